@@ -1,0 +1,89 @@
+#include "internal/base/escape.h"
+
+enum style { TERMINAL, QUOTED, JSON };
+
+/* The length of the UTF-8 sequence that starts here, or 0 if it is not one. mbrtowc would depend on the locale. */
+static size_t decode(const uint8_t *bytes, size_t size, uint32_t *code)
+{
+	static const uint32_t smallest[] = { [2] = 0x80, [3] = 0x800, [4] = 0x10000 };
+	size_t length = __builtin_clz(~((uint32_t)bytes[0] << 24));
+
+	*code = bytes[0] & (0x7fU >> length);
+	if (length == 0)
+		return 1;
+	if (length == 1 || length > 4 || length > size)
+		return 0;
+	for (size_t i = 1; i < length; i++) {
+		if ((bytes[i] & 0xc0) != 0x80)
+			return 0;
+		*code = *code << 6 | (bytes[i] & 0x3f);
+	}
+	return *code < smallest[length] || *code > 0x10ffff || (*code >= 0xd800 && *code < 0xe000) ? 0 : length;
+}
+
+/* C0 and C1 controls, and the characters that break lines or reorder the text around them. */
+static bool is_control(uint32_t code)
+{
+	return code < 0x20 || (code >= 0x7f && code < 0xa0) || (code >= 0x2028 && code <= 0x202e) ||
+	       (code >= 0x2066 && code <= 0x2069);
+}
+
+static size_t escape_one(struct lp_text *out, const uint8_t *bytes, size_t size, enum style style)
+{
+	uint32_t code;
+	size_t length = decode(bytes, size, &code);
+
+	if (bytes[0] == '\n' || bytes[0] == '\t') {
+		lp_text_add(out, bytes[0] == '\n' ? "\\n" : "\\t");
+	} else if (length && !is_control(code)) {
+		if (style != TERMINAL && (code == '"' || code == '\\'))
+			lp_text_char(out, '\\');
+		lp_text_bytes(out, bytes, length);
+	} else if (style == JSON) {
+		lp_text_printf(out, "\\u%04x", length ? code : 0xfffd);
+	} else {
+		for (size_t i = 0; i < (length ?: 1); i++) {
+			lp_text_add(out, "\\x");
+			lp_text_hex_bytes(out, bytes + i, 1);
+		}
+	}
+	return length ?: 1;
+}
+
+static void escape(struct lp_text *out, const char *text, size_t size, enum style style)
+{
+	const uint8_t *bytes = (const uint8_t *)text;
+
+	if (style != TERMINAL)
+		lp_text_char(out, '"');
+	for (size_t at = 0; at < size;) {
+		size_t end = at;
+
+		while (end < size && bytes[end] >= ' ' && bytes[end] < 0x7f && bytes[end] != '"' && bytes[end] != '\\')
+			end++;
+		lp_text_bytes(out, bytes + at, end - at);
+		at = end < size ? end + escape_one(out, bytes + end, size - end, style) : end;
+	}
+	if (style != TERMINAL)
+		lp_text_char(out, '"');
+}
+
+void lp_escape_terminal(struct lp_text *out, const char *bytes, size_t size)
+{
+	escape(out, bytes, size, TERMINAL);
+}
+
+void lp_text_safe(struct lp_text *out, const char *string)
+{
+	escape(out, string, strlen(string), TERMINAL);
+}
+
+void lp_escape_quoted(struct lp_text *out, const char *bytes, size_t size)
+{
+	escape(out, bytes, size, QUOTED);
+}
+
+void lp_escape_json(struct lp_text *out, const char *bytes, size_t size)
+{
+	escape(out, bytes, size, JSON);
+}

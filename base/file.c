@@ -1,0 +1,103 @@
+#include "internal/base/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static struct lp_error *not_regular(const char *path)
+{
+	return lp_error_new(LP_UNSUPPORTED, "cannot read %s: it is not a regular file", path);
+}
+
+struct lp_error *lp_file_open(const char *path, int *fd)
+{
+	struct stat status;
+
+	/* Opening a device can itself have effects, so look first; then look again, in case of a swap in between. */
+	if (stat(path, &status) == 0 && !S_ISREG(status.st_mode))
+		return not_regular(path);
+	LP_SCOPED_FD int opened = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+
+	if (opened < 0 || fstat(opened, &status) < 0)
+		return lp_error_system(errno, "cannot open %s", path);
+	if (!S_ISREG(status.st_mode))
+		return not_regular(path);
+	*fd = lp_take_fd(&opened);
+	return NULL;
+}
+
+struct lp_error *lp_file_read(const char *path, size_t max_size, struct lp_text *out)
+{
+	LP_SCOPED_FD int fd = -1;
+
+	LP_TRY(lp_file_open(path, &fd));
+	for (size_t start = out->size; out->size - start <= max_size;) {
+		lp_text_grow(out, 1 << 14);
+		ssize_t got = TEMP_FAILURE_RETRY(read(fd, out->data + out->size, out->capacity - out->size - 1));
+
+		if (got <= 0)
+			return got ? lp_error_system(errno, "cannot read %s", path) : NULL;
+		out->size += got;
+	}
+	return lp_error_new(LP_LIMIT, "%s is larger than the limit of %zu bytes", path, max_size);
+}
+
+/* Anyone can plant a pipe, or a link to a device, in a shared folder: trust only our own and root's. */
+static bool is_trusted_stream(const char *path, const struct stat *entry)
+{
+	struct stat target;
+
+	if ((entry->st_uid != 0 && entry->st_uid != geteuid()) || stat(path, &target) < 0)
+		return false;
+	return S_ISCHR(target.st_mode) || S_ISFIFO(target.st_mode) ||
+	       (S_ISLNK(entry->st_mode) && (strncmp(path, "/dev/", 5) == 0 || strncmp(path, "/proc/", 6) == 0));
+}
+
+static struct lp_error *clear_the_way(const char *path, const struct stat *entry, enum lp_old_file old)
+{
+	if (!S_ISREG(entry->st_mode) && !S_ISLNK(entry->st_mode))
+		return lp_error_hint(lp_error_new(LP_EXISTS, "cannot write %s: it is not a regular file", path),
+				     "choose another output file with -o");
+	if (old == LP_OLD_FILE_REPLACE)
+		return unlink(path) < 0 ? lp_error_system(errno, "cannot replace %s", path) : NULL;
+
+	LP_SCOPED_FREE char *kept = lp_format("%s.old", path);
+
+	return rename(path, kept) < 0 ? lp_error_system(errno, "cannot keep %s as %s", path, kept) : NULL;
+}
+
+struct lp_error *lp_file_create(const char *path, unsigned int mode, enum lp_old_file old, int *fd)
+{
+	int flags = O_RDWR | O_CREAT | O_EXCL;
+	struct stat entry;
+
+	if (lstat(path, &entry) == 0) {
+		if (is_trusted_stream(path, &entry))
+			flags = O_WRONLY | O_NOCTTY | O_APPEND;
+		else
+			LP_TRY(clear_the_way(path, &entry, old));
+	}
+	*fd = open(path, flags | O_CLOEXEC, mode);
+	return *fd < 0 ? lp_error_system(errno, "cannot create %s", path) : NULL;
+}
+
+struct lp_error *lp_file_write(int fd, const void *bytes, size_t size)
+{
+	for (size_t done = 0; done < size;) {
+		ssize_t written = TEMP_FAILURE_RETRY(write(fd, (const char *)bytes + done, size - done));
+
+		if (written < 0)
+			return lp_error_system(errno, "cannot write the output");
+		done += written;
+	}
+	return NULL;
+}
+
+const char *lp_basename(const char *path)
+{
+	const char *slash = strrchr(path, '/');
+
+	return slash ? slash + 1 : path;
+}

@@ -1,0 +1,74 @@
+#include "internal/base/memory.h"
+#include "internal/base/vector.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+static void *or_abort(void *memory)
+{
+	if (!memory)
+		abort();
+	return memory;
+}
+
+void *lp_alloc(size_t count, size_t size)
+{
+	return or_abort(calloc(count ?: 1, size ?: 1));
+}
+
+void *lp_resize(void *memory, size_t count, size_t size)
+{
+	return or_abort(reallocarray(memory, count ?: 1, size ?: 1));
+}
+
+char *lp_strdup(const char *text)
+{
+	return or_abort(strdup(text));
+}
+
+char *lp_strndup(const char *text, size_t length)
+{
+	return or_abort(strndup(text, length));
+}
+
+char *lp_vformat(const char *format, va_list values)
+{
+	char *text;
+
+	if (vasprintf(&text, format, values) < 0)
+		abort();
+	return text;
+}
+
+char *lp_format(const char *format, ...)
+{
+	return LP_FORMAT_ARGUMENTS(format);
+}
+
+void lp_free_at_scope_end(void *pointer_variable)
+{
+	void *memory;
+
+	memcpy(&memory, pointer_variable, sizeof(memory));
+	free(memory);
+}
+
+void lp_close_at_scope_end(const int *fd)
+{
+	if (*fd >= 0)
+		close(*fd);
+}
+
+void *lp_vector_grow(void *items, size_t *capacity, size_t needed, size_t item_size)
+{
+	*capacity = LP_MAX(needed, LP_MAX(*capacity * 2, 4));
+	return lp_resize(items, *capacity, item_size);
+}
+
+void lp_sort(void *items, size_t count, size_t item_size, int (*compare)(const void *, const void *))
+{
+	if (count > 1)
+		qsort(items, count, item_size, compare);
+}

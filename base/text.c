@@ -1,0 +1,93 @@
+#include "internal/base/text.h"
+#include "internal/base/file.h"
+#include "internal/base/vector.h"
+
+static const char hex_digits[] = "0123456789abcdef";
+
+void lp_text_grow(struct lp_text *text, size_t extra)
+{
+	/* One byte stays free for the terminator. */
+	if (text->capacity - text->size <= extra)
+		text->data = lp_vector_grow(text->data, &text->capacity, LP_MAX(text->size + extra + 1, 64), 1);
+}
+
+void lp_text_repeat(struct lp_text *text, char character, size_t count)
+{
+	lp_text_grow(text, count);
+	memset(text->data + text->size, character, count);
+	text->size += count;
+}
+
+static inline void add_digits(struct lp_text *text, uint64_t number, unsigned int base)
+{
+	char digits[20];
+	size_t first = sizeof(digits);
+
+	do {
+		digits[--first] = hex_digits[number % base];
+		number /= base;
+	} while (number);
+	lp_text_bytes(text, digits + first, sizeof(digits) - first);
+}
+
+void lp_text_unsigned(struct lp_text *text, uint64_t number)
+{
+	add_digits(text, number, 10);
+}
+
+void lp_text_signed(struct lp_text *text, int64_t number)
+{
+	if (number < 0)
+		lp_text_char(text, '-');
+	lp_text_unsigned(text, number < 0 ? -(uint64_t)number : (uint64_t)number);
+}
+
+void lp_text_hex(struct lp_text *text, uint64_t number)
+{
+	add_digits(text, number, 16);
+}
+
+void lp_text_hex_bytes(struct lp_text *text, const uint8_t *bytes, size_t size)
+{
+	for (size_t i = 0; i < size; i++) {
+		lp_text_char(text, hex_digits[bytes[i] >> 4]);
+		lp_text_char(text, hex_digits[bytes[i] & 0xf]);
+	}
+}
+
+void lp_text_printf(struct lp_text *text, const char *format, ...)
+{
+	LP_SCOPED_FREE char *formatted = LP_FORMAT_ARGUMENTS(format);
+
+	lp_text_add(text, formatted);
+}
+
+const char *lp_text_string(struct lp_text *text)
+{
+	lp_text_grow(text, 0);
+	text->data[text->size] = '\0';
+	return text->data;
+}
+
+char *lp_text_take(struct lp_text *text)
+{
+	lp_text_string(text);
+	char *string = text->data;
+
+	*text = (struct lp_text){ 0 };
+	return string;
+}
+
+struct lp_error *lp_text_flush(struct lp_text *text, int fd)
+{
+	size_t size = text->size;
+
+	text->size = 0;
+	return lp_file_write(fd, text->data, size);
+}
+
+void lp_text_release(struct lp_text *text)
+{
+	free(text->data);
+	*text = (struct lp_text){ 0 };
+}

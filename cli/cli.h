@@ -1,0 +1,81 @@
+/* What every command shares: its flags, its output and its way of reporting errors. */
+#pragma once
+
+#include "internal/base/notice.h"
+#include "internal/base/text.h"
+#include "internal/base/vector.h"
+
+enum cli_status { CLI_SUCCESS, CLI_FAILURE, CLI_BAD_USAGE, CLI_EXPECTATION_FAILED, CLI_WORKLOAD_FAILED };
+
+/* One row of a command's flags. It sets exactly one of the destinations; --help is written from the same rows. */
+struct cli_flag {
+	char letter;	   /* 0 for none */
+	const char *name;  /* NULL for none */
+	const char *value; /* its placeholder in the help, or NULL if it takes none; in [brackets] if optional */
+	const char *help;  /* NULL hides the row, as for an alias */
+
+	bool *toggle; /* --no-NAME clears it */
+	const char **text;
+	unsigned int *number;
+	struct lp_strings *list;
+	struct lp_error *(*handle)(void *context, const char *value);
+	void *context;
+	const char *unsupported; /* a perf flag that is refused: what to use instead, or "" */
+};
+
+struct cli {
+	struct lp_notices notices; /* prints to standard error; first, so that its calls can find the rest */
+	const struct cli_command *command;
+	int argc; /* the whole command line */
+	char **argv;
+	LP_VECTOR(struct cli_flag) flags;
+
+	/* Words that are not flags go to take_word, in their order among the flags, or else to words. */
+	struct lp_error *(*take_word)(void *context, const char *word);
+	void *word_context;
+	struct lp_strings words;
+	char **workload; /* what follows "--", or NULL */
+
+	bool verbose, quiet;
+	_Atomic bool showing_progress;
+	int status; /* the exit status of a command that returns no error */
+};
+
+struct cli_command {
+	const char *name;
+	const char *summary;
+	const char *usage;    /* lines that follow "lineprobe NAME " */
+	const char *examples; /* lines */
+	bool takes_words, takes_workload;
+	struct lp_error *(*run)(struct cli *cli);
+};
+
+void cli_add_flags(struct cli *cli, const struct cli_flag *flags, size_t count);
+#define CLI_ADD_FLAGS(cli, array) cli_add_flags(cli, array, LP_COUNT(array))
+
+/* Applies the command line to the flags that were added, and to -v and -q. On --help it prints that and exits. */
+struct lp_error *cli_parse(struct cli *cli);
+
+/* Finds a flag's value in a NULL-terminated list of choices; the error lists them. */
+struct lp_error *cli_choose(const char *flag, const char *value, const char *const *choices, unsigned int *index);
+
+void cli_print_help(const struct cli *cli);
+
+/* Messages on standard error, escaped. cli_fail() also frees the error and returns the exit status that it calls for.
+ */
+struct lp_notices cli_notices(void);
+int cli_fail(struct lp_error *failure);
+
+/* Where data goes: a file, standard output, or the pager when that is a terminal. */
+struct cli_output {
+	int fd;
+	bool is_open, colour;
+	int pager_pid;
+};
+
+enum cli_paging { CLI_UNPAGED, CLI_PAGED };
+
+struct lp_error *cli_output_open(const char *path, enum cli_paging paging,
+				 struct cli_output *output); /* path may be NULL */
+void cli_output_release(struct cli_output *output);	     /* waits for the pager */
+LP_DEFINE_SCOPED_VALUE(cli_output)

@@ -1,0 +1,67 @@
+#include "commands.h"
+
+#include <stdio.h>
+
+static const struct cli_command *const commands[] = {
+	&cli_trace, &cli_record,  &cli_script, &cli_report,   &cli_probe, &cli_lines,
+	&cli_hist,  &cli_latency, &cli_run,    &cli_annotate, &cli_diff,  &cli_pack,
+};
+
+static void print_overview(FILE *out)
+{
+	fputs("lineprobe: printf debugging without the rebuild\n\n"
+	      "usage: lineprobe COMMAND [FLAG...]\n\n"
+	      "commands:\n",
+	      out);
+	for (size_t i = 0; i < LP_COUNT(commands); i++)
+		if (commands[i])
+			fprintf(out, "  %-10s%s\n", commands[i]->name, commands[i]->summary);
+	fputs("\nexamples:\n"
+	      "  lineprobe trace 'list_resize:12 newsize self->allocated' -- python3.11d job.py\n"
+	      "  lineprobe record --kernel 'vfs_read:4 count' -- dd if=/dev/zero of=/dev/null count=3\n"
+	      "\n'lineprobe COMMAND --help' has each command's flags and examples.\n",
+	      out);
+}
+
+static struct lp_error *run_command(struct cli *cli)
+{
+	for (size_t i = 0; i < LP_COUNT(commands); i++) {
+		if (commands[i] && strcmp(commands[i]->name, cli->argv[1]) == 0) {
+			cli->command = commands[i];
+			return cli->command->run(cli);
+		}
+	}
+	return lp_error_hint(lp_error_new(LP_USAGE, "there is no command '%s'", cli->argv[1]),
+			     "'lineprobe --help' lists the commands");
+}
+
+static bool is_any(const char *word, const char *first, const char *second)
+{
+	return strcmp(word, first) == 0 || strcmp(word, second) == 0;
+}
+
+int main(int argc, char **argv)
+{
+	if (argc < 2) {
+		print_overview(stderr);
+		return CLI_BAD_USAGE;
+	}
+	if (is_any(argv[1], "--version", "version")) {
+		puts("lineprobe " LP_VERSION);
+		return CLI_SUCCESS;
+	}
+	if (argc > 2 && strcmp(argv[1], "help") == 0) {
+		argv[1] = argv[2];
+		argv[2] = "--help";
+	} else if (is_any(argv[1], "--help", "-h") || strcmp(argv[1], "help") == 0) {
+		print_overview(stdout);
+		return CLI_SUCCESS;
+	}
+
+	struct cli cli = { .notices = cli_notices(), .argc = argc, .argv = argv };
+	struct lp_error *err = run_command(&cli);
+
+	LP_RELEASE(&cli.flags);
+	LP_RELEASE(&cli.words);
+	return err ? cli_fail(err) : cli.status;
+}

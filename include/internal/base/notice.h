@@ -1,0 +1,17 @@
+/* What the library has to say without failing. It never prints: the caller decides where notices go. */
+#pragma once
+
+#include "internal/base/memory.h"
+
+enum lp_notice_level { LP_DETAIL, LP_NOTE, LP_WARNING };
+
+/* Both calls may come from any thread, and either may be NULL. */
+struct lp_notices {
+	void (*say)(const struct lp_notices *notices, enum lp_notice_level level, const char *text);
+	/* The work is over when done equals total. */
+	void (*progress)(const struct lp_notices *notices, const char *work, uint64_t done, uint64_t total);
+};
+
+/* NULL notices discard. */
+void lp_notice(const struct lp_notices *notices, enum lp_notice_level level, const char *format, ...) LP_PRINTF(3, 4);
+void lp_progress(const struct lp_notices *notices, const char *work, uint64_t done, uint64_t total);

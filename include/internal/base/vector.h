@@ -1,0 +1,47 @@
+/* A growing array. A zeroed vector is empty; growth moves the items. */
+#pragma once
+
+#include "internal/base/memory.h"
+
+/* Name a vector type with `struct lp_lines { LP_ITEMS(struct lp_line); };`, or use one in place with LP_VECTOR. */
+#define LP_ITEMS(type)           \
+	__typeof__(type) *items; \
+	size_t count, capacity
+#define LP_VECTOR(type)         \
+	struct {                \
+		LP_ITEMS(type); \
+	}
+
+/* A local vector whose items are freed when the scope ends: `LP_SCOPED_FREE LP_VECTOR(int) numbers = { 0 };`. */
+
+void *lp_vector_grow(void *items, size_t *capacity, size_t needed, size_t item_size);
+void lp_sort(void *items, size_t count, size_t item_size, int (*compare)(const void *, const void *));
+
+#define LP_RESERVE(vector, needed)                                                                       \
+	((needed) <= (vector)->capacity                                                                  \
+		 ? (void)0                                                                               \
+		 : (void)((vector)->items = lp_vector_grow((vector)->items, &(vector)->capacity, needed, \
+							   sizeof(*(vector)->items))))
+
+/* Appends a value and yields a pointer to it. */
+#define LP_PUSH(vector, ...)                                          \
+	({                                                            \
+		__typeof__(*(vector)->items) lp_pushed = __VA_ARGS__; \
+		LP_RESERVE(vector, (vector)->count + 1);              \
+		(vector)->items[(vector)->count] = lp_pushed;         \
+		&(vector)->items[(vector)->count++];                  \
+	})
+
+/* NOLINTBEGIN(bugprone-macro-parentheses): item is a name being declared */
+#define LP_EACH(item, vector)                                                                                        \
+	for (__typeof__(*(vector)->items) *item = (vector)->items; item && item < (vector)->items + (vector)->count; \
+	     item++)
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+#define LP_SORT(vector, compare) lp_sort((vector)->items, (vector)->count, sizeof(*(vector)->items), compare)
+#define LP_RELEASE(vector) (free((vector)->items), (vector)->items = NULL, (vector)->count = (vector)->capacity = 0)
+
+/* Borrowed strings. */
+struct lp_strings {
+	LP_ITEMS(const char *);
+};

@@ -1,0 +1,105 @@
+#include "unit.h"
+
+#include "internal/base/escape.h"
+#include "internal/base/json.h"
+#include "internal/base/map.h"
+
+#include <math.h>
+
+static void the_map_agrees_with_an_array(void **state)
+{
+	enum { KEYS = 5000 };
+	LP_SCOPED(lp_map) map = LP_MAP_OF(uint64_t);
+	uint64_t counts[KEYS] = { 0 }, seed = 1;
+
+	for (int i = 0; i < 2 * KEYS; i++) {
+		uint32_t key = next_random(&seed) % KEYS;
+		bool added;
+		uint64_t *count = lp_map_insert(&map, &key, sizeof(key), &added);
+
+		assert_int_equal(added, counts[key] == 0);
+		assert_memory_equal(lp_map_key(&map, count, NULL), &key, sizeof(key));
+		++*count;
+		counts[key]++;
+	}
+	for (uint32_t key = 0; key < KEYS; key++) {
+		const uint64_t *count = lp_map_find(&map, &key, sizeof(key));
+
+		assert_int_equal(count ? *count : 0, counts[key]);
+	}
+}
+
+static void numbers_read_back_as_written(void **state)
+{
+	LP_SCOPED(lp_text) text = { 0 };
+	uint64_t seed = 2;
+
+	for (int i = 0; i < 1000; i++) {
+		int64_t number = (int64_t)next_random(&seed) >> (i % 64);
+
+		text.size = 0;
+		lp_write_uleb(&text, number);
+		lp_write_sleb(&text, number);
+		struct lp_cursor cursor = { .rest = { (const uint8_t *)text.data, text.size } };
+
+		assert_int_equal(lp_read_uleb(&cursor), number);
+		assert_int_equal(lp_read_sleb(&cursor), number);
+		assert_false(cursor.overrun);
+		assert_int_equal(lp_read_u32(&cursor), 0);
+		assert_true(cursor.overrun);
+	}
+}
+
+static void hostile_bytes_stay_text(void **state)
+{
+	static const struct {
+		const char *bytes, *terminal, *json;
+	} cases[] = {
+		{ "caf\xc3\xa9", "caf\xc3\xa9", "\"caf\xc3\xa9\"" },
+		{ "a\"b\\", "a\"b\\", "\"a\\\"b\\\\\"" },
+		{ "\033[2J\n", "\\x1b[2J\\n", "\"\\u001b[2J\\n\"" },
+		{ "\xc2\x9b", "\\xc2\\x9b", "\"\\u009b\"" },
+		{ "\xff\xc3", "\\xff\\xc3", "\"\\ufffd\\ufffd\"" },
+		{ "\xc0\xaf", "\\xc0\\xaf", "\"\\ufffd\\ufffd\"" },
+		{ "\xed\xa0\x80", "\\xed\\xa0\\x80", "\"\\ufffd\\ufffd\\ufffd\"" },
+	};
+
+	for (size_t i = 0; i < LP_COUNT(cases); i++) {
+		LP_SCOPED(lp_text) terminal = { 0 }, json = { 0 };
+
+		lp_text_safe(&terminal, cases[i].bytes);
+		lp_json_string(&json, NULL, cases[i].bytes);
+		assert_string_equal(lp_text_string(&terminal), cases[i].terminal);
+		assert_string_equal(lp_text_string(&json), cases[i].json);
+	}
+}
+
+static void json_has_its_commas_and_whole_numbers(void **state)
+{
+	LP_SCOPED(lp_text) out = { 0 };
+
+	lp_json_open_object(&out, NULL);
+	lp_json_signed(&out, "min", INT64_MIN);
+	lp_json_open_array(&out, "list");
+	lp_json_unsigned(&out, NULL, UINT64_MAX);
+	lp_json_double(&out, NULL, 0.1);
+	lp_json_double(&out, NULL, -INFINITY);
+	lp_json_close_array(&out);
+	lp_json_address(&out, "at", 0x1f);
+	lp_json_close_object(&out);
+	assert_string_equal(
+		lp_text_string(&out),
+		"{\"min\":-9223372036854775808,\"list\":[18446744073709551615,0.1,\"-inf\"],\"at\":\"0x1f\"}");
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(the_map_agrees_with_an_array),
+		cmocka_unit_test(numbers_read_back_as_written),
+		cmocka_unit_test(hostile_bytes_stay_text),
+		cmocka_unit_test(json_has_its_commas_and_whole_numbers),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
