@@ -1,0 +1,29 @@
+#include "tables.h"
+
+#include <string.h>
+#include <sys/utsname.h>
+
+static const struct lp_arch *const arches[] = { &lp_arch_x86_64, &lp_arch_arm64 };
+
+const struct lp_arch *lp_arch_for_machine(uint16_t elf_machine)
+{
+	for (size_t i = 0; i < LP_COUNT(arches); i++)
+		if (arches[i]->elf_machine == elf_machine)
+			return arches[i];
+	return NULL;
+}
+
+const struct lp_arch *lp_arch_named(const char *name)
+{
+	for (size_t i = 0; name && i < LP_COUNT(arches); i++)
+		if (strcmp(arches[i]->name, name) == 0)
+			return arches[i];
+	return NULL;
+}
+
+const struct lp_arch *lp_arch_host(void)
+{
+	struct utsname host;
+
+	return uname(&host) == 0 ? lp_arch_named(host.machine) : NULL;
+}

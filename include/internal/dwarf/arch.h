@@ -1,0 +1,36 @@
+/* What depends on the processor: one table for each, in dwarf/arch/. Registers go by their DWARF numbers. */
+#pragma once
+
+#include "internal/base/memory.h"
+
+enum { LP_MAX_REGISTERS = 33, LP_MAX_ARGUMENT_REGISTERS = 8 };
+
+struct lp_register {
+	const char *fetch_name;	 /* as tracefs spells it, without the % */
+	uint8_t perf_bit;	 /* in a sample's register mask */
+	uint16_t context_offset; /* in the struct pt_regs that a BPF program gets */
+	bool callee_saved;
+};
+
+struct lp_arch {
+	const char *name; /* as uname -m prints it */
+	uint16_t elf_machine;
+
+	/* The general registers, which are all that a probe can read. */
+	struct lp_register registers[LP_MAX_REGISTERS];
+	unsigned int register_count;
+	unsigned int stack_pointer, frame_pointer, program_counter;
+	unsigned int first_vector_register, vector_register_count;
+	const char *vector_register_name;
+
+	/* The C calling convention. */
+	unsigned int argument_registers[LP_MAX_ARGUMENT_REGISTERS], argument_register_count;
+	unsigned int result_registers[2];
+	unsigned int return_address_register; /* the CFI's column for it */
+	unsigned int call_push_size;	      /* what a call leaves on the stack: 0 where it uses a link register */
+};
+
+/* NULL for a processor that has no table. */
+const struct lp_arch *lp_arch_for_machine(uint16_t elf_machine);
+const struct lp_arch *lp_arch_named(const char *name);
+const struct lp_arch *lp_arch_host(void);

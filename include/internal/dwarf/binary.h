@@ -1,0 +1,70 @@
+/* One ELF file and its debug information. Use from one thread at a time; everything it returns dies with it. */
+#pragma once
+
+#include "internal/base/bytes.h"
+#include "internal/base/error.h"
+#include "internal/base/notice.h"
+#include "internal/dwarf/arch.h"
+
+#include <elfutils/libdw.h>
+
+struct lp_binary;
+
+enum lp_binary_kind { LP_BINARY_PROGRAM, LP_BINARY_LIBRARY, LP_BINARY_KERNEL, LP_BINARY_MODULE };
+
+struct lp_binary_options {
+	const char *root;	     /* searched first for debug files: --symfs, or /proc/PID/root */
+	const char *name;	     /* what the file is known as, when it is opened through another path */
+	struct lp_build_id build_id; /* if given, any other gives LP_MISMATCH */
+	const struct lp_notices *notices;
+};
+
+/* Quick: symbols and DWARF are read on first use. options may be NULL. */
+struct lp_error *lp_binary_open(const char *path, const struct lp_binary_options *options, struct lp_binary **ret);
+
+/* A second handle on the same files, for another thread. */
+struct lp_error *lp_binary_reopen(struct lp_binary *binary, struct lp_binary **ret);
+
+/* The vmlinux, or a module, of that release, from where distributions and kernel builds put them. */
+struct lp_error *lp_binary_find_kernel(const char *release, const struct lp_binary_options *options,
+				       struct lp_binary **ret);
+struct lp_error *lp_binary_find_module(const char *release, const char *module, const struct lp_binary_options *options,
+				       struct lp_binary **ret);
+
+void lp_binary_free(struct lp_binary *binary);
+LP_DEFINE_SCOPED(lp_binary)
+
+const char *lp_binary_name(const struct lp_binary *binary); /* options->name, or else the real path */
+int lp_binary_fd(const struct lp_binary *binary);
+enum lp_binary_kind lp_binary_kind(const struct lp_binary *binary);
+const struct lp_arch *lp_binary_arch(const struct lp_binary *binary); /* NULL if it has no table */
+const struct lp_build_id *lp_binary_build_id(const struct lp_binary *binary);
+Elf *lp_binary_elf(const struct lp_binary *binary);
+
+/* From the file or its debug file. LP_NO_DEBUG names what is missing or unreadable, and what to install. */
+struct lp_error *lp_binary_dwarf(struct lp_binary *binary, Dwarf **ret);
+
+/* The unit whose code covers the address: the split unit, where there is one. */
+bool lp_binary_unit_at(struct lp_binary *binary, uint64_t link_address, Dwarf_Die *unit);
+
+/* The path that a DIE's DW_AT_decl_file or DW_AT_call_file names, or NULL. Safe where dwarf_decl_file() is not. */
+const char *lp_die_file(Dwarf_Die *die, unsigned int attribute);
+
+/* A function's name as the source spells it (shop::Cart::add), for the caller to free; NULL if it has none. */
+char *lp_die_function_name(Dwarf_Die *function);
+
+bool lp_binary_file_offset(struct lp_binary *binary, uint64_t link_address, uint64_t *file_offset);
+bool lp_binary_link_address(struct lp_binary *binary, uint64_t file_offset, uint64_t *link_address);
+
+/* A module has no addresses of its own: its sections are laid out on opening, and its DWARF and symbols follow. */
+struct lp_section {
+	const char *name;
+	uint64_t link_address, size;
+	bool is_code, is_writable;
+};
+
+bool lp_binary_section_at(struct lp_binary *binary, uint64_t link_address, struct lp_section *ret);
+bool lp_binary_section_named(struct lp_binary *binary, const char *name, struct lp_section *ret);
+
+/* The file's bytes from an address to the end of its section; empty where it has none. */
+struct lp_bytes lp_binary_bytes_at(struct lp_binary *binary, uint64_t link_address);

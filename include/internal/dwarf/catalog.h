@@ -1,0 +1,83 @@
+/*
+ * The catalog says what the events of some probes mean: their sites, types and recipes. probe/ makes it, it travels
+ * in the capture (or under /run/lineprobe/), and report/ uses it to turn payloads into values.
+ */
+#pragma once
+
+#include "internal/base/notice.h"
+#include "internal/dwarf/site.h"
+#include "internal/dwarf/value.h"
+
+/* The name of the capture sections that hold encoded catalogs. */
+#define LP_CATALOG_SECTION "catalog"
+
+struct lp_recipes; /* how one site's fetches become the probe's fields */
+
+struct lp_catalog_probe {
+	const char *name; /* a hit's "event" */
+	const char *spec;
+	const char *path; /* of the binary */
+	struct lp_build_id build_id;
+};
+
+struct lp_catalog_site {
+	enum lp_site_kind kind;
+	uint64_t link_address;
+	struct lp_source_frames frames;
+	const struct lp_recipes *recipes;
+};
+
+/* One tracefs event. A probe has one for each field layout, and may have helpers. */
+struct lp_catalog_event {
+	const char *group, *name;
+	const struct lp_catalog_probe *probe;
+	bool is_helper; /* its hits only supply entry values: they count as neither kept nor lost */
+	const struct lp_catalog_site *sites;
+	size_t site_count;
+};
+
+struct lp_catalog {
+	LP_VECTOR(const struct lp_catalog_probe *) probes;
+	LP_VECTOR(const struct lp_catalog_event *) events;
+	struct lp_arena arena;
+};
+
+void lp_catalog_encode(const struct lp_catalog *catalog, struct lp_text *out);
+struct lp_error *lp_catalog_decode(struct lp_bytes untrusted, struct lp_catalog *catalog); /* adds to catalog */
+const struct lp_catalog_event *lp_catalog_find(const struct lp_catalog *catalog, const char *group, const char *name);
+void lp_catalog_release(struct lp_catalog *catalog);
+LP_DEFINE_SCOPED_VALUE(lp_catalog)
+
+/* One argument of a hit's payload. */
+struct lp_fetched {
+	uint64_t number;       /* of a numeric field, zero-extended */
+	struct lp_bytes bytes; /* of an array or a string, with its NUL; empty for a string that could not be read */
+};
+
+/* A hit as the kernel made it. */
+struct lp_raw_hit {
+	const struct lp_catalog_event *event;
+	uint32_t tid;
+	const struct lp_fetched *arguments; /* in the event's order, without the common_ and __probe_ fields */
+	size_t argument_count;
+	struct lp_bytes entry; /* from lp_pairing_feed() */
+};
+
+/* Matches hits with the helper hit at the entry of the same call. It must see each thread's hits in time order. */
+struct lp_pairing;
+
+struct lp_pairing *lp_pairing_new(void);
+void lp_pairing_feed(struct lp_pairing *pairing, struct lp_raw_hit *hit); /* sets entry, valid until the next call */
+void lp_pairing_forget_thread(struct lp_pairing *pairing, uint32_t tid);  /* on exit and exec */
+void lp_pairing_forget_all(struct lp_pairing *pairing); /* on a loss: a stale entry is a wrong value */
+void lp_pairing_free(struct lp_pairing *pairing);
+LP_DEFINE_SCOPED(lp_pairing)
+
+/* These three keep no state, so any thread may call them. The site is NULL for a payload that does not fit. */
+const struct lp_catalog_site *lp_raw_hit_site(const struct lp_raw_hit *hit);
+
+/* The probe's fields, as one struct that borrows from the arena, the payload and the catalog. */
+struct lp_value lp_raw_hit_fields(const struct lp_raw_hit *hit, struct lp_arena *arena);
+
+/* False when the site has a condition that the kernel did not apply, and the hit fails it. */
+bool lp_raw_hit_passes(const struct lp_raw_hit *hit, struct lp_arena *arena);

@@ -1,0 +1,60 @@
+/* A place where one probe goes, with what is needed to read variables there. It borrows from its binary. */
+#pragma once
+
+#include "internal/base/arena.h"
+#include "internal/base/vector.h"
+#include "internal/dwarf/frames.h"
+
+enum lp_site_kind {
+	LP_SITE_ENTRY,	   /* once per call, where the parameters are valid */
+	LP_SITE_LINE,	   /* the start of a line's first statement */
+	LP_SITE_ADDRESS,   /* FUNC+OFFS or 0xADDRESS */
+	LP_SITE_RETURN,	   /* the kernel's return probe: placed at the entry, it fires after the return */
+	LP_SITE_EXIT,	   /* a return instruction, before it runs */
+	LP_SITE_TAIL_CALL, /* a jump that leaves the function: it is over, but its result is not known yet */
+	LP_SITE_MARK,	   /* a USDT mark */
+};
+
+#define LP_LAST_VIEW UINT32_MAX
+
+struct lp_site {
+	enum lp_site_kind kind;
+	uint64_t link_address; /* where the breakpoint goes */
+
+	/*
+	 * Where DWARF locations and CFI are looked up. It is link_address unless the site was moved, which is only
+	 * done across instructions that change no register and no memory.
+	 */
+	uint64_t value_address;
+	uint32_t view; /* gcc's location view of this row at value_address, or LP_LAST_VIEW */
+
+	/* The out-of-line function around the site; 0 if unknown. For a .cold part, that of the function it left. */
+	uint64_t function_entry;
+
+	/* The DIEs around the site, from the innermost block out to the unit. None without DWARF. */
+	Dwarf_Die *scopes;
+	size_t scope_count;
+
+	/* From the probed function and line outwards, at least one. An address alone cannot tell lines apart. */
+	struct lp_source_frames frames;
+
+	const char *mark_arguments; /* as the USDT note has them: "-4@%edi 8@%rsi" */
+	uint64_t mark_semaphore;    /* link address, or 0 */
+};
+
+struct lp_sites {
+	LP_ITEMS(struct lp_site);
+	struct lp_arena arena;
+};
+
+static inline void lp_sites_release(struct lp_sites *sites)
+{
+	LP_RELEASE(sites);
+	lp_arena_release(&sites->arena);
+}
+LP_DEFINE_SCOPED_VALUE(lp_sites)
+
+static inline bool lp_site_kind_is_return(enum lp_site_kind kind)
+{
+	return kind == LP_SITE_RETURN || kind == LP_SITE_EXIT || kind == LP_SITE_TAIL_CALL;
+}

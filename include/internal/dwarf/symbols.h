@@ -1,0 +1,35 @@
+/* A binary's ELF symbols: its own, its debug file's and the dynamic ones, merged. */
+#pragma once
+
+#include "internal/base/vector.h"
+#include "internal/dwarf/binary.h"
+
+enum lp_symbol_kind {
+	LP_SYMBOL_FUNCTION,
+	LP_SYMBOL_IFUNC,
+	LP_SYMBOL_PLT,
+	LP_SYMBOL_DATA,
+	LP_SYMBOL_TLS,
+	LP_SYMBOL_LABEL
+};
+
+struct lp_symbol {
+	const char *name;    /* the linkage name, without a version */
+	const char *version; /* NULL for none */
+	uint64_t link_address, size;
+	enum lp_symbol_kind kind;
+	bool is_global, is_default_version;
+};
+
+struct lp_symbols {
+	LP_ITEMS(struct lp_symbol);
+};
+
+/* Every defined symbol, aliases included, in no order: one pass over the tables, with no sorting. */
+const struct lp_symbols *lp_binary_symbols(struct lp_binary *binary);
+
+/* The symbol that covers the address; of aliases, the one that people know. NULL for none. */
+const struct lp_symbol *lp_binary_symbol_at(struct lp_binary *binary, uint64_t link_address);
+
+/* A C++ or Rust name as the source spells it, without a hash, for the caller to free; NULL if it is not mangled. */
+char *lp_demangle(const char *linkage_name, bool with_parameters);

@@ -1,0 +1,46 @@
+/* A traced value, typed as in the source, and its printed forms. */
+#pragma once
+
+#include "internal/base/arena.h"
+#include "internal/base/text.h"
+
+enum lp_value_kind {
+	LP_VALUE_UNAVAILABLE, /* text is the reason */
+	LP_VALUE_SIGNED,
+	LP_VALUE_UNSIGNED,
+	LP_VALUE_BOOL,
+	LP_VALUE_CHAR,	  /* the number, extended by the type's sign */
+	LP_VALUE_POINTER, /* shown in hex */
+	LP_VALUE_ENUM,	  /* the number; text is its name */
+	LP_VALUE_FLOAT,
+	LP_VALUE_STRING, /* text: any bytes, not terminated */
+	LP_VALUE_ARRAY,
+	LP_VALUE_STRUCT,
+};
+
+struct lp_value {
+	enum lp_value_kind kind;
+	bool is_cut;	  /* a string or an array that goes on past what was fetched */
+	const char *name; /* of a field or a member; NULL for an element */
+	union {
+		int64_t signed_number;
+		uint64_t unsigned_number;
+		double real;
+	};
+	const char *text;
+	size_t length; /* of text, or the number of items */
+	const struct lp_value *items;
+};
+
+/* Both are safe for any content. */
+void lp_value_text(struct lp_text *out, const struct lp_value *value);
+void lp_value_json(struct lp_text *out, const char *key, const struct lp_value *value);
+
+/* A total order: numbers as numbers, strings by their bytes, unavailable values last. */
+int lp_value_compare(const struct lp_value *a, const struct lp_value *b);
+
+/* Appends bytes that are equal just when the values are, for use as a key. */
+void lp_value_key(struct lp_text *out, const struct lp_value *value);
+
+/* A deep copy that borrows nothing. */
+struct lp_value lp_value_copy(struct lp_arena *arena, const struct lp_value *value);

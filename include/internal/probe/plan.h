@@ -1,0 +1,43 @@
+/* From a spec to the tracefs definitions that trace it, and the catalog that reads their hits. */
+#pragma once
+
+#include "internal/base/map.h"
+#include "internal/dwarf/catalog.h"
+#include "internal/probe/resolve.h"
+
+struct lp_plan_options {
+	struct lp_resolve_options resolve;
+	const char *session_group; /* NULL for a lasting probe, which is named as perf names it */
+	struct lp_map *taken;	   /* the set of "GROUP/NAME" in use; planning avoids these and adds its own */
+};
+
+struct lp_planned_site {
+	const struct lp_site *site;
+	const char *definition;	       /* one line for tracefs: "p:GROUP/NAME PLACE ARGUMENTS" */
+	struct lp_strings unavailable; /* the fields that have no value here, */
+	struct lp_strings reasons;     /* and why */
+};
+
+struct lp_planned_event {
+	const char *group, *name;
+	bool is_helper;
+	LP_VECTOR(struct lp_planned_site) sites;
+	const char *filter; /* for PERF_EVENT_IOC_SET_FILTER, or NULL */
+};
+
+/* It borrows from its spec and its target. */
+struct lp_plan {
+	const struct lp_spec *spec;
+	struct lp_target *target;
+	const char *name; /* the probe's own, which is also its first event's */
+	struct lp_sites sites;
+	LP_VECTOR(struct lp_planned_event) events;
+	struct lp_catalog catalog;
+	struct lp_arena arena;
+};
+
+/* Touches nothing in the kernel. An error's subject is the spec. */
+struct lp_error *lp_plan_new(struct lp_target *target, const struct lp_spec *spec,
+			     const struct lp_plan_options *options, struct lp_plan **ret);
+void lp_plan_free(struct lp_plan *plan);
+LP_DEFINE_SCOPED(lp_plan)

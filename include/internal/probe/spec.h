@@ -1,0 +1,48 @@
+/* A probe spec, parsed. Documentation/probe-specs.md has the grammar. Columns count from 1. */
+#pragma once
+
+#include "internal/base/vector.h"
+#include "internal/dwarf/expression.h"
+
+enum lp_point_kind {
+	LP_POINT_ENTRY,		/* FUNC */
+	LP_POINT_OFFSET,	/* FUNC+OFFS */
+	LP_POINT_RETURN,	/* FUNC%return */
+	LP_POINT_RELATIVE_LINE, /* FUNC:RLN, or NAME:N, where NAME may turn out to be a file */
+	LP_POINT_LINE,		/* SRC:ALN[:COLUMN] */
+	LP_POINT_PATTERN,	/* FUNC;PATTERN or SRC;PATTERN */
+	LP_POINT_ADDRESS,	/* 0xADDRESS */
+	LP_POINT_MARK,		/* %PROVIDER:MARK */
+};
+
+struct lp_point {
+	enum lp_point_kind kind;
+	const char *function, *file, *pattern, *provider, *mark; /* NULL where the point has none */
+	uint64_t number;					 /* the offset, line or address */
+	unsigned int source_column;
+	size_t column, file_column, number_column;
+};
+
+enum lp_argument_kind { LP_ARGUMENT_EXPRESSION, LP_ARGUMENT_PARAMS, LP_ARGUMENT_VARS, LP_ARGUMENT_RAW };
+
+struct lp_argument {
+	enum lp_argument_kind kind;
+	const char *name;			/* NAME=, or NULL */
+	const char *text;			/* between NAME= and :TYPE */
+	const char *type;			/* NULL if not given */
+	const struct lp_expression *expression; /* $retval is one too, so that $retval->member works */
+	size_t column, type_column;
+};
+
+struct lp_spec {
+	const char *text;
+	const char *group, *name; /* NULL if not given */
+	struct lp_point point;
+	LP_VECTOR(struct lp_argument) arguments;
+	const struct lp_expression *condition; /* or NULL */
+	struct lp_arena arena;
+};
+
+struct lp_error *lp_spec_parse(const char *text, struct lp_spec **ret);
+void lp_spec_free(struct lp_spec *spec);
+LP_DEFINE_SCOPED(lp_spec)

@@ -1,0 +1,62 @@
+/* Captures, or a live stream, turned into hits for a view. */
+#pragma once
+
+#include "internal/base/notice.h"
+#include "internal/report/hit.h"
+#include "internal/tracefs/capture.h"
+
+struct lp_symbol_options {
+	const char *symfs, *vmlinux, *kallsyms, *guest_vmlinux, *guest_kallsyms;
+	bool lines;   /* frames have files and lines; without this and inlines, no DWARF is read */
+	bool inlines; /* locations expand into their inlined frames */
+};
+
+/* Each is a list with commas, as perf takes it, or NULL for all. */
+struct lp_filter_options {
+	const char *time, *pids, *tids, *cpus, *comms, *dsos, *symbols;
+};
+
+struct lp_analysis_options {
+	struct lp_symbol_options symbols;
+	struct lp_filter_options filter;
+	unsigned int threads; /* 0 for one per CPU */
+	const struct lp_notices *notices;
+};
+
+struct lp_analysis;
+
+/* Reads the captures' first pass. "-" is standard input. Damage is a notice, and what precedes it is kept. */
+struct lp_error *lp_analysis_open(const struct lp_strings *paths, const struct lp_analysis_options *options,
+				  struct lp_analysis **ret);
+void lp_analysis_free(struct lp_analysis *analysis);
+LP_DEFINE_SCOPED(lp_analysis)
+
+size_t lp_analysis_event_count(const struct lp_analysis *analysis);
+const struct lp_event *lp_analysis_event(const struct lp_analysis *analysis, size_t index);
+unsigned int lp_analysis_worker_count(const struct lp_analysis *analysis);
+
+/* The first member of whatever consumes hits. */
+struct lp_visitor {
+	/* worker is below lp_analysis_worker_count(); one worker's calls never overlap. */
+	struct lp_error *(*visit)(struct lp_visitor *visitor, struct lp_hit *hit, unsigned int worker);
+
+	/* Optional: a live stream has nothing more for now. */
+	struct lp_error *(*pause)(struct lp_visitor *visitor);
+
+	bool needs_time_order; /* then worker 0 sees every hit; otherwise all workers do their share, in any order */
+};
+
+/* Visits every hit that passes the filter. It may be called again. */
+struct lp_error *lp_analysis_walk(struct lp_analysis *analysis, struct lp_visitor *visitor);
+
+/* A live stream's hits go to the visitor in time order, in constant memory. The sink belongs to the analysis. */
+struct lp_error *lp_analysis_live(const struct lp_analysis_options *options, struct lp_visitor *visitor,
+				  struct lp_analysis **ret, struct lp_sink **sink);
+
+/*
+ * Sinks that pass a stream on to the next, which stays the caller's. The first replaces each sample's registers
+ * and stack dump by a callchain (record -g). The second drops the hits that fail a condition which the kernel did
+ * not apply, and counts those of each of the header's events in rejected.
+ */
+struct lp_sink *lp_unwinding_sink_new(struct lp_sink *next, const struct lp_notices *notices);
+struct lp_sink *lp_condition_sink_new(struct lp_sink *next, uint64_t *rejected);

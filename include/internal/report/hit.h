@@ -1,0 +1,63 @@
+/* One sample, as the views see it. What costs time is worked out on first use. Valid during the visit only. */
+#pragma once
+
+#include "internal/dwarf/value.h"
+#include "internal/report/location.h"
+
+/* What a user calls an event: a probe with all its tracefs events, a tracepoint, or a sampling event. */
+struct lp_event {
+	size_t index;	   /* in the analysis */
+	const char *group; /* NULL for a sampling event */
+	const char *name;
+	const struct lp_catalog_probe *probe; /* NULL unless it is one of lineprobe's */
+	const char *const *field_names;
+	size_t field_count;
+	uint64_t sample_type; /* PERF_SAMPLE_ bits */
+	uint64_t lost;
+};
+
+struct lp_hit {
+	const struct lp_event *event;
+	uint64_t time, period, weight, data_source;
+	uint64_t runtime_ip, runtime_data_address;
+	int32_t pid, tid, cpu; /* -1 if not recorded */
+	const char *comm;      /* at that time; interned for the life of the analysis */
+	const char *host;      /* of the capture */
+	bool is_return;
+};
+
+struct lp_stack_entry {
+	const struct lp_location *location;
+	uint64_t runtime_address;
+};
+
+struct lp_stack {
+	const struct lp_stack_entry *entries; /* from the hit's own location outwards; at least that one */
+	size_t count;
+	bool was_recorded; /* the sample has a callchain or a stack dump */
+	bool is_cut;	   /* it ends before the outermost frame */
+};
+
+struct lp_branch {
+	const struct lp_location *from, *to;
+	uint64_t runtime_from, runtime_to;
+	unsigned int cycles;
+	bool mispredicted, predicted;
+};
+
+struct lp_branches {
+	const struct lp_branch *items; /* newest first */
+	size_t count;
+};
+
+/* For a probe, its site's own frames: the probed line, and on a return hit the function that returned. */
+const struct lp_location *lp_hit_location(struct lp_hit *hit);
+const struct lp_location *lp_hit_data_location(struct lp_hit *hit);
+struct lp_stack lp_hit_stack(struct lp_hit *hit);
+struct lp_branches lp_hit_branches(struct lp_hit *hit);
+
+/* A struct of the probe's values, or of a tracepoint's fields. */
+const struct lp_value *lp_hit_fields(struct lp_hit *hit);
+
+/* file:line, with as much of the path as tells files apart; else symbol+offset; else dso[address]. Not escaped. */
+void lp_frame_srcline(struct lp_text *out, const struct lp_frame *frame);

@@ -1,0 +1,44 @@
+/* Probe events and tracepoints in tracefs. */
+#pragma once
+
+#include "internal/base/arena.h"
+#include "internal/base/text.h"
+#include "internal/base/vector.h"
+
+struct lp_tracefs;
+
+enum lp_probe_kind { LP_UPROBE, LP_KPROBE };
+
+/* Finds tracefs, or mounts it. */
+struct lp_error *lp_tracefs_open(struct lp_tracefs **ret);
+void lp_tracefs_free(struct lp_tracefs *tracefs);
+LP_DEFINE_SCOPED(lp_tracefs)
+
+/* Writes one definition. A refusal comes back in the kernel's words. */
+struct lp_error *lp_tracefs_define(struct lp_tracefs *tracefs, enum lp_probe_kind kind, const char *definition);
+
+/* Removes an event with all its sites, or every event of a group. */
+struct lp_error *lp_tracefs_remove(struct lp_tracefs *tracefs, enum lp_probe_kind kind, const char *group,
+				   const char *name);
+struct lp_error *lp_tracefs_remove_group(struct lp_tracefs *tracefs, const char *group);
+
+struct lp_event_name {
+	const char *group, *name;
+};
+
+struct lp_event_names {
+	LP_ITEMS(struct lp_event_name);
+	struct lp_arena arena;
+};
+
+/* Adds every tracepoint and probe event that matches GROUP:NAME or NAME, which may be globs. */
+struct lp_error *lp_tracefs_match(struct lp_tracefs *tracefs, const char *pattern, struct lp_event_names *names);
+void lp_event_names_release(struct lp_event_names *names);
+LP_DEFINE_SCOPED_VALUE(lp_event_names)
+
+/* An event's id, for perf_event_open, and the text of its format file. */
+struct lp_error *lp_tracefs_format(struct lp_tracefs *tracefs, struct lp_event_name event, uint64_t *id,
+				   struct lp_text *format);
+
+/* Appends a file of tracefs, such as "events/header_page". */
+struct lp_error *lp_tracefs_read(struct lp_tracefs *tracefs, const char *path, struct lp_text *out);
