@@ -31,6 +31,14 @@ struct lp_site {
 	/* The out-of-line function around the site; 0 if unknown. For a .cold part, that of the function it left. */
 	uint64_t function_entry;
 
+	/*
+	 * Nothing of the out-of-line function has run yet, so the arguments are where the calling convention put them.
+	 * For a return site, it speaks of the entry where the probe is placed.
+	 */
+	bool is_at_entry;
+	bool is_clone;	 /* in a copy (.isra, .constprop, .part) that does not follow the calling convention */
+	bool is_inlined; /* the probed function is inlined here: an exit has no result register */
+
 	/* The DIEs around the site, from the innermost block out to the unit. None without DWARF. */
 	Dwarf_Die *scopes;
 	size_t scope_count;

@@ -7,12 +7,32 @@
 struct lp_resolve_options {
 	bool no_inlines;
 	size_t max_sites;	 /* 0 for no limit */
-	const char *source_root; /* -s: where the source is, for patterns */
+	const char *source_root; /* -s: where the source is, as lp_sources_new() takes it */
 };
 
 /* At least one site, each safe to probe, in address order. LP_NOT_FOUND when the target has no such name or file. */
 struct lp_error *lp_resolve_point(struct lp_target *target, const struct lp_point *point,
 				  const struct lp_resolve_options *options, struct lp_sites *sites);
+
+/*
+ * The site that fires once on each entry to the out-of-line function around a site, before any register or the stack
+ * has changed. What it points to is allocated in the arena. LP_REFUSED when the function has no such place.
+ */
+struct lp_error *lp_resolve_entry_of(struct lp_target *target, const struct lp_site *site, struct lp_arena *arena,
+				     struct lp_site *ret);
+
+/* Says which copies the sites cover: "3 sites: scale, scale.constprop.0, inlined in main (t.c:31)". */
+void lp_sites_describe(struct lp_target *target, const struct lp_sites *sites, struct lp_text *out);
+
+/* The functions that have symbols, as -F lists them: sorted, each name once, spelled so that a spec accepts it. */
+struct lp_function_list {
+	struct lp_strings names;
+	struct lp_arena arena;
+};
+
+void lp_resolve_functions(struct lp_target *target, bool demangle, struct lp_function_list *list);
+void lp_function_list_release(struct lp_function_list *list);
+LP_DEFINE_SCOPED_VALUE(lp_function_list)
 
 /* Every line of FUNC[@SRC][:FROM[-TO|+COUNT]] or SRC[:FROM[-TO|+COUNT]], as -L and `lines` show them. */
 struct lp_listed_line {

@@ -1,0 +1,38 @@
+/* Machine instructions: their size, their text, where control goes next, and what a probe on them costs. */
+#pragma once
+
+#include "internal/base/text.h"
+#include "internal/dwarf/arch.h"
+
+enum lp_flow {
+	LP_FLOW_NEXT,
+	LP_FLOW_CALL,
+	LP_FLOW_JUMP,
+	LP_FLOW_BRANCH, /* to the target, or on to the next instruction */
+	LP_FLOW_INDIRECT_JUMP,
+	LP_FLOW_RETURN,
+	LP_FLOW_TRAP, /* it does not go on: ud2, int3, hlt, brk */
+};
+
+struct lp_instruction {
+	uint64_t address;
+	uint64_t target; /* of a direct call, jump or branch; otherwise 0 */
+	uint8_t size;
+	enum lp_flow flow;
+	bool is_inert;		    /* it changes no register and no memory, and goes on to the next */
+	bool is_emulated;	    /* a uprobe here needs no single step, and costs half as much or less */
+	const char *uprobe_refusal; /* what it is, if some kernel would refuse or mishandle a uprobe here; or NULL */
+	const char *kprobe_refusal;
+};
+
+struct lp_decoder; /* use from one thread at a time */
+
+struct lp_error *lp_decoder_new(const struct lp_arch *arch, struct lp_decoder **ret);
+void lp_decoder_free(struct lp_decoder *decoder);
+LP_DEFINE_SCOPED(lp_decoder)
+
+/* Decodes the instruction that starts `code`, which is at `address`. False if the bytes are not one. */
+bool lp_decode(struct lp_decoder *decoder, struct lp_bytes code, uint64_t address, struct lp_instruction *ret);
+
+/* Appends the instruction that was decoded last, as objdump spells it: "movq %rdi, %rax". */
+void lp_decoder_text(const struct lp_decoder *decoder, struct lp_text *out);
