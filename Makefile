@@ -1,60 +1,103 @@
+# `make help` lists the targets.
 VERSION := 0.1.0
+SONAME := liblineprobe.so.0
 BUILD ?= build
+PREFIX ?= /usr/local
+LIBDIR ?= $(PREFIX)/lib
 PKG_CONFIG ?= pkg-config
-PYTEST ?= /usr/bin/python3 -m pytest
 SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
-MAKEFLAGS += --jobs=$(shell nproc) --no-print-directory
+
+ifeq ($(MAKELEVEL)$(filter clean,$(MAKECMDGOALS)),0)
+MAKEFLAGS += --jobs=$(shell nproc)
+endif
+MAKEFLAGS += --no-print-directory
 
 FOLDERS := base dwarf tracefs probe report session
-PACKAGES := libdw libelf libtraceevent libtracefs libbpf capstone libzstd
+LIBRARIES := libdw libelf libtraceevent libtracefs libbpf capstone libzstd zlib
 
 CFLAGS ?= -O2 -g
 WARNINGS := -Wall -Wextra -Wno-unused-parameter -Wshadow -Wmissing-prototypes -Wformat-security
-LP_CPPFLAGS = -D_GNU_SOURCE -DLP_VERSION='"$(VERSION)"' -Iinclude $(PACKAGE_CPPFLAGS) $(CPPFLAGS)
-LP_CFLAGS = -std=gnu11 -pthread -fPIC -fvisibility=hidden -ffunction-sections $(WARNINGS) $(CFLAGS)
-LP_LDFLAGS = -pthread -Wl,--gc-sections -Wl,--as-needed $(CFLAGS) $(LDFLAGS)
-PACKAGE_CPPFLAGS = $(eval PACKAGE_CPPFLAGS := \
-	$(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(PACKAGES))))$(PACKAGE_CPPFLAGS)
-LIBS = $(shell $(PKG_CONFIG) --libs $(PACKAGES)) -liberty -lm
+LP_CPPFLAGS = -std=gnu11 -D_GNU_SOURCE -DLP_VERSION='"$(VERSION)"' -Iinclude $(LIBRARY_CPPFLAGS) $(CPPFLAGS)
+LP_CFLAGS = -pthread -fPIC -fno-semantic-interposition -ffunction-sections -fstack-protector-strong $(WARNINGS) $(CFLAGS)
+LP_LDFLAGS = -pthread -Wl,--gc-sections,--as-needed,-z,relro,-z,now $(CFLAGS) $(LDFLAGS)
+LIBS = $(shell $(PKG_CONFIG) --libs $(LIBRARIES)) -liberty -lm
+# Asked for once, and not before `make deps` has run.
+LIBRARY_CPPFLAGS = $(eval LIBRARY_CPPFLAGS := \
+	$(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(LIBRARIES))))$(LIBRARY_CPPFLAGS)
 
-sources = $(sort $(shell find $(wildcard $1) -name '*.c'))
+files = $(sort $(shell find $(wildcard $1) -name '$2'))
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$1)
-LIB_SOURCES := $(call sources,$(FOLDERS))
-CLI_SOURCES := $(call sources,cli)
-UNIT_HELPERS := $(wildcard tests/unit/support/*.c)
-UNIT_SOURCES := $(wildcard tests/unit/test_*.c)
-UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/tests/%,$(UNIT_SOURCES))
+LIB_SOURCES := $(call files,$(FOLDERS),*.c)
+CLI_SOURCES := $(call files,cli,*.c)
+MAN_PAGES := $(patsubst Documentation/%.md,$(BUILD)/man/%.1,$(wildcard Documentation/lineprobe*.md))
+AFTER_DEPS := $(filter deps,$(MAKECMDGOALS))
 
-.PHONY: all clean unit live
+.PHONY: all deps demo man clean help
 .SECONDARY:
+.DELETE_ON_ERROR:
 
-all: $(BUILD)/lineprobe $(BUILD)/liblineprobe.a ## the program and the library, optimised, in build/
+all: $(BUILD)/lineprobe $(BUILD)/liblineprobe.a ## build the program and the library, optimised, in build/
 
-$(BUILD)/obj/%.o: %.c
+$(BUILD)/obj/%.o: %.c | $(AFTER_DEPS)
 	@mkdir -p $(@D)
 	$(CC) $(LP_CPPFLAGS) $(LP_CFLAGS) -MMD -MP -c $< -o $@
 
+# The compiler does not list the files that the assembler embeds.
+$(call objects,$(call files,report,*html*.c)): $(call files,report,*.css) $(call files,report,*.js)
+
 $(BUILD)/liblineprobe.a: $(call objects,$(LIB_SOURCES))
 	@rm -f $@
-	$(AR) rcs $@ $^
+	@$(AR) rcs $@ $^
+
+$(BUILD)/liblineprobe.so: $(call objects,$(LIB_SOURCES)) session/api/lineprobe.map
+	@$(CC) -shared -Wl,-soname,$(SONAME),--version-script=$(filter %.map,$^) $(LP_LDFLAGS) $(filter %.o,$^) $(LIBS) -o $@
+	@ln -sf liblineprobe.so $(BUILD)/$(SONAME)
 
 $(BUILD)/lineprobe: $(call objects,$(CLI_SOURCES)) $(BUILD)/liblineprobe.a
 	$(CC) $(LP_LDFLAGS) $^ $(LIBS) -o $@
 
-$(BUILD)/tests/%: $(BUILD)/obj/tests/unit/%.o $(call objects,$(UNIT_HELPERS)) $(BUILD)/liblineprobe.a
+man: $(MAN_PAGES) ## write the man pages from Documentation/
+
+$(BUILD)/man/%.1: Documentation/%.md | $(AFTER_DEPS)
 	@mkdir -p $(@D)
-	$(CC) $(LP_LDFLAGS) $^ $(LIBS) -lcmocka -o $@
+	lowdown -s -Tman --out-no-smarty -M title=$* -M section=1 -M date=$(VERSION) -M source=lineprobe \
+		-M volume='lineprobe manual' -o $@ $<
 
-unit: $(UNIT_TESTS) ## the unit tests
-	@for test in $^; do $$test || exit; done
+BUILD_PACKAGES := gcc libc6-dev pkg-config libdw-dev libelf-dev libtraceevent-dev libtracefs-dev libbpf-dev \
+	libcapstone-dev libiberty-dev libzstd-dev zlib1g-dev lowdown dpkg-dev
+TEST_PACKAGES := libcmocka-dev python3-pytest python3-pytest-xdist g++ clang lld mold llvm libclang-rt-dev rustc \
+	golang-go gdb linux-perf trace-cmd dwz debuginfod python3.11-dbg libc6-dbg libstb-dev duktape-dev \
+	systemtap-sdt-dev gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-system-x86 busybox-static cpio kmod xz-utils \
+	chromium fonts-dejavu-core man-db zsh clang-format clang-tidy flake8 shellcheck
+BENCH_PACKAGES := bpftrace valgrind
+OTHER_GOALS := $(filter-out deps,$(MAKECMDGOALS))
+PACKAGES := $(BUILD_PACKAGES) $(if $(filter-out all demo man install deb,$(or $(OTHER_GOALS),check)),$(TEST_PACKAGES)) \
+	$(if $(filter bench measure,$(OTHER_GOALS)),$(BENCH_PACKAGES))
 
-live: all ## the tests that run lineprobe on real programs
-	$(SUDO) env LINEPROBE=$(abspath $(BUILD))/lineprobe $(PYTEST) tests/live
+deps: ## install the Debian packages that the other targets on the command line need
+	@if [ "$$(dpkg-query -W -f '$${db:Status-Status}\n' $(PACKAGES) 2>&1 | sort -u)" != installed ]; then \
+		$(SUDO) apt-get update -qq && \
+		$(SUDO) env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends $(PACKAGES); \
+	fi
 
-$(BUILD)/fuzz_%: $(BUILD)/obj/tests/fuzz/fuzz_%.o $(BUILD)/liblineprobe.a
-	$(CC) $(LP_LDFLAGS) -fsanitize=fuzzer $^ $(LIBS) -o $@
+$(BUILD)/shop: Documentation/examples/shop.c | $(AFTER_DEPS)
+	@mkdir -p $(@D)
+	$(CC) -O2 -g $< -o $@
+
+# The capture belongs to whoever ran make, so that reading it takes no privilege.
+demo: all $(BUILD)/shop ## trace a small program, through to a report
+	$(SUDO) $(BUILD)/lineprobe record -o $(BUILD)/shop.data 'charge:4 order->item order->size total' -- $(BUILD)/shop
+	@$(SUDO) chown $$(id -u) $(BUILD)/shop.data
+	$(BUILD)/lineprobe script -i $(BUILD)/shop.data | cat
+	$(BUILD)/lineprobe report -i $(BUILD)/shop.data --stdio -n -s sym,srcline,item | cat
 
 clean: ## remove build/
 	rm -rf $(BUILD)
 
--include $(patsubst %.o,%.d,$(call objects,$(LIB_SOURCES) $(CLI_SOURCES) $(UNIT_SOURCES) $(UNIT_HELPERS)))
+help: ## list these targets
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-11s %s\n", $$1, $$2 }' $(filter-out %.d,$(MAKEFILE_LIST))
+
+include cli/package/install.mk
+include tests/tests.mk
+
+-include $(call files,$(BUILD)/obj /dev/null,*.d)

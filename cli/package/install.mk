@@ -1,0 +1,47 @@
+# Installing, and the Debian package.
+.PHONY: install uninstall deb
+
+ROOT = $(DESTDIR)$(PREFIX)
+LIB_ROOT = $(DESTDIR)$(LIBDIR)
+LIB_FILE := liblineprobe.so.$(VERSION)
+TOPIC_PAGES := $(filter-out Documentation/lineprobe%,$(wildcard Documentation/*.md))
+
+install: all $(BUILD)/liblineprobe.so man ## install under PREFIX (/usr/local), inside DESTDIR if given
+	install -D -m 755 -t "$(ROOT)/bin" $(BUILD)/lineprobe
+	install -D -m 644 -t "$(ROOT)/include/lineprobe" include/lineprobe/*.h
+	install -D -m 644 -t "$(LIB_ROOT)" $(BUILD)/liblineprobe.a
+	install -m 644 $(BUILD)/liblineprobe.so "$(LIB_ROOT)/$(LIB_FILE)"
+	ln -sf $(LIB_FILE) "$(LIB_ROOT)/$(SONAME)"
+	ln -sf $(SONAME) "$(LIB_ROOT)/liblineprobe.so"
+	sed -e 's|@PREFIX@|$(PREFIX)|; s|@LIBDIR@|$(LIBDIR)|; s|@VERSION@|$(VERSION)|; s|@LIBS@|$(LIBS)|' \
+		cli/package/lineprobe.pc.in | install -D -m 644 /dev/stdin "$(LIB_ROOT)/pkgconfig/lineprobe.pc"
+	install -D -m 644 -t "$(ROOT)/share/man/man1" $(MAN_PAGES)
+	install -D -m 644 -t "$(ROOT)/share/doc/lineprobe" $(TOPIC_PAGES)
+	install -D -m 644 -t "$(ROOT)/share/doc/lineprobe/examples" Documentation/examples/*
+	install -m 644 LICENSE "$(ROOT)/share/doc/lineprobe/copyright"
+	install -D -m 644 cli/completion/lineprobe.bash "$(ROOT)/share/bash-completion/completions/lineprobe"
+	install -D -m 644 cli/completion/lineprobe.zsh "$(ROOT)/share/zsh/site-functions/_lineprobe"
+	$(if $(DESTDIR)$(SUDO),,ldconfig)
+
+uninstall: ## remove what `make install` installed
+	rm -f "$(ROOT)/bin/lineprobe" "$(LIB_ROOT)/pkgconfig/lineprobe.pc" \
+		$(foreach file,liblineprobe.a liblineprobe.so $(SONAME) $(LIB_FILE),"$(LIB_ROOT)/$(file)") \
+		$(foreach page,$(notdir $(MAN_PAGES)),"$(ROOT)/share/man/man1/$(page)") \
+		"$(ROOT)/share/bash-completion/completions/lineprobe" "$(ROOT)/share/zsh/site-functions/_lineprobe"
+	rm -rf "$(ROOT)/include/lineprobe" "$(ROOT)/share/doc/lineprobe"
+
+STAGE := $(BUILD)/deb/debian/lineprobe
+
+deb: all $(BUILD)/liblineprobe.so man ## build a Debian package in build/
+	rm -rf $(BUILD)/deb
+	umask 022 && $(MAKE) install DESTDIR=$(abspath $(STAGE)) PREFIX=/usr LIBDIR=/usr/lib
+	strip --strip-debug $(STAGE)/usr/bin/lineprobe $(STAGE)/usr/lib/liblineprobe.a $(STAGE)/usr/lib/$(LIB_FILE)
+	gzip -9n $(STAGE)/usr/share/man/man1/*
+	mv $(STAGE)/usr/share/zsh/site-functions $(STAGE)/usr/share/zsh/vendor-completions
+	install -d -m 755 $(STAGE)/DEBIAN
+	echo 'activate-noawait ldconfig' >$(STAGE)/DEBIAN/triggers
+	touch $(BUILD)/deb/debian/control
+	depends=$$(cd $(BUILD)/deb && dpkg-shlibdeps -O debian/lineprobe/usr/bin/lineprobe) && \
+		sed -e "s/@VERSION@/$(VERSION)/; s/@ARCH@/$$(dpkg --print-architecture)/; s/@DEPENDS@/$${depends#*=}/" \
+		cli/package/control.in >$(STAGE)/DEBIAN/control
+	dpkg-deb --root-owner-group --build $(STAGE) $(BUILD)

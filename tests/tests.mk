@@ -1,0 +1,76 @@
+# Tests, linters, fuzzers and measurements.
+.PHONY: check unit live vm sanitize lint format fuzz bench measure
+
+PYTHON ?= /usr/bin/python3
+AS_TESTER = $(SUDO) env "PATH=$$PATH:/usr/sbin" LINEPROBE=$(abspath $(BUILD))/lineprobe PYTHONDONTWRITEBYTECODE=1
+SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all
+FUZZ_SECONDS ?= 600
+
+UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/tests/%,$(wildcard tests/unit/test_*.c))
+UNIT_SUPPORT := $(call objects,$(wildcard tests/unit/support/*.c))
+FUZZERS := $(patsubst tests/fuzz/fuzz_%.c,%,$(wildcard tests/fuzz/fuzz_*.c))
+
+check: all $(UNIT_TESTS) ## run the unit, live and VM tests
+	@$(MAKE) unit
+	@$(MAKE) live
+	@$(MAKE) vm
+
+$(BUILD)/tests/%: $(BUILD)/obj/tests/unit/%.o $(UNIT_SUPPORT) $(BUILD)/liblineprobe.a
+	@mkdir -p $(@D)
+	$(CC) $(LP_LDFLAGS) $^ $(LIBS) -lcmocka -o $@
+
+unit: $(UNIT_TESTS) ## run the unit tests, which need no privilege
+	@for test in $^; do $$test || exit; done
+
+live: all ## run lineprobe on real programs, with real uprobes; ONLY=WORD picks tests
+	$(AS_TESTER) $(PYTHON) -m pytest -n auto tests/live -k '$(ONLY)'
+
+vm: all ## run the kprobe tests on Debian's 6.1 and 6.12 kernels in QEMU
+	$(AS_TESTER) $(PYTHON) -m pytest tests/vm -k '$(ONLY)'
+
+sanitize: | $(AFTER_DEPS) ## run the unit and live tests under ASan and UBSan, and the threaded report under TSan
+	@$(MAKE) BUILD=$(BUILD)/asan CFLAGS='-Og -g $(SANITIZERS)' all unit
+	@$(MAKE) BUILD=$(BUILD)/asan CFLAGS='-Og -g $(SANITIZERS)' live ONLY='not test_install and not test_library'
+	@$(MAKE) BUILD=$(BUILD)/tsan CFLAGS='-Og -g -fsanitize=thread' live ONLY=test_threads
+
+ALL_C := $(call files,$(FOLDERS) cli include tests Documentation,*.[ch]) $(call files,tests,*.cc)
+CHECKED := $(patsubst %,$(BUILD)/lint/%.ok,$(filter %.c,$(ALL_C)))
+
+# clang-tidy also reports clang's own warnings. The traced programs do odd things on purpose, so they have rules of their own.
+$(BUILD)/lint/%.ok: % .clang-tidy $(filter %.h,$(ALL_C)) | $(AFTER_DEPS)
+	@mkdir -p $(@D)
+	@clang-tidy --quiet $< -- $(LP_CPPFLAGS) $(if $(filter tests/programs/%,$<),-w,$(WARNINGS) -Werror) >$@.log 2>&1 || \
+		{ cat $@.log; exit 1; }
+	@touch $@
+
+lint: $(CHECKED) ## check formatting, clang-tidy, clang's warnings, the scripts, and includes between folders
+	@clang-format --dry-run --Werror $(ALL_C)
+	$(PYTHON) -m flake8 tests
+	shellcheck .ci/run cli/completion/*.bash $(call files,tests,*.sh)
+	$(PYTHON) tests/lint/arrows.py
+
+format: ## apply clang-format
+	@clang-format -i $(ALL_C)
+
+$(BUILD)/fuzz_%: $(BUILD)/obj/tests/fuzz/fuzz_%.o $(BUILD)/liblineprobe.a
+	$(CC) $(LP_LDFLAGS) -fsanitize=fuzzer $^ $(LIBS) -o $@
+
+fuzzing-%: $(BUILD)/fuzz_%
+	@mkdir -p $(BUILD)/corpus/$*
+	$< -max_total_time=$(FUZZ_SECONDS) -timeout=20 -rss_limit_mb=2048 -verbosity=0 -print_final_stats=1 \
+		-artifact_prefix=$(BUILD)/$*- $(BUILD)/corpus/$* $(wildcard tests/fuzz/seeds/$*)
+
+fuzz: | $(AFTER_DEPS) ## run each fuzzer for FUZZ_SECONDS (600) under ASan and UBSan
+	@$(MAKE) CC=clang BUILD=$(BUILD)/fuzz CFLAGS='-O1 -g $(SANITIZERS) -fsanitize=fuzzer-no-link' $(FUZZERS:%=fuzzing-%)
+
+$(BUILD)/bench/%: $(BUILD)/obj/tests/bench/%.o $(BUILD)/liblineprobe.a
+	@mkdir -p $(@D)
+	$(CC) $(LP_LDFLAGS) $^ $(LIBS) -o $@
+
+bench: all $(BUILD)/bench/symbolize ## time lineprobe against its peers; ONLY=WORD picks rows
+	$(AS_TESTER) $(PYTHON) tests/bench/bench.py $(ONLY)
+
+measure: all ## measure line coverage, hit counts and values against gcov and gdb
+	$(AS_TESTER) $(PYTHON) tests/measure/lines.py
+	$(AS_TESTER) $(PYTHON) tests/measure/counts.py
+	$(AS_TESTER) $(PYTHON) tests/measure/values.py
