@@ -1,0 +1,44 @@
+/* What the commands that run a session share: the flags for scope and stacks, signals, and the summary. */
+#pragma once
+
+#include "target_flags.h"
+
+#include "internal/session/session.h"
+
+/*
+ *	LP_SCOPED(cli_session) live = { 0 };
+ *
+ *	cli_add_session_flags(cli, &live, CLI_WITH_STACKS);
+ *	LP_TRY(cli_parse(cli));
+ *	LP_TRY(cli_session_open(cli, &live));
+ *	LP_TRY(lp_session_add_specs(live.session, &live.targets.specs));
+ *	LP_TRY(cli_session_run(cli, &live, sink));
+ */
+struct cli_session {
+	struct cli_targets targets;	   /* the words of the command line, each with its target */
+	struct lp_session_options options; /* may be amended until cli_session_open() */
+	struct lp_session *session;
+};
+
+enum cli_session_flags {
+	CLI_SCOPE_ONLY, /* the target flags, and -p, -a, -C, --for, --user, -s and so on */
+	CLI_WITH_RINGS, /* also -m */
+	CLI_WITH_STACKS /* also -g and --call-graph */
+};
+
+void cli_add_session_flags(struct cli *cli, struct cli_session *live, enum cli_session_flags which);
+
+/* After cli_parse(): whether there is a command, -p or -a. */
+bool cli_session_has_scope(const struct cli *cli, const struct cli_session *live);
+
+/* Checks the flags and makes the session. */
+struct lp_error *cli_session_open(struct cli *cli, struct cli_session *live);
+
+/*
+ * Runs it, ending early on SIGINT, SIGTERM or SIGHUP, and sets cli->status to the command's. With a sink it then prints
+ * the hits kept and lost, and why a probe had none.
+ */
+struct lp_error *cli_session_run(struct cli *cli, struct cli_session *live, struct lp_sink *sink);
+
+void cli_session_release(struct cli_session *live);
+LP_DEFINE_SCOPED_VALUE(cli_session)

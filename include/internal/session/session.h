@@ -1,0 +1,127 @@
+/*
+ * One run from start to clean-up. Make a session, add probes and events, run it once into a sink, read its summary.
+ * Nothing is in the kernel before or after lp_session_run(). Use it from one thread, except for lp_session_stop().
+ */
+#pragma once
+
+#include "internal/probe/plan.h"
+#include "internal/probe/request.h"
+#include "internal/tracefs/capture.h"
+
+struct lp_pids {
+	LP_ITEMS(int);
+};
+
+/* Whose hits count, and for how long. With pids or system_wide, a command only decides when the run ends. */
+struct lp_scope {
+	char *const *command; /* ends with NULL; or NULL */
+	struct lp_pids pids;
+	bool system_wide;
+	const char *cpus;     /* "0,2-3", or NULL for all */
+	bool no_children;     /* threads and children that start later are left out */
+	uint64_t duration_ns; /* 0 for no limit */
+
+	const char *user;      /* the command runs as this user, or as us if NULL */
+	const char *directory; /* and in this folder, or in ours if NULL */
+	bool output_to_stderr; /* our standard output holds data that the command's must not mix with */
+};
+
+enum lp_stack_mode {
+	LP_STACKS_NONE,
+	LP_STACKS_UNWOUND,	 /* -g: the session unwinds as hits arrive, and the sink gets callchains */
+	LP_STACKS_FRAME_POINTER, /* the kernel's callchains */
+	LP_STACKS_DUMP,		 /* registers and the top of the stack, for unwinding later */
+};
+
+/* Zero is the default for each. All that it points to is borrowed until the session is freed. */
+struct lp_session_options {
+	struct lp_scope scope;
+	enum lp_stack_mode stacks;
+	unsigned int stack_dump_size;
+	size_t ring_size; /* bytes for each CPU: a power of two */
+
+	/* For sampling events. */
+	unsigned int frequency, period;
+	bool data_addresses, weights;
+	uint64_t branch_types; /* PERF_SAMPLE_BRANCH_ bits */
+
+	struct lp_resolve_options resolve;
+	struct lp_strings command_line; /* for the capture's header */
+	const struct lp_notices *notices;
+};
+
+struct lp_session;
+
+/* Needs no privilege and starts nothing. */
+struct lp_error *lp_session_new(const struct lp_session_options *options, struct lp_session **ret);
+void lp_session_free(struct lp_session *session);
+LP_DEFINE_SCOPED(lp_session)
+
+/* The session owns *ret, which may be NULL. Add many specs in one call where you can: they share the search. */
+struct lp_error *lp_session_add_spec(struct lp_session *session, const struct lp_spec_request *request,
+				     const struct lp_plan **ret);
+struct lp_error *lp_session_add_specs(struct lp_session *session, const struct lp_spec_requests *requests);
+
+/* -e: lasting probes and tracepoints (GROUP:NAME, with globs) and sampling events, separated by commas. */
+struct lp_error *lp_session_add_events(struct lp_session *session, const char *names, const char *filter);
+
+/* The first member of a search for the target that has some name. */
+struct lp_target_search {
+	/* LP_NOT_FOUND and LP_NO_DEBUG go on to the next target. The session owns the target. */
+	struct lp_error *(*try_target)(struct lp_target_search *search, struct lp_target *target);
+};
+
+/* Tries the request's own target; or, if it has none, the scope's program and then each of its libraries. */
+struct lp_error *lp_session_search(struct lp_session *session, const struct lp_spec_request *request,
+				   struct lp_target_search *search);
+
+/* For a plan that the caller makes. The session takes the plan, whose spec must outlive the session. */
+const struct lp_plan_options *lp_session_plan_options(struct lp_session *session);
+void lp_session_add_plan(struct lp_session *session, struct lp_plan *plan);
+
+/* The first member of whatever attaches to the events of plans, as a BPF counter does. */
+struct lp_attacher {
+	/* Once for each event, before its first hit, with one of its perf descriptors, which stays the session's. */
+	struct lp_error *(*attach)(struct lp_attacher *attacher, const struct lp_plan *plan,
+				   const struct lp_planned_event *event, int perf_fd);
+};
+
+void lp_session_set_attacher(struct lp_session *session, struct lp_attacher *attacher);
+
+/* Adds a section to the capture's header; it copies both. */
+void lp_session_add_section(struct lp_session *session, const char *name, struct lp_bytes bytes);
+
+/* The sink writes a capture to this file, which is to be made whole even if we are killed. */
+void lp_session_guard_capture(struct lp_session *session, int fd);
+
+/*
+ * Installs the probes, starts the command, feeds the sink until the scope ends, and removes the probes. With a NULL
+ * sink nothing is recorded, and the events only count. A sink's error ends the run and is returned.
+ */
+struct lp_error *lp_session_run(struct lp_session *session, struct lp_sink *sink);
+
+/* Ends the run as soon as it can, or before it starts. Safe from any thread and from a signal handler. */
+void lp_session_stop(struct lp_session *session);
+
+/* One probe with all its events, a tracepoint or a sampling event. */
+struct lp_tally {
+	const char *name;
+	uint64_t kept, lost;
+	const char *silence; /* with no hit at all: what is known about why; else NULL */
+};
+
+enum lp_ending { LP_ENDED_BY_WORKLOAD, LP_ENDED_BY_TIME, LP_ENDED_BY_STOP, LP_ENDED_BY_ERROR };
+
+struct lp_summary {
+	LP_VECTOR(struct lp_tally) tallies; /* in the order of adding; empty if recording never began */
+	uint64_t kept, lost;
+	enum lp_ending ending;
+	int command_status; /* as a shell has it: 128 + N for signal N. 0 with no command, and if the session ended it
+			     */
+};
+
+/* After lp_session_run(), a failed one too. It lives as long as the session. */
+const struct lp_summary *lp_session_summary(const struct lp_session *session);
+
+/* "250ms", "1.5s", "2m", "1h"; also ns and us. */
+struct lp_error *lp_parse_duration(const char *text, uint64_t *nanoseconds);
