@@ -1,0 +1,58 @@
+/* From a mapping and an address to a location. Any thread may call anything here, each with a resolver of its own. */
+#pragma once
+
+#include "internal/dwarf/catalog.h"
+#include "internal/report/analysis.h"
+
+struct lp_symbolizer;
+
+/* The options' strings are borrowed. Fails when a file that they name cannot be read. */
+struct lp_error *lp_symbolizer_new(const struct lp_symbol_options *options, const struct lp_notices *notices,
+				   struct lp_symbolizer **ret);
+void lp_symbolizer_free(struct lp_symbolizer *symbolizer);
+LP_DEFINE_SCOPED(lp_symbolizer)
+
+/* An MMAP or MMAP2 record, as the capture has it. */
+struct lp_mmap {
+	const struct lp_capture_header *header; /* for its build ids, release and sections; outlives the symbolizer */
+	const char *path;
+	struct lp_build_id build_id; /* the record's own, if it has one */
+	uint64_t runtime_start, size, page_offset;
+	int32_t pid;
+	uint8_t cpu_mode; /* PERF_RECORD_MISC_USER and so on */
+	bool is_data;	  /* not executable */
+};
+
+/* What the timeline keeps. Whoever cuts bytes off the front adds their number to runtime_start and offset. */
+struct lp_mapping {
+	const struct lp_dso *dso;
+	uint64_t runtime_start, runtime_end;
+	uint64_t offset; /* of runtime_start in the dso */
+};
+
+/* Opens nothing. It knows files, the kernel, modules, guests, the vdso, and anonymous memory with JIT code. */
+struct lp_mapping lp_symbolizer_map(struct lp_symbolizer *symbolizer, const struct lp_mmap *mmap);
+
+/* One thread's way into the symbolizer, with a cache that needs no lock. Locations outlive it. */
+struct lp_resolver;
+
+struct lp_resolver *lp_resolver_new(struct lp_symbolizer *symbolizer);
+void lp_resolver_free(struct lp_resolver *resolver);
+LP_DEFINE_SCOPED(lp_resolver)
+
+enum lp_address_kind {
+	LP_ADDRESS_CODE,   /* an instruction */
+	LP_ADDRESS_RETURN, /* follows a call, whose function and line it takes */
+	LP_ADDRESS_DATA,
+};
+
+/* Never NULL. mapping is NULL where nothing was mapped. */
+const struct lp_location *lp_resolve_address(struct lp_resolver *resolver, const struct lp_mapping *mapping,
+					     uint64_t runtime_address, enum lp_address_kind kind);
+
+/*
+ * A probe's site, with the catalog's frames, so it needs no file. mapping is the one that holds the probed address,
+ * or NULL. The probe and the site must outlive the symbolizer.
+ */
+const struct lp_location *lp_resolve_site(struct lp_resolver *resolver, const struct lp_mapping *mapping,
+					  const struct lp_catalog_probe *probe, const struct lp_catalog_site *site);
