@@ -5,7 +5,7 @@
 #include "internal/base/error.h"
 
 /* No tree is deeper than this, so it is safe to walk one by recursion. */
-enum { LP_MAX_EXPRESSION_DEPTH = 64, LP_MAX_EXPRESSION_LENGTH = 4096 };
+enum { LP_MAX_EXPRESSION_DEPTH = 128, LP_MAX_EXPRESSION_LENGTH = 4096 };
 
 enum lp_expression_kind {
 	LP_EXPRESSION_NAME,    /* name: a variable or an enumerator, perhaps qualified (shop::Cart::limit, ::total) */

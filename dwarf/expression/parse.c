@@ -1,0 +1,343 @@
+/* Arguments and conditions, by recursive descent straight over the text. */
+#include "literal.h"
+#include "operators.h"
+
+#include <string.h>
+
+struct parser {
+	const char *text;
+	size_t start, position;
+	struct lp_arena *arena;
+	bool skips_blanks; /* a blank ends an argument, except between brackets */
+	unsigned int nesting;
+};
+
+static struct lp_error *parse_binary(struct parser *parser, unsigned int weakest, const struct lp_expression **ret);
+
+/* Where the next token starts. Blanks are taken only along with a token, so no node's text ends in one. */
+static size_t next_position(const struct parser *parser)
+{
+	return parser->position + (parser->skips_blanks ? strspn(parser->text + parser->position, " \t\r\n") : 0);
+}
+
+static const char *next_text(const struct parser *parser)
+{
+	return parser->text + next_position(parser);
+}
+
+static bool starts_with(const char *text, const char *prefix)
+{
+	return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
+static bool take(struct parser *parser, const char *token)
+{
+	if (!starts_with(next_text(parser), token))
+		return false;
+	parser->position = next_position(parser) + strlen(token);
+	return true;
+}
+
+static size_t word_length(const char *text)
+{
+	size_t length = 0;
+
+	while (is_name_character(text[length]))
+		length++;
+	return length;
+}
+
+static bool is_word(const char *text, const char *word)
+{
+	return starts_with(text, word) && !is_name_character(text[strlen(word)]);
+}
+
+static struct lp_error *mistake(const struct parser *parser, const char *message, const char *hint)
+{
+	struct lp_error *err = lp_error_at(LP_SYNTAX, next_position(parser) + 1, "%s", message);
+
+	return hint ? lp_error_hint(err, "%s", hint) : err;
+}
+
+static struct lp_error *too_deep(size_t column)
+{
+	return lp_error_at(LP_LIMIT, column, "the expression is nested more than %d deep", LP_MAX_EXPRESSION_DEPTH);
+}
+
+/* Makes a node of the text from start to the present position. */
+static struct lp_error *finish(struct parser *parser, size_t start, struct lp_expression node,
+			       const struct lp_expression **ret)
+{
+	node.depth = 1 + LP_MAX(node.left ? node.left->depth : 0, node.right ? node.right->depth : 0);
+	if (node.depth > LP_MAX_EXPRESSION_DEPTH)
+		return too_deep(node.column);
+	if (parser->position - parser->start > LP_MAX_EXPRESSION_LENGTH)
+		return lp_error_at(LP_LIMIT, node.column, "the expression is longer than %d bytes",
+				   LP_MAX_EXPRESSION_LENGTH);
+	node.text = lp_arena_strndup(parser->arena, parser->text + start, parser->position - start);
+	*ret = lp_arena_copy(parser->arena, &node, sizeof(node));
+	return NULL;
+}
+
+/* The length of <int> in Pool<int>::size. Only the :: after it tells it from a comparison. */
+static size_t template_arguments_length(const char *text)
+{
+	size_t length = 0;
+
+	for (size_t open = 0; text[length] == '<' || open; length++) {
+		if (!text[length] || strchr("=|\"", text[length]))
+			return 0;
+		open += (text[length] == '<') - (text[length] == '>');
+	}
+	return starts_with(text + length, "::") ? length : 0;
+}
+
+static struct lp_error *parse_name(struct parser *parser, struct lp_expression *node)
+{
+	static const struct {
+		const char *word;
+		struct lp_integer_literal value;
+	} constants[] = {
+		{ "true", { 1, 4, true } },
+		{ "false", { 0, 4, true } },
+		{ "NULL", { 0, 8, false } },
+		{ "nullptr", { 0, 8, false } },
+	};
+	const char *start = parser->text + parser->position, *end = start + (starts_with(start, "::") ? 2 : 0);
+
+	for (;; end += 2) {
+		if (!word_length(end) || isdigit((unsigned char)*end))
+			return lp_error_at(LP_SYNTAX, end - parser->text + 1, "expected a name after '::'");
+		end += word_length(end);
+		end += template_arguments_length(end);
+		if (!starts_with(end, "::"))
+			break;
+	}
+	parser->position = end - parser->text;
+
+	const char *name = lp_arena_strndup(parser->arena, start, end - start);
+	for (size_t i = 0; i < LP_COUNT(constants); i++) {
+		if (strcmp(name, constants[i].word) == 0) {
+			node->kind = LP_EXPRESSION_INTEGER;
+			node->integer = constants[i].value;
+			return NULL;
+		}
+	}
+	node->kind = LP_EXPRESSION_NAME;
+	node->name = name;
+	return NULL;
+}
+
+static struct lp_error *missing_operand(const struct parser *parser)
+{
+	const char *next = next_text(parser);
+
+	if (*next && strchr("$%@", *next) && is_name_character(next[1]))
+		return mistake(parser, "an expression cannot hold a raw fetch",
+			       "make it an argument with a name (n=%di), and use that name");
+	if (!*next || isspace((unsigned char)*next))
+		return mistake(parser, "expected a variable or a constant here", NULL);
+	return lp_error_at(LP_SYNTAX, next_position(parser) + 1, "expected a variable or a constant, not '%c'", *next);
+}
+
+/* What stands where an operator or the end should. */
+static struct lp_error *missing_operator(const struct parser *parser)
+{
+	const char *next = next_text(parser);
+
+	if (starts_with(next, "=~"))
+		return mistake(parser, "there are no regular expressions", "match a glob with ~ \"PATTERN\"");
+	if (*next == '=')
+		return mistake(parser, "'=' would assign", "compare with ==");
+	if (*next == '?')
+		return mistake(parser, "there is no ?: operator", "write (A && B) || (!A && C)");
+	if (*next == '(')
+		return mistake(parser, "a probe cannot call a function", "compare strings with ==, != or ~");
+	if (*next == ')' || *next == ']')
+		return lp_error_at(LP_SYNTAX, next_position(parser) + 1, "this '%c' closes nothing", *next);
+	if (is_word(next, "and") || is_word(next, "or"))
+		return mistake(parser, "operators are spelled as in C", "write && or ||");
+	if (parser->text[parser->position - 1] == ')' && is_name_character(*next))
+		return mistake(parser, "expected an operator: there are no casts",
+			       "to widen a value, multiply it by 1L");
+	return mistake(parser, "expected an operator",
+		       is_name_character(*next) ? "arguments go before 'if'; join conditions with && or ||" : NULL);
+}
+
+/* From just after an opening bracket to just after its partner. */
+static struct lp_error *parse_bracketed(struct parser *parser, const char *closing, const struct lp_expression **ret)
+{
+	size_t column = parser->position;
+	bool skipped_blanks = parser->skips_blanks;
+
+	parser->skips_blanks = true;
+	LP_TRY(parse_binary(parser, 1, ret));
+	if (!take(parser, closing)) {
+		if (!strchr(")]", *next_text(parser)))
+			return missing_operator(parser);
+		return lp_error_at(LP_SYNTAX, column, "this '%c' is never closed", parser->text[column - 1]);
+	}
+	parser->skips_blanks = skipped_blanks;
+	return NULL;
+}
+
+static struct lp_error *parse_primary(struct parser *parser, const struct lp_expression **ret)
+{
+	if (take(parser, "("))
+		return parse_bracketed(parser, ")", ret);
+
+	size_t start = parser->position = next_position(parser);
+	const char *next = next_text(parser);
+	struct lp_expression node = { .column = start + 1 };
+
+	if (isdigit((unsigned char)next[*next == '.']))
+		LP_TRY(lp_parse_number(parser->text, &parser->position, &node));
+	else if (*next == '\'')
+		LP_TRY(lp_parse_character(parser->text, &parser->position, &node));
+	else if (*next == '"')
+		LP_TRY(lp_parse_string(parser->text, &parser->position, parser->arena, &node));
+	else if (is_name_character(*next) || starts_with(next, "::"))
+		LP_TRY(parse_name(parser, &node));
+	else if (is_word(next, "$retval") && take(parser, "$retval"))
+		node.kind = LP_EXPRESSION_RETVAL;
+	else
+		return missing_operand(parser);
+	return finish(parser, start, node, ret);
+}
+
+static struct lp_error *parse_member(struct parser *parser, enum lp_expression_kind kind, struct lp_expression *node)
+{
+	size_t length = word_length(next_text(parser));
+
+	if (!length)
+		return lp_error_at(LP_SYNTAX, next_position(parser) + 1, "expected a member's name after '%s'",
+				   kind == LP_EXPRESSION_ARROW ? "->" : ".");
+	node->kind = kind;
+	node->name = lp_arena_strndup(parser->arena, next_text(parser), length);
+	node->column = next_position(parser) + 1;
+	parser->position = next_position(parser) + length;
+	return NULL;
+}
+
+static struct lp_error *parse_postfix(struct parser *parser, const struct lp_expression **ret)
+{
+	size_t start = next_position(parser);
+
+	LP_TRY(parse_primary(parser, ret));
+	for (;;) {
+		struct lp_expression node = { .kind = LP_EXPRESSION_INDEX, .left = *ret };
+
+		node.column = next_position(parser) + 1;
+		if (take(parser, "->"))
+			LP_TRY(parse_member(parser, LP_EXPRESSION_ARROW, &node));
+		else if (take(parser, "."))
+			LP_TRY(parse_member(parser, LP_EXPRESSION_MEMBER, &node));
+		else if (take(parser, "["))
+			LP_TRY(parse_bracketed(parser, "]", &node.right));
+		else
+			return NULL;
+		LP_TRY(finish(parser, start, node, ret));
+	}
+}
+
+static bool take_prefix(struct parser *parser, struct lp_expression *node)
+{
+	if (take(parser, "*")) {
+		node->kind = LP_EXPRESSION_DEREFERENCE;
+		return true;
+	}
+	if (!starts_with(next_text(parser), "&&") && take(parser, "&")) {
+		node->kind = LP_EXPRESSION_ADDRESS;
+		return true;
+	}
+	node->kind = LP_EXPRESSION_UNARY;
+	for (node->op = LP_OP_NEGATE; node->op <= LP_OP_COMPLEMENT; node->op++)
+		if (take(parser, lp_operator_text(node->op)))
+			return true;
+	return false;
+}
+
+static struct lp_error *refuse_increment(const struct parser *parser)
+{
+	if (starts_with(next_text(parser), "++") || starts_with(next_text(parser), "--"))
+		return mistake(parser, "a probe cannot change a variable", NULL);
+	return NULL;
+}
+
+/* Every cycle of the grammar passes through here, so this is where recursion is bounded. */
+static struct lp_error *parse_unary(struct parser *parser, const struct lp_expression **ret)
+{
+	size_t start = next_position(parser);
+	struct lp_expression node = { .column = start + 1 };
+
+	if (++parser->nesting > LP_MAX_EXPRESSION_DEPTH)
+		return too_deep(node.column);
+	LP_TRY(refuse_increment(parser));
+	if (take(parser, "+")) {
+		LP_TRY(parse_unary(parser, ret));
+	} else if (take_prefix(parser, &node)) {
+		LP_TRY(parse_unary(parser, &node.left));
+		LP_TRY(finish(parser, start, node, ret));
+	} else {
+		LP_TRY(parse_postfix(parser, ret));
+	}
+	parser->nesting--;
+	return NULL;
+}
+
+static bool is_ordering(enum lp_operator op)
+{
+	return lp_operator_precedence(op) == lp_operator_precedence(LP_OP_LESS);
+}
+
+/* Takes operators of the weakest precedence and above. */
+static struct lp_error *parse_binary(struct parser *parser, unsigned int weakest, const struct lp_expression **ret)
+{
+	size_t start = next_position(parser);
+	bool follows_ordering = false;
+	enum lp_operator op;
+
+	LP_TRY(parse_unary(parser, ret));
+	while (lp_binary_operator_at(next_text(parser), &op) && lp_operator_precedence(op) >= weakest) {
+		struct lp_expression node = { .kind = LP_EXPRESSION_BINARY, .op = op, .left = *ret };
+
+		node.column = next_position(parser) + 1;
+		LP_TRY(refuse_increment(parser));
+		if (follows_ordering && is_ordering(op))
+			return mistake(parser, "comparisons do not chain", "write A < B && B < C");
+		follows_ordering = is_ordering(op);
+
+		take(parser, lp_operator_text(op));
+		LP_TRY(parse_binary(parser, lp_operator_precedence(op) + 1, &node.right));
+		if (op == LP_OP_GLOB && node.right->kind != LP_EXPRESSION_STRING)
+			return lp_error_at(LP_SYNTAX, node.right->column, "'~' takes a pattern in double quotes");
+		LP_TRY(finish(parser, start, node, ret));
+	}
+	return NULL;
+}
+
+struct lp_error *lp_parse_argument(const char *text, size_t *position, struct lp_arena *arena,
+				   const struct lp_expression **ret)
+{
+	struct parser parser = { .text = text, .start = *position, .position = *position, .arena = arena };
+
+	LP_TRY(parse_unary(&parser, ret));
+	*position = parser.position;
+	return NULL;
+}
+
+struct lp_error *lp_parse_condition(const char *text, size_t *position, struct lp_arena *arena,
+				    const struct lp_expression **ret)
+{
+	struct parser parser = {
+		.text = text, .start = *position, .position = *position, .arena = arena, .skips_blanks = true
+	};
+
+	if (!*next_text(&parser))
+		return mistake(&parser, "expected a condition after 'if'", NULL);
+	LP_TRY(parse_binary(&parser, 1, ret));
+	if (*next_text(&parser))
+		return missing_operator(&parser);
+	*position = next_position(&parser);
+	return NULL;
+}
