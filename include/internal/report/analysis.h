@@ -3,7 +3,7 @@
 
 #include "internal/base/notice.h"
 #include "internal/report/hit.h"
-#include "internal/tracefs/capture.h"
+#include "internal/tracefs/reader.h"
 
 struct lp_symbol_options {
 	const char *symfs, *vmlinux, *kallsyms, *guest_vmlinux, *guest_kallsyms;
@@ -35,13 +35,30 @@ size_t lp_analysis_event_count(const struct lp_analysis *analysis);
 const struct lp_event *lp_analysis_event(const struct lp_analysis *analysis, size_t index);
 unsigned int lp_analysis_worker_count(const struct lp_analysis *analysis);
 
-/* The first member of whatever consumes hits. */
+/* The files as they were read, with their headers and their counts of records. A live stream has none. */
+size_t lp_analysis_capture_count(const struct lp_analysis *analysis);
+const struct lp_capture *lp_analysis_capture(const struct lp_analysis *analysis, size_t index);
+
+/* Before any filter. Losses that no one event can be blamed for are in this total only. */
+uint64_t lp_analysis_lost(const struct lp_analysis *analysis);
+
+/* The first member of whatever consumes hits. Only visit is required. */
 struct lp_visitor {
+	/* Before the first hit, once the events and the number of workers are known. */
+	struct lp_error *(*begin)(struct lp_visitor *visitor, const struct lp_analysis *analysis);
+
 	/* worker is below lp_analysis_worker_count(); one worker's calls never overlap. */
 	struct lp_error *(*visit)(struct lp_visitor *visitor, struct lp_hit *hit, unsigned int worker);
 
-	/* Optional: a live stream has nothing more for now. */
-	struct lp_error *(*pause)(struct lp_visitor *visitor);
+	/*
+	 * With this, each worker gets its hits in batches that are consecutive in time, and calls it after each. The
+	 * calls come one at a time and in time order, so text can be formatted in parallel and written here. A live
+	 * stream calls it whenever it has nothing more for now.
+	 */
+	struct lp_error *(*commit)(struct lp_visitor *visitor, unsigned int worker);
+
+	/* After the last hit, unless something failed. */
+	struct lp_error *(*end)(struct lp_visitor *visitor);
 
 	bool needs_time_order; /* then worker 0 sees every hit; otherwise all workers do their share, in any order */
 };

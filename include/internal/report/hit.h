@@ -12,8 +12,8 @@ struct lp_event {
 	const struct lp_catalog_probe *probe; /* NULL unless it is one of lineprobe's */
 	const char *const *field_names;
 	size_t field_count;
-	uint64_t sample_type; /* PERF_SAMPLE_ bits */
-	uint64_t lost;
+	uint64_t sample_type;	/* PERF_SAMPLE_ bits */
+	uint64_t samples, lost; /* before any filter; in a live stream, so far */
 };
 
 struct lp_hit {
@@ -24,6 +24,7 @@ struct lp_hit {
 	const char *comm;      /* at that time; interned for the life of the analysis */
 	const char *host;      /* of the capture */
 	bool is_return;
+	uint8_t cpu_mode; /* PERF_RECORD_MISC_USER and so on */
 };
 
 struct lp_stack_entry {
@@ -56,8 +57,15 @@ const struct lp_location *lp_hit_data_location(struct lp_hit *hit);
 struct lp_stack lp_hit_stack(struct lp_hit *hit);
 struct lp_branches lp_hit_branches(struct lp_hit *hit);
 
+/*
+ * Numbers the distinct stacks that this hit's worker has seen, from 0 and without gaps, for the life of the analysis.
+ * Equal numbers mean the same locations and flags, so work can be done once a stack and kept in a vector.
+ */
+size_t lp_hit_stack_id(struct lp_hit *hit);
+
 /* A struct of the probe's values, or of a tracepoint's fields. */
 const struct lp_value *lp_hit_fields(struct lp_hit *hit);
+const struct lp_value *lp_hit_field(struct lp_hit *hit, const char *name); /* NULL if it has none of that name */
 
 /* file:line, with as much of the path as tells files apart; else symbol+offset; else dso[address]. Not escaped. */
 void lp_frame_srcline(struct lp_text *out, const struct lp_frame *frame);

@@ -12,7 +12,7 @@ struct lp_capture_event {
 	const char *name; /* "GROUP:NAME" for a tracepoint, else as given: "cpu-clock" */
 	const uint64_t *ids;
 	size_t id_count;
-	const char *format; /* a tracepoint's format file, or NULL */
+	const char *format; /* a tracepoint's format file, or the like of one for a BPF output event; else NULL */
 };
 
 /* lineprobe's own metadata, which perf ignores. Several sections may share a name. */
@@ -68,6 +68,15 @@ LP_DEFINE_SCOPED(lp_sink)
 
 /* Writes perf.data to fd, which stays the caller's: in file mode, or in pipe mode if it cannot seek. */
 struct lp_sink *lp_capture_writer_new(int fd);
+
+/* Adds a section to a stream that has begun, for what is only known later. Readers list it after the header's. */
+struct lp_error *lp_sink_add_section(struct lp_sink *sink, const struct lp_capture_section *section);
+
+/*
+ * Passes a stream on in time order, one record a call, two rounds late at most. end() passes on the rest, then ends
+ * next, which stays the caller's.
+ */
+struct lp_sink *lp_ordering_sink_new(struct lp_sink *next);
 
 /* Completes a file whose writer was killed or ran out of space, so that perf opens it too. Harmless on a whole one. */
 struct lp_error *lp_capture_salvage(int fd);

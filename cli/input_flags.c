@@ -1,0 +1,77 @@
+/* The flags of every command that reads captures. */
+#include "input_flags.h"
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+void cli_add_input_flags(struct cli *cli, struct cli_input *input)
+{
+	const struct cli_flag flags[] = {
+		{ 'i', "input", "FILE", "the capture (perf.data); - is standard input; several merge",
+		  .list = &input->paths },
+	};
+
+	CLI_ADD_FLAGS(cli, flags);
+}
+
+void cli_add_symbol_flags(struct cli *cli, struct cli_input *input)
+{
+	struct lp_symbol_options *symbols = &input->options.symbols;
+	const struct cli_flag flags[] = {
+		{ 'j', "threads", "N", "work on N threads (one for each CPU)", .number = &input->options.threads },
+		{ 0, "symfs", "DIR", "look for binaries under DIR", .text = &symbols->symfs },
+		{ 0, "vmlinux", "FILE", "the kernel's image", .text = &symbols->vmlinux },
+		{ 0, "kallsyms", "FILE", "the kernel's symbol list", .text = &symbols->kallsyms },
+		{ 0, "guestvmlinux", "FILE", "a guest kernel's image", .text = &symbols->guest_vmlinux },
+		{ 0, "guestkallsyms", "FILE", "a guest kernel's symbol list", .text = &symbols->guest_kallsyms },
+		{ 0, "inline", NULL, "show inlined functions as frames (on; --no-inline)",
+		  .toggle = &symbols->inlines },
+	};
+
+	symbols->inlines = true;
+	input->options.notices = &cli->notices;
+	CLI_ADD_FLAGS(cli, flags);
+}
+
+void cli_add_filter_flags(struct cli *cli, struct cli_input *input, const char *letters)
+{
+	struct lp_filter_options *filter = &input->options.filter;
+	struct cli_flag flags[] = {
+		{ 0, "time", "START,STOP", "only hits in that time, in seconds; or 10%/2, or 0%-10%",
+		  .text = &filter->time },
+		{ 0, "pid", "PID,...", "only these processes", .text = &filter->pids },
+		{ 0, "tid", "TID,...", "only these threads", .text = &filter->tids },
+		{ 'C', "cpu", "CPU,...", "only these CPUs; ranges such as 0-3 work", .text = &filter->cpus },
+		{ 'c', "comms", "COMM,...", "only these commands", .text = &filter->comms },
+		{ 'd', "dsos", "DSO,...", "only hits in these programs and libraries", .text = &filter->dsos },
+		{ 'S', "symbols", "SYMBOL,...", "only hits in these functions", .text = &filter->symbols },
+	};
+	const struct cli_flag vmlinux = { 'k', NULL, "FILE", NULL, .text = &input->options.symbols.vmlinux };
+
+	for (size_t i = 0; i < LP_COUNT(flags); i++)
+		if (!strchr(letters, flags[i].letter))
+			flags[i].letter = 0;
+	CLI_ADD_FLAGS(cli, flags);
+	if (strchr(letters, vmlinux.letter))
+		cli_add_flags(cli, &vmlinux, 1);
+}
+
+static bool standard_input_is_pipe(void)
+{
+	struct stat status;
+
+	return fstat(STDIN_FILENO, &status) == 0 && S_ISFIFO(status.st_mode);
+}
+
+struct lp_error *cli_input_open(struct cli *cli, struct cli_input *input, struct lp_analysis **ret)
+{
+	if (!input->paths.count)
+		LP_PUSH(&input->paths, access("perf.data", F_OK) != 0 && standard_input_is_pipe() ? "-" : "perf.data");
+	input->options.notices = &cli->notices;
+	return lp_analysis_open(&input->paths, &input->options, ret);
+}
+
+void cli_input_release(struct cli_input *input)
+{
+	LP_RELEASE(&input->paths);
+}

@@ -1,0 +1,46 @@
+/* Spans: the time from a hit of one event to the matching hit of another. */
+#pragma once
+
+#include "internal/report/analysis.h"
+
+struct lp_span_rule {
+	const char *name;
+	const char *from, *to; /* events, as NAME or GROUP:NAME; with the same one twice, from each hit to the next */
+	const char *key;       /* a field of both that pairs hits across threads; NULL to pair within each thread */
+};
+
+struct lp_span_rules {
+	LP_ITEMS(struct lp_span_rule);
+};
+
+/* A capture with a section of this name, holding encoded rules, shows those spans in its exports. */
+#define LP_SPANS_SECTION "spans"
+void lp_span_rules_encode(const struct lp_span_rules *rules, struct lp_text *out);
+
+/* Adds the captures' own rules, and one for each function that has an entry and a return event. They borrow. */
+void lp_span_rules_implied(const struct lp_analysis *analysis, struct lp_span_rules *rules);
+
+struct lp_span {
+	uint64_t start, duration;
+	int32_t pid, tid;     /* of the hit that opened it */
+	struct lp_bytes note; /* what lp_spans_note() left there; valid until the next hit */
+};
+
+enum lp_span_step { LP_SPAN_NONE = 0, LP_SPAN_OPENED = 1, LP_SPAN_CLOSED = 2 }; /* a hit may do both */
+
+struct lp_spans;
+
+/* From a visitor's begin() on. LP_NOT_FOUND for an event or a key that the analysis lacks. */
+struct lp_error *lp_spans_new(const struct lp_analysis *analysis, const struct lp_span_rule *rule,
+			      struct lp_spans **ret);
+void lp_spans_free(struct lp_spans *spans);
+LP_DEFINE_SCOPED(lp_spans)
+
+/* Takes every hit, in time order. A closing hit pairs with the newest open one, so recursion nests. */
+enum lp_span_step lp_spans_feed(struct lp_spans *spans, struct lp_hit *hit, struct lp_span *closed);
+
+/* Keeps a copy of some bytes with the span that the last hit opened. */
+void lp_spans_note(struct lp_spans *spans, struct lp_bytes note);
+
+/* Hits that found no partner, those still open included. */
+uint64_t lp_spans_unpaired(const struct lp_spans *spans);

@@ -1,0 +1,40 @@
+/* Samples' raw payloads, decoded by their events' formats. Once made, any thread may use it. */
+#pragma once
+
+#include "internal/dwarf/catalog.h"
+#include "internal/tracefs/records.h"
+
+/* How the payloads of one of the header's events are laid out. */
+struct lp_payload_layout {
+	const struct lp_catalog_event *catalog_event; /* NULL unless it is one of lineprobe's */
+	struct tep_event *format;		      /* NULL if the event has none */
+	const struct lp_payload_field *fields;	      /* without the common_ and __probe_ ones */
+	const char *const *field_names;
+	size_t field_count;
+	const struct lp_payload_field *probe_ip, *probe_function, *probe_return_ip; /* each may be NULL */
+	bool swap;
+};
+
+struct lp_payloads {
+	struct lp_catalog catalog;
+	struct lp_payload_layout *layouts; /* for each of the header's events */
+	bool has_helpers;		   /* so hits must go through a pairing */
+	struct tep_handle *tep;
+	struct lp_arena arena;
+};
+
+/* A format or a catalog that cannot be read is a notice, and its events go without. */
+struct lp_payloads *lp_payloads_new(const struct lp_capture_header *header, const struct lp_notices *notices);
+void lp_payloads_free(struct lp_payloads *payloads);
+LP_DEFINE_SCOPED(lp_payloads)
+
+/* For a layout with a catalog event. The result borrows from the arena and the sample. */
+struct lp_raw_hit lp_payload_raw_hit(const struct lp_payload_layout *layout, const struct lp_sample *sample,
+				     struct lp_arena *arena);
+
+/* The fields as the format types them, as one struct. It borrows likewise. */
+struct lp_value lp_payload_fields(const struct lp_payload_layout *layout, struct lp_bytes raw, struct lp_arena *arena);
+
+/* A numeric field, zero-extended; 0 if the field is NULL or the payload is too short. */
+uint64_t lp_payload_number(const struct lp_payload_layout *layout, const struct lp_payload_field *field,
+			   struct lp_bytes raw);
