@@ -57,12 +57,6 @@ const struct lp_location *lp_hit_data_location(struct lp_hit *hit);
 struct lp_stack lp_hit_stack(struct lp_hit *hit);
 struct lp_branches lp_hit_branches(struct lp_hit *hit);
 
-/*
- * Numbers the distinct stacks that this hit's worker has seen, from 0 and without gaps, for the life of the analysis.
- * Equal numbers mean the same locations and flags, so work can be done once a stack and kept in a vector.
- */
-size_t lp_hit_stack_id(struct lp_hit *hit);
-
 /* A struct of the probe's values, or of a tracepoint's fields. */
 const struct lp_value *lp_hit_fields(struct lp_hit *hit);
 const struct lp_value *lp_hit_field(struct lp_hit *hit, const char *name); /* NULL if it has none of that name */
