@@ -18,6 +18,10 @@ struct lp_catalog_probe {
 	const char *spec;
 	const char *path; /* of the binary */
 	struct lp_build_id build_id;
+	const char *const *field_names; /* of all its sites, in order of first appearance */
+	size_t field_count;
+	bool needs_pairing; /* it has a helper, so its hits must go through lp_pairing_feed() */
+	bool has_condition;
 };
 
 struct lp_catalog_site {
@@ -57,7 +61,8 @@ struct lp_fetched {
 /* A hit as the kernel made it. */
 struct lp_raw_hit {
 	const struct lp_catalog_event *event;
-	uint32_t tid;
+	uint32_t pid, tid;
+	uint64_t runtime_address;	    /* of the site: the payload's __probe_ip or __probe_func */
 	const struct lp_fetched *arguments; /* in the event's order, without the common_ and __probe_ fields */
 	size_t argument_count;
 	struct lp_bytes entry; /* from lp_pairing_feed() */

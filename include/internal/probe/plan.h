@@ -3,25 +3,40 @@
 
 #include "internal/base/map.h"
 #include "internal/dwarf/catalog.h"
+#include "internal/dwarf/fetch.h"
 #include "internal/probe/resolve.h"
 
 struct lp_plan_options {
 	struct lp_resolve_options resolve;
 	const char *session_group; /* NULL for a lasting probe, which is named as perf names it */
 	struct lp_map *taken;	   /* the set of "GROUP/NAME" in use; planning avoids these and adds its own */
+	bool may_use_bpf;	   /* for what tracefs cannot fetch; without it, such values are unavailable */
+	bool with_stacks;	   /* each return uprobe gets a helper at its own address, which the unwinder needs */
 };
 
 struct lp_planned_site {
 	const struct lp_site *site;
-	const char *definition;	       /* one line for tracefs: "p:GROUP/NAME PLACE ARGUMENTS" */
-	struct lp_strings unavailable; /* the fields that have no value here, */
-	struct lp_strings reasons;     /* and why */
+	const char *definition;		/* one line for tracefs: "p:GROUP/NAME PLACE ARGUMENTS" */
+	struct lp_strings unavailable;	/* the fields that have no value here, */
+	struct lp_strings reasons;	/* and why */
+	const struct lp_fetch *fetches; /* one for each of the event's arguments */
+
+	/*
+	 * The condition, over registers and memory; NULL if there is none. The catalog has the same over the event's
+	 * arguments (LP_TERM_FETCHED), so the recorder can always apply it; that one is NULL where only BPF can.
+	 */
+	const struct lp_term *condition, *recorded_condition;
 };
 
 struct lp_planned_event {
 	const char *group, *name;
 	bool is_helper;
 	LP_VECTOR(struct lp_planned_site) sites;
+	struct lp_strings argument_names;
+
+	/* tracefs cannot make its fetches. The definitions give the event its format, and BPF must write each hit. */
+	bool needs_bpf_output;
+
 	const char *filter; /* for PERF_EVENT_IOC_SET_FILTER, or NULL */
 };
 

@@ -1,0 +1,18 @@
+/* A fetch is what the kernel reads for one argument of an event. */
+#pragma once
+
+#include "internal/dwarf/term.h"
+
+enum lp_fetch_kind {
+	LP_FETCH_NUMBER, /* the low `size` bytes of term; 0 if it fails */
+	LP_FETCH_BLOCK,	 /* `count` items of `size` bytes at the address in term; zeros where they cannot be read */
+	LP_FETCH_STRING, /* the string at the address in term, as a __data_loc; of length 0 if that fails */
+	LP_FETCH_CHECK,	 /* only for BPF: one byte, 0 if term fails and 1 if it does not */
+};
+
+struct lp_fetch {
+	enum lp_fetch_kind kind;
+	const struct lp_term *term; /* NULL at a site that has no use for this argument: zeros, or an empty string */
+	unsigned int size, count;
+	const char *type; /* as tracefs spells it: "s32", "x64[8]", "string" */
+};

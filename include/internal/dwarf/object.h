@@ -1,0 +1,56 @@
+/* An object is a source-level value at a site: its type, and where its bytes are. All of it lives in an arena. */
+#pragma once
+
+#include "internal/base/error.h"
+#include "internal/dwarf/term.h"
+#include "internal/dwarf/type.h"
+
+enum lp_piece_kind {
+	LP_PIECE_WORD,	 /* the low bits of term; an unknown term for what is unavailable */
+	LP_PIECE_MEMORY, /* at the address in term */
+	LP_PIECE_POINTER /* a pointer that was optimised out, to an object that was not */
+};
+
+struct lp_piece {
+	enum lp_piece_kind kind;
+	uint64_t bit_size;
+	const struct lp_term *term;
+	const struct lp_object *pointee;
+};
+
+struct lp_object {
+	const struct lp_type *type;
+	const struct lp_piece *pieces; /* from the lowest bit up */
+	size_t piece_count;
+	uint64_t bit_offset;   /* where the object starts in them */
+	unsigned int bit_size; /* 0 unless it is a bitfield */
+};
+
+struct lp_object lp_object_of_word(struct lp_arena *arena, const struct lp_type *type, const struct lp_term *word);
+struct lp_object lp_object_at(struct lp_arena *arena, const struct lp_type *type, const struct lp_term *address);
+struct lp_object lp_object_unavailable(struct lp_arena *arena, const struct lp_type *type, const char *reason);
+
+/*
+ * A number, an enum or a pointer, extended to a word by its type's sign. A float is its own 32 or 64 bits.
+ * The term is unknown for what is unavailable, and for anything that does not fit a word.
+ */
+const struct lp_term *lp_object_word(struct lp_arena *arena, const struct lp_object *object);
+const struct lp_term *lp_object_address(struct lp_arena *arena, const struct lp_object *object);
+
+struct lp_object lp_object_member(const struct lp_object *object, const struct lp_member *member);
+
+/* Also looks in base classes and anonymous members. */
+bool lp_object_find_member(const struct lp_object *object, const char *name, struct lp_object *ret);
+
+/* Of an array, or of what a pointer or a reference points to. */
+struct lp_object lp_object_element(struct lp_arena *arena, const struct lp_object *object, const struct lp_term *index);
+
+/* Where the characters are, in the form that LP_TERM_STRING_EQUAL takes. */
+struct lp_string_place {
+	const struct lp_term *address;
+	const struct lp_term *length; /* NULL if a NUL ends it */
+	uint32_t capacity;	      /* of an array; otherwise 0 */
+};
+
+/* False unless it is text: char *, char[N], std::string, std::string_view, Rust's &str and String, Go's string. */
+bool lp_object_string(struct lp_arena *arena, const struct lp_object *object, struct lp_string_place *ret);

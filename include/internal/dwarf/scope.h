@@ -1,0 +1,70 @@
+/* The variables that can be named at a site, and the objects that expressions over them denote. */
+#pragma once
+
+#include "internal/dwarf/expression.h"
+#include "internal/dwarf/index.h"
+#include "internal/dwarf/object.h"
+#include "internal/dwarf/site.h"
+
+/* What the scopes of one binary share: the types and the location lists read so far. */
+struct lp_variables;
+
+/* binary and index may be NULL. What scopes give out lives in the arena, and borrows from the binary. */
+struct lp_variables *lp_variables_new(const struct lp_arch *arch, struct lp_binary *binary, struct lp_index *index,
+				      struct lp_arena *arena);
+void lp_variables_free(struct lp_variables *variables);
+LP_DEFINE_SCOPED(lp_variables)
+
+struct lp_scope {
+	struct lp_variables *variables;
+	struct lp_arena *arena; /* the same as that of variables */
+	const struct lp_site *site;
+	const struct lp_site *entry;	      /* for a return: where the parameters of the same call are valid */
+	const struct lp_signature *signature; /* used where the site has no DWARF; or NULL */
+};
+
+/*
+ * References are followed. A value that cannot be had here is no error: its terms are unknown.
+ * LP_NOT_FOUND for a name that means nothing here, LP_NO_DEBUG if nothing does; errors carry a column.
+ */
+struct lp_error *lp_scope_evaluate(const struct lp_scope *scope, const struct lp_expression *expression,
+				   struct lp_object *ret);
+
+/* The part of lp_scope_evaluate() for operators and for float and string constants. */
+struct lp_error *lp_scope_evaluate_operation(const struct lp_scope *scope, const struct lp_expression *expression,
+					     struct lp_object *ret);
+
+/* A term that is not 0 for the hits that pass. */
+struct lp_error *lp_scope_evaluate_condition(const struct lp_scope *scope, const struct lp_expression *condition,
+					     const struct lp_term **ret);
+
+enum lp_variable_kind { LP_VARIABLE_PARAMETER, LP_VARIABLE_LOCAL, LP_VARIABLE_GLOBAL };
+
+struct lp_variable {
+	const char *name;
+	enum lp_variable_kind kind;
+	struct lp_object object;
+	Dwarf_Die die; /* addr is NULL for one from BTF or a mark */
+};
+
+struct lp_variable_list {
+	LP_ITEMS(struct lp_variable);
+};
+
+/* Appends those up to a kind, in the source's order, without the ones that an inner block hides. */
+void lp_scope_list(const struct lp_scope *scope, enum lp_variable_kind up_to, struct lp_variable_list *list);
+
+struct lp_address_range {
+	uint64_t from, to; /* link addresses; `to` is the first one outside */
+};
+
+struct lp_address_ranges {
+	LP_ITEMS(struct lp_address_range);
+};
+
+/* Appends the ranges in which the variable has a value that a probe can read. */
+void lp_scope_live_ranges(const struct lp_scope *scope, const struct lp_variable *variable,
+			  struct lp_address_ranges *ranges);
+
+/* A term that tells one call of the function around the site from the others that are under way. */
+const struct lp_term *lp_scope_frame(const struct lp_scope *scope);

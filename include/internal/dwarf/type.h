@@ -1,0 +1,79 @@
+/* Source types, whether they came from DWARF or from BTF. Typedefs and qualifiers show only in a type's name. */
+#pragma once
+
+#include "internal/base/arena.h"
+
+enum lp_type_kind {
+	LP_TYPE_OPAQUE, /* void, a function, or something that cannot be shown */
+	LP_TYPE_INTEGER,
+	LP_TYPE_CHAR, /* plain char: an integer, whose pointers and arrays are text */
+	LP_TYPE_BOOL,
+	LP_TYPE_ENUM,
+	LP_TYPE_FLOAT,
+	LP_TYPE_POINTER,
+	LP_TYPE_REFERENCE,
+	LP_TYPE_ARRAY,
+	LP_TYPE_STRUCT, /* classes and unions too */
+};
+
+struct lp_enumerator {
+	const char *name;
+	uint64_t number; /* extended by the type's sign */
+};
+
+struct lp_member {
+	const char *name; /* NULL for a base class, and for an anonymous struct or union */
+	const struct lp_type *type;
+	uint64_t bit_offset;
+	unsigned int bit_size; /* 0 unless it is a bitfield */
+
+	/* A member of a Rust enum exists only while the struct's tag has this value, or none that another claims. */
+	enum { LP_MEMBER_ALWAYS, LP_MEMBER_TAGGED, LP_MEMBER_OTHERWISE } presence;
+	uint64_t tag;
+};
+
+/* A struct's members are read on first use, since one kernel type leads to thousands. Embed this to supply them. */
+struct lp_members {
+	const struct lp_member *items;
+	size_t count;
+	const struct lp_member *tag;		  /* of a Rust enum, or NULL */
+	const char *struct_name;		  /* its own, under any typedef: "basic_string<char, ...>"; or NULL */
+	bool is_passed_in_memory;		  /* a C++ class that registers may not hold */
+	void (*fill)(struct lp_members *members); /* NULL once they are there */
+};
+
+struct lp_type {
+	enum lp_type_kind kind;
+	const char *name; /* as the source spells it: "const char *", "size_t" */
+	uint64_t size;	  /* 0 if unknown */
+	bool is_signed;
+	bool is_user;		      /* a kernel's pointer into user memory */
+	const struct lp_type *target; /* what a pointer or a reference leads to; an array's element */
+	uint64_t count;		      /* of elements (0 if unknown), or of enumerators */
+	const struct lp_enumerator *enumerators;
+	struct lp_members *members; /* through lp_type_members() */
+};
+
+/* What BTF knows of a function. The calling convention says where these are. */
+struct lp_signature {
+	const struct lp_type *result;	    /* NULL for void */
+	const struct lp_member *parameters; /* names and types */
+	size_t parameter_count;
+};
+
+const struct lp_members *lp_type_members(const struct lp_type *type); /* none unless it is a struct */
+
+/* These live forever. An integer has 1, 2, 4 or 8 bytes, and a float 4 or 8. */
+const struct lp_type *lp_type_integer(unsigned int size, bool is_signed);
+const struct lp_type *lp_type_float(unsigned int size);
+const struct lp_type *lp_type_bool(void);
+const struct lp_type *lp_type_char(void);
+const struct lp_type *lp_type_void(void);
+
+const struct lp_type *lp_type_pointer_to(struct lp_arena *arena, const struct lp_type *target);
+const struct lp_type *lp_type_array_of(struct lp_arena *arena, const struct lp_type *element, uint64_t count);
+
+static inline bool lp_type_is_integer(const struct lp_type *type)
+{
+	return type->kind >= LP_TYPE_INTEGER && type->kind <= LP_TYPE_ENUM;
+}
