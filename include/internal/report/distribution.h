@@ -10,7 +10,7 @@
 
 enum { LP_EXACT_VALUES = 1 << 19 };
 
-struct lp_tally {
+struct lp_number_count {
 	long double number;
 	uint64_t count;
 };
@@ -21,7 +21,7 @@ struct lp_distribution {
 	long double sum, min, max;
 	bool has_fractions, is_rounded;
 	struct lp_map counts;
-	LP_VECTOR(struct lp_tally) sorted; /* made on demand */
+	LP_VECTOR(struct lp_number_count) sorted; /* made on demand */
 };
 
 /* False for a value that is no finite number: a string, a struct, NaN or an unavailable one. */

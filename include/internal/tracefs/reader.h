@@ -4,10 +4,11 @@
 #include "internal/base/notice.h"
 #include "internal/tracefs/records.h"
 
-/* Consecutive records with some samples among them: the unit of work of a reader's second pass. */
+/* Consecutive records: the unit of work of a reader's second pass. */
 struct lp_chunk {
 	struct lp_bytes records;
-	uint64_t position;	 /* of its first byte among all the capture's records */
+	uint64_t position; /* of its first byte among all the capture's records */
+	size_t sample_count;
 	uint64_t oldest, newest; /* the moments of its samples */
 };
 
@@ -15,6 +16,8 @@ struct lp_timed_record {
 	uint64_t moment, position;
 	struct lp_record record;
 };
+
+int lp_timed_record_compare(const void *first, const void *second); /* by moment, then by position */
 
 struct lp_event_counts {
 	uint64_t samples, lost;
@@ -50,5 +53,6 @@ LP_DEFINE_SCOPED(lp_capture)
  */
 struct lp_error *lp_capture_replay(const struct lp_capture *capture, struct lp_sink *sink);
 
-/* Says that a chunk will not be needed soon, so that its pages do not pile up in the process. */
-void lp_chunk_done(const struct lp_chunk *chunk);
+/* Unmaps the pages that were read so far, lest they pile up in the process. They come back when they are touched. */
+void lp_capture_shed_pages(const struct lp_capture *capture);
+enum { LP_SHED_INTERVAL = 16 << 20 }; /* the bytes to read between two such calls */

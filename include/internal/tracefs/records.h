@@ -72,7 +72,7 @@ struct lp_sample {
 	struct lp_words counters;  /* PERF_SAMPLE_READ, laid out by the event's read_format */
 	struct lp_words callchain; /* with its PERF_CONTEXT_ markers */
 	struct lp_bytes raw;
-	struct lp_words branches; /* three words each: from, to, flags */
+	struct lp_words branches; /* see lp_sample_branch() */
 
 	uint64_t register_abi;	   /* PERF_SAMPLE_REGS_ABI_NONE if there are no user registers */
 	uint64_t register_mask;	   /* the event's sample_regs_user */
@@ -82,6 +82,15 @@ struct lp_sample {
 	/* For rewriting a sample: where these lie in the record, or would, with their counts and sizes. */
 	struct lp_bytes callchain_extent, user_state_extent; /* the second is the registers and the stack dump */
 };
+
+struct lp_raw_branch {
+	uint64_t runtime_from, runtime_to;
+	unsigned int cycles;
+	bool mispredicted, predicted, in_transaction, aborted;
+};
+
+size_t lp_sample_branch_count(const struct lp_sample *sample);
+struct lp_raw_branch lp_sample_branch(const struct lp_sample *sample, size_t index); /* newest first */
 
 enum lp_change_kind { LP_CHANGE_MAP, LP_CHANGE_UNMAP, LP_CHANGE_COMM, LP_CHANGE_FORK, LP_CHANGE_EXIT };
 
@@ -114,6 +123,8 @@ struct lp_loss {
 struct lp_parser;
 
 struct lp_parser *lp_parser_new(const struct lp_capture_header *header);
+void lp_parser_update(struct lp_parser *parser); /* after events were added to the header */
+bool lp_parser_find_event(const struct lp_parser *parser, uint64_t id, size_t *event);
 void lp_parser_free(struct lp_parser *parser);
 LP_DEFINE_SCOPED(lp_parser)
 
@@ -122,3 +133,16 @@ bool lp_parse_origin(const struct lp_parser *parser, const struct lp_record *rec
 bool lp_parse_sample(const struct lp_parser *parser, const struct lp_record *record, struct lp_sample *sample);
 bool lp_parse_change(const struct lp_parser *parser, const struct lp_record *record, struct lp_change *change);
 bool lp_parse_loss(const struct lp_parser *parser, const struct lp_record *record, struct lp_loss *loss);
+
+struct lp_event_losses {
+	uint64_t reported, exact;
+};
+
+/* Adds up the losses of a header's events. A zeroed one has none. */
+struct lp_losses {
+	LP_ITEMS(struct lp_event_losses);
+	bool has_exact;
+};
+
+void lp_losses_add(struct lp_losses *losses, const struct lp_loss *loss);
+uint64_t lp_losses_of(const struct lp_losses *losses, const struct lp_capture_header *header, size_t event);

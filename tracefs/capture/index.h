@@ -1,0 +1,26 @@
+/* The one pass over a capture's records that completes its header, counts them and cuts them into chunks. */
+#pragma once
+
+#include "internal/tracefs/reader.h"
+
+struct lp_index {
+	struct lp_capture *capture;
+	const struct lp_notices *notices;
+	uint64_t position, shed_at;
+	struct lp_text section; /* the pieces so far of one of ours */
+	struct lp_losses losses;
+	uint64_t damage_count;
+};
+
+/* Some records, and where they came from. */
+struct lp_segment {
+	const char *path;
+	struct lp_bytes records;
+	uint64_t offset;
+	bool is_inflated, may_be_cut;
+};
+
+struct lp_error *lp_index_add(struct lp_index *index, const struct lp_segment *segment);
+void lp_index_finish(struct lp_index *index);
+void lp_index_release(struct lp_index *index);
+LP_DEFINE_SCOPED_VALUE(lp_index)
