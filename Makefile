@@ -43,7 +43,7 @@ $(BUILD)/obj/%.o: %.c | $(AFTER_DEPS)
 	$(CC) $(LP_CPPFLAGS) $(LP_CFLAGS) -MMD -MP -c $< -o $@
 
 # The compiler does not list the files that the assembler embeds.
-$(call objects,$(call files,report,*html*.c)): $(call files,report,*.css) $(call files,report,*.js)
+$(BUILD)/obj/report/views/html_assets.o: $(wildcard report/views/html/*)
 
 $(BUILD)/liblineprobe.a: $(call objects,$(LIB_SOURCES))
 	@rm -f $@

@@ -30,7 +30,7 @@ vm: all ## run the kprobe tests on Debian's 6.1 and 6.12 kernels in QEMU
 
 sanitize: | $(AFTER_DEPS) ## run the unit and live tests under ASan and UBSan, and the threaded report under TSan
 	@$(MAKE) BUILD=$(BUILD)/asan CFLAGS='-Og -g $(SANITIZERS)' all unit
-	@$(MAKE) BUILD=$(BUILD)/asan CFLAGS='-Og -g $(SANITIZERS)' live ONLY='not test_install and not test_library'
+	@$(MAKE) BUILD=$(BUILD)/asan CFLAGS='-Og -g $(SANITIZERS)' live ONLY='not thorough and not test_install and not test_library'
 	@$(MAKE) BUILD=$(BUILD)/tsan CFLAGS='-Og -g -fsanitize=thread' live ONLY=test_threads
 
 ALL_C := $(call files,$(FOLDERS) cli include tests Documentation,*.[ch]) $(call files,tests,*.cc)

@@ -1,0 +1,70 @@
+/* The public view of a traced value. */
+#include "lineprobe/lineprobe.h"
+
+#include "internal/dwarf/value.h"
+
+static enum lp_value_kind kind_of(const struct lp_value *value)
+{
+	return value ? value->kind : LP_VALUE_UNAVAILABLE;
+}
+
+static bool is_signed(enum lp_value_kind kind)
+{
+	return kind == LP_VALUE_SIGNED || kind == LP_VALUE_CHAR || kind == LP_VALUE_ENUM;
+}
+
+static bool is_unsigned(enum lp_value_kind kind)
+{
+	return kind == LP_VALUE_UNSIGNED || kind == LP_VALUE_BOOL;
+}
+
+const struct lp_value *lp_value_get_member(const struct lp_value *value, const char *name)
+{
+	for (size_t i = 0; kind_of(value) == LP_VALUE_STRUCT && i < value->length; i++)
+		if (value->items[i].name && strcmp(value->items[i].name, name) == 0)
+			return &value->items[i];
+	return NULL;
+}
+
+bool lp_value_get_signed(const struct lp_value *value, int64_t *number)
+{
+	bool fits = is_signed(kind_of(value)) || (is_unsigned(kind_of(value)) && value->unsigned_number <= INT64_MAX);
+
+	if (fits)
+		*number = value->signed_number;
+	return fits;
+}
+
+bool lp_value_get_unsigned(const struct lp_value *value, uint64_t *number)
+{
+	enum lp_value_kind kind = kind_of(value);
+	bool fits = is_unsigned(kind) || kind == LP_VALUE_POINTER || (is_signed(kind) && value->signed_number >= 0);
+
+	if (fits)
+		*number = value->unsigned_number;
+	return fits;
+}
+
+bool lp_value_get_double(const struct lp_value *value, double *number)
+{
+	if (kind_of(value) != LP_VALUE_FLOAT)
+		return false;
+	*number = value->real;
+	return true;
+}
+
+const char *lp_value_get_string(const struct lp_value *value, size_t *length)
+{
+	if (kind_of(value) != LP_VALUE_STRING)
+		return NULL;
+	*length = value->length;
+	return value->length ? value->text : "";
+}
+
+char *lp_value_to_json(const struct lp_value *value)
+{
+	struct lp_text json = { 0 };
+
+	lp_value_json(&json, NULL, value ?: &(struct lp_value){ .kind = LP_VALUE_UNAVAILABLE });
+	return lp_text_take(&json);
+}
