@@ -21,6 +21,7 @@ struct lp_mmap {
 	int32_t pid;
 	uint8_t cpu_mode; /* PERF_RECORD_MISC_USER and so on */
 	bool is_data;	  /* not executable */
+	bool is_symbol;	  /* kernel code made at run time, such as a BPF program: path is its name */
 };
 
 /* What the timeline keeps. Whoever cuts bytes off the front adds their number to runtime_start and offset. */

@@ -19,6 +19,9 @@ struct lp_binary_options {
 	const struct lp_notices *notices;
 };
 
+/* Whether a file's build id is the one that a capture or the kernel gave. Any matches an unknown one. */
+bool lp_build_id_matches(const struct lp_build_id *wanted, const struct lp_build_id *found);
+
 /* Quick: symbols and DWARF are read on first use. options may be NULL. */
 struct lp_error *lp_binary_open(const char *path, const struct lp_binary_options *options, struct lp_binary **ret);
 
@@ -44,6 +47,15 @@ Elf *lp_binary_elf(const struct lp_binary *binary);
 /* From the file or its debug file. LP_NO_DEBUG names what is missing or unreadable, and what to install. */
 struct lp_error *lp_binary_dwarf(struct lp_binary *binary, Dwarf **ret);
 
+/* The same for a caller that can do without: NULL for none. */
+Dwarf *lp_binary_try_dwarf(struct lp_binary *binary);
+
+/* Adds the name of the package to install, where the file came from one. Slow, so for errors that will be shown. */
+struct lp_error *lp_binary_hint_debug_package(struct lp_binary *binary, struct lp_error *err);
+
+/* Replaces a skeleton unit by its split unit, and leaves any other. LP_NO_DEBUG names the missing .dwo, or the .dwp. */
+struct lp_error *lp_binary_split_unit(struct lp_binary *binary, Dwarf_Die *unit);
+
 /* The unit whose code covers the address: the split unit, where there is one. */
 bool lp_binary_unit_at(struct lp_binary *binary, uint64_t link_address, Dwarf_Die *unit);
 
@@ -59,10 +71,11 @@ bool lp_binary_link_address(struct lp_binary *binary, uint64_t file_offset, uint
 /* A module has no addresses of its own: its sections are laid out on opening, and its DWARF and symbols follow. */
 struct lp_section {
 	const char *name;
-	uint64_t link_address, size;
+	uint64_t link_address, size, alignment;
 	bool is_code, is_writable;
 };
 
+bool lp_binary_section(struct lp_binary *binary, size_t index, struct lp_section *ret); /* loaded ones, in file order */
 bool lp_binary_section_at(struct lp_binary *binary, uint64_t link_address, struct lp_section *ret);
 bool lp_binary_section_named(struct lp_binary *binary, const char *name, struct lp_section *ret);
 

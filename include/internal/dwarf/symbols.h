@@ -31,5 +31,8 @@ const struct lp_symbols *lp_binary_symbols(struct lp_binary *binary);
 /* The symbol that covers the address; of aliases, the one that people know. NULL for none. */
 const struct lp_symbol *lp_binary_symbol_at(struct lp_binary *binary, uint64_t link_address);
 
+/* Orders the names of one address: negative if a is the one that people know. */
+int lp_compare_aliases(const char *a, const char *b);
+
 /* A C++ or Rust name as the source spells it, without a hash, for the caller to free; NULL if it is not mangled. */
 char *lp_demangle(const char *linkage_name, bool with_parameters);

@@ -1,0 +1,38 @@
+/* One open ELF file: a binary, its debug file, or a file of debug information that several share. */
+#pragma once
+
+#include "internal/base/bytes.h"
+#include "internal/base/error.h"
+
+#include <elfutils/libdwfl.h>
+#include <gelf.h>
+
+struct lp_elf_file {
+	char *path;
+	int fd;
+	Elf *elf;
+	GElf_Ehdr header;
+	struct lp_build_id build_id;
+	Dwarf *dwarf; /* NULL until it is asked for */
+
+	/* Only for a kernel module: libdwfl lays it out and relocates it, and then owns elf and dwarf. */
+	Dwfl *layout;
+	Dwfl_Module *module;
+};
+
+struct lp_error *lp_elf_file_open(const char *path, struct lp_elf_file **ret);
+struct lp_error *lp_elf_file_reopen(const struct lp_elf_file *file, struct lp_elf_file **ret);
+void lp_elf_file_free(struct lp_elf_file *file);
+LP_DEFINE_SCOPED(lp_elf_file)
+
+/* "" if it has none. */
+const char *lp_elf_section_name(const struct lp_elf_file *file, const GElf_Shdr *header);
+
+/* The first section of that name or type that has bytes in the file, or NULL. header may be NULL. */
+Elf_Scn *lp_elf_section_named(const struct lp_elf_file *file, const char *name, GElf_Shdr *header);
+Elf_Scn *lp_elf_section_of_type(const struct lp_elf_file *file, uint32_t type, GElf_Shdr *header);
+
+bool lp_elf_file_has_dwarf(const struct lp_elf_file *file);
+
+/* Sets file->dwarf. */
+struct lp_error *lp_elf_file_read_dwarf(struct lp_elf_file *file);

@@ -1,0 +1,103 @@
+/* A binary's sections and segments: between link addresses, file offsets and bytes. */
+#include "private.h"
+
+static void add_section(struct lp_binary *binary, Elf_Scn *contents, const GElf_Shdr *header)
+{
+	struct lp_section section = { .name = lp_elf_section_name(binary->file, header),
+				      .link_address = header->sh_addr,
+				      .size = header->sh_size,
+				      .alignment = header->sh_addralign,
+				      .is_code = header->sh_flags & SHF_EXECINSTR,
+				      .is_writable = header->sh_flags & SHF_WRITE };
+	bool has_bytes = header->sh_type != SHT_NOBITS;
+
+	/* .tbss takes no room: its addresses are those of the section after it. */
+	if (has_bytes || !(header->sh_flags & SHF_TLS))
+		LP_PUSH(&binary->section_ranges,
+			{ section.link_address, section.link_address + section.size, .item = binary->sections.count });
+	LP_PUSH(&binary->sections, { section, has_bytes ? contents : NULL });
+}
+
+void lp_binary_read_layout(struct lp_binary *binary)
+{
+	Elf *elf = binary->file->elf;
+	GElf_Phdr segment;
+	GElf_Shdr header;
+
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));)
+		if (gelf_getshdr(section, &header) && (header.sh_flags & SHF_ALLOC))
+			add_section(binary, section, &header);
+	lp_address_ranges_index(&binary->section_ranges);
+	for (int i = 0; gelf_getphdr(elf, i, &segment); i++)
+		if (segment.p_type == PT_LOAD)
+			LP_PUSH(&binary->segments, segment);
+}
+
+bool lp_binary_file_offset(struct lp_binary *binary, uint64_t link_address, uint64_t *file_offset)
+{
+	LP_EACH(segment, &binary->segments) {
+		if (link_address - segment->p_vaddr < segment->p_filesz) {
+			*file_offset = link_address - segment->p_vaddr + segment->p_offset;
+			return true;
+		}
+	}
+	return false;
+}
+
+bool lp_binary_link_address(struct lp_binary *binary, uint64_t file_offset, uint64_t *link_address)
+{
+	const GElf_Phdr *found = NULL;
+
+	/* The start of .bss shares a page with the end of the file's data, so it has an offset of sorts. */
+	LP_EACH(segment, &binary->segments)
+		if (file_offset - segment->p_offset < (found ? segment->p_filesz : segment->p_memsz))
+			found = segment;
+	if (found)
+		*link_address = file_offset - found->p_offset + found->p_vaddr;
+	return found;
+}
+
+static const struct lp_loaded_section *section_at(const struct lp_binary *binary, uint64_t link_address)
+{
+	const struct lp_address_range *range = lp_address_ranges_find(&binary->section_ranges, link_address);
+
+	return range ? &binary->sections.items[range->item] : NULL;
+}
+
+bool lp_binary_section_at(struct lp_binary *binary, uint64_t link_address, struct lp_section *ret)
+{
+	const struct lp_loaded_section *loaded = section_at(binary, link_address);
+
+	if (loaded)
+		*ret = loaded->section;
+	return loaded;
+}
+
+bool lp_binary_section(struct lp_binary *binary, size_t index, struct lp_section *ret)
+{
+	if (index < binary->sections.count)
+		*ret = binary->sections.items[index].section;
+	return index < binary->sections.count;
+}
+
+bool lp_binary_section_named(struct lp_binary *binary, const char *name, struct lp_section *ret)
+{
+	LP_EACH(loaded, &binary->sections) {
+		if (strcmp(loaded->section.name, name) == 0) {
+			*ret = loaded->section;
+			return true;
+		}
+	}
+	return false;
+}
+
+struct lp_bytes lp_binary_bytes_at(struct lp_binary *binary, uint64_t link_address)
+{
+	const struct lp_loaded_section *loaded = section_at(binary, link_address);
+	Elf_Data *data = loaded ? elf_getdata(loaded->contents, NULL) : NULL;
+	uint64_t offset = loaded ? link_address - loaded->section.link_address : 0;
+
+	if (!data || !data->d_buf || offset >= data->d_size)
+		return (struct lp_bytes){ 0 };
+	return (struct lp_bytes){ (const uint8_t *)data->d_buf + offset, data->d_size - offset };
+}

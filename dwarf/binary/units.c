@@ -1,0 +1,130 @@
+/* From an address to its compilation unit, and from a skeleton to its split unit. */
+#include "private.h"
+
+#include "internal/base/file.h"
+
+#include <dwarf.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+void lp_binary_add_die_ranges(struct lp_binary *binary, Dwarf_Die *die, uint32_t item, struct lp_address_ranges *ranges)
+{
+	Dwarf_Addr base, start, end;
+	struct lp_section section;
+
+	for (ptrdiff_t next = 0; (next = dwarf_ranges(die, next, &base, &start, &end)) > 0;)
+		if (start < end && lp_binary_section_at(binary, start, &section) && section.is_code)
+			LP_PUSH(ranges, { start, end, .item = item });
+}
+
+static void index_units(struct lp_binary *binary, Dwarf *dwarf)
+{
+	Dwarf_Die die;
+
+	for (Dwarf_CU *unit = NULL; dwarf_get_units(dwarf, unit, &unit, NULL, NULL, &die, NULL) == 0;) {
+		if (!die.addr)
+			continue;
+		lp_binary_add_die_ranges(binary, &die, binary->units.offsets.count, &binary->units.by_address);
+		LP_PUSH(&binary->units.offsets, dwarf_dieoffset(&die));
+	}
+	lp_address_ranges_index(&binary->units.by_address);
+	binary->units.were_indexed = true;
+}
+
+/* .debug_aranges spares reading every unit, but clang leaves it out, and it lists discarded code at address 0. */
+static bool listed_unit_at(struct lp_binary *binary, Dwarf *dwarf, uint64_t link_address, Dwarf_Die *unit)
+{
+	struct lp_section section;
+	Dwarf_Aranges *listed;
+	Dwarf_Addr start;
+	Dwarf_Off offset;
+
+	return dwarf_getaranges(dwarf, &listed, NULL) == 0 &&
+	       dwarf_getarangeinfo(dwarf_getarange_addr(listed, link_address), &start, NULL, &offset) == 0 &&
+	       lp_binary_section_at(binary, start, &section) && section.is_code && dwarf_offdie(dwarf, offset, unit);
+}
+
+bool lp_binary_skeleton_at(struct lp_binary *binary, uint64_t link_address, Dwarf_Die *unit)
+{
+	Dwarf *dwarf = lp_binary_try_dwarf(binary);
+
+	if (!dwarf)
+		return false;
+	if (listed_unit_at(binary, dwarf, link_address, unit))
+		return true;
+	if (!binary->units.were_indexed)
+		index_units(binary, dwarf);
+
+	const struct lp_address_range *range = lp_address_ranges_find(&binary->units.by_address, link_address);
+
+	return range && dwarf_offdie(dwarf, binary->units.offsets.items[range->item], unit);
+}
+
+static const char *string_of(Dwarf_Die *die, unsigned int name)
+{
+	Dwarf_Attribute attribute;
+
+	return dwarf_formstring(dwarf_attr(die, name, &attribute));
+}
+
+static bool is_special_file(const char *base, const char *folder, const char *name)
+{
+	LP_SCOPED_FREE char *path = name[0] == '/'     ? lp_strdup(name)
+				    : folder[0] == '/' ? lp_format("%s/%s", folder, name)
+						       : lp_format("%s/%s/%s", base, folder, name);
+	struct stat status;
+
+	return stat(path, &status) == 0 && !S_ISREG(status.st_mode);
+}
+
+/* libdw opens a .dwo by itself, beside the debug file or in the build folder, and would open a FIFO or a device. */
+static bool is_safe_to_open(struct lp_binary *binary, Dwarf_Die *skeleton, const char *name)
+{
+	LP_SCOPED_FREE char *base = realpath(lp_binary_debug_file(binary)->path, NULL);
+
+	if (base)
+		*strrchr(base, '/') = '\0';
+	return !is_special_file(base ?: ".", "", name) &&
+	       !is_special_file(base ?: ".", string_of(skeleton, DW_AT_comp_dir) ?: "", name);
+}
+
+static struct lp_error *no_split_unit(struct lp_binary *binary, const char *name)
+{
+	LP_SCOPED_FREE char *package = lp_format("%s.dwp", binary->name);
+
+	if (access(package, F_OK) == 0)
+		return lp_error_hint(
+			lp_error_new(LP_NO_DEBUG,
+				     "the debug information of %s is in %s, and this libdw cannot read a .dwp package",
+				     binary->name, package),
+			"keep the .dwo files (%s), or build without -gsplit-dwarf", name);
+	return lp_error_hint(lp_error_new(LP_NO_DEBUG, "the split debug file %s of %s is missing or of another build",
+					  name, binary->name),
+			     "put the .dwo files back where they were built (a .dwp package cannot be read)");
+}
+
+struct lp_error *lp_binary_split_unit(struct lp_binary *binary, Dwarf_Die *unit)
+{
+	Dwarf_Die split = { 0 };
+	uint8_t type;
+
+	if (dwarf_cu_info(unit->cu, NULL, &type, NULL, NULL, NULL, NULL, NULL) != 0 || type != DW_UT_skeleton)
+		return NULL;
+	const char *name = string_of(unit, DW_AT_dwo_name) ?: string_of(unit, DW_AT_GNU_dwo_name) ?: "";
+
+	if (is_safe_to_open(binary, unit, name))
+		dwarf_cu_info(unit->cu, NULL, NULL, NULL, &split, NULL, NULL, NULL);
+	if (!split.addr)
+		return no_split_unit(binary, name);
+	*unit = split;
+	return NULL;
+}
+
+bool lp_binary_unit_at(struct lp_binary *binary, uint64_t link_address, Dwarf_Die *unit)
+{
+	if (!lp_binary_skeleton_at(binary, link_address, unit))
+		return false;
+	/* A skeleton on its own still has the lines. */
+	lp_error_free(lp_binary_split_unit(binary, unit));
+	return true;
+}
