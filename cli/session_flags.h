@@ -18,10 +18,12 @@ struct cli_session {
 	struct cli_targets targets;	   /* the words of the command line, each with its target */
 	struct lp_session_options options; /* may be amended until cli_session_open() */
 	struct lp_session *session;
+	struct cli *cli;
+	unsigned int max_sites;
 };
 
 enum cli_session_flags {
-	CLI_SCOPE_ONLY, /* the target flags, and -p, -a, -C, --for, --user, -s and so on */
+	CLI_SCOPE_ONLY, /* the target flags, and -p, -a, -C, --for, --user and so on */
 	CLI_WITH_RINGS, /* also -m */
 	CLI_WITH_STACKS /* also -g and --call-graph */
 };
@@ -39,6 +41,9 @@ struct lp_error *cli_session_open(struct cli *cli, struct cli_session *live);
  * the hits kept and lost, and why a probe had none.
  */
 struct lp_error *cli_session_run(struct cli *cli, struct cli_session *live, struct lp_sink *sink);
+
+/* The same, recording into a new capture. An old one is kept as PATH.old; "-" is standard output. */
+struct lp_error *cli_session_record(struct cli *cli, struct cli_session *live, const char *path);
 
 void cli_session_release(struct cli_session *live);
 LP_DEFINE_SCOPED_VALUE(cli_session)

@@ -7,10 +7,7 @@
 #include "internal/probe/plan.h"
 #include "internal/probe/request.h"
 #include "internal/tracefs/capture.h"
-
-struct lp_pids {
-	LP_ITEMS(int);
-};
+#include "internal/tracefs/process.h"
 
 /* Whose hits count, and for how long. With pids or system_wide, a command only decides when the run ends. */
 struct lp_scope {
@@ -22,7 +19,6 @@ struct lp_scope {
 	uint64_t duration_ns; /* 0 for no limit */
 
 	const char *user;      /* the command runs as this user, or as us if NULL */
-	const char *directory; /* and in this folder, or in ours if NULL */
 	bool output_to_stderr; /* our standard output holds data that the command's must not mix with */
 };
 
@@ -69,6 +65,7 @@ struct lp_error *lp_session_add_events(struct lp_session *session, const char *n
 struct lp_target_search {
 	/* LP_NOT_FOUND and LP_NO_DEBUG go on to the next target. The session owns the target. */
 	struct lp_error *(*try_target)(struct lp_target_search *search, struct lp_target *target);
+	bool is_settled; /* try_target sets it when its error is final, whatever the cause */
 };
 
 /* Tries the request's own target; or, if it has none, the scope's program and then each of its libraries. */
@@ -104,7 +101,7 @@ struct lp_error *lp_session_run(struct lp_session *session, struct lp_sink *sink
 void lp_session_stop(struct lp_session *session);
 
 /* One probe with all its events, a tracepoint or a sampling event. */
-struct lp_tally {
+struct lp_hit_tally {
 	const char *name;
 	uint64_t kept, lost;
 	const char *silence; /* with no hit at all: what is known about why; else NULL */
@@ -113,8 +110,9 @@ struct lp_tally {
 enum lp_ending { LP_ENDED_BY_WORKLOAD, LP_ENDED_BY_TIME, LP_ENDED_BY_STOP, LP_ENDED_BY_ERROR };
 
 struct lp_summary {
-	LP_VECTOR(struct lp_tally) tallies; /* in the order of adding; empty if recording never began */
+	LP_VECTOR(struct lp_hit_tally) tallies; /* in the order of adding */
 	uint64_t kept, lost;
+	bool has_begun; /* set-up succeeded, so hits could come */
 	enum lp_ending ending;
 	int command_status; /* as a shell has it: 128 + N for signal N. 0 with no command, and if the session ended it
 			     */

@@ -1,0 +1,210 @@
+/* The flags that say what a session traces and how. */
+#include "session_flags.h"
+
+#include <ctype.h>
+#include <limits.h>
+#include <pwd.h>
+#include <unistd.h>
+
+enum { MAX_STACK_DUMP = 65528 };
+#define MAX_RING_SIZE (1ULL << 30)
+
+static struct lp_error *take_pids(void *context, const char *list)
+{
+	struct lp_scope *scope = context;
+
+	for (const char *next = list;; next++) {
+		char *end;
+		long pid = strtol(next, &end, 10);
+
+		if (!isdigit((unsigned char)*next) || pid <= 0 || pid > INT_MAX || (*end && *end != ','))
+			return lp_error_new(LP_USAGE, "-p takes process ids separated by commas, not '%s'", list);
+		LP_PUSH(&scope->pids, (int)pid);
+		if (!*(next = end))
+			return NULL;
+	}
+}
+
+static struct lp_error *take_duration(void *context, const char *text)
+{
+	struct lp_scope *scope = context;
+
+	LP_TRY(lp_parse_duration(text, &scope->duration_ns));
+	return scope->duration_ns ? NULL : lp_error_new(LP_USAGE, "--for takes a time above zero");
+}
+
+static bool is_whole_word(const struct cli *cli, const char *value)
+{
+	for (int i = 0; i < cli->argc; i++)
+		if (cli->argv[i] == value)
+			return true;
+	return false;
+}
+
+/* The name is optional, so a word after a bare --user that is nobody's name is the first spec. */
+static struct lp_error *take_user(void *context, const char *name)
+{
+	struct cli_session *live = context;
+	const char *caller = getenv("SUDO_USER") ?: getenv("SUDO_UID");
+
+	if (name && (!caller || isdigit((unsigned char)name[0]) || getpwnam(name) || !is_whole_word(live->cli, name))) {
+		live->options.scope.user = name;
+		return NULL;
+	}
+	if (!caller)
+		return lp_error_hint(
+			lp_error_new(LP_USAGE, "--user needs a name, since lineprobe was not started by sudo"),
+			"write --user=NAME");
+	live->options.scope.user = caller;
+	return name ? live->cli->take_word(live->cli->word_context, name) : NULL;
+}
+
+/* As in perf: a number of pages, or a size with a unit, rounded up to a power of two. */
+static struct lp_error *take_ring_size(void *context, const char *text)
+{
+	static const char units[] = "BKMG";
+	struct lp_session_options *options = context;
+	char *end;
+	unsigned long long number = strtoull(text, &end, 10);
+	const char *unit = *end ? strchr(units, toupper((unsigned char)*end)) : NULL;
+	uint64_t scale = unit ? 1ULL << 10 * (unit - units) : (uint64_t)getpagesize();
+
+	if (!isdigit((unsigned char)text[0]) || !number || end[unit != NULL] || number > MAX_RING_SIZE / scale)
+		return lp_error_new(LP_USAGE, "-m takes a number of pages or a size such as 16M, up to 1G, not '%s'",
+				    text);
+	for (options->ring_size = getpagesize(); options->ring_size < number * scale;)
+		options->ring_size *= 2;
+	return NULL;
+}
+
+static struct lp_error *take_stack_size(void *context, const char *text)
+{
+	struct lp_session_options *options = context;
+	char *end;
+	unsigned long size = strtoul(text, &end, 10);
+
+	if (*end || !size || size > MAX_STACK_DUMP)
+		return lp_error_new(LP_USAGE, "the size of a stack dump is from 1 to %d bytes, not '%s'",
+				    MAX_STACK_DUMP, text);
+	options->stack_dump_size = (size + 7) & ~7UL;
+	return NULL;
+}
+
+static struct lp_error *take_stacks(void *context, const char *unused)
+{
+	struct lp_session_options *options = context;
+
+	if (options->stacks == LP_STACKS_NONE)
+		options->stacks = LP_STACKS_UNWOUND;
+	return NULL;
+}
+
+static struct lp_error *take_call_graph(void *context, const char *text)
+{
+	struct lp_session_options *options = context;
+
+	if (strcmp(text, "fp") == 0) {
+		options->stacks = LP_STACKS_FRAME_POINTER;
+		return NULL;
+	}
+	if (strncmp(text, "dwarf", 5) != 0 || (text[5] && text[5] != ','))
+		return lp_error_hint(lp_error_new(LP_USAGE, "--call-graph %s is not supported", text),
+				     "choose fp, dwarf or dwarf,SIZE; -g alone is usually better");
+	options->stacks = LP_STACKS_DUMP;
+	return text[5] ? take_stack_size(options, text + 6) : NULL;
+}
+
+static struct lp_error *take_no_inlines(void *context, const char *unused)
+{
+	((struct lp_resolve_options *)context)->no_inlines = true;
+	return NULL;
+}
+
+void cli_add_session_flags(struct cli *cli, struct cli_session *live, enum cli_session_flags which)
+{
+	struct lp_session_options *options = &live->options;
+	struct lp_scope *scope = &options->scope;
+	const struct cli_flag scope_flags[] = {
+		{ 'p', "pid", "PID,...", "trace these running processes, with their threads and new children",
+		  .handle = take_pids, .context = scope },
+		{ 'a', "all-cpus", NULL, "trace every process", .toggle = &scope->system_wide },
+		{ 'C', "cpu", "LIST", "only on these CPUs, such as 0,2-3", .text = &scope->cpus },
+		{ 0, "no-inherit", NULL, "leave out threads and children that start later",
+		  .toggle = &scope->no_children },
+		{ 0, "for", "TIME", "end after this long, such as 500ms or 5s", .handle = take_duration,
+		  .context = scope },
+		{ 0, "user", "[NAME]", "run the command as this user; by default, the one who called sudo",
+		  .handle = take_user, .context = live },
+		{ 0, "source", "DIR", "where the source files are", .text = &options->resolve.source_root },
+		{ 0, "no-inlines", NULL, "leave out inlined copies", .handle = take_no_inlines,
+		  .context = &options->resolve },
+		{ 0, "max-probes", "N", "refuse a spec that has more sites than this", .number = &live->max_sites },
+		{ 't', "tid", "TID", .unsupported = "trace its process with -p; each hit carries its thread" },
+		{ 'u', "uid", "USER", .unsupported = "use -p or -a; --user runs the command as another user" },
+		{ 'G', "cgroup", "NAME", .unsupported = "use -p with the processes of the cgroup" },
+	};
+	const struct cli_flag ring_flags[] = {
+		{ 'm', "mmap-pages", "SIZE", "each CPU's ring, in pages or as a size such as 64M",
+		  .handle = take_ring_size, .context = options },
+	};
+	const struct cli_flag stack_flags[] = {
+		{ 'g', NULL, NULL, "record stacks, with or without frame pointers", .handle = take_stacks,
+		  .context = options },
+		{ 0, "call-graph", "MODE", "record stacks as perf does: fp, or dwarf[,SIZE]", .handle = take_call_graph,
+		  .context = options },
+		{ 0, "stack-size", "BYTES", "how much of the stack -g looks at (default 32768)",
+		  .handle = take_stack_size, .context = options },
+	};
+
+	live->cli = cli;
+	cli_add_target_flags(cli, &live->targets, 0);
+	CLI_ADD_FLAGS(cli, scope_flags);
+	if (which >= CLI_WITH_RINGS)
+		CLI_ADD_FLAGS(cli, ring_flags);
+	if (which >= CLI_WITH_STACKS)
+		CLI_ADD_FLAGS(cli, stack_flags);
+}
+
+bool cli_session_has_scope(const struct cli *cli, const struct cli_session *live)
+{
+	const struct lp_scope *scope = &live->options.scope;
+
+	return cli->workload || scope->command || scope->pids.count || scope->system_wide;
+}
+
+static struct lp_error *check_scope(const struct cli *cli, const struct cli_session *live)
+{
+	const struct lp_scope *scope = &live->options.scope;
+
+	if (!cli_session_has_scope(cli, live))
+		return lp_error_hint(lp_error_new(LP_USAGE, "there is nothing to trace"),
+				     "end the line with -- COMMAND, or give -p PID, or -a for every process");
+	if (scope->pids.count && scope->system_wide)
+		return lp_error_new(LP_USAGE, "-p and -a exclude each other");
+	if (scope->user && !scope->command)
+		return lp_error_new(LP_USAGE, "--user is for a command that lineprobe starts");
+	return NULL;
+}
+
+struct lp_error *cli_session_open(struct cli *cli, struct cli_session *live)
+{
+	struct lp_session_options *options = &live->options;
+
+	if (cli->workload)
+		options->scope.command = cli->workload;
+	LP_TRY(check_scope(cli, live));
+	LP_TRY(cli_targets_finish(&live->targets));
+	options->resolve.max_sites = live->max_sites;
+	options->notices = &cli->notices;
+	for (int i = 0; i < cli->argc; i++)
+		LP_PUSH(&options->command_line, cli->argv[i]);
+	return lp_session_new(options, &live->session);
+}
+
+void cli_session_release(struct cli_session *live)
+{
+	lp_session_free(live->session);
+	LP_RELEASE(&live->options.scope.pids);
+	LP_RELEASE(&live->options.command_line);
+	cli_targets_release(&live->targets);
+}

@@ -1,0 +1,165 @@
+/* Running a session from the command line: signals, the capture file and the summary. */
+#include "session_flags.h"
+
+#include "internal/base/file.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <signal.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
+
+enum { STATUS_OF_SIGNALS = 128, IMPATIENCE_SECONDS = 2, MAX_SILENT_LINES = 10 };
+
+/* A signal handler has no other way to find its session. */
+static struct lp_session *volatile running_session;
+static volatile sig_atomic_t stopping_signal;
+static volatile time_t stopping_since;
+
+/* Tools such as timeout send their signal twice at once. One that comes much later means "now": the guardian tidies. */
+static void on_stop(int number)
+{
+	int saved = errno;
+
+	if (!stopping_signal) {
+		stopping_signal = number;
+		stopping_since = time(NULL);
+	} else if (time(NULL) - stopping_since >= IMPATIENCE_SECONDS) {
+		_exit(STATUS_OF_SIGNALS + number);
+	}
+	if (running_session)
+		lp_session_stop(running_session);
+	errno = saved;
+}
+
+/* The write then fails with an errno. Ignoring the signal would do that too, but the command would inherit it. */
+static void on_failed_write(int number)
+{
+}
+
+static void handle(int number, void (*handler)(int), bool even_if_ignored)
+{
+	struct sigaction action = { .sa_handler = handler, .sa_flags = SA_RESTART }, before;
+
+	sigaction(number, NULL, &before);
+	if (even_if_ignored || before.sa_handler != SIG_IGN)
+		sigaction(number, &action, NULL);
+}
+
+static void handle_signals(void)
+{
+	handle(SIGINT, on_stop, true); /* a script's background jobs start with it ignored */
+	handle(SIGTERM, on_stop, true);
+	handle(SIGHUP, on_stop, false);
+	handle(SIGPIPE, on_failed_write, false);
+	handle(SIGXFSZ, on_failed_write, false);
+	handle(SIGCHLD, SIG_DFL, true); /* or the command's status would be lost */
+}
+
+static void add_counts(struct lp_text *out, uint64_t kept, uint64_t lost)
+{
+	lp_text_printf(out, "%" PRIu64 " hit%s kept, %" PRIu64 " lost", kept, kept == 1 ? "" : "s", lost);
+}
+
+static void print_summary(struct cli *cli, const struct lp_summary *summary, const char *destination)
+{
+	LP_SCOPED(lp_text) out = { 0 };
+	unsigned int silent = 0;
+
+	LP_EACH(tally, &summary->tallies)
+		if (tally->silence && silent++ < MAX_SILENT_LINES)
+			lp_notice(&cli->notices, LP_NOTE, "%s had no hits: %s", tally->name, tally->silence);
+	add_counts(&out, summary->kept, summary->lost);
+	lp_text_add(&out, destination);
+	for (size_t i = 0; summary->tallies.count > 1 && i < summary->tallies.count; i++) {
+		const struct lp_hit_tally *tally = &summary->tallies.items[i];
+
+		if (tally->silence && silent > MAX_SILENT_LINES)
+			continue;
+		lp_text_printf(&out, "\n%s: ", tally->name);
+		add_counts(&out, tally->kept, tally->lost);
+	}
+	if (silent > MAX_SILENT_LINES)
+		lp_text_printf(&out, "\n%u others had no hits", silent);
+	if (summary->lost)
+		lp_text_add(
+			&out,
+			"\nhits came faster than they could be read: enlarge the rings with -m, or add a condition");
+	lp_notice(&cli->notices, summary->lost ? LP_WARNING : LP_NOTE, "%s", lp_text_string(&out));
+}
+
+static struct lp_error *run_until_signalled(struct cli *cli, struct cli_session *live, struct lp_sink *sink)
+{
+	const struct lp_summary *summary = lp_session_summary(live->session);
+
+	running_session = live->session;
+	handle_signals();
+	struct lp_error *err = lp_session_run(live->session, sink);
+
+	running_session = NULL;
+	cli->status = summary->command_status;
+	return err;
+}
+
+struct lp_error *cli_session_run(struct cli *cli, struct cli_session *live, struct lp_sink *sink)
+{
+	LP_TRY(run_until_signalled(cli, live, sink));
+	if (sink)
+		print_summary(cli, lp_session_summary(live->session), "");
+	return NULL;
+}
+
+/* A run that never got to its first hit gives the path back to the capture that had it. */
+static void undo_creation(const char *path, bool had_old)
+{
+	LP_SCOPED_FREE char *old = lp_format("%s.old", path);
+
+	if (!had_old || rename(old, path) < 0)
+		unlink(path);
+}
+
+static struct lp_error *record_to_file(struct cli *cli, struct cli_session *live, const char *path)
+{
+	const struct lp_summary *summary = lp_session_summary(live->session);
+	struct stat entry;
+	bool had_old = lstat(path, &entry) == 0;
+	LP_SCOPED_FD int fd = -1;
+
+	LP_TRY(lp_file_create(path, 0600, LP_OLD_FILE_KEEP, &fd));
+	LP_SCOPED(lp_sink) *writer = lp_capture_writer_new(fd);
+	bool is_file = lstat(path, &entry) == 0 && S_ISREG(entry.st_mode);
+
+	if (is_file)
+		lp_session_guard_capture(live->session, fd);
+	struct lp_error *err = run_until_signalled(cli, live, writer);
+
+	if (err && is_file && !summary->has_begun) {
+		undo_creation(path, had_old);
+	} else if (err && is_file) {
+		lp_error_free(lp_capture_salvage(fd));
+		err = lp_error_hint(err, "recording ended early; %s holds the hits up to that point", path);
+	}
+	LP_TRY(err);
+
+	LP_SCOPED_FREE char *destination = is_file && fstat(fd, &entry) == 0
+						   ? lp_format(", in %s (%.3f MB)", path, (double)entry.st_size / 1e6)
+						   : NULL;
+
+	print_summary(cli, summary, destination ?: "");
+	return NULL;
+}
+
+struct lp_error *cli_session_record(struct cli *cli, struct cli_session *live, const char *path)
+{
+	if (strcmp(path, "-") != 0)
+		return record_to_file(cli, live, path);
+	if (isatty(STDOUT_FILENO))
+		return lp_error_hint(lp_error_new(LP_USAGE, "a capture is not for a terminal"),
+				     "send it through a pipe, or use 'lineprobe trace'");
+
+	LP_SCOPED(lp_sink) *writer = lp_capture_writer_new(STDOUT_FILENO);
+
+	return cli_session_run(cli, live, writer);
+}

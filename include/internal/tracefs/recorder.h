@@ -1,0 +1,61 @@
+/* perf events on some threads and CPUs, and the rings that they write to: one for each CPU. */
+#pragma once
+
+#include "internal/tracefs/capture.h"
+
+struct lp_cpus {
+	LP_ITEMS(int);
+};
+
+/* The online CPUs; with a list such as "0,2-3", those that it names. */
+struct lp_error *lp_cpus_choose(const char *list, struct lp_cpus *cpus);
+
+/* The attributes of a hardware or software event such as "cpu-clock" or "cycles:u". False for any other name. */
+bool lp_sampling_event(const char *name, struct perf_event_attr *attr);
+
+/* What a caller sets, and what the recorder then keeps up to date. */
+struct lp_recorded_event {
+	struct perf_event_attr attr; /* amended to what the kernel was asked for */
+	const char *name, *filter;
+	bool is_cpu_wide; /* it is opened once on each CPU, whatever the threads */
+
+	LP_VECTOR(int) fds; /* for each thread, one on each CPU in order */
+	LP_VECTOR(uint64_t) ids;
+	uint64_t samples; /* handed to the sink */
+	uint64_t lost;	  /* known after lp_recorder_stop() */
+};
+
+struct lp_ring_size {
+	size_t bytes;	 /* a power of two; 0 for no rings, where events only count */
+	bool may_shrink; /* if that much cannot be locked in memory */
+};
+
+enum { LP_ALL_THREADS = -1 };
+
+struct lp_recorder;
+
+struct lp_error *lp_recorder_new(const struct lp_cpus *cpus, struct lp_ring_size size, struct lp_recorder **ret);
+
+/* Closing the last descriptor of each probe event waits in the kernel for tens of milliseconds. */
+void lp_recorder_free(struct lp_recorder *recorder);
+LP_DEFINE_SCOPED(lp_recorder)
+
+/* All events come before the first thread. The result lives as long as the recorder, and borrows the strings. */
+struct lp_recorded_event *lp_recorder_add_event(struct lp_recorder *recorder, const struct lp_recorded_event *event);
+
+/* Opens every event, disabled, on a thread or on LP_ALL_THREADS. A thread that is gone gives the errno ESRCH. */
+struct lp_error *lp_recorder_add_thread(struct lp_recorder *recorder, int tid);
+
+/* Says that some thread may have inherited the events and been added too, so that its hits still come only once. */
+void lp_recorder_expect_doubles(struct lp_recorder *recorder);
+
+void lp_recorded_event_enable(const struct lp_recorded_event *event);
+
+/* It polls readable when a ring wants draining. */
+int lp_recorder_fd(const struct lp_recorder *recorder);
+
+/* Writes what each ring holds to the sink, in one pass. *was_empty says that there was nothing. */
+struct lp_error *lp_recorder_drain(struct lp_recorder *recorder, struct lp_sink *sink, bool *was_empty);
+
+/* Disables the events in the order of their adding, and reads their losses. */
+void lp_recorder_stop(struct lp_recorder *recorder);

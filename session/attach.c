@@ -1,0 +1,68 @@
+#include "attach.h"
+
+#include "attributes.h"
+
+#include <errno.h>
+#include <sys/resource.h>
+
+/*
+ * A thread that is born while we attach inherits the events only if its creator had them by then. Each pass takes in
+ * one more generation of those that did not. A process that makes threads all the time never gives an empty pass.
+ */
+enum { MAX_PASSES = 4 };
+
+static struct lp_error *attach_to_new_threads(struct lp_recorder *recorder, int pid, struct lp_map *seen)
+{
+	LP_SCOPED_FREE struct lp_pids tids = { 0 };
+
+	lp_threads_list(pid, &tids);
+	LP_EACH(tid, &tids) {
+		bool is_new;
+
+		lp_map_insert(seen, tid, sizeof(*tid), &is_new);
+		LP_SCOPED(lp_error) *err = is_new ? lp_recorder_add_thread(recorder, *tid) : NULL;
+
+		if (err && err->system_errno != ESRCH)
+			return lp_error_prefix(LP_TAKE(err), "process %d", pid);
+	}
+	return NULL;
+}
+
+static struct lp_error *attach_to_process(struct lp_recorder *recorder, int pid)
+{
+	LP_SCOPED(lp_map) seen = { 0 };
+
+	for (int pass = 0; pass < MAX_PASSES; pass++) {
+		size_t before = seen.values.count;
+
+		LP_TRY(attach_to_new_threads(recorder, pid, &seen));
+		if (seen.values.count == before)
+			break;
+		if (pass > 0)
+			lp_recorder_expect_doubles(recorder);
+	}
+	return NULL;
+}
+
+/* Each event takes a descriptor for each thread and CPU. The command is forked already, and keeps its own limit. */
+static void allow_many_descriptors(void)
+{
+	struct rlimit limit;
+
+	if (getrlimit(RLIMIT_NOFILE, &limit) == 0) {
+		limit.rlim_cur = limit.rlim_max;
+		setrlimit(RLIMIT_NOFILE, &limit);
+	}
+}
+
+struct lp_error *lp_attach_to_scope(const struct lp_session *session, struct lp_recorder *recorder, int command_pid)
+{
+	allow_many_descriptors();
+	if (session->options.scope.system_wide)
+		return lp_recorder_add_thread(recorder, LP_ALL_THREADS);
+	if (lp_session_follows_command(session))
+		return lp_recorder_add_thread(recorder, command_pid);
+	LP_EACH(pid, &session->pids)
+		LP_TRY(attach_to_process(recorder, *pid));
+	return NULL;
+}

@@ -1,0 +1,126 @@
+#include "files.h"
+
+#include "program.h"
+
+#include "internal/base/file.h"
+
+#include <elf.h>
+#include <errno.h>
+#include <limits.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static void add_path(struct lp_scope_files *files, const char *path)
+{
+	struct lp_scope_file *file = LP_ARENA_NEW(&files->arena, struct lp_scope_file);
+
+	*file = (struct lp_scope_file){ .path = lp_arena_strdup(&files->arena, path), .fd = -1 };
+	file->name = file->path;
+	LP_PUSH(&files->found, file);
+}
+
+static struct lp_error *add_program(struct lp_scope_files *files)
+{
+	LP_SCOPED_FREE char *program = NULL;
+
+	LP_TRY(lp_program_of_command(files->command[0], &program));
+	add_path(files, program);
+	return NULL;
+}
+
+static void add_libraries(struct lp_scope_files *files)
+{
+	LP_SCOPED(lp_text) listing = { 0 };
+	LP_SCOPED_FREE struct lp_strings libraries = { 0 };
+
+	lp_program_libraries(files->found.items[0]->path, &listing, &libraries);
+	LP_EACH(library, &libraries)
+		add_path(files, *library);
+	files->is_complete = true;
+}
+
+static bool is_elf(int fd)
+{
+	char magic[SELFMAG];
+
+	return pread(fd, magic, SELFMAG, 0) == SELFMAG && memcmp(magic, ELFMAG, SELFMAG) == 0;
+}
+
+static void add_mapped(struct lp_scope_files *files, const struct lp_mappings *mappings,
+		       const struct lp_mapping *mapping)
+{
+	uint64_t identity[] = { mapping->major, mapping->minor, mapping->inode };
+	LP_SCOPED_FD int fd = -1;
+	bool is_new;
+
+	if (!mapping->inode || !(mapping->protection & PROT_EXEC))
+		return;
+	lp_map_insert(&files->identities, identity, sizeof(identity), &is_new);
+	if (is_new)
+		lp_error_free(lp_mapping_open(mappings, mapping, &fd));
+	if (fd < 0 || !is_elf(fd))
+		return;
+
+	struct lp_scope_file *file = LP_ARENA_NEW(&files->arena, struct lp_scope_file);
+
+	file->name = lp_arena_strdup(&files->arena, mapping->path);
+	file->path = lp_arena_format(&files->arena, "/proc/self/fd/%d", fd);
+	file->pid = mappings->tid;
+	file->fd = lp_take_fd(&fd);
+	LP_PUSH(&files->found, file);
+}
+
+static struct lp_error *add_process(struct lp_scope_files *files, int pid)
+{
+	LP_SCOPED(lp_mappings) mappings = { 0 };
+	char program[PATH_MAX] = "";
+
+	LP_TRY(lp_error_hint(lp_mappings_read(pid, &mappings), "tracing another user's process needs root"));
+	LP_SCOPED_FREE char *link = lp_format("/proc/%d/exe", mappings.tid);
+
+	if (!mappings.count || readlink(link, program, sizeof(program) - 1) < 0)
+		return NULL; /* a kernel thread */
+	LP_EACH(mapping, &mappings) {
+		size_t length = strlen(mapping->path);
+
+		if (strncmp(program, mapping->path, length) == 0 &&
+		    (mapping->is_deleted ? program[length] == ' ' : !program[length]))
+			add_mapped(files, &mappings, mapping);
+	}
+	/* Libraries are mapped from the top down, so this is near the order in which the loader looks for a symbol. */
+	for (size_t i = mappings.count; i > 0; i--)
+		add_mapped(files, &mappings, &mappings.items[i - 1]);
+	return NULL;
+}
+
+static struct lp_error *find_more(struct lp_scope_files *files)
+{
+	if (files->command && !files->pids->count) {
+		if (!files->found.count)
+			return add_program(files);
+		add_libraries(files);
+		return NULL;
+	}
+	LP_EACH(pid, files->pids)
+		LP_TRY(add_process(files, *pid));
+	files->is_complete = true;
+	return NULL;
+}
+
+struct lp_error *lp_scope_file_at(struct lp_scope_files *files, size_t index, const struct lp_scope_file **ret)
+{
+	while (index >= files->found.count && !files->is_complete)
+		LP_TRY(find_more(files));
+	*ret = index < files->found.count ? files->found.items[index] : NULL;
+	return NULL;
+}
+
+void lp_scope_files_release(struct lp_scope_files *files)
+{
+	LP_EACH(file, &files->found)
+		lp_close_at_scope_end(&(*file)->fd);
+	LP_RELEASE(&files->found);
+	lp_map_release(&files->identities);
+	lp_arena_release(&files->arena);
+}

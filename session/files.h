@@ -1,0 +1,27 @@
+/* The programs and libraries of a scope: where a spec that names no target is looked for. */
+#pragma once
+
+#include "internal/base/map.h"
+#include "internal/tracefs/process.h"
+
+struct lp_scope_file {
+	const char *name; /* the path that its process knows it by */
+	const char *path; /* a way for us to reach it */
+	int pid;	  /* of a running process that maps it, or 0 */
+	int fd;		  /* keeps such a file within reach after the process has gone; or -1 */
+};
+
+/* Set command and pids; the rest is found as it is asked for. */
+struct lp_scope_files {
+	char *const *command;
+	const struct lp_pids *pids;
+
+	LP_VECTOR(struct lp_scope_file *) found;
+	bool is_complete;
+	struct lp_map identities;
+	struct lp_arena arena;
+};
+
+/* The program comes first. *ret is NULL past the last file. */
+struct lp_error *lp_scope_file_at(struct lp_scope_files *files, size_t index, const struct lp_scope_file **ret);
+void lp_scope_files_release(struct lp_scope_files *files);

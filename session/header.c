@@ -1,0 +1,107 @@
+#include "header.h"
+
+#include "internal/tracefs/kernel.h"
+
+#include <sys/utsname.h>
+#include <unistd.h>
+
+bool lp_session_sees_kernel(const struct lp_session *session)
+{
+	LP_EACH(event, &session->events)
+		if (!event->recorded->attr.exclude_kernel)
+			return true;
+	return false;
+}
+
+static void add_event(struct lp_capture_header *header, const struct lp_recorded_event *event, const char *format)
+{
+	struct lp_capture_event entry = {
+		.attr = event->attr,
+		.name = lp_arena_strdup(&header->arena, event->name),
+		.ids = lp_arena_copy(&header->arena, event->ids.items, event->ids.count * sizeof(uint64_t)),
+		.id_count = event->ids.count,
+		.format = format,
+	};
+
+	LP_PUSH(&header->events, entry);
+}
+
+static void add_build_id(struct lp_capture_header *header, const char *path, struct lp_build_id build_id,
+			 uint8_t cpu_mode)
+{
+	LP_EACH(known, &header->build_ids)
+		if (strcmp(known->path, path) == 0)
+			return;
+	if (build_id.size)
+		LP_PUSH(&header->build_ids,
+			{ .path = lp_arena_strdup(&header->arena, path), .build_id = build_id, .cpu_mode = cpu_mode });
+}
+
+static void add_kernel_build_ids(struct lp_capture_header *header)
+{
+	LP_SCOPED(lp_loaded_modules) modules = { 0 };
+
+	add_build_id(header, "[kernel.kallsyms]", lp_kernel_build_id(NULL), PERF_RECORD_MISC_KERNEL);
+	lp_error_free(lp_loaded_modules_read(&modules));
+	LP_EACH(module, &modules) {
+		LP_SCOPED_FREE char *name = lp_format("[%s]", module->name);
+
+		add_build_id(header, name, lp_kernel_build_id(module->name), PERF_RECORD_MISC_KERNEL);
+	}
+}
+
+static void add_catalog(struct lp_session *session, const struct lp_catalog *catalog)
+{
+	LP_SCOPED(lp_text) encoded = { 0 };
+
+	if (!catalog->events.count)
+		return;
+	lp_catalog_encode(catalog, &encoded);
+	lp_session_add_section(session, LP_CATALOG_SECTION, (struct lp_bytes){ (uint8_t *)encoded.data, encoded.size });
+}
+
+static struct lp_error *copy_tracefs_file(struct lp_session *session, const char *path, const char **ret)
+{
+	LP_SCOPED(lp_text) text = { 0 };
+
+	LP_TRY(lp_tracefs_read(session->tracefs, path, &text));
+	*ret = lp_arena_strdup(&session->header.arena, lp_text_string(&text));
+	return NULL;
+}
+
+static void describe_machine(struct lp_capture_header *header)
+{
+	struct utsname machine;
+
+	uname(&machine);
+	header->host = lp_arena_strdup(&header->arena, machine.nodename);
+	header->release = lp_arena_strdup(&header->arena, machine.release);
+	header->arch = lp_arena_strdup(&header->arena, machine.machine);
+	header->cpu_count = sysconf(_SC_NPROCESSORS_CONF);
+}
+
+struct lp_error *lp_session_fill_header(struct lp_session *session, const struct lp_recorded_event *side_band)
+{
+	struct lp_capture_header *header = &session->header;
+
+	describe_machine(header);
+	LP_EACH(word, &session->options.command_line)
+		LP_PUSH(&header->command_line, *word);
+	LP_EACH(event, &session->events)
+		add_event(header, event->recorded, event->format);
+	add_event(header, side_band, NULL);
+	LP_EACH(plan, &session->plans) {
+		const struct lp_target *target = (*plan)->target;
+
+		add_catalog(session, &(*plan)->catalog);
+		if (target->kind == LP_TARGET_FILE)
+			add_build_id(header, target->name, *lp_binary_build_id(target->binary), PERF_RECORD_MISC_USER);
+	}
+	add_catalog(session, &session->lasting_catalog);
+	if (lp_session_sees_kernel(session))
+		add_kernel_build_ids(header);
+	if (!session->tracefs)
+		return NULL;
+	LP_TRY(copy_tracefs_file(session, "events/header_page", &header->header_page));
+	return copy_tracefs_file(session, "events/header_event", &header->header_event);
+}

@@ -1,0 +1,224 @@
+/* The run itself: set up, record until the scope ends, take everything down. */
+#include "attach.h"
+#include "attributes.h"
+#include "group.h"
+#include "guardian.h"
+#include "stream.h"
+#include "workload.h"
+
+#include "internal/probe/install.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <sys/pidfd.h>
+#include <unistd.h>
+
+enum {
+	ROUND_MS = 40,	/* the longest that a record waits in a ring */
+	GRACE_MS = 250, /* for a command that got the same Ctrl-C as we did to end by itself */
+	NS_PER_MS = 1000000,
+};
+
+/* What the loop waits on; the exits of the processes that it follows come after these. */
+enum { WAIT_STOP, WAIT_RINGS, WAIT_FIRST_EXIT };
+
+struct run {
+	struct lp_session *session;
+	struct lp_sink *sink;
+	struct lp_guardian guardian;
+	struct lp_workload workload;
+	struct lp_recorder *recorder;
+	struct lp_stream stream;
+	LP_VECTOR(struct pollfd) waits;
+	bool has_installed;
+};
+
+static bool is_stopped(const struct lp_session *session)
+{
+	return poll(&(struct pollfd){ .fd = session->stop_fd, .events = POLLIN }, 1, 0) > 0;
+}
+
+static struct lp_error *install_plans(struct run *run)
+{
+	struct lp_session *session = run->session;
+
+	if (!session->plans.count)
+		return NULL;
+	lp_groups_remove_orphans(session->tracefs);
+	run->has_installed = true;
+	LP_EACH(plan, &session->plans)
+		LP_TRY(lp_plan_install(session->tracefs, *plan));
+	return NULL;
+}
+
+static struct lp_error *add_event(struct run *run, struct lp_session_event *event)
+{
+	struct lp_session *session = run->session;
+	struct lp_recorded_event wanted = { lp_event_attributes(session, event), event->name, .filter = event->filter };
+
+	if (event->traced.name) {
+		LP_SCOPED(lp_text) format = { 0 };
+		uint64_t id;
+
+		LP_TRY(lp_tracefs_format(session->tracefs, event->traced, &id, &format));
+		wanted.attr.config = id;
+		event->format = lp_arena_strdup(&session->arena, lp_text_string(&format));
+	}
+	event->recorded = lp_recorder_add_event(run->recorder, &wanted);
+	return NULL;
+}
+
+static struct lp_error *open_events(struct run *run)
+{
+	struct lp_session *session = run->session;
+	struct lp_recorded_event side_band = { lp_side_band_attributes(session), .name = "dummy" };
+
+	LP_TRY(lp_recorder_new(&session->cpus, run->sink ? lp_session_ring_size(session) : (struct lp_ring_size){ 0 },
+			       &run->recorder));
+	LP_EACH(event, &session->events)
+		LP_TRY(add_event(run, event));
+	run->stream = (struct lp_stream){ session, run->recorder,
+					  .side_band = lp_recorder_add_event(run->recorder, &side_band) };
+	LP_TRY(lp_attach_to_scope(session, run->recorder, run->workload.pid));
+	if (!run->stream.side_band->ids.count)
+		return lp_error_new(LP_NOT_FOUND, "the process ended before it could be traced");
+	LP_EACH(event, &session->events)
+		if (event->plan && session->attacher)
+			LP_TRY(session->attacher->attach(session->attacher, event->plan, event->planned,
+							 event->recorded->fds.items[0]));
+	return NULL;
+}
+
+/* Helpers go first: a hit that came before its helper was on would lack its entry values. */
+static void enable_events(const struct lp_session *session)
+{
+	for (int helpers = true; helpers >= false; helpers--)
+		LP_EACH(event, &session->events)
+			if (event->is_helper == helpers && !event->recorded->attr.enable_on_exec)
+				lp_recorded_event_enable(event->recorded);
+}
+
+static struct lp_error *prepare_waits(struct run *run)
+{
+	const struct lp_session *session = run->session;
+
+	LP_PUSH(&run->waits, { session->stop_fd, POLLIN, 0 });
+	LP_PUSH(&run->waits, { lp_recorder_fd(run->recorder), POLLIN, 0 });
+	for (size_t i = 0; i < (run->workload.pid ? 1 : session->pids.count); i++) {
+		int pid = run->workload.pid ?: session->pids.items[i];
+
+		if (LP_PUSH(&run->waits, { pidfd_open(pid, 0), POLLIN, 0 })->fd < 0 && errno != ESRCH)
+			return lp_error_system(errno, "cannot watch process %d", pid);
+	}
+	return NULL;
+}
+
+static struct lp_error *set_up(struct run *run)
+{
+	struct lp_session *session = run->session;
+	const struct lp_scope *scope = &session->options.scope;
+
+	if (!scope->command && lp_session_follows_command(session))
+		return lp_error_new(LP_USAGE, "there is nothing to trace: no command and no process");
+	if (session->plans.count)
+		LP_TRY(lp_session_need_tracefs(session));
+	LP_TRY(lp_guardian_start(session->plans.count ? session->plan_options.session_group : NULL, session->capture_fd,
+				 &run->guardian));
+	if (scope->command)
+		LP_TRY(lp_workload_fork(scope, &run->workload));
+	LP_TRY(install_plans(run));
+	LP_TRY(open_events(run));
+	LP_TRY(prepare_waits(run));
+	if (run->sink)
+		LP_TRY(lp_stream_begin(&run->stream, run->sink));
+	if (is_stopped(session))
+		return NULL;
+	enable_events(session);
+	if (scope->command)
+		return lp_workload_start(&run->workload);
+	lp_notice(session->options.notices, LP_NOTE, scope->duration_ns ? "tracing" : "tracing; Ctrl-C ends it");
+	return NULL;
+}
+
+static bool all_have_exited(struct run *run)
+{
+	bool any_runs = run->waits.count == WAIT_FIRST_EXIT;
+
+	for (size_t i = WAIT_FIRST_EXIT; i < run->waits.count; i++) {
+		struct pollfd *process = &run->waits.items[i];
+
+		if (process->revents)
+			close(lp_take_fd(&process->fd));
+		any_runs |= process->fd >= 0;
+	}
+	return !any_runs;
+}
+
+static struct lp_error *record(struct run *run, enum lp_ending *ending)
+{
+	uint64_t duration = run->session->options.scope.duration_ns;
+	uint64_t deadline = duration ? lp_monotonic_ns() + duration : UINT64_MAX;
+
+	run->session->summary.has_begun = true;
+	for (uint64_t now; (now = lp_monotonic_ns()) < deadline;) {
+		int timeout = (int)LP_MIN((deadline - now) / NS_PER_MS + 1, (uint64_t)ROUND_MS);
+
+		if (TEMP_FAILURE_RETRY(poll(run->waits.items, run->waits.count, timeout)) < 0)
+			return lp_error_system(errno, "cannot wait for hits");
+		if (run->waits.items[WAIT_STOP].revents || all_have_exited(run)) {
+			*ending = run->waits.items[WAIT_STOP].revents ? LP_ENDED_BY_STOP : LP_ENDED_BY_WORKLOAD;
+			return NULL;
+		}
+		if (run->sink)
+			LP_TRY(lp_stream_round(&run->stream));
+	}
+	*ending = LP_ENDED_BY_TIME;
+	return NULL;
+}
+
+static struct lp_error *remove_probes(struct run *run)
+{
+	struct lp_session *session = run->session;
+
+	lp_recorder_free(LP_TAKE(run->recorder));
+	LP_EACH(event, &session->events)
+		event->recorded = NULL;
+	return run->has_installed ? lp_group_remove(session->tracefs, session->plan_options.session_group) : NULL;
+}
+
+static void finish_command(struct run *run)
+{
+	struct lp_summary *summary = &run->session->summary;
+	bool has_started = run->workload.pid && run->workload.gate_fd < 0;
+
+	if (has_started && lp_workload_ends_within(&run->workload, summary->ending == LP_ENDED_BY_STOP ? GRACE_MS : 0))
+		summary->command_status = lp_workload_wait(&run->workload);
+	lp_workload_end(&run->workload, run->session->options.notices);
+}
+
+static void run_release(struct run *run)
+{
+	for (size_t i = WAIT_FIRST_EXIT; i < run->waits.count; i++)
+		lp_close_at_scope_end(&run->waits.items[i].fd);
+	LP_RELEASE(&run->waits);
+	lp_stream_release(&run->stream);
+	lp_workload_release(&run->workload);
+	lp_guardian_release(&run->guardian);
+}
+LP_DEFINE_SCOPED_VALUE(run)
+
+struct lp_error *lp_session_run(struct lp_session *session, struct lp_sink *sink)
+{
+	LP_SCOPED(run) run = { .session = session, .sink = sink };
+
+	session->summary.ending = LP_ENDED_BY_ERROR;
+	struct lp_error *err = set_up(&run) ?: record(&run, &session->summary.ending);
+
+	if (run.recorder)
+		lp_recorder_stop(run.recorder);
+	err = lp_stream_end(&run.stream, err);
+	LP_SCOPED(lp_error) *removal_failure = remove_probes(&run);
+
+	finish_command(&run);
+	return err ?: LP_TAKE(removal_failure);
+}

@@ -1,0 +1,244 @@
+/* Making a session, and giving it its probes. */
+#include "group.h"
+#include "state.h"
+
+#include "internal/dwarf/index.h"
+#include "internal/dwarf/symbols.h"
+
+#include <errno.h>
+#include <sys/eventfd.h>
+#include <unistd.h>
+
+static struct lp_error *add_process(struct lp_session *session, int pid)
+{
+	int leader = lp_thread_leader(pid);
+
+	if (!leader)
+		return lp_error_new(LP_NOT_FOUND, "there is no process %d", pid);
+	if (leader == getpid())
+		return lp_error_new(LP_REFUSED, "a session cannot trace its own process");
+	LP_EACH(known, &session->pids)
+		if (*known == leader)
+			return NULL;
+	LP_PUSH(&session->pids, leader);
+	return NULL;
+}
+
+struct lp_error *lp_session_new(const struct lp_session_options *options, struct lp_session **ret)
+{
+	LP_SCOPED(lp_session) *session = LP_NEW(struct lp_session);
+
+	session->options = *options;
+	session->capture_fd = -1;
+	session->stop_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+	if (session->stop_fd < 0)
+		return lp_error_system(errno, "cannot start a session");
+	LP_TRY(lp_cpus_choose(options->scope.cpus, &session->cpus));
+	LP_EACH(pid, &options->scope.pids)
+		LP_TRY(add_process(session, *pid));
+	session->files = (struct lp_scope_files){ .command = options->scope.command, .pids = &session->pids };
+	session->plan_options = (struct lp_plan_options){
+		.resolve = options->resolve,
+		.session_group = lp_group_name(&session->arena),
+		.taken = &session->taken_names,
+		.with_stacks = options->stacks != LP_STACKS_NONE,
+	};
+	*ret = LP_TAKE(session);
+	return NULL;
+}
+
+void lp_session_free(struct lp_session *session)
+{
+	if (!session)
+		return;
+	LP_EACH(plan, &session->plans)
+		lp_plan_free(*plan);
+	LP_EACH(spec, &session->specs)
+		lp_spec_free(*spec);
+	LP_RELEASE(&session->plans);
+	LP_RELEASE(&session->specs);
+	LP_RELEASE(&session->events);
+	LP_RELEASE(&session->summary.tallies);
+	LP_RELEASE(&session->cpus);
+	LP_RELEASE(&session->pids);
+	lp_catalog_release(&session->lasting_catalog);
+	lp_capture_header_release(&session->header);
+	lp_targets_release(&session->targets);
+	lp_scope_files_release(&session->files);
+	lp_map_release(&session->taken_names);
+	lp_tracefs_free(session->tracefs);
+	lp_close_at_scope_end(&session->stop_fd);
+	lp_arena_release(&session->arena);
+	free(session);
+}
+
+struct lp_error *lp_session_need_tracefs(struct lp_session *session)
+{
+	return session->tracefs ? NULL : lp_tracefs_open(&session->tracefs);
+}
+
+size_t lp_session_add_tally(struct lp_session *session, const char *name)
+{
+	LP_PUSH(&session->summary.tallies, { .name = lp_arena_strdup(&session->arena, name) });
+	return session->summary.tallies.count - 1;
+}
+
+const struct lp_plan_options *lp_session_plan_options(struct lp_session *session)
+{
+	return &session->plan_options;
+}
+
+void lp_session_add_plan(struct lp_session *session, struct lp_plan *plan)
+{
+	size_t tally = lp_session_add_tally(session, plan->name);
+
+	LP_PUSH(&session->plans, plan);
+	LP_EACH(planned, &plan->events) {
+		struct lp_session_event event = {
+			.name = lp_arena_format(&session->arena, "%s:%s", planned->group, planned->name),
+			.traced = { planned->group, planned->name },
+			.attr = { .type = PERF_TYPE_TRACEPOINT,
+				  .exclude_kernel = plan->target->kind == LP_TARGET_FILE },
+			.filter = planned->filter,
+			.tally = tally,
+			.is_helper = planned->is_helper,
+			.is_of_probe = true,
+			.plan = plan,
+			.planned = planned,
+		};
+
+		LP_PUSH(&session->events, event);
+	}
+}
+
+struct spec_search {
+	struct lp_target_search search;
+	const struct lp_spec *spec;
+	const struct lp_plan_options *options;
+	struct lp_plan *plan;
+};
+
+static bool defines_function(struct lp_target *target, const char *name)
+{
+	if (!name || !target->binary)
+		return false;
+	LP_EACH(symbol, lp_binary_symbols(target->binary))
+		if (symbol->kind == LP_SYMBOL_FUNCTION && strcmp(symbol->name, name) == 0)
+			return true;
+	return false;
+}
+
+/* The point decides the file: one that has it but lacks a variable, or its debug information, is still the match. */
+static bool has_point(struct lp_target *target, const struct lp_point *point, const struct lp_resolve_options *options)
+{
+	LP_SCOPED(lp_sites) sites = { 0 };
+	LP_SCOPED(lp_error) *err = lp_resolve_point(target, point, options, &sites);
+
+	return !err || (err->cause == LP_NO_DEBUG && defines_function(target, point->function));
+}
+
+static struct lp_error *try_spec(struct lp_target_search *base, struct lp_target *target)
+{
+	struct spec_search *search = (struct spec_search *)base;
+	struct lp_error *err = lp_plan_new(target, search->spec, search->options, &search->plan);
+
+	base->is_settled = err && has_point(target, &search->spec->point, &search->options->resolve);
+	return err;
+}
+
+static struct lp_error *parse(struct lp_session *session, const char *text)
+{
+	struct lp_spec *spec;
+
+	LP_TRY(lp_spec_parse(text, &spec));
+	LP_PUSH(&session->specs, spec);
+	return NULL;
+}
+
+static void describe(struct lp_session *session, const struct lp_plan *plan)
+{
+	LP_SCOPED(lp_text) sites = { 0 };
+
+	lp_sites_describe(plan->target, &plan->sites, &sites);
+	lp_notice(session->options.notices, LP_DETAIL, "%s in %s: %s", plan->name, plan->target->name,
+		  lp_text_string(&sites));
+}
+
+static struct lp_error *add_parsed(struct lp_session *session, const struct lp_spec_request *request,
+				   const struct lp_spec *spec)
+{
+	struct spec_search search = { { .try_target = try_spec }, .spec = spec, .options = &session->plan_options };
+
+	LP_TRY(lp_session_search(session, request, &search.search));
+	lp_session_add_plan(session, search.plan);
+	describe(session, search.plan);
+	return NULL;
+}
+
+struct lp_error *lp_session_add_spec(struct lp_session *session, const struct lp_spec_request *request,
+				     const struct lp_plan **ret)
+{
+	LP_TRY(parse(session, request->text));
+	LP_TRY(add_parsed(session, request, session->specs.items[session->specs.count - 1]));
+	if (ret)
+		*ret = session->plans.items[session->plans.count - 1];
+	return NULL;
+}
+
+struct name_notice {
+	struct lp_target_search search;
+	const char *name;
+};
+
+static struct lp_error *expect_name(struct lp_target_search *base, struct lp_target *target)
+{
+	if (target->index)
+		lp_index_expect(target->index, ((struct name_notice *)base)->name);
+	return NULL;
+}
+
+struct lp_error *lp_session_add_specs(struct lp_session *session, const struct lp_spec_requests *requests)
+{
+	size_t first = session->specs.count;
+
+	LP_EACH(request, requests)
+		LP_TRY(parse(session, request->text));
+	for (size_t i = 0; i < requests->count; i++) {
+		struct name_notice notice = { { .try_target = expect_name },
+					      session->specs.items[first + i]->point.function };
+
+		if (notice.name)
+			LP_TRY(lp_session_search(session, &requests->items[i], &notice.search));
+	}
+	for (size_t i = 0; i < requests->count; i++)
+		LP_TRY(add_parsed(session, &requests->items[i], session->specs.items[first + i]));
+	return NULL;
+}
+
+void lp_session_set_attacher(struct lp_session *session, struct lp_attacher *attacher)
+{
+	session->attacher = attacher;
+}
+
+void lp_session_add_section(struct lp_session *session, const char *name, struct lp_bytes bytes)
+{
+	struct lp_arena *arena = &session->header.arena;
+
+	LP_PUSH(&session->header.sections,
+		{ lp_arena_strdup(arena, name), { lp_arena_copy(arena, bytes.data, bytes.size), bytes.size } });
+}
+
+void lp_session_guard_capture(struct lp_session *session, int fd)
+{
+	session->capture_fd = fd;
+}
+
+void lp_session_stop(struct lp_session *session)
+{
+	eventfd_write(session->stop_fd, 1);
+}
+
+const struct lp_summary *lp_session_summary(const struct lp_session *session)
+{
+	return &session->summary;
+}

@@ -1,0 +1,185 @@
+#include "silence.h"
+
+#include "attributes.h"
+
+#include "internal/base/file.h"
+#include "internal/tracefs/kernel.h"
+#include "internal/tracefs/records.h"
+
+#include <inttypes.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+struct watched_file {
+	const struct lp_target *target;
+	bool was_loaded;
+	char *namesake; /* another file that was loaded, with the same name or the same contents */
+};
+
+struct load_watch {
+	struct lp_sink sink, *next;
+	struct lp_parser *parser;
+	LP_VECTOR(struct watched_file) files;
+};
+
+static struct watched_file *find_file(const struct load_watch *watch, const struct lp_target *target)
+{
+	LP_EACH(file, &watch->files)
+		if (file->target == target)
+			return file;
+	return NULL;
+}
+
+static void note_mapping(struct watched_file *file, const struct lp_change *mapping)
+{
+	const struct lp_build_id *wanted = lp_binary_build_id(file->target->binary);
+	bool same_build = mapping->build_id.size && lp_build_id_equal(&mapping->build_id, wanted);
+
+	if (strcmp(mapping->name, file->target->name) == 0 && (same_build || !mapping->build_id.size))
+		file->was_loaded = true;
+	else if (!file->namesake &&
+		 (same_build || strcmp(lp_basename(mapping->name), lp_basename(file->target->name)) == 0))
+		file->namesake = lp_strdup(mapping->name);
+}
+
+static struct lp_error *watch_begin(struct lp_sink *sink, const struct lp_capture_header *header)
+{
+	struct load_watch *watch = (struct load_watch *)sink;
+
+	watch->parser = lp_parser_new(header);
+	return watch->next->begin(watch->next, header);
+}
+
+static struct lp_error *watch_write(struct lp_sink *sink, struct lp_bytes records)
+{
+	struct load_watch *watch = (struct load_watch *)sink;
+	struct lp_cursor cursor = { .rest = records };
+	struct lp_record record;
+	struct lp_change change;
+
+	while (lp_record_next(&cursor, &record))
+		if (record.type == PERF_RECORD_MMAP2 && lp_parse_change(watch->parser, &record, &change))
+			LP_EACH(file, &watch->files)
+				note_mapping(file, &change);
+	return watch->next->write(watch->next, records);
+}
+
+static struct lp_error *watch_end_round(struct lp_sink *sink)
+{
+	struct lp_sink *next = ((struct load_watch *)sink)->next;
+
+	return next->end_round(next);
+}
+
+static struct lp_error *watch_end(struct lp_sink *sink)
+{
+	struct lp_sink *next = ((struct load_watch *)sink)->next;
+
+	return next->end(next);
+}
+
+static void watch_destroy(struct lp_sink *sink)
+{
+	struct load_watch *watch = (struct load_watch *)sink;
+
+	LP_EACH(file, &watch->files)
+		free(file->namesake);
+	LP_RELEASE(&watch->files);
+	lp_parser_free(watch->parser);
+	free(watch);
+}
+
+struct lp_sink *lp_load_watch_new(const struct lp_session *session, struct lp_sink *next)
+{
+	struct load_watch *watch = LP_NEW(struct load_watch);
+
+	watch->sink = (struct lp_sink){ watch_begin, watch_write, watch_end_round, watch_end, watch_destroy };
+	watch->next = next;
+	LP_EACH(plan, &session->plans)
+		if ((*plan)->target->kind == LP_TARGET_FILE && !find_file(watch, (*plan)->target))
+			LP_PUSH(&watch->files, { .target = (*plan)->target });
+	return &watch->sink;
+}
+
+static bool changes_identity(const struct stat *file, const struct lp_scope *scope)
+{
+	return (file->st_mode & S_ISUID && (scope->user || file->st_uid != getuid())) ||
+	       (file->st_mode & S_ISGID && (scope->user || file->st_gid != getgid()));
+}
+
+static bool explain_file(const struct lp_session *session, const struct watched_file *file, struct lp_text *out)
+{
+	const char *name = file->target->name;
+	struct stat status;
+
+	if (file->was_loaded || fstat(lp_binary_fd(file->target->binary), &status) < 0)
+		return false;
+	if (changes_identity(&status, &session->options.scope) && lp_session_follows_command(session))
+		lp_text_printf(
+			out,
+			"%s changes its user or group as it starts, and the kernel then drops a tracer; use -a or -p",
+			name);
+	else if (file->namesake && strcmp(file->namesake, name) == 0)
+		lp_text_printf(out, "the %s that was loaded is another build than the one that was probed", name);
+	else if (file->namesake)
+		lp_text_printf(out, "%s was never loaded, but %s was; name that one with -x", name, file->namesake);
+	else
+		lp_text_printf(out, "%s was never loaded by a traced process", name);
+	return true;
+}
+
+static bool explain_module(const struct lp_target *target, struct lp_text *out)
+{
+	LP_SCOPED(lp_loaded_modules) modules = { 0 };
+
+	lp_error_free(lp_loaded_modules_read(&modules));
+	LP_EACH(module, &modules)
+		if (strcmp(module->name, target->name) == 0)
+			return false;
+	lp_text_printf(out, "the module %s is not loaded", target->name);
+	return true;
+}
+
+static void explain_plan(const struct lp_session *session, const struct load_watch *watch, const struct lp_plan *plan,
+			 struct lp_text *out)
+{
+	const struct watched_file *file = find_file(watch, plan->target);
+	const struct lp_scope *scope = &session->options.scope;
+
+	if (file ? explain_file(session, file, out)
+		 : plan->target->kind == LP_TARGET_MODULE && explain_module(plan->target, out))
+		return;
+	if (file)
+		lp_text_printf(out, "%s was loaded and probed, but ", lp_basename(plan->target->name));
+	lp_text_add(out, plan->spec && plan->spec->point.kind == LP_POINT_RETURN ? "no call of it returned"
+										 : "this code did not run");
+	lp_text_add(out, lp_session_follows_command(session) ? "" : " while it was traced");
+	if (plan->spec && plan->spec->condition)
+		lp_text_add(out, ", or its condition never held");
+	if (session->options.resolve.no_inlines)
+		lp_text_add(out, "; its inlined copies were left out");
+	if (scope->cpus || scope->no_children)
+		lp_text_add(out,
+			    scope->cpus ? "; other CPUs were left out" : "; new threads and children were left out");
+	if (!file && !scope->system_wide)
+		lp_text_add(out, "; kernel threads and other processes count only with -a");
+}
+
+const char *lp_explain_silence(struct lp_session *session, const struct lp_sink *load_watch,
+			       const struct lp_session_event *event, uint64_t rejected)
+{
+	LP_SCOPED(lp_text) out = { 0 };
+
+	if (rejected)
+		lp_text_printf(&out, "it was reached %" PRIu64 " time%s, but its condition never held", rejected,
+			       rejected == 1 ? "" : "s");
+	else if (event->plan)
+		explain_plan(session, (const struct load_watch *)load_watch, event->plan, &out);
+	else if (!event->traced.name)
+		lp_text_add(&out, "it did not occur often enough for one sample");
+	else
+		lp_text_printf(&out, "it did not fire%s%s",
+			       session->options.scope.system_wide ? "" : " in a traced process",
+			       event->filter ? ", or its filter never held" : "");
+	return lp_arena_strdup(&session->arena, lp_text_string(&out));
+}

@@ -1,0 +1,52 @@
+/* What a session holds. Its parts share this; nothing outside the folder sees it. */
+#pragma once
+
+#include "files.h"
+
+#include "internal/session/session.h"
+#include "internal/tracefs/events.h"
+#include "internal/tracefs/recorder.h"
+
+/* One perf event to open. A probe may have several. */
+struct lp_session_event {
+	const char *name;	     /* as the capture has it */
+	struct lp_event_name traced; /* both NULL for a sampling event */
+	struct perf_event_attr attr; /* what its name alone decides */
+	const char *filter;
+	size_t tally;
+	bool is_helper, is_of_probe;
+
+	const struct lp_plan *plan; /* both NULL unless the session defines the event itself */
+	const struct lp_planned_event *planned;
+
+	/* During the run. */
+	const char *format;
+	struct lp_recorded_event *recorded;
+};
+
+struct lp_session {
+	struct lp_session_options options;
+	struct lp_cpus cpus;
+	struct lp_pids pids; /* the scope's, as leaders, each once */
+	struct lp_scope_files files;
+	int stop_fd, capture_fd;
+	struct lp_tracefs *tracefs; /* NULL until it is needed */
+
+	struct lp_targets targets;
+	struct lp_plan_options plan_options;
+	struct lp_map taken_names;
+	LP_VECTOR(struct lp_spec *) specs;
+	LP_VECTOR(struct lp_plan *) plans;
+	struct lp_catalog lasting_catalog;
+	LP_VECTOR(struct lp_session_event) events;
+	struct lp_attacher *attacher;
+
+	struct lp_capture_header header;
+	struct lp_summary summary;
+	struct lp_arena arena;
+};
+
+struct lp_error *lp_session_need_tracefs(struct lp_session *session);
+
+/* Starts a row of the summary, and returns its index. */
+size_t lp_session_add_tally(struct lp_session *session, const char *name);

@@ -1,0 +1,169 @@
+#include "stream.h"
+
+#include "attributes.h"
+#include "header.h"
+#include "silence.h"
+
+#include "internal/report/analysis.h"
+
+#include <inttypes.h>
+#include <time.h>
+
+/* Readers hold a record back for two rounds, so that many empty ones follow the last record. */
+enum { ROUNDS_TO_FLUSH = 2 };
+
+uint64_t lp_monotonic_ns(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return now.tv_sec * 1000000000ULL + now.tv_nsec;
+}
+
+static bool has_condition(const struct lp_catalog *catalog)
+{
+	LP_EACH(probe, &catalog->probes)
+		if ((*probe)->has_condition)
+			return true;
+	return false;
+}
+
+static bool needs_condition_sink(const struct lp_session *session)
+{
+	LP_EACH(plan, &session->plans)
+		if (has_condition(&(*plan)->catalog))
+			return true;
+	return has_condition(&session->lasting_catalog);
+}
+
+/* The unwinder comes before anything that might copy a sample, since it makes them so much smaller. */
+static struct lp_sink *build_chain(struct lp_stream *stream, struct lp_sink *sink)
+{
+	struct lp_session *session = stream->session;
+	enum lp_stack_mode stacks = session->options.stacks;
+
+	stream->rejected = LP_ARENA_ARRAY(&session->arena, uint64_t, session->header.events.count);
+	if (needs_condition_sink(session))
+		sink = stream->conditions = lp_condition_sink_new(sink, stream->rejected);
+	sink = stream->load_watch = lp_load_watch_new(session, sink);
+	if (stacks == LP_STACKS_UNWOUND || stacks == LP_STACKS_FRAME_POINTER)
+		sink = stream->unwinder = lp_unwinding_sink_new(sink, session->options.notices);
+	return sink;
+}
+
+static struct lp_error *describe_scope(struct lp_stream *stream)
+{
+	const struct lp_session *session = stream->session;
+	LP_SCOPED_FREE struct lp_pids everyone = { 0 };
+
+	if (stream->sees_kernel)
+		LP_TRY(lp_snapshot_kernel(&stream->snapshot));
+	if (session->options.scope.system_wide)
+		lp_processes_list(&everyone);
+	const struct lp_pids *pids = everyone.count ? &everyone : &session->pids;
+
+	LP_EACH(pid, pids)
+		LP_TRY(lp_snapshot_process(&stream->snapshot, *pid));
+	return stream->sees_kernel ? lp_snapshot_modules(&stream->snapshot, lp_monotonic_ns()) : NULL;
+}
+
+struct lp_error *lp_stream_begin(struct lp_stream *stream, struct lp_sink *sink)
+{
+	struct lp_session *session = stream->session;
+
+	LP_TRY(lp_session_fill_header(session, stream->side_band));
+	stream->first = build_chain(stream, sink);
+	stream->sees_kernel = lp_session_sees_kernel(session);
+	stream->snapshot = (struct lp_snapshot){ .sink = stream->first,
+						 .records.id = stream->side_band->ids.items[0],
+						 .with_data = session->options.data_addresses };
+	LP_TRY(stream->first->begin(stream->first, &session->header));
+
+	/* The kernel reports changes from before we look, so that none falls in between. */
+	if (!lp_session_follows_command(session))
+		lp_recorded_event_enable(stream->side_band);
+	return describe_scope(stream);
+}
+
+struct lp_error *lp_stream_round(struct lp_stream *stream)
+{
+	bool was_empty;
+
+	if (stream->sees_kernel)
+		LP_TRY(lp_snapshot_modules(&stream->snapshot, lp_monotonic_ns()));
+	LP_TRY(lp_recorder_drain(stream->recorder, stream->first, &was_empty));
+	stream->empty_rounds = was_empty ? LP_MIN(stream->empty_rounds + 1, ROUNDS_TO_FLUSH + 1U) : 0;
+	return stream->empty_rounds <= ROUNDS_TO_FLUSH ? stream->first->end_round(stream->first) : NULL;
+}
+
+/* A LOST record needs room in the ring, so the last losses have none, and it does not say whose hits they were. */
+static struct lp_error *send_exact_losses(struct lp_stream *stream)
+{
+	LP_SCOPED(lp_made_records) records = { .time = lp_monotonic_ns() };
+
+	LP_EACH(event, &stream->session->events) {
+		records.id = event->recorded->ids.items[0];
+		lp_make_lost_record(&records, event->recorded->lost);
+	}
+	return lp_made_records_send(&records, stream->first);
+}
+
+static void warn_of_other_losses(const struct lp_stream *stream)
+{
+	const struct lp_session *session = stream->session;
+	uint64_t helpers = 0;
+
+	LP_EACH(event, &session->events)
+		helpers += event->is_helper ? event->recorded->lost : 0;
+	if (helpers)
+		lp_notice(session->options.notices, LP_WARNING,
+			  "%" PRIu64 " function entries were lost, so some values from them are unavailable", helpers);
+	if (stream->side_band->lost)
+		lp_notice(session->options.notices, LP_WARNING,
+			  "%" PRIu64 " records of mappings and threads were lost, so some names may be missing",
+			  stream->side_band->lost);
+}
+
+static void fill_summary(struct lp_stream *stream)
+{
+	struct lp_session *session = stream->session;
+	struct lp_summary *summary = &session->summary;
+
+	for (size_t first = 0, next; first < session->events.count; first = next) {
+		const struct lp_session_event *events = session->events.items;
+		struct lp_hit_tally *tally = &summary->tallies.items[events[first].tally];
+		uint64_t rejected = 0;
+
+		for (next = first; next < session->events.count && events[next].tally == events[first].tally; next++) {
+			if (events[next].is_helper)
+				continue;
+			rejected += stream->rejected[next];
+			tally->kept += events[next].recorded->samples - stream->rejected[next];
+			tally->lost += events[next].recorded->lost;
+		}
+		if (!tally->kept && !tally->lost)
+			tally->silence = lp_explain_silence(session, stream->load_watch, &events[first], rejected);
+		summary->kept += tally->kept;
+		summary->lost += tally->lost;
+	}
+}
+
+struct lp_error *lp_stream_end(struct lp_stream *stream, struct lp_error *failure)
+{
+	if (!stream->first)
+		return failure;
+	struct lp_error *err = failure ?: lp_stream_round(stream) ?: send_exact_losses(stream);
+	LP_SCOPED(lp_error) *end_failure = stream->first->end(stream->first);
+
+	fill_summary(stream);
+	warn_of_other_losses(stream);
+	return err ?: LP_TAKE(end_failure);
+}
+
+void lp_stream_release(struct lp_stream *stream)
+{
+	lp_sink_free(stream->unwinder);
+	lp_sink_free(stream->load_watch);
+	lp_sink_free(stream->conditions);
+	lp_snapshot_release(&stream->snapshot);
+}

@@ -1,0 +1,32 @@
+/* A session's records on their way from the rings to the caller's sink, and the count of them. */
+#pragma once
+
+#include "snapshot.h"
+#include "state.h"
+
+/* Set the first three. */
+struct lp_stream {
+	struct lp_session *session;
+	struct lp_recorder *recorder;
+	struct lp_recorded_event *side_band;
+
+	struct lp_sink *first; /* of the chain that ends in the caller's sink; NULL until the stream has begun */
+	struct lp_sink *load_watch, *conditions, *unwinder;
+	uint64_t *rejected; /* by conditions, for each event */
+	struct lp_snapshot snapshot;
+	bool sees_kernel;
+	unsigned int empty_rounds;
+};
+
+/* Sends the header, and what is in the scope already. */
+struct lp_error *lp_stream_begin(struct lp_stream *stream, struct lp_sink *sink);
+
+/* One pass over the rings. */
+struct lp_error *lp_stream_round(struct lp_stream *stream);
+
+/* Once the events are stopped: sends the rest and the losses, unless failure is set, and fills the summary. */
+struct lp_error *lp_stream_end(struct lp_stream *stream, struct lp_error *failure);
+
+void lp_stream_release(struct lp_stream *stream);
+
+uint64_t lp_monotonic_ns(void);

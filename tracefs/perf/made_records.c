@@ -1,0 +1,136 @@
+/* Side-band records for what the kernel does not report: all that came before the recording, modules, and losses. */
+#include "internal/tracefs/process.h"
+
+#include "internal/base/file.h"
+#include "internal/tracefs/kernel.h"
+
+#include <limits.h>
+#include <linux/perf_event.h>
+#include <sys/mman.h>
+
+enum { KERNEL_PID = -1, MAX_RECORD_BUILD_ID = 20 };
+
+struct task {
+	int32_t pid, tid;
+};
+
+struct range {
+	uint64_t runtime_start, size, offset;
+};
+
+struct made_record {
+	uint32_t type;
+	uint16_t misc;
+	struct task task;
+	struct lp_bytes fields;
+	const char *name; /* follows the fields; NULL for none */
+};
+
+#define FIELDS(variable) ((struct lp_bytes){ (const uint8_t *)&(variable), sizeof(variable) })
+
+static void add_record(struct lp_made_records *out, struct made_record record)
+{
+	struct {
+		struct task task;
+		uint64_t time, cpu, id;
+	} sample_id = { record.task, out->time, 0, out->id };
+	size_t length = record.name ? strnlen(record.name, PATH_MAX - 1) : 0;
+	size_t padding = record.name ? 8 - length % 8 : 0;
+	struct perf_event_header header = {
+		record.type, record.misc, sizeof(header) + record.fields.size + length + padding + sizeof(sample_id)
+	};
+
+	lp_text_bytes(&out->bytes, &header, sizeof(header));
+	lp_text_bytes(&out->bytes, record.fields.data, record.fields.size);
+	lp_text_bytes(&out->bytes, record.name, length);
+	lp_text_repeat(&out->bytes, '\0', padding);
+	lp_text_bytes(&out->bytes, &sample_id, sizeof(sample_id));
+}
+
+void lp_make_thread_records(struct lp_made_records *out, int pid)
+{
+	LP_SCOPED_FREE struct lp_pids tids = { 0 };
+
+	lp_threads_list(pid, &tids);
+	LP_EACH(tid, &tids) {
+		LP_SCOPED_FREE char *path = lp_format("/proc/%d/task/%d/comm", pid, *tid);
+		LP_SCOPED(lp_text) name = { 0 };
+		LP_SCOPED(lp_error) *gone = lp_file_read(path, PATH_MAX, &name);
+		struct task task = { pid, *tid };
+
+		if (gone || !name.size)
+			continue;
+		name.size--; /* its newline */
+		add_record(out, (struct made_record){ PERF_RECORD_COMM, 0, task, FIELDS(task), lp_text_string(&name) });
+	}
+}
+
+void lp_make_mapping_record(struct lp_made_records *out, int pid, const struct lp_mapping *mapping)
+{
+	struct {
+		struct task task;
+		struct range range;
+		union {
+			struct {
+				uint32_t major, minor;
+				uint64_t inode, generation;
+			} file;
+			struct {
+				uint8_t size, reserved[3], bytes[MAX_RECORD_BUILD_ID];
+			} build_id;
+		};
+		uint32_t protection, flags;
+	} fields = { .task = { pid, pid },
+		     .range = { mapping->runtime_start, mapping->runtime_end - mapping->runtime_start,
+				mapping->file_offset },
+		     .protection = mapping->protection,
+		     .flags = mapping->is_shared ? MAP_SHARED : MAP_PRIVATE };
+	uint16_t misc = PERF_RECORD_MISC_USER | (mapping->protection & PROT_EXEC ? 0 : PERF_RECORD_MISC_MMAP_DATA);
+
+	if (mapping->build_id.size && mapping->build_id.size <= MAX_RECORD_BUILD_ID) {
+		misc |= PERF_RECORD_MISC_MMAP_BUILD_ID;
+		fields.build_id.size = mapping->build_id.size;
+		memcpy(fields.build_id.bytes, mapping->build_id.bytes, mapping->build_id.size);
+	} else {
+		fields.file.major = mapping->major;
+		fields.file.minor = mapping->minor;
+		fields.file.inode = mapping->inode;
+	}
+	add_record(out, (struct made_record){ PERF_RECORD_MMAP2, misc, fields.task, FIELDS(fields),
+					      mapping->path[0] ? mapping->path : "//anon" });
+}
+
+static void add_kernel_mapping(struct lp_made_records *out, const char *name, struct range range)
+{
+	struct {
+		struct task task;
+		struct range range;
+	} fields = { { KERNEL_PID, 0 }, range };
+
+	/* Where kptr_restrict hides the address, no record is better than a wrong one. */
+	if (range.runtime_start)
+		add_record(out, (struct made_record){ PERF_RECORD_MMAP, PERF_RECORD_MISC_KERNEL, fields.task,
+						      FIELDS(fields), name });
+}
+
+/* As readers expect, the name ends in a symbol whose run-time address is in place of the offset: that undoes KASLR. */
+void lp_make_kernel_record(struct lp_made_records *out)
+{
+	uint64_t start = lp_kernel_symbol_address("_text");
+
+	if (start)
+		add_kernel_mapping(out, "[kernel.kallsyms]_text",
+				   (struct range){ start, lp_kernel_symbol_address("_etext") - start, start });
+}
+
+void lp_make_module_record(struct lp_made_records *out, const char *name, uint64_t runtime_address, uint64_t size)
+{
+	LP_SCOPED_FREE char *bracketed = lp_format("[%s]", name);
+
+	add_kernel_mapping(out, bracketed, (struct range){ runtime_address, size, 0 });
+}
+
+void lp_make_lost_record(struct lp_made_records *out, uint64_t lost)
+{
+	add_record(out, (struct made_record){ .type = PERF_RECORD_LOST_SAMPLES, .fields = FIELDS(lost) });
+}
