@@ -37,7 +37,8 @@ struct lp_catalog_event {
 	const struct lp_catalog_probe *probe;
 	bool is_helper; /* its hits only supply entry values: they count as neither kept nor lost */
 	const struct lp_catalog_site *sites;
-	size_t site_count;
+	size_t site_count; /* with more than one, the last argument says which was hit */
+	size_t byte_room;  /* the kernel cuts a hit's last string once its strings and arrays are this long; or 0 */
 };
 
 struct lp_catalog {

@@ -120,4 +120,8 @@ const struct lp_term *lp_term_extend(struct lp_arena *arena, const struct lp_ter
 /* Splits a constant off a sum: the term is the result plus *offset. */
 const struct lp_term *lp_term_base(const struct lp_term *term, int64_t *offset);
 
+/* b, but it fails for that reason where the test is 0. */
+const struct lp_term *lp_term_require(struct lp_arena *arena, const struct lp_term *test, const struct lp_term *b,
+				      const char *reason);
+
 bool lp_term_equal(const struct lp_term *a, const struct lp_term *b);

@@ -36,6 +36,7 @@ struct lp_member {
 struct lp_members {
 	const struct lp_member *items;
 	size_t count;
+	uint64_t size;				  /* of a struct that was only declared where it was met */
 	const struct lp_member *tag;		  /* of a Rust enum, or NULL */
 	const char *struct_name;		  /* its own, under any typedef: "basic_string<char, ...>"; or NULL */
 	bool is_passed_in_memory;		  /* a C++ class that registers may not hold */
@@ -47,6 +48,7 @@ struct lp_type {
 	const char *name; /* as the source spells it: "const char *", "size_t" */
 	uint64_t size;	  /* 0 if unknown */
 	bool is_signed;
+	bool is_hex;
 	bool is_user;		      /* a kernel's pointer into user memory */
 	const struct lp_type *target; /* what a pointer or a reference leads to; an array's element */
 	uint64_t count;		      /* of elements (0 if unknown), or of enumerators */
@@ -62,6 +64,8 @@ struct lp_signature {
 };
 
 const struct lp_members *lp_type_members(const struct lp_type *type); /* none unless it is a struct */
+
+uint64_t lp_type_size(const struct lp_type *type); /* finds a declared struct's definition */
 
 /* These live forever. An integer has 1, 2, 4 or 8 bytes, and a float 4 or 8. */
 const struct lp_type *lp_type_integer(unsigned int size, bool is_signed);

@@ -21,6 +21,9 @@ enum lp_value_kind {
 struct lp_value {
 	enum lp_value_kind kind;
 	bool is_cut;	  /* a string or an array that goes on past what was fetched */
+	bool is_hex;	  /* an unsigned number that text shows in hex; to JSON it is an integer like any other */
+	bool is_single;	  /* a float rather than a double, which prints with fewer digits */
+	bool is_signed;	  /* an enum whose number is signed */
 	const char *name; /* of a field or a member; NULL for an element */
 	union {
 		int64_t signed_number;

@@ -1,0 +1,197 @@
+/* Terms over a hit's arguments, computed. Terms come from a catalog and arguments from a capture: neither is trusted.
+ */
+#include "evaluate.h"
+
+#include "arithmetic.h"
+
+#include <fnmatch.h>
+
+static const char misfit[] = "the hit does not fit its recipe";
+
+static bool fail(struct lp_evaluation *evaluation, const char *reason)
+{
+	evaluation->reason = reason;
+	return false;
+}
+
+static bool entry_argument(struct lp_evaluation *evaluation, uint64_t index, struct lp_fetched *ret)
+{
+	struct lp_bytes entry = evaluation->hit->entry;
+	struct lp_cursor cursor = { .rest = entry };
+	struct lp_kept_argument kept;
+
+	if (!entry.size)
+		return fail(evaluation, "the call's entry was not recorded");
+	if (index >= lp_read_u32(&cursor))
+		return fail(evaluation, misfit);
+	lp_read_bytes(&cursor, index * sizeof(kept));
+	lp_read_into(&cursor, &kept, sizeof(kept));
+	if (cursor.overrun || (uint64_t)kept.offset + kept.size > entry.size)
+		return fail(evaluation, misfit);
+	*ret = (struct lp_fetched){ kept.number, { entry.data + kept.offset, kept.size } };
+	return true;
+}
+
+static inline bool argument(struct lp_evaluation *evaluation, const struct lp_term *term, struct lp_fetched *ret)
+{
+	if (term->moment != LP_NOW)
+		return entry_argument(evaluation, term->number, ret);
+	if (term->number >= evaluation->hit->argument_count)
+		return fail(evaluation, misfit);
+	*ret = evaluation->hit->arguments[term->number];
+	return true;
+}
+
+static bool fetched_number(struct lp_evaluation *evaluation, const struct lp_term *term, uint64_t *ret)
+{
+	struct lp_fetched fetched;
+
+	if (!argument(evaluation, term, &fetched))
+		return false;
+	*ret = fetched.number;
+	if (!term->size)
+		return true;
+	if (term->size > sizeof(*ret) || (uint64_t)term->offset + term->size > fetched.bytes.size)
+		return fail(evaluation, misfit);
+	*ret = 0;
+	memcpy(ret, fetched.bytes.data + term->offset, term->size);
+	return true;
+}
+
+bool lp_raw_hit_cut(const struct lp_raw_hit *hit, struct lp_bytes string)
+{
+	size_t total = 0;
+
+	for (size_t i = 0; i < hit->argument_count; i++) {
+		struct lp_bytes other = hit->arguments[i].bytes;
+
+		if (other.size && (uintptr_t)other.data > (uintptr_t)string.data)
+			return false;
+		total += other.size;
+	}
+	return hit->event->byte_room && total >= hit->event->byte_room;
+}
+
+static bool passes_guard(struct lp_evaluation *evaluation, const struct lp_term *require)
+{
+	uint64_t test;
+
+	return lp_evaluate(evaluation, require->a, &test) && (test || fail(evaluation, require->text));
+}
+
+/* The bytes of a string fetch, without the NUL, or of a part of a block. */
+static bool fetched_text(struct lp_evaluation *evaluation, const struct lp_term *term, struct lp_value *ret)
+{
+	struct lp_fetched fetched;
+
+	for (; term->kind == LP_TERM_REQUIRE; term = term->b)
+		if (!passes_guard(evaluation, term))
+			return false;
+	if (term->kind != LP_TERM_FETCHED)
+		return fail(evaluation, term->kind == LP_TERM_UNKNOWN ? term->text : misfit);
+	if (!argument(evaluation, term, &fetched))
+		return false;
+	if (!fetched.bytes.size)
+		return fail(evaluation, "NULL, unreadable or overlong string");
+	if ((uint64_t)term->offset + term->size > fetched.bytes.size)
+		return fail(evaluation, misfit);
+	ret->text = (const char *)fetched.bytes.data + term->offset;
+	ret->length = term->size ?: fetched.bytes.size - term->offset;
+	ret->is_cut = !term->size && term->moment == LP_NOW && lp_raw_hit_cut(evaluation->hit, fetched.bytes);
+	return true;
+}
+
+static bool is_all_zeros(const char *bytes, size_t size)
+{
+	return bytes[0] == 0 && memcmp(bytes, bytes + 1, size - 1) == 0;
+}
+
+bool lp_evaluate_string(struct lp_evaluation *evaluation, const struct lp_string_place *place, struct lp_value *ret)
+{
+	uint64_t length = 0;
+
+	if (place->length && !lp_evaluate(evaluation, place->length, &length))
+		return false;
+	if (place->length && !length) { /* the pointer of an empty string need not point anywhere */
+		ret->text = "";
+		ret->length = 0;
+		return true;
+	}
+	if (!fetched_text(evaluation, place->address, ret))
+		return false;
+	if (!place->length) {
+		ret->length = strnlen(ret->text, LP_MIN(ret->length, place->capacity ?: SIZE_MAX));
+		return true;
+	}
+	ret->is_cut = length > ret->length;
+	ret->length = LP_MIN(length, ret->length);
+
+	/* Such a string has no witness, which would run on to a NUL far past its end. A failed read gives zeros. */
+	return !is_all_zeros(ret->text, ret->length) || fail(evaluation, "unreadable string");
+}
+
+static bool match_string(struct lp_evaluation *evaluation, const struct lp_term *term, uint64_t *ret)
+{
+	struct lp_string_place place = { term->a, term->b, term->size };
+	struct lp_value string = { 0 };
+	size_t wanted = strlen(term->text);
+
+	if (!lp_evaluate_string(evaluation, &place, &string))
+		return false;
+	if (term->kind == LP_TERM_STRING_GLOB)
+		*ret = fnmatch(term->text, lp_arena_strndup(evaluation->arena, string.text, string.length), 0) == 0;
+	else
+		*ret = !string.is_cut && string.length == wanted && memcmp(string.text, term->text, wanted) == 0;
+	return true;
+}
+
+static bool compute(struct lp_evaluation *evaluation, const struct lp_term *term, uint64_t *ret)
+{
+	uint64_t a, b = 0;
+
+	if (!lp_term_is_arithmetic(term->kind))
+		return fail(evaluation, misfit);
+	if (!lp_evaluate(evaluation, term->a, &a) || (term->b && !lp_evaluate(evaluation, term->b, &b)))
+		return false;
+	return lp_term_compute(term->kind, a, b, ret) || fail(evaluation, "undefined arithmetic");
+}
+
+bool lp_evaluate(struct lp_evaluation *evaluation, const struct lp_term *term, uint64_t *ret)
+{
+	struct lp_fetched fetched;
+
+	switch (term->kind) {
+	case LP_TERM_UNKNOWN:
+		return fail(evaluation, term->text);
+	case LP_TERM_CONSTANT:
+		*ret = term->number;
+		return true;
+	case LP_TERM_ADDRESS:
+		*ret = evaluation->hit->runtime_address - evaluation->site->link_address + term->number;
+		return evaluation->hit->runtime_address || fail(evaluation, "the load address was not recorded");
+	case LP_TERM_FETCHED:
+		return fetched_number(evaluation, term, ret);
+	case LP_TERM_LENGTH:
+		if (!argument(evaluation, term, &fetched))
+			return false;
+		*ret = fetched.bytes.size;
+		return true;
+	case LP_TERM_AND:
+	case LP_TERM_OR:
+		if (!lp_evaluate(evaluation, term->a, ret))
+			return false;
+		if ((*ret != 0) == (term->kind == LP_TERM_AND) && !lp_evaluate(evaluation, term->b, ret))
+			return false;
+		*ret = *ret != 0;
+		return true;
+	case LP_TERM_SELECT:
+		return lp_evaluate(evaluation, term->a, ret) && lp_evaluate(evaluation, *ret ? term->b : term->c, ret);
+	case LP_TERM_REQUIRE:
+		return passes_guard(evaluation, term) && lp_evaluate(evaluation, term->b, ret);
+	case LP_TERM_STRING_EQUAL:
+	case LP_TERM_STRING_GLOB:
+		return match_string(evaluation, term, ret);
+	default:
+		return compute(evaluation, term, ret);
+	}
+}

@@ -1,0 +1,26 @@
+/* Computing the terms of a recipe for one hit. */
+#pragma once
+
+#include "internal/dwarf/catalog.h"
+#include "internal/dwarf/recipe.h"
+
+struct lp_evaluation {
+	const struct lp_raw_hit *hit;
+	const struct lp_catalog_site *site;
+	struct lp_arena *arena;
+	const char *reason; /* why the last evaluation failed */
+};
+
+bool lp_evaluate(struct lp_evaluation *evaluation, const struct lp_term *term, uint64_t *ret);
+
+/* The three parts of an lp_string_place, with a fetch for its address. Sets the text, length and is_cut of *ret. */
+bool lp_evaluate_string(struct lp_evaluation *evaluation, const struct lp_string_place *place, struct lp_value *ret);
+
+/* Whether the kernel ran out of room in this string of the hit. */
+bool lp_raw_hit_cut(const struct lp_raw_hit *hit, struct lp_bytes string);
+
+/* A helper hit's arguments are kept as a count, as many of these, and then their bytes. */
+struct lp_kept_argument {
+	uint64_t number;
+	uint32_t offset, size;
+};

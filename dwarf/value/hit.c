@@ -1,0 +1,150 @@
+/* From a hit's arguments to typed values, by the recipes of its site. */
+#include "arithmetic.h"
+#include "evaluate.h"
+
+#include <math.h>
+
+const struct lp_catalog_site *lp_raw_hit_site(const struct lp_raw_hit *hit)
+{
+	const struct lp_catalog_event *event = hit->event;
+
+	if (event->site_count == 1)
+		return event->sites;
+	if (!hit->argument_count || hit->arguments[hit->argument_count - 1].number >= event->site_count)
+		return NULL;
+	return &event->sites[hit->arguments[hit->argument_count - 1].number];
+}
+
+static double extended_real(uint64_t mantissa, uint64_t sign_and_exponent)
+{
+	enum { EXPONENT_MASK = 0x7fff, BIAS = 16383 + 63 };
+	int exponent = (int)(sign_and_exponent & EXPONENT_MASK);
+	double magnitude = ldexp((double)mantissa, exponent - BIAS);
+
+	if (exponent == EXPONENT_MASK)
+		magnitude = mantissa << 1 ? NAN : INFINITY;
+	return sign_and_exponent >> 15 & 1 ? -magnitude : magnitude;
+}
+
+static bool finish_float(struct lp_evaluation *evaluation, const struct lp_recipe *recipe, struct lp_value *value)
+{
+	uint64_t bits = value->unsigned_number, high;
+
+	value->is_single = recipe->size == sizeof(float);
+	if (!recipe->extra)
+		value->real = value->is_single ? lp_single_of(bits) : lp_real_of(bits);
+	else if (lp_evaluate(evaluation, recipe->extra, &high))
+		value->real = extended_real(bits, high);
+	else
+		return false;
+	return true;
+}
+
+/* A number that no enumerator has stays a number. */
+static void finish_enum(const struct lp_recipe *recipe, struct lp_value *value)
+{
+	for (size_t i = 0; i < recipe->enumerator_count; i++) {
+		if (recipe->enumerators[i].number == value->unsigned_number) {
+			value->text = recipe->enumerators[i].name;
+			value->length = strlen(value->text);
+			value->is_signed = recipe->is_signed;
+			return;
+		}
+	}
+	value->kind = recipe->is_signed ? LP_VALUE_SIGNED : LP_VALUE_UNSIGNED;
+}
+
+static bool make_string(struct lp_evaluation *evaluation, const struct lp_recipe *recipe, struct lp_value *value)
+{
+	if (recipe->term) {
+		struct lp_string_place place = { recipe->term, recipe->extra, recipe->size };
+
+		return lp_evaluate_string(evaluation, &place, value);
+	}
+
+	char *text = lp_arena_alloc(evaluation->arena, recipe->count + 1, 1);
+
+	value->text = text;
+	for (uint64_t character; value->length < recipe->count; text[value->length++] = (char)character) {
+		const struct lp_term *term = recipe->items[value->length].term;
+
+		if (!term || !lp_evaluate(evaluation, term, &character))
+			return false;
+		if (!character) {
+			value->is_cut = false;
+			break;
+		}
+	}
+	return true;
+}
+
+static void make_value(struct lp_evaluation *evaluation, const struct lp_recipe *recipe, struct lp_value *value);
+
+/* False if all of the items are unavailable: then so is the whole, for the same reason. */
+static bool make_items(struct lp_evaluation *evaluation, const struct lp_recipe *recipe, struct lp_value *value)
+{
+	struct lp_value *items = LP_ARENA_ARRAY(evaluation->arena, struct lp_value, recipe->count);
+	bool any_available = recipe->count == 0;
+
+	value->items = items;
+	for (const struct lp_recipe *item = recipe->items; item && item < recipe->items + recipe->count; item++) {
+		uint64_t exists = true;
+
+		if (item->when && !lp_evaluate(evaluation, item->when, &exists))
+			return false;
+		if (!exists)
+			continue;
+		make_value(evaluation, item, &items[value->length]);
+		any_available |= items[value->length++].kind != LP_VALUE_UNAVAILABLE;
+	}
+	return any_available || recipe->items[0].when;
+}
+
+static bool make_content(struct lp_evaluation *evaluation, const struct lp_recipe *recipe, struct lp_value *value)
+{
+	if (recipe->kind == LP_VALUE_STRING)
+		return make_string(evaluation, recipe, value);
+	if (recipe->kind == LP_VALUE_ARRAY || recipe->kind == LP_VALUE_STRUCT)
+		return make_items(evaluation, recipe, value);
+	if (!lp_evaluate(evaluation, recipe->term, &value->unsigned_number))
+		return false;
+	if (recipe->kind == LP_VALUE_FLOAT)
+		return finish_float(evaluation, recipe, value);
+	if (recipe->kind == LP_VALUE_ENUM)
+		finish_enum(recipe, value);
+	else if (recipe->kind == LP_VALUE_BOOL)
+		value->unsigned_number = value->unsigned_number != 0;
+	return true;
+}
+
+static void make_value(struct lp_evaluation *evaluation, const struct lp_recipe *recipe, struct lp_value *value)
+{
+	*value = (struct lp_value){
+		.kind = recipe->kind, .name = recipe->name, .is_hex = recipe->is_hex, .is_cut = recipe->is_cut
+	};
+	if (!make_content(evaluation, recipe, value))
+		*value = (struct lp_value){ .kind = LP_VALUE_UNAVAILABLE,
+					    .name = recipe->name,
+					    .text = evaluation->reason,
+					    .length = strlen(evaluation->reason) };
+}
+
+struct lp_value lp_raw_hit_fields(const struct lp_raw_hit *hit, struct lp_arena *arena)
+{
+	struct lp_evaluation evaluation = { hit, lp_raw_hit_site(hit), arena, "" };
+	struct lp_value fields = { .kind = LP_VALUE_STRUCT };
+
+	if (evaluation.site)
+		make_items(&evaluation, &evaluation.site->recipes->fields, &fields);
+	return fields;
+}
+
+bool lp_raw_hit_passes(const struct lp_raw_hit *hit, struct lp_arena *arena)
+{
+	struct lp_evaluation evaluation = { hit, lp_raw_hit_site(hit), arena, "" };
+	uint64_t truth;
+
+	if (!evaluation.site || !evaluation.site->recipes->condition)
+		return true;
+	return lp_evaluate(&evaluation, evaluation.site->recipes->condition, &truth) && truth;
+}

@@ -1,0 +1,150 @@
+/* Values as text and as JSON. */
+#include "internal/base/escape.h"
+#include "internal/base/json.h"
+#include "internal/dwarf/value.h"
+
+#include <float.h>
+#include <stdio.h>
+
+/* 0.1f is 0.10000000149011612 as a double; this gives the double that has the digits of the source. */
+static double shown_real(const struct lp_value *value)
+{
+	for (int digits = FLT_DIG; value->is_single && digits <= FLT_DECIMAL_DIG; digits++) {
+		char text[32];
+
+		snprintf(text, sizeof(text), "%.*g", digits, value->real);
+		if (strtof(text, NULL) == (float)value->real)
+			return strtod(text, NULL);
+	}
+	return value->real;
+}
+
+static void hex_text(struct lp_text *out, uint64_t number)
+{
+	lp_text_add(out, "0x");
+	lp_text_hex(out, number);
+}
+
+static void char_text(struct lp_text *out, int64_t code)
+{
+	if (code < ' ' || code > '~' || code == '\'' || code == '\\') {
+		lp_text_signed(out, code);
+		return;
+	}
+	lp_text_bytes(out, (char[]){ '\'', (char)code, '\'' }, 3);
+}
+
+static void items_text(struct lp_text *out, const struct lp_value *value)
+{
+	lp_text_char(out, value->kind == LP_VALUE_ARRAY ? '[' : '{');
+	for (size_t i = 0; i < value->length; i++) {
+		if (i)
+			lp_text_add(out, ", ");
+		if (value->kind == LP_VALUE_STRUCT && value->items[i].name) {
+			lp_text_safe(out, value->items[i].name);
+			lp_text_char(out, '=');
+		}
+		lp_value_text(out, &value->items[i]);
+	}
+	if (value->is_cut)
+		lp_text_add(out, value->length ? ", ..." : "...");
+	lp_text_char(out, value->kind == LP_VALUE_ARRAY ? ']' : '}');
+}
+
+void lp_value_text(struct lp_text *out, const struct lp_value *value)
+{
+	switch (value->kind) {
+	case LP_VALUE_UNAVAILABLE:
+		lp_text_char(out, '<');
+		if (value->length)
+			lp_escape_terminal(out, value->text, value->length);
+		else
+			lp_text_add(out, "unavailable");
+		lp_text_char(out, '>');
+		break;
+	case LP_VALUE_SIGNED:
+		lp_text_signed(out, value->signed_number);
+		break;
+	case LP_VALUE_UNSIGNED:
+		if (value->is_hex)
+			hex_text(out, value->unsigned_number);
+		else
+			lp_text_unsigned(out, value->unsigned_number);
+		break;
+	case LP_VALUE_BOOL:
+		lp_text_add(out, value->unsigned_number ? "true" : "false");
+		break;
+	case LP_VALUE_CHAR:
+		char_text(out, value->signed_number);
+		break;
+	case LP_VALUE_POINTER:
+		hex_text(out, value->unsigned_number);
+		break;
+	case LP_VALUE_ENUM:
+		lp_escape_terminal(out, value->text, value->length);
+		break;
+	case LP_VALUE_FLOAT:
+		lp_text_double(out, shown_real(value));
+		break;
+	case LP_VALUE_STRING:
+		lp_escape_quoted(out, value->text, value->length);
+		if (value->is_cut)
+			lp_text_add(out, "...");
+		break;
+	case LP_VALUE_ARRAY:
+	case LP_VALUE_STRUCT:
+		items_text(out, value);
+		break;
+	}
+}
+
+static void string_json(struct lp_text *out, const char *key, const struct lp_value *value)
+{
+	lp_json_key(out, key);
+	lp_escape_json(out, value->text, value->length);
+	if (value->is_cut) {
+		out->size--; /* the mark goes inside the closing quote, so that nobody takes the part for the whole */
+		lp_text_add(out, "...\"");
+	}
+}
+
+void lp_value_json(struct lp_text *out, const char *key, const struct lp_value *value)
+{
+	switch (value->kind) {
+	case LP_VALUE_UNAVAILABLE:
+		lp_json_null(out, key);
+		break;
+	case LP_VALUE_SIGNED:
+	case LP_VALUE_CHAR:
+		lp_json_signed(out, key, value->signed_number);
+		break;
+	case LP_VALUE_UNSIGNED:
+		lp_json_unsigned(out, key, value->unsigned_number);
+		break;
+	case LP_VALUE_BOOL:
+		lp_json_bool(out, key, value->unsigned_number);
+		break;
+	case LP_VALUE_POINTER:
+		lp_json_address(out, key, value->unsigned_number);
+		break;
+	case LP_VALUE_FLOAT:
+		lp_json_double(out, key, shown_real(value));
+		break;
+	case LP_VALUE_ENUM:
+	case LP_VALUE_STRING:
+		string_json(out, key, value);
+		break;
+	case LP_VALUE_ARRAY:
+		lp_json_open_array(out, key);
+		for (size_t i = 0; i < value->length; i++)
+			lp_value_json(out, NULL, &value->items[i]);
+		lp_json_close_array(out);
+		break;
+	case LP_VALUE_STRUCT:
+		lp_json_open_object(out, key);
+		for (size_t i = 0; i < value->length; i++)
+			lp_value_json(out, value->items[i].name ?: "", &value->items[i]);
+		lp_json_close_object(out);
+		break;
+	}
+}

@@ -1,0 +1,50 @@
+/*
+ * A recipe has the shape of a value, with a term wherever the value has a number. It is made from an object, over
+ * registers and memory; planning then rewrites its terms to use the event's arguments, and so it enters the catalog.
+ */
+#pragma once
+
+#include "internal/dwarf/object.h"
+#include "internal/dwarf/value.h"
+
+enum { LP_MAX_RECIPE_DEPTH = 16, LP_MAX_RECIPE_ITEMS = 4096, LP_MAX_RECIPE_WEIGHT = 1 << 22 };
+
+struct lp_recipe {
+	enum lp_value_kind kind; /* never LP_VALUE_UNAVAILABLE: an unknown term says that */
+	const char *name;
+	bool is_signed, is_hex, is_cut;
+	uint32_t size; /* of a number in the source; of the array that holds a string, or 0 */
+
+	const struct lp_term *term;  /* the number, or where the string is; NULL for what has items instead */
+	const struct lp_term *extra; /* a string's length; the sign and exponent of an x87 long double; or NULL */
+	const struct lp_term *when;  /* a member that exists only while this is not 0; or NULL */
+
+	const struct lp_enumerator *enumerators;
+	size_t enumerator_count;
+	struct lp_recipe *items; /* members, elements, or the characters of a string that is not in memory */
+	size_t count;
+};
+
+/* Everything that one site's hits need. */
+struct lp_recipes {
+	struct lp_recipe fields;	 /* a struct */
+	const struct lp_term *condition; /* or NULL */
+
+	/* A hit pairs with the last helper hit that had the same pair and frame. */
+	uint32_t pair; /* 0 for a site that needs no helper */
+	const struct lp_term *frame;
+	bool pairs_across_threads; /* a goroutine may go on in another thread */
+};
+
+/* How much of a large value to take. */
+struct lp_detail {
+	unsigned int elements;	   /* of one array */
+	unsigned int numbers;	   /* in the whole value */
+	unsigned int string_bytes; /* of a string that has a length and no NUL */
+	bool inner_strings;	   /* whether char pointers in structs and arrays are followed */
+};
+
+struct lp_recipe lp_recipe_of(struct lp_arena *arena, const struct lp_object *object, const struct lp_detail *detail);
+
+/* Why no part of the value can be had, or NULL if some part can. */
+const char *lp_recipe_unavailable(const struct lp_recipe *recipe);
