@@ -91,11 +91,16 @@ static struct lp_error *attach_shared_file(struct lp_binary *binary, struct lp_e
 	return NULL;
 }
 
+bool lp_binary_has_debug_file(struct lp_binary *binary)
+{
+	return lp_binary_debug_file(binary) && lp_elf_file_has_dwarf(lp_binary_debug_file(binary));
+}
+
 static struct lp_error *read_dwarf(struct lp_binary *binary)
 {
 	struct lp_elf_file *file = lp_binary_debug_file(binary);
 
-	if (!file || !lp_elf_file_has_dwarf(file))
+	if (!lp_binary_has_debug_file(binary))
 		return no_debug_file(binary);
 	LP_TRY(lp_elf_file_read_dwarf(file));
 	LP_TRY(attach_shared_file(binary, file));

@@ -173,7 +173,7 @@ static const char *whole_path(struct lp_binary *binary, struct unit *unit, const
 	return lp_map_intern(&binary->frames->paths, joined);
 }
 
-static struct lp_source_frame function_of(struct lp_binary *binary, Dwarf_Die *scope)
+static struct lp_source_frame function_of(struct lp_binary *binary, struct unit *unit, Dwarf_Die *scope)
 {
 	Dwarf_Attribute attribute;
 	Dwarf_Die origin;
@@ -189,6 +189,7 @@ static struct lp_source_frame function_of(struct lp_binary *binary, Dwarf_Die *s
 
 		frame->function = lp_arena_strdup(&binary->arena, name);
 		frame->function_line = number_of(scope, DW_AT_decl_line);
+		frame->function_file = whole_path(binary, unit, lp_die_file(scope, DW_AT_decl_file));
 	}
 	return *frame;
 }
@@ -212,7 +213,7 @@ struct lp_source_frames lp_binary_frames_at(struct lp_binary *binary, uint64_t l
 	for (uint32_t index = function ? innermost_scope(binary, unit, function, link_address) : 0; function;) {
 		Dwarf_Die die = die_at(unit, function->scopes.items[index].die);
 
-		frames[count] = function_of(binary, &die);
+		frames[count] = function_of(binary, unit, &die);
 		frames[count].file = file;
 		frames[count++].line = line;
 		if (!index)

@@ -65,9 +65,6 @@ struct lp_elf_file *lp_binary_find_shared_debug_file(struct lp_binary *binary, c
 /* The path of a debug file fetched from $DEBUGINFOD_URLS, for the caller to free; NULL if none was. */
 char *lp_debuginfod_fetch(const struct lp_build_id *build_id, const char *name, const struct lp_notices *notices);
 
-/* FOLDER/.build-id/ab/cdefSUFFIX, for the caller to free. */
-char *lp_build_id_path(const char *folder, const struct lp_build_id *build_id, const char *suffix);
-
 /* The unit in the binary's own DWARF, which may be a skeleton. */
 bool lp_binary_skeleton_at(struct lp_binary *binary, uint64_t link_address, Dwarf_Die *unit);
 

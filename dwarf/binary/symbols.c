@@ -7,6 +7,7 @@ struct table {
 	struct lp_binary *binary;
 	const struct lp_elf_file *file;
 	LP_VECTOR(GElf_Shdr) sections;
+	unsigned int object; /* the count of file symbols so far */
 	Elf_Data *names;
 	Elf_Data *versions;		 /* of the dynamic table, an index for each symbol */
 	struct lp_strings version_names; /* by that index */
@@ -96,6 +97,8 @@ static void add_symbol(struct table *table, int index, const GElf_Sym *entry, bo
 				    .is_global = GELF_ST_BIND(entry->st_info) != STB_LOCAL,
 				    .is_default_version = true };
 
+	table->object += GELF_ST_TYPE(entry->st_info) == STT_FILE;
+	symbol.object = symbol.is_global ? 0 : table->object;
 	if (entry->st_shndx >= table->sections.count ||
 	    !(table->sections.items[entry->st_shndx].sh_flags & SHF_ALLOC) || !entry->st_name ||
 	    !set_kind(entry, &symbol))

@@ -12,6 +12,9 @@ struct lp_error *lp_symbolizer_new(const struct lp_symbol_options *options, cons
 void lp_symbolizer_free(struct lp_symbolizer *symbolizer);
 LP_DEFINE_SCOPED(lp_symbolizer)
 
+/* Makes the files of the sites known before their hits, so that source lines tell them apart from the start. */
+void lp_symbolizer_add_catalog(struct lp_symbolizer *symbolizer, const struct lp_catalog *catalog);
+
 /* An MMAP or MMAP2 record, as the capture has it. */
 struct lp_mmap {
 	const struct lp_capture_header *header; /* for its build ids, release and sections; outlives the symbolizer */
@@ -56,4 +59,5 @@ const struct lp_location *lp_resolve_address(struct lp_resolver *resolver, const
  * or NULL. The probe and the site must outlive the symbolizer.
  */
 const struct lp_location *lp_resolve_site(struct lp_resolver *resolver, const struct lp_mapping *mapping,
-					  const struct lp_catalog_probe *probe, const struct lp_catalog_site *site);
+					  uint64_t runtime_address, const struct lp_catalog_probe *probe,
+					  const struct lp_catalog_site *site);

@@ -29,6 +29,10 @@ struct lp_callchain {
 void lp_unwind(struct lp_resolver *resolver, struct lp_address_space *space, const struct lp_stack_dump *dump,
 	       struct lp_callchain *chain);
 
+/* The return address of a function that has no frame pointer set up where the dump was taken; otherwise 0. */
+uint64_t lp_frameless_caller(struct lp_resolver *resolver, struct lp_address_space *space,
+			     const struct lp_stack_dump *dump);
+
 /*
  * A return probe replaces a return address on the stack by a trampoline. This keeps the real ones, which helper hits
  * see at the function's entry. It must get each thread's hits in time order.

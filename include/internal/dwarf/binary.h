@@ -22,6 +22,9 @@ struct lp_binary_options {
 /* Whether a file's build id is the one that a capture or the kernel gave. Any matches an unknown one. */
 bool lp_build_id_matches(const struct lp_build_id *wanted, const struct lp_build_id *found);
 
+/* FOLDER/.build-id/ab/cdefSUFFIX, for the caller to free. */
+char *lp_build_id_path(const char *folder, const struct lp_build_id *build_id, const char *suffix);
+
 /* Quick: symbols and DWARF are read on first use. options may be NULL. */
 struct lp_error *lp_binary_open(const char *path, const struct lp_binary_options *options, struct lp_binary **ret);
 
@@ -49,6 +52,9 @@ struct lp_error *lp_binary_dwarf(struct lp_binary *binary, Dwarf **ret);
 
 /* The same for a caller that can do without: NULL for none. */
 Dwarf *lp_binary_try_dwarf(struct lp_binary *binary);
+
+/* Whether there is DWARF for it, readable or not. */
+bool lp_binary_has_debug_file(struct lp_binary *binary);
 
 /* Adds the name of the package to install, where the file came from one. Slow, so for errors that will be shown. */
 struct lp_error *lp_binary_hint_debug_package(struct lp_binary *binary, struct lp_error *err);

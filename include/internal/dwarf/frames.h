@@ -8,6 +8,7 @@ struct lp_source_frame {
 	const char *file;     /* the whole path; NULL if unknown */
 	unsigned int line;
 	unsigned int function_line; /* where the function is defined, for relative lines; 0 if unknown */
+	const char *function_file;  /* NULL if it is the same as file */
 };
 
 /* Innermost first. All but the last were inlined. */

@@ -18,6 +18,7 @@ struct lp_symbol {
 	const char *version; /* NULL for none */
 	uint64_t link_address, size;
 	enum lp_symbol_kind kind;
+	unsigned int object; /* the same for the local symbols of one object file */
 	bool is_global, is_default_version;
 };
 
@@ -30,6 +31,12 @@ const struct lp_symbols *lp_binary_symbols(struct lp_binary *binary);
 
 /* The symbol that covers the address; of aliases, the one that people know. NULL for none. */
 const struct lp_symbol *lp_binary_symbol_at(struct lp_binary *binary, uint64_t link_address);
+
+/* The length of a name without what a compiler adds to a clone or a part of a function: .isra.0, .cold. */
+size_t lp_clone_stem_length(const char *name);
+
+/* The one symbol that stands for a function and all its clones: the function's own, or else its first clone's. */
+const struct lp_symbol *lp_binary_clone_origin(struct lp_binary *binary, const struct lp_symbol *symbol);
 
 /* Orders the names of one address: negative if a is the one that people know. */
 int lp_compare_aliases(const char *a, const char *b);

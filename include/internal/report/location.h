@@ -23,6 +23,7 @@ struct lp_function {
 struct lp_frame {
 	const struct lp_function *function; /* NULL if unknown */
 	const char *file;		    /* the whole path, or NULL */
+	const struct lp_source_path *path;  /* for lp_frame_short_file() */
 	unsigned int line;
 	bool is_inline;
 	const struct lp_location *location;
@@ -31,8 +32,11 @@ struct lp_frame {
 struct lp_location {
 	const struct lp_dso *dso;	  /* NULL if nothing was mapped there */
 	uint64_t address;		  /* link-time if the file was found, else its offset; run-time with no dso */
-	const struct lp_function *symbol; /* the out-of-line function or the data object; NULL if unknown */
+	const struct lp_function *symbol; /* the ELF symbol, which may be a clone (f.cold); NULL if unknown */
 	uint64_t symbol_offset;
 	const struct lp_frame *frames; /* innermost first; at least one */
 	size_t frame_count;
 };
+
+/* The file's basename, with as many more components as tell it from the others seen so far. NULL if it has no file. */
+const char *lp_frame_short_file(const struct lp_frame *frame);

@@ -1,0 +1,119 @@
+/* What is at an offset of a dso: its symbol, its source frames and its call frame rules. */
+#include "dso.h"
+
+#include "internal/dwarf/symbols.h"
+
+void lp_dso_open(struct lp_dso_state *dso)
+{
+	static struct lp_error *(*const openers[LP_DSO_MEMORY + 1])(struct lp_dso_state *) = {
+		[LP_DSO_FILE] = lp_dso_open_file,     [LP_DSO_VDSO] = lp_dso_open_vdso,
+		[LP_DSO_KERNEL] = lp_dso_open_kernel, [LP_DSO_MODULE] = lp_dso_open_module,
+		[LP_DSO_JIT] = lp_dso_open_jit,
+	};
+
+	if (!dso->was_opened && openers[dso->kind])
+		dso->failure = openers[dso->kind](dso);
+	dso->was_opened = true;
+}
+
+void lp_dso_report_failure(struct lp_dso_state *dso)
+{
+	LP_SCOPED(lp_error) *err = LP_TAKE(dso->failure);
+
+	if (err)
+		lp_notice(dso->symbolizer->notices, LP_WARNING, "no symbols for %s: %s\n%s", dso->dso.name,
+			  err->message, err->hint ?: "");
+}
+
+static bool link_address_of(const struct lp_dso_state *dso, uint64_t offset, uint64_t *link_address)
+{
+	if (!dso->binary)
+		return false;
+	if (dso->kind == LP_DSO_MODULE)
+		return lp_module_link_address(dso->binary, offset, link_address);
+	if (dso->kind != LP_DSO_KERNEL)
+		return lp_binary_link_address(dso->binary, offset, link_address);
+	*link_address = dso->link_base + offset;
+	return true;
+}
+
+static struct lp_linked_symbol linked(struct lp_dso_state *dso, const struct lp_symbol *symbol)
+{
+	const char *name =
+		symbol->kind == LP_SYMBOL_PLT ? lp_arena_format(&dso->arena, "%s@plt", symbol->name) : symbol->name;
+
+	return (struct lp_linked_symbol){ name, symbol->link_address, symbol->size };
+}
+
+static const struct lp_symbol *origin_of(struct lp_dso_state *dso, const struct lp_symbol *symbol)
+{
+	bool is_new;
+	const struct lp_symbol **origin = lp_map_insert(&dso->origins, &symbol, sizeof(symbol), &is_new);
+
+	if (is_new) {
+		/* The function may be better known by an alias. */
+		const struct lp_symbol *found = lp_binary_clone_origin(dso->binary, symbol);
+
+		*origin = lp_binary_symbol_at(dso->binary, found->link_address) ?: found;
+	}
+	return *origin;
+}
+
+/* Having no debug information is usual. Having some that cannot be used is worth a word. */
+static void report_unusable_dwarf(struct lp_dso_state *dso)
+{
+	Dwarf *dwarf;
+	LP_SCOPED(lp_error) *err = lp_binary_dwarf(dso->binary, &dwarf);
+
+	dso->were_lines_sought = true;
+	if (err)
+		lp_notice(dso->symbolizer->notices, lp_binary_has_debug_file(dso->binary) ? LP_WARNING : LP_DETAIL,
+			  "no source lines for %s: %s\n%s", dso->dso.name, err->message, err->hint ?: "");
+}
+
+static void describe_from_binary(struct lp_dso_state *dso, bool with_lines, struct lp_description *description)
+{
+	const struct lp_symbol *symbol = lp_binary_symbol_at(dso->binary, description->address);
+
+	if (symbol) {
+		description->symbol = linked(dso, symbol);
+		description->origin = linked(dso, origin_of(dso, symbol));
+	}
+	if (with_lines && !dso->were_lines_sought)
+		report_unusable_dwarf(dso);
+	if (with_lines)
+		description->frames = lp_binary_frames_at(dso->binary, description->address);
+}
+
+struct lp_description lp_dso_describe(struct lp_dso_state *dso, struct lp_place place, bool with_lines)
+{
+	const struct lp_description *kept = lp_map_find(&dso->kept_descriptions, &place, sizeof(place));
+	struct lp_description description = { .address = place.offset + (dso->dso.is_kernel ? dso->runtime_base : 0) };
+
+	if (kept)
+		return *kept;
+	lp_dso_open(dso);
+	if (link_address_of(dso, place.offset, &description.address)) {
+		describe_from_binary(dso, with_lines && !place.is_data, &description);
+		return description;
+	}
+	if (dso->kallsyms)
+		description.symbol = lp_kallsyms_symbol(dso, place.offset);
+	else if (dso->kind == LP_DSO_JIT)
+		description.symbol = lp_jit_symbol(dso, place.offset);
+	else if (dso->kind == LP_DSO_ONE_SYMBOL)
+		description.symbol = (struct lp_linked_symbol){ dso->dso.path, dso->runtime_base, dso->size };
+	description.origin = description.symbol;
+	return description;
+}
+
+const struct lp_cfi_row *lp_dso_cfi(struct lp_dso_state *dso, uint64_t offset)
+{
+	const struct lp_cfi_row **kept = lp_map_find(&dso->kept_rows, &offset, sizeof(offset));
+	uint64_t link_address;
+
+	if (kept)
+		return *kept;
+	lp_dso_open(dso);
+	return link_address_of(dso, offset, &link_address) ? lp_binary_cfi_at(dso->binary, link_address) : NULL;
+}

@@ -1,0 +1,15 @@
+/* Symbols that a capture keeps in sections of its own, one for each dso, so that it needs no other file. */
+#pragma once
+
+#include "dso.h"
+
+#define LP_SYMBOLS_SECTION "symbols"
+
+/* Notes which dso a section describes, in a map of struct lp_bytes by lp_dso_key(). Other sections are ignored. */
+void lp_kept_index(const struct lp_capture_section *section, struct lp_map *index, const struct lp_notices *notices);
+
+/* Takes the dso's lock. The result borrows from the bytes. */
+void lp_kept_decode(struct lp_dso_state *dso, struct lp_bytes untrusted);
+
+/* Everything that has been asked about the dso, with lines whether or not they were. No resolver may be at work. */
+void lp_kept_encode(struct lp_dso_state *dso, struct lp_text *out);
