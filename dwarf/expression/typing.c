@@ -1,0 +1,339 @@
+/* Operators applied to objects, with the types that C gives them. */
+#include "internal/dwarf/scope.h"
+
+/* A scalar after C's promotions: an int or a long, signed or not, a pointer, a float or a double. */
+struct operand {
+	const struct lp_type *type;
+	const struct lp_term *word; /* extended by the type's sign; a float's own bits */
+	const struct lp_expression *source;
+};
+
+/* The term for each operator. UNKNOWN where C has none for floats; > and >= swap their operands. */
+static const struct {
+	enum lp_term_kind of_signed, of_unsigned, of_reals;
+} terms[] = {
+	[LP_OP_MULTIPLY] = { LP_TERM_MULTIPLY, LP_TERM_MULTIPLY, LP_TERM_REAL_MULTIPLY },
+	[LP_OP_DIVIDE] = { LP_TERM_DIVIDE_SIGNED, LP_TERM_DIVIDE_UNSIGNED, LP_TERM_REAL_DIVIDE },
+	[LP_OP_REMAINDER] = { LP_TERM_REMAINDER_SIGNED, LP_TERM_REMAINDER_UNSIGNED, LP_TERM_UNKNOWN },
+	[LP_OP_ADD] = { LP_TERM_ADD, LP_TERM_ADD, LP_TERM_REAL_ADD },
+	[LP_OP_SUBTRACT] = { LP_TERM_SUBTRACT, LP_TERM_SUBTRACT, LP_TERM_REAL_SUBTRACT },
+	[LP_OP_SHIFT_LEFT] = { LP_TERM_SHIFT_LEFT, LP_TERM_SHIFT_LEFT, LP_TERM_UNKNOWN },
+	[LP_OP_SHIFT_RIGHT] = { LP_TERM_SHIFT_RIGHT_SIGNED, LP_TERM_SHIFT_RIGHT_UNSIGNED, LP_TERM_UNKNOWN },
+	[LP_OP_LESS] = { LP_TERM_LESS_SIGNED, LP_TERM_LESS_UNSIGNED, LP_TERM_REAL_LESS },
+	[LP_OP_LESS_EQUAL] = { LP_TERM_LESS_EQUAL_SIGNED, LP_TERM_LESS_EQUAL_UNSIGNED, LP_TERM_REAL_LESS_EQUAL },
+	[LP_OP_GREATER] = { LP_TERM_LESS_SIGNED, LP_TERM_LESS_UNSIGNED, LP_TERM_REAL_LESS },
+	[LP_OP_GREATER_EQUAL] = { LP_TERM_LESS_EQUAL_SIGNED, LP_TERM_LESS_EQUAL_UNSIGNED, LP_TERM_REAL_LESS_EQUAL },
+	[LP_OP_EQUAL] = { LP_TERM_EQUAL, LP_TERM_EQUAL, LP_TERM_REAL_EQUAL },
+	[LP_OP_BIT_AND] = { LP_TERM_BIT_AND, LP_TERM_BIT_AND, LP_TERM_UNKNOWN },
+	[LP_OP_BIT_XOR] = { LP_TERM_BIT_XOR, LP_TERM_BIT_XOR, LP_TERM_UNKNOWN },
+	[LP_OP_BIT_OR] = { LP_TERM_BIT_OR, LP_TERM_BIT_OR, LP_TERM_UNKNOWN },
+};
+
+static bool is_float(const struct operand *operand)
+{
+	return operand->type->kind == LP_TYPE_FLOAT;
+}
+
+static bool is_pointer(const struct operand *operand)
+{
+	return operand->type->kind == LP_TYPE_POINTER;
+}
+
+static struct lp_error *promote(struct lp_arena *arena, const struct lp_object *object,
+				const struct lp_expression *source, struct operand *ret)
+{
+	const struct lp_type *type = object->type;
+	struct lp_string_place string;
+
+	*ret = (struct operand){ type, lp_object_word(arena, object), source };
+	if (type->kind == LP_TYPE_STRUCT)
+		return lp_error_hint(
+			lp_error_at(LP_SYNTAX, source->column, "'%s' is a %s, not a number", source->text, type->name),
+			lp_object_string(arena, object, &string) ? "compare it with a string in double quotes"
+								 : "name one of its members");
+	if (type->kind == LP_TYPE_ARRAY) {
+		ret->type = lp_type_pointer_to(arena, type->target);
+		ret->word = lp_object_address(arena, object);
+	} else if (type->kind == LP_TYPE_OPAQUE || type->size > sizeof(uint64_t)) {
+		ret->type = lp_type_integer(8, true);
+		if (ret->word->kind != LP_TERM_UNKNOWN)
+			ret->word = lp_term_unknown(arena, "no arithmetic for its type");
+	} else if (lp_type_is_integer(type)) {
+		uint64_t bits = object->bit_size ?: type->size * 8;
+
+		ret->type = lp_type_integer(bits > 32 ? 8 : 4, bits < 32 || type->is_signed);
+	}
+	return NULL;
+}
+
+static struct lp_error *evaluate_operand(const struct lp_scope *scope, const struct lp_expression *source,
+					 struct operand *ret)
+{
+	struct lp_object object;
+
+	LP_TRY(lp_scope_evaluate(scope, source, &object));
+	return promote(scope->arena, &object, source, ret);
+}
+
+static struct lp_error *misapplied(const struct lp_expression *operation, const struct operand *operand)
+{
+	return lp_error_at(LP_SYNTAX, operation->column, "'%s' does not apply to '%s', which is a %s",
+			   lp_operator_text(operation->op), operand->source->text, operand->type->name);
+}
+
+static const struct lp_term *wrap(struct lp_arena *arena, const struct lp_type *type, const struct lp_term *word)
+{
+	return lp_term_extend(arena, word, type->size * 8, type->is_signed);
+}
+
+/* C's usual arithmetic conversions. */
+static const struct lp_type *common_type(const struct operand *a, const struct operand *b)
+{
+	if (is_float(a) != is_float(b))
+		return is_float(a) ? a->type : b->type;
+	if (is_pointer(a) || is_pointer(b))
+		return lp_type_integer(8, false);
+	if (a->type->size != b->type->size)
+		return a->type->size > b->type->size ? a->type : b->type;
+	return a->type->is_signed ? b->type : a->type;
+}
+
+/* The operand in a common type. Terms compute on doubles, so that is how a float comes back. */
+static const struct lp_term *convert(struct lp_arena *arena, const struct operand *operand, const struct lp_type *type)
+{
+	const struct lp_term *word = operand->word;
+
+	if (type->kind != LP_TYPE_FLOAT)
+		return type == operand->type ? word : wrap(arena, type, word);
+	if (is_float(operand))
+		return operand->type->size == 4 ? lp_term_unary(arena, LP_TERM_REAL_FROM_SINGLE, word) : word;
+	word = lp_term_unary(arena, operand->type->is_signed ? LP_TERM_REAL_FROM_SIGNED : LP_TERM_REAL_FROM_UNSIGNED,
+			     word);
+	if (type->size == 4)
+		word = lp_term_unary(arena, LP_TERM_REAL_FROM_SINGLE,
+				     lp_term_unary(arena, LP_TERM_REAL_TO_SINGLE, word));
+	return word;
+}
+
+/* A term that is 0 just when the operand is. */
+static const struct lp_term *truth_of(struct lp_arena *arena, const struct operand *operand)
+{
+	if (!is_float(operand))
+		return operand->word;
+	return lp_term_extend(arena, operand->word, operand->type->size * 8 - 1, false); /* -0.0 is false too */
+}
+
+static struct lp_object boolean(struct lp_arena *arena, const struct lp_term *term, bool is_negated)
+{
+	return lp_object_of_word(arena, lp_type_bool(),
+				 is_negated ? lp_term_with(arena, LP_TERM_EQUAL, term, 0) : term);
+}
+
+static struct lp_error *evaluate_unary(const struct lp_scope *scope, const struct lp_expression *operation,
+				       struct lp_object *ret)
+{
+	struct lp_arena *arena = scope->arena;
+	struct operand a;
+	const struct lp_term *word;
+
+	LP_TRY(evaluate_operand(scope, operation->left, &a));
+	if (operation->op == LP_OP_NOT) {
+		*ret = boolean(arena, truth_of(arena, &a), true);
+		return NULL;
+	}
+	if (is_pointer(&a) || (is_float(&a) && operation->op == LP_OP_COMPLEMENT))
+		return misapplied(operation, &a);
+	if (is_float(&a))
+		word = lp_term_with(arena, LP_TERM_BIT_XOR, a.word, 1ULL << (a.type->size * 8 - 1));
+	else if (operation->op == LP_OP_NEGATE)
+		word = wrap(arena, a.type, lp_term_with(arena, LP_TERM_MULTIPLY, a.word, -1));
+	else
+		word = wrap(arena, a.type, lp_term_with(arena, LP_TERM_BIT_XOR, a.word, -1));
+	*ret = lp_object_of_word(arena, a.type, word);
+	return NULL;
+}
+
+static struct lp_error *evaluate_logic(const struct lp_scope *scope, const struct lp_expression *operation,
+				       struct lp_object *ret)
+{
+	enum lp_term_kind kind = operation->op == LP_OP_AND ? LP_TERM_AND : LP_TERM_OR;
+	const struct lp_term *a, *b;
+
+	LP_TRY(lp_scope_evaluate_condition(scope, operation->left, &a));
+	LP_TRY(lp_scope_evaluate_condition(scope, operation->right, &b));
+
+	/* What is optimised out goes last, so that the other side may still decide. */
+	bool swap = a->kind == LP_TERM_UNKNOWN;
+	*ret = boolean(scope->arena, lp_term_binary(scope->arena, kind, swap ? b : a, swap ? a : b), false);
+	return NULL;
+}
+
+static struct lp_error *stray_string(const struct lp_expression *string)
+{
+	return lp_error_at(LP_SYNTAX, string->column, "a string can only be compared with a variable, by ==, != or ~");
+}
+
+static struct lp_error *compare_string(const struct lp_scope *scope, const struct lp_expression *operation,
+				       struct lp_object *ret)
+{
+	bool is_on_the_right = operation->right->kind == LP_EXPRESSION_STRING;
+	const struct lp_expression *literal = is_on_the_right ? operation->right : operation->left;
+	const struct lp_expression *subject = is_on_the_right ? operation->left : operation->right;
+	struct lp_string_place place;
+	struct lp_object object;
+
+	if (operation->op != LP_OP_EQUAL && operation->op != LP_OP_NOT_EQUAL && operation->op != LP_OP_GLOB)
+		return stray_string(literal);
+	LP_TRY(lp_scope_evaluate(scope, subject, &object));
+	if (!lp_object_string(scope->arena, &object, &place))
+		return lp_error_hint(lp_error_at(LP_SYNTAX, subject->column, "'%s' is a %s, not a string",
+						 subject->text, object.type->name),
+				     "a character goes in single quotes, and an enumerator in none");
+
+	struct lp_term match = {
+		.kind = operation->op == LP_OP_GLOB ? LP_TERM_STRING_GLOB : LP_TERM_STRING_EQUAL,
+		.a = place.address,
+		.b = place.length,
+		.size = place.capacity,
+		.text = literal->string,
+	};
+	*ret = boolean(scope->arena, lp_term_new(scope->arena, match), operation->op == LP_OP_NOT_EQUAL);
+	return NULL;
+}
+
+/* Beside a value of an enum, its enumerators need no qualifier, and need not be in scope. */
+static bool find_enumerator(struct lp_arena *arena, const struct lp_expression *name, const struct lp_type *type,
+			    struct lp_object *ret)
+{
+	if (name->kind != LP_EXPRESSION_NAME || type->kind != LP_TYPE_ENUM)
+		return false;
+
+	const char *colon = strrchr(name->name, ':');
+	for (size_t i = 0; i < type->count; i++) {
+		if (strcmp(type->enumerators[i].name, colon ? colon + 1 : name->name) == 0) {
+			*ret = lp_object_of_word(arena, type, lp_term_constant(arena, type->enumerators[i].number));
+			return true;
+		}
+	}
+	return false;
+}
+
+static struct lp_error *evaluate_both(const struct lp_scope *scope, const struct lp_expression *operation,
+				      struct operand *a, struct operand *b)
+{
+	struct lp_object left, right;
+	LP_SCOPED(lp_error) *left_err = lp_scope_evaluate(scope, operation->left, &left);
+	LP_SCOPED(lp_error) *right_err = lp_scope_evaluate(scope, operation->right, &right);
+
+	if (left_err && (right_err || !find_enumerator(scope->arena, operation->left, right.type, &left)))
+		return LP_TAKE(left_err);
+	if (right_err && !find_enumerator(scope->arena, operation->right, left.type, &right))
+		return LP_TAKE(right_err);
+	if (left.type->kind == LP_TYPE_ARRAY && right.type->kind == LP_TYPE_ARRAY)
+		return lp_error_hint(lp_error_at(LP_SYNTAX, operation->column, "this would only compare two addresses"),
+				     "compare elements, or compare a string with one in double quotes");
+	LP_TRY(promote(scope->arena, &left, operation->left, a));
+	return promote(scope->arena, &right, operation->right, b);
+}
+
+/* A pointer plus or minus a number, or minus a pointer. */
+static struct lp_error *step_pointer(struct lp_arena *arena, const struct lp_expression *operation,
+				     const struct operand *a, const struct operand *b, struct lp_object *ret)
+{
+	const struct operand *pointer = is_pointer(a) ? a : b, *other = is_pointer(a) ? b : a;
+	uint64_t stride = lp_type_size(pointer->type->target) ?: 1;
+	const struct lp_term *word;
+
+	if (operation->op == LP_OP_ADD ? is_pointer(other) : pointer != a)
+		return misapplied(operation, b);
+	if (is_pointer(other)) {
+		word = lp_term_binary(arena, LP_TERM_SUBTRACT, a->word, b->word);
+		word = lp_term_with(arena, LP_TERM_DIVIDE_SIGNED, word, stride);
+		*ret = lp_object_of_word(arena, lp_type_integer(8, true), word);
+		return NULL;
+	}
+	word = lp_term_with(arena, LP_TERM_MULTIPLY, other->word, operation->op == LP_OP_ADD ? stride : -stride);
+	*ret = lp_object_of_word(arena, pointer->type, lp_term_binary(arena, LP_TERM_ADD, pointer->word, word));
+	return NULL;
+}
+
+static struct lp_error *apply(struct lp_arena *arena, const struct lp_expression *operation, const struct operand *a,
+			      const struct operand *b, struct lp_object *ret)
+{
+	enum lp_operator op = operation->op == LP_OP_NOT_EQUAL ? LP_OP_EQUAL : operation->op;
+	bool is_shift = op == LP_OP_SHIFT_LEFT || op == LP_OP_SHIFT_RIGHT;
+	const struct lp_type *type = common_type(a, is_shift && !is_float(b) ? a : b);
+	enum lp_term_kind kind = type->kind == LP_TYPE_FLOAT ? terms[op].of_reals
+				 : type->is_signed	     ? terms[op].of_signed
+							     : terms[op].of_unsigned;
+
+	if (kind == LP_TERM_UNKNOWN)
+		return misapplied(operation, is_float(a) ? a : b);
+
+	const struct lp_term *x = convert(arena, a, type), *y = is_shift ? b->word : convert(arena, b, type);
+	bool swap = op == LP_OP_GREATER || op == LP_OP_GREATER_EQUAL;
+	const struct lp_term *word = lp_term_binary(arena, kind, swap ? y : x, swap ? x : y);
+
+	if (lp_operator_is_comparison(op))
+		*ret = boolean(arena, word, operation->op == LP_OP_NOT_EQUAL);
+	else if (type->kind != LP_TYPE_FLOAT)
+		*ret = lp_object_of_word(arena, type, wrap(arena, type, word));
+	else
+		*ret = lp_object_of_word(arena, type,
+					 type->size == 4 ? lp_term_unary(arena, LP_TERM_REAL_TO_SINGLE, word) : word);
+	return NULL;
+}
+
+static struct lp_error *evaluate_binary(const struct lp_scope *scope, const struct lp_expression *operation,
+					struct lp_object *ret)
+{
+	struct operand a = { 0 }, b = { 0 };
+
+	if (operation->op == LP_OP_AND || operation->op == LP_OP_OR)
+		return evaluate_logic(scope, operation, ret);
+	if (operation->left->kind == LP_EXPRESSION_STRING || operation->right->kind == LP_EXPRESSION_STRING)
+		return compare_string(scope, operation, ret);
+	LP_TRY(evaluate_both(scope, operation, &a, &b));
+	if (is_pointer(&a) || is_pointer(&b)) {
+		if (is_float(&a) || is_float(&b))
+			return misapplied(operation, is_pointer(&a) ? &a : &b);
+		if (operation->op == LP_OP_ADD || operation->op == LP_OP_SUBTRACT)
+			return step_pointer(scope->arena, operation, &a, &b, ret);
+	}
+	return apply(scope->arena, operation, &a, &b, ret);
+}
+
+static struct lp_object float_constant(struct lp_arena *arena, const struct lp_expression *constant)
+{
+	uint64_t bits;
+
+	memcpy(&bits, &constant->real, sizeof(bits));
+
+	const struct lp_term *word = lp_term_constant(arena, bits);
+	if (constant->is_single)
+		return lp_object_of_word(arena, lp_type_float(4), lp_term_unary(arena, LP_TERM_REAL_TO_SINGLE, word));
+	return lp_object_of_word(arena, lp_type_float(8), word);
+}
+
+struct lp_error *lp_scope_evaluate_operation(const struct lp_scope *scope, const struct lp_expression *expression,
+					     struct lp_object *ret)
+{
+	if (expression->kind == LP_EXPRESSION_UNARY)
+		return evaluate_unary(scope, expression, ret);
+	if (expression->kind == LP_EXPRESSION_BINARY)
+		return evaluate_binary(scope, expression, ret);
+	if (expression->kind == LP_EXPRESSION_STRING)
+		return stray_string(expression);
+	*ret = float_constant(scope->arena, expression);
+	return NULL;
+}
+
+struct lp_error *lp_scope_evaluate_condition(const struct lp_scope *scope, const struct lp_expression *condition,
+					     const struct lp_term **ret)
+{
+	struct operand operand;
+
+	LP_TRY(evaluate_operand(scope, condition, &operand));
+	*ret = truth_of(scope->arena, &operand);
+	return NULL;
+}
