@@ -1,5 +1,6 @@
 /* Inline stacks. A unit's functions are indexed when an address falls in it, and a function's inlined calls likewise.
  */
+#include "line_table.h"
 #include "private.h"
 
 #include "internal/dwarf/frames.h"
@@ -22,7 +23,7 @@ struct function {
 
 struct unit {
 	Dwarf_Die skeleton, die;
-	Dwarf *dwarf; /* which for a split unit is not the binary's */
+	struct lp_line_table lines;
 	LP_VECTOR(struct function) functions;
 	struct lp_address_ranges ranges;
 	bool has_nested; /* the functions that are defined inside others were indexed too */
@@ -32,7 +33,33 @@ struct lp_frame_tables {
 	struct lp_map units;	   /* by their skeleton's DIE */
 	struct lp_map definitions; /* struct lp_source_frame, with its function alone, by the DIE that describes that */
 	struct lp_map paths;
+	struct lp_line_sections sections;
 };
+
+/* libdw has unpacked it by now, and libdwfl has relocated it. */
+static struct lp_bytes debug_section(const struct lp_elf_file *file, const char *name)
+{
+	LP_SCOPED_FREE char *packed_name = lp_format(".z%s", name + 1);
+	Elf_Data *data = elf_getdata(
+		lp_elf_section_named(file, name, NULL) ?: lp_elf_section_named(file, packed_name, NULL), NULL);
+
+	return data && data->d_buf ? (struct lp_bytes){ data->d_buf, data->d_size } : (struct lp_bytes){ 0 };
+}
+
+static struct lp_frame_tables *frame_tables_new(const struct lp_elf_file *file)
+{
+	struct lp_frame_tables *tables = LP_NEW(struct lp_frame_tables);
+
+	tables->units = LP_MAP_OF(struct unit);
+	tables->definitions = LP_MAP_OF(struct lp_source_frame);
+	tables->sections = (struct lp_line_sections){
+		.lines = debug_section(file, ".debug_line"),
+		.strings = debug_section(file, ".debug_str"),
+		.line_strings = debug_section(file, ".debug_line_str"),
+		.swap = (file->header.e_ident[EI_DATA] == ELFDATA2LSB) != (__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__),
+	};
+	return tables;
+}
 
 void lp_frame_tables_free(struct lp_frame_tables *tables)
 {
@@ -45,6 +72,7 @@ void lp_frame_tables_free(struct lp_frame_tables *tables)
 			LP_RELEASE(&function->scopes);
 			LP_RELEASE(&function->ranges);
 		}
+		lp_line_table_release(&unit->lines);
 		LP_RELEASE(&unit->functions);
 		LP_RELEASE(&unit->ranges);
 	}
@@ -73,6 +101,27 @@ static void add_functions(struct lp_binary *binary, struct unit *unit, Dwarf_Die
 	} while (dwarf_siblingof(&die, &die) == 0);
 }
 
+static const char *build_folder(struct unit *unit)
+{
+	Dwarf_Attribute attribute;
+
+	return dwarf_formstring(dwarf_attr(&unit->skeleton, DW_AT_comp_dir, &attribute));
+}
+
+static void read_lines(struct lp_binary *binary, struct unit *unit)
+{
+	Dwarf_Attribute attribute;
+	Dwarf_Word offset;
+
+	if (dwarf_formudata(dwarf_attr(&unit->skeleton, DW_AT_stmt_list, &attribute), &offset) != 0)
+		return;
+	lp_line_table_read(&binary->frames->sections, offset, build_folder(unit), &unit->lines);
+	LP_EACH(sequence, &unit->lines.sequences)
+		if (!lp_binary_has_code_at(binary, sequence->start))
+			sequence->end = sequence->start;
+	lp_address_ranges_index(&unit->lines.sequences);
+}
+
 static struct unit *unit_at(struct lp_binary *binary, uint64_t link_address)
 {
 	Dwarf_Die skeleton;
@@ -80,17 +129,13 @@ static struct unit *unit_at(struct lp_binary *binary, uint64_t link_address)
 
 	if (!lp_binary_skeleton_at(binary, link_address, &skeleton))
 		return NULL;
-	if (!binary->frames) {
-		binary->frames = LP_NEW(struct lp_frame_tables);
-		binary->frames->units = LP_MAP_OF(struct unit);
-		binary->frames->definitions = LP_MAP_OF(struct lp_source_frame);
-	}
+	binary->frames = binary->frames ?: frame_tables_new(lp_binary_debug_file(binary));
 	struct unit *unit = lp_map_insert(&binary->frames->units, &skeleton.addr, sizeof(skeleton.addr), &is_new);
 
 	if (is_new) {
 		unit->skeleton = unit->die = skeleton;
 		lp_error_free(lp_binary_split_unit(binary, &unit->die));
-		unit->dwarf = dwarf_cu_getdwarf(unit->die.cu);
+		read_lines(binary, unit);
 		add_functions(binary, unit, &unit->die, 0);
 		lp_address_ranges_index(&unit->ranges);
 	}
@@ -161,10 +206,18 @@ static unsigned int number_of(Dwarf_Die *die, unsigned int name)
 	return dwarf_formudata(dwarf_attr_integrate(die, name, &attribute), &number) == 0 ? number : 0;
 }
 
-static const char *whole_path(struct lp_binary *binary, struct unit *unit, const char *path)
+static const char *file_of(struct lp_binary *binary, struct unit *unit, Dwarf_Die *die, unsigned int name)
 {
 	Dwarf_Attribute attribute;
-	const char *folder = dwarf_formstring(dwarf_attr(&unit->skeleton, DW_AT_comp_dir, &attribute));
+	Dwarf_Word index;
+
+	if (dwarf_formudata(dwarf_attr_integrate(die, name, &attribute), &index) != 0)
+		return NULL;
+	if (attribute.cu == unit->skeleton.cu)
+		return lp_line_table_file(&unit->lines, index, &binary->arena);
+
+	/* Split units, dwz and link-time optimisation lead to the files of another unit. */
+	const char *path = lp_die_file(die, name), *folder = build_folder(unit);
 
 	if (!path || path[0] == '/' || !folder || strncmp(path, folder, strlen(folder)) == 0)
 		return path;
@@ -189,7 +242,7 @@ static struct lp_source_frame function_of(struct lp_binary *binary, struct unit 
 
 		frame->function = lp_arena_strdup(&binary->arena, name);
 		frame->function_line = number_of(scope, DW_AT_decl_line);
-		frame->function_file = whole_path(binary, unit, lp_die_file(scope, DW_AT_decl_file));
+		frame->function_file = file_of(binary, unit, scope, DW_AT_decl_file);
 	}
 	return *frame;
 }
@@ -201,13 +254,12 @@ struct lp_source_frames lp_binary_frames_at(struct lp_binary *binary, uint64_t l
 	if (!unit)
 		return (struct lp_source_frames){ 0 };
 	struct function *function = function_at(binary, unit, link_address);
-	Dwarf_Line *row = dwarf_getsrc_die(&unit->skeleton, link_address);
-	const char *file = whole_path(binary, unit, dwarf_linesrc(row, NULL, NULL));
+	const struct lp_line_row *row = lp_line_table_find(&unit->lines, link_address);
+	const char *file = row ? lp_line_table_file(&unit->lines, row->file, &binary->arena) : NULL;
+	unsigned int line = row ? row->line : 0;
 	struct lp_source_frame frames[MAX_DEPTH + 2];
 	size_t count = 0;
-	int line = 0;
 
-	dwarf_lineno(row, &line);
 	if (!function && row)
 		frames[count++] = (struct lp_source_frame){ .file = file, .line = line };
 	for (uint32_t index = function ? innermost_scope(binary, unit, function, link_address) : 0; function;) {
@@ -218,7 +270,7 @@ struct lp_source_frames lp_binary_frames_at(struct lp_binary *binary, uint64_t l
 		frames[count++].line = line;
 		if (!index)
 			break;
-		file = whole_path(binary, unit, lp_die_file(&die, DW_AT_call_file));
+		file = file_of(binary, unit, &die, DW_AT_call_file);
 		line = number_of(&die, DW_AT_call_line);
 		index = function->scopes.items[index].caller;
 	}

@@ -73,6 +73,13 @@ bool lp_binary_section_at(struct lp_binary *binary, uint64_t link_address, struc
 	return loaded;
 }
 
+bool lp_binary_has_code_at(const struct lp_binary *binary, uint64_t link_address)
+{
+	const struct lp_loaded_section *loaded = section_at(binary, link_address);
+
+	return loaded && loaded->section.is_code;
+}
+
 bool lp_binary_section(struct lp_binary *binary, size_t index, struct lp_section *ret)
 {
 	if (index < binary->sections.count)

@@ -10,10 +10,9 @@
 void lp_binary_add_die_ranges(struct lp_binary *binary, Dwarf_Die *die, uint32_t item, struct lp_address_ranges *ranges)
 {
 	Dwarf_Addr base, start, end;
-	struct lp_section section;
 
 	for (ptrdiff_t next = 0; (next = dwarf_ranges(die, next, &base, &start, &end)) > 0;)
-		if (start < end && lp_binary_section_at(binary, start, &section) && section.is_code)
+		if (start < end && lp_binary_has_code_at(binary, start))
 			LP_PUSH(ranges, { start, end, .item = item });
 }
 
@@ -34,14 +33,13 @@ static void index_units(struct lp_binary *binary, Dwarf *dwarf)
 /* .debug_aranges spares reading every unit, but clang leaves it out, and it lists discarded code at address 0. */
 static bool listed_unit_at(struct lp_binary *binary, Dwarf *dwarf, uint64_t link_address, Dwarf_Die *unit)
 {
-	struct lp_section section;
 	Dwarf_Aranges *listed;
 	Dwarf_Addr start;
 	Dwarf_Off offset;
 
 	return dwarf_getaranges(dwarf, &listed, NULL) == 0 &&
 	       dwarf_getarangeinfo(dwarf_getarange_addr(listed, link_address), &start, NULL, &offset) == 0 &&
-	       lp_binary_section_at(binary, start, &section) && section.is_code && dwarf_offdie(dwarf, offset, unit);
+	       lp_binary_has_code_at(binary, start) && dwarf_offdie(dwarf, offset, unit);
 }
 
 bool lp_binary_skeleton_at(struct lp_binary *binary, uint64_t link_address, Dwarf_Die *unit)
