@@ -1,0 +1,93 @@
+/* Sort keys that name a field: FIELD, EVENT.FIELD or GROUP:EVENT.FIELD, each with any .MEMBER after it. */
+#include "layout.h"
+
+static const char *after(const char *text, const char *prefix, char separator)
+{
+	size_t length = strlen(prefix);
+
+	return strncmp(text, prefix, length) == 0 && text[length] == separator ? text + length + 1 : NULL;
+}
+
+static bool starts_with_field(const char *text, const struct lp_event *event)
+{
+	for (size_t i = 0; text && i < event->field_count; i++)
+		if (strcmp(text, event->field_names[i]) == 0 || after(text, event->field_names[i], '.'))
+			return true;
+	return false;
+}
+
+/* The part of the key that starts with one of the event's fields, or NULL. */
+static const char *field_part(const char *key, const struct lp_event *event)
+{
+	const char *ungrouped = (event->group ? after(key, event->group, ':') : NULL) ?: key;
+	const char *unqualified = after(ungrouped, event->name, '.');
+
+	if (starts_with_field(unqualified, event))
+		return unqualified;
+	return starts_with_field(key, event) ? key : NULL;
+}
+
+static const char **split_members(const char *text, struct lp_arena *arena)
+{
+	const char **path = LP_ARENA_ARRAY(arena, const char *, strlen(text) + 2);
+	char *rest = lp_arena_strdup(arena, text);
+
+	for (size_t i = 0; rest; i++)
+		path[i] = strsep(&rest, ".");
+	return path;
+}
+
+bool lp_column_bind_field(struct lp_column *column, const struct lp_analysis *analysis, struct lp_arena *arena)
+{
+	size_t event_count = lp_analysis_event_count(analysis);
+	bool is_found = false;
+
+	column->field_paths = LP_ARENA_ARRAY(arena, const char **, event_count);
+	for (size_t i = 0; i < event_count; i++) {
+		const char *field = field_part(column->name, lp_analysis_event(analysis, i));
+
+		if (field)
+			column->field_paths[i] = split_members(field, arena);
+		is_found |= field != NULL;
+	}
+	return is_found;
+}
+
+struct lp_error *lp_column_unknown(const struct lp_column *column, const struct lp_analysis *analysis)
+{
+	enum { MAX_LISTED_EVENTS = 8 };
+	struct lp_error *err = lp_error_new(LP_USAGE, "there is no sort key or field '%s'", column->name);
+	LP_SCOPED(lp_text) names = { 0 };
+
+	for (size_t i = 0; i < LP_MIN(lp_analysis_event_count(analysis), (size_t)MAX_LISTED_EVENTS); i++) {
+		const struct lp_event *event = lp_analysis_event(analysis, i);
+
+		for (size_t field = 0; field < event->field_count; field++)
+			lp_text_printf(&names, "%s%s", field ? ", " : "", event->field_names[field]);
+		if (names.size)
+			lp_error_hint(err, "the fields of %s are: %s", event->name, lp_text_string(&names));
+		names.size = 0;
+	}
+	lp_sort_keys_list(&names);
+	return lp_error_hint(err, "the sort keys are: %s", lp_text_string(&names));
+}
+
+static const struct lp_value *member_of(const struct lp_value *value, const char *name)
+{
+	if (value->kind == LP_VALUE_UNAVAILABLE)
+		return value;
+	for (size_t i = 0; value->kind == LP_VALUE_STRUCT && i < value->length; i++)
+		if (value->items[i].name && strcmp(value->items[i].name, name) == 0)
+			return &value->items[i];
+	return NULL;
+}
+
+struct lp_value lp_column_field(const struct lp_column *column, struct lp_hit *hit)
+{
+	const char **path = column->field_paths[hit->event->index];
+	const struct lp_value *value = path ? lp_hit_field(hit, *path) : NULL;
+
+	while (value && *++path)
+		value = member_of(value, *path);
+	return value ? *value : lp_missing_value("no such field");
+}

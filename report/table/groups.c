@@ -1,0 +1,243 @@
+/* The pass over the hits. */
+#include "groups.h"
+
+enum { CACHE_LINE = 64 };
+
+struct lp_group_worker {
+	struct lp_map groups;
+	struct lp_arena arena;
+	struct lp_text key, scratch;
+	struct lp_history history;
+	char apart_from_other_workers[CACHE_LINE];
+	uint64_t hits[]; /* by event index */
+};
+
+struct collector {
+	struct lp_visitor visitor;
+	const struct lp_layout *layout;
+	struct lp_group_worker **workers;
+	bool needs_code, needs_data, needs_stack;
+};
+
+static struct lp_value column_value(const struct lp_column *column, const struct lp_counted *counted,
+				    struct lp_text *scratch)
+{
+	scratch->size = 0;
+	return column->key ? column->key->of_hit(counted, scratch) : lp_column_field(column, counted->hit);
+}
+
+static const struct lp_value *keep_values(const struct lp_layout *layout, struct lp_group_worker *worker,
+					  const struct lp_counted *counted)
+{
+	struct lp_value values[LP_MAX_COLUMNS];
+	size_t count = 0;
+
+	for (size_t i = 0; i < layout->column_count; i++) {
+		if (lp_column_is_of_frame(&layout->columns[i]))
+			continue;
+		struct lp_value value = column_value(&layout->columns[i], counted, &worker->scratch);
+
+		value.name = NULL;
+		values[count++] = lp_value_copy(&worker->arena, &value);
+	}
+	return lp_arena_copy(&worker->arena, values, count * sizeof(*values));
+}
+
+/* Starts the worker's key, with room for a stack of that depth. */
+static struct lp_group_key *start_key(const struct collector *collector, struct lp_group_worker *worker,
+				      struct lp_hit *hit, size_t depth)
+{
+	size_t size = sizeof(struct lp_group_key) + depth * sizeof(struct lp_location *);
+
+	worker->key.size = 0;
+	if (worker->key.capacity <= size)
+		lp_text_grow(&worker->key, size);
+	worker->key.size = size;
+
+	struct lp_group_key *key = (struct lp_group_key *)worker->key.data;
+
+	*key = (struct lp_group_key){ .event = hit->event, .depth = depth };
+	if (collector->needs_data)
+		key->data = lp_hit_data_location(hit);
+	return key;
+}
+
+/* Ends the worker's key with the values of the columns, and counts one more of its group. */
+static struct lp_group *count_once(const struct lp_layout *layout, struct lp_group_worker *worker,
+				   const struct lp_counted *counted, uint64_t period)
+{
+	bool is_new;
+
+	for (size_t i = 0; i < layout->column_count; i++) {
+		if (lp_column_is_of_frame(&layout->columns[i]))
+			continue;
+		struct lp_value value = column_value(&layout->columns[i], counted, &worker->scratch);
+
+		lp_value_key(&worker->key, &value);
+	}
+	struct lp_group *group = lp_map_insert(&worker->groups, worker->key.data, worker->key.size, &is_new);
+
+	if (is_new) {
+		group->key = lp_map_key(&worker->groups, group, NULL);
+		group->values = keep_values(layout, worker, counted);
+	}
+	lp_count_add(&group->count, (struct lp_count){ 1, period });
+	return group;
+}
+
+static void count_branches(const struct collector *collector, struct lp_group_worker *worker,
+			   struct lp_counted *counted)
+{
+	struct lp_branches branches = lp_hit_branches(counted->hit);
+
+	for (size_t i = 0; i < branches.count; i++) {
+		struct lp_group_key *key = start_key(collector, worker, counted->hit, 0);
+
+		counted->branch = &branches.items[i];
+		key->code = counted->branch->to;
+		key->source = counted->branch->from;
+		count_once(collector->layout, worker, counted, 1);
+	}
+}
+
+static void add_branch_totals(struct lp_group *group, const struct lp_branch_totals *more)
+{
+	for (size_t i = 0; i < group->key->branch_count; i++)
+		lp_branch_totals_add(&group->branches[i], &more[i]);
+}
+
+static void count_history(const struct collector *collector, struct lp_group_worker *worker,
+			  const struct lp_counted *counted)
+{
+	struct lp_history *history = &worker->history;
+	struct lp_stack stack = lp_hit_stack(counted->hit);
+
+	lp_history_read(history, lp_hit_branches(counted->hit), stack);
+	struct lp_group_key *key = start_key(collector, worker, counted->hit, history->locations.count);
+
+	key->code = stack.entries[0].location;
+	key->branch_count = history->branches.count;
+	key->has_stack = stack.was_recorded || key->branch_count;
+	key->is_cut = stack.is_cut;
+	for (size_t i = 0; i < key->depth; i++)
+		key->stack[i] = history->locations.items[i];
+
+	struct lp_group *group = count_once(collector->layout, worker, counted, counted->hit->period);
+
+	if (!group->branches)
+		group->branches = LP_ARENA_ARRAY(&worker->arena, struct lp_branch_totals, history->branches.count);
+	add_branch_totals(group, history->branches.items);
+}
+
+static void count_hit(const struct collector *collector, struct lp_group_worker *worker,
+		      const struct lp_counted *counted)
+{
+	const struct lp_layout *layout = collector->layout;
+	struct lp_hit *hit = counted->hit;
+	struct lp_stack stack = collector->needs_stack ? lp_hit_stack(hit) : (struct lp_stack){ 0 };
+	size_t depth = LP_MIN(stack.count, layout->options->max_stack ?: SIZE_MAX);
+	struct lp_group_key *key = start_key(collector, worker, hit, depth);
+
+	key->has_stack = stack.was_recorded;
+	key->is_cut = stack.is_cut || depth < stack.count;
+	for (size_t i = 0; i < depth; i++)
+		key->stack[i] = stack.entries[i].location;
+	if (collector->needs_code)
+		key->code = depth ? key->stack[0] : lp_hit_location(hit);
+	count_once(layout, worker, counted, layout->mode == LP_MODE_MEMORY ? (hit->weight ?: 1) : hit->period);
+}
+
+static struct lp_error *visit(struct lp_visitor *visitor, struct lp_hit *hit, unsigned int worker_index)
+{
+	const struct collector *collector = (const struct collector *)visitor;
+	const struct lp_layout *layout = collector->layout;
+	struct lp_group_worker *worker = collector->workers[worker_index];
+	struct lp_counted counted = { .hit = hit, .time_quantum = layout->time_quantum };
+
+	worker->hits[hit->event->index]++;
+	if (layout->options->stats)
+		return NULL;
+	if (layout->mode == LP_MODE_BRANCHES)
+		count_branches(collector, worker, &counted);
+	else if (layout->mode == LP_MODE_BRANCH_HISTORY)
+		count_history(collector, worker, &counted);
+	else
+		count_hit(collector, worker, &counted);
+	return NULL;
+}
+
+/* A group joins its equal in an earlier worker's map, if there is one. */
+static void merge_group(struct lp_groups *groups, size_t worker_index, struct lp_group *group)
+{
+	size_t key_size;
+	const void *key = lp_map_key(&groups->workers.items[worker_index]->groups, group, &key_size);
+
+	for (size_t i = 0; i < worker_index; i++) {
+		struct lp_group *equal = lp_map_find(&groups->workers.items[i]->groups, key, key_size);
+
+		if (equal) {
+			lp_count_add(&equal->count, group->count);
+			add_branch_totals(equal, group->branches);
+			return;
+		}
+	}
+	LP_PUSH(groups, group);
+}
+
+static void merge_workers(struct lp_groups *groups, size_t event_count)
+{
+	for (size_t i = 0; i < groups->workers.count; i++) {
+		const struct lp_group_worker *worker = groups->workers.items[i];
+
+		for (size_t event = 0; event < event_count; event++)
+			groups->hits[event] += worker->hits[event];
+		LP_EACH(group, &worker->groups.values)
+			merge_group(groups, i, *group);
+	}
+}
+
+struct lp_error *lp_groups_collect(struct lp_analysis *analysis, const struct lp_layout *layout,
+				   struct lp_groups *groups)
+{
+	size_t event_count = lp_analysis_event_count(analysis);
+	bool shows_code = lp_layout_has_subject(layout, LP_OF_CODE);
+
+	groups->hits = lp_alloc(event_count, sizeof(*groups->hits));
+	for (unsigned int i = 0; i < lp_analysis_worker_count(analysis); i++) {
+		struct lp_group_worker *worker =
+			lp_alloc(1, sizeof(*worker) + event_count * sizeof(*worker->hits) + CACHE_LINE);
+
+		worker->groups = LP_MAP_OF(struct lp_group);
+		LP_PUSH(&groups->workers, worker);
+	}
+	struct collector collector = {
+		.visitor.visit = visit,
+		.layout = layout,
+		.workers = groups->workers.items,
+		.needs_code = shows_code || layout->shows_chains || layout->across_builds,
+		.needs_data = lp_layout_has_subject(layout, LP_OF_DATA),
+		.needs_stack = layout->shows_chains || (layout->shows_children && shows_code) ||
+			       lp_layout_has_subject(layout, LP_OF_PARENT),
+	};
+
+	LP_TRY(lp_analysis_walk(analysis, &collector.visitor));
+	merge_workers(groups, event_count);
+	return NULL;
+}
+
+void lp_groups_release(struct lp_groups *groups)
+{
+	LP_EACH(item, &groups->workers) {
+		struct lp_group_worker *worker = *item;
+
+		lp_map_release(&worker->groups);
+		lp_arena_release(&worker->arena);
+		lp_text_release(&worker->key);
+		lp_text_release(&worker->scratch);
+		lp_history_release(&worker->history);
+		free(worker);
+	}
+	LP_RELEASE(&groups->workers);
+	LP_RELEASE(groups);
+	free(groups->hits);
+}

@@ -1,0 +1,86 @@
+/* A table from start to end: open the captures, group the hits, make the rows, order them. */
+#include "table.h"
+
+static int compare_cells(const struct lp_row *a, const struct lp_row *b, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		if (a->cells[i] != b->cells[i])
+			return LP_COMPARE(a->cells[i]->rank, b->cells[i]->rank);
+	return 0;
+}
+
+static int compare_rows(const void *first, const void *second, void *context)
+{
+	const struct lp_row *a = *(struct lp_row *const *)first, *b = *(struct lp_row *const *)second;
+	const struct lp_layout *layout = context;
+
+	return compare_cells(a, b, layout->ordering_columns)	  ?:
+		       LP_COMPARE(b->total.period, a->total.period) ?:
+		       LP_COMPARE(b->self.period, a->self.period)   ?:
+								    compare_cells(a, b, layout->column_count);
+}
+
+static void order_rows(struct lp_layout *layout, struct lp_event_table *event)
+{
+	LP_EACH(item, &event->row_map.values) {
+		struct lp_row *row = *item;
+
+		if (lp_percent(row->total.period, event->count.period) >= layout->percent_limit)
+			LP_PUSH(&event->rows, row);
+	}
+	if (event->rows.count)
+		qsort_r(event->rows.items, event->rows.count, sizeof(struct lp_row *), compare_rows, layout);
+}
+
+static void add_events(struct lp_table *table)
+{
+	for (size_t i = 0; i < lp_analysis_event_count(table->analysis); i++) {
+		const struct lp_event *event = lp_analysis_event(table->analysis, i);
+
+		LP_PUSH(&table->events,
+			{ .event = event,
+			  .hits = table->groups.hits[i],
+			  .has_stacks = event->sample_type & (PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_STACK_USER),
+			  .row_map = LP_MAP_OF(struct lp_row) });
+	}
+	LP_EACH(group, &table->groups)
+		table->events.items[(*group)->key->event->index].has_stacks |= (*group)->key->has_stack;
+	LP_EACH(event, &table->events)
+		event->has_children = event->has_stacks && table->layout.shows_children;
+}
+
+struct lp_error *lp_table_read(struct lp_table *table, const struct lp_strings *paths)
+{
+	struct lp_analysis_options options = lp_layout_analysis_options(&table->layout);
+
+	LP_TRY(lp_analysis_open(paths, &options, &table->analysis));
+	LP_TRY(lp_layout_bind(&table->layout, table->analysis));
+	LP_TRY(lp_groups_collect(table->analysis, &table->layout, &table->groups));
+
+	add_events(table);
+	lp_cells_start(&table->cells, &table->layout);
+	lp_table_add_rows(table);
+	lp_cells_finish(&table->cells);
+	LP_EACH(event, &table->events) {
+		order_rows(&table->layout, event);
+		table->hits += event->hits;
+	}
+	table->lost = lp_analysis_lost(table->analysis);
+	return NULL;
+}
+
+void lp_table_release(struct lp_table *table)
+{
+	LP_EACH(event, &table->events) {
+		LP_RELEASE(&event->rows);
+		lp_map_release(&event->row_map);
+	}
+	LP_RELEASE(&table->events);
+	LP_RELEASE(&table->chains);
+	lp_arena_release(&table->arena);
+	lp_cells_release(&table->cells);
+	lp_groups_release(&table->groups);
+	if (table->analysis)
+		lp_analysis_free(table->analysis);
+	lp_layout_release(&table->layout);
+}
