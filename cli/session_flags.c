@@ -120,7 +120,7 @@ static struct lp_error *take_no_inlines(void *context, const char *unused)
 	return NULL;
 }
 
-void cli_add_session_flags(struct cli *cli, struct cli_session *live, enum cli_session_flags which)
+void cli_add_scope_flags(struct cli *cli, struct cli_session *live, enum cli_session_flags which)
 {
 	struct lp_session_options *options = &live->options;
 	struct lp_scope *scope = &options->scope;
@@ -157,12 +157,17 @@ void cli_add_session_flags(struct cli *cli, struct cli_session *live, enum cli_s
 	};
 
 	live->cli = cli;
-	cli_add_target_flags(cli, &live->targets, 0);
 	CLI_ADD_FLAGS(cli, scope_flags);
 	if (which >= CLI_WITH_RINGS)
 		CLI_ADD_FLAGS(cli, ring_flags);
 	if (which >= CLI_WITH_STACKS)
 		CLI_ADD_FLAGS(cli, stack_flags);
+}
+
+void cli_add_session_flags(struct cli *cli, struct cli_session *live, enum cli_session_flags which)
+{
+	cli_add_target_flags(cli, &live->targets, 0);
+	cli_add_scope_flags(cli, live, which);
 }
 
 bool cli_session_has_scope(const struct cli *cli, const struct cli_session *live)
@@ -176,7 +181,7 @@ static struct lp_error *check_scope(const struct cli *cli, const struct cli_sess
 {
 	const struct lp_scope *scope = &live->options.scope;
 
-	if (!cli_session_has_scope(cli, live))
+	if (!cli_session_has_scope(cli, live) && !live->is_dry)
 		return lp_error_hint(lp_error_new(LP_USAGE, "there is nothing to trace"),
 				     "end the line with -- COMMAND, or give -p PID, or -a for every process");
 	if (scope->pids.count && scope->system_wide)

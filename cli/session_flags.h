@@ -18,6 +18,7 @@ struct cli_session {
 	struct cli_targets targets;	   /* the words of the command line, each with its target */
 	struct lp_session_options options; /* may be amended until cli_session_open() */
 	struct lp_session *session;
+	bool is_dry; /* it will not be run, so it needs no scope */
 	struct cli *cli;
 	unsigned int max_sites;
 };
@@ -29,6 +30,9 @@ enum cli_session_flags {
 };
 
 void cli_add_session_flags(struct cli *cli, struct cli_session *live, enum cli_session_flags which);
+
+/* The same, for a command whose targets and specs do not come from its command line. */
+void cli_add_scope_flags(struct cli *cli, struct cli_session *live, enum cli_session_flags which);
 
 /* After cli_parse(): whether there is a command, -p or -a. */
 bool cli_session_has_scope(const struct cli *cli, const struct cli_session *live);

@@ -113,6 +113,12 @@ static struct lp_error *prepare_waits(struct run *run)
 	return NULL;
 }
 
+static struct lp_error *blame_command(struct lp_session *session, struct lp_error *err)
+{
+	session->summary.command_cannot_run = err;
+	return err;
+}
+
 static struct lp_error *set_up(struct run *run)
 {
 	struct lp_session *session = run->session;
@@ -125,7 +131,7 @@ static struct lp_error *set_up(struct run *run)
 	LP_TRY(lp_guardian_start(session->plans.count ? session->plan_options.session_group : NULL, session->capture_fd,
 				 &run->guardian));
 	if (scope->command)
-		LP_TRY(lp_workload_fork(scope, &run->workload));
+		LP_TRY(blame_command(session, lp_workload_fork(scope, &run->workload)));
 	LP_TRY(install_plans(run));
 	LP_TRY(open_events(run));
 	LP_TRY(prepare_waits(run));
@@ -135,7 +141,7 @@ static struct lp_error *set_up(struct run *run)
 		return NULL;
 	enable_events(session);
 	if (scope->command)
-		return lp_workload_start(&run->workload);
+		return blame_command(session, lp_workload_start(&run->workload));
 	lp_notice(session->options.notices, LP_NOTE, scope->duration_ns ? "tracing" : "tracing; Ctrl-C ends it");
 	return NULL;
 }

@@ -1,0 +1,264 @@
+/*
+ * Judges expectations. A side is worth what was seen, and might be anything in a range had no hit been lost. An
+ * expectation passes only if it holds throughout the ranges.
+ */
+#include "measure.h"
+
+#include "internal/base/escape.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+struct estimate {
+	long double seen; /* NaN where there is nothing to measure */
+	long double low, high;
+};
+
+struct trial {
+	struct lp_outcome *outcome;
+	struct lp_measurements *now, *baseline;
+	struct lp_text *remarks;
+};
+
+static void remark(struct trial *trial, const struct lp_measurements *source, const char *format, ...) LP_PRINTF(3, 4);
+static void remark(struct trial *trial, const struct lp_measurements *source, const char *format, ...)
+{
+	LP_SCOPED_FREE char *what = LP_FORMAT_ARGUMENTS(format);
+	LP_SCOPED_FREE char *whole = lp_format("%s%s", source && source->is_baseline ? "in the baseline, " : "", what);
+
+	if (!strstr(lp_text_string(trial->remarks), whole))
+		lp_text_printf(trial->remarks, "%s%s", trial->remarks->size ? "; " : "", whole);
+}
+
+static struct estimate exactly(long double number)
+{
+	return (struct estimate){ number, number, number };
+}
+
+static long double statistic_of(struct lp_series *series, const struct lp_metric *metric)
+{
+	struct lp_distribution *numbers = &series->numbers;
+	bool has_numbers = numbers->count && !series->non_numbers;
+
+	switch (metric->statistic) {
+	case LP_STATISTIC_COUNT:
+		return series->count;
+	case LP_STATISTIC_LOST:
+		return series->lost;
+	case LP_STATISTIC_UNPAIRED:
+		return series->unpaired;
+	case LP_STATISTIC_UNAVAILABLE:
+		return series->unavailable;
+	case LP_STATISTIC_SUM:
+		return has_numbers || !(series->count + series->unavailable) ? numbers->sum : NAN;
+	case LP_STATISTIC_MIN:
+		return has_numbers ? numbers->min : NAN;
+	case LP_STATISTIC_MAX:
+		return has_numbers ? numbers->max : NAN;
+	case LP_STATISTIC_MEAN:
+		return has_numbers ? numbers->sum / numbers->count : NAN;
+	case LP_STATISTIC_FIRST:
+		return has_numbers ? series->first : NAN;
+	case LP_STATISTIC_LAST:
+		return has_numbers ? series->last : NAN;
+	default:
+		return has_numbers ? lp_distribution_percentile(numbers, metric->percent) : NAN;
+	}
+}
+
+static struct estimate allow_for_losses(long double seen, const struct lp_series *series, enum lp_statistic statistic)
+{
+	if (!series->lost || statistic == LP_STATISTIC_LOST)
+		return exactly(seen);
+	/* A lost hit may have made the wrong hits pair up, so nothing of a span is certain. */
+	if (!series->event)
+		return (struct estimate){ seen, 0, INFINITY };
+	if (statistic == LP_STATISTIC_COUNT || statistic == LP_STATISTIC_UNAVAILABLE)
+		return (struct estimate){ seen, seen, seen + series->lost };
+	return (struct estimate){ seen, statistic == LP_STATISTIC_MAX ? seen : -INFINITY,
+				  statistic == LP_STATISTIC_MIN ? seen : INFINITY };
+}
+
+static void remark_on(struct trial *trial, const struct lp_measurements *source, const struct lp_metric *metric,
+		      bool is_unknown)
+{
+	const struct lp_series *series = lp_series_of(source, metric);
+
+	if (series->lost && metric->statistic != LP_STATISTIC_LOST)
+		remark(trial, source, "%s lost %" PRIu64 " hits", metric->owner, series->lost);
+	if (series->unavailable && metric->statistic != LP_STATISTIC_UNAVAILABLE)
+		remark(trial, source, "%s.%s had no value in %" PRIu64 " hits", metric->owner, metric->field,
+		       series->unavailable);
+	if (is_unknown && series->non_numbers)
+		remark(trial, source, "%s.%s is not a number", metric->owner, metric->field);
+	else if (is_unknown && !series->unavailable)
+		remark(trial, source, series->event ? "%s had no hits" : "%s never completed", metric->owner);
+}
+
+static struct estimate estimate_metric(struct trial *trial, struct lp_measurements *source,
+				       const struct lp_metric *metric)
+{
+	if (metric->statistic == LP_STATISTIC_STATUS)
+		return exactly(trial->outcome->summary->command_status);
+	struct lp_series *series = lp_series_of(source, metric);
+	long double seen = statistic_of(series, metric);
+
+	remark_on(trial, source, metric, isnan(seen));
+	return allow_for_losses(seen, series, metric->statistic);
+}
+
+static long double apply(enum lp_operator op, long double a, long double b)
+{
+	if (op == LP_OP_DIVIDE)
+		return b != 0 ? a / b : NAN;
+	return op == LP_OP_ADD ? a + b : op == LP_OP_SUBTRACT ? a - b : a * b;
+}
+
+static struct estimate combine(enum lp_operator op, struct estimate a, struct estimate b)
+{
+	long double corners[] = { apply(op, a.low, b.low), apply(op, a.low, b.high), apply(op, a.high, b.low),
+				  apply(op, a.high, b.high) };
+	struct estimate result = exactly(apply(op, a.seen, b.seen));
+
+	for (size_t i = 0; i < LP_COUNT(corners); i++) {
+		if (isnan(corners[i]) || (op == LP_OP_DIVIDE && b.low < 0 && b.high > 0))
+			return (struct estimate){ result.seen, -INFINITY, INFINITY };
+		result.low = LP_MIN(result.low, corners[i]);
+		result.high = LP_MAX(result.high, corners[i]);
+	}
+	return result;
+}
+
+static struct estimate evaluate(struct trial *trial, struct lp_measurements *source, const struct lp_formula *formula)
+{
+	if (formula->kind == LP_FORMULA_METRIC)
+		return estimate_metric(trial, source, formula->metric);
+	if (formula->kind == LP_FORMULA_BASELINE)
+		return evaluate(trial, trial->baseline, formula->left);
+	if (formula->kind != LP_FORMULA_ARITHMETIC)
+		return exactly(formula->number);
+
+	struct estimate left = evaluate(trial, source, formula->left), right = evaluate(trial, source, formula->right);
+
+	if (formula->right->kind == LP_FORMULA_PERCENTAGE)
+		return combine(LP_OP_DIVIDE,
+			       combine(LP_OP_MULTIPLY, left, exactly(apply(formula->op, 100, right.seen))),
+			       exactly(100));
+	if (formula->op == LP_OP_DIVIDE && right.seen == 0)
+		remark(trial, NULL, "it divides by zero");
+	return combine(formula->op, left, right);
+}
+
+static bool holds_throughout(enum lp_operator op, struct estimate a, struct estimate b)
+{
+	if (isnan(a.seen) || isnan(b.seen))
+		return false;
+	if (op == LP_OP_NOT_EQUAL)
+		return a.high < b.low || a.low > b.high;
+	return lp_order_satisfies(LP_COMPARE(a.low, b.high), op) && lp_order_satisfies(LP_COMPARE(a.high, b.low), op);
+}
+
+static struct lp_side side_of(struct lp_outcome *outcome, const struct lp_formula *formula, long double number)
+{
+	LP_SCOPED(lp_text) text = { 0 }, json = { 0 };
+
+	if (formula->kind == LP_FORMULA_TEXT) {
+		lp_escape_quoted(&text, formula->text, strlen(formula->text));
+		lp_escape_json(&json, formula->text, strlen(formula->text));
+	} else if (isfinite(number)) {
+		(lp_formula_is_time(outcome->file, formula) ? lp_text_duration : lp_text_number)(&text, number);
+		lp_text_number(&json, number);
+	} else {
+		return (struct lp_side){ "no value", "null" };
+	}
+	return (struct lp_side){ lp_arena_strdup(&outcome->arena, lp_text_string(&text)),
+				 lp_arena_strdup(&outcome->arena, lp_text_string(&json)) };
+}
+
+static void judge_formulas(struct trial *trial, struct lp_verdict *verdict)
+{
+	const struct lp_expectation *expectation = verdict->expectation;
+	struct estimate left = evaluate(trial, trial->now, expectation->left);
+	struct estimate right = evaluate(trial, trial->now, expectation->right);
+
+	verdict->has_passed = holds_throughout(expectation->op, left, right);
+	verdict->actual = side_of(trial->outcome, expectation->left, left.seen);
+	verdict->expected = side_of(trial->outcome, expectation->right, right.seen);
+	if (!verdict->has_passed && holds_throughout(expectation->op, exactly(left.seen), exactly(right.seen)))
+		remark(trial, NULL, "the lost hits could change the answer");
+}
+
+static void judge_each_value(struct trial *trial, struct lp_verdict *verdict, const struct lp_metric *metric)
+{
+	const struct lp_series *series = lp_series_of(trial->now, metric);
+
+	remark_on(trial, trial->now, metric, !series->count);
+	verdict->has_passed = series->count && !series->offences && !series->lost;
+	verdict->expected = side_of(trial->outcome, metric->constant, metric->constant->number);
+	verdict->actual = series->offences ? series->first_offence
+					   : (struct lp_side){ series->count ? "so in every hit" : "no value", "null" };
+	if (series->offences)
+		remark(trial, NULL, "%" PRIu64 " of %" PRIu64 " values fail, and that is the first", series->offences,
+		       series->count);
+	else if (series->lost)
+		remark(trial, NULL, "the lost hits could change the answer");
+}
+
+static void summarize_spans(struct lp_outcome *outcome, struct lp_measurements *now)
+{
+	for (size_t i = 0; i < outcome->file->spans.count; i++) {
+		struct lp_series *series = &now->of_spans[i];
+		struct lp_span_summary *span =
+			LP_PUSH(&outcome->spans, { outcome->file->spans.items[i].rule.name, series->count,
+						   .unpaired = series->unpaired });
+
+		if (!series->count)
+			continue;
+		span->p50 = (uint64_t)lp_distribution_percentile(&series->numbers, 50);
+		span->p99 = (uint64_t)lp_distribution_percentile(&series->numbers, 99);
+		span->max = (uint64_t)series->numbers.max;
+	}
+}
+
+static const char *workload_failure(struct lp_outcome *outcome)
+{
+	const struct lp_summary *summary = outcome->summary;
+
+	if (outcome->file->options.scope.command && summary->ending == LP_ENDED_BY_STOP)
+		return "the workload was interrupted";
+	LP_EACH(metric, &outcome->file->metrics)
+		if ((*metric)->statistic == LP_STATISTIC_STATUS)
+			return NULL; /* the file has its own view of the status */
+	return summary->command_status
+		       ? lp_arena_format(&outcome->arena, "the workload failed with status %d", summary->command_status)
+		       : NULL;
+}
+
+void lp_outcome_judge(struct lp_outcome *outcome, struct lp_measurements *now, struct lp_measurements *baseline)
+{
+	outcome->workload_failure = workload_failure(outcome);
+	summarize_spans(outcome, now);
+	LP_EACH(expectation, &outcome->file->expectations) {
+		if (expectation->uses_baseline && !baseline)
+			continue;
+		LP_SCOPED(lp_text) remarks = { 0 };
+		struct trial trial = { outcome, now, baseline, &remarks };
+		struct lp_verdict *verdict = LP_PUSH(&outcome->verdicts, { .expectation = expectation });
+		const struct lp_metric *metric = expectation->left->metric;
+
+		if (metric && metric->statistic == LP_STATISTIC_EACH)
+			judge_each_value(&trial, verdict, metric);
+		else
+			judge_formulas(&trial, verdict);
+		verdict->remark = remarks.size ? lp_arena_strdup(&outcome->arena, lp_text_string(&remarks)) : NULL;
+		outcome->failure_count += !verdict->has_passed;
+	}
+}
+
+void lp_outcome_release(struct lp_outcome *outcome)
+{
+	LP_RELEASE(&outcome->verdicts);
+	LP_RELEASE(&outcome->spans);
+	LP_RELEASE(&outcome->reports);
+	lp_arena_release(&outcome->arena);
+}

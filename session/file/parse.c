@@ -1,0 +1,344 @@
+/* The statements of a session file: a keyword, and what follows it. */
+#include "formula.h"
+#include "meaning.h"
+#include "statement.h"
+
+#include "internal/base/file.h"
+
+#include <limits.h>
+
+struct parser {
+	struct lp_session_file *file;
+	struct lp_file_place place, keyword_place;
+	struct lp_map variables;
+	struct lp_spec_request target; /* for the probes that follow */
+};
+
+static struct lp_error *need_word(struct parser *parser, const char *what, const char **ret)
+{
+	LP_TRY(lp_take_word(&parser->place, &parser->file->arena, ret));
+	return *ret ? NULL : lp_syntax_error(parser->place, "expected %s", what);
+}
+
+static struct lp_error *take_words(struct parser *parser, struct lp_strings *words)
+{
+	for (const char *word; *parser->place.at; LP_PUSH(words, word))
+		LP_TRY(need_word(parser, "a word", &word));
+	return NULL;
+}
+
+static const char *take_rest(struct parser *parser)
+{
+	const char *rest = parser->place.at;
+
+	parser->place.at += strlen(rest);
+	return rest;
+}
+
+static struct lp_error *need_name(struct parser *parser, const char *what, const char **ret)
+{
+	struct lp_file_place place = parser->place;
+
+	LP_TRY(need_word(parser, what, ret));
+	if (!**ret || (*ret)[lp_name_length(*ret)])
+		return lp_syntax_error(place, "expected %s, made of letters, digits and underscores", what);
+	return NULL;
+}
+
+static struct lp_error *parse_set(struct parser *parser)
+{
+	const char *name;
+
+	LP_TRY(need_name(parser, "the variable's name", &name));
+	struct lp_variable *variable = lp_map_insert(&parser->variables, name, strlen(name), NULL);
+	const char *value = take_rest(parser);
+
+	variable->is_used = true;
+	if (!variable->is_from_outside)
+		variable->value = value;
+	return NULL;
+}
+
+static struct lp_error *parse_target(struct parser *parser)
+{
+	struct lp_target_request *target = &parser->target.target;
+	const char *word;
+
+	LP_TRY(need_word(parser, "a file, 'kernel' or 'module NAME'", &word));
+	parser->target.has_target = true;
+	if (strcmp(word, "kernel") == 0) {
+		*target = (struct lp_target_request){ .kind = LP_TARGET_KERNEL };
+		return lp_take_word(&parser->place, &parser->file->arena, &target->vmlinux);
+	}
+	if (strcmp(word, "module") == 0) {
+		*target = (struct lp_target_request){ .kind = LP_TARGET_MODULE, .vmlinux = target->vmlinux };
+		return need_word(parser, "the module's name or path", &target->path);
+	}
+	*target = (struct lp_target_request){ .kind = LP_TARGET_FILE, .path = word };
+	return NULL;
+}
+
+static struct lp_error *check_name_is_free(const struct parser *parser, const char *name, struct lp_file_place place)
+{
+	const struct lp_file_span *span = lp_file_span_named(parser->file, name);
+	unsigned int line = span ? span->place.statement->line : 0;
+
+	LP_EACH(probe, &parser->file->probes)
+		if (probe->spec->name && strcmp(probe->spec->name, name) == 0)
+			line = probe->place.statement->line;
+	if (strcmp(name, "baseline") == 0)
+		return lp_syntax_error(place, "the name 'baseline' is reserved");
+	return line ? lp_syntax_error(place, "the name '%s' was already given on line %u", name, line) : NULL;
+}
+
+static struct lp_error *parse_probe(struct parser *parser)
+{
+	struct lp_file_probe probe = { .place = parser->place, .request = parser->target };
+	LP_SCOPED(lp_spec) *spec = NULL;
+
+	probe.request.text = take_rest(parser);
+	LP_TRY(lp_error_in_probe(lp_spec_parse(probe.request.text, &spec), probe.place));
+	if (spec->name)
+		LP_TRY(check_name_is_free(parser, spec->name, probe.place));
+	probe.spec = LP_TAKE(spec);
+	LP_PUSH(&parser->file->probes, probe);
+	return NULL;
+}
+
+static struct lp_error *parse_pin(struct parser *parser)
+{
+	struct lp_session_file *file = parser->file;
+	struct lp_file_probe *probe = file->probes.count ? &file->probes.items[file->probes.count - 1] : NULL;
+
+	if (!probe || probe->pinned_text)
+		return lp_syntax_error(parser->keyword_place, "each pin must follow a probe of its own");
+	probe->pin_place = parser->place;
+	if (*parser->place.at == '"' || *parser->place.at == '\'')
+		LP_TRY(need_word(parser, "the line's text", &probe->pinned_text));
+	else
+		probe->pinned_text = take_rest(parser);
+	if (!probe->pinned_text[strspn(probe->pinned_text, " \t")])
+		return lp_syntax_error(probe->pin_place, "expected the text of the probe's line");
+	return NULL;
+}
+
+static struct lp_error *parse_span(struct parser *parser)
+{
+	struct lp_file_span span = { .place = parser->place };
+
+	LP_TRY(need_name(parser, "the span's name", &span.rule.name));
+	LP_TRY(check_name_is_free(parser, span.rule.name, span.place));
+	span.from_place = parser->place;
+	LP_TRY(need_name(parser, "the probe that starts it", &span.rule.from));
+	span.to_place = parser->place;
+	LP_TRY(need_name(parser, "the probe that ends it", &span.rule.to));
+	if (strncmp(parser->place.at, "key ", 4) == 0) {
+		parser->place.at += 3;
+		lp_skip_blanks(&parser->place);
+		span.key_place = parser->place;
+		LP_TRY(need_name(parser, "the field that pairs its hits", &span.rule.key));
+	}
+	LP_PUSH(&parser->file->spans, span);
+	return NULL;
+}
+
+static struct lp_error *refuse_shell_syntax(struct lp_file_place place)
+{
+	size_t length = strcspn(place.at, " ");
+
+	if (strspn(place.at, "|&;<>") == 0 && strncmp(place.at, "2>", 2) != 0)
+		return NULL;
+	return lp_error_hint(
+		lp_syntax_error(place, "no shell reads this line, so '%.*s' would be an argument", (int)length,
+				place.at),
+		"write: run sh -c '...', with a target line to say which program is probed; or quote the word");
+}
+
+static struct lp_error *parse_run(struct parser *parser)
+{
+	struct lp_scope *scope = &parser->file->options.scope;
+	LP_SCOPED_FREE struct lp_strings words = { 0 };
+
+	if (scope->command)
+		return lp_error_hint(lp_syntax_error(parser->keyword_place, "a session runs one command"),
+				     "for several, write: run sh -c 'one; two'");
+	do {
+		LP_TRY(refuse_shell_syntax(parser->place));
+		LP_TRY(need_word(parser, "a command", LP_PUSH(&words, NULL)));
+	} while (*parser->place.at);
+	LP_PUSH(&words, NULL);
+	scope->command = lp_arena_copy(&parser->file->arena, words.items, words.count * sizeof(*words.items));
+	return NULL;
+}
+
+static struct lp_error *parse_pid(struct parser *parser)
+{
+	do {
+		struct lp_file_place place = parser->place;
+		const char *word;
+		char *end;
+
+		LP_TRY(need_word(parser, "a process id", &word));
+		long pid = strtol(word, &end, 10);
+
+		if (*end || pid <= 0 || pid > INT_MAX)
+			return lp_syntax_error(place, "'%s' is not a process id", word);
+		LP_PUSH(&parser->file->options.scope.pids, (int)pid);
+	} while (*parser->place.at);
+	return NULL;
+}
+
+static struct lp_error *parse_all(struct parser *parser)
+{
+	parser->file->options.scope.system_wide = true;
+	return NULL;
+}
+
+static struct lp_error *parse_for(struct parser *parser)
+{
+	struct lp_file_place place = parser->place;
+	uint64_t *duration = &parser->file->options.scope.duration_ns;
+
+	LP_TRY(lp_error_in_file(lp_parse_duration(take_rest(parser), duration), place));
+	return *duration ? NULL : lp_syntax_error(place, "expected a time above zero");
+}
+
+static struct lp_error *parse_stacks(struct parser *parser)
+{
+	parser->file->options.stacks = LP_STACKS_UNWOUND;
+	return NULL;
+}
+
+static struct lp_error *parse_source(struct parser *parser)
+{
+	return need_word(parser, "the folder of the source files", &parser->file->options.resolve.source_root);
+}
+
+static struct lp_error *parse_expect(struct parser *parser)
+{
+	return lp_expectation_parse(parser->file, &parser->place);
+}
+
+static struct lp_error *parse_report(struct parser *parser)
+{
+	return take_words(parser, &LP_PUSH(&parser->file->reports, { .place = parser->place })->words);
+}
+
+static const struct {
+	const char *name;
+	struct lp_error *(*parse)(struct parser *parser);
+} keywords[] = {
+	{ "set", parse_set },	    { "target", parse_target }, { "source", parse_source }, { "probe", parse_probe },
+	{ "pin", parse_pin },	    { "span", parse_span },	{ "stacks", parse_stacks }, { "run", parse_run },
+	{ "pid", parse_pid },	    { "all", parse_all },	{ "for", parse_for },	    { "expect", parse_expect },
+	{ "report", parse_report },
+};
+
+static struct lp_error *parse_statement(struct parser *parser, const struct lp_statement *statement)
+{
+	LP_SCOPED(lp_text) known = { 0 };
+	int length = (int)strcspn(statement->text, " ");
+
+	parser->keyword_place = (struct lp_file_place){ statement, statement->text };
+	parser->place = (struct lp_file_place){ statement, statement->text + length };
+	lp_skip_blanks(&parser->place);
+	for (size_t i = 0; i < LP_COUNT(keywords); i++) {
+		if (strncmp(keywords[i].name, statement->text, length) == 0 && !keywords[i].name[length]) {
+			LP_TRY(keywords[i].parse(parser));
+			return *parser->place.at ? lp_syntax_error(parser->place, "expected the end of the line")
+						 : NULL;
+		}
+		lp_text_printf(&known, "%s%s", i ? ", " : "", keywords[i].name);
+	}
+	return lp_error_hint(lp_syntax_error(parser->keyword_place, "'%.*s' is not a statement", LP_MIN(length, 40),
+					     statement->text),
+			     "a line starts with one of: %s; a comment with #", lp_text_string(&known));
+}
+
+static struct lp_error *define_variables(struct parser *parser, const struct lp_strings *settings)
+{
+	const char *path = parser->file->path;
+	int folder_length = (int)(lp_basename(path) - path);
+	struct lp_variable *here = lp_map_insert(&parser->variables, "here", strlen("here"), NULL);
+
+	here->value = folder_length ? lp_arena_strndup(&parser->file->arena, path, folder_length - 1) : ".";
+	LP_EACH(setting, settings) {
+		size_t length = lp_name_length(*setting);
+
+		if (!length || (*setting)[length] != '=')
+			return lp_error_new(LP_USAGE, "'%s' does not set a variable: write NAME=VALUE", *setting);
+		*(struct lp_variable *)lp_map_insert(&parser->variables, *setting, length, NULL) =
+			(struct lp_variable){ *setting + length + 1, .is_from_outside = true };
+	}
+	return NULL;
+}
+
+/* A setting that nothing uses is most likely misspelt, and the run would pass with the default in its place. */
+static struct lp_error *check_settings_are_used(const struct parser *parser)
+{
+	LP_EACH(value, &parser->variables.values) {
+		const struct lp_variable *variable = *value;
+
+		if (variable->is_from_outside && !variable->is_used)
+			return lp_error_new(LP_USAGE, "%s has no variable '%s'", parser->file->path,
+					    (const char *)lp_map_key(&parser->variables, variable, NULL));
+	}
+	return NULL;
+}
+
+static struct lp_error *parse_all_statements(struct parser *parser, struct lp_bytes text)
+{
+	struct lp_session_file *file = parser->file;
+	struct lp_statement_reader reader = { file->path, text, &parser->variables, .arena = &file->arena };
+	const struct lp_statement *statement;
+
+	for (size_t count = 0;; count++) {
+		LP_TRY(lp_statement_next(&reader, &statement));
+		if (!statement)
+			break;
+		if (count == LP_MAX_SESSION_STATEMENTS)
+			return lp_syntax_error((struct lp_file_place){ statement, statement->text },
+					       "a file may have at most %d statements", LP_MAX_SESSION_STATEMENTS);
+		LP_TRY(parse_statement(parser, statement));
+	}
+	if (!file->probes.count)
+		return lp_error_hint(
+			lp_error_new(LP_SYNTAX, "%s:%u:1: the file has no probe", file->path, reader.line ?: 1),
+			"add a line such as: probe NAME=FUNCTION");
+	return NULL;
+}
+
+struct lp_error *lp_session_file_parse(const char *path, struct lp_bytes text, const struct lp_strings *settings,
+				       struct lp_session_file *file)
+{
+	struct parser parser = { .file = file, .variables = LP_MAP_OF(struct lp_variable) };
+
+	file->path = path;
+	struct lp_error *err = define_variables(&parser, settings) ?: parse_all_statements(&parser, text) ?: check_settings_are_used(&parser);
+
+	lp_map_release(&parser.variables);
+	return err ?: lp_session_file_check(file);
+}
+
+struct lp_error *lp_session_file_read(const char *path, const struct lp_strings *settings, struct lp_session_file *file)
+{
+	LP_SCOPED(lp_text) text = { 0 };
+
+	LP_TRY(lp_file_read(path, LP_MAX_SESSION_FILE_SIZE, &text));
+	return lp_session_file_parse(path, (struct lp_bytes){ (const uint8_t *)text.data, text.size }, settings, file);
+}
+
+void lp_session_file_release(struct lp_session_file *file)
+{
+	LP_EACH(probe, &file->probes)
+		lp_spec_free(probe->spec);
+	LP_EACH(report, &file->reports)
+		LP_RELEASE(&report->words);
+	LP_RELEASE(&file->options.scope.pids);
+	LP_RELEASE(&file->probes);
+	LP_RELEASE(&file->spans);
+	LP_RELEASE(&file->expectations);
+	LP_RELEASE(&file->reports);
+	LP_RELEASE(&file->metrics);
+	lp_arena_release(&file->arena);
+}

@@ -1,0 +1,91 @@
+/* Ties a session file to its binaries: probes become plans, and every name must then mean something. */
+#include "formula.h"
+#include "pin.h"
+#include "statement.h"
+
+static struct lp_error *resolve_probe(const struct lp_session_file *file, struct lp_file_probe *probe,
+				      struct lp_session *session)
+{
+	struct lp_error *err = lp_session_add_spec(session, &probe->request, &probe->plan);
+
+	if (err && probe->pinned_text)
+		err = lp_pin_explain(err, file, probe, session);
+	LP_TRY(lp_error_in_probe(err, probe->place));
+	return probe->pinned_text ? lp_pin_check(file, probe) : NULL;
+}
+
+static struct lp_error *find_probe(const struct lp_session_file *file, const char *name, struct lp_file_place place,
+				   const struct lp_plan **ret)
+{
+	LP_SCOPED(lp_text) known = { 0 };
+
+	LP_EACH(probe, &file->probes) {
+		*ret = probe->plan;
+		if (strcmp(probe->plan->name, name) == 0)
+			return NULL;
+		lp_text_printf(&known, "%s%s", known.size ? ", " : "", probe->plan->name);
+	}
+	return lp_error_hint(lp_syntax_error(place, "there is no probe '%s'", name), "the probes are: %s",
+			     lp_text_string(&known));
+}
+
+/* Only the field itself is known before the run, not its members. */
+static struct lp_error *check_field(const struct lp_plan *plan, const char *field, struct lp_file_place place)
+{
+	const struct lp_catalog_probe *probe = plan->catalog.probes.items[0];
+	int length = (int)strcspn(field, ".");
+	LP_SCOPED(lp_text) known = { 0 };
+
+	for (size_t i = 0; i < probe->field_count; i++) {
+		if (strncmp(probe->field_names[i], field, length) == 0 && !probe->field_names[i][length])
+			return NULL;
+		lp_text_printf(&known, "%s%s", i ? ", " : "its fields are: ", probe->field_names[i]);
+	}
+	return lp_error_hint(lp_syntax_error(place, "the probe %s has no field '%.*s'", plan->name, length, field),
+			     "%s", known.size ? lp_text_string(&known) : "name the variable on its probe line");
+}
+
+static struct lp_error *check_use(const struct lp_session_file *file, const char *name, struct lp_file_place place,
+				  const char *field, struct lp_file_place field_place)
+{
+	const struct lp_plan *plan = NULL;
+
+	LP_TRY(find_probe(file, name, place, &plan));
+	return field && plan ? check_field(plan, field, field_place) : NULL;
+}
+
+static struct lp_error *check_metric(const struct lp_session_file *file, const struct lp_metric *metric)
+{
+	if (!metric->owner || lp_file_span_named(file, metric->owner))
+		return NULL;
+	struct lp_file_place field_place = { metric->place.statement, metric->place.at + strlen(metric->owner) + 1 };
+
+	return check_use(file, metric->owner, metric->place, metric->field, field_place);
+}
+
+static struct lp_error *add_spans(const struct lp_session_file *file, struct lp_session *session)
+{
+	LP_SCOPED_FREE struct lp_span_rules rules = { 0 };
+	LP_SCOPED(lp_text) encoded = { 0 };
+
+	LP_EACH(span, &file->spans) {
+		LP_TRY(check_use(file, span->rule.from, span->from_place, span->rule.key, span->key_place));
+		LP_TRY(check_use(file, span->rule.to, span->to_place, span->rule.key, span->key_place));
+		LP_PUSH(&rules, span->rule);
+	}
+	if (!rules.count)
+		return NULL;
+	lp_span_rules_encode(&rules, &encoded);
+	lp_session_add_section(session, LP_SPANS_SECTION, (struct lp_bytes){ (uint8_t *)encoded.data, encoded.size });
+	return NULL;
+}
+
+struct lp_error *lp_session_file_resolve(struct lp_session_file *file, struct lp_session *session)
+{
+	LP_EACH(probe, &file->probes)
+		LP_TRY(resolve_probe(file, probe, session));
+	LP_TRY(add_spans(file, session));
+	LP_EACH(metric, &file->metrics)
+		LP_TRY(check_metric(file, *metric));
+	return NULL;
+}
