@@ -4,6 +4,8 @@
 #include "internal/base/vector.h"
 #include "internal/dwarf/expression.h"
 
+enum { LP_MAX_SPEC_LENGTH = 8192, LP_MAX_SPEC_ARGUMENTS = 128 };
+
 enum lp_point_kind {
 	LP_POINT_ENTRY,		/* FUNC */
 	LP_POINT_OFFSET,	/* FUNC+OFFS */
@@ -19,6 +21,7 @@ struct lp_point {
 	enum lp_point_kind kind;
 	const char *function, *file, *pattern, *provider, *mark; /* NULL where the point has none */
 	uint64_t number;					 /* the offset, line or address */
+	const char *function_glob; /* for fnmatch(), if the function has a bare *, ? or [; function has no escapes */
 	unsigned int source_column;
 	size_t column, file_column, number_column;
 };
@@ -43,6 +46,7 @@ struct lp_spec {
 	struct lp_arena arena;
 };
 
+/* An error's subject is the text. A pattern keeps its backslashes, for fnmatch(), and may hold blanks. */
 struct lp_error *lp_spec_parse(const char *text, struct lp_spec **ret);
 void lp_spec_free(struct lp_spec *spec);
 LP_DEFINE_SCOPED(lp_spec)

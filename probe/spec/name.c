@@ -1,0 +1,57 @@
+/* Where a name ends. C++, Rust and Go names hold characters that also separate the parts of a point. */
+#include "parser.h"
+
+/* Past the bracket that closes the one at `open`, or NULL if none does. */
+static const char *skip_brackets(const char *open)
+{
+	size_t depth = 0;
+
+	for (const char *at = open; *at; at++) {
+		if ((at[0] == '\\' && at[1]) || (at[0] == '-' && at[1] == '>'))
+			at++;
+		else if (is_one_of(*at, "<([{"))
+			depth++;
+		else if (is_one_of(*at, ">)]}") && --depth == 0)
+			return at + 1;
+	}
+	return NULL;
+}
+
+/* A plus is an offset's unless it is doubled, as in c++/12/vector. */
+static bool ends_name(const char *name, const char *at)
+{
+	if (*at == '+')
+		return is_one_of(at[1], DIGITS) || (at[1] != '+' && (at == name || at[-1] != '+'));
+	return ends_word(*at) || is_one_of(*at, ":;@%");
+}
+
+static bool starts_operator(const char *name, const char *at)
+{
+	return strncmp(at, "operator", strlen("operator")) == 0 && (at == name || !is_one_of(at[-1], NAME_CHARACTERS));
+}
+
+static const char *skip_operator(const char *at)
+{
+	for (at += strlen("operator"); is_one_of(*at, "<>=+-%"); at++)
+		if ((*at == '+' && is_one_of(at[1], DIGITS)) || strncmp(at, "%return", strlen("%return")) == 0)
+			break;
+	return at;
+}
+
+size_t lp_spec_name_length(const char *text)
+{
+	const char *at = text;
+
+	for (;;) {
+		if ((at[0] == '\\' && at[1]) || (at[0] == ':' && at[1] == ':'))
+			at += 2;
+		else if (ends_name(text, at))
+			return at - text;
+		else if (starts_operator(text, at))
+			at = skip_operator(at);
+		else if (is_one_of(*at, "<([{"))
+			at = skip_brackets(at) ?: at + 1;
+		else
+			at++;
+	}
+}
