@@ -63,12 +63,28 @@ static bool standard_input_is_pipe(void)
 	return fstat(STDIN_FILENO, &status) == 0 && S_ISFIFO(status.st_mode);
 }
 
-struct lp_error *cli_input_open(struct cli *cli, struct cli_input *input, struct lp_analysis **ret)
+const struct lp_strings *cli_input_paths(struct cli_input *input)
 {
 	if (!input->paths.count)
 		LP_PUSH(&input->paths, access("perf.data", F_OK) != 0 && standard_input_is_pipe() ? "-" : "perf.data");
+	return &input->paths;
+}
+
+struct lp_error *cli_input_open(struct cli *cli, struct cli_input *input, struct lp_analysis **ret)
+{
 	input->options.notices = &cli->notices;
-	return lp_analysis_open(&input->paths, &input->options, ret);
+	return lp_analysis_open(cli_input_paths(input), &input->options, ret);
+}
+
+void cli_warn_of_losses(struct cli *cli, const struct lp_analysis *analysis)
+{
+	uint64_t kept = 0;
+
+	for (size_t i = 0; i < lp_analysis_event_count(analysis); i++)
+		kept += lp_analysis_event(analysis, i)->samples;
+	if (lp_analysis_lost(analysis))
+		lp_notice(&cli->notices, LP_WARNING, "%ju hits were kept and %ju lost while recording", (uintmax_t)kept,
+			  (uintmax_t)lp_analysis_lost(analysis));
 }
 
 void cli_input_release(struct cli_input *input)

@@ -38,3 +38,6 @@ struct lp_value lp_payload_fields(const struct lp_payload_layout *layout, struct
 /* A numeric field, zero-extended; 0 if the field is NULL or the payload is too short. */
 uint64_t lp_payload_number(const struct lp_payload_layout *layout, const struct lp_payload_field *field,
 			   struct lp_bytes raw);
+
+/* Where a probe sits: for a return probe, its function. For other events, the sample's ip. */
+uint64_t lp_payload_probed_address(const struct lp_payload_layout *layout, const struct lp_sample *sample);

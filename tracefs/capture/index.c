@@ -29,8 +29,8 @@ static void count_new_events(struct lp_capture *capture, size_t known)
 {
 	size_t count = capture->header.events.count;
 
-	capture->event_counts = lp_resize(capture->event_counts, count + 1, sizeof(*capture->event_counts));
-	memset(capture->event_counts + known, 0, (count - known) * sizeof(*capture->event_counts));
+	capture->sample_counts = lp_resize(capture->sample_counts, count + 1, sizeof(*capture->sample_counts));
+	memset(capture->sample_counts + known, 0, (count - known) * sizeof(*capture->sample_counts));
 	lp_parser_update(capture->parser);
 }
 
@@ -96,9 +96,7 @@ static struct lp_error *add_side_band(struct lp_index *index, const struct lp_re
 
 	if (!(known >> record->type & 1))
 		return NULL;
-	if (lp_parse_loss(capture->parser, record, &loss))
-		lp_losses_add(&index->losses, &loss);
-	else if (!lp_parse_change(capture->parser, record, &change))
+	if (!lp_parse_loss(capture->parser, record, &loss) && !lp_parse_change(capture->parser, record, &change))
 		return damaged(record);
 	lp_parse_origin(capture->parser, record, &origin);
 	LP_PUSH(&capture->side_band, { origin.time, index->position, *record });
@@ -138,7 +136,7 @@ static struct lp_error *add_sample(struct lp_index *index, const struct lp_recor
 	chunk->sample_count++;
 	chunk->oldest = LP_MIN(chunk->oldest, sample.origin.time);
 	chunk->newest = LP_MAX(chunk->newest, sample.origin.time);
-	index->capture->event_counts[sample.origin.event].samples++;
+	index->capture->sample_counts[sample.origin.event]++;
 	return NULL;
 }
 
@@ -170,7 +168,7 @@ struct lp_error *lp_index_add(struct lp_index *index, const struct lp_segment *s
 	struct lp_record record;
 	struct lp_bytes tail;
 
-	if (!index->capture->event_counts)
+	if (!index->capture->sample_counts)
 		count_new_events(index->capture, 0);
 	for (struct lp_cursor ahead = records; lp_record_next_with_tail(&ahead, &record, &tail); records = ahead) {
 		/* Nothing marks the start of a record, so past a header that makes no sense there is no way on. */
@@ -227,12 +225,8 @@ void lp_index_finish(struct lp_index *index)
 	struct lp_capture *capture = index->capture;
 	struct lp_capture_header *header = &capture->header;
 
-	for (size_t i = 0; i < header->events.count; i++) {
-		struct lp_capture_event *event = &header->events.items[i];
-
+	LP_EACH(event, &header->events)
 		event->name = event->name ?: lp_attr_name(&event->attr, &header->arena);
-		capture->event_counts[i].lost = lp_losses_of(&index->losses, header, i);
-	}
 	capture->first_time = UINT64_MAX;
 	LP_EACH(chunk, &capture->chunks) {
 		capture->first_time = LP_MIN(capture->first_time, chunk->oldest);
@@ -251,5 +245,4 @@ void lp_index_finish(struct lp_index *index)
 void lp_index_release(struct lp_index *index)
 {
 	lp_text_release(&index->section);
-	LP_RELEASE(&index->losses);
 }

@@ -8,7 +8,6 @@ struct lp_index {
 	const struct lp_notices *notices;
 	uint64_t position, shed_at;
 	struct lp_text section; /* the pieces so far of one of ours */
-	struct lp_losses losses;
 	uint64_t damage_count;
 };
 

@@ -107,7 +107,7 @@ void lp_capture_free(struct lp_capture *capture)
 	lp_storage_free(capture->storage);
 	LP_RELEASE(&capture->chunks);
 	LP_RELEASE(&capture->side_band);
-	free(capture->event_counts);
+	free(capture->sample_counts);
 	free(capture);
 }
 

@@ -20,9 +20,11 @@ struct lp_hit {
 	const struct lp_event *event;
 	uint64_t time, period, weight, data_source;
 	uint64_t runtime_ip, runtime_data_address;
-	int32_t pid, tid, cpu; /* -1 if not recorded */
-	const char *comm;      /* at that time; interned for the life of the analysis */
-	const char *host;      /* of the capture */
+	int32_t pid, tid, cpu;		    /* -1 if not recorded */
+	const char *comm;		    /* at that time; interned for the life of the analysis */
+	const char *host;		    /* of the capture */
+	const struct lp_catalog_site *site; /* NULL unless the event is one of lineprobe's */
+	unsigned int gaps; /* how often hits were lost before this one; only where hits come in time order */
 	bool is_return;
 	uint8_t cpu_mode; /* PERF_RECORD_MISC_USER and so on */
 };
@@ -43,7 +45,7 @@ struct lp_branch {
 	const struct lp_location *from, *to;
 	uint64_t runtime_from, runtime_to;
 	unsigned int cycles;
-	bool mispredicted, predicted;
+	bool mispredicted, predicted, in_transaction, aborted;
 };
 
 struct lp_branches {
@@ -56,6 +58,13 @@ const struct lp_location *lp_hit_location(struct lp_hit *hit);
 const struct lp_location *lp_hit_data_location(struct lp_hit *hit);
 struct lp_stack lp_hit_stack(struct lp_hit *hit);
 struct lp_branches lp_hit_branches(struct lp_hit *hit);
+
+/* What the payload of a kprobe or a uprobe says; 0 where it does not. */
+struct lp_probe_addresses {
+	uint64_t runtime_site, runtime_return;
+};
+
+struct lp_probe_addresses lp_hit_probe_addresses(struct lp_hit *hit);
 
 /* A struct of the probe's values, or of a tracepoint's fields. */
 const struct lp_value *lp_hit_fields(struct lp_hit *hit);

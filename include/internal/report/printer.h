@@ -15,6 +15,7 @@ struct lp_printer_options {
 	bool is_brief;	    /* trace's text, with the source line; otherwise perf script's */
 	const char *fields; /* perf script's -F; NULL for the default */
 	bool nanoseconds, hide_stacks;
+	bool relative_times;		   /* from the first sample; the brief text always has them */
 	unsigned int max_stack;		   /* 0 for no limit */
 	const struct lp_span_rules *spans; /* for perfetto, besides those that the capture implies; may be NULL */
 };
@@ -31,3 +32,6 @@ struct lp_visitor *lp_printer_visitor(struct lp_printer *printer);
 
 /* Whether it prints source lines, which is what lp_symbol_options.lines should be. */
 bool lp_printer_needs_lines(const struct lp_printer *printer);
+
+/* Replaces the options' fd and colour, for a command that opens its output only once the rest has worked. */
+void lp_printer_set_output(struct lp_printer *printer, int fd, bool colour);

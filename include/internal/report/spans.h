@@ -13,9 +13,18 @@ struct lp_span_rules {
 	LP_ITEMS(struct lp_span_rule);
 };
 
+/*
+ * A function's entry and return probes may fetch the stack pointer under this name. Then a call that never returns,
+ * as with longjmp or an exception, is left unpaired instead of taking its caller's return.
+ */
+#define LP_SPAN_FRAME_FIELD "frame__raw"
+
 /* A capture with a section of this name, holding encoded rules, shows those spans in its exports. */
 #define LP_SPANS_SECTION "spans"
 void lp_span_rules_encode(const struct lp_span_rules *rules, struct lp_text *out);
+
+/* The event NAME__return of an event NAME; NULL if there is none. */
+const struct lp_event *lp_return_event_of(const struct lp_analysis *analysis, const struct lp_event *entry);
 
 /* Adds the captures' own rules, and one for each function that has an entry and a return event. They borrow. */
 void lp_span_rules_implied(const struct lp_analysis *analysis, struct lp_span_rules *rules);
@@ -36,7 +45,8 @@ struct lp_error *lp_spans_new(const struct lp_analysis *analysis, const struct l
 void lp_spans_free(struct lp_spans *spans);
 LP_DEFINE_SCOPED(lp_spans)
 
-/* Takes every hit, in time order. A closing hit pairs with the newest open one, so recursion nests. */
+/* Takes every hit, in time order. A closing hit pairs with the newest open one, so recursion nests. No span crosses a
+ * loss. */
 enum lp_span_step lp_spans_feed(struct lp_spans *spans, struct lp_hit *hit, struct lp_span *closed);
 
 /* Keeps a copy of some bytes with the span that the last hit opened. */

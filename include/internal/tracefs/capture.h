@@ -25,6 +25,9 @@ struct lp_capture_file_id {
 	const char *path;
 	struct lp_build_id build_id;
 	uint8_t cpu_mode; /* PERF_RECORD_MISC_USER and so on */
+
+	/* Never stored: where a live stream can open the file, and its debug files, when path will not do. */
+	const char *reach, *root;
 };
 
 struct lp_capture_header {

@@ -19,10 +19,6 @@ struct lp_timed_record {
 
 int lp_timed_record_compare(const void *first, const void *second); /* by moment, then by position */
 
-struct lp_event_counts {
-	uint64_t samples, lost;
-};
-
 struct lp_capture {
 	const char *path;
 	struct lp_capture_header header;
@@ -36,7 +32,7 @@ struct lp_capture {
 	uint64_t first_time, last_time; /* of the samples */
 
 	uint64_t record_counts[LP_RECORD_TYPE_COUNT]; /* by type */
-	struct lp_event_counts *event_counts;	      /* for each of the header's events */
+	uint64_t *sample_counts;		      /* for each of the header's events */
 	bool is_damaged;			      /* or cut short; a notice has said where */
 
 	struct lp_storage *storage;

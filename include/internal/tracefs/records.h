@@ -133,16 +133,3 @@ bool lp_parse_origin(const struct lp_parser *parser, const struct lp_record *rec
 bool lp_parse_sample(const struct lp_parser *parser, const struct lp_record *record, struct lp_sample *sample);
 bool lp_parse_change(const struct lp_parser *parser, const struct lp_record *record, struct lp_change *change);
 bool lp_parse_loss(const struct lp_parser *parser, const struct lp_record *record, struct lp_loss *loss);
-
-struct lp_event_losses {
-	uint64_t reported, exact;
-};
-
-/* Adds up the losses of a header's events. A zeroed one has none. */
-struct lp_losses {
-	LP_ITEMS(struct lp_event_losses);
-	bool has_exact;
-};
-
-void lp_losses_add(struct lp_losses *losses, const struct lp_loss *loss);
-uint64_t lp_losses_of(const struct lp_losses *losses, const struct lp_capture_header *header, size_t event);

@@ -1,0 +1,154 @@
+/* Opens captures for analysis: the first pass, which completes their timelines. */
+#include "worker.h"
+
+#include <sched.h>
+
+enum { MAX_THREADS = 256, EVENTS_IN_HINT = 20 };
+
+struct lp_error *lp_analysis_new(const struct lp_analysis_options *options, unsigned int worker_count,
+				 struct lp_analysis **ret)
+{
+	LP_SCOPED(lp_analysis) *analysis = LP_NEW(struct lp_analysis);
+
+	analysis->options = *options;
+	analysis->events_by_name = LP_MAP_OF(struct lp_event);
+	pthread_mutex_init(&analysis->names_lock, NULL);
+	LP_TRY(lp_filter_new(&options->filter, &analysis->filter));
+	LP_TRY(lp_symbolizer_new(&analysis->options.symbols, options->notices, &analysis->symbolizer));
+	while (analysis->workers.count < worker_count)
+		LP_PUSH(&analysis->workers, lp_worker_new(analysis, analysis->workers.count));
+	*ret = LP_TAKE(analysis);
+	return NULL;
+}
+
+static unsigned int usable_cpu_count(void)
+{
+	cpu_set_t cpus;
+
+	return sched_getaffinity(0, sizeof(cpus), &cpus) == 0 ? LP_MIN(CPU_COUNT(&cpus), MAX_THREADS) : 1;
+}
+
+static void add_capture(struct lp_analysis *analysis, struct lp_capture *capture)
+{
+	struct lp_source *source = lp_source_add(analysis, &capture->header);
+
+	source->capture = capture;
+	source->has_times = capture->has_times;
+	LP_EACH(timed, &capture->side_band)
+		lp_source_apply(source, &timed->record, timed->moment);
+	for (size_t i = 0; i < capture->header.events.count; i++)
+		if (source->events[i].event)
+			source->events[i].event->samples += capture->sample_counts[i];
+	lp_capture_shed_pages(capture);
+}
+
+struct lp_error *lp_analysis_open(const struct lp_strings *paths, const struct lp_analysis_options *options,
+				  struct lp_analysis **ret)
+{
+	LP_SCOPED(lp_analysis) *analysis = NULL;
+	uint64_t first_time = UINT64_MAX, last_time = 0;
+
+	if (options->threads > MAX_THREADS)
+		return lp_error_new(LP_USAGE, "%u threads are more than the limit of %d", options->threads,
+				    MAX_THREADS);
+	LP_TRY(lp_analysis_new(options, options->threads ?: usable_cpu_count(), &analysis));
+	LP_EACH(path, paths) {
+		struct lp_capture *capture;
+
+		LP_TRY(lp_capture_open(*path, options->notices, &capture));
+		add_capture(analysis, capture);
+		first_time = LP_MIN(first_time, capture->first_time ?: UINT64_MAX);
+		last_time = LP_MAX(last_time, capture->last_time);
+	}
+	lp_filter_set_duration(analysis->filter, LP_MIN(first_time, last_time), last_time);
+	lp_sources_count_losses(analysis);
+	*ret = LP_TAKE(analysis);
+	return NULL;
+}
+
+void lp_analysis_free(struct lp_analysis *analysis)
+{
+	if (!analysis)
+		return;
+	for (size_t i = 0; i < LP_COUNT(analysis->live_sinks); i++)
+		lp_sink_free(analysis->live_sinks[i]);
+	LP_EACH(worker, &analysis->workers)
+		lp_worker_free(*worker);
+	lp_symbolizer_free(analysis->symbolizer);
+	LP_EACH(source, &analysis->sources)
+		lp_source_free(*source);
+	lp_filter_free(analysis->filter);
+	LP_RELEASE(&analysis->workers);
+	LP_RELEASE(&analysis->sources);
+	LP_RELEASE(&analysis->events);
+	lp_map_release(&analysis->events_by_name);
+	lp_map_release(&analysis->names);
+	lp_arena_release(&analysis->arena);
+	pthread_mutex_destroy(&analysis->names_lock);
+	free(analysis);
+}
+
+size_t lp_analysis_event_count(const struct lp_analysis *analysis)
+{
+	return analysis->events.count;
+}
+
+const struct lp_event *lp_analysis_event(const struct lp_analysis *analysis, size_t index)
+{
+	return analysis->events.items[index];
+}
+
+bool lp_event_is_named(const struct lp_event *event, const char *name)
+{
+	size_t length = event->group ? strlen(event->group) : 0;
+
+	if (length && strncmp(name, event->group, length) == 0 && (name[length] == ':' || name[length] == '/'))
+		name += length + 1;
+	return strcmp(name, event->name) == 0;
+}
+
+bool lp_event_has_field(const struct lp_event *event, const char *name)
+{
+	for (size_t i = 0; i < event->field_count; i++)
+		if (strcmp(event->field_names[i], name) == 0)
+			return true;
+	return false;
+}
+
+struct lp_error *lp_analysis_find_event(const struct lp_analysis *analysis, const char *name,
+					const struct lp_event **ret)
+{
+	LP_SCOPED(lp_text) known = { 0 };
+
+	LP_EACH(event, &analysis->events) {
+		const struct lp_catalog_probe *probe = (*event)->probe;
+
+		*ret = *event;
+		if (lp_event_is_named(*event, name) || (probe && probe->spec && strcmp(probe->spec, name) == 0))
+			return NULL;
+		if ((*event)->index < EVENTS_IN_HINT)
+			lp_text_printf(&known, "%s%s", known.size ? ", " : "", (*event)->name);
+	}
+	return lp_error_hint(lp_error_new(LP_NOT_FOUND, "the capture has no event '%s'", name), "it has: %s%s",
+			     lp_text_string(&known), analysis->events.count > EVENTS_IN_HINT ? ", ..." : "");
+}
+
+unsigned int lp_analysis_worker_count(const struct lp_analysis *analysis)
+{
+	return analysis->workers.count;
+}
+
+size_t lp_analysis_capture_count(const struct lp_analysis *analysis)
+{
+	return analysis->live_sinks[0] ? 0 : analysis->sources.count;
+}
+
+const struct lp_capture *lp_analysis_capture(const struct lp_analysis *analysis, size_t index)
+{
+	return analysis->sources.items[index]->capture;
+}
+
+uint64_t lp_analysis_lost(const struct lp_analysis *analysis)
+{
+	return analysis->lost;
+}

@@ -1,0 +1,71 @@
+/* The inside of an analysis, which its files share. */
+#pragma once
+
+#include "filter.h"
+#include "payload.h"
+#include "timeline.h"
+
+#include <pthread.h>
+
+/* What one of a capture's events is to the analysis. */
+struct lp_source_event {
+	struct lp_event *event; /* NULL for a helper, and for the carrier of side-band records */
+	uint64_t reported_losses, exact_losses;
+};
+
+/* One capture, or the live stream. */
+struct lp_source {
+	struct lp_capture *capture; /* NULL for the live stream */
+	const struct lp_capture_header *header;
+	struct lp_parser *parser;
+	struct lp_payloads *payloads;
+	struct lp_timeline *timeline;
+	struct lp_source_event *events; /* for each of the header's */
+	const struct lp_arch *arch;	/* NULL if it has no table */
+	const char *host;
+	size_t index;
+	bool has_times, has_exact_losses;
+};
+
+struct lp_analysis {
+	struct lp_analysis_options options;
+	struct lp_symbolizer *symbolizer;
+	struct lp_filter *filter;
+	LP_VECTOR(struct lp_source *) sources;
+	LP_VECTOR(struct lp_event *) events;
+	struct lp_map events_by_name;
+	uint64_t lost;
+	LP_VECTOR(struct lp_worker *) workers;
+	struct lp_map names; /* of comms and hosts */
+	pthread_mutex_t names_lock;
+	struct lp_sink *live_sinks[2]; /* the one that orders the stream, and the one behind it */
+	struct lp_arena arena;
+};
+
+/* analysis.c */
+struct lp_error *lp_analysis_new(const struct lp_analysis_options *options, unsigned int worker_count,
+				 struct lp_analysis **ret);
+
+/* source.c. The analysis owns the source, which borrows the header. */
+struct lp_source *lp_source_add(struct lp_analysis *analysis, const struct lp_capture_header *header);
+void lp_source_apply(struct lp_source *source, const struct lp_record *side_band, uint64_t moment);
+void lp_sources_count_losses(struct lp_analysis *analysis);
+void lp_source_free(struct lp_source *source);
+
+/* A sample on its way to a worker, with what only the samples before it could tell. */
+struct lp_delivery {
+	const struct lp_source *source;
+	struct lp_record record;
+	uint64_t position; /* in its capture */
+	struct lp_bytes entry, pending_returns;
+	unsigned int gaps;
+
+	/* One sample of a group's leader stands for a hit of each member that has counted since the last. */
+	size_t member;
+	uint64_t member_period; /* 0 for any other sample */
+};
+
+struct lp_deliveries {
+	LP_ITEMS(struct lp_delivery);
+	struct lp_arena arena;
+};

@@ -1,0 +1,269 @@
+/* Samples' raw payloads, decoded by their events' formats. */
+#include "payload.h"
+
+#include <event-parse.h>
+
+enum { MAX_FORMAT_SIZE = 1 << 16 };
+
+enum field_shape { NUMBER, FIXED_ARRAY, DYNAMIC_ARRAY, RELATIVE_ARRAY };
+
+struct lp_payload_field {
+	const char *name;
+	enum field_shape shape;
+	size_t offset, size, element_size;
+	bool is_signed, is_string, is_pointer;
+};
+
+static bool is_number_size(size_t size)
+{
+	return size == 1 || size == 2 || size == 4 || size == 8;
+}
+
+static enum field_shape shape_of(const struct tep_format_field *field)
+{
+	if (field->flags & TEP_FIELD_IS_DYNAMIC && field->size == sizeof(uint32_t))
+		return field->flags & TEP_FIELD_IS_RELATIVE ? RELATIVE_ARRAY : DYNAMIC_ARRAY;
+	return field->flags & TEP_FIELD_IS_ARRAY || !is_number_size(field->size) ? FIXED_ARRAY : NUMBER;
+}
+
+static struct lp_payload_field describe(const struct tep_format_field *field)
+{
+	/* libtraceevent takes an array of u8 or s8 for a string too. */
+	bool is_string = field->flags & TEP_FIELD_IS_STRING && strstr(field->type, "char");
+
+	return (struct lp_payload_field){
+		.name = field->name,
+		.shape = shape_of(field),
+		.offset = (unsigned int)field->offset,
+		.size = (unsigned int)field->size,
+		.element_size = field->flags & TEP_FIELD_IS_ARRAY && is_number_size(field->elementsize) && !is_string
+					? field->elementsize
+					: 1,
+		.is_signed = field->flags & TEP_FIELD_IS_SIGNED,
+		.is_string = is_string,
+		.is_pointer = field->flags & TEP_FIELD_IS_POINTER,
+	};
+}
+
+static void list_fields(struct lp_payload_layout *layout, struct lp_arena *arena)
+{
+	size_t count = layout->format->format.nr_fields;
+	struct lp_payload_field *fields = LP_ARENA_ARRAY(arena, struct lp_payload_field, count);
+	const char **names = LP_ARENA_ARRAY(arena, const char *, count);
+
+	layout->fields = fields;
+	layout->field_names = names;
+	for (const struct tep_format_field *field = layout->format->format.fields; field; field = field->next) {
+		struct lp_payload_field described = describe(field);
+
+		if (strcmp(field->name, "__probe_ip") == 0) {
+			layout->probe_ip = lp_arena_copy(arena, &described, sizeof(described));
+		} else if (strcmp(field->name, "__probe_func") == 0) {
+			layout->probe_function = lp_arena_copy(arena, &described, sizeof(described));
+		} else if (strcmp(field->name, "__probe_ret_ip") == 0) {
+			layout->probe_return_ip = lp_arena_copy(arena, &described, sizeof(described));
+		} else {
+			names[layout->field_count] = field->name;
+			fields[layout->field_count++] = described;
+		}
+	}
+}
+
+/* The print format is a small program, which libtraceevent parses and runs on trust, so it is left out. */
+static struct tep_event *parse_fields(struct tep_handle *tep, const char *format)
+{
+	const char *print_format = strstr(format, "\nprint fmt:");
+	size_t size = print_format ? (size_t)(print_format - format) : strlen(format);
+	struct tep_event *event = NULL;
+
+	if (size > MAX_FORMAT_SIZE)
+		return NULL;
+	LP_SCOPED_FREE char *text = lp_format("%.*s\nprint fmt: \"\"\n", (int)size, format);
+
+	return tep_parse_format(tep, &event, text, strlen(text), "lineprobe") == TEP_ERRNO__SUCCESS ? event : NULL;
+}
+
+static const struct lp_catalog_event *find_in_catalog(const struct lp_catalog *catalog, const char *full_name)
+{
+	const char *colon = strchr(full_name, ':');
+
+	if (!colon)
+		return NULL;
+	LP_SCOPED_FREE char *group = lp_strndup(full_name, colon - full_name);
+
+	return lp_catalog_find(catalog, group, colon + 1);
+}
+
+static void add_layout(struct lp_payloads *payloads, const struct lp_capture_event *event,
+		       struct lp_payload_layout *layout, const struct lp_notices *notices)
+{
+	if (!event->format)
+		return;
+	layout->format = parse_fields(payloads->tep, event->format);
+	if (!layout->format) {
+		lp_notice(notices, LP_WARNING, "the format of %s cannot be read, so its hits have no fields",
+			  event->name);
+		return;
+	}
+	list_fields(layout, &payloads->arena);
+	layout->catalog_event = find_in_catalog(&payloads->catalog, event->name);
+	payloads->has_helpers |= layout->catalog_event && layout->catalog_event->is_helper;
+}
+
+struct lp_payloads *lp_payloads_new(const struct lp_capture_header *header, const struct lp_notices *notices)
+{
+	struct lp_payloads *payloads = LP_NEW(struct lp_payloads);
+
+	LP_EACH(section, &header->sections) {
+		if (strcmp(section->name, LP_CATALOG_SECTION) != 0)
+			continue;
+		LP_SCOPED(lp_error) *err = lp_catalog_decode(section->bytes, &payloads->catalog);
+
+		if (err)
+			lp_notice(notices, LP_WARNING, "%s; its probes show what the kernel fetched", err->message);
+	}
+	payloads->tep = tep_alloc();
+	tep_set_long_size(payloads->tep, sizeof(long));
+	payloads->layouts = LP_ARENA_ARRAY(&payloads->arena, struct lp_payload_layout, header->events.count);
+	for (size_t i = 0; i < header->events.count; i++) {
+		payloads->layouts[i].swap = header->swap;
+		add_layout(payloads, &header->events.items[i], &payloads->layouts[i], notices);
+	}
+	return payloads;
+}
+
+void lp_payloads_free(struct lp_payloads *payloads)
+{
+	if (!payloads)
+		return;
+	tep_free(payloads->tep);
+	lp_catalog_release(&payloads->catalog);
+	lp_arena_release(&payloads->arena);
+	free(payloads);
+}
+
+static uint64_t read_number(struct lp_cursor *cursor, size_t size)
+{
+	switch (size) {
+	case 1:
+		return lp_read_u8(cursor);
+	case 2:
+		return lp_read_u16(cursor);
+	case 4:
+		return lp_read_u32(cursor);
+	default:
+		return lp_read_u64(cursor);
+	}
+}
+
+/* A cursor on a field's own bytes, or on those that it points to. It has overrun if the payload lacks them. */
+static struct lp_cursor locate(const struct lp_payload_layout *layout, const struct lp_payload_field *field,
+			       struct lp_bytes raw)
+{
+	struct lp_cursor cursor = { .rest = raw, .swap = layout->swap };
+	size_t size = field->size;
+
+	lp_read_bytes(&cursor, field->offset);
+	if (field->shape == DYNAMIC_ARRAY || field->shape == RELATIVE_ARRAY) {
+		uint32_t place = lp_read_u32(&cursor);
+
+		if (field->shape == DYNAMIC_ARRAY)
+			cursor.rest = raw;
+		lp_read_bytes(&cursor, place & UINT16_MAX);
+		size = place >> 16;
+	} else if (!size) {
+		size = cursor.rest.size; /* an array that takes the rest */
+	}
+	struct lp_bytes bytes = lp_read_bytes(&cursor, size);
+
+	cursor.rest = bytes;
+	return cursor;
+}
+
+uint64_t lp_payload_number(const struct lp_payload_layout *layout, const struct lp_payload_field *field,
+			   struct lp_bytes raw)
+{
+	if (!field)
+		return 0;
+	struct lp_cursor cursor = locate(layout, field, raw);
+
+	return read_number(&cursor, field->size);
+}
+
+struct lp_raw_hit lp_payload_raw_hit(const struct lp_payload_layout *layout, const struct lp_sample *sample,
+				     struct lp_arena *arena)
+{
+	struct lp_fetched *arguments = LP_ARENA_ARRAY(arena, struct lp_fetched, layout->field_count);
+	struct lp_raw_hit hit = { .event = layout->catalog_event,
+				  .pid = sample->origin.pid,
+				  .tid = sample->origin.tid,
+				  .runtime_address = lp_payload_probed_address(layout, sample),
+				  .arguments = arguments };
+
+	/* A payload that is too short gives too few arguments, which fits no site. */
+	for (; hit.argument_count < layout->field_count; hit.argument_count++) {
+		const struct lp_payload_field *field = &layout->fields[hit.argument_count];
+		struct lp_cursor cursor = locate(layout, field, sample->raw);
+
+		if (field->shape != NUMBER)
+			arguments[hit.argument_count].bytes = cursor.rest;
+		else if (cursor.overrun)
+			break;
+		else
+			arguments[hit.argument_count].number = read_number(&cursor, field->size);
+	}
+	return hit;
+}
+
+uint64_t lp_payload_probed_address(const struct lp_payload_layout *layout, const struct lp_sample *sample)
+{
+	return lp_payload_number(layout, layout->probe_ip ?: layout->probe_function, sample->raw) ?: sample->runtime_ip;
+}
+
+static struct lp_value number_value(const struct lp_payload_field *field, struct lp_cursor *cursor, size_t size)
+{
+	uint64_t number = read_number(cursor, size);
+	unsigned int spare_bits = 64 - 8 * size;
+
+	if (field->is_signed && !field->is_pointer)
+		return (struct lp_value){ LP_VALUE_SIGNED,
+					  .signed_number = (int64_t)(number << spare_bits) >> spare_bits };
+	return (struct lp_value){ field->is_pointer ? LP_VALUE_POINTER : LP_VALUE_UNSIGNED, .unsigned_number = number };
+}
+
+static struct lp_value unavailable(const char *reason)
+{
+	return (struct lp_value){ LP_VALUE_UNAVAILABLE, .text = reason, .length = strlen(reason) };
+}
+
+static struct lp_value field_value(const struct lp_payload_field *field, struct lp_cursor cursor,
+				   struct lp_arena *arena)
+{
+	const char *text = (const char *)cursor.rest.data;
+
+	if (cursor.overrun)
+		return unavailable("not in the payload");
+	if (field->shape == NUMBER)
+		return number_value(field, &cursor, field->size);
+	if (field->is_string && !cursor.rest.size)
+		return unavailable("unreadable");
+	if (field->is_string)
+		return (struct lp_value){ LP_VALUE_STRING, .text = text, .length = strnlen(text, cursor.rest.size) };
+	size_t count = cursor.rest.size / field->element_size;
+	struct lp_value *items = LP_ARENA_ARRAY(arena, struct lp_value, count);
+
+	for (size_t i = 0; i < count; i++)
+		items[i] = number_value(field, &cursor, field->element_size);
+	return (struct lp_value){ LP_VALUE_ARRAY, .length = count, .items = items };
+}
+
+struct lp_value lp_payload_fields(const struct lp_payload_layout *layout, struct lp_bytes raw, struct lp_arena *arena)
+{
+	struct lp_value *items = LP_ARENA_ARRAY(arena, struct lp_value, layout->field_count);
+
+	for (size_t i = 0; i < layout->field_count; i++) {
+		items[i] = field_value(&layout->fields[i], locate(layout, &layout->fields[i], raw), arena);
+		items[i].name = layout->fields[i].name;
+	}
+	return (struct lp_value){ LP_VALUE_STRUCT, .length = layout->field_count, .items = items };
+}

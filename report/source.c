@@ -1,0 +1,153 @@
+/* One capture's part in an analysis: its events as users know them, its timeline and its losses. */
+#include "core.h"
+
+static bool is_dummy(const struct lp_capture_event *event)
+{
+	return event->attr.type == PERF_TYPE_SOFTWARE && event->attr.config == PERF_COUNT_SW_DUMMY;
+}
+
+static void add_field_names(struct lp_analysis *analysis, struct lp_event *event, const char *const *names,
+			    size_t count)
+{
+	LP_SCOPED(lp_map) seen = { 0 };
+	const char **all = LP_ARENA_ARRAY(&analysis->arena, const char *, event->field_count + count);
+	size_t total = 0;
+
+	for (size_t i = 0; i < event->field_count + count; i++) {
+		const char *name = i < event->field_count ? event->field_names[i] : names[i - event->field_count];
+		bool is_new;
+
+		lp_map_insert(&seen, name, strlen(name), &is_new);
+		if (is_new)
+			all[total++] = name;
+	}
+	event->field_names = all;
+	event->field_count = total;
+}
+
+static struct lp_event describe(struct lp_analysis *analysis, const struct lp_capture_event *recorded,
+				const struct lp_payload_layout *layout)
+{
+	const struct lp_catalog_event *known = layout->catalog_event;
+	const char *colon = strchr(recorded->name, ':');
+
+	if (known)
+		return (struct lp_event){ .group = known->group, .name = known->probe->name, .probe = known->probe };
+	if (!colon || (recorded->attr.type != PERF_TYPE_TRACEPOINT && !recorded->format))
+		return (struct lp_event){ .name = recorded->name };
+	return (struct lp_event){ .group = lp_arena_strndup(&analysis->arena, recorded->name, colon - recorded->name),
+				  .name = colon + 1 };
+}
+
+/*
+ * Events of one name are one event in all captures. Each session has a group of its own, so a probe goes without; and
+ * the second probe of some name in one capture goes with the second in another.
+ */
+static char *key_of_probe(const struct lp_catalog *catalog, const struct lp_catalog_probe *probe)
+{
+	size_t earlier = 0;
+
+	LP_EACH(other, &catalog->probes) {
+		if (*other == probe)
+			break;
+		earlier += strcmp((*other)->name, probe->name) == 0;
+	}
+	return lp_format("%zu %s", earlier, probe->name);
+}
+
+static struct lp_event *need_event(struct lp_analysis *analysis, const struct lp_source *source, size_t index)
+{
+	const struct lp_capture_event *recorded = &source->header->events.items[index];
+	const struct lp_payload_layout *layout = &source->payloads->layouts[index];
+	const struct lp_catalog_probe *probe = layout->catalog_event ? layout->catalog_event->probe : NULL;
+	LP_SCOPED_FREE char *key =
+		probe ? key_of_probe(&source->payloads->catalog, probe) : lp_format("- %s", recorded->name);
+	bool is_new;
+	struct lp_event *event = lp_map_insert(&analysis->events_by_name, key, strlen(key), &is_new);
+
+	if (is_new) {
+		*event = describe(analysis, recorded, layout);
+		event->index = analysis->events.count;
+		LP_PUSH(&analysis->events, event);
+	}
+	event->sample_type |= recorded->attr.sample_type;
+	if (probe)
+		add_field_names(analysis, event, probe->field_names, probe->field_count);
+	else
+		add_field_names(analysis, event, layout->field_names, layout->field_count);
+	return event;
+}
+
+struct lp_source *lp_source_add(struct lp_analysis *analysis, const struct lp_capture_header *header)
+{
+	struct lp_source *source = LP_NEW(struct lp_source);
+
+	source->index = analysis->sources.count;
+	LP_PUSH(&analysis->sources, source);
+	source->has_times = true;
+	source->header = header;
+	source->parser = lp_parser_new(header);
+	source->payloads = lp_payloads_new(header, analysis->options.notices);
+	lp_symbolizer_add_catalog(analysis->symbolizer, &source->payloads->catalog);
+	source->timeline = lp_timeline_new(header, analysis->symbolizer, &analysis->names);
+	source->arch = header->arch ? lp_arch_named(header->arch) : lp_arch_host();
+	source->host = lp_map_intern(&analysis->names, header->host ?: "[unknown]");
+	source->events = lp_alloc(header->events.count + 1, sizeof(*source->events));
+	for (size_t i = 0; i < header->events.count; i++) {
+		const struct lp_catalog_event *known = source->payloads->layouts[i].catalog_event;
+
+		if (!is_dummy(&header->events.items[i]) && !(known && known->is_helper))
+			source->events[i].event = need_event(analysis, source, i);
+	}
+	return source;
+}
+
+void lp_source_apply(struct lp_source *source, const struct lp_record *side_band, uint64_t moment)
+{
+	struct lp_change change;
+	struct lp_loss loss;
+
+	if (lp_parse_change(source->parser, side_band, &change)) {
+		change.time = moment;
+		lp_timeline_apply(source->timeline, &change);
+	} else if (lp_parse_loss(source->parser, side_band, &loss)) {
+		struct lp_source_event *event = &source->events[loss.event];
+
+		*(loss.is_exact ? &event->exact_losses : &event->reported_losses) += loss.count;
+		source->has_exact_losses |=
+			loss.is_exact && source->header->events.items[loss.event].attr.read_format & PERF_FORMAT_LOST;
+	}
+}
+
+/*
+ * A recorder that can read each event's losses ends with LOST_SAMPLES records, which include what LOST ones reported on
+ * the way. A LOST record names whichever event wrote next, so its count may be of hits whatever it names.
+ */
+void lp_sources_count_losses(struct lp_analysis *analysis)
+{
+	analysis->lost = 0;
+	LP_EACH(event, &analysis->events)
+		(*event)->lost = 0;
+	LP_EACH(source, &analysis->sources) {
+		for (size_t i = 0; i < (*source)->header->events.count; i++) {
+			const struct lp_source_event *recorded = &(*source)->events[i];
+			uint64_t lost = (*source)->has_exact_losses ? 0 : recorded->reported_losses;
+
+			if (recorded->event) {
+				lost += recorded->exact_losses;
+				recorded->event->lost += lost;
+			}
+			analysis->lost += lost;
+		}
+	}
+}
+
+void lp_source_free(struct lp_source *source)
+{
+	lp_timeline_free(source->timeline);
+	lp_payloads_free(source->payloads);
+	lp_parser_free(source->parser);
+	lp_capture_free(source->capture);
+	free(source->events);
+	free(source);
+}

@@ -1,0 +1,137 @@
+/* A hit's stack, from its callchain, from its stack dump, or from both. */
+#include "worker.h"
+
+enum { KERNEL_MAX_STACK = 127 }; /* the default of kernel.perf_event_max_stack */
+
+struct chain_reader {
+	struct lp_worker *worker;
+	const struct lp_space *space;
+	uint8_t cpu_mode;
+	enum lp_address_kind next_kind;
+	bool has_user_part, ends_in_marker;
+	size_t address_count;
+};
+
+static uint8_t mode_of_marker(uint64_t marker)
+{
+	switch (marker) {
+	case PERF_CONTEXT_KERNEL:
+		return PERF_RECORD_MISC_KERNEL;
+	case PERF_CONTEXT_USER:
+		return PERF_RECORD_MISC_USER;
+	case PERF_CONTEXT_GUEST:
+	case PERF_CONTEXT_GUEST_KERNEL:
+		return PERF_RECORD_MISC_GUEST_KERNEL;
+	case PERF_CONTEXT_GUEST_USER:
+		return PERF_RECORD_MISC_GUEST_USER;
+	default:
+		return PERF_RECORD_MISC_HYPERVISOR;
+	}
+}
+
+static inline void add_entry(struct chain_reader *reader, uint64_t runtime_address, enum lp_address_kind kind)
+{
+	struct lp_worker *worker = reader->worker;
+
+	LP_PUSH(&worker->stack_entries,
+		{ lp_worker_resolve(worker, reader->space, runtime_address, kind), runtime_address });
+}
+
+/* A chain starts where the hit is, which the stack has already; but a return probe fires in the caller. */
+static void add_first_address(struct chain_reader *reader, uint64_t runtime_address)
+{
+	const struct lp_worker *worker = reader->worker;
+	const struct lp_payload_layout *layout = worker->layout;
+
+	if (reader->cpu_mode != worker->hit.cpu_mode)
+		add_entry(reader, runtime_address, LP_ADDRESS_CODE);
+	else if (worker->hit.site ? worker->hit.site->kind == LP_SITE_RETURN : worker->hit.is_return)
+		add_entry(reader,
+			  lp_payload_number(layout, layout->probe_return_ip, worker->sample.raw) ?: runtime_address,
+			  LP_ADDRESS_RETURN);
+}
+
+static void add_chain(struct chain_reader *reader, struct lp_words chain)
+{
+	for (size_t i = 0; i < chain.count; i++) {
+		uint64_t word = lp_word(chain, i);
+
+		reader->ends_in_marker = word >= PERF_CONTEXT_MAX;
+		if (reader->ends_in_marker) {
+			reader->cpu_mode = mode_of_marker(word);
+			reader->space = lp_worker_space(reader->worker, reader->cpu_mode);
+			reader->next_kind = LP_ADDRESS_CODE;
+			continue;
+		}
+		if (reader->address_count++)
+			add_entry(reader, word, reader->next_kind);
+		else
+			add_first_address(reader, word);
+		reader->has_user_part |= reader->cpu_mode == PERF_RECORD_MISC_USER;
+		reader->next_kind = LP_ADDRESS_RETURN;
+	}
+}
+
+static const struct lp_mapping *find_mapping(struct lp_address_space *space, uint64_t runtime_address)
+{
+	return lp_space_find(&((struct lp_unwinder_space *)space)->space, runtime_address);
+}
+
+struct lp_unwinder_space lp_unwinder_space(struct lp_space space)
+{
+	return (struct lp_unwinder_space){ { find_mapping }, space };
+}
+
+struct lp_stack_dump lp_sample_stack_dump(const struct lp_source *source, const struct lp_sample *sample)
+{
+	bool is_readable = sample->register_abi == PERF_SAMPLE_REGS_ABI_64 && !source->header->swap;
+
+	return (struct lp_stack_dump){
+		.arch = is_readable ? source->arch : NULL,
+		.register_mask = sample->register_mask,
+		.registers = { sample->registers.data, sample->registers.count * sizeof(uint64_t) },
+		.stack = sample->stack,
+	};
+}
+
+static void add_unwound(struct chain_reader *reader)
+{
+	struct lp_worker *worker = reader->worker;
+	struct lp_stack_dump dump = lp_sample_stack_dump(worker->delivery->source, &worker->sample);
+	struct lp_unwinder_space space = lp_unwinder_space(*lp_worker_space(worker, PERF_RECORD_MISC_USER));
+
+	if (!dump.arch) {
+		reader->ends_in_marker = true;
+		return;
+	}
+	dump.pending_returns = worker->delivery->pending_returns;
+	worker->unwound.count = 0;
+	lp_unwind(worker->resolver, &space.interface, &dump, &worker->unwound);
+	add_chain(reader, (struct lp_words){ (const uint8_t *)worker->unwound.items, worker->unwound.count, false });
+}
+
+struct lp_stack lp_hit_stack(struct lp_hit *hit)
+{
+	struct lp_worker *worker = lp_worker_of(hit);
+	const struct lp_sample *sample = &worker->sample;
+
+	if (worker->stack.count)
+		return worker->stack;
+	const struct perf_event_attr *attr = &worker->delivery->source->header->events.items[sample->origin.event].attr;
+	struct chain_reader reader = { worker, lp_worker_space(worker, hit->cpu_mode), .cpu_mode = hit->cpu_mode };
+
+	worker->stack_entries.count = 0;
+	LP_PUSH(&worker->stack_entries, { lp_hit_location(hit), lp_payload_probed_address(worker->layout, sample) });
+	add_chain(&reader, sample->callchain);
+	bool is_full = reader.address_count == (size_t)(attr->sample_max_stack ?: KERNEL_MAX_STACK);
+
+	if (sample->register_abi && attr->sample_type & PERF_SAMPLE_STACK_USER && !reader.has_user_part)
+		add_unwound(&reader);
+	worker->stack = (struct lp_stack){
+		.entries = worker->stack_entries.items,
+		.count = worker->stack_entries.count,
+		.was_recorded = attr->sample_type & (PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_STACK_USER),
+		.is_cut = reader.ends_in_marker || is_full,
+	};
+	return worker->stack;
+}

@@ -1,0 +1,313 @@
+/* The history of every address space and of every thread's name. */
+#include "timeline.h"
+
+enum {
+	PRUNE_AFTER_CHANGES = 1024,
+	EXIT_GRACE = 1000000000, /* nanoseconds: a thread still runs, and is sampled, after its EXIT record */
+};
+
+/* Both kinds of entry start with the time from which they hold. */
+struct version {
+	uint64_t since;
+	struct lp_piece *pieces;
+	uint64_t number;
+};
+
+struct name {
+	uint64_t since;
+	const char *comm;
+};
+
+struct process {
+	LP_VECTOR(struct version) versions;
+	uint64_t born_at;		    /* by fork or exec */
+	bool has_threads, has_live_threads; /* worked out while pruning */
+};
+
+struct thread {
+	LP_VECTOR(struct name) names;
+	int32_t pid;
+	bool has_exited;
+	uint64_t changed_at;
+};
+
+struct lp_timeline {
+	const struct lp_capture_header *header;
+	struct lp_symbolizer *symbolizer;
+	struct lp_map *comms;
+	struct lp_map processes; /* by space_key() */
+	struct lp_map threads;	 /* by tid */
+	uint64_t now, version_count;
+	size_t changes_since_prune;
+};
+
+struct lp_timeline *lp_timeline_new(const struct lp_capture_header *header, struct lp_symbolizer *symbolizer,
+				    struct lp_map *comms)
+{
+	struct lp_timeline *timeline = LP_NEW(struct lp_timeline);
+
+	*timeline = (struct lp_timeline){ header, symbolizer, comms, .processes = LP_MAP_OF(struct process),
+					  .threads = LP_MAP_OF(struct thread) };
+	return timeline;
+}
+
+static void release_process(struct process *process)
+{
+	LP_EACH(version, &process->versions)
+		lp_pieces_drop(version->pieces);
+	LP_RELEASE(&process->versions);
+}
+
+void lp_timeline_free(struct lp_timeline *timeline)
+{
+	if (!timeline)
+		return;
+	LP_EACH(process, &timeline->processes.values)
+		release_process(*process);
+	LP_EACH(thread, &timeline->threads.values)
+		LP_RELEASE(&((struct thread *)*thread)->names);
+	lp_map_release(&timeline->processes);
+	lp_map_release(&timeline->threads);
+	free(timeline);
+}
+
+static uint64_t space_key(int32_t pid, uint8_t cpu_mode)
+{
+	if (cpu_mode == PERF_RECORD_MISC_CPUMODE_UNKNOWN)
+		cpu_mode = PERF_RECORD_MISC_USER;
+	return (uint64_t)cpu_mode << 32 | (cpu_mode == PERF_RECORD_MISC_KERNEL ? 0 : (uint32_t)pid);
+}
+
+static struct process *find_process(const struct lp_timeline *timeline, int32_t pid, uint8_t cpu_mode)
+{
+	uint64_t key = space_key(pid, cpu_mode);
+
+	return lp_map_find(&timeline->processes, &key, sizeof(key));
+}
+
+static struct process *need_process(struct lp_timeline *timeline, int32_t pid, uint8_t cpu_mode)
+{
+	uint64_t key = space_key(pid, cpu_mode);
+
+	return lp_map_insert(&timeline->processes, &key, sizeof(key), NULL);
+}
+
+/* How many entries of a history had begun at a time. */
+static size_t count_begun(const void *entries, size_t count, size_t entry_size, uint64_t time)
+{
+	size_t low = 0, high = count;
+
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+
+		if (*(const uint64_t *)((const char *)entries + middle * entry_size) <= time)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+#define COUNT_BEGUN(history, time) count_begun((history)->items, (history)->count, sizeof(*(history)->items), time)
+
+static struct lp_piece *latest_pieces(const struct process *process)
+{
+	return process && process->versions.count ? process->versions.items[process->versions.count - 1].pieces : NULL;
+}
+
+/* It takes the reference. A version that lasted no time at all gives way. */
+static void start_version(struct lp_timeline *timeline, struct process *process, struct lp_piece *pieces)
+{
+	if (process->versions.count && process->versions.items[process->versions.count - 1].since == timeline->now)
+		lp_pieces_drop(process->versions.items[--process->versions.count].pieces);
+	LP_PUSH(&process->versions, { timeline->now, pieces, ++timeline->version_count });
+}
+
+static struct lp_mapping mapping_of(const struct lp_timeline *timeline, const struct lp_change *change)
+{
+	if (change->kind == LP_CHANGE_UNMAP)
+		return (struct lp_mapping){ .runtime_start = change->runtime_start,
+					    .runtime_end = change->runtime_start + change->size };
+	return lp_symbolizer_map(timeline->symbolizer, &(struct lp_mmap){
+							       .header = timeline->header,
+							       .path = change->name,
+							       .build_id = change->build_id,
+							       .runtime_start = change->runtime_start,
+							       .size = change->size,
+							       .page_offset = change->file_offset,
+							       .pid = change->pid,
+							       .cpu_mode = change->cpu_mode,
+							       .is_data = change->is_data,
+							       .is_symbol = change->is_symbol,
+						       });
+}
+
+/* A mapping of free addresses joins the current version, which spares a copy of the path to it. */
+static void apply_map(struct lp_timeline *timeline, const struct lp_change *change)
+{
+	struct lp_mapping mapping = mapping_of(timeline, change);
+
+	if (mapping.runtime_start >= mapping.runtime_end)
+		return;
+	struct process *process = need_process(timeline, change->pid, change->cpu_mode);
+
+	if (!process->versions.count ||
+	    lp_pieces_overlap(latest_pieces(process), mapping.runtime_start, mapping.runtime_end))
+		start_version(timeline, process, lp_pieces_share(latest_pieces(process)));
+	struct version *current = &process->versions.items[process->versions.count - 1];
+
+	current->pieces = lp_pieces_map(current->pieces, &mapping, timeline->now);
+}
+
+static void start_process(struct lp_timeline *timeline, int32_t pid, struct lp_piece *pieces)
+{
+	struct process *process = need_process(timeline, pid, PERF_RECORD_MISC_USER);
+
+	process->born_at = timeline->now;
+	start_version(timeline, process, pieces);
+}
+
+static struct thread *note_thread(struct lp_timeline *timeline, const struct lp_change *change)
+{
+	struct thread *thread = lp_map_insert(&timeline->threads, &change->tid, sizeof(change->tid), NULL);
+
+	thread->pid = change->pid;
+	thread->has_exited = change->kind == LP_CHANGE_EXIT;
+	thread->changed_at = timeline->now;
+	return thread;
+}
+
+static void name_thread(struct lp_timeline *timeline, const struct lp_change *change, const char *comm)
+{
+	struct thread *thread = note_thread(timeline, change);
+
+	LP_PUSH(&thread->names, { timeline->now, comm });
+}
+
+static void apply_fork(struct lp_timeline *timeline, const struct lp_change *change)
+{
+	const struct process *parent = find_process(timeline, change->parent_pid, PERF_RECORD_MISC_USER);
+
+	name_thread(timeline, change, lp_timeline_comm(timeline, change->parent_tid, timeline->now));
+	if (change->tid == change->pid && change->pid != change->parent_pid && change->inherits_maps)
+		start_process(timeline, change->pid, lp_pieces_share(latest_pieces(parent)));
+}
+
+void lp_timeline_apply(struct lp_timeline *timeline, const struct lp_change *change)
+{
+	timeline->now = LP_MAX(timeline->now, change->time);
+	timeline->changes_since_prune++;
+	switch (change->kind) {
+	case LP_CHANGE_MAP:
+	case LP_CHANGE_UNMAP:
+		apply_map(timeline, change);
+		break;
+	case LP_CHANGE_COMM:
+		name_thread(timeline, change, timeline->comms ? lp_map_intern(timeline->comms, change->name) : NULL);
+		if (change->is_exec)
+			start_process(timeline, change->pid, NULL);
+		break;
+	case LP_CHANGE_FORK:
+		apply_fork(timeline, change);
+		break;
+	case LP_CHANGE_EXIT:
+		note_thread(timeline, change);
+		break;
+	}
+}
+
+struct lp_space lp_timeline_space(const struct lp_timeline *timeline, int32_t pid, uint8_t cpu_mode, uint64_t time)
+{
+	/* A guest that was given by its files alone, as with --guestkallsyms, is recorded under pid 0. */
+	const struct process *process = find_process(timeline, pid, cpu_mode);
+
+	if (!process && cpu_mode == PERF_RECORD_MISC_GUEST_KERNEL)
+		process = find_process(timeline, 0, cpu_mode);
+	size_t begun = process ? COUNT_BEGUN(&process->versions, time) : 0;
+
+	if (!begun)
+		return (struct lp_space){ .time = time };
+	return (struct lp_space){ process->versions.items[begun - 1].pieces, time,
+				  process->versions.items[begun - 1].number };
+}
+
+const char *lp_timeline_comm(const struct lp_timeline *timeline, int32_t tid, uint64_t time)
+{
+	const struct thread *thread = lp_map_find(&timeline->threads, &tid, sizeof(tid));
+	size_t begun = thread ? COUNT_BEGUN(&thread->names, time) : 0;
+
+	return begun ? thread->names.items[begun - 1].comm : NULL;
+}
+
+#define DROP_FIRST(history, dropped)                            \
+	memmove((history)->items, (history)->items + (dropped), \
+		((history)->count -= (dropped)) * sizeof(*(history)->items))
+
+/* A thread that calls exec takes over its leader's tid, and its own ends without an EXIT record. */
+static bool is_gone(const struct thread *thread, int32_t tid, const struct process *process, uint64_t time)
+{
+	uint64_t long_ago = time - LP_MIN(time, (uint64_t)EXIT_GRACE);
+
+	if (thread->has_exited)
+		return thread->changed_at < long_ago;
+	return process && tid != thread->pid && thread->changed_at < process->born_at && process->born_at < long_ago;
+}
+
+static void prune_threads(struct lp_timeline *timeline, uint64_t time)
+{
+	struct lp_map kept = LP_MAP_OF(struct thread);
+
+	LP_EACH(value, &timeline->threads.values) {
+		struct thread *thread = *value;
+		const int32_t *tid = lp_map_key(&timeline->threads, thread, NULL);
+		struct process *process = find_process(timeline, thread->pid, PERF_RECORD_MISC_USER);
+		size_t begun = COUNT_BEGUN(&thread->names, time);
+
+		if (process)
+			process->has_threads = true;
+		if (is_gone(thread, *tid, process, time)) {
+			LP_RELEASE(&thread->names);
+			continue;
+		}
+		if (process)
+			process->has_live_threads = true;
+		if (begun > 1)
+			DROP_FIRST(&thread->names, begun - 1);
+		*(struct thread *)lp_map_insert(&kept, tid, sizeof(*tid), NULL) = *thread;
+	}
+	lp_map_release(&timeline->threads);
+	timeline->threads = kept;
+}
+
+static void prune_processes(struct lp_timeline *timeline, uint64_t time)
+{
+	struct lp_map kept = LP_MAP_OF(struct process);
+
+	LP_EACH(value, &timeline->processes.values) {
+		struct process *process = *value;
+		size_t begun = COUNT_BEGUN(&process->versions, time);
+
+		if (process->has_threads && !process->has_live_threads) {
+			release_process(process);
+			continue;
+		}
+		for (size_t i = 0; i + 1 < begun; i++)
+			lp_pieces_drop(process->versions.items[i].pieces);
+		if (begun > 1)
+			DROP_FIRST(&process->versions, begun - 1);
+		process->has_threads = process->has_live_threads = false;
+		*(struct process *)lp_map_insert(&kept, lp_map_key(&timeline->processes, process, NULL),
+						 sizeof(uint64_t), NULL) = *process;
+	}
+	lp_map_release(&timeline->processes);
+	timeline->processes = kept;
+}
+
+void lp_timeline_prune(struct lp_timeline *timeline, uint64_t time)
+{
+	/* A pass costs as much as there are threads, so it waits until changes have paid for it. */
+	if (timeline->changes_since_prune < LP_MAX((size_t)PRUNE_AFTER_CHANGES, timeline->threads.values.count / 4))
+		return;
+	timeline->changes_since_prune = 0;
+	prune_threads(timeline, time);
+	prune_processes(timeline, time);
+}

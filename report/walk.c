@@ -1,0 +1,207 @@
+/* The second pass: workers take batches of samples, by the chunk or in time order, and visit their hits. */
+#include "history.h"
+#include "merge.h"
+#include "worker.h"
+
+#include <time.h>
+
+enum { PROGRESS_DELAY_MS = 500, PROGRESS_INTERVAL_MS = 100 };
+
+struct walk {
+	struct lp_analysis *analysis;
+	struct lp_visitor *visitor;
+	struct lp_source_chunks chunks;
+	struct lp_merge *merge; /* NULL where the order does not matter */
+
+	pthread_mutex_t supply_lock;
+	uint64_t batches_taken, bytes_taken, total_bytes, next_progress_ms;
+
+	pthread_mutex_t turn_lock;
+	pthread_cond_t turn_changed;
+	uint64_t batches_committed;
+	struct lp_error *failure; /* the first */
+};
+
+struct walker {
+	struct walk *walk;
+	struct lp_worker *worker;
+	pthread_t thread;
+	uint64_t batch; /* its number */
+	const struct lp_source_chunk *chunk;
+	struct lp_deliveries deliveries;
+};
+
+static uint64_t now_ms(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
+	return now.tv_sec * 1000ULL + now.tv_nsec / 1000000;
+}
+
+/* A visitor that commits is printing, which shows progress by itself. */
+static void show_progress(struct walk *walk, uint64_t done)
+{
+	if (walk->visitor->commit || (done < walk->total_bytes && now_ms() < walk->next_progress_ms))
+		return;
+	walk->next_progress_ms = now_ms() + PROGRESS_INTERVAL_MS;
+	lp_progress(walk->analysis->options.notices, "reading hits", done, walk->total_bytes);
+}
+
+static void count_bytes(struct walk *walk, uint64_t bytes)
+{
+	if ((walk->bytes_taken + bytes) / LP_SHED_INTERVAL != walk->bytes_taken / LP_SHED_INTERVAL)
+		LP_EACH(source, &walk->analysis->sources)
+			lp_capture_shed_pages((*source)->capture);
+	walk->bytes_taken += bytes;
+	if (walk->bytes_taken < walk->total_bytes)
+		show_progress(walk, walk->bytes_taken);
+}
+
+static bool take_batch(struct walker *walker)
+{
+	struct walk *walk = walker->walk;
+	bool has_batch;
+
+	pthread_mutex_lock(&walk->supply_lock);
+	walker->batch = walk->batches_taken++;
+	if (walk->merge) {
+		count_bytes(walk, lp_merge_next(walk->merge, &walker->deliveries));
+		has_batch = walker->deliveries.count;
+	} else if ((has_batch = walker->batch < walk->chunks.count)) {
+		walker->chunk = &walk->chunks.items[walker->batch];
+		count_bytes(walk, walker->chunk->chunk->records.size);
+	}
+	pthread_mutex_unlock(&walk->supply_lock);
+	return has_batch;
+}
+
+static struct lp_error *visit_chunk(struct walker *walker)
+{
+	const struct lp_source *source = walker->chunk->source;
+	struct lp_cursor records = { .rest = walker->chunk->chunk->records, .swap = source->header->swap };
+	struct lp_delivery delivery = { .source = source };
+	struct lp_timed_record sample;
+
+	while (lp_chunk_next_sample(walker->chunk->chunk, &records, &sample)) {
+		delivery.record = sample.record;
+		delivery.position = sample.position;
+		LP_TRY(lp_worker_deliver(walker->worker, &delivery, walker->walk->visitor));
+	}
+	return NULL;
+}
+
+static struct lp_error *visit_deliveries(struct walker *walker)
+{
+	LP_EACH(delivery, &walker->deliveries)
+		LP_TRY(lp_worker_deliver(walker->worker, delivery, walker->walk->visitor));
+	return NULL;
+}
+
+/* Commits the batch in its turn. False once any worker has failed. */
+static bool finish_batch(struct walker *walker, struct lp_error *err)
+{
+	struct walk *walk = walker->walk;
+	struct lp_visitor *visitor = walk->visitor;
+
+	pthread_mutex_lock(&walk->turn_lock);
+	while (visitor->commit && !walk->failure && walk->batches_committed != walker->batch)
+		pthread_cond_wait(&walk->turn_changed, &walk->turn_lock);
+	if (visitor->commit && !walk->failure && !err)
+		err = visitor->commit(visitor, walker->worker->index);
+	if (walk->failure)
+		lp_error_free(err);
+	else
+		walk->failure = err;
+	bool goes_on = !walk->failure;
+
+	walk->batches_committed++;
+	pthread_cond_broadcast(&walk->turn_changed);
+	pthread_mutex_unlock(&walk->turn_lock);
+	return goes_on;
+}
+
+static void *run_walker(void *argument)
+{
+	struct walker *walker = argument;
+
+	while (take_batch(walker))
+		if (!finish_batch(walker, walker->walk->merge ? visit_deliveries(walker) : visit_chunk(walker)))
+			break;
+	LP_RELEASE(&walker->deliveries);
+	lp_arena_release(&walker->deliveries.arena);
+	return NULL;
+}
+
+/* The caller's thread is the first walker. Where no more threads can be had, fewer do the work. */
+static void run_walkers(struct walk *walk, size_t count)
+{
+	LP_SCOPED_FREE struct walker *walkers = lp_alloc(count, sizeof(*walkers));
+	size_t started = 1;
+
+	for (size_t i = 0; i < count; i++)
+		walkers[i] = (struct walker){ .walk = walk, .worker = walk->analysis->workers.items[i] };
+	while (started < count && pthread_create(&walkers[started].thread, NULL, run_walker, &walkers[started]) == 0)
+		started++;
+	run_walker(&walkers[0]);
+	while (--started)
+		pthread_join(walkers[started].thread, NULL);
+}
+
+static bool needs_merge(const struct lp_analysis *analysis, const struct lp_visitor *visitor)
+{
+	LP_EACH(source, &analysis->sources)
+		if (lp_history_is_needed(*source))
+			return true;
+	return visitor->needs_time_order || visitor->commit;
+}
+
+static struct lp_error *walk_once(struct lp_analysis *analysis, struct lp_visitor *visitor)
+{
+	struct walk walk = {
+		.analysis = analysis,
+		.visitor = visitor,
+		.supply_lock = PTHREAD_MUTEX_INITIALIZER,
+		.next_progress_ms = now_ms() + PROGRESS_DELAY_MS,
+		.turn_lock = PTHREAD_MUTEX_INITIALIZER,
+		.turn_changed = PTHREAD_COND_INITIALIZER,
+	};
+
+	if (visitor->begin)
+		LP_TRY(visitor->begin(visitor, analysis));
+	lp_source_chunks_list(analysis, &walk.chunks);
+	LP_EACH(listed, &walk.chunks)
+		walk.total_bytes += listed->chunk->records.size;
+	if (needs_merge(analysis, visitor))
+		walk.merge = lp_merge_new(analysis, &walk.chunks);
+	run_walkers(&walk, visitor->needs_time_order ? 1 : analysis->workers.count);
+	show_progress(&walk, walk.total_bytes);
+	lp_merge_free(walk.merge);
+	LP_RELEASE(&walk.chunks);
+	return walk.failure || !visitor->end ? walk.failure : visitor->end(visitor);
+}
+
+static struct lp_error *resolve_addresses(struct lp_visitor *visitor, struct lp_hit *hit, unsigned int worker)
+{
+	lp_hit_stack(hit);
+	lp_hit_branches(hit);
+	return NULL;
+}
+
+/* A catalog names the files of its sites in advance. */
+static bool may_meet_new_files(const struct lp_analysis *analysis)
+{
+	LP_EACH(event, &analysis->events)
+		if (!(*event)->probe || (*event)->sample_type & (PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_STACK_USER))
+			return analysis->options.symbols.lines;
+	return false;
+}
+
+struct lp_error *lp_analysis_walk(struct lp_analysis *analysis, struct lp_visitor *visitor)
+{
+	/* How a source file is spelled depends on which others are known, so whoever prints as it goes needs them all.
+	 */
+	if (visitor->commit && may_meet_new_files(analysis))
+		LP_TRY(walk_once(analysis, &(struct lp_visitor){ .visit = resolve_addresses }));
+	return walk_once(analysis, visitor);
+}
