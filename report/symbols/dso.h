@@ -134,3 +134,6 @@ struct lp_linked_symbol lp_jit_symbol(const struct lp_dso_state *dso, uint64_t o
 
 /* Whether the kernel that runs here is the one that the dso's capture ran on. */
 bool lp_dso_ran_on_this_kernel(const struct lp_dso_state *dso);
+
+/* Whether a kernel or a module is the very build that is loaded here. */
+bool lp_dso_is_running_here(const struct lp_dso_state *dso);

@@ -3,8 +3,14 @@
  * referred to afterwards: 0 is none, 1 introduces a new one, and N + 2 is the Nth that was introduced.
  */
 #include "kept.h"
+#include "../core.h"
 
 enum { VERSION = 1, NONE = 0, INTRODUCED = 1, FIRST_REFERENCE = 2 };
+
+struct lp_symbolizer *lp_analysis_symbolizer(const struct lp_analysis *analysis)
+{
+	return analysis->symbolizer;
+}
 
 struct encoder {
 	struct lp_text *out;
@@ -106,8 +112,13 @@ static struct places sorted_places(const struct lp_map *map)
 	return places;
 }
 
-void lp_kept_encode(struct lp_dso_state *dso, struct lp_text *out)
+bool lp_kept_encode(struct lp_dso_state *dso, struct lp_text *out)
 {
+	/* What a missing file would have said is left open, for a machine that has it. */
+	bool has_answers = dso->binary || dso->kallsyms || dso->jit_names.count || dso->kept_descriptions.values.count;
+
+	if (!has_answers)
+		return false;
 	struct encoder encoder = { out, LP_MAP_OF(size_t) };
 	LP_SCOPED_FREE struct places places = sorted_places(&dso->places), rows = sorted_places(&dso->rows);
 	LP_SCOPED(lp_text) key = { 0 };
@@ -131,6 +142,7 @@ void lp_kept_encode(struct lp_dso_state *dso, struct lp_text *out)
 		write_row(&encoder, lp_dso_cfi(dso, place->offset));
 	}
 	lp_map_release(&encoder.references);
+	return true;
 }
 
 struct decoder {

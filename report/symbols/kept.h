@@ -5,11 +5,16 @@
 
 #define LP_SYMBOLS_SECTION "symbols"
 
+struct lp_symbolizer *lp_analysis_symbolizer(const struct lp_analysis *analysis);
+
 /* Notes which dso a section describes, in a map of struct lp_bytes by lp_dso_key(). Other sections are ignored. */
 void lp_kept_index(const struct lp_capture_section *section, struct lp_map *index, const struct lp_notices *notices);
 
 /* Takes the dso's lock. The result borrows from the bytes. */
 void lp_kept_decode(struct lp_dso_state *dso, struct lp_bytes untrusted);
 
-/* Everything that has been asked about the dso, with lines whether or not they were. No resolver may be at work. */
-void lp_kept_encode(struct lp_dso_state *dso, struct lp_text *out);
+/*
+ * Everything that has been asked about the dso, with lines whether or not they were; false if there is nothing to keep.
+ * No resolver may be at work.
+ */
+bool lp_kept_encode(struct lp_dso_state *dso, struct lp_text *out);

@@ -27,8 +27,10 @@ static char *module_name(const struct lp_dso_state *dso)
 	return dso->kind == LP_DSO_MODULE ? lp_strndup(name, strcspn(name, "]")) : NULL;
 }
 
-static bool is_running_here(const struct lp_dso_state *dso, const char *module)
+bool lp_dso_is_running_here(const struct lp_dso_state *dso)
 {
+	LP_SCOPED_FREE char *module = module_name(dso);
+
 	if (dso->dso.is_guest)
 		return false;
 	if (!dso->dso.build_id.size)
@@ -39,12 +41,12 @@ static bool is_running_here(const struct lp_dso_state *dso, const char *module)
 	return lp_build_id_matches(&dso->dso.build_id, &running);
 }
 
-static const struct lp_kallsyms *kallsyms_for(struct lp_dso_state *dso, const char *module)
+static const struct lp_kallsyms *kallsyms_for(struct lp_dso_state *dso)
 {
 	struct lp_symbolizer *symbolizer = dso->symbolizer;
 	struct lp_kallsyms_file *file = dso->dso.is_guest ? &symbolizer->guest_kallsyms : &symbolizer->kallsyms;
 
-	if (!named_kallsyms(dso) && !is_running_here(dso, module))
+	if (!named_kallsyms(dso) && !lp_dso_is_running_here(dso))
 		return NULL;
 	pthread_mutex_lock(&symbolizer->lock);
 	if (!file->was_read)
@@ -63,7 +65,7 @@ static bool is_of_module(const struct lp_kernel_symbol *symbol, const char *modu
 static bool attach_kallsyms(struct lp_dso_state *dso)
 {
 	LP_SCOPED_FREE char *module = module_name(dso);
-	const struct lp_kallsyms *kallsyms = kallsyms_for(dso, module);
+	const struct lp_kallsyms *kallsyms = kallsyms_for(dso);
 
 	if (!kallsyms)
 		return false;

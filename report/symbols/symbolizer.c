@@ -233,6 +233,8 @@ static void dso_set_up(struct lp_dso_state *dso, const struct lp_mmap *mmap, con
 	dso->anchor = dso->kind == LP_DSO_KERNEL ? lp_arena_strdup(&dso->arena, anchor_of(mmap)) : NULL;
 	dso->runtime_base = mmap->runtime_start - start_offset(mmap, dso->kind);
 	dso->size = mmap->size;
+	dso->reach = listed ? listed->reach : NULL;
+	dso->root = listed ? listed->root : NULL;
 }
 
 static struct lp_dso_state *dso_of(struct lp_symbolizer *symbolizer, const struct lp_mmap *mmap)

@@ -1,11 +1,9 @@
 /* Turns each sample's registers and stack dump into a callchain on its way to the file. */
-#include "../payload.h"
-#include "../timeline.h"
-#include "unwinder.h"
+#include "../worker.h"
 
 #define USER_STATE (PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER)
 
-enum { BATCH_SIZE = 64 << 10 };
+enum { BATCH_SIZE = 64 << 10, KERNEL_MAX_STACK = 127 };
 
 struct unwinding {
 	struct lp_sink sink; /* the way in, through the ordering sink to `ordered` */
@@ -27,16 +25,6 @@ struct unwinding {
 	struct lp_callchain chain;
 	struct lp_text batch;
 };
-
-struct sample_space {
-	struct lp_address_space address_space;
-	struct lp_space space;
-};
-
-static const struct lp_mapping *find_mapping(struct lp_address_space *space, uint64_t runtime_address)
-{
-	return lp_space_find(&((struct sample_space *)space)->space, runtime_address);
-}
 
 static struct unwinding *behind_ordering(struct lp_sink *ordered)
 {
@@ -64,10 +52,13 @@ static struct lp_error *begin_ordered(struct lp_sink *ordered, const struct lp_c
 	LP_EACH(event, &header->events) {
 		struct perf_event_attr *attr = &LP_PUSH(&it->amended.events, *event)->attr;
 
-		if (has_dump(attr)) {
-			attr->sample_type &= ~USER_STATE;
-			attr->sample_regs_user = attr->sample_stack_user = attr->exclude_callchain_user = 0;
-		}
+		if (!has_dump(attr))
+			continue;
+		/* Readers take a callchain of just the kernel's greatest length for one that was cut. */
+		if (attr->exclude_callchain_user)
+			attr->sample_max_stack = UINT16_MAX;
+		attr->sample_type &= ~USER_STATE;
+		attr->sample_regs_user = attr->sample_stack_user = attr->exclude_callchain_user = 0;
 	}
 	return it->next->begin(it->next, &it->amended);
 }
@@ -98,15 +89,16 @@ static void add_skipped_caller(struct unwinding *it, struct lp_address_space *sp
 	LP_PUSH(chain, 0);
 	memmove(chain->items + at + 1, chain->items + at, (chain->count - 1 - at) * sizeof(*chain->items));
 	chain->items[at] = caller;
+	if (chain->count - 2 == KERNEL_MAX_STACK)
+		LP_PUSH(chain, PERF_CONTEXT_USER);
 }
 
 static void make_callchain(struct unwinding *it, const struct lp_sample *sample)
 {
 	const struct lp_origin *origin = &sample->origin;
 	const struct lp_catalog_event *event = it->payloads->layouts[origin->event].catalog_event;
-	struct sample_space space = {
-		{ find_mapping }, lp_timeline_space(it->timeline, origin->pid, PERF_RECORD_MISC_USER, origin->time)
-	};
+	struct lp_unwinder_space space =
+		lp_unwinder_space(lp_timeline_space(it->timeline, origin->pid, PERF_RECORD_MISC_USER, origin->time));
 	struct lp_stack_dump dump = {
 		.arch = it->arch,
 		.register_mask = sample->register_mask,
@@ -118,7 +110,7 @@ static void make_callchain(struct unwinding *it, const struct lp_sample *sample)
 	it->chain.count = 0;
 	if (event && event->is_helper) {
 		if (origin->cpu_mode == PERF_RECORD_MISC_USER)
-			lp_returns_enter(it->returns, origin->tid, &space.address_space, &dump);
+			lp_returns_enter(it->returns, origin->tid, &space.interface, &dump);
 		return;
 	}
 	for (size_t i = 0; i < sample->callchain.count; i++)
@@ -126,9 +118,9 @@ static void make_callchain(struct unwinding *it, const struct lp_sample *sample)
 	if (sample->register_abi != PERF_SAMPLE_REGS_ABI_64)
 		return;
 	if (it->header->events.items[origin->event].attr.exclude_callchain_user)
-		lp_unwind(it->resolver, &space.address_space, &dump, &it->chain);
+		lp_unwind(it->resolver, &space.interface, &dump, &it->chain);
 	else
-		add_skipped_caller(it, &space.address_space, &dump);
+		add_skipped_caller(it, &space.interface, &dump);
 }
 
 static void add_between(struct lp_text *out, const uint8_t *from, const uint8_t *to)

@@ -1,0 +1,99 @@
+/* Puts an annotation together: the hits, the source around them, and the instructions. */
+#include "../symbols/code.h"
+#include "annotation.h"
+
+static void lp_annotation_release(struct lp_annotation *annotation)
+{
+	LP_EACH(function, &annotation->functions) {
+		LP_EACH(line, &(*function)->lines) {
+			LP_EACH(field, &(*line)->fields)
+				LP_RELEASE(&field->values);
+			LP_RELEASE(&(*line)->fields);
+		}
+		LP_RELEASE(&(*function)->lines);
+		LP_RELEASE(&(*function)->addresses);
+		LP_RELEASE(&(*function)->instructions);
+	}
+	LP_RELEASE(&annotation->functions);
+	lp_capture_sources_free(annotation->sources);
+	lp_map_release(&annotation->by_function);
+	lp_map_release(&annotation->by_line);
+	lp_map_release(&annotation->by_address);
+	lp_map_release(&annotation->by_value);
+	lp_arena_release(&annotation->arena);
+}
+LP_DEFINE_SCOPED_VALUE(lp_annotation)
+
+static void find_source(struct lp_annotation *annotation, struct lp_annotated_function *function)
+{
+	const struct lp_frame *frame = &function->frame;
+
+	function->source = frame->file ? lp_capture_sources_find(annotation->sources, frame->file) : NULL;
+	if (!function->source)
+		return;
+	int64_t built = lp_dso_modified(frame->function->dso);
+
+	function->first_line = lp_frame_first_line(frame);
+	function->last_line = lp_source_function_end(function->source, function->first_line,
+						     function->lines.items[function->lines.count - 1]->line);
+	function->is_source_newer = built && function->source->modified > built;
+}
+
+bool lp_next_shown_line(const struct lp_annotated_function *function, struct lp_shown_line *line)
+{
+	size_t tally = line->end_tally;
+	uint64_t number = LP_MAX(line->has_started ? line->number + 1ULL : 0, function->first_line);
+
+	while (number <= function->last_line && number <= (function->source ? function->source->lines.count : 0) &&
+	       !lp_source_line(function->source, number))
+		number++;
+	if (number > function->last_line || !lp_source_line(function->source, number))
+		number = UINT64_MAX;
+	if (tally < function->lines.count)
+		number = LP_MIN(number, function->lines.items[tally]->line);
+	if (number == UINT64_MAX)
+		return false;
+	*line = (struct lp_shown_line){ number, lp_source_line(function->source, number), 0, tally, tally, true };
+	for (; line->end_tally < function->lines.count && function->lines.items[line->end_tally]->line == number;
+	     line->end_tally++)
+		line->hits += function->lines.items[line->end_tally]->hits;
+	return true;
+}
+
+static struct lp_error *nothing_to_annotate(const char *function)
+{
+	struct lp_error *err = function ? lp_error_new(LP_NOT_FOUND, "no hit is in a function called '%s'", function)
+					: lp_error_new(LP_NOT_FOUND, "no hit is in a known function");
+
+	return lp_error_hint(err, "`lineprobe report -s dso,sym` lists where the hits are");
+}
+
+struct lp_error *lp_annotate(struct lp_analysis *analysis, const struct lp_annotate_options *options,
+			     struct lp_text *out)
+{
+	LP_SCOPED(lp_annotation) annotation = {
+		.options = options,
+		.sources = lp_capture_sources_new(analysis, options->source_search),
+		.by_function = LP_MAP_OF(struct lp_annotated_function),
+		.by_line = LP_MAP_OF(struct lp_line_tally),
+		.by_address = LP_MAP_OF(struct lp_address_tally),
+		.by_value = LP_MAP_OF(struct lp_value_count),
+	};
+
+	LP_TRY(lp_annotation_gather(&annotation, analysis));
+	if (!annotation.functions.count)
+		return nothing_to_annotate(options->function);
+	LP_EACH(it, &annotation.functions) {
+		struct lp_annotated_function *function = *it;
+		/* Without lines, the instructions are all there is to show. */
+		bool wants_instructions = options->with_instructions || !function->frame.file;
+		LP_SCOPED(lp_error) *err = wants_instructions ? lp_annotation_disassemble(&annotation, function) : NULL;
+
+		find_source(&annotation, function);
+		if (err)
+			lp_notice(options->notices, LP_WARNING, "no instructions for %s: %s",
+				  function->frame.function->name, err->message);
+	}
+	(options->as_json ? lp_annotation_json : lp_annotation_text)(&annotation, out);
+	return NULL;
+}

@@ -1,0 +1,80 @@
+/* What annotate gathers, and its printed forms. */
+#pragma once
+
+#include "internal/base/map.h"
+#include "internal/report/annotate.h"
+#include "internal/report/pack.h"
+
+enum { LP_COMMONEST_VALUES = 3 };
+
+struct lp_value_count {
+	struct lp_value value;
+	uint64_t count;
+};
+
+struct lp_field_tally {
+	const char *name;
+	LP_VECTOR(struct lp_value_count *) values; /* commonest first */
+	bool is_partial;			   /* some values came after the limit, and were not counted */
+};
+
+/* The hits of one event on one line. */
+struct lp_line_tally {
+	unsigned int line; /* 0 for hits that have none */
+	const struct lp_event *event;
+	uint64_t hits;
+	LP_VECTOR(struct lp_field_tally) fields;
+};
+
+struct lp_address_tally {
+	const struct lp_location *location;
+	uint64_t hits;
+};
+
+struct lp_annotated_instruction {
+	const struct lp_function *symbol;
+	uint64_t address, hits;
+	const char *text;
+	const char *target; /* symbol+offset of a direct call or jump, or NULL */
+	const char *file;   /* NULL if it has no line */
+	unsigned int line;
+};
+
+/* One function's hits in one file. Probes share a listing, and each other event has its own. */
+struct lp_annotated_function {
+	struct lp_frame frame;	      /* of the hit with the lowest line */
+	const struct lp_event *event; /* NULL for probes */
+	uint64_t hits;
+	LP_VECTOR(struct lp_line_tally *) lines;	/* by line, then by event */
+	LP_VECTOR(struct lp_address_tally *) addresses; /* by address */
+	const struct lp_source *source;			/* NULL if it was not found */
+	unsigned int first_line, last_line;		/* to show */
+	bool is_source_newer;
+	LP_VECTOR(struct lp_annotated_instruction) instructions;
+};
+
+struct lp_annotation {
+	const struct lp_annotate_options *options;
+	LP_VECTOR(struct lp_annotated_function *) functions; /* busiest first */
+	struct lp_capture_sources *sources;
+	struct lp_map by_function, by_line, by_address, by_value;
+	struct lp_arena arena;
+};
+
+struct lp_error *lp_annotation_gather(struct lp_annotation *annotation, struct lp_analysis *analysis);
+struct lp_error *lp_annotation_disassemble(struct lp_annotation *annotation, struct lp_annotated_function *function);
+
+void lp_annotation_text(const struct lp_annotation *annotation, struct lp_text *out);
+void lp_annotation_json(const struct lp_annotation *annotation, struct lp_text *out);
+
+/* Steps through the lines to show: those of the function that have text, and any that has hits. */
+struct lp_shown_line {
+	unsigned int number;
+	const char *text; /* or NULL */
+	uint64_t hits;
+	size_t first_tally, end_tally; /* among the function's lines */
+	bool has_started;
+};
+
+bool lp_next_shown_line(const struct lp_annotated_function *function,
+			struct lp_shown_line *line); /* from a zeroed one */

@@ -1,0 +1,167 @@
+/* Counts hits by function, line, address and value. */
+#include "annotation.h"
+
+#include <fnmatch.h>
+
+enum { MAX_VALUES_OF_A_FIELD = 1 << 16 };
+
+struct gathering {
+	struct lp_visitor visitor;
+	struct lp_annotation *annotation;
+	struct lp_text key;
+};
+
+static bool is_asked_for(const struct lp_function *function, const char *name)
+{
+	return function && (strcmp(function->name, name) == 0 || fnmatch(name, function->name, 0) == 0);
+}
+
+/* A probe is about the function that it names, even an inlined one; a sample is about the one that was running. */
+static const struct lp_frame *frame_to_annotate(const struct lp_hit *hit, const struct lp_location *location,
+						const char *name)
+{
+	const struct lp_frame *outermost = &location->frames[location->frame_count - 1];
+
+	if (!name)
+		return hit->event->probe ? location->frames : outermost;
+	for (const struct lp_frame *frame = location->frames; frame <= outermost; frame++)
+		if (is_asked_for(frame->function, name))
+			return frame;
+	return is_asked_for(location->symbol, name) ? outermost : NULL;
+}
+
+static struct lp_annotated_function *function_of(struct gathering *gathering, const struct lp_frame *frame,
+						 const struct lp_event *event)
+{
+	/* Its inlined and out-of-line copies are one function here. */
+	const struct lp_function *function = frame->function;
+	uint64_t identity[] = { (uintptr_t)function->dso, (uintptr_t)frame->file, (uintptr_t)event,
+				function->line ?: function->link_address };
+	struct lp_text *key = &gathering->key;
+	bool is_new;
+
+	key->size = 0;
+	lp_text_bytes(key, identity, sizeof(identity));
+	lp_text_add(key, function->name);
+	struct lp_annotated_function *annotated =
+		lp_map_insert(&gathering->annotation->by_function, key->data, key->size, &is_new);
+
+	if (is_new)
+		LP_PUSH(&gathering->annotation->functions, annotated);
+	if (is_new || frame->line < annotated->frame.line)
+		annotated->frame = *frame;
+	annotated->event = event;
+	return annotated;
+}
+
+static void count_value(struct gathering *gathering, struct lp_line_tally *line, const struct lp_value *value)
+{
+	struct lp_annotation *annotation = gathering->annotation;
+	struct lp_field_tally *field = NULL;
+	struct lp_text *key = &gathering->key;
+
+	LP_EACH(known, &line->fields)
+		if (strcmp(known->name, value->name) == 0)
+			field = known;
+	field = field ?: LP_PUSH(&line->fields, { .name = lp_arena_strdup(&annotation->arena, value->name) });
+	key->size = 0;
+	lp_text_bytes(key, &field->name, sizeof(field->name)); /* the copy's address stands for the line's field */
+	lp_value_key(key, value);
+	struct lp_value_count *counted = lp_map_find(&annotation->by_value, key->data, key->size);
+
+	if (!counted && field->values.count < MAX_VALUES_OF_A_FIELD) {
+		counted = *LP_PUSH(&field->values, lp_map_insert(&annotation->by_value, key->data, key->size, NULL));
+		counted->value = lp_value_copy(&annotation->arena, value);
+	}
+	if (counted)
+		counted->count++;
+	field->is_partial |= !counted;
+}
+
+static void count_line(struct gathering *gathering, struct lp_annotated_function *function, unsigned int number,
+		       struct lp_hit *hit)
+{
+	uint64_t key[] = { (uintptr_t)function, (uintptr_t)hit->event, number };
+	struct lp_line_tally *line = lp_map_insert(&gathering->annotation->by_line, key, sizeof(key), NULL);
+	const struct lp_value *fields = lp_hit_fields(hit);
+
+	if (!line->hits++)
+		LP_PUSH(&function->lines, line);
+	line->line = number;
+	line->event = hit->event;
+	for (size_t i = 0; i < fields->length; i++)
+		count_value(gathering, line, &fields->items[i]);
+}
+
+static struct lp_error *visit(struct lp_visitor *visitor, struct lp_hit *hit, unsigned int worker)
+{
+	struct gathering *gathering = (struct gathering *)visitor;
+	const struct lp_location *location = lp_hit_location(hit);
+	const struct lp_frame *frame = frame_to_annotate(hit, location, gathering->annotation->options->function);
+
+	if (!frame || !frame->function)
+		return NULL;
+	struct lp_annotated_function *function = function_of(gathering, frame, hit->event->probe ? NULL : hit->event);
+	const void *key[] = { function, location };
+	struct lp_address_tally *address = lp_map_insert(&gathering->annotation->by_address, key, sizeof(key), NULL);
+
+	if (!address->hits++)
+		LP_PUSH(&function->addresses, address);
+	address->location = location;
+	function->hits++;
+	count_line(gathering, function, frame->line, hit);
+	return NULL;
+}
+
+#define POINTEE(type, item) (*(const struct type *const *)(item))
+
+static int by_hits(const void *first, const void *second)
+{
+	const struct lp_annotated_function *a = POINTEE(lp_annotated_function, first),
+					   *b = POINTEE(lp_annotated_function, second);
+
+	return LP_COMPARE(b->hits, a->hits) ?: strcmp(a->frame.function->name, b->frame.function->name);
+}
+
+static int by_line(const void *first, const void *second)
+{
+	const struct lp_line_tally *a = POINTEE(lp_line_tally, first), *b = POINTEE(lp_line_tally, second);
+
+	return LP_COMPARE(a->line, b->line) ?: LP_COMPARE(a->event->index, b->event->index);
+}
+
+static int by_address(const void *first, const void *second)
+{
+	return LP_COMPARE(POINTEE(lp_address_tally, first)->location->address,
+			  POINTEE(lp_address_tally, second)->location->address);
+}
+
+static int by_count(const void *first, const void *second)
+{
+	const struct lp_value_count *a = POINTEE(lp_value_count, first), *b = POINTEE(lp_value_count, second);
+
+	return LP_COMPARE(b->count, a->count) ?: lp_value_compare(&a->value, &b->value);
+}
+
+static void sort_function(struct lp_annotated_function *function)
+{
+	LP_SORT(&function->lines, by_line);
+	LP_SORT(&function->addresses, by_address);
+	LP_EACH(line, &function->lines) {
+		LP_EACH(field, &(*line)->fields)
+			LP_SORT(&field->values, by_count);
+	}
+}
+
+struct lp_error *lp_annotation_gather(struct lp_annotation *annotation, struct lp_analysis *analysis)
+{
+	/* In order, so that the values that come before the limit are always the same ones. */
+	struct gathering gathering = { { .visit = visit, .needs_time_order = true }, .annotation = annotation };
+	struct lp_error *err = lp_analysis_walk(analysis, &gathering.visitor);
+
+	lp_text_release(&gathering.key);
+	LP_SORT(&annotation->functions, by_hits);
+	LP_EACH(function, &annotation->functions)
+		sort_function(*function);
+	return err;
+}

@@ -1,0 +1,171 @@
+/* Copies a capture, adding sections with the symbols and the source lines that its hits need. */
+#include "../symbols/kept.h"
+#include "sources.h"
+#include "touch.h"
+
+enum { CONTEXT_LINES = 5 };
+
+struct packing {
+	struct lp_visitor visitor;
+	struct lp_map *hit_locations; /* a set for each worker */
+	struct lp_capture_sources *sources;
+	struct lp_map wanted;		 /* struct wanted_lines, by recorded path */
+	struct lp_capture_header header; /* it owns only its sections, and its arena */
+	struct lp_pack_summary *summary;
+	const struct lp_notices *notices;
+};
+
+struct wanted_lines {
+	const struct lp_source *source;
+	bool *is_wanted; /* by line number */
+};
+
+static struct lp_error *visit(struct lp_visitor *visitor, struct lp_hit *hit, unsigned int worker)
+{
+	const struct lp_location *location = lp_hit_location(hit);
+
+	lp_hit_resolve_all(hit);
+	lp_map_insert(&((struct packing *)visitor)->hit_locations[worker], &location, sizeof(location), NULL);
+	return NULL;
+}
+
+static void want_function(struct packing *packing, const struct lp_frame *frame)
+{
+	bool is_new;
+	struct wanted_lines *lines = lp_map_insert(&packing->wanted, frame->file, strlen(frame->file), &is_new);
+
+	if (is_new && (lines->source = lp_capture_sources_find(packing->sources, frame->file)))
+		lines->is_wanted = LP_ARENA_ARRAY(&packing->header.arena, bool, lines->source->lines.count + 1);
+	if (!lines->source)
+		return;
+	uint64_t first = lp_frame_first_line(frame), last = lp_source_function_end(lines->source, first, frame->line);
+
+	for (uint64_t line = first > CONTEXT_LINES ? first - CONTEXT_LINES : 1;
+	     line <= LP_MIN(last + CONTEXT_LINES, lines->source->lines.count); line++)
+		lines->is_wanted[line] = true;
+}
+
+static void want_functions(struct packing *packing, const struct lp_map *locations)
+{
+	LP_EACH(value, &locations->values) {
+		const struct lp_location *location =
+			*(const struct lp_location *const *)lp_map_key(locations, *value, NULL);
+
+		for (size_t i = 0; i < location->frame_count; i++)
+			if (location->frames[i].file)
+				want_function(packing, &location->frames[i]);
+	}
+}
+
+static void add_section(struct packing *packing, const char *name, const struct lp_text *bytes)
+{
+	LP_PUSH(&packing->header.sections,
+		{ name, { lp_arena_copy(&packing->header.arena, bytes->data, bytes->size), bytes->size } });
+	packing->summary->added_size += bytes->size;
+}
+
+static void add_source(struct packing *packing, const char *path, const struct wanted_lines *lines)
+{
+	LP_SCOPED(lp_text) section = { 0 };
+
+	lp_write_string(&section, path);
+	for (size_t number = 1; number <= lines->source->lines.count; number++) {
+		if (!lines->is_wanted[number] || !lp_source_line(lines->source, number))
+			continue;
+		lp_write_uleb(&section, number);
+		lp_write_string(&section, lp_source_line(lines->source, number));
+		packing->summary->line_count++;
+	}
+	add_section(packing, LP_SOURCE_SECTION, &section);
+	packing->summary->source_count++;
+}
+
+static void add_sources(struct packing *packing)
+{
+	const char *missing = NULL;
+	size_t missing_count = 0;
+
+	LP_EACH(value, &packing->wanted.values) {
+		const char *path = lp_map_key(&packing->wanted, *value, NULL);
+		const struct wanted_lines *lines = *value;
+
+		if (lines->source)
+			add_source(packing, path, lines);
+		else if (!missing_count++ || strcmp(path, missing) < 0)
+			missing = path;
+	}
+	if (missing)
+		lp_notice(packing->notices, LP_NOTE,
+			  "source files not found, and so not packed: %zu, such as %s; name their folder with -s",
+			  missing_count, missing);
+}
+
+static void add_symbols(struct packing *packing, struct lp_symbolizer *symbolizer)
+{
+	LP_EACH(value, &symbolizer->dsos.values) {
+		struct lp_dso_state *dso = *value;
+		LP_SCOPED(lp_text) section = { 0 };
+
+		if (!lp_kept_encode(dso, &section))
+			continue;
+		add_section(packing, LP_SYMBOLS_SECTION, &section);
+		packing->summary->address_count += dso->places.values.count;
+		packing->summary->binary_count++;
+	}
+}
+
+/* An earlier pack's sections are left out: what they held has gone into the new ones. */
+static void copy_header(const struct lp_capture_header *from, struct lp_capture_header *to)
+{
+	*to = *from;
+	to->sections = (__typeof__(to->sections)){ 0 };
+	to->arena = (struct lp_arena){ 0 };
+	LP_EACH(section, &from->sections)
+		if (strcmp(section->name, LP_SYMBOLS_SECTION) != 0 && strcmp(section->name, LP_SOURCE_SECTION) != 0)
+			LP_PUSH(&to->sections, *section);
+}
+
+static struct lp_error *write_capture(const struct lp_capture *capture, const struct lp_capture_header *header, int fd)
+{
+	LP_SCOPED(lp_sink) *writer = lp_capture_writer_new(fd);
+
+	LP_TRY(writer->begin(writer, header));
+	LP_TRY(lp_capture_replay(capture, writer));
+	return writer->end(writer);
+}
+
+static void packing_release(struct packing *packing)
+{
+	lp_capture_sources_free(packing->sources);
+	lp_map_release(&packing->wanted);
+	LP_RELEASE(&packing->header.sections);
+	lp_arena_release(&packing->header.arena);
+	free(packing->hit_locations);
+}
+LP_DEFINE_SCOPED_VALUE(packing)
+
+struct lp_error *lp_pack(struct lp_analysis *analysis, const char *source_search, int fd,
+			 struct lp_pack_summary *summary)
+{
+	const struct lp_capture *capture = lp_analysis_capture(analysis, 0);
+	unsigned int worker_count = lp_analysis_worker_count(analysis);
+	LP_SCOPED(packing) packing = { .visitor = { .visit = visit },
+				       .hit_locations = lp_alloc(worker_count, sizeof(struct lp_map)),
+				       .sources = lp_capture_sources_new(analysis, source_search),
+				       .wanted = LP_MAP_OF(struct wanted_lines),
+				       .summary = summary,
+				       .notices = lp_analysis_symbolizer(analysis)->notices };
+	struct lp_error *err = lp_analysis_walk(analysis, &packing.visitor);
+
+	*summary = (struct lp_pack_summary){ 0 };
+	copy_header(&capture->header, &packing.header);
+	for (unsigned int worker = 0; worker < worker_count; worker++) {
+		want_functions(&packing, &packing.hit_locations[worker]);
+		lp_map_release(&packing.hit_locations[worker]);
+	}
+	if (err)
+		return err;
+	add_symbols(&packing, lp_analysis_symbolizer(analysis));
+	add_sources(&packing);
+	return write_capture(capture, &packing.header, fd);
+}
