@@ -33,6 +33,9 @@ static void start_identity(struct lp_cells *cells, const struct lp_column *colum
 struct lp_cell *lp_cell_of_value(struct lp_cells *cells, const struct lp_column *column, const struct lp_value *value)
 {
 	start_identity(cells, column, value);
+	/* Two events may spell one number differently: as two enums, or one of them in hex. */
+	if (value->kind != LP_VALUE_STRING)
+		lp_value_text(&cells->identity, value);
 	struct lp_cell *cell = lp_map_insert(&cells->by_identity, cells->identity.data, cells->identity.size, NULL);
 
 	cell->column = column;

@@ -89,5 +89,5 @@ struct lp_value lp_column_field(const struct lp_column *column, struct lp_hit *h
 
 	while (value && *++path)
 		value = member_of(value, *path);
-	return value ? *value : lp_missing_value("no such field");
+	return value ? *value : lp_missing_value();
 }

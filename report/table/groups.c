@@ -7,7 +7,7 @@ struct lp_group_worker {
 	struct lp_map groups;
 	struct lp_arena arena;
 	struct lp_text key, scratch;
-	struct lp_history history;
+	struct lp_branch_history history;
 	char apart_from_other_workers[CACHE_LINE];
 	uint64_t hits[]; /* by event index */
 };
@@ -26,6 +26,15 @@ static struct lp_value column_value(const struct lp_column *column, const struct
 	return column->key ? column->key->of_hit(counted, scratch) : lp_column_field(column, counted->hit);
 }
 
+/* Unavailable values are one group whatever their reasons, so no one reason can speak for it. */
+static void forget_reasons(struct lp_value *value)
+{
+	if (value->kind == LP_VALUE_UNAVAILABLE)
+		*value = (struct lp_value){ .kind = LP_VALUE_UNAVAILABLE, .name = value->name };
+	for (size_t i = 0; (value->kind == LP_VALUE_STRUCT || value->kind == LP_VALUE_ARRAY) && i < value->length; i++)
+		forget_reasons((struct lp_value *)&value->items[i]);
+}
+
 static const struct lp_value *keep_values(const struct lp_layout *layout, struct lp_group_worker *worker,
 					  const struct lp_counted *counted)
 {
@@ -38,7 +47,8 @@ static const struct lp_value *keep_values(const struct lp_layout *layout, struct
 		struct lp_value value = column_value(&layout->columns[i], counted, &worker->scratch);
 
 		value.name = NULL;
-		values[count++] = lp_value_copy(&worker->arena, &value);
+		values[count] = lp_value_copy(&worker->arena, &value);
+		forget_reasons(&values[count++]);
 	}
 	return lp_arena_copy(&worker->arena, values, count * sizeof(*values));
 }
@@ -109,10 +119,10 @@ static void add_branch_totals(struct lp_group *group, const struct lp_branch_tot
 static void count_history(const struct collector *collector, struct lp_group_worker *worker,
 			  const struct lp_counted *counted)
 {
-	struct lp_history *history = &worker->history;
+	struct lp_branch_history *history = &worker->history;
 	struct lp_stack stack = lp_hit_stack(counted->hit);
 
-	lp_history_read(history, lp_hit_branches(counted->hit), stack);
+	lp_branch_history_read(history, lp_hit_branches(counted->hit), stack);
 	struct lp_group_key *key = start_key(collector, worker, counted->hit, history->locations.count);
 
 	key->code = stack.entries[0].location;
@@ -214,7 +224,8 @@ struct lp_error *lp_groups_collect(struct lp_analysis *analysis, const struct lp
 		.visitor.visit = visit,
 		.layout = layout,
 		.workers = groups->workers.items,
-		.needs_code = shows_code || layout->shows_chains || layout->across_builds,
+		.needs_code = shows_code || layout->shows_chains || layout->across_builds ||
+			      layout->options->format == LP_REPORT_HTML,
 		.needs_data = lp_layout_has_subject(layout, LP_OF_DATA),
 		.needs_stack = layout->shows_chains || (layout->shows_children && shows_code) ||
 			       lp_layout_has_subject(layout, LP_OF_PARENT),
@@ -234,7 +245,7 @@ void lp_groups_release(struct lp_groups *groups)
 		lp_arena_release(&worker->arena);
 		lp_text_release(&worker->key);
 		lp_text_release(&worker->scratch);
-		lp_history_release(&worker->history);
+		lp_branch_history_release(&worker->history);
 		free(worker);
 	}
 	LP_RELEASE(&groups->workers);

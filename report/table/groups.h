@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "history.h"
+#include "branch_history.h"
 #include "internal/base/map.h"
 #include "layout.h"
 

@@ -1,16 +1,19 @@
 /* The sort keys, other than the fields of events. */
 #include "keys.h"
 
+#include "../data_source.h"
+
 static const char unknown[] = "[unknown]";
 
-static struct lp_value number(uint64_t value)
+static struct lp_value number_if(bool is_recorded, uint64_t number)
 {
-	return (struct lp_value){ .kind = LP_VALUE_UNSIGNED, .unsigned_number = value };
+	return is_recorded ? (struct lp_value){ .kind = LP_VALUE_UNSIGNED, .unsigned_number = number }
+			   : lp_missing_value();
 }
 
-static struct lp_value number_if(bool is_recorded, uint64_t value)
+static struct lp_value truth_if(bool is_recorded, bool truth)
 {
-	return is_recorded ? number(value) : lp_missing_value("not recorded");
+	return is_recorded ? (struct lp_value){ .kind = LP_VALUE_BOOL, .unsigned_number = truth } : lp_missing_value();
 }
 
 static struct lp_value written(struct lp_text *scratch)
@@ -62,9 +65,7 @@ static struct lp_value all_fields(const struct lp_counted *counted, struct lp_te
 
 static struct lp_value mispredict(const struct lp_counted *counted, struct lp_text *scratch)
 {
-	if (!counted->branch->mispredicted && !counted->branch->predicted)
-		return lp_missing_value("not recorded");
-	return (struct lp_value){ .kind = LP_VALUE_BOOL, .unsigned_number = counted->branch->mispredicted };
+	return truth_if(counted->branch->mispredicted || counted->branch->predicted, counted->branch->mispredicted);
 }
 
 static struct lp_value cycles(const struct lp_counted *counted, struct lp_text *scratch)
@@ -75,6 +76,29 @@ static struct lp_value cycles(const struct lp_counted *counted, struct lp_text *
 static struct lp_value weight(const struct lp_counted *counted, struct lp_text *scratch)
 {
 	return number_if(counted->hit->event->sample_type & PERF_SAMPLE_WEIGHT_TYPE, counted->hit->weight);
+}
+
+static struct lp_value memory_level(const struct lp_counted *counted, struct lp_text *scratch)
+{
+	return lp_data_source_level(scratch, counted->hit->data_source) ? written(scratch) : lp_missing_value();
+}
+
+static struct lp_value memory_snoop(const struct lp_counted *counted, struct lp_text *scratch)
+{
+	return lp_data_source_snoop(scratch, counted->hit->data_source) ? written(scratch) : lp_missing_value();
+}
+
+static struct lp_value memory_tlb(const struct lp_counted *counted, struct lp_text *scratch)
+{
+	return lp_data_source_tlb(scratch, counted->hit->data_source) ? written(scratch) : lp_missing_value();
+}
+
+static struct lp_value memory_locked(const struct lp_counted *counted, struct lp_text *scratch)
+{
+	const struct lp_hit *hit = counted->hit;
+
+	return truth_if(hit->event->sample_type & PERF_SAMPLE_DATA_SRC && !(hit->data_source & PERF_MEM_S(LOCK, NA)),
+			hit->data_source & PERF_MEM_S(LOCK, LOCKED));
 }
 
 static struct lp_value dso(const struct lp_frame *frame, struct lp_text *scratch)
@@ -98,16 +122,9 @@ static struct lp_value srcline(const struct lp_frame *frame, struct lp_text *scr
 	return written(scratch);
 }
 
-/* The file as srcline spells it, so that two files with one name stay apart. */
 static struct lp_value srcfile(const struct lp_frame *frame, struct lp_text *scratch)
 {
-	lp_frame_srcline(scratch, frame);
-	const char *colon = frame->file && frame->line ? strrchr(lp_text_string(scratch), ':') : NULL;
-
-	if (!colon)
-		return lp_string_value(unknown);
-	scratch->size = colon - scratch->data;
-	return written(scratch);
+	return lp_string_value(lp_frame_short_file(frame) ?: unknown);
 }
 
 void lp_frame_relative_line(struct lp_text *out, const struct lp_frame *frame)
@@ -180,13 +197,11 @@ static const struct lp_sort_key sort_keys[] = {
 	  .subject = LP_OF_DATA },
 	{ "dso_daddr", NULL, "Data Object", "the file or region that holds it", .of_frame = dso,
 	  .subject = LP_OF_DATA },
-	{ "mem", NULL, "Memory Access", "the level of memory that answered", .of_hit = lp_memory_level,
+	{ "mem", NULL, "Memory Access", "the level of memory that answered", .of_hit = memory_level,
 	  .yields_to_field = true },
-	{ "snoop", NULL, "Snoop", "what other caches said", .of_hit = lp_memory_snoop, .yields_to_field = true },
-	{ "tlb", NULL, "TLB Access", "how the address was translated", .of_hit = lp_memory_tlb,
-	  .yields_to_field = true },
-	{ "locked", NULL, "Locked", "whether the access was locked", .of_hit = lp_memory_locked,
-	  .yields_to_field = true },
+	{ "snoop", NULL, "Snoop", "what other caches said", .of_hit = memory_snoop, .yields_to_field = true },
+	{ "tlb", NULL, "TLB Access", "how the address was translated", .of_hit = memory_tlb, .yields_to_field = true },
+	{ "locked", NULL, "Locked", "whether the access was locked", .of_hit = memory_locked, .yields_to_field = true },
 };
 
 const struct lp_sort_key *lp_sort_key_find(const char *name)

@@ -38,18 +38,12 @@ extern const struct lp_sort_key lp_graph_by_function, lp_graph_by_address, lp_gr
 /* "function:N", for the Nth line after the function's definition, which a rebuild leaves alone. */
 void lp_frame_relative_line(struct lp_text *out, const struct lp_frame *frame);
 
-/* What a memory sample's data source says; in memory_keys.c. */
-struct lp_value lp_memory_level(const struct lp_counted *counted, struct lp_text *scratch);
-struct lp_value lp_memory_snoop(const struct lp_counted *counted, struct lp_text *scratch);
-struct lp_value lp_memory_tlb(const struct lp_counted *counted, struct lp_text *scratch);
-struct lp_value lp_memory_locked(const struct lp_counted *counted, struct lp_text *scratch);
-
 static inline struct lp_value lp_string_value(const char *string)
 {
 	return (struct lp_value){ .kind = LP_VALUE_STRING, .text = string, .length = strlen(string) };
 }
 
-static inline struct lp_value lp_missing_value(const char *reason)
+static inline struct lp_value lp_missing_value(void)
 {
-	return (struct lp_value){ .kind = LP_VALUE_UNAVAILABLE, .text = reason, .length = strlen(reason) };
+	return (struct lp_value){ .kind = LP_VALUE_UNAVAILABLE };
 }

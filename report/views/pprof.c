@@ -42,25 +42,14 @@ static void add_bytes(struct lp_text *message, unsigned int field, struct lp_tex
 	inner->size = 0;
 }
 
-/* True if the key has just got its number. */
-static bool assign_number(struct lp_map *numbers, const void *key, size_t key_size, uint64_t *number)
-{
-	bool is_new;
-	uint64_t *kept = lp_map_insert(numbers, key, key_size, &is_new);
-
-	if (is_new)
-		*kept = numbers->values.count;
-	*number = *kept;
-	return is_new;
-}
-
 /* pprof prints strings to terminals as they are. */
 static uint64_t string_index(struct profile *profile, const char *string)
 {
 	LP_SCOPED(lp_text) safe = { 0 };
-	uint64_t number;
+	bool is_new;
+	uint64_t number = lp_number_of(&profile->strings, string, strlen(string), &is_new);
 
-	if (assign_number(&profile->strings, string, strlen(string), &number)) {
+	if (is_new) {
 		lp_text_safe(&safe, string);
 		add_bytes(&profile->bytes, PROFILE_STRING, &safe);
 	}
@@ -70,9 +59,10 @@ static uint64_t string_index(struct profile *profile, const char *string)
 static uint64_t mapping_id(struct profile *profile, const struct lp_dso *dso)
 {
 	LP_SCOPED(lp_text) message = { 0 }, build_id = { 0 };
-	uint64_t id = 0;
+	bool is_new = false;
+	uint64_t id = dso ? lp_number_of(&profile->mappings, &dso, sizeof(struct lp_dso *), &is_new) : 0;
 
-	if (!dso || !assign_number(&profile->mappings, &dso, sizeof(struct lp_dso *), &id))
+	if (!is_new)
 		return id;
 	lp_text_hex_bytes(&build_id, dso->build_id.bytes, dso->build_id.size);
 	add_number(&message, MAPPING_ID, id);
@@ -91,9 +81,10 @@ static uint64_t function_id(struct profile *profile, const struct lp_frame *fram
 	const char *name = lp_graph_by_function.of_frame(frame, &scratch).text;
 	uint64_t key[] = { string_index(profile, name), string_index(profile, frame->file ?: ""),
 			   frame->function ? frame->function->line : 0 };
-	uint64_t id;
+	bool is_new;
+	uint64_t id = lp_number_of(&profile->functions, key, sizeof(key), &is_new);
 
-	if (assign_number(&profile->functions, key, sizeof(key), &id)) {
+	if (is_new) {
 		add_number(&message, FUNCTION_ID, id);
 		add_number(&message, FUNCTION_NAME, key[0]);
 		add_number(&message, FUNCTION_FILE, key[1]);
@@ -106,9 +97,10 @@ static uint64_t function_id(struct profile *profile, const struct lp_frame *fram
 static uint64_t location_id(struct profile *profile, const struct lp_location *location)
 {
 	LP_SCOPED(lp_text) message = { 0 }, line = { 0 };
-	uint64_t id;
+	bool is_new;
+	uint64_t id = lp_number_of(&profile->locations, &location, sizeof(struct lp_location *), &is_new);
 
-	if (!assign_number(&profile->locations, &location, sizeof(struct lp_location *), &id))
+	if (!is_new)
 		return id;
 	add_number(&message, LOCATION_ID, id);
 	add_number(&message, LOCATION_MAPPING, mapping_id(profile, location->dso));

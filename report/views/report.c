@@ -3,7 +3,7 @@
 
 static struct lp_error *(*const views[])(const struct lp_table *, struct lp_text *) = {
 	[LP_REPORT_TEXT] = lp_view_text, [LP_REPORT_JSON] = lp_view_json,   [LP_REPORT_FOLDED] = lp_view_folded,
-	[LP_REPORT_SVG] = lp_view_svg,	 [LP_REPORT_PPROF] = lp_view_pprof,
+	[LP_REPORT_SVG] = lp_view_svg,	 [LP_REPORT_PPROF] = lp_view_pprof, [LP_REPORT_HTML] = lp_view_html,
 };
 
 static bool is_text_or_json(const struct lp_report_options *options)

@@ -9,18 +9,13 @@ static const double narrowest_frame = 0.1, character_width = 6.7; /* pixels */
 struct canvas {
 	struct lp_text *out;
 	struct lp_text label;
-	bool by_period;
+	const struct lp_layout *layout;
 	uint64_t whole;
 };
 
-static uint64_t amount(const struct canvas *canvas, const struct lp_node *node)
-{
-	return canvas->by_period ? node->count.period : node->count.samples;
-}
-
 static double width_of(const struct canvas *canvas, const struct lp_node *node)
 {
-	return lp_percent(amount(canvas, node), canvas->whole) / 100 * (WIDTH - 2 * MARGIN);
+	return lp_percent(lp_amount(canvas->layout, node->count), canvas->whole) / 100 * (WIDTH - 2 * MARGIN);
 }
 
 /* The text is safe for a terminal already, so it is valid UTF-8 with no controls. */
@@ -52,16 +47,15 @@ static void add_fill(struct canvas *canvas, const struct lp_cell *step)
 {
 	static const struct palette {
 		uint8_t light[3], dark[3];
-	} user = { { 253, 208, 120 }, { 240, 130, 80 } }, kernel = { { 176, 208, 245 }, { 125, 165, 230 } },
-	  inlined = { { 180, 226, 180 }, { 125, 200, 160 } }, key = { { 222, 224, 230 }, { 205, 208, 216 } };
-	const struct lp_dso *dso = step && step->frame ? step->frame->location->dso : NULL;
-	const struct palette *palette = dso && dso->is_kernel ? &kernel : &user;
+	} palettes[] = {
+		[LP_STEP_KEY] = { { 222, 224, 230 }, { 205, 208, 216 } },
+		[LP_STEP_USER] = { { 253, 208, 120 }, { 240, 130, 80 } },
+		[LP_STEP_KERNEL] = { { 176, 208, 245 }, { 125, 165, 230 } },
+		[LP_STEP_INLINE] = { { 180, 226, 180 }, { 125, 200, 160 } },
+	};
+	const struct palette *palette = &palettes[lp_step_kind(step)];
 	int shade = (int)(lp_hash(canvas->label.data, canvas->label.size) % 256);
 
-	if (!step || !step->frame)
-		palette = &key;
-	else if (step->is_inline)
-		palette = &inlined;
 	lp_text_add(canvas->out, " fill=\"#");
 	for (size_t i = 0; i < 3; i++)
 		lp_text_printf(canvas->out, "%02x",
@@ -96,7 +90,7 @@ static void add_frame(struct canvas *canvas, const struct lp_node *node, double 
 	add_xml(out, canvas->label.data, canvas->label.size);
 	lp_text_printf(out, "%s (%lu %s, %.2f%%)</title>", node->step && node->step->is_inline ? " (inline)" : "",
 		       node->count.samples, node->count.samples == 1 ? "hit" : "hits",
-		       lp_percent(amount(canvas, node), canvas->whole));
+		       lp_percent(lp_amount(canvas->layout, node->count), canvas->whole));
 	lp_text_printf(out, "<rect x=\"%.1f\" y=\"%zu\" width=\"%.1f\" height=\"%d\" rx=\"2\"", x, y, width,
 		       FRAME_HEIGHT - 1);
 	add_fill(canvas, node->step);
@@ -129,13 +123,13 @@ static size_t height_of(const struct lp_node *node)
 struct lp_error *lp_view_svg(const struct lp_table *table, struct lp_text *out)
 {
 	LP_SCOPED(lp_grower) grower = { .table = table };
-	struct canvas canvas = { .out = out, .by_period = table->layout.graph.unit == LP_UNIT_PERIOD };
+	struct canvas canvas = { .out = out, .layout = &table->layout };
 
 	lp_prune_below(&grower, narrowest_frame / WIDTH);
 	const struct lp_node *root = lp_table_tree(&grower);
 	size_t height = HEADING_HEIGHT + height_of(root) + MARGIN;
 
-	canvas.whole = amount(&canvas, root);
+	canvas.whole = lp_amount(canvas.layout, root->count);
 	lp_text_printf(out,
 		       "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
 		       "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%d\" height=\"%zu\" viewBox=\"0 0 %d %zu\" "

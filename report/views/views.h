@@ -25,9 +25,22 @@ void lp_graph_text(struct lp_text *out, struct lp_grower *grower, const struct l
 void lp_json_row_keys(struct lp_text *out, const struct lp_layout *layout, const struct lp_row *row);
 void lp_json_percent(struct lp_text *out, const char *key, double percent);
 
-/* folded.c: a step of an exported stack, safe for a terminal; and the same with no semicolon in it. */
+/* steps.c: a step of a stack, safe for a terminal; and the same with no semicolon in it. */
 void lp_step_text(struct lp_text *out, const struct lp_cell *step);
 void lp_step_folded(struct lp_text *out, const struct lp_cell *step);
+
+enum lp_step_kind { LP_STEP_KEY, LP_STEP_USER, LP_STEP_KERNEL, LP_STEP_INLINE };
+
+enum lp_step_kind lp_step_kind(const struct lp_cell *step); /* NULL, the root, counts as a key */
+
+/* Numbers distinct keys from 1, in a map of uint64_t. is_new may be NULL. */
+uint64_t lp_number_of(struct lp_map *numbers, const void *key, size_t key_size, bool *is_new);
+
+/* What an exported stack weighs: its hits, or with -g period its period. */
+static inline uint64_t lp_amount(const struct lp_layout *layout, struct lp_count count)
+{
+	return layout->graph.unit == LP_UNIT_PERIOD ? count.period : count.samples;
+}
 
 /* stats.c: the counts of records by type, over all captures. */
 uint64_t lp_count_records(const struct lp_analysis *analysis, uint32_t type);

@@ -1,5 +1,5 @@
 /* A hit's last branches as the start of its call graph. */
-#include "history.h"
+#include "branch_history.h"
 
 enum { MAX_LOOP_LENGTH = 64, MAX_CALL_SIZE = 8 };
 
@@ -39,7 +39,7 @@ static struct loop loop_at(const struct lp_branch *first, size_t count)
 	return (struct loop){ 1, 1 };
 }
 
-static void add_loop(struct lp_history *history, const struct lp_branch *first, struct loop loop)
+static void add_loop(struct lp_branch_history *history, const struct lp_branch *first, struct loop loop)
 {
 	size_t start = history->branches.count;
 
@@ -76,7 +76,7 @@ static size_t first_older_caller(struct lp_branches branches, struct lp_stack st
 	return caller;
 }
 
-void lp_history_read(struct lp_history *history, struct lp_branches branches, struct lp_stack stack)
+void lp_branch_history_read(struct lp_branch_history *history, struct lp_branches branches, struct lp_stack stack)
 {
 	history->locations.count = history->branches.count = 0;
 
@@ -94,7 +94,7 @@ void lp_history_read(struct lp_history *history, struct lp_branches branches, st
 		LP_PUSH(&history->locations, stack.entries[i].location);
 }
 
-void lp_history_release(struct lp_history *history)
+void lp_branch_history_release(struct lp_branch_history *history)
 {
 	LP_RELEASE(&history->locations);
 	LP_RELEASE(&history->branches);

@@ -12,11 +12,11 @@ struct lp_branch_totals {
 
 void lp_branch_totals_add(struct lp_branch_totals *sum, const struct lp_branch_totals *more);
 
-struct lp_history {
+struct lp_branch_history {
 	LP_VECTOR(const struct lp_location *) locations; /* each branch's target and source, then the older callers */
 	LP_VECTOR(struct lp_branch_totals) branches;
 };
 
 /* Replaces what the history held. */
-void lp_history_read(struct lp_history *history, struct lp_branches branches, struct lp_stack stack);
-void lp_history_release(struct lp_history *history);
+void lp_branch_history_read(struct lp_branch_history *history, struct lp_branches branches, struct lp_stack stack);
+void lp_branch_history_release(struct lp_branch_history *history);

@@ -1,0 +1,88 @@
+/* What `report` and `diff` share. */
+#include "report_flags.h"
+
+#include <stdio.h>
+#include <unistd.h>
+
+static struct lp_error *take_sort(void *context, const char *keys)
+{
+	struct lp_report_options *options = context;
+	struct lp_text help = { 0 };
+
+	options->sort = keys;
+	if (strcmp(keys, "help") != 0)
+		return NULL;
+	lp_sort_keys_help(&help);
+	fputs(lp_text_string(&help), stdout);
+	lp_text_release(&help);
+	exit(CLI_SUCCESS);
+}
+
+/* For a flag of perf's that asks for what lineprobe always does. */
+static struct lp_error *already_so(void *context, const char *value)
+{
+	return NULL;
+}
+
+void cli_add_table_flags(struct cli *cli, struct cli_table *table)
+{
+	struct lp_report_options *options = &table->options;
+	const struct cli_flag flags[] = {
+		{ 's', "sort", "KEY,...", "the columns: sort keys and fields; '-s help' lists the keys",
+		  .handle = take_sort, .context = options },
+		{ 0, "children", NULL, "count a hit under its callers too (--no-children)",
+		  .toggle = &table->children },
+		{ 0, "percent-limit", "PERCENT", "hide the rows with a smaller share",
+		  .text = &options->percent_limit },
+		{ 0, "time-quantum", "TIME", "the slices of the sort key time (100ms)",
+		  .text = &options->time_quantum },
+		{ 'o', "output", "FILE", "write to FILE", .text = &table->output },
+		{ 0, "stdio", NULL, "print text, which is the default", .handle = already_so },
+		{ 0, "stdio-color", "WHEN", "always, never or auto", .text = &table->colour },
+		{ 'f', "force", NULL, NULL, .handle = already_so },
+		{ 't', "field-separator", "TEXT", .unsupported = "use --format json" },
+		{ 'D', "dump-raw-trace", NULL, .unsupported = "'lineprobe script' prints each hit" },
+		{ 'm', "modules", NULL, .unsupported = "modules are always symbolized" },
+		{ 0, "percentage", "KIND", .unsupported = "shares are always of the hits that the filters leave" },
+	};
+
+	CLI_ADD_FLAGS(cli, flags);
+}
+
+static struct lp_error *choose_colour(struct cli_table *table)
+{
+	enum { AUTO, ALWAYS, NEVER };
+	static const char *const choices[] = { [AUTO] = "auto", [ALWAYS] = "always", [NEVER] = "never", NULL };
+	LP_SCOPED(cli_output) screen = { 0 };
+	unsigned int when;
+
+	LP_TRY(cli_choose("--stdio-color", table->colour ?: "auto", choices, &when));
+	LP_TRY(cli_output_open(NULL, CLI_UNPAGED, &screen));
+	table->options.colour = when == ALWAYS || (when == AUTO && !table->output && screen.colour);
+	return NULL;
+}
+
+struct lp_error *cli_table_parse(struct cli *cli, struct cli_table *table, const char *const *formats)
+{
+	unsigned int format;
+
+	LP_TRY(cli_parse(cli));
+	LP_TRY(cli_choose("--format", table->format ?: formats[0], formats, &format));
+	LP_TRY(choose_colour(table));
+	table->options.format = format;
+	table->options.analysis = table->input.options;
+	table->options.no_children = !table->children;
+	table->options.quiet = cli->quiet;
+	if (format == LP_REPORT_PPROF && !table->output && isatty(STDOUT_FILENO))
+		return lp_error_hint(lp_error_new(LP_USAGE, "a pprof profile is not text"), "add -o profile.pb.gz");
+	return NULL;
+}
+
+struct lp_error *cli_table_show(const struct cli_table *table, struct lp_text *text)
+{
+	LP_SCOPED(cli_output) output = { 0 };
+
+	LP_TRY(cli_output_open(table->output, table->options.format == LP_REPORT_TEXT ? CLI_PAGED : CLI_UNPAGED,
+			       &output));
+	return lp_text_flush(text, output.fd);
+}
