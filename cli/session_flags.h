@@ -48,6 +48,7 @@ struct lp_error *cli_session_run(struct cli *cli, struct cli_session *live, stru
 
 /* The same, recording into a new capture. An old one is kept as PATH.old; "-" is standard output. */
 struct lp_error *cli_session_record(struct cli *cli, struct cli_session *live, const char *path);
+struct lp_error *cli_session_record_fd(struct cli *cli, struct cli_session *live, int fd);
 
 void cli_session_release(struct cli_session *live);
 LP_DEFINE_SCOPED_VALUE(cli_session)

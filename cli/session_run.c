@@ -90,24 +90,35 @@ static void print_summary(struct cli *cli, const struct lp_summary *summary, con
 	lp_notice(&cli->notices, summary->lost ? LP_WARNING : LP_NOTE, "%s", lp_text_string(&out));
 }
 
-static struct lp_error *run_until_signalled(struct cli *cli, struct cli_session *live, struct lp_sink *sink)
+/* Into the sink; or into a capture, if capture_fd is not negative. */
+static struct lp_error *run_until_signalled(struct cli *cli, struct cli_session *live, struct lp_sink *sink,
+					    int capture_fd)
 {
-	const struct lp_summary *summary = lp_session_summary(live->session);
-
 	running_session = live->session;
 	handle_signals();
-	struct lp_error *err = lp_session_run(live->session, sink);
+	struct lp_error *err =
+		capture_fd < 0 ? lp_session_run(live->session, sink) : lp_session_record(live->session, capture_fd);
 
 	running_session = NULL;
-	cli->status = summary->command_status;
+	cli->status = lp_session_summary(live->session)->command_status;
 	return err;
 }
 
 struct lp_error *cli_session_run(struct cli *cli, struct cli_session *live, struct lp_sink *sink)
 {
-	LP_TRY(run_until_signalled(cli, live, sink));
+	LP_TRY(run_until_signalled(cli, live, sink, -1));
 	if (sink)
 		print_summary(cli, lp_session_summary(live->session), "");
+	return NULL;
+}
+
+struct lp_error *cli_session_record_fd(struct cli *cli, struct cli_session *live, int fd)
+{
+	if (isatty(fd))
+		return lp_error_hint(lp_error_new(LP_USAGE, "a capture is not for a terminal"),
+				     "send it through a pipe, or use 'lineprobe trace'");
+	LP_TRY(run_until_signalled(cli, live, NULL, fd));
+	print_summary(cli, lp_session_summary(live->session), "");
 	return NULL;
 }
 
@@ -120,46 +131,30 @@ static void undo_creation(const char *path, bool had_old)
 		unlink(path);
 }
 
-static struct lp_error *record_to_file(struct cli *cli, struct cli_session *live, const char *path)
+struct lp_error *cli_session_record(struct cli *cli, struct cli_session *live, const char *path)
 {
 	const struct lp_summary *summary = lp_session_summary(live->session);
 	struct stat entry;
 	bool had_old = lstat(path, &entry) == 0;
 	LP_SCOPED_FD int fd = -1;
 
+	if (strcmp(path, "-") == 0)
+		return cli_session_record_fd(cli, live, STDOUT_FILENO);
 	LP_TRY(lp_file_create(path, 0600, LP_OLD_FILE_KEEP, &fd));
-	LP_SCOPED(lp_sink) *writer = lp_capture_writer_new(fd);
-	bool is_file = lstat(path, &entry) == 0 && S_ISREG(entry.st_mode);
+	if (lstat(path, &entry) < 0 || !S_ISREG(entry.st_mode))
+		return cli_session_record_fd(cli, live, fd);
 
-	if (is_file)
-		lp_session_guard_capture(live->session, fd);
-	struct lp_error *err = run_until_signalled(cli, live, writer);
+	struct lp_error *err = run_until_signalled(cli, live, NULL, fd);
 
-	if (err && is_file && !summary->has_begun) {
+	if (err && summary->has_begun)
+		return lp_error_hint(err, "recording ended early; %s holds the hits up to that point", path);
+	if (err) {
 		undo_creation(path, had_old);
-	} else if (err && is_file) {
-		lp_error_free(lp_capture_salvage(fd));
-		err = lp_error_hint(err, "recording ended early; %s holds the hits up to that point", path);
+		return err;
 	}
-	LP_TRY(err);
+	fstat(fd, &entry);
+	LP_SCOPED_FREE char *destination = lp_format(", in %s (%.3f MB)", path, (double)entry.st_size / 1e6);
 
-	LP_SCOPED_FREE char *destination = is_file && fstat(fd, &entry) == 0
-						   ? lp_format(", in %s (%.3f MB)", path, (double)entry.st_size / 1e6)
-						   : NULL;
-
-	print_summary(cli, summary, destination ?: "");
+	print_summary(cli, summary, destination);
 	return NULL;
-}
-
-struct lp_error *cli_session_record(struct cli *cli, struct cli_session *live, const char *path)
-{
-	if (strcmp(path, "-") != 0)
-		return record_to_file(cli, live, path);
-	if (isatty(STDOUT_FILENO))
-		return lp_error_hint(lp_error_new(LP_USAGE, "a capture is not for a terminal"),
-				     "send it through a pipe, or use 'lineprobe trace'");
-
-	LP_SCOPED(lp_sink) *writer = lp_capture_writer_new(STDOUT_FILENO);
-
-	return cli_session_run(cli, live, writer);
 }

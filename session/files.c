@@ -5,7 +5,7 @@
 #include "internal/base/file.h"
 
 #include <elf.h>
-#include <errno.h>
+#include <fcntl.h>
 #include <limits.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
@@ -71,6 +71,14 @@ static void add_mapped(struct lp_scope_files *files, const struct lp_mappings *m
 	LP_PUSH(&files->found, file);
 }
 
+static void hold_root(struct lp_scope_files *files, int pid)
+{
+	LP_SCOPED_FREE char *link = lp_format("/proc/%d/root", pid);
+
+	if (!files->root && (files->root_fd = open(link, O_PATH | O_CLOEXEC)) >= 0)
+		files->root = lp_arena_format(&files->arena, "/proc/self/fd/%d", files->root_fd);
+}
+
 static struct lp_error *add_process(struct lp_scope_files *files, int pid)
 {
 	LP_SCOPED(lp_mappings) mappings = { 0 };
@@ -81,6 +89,7 @@ static struct lp_error *add_process(struct lp_scope_files *files, int pid)
 
 	if (!mappings.count || readlink(link, program, sizeof(program) - 1) < 0)
 		return NULL; /* a kernel thread */
+	hold_root(files, mappings.tid);
 	LP_EACH(mapping, &mappings) {
 		size_t length = strlen(mapping->path);
 
@@ -120,6 +129,8 @@ void lp_scope_files_release(struct lp_scope_files *files)
 {
 	LP_EACH(file, &files->found)
 		lp_close_at_scope_end(&(*file)->fd);
+	if (files->root)
+		close(files->root_fd);
 	LP_RELEASE(&files->found);
 	lp_map_release(&files->identities);
 	lp_arena_release(&files->arena);

@@ -18,6 +18,8 @@ struct lp_scope_files {
 
 	LP_VECTOR(struct lp_scope_file *) found;
 	bool is_complete;
+	const char *root; /* a lasting way to the root folder of the first process; NULL with none */
+	int root_fd;
 	struct lp_map identities;
 	struct lp_arena arena;
 };

@@ -2,6 +2,7 @@
 
 #include "internal/tracefs/kernel.h"
 
+#include <sys/stat.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
@@ -35,6 +36,49 @@ static void add_build_id(struct lp_capture_header *header, const char *path, str
 	if (build_id.size)
 		LP_PUSH(&header->build_ids,
 			{ .path = lp_arena_strdup(&header->arena, path), .build_id = build_id, .cpu_mode = cpu_mode });
+}
+
+static bool is_at_its_path(int fd, const char *path)
+{
+	struct stat opened, named;
+
+	return fstat(fd, &opened) == 0 && stat(path, &named) == 0 && opened.st_dev == named.st_dev &&
+	       opened.st_ino == named.st_ino;
+}
+
+/* A file that was deleted, or is in a container, is within reach only through a descriptor that we hold. */
+static void add_if_unreachable(struct lp_session *session, const char *path, int fd)
+{
+	struct lp_capture_header *header = &session->header;
+	LP_SCOPED(lp_binary) *binary = NULL;
+
+	if (is_at_its_path(fd, path))
+		return;
+	const char *reach = lp_arena_format(&header->arena, "/proc/self/fd/%d", fd);
+	LP_SCOPED(lp_error) *unreadable = lp_binary_open(reach, &(struct lp_binary_options){ .name = path }, &binary);
+
+	if (unreadable)
+		return;
+	LP_EACH(known, &header->build_ids)
+		if (strcmp(known->path, path) == 0 && lp_build_id_equal(&known->build_id, lp_binary_build_id(binary)))
+			return;
+	LP_PUSH(&header->build_ids, { lp_arena_strdup(&header->arena, path), *lp_binary_build_id(binary),
+				      PERF_RECORD_MISC_USER, reach, session->files.root });
+}
+
+static struct lp_error *add_unreachable_files(struct lp_session *session)
+{
+	const struct lp_scope_file *file = NULL;
+
+	for (size_t i = 0; session->pids.count && (i == 0 || file); i++) {
+		LP_TRY(lp_scope_file_at(&session->files, i, &file));
+		if (file)
+			add_if_unreachable(session, file->name, file->fd);
+	}
+	LP_EACH(plan, &session->plans)
+		if ((*plan)->target->kind == LP_TARGET_FILE)
+			add_if_unreachable(session, (*plan)->target->name, lp_binary_fd((*plan)->target->binary));
+	return NULL;
 }
 
 static void add_kernel_build_ids(struct lp_capture_header *header)
@@ -90,6 +134,7 @@ struct lp_error *lp_session_fill_header(struct lp_session *session, const struct
 	LP_EACH(event, &session->events)
 		add_event(header, event->recorded, event->format);
 	add_event(header, side_band, NULL);
+	LP_TRY(add_unreachable_files(session));
 	LP_EACH(plan, &session->plans) {
 		const struct lp_target *target = (*plan)->target;
 

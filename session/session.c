@@ -7,6 +7,7 @@
 
 #include <errno.h>
 #include <sys/eventfd.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 static struct lp_error *add_process(struct lp_session *session, int pid)
@@ -228,9 +229,19 @@ void lp_session_add_section(struct lp_session *session, const char *name, struct
 		{ lp_arena_strdup(arena, name), { lp_arena_copy(arena, bytes.data, bytes.size), bytes.size } });
 }
 
-void lp_session_guard_capture(struct lp_session *session, int fd)
+struct lp_error *lp_session_record(struct lp_session *session, int fd)
 {
-	session->capture_fd = fd;
+	LP_SCOPED(lp_sink) *writer = lp_capture_writer_new(fd);
+	struct stat file;
+
+	session->writes_capture = true;
+	if (fstat(fd, &file) == 0 && S_ISREG(file.st_mode))
+		session->capture_fd = fd;
+	struct lp_error *err = lp_session_run(session, writer);
+
+	if (err && session->capture_fd >= 0)
+		lp_error_free(lp_capture_salvage(fd));
+	return err;
 }
 
 void lp_session_stop(struct lp_session *session)

@@ -30,6 +30,7 @@ struct lp_session {
 	struct lp_pids pids; /* the scope's, as leaders, each once */
 	struct lp_scope_files files;
 	int stop_fd, capture_fd;
+	bool writes_capture;
 	struct lp_tracefs *tracefs; /* NULL until it is needed */
 
 	struct lp_targets targets;

@@ -4,7 +4,7 @@
 #include "header.h"
 #include "silence.h"
 
-#include "internal/report/analysis.h"
+#include "internal/report/pack.h"
 
 #include <inttypes.h>
 #include <time.h>
@@ -36,6 +36,14 @@ static bool needs_condition_sink(const struct lp_session *session)
 	return has_condition(&session->lasting_catalog);
 }
 
+static bool has_unreachable_file(const struct lp_capture_header *header)
+{
+	LP_EACH(file, &header->build_ids)
+		if (file->reach)
+			return true;
+	return false;
+}
+
 /* The unwinder comes before anything that might copy a sample, since it makes them so much smaller. */
 static struct lp_sink *build_chain(struct lp_stream *stream, struct lp_sink *sink)
 {
@@ -43,6 +51,8 @@ static struct lp_sink *build_chain(struct lp_stream *stream, struct lp_sink *sin
 	enum lp_stack_mode stacks = session->options.stacks;
 
 	stream->rejected = LP_ARENA_ARRAY(&session->arena, uint64_t, session->header.events.count);
+	if (session->writes_capture && has_unreachable_file(&session->header))
+		sink = stream->keeper = lp_symbol_keeping_sink_new(sink, session->options.notices);
 	if (needs_condition_sink(session))
 		sink = stream->conditions = lp_condition_sink_new(sink, stream->rejected);
 	sink = stream->load_watch = lp_load_watch_new(session, sink);
@@ -165,5 +175,6 @@ void lp_stream_release(struct lp_stream *stream)
 	lp_sink_free(stream->unwinder);
 	lp_sink_free(stream->load_watch);
 	lp_sink_free(stream->conditions);
+	lp_sink_free(stream->keeper);
 	lp_snapshot_release(&stream->snapshot);
 }

@@ -11,7 +11,7 @@ struct lp_stream {
 	struct lp_recorded_event *side_band;
 
 	struct lp_sink *first; /* of the chain that ends in the caller's sink; NULL until the stream has begun */
-	struct lp_sink *load_watch, *conditions, *unwinder;
+	struct lp_sink *unwinder, *load_watch, *conditions, *keeper;
 	uint64_t *rejected; /* by conditions, for each event */
 	struct lp_snapshot snapshot;
 	bool sees_kernel;

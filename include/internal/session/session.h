@@ -88,14 +88,14 @@ void lp_session_set_attacher(struct lp_session *session, struct lp_attacher *att
 /* Adds a section to the capture's header; it copies both. */
 void lp_session_add_section(struct lp_session *session, const char *name, struct lp_bytes bytes);
 
-/* The sink writes a capture to this file, which is to be made whole even if we are killed. */
-void lp_session_guard_capture(struct lp_session *session, int fd);
-
 /*
  * Installs the probes, starts the command, feeds the sink until the scope ends, and removes the probes. With a NULL
  * sink nothing is recorded, and the events only count. A sink's error ends the run and is returned.
  */
 struct lp_error *lp_session_run(struct lp_session *session, struct lp_sink *sink);
+
+/* The same, into a capture. A file is left readable even if the disk fills up or we are killed. */
+struct lp_error *lp_session_record(struct lp_session *session, int fd);
 
 /* Ends the run as soon as it can, or before it starts. Safe from any thread and from a signal handler. */
 void lp_session_stop(struct lp_session *session);
