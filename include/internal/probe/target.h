@@ -3,6 +3,9 @@
 
 #include "internal/base/text.h"
 #include "internal/dwarf/site.h"
+#include "internal/dwarf/type.h"
+#include "internal/probe/spec.h"
+#include "internal/tracefs/events.h"
 
 enum lp_target_kind { LP_TARGET_FILE, LP_TARGET_KERNEL, LP_TARGET_MODULE };
 
@@ -23,6 +26,11 @@ struct lp_target {
 	const struct lp_arch *arch; /* never NULL */
 	struct lp_index *index;	    /* the binary's names and lines, filled as specs ask; NULL with no binary */
 	const struct lp_notices *notices;
+
+	const char *local_path; /* of a file: how to reach it from here, through another process's mounts if need be */
+	const char *tracefs_path; /* of a file: a path to the open binary that holds nothing tracefs would split at */
+	struct lp_kernel_target *kernel; /* of the kernel or a module */
+	struct lp_arena arena;
 };
 
 struct lp_error *lp_target_open(const struct lp_target_request *request, struct lp_target **ret);
@@ -35,3 +43,28 @@ struct lp_error *lp_target_place(struct lp_target *target, const struct lp_site 
 /* The fetch that reads the memory at a link address from a site, wherever the file is loaded: @+OFFSET, @SYMBOL+N. */
 struct lp_error *lp_target_global(struct lp_target *target, const struct lp_site *site, uint64_t link_address,
 				  struct lp_text *out);
+
+/* LP_MISMATCH if the path in the definitions now leads to another file, where they could split an instruction. */
+struct lp_error *lp_target_check_unchanged(const struct lp_target *target);
+
+/* Says which site the running kernel refused with that errno, and as much of why as it lets us find out. */
+void lp_target_explain_refusal(struct lp_target *target, struct lp_tracefs *tracefs, const struct lp_site *site,
+			       int system_errno, struct lp_text *out);
+
+static inline bool lp_target_is_in_kernel(const struct lp_target *target)
+{
+	return target->kind != LP_TARGET_FILE;
+}
+
+/* For a target with no binary: why `what` ("a line") cannot be had, and which package to install. LP_NO_DEBUG. */
+struct lp_error *lp_target_needs_debug(const struct lp_target *target, const char *what);
+
+/* For a target with no binary: lp_resolve_point() by kallsyms. The sites have run-time addresses and no scopes. */
+struct lp_error *lp_target_resolve_kallsyms(struct lp_target *target, const struct lp_point *point,
+					    struct lp_sites *sites);
+
+/* For a target with no binary: adds the names of its functions, in no order. They live as long as the target. */
+struct lp_error *lp_target_kallsyms_functions(struct lp_target *target, struct lp_strings *names);
+
+/* From the running kernel's BTF. NULL when there is none, or it lacks the function. */
+const struct lp_signature *lp_target_signature(struct lp_target *target, const char *function);

@@ -14,7 +14,7 @@ struct lp_error *lp_tracefs_open(struct lp_tracefs **ret);
 void lp_tracefs_free(struct lp_tracefs *tracefs);
 LP_DEFINE_SCOPED(lp_tracefs)
 
-/* Writes one definition. A refusal comes back in the kernel's words. */
+/* Writes one definition. A refusal is LP_REFUSED, in the kernel's words. */
 struct lp_error *lp_tracefs_define(struct lp_tracefs *tracefs, enum lp_probe_kind kind, const char *definition);
 
 /* Removes an event with all its sites, or every event of a group. */
@@ -35,6 +35,26 @@ struct lp_event_names {
 struct lp_error *lp_tracefs_match(struct lp_tracefs *tracefs, const char *pattern, struct lp_event_names *names);
 void lp_event_names_release(struct lp_event_names *names);
 LP_DEFINE_SCOPED_VALUE(lp_event_names)
+
+bool lp_tracefs_has_event(struct lp_tracefs *tracefs, struct lp_event_name event);
+
+/* One site of a probe event, anyone's, as the kernel lists it. */
+struct lp_defined_site {
+	enum lp_probe_kind kind;
+	bool is_return;
+	struct lp_event_name event;
+	const char *place;     /* PATH:0xOFFSET, [MODULE:]SYMBOL[+OFFSET] or 0xADDRESS */
+	const char *arguments; /* "" for none */
+};
+
+struct lp_defined_sites {
+	LP_ITEMS(struct lp_defined_site); /* the sites of one event are neighbours */
+	struct lp_arena arena;
+};
+
+struct lp_error *lp_tracefs_list(struct lp_tracefs *tracefs, struct lp_defined_sites *sites);
+void lp_defined_sites_release(struct lp_defined_sites *sites);
+LP_DEFINE_SCOPED_VALUE(lp_defined_sites)
 
 /* An event's id, for perf_event_open, and the text of its format file. */
 struct lp_error *lp_tracefs_format(struct lp_tracefs *tracefs, struct lp_event_name event, uint64_t *id,

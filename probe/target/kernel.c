@@ -1,0 +1,184 @@
+/* Finding the files of the kernel and its modules, and making sure that they are the ones that run. */
+#include "kernel.h"
+
+#include "internal/base/file.h"
+
+#include <sys/utsname.h>
+#include <unistd.h>
+
+static struct lp_error *open_as(const char *path, enum lp_binary_kind kind, struct lp_target *target)
+{
+	LP_TRY(lp_binary_open(path, &(struct lp_binary_options){ .notices = target->notices }, &target->binary));
+	if (lp_binary_kind(target->binary) == kind)
+		return NULL;
+	return lp_error_hint(
+		lp_error_new(LP_USAGE, "%s is not a %s", path, kind == LP_BINARY_KERNEL ? "vmlinux" : "kernel module"),
+		"give a program or a library with -x, a kernel with -k and a module with --module");
+}
+
+static struct lp_error *not_the_running_one(const char *path, const char *what, const struct lp_build_id *running)
+{
+	LP_SCOPED(lp_text) id = { 0 };
+
+	lp_text_hex_bytes(&id, running->bytes, running->size);
+	return lp_error_hint(
+		lp_error_new(LP_MISMATCH, "%s is not the %s, whose build id is %s", path, what, lp_text_string(&id)),
+		"give the file that it was built as; 'probe -D' prints definitions for any kernel");
+}
+
+static struct lp_error *open_kernel(const struct lp_target_request *request, struct lp_target *target)
+{
+	struct lp_binary_options running = { .build_id = lp_kernel_build_id(NULL), .notices = request->notices };
+	struct utsname system;
+
+	uname(&system);
+	target->name = "kernel";
+	if (!request->vmlinux) {
+		/* With none, kallsyms and BTF still give functions and their parameters. */
+		target->kernel->no_binary = lp_binary_find_kernel(system.release, &running, &target->binary);
+		return NULL;
+	}
+	LP_TRY(open_as(request->vmlinux, LP_BINARY_KERNEL, target));
+	target->kernel->is_running = lp_build_id_matches(&running.build_id, lp_binary_build_id(target->binary));
+	if (request->must_be_live && !target->kernel->is_running)
+		return not_the_running_one(request->vmlinux, "running kernel", &running.build_id);
+	return NULL;
+}
+
+/* The value of KEY= in a module's .modinfo, or NULL. */
+static const char *module_info(struct lp_binary *binary, const char *key)
+{
+	struct lp_section section;
+
+	if (!lp_binary_section_named(binary, ".modinfo", &section))
+		return NULL;
+	for (struct lp_cursor entries = { .rest = lp_binary_bytes_at(binary, section.link_address) };
+	     entries.rest.size;) {
+		const char *entry = lp_read_string(&entries);
+
+		if (strncmp(entry, key, strlen(key)) == 0)
+			return entry + strlen(key);
+	}
+	return NULL;
+}
+
+/* As the kernel spells it. The name goes into definitions and paths, so it must be a plain word. */
+static struct lp_error *name_module(struct lp_target *target, const char *written)
+{
+	char *name = lp_arena_strndup(&target->arena, written, strcspn(written, "."));
+
+	for (char *dash = name; (dash = strchr(dash, '-'));)
+		*dash = '_';
+	target->name = name;
+	if (!*name || name[strspn(name, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_0123456789")])
+		return lp_error_new(LP_USAGE, "'%s' is not the name of a module", written);
+	return NULL;
+}
+
+static bool is_loaded(const char *module)
+{
+	LP_SCOPED_FREE char *state = lp_format("/sys/module/%s/initstate", module);
+
+	return access(state, F_OK) == 0;
+}
+
+static struct lp_error *open_module_file(const struct lp_target_request *request, struct lp_target *target)
+{
+	struct utsname system;
+
+	uname(&system);
+	LP_TRY(open_as(request->path, LP_BINARY_MODULE, target));
+	LP_TRY(name_module(target, module_info(target->binary, "name=") ?: lp_basename(request->path)));
+	struct lp_build_id loaded = lp_kernel_build_id(target->name);
+	const char *built_for = module_info(target->binary, "vermagic=") ?: system.release;
+	LP_SCOPED_FREE char *release = lp_strndup(built_for, strcspn(built_for, " "));
+	bool is_the_loaded_one = lp_build_id_matches(&loaded, lp_binary_build_id(target->binary));
+
+	target->kernel->is_running = is_the_loaded_one && (loaded.size || strcmp(release, system.release) == 0);
+	if (!request->must_be_live || target->kernel->is_running)
+		return NULL;
+	if (!is_the_loaded_one)
+		return not_the_running_one(request->path, "loaded module", &loaded);
+	return lp_error_new(LP_MISMATCH, "%s was built for kernel %s, and %s is running", request->path, release,
+			    system.release);
+}
+
+static struct lp_error *find_module(const struct lp_target_request *request, struct lp_target *target)
+{
+	struct utsname system;
+
+	uname(&system);
+	LP_TRY(name_module(target, request->path));
+	struct lp_binary_options options = { .build_id = lp_kernel_build_id(target->name),
+					     .notices = request->notices };
+	LP_SCOPED(lp_error) *err = lp_binary_find_module(system.release, target->name, &options, &target->binary);
+	Dwarf *dwarf;
+
+	if (!is_loaded(target->name))
+		return lp_error_hint(LP_TAKE(err), "no such module is loaded; for one that is built in, use --kernel");
+	/* The kernel's own symbols and BTF say more than a stripped file does. */
+	target->kernel->no_binary = LP_TAKE(err) ?: lp_binary_dwarf(target->binary, &dwarf);
+	if (target->kernel->no_binary)
+		lp_binary_free(LP_TAKE(target->binary));
+	return NULL;
+}
+
+struct lp_error *lp_kernel_target_open(const struct lp_target_request *request, struct lp_target *target)
+{
+	target->kernel = LP_NEW(struct lp_kernel_target);
+	target->kernel->is_running = true;
+	if (request->kind == LP_TARGET_KERNEL)
+		return open_kernel(request, target);
+	if (strchr(request->path, '/') || (strstr(request->path, ".ko") && access(request->path, F_OK) == 0))
+		return open_module_file(request, target);
+	return find_module(request, target);
+}
+
+void lp_kernel_target_free(struct lp_kernel_target *kernel)
+{
+	if (!kernel)
+		return;
+	lp_error_free(kernel->no_binary);
+	lp_kallsyms_release(&kernel->kallsyms);
+	lp_map_release(&kernel->own_names);
+	lp_btf_free(kernel->btf);
+	free(kernel);
+}
+
+struct lp_error *lp_target_needs_debug(const struct lp_target *target, const char *what)
+{
+	const struct lp_error *cause = target->kernel->no_binary;
+	struct utsname system;
+
+	uname(&system);
+	struct lp_error *err = lp_error_new(LP_NO_DEBUG, "%s needs debug information: %s", what, cause->message);
+
+	if (cause->hint && strstr(cause->hint, "linux-image-"))
+		lp_error_hint(err, "%s", cause->hint);
+	else
+		lp_error_hint(err, "install the kernel's debug package (linux-image-%s-dbg on Debian)", system.release);
+	return lp_error_hint(err, "without it, FUNC and FUNC%%return work, with their parameters and $retval");
+}
+
+const struct lp_signature *lp_target_signature(struct lp_target *target, const char *function)
+{
+	struct lp_kernel_target *kernel = target->kernel;
+
+	if (!kernel || !kernel->is_running)
+		return NULL;
+	lp_error_free(lp_kernel_load_symbols(kernel));
+	const char *module = NULL;
+	size_t definitions = 0;
+
+	LP_EACH(symbol, &kernel->kallsyms) {
+		if (lp_kernel_target_has(target, symbol) && strcmp(symbol->name, function) == 0) {
+			module = symbol->module;
+			definitions++;
+		}
+	}
+	/* BTF describes one function of each name, and does not say which. */
+	if (definitions != 1)
+		return NULL;
+	kernel->btf = kernel->btf ?: lp_btf_new();
+	return lp_btf_signature(kernel->btf, module, function);
+}

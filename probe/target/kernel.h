@@ -1,0 +1,27 @@
+/* What a kernel or module target knows beyond its binary. */
+#pragma once
+
+#include "internal/base/map.h"
+#include "internal/dwarf/btf.h"
+#include "internal/probe/target.h"
+#include "internal/tracefs/kernel.h"
+
+struct lp_kernel_target {
+	bool is_running;	     /* it is the running kernel, or a module for it */
+	struct lp_error *no_binary;  /* why there is none */
+	uint64_t text_link_address;  /* of _text; 0 until it is needed */
+	struct lp_kallsyms kallsyms; /* empty until it is needed */
+	struct lp_map own_names;     /* how many symbols of a module have each name */
+	struct lp_btf *btf;
+};
+
+struct lp_error *lp_kernel_target_open(const struct lp_target_request *request, struct lp_target *target);
+void lp_kernel_target_free(struct lp_kernel_target *kernel);
+
+struct lp_error *lp_kernel_place(struct lp_target *target, const struct lp_site *site, struct lp_text *out);
+struct lp_error *lp_kernel_global(struct lp_target *target, uint64_t link_address, struct lp_text *out);
+
+/* Fills kallsyms, the first time. */
+struct lp_error *lp_kernel_load_symbols(struct lp_kernel_target *kernel);
+bool lp_kernel_target_has(const struct lp_target *target, const struct lp_kernel_symbol *function);
+struct lp_error *lp_kallsyms_place(struct lp_target *target, const struct lp_site *site, struct lp_text *out);

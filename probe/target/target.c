@@ -1,0 +1,160 @@
+/* Opening a target, and naming places in a program or a library to tracefs. */
+#include "kernel.h"
+
+#include "internal/dwarf/index.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <linux/openat2.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+/* A longer path would take too much of the 4094 bytes that a definition has. */
+enum { MAX_SPELLED_PATH = 512 };
+
+static bool leads_to(const char *path, const struct lp_binary *binary)
+{
+	struct stat named, opened;
+
+	return stat(path, &named) == 0 && fstat(lp_binary_fd(binary), &opened) == 0 && named.st_dev == opened.st_dev &&
+	       named.st_ino == opened.st_ino;
+}
+
+/* The kernel's isspace() takes Latin-1's no-break space for a blank, and that byte occurs in UTF-8. */
+static bool can_be_spelled(const char *path)
+{
+	for (const unsigned char *at = (const unsigned char *)path; *at; at++)
+		if (*at <= ' ' || *at == '#' || *at == 0xa0)
+			return false;
+	return path[0] == '/' && strlen(path) <= MAX_SPELLED_PATH;
+}
+
+/* Under /proc/PID/root an absolute link would lead back to our own files, so the kernel is asked to keep it inside. */
+static struct lp_error *find_under_root(const char *root, const char *path, int *fd)
+{
+	struct open_how how = { .flags = O_PATH | O_CLOEXEC, .resolve = RESOLVE_IN_ROOT };
+	LP_SCOPED_FD int root_fd = open(root, O_PATH | O_DIRECTORY | O_CLOEXEC);
+
+	if (root_fd < 0)
+		return lp_error_system(errno, "cannot enter %s", root);
+	*fd = syscall(SYS_openat2, root_fd, path, &how, sizeof(how));
+	return *fd < 0 ? lp_error_system(errno, "cannot open %s under %s", path, root) : NULL;
+}
+
+static struct lp_error *open_binary(const struct lp_target_request *request, struct lp_target *target)
+{
+	struct lp_binary_options options = { .name = request->name, .notices = request->notices };
+	const char *path = request->path;
+	LP_SCOPED_FD int found = -1;
+
+	if (request->namespace_pid)
+		options.root = lp_arena_format(&target->arena, "/proc/%d/root", request->namespace_pid);
+	if (options.root && strncmp(path, "/proc/", strlen("/proc/")) != 0) {
+		LP_TRY(find_under_root(options.root, path, &found));
+		options.name = options.name ?: path;
+		path = lp_arena_format(&target->arena, "/proc/self/fd/%d", found);
+	}
+	LP_TRY(lp_binary_open(path, &options, &target->binary));
+	target->name = lp_binary_name(target->binary);
+	target->local_path = options.root ? lp_arena_format(&target->arena, "%s%s%s", options.root,
+							    target->name[0] == '/' ? "" : "/", target->name)
+					  : target->name;
+	return NULL;
+}
+
+static struct lp_error *open_file(const struct lp_target_request *request, struct lp_target *target)
+{
+	LP_TRY(open_binary(request, target));
+	enum lp_binary_kind kind = lp_binary_kind(target->binary);
+
+	if (kind == LP_BINARY_KERNEL || kind == LP_BINARY_MODULE)
+		return lp_error_hint(lp_error_new(LP_USAGE, "%s is not a program or a library", target->name),
+				     "give a %s", kind == LP_BINARY_KERNEL ? "kernel with -k" : "module with --module");
+	if (can_be_spelled(target->local_path) && leads_to(target->local_path, target->binary))
+		target->tracefs_path = target->local_path;
+	else
+		target->tracefs_path =
+			lp_arena_format(&target->arena, "/proc/self/fd/%d", lp_binary_fd(target->binary));
+	return NULL;
+}
+
+struct lp_error *lp_target_open(const struct lp_target_request *request, struct lp_target **ret)
+{
+	LP_SCOPED(lp_target) *target = LP_NEW(struct lp_target);
+
+	target->kind = request->kind;
+	target->notices = request->notices;
+	LP_TRY(lp_target_is_in_kernel(target) ? lp_kernel_target_open(request, target) : open_file(request, target));
+	target->arch = target->binary ? lp_binary_arch(target->binary) : lp_arch_host();
+	if (!target->arch)
+		return lp_error_new(LP_UNSUPPORTED, "%s is for a processor that lineprobe cannot probe", target->name);
+	if (request->must_be_live && target->arch != lp_arch_host())
+		return lp_error_hint(lp_error_new(LP_UNSUPPORTED, "%s is for %s, so it does not run here", target->name,
+						  target->arch->name),
+				     "'probe -D' prints definitions for another machine");
+	if (target->binary)
+		target->index = lp_index_new(target->binary);
+	*ret = LP_TAKE(target);
+	return NULL;
+}
+
+void lp_target_free(struct lp_target *target)
+{
+	if (!target)
+		return;
+	if (target->index)
+		lp_index_free(target->index);
+	lp_kernel_target_free(target->kernel);
+	lp_binary_free(target->binary);
+	lp_arena_release(&target->arena);
+	free(target);
+}
+
+struct lp_error *lp_target_check_unchanged(const struct lp_target *target)
+{
+	if (lp_target_is_in_kernel(target) || leads_to(target->tracefs_path, target->binary))
+		return NULL;
+	return lp_error_hint(lp_error_new(LP_MISMATCH, "%s was replaced while it was being read", target->name),
+			     "try again");
+}
+
+static struct lp_error *file_offset_of(struct lp_target *target, uint64_t link_address, uint64_t *file_offset)
+{
+	if (lp_binary_file_offset(target->binary, link_address, file_offset))
+		return NULL;
+	return lp_error_hint(
+		lp_error_new(LP_NO_CODE, "%s does not hold the bytes at %#" PRIx64, target->name, link_address),
+		"if it is a separate debug file, give the program itself");
+}
+
+struct lp_error *lp_target_place(struct lp_target *target, const struct lp_site *site, struct lp_text *out)
+{
+	uint64_t file_offset;
+
+	if (lp_target_is_in_kernel(target))
+		return lp_kernel_place(target, site, out);
+	LP_TRY(file_offset_of(target, site->link_address, &file_offset));
+	lp_text_printf(out, "%s:0x%" PRIx64, target->tracefs_path, file_offset);
+	if (site->mark_semaphore) {
+		LP_TRY(file_offset_of(target, site->mark_semaphore, &file_offset));
+		lp_text_printf(out, "(0x%" PRIx64 ")", file_offset);
+	}
+	return NULL;
+}
+
+struct lp_error *lp_target_global(struct lp_target *target, const struct lp_site *site, uint64_t link_address,
+				  struct lp_text *out)
+{
+	uint64_t site_file_offset;
+
+	if (lp_target_is_in_kernel(target))
+		return lp_kernel_global(target, link_address, out);
+	/* The kernel adds this to the site's run-time address less its file offset, whatever the data's segment. */
+	LP_TRY(file_offset_of(target, site->link_address, &site_file_offset));
+	int64_t offset = link_address - site->link_address + site_file_offset;
+
+	lp_text_printf(out, offset < 0 ? "@+%" PRId64 : "@+0x%" PRIx64, offset);
+	return NULL;
+}
