@@ -4,6 +4,19 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+/* A command that can also run a session has taken some of the names already. */
+static void add_free_flags(struct cli *cli, const struct cli_flag *flags, size_t count)
+{
+	for (size_t i = 0; i < count; i++) {
+		bool is_taken = false;
+
+		LP_EACH(other, &cli->flags)
+			is_taken |= other->name && strcmp(other->name, flags[i].name) == 0;
+		if (!is_taken)
+			cli_add_flags(cli, &flags[i], 1);
+	}
+}
+
 void cli_add_input_flags(struct cli *cli, struct cli_input *input)
 {
 	const struct cli_flag flags[] = {
@@ -11,7 +24,7 @@ void cli_add_input_flags(struct cli *cli, struct cli_input *input)
 		  .list = &input->paths },
 	};
 
-	CLI_ADD_FLAGS(cli, flags);
+	add_free_flags(cli, flags, LP_COUNT(flags));
 }
 
 void cli_add_symbol_flags(struct cli *cli, struct cli_input *input)
@@ -30,7 +43,7 @@ void cli_add_symbol_flags(struct cli *cli, struct cli_input *input)
 
 	symbols->inlines = true;
 	input->options.notices = &cli->notices;
-	CLI_ADD_FLAGS(cli, flags);
+	add_free_flags(cli, flags, LP_COUNT(flags));
 }
 
 void cli_add_filter_flags(struct cli *cli, struct cli_input *input, const char *letters)
@@ -51,7 +64,7 @@ void cli_add_filter_flags(struct cli *cli, struct cli_input *input, const char *
 	for (size_t i = 0; i < LP_COUNT(flags); i++)
 		if (!strchr(letters, flags[i].letter))
 			flags[i].letter = 0;
-	CLI_ADD_FLAGS(cli, flags);
+	add_free_flags(cli, flags, LP_COUNT(flags));
 	if (strchr(letters, vmlinux.letter))
 		cli_add_flags(cli, &vmlinux, 1);
 }

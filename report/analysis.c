@@ -3,7 +3,7 @@
 
 #include <sched.h>
 
-enum { MAX_THREADS = 256, EVENTS_IN_HINT = 20 };
+enum { MAX_THREADS = 256 };
 
 struct lp_error *lp_analysis_new(const struct lp_analysis_options *options, unsigned int worker_count,
 				 struct lp_analysis **ret)
@@ -30,15 +30,15 @@ static unsigned int usable_cpu_count(void)
 
 static void add_capture(struct lp_analysis *analysis, struct lp_capture *capture)
 {
-	struct lp_source *source = lp_source_add(analysis, &capture->header);
+	struct lp_input *input = lp_input_add(analysis, &capture->header);
 
-	source->capture = capture;
-	source->has_times = capture->has_times;
+	input->capture = capture;
+	input->has_times = capture->has_times;
 	LP_EACH(timed, &capture->side_band)
-		lp_source_apply(source, &timed->record, timed->moment);
+		lp_input_apply(input, &timed->record, timed->moment);
 	for (size_t i = 0; i < capture->header.events.count; i++)
-		if (source->events[i].event)
-			source->events[i].event->samples += capture->sample_counts[i];
+		if (input->events[i].event)
+			input->events[i].event->samples += capture->sample_counts[i];
 	lp_capture_shed_pages(capture);
 }
 
@@ -61,7 +61,7 @@ struct lp_error *lp_analysis_open(const struct lp_strings *paths, const struct l
 		last_time = LP_MAX(last_time, capture->last_time);
 	}
 	lp_filter_set_duration(analysis->filter, LP_MIN(first_time, last_time), last_time);
-	lp_sources_count_losses(analysis);
+	lp_inputs_count_losses(analysis);
 	*ret = LP_TAKE(analysis);
 	return NULL;
 }
@@ -75,11 +75,11 @@ void lp_analysis_free(struct lp_analysis *analysis)
 	LP_EACH(worker, &analysis->workers)
 		lp_worker_free(*worker);
 	lp_symbolizer_free(analysis->symbolizer);
-	LP_EACH(source, &analysis->sources)
-		lp_source_free(*source);
+	LP_EACH(input, &analysis->inputs)
+		lp_input_free(*input);
 	lp_filter_free(analysis->filter);
 	LP_RELEASE(&analysis->workers);
-	LP_RELEASE(&analysis->sources);
+	LP_RELEASE(&analysis->inputs);
 	LP_RELEASE(&analysis->events);
 	lp_map_release(&analysis->events_by_name);
 	lp_map_release(&analysis->names);
@@ -98,41 +98,6 @@ const struct lp_event *lp_analysis_event(const struct lp_analysis *analysis, siz
 	return analysis->events.items[index];
 }
 
-bool lp_event_is_named(const struct lp_event *event, const char *name)
-{
-	size_t length = event->group ? strlen(event->group) : 0;
-
-	if (length && strncmp(name, event->group, length) == 0 && (name[length] == ':' || name[length] == '/'))
-		name += length + 1;
-	return strcmp(name, event->name) == 0;
-}
-
-bool lp_event_has_field(const struct lp_event *event, const char *name)
-{
-	for (size_t i = 0; i < event->field_count; i++)
-		if (strcmp(event->field_names[i], name) == 0)
-			return true;
-	return false;
-}
-
-struct lp_error *lp_analysis_find_event(const struct lp_analysis *analysis, const char *name,
-					const struct lp_event **ret)
-{
-	LP_SCOPED(lp_text) known = { 0 };
-
-	LP_EACH(event, &analysis->events) {
-		const struct lp_catalog_probe *probe = (*event)->probe;
-
-		*ret = *event;
-		if (lp_event_is_named(*event, name) || (probe && probe->spec && strcmp(probe->spec, name) == 0))
-			return NULL;
-		if ((*event)->index < EVENTS_IN_HINT)
-			lp_text_printf(&known, "%s%s", known.size ? ", " : "", (*event)->name);
-	}
-	return lp_error_hint(lp_error_new(LP_NOT_FOUND, "the capture has no event '%s'", name), "it has: %s%s",
-			     lp_text_string(&known), analysis->events.count > EVENTS_IN_HINT ? ", ..." : "");
-}
-
 unsigned int lp_analysis_worker_count(const struct lp_analysis *analysis)
 {
 	return analysis->workers.count;
@@ -140,12 +105,12 @@ unsigned int lp_analysis_worker_count(const struct lp_analysis *analysis)
 
 size_t lp_analysis_capture_count(const struct lp_analysis *analysis)
 {
-	return analysis->live_sinks[0] ? 0 : analysis->sources.count;
+	return analysis->live_sinks[0] ? 0 : analysis->inputs.count;
 }
 
 const struct lp_capture *lp_analysis_capture(const struct lp_analysis *analysis, size_t index)
 {
-	return analysis->sources.items[index]->capture;
+	return analysis->inputs.items[index]->capture;
 }
 
 uint64_t lp_analysis_lost(const struct lp_analysis *analysis)

@@ -8,20 +8,20 @@
 #include <pthread.h>
 
 /* What one of a capture's events is to the analysis. */
-struct lp_source_event {
+struct lp_input_event {
 	struct lp_event *event; /* NULL for a helper, and for the carrier of side-band records */
 	uint64_t reported_losses, exact_losses;
 };
 
 /* One capture, or the live stream. */
-struct lp_source {
+struct lp_input {
 	struct lp_capture *capture; /* NULL for the live stream */
 	const struct lp_capture_header *header;
 	struct lp_parser *parser;
 	struct lp_payloads *payloads;
 	struct lp_timeline *timeline;
-	struct lp_source_event *events; /* for each of the header's */
-	const struct lp_arch *arch;	/* NULL if it has no table */
+	struct lp_input_event *events; /* for each of the header's */
+	const struct lp_arch *arch;    /* NULL if it has no table */
 	const char *host;
 	size_t index;
 	bool has_times, has_exact_losses;
@@ -31,7 +31,7 @@ struct lp_analysis {
 	struct lp_analysis_options options;
 	struct lp_symbolizer *symbolizer;
 	struct lp_filter *filter;
-	LP_VECTOR(struct lp_source *) sources;
+	LP_VECTOR(struct lp_input *) inputs;
 	LP_VECTOR(struct lp_event *) events;
 	struct lp_map events_by_name;
 	uint64_t lost;
@@ -46,15 +46,15 @@ struct lp_analysis {
 struct lp_error *lp_analysis_new(const struct lp_analysis_options *options, unsigned int worker_count,
 				 struct lp_analysis **ret);
 
-/* source.c. The analysis owns the source, which borrows the header. */
-struct lp_source *lp_source_add(struct lp_analysis *analysis, const struct lp_capture_header *header);
-void lp_source_apply(struct lp_source *source, const struct lp_record *side_band, uint64_t moment);
-void lp_sources_count_losses(struct lp_analysis *analysis);
-void lp_source_free(struct lp_source *source);
+/* input.c. The analysis owns the input, which borrows the header. */
+struct lp_input *lp_input_add(struct lp_analysis *analysis, const struct lp_capture_header *header);
+void lp_input_apply(struct lp_input *input, const struct lp_record *side_band, uint64_t moment);
+void lp_inputs_count_losses(struct lp_analysis *analysis);
+void lp_input_free(struct lp_input *input);
 
 /* A sample on its way to a worker, with what only the samples before it could tell. */
 struct lp_delivery {
-	const struct lp_source *source;
+	const struct lp_input *input;
 	struct lp_record record;
 	uint64_t position; /* in its capture */
 	struct lp_bytes entry, pending_returns;

@@ -4,7 +4,7 @@
 #include "worker.h"
 
 struct lp_history {
-	const struct lp_source *source;
+	const struct lp_input *input;
 	bool is_needed;
 	unsigned int gaps;
 	struct lp_pairing *pairing;
@@ -24,19 +24,19 @@ static bool reads_counters(const struct perf_event_attr *attr)
 	return attr->sample_type & PERF_SAMPLE_READ && attr->read_format & PERF_FORMAT_ID;
 }
 
-bool lp_history_is_needed(const struct lp_source *source)
+bool lp_history_is_needed(const struct lp_input *input)
 {
-	LP_EACH(event, &source->header->events)
+	LP_EACH(event, &input->header->events)
 		if (reads_counters(&event->attr))
 			return true;
-	return source->payloads->has_helpers;
+	return input->payloads->has_helpers;
 }
 
-struct lp_history *lp_history_new(const struct lp_source *source)
+struct lp_history *lp_history_new(const struct lp_input *input)
 {
 	struct lp_history *history = LP_NEW(struct lp_history);
 
-	*history = (struct lp_history){ source, lp_history_is_needed(source), .pairing = lp_pairing_new(),
+	*history = (struct lp_history){ input, lp_history_is_needed(input), .pairing = lp_pairing_new(),
 					.returns = lp_returns_new(), .readings = LP_MAP_OF(uint64_t) };
 	return history;
 }
@@ -58,11 +58,11 @@ static void feed_side_band(struct lp_history *history, const struct lp_record *r
 	struct lp_loss loss;
 
 	/* LOST_SAMPLES records sum up at the end, and say nothing of when. */
-	if (lp_parse_loss(history->source->parser, record, &loss) && !loss.is_exact) {
+	if (lp_parse_loss(history->input->parser, record, &loss) && !loss.is_exact) {
 		history->gaps++;
 		lp_pairing_forget_all(history->pairing);
 		lp_returns_forget_all(history->returns);
-	} else if (lp_parse_change(history->source->parser, record, &change) &&
+	} else if (lp_parse_change(history->input->parser, record, &change) &&
 		   (change.kind == LP_CHANGE_EXIT || change.is_exec)) {
 		lp_pairing_forget_thread(history->pairing, change.tid);
 		lp_returns_forget_thread(history->returns, change.tid);
@@ -86,13 +86,13 @@ static struct lp_bytes pair(struct lp_history *history, const struct lp_payload_
 
 static void note_return_address(struct lp_history *history, const struct lp_sample *sample, uint64_t moment)
 {
-	const struct lp_source *source = history->source;
-	struct lp_stack_dump dump = lp_sample_stack_dump(source, sample);
+	const struct lp_input *input = history->input;
+	struct lp_stack_dump dump = lp_sample_stack_dump(input, sample);
 
 	if (!dump.arch)
 		return;
 	struct lp_unwinder_space space = lp_unwinder_space(
-		lp_timeline_space(source->timeline, sample->origin.pid, PERF_RECORD_MISC_USER, moment));
+		lp_timeline_space(input->timeline, sample->origin.pid, PERF_RECORD_MISC_USER, moment));
 
 	lp_returns_enter(history->returns, sample->origin.tid, &space.interface, &dump);
 }
@@ -100,7 +100,7 @@ static void note_return_address(struct lp_history *history, const struct lp_samp
 static void deliver_counters(struct lp_history *history, const struct lp_sample *sample, struct lp_delivery delivery,
 			     struct lp_deliveries *deliveries)
 {
-	const struct perf_event_attr *attr = &history->source->header->events.items[sample->origin.event].attr;
+	const struct perf_event_attr *attr = &history->input->header->events.items[sample->origin.event].attr;
 	size_t times = __builtin_popcountll(attr->read_format &
 					    (PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING));
 	bool is_group = attr->read_format & PERF_FORMAT_GROUP;
@@ -112,7 +112,7 @@ static void deliver_counters(struct lp_history *history, const struct lp_sample 
 		struct counter counter = { lp_word(sample->counters, at + id_after),
 					   attr->inherit ? sample->origin.tid : 0 };
 
-		if (!lp_parser_find_event(history->source->parser, counter.id, &delivery.member))
+		if (!lp_parser_find_event(history->input->parser, counter.id, &delivery.member))
 			continue;
 		uint64_t *last = lp_map_insert(&history->readings, &counter, sizeof(counter), NULL);
 
@@ -126,8 +126,8 @@ static void deliver_counters(struct lp_history *history, const struct lp_sample 
 static void feed_sample(struct lp_history *history, const struct lp_sample *sample, struct lp_delivery delivery,
 			uint64_t moment, struct lp_deliveries *deliveries)
 {
-	const struct lp_source *source = history->source;
-	const struct lp_payload_layout *layout = &source->payloads->layouts[sample->origin.event];
+	const struct lp_input *input = history->input;
+	const struct lp_payload_layout *layout = &input->payloads->layouts[sample->origin.event];
 	const struct lp_catalog_event *known = layout->catalog_event;
 
 	if (known && known->is_helper) {
@@ -140,7 +140,7 @@ static void feed_sample(struct lp_history *history, const struct lp_sample *samp
 	if (sample->register_abi)
 		delivery.pending_returns =
 			keep(&deliveries->arena, lp_returns_pending(history->returns, sample->origin.tid));
-	if (reads_counters(&source->header->events.items[sample->origin.event].attr))
+	if (reads_counters(&input->header->events.items[sample->origin.event].attr))
 		deliver_counters(history, sample, delivery, deliveries);
 	else
 		LP_PUSH(deliveries, delivery);
@@ -148,7 +148,7 @@ static void feed_sample(struct lp_history *history, const struct lp_sample *samp
 
 void lp_history_feed(struct lp_history *history, const struct lp_timed_record *timed, struct lp_deliveries *deliveries)
 {
-	struct lp_delivery delivery = { history->source, timed->record, .position = timed->position,
+	struct lp_delivery delivery = { history->input, timed->record, .position = timed->position,
 					.gaps = history->gaps };
 	struct lp_sample sample;
 
@@ -156,6 +156,6 @@ void lp_history_feed(struct lp_history *history, const struct lp_timed_record *t
 		feed_side_band(history, &timed->record);
 	else if (!history->is_needed)
 		LP_PUSH(deliveries, delivery);
-	else if (lp_parse_sample(history->source->parser, &timed->record, &sample))
+	else if (lp_parse_sample(history->input->parser, &timed->record, &sample))
 		feed_sample(history, &sample, delivery, timed->moment, deliveries);
 }

@@ -56,17 +56,17 @@ static void find_site(struct lp_worker *worker)
 struct lp_error *lp_worker_deliver(struct lp_worker *worker, const struct lp_delivery *delivery,
 				   struct lp_visitor *visitor)
 {
-	const struct lp_source *source = delivery->source;
+	const struct lp_input *input = delivery->input;
 	const struct lp_sample *sample = &worker->sample;
 	const struct lp_origin *origin = &sample->origin;
 
-	if (!lp_parse_sample(source->parser, &delivery->record, &worker->sample))
+	if (!lp_parse_sample(input->parser, &delivery->record, &worker->sample))
 		return NULL;
-	const struct lp_event *event = source->events[delivery->member_period ? delivery->member : origin->event].event;
+	const struct lp_event *event = input->events[delivery->member_period ? delivery->member : origin->event].event;
 
 	if (!event)
 		return NULL;
-	worker->moment = source->has_times ? origin->time : delivery->position;
+	worker->moment = input->has_times ? origin->time : delivery->position;
 	worker->hit = (struct lp_hit){
 		.event = event,
 		.time = origin->time,
@@ -78,14 +78,14 @@ struct lp_error *lp_worker_deliver(struct lp_worker *worker, const struct lp_del
 		.pid = origin->pid,
 		.tid = origin->tid,
 		.cpu = origin->cpu,
-		.comm = lp_timeline_comm(source->timeline, origin->tid, worker->moment)
+		.comm = lp_timeline_comm(input->timeline, origin->tid, worker->moment)
 				?: make_up_comm(worker, origin->tid),
-		.host = source->host,
+		.host = input->host,
 		.gaps = delivery->gaps,
 		.cpu_mode = origin->cpu_mode,
 	};
 	worker->delivery = delivery;
-	worker->layout = &source->payloads->layouts[origin->event];
+	worker->layout = &input->payloads->layouts[origin->event];
 	worker->location = NULL;
 	worker->stack.count = 0;
 	worker->fields.kind = LP_VALUE_UNAVAILABLE;
@@ -99,12 +99,12 @@ struct lp_error *lp_worker_deliver(struct lp_worker *worker, const struct lp_del
 
 const struct lp_space *lp_worker_space(struct lp_worker *worker, uint8_t cpu_mode)
 {
-	const struct lp_source *source = worker->delivery->source;
+	const struct lp_input *input = worker->delivery->input;
 	struct lp_space *space = &worker->spaces[cpu_mode];
 
 	if (!(worker->known_spaces >> cpu_mode & 1)) {
-		*space = lp_timeline_space(source->timeline, worker->hit.pid, cpu_mode, worker->moment);
-		space->version |= (uint64_t)source->index << 48; /* each timeline numbers its own */
+		*space = lp_timeline_space(input->timeline, worker->hit.pid, cpu_mode, worker->moment);
+		space->version |= (uint64_t)input->index << 48; /* each timeline numbers its own */
 		worker->known_spaces |= 1U << cpu_mode;
 	}
 	return space;

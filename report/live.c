@@ -6,7 +6,7 @@ struct live {
 	struct lp_sink sink; /* behind an ordering sink */
 	struct lp_analysis *analysis;
 	struct lp_visitor *visitor;
-	struct lp_source *source;
+	struct lp_input *input;
 	struct lp_history *history;
 	struct lp_deliveries deliveries;
 	uint64_t now;
@@ -23,25 +23,25 @@ static struct lp_error *begin(struct lp_sink *sink, const struct lp_capture_head
 {
 	struct live *live = (struct live *)sink;
 
-	live->source = lp_source_add(live->analysis, header);
-	live->history = lp_history_new(live->source);
+	live->input = lp_input_add(live->analysis, header);
+	live->history = lp_history_new(live->input);
 	return note_failure(live, live->visitor->begin ? live->visitor->begin(live->visitor, live->analysis) : NULL);
 }
 
 static struct lp_error *take_record(struct live *live, const struct lp_record *record)
 {
-	struct lp_source *source = live->source;
+	struct lp_input *input = live->input;
 	struct lp_origin origin;
 
-	if (!lp_parse_origin(source->parser, record, &origin))
+	if (!lp_parse_origin(input->parser, record, &origin))
 		return NULL;
 	live->now = LP_MAX(live->now, origin.time);
 	if (record->type != PERF_RECORD_SAMPLE)
-		lp_source_apply(source, record, origin.time);
-	else if (source->events[origin.event].event)
-		source->events[origin.event].event->samples++;
+		lp_input_apply(input, record, origin.time);
+	else if (input->events[origin.event].event)
+		input->events[origin.event].event->samples++;
 	if (record->type == PERF_RECORD_LOST || record->type == PERF_RECORD_LOST_SAMPLES)
-		lp_sources_count_losses(live->analysis);
+		lp_inputs_count_losses(live->analysis);
 
 	live->deliveries.count = 0;
 	lp_arena_reset(&live->deliveries.arena);
@@ -55,7 +55,7 @@ static struct lp_error *take_record(struct live *live, const struct lp_record *r
 static struct lp_error *write_records(struct lp_sink *sink, struct lp_bytes bytes)
 {
 	struct live *live = (struct live *)sink;
-	struct lp_cursor records = { .rest = bytes, .swap = live->source->header->swap };
+	struct lp_cursor records = { .rest = bytes, .swap = live->input->header->swap };
 	struct lp_record record;
 
 	while (!live->has_failed && lp_record_next(&records, &record))
@@ -67,7 +67,7 @@ static struct lp_error *end_round(struct lp_sink *sink)
 {
 	struct live *live = (struct live *)sink;
 
-	lp_timeline_prune(live->source->timeline, live->now);
+	lp_timeline_prune(live->input->timeline, live->now);
 	return note_failure(live, live->visitor->commit ? live->visitor->commit(live->visitor, 0) : NULL);
 }
 
@@ -75,7 +75,7 @@ static struct lp_error *end(struct lp_sink *sink)
 {
 	struct live *live = (struct live *)sink;
 
-	if (!live->source || live->has_failed)
+	if (!live->input || live->has_failed)
 		return NULL;
 	LP_TRY(end_round(sink));
 	return live->visitor->end ? live->visitor->end(live->visitor) : NULL;

@@ -6,32 +6,32 @@
 enum { BATCH_HITS = 1024, BATCH_BYTES = 1 << 20 };
 
 struct run {
-	const struct lp_source *source;
+	const struct lp_input *input;
 	const struct lp_timed_record *next, *end;
 	struct lp_timed_record *owned; /* NULL for a capture's side-band records */
 };
 
 struct lp_merge {
-	const struct lp_source_chunks *chunks;
+	const struct lp_input_chunks *chunks;
 	size_t loaded;
 	LP_VECTOR(struct run) heap;
-	LP_VECTOR(struct lp_history *) histories; /* for each source */
+	LP_VECTOR(struct lp_history *) histories; /* for each input */
 };
 
 static int by_oldest(const void *first, const void *second)
 {
-	const struct lp_source_chunk *a = first, *b = second;
+	const struct lp_input_chunk *a = first, *b = second;
 
-	return LP_COMPARE(a->chunk->oldest, b->chunk->oldest) ?: LP_COMPARE(a->source->index, b->source->index) ?:
+	return LP_COMPARE(a->chunk->oldest, b->chunk->oldest) ?: LP_COMPARE(a->input->index, b->input->index) ?:
 								  LP_COMPARE(a->chunk->position, b->chunk->position);
 }
 
-void lp_source_chunks_list(const struct lp_analysis *analysis, struct lp_source_chunks *chunks)
+void lp_input_chunks_list(const struct lp_analysis *analysis, struct lp_input_chunks *chunks)
 {
-	LP_EACH(source, &analysis->sources)
-		LP_EACH(chunk, &(*source)->capture->chunks)
+	LP_EACH(input, &analysis->inputs)
+		LP_EACH(chunk, &(*input)->capture->chunks)
 			if (chunk->sample_count)
-				LP_PUSH(chunks, { *source, chunk });
+				LP_PUSH(chunks, { *input, chunk });
 	LP_SORT(chunks, by_oldest);
 }
 
@@ -39,7 +39,7 @@ static bool comes_before(const struct run *a, const struct run *b)
 {
 	if (a->next->moment != b->next->moment)
 		return a->next->moment < b->next->moment;
-	return a->source != b->source ? a->source->index < b->source->index : a->next->position < b->next->position;
+	return a->input != b->input ? a->input->index < b->input->index : a->next->position < b->next->position;
 }
 
 static void add_run(struct lp_merge *merge, struct run run)
@@ -70,10 +70,10 @@ static void advance_first_run(struct lp_merge *merge)
 	heap[at] = run;
 }
 
-static void load_chunk(struct lp_merge *merge, const struct lp_source *source, const struct lp_chunk *chunk)
+static void load_chunk(struct lp_merge *merge, const struct lp_input *input, const struct lp_chunk *chunk)
 {
 	struct lp_timed_record *samples = lp_resize(NULL, chunk->sample_count, sizeof(*samples));
-	struct lp_cursor records = { .rest = chunk->records, .swap = source->header->swap };
+	struct lp_cursor records = { .rest = chunk->records, .swap = input->header->swap };
 	struct lp_origin origin;
 	bool is_sorted = true;
 	size_t count = 0;
@@ -81,7 +81,7 @@ static void load_chunk(struct lp_merge *merge, const struct lp_source *source, c
 	for (; count < chunk->sample_count && lp_chunk_next_sample(chunk, &records, &samples[count]); count++) {
 		struct lp_timed_record *sample = &samples[count];
 
-		sample->moment = source->has_times && lp_parse_origin(source->parser, &sample->record, &origin)
+		sample->moment = input->has_times && lp_parse_origin(input->parser, &sample->record, &origin)
 					 ? origin.time
 					 : sample->position;
 		is_sorted &= !count || sample[-1].moment <= sample->moment;
@@ -89,7 +89,7 @@ static void load_chunk(struct lp_merge *merge, const struct lp_source *source, c
 	if (!is_sorted)
 		lp_sort(samples, count, sizeof(*samples), lp_timed_record_compare);
 	if (count)
-		add_run(merge, (struct run){ source, samples, samples + count, samples });
+		add_run(merge, (struct run){ input, samples, samples + count, samples });
 	else
 		free(samples);
 }
@@ -98,26 +98,26 @@ static void load_chunk(struct lp_merge *merge, const struct lp_source *source, c
 static bool has_next(struct lp_merge *merge)
 {
 	for (; merge->loaded < merge->chunks->count; merge->loaded++) {
-		const struct lp_source_chunk *next = &merge->chunks->items[merge->loaded];
+		const struct lp_input_chunk *next = &merge->chunks->items[merge->loaded];
 
 		if (merge->heap.count && merge->heap.items[0].next->moment < next->chunk->oldest)
 			break;
-		load_chunk(merge, next->source, next->chunk);
+		load_chunk(merge, next->input, next->chunk);
 	}
 	return merge->heap.count;
 }
 
-struct lp_merge *lp_merge_new(const struct lp_analysis *analysis, const struct lp_source_chunks *chunks)
+struct lp_merge *lp_merge_new(const struct lp_analysis *analysis, const struct lp_input_chunks *chunks)
 {
 	struct lp_merge *merge = LP_NEW(struct lp_merge);
 
 	merge->chunks = chunks;
-	LP_EACH(source, &analysis->sources) {
-		const struct lp_capture *capture = (*source)->capture;
+	LP_EACH(input, &analysis->inputs) {
+		const struct lp_capture *capture = (*input)->capture;
 
-		LP_PUSH(&merge->histories, lp_history_new(*source));
+		LP_PUSH(&merge->histories, lp_history_new(*input));
 		if (capture->side_band.count)
-			add_run(merge, (struct run){ *source, capture->side_band.items,
+			add_run(merge, (struct run){ *input, capture->side_band.items,
 						     capture->side_band.items + capture->side_band.count, NULL });
 	}
 	return merge;
@@ -146,7 +146,7 @@ uint64_t lp_merge_next(struct lp_merge *merge, struct lp_deliveries *deliveries)
 		const struct run *first = &merge->heap.items[0];
 
 		bytes += first->next->record.bytes.size;
-		lp_history_feed(merge->histories.items[first->source->index], first->next, deliveries);
+		lp_history_feed(merge->histories.items[first->input->index], first->next, deliveries);
 		advance_first_run(merge);
 	}
 	return bytes;

@@ -3,17 +3,17 @@
 
 #include "core.h"
 
-struct lp_source_chunk {
-	const struct lp_source *source;
+struct lp_input_chunk {
+	const struct lp_input *input;
 	const struct lp_chunk *chunk;
 };
 
-struct lp_source_chunks {
-	LP_ITEMS(struct lp_source_chunk);
+struct lp_input_chunks {
+	LP_ITEMS(struct lp_input_chunk);
 };
 
 /* Those that have samples, by their oldest. */
-void lp_source_chunks_list(const struct lp_analysis *analysis, struct lp_source_chunks *chunks);
+void lp_input_chunks_list(const struct lp_analysis *analysis, struct lp_input_chunks *chunks);
 
 /* Takes the next sample from a cursor that started with the chunk's records. It does not set the moment. */
 static inline bool lp_chunk_next_sample(const struct lp_chunk *chunk, struct lp_cursor *records,
@@ -29,7 +29,7 @@ static inline bool lp_chunk_next_sample(const struct lp_chunk *chunk, struct lp_
 
 struct lp_merge;
 
-struct lp_merge *lp_merge_new(const struct lp_analysis *analysis, const struct lp_source_chunks *chunks);
+struct lp_merge *lp_merge_new(const struct lp_analysis *analysis, const struct lp_input_chunks *chunks);
 void lp_merge_free(struct lp_merge *merge);
 
 /* Replaces the deliveries by the next batch, which is empty at the end. Returns the bytes of records that it took. */

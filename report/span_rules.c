@@ -1,7 +1,7 @@
 /* The spans that a capture declares or implies. */
 #include "internal/report/spans.h"
 
-enum { MAX_RULES = 4096 };
+enum { MAX_RULES = 1024 };
 
 static const char return_suffix[] = "__return";
 
@@ -42,9 +42,16 @@ const struct lp_event *lp_return_event_of(const struct lp_analysis *analysis, co
 {
 	LP_SCOPED_FREE char *name = lp_format("%s%s", entry->name, return_suffix);
 
-	for (size_t i = 0; i < lp_analysis_event_count(analysis); i++)
-		if (lp_event_is_named(lp_analysis_event(analysis, i), name))
-			return lp_analysis_event(analysis, i);
+	LP_SCOPED_FREE char *point = lp_event_point(entry);
+	LP_SCOPED_FREE char *return_point = point ? lp_format("%s%%return", point) : NULL;
+
+	for (size_t i = 0; i < lp_analysis_event_count(analysis); i++) {
+		const struct lp_event *event = lp_analysis_event(analysis, i);
+		LP_SCOPED_FREE char *other = point ? lp_event_point(event) : NULL;
+
+		if (other ? strcmp(other, return_point) == 0 : lp_event_is_named(event, name))
+			return event;
+	}
 	return NULL;
 }
 

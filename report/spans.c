@@ -5,12 +5,12 @@
 #include "internal/dwarf/catalog.h"
 
 /* Past these, the older half of the open spans count as unpaired, so that memory stays bounded. */
-enum { MAX_DEPTH = 1 << 16, MAX_OPEN = 1 << 20, FIRST_SWEEP = 1 << 12 };
+enum { MAX_DEPTH = 1 << 16, MAX_OPEN = 1 << 18, FIRST_SWEEP = 1 << 12 };
 
 struct open_span {
 	uint64_t start, stack_pointer, serial;
 	int32_t pid, tid;
-	struct lp_text note;
+	struct lp_span_note note;
 };
 
 /* The open spans of one thread or one key, oldest first. */
@@ -24,10 +24,11 @@ struct lp_spans {
 	bool has_frames;
 	struct lp_map nests;
 	size_t open_count, sweep_at;
-	uint64_t serial, abandoned;
+	uint64_t serial, abandoned, stray_ends;
 	unsigned int gaps;
 	struct open_span *just_opened;
-	struct lp_text key, closed_note;
+	struct lp_text key;
+	struct lp_arena closed_note;
 };
 
 static struct lp_error *check_key(const struct lp_event *event, const char *key)
@@ -38,20 +39,28 @@ static struct lp_error *check_key(const struct lp_event *event, const char *key)
 			     "fetch it at both points under one name, as in 'FUNC %s=EXPR'", key);
 }
 
+struct lp_error *lp_spans_between(const struct lp_event *from, const struct lp_event *to, const char *key,
+				  struct lp_spans **ret)
+{
+	if (!(from->sample_type & to->sample_type & PERF_SAMPLE_TIME))
+		return lp_error_new(LP_UNAVAILABLE, "%s and %s were recorded without times", from->name, to->name);
+	LP_TRY(check_key(from, key));
+	LP_TRY(check_key(to, key));
+	*ret = LP_NEW(struct lp_spans);
+	**ret = (struct lp_spans){ from, to, key, .nests = LP_MAP_OF(struct nest), .sweep_at = FIRST_SWEEP };
+	(*ret)->has_frames =
+		!key && lp_event_has_field(from, LP_SPAN_FRAME_FIELD) && lp_event_has_field(to, LP_SPAN_FRAME_FIELD);
+	return NULL;
+}
+
 struct lp_error *lp_spans_new(const struct lp_analysis *analysis, const struct lp_span_rule *rule,
 			      struct lp_spans **ret)
 {
-	struct lp_spans spans = { .key_field = rule->key, .nests = LP_MAP_OF(struct nest), .sweep_at = FIRST_SWEEP };
+	const struct lp_event *from, *to;
 
-	LP_TRY(lp_analysis_find_event(analysis, rule->from, &spans.from));
-	LP_TRY(lp_analysis_find_event(analysis, rule->to, &spans.to));
-	LP_TRY(check_key(spans.from, rule->key));
-	LP_TRY(check_key(spans.to, rule->key));
-	spans.has_frames = !rule->key && lp_event_has_field(spans.from, LP_SPAN_FRAME_FIELD) &&
-			   lp_event_has_field(spans.to, LP_SPAN_FRAME_FIELD);
-	*ret = LP_NEW(struct lp_spans);
-	**ret = spans;
-	return NULL;
+	LP_TRY(lp_analysis_find_event(analysis, rule->from, &from));
+	LP_TRY(lp_analysis_find_event(analysis, rule->to, &to));
+	return lp_spans_between(from, to, rule->key, ret);
 }
 
 static void abandon(struct lp_spans *spans, struct nest *nest, size_t first, size_t count)
@@ -59,7 +68,7 @@ static void abandon(struct lp_spans *spans, struct nest *nest, size_t first, siz
 	if (!count)
 		return;
 	for (size_t i = first; i < first + count; i++)
-		lp_text_release(&nest->items[i].note);
+		lp_arena_release(&nest->items[i].note.arena);
 	nest->count -= count;
 	memmove(nest->items + first, nest->items + first + count, (nest->count - first) * sizeof(*nest->items));
 	spans->open_count -= count;
@@ -95,7 +104,7 @@ void lp_spans_free(struct lp_spans *spans)
 		return;
 	sweep(spans, UINT64_MAX);
 	lp_text_release(&spans->key);
-	lp_text_release(&spans->closed_note);
+	lp_arena_release(&spans->closed_note);
 	free(spans);
 }
 
@@ -154,13 +163,10 @@ static bool close_span(struct lp_spans *spans, struct nest *nest, struct lp_hit 
 	const struct open_span *span = &nest->items[--nest->count];
 
 	spans->open_count--;
-	lp_text_release(&spans->closed_note);
-	spans->closed_note = span->note;
-	*closed = (struct lp_span){ span->start,
-				    hit->time - LP_MIN(span->start, hit->time),
-				    span->pid,
-				    span->tid,
-				    { (const uint8_t *)span->note.data, span->note.size } };
+	lp_arena_release(&spans->closed_note);
+	spans->closed_note = span->note.arena;
+	*closed = (struct lp_span){ span->start, hit->time - LP_MIN(span->start, hit->time), span->pid, span->tid,
+				    span->note.data };
 	return true;
 }
 
@@ -195,17 +201,23 @@ enum lp_span_step lp_spans_feed(struct lp_spans *spans, struct lp_hit *hit, stru
 		open_span(spans, nest, hit);
 		step |= LP_SPAN_OPENED;
 	}
-	spans->abandoned += step == LP_SPAN_NONE;
+	if (step == LP_SPAN_NONE)
+		++*(hit->event == spans->to ? &spans->stray_ends : &spans->abandoned);
 	return step;
 }
 
-void lp_spans_note(struct lp_spans *spans, struct lp_bytes note)
+struct lp_span_note *lp_spans_note(struct lp_spans *spans)
 {
-	lp_text_bytes(&spans->just_opened->note, note.data, note.size);
+	return &spans->just_opened->note;
 }
 
 uint64_t lp_spans_unpaired(const struct lp_spans *spans)
 {
 	/* From each hit to the next, a thread's last hit has done its part by closing a span. */
-	return spans->abandoned + (spans->from == spans->to ? 0 : spans->open_count);
+	return spans->abandoned + spans->stray_ends + (spans->from == spans->to ? 0 : spans->open_count);
+}
+
+uint64_t lp_spans_stray_ends(const struct lp_spans *spans)
+{
+	return spans->stray_ends;
 }

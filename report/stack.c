@@ -82,12 +82,12 @@ struct lp_unwinder_space lp_unwinder_space(struct lp_space space)
 	return (struct lp_unwinder_space){ { find_mapping }, space };
 }
 
-struct lp_stack_dump lp_sample_stack_dump(const struct lp_source *source, const struct lp_sample *sample)
+struct lp_stack_dump lp_sample_stack_dump(const struct lp_input *input, const struct lp_sample *sample)
 {
-	bool is_readable = sample->register_abi == PERF_SAMPLE_REGS_ABI_64 && !source->header->swap;
+	bool is_readable = sample->register_abi == PERF_SAMPLE_REGS_ABI_64 && !input->header->swap;
 
 	return (struct lp_stack_dump){
-		.arch = is_readable ? source->arch : NULL,
+		.arch = is_readable ? input->arch : NULL,
 		.register_mask = sample->register_mask,
 		.registers = { sample->registers.data, sample->registers.count * sizeof(uint64_t) },
 		.stack = sample->stack,
@@ -97,7 +97,7 @@ struct lp_stack_dump lp_sample_stack_dump(const struct lp_source *source, const 
 static void add_unwound(struct chain_reader *reader)
 {
 	struct lp_worker *worker = reader->worker;
-	struct lp_stack_dump dump = lp_sample_stack_dump(worker->delivery->source, &worker->sample);
+	struct lp_stack_dump dump = lp_sample_stack_dump(worker->delivery->input, &worker->sample);
 	struct lp_unwinder_space space = lp_unwinder_space(*lp_worker_space(worker, PERF_RECORD_MISC_USER));
 
 	if (!dump.arch) {
@@ -117,7 +117,7 @@ struct lp_stack lp_hit_stack(struct lp_hit *hit)
 
 	if (worker->stack.count)
 		return worker->stack;
-	const struct perf_event_attr *attr = &worker->delivery->source->header->events.items[sample->origin.event].attr;
+	const struct perf_event_attr *attr = &worker->delivery->input->header->events.items[sample->origin.event].attr;
 	struct chain_reader reader = { worker, lp_worker_space(worker, hit->cpu_mode), .cpu_mode = hit->cpu_mode };
 
 	worker->stack_entries.count = 0;

@@ -10,7 +10,7 @@ enum { PROGRESS_DELAY_MS = 500, PROGRESS_INTERVAL_MS = 100 };
 struct walk {
 	struct lp_analysis *analysis;
 	struct lp_visitor *visitor;
-	struct lp_source_chunks chunks;
+	struct lp_input_chunks chunks;
 	struct lp_merge *merge; /* NULL where the order does not matter */
 
 	pthread_mutex_t supply_lock;
@@ -27,7 +27,7 @@ struct walker {
 	struct lp_worker *worker;
 	pthread_t thread;
 	uint64_t batch; /* its number */
-	const struct lp_source_chunk *chunk;
+	const struct lp_input_chunk *chunk;
 	struct lp_deliveries deliveries;
 };
 
@@ -51,8 +51,8 @@ static void show_progress(struct walk *walk, uint64_t done)
 static void count_bytes(struct walk *walk, uint64_t bytes)
 {
 	if ((walk->bytes_taken + bytes) / LP_SHED_INTERVAL != walk->bytes_taken / LP_SHED_INTERVAL)
-		LP_EACH(source, &walk->analysis->sources)
-			lp_capture_shed_pages((*source)->capture);
+		LP_EACH(input, &walk->analysis->inputs)
+			lp_capture_shed_pages((*input)->capture);
 	walk->bytes_taken += bytes;
 	if (walk->bytes_taken < walk->total_bytes)
 		show_progress(walk, walk->bytes_taken);
@@ -78,9 +78,9 @@ static bool take_batch(struct walker *walker)
 
 static struct lp_error *visit_chunk(struct walker *walker)
 {
-	const struct lp_source *source = walker->chunk->source;
-	struct lp_cursor records = { .rest = walker->chunk->chunk->records, .swap = source->header->swap };
-	struct lp_delivery delivery = { .source = source };
+	const struct lp_input *input = walker->chunk->input;
+	struct lp_cursor records = { .rest = walker->chunk->chunk->records, .swap = input->header->swap };
+	struct lp_delivery delivery = { .input = input };
 	struct lp_timed_record sample;
 
 	while (lp_chunk_next_sample(walker->chunk->chunk, &records, &sample)) {
@@ -150,8 +150,8 @@ static void run_walkers(struct walk *walk, size_t count)
 
 static bool needs_merge(const struct lp_analysis *analysis, const struct lp_visitor *visitor)
 {
-	LP_EACH(source, &analysis->sources)
-		if (lp_history_is_needed(*source))
+	LP_EACH(input, &analysis->inputs)
+		if (lp_history_is_needed(*input))
 			return true;
 	return visitor->needs_time_order || visitor->commit;
 }
@@ -169,7 +169,7 @@ static struct lp_error *walk_once(struct lp_analysis *analysis, struct lp_visito
 
 	if (visitor->begin)
 		LP_TRY(visitor->begin(visitor, analysis));
-	lp_source_chunks_list(analysis, &walk.chunks);
+	lp_input_chunks_list(analysis, &walk.chunks);
 	LP_EACH(listed, &walk.chunks)
 		walk.total_bytes += listed->chunk->records.size;
 	if (needs_merge(analysis, visitor))

@@ -81,4 +81,4 @@ struct lp_unwinder_space {
 };
 
 struct lp_unwinder_space lp_unwinder_space(struct lp_space space);
-struct lp_stack_dump lp_sample_stack_dump(const struct lp_source *source, const struct lp_sample *sample);
+struct lp_stack_dump lp_sample_stack_dump(const struct lp_input *input, const struct lp_sample *sample);

@@ -98,8 +98,8 @@ class Event:
             declared = "__data_loc char[]" if kind == "string" else kind
             lines.append(f"\tfield:{declared} {name};\toffset:{offset};\tsize:{size};\tsigned:{int(kind[0] == 's')};\n")
             offset += size
-        shown = " ".join(f"{name}=%{'s' if kind == 'string' else 'lld' if kind[0] == 's' else 'llu'}"
-                         for name, kind in self.fields.items())
+        specifiers = {"string": "s", "s64": "lld", "u64": "llu", "s32": "d", "s16": "hd", "s8": "hhd"}
+        shown = " ".join(f"{name}=%{specifiers.get(kind, 'u')}" for name, kind in self.fields.items())
         values = "".join(f", __get_str({name})" if kind == "string" else f", REC->{name}"
                          for name, kind in self.fields.items())
         print_format = self.print_format or f'"{shown}"{values}'

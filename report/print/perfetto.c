@@ -61,7 +61,7 @@ static void add_time(const struct lp_printer *printer, struct lp_text *out, uint
 static void add_note_as_args(struct lp_text *out, const struct lp_span *span)
 {
 	lp_json_key(out, "args");
-	lp_text_bytes(out, span->note.data, span->note.size);
+	lp_text_add(out, span->note);
 	lp_json_close_object(out);
 }
 
@@ -132,8 +132,11 @@ static void print(struct lp_printer *printer, struct lp_sheet *sheet, struct lp_
 
 		if (step & LP_SPAN_CLOSED)
 			add_span(printer, &sheet->out, &track->rule, &span);
-		if (step & LP_SPAN_OPENED)
-			lp_spans_note(track->spans, (struct lp_bytes){ (const uint8_t *)args->data, args->size });
+		if (step & LP_SPAN_OPENED) {
+			struct lp_span_note *note = lp_spans_note(track->spans);
+
+			note->data = lp_arena_strdup(&note->arena, lp_text_string(args));
+		}
 	}
 }
 

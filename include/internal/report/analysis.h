@@ -35,10 +35,11 @@ size_t lp_analysis_event_count(const struct lp_analysis *analysis);
 const struct lp_event *lp_analysis_event(const struct lp_analysis *analysis, size_t index);
 unsigned int lp_analysis_worker_count(const struct lp_analysis *analysis);
 
-/* By NAME, GROUP:NAME or a probe's spec. The error lists the events that there are. */
+/* By NAME, GROUP:NAME, or a probe's spec or point. The error lists the events that there are. */
 struct lp_error *lp_analysis_find_event(const struct lp_analysis *analysis, const char *name,
 					const struct lp_event **ret);
 bool lp_event_is_named(const struct lp_event *event, const char *name); /* as NAME or GROUP:NAME */
+char *lp_event_point(const struct lp_event *event); /* a probe's, as its spec has it, for the caller to free; or NULL */
 bool lp_event_has_field(const struct lp_event *event, const char *name);
 
 /* The files as they were read, with their headers and their counts of records. A live stream has none. */

@@ -23,7 +23,7 @@ struct lp_span_rules {
 #define LP_SPANS_SECTION "spans"
 void lp_span_rules_encode(const struct lp_span_rules *rules, struct lp_text *out);
 
-/* The event NAME__return of an event NAME; NULL if there is none. */
+/* The probe at FUNC%return of one at FUNC, or the event NAME__return of an event NAME; NULL if there is none. */
 const struct lp_event *lp_return_event_of(const struct lp_analysis *analysis, const struct lp_event *entry);
 
 /* Adds the captures' own rules, and one for each function that has an entry and a return event. They borrow. */
@@ -31,8 +31,8 @@ void lp_span_rules_implied(const struct lp_analysis *analysis, struct lp_span_ru
 
 struct lp_span {
 	uint64_t start, duration;
-	int32_t pid, tid;     /* of the hit that opened it */
-	struct lp_bytes note; /* what lp_spans_note() left there; valid until the next hit */
+	int32_t pid, tid; /* of the hit that opened it */
+	const void *note; /* the data of its note; valid until the next hit */
 };
 
 enum lp_span_step { LP_SPAN_NONE = 0, LP_SPAN_OPENED = 1, LP_SPAN_CLOSED = 2 }; /* a hit may do both */
@@ -42,6 +42,8 @@ struct lp_spans;
 /* From a visitor's begin() on. LP_NOT_FOUND for an event or a key that the analysis lacks. */
 struct lp_error *lp_spans_new(const struct lp_analysis *analysis, const struct lp_span_rule *rule,
 			      struct lp_spans **ret);
+struct lp_error *lp_spans_between(const struct lp_event *from, const struct lp_event *to, const char *key,
+				  struct lp_spans **ret);
 void lp_spans_free(struct lp_spans *spans);
 LP_DEFINE_SCOPED(lp_spans)
 
@@ -49,8 +51,14 @@ LP_DEFINE_SCOPED(lp_spans)
  * loss. */
 enum lp_span_step lp_spans_feed(struct lp_spans *spans, struct lp_hit *hit, struct lp_span *closed);
 
-/* Keeps a copy of some bytes with the span that the last hit opened. */
-void lp_spans_note(struct lp_spans *spans, struct lp_bytes note);
+/* What the caller wants to keep with an open span, allocated in the arena. */
+struct lp_span_note {
+	const void *data;
+	struct lp_arena arena;
+};
+
+struct lp_span_note *lp_spans_note(struct lp_spans *spans); /* of the span that the last hit opened */
 
 /* Hits that found no partner, those still open included. */
 uint64_t lp_spans_unpaired(const struct lp_spans *spans);
+uint64_t lp_spans_stray_ends(const struct lp_spans *spans); /* the closing hits among them */

@@ -55,13 +55,13 @@ static char *key_of_probe(const struct lp_catalog *catalog, const struct lp_cata
 	return lp_format("%zu %s", earlier, probe->name);
 }
 
-static struct lp_event *need_event(struct lp_analysis *analysis, const struct lp_source *source, size_t index)
+static struct lp_event *need_event(struct lp_analysis *analysis, const struct lp_input *input, size_t index)
 {
-	const struct lp_capture_event *recorded = &source->header->events.items[index];
-	const struct lp_payload_layout *layout = &source->payloads->layouts[index];
+	const struct lp_capture_event *recorded = &input->header->events.items[index];
+	const struct lp_payload_layout *layout = &input->payloads->layouts[index];
 	const struct lp_catalog_probe *probe = layout->catalog_event ? layout->catalog_event->probe : NULL;
 	LP_SCOPED_FREE char *key =
-		probe ? key_of_probe(&source->payloads->catalog, probe) : lp_format("- %s", recorded->name);
+		probe ? key_of_probe(&input->payloads->catalog, probe) : lp_format("- %s", recorded->name);
 	bool is_new;
 	struct lp_event *event = lp_map_insert(&analysis->events_by_name, key, strlen(key), &is_new);
 
@@ -78,44 +78,44 @@ static struct lp_event *need_event(struct lp_analysis *analysis, const struct lp
 	return event;
 }
 
-struct lp_source *lp_source_add(struct lp_analysis *analysis, const struct lp_capture_header *header)
+struct lp_input *lp_input_add(struct lp_analysis *analysis, const struct lp_capture_header *header)
 {
-	struct lp_source *source = LP_NEW(struct lp_source);
+	struct lp_input *input = LP_NEW(struct lp_input);
 
-	source->index = analysis->sources.count;
-	LP_PUSH(&analysis->sources, source);
-	source->has_times = true;
-	source->header = header;
-	source->parser = lp_parser_new(header);
-	source->payloads = lp_payloads_new(header, analysis->options.notices);
-	lp_symbolizer_add_catalog(analysis->symbolizer, &source->payloads->catalog);
-	source->timeline = lp_timeline_new(header, analysis->symbolizer, &analysis->names);
-	source->arch = header->arch ? lp_arch_named(header->arch) : lp_arch_host();
-	source->host = lp_map_intern(&analysis->names, header->host ?: "[unknown]");
-	source->events = lp_alloc(header->events.count + 1, sizeof(*source->events));
+	input->index = analysis->inputs.count;
+	LP_PUSH(&analysis->inputs, input);
+	input->has_times = true;
+	input->header = header;
+	input->parser = lp_parser_new(header);
+	input->payloads = lp_payloads_new(header, analysis->options.notices);
+	lp_symbolizer_add_catalog(analysis->symbolizer, &input->payloads->catalog);
+	input->timeline = lp_timeline_new(header, analysis->symbolizer, &analysis->names);
+	input->arch = header->arch ? lp_arch_named(header->arch) : lp_arch_host();
+	input->host = lp_map_intern(&analysis->names, header->host ?: "[unknown]");
+	input->events = lp_alloc(header->events.count + 1, sizeof(*input->events));
 	for (size_t i = 0; i < header->events.count; i++) {
-		const struct lp_catalog_event *known = source->payloads->layouts[i].catalog_event;
+		const struct lp_catalog_event *known = input->payloads->layouts[i].catalog_event;
 
 		if (!is_dummy(&header->events.items[i]) && !(known && known->is_helper))
-			source->events[i].event = need_event(analysis, source, i);
+			input->events[i].event = need_event(analysis, input, i);
 	}
-	return source;
+	return input;
 }
 
-void lp_source_apply(struct lp_source *source, const struct lp_record *side_band, uint64_t moment)
+void lp_input_apply(struct lp_input *input, const struct lp_record *side_band, uint64_t moment)
 {
 	struct lp_change change;
 	struct lp_loss loss;
 
-	if (lp_parse_change(source->parser, side_band, &change)) {
+	if (lp_parse_change(input->parser, side_band, &change)) {
 		change.time = moment;
-		lp_timeline_apply(source->timeline, &change);
-	} else if (lp_parse_loss(source->parser, side_band, &loss)) {
-		struct lp_source_event *event = &source->events[loss.event];
+		lp_timeline_apply(input->timeline, &change);
+	} else if (lp_parse_loss(input->parser, side_band, &loss)) {
+		struct lp_input_event *event = &input->events[loss.event];
 
 		*(loss.is_exact ? &event->exact_losses : &event->reported_losses) += loss.count;
-		source->has_exact_losses |=
-			loss.is_exact && source->header->events.items[loss.event].attr.read_format & PERF_FORMAT_LOST;
+		input->has_exact_losses |=
+			loss.is_exact && input->header->events.items[loss.event].attr.read_format & PERF_FORMAT_LOST;
 	}
 }
 
@@ -123,15 +123,15 @@ void lp_source_apply(struct lp_source *source, const struct lp_record *side_band
  * A recorder that can read each event's losses ends with LOST_SAMPLES records, which include what LOST ones reported on
  * the way. A LOST record names whichever event wrote next, so its count may be of hits whatever it names.
  */
-void lp_sources_count_losses(struct lp_analysis *analysis)
+void lp_inputs_count_losses(struct lp_analysis *analysis)
 {
 	analysis->lost = 0;
 	LP_EACH(event, &analysis->events)
 		(*event)->lost = 0;
-	LP_EACH(source, &analysis->sources) {
-		for (size_t i = 0; i < (*source)->header->events.count; i++) {
-			const struct lp_source_event *recorded = &(*source)->events[i];
-			uint64_t lost = (*source)->has_exact_losses ? 0 : recorded->reported_losses;
+	LP_EACH(input, &analysis->inputs) {
+		for (size_t i = 0; i < (*input)->header->events.count; i++) {
+			const struct lp_input_event *recorded = &(*input)->events[i];
+			uint64_t lost = (*input)->has_exact_losses ? 0 : recorded->reported_losses;
 
 			if (recorded->event) {
 				lost += recorded->exact_losses;
@@ -142,12 +142,12 @@ void lp_sources_count_losses(struct lp_analysis *analysis)
 	}
 }
 
-void lp_source_free(struct lp_source *source)
+void lp_input_free(struct lp_input *input)
 {
-	lp_timeline_free(source->timeline);
-	lp_payloads_free(source->payloads);
-	lp_parser_free(source->parser);
-	lp_capture_free(source->capture);
-	free(source->events);
-	free(source);
+	lp_timeline_free(input->timeline);
+	lp_payloads_free(input->payloads);
+	lp_parser_free(input->parser);
+	lp_capture_free(input->capture);
+	free(input->events);
+	free(input);
 }

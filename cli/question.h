@@ -1,0 +1,43 @@
+/* What `hist` and `latency` share: a question that is put to a running program, or to a capture. */
+#pragma once
+
+#include "input_flags.h"
+#include "session_flags.h"
+
+struct cli_question {
+	struct cli_session live; /* its specs are the words of the command line */
+	struct cli_input input;
+	const char *format, *output;
+	bool is_json;
+	struct lp_analysis *analysis;
+	struct lp_arena arena;
+};
+
+/* Adds the flags of sessions and of captures to the command's own, and parses them all. */
+struct lp_error *cli_question_parse(struct cli *cli, struct cli_question *question);
+
+static inline bool cli_question_is_live(const struct cli_question *question)
+{
+	return !question->input.paths.count;
+}
+
+/* Of a capture. The session is opened by cli_session_open(). */
+struct lp_error *cli_question_open_capture(struct cli *cli, struct cli_question *question);
+
+/* Runs the session, or walks the capture. */
+struct lp_error *cli_question_ask(struct cli *cli, struct cli_question *question, struct lp_visitor *visitor);
+
+struct lp_error *cli_question_print(const struct cli_question *question, struct lp_text *answer);
+
+/*
+ * Makes a spec fetch an argument, unless one of its own has that name already. *name is the name of the field. Both
+ * results live in the question's arena.
+ */
+struct lp_error *cli_question_fetch(struct cli_question *question, const char **spec, const char *argument,
+				    const char **name);
+
+/* The name of the field that an argument gives, in the arena; NULL for $params, $vars and a raw fetch. */
+const char *cli_argument_name(struct lp_arena *arena, const struct lp_argument *argument);
+
+void cli_question_release(struct cli_question *question);
+LP_DEFINE_SCOPED_VALUE(cli_question)

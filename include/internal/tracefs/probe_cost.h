@@ -1,0 +1,14 @@
+/* Measures how much two probes add to the time between their hits, on code that does nothing. */
+#pragma once
+
+#include "internal/base/error.h"
+
+struct lp_probe_pair {
+	bool is_kernel;
+	bool first_is_emulated; /* a uprobe on an instruction that needs no single step */
+	bool second_is_return;
+	unsigned int stack_dump_size; /* 0 for none */
+};
+
+/* The median of some rounds. Its probes have no name, touch no file and are gone when it returns. */
+struct lp_error *lp_probe_cost_measure(const struct lp_probe_pair *pair, uint64_t *nanoseconds);
