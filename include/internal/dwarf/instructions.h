@@ -16,11 +16,14 @@ enum lp_flow {
 
 struct lp_instruction {
 	uint64_t address;
-	uint64_t target; /* of a direct call, jump or branch; otherwise 0 */
-	uint8_t size;
+	uint64_t target;    /* of a direct call, jump or branch; otherwise 0 */
+	uint64_t reference; /* an address that it takes or loads from, if it has one that is constant; otherwise 0 */
 	enum lp_flow flow;
-	bool is_inert;		    /* it changes no register and no memory, and goes on to the next */
-	bool is_emulated;	    /* a uprobe here needs no single step, and costs half as much or less */
+	uint8_t size;
+	bool is_inert;	     /* it changes no register but the flags, touches no memory, and goes on to the next */
+	bool is_vector_only; /* it may read memory, but changes only registers that no probe can see */
+	bool is_emulated;    /* a uprobe here needs no single step, and costs half as much or less */
+	bool loads_reference, loads_stack_pointer;
 	const char *uprobe_refusal; /* what it is, if some kernel would refuse or mishandle a uprobe here; or NULL */
 	const char *kprobe_refusal;
 };

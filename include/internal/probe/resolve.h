@@ -6,6 +6,7 @@
 
 struct lp_resolve_options {
 	bool no_inlines;
+	bool reads_nothing;	 /* the spec has no argument and no condition, so a site is freer to move */
 	size_t max_sites;	 /* 0 for no limit */
 	const char *source_root; /* -s: where the source is, as lp_sources_new() takes it */
 };
@@ -30,7 +31,7 @@ struct lp_function_list {
 	struct lp_arena arena;
 };
 
-void lp_resolve_functions(struct lp_target *target, bool demangle, struct lp_function_list *list);
+struct lp_error *lp_resolve_functions(struct lp_target *target, bool demangle, struct lp_function_list *list);
 void lp_function_list_release(struct lp_function_list *list);
 LP_DEFINE_SCOPED_VALUE(lp_function_list)
 

@@ -1,0 +1,60 @@
+/* Decoding one instruction at a time, with capstone. */
+#include "instruction_set.h"
+
+static const struct lp_instruction_set *const sets[] = { &lp_instructions_x86_64, &lp_instructions_arm64 };
+
+struct lp_decoder {
+	const struct lp_instruction_set *set;
+	csh capstone;
+	cs_insn *last;
+	struct lp_bytes unknown; /* the last instruction, if capstone did not know it */
+};
+
+struct lp_error *lp_decoder_new(const struct lp_arch *arch, struct lp_decoder **ret)
+{
+	LP_SCOPED(lp_decoder) *decoder = LP_NEW(struct lp_decoder);
+
+	for (size_t i = 0; arch && i < LP_COUNT(sets); i++)
+		if (sets[i]->elf_machine == arch->elf_machine)
+			decoder->set = sets[i];
+	if (!decoder->set || cs_open(decoder->set->capstone_arch, decoder->set->capstone_mode, &decoder->capstone))
+		return lp_error_new(LP_UNSUPPORTED, "the instructions of this processor cannot be decoded");
+	cs_option(decoder->capstone, CS_OPT_SYNTAX, decoder->set->syntax);
+	decoder->last = cs_malloc(decoder->capstone);
+	*ret = LP_TAKE(decoder);
+	return NULL;
+}
+
+void lp_decoder_free(struct lp_decoder *decoder)
+{
+	if (decoder && decoder->last) {
+		cs_free(decoder->last, 1);
+		cs_close(&decoder->capstone);
+	}
+	free(decoder);
+}
+
+bool lp_decode(struct lp_decoder *decoder, struct lp_bytes code, uint64_t address, struct lp_instruction *ret)
+{
+	struct lp_bytes rest = code;
+
+	*ret = (struct lp_instruction){ .address = address };
+	decoder->unknown = (struct lp_bytes){ code.data, 0 };
+	if (code.size && cs_disasm_iter(decoder->capstone, &rest.data, &rest.size, &address, decoder->last))
+		ret->size = decoder->last->size;
+	else
+		ret->size = decoder->unknown.size = decoder->set->measure(code);
+	if (ret->size)
+		decoder->set->classify(code.data, ret);
+	return ret->size;
+}
+
+void lp_decoder_text(const struct lp_decoder *decoder, struct lp_text *out)
+{
+	const cs_insn *last = decoder->last;
+
+	for (size_t i = 0; i < decoder->unknown.size; i++)
+		lp_text_printf(out, "%s0x%02x", i ? ", " : ".byte ", decoder->unknown.data[i]);
+	if (!decoder->unknown.size)
+		lp_text_printf(out, "%s%s%s", last->mnemonic, *last->op_str ? " " : "", last->op_str);
+}

@@ -1,0 +1,21 @@
+/* What the decoder must know of a processor's instructions beyond what capstone tells. */
+#pragma once
+
+#include "internal/dwarf/instructions.h"
+
+#include <capstone.h>
+
+struct lp_instruction_set {
+	uint16_t elf_machine;
+	cs_arch capstone_arch;
+	cs_mode capstone_mode;
+	cs_opt_value syntax;
+
+	/* The size of an instruction that is newer than capstone; 0 if it is none. */
+	size_t (*measure)(struct lp_bytes code);
+
+	/* Fills in all but the address and the size. */
+	void (*classify)(const uint8_t *bytes, struct lp_instruction *instruction);
+};
+
+extern const struct lp_instruction_set lp_instructions_x86_64, lp_instructions_arm64;

@@ -1,0 +1,211 @@
+/* The control flow of a function, instruction by instruction. */
+#include "private.h"
+
+enum { MAX_INSTRUCTIONS = 1 << 22, MAX_EDGES = 1 << 24 };
+
+struct edge {
+	uint32_t from, to;
+};
+
+struct builder {
+	struct lp_code *code;
+	struct lp_graph *graph;
+	LP_VECTOR(struct edge) edges;
+};
+
+static int address_to_node(const void *key, const void *item)
+{
+	const struct lp_instruction *instruction = &((const struct lp_node *)item)->instruction;
+	uint64_t address = *(const uint64_t *)key;
+
+	return address < instruction->address ? -1 : address - instruction->address >= instruction->size;
+}
+
+const struct lp_node *lp_graph_around(const struct lp_graph *graph, uint64_t link_address)
+{
+	return graph->count ? bsearch(&link_address, graph->items, graph->count, sizeof(*graph->items), address_to_node)
+			    : NULL;
+}
+
+const struct lp_node *lp_graph_at(const struct lp_graph *graph, uint64_t link_address)
+{
+	const struct lp_node *node = lp_graph_around(graph, link_address);
+
+	return node && node->instruction.address == link_address ? node : NULL;
+}
+
+static int by_start(const void *a, const void *b)
+{
+	return LP_COMPARE(((const struct lp_extent *)a)->from, ((const struct lp_extent *)b)->from);
+}
+
+static void decode_body(struct lp_code *code, const struct lp_body *body, struct lp_graph *graph)
+{
+	LP_SCOPED_FREE LP_VECTOR(struct lp_extent) extents = { 0 };
+	LP_SCOPED_FREE LP_VECTOR(struct lp_node) nodes = { 0 };
+	struct lp_instruction instruction;
+	uint64_t address = 0;
+
+	LP_EACH(extent, &body->extents)
+		LP_PUSH(&extents, *extent);
+	LP_SORT(&extents, by_start);
+	LP_EACH(extent, &extents)
+		for (address = LP_MAX(address, extent->from); address < extent->to && nodes.count < MAX_INSTRUCTIONS &&
+							      lp_code_decode(code, address, &instruction);
+		     address += instruction.size)
+			LP_PUSH(&nodes, { .instruction = instruction });
+	graph->items = lp_arena_copy(&code->arena, nodes.items, nodes.count * sizeof(*nodes.items));
+	graph->count = nodes.count;
+	graph->entry = lp_graph_at(graph, body->entry);
+}
+
+static bool add_jump(struct builder *builder, const struct lp_node *from, uint64_t target)
+{
+	struct lp_graph *graph = builder->graph;
+	const struct lp_node *to = lp_graph_at(graph, target);
+
+	if (!to || builder->edges.count >= MAX_EDGES)
+		return false;
+	graph->items[to - graph->items].is_jumped_to = true;
+	LP_PUSH(&builder->edges, { from - graph->items, to - graph->items });
+	return true;
+}
+
+/* Where the next table starts, since nothing else says how long one is. */
+static uint64_t next_reference(const struct lp_graph *graph, uint64_t table)
+{
+	uint64_t next = UINT64_MAX;
+
+	LP_EACH(node, graph)
+		if (node->instruction.reference > table)
+			next = LP_MIN(next, node->instruction.reference);
+	return next;
+}
+
+/* A switch's table holds offsets from itself, or else addresses, as that of a computed goto does. */
+static bool add_table(struct builder *builder, const struct lp_node *jump, uint64_t table)
+{
+	struct lp_cursor offsets = { .rest = lp_binary_bytes_at(builder->code->binary, table) };
+	struct lp_section section;
+	size_t count = 0;
+
+	if (!offsets.rest.size || !lp_binary_section_at(builder->code->binary, table, &section) || section.is_code)
+		return false;
+	offsets.rest.size = LP_MIN(offsets.rest.size, next_reference(builder->graph, table) - table);
+
+	struct lp_cursor addresses = offsets;
+
+	while (offsets.rest.size && add_jump(builder, jump, table + (int32_t)lp_read_u32(&offsets)))
+		count++;
+	if (count)
+		return true;
+	for (uint64_t target; (target = lp_read_u64(&addresses)) != builder->graph->entry->instruction.address &&
+			      add_jump(builder, jump, target);)
+		count++;
+	return count;
+}
+
+/* The table's address is taken by the jump itself, or shortly before it. */
+static bool add_near_table(struct builder *builder, const struct lp_node *jump)
+{
+	enum { MAX_DISTANCE = 12 };
+
+	for (const struct lp_node *node = jump; jump - node < MAX_DISTANCE; node--) {
+		if (node != jump && node->instruction.flow != LP_FLOW_NEXT && node->instruction.flow != LP_FLOW_BRANCH)
+			return false;
+		if (node->instruction.reference && add_table(builder, jump, node->instruction.reference))
+			return true;
+		if (node == builder->graph->items)
+			break;
+	}
+	return false;
+}
+
+/* In a loop the address is taken once, far ahead of the jump, so any table of the function may be the one. */
+static bool add_any_table(struct builder *builder, const struct lp_node *jump)
+{
+	LP_SCOPED(lp_map) tried = { 0 };
+	bool found = false, is_new;
+
+	LP_EACH(node, builder->graph) {
+		const struct lp_instruction *instruction = &node->instruction;
+
+		if (!instruction->reference || instruction->loads_reference)
+			continue;
+		lp_map_insert(&tried, &instruction->reference, sizeof(instruction->reference), &is_new);
+		found |= is_new && add_table(builder, jump, instruction->reference);
+	}
+	return found;
+}
+
+static void find_edges(struct builder *builder)
+{
+	struct lp_graph *graph = builder->graph;
+	const struct lp_node *dispatch = NULL;
+
+	LP_EACH(node, graph) {
+		const struct lp_instruction *instruction = &node->instruction;
+		enum lp_flow flow = instruction->flow;
+		uint32_t number = node - graph->items;
+
+		if ((flow == LP_FLOW_NEXT || flow == LP_FLOW_CALL || flow == LP_FLOW_BRANCH) &&
+		    number + 1 < graph->count &&
+		    node[1].instruction.address == instruction->address + instruction->size)
+			LP_PUSH(&builder->edges, { number, number + 1 });
+		if (flow == LP_FLOW_JUMP || flow == LP_FLOW_BRANCH)
+			add_jump(builder, node, instruction->target);
+		if (flow != LP_FLOW_INDIRECT_JUMP || add_near_table(builder, node) || instruction->reference)
+			continue;
+		/* An interpreter has hundreds of such jumps, which can all go to the same places. */
+		if (dispatch)
+			LP_PUSH(&builder->edges, { number, dispatch - graph->items });
+		else if (!graph->has_unknown_jumps && add_any_table(builder, node))
+			dispatch = node;
+		else
+			graph->has_unknown_jumps = true;
+	}
+}
+
+static void make_room(struct lp_edges *edges, uint32_t **room)
+{
+	edges->items = *room;
+	*room += edges->count;
+	edges->count = 0;
+}
+
+static void store_edges(struct builder *builder)
+{
+	struct lp_node *nodes = builder->graph->items;
+	uint32_t *room = LP_ARENA_ARRAY(&builder->code->arena, uint32_t, 2 * builder->edges.count + 1);
+
+	LP_EACH(edge, &builder->edges) {
+		nodes[edge->from].successors.count++;
+		nodes[edge->to].predecessors.count++;
+	}
+	LP_EACH(node, builder->graph) {
+		node->is_jumped_to |= !node->predecessors.count && node != builder->graph->entry;
+		make_room(&node->successors, &room);
+		make_room(&node->predecessors, &room);
+	}
+	LP_EACH(edge, &builder->edges) {
+		struct lp_edges *after = &nodes[edge->from].successors, *before = &nodes[edge->to].predecessors;
+
+		after->items[after->count++] = edge->to;
+		before->items[before->count++] = edge->from;
+	}
+}
+
+const struct lp_graph *lp_code_graph(struct lp_code *code, const struct lp_body *body)
+{
+	bool is_new;
+	struct builder builder = { .code = code, .graph = lp_map_insert(&code->graphs, &body, sizeof(body), &is_new) };
+
+	if (is_new) {
+		decode_body(code, body, builder.graph);
+		if (builder.graph->entry)
+			find_edges(&builder);
+		store_edges(&builder);
+		LP_RELEASE(&builder.edges);
+	}
+	return builder.graph;
+}

@@ -1,0 +1,181 @@
+/* Where the kernel allows no kprobe, from the tables that it keeps about its own text. */
+#include "private.h"
+
+#include "internal/dwarf/symbols.h"
+
+#include <elf.h>
+
+enum table_form {
+	TEXT,	   /* the symbols bound code */
+	FUNCTIONS, /* they bound the addresses of functions */
+	PLACES,	   /* they bound entries that start with the offset of an instruction */
+	FTRACE_SITES,
+};
+
+static const struct {
+	const char *start, *end;
+	enum table_form form;
+	uint8_t entry_size;
+	uint16_t only_machine;
+	const char *refusal;
+} tables[] = {
+	{ "__noinstr_text_start", "__noinstr_text_end", TEXT,
+	  .refusal = "in noinstr text, which is on the kprobe blacklist" },
+	{ "__entry_text_start", "__entry_text_end", TEXT,
+	  .refusal = "in entry text, which is on the kprobe blacklist" },
+	{ "__kprobes_text_start", "__kprobes_text_end", TEXT, .refusal = "in a function on the kprobe blacklist" },
+	{ "__start_kprobe_blacklist", "__stop_kprobe_blacklist", FUNCTIONS, 8,
+	  .refusal = "in a function on the kprobe blacklist" },
+	{ "__start___jump_table", "__stop___jump_table", PLACES, 16,
+	  .refusal = "a jump label, which the kernel patches" },
+	{ "__start_static_call_sites", "__stop_static_call_sites", PLACES, 8,
+	  .refusal = "a static call, which the kernel patches like a jump label" },
+	{ "__start___ex_table", "__stop___ex_table", PLACES, 12, EM_AARCH64,
+	  "in the exception table, which kprobes refuse" },
+	{ "__start_mcount_loc", "__stop_mcount_loc", FTRACE_SITES, 8,
+	  .refusal = "in a notrace function, which the kernel does not let kprobe events into" },
+};
+
+enum { FTRACE_TABLE = LP_COUNT(tables) - 1, FTRACE_SITE_REACH = 8 /* it may follow an endbr64 or a bti */ };
+
+static bool starts_with(const char *text, const char *start)
+{
+	return !strncmp(text, start, strlen(start));
+}
+
+struct landmarks {
+	struct lp_extent tables[LP_COUNT(tables)];
+	bool refuses_notrace;
+};
+
+static void note_symbol(struct lp_kernel_text *text, const struct lp_symbol *symbol, struct landmarks *landmarks)
+{
+	const char *name = symbol->name;
+
+	/* Only a kernel built without CONFIG_KPROBE_EVENTS_ON_NOTRACE has this function. */
+	landmarks->refuses_notrace |= starts_with(name, "__within_notrace_func");
+	if (starts_with(name, "__x86_return_thunk"))
+		LP_PUSH(&text->return_thunks, symbol->link_address);
+	if (starts_with(name, "__x86_indirect_thunk_"))
+		LP_PUSH(&text->indirect_thunks, symbol->link_address);
+	for (size_t i = 0; symbol->kind != LP_SYMBOL_FUNCTION && !symbol->size && i < LP_COUNT(tables); i++) {
+		if (!strcmp(name, tables[i].start))
+			landmarks->tables[i].from = symbol->link_address;
+		else if (!strcmp(name, tables[i].end))
+			landmarks->tables[i].to = symbol->link_address;
+	}
+}
+
+static void read_table(struct lp_code *code, uint32_t table, struct lp_extent extent)
+{
+	struct lp_kernel_text *text = &code->kernel;
+	struct lp_cursor cursor = { .rest = lp_binary_bytes_at(code->binary, extent.from) };
+
+	if (tables[table].form == TEXT) {
+		LP_PUSH(&text->banned, { extent.from, extent.to, .item = table });
+		return;
+	}
+	for (uint64_t at = extent.from; at < extent.to && cursor.rest.size; at += tables[table].entry_size) {
+		struct lp_cursor entry = { .rest = lp_read_bytes(&cursor, tables[table].entry_size) };
+		uint64_t address =
+			tables[table].form == PLACES ? at + (int32_t)lp_read_u32(&entry) : lp_read_u64(&entry);
+
+		if (tables[table].form == PLACES)
+			LP_PUSH(&text->reserved, { address, address + 1, .item = table });
+		else if (tables[table].form == FUNCTIONS)
+			LP_PUSH(&text->banned, { address, address + 1, .item = table });
+		else if (address)
+			LP_PUSH(&text->traced, { address - FTRACE_SITE_REACH, address + 1, .item = table });
+	}
+}
+
+void lp_kernel_text_read(struct lp_code *code)
+{
+	struct lp_kernel_text *text = &code->kernel;
+	struct landmarks landmarks = { 0 };
+
+	LP_EACH(symbol, lp_binary_symbols(code->binary))
+		if (symbol->name[0] == '_' && symbol->name[1] == '_')
+			note_symbol(text, symbol, &landmarks);
+	for (size_t i = 0; i < LP_COUNT(tables); i++) {
+		uint16_t machine = tables[i].only_machine;
+
+		if (landmarks.tables[i].from && (i != FTRACE_TABLE || landmarks.refuses_notrace) &&
+		    (!machine || machine == lp_binary_arch(code->binary)->elf_machine))
+			read_table(code, i, landmarks.tables[i]);
+	}
+	lp_address_ranges_index(&text->banned);
+	lp_address_ranges_index(&text->reserved);
+	lp_address_ranges_index(&text->traced);
+}
+
+void lp_kernel_text_release(struct lp_kernel_text *text)
+{
+	LP_RELEASE(&text->banned);
+	LP_RELEASE(&text->reserved);
+	LP_RELEASE(&text->traced);
+	LP_RELEASE(&text->return_thunks);
+	LP_RELEASE(&text->indirect_thunks);
+}
+
+static bool has_address(const struct lp_addresses *addresses, uint64_t address)
+{
+	LP_EACH(item, addresses)
+		if (*item == address)
+			return true;
+	return false;
+}
+
+void lp_kernel_text_see_through_thunks(const struct lp_kernel_text *text, struct lp_instruction *instruction)
+{
+	if (instruction->flow != LP_FLOW_JUMP)
+		return;
+	if (has_address(&text->return_thunks, instruction->target))
+		instruction->flow = LP_FLOW_RETURN;
+	else if (has_address(&text->indirect_thunks, instruction->target))
+		instruction->flow = LP_FLOW_INDIRECT_JUMP;
+	else
+		return;
+	instruction->target = 0;
+}
+
+static const char *refusal_in(const struct lp_address_ranges *ranges, uint64_t address)
+{
+	const struct lp_address_range *range = lp_address_ranges_find(ranges, address);
+
+	return range ? tables[range->item].refusal : NULL;
+}
+
+const char *lp_code_refusal(struct lp_code *code, const struct lp_instruction *instruction)
+{
+	if (!code->is_kernel)
+		return instruction->uprobe_refusal;
+	return instruction->kprobe_refusal ?: refusal_in(&code->kernel.reserved, instruction->address);
+}
+
+static const char *section_refusal(struct lp_code *code, uint64_t address)
+{
+	struct lp_section section;
+
+	if (!lp_binary_section_at(code->binary, address, &section))
+		return NULL;
+	if (starts_with(section.name, ".init") || starts_with(section.name, ".altinstr"))
+		return "in init text, which the kernel frees once it has run";
+	if (starts_with(section.name, ".exit") && lp_binary_kind(code->binary) == LP_BINARY_KERNEL)
+		return "in exit text, which the kernel frees with its init text";
+	return starts_with(section.name, ".noinstr") ? tables[0].refusal : NULL;
+}
+
+const char *lp_code_function_refusal(struct lp_code *code, const struct lp_body *body, uint64_t link_address)
+{
+	const struct lp_kernel_text *text = &code->kernel;
+
+	if (!code->is_kernel)
+		return NULL;
+
+	const char *refusal = section_refusal(code, link_address) ?: refusal_in(&text->banned, link_address) ?: refusal_in(&text->banned, body->entry);
+
+	if (!refusal && text->traced.count && !lp_address_ranges_find(&text->traced, body->entry))
+		return tables[FTRACE_TABLE].refusal;
+	return refusal;
+}

@@ -1,0 +1,31 @@
+/* What the files of this folder share. */
+#pragma once
+
+#include "internal/base/map.h"
+#include "internal/dwarf/code.h"
+#include "internal/dwarf/ranges.h"
+
+/* What a vmlinux says about its own text. */
+struct lp_kernel_text {
+	struct lp_address_ranges banned, reserved; /* items are rows of the table in kernel.c */
+	struct lp_address_ranges traced;	   /* around each ftrace site; none if notrace code may be probed */
+	struct lp_addresses return_thunks, indirect_thunks;
+};
+
+struct lp_code {
+	struct lp_binary *binary;
+	struct lp_decoder *decoder;
+	bool is_kernel;
+	struct lp_kernel_text kernel;
+	struct lp_map graphs; /* by body */
+	struct lp_arena arena;
+};
+
+void lp_kernel_text_read(struct lp_code *code);
+void lp_kernel_text_release(struct lp_kernel_text *text);
+
+/* The kernel returns, and jumps through registers, by way of thunks. This makes those jumps what they stand for. */
+void lp_kernel_text_see_through_thunks(const struct lp_kernel_text *text, struct lp_instruction *instruction);
+
+/* The pointer that is stored at an address once the file is loaded, as a link address; 0 if unknown. */
+uint64_t lp_code_pointer_at(struct lp_code *code, uint64_t link_address);

@@ -1,0 +1,162 @@
+/* The out-of-line function around an address. */
+#include "internal/dwarf/symbols.h"
+#include "unit.h"
+
+#include <dwarf.h>
+
+/* A function that the linker merged from several units is described by each of them. */
+struct body_key {
+	uint64_t entry;
+	const struct lp_routine *routine;
+};
+
+const struct lp_body *lp_routine_body(struct lp_routine *routine)
+{
+	struct lp_routine *host = lp_routine_host(routine);
+	struct body_key key = { lp_routine_entry(host), host };
+
+	if (!key.entry || host->is_inlined)
+		return NULL;
+
+	struct lp_body *body = lp_map_insert(&host->unit->index->bodies, &key, sizeof(key), NULL);
+
+	*body = (struct lp_body){ key.entry, lp_routine_extents(host), host, host->unit };
+	return body;
+}
+
+static const struct lp_symbol *symbol_named(struct lp_binary *binary, const char *name, size_t length)
+{
+	const struct lp_symbol *best = NULL;
+
+	/* Where static functions share the name, there is no telling which is meant. */
+	LP_EACH(symbol, lp_binary_symbols(binary)) {
+		if (symbol->name[0] != name[0] || strncmp(symbol->name, name, length) != 0 || symbol->name[length])
+			continue;
+		if (best && best->link_address != symbol->link_address)
+			return NULL;
+		best = symbol;
+	}
+	return best;
+}
+
+/* The search table of .eh_frame_hdr has the start of every function, even in a stripped file. */
+static bool extent_from_unwind_table(struct lp_binary *binary, uint64_t address, struct lp_extent *extent)
+{
+	enum { TABLE_ENCODING = DW_EH_PE_datarel | DW_EH_PE_sdata4 };
+	struct lp_section table, text;
+
+	if (!lp_binary_section_named(binary, ".eh_frame_hdr", &table) || !lp_binary_section_at(binary, address, &text))
+		return false;
+
+	struct lp_cursor cursor = { .rest = lp_binary_bytes_at(binary, table.link_address) };
+
+	lp_read_bytes(&cursor, 3);
+	if (lp_read_u8(&cursor) != TABLE_ENCODING)
+		return false;
+	lp_read_bytes(&cursor, 2 * sizeof(uint32_t));
+	*extent = (struct lp_extent){ 0, text.link_address + text.size };
+	while (cursor.rest.size) {
+		uint64_t start = table.link_address + (int32_t)lp_read_u32(&cursor);
+
+		lp_read_u32(&cursor);
+		if (start <= address)
+			extent->from = LP_MAX(extent->from, start);
+		else
+			extent->to = LP_MIN(extent->to, start);
+	}
+	return extent->from >= text.link_address;
+}
+
+static struct lp_extent extent_of(const struct lp_symbol *symbol)
+{
+	return (struct lp_extent){ symbol->link_address, symbol->link_address + symbol->size };
+}
+
+/* The extents of the symbol at the address and of its .cold part, the entry's first. */
+static size_t extents_from_symbols(struct lp_binary *binary, uint64_t address, struct lp_extent extents[2])
+{
+	const struct lp_symbol *symbol = lp_binary_symbol_at(binary, address), *other;
+	size_t length;
+
+	if (!symbol || address - symbol->link_address >= symbol->size) {
+		if (extent_from_unwind_table(binary, address, extents))
+			return 1;
+		if (!symbol)
+			return 0;
+		/* Assembly that gives no size: all that is known is that the code runs from the symbol to here. */
+		extents[0] = (struct lp_extent){ symbol->link_address, address + 1 };
+		return 1;
+	}
+	extents[0] = extent_of(symbol);
+	if (lp_symbol_role(symbol->name, &length) == LP_ROLE_COLD) {
+		other = symbol_named(binary, symbol->name, strstr(symbol->name, ".cold") - symbol->name);
+		extents[1] = extents[0];
+		extents[0] = extent_of(other ?: symbol);
+	} else {
+		LP_SCOPED_FREE char *cold = lp_format("%s.cold", symbol->name);
+
+		other = symbol_named(binary, cold, strlen(cold));
+		extents[1] = extent_of(other ?: symbol);
+	}
+	return other ? 2 : 1;
+}
+
+static const struct lp_body *body_without_routine(struct lp_index *index, struct lp_unit *unit, uint64_t address)
+{
+	struct lp_section section;
+	struct lp_extent extents[2];
+
+	if (!lp_binary_section_at(index->binary, address, &section) || !section.is_code)
+		return NULL;
+
+	const struct lp_symbol *symbol = lp_binary_symbol_at(index->binary, address);
+	struct lp_extent key = symbol ? extent_of(symbol) : (struct lp_extent){ 0 };
+	struct lp_body *body = lp_map_find(&index->bodies, &key, sizeof(key));
+
+	if (body && lp_extents_contain(body->extents, address))
+		return body;
+
+	size_t count = extents_from_symbols(index->binary, address, extents);
+
+	if (!count)
+		return NULL;
+	body = lp_map_insert(&index->bodies, &extents[0], sizeof(extents[0]), NULL);
+	*body = (struct lp_body){ .entry = extents[0].from,
+				  .unit = unit,
+				  .extents = { lp_arena_copy(&index->arena, extents, count * sizeof(*extents)),
+					       count } };
+	return body;
+}
+
+static void list_hosts(struct lp_unit *unit)
+{
+	LP_EACH(routine, &lp_unit_outline(unit)->routines) {
+		struct lp_extents extents =
+			routine->is_inlined ? (struct lp_extents){ 0 } : lp_routine_extents(routine);
+
+		LP_EACH(extent, &extents)
+			LP_PUSH(&unit->hosts,
+				{ extent->from, extent->to, .item = routine - unit->outline.routines.items });
+	}
+	lp_address_ranges_index(&unit->hosts);
+}
+
+const struct lp_body *lp_unit_body_at(struct lp_unit *unit, uint64_t link_address)
+{
+	if (!unit->hosts.count)
+		list_hosts(unit);
+
+	const struct lp_address_range *range = lp_address_ranges_find(&unit->hosts, link_address);
+
+	return range ? lp_routine_body(&unit->outline.routines.items[range->item])
+		     : body_without_routine(unit->index, unit, link_address);
+}
+
+const struct lp_body *lp_index_body_at(struct lp_index *index, uint64_t link_address)
+{
+	Dwarf_Die die;
+	struct lp_unit *unit =
+		lp_binary_unit_at(index->binary, link_address, &die) ? lp_index_unit_holding(index, die.addr) : NULL;
+
+	return unit ? lp_unit_body_at(unit, link_address) : body_without_routine(index, NULL, link_address);
+}

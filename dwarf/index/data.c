@@ -1,0 +1,130 @@
+/* Finding variables, types and enumerators that are defined in other units. */
+#include "walker.h"
+
+#include <dwarf.h>
+
+struct search {
+	enum lp_name_kind kind;
+	const char *name, *bare;
+	LP_VECTOR(const uint8_t *) declarations; /* of variables of that name, which a later DIE may define */
+	LP_VECTOR(const char *) scopes;		 /* the names of the DIEs around the walker's, by depth */
+};
+
+static bool is_aggregate(unsigned int tag)
+{
+	return tag == DW_TAG_structure_type || tag == DW_TAG_class_type || tag == DW_TAG_union_type ||
+	       tag == DW_TAG_enumeration_type;
+}
+
+static bool is_of_kind(enum lp_name_kind kind, unsigned int tag)
+{
+	if (kind == LP_NAME_VARIABLE)
+		return tag == DW_TAG_variable || tag == DW_TAG_member;
+	if (kind == LP_NAME_TYPE)
+		return is_aggregate(tag) || tag == DW_TAG_typedef || tag == DW_TAG_base_type;
+	return tag == DW_TAG_enumerator;
+}
+
+/* Whether the qualifiers of the name are among the scopes, in order. Others, such as a plain enum, may lie between. */
+static bool is_in_scope(const struct search *search, unsigned int depth)
+{
+	const char *rest = search->name + strspn(search->name, ":");
+
+	for (size_t i = 1; i < depth && rest < search->bare; i++) {
+		const char *scope = search->scopes.items[i];
+
+		if (scope && !strncmp(rest, scope, strlen(scope)) && !strncmp(rest + strlen(scope), "::", 2))
+			rest += strlen(scope) + 2;
+	}
+	return rest >= search->bare;
+}
+
+static bool is_definition(struct search *search, const struct lp_walker *walker)
+{
+	const struct lp_shape *shape = walker->shape;
+	struct lp_raw_value origin;
+
+	if (search->kind == LP_NAME_VARIABLE && shape->has_value && shape->has_origin &&
+	    (lp_walker_value(walker, DW_AT_specification, &origin) ||
+	     lp_walker_value(walker, DW_AT_abstract_origin, &origin)))
+		LP_EACH(declaration, &search->declarations)
+			if (*declaration == origin.target)
+				return true;
+
+	const char *name = lp_walker_string(walker, DW_AT_name);
+
+	if (!name || strcmp(name, search->bare) != 0 || !is_in_scope(search, walker->depth))
+		return false;
+	if (search->kind != LP_NAME_VARIABLE)
+		return !shape->is_declaration;
+	LP_PUSH(&search->declarations, walker->entry);
+	return shape->has_value;
+}
+
+static bool search_unit(struct search *search, struct lp_unit *unit, Dwarf_Die *ret)
+{
+	LP_SCOPED(lp_walker) walker = lp_walker_start(unit);
+	unsigned int hidden_below = UINT32_MAX;
+
+	while (lp_walker_next(&walker)) {
+		unsigned int tag = walker.shape->tag;
+
+		if (walker.depth > hidden_below)
+			continue;
+		hidden_below = UINT32_MAX;
+		if (is_of_kind(search->kind, tag) && is_definition(search, &walker)) {
+			*ret = (Dwarf_Die){ .addr = (void *)walker.entry, .cu = unit->die.cu };
+			return true;
+		}
+		if (tag == DW_TAG_namespace || (is_aggregate(tag) && !unit->root.is_c) ||
+		    (tag == DW_TAG_enumeration_type && search->kind == LP_NAME_ENUMERATOR)) {
+			while (search->scopes.count <= walker.depth)
+				LP_PUSH(&search->scopes, NULL);
+			search->scopes.items[walker.depth] = lp_walker_string(&walker, DW_AT_name);
+		} else {
+			hidden_below = walker.depth;
+			lp_walker_skip_children(&walker);
+		}
+	}
+	return false;
+}
+
+static bool search_units(struct search *search, const struct lp_units *units, Dwarf_Die *ret)
+{
+	LP_EACH(unit, units)
+		if (search_unit(search, *unit, ret))
+			return true;
+	return false;
+}
+
+static const char *last_component(const char *name)
+{
+	const char *last = name;
+
+	for (const char *at = name; *at && *at != '<'; at++)
+		if (*at == ':')
+			last = at + 1;
+	return last;
+}
+
+bool lp_index_find(struct lp_index *index, enum lp_name_kind kind, const char *name, Dwarf_Die *ret)
+{
+	LP_SCOPED_FREE char *key = lp_format("%d %s", kind, name);
+	bool is_new;
+	Dwarf_Die *answer = lp_map_insert(&index->data_by_name, key, strlen(key), &is_new);
+
+	if (is_new) {
+		struct search search = { .kind = kind, .name = name, .bare = last_component(name) };
+		LP_SCOPED_FREE char *stem = lp_strndup(search.bare, lp_bare_name_length(search.bare));
+		LP_SCOPED_FREE struct lp_units units = { 0 };
+
+		lp_index_units_mentioning(index, stem, &units);
+		/* After link-time optimisation a variable's location is in a unit that does not have its name. */
+		if (!search_units(&search, &units, answer) && search.declarations.count)
+			search_units(&search, lp_index_units(index), answer);
+		LP_RELEASE(&search.declarations);
+		LP_RELEASE(&search.scopes);
+	}
+	*ret = *answer;
+	return answer->addr;
+}

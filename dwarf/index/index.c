@@ -1,0 +1,203 @@
+/* The list of a binary's units, those in dwz and .dwo files included. */
+#include "internal/dwarf/code.h"
+#include "unit.h"
+
+#include <dwarf.h>
+#include <gelf.h>
+
+struct lp_index *lp_index_new(struct lp_binary *binary)
+{
+	struct lp_index *index = LP_NEW(struct lp_index);
+
+	index->binary = binary;
+	index->bodies = LP_MAP_OF(struct lp_body);
+	index->data_by_name = LP_MAP_OF(Dwarf_Die);
+	return index;
+}
+
+static void release_unit(struct lp_unit *unit)
+{
+	LP_RELEASE(&unit->outline.routines);
+	LP_RELEASE(&unit->outline.names);
+	LP_RELEASE(&unit->lines.files);
+	LP_RELEASE(&unit->lines.rows);
+	LP_RELEASE(&unit->file_hashes);
+	LP_RELEASE(&unit->hosts);
+	LP_RELEASE(&unit->definitions);
+}
+
+void lp_index_free(struct lp_index *index)
+{
+	if (!index)
+		return;
+	LP_EACH(unit, &index->units)
+		release_unit(*unit);
+	LP_RELEASE(&index->units);
+	lp_code_free(index->code);
+	lp_map_release(&index->names_asked);
+	lp_map_release(&index->paths);
+	lp_map_release(&index->bodies);
+	lp_map_release(&index->data_by_name);
+	lp_arena_release(&index->arena);
+	free(index);
+}
+
+struct lp_error *lp_index_code(struct lp_index *index, struct lp_code **ret)
+{
+	if (!index->code)
+		LP_TRY(lp_code_new(index->binary, &index->code));
+	*ret = index->code;
+	return NULL;
+}
+
+/* Where the file keeps a section: ".debug_str", ".zdebug_str" and ".debug_str.dwo" are all `str`. */
+static struct lp_bytes *section_named(struct lp_debug_file *file, const char *name)
+{
+	const struct {
+		const char *name;
+		struct lp_bytes *bytes;
+	} sections[] = {
+		{ "info", &file->info }, { "abbrev", &file->abbrev },	  { "str", &file->str },
+		{ "line", &file->line }, { "line_str", &file->line_str }, { "str_offsets", &file->str_offsets },
+	};
+
+	if (strncmp(name, ".debug_", strlen(".debug_")) != 0 && strncmp(name, ".zdebug_", strlen(".zdebug_")) != 0)
+		return NULL;
+	name = strchr(name, '_') + 1;
+	for (size_t i = 0, length = strcspn(name, "."); i < LP_COUNT(sections); i++)
+		if (strlen(sections[i].name) == length && !strncmp(name, sections[i].name, length))
+			return sections[i].bytes;
+	return NULL;
+}
+
+/* With a NUL at its end, any offset into a section of strings is a string. */
+static void drop_unterminated_tail(struct lp_bytes *strings)
+{
+	while (strings->size && strings->data[strings->size - 1])
+		strings->size--;
+}
+
+/* libdw has already decompressed the sections in place. */
+static struct lp_debug_file *read_file(struct lp_index *index, Dwarf *dwarf)
+{
+	struct lp_debug_file *file = LP_ARENA_NEW(&index->arena, struct lp_debug_file);
+	Elf *elf = dwarf_getelf(dwarf);
+	const char *identity = elf_getident(elf, NULL);
+	size_t names = 0;
+
+	file->dwarf = dwarf;
+	file->swap = identity && (identity[EI_DATA] == ELFDATA2MSB) != (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__);
+	elf_getshdrstrndx(elf, &names);
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
+		GElf_Shdr header;
+		const char *name = gelf_getshdr(section, &header) ? elf_strptr(elf, names, header.sh_name) : NULL;
+		struct lp_bytes *bytes = name ? section_named(file, name) : NULL;
+		Elf_Data *data = bytes && !bytes->size ? elf_getdata(section, NULL) : NULL;
+
+		if (data && data->d_buf && !(header.sh_flags & (SHF_GROUP | SHF_COMPRESSED)))
+			*bytes = (struct lp_bytes){ data->d_buf, data->d_size };
+	}
+	drop_unterminated_tail(&file->str);
+	drop_unterminated_tail(&file->line_str);
+	return file;
+}
+
+const struct lp_debug_file *lp_index_main_file(struct lp_index *index)
+{
+	Dwarf *dwarf = lp_binary_try_dwarf(index->binary);
+
+	if (index->main_file || !dwarf)
+		return index->main_file;
+
+	struct lp_debug_file *file = read_file(index, dwarf);
+	Dwarf *alternate = dwarf_getalt(dwarf);
+
+	file->alternate = alternate ? read_file(index, alternate) : NULL;
+	return index->main_file = file;
+}
+
+/* NULL for a unit that is not in .debug_info, such as a type unit of DWARF 4. */
+static struct lp_unit *new_unit(struct lp_index *index, const struct lp_debug_file *file, Dwarf_Die *die)
+{
+	struct lp_unit unit = { .index = index, .file = file, .die = *die };
+	Dwarf_Off start = dwarf_dieoffset(die) - dwarf_cuoffset(die), end;
+
+	if ((uintptr_t)die->addr - (uintptr_t)file->info.data >= file->info.size ||
+	    dwarf_next_unit(file->dwarf, start, &end, NULL, &unit.version, &unit.abbrev_offset, &unit.address_size,
+			    &unit.offset_size, NULL, NULL) != 0 ||
+	    dwarf_dieoffset(die) >= LP_MIN(end, file->info.size))
+		return NULL;
+	unit.bytes = (struct lp_bytes){ file->info.data + start, LP_MIN(end, file->info.size) - start };
+	return lp_arena_copy(&index->arena, &unit, sizeof(unit));
+}
+
+static struct lp_unit *split_unit_of(struct lp_unit *skeleton)
+{
+	struct lp_index *index = skeleton->index;
+	Dwarf_Die die = skeleton->die;
+	LP_SCOPED(lp_error) *err = lp_binary_split_unit(index->binary, &die);
+	struct lp_unit *split = err ? NULL : new_unit(index, read_file(index, dwarf_cu_getdwarf(die.cu)), &die);
+
+	if (!split) {
+		index->unread_skeleton = skeleton->die;
+		return skeleton;
+	}
+	split->skeleton = skeleton;
+	return split;
+}
+
+static void add_units(struct lp_index *index, const struct lp_debug_file *file)
+{
+	Dwarf_Die die;
+	uint8_t type;
+
+	for (Dwarf_CU *cu = NULL; dwarf_get_units(file->dwarf, cu, &cu, NULL, &type, &die, NULL) == 0;) {
+		struct lp_unit *unit = die.addr ? new_unit(index, file, &die) : NULL;
+
+		if (unit)
+			LP_PUSH(&index->units, type == DW_UT_skeleton ? split_unit_of(unit) : unit);
+	}
+}
+
+static int by_bytes(const void *a, const void *b)
+{
+	const struct lp_unit *const *first = a, *const *second = b;
+
+	return LP_COMPARE((uintptr_t)(*first)->bytes.data, (uintptr_t)(*second)->bytes.data);
+}
+
+const struct lp_units *lp_index_units(struct lp_index *index)
+{
+	if (index->has_units)
+		return &index->units;
+	for (const struct lp_debug_file *file = lp_index_main_file(index); file; file = file->alternate)
+		add_units(index, file);
+	LP_SORT(&index->units, by_bytes);
+	index->has_units = true;
+	return &index->units;
+}
+
+static int byte_to_unit(const void *byte, const void *item)
+{
+	const struct lp_bytes *bytes = &(*(const struct lp_unit *const *)item)->bytes;
+
+	return (uintptr_t)byte < (uintptr_t)bytes->data ? -1 : (uintptr_t)byte - (uintptr_t)bytes->data >= bytes->size;
+}
+
+struct lp_unit *lp_index_unit_holding(struct lp_index *index, const void *byte)
+{
+	const struct lp_units *units = lp_index_units(index);
+	struct lp_unit **found =
+		units->count ? bsearch(byte, units->items, units->count, sizeof(*found), byte_to_unit) : NULL;
+
+	return found ? *found : NULL;
+}
+
+struct lp_error *lp_index_missing_units(struct lp_index *index)
+{
+	lp_index_units(index);
+
+	Dwarf_Die skeleton = index->unread_skeleton;
+
+	return skeleton.addr ? lp_binary_split_unit(index->binary, &skeleton) : NULL;
+}

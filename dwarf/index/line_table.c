@@ -1,0 +1,296 @@
+/*
+ * Reading .debug_line. libdw gives neither gcc's view numbers, nor a unit's files without running its whole line
+ * program, which makes finding a file in a vmlinux take seconds.
+ */
+#include "walker.h"
+
+#include <dwarf.h>
+
+struct header {
+	struct lp_unit *unit;
+	struct lp_cursor names, program;
+	uint16_t version;
+	uint8_t instruction_size, line_range, opcode_base;
+	int8_t line_base;
+	bool default_is_statement;
+	struct lp_bytes operand_counts;
+};
+
+static bool read_header(struct lp_unit *unit, struct header *header)
+{
+	unit = unit->skeleton ?: unit;
+
+	struct lp_cursor cursor = { .rest = unit->file->line, .swap = unit->file->swap };
+
+	if (!lp_unit_root(unit)->has_lines)
+		return false;
+	lp_read_bytes(&cursor, unit->root.line_offset);
+
+	uint64_t length = lp_read_u32(&cursor);
+	bool is_64_bit = length == UINT32_MAX;
+
+	cursor.rest = lp_read_bytes(&cursor, is_64_bit ? lp_read_u64(&cursor) : length);
+	*header = (struct header){ .unit = unit, .version = lp_read_u16(&cursor) };
+	lp_read_bytes(&cursor, header->version >= 5 ? 2 : 0);
+
+	struct lp_bytes fields = lp_read_bytes(&cursor, is_64_bit ? lp_read_u64(&cursor) : lp_read_u32(&cursor));
+
+	header->program = cursor;
+	cursor.rest = fields;
+	header->instruction_size = lp_read_u8(&cursor);
+	lp_read_bytes(&cursor, header->version >= 4 ? 1 : 0);
+	header->default_is_statement = lp_read_u8(&cursor);
+	header->line_base = (int8_t)lp_read_u8(&cursor);
+	header->line_range = lp_read_u8(&cursor);
+	header->opcode_base = lp_read_u8(&cursor);
+	header->operand_counts = lp_read_bytes(&cursor, header->opcode_base - 1);
+	header->names = cursor;
+	return !cursor.overrun && header->version >= 2 && header->version <= 5 && header->line_range;
+}
+
+struct listed_name {
+	const char *name;
+	uint64_t directory;
+};
+
+struct listed_names {
+	LP_ITEMS(struct listed_name);
+};
+
+/* One of the two lists of DWARF 5, which describes its own columns. */
+static void read_list(struct header *header, struct listed_names *list)
+{
+	struct lp_cursor *cursor = &header->names;
+	struct lp_unit format = *header->unit;
+	uint64_t contents[UINT8_MAX], forms[UINT8_MAX];
+	uint8_t column_count = lp_read_u8(cursor);
+
+	for (size_t i = 0; i < column_count; i++) {
+		contents[i] = lp_read_uleb(cursor);
+		forms[i] = lp_read_uleb(cursor);
+	}
+	/* With -gdwarf64, the assembler may still write a 32-bit table. */
+	format.offset_size = memcmp(format.file->line.data + format.root.line_offset, "\xff\xff\xff\xff", 4) ? 4 : 8;
+	for (size_t count = lp_read_count(cursor); count-- && !cursor->overrun;) {
+		struct listed_name *entry = LP_PUSH(list, { 0 });
+
+		for (size_t i = 0; i < column_count; i++) {
+			struct lp_raw_value value = lp_read_form(cursor, forms[i], &format);
+
+			if (contents[i] == DW_LNCT_path)
+				entry->name = value.string;
+			else if (contents[i] == DW_LNCT_directory_index)
+				entry->directory = value.number;
+		}
+	}
+}
+
+/* Before DWARF 5 both lists count from 1. */
+static void read_old_lists(struct lp_cursor *cursor, struct listed_names *directories, struct listed_names *files)
+{
+	const char *name;
+
+	LP_PUSH(directories, { 0 });
+	while (*(name = lp_read_string(cursor)))
+		LP_PUSH(directories, { .name = name });
+	LP_PUSH(files, { 0 });
+	while (*(name = lp_read_string(cursor))) {
+		LP_PUSH(files, { name, lp_read_uleb(cursor) });
+		lp_read_uleb(cursor);
+		lp_read_uleb(cursor);
+	}
+}
+
+struct lp_line_table *lp_unit_files(struct lp_unit *unit)
+{
+	struct lp_line_table *table = &unit->lines;
+	LP_SCOPED_FREE struct listed_names directories = { 0 };
+	LP_SCOPED_FREE struct listed_names files = { 0 };
+	struct header header;
+
+	if (table->has_files || !read_header(unit, &header))
+		return table;
+	table->has_files = true;
+	if (header.version >= 5) {
+		read_list(&header, &directories);
+		read_list(&header, &files);
+	} else {
+		read_old_lists(&header.names, &directories, &files);
+	}
+	LP_RESERVE(&table->files, files.count);
+	LP_EACH(file, &files) {
+		/* Directory 0 is the unit's own, which every relative path starts from anyway. */
+		bool has_directory =
+			file->directory < directories.count && (file->directory || !header.unit->root.directory);
+
+		LP_PUSH(&table->files, { .name = file->name,
+					 .directory = has_directory ? directories.items[file->directory].name : NULL });
+	}
+	return table;
+}
+
+struct machine {
+	const struct header *header;
+	struct lp_line_table *table;
+	struct lp_row row;
+	size_t sequence_start;
+	bool is_unsorted;
+};
+
+static void start_sequence(struct machine *machine)
+{
+	machine->row =
+		(struct lp_row){ .line = 1, .file_number = 1, .is_statement = machine->header->default_is_statement };
+	machine->sequence_start = machine->table->rows.count;
+}
+
+/* A row's view is the number of rows before it at its address. */
+static void advance(struct machine *machine, uint64_t instructions)
+{
+	machine->row.address += instructions * machine->header->instruction_size;
+	if (instructions)
+		machine->row.view = 0;
+}
+
+static void add_row(struct machine *machine)
+{
+	LP_PUSH(&machine->table->rows, machine->row);
+	machine->table->has_plain_rows |= !machine->row.is_statement;
+	machine->row.view += machine->row.view < UINT16_MAX;
+	machine->row.is_prologue_end = false;
+}
+
+static void end_sequence(struct machine *machine)
+{
+	__auto_type rows = &machine->table->rows;
+	size_t start = machine->sequence_start;
+
+	/* Rows at the very end have no instruction, and code that the linker dropped starts at 0 or -1. */
+	while (rows->count > start && rows->items[rows->count - 1].address >= machine->row.address)
+		rows->count--;
+	if (rows->count > start && rows->items[start].address + 2 <= 2)
+		rows->count = start;
+	for (size_t i = start; i < rows->count; i++) {
+		rows->items[i].is_last = i + 1 == rows->count || rows->items[i + 1].address != rows->items[i].address;
+		machine->is_unsorted |= i && rows->items[i].address < rows->items[i - 1].address;
+	}
+	start_sequence(machine);
+}
+
+static void run_extended(struct machine *machine, struct lp_cursor *program)
+{
+	struct lp_cursor operands = { .rest = lp_read_bytes(program, lp_read_uleb(program)), .swap = program->swap };
+	uint8_t opcode = lp_read_u8(&operands);
+
+	if (opcode == DW_LNE_end_sequence) {
+		end_sequence(machine);
+	} else if (opcode == DW_LNE_set_address) {
+		machine->row.address = lp_read_sized(&operands, operands.rest.size);
+		machine->row.view = 0;
+	}
+}
+
+static void run_standard(struct machine *machine, uint8_t opcode, struct lp_cursor *program)
+{
+	const struct header *header = machine->header;
+	struct lp_row *row = &machine->row;
+
+	switch (opcode) {
+	case DW_LNS_copy:
+		add_row(machine);
+		break;
+	case DW_LNS_advance_pc:
+		advance(machine, lp_read_uleb(program));
+		break;
+	case DW_LNS_advance_line:
+		row->line += (uint32_t)lp_read_sleb(program);
+		break;
+	case DW_LNS_set_file:
+		row->file_number = lp_read_uleb(program);
+		break;
+	case DW_LNS_set_column:
+		row->column = lp_read_uleb(program);
+		break;
+	case DW_LNS_negate_stmt:
+		row->is_statement = !row->is_statement;
+		break;
+	case DW_LNS_const_add_pc:
+		advance(machine, (UINT8_MAX - header->opcode_base) / header->line_range);
+		break;
+	case DW_LNS_fixed_advance_pc: /* the one step that does not start the views anew */
+		row->address += lp_read_u16(program);
+		break;
+	case DW_LNS_set_prologue_end:
+		row->is_prologue_end = true;
+		break;
+	default:
+		for (size_t i = 0; i < header->operand_counts.data[opcode - 1]; i++)
+			lp_read_uleb(program);
+	}
+}
+
+static int by_address(const void *a, const void *b)
+{
+	const struct lp_row *first = a, *second = b;
+
+	return LP_COMPARE(first->address, second->address) ?: LP_COMPARE(first->view, second->view);
+}
+
+struct lp_line_table *lp_unit_rows(struct lp_unit *unit)
+{
+	struct lp_line_table *table = lp_unit_files(unit);
+	struct header header;
+
+	if (table->has_rows || !read_header(unit, &header))
+		return table;
+
+	struct machine machine = { .header = &header, .table = table };
+
+	table->has_rows = true;
+	start_sequence(&machine);
+	while (header.program.rest.size) {
+		uint8_t opcode = lp_read_u8(&header.program), special = opcode - header.opcode_base;
+
+		if (opcode >= header.opcode_base) {
+			advance(&machine, special / header.line_range);
+			machine.row.line += header.line_base + special % header.line_range;
+			add_row(&machine);
+		} else if (opcode) {
+			run_standard(&machine, opcode, &header.program);
+		} else {
+			run_extended(&machine, &header.program);
+		}
+	}
+	table->rows.count = machine.sequence_start;
+	if (machine.is_unsorted)
+		LP_SORT(&table->rows, by_address);
+	return table;
+}
+
+static size_t first_row_from(const struct lp_line_table *table, uint64_t address)
+{
+	size_t low = 0, high = table->rows.count;
+
+	while (low < high) {
+		size_t middle = (low + high) / 2;
+
+		if (table->rows.items[middle].address < address)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+struct lp_rows lp_unit_rows_in(struct lp_unit *unit, struct lp_extent extent)
+{
+	const struct lp_line_table *table = lp_unit_rows(unit);
+	size_t first = first_row_from(table, extent.from), end = first_row_from(table, extent.to);
+
+	return first < end ? (struct lp_rows){ table->rows.items + first, end - first } : (struct lp_rows){ 0 };
+}
+
+bool lp_unit_marks_statements(struct lp_unit *unit)
+{
+	return lp_unit_root(unit)->is_from_gcc && lp_unit_rows(unit)->has_plain_rows;
+}

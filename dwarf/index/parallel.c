@@ -1,0 +1,40 @@
+/* Independent jobs, spread over the cores. */
+#include "parallel.h"
+
+#include <pthread.h>
+#include <sched.h>
+#include <stdatomic.h>
+
+enum { MAX_THREADS = 8, JOBS_WORTH_A_THREAD = 8 };
+
+struct queue {
+	atomic_size_t next;
+	size_t count;
+	void (*job)(void *context, size_t number);
+	void *context;
+};
+
+static void *work(void *argument)
+{
+	struct queue *queue = argument;
+
+	for (size_t number; (number = atomic_fetch_add(&queue->next, 1)) < queue->count;)
+		queue->job(queue->context, number);
+	return NULL;
+}
+
+void lp_run_jobs(size_t count, void (*job)(void *context, size_t number), void *context)
+{
+	struct queue queue = { .count = count, .job = job, .context = context };
+	pthread_t helpers[MAX_THREADS];
+	size_t wanted = LP_MIN(count / JOBS_WORTH_A_THREAD, (size_t)MAX_THREADS), started = 0;
+	cpu_set_t cores;
+
+	if (wanted > 1 && sched_getaffinity(0, sizeof(cores), &cores) == 0)
+		wanted = LP_MIN(wanted, (size_t)CPU_COUNT(&cores));
+	while (started + 1 < wanted && pthread_create(&helpers[started], NULL, work, &queue) == 0)
+		started++;
+	work(&queue);
+	while (started)
+		pthread_join(helpers[--started], NULL);
+}

@@ -1,0 +1,201 @@
+/* What a routine's DIE says, read through libdw once. */
+#include "unit.h"
+
+#include <dwarf.h>
+
+enum { MAX_CHAIN = 8, MAX_EXTENTS = 1 << 16 };
+
+struct lp_routine_details {
+	bool has_definition, has_extents, has_name;
+	struct lp_position definition;
+	struct lp_extents extents;
+	uint64_t entry;
+	const char *name;
+};
+
+static struct lp_routine_details *details_of(struct lp_routine *routine)
+{
+	if (!routine->details)
+		routine->details = LP_ARENA_NEW(&routine->unit->index->arena, struct lp_routine_details);
+	return routine->details;
+}
+
+Dwarf_Die lp_routine_die(const struct lp_routine *routine)
+{
+	return (Dwarf_Die){ .addr = (void *)routine->entry, .cu = routine->unit->die.cu };
+}
+
+static int entry_to_routine(const void *entry, const void *routine)
+{
+	return LP_COMPARE((uintptr_t)entry, (uintptr_t)((const struct lp_routine *)routine)->entry);
+}
+
+struct lp_routine *lp_routine_origin(struct lp_routine *routine)
+{
+	struct lp_unit *unit = routine->unit;
+
+	if (routine->origin && unit->outline.has_foreign_origins)
+		unit = lp_index_unit_holding(unit->index, routine->origin);
+	if (!routine->origin || !unit || !lp_unit_outline(unit)->routines.count)
+		return NULL;
+	return bsearch(routine->origin, unit->outline.routines.items, unit->outline.routines.count, sizeof(*routine),
+		       entry_to_routine);
+}
+
+struct lp_routine *lp_routine_root(struct lp_routine *routine)
+{
+	struct lp_routine *origin;
+
+	for (size_t i = 0; i < MAX_CHAIN && (origin = lp_routine_origin(routine)); i++)
+		routine = origin;
+	return routine;
+}
+
+struct lp_routine *lp_routine_host(struct lp_routine *routine)
+{
+	while (routine->is_inlined && routine->parent_distance)
+		routine = lp_routine_parent(routine);
+	return routine;
+}
+
+/* The thousands of inlined copies of a function share what their origin says. */
+static struct lp_routine *described_by(struct lp_routine *routine)
+{
+	return routine->is_inlined ? lp_routine_origin(routine) ?: routine : routine;
+}
+
+const char *lp_routine_name(struct lp_routine *routine)
+{
+	routine = described_by(routine);
+	if (routine->name && routine->unit->root.is_c)
+		return routine->name;
+
+	struct lp_routine_details *details = details_of(routine);
+
+	if (!details->has_name) {
+		Dwarf_Die die = lp_routine_die(routine);
+		LP_SCOPED_FREE char *name = lp_die_function_name(&die);
+
+		details->name = lp_arena_strdup(&routine->unit->index->arena, name);
+		details->has_name = true;
+	}
+	return details->name;
+}
+
+static uint64_t number_of(Dwarf_Attribute *attribute)
+{
+	Dwarf_Word number;
+
+	return dwarf_formudata(attribute, &number) == 0 ? number : 0;
+}
+
+static struct lp_position read_position(struct lp_routine *routine, unsigned int file, unsigned int line,
+					unsigned int column)
+{
+	Dwarf_Die die = lp_routine_die(routine), unit_die;
+	Dwarf_Attribute attribute;
+	struct lp_position position = { 0 };
+
+	position.line = number_of(dwarf_attr_integrate(&die, line, &attribute));
+	position.column = number_of(dwarf_attr_integrate(&die, column, &attribute));
+	/* A file's number counts in the unit where the attribute was found. */
+	if (dwarf_attr_integrate(&die, file, &attribute) &&
+	    dwarf_cu_die(attribute.cu, &unit_die, NULL, NULL, NULL, NULL, NULL, NULL)) {
+		struct lp_unit *unit = attribute.cu == die.cu
+					       ? routine->unit
+					       : lp_index_unit_holding(routine->unit->index, unit_die.addr);
+
+		position.file = unit ? lp_unit_file(unit, number_of(&attribute)) : NULL;
+	}
+	return position;
+}
+
+/* Go gives an out-of-line function no line, and one that was inlined no file; their first rows tell. */
+static void complete_from_first_row(struct lp_routine *routine, struct lp_position *position)
+{
+	uint64_t entry = routine->is_inlined ? 0 : lp_routine_entry(routine);
+	struct lp_rows rows =
+		entry ? lp_unit_rows_in(routine->unit, (struct lp_extent){ entry, entry + 1 }) : (struct lp_rows){ 0 };
+
+	if (!rows.count)
+		return;
+	position->file = position->file ?: lp_unit_file(routine->unit, rows.items[0].file_number);
+	position->line = position->line ?: rows.items[0].line;
+}
+
+struct lp_position lp_routine_definition(struct lp_routine *routine)
+{
+	routine = described_by(routine);
+
+	struct lp_routine_details *details = details_of(routine);
+
+	if (!details->has_definition) {
+		details->definition = read_position(routine, DW_AT_decl_file, DW_AT_decl_line, DW_AT_decl_column);
+		if (!details->definition.file || !details->definition.line)
+			complete_from_first_row(routine, &details->definition);
+		details->has_definition = true;
+	}
+	return details->definition;
+}
+
+struct lp_position lp_routine_call(struct lp_routine *routine)
+{
+	return read_position(routine, DW_AT_call_file, DW_AT_call_line, DW_AT_call_column);
+}
+
+static void read_extents(struct lp_routine *routine, struct lp_routine_details *details)
+{
+	struct lp_index *index = routine->unit->index;
+	LP_SCOPED_FREE LP_VECTOR(struct lp_extent) extents = { 0 };
+	Dwarf_Die die = lp_routine_die(routine);
+	Dwarf_Addr base, from, to;
+	struct lp_section section;
+
+	/* Empty ranges are kept: they mark where an inlined copy has statements but no instructions. */
+	for (ptrdiff_t next = 0;
+	     extents.count < MAX_EXTENTS && (next = dwarf_ranges(&die, next, &base, &from, &to)) > 0;)
+		if (from <= to && (routine->is_inlined || from < to))
+			LP_PUSH(&extents, { from, to });
+	if (dwarf_entrypc(&die, &details->entry) != 0 || !details->entry)
+		details->entry = extents.count ? extents.items[0].from : 0;
+	/* The linker leaves the DIEs of the code that it drops, with addresses near 0 or -1. */
+	if (!routine->is_inlined && !(lp_binary_section_at(index->binary, details->entry, &section) && section.is_code))
+		details->entry = extents.count = 0;
+	details->extents.items = lp_arena_copy(&index->arena, extents.items, extents.count * sizeof(*extents.items));
+	details->extents.count = extents.count;
+}
+
+struct lp_extents lp_routine_extents(struct lp_routine *routine)
+{
+	if (!routine->has_code)
+		return (struct lp_extents){ 0 };
+
+	struct lp_routine_details *details = details_of(routine);
+
+	if (!details->has_extents)
+		read_extents(routine, details);
+	details->has_extents = true;
+	return details->extents;
+}
+
+uint64_t lp_routine_entry(struct lp_routine *routine)
+{
+	lp_routine_extents(routine);
+	return routine->has_code ? routine->details->entry : 0;
+}
+
+uint32_t lp_routine_entry_view(struct lp_routine *routine)
+{
+	Dwarf_Die die = lp_routine_die(routine);
+	Dwarf_Attribute view;
+
+	return dwarf_attr(&die, DW_AT_GNU_entry_view, &view) ? number_of(&view) : LP_LAST_VIEW;
+}
+
+bool lp_extents_contain(struct lp_extents extents, uint64_t link_address)
+{
+	LP_EACH(extent, &extents)
+		if (extent->from <= link_address && link_address < extent->to)
+			return true;
+	return false;
+}

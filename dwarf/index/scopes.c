@@ -1,0 +1,149 @@
+/* The DIEs and the inline frames around a site. */
+#include "internal/dwarf/symbols.h"
+#include "unit.h"
+
+#include <dwarf.h>
+
+enum { MAX_SCOPES = 512 };
+
+struct dies {
+	LP_ITEMS(Dwarf_Die);
+};
+
+/* Appends the DIEs from below the last one down to the target. Children lie between a DIE and its next sibling. */
+static void descend_to(struct dies *path, const uint8_t *target)
+{
+	Dwarf_Die child, next;
+
+	while (path->items[path->count - 1].addr != target && path->count < MAX_SCOPES &&
+	       dwarf_child(&path->items[path->count - 1], &child) == 0) {
+		while (dwarf_siblingof(&child, &next) == 0 && (const uint8_t *)next.addr <= target)
+			child = next;
+		LP_PUSH(path, child);
+	}
+}
+
+/* The first line on which the block declares something; 0 if unknown. */
+static unsigned int first_declaration(Dwarf_Die *block)
+{
+	Dwarf_Die child;
+	int line;
+
+	for (int end = dwarf_child(block, &child); !end; end = dwarf_siblingof(&child, &child))
+		if (dwarf_tag(&child) == DW_TAG_variable && dwarf_decl_line(&child, &line) == 0)
+			return line;
+	return 0;
+}
+
+enum fit { OUTSIDE, AT_END, INSIDE };
+
+/* A statement mark has the address of whatever instruction follows it, which may be past its block or in the next. */
+static enum fit fit_of(Dwarf_Die *block, const struct lp_site *site, unsigned int line)
+{
+	bool is_mark = site->view != LP_LAST_VIEW;
+	enum fit fit = OUTSIDE;
+	Dwarf_Addr base, from, to;
+
+	for (ptrdiff_t next = 0; fit != INSIDE && (next = dwarf_ranges(block, next, &base, &from, &to)) > 0;) {
+		if (from <= site->value_address && site->value_address < to)
+			fit = INSIDE;
+		else if (is_mark && to == site->value_address)
+			fit = AT_END;
+	}
+	return fit != OUTSIDE && is_mark && first_declaration(block) > line ? OUTSIDE : fit;
+}
+
+static void descend_through_blocks(struct dies *path, const struct lp_site *site, unsigned int line)
+{
+	for (enum fit best = INSIDE; best != OUTSIDE && path->count < MAX_SCOPES;) {
+		Dwarf_Die child, chosen = { 0 };
+
+		best = OUTSIDE;
+		for (int end = dwarf_child(&path->items[path->count - 1], &child); !end && best != INSIDE;
+		     end = dwarf_siblingof(&child, &child)) {
+			enum fit fit = dwarf_tag(&child) == DW_TAG_lexical_block ? fit_of(&child, site, line) : OUTSIDE;
+
+			if (fit > best) {
+				best = fit;
+				chosen = child;
+			}
+		}
+		if (best != OUTSIDE)
+			LP_PUSH(path, chosen);
+	}
+}
+
+static void set_scopes(const struct lp_body *body, struct lp_routine *owner, unsigned int line, struct lp_arena *arena,
+		       struct lp_site *site)
+{
+	LP_SCOPED_FREE struct dies path = { 0 };
+
+	LP_PUSH(&path, body->unit->die);
+	if (owner && owner->has_code && lp_routine_host(owner) == body->routine) {
+		LP_PUSH(&path, lp_routine_die(body->routine));
+		descend_to(&path, owner->entry);
+		descend_through_blocks(&path, site, line);
+	} else if (owner && !owner->has_code) {
+		LP_PUSH(&path, lp_routine_die(owner));
+	}
+	site->scopes = LP_ARENA_ARRAY(arena, Dwarf_Die, path.count);
+	while (path.count)
+		site->scopes[site->scope_count++] = path.items[--path.count];
+}
+
+static const char *symbol_name(struct lp_binary *binary, uint64_t address, struct lp_arena *arena)
+{
+	const struct lp_symbol *symbol = lp_binary_symbol_at(binary, address);
+	size_t length;
+
+	if (!symbol)
+		return NULL;
+	lp_symbol_role(symbol->name, &length);
+
+	const char *stem = lp_arena_strndup(arena, symbol->name, length);
+	LP_SCOPED_FREE char *demangled = lp_demangle(stem, false);
+
+	return demangled ? lp_arena_strdup(arena, demangled) : stem;
+}
+
+static struct lp_source_frame frame_of(struct lp_routine *routine, struct lp_position position)
+{
+	struct lp_position definition = lp_routine_definition(routine);
+
+	return (struct lp_source_frame){ .function = lp_routine_name(routine),
+					 .file = position.file,
+					 .line = position.line,
+					 .function_line = definition.line,
+					 .function_file = definition.file == position.file ? NULL : definition.file };
+}
+
+static void set_frames(struct lp_index *index, const struct lp_body *body, struct lp_routine *owner,
+		       struct lp_position position, struct lp_arena *arena, struct lp_site *site)
+{
+	LP_SCOPED_FREE LP_VECTOR(struct lp_source_frame) frames = { 0 };
+
+	if (!owner)
+		LP_PUSH(&frames, { .function = symbol_name(index->binary, body->entry, arena),
+				   .file = position.file,
+				   .line = position.line });
+	for (struct lp_routine *routine = owner; routine && frames.count < MAX_SCOPES;) {
+		LP_PUSH(&frames, frame_of(routine, position));
+		if (routine == body->routine)
+			break;
+		/* Of a copy that left no DIE, only the function that it is in is known. */
+		position = lp_routine_call(routine);
+		routine = routine->is_inlined ? lp_routine_parent(routine) : body->routine;
+	}
+	site->frames.items = lp_arena_copy(arena, frames.items, frames.count * sizeof(*frames.items));
+	site->frames.count = frames.count;
+}
+
+void lp_site_locate(struct lp_index *index, const struct lp_body *body, struct lp_routine *owner,
+		    struct lp_position position, struct lp_arena *arena, struct lp_site *site)
+{
+	site->function_entry = body->entry;
+	site->is_inlined = owner != body->routine;
+	if (body->unit)
+		set_scopes(body, owner, position.line, arena, site);
+	set_frames(index, body, owner, position, arena, site);
+}

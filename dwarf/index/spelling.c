@@ -1,0 +1,274 @@
+/* Matching the C, C++, Rust and Go names that users write with those in DWARF and in symbol tables. */
+#include "internal/dwarf/spelling.h"
+
+#include "internal/dwarf/symbols.h"
+
+#include <ctype.h>
+#include <fnmatch.h>
+
+static const struct {
+	const char *suffix;
+	enum lp_symbol_role role;
+} suffixes[] = {
+	{ ".cold", LP_ROLE_COLD },	  { ".part.", LP_ROLE_PART },	       { ".resolver", LP_ROLE_RESOLVER },
+	{ ".isra.", LP_ROLE_CLONE },	  { ".constprop.", LP_ROLE_CLONE },    { ".specialized.", LP_ROLE_CLONE },
+	{ ".argprom", LP_ROLE_CLONE },	  { ".lto_priv.", LP_ROLE_FUNCTION },  { ".llvm.", LP_ROLE_FUNCTION },
+	{ ".__uniq.", LP_ROLE_FUNCTION }, { ".localalias", LP_ROLE_FUNCTION }, { ".abi0", LP_ROLE_FUNCTION },
+};
+
+enum lp_symbol_role lp_symbol_role(const char *symbol, size_t *stem_length)
+{
+	enum lp_symbol_role role = LP_ROLE_FUNCTION;
+	size_t stem = strlen(symbol);
+	bool has_dot = memchr(symbol, '.', stem);
+
+	for (size_t i = 0; has_dot && i < LP_COUNT(suffixes); i++) {
+		const char *found = strstr(symbol, suffixes[i].suffix);
+
+		/* Go's main.coldStart is a function like any other. */
+		if (!found || isalpha((unsigned char)found[strlen(suffixes[i].suffix)]))
+			continue;
+		stem = LP_MIN(stem, (size_t)(found - symbol));
+		if (role == LP_ROLE_FUNCTION)
+			role = suffixes[i].role;
+	}
+	if (stem_length)
+		*stem_length = stem;
+	return role;
+}
+
+static bool is_word_character(char character)
+{
+	return isalnum((unsigned char)character) || character == '_';
+}
+
+/* The length of "operator<<" or "operator()" at the start of the text, whose signs are no brackets; or 0. */
+static size_t operator_length(const char *text)
+{
+	const size_t word = strlen("operator");
+
+	if (text[0] != 'o' || strncmp(text, "operator", word) != 0 || is_word_character(text[word]))
+		return 0;
+	if (!strncmp(text + word, "()", 2) || !strncmp(text + word, "[]", 2))
+		return word + 2;
+	return word + strspn(text + word, "+-*/%^&|~!=<>,");
+}
+
+/* Past the bracket that closes the one at the start of the text. */
+static const char *skip_brackets(const char *text)
+{
+	size_t depth = 0;
+
+	do {
+		if (strchr("<([", *text))
+			depth++;
+		else if (strchr(">)]", *text) && text[-1] != '-')
+			depth--;
+	} while (*++text && depth);
+	return text;
+}
+
+size_t lp_bare_name_length(const char *name)
+{
+	size_t length = operator_length(name);
+
+	length += strcspn(name + length, "<[");
+	return length && name[length - 1] == ' ' ? length - 1 : length;
+}
+
+char *lp_without_blanks(const char *text)
+{
+	char *copy = lp_strdup(text), *end = copy;
+
+	for (; *text; text++)
+		if (!isspace((unsigned char)*text))
+			*end++ = *text;
+	*end = '\0';
+	return copy;
+}
+
+struct name_parts {
+	const char *last;	/* component */
+	const char *parameters; /* the end of the name if it has none */
+};
+
+static struct name_parts split_name(const char *name)
+{
+	struct name_parts parts = { .last = name };
+	const char *at = name;
+
+	while (*at) {
+		if (at == parts.last && operator_length(at)) {
+			at += operator_length(at);
+		} else if (at[0] == ':' && at[1] == ':') {
+			parts = (struct name_parts){ .last = at += 2 };
+		} else if (strchr("<([", *at)) {
+			/* Neither (anonymous namespace) nor the receiver of Go's main.(*Cart).Add is a parameter list.
+			 */
+			if (*at == '(' && at != parts.last && at[-1] != '.' && !parts.parameters)
+				parts.parameters = at;
+			at = skip_brackets(at);
+		} else {
+			at++;
+		}
+	}
+	parts.parameters = parts.parameters ?: at;
+	return parts;
+}
+
+static bool has_wildcard(const char *name)
+{
+	for (const char *at = name; *at;) {
+		if (operator_length(at))
+			at += operator_length(at);
+		else if (*at == '<' || *at == '(' || !strncmp(at, "[]", 2))
+			at = skip_brackets(at);
+		else if (strchr("*?[", *at++))
+			return true;
+	}
+	return false;
+}
+
+struct lp_spelling lp_spelling_of(const char *name, const char *glob)
+{
+	bool is_glob = glob && has_wildcard(name);
+
+	name = is_glob ? glob : name;
+
+	bool is_whole = !strncmp(name, "::", 2);
+
+	name += is_whole ? 2 : 0;
+
+	const char *version = strchr(name, '@');
+	LP_SCOPED_FREE char *plain = lp_strndup(name, version ? (size_t)(version - name) : strlen(name));
+	LP_SCOPED_FREE char *demangled = lp_demangle(plain, false);
+	struct name_parts parts = split_name(plain);
+	struct lp_spelling spelling = {
+		.text = lp_strndup(plain, parts.parameters - plain),
+		.parameters = *parts.parameters ? lp_without_blanks(parts.parameters) : NULL,
+		.version = version ? lp_strdup(version + strspn(version, "@")) : NULL,
+		.is_glob = is_glob,
+		.is_mangled = demangled,
+		.is_whole = is_whole,
+	};
+	const char *last = split_name(demangled ?: spelling.text).last;
+
+	spelling.bare = lp_strndup(last, spelling.is_glob ? strlen(last) : lp_bare_name_length(last));
+	if (spelling.parameters && !strcmp(spelling.parameters, "(void)"))
+		memcpy(spelling.parameters, "()", sizeof("()"));
+	return spelling;
+}
+
+void lp_spelling_release(struct lp_spelling *spelling)
+{
+	free(spelling->text);
+	free(spelling->bare);
+	free(spelling->parameters);
+	free(spelling->version);
+}
+
+bool lp_spelling_may_match(const struct lp_spelling *spelling, const char *bare_name)
+{
+	if (!spelling->is_glob) {
+		size_t length = strlen(spelling->bare);
+
+		return !strncmp(bare_name, spelling->bare, length) && lp_bare_name_length(bare_name) == length;
+	}
+	/* A star in the last component can also stand for scopes, as in shop::*. */
+	return strcmp(spelling->bare, spelling->text) != 0 || fnmatch(spelling->bare, bare_name, 0) == 0;
+}
+
+/* Whether they are the same but for blanks, and for template arguments and ABI tags that `wanted` leaves out. */
+static bool equal_enough(const char *wanted, const char *name)
+{
+	for (;;) {
+		size_t sign = operator_length(name);
+
+		wanted += strspn(wanted, " ");
+		if (sign && (strncmp(wanted, name, sign) != 0 || operator_length(wanted) != sign))
+			return false;
+		wanted += sign;
+		name += sign;
+		wanted += strspn(wanted, " ");
+		name += strspn(name, " ");
+		if (!*wanted && !*name)
+			return true;
+		if (*wanted == *name)
+			wanted++, name++;
+		else if (*name == '<' || *name == '[')
+			name = skip_brackets(name);
+		else if (!strncmp(name, "(anonymous namespace)::", strlen("(anonymous namespace)::")))
+			name = skip_brackets(name) + 2;
+		else
+			return false;
+	}
+}
+
+static bool matches_tail(const struct lp_spelling *spelling, const char *name)
+{
+	if (spelling->is_whole && !spelling->is_glob)
+		return equal_enough(spelling->text, name);
+	for (const char *at = name; *at;) {
+		if (spelling->is_glob ? fnmatch(spelling->text, at, 0) == 0 : equal_enough(spelling->text, at))
+			return true;
+		while (*at && strncmp(at, "::", 2) != 0)
+			at = *at == '<' ? skip_brackets(at) : at + 1;
+		at += strspn(at, ":");
+	}
+	return false;
+}
+
+/* Rust's <ledger::Book as fmt::Debug>::fmt is also ledger::Book::fmt. */
+static bool matches_trait_method(const struct lp_spelling *spelling, const char *name)
+{
+	if (*name != '<')
+		return false;
+
+	const char *method = skip_brackets(name), *as = strstr(name, " as ");
+	const char *type_end = as && as < method ? as : method - 1;
+	LP_SCOPED_FREE char *plain = lp_format("%.*s%s", (int)LP_MAX(type_end - name - 1, 0), name + 1, method);
+
+	return matches_tail(spelling, plain);
+}
+
+static bool parameters_match(const char *wanted, const char *linkage_name)
+{
+	LP_SCOPED_FREE char *signature = linkage_name ? lp_demangle(linkage_name, true) : NULL;
+	LP_SCOPED_FREE char *actual = signature ? lp_without_blanks(split_name(signature).parameters) : NULL;
+
+	return actual && !strncmp(actual, wanted, strlen(wanted));
+}
+
+bool lp_spelling_matches(const struct lp_spelling *spelling, const char *source_name, const char *linkage_name)
+{
+	if (linkage_name && !spelling->parameters && !strcmp(linkage_name, spelling->text))
+		return true;
+	if (!source_name || spelling->is_mangled)
+		return false;
+	if (!matches_tail(spelling, source_name) && !matches_trait_method(spelling, source_name))
+		return false;
+	return !spelling->parameters || parameters_match(spelling->parameters, linkage_name);
+}
+
+bool lp_spelling_matches_symbol(const struct lp_spelling *spelling, const char *symbol)
+{
+	bool is_mangled = symbol[0] == '_' && (symbol[1] == 'Z' || symbol[1] == 'R');
+	size_t stem_length;
+
+	/* Every symbol of the binary comes by, so most must be turned away at their first byte. */
+	if (!is_mangled && !spelling->is_glob && symbol[0] != spelling->bare[0] && symbol[0] != spelling->text[0])
+		return false;
+	if (!strcmp(symbol, spelling->text))
+		return !spelling->parameters;
+	if (!spelling->is_glob && !strstr(symbol, spelling->bare + (spelling->bare[0] == '~')) &&
+	    !operator_length(spelling->bare))
+		return false;
+	if (spelling->is_glob && is_mangled && !strncmp(symbol, spelling->text, 2))
+		return fnmatch(spelling->text, symbol, 0) == 0;
+
+	lp_symbol_role(symbol, &stem_length);
+	LP_SCOPED_FREE char *stem = lp_strndup(symbol, stem_length);
+	LP_SCOPED_FREE char *demangled = is_mangled ? lp_demangle(stem, false) : NULL;
+
+	return lp_spelling_matches(spelling, demangled ?: stem, stem);
+}

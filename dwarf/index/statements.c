@@ -1,0 +1,183 @@
+/*
+ * Which copy of which function a row belongs to. For most compilers it is the innermost one at the row's address. But
+ * gcc's statement marks take no room: one may stand among the instructions of another function, and outside its own.
+ */
+#include "internal/base/file.h"
+#include "unit.h"
+
+struct lp_routine *lp_body_innermost_at(const struct lp_body *body, uint64_t link_address)
+{
+	struct lp_routine *innermost = body->routine;
+
+	if (!innermost)
+		return NULL;
+	for (struct lp_routine *inner = innermost + 1; inner <= innermost + innermost->descendant_count;) {
+		if (inner->is_inlined && lp_extents_contain(lp_routine_extents(inner), link_address))
+			innermost = inner++;
+		else
+			inner += inner->descendant_count + 1;
+	}
+	return innermost;
+}
+
+/* Lower is nearer. At one address, the order of the views tells an ending copy from a starting one. */
+static uint64_t distance_to(struct lp_routine *copy, const struct lp_row *row)
+{
+	enum { STARTED_HERE = 0, INSIDE = UINT16_MAX + 1, ENDS_HERE, STARTS_LATER, APART };
+	struct lp_extents extents = lp_routine_extents(copy);
+	uint64_t entry = lp_routine_entry(copy), distance = UINT64_MAX;
+
+	if (copy->is_inlined && row->address == entry && lp_routine_entry_view(copy) != LP_LAST_VIEW)
+		return row->view >= lp_routine_entry_view(copy) ? STARTED_HERE + row->view - lp_routine_entry_view(copy)
+								: STARTS_LATER;
+	if (lp_extents_contain(extents, row->address))
+		return INSIDE;
+	if (entry && entry < row->address)
+		distance = APART + row->address - entry;
+	LP_EACH(extent, &extents) {
+		if (extent->to == row->address)
+			return ENDS_HERE;
+		distance = LP_MIN(distance, APART + (extent->to < row->address ? row->address - extent->to
+									       : extent->from - row->address));
+	}
+	return distance;
+}
+
+static bool is_defined_at(struct lp_routine *routine, struct lp_position position)
+{
+	struct lp_position own = lp_routine_definition(routine);
+
+	return own.line == position.line && own.file == position.file && own.column == position.column;
+}
+
+struct lp_routine *lp_body_copy_for(const struct lp_body *body, const struct lp_row *row, struct lp_position definition)
+{
+	struct lp_routine *host = body->routine, *best = NULL;
+	uint64_t best_distance = UINT64_MAX;
+
+	for (struct lp_routine *copy = host; host && copy <= host + host->descendant_count; copy++) {
+		if (copy != host && !copy->is_inlined) {
+			copy += copy->descendant_count;
+			continue;
+		}
+		uint64_t distance = is_defined_at(copy, definition) ? distance_to(copy, row) : UINT64_MAX;
+
+		if (distance != UINT64_MAX && distance <= best_distance) {
+			best = copy;
+			best_distance = distance;
+		}
+	}
+	return best;
+}
+
+/* A lambda, or a member of a local class: the lines after it are its parent's again. */
+static bool is_nested(struct lp_routine *routine)
+{
+	return lp_routine_root(routine)->parent_distance;
+}
+
+static int by_position(const void *a, const void *b)
+{
+	const struct lp_position *first = a, *second = b;
+
+	return LP_COMPARE((uintptr_t)first->file, (uintptr_t)second->file) ?: LP_COMPARE(first->line, second->line) ?: LP_COMPARE(first->column, second->column);
+}
+
+static void list_definitions(struct lp_unit *unit)
+{
+	LP_EACH(routine, &lp_unit_outline(unit)->routines) {
+		if (routine->is_declaration || (routine->is_inlined && !unit->outline.has_foreign_origins) ||
+		    is_nested(routine))
+			continue;
+
+		struct lp_position position = lp_routine_definition(routine);
+
+		if (position.file && position.line)
+			LP_PUSH(&unit->definitions,
+				{ position, routine->is_inlined ? lp_routine_root(routine) : routine });
+	}
+	LP_SORT(&unit->definitions, by_position);
+}
+
+/* The last function that starts before the position. */
+static const struct lp_definition *definition_around(struct lp_unit *unit, struct lp_position position)
+{
+	if (!unit->definitions.count)
+		list_definitions(unit);
+
+	size_t low = 0, high = unit->definitions.count;
+
+	while (low < high) {
+		size_t middle = (low + high) / 2;
+
+		if (by_position(&unit->definitions.items[middle].position, &position) <= 0)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low && unit->definitions.items[low - 1].position.file == position.file
+		       ? &unit->definitions.items[low - 1]
+		       : NULL;
+}
+
+/* Whether the position is in a nested function, which is known to have no more of its parent than its call. */
+static bool is_in_nested(struct lp_routine *routine, struct lp_position position)
+{
+	struct lp_position start = lp_routine_definition(routine), call = lp_routine_call(routine);
+
+	if (!is_nested(routine) || (start.file && (start.file != position.file || start.line > position.line)))
+		return false;
+	return call.file != position.file || call.line != position.line || call.column < position.column;
+}
+
+bool lp_statement_find_owner(struct lp_statement *statement)
+{
+	struct lp_unit *unit = statement->body->unit;
+	const struct lp_row *row = statement->row;
+	struct lp_position position = { statement->file, row->line, row->column ?: UINT32_MAX };
+	struct lp_routine *innermost = statement->owner = lp_body_innermost_at(statement->body, row->address);
+
+	if (!innermost || !lp_unit_marks_statements(unit))
+		return true;
+	for (struct lp_routine *around = innermost; around;
+	     around = around->is_inlined ? lp_routine_parent(around) : NULL)
+		if (is_in_nested(around, position)) {
+			statement->owner = around;
+			return true;
+		}
+
+	const struct lp_definition *definition = definition_around(unit, position);
+	struct lp_routine *copy = definition ? lp_body_copy_for(statement->body, row, definition->position) : NULL;
+
+	if (copy) {
+		statement->owner = copy;
+	} else if (definition && !row->is_last) {
+		statement->owner = lp_routine_root(definition->routine);
+		return !statement->owner->has_code || row->address != statement->body->entry;
+	}
+	return true;
+}
+
+static bool is_in_file(struct lp_unit *unit, uint32_t file_number, const char *path)
+{
+	const struct lp_line_table *table = &unit->lines;
+	const char *name = file_number < table->files.count ? table->files.items[file_number].name : NULL;
+
+	return name && !strcmp(lp_basename(name), lp_basename(path)) && lp_unit_file(unit, file_number) == path;
+}
+
+void lp_unit_find_statements(struct lp_unit *unit, struct lp_line_range lines, struct lp_statements *statements)
+{
+	LP_EACH(row, &lp_unit_rows(unit)->rows) {
+		if (row->line < lines.first || row->line > lines.last ||
+		    !is_in_file(unit, row->file_number, lines.file))
+			continue;
+
+		struct lp_statement statement = { .row = row,
+						  .file = lines.file,
+						  .body = lp_unit_body_at(unit, row->address) };
+
+		if (statement.body && lp_statement_find_owner(&statement))
+			LP_PUSH(statements, statement);
+	}
+}

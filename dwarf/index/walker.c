@@ -1,0 +1,192 @@
+/* Skimming a unit's DIEs: most have a fixed size, so a step is one look-up and one addition. */
+#include "walker.h"
+
+#include <dwarf.h>
+
+enum { MAX_CODE = 1 << 16, MAX_ATTRIBUTES = 256 };
+
+static inline uint64_t read_small_uleb(struct lp_cursor *cursor)
+{
+	return cursor->rest.size && cursor->rest.data[0] < 0x80 ? lp_read_u8(cursor) : lp_read_uleb(cursor);
+}
+
+static void add_attribute(struct lp_shape *shape, struct lp_shape_attribute attribute)
+{
+	shape->attribute_count++;
+	shape->has_code |= attribute.name == DW_AT_low_pc || attribute.name == DW_AT_ranges;
+	shape->has_value |= attribute.name == DW_AT_location || attribute.name == DW_AT_const_value;
+	shape->has_origin |= attribute.name == DW_AT_abstract_origin || attribute.name == DW_AT_specification;
+	shape->is_declaration |= attribute.name == DW_AT_declaration;
+	shape->is_abstract |= attribute.name == DW_AT_inline;
+	if (attribute.name == DW_AT_sibling && attribute.form == DW_FORM_ref4)
+		shape->sibling_offset = shape->size;
+	shape->size = LP_MIN(shape->size + attribute.size, LP_VARIABLE_SIZE);
+}
+
+static struct lp_shape read_shape(struct lp_walker *walker, struct lp_cursor *cursor)
+{
+	struct lp_shape shape = { .first_attribute = walker->attributes.count, .sibling_offset = LP_VARIABLE_SIZE };
+
+	shape.tag = read_small_uleb(cursor);
+	shape.has_children = lp_read_u8(cursor);
+	while (shape.attribute_count < MAX_ATTRIBUTES) {
+		uint16_t name = read_small_uleb(cursor), form = read_small_uleb(cursor);
+
+		if (!name && !form)
+			break;
+		if (form == DW_FORM_implicit_const)
+			lp_read_sleb(cursor);
+
+		struct lp_shape_attribute attribute = { name, form, lp_form_size(form, walker->unit) };
+
+		LP_PUSH(&walker->attributes, attribute);
+		add_attribute(&shape, attribute);
+	}
+	return shape;
+}
+
+static void read_shapes(struct lp_walker *walker)
+{
+	struct lp_cursor cursor = { .rest = walker->unit->file->abbrev };
+
+	lp_read_bytes(&cursor, walker->unit->abbrev_offset);
+	for (uint64_t code; (code = read_small_uleb(&cursor)) && code < MAX_CODE;) {
+		while (walker->shapes.count <= code)
+			LP_PUSH(&walker->shapes, { 0 });
+		walker->shapes.items[code] = read_shape(walker, &cursor);
+	}
+}
+
+static void skip_value(const struct lp_walker *walker, struct lp_cursor *cursor,
+		       const struct lp_shape_attribute *attribute)
+{
+	if (attribute->size == LP_VARIABLE_SIZE)
+		lp_read_form(cursor, attribute->form, walker->unit);
+	else
+		lp_read_bytes(cursor, attribute->size);
+}
+
+bool lp_walker_next(struct lp_walker *walker)
+{
+	struct lp_cursor *cursor = &walker->cursor;
+	uint64_t code;
+
+	for (;;) {
+		walker->entry = cursor->rest.data;
+		code = read_small_uleb(cursor);
+		if (code)
+			break;
+		if (cursor->overrun || walker->next_depth <= 1)
+			return false;
+		walker->next_depth--;
+	}
+	if (code >= walker->shapes.count || !walker->shapes.items[code].tag)
+		return false;
+
+	const struct lp_shape *shape = walker->shape = &walker->shapes.items[code];
+
+	walker->values = cursor->rest;
+	walker->depth = walker->next_depth;
+	walker->next_depth += shape->has_children;
+	if (shape->size != LP_VARIABLE_SIZE)
+		lp_read_bytes(cursor, shape->size);
+	else
+		for (size_t i = 0; i < shape->attribute_count; i++)
+			skip_value(walker, cursor, &walker->attributes.items[shape->first_attribute + i]);
+	return !cursor->overrun;
+}
+
+void lp_walker_skip_children(struct lp_walker *walker)
+{
+	struct lp_cursor values = { .rest = walker->values, .swap = walker->cursor.swap };
+	struct lp_bytes unit = walker->unit->bytes;
+	struct lp_raw_value sibling = { 0 };
+
+	if (!walker->shape->has_children)
+		return;
+	if (walker->shape->sibling_offset != LP_VARIABLE_SIZE) {
+		lp_read_bytes(&values, walker->shape->sibling_offset);
+		size_t offset = lp_read_u32(&values);
+
+		sibling.target = unit.data + LP_MIN(offset, unit.size);
+	} else {
+		lp_walker_value(walker, DW_AT_sibling, &sibling);
+	}
+	if (!sibling.target || sibling.target < walker->cursor.rest.data ||
+	    (size_t)(sibling.target - walker->cursor.rest.data) > walker->cursor.rest.size)
+		return;
+	lp_read_bytes(&walker->cursor, sibling.target - walker->cursor.rest.data);
+	walker->next_depth = walker->depth;
+}
+
+bool lp_walker_value(const struct lp_walker *walker, unsigned int attribute, struct lp_raw_value *ret)
+{
+	struct lp_cursor cursor = { .rest = walker->values, .swap = walker->cursor.swap };
+
+	for (size_t i = 0; i < walker->shape->attribute_count; i++) {
+		const struct lp_shape_attribute *next = &walker->attributes.items[walker->shape->first_attribute + i];
+
+		if (next->name == attribute) {
+			*ret = lp_read_form(&cursor, next->form, walker->unit);
+			return true;
+		}
+		skip_value(walker, &cursor, next);
+	}
+	return false;
+}
+
+const char *lp_walker_string(const struct lp_walker *walker, unsigned int attribute)
+{
+	struct lp_raw_value value;
+
+	return lp_walker_value(walker, attribute, &value) ? value.string : NULL;
+}
+
+static void read_root(const struct lp_walker *walker, struct lp_unit *unit)
+{
+	struct lp_unit_root *root = &unit->root;
+	struct lp_raw_value value = { 0 };
+
+	/* A .dwo has one table of string offsets, which in DWARF 5 has a header. */
+	if (lp_walker_value(walker, DW_AT_str_offsets_base, &value))
+		root->str_offsets_base = value.number;
+	else if (unit->version >= 5)
+		root->str_offsets_base = 2 * unit->offset_size;
+	root->has_lines = lp_walker_value(walker, DW_AT_stmt_list, &value);
+	root->line_offset = value.number;
+	root->is_c = lp_walker_value(walker, DW_AT_language, &value) &&
+		     (value.number == DW_LANG_C89 || value.number == DW_LANG_C99 || value.number == DW_LANG_C11);
+	root->is_from_gcc = !strncmp(lp_walker_string(walker, DW_AT_producer) ?: "", "GNU ", strlen("GNU "));
+	root->name = lp_walker_string(walker, DW_AT_name);
+	root->directory = lp_walker_string(walker, DW_AT_comp_dir);
+}
+
+struct lp_walker lp_walker_start(struct lp_unit *unit)
+{
+	struct lp_walker walker = { .unit = unit, .cursor = { .rest = unit->bytes, .swap = unit->file->swap } };
+
+	read_shapes(&walker);
+	lp_read_bytes(&walker.cursor, (const uint8_t *)unit->die.addr - unit->bytes.data);
+	if (!lp_walker_next(&walker))
+		walker.cursor.rest.size = 0;
+	else if (!unit->root.is_read)
+		read_root(&walker, unit);
+	unit->root.is_read = true;
+	return walker;
+}
+
+void lp_walker_release(struct lp_walker *walker)
+{
+	LP_RELEASE(&walker->shapes);
+	LP_RELEASE(&walker->attributes);
+}
+
+const struct lp_unit_root *lp_unit_root(struct lp_unit *unit)
+{
+	if (!unit->root.is_read) {
+		struct lp_walker walker = lp_walker_start(unit);
+
+		lp_walker_release(&walker);
+	}
+	return &unit->root;
+}

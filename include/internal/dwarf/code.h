@@ -1,0 +1,65 @@
+/* A binary's machine code: how control flows through a function, and where a probe may go. */
+#pragma once
+
+#include "internal/dwarf/instructions.h"
+#include "internal/dwarf/routines.h"
+
+struct lp_code;
+
+struct lp_error *lp_code_new(struct lp_binary *binary, struct lp_code **ret);
+void lp_code_free(struct lp_code *code);
+
+/* The index's own, which keeps what it has worked out from one spec to the next. */
+struct lp_error *lp_index_code(struct lp_index *index, struct lp_code **ret);
+
+bool lp_code_decode(struct lp_code *code, uint64_t link_address, struct lp_instruction *ret);
+
+/* The numbers of some nodes of a graph. */
+struct lp_edges {
+	uint32_t *items;
+	uint32_t count;
+};
+
+struct lp_node {
+	struct lp_instruction instruction;
+	struct lp_edges predecessors, successors;
+	bool is_jumped_to; /* control may come from elsewhere than the instruction before */
+};
+
+/* The instructions of a body, by address. It ends early at bytes that are no instruction. */
+struct lp_graph {
+	struct lp_node *items;
+	size_t count;
+	const struct lp_node *entry; /* NULL if it could not be decoded */
+	bool has_unknown_jumps;	     /* through a register, to places that could not be worked out */
+};
+
+const struct lp_graph *lp_code_graph(struct lp_code *code, const struct lp_body *body);
+const struct lp_node *lp_graph_at(const struct lp_graph *graph, uint64_t link_address); /* that starts there */
+const struct lp_node *lp_graph_around(const struct lp_graph *graph, uint64_t link_address);
+
+/* Why a probe cannot go on the instruction, to follow "it is": "a jump label". NULL if it can. */
+const char *lp_code_refusal(struct lp_code *code, const struct lp_instruction *instruction);
+
+/* The same for all of the kernel's function at the address: "in init text, which is freed after boot". */
+const char *lp_code_function_refusal(struct lp_code *code, const struct lp_body *body, uint64_t link_address);
+
+struct lp_addresses {
+	LP_ITEMS(uint64_t);
+};
+
+/* Appends the functions that an IFUNC's resolver may pick. */
+void lp_code_implementations(struct lp_code *code, struct lp_index *index, uint64_t resolver,
+			     struct lp_addresses *implementations);
+
+/* A USDT mark. The strings are the binary's. */
+struct lp_mark {
+	const char *provider, *name, *arguments;
+	uint64_t link_address, semaphore;
+};
+
+struct lp_marks {
+	LP_ITEMS(struct lp_mark);
+};
+
+void lp_binary_marks(struct lp_binary *binary, struct lp_marks *marks);

@@ -1,0 +1,150 @@
+/* The points that name an exact place: FUNC+OFFS, 0xADDRESS and USDT marks. */
+#include "resolver.h"
+
+#include <fnmatch.h>
+
+static struct lp_error *check_boundary(struct lp_resolver *resolver, const struct lp_body *body, uint64_t address)
+{
+	const struct lp_node *node = lp_graph_around(lp_code_graph(resolver->code, body), address);
+	const struct lp_point *point = resolver->point;
+	size_t column = point->number_column ?: point->column;
+
+	if (!node)
+		return lp_error_at(LP_REFUSED, column,
+				   "the code before 0x%llx cannot be decoded, so it may be inside an instruction",
+				   (unsigned long long)address);
+	if (node->instruction.address == address)
+		return NULL;
+
+	unsigned long long before = point->number - (address - node->instruction.address),
+			   after = before + node->instruction.size;
+
+	if (point->kind == LP_POINT_ADDRESS)
+		return lp_error_hint(
+			lp_error_at(LP_REFUSED, column, "0x%llx is inside an instruction", (unsigned long long)address),
+			"the instructions around it start at 0x%llx and 0x%llx", before, after);
+	return lp_error_hint(lp_error_at(LP_REFUSED, column, "%s+%llu is inside an instruction", point->function,
+					 (unsigned long long)point->number),
+			     "the instructions around it start at %s+%llu and %s+%llu", point->function, before,
+			     point->function, after);
+}
+
+static struct lp_error *add_exact(struct lp_resolver *resolver, const struct lp_body *body, uint64_t address)
+{
+	struct lp_place place = lp_place_at(LP_SITE_ADDRESS, body, address);
+
+	LP_TRY(check_boundary(resolver, body, address));
+	/* The function's own first instruction is the function's, whatever was inlined there. */
+	if (place.is_at_entry && place.owner != body->routine) {
+		place.owner = body->routine;
+		place.position = lp_routine_definition(body->routine);
+		place.view = 0;
+	}
+	lp_add_site(resolver, &place);
+	return NULL;
+}
+
+static uint64_t size_from(const struct lp_copy *copy)
+{
+	LP_EACH(extent, &copy->body->extents)
+		if (extent->from <= copy->entry && copy->entry < extent->to)
+			return extent->to - copy->entry;
+	return 0;
+}
+
+static bool is_original(struct lp_resolver *resolver, const struct lp_copy *copy)
+{
+	return !lp_copy_is_inlined(copy) &&
+	       (copy->is_named_exactly || lp_body_role(resolver, copy->body) == LP_ROLE_FUNCTION);
+}
+
+struct lp_error *lp_add_offsets(struct lp_resolver *resolver, const struct lp_function *function)
+{
+	const struct lp_point *point = resolver->point;
+	bool has_original = false, has_code = false;
+
+	/* An offset means something in one piece of code only, so clones count only where there is nothing else. */
+	LP_EACH(copy, &function->copies)
+		has_original |= is_original(resolver, copy);
+	LP_EACH(copy, &function->copies) {
+		if (has_original ? !is_original(resolver, copy) : lp_copy_is_inlined(copy))
+			continue;
+		if (point->number >= size_from(copy))
+			return lp_error_at(LP_NO_CODE, point->number_column,
+					   "%s+%llu is past the end of the function, which has %llu bytes",
+					   point->function, (unsigned long long)point->number,
+					   (unsigned long long)size_from(copy));
+		LP_TRY(add_exact(resolver, copy->body, copy->entry + point->number));
+		has_code = true;
+	}
+	if (!has_code)
+		return lp_error_hint(lp_error_at(LP_NO_CODE, point->column,
+						 "'%s' is always inlined, so an offset into it means nothing",
+						 point->function),
+				     "give a line instead; -L %s shows them", point->function);
+	return NULL;
+}
+
+struct lp_error *lp_add_address(struct lp_resolver *resolver)
+{
+	const struct lp_point *point = resolver->point;
+	const struct lp_body *body = lp_index_body_at(resolver->index, point->number);
+
+	if (!body)
+		return lp_error_hint(lp_error_at(LP_NOT_FOUND, point->column, "0x%llx is in no function of %s",
+						 (unsigned long long)point->number, resolver->target->name),
+				     "give a link-time address, as objdump and nm print them");
+	return add_exact(resolver, body, point->number);
+}
+
+static struct lp_error *no_such_mark(struct lp_resolver *resolver, const struct lp_marks *marks)
+{
+	const struct lp_point *point = resolver->point;
+	struct lp_error *err = lp_error_at(LP_NOT_FOUND, point->column, "%s has no mark %s:%s", resolver->target->name,
+					   point->provider, point->mark);
+	LP_SCOPED(lp_arena) arena = { 0 };
+	LP_SCOPED_FREE struct lp_strings names = { 0 };
+
+	if (!marks->count)
+		return lp_error_hint(err, "it has no USDT marks at all");
+	LP_EACH(mark, marks)
+		LP_PUSH(&names, lp_arena_format(&arena, "%s:%s", mark->provider, mark->name));
+	lp_hint_similar(err, lp_arena_format(&arena, "%s:%s", point->provider, point->mark), &names);
+	return err->hint
+		       ? err
+		       : lp_error_hint(err, "its marks have names like %%%s; `readelf -n` lists them", names.items[0]);
+}
+
+static bool is_wanted_mark(const struct lp_point *point, const struct lp_mark *mark)
+{
+	/* perf puts sdt_ before the provider. */
+	const char *provider =
+		point->provider + (strncmp(point->provider, "sdt_", strlen("sdt_")) ? 0 : strlen("sdt_"));
+
+	return (fnmatch(point->provider, mark->provider, 0) == 0 || fnmatch(provider, mark->provider, 0) == 0) &&
+	       fnmatch(point->mark, mark->name, 0) == 0;
+}
+
+struct lp_error *lp_add_marks(struct lp_resolver *resolver)
+{
+	LP_SCOPED_FREE struct lp_marks marks = { 0 };
+
+	lp_binary_marks(resolver->binary, &marks);
+	LP_EACH(mark, &marks) {
+		if (!is_wanted_mark(resolver->point, mark))
+			continue;
+
+		struct lp_extent nop = { mark->link_address, mark->link_address + 1 };
+		struct lp_body alone = { .entry = mark->link_address, .extents = { &nop, 1 } };
+		struct lp_place place =
+			lp_place_at(LP_SITE_MARK, lp_index_body_at(resolver->index, mark->link_address) ?: &alone,
+				    mark->link_address);
+		struct lp_site *site = lp_add_site(resolver, &place);
+
+		if (site) {
+			site->mark_arguments = mark->arguments;
+			site->mark_semaphore = mark->semaphore;
+		}
+	}
+	return resolver->sites->count || resolver->refusal ? NULL : no_such_mark(resolver, &marks);
+}

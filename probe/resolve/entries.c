@@ -1,0 +1,226 @@
+/* A bare FUNC: once for each call of each copy, where the parameters are valid. */
+#include "internal/dwarf/symbols.h"
+#include "resolver.h"
+
+#include <dwarf.h>
+
+static bool calls_morestack(struct lp_resolver *resolver, const struct lp_graph *graph, uint64_t address)
+{
+	const struct lp_node *node = lp_graph_at(graph, address);
+
+	while (node && node->instruction.flow == LP_FLOW_NEXT && node->successors.count)
+		node++;
+
+	const struct lp_symbol *callee = node && node->instruction.flow == LP_FLOW_CALL
+						 ? lp_binary_symbol_at(resolver->binary, node->instruction.target)
+						 : NULL;
+
+	return callee && !strncmp(callee->name, "runtime.morestack", strlen("runtime.morestack"));
+}
+
+/* A Go function first checks its stack. If that has to grow, the function starts again. */
+static const struct lp_node *past_stack_check(struct lp_resolver *resolver, const struct lp_graph *graph)
+{
+	enum { MAX_CHECK_LENGTH = 8 };
+	const struct lp_node *start = graph->entry;
+
+	for (const struct lp_node *node = start; graph->entry->is_jumped_to && node - graph->entry < MAX_CHECK_LENGTH;
+	     node++) {
+		enum lp_flow flow = node->instruction.flow;
+
+		if (flow == LP_FLOW_BRANCH && node->successors.count == 2 &&
+		    calls_morestack(resolver, graph, node->instruction.target))
+			start = node + 1;
+		else if (flow != LP_FLOW_NEXT || !node->successors.count)
+			break;
+	}
+	return start;
+}
+
+/* Without optimisation, DWARF gives each parameter one place in the frame, where only the prologue puts it. */
+static bool has_parameters_in_frame(struct lp_routine *routine)
+{
+	Dwarf_Die function = lp_routine_die(routine), child;
+	Dwarf_Attribute location;
+	Dwarf_Block block;
+
+	for (int end = dwarf_child(&function, &child); !end; end = dwarf_siblingof(&child, &child))
+		if (dwarf_tag(&child) == DW_TAG_formal_parameter &&
+		    dwarf_formblock(dwarf_attr(&child, DW_AT_location, &location), &block) == 0 && block.length &&
+		    (block.data[0] == DW_OP_fbreg || (block.data[0] >= DW_OP_breg0 && block.data[0] <= DW_OP_breg31)))
+			return true;
+	return false;
+}
+
+static struct lp_rows rows_from_entry(const struct lp_body *body)
+{
+	LP_EACH(extent, &body->extents)
+		if (extent->from <= body->entry && body->entry < extent->to)
+			return lp_unit_rows_in(body->unit, (struct lp_extent){ body->entry, extent->to });
+	return (struct lp_rows){ 0 };
+}
+
+/* The row that the compiler marks, or else the function's second statement. */
+static const struct lp_row *prologue_end(const struct lp_body *body)
+{
+	struct lp_rows rows = rows_from_entry(body);
+	const struct lp_row *second = NULL;
+	size_t statements = 0;
+
+	LP_EACH(row, &rows) {
+		if (row->is_prologue_end)
+			return row;
+		/* A statement mark that was left over from the function before may come first. */
+		if (row->address == body->entry && !row->view)
+			statements = 0, second = NULL;
+		if (row->is_statement && ++statements == 2)
+			second = row;
+	}
+	return second;
+}
+
+/* Whether every call gets to the node, and only once. Variadic functions and large frames branch on the way. */
+static bool runs_once_per_call(const struct lp_graph *graph, const struct lp_node *start, const struct lp_node *node)
+{
+	if (!node || node < start)
+		return false;
+	for (const struct lp_node *before = start; before <= node; before++) {
+		LP_EACH(number, &before->predecessors)
+			if (before != start && (&graph->items[*number] >= node || &graph->items[*number] < start))
+				return false;
+		LP_EACH(number, &before->successors)
+			if (before != node && &graph->items[*number] > node)
+				return false;
+		if (before != node && !before->successors.count)
+			return false;
+	}
+	return true;
+}
+
+struct lp_place lp_body_entry(struct lp_resolver *resolver, const struct lp_body *body, bool wants_parameters)
+{
+	const struct lp_graph *graph = lp_code_graph(resolver->code, body);
+	const struct lp_node *start = graph->entry ? past_stack_check(resolver, graph) : NULL;
+	struct lp_place place = lp_place_at(LP_SITE_ENTRY, body, start ? start->instruction.address : body->entry);
+
+	place.is_at_entry = true;
+	if (!body->routine || !start)
+		return place;
+	place.owner = body->routine;
+	if (lp_routine_definition(body->routine).file)
+		place.position = lp_routine_definition(body->routine);
+
+	const struct lp_row *row = prologue_end(body);
+
+	if (row && row->address == place.address) {
+		place.view = row->view;
+	} else if (row && wants_parameters && has_parameters_in_frame(body->routine) &&
+		   runs_once_per_call(graph, start, lp_graph_at(graph, row->address))) {
+		place.address = row->address;
+		place.view = row->view;
+		place.is_at_entry = false;
+	}
+	return place;
+}
+
+bool lp_entry_is_in_loop(struct lp_resolver *resolver, const struct lp_place *entry)
+{
+	const struct lp_node *node = lp_graph_at(lp_code_graph(resolver->code, entry->body), entry->address);
+
+	return entry->is_at_entry && node && node->is_jumped_to;
+}
+
+/*
+ * gcc may split a function into a head, which it inlines, and the rest. The call was counted at the head. When the
+ * rest is inlined too, it seems to be called from the function's own definition.
+ */
+bool lp_copy_starts_call(struct lp_resolver *resolver, const struct lp_copy *copy)
+{
+	if (!lp_copy_is_inlined(copy))
+		return copy->is_named_exactly || lp_body_role(resolver, copy->body) != LP_ROLE_PART;
+
+	struct lp_routine *parent = lp_routine_parent(copy->routine);
+	struct lp_position definition = lp_routine_definition(copy->routine), call = lp_routine_call(copy->routine);
+
+	return lp_routine_root(parent) != lp_routine_root(copy->routine) ||
+	       (call.line && (call.line != definition.line || call.column != definition.column));
+}
+
+static void add_out_of_line_entry(struct lp_resolver *resolver, const struct lp_copy *copy)
+{
+	struct lp_place place = copy->entry == copy->body->entry
+					? lp_body_entry(resolver, copy->body, !resolver->options->reads_nothing)
+					: lp_place_at(LP_SITE_ENTRY, copy->body, copy->entry);
+	const struct lp_site *site = lp_add_site(resolver, &place);
+
+	if (site && lp_entry_is_in_loop(resolver, &place))
+		lp_notice(resolver->notices, LP_WARNING,
+			  "a loop in %s jumps back to its first instruction, so each round of the loop is a hit too",
+			  site->frames.items[0].function ?: "the function");
+}
+
+static struct lp_place inlined_entry(const struct lp_copy *copy, uint64_t address, uint32_t view)
+{
+	return (struct lp_place){ .kind = LP_SITE_ENTRY,
+				  .body = copy->body,
+				  .owner = copy->routine,
+				  .position = lp_routine_definition(copy->routine),
+				  .address = address,
+				  .view = view };
+}
+
+/*
+ * An inlined copy has one DW_AT_entry_pc, though unrolling or threading may have duplicated it. gcc marks each
+ * duplicate with a row for the function's definition.
+ */
+static bool add_marked_entries(struct lp_resolver *resolver, const struct lp_copy *copy)
+{
+	struct lp_position definition = lp_routine_definition(copy->routine);
+	struct lp_unit *unit = copy->body->unit;
+	bool found = false;
+
+	LP_EACH(extent, &copy->body->extents) {
+		struct lp_rows rows = lp_unit_rows_in(unit, *extent);
+
+		LP_EACH(row, &rows) {
+			if (row->line != definition.line || row->column != definition.column || !row->is_statement ||
+			    lp_unit_file(unit, row->file_number) != definition.file ||
+			    lp_body_copy_for(copy->body, row, definition) != copy->routine)
+				continue;
+
+			struct lp_place place = inlined_entry(copy, row->address, row->view);
+
+			lp_add_site(resolver, &place);
+			found = true;
+		}
+	}
+	return found;
+}
+
+static void add_inlined_entries(struct lp_resolver *resolver, const struct lp_copy *copy)
+{
+	struct lp_place place = inlined_entry(copy, copy->entry, lp_routine_entry_view(copy->routine));
+
+	if (lp_unit_marks_statements(copy->body->unit) && add_marked_entries(resolver, copy))
+		return;
+	if (lp_extents_contain(copy->body->extents, copy->entry))
+		lp_add_site(resolver, &place);
+}
+
+void lp_add_entries(struct lp_resolver *resolver, const struct lp_function *function)
+{
+	LP_SCOPED_FREE struct lp_units units = { 0 };
+
+	LP_EACH(copy, &function->copies)
+		if (copy->body->unit)
+			lp_units_add(&units, copy->body->unit);
+	lp_units_prepare(&units);
+	LP_EACH(copy, &function->copies) {
+		if (!lp_copy_starts_call(resolver, copy))
+			continue;
+		if (!lp_copy_is_inlined(copy))
+			add_out_of_line_entry(resolver, copy);
+		else if (!resolver->options->no_inlines)
+			add_inlined_entries(resolver, copy);
+	}
+}

@@ -1,0 +1,247 @@
+/* From a name to the copies of the functions that it stands for, by DWARF and by symbols. */
+#include "internal/base/map.h"
+#include "internal/dwarf/source.h"
+#include "internal/dwarf/symbols.h"
+#include "resolver.h"
+
+struct search {
+	struct lp_resolver *resolver;
+	const struct lp_spelling *name;
+	struct lp_function *function;
+	struct lp_map taken; /* the entries that are out-of-line copies already, or must not become ones */
+	LP_VECTOR(const struct lp_symbol *) symbols;
+	const char *other_file; /* of a function that has the name but is not in @SRC */
+	bool has_ifunc;
+};
+
+void lp_function_release(struct lp_function *function)
+{
+	LP_RELEASE(&function->copies);
+	LP_RELEASE(&function->roots);
+	LP_RELEASE(&function->routines);
+}
+
+enum lp_symbol_role lp_body_role(struct lp_resolver *resolver, const struct lp_body *body)
+{
+	/* A copy that the compiler made has an origin, and asking that first spares sorting the symbols. */
+	const struct lp_symbol *symbol =
+		!body->routine || body->routine->origin ? lp_binary_symbol_at(resolver->binary, body->entry) : NULL;
+
+	return symbol ? lp_symbol_role(symbol->name, NULL) : LP_ROLE_FUNCTION;
+}
+
+static bool take(struct search *search, uint64_t entry)
+{
+	bool is_new;
+
+	lp_map_insert(&search->taken, &entry, sizeof(entry), &is_new);
+	return is_new;
+}
+
+static bool is_in_wanted_file(struct search *search, const struct lp_copy *copy)
+{
+	const char *wanted = search->resolver->point->file;
+	const char *file = wanted && copy->routine ? lp_routine_definition(copy->routine).file : NULL;
+
+	if (!wanted || (file && lp_path_matches(file, wanted)))
+		return true;
+	search->other_file = search->other_file ?: file;
+
+	/* The file may also be the one that includes the header. */
+	Dwarf_Die die = copy->routine ? lp_routine_die(copy->routine) : (Dwarf_Die){ 0 }, unit;
+
+	return die.addr && dwarf_diecu(&die, &unit, NULL, NULL) && lp_path_matches(dwarf_diename(&unit) ?: "", wanted);
+}
+
+static void add_copy(struct search *search, struct lp_copy copy)
+{
+	if (!is_in_wanted_file(search, &copy) || (!lp_copy_is_inlined(&copy) && !take(search, copy.entry)))
+		return;
+	LP_PUSH(&search->function->copies, copy);
+	if (copy.routine)
+		LP_PUSH(&search->function->routines, copy.routine);
+}
+
+static void add_code_at(struct search *search, uint64_t address, bool is_named_exactly)
+{
+	const struct lp_body *body = lp_map_find(&search->taken, &address, sizeof(address))
+					     ? NULL
+					     : lp_index_body_at(search->resolver->index, address);
+
+	if (body)
+		add_copy(search, (struct lp_copy){ body, body->entry == address ? body->routine : NULL, address,
+						   is_named_exactly });
+}
+
+static void find_symbols(struct search *search)
+{
+	const struct lp_spelling *name = search->name;
+
+	LP_EACH(symbol, lp_binary_symbols(search->resolver->binary)) {
+		bool is_code = symbol->kind == LP_SYMBOL_FUNCTION || symbol->kind == LP_SYMBOL_IFUNC ||
+			       (symbol->kind == LP_SYMBOL_LABEL && !name->is_glob);
+
+		if (!is_code || !lp_spelling_matches_symbol(name, symbol->name) ||
+		    (name->version && strcmp(name->version, symbol->version ?: "") != 0))
+			continue;
+		/* The padding before a kernel function has a symbol of its own. */
+		if (name->is_glob && !strncmp(symbol->name, "__pfx_", strlen("__pfx_")))
+			continue;
+		LP_PUSH(&search->symbols, symbol);
+		if (symbol->kind == LP_SYMBOL_IFUNC)
+			take(search, symbol->link_address);
+	}
+}
+
+static void add_symbol(struct search *search, const struct lp_symbol *symbol)
+{
+	struct lp_resolver *resolver = search->resolver;
+	enum lp_symbol_role role = lp_symbol_role(symbol->name, NULL);
+	bool is_named_exactly = !strcmp(symbol->name, search->name->text);
+
+	if (symbol->kind == LP_SYMBOL_IFUNC) {
+		LP_SCOPED_FREE struct lp_addresses implementations = { 0 };
+
+		search->has_ifunc = true;
+		lp_code_implementations(resolver->code, resolver->index, symbol->link_address, &implementations);
+		LP_EACH(address, &implementations)
+			add_code_at(search, *address, false);
+	} else if (is_named_exactly || (role != LP_ROLE_COLD && role != LP_ROLE_RESOLVER)) {
+		add_code_at(search, symbol->link_address, is_named_exactly);
+	}
+}
+
+static void search_for_name(struct search *search)
+{
+	struct lp_function *function = search->function;
+	LP_SCOPED_FREE struct lp_routines routines = { 0 };
+
+	find_symbols(search);
+	if (!search->name->version)
+		lp_index_find_routines(search->resolver->index, search->name, &function->roots);
+	lp_index_find_copies(search->resolver->index, &function->roots, &routines);
+	LP_EACH(routine, &routines)
+		add_copy(search, (struct lp_copy){ .body = lp_routine_body(*routine),
+						   .routine = *routine,
+						   .entry = lp_routine_entry(*routine) });
+	LP_EACH(symbol, &search->symbols)
+		add_symbol(search, *symbol);
+	lp_routines_sort(&function->routines);
+	LP_RELEASE(&search->symbols);
+	lp_map_release(&search->taken);
+}
+
+static struct lp_error *hint_similar_functions(struct lp_resolver *resolver, const struct lp_spelling *name,
+					       struct lp_error *err)
+{
+	LP_SCOPED_FREE struct lp_strings names = { 0 };
+
+	LP_EACH(symbol, lp_binary_symbols(resolver->binary)) {
+		if (symbol->kind == LP_SYMBOL_PLT && !strcmp(symbol->name, name->text))
+			return lp_error_hint(err, "it calls %s in a library: name that library with -x", name->text);
+		if (symbol->kind == LP_SYMBOL_DATA && !strcmp(symbol->name, name->text))
+			return lp_error_hint(err,
+					     "%s is a variable: give it as an argument, after a function or a line",
+					     name->text);
+		if (symbol->kind == LP_SYMBOL_FUNCTION || symbol->kind == LP_SYMBOL_IFUNC)
+			LP_PUSH(&names, symbol->name);
+	}
+	lp_index_routine_names(resolver->index, &names);
+	return lp_hint_similar(err, name->bare, &names);
+}
+
+static struct lp_error *explain_absence(struct search *search)
+{
+	struct lp_resolver *resolver = search->resolver;
+	const struct lp_point *point = resolver->point;
+	const char *name = point->function;
+
+	if (search->other_file)
+		return lp_error_hint(lp_error_at(LP_NOT_FOUND, point->file_column, "no function '%s' is defined in %s",
+						 name, point->file),
+				     "there is one in %s", search->other_file);
+	if (search->has_ifunc)
+		return lp_error_hint(
+			lp_error_at(LP_NO_CODE, point->column,
+				    "'%s' is an IFUNC, and what its resolver picks could not be worked out", name),
+			"probe an implementation by its own name; -F lists them");
+
+	LP_SCOPED(lp_error) *no_debug = lp_missing_debug(resolver);
+	struct lp_error *err = lp_error_at(LP_NOT_FOUND, point->column, "%s has no function %s'%s'",
+					   resolver->target->name, search->name->is_glob ? "that matches " : "", name);
+
+	if (!search->name->is_glob && !search->function->roots.count)
+		hint_similar_functions(resolver, search->name, err);
+	LP_EACH(root, &search->function->roots)
+		if (!(*root)->is_declaration) {
+			lp_error_hint(err,
+				      "the source defines it, but the compiler or the linker kept none of its code");
+			break;
+		}
+	if (no_debug)
+		lp_error_hint(err, "%s%s%s", no_debug->message, no_debug->hint ? "\n" : "", no_debug->hint ?: "");
+	return err;
+}
+
+struct lp_error *lp_find_function(struct lp_resolver *resolver, struct lp_function *function)
+{
+	const struct lp_point *point = resolver->point;
+	LP_SCOPED(lp_spelling) name = lp_spelling_of(point->function, point->function_glob);
+	struct search search = { .resolver = resolver, .name = &name, .function = function };
+	bool needs_lines = point->kind == LP_POINT_RELATIVE_LINE || point->kind == LP_POINT_PATTERN;
+	bool may_omit_scopes = !name.is_whole && !name.is_glob;
+
+	/* `read` means the global function if there is one, and the methods of that name only if there is none. */
+	name.is_whole = true;
+	search_for_name(&search);
+	if (may_omit_scopes && !(needs_lines ? function->routines.count : function->copies.count)) {
+		name.is_whole = false;
+		lp_function_release(function);
+		search_for_name(&search);
+	}
+	return function->copies.count ? NULL : explain_absence(&search);
+}
+
+static int by_name(const void *a, const void *b)
+{
+	return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+static void list_symbols(struct lp_binary *binary, bool demangle, struct lp_function_list *list)
+{
+	size_t length;
+
+	LP_EACH(symbol, lp_binary_symbols(binary)) {
+		if ((symbol->kind != LP_SYMBOL_FUNCTION && symbol->kind != LP_SYMBOL_IFUNC) ||
+		    !strncmp(symbol->name, "__pfx_", strlen("__pfx_")))
+			continue;
+		lp_symbol_role(symbol->name, &length);
+
+		const char *stem = lp_arena_strndup(&list->arena, symbol->name, length);
+		LP_SCOPED_FREE char *demangled = demangle ? lp_demangle(stem, false) : NULL;
+
+		LP_PUSH(&list->names, demangled ? lp_arena_strdup(&list->arena, demangled) : stem);
+	}
+}
+
+struct lp_error *lp_resolve_functions(struct lp_target *target, bool demangle, struct lp_function_list *list)
+{
+	size_t kept = 0;
+
+	if (target->binary)
+		list_symbols(target->binary, demangle, list);
+	else
+		LP_TRY(lp_target_kallsyms_functions(target, &list->names));
+	LP_SORT(&list->names, by_name);
+	LP_EACH(name, &list->names)
+		if (!kept || strcmp(*name, list->names.items[kept - 1]) != 0)
+			list->names.items[kept++] = *name;
+	list->names.count = kept;
+	return NULL;
+}
+
+void lp_function_list_release(struct lp_function_list *list)
+{
+	LP_RELEASE(&list->names);
+	lp_arena_release(&list->arena);
+}

@@ -1,0 +1,109 @@
+/* What to try when a point cannot be resolved. */
+#include "internal/base/file.h"
+#include "internal/dwarf/symbols.h"
+#include "resolver.h"
+
+#include <ctype.h>
+
+enum { MAX_NAME = 128, MAX_SUGGESTIONS = 4, LINES_EACH_WAY = 2 };
+
+struct lp_error *lp_missing_debug(struct lp_resolver *resolver)
+{
+	Dwarf *dwarf;
+	struct lp_error *err = lp_binary_dwarf(resolver->binary, &dwarf);
+
+	return err ? lp_binary_hint_debug_package(resolver->binary, err) : lp_index_missing_units(resolver->index);
+}
+
+/* The edits that turn one name into the other, whatever the case; more than the limit if there are many. */
+static size_t edit_distance(const char *a, size_t a_length, const char *b, size_t b_length, size_t limit)
+{
+	size_t row[MAX_NAME + 1];
+
+	if (b_length > MAX_NAME || LP_MAX(a_length, b_length) - LP_MIN(a_length, b_length) > limit)
+		return limit + 1;
+	for (size_t j = 0; j <= b_length; j++)
+		row[j] = j;
+	for (size_t i = 0; i < a_length; i++) {
+		size_t diagonal = row[0]++, least = row[0];
+
+		for (size_t j = 1; j <= b_length; j++) {
+			size_t changed = diagonal + (tolower((unsigned char)a[i]) != tolower((unsigned char)b[j - 1]));
+
+			diagonal = row[j];
+			row[j] = LP_MIN(changed, LP_MIN(row[j], row[j - 1]) + 1);
+			least = LP_MIN(least, row[j]);
+		}
+		if (least > limit)
+			return limit + 1;
+	}
+	return row[b_length];
+}
+
+struct suggestion {
+	const char *name;
+	size_t distance;
+};
+
+static int by_distance(const void *a, const void *b)
+{
+	const struct suggestion *first = a, *second = b;
+
+	return LP_COMPARE(first->distance, second->distance) ?: strcmp(first->name, second->name);
+}
+
+struct lp_error *lp_hint_similar(struct lp_error *err, const char *wanted, const struct lp_strings *names)
+{
+	LP_SCOPED_FREE LP_VECTOR(struct suggestion) near = { 0 };
+	LP_SCOPED(lp_text) text = { 0 };
+	size_t length = strlen(wanted), limit = LP_MIN(1 + length / 4, 3u), shown = 0;
+
+	LP_EACH(name, names) {
+		size_t name_length = strlen(*name), distance = edit_distance(wanted, length, *name, name_length, limit);
+
+		if (distance <= limit)
+			LP_PUSH(&near, { *name, distance });
+		else if (length > 3 && strncmp(*name, "_Z", 2) != 0 && strstr(*name, wanted))
+			LP_PUSH(&near, { *name, limit + name_length });
+	}
+	LP_SORT(&near, by_distance);
+	LP_EACH(suggestion, &near)
+		if (shown < MAX_SUGGESTIONS && (!shown || by_distance(suggestion, suggestion - 1) != 0))
+			lp_text_printf(&text, "%s%s", shown++ ? ", " : "", suggestion->name);
+	return shown ? lp_error_hint(err, "similar names: %s", lp_text_string(&text)) : err;
+}
+
+static void name_line(const struct lp_point *point, const struct lp_passage *passage, unsigned int line,
+		      struct lp_text *out)
+{
+	lp_text_add(out, out->size ? ", " : "");
+	if (passage->function)
+		lp_text_printf(out, "%s:%u", point->function, line - passage->first_line);
+	else
+		lp_text_printf(out, "%s:%u", point->file ?: point->function, line);
+}
+
+struct lp_error *lp_hint_nearest_lines(struct lp_resolver *resolver, struct lp_error *err,
+				       const struct lp_passage *passage, unsigned int line)
+{
+	LP_SCOPED_FREE struct lp_statements statements = { 0 };
+	LP_SCOPED_FREE LP_VECTOR(unsigned int) lines = { 0 };
+	LP_SCOPED(lp_text) text = { 0 };
+	size_t before = 0;
+
+	lp_passage_statements(passage, passage->first_line, lp_passage_last_line(passage), &statements);
+	LP_EACH(statement, &statements) {
+		const struct lp_row *row = statement->row;
+
+		if (row->is_statement && (!lines.count || lines.items[lines.count - 1] != row->line)) {
+			LP_PUSH(&lines, row->line);
+			before += row->line < line;
+		}
+	}
+	for (size_t i = before - LP_MIN(before, (size_t)LINES_EACH_WAY);
+	     i < LP_MIN(lines.count, before + LINES_EACH_WAY); i++)
+		name_line(resolver->point, passage, lines.items[i], &text);
+	if (!text.size)
+		return lp_error_hint(err, "no line of %s has code", passage->function_name ?: passage->file);
+	return lp_error_hint(err, "the nearest lines with code: %s", lp_text_string(&text));
+}

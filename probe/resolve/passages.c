@@ -1,0 +1,206 @@
+/* The stretches of source that a function's or a file's name stands for, and their rows. */
+#include "internal/base/file.h"
+#include "internal/dwarf/symbols.h"
+#include "resolver.h"
+
+#include <limits.h>
+
+void lp_passages_release(struct lp_passages *passages)
+{
+	LP_EACH(passage, passages)
+		LP_RELEASE(&passage->units);
+	LP_RELEASE(passages);
+	lp_function_release(&passages->function);
+}
+
+static struct lp_passage *passage_of(struct lp_passages *passages, struct lp_routine *routine)
+{
+	struct lp_position definition = lp_routine_definition(routine);
+
+	for (size_t i = passages->count; i--;)
+		if (passages->items[i].file == definition.file && passages->items[i].first_line == definition.line)
+			return &passages->items[i];
+	return NULL;
+}
+
+static int by_position(const void *a, const void *b)
+{
+	const struct lp_passage *first = a, *second = b;
+
+	return strcmp(first->file, second->file) ?: LP_COMPARE(first->first_line, second->first_line);
+}
+
+static struct lp_error *find_function_passages(struct lp_resolver *resolver, struct lp_passages *passages)
+{
+	struct lp_function *function = &passages->function;
+	const struct lp_point *point = resolver->point;
+	struct lp_passage *passage;
+
+	LP_TRY(lp_find_function(resolver, function));
+	LP_EACH(routine, &function->routines) {
+		struct lp_position definition = lp_routine_definition(*routine);
+
+		if (!definition.file || !definition.line)
+			continue;
+		passage = passage_of(passages, *routine)
+				  ?: LP_PUSH(passages, { .file = definition.file,
+							 .function_name = lp_routine_name(*routine) ?: point->function,
+							 .function = function,
+							 .first_line = definition.line });
+		lp_units_add(&passage->units, (*routine)->unit);
+	}
+	/* A unit may have statements of the function and no copy of it, if they needed no instructions. */
+	LP_EACH(root, &function->roots)
+		if ((*root)->is_abstract && !point->file && (passage = passage_of(passages, *root)))
+			lp_units_add(&passage->units, (*root)->unit);
+	if (passages->count)
+		return NULL;
+
+	struct lp_error *err = lp_missing_debug(resolver);
+
+	if (!err)
+		err = lp_error_hint(lp_error_new(LP_NO_DEBUG,
+						 "'%s' has no source lines: it is assembly, or was compiled without -g",
+						 point->function),
+				    "probe its entry, or an offset into it");
+	err->column = point->number_column ?: point->column;
+	return err;
+}
+
+static struct lp_error *find_file_passages(struct lp_resolver *resolver, const char *name, struct lp_passages *passages)
+{
+	LP_SCOPED_FREE struct lp_strings files = { 0 };
+	LP_SCOPED_FREE struct lp_units units = { 0 };
+
+	lp_index_find_files(resolver->index, name, &units, &files);
+	LP_EACH(file, &files) {
+		struct lp_passage *passage = LP_PUSH(passages, { .file = *file, .first_line = 1 });
+
+		LP_EACH(unit, &units)
+			LP_PUSH(&passage->units, *unit);
+	}
+	if (files.count)
+		return NULL;
+
+	struct lp_error *err = lp_missing_debug(resolver);
+
+	if (!err) {
+		err = lp_error_new(LP_NOT_FOUND, "%s has no code from a file '%s'", resolver->target->name, name);
+		lp_index_find_files(resolver->index, lp_basename(name), &units, &files);
+		if (files.count)
+			lp_error_hint(err, "it has %s", files.items[0]);
+		else
+			lp_index_file_names(resolver->index, &files), lp_hint_similar(err, lp_basename(name), &files);
+	}
+	err->column = resolver->point->file_column ?: resolver->point->column;
+	return err;
+}
+
+static bool has_symbol(struct lp_binary *binary, const char *name)
+{
+	LP_EACH(symbol, lp_binary_symbols(binary))
+		if (symbol->kind == LP_SYMBOL_FUNCTION && !strcmp(symbol->name, name))
+			return true;
+	return false;
+}
+
+/* NAME:N is a function if there is one. A name like read.c hardly is, and ruling it out takes time. */
+static struct lp_error *find_either(struct lp_resolver *resolver, struct lp_passages *passages)
+{
+	const char *name = resolver->point->function, *dot = strrchr(name, '.');
+	bool looks_like_file = dot && strlen(dot) <= strlen(".cpp") && !has_symbol(resolver->binary, name);
+	LP_SCOPED(lp_error) *as_file = looks_like_file ? find_file_passages(resolver, name, passages) : NULL;
+
+	if (passages->count)
+		return NULL;
+
+	LP_SCOPED(lp_error) *as_function = find_function_passages(resolver, passages);
+
+	if (!as_function || as_function->cause != LP_NOT_FOUND)
+		return LP_TAKE(as_function);
+	if (as_file)
+		return LP_TAKE(as_file);
+	as_file = find_file_passages(resolver, name, passages);
+	return as_file ? LP_TAKE(as_function) : NULL;
+}
+
+struct lp_error *lp_find_passages(struct lp_resolver *resolver, struct lp_passages *passages)
+{
+	const struct lp_point *point = resolver->point;
+
+	if (!point->function)
+		LP_TRY(find_file_passages(resolver, point->file, passages));
+	else
+		LP_TRY(point->file ? find_function_passages(resolver, passages) : find_either(resolver, passages));
+	LP_SORT(passages, by_position);
+	LP_EACH(passage, passages)
+		lp_units_prepare(&passage->units);
+	return NULL;
+}
+
+static bool belongs_to(const struct lp_passage *passage, struct lp_routine *owner)
+{
+	const struct lp_function *function = passage->function;
+
+	if (!function || !owner)
+		return !function;
+	return lp_routine_definition(owner).line == passage->first_line &&
+	       lp_routines_contain(owner->has_code ? &function->routines : &function->roots, owner);
+}
+
+static int by_line(const void *a, const void *b)
+{
+	const struct lp_statement *first = a, *second = b;
+
+	return LP_COMPARE(first->row->line, second->row->line) ?: LP_COMPARE(first->body->entry, second->body->entry) ?:
+	       LP_COMPARE((uintptr_t)first->body->routine, (uintptr_t)second->body->routine) ?: LP_COMPARE((uintptr_t)first->row, (uintptr_t)second->row);
+}
+
+void lp_passage_statements(const struct lp_passage *passage, unsigned int first, unsigned int last,
+			   struct lp_statements *statements)
+{
+	size_t kept = 0;
+
+	LP_EACH(unit, &passage->units)
+		lp_unit_find_statements(*unit, (struct lp_line_range){ passage->file, first, last }, statements);
+	LP_EACH(statement, statements)
+		if (belongs_to(passage, statement->owner))
+			statements->items[kept++] = *statement;
+	statements->count = kept;
+	LP_SORT(statements, by_line);
+}
+
+bool lp_take_line(struct lp_statements *rest, struct lp_statements *line)
+{
+	*line = (struct lp_statements){ .items = rest->items };
+	for (; rest->count && rest->items->row->line == line->items->row->line; rest->items++, rest->count--)
+		line->count++;
+	return line->count;
+}
+
+unsigned int lp_passage_last_line(const struct lp_passage *passage)
+{
+	unsigned int last = passage->first_line;
+
+	if (!passage->function)
+		return UINT_MAX;
+	LP_EACH(copy, &passage->function->copies) {
+		if (!belongs_to(passage, copy->routine))
+			continue;
+		LP_EACH(extent, &copy->body->extents) {
+			struct lp_rows rows = lp_unit_rows_in(copy->body->unit, *extent);
+
+			LP_EACH(row, &rows) {
+				struct lp_statement statement = { .row = row,
+								  .file = passage->file,
+								  .body = copy->body };
+
+				if (row->line > last &&
+				    lp_unit_file(copy->body->unit, row->file_number) == passage->file &&
+				    lp_statement_find_owner(&statement) && belongs_to(passage, statement.owner))
+					last = row->line;
+			}
+		}
+	}
+	return last;
+}

@@ -1,0 +1,142 @@
+/* What the steps from a point to its sites share. */
+#pragma once
+
+#include "internal/dwarf/code.h"
+#include "internal/probe/resolve.h"
+
+struct lp_resolver {
+	struct lp_target *target;
+	struct lp_binary *binary;
+	struct lp_index *index;
+	struct lp_code *code;
+	const struct lp_point *point;
+	const struct lp_resolve_options *options;
+	struct lp_sites *sites;
+	const struct lp_notices *notices;
+
+	/* The places that had to be left out, and the reason for the first. */
+	size_t refused_count;
+	struct lp_error *refusal;
+};
+
+struct lp_error *lp_resolver_start(struct lp_resolver *resolver, struct lp_target *target, const struct lp_point *point,
+				   const struct lp_resolve_options *options, struct lp_sites *sites);
+void lp_resolver_release(struct lp_resolver *resolver);
+LP_DEFINE_SCOPED_VALUE(lp_resolver)
+
+/* One copy of a function's code. */
+struct lp_copy {
+	const struct lp_body *body;
+	struct lp_routine *routine; /* NULL where only a symbol tells of it */
+	uint64_t entry;
+	bool is_named_exactly; /* by its own symbol, as in parse.part.0 */
+};
+
+/* The functions that a name stands for. */
+struct lp_function {
+	LP_VECTOR(struct lp_copy) copies;
+	struct lp_routines roots, routines; /* sorted: the definitions, and the DIEs of the copies */
+};
+
+/* functions.c. At least one copy, or an error. */
+struct lp_error *lp_find_function(struct lp_resolver *resolver, struct lp_function *function);
+void lp_function_release(struct lp_function *function);
+LP_DEFINE_SCOPED_VALUE(lp_function)
+
+static inline bool lp_copy_is_inlined(const struct lp_copy *copy)
+{
+	return copy->routine && copy->routine->is_inlined;
+}
+
+enum lp_symbol_role lp_body_role(struct lp_resolver *resolver, const struct lp_body *body);
+
+/* Where a site is meant to go. */
+struct lp_place {
+	enum lp_site_kind kind;
+	const struct lp_body *body;
+	struct lp_routine *owner;
+	struct lp_position position;
+	uint64_t address;
+	uint32_t view;
+	bool is_at_entry;
+};
+
+/* placing.c. The place of an instruction, as its line table and its innermost function describe it. */
+struct lp_place lp_place_at(enum lp_site_kind kind, const struct lp_body *body, uint64_t address);
+
+/* Adds a site at the place, or at a safer or cheaper one that means the same. NULL, and a refusal, if there is none. */
+struct lp_site *lp_add_site(struct lp_resolver *resolver, const struct lp_place *place);
+void lp_refuse(struct lp_resolver *resolver, struct lp_error *err);
+
+/* "parse+18", for the caller to free. */
+char *lp_describe_address(struct lp_resolver *resolver, uint64_t address);
+
+/* entries.c */
+struct lp_place lp_body_entry(struct lp_resolver *resolver, const struct lp_body *body, bool wants_parameters);
+bool lp_entry_is_in_loop(struct lp_resolver *resolver, const struct lp_place *entry);
+bool lp_copy_starts_call(struct lp_resolver *resolver, const struct lp_copy *copy);
+void lp_add_entries(struct lp_resolver *resolver, const struct lp_function *function);
+
+/* returns.c and trampoline.c */
+struct lp_error *lp_add_returns(struct lp_resolver *resolver, const struct lp_function *function);
+
+/* What can be told about a whole binary, for the trampoline's sake. */
+struct lp_stack_habits {
+	bool is_go;
+	bool may_unwind; /* exceptions or context switches may cross its frames */
+};
+
+struct lp_stack_habits lp_stack_habits_of(struct lp_binary *binary);
+bool lp_trampoline_suits(struct lp_resolver *resolver, struct lp_stack_habits habits, const struct lp_body *body,
+			 bool has_tail_calls);
+
+/* addresses.c */
+struct lp_error *lp_add_offsets(struct lp_resolver *resolver, const struct lp_function *function);
+struct lp_error *lp_add_address(struct lp_resolver *resolver);
+struct lp_error *lp_add_marks(struct lp_resolver *resolver);
+
+/* passages.c. Some lines of one file: those of a function, or all of them. */
+struct lp_passage {
+	const char *file;
+	const char *function_name;	    /* NULL for a file */
+	const struct lp_function *function; /* likewise */
+	unsigned int first_line;
+	struct lp_units units;
+};
+
+struct lp_passages {
+	LP_ITEMS(struct lp_passage);
+	struct lp_function function;
+};
+
+/* Those of the point's function, or of its file. A name with a line may be either. */
+struct lp_error *lp_find_passages(struct lp_resolver *resolver, struct lp_passages *passages);
+void lp_passages_release(struct lp_passages *passages);
+LP_DEFINE_SCOPED_VALUE(lp_passages)
+
+/* The rows of the passage from one line to another, sorted by line, then by function and address. */
+void lp_passage_statements(const struct lp_passage *passage, unsigned int first, unsigned int last,
+			   struct lp_statements *statements);
+unsigned int lp_passage_last_line(const struct lp_passage *passage); /* that has code; unbounded for a file */
+
+/* Takes those of the next line from the front. False when none is left. */
+bool lp_take_line(struct lp_statements *rest, struct lp_statements *line);
+
+/* starts.c. Of the rows of one line, those where an execution of its first statement starts. */
+void lp_find_starts(struct lp_resolver *resolver, const struct lp_statements *line, struct lp_statements *starts);
+
+/* lines.c */
+void lp_add_line(struct lp_resolver *resolver, const struct lp_statements *line);
+struct lp_error *lp_add_lines(struct lp_resolver *resolver);
+struct lp_error *lp_add_pattern(struct lp_resolver *resolver);
+
+/* resolve.c. Puts the sites in address order, without repeats. */
+void lp_tidy_sites(struct lp_sites *sites);
+
+/* hints.c. Each amends err and returns it. */
+struct lp_error *lp_hint_similar(struct lp_error *err, const char *wanted, const struct lp_strings *names);
+struct lp_error *lp_hint_nearest_lines(struct lp_resolver *resolver, struct lp_error *err,
+				       const struct lp_passage *passage, unsigned int line);
+
+/* LP_NO_DEBUG if the binary has none or some is missing, which may be why something was not found; otherwise NULL. */
+struct lp_error *lp_missing_debug(struct lp_resolver *resolver);
