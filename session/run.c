@@ -1,4 +1,5 @@
 /* The run itself: set up, record until the scope ends, take everything down. */
+#include "anchors.h"
 #include "attach.h"
 #include "attributes.h"
 #include "group.h"
@@ -20,7 +21,7 @@ enum {
 };
 
 /* What the loop waits on; the exits of the processes that it follows come after these. */
-enum { WAIT_STOP, WAIT_RINGS, WAIT_FIRST_EXIT };
+enum { WAIT_STOP, WAIT_RINGS, WAIT_ANCHORS, WAIT_FIRST_EXIT };
 
 struct run {
 	struct lp_session *session;
@@ -28,6 +29,7 @@ struct run {
 	struct lp_guardian guardian;
 	struct lp_workload workload;
 	struct lp_recorder *recorder;
+	struct lp_anchors *anchors;
 	struct lp_stream stream;
 	LP_VECTOR(struct pollfd) waits;
 	bool has_installed;
@@ -104,6 +106,7 @@ static struct lp_error *prepare_waits(struct run *run)
 
 	LP_PUSH(&run->waits, { session->stop_fd, POLLIN, 0 });
 	LP_PUSH(&run->waits, { lp_recorder_fd(run->recorder), POLLIN, 0 });
+	LP_PUSH(&run->waits, { lp_anchors_fd(run->anchors), POLLIN, 0 });
 	for (size_t i = 0; i < (run->workload.pid ? 1 : session->pids.count); i++) {
 		int pid = run->workload.pid ?: session->pids.items[i];
 
@@ -134,6 +137,7 @@ static struct lp_error *set_up(struct run *run)
 		LP_TRY(blame_command(session, lp_workload_fork(scope, &run->workload)));
 	LP_TRY(install_plans(run));
 	LP_TRY(open_events(run));
+	LP_TRY(lp_anchors_new(session, run->workload.pid, &run->anchors));
 	LP_TRY(prepare_waits(run));
 	if (run->sink)
 		LP_TRY(lp_stream_begin(&run->stream, run->sink));
@@ -175,6 +179,8 @@ static struct lp_error *record(struct run *run, enum lp_ending *ending)
 			*ending = run->waits.items[WAIT_STOP].revents ? LP_ENDED_BY_STOP : LP_ENDED_BY_WORKLOAD;
 			return NULL;
 		}
+		if (run->waits.items[WAIT_ANCHORS].revents)
+			LP_TRY(lp_anchors_update(run->anchors));
 		if (run->sink)
 			LP_TRY(lp_stream_round(&run->stream));
 	}
@@ -186,6 +192,7 @@ static struct lp_error *remove_probes(struct run *run)
 {
 	struct lp_session *session = run->session;
 
+	lp_anchors_free(LP_TAKE(run->anchors));
 	lp_recorder_free(LP_TAKE(run->recorder));
 	LP_EACH(event, &session->events)
 		event->recorded = NULL;

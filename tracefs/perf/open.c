@@ -62,3 +62,9 @@ struct lp_error *lp_perf_open(struct perf_event_attr *attr, const char *name, in
 		attr->exclude_kernel = attr->exclude_hv = true;
 	}
 }
+
+struct lp_error *lp_open_idle_event(struct perf_event_attr attr, int tid, int *fd)
+{
+	lp_perf_complete_attr(&attr);
+	return lp_perf_open(&attr, "that stays idle", tid, -1, fd);
+}

@@ -46,7 +46,7 @@ static void close_rings(struct lp_recorder *recorder)
 		lp_ring_close(&recorder->rings[i]);
 }
 
-static struct lp_error *open_rings(struct lp_recorder *recorder, size_t size)
+static struct lp_error *open_rings(struct lp_recorder *recorder, struct lp_ring_size size)
 {
 	for (size_t i = 0; i < recorder->cpus.count; i++) {
 		struct epoll_event wanted = { .events = EPOLLIN };
@@ -61,11 +61,11 @@ static struct lp_error *open_rings(struct lp_recorder *recorder, size_t size)
 static struct lp_error *open_largest_rings(struct lp_recorder *recorder, struct lp_ring_size size)
 {
 	recorder->rings = LP_ARENA_ARRAY(&recorder->arena, struct lp_ring, recorder->cpus.count);
-	for (size_t bytes = size.bytes;; bytes /= 2) {
-		struct lp_error *err = open_rings(recorder, bytes);
+	for (;; size.bytes /= 2) {
+		struct lp_error *err = open_rings(recorder, size);
 		bool is_too_large = err && (err->system_errno == EPERM || err->system_errno == ENOMEM);
 
-		if (!is_too_large || !size.may_shrink || bytes <= SMALLEST_RING)
+		if (!is_too_large || !size.may_shrink || size.bytes <= SMALLEST_RING)
 			return err;
 		lp_error_free(err);
 		close_rings(recorder);

@@ -11,22 +11,22 @@ enum {
 	WAKE_AT_PART = 8,	/* we are woken early, so that most of the ring is left for our delays */
 };
 
-struct lp_error *lp_ring_open(struct lp_ring *ring, int cpu, size_t size)
+struct lp_error *lp_ring_open(struct lp_ring *ring, int cpu, struct lp_ring_size size)
 {
 	/* The owner is an idle event of our own thread: one on a traced thread would hang up when that ends. */
 	struct perf_event_attr attr = { .type = PERF_TYPE_SOFTWARE,
 					.config = PERF_COUNT_SW_DUMMY,
 					.exclude_kernel = true,
 					.watermark = true,
-					.wakeup_watermark = size / WAKE_AT_PART };
+					.wakeup_watermark = size.wakes_at_once ? 1 : size.bytes / WAKE_AT_PART };
 	LP_SCOPED_FD int fd = -1;
 
 	lp_perf_complete_attr(&attr);
 	LP_TRY(lp_perf_open(&attr, "that owns a ring", 0, cpu, &fd));
-	void *memory = mmap(NULL, getpagesize() + size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+	void *memory = mmap(NULL, getpagesize() + size.bytes, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
 
 	if (memory == MAP_FAILED)
-		return lp_error_hint(lp_error_system(errno, "cannot map a ring of %zu KiB", size >> 10),
+		return lp_error_hint(lp_error_system(errno, "cannot map a ring of %zu KiB", size.bytes >> 10),
 				     "ask for less with -m, or raise ulimit -l");
 	*ring = (struct lp_ring){ .cpu = cpu, .fd = lp_take_fd(&fd), .page = memory };
 	return NULL;

@@ -9,7 +9,7 @@ struct lp_ring {
 	struct lp_text joined;		   /* a record that wrapped around the end */
 };
 
-struct lp_error *lp_ring_open(struct lp_ring *ring, int cpu, size_t size);
+struct lp_error *lp_ring_open(struct lp_ring *ring, int cpu, struct lp_ring_size size);
 void lp_ring_close(struct lp_ring *ring);
 
 /* Where the kernel has got to. */

@@ -13,6 +13,9 @@ struct lp_error *lp_cpus_choose(const char *list, struct lp_cpus *cpus);
 /* The attributes of a hardware or software event such as "cpu-clock" or "cycles:u". False for any other name. */
 bool lp_sampling_event(const char *name, struct perf_event_attr *attr);
 
+/* Opens an event on a thread, or on ours for 0, that stays disabled and has no ring. */
+struct lp_error *lp_open_idle_event(struct perf_event_attr attr, int tid, int *fd);
+
 /* What a caller sets, and what the recorder then keeps up to date. */
 struct lp_recorded_event {
 	struct perf_event_attr attr; /* amended to what the kernel was asked for */
@@ -26,8 +29,9 @@ struct lp_recorded_event {
 };
 
 struct lp_ring_size {
-	size_t bytes;	 /* a power of two; 0 for no rings, where events only count */
-	bool may_shrink; /* if that much cannot be locked in memory */
+	size_t bytes;	    /* a power of two; 0 for no rings, where events only count */
+	bool may_shrink;    /* if that much cannot be locked in memory */
+	bool wakes_at_once; /* for each record, and not only once it holds some part of its size */
 };
 
 enum { LP_ALL_THREADS = -1 };
