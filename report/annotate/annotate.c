@@ -7,7 +7,7 @@ static void lp_annotation_release(struct lp_annotation *annotation)
 	LP_EACH(function, &annotation->functions) {
 		LP_EACH(line, &(*function)->lines) {
 			LP_EACH(field, &(*line)->fields)
-				LP_RELEASE(&field->values);
+				lp_commonest_release(&field->counts);
 			LP_RELEASE(&(*line)->fields);
 		}
 		LP_RELEASE(&(*function)->lines);
@@ -19,7 +19,6 @@ static void lp_annotation_release(struct lp_annotation *annotation)
 	lp_map_release(&annotation->by_function);
 	lp_map_release(&annotation->by_line);
 	lp_map_release(&annotation->by_address);
-	lp_map_release(&annotation->by_value);
 	lp_arena_release(&annotation->arena);
 }
 LP_DEFINE_SCOPED_VALUE(lp_annotation)
@@ -77,7 +76,6 @@ struct lp_error *lp_annotate(struct lp_analysis *analysis, const struct lp_annot
 		.by_function = LP_MAP_OF(struct lp_annotated_function),
 		.by_line = LP_MAP_OF(struct lp_line_tally),
 		.by_address = LP_MAP_OF(struct lp_address_tally),
-		.by_value = LP_MAP_OF(struct lp_value_count),
 	};
 
 	LP_TRY(lp_annotation_gather(&annotation, analysis));

@@ -1,21 +1,17 @@
 /* What annotate gathers, and its printed forms. */
 #pragma once
 
-#include "internal/base/map.h"
+#include "../views/commonest.h"
+
 #include "internal/report/annotate.h"
 #include "internal/report/pack.h"
 
 enum { LP_COMMONEST_VALUES = 3 };
 
-struct lp_value_count {
-	struct lp_value value;
-	uint64_t count;
-};
-
 struct lp_field_tally {
 	const char *name;
-	LP_VECTOR(struct lp_value_count *) values; /* commonest first */
-	bool is_partial;			   /* some values came after the limit, and were not counted */
+	struct lp_commonest counts;
+	struct lp_value_counts values; /* commonest first */
 };
 
 /* The hits of one event on one line. */
@@ -57,7 +53,7 @@ struct lp_annotation {
 	const struct lp_annotate_options *options;
 	LP_VECTOR(struct lp_annotated_function *) functions; /* busiest first */
 	struct lp_capture_sources *sources;
-	struct lp_map by_function, by_line, by_address, by_value;
+	struct lp_map by_function, by_line, by_address;
 	struct lp_arena arena;
 };
 

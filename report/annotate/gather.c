@@ -56,26 +56,15 @@ static struct lp_annotated_function *function_of(struct gathering *gathering, co
 
 static void count_value(struct gathering *gathering, struct lp_line_tally *line, const struct lp_value *value)
 {
-	struct lp_annotation *annotation = gathering->annotation;
 	struct lp_field_tally *field = NULL;
-	struct lp_text *key = &gathering->key;
 
 	LP_EACH(known, &line->fields)
 		if (strcmp(known->name, value->name) == 0)
 			field = known;
-	field = field ?: LP_PUSH(&line->fields, { .name = lp_arena_strdup(&annotation->arena, value->name) });
-	key->size = 0;
-	lp_text_bytes(key, &field->name, sizeof(field->name)); /* the copy's address stands for the line's field */
-	lp_value_key(key, value);
-	struct lp_value_count *counted = lp_map_find(&annotation->by_value, key->data, key->size);
-
-	if (!counted && field->values.count < MAX_VALUES_OF_A_FIELD) {
-		counted = *LP_PUSH(&field->values, lp_map_insert(&annotation->by_value, key->data, key->size, NULL));
-		counted->value = lp_value_copy(&annotation->arena, value);
-	}
-	if (counted)
-		counted->count++;
-	field->is_partial |= !counted;
+	if (!field)
+		field = LP_PUSH(&line->fields, { lp_arena_strdup(&gathering->annotation->arena, value->name),
+						 .counts.limit = MAX_VALUES_OF_A_FIELD });
+	lp_commonest_add(&field->counts, value);
 }
 
 static void count_line(struct gathering *gathering, struct lp_annotated_function *function, unsigned int number,
@@ -136,26 +125,19 @@ static int by_address(const void *first, const void *second)
 			  POINTEE(lp_address_tally, second)->location->address);
 }
 
-static int by_count(const void *first, const void *second)
-{
-	const struct lp_value_count *a = POINTEE(lp_value_count, first), *b = POINTEE(lp_value_count, second);
-
-	return LP_COMPARE(b->count, a->count) ?: lp_value_compare(&a->value, &b->value);
-}
-
 static void sort_function(struct lp_annotated_function *function)
 {
 	LP_SORT(&function->lines, by_line);
 	LP_SORT(&function->addresses, by_address);
 	LP_EACH(line, &function->lines) {
 		LP_EACH(field, &(*line)->fields)
-			LP_SORT(&field->values, by_count);
+			field->values = lp_commonest_sort(&field->counts);
 	}
 }
 
 struct lp_error *lp_annotation_gather(struct lp_annotation *annotation, struct lp_analysis *analysis)
 {
-	/* In order, so that the values that come before the limit are always the same ones. */
+	/* In order, so that the values that are forgotten past the limit are always the same ones. */
 	struct gathering gathering = { { .visit = visit, .needs_time_order = true }, .annotation = annotation };
 	struct lp_error *err = lp_analysis_walk(analysis, &gathering.visitor);
 

@@ -7,7 +7,7 @@ static void add_field(struct lp_text *out, const struct lp_field_tally *field)
 {
 	lp_json_open_object(out, field->name);
 	lp_json_unsigned(out, "distinct", field->values.count);
-	lp_json_bool(out, "partial", field->is_partial);
+	lp_json_bool(out, "partial", field->counts.has_forgotten);
 	lp_json_open_array(out, "commonest");
 	for (size_t i = 0; i < LP_MIN(field->values.count, LP_COMMONEST_VALUES); i++) {
 		lp_json_open_object(out, NULL);

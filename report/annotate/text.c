@@ -90,10 +90,11 @@ static void add_field(const struct page *page, const struct lp_field_tally *fiel
 	for (size_t i = 0; i < LP_MIN(field->values.count, LP_COMMONEST_VALUES); i++) {
 		lp_text_add(out, i ? ", " : "");
 		lp_value_text(out, &field->values.items[i]->value);
-		lp_text_printf(out, " (%llu)", (unsigned long long)field->values.items[i]->count);
+		lp_text_printf(out, " (%s%llu)", field->values.items[i]->is_exact ? "" : "at least ",
+			       (unsigned long long)field->values.items[i]->count);
 	}
 	if (field->values.count > LP_COMMONEST_VALUES)
-		lp_text_printf(out, ", and %s%zu more", field->is_partial ? "over " : "",
+		lp_text_printf(out, ", and %s%zu more", field->counts.has_forgotten ? "over " : "",
 			       field->values.count - LP_COMMONEST_VALUES);
 }
 

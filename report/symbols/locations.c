@@ -59,30 +59,27 @@ static const char *spelled(struct lp_dso_state *dso, const char *linkage_name, b
 			       as_stem && linkage_name[stem] == '.' ? "" : linkage_name + stem);
 }
 
-static struct lp_function *find_function(struct lp_dso_state *dso, const char *name, uint64_t number, char kind,
-					 bool *is_new)
+/* What tells functions of one name apart. */
+struct identity {
+	uint64_t link_address;
+	const char *file;
+	uint32_t line, drops_suffix;
+};
+
+static struct lp_function *find_function(struct lp_dso_state *dso, const char *name, struct identity identity)
 {
 	LP_SCOPED(lp_text) key = { 0 };
 
 	lp_write_string(&key, name);
-	lp_write_uleb(&key, number);
-	lp_text_char(&key, kind);
-	struct lp_function *function = lp_map_insert(&dso->functions, key.data, key.size, is_new);
-
-	if (*is_new)
-		*function =
-			(struct lp_function){ .name = lp_map_key(&dso->functions, function, NULL), .dso = &dso->dso };
-	return function;
+	lp_text_bytes(&key, &identity, sizeof(identity));
+	return lp_map_insert(&dso->functions, key.data, key.size, NULL);
 }
 
-static void set_definition(struct lp_dso_state *dso, struct lp_function *function, const struct lp_source_frame *frame)
+static const char *defining_file(struct lp_dso_state *dso, const struct lp_source_frame *frame)
 {
-	const char *file = frame ? frame->function_file ?: frame->file : NULL;
+	const char *file = frame && frame->function_line ? frame->function_file ?: frame->file : NULL;
 
-	if (file && frame->function_line) {
-		function->file = lp_symbolizer_path(dso->symbolizer, file)->text;
-		function->line = frame->function_line;
-	}
+	return file ? lp_symbolizer_path(dso->symbolizer, file)->text : NULL;
 }
 
 static const struct lp_function *function_of_symbol(struct lp_dso_state *dso, struct lp_linked_symbol symbol,
@@ -91,15 +88,16 @@ static const struct lp_function *function_of_symbol(struct lp_dso_state *dso, st
 	if (!symbol.name)
 		return NULL;
 	bool drops_suffix = as_stem && symbol.name[lp_clone_stem_length(symbol.name)] && dso->kind != LP_DSO_JIT;
-	bool is_new;
 	struct lp_function *function =
-		find_function(dso, symbol.name, symbol.link_address, drops_suffix ? 'o' : 's', &is_new);
+		find_function(dso, symbol.name, (struct identity){ symbol.link_address, .drops_suffix = drops_suffix });
 
-	if (is_new) {
-		function->name = spelled(dso, symbol.name, drops_suffix);
-		function->link_address = symbol.link_address;
-		function->size = symbol.size;
-		set_definition(dso, function, definition);
+	if (!function->name) {
+		const char *file = defining_file(dso, definition);
+
+		*function = (struct lp_function){
+			spelled(dso, symbol.name, drops_suffix), &dso->dso, symbol.link_address, symbol.size, file,
+			file ? definition->function_line : 0
+		};
 	}
 	return function;
 }
@@ -108,11 +106,12 @@ static const struct lp_function *function_of_frame(struct lp_dso_state *dso, con
 {
 	if (!frame->function)
 		return NULL;
-	bool is_new;
-	struct lp_function *function = find_function(dso, frame->function, frame->function_line, 'f', &is_new);
+	struct identity identity = { .file = defining_file(dso, frame), .line = frame->function_line };
+	struct lp_function *function = find_function(dso, frame->function, identity);
 
-	if (is_new)
-		set_definition(dso, function, frame);
+	if (!function->name)
+		*function = (struct lp_function){ lp_arena_strdup(&dso->arena, frame->function), &dso->dso,
+						  .file = identity.file, .line = identity.line };
 	return function;
 }
 

@@ -1,0 +1,65 @@
+/* lineprobe annotate: hits on source lines and instructions. */
+#include "../input_flags.h"
+
+#include "internal/report/annotate.h"
+
+static struct lp_error *run(struct cli *cli)
+{
+	static const char *const formats[] = { "text", "json", NULL };
+	LP_SCOPED(cli_input) input = { 0 };
+	struct lp_annotate_options options = { .notices = &cli->notices };
+	const char *format = "text", *output_path = NULL;
+	bool is_stdio = true;
+	unsigned int format_index;
+	const struct cli_flag flags[] = {
+		{ 0, "asm", NULL, "show instructions, with their source lines", .toggle = &options.with_instructions },
+		{ 's', "source", "PATH", "where the source is: folders and OLD=NEW prefixes, with colons between",
+		  .text = &options.source_search },
+		{ 0, "symbol", "FUNC", NULL, .text = &options.function },
+		{ 0, "format", "FORMAT", "text or json", .text = &format },
+		{ 'o', "output", "FILE", "write there, not to standard output", .text = &output_path },
+		{ 0, "stdio", .toggle = &is_stdio },
+		{ 0, "stdio2", .unsupported = "the output is always plain text" },
+		{ 0, "tui", .unsupported = "use report --format html" },
+		{ 0, "gtk", .unsupported = "use report --format html" },
+		{ 0, "objdump", "PATH", .unsupported = "instructions are decoded in process, with --asm" },
+		{ 'M', "disassembler-style", "STYLE", .unsupported = "instructions are in AT&T syntax" },
+		{ 0, "prefix", "FOLDER", .unsupported = "use -s FOLDER, or -s OLD=NEW" },
+		{ 0, "prefix-strip", "N", .unsupported = "use -s FOLDER, or -s OLD=NEW" },
+		{ 'l', "print-line", .unsupported = "source lines are always shown" },
+	};
+
+	cli_add_input_flags(cli, &input);
+	CLI_ADD_FLAGS(cli, flags);
+	cli_add_symbol_flags(cli, &input);
+	cli_add_filter_flags(cli, &input, "Cdk");
+	LP_TRY(cli_parse(cli));
+	LP_TRY(cli_choose("--format", format, formats, &format_index));
+	if (cli->words.count + !!options.function > 1)
+		return lp_error_hint(lp_error_new(LP_USAGE, "annotate takes one function"),
+				     "use a glob, or none for all");
+	options.function = cli->words.count ? cli->words.items[0] : options.function;
+	options.as_json = strcmp(format, "json") == 0;
+	input.options.symbols.lines = true;
+
+	LP_SCOPED(lp_analysis) *analysis = NULL;
+	LP_SCOPED(cli_output) output = { 0 };
+	LP_SCOPED(lp_text) text = { 0 };
+
+	LP_TRY(cli_input_open(cli, &input, &analysis));
+	LP_TRY(cli_output_open(output_path, CLI_PAGED, &output));
+	options.colour = output.colour;
+	LP_TRY(lp_annotate(analysis, &options, &text));
+	return lp_text_flush(&text, output.fd);
+}
+
+const struct cli_command cli_annotate = {
+	.name = "annotate",
+	.summary = "show a capture's hits and values on source lines or instructions",
+	.usage = "[-i FILE] [--asm] [-s SOURCE] [FUNC]",
+	.examples = "lineprobe annotate -i perf.data list_resize\n"
+		    "lineprobe annotate --asm vfs_read\n"
+		    "lineprobe annotate -s /build/app=$HOME/src/app 'shop::Cart::*'",
+	.takes_words = true,
+	.run = run,
+};
