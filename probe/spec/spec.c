@@ -23,15 +23,15 @@ struct lp_error *lp_spec_number(struct spec_parser *parser, const char *what, ui
 static const char *find_naming(const char *text)
 {
 	const char *equals = text + strcspn(text, "=;\\<(" BLANKS), *word_end = equals;
-	size_t keyword = strlen("operator");
 
 	if (*equals != '=')
 		return NULL;
 	while (word_end > text && is_one_of(word_end[-1], "+-*/%^&|!>"))
 		word_end--;
-	if ((size_t)(word_end - text) < keyword || strncmp(word_end - keyword, "operator", keyword) != 0)
-		return equals;
-	return word_end - keyword == text || word_end[-keyword - 1] == ':' ? NULL : equals;
+	const char *word = word_end - LP_MIN((size_t)(word_end - text), strlen("operator"));
+	bool is_operator = strncmp(word, "operator", strlen("operator")) == 0 && (word == text || word[-1] == ':');
+
+	return is_operator ? NULL : equals;
 }
 
 static struct lp_error *parse_identifier(struct spec_parser *parser, const char *what, const char *ends,

@@ -128,13 +128,19 @@ static void parse_site(char *line, enum lp_probe_kind kind, struct lp_defined_si
 		LP_PUSH(sites, site);
 }
 
+static int by_name(const void *name, const void *site)
+{
+	const struct lp_event_name *a = name, *b = &((const struct lp_defined_site *)site)->event;
+
+	return strcmp(a->group, b->group) ?: strcmp(a->name, b->name);
+}
+
 /* Sites that were added to an event later stand apart in the kernel's list. Lines lie in one buffer, in order. */
 static int by_event(const void *left, const void *right)
 {
 	const struct lp_defined_site *a = left, *b = right;
 
-	return strcmp(a->event.group, b->event.group) ?: strcmp(a->event.name, b->event.name) ?:
-						LP_COMPARE((uintptr_t)a->place, (uintptr_t)b->place);
+	return by_name(&a->event, b) ?: LP_COMPARE((uintptr_t)a->place, (uintptr_t)b->place);
 }
 
 static struct lp_error *list_kind(struct lp_tracefs *tracefs, enum lp_probe_kind kind, struct lp_defined_sites *sites)
@@ -155,6 +161,21 @@ struct lp_error *lp_tracefs_list(struct lp_tracefs *tracefs, struct lp_defined_s
 	LP_TRY(list_kind(tracefs, LP_UPROBE, sites));
 	LP_SORT(sites, by_event);
 	return NULL;
+}
+
+struct lp_defined_event lp_defined_event_named(const struct lp_defined_sites *sites, struct lp_event_name name)
+{
+	const struct lp_defined_site *first =
+		sites->count ? bsearch(&name, sites->items, sites->count, sizeof(*first), by_name) : NULL;
+	const struct lp_defined_site *end = first;
+
+	if (!first)
+		return (struct lp_defined_event){ 0 };
+	while (first > sites->items && by_name(&name, first - 1) == 0)
+		first--;
+	while (end < sites->items + sites->count && by_name(&name, end) == 0)
+		end++;
+	return (struct lp_defined_event){ first, end - first };
 }
 
 void lp_defined_sites_release(struct lp_defined_sites *sites)

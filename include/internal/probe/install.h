@@ -17,3 +17,28 @@ struct lp_error *lp_plan_uninstall(struct lp_tracefs *tracefs, const struct lp_p
  */
 struct lp_error *lp_lasting_catalog(struct lp_tracefs *tracefs, const char *group, const char *name,
 				    struct lp_catalog *catalog);
+
+struct lp_plans {
+	LP_ITEMS(struct lp_plan *);
+};
+
+/* Installs every plan or none, and saves what reads their hits under /run/lineprobe. */
+struct lp_error *lp_lasting_add(struct lp_tracefs *tracefs, const struct lp_plans *plans);
+
+/* A probe that is in the kernel: one of ours with all its events, or one event of anybody else's. */
+struct lp_lasting_probe {
+	LP_VECTOR(struct lp_defined_event) events; /* the first gives the probe its name */
+	struct lp_catalog catalog;		   /* empty for another's */
+	const char *mismatch;			   /* how it has gone stale, as when its binary was replaced; or NULL */
+};
+
+struct lp_lasting_probes {
+	LP_ITEMS(struct lp_lasting_probe);
+	struct lp_defined_sites sites;
+};
+
+struct lp_error *lp_lasting_list(struct lp_tracefs *tracefs, struct lp_lasting_probes *probes);
+void lp_lasting_probes_release(struct lp_lasting_probes *probes);
+LP_DEFINE_SCOPED_VALUE(lp_lasting_probes)
+
+struct lp_error *lp_lasting_remove(struct lp_tracefs *tracefs, const struct lp_lasting_probe *probe);

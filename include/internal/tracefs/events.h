@@ -56,6 +56,14 @@ struct lp_error *lp_tracefs_list(struct lp_tracefs *tracefs, struct lp_defined_s
 void lp_defined_sites_release(struct lp_defined_sites *sites);
 LP_DEFINE_SCOPED_VALUE(lp_defined_sites)
 
+/* The sites of one event, within a list. */
+struct lp_defined_event {
+	const struct lp_defined_site *sites;
+	size_t site_count; /* 0 if there is no such event */
+};
+
+struct lp_defined_event lp_defined_event_named(const struct lp_defined_sites *sites, struct lp_event_name name);
+
 /* An event's id, for perf_event_open, and the text of its format file. */
 struct lp_error *lp_tracefs_format(struct lp_tracefs *tracefs, struct lp_event_name event, uint64_t *id,
 				   struct lp_text *format);

@@ -1,0 +1,119 @@
+/* Probes that outlive the command that added them. */
+#include "store.h"
+
+static void take_back(struct lp_tracefs *tracefs, const struct lp_plans *plans, size_t count)
+{
+	for (size_t i = 0; i < count; i++) {
+		lp_error_free(lp_plan_uninstall(tracefs, plans->items[i]));
+		LP_EACH(event, &plans->items[i]->events)
+			lp_store_forget((struct lp_event_name){ event->group, event->name });
+	}
+}
+
+static struct lp_error *install_and_save(struct lp_tracefs *tracefs, const struct lp_plans *plans, size_t *installed)
+{
+	LP_SCOPED(lp_defined_sites) defined = { 0 };
+
+	for (; *installed < plans->count; ++*installed)
+		LP_TRY(lp_plan_install(tracefs, plans->items[*installed]));
+	LP_TRY(lp_tracefs_list(tracefs, &defined));
+	LP_EACH(plan, plans)
+		LP_TRY(lp_store_save(*plan, &defined));
+	return NULL;
+}
+
+struct lp_error *lp_lasting_add(struct lp_tracefs *tracefs, const struct lp_plans *plans)
+{
+	LP_SCOPED_FD int lock = -1;
+	size_t installed = 0;
+
+	LP_TRY(lp_store_lock(&lock));
+	struct lp_error *err = install_and_save(tracefs, plans, &installed);
+
+	if (err)
+		take_back(tracefs, plans, installed);
+	return err;
+}
+
+static void lp_lasting_probe_release(struct lp_lasting_probe *probe)
+{
+	LP_RELEASE(&probe->events);
+	lp_catalog_release(&probe->catalog);
+	probe->mismatch = NULL;
+}
+LP_DEFINE_SCOPED_VALUE(lp_lasting_probe)
+
+struct lp_error *lp_lasting_catalog(struct lp_tracefs *tracefs, const char *group, const char *name,
+				    struct lp_catalog *catalog)
+{
+	struct lp_event_name event = { group, name };
+	LP_SCOPED(lp_defined_sites) defined = { 0 };
+	LP_SCOPED(lp_lasting_probe) probe = { 0 };
+	LP_SCOPED(lp_text) encoded = { 0 };
+
+	if (!lp_store_has(event))
+		return lp_error_new(LP_NOT_FOUND, "lineprobe did not define %s:%s", group, name);
+	LP_TRY(lp_tracefs_list(tracefs, &defined));
+	LP_TRY(lp_store_load(event, &defined, &probe));
+	if (probe.mismatch)
+		return lp_error_hint(lp_error_new(LP_MISMATCH, "%s:%s is stale: %s", group, name, probe.mismatch),
+				     "delete it with 'lineprobe probe -d %s:%s', and add it again", group, name);
+	lp_catalog_encode(&probe.catalog, &encoded);
+	return lp_catalog_decode((struct lp_bytes){ (uint8_t *)encoded.data, encoded.size }, catalog);
+}
+
+/* One whose saved part cannot be read is listed as anybody's would be, so that it can still be deleted. */
+static struct lp_lasting_probe probe_of(struct lp_defined_event event, struct lp_defined_sites *defined)
+{
+	struct lp_lasting_probe probe = { 0 };
+	LP_SCOPED(lp_error) *err = lp_store_load(event.sites->event, defined, &probe);
+
+	if (!err)
+		return probe;
+	lp_lasting_probe_release(&probe);
+	probe = (struct lp_lasting_probe){ 0 };
+	if (err->cause != LP_NOT_FOUND)
+		probe.mismatch = lp_arena_strdup(&defined->arena, err->message);
+	LP_PUSH(&probe.events, event);
+	return probe;
+}
+
+struct lp_error *lp_lasting_list(struct lp_tracefs *tracefs, struct lp_lasting_probes *probes)
+{
+	struct lp_defined_sites *defined = &probes->sites;
+
+	LP_TRY(lp_tracefs_list(tracefs, defined));
+	LP_SCOPED_FREE bool *is_listed = lp_alloc(defined->count + 1, sizeof(bool));
+
+	for (size_t i = 0; i < defined->count;) {
+		struct lp_defined_event event = lp_defined_event_named(defined, defined->items[i].event);
+
+		if (!is_listed[i]) {
+			const struct lp_lasting_probe *probe = LP_PUSH(probes, probe_of(event, defined));
+
+			LP_EACH(part, &probe->events)
+				is_listed[part->sites - defined->items] = true;
+		}
+		i += event.site_count;
+	}
+	return NULL;
+}
+
+void lp_lasting_probes_release(struct lp_lasting_probes *probes)
+{
+	LP_EACH(probe, probes)
+		lp_lasting_probe_release(probe);
+	LP_RELEASE(probes);
+	lp_defined_sites_release(&probes->sites);
+}
+
+struct lp_error *lp_lasting_remove(struct lp_tracefs *tracefs, const struct lp_lasting_probe *probe)
+{
+	LP_EACH(event, &probe->events) {
+		struct lp_event_name name = event->sites->event;
+
+		LP_TRY(lp_tracefs_remove(tracefs, event->sites->kind, name.group, name.name));
+		lp_store_forget(name);
+	}
+	return NULL;
+}
