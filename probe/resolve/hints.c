@@ -95,7 +95,7 @@ struct lp_error *lp_hint_nearest_lines(struct lp_resolver *resolver, struct lp_e
 	LP_EACH(statement, &statements) {
 		const struct lp_row *row = statement->row;
 
-		if (row->is_statement && (!lines.count || lines.items[lines.count - 1] != row->line)) {
+		if (!lines.count || lines.items[lines.count - 1] != row->line) {
 			LP_PUSH(&lines, row->line);
 			before += row->line < line;
 		}

@@ -58,13 +58,12 @@ static struct lp_error *explain_no_code(struct lp_resolver *resolver, const stru
 
 	lp_passage_statements(passage, line, line, &rows);
 	LP_EACH(statement, &rows)
-		if (statement->row->is_statement)
-			last_column = LP_MAX(last_column, statement->row->column + 1u);
+		last_column = LP_MAX(last_column, statement->row->column + 1u);
 	if (last_column && point->source_column)
 		return lp_error_hint(lp_error_at(LP_NO_CODE, point->number_column,
-						 "no statement of %s:%u starts at column %u or later", file, line,
+						 "%s:%u has no code at column %u or later", file, line,
 						 point->source_column),
-				     "the last starts at column %u", last_column - 1);
+				     "its last code is at column %u", last_column - 1);
 	if (last_column)
 		return NULL;
 	if (line > last)
@@ -72,10 +71,7 @@ static struct lp_error *explain_no_code(struct lp_resolver *resolver, const stru
 				  "%s:%u is past the end of %s, whose last line with code is %s:%u", file, line,
 				  passage->function_name, point->function, last - passage->first_line);
 	else
-		err = lp_error_at(LP_NO_CODE, point->number_column,
-				  rows.count ? "no statement starts on %s:%u, though some instructions come from it"
-					     : "%s:%u has no code",
-				  file, line);
+		err = lp_error_at(LP_NO_CODE, point->number_column, "%s:%u has no code", file, line);
 	return lp_hint_nearest_lines(resolver, err, passage, line);
 }
 

@@ -169,9 +169,7 @@ static struct lp_error *list_range(struct lp_target *target, const char *text, c
 
 	LP_TRY(parse_range(text, &sites->arena, &range));
 	if (!target->binary)
-		return lp_error_hint(
-			lp_error_at(LP_NO_DEBUG, 1, "lines need the debug information of %s", target->name),
-			"install the kernel's debug package, or name its vmlinux with -k");
+		return lp_target_needs_debug(target, "a listing");
 	LP_TRY(lp_resolver_start(&resolver, target, &range.point, options, sites));
 	LP_TRY(lp_find_passages(&resolver, &passages));
 	LP_EACH(passage, &passages)

@@ -111,6 +111,13 @@ struct lp_error *lp_resolve_entry_of(struct lp_target *target, const struct lp_s
 	LP_SCOPED(lp_resolver) resolver = { 0 };
 	struct lp_sites sites = { 0 };
 
+	if (!target->binary) {
+		*ret = *site;
+		ret->kind = LP_SITE_ENTRY;
+		ret->link_address = ret->value_address = site->function_entry;
+		ret->is_at_entry = true;
+		return NULL;
+	}
 	if (!body)
 		return lp_error_new(LP_REFUSED, "the function's entry is not known");
 	LP_TRY(lp_resolver_start(&resolver, target, &(struct lp_point){ 0 }, &(struct lp_resolve_options){ 0 },

@@ -86,8 +86,16 @@ static void choose_marks(struct lp_resolver *resolver, const struct lp_statement
 
 enum { IS_ROW = 1, IS_REACHED = 2 };
 
+static bool is_dead_end(struct lp_code *code, const struct lp_node *node)
+{
+	/* Only where something else leads to what follows is there reason to doubt that a call returns. */
+	return node->instruction.flow == LP_FLOW_CALL && node->successors.count &&
+	       (node[1].is_jumped_to || node[1].instruction.is_inert) &&
+	       lp_code_never_returns(code, &node->instruction);
+}
+
 /* Marks the nodes that control can reach from one without going on past a row. */
-static void spread(const struct lp_graph *graph, const struct lp_node *from, uint8_t *states)
+static void spread(struct lp_code *code, const struct lp_graph *graph, const struct lp_node *from, uint8_t *states)
 {
 	LP_SCOPED_FREE struct nodes pending = { 0 };
 
@@ -96,7 +104,7 @@ static void spread(const struct lp_graph *graph, const struct lp_node *from, uin
 	while (pending.count) {
 		uint32_t number = pending.items[--pending.count];
 
-		if (states[number] & IS_ROW)
+		if ((states[number] & IS_ROW) || is_dead_end(code, &graph->items[number]))
 			continue;
 		LP_EACH(next, &graph->items[number].successors)
 			if (!(states[*next] & IS_REACHED)) {
@@ -119,10 +127,10 @@ static void choose_first_reached(struct lp_resolver *resolver, const struct lp_s
 		LP_EACH(statement, rows)
 			if ((node = lp_graph_at(graph, statement->row->address)))
 				states[node - graph->items] = IS_ROW;
-		spread(graph, graph->entry, states);
+		spread(resolver->code, graph, graph->entry, states);
 		LP_EACH(other, graph)
 			if (graph->has_unknown_jumps && !other->predecessors.count)
-				spread(graph, other, states);
+				spread(resolver->code, graph, other, states);
 		LP_EACH(statement, rows)
 			if ((node = lp_graph_at(graph, statement->row->address)) &&
 			    (states[node - graph->items] & IS_REACHED)) {
@@ -135,18 +143,23 @@ static void choose_first_reached(struct lp_resolver *resolver, const struct lp_s
 		LP_PUSH(starts, rows->items[0]);
 }
 
-static bool has_marks(const struct lp_statement *statement)
+static bool is_statement(const struct lp_statement *statement)
 {
-	return statement->owner && lp_unit_marks_statements(statement->body->unit);
+	return statement->row->is_statement;
+}
+
+static bool is_mark(const struct lp_statement *statement)
+{
+	return statement->row->is_statement && statement->owner && lp_unit_marks_statements(statement->body->unit);
 }
 
 /* Marks cannot always be told apart by copy, and need not be. */
 static const void *group_of(const struct lp_statement *statement)
 {
-	return has_marks(statement) ? (const void *)statement->body : statement->owner ?: (const void *)statement->body;
+	return is_mark(statement) || !statement->owner ? (const void *)statement->body : statement->owner;
 }
 
-/* Of a line that ends one function or holds a lambda, the leftmost function counts. */
+/* Of a line that holds several functions, such as a lambda and its parent, the leftmost counts. */
 static bool is_same_function(struct lp_routine *a, struct lp_routine *b)
 {
 	if (!a || !b)
@@ -157,35 +170,47 @@ static bool is_same_function(struct lp_routine *a, struct lp_routine *b)
 	return first.line == second.line && first.column == second.column;
 }
 
+/* Rows that start a statement come first, but gcc loses some marks, and then any instruction of the line must do. */
+static bool goes_before(const struct lp_statement *a, const struct lp_statement *b, bool is_column_given)
+{
+	bool (*is_start)(const struct lp_statement *) = is_column_given ? is_mark : is_statement;
+
+	if (is_start(a) != is_start(b))
+		return is_start(a);
+	return a->row->column - 1u < b->row->column - 1u; /* 0 is for unknown, and comes last */
+}
+
+static bool is_like(const struct lp_statement *statement, const struct lp_statement *leftmost, bool is_column_given)
+{
+	if (!is_same_function(statement->owner, leftmost->owner))
+		return false;
+	if (is_column_given)
+		return statement->row->column == leftmost->row->column && is_mark(statement) == is_mark(leftmost);
+	return is_statement(statement) == is_statement(leftmost);
+}
+
 void lp_find_starts(struct lp_resolver *resolver, const struct lp_statements *line, struct lp_statements *starts)
 {
-	unsigned int wanted_column = resolver->point->source_column;
+	unsigned int column = resolver->point->source_column;
 	LP_SCOPED(lp_map) groups = LP_MAP_OF(struct lp_statements);
 	const struct lp_statement *leftmost = NULL;
 
-	LP_EACH(statement, line) {
-		const struct lp_row *row = statement->row;
-
-		if ((row->is_statement || (wanted_column && !has_marks(statement))) && row->column >= wanted_column &&
-		    (!leftmost || row->column - 1u < leftmost->row->column - 1u))
+	LP_EACH(statement, line)
+		if (statement->row->column >= column && (!leftmost || goes_before(statement, leftmost, column)))
 			leftmost = statement;
-	}
 	LP_EACH(statement, line) {
 		const void *group = group_of(statement);
-		bool is_wanted = wanted_column ? leftmost && statement->row->column == leftmost->row->column &&
-							 (statement->row->is_statement || !has_marks(statement))
-					       : statement->row->is_statement;
+		struct lp_statements *rows = leftmost && is_like(statement, leftmost, column)
+						     ? lp_map_insert(&groups, &group, sizeof(group), NULL)
+						     : NULL;
 
-		if (is_wanted && is_same_function(statement->owner, leftmost->owner)) {
-			struct lp_statements *rows = lp_map_insert(&groups, &group, sizeof(group), NULL);
-
+		if (rows)
 			LP_PUSH(rows, *statement);
-		}
 	}
 	LP_EACH(value, &groups.values) {
 		struct lp_statements *rows = *value;
 
-		if (has_marks(rows->items))
+		if (is_mark(rows->items))
 			choose_marks(resolver, rows, leftmost->row->column, starts);
 		else
 			choose_first_reached(resolver, rows, starts);

@@ -14,6 +14,9 @@ struct lp_error *lp_index_code(struct lp_index *index, struct lp_code **ret);
 
 bool lp_code_decode(struct lp_code *code, uint64_t link_address, struct lp_instruction *ret);
 
+/* Whether a call is known not to come back, as those of abort() and of Rust's panics do not. */
+bool lp_code_never_returns(struct lp_code *code, const struct lp_instruction *call);
+
 /* The numbers of some nodes of a graph. */
 struct lp_edges {
 	uint32_t *items;

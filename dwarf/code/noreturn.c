@@ -1,0 +1,50 @@
+/* Calls that do not come back. What follows one is another block, which the call only seems to lead to. */
+#include "private.h"
+
+#include "internal/dwarf/symbols.h"
+
+#include <fnmatch.h>
+
+static bool is_known_not_to_return(const char *name)
+{
+	static const char *const names[] = {
+		"abort",	 "exit",	 "_exit",	   "_Exit",	     "quick_exit",	 "err",
+		"errx",		 "pthread_exit", "*longjmp*",	   "__assert*fail",  "__stack_chk_fail", "__cxa_throw*",
+		"__cxa_rethrow", "__cxa_bad_*",	 "_Unwind_Resume", "_ZSt*__throw_*", "_ZSt9terminatev"
+	};
+
+	for (size_t i = 0; i < LP_COUNT(names); i++)
+		if (fnmatch(names[i], name, 0) == 0)
+			return true;
+	return false;
+}
+
+static bool has_way_out(struct lp_code *code, const struct lp_symbol *function)
+{
+	struct lp_instruction instruction;
+
+	for (uint64_t offset = 0; offset < function->size; offset += instruction.size) {
+		if (!lp_code_decode(code, function->link_address + offset, &instruction) ||
+		    instruction.flow == LP_FLOW_RETURN || instruction.flow == LP_FLOW_INDIRECT_JUMP)
+			return true;
+		if (instruction.flow != LP_FLOW_CALL && instruction.target &&
+		    instruction.target - function->link_address >= function->size)
+			return true;
+	}
+	return !function->size;
+}
+
+bool lp_code_never_returns(struct lp_code *code, const struct lp_instruction *call)
+{
+	uint64_t key = call->target ?: call->reference;
+	bool is_new, *answer = lp_map_insert(&code->never_returns, &key, sizeof(key), &is_new);
+
+	if (is_new && key) {
+		uint64_t address = call->target ?: lp_code_pointer_at(code, call->reference);
+		const struct lp_symbol *callee = address ? lp_binary_symbol_at(code->binary, address) : NULL;
+
+		*answer = callee && callee->link_address == address &&
+			  (is_known_not_to_return(callee->name) || !has_way_out(code, callee));
+	}
+	return *answer;
+}
