@@ -114,6 +114,15 @@ static const struct lp_term *simplify(struct lp_arena *arena, struct lp_term *te
 {
 	if (is_unknown(term->a))
 		return term->a;
+
+	/* A check on an address moves outside, which leaves a chain of loads that tracefs can fetch. */
+	if ((term->kind == LP_TERM_LOAD || term->kind == LP_TERM_ADD) && term->a->kind == LP_TERM_REQUIRE &&
+	    term->a->b->kind != LP_TERM_FETCHED) {
+		const struct lp_term *check = term->a;
+
+		term->a = check->b;
+		return lp_term_require(arena, check->a, lp_term_new(arena, *term), check->text);
+	}
 	if (lp_term_is_arithmetic(term->kind))
 		return simplify_arithmetic(arena, term);
 

@@ -50,6 +50,13 @@ const struct lp_type *lp_type_float(unsigned int size)
 	return &floats[size > 4];
 }
 
+const struct lp_type *lp_type_word(void)
+{
+	static const struct lp_type type = { .kind = LP_TYPE_INTEGER, .name = "x64", .size = 8, .is_hex = true };
+
+	return &type;
+}
+
 const struct lp_type *lp_type_bool(void)
 {
 	static const struct lp_type type = { .kind = LP_TYPE_BOOL, .name = "bool", .size = 1 };

@@ -45,6 +45,12 @@ bool lp_object_find_member(const struct lp_object *object, const char *name, str
 /* Of an array, or of what a pointer or a reference points to. */
 struct lp_object lp_object_element(struct lp_arena *arena, const struct lp_object *object, const struct lp_term *index);
 
+/* What a reference refers to; any other object is itself. */
+struct lp_object lp_object_referent(struct lp_arena *arena, const struct lp_object *object);
+
+/* The object as a :TYPE shows it: u32, x8, string, ustring, char, s16[4], b3@2/32. Errors get that column. */
+struct lp_error *lp_object_cast(struct lp_arena *arena, struct lp_object *object, const char *type, size_t column);
+
 /* Where the characters are, in the form that LP_TERM_STRING_EQUAL takes. */
 struct lp_string_place {
 	const struct lp_term *address;

@@ -4,6 +4,7 @@
 #include "internal/dwarf/expression.h"
 #include "internal/dwarf/index.h"
 #include "internal/dwarf/object.h"
+#include "internal/dwarf/ranges.h"
 #include "internal/dwarf/site.h"
 
 /* What the scopes of one binary share: the types and the location lists read so far. */
@@ -19,8 +20,10 @@ struct lp_scope {
 	struct lp_variables *variables;
 	struct lp_arena *arena; /* the same as that of variables */
 	const struct lp_site *site;
-	const struct lp_site *entry;	      /* for a return: where the parameters of the same call are valid */
-	const struct lp_signature *signature; /* used where the site has no DWARF; or NULL */
+	const struct lp_site *entry;		  /* for a return: where the parameters of the same call are valid */
+	const struct lp_signature *signature;	  /* used where the site has no DWARF; or NULL */
+	const struct lp_variable_list *arguments; /* the spec's own fields, which a condition may name; or NULL */
+	enum lp_moment moment;			  /* when the site's registers are read, as seen from the probe's hit */
 };
 
 /*
@@ -38,6 +41,10 @@ struct lp_error *lp_scope_evaluate_operation(const struct lp_scope *scope, const
 struct lp_error *lp_scope_evaluate_condition(const struct lp_scope *scope, const struct lp_expression *condition,
 					     const struct lp_term **ret);
 
+/* A fetch as the kernel spells it: "+8(%si)". One that reads memory is an object there, of no type until it is cast. */
+struct lp_error *lp_scope_evaluate_raw(const struct lp_scope *scope, const char *text, size_t column,
+				       struct lp_object *ret);
+
 enum lp_variable_kind { LP_VARIABLE_PARAMETER, LP_VARIABLE_LOCAL, LP_VARIABLE_GLOBAL };
 
 struct lp_variable {
@@ -54,17 +61,15 @@ struct lp_variable_list {
 /* Appends those up to a kind, in the source's order, without the ones that an inner block hides. */
 void lp_scope_list(const struct lp_scope *scope, enum lp_variable_kind up_to, struct lp_variable_list *list);
 
-struct lp_address_range {
-	uint64_t from, to; /* link addresses; `to` is the first one outside */
-};
-
-struct lp_address_ranges {
-	LP_ITEMS(struct lp_address_range);
-};
-
 /* Appends the ranges in which the variable has a value that a probe can read. */
 void lp_scope_live_ranges(const struct lp_scope *scope, const struct lp_variable *variable,
 			  struct lp_address_ranges *ranges);
 
 /* A term that tells one call of the function around the site from the others that are under way. */
 const struct lp_term *lp_scope_frame(const struct lp_scope *scope);
+
+/* Whether the site is in Go code, whose calls move between threads and stacks. */
+bool lp_site_is_go(const struct lp_site *site);
+
+/* The innermost function around a site, which may be an inlined one; NULL without DWARF. */
+Dwarf_Die *lp_site_function(const struct lp_site *site);

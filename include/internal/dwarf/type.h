@@ -70,6 +70,7 @@ uint64_t lp_type_size(const struct lp_type *type); /* finds a declared struct's 
 /* These live forever. An integer has 1, 2, 4 or 8 bytes, and a float 4 or 8. */
 const struct lp_type *lp_type_integer(unsigned int size, bool is_signed);
 const struct lp_type *lp_type_float(unsigned int size);
+const struct lp_type *lp_type_word(void); /* 64 bits of no known type, shown in hex */
 const struct lp_type *lp_type_bool(void);
 const struct lp_type *lp_type_char(void);
 const struct lp_type *lp_type_void(void);

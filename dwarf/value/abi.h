@@ -1,0 +1,30 @@
+/* What reading values needs to know of a processor's ABI, beyond its registers. */
+#pragma once
+
+#include "internal/dwarf/arch.h"
+
+enum { LP_MAX_GO_REGISTERS = 16 };
+
+struct lp_abi {
+	uint16_t elf_machine;
+
+	/* x86-64 sorts each word of a struct by its members; arm64 uses vector registers only if all are floats. */
+	bool splits_structs;
+	bool returns_result_address; /* of a result in memory, which then also takes the first argument register */
+	bool has_x87_long_double;
+
+	unsigned int goroutine_register;
+	unsigned int go_registers[LP_MAX_GO_REGISTERS], go_register_count;
+
+	unsigned int thread_block_gap; /* between the thread pointer and the program's block; 0 if that lies below */
+	unsigned int thread_vector_offset; /* from the thread pointer to the pointer to glibc's vector of blocks */
+	unsigned int got_relocation, thread_offset_relocation, thread_module_relocation;
+
+	const char *other_registers[5]; /* that tracefs can fetch, though DWARF never names them; up to a NULL */
+
+	/* The assembler's names for each register and its low parts, as USDT notes have them. */
+	bool has_att_syntax;
+	bool (*parse_register)(const char *name, size_t length, unsigned int *number, unsigned int *shift);
+};
+
+const struct lp_abi *lp_abi_of(const struct lp_arch *arch);

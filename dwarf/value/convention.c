@@ -1,0 +1,300 @@
+/* Where the calling convention puts parameters and results, for the places where DWARF does not say. */
+#include "variables.h"
+
+enum { WORD = 8, MAX_WORDS = 2, MAX_FLOAT_MEMBERS = 4, MAX_PARTS = 256 };
+
+enum word_class { CLASS_NONE, CLASS_VECTOR, CLASS_GENERAL };
+
+/* How a type is passed. */
+struct passing {
+	bool in_memory, by_reference, is_unknown;
+	enum word_class words[MAX_WORDS];
+	unsigned int floats, others, parts;
+	uint64_t size;
+};
+
+static void classify_part(const struct lp_type *type, uint64_t bit_offset, bool is_bitfield, struct passing *passing)
+{
+	const struct lp_members *members = lp_type_members(type);
+	uint64_t offset = bit_offset / 8;
+
+	if (++passing->parts > MAX_PARTS) {
+		passing->in_memory = true;
+		return;
+	}
+	passing->by_reference |= members->is_passed_in_memory;
+	passing->is_unknown |= type->kind == LP_TYPE_OPAQUE;
+	for (size_t i = 0; i < members->count && passing->parts <= MAX_PARTS; i++)
+		classify_part(members->items[i].type, bit_offset + members->items[i].bit_offset,
+			      members->items[i].bit_size, passing);
+	for (size_t i = 0; type->kind == LP_TYPE_ARRAY && i < LP_MIN(type->count, MAX_WORDS * WORD); i++)
+		classify_part(type->target, bit_offset + i * type->target->size * 8, false, passing);
+	if (type->kind == LP_TYPE_STRUCT || type->kind == LP_TYPE_ARRAY || !type->size)
+		return;
+
+	enum word_class class = type->kind == LP_TYPE_FLOAT ? CLASS_VECTOR : CLASS_GENERAL;
+
+	++*(class == CLASS_VECTOR ? &passing->floats : &passing->others);
+	passing->is_unknown |= class == CLASS_VECTOR && type->size > WORD;
+	passing->in_memory |= !is_bitfield && offset % type->size;
+	for (uint64_t word = offset / WORD; word < MAX_WORDS && word * WORD < offset + (is_bitfield ? 1 : type->size);
+	     word++)
+		passing->words[word] = LP_MAX(passing->words[word], class);
+}
+
+static struct passing classify(const struct lp_abi *abi, const struct lp_type *type)
+{
+	struct passing passing = { .size = lp_type_size(type) };
+	bool is_large = passing.size > MAX_WORDS * WORD;
+
+	classify_part(type, 0, false, &passing);
+	passing.is_unknown &= !is_large;
+	if (abi->splits_structs) {
+		passing.in_memory |= is_large;
+		return passing;
+	}
+
+	bool is_vector = passing.floats && passing.floats <= MAX_FLOAT_MEMBERS && !passing.others;
+
+	passing.in_memory = false;
+	passing.by_reference |= is_large && !is_vector;
+	for (size_t word = 0; word < MAX_WORDS && word * WORD < passing.size; word++)
+		passing.words[word] = is_vector ? CLASS_VECTOR : CLASS_GENERAL;
+	return passing;
+}
+
+static unsigned int words_of(const struct passing *passing, enum word_class class)
+{
+	return (passing->words[0] == class) + (passing->words[1] == class);
+}
+
+static struct lp_object in_registers(const struct lp_scope *scope, const struct lp_type *type,
+				     const struct passing *passing, const unsigned int *registers)
+{
+	struct lp_piece *pieces = LP_ARENA_ARRAY(scope->arena, struct lp_piece, MAX_WORDS);
+
+	for (size_t word = 0; word < MAX_WORDS; word++) {
+		bool is_general = passing->words[word] == CLASS_GENERAL;
+		unsigned int number = is_general ? *registers++ : scope->variables->arch->first_vector_register;
+
+		pieces[word] = (struct lp_piece){ LP_PIECE_WORD, WORD * 8, lp_scope_register(scope, number), NULL };
+	}
+	return (struct lp_object){ .type = type, .pieces = pieces, .piece_count = MAX_WORDS };
+}
+
+static bool returns_through_argument(const struct lp_abi *abi, const struct lp_type *result)
+{
+	if (!result || !abi->returns_result_address)
+		return false;
+
+	struct passing passing = classify(abi, result);
+
+	return passing.in_memory || passing.by_reference;
+}
+
+struct lp_object lp_scope_passed(const struct lp_scope *scope, const struct lp_signature *signature, size_t index)
+{
+	enum { VECTOR_ARGUMENT_COUNT = 8 };
+	const struct lp_arch *arch = scope->variables->arch;
+	const struct lp_abi *abi = scope->variables->abi;
+	const struct lp_type *wanted = signature->parameters[index].type;
+	unsigned int general = returns_through_argument(abi, signature->result), vector = 0;
+	uint64_t stack = 0;
+
+	for (size_t i = 0;; i++) {
+		const struct lp_type *type = signature->parameters[i].type;
+		struct passing passing = classify(abi, type);
+		bool by_reference = passing.by_reference;
+
+		if (by_reference)
+			passing = classify(abi, type = lp_type_pointer_to(scope->arena, type));
+
+		bool fits = !passing.in_memory && vector + words_of(&passing, CLASS_VECTOR) <= VECTOR_ARGUMENT_COUNT &&
+			    general + words_of(&passing, CLASS_GENERAL) <= arch->argument_register_count;
+
+		/* Types that are aligned to more than a word have rules of their own. */
+		if (passing.is_unknown ||
+		    (type->kind == LP_TYPE_INTEGER && type->size > WORD && (!fits || !abi->splits_structs)))
+			return lp_object_unavailable(scope->arena, wanted, "passed in a way that cannot be followed");
+		if (i == index) {
+			struct lp_object object =
+				fits ? in_registers(scope, type, &passing, &arch->argument_registers[general])
+				     : lp_object_at(
+					       scope->arena, type,
+					       lp_term_with(scope->arena, LP_TERM_ADD, lp_scope_cfa(scope), stack));
+
+			return by_reference
+				       ? lp_object_element(scope->arena, &object, lp_term_constant(scope->arena, 0))
+				       : object;
+		}
+		if (fits) {
+			general += words_of(&passing, CLASS_GENERAL);
+			vector += words_of(&passing, CLASS_VECTOR);
+		} else {
+			stack += (passing.size + WORD - 1) / WORD * WORD;
+			if (!abi->splits_structs && words_of(&passing, CLASS_GENERAL))
+				general = arch->argument_register_count;
+		}
+	}
+}
+
+/* clang marks a function whose signature it has changed as one that a debugger must not call. */
+static bool was_changed(Dwarf_Die *function)
+{
+	return lp_die_number(function, DW_AT_calling_convention, DW_CC_normal) != DW_CC_normal;
+}
+
+bool lp_site_follows_c_convention(const struct lp_site *site)
+{
+	Dwarf_Die *function = lp_site_function(site);
+
+	return function && dwarf_tag(function) == DW_TAG_subprogram && !site->is_clone && !was_changed(function) &&
+	       !lp_site_is_go(site) && lp_die_language(function) != DW_LANG_Rust;
+}
+
+struct go_results {
+	struct lp_piece pieces[2 * LP_MAX_GO_REGISTERS + 1];
+	size_t piece_count, parts;
+	unsigned int used;
+	uint64_t bits;
+};
+
+/* Go gives each member its own register. False for what it passes on the stack. */
+static bool assign_go_registers(const struct lp_scope *scope, const struct lp_type *type, uint64_t bit_offset,
+				struct go_results *results)
+{
+	const struct lp_abi *abi = scope->variables->abi;
+	const struct lp_members *members = lp_type_members(type);
+
+	if (++results->parts > MAX_PARTS || type->kind == LP_TYPE_ARRAY)
+		return false;
+	for (size_t i = 0; i < members->count; i++)
+		if (!assign_go_registers(scope, members->items[i].type, bit_offset + members->items[i].bit_offset,
+					 results))
+			return false;
+	if (type->kind == LP_TYPE_STRUCT)
+		return true;
+	if (results->used == abi->go_register_count || results->piece_count + 2 > LP_COUNT(results->pieces) ||
+	    bit_offset < results->bits)
+		return false;
+
+	unsigned int number = type->kind == LP_TYPE_FLOAT ? scope->variables->arch->first_vector_register
+							  : abi->go_registers[results->used++];
+	uint64_t bit_size = (type->size ?: WORD) * 8;
+
+	results->pieces[results->piece_count++] =
+		(struct lp_piece){ LP_PIECE_WORD, bit_offset - results->bits, lp_term_constant(scope->arena, 0), NULL };
+	results->pieces[results->piece_count++] =
+		(struct lp_piece){ LP_PIECE_WORD, bit_size, lp_scope_register(scope, number), NULL };
+	results->bits = bit_offset + bit_size;
+	return true;
+}
+
+/* One result is itself; several are the members of a struct. NULL for none. */
+static const struct lp_type *go_result_type(const struct lp_scope *scope, Dwarf_Die *function)
+{
+	LP_SCOPED_FREE LP_VECTOR(struct lp_member) list = { 0 };
+	struct lp_members *members = LP_ARENA_NEW(scope->arena, struct lp_members);
+	struct lp_type type = { .kind = LP_TYPE_STRUCT, .name = "results", .members = members };
+
+	LP_EACH_CHILD(child, function)
+	{
+		const char *name = dwarf_diename(&child) ?: "";
+
+		if (dwarf_tag(&child) != DW_TAG_formal_parameter || !lp_die_flag(&child, DW_AT_variable_parameter))
+			continue;
+
+		struct lp_member *member = LP_PUSH(&list, { .name = name + (name[0] == '~'),
+							    .type = lp_type_of_die(scope->variables, &child),
+							    .bit_offset = type.size * 8 });
+
+		type.size += member->type->size ?: WORD;
+	}
+	if (list.count < 2)
+		return list.count ? list.items[0].type : NULL;
+	members->items = lp_arena_copy(scope->arena, list.items, list.count * sizeof(*list.items));
+	members->count = list.count;
+	return lp_arena_copy(scope->arena, &type, sizeof(type));
+}
+
+static struct lp_object go_result(const struct lp_scope *scope, const struct lp_type *type)
+{
+	struct go_results results = { 0 };
+
+	if (!assign_go_registers(scope, type, 0, &results) || !results.piece_count)
+		return lp_object_unavailable(scope->arena, type, "returned on the stack");
+	return (struct lp_object){ .type = type,
+				   .pieces = lp_arena_copy(scope->arena, results.pieces, sizeof(results.pieces)),
+				   .piece_count = results.piece_count };
+}
+
+/* Rust promises no layout, but a slice is always its two words in the two result registers. */
+static bool is_known_rust_result(const struct lp_type *type)
+{
+	return type->kind == LP_TYPE_STRUCT ? type->name[0] == '&' : type->kind != LP_TYPE_ARRAY && type->size <= WORD;
+}
+
+static struct lp_object c_result(const struct lp_scope *scope, const struct lp_type *type)
+{
+	const struct lp_arch *arch = scope->variables->arch;
+	struct passing passing = classify(scope->variables->abi, type);
+
+	if (returns_through_argument(scope->variables->abi, type))
+		return lp_object_at(scope->arena, type, lp_scope_register(scope, arch->result_registers[0]));
+	if (passing.by_reference)
+		return lp_object_unavailable(scope->arena, type, "returned in memory whose address is lost");
+	if (passing.is_unknown)
+		return lp_object_unavailable(scope->arena, type, "in a floating-point or special register");
+	return in_registers(scope, type, &passing, arch->result_registers);
+}
+
+static const char *why_no_result(const struct lp_site *site)
+{
+	if (site->kind == LP_SITE_TAIL_CALL)
+		return "not known yet at a tail call";
+	return site->is_inlined ? "an inlined copy has no result register" : NULL;
+}
+
+const struct lp_term *lp_scope_result_register(const struct lp_scope *scope)
+{
+	const char *reason = why_no_result(scope->site);
+
+	return reason ? lp_term_unknown(scope->arena, reason)
+		      : lp_scope_register(scope, scope->variables->arch->result_registers[0]);
+}
+
+static const struct lp_type *result_type(const struct lp_scope *scope)
+{
+	Dwarf_Die *function = lp_site_function(scope->site), type;
+
+	if (function && lp_site_is_go(scope->site))
+		return go_result_type(scope, function);
+	if (function && lp_die_language(function) != DW_LANG_Mips_Assembler)
+		return lp_die_type(function, &type) ? lp_type_of_die(scope->variables, function) : NULL;
+	return scope->signature ? scope->signature->result : lp_type_word();
+}
+
+struct lp_error *lp_scope_result(const struct lp_scope *scope, size_t column, struct lp_object *ret)
+{
+	const struct lp_site *site = scope->site;
+	Dwarf_Die *function = lp_site_function(site);
+
+	if (!lp_site_kind_is_return(site->kind))
+		return lp_error_hint(lp_error_at(LP_SYNTAX, column, "$retval exists only where a function returns"),
+				     "probe FUNC%%return");
+
+	const struct lp_type *type = result_type(scope);
+	const char *reason = why_no_result(site);
+
+	if (!type)
+		return lp_error_at(LP_NOT_FOUND, column, "%s returns nothing", site->frames.items[0].function ?: "it");
+	if (!reason && function && was_changed(function))
+		reason = "the compiler changed how this function returns";
+	if (!reason && function && lp_die_language(function) == DW_LANG_Rust && !is_known_rust_result(type))
+		reason = "Rust does not say how this type is returned";
+	if (reason)
+		*ret = lp_object_unavailable(scope->arena, type, reason);
+	else
+		*ret = lp_site_is_go(site) ? go_result(scope, type) : c_result(scope, type);
+	return NULL;
+}

@@ -1,0 +1,98 @@
+/*
+ * Choosing the entry of a location list that holds at a site. Where several lines share an address, gcc numbers
+ * their rows as views, and gives each entry the views in which it starts and ends. libdw has no call for those.
+ */
+#include "variables.h"
+
+#include <gelf.h>
+
+bool lp_location_is_list(Dwarf_Attribute *attribute)
+{
+	unsigned int form = dwarf_whatform(attribute);
+
+	return form == DW_FORM_sec_offset || form == DW_FORM_loclistx || form == DW_FORM_data4 || form == DW_FORM_data8;
+}
+
+/* libdw has decompressed the section in place. */
+static struct lp_bytes list_section(Dwarf_Attribute *attribute)
+{
+	Elf *elf = dwarf_getelf(dwarf_cu_getdwarf(attribute->cu));
+	Dwarf_Half version;
+	size_t names;
+
+	if (dwarf_cu_info(attribute->cu, &version, NULL, NULL, NULL, NULL, NULL, NULL) ||
+	    elf_getshdrstrndx(elf, &names))
+		return (struct lp_bytes){ 0 };
+
+	const char *wanted = version >= 5 ? "debug_loclists" : "debug_loc";
+
+	for (Elf_Scn *section = elf_nextscn(elf, NULL); section; section = elf_nextscn(elf, section)) {
+		GElf_Shdr header;
+		const char *name = gelf_getshdr(section, &header) ? elf_strptr(elf, names, header.sh_name) : NULL;
+
+		if (!name || name[0] != '.')
+			continue;
+		name += name[1] == 'z' ? 2 : 1;
+		if (strncmp(name, wanted, strlen(wanted)) != 0 || (name[strlen(wanted)] && name[strlen(wanted)] != '.'))
+			continue;
+
+		Elf_Data *data = elf_getdata(section, NULL);
+
+		if (data && data->d_buf)
+			return (struct lp_bytes){ data->d_buf, data->d_size };
+	}
+	return (struct lp_bytes){ 0 };
+}
+
+/* A pair of ULEBs for each entry of the list. Without them the cursor is empty, and every view reads as 0. */
+static struct lp_cursor view_pairs(Dwarf_Die *owner)
+{
+	struct lp_cursor cursor = { 0 };
+	Dwarf_Attribute attribute;
+	Dwarf_Word offset;
+
+	if (dwarf_attr(owner, DW_AT_GNU_locviews, &attribute) && dwarf_formudata(&attribute, &offset) == 0) {
+		cursor.rest = list_section(&attribute);
+		lp_read_bytes(&cursor, offset);
+	}
+	return cursor;
+}
+
+static bool is_before(uint64_t address, uint64_t view, uint64_t other_address, uint64_t other_view)
+{
+	return address != other_address ? address < other_address : view < other_view;
+}
+
+static bool at_last_view(Dwarf_Attribute *attribute, uint64_t address, struct lp_operations *ret)
+{
+	Dwarf_Op *operations;
+
+	if (dwarf_getlocation_addr(attribute, address, &operations, &ret->count, 1) != 1)
+		return false;
+	ret->items = operations;
+	return ret->count > 0;
+}
+
+bool lp_location_at_site(Dwarf_Attribute *attribute, Dwarf_Die *owner, const struct lp_site *site,
+			 struct lp_operations *ret)
+{
+	ret->attribute = attribute;
+	if (site->view == LP_LAST_VIEW || dwarf_whatattr(attribute) != DW_AT_location ||
+	    !dwarf_hasattr(owner, DW_AT_GNU_locviews))
+		return at_last_view(attribute, site->value_address, ret);
+
+	struct lp_cursor views = view_pairs(owner);
+	Dwarf_Addr base, from, to;
+	Dwarf_Op *operations;
+
+	for (ptrdiff_t next = 0;
+	     (next = dwarf_getlocations(attribute, next, &base, &from, &to, &operations, &ret->count)) > 0;) {
+		uint64_t from_view = lp_read_uleb(&views), to_view = lp_read_uleb(&views);
+
+		ret->items = operations;
+		if (!is_before(site->value_address, site->view, from, from_view) &&
+		    is_before(site->value_address, site->view, to, to_view))
+			return ret->count > 0;
+	}
+	return false;
+}

@@ -1,0 +1,214 @@
+/* Reading words out of objects, and finding their parts. */
+#include "arithmetic.h"
+
+#include "internal/dwarf/object.h"
+
+enum { MAX_BASE_DEPTH = 16, MAX_MEMBERS_SEARCHED = 100000 };
+
+/* An object in memory may be larger than its type says: a flexible array, or a class known only by name. */
+#define ENDLESS (UINT64_MAX / 2)
+
+static struct lp_object of_piece(struct lp_arena *arena, const struct lp_type *type, struct lp_piece piece)
+{
+	return (struct lp_object){ .type = type,
+				   .pieces = lp_arena_copy(arena, &piece, sizeof(piece)),
+				   .piece_count = 1 };
+}
+
+struct lp_object lp_object_of_word(struct lp_arena *arena, const struct lp_type *type, const struct lp_term *word)
+{
+	uint64_t bit_size = word->kind == LP_TERM_UNKNOWN ? ENDLESS : 64;
+
+	return of_piece(arena, type, (struct lp_piece){ LP_PIECE_WORD, bit_size, word, NULL });
+}
+
+struct lp_object lp_object_at(struct lp_arena *arena, const struct lp_type *type, const struct lp_term *address)
+{
+	return of_piece(arena, type, (struct lp_piece){ LP_PIECE_MEMORY, ENDLESS, address, NULL });
+}
+
+struct lp_object lp_object_unavailable(struct lp_arena *arena, const struct lp_type *type, const char *reason)
+{
+	return lp_object_of_word(arena, type, lp_term_unknown(arena, reason));
+}
+
+/* The piece that holds a bit; *bit then counts from the start of that piece. NULL past the end. */
+static const struct lp_piece *piece_at(const struct lp_object *object, uint64_t *bit)
+{
+	for (size_t i = 0; i < object->piece_count; i++) {
+		if (*bit < object->pieces[i].bit_size)
+			return &object->pieces[i];
+		*bit -= object->pieces[i].bit_size;
+	}
+	return NULL;
+}
+
+/* Reads no byte outside the aligned word that holds the bits, unless they are in more than one. */
+static const struct lp_term *load_bits(struct lp_arena *arena, const struct lp_term *address, uint64_t first,
+				       unsigned int count)
+{
+	if (first % 8 == 0 && count >= 8 && !(count & (count - 1)))
+		return lp_term_load(arena, lp_term_with(arena, LP_TERM_ADD, address, first / 8), count / 8);
+
+	unsigned int width = 8;
+
+	while (width < 64 && first % width + count > width)
+		width *= 2;
+	if (first % width + count <= width)
+		return lp_term_with(arena, LP_TERM_SHIFT_RIGHT_UNSIGNED,
+				    load_bits(arena, address, first - first % width, width), first % width);
+
+	unsigned int low_count = 64 - first % 64;
+	const struct lp_term *high = load_bits(arena, address, first + low_count, count - low_count);
+
+	return lp_term_binary(arena, LP_TERM_BIT_OR,
+			      lp_term_extend(arena, load_bits(arena, address, first, low_count), low_count, false),
+			      lp_term_with(arena, LP_TERM_SHIFT_LEFT, high, low_count));
+}
+
+/* A word whose low bits are those of the object; the rest of it means nothing. */
+static const struct lp_term *bits_of(struct lp_arena *arena, const struct lp_object *object, uint64_t first,
+				     unsigned int count)
+{
+	uint64_t within = first;
+	const struct lp_piece *piece = piece_at(object, &within);
+
+	if (!piece || piece->kind == LP_PIECE_POINTER)
+		return lp_term_unknown(arena, "optimised out");
+
+	unsigned int taken = LP_MIN(count, piece->bit_size - within);
+	const struct lp_term *low = piece->kind == LP_PIECE_MEMORY
+					    ? load_bits(arena, piece->term, within, taken)
+					    : lp_term_with(arena, LP_TERM_SHIFT_RIGHT_UNSIGNED, piece->term, within);
+
+	if (taken == count)
+		return low;
+
+	const struct lp_term *high = bits_of(arena, object, first + taken, count - taken);
+
+	return lp_term_binary(arena, LP_TERM_BIT_OR, lp_term_extend(arena, low, taken, false),
+			      lp_term_with(arena, LP_TERM_SHIFT_LEFT, high, taken));
+}
+
+const struct lp_term *lp_object_word(struct lp_arena *arena, const struct lp_object *object)
+{
+	const struct lp_type *type = object->type;
+	uint64_t count = object->bit_size ?: LP_MIN(type->size, UINT32_MAX) * 8;
+
+	if (lp_type_is_integer(type) && count == 128) {
+		const struct lp_term *low = bits_of(arena, object, object->bit_offset, 64);
+		const struct lp_term *high = bits_of(arena, object, object->bit_offset + 64, 64);
+		const struct lp_term *extension = type->is_signed
+							  ? lp_term_with(arena, LP_TERM_SHIFT_RIGHT_SIGNED, low, 63)
+							  : lp_term_constant(arena, 0);
+
+		return lp_term_require(arena, lp_term_binary(arena, LP_TERM_EQUAL, high, extension), low,
+				       "needs more than 64 bits");
+	}
+	if (!count || count > 64)
+		return lp_term_unknown(arena, "does not fit in 64 bits");
+	return lp_term_extend(arena, bits_of(arena, object, object->bit_offset, count), count, type->is_signed);
+}
+
+const struct lp_term *lp_object_address(struct lp_arena *arena, const struct lp_object *object)
+{
+	uint64_t within = object->bit_offset;
+	const struct lp_piece *piece = piece_at(object, &within);
+
+	if (piece && piece->term && piece->term->kind == LP_TERM_UNKNOWN)
+		return piece->term;
+	if (!piece || piece->kind != LP_PIECE_MEMORY || object->bit_size || within % 8 ||
+	    object->type->size > (piece->bit_size - within) / 8)
+		return lp_term_unknown(arena, "not in memory");
+	return lp_term_with(arena, LP_TERM_ADD, piece->term, within / 8);
+}
+
+struct lp_object lp_object_member(const struct lp_object *object, const struct lp_member *member)
+{
+	return (struct lp_object){ member->type, object->pieces, object->piece_count,
+				   object->bit_offset + member->bit_offset, member->bit_size };
+}
+
+static bool find_member(const struct lp_object *object, const char *name, unsigned int depth, size_t *budget,
+			struct lp_object *ret)
+{
+	const struct lp_members *members = lp_type_members(object->type);
+
+	if (depth > MAX_BASE_DEPTH || members->count > *budget)
+		return false;
+	*budget -= members->count;
+	for (size_t i = 0; i < members->count; i++) {
+		const struct lp_member *member = &members->items[i];
+
+		if (member->name && member->presence == LP_MEMBER_ALWAYS && strcmp(member->name, name) == 0) {
+			*ret = lp_object_member(object, member);
+			return true;
+		}
+	}
+	for (size_t i = 0; i < members->count; i++) {
+		struct lp_object inner = lp_object_member(object, &members->items[i]);
+
+		if (!members->items[i].name && find_member(&inner, name, depth + 1, budget, ret))
+			return true;
+	}
+	return false;
+}
+
+bool lp_object_find_member(const struct lp_object *object, const char *name, struct lp_object *ret)
+{
+	size_t budget = MAX_MEMBERS_SEARCHED;
+
+	return find_member(object, name, 0, &budget, ret);
+}
+
+static struct lp_object at_index(struct lp_arena *arena, const struct lp_type *element, const struct lp_term *first,
+				 const struct lp_term *index, bool is_user)
+{
+	bool is_first = index->kind == LP_TERM_CONSTANT && index->number == 0;
+	uint64_t size = is_first ? 0 : lp_type_size(element);
+
+	if (!is_first && !size)
+		return lp_object_unavailable(arena, element, "its elements have no fixed size");
+
+	struct lp_term address =
+		*lp_term_binary(arena, LP_TERM_ADD, first, lp_term_with(arena, LP_TERM_MULTIPLY, index, size));
+
+	address.is_mapped &= is_first;
+	address.is_user |= is_user;
+	return lp_object_at(arena, element, lp_arena_copy(arena, &address, sizeof(address)));
+}
+
+/* The element of an array, or of what a pointer that was optimised out would lead to. */
+static struct lp_object within(struct lp_arena *arena, const struct lp_object *whole, const struct lp_type *element,
+			       const struct lp_term *index)
+{
+	uint64_t size = lp_type_size(element);
+
+	if (index->kind == LP_TERM_CONSTANT && (!index->number || (size && index->number < whole->type->size / size)))
+		return lp_object_member(whole,
+					&(struct lp_member){ .type = element, .bit_offset = index->number * size * 8 });
+	return at_index(arena, element, lp_object_address(arena, whole), index, false);
+}
+
+struct lp_object lp_object_element(struct lp_arena *arena, const struct lp_object *object, const struct lp_term *index)
+{
+	const struct lp_type *element = object->type->target;
+	uint64_t bit = object->bit_offset;
+	const struct lp_piece *piece = piece_at(object, &bit);
+
+	if (object->type->kind == LP_TYPE_ARRAY)
+		return within(arena, object, element, index);
+	if (piece && piece->kind == LP_PIECE_POINTER)
+		return within(arena, piece->pointee, element, index);
+	return at_index(arena, element, lp_object_word(arena, object), index, object->type->is_user);
+}
+
+/* Rust has references to references. */
+struct lp_object lp_object_referent(struct lp_arena *arena, const struct lp_object *object)
+{
+	struct lp_object referent = *object;
+
+	while (referent.type->kind == LP_TYPE_REFERENCE)
+		referent = lp_object_element(arena, &referent, lp_term_constant(arena, 0));
+	return referent;
+}

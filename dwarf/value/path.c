@@ -1,0 +1,247 @@
+/* Names, members, indexes, * and &: the expressions that denote an object without computing one. */
+#include "variables.h"
+
+static struct lp_error *evaluate(const struct lp_scope *scope, const struct lp_expression *expression,
+				 struct lp_object *ret);
+
+static struct lp_object pointee(const struct lp_scope *scope, const struct lp_object *pointer)
+{
+	return lp_object_element(scope->arena, pointer, lp_term_constant(scope->arena, 0));
+}
+
+static bool leads_somewhere(const struct lp_type *type)
+{
+	return type->kind == LP_TYPE_POINTER || type->kind == LP_TYPE_REFERENCE || type->kind == LP_TYPE_ARRAY;
+}
+
+/* A member of the method's object, or what a lambda captured, which gcc calls __name. */
+static bool find_implicit_member(const struct lp_scope *scope, const char *name, struct lp_object *ret)
+{
+	struct lp_object self;
+
+	if (lp_scope_find_local(scope, "__closure", &self) && self.type->kind == LP_TYPE_POINTER) {
+		self = pointee(scope, &self);
+		if (lp_object_find_member(&self, lp_arena_format(scope->arena, "__%s", name), ret))
+			return true;
+	}
+	if (!lp_scope_find_local(scope, "this", &self) || self.type->kind != LP_TYPE_POINTER)
+		return false;
+	self = pointee(scope, &self);
+	return lp_object_find_member(&self, name, ret);
+}
+
+static struct lp_error *no_such_variable(const struct lp_scope *scope, const struct lp_expression *expression)
+{
+	LP_SCOPED_FREE struct lp_variable_list variables = { 0 };
+	LP_SCOPED_FREE struct lp_strings names = { 0 };
+	const char *function = scope->site->frames.count ? scope->site->frames.items[0].function : NULL;
+
+	lp_scope_list(scope, LP_VARIABLE_LOCAL, &variables);
+	if (!scope->site->scope_count && !scope->signature && !variables.count)
+		return lp_error_at(LP_NO_DEBUG, expression->column, "finding '%s' needs debug information for %s",
+				   expression->name, function ?: "this address");
+	LP_EACH(variable, &variables)
+		LP_PUSH(&names, variable->name);
+	return lp_hint_names(lp_error_at(LP_NOT_FOUND, expression->column,
+					 "no variable '%s' is in scope at this point of %s", expression->name,
+					 function ?: "the code"),
+			     expression->name, "variables here", &names);
+}
+
+static bool find_argument(const struct lp_scope *scope, const char *name, struct lp_object *ret)
+{
+	for (size_t i = 0; scope->arguments && i < scope->arguments->count; i++) {
+		if (strcmp(scope->arguments->items[i].name, name) == 0) {
+			*ret = scope->arguments->items[i].object;
+			return true;
+		}
+	}
+	return false;
+}
+
+static struct lp_error *evaluate_name(const struct lp_scope *scope, const struct lp_expression *expression,
+				      struct lp_object *ret)
+{
+	const char *name = expression->name;
+
+	if (lp_scope_find_local(scope, name, ret) || find_implicit_member(scope, name, ret) ||
+	    find_argument(scope, name, ret) || lp_scope_find_global(scope, name, ret))
+		return NULL;
+	return no_such_variable(scope, expression);
+}
+
+static void add_member_names(const struct lp_type *type, unsigned int depth, struct lp_strings *names)
+{
+	enum { MAX_DEPTH = 3, MAX_NAMES = 1000 };
+	const struct lp_members *members = lp_type_members(type);
+
+	for (size_t i = 0; i < members->count && names->count < MAX_NAMES; i++) {
+		if (members->items[i].name)
+			LP_PUSH(names, members->items[i].name);
+		else if (depth < MAX_DEPTH)
+			add_member_names(members->items[i].type, depth + 1, names);
+	}
+}
+
+static struct lp_error *no_such_member(const struct lp_expression *expression, const struct lp_type *type)
+{
+	LP_SCOPED_FREE struct lp_strings names = { 0 };
+
+	if (type->kind != LP_TYPE_STRUCT)
+		return lp_error_at(LP_NOT_FOUND, expression->column, "'%s' has no members: it leads to %s",
+				   expression->left->text, type->name);
+	if (!lp_type_members(type)->count && !lp_type_size(type))
+		return lp_error_at(LP_NOT_FOUND, expression->column,
+				   "%s is only declared in the debug information, so its members are unknown",
+				   type->name);
+	add_member_names(type, 0, &names);
+	return lp_hint_names(
+		lp_error_at(LP_NOT_FOUND, expression->column, "%s has no member '%s'", type->name, expression->name),
+		expression->name, "members", &names);
+}
+
+/* As in gdb, Rust and Go, a dot and an arrow both work on a struct and on a pointer to one. */
+static struct lp_error *evaluate_member(const struct lp_scope *scope, const struct lp_expression *expression,
+					struct lp_object *ret)
+{
+	struct lp_object whole;
+	struct lp_error *err = lp_scope_evaluate(scope, expression->left, &whole);
+
+	if (err && lp_site_is_go(scope->site) && lp_scope_find_global(scope, expression->text, ret)) {
+		lp_error_free(err); /* it was PACKAGE.NAME */
+		return NULL;
+	}
+	if (err)
+		return err;
+	if (leads_somewhere(whole.type))
+		whole = pointee(scope, &whole);
+	if (lp_object_find_member(&whole, expression->name, ret))
+		return NULL;
+	if (strspn(expression->name, "0123456789") &&
+	    lp_object_find_member(&whole, lp_arena_format(scope->arena, "__%s", expression->name), ret))
+		return NULL;
+	return no_such_member(expression, whole.type);
+}
+
+/* Turns a slice, a Go string or a vector into the pointer to its elements, and gives their number if it is there. */
+static const struct lp_term *open_sequence(const struct lp_scope *scope, struct lp_object *object)
+{
+	static const char *const members[][2] = { { "data_ptr", "length" }, { "array", "len" }, { "str", "len" } };
+	struct lp_object elements, count;
+
+	for (size_t i = 0; i < LP_COUNT(members); i++) {
+		if (lp_object_find_member(object, members[i][0], &elements) && elements.type->kind == LP_TYPE_POINTER &&
+		    lp_object_find_member(object, members[i][1], &count)) {
+			*object = elements;
+			return lp_object_word(scope->arena, &count);
+		}
+	}
+	return NULL;
+}
+
+static struct lp_error *check_element(const struct lp_expression *expression, const struct lp_type *type)
+{
+	if (!leads_somewhere(type))
+		return lp_error_at(LP_NOT_FOUND, expression->column, "'%s' is %s, which is not a pointer or an array",
+				   expression->left->text, type->name);
+	if (type->target->kind == LP_TYPE_OPAQUE && expression->kind == LP_EXPRESSION_INDEX)
+		return lp_error_hint(lp_error_at(LP_NOT_FOUND, expression->column,
+						 "'%s' is %s, whose elements have no size", expression->left->text,
+						 type->name),
+				     "give them a type: %s:u8[16]", expression->left->text);
+	return NULL;
+}
+
+static struct lp_error *evaluate_index(const struct lp_scope *scope, const struct lp_expression *expression,
+				       struct lp_object *ret)
+{
+	struct lp_arena *arena = scope->arena;
+	struct lp_object sequence, position;
+
+	LP_TRY(lp_scope_evaluate(scope, expression->left, &sequence));
+	LP_TRY(lp_scope_evaluate(scope, expression->right, &position));
+
+	const struct lp_term *count = open_sequence(scope, &sequence), *index = lp_object_word(arena, &position);
+	const struct lp_type *type = sequence.type;
+
+	LP_TRY(check_element(expression, type));
+	if (!lp_type_is_integer(position.type))
+		return lp_error_at(LP_NOT_FOUND, expression->right->column,
+				   "an index must be an integer, and '%s' is %s", expression->right->text,
+				   position.type->name);
+	if (type->kind == LP_TYPE_ARRAY && type->count > 1 && expression->right->kind == LP_EXPRESSION_INTEGER &&
+	    index->number >= type->count)
+		return lp_error_at(LP_NOT_FOUND, expression->right->column, "'%s' has only %llu elements",
+				   expression->left->text, (unsigned long long)type->count);
+	*ret = lp_object_element(arena, &sequence, index);
+	if (count)
+		*ret = lp_object_at(arena, ret->type,
+				    lp_term_require(arena, lp_term_binary(arena, LP_TERM_LESS_UNSIGNED, index, count),
+						    lp_object_address(arena, ret), "past the end"));
+	return NULL;
+}
+
+static struct lp_error *evaluate_dereference(const struct lp_scope *scope, const struct lp_expression *expression,
+					     struct lp_object *ret)
+{
+	struct lp_object pointer;
+
+	LP_TRY(evaluate(scope, expression->left, &pointer));
+	if (pointer.type->kind == LP_TYPE_REFERENCE && pointer.type->target->kind == LP_TYPE_POINTER)
+		pointer = lp_object_referent(scope->arena, &pointer);
+	LP_TRY(check_element(expression, pointer.type));
+	*ret = pointee(scope, &pointer);
+	return NULL;
+}
+
+static struct lp_error *evaluate_address(const struct lp_scope *scope, const struct lp_expression *expression,
+					 struct lp_object *ret)
+{
+	LP_TRY(lp_scope_evaluate(scope, expression->left, ret));
+	if (ret->bit_size)
+		return lp_error_at(LP_NOT_FOUND, expression->column, "'%s' is a bitfield, which has no address",
+				   expression->left->text);
+
+	/* The address of a char is wanted as an address, not as the start of a string. */
+	const struct lp_type *target =
+		ret->type->kind == LP_TYPE_CHAR ? lp_type_integer(1, ret->type->is_signed) : ret->type;
+
+	*ret = lp_object_of_word(scope->arena, lp_type_pointer_to(scope->arena, target),
+				 lp_object_address(scope->arena, ret));
+	return NULL;
+}
+
+static struct lp_error *evaluate(const struct lp_scope *scope, const struct lp_expression *expression,
+				 struct lp_object *ret)
+{
+	switch (expression->kind) {
+	case LP_EXPRESSION_NAME:
+		return evaluate_name(scope, expression, ret);
+	case LP_EXPRESSION_RETVAL:
+		return lp_scope_result(scope, expression->column, ret);
+	case LP_EXPRESSION_INTEGER:
+		*ret = lp_object_of_word(scope->arena,
+					 lp_type_integer(expression->integer.size, expression->integer.is_signed),
+					 lp_term_constant(scope->arena, expression->integer.bits));
+		return NULL;
+	case LP_EXPRESSION_MEMBER:
+	case LP_EXPRESSION_ARROW:
+		return evaluate_member(scope, expression, ret);
+	case LP_EXPRESSION_INDEX:
+		return evaluate_index(scope, expression, ret);
+	case LP_EXPRESSION_DEREFERENCE:
+		return evaluate_dereference(scope, expression, ret);
+	case LP_EXPRESSION_ADDRESS:
+		return evaluate_address(scope, expression, ret);
+	default:
+		return lp_scope_evaluate_operation(scope, expression, ret);
+	}
+}
+
+struct lp_error *lp_scope_evaluate(const struct lp_scope *scope, const struct lp_expression *expression,
+				   struct lp_object *ret)
+{
+	LP_TRY(evaluate(scope, expression, ret));
+	*ret = lp_object_referent(scope->arena, ret);
+	return NULL;
+}

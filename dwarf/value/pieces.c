@@ -1,0 +1,112 @@
+/* A DWARF location description as the pieces of an object. */
+#include "variables.h"
+
+enum { MAX_PIECES = 512, MAX_POINTER_DEPTH = 2 };
+
+struct piece_list {
+	LP_ITEMS(struct lp_piece);
+};
+
+static struct lp_object implicit_pointer(const struct lp_scope *scope, struct lp_operations operations,
+					 const struct lp_type *type, unsigned int depth)
+{
+	Dwarf_Die target;
+	Dwarf_Attribute attribute;
+	struct lp_operations content;
+
+	if (depth >= MAX_POINTER_DEPTH || dwarf_getlocation_die(operations.attribute, operations.items, &target))
+		return lp_object_unavailable(scope->arena, type, LP_OPTIMISED_OUT);
+
+	struct lp_object *pointee = LP_ARENA_NEW(scope->arena, struct lp_object);
+	struct lp_piece *piece = LP_ARENA_NEW(scope->arena, struct lp_piece);
+
+	*pointee = lp_scope_locate(scope, &target, depth + 1);
+
+	/* A string literal has no variable and so no type: its DIE is a procedure that lists its bytes. */
+	if (dwarf_tag(&target) == DW_TAG_dwarf_procedure && dwarf_attr(&target, DW_AT_location, &attribute) &&
+	    lp_location_at_site(&attribute, &target, scope->site, &content))
+		pointee->type = lp_type_array_of(scope->arena, lp_type_char(), content.items->number);
+
+	struct lp_type rest = *pointee->type;
+	uint64_t offset = operations.items->number2;
+
+	rest.size -= LP_MIN(offset, rest.size);
+	pointee->type = lp_arena_copy(scope->arena, &rest, sizeof(rest));
+	pointee->bit_offset += offset * 8;
+	*piece = (struct lp_piece){ LP_PIECE_POINTER, 64, NULL, pointee };
+	return (struct lp_object){ .type = type, .pieces = piece, .piece_count = 1 };
+}
+
+/* A description that has no DW_OP_piece in it. */
+static struct lp_object locate_simple(const struct lp_scope *scope, struct lp_operations operations,
+				      const struct lp_type *type, unsigned int depth)
+{
+	uint8_t last = operations.count ? operations.items[operations.count - 1].atom : 0;
+	Dwarf_Block block;
+
+	if (last == DW_OP_implicit_pointer || last == DW_OP_GNU_implicit_pointer)
+		return implicit_pointer(scope, operations, type, depth);
+	if (last == DW_OP_implicit_value &&
+	    dwarf_getlocation_implicit_value(operations.attribute, operations.items, &block) == 0)
+		return lp_object_of_bytes(scope->arena, type, (struct lp_bytes){ block.data, block.length });
+	if (last == DW_OP_stack_value)
+		operations.count--;
+
+	const struct lp_term *term = lp_operations_value(scope, operations, depth);
+
+	if (last == DW_OP_stack_value || last == DW_OP_regx || (last >= DW_OP_reg0 && last <= DW_OP_reg31))
+		return lp_object_of_word(scope->arena, type, term);
+	return lp_object_at(scope->arena, type, term);
+}
+
+/* Takes the first bits of a part; those that it lacks are unknown. */
+static void add_part(struct lp_arena *arena, const struct lp_object *part, uint64_t bit_size, struct piece_list *list)
+{
+	for (size_t i = 0; i < part->piece_count && bit_size; i++) {
+		struct lp_piece *piece = LP_PUSH(list, part->pieces[i]);
+
+		piece->bit_size = LP_MIN(piece->bit_size, bit_size);
+		bit_size -= piece->bit_size;
+	}
+	if (bit_size)
+		LP_PUSH(list, { LP_PIECE_WORD, bit_size, lp_term_unknown(arena, LP_OPTIMISED_OUT), NULL });
+}
+
+static struct lp_object without_low_bits(struct lp_arena *arena, struct lp_object part, uint64_t skipped, uint64_t kept)
+{
+	if (!skipped)
+		return part;
+	part.type = lp_type_integer(8, false);
+	part.bit_offset = skipped;
+	part.bit_size = LP_MIN(kept, 64);
+	return lp_object_of_word(arena, part.type, lp_object_word(arena, &part));
+}
+
+struct lp_object lp_operations_locate(const struct lp_scope *scope, struct lp_operations operations,
+				      const struct lp_type *type, unsigned int depth)
+{
+	LP_SCOPED_FREE struct piece_list list = { 0 };
+	struct lp_operations part = { operations.attribute, operations.items, 0 };
+
+	for (size_t i = 0; i < operations.count && list.count < MAX_PIECES; i++) {
+		const Dwarf_Op *op = &operations.items[i];
+
+		if (op->atom != DW_OP_piece && op->atom != DW_OP_bit_piece) {
+			part.count++;
+			continue;
+		}
+
+		struct lp_object object = locate_simple(scope, part, type, depth);
+		uint64_t bit_size = LP_MIN(op->number, UINT32_MAX) * (op->atom == DW_OP_piece ? 8 : 1);
+
+		if (op->atom == DW_OP_bit_piece)
+			object = without_low_bits(scope->arena, object, op->number2, bit_size);
+		add_part(scope->arena, &object, bit_size, &list);
+		part = (struct lp_operations){ operations.attribute, op + 1, 0 };
+	}
+	if (!list.count)
+		return locate_simple(scope, operations, type, depth);
+	return (struct lp_object){ .type = type,
+				   .pieces = lp_arena_copy(scope->arena, list.items, list.count * sizeof(*list.items)),
+				   .piece_count = list.count };
+}

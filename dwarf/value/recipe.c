@@ -1,0 +1,247 @@
+/* From an object to the recipe for its value. */
+#include "arithmetic.h"
+
+#include "internal/base/vector.h"
+#include "internal/dwarf/recipe.h"
+
+struct builder {
+	struct lp_arena *arena;
+	const struct lp_detail *detail;
+	unsigned int budget; /* of recipes */
+};
+
+struct recipe_list {
+	LP_ITEMS(struct lp_recipe);
+	bool is_cut;
+};
+
+static struct lp_recipe build(struct builder *builder, const struct lp_object *object, unsigned int depth);
+
+static struct lp_recipe unavailable(struct builder *builder, const char *reason)
+{
+	return (struct lp_recipe){ .kind = LP_VALUE_UNSIGNED, .term = lp_term_unknown(builder->arena, reason) };
+}
+
+static struct lp_recipe number(struct builder *builder, const struct lp_object *object, enum lp_value_kind kind)
+{
+	return (struct lp_recipe){ .kind = kind,
+				   .is_signed = object->type->is_signed,
+				   .is_hex = object->type->is_hex,
+				   .size = LP_MIN(object->type->size, sizeof(uint64_t)),
+				   .term = lp_object_word(builder->arena, object),
+				   .enumerators = object->type->enumerators,
+				   .enumerator_count = kind == LP_VALUE_ENUM ? object->type->count : 0 };
+}
+
+static struct lp_recipe long_double(struct builder *builder, const struct lp_object *object)
+{
+	struct lp_object mantissa = lp_object_member(object, &(struct lp_member){ .type = lp_type_integer(8, false) });
+	struct lp_object exponent =
+		lp_object_member(object, &(struct lp_member){ .type = lp_type_integer(2, false), .bit_offset = 64 });
+	struct lp_recipe recipe = number(builder, &mantissa, LP_VALUE_FLOAT);
+
+	recipe.extra = lp_object_word(builder->arena, &exponent);
+	return recipe;
+}
+
+static struct lp_recipe elements(struct builder *builder, const struct lp_object *object, uint64_t count,
+				 unsigned int depth)
+{
+	struct lp_recipe recipe = { .kind = LP_VALUE_ARRAY };
+	size_t most = LP_MIN(count, LP_MIN(builder->detail->elements, builder->budget));
+
+	recipe.items = LP_ARENA_ARRAY(builder->arena, struct lp_recipe, most);
+	for (; recipe.count < most && builder->budget; recipe.count++) {
+		struct lp_object element =
+			lp_object_element(builder->arena, object, lp_term_constant(builder->arena, recipe.count));
+
+		recipe.items[recipe.count] = build(builder, &element, depth + 1);
+	}
+	recipe.is_cut = recipe.count < count;
+	return recipe;
+}
+
+static struct lp_recipe array(struct builder *builder, const struct lp_object *object, unsigned int depth)
+{
+	if (object->type->size)
+		return elements(builder, object, object->type->count, depth);
+
+	/* Its length is not in its type, so it shows as what it decays to. */
+	return (struct lp_recipe){ .kind = LP_VALUE_POINTER,
+				   .size = sizeof(uint64_t),
+				   .term = lp_object_address(builder->arena, object) };
+}
+
+static struct lp_recipe string(struct builder *builder, const struct lp_object *object,
+			       const struct lp_string_place *place, unsigned int depth)
+{
+	struct lp_recipe recipe = {
+		.kind = LP_VALUE_STRING, .size = place->capacity, .term = place->address, .extra = place->length
+	};
+
+	if (place->address->kind != LP_TERM_UNKNOWN || place->length)
+		return recipe;
+
+	/* Its characters may be in registers, or be constants. */
+	const struct lp_piece *piece = object->pieces;
+	uint64_t count = piece->kind == LP_PIECE_POINTER ? piece->pointee->type->size : place->capacity;
+
+	if (!count || piece->kind == LP_PIECE_MEMORY)
+		return recipe;
+	recipe = elements(builder, object, count, depth);
+	recipe.kind = LP_VALUE_STRING;
+	return recipe;
+}
+
+static const struct lp_term *has_tag(struct builder *builder, const struct lp_object *tag, uint64_t wanted)
+{
+	struct lp_object bits = *tag;
+
+	bits.type = lp_type_integer(tag->type->size, false);
+	return lp_term_with(builder->arena, LP_TERM_EQUAL, lp_object_word(builder->arena, &bits),
+			    wanted & lp_low_bits(bits.type->size * 8));
+}
+
+static const struct lp_term *presence(struct builder *builder, const struct lp_object *object,
+				      const struct lp_member *member)
+{
+	const struct lp_members *members = lp_type_members(object->type);
+
+	if (member->presence == LP_MEMBER_ALWAYS)
+		return NULL;
+
+	struct lp_object tag = lp_object_member(object, members->tag);
+	const struct lp_term *claimed = lp_term_constant(builder->arena, 0);
+
+	if (member->presence == LP_MEMBER_TAGGED)
+		return has_tag(builder, &tag, member->tag);
+	for (size_t i = 0; i < members->count; i++)
+		if (members->items[i].presence == LP_MEMBER_TAGGED)
+			claimed = lp_term_binary(builder->arena, LP_TERM_BIT_OR, claimed,
+						 has_tag(builder, &tag, members->items[i].tag));
+	return lp_term_with(builder->arena, LP_TERM_EQUAL, claimed, 0);
+}
+
+/* Members of bases and of anonymous members count as the struct's own; a later one hides an earlier of its name. */
+static void add_members(struct builder *builder, const struct lp_object *object, unsigned int depth,
+			struct recipe_list *list)
+{
+	const struct lp_members *members = lp_type_members(object->type);
+
+	for (const struct lp_member *member = members->items; member && member < members->items + members->count;
+	     member++) {
+		struct lp_object part = lp_object_member(object, member);
+
+		if (!builder->budget || depth >= LP_MAX_RECIPE_DEPTH) {
+			list->is_cut = true;
+			return;
+		}
+		if (!member->name) {
+			builder->budget--;
+			add_members(builder, &part, depth + 1, list);
+			continue;
+		}
+
+		struct lp_recipe recipe = build(builder, &part, depth + 1), *slot = NULL;
+
+		recipe.name = member->name;
+		recipe.when = presence(builder, object, member);
+		LP_EACH(earlier, list)
+			if (strcmp(earlier->name, member->name) == 0)
+				slot = earlier;
+		*(slot ?: LP_PUSH(list, recipe)) = recipe;
+	}
+}
+
+static struct lp_recipe structure(struct builder *builder, const struct lp_object *object, unsigned int depth)
+{
+	LP_SCOPED_FREE struct recipe_list list = { 0 };
+	const struct lp_members *members = lp_type_members(object->type);
+
+	if (!members->count && !lp_type_size(object->type) && members->is_passed_in_memory)
+		return unavailable(builder, "its type is only declared");
+	add_members(builder, object, depth, &list);
+	return (struct lp_recipe){ .kind = LP_VALUE_STRUCT,
+				   .is_cut = list.is_cut,
+				   .items = lp_arena_copy(builder->arena, list.items, list.count * sizeof(*list.items)),
+				   .count = list.count };
+}
+
+/* Inside a value, a reference is followed only to text: anything else might lead back to the value. */
+static bool find_string(struct builder *builder, struct lp_object *object, unsigned int depth,
+			struct lp_string_place *ret)
+{
+	struct lp_object text = *object;
+
+	if (depth && !builder->detail->inner_strings && text.type->kind == LP_TYPE_POINTER)
+		return false;
+	if (text.type->kind == LP_TYPE_REFERENCE)
+		text = lp_object_element(builder->arena, object, lp_term_constant(builder->arena, 0));
+	if (!lp_object_string(builder->arena, &text, ret))
+		return false;
+	*object = text;
+	return true;
+}
+
+static struct lp_recipe build(struct builder *builder, const struct lp_object *object, unsigned int depth)
+{
+	struct lp_object text = *object;
+	struct lp_string_place place;
+
+	builder->budget -= builder->budget > 0;
+	if (depth >= LP_MAX_RECIPE_DEPTH - 1)
+		return unavailable(builder, "nested too deeply");
+	if (find_string(builder, &text, depth, &place))
+		return string(builder, &text, &place, depth);
+
+	switch (object->type->kind) {
+	case LP_TYPE_INTEGER:
+		return number(builder, object, object->type->is_signed ? LP_VALUE_SIGNED : LP_VALUE_UNSIGNED);
+	case LP_TYPE_CHAR:
+		return number(builder, object, LP_VALUE_CHAR);
+	case LP_TYPE_BOOL:
+		return number(builder, object, LP_VALUE_BOOL);
+	case LP_TYPE_ENUM:
+		return number(builder, object, LP_VALUE_ENUM);
+	case LP_TYPE_FLOAT:
+		return object->type->size > sizeof(double) ? long_double(builder, object)
+							   : number(builder, object, LP_VALUE_FLOAT);
+	case LP_TYPE_POINTER:
+	case LP_TYPE_REFERENCE:
+		return number(builder, object, LP_VALUE_POINTER);
+	case LP_TYPE_ARRAY:
+		return array(builder, object, depth);
+	case LP_TYPE_STRUCT:
+		return structure(builder, object, depth);
+	default:
+		if (object->pieces->term && object->pieces->term->kind == LP_TERM_UNKNOWN)
+			return unavailable(builder, object->pieces->term->text);
+		return unavailable(builder, "of a type that cannot be shown");
+	}
+}
+
+struct lp_recipe lp_recipe_of(struct lp_arena *arena, const struct lp_object *object, const struct lp_detail *detail)
+{
+	struct builder builder = { arena, detail, detail->numbers };
+
+	return build(&builder, object, 0);
+}
+
+static const char *reason_of(const struct lp_term *term)
+{
+	return term && term->kind == LP_TERM_UNKNOWN ? term->text : NULL;
+}
+
+const char *lp_recipe_unavailable(const struct lp_recipe *recipe)
+{
+	const char *reason = reason_of(recipe->term) ?: reason_of(recipe->extra) ?: reason_of(recipe->when);
+
+	if (reason)
+		return reason;
+	for (size_t i = recipe->count; i--;) {
+		reason = lp_recipe_unavailable(&recipe->items[i]);
+		if (!reason)
+			break;
+	}
+	return reason;
+}

@@ -1,0 +1,30 @@
+/* The state that the scopes of one binary share. */
+#include "variables.h"
+
+struct lp_variables *lp_variables_new(const struct lp_arch *arch, struct lp_binary *binary, struct lp_index *index,
+				      struct lp_arena *arena)
+{
+	struct lp_variables *variables = LP_NEW(struct lp_variables);
+
+	*variables = (struct lp_variables){ .arch = arch,
+					    .abi = lp_abi_of(arch),
+					    .binary = binary,
+					    .index = index,
+					    .arena = arena,
+					    .types = LP_MAP_OF(const struct lp_type *),
+					    .unit_names = LP_MAP_OF(Dwarf_Die),
+					    .data_symbols = LP_MAP_OF(const struct lp_symbol *),
+					    .got_slots = LP_MAP_OF(uint64_t) };
+	return variables;
+}
+
+void lp_variables_free(struct lp_variables *variables)
+{
+	if (!variables)
+		return;
+	lp_map_release(&variables->types);
+	lp_map_release(&variables->unit_names);
+	lp_map_release(&variables->data_symbols);
+	lp_map_release(&variables->got_slots);
+	free(variables);
+}

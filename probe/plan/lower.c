@@ -1,0 +1,157 @@
+/* Rewriting terms and recipes over registers and memory into ones over fetches. */
+#include "lower.h"
+
+static bool is_source(const struct lp_term *term)
+{
+	return term->kind == LP_TERM_REGISTER || term->kind == LP_TERM_LOAD || term->kind == LP_TERM_RAW ||
+	       term->kind == LP_TERM_THREAD_POINTER;
+}
+
+/* The number of ones in a constant that is all low ones; otherwise 0. */
+static unsigned int mask_width(const struct lp_term *mask)
+{
+	return mask->kind == LP_TERM_CONSTANT && !(mask->number & (mask->number + 1))
+		       ? __builtin_popcountll(mask->number)
+		       : 0;
+}
+
+/* Whether a single typed fetch gives the term's value. Only one of 64 bits takes its sign from the caller. */
+static bool as_number(struct lp_arena *arena, const struct lp_term *term, bool is_signed, bool is_hex,
+		      struct lp_fetch *ret)
+{
+	const struct lp_term *source = is_source(term) ? term : term->a;
+	uint64_t bits = term->kind == LP_TERM_LOAD ? term->size * 8 : 64;
+
+	if (term->kind == LP_TERM_SIGN_EXTEND)
+		bits = term->b->number;
+	else if (term->kind == LP_TERM_BIT_AND)
+		bits = mask_width(term->b);
+	else if (source != term)
+		return false;
+	if (!is_source(source) || (bits != 8 && bits != 16 && bits != 32 && bits != 64))
+		return false;
+	if (source->kind == LP_TERM_LOAD && source->size != bits / 8) {
+		struct lp_term narrower = *source;
+
+		narrower.size = bits / 8;
+		source = lp_term_new(arena, narrower);
+	}
+	if (bits < 64)
+		is_signed = term->kind == LP_TERM_SIGN_EXTEND;
+	*ret = (struct lp_fetch){ LP_FETCH_NUMBER, source, bits / 8, 0, lp_number_type(bits / 8, is_signed, is_hex) };
+	return true;
+}
+
+static bool as_bitfield(struct lp_arena *arena, const struct lp_term *term, struct lp_fetch *ret)
+{
+	unsigned int width = term->kind == LP_TERM_BIT_AND ? mask_width(term->b) : 0;
+
+	if (!width)
+		return false;
+
+	bool is_shifted = term->a->kind == LP_TERM_SHIFT_RIGHT_UNSIGNED && term->a->b->kind == LP_TERM_CONSTANT;
+	const struct lp_term *load = is_shifted ? term->a->a : term->a;
+	unsigned int shift = is_shifted ? LP_MIN(term->a->b->number, 64) : 0;
+
+	if (load->kind != LP_TERM_LOAD || shift + width > load->size * 8)
+		return false;
+	*ret = (struct lp_fetch){ LP_FETCH_NUMBER, term, load->size, 0,
+				  lp_arena_format(arena, "b%u@%u/%u", width, shift, load->size * 8) };
+	return true;
+}
+
+static const struct lp_term *read_number(struct lp_lowering *lowering, struct lp_fetch fetch, enum lp_fetch_role role)
+{
+	const struct lp_term *value = lp_fetch_number(lowering, fetch, role);
+
+	return fetch.type[0] == 's' ? lp_term_extend(lowering->arena, value, fetch.size * 8, true) : value;
+}
+
+static const struct lp_term *read_string(struct lp_lowering *lowering, struct lp_string_place place,
+					 enum lp_fetch_role role)
+{
+	const struct lp_term *check = place.address;
+
+	if (check->kind != LP_TERM_REQUIRE)
+		return lp_fetch_string(lowering, &place, role);
+	place.address = check->b;
+	return lp_term_require(lowering->arena, lp_lower_term(lowering, check->a),
+			       read_string(lowering, place, LP_ROLE_RAW), check->text);
+}
+
+/* A tracefs filter compares a field by the field's own sign, so operands are fetched with that of their operator. */
+static const struct lp_term *lower(struct lp_lowering *lowering, const struct lp_term *term, bool is_signed)
+{
+	struct lp_fetch fetch;
+
+	if (!term)
+		return NULL;
+	if (as_number(lowering->arena, term, is_signed, true, &fetch))
+		return read_number(lowering, fetch, LP_ROLE_RAW);
+	if (term->kind == LP_TERM_ADDRESS && lowering->planner->target->kind == LP_TARGET_MODULE)
+		return lp_term_unknown(lowering->arena, "an address in a module, whose sections move apart");
+	if (!term->a)
+		return term;
+
+	struct lp_term lowered = *term;
+	bool has_signed_operands = term->kind == LP_TERM_LESS_SIGNED || term->kind == LP_TERM_LESS_EQUAL_SIGNED;
+
+	if (term->kind == LP_TERM_STRING_EQUAL || term->kind == LP_TERM_STRING_GLOB)
+		lowered.a =
+			read_string(lowering, (struct lp_string_place){ term->a, term->b, term->size }, LP_ROLE_RAW);
+	else
+		lowered.a = lower(lowering, term->a, has_signed_operands);
+	lowered.b = lower(lowering, term->b, has_signed_operands);
+	lowered.c = lower(lowering, term->c, false);
+	return lp_term_new(lowering->arena, lowered);
+}
+
+const struct lp_term *lp_lower_term(struct lp_lowering *lowering, const struct lp_term *term)
+{
+	return lower(lowering, term, false);
+}
+
+static void lower_recipe(struct lp_lowering *lowering, struct lp_recipe *recipe, enum lp_fetch_role string_role)
+{
+	if (recipe->kind == LP_VALUE_STRING && recipe->term)
+		recipe->term = read_string(
+			lowering, (struct lp_string_place){ recipe->term, recipe->extra, recipe->size }, string_role);
+	else
+		recipe->term = lp_lower_term(lowering, recipe->term);
+	recipe->extra = lp_lower_term(lowering, recipe->extra);
+	recipe->when = lp_lower_term(lowering, recipe->when);
+	for (size_t i = 0; i < recipe->count; i++)
+		lower_recipe(lowering, &recipe->items[i], LP_ROLE_RAW);
+}
+
+/* Whether some fetch, as perf would print it, is the number itself. */
+static bool as_plain(struct lp_lowering *lowering, const struct lp_recipe *recipe, struct lp_fetch *ret)
+{
+	bool is_hex = recipe->is_hex || recipe->kind == LP_VALUE_POINTER;
+	const struct lp_term *term = recipe->term;
+
+	if (recipe->kind >= LP_VALUE_FLOAT)
+		return false;
+	if (term->kind == LP_TERM_CONSTANT) {
+		const char *type = lp_number_type(recipe->size, recipe->is_signed, is_hex);
+
+		*ret = (struct lp_fetch){ LP_FETCH_NUMBER, term, recipe->size, 0, type };
+		return recipe->size && !(recipe->size & (recipe->size - 1));
+	}
+	if (as_number(lowering->arena, term, recipe->is_signed, is_hex, ret))
+		return recipe->is_signed || ret->type[0] != 's';
+	return !lowering->draft->uses_bpf && as_bitfield(lowering->arena, term, ret);
+}
+
+void lp_lower_field(struct lp_lowering *lowering, struct lp_recipe *recipe)
+{
+	struct lp_fetch fetch;
+
+	if (as_plain(lowering, recipe, &fetch)) {
+		recipe->term = read_number(lowering, fetch, LP_ROLE_PLAIN);
+		return;
+	}
+	lp_windows_plan(lowering, recipe);
+	lower_recipe(lowering, recipe, LP_ROLE_PLAIN);
+	lowering->windows.count = 0;
+}

@@ -1,0 +1,39 @@
+/* Lowering splits terms into what the kernel fetches and what a recipe then computes from the fetches. */
+#pragma once
+
+#include "planner.h"
+
+/* Neighbouring loads from one base, fetched together as a block. */
+struct lp_window {
+	const struct lp_term *address; /* of its first byte */
+	uint32_t size;
+	bool has_several_loads;
+	const struct lp_recipe *element;    /* if the block is an array of such numbers, and the whole of its field */
+	const struct lp_term *block, *test; /* once it is fetched: the fetch, and whether it was read */
+};
+
+struct lp_lowering {
+	struct lp_planner *planner;
+	struct lp_arena *arena;
+	struct lp_draft *draft;
+	const char *field; /* what new fetches are named after */
+	const struct lp_detail *detail;
+	bool may_use_reserve; /* fields leave a few arguments for the condition and the frame */
+	LP_VECTOR(struct lp_window) windows;
+	bool wants_bpf, is_full; /* why something came out unknown */
+};
+
+/* lower.c. What cannot be fetched becomes unknown. */
+const struct lp_term *lp_lower_term(struct lp_lowering *lowering, const struct lp_term *term);
+void lp_lower_field(struct lp_lowering *lowering, struct lp_recipe *recipe);
+
+/* reads.c. Each gives the LP_TERM_FETCHED that will hold it, inside a check that the read did not fail. */
+const struct lp_term *lp_fetch_number(struct lp_lowering *lowering, struct lp_fetch fetch, enum lp_fetch_role role);
+const struct lp_term *lp_fetch_string(struct lp_lowering *lowering, const struct lp_string_place *place,
+				      enum lp_fetch_role role);
+const char *lp_number_type(unsigned int size, bool is_signed, bool is_hex);
+
+/* windows.c */
+void lp_windows_plan(struct lp_lowering *lowering, const struct lp_recipe *recipe);
+struct lp_window *lp_window_holding(const struct lp_lowering *lowering, const struct lp_term *address, uint32_t size,
+				    uint32_t *offset);

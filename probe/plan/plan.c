@@ -1,0 +1,168 @@
+/* Planning one spec. */
+#include "planner.h"
+
+/* There is one for each argument, and then one for the condition. */
+struct outcomes {
+	struct lp_outcome *items;
+	size_t count;
+};
+
+static void outcomes_release(struct outcomes *outcomes)
+{
+	for (size_t i = 0; i < outcomes->count; i++)
+		lp_error_free(outcomes->items[i].error);
+}
+LP_DEFINE_SCOPED_VALUE(outcomes)
+
+static bool may_name_parameters(const struct lp_spec *spec)
+{
+	LP_EACH(argument, &spec->arguments) {
+		const struct lp_expression *expression = argument->expression;
+
+		if (argument->kind == LP_ARGUMENT_RAW ? strstr(argument->text, "$arg") != NULL
+						      : !expression || expression->kind != LP_EXPRESSION_RETVAL)
+			return true;
+	}
+	return spec->condition;
+}
+
+/* At a site where the condition means nothing, no hit passes. */
+static struct lp_error *compile_condition(struct lp_scope scope, const struct lp_spec *spec,
+					  const struct lp_fields *fields, struct lp_outcome *outcome,
+					  const struct lp_term **ret)
+{
+	LP_SCOPED_FREE struct lp_variable_list arguments = { 0 };
+
+	LP_EACH(field, fields)
+		if (field->outcome)
+			LP_PUSH(&arguments, { .name = field->name, .object = field->object });
+	scope.arguments = &arguments;
+
+	struct lp_error *err = lp_scope_evaluate_condition(&scope, spec->condition, ret);
+
+	if (!err || err->cause == LP_SYNTAX)
+		return err;
+	lp_outcome_note(outcome, scope.site, NULL, err);
+	*ret = lp_term_constant(scope.arena, false);
+	return NULL;
+}
+
+static struct lp_error *draft_site(struct lp_planner *planner, const struct lp_spec *spec, const struct lp_site *site,
+				   struct lp_outcome *outcomes)
+{
+	LP_SCOPED_FREE struct lp_fields fields = { 0 };
+	struct lp_scope scope = lp_planner_scope(planner, site);
+	struct lp_outcome *of_condition = &outcomes[spec->arguments.count];
+	struct lp_draft *draft;
+	size_t failures = of_condition->error_count;
+
+	LP_TRY(lp_planner_add_draft(planner, site, &draft));
+	LP_TRY(lp_fields_at(&scope, spec, outcomes, &fields));
+	if (spec->condition)
+		LP_TRY(compile_condition(scope, spec, &fields, of_condition, &draft->condition));
+	LP_TRY(lp_draft_fill(planner, draft, &fields));
+	for (size_t i = 0; i < fields.count; i++)
+		if (fields.items[i].outcome)
+			lp_outcome_note(fields.items[i].outcome, site,
+					lp_recipe_unavailable(&draft->recipes.fields.items[i]), NULL);
+	if (spec->condition && of_condition->error_count == failures)
+		lp_outcome_note(of_condition, site,
+				lp_recipe_unavailable(&(struct lp_recipe){ .term = draft->recipes.condition }), NULL);
+	return NULL;
+}
+
+static struct lp_error *check_condition(const struct lp_plan *plan, struct lp_outcome *outcome)
+{
+	const struct lp_expression *condition = plan->spec->condition;
+
+	if (!condition)
+		return NULL;
+	if (!outcome->has_value && !outcome->reason)
+		return LP_TAKE(outcome->error);
+	if (!outcome->has_value)
+		return lp_error_hint(lp_error_at(LP_UNAVAILABLE, condition->column,
+						 "the condition needs a value that is unavailable here: %s",
+						 outcome->reason),
+				     "`lineprobe probe -V` shows the lines where each variable is live");
+	if (outcome->reason || outcome->error)
+		lp_notice(plan->target->notices, LP_WARNING,
+			  "'%s': at some sites the condition cannot be evaluated (%s), so their hits are left out",
+			  plan->spec->text, outcome->reason ?: outcome->error->message);
+	return NULL;
+}
+
+/* The unwinder reads the real return address from a hit at the very place of the return probe. */
+static struct lp_error *add_stack_helpers(struct lp_planner *planner)
+{
+	for (size_t i = 0, count = planner->drafts.count; i < count; i++) {
+		const struct lp_draft *draft = planner->drafts.items[i];
+		struct lp_draft *helper;
+
+		if (draft->site->kind != LP_SITE_RETURN ||
+		    (draft->helper && draft->helper->site->link_address == draft->site->link_address))
+			continue;
+
+		struct lp_site *entry = lp_arena_copy(planner->arena, draft->site, sizeof(*entry));
+
+		entry->kind = LP_SITE_ENTRY;
+		LP_TRY(lp_planner_add_draft(planner, entry, &helper));
+		helper->is_helper = helper->is_needed = true;
+	}
+	return NULL;
+}
+
+static struct lp_error *fill_plan(struct lp_plan *plan, const struct lp_plan_options *options)
+{
+	const struct lp_spec *spec = plan->spec;
+	struct lp_resolve_options resolve = options->resolve;
+
+	resolve.reads_nothing = !spec->arguments.count && !spec->condition;
+	LP_TRY(lp_resolve_point(plan->target, &spec->point, &resolve, &plan->sites));
+
+	LP_SCOPED(lp_planner) planner = lp_planner_start(plan->target, options, &plan->arena);
+	LP_SCOPED(outcomes) outcomes = { .count = spec->arguments.count + 1 };
+
+	outcomes.items = LP_ARENA_ARRAY(&plan->arena, struct lp_outcome, outcomes.count);
+	if (spec->point.kind == LP_POINT_RETURN && may_name_parameters(spec))
+		lp_planner_find_entries(&planner, &spec->point);
+	LP_EACH(site, &plan->sites)
+		LP_TRY(draft_site(&planner, spec, site, outcomes.items));
+	for (size_t i = 0; i < spec->arguments.count; i++)
+		LP_TRY(lp_explain_argument(&planner, &spec->arguments.items[i], &outcomes.items[i]));
+	LP_TRY(check_condition(plan, &outcomes.items[spec->arguments.count]));
+	if (options->with_stacks && plan->target->kind == LP_TARGET_FILE)
+		LP_TRY(add_stack_helpers(&planner));
+	lp_plan_make_events(&planner, plan);
+	return NULL;
+}
+
+struct lp_error *lp_plan_new(struct lp_target *target, const struct lp_spec *spec,
+			     const struct lp_plan_options *options, struct lp_plan **ret)
+{
+	LP_SCOPED(lp_plan) *plan = LP_NEW(struct lp_plan);
+
+	plan->spec = spec;
+	plan->target = target;
+	LP_TRY(lp_error_subject(fill_plan(plan, options), spec->text));
+	*ret = LP_TAKE(plan);
+	return NULL;
+}
+
+void lp_plan_free(struct lp_plan *plan)
+{
+	if (!plan)
+		return;
+	LP_EACH(event, &plan->events) {
+		LP_EACH(site, &event->sites) {
+			LP_RELEASE(&site->unavailable);
+			LP_RELEASE(&site->reasons);
+		}
+		LP_RELEASE(&event->sites);
+		LP_RELEASE(&event->argument_names);
+	}
+	LP_RELEASE(&plan->events);
+	lp_catalog_release(&plan->catalog);
+	lp_sites_release(&plan->sites);
+	lp_arena_release(&plan->arena);
+	free(plan);
+}

@@ -1,0 +1,128 @@
+/* What the sites of one spec share while they are planned: variables, entry sites and helpers. */
+#include "planner.h"
+
+struct lp_planner lp_planner_start(struct lp_target *target, const struct lp_plan_options *options,
+				   struct lp_arena *arena)
+{
+	return (struct lp_planner){ .target = target,
+				    .options = options,
+				    .arena = arena,
+				    .variables = lp_variables_new(target->arch, target->binary, target->index, arena),
+				    .entries = LP_MAP_OF(const struct lp_site *),
+				    .helpers = LP_MAP_OF(struct lp_draft *) };
+}
+
+void lp_planner_release(struct lp_planner *planner)
+{
+	LP_EACH(draft, &planner->drafts)
+		LP_RELEASE(&(*draft)->fetches);
+	LP_RELEASE(&planner->drafts);
+	lp_map_release(&planner->entries);
+	lp_map_release(&planner->helpers);
+	lp_variables_free(planner->variables);
+}
+
+struct copy_key {
+	uint64_t function_entry;
+	const void *function_die; /* tells apart the inlined copies in one function */
+};
+
+static struct copy_key copy_of(const struct lp_site *site)
+{
+	Dwarf_Die *function = lp_site_function(site);
+
+	return (struct copy_key){ site->function_entry, function ? function->addr : NULL };
+}
+
+static const struct lp_site *keep_site(struct lp_arena *arena, const struct lp_site *site)
+{
+	struct lp_site copy = *site;
+	struct lp_source_frame *frames =
+		lp_arena_copy(arena, site->frames.items, site->frames.count * sizeof(*site->frames.items));
+
+	for (size_t i = 0; i < site->frames.count; i++) {
+		frames[i].function = lp_arena_strdup(arena, frames[i].function);
+		frames[i].file = lp_arena_strdup(arena, frames[i].file);
+	}
+	copy.frames.items = frames;
+	copy.scopes = lp_arena_copy(arena, site->scopes, site->scope_count * sizeof(*site->scopes));
+	return lp_arena_copy(arena, &copy, sizeof(copy));
+}
+
+void lp_planner_find_entries(struct lp_planner *planner, const struct lp_point *point)
+{
+	LP_SCOPED(lp_sites) sites = { 0 };
+	struct lp_point entry = *point;
+	struct lp_resolve_options options = planner->options->resolve;
+
+	entry.kind = LP_POINT_ENTRY;
+	options.max_sites = 0;
+	options.reads_nothing = false;
+
+	/* Without an entry, the parameters are unavailable and say so. */
+	lp_error_free(lp_resolve_point(planner->target, &entry, &options, &sites));
+	LP_EACH(site, &sites) {
+		struct copy_key key = copy_of(site);
+		bool is_only_one;
+		const struct lp_site **known = lp_map_insert(&planner->entries, &key, sizeof(key), &is_only_one);
+
+		*known = is_only_one ? keep_site(planner->arena, site) : NULL;
+	}
+}
+
+struct lp_scope lp_planner_scope(struct lp_planner *planner, const struct lp_site *site)
+{
+	struct lp_scope scope = { .variables = planner->variables, .arena = planner->arena, .site = site };
+	struct copy_key key = copy_of(site);
+	const struct lp_site **entry = lp_map_find(&planner->entries, &key, sizeof(key));
+
+	if (entry && lp_site_kind_is_return(site->kind))
+		scope.entry = *entry;
+	if (!site->scope_count && !site->is_clone && site->frames.items[0].function)
+		scope.signature = lp_target_signature(planner->target, site->frames.items[0].function);
+	return scope;
+}
+
+struct lp_error *lp_planner_add_draft(struct lp_planner *planner, const struct lp_site *site, struct lp_draft **ret)
+{
+	LP_SCOPED(lp_text) place = { 0 };
+
+	LP_TRY(lp_target_place(planner->target, site, &place));
+	*ret = LP_ARENA_NEW(planner->arena, struct lp_draft);
+	(*ret)->site = site;
+	(*ret)->place = lp_arena_strdup(planner->arena, lp_text_string(&place));
+	(*ret)->recipes.fields.kind = LP_VALUE_STRUCT;
+	LP_PUSH(&planner->drafts, *ret);
+	return NULL;
+}
+
+static struct lp_error *add_helper(struct lp_planner *planner, const struct lp_scope *scope, struct lp_draft **ret)
+{
+	const struct lp_site *site = scope->entry;
+
+	if (!site) {
+		struct lp_site *start = LP_ARENA_NEW(planner->arena, struct lp_site);
+
+		LP_TRY(lp_resolve_entry_of(planner->target, scope->site, planner->arena, start));
+		site = start;
+	}
+	LP_TRY(lp_planner_add_draft(planner, site, ret));
+	(*ret)->is_helper = true;
+	(*ret)->recipes.pair = planner->helpers.values.count;
+	return NULL;
+}
+
+struct lp_draft *lp_planner_helper(struct lp_planner *planner, const struct lp_scope *scope)
+{
+	struct copy_key key = { scope->site->function_entry, scope->entry };
+	bool added;
+
+	if (lp_scope_frame(scope)->kind == LP_TERM_UNKNOWN)
+		return NULL;
+
+	struct lp_draft **helper = lp_map_insert(&planner->helpers, &key, sizeof(key), &added);
+
+	if (added) /* where there can be none, the values that need it are unavailable and say so */
+		lp_error_free(add_helper(planner, scope, helper));
+	return *helper;
+}

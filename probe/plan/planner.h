@@ -1,0 +1,132 @@
+/*
+ * Planning goes site by site: arguments become fields (fields.c), whose recipes are lowered to fetches (lower.c),
+ * which gives a draft (draft.c). Drafts with like fetches then share an event (layout.c, events.c).
+ */
+#pragma once
+
+#include "internal/dwarf/recipe.h"
+#include "internal/dwarf/scope.h"
+#include "internal/probe/plan.h"
+
+/* The strictest of what Linux 6.1 and later kernels accept. */
+enum {
+	LP_MAX_ARGUMENTS = 128,
+	LP_MAX_ARGUMENT_NAME = 32,
+	LP_MAX_EVENT_NAME = 63,
+	LP_MAX_FETCH_TEXT = 63,
+	LP_MAX_FETCH_DEPTH = 8,
+	LP_MAX_BLOCK_ITEMS = 64,
+	LP_MAX_FIXED_BYTES = 3000,
+	LP_MAX_DEFINITION = 4094,
+	LP_UPROBE_BUFFER = 4096,
+};
+
+#define LP_NEEDS_BPF "only BPF can fetch it"
+
+enum lp_fetch_role {
+	LP_ROLE_PLAIN,	/* it is the field's value as it stands */
+	LP_ROLE_RAW,	/* a recipe makes something of it */
+	LP_ROLE_WITNESS /* a string at the address of a load, whose length tells whether the load failed */
+};
+
+struct lp_draft_fetch {
+	struct lp_fetch fetch;
+	const char *text; /* without the type; NULL if BPF makes it */
+	const char *field;
+	enum lp_fetch_role role;
+	size_t slot; /* in its layout; at last, among the event's arguments */
+};
+
+/* One site's part of a plan. Until the events are made, its recipes number the fetches as it does. */
+struct lp_draft {
+	const struct lp_site *site;
+	const char *place;
+	LP_VECTOR(struct lp_draft_fetch) fetches;
+	struct lp_recipes recipes;
+	const struct lp_term *condition; /* over registers and memory */
+	struct lp_draft *helper;	 /* once some value needs one */
+	bool is_helper, is_needed;	 /* a helper may be drafted and then not used */
+	bool uses_bpf;			 /* for its fetches */
+};
+
+/* What became of one of the spec's arguments, over all sites. */
+struct lp_outcome {
+	bool has_value;
+	const char *reason;	/* at the first site where it exists without a value */
+	struct lp_error *error; /* at the first site where it means nothing */
+	size_t error_count;
+	const struct lp_site *site;
+};
+
+struct lp_planner {
+	struct lp_target *target;
+	const struct lp_plan_options *options;
+	struct lp_arena *arena;
+	struct lp_variables *variables;
+	struct lp_map entries; /* for returns: the entry site of each copy of the function */
+	struct lp_map helpers;
+	LP_VECTOR(struct lp_draft *) drafts; /* helpers too */
+};
+
+struct lp_field {
+	const char *name;
+	struct lp_object object;
+	struct lp_outcome *outcome; /* NULL for one that $params or $vars brought */
+};
+
+struct lp_fields {
+	LP_ITEMS(struct lp_field);
+};
+
+/* planner.c */
+struct lp_planner lp_planner_start(struct lp_target *target, const struct lp_plan_options *options,
+				   struct lp_arena *arena);
+void lp_planner_release(struct lp_planner *planner);
+LP_DEFINE_SCOPED_VALUE(lp_planner)
+void lp_planner_find_entries(struct lp_planner *planner, const struct lp_point *point);
+struct lp_scope lp_planner_scope(struct lp_planner *planner, const struct lp_site *site);
+struct lp_error *lp_planner_add_draft(struct lp_planner *planner, const struct lp_site *site, struct lp_draft **ret);
+struct lp_draft *lp_planner_helper(struct lp_planner *planner, const struct lp_scope *scope); /* NULL if impossible */
+
+/* fields.c. There is an outcome for each argument. */
+struct lp_error *lp_fields_at(const struct lp_scope *scope, const struct lp_spec *spec, struct lp_outcome *outcomes,
+			      struct lp_fields *fields);
+struct lp_error *lp_argument_evaluate(const struct lp_scope *scope, const struct lp_argument *argument,
+				      struct lp_object *ret);
+const struct lp_expression *lp_argument_root(const struct lp_argument *argument); /* NULL unless an expression */
+void lp_outcome_note(struct lp_outcome *outcome, const struct lp_site *site, const char *reason, struct lp_error *err);
+
+/* draft.c */
+struct lp_error *lp_draft_fill(struct lp_planner *planner, struct lp_draft *draft, const struct lp_fields *fields);
+const char *lp_planner_why_unavailable(struct lp_planner *planner, const struct lp_site *site,
+				       const struct lp_object *object);
+
+/* fetch_text.c. False if tracefs has no way to say it. */
+bool lp_fetch_text(struct lp_target *target, const struct lp_site *site, const struct lp_fetch *fetch, bool on_entry,
+		   struct lp_text *out);
+size_t lp_fetch_bytes(const struct lp_fetch *fetch);	   /* of the payload's fixed part */
+size_t lp_fetch_width(const struct lp_draft_fetch *fetch); /* at most, in a definition */
+size_t lp_definition_room(const char *place);
+
+/* events.c */
+void lp_plan_make_events(struct lp_planner *planner, struct lp_plan *plan);
+
+/* names.c */
+const char *lp_plan_group(const struct lp_plan *plan, const struct lp_plan_options *options, struct lp_arena *arena);
+const char *lp_plan_stem(const struct lp_plan *plan, struct lp_arena *arena, const char **suffix);
+
+/* An identifier of at most `limit` characters, made of the two parts, that "PREFIX/IT" is added to the set for. */
+const char *lp_take_name(struct lp_map *taken, const char *prefix, const char *stem, const char *suffix, size_t limit,
+			 struct lp_arena *arena);
+
+/* explain.c. The error for an argument that has no value at any site, or NULL if it is to stay as a null. */
+struct lp_error *lp_explain_argument(struct lp_planner *planner, const struct lp_argument *argument,
+				     struct lp_outcome *outcome);
+struct lp_error *lp_hint_debug_information(struct lp_target *target, struct lp_error *err);
+
+/* live_lines.c. Lists the lines of the function around a site; false if that cannot be done. */
+bool lp_planner_list_function(struct lp_planner *planner, const struct lp_site *site, struct lp_listing *listing);
+
+/* "12-15, 18": the lines with a true flag, less the origin. Lines that have no site do not break a run. */
+void lp_lines_text(const struct lp_listing *listing, const bool *is_live, const char *prefix, unsigned int origin,
+		   struct lp_text *out);
