@@ -1,14 +1,19 @@
 /* The pass over the hits. */
 #include "groups.h"
 
-enum { CACHE_LINE = 64 };
+enum { CACHE_LINE = 64, RECENT_BITS = 10 };
+
+struct recent_group {
+	struct lp_group *group;
+	size_t key_size;
+};
 
 struct lp_group_worker {
 	struct lp_map groups;
 	struct lp_arena arena;
 	struct lp_text key, scratch;
 	struct lp_branch_history history;
-	char apart_from_other_workers[CACHE_LINE];
+	struct recent_group recent[1 << RECENT_BITS];
 	uint64_t hits[]; /* by event index */
 };
 
@@ -72,12 +77,43 @@ static struct lp_group_key *start_key(const struct collector *collector, struct 
 	return key;
 }
 
+/* Most hits repeat a recent one, and the map's thorough hash of a stack would be a fifth of a hit's whole cost. */
+static struct recent_group *recent_slot(struct lp_group_worker *worker)
+{
+	const struct lp_text *key = &worker->key;
+	uint64_t sum, word;
+
+	memcpy(&sum, key->data + key->size - sizeof(sum), sizeof(sum));
+	for (size_t at = 0; at + sizeof(word) < key->size; at += sizeof(word)) {
+		memcpy(&word, key->data + at, sizeof(word));
+		sum = sum * 3 + word;
+	}
+	return &worker->recent[sum * 0x9e3779b97f4a7c15ULL >> (64 - RECENT_BITS)];
+}
+
+static struct lp_group *group_of_key(const struct lp_layout *layout, struct lp_group_worker *worker,
+				     const struct lp_counted *counted)
+{
+	struct recent_group *recent = recent_slot(worker);
+	const struct lp_text *key = &worker->key;
+
+	if (recent->key_size == key->size && memcmp(recent->group->key, key->data, key->size) == 0)
+		return recent->group;
+
+	struct lp_group *group = lp_map_insert(&worker->groups, key->data, key->size, NULL);
+
+	if (!group->key) {
+		group->key = lp_map_key(&worker->groups, group, NULL);
+		group->values = keep_values(layout, worker, counted);
+	}
+	*recent = (struct recent_group){ group, key->size };
+	return group;
+}
+
 /* Ends the worker's key with the values of the columns, and counts one more of its group. */
 static struct lp_group *count_once(const struct lp_layout *layout, struct lp_group_worker *worker,
 				   const struct lp_counted *counted, uint64_t period)
 {
-	bool is_new;
-
 	for (size_t i = 0; i < layout->column_count; i++) {
 		if (lp_column_is_of_frame(&layout->columns[i]))
 			continue;
@@ -85,12 +121,8 @@ static struct lp_group *count_once(const struct lp_layout *layout, struct lp_gro
 
 		lp_value_key(&worker->key, &value);
 	}
-	struct lp_group *group = lp_map_insert(&worker->groups, worker->key.data, worker->key.size, &is_new);
+	struct lp_group *group = group_of_key(layout, worker, counted);
 
-	if (is_new) {
-		group->key = lp_map_key(&worker->groups, group, NULL);
-		group->values = keep_values(layout, worker, counted);
-	}
 	lp_count_add(&group->count, (struct lp_count){ 1, period });
 	return group;
 }
@@ -214,6 +246,7 @@ struct lp_error *lp_groups_collect(struct lp_analysis *analysis, const struct lp
 
 	groups->hits = lp_alloc(event_count, sizeof(*groups->hits));
 	for (unsigned int i = 0; i < lp_analysis_worker_count(analysis); i++) {
+		/* The spare line keeps one worker's counts from sharing a cache line with what follows. */
 		struct lp_group_worker *worker =
 			lp_alloc(1, sizeof(*worker) + event_count * sizeof(*worker->hits) + CACHE_LINE);
 

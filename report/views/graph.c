@@ -15,10 +15,10 @@ static void add_branch_note(struct lp_text *out, const struct lp_branch_totals *
 {
 	LP_SCOPED(lp_text) note = { 0 };
 
+	if (branch->cycles >= branch->taken)
+		lp_text_printf(out, " (cycles:%lu)", branch->cycles / branch->taken);
 	if (branch->mispredicted)
 		lp_text_printf(&note, " predicted:%.1f%%", 100 - lp_percent(branch->mispredicted, branch->taken));
-	if (branch->cycles >= branch->taken)
-		lp_text_printf(&note, " cycles:%lu", branch->cycles / branch->taken);
 	if (branch->loops)
 		lp_text_printf(&note, " iter:%lu", branch->iterations / branch->loops);
 	if (branch->loop_cycles)

@@ -263,7 +263,7 @@ function callsAt(line) {
 function source() {
   const weight = (file, key) => sum(file.lines, (line) => line[key] ?? 0);
   const files = [...data.sources].sort((a, b) =>
-    weight(b, "own") - weight(a, "own") || weight(b, "through") - weight(a, "through"));
+    b.found - a.found || weight(b, "own") - weight(a, "own") || weight(b, "through") - weight(a, "through"));
   const pane = text(".scroll"), note = text("p.note");
 
   function scrollToHottest() {
@@ -356,9 +356,9 @@ function fields() {
 function page() {
   const names = data.captures.map((capture) => capture.name).join(", ");
   const origins = data.captures.map((capture) => capture.name + (capture.host ? ` from ${capture.host}` : ""));
-  const pair = [table(), source()];
+  const pair = [fields(), timeline()];
   if (pair.every(Boolean)) pair.forEach((section) => section.classList.add("half"));
-  const cards = [flame(), ...pair, fields(), timeline(), events()].filter(Boolean);
+  const cards = [flame(), ...pair, source(), table(), events()].filter(Boolean);
   const links = cards.map((section) => element("a", { href: `#${section.id}` }, section.ariaLabel));
   const tip = element("div", { id: "tip", hidden: true });
 
