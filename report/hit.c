@@ -9,6 +9,7 @@ struct lp_worker *lp_worker_new(struct lp_analysis *analysis, unsigned int index
 	worker->index = index;
 	worker->resolver = lp_resolver_new(analysis->symbolizer);
 	worker->unnamed_threads = LP_MAP_OF(const char *);
+	lp_worker_forget_stacks(worker);
 	return worker;
 }
 
@@ -19,6 +20,8 @@ void lp_worker_free(struct lp_worker *worker)
 	lp_map_release(&worker->unnamed_threads);
 	LP_RELEASE(&worker->stack_entries);
 	LP_RELEASE(&worker->unwound);
+	lp_map_release(&worker->stacks);
+	lp_text_release(&worker->stack_key);
 	free(worker);
 }
 

@@ -1,7 +1,10 @@
 /* A hit's stack, from its callchain, from its stack dump, or from both. */
 #include "worker.h"
 
-enum { KERNEL_MAX_STACK = 127 }; /* the default of kernel.perf_event_max_stack */
+enum {
+	KERNEL_MAX_STACK = 127, /* the default of kernel.perf_event_max_stack */
+	MAX_CACHED_ENTRIES = 1 << 19,
+};
 
 struct chain_reader {
 	struct lp_worker *worker;
@@ -110,13 +113,10 @@ static void add_unwound(struct chain_reader *reader)
 	add_chain(reader, (struct lp_words){ (const uint8_t *)worker->unwound.items, worker->unwound.count, false });
 }
 
-struct lp_stack lp_hit_stack(struct lp_hit *hit)
+static struct lp_stack read_stack(struct lp_worker *worker)
 {
-	struct lp_worker *worker = lp_worker_of(hit);
 	const struct lp_sample *sample = &worker->sample;
-
-	if (worker->stack.count)
-		return worker->stack;
+	struct lp_hit *hit = &worker->hit;
 	const struct perf_event_attr *attr = &worker->delivery->input->header->events.items[sample->origin.event].attr;
 	struct chain_reader reader = { worker, lp_worker_space(worker, hit->cpu_mode), .cpu_mode = hit->cpu_mode };
 
@@ -127,11 +127,102 @@ struct lp_stack lp_hit_stack(struct lp_hit *hit)
 
 	if (sample->register_abi && attr->sample_type & PERF_SAMPLE_STACK_USER && !reader.has_user_part)
 		add_unwound(&reader);
-	worker->stack = (struct lp_stack){
+	return (struct lp_stack){
 		.entries = worker->stack_entries.items,
 		.count = worker->stack_entries.count,
 		.was_recorded = attr->sample_type & (PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_STACK_USER),
 		.is_cut = reader.ends_in_marker || is_full,
 	};
-	return worker->stack;
+}
+
+struct cached_stack {
+	struct lp_stack stack;
+	struct lp_stack_memo memo;
+	uint64_t since; /* its mappings were there by then */
+	bool has_unmapped;
+};
+
+/* With the callchain, all that a stack depends on. */
+struct stack_key {
+	uint64_t user_version, kernel_version, runtime_address, runtime_return, cpu_mode;
+	const struct lp_payload_layout *layout;
+	const struct lp_catalog_site *site;
+	const struct lp_event *event;
+};
+
+void lp_worker_forget_stacks(struct lp_worker *worker)
+{
+	lp_map_release(&worker->stacks);
+	worker->stacks = LP_MAP_OF(struct cached_stack);
+	worker->cached_entry_count = 0;
+}
+
+static struct cached_stack *find_cached(struct lp_worker *worker)
+{
+	const struct lp_sample *sample = &worker->sample;
+	const struct lp_payload_layout *layout = worker->layout;
+	uint8_t cpu_mode = worker->hit.cpu_mode;
+	struct stack_key key = {
+		.user_version = lp_worker_space(worker, PERF_RECORD_MISC_USER)->version,
+		.kernel_version = cpu_mode == PERF_RECORD_MISC_KERNEL ? lp_worker_space(worker, cpu_mode)->version : 0,
+		.runtime_address = lp_payload_probed_address(layout, sample),
+		.runtime_return = lp_payload_number(layout, layout->probe_return_ip, sample->raw),
+		.cpu_mode = cpu_mode,
+		.layout = layout,
+		.site = worker->hit.site,
+		.event = worker->hit.event,
+	};
+
+	if (worker->cached_entry_count > MAX_CACHED_ENTRIES)
+		lp_worker_forget_stacks(worker);
+	worker->stack_key.size = 0;
+	lp_text_bytes(&worker->stack_key, &key, sizeof(key));
+	lp_text_bytes(&worker->stack_key, sample->callchain.data, sample->callchain.count * sizeof(uint64_t));
+	return lp_map_insert(&worker->stacks, worker->stack_key.data, worker->stack_key.size, NULL);
+}
+
+/* Within a version of an address space, the only change is that a free address gets a mapping. */
+static bool still_holds(struct lp_worker *worker, const struct cached_stack *cached)
+{
+	if (!cached->stack.count || worker->moment < cached->since)
+		return false;
+	for (size_t i = 0; cached->has_unmapped && i < cached->stack.count; i++) {
+		const struct lp_stack_entry *entry = &cached->stack.entries[i];
+
+		if (!entry->location->dso &&
+		    (lp_space_find(lp_worker_space(worker, PERF_RECORD_MISC_USER), entry->runtime_address) ||
+		     lp_space_find(lp_worker_space(worker, worker->hit.cpu_mode), entry->runtime_address)))
+			return false;
+	}
+	return true;
+}
+
+static void fill_cached(struct lp_worker *worker, struct cached_stack *cached)
+{
+	struct lp_stack stack = read_stack(worker);
+	struct lp_arena *arena = &worker->stacks.arena;
+
+	*cached = (struct cached_stack){ stack, { .arena = arena }, .since = worker->moment };
+	cached->stack.entries = lp_arena_copy(arena, stack.entries, stack.count * sizeof(*stack.entries));
+	cached->stack.memo = &cached->memo;
+	for (size_t i = 0; i < stack.count; i++)
+		cached->has_unmapped |= !stack.entries[i].location->dso;
+	worker->cached_entry_count += stack.count + sizeof(struct stack_key) / sizeof(uint64_t);
+}
+
+struct lp_stack lp_hit_stack(struct lp_hit *hit)
+{
+	struct lp_worker *worker = lp_worker_of(hit);
+	bool is_host = hit->cpu_mode == PERF_RECORD_MISC_USER || hit->cpu_mode == PERF_RECORD_MISC_KERNEL;
+
+	if (worker->stack.count)
+		return worker->stack;
+	if (!is_host || !worker->sample.callchain.count || worker->sample.register_abi)
+		return worker->stack = read_stack(worker);
+	struct cached_stack *cached = find_cached(worker);
+
+	if (!still_holds(worker, cached))
+		fill_cached(worker, cached);
+	worker->location = cached->stack.entries[0].location;
+	return worker->stack = cached->stack;
 }

@@ -125,6 +125,7 @@ static void *run_walker(void *argument)
 {
 	struct walker *walker = argument;
 
+	lp_worker_forget_stacks(walker->worker);
 	while (take_batch(walker))
 		if (!finish_batch(walker, walker->walk->merge ? visit_deliveries(walker) : visit_chunk(walker)))
 			break;

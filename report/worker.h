@@ -34,6 +34,9 @@ struct lp_worker {
 	struct lp_resolver *resolver;
 	LP_VECTOR(struct lp_stack_entry) stack_entries;
 	struct lp_callchain unwound;
+	struct lp_map stacks; /* a cache, by raw callchain */
+	struct lp_text stack_key;
+	size_t cached_entry_count;
 	struct lp_map unnamed_threads; /* their made-up comms, by tid */
 	struct lp_cached_address addresses[LP_CACHED_ADDRESSES];
 };
@@ -49,6 +52,9 @@ static inline struct lp_worker *lp_worker_of(struct lp_hit *hit)
 {
 	return (struct lp_worker *)hit;
 }
+
+/* Empties the cache of stacks, whose memos are another visitor's. */
+void lp_worker_forget_stacks(struct lp_worker *worker);
 
 /* The address space of the hit's process, or of the kernel, at the hit's time. */
 const struct lp_space *lp_worker_space(struct lp_worker *worker, uint8_t cpu_mode);

@@ -51,6 +51,11 @@ void lp_print_stack_text(struct lp_text *out, struct lp_stack stack)
 		lp_text_add(out, "        [truncated]\n");
 }
 
+static void add_entry(struct lp_sheet *sheet, const struct lp_stack_entry *entry, unsigned int variant)
+{
+	lp_sheet_location(sheet, (struct lp_location_form){ entry->location, 0, variant }, write_location);
+}
+
 static void print(struct lp_printer *printer, struct lp_sheet *sheet, struct lp_hit *hit)
 {
 	bool is_coloured = printer->options.colour;
@@ -77,11 +82,8 @@ static void print(struct lp_printer *printer, struct lp_sheet *sheet, struct lp_
 			  write_location);
 	lp_print_fields(out, lp_hit_fields(hit));
 	lp_text_char(out, '\n');
-	for (size_t i = 0; stack.was_recorded && i < stack.count; i++)
-		lp_sheet_location(sheet,
-				  (struct lp_location_form){ stack.entries[i].location, 0,
-							     (is_coloured ? COLOURED : 0) | AS_CALLER },
-				  write_location);
+	if (stack.was_recorded)
+		lp_sheet_stack(sheet, &stack, add_entry, (is_coloured ? COLOURED : 0) | AS_CALLER);
 	if (stack.is_cut)
 		lp_text_add(out, "        [truncated]\n");
 }

@@ -44,6 +44,11 @@ static void add_location(struct lp_sheet *sheet, const struct lp_location *locat
 	lp_sheet_location(sheet, (struct lp_location_form){ location, 0, variant }, write_location);
 }
 
+static void add_entry(struct lp_sheet *sheet, const struct lp_stack_entry *entry, unsigned int variant)
+{
+	add_location(sheet, entry->location, variant);
+}
+
 static void add_id(struct lp_text *out, const char *key, int32_t id)
 {
 	if (id < 0)
@@ -128,8 +133,7 @@ static void print(struct lp_printer *printer, struct lp_sheet *sheet, struct lp_
 	lp_value_json(out, "fields", lp_hit_fields(hit));
 	add_reasons(out, lp_hit_fields(hit));
 	lp_json_open_array(out, "stack");
-	for (size_t i = 0; i < stack.count; i++)
-		add_location(sheet, stack.entries[i].location, FRAMES);
+	lp_sheet_stack(sheet, &stack, add_entry, FRAMES);
 	lp_json_close_array(out);
 	if (stack.is_cut)
 		lp_json_bool(out, "truncated", true);

@@ -126,10 +126,12 @@ static void add_symbol(struct lp_text *out, const struct lp_function *function, 
 	}
 }
 
-static void add_dso(struct lp_text *out, const struct lp_dso *dso)
+static void add_dso(struct lp_text *out, const struct lp_dso *dso, unsigned int columns)
 {
+	bool is_short = dso && (dso->path[0] == '[' || (dso->is_kernel && columns & IN_STACK));
+
 	lp_text_char(out, '(');
-	lp_text_safe(out, !dso ? "[unknown]" : dso->path[0] == '[' ? dso->name : dso->path);
+	lp_text_safe(out, !dso ? "[unknown]" : is_short ? dso->name : dso->path);
 	lp_text_char(out, ')');
 }
 
@@ -143,7 +145,7 @@ static void add_frame(struct lp_text *out, const struct lp_frame *frame, bool is
 	}
 	if (columns & LP_COLUMN_DSO && !is_inline) {
 		lp_text_char(out, ' ');
-		add_dso(out, location->dso);
+		add_dso(out, location->dso, columns);
 	}
 	if (columns & LP_COLUMN_SRCLINE) {
 		LP_SCOPED(lp_text) line = { 0 };
@@ -177,19 +179,18 @@ static void write_location(struct lp_text *out, const struct lp_location_form *f
 	}
 }
 
+static void add_entry(struct lp_sheet *sheet, const struct lp_stack_entry *entry, unsigned int columns)
+{
+	const struct lp_location *location = entry->location;
+	uint64_t address = location->dso && !location->dso->is_kernel ? location->address : entry->runtime_address;
+
+	lp_sheet_location(sheet, (struct lp_location_form){ location, address, columns }, write_location);
+}
+
 static void add_stack(struct lp_sheet *sheet, struct lp_stack stack, unsigned int columns)
 {
 	lp_text_char(&sheet->out, '\n');
-	for (size_t i = 0; i < stack.count; i++) {
-		const struct lp_location *location = stack.entries[i].location;
-		bool is_user = location->dso && !location->dso->is_kernel;
-
-		lp_sheet_location(
-			sheet,
-			(struct lp_location_form){
-				location, is_user ? location->address : stack.entries[i].runtime_address, columns },
-			write_location);
-	}
+	lp_sheet_stack(sheet, &stack, add_entry, columns);
 	if (stack.is_cut && columns & LP_COLUMN_SYM)
 		lp_text_add(&sheet->out, "\t               0 [truncated] ([unknown])\n");
 }
@@ -236,7 +237,7 @@ static void add_branch_end(struct lp_text *out, const struct lp_location *locati
 		add_symbol(out, lp_location_function(location), location, LP_COLUMN_SYMOFF);
 	}
 	if (columns & LP_COLUMN_DSO)
-		add_dso(out, location->dso);
+		add_dso(out, location->dso, columns);
 	lp_text_char(out, '/');
 }
 

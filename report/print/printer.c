@@ -125,6 +125,24 @@ void lp_sheet_location(struct lp_sheet *sheet, struct lp_location_form form, lp_
 	lp_text_bytes(&sheet->out, text->data, text->size);
 }
 
+void lp_sheet_stack(struct lp_sheet *sheet, const struct lp_stack *stack, lp_entry_writer *write, unsigned int variant)
+{
+	struct lp_stack_memo *memo = stack->memo;
+	size_t start = sheet->out.size;
+
+	if (memo && memo->data) {
+		lp_text_bytes(&sheet->out, memo->data, memo->size);
+		return;
+	}
+	for (size_t i = 0; i < stack->count; i++)
+		write(sheet, &stack->entries[i], variant);
+	/* Many stacks come only once, so the first meeting just leaves a mark. */
+	if (memo && memo->size)
+		memo->data = lp_arena_copy(memo->arena, sheet->out.data + start, sheet->out.size - start);
+	if (memo)
+		memo->size = sheet->out.size - start;
+}
+
 struct lp_stack lp_printer_stack(const struct lp_printer *printer, struct lp_hit *hit)
 {
 	struct lp_stack stack = lp_hit_stack(hit);

@@ -85,6 +85,10 @@ struct lp_location_form {
 typedef void lp_location_writer(struct lp_text *out, const struct lp_location_form *form);
 void lp_sheet_location(struct lp_sheet *sheet, struct lp_location_form form, lp_location_writer *write);
 
+/* Writes each of the stack's entries through a function, unless the text of the whole is known from an earlier hit. */
+typedef void lp_entry_writer(struct lp_sheet *sheet, const struct lp_stack_entry *entry, unsigned int variant);
+void lp_sheet_stack(struct lp_sheet *sheet, const struct lp_stack *stack, lp_entry_writer *write, unsigned int variant);
+
 /* As the options limit it. A stack that was hidden or not recorded has only the hit's own location. */
 struct lp_stack lp_printer_stack(const struct lp_printer *printer, struct lp_hit *hit);
 

@@ -36,9 +36,7 @@ bool lp_record_next_with_tail(struct lp_cursor *records, struct lp_record *recor
 		return false;
 	if (record->type != LP_RECORD_TRACING_DATA && record->type != LP_RECORD_AUXTRACE)
 		return true;
-	struct lp_cursor body = { .rest = record->bytes, .swap = records->swap };
-
-	lp_read_bytes(&body, sizeof(struct perf_event_header));
+	struct lp_cursor body = lp_record_body(record, records->swap);
 	uint64_t size = record->type == LP_RECORD_AUXTRACE ? lp_read_u64(&body) : lp_read_u32(&body);
 
 	if (size > records->rest.size) {

@@ -60,10 +60,9 @@ static void update_event(struct lp_capture *capture, struct lp_cursor body)
 static struct lp_error *add_tool_record(struct lp_index *index, const struct lp_record *record, struct lp_bytes tail)
 {
 	struct lp_capture_header *header = &index->capture->header;
-	struct lp_cursor body = { .rest = record->bytes, .swap = header->swap };
+	struct lp_cursor body = lp_record_body(record, header->swap);
 	uint64_t feature;
 
-	lp_read_bytes(&body, sizeof(struct perf_event_header));
 	switch (record->type) {
 	case LP_RECORD_ATTR:
 		return add_event(index->capture, body);

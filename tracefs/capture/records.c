@@ -111,12 +111,9 @@ bool lp_parser_find_event(const struct lp_parser *parser, uint64_t id, size_t *e
 	return found;
 }
 
-static struct lp_cursor body_of(const struct lp_parser *parser, const struct lp_record *record)
+static inline struct lp_cursor body_of(const struct lp_parser *parser, const struct lp_record *record)
 {
-	struct lp_cursor body = { .rest = record->bytes, .swap = parser->header->swap };
-
-	lp_read_bytes(&body, sizeof(struct perf_event_header));
-	return body;
+	return lp_record_body(record, parser->header->swap);
 }
 
 /* Records that a tool made up carry id 0, and the first event's layout. */

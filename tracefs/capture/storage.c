@@ -135,9 +135,7 @@ static struct lp_error *emit_whole_records(struct inflater *inflater)
 
 static struct lp_error *inflate_record(struct inflater *inflater, const struct lp_record *record)
 {
-	struct lp_cursor body = { .rest = record->bytes, .swap = inflater->swap };
-
-	lp_read_bytes(&body, sizeof(struct perf_event_header));
+	struct lp_cursor body = lp_record_body(record, inflater->swap);
 	struct lp_bytes payload =
 		record->type == LP_RECORD_COMPRESSED2 ? lp_read_bytes(&body, lp_read_u64(&body)) : body.rest;
 	ZSTD_inBuffer in = { payload.data, payload.size, 0 };

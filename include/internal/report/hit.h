@@ -34,11 +34,22 @@ struct lp_stack_entry {
 	uint64_t runtime_address;
 };
 
+/*
+ * Where a visitor keeps what it has worked out from a stack, for when the same worker meets that stack again. It starts
+ * empty, and may be empty again at any later hit. What is allocated in the arena lasts as long as the memo.
+ */
+struct lp_stack_memo {
+	const void *data;
+	size_t size;
+	struct lp_arena *arena;
+};
+
 struct lp_stack {
 	const struct lp_stack_entry *entries; /* from the hit's own location outwards; at least that one */
 	size_t count;
-	bool was_recorded; /* the sample has a callchain or a stack dump */
-	bool is_cut;	   /* it ends before the outermost frame */
+	bool was_recorded;	    /* the sample has a callchain or a stack dump */
+	bool is_cut;		    /* it ends before the outermost frame */
+	struct lp_stack_memo *memo; /* NULL where the stack is not cached; equal only for one event and one location */
 };
 
 struct lp_branch {

@@ -40,6 +40,14 @@ static inline bool lp_record_next(struct lp_cursor *records, struct lp_record *r
 	return true;
 }
 
+/* What follows the header. */
+static inline struct lp_cursor lp_record_body(const struct lp_record *record, bool swap)
+{
+	const size_t header = sizeof(struct perf_event_header);
+
+	return (struct lp_cursor){ .rest = { record->bytes.data + header, record->bytes.size - header }, .swap = swap };
+}
+
 const char *lp_record_type_name(uint32_t type); /* "MMAP2"; NULL if unknown */
 
 /* 64-bit numbers in a record, which may be unaligned and in the other byte order. */
