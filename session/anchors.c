@@ -143,5 +143,5 @@ struct lp_error *lp_anchors_update(struct lp_anchors *anchors)
 {
 	bool was_empty;
 
-	return lp_recorder_drain(anchors->recorder, &anchors->sink, &was_empty);
+	return lp_recorder_drain(anchors->recorder, &anchors->sink, LP_DRAIN_BY_TIME, &was_empty);
 }

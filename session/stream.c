@@ -101,7 +101,8 @@ struct lp_error *lp_stream_round(struct lp_stream *stream)
 
 	if (stream->sees_kernel)
 		LP_TRY(lp_snapshot_modules(&stream->snapshot, lp_monotonic_ns()));
-	LP_TRY(lp_recorder_drain(stream->recorder, stream->first, &was_empty));
+	LP_TRY(lp_recorder_drain(stream->recorder, stream->first, stream->unwinder ? LP_DRAIN_BY_TIME : LP_DRAIN_BY_CPU,
+				 &was_empty));
 	stream->empty_rounds = was_empty ? LP_MIN(stream->empty_rounds + 1, ROUNDS_TO_FLUSH + 1U) : 0;
 	return stream->empty_rounds <= ROUNDS_TO_FLUSH ? stream->first->end_round(stream->first) : NULL;
 }

@@ -11,13 +11,6 @@
 
 enum { SMALLEST_RING = 128 << 10 };
 
-/* The fields that every sample of ours starts with. */
-struct sample_start {
-	struct perf_event_header header;
-	uint64_t id, ip;
-	uint32_t pid, tid;
-};
-
 /* One event on one CPU. */
 struct channel {
 	struct lp_recorded_event *event;
@@ -173,7 +166,7 @@ void lp_recorder_expect_doubles(struct lp_recorder *recorder)
 }
 
 /* Both copies of a hit come back to back, under two ids. An id that comes again with no other between is no copy. */
-static bool is_double(struct channel *channel, const struct sample_start *sample)
+static bool is_double(struct channel *channel, const struct lp_sample_start *sample)
 {
 	if (channel->last_tid == sample->tid && channel->kept_id != sample->id && channel->dropped_id != sample->id) {
 		channel->dropped_id = sample->id;
@@ -183,7 +176,7 @@ static bool is_double(struct channel *channel, const struct sample_start *sample
 	return false;
 }
 
-static bool take_sample(struct lp_recorder *recorder, const struct sample_start *sample)
+static bool take_sample(struct lp_recorder *recorder, const struct lp_sample_start *sample)
 {
 	struct channel **channel = lp_map_find(&recorder->channel_by_id, &sample->id, sizeof(sample->id));
 
@@ -206,7 +199,8 @@ static struct lp_error *pass_on(struct lp_recorder *recorder, struct lp_bytes re
 		const struct perf_event_header *header = (const struct perf_event_header *)record;
 
 		next = record + header->size;
-		if (header->type == PERF_RECORD_SAMPLE && !take_sample(recorder, (const struct sample_start *)record)) {
+		if (header->type == PERF_RECORD_SAMPLE &&
+		    !take_sample(recorder, (const struct lp_sample_start *)record)) {
 			LP_TRY(write_range(sink, unwritten, record));
 			unwritten = next;
 		}
@@ -214,19 +208,63 @@ static struct lp_error *pass_on(struct lp_recorder *recorder, struct lp_bytes re
 	return write_range(sink, unwritten, end);
 }
 
-struct lp_error *lp_recorder_drain(struct lp_recorder *recorder, struct lp_sink *sink, bool *was_empty)
+static struct lp_error *drain_ring(struct lp_recorder *recorder, struct lp_ring *ring, uint64_t until,
+				   struct lp_sink *sink)
 {
-	*was_empty = true;
-	for (size_t i = 0; i < recorder->cpus.count; i++) {
-		struct lp_ring *ring = &recorder->rings[i];
-		uint64_t head = lp_ring_head(ring);
-
-		for (struct lp_bytes records; (records = lp_ring_peek(ring, head)).size;) {
-			*was_empty = false;
-			LP_TRY(pass_on(recorder, records, sink));
-			lp_ring_consume(ring, records.size);
-		}
+	for (struct lp_bytes records; (records = lp_ring_peek(ring, until)).size;) {
+		LP_TRY(pass_on(recorder, records, sink));
+		lp_ring_consume(ring, records.size);
 	}
+	return NULL;
+}
+
+/* Always from the ring with the oldest record, for as long as no other ring has an older one. */
+static struct lp_error *merge_rings(struct lp_recorder *recorder, uint64_t until, struct lp_sink *sink)
+{
+	for (;;) {
+		struct lp_ring *oldest = NULL;
+		uint64_t first = until, second = until;
+
+		for (size_t i = 0; i < recorder->cpus.count; i++) {
+			uint64_t time = lp_ring_next_time(&recorder->rings[i]);
+
+			second = LP_MIN(second, LP_MAX(first, time));
+			if (time <= first) {
+				first = time;
+				oldest = &recorder->rings[i];
+			}
+		}
+		if (!oldest)
+			return NULL;
+		LP_TRY(drain_ring(recorder, oldest, second, sink));
+	}
+}
+
+static uint64_t refresh_rings(struct lp_recorder *recorder)
+{
+	uint64_t newest = 0;
+
+	for (size_t i = 0; i < recorder->cpus.count; i++) {
+		uint64_t time = lp_ring_refresh(&recorder->rings[i]);
+
+		newest = LP_MAX(newest, time);
+	}
+	return newest;
+}
+
+struct lp_error *lp_recorder_drain(struct lp_recorder *recorder, struct lp_sink *sink, enum lp_drain_order order,
+				   bool *was_empty)
+{
+	uint64_t newest = refresh_rings(recorder);
+
+	*was_empty = !newest;
+	if (order == LP_DRAIN_BY_TIME) {
+		/* Whatever led up to the records that we have just seen is sure to be there when we look again. */
+		refresh_rings(recorder);
+		return merge_rings(recorder, newest, sink);
+	}
+	for (size_t i = 0; i < recorder->cpus.count; i++)
+		LP_TRY(drain_ring(recorder, &recorder->rings[i], newest, sink));
 	return NULL;
 }
 

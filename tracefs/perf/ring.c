@@ -42,32 +42,67 @@ void lp_ring_close(struct lp_ring *ring)
 	ring->page = NULL;
 }
 
-uint64_t lp_ring_head(const struct lp_ring *ring)
+/* Sizes are multiples of eight, so no header and no time wraps around the end. */
+static const void *at(const struct lp_ring *ring, uint64_t position)
 {
-	return __atomic_load_n(&ring->page->data_head, __ATOMIC_ACQUIRE);
+	return (const uint8_t *)ring->page + ring->page->data_offset + (position & (ring->page->data_size - 1));
 }
 
-static size_t record_size(const uint8_t *record)
+static uint64_t time_at(const struct lp_ring *ring, uint64_t position)
 {
-	return ((const struct perf_event_header *)record)->size;
+	const struct perf_event_header *header = at(ring, position);
+	size_t from_end = 3 * sizeof(uint64_t); /* other records end with their time, CPU and id */
+
+	if (position == ring->head)
+		return UINT64_MAX;
+	position +=
+		header->type == PERF_RECORD_SAMPLE ? offsetof(struct lp_sample_start, time) : header->size - from_end;
+	return *(const uint64_t *)at(ring, position);
 }
 
-struct lp_bytes lp_ring_peek(struct lp_ring *ring, uint64_t head)
+static size_t size_at(const struct lp_ring *ring, uint64_t position)
 {
-	const uint8_t *data = (const uint8_t *)ring->page + ring->page->data_offset;
-	size_t pending = head - ring->page->data_tail, start = ring->page->data_tail & (ring->page->data_size - 1);
-	size_t contiguous = LP_MIN(pending, ring->page->data_size - start), size = 0;
+	return ((const struct perf_event_header *)at(ring, position))->size;
+}
 
-	/* Sizes are multiples of eight, so a record's header never wraps. */
-	while (size < LP_MIN(contiguous, (size_t)BATCH_SIZE) && size + record_size(data + start + size) <= contiguous)
-		size += record_size(data + start + size);
-	if (size || !pending)
-		return (struct lp_bytes){ data + start, size };
+uint64_t lp_ring_refresh(struct lp_ring *ring)
+{
+	uint64_t position = ring->head;
 
+	ring->head = __atomic_load_n(&ring->page->data_head, __ATOMIC_ACQUIRE);
+	for (; position != ring->head; position += size_at(ring, position))
+		ring->newest = LP_MAX(ring->newest, time_at(ring, position));
+	return ring->head == ring->page->data_tail ? 0 : ring->newest;
+}
+
+uint64_t lp_ring_next_time(const struct lp_ring *ring)
+{
+	return time_at(ring, ring->page->data_tail);
+}
+
+static struct lp_bytes join_wrapped(struct lp_ring *ring, size_t before_end, size_t size)
+{
 	ring->joined.size = 0;
-	lp_text_bytes(&ring->joined, data + start, contiguous);
-	lp_text_bytes(&ring->joined, data, record_size(data + start) - contiguous);
-	return (struct lp_bytes){ (const uint8_t *)ring->joined.data, ring->joined.size };
+	lp_text_bytes(&ring->joined, at(ring, ring->page->data_tail), before_end);
+	lp_text_bytes(&ring->joined, at(ring, 0), size - before_end);
+	return (struct lp_bytes){ (const uint8_t *)ring->joined.data, size };
+}
+
+struct lp_bytes lp_ring_peek(struct lp_ring *ring, uint64_t until)
+{
+	uint64_t tail = ring->page->data_tail;
+	size_t before_end = ring->page->data_size - (tail & (ring->page->data_size - 1)), size = 0;
+
+	while (size < BATCH_SIZE && time_at(ring, tail + size) <= until) {
+		size_t next = size_at(ring, tail + size);
+
+		if (next > before_end && !size)
+			return join_wrapped(ring, before_end, next);
+		if (size + next > before_end)
+			break;
+		size += next;
+	}
+	return (struct lp_bytes){ at(ring, tail), size };
 }
 
 void lp_ring_consume(struct lp_ring *ring, size_t size)

@@ -3,18 +3,31 @@
 
 #include "internal/tracefs/recorder.h"
 
+/* The fields that every sample of ours starts with. */
+struct lp_sample_start {
+	struct perf_event_header header;
+	uint64_t id, ip;
+	uint32_t pid, tid;
+	uint64_t time;
+};
+
 struct lp_ring {
 	int cpu, fd;
 	struct perf_event_mmap_page *page; /* NULL if it is not open */
+	uint64_t head, newest;		   /* as of the last refresh */
 	struct lp_text joined;		   /* a record that wrapped around the end */
 };
 
 struct lp_error *lp_ring_open(struct lp_ring *ring, int cpu, struct lp_ring_size size);
 void lp_ring_close(struct lp_ring *ring);
 
-/* Where the kernel has got to. */
-uint64_t lp_ring_head(const struct lp_ring *ring);
+/* Takes in what the kernel has written so far. The calls below go no further. Returns its newest time, or 0 if it is
+ * empty. */
+uint64_t lp_ring_refresh(struct lp_ring *ring);
 
-/* Some whole records from before head, read in place; empty when there are no more. They stay until consumed. */
-struct lp_bytes lp_ring_peek(struct lp_ring *ring, uint64_t head);
+/* The time of the next record; UINT64_MAX if there is none. */
+uint64_t lp_ring_next_time(const struct lp_ring *ring);
+
+/* Some whole records up to that time, read in place; empty if there are none. They stay until they are consumed. */
+struct lp_bytes lp_ring_peek(struct lp_ring *ring, uint64_t until);
 void lp_ring_consume(struct lp_ring *ring, size_t size);

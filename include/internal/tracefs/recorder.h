@@ -58,8 +58,14 @@ void lp_recorded_event_enable(const struct lp_recorded_event *event);
 /* It polls readable when a ring wants draining. */
 int lp_recorder_fd(const struct lp_recorder *recorder);
 
+enum lp_drain_order {
+	LP_DRAIN_BY_CPU,  /* in few, large writes */
+	LP_DRAIN_BY_TIME, /* across passes too, except among records that were being written at the same moment */
+};
+
 /* Writes what each ring holds to the sink, in one pass. *was_empty says that there was nothing. */
-struct lp_error *lp_recorder_drain(struct lp_recorder *recorder, struct lp_sink *sink, bool *was_empty);
+struct lp_error *lp_recorder_drain(struct lp_recorder *recorder, struct lp_sink *sink, enum lp_drain_order order,
+				   bool *was_empty);
 
 /* Disables the events in the order of their adding, and reads their losses. */
 void lp_recorder_stop(struct lp_recorder *recorder);

@@ -1,0 +1,224 @@
+/* lineprobe run: a saved session, with expectations. */
+#include "../commands.h"
+#include "../report_words.h"
+#include "../session_flags.h"
+
+#include "internal/session/outcome.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+enum format { FORMAT_TEXT, FORMAT_JSON, FORMAT_JUNIT };
+
+static const char *const format_names[] = { "text", "json", "junit", NULL };
+static void (*const views[])(const struct lp_outcome *, struct lp_text *) = { lp_outcome_text, lp_outcome_json,
+									      lp_outcome_junit };
+
+struct job {
+	const char *path, *capture, *baseline_path, *junit_path;
+	unsigned int format;
+	bool only_checks, has_no_baseline;
+	struct lp_strings settings;
+
+	struct lp_session_file file;
+	struct cli_session live;
+	struct lp_measurements *baseline;
+};
+
+static void job_release(struct job *job)
+{
+	lp_measurements_free(job->baseline);
+	cli_session_release(&job->live);
+	lp_session_file_release(&job->file);
+	LP_RELEASE(&job->settings);
+}
+LP_DEFINE_SCOPED_VALUE(job)
+
+static struct lp_error *take_word(void *context, const char *word)
+{
+	struct job *job = context;
+
+	if (job->path)
+		LP_PUSH(&job->settings, word);
+	else
+		job->path = word;
+	return NULL;
+}
+
+static struct lp_error *take_format(void *format, const char *name)
+{
+	return cli_choose("--format", name, format_names, format);
+}
+
+static struct lp_error *parse_flags(struct cli *cli, struct job *job)
+{
+	const struct cli_flag flags[] = {
+		{ 0, "check", NULL, "resolve the probes and check the file, but run nothing",
+		  .toggle = &job->only_checks },
+		{ 'D', "set", "NAME=VALUE", "the value of ${NAME}; it may also just follow the file",
+		  .list = &job->settings },
+		{ 'o', "output", "FILE", "keep the capture, as a later baseline or for reports",
+		  .text = &job->capture },
+		{ 0, "baseline", "FILE", "the earlier capture that 'baseline' means in expectations",
+		  .text = &job->baseline_path },
+		{ 0, "no-baseline", NULL, "leave out the expectations that need one", .toggle = &job->has_no_baseline },
+		{ 0, "format", "FORMAT", "text, json or junit", .handle = take_format, .context = &job->format },
+		{ 0, "junit", "FILE", "also write the results to this file as JUnit XML", .text = &job->junit_path },
+	};
+
+	CLI_ADD_FLAGS(cli, flags);
+	cli_add_scope_flags(cli, &job->live, CLI_WITH_STACKS);
+	cli->take_word = take_word;
+	cli->word_context = job;
+	LP_TRY(cli_parse(cli));
+	if (!job->path)
+		return lp_error_hint(lp_error_new(LP_USAGE, "there is no session file"), "see 'lineprobe run --help'");
+	if (job->capture && strcmp(job->capture, "-") == 0)
+		return lp_error_new(LP_USAGE, "standard output is for the results, so -o needs a file");
+	return NULL;
+}
+
+/* The command line wins over the file. */
+static struct lp_error *open_session(struct cli *cli, struct job *job)
+{
+	struct lp_session_options *ours = &job->live.options, *saved = &job->file.options;
+
+	if (!cli_session_has_scope(cli, &job->live)) {
+		ours->scope.command = saved->scope.command;
+		ours->scope.system_wide = saved->scope.system_wide;
+		LP_EACH(pid, &saved->scope.pids)
+			LP_PUSH(&ours->scope.pids, *pid);
+	}
+	ours->scope.duration_ns = ours->scope.duration_ns ?: saved->scope.duration_ns;
+	ours->scope.output_to_stderr = job->format != FORMAT_TEXT;
+	ours->stacks = ours->stacks ?: saved->stacks;
+	ours->resolve.source_root = ours->resolve.source_root ?: saved->resolve.source_root;
+	saved->resolve = ours->resolve;
+	if (!cli_session_has_scope(cli, &job->live) && !job->only_checks)
+		return lp_error_hint(lp_error_new(LP_USAGE, "%s says nothing about what to trace", job->path),
+				     "add a 'run COMMAND' or 'pid PID' line, or give -- COMMAND or -p PID");
+	job->live.is_dry = job->only_checks;
+	LP_TRY(cli_session_open(cli, &job->live));
+	saved->scope.command = ours->scope.command;
+	return NULL;
+}
+
+static struct lp_error *read_baseline(struct cli *cli, struct job *job)
+{
+	if (job->baseline_path)
+		return lp_measure_baseline(&job->file, job->baseline_path, &cli->notices, &job->baseline);
+	LP_EACH(expectation, &job->file.expectations)
+		if (expectation->uses_baseline && !job->only_checks && !job->has_no_baseline)
+			return lp_error_hint(
+				lp_error_in_file(lp_error_new(LP_USAGE, "this needs a baseline"), expectation->place),
+				"give --baseline FILE; 'lineprobe run -o FILE --no-baseline' makes the first one");
+	return NULL;
+}
+
+static struct lp_error *run_reports(struct cli *cli, const struct job *job, const char *capture,
+				    struct lp_outcome *outcome)
+{
+	LP_EACH(report, &job->file.reports) {
+		LP_SCOPED(lp_text) text = { 0 };
+
+		LP_TRY(lp_error_in_file(cli_report_words(cli, &report->words, capture, &text), report->place));
+		if (outcome)
+			LP_PUSH(&outcome->reports, lp_arena_strdup(&outcome->arena, lp_text_string(&text)));
+	}
+	return NULL;
+}
+
+static struct lp_error *print(const char *path, struct lp_text *text)
+{
+	LP_SCOPED(cli_output) output = { 0 };
+
+	LP_TRY(cli_output_open(path, CLI_UNPAGED, &output));
+	return lp_text_flush(text, output.fd);
+}
+
+static struct lp_error *present(struct cli *cli, const struct job *job, const struct lp_outcome *outcome)
+{
+	LP_SCOPED(lp_text) text = { 0 };
+
+	cli->status = outcome->workload_failure ? CLI_WORKLOAD_FAILED
+		      : outcome->failure_count	? CLI_EXPECTATION_FAILED
+						: CLI_SUCCESS;
+	if (job->junit_path) {
+		lp_outcome_junit(outcome, &text);
+		LP_TRY(print(job->junit_path, &text));
+	}
+	views[job->format](outcome, &text);
+	LP_SCOPED(lp_error) *err = print(NULL, &text);
+
+	/* A reader that left early must not turn a failure into a success. */
+	return err && err->system_errno != EPIPE ? LP_TAKE(err) : NULL;
+}
+
+static struct lp_error *judge(struct cli *cli, struct job *job, const char *capture)
+{
+	LP_SCOPED(lp_measurements) *now = NULL;
+	LP_SCOPED(lp_outcome) outcome = { .file = &job->file, .summary = lp_session_summary(job->live.session) };
+
+	LP_TRY(lp_measure(&job->file, capture, &cli->notices, &now));
+	lp_outcome_judge(&outcome, now, job->baseline);
+	LP_SCOPED(lp_error) *report_failure = run_reports(cli, job, capture, &outcome);
+
+	LP_TRY(present(cli, job, &outcome));
+	return LP_TAKE(report_failure);
+}
+
+/* The capture has no name, so nothing of it can be left behind. */
+static struct lp_error *run_without_keeping(struct cli *cli, struct job *job)
+{
+	const char *folder = getenv("TMPDIR") ?: "/tmp";
+	LP_SCOPED_FREE char *name = lp_format("%s/lineprobe-XXXXXX", folder);
+	LP_SCOPED_FD int fd = mkostemp(name, O_CLOEXEC);
+
+	if (fd < 0 || unlink(name) < 0)
+		return lp_error_hint(lp_error_system(errno, "cannot make a capture in %s", folder),
+				     "set TMPDIR, or give -o FILE");
+	LP_SCOPED_FREE char *capture = lp_format("/proc/self/fd/%d", fd);
+
+	LP_TRY(cli_session_record_fd(cli, &job->live, fd));
+	return judge(cli, job, capture);
+}
+
+static struct lp_error *run(struct cli *cli)
+{
+	LP_SCOPED(job) job = { 0 };
+	LP_SCOPED(lp_text) text = { 0 };
+
+	LP_TRY(parse_flags(cli, &job));
+	LP_TRY(lp_session_file_read(job.path, &job.settings, &job.file));
+	LP_TRY(run_reports(cli, &job, NULL, NULL));
+	LP_TRY(open_session(cli, &job));
+	LP_TRY(lp_session_file_resolve(&job.file, job.live.session));
+	LP_TRY(read_baseline(cli, &job));
+	if (job.only_checks) {
+		(job.format == FORMAT_JSON ? lp_resolved_file_json : lp_resolved_file_text)(&job.file, &text);
+		return print(NULL, &text);
+	}
+	struct lp_error *err =
+		job.capture ? cli_session_record(cli, &job.live, job.capture) ?: judge(cli, &job, job.capture)
+			    : run_without_keeping(cli, &job);
+
+	if (!err || !lp_session_summary(job.live.session)->command_cannot_run)
+		return err;
+	cli_fail(err);
+	cli->status = CLI_WORKLOAD_FAILED;
+	return NULL;
+}
+
+const struct cli_command cli_run = {
+	.name = "run",
+	.summary = "run a saved session and check its expectations",
+	.usage = "[FLAG...] FILE.probes [NAME=VALUE...] [-- COMMAND]",
+	.examples = "lineprobe run resize.probes\n"
+		    "lineprobe run --check resize.probes\n"
+		    "lineprobe run resize.probes limit=8192 --junit results.xml\n"
+		    "lineprobe run resize.probes --baseline main.data -o branch.data",
+	.takes_words = true,
+	.takes_workload = true,
+	.run = run,
+};
