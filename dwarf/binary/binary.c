@@ -2,6 +2,7 @@
 #include "private.h"
 
 #include "internal/base/text.h"
+#include "internal/dwarf/index.h"
 
 static bool is_position_independent_program(const struct lp_elf_file *file)
 {
@@ -105,7 +106,7 @@ void lp_binary_free(struct lp_binary *binary)
 {
 	if (!binary)
 		return;
-	lp_frame_tables_free(binary->frames);
+	lp_index_free(binary->frames.index);
 	dwarf_cfi_end(binary->cfi.eh_frame);
 	lp_map_release(&binary->cfi.by_address);
 	lp_map_release(&binary->cfi.distinct_rows);

@@ -50,7 +50,10 @@ struct lp_binary {
 		struct lp_map by_address, distinct_rows;
 	} cfi;
 
-	struct lp_frame_tables *frames;
+	struct {
+		struct lp_index *index;
+		size_t units_read;
+	} frames;
 };
 
 void lp_binary_read_layout(struct lp_binary *binary);
@@ -68,12 +71,4 @@ struct lp_elf_file *lp_binary_find_shared_debug_file(struct lp_binary *binary, c
 /* The path of a debug file fetched from $DEBUGINFOD_URLS, for the caller to free; NULL if none was. */
 char *lp_debuginfod_fetch(const struct lp_build_id *build_id, const char *name, const struct lp_notices *notices);
 
-/* The unit in the binary's own DWARF, which may be a skeleton. */
-bool lp_binary_skeleton_at(struct lp_binary *binary, uint64_t link_address, Dwarf_Die *unit);
-
-/* Adds a DIE's ranges, leaving out those of code that the linker discarded. */
-void lp_binary_add_die_ranges(struct lp_binary *binary, Dwarf_Die *die, uint32_t item,
-			      struct lp_address_ranges *ranges);
-
 void lp_binary_add_plt_symbols(struct lp_binary *binary);
-void lp_frame_tables_free(struct lp_frame_tables *tables);

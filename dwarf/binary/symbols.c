@@ -159,7 +159,7 @@ int lp_compare_aliases(const char *a, const char *b)
 static int rank(const struct lp_symbol *symbol)
 {
 	return (symbol->kind == LP_SYMBOL_PLT) << 4 | (symbol->size != 0) << 3 |
-	       (symbol->kind != LP_SYMBOL_LABEL) << 2 | symbol->is_default_version << 1 | symbol->is_global;
+	       (symbol->kind != LP_SYMBOL_LABEL) << 2 | symbol->is_global << 1 | symbol->is_default_version;
 }
 
 static bool is_better_known(const struct lp_symbol *a, const struct lp_symbol *b)

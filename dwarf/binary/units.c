@@ -7,7 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-void lp_binary_add_die_ranges(struct lp_binary *binary, Dwarf_Die *die, uint32_t item, struct lp_address_ranges *ranges)
+static void add_die_ranges(struct lp_binary *binary, Dwarf_Die *die, uint32_t item, struct lp_address_ranges *ranges)
 {
 	Dwarf_Addr base, start, end;
 
@@ -23,7 +23,7 @@ static void index_units(struct lp_binary *binary, Dwarf *dwarf)
 	for (Dwarf_CU *unit = NULL; dwarf_get_units(dwarf, unit, &unit, NULL, NULL, &die, NULL) == 0;) {
 		if (!die.addr)
 			continue;
-		lp_binary_add_die_ranges(binary, &die, binary->units.offsets.count, &binary->units.by_address);
+		add_die_ranges(binary, &die, binary->units.offsets.count, &binary->units.by_address);
 		LP_PUSH(&binary->units.offsets, dwarf_dieoffset(&die));
 	}
 	lp_address_ranges_index(&binary->units.by_address);
@@ -42,7 +42,7 @@ static bool listed_unit_at(struct lp_binary *binary, Dwarf *dwarf, uint64_t link
 	       lp_binary_has_code_at(binary, start) && dwarf_offdie(dwarf, offset, unit);
 }
 
-bool lp_binary_skeleton_at(struct lp_binary *binary, uint64_t link_address, Dwarf_Die *unit)
+static bool skeleton_at(struct lp_binary *binary, uint64_t link_address, Dwarf_Die *unit)
 {
 	Dwarf *dwarf = lp_binary_try_dwarf(binary);
 
@@ -120,7 +120,7 @@ struct lp_error *lp_binary_split_unit(struct lp_binary *binary, Dwarf_Die *unit)
 
 bool lp_binary_unit_at(struct lp_binary *binary, uint64_t link_address, Dwarf_Die *unit)
 {
-	if (!lp_binary_skeleton_at(binary, link_address, unit))
+	if (!skeleton_at(binary, link_address, unit))
 		return false;
 	/* A skeleton on its own still has the lines. */
 	lp_error_free(lp_binary_split_unit(binary, unit));

@@ -66,6 +66,7 @@ struct lp_dso_state {
 
 struct lp_header_index {
 	size_t file_count, section_count; /* how many of them have been indexed */
+	const char *root;		  /* of the container that is being recorded, or NULL */
 	struct lp_map files;		  /* places among the header's build ids, by path */
 	struct lp_map kept;		  /* the kept symbols that have not been decoded yet */
 };

@@ -193,6 +193,7 @@ static struct lp_header_index *index_of(struct lp_symbolizer *symbolizer, const 
 	for (; header && index->file_count < header->build_ids.count; index->file_count++) {
 		const char *path = header->build_ids.items[index->file_count].path;
 
+		index->root = index->root ?: header->build_ids.items[index->file_count].root;
 		*(size_t *)lp_map_insert(&index->files, path, strlen(path), NULL) = index->file_count;
 	}
 	for (; header && index->section_count < header->sections.count; index->section_count++)
@@ -223,7 +224,7 @@ void lp_dso_key(struct lp_text *out, const char *path, const struct lp_build_id 
 	lp_text_bytes(out, build_id->bytes, build_id->size);
 }
 
-static void dso_set_up(struct lp_dso_state *dso, const struct lp_mmap *mmap, const struct lp_capture_file_id *listed)
+static void dso_set_up(struct lp_dso_state *dso, const struct lp_mmap *mmap)
 {
 	dso->header = mmap->header;
 	dso->dso.name = name_of(dso, mmap);
@@ -233,8 +234,18 @@ static void dso_set_up(struct lp_dso_state *dso, const struct lp_mmap *mmap, con
 	dso->anchor = dso->kind == LP_DSO_KERNEL ? lp_arena_strdup(&dso->arena, anchor_of(mmap)) : NULL;
 	dso->runtime_base = mmap->runtime_start - start_offset(mmap, dso->kind);
 	dso->size = mmap->size;
-	dso->reach = listed ? listed->reach : NULL;
-	dso->root = listed ? listed->root : NULL;
+}
+
+static void set_reach(struct lp_dso_state *dso, const struct lp_capture_file_id *listed, const char *root)
+{
+	if (listed) {
+		dso->reach = listed->reach;
+		dso->root = listed->root;
+	} else if (root && dso->kind == LP_DSO_FILE && dso->dso.build_id.size) {
+		/* A library that a container loaded after the recording began. */
+		dso->reach = lp_arena_format(&dso->arena, "%s%s", root, dso->dso.path);
+		dso->root = root;
+	}
 }
 
 static struct lp_dso_state *dso_of(struct lp_symbolizer *symbolizer, const struct lp_mmap *mmap)
@@ -260,7 +271,8 @@ static struct lp_dso_state *dso_of(struct lp_symbolizer *symbolizer, const struc
 		dso_init(dso, symbolizer, kind);
 		dso->dso.path = lp_map_key(&symbolizer->dsos, dso, NULL);
 		dso->dso.build_id = *build_id;
-		dso_set_up(dso, mmap, listed);
+		dso_set_up(dso, mmap);
+		set_reach(dso, listed, index->root);
 	}
 	pthread_mutex_unlock(&symbolizer->lock);
 	if (unread.size)

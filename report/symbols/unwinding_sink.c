@@ -1,4 +1,7 @@
-/* Turns each sample's registers and stack dump into a callchain on its way to the file. */
+/*
+ * Turns each sample's registers and stack dump into a callchain on its way to the file.
+ * Records must come in time order.
+ */
 #include "../worker.h"
 
 #define USER_STATE (PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER)
@@ -6,8 +9,8 @@
 enum { BATCH_SIZE = 64 << 10, KERNEL_MAX_STACK = 127 };
 
 struct unwinding {
-	struct lp_sink sink; /* the way in, through the ordering sink to `ordered` */
-	struct lp_sink ordered, *ordering, *next;
+	struct lp_sink sink;
+	struct lp_sink *next;
 	const struct lp_notices *notices;
 
 	const struct lp_capture_header *header;
@@ -26,19 +29,14 @@ struct unwinding {
 	struct lp_text batch;
 };
 
-static struct unwinding *behind_ordering(struct lp_sink *ordered)
-{
-	return (struct unwinding *)((char *)ordered - offsetof(struct unwinding, ordered));
-}
-
 static bool has_dump(const struct perf_event_attr *attr)
 {
 	return (attr->sample_type & USER_STATE) == USER_STATE && (attr->sample_type & PERF_SAMPLE_CALLCHAIN);
 }
 
-static struct lp_error *begin_ordered(struct lp_sink *ordered, const struct lp_capture_header *header)
+static struct lp_error *begin(struct lp_sink *sink, const struct lp_capture_header *header)
 {
-	struct unwinding *it = behind_ordering(ordered);
+	struct unwinding *it = (struct unwinding *)sink;
 
 	LP_TRY(lp_symbolizer_new(&(struct lp_symbol_options){ 0 }, it->notices, &it->symbolizer));
 	it->header = header;
@@ -177,9 +175,9 @@ static struct lp_error *flush(struct unwinding *it)
 	return records.size ? it->next->write(it->next, records) : NULL;
 }
 
-static struct lp_error *write_ordered(struct lp_sink *ordered, struct lp_bytes records)
+static struct lp_error *write_records(struct lp_sink *sink, struct lp_bytes records)
 {
-	struct unwinding *it = behind_ordering(ordered);
+	struct unwinding *it = (struct unwinding *)sink;
 	struct lp_cursor cursor = { .rest = records };
 
 	for (struct lp_record record; lp_record_next(&cursor, &record);)
@@ -187,54 +185,28 @@ static struct lp_error *write_ordered(struct lp_sink *ordered, struct lp_bytes r
 	return it->batch.size >= BATCH_SIZE ? flush(it) : NULL;
 }
 
-static struct lp_error *end_ordered_round(struct lp_sink *ordered)
+static struct lp_error *end_round(struct lp_sink *sink)
 {
-	struct unwinding *it = behind_ordering(ordered);
+	struct unwinding *it = (struct unwinding *)sink;
 
 	lp_timeline_prune(it->timeline, it->time);
 	LP_TRY(flush(it));
 	return it->next->end_round(it->next);
 }
 
-static struct lp_error *end_ordered(struct lp_sink *ordered)
+static struct lp_error *end(struct lp_sink *sink)
 {
-	struct unwinding *it = behind_ordering(ordered);
+	struct unwinding *it = (struct unwinding *)sink;
 	LP_SCOPED(lp_error) *flushing = flush(it);
 	LP_SCOPED(lp_error) *ending = it->next->end(it->next);
 
 	return flushing ? LP_TAKE(flushing) : LP_TAKE(ending);
 }
 
-static struct lp_sink *ordering_of(struct lp_sink *sink)
-{
-	return ((struct unwinding *)sink)->ordering;
-}
-
-static struct lp_error *begin(struct lp_sink *sink, const struct lp_capture_header *header)
-{
-	return ordering_of(sink)->begin(ordering_of(sink), header);
-}
-
-static struct lp_error *write_records(struct lp_sink *sink, struct lp_bytes records)
-{
-	return ordering_of(sink)->write(ordering_of(sink), records);
-}
-
-static struct lp_error *end_round(struct lp_sink *sink)
-{
-	return ordering_of(sink)->end_round(ordering_of(sink));
-}
-
-static struct lp_error *end(struct lp_sink *sink)
-{
-	return ordering_of(sink)->end(ordering_of(sink));
-}
-
 static void destroy(struct lp_sink *sink)
 {
 	struct unwinding *it = (struct unwinding *)sink;
 
-	lp_sink_free(it->ordering);
 	lp_returns_free(it->returns);
 	lp_timeline_free(it->timeline);
 	lp_resolver_free(it->resolver);
@@ -253,8 +225,6 @@ struct lp_sink *lp_unwinding_sink_new(struct lp_sink *next, const struct lp_noti
 	struct unwinding *it = LP_NEW(struct unwinding);
 
 	it->sink = (struct lp_sink){ begin, write_records, end_round, end, destroy };
-	it->ordered = (struct lp_sink){ begin_ordered, write_ordered, end_ordered_round, end_ordered, NULL };
-	it->ordering = lp_ordering_sink_new(&it->ordered);
 	it->next = next;
 	it->notices = notices;
 	it->returns = lp_returns_new();
