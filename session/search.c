@@ -141,5 +141,5 @@ struct lp_error *lp_session_search(struct lp_session *session, const struct lp_s
 	if (first_miss)
 		return say_where_else(&session->files, LP_TAKE(first_miss));
 	return lp_error_hint(lp_error_new(LP_USAGE, "there is no program in which to look for '%s'", request->text),
-			     "name one with -x FILE, or the kernel with --kernel");
+			     "name one with -x FILE, or the kernel with --kernel; a command goes after --");
 }

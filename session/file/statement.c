@@ -100,21 +100,34 @@ static struct lp_error *expand_variable(struct lp_map *variables, struct lp_file
 	return NULL;
 }
 
+/* Of the blank that starts the text, or 0. Text pasted from a web page has no-break spaces. */
+static size_t blank_length(const char *text)
+{
+	return strncmp(text, "\u00a0", 2) == 0 ? 2 : *text == ' ' || *text == '\t';
+}
+
 static struct lp_error *expand(struct lp_map *variables, struct lp_file_place place, struct expansion *out)
 {
 	char quote = 0;
 
-	lp_skip_blanks(&place);
-	for (const char *start = place.at; *place.at; place.at++) {
+	for (bool starts_word = true; *place.at; place.at++) {
 		const char *at = place.at;
 
-		if (!quote && *at == '#' && (at == start || isblank((unsigned char)at[-1])))
+		if (!quote && blank_length(at)) {
+			if (out->text.size)
+				emit(out, ' ', place);
+			place.at += blank_length(at) - 1;
+			starts_word = true;
+			continue;
+		}
+		if (starts_word && *at == '#')
 			break;
+		starts_word = false;
 		if (strncmp(at, "${", 2) == 0) {
 			LP_TRY(expand_variable(variables, &place, out));
 			continue;
 		}
-		emit(out, (char)(!quote && *at == '\t' ? ' ' : *at), place);
+		emit(out, *at, place);
 		if (strncmp(at, "$${", 3) == 0) {
 			place.at += 2;
 			emit(out, '{', place);

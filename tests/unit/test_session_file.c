@@ -14,7 +14,7 @@ static void every_way_of_saving_reads_the_same(void **state)
 	static const char *const texts[] = {
 		"target /bin/x\nprobe g=f:2 n if s == \"a #b\"\nrun x 'a b' c\nexpect g.count > 0\n",
 		"\xef\xbb\xbftarget /bin/x\r\nprobe g=f:2 n if s == \"a #b\"\r\nrun x 'a b' c\r\nexpect g.count > 0",
-		"target /bin/x\rprobe g=f:2 n if s == \"a #b\"\rrun x \"a b\" c\rexpect g.count > 0\r",
+		"target\u00a0/bin/x\rprobe g=f:2\u00a0n if s == \"a #b\"\rrun x \"a b\" c\rexpect g.count > 0\r",
 		"\ttarget\t/bin/x \t\n probe\tg=f:2\tn if s == \"a #b\" # why\nrun\tx\ta\\ b  c\nexpect g.count\t> 0\t#\n\n#end",
 	};
 
