@@ -1,0 +1,31 @@
+#!/boot/busybox sh
+# The guest's first process: mounts what the host shares, then runs the jobs that it names on the second serial port.
+# shellcheck shell=dash
+/boot/busybox --install -s /boot
+export PATH=/boot
+
+for module in /modules/*; do
+	insmod "$module"
+done
+mount -t proc proc /proc
+mount -t sysfs sysfs /sys
+mount -t devtmpfs devtmpfs /dev
+mount -t securityfs securityfs /sys/kernel/security
+mount -t debugfs debugfs /sys/kernel/debug
+mount -t tracefs tracefs /sys/kernel/tracing
+ln -s /proc/self/fd /dev/fd
+ln -s /proc/self/fd/1 /dev/stdout
+while read -r tag mode folder; do
+	mkdir -p "$folder"
+	mount -t virtiofs -o "$mode" "$tag" "$folder"
+done </shares
+mount -t overlay -o lowerdir=/kernel/image/usr:/kernel/debug/usr:/host-usr overlay /usr
+
+exec </dev/ttyS1 3>/dev/ttyS1
+stty raw -echo
+echo ready >&3
+while read -r seconds job; do
+	HOME=/root PATH=/usr/sbin:/usr/bin /boot/timeout -s KILL "$seconds" /bin/sh "$job/script" \
+		</dev/null >"$job/stdout" 2>"$job/stderr" 3>&-
+	echo $? >&3
+done

@@ -1,0 +1,142 @@
+"""A Debian kernel running under QEMU's software emulation, which takes commands from the tests."""
+import contextlib
+import lzma
+import re
+import shlex
+import shutil
+import socket
+import subprocess
+import tempfile
+from pathlib import Path
+
+import harness
+
+BOOT_SECONDS = 600
+MEMORY = "3G"
+
+
+class Guest:
+    """
+    The guest has the host's /usr, with the kernel's modules and debug files where Debian installs them, and no network.
+    The checkout (read-only) and the shared folder (writable) have the same paths as on the host.
+    """
+
+    def __init__(self, kernel, shared):
+        self.kernel = kernel
+        self.shared = shared
+        self.cleanup = contextlib.ExitStack()
+
+    def __enter__(self):
+        with self.cleanup:
+            self.scratch = Path(self.cleanup.enter_context(tempfile.TemporaryDirectory()))
+            self.boot()
+            self.cleanup = self.cleanup.pop_all()
+        return self
+
+    def __exit__(self, *exception):
+        self.cleanup.close()
+
+    def shell(self, script, status=0, debug_files=True, timeout=300):
+        """Runs sh text as root and checks its exit status, unless that is None. $LINEPROBE is the program."""
+        job = Path(tempfile.mkdtemp(prefix="job", dir=self.shared))
+        if not debug_files:
+            script = "unshare --mount sh -c " + shlex.quote(f"mount -t tmpfs none /usr/lib/debug\n{script}")
+        (job / "script").write_text(f"export LINEPROBE={shlex.quote(harness.LINEPROBE)}\ncd /tmp\n{script}\n")
+        self.channel.sendall(f"{timeout} {job}\n".encode())
+        code = int(self.reply(timeout + 60))
+        stdout, stderr = ((job / name).read_text(errors="replace") for name in ("stdout", "stderr"))
+        assert status in (None, code), f"{script}: status {code}\n{stdout}{stderr}"
+        assert not re.search(r"Sanitizer|runtime error:", stderr), stderr
+        return subprocess.CompletedProcess(script, code, stdout, stderr)
+
+    def run(self, *argv, **options):
+        return self.shell(shlex.join(str(word) for word in argv), **options)
+
+    def lineprobe(self, *argv, **options):
+        return self.run(harness.LINEPROBE, *argv, **options)
+
+    def trace(self, *argv, command, **options):
+        """The hits of a command, as JSON objects."""
+        self.lineprobe("record", "-o", "/tmp/capture", *argv, "--", *command, **options)
+        return harness.json_lines(self.lineprobe("script", "-i", "/tmp/capture", "--format", "json", **options).stdout)
+
+    def reply(self, seconds):
+        self.channel.settimeout(seconds)
+        line = b""
+        with contextlib.suppress(TimeoutError):
+            while not line.endswith(b"\n") and (byte := self.channel.recv(1)):
+                line += byte
+        console = (self.scratch / "console").read_text(errors="replace")
+        assert line.endswith(b"\n"), f"the guest does not answer; its console ends with:\n{console[-4000:]}"
+        return line.strip()
+
+    def start(self, *argv, **options):
+        log = self.cleanup.enter_context(open(self.scratch / "console", "a"))
+        process = subprocess.Popen(argv, stdin=subprocess.DEVNULL, **{"stdout": log, "stderr": log, **options})
+        self.cleanup.callback(process.wait)
+        self.cleanup.callback(process.kill)
+
+    def serve(self, tag, folder, cache):
+        """Starts the file server of one folder, and returns QEMU's flags for it."""
+        path = self.scratch / tag
+        with socket.socket(socket.AF_UNIX) as listener:
+            listener.bind(str(path))
+            listener.listen()
+            self.start("/usr/lib/qemu/virtiofsd", f"--fd={listener.fileno()}", "-o",
+                       f"source={folder},cache={cache},sandbox=chroot,log_level=err", pass_fds=[listener.fileno()])
+        return ["-chardev", f"socket,id={tag},path={path}", "-device", f"vhost-user-fs-pci,chardev={tag},tag={tag}"]
+
+    def boot(self):
+        shares = [("/usr", "/host-usr", "ro", "always"), (self.kernel.folder, "/kernel", "ro", "always")]
+        shares += [(folder, folder, "ro", "auto") for folder in own_folders()]
+        shares += [(self.shared, self.shared, "rw", "auto")]
+        devices, mounts = [], ""
+        for number, (source, destination, mode, cache) in enumerate(shares):
+            devices += self.serve(f"share{number}", source, cache)
+            mounts += f"share{number} {mode} {destination}\n"
+        initrd = make_initrd(self.kernel, mounts, self.scratch)
+        self.channel, far_end = socket.socketpair()
+        self.cleanup.enter_context(self.channel)
+        with far_end:
+            self.start("qemu-system-x86_64", "-accel", "tcg", "-cpu", "max", "-smp", "2", "-m", MEMORY, "-nodefaults",
+                       "-display", "none", "-no-reboot", "-serial", "stdio",
+                       "-chardev", f"socket,id=jobs,fd={far_end.fileno()}", "-serial", "chardev:jobs",
+                       "-object", f"memory-backend-memfd,id=ram,size={MEMORY},share=on", "-numa", "node,memdev=ram",
+                       *devices, "-kernel", self.kernel.image, "-initrd", initrd,
+                       "-append", "console=ttyS0 quiet panic=-1 mitigations=off cryptomgr.notests",
+                       pass_fds=[far_end.fileno()])
+        assert self.reply(BOOT_SECONDS) == b"ready"
+
+
+def own_folders():
+    program = Path(harness.LINEPROBE)
+    is_shared = program.is_relative_to(harness.ROOT) or program.is_relative_to("/usr")
+    return [harness.ROOT] if is_shared else [harness.ROOT, program.parent]
+
+
+def boot_modules(kernel):
+    """The modules that mounting needs, each after those that it depends on."""
+    listing = harness.run("/sbin/modprobe", "-d", kernel.folder / "image/usr", "-S", kernel.release, "--show-depends",
+                          "-a", "virtio_pci", "virtiofs", "overlay").stdout
+    return [Path(path) for path in dict.fromkeys(re.findall(r"^insmod (\S+)", listing, re.MULTILINE))]
+
+
+def make_initrd(kernel, mounts, scratch):
+    root = scratch / "root"
+    for name in "boot dev etc modules proc root run sys tmp usr".split():
+        (root / name).mkdir(parents=True)
+    (root / "tmp").chmod(0o1777)
+    for name in "bin lib lib64 sbin".split():
+        (root / name).symlink_to(f"usr/{name}")
+    for name in "passwd group ld.so.cache".split():
+        shutil.copy(f"/etc/{name}", root / "etc")
+    shutil.copytree("/etc/alternatives", root / "etc/alternatives", symlinks=True)
+    shutil.copy("/bin/busybox", root / "boot")
+    Path(shutil.copy(Path(__file__).with_name("init.sh"), root / "init")).chmod(0o755)
+    (root / "shares").write_text(mounts)
+    for rank, module in enumerate(boot_modules(kernel)):
+        content = module.read_bytes()
+        (root / f"modules/{rank:02}.ko").write_bytes(lzma.decompress(content) if module.suffix == ".xz" else content)
+    names = "\n".join(str(path.relative_to(root)) for path in sorted(root.rglob("*")))
+    harness.run("cpio", "-o", "-H", "newc", "-O", scratch / "initrd", input=names, cwd=root)
+    return scratch / "initrd"
