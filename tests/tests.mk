@@ -23,14 +23,14 @@ unit: $(UNIT_TESTS) ## run the unit tests, which need no privilege
 	@for test in $^; do $$test || exit; done
 
 live: all ## run lineprobe on real programs, with real uprobes; ONLY=WORD picks tests
-	$(AS_TESTER) $(PYTHON) -m pytest -n auto tests/live -k '$(ONLY)'
+	$(AS_TESTER) $(PYTHON) -m pytest -n auto --dist loadgroup tests/live -k '$(ONLY)'
 
 vm: all ## run the kprobe tests on Debian's 6.1 and 6.12 kernels in QEMU
 	$(AS_TESTER) $(PYTHON) -m pytest tests/vm -k '$(ONLY)'
 
 sanitize: | $(AFTER_DEPS) ## run the unit and live tests under ASan and UBSan, and the threaded report under TSan
 	@$(MAKE) BUILD=$(BUILD)/asan CFLAGS='-Og -g $(SANITIZERS)' all unit
-	@$(MAKE) BUILD=$(BUILD)/asan CFLAGS='-Og -g $(SANITIZERS)' live ONLY='not thorough and not test_install and not test_library'
+	@$(MAKE) BUILD=$(BUILD)/asan CFLAGS='-Og -g $(SANITIZERS)' live ONLY='not thorough and not test_install'
 	@$(MAKE) BUILD=$(BUILD)/tsan CFLAGS='-Og -g -fsanitize=thread' live ONLY=test_threads
 
 ALL_C := $(call files,$(FOLDERS) cli include tests Documentation,*.[ch]) $(call files,tests,*.cc)

@@ -1,0 +1,105 @@
+"""What probing costs the target, and how long a session takes to start and end."""
+import contextlib
+import json
+import os
+import re
+import shutil
+import statistics
+
+from harness import LINEPROBE, build, json_lines, line_of, lineprobe, run
+from timing import agree, print_row, timed, verdict
+
+CALLS = 200_000
+GROUP = f"bench_{os.getpid()}"
+PERF_RECORD = ("perf", "record", "-B", "-N", "--no-bpf-event")
+
+
+@contextlib.contextmanager
+def perf_probe(program, spec):
+    run("perf", "probe", "-x", program, f"{GROUP}:peer={spec}")
+    try:
+        yield f"{GROUP}:peer"
+    finally:
+        run("perf", "probe", "-d", f"{GROUP}:*")
+
+
+def costs(commands, rounds=5):
+    """Nanoseconds a call as the program measures them, and each command's last result. The commands take turns."""
+    results = [[run(*argv) for argv in commands] for _ in range(rounds)]
+    medians = [statistics.median(float(re.search(r"([\d.]+) ns a call", result.stderr)[1]) for result in column)
+               for column in zip(*results)]
+    return medians, results[-1]
+
+
+def stats(capture):
+    return json.loads(lineprobe("report", "-i", capture, "--stats", "--format", "json").stdout)
+
+
+def perf_samples(capture):
+    return int(re.search(r"SAMPLE events: +(\d+)", run("perf", "report", "-i", capture, "--stats").stdout)[1])
+
+
+def bench_hit_cost(inputs):
+    ours, theirs = inputs.folder / "ours", inputs.folder / "theirs"
+    for protection, function, goal in (("full", "leaf", 1.5), ("none", "leaf", 1), ("full", "frameless", 1)):
+        program = build("busy.c", f"gcc -O2 -fcf-protection={protection}")
+        with perf_probe(program, f"{function} value") as event:
+            (our_cost, perfs_cost), _ = costs([
+                (LINEPROBE, "record", "-o", ours, f"{function} value", "--", program, CALLS),
+                (*PERF_RECORD, "-m", "4096", "-o", theirs, "-e", event, "--", program, CALLS)])
+        agree("the hits", stats(ours)["samples"], perf_samples(theirs))
+        ratio = perfs_cost / our_cost
+        print(f"a hit on {function}(), -fcf-protection={protection}\n"
+              f"  lineprobe {our_cost:.0f} ns, perf {perfs_cost:.0f} ns: "
+              f"{ratio:.2f}x as cheap, goal {goal}x: {verdict(round(ratio, 1) >= goal)}\n", flush=True)
+    gdb = ("gdb", "-batch", "-nx", "-ex", 'dprintf leaf,"%ld\\n",value', "-ex", "run", "--args", program, CALLS // 20)
+    (cost,), _ = costs([gdb], rounds=1)
+    print(f"a hit of gdb's dprintf\n  {cost:.0f} ns\n", flush=True)
+
+
+def bench_counting(inputs):
+    program = build("busy.c", "gcc -O2")
+    line = f"busy.c:{line_of('busy.c', 'the counted line')}"
+    (site,) = json_lines(lineprobe("probe", "-x", program, "-D", line, "--format", "json").stdout)[0]["sites"]
+    (lines, condition, peer), (counted, _, traced) = costs([
+        (LINEPROBE, "lines", "--format", "json", f"{line}+1", "--", program, CALLS),
+        (LINEPROBE, "record", "-o", inputs.folder / "ours", f"{line} if value < limit", "--", program, CALLS),
+        ("bpftrace", "--unsafe", "-e", f"uprobe:{program}:{site['address']} /pid == cpid/ {{ @ = count(); }}",
+         "-c", f"{program} {CALLS}")])
+    agree("the counts", json.loads(counted.stdout)["lines"][0]["count"], int(re.search(r"@: (\d+)", traced.stdout)[1]))
+    print(f"counting a line\n  bpftrace's count() {peer:.0f} ns")
+    for name, cost in (("lines", lines), ("a false condition", condition)):
+        print(f"  {name} {cost:.0f} ns: {cost / peer:.2f}x that, goal 1.2x: {verdict(cost / peer <= 1.2)}")
+    print(flush=True)
+
+
+def bench_stacks(inputs):
+    program, ours, theirs = build("busy.c", "gcc -O2"), inputs.folder / "ours", inputs.folder / "theirs"
+    lineprobe("record", "-g", "-o", ours, "leaf value", "--", program, CALLS)
+    with perf_probe(program, "leaf value") as event:
+        run(*PERF_RECORD, "--call-graph", "dwarf", "-o", theirs, "-e", event, "--", program, CALLS)
+    counts, kept_by_perf = stats(ours), perf_samples(theirs)
+    agree("the hits", counts["samples"] + counts["lost"], CALLS)
+    our_size, perfs_size = ours.stat().st_size / counts["samples"], theirs.stat().st_size / kept_by_perf
+    theirs.unlink()
+    print(f"record -g without frame pointers, {CALLS:,} hits flat out\n"
+          f"  lost: lineprobe {counts['lost']}, perf {CALLS - kept_by_perf}; goal none: {verdict(not counts['lost'])}\n"
+          f"  bytes a hit: lineprobe {our_size:.0f}, perf {perfs_size:.0f}: {perfs_size / our_size:.0f}x fewer, "
+          f"goal 30x: {verdict(perfs_size / our_size >= 30)}\n", flush=True)
+
+
+def bench_set_up(inputs):
+    program, ours, theirs = build("busy.c", "gcc -O2"), inputs.folder / "ours", inputs.folder / "theirs"
+    floor = ("the program alone", timed(program))
+    # perf takes no group for a glob, so it gets a copy whose name makes one.
+    copy = shutil.copy(program, inputs.folder / GROUP)
+    session = (f'perf probe -x "$0" "$1" && {" ".join(PERF_RECORD)} -o "$2" -e "probe_{GROUP}:*" -- "$0"; '
+               f'status=$?; perf probe -d "probe_{GROUP}:*"; exit $status')
+    for work, spec, goal in (("100 functions by glob", "idle_*", 10), ("one probe", "idle_42_a", 2)):
+        our_time = timed(LINEPROBE, "record", "-o", ours, spec, "--", copy)
+        peers = {"perf probe, record, -d": timed("sh", "-c", session, copy, spec, theirs)}
+        if "*" not in spec:
+            with perf_probe(copy, spec) as event:
+                peers = {"perf record alone": timed(*PERF_RECORD, "-o", theirs, "-e", event, "--", copy), **peers}
+        agree("the hits", stats(ours)["samples"], perf_samples(theirs))
+        print_row(f"set-up and tear-down, {work}", our_time, peers, goal, floor)
