@@ -96,13 +96,28 @@ struct lp_error *lp_tracefs_format(struct lp_tracefs *tracefs, struct lp_event_n
 	return NULL;
 }
 
+static bool group_matches(const char *pattern, const char *group)
+{
+	size_t length = strcspn(pattern, ":/");
+	LP_SCOPED_FREE char *glob = lp_strndup(pattern, length);
+
+	return !pattern[length] || fnmatch(glob, group, 0) == 0;
+}
+
+bool lp_event_name_matches(const char *pattern, struct lp_event_name event)
+{
+	const char *separator = strpbrk(pattern, ":/");
+
+	return fnmatch(separator ? separator + 1 : pattern, event.name, 0) == 0 && group_matches(pattern, event.group);
+}
+
 static void match_in_group(struct lp_tracefs *tracefs, const char *group, const char *pattern,
 			   struct lp_event_names *names)
 {
 	char **events = tracefs_system_events(tracefs->folder, group);
 
 	for (char **event = events; event && *event; event++)
-		if (fnmatch(pattern, *event, 0) == 0)
+		if (lp_event_name_matches(pattern, (struct lp_event_name){ group, *event }))
 			LP_PUSH(names,
 				{ lp_arena_strdup(&names->arena, group), lp_arena_strdup(&names->arena, *event) });
 	tracefs_list_free(events);
@@ -110,16 +125,14 @@ static void match_in_group(struct lp_tracefs *tracefs, const char *group, const 
 
 struct lp_error *lp_tracefs_match(struct lp_tracefs *tracefs, const char *pattern, struct lp_event_names *names)
 {
-	const char *separator = strpbrk(pattern, ":/");
-	LP_SCOPED_FREE char *group_pattern = separator ? lp_strndup(pattern, separator - pattern) : lp_strdup("*");
 	char **groups = tracefs_event_systems(tracefs->folder);
 
 	if (!groups)
 		return lp_tracefs_explain_privilege(
 			lp_error_new(LP_PRIVILEGE, "cannot list the events of %s", tracefs->folder));
 	for (char **group = groups; *group; group++)
-		if (fnmatch(group_pattern, *group, 0) == 0)
-			match_in_group(tracefs, *group, separator ? separator + 1 : pattern, names);
+		if (group_matches(pattern, *group))
+			match_in_group(tracefs, *group, pattern, names);
 	tracefs_list_free(groups);
 	return NULL;
 }

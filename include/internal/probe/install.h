@@ -32,6 +32,11 @@ struct lp_lasting_probe {
 	const char *mismatch;			   /* how it has gone stale, as when its binary was replaced; or NULL */
 };
 
+static inline bool lp_lasting_probe_is_ours(const struct lp_lasting_probe *probe)
+{
+	return probe->catalog.probes.count;
+}
+
 struct lp_lasting_probes {
 	LP_ITEMS(struct lp_lasting_probe);
 	struct lp_defined_sites sites;

@@ -40,6 +40,16 @@ LP_DEFINE_SCOPED(lp_target)
 /* The place of a definition: PATH:0xOFFSET(0xSEMAPHORE), _text+OFFSET or MODULE:SYMBOL+OFFSET. */
 struct lp_error *lp_target_place(struct lp_target *target, const struct lp_site *site, struct lp_text *out);
 
+/* The reverse, for a site that the kernel lists: first its target, then its address in that target's binary. */
+struct lp_listed_place {
+	struct lp_target_request target;
+	const char *symbol; /* NULL in a file */
+	uint64_t offset;
+};
+
+struct lp_listed_place lp_listed_place_parse(const struct lp_defined_site *site, struct lp_arena *arena);
+bool lp_listed_place_locate(const struct lp_listed_place *place, struct lp_target *target, uint64_t *link_address);
+
 /* The fetch that reads the memory at a link address from a site, wherever the file is loaded: @+OFFSET, @SYMBOL+N. */
 struct lp_error *lp_target_global(struct lp_target *target, const struct lp_site *site, uint64_t link_address,
 				  struct lp_text *out);

@@ -31,7 +31,10 @@ struct lp_event_names {
 	struct lp_arena arena;
 };
 
-/* Adds every tracepoint and probe event that matches GROUP:NAME or NAME, which may be globs. */
+/* A pattern is GROUP:NAME or NAME, which may be globs. */
+bool lp_event_name_matches(const char *pattern, struct lp_event_name event);
+
+/* Adds every tracepoint and probe event that matches. */
 struct lp_error *lp_tracefs_match(struct lp_tracefs *tracefs, const char *pattern, struct lp_event_names *names);
 void lp_event_names_release(struct lp_event_names *names);
 LP_DEFINE_SCOPED_VALUE(lp_event_names)

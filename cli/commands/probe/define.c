@@ -1,0 +1,63 @@
+/* -D: the definitions that specs come to, without the kernel. */
+#include "modes.h"
+
+#include "internal/base/escape.h"
+#include "internal/base/json.h"
+
+static void write_definitions(struct probe_command *command, const struct lp_plan *plan)
+{
+	const struct lp_target *target = plan->target;
+
+	LP_EACH(event, &plan->events) {
+		LP_EACH(site, &event->sites) {
+			lp_text_safe(&command->out, site->definition);
+			lp_text_char(&command->out, '\n');
+		}
+	}
+	probe_warn_of_gaps(command, plan);
+	if (target->tracefs_path != target->local_path)
+		lp_notice(&command->cli->notices, LP_NOTE, "tracefs cannot take the path %s, so %s stands for it, open",
+			  target->name, target->tracefs_path);
+}
+
+static void write_failure_json(struct lp_text *out, const char *spec, const struct lp_error *err)
+{
+	lp_json_open_object(out, NULL);
+	lp_json_string(out, "spec", spec);
+	lp_json_string(out, "error", err->message);
+	lp_json_string(out, "hint", err->hint ?: "");
+	if (err->column)
+		lp_json_unsigned(out, "column", err->column);
+	lp_json_close_object(out);
+	lp_text_char(out, '\n');
+}
+
+static void define(struct probe_command *command, const struct lp_spec_request *request, struct lp_map *taken)
+{
+	LP_SCOPED(probe_planned) planned = { 0 };
+	struct lp_error *err = probe_plan(command, request, taken, &planned);
+
+	if (err) {
+		if (command->is_json)
+			write_failure_json(&command->out, request->text, err);
+		int status = cli_fail(err);
+
+		command->cli->status = LP_MAX(command->cli->status, status);
+	} else if (command->is_json) {
+		probe_write_plan_json(&command->out, planned.plan);
+	} else {
+		write_definitions(command, planned.plan);
+	}
+}
+
+struct lp_error *probe_define(struct probe_command *command)
+{
+	LP_SCOPED(lp_map) taken = { 0 };
+
+	probe_expect_names(command);
+	LP_EACH(request, &command->targets.specs) {
+		define(command, request, &taken);
+		LP_TRY(lp_text_flush(&command->out, command->output.fd));
+	}
+	return NULL;
+}

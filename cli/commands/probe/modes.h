@@ -1,0 +1,66 @@
+/* The modes of `probe`, one to a file, and what they share. */
+#pragma once
+
+#include "../../target_flags.h"
+
+#include "internal/probe/install.h"
+
+struct probe_command {
+	struct cli *cli;
+	const struct probe_mode *mode;
+	struct cli_targets targets;
+	LP_VECTOR(bool) is_bare;     /* of each spec: it was a word with no flag */
+	struct lp_strings deletions; /* -d */
+	const char *filter;
+	unsigned int max_probes, namespace_pid;
+	bool is_adding, dry_run, force, inlines, externs, range, demangle;
+	const char *source_root;
+
+	bool is_json;
+	struct cli_output output;
+	struct lp_text out; /* what is still to be written there */
+	struct lp_targets opened;
+	struct lp_arena arena;
+};
+
+struct lp_error *probe_add(struct probe_command *command);
+struct lp_error *probe_define(struct probe_command *command);
+struct lp_error *probe_list(struct probe_command *command);
+struct lp_error *probe_delete(struct probe_command *command);
+struct lp_error *probe_lines(struct probe_command *command);
+struct lp_error *probe_variables(struct probe_command *command);
+struct lp_error *probe_functions(struct probe_command *command);
+
+/* The command owns *ret. A spec with no target is about the running kernel. */
+struct lp_error *probe_open_target(struct probe_command *command, const struct lp_spec_request *spec,
+				   struct lp_target **ret);
+
+struct lp_resolve_options probe_resolve_options(const struct probe_command *command);
+
+/* Tells each target's index which functions the specs name, so that it finds them all in one pass. */
+void probe_expect_names(struct probe_command *command);
+
+/* A spec and its plan, which borrows from it. */
+struct probe_planned {
+	struct lp_spec *spec;
+	struct lp_plan *plan;
+};
+
+struct lp_error *probe_plan(struct probe_command *command, const struct lp_spec_request *request, struct lp_map *taken,
+			    struct probe_planned *planned);
+void probe_planned_release(struct probe_planned *planned);
+LP_DEFINE_SCOPED_VALUE(probe_planned)
+
+void probe_write_plan_json(struct lp_text *out, const struct lp_plan *plan); /* one line */
+void probe_warn_of_gaps(const struct probe_command *command, const struct lp_plan *plan);
+
+/* A site's "address", "sym" and "srcline", in an open object. */
+void probe_write_site_json(struct lp_text *out, uint64_t link_address, struct lp_source_frames frames);
+
+/* A place as a spec would name it: FUNC:RLN@FILE where the source is known. */
+void probe_write_place(struct lp_text *out, const struct lp_source_frame *frame, enum lp_site_kind kind);
+
+/* Globs joined by & and |, with ! and parentheses. Check a filter before using it. */
+struct lp_error *probe_filter_check(const char *filter);
+bool probe_filter_takes_name(const char *filter, const char *name);
+bool probe_filter_takes_probe(const char *filter, const struct lp_lasting_probe *probe);
