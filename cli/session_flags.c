@@ -120,6 +120,13 @@ static struct lp_error *take_no_inlines(void *context, const char *unused)
 	return NULL;
 }
 
+static struct lp_error *take_condition_way(void *context, const char *text)
+{
+	static const char *const ways[] = { "auto", "filter", "bpf", "recorder", NULL };
+
+	return cli_choose("--conditions", text, ways, &((struct lp_session_options *)context)->conditions);
+}
+
 void cli_add_scope_flags(struct cli *cli, struct cli_session *live, enum cli_session_flags which)
 {
 	struct lp_session_options *options = &live->options;
@@ -139,6 +146,7 @@ void cli_add_scope_flags(struct cli *cli, struct cli_session *live, enum cli_ses
 		{ 0, "no-inlines", NULL, "leave out inlined copies", .handle = take_no_inlines,
 		  .context = &options->resolve },
 		{ 0, "max-probes", "N", "refuse a spec that has more sites than this", .number = &live->max_sites },
+		{ 0, "no-bpf", NULL, "do without BPF, as where it is not available", .toggle = &options->no_bpf },
 		{ 't', "tid", "TID", .unsupported = "trace its process with -p; each hit carries its thread" },
 		{ 'u', "uid", "USER", .unsupported = "use -p or -a; --user runs the command as another user" },
 		{ 'G', "cgroup", "NAME", .unsupported = "use -p with the processes of the cgroup" },
@@ -146,6 +154,8 @@ void cli_add_scope_flags(struct cli *cli, struct cli_session *live, enum cli_ses
 	const struct cli_flag ring_flags[] = {
 		{ 'm', "mmap-pages", "SIZE", "each CPU's ring, in pages or as a size such as 64M",
 		  .handle = take_ring_size, .context = options },
+		{ 0, "conditions", "WAY", "where conditions run: auto, filter, bpf or recorder",
+		  .handle = take_condition_way, .context = options },
 	};
 	const struct cli_flag stack_flags[] = {
 		{ 'g', NULL, NULL, "record stacks, with or without frame pointers", .handle = take_stacks,

@@ -66,6 +66,8 @@ static struct lp_error *add_event(struct run *run, struct lp_session_event *even
 		wanted.attr.config = id;
 		event->format = lp_arena_strdup(&session->arena, lp_text_string(&format));
 	}
+	if (event->planned)
+		return lp_in_kernel_add_event(session, run->recorder, event, wanted);
 	event->recorded = lp_recorder_add_event(run->recorder, &wanted);
 	return NULL;
 }
@@ -84,6 +86,7 @@ static struct lp_error *open_events(struct run *run)
 	LP_TRY(lp_attach_to_scope(session, run->recorder, run->workload.pid));
 	if (!run->stream.side_band->ids.count)
 		return lp_error_new(LP_NOT_FOUND, "the process ended before it could be traced");
+	LP_TRY(lp_in_kernel_attach(session, run->workload.pid));
 	LP_EACH(event, &session->events)
 		if (event->plan && session->attacher)
 			LP_TRY(session->attacher->attach(session->attacher, event->plan, event->planned,
@@ -144,6 +147,7 @@ static struct lp_error *set_up(struct run *run)
 	if (is_stopped(session))
 		return NULL;
 	enable_events(session);
+	lp_in_kernel_start(session);
 	if (scope->command)
 		return blame_command(session, lp_workload_start(&run->workload));
 	lp_notice(session->options.notices, LP_NOTE, scope->duration_ns ? "tracing" : "tracing; Ctrl-C ends it");
@@ -193,6 +197,7 @@ static struct lp_error *remove_probes(struct run *run)
 	struct lp_session *session = run->session;
 
 	lp_anchors_free(LP_TAKE(run->anchors));
+	lp_in_kernel_release(session);
 	lp_recorder_free(LP_TAKE(run->recorder));
 	LP_EACH(event, &session->events)
 		event->recorded = NULL;
@@ -227,6 +232,7 @@ struct lp_error *lp_session_run(struct lp_session *session, struct lp_sink *sink
 	session->summary.ending = LP_ENDED_BY_ERROR;
 	struct lp_error *err = set_up(&run) ?: record(&run, &session->summary.ending);
 
+	lp_in_kernel_stop(session);
 	if (run.recorder)
 		lp_recorder_stop(run.recorder);
 	err = lp_stream_end(&run.stream, err);

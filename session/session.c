@@ -42,6 +42,7 @@ struct lp_error *lp_session_new(const struct lp_session_options *options, struct
 		.resolve = options->resolve,
 		.session_group = lp_group_name(&session->arena),
 		.taken = &session->taken_names,
+		.may_use_bpf = !options->no_bpf && lp_bpf_is_available(),
 		.with_stacks = options->stacks != LP_STACKS_NONE,
 	};
 	*ret = LP_TAKE(session);
@@ -100,7 +101,6 @@ void lp_session_add_plan(struct lp_session *session, struct lp_plan *plan)
 			.traced = { planned->group, planned->name },
 			.attr = { .type = PERF_TYPE_TRACEPOINT,
 				  .exclude_kernel = plan->target->kind == LP_TARGET_FILE },
-			.filter = planned->filter,
 			.tally = tally,
 			.is_helper = planned->is_helper,
 			.is_of_probe = true,

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "files.h"
+#include "in_kernel.h"
 
 #include "internal/session/session.h"
 #include "internal/tracefs/events.h"
@@ -22,6 +23,7 @@ struct lp_session_event {
 	/* During the run. */
 	const char *format;
 	struct lp_recorded_event *recorded;
+	struct lp_event_in_kernel in_kernel;
 };
 
 struct lp_session {
@@ -41,6 +43,8 @@ struct lp_session {
 	struct lp_catalog lasting_catalog;
 	LP_VECTOR(struct lp_session_event) events;
 	struct lp_attacher *attacher;
+	struct lp_audience *audience; /* NULL until a BPF program needs it */
+	int command_pid;
 
 	struct lp_capture_header header;
 	struct lp_summary summary;

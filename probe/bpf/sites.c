@@ -1,11 +1,87 @@
 #include "sites.h"
 
+#include "internal/base/file.h"
+#include "internal/tracefs/kernel.h"
+
+enum {
+	PAGE_OFFSET_MASK = 0xfff, /* a file may be loaded at any page */
+	BREAKPOINT_SIZE = 1,	  /* a kprobe's registers are those from after its breakpoint */
+	MAX_SYSFS_SIZE = 4096,
+};
+
 bool lp_bpf_tells_apart(const struct lp_target *target, const struct lp_site *a, const struct lp_site *b)
 {
-	uint64_t known_bits = target->kind == LP_TARGET_FILE ? LP_PAGE_OFFSET_MASK : UINT64_MAX;
+	uint64_t known_bits = target->kind == LP_TARGET_FILE ? PAGE_OFFSET_MASK : UINT64_MAX;
 
 	/* A return probe fires in the caller. */
 	if (a->kind == LP_SITE_RETURN || b->kind == LP_SITE_RETURN)
 		return false;
 	return (a->link_address ^ b->link_address) & known_bits;
+}
+
+/* 0 if it is not loaded, or hidden. */
+static uint64_t runtime_start_of(const struct lp_target *target, const struct lp_section *section)
+{
+	if (target->kind == LP_TARGET_KERNEL)
+		return lp_kernel_symbol_address("_stext");
+
+	LP_SCOPED_FREE char *path = lp_format("/sys/module/%s/sections/%s", target->name, section->name);
+	LP_SCOPED(lp_text) text = { 0 };
+	LP_SCOPED(lp_error) *err = lp_file_read(path, MAX_SYSFS_SIZE, &text);
+
+	return err ? 0 : strtoull(lp_text_string(&text), NULL, 16);
+}
+
+struct lp_error *lp_kernel_runtime_address(struct lp_placement *placement, uint64_t link_address, uint64_t *ret)
+{
+	const struct lp_target *target = placement->target;
+	struct lp_section section;
+
+	*ret = link_address;
+	if (!target->binary) /* then addresses came from kallsyms */
+		return NULL;
+
+	/* The kernel moves as a whole, and a module section by section. */
+	if (target->kind == LP_TARGET_KERNEL ? !lp_binary_section_named(target->binary, ".text", &section)
+					     : !lp_binary_section_at(target->binary, link_address, &section))
+		return lp_error_new(LP_UNSUPPORTED, "an address lies in no section of %s", target->name);
+	if (placement->section != section.name) {
+		uint64_t start = runtime_start_of(target, &section);
+
+		if (!start)
+			return lp_error_new(LP_UNSUPPORTED, "%s is not loaded, or its addresses are hidden",
+					    target->name);
+		placement->section = section.name;
+		placement->slide = start - section.link_address;
+	}
+	*ret += placement->slide;
+	return NULL;
+}
+
+struct lp_error *lp_site_key(struct lp_placement *placement, const struct lp_site *site, uint64_t *ret)
+{
+	*ret = site->kind == LP_SITE_RETURN ? 0 : site->link_address & PAGE_OFFSET_MASK;
+	if (site->kind == LP_SITE_RETURN || placement->target->kind == LP_TARGET_FILE)
+		return NULL;
+	return lp_kernel_runtime_address(placement, site->link_address, ret);
+}
+
+struct lp_bpf_place lp_saved_register(const struct lp_target *target, enum lp_bpf_register context,
+				      unsigned int dwarf_number)
+{
+	return (struct lp_bpf_place){ context, target->arch->registers[dwarf_number].context_offset, sizeof(uint64_t) };
+}
+
+void lp_emit_probed_address(const struct lp_target *target, struct lp_bpf_code *code, enum lp_bpf_register context)
+{
+	lp_bpf_load(code, R0, lp_saved_register(target, context, target->arch->program_counter));
+	if (target->kind != LP_TARGET_FILE)
+		lp_bpf_apply_number(code, LP_BPF_SUBTRACT, R0, BREAKPOINT_SIZE);
+}
+
+void lp_emit_hit_key(const struct lp_target *target, struct lp_bpf_code *code, enum lp_bpf_register context)
+{
+	lp_emit_probed_address(target, code, context);
+	if (target->kind == LP_TARGET_FILE)
+		lp_bpf_apply_number(code, LP_BPF_AND, R0, PAGE_OFFSET_MASK);
 }

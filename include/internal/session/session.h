@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "internal/probe/condition.h"
 #include "internal/probe/plan.h"
 #include "internal/probe/request.h"
 #include "internal/tracefs/capture.h"
@@ -40,6 +41,9 @@ struct lp_session_options {
 	unsigned int frequency, period;
 	bool data_addresses, weights;
 	uint64_t branch_types; /* PERF_SAMPLE_BRANCH_ bits */
+
+	enum lp_condition_way conditions;
+	bool no_bpf;
 
 	struct lp_resolve_options resolve;
 	struct lp_strings command_line; /* for the capture's header */

@@ -1,0 +1,163 @@
+#include "lines_view.h"
+
+#include "internal/base/escape.h"
+#include "internal/base/json.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+enum { BAR_WIDTH = 10, TAB_WIDTH = 8 };
+
+/* What the lines of one function, or of one file, have in common. */
+struct block {
+	const struct lp_listed_line *lines;
+	const uint64_t *counts;
+	size_t count;
+	uint64_t most;
+	unsigned int with_sites, ran;
+};
+
+static bool is_same_text(const char *a, const char *b)
+{
+	return strcmp(a ?: "", b ?: "") == 0;
+}
+
+static struct block block_at(const struct lp_counted_listing *counted, size_t first)
+{
+	struct block block = { .lines = &counted->listing.lines.items[first], .counts = &counted->counts[first] };
+
+	for (; first + block.count < counted->listing.lines.count; block.count++) {
+		const struct lp_listed_line *line = &block.lines[block.count];
+
+		if (!is_same_text(line->file, block.lines->file) ||
+		    !is_same_text(line->function, block.lines->function) ||
+		    (line->function && line->function_line != block.lines->function_line))
+			break;
+		block.most = LP_MAX(block.most, block.counts[block.count]);
+		block.with_sites += line->site_count > 0;
+		block.ran += block.counts[block.count] > 0;
+	}
+	return block;
+}
+
+static void print_title(const struct block *block, struct lp_text *out)
+{
+	if (block->lines->function) {
+		lp_text_safe(out, block->lines->function);
+		lp_text_add(out, " in ");
+	}
+	lp_text_safe(out, block->lines->file);
+	lp_text_printf(out, ": %u of %u lines ran\n", block->ran, block->with_sites);
+}
+
+/* Tabs become blanks, since the columns in front would move their stops. */
+static void print_source(const char *text, struct lp_text *out)
+{
+	size_t start = out->size;
+
+	while (*text) {
+		size_t length = strcspn(text, "\t");
+
+		lp_escape_terminal(out, text, length);
+		text += length;
+		if (*text) {
+			lp_text_repeat(out, ' ', TAB_WIDTH - (out->size - start) % TAB_WIDTH);
+			text++;
+		}
+	}
+}
+
+static void print_count(const struct block *block, size_t index, int width, bool colour, struct lp_text *out)
+{
+	static const char *const heat[] = { "\033[32m", "\033[33m", "\033[31m" };
+	const struct lp_listed_line *line = &block->lines[index];
+	uint64_t count = block->counts[index];
+
+	if (!line->site_count) {
+		lp_text_printf(out, "%*s %*s", width, line->refusal ? "?" : "", BAR_WIDTH, "");
+		return;
+	}
+
+	int length = count ? (int)ceil(BAR_WIDTH * (double)count / (double)block->most) : 0;
+	if (colour)
+		lp_text_add(out, count ? heat[(length - 1) * LP_COUNT(heat) / BAR_WIDTH] : "\033[34m");
+	lp_text_printf(out, "%*" PRIu64 " %-*.*s", width, count, BAR_WIDTH, count ? length : BAR_WIDTH,
+		       count ? "##########" : "never");
+	if (colour)
+		lp_text_add(out, "\033[m");
+}
+
+static void print_block(const struct block *block, bool colour, struct lp_text *out)
+{
+	int width = LP_MAX((int)log10((double)block->most + 1) + 1, (int)strlen("count"));
+
+	print_title(block, out);
+	lp_text_printf(out, "%*s %*s %5s\n", width, "count", BAR_WIDTH, "", "line");
+	for (size_t i = 0; i < block->count; i++) {
+		const struct lp_listed_line *line = &block->lines[i];
+
+		if (!line->text && !line->site_count && !line->refusal)
+			continue;
+		print_count(block, i, width, colour, out);
+		lp_text_printf(out, " %5u%s", line->line, line->text && *line->text ? "  " : "");
+		print_source(line->text ?: "", out);
+		lp_text_char(out, '\n');
+	}
+	for (const struct lp_listed_line *line = block->lines; line < block->lines + block->count; line++) {
+		if (line->site_count || !line->refusal)
+			continue;
+		lp_text_printf(out, "? line %u was not counted: ", line->line);
+		lp_text_safe(out, line->refusal);
+		lp_text_char(out, '\n');
+	}
+}
+
+void cli_lines_text(const struct lp_line_counts *counts, bool colour, struct lp_text *out)
+{
+	LP_EACH(counted, &counts->listings) {
+		struct block block;
+
+		for (size_t first = 0; first < counted->listing.lines.count; first += block.count) {
+			block = block_at(counted, first);
+			lp_text_add(out, out->size ? "\n" : "");
+			print_block(&block, colour, out);
+		}
+	}
+}
+
+static void open_line(const struct lp_listed_line *line, struct lp_text *out)
+{
+	lp_json_open_object(out, NULL);
+	lp_json_string(out, "file", line->file);
+	lp_json_unsigned(out, "line", line->line);
+}
+
+void cli_lines_json(const struct lp_line_counts *counts, uint64_t lost, struct lp_text *out)
+{
+	lp_json_open_object(out, NULL);
+	lp_json_open_array(out, "lines");
+	LP_EACH(counted, &counts->listings) {
+		LP_EACH(line, &counted->listing.lines) {
+			if (!line->site_count)
+				continue;
+			open_line(line, out);
+			lp_json_unsigned(out, "count", counted->counts[line - counted->listing.lines.items]);
+			lp_json_close_object(out);
+		}
+	}
+	lp_json_close_array(out);
+	lp_json_open_array(out, "refused");
+	LP_EACH(counted, &counts->listings) {
+		LP_EACH(line, &counted->listing.lines) {
+			if (line->site_count || !line->refusal)
+				continue;
+			open_line(line, out);
+			lp_json_string(out, "reason", line->refusal);
+			lp_json_close_object(out);
+		}
+	}
+	lp_json_close_array(out);
+	lp_json_unsigned(out, "lost", lost);
+	lp_json_close_object(out);
+	lp_text_char(out, '\n');
+}

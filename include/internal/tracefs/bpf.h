@@ -1,0 +1,138 @@
+/*
+ * BPF without a compiler: a small assembler, maps, and loading. Nothing is pinned, so all of it leaves the kernel with
+ * the last descriptor, however the process ends.
+ */
+#pragma once
+
+#include "internal/base/error.h"
+#include "internal/base/vector.h"
+
+#include <linux/bpf.h>
+
+/* Fill in all but fd, then create it. Programs may name a map before that. */
+struct lp_bpf_map {
+	enum bpf_map_type type;
+	uint32_t key_size, value_size, capacity;
+	int fd; /* 0 until it is created: libbpf never gives out that number */
+};
+
+struct lp_error *lp_bpf_map_create(struct lp_bpf_map *map);
+struct lp_error *lp_bpf_map_set(const struct lp_bpf_map *map, const void *key, const void *value);
+void lp_bpf_map_release(struct lp_bpf_map *map);
+
+/* For a map with a 64-bit counter on each CPU. A key that is absent counts 0. */
+struct lp_error *lp_bpf_map_add_counter(const struct lp_bpf_map *map, const void *key);
+uint64_t lp_bpf_map_total(const struct lp_bpf_map *map, const void *key);
+
+/* A call takes R1 to R5, spoils them, and returns R0. R6 to R9 survive it. */
+enum lp_bpf_register { R0, R1, R2, R3, R4, R5, R6, R7, R8, R9, FRAME };
+
+enum lp_bpf_operation {
+	LP_BPF_MOVE = BPF_MOV,
+	LP_BPF_ADD = BPF_ADD,
+	LP_BPF_SUBTRACT = BPF_SUB,
+	LP_BPF_MULTIPLY = BPF_MUL,
+	LP_BPF_DIVIDE = BPF_DIV, /* unsigned, as is the remainder */
+	LP_BPF_REMAINDER = BPF_MOD,
+	LP_BPF_AND = BPF_AND,
+	LP_BPF_OR = BPF_OR,
+	LP_BPF_XOR = BPF_XOR,
+	LP_BPF_SHIFT_LEFT = BPF_LSH,
+	LP_BPF_SHIFT_RIGHT = BPF_RSH,
+	LP_BPF_SHIFT_RIGHT_SIGNED = BPF_ARSH,
+};
+
+enum lp_bpf_test {
+	LP_BPF_EQUAL = BPF_JEQ,
+	LP_BPF_NOT_EQUAL = BPF_JNE,
+	LP_BPF_BELOW = BPF_JLT,
+	LP_BPF_NOT_ABOVE = BPF_JLE,
+	LP_BPF_ABOVE = BPF_JGT,
+	LP_BPF_NOT_BELOW = BPF_JGE,
+	LP_BPF_LESS = BPF_JSLT, /* these two are signed */
+	LP_BPF_NOT_GREATER = BPF_JSLE,
+};
+
+struct lp_bpf_label {
+	uint32_t index;
+};
+
+/* Memory: so many bytes at an offset from a register. */
+struct lp_bpf_place {
+	enum lp_bpf_register base;
+	int16_t offset;
+	uint16_t size;
+};
+
+/* A zeroed one is empty. Jumps go forwards only, and code that none reaches is left out, as the verifier demands. */
+struct lp_bpf_code {
+	LP_VECTOR(struct bpf_insn) instructions;
+	LP_VECTOR(struct lp_bpf_label_state) labels;
+	LP_VECTOR(struct lp_bpf_reference) references;
+	LP_VECTOR(uint32_t) callbacks; /* where each starts */
+	unsigned int stack_size;       /* set it back to free the slots made since */
+	bool is_unreachable, is_too_large;
+};
+
+void lp_bpf_code_release(struct lp_bpf_code *code);
+LP_DEFINE_SCOPED_VALUE(lp_bpf_code)
+
+struct lp_bpf_label lp_bpf_label(struct lp_bpf_code *code);
+void lp_bpf_here(struct lp_bpf_code *code, struct lp_bpf_label label);
+struct lp_bpf_place lp_bpf_slot(struct lp_bpf_code *code, unsigned int size); /* on the stack */
+
+void lp_bpf_set(struct lp_bpf_code *code, enum lp_bpf_register to, uint64_t number);
+void lp_bpf_set_address(struct lp_bpf_code *code, enum lp_bpf_register to, struct lp_bpf_place place);
+void lp_bpf_set_map(struct lp_bpf_code *code, enum lp_bpf_register to, const struct lp_bpf_map *map);
+void lp_bpf_apply(struct lp_bpf_code *code, enum lp_bpf_operation operation, enum lp_bpf_register to,
+		  enum lp_bpf_register from);
+void lp_bpf_apply_number(struct lp_bpf_code *code, enum lp_bpf_operation operation, enum lp_bpf_register to,
+			 int32_t number);
+
+void lp_bpf_load(struct lp_bpf_code *code, enum lp_bpf_register to, struct lp_bpf_place from); /* zero-extends */
+void lp_bpf_store(struct lp_bpf_code *code, struct lp_bpf_place to, enum lp_bpf_register from);
+void lp_bpf_store_number(struct lp_bpf_code *code, struct lp_bpf_place to, int32_t number);
+
+void lp_bpf_jump(struct lp_bpf_code *code, struct lp_bpf_label label);
+void lp_bpf_jump_if(struct lp_bpf_code *code, enum lp_bpf_register a, enum lp_bpf_test test, enum lp_bpf_register b,
+		    struct lp_bpf_label label);
+void lp_bpf_jump_if_number(struct lp_bpf_code *code, enum lp_bpf_register a, enum lp_bpf_test test, int32_t b,
+			   struct lp_bpf_label label);
+void lp_bpf_call(struct lp_bpf_code *code, enum bpf_func_id helper);
+void lp_bpf_return(struct lp_bpf_code *code, int32_t result);
+
+/* Calls a helper that takes a map and a key. Any further arguments are in R3 and R4 already. */
+void lp_bpf_call_on_map(struct lp_bpf_code *code, enum bpf_func_id helper, const struct lp_bpf_map *map,
+			struct lp_bpf_place key);
+
+/* Leaves a pointer to the key's value in R0, or jumps. */
+void lp_bpf_look_up(struct lp_bpf_code *code, const struct lp_bpf_map *map, struct lp_bpf_place key,
+		    struct lp_bpf_label absent);
+
+/* Adds one to the key's counter, if the map has that key. */
+void lp_bpf_count(struct lp_bpf_code *code, const struct lp_bpf_map *map, struct lp_bpf_place key);
+
+/* A callback, as bpf_loop() takes. It comes after the main program; if nothing named it, it returns false. */
+void lp_bpf_set_callback(struct lp_bpf_code *code, enum lp_bpf_register to, struct lp_bpf_label callback);
+bool lp_bpf_begin_callback(struct lp_bpf_code *code, struct lp_bpf_label callback);
+
+enum lp_bpf_program_kind {
+	LP_BPF_ON_PROBE,
+	LP_BPF_ON_UPROBE_SLEEPING, /* it may wait for a page, as tracefs' own fetches do */
+	LP_BPF_ON_RAW_TRACEPOINT,
+};
+
+/* Whether this kernel lets this process load programs for probes. */
+bool lp_bpf_is_available(void);
+
+/*
+ * Loads the code onto a perf descriptor of a probe event, until that is closed. It runs for every descriptor of the
+ * event, and a result of 0 drops the hit for them all: so the event must be the caller's own.
+ */
+struct lp_error *lp_bpf_attach_to_event(struct lp_bpf_code *code, enum lp_bpf_program_kind kind, int perf_fd);
+
+/* Until *link_fd is closed. Such a program cannot affect the tracepoint's other users. */
+struct lp_error *lp_bpf_attach_to_tracepoint(struct lp_bpf_code *code, const char *name, int *link_fd);
+
+/* Where a member of a kernel's struct lies, by its BTF. The path is the struct's name and members, ending in NULL. */
+struct lp_error *lp_bpf_member_offset(const char *const *path, uint32_t *ret);

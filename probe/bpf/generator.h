@@ -1,0 +1,60 @@
+/* What the parts that turn an event's terms into one BPF program share. */
+#pragma once
+
+#include "pattern.h"
+#include "sites.h"
+
+/* Holds the hit's registers, for the whole program. */
+#define CONTEXT R6
+
+struct lp_compiled_pattern {
+	const struct lp_term *match; /* the first that used it */
+	uint32_t start;
+};
+
+struct lp_generator {
+	struct lp_bpf_code code;
+	struct lp_target *target;
+	struct lp_placement placement;
+	const struct lp_site *site;	/* whose code is being written */
+	uint32_t thread_pointer_offset; /* in a task_struct; 0 until it is needed */
+
+	/* For comparing strings. */
+	LP_VECTOR(struct lp_compiled_pattern) patterns;
+	struct lp_automaton automaton;
+	struct lp_bpf_map transitions;
+	struct lp_bpf_label step;
+
+	struct lp_arena arena;
+};
+
+void lp_generator_start(struct lp_generator *generator, struct lp_target *target);
+struct lp_error *lp_generator_attach(struct lp_generator *generator, int perf_fd);
+void lp_generator_release(struct lp_generator *generator);
+LP_DEFINE_SCOPED_VALUE(lp_generator)
+
+/* Writes what a hit of one site does. It must end in a return. */
+typedef struct lp_error *lp_site_writer(struct lp_generator *generator, const struct lp_planned_site *site);
+
+/* Sends each hit to its site's code. Sites that cannot be told apart, and differ, let their hits through. */
+struct lp_error *lp_emit_sites(struct lp_generator *generator, const struct lp_planned_event *event,
+			       lp_site_writer *write);
+
+/* Returns 0 unless the site's condition, if it has one, holds. */
+struct lp_error *lp_emit_condition(struct lp_generator *generator, const struct lp_planned_site *site);
+
+/* Leaves the term's value in R0, or jumps. It spoils R1 to R5. */
+struct lp_error *lp_emit_term(struct lp_generator *generator, const struct lp_term *term, struct lp_bpf_label failed);
+
+/* Copies R2 bytes from the address in R3 to R1. R0 is 0 if that worked; if not, the destination is zeroed. */
+void lp_emit_read(struct lp_generator *generator, bool is_user);
+
+/* As lp_emit_term(), for LP_TERM_STRING_EQUAL and LP_TERM_STRING_GLOB. */
+struct lp_error *lp_emit_string_match(struct lp_generator *generator, const struct lp_term *match,
+				      struct lp_bpf_label failed);
+
+/* After the main program: adds what its string comparisons need. */
+struct lp_error *lp_finish_string_matches(struct lp_generator *generator);
+
+/* BPF has no floats. This is a comparison of floats in terms of integers, or NULL for any other term on floats. */
+const struct lp_term *lp_compare_floats_as_integers(struct lp_arena *arena, const struct lp_term *term);

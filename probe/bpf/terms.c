@@ -1,0 +1,303 @@
+/* Terms as BPF instructions, with the same results as the recorder's evaluator. */
+#include "generator.h"
+
+#include <sys/utsname.h>
+
+static const enum lp_bpf_test comparisons[LP_TERM_KIND_COUNT] = {
+	[LP_TERM_EQUAL] = LP_BPF_EQUAL,
+	[LP_TERM_NOT_EQUAL] = LP_BPF_NOT_EQUAL,
+	[LP_TERM_LESS_SIGNED] = LP_BPF_LESS,
+	[LP_TERM_LESS_UNSIGNED] = LP_BPF_BELOW,
+	[LP_TERM_LESS_EQUAL_SIGNED] = LP_BPF_NOT_GREATER,
+	[LP_TERM_LESS_EQUAL_UNSIGNED] = LP_BPF_NOT_ABOVE,
+};
+
+static const enum lp_bpf_operation operations[LP_TERM_KIND_COUNT] = {
+	[LP_TERM_ADD] = LP_BPF_ADD,
+	[LP_TERM_SUBTRACT] = LP_BPF_SUBTRACT,
+	[LP_TERM_MULTIPLY] = LP_BPF_MULTIPLY,
+	[LP_TERM_DIVIDE_SIGNED] = LP_BPF_DIVIDE,
+	[LP_TERM_DIVIDE_UNSIGNED] = LP_BPF_DIVIDE,
+	[LP_TERM_REMAINDER_SIGNED] = LP_BPF_REMAINDER,
+	[LP_TERM_REMAINDER_UNSIGNED] = LP_BPF_REMAINDER,
+	[LP_TERM_BIT_AND] = LP_BPF_AND,
+	[LP_TERM_BIT_OR] = LP_BPF_OR,
+	[LP_TERM_BIT_XOR] = LP_BPF_XOR,
+	[LP_TERM_SHIFT_LEFT] = LP_BPF_SHIFT_LEFT,
+	[LP_TERM_SHIFT_RIGHT_SIGNED] = LP_BPF_SHIFT_RIGHT_SIGNED,
+	[LP_TERM_SHIFT_RIGHT_UNSIGNED] = LP_BPF_SHIFT_RIGHT,
+};
+
+static struct lp_error *beyond_bpf(const char *what)
+{
+	return lp_error_new(LP_UNSUPPORTED, "BPF cannot %s", what);
+}
+
+void lp_emit_read(struct lp_generator *generator, bool is_user)
+{
+	if (generator->target->kind == LP_TARGET_FILE)
+		lp_bpf_call(&generator->code, BPF_FUNC_copy_from_user);
+	else
+		lp_bpf_call(&generator->code, is_user ? BPF_FUNC_probe_read_user : BPF_FUNC_probe_read_kernel);
+}
+
+/* Prepares a read from the address in R0 into a new slot. */
+static struct lp_bpf_place aim_read(struct lp_bpf_code *code, unsigned int size)
+{
+	struct lp_bpf_place slot = lp_bpf_slot(code, size);
+
+	lp_bpf_apply(code, LP_BPF_MOVE, R3, R0);
+	lp_bpf_set(code, R2, size);
+	lp_bpf_set_address(code, R1, slot);
+	return slot;
+}
+
+static struct lp_error *emit_load(struct lp_generator *generator, const struct lp_term *load,
+				  struct lp_bpf_label failed)
+{
+	LP_TRY(lp_emit_term(generator, load->a, failed));
+
+	struct lp_bpf_place slot = aim_read(&generator->code, load->size);
+	lp_emit_read(generator, load->a->is_user);
+	lp_bpf_jump_if_number(&generator->code, R0, LP_BPF_NOT_EQUAL, 0, failed);
+	lp_bpf_load(&generator->code, R0, slot);
+	return NULL;
+}
+
+static struct lp_error *emit_thread_pointer(struct lp_generator *generator, struct lp_bpf_label failed)
+{
+	static const char *const path[] = { "task_struct", "thread", "fsbase", NULL };
+	struct lp_bpf_code *code = &generator->code;
+
+	if (!generator->thread_pointer_offset)
+		LP_TRY(lp_error_prefix(lp_bpf_member_offset(path, &generator->thread_pointer_offset),
+				       "cannot find thread-local variables"));
+	lp_bpf_call(code, BPF_FUNC_get_current_task);
+	lp_bpf_apply_number(code, LP_BPF_ADD, R0, generator->thread_pointer_offset);
+
+	struct lp_bpf_place slot = aim_read(code, sizeof(uint64_t));
+	lp_bpf_call(code, BPF_FUNC_probe_read_kernel);
+	lp_bpf_load(code, R0, slot);
+	lp_bpf_jump_if_number(code, R0, LP_BPF_EQUAL, 0, failed);
+	return NULL;
+}
+
+/* Before Linux 6.6 the helper exists, and answers 0 for a uprobe. */
+static bool knows_returning_function(void)
+{
+	struct utsname system;
+	char *minor;
+
+	uname(&system);
+
+	long major = strtol(system.release, &minor, 10);
+	return major > 6 || (major == 6 && strtol(minor + 1, NULL, 10) >= 6);
+}
+
+static struct lp_error *emit_address(struct lp_generator *generator, uint64_t link_address)
+{
+	struct lp_bpf_code *code = &generator->code;
+	struct lp_target *target = generator->target;
+	uint64_t runtime_address;
+
+	if (target->kind != LP_TARGET_FILE) {
+		LP_TRY(lp_kernel_runtime_address(&generator->placement, link_address, &runtime_address));
+		lp_bpf_set(code, R0, runtime_address);
+		return NULL;
+	}
+	if (generator->site->kind != LP_SITE_RETURN) {
+		lp_emit_probed_address(target, code, CONTEXT);
+	} else if (knows_returning_function()) {
+		lp_bpf_apply(code, LP_BPF_MOVE, R1, CONTEXT);
+		lp_bpf_call(code, BPF_FUNC_get_func_ip);
+	} else {
+		return lp_error_hint(beyond_bpf("find a global variable at a return before Linux 6.6"),
+				     "probe the line of the return statement");
+	}
+	lp_bpf_set(code, R1, link_address - generator->site->link_address);
+	lp_bpf_apply(code, LP_BPF_ADD, R0, R1);
+	return NULL;
+}
+
+/* Leaves a in R0 and b in R1. */
+static struct lp_error *emit_operands(struct lp_generator *generator, const struct lp_term *term,
+				      struct lp_bpf_label failed)
+{
+	struct lp_bpf_code *code = &generator->code;
+
+	LP_TRY(lp_emit_term(generator, term->a, failed));
+	if (term->b->kind == LP_TERM_CONSTANT) {
+		lp_bpf_set(code, R1, term->b->number);
+		return NULL;
+	}
+
+	struct lp_bpf_place saved = lp_bpf_slot(code, sizeof(uint64_t));
+	lp_bpf_store(code, saved, R0);
+	LP_TRY(lp_emit_term(generator, term->b, failed));
+	lp_bpf_apply(code, LP_BPF_MOVE, R1, R0);
+	lp_bpf_load(code, R0, saved);
+	return NULL;
+}
+
+static void emit_comparison(struct lp_bpf_code *code, enum lp_bpf_test test)
+{
+	struct lp_bpf_label done = lp_bpf_label(code);
+
+	lp_bpf_apply(code, LP_BPF_MOVE, R2, R0);
+	lp_bpf_set(code, R0, 1);
+	lp_bpf_jump_if(code, R2, test, R1, done);
+	lp_bpf_set(code, R0, 0);
+	lp_bpf_here(code, done);
+}
+
+/* Negates the value if the sign is all ones, and leaves it if the sign is 0. */
+static void apply_sign(struct lp_bpf_code *code, enum lp_bpf_register value, enum lp_bpf_register sign)
+{
+	lp_bpf_apply(code, LP_BPF_XOR, value, sign);
+	lp_bpf_apply(code, LP_BPF_SUBTRACT, value, sign);
+}
+
+static void take_sign(struct lp_bpf_code *code, enum lp_bpf_register value, enum lp_bpf_register sign)
+{
+	lp_bpf_apply(code, LP_BPF_MOVE, sign, value);
+	lp_bpf_apply_number(code, LP_BPF_SHIFT_RIGHT_SIGNED, sign, 63);
+	apply_sign(code, value, sign);
+}
+
+/* Linux 6.1 divides only unsigned numbers. */
+static void emit_division(struct lp_bpf_code *code, enum lp_term_kind kind, struct lp_bpf_label failed)
+{
+	bool is_signed = kind == LP_TERM_DIVIDE_SIGNED || kind == LP_TERM_REMAINDER_SIGNED;
+
+	lp_bpf_jump_if_number(code, R1, LP_BPF_EQUAL, 0, failed);
+	if (is_signed) {
+		take_sign(code, R0, R2);
+		take_sign(code, R1, R3);
+	}
+	lp_bpf_apply(code, operations[kind], R0, R1);
+	if (kind == LP_TERM_DIVIDE_SIGNED)
+		lp_bpf_apply(code, LP_BPF_XOR, R2, R3);
+	if (is_signed)
+		apply_sign(code, R0, R2);
+}
+
+/* BPF takes a count modulo 64, while a term shifts everything out. */
+static void emit_shift(struct lp_bpf_code *code, enum lp_term_kind kind)
+{
+	struct lp_bpf_label in_range = lp_bpf_label(code);
+
+	lp_bpf_jump_if_number(code, R1, LP_BPF_BELOW, 64, in_range);
+	lp_bpf_set(code, R1, 63);
+	if (kind != LP_TERM_SHIFT_RIGHT_SIGNED)
+		lp_bpf_set(code, R0, 0);
+	lp_bpf_here(code, in_range);
+	lp_bpf_apply(code, operations[kind], R0, R1);
+}
+
+static struct lp_error *emit_arithmetic(struct lp_generator *generator, const struct lp_term *term,
+					struct lp_bpf_label failed)
+{
+	struct lp_bpf_code *code = &generator->code;
+
+	LP_TRY(emit_operands(generator, term, failed));
+	if (term->kind == LP_TERM_SIGN_EXTEND) {
+		lp_bpf_apply_number(code, LP_BPF_SHIFT_LEFT, R0, 64 - term->b->number);
+		lp_bpf_apply_number(code, LP_BPF_SHIFT_RIGHT_SIGNED, R0, 64 - term->b->number);
+	} else if (term->kind >= LP_TERM_EQUAL) {
+		emit_comparison(code, comparisons[term->kind]);
+	} else if (term->kind >= LP_TERM_SHIFT_LEFT) {
+		emit_shift(code, term->kind);
+	} else if (term->kind >= LP_TERM_DIVIDE_SIGNED && term->kind <= LP_TERM_REMAINDER_UNSIGNED) {
+		emit_division(code, term->kind, failed);
+	} else {
+		lp_bpf_apply(code, operations[term->kind], R0, R1);
+	}
+	return NULL;
+}
+
+static struct lp_error *emit_choice(struct lp_generator *generator, const struct lp_term *test,
+				    const struct lp_term *then, const struct lp_term *otherwise,
+				    struct lp_bpf_label failed)
+{
+	struct lp_bpf_code *code = &generator->code;
+	struct lp_bpf_label is_false = lp_bpf_label(code), done = lp_bpf_label(code);
+
+	LP_TRY(lp_emit_term(generator, test, failed));
+	lp_bpf_jump_if_number(code, R0, LP_BPF_EQUAL, 0, is_false);
+	LP_TRY(lp_emit_term(generator, then, failed));
+	lp_bpf_jump(code, done);
+	lp_bpf_here(code, is_false);
+	LP_TRY(lp_emit_term(generator, otherwise, failed));
+	lp_bpf_here(code, done);
+	return NULL;
+}
+
+static struct lp_error *emit_logic(struct lp_generator *generator, const struct lp_term *term,
+				   struct lp_bpf_label failed)
+{
+	const struct lp_term *b = lp_term_with(&generator->arena, LP_TERM_NOT_EQUAL, term->b, 0);
+	const struct lp_term *decided = lp_term_constant(&generator->arena, term->kind == LP_TERM_OR);
+
+	if (term->kind == LP_TERM_OR)
+		return emit_choice(generator, term->a, decided, b, failed);
+	return emit_choice(generator, term->a, b, decided, failed);
+}
+
+static struct lp_error *emit_real(struct lp_generator *generator, const struct lp_term *term,
+				  struct lp_bpf_label failed)
+{
+	const struct lp_term *integers = lp_compare_floats_as_integers(&generator->arena, term);
+
+	return integers ? lp_emit_term(generator, integers, failed) : beyond_bpf("compute with floats");
+}
+
+static struct lp_error *emit_by_kind(struct lp_generator *generator, const struct lp_term *term,
+				     struct lp_bpf_label failed)
+{
+	struct lp_bpf_code *code = &generator->code;
+
+	switch (term->kind) {
+	case LP_TERM_UNKNOWN:
+		lp_bpf_jump(code, failed);
+		return NULL;
+	case LP_TERM_CONSTANT:
+		lp_bpf_set(code, R0, term->number);
+		return NULL;
+	case LP_TERM_REGISTER:
+		lp_bpf_load(code, R0, lp_saved_register(generator->target, CONTEXT, term->number));
+		return NULL;
+	case LP_TERM_ADDRESS:
+		return emit_address(generator, term->number);
+	case LP_TERM_THREAD_POINTER:
+		return emit_thread_pointer(generator, failed);
+	case LP_TERM_RAW:
+	case LP_TERM_FETCHED:
+	case LP_TERM_LENGTH:
+		return beyond_bpf("make a raw fetch");
+	case LP_TERM_LOAD:
+		return emit_load(generator, term, failed);
+	case LP_TERM_AND:
+	case LP_TERM_OR:
+		return emit_logic(generator, term, failed);
+	case LP_TERM_SELECT:
+		return emit_choice(generator, term->a, term->b, term->c, failed);
+	case LP_TERM_REQUIRE:
+		return emit_choice(generator, term->a, term->b, lp_term_unknown(&generator->arena, term->text), failed);
+	case LP_TERM_STRING_EQUAL:
+	case LP_TERM_STRING_GLOB:
+		return lp_emit_string_match(generator, term, failed);
+	default:
+		return (term->kind >= LP_TERM_REAL_ADD ? emit_real : emit_arithmetic)(generator, term, failed);
+	}
+}
+
+struct lp_error *lp_emit_term(struct lp_generator *generator, const struct lp_term *term, struct lp_bpf_label failed)
+{
+	unsigned int stack_size = generator->code.stack_size;
+
+	if (term->needs_entry)
+		return beyond_bpf("know what a value was when the function was entered");
+	LP_TRY(emit_by_kind(generator, term, failed));
+	generator->code.stack_size = stack_size;
+	return NULL;
+}

@@ -1,0 +1,198 @@
+/* Follows processes through fork and exec inside the kernel, so that a child belongs from its first instruction. */
+#include "internal/tracefs/audience.h"
+
+#include "internal/base/file.h"
+
+#include <bpf/libbpf.h>
+#include <sys/stat.h>
+
+enum { MAX_TASKS = 32768, MAX_STATUS_SIZE = 1 << 20 };
+
+/* A process that was asked for. BPF knows it only by the number that it has in its own pid namespace. */
+struct founder {
+	uint64_t namespace_device, namespace_inode;
+	int32_t pid;
+};
+
+struct lp_audience {
+	LP_VECTOR(struct founder) founders;
+	bool from_exec, no_children;
+	struct lp_bpf_map gates; /* for each CPU, a byte: whether it is open */
+	struct lp_bpf_map tasks; /* by the address of a task, a byte: whether it belongs, whatever its process */
+	LP_VECTOR(int) links;
+};
+
+/* Adds nothing for a process that is gone. */
+static void add_founder(struct lp_audience *audience, int pid)
+{
+	LP_SCOPED_FREE char *namespace_path = lp_format("/proc/%d/ns/pid", pid);
+	LP_SCOPED_FREE char *status_path = lp_format("/proc/%d/status", pid);
+	LP_SCOPED(lp_text) status = { 0 };
+	LP_SCOPED(lp_error) *err = lp_file_read(status_path, MAX_STATUS_SIZE, &status);
+	struct stat namespace;
+
+	if (err || stat(namespace_path, &namespace) < 0)
+		return;
+
+	char *numbers = strstr(lp_text_string(&status), "\nNStgid:");
+	for (numbers = numbers ? strchr(numbers, '\t') : NULL; numbers && *numbers == '\t';)
+		pid = (int)strtol(numbers, &numbers, 10);
+	LP_PUSH(&audience->founders, { namespace.st_dev, namespace.st_ino, pid });
+}
+
+static void jump_if_founder(const struct lp_audience *audience, struct lp_bpf_code *code, struct lp_bpf_label label)
+{
+	struct lp_bpf_place ids = lp_bpf_slot(code, sizeof(struct bpf_pidns_info));
+	struct lp_bpf_place pid = { FRAME, ids.offset + offsetof(struct bpf_pidns_info, tgid), sizeof(int32_t) };
+
+	LP_EACH(founder, &audience->founders) {
+		lp_bpf_set(code, R1, founder->namespace_device);
+		lp_bpf_set(code, R2, founder->namespace_inode);
+		lp_bpf_set_address(code, R3, ids);
+		lp_bpf_set(code, R4, ids.size);
+		lp_bpf_call(code, BPF_FUNC_get_ns_current_pid_tgid); /* zeros, in another namespace */
+		lp_bpf_load(code, R0, pid);
+		lp_bpf_jump_if_number(code, R0, LP_BPF_EQUAL, founder->pid, label);
+	}
+}
+
+static void jump_if_member(const struct lp_audience *audience, struct lp_bpf_code *code, struct lp_bpf_label member)
+{
+	struct lp_bpf_label unlisted = lp_bpf_label(code), stranger = lp_bpf_label(code);
+	struct lp_bpf_place task = lp_bpf_slot(code, sizeof(uint64_t));
+
+	lp_bpf_call(code, BPF_FUNC_get_current_task);
+	lp_bpf_store(code, task, R0);
+	lp_bpf_look_up(code, &audience->tasks, task, unlisted);
+	lp_bpf_load(code, R0, (struct lp_bpf_place){ R0, 0, 1 });
+	lp_bpf_jump_if_number(code, R0, LP_BPF_NOT_EQUAL, 0, member);
+	lp_bpf_jump(code, stranger);
+	lp_bpf_here(code, unlisted);
+	if (!audience->from_exec)
+		jump_if_founder(audience, code, member);
+	lp_bpf_here(code, stranger);
+}
+
+/* A stack slot with one of a raw tracepoint's arguments. It must come first in the program. */
+static struct lp_bpf_place task_argument(struct lp_bpf_code *code, unsigned int index)
+{
+	struct lp_bpf_place task = lp_bpf_slot(code, sizeof(uint64_t));
+
+	lp_bpf_load(code, R0, (struct lp_bpf_place){ R1, index * sizeof(uint64_t), sizeof(uint64_t) });
+	lp_bpf_store(code, task, R0);
+	return task;
+}
+
+static void list_task(const struct lp_audience *audience, struct lp_bpf_code *code, struct lp_bpf_place task,
+		      bool belongs)
+{
+	struct lp_bpf_place value = lp_bpf_slot(code, 1);
+
+	lp_bpf_store_number(code, value, belongs);
+	lp_bpf_set_address(code, R3, value);
+	lp_bpf_set(code, R4, BPF_ANY);
+	lp_bpf_call_on_map(code, BPF_FUNC_map_update_elem, &audience->tasks, task);
+}
+
+static void on_fork(const struct lp_audience *audience, struct lp_bpf_code *code)
+{
+	struct lp_bpf_place child = task_argument(code, 1);
+	struct lp_bpf_label member = lp_bpf_label(code);
+
+	jump_if_member(audience, code, member);
+	/* The address may be that of an earlier task, whose end was missed. */
+	lp_bpf_call_on_map(code, BPF_FUNC_map_delete_elem, &audience->tasks, child);
+	lp_bpf_return(code, 0);
+	lp_bpf_here(code, member);
+	list_task(audience, code, child, !audience->no_children);
+}
+
+static void on_exec(const struct lp_audience *audience, struct lp_bpf_code *code)
+{
+	struct lp_bpf_place task = task_argument(code, 0);
+	struct lp_bpf_label founder = lp_bpf_label(code);
+
+	jump_if_founder(audience, code, founder);
+	lp_bpf_return(code, 0);
+	lp_bpf_here(code, founder);
+	list_task(audience, code, task, true);
+}
+
+static void on_free(const struct lp_audience *audience, struct lp_bpf_code *code)
+{
+	lp_bpf_call_on_map(code, BPF_FUNC_map_delete_elem, &audience->tasks, task_argument(code, 0));
+}
+
+static struct lp_error *watch(struct lp_audience *audience, const char *tracepoint,
+			      void (*write)(const struct lp_audience *, struct lp_bpf_code *))
+{
+	LP_SCOPED(lp_bpf_code) code = { 0 };
+
+	write(audience, &code);
+	lp_bpf_return(&code, 0);
+	return lp_bpf_attach_to_tracepoint(&code, tracepoint, LP_PUSH(&audience->links, -1));
+}
+
+static struct lp_error *follow(struct lp_audience *audience, const struct lp_pids *pids)
+{
+	LP_EACH(pid, pids)
+		add_founder(audience, *pid);
+	audience->tasks = (struct lp_bpf_map){ BPF_MAP_TYPE_HASH, sizeof(uint64_t), 1, .capacity = MAX_TASKS };
+	LP_TRY(lp_bpf_map_create(&audience->tasks));
+	LP_TRY(watch(audience, "sched_process_free", on_free));
+	LP_TRY(watch(audience, "sched_process_fork", on_fork));
+	return audience->from_exec ? watch(audience, "sched_process_exec", on_exec) : NULL;
+}
+
+struct lp_error *lp_audience_new(const struct lp_audience_request *request, struct lp_audience **ret)
+{
+	LP_SCOPED(lp_audience) *audience = LP_NEW(struct lp_audience);
+
+	audience->from_exec = request->from_exec;
+	audience->no_children = request->no_children;
+	audience->gates =
+		(struct lp_bpf_map){ BPF_MAP_TYPE_ARRAY, sizeof(uint32_t), 1, .capacity = libbpf_num_possible_cpus() };
+	LP_TRY(lp_bpf_map_create(&audience->gates));
+	if (request->pids.count)
+		LP_TRY(follow(audience, &request->pids));
+	*ret = LP_TAKE(audience);
+	return NULL;
+}
+
+void lp_audience_free(struct lp_audience *audience)
+{
+	if (!audience)
+		return;
+	LP_EACH(link, &audience->links)
+		lp_close_at_scope_end(link);
+	lp_bpf_map_release(&audience->gates);
+	lp_bpf_map_release(&audience->tasks);
+	LP_RELEASE(&audience->links);
+	LP_RELEASE(&audience->founders);
+	free(audience);
+}
+
+void lp_audience_set_open(const struct lp_audience *audience, const struct lp_cpus *cpus, bool is_open)
+{
+	LP_EACH(cpu, cpus)
+		lp_error_free(lp_bpf_map_set(&audience->gates, cpu, &is_open)); /* an array has every key */
+}
+
+void lp_audience_admit(const struct lp_audience *audience, struct lp_bpf_code *code)
+{
+	struct lp_bpf_label admitted = lp_bpf_label(code), refused = lp_bpf_label(code);
+	struct lp_bpf_place cpu = lp_bpf_slot(code, sizeof(uint32_t));
+
+	lp_bpf_call(code, BPF_FUNC_get_smp_processor_id);
+	lp_bpf_store(code, cpu, R0);
+	lp_bpf_look_up(code, &audience->gates, cpu, refused);
+	lp_bpf_load(code, R0, (struct lp_bpf_place){ R0, 0, 1 });
+	lp_bpf_jump_if_number(code, R0, LP_BPF_EQUAL, 0, refused);
+	if (audience->tasks.fd)
+		jump_if_member(audience, code, admitted);
+	else
+		lp_bpf_jump(code, admitted);
+	lp_bpf_here(code, refused);
+	lp_bpf_return(code, 0);
+	lp_bpf_here(code, admitted);
+}

@@ -1,0 +1,140 @@
+/* Loading assembled code into the kernel, and attaching it. */
+#include "assembler.h"
+
+#include <bpf/bpf.h>
+#include <bpf/btf.h>
+#include <errno.h>
+#include <linux/perf_event.h>
+#include <string.h>
+#include <sys/ioctl.h>
+
+enum { LOG_SIZE = 16 << 20 };
+
+static void btf_at_scope_end(struct btf **btf)
+{
+	btf__free(*btf);
+}
+
+/* The verifier takes a callback only from a program whose BTF lists its functions. Their types do not matter. */
+static struct lp_error *describe_functions(const struct lp_bpf_code *code, struct btf *btf,
+					   struct bpf_func_info *functions)
+{
+	int prototype = btf__add_func_proto(btf, btf__add_int(btf, "int", sizeof(int), BTF_INT_SIGNED));
+	int type = btf__add_func(btf, "lineprobe", BTF_FUNC_STATIC, prototype);
+
+	for (size_t i = 0; i <= code->callbacks.count; i++)
+		functions[i] = (struct bpf_func_info){ i ? code->callbacks.items[i - 1] : 0, type };
+	return btf__load_into_kernel(btf) ? lp_error_system(errno, "cannot load a BPF program's types") : NULL;
+}
+
+static int try_load(const struct lp_bpf_code *code, enum lp_bpf_program_kind kind, struct bpf_prog_load_opts *options)
+{
+	options->prog_flags = kind == LP_BPF_ON_UPROBE_SLEEPING ? BPF_F_SLEEPABLE : 0;
+	return bpf_prog_load(kind == LP_BPF_ON_RAW_TRACEPOINT ? BPF_PROG_TYPE_RAW_TRACEPOINT : BPF_PROG_TYPE_KPROBE,
+			     "lineprobe", "Dual MIT/GPL", code->instructions.items, code->instructions.count, options);
+}
+
+/* The verifier's complaint is the line before its statistics. */
+static const char *complaint_in(char *log)
+{
+	char *statistics = strstr(log, "\nprocessed ");
+
+	if (!statistics)
+		return NULL;
+	*statistics = '\0';
+	return strrchr(log, '\n') ? strrchr(log, '\n') + 1 : log;
+}
+
+/* A log slows the verifier down, so only a second try asks for one. */
+static struct lp_error *refusal(const struct lp_bpf_code *code, enum lp_bpf_program_kind kind,
+				struct bpf_prog_load_opts *options, int number)
+{
+	LP_SCOPED_FREE char *log = lp_alloc(LOG_SIZE, 1);
+
+	options->log_buf = log;
+	options->log_size = LOG_SIZE;
+	options->log_level = 1;
+
+	LP_SCOPED_FD int fd = try_load(code, kind, options);
+	const char *complaint = fd < 0 ? complaint_in(log) : NULL;
+	if (complaint)
+		return lp_error_new(LP_REFUSED, "the kernel refuses the BPF program: %s", complaint);
+	return lp_error_system(number, "cannot load a BPF program");
+}
+
+static struct lp_error *load(struct lp_bpf_code *code, enum lp_bpf_program_kind kind, int *fd)
+{
+	LP_SCOPED(btf) *btf = code->callbacks.count ? btf__new_empty() : NULL;
+	LP_SCOPED_FREE struct bpf_func_info *functions = lp_alloc(code->callbacks.count + 1, sizeof(*functions));
+	LIBBPF_OPTS(bpf_prog_load_opts, options);
+
+	LP_TRY(lp_bpf_link(code));
+	if (btf) {
+		LP_TRY(describe_functions(code, btf, functions));
+		options.prog_btf_fd = btf__fd(btf);
+		options.func_info = functions;
+		options.func_info_cnt = code->callbacks.count + 1;
+		options.func_info_rec_size = sizeof(*functions);
+	}
+	*fd = try_load(code, kind, &options);
+	return *fd < 0 ? refusal(code, kind, &options, -*fd) : NULL;
+}
+
+bool lp_bpf_is_available(void)
+{
+	LP_SCOPED(lp_bpf_code) code = { 0 };
+	LIBBPF_OPTS(bpf_prog_load_opts, options);
+
+	lp_bpf_return(&code, 0);
+
+	LP_SCOPED_FD int fd = try_load(&code, LP_BPF_ON_PROBE, &options);
+	return fd >= 0;
+}
+
+struct lp_error *lp_bpf_attach_to_event(struct lp_bpf_code *code, enum lp_bpf_program_kind kind, int perf_fd)
+{
+	LP_SCOPED_FD int fd = -1;
+
+	LP_TRY(load(code, kind, &fd));
+	if (ioctl(perf_fd, PERF_EVENT_IOC_SET_BPF, fd) < 0)
+		return lp_error_system(errno, "cannot attach a BPF program");
+	return NULL;
+}
+
+struct lp_error *lp_bpf_attach_to_tracepoint(struct lp_bpf_code *code, const char *name, int *link_fd)
+{
+	LP_SCOPED_FD int fd = -1;
+
+	LP_TRY(load(code, LP_BPF_ON_RAW_TRACEPOINT, &fd));
+	*link_fd = bpf_raw_tracepoint_open(name, fd);
+	return *link_fd < 0 ? lp_error_system(errno, "cannot attach a BPF program to %s", name) : NULL;
+}
+
+/* Steps from a struct's type to that of its member. */
+static bool enter_member(const struct btf *btf, const char *name, int *type_id, uint32_t *offset)
+{
+	const struct btf_type *type = *type_id > 0 ? btf__type_by_id(btf, *type_id) : NULL;
+
+	for (int i = 0; type && btf_is_composite(type) && i < btf_vlen(type); i++) {
+		if (strcmp(btf__name_by_offset(btf, btf_members(type)[i].name_off), name) == 0) {
+			*offset += btf_member_bit_offset(type, i) / 8;
+			*type_id = btf__resolve_type(btf, btf_members(type)[i].type);
+			return true;
+		}
+	}
+	return false;
+}
+
+struct lp_error *lp_bpf_member_offset(const char *const *path, uint32_t *ret)
+{
+	LP_SCOPED(btf) *btf = btf__parse_raw("/sys/kernel/btf/vmlinux");
+
+	if (!btf)
+		return lp_error_system(errno, "cannot read the kernel's BTF");
+
+	int type_id = btf__find_by_name_kind(btf, *path, BTF_KIND_STRUCT);
+	for (*ret = 0; path[1]; path++)
+		if (!enter_member(btf, path[1], &type_id, ret))
+			return lp_error_new(LP_UNSUPPORTED, "the kernel's %s has no member %s", path[0], path[1]);
+	return NULL;
+}
