@@ -1,19 +1,13 @@
 /* The pass over the hits. */
 #include "groups.h"
 
-enum { CACHE_LINE = 64, RECENT_BITS = 10 };
-
-struct recent_group {
-	struct lp_group *group;
-	size_t key_size;
-};
+enum { CACHE_LINE = 64 };
 
 struct lp_group_worker {
 	struct lp_map groups;
 	struct lp_arena arena;
-	struct lp_text key, scratch;
+	struct lp_text key, values_key, scratch;
 	struct lp_branch_history history;
-	struct recent_group recent[1 << RECENT_BITS];
 	uint64_t hits[]; /* by event index */
 };
 
@@ -77,54 +71,48 @@ static struct lp_group_key *start_key(const struct collector *collector, struct 
 	return key;
 }
 
-/* Most hits repeat a recent one, and the map's thorough hash of a stack would be a fifth of a hit's whole cost. */
-static struct recent_group *recent_slot(struct lp_group_worker *worker)
+static void set_values_key(const struct lp_layout *layout, struct lp_group_worker *worker,
+			   const struct lp_counted *counted)
 {
-	const struct lp_text *key = &worker->key;
-	uint64_t sum, word;
-
-	memcpy(&sum, key->data + key->size - sizeof(sum), sizeof(sum));
-	for (size_t at = 0; at + sizeof(word) < key->size; at += sizeof(word)) {
-		memcpy(&word, key->data + at, sizeof(word));
-		sum = sum * 3 + word;
-	}
-	return &worker->recent[sum * 0x9e3779b97f4a7c15ULL >> (64 - RECENT_BITS)];
-}
-
-static struct lp_group *group_of_key(const struct lp_layout *layout, struct lp_group_worker *worker,
-				     const struct lp_counted *counted)
-{
-	struct recent_group *recent = recent_slot(worker);
-	const struct lp_text *key = &worker->key;
-
-	if (recent->key_size == key->size && memcmp(recent->group->key, key->data, key->size) == 0)
-		return recent->group;
-
-	struct lp_group *group = lp_map_insert(&worker->groups, key->data, key->size, NULL);
-
-	if (!group->key) {
-		group->key = lp_map_key(&worker->groups, group, NULL);
-		group->values = keep_values(layout, worker, counted);
-	}
-	*recent = (struct recent_group){ group, key->size };
-	return group;
-}
-
-/* Ends the worker's key with the values of the columns, and counts one more of its group. */
-static struct lp_group *count_once(const struct lp_layout *layout, struct lp_group_worker *worker,
-				   const struct lp_counted *counted, uint64_t period)
-{
+	worker->values_key.size = 0;
 	for (size_t i = 0; i < layout->column_count; i++) {
 		if (lp_column_is_of_frame(&layout->columns[i]))
 			continue;
 		struct lp_value value = column_value(&layout->columns[i], counted, &worker->scratch);
 
-		lp_value_key(&worker->key, &value);
+		lp_value_key(&worker->values_key, &value);
 	}
-	struct lp_group *group = group_of_key(layout, worker, counted);
+}
 
-	lp_count_add(&group->count, (struct lp_count){ 1, period });
+/* Ends the worker's key with the values of the columns. */
+static struct lp_group *find_group(const struct lp_layout *layout, struct lp_group_worker *worker,
+				   const struct lp_counted *counted)
+{
+	set_values_key(layout, worker, counted);
+	lp_text_bytes(&worker->key, worker->values_key.data, worker->values_key.size);
+	struct lp_group *group = lp_map_insert(&worker->groups, worker->key.data, worker->key.size, NULL);
+
+	if (!group->key) {
+		group->key = lp_map_key(&worker->groups, group, NULL);
+		group->values = keep_values(layout, worker, counted);
+		group->values_key_size = worker->values_key.size;
+	}
 	return group;
+}
+
+static bool has_values_of(const struct lp_group *group, const struct lp_layout *layout, struct lp_group_worker *worker,
+			  const struct lp_counted *counted)
+{
+	size_t size = group->values_key_size;
+
+	set_values_key(layout, worker, counted);
+	return size == worker->values_key.size &&
+	       (!size || memcmp(group->key->stack + group->key->depth, worker->values_key.data, size) == 0);
+}
+
+static void count_once(struct lp_group *group, uint64_t period)
+{
+	lp_count_add(&group->count, (struct lp_count){ 1, period });
 }
 
 static void count_branches(const struct collector *collector, struct lp_group_worker *worker,
@@ -138,7 +126,7 @@ static void count_branches(const struct collector *collector, struct lp_group_wo
 		counted->branch = &branches.items[i];
 		key->code = counted->branch->to;
 		key->source = counted->branch->from;
-		count_once(collector->layout, worker, counted, 1);
+		count_once(find_group(collector->layout, worker, counted), 1);
 	}
 }
 
@@ -164,29 +152,43 @@ static void count_history(const struct collector *collector, struct lp_group_wor
 	for (size_t i = 0; i < key->depth; i++)
 		key->stack[i] = history->locations.items[i];
 
-	struct lp_group *group = count_once(collector->layout, worker, counted, counted->hit->period);
+	struct lp_group *group = find_group(collector->layout, worker, counted);
 
+	count_once(group, counted->hit->period);
 	if (!group->branches)
 		group->branches = LP_ARENA_ARRAY(&worker->arena, struct lp_branch_totals, history->branches.count);
 	add_branch_totals(group, history->branches.items);
 }
 
+static struct lp_group *find_hit_group(const struct collector *collector, struct lp_group_worker *worker,
+				       const struct lp_counted *counted, const struct lp_stack *stack)
+{
+	size_t depth = LP_MIN(stack->count, collector->layout->options->max_stack ?: SIZE_MAX);
+	struct lp_group_key *key = start_key(collector, worker, counted->hit, depth);
+
+	key->has_stack = stack->was_recorded;
+	key->is_cut = stack->is_cut || depth < stack->count;
+	for (size_t i = 0; i < depth; i++)
+		key->stack[i] = stack->entries[i].location;
+	if (collector->needs_code)
+		key->code = lp_hit_location(counted->hit);
+	return find_group(collector->layout, worker, counted);
+}
+
+/* A stack's memo holds the group of its last hit, which is usually that of the next. */
 static void count_hit(const struct collector *collector, struct lp_group_worker *worker,
 		      const struct lp_counted *counted)
 {
 	const struct lp_layout *layout = collector->layout;
 	struct lp_hit *hit = counted->hit;
 	struct lp_stack stack = collector->needs_stack ? lp_hit_stack(hit) : (struct lp_stack){ 0 };
-	size_t depth = LP_MIN(stack.count, layout->options->max_stack ?: SIZE_MAX);
-	struct lp_group_key *key = start_key(collector, worker, hit, depth);
+	struct lp_group *group = stack.memo && !collector->needs_data ? (struct lp_group *)stack.memo->data : NULL;
 
-	key->has_stack = stack.was_recorded;
-	key->is_cut = stack.is_cut || depth < stack.count;
-	for (size_t i = 0; i < depth; i++)
-		key->stack[i] = stack.entries[i].location;
-	if (collector->needs_code)
-		key->code = depth ? key->stack[0] : lp_hit_location(hit);
-	count_once(layout, worker, counted, layout->mode == LP_MODE_MEMORY ? (hit->weight ?: 1) : hit->period);
+	if (!group || !has_values_of(group, layout, worker, counted))
+		group = find_hit_group(collector, worker, counted, &stack);
+	if (stack.memo)
+		stack.memo->data = group;
+	count_once(group, layout->mode == LP_MODE_MEMORY ? (hit->weight ?: 1) : hit->period);
 }
 
 static struct lp_error *visit(struct lp_visitor *visitor, struct lp_hit *hit, unsigned int worker_index)
@@ -277,6 +279,7 @@ void lp_groups_release(struct lp_groups *groups)
 		lp_map_release(&worker->groups);
 		lp_arena_release(&worker->arena);
 		lp_text_release(&worker->key);
+		lp_text_release(&worker->values_key);
 		lp_text_release(&worker->scratch);
 		lp_branch_history_release(&worker->history);
 		free(worker);

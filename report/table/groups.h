@@ -35,6 +35,7 @@ struct lp_group {
 	const struct lp_group_key *key;
 	struct lp_count count;
 	const struct lp_value *values; /* of the columns that describe no frame, in their order */
+	size_t values_key_size;
 	struct lp_branch_totals *branches;
 };
 

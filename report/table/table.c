@@ -63,6 +63,7 @@ struct lp_error *lp_table_read(struct lp_table *table, const struct lp_strings *
 	lp_cells_finish(&table->cells);
 	LP_EACH(event, &table->events) {
 		order_rows(&table->layout, event);
+		table->kept += event->event->samples;
 		table->hits += event->hits;
 	}
 	table->lost = lp_analysis_lost(table->analysis);

@@ -74,10 +74,12 @@ void lp_view_diff_text(const struct lp_comparison *comparison, struct lp_text *o
 	const struct lp_report_options *options = comparison->tables[LP_AFTER].layout.options;
 
 	for (enum lp_side side = LP_BEFORE; side < LP_SIDES && !options->quiet; side++) {
+		const struct lp_table *table = &comparison->tables[side];
+
 		lp_text_add(out, side == LP_BEFORE ? "# Old: " : "# New: ");
 		lp_text_safe(out, comparison->paths[side]);
 		lp_text_add(out, ", ");
-		lp_text_kept_and_lost(out, comparison->tables[side].hits, comparison->tables[side].lost);
+		lp_text_totals(out, table->kept, table->lost, table->hits);
 		lp_text_char(out, '\n');
 	}
 	LP_EACH(pair, &comparison->events) {

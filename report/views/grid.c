@@ -159,3 +159,19 @@ void lp_text_kept_and_lost(struct lp_text *out, uint64_t kept, uint64_t lost)
 {
 	lp_text_printf(out, "%lu %s kept, %lu lost", kept, kept == 1 ? "hit" : "hits", lost);
 }
+
+void lp_text_totals(struct lp_text *out, uint64_t kept, uint64_t lost, uint64_t filtered)
+{
+	lp_text_kept_and_lost(out, kept, lost);
+	if (filtered != kept)
+		lp_text_printf(out, "; the filters leave %lu", filtered);
+}
+
+void lp_text_event_name(struct lp_text *out, const struct lp_event *event)
+{
+	if (event->group && !event->probe) {
+		lp_text_safe(out, event->group);
+		lp_text_char(out, ':');
+	}
+	lp_text_safe(out, event->name);
+}

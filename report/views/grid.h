@@ -35,3 +35,9 @@ void lp_text_share(struct lp_text *out, double percent, int width, const struct 
 
 /* "1 hit kept, 0 lost" */
 void lp_text_kept_and_lost(struct lp_text *out, uint64_t kept, uint64_t lost);
+
+/* The same, and how many the filters leave if that is fewer. */
+void lp_text_totals(struct lp_text *out, uint64_t kept, uint64_t lost, uint64_t filtered);
+
+/* GROUP:NAME, but without the group that a session made up for its probes. */
+void lp_text_event_name(struct lp_text *out, const struct lp_event *event);

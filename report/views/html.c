@@ -202,6 +202,7 @@ struct lp_error *lp_view_html(const struct lp_table *table, struct lp_text *out)
 	LP_TRY(lp_survey_take(&survey, table));
 	lp_json_open_object(&json, NULL);
 	add_captures(&json, table->analysis);
+	lp_json_unsigned(&json, "kept", table->kept);
 	lp_json_unsigned(&json, "hits", table->hits);
 	lp_json_unsigned(&json, "lost", table->lost);
 	add_events(&json, table, &survey);
@@ -217,7 +218,7 @@ struct lp_error *lp_view_html(const struct lp_table *table, struct lp_text *out)
 		       "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
 		       "<title>lineprobe report</title>\n<style>\n%s</style>\n</head>\n<body>\n<noscript>",
 		       lp_html_style);
-	lp_text_kept_and_lost(out, table->hits, table->lost);
+	lp_text_totals(out, table->kept, table->lost, table->hits);
 	lp_text_add(out, ". The rest of this report needs JavaScript.</noscript>\n"
 			 "<script type=\"application/json\" id=\"data\">");
 	add_inert(out, &json);

@@ -2,8 +2,6 @@
 #include "grid.h"
 #include "views.h"
 
-#include "internal/base/escape.h"
-
 uint64_t lp_count_records(const struct lp_analysis *analysis, uint32_t type)
 {
 	uint64_t count = 0;
@@ -32,11 +30,11 @@ static void add_records(struct lp_text *out, const struct lp_analysis *analysis)
 struct lp_error *lp_view_stats(const struct lp_table *table, struct lp_text *out)
 {
 	lp_text_add(out, "# In all: ");
-	lp_text_kept_and_lost(out, table->hits, table->lost);
+	lp_text_totals(out, table->kept, table->lost, table->hits);
 	lp_text_add(out, "\n\n");
 	add_records(out, table->analysis);
 	LP_EACH(event, &table->events) {
-		lp_text_safe(out, event->event->name);
+		lp_text_event_name(out, event->event);
 		lp_text_printf(out, " stats:\n%16s events: %10lu\n", "SAMPLE", event->hits);
 		lp_text_printf(out, "%16s events: %10lu\n", "LOST_SAMPLES", event->event->lost);
 	}

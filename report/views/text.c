@@ -2,8 +2,6 @@
 #include "grid.h"
 #include "views.h"
 
-#include "internal/base/escape.h"
-
 enum { SHARE_WIDTH = 8, COUNT_WIDTH = 12 };
 
 static void add_event_summary(struct lp_text *out, const struct lp_table *table, const struct lp_event_table *event)
@@ -11,11 +9,9 @@ static void add_event_summary(struct lp_text *out, const struct lp_table *table,
 	enum lp_report_mode mode = table->layout.mode;
 
 	lp_text_add(out, "# Event '");
-	lp_text_safe(out, event->event->name);
+	lp_text_event_name(out, event->event);
 	lp_text_add(out, "': ");
-	lp_text_kept_and_lost(out, event->event->samples, event->event->lost);
-	if (event->hits != event->event->samples)
-		lp_text_printf(out, "; the filters leave %lu", event->hits);
+	lp_text_totals(out, event->event->samples, event->event->lost, event->hits);
 	if (event->cut_stacks)
 		lp_text_printf(out, "; %lu with a stack that is cut short", event->cut_stacks);
 	lp_text_char(out, '\n');
@@ -76,13 +72,10 @@ struct lp_error *lp_view_text(const struct lp_table *table, struct lp_text *out)
 {
 	LP_SCOPED(lp_grower) grower = { .table = table };
 	bool quiet = table->layout.options->quiet;
-	uint64_t kept = 0;
 
-	LP_EACH(event, &table->events)
-		kept += event->event->samples;
 	if (!quiet && (table->events.count != 1 || table->events.items[0].event->lost != table->lost)) {
 		lp_text_add(out, "# In all: ");
-		lp_text_kept_and_lost(out, kept, table->lost);
+		lp_text_totals(out, table->kept, table->lost, table->hits);
 		lp_text_add(out, "\n\n");
 	}
 	LP_EACH(event, &table->events) {

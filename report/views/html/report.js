@@ -70,8 +70,9 @@ function summary() {
   const cut = sum(data.events, (event) => event.cutStacks);
   return element("section", { id: "summary" },
     text(".tiles",
-      tile("Hits kept", count(data.hits)),
+      tile("Hits kept", count(data.kept)),
       tile("Hits lost", count(data.lost), data.lost),
+      data.hits < data.kept && tile("Left by the filters", count(data.hits)),
       tile("Unavailable values", count(unavailable)),
       cut && tile("Stacks cut short", count(cut)),
       tile("Threads", count(data.timeline.threadCount)),
@@ -88,7 +89,7 @@ function events() {
     text(event.lost ? "td.number.bad" : "td.number", count(event.lost)),
     text("td.number", count(unavailableIn(event))));
   const headings = [text("th", "Event"), text("th", "Spec"),
-    ...["Kept", "Lost", "Unavailable"].map((name) => text("th.number", name))];
+    ...["Hits", "Lost", "Unavailable"].map((name) => text("th.number", name))];
   return card("events", "Events", null,
     text(".scroll", text("table.rows", text("thead", text("tr", headings)), text("tbody", data.events.map(row)))));
 }

@@ -1,0 +1,230 @@
+"""report's table: sort keys, fields, children and totals."""
+import os
+import pty
+import re
+import subprocess
+from collections import Counter
+
+import pytest
+from harness import LINEPROBE, ROOT, line_of, lineprobe, record, run
+from perfdata import Capture
+from reporting import (HOSTILE, HOSTILE_SHOWN, PID, add_stacks, body, by_keys, counts, new_capture, orchard, perf_table,
+                       report, report_text, write_stacks)
+
+PUBLIC = next((folder / "shared/captures" for folder in ROOT.parents if (folder / "shared/captures").is_dir()), None)
+STACKS = {"main;left;pick": 5, "main;right;pick": 2, "main;climb;climb;climb;left": 2, "main": 1}
+
+
+@pytest.fixture(scope="module")
+def probed(tmp_path_factory):
+    """Ten rounds of the real program: pick is called 40 times, with stacks."""
+    capture = tmp_path_factory.mktemp("probed") / "capture"
+    record(capture, "-g", f"p=orchard.c:{line_of('orchard.c', 'in pick')} grams fruit label",
+           command=[orchard().path, 10])
+    return capture
+
+
+def test_a_probe_is_reported_by_function_line_and_value(probed):
+    line = f"orchard.c:{line_of('orchard.c', 'in pick')}"
+    whole = report(probed, "--no-children", "-s", "sym,srcline,grams")
+    assert (whole["samples"], whole["lost"]) == (40, 0)
+    assert list(by_keys(whole["events"][0]["rows"], "self").items()) == [
+        (("pick", line, grams), 25.0) for grams in (-1, 9, 10, 100)]
+    text = report_text(probed, "--stdio", "--no-children", "-g", "none", "-n", "-s", "sym,srcline,grams")
+    assert "40 hits kept, 0 lost" in text
+    assert body(text)[0].split() == ["25.00%", "10", "[.]", "pick", line, "-1"]
+
+
+def test_fields_keep_their_types(probed):
+    assert counts(probed, "-s", "p.fruit,label") == {("APPLE", "left"): 30, ("PEAR", "right"): 10}
+
+
+def test_callers_keep_the_fields_of_their_hits(probed):
+    shares = counts(probed, "--children", "-s", "sym,grams", figure="children")
+    assert {key: share for key, share in shares.items() if key[0] in ("left", "right", "climb")} == {
+        ("left", 9): 25, ("left", 10): 25, ("left", 100): 25, ("right", -1): 25, ("climb", 100): 25}
+
+
+def test_the_copies_of_an_inlined_function_are_its_row(tmp_path):
+    record(tmp_path / "capture", f"orchard.c:{line_of('orchard.c', 'in weigh')}", command=[orchard().path, 2])
+    assert counts(tmp_path / "capture", "-s", "sym") == {"weigh": 8}
+
+
+@pytest.mark.parametrize("flags, places", [([], r"orchard(_twin)?\.c:\d+"), (["--no-inline"], r"orchard\[\w+\]")])
+def test_functions_with_one_name_are_told_apart(tmp_path, flags, places):
+    capture, program = new_capture()
+    for times, address in enumerate(re.findall(r"(\w+) t helper", orchard().ask("nm")), 1):
+        for _ in range(times):
+            capture.sample(PID, program.base + int(address, 16))
+    rows = counts(capture.write(tmp_path / "capture"), "-s", "sym", *flags)
+    assert sorted(rows.values()) == [1, 2]
+    text = report_text(tmp_path / "capture", "-s", "sym", *flags)
+    for name, place in rows:
+        assert name == "helper" and re.fullmatch(places, place) and f"helper ({place})" in text
+
+
+def test_children_and_self_equal_perfs_with_recursion_counted_once(tmp_path):
+    capture = write_stacks(tmp_path / "capture", STACKS)
+    rows = report(capture, "-s", "sym", "--no-inline")["events"][0]["rows"]
+    ours = [(row["keys"]["sym"], row["children"], row["self"]) for row in rows]
+    assert ours == [("main", 100, 10), ("pick", 70, 70), ("left", 70, 20), ("climb", 20, 0), ("right", 20, 0)]
+    assert sorted(ours) == sorted((name, float(children[:-1]), float(own[:-1]))
+                                  for children, own, name, *_ in perf_table(capture, "-s", "sym", "--no-inline"))
+
+
+def test_children_are_not_made_up_when_they_are_not_counted(tmp_path):
+    capture = write_stacks(tmp_path / "capture", STACKS)
+    assert counts(capture, "-s", "sym", "--no-children", figure="children") == dict.fromkeys(["pick", "left", "main"])
+
+
+def test_shares_follow_periods(tmp_path):
+    capture, program = new_capture()
+    add_stacks(capture, program, {"left": 3}, period=10)
+    add_stacks(capture, program, {"right": 1}, period=70)
+    capture.write(tmp_path / "capture")
+    assert list(counts(tmp_path / "capture", "-s", "sym", figure="self").items()) == [("right", 70), ("left", 30)]
+    assert body(report_text(tmp_path / "capture", "-s", "sym", "-n", "--show-total-period"))[1].split() == [
+        "30.00%", "3", "30", "[.]", "left"]
+
+
+@pytest.fixture(scope="module")
+def mixed(tmp_path_factory):
+    """Two events that share a field's name, in two threads."""
+    capture = Capture()
+    grow = capture.event("t:grow", fields={"size": "s64", "weight": "u64"})
+    drop = capture.event("t:drop", fields={"size": "u32", "why": "string"})
+    program = capture.process(PID, orchard())
+    capture.fork(PID, PID, tid=101)
+    capture.comm(PID, "worker", tid=101)
+    for index, size in enumerate([100, 9, -5, 10, 10]):
+        capture.sample(PID, program.at("pick"), event=grow, fields={"size": size, "weight": 2**64 - 1},
+                       tid=PID + index % 2, cpu=index // 4, time=2 * 10**9 + index * 60 * 10**6)
+    capture.sample(PID, program.at("left"), event=drop, fields={"size": 7, "why": HOSTILE})
+    capture.lost(3, grow)
+    return capture.write(tmp_path_factory.mktemp("mixed") / "capture")
+
+
+@pytest.mark.parametrize("flags, expected", [
+    ("-s comm", {"orchard": 3, "worker": 2}),
+    ("-s pid,tid", {(100, 100): 3, (100, 101): 2}),
+    ("-s cpu", {0: 4, 1: 1}),
+    ("-s time", {2 * 10**9: 2, 21 * 10**8: 2, 22 * 10**8: 1}),
+    ("-s time --time-quantum 1s", {2 * 10**9: 5}),
+    ("-s event,host,dso,srcfile", {("grow", "testhost", "orchard", "orchard.c"): 5}),
+    ("-s symbol", {"pick": 5}),
+    ("-s relline", {"pick:1": 5}),
+    ("-s size", {10: 2, -5: 1, 9: 1, 100: 1}),
+    ("-s size,overhead", {-5: 1, 9: 1, 10: 2, 100: 1}),
+    ("-s t:grow.size --percent-limit 30", {10: 2}),
+    ("-s drop.size", {None: 5}),
+    ("-s weight", {2**64 - 1: 5}),
+    ("-s +cpu --tid 101", {("worker", "orchard", "pick", 0): 2}),
+])
+def test_sort_keys(mixed, flags, expected):
+    assert list(by_keys(report(mixed, *flags.split())["events"][0]["rows"]).items()) == list(expected.items())
+
+
+def test_every_summary_has_kept_and_lost(mixed):
+    stats = report(mixed, "--stats")
+    assert (stats["samples"], stats["lost"], stats["records"]["SAMPLE"]) == (6, 3, 6)
+    assert [(event["event"], event["samples"], event["lost"], "rows" in event) for event in stats["events"]] == [
+        ("grow", 5, 3, False), ("drop", 1, 0, False)]
+    for flags in [], ["--stats"], ["--format", "svg"], ["--format", "html"]:
+        assert "6 hits kept, 3 lost" in report_text(mixed, *flags)
+    assert "6 hits kept, 3 lost" in lineprobe("report", "-i", mixed, "--format", "folded").stderr
+
+
+def test_hostile_strings_stay_text(mixed):
+    text = report_text(mixed, "-s", "why")
+    assert HOSTILE_SHOWN in text and "\x1b" not in text
+    assert list(by_keys(report(mixed, "-s", "why")["events"][1]["rows"])) == [HOSTILE.decode(errors="replace")]
+
+
+def test_parent_equals_perfs(tmp_path):
+    capture = write_stacks(tmp_path / "capture", STACKS)
+    flags = ["--no-children", "-s", "parent", "-p", "^(climb|right)$"]
+    assert counts(capture, *flags) == {"[other]": 6, "climb": 2, "right": 2}
+    flags += ["-x", "-n"]
+    assert counts(capture, *flags) == {name: int(count) for _, count, name in perf_table(capture, *flags)}
+
+
+def test_captures_of_several_hosts_merge(tmp_path):
+    for host, count in ("web1", 3), ("web2", 4):
+        capture, program = new_capture(host=host)
+        add_stacks(capture, program, {"pick": count, "left": 1})
+        capture.write(tmp_path / host)
+    assert counts(tmp_path / "web1", "-i", tmp_path / "web2", "-s", "sym") == {"pick": 7, "left": 2}
+    assert counts(tmp_path / "web1", "-i", tmp_path / "web2", "-s", "host") == {"web2": 5, "web1": 4}
+
+
+@pytest.mark.parametrize("flags, status, message", [
+    ("-s sise", 2, "the fields of grow are: size, weight"),
+    ("-s ,", 2, "names no sort key"),
+    ("-s " + ",".join(f"k{number}" for number in range(33)), 2, "at most 32"),
+    ("-g graph,dwarf", 2, "-g does not take 'dwarf'"),
+    ("-g 1,2,3", 2, "-g does not take '3'"),
+    ("--percent-limit 101", 2, "from 0 to 100"),
+    ("--time-quantum 0", 2, "such as 10ms"),
+    ("-p (", 2, "regular expression"),
+    ("--format pdf", 2, "choose from"),
+    ("--stats --format svg", 2, "text or JSON"),
+    ("--hierarchy", 2, "not supported"),
+    ("-b", 1, "no branch stacks"),
+    ("-s sym_from", 1, "no branch stacks"),
+    ("--mem-mode", 1, "no data addresses"),
+])
+def test_a_bad_request_is_explained_and_replaces_no_file(mixed, tmp_path, flags, status, message):
+    (tmp_path / "old").write_text("kept")
+    assert message in lineprobe("report", "-i", mixed, "-o", tmp_path / "old", *flags.split(), status=status).stderr
+    assert (tmp_path / "old").read_text() == "kept"
+
+
+def test_a_terminal_gets_the_pager_and_colour(mixed, tmp_path):
+    _, terminal = ends = pty.openpty()
+    environment = {**os.environ, "TERM": "xterm", "LINEPROBE_PAGER": f"cat > {tmp_path / 'paged'}"}
+    environment.pop("NO_COLOR", None)
+    lineprobe("report", "-i", mixed, env=environment, capture_output=False, stdout=terminal, stderr=subprocess.PIPE)
+    for end in ends:
+        os.close(end)
+    paged = (tmp_path / "paged").read_text()
+    assert "\x1b[31m" in paged and re.sub("\x1b\\[\\d*m", "", paged) == report_text(mixed)
+
+
+def write_payloads(path, distinct):
+    capture, program = new_capture("t:grow", callchain=True, fields={"size": "u64"})
+    for index in range(60000):
+        caller = ("left", "right", "climb")[index * index % 3]
+        capture.sample(PID, program.at("pick", index % 7), [program.at(caller, 1 + index % 4), program.at("main", 1)],
+                       tid=PID + index % 5, fields={"size": index % distinct})
+    return capture.write(path)
+
+
+def test_threads_do_not_change_the_output(tmp_path):
+    capture = write_payloads(tmp_path / "capture", 13)
+    for flags in ["-s", "sym,size,tid", "-g", "address,0"], *(["--format", name] for name in ("pprof", "html")):
+        outputs = {lineprobe("report", "-i", capture, "-j", threads, *flags, text=False, errors=None).stdout
+                   for threads in (1, 4)}
+        assert len(outputs) == 1
+
+
+def test_memory_does_not_follow_the_payloads_thorough(tmp_path):
+    def peak_kilobytes(distinct, *flags):
+        capture = write_payloads(tmp_path / "capture", distinct)
+        timed = run("/usr/bin/time", "-f", "%M", LINEPROBE, "report", "-i", capture, "-j", 1, *flags)
+        return int(timed.stderr.split()[-1])
+
+    few = peak_kilobytes(1)
+    assert peak_kilobytes(60000) < few + 2000 < peak_kilobytes(60000, "-s", "size")
+
+
+@pytest.mark.skipif(not PUBLIC, reason="the public captures are not beside the checkout")
+@pytest.mark.parametrize("name", ["callgraph-3.8", "forkexit-3.8", "hw_and_sw-3.4", "armv7-3.4"])
+def test_public_captures_count_as_in_perf(name):
+    capture = PUBLIC / f"quipper-{name}.data"
+    theirs, ours = Counter(), Counter()
+    for _, count, period, *keys in perf_table(capture, "--no-children", "-n", "--show-total-period", "-s", "comm,dso"):
+        theirs[tuple(keys)] += complex(int(count), int(period))
+    for event in report(capture, "-s", "comm,dso", "--no-children")["events"]:
+        for row in event["rows"]:
+            ours[tuple(row["keys"].values())] += complex(row["samples"], row["period"])
+    assert ours == theirs
