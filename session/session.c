@@ -1,9 +1,6 @@
-/* Making a session, and giving it its probes. */
+/* Making a session, and what it owns. */
 #include "group.h"
 #include "state.h"
-
-#include "internal/dwarf/index.h"
-#include "internal/dwarf/symbols.h"
 
 #include <errno.h>
 #include <sys/eventfd.h>
@@ -110,110 +107,6 @@ void lp_session_add_plan(struct lp_session *session, struct lp_plan *plan)
 
 		LP_PUSH(&session->events, event);
 	}
-}
-
-struct spec_search {
-	struct lp_target_search search;
-	const struct lp_spec *spec;
-	const struct lp_plan_options *options;
-	struct lp_plan *plan;
-};
-
-static bool defines_function(struct lp_target *target, const char *name)
-{
-	if (!name || !target->binary)
-		return false;
-	LP_EACH(symbol, lp_binary_symbols(target->binary))
-		if (symbol->kind == LP_SYMBOL_FUNCTION && strcmp(symbol->name, name) == 0)
-			return true;
-	return false;
-}
-
-/* The point decides the file: one that has it but lacks a variable, or its debug information, is still the match. */
-static bool has_point(struct lp_target *target, const struct lp_point *point, const struct lp_resolve_options *options)
-{
-	LP_SCOPED(lp_sites) sites = { 0 };
-	LP_SCOPED(lp_error) *err = lp_resolve_point(target, point, options, &sites);
-
-	return !err || (err->cause == LP_NO_DEBUG && defines_function(target, point->function));
-}
-
-static struct lp_error *try_spec(struct lp_target_search *base, struct lp_target *target)
-{
-	struct spec_search *search = (struct spec_search *)base;
-	struct lp_error *err = lp_plan_new(target, search->spec, search->options, &search->plan);
-
-	base->is_settled = err && has_point(target, &search->spec->point, &search->options->resolve);
-	return err;
-}
-
-static struct lp_error *parse(struct lp_session *session, const char *text)
-{
-	struct lp_spec *spec;
-
-	LP_TRY(lp_spec_parse(text, &spec));
-	LP_PUSH(&session->specs, spec);
-	return NULL;
-}
-
-static void describe(struct lp_session *session, const struct lp_plan *plan)
-{
-	LP_SCOPED(lp_text) sites = { 0 };
-
-	lp_sites_describe(plan->target, &plan->sites, &sites);
-	lp_notice(session->options.notices, LP_DETAIL, "%s in %s: %s", plan->name, plan->target->name,
-		  lp_text_string(&sites));
-}
-
-static struct lp_error *add_parsed(struct lp_session *session, const struct lp_spec_request *request,
-				   const struct lp_spec *spec)
-{
-	struct spec_search search = { { .try_target = try_spec }, .spec = spec, .options = &session->plan_options };
-
-	LP_TRY(lp_session_search(session, request, &search.search));
-	lp_session_add_plan(session, search.plan);
-	describe(session, search.plan);
-	return NULL;
-}
-
-struct lp_error *lp_session_add_spec(struct lp_session *session, const struct lp_spec_request *request,
-				     const struct lp_plan **ret)
-{
-	LP_TRY(parse(session, request->text));
-	LP_TRY(add_parsed(session, request, session->specs.items[session->specs.count - 1]));
-	if (ret)
-		*ret = session->plans.items[session->plans.count - 1];
-	return NULL;
-}
-
-struct name_notice {
-	struct lp_target_search search;
-	const char *name;
-};
-
-static struct lp_error *expect_name(struct lp_target_search *base, struct lp_target *target)
-{
-	if (target->index)
-		lp_index_expect(target->index, ((struct name_notice *)base)->name);
-	return NULL;
-}
-
-struct lp_error *lp_session_add_specs(struct lp_session *session, const struct lp_spec_requests *requests)
-{
-	size_t first = session->specs.count;
-
-	LP_EACH(request, requests)
-		LP_TRY(parse(session, request->text));
-	for (size_t i = 0; i < requests->count; i++) {
-		struct name_notice notice = { { .try_target = expect_name },
-					      session->specs.items[first + i]->point.function };
-
-		if (notice.name)
-			LP_TRY(lp_session_search(session, &requests->items[i], &notice.search));
-	}
-	for (size_t i = 0; i < requests->count; i++)
-		LP_TRY(add_parsed(session, &requests->items[i], session->specs.items[first + i]));
-	return NULL;
 }
 
 void lp_session_set_attacher(struct lp_session *session, struct lp_attacher *attacher)

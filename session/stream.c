@@ -3,10 +3,10 @@
 #include "attributes.h"
 #include "header.h"
 #include "silence.h"
+#include "summary.h"
 
 #include "internal/report/pack.h"
 
-#include <inttypes.h>
 #include <time.h>
 
 /* Readers hold a record back for two rounds, so that many empty ones follow the last record. */
@@ -119,46 +119,6 @@ static struct lp_error *send_exact_losses(struct lp_stream *stream)
 	return lp_made_records_send(&records, stream->first);
 }
 
-static void warn_of_other_losses(const struct lp_stream *stream)
-{
-	const struct lp_session *session = stream->session;
-	uint64_t helpers = 0;
-
-	LP_EACH(event, &session->events)
-		helpers += event->is_helper ? event->recorded->lost : 0;
-	if (helpers)
-		lp_notice(session->options.notices, LP_WARNING,
-			  "%" PRIu64 " function entries were lost, so some values from them are unavailable", helpers);
-	if (stream->side_band->lost)
-		lp_notice(session->options.notices, LP_WARNING,
-			  "%" PRIu64 " records of mappings and threads were lost, so some names may be missing",
-			  stream->side_band->lost);
-}
-
-static void fill_summary(struct lp_stream *stream)
-{
-	struct lp_session *session = stream->session;
-	struct lp_summary *summary = &session->summary;
-
-	for (size_t first = 0, next; first < session->events.count; first = next) {
-		const struct lp_session_event *events = session->events.items;
-		struct lp_hit_tally *tally = &summary->tallies.items[events[first].tally];
-		uint64_t rejected = 0;
-
-		for (next = first; next < session->events.count && events[next].tally == events[first].tally; next++) {
-			if (events[next].is_helper)
-				continue;
-			rejected += stream->rejected[next];
-			tally->kept += events[next].recorded->samples - stream->rejected[next];
-			tally->lost += events[next].recorded->lost;
-		}
-		if (!tally->kept && !tally->lost)
-			tally->silence = lp_explain_silence(session, stream->load_watch, &events[first], rejected);
-		summary->kept += tally->kept;
-		summary->lost += tally->lost;
-	}
-}
-
 struct lp_error *lp_stream_end(struct lp_stream *stream, struct lp_error *failure)
 {
 	if (!stream->first)
@@ -166,8 +126,7 @@ struct lp_error *lp_stream_end(struct lp_stream *stream, struct lp_error *failur
 	struct lp_error *err = failure ?: lp_stream_round(stream) ?: send_exact_losses(stream);
 	LP_SCOPED(lp_error) *end_failure = stream->first->end(stream->first);
 
-	fill_summary(stream);
-	warn_of_other_losses(stream);
+	lp_summarize(stream);
 	return err ?: LP_TAKE(end_failure);
 }
 

@@ -1,4 +1,4 @@
-/* A session's records on their way from the rings to the caller's sink, and the count of them. */
+/* A session's records on their way from the rings to the caller's sink. */
 #pragma once
 
 #include "snapshot.h"

@@ -9,16 +9,19 @@
 enum {
 	BATCH_SIZE = 256 << 10, /* room goes back to the kernel in steps of this size */
 	WAKE_AT_PART = 8,	/* we are woken early, so that most of the ring is left for our delays */
+	WAKE_AT_MOST = 4 << 20,
 };
 
 struct lp_error *lp_ring_open(struct lp_ring *ring, int cpu, struct lp_ring_size size)
 {
 	/* The owner is an idle event of our own thread: one on a traced thread would hang up when that ends. */
-	struct perf_event_attr attr = { .type = PERF_TYPE_SOFTWARE,
-					.config = PERF_COUNT_SW_DUMMY,
-					.exclude_kernel = true,
-					.watermark = true,
-					.wakeup_watermark = size.wakes_at_once ? 1 : size.bytes / WAKE_AT_PART };
+	struct perf_event_attr attr = {
+		.type = PERF_TYPE_SOFTWARE,
+		.config = PERF_COUNT_SW_DUMMY,
+		.exclude_kernel = true,
+		.watermark = true,
+		.wakeup_watermark = size.wakes_at_once ? 1 : LP_MIN(size.bytes / WAKE_AT_PART, (size_t)WAKE_AT_MOST)
+	};
 	LP_SCOPED_FD int fd = -1;
 
 	lp_perf_complete_attr(&attr);
