@@ -36,8 +36,6 @@ struct lp_planned_event {
 
 	/* tracefs cannot make its fetches. The definitions give the event its format, and BPF must write each hit. */
 	bool needs_bpf_output;
-
-	const char *filter; /* for PERF_EVENT_IOC_SET_FILTER, or NULL */
 };
 
 /* It borrows from its spec and its target. */

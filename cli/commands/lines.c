@@ -1,0 +1,80 @@
+/* lineprobe lines: source with each line's execution count. */
+#include "../lines_view.h"
+#include "../session_flags.h"
+
+static void note_missing_source(struct cli *cli, const struct lp_line_counts *counts)
+{
+	LP_EACH(counted, &counts->listings) {
+		const struct lp_listed_line *first = counted->listing.lines.items;
+
+		if (!first->text)
+			lp_notice(&cli->notices, LP_NOTE, "the source %s was not found; -s DIR says where it is",
+				  first->file);
+	}
+}
+
+static struct lp_error *count(struct cli *cli, struct cli_session *live, struct lp_line_counts *counts)
+{
+	if (!live->targets.specs.count)
+		return lp_error_hint(lp_error_new(LP_USAGE, "there are no lines to count"),
+				     "name a function, a file, or a range such as FUNC:3-9 or file.c:120+20");
+	LP_TRY(cli_session_open(cli, live));
+	LP_EACH(request, &live->targets.specs)
+		LP_TRY(lp_line_counts_add(counts, live->session, request));
+	LP_TRY(cli_session_run(cli, live, lp_line_counts_sink(counts)));
+	if (cli->status)
+		lp_notice(&cli->notices, LP_WARNING, "the command ended with status %d", cli->status);
+	cli->status = CLI_SUCCESS;
+	lp_line_counts_collect(counts);
+	return NULL;
+}
+
+static struct lp_error *run(struct cli *cli)
+{
+	static const char *const formats[] = { "text", "json", NULL };
+	LP_SCOPED(cli_session) live = { 0 };
+	const char *format = formats[0], *path = NULL;
+	unsigned int is_json;
+	const struct cli_flag flags[] = {
+		{ 0, "format", "FORMAT", "text (the default) or json", .text = &format },
+		{ 'o', "output", "FILE", "write there instead of standard output", .text = &path },
+		{ 's', NULL, "DIR", "the same as --source", .text = &live.options.resolve.source_root },
+	};
+
+	CLI_ADD_FLAGS(cli, flags);
+	cli_add_session_flags(cli, &live, CLI_WITH_RINGS);
+	LP_TRY(cli_parse(cli));
+	LP_TRY(cli_choose("--format", format, formats, &is_json));
+	live.options.scope.output_to_stderr = is_json && (!path || strcmp(path, "-") == 0);
+
+	LP_SCOPED(lp_line_counts) counts = { 0 };
+	LP_SCOPED(cli_output) output = { 0 };
+	LP_SCOPED(lp_text) text = { 0 };
+
+	/* A file that cannot be made should not cost a run, but the pager must wait until the run is over. */
+	if (path)
+		LP_TRY(cli_output_open(path, CLI_UNPAGED, &output));
+	LP_TRY(count(cli, &live, &counts));
+	if (!is_json)
+		note_missing_source(cli, &counts);
+	if (!path)
+		LP_TRY(cli_output_open(NULL, CLI_PAGED, &output));
+	if (is_json)
+		cli_lines_json(&counts, lp_session_summary(live.session)->lost, &text);
+	else
+		cli_lines_text(&counts, output.colour, &text);
+	return lp_text_flush(&text, output.fd);
+}
+
+const struct cli_command cli_lines = {
+	.name = "lines",
+	.summary = "show source with how often each line ran",
+	.usage = "[OPTIONS] FUNC[@SRC][:FROM[-TO|+COUNT]]... (-- COMMAND | -p PID | -a)\n"
+		 "[OPTIONS] SRC[:FROM[-TO|+COUNT]]... (-- COMMAND | -p PID | -a)",
+	.examples = "lineprobe lines list_resize -- python3.11d job.py\n"
+		    "lineprobe lines parser.c:120-180 -p 4242 --for 5s\n"
+		    "lineprobe lines --kernel vfs_read -- dd if=/dev/zero of=/dev/null count=100",
+	.takes_words = true,
+	.takes_workload = true,
+	.run = run,
+};
