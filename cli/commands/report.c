@@ -60,7 +60,7 @@ static void add_flags(struct cli *cli, struct cli_table *table, struct choices *
 		{ 'n', "show-nr-samples", NULL, "add a column of counts", .toggle = &options->show_samples },
 		{ 0, "show-total-period", NULL, "add a column of periods", .toggle = &options->show_period },
 		{ 'g', "call-graph", "[WORD,...]",
-		  "graph|fractal|flat|folded|none, THRESHOLD, caller|callee, function|address, percent|count",
+		  "graph|fractal|flat|folded|none, THRESHOLD, caller|callee, function|address",
 		  .text = &choices->call_graph },
 		{ 'G', "inverted", NULL, "the same as -g caller", .toggle = &choices->inverted },
 		{ 0, "max-stack", "N", "use the innermost N addresses of each stack", .number = &options->max_stack },

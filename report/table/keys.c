@@ -23,7 +23,7 @@ static struct lp_value written(struct lp_text *scratch)
 
 static struct lp_value comm(const struct lp_counted *counted, struct lp_text *scratch)
 {
-	return lp_string_value(counted->hit->comm ?: unknown);
+	return lp_string_value(counted->hit->comm);
 }
 
 static struct lp_value pid(const struct lp_counted *counted, struct lp_text *scratch)
@@ -55,7 +55,7 @@ static struct lp_value event(const struct lp_counted *counted, struct lp_text *s
 
 static struct lp_value host(const struct lp_counted *counted, struct lp_text *scratch)
 {
-	return lp_string_value(counted->hit->host ?: unknown);
+	return lp_string_value(counted->hit->host);
 }
 
 static struct lp_value all_fields(const struct lp_counted *counted, struct lp_text *scratch)
@@ -66,6 +66,16 @@ static struct lp_value all_fields(const struct lp_counted *counted, struct lp_te
 static struct lp_value mispredict(const struct lp_counted *counted, struct lp_text *scratch)
 {
 	return truth_if(counted->branch->mispredicted || counted->branch->predicted, counted->branch->mispredicted);
+}
+
+static struct lp_value in_transaction(const struct lp_counted *counted, struct lp_text *scratch)
+{
+	return truth_if(true, counted->branch->in_transaction);
+}
+
+static struct lp_value aborted(const struct lp_counted *counted, struct lp_text *scratch)
+{
+	return truth_if(true, counted->branch->aborted);
 }
 
 static struct lp_value cycles(const struct lp_counted *counted, struct lp_text *scratch)
@@ -188,6 +198,10 @@ static const struct lp_sort_key sort_keys[] = {
 	  BRANCH_END(LP_OF_BRANCH_TARGET), .reads = LP_READS_LINE },
 	{ "mispredict", NULL, "Branch Mispredicted", "whether the processor guessed wrong", .of_hit = mispredict,
 	  .yields_to_field = true, .needs_branch = true },
+	{ "in_tx", NULL, "In Transaction", "whether it was inside a hardware transaction", .of_hit = in_transaction,
+	  .yields_to_field = true, .needs_branch = true },
+	{ "abort", NULL, "Transaction Abort", "whether it ended one", .of_hit = aborted, .yields_to_field = true,
+	  .needs_branch = true },
 	{ "cycles", NULL, "Basic Block Cycles", "cycles since the branch before", .of_hit = cycles,
 	  .yields_to_field = true, .needs_branch = true },
 

@@ -156,6 +156,14 @@ static const struct stack_frame *shown_frame(const struct builder *builder, size
 	return &builder->frames.items[starts_at_caller(builder) ? builder->frames.count - 1 - position : position];
 }
 
+/* The web page charts the fields apart, where their many values do not shred its flame graph. */
+static bool leads_chains(const struct builder *builder, const struct lp_column *column)
+{
+	if (column->key)
+		return column->key->of_hit;
+	return builder->layout->options->format != LP_REPORT_HTML && lp_column_applies(column, builder->event->event);
+}
+
 static const struct lp_chain *new_chain(struct builder *builder)
 {
 	struct lp_arena *arena = &builder->table->arena;
@@ -170,12 +178,9 @@ static const struct lp_chain *new_chain(struct builder *builder)
 		chain->branches = LP_ARENA_ARRAY(arena, const struct lp_branch_totals *, room);
 
 	chain->steps[chain->length++] = label(builder, NULL, builder->event->event->name);
-	for (size_t i = 0; i < builder->layout->column_count; i++) {
-		const struct lp_column *column = &builder->layout->columns[i];
-
-		if (!lp_column_is_of_frame(column) && lp_column_applies(column, builder->event->event))
+	for (size_t i = 0; i < builder->layout->column_count; i++)
+		if (leads_chains(builder, &builder->layout->columns[i]))
 			chain->steps[chain->length++] = builder->cells[i];
-	}
 	chain->first_frame = chain->length;
 	if (cut && starts_at_caller(builder))
 		chain->steps[chain->length++] = cut;

@@ -12,8 +12,9 @@
 
 enum { ROWS_IN_ALL = 4000, LEAST_ROWS_OF_EVENT = 20, FLAME_NODES = 30000, LONGEST_TEXT = 300 };
 
-#define EMBED(name, path)                                                                         \
-	__asm__(".pushsection .rodata\n" #name ": .incbin \"" path "\"\n.byte 0\n.popsection\n"); \
+#define EMBED(name, path)                                                                                \
+	__asm__(".pushsection .rodata\n.global " #name "\n.hidden " #name "\n" #name ": .incbin \"" path \
+		"\"\n.byte 0\n.popsection\n");                                                           \
 	extern const char(name)[] __attribute__((visibility("hidden")))
 
 EMBED(lp_html_style, "report/views/html/report.css");

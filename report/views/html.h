@@ -23,13 +23,15 @@ struct lp_thread_survey {
 	const char *comm, *host; /* at its last hit */
 	int32_t pid, tid;
 	uint64_t hits;
+	uint64_t first_time; /* of its host: where the slices start */
 	uint64_t slices[LP_TIME_SLICES];
 };
 
 /* What the page shows beyond the table. One pass in time order makes it, so it is the same for any -j. */
 struct lp_survey {
 	struct lp_visitor visitor;
-	uint64_t first_time, duration;
+	struct lp_map first_times;	 /* by host, since each has a clock of its own */
+	uint64_t duration;		 /* of the host with the longest */
 	LP_VECTOR(struct lp_map) events; /* by index: struct lp_field_survey, by name */
 	struct lp_map lines;		 /* by struct lp_line_key: a map of struct lp_commonest, by field name */
 	struct lp_map threads;		 /* of struct lp_thread_survey */

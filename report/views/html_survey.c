@@ -45,6 +45,17 @@ static void add_to_line(struct lp_survey *survey, const struct lp_frame *frame, 
 	}
 }
 
+static uint64_t *first_time_on(struct lp_survey *survey, const char *host)
+{
+	const char *name = host ?: "[unknown]"; /* as its hits have it */
+	bool is_new;
+	uint64_t *first = lp_map_insert(&survey->first_times, name, strlen(name), &is_new);
+
+	if (is_new)
+		*first = UINT64_MAX;
+	return first;
+}
+
 static void add_to_thread(struct lp_survey *survey, const struct lp_hit *hit)
 {
 	struct {
@@ -52,13 +63,15 @@ static void add_to_thread(struct lp_survey *survey, const struct lp_hit *hit)
 		int32_t pid, tid;
 	} key = { hit->host, hit->pid, hit->tid };
 	struct lp_thread_survey *thread = lp_map_insert(&survey->threads, &key, sizeof(key), NULL);
-	uint64_t slice = (hit->time - survey->first_time) / (survey->duration / LP_TIME_SLICES + 1);
+
+	if (!thread->hits++)
+		thread->first_time = *first_time_on(survey, hit->host);
+	uint64_t slice = (hit->time - thread->first_time) / (survey->duration / LP_TIME_SLICES + 1);
 
 	thread->comm = hit->comm;
 	thread->host = hit->host;
 	thread->pid = hit->pid;
 	thread->tid = hit->tid;
-	thread->hits++;
 	if (hit->event->sample_type & PERF_SAMPLE_TIME && slice < LP_TIME_SLICES)
 		thread->slices[slice]++;
 }
@@ -83,23 +96,28 @@ static struct lp_error *visit(struct lp_visitor *visitor, struct lp_hit *hit, un
 
 static void find_time_range(struct lp_survey *survey, const struct lp_analysis *analysis)
 {
-	uint64_t first = UINT64_MAX, last = 0;
+	size_t count = lp_analysis_capture_count(analysis);
 
-	for (size_t i = 0; i < lp_analysis_capture_count(analysis); i++) {
+	for (size_t i = 0; i < count; i++) {
 		const struct lp_capture *capture = lp_analysis_capture(analysis, i);
+		uint64_t *first = first_time_on(survey, capture->header.host);
 
-		if (capture->last_time) {
-			first = LP_MIN(first, capture->first_time);
-			last = LP_MAX(last, capture->last_time);
-		}
+		if (capture->last_time)
+			*first = LP_MIN(*first, capture->first_time);
 	}
-	survey->first_time = LP_MIN(first, last);
-	survey->duration = last - survey->first_time;
+	for (size_t i = 0; i < count; i++) {
+		const struct lp_capture *capture = lp_analysis_capture(analysis, i);
+		uint64_t first = *first_time_on(survey, capture->header.host);
+
+		if (capture->last_time > first)
+			survey->duration = LP_MAX(survey->duration, capture->last_time - first);
+	}
 }
 
 struct lp_error *lp_survey_take(struct lp_survey *survey, const struct lp_table *table)
 {
 	survey->visitor = (struct lp_visitor){ .visit = visit, .needs_time_order = true };
+	survey->first_times = LP_MAP_OF(uint64_t);
 	survey->lines = LP_MAP_OF(struct lp_map);
 	survey->threads = LP_MAP_OF(struct lp_thread_survey);
 	for (size_t i = 0; i < table->events.count; i++)
@@ -134,4 +152,5 @@ void lp_survey_release(struct lp_survey *survey)
 	}
 	lp_map_release(&survey->lines);
 	lp_map_release(&survey->threads);
+	lp_map_release(&survey->first_times);
 }

@@ -6,6 +6,8 @@ addEventListener("load", () => {
   const named = (selector, name) => all(selector).find((node) => node.textContent === name);
   const widths = () => Object.fromEntries(all(".frame").map((frame) =>
     [frame.textContent, Math.round((100 * frame.offsetWidth) / frame.parentNode.offsetWidth)]));
+  const isPainted = (canvas) =>
+    canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height).data.some(Boolean);
   const type = (selector, value) => {
     Object.assign(document.querySelector(selector), { value }).dispatchEvent(new Event("input"));
   };
@@ -21,8 +23,7 @@ addEventListener("load", () => {
     values: texts("#source tr.values div"),
     charts: texts(".chart"),
     bars: all(".histogram div").map((bar) => bar.tip()),
-    tracks: all("#timeline canvas").map((canvas) =>
-      [canvas.previousSibling.textContent, canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height).data.some(Boolean)]),
+    tracks: all("#timeline canvas").map((canvas) => [canvas.previousSibling.textContent, isPainted(canvas)]),
   };
 
   named("#table th", "grams")?.click();

@@ -10,6 +10,9 @@ from perfdata import Binary, Capture
 
 PID = 100
 
+# perf's words for what the JSON has as true, false and null, as str() spells those.
+PERF_WORDS = {"Y": "True", "Yes": "True", "N": "False", "No": "False", "-": "None", "N/A": "None"}
+
 # Markup, a formula, quotes, an escape code, a newline, a separator of folded stacks, invalid UTF-8, and U+FFFF.
 HOSTILE = b"</script><script>x=1</script><img src=x>=cmd()\"'&\x1b[2J\n;\xff\xef\xbf\xbf"
 HOSTILE_SHOWN = "</script><script>x=1</script><img src=x>=cmd()\\\"'&\\x1b[2J\\n;\\xff"
@@ -81,7 +84,8 @@ def perf_report(capture, *argv):
 def perf_table(capture, *argv):
     """perf's rows as lists of cells, without the marks of privilege levels."""
     lines = body(perf_report(capture, "-t", "\t", "-g", "none", *argv))
-    return [[re.sub(r"^\[.\] ", "", cell.strip()) for cell in line.split("\t")] for line in lines]
+    rows = [[re.sub(r"^\[.\] ", "", cell.strip()) for cell in line.split("\t")] for line in lines]
+    return [[PERF_WORDS.get(cell, cell) for cell in row] for row in rows]
 
 
 def browse(page, folder):

@@ -12,6 +12,7 @@ from reporting import (HOSTILE, HOSTILE_SHOWN, PID, add_stacks, body, by_keys, c
                        report, report_text, write_stacks)
 
 PUBLIC = next((folder / "shared/captures" for folder in ROOT.parents if (folder / "shared/captures").is_dir()), None)
+PERF_NAME_WIDTH = 20  # perf cuts the names at the ends of a branch
 STACKS = {"main;left;pick": 5, "main;right;pick": 2, "main;climb;climb;climb;left": 2, "main": 1}
 
 
@@ -218,13 +219,24 @@ def test_memory_does_not_follow_the_payloads_thorough(tmp_path):
 
 
 @pytest.mark.skipif(not PUBLIC, reason="the public captures are not beside the checkout")
-@pytest.mark.parametrize("name", ["callgraph-3.8", "forkexit-3.8", "hw_and_sw-3.4", "armv7-3.4"])
-def test_public_captures_count_as_in_perf(name):
-    capture = PUBLIC / f"quipper-{name}.data"
+@pytest.mark.parametrize("name, flags", [
+    ("quipper-callgraph-3.8", "-s comm,dso"),
+    ("quipper-forkexit-3.8", "-s comm,dso"),
+    ("quipper-hw_and_sw-3.4", "-s comm,dso"),
+    ("quipper-armv7-3.4", "-s comm,dso"),
+    ("quipper-branch-4.14", "-b -s comm,dso_from,dso_to"),
+    ("quipper-callgraph_and_branch-3.8", "-b -s dso_from,dso_to,mispredict"),
+    ("autofdo-lbr-cycles", "-b -s dso_from,dso_to,mispredict,cycles"),
+    ("quipper-weight_struct", "--mem-mode -s local_weight,dso,tlb,snoop,locked"),
+])
+def test_public_captures_count_as_in_perf(name, flags):
+    capture, flags = PUBLIC / f"{name}.data", ["--no-children", *flags.split()]
+    width = flags[-1].count(",") + 1
     theirs, ours = Counter(), Counter()
-    for _, count, period, *keys in perf_table(capture, "--no-children", "-n", "--show-total-period", "-s", "comm,dso"):
-        theirs[tuple(keys)] += complex(int(count), int(period))
-    for event in report(capture, "-s", "comm,dso", "--no-children")["events"]:
-        for row in event["rows"]:
-            ours[tuple(row["keys"].values())] += complex(row["samples"], row["period"])
+    for _, samples, period, *keys in perf_table(capture, "-n", "--show-total-period", *flags):
+        keys = tuple(key[:PERF_NAME_WIDTH] for key in keys[:width])
+        theirs.update({(keys, "samples"): int(samples), (keys, "period"): int(period)})
+    for row in (row for event in report(capture, *flags)["events"] for row in event["rows"]):
+        keys = tuple(str(key)[:PERF_NAME_WIDTH] for key in row["keys"].values())
+        ours.update({(keys, figure): row[figure] for figure in ("samples", "period")})
     assert ours == theirs

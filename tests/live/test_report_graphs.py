@@ -110,10 +110,7 @@ def branches(tmp_path_factory):
 # perf 6.1 crashes on most lists that name symbol_from, but not on its default one.
 @pytest.mark.parametrize("flags", ["-b", "-b -s dso_from,dso_to,mispredict", "-b -s srcline_from,srcline_to"])
 def test_branches_count_as_in_perf(branches, flags):
-    def spelled(key):
-        return {True: "Y", False: "N"}[key] if isinstance(key, bool) else str(key)
-
-    assert {tuple(map(spelled, key)): count for key, count in counts(branches, *flags.split()).items()} == {
+    assert {tuple(map(str, key)): count for key, count in counts(branches, *flags.split()).items()} == {
         tuple(key): int(count) for _, count, *key in perf_table(branches, "--no-children", "-n", *flags.split())}
 
 

@@ -101,7 +101,9 @@ function tableColumns(event) {
     name, isFigure: true, order: (row) => row[key],
     cell: (row) => element("td.number.share", { "--share": `${row[key]}%` }, percent(row[key], 100)),
   });
-  const hits = { name: "Hits", isFigure: true, order: (row) => row.hits, cell: (row) => text("td.number", count(row.hits)) };
+  const hits = {
+    name: "Hits", isFigure: true, order: (row) => row.hits, cell: (row) => text("td.number", count(row.hits)),
+  };
   const keys = event.columns.map((name, index) => ({
     name, order: (row) => row.cells[index][1],
     cell: (row) => element("td.mono", { title: row.cells[index][0] }, row.cells[index][0]),
@@ -311,27 +313,30 @@ function timeline() {
   const host = (thread) => (data.captures.length > 1 && thread.host ? ` on ${thread.host}` : "");
   const row = (thread, top, ...name) =>
     [text(".clip.mono", name), text(".number.muted", count(thread.hits)), track(thread, top)];
+  const ticks = [0, 0.25, 0.5, 0.75, 1].map((part) => text("span", duration(data.timeline.duration * part)));
   if (!tallest) return null;
   return card("timeline", "Timeline", text("span.legend", `full height is ${plural(tallest, "hit")} in a slice`),
     text(".scroll", text(".tracks",
       threads.map((thread) => row(thread, tallest, thread.comm, text("span.muted", ` ${thread.tid}${host(thread)}`))),
       others && row(others, Math.max(...others.slices), plural(threadCount - threads.length, "other thread")),
-      text(".axis", [0, 1, 2, 3, 4].map((quarter) => text("span", duration((data.timeline.duration * quarter) / 4)))))));
+      text(".axis", ticks))));
 }
 
 // Fields
 
 function histogram({ buckets, ...figures }) {
+  const AXIS_CHARACTERS = 36;
   const tallest = most(buckets, (bucket) => bucket.hits);
   const bar = (bucket) => element("div", {
     "--share": `${bucket.hits && Math.max(1.5, (100 * bucket.hits) / tallest)}%`,
     tip: () => `${bucket.from} \u2264 value < ${bucket.to}\n${plural(bucket.hits, "hit")}`,
   });
-  const ticks = [buckets[0].from, buckets[buckets.length >> 1].from, buckets.at(-1).to];
+  const stride = Math.ceil((buckets.length * (most(buckets, (bucket) => bucket.from.length) + 2)) / AXIS_CHARACTERS);
+  const tick = (bucket, index) => text("span", index % stride === 0 && index + stride / 2 < buckets.length && bucket.from);
   return [
     text(".figures", Object.entries(figures).map(([name, value]) => [name, text("b", value), " "])),
     text(".histogram", buckets.map(bar)),
-    text(".axis", ticks.map((tick) => text("span.clip", tick))),
+    text(".ticks", buckets.map(tick)),
   ];
 }
 
@@ -361,11 +366,12 @@ function page() {
   if (pair.every(Boolean)) pair.forEach((section) => section.classList.add("half"));
   const cards = [flame(), ...pair, source(), table(), events()].filter(Boolean);
   const links = cards.map((section) => element("a", { href: `#${section.id}` }, section.ariaLabel));
+  const logo = text("h1", "line", text("span", "probe"));
   const tip = element("div", { id: "tip", hidden: true });
 
   document.title = `${names} \u2013 lineprobe`;
   document.body.append(
-    text("header", text("div", text("h1", "line", text("span", "probe")), text(".clip", origins.join(", ")), text("nav", links))),
+    text("header", text("div", logo, text(".clip", origins.join(", ")), text("nav", links))),
     text("main", summary(), cards),
     tip);
   followPointer(tip);
