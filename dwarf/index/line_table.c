@@ -155,7 +155,7 @@ static void advance(struct machine *machine, uint64_t instructions)
 static void add_row(struct machine *machine)
 {
 	LP_PUSH(&machine->table->rows, machine->row);
-	machine->table->has_plain_rows |= !machine->row.is_statement;
+	machine->table->stacked_count += machine->row.view > 0;
 	machine->row.view += machine->row.view < UINT16_MAX;
 	machine->row.is_prologue_end = false;
 }
@@ -292,5 +292,8 @@ struct lp_rows lp_unit_rows_in(struct lp_unit *unit, struct lp_extent extent)
 
 bool lp_unit_marks_statements(struct lp_unit *unit)
 {
-	return lp_unit_root(unit)->is_from_gcc && lp_unit_rows(unit)->has_plain_rows;
+	const struct lp_line_table *table = lp_unit_rows(unit);
+
+	/* A mark shares its address with the row of the next instruction. Without marks, hardly any rows do. */
+	return lp_unit_root(unit)->is_from_gcc && table->stacked_count > table->rows.count / 16;
 }

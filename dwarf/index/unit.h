@@ -36,7 +36,8 @@ struct lp_line_file {
 };
 
 struct lp_line_table {
-	bool has_files, has_rows, has_plain_rows;
+	bool has_files, has_rows;
+	size_t stacked_count; /* of the rows that have the address of the one before */
 	LP_VECTOR(struct lp_line_file) files;
 	LP_VECTOR(struct lp_row) rows; /* by address, then by view */
 };

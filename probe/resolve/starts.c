@@ -9,83 +9,6 @@ struct nodes {
 	LP_ITEMS(uint32_t);
 };
 
-static bool is_same_statement(const struct lp_row *a, const struct lp_row *b)
-{
-	return a->line == b->line && a->column == b->column && a->file_number == b->file_number;
-}
-
-enum verdict { UNDECIDED, CONTINUES, STARTS };
-
-/* What the marks at an address, from the one before `end` backwards, say about the statement. */
-static enum verdict judge_marks(const struct lp_statement *statement, uint64_t address, const struct lp_row *end)
-{
-	struct lp_rows rows = lp_unit_rows_in(statement->body->unit, (struct lp_extent){ address, address + 1 });
-	const struct lp_row *own = statement->row;
-
-	for (size_t i = end ? (size_t)(end - rows.items) : rows.count; i--;) {
-		struct lp_statement other = { .row = &rows.items[i], .file = statement->file, .body = statement->body };
-
-		if (!other.row->is_statement || other.row->file_number != own->file_number ||
-		    !lp_statement_find_owner(&other) ||
-		    lp_routine_root(other.owner) != lp_routine_root(statement->owner))
-			continue;
-		return is_same_statement(other.row, own) && other.row != own ? CONTINUES : STARTS;
-	}
-	return UNDECIDED;
-}
-
-/*
- * The statements of a macro all have its position. Such a mark continues the line if, whichever way control came,
- * the function's mark before it was the same. Between two duplicates there is a mark of the loop.
- */
-static bool mark_continues(const struct lp_graph *graph, const struct lp_statement *statement)
-{
-	const struct lp_node *start = lp_graph_at(graph, statement->row->address);
-	enum verdict verdict = judge_marks(statement, statement->row->address, statement->row);
-	LP_SCOPED_FREE struct nodes pending = { 0 };
-	LP_SCOPED(lp_map) seen = { 0 };
-	bool is_new, met_same = false;
-
-	if (verdict != UNDECIDED || !start)
-		return verdict == CONTINUES;
-	LP_PUSH(&pending, start - graph->items);
-	while (pending.count) {
-		const struct lp_node *node = &graph->items[pending.items[--pending.count]];
-
-		if (node == graph->entry)
-			return false;
-		LP_EACH(number, &node->predecessors) {
-			lp_map_insert(&seen, number, sizeof(*number), &is_new);
-			if (!is_new)
-				continue;
-			verdict = &graph->items[*number] == start
-					  ? UNDECIDED
-					  : judge_marks(statement, graph->items[*number].instruction.address, NULL);
-			if (verdict == STARTS)
-				return false;
-			met_same |= verdict == CONTINUES;
-			if (verdict == UNDECIDED)
-				LP_PUSH(&pending, *number);
-		}
-	}
-	return met_same;
-}
-
-static void choose_marks(struct lp_resolver *resolver, const struct lp_statements *rows, unsigned int column,
-			 struct lp_statements *starts)
-{
-	size_t candidates = 0;
-
-	LP_EACH(statement, rows)
-		candidates += statement->row->column == column;
-	LP_EACH(statement, rows)
-		if (statement->row->column == column &&
-		    (candidates == 1 || !mark_continues(lp_code_graph(resolver->code, statement->body), statement)))
-			LP_PUSH(starts, *statement);
-}
-
-enum { IS_ROW = 1, IS_REACHED = 2 };
-
 static bool is_dead_end(struct lp_code *code, const struct lp_node *node)
 {
 	/* Only where something else leads to what follows is there reason to doubt that a call returns. */
@@ -93,6 +16,87 @@ static bool is_dead_end(struct lp_code *code, const struct lp_node *node)
 	       (node[1].is_jumped_to || node[1].instruction.is_inert) &&
 	       lp_code_never_returns(code, &node->instruction);
 }
+
+/* A walk along the control flow from one mark to the next statement of the same function. */
+struct walk {
+	const struct lp_graph *graph;
+	const struct lp_statements *marks; /* of the line's first statement, by address and view */
+	const struct lp_statement *from;
+	bool *is_reached; /* for each of them */
+};
+
+static int row_to_statement(const void *row, const void *statement)
+{
+	return LP_COMPARE((uintptr_t)row, (uintptr_t)((const struct lp_statement *)statement)->row);
+}
+
+/* Notes the line's marks at an address, after the given row if any. False if another statement starts there. */
+static bool pass_marks(struct walk *walk, uint64_t address, const struct lp_row *after)
+{
+	const struct lp_statement *from = walk->from;
+	struct lp_rows rows = lp_unit_rows_in(from->body->unit, (struct lp_extent){ address, address + 1 });
+
+	LP_EACH(row, &rows) {
+		struct lp_statement other = { .row = row, .file = from->file, .body = from->body };
+
+		if ((after && row <= after) || !row->is_statement || row->file_number != from->row->file_number)
+			continue;
+
+		const struct lp_statement *same =
+			bsearch(row, walk->marks->items, walk->marks->count, sizeof(*same), row_to_statement);
+
+		if (same)
+			walk->is_reached[same - walk->marks->items] = true;
+		else if (lp_statement_find_owner(&other) &&
+			 lp_routine_root(other.owner) == lp_routine_root(from->owner))
+			return false;
+	}
+	return true;
+}
+
+static void walk_from_mark(struct lp_code *code, struct walk *walk)
+{
+	const struct lp_node *start = lp_graph_at(walk->graph, walk->from->row->address);
+	LP_SCOPED_FREE struct nodes pending = { 0 };
+	LP_SCOPED(lp_map) seen = { 0 };
+	bool is_new;
+
+	if (start && pass_marks(walk, start->instruction.address, walk->from->row))
+		LP_PUSH(&pending, start - walk->graph->items);
+	while (pending.count) {
+		const struct lp_node *node = &walk->graph->items[pending.items[--pending.count]];
+
+		if (is_dead_end(code, node))
+			continue;
+		LP_EACH(number, &node->successors) {
+			lp_map_insert(&seen, number, sizeof(*number), &is_new);
+			if (is_new && pass_marks(walk, walk->graph->items[*number].instruction.address, NULL))
+				LP_PUSH(&pending, *number);
+		}
+	}
+}
+
+/*
+ * The statements of a macro all have its position, so a mark that follows another with no other statement of the
+ * function between them only continues the line. Between two duplicates there is a mark of the loop.
+ */
+static void choose_marks(struct lp_resolver *resolver, const struct lp_statements *marks, struct lp_statements *starts)
+{
+	LP_SCOPED_FREE bool *continues = lp_alloc(marks->count, sizeof(bool));
+
+	for (size_t i = 0; marks->count > 1 && i < marks->count; i++) {
+		if (continues[i])
+			continue;
+		walk_from_mark(resolver->code, &(struct walk){ lp_code_graph(resolver->code, marks->items->body), marks,
+							       &marks->items[i], continues });
+		continues[i] = false;
+	}
+	for (size_t i = 0; i < marks->count; i++)
+		if (!continues[i])
+			LP_PUSH(starts, marks->items[i]);
+}
+
+enum { IS_ROW = 1, IS_REACHED = 2 };
 
 /* Marks the nodes that control can reach from one without going on past a row. */
 static void spread(struct lp_code *code, const struct lp_graph *graph, const struct lp_node *from, uint8_t *states)
@@ -114,6 +118,14 @@ static void spread(struct lp_code *code, const struct lp_graph *graph, const str
 	}
 }
 
+/* A `break` may be a jump to a nop of the same line, which other paths share. The nop sees them all. */
+static bool leads_to_start(const struct lp_graph *graph, const struct lp_node *node, const uint8_t *states)
+{
+	const uint32_t *next = node->successors.items;
+
+	return node->successors.count == 1 && &graph->items[*next] != node && states[*next] == (IS_ROW | IS_REACHED);
+}
+
 /* Without marks, the start is the row that control gets to first. */
 static void choose_first_reached(struct lp_resolver *resolver, const struct lp_statements *rows,
 				 struct lp_statements *starts)
@@ -133,9 +145,10 @@ static void choose_first_reached(struct lp_resolver *resolver, const struct lp_s
 				spread(resolver->code, graph, other, states);
 		LP_EACH(statement, rows)
 			if ((node = lp_graph_at(graph, statement->row->address)) &&
-			    (states[node - graph->items] & IS_REACHED)) {
-				states[node - graph->items] = 0;
-				LP_PUSH(starts, *statement);
+			    (states[node - graph->items] & IS_REACHED) && !leads_to_start(graph, node, states)) {
+				if (starts->count == known ||
+				    starts->items[starts->count - 1].row->address != statement->row->address)
+					LP_PUSH(starts, *statement);
 			}
 	}
 	/* No jump leads to a catch block. */
@@ -184,7 +197,7 @@ static bool is_like(const struct lp_statement *statement, const struct lp_statem
 {
 	if (!is_same_function(statement->owner, leftmost->owner))
 		return false;
-	if (is_column_given)
+	if (is_column_given || is_mark(leftmost))
 		return statement->row->column == leftmost->row->column && is_mark(statement) == is_mark(leftmost);
 	return is_statement(statement) == is_statement(leftmost);
 }
@@ -211,7 +224,7 @@ void lp_find_starts(struct lp_resolver *resolver, const struct lp_statements *li
 		struct lp_statements *rows = *value;
 
 		if (is_mark(rows->items))
-			choose_marks(resolver, rows, leftmost->row->column, starts);
+			choose_marks(resolver, rows, starts);
 		else
 			choose_first_reached(resolver, rows, starts);
 		LP_RELEASE(rows);
