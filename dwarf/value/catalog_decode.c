@@ -230,6 +230,7 @@ static const void *read_event(struct decoder *decoder)
 	for (size_t i = 0; i < event->site_count && !decoder->body.overrun; i++)
 		read_site(decoder, &sites[i]);
 	event->sites = sites;
+	event->end_mark = get_number(decoder, UINT32_MAX);
 	return event;
 }
 

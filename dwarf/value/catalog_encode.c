@@ -133,6 +133,7 @@ static void add_event(struct encoder *encoder, const struct lp_catalog_event *ev
 	lp_write_uleb(&body, event->site_count);
 	for (size_t i = 0; i < event->site_count; i++)
 		put_site(encoder, &body, &event->sites[i]);
+	lp_write_uleb(&body, event->end_mark);
 	add_entry(encoder, LP_TAG_EVENT, body.data, body.size);
 }
 

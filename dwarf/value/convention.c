@@ -197,8 +197,7 @@ static const struct lp_type *go_result_type(const struct lp_scope *scope, Dwarf_
 	struct lp_members *members = LP_ARENA_NEW(scope->arena, struct lp_members);
 	struct lp_type type = { .kind = LP_TYPE_STRUCT, .name = "results", .members = members };
 
-	LP_EACH_CHILD(child, function)
-	{
+	LP_EACH_CHILD(child, function) {
 		const char *name = dwarf_diename(&child) ?: "";
 
 		if (dwarf_tag(&child) != DW_TAG_formal_parameter || !lp_die_flag(&child, DW_AT_variable_parameter))

@@ -52,8 +52,7 @@ static void read_variants(struct die_members *source, Dwarf_Die *variant_part, s
 
 	if (lp_die_follow(variant_part, DW_AT_discr, &tag) && read_member(source->variables, &tag, &member))
 		source->members.tag = lp_arena_copy(source->variables->arena, &member, sizeof(member));
-	LP_EACH_CHILD(variant, variant_part)
-	{
+	LP_EACH_CHILD(variant, variant_part) {
 		Dwarf_Die content;
 
 		if (dwarf_tag(&variant) != DW_TAG_variant || dwarf_child(&variant, &content) ||
@@ -139,8 +138,7 @@ static void fill(struct lp_members *members)
 
 	members->size = lp_die_number(&source->die, DW_AT_byte_size, 0);
 	members->is_passed_in_memory = convention == DW_CC_pass_by_reference;
-	LP_EACH_CHILD(child, &source->die)
-	{
+	LP_EACH_CHILD(child, &source->die) {
 		int tag = dwarf_tag(&child);
 		bool is_data = tag == DW_TAG_member && !dwarf_hasattr(&child, DW_AT_declaration) &&
 			       strncmp(dwarf_diename(&child) ?: "", "_vptr", strlen("_vptr")) != 0;

@@ -61,8 +61,7 @@ static struct lp_type enum_type(struct lp_variables *variables, Dwarf_Die *die, 
 				.size = lp_die_number(die, DW_AT_byte_size, underlying->size),
 				.is_signed = underlying->is_signed };
 
-	LP_EACH_CHILD(child, die)
-	{
+	LP_EACH_CHILD(child, die) {
 		if (dwarf_tag(&child) != DW_TAG_enumerator || !dwarf_diename(&child))
 			continue;
 
@@ -96,8 +95,7 @@ static struct lp_type array_type(struct lp_variables *variables, Dwarf_Die *die,
 	uint64_t counts[MAX_DIMENSIONS] = { 0 };
 	size_t rank = 0;
 
-	LP_EACH_CHILD(child, die)
-	{
+	LP_EACH_CHILD(child, die) {
 		if (dwarf_tag(&child) == DW_TAG_subrange_type && rank < MAX_DIMENSIONS)
 			counts[rank++] = dimension(&child);
 	}

@@ -6,6 +6,9 @@
 
 #include <fnmatch.h>
 
+enum { SHORTEST_CUT_STRING = 32 };
+
+static const char bad_string[] = "NULL, unreadable or overlong string";
 static const char misfit[] = "the hit does not fit its recipe";
 
 static bool fail(struct lp_evaluation *evaluation, const char *reason)
@@ -60,7 +63,7 @@ static bool fetched_number(struct lp_evaluation *evaluation, const struct lp_ter
 
 bool lp_raw_hit_cut(const struct lp_raw_hit *hit, struct lp_bytes string)
 {
-	size_t total = 0;
+	size_t total = 0, end_mark = hit->event->end_mark;
 
 	for (size_t i = 0; i < hit->argument_count; i++) {
 		struct lp_bytes other = hit->arguments[i].bytes;
@@ -69,6 +72,8 @@ bool lp_raw_hit_cut(const struct lp_raw_hit *hit, struct lp_bytes string)
 			return false;
 		total += other.size;
 	}
+	if (end_mark)
+		return end_mark > hit->argument_count || !hit->arguments[end_mark - 1].bytes.size;
 	return hit->event->byte_room && total >= hit->event->byte_room;
 }
 
@@ -92,13 +97,15 @@ static bool fetched_text(struct lp_evaluation *evaluation, const struct lp_term 
 	if (!argument(evaluation, term, &fetched))
 		return false;
 	if (!fetched.bytes.size)
-		return fail(evaluation, "NULL, unreadable or overlong string");
+		return fail(evaluation, bad_string);
 	if ((uint64_t)term->offset + term->size > fetched.bytes.size)
 		return fail(evaluation, misfit);
 	ret->text = (const char *)fetched.bytes.data + term->offset;
 	ret->length = term->size ?: fetched.bytes.size - term->offset;
 	ret->is_cut = !term->size && term->moment == LP_NOW && lp_raw_hit_cut(evaluation->hit, fetched.bytes);
-	return true;
+
+	/* What an overlong string gets is only the room that was meant for those after it. */
+	return !ret->is_cut || ret->length >= SHORTEST_CUT_STRING || fail(evaluation, bad_string);
 }
 
 static bool is_all_zeros(const char *bytes, size_t size)

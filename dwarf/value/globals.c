@@ -23,8 +23,7 @@ static bool has_enumerator(Dwarf_Die *enumeration, const char *name)
 {
 	if (dwarf_tag(enumeration) != DW_TAG_enumeration_type)
 		return false;
-	LP_EACH_CHILD(child, enumeration)
-	{
+	LP_EACH_CHILD(child, enumeration) {
 		if (strcmp(dwarf_diename(&child) ?: "", name) == 0)
 			return true;
 	}
@@ -44,8 +43,7 @@ static Dwarf_Die search(Dwarf_Die *parent, const char *name, Dwarf_CU *home)
 	Dwarf_Die best = { 0 };
 	int best_rank = -1;
 
-	LP_EACH_CHILD(child, parent)
-	{
+	LP_EACH_CHILD(child, parent) {
 		if (!is_named_variable(&child, name) && !has_enumerator(&child, name))
 			continue;
 
@@ -200,8 +198,7 @@ void lp_scope_list_globals(const struct lp_scope *scope, struct lp_variable_list
 
 	/* Definitions first, so that they stand in for their declarations. */
 	for (int pass = 0; pass < 2; pass++) {
-		LP_EACH_CHILD(child, unit_of(scope->site))
-		{
+		LP_EACH_CHILD(child, unit_of(scope->site)) {
 			const char *name = dwarf_tag(&child) == DW_TAG_variable ? dwarf_diename(&child) : NULL;
 			struct lp_variable variable = { .name = name, .kind = LP_VARIABLE_GLOBAL };
 

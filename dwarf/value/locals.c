@@ -49,16 +49,14 @@ static bool is_variable(Dwarf_Die *die)
 
 static void declare_children(struct declarations *list, size_t first, Dwarf_Die *block, bool is_concrete)
 {
-	LP_EACH_CHILD(child, block)
-	{
+	LP_EACH_CHILD(child, block) {
 		if (list->count >= MAX_DECLARATIONS)
 			return;
 		if (is_variable(&child))
 			declare(list, first, &child, is_concrete);
 		if (dwarf_tag(&child) != DW_TAG_GNU_formal_parameter_pack)
 			continue;
-		LP_EACH_CHILD(packed, &child)
-		{
+		LP_EACH_CHILD(packed, &child) {
 			declare(list, first, &packed, is_concrete);
 		}
 	}
@@ -165,6 +163,16 @@ static bool is_above_frame(const struct lp_scope *scope, const struct lp_object 
 	       offset >= scope->variables->arch->call_push_size;
 }
 
+static bool is_partly_known(const struct lp_object *object)
+{
+	uint64_t known_bits = 0;
+
+	for (size_t i = 0; i < object->piece_count; i++)
+		if (!object->pieces[i].term || object->pieces[i].term->kind != LP_TERM_UNKNOWN)
+			known_bits += object->pieces[i].bit_size;
+	return known_bits && known_bits / 8 < object->type->size;
+}
+
 static struct lp_object locate_in_call(const struct lp_scope *scope, const struct declaration *declared)
 {
 	Dwarf_Die die = declared->die;
@@ -176,6 +184,10 @@ static struct lp_object locate_in_call(const struct lp_scope *scope, const struc
 		return unavailable(scope, &die, "the frame is not set up");
 	if (lifetime == IN_FRAME && is_declared_later(scope->site, declared))
 		return unavailable(scope, &die, "not declared yet");
+
+	/* clang describes a struct's members only once it has unpacked them. An exported function gets them all. */
+	if (is_partly_known(&object) && lp_die_flag(lp_site_function(scope->site), DW_AT_external))
+		as_passed(scope, declared, &object);
 	return object;
 }
 

@@ -88,8 +88,7 @@ static void add_range(struct lp_address_ranges *ranges, uint64_t from, uint64_t 
 static Dwarf_Die *owner_of(const struct lp_site *site, const Dwarf_Die *variable)
 {
 	for (size_t i = 0; i + 1 < site->scope_count; i++) {
-		LP_EACH_CHILD(child, &site->scopes[i])
-		{
+		LP_EACH_CHILD(child, &site->scopes[i]) {
 			if (child.addr == variable->addr)
 				return &site->scopes[i];
 		}

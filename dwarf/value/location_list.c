@@ -45,15 +45,16 @@ static struct lp_bytes list_section(Dwarf_Attribute *attribute)
 }
 
 /* A pair of ULEBs for each entry of the list. Without them the cursor is empty, and every view reads as 0. */
-static struct lp_cursor view_pairs(Dwarf_Die *owner)
+static struct lp_cursor view_pairs(Dwarf_Attribute *location, Dwarf_Die *owner)
 {
+	enum { LIST_HEADER_SIZE = 12 }; /* in a .dwo, gcc counts from its end */
 	struct lp_cursor cursor = { 0 };
 	Dwarf_Attribute attribute;
 	Dwarf_Word offset;
 
 	if (dwarf_attr(owner, DW_AT_GNU_locviews, &attribute) && dwarf_formudata(&attribute, &offset) == 0) {
 		cursor.rest = list_section(&attribute);
-		lp_read_bytes(&cursor, offset);
+		lp_read_bytes(&cursor, offset + (dwarf_whatform(location) == DW_FORM_loclistx ? LIST_HEADER_SIZE : 0));
 	}
 	return cursor;
 }
@@ -76,12 +77,16 @@ static bool at_last_view(Dwarf_Attribute *attribute, uint64_t address, struct lp
 bool lp_location_at_site(Dwarf_Attribute *attribute, Dwarf_Die *owner, const struct lp_site *site,
 			 struct lp_operations *ret)
 {
+	/* Go writes DWARF 4 with the older block form, which libdw refuses. A short block is an exprloc, byte for byte.
+	 */
+	if (attribute->form == DW_FORM_block1 && attribute->valp[0] < 0x80)
+		attribute->form = DW_FORM_exprloc;
 	ret->attribute = attribute;
 	if (site->view == LP_LAST_VIEW || dwarf_whatattr(attribute) != DW_AT_location ||
 	    !dwarf_hasattr(owner, DW_AT_GNU_locviews))
 		return at_last_view(attribute, site->value_address, ret);
 
-	struct lp_cursor views = view_pairs(owner);
+	struct lp_cursor views = view_pairs(attribute, owner);
 	Dwarf_Addr base, from, to;
 	Dwarf_Op *operations;
 

@@ -109,15 +109,21 @@ static const struct binary_operator {
 static void apply(struct machine *machine, const struct binary_operator *op)
 {
 	struct operand b = pop(machine), a = pop(machine);
-	bool is_signed = a.type ? a.type->is_signed : !op->is_unsigned;
+
+	/* LLVM mixes typed and generic operands, against the rules, and then divides only where the source is signed.
+	 */
+	bool is_llvm_division = !a.type != !b.type && (op->atom == DW_OP_div || op->atom == DW_OP_mod);
+	bool is_signed = is_llvm_division || (a.type ? a.type->is_signed : !op->is_unsigned);
 	enum lp_term_kind kind = is_float(a.type) ? op->on_real : is_signed ? op->on_signed : op->on_unsigned;
 
-	if (kind == LP_TERM_UNKNOWN) {
+	if (kind == LP_TERM_UNKNOWN || (!a.type != !b.type && op->is_comparison)) {
 		machine->failure = unsupported;
 		return;
 	}
-	if (a.type && (op->atom == DW_OP_shr || op->atom == DW_OP_shra))
-		a.term = lp_term_extend(machine->arena, a.term, a.type->size * 8, op->atom == DW_OP_shra);
+	if (a.type && (op->atom == DW_OP_shr || op->atom == DW_OP_shra || is_llvm_division))
+		a.term = lp_term_extend(machine->arena, a.term, a.type->size * 8, op->atom != DW_OP_shr);
+	if (b.type && is_llvm_division)
+		b.term = lp_term_extend(machine->arena, b.term, b.type->size * 8, true);
 
 	struct operand result = { op->is_swapped ? lp_term_binary(machine->arena, kind, b.term, a.term)
 						 : lp_term_binary(machine->arena, kind, a.term, b.term),

@@ -188,6 +188,15 @@ static struct lp_error *read_fetch(const struct raw_reader *reader, const char *
 
 	if (depth > MAX_RAW_DEPTH)
 		return lp_error_at(LP_LIMIT, reader->column, "a fetch may be nested at most %d deep", MAX_RAW_DEPTH);
+	if (!depth && is_string_constant(text) && !lp_scope_is_kernel(reader->scope)) {
+		size_t length =
+			strlen(text) - strlen("\\\"\""); /* a uprobe would look for it in the process, and fail */
+		const char *content = lp_arena_strndup(reader->arena, text + 2, length);
+
+		*ret = lp_object_of_bytes(reader->arena, lp_type_array_of(reader->arena, lp_type_char(), length + 1),
+					  (struct lp_bytes){ (const uint8_t *)content, length + 1 });
+		return NULL;
+	}
 	if (!depth && (strcasecmp(text, "$comm") == 0 || is_string_constant(text))) {
 		*ret = lp_object_at(reader->arena, lp_type_array_of(reader->arena, lp_type_char(), 0),
 				    verbatim(reader, text, true));

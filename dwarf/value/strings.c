@@ -8,7 +8,6 @@ static const struct string_type {
 	const char *name; /* the struct's own; with a final * for any ending */
 	const char *characters, *length;
 } string_types[] = {
-	{ "basic_string<char,*", "_M_dataplus._M_p", "_M_string_length" },
 	{ "basic_string_view<char,*", "_M_str", "_M_len" },
 	{ "basic_string_view<char,*", "__data_", "__size_" },
 	{ "basic_string_view<char,*", "__data", "__size" },
@@ -66,12 +65,23 @@ static const struct lp_term *word_at(struct lp_arena *arena, const struct lp_obj
 	return lp_object_word(arena, &word);
 }
 
+/* clang leaves some or all of its definition to libstdc++'s own debug information, but its ABI fixes the layout. */
+static bool is_gnu_string(const struct lp_object *object, const char *name)
+{
+	struct lp_object length;
+
+	if (name_matches("std::__cxx11::basic_string<char, std::char_traits<char>, std::allocator<char> >", name))
+		return true;
+	return name_matches("basic_string<char,*", name) &&
+	       lp_object_find_member(object, "_M_string_length", &length) &&
+	       length.bit_offset == object->bit_offset + 64;
+}
+
 static bool string_in_struct(struct lp_arena *arena, const struct lp_object *object, struct lp_string_place *ret)
 {
 	const char *name = lp_type_members(object->type)->struct_name ?: "";
 
-	/* clang leaves this definition to libstdc++'s own debug information, but its ABI fixes the layout. */
-	if (name_matches("std::__cxx11::basic_string<char, std::char_traits<char>, std::allocator<char> >", name)) {
+	if (is_gnu_string(object, name)) {
 		*ret = (struct lp_string_place){ word_at(arena, object, 0), word_at(arena, object, 1), 0 };
 		return true;
 	}

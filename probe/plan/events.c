@@ -71,6 +71,8 @@ static struct lp_planned_site plan_site(struct lp_arena *arena, const struct lp_
 		fetches[fetch->slot] = fetch->fetch;
 		texts[fetch->slot] = fetch->text;
 	}
+	if (layout->end_mark)
+		texts[layout->end_mark - 1] = "$comm";
 	if (count > layout->slots.count) {
 		fetches[count - 1] = (struct lp_fetch){ LP_FETCH_NUMBER, lp_term_constant(arena, index), 4, 0, "u32" };
 		texts[count - 1] = lp_arena_format(arena, "\\%zu", index);
@@ -102,8 +104,10 @@ static size_t byte_room(const struct lp_plan *plan, const struct lp_layout *layo
 {
 	size_t room = LP_UPROBE_BUFFER - (layout->drafts.count > 1 ? sizeof(uint32_t) : 0);
 
-	if (plan->target->kind != LP_TARGET_FILE || layout->drafts.items[0]->uses_bpf)
+	if (layout->drafts.items[0]->uses_bpf)
 		return 0;
+	if (plan->target->kind != LP_TARGET_FILE)
+		return LP_MAX_STRING;
 	LP_EACH(slot, &layout->slots)
 		if (slot->model.fetch.kind != LP_FETCH_BLOCK)
 			room -= lp_fetch_bytes(&slot->model.fetch);
@@ -137,6 +141,7 @@ static void add_event(struct lp_plan *plan, const struct lp_layout *layout, cons
 					  .is_helper = first->is_helper,
 					  .sites = sites,
 					  .site_count = layout->drafts.count,
+					  .end_mark = layout->end_mark,
 					  .byte_room = byte_room(plan, layout) };
 
 	LP_PUSH(&plan->catalog.events, lp_arena_copy(arena, &entry, sizeof(entry)));

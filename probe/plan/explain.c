@@ -38,8 +38,9 @@ static struct lp_error *hint_live_lines(struct lp_planner *planner, const struct
 	lp_lines_text(&listing, is_live, lp_arena_format(planner->arena, "%s:", frame->function), frame->function_line,
 		      &relative);
 	if (absolute.size)
-		return lp_error_hint(err, "it is live at %s (lines %s of %s)", lp_text_string(&relative),
-				     lp_text_string(&absolute), lp_basename(frame->file));
+		return lp_error_hint(err, "it is live at %s (line%s %s of %s)", lp_text_string(&relative),
+				     strpbrk(lp_text_string(&absolute), ",-") ? "s" : "", lp_text_string(&absolute),
+				     lp_basename(frame->file));
 	if (err->cause != LP_UNAVAILABLE)
 		return err;
 	return lp_error_hint(err, "it is live at no line of %s; a build with -O0 or -Og keeps more values",

@@ -71,7 +71,7 @@ static bool join(struct lp_layout *layout, struct lp_draft *draft)
 		width += slot->width;
 	}
 	if (layout->drafts.count &&
-	    (layout->slots.count >= LP_MAX_ARGUMENTS || bytes > LP_MAX_FIXED_BYTES || width > room)) {
+	    (layout->slots.count > LP_MAX_FETCHES || bytes > LP_MAX_FIXED_BYTES || width > room)) {
 		layout->slots.count = old_count;
 		return false;
 	}
@@ -126,6 +126,26 @@ static void order_slots(struct lp_layout *layout)
 	}
 }
 
+/*
+ * The kernel measures all strings and then copies them. One that is too long to measure is still copied, into the
+ * room of those after it. A last string that cannot fail otherwise, $comm, shows when that has happened.
+ */
+static void add_end_mark(struct lp_layout *layout)
+{
+	size_t strings = 0, witnesses = 0;
+
+	LP_EACH(slot, &layout->slots) {
+		strings += slot->model.fetch.kind == LP_FETCH_STRING;
+		witnesses += slot->model.fetch.kind == LP_FETCH_STRING && slot->model.role == LP_ROLE_WITNESS;
+	}
+	if (strings < 2 || strings == witnesses || layout->drafts.items[0]->uses_bpf)
+		return;
+	LP_PUSH(&layout->slots, { .model = { .fetch = { .kind = LP_FETCH_STRING, .type = "string" },
+					     .field = "end",
+					     .role = LP_ROLE_WITNESS } });
+	layout->end_mark = layout->slots.count;
+}
+
 void lp_layouts_make(struct lp_planner *planner, struct lp_layouts *layouts)
 {
 	LP_SCOPED(lp_map) keys = { 0 };
@@ -136,8 +156,10 @@ void lp_layouts_make(struct lp_planner *planner, struct lp_layouts *layouts)
 	LP_EACH(draft, &planner->drafts)
 		if ((*draft)->is_helper && (*draft)->is_needed)
 			place(planner, layouts, &keys, *draft);
-	LP_EACH(layout, layouts)
+	LP_EACH(layout, layouts) {
 		order_slots(layout);
+		add_end_mark(layout);
+	}
 }
 
 void lp_layouts_release(struct lp_layouts *layouts)

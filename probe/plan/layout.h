@@ -15,7 +15,8 @@ struct lp_layout {
 	const char *key; /* what its drafts must have in common */
 	LP_VECTOR(struct lp_slot) slots;
 	LP_VECTOR(struct lp_draft *) drafts;
-	size_t room; /* in the definition of its site with the longest place */
+	size_t end_mark; /* as in the catalog */
+	size_t room;	 /* in the definition of its site with the longest place */
 };
 
 struct lp_layouts {

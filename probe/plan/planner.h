@@ -11,6 +11,7 @@
 /* The strictest of what Linux 6.1 and later kernels accept. */
 enum {
 	LP_MAX_ARGUMENTS = 128,
+	LP_MAX_FETCHES = LP_MAX_ARGUMENTS - 2, /* an event may add an end mark and a selector */
 	LP_MAX_ARGUMENT_NAME = 32,
 	LP_MAX_EVENT_NAME = 63,
 	LP_MAX_FETCH_TEXT = 63,
@@ -18,6 +19,7 @@ enum {
 	LP_MAX_BLOCK_ITEMS = 64,
 	LP_MAX_FIXED_BYTES = 3000,
 	LP_MAX_DEFINITION = 4094,
+	LP_MAX_STRING = 4096,
 	LP_UPROBE_BUFFER = 4096,
 };
 

@@ -30,7 +30,7 @@ static bool has_room(const struct lp_lowering *lowering, const struct lp_draft *
 		bytes += lp_fetch_bytes(&old->fetch);
 		width += lp_fetch_width(old);
 	}
-	return draft->fetches.count + keeps_reserve * RESERVED_ARGUMENTS + 1 < LP_MAX_ARGUMENTS &&
+	return draft->fetches.count + keeps_reserve * RESERVED_ARGUMENTS < LP_MAX_FETCHES &&
 	       bytes <= LP_MAX_FIXED_BYTES && width <= lp_definition_room(draft->place);
 }
 

@@ -38,6 +38,7 @@ struct lp_catalog_event {
 	bool is_helper; /* its hits only supply entry values: they count as neither kept nor lost */
 	const struct lp_catalog_site *sites;
 	size_t site_count; /* with more than one, the last argument says which was hit */
+	size_t end_mark;   /* the argument, from 1, that is an empty string only if the kernel ran out of room; or 0 */
 	size_t byte_room;  /* the kernel cuts a hit's last string once its strings and arrays are this long; or 0 */
 };
 

@@ -1,0 +1,274 @@
+"""Values of every type and location form, against the numbers that the programs themselves use."""
+import functools
+import os
+import re
+import tempfile
+from pathlib import Path
+
+import pytest
+
+from harness import COMPILERS, PROGRAMS, build, json_lines, line_of, lineprobe, private_copy, record, run, script, trace
+
+TYPES = "values/types.c"
+LOCATIONS = "values/locations.c"
+CXX_COMPILERS = ["g++ -std=c++17 -O0", "g++ -std=c++17 -O2", "clang++ -std=c++17 -O0", "clang++ -std=c++17 -O2"]
+
+
+def at(source, marker):
+    return f"{Path(source).name}:{line_of(source, marker)}"
+
+
+def fields_by_probe(program, specs):
+    """Runs the program once with all the specs. Gives each one's list of fields, and the program's output."""
+    hits, output = trace("-x", program, *(f"{name}={spec}" for name, spec in specs.items()), command=[program])
+    return {name: [hit["fields"] for hit in hits if hit["event"] == name] for name in specs}, output
+
+
+def column(hits, name):
+    return [hit[name] for hit in hits]
+
+
+def definitions(program, spec):
+    (plan,) = json_lines(lineprobe("probe", "-x", program, "-D", spec, "--format", "json").stdout)
+    return [site["definition"] for site in plan["sites"]]
+
+
+@functools.cache
+def types(compiler):
+    return fields_by_probe(build(TYPES, compiler), {
+        "integers": "integers $params",
+        "casts": "integers plain:u32 low=plain:u8 wider=tiny:s64 colour:s32 bits=small:b4@2/16 letter:x8",
+        "reals": "reals *single *real *extended *wide",
+        "bits": "bits *flags *packed flags->wide flags->negative",
+        "members": "visit node->id node->at.y node->label node->tag node->grid[1][0] node->number "
+                   "second=node->next->id far=node->next->next->id node->next->tag",
+        "whole": "visit *node",
+        "globals": at(TYPES, "in visit") + " visits counter origin names[1] names many[999] many &counter",
+        "values": "by_value $params",
+        "say": "say first second *number",
+        "raw": "say a=+0(%di):string n=+0(%dx):s32 c=@counter:s32 k=\\-3:s8 $comm third=+0($arg3):u32 "
+               "bytes=+0(%si):u8[2] text=\\\"hi\"",
+        "point": "make_point%return $retval",
+        "wide": "make_wide%return $retval a",
+        "pick": "pick%return $retval",
+        "name": "name_of%return $retval",
+        "next": "next_of%return $retval->at.x node->id",
+    })
+
+
+@pytest.mark.parametrize("compiler", [*COMPILERS, "gcc -O2 -gdwarf-2 -no-pie"])
+def test_c_types(compiler):
+    hits, output = types(compiler)
+    assert hits["integers"] == [{"tiny": -100, "small": 65535, "plain": -7, "huge": 2**64 - 1, "least": -2**63,
+                                 "yes": True, "letter": 65, "colour": "GREEN"}]
+    assert hits["casts"] == [{"plain": 2**32 - 7, "low": 249, "wider": -100, "colour": 5, "bits": 15, "letter": 65}]
+    assert hits["reals"] == [{"single": 0.1, "real": -1e300, "extended": 3.25, "wide": -5}]
+    assert hits["bits"] == [{"flags": {"low": 5, "negative": -3, "wide": 0xabcde, "on": True, "colour": "BLUE"},
+                             "packed": {"first": ord("p"), "spans": 0xfedcba987654321, "odd": 513},
+                             "wide": 0xabcde, "negative": -3}]
+    y = hits["values"][0]["point"]["y"]
+    assert y == -12 or (y is None and compiler == "clang -O2")  # which describes it only once it is unpacked
+    assert hits["values"] == [{"point": {"x": 11, "y": y}, "wide": {"a": 1, "b": 2, "c": 3}, "after": 9}]
+
+    whole = hits["whole"][0]["node"]
+    assert whole.pop("next").startswith("0x7")
+    assert whole == {"id": 1, "label": "head", "tag": "ab", "at": {"x": 1, "y": -2}, "number": 0x04030201,
+                     "bytes": [1, 2, 3, 4], "grid": [[1, 2, 3], [-4, 5, 6]], "weight": 2.5}
+
+    assert column(hits["globals"], "visits") == [101, 102, 103, 104]
+    assert hits["globals"][0] == {"visits": 101, "counter": 41, "origin": {"x": -3, "y": 4}, "names": "one",
+                                  "names_2": ["zero", "one"], "many": 999**2, "many_2": [i * i for i in range(256)],
+                                  "counter_2": output.split()[-1]}
+
+    assert hits["point"] == [{"retval": {"x": 6, "y": -6}}]
+    assert hits["wide"] == [{"retval": {"a": 20, "b": 21, "c": 22}, "a": 20}]
+    assert sorted(column(hits["pick"], "retval"), key=str) == [77, "BLUE"]
+    assert set(column(hits["name"], "retval")) == {"one", None}
+    assert hits["next"] == [{"x": 7, "id": 1}, {"x": None, "id": 0}]
+
+    # A true zero is zero, and whatever is behind a NULL or wild pointer is null.
+    nothing = dict.fromkeys(hits["members"][0])
+    assert hits["members"] == [
+        {"id": 1, "y": -2, "label": "head", "tag": "ab", "grid": -4, "number": 0x04030201, "second": 0, "far": None,
+         "tag_2": "abcd"},
+        {**nothing, "id": 0, "y": 8, "tag": "abcd", "grid": 0, "number": 0}, nothing, nothing]
+    assert hits["whole"][1]["node"]["label"] is None and hits["whole"][1]["node"]["tag"] == "abcd"
+    assert hits["whole"][2:] == [{"node": None}] * 2
+    assert hits["say"] == [{"first": "", "second": 'tab\t"quoted"', "number": 0},
+                           {"first": None, "second": None, "number": None},
+                           {"first": None, "second": None, "number": 41}]  # the first is too long, and takes the room
+
+
+def test_raw_fetches_are_checked_like_any_other():
+    first, second, _ = types("gcc -O2")[0]["raw"]
+    assert first == {"a": "", "n": 0, "c": 41, "k": -3, "comm": "types", "third": 0, "bytes": [ord("t"), ord("a")],
+                     "text": "hi"}
+    assert second == {**first, "a": None, "n": None, "third": None, "bytes": None}
+
+
+def test_symbols_and_registers_need_no_dwarf():
+    program = build(TYPES, "gcc -O2 -g0")
+    hits, _ = fields_by_probe(program, {"in": "make_point x=%di:s32 counter",
+                                        "out": "pick%return $retval:s32 $arg1:s32"})
+    assert hits["in"] == [{"x": 6, "counter": 41}]
+    assert sorted(tuple(hit.values()) for hit in hits["out"]) == [(-2, 1), (77, 0)]
+    assert "debug information" in lineprobe("probe", "-x", program, "-D", "make_point x", status=1).stderr
+
+
+@pytest.mark.parametrize("compiler", [*COMPILERS, "gcc -O2 -gdwarf-4 -gz", "gcc -O2 -gsplit-dwarf"])
+def test_location_forms(compiler):
+    hits, _ = fields_by_probe(build(LOCATIONS, compiler), {
+        "computed": at(LOCATIONS, "all computed") + " $vars",
+        "pieces": at(LOCATIONS, "in pieces") + " pair",
+        "entry": at(LOCATIONS, "tag is gone") + " depth tag",
+        "returns": "descend%return depth tag $retval",
+        "consumed": "consume%return count word",
+        "start": "consume+0 count word",
+        "aligned": at(LOCATIONS, "realigned") + " slots",
+        "outer": at(LOCATIONS, "outer value") + " value",
+        "inner": at(LOCATIONS, "inner value") + " value",
+        "copies": at(LOCATIONS, "in each copy") + " amount",
+    })
+    for position, hit in zip([100, -201, 200], hits["computed"], strict=True):
+        expected = {"position": position, "next": position + 5, "scaled": position * 3 - 1, "half": int(position / 2),
+                    "larger": max(position, 150)}
+        if compiler == "clang -O2":  # it describes fewer of them
+            expected.update({name: None for name in ("half", "larger") if hit[name] is None})
+        assert hit == expected
+    assert hits["pieces"] == [{"pair": {"left": 4, "right": 17}}]
+    assert hits["entry"] == [{"depth": depth, "tag": 42 - depth} for depth in range(3)]
+    assert hits["returns"] == [{"depth": depth, "tag": 42 - depth, "retval": depth} for depth in range(3)]
+    assert hits["consumed"] == hits["start"] == [{"count": 3, "word": "abc"}]
+    assert hits["aligned"] == [{"slots": [70, 71]}]
+    assert hits["inner"] == [{"value": 99}] and hits["outer"] == [{"value": 5}]
+    assert column(hits["copies"], "amount") == [7, 50, 51]
+
+
+@pytest.mark.parametrize("compiler", ["gcc -O0", "gcc -O2", "gcc -O2 -gdwarf-4 -gz"])
+def test_views_and_implicit_pointers(compiler):
+    hits, _ = fields_by_probe(build(LOCATIONS, compiler), {
+        "one": at(LOCATIONS, "step is 1") + " step",
+        "two": at(LOCATIONS, "step is 2") + " step",
+        "three": at(LOCATIONS, "step follows seed") + " step",
+        "implicit": at(LOCATIONS, "/* implicit */") + " *pointer",
+    })
+    assert [column(hits[name], "step") for name in ("one", "two", "three")] == [[1, 1], [2, 2], [13, 23]]
+    assert hits["implicit"] == [{"pointer": 33}]
+
+
+@pytest.mark.parametrize("compiler", CXX_COMPILERS)
+def test_cxx(compiler):
+    hits, _ = fields_by_probe(build("values/classes.cc", compiler), {
+        "add": "shop::Cart::add price other.count id own=count state owner made limit *this",
+        "greet": "greet name part copy",
+        "label": "label%return $retval number",
+    })
+    assert hits["add"] == [{"price": 25, "count": 9, "id": 3, "own": 4, "state": "paid", "owner": "ada", "made": 2,
+                            "limit": 12, "this": {"id": 3, "count": 4, "state": "paid", "owner": "ada"}}]
+    assert hits["greet"] == [{"name": "short", "part": "cde", "copy": "y" * 40},
+                             {"name": "a\0b", "part": "", "copy": "z" * 512 + "..."}]
+    assert hits["label"] == [{"retval": "no. 7", "number": 7}]
+
+
+def test_rust():
+    source = "values/strings.rs"
+    hits, _ = fields_by_probe(build(source, "rustc"), {
+        "open": at(source, "in open") + " memo owner account last=account.range.1 codes[1] past=codes[2]",
+        "done": "strings::open%return $retval memo",
+    })
+    account = {"name": "cash", "range": {"__0": -1, "__1": 2}}
+    assert hits["open"] == [{"memo": "rent", "owner": "grace", "account": {**account, "limit": limit}, "last": 2,
+                             "codes": 20, "past": None} for limit in ({"Some": {"__0": 5}}, {"None": {}})]
+    assert hits["done"] == [{"retval": 15, "memo": "rent"}] * 2
+
+
+def test_go(tmp_path):
+    program = tmp_path / "strings"
+    environment = {**os.environ, "GOCACHE": str(Path(tempfile.gettempdir()) / f"lineprobe-go-{os.getuid()}"),
+                   "CGO_ENABLED": "0"}
+    run("go", "build", "-o", program, PROGRAMS / "values/strings.go", env=environment)
+    hits, _ = fields_by_probe(program, {"split": "main.split word sizes[2] total", "parts": "main.split%return $retval",
+                                        "dive": "main.dive%return depth $retval"})
+    assert hits["split"] == [{"word": "gopher", "sizes": 6, "total": 8}]
+    assert hits["parts"] == [{"retval": {"r0": "go", "r1": 11}}]
+    assert hits["dive"] == [{"depth": depth, "retval": sum(range(depth + 1))} for depth in range(21)]
+
+
+@pytest.mark.parametrize("compiler", COMPILERS)
+def test_mark_arguments(compiler):
+    hits, _ = fields_by_probe(build("values/marks.c", compiler), {"sale": "%shop:sale arg1 arg2 $arg3 arg4:string"})
+    assert hits["sale"] == [{"arg1": -1, "arg2": -9, "arg3": -4, "arg4": "first"},
+                            {"arg1": 2, "arg2": -9, "arg3": -5, "arg4": "second"}]
+
+
+def test_a_library_variable_is_read_from_the_programs_copy():
+    library = build("values/exported.c", "gcc -O2 -shared -fPIC -DLIBRARY")
+    program = build("values/exported.c", f"gcc -O2 {library}")
+    hits, _ = trace("-x", library, "get_verbosity verbosity", command=[program])
+    assert [hit["fields"] for hit in hits] == [{"verbosity": 6}]
+
+
+def test_a_null_says_why_in_text(tmp_path):
+    program = build(TYPES)
+    record(tmp_path / "capture", "visit node->id", command=[program])
+    assert lineprobe("script", "-i", tmp_path / "capture").stdout.count("id=<NULL or unreadable pointer>") == 2
+
+
+def test_only_true_values_get_plain_fields():
+    (definition,) = definitions(build(LOCATIONS), at(LOCATIONS, "all computed") + " position next")
+    assert re.search(r" position=%\w+:s64", definition) and " next=" not in definition
+    (definition,) = definitions(build(TYPES), "bits flags->low packed->odd")
+    assert " low=+0(%di):b3@0/8 odd=+9(%si):u16 " in definition
+
+
+def test_copies_share_an_event_and_select_their_recipe():
+    lines = definitions(build(LOCATIONS), at(LOCATIONS, "in each copy") + " amount")
+    assert len({line.split()[0] for line in lines}) == 1
+    assert [line.split()[-1] for line in lines] == [f"site__raw=\\{site}:u32" for site in range(3)]
+
+
+def test_a_dead_variable_lists_the_lines_where_it_is_live():
+    program = build(LOCATIONS)
+    error = lineprobe("probe", "-x", program, "-D", at(LOCATIONS, "early is dead") + " early", status=1).stderr
+    live = line_of(LOCATIONS, "early is live")
+    assert "optimised out" in error and f"brief:{live - line_of(LOCATIONS, 'long brief(')} (line {live} of" in error
+
+
+@pytest.mark.parametrize("spec, status, message", [
+    ("visit nod", 1, "did you mean 'node'?"),
+    ("visit node->lable", 1, "did you mean 'label'?"),
+    ("visit node->id->x", 1, "has no members"),
+    ("visit node->tag[4]", 1, "only 4 elements"),
+    ("visit *node->id", 1, "not a pointer"),
+    ("bits &flags->low", 1, "bitfield"),
+    ("visit %rdi", 1, "the kernel calls it %di"),
+    ("visit $retval", 2, "%return"),
+    ("visit%return $retval", 1, "returns nothing"),
+    ("visit node" + "->next" * 9 + "->id", 1, "only BPF"),
+])
+def test_mistakes_are_explained(spec, status, message):
+    assert message in lineprobe("probe", "-x", build(TYPES), "-D", spec, status=status).stderr
+
+
+def test_the_kernels_limits_hold_for_large_requests():
+    program = build(TYPES)
+    long_name = "n" * 40
+    spec = f"visit many *node {long_name}1=node->id {long_name}2=node->at.x common_pid=counter " + " ".join(
+        f"m{i}=many[{i}]" for i in range(100))
+    hits, _ = trace(spec, command=[program])
+    fields = hits[0]["fields"]
+    assert [fields[f"m{i}"] for i in range(100)] == [i * i for i in range(100)]
+    assert (fields[long_name + "1"], fields[long_name + "2"], fields["common_pid"]) == (1, 1, 41)
+    assert fields["many"] == [i * i for i in range(len(fields["many"]))] and fields["node"]["id"] == 1
+
+
+def test_python_equals_gdb_hit_for_hit_thorough(tmp_path):
+    python = private_copy("python3.11d", tmp_path)
+    command = [python, "-I", "-S", "-c", "x = list(range(300))\nwhile x: x.pop()"]
+    record(tmp_path / "capture", "list_resize:12 newsize self->allocated", command=command)
+    hits = script(tmp_path / "capture")
+    dprintf = f'dprintf {hits[0]["srcline"]},"hit %ld %ld\\n", newsize, self->allocated'
+    output = run("gdb", "-nx", "-batch", "-iex", "set auto-load off", "-ex", dprintf, "-ex", "run", "--args", *command)
+    expected = [line for line in output.stdout.splitlines() if line.startswith("hit ")]
+    assert len(expected) > 30
+    assert ["hit {newsize} {allocated}".format(**hit["fields"]) for hit in hits] == expected
