@@ -13,25 +13,37 @@ struct stored_key {
 	char bytes[];
 };
 
-static uint64_t mix(uint64_t hash, uint64_t word)
+/* Takes sixteen bytes for one multiplication. The plain terms keep a zero factor from erasing the rest. */
+static uint64_t mix(uint64_t hash, uint64_t first, uint64_t second)
 {
-	unsigned __int128 product = (unsigned __int128)(hash ^ word) * 0x9e3779b97f4a7c15ULL;
+	unsigned __int128 product = (unsigned __int128)(hash ^ first) * (second ^ 0x9e3779b97f4a7c15ULL);
 
-	return (uint64_t)product ^ (uint64_t)(product >> 64);
+	return ((uint64_t)product ^ (uint64_t)(product >> 64)) + hash + second;
+}
+
+static uint64_t word_at(const uint8_t *bytes)
+{
+	uint64_t word;
+
+	memcpy(&word, bytes, sizeof(word));
+	return word;
 }
 
 uint64_t lp_hash(const void *bytes, size_t size)
 {
 	const uint8_t *next = bytes;
-	uint64_t hash = mix(0x243f6a8885a308d3ULL, size), word;
+	uint64_t hash = 0x243f6a8885a308d3ULL * (size + 1), first = 0, second = 0;
 
-	for (; size >= sizeof(word); size -= sizeof(word), next += sizeof(word)) {
-		memcpy(&word, next, sizeof(word));
-		hash = mix(hash, word);
+	for (; size > 16; size -= 16, next += 16)
+		hash = mix(hash, word_at(next), word_at(next + 8));
+	if (size >= 8) {
+		first = word_at(next);
+		second = word_at(next + size - 8);
+	} else {
+		while (size--)
+			first = first << 8 | *next++;
 	}
-	for (word = 0; size; size--)
-		word = word << 8 | *next++;
-	return mix(hash, word);
+	return mix(mix(hash, first, second), 0, 0);
 }
 
 static size_t key_offset(const struct lp_map *map)

@@ -10,7 +10,9 @@ struct order {
 	long unit_price;
 };
 
-static long charge(const struct order *order)
+long charge(const struct order *order) __attribute__((noinline));
+
+long charge(const struct order *order)
 {
 	long price = order->unit_price + 25L * order->size;
 	long total = price * order->count;
