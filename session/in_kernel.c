@@ -26,7 +26,8 @@ static struct lp_error *cannot_run(const struct lp_session_event *event, const c
 	return lp_error_subject(lp_error_prefix(cause, "the condition cannot run %s", where), event->plan->spec->text);
 }
 
-static struct lp_error *choose_way(struct lp_session *session, struct lp_session_event *event, const char **filter)
+static struct lp_error *choose_way(struct lp_session *session, const struct lp_session_event *event,
+				   const char **filter, bool *wants_program)
 {
 	enum lp_condition_way way = session->options.conditions;
 	LP_SCOPED(lp_text) text = { 0 };
@@ -48,24 +49,27 @@ static struct lp_error *choose_way(struct lp_session *session, struct lp_session
 	    (event->planned->needs_bpf_output || !recorder_can_apply(event->planned)))
 		return cannot_run(event, "in the recorder",
 				  lp_error_new(LP_UNSUPPORTED, "only BPF can fetch this probe's values"));
-	event->in_kernel.wants_program = way != LP_CONDITION_IN_RECORDER && session->plan_options.may_use_bpf;
-	if (!event->in_kernel.wants_program)
+	*wants_program = way != LP_CONDITION_IN_RECORDER && session->plan_options.may_use_bpf;
+	if (!*wants_program)
 		say_where(session, event, "in the recorder", NULL);
 	return NULL;
 }
 
 /*
- * The probe event only carries the programs, and stays off. Those can write only to an event of the whole CPU, and give
- * a sample no period.
+ * The probe event once more, never enabled, to hold a program. Nothing may inherit it: newer kernels detach the program
+ * as soon as one thread that did has ended.
  */
-static struct lp_recorded_event stand_in_for(struct lp_recorder *recorder, struct lp_session_event *event,
-					     struct lp_recorded_event probe)
+static const struct lp_recorded_event *add_carrier(struct lp_recorder *recorder, struct lp_recorded_event probe)
+{
+	probe.attr.inherit = probe.attr.enable_on_exec = false;
+	return lp_recorder_add_event(recorder, &probe);
+}
+
+/* BPF can write only to an event of the whole CPU, and gives a sample no period. */
+static struct lp_recorded_event output_for(struct lp_recorded_event probe)
 {
 	struct lp_recorded_event output = { probe.attr, probe.name, .is_cpu_wide = true };
 
-	probe.attr.enable_on_exec = false;
-	event->in_kernel.builder = lp_recorder_add_event(recorder, &probe);
-	event->in_kernel.sender = lp_recorder_add_event(recorder, &probe);
 	output.attr.type = PERF_TYPE_SOFTWARE;
 	output.attr.config = PERF_COUNT_SW_BPF_OUTPUT;
 	output.attr.inherit = output.attr.enable_on_exec = false;
@@ -76,10 +80,20 @@ static struct lp_recorded_event stand_in_for(struct lp_recorder *recorder, struc
 struct lp_error *lp_in_kernel_add_event(struct lp_session *session, struct lp_recorder *recorder,
 					struct lp_session_event *event, struct lp_recorded_event wanted)
 {
+	bool wants_program = session->attacher;
+
 	if (has_condition(event->planned))
-		LP_TRY(choose_way(session, event, &wanted.filter));
-	if (event->planned->needs_bpf_output)
-		wanted = stand_in_for(recorder, event, wanted);
+		LP_TRY(choose_way(session, event, &wanted.filter, &wants_program));
+	if (wants_program || event->planned->needs_bpf_output)
+		event->in_kernel.carrier = add_carrier(recorder, wanted);
+	if (event->planned->needs_bpf_output) {
+		event->in_kernel.second_carrier = add_carrier(recorder, wanted);
+
+		/* The probe event stays off too, but it is what puts the breakpoints into children. */
+		wanted.attr.enable_on_exec = false;
+		lp_recorder_add_event(recorder, &wanted);
+		wanted = output_for(wanted);
+	}
 	event->recorded = lp_recorder_add_event(recorder, &wanted);
 	return NULL;
 }
@@ -100,13 +114,13 @@ struct lp_error *lp_in_kernel_audience(struct lp_session *session, const struct 
 
 static struct lp_error *attach_output(struct lp_session *session, struct lp_session_event *event)
 {
-	const struct lp_recorded_event *probe = event->in_kernel.builder;
+	const struct lp_recorded_event *probe = event->in_kernel.carrier;
 	struct lp_bpf_output_request request = {
 		.target = event->plan->target,
 		.event = event->planned,
 		.format = event->format,
 		.builder_fd = probe->fds.items[0],
-		.sender_fd = event->in_kernel.sender->fds.items[0],
+		.sender_fd = event->in_kernel.second_carrier->fds.items[0],
 		.cpus = &session->cpus,
 		.output_fds = event->recorded->fds.items,
 	};
@@ -125,7 +139,7 @@ static struct lp_error *attach_output(struct lp_session *session, struct lp_sess
 static struct lp_error *attach_condition(struct lp_session *session, const struct lp_session_event *event)
 {
 	LP_SCOPED(lp_error) *err =
-		lp_bpf_attach_condition(event->plan->target, event->planned, event->recorded->fds.items[0]);
+		lp_bpf_attach_condition(event->plan->target, event->planned, event->in_kernel.carrier->fds.items[0]);
 
 	if (err && (session->options.conditions == LP_CONDITION_IN_BPF || !recorder_can_apply(event->planned)))
 		return cannot_run(event, "in BPF", LP_TAKE(err));
@@ -137,9 +151,9 @@ struct lp_error *lp_in_kernel_attach(struct lp_session *session, int command_pid
 {
 	session->command_pid = command_pid;
 	LP_EACH(event, &session->events) {
-		if (event->in_kernel.builder)
+		if (event->in_kernel.second_carrier)
 			LP_TRY(attach_output(session, event));
-		else if (event->in_kernel.wants_program)
+		else if (event->in_kernel.carrier && has_condition(event->planned))
 			LP_TRY(attach_condition(session, event));
 	}
 	return NULL;

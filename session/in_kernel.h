@@ -8,8 +8,7 @@ struct lp_session_event;
 
 /* Of one event. */
 struct lp_event_in_kernel {
-	bool wants_program;				  /* for its condition */
-	const struct lp_recorded_event *builder, *sender; /* the probe event itself, where BPF writes its hits */
+	const struct lp_recorded_event *carrier, *second_carrier; /* what its programs are attached to; or NULL */
 	struct lp_bpf_output *output;
 };
 

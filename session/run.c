@@ -90,7 +90,7 @@ static struct lp_error *open_events(struct run *run)
 	LP_EACH(event, &session->events)
 		if (event->plan && session->attacher)
 			LP_TRY(session->attacher->attach(session->attacher, event->plan, event->planned,
-							 event->recorded->fds.items[0]));
+							 event->in_kernel.carrier->fds.items[0]));
 	return NULL;
 }
 

@@ -197,7 +197,10 @@ static struct lp_error *compare_string(const struct lp_scope *scope, const struc
 		.size = place.capacity,
 		.text = literal->string,
 	};
-	*ret = boolean(scope->arena, lp_term_new(scope->arena, match), operation->op == LP_OP_NOT_EQUAL);
+	const struct lp_term *matches =
+		lp_term_with(scope->arena, LP_TERM_NOT_EQUAL, lp_term_new(scope->arena, match), 0);
+
+	*ret = boolean(scope->arena, matches, operation->op == LP_OP_NOT_EQUAL);
 	return NULL;
 }
 
