@@ -1,3 +1,4 @@
+/* The entry point: finds the command and runs it. */
 #include "commands.h"
 
 #include <stdio.h>
@@ -14,8 +15,7 @@ static void print_overview(FILE *out)
 	      "commands:\n",
 	      out);
 	for (size_t i = 0; i < LP_COUNT(commands); i++)
-		if (commands[i])
-			fprintf(out, "  %-10s%s\n", commands[i]->name, commands[i]->summary);
+		fprintf(out, "  %-10s%s\n", commands[i]->name, commands[i]->summary);
 	fputs("\nexamples:\n"
 	      "  lineprobe trace 'list_resize:12 newsize self->allocated' -- python3.11d job.py\n"
 	      "  lineprobe record --kernel 'vfs_read:4 count' -- dd if=/dev/zero of=/dev/null count=3\n"
@@ -26,7 +26,7 @@ static void print_overview(FILE *out)
 static struct lp_error *run_command(struct cli *cli)
 {
 	for (size_t i = 0; i < LP_COUNT(commands); i++) {
-		if (commands[i] && strcmp(commands[i]->name, cli->argv[1]) == 0) {
+		if (strcmp(commands[i]->name, cli->argv[1]) == 0) {
 			cli->command = commands[i];
 			return cli->command->run(cli);
 		}

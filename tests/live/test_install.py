@@ -1,0 +1,144 @@
+"""What `make install` and `make deb` deliver, used from outside the checkout."""
+import os
+import pty
+import re
+import select
+import time
+
+import pytest
+
+from harness import ROOT, build, json_lines, run
+
+EXAMPLES = ROOT / "Documentation" / "examples"
+SHOP = EXAMPLES / "shop.c"
+pytestmark = pytest.mark.xdist_group("make")
+
+
+def make(*words):
+    return run("make", "-s", "-C", ROOT, *words, timeout=900, env={**os.environ, "MAKEFLAGS": "", "MAKELEVEL": "0"})
+
+
+def files_under(folder):
+    return {str(path.relative_to(folder)) for path in folder.rglob("*") if not path.is_dir()}
+
+
+@pytest.fixture(scope="module")
+def prefix(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("prefix")
+    make("install", "DESTDIR=/", f"PREFIX={folder}")
+    return folder
+
+
+def test_uninstall_removes_all_that_install_made(tmp_path):
+    stage = tmp_path / "with blank"
+    make("install", f"DESTDIR={stage}", "PREFIX=/usr")
+    assert {"bin/lineprobe", "lib/liblineprobe.a", "lib/liblineprobe.so", "lib/pkgconfig/lineprobe.pc",
+            "include/lineprobe/lineprobe.h", "share/man/man1/lineprobe.1"} <= files_under(stage / "usr")
+    make("uninstall", f"DESTDIR={stage}", "PREFIX=/usr")
+    assert files_under(tmp_path) == set()
+
+
+def test_the_packaged_program_traces(tmp_path):
+    make("deb")
+    (package,) = (ROOT / "build").glob("lineprobe_*.deb")
+    assert "libdw1" in run("dpkg-deb", "-f", package, "Depends").stdout
+    run("dpkg-deb", "-x", package, tmp_path)
+    program = tmp_path / "usr" / "bin" / "lineprobe"
+    printed = run(program, "record", "charge%return $retval", "--", build(SHOP, "gcc -O0"), cwd=tmp_path).stdout
+    hits = json_lines(run(program, "script", "--format", "json", cwd=tmp_path).stdout)
+    assert sum(hit["fields"]["retval"] for hit in hits) == int(printed)
+
+
+def test_each_command_has_a_man_page_with_all_its_flags(prefix):
+    program = prefix / "bin" / "lineprobe"
+    commands = re.findall(r"^  (\w+)", run(program, "--help").stdout.split("commands:")[1].split("\n\n")[0], re.M)
+
+    def page(name):
+        return run("man", "-l", prefix / "share/man/man1" / f"{name}.1", env={**os.environ, "MANWIDTH": "2000"}).stdout
+    assert "record" in commands
+    undocumented = {}
+    for command in commands:
+        text = page(f"lineprobe-{command}") + page("lineprobe")
+        flags = re.findall(r"^  (?:-., |    )(--[a-z-]+)", run(program, command, "--help").stdout, re.M)
+        undocumented[command] = [flag for flag in flags if flag not in text]
+    assert undocumented == {command: [] for command in commands}
+
+
+def compile_example(prefix, name, folder, compiler="gcc -std=c99", static=False):
+    flags = run("pkg-config", "--cflags", "--libs", *["--static"] * static, "lineprobe",
+                env={**os.environ, "PKG_CONFIG_PATH": str(prefix / "lib" / "pkgconfig")}).stdout
+    run(*compiler.split(), "-Wall", "-Wextra", "-pedantic", "-Werror", EXAMPLES / f"{name}.c",
+        *flags.replace("-llineprobe", "-l:liblineprobe.a" if static else "-llineprobe").split(),
+        f"-Wl,-rpath,{prefix}/lib", "-o", folder / name)
+    return folder / name
+
+
+def test_the_resolve_example_agrees_with_addr2line(prefix, tmp_path):
+    example, shop = compile_example(prefix, "resolve", tmp_path, "g++ -x c++"), build(SHOP, "gcc -O0")
+    address, place = run(example, shop, "charge:3").stdout.split()
+    assert run("addr2line", "-e", shop, address).stdout.strip() == place
+    assert "column 8: " in run(example, shop, "charge:", status=1).stderr
+
+
+@pytest.mark.parametrize("static", [False, True])
+def test_the_sum_example_agrees_with_the_program(prefix, tmp_path, static):
+    example = compile_example(prefix, "sum", tmp_path, static=static)
+    printed, summary = run(example, "charge%return value=$retval", build(SHOP, "gcc -O0")).stdout.splitlines()
+    assert summary == f"sum {printed}, 0 hits lost"
+
+
+def test_the_walk_example_sees_fields_stacks_and_damage(prefix, tmp_path):
+    example, capture = compile_example(prefix, "walk", tmp_path), tmp_path / "capture"
+    run(prefix / "bin" / "lineprobe", "record", "-g", "-o", capture, "charge order->item", "--", build(SHOP, "gcc -O0"))
+    walked = re.findall(r'^charge {"item":"(\w+)"} < charge < main < ', run(example, capture).stdout, re.M)
+    assert walked == re.findall(r'{ "(\w+)"', SHOP.read_text())
+
+    whole = capture.read_bytes()
+    capture.write_bytes(whole[:whole.index(b"cocoa")])
+    cut_short = run(example, capture, status=1)
+    assert "cut short" in cut_short.stderr
+    assert len(cut_short.stdout.splitlines()) == walked.index("cocoa")
+
+
+def test_the_library_exports_what_it_promised(prefix):
+    def symbols(library, flag):
+        return run("nm", flag, "--defined-only", "--format=just-symbols", prefix / "lib" / library).stdout.split()
+    promised = (ROOT / "tests" / "released" / "symbols.txt").read_text().split()
+    assert {name for name in symbols("liblineprobe.so", "-D") if not name.startswith("LINEPROBE_")} == set(promised)
+    assert [name for name in symbols("liblineprobe.a", "-g") if not name.startswith("lp_")] == []
+
+
+def type_into(shell, set_up, keys):
+    """The words of the command line after some keys, in a real interactive shell."""
+    pid, terminal = pty.fork()
+    if pid == 0:
+        os.execvpe(shell[0], shell, {**os.environ, "TERM": "dumb", "HISTFILE": "/dev/null"})
+
+    def read_until(pattern):
+        screen, deadline = "", time.monotonic() + 60
+        while not (found := re.search(pattern, screen)):
+            assert select.select([terminal], [], [], max(0, deadline - time.monotonic()))[0], screen
+            screen += os.read(terminal, 4096).decode(errors="replace")
+        return found[0]
+    try:
+        os.write(terminal, f"{set_up}; echo RE''ADY\n".encode())
+        read_until(r"READY\s+\S")
+        # Control-A goes to the start of the line, where a printf makes the line print its own words.
+        os.write(terminal, f"{keys}\x01printf '<%s>' \n".encode())
+        return re.findall("<(.*?)>", read_until(r"<lineprobe>\S*(?: \w+>)"))[1:]
+    finally:
+        os.close(terminal)
+        os.waitpid(pid, 0)
+
+
+@pytest.mark.parametrize("shell", ["bash", "zsh"])
+def test_completion(prefix, shell):
+    shop, share = build(SHOP, "gcc -O0"), prefix / "share"
+    argv, set_up, blank, quote = {
+        "bash": (["bash", "--norc"], f". {share}/bash-completion/completions/lineprobe", "", ""),
+        "zsh": (["zsh", "-f"], f"bindkey -e; fpath+={share}/zsh/site-functions; autoload compinit; compinit -uD",
+                " ", "'"),
+    }[shell]
+    keys = f"lineprobe tra\t--form\tjson -x {shop} cha\t{blank}'charge:4 tot\t{quote}"
+    assert type_into(argv, f"PATH={prefix}/bin:$PATH; {set_up}", keys) == [
+        "trace", "--format", "json", "-x", str(shop), "charge", "charge:4 total"]

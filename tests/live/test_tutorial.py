@@ -1,0 +1,26 @@
+"""The tutorial's commands, run as they stand in the page."""
+import os
+import re
+import shutil
+import subprocess
+from pathlib import Path
+
+from harness import LINEPROBE, ROOT, run
+
+
+def steady(line):
+    """Without times and process ids."""
+    return re.sub(r"^[\d.]+ (\w+)\[\d+\]", r"\1", line.strip())
+
+
+def test_the_tutorial_shows_real_output(tmp_path):
+    shutil.copy(ROOT / "Documentation" / "examples" / "shop.c", tmp_path)
+    page = (ROOT / "Documentation" / "tutorial.md").read_text()
+    steps = re.findall(r"^    \$ (.*)\n((?:    (?!\$ ).*\n)*)", page, re.M)
+    environment = {**os.environ, "PATH": f"{Path(LINEPROBE).parent}:/usr/bin"}
+    assert len(steps) > 10
+    for command, shown in steps:
+        output = run("sh", "-c", command, cwd=tmp_path, capture_output=False, stdout=subprocess.PIPE,
+                     stderr=subprocess.STDOUT, env=environment).stdout
+        printed = [steady(line) for line in output.splitlines()]
+        assert [line for line in map(steady, shown.splitlines()) if line not in [*printed, "..."]] == [], command
