@@ -58,6 +58,15 @@ static bool is_of_this_file(const struct relocation *relocation, const void *unu
 	return relocation->symbol.st_shndx != SHN_UNDEF || !relocation->name[0];
 }
 
+static bool is_per_cpu(const struct lp_scope *scope, uint64_t link_address)
+{
+	struct lp_section section;
+
+	return lp_scope_is_kernel(scope) &&
+	       lp_binary_section_named(scope->variables->binary, ".data..percpu", &section) &&
+	       link_address - section.link_address < section.size;
+}
+
 const struct lp_term *lp_scope_address(const struct lp_scope *scope, uint64_t link_address)
 {
 	/* The linker leaves 0 or -1 as the address of what it has discarded. */
@@ -65,6 +74,8 @@ const struct lp_term *lp_scope_address(const struct lp_scope *scope, uint64_t li
 
 	if (is_discarded)
 		return lp_term_unknown(scope->arena, LP_OPTIMISED_OUT);
+	if (is_per_cpu(scope, link_address))
+		return lp_term_unknown(scope->arena, "a per-CPU variable");
 	return lp_term_new(scope->arena, (struct lp_term){ .kind = LP_TERM_ADDRESS, .number = link_address });
 }
 
@@ -177,11 +188,19 @@ static const struct lp_symbol *data_symbol(struct lp_variables *variables, const
 	return known ? *known : NULL;
 }
 
-static const struct lp_type *type_of_size(struct lp_arena *arena, uint64_t size)
+/* A symbol that a linker script defines has no size, but it may be an alias of one that has, as jiffies is. */
+static const struct lp_type *type_of_symbol(const struct lp_scope *scope, const struct lp_symbol *symbol)
 {
+	uint64_t size = symbol->size;
+
+	LP_EACH(alias, lp_binary_symbols(scope->variables->binary))
+		if (!size && alias->link_address == symbol->link_address && alias->kind == symbol->kind)
+			size = alias->size;
+	if (!size)
+		return lp_type_void();
 	if (size == 1 || size == 2 || size == 4 || size == 8)
 		return lp_type_integer(size, false);
-	return lp_type_array_of(arena, lp_type_integer(1, false), size);
+	return lp_type_array_of(scope->arena, lp_type_integer(1, false), size);
 }
 
 bool lp_scope_symbol(const struct lp_scope *scope, const char *name, const struct lp_type *type, struct lp_object *ret)
@@ -200,6 +219,6 @@ bool lp_scope_symbol(const struct lp_scope *scope, const char *name, const struc
 		address = read_slot(scope, found.slot, false);
 	else
 		return false;
-	*ret = lp_object_at(scope->arena, type ?: type_of_size(scope->arena, symbol->size), address);
+	*ret = lp_object_at(scope->arena, type ?: type_of_symbol(scope, symbol), address);
 	return true;
 }

@@ -74,7 +74,7 @@ static const struct lp_term *bits_of(struct lp_arena *arena, const struct lp_obj
 	const struct lp_piece *piece = piece_at(object, &within);
 
 	if (!piece || piece->kind == LP_PIECE_POINTER)
-		return lp_term_unknown(arena, "optimised out");
+		return lp_term_unknown(arena, LP_OPTIMISED_OUT);
 
 	unsigned int taken = LP_MIN(count, piece->bit_size - within);
 	const struct lp_term *low = piece->kind == LP_PIECE_MEMORY

@@ -216,7 +216,7 @@ static struct lp_recipe build(struct builder *builder, const struct lp_object *o
 	default:
 		if (object->pieces->term && object->pieces->term->kind == LP_TERM_UNKNOWN)
 			return unavailable(builder, object->pieces->term->text);
-		return unavailable(builder, "of a type that cannot be shown");
+		return unavailable(builder, "of a type that cannot be shown, unless one is given, as in :u64");
 	}
 }
 

@@ -8,8 +8,6 @@
 
 #include <dwarf.h>
 
-#define LP_OPTIMISED_OUT "optimised out"
-
 struct lp_variables {
 	const struct lp_arch *arch;
 	const struct lp_abi *abi;

@@ -9,6 +9,25 @@ static const struct lp_detail details[] = {
 	{ .elements = 4, .numbers = 32, .string_bytes = 32, .inner_strings = false },
 };
 
+static void lower_field(struct lp_lowering *lowering, struct lp_recipe *recipe)
+{
+	size_t fetch_count = lowering->draft->fetches.count;
+
+	lowering->field = recipe->name;
+	lowering->wants_bpf = false;
+	if (!lp_recipe_unavailable(recipe))
+		lp_lower_field(lowering, recipe);
+
+	const char *reason = lp_recipe_unavailable(recipe);
+
+	if (!reason)
+		return;
+	lowering->draft->fetches.count = fetch_count;
+	*recipe = (struct lp_recipe){ .kind = LP_VALUE_UNSIGNED,
+				      .name = recipe->name,
+				      .term = lp_term_unknown(lowering->arena, reason) };
+}
+
 /* Numbers go first, so that a large struct leaves out its own end rather than another field. */
 static bool lower_fields(struct lp_lowering *lowering, const struct lp_fields *fields)
 {
@@ -23,9 +42,7 @@ static bool lower_fields(struct lp_lowering *lowering, const struct lp_fields *f
 		for (size_t i = 0; i < fields->count; i++) {
 			if ((recipes[i].count > 0) != pass)
 				continue;
-			lowering->field = recipes[i].name;
-			lowering->wants_bpf = false;
-			lp_lower_field(lowering, &recipes[i]);
+			lower_field(lowering, &recipes[i]);
 			named_field_wants_bpf |= lowering->wants_bpf && fields->items[i].outcome;
 		}
 	}

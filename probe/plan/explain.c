@@ -41,7 +41,7 @@ static struct lp_error *hint_live_lines(struct lp_planner *planner, const struct
 		return lp_error_hint(err, "it is live at %s (line%s %s of %s)", lp_text_string(&relative),
 				     strpbrk(lp_text_string(&absolute), ",-") ? "s" : "", lp_text_string(&absolute),
 				     lp_basename(frame->file));
-	if (err->cause != LP_UNAVAILABLE)
+	if (!strstr(err->message, LP_OPTIMISED_OUT))
 		return err;
 	return lp_error_hint(err, "it is live at no line of %s; a build with -O0 or -Og keeps more values",
 			     frame->function);

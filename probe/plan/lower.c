@@ -151,7 +151,8 @@ void lp_lower_field(struct lp_lowering *lowering, struct lp_recipe *recipe)
 		recipe->term = read_number(lowering, fetch, LP_ROLE_PLAIN);
 		return;
 	}
-	lp_windows_plan(lowering, recipe);
+	if (recipe->count)
+		lp_windows_plan(lowering, recipe);
 	lower_recipe(lowering, recipe, LP_ROLE_PLAIN);
 	lowering->windows.count = 0;
 }

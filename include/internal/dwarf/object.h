@@ -5,6 +5,8 @@
 #include "internal/dwarf/term.h"
 #include "internal/dwarf/type.h"
 
+#define LP_OPTIMISED_OUT "optimised out"
+
 enum lp_piece_kind {
 	LP_PIECE_WORD,	 /* the low bits of term; an unknown term for what is unavailable */
 	LP_PIECE_MEMORY, /* at the address in term */

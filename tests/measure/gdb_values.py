@@ -1,0 +1,53 @@
+"""Runs inside gdb: writes the numbers in scope at the first hits of some lines, as $VALUES_JOB describes."""
+import json
+import os
+
+import gdb
+
+NUMBERS = {gdb.TYPE_CODE_INT: int, gdb.TYPE_CODE_CHAR: int, gdb.TYPE_CODE_BOOL: bool, gdb.TYPE_CODE_FLT: float,
+           gdb.TYPE_CODE_ENUM: lambda value: str(value) if str(value).isidentifier() else int(value)}
+
+
+def read(symbol, frame):
+    try:
+        return NUMBERS[symbol.type.strip_typedefs().code](symbol.value(frame))
+    except gdb.error:
+        return None
+
+
+def numbers_in_scope(line):
+    """Those that were declared before the line: a later one holds whatever was there before."""
+    frame, values = gdb.newest_frame(), {}
+    block = frame.block()
+    while block and not block.is_static:
+        for symbol in block:
+            is_declared = symbol.is_argument or (symbol.is_variable and symbol.line < line)
+            if is_declared and symbol.type.strip_typedefs().code in NUMBERS:
+                values.setdefault(symbol.name, read(symbol, frame))
+        block = None if block.function else block.superblock
+    return values
+
+
+class Sampler(gdb.Breakpoint):
+    def __init__(self, spec):
+        super().__init__(spec, internal=True)
+        self.line, self.hits = int(spec.split(":")[1]), []
+
+    def stop(self):
+        self.hits.append(numbers_in_scope(self.line))
+        self.enabled = len(self.hits) < job["hits"]
+        return False
+
+
+def has_code(spec):
+    """gdb slides a breakpoint to a later line where the one asked for has no code."""
+    return all(place.line == int(spec.split(":")[1]) for place in gdb.decode_line(spec)[1])
+
+
+with open(os.environ["VALUES_JOB"]) as file:
+    job = json.load(file)
+gdb.execute("set breakpoint always-inserted on")
+samplers = {spec: Sampler(spec) for spec in job["lines"] if has_code(spec)}
+gdb.execute("run > /dev/null")
+with open(job["output"], "w") as file:
+    json.dump({spec: sampler.hits for spec, sampler in samplers.items()}, file)
