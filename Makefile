@@ -58,10 +58,12 @@ $(BUILD)/lineprobe: $(call objects,$(CLI_SOURCES)) $(BUILD)/liblineprobe.a
 
 man: $(MAN_PAGES) ## write the man pages from Documentation/
 
+# lowdown stretches tables across the page, and does not indent examples.
 $(BUILD)/man/%.1: Documentation/%.md | $(AFTER_DEPS)
 	@mkdir -p $(@D)
 	lowdown -s -Tman --out-no-smarty -M title=$* -M section=1 -M date=$(VERSION) -M source=lineprobe \
 		-M volume='lineprobe manual' -o $@ $<
+	@sed -i 's/^tab(|) expand/tab(|)/; s/^\.EX$$/.RS 4\n.EX/; s/^\.EE$$/.EE\n.RE/' $@
 
 BUILD_PACKAGES := gcc libc6-dev pkg-config libdw-dev libelf-dev libtraceevent-dev libtracefs-dev libbpf-dev \
 	libcapstone-dev libiberty-dev libzstd-dev zlib1g-dev lowdown dpkg-dev

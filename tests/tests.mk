@@ -1,5 +1,5 @@
 # Tests, linters, fuzzers and measurements.
-.PHONY: check unit live vm sanitize lint format fuzz bench measure
+.PHONY: check unit live vm sanitize arm64 lint format fuzz bench measure
 
 PYTHON ?= /usr/bin/python3
 AS_TESTER = $(SUDO) env "PATH=$$PATH:/usr/sbin" LINEPROBE=$(abspath $(BUILD))/lineprobe PYTHONDONTWRITEBYTECODE=1
@@ -43,7 +43,11 @@ $(BUILD)/lint/%.ok: % .clang-tidy $(filter %.h,$(ALL_C)) | $(AFTER_DEPS)
 		{ cat $@.log; exit 1; }
 	@touch $@
 
-lint: $(CHECKED) ## check formatting, clang-tidy, clang's warnings, the scripts, and includes between folders
+arm64: | $(AFTER_DEPS) ## check that the source compiles for arm64
+	@printf '%s\n' $(LIB_SOURCES) $(CLI_SOURCES) | xargs -n 20 -P "$$(nproc)" \
+		aarch64-linux-gnu-gcc $(LP_CPPFLAGS) $(WARNINGS) -Werror -fsyntax-only
+
+lint: $(CHECKED) arm64 ## check formatting, clang-tidy, clang's warnings, the scripts, and includes between folders
 	@clang-format --dry-run --Werror $(ALL_C)
 	$(PYTHON) -m flake8 tests
 	shellcheck .ci/run cli/completion/*.bash $(call files,tests,*.sh)

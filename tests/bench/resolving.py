@@ -17,7 +17,9 @@ class Kernel:
         self.vmlinux = vmlinux
         rows = [line.split() for line in run("nm", "-n", vmlinux).stdout.splitlines()]
         self.symbols = [(int(row[0], 16), row[2]) for row in rows if len(row) == 3 and row[1] in "tTW"]
-        self.starts = {name: address for address, name in self.symbols}
+        # perf calls a clone by the name of its function.
+        self.starts = {name.split(".")[0]: address for address, name in self.symbols}
+        self.starts.update((name, address) for address, name in self.symbols)
         sections = run("readelf", "-SW", vmlinux).stdout
         offset, size = re.search(r"\.debug_info +\w+ +\w+ +(\w+) +(\w+)", sections).groups()
         self.floor = ("one read of .debug_info", timed(
