@@ -42,6 +42,7 @@ static void add_stacks(const struct lp_session_options *options, struct perf_eve
 		return;
 	attr->sample_type |= PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
 	attr->exclude_callchain_user = options->stacks != LP_STACKS_FRAME_POINTER;
+	attr->exclude_callchain_kernel = attr->exclude_kernel;
 	attr->sample_stack_user = options->stack_dump_size ?: stack_modes[options->stacks].dump_size;
 	for (unsigned int i = 0; i < arch->register_count; i++)
 		attr->sample_regs_user |= 1ULL << arch->registers[i].perf_bit;

@@ -12,6 +12,7 @@ struct parser {
 	struct lp_file_place place, keyword_place;
 	struct lp_map variables;
 	struct lp_spec_request target; /* for the probes that follow */
+	struct lp_file_place target_place;
 };
 
 static struct lp_error *need_word(struct parser *parser, const char *what, const char **ret)
@@ -64,6 +65,7 @@ static struct lp_error *parse_target(struct parser *parser)
 	struct lp_target_request *target = &parser->target.target;
 	const char *word;
 
+	parser->target_place = parser->place;
 	LP_TRY(need_word(parser, "a file, 'kernel' or 'module NAME'", &word));
 	parser->target.has_target = true;
 	if (strcmp(word, "kernel") == 0) {
@@ -93,7 +95,7 @@ static struct lp_error *check_name_is_free(const struct parser *parser, const ch
 
 static struct lp_error *parse_probe(struct parser *parser)
 {
-	struct lp_file_probe probe = { .place = parser->place, .request = parser->target };
+	struct lp_file_probe probe = { parser->place, parser->target_place, .request = parser->target };
 	LP_SCOPED(lp_spec) *spec = NULL;
 
 	probe.request.text = take_rest(parser);

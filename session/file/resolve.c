@@ -3,9 +3,18 @@
 #include "pin.h"
 #include "statement.h"
 
+static struct lp_error *accept_target(struct lp_target_search *search, struct lp_target *target)
+{
+	return NULL;
+}
+
 static struct lp_error *resolve_probe(const struct lp_session_file *file, struct lp_file_probe *probe,
 				      struct lp_session *session)
 {
+	struct lp_target_search opening = { .try_target = accept_target };
+
+	if (probe->request.has_target)
+		LP_TRY(lp_error_in_file(lp_session_search(session, &probe->request, &opening), probe->target_place));
 	struct lp_error *err = lp_session_add_spec(session, &probe->request, &probe->plan);
 
 	if (err && probe->pinned_text)

@@ -171,6 +171,14 @@ def test_sampling_finds_the_busy_function(stacks):
     assert sum("main" in [frame["sym"] for frame in hit["stack"]] for hit in hits) > 0.8 * len(hits)
 
 
+def test_sampling_needs_no_privilege():
+    if int(Path("/proc/sys/kernel/perf_event_paranoid").read_text()) > 2:
+        pytest.skip("this kernel keeps perf events from unprivileged users")
+    result = run("setpriv", "--bounding-set", "-all", LINEPROBE, "record", "-g", "-o", os.devnull, "--", obedient(),
+                 "tick", 20000000)
+    assert counts(result.stderr)[0] > 0
+
+
 def test_page_faults_carry_their_addresses(tmp_path):
     record(tmp_path / "capture", "-e", "page-faults", "-c", 1, "-d", command=[obedient(), "tick", 1])
     addresses = run("perf", "script", "-i", tmp_path / "capture", "-F", "addr").stdout.split()

@@ -112,6 +112,7 @@ def test_a_pin_says_where_its_text_went(inserted, complaint, tmp_path):
     ("probe tick nothing", "3:12", 1),
     ("expect tock.count > 0", "3:8", 2),
     ("expect t.m.max > 0", "3:10", 2),
+    ("target /absent\nprobe tick", "3:8", 1),
     ("span s t u", "3:10", 2),
     ("report --sort", "3:8", 2),
 ])

@@ -59,7 +59,7 @@ struct lp_error *lp_perf_open(struct perf_event_attr *attr, const char *name, in
 			return NULL;
 		if (errno != EACCES || attr->type == PERF_TYPE_TRACEPOINT || attr->exclude_kernel || attr->exclude_user)
 			return refusal(attr, name, errno);
-		attr->exclude_kernel = attr->exclude_hv = true;
+		attr->exclude_kernel = attr->exclude_callchain_kernel = attr->exclude_hv = true;
 	}
 }
 

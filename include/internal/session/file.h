@@ -25,7 +25,7 @@ struct lp_file_place {
 struct lp_error *lp_error_in_file(struct lp_error *err, struct lp_file_place place);
 
 struct lp_file_probe {
-	struct lp_file_place place;
+	struct lp_file_place place, target_place; /* the second only if the request has a target */
 	struct lp_spec_request request;
 	struct lp_spec *spec;
 	const char *pinned_text; /* NULL if it has no pin */
