@@ -26,13 +26,15 @@ struct task_record {
 
 static bool is_at_risk(const struct lp_session_event *event)
 {
-	if (!event->recorded->attr.inherit || !event->format)
+	if (!event->format)
 		return false;
 	return event->plan ? event->plan->target->kind == LP_TARGET_FILE : strstr(event->format, "__probe_") != NULL;
 }
 
 static bool has_event_at_risk(const struct lp_session *session)
 {
+	if (session->options.scope.system_wide || session->options.scope.no_children)
+		return false;
 	LP_EACH(event, &session->events)
 		if (is_at_risk(event))
 			return true;

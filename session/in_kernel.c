@@ -62,6 +62,7 @@ static struct lp_error *choose_way(struct lp_session *session, const struct lp_s
 static const struct lp_recorded_event *add_carrier(struct lp_recorder *recorder, struct lp_recorded_event probe)
 {
 	probe.attr.inherit = probe.attr.enable_on_exec = false;
+	probe.is_opened_once = true;
 	return lp_recorder_add_event(recorder, &probe);
 }
 

@@ -22,8 +22,9 @@ def test_threads_and_children_are_followed(tmp_path):
     assert counts(result.stderr) == (len(hits), 0)
 
 
-def test_a_child_keeps_its_probes_when_its_threads_end():
-    assert counts(lineprobe("trace", "-o", os.devnull, "tick", "--", obedient(), "spawn", 100).stderr) == (200, 0)
+@pytest.mark.parametrize("spec", ["tick", "tick label[n] if n * n < 9"])
+def test_a_child_keeps_its_probes_when_its_threads_end(spec):
+    assert counts(lineprobe("trace", "-o", os.devnull, spec, "--", obedient(), "spawn", 100).stderr) == (200, 0)
 
 
 def test_no_inherit_keeps_to_the_first_thread():
@@ -151,7 +152,7 @@ def test_tracepoints_take_filters_and_periods(tmp_path):
     record(capture, "-e", "syscalls:sys_enter_write", "--filter", "count == 3", command=command)
     assert [int(str(hit["fields"]["count"]), 0) for hit in script(capture)] == [3]
     record(capture, "-e", "syscalls:sys_enter_write", "-c", 7, command=["taskset", "-c", cpu, *command])
-    assert len(script(capture)) == 3
+    assert len(script(capture)) in (2, 3)  # of 21, which the kernel may share out between the two threads
 
 
 def test_a_lasting_probe_is_recorded_with_its_types():

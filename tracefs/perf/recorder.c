@@ -141,9 +141,9 @@ struct lp_error *lp_recorder_add_thread(struct lp_recorder *recorder, int tid)
 	LP_EACH(entry, &recorder->entries) {
 		const struct lp_recorded_event *event = &(*entry)->event;
 
-		if (event->is_cpu_wide && event->fds.count)
+		if ((event->is_cpu_wide || event->is_opened_once) && event->fds.count)
 			continue;
-		for (size_t i = 0; i < recorder->cpus.count; i++)
+		for (size_t i = 0; i < (event->is_opened_once ? 1 : recorder->cpus.count); i++)
 			LP_TRY(open_channel(recorder, *entry, event->is_cpu_wide ? LP_ALL_THREADS : tid, i));
 	}
 	return NULL;

@@ -20,7 +20,8 @@ struct lp_error *lp_open_idle_event(struct perf_event_attr attr, int tid, int *f
 struct lp_recorded_event {
 	struct perf_event_attr attr; /* amended to what the kernel was asked for */
 	const char *name, *filter;
-	bool is_cpu_wide; /* it is opened once on each CPU, whatever the threads */
+	bool is_cpu_wide;    /* it is opened once on each CPU, whatever the threads */
+	bool is_opened_once; /* on the first thread and the first CPU */
 
 	LP_VECTOR(int) fds; /* for each thread, one on each CPU in order */
 	LP_VECTOR(uint64_t) ids;
