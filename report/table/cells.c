@@ -70,10 +70,9 @@ struct lp_cell *lp_cell_of_frame(struct lp_cells *cells, const struct lp_column 
 	struct lp_value value = column->key->of_frame(frame, &cells->scratch);
 
 	start_identity(cells, column, &value);
-	if (column->key->reads == LP_READS_FUNCTION)
+	/* Across builds a line is matched by its function, so it is one cell for each function. */
+	if (column->key->reads == LP_READS_FUNCTION || (column->key->is_line && cells->layout->across_builds))
 		add_whereabouts(&cells->identity, frame, BY_EVERYTHING);
-	if (column->key->is_line && cells->layout->across_builds)
-		lp_frame_relative_line(&cells->identity, frame);
 	if (column == &cells->steps)
 		lp_text_char(&cells->identity, frame->is_inline);
 

@@ -4,28 +4,46 @@
 #include "internal/base/file.h"
 
 /* What rows must share to be matched. Each pass takes the rows that the one before left over. */
-enum likeness { SAME_FILE_AND_LINE, SAME_FILE, SAME_NAME, LIKENESSES };
+enum likeness { SAME_PLACE, SAME_DSO_AND_FILE, SAME_FILE, SAME_NAME, LIKENESSES };
+
+static bool names_code(const struct lp_cell *cell)
+{
+	return cell->frame && (cell->column->key->is_line || cell->column->key->reads == LP_READS_FUNCTION);
+}
+
+static const struct lp_function *function_of(const struct lp_cell *cell)
+{
+	return names_code(cell) ? cell->frame->function : NULL;
+}
+
+static uint64_t position_of(const struct lp_function *function)
+{
+	return !function ? 0 : function->file ? function->line : function->link_address;
+}
 
 static void add_cell_key(struct lp_text *key, const struct lp_cell *cell, enum likeness likeness)
 {
-	const struct lp_function *function = cell->frame ? cell->frame->function : NULL;
+	const struct lp_function *function = function_of(cell);
 	bool is_line = cell->frame && cell->column->key->is_line;
 
-	if (is_line)
+	if (is_line) {
 		lp_frame_relative_line(key, cell->frame);
-	else
+		lp_text_char(key, '\0');
+	}
+	if (!is_line || likeness == SAME_PLACE)
 		lp_value_key(key, &cell->value);
-	lp_text_char(key, '\0');
-	if (likeness == SAME_NAME || !function || !(is_line || cell->column->key->reads == LP_READS_FUNCTION))
+	if (!names_code(cell))
 		return;
-	lp_write_string(key, function->file ? lp_basename(function->file) : function->dso->name);
-	if (likeness == SAME_FILE_AND_LINE)
-		lp_write_uleb(key, function->file ? function->line : function->link_address);
+	if (likeness <= SAME_DSO_AND_FILE && cell->frame->location->dso)
+		lp_write_string(key, cell->frame->location->dso->name);
+	if (likeness <= SAME_FILE && function && function->file)
+		lp_write_string(key, lp_basename(function->file));
+	if (likeness == SAME_PLACE)
+		lp_write_uleb(key, position_of(function));
 }
 
 struct candidates {
-	size_t count[LP_SIDES];
-	struct lp_row_pair *pair[LP_SIDES];
+	LP_VECTOR(struct lp_row_pair *) sides[LP_SIDES];
 };
 
 static void gather_unmatched(struct lp_event_pair *event, size_t column_count, enum likeness likeness,
@@ -43,12 +61,37 @@ static void gather_unmatched(struct lp_event_pair *event, size_t column_count, e
 			add_cell_key(&key, pair->rows[side]->cells[i], likeness);
 		struct candidates *candidates = lp_map_insert(alike, key.data, key.size, NULL);
 
-		candidates->count[side]++;
-		candidates->pair[side] = pair;
+		LP_PUSH(&candidates->sides[side], pair);
 	}
 }
 
-/* Joins the rows that have exactly one like them on the other side. */
+static int in_order_of_definition(const void *first, const void *second, void *column_count)
+{
+	const struct lp_row_pair *a = *(struct lp_row_pair *const *)first, *b = *(struct lp_row_pair *const *)second;
+	enum lp_side side = LP_NAMING_SIDE(a->rows);
+	int order = 0;
+
+	for (size_t i = 0; !order && i < *(size_t *)column_count; i++)
+		order = LP_COMPARE(position_of(function_of(a->rows[side]->cells[i])),
+				   position_of(function_of(b->rows[side]->cells[i])));
+	return order ?: LP_COMPARE(a->found, b->found);
+}
+
+/* Overloads share their name and their file, but an edit seldom changes their order. */
+static void match_candidates(struct candidates *candidates, size_t column_count, enum likeness likeness)
+{
+	size_t count = candidates->sides[LP_BEFORE].count;
+
+	if (count != candidates->sides[LP_AFTER].count || (count > 1 && likeness == SAME_NAME))
+		return;
+	for (enum lp_side side = LP_BEFORE; side < LP_SIDES; side++)
+		qsort_r(candidates->sides[side].items, count, sizeof(struct lp_row_pair *), in_order_of_definition,
+			&column_count);
+	for (size_t i = 0; i < count; i++)
+		candidates->sides[LP_BEFORE].items[i]->rows[LP_AFTER] =
+			LP_TAKE(candidates->sides[LP_AFTER].items[i]->rows[LP_AFTER]);
+}
+
 static void match_rows(struct lp_event_pair *event, size_t column_count, enum likeness likeness)
 {
 	LP_SCOPED(lp_map) alike = LP_MAP_OF(struct candidates);
@@ -57,9 +100,9 @@ static void match_rows(struct lp_event_pair *event, size_t column_count, enum li
 	LP_EACH(item, &alike.values) {
 		struct candidates *candidates = *item;
 
-		if (candidates->count[LP_BEFORE] == 1 && candidates->count[LP_AFTER] == 1)
-			candidates->pair[LP_BEFORE]->rows[LP_AFTER] =
-				LP_TAKE(candidates->pair[LP_AFTER]->rows[LP_AFTER]);
+		match_candidates(candidates, column_count, likeness);
+		LP_RELEASE(&candidates->sides[LP_BEFORE]);
+		LP_RELEASE(&candidates->sides[LP_AFTER]);
 	}
 }
 

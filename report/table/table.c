@@ -13,11 +13,9 @@ static int compare_rows(const void *first, const void *second, void *context)
 {
 	const struct lp_row *a = *(struct lp_row *const *)first, *b = *(struct lp_row *const *)second;
 	const struct lp_layout *layout = context;
+	int order = compare_cells(a, b, layout->ordering_columns) ?: LP_COMPARE(b->total.period, a->total.period);
 
-	return compare_cells(a, b, layout->ordering_columns)	  ?:
-		       LP_COMPARE(b->total.period, a->total.period) ?:
-		       LP_COMPARE(b->self.period, a->self.period)   ?:
-								    compare_cells(a, b, layout->column_count);
+	return order ?: LP_COMPARE(b->self.period, a->self.period) ?: compare_cells(a, b, layout->column_count);
 }
 
 static void order_rows(struct lp_layout *layout, struct lp_event_table *event)

@@ -11,7 +11,7 @@ struct lp_field_survey {
 	const char *name;
 	uint64_t hits, unavailable;
 	struct lp_commonest values, reasons;
-	struct lp_distribution numbers;
+	struct lp_distribution *numbers; /* apart, since a map does not align long doubles */
 };
 
 struct lp_line_key {

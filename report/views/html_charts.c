@@ -68,8 +68,8 @@ void lp_html_fields(struct lp_text *out, struct lp_map *fields)
 		lp_json_unsigned(out, "unavailable", field->unavailable);
 		lp_html_commonest(out, "reasons", &field->reasons, SHOWN_REASONS);
 		lp_html_commonest(out, "commonest", &field->values, SHOWN_VALUES);
-		if (field->numbers.count)
-			add_distribution(out, &field->numbers);
+		if (field->numbers->count)
+			add_distribution(out, field->numbers);
 		lp_json_close_object(out);
 	}
 	lp_json_close_array(out);

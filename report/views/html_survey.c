@@ -18,6 +18,7 @@ static void add_to_field(struct lp_map *fields, const struct lp_value *value)
 		field->name = lp_map_key(fields, field, NULL);
 		field->values.limit = VALUES_OF_FIELD;
 		field->reasons.limit = REASONS;
+		field->numbers = LP_NEW(struct lp_distribution);
 	}
 	if (value->kind == LP_VALUE_UNAVAILABLE) {
 		field->unavailable++;
@@ -27,7 +28,7 @@ static void add_to_field(struct lp_map *fields, const struct lp_value *value)
 	bool is_number = is_quantity(value) && lp_value_number(value, &number);
 
 	if (is_number)
-		lp_distribution_add(&field->numbers, number);
+		lp_distribution_add(field->numbers, number);
 	lp_commonest_add(&field->values, value);
 }
 
@@ -133,7 +134,8 @@ static void release_fields(struct lp_map *fields)
 
 		lp_commonest_release(&field->values);
 		lp_commonest_release(&field->reasons);
-		lp_distribution_release(&field->numbers);
+		lp_distribution_release(field->numbers);
+		free(field->numbers);
 	}
 	lp_map_release(fields);
 }

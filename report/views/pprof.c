@@ -160,8 +160,9 @@ static int compare_locations(const struct lp_location *a, const struct lp_locati
 {
 	if (a == b)
 		return 0;
-	return LP_COMPARE(a->address, b->address) ?: LP_COMPARE(a->frames[0].line, b->frames[0].line) ?:
-	       strcmp(a->dso ? a->dso->path : "", b->dso ? b->dso->path : "");
+	int order = LP_COMPARE(a->address, b->address) ?: LP_COMPARE(a->frames[0].line, b->frames[0].line);
+
+	return order ?: strcmp(a->dso ? a->dso->path : "", b->dso ? b->dso->path : "");
 }
 
 /* Workers find the stacks in any order, and the file must not show it. */

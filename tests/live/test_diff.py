@@ -56,6 +56,21 @@ def test_namesakes_match_by_their_files(tmp_path, rebuilt):
     assert list(changes(diff(tmp_path / "old", tmp_path / "new")["events"][0]).values()) == [(2, 20), (1, 10)]
 
 
+def test_overloads_match_by_their_order(tmp_path):
+    source = "int f(int n) { return n; }\nint f(long n) { return n; }\nint main() {}\n"
+    for name, shift, hits in ("old", 0, (1, 5)), ("new", 1, (30, 20)):
+        (tmp_path / "f.cc").write_text("\n" * shift + source)
+        run("g++", "-g", "f.cc", "-o", f"{name}.elf", cwd=tmp_path)
+        capture = Capture()
+        program = capture.process(PID, Binary(tmp_path / f"{name}.elf"))
+        for symbol in ["_Z1fi"] * hits[0] + ["_Z1fl"] * hits[1]:
+            capture.sample(PID, program.at(symbol))
+        capture.write(tmp_path / name)
+    for key in "sym", "srcline":
+        (event,) = diff(tmp_path / "old", tmp_path / "new", "-s", key)["events"]
+        assert list(changes(event).values()) == [(1, 30), (5, 20)]
+
+
 def test_rows_that_come_and_go(tmp_path):
     old = write_stacks(tmp_path / "old", {"main;left": 4, "main;pick": 95, "main;twin": 1})
     new = write_stacks(tmp_path / "new", {"main;right": 9, "main;pick": 90, "main;twin": 1})
