@@ -47,3 +47,15 @@ int lp_die_language(Dwarf_Die *die)
 
 	return dwarf_diecu(die, &unit, NULL, NULL) ? dwarf_srclang(&unit) : -1;
 }
+
+const void *lp_die_origin(Dwarf_Die *die)
+{
+	enum { MAX_HOPS = 4 };
+	Dwarf_Die origin = *die;
+
+	for (int hops = 0; hops < MAX_HOPS; hops++)
+		if (!lp_die_follow(&origin, DW_AT_abstract_origin, &origin) &&
+		    !lp_die_follow(&origin, DW_AT_specification, &origin))
+			break;
+	return origin.addr;
+}

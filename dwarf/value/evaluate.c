@@ -88,10 +88,13 @@ static bool passes_guard(struct lp_evaluation *evaluation, const struct lp_term 
 static bool fetched_text(struct lp_evaluation *evaluation, const struct lp_term *term, struct lp_value *ret)
 {
 	struct lp_fetched fetched;
+	uint64_t test;
 
-	for (; term->kind == LP_TERM_REQUIRE; term = term->b)
-		if (!passes_guard(evaluation, term))
-			return false;
+	if (term->kind == LP_TERM_REQUIRE)
+		return passes_guard(evaluation, term) && fetched_text(evaluation, term->b, ret);
+	if (term->kind == LP_TERM_SELECT)
+		return lp_evaluate(evaluation, term->a, &test) &&
+		       fetched_text(evaluation, test ? term->b : term->c, ret);
 	if (term->kind != LP_TERM_FETCHED)
 		return fail(evaluation, term->kind == LP_TERM_UNKNOWN ? term->text : misfit);
 	if (!argument(evaluation, term, &fetched))

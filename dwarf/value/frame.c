@@ -30,6 +30,8 @@ const struct lp_term *lp_scope_register(const struct lp_scope *scope, uint64_t n
 {
 	const struct lp_arch *arch = scope->variables->arch;
 
+	if (scope->callee)
+		return lp_scope_callers_register(scope->callee, number);
 	if (number < arch->register_count)
 		return lp_term_new(scope->arena, (struct lp_term){ .kind = LP_TERM_REGISTER,
 								   .moment = scope->moment,

@@ -16,24 +16,15 @@ struct declarations {
 	LP_ITEMS(struct declaration);
 };
 
-static const void *origin_of(Dwarf_Die *die)
-{
-	Dwarf_Die origin = *die;
-
-	for (int hops = 0; hops < 4 && lp_die_follow(&origin, DW_AT_abstract_origin, &origin);)
-		hops++;
-	return origin.addr;
-}
-
 static void declare(struct declarations *list, size_t first, Dwarf_Die *die, bool is_concrete)
 {
 	/* Go lists its results among the parameters. */
 	bool is_parameter = dwarf_tag(die) == DW_TAG_formal_parameter && !lp_die_flag(die, DW_AT_variable_parameter);
 	struct declaration declaration = { dwarf_diename(die), *die, is_parameter, is_concrete };
-	const void *origin = is_concrete && dwarf_hasattr(die, DW_AT_abstract_origin) ? origin_of(die) : NULL;
+	const void *origin = is_concrete && dwarf_hasattr(die, DW_AT_abstract_origin) ? lp_die_origin(die) : NULL;
 
 	for (size_t i = first; origin && i < list->count; i++) {
-		if (!list->items[i].is_concrete && origin_of(&list->items[i].die) == origin) {
+		if (!list->items[i].is_concrete && lp_die_origin(&list->items[i].die) == origin) {
 			list->items[i] = declaration;
 			return;
 		}

@@ -281,7 +281,7 @@ static const struct lp_term *entry_value(struct machine *machine, const Dwarf_Op
 	    dwarf_getlocation(&inner, &operations, &count))
 		return lp_term_unknown(machine->arena, unsupported);
 	if (!on_entry.site->is_at_entry) {
-		if (on_entry.moment != LP_NOW)
+		if (on_entry.moment != LP_NOW || on_entry.callee)
 			return lp_term_unknown(machine->arena, LP_OPTIMISED_OUT);
 		on_entry.moment = LP_ENTRY_VALUE;
 	}
@@ -294,6 +294,9 @@ static const struct lp_term *other_variable(struct machine *machine, const Dwarf
 
 	if (dwarf_getlocation_die(machine->operations.attribute, op, &variable))
 		return lp_term_unknown(machine->arena, unsupported);
+
+	if (op->atom == DW_OP_GNU_parameter_ref)
+		return lp_scope_removed_parameter(machine->scope, &variable);
 
 	struct lp_object object = lp_scope_locate(machine->scope, &variable, machine->depth + 1);
 
@@ -345,9 +348,8 @@ static const struct lp_term *pushed_by(struct machine *machine, const Dwarf_Op *
 	case DW_OP_GNU_entry_value:
 		return attribute && dwarf_whatattr(attribute) != DW_AT_frame_base ? entry_value(machine, op) : NULL;
 	case DW_OP_GNU_variable_value:
-		return attribute && dwarf_whatattr(attribute) != DW_AT_frame_base ? other_variable(machine, op) : NULL;
 	case DW_OP_GNU_parameter_ref:
-		return lp_term_unknown(arena, LP_OPTIMISED_OUT);
+		return attribute && dwarf_whatattr(attribute) != DW_AT_frame_base ? other_variable(machine, op) : NULL;
 	default:
 		return NULL;
 	}

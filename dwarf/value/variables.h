@@ -16,6 +16,7 @@ struct lp_variables {
 	struct lp_arena *arena;
 	struct lp_map types;	  /* by the address of their DIE */
 	struct lp_map unit_names; /* what a name means at the top of a unit */
+	struct lp_map calls;	  /* by the origin of the function called; a unit is a key once its calls are in */
 	struct lp_map data_symbols;
 	struct lp_map got_slots; /* by the link address of the variable that they lead to */
 };
@@ -39,6 +40,7 @@ bool lp_die_type(Dwarf_Die *die, Dwarf_Die *ret);
 bool lp_die_flag(Dwarf_Die *die, unsigned int attribute);
 uint64_t lp_die_number(Dwarf_Die *die, unsigned int attribute, uint64_t otherwise);
 int lp_die_language(Dwarf_Die *die);
+const void *lp_die_origin(Dwarf_Die *die); /* the same for all DIEs of one thing in the source */
 bool lp_attribute_constant(Dwarf_Attribute *attribute, uint64_t *ret);
 
 /* die_types.c and die_members.c: the type that a DIE's DW_AT_type names, and the one that a DIE is. */
@@ -91,6 +93,10 @@ bool lp_site_follows_c_convention(const struct lp_site *site);
 struct lp_object lp_scope_passed(const struct lp_scope *scope, const struct lp_signature *signature, size_t index);
 struct lp_error *lp_scope_result(const struct lp_scope *scope, size_t column, struct lp_object *ret);
 const struct lp_term *lp_scope_result_register(const struct lp_scope *scope);
+
+/* callers.c */
+const struct lp_term *lp_scope_callers_register(const struct lp_scope *scope, uint64_t number);
+const struct lp_term *lp_scope_removed_parameter(const struct lp_scope *scope, Dwarf_Die *formal);
 
 /* marks.c */
 void lp_scope_list_mark_arguments(const struct lp_scope *scope, struct lp_variable_list *list);

@@ -53,15 +53,85 @@ static bool as_bitfield(struct lp_arena *arena, const struct lp_term *term, stru
 	const struct lp_term *load = is_shifted ? term->a->a : term->a;
 	unsigned int shift = is_shifted ? LP_MIN(term->a->b->number, 64) : 0;
 
-	if (load->kind != LP_TERM_LOAD || shift + width > load->size * 8)
+	if (load->kind != LP_TERM_LOAD || load->needs_entry || shift + width > load->size * 8)
 		return false;
 	*ret = (struct lp_fetch){ LP_FETCH_NUMBER, term, load->size, 0,
 				  lp_arena_format(arena, "b%u@%u/%u", width, shift, load->size * 8) };
 	return true;
 }
 
+/* A read of memory as it is now: a string if there is a place, and otherwise a number. */
+struct read {
+	struct lp_fetch number;
+	const struct lp_string_place *place;
+};
+
+static const struct lp_term *read_number(struct lp_lowering *lowering, struct lp_fetch fetch, enum lp_fetch_role role);
+static const struct lp_term *read_string(struct lp_lowering *lowering, struct lp_string_place place,
+					 enum lp_fetch_role role);
+
+/* The entry value at the start of a chain of loads that are made now, or NULL. */
+static const struct lp_term *entry_pointer(const struct lp_term *address)
+{
+	while (address->a && (address->kind != LP_TERM_LOAD || address->moment == LP_NOW))
+		address = address->a;
+	return address->kind == LP_TERM_REGISTER && address->moment == LP_ENTRY_VALUE ? address : NULL;
+}
+
+static const struct lp_term *with_start(struct lp_arena *arena, const struct lp_term *chain,
+					const struct lp_term *start)
+{
+	struct lp_term link = *chain;
+
+	if (!chain->a)
+		return start;
+	link.a = with_start(arena, chain->a, start);
+	return lp_term_new(arena, link);
+}
+
+/*
+ * tracefs cannot follow a pointer that only a helper saw. But a caller often still has it, so this reads through what
+ * each known caller would have, and the recipe takes the one that equals the entry value. A kernel is never probed
+ * this way, since a wrong guess there might read a device's registers.
+ */
+static const struct lp_term *read_through_callers(struct lp_lowering *lowering, struct read read,
+						  const struct lp_term *pointer)
+{
+	enum { MAX_GUESSES = 4 };
+	struct lp_arena *arena = lowering->arena;
+	struct lp_scope scope = lp_planner_scope(lowering->planner, lowering->draft->site);
+	const struct lp_term *guesses[MAX_GUESSES], *result = lp_term_unknown(arena, LP_BEHIND_ENTRY_VALUE);
+	bool wanted_bpf = lowering->wants_bpf, is_kernel = lp_target_is_in_kernel(lowering->planner->target);
+
+	for (size_t i = is_kernel ? 0 : lp_scope_passed_values(&scope, pointer->number, guesses, MAX_GUESSES); i--;) {
+		struct lp_fetch number = read.number;
+		struct lp_string_place place = read.place ? *read.place : (struct lp_string_place){ 0 };
+		const struct lp_term **chain = read.place ? &place.address : &number.term;
+		struct lp_term guess = *guesses[i];
+
+		guess.is_mapped = false;
+		*chain = with_start(arena, *chain, lp_arena_copy(arena, &guess, sizeof(guess)));
+
+		const struct lp_term *value = read.place ? read_string(lowering, place, LP_ROLE_RAW)
+							 : read_number(lowering, number, LP_ROLE_RAW);
+
+		if (value->kind != LP_TERM_UNKNOWN)
+			result = lp_term_select(
+				arena,
+				lp_lower_term(lowering, lp_term_binary(arena, LP_TERM_EQUAL, pointer, guesses[i])),
+				value, result);
+	}
+	lowering->wants_bpf = wanted_bpf;
+	return result;
+}
+
 static const struct lp_term *read_number(struct lp_lowering *lowering, struct lp_fetch fetch, enum lp_fetch_role role)
 {
+	const struct lp_term *pointer = fetch.term->a ? entry_pointer(fetch.term) : NULL;
+
+	if (pointer)
+		return read_through_callers(lowering, (struct read){ .number = fetch }, pointer);
+
 	const struct lp_term *value = lp_fetch_number(lowering, fetch, role);
 
 	return fetch.type[0] == 's' ? lp_term_extend(lowering->arena, value, fetch.size * 8, true) : value;
@@ -70,8 +140,10 @@ static const struct lp_term *read_number(struct lp_lowering *lowering, struct lp
 static const struct lp_term *read_string(struct lp_lowering *lowering, struct lp_string_place place,
 					 enum lp_fetch_role role)
 {
-	const struct lp_term *check = place.address;
+	const struct lp_term *check = place.address, *pointer = entry_pointer(check);
 
+	if (check->kind != LP_TERM_REQUIRE && pointer)
+		return read_through_callers(lowering, (struct read){ .place = &place }, pointer);
 	if (check->kind != LP_TERM_REQUIRE)
 		return lp_fetch_string(lowering, &place, role);
 	place.address = check->b;

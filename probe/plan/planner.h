@@ -23,6 +23,7 @@ enum {
 	LP_UPROBE_BUFFER = 4096,
 };
 
+#define LP_BEHIND_ENTRY_VALUE "behind a pointer that is known only from the function's entry"
 #define LP_NEEDS_BPF "only BPF can fetch it"
 
 enum lp_fetch_role {

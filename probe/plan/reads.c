@@ -59,8 +59,7 @@ static const struct lp_term *refuse(struct lp_lowering *lowering, const struct l
 	if (on_entry)
 		return lp_term_unknown(lowering->arena, "too hard to fetch at the function's entry");
 	if (fetch->term->needs_entry)
-		return lp_term_unknown(lowering->arena,
-				       "behind a pointer that is known only from the function's entry");
+		return lp_term_unknown(lowering->arena, LP_BEHIND_ENTRY_VALUE);
 	lowering->wants_bpf = true;
 	return lp_term_unknown(lowering->arena, LP_NEEDS_BPF);
 }

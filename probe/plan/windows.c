@@ -17,6 +17,8 @@ static void add_load(struct lp_lowering *lowering, const struct lp_term *address
 {
 	int64_t from;
 
+	if (address->needs_entry && address->moment != LP_ON_ENTRY)
+		return;
 	LP_EACH(window, &lowering->windows) {
 		if (!distance(window, address, &from) || from > window->size + MAX_GAP || from + size < -MAX_GAP)
 			continue;

@@ -145,15 +145,19 @@ def test_location_forms(compiler):
 
 
 @pytest.mark.parametrize("compiler", ["gcc -O0", "gcc -O2", "gcc -O2 -gdwarf-4 -gz"])
-def test_views_and_implicit_pointers(compiler):
+def test_views_implicit_pointers_and_call_site_values(compiler):
     hits, _ = fields_by_probe(build(LOCATIONS, compiler), {
         "one": at(LOCATIONS, "step is 1") + " step",
         "two": at(LOCATIONS, "step is 2") + " step",
         "three": at(LOCATIONS, "step follows seed") + " step",
         "implicit": at(LOCATIONS, "/* implicit */") + " *pointer",
+        "gone": at(LOCATIONS, "pointers are gone") + " pair->left word",
+        "clone": at(LOCATIONS, "in the clone") + " unused",
     })
     assert [column(hits[name], "step") for name in ("one", "two", "three")] == [[1, 1], [2, 2], [13, 23]]
     assert hits["implicit"] == [{"pointer": 33}]
+    assert hits["gone"] == [{"left": 2, "word": "near"}, {"left": 11, "word": "far"}]
+    assert column(hits["clone"], "unused") == [61, 62]
 
 
 @pytest.mark.parametrize("compiler", CXX_COMPILERS)

@@ -23,6 +23,7 @@ struct lp_scope {
 	const struct lp_site *entry;		  /* for a return: where the parameters of the same call are valid */
 	const struct lp_signature *signature;	  /* used where the site has no DWARF; or NULL */
 	const struct lp_variable_list *arguments; /* the spec's own fields, which a condition may name; or NULL */
+	const struct lp_scope *callee;		  /* if the site is a call that is under way: where the probe is */
 	enum lp_moment moment;			  /* when the site's registers are read, as seen from the probe's hit */
 };
 
@@ -67,6 +68,13 @@ void lp_scope_live_ranges(const struct lp_scope *scope, const struct lp_variable
 
 /* A term that tells one call of the function around the site from the others that are under way. */
 const struct lp_term *lp_scope_frame(const struct lp_scope *scope);
+
+/*
+ * Terms that need no entry value, and that hold what some callers in the same unit passed in a register. With another
+ * caller they hold anything. Gives how many it stored.
+ */
+size_t lp_scope_passed_values(const struct lp_scope *scope, uint64_t number, const struct lp_term **values,
+			      size_t most);
 
 /* Whether the site is in Go code, whose calls move between threads and stacks. */
 bool lp_site_is_go(const struct lp_site *site);

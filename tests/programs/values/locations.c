@@ -126,8 +126,34 @@ OPAQUE void copies(long seed)
 	report(seed + 1);
 }
 
+OPAQUE void forget(struct pair *pair, const char *word)
+{
+	pair->left++;
+	note(*word);
+	note(0); /* pointers are gone */
+	note(1);
+}
+
+static __attribute__((noinline)) void cloned(long used, long unused)
+{
+	note(used); /* in the clone */
+	note(used);
+}
+
+OPAQUE long call_forgetful(struct pair *far, long seed)
+{
+	struct pair near = { 1, 2 };
+
+	forget(&near, "near");
+	forget(far, "far");
+	cloned(seed, 61);
+	cloned(seed + 1, seed);
+	return far->left + seed;
+}
+
 int main(void)
 {
+	call_forgetful(&(struct pair){ 10, 20 }, 62);
 	computed(100);
 	computed(-201);
 	computed(200);

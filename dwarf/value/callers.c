@@ -1,0 +1,190 @@
+/*
+ * What callers say that they passed. It is a second way to a value that the function no longer holds: the only way
+ * to a parameter that gcc removed from a clone, and the only way to a pointer that tracefs can then follow.
+ */
+#include "variables.h"
+
+#include "internal/dwarf/cfi.h"
+
+enum { MAX_BLOCK_DEPTH = 64, MAX_CALLERS = 8 };
+
+struct call {
+	Dwarf_Die site, caller;
+	const struct call *next;
+};
+
+static bool is_call_site(int tag)
+{
+	return tag == DW_TAG_call_site || tag == DW_TAG_GNU_call_site;
+}
+
+static void index_calls(struct lp_variables *variables, Dwarf_Die *parent, Dwarf_Die *caller, unsigned int depth)
+{
+	LP_EACH_CHILD(child, parent) {
+		int tag = dwarf_tag(&child);
+		Dwarf_Die callee;
+
+		if (depth < MAX_BLOCK_DEPTH && (tag == DW_TAG_subprogram || tag == DW_TAG_inlined_subroutine ||
+						tag == DW_TAG_lexical_block || tag == DW_TAG_namespace))
+			index_calls(variables, &child, tag == DW_TAG_subprogram ? &child : caller, depth + 1);
+		if (!caller || !is_call_site(tag) ||
+		    (!lp_die_follow(&child, DW_AT_call_origin, &callee) &&
+		     !lp_die_follow(&child, DW_AT_abstract_origin, &callee)))
+			continue;
+
+		const void *key = lp_die_origin(&callee);
+		const struct call **first = lp_map_insert(&variables->calls, &key, sizeof(key), NULL);
+
+		*first = lp_arena_copy(variables->arena, &(struct call){ child, *caller, *first }, sizeof(struct call));
+	}
+}
+
+/* The calls to the function around the site from its own unit. */
+static const struct call *calls_to(const struct lp_scope *scope)
+{
+	struct lp_variables *variables = scope->variables;
+	Dwarf_Die *function = lp_site_outer_function(scope->site);
+	bool is_new;
+
+	if (!function || scope->callee || scope->moment != LP_NOW)
+		return NULL;
+
+	Dwarf_Die *unit = &scope->site->scopes[scope->site->scope_count - 1];
+	const void *key = lp_die_origin(function);
+
+	lp_map_insert(&variables->calls, &unit->addr, sizeof(unit->addr), &is_new);
+	if (is_new)
+		index_calls(variables, unit, NULL, 0);
+
+	const struct call **first = lp_map_find(&variables->calls, &key, sizeof(key));
+
+	return first ? *first : NULL;
+}
+
+static bool is_tail_call(const struct call *call)
+{
+	Dwarf_Die site = call->site;
+
+	return dwarf_hasattr(&site, DW_AT_call_tail_call) || dwarf_hasattr(&site, DW_AT_GNU_tail_call);
+}
+
+/* 0 if unknown. */
+static uint64_t return_address_of(const struct call *call)
+{
+	Dwarf_Die site = call->site;
+	Dwarf_Attribute attribute;
+	Dwarf_Addr address;
+
+	if (!dwarf_attr(&site, DW_AT_call_return_pc, &attribute) && !dwarf_attr(&site, DW_AT_low_pc, &attribute))
+		return 0;
+	return dwarf_formaddr(&attribute, &address) == 0 ? address : 0;
+}
+
+const struct lp_term *lp_scope_callers_register(const struct lp_scope *scope, uint64_t number)
+{
+	const struct lp_arch *arch = scope->variables->arch;
+	const struct lp_cfi_row *row = lp_binary_cfi_at(scope->variables->binary, scope->site->value_address);
+
+	if (number == arch->stack_pointer)
+		return lp_scope_cfa(scope);
+	if (!row || number >= arch->register_count ||
+	    (!arch->registers[number].callee_saved && number != arch->return_address_register))
+		return lp_term_unknown(scope->arena, LP_OPTIMISED_OUT);
+	if (!(row->changed >> number & 1))
+		return lp_scope_register(scope, number);
+	if (row->registers[number].kind != LP_CFI_AT_CFA)
+		return lp_term_unknown(scope->arena, LP_OPTIMISED_OUT);
+	return lp_term_load(scope->arena,
+			    lp_term_with(scope->arena, LP_TERM_ADD, lp_scope_cfa(scope), row->registers[number].offset),
+			    sizeof(uint64_t));
+}
+
+/* The value of one parameter of a call site, as it can be computed from inside the callee. */
+static const struct lp_term *passed_value(const struct lp_scope *scope, const struct call *call, Dwarf_Die *parameter)
+{
+	Dwarf_Die scopes[] = { call->caller, scope->site->scopes[scope->site->scope_count - 1] };
+	struct lp_site site = { .kind = LP_SITE_LINE,
+				.value_address = return_address_of(call) - 1,
+				.view = LP_LAST_VIEW,
+				.scopes = scopes,
+				.scope_count = LP_COUNT(scopes) };
+	struct lp_scope in_caller = { scope->variables, scope->arena, &site, .callee = scope };
+	Dwarf_Attribute attribute;
+	struct lp_operations operations;
+
+	if ((!dwarf_attr(parameter, DW_AT_call_value, &attribute) &&
+	     !dwarf_attr(parameter, DW_AT_GNU_call_site_value, &attribute)) ||
+	    !lp_location_at_site(&attribute, parameter, &site, &operations))
+		return lp_term_unknown(scope->arena, LP_OPTIMISED_OUT);
+	return lp_operations_value(&in_caller, operations, 1);
+}
+
+static bool stands_for(Dwarf_Die *parameter, Dwarf_Die *formal)
+{
+	Dwarf_Die target;
+
+	return (lp_die_follow(parameter, DW_AT_call_parameter, &target) ||
+		lp_die_follow(parameter, DW_AT_abstract_origin, &target)) &&
+	       lp_die_origin(&target) == lp_die_origin(formal);
+}
+
+const struct lp_term *lp_scope_removed_parameter(const struct lp_scope *scope, Dwarf_Die *formal)
+{
+	struct lp_arena *arena = scope->arena;
+	const struct lp_term *lost = lp_term_unknown(arena, LP_OPTIMISED_OUT), *value = lost;
+	unsigned int count = 0;
+
+	for (const struct call *call = calls_to(scope); call; call = call->next) {
+		Dwarf_Die site = call->site;
+
+		if (is_tail_call(call)) /* then a return address does not tell which call this is */
+			return lost;
+		LP_EACH_CHILD(parameter, &site) {
+			if (!stands_for(&parameter, formal) || count++ >= MAX_CALLERS)
+				continue;
+
+			const struct lp_term *passed = passed_value(scope, call, &parameter);
+			const struct lp_term *is_this_call = lp_term_binary(
+				arena, LP_TERM_EQUAL,
+				lp_scope_callers_register(scope, scope->variables->arch->return_address_register),
+				lp_scope_address(scope, return_address_of(call)));
+
+			if (passed->kind != LP_TERM_UNKNOWN)
+				value = lp_term_select(arena, is_this_call, passed, value);
+		}
+	}
+	return value;
+}
+
+static bool is_passed_in(Dwarf_Die *parameter, uint64_t number)
+{
+	Dwarf_Attribute attribute;
+	Dwarf_Op *operations;
+	size_t count;
+
+	return dwarf_getlocation(dwarf_attr(parameter, DW_AT_location, &attribute), &operations, &count) == 0 &&
+	       count == 1 && operations->atom == DW_OP_reg0 + number;
+}
+
+size_t lp_scope_passed_values(const struct lp_scope *scope, uint64_t number, const struct lp_term **values, size_t most)
+{
+	size_t count = 0;
+
+	for (const struct call *call = calls_to(scope); call; call = call->next) {
+		Dwarf_Die site = call->site;
+
+		LP_EACH_CHILD(parameter, &site) {
+			if (count == most || !is_passed_in(&parameter, number))
+				continue;
+
+			const struct lp_term *passed = passed_value(scope, call, &parameter);
+			bool is_new = passed->kind != LP_TERM_UNKNOWN;
+
+			for (size_t i = 0; i < count; i++)
+				is_new &= !lp_term_equal(values[i], passed);
+			if (is_new)
+				values[count++] = passed;
+		}
+	}
+	return count;
+}
