@@ -6,6 +6,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <limits.h>
 #include <linux/openat2.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
@@ -43,6 +44,18 @@ static struct lp_error *find_under_root(const char *root, const char *path, int 
 	return *fd < 0 ? lp_error_system(errno, "cannot open %s under %s", path, root) : NULL;
 }
 
+/* The real path of an open file, as a process with that root would spell it; NULL if it cannot be told. */
+static const char *path_under_root(const char *root, const char *fd_path, struct lp_arena *arena)
+{
+	char prefix[PATH_MAX] = "", whole[PATH_MAX] = "";
+
+	if (readlink(root, prefix, sizeof(prefix) - 1) < 0 || readlink(fd_path, whole, sizeof(whole) - 1) < 0)
+		return NULL;
+	size_t length = strcmp(prefix, "/") == 0 ? 0 : strlen(prefix);
+
+	return strncmp(whole, prefix, length) == 0 ? lp_arena_strdup(arena, whole + length) : NULL;
+}
+
 static struct lp_error *open_binary(const struct lp_target_request *request, struct lp_target *target)
 {
 	struct lp_binary_options options = { .name = request->name, .notices = request->notices };
@@ -53,8 +66,9 @@ static struct lp_error *open_binary(const struct lp_target_request *request, str
 		options.root = lp_arena_format(&target->arena, "/proc/%d/root", request->namespace_pid);
 	if (options.root && strncmp(path, "/proc/", strlen("/proc/")) != 0) {
 		LP_TRY(find_under_root(options.root, path, &found));
-		options.name = options.name ?: path;
 		path = lp_arena_format(&target->arena, "/proc/self/fd/%d", found);
+		if (!options.name)
+			options.name = path_under_root(options.root, path, &target->arena) ?: request->path;
 	}
 	LP_TRY(lp_binary_open(path, &options, &target->binary));
 	target->name = lp_binary_name(target->binary);

@@ -2,6 +2,7 @@
 #include "modes.h"
 
 #include "internal/base/escape.h"
+#include "internal/base/file.h"
 #include "internal/base/json.h"
 
 /* Tabs stay, so that the source keeps its shape. */
@@ -52,7 +53,12 @@ static void write_line(struct probe_command *command, const struct lp_listed_lin
 		lp_text_printf(out, "%6u  ", shown_number(line));
 	else
 		lp_text_repeat(out, ' ', 8);
-	write_source(out, line->text ?: "");
+	if (line->text) {
+		write_source(out, line->text);
+	} else {
+		lp_text_safe(out, lp_basename(line->file));
+		lp_text_printf(out, ":%u", line->line);
+	}
 	if (line->refusal && !line->site_count) {
 		lp_text_add(out, "  [refused: ");
 		lp_text_safe(out, line->refusal);
