@@ -87,21 +87,6 @@ struct lp_error *lp_binary_open(const char *path, const struct lp_binary_options
 	return NULL;
 }
 
-struct lp_error *lp_binary_reopen(struct lp_binary *binary, struct lp_binary **ret)
-{
-	struct lp_binary_options options = { .root = binary->root, .name = binary->name, .notices = binary->notices };
-	struct lp_elf_file *file;
-
-	LP_TRY(lp_elf_file_reopen(binary->file, &file));
-	LP_SCOPED(lp_binary) *copy = binary_new(file, &options);
-
-	copy->debug.was_sought = binary->debug.was_sought;
-	if (binary->debug.separate)
-		LP_TRY(lp_elf_file_reopen(binary->debug.separate, &copy->debug.separate));
-	*ret = LP_TAKE(copy);
-	return NULL;
-}
-
 void lp_binary_free(struct lp_binary *binary)
 {
 	if (!binary)

@@ -3,8 +3,8 @@
 
 size_t lp_clone_stem_length(const char *name)
 {
-	static const char *const suffixes[] = { "cold",	      "constprop", "isra", "llvm",
-						"localalias", "lto_priv",  "part", "__uniq" };
+	static const char *const suffixes[] = { "abi0",	      "cold",	  "constprop", "isra",	"llvm",
+						"localalias", "lto_priv", "part",      "__uniq" };
 
 	for (const char *dot = strchr(name, '.'); dot; dot = strchr(dot + 1, '.')) {
 		size_t length = strcspn(dot + 1, ".");

@@ -93,9 +93,11 @@ static void read_build_id(struct lp_elf_file *file)
 	}
 }
 
-/* Takes over the descriptor. */
-static struct lp_error *begin(const char *path, int fd, struct lp_elf_file **ret)
+struct lp_error *lp_elf_file_open(const char *path, struct lp_elf_file **ret)
 {
+	int fd;
+
+	LP_TRY(lp_file_open(path, &fd));
 	LP_SCOPED(lp_elf_file) *file = LP_NEW(struct lp_elf_file);
 
 	file->path = lp_strdup(path);
@@ -109,21 +111,6 @@ static struct lp_error *begin(const char *path, int fd, struct lp_elf_file **ret
 		LP_TRY(lay_out_module(file));
 	*ret = LP_TAKE(file);
 	return NULL;
-}
-
-struct lp_error *lp_elf_file_open(const char *path, struct lp_elf_file **ret)
-{
-	int fd;
-
-	LP_TRY(lp_file_open(path, &fd));
-	return begin(path, fd, ret);
-}
-
-struct lp_error *lp_elf_file_reopen(const struct lp_elf_file *file, struct lp_elf_file **ret)
-{
-	int fd = fcntl(file->fd, F_DUPFD_CLOEXEC, 0);
-
-	return fd < 0 ? lp_error_system(errno, "cannot open %s again", file->path) : begin(file->path, fd, ret);
 }
 
 void lp_elf_file_free(struct lp_elf_file *file)

@@ -21,7 +21,6 @@ struct lp_elf_file {
 };
 
 struct lp_error *lp_elf_file_open(const char *path, struct lp_elf_file **ret);
-struct lp_error *lp_elf_file_reopen(const struct lp_elf_file *file, struct lp_elf_file **ret);
 void lp_elf_file_free(struct lp_elf_file *file);
 LP_DEFINE_SCOPED(lp_elf_file)
 

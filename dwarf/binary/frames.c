@@ -14,13 +14,24 @@ static void count_unit(struct lp_binary *binary)
 		lp_units_prepare(units);
 }
 
+static void open_index(struct lp_binary *binary)
+{
+	binary->frames.index = lp_index_new(binary);
+	LP_SCOPED(lp_error) *err = lp_index_missing_units(binary->frames.index);
+
+	if (err)
+		lp_notice(binary->notices, LP_WARNING, "some inline frames are missing: %s\n%s", err->message,
+			  err->hint ?: "");
+}
+
 static struct lp_unit *unit_at(struct lp_binary *binary, uint64_t link_address)
 {
 	Dwarf_Die die;
 
 	if (!lp_binary_unit_at(binary, link_address, &die))
 		return NULL;
-	binary->frames.index = binary->frames.index ?: lp_index_new(binary);
+	if (!binary->frames.index)
+		open_index(binary);
 	struct lp_unit *unit = lp_index_unit_holding(binary->frames.index, die.addr);
 
 	if (unit && !unit->outline.is_read)

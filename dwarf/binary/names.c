@@ -60,30 +60,37 @@ static Dwarf_Die declaration_of(Dwarf_Die die)
 	return die;
 }
 
-static void add_scope_name(struct lp_text *out, Dwarf_Die *scope)
+static void add_qualifiers(struct lp_text *out, Dwarf_Die *inner, int *budget);
+
+static void add_scope_name(struct lp_text *out, Dwarf_Die *scope, int *budget)
 {
 	const char *name = dwarf_diename(scope);
 	int tag = dwarf_tag(scope);
 
 	if (tag == DW_TAG_lexical_block)
 		return;
+	/* A lambda lies in its function's definition, which may stand outside that function's namespace. */
+	if (tag == DW_TAG_subprogram) {
+		out->size = 0;
+		add_qualifiers(out, scope, budget);
+	}
 	lp_text_add(out, name ?: tag == DW_TAG_namespace ? "(anonymous namespace)" : "{unnamed type}");
 	lp_text_add(out, "::");
 }
 
 /* DIEs do not know their parents, but each lies between its parent and that one's next sibling. */
-static void add_qualifiers(struct lp_text *out, Dwarf_Die *die)
+static void add_qualifiers(struct lp_text *out, Dwarf_Die *inner, int *budget)
 {
-	Dwarf_Die scope, next;
+	Dwarf_Die die = declaration_of(*inner), scope, next;
 
-	if (!dwarf_diecu(die, &scope, NULL, NULL))
+	if (!dwarf_diecu(&die, &scope, NULL, NULL))
 		return;
-	for (int depth = 0; depth < MAX_NESTING && dwarf_child(&scope, &scope) == 0; depth++) {
-		while (scope.addr < die->addr && dwarf_siblingof(&scope, &next) == 0 && next.addr <= die->addr)
+	while (--*budget > 0 && dwarf_child(&scope, &scope) == 0) {
+		while (scope.addr < die.addr && dwarf_siblingof(&scope, &next) == 0 && next.addr <= die.addr)
 			scope = next;
-		if (scope.addr >= die->addr)
+		if (scope.addr >= die.addr)
 			return;
-		add_scope_name(out, &scope);
+		add_scope_name(out, &scope, budget);
 	}
 }
 
@@ -120,10 +127,10 @@ char *lp_die_function_name(Dwarf_Die *function)
 		return demangled;
 
 	/* gcc gives no linkage name to what is private to one unit. */
-	Dwarf_Die declaration = declaration_of(*function);
+	int budget = MAX_NESTING;
 	struct lp_text qualified = { 0 };
 
-	add_qualifiers(&qualified, &declaration);
+	add_qualifiers(&qualified, function, &budget);
 	lp_text_add(&qualified, name ?: linkage_name);
 	return lp_text_take(&qualified);
 }

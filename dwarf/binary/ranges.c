@@ -1,36 +1,38 @@
 /* A sorted table of address ranges. */
 #include "internal/dwarf/ranges.h"
 
-/* A radix sort: qsort would spend a third of the time that one spec may take on the kernel's symbols alone. */
+enum { DIGIT_BITS = 11, DIGITS = 1 << DIGIT_BITS };
+
+static bool is_sorted(const struct lp_address_ranges *ranges)
+{
+	for (size_t i = 1; i < ranges->count; i++)
+		if (ranges->items[i - 1].start > ranges->items[i].start)
+			return false;
+	return true;
+}
+
+/*
+ * A radix sort: qsort would spend a third of the time that one spec may take on the kernel's symbols alone. The top
+ * digits of one binary's addresses rarely matter, so it stops as soon as it can.
+ */
 void lp_address_ranges_sort(struct lp_address_ranges *ranges)
 {
-	uint64_t differing = 0;
-	bool is_sorted = true;
+	LP_SCOPED_FREE struct lp_address_range *spare = NULL;
 
-	for (size_t i = 1; i < ranges->count; i++) {
-		differing |= ranges->items[i].start ^ ranges->items[0].start;
-		is_sorted &= ranges->items[i - 1].start <= ranges->items[i].start;
-	}
-	if (is_sorted)
-		return;
-	struct lp_address_range *from = ranges->items, *to = lp_resize(NULL, ranges->capacity, sizeof(*to));
-
-	for (unsigned int shift = 0; shift < 64; shift += 8) {
-		if (!(uint8_t)(differing >> shift))
-			continue;
-		size_t next[257] = { 0 };
+	for (unsigned int shift = 0; !is_sorted(ranges); shift += DIGIT_BITS) {
+		struct lp_address_range *from = ranges->items,
+					*to = spare ?: lp_resize(NULL, ranges->capacity, sizeof(*to));
+		uint32_t next[DIGITS + 1] = { 0 };
 
 		for (size_t i = 0; i < ranges->count; i++)
-			next[(uint8_t)(from[i].start >> shift) + 1]++;
-		for (size_t digit = 1; digit < 256; digit++)
+			next[(from[i].start >> shift) % DIGITS + 1]++;
+		for (size_t digit = 1; digit < DIGITS; digit++)
 			next[digit] += next[digit - 1];
 		for (size_t i = 0; i < ranges->count; i++)
-			to[next[(uint8_t)(from[i].start >> shift)]++] = from[i];
+			to[next[(from[i].start >> shift) % DIGITS]++] = from[i];
 		ranges->items = to;
-		to = from;
-		from = ranges->items;
+		spare = from;
 	}
-	free(to);
 }
 
 /* Places count from 1, so that 0 is none. */

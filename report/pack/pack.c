@@ -16,6 +16,7 @@ struct packing {
 };
 
 struct wanted_lines {
+	const char *path; /* as recorded */
 	const struct lp_source *source;
 	bool *is_wanted; /* by line number */
 };
@@ -34,6 +35,7 @@ static void want_function(struct packing *packing, const struct lp_frame *frame)
 	bool is_new;
 	struct wanted_lines *lines = lp_map_insert(&packing->wanted, frame->file, strlen(frame->file), &is_new);
 
+	lines->path = frame->file;
 	if (is_new && (lines->source = lp_capture_sources_find(packing->sources, frame->file)))
 		lines->is_wanted = LP_ARENA_ARRAY(&packing->header.arena, bool, lines->source->lines.count + 1);
 	if (!lines->source)
@@ -64,11 +66,11 @@ static void add_section(struct packing *packing, const char *name, const struct 
 	packing->summary->added_size += bytes->size;
 }
 
-static void add_source(struct packing *packing, const char *path, const struct wanted_lines *lines)
+static void add_source(struct packing *packing, const struct wanted_lines *lines)
 {
 	LP_SCOPED(lp_text) section = { 0 };
 
-	lp_write_string(&section, path);
+	lp_write_string(&section, lines->path);
 	for (size_t number = 1; number <= lines->source->lines.count; number++) {
 		if (!lines->is_wanted[number] || !lp_source_line(lines->source, number))
 			continue;
@@ -80,19 +82,24 @@ static void add_source(struct packing *packing, const char *path, const struct w
 	packing->summary->source_count++;
 }
 
+static int by_path(const void *a, const void *b)
+{
+	return strcmp((*(struct wanted_lines *const *)a)->path, (*(struct wanted_lines *const *)b)->path);
+}
+
 static void add_sources(struct packing *packing)
 {
 	const char *missing = NULL;
 	size_t missing_count = 0;
 
+	LP_SORT(&packing->wanted.values, by_path);
 	LP_EACH(value, &packing->wanted.values) {
-		const char *path = lp_map_key(&packing->wanted, *value, NULL);
 		const struct wanted_lines *lines = *value;
 
 		if (lines->source)
-			add_source(packing, path, lines);
-		else if (!missing_count++ || strcmp(path, missing) < 0)
-			missing = path;
+			add_source(packing, lines);
+		else if (!missing_count++)
+			missing = lines->path;
 	}
 	if (missing)
 		lp_notice(packing->notices, LP_NOTE,

@@ -16,13 +16,25 @@ void lp_dso_open(struct lp_dso_state *dso)
 	dso->was_opened = true;
 }
 
+static void report(struct lp_dso_state *dso, enum lp_notice_level level, const char *lack, const struct lp_error *err)
+{
+	struct lp_symbolizer *symbolizer = dso->symbolizer;
+	bool has_new_hint = false;
+
+	pthread_mutex_lock(&symbolizer->lock);
+	if (err->hint)
+		lp_map_insert(&symbolizer->hints, err->hint, strlen(err->hint), &has_new_hint);
+	lp_notice(symbolizer->notices, level, "no %s for %s: %s%s%s", lack, dso->dso.name, err->message,
+		  has_new_hint ? "\n" : "", has_new_hint ? err->hint : "");
+	pthread_mutex_unlock(&symbolizer->lock);
+}
+
 void lp_dso_report_failure(struct lp_dso_state *dso)
 {
 	LP_SCOPED(lp_error) *err = LP_TAKE(dso->failure);
 
 	if (err)
-		lp_notice(dso->symbolizer->notices, LP_WARNING, "no symbols for %s: %s\n%s", dso->dso.name,
-			  err->message, err->hint ?: "");
+		report(dso, LP_WARNING, "symbols", err);
 }
 
 static bool link_address_of(const struct lp_dso_state *dso, uint64_t offset, uint64_t *link_address)
@@ -67,8 +79,7 @@ static void report_unusable_dwarf(struct lp_dso_state *dso)
 
 	dso->were_lines_sought = true;
 	if (err)
-		lp_notice(dso->symbolizer->notices, lp_binary_has_debug_file(dso->binary) ? LP_WARNING : LP_DETAIL,
-			  "no source lines for %s: %s\n%s", dso->dso.name, err->message, err->hint ?: "");
+		report(dso, lp_binary_has_debug_file(dso->binary) ? LP_WARNING : LP_DETAIL, "source lines", err);
 }
 
 static void describe_from_binary(struct lp_dso_state *dso, bool with_lines, struct lp_description *description)
@@ -107,6 +118,17 @@ struct lp_description lp_dso_describe(struct lp_dso_state *dso, struct lp_place 
 	return description;
 }
 
+/* The dynamic linker's entry code, which runs the constructors of libraries, has no CFI to say that it is outermost. */
+static const struct lp_cfi_row *row_of_entry_code(struct lp_binary *binary, uint64_t link_address)
+{
+	static const struct lp_cfi_row outermost;
+	const struct lp_symbol *symbol = lp_binary_symbol_at(binary, link_address);
+
+	return symbol && (strcmp(symbol->name, "_start") == 0 || strcmp(symbol->name, "_dl_start_user") == 0)
+		       ? &outermost
+		       : NULL;
+}
+
 const struct lp_cfi_row *lp_dso_cfi(struct lp_dso_state *dso, uint64_t offset)
 {
 	const struct lp_cfi_row **kept = lp_map_find(&dso->kept_rows, &offset, sizeof(offset));
@@ -115,5 +137,7 @@ const struct lp_cfi_row *lp_dso_cfi(struct lp_dso_state *dso, uint64_t offset)
 	if (kept)
 		return *kept;
 	lp_dso_open(dso);
-	return link_address_of(dso, offset, &link_address) ? lp_binary_cfi_at(dso->binary, link_address) : NULL;
+	if (!link_address_of(dso, offset, &link_address))
+		return NULL;
+	return lp_binary_cfi_at(dso->binary, link_address) ?: row_of_entry_code(dso->binary, link_address);
 }

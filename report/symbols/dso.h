@@ -92,6 +92,7 @@ struct lp_symbolizer {
 	struct lp_map headers;
 
 	struct lp_map paths, basenames;
+	struct lp_map hints; /* those that have been given */
 	struct lp_kallsyms_file kallsyms, guest_kallsyms;
 };
 

@@ -87,7 +87,7 @@ struct lp_error *lp_dso_open_file(struct lp_dso_state *dso)
 		return NULL;
 	return lp_error_hint(
 		LP_TAKE(err),
-		"put the file that ran under a folder and name that with --symfs, or run `lineprobe pack` where it ran");
+		"name a copy of that machine's files with --symfs, or run `lineprobe pack` where the capture was made");
 }
 
 static struct lp_error *open_own_vdso(struct lp_dso_state *dso)

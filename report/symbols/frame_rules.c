@@ -5,6 +5,28 @@
 
 enum { MAX_VALUES = 16, ARM64_ADDRESS_BITS = 48 };
 
+bool lp_frame_from_dump(const struct lp_stack_dump *dump, struct lp_frame_state *state)
+{
+	const struct lp_arch *arch = dump->arch;
+
+	state->known = 0;
+	for (unsigned int number = 0; arch && number < arch->register_count; number++) {
+		uint64_t bit = 1ULL << arch->registers[number].perf_bit;
+		size_t at = __builtin_popcountll(dump->register_mask & (bit - 1)) * sizeof(uint64_t);
+
+		if ((dump->register_mask & bit) && at + sizeof(uint64_t) <= dump->registers.size) {
+			memcpy(&state->registers[number], dump->registers.data + at, sizeof(uint64_t));
+			state->known |= 1ULL << number;
+		}
+	}
+	if (!arch || !lp_frame_knows(state, arch->program_counter) || !lp_frame_knows(state, arch->stack_pointer))
+		return false;
+	state->arch = arch;
+	state->stack = dump->stack;
+	state->stack_address = state->registers[arch->stack_pointer];
+	return true;
+}
+
 static bool read_stack(const struct lp_frame_state *state, uint64_t address, uint64_t *value)
 {
 	uint64_t offset = address - state->stack_address;

@@ -1,6 +1,8 @@
 /* Applying one row of call frame information to a frame's registers. */
 #pragma once
 
+#include "unwinder.h"
+
 #include "internal/dwarf/cfi.h"
 
 struct lp_frame_state {
@@ -15,6 +17,9 @@ static inline bool lp_frame_knows(const struct lp_frame_state *state, uint64_t n
 {
 	return number < LP_MAX_REGISTERS && (state->known >> number & 1);
 }
+
+/* The innermost frame. False if the dump lacks the program counter or the stack pointer. */
+bool lp_frame_from_dump(const struct lp_stack_dump *dump, struct lp_frame_state *state);
 
 enum lp_step { LP_STEP_TAKEN, LP_STEP_OUTERMOST, LP_STEP_FAILED };
 

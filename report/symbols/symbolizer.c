@@ -98,6 +98,7 @@ void lp_symbolizer_free(struct lp_symbolizer *symbolizer)
 	lp_map_release(&symbolizer->headers);
 	lp_map_release(&symbolizer->paths);
 	lp_map_release(&symbolizer->basenames);
+	lp_map_release(&symbolizer->hints);
 	lp_kallsyms_release(&symbolizer->kallsyms.symbols);
 	lp_kallsyms_release(&symbolizer->guest_kallsyms.symbols);
 	pthread_mutex_destroy(&symbolizer->lock);

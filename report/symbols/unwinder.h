@@ -43,7 +43,12 @@ struct lp_returns *lp_returns_new(void);
 void lp_returns_enter(struct lp_returns *returns, uint32_t tid, struct lp_address_space *space,
 		      const struct lp_stack_dump *helper_hit);
 struct lp_bytes lp_returns_pending(const struct lp_returns *returns, uint32_t tid); /* valid until the next change */
-void lp_returns_forget_thread(struct lp_returns *returns, uint32_t tid);	    /* on exit and exec */
-void lp_returns_forget_all(struct lp_returns *returns);				    /* on a loss */
+
+/* For any other hit: before Linux 6.12, a callchain that the kernel made has the trampolines in it. */
+void lp_returns_restore(struct lp_returns *returns, uint32_t tid, struct lp_address_space *space,
+			const struct lp_stack_dump *dump, struct lp_callchain *chain);
+
+void lp_returns_forget_thread(struct lp_returns *returns, uint32_t tid); /* on exit and exec */
+void lp_returns_forget_all(struct lp_returns *returns);			 /* on a loss */
 void lp_returns_free(struct lp_returns *returns);
 LP_DEFINE_SCOPED(lp_returns)

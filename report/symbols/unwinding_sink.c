@@ -115,10 +115,12 @@ static void make_callchain(struct unwinding *it, const struct lp_sample *sample)
 		LP_PUSH(&it->chain, lp_word(sample->callchain, i));
 	if (sample->register_abi != PERF_SAMPLE_REGS_ABI_64)
 		return;
-	if (it->header->events.items[origin->event].attr.exclude_callchain_user)
+	if (it->header->events.items[origin->event].attr.exclude_callchain_user) {
 		lp_unwind(it->resolver, &space.interface, &dump, &it->chain);
-	else
+	} else {
 		add_skipped_caller(it, &space.interface, &dump);
+		lp_returns_restore(it->returns, origin->tid, &space.interface, &dump, &it->chain);
+	}
 }
 
 static void add_between(struct lp_text *out, const uint8_t *from, const uint8_t *to)

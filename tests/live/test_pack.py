@@ -2,7 +2,7 @@
 import shutil
 
 import pytest
-from harness import PROGRAMS, lineprobe, private_copy, record, run
+from harness import PROGRAMS, build, lineprobe, private_copy, record, run
 
 VIEWS = [["script"], ["script", "--format", "json"], ["script", "--no-inline"], ["report", "-s", "sym"],
          ["report", "-s", "dso,sym,srcline", "-g", "address"], ["report", "--format", "folded"], ["annotate"]]
@@ -45,3 +45,12 @@ def test_the_python_example_grows_by_less_than_a_megabyte(tmp_path):
 
 def test_needs_an_output(tmp_path):
     assert "-o FILE" in lineprobe("pack", status=2, cwd=tmp_path).stderr
+
+
+def test_through_a_pipe(tmp_path):
+    program = private_copy(build("stacks.c"), tmp_path)
+    record(tmp_path / "capture", "-g", "reached", command=[program, "plain"])
+    before = lineprobe("script", "-i", tmp_path / "capture", text=False, errors=None).stdout
+    packed = lineprobe("pack", "-i", tmp_path / "capture", "-o", "-", text=False, errors=None).stdout
+    program.unlink()
+    assert lineprobe("script", "-i", "-", input=packed, text=False, errors=None).stdout == before

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 from harness import PROGRAMS, build, json_lines, line_of, lineprobe, run
-from perfdata import Binary, Capture
+from perfdata import GUEST_KERNEL, KERNEL, Binary, Capture
 
 
 def sample_at(folder, program, addresses):
@@ -129,6 +129,14 @@ def test_zstd_sections_are_named(tmp_path):
     assert hits[0]["srcline"] == "reached+0" and messages.count("compressed with zstd") == 1
 
 
+def test_a_dwp_is_named(tmp_path):
+    capture = capture_of(compiled(tmp_path, "-gdwarf-4", "-gsplit-dwarf"))
+    run("dwp", "-e", "stacks", "-o", "stacks.dwp", cwd=tmp_path)
+    next(tmp_path.glob("*.dwo")).unlink()
+    assert_found(capture)
+    assert "stacks.dwp" in symbolize(capture)[1]
+
+
 def test_a_fifo_in_place_of_a_dwo_is_not_opened(tmp_path):
     capture = capture_of(compiled(tmp_path, "-gsplit-dwarf"))
     (split,) = tmp_path.glob("*.dwo")
@@ -219,3 +227,17 @@ def test_vdso(tmp_path):
     capture.mmap(100, "[vdso]", start, end - start, build_id=vdso.build_id)
     capture.sample(100, start + vdso.symbols["clock_gettime"][0])
     assert symbolize(capture.write(tmp_path / "perf.data"))[0][0]["sym"] == "clock_gettime"
+
+
+def test_a_guest_kernel_at_the_hosts_addresses(tmp_path):
+    text = 0xffffffff81000000
+    capture = Capture()
+    capture.event("cycles")
+    capture.kernel(text, 0x1000)
+    capture.kernel(text, 0x1000, guest=200)
+    for name, mode in ("host", KERNEL), ("guest", GUEST_KERNEL):
+        (tmp_path / name).write_text(f"{text:x} T _text\n{text + 16:x} T in_{name}\n{text + 0x800:x} T _etext\n")
+        capture.sample(200, text + 20, mode=mode)
+    hits, _ = symbolize(capture.write(tmp_path / "perf.data"), "--kallsyms", tmp_path / "host", "--guestkallsyms",
+                        tmp_path / "guest")
+    assert [hit["srcline"] for hit in hits] == ["in_host+4", "in_guest+4"]

@@ -28,9 +28,6 @@ char *lp_build_id_path(const char *folder, const struct lp_build_id *build_id, c
 /* Quick: symbols and DWARF are read on first use. options may be NULL. */
 struct lp_error *lp_binary_open(const char *path, const struct lp_binary_options *options, struct lp_binary **ret);
 
-/* A second handle on the same files, for another thread. */
-struct lp_error *lp_binary_reopen(struct lp_binary *binary, struct lp_binary **ret);
-
 /* The vmlinux, or a module, of that release, from where distributions and kernel builds put them. */
 struct lp_error *lp_binary_find_kernel(const char *release, const struct lp_binary_options *options,
 				       struct lp_binary **ret);

@@ -1,0 +1,58 @@
+"""Inline frames and lines against llvm-symbolizer's, at addresses drawn evenly from all of a binary's code."""
+import json
+import random
+import sys
+from pathlib import Path
+
+from harness import ROOT, json_lines, lineprobe, run
+from perfdata import KERNEL, Binary, Capture
+
+COUNT = 10_000
+
+
+def draw_addresses(symbol_file):
+    rows = [line.split() for line in run("nm", "-S", symbol_file).stdout.splitlines()]
+    functions = [(int(row[0], 16), int(row[1], 16)) for row in rows if len(row) == 4 and row[2] in "tTwW"]
+    generator = random.Random(1)
+    chosen = generator.choices(functions, [size for _, size in functions], k=COUNT)
+    return [start + generator.randrange(size) for start, size in chosen]
+
+
+def assert_same_as_llvm(capture, debug_file, addresses, *flags):
+    """The outermost frame is named by its symbol here and by its DWARF there, so only its line is compared."""
+    hits = json_lines(lineprobe("script", "-i", capture, "--format", "json", *flags).stdout)
+    answers = run("llvm-symbolizer", "--output-style=JSON", "--functions=short", "-e", debug_file,
+                  input="\n".join(map(hex, addresses))).stdout.splitlines()
+    inlined = 0
+    for address, hit, answer in zip(addresses, hits, answers, strict=True):
+        frames = json.loads(answer)["Symbol"]
+        theirs = [f"{Path(frame['FileName']).name}:{frame['Line']}" if frame["Line"] else None for frame in frames]
+        ours = [Path(frame["srcline"]).name if ":" in frame["srcline"] else None for frame in hit["stack"]]
+        assert ours == theirs, hex(address)
+        assert [frame["sym"] for frame in hit["stack"][:-1]] == [frame["FunctionName"] for frame in frames[:-1]]
+        inlined += len(frames) > 1
+    assert inlined > COUNT / 10
+
+
+def test_thorough_libc(tmp_path):
+    libc = Binary(Path(run("gcc", "-print-file-name=libc.so.6").stdout.strip()).resolve())
+    debug_file = f"/usr/lib/debug/.build-id/{libc.build_id.hex()[:2]}/{libc.build_id.hex()[2:]}.debug"
+    addresses = draw_addresses(debug_file)
+    capture = Capture()
+    capture.event("cpu-clock", callchain=True)
+    base = capture.process(100, libc).base
+    for address in addresses:
+        capture.sample(100, base + address)
+    assert_same_as_llvm(capture.write(tmp_path / "perf.data"), debug_file, addresses)
+
+
+def test_thorough_vmlinux_moved_by_kaslr(tmp_path):
+    path = run(sys.executable, ROOT / "tests/vm/kernels.py", "6.1", timeout=900).stdout.strip()
+    text, shift = 0xffffffff81000000, 0x19000000
+    addresses = draw_addresses(path)
+    capture = Capture()
+    capture.event("cpu-clock", callchain=True)
+    capture.kernel(text + shift, 64 << 20, Binary(path).build_id)
+    for address in addresses:
+        capture.sample(100, address + shift, mode=KERNEL)
+    assert_same_as_llvm(capture.write(tmp_path / "perf.data"), path, addresses, "--vmlinux", path)
