@@ -7,6 +7,7 @@ enum { MAX_CHAIN = 8, MAX_EXTENTS = 1 << 16 };
 
 struct lp_routine_details {
 	bool has_definition, has_extents, has_name;
+	struct lp_routine *origin;
 	struct lp_position definition;
 	struct lp_extents extents;
 	uint64_t entry;
@@ -30,23 +31,32 @@ static int entry_to_routine(const void *entry, const void *routine)
 	return LP_COMPARE((uintptr_t)entry, (uintptr_t)((const struct lp_routine *)routine)->entry);
 }
 
-struct lp_routine *lp_routine_origin(struct lp_routine *routine)
+static struct lp_routine *find_origin(struct lp_routine *routine)
 {
 	struct lp_unit *unit = routine->unit;
 
-	if (routine->origin && unit->outline.has_foreign_origins)
+	if (unit->outline.has_foreign_origins)
 		unit = lp_index_unit_holding(unit->index, routine->origin);
-	if (!routine->origin || !unit || !lp_unit_outline(unit)->routines.count)
+	if (!unit || !lp_unit_outline(unit)->routines.count)
 		return NULL;
 	return bsearch(routine->origin, unit->outline.routines.items, unit->outline.routines.count, sizeof(*routine),
 		       entry_to_routine);
+}
+
+static struct lp_routine *origin_of(struct lp_routine *routine)
+{
+	if (!routine->origin)
+		return NULL;
+	if (!details_of(routine)->origin)
+		routine->details->origin = find_origin(routine);
+	return routine->details->origin;
 }
 
 struct lp_routine *lp_routine_root(struct lp_routine *routine)
 {
 	struct lp_routine *origin;
 
-	for (size_t i = 0; i < MAX_CHAIN && (origin = lp_routine_origin(routine)); i++)
+	for (size_t i = 0; i < MAX_CHAIN && (origin = origin_of(routine)); i++)
 		routine = origin;
 	return routine;
 }
@@ -61,7 +71,7 @@ struct lp_routine *lp_routine_host(struct lp_routine *routine)
 /* The thousands of inlined copies of a function share what their origin says. */
 static struct lp_routine *described_by(struct lp_routine *routine)
 {
-	return routine->is_inlined ? lp_routine_origin(routine) ?: routine : routine;
+	return routine->is_inlined ? origin_of(routine) ?: routine : routine;
 }
 
 const char *lp_routine_name(struct lp_routine *routine)

@@ -93,7 +93,6 @@ struct lp_outline *lp_unit_outline(struct lp_unit *unit);
 struct lp_line_table *lp_unit_files(struct lp_unit *unit);
 struct lp_line_table *lp_unit_rows(struct lp_unit *unit);
 
-struct lp_routine *lp_routine_origin(struct lp_routine *routine);
 const struct lp_body *lp_unit_body_at(struct lp_unit *unit, uint64_t link_address);
 
 static inline uint32_t lp_name_hash(const char *name)

@@ -4,8 +4,9 @@
 #include "resolver.h"
 
 #include <ctype.h>
+#include <limits.h>
 
-enum { MAX_NAME = 128, MAX_SUGGESTIONS = 4, LINES_EACH_WAY = 2 };
+enum { MAX_NAME = 128, MAX_SUGGESTIONS = 4, LINES_EACH_WAY = 2, FIRST_REACH = 32 };
 
 struct lp_error *lp_missing_debug(struct lp_resolver *resolver)
 {
@@ -83,23 +84,33 @@ static void name_line(const struct lp_point *point, const struct lp_passage *pas
 		lp_text_printf(out, "%s:%u", point->file ?: point->function, line);
 }
 
+struct line_numbers {
+	LP_ITEMS(unsigned int);
+};
+
+/* Gives how many of them come before the line. */
+static size_t find_lines_near(const struct lp_passage *passage, unsigned int line, unsigned int reach,
+			      struct line_numbers *lines)
+{
+	LP_SCOPED_FREE struct lp_statements statements = { 0 };
+	size_t before = 0;
+
+	lp_passage_statements(passage, line - LP_MIN(line, reach), line + LP_MIN(UINT_MAX - line, reach), &statements);
+	for (struct lp_statements rest = statements, rows; lp_take_line(&rest, &rows);)
+		before += *LP_PUSH(lines, rows.items->row->line) < line;
+	return before;
+}
+
 struct lp_error *lp_hint_nearest_lines(struct lp_resolver *resolver, struct lp_error *err,
 				       const struct lp_passage *passage, unsigned int line)
 {
-	LP_SCOPED_FREE struct lp_statements statements = { 0 };
-	LP_SCOPED_FREE LP_VECTOR(unsigned int) lines = { 0 };
+	LP_SCOPED_FREE struct line_numbers lines = { 0 };
 	LP_SCOPED(lp_text) text = { 0 };
 	size_t before = 0;
 
-	lp_passage_statements(passage, passage->first_line, lp_passage_last_line(passage), &statements);
-	LP_EACH(statement, &statements) {
-		const struct lp_row *row = statement->row;
-
-		if (!lines.count || lines.items[lines.count - 1] != row->line) {
-			LP_PUSH(&lines, row->line);
-			before += row->line < line;
-		}
-	}
+	/* The rows of a whole file can be millions. */
+	for (uint64_t reach = FIRST_REACH; !lines.count && reach <= UINT_MAX; reach *= 4)
+		before = find_lines_near(passage, LP_MIN(line, lp_passage_last_line(passage) + 1ull), reach, &lines);
 	for (size_t i = before - LP_MIN(before, (size_t)LINES_EACH_WAY);
 	     i < LP_MIN(lines.count, before + LINES_EACH_WAY); i++)
 		name_line(resolver->point, passage, lines.items[i], &text);

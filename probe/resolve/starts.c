@@ -202,24 +202,46 @@ static bool is_like(const struct lp_statement *statement, const struct lp_statem
 	return is_statement(statement) == is_statement(leftmost);
 }
 
-void lp_find_starts(struct lp_resolver *resolver, const struct lp_statements *line, struct lp_statements *starts)
+static void add_to_group(struct lp_map *groups, const void *group, const struct lp_statement *statement)
 {
-	unsigned int column = resolver->point->source_column;
-	LP_SCOPED(lp_map) groups = LP_MAP_OF(struct lp_statements);
+	struct lp_statements *rows = lp_map_insert(groups, &group, sizeof(group), NULL);
+
+	LP_PUSH(rows, *statement);
+}
+
+static void form_groups(const struct lp_statements *line, unsigned int column, struct lp_map *groups)
+{
+	LP_SCOPED(lp_map) served = { 0 };
 	const struct lp_statement *leftmost = NULL;
 
 	LP_EACH(statement, line)
 		if (statement->row->column >= column && (!leftmost || goes_before(statement, leftmost, column)))
 			leftmost = statement;
+	if (!leftmost)
+		return;
 	LP_EACH(statement, line) {
 		const void *group = group_of(statement);
-		struct lp_statements *rows = leftmost && is_like(statement, leftmost, column)
-						     ? lp_map_insert(&groups, &group, sizeof(group), NULL)
-						     : NULL;
 
-		if (rows)
-			LP_PUSH(rows, *statement);
+		if (!is_like(statement, leftmost, column))
+			continue;
+		add_to_group(groups, group, statement);
+		lp_map_insert(&served, &group, sizeof(group), NULL);
 	}
+	/* A copy may have no row that starts a statement: clang flags one only where the line changes. */
+	LP_EACH(statement, line) {
+		const void *group = is_mark(leftmost) ? statement->body : group_of(statement);
+
+		if (!column && !is_statement(statement) && is_same_function(statement->owner, leftmost->owner) &&
+		    !lp_map_find(&served, &group, sizeof(group)))
+			add_to_group(groups, group_of(statement), statement);
+	}
+}
+
+void lp_find_starts(struct lp_resolver *resolver, const struct lp_statements *line, struct lp_statements *starts)
+{
+	LP_SCOPED(lp_map) groups = LP_MAP_OF(struct lp_statements);
+
+	form_groups(line, resolver->point->source_column, &groups);
 	LP_EACH(value, &groups.values) {
 		struct lp_statements *rows = *value;
 
