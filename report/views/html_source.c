@@ -1,6 +1,7 @@
 /* The data of the HTML view's source: the hottest lines with some around them, their hits and their values. */
 #include "html.h"
 
+#include "../symbols/code.h"
 #include "internal/base/escape.h"
 #include "internal/base/json.h"
 #include "internal/report/pack.h"
@@ -113,6 +114,18 @@ static void add_line(const struct excerpt *excerpt, uint64_t number)
 	lp_json_close_object(excerpt->out);
 }
 
+static bool is_newer_than_its_code(const struct lp_source *source, struct hot_line *const *chosen, size_t count)
+{
+	for (size_t i = 0; source && i < count; i++) {
+		const struct lp_dso *dso = chosen[i]->frame->location->dso;
+		int64_t built = dso ? lp_dso_modified(dso) : 0;
+
+		if (built && source->modified > built)
+			return true;
+	}
+	return false;
+}
+
 /* The chosen lines are those of one file, in order. */
 static void add_file(const struct excerpt *excerpt, struct hot_line *const *chosen, size_t count)
 {
@@ -121,6 +134,7 @@ static void add_file(const struct excerpt *excerpt, struct hot_line *const *chos
 	lp_json_open_object(excerpt->out, NULL);
 	lp_html_string(excerpt->out, "name", lp_frame_short_file(chosen[0]->frame));
 	lp_json_bool(excerpt->out, "found", excerpt->source);
+	lp_json_bool(excerpt->out, "newer", is_newer_than_its_code(excerpt->source, chosen, count));
 	lp_json_open_array(excerpt->out, "lines");
 	for (size_t i = 0; i < count; i++) {
 		uint64_t line = chosen[i]->at.line, first = line - LP_MIN(line, (uint64_t)CONTEXT);

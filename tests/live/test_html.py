@@ -1,12 +1,14 @@
 """The HTML report, used in headless Chromium. html_driver.js does the clicking and typing."""
 import html
 import json
+import os
 import re
+import shutil
 from pathlib import Path
 
 import pytest
-from harness import line_of, record
-from reporting import HOSTILE, HOSTILE_SHOWN, PID, browse, new_capture, orchard, report_text
+from harness import PROGRAMS, line_of, record
+from reporting import HOSTILE, HOSTILE_SHOWN, PID, browse, new_capture, orchard, report_text, write_stacks
 
 
 def use(capture, folder, *flags):
@@ -49,6 +51,14 @@ def test_the_source_has_heat_and_values(seen):
     assert lines[line_of("orchard.c", "in pick")][:2] == ("40", "")
     assert lines[line_of("orchard.c", "climb(3)")] == ("", "10", "climb(3);")
     assert seen["values"][1] == 'label"left" ×30"right" ×10'
+
+
+def test_a_source_file_newer_than_the_binary_is_pointed_out(tmp_path):
+    capture = write_stacks(tmp_path / "capture", {"pick": 1})
+    source = shutil.copy(PROGRAMS / "orchard.c", tmp_path)
+    for age, mark in (-100, '"newer":false'), (100, '"newer":true'):
+        os.utime(source, (0, orchard().path.stat().st_mtime + age))
+        assert mark in report_text(capture, "--format", "html", "--source", tmp_path)
 
 
 def write_many(path, count):

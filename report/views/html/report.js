@@ -280,7 +280,9 @@ function source() {
     const headings = ["Hits", showsCalls && "In calls", "Line"].map((name) => name && text("th.number", name));
     pane.replaceChildren(text("table.source",
       text("thead", text("tr", headings, text("th"))), text("tbody", sourceRows(file, showsCalls))));
-    note.textContent = file.found ? "" : "This file was not found. --source says where to look.";
+    note.replaceChildren(text("span",
+      !file.found && "This file was not found. --source says where to look.",
+      file.newer && text("span.bad", "This file is newer than the binary, so its lines may have moved.")));
     requestAnimationFrame(scrollToHottest);
   }
 
