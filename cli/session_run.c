@@ -94,13 +94,16 @@ static void print_summary(struct cli *cli, const struct lp_summary *summary, con
 static struct lp_error *run_until_signalled(struct cli *cli, struct cli_session *live, struct lp_sink *sink,
 					    int capture_fd)
 {
+	const struct lp_summary *summary = lp_session_summary(live->session);
+
 	running_session = live->session;
 	handle_signals();
 	struct lp_error *err =
 		capture_fd < 0 ? lp_session_run(live->session, sink) : lp_session_record(live->session, capture_fd);
 
 	running_session = NULL;
-	cli->status = lp_session_summary(live->session)->command_status;
+	cli->status = summary->command_was_cut_short && stopping_signal ? STATUS_OF_SIGNALS + stopping_signal
+									: summary->command_status;
 	return err;
 }
 

@@ -211,6 +211,7 @@ static void finish_command(struct run *run)
 
 	if (has_started && lp_workload_ends_within(&run->workload, summary->ending == LP_ENDED_BY_STOP ? GRACE_MS : 0))
 		summary->command_status = lp_workload_wait(&run->workload);
+	summary->command_was_cut_short = run->workload.pid;
 	lp_workload_end(&run->workload, run->session->options.notices);
 }
 

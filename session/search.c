@@ -126,10 +126,13 @@ struct lp_error *lp_session_search(struct lp_session *session, const struct lp_s
 	if (request->has_target)
 		return try_named(session, request->target, search);
 	for (size_t i = 0;; i++) {
-		LP_TRY(lp_scope_file_at(&session->files, i, &file));
+		struct lp_error *err = lp_scope_file_at(&session->files, i, &file);
+
+		session->summary.command_cannot_run = err && !session->pids.count;
+		LP_TRY(err);
 		if (!file)
 			break;
-		struct lp_error *err = try_file(session, file, search);
+		err = try_file(session, file, search);
 
 		if (!err || search->is_settled || (err->cause != LP_NOT_FOUND && err->cause != LP_NO_DEBUG))
 			return err;

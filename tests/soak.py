@@ -63,10 +63,10 @@ def one_session(folder, program, shared_pid, chance):
             session.send_signal(ending)
         said = session.communicate(timeout=120)[1]
     assert "Sanitizer" not in said, said
-    assert session.returncode == 0 or ending and session.returncode in (-ending, 4), (arguments, ending, said)
+    assert session.returncode in ((0, 4, -ending, 128 + ending) if ending else (0,)), (arguments, ending, said)
     if not ending and not is_attached and arguments[0] != "lines":
         assert sum(counts(said)) == 200 + ("ticks%return" in arguments), (arguments, said)
-    if session.returncode == 0 and "capture" in arguments:
+    if session.returncode >= 0 and "capture" in arguments:
         assert len(script(folder / "capture")) == counts(said)[0], (arguments, said)
     assert set(os.listdir(folder)) <= {"capture"}, os.listdir(folder)
     return session.pid, objects

@@ -184,26 +184,36 @@ static struct lp_error *run_without_keeping(struct cli *cli, struct job *job)
 	return judge(cli, job, capture);
 }
 
+static struct lp_error *prepare(struct cli *cli, struct job *job)
+{
+	LP_TRY(parse_flags(cli, job));
+	LP_TRY(lp_session_file_read(job->path, &job->settings, &job->file));
+	LP_TRY(run_reports(cli, job, NULL, NULL));
+	LP_TRY(open_session(cli, job));
+	LP_TRY(lp_session_file_resolve(&job->file, job->live.session));
+	return read_baseline(cli, job);
+}
+
+static struct lp_error *carry_out(struct cli *cli, struct job *job)
+{
+	LP_SCOPED(lp_text) text = { 0 };
+
+	if (job->only_checks) {
+		(job->format == FORMAT_JSON ? lp_resolved_file_json : lp_resolved_file_text)(&job->file, &text);
+		return print(NULL, &text);
+	}
+	if (!job->capture)
+		return run_without_keeping(cli, job);
+	LP_TRY(cli_session_record(cli, &job->live, job->capture));
+	return judge(cli, job, job->capture);
+}
+
 static struct lp_error *run(struct cli *cli)
 {
 	LP_SCOPED(job) job = { 0 };
-	LP_SCOPED(lp_text) text = { 0 };
+	struct lp_error *err = prepare(cli, &job) ?: carry_out(cli, &job);
 
-	LP_TRY(parse_flags(cli, &job));
-	LP_TRY(lp_session_file_read(job.path, &job.settings, &job.file));
-	LP_TRY(run_reports(cli, &job, NULL, NULL));
-	LP_TRY(open_session(cli, &job));
-	LP_TRY(lp_session_file_resolve(&job.file, job.live.session));
-	LP_TRY(read_baseline(cli, &job));
-	if (job.only_checks) {
-		(job.format == FORMAT_JSON ? lp_resolved_file_json : lp_resolved_file_text)(&job.file, &text);
-		return print(NULL, &text);
-	}
-	struct lp_error *err =
-		job.capture ? cli_session_record(cli, &job.live, job.capture) ?: judge(cli, &job, job.capture)
-			    : run_without_keeping(cli, &job);
-
-	if (!err || !lp_session_summary(job.live.session)->command_cannot_run)
+	if (!err || job.only_checks || !job.live.session || !lp_session_summary(job.live.session)->command_cannot_run)
 		return err;
 	cli_fail(err);
 	cli->status = CLI_WORKLOAD_FAILED;

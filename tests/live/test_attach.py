@@ -2,9 +2,11 @@
 import os
 import shutil
 import signal
+from pathlib import Path
 
+import pytest
 from harness import build, json_lines, lineprobe, run, script
-from sessions import ask, attached, counts, finish, obedient, started
+from sessions import ask, attached, counts, finish, obedient, started, wait_until
 
 
 def stack_of(hit):
@@ -66,15 +68,17 @@ def test_a_replaced_program_is_traced_as_it_runs(tmp_path):
             finish(session)
     hits = script(capture)
     assert [(hit["sym"], hit["fields"]) for hit in hits] == [("tick", {"n": 0}), ("tick", {"n": 1}), ("nap", {})]
-    assert stack_of(hits[0])[:4] == ["tick", "ticks", "obey", "main"]
+    assert stack_of(hits[0])[:4] == ["tick", "ticks", "obey", "serve"]
 
 
-def test_a_container_keeps_its_own_files_and_its_symbols_outlive_it(tmp_path):
+@pytest.mark.parametrize("linking", ["-Wl,--build-id", "-Wl,--build-id=none"])
+def test_a_container_keeps_its_own_files_and_its_symbols_outlive_it(linking, tmp_path):
     folder, capture, library = tmp_path / "app", tmp_path / "capture", build("twice.c", "gcc -O2 -shared -fPIC")
+    program = build("obedient.c", f"gcc -O1 -pthread {linking}")
     folder.mkdir()
-    shutil.copy(build("obedient.c", "gcc -O0 -pthread"), folder / "obedient")
+    shutil.copy(build("obedient.c", f"gcc -O0 -pthread {linking}"), folder / "obedient")
     shutil.copy(build("twice.c", "gcc -shared -fPIC"), folder / "twice")
-    inside = f"mount -t tmpfs none {folder} && cp {obedient()} {library} {folder} && exec {folder}/obedient"
+    inside = f"mount -t tmpfs none {folder} && cp {program} {library} {folder} && exec {folder}/obedient"
     with started("unshare", "--mount", "sh", "-c", inside) as target:
         ask(target, "tick 0")
         with attached(target.pid, "record", "-o", capture, "-g", "tick n", "-x", folder / "twice",
@@ -85,7 +89,7 @@ def test_a_container_keeps_its_own_files_and_its_symbols_outlive_it(tmp_path):
             finish(session)
     tick, twice = script(capture)
     assert (tick["fields"], twice["fields"]) == ({"n": 0}, {"number": 21})
-    assert stack_of(tick)[:4] == ["tick", "ticks", "obey", "main"] and stack_of(twice)[:2] == ["twice", "obey"]
+    assert stack_of(tick)[:4] == ["tick", "ticks", "obey", "serve"] and stack_of(twice)[:2] == ["twice", "obey"]
     assert tick["stack"][1]["srcline"].startswith("obedient.c:")
 
 
@@ -100,5 +104,18 @@ def test_perf_names_what_was_mapped_before_attaching(tmp_path):
     assert (printed[0], printed[-1]) == ("obedient", "tick")
 
 
+def test_a_process_whose_first_thread_has_ended():
+    with started(obedient(), "leave", 0) as target:
+        wait_until(lambda: "State:\tZ" in Path(f"/proc/{target.pid}/status").read_text())
+        with attached(target.pid, "trace", "tick") as session:
+            ask(target, "thread 3")
+            ask(target, "old 2")
+            session.terminate()
+            assert counts(finish(session)[1]) == (5, 0)
+
+
 def test_a_missing_process_is_named():
     assert "no process 2147483647" in lineprobe("trace", "tick", "-p", 2147483647, status=1).stderr
+    with started(obedient(), "exit", 0) as zombie:
+        os.waitid(os.P_PID, zombie.pid, os.WEXITED | os.WNOWAIT)
+        assert f"no process {zombie.pid}" in lineprobe("trace", "tick", "-p", zombie.pid, status=1).stderr

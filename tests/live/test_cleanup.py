@@ -26,7 +26,7 @@ def test_a_signal_ends_the_session_and_its_command(number, tmp_path):
         children = children_of(session.pid)
         session.send_signal(number)
         session.wait(timeout=30)
-        assert counts(finish(session)[1]) == (3, 0)
+        assert counts(finish(session, status=128 + number)[1]) == (3, 0)
     assert len(children) == 2 and not any(Path(f"/proc/{child}").exists() for child in children)
     assert len(script(tmp_path / "capture")) == 3
 

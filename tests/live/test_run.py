@@ -52,6 +52,7 @@ def test_a_failed_workload_has_its_own_status(tmp_path):
     start = [f"target {obedient()}", "probe tick", "expect tick.count == 1"]
     assert "status 5" in lineprobe("run", saved(tmp_path, *start, f"run {obedient()} exit 5"), status=4).stdout
     assert "not found" in lineprobe("run", saved(tmp_path, *start, "run no-such-command"), status=4).stderr
+    lineprobe("run", saved(tmp_path, "probe tick", "run no-such-command"), status=4)
     lineprobe("run", saved(tmp_path, *start, f"run {obedient()} tick 1 exit 5", "expect status == 5"))
 
 

@@ -6,6 +6,7 @@
  *   churn N   starts N threads one after another, and each calls tick(0)
  *   spawn N   the same in a child that keeps to one CPU, away from its parent, and calls tick(0) after each thread
  *   storm N   keeps starting threads that wait; "calm" makes each of them call tick(0), and answers how many did
+ *   leave -   hands standard input to a new thread, and ends the first one
  *   nap MS    load LIBRARY    exit STATUS    raise SIGNAL    whoami -
  */
 #define _GNU_SOURCE
@@ -111,6 +112,8 @@ static void *storm(void *limit)
 	return (void *)count;
 }
 
+static void *serve(void *unused);
+
 static long obey(const char *verb, const char *word)
 {
 	static pthread_t stormer;
@@ -146,6 +149,9 @@ static long obey(const char *verb, const char *word)
 		nap(number);
 	} else if (!strcmp(verb, "load")) {
 		return ((int (*)(int))dlsym(dlopen(word, RTLD_NOW), "twice"))(21);
+	} else if (!strcmp(verb, "leave")) {
+		pthread_create(&(pthread_t){ 0 }, NULL, serve, NULL);
+		pthread_exit(NULL);
 	} else if (!strcmp(verb, "exit")) {
 		exit(number);
 	} else if (!strcmp(verb, "raise")) {
@@ -156,9 +162,17 @@ static long obey(const char *verb, const char *word)
 	return number;
 }
 
-int main(int argc, char **argv)
+static void *serve(void *unused)
 {
 	char verb[16], word[4096];
+
+	while (scanf("%15s %4095s", verb, word) == 2)
+		printf("%ld\n", obey(verb, word));
+	return NULL;
+}
+
+int main(int argc, char **argv)
+{
 	pthread_t old;
 
 	setlinebuf(stdout);
@@ -168,7 +182,7 @@ int main(int argc, char **argv)
 	pthread_create(&old, NULL, old_thread, NULL);
 	for (int i = 1; i + 1 < argc; i += 2)
 		printf("%ld\n", obey(argv[i], argv[i + 1]));
-	while (argc == 1 && scanf("%15s %4095s", verb, word) == 2)
-		printf("%ld\n", obey(verb, word));
+	if (argc == 1)
+		serve(NULL);
 	return 0;
 }

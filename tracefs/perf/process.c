@@ -43,8 +43,9 @@ int lp_thread_leader(int tid)
 
 	lp_error_free(lp_file_read(path, MAX_STATUS_SIZE, &status));
 	const char *line = strstr(lp_text_string(&status), label);
+	bool is_zombie = strstr(status.data, "\nState:\tZ") && strstr(status.data, "\nThreads:\t1\n");
 
-	return line ? (int)strtol(line + strlen(label), NULL, 10) : 0;
+	return line && !is_zombie ? (int)strtol(line + strlen(label), NULL, 10) : 0;
 }
 
 /* Reads a number and the separator after it. */

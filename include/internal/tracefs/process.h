@@ -13,7 +13,7 @@ struct lp_pids {
 void lp_processes_list(struct lp_pids *pids);
 void lp_threads_list(int pid, struct lp_pids *tids);
 
-/* The process of a thread, which may be its leader; 0 if there is none. */
+/* The process of a thread, which may be its leader; 0 if there is none, or it has ended. */
 int lp_thread_leader(int tid);
 
 struct lp_mapping {
