@@ -130,6 +130,15 @@ static void count_branches(const struct collector *collector, struct lp_group_wo
 	}
 }
 
+static struct lp_stack limited_stack(const struct lp_layout *layout, struct lp_stack stack)
+{
+	if (layout->options->max_stack && stack.count > layout->options->max_stack) {
+		stack.count = layout->options->max_stack;
+		stack.is_cut = true;
+	}
+	return stack;
+}
+
 static void add_branch_totals(struct lp_group *group, const struct lp_branch_totals *more)
 {
 	for (size_t i = 0; i < group->key->branch_count; i++)
@@ -140,7 +149,7 @@ static void count_history(const struct collector *collector, struct lp_group_wor
 			  const struct lp_counted *counted)
 {
 	struct lp_branch_history *history = &worker->history;
-	struct lp_stack stack = lp_hit_stack(counted->hit);
+	struct lp_stack stack = limited_stack(collector->layout, lp_hit_stack(counted->hit));
 
 	lp_branch_history_read(history, lp_hit_branches(counted->hit), stack);
 	struct lp_group_key *key = start_key(collector, worker, counted->hit, history->locations.count);
@@ -161,15 +170,14 @@ static void count_history(const struct collector *collector, struct lp_group_wor
 }
 
 static struct lp_group *find_hit_group(const struct collector *collector, struct lp_group_worker *worker,
-				       const struct lp_counted *counted, const struct lp_stack *stack)
+				       const struct lp_counted *counted, struct lp_stack stack)
 {
-	size_t depth = LP_MIN(stack->count, collector->layout->options->max_stack ?: SIZE_MAX);
-	struct lp_group_key *key = start_key(collector, worker, counted->hit, depth);
+	struct lp_group_key *key = start_key(collector, worker, counted->hit, stack.count);
 
-	key->has_stack = stack->was_recorded;
-	key->is_cut = stack->is_cut || depth < stack->count;
-	for (size_t i = 0; i < depth; i++)
-		key->stack[i] = stack->entries[i].location;
+	key->has_stack = stack.was_recorded;
+	key->is_cut = stack.is_cut;
+	for (size_t i = 0; i < stack.count; i++)
+		key->stack[i] = stack.entries[i].location;
 	if (collector->needs_code)
 		key->code = lp_hit_location(counted->hit);
 	return find_group(collector->layout, worker, counted);
@@ -185,7 +193,7 @@ static void count_hit(const struct collector *collector, struct lp_group_worker 
 	struct lp_group *group = stack.memo && !collector->needs_data ? (struct lp_group *)stack.memo->data : NULL;
 
 	if (!group || !has_values_of(group, layout, worker, counted))
-		group = find_hit_group(collector, worker, counted, &stack);
+		group = find_hit_group(collector, worker, counted, limited_stack(layout, stack));
 	if (stack.memo)
 		stack.memo->data = group;
 	count_once(group, layout->mode == LP_MODE_MEMORY ? (hit->weight ?: 1) : hit->period);

@@ -183,6 +183,8 @@ struct lp_error *lp_layout_bind(struct lp_layout *layout, const struct lp_analys
 	if (layout->mode == LP_MODE_BRANCHES && exports_stacks(layout->options->format))
 		return lp_error_hint(lp_error_new(LP_USAGE, "a table of branches has no stacks to export"),
 				     "use --branch-history, or --format json");
+	if (layout->mode == LP_MODE_BRANCHES && lp_layout_has_subject(layout, LP_OF_PARENT))
+		return lp_error_new(LP_USAGE, "a branch has no stack to find a parent in");
 	if (layout->mode == LP_MODE_BRANCHES || layout->mode == LP_MODE_BRANCH_HISTORY)
 		LP_TRY(require(analysis, PERF_SAMPLE_BRANCH_STACK, "branch stacks", "lineprobe record -e cycles -b"));
 	if (layout->mode == LP_MODE_MEMORY || lp_layout_has_subject(layout, LP_OF_DATA))

@@ -8,7 +8,8 @@ import xml.etree.ElementTree as ElementTree
 
 import pytest
 from harness import ROOT, line_of, lineprobe, record, run
-from reporting import HOSTILE, HOSTILE_SHOWN, PID, add_stacks, browse, new_capture, orchard, report_text, write_stacks
+from reporting import (HOSTILE, HOSTILE_SHOWN, PID, add_stacks, browse, new_capture, offset_in_weigh, orchard,
+                       report_text, write_stacks)
 
 STACKS = {"main;left;weigh": 6, "main;right;pick": 3, "main": 1}
 SVG = "{http://www.w3.org/2000/svg}"
@@ -57,6 +58,16 @@ def test_a_browser_shows_hostile_strings_in_a_flame_graph_as_text_thorough(hosti
     assert not errors
     assert {node.tag[len(SVG):] for node in shown.iter()} == {"svg", "style", "rect", "text", "g", "title"}
     assert any(HOSTILE_SHOWN in title.text for title in shown.iter(f"{SVG}title"))
+
+
+def test_the_deepest_stack_that_a_sample_can_hold(tmp_path):
+    capture, program = new_capture(callchain=True)
+    capture.sample(PID, program.at("pick"), [program.at("pick", offset_in_weigh() + 1)] * 8000)
+    deep = capture.write(tmp_path / "capture")
+    frames = report_text(deep, "--format", "folded").split(";")
+    assert frames[1] == "[cut short]" and len(frames) == 2 + 8192
+    for flags in ["-g", "flat"], ["--format", "svg"], ["--format", "html"]:
+        assert "[cut short]" in report_text(deep, *flags)
 
 
 def pprof(capture, folder, report_flags, *flags):

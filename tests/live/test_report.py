@@ -170,6 +170,8 @@ def test_captures_of_several_hosts_merge(tmp_path):
     ("--format pdf", 2, "choose from"),
     ("--stats --format svg", 2, "text or JSON"),
     ("--hierarchy", 2, "not supported"),
+    ("-b -p main", 2, "no stack to find a parent in"),
+    ("-b --format svg", 2, "no stacks to export"),
     ("-b", 1, "no branch stacks"),
     ("-s sym_from", 1, "no branch stacks"),
     ("--mem-mode", 1, "no data addresses"),

@@ -334,7 +334,8 @@ function histogram({ buckets, ...figures }) {
     tip: () => `${bucket.from} \u2264 value < ${bucket.to}\n${plural(bucket.hits, "hit")}`,
   });
   const stride = Math.ceil((buckets.length * (most(buckets, (bucket) => bucket.from.length) + 2)) / AXIS_CHARACTERS);
-  const tick = (bucket, index) => text("span", index % stride === 0 && index + stride / 2 < buckets.length && bucket.from);
+  const hasTick = (index) => index % stride === 0 && index + stride / 2 < buckets.length;
+  const tick = (bucket, index) => text("span", hasTick(index) && bucket.from);
   return [
     text(".figures", Object.entries(figures).map(([name, value]) => [name, text("b", value), " "])),
     text(".histogram", buckets.map(bar)),
