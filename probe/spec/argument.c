@@ -96,9 +96,9 @@ static struct lp_error *skip_bitfield(struct spec_parser *parser)
 
 static struct lp_error *skip_element_type(struct spec_parser *parser)
 {
-	static const char *const types[] = { "u8",  "u16",    "u32",	 "u64",	 "s8",	   "s16",   "s32",
-					     "s64", "x8",     "x16",	 "x32",	 "x64",	   "u",	    "s",
-					     "x",   "string", "ustring", "char", "symbol", "symstr" };
+	static const char *const types[] = { "u8",	"u16",	"u32", "u64", "s8",	"s16",	 "s32", "s64",
+					     "x8",	"x16",	"x32", "x64", "u",	"s",	 "x",	"string",
+					     "ustring", "char", "f32", "f64", "symbol", "symstr" };
 
 	if (ends_word(*parser->at))
 		return SYNTAX_ERROR(parser, parser->at, "expected a type after ':'");
@@ -109,7 +109,7 @@ static struct lp_error *skip_element_type(struct spec_parser *parser)
 			return NULL;
 	return lp_error_hint(SYNTAX_ERROR(parser, parser->at, "there is no type '%.*s'",
 					  (int)strcspn(parser->at, BLANKS), parser->at),
-			     "types: u, s or x with 8, 16, 32, 64 or no size; char; string; ustring; "
+			     "types: u, s or x with 8, 16, 32, 64 or no size; f32; f64; char; string; ustring; "
 			     "bWIDTH@SHIFT/SIZE; TYPE[COUNT]");
 }
 

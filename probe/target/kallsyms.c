@@ -124,6 +124,17 @@ static struct lp_error *add_function(struct lp_target *target, const struct lp_p
 	return NULL;
 }
 
+struct lp_error *lp_target_hint_elsewhere(struct lp_target *target, const char *function, struct lp_error *err)
+{
+	if (target->kind != LP_TARGET_KERNEL || !target->kernel->is_running)
+		return err;
+	lp_error_free(lp_kernel_load_symbols(target->kernel));
+	LP_EACH(symbol, &target->kernel->kallsyms)
+		if (symbol->module && strcmp(symbol->name, function) == 0 && lp_kernel_target_has(target, symbol))
+			return lp_error_hint(err, "it is in a module: add --module %s", symbol->module);
+	return lp_error_hint(err, "for a function of a program or a library, give the file with -x FILE");
+}
+
 static struct lp_error *no_function(struct lp_target *target, const struct lp_point *point, bool was_freed)
 {
 	if (was_freed)
@@ -134,7 +145,7 @@ static struct lp_error *no_function(struct lp_target *target, const struct lp_po
 					   target->kind == LP_TARGET_MODULE ? "module " : "the running ", target->name,
 					   point->function);
 
-	lp_error_hint(err, "'probe -F' lists the functions; for a program or a library, give it with -x FILE");
+	lp_error_hint(lp_target_hint_elsewhere(target, point->function, err), "'probe -F' lists the functions");
 	return lp_error_hint(err, "%s\n%.*s", missing->message, (int)strcspn(missing->hint, "\n"), missing->hint);
 }
 

@@ -103,11 +103,22 @@ static struct lp_error *open_module_file(const struct lp_target_request *request
 			    system.release);
 }
 
+static struct lp_error *check_vmlinux_runs(const char *path)
+{
+	LP_SCOPED(lp_binary) *vmlinux = NULL;
+	struct lp_error *err =
+		lp_binary_open(path, &(struct lp_binary_options){ .build_id = lp_kernel_build_id(NULL) }, &vmlinux);
+
+	return lp_error_hint(err, "a module is found by name only for the running kernel; give another's by its path");
+}
+
 static struct lp_error *find_module(const struct lp_target_request *request, struct lp_target *target)
 {
 	struct utsname system;
 
 	uname(&system);
+	if (request->vmlinux)
+		LP_TRY(check_vmlinux_runs(request->vmlinux));
 	LP_TRY(name_module(target, request->path));
 	struct lp_binary_options options = { .build_id = lp_kernel_build_id(target->name),
 					     .notices = request->notices };

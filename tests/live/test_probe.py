@@ -85,8 +85,8 @@ def test_a_bad_spec_adds_nothing(program, group):
 
 
 def test_a_refusal_comes_in_the_kernels_words_and_takes_back_the_rest(program, group):
-    refusal = lineprobe("probe", "-x", program, "-a", "shipping", "-a", "price $nonesuch", status=1).stderr
-    assert "the kernel refused the probe: Invalid $-" in refusal
+    refusal = lineprobe("probe", "-x", program, "-a", "shipping", "-a", "price $comm:u8", status=1).stderr
+    assert "the kernel refused the probe: $comm" in refusal
     assert (defined(group), saved(group)) == ([], [])
 
 
@@ -260,6 +260,13 @@ def test_functions_are_those_of_nm(program):
 ])
 def test_bad_usage(argv, words):
     assert words in lineprobe("probe", *argv, status=2).stderr
+
+
+@pytest.mark.parametrize("spec, words", [("-x {} price", "CONFIG_UPROBE_EVENTS"), ("vfs_read", "CONFIG_KPROBE_EVENTS")])
+def test_a_kernel_without_probes_says_what_it_lacks(program, spec, words):
+    lineprobe("probe", "-l")  # mounts tracefs, which an empty folder then hides from one process
+    script = f'mount -t tmpfs none {TRACEFS} && exec "$0" probe {spec.format(program)}'
+    assert words in run("unshare", "--mount", "sh", "-c", script, harness.LINEPROBE, status=1).stderr
 
 
 def test_without_privilege_only_changes_are_refused(program, group):

@@ -5,6 +5,11 @@ from kernels import SERIES, Kernel
 from machine import Guest
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    items.sort(key=lambda item: "lockdown" in item.name)  # nothing can be probed after it
+
+
 @pytest.fixture(scope="session", params=SERIES, ids=lambda series: f"{series}.x")
 def booted_guest(request, tmp_path_factory):
     with Guest(Kernel(request.param), tmp_path_factory.getbasetemp()) as running:

@@ -19,6 +19,9 @@ while read -r tag mode folder; do
 	mkdir -p "$folder"
 	mount -t virtiofs -o "$mode" "$tag" "$folder"
 done </shares
+for setting in /sys/class/bdi/*/read_ahead_kb; do
+	echo 2048 >"$setting" # each request to the host is slow, whatever its size
+done
 mount -t overlay -o lowerdir=/kernel/image/usr:/kernel/debug/usr:/host-usr overlay /usr
 
 exec </dev/ttyS1 3>/dev/ttyS1

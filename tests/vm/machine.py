@@ -10,6 +10,7 @@ import tempfile
 from pathlib import Path
 
 import harness
+from kernels import CACHE
 
 BOOT_SECONDS = 600
 MEMORY = "3G"
@@ -18,7 +19,7 @@ MEMORY = "3G"
 class Guest:
     """
     The guest has the host's /usr, with the kernel's modules and debug files where Debian installs them, and no network.
-    The checkout (read-only) and the shared folder (writable) have the same paths as on the host.
+    The checkout and the kernels (read-only) and the shared folder (writable) have the same paths as on the host.
     """
 
     def __init__(self, kernel, shared):
@@ -87,7 +88,7 @@ class Guest:
         return ["-chardev", f"socket,id={tag},path={path}", "-device", f"vhost-user-fs-pci,chardev={tag},tag={tag}"]
 
     def boot(self):
-        shares = [("/usr", "/host-usr", "ro", "always"), (self.kernel.folder, "/kernel", "ro", "always")]
+        shares = [("/usr", "/host-usr", "ro", "always"), (CACHE, CACHE, "ro", "always")]
         shares += [(folder, folder, "ro", "auto") for folder in own_folders()]
         shares += [(self.shared, self.shared, "rw", "auto")]
         devices, mounts = [], ""
@@ -133,6 +134,7 @@ def make_initrd(kernel, mounts, scratch):
     shutil.copytree("/etc/alternatives", root / "etc/alternatives", symlinks=True)
     shutil.copy("/bin/busybox", root / "boot")
     Path(shutil.copy(Path(__file__).with_name("init.sh"), root / "init")).chmod(0o755)
+    (root / "kernel").symlink_to(kernel.folder)
     (root / "shares").write_text(mounts)
     for rank, module in enumerate(boot_modules(kernel)):
         content = module.read_bytes()

@@ -30,7 +30,7 @@ struct lp_error *lp_tracefs_explain_privilege(struct lp_error *err)
 	if (geteuid() == 0)
 		return lp_error_hint(err, "root is refused by kernel lockdown (see dmesg) or by a container; "
 					  "a container needs CAP_SYS_ADMIN and a writable /sys/kernel/tracing");
-	return lp_error_hint(err, "run this with sudo; 'probe -D', -L, -V and -F and all reports need no privilege");
+	return lp_error_hint(err, "run this with sudo; 'probe -D', -L, -V, -F and all reports need no privilege");
 }
 
 static struct lp_error *not_mounted(void)

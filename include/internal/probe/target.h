@@ -76,5 +76,8 @@ struct lp_error *lp_target_resolve_kallsyms(struct lp_target *target, const stru
 /* For a target with no binary: adds the names of its functions, in no order. They live as long as the target. */
 struct lp_error *lp_target_kallsyms_functions(struct lp_target *target, struct lp_strings *names);
 
+/* Adds to the error for a function that a target lacks where else to look, if the target is the kernel. */
+struct lp_error *lp_target_hint_elsewhere(struct lp_target *target, const char *function, struct lp_error *err);
+
 /* From the running kernel's BTF. NULL when there is none, or it lacks the function. */
 const struct lp_signature *lp_target_signature(struct lp_target *target, const char *function);
