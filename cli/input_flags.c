@@ -96,8 +96,8 @@ void cli_warn_of_losses(struct cli *cli, const struct lp_analysis *analysis)
 	for (size_t i = 0; i < lp_analysis_event_count(analysis); i++)
 		kept += lp_analysis_event(analysis, i)->samples;
 	if (lp_analysis_lost(analysis))
-		lp_notice(&cli->notices, LP_WARNING, "%ju hits were kept and %ju lost while recording", (uintmax_t)kept,
-			  (uintmax_t)lp_analysis_lost(analysis));
+		lp_notice(&cli->notices, LP_WARNING, "hits were lost while recording: %ju kept and %ju lost",
+			  (uintmax_t)kept, (uintmax_t)lp_analysis_lost(analysis));
 }
 
 void cli_input_release(struct cli_input *input)

@@ -2,6 +2,7 @@
 #include "worker.h"
 
 #include <sched.h>
+#include <sys/resource.h>
 
 enum { MAX_THREADS = 256 };
 
@@ -28,6 +29,15 @@ static unsigned int usable_cpu_count(void)
 	return sched_getaffinity(0, sizeof(cpus), &cpus) == 0 ? LP_MIN(CPU_COUNT(&cpus), MAX_THREADS) : 1;
 }
 
+/* Each binary that is read stays open, and a whole system has more of them than the usual soft limit. */
+static void allow_many_open_files(void)
+{
+	struct rlimit limit;
+
+	if (getrlimit(RLIMIT_NOFILE, &limit) == 0)
+		setrlimit(RLIMIT_NOFILE, &(struct rlimit){ limit.rlim_max, limit.rlim_max });
+}
+
 static void add_capture(struct lp_analysis *analysis, struct lp_capture *capture)
 {
 	struct lp_input *input = lp_input_add(analysis, &capture->header);
@@ -52,6 +62,7 @@ struct lp_error *lp_analysis_open(const struct lp_strings *paths, const struct l
 		return lp_error_new(LP_USAGE, "%u threads are more than the limit of %d", options->threads,
 				    MAX_THREADS);
 	LP_TRY(lp_analysis_new(options, options->threads ?: usable_cpu_count(), &analysis));
+	allow_many_open_files();
 	LP_EACH(path, paths) {
 		struct lp_capture *capture;
 

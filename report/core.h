@@ -52,6 +52,13 @@ void lp_input_apply(struct lp_input *input, const struct lp_record *side_band, u
 void lp_inputs_count_losses(struct lp_analysis *analysis);
 void lp_input_free(struct lp_input *input);
 
+struct lp_interval {
+	uint64_t from, until;
+};
+
+/* The moments around this one in which no side-band record falls. Empty for a live stream, whose future is open. */
+struct lp_interval lp_input_calm_around(const struct lp_input *input, uint64_t moment);
+
 /* A sample on its way to a worker, with what only the samples before it could tell. */
 struct lp_delivery {
 	const struct lp_input *input;

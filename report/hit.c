@@ -40,6 +40,24 @@ static const char *make_up_comm(struct lp_worker *worker, int32_t tid)
 	return *comm;
 }
 
+static const struct lp_cached_thread *find_thread(struct lp_worker *worker, const struct lp_input *input)
+{
+	const struct lp_origin *origin = &worker->sample.origin;
+	struct lp_cached_thread *thread = &worker->threads[(uint32_t)origin->tid % LP_CACHED_THREADS];
+
+	if (thread->input != input || thread->tid != origin->tid || thread->pid != origin->pid ||
+	    worker->moment < thread->calm.from || worker->moment >= thread->calm.until) {
+		thread->input = input;
+		thread->pid = origin->pid;
+		thread->tid = origin->tid;
+		thread->calm = lp_input_calm_around(input, worker->moment);
+		thread->comm = lp_timeline_comm(input->timeline, origin->tid, worker->moment)
+				       ?: make_up_comm(worker, origin->tid);
+		thread->known_spaces = 0;
+	}
+	return worker->thread = thread;
+}
+
 static void find_site(struct lp_worker *worker)
 {
 	const struct lp_payload_layout *layout = worker->layout;
@@ -51,9 +69,10 @@ static void find_site(struct lp_worker *worker)
 	}
 	worker->hit.is_return =
 		worker->hit.site ? lp_site_kind_is_return(worker->hit.site->kind) : layout->probe_function != NULL;
+	worker->runtime_probed_address = lp_payload_probed_address(layout, &worker->sample);
 	/* A kprobe's sample may have the address after its breakpoint. */
 	if (layout->probe_ip)
-		worker->hit.runtime_ip = lp_payload_probed_address(layout, &worker->sample);
+		worker->hit.runtime_ip = worker->runtime_probed_address;
 }
 
 struct lp_error *lp_worker_deliver(struct lp_worker *worker, const struct lp_delivery *delivery,
@@ -81,8 +100,7 @@ struct lp_error *lp_worker_deliver(struct lp_worker *worker, const struct lp_del
 		.pid = origin->pid,
 		.tid = origin->tid,
 		.cpu = origin->cpu,
-		.comm = lp_timeline_comm(input->timeline, origin->tid, worker->moment)
-				?: make_up_comm(worker, origin->tid),
+		.comm = find_thread(worker, input)->comm,
 		.host = input->host,
 		.gaps = delivery->gaps,
 		.cpu_mode = origin->cpu_mode,
@@ -92,7 +110,6 @@ struct lp_error *lp_worker_deliver(struct lp_worker *worker, const struct lp_del
 	worker->location = NULL;
 	worker->stack.count = 0;
 	worker->fields.kind = LP_VALUE_UNAVAILABLE;
-	worker->known_spaces = 0;
 	lp_arena_reset(&worker->arena);
 	find_site(worker);
 	if (!lp_filter_passes(worker->analysis->filter, &worker->hit))
@@ -103,13 +120,15 @@ struct lp_error *lp_worker_deliver(struct lp_worker *worker, const struct lp_del
 const struct lp_space *lp_worker_space(struct lp_worker *worker, uint8_t cpu_mode)
 {
 	const struct lp_input *input = worker->delivery->input;
-	struct lp_space *space = &worker->spaces[cpu_mode];
+	struct lp_cached_thread *thread = worker->thread;
+	struct lp_space *space = &thread->spaces[cpu_mode];
 
-	if (!(worker->known_spaces >> cpu_mode & 1)) {
+	if (!(thread->known_spaces >> cpu_mode & 1)) {
 		*space = lp_timeline_space(input->timeline, worker->hit.pid, cpu_mode, worker->moment);
 		space->version |= (uint64_t)input->index << 48; /* each timeline numbers its own */
-		worker->known_spaces |= 1U << cpu_mode;
+		thread->known_spaces |= 1U << cpu_mode;
 	}
+	space->time = worker->moment;
 	return space;
 }
 
@@ -133,7 +152,7 @@ const struct lp_location *lp_hit_location(struct lp_hit *hit)
 	if (worker->location)
 		return worker->location;
 	const struct lp_space *space = lp_worker_space(worker, hit->cpu_mode);
-	uint64_t runtime_address = lp_payload_probed_address(worker->layout, &worker->sample);
+	uint64_t runtime_address = worker->runtime_probed_address;
 
 	if (worker->hit.site)
 		worker->location = lp_resolve_site(worker->resolver, lp_space_find(space, runtime_address),
@@ -143,9 +162,8 @@ const struct lp_location *lp_hit_location(struct lp_hit *hit)
 	return worker->location;
 }
 
-/* For an address that carries no mode. */
-static const struct lp_location *resolve_anywhere(struct lp_worker *worker, uint64_t runtime_address,
-						  enum lp_address_kind kind)
+const struct lp_location *lp_worker_resolve_anywhere(struct lp_worker *worker, uint64_t runtime_address,
+						     enum lp_address_kind kind)
 {
 	static const uint8_t modes[] = { PERF_RECORD_MISC_USER, PERF_RECORD_MISC_KERNEL, PERF_RECORD_MISC_GUEST_USER,
 					 PERF_RECORD_MISC_GUEST_KERNEL };
@@ -163,7 +181,7 @@ static const struct lp_location *resolve_anywhere(struct lp_worker *worker, uint
 
 const struct lp_location *lp_hit_data_location(struct lp_hit *hit)
 {
-	return resolve_anywhere(lp_worker_of(hit), hit->runtime_data_address, LP_ADDRESS_DATA);
+	return lp_worker_resolve_anywhere(lp_worker_of(hit), hit->runtime_data_address, LP_ADDRESS_DATA);
 }
 
 struct lp_branches lp_hit_branches(struct lp_hit *hit)
@@ -176,8 +194,8 @@ struct lp_branches lp_hit_branches(struct lp_hit *hit)
 		struct lp_raw_branch raw = lp_sample_branch(&worker->sample, i);
 
 		items[i] = (struct lp_branch){
-			.from = resolve_anywhere(worker, raw.runtime_from, LP_ADDRESS_CODE),
-			.to = resolve_anywhere(worker, raw.runtime_to, LP_ADDRESS_CODE),
+			.from = lp_worker_resolve_anywhere(worker, raw.runtime_from, LP_ADDRESS_CODE),
+			.to = lp_worker_resolve_anywhere(worker, raw.runtime_to, LP_ADDRESS_CODE),
 			.runtime_from = raw.runtime_from,
 			.runtime_to = raw.runtime_to,
 			.cycles = raw.cycles,
@@ -188,17 +206,6 @@ struct lp_branches lp_hit_branches(struct lp_hit *hit)
 		};
 	}
 	return (struct lp_branches){ items, count };
-}
-
-struct lp_probe_addresses lp_hit_probe_addresses(struct lp_hit *hit)
-{
-	const struct lp_worker *worker = lp_worker_of(hit);
-	const struct lp_payload_layout *layout = worker->layout;
-
-	return (struct lp_probe_addresses){
-		lp_payload_number(layout, layout->probe_ip ?: layout->probe_function, worker->sample.raw),
-		lp_payload_number(layout, layout->probe_return_ip, worker->sample.raw),
-	};
 }
 
 const struct lp_value *lp_hit_fields(struct lp_hit *hit)

@@ -151,3 +151,14 @@ void lp_input_free(struct lp_input *input)
 	free(input->events);
 	free(input);
 }
+
+struct lp_interval lp_input_calm_around(const struct lp_input *input, uint64_t moment)
+{
+	if (!input->capture)
+		return (struct lp_interval){ 0 };
+	const struct lp_timed_record *records = input->capture->side_band.items;
+	size_t past = LP_COUNT_BEGUN(&input->capture->side_band, moment);
+
+	return (struct lp_interval){ past ? records[past - 1].moment : 0,
+				     past < input->capture->side_band.count ? records[past].moment : UINT64_MAX };
+}

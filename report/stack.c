@@ -121,7 +121,7 @@ static struct lp_stack read_stack(struct lp_worker *worker)
 	struct chain_reader reader = { worker, lp_worker_space(worker, hit->cpu_mode), .cpu_mode = hit->cpu_mode };
 
 	worker->stack_entries.count = 0;
-	LP_PUSH(&worker->stack_entries, { lp_hit_location(hit), lp_payload_probed_address(worker->layout, sample) });
+	LP_PUSH(&worker->stack_entries, { lp_hit_location(hit), worker->runtime_probed_address });
 	add_chain(&reader, sample->callchain);
 	bool is_full = reader.address_count == (size_t)(attr->sample_max_stack ?: KERNEL_MAX_STACK);
 
@@ -165,7 +165,7 @@ static struct cached_stack *find_cached(struct lp_worker *worker)
 	struct stack_key key = {
 		.user_version = lp_worker_space(worker, PERF_RECORD_MISC_USER)->version,
 		.kernel_version = cpu_mode == PERF_RECORD_MISC_KERNEL ? lp_worker_space(worker, cpu_mode)->version : 0,
-		.runtime_address = lp_payload_probed_address(layout, sample),
+		.runtime_address = worker->runtime_probed_address,
 		.runtime_return = lp_payload_number(layout, layout->probe_return_ip, sample->raw),
 		.cpu_mode = cpu_mode,
 		.layout = layout,

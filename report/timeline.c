@@ -92,8 +92,7 @@ static struct process *need_process(struct lp_timeline *timeline, int32_t pid, u
 	return lp_map_insert(&timeline->processes, &key, sizeof(key), NULL);
 }
 
-/* How many entries of a history had begun at a time. */
-static size_t count_begun(const void *entries, size_t count, size_t entry_size, uint64_t time)
+size_t lp_count_begun(const void *entries, size_t count, size_t entry_size, uint64_t time)
 {
 	size_t low = 0, high = count;
 
@@ -107,7 +106,6 @@ static size_t count_begun(const void *entries, size_t count, size_t entry_size, 
 	}
 	return low;
 }
-#define COUNT_BEGUN(history, time) count_begun((history)->items, (history)->count, sizeof(*(history)->items), time)
 
 static struct lp_piece *latest_pieces(const struct process *process)
 {
@@ -222,7 +220,7 @@ struct lp_space lp_timeline_space(const struct lp_timeline *timeline, int32_t pi
 
 	if (!process && cpu_mode == PERF_RECORD_MISC_GUEST_KERNEL)
 		process = find_process(timeline, 0, cpu_mode);
-	size_t begun = process ? COUNT_BEGUN(&process->versions, time) : 0;
+	size_t begun = process ? LP_COUNT_BEGUN(&process->versions, time) : 0;
 
 	if (!begun)
 		return (struct lp_space){ .time = time };
@@ -233,7 +231,7 @@ struct lp_space lp_timeline_space(const struct lp_timeline *timeline, int32_t pi
 const char *lp_timeline_comm(const struct lp_timeline *timeline, int32_t tid, uint64_t time)
 {
 	const struct thread *thread = lp_map_find(&timeline->threads, &tid, sizeof(tid));
-	size_t begun = thread ? COUNT_BEGUN(&thread->names, time) : 0;
+	size_t begun = thread ? LP_COUNT_BEGUN(&thread->names, time) : 0;
 
 	return begun ? thread->names.items[begun - 1].comm : NULL;
 }
@@ -260,7 +258,7 @@ static void prune_threads(struct lp_timeline *timeline, uint64_t time)
 		struct thread *thread = *value;
 		const int32_t *tid = lp_map_key(&timeline->threads, thread, NULL);
 		struct process *process = find_process(timeline, thread->pid, PERF_RECORD_MISC_USER);
-		size_t begun = COUNT_BEGUN(&thread->names, time);
+		size_t begun = LP_COUNT_BEGUN(&thread->names, time);
 
 		if (process)
 			process->has_threads = true;
@@ -284,7 +282,7 @@ static void prune_processes(struct lp_timeline *timeline, uint64_t time)
 
 	LP_EACH(value, &timeline->processes.values) {
 		struct process *process = *value;
-		size_t begun = COUNT_BEGUN(&process->versions, time);
+		size_t begun = LP_COUNT_BEGUN(&process->versions, time);
 
 		if (process->has_threads && !process->has_live_threads) {
 			release_process(process);

@@ -29,3 +29,8 @@ void lp_timeline_prune(struct lp_timeline *timeline, uint64_t time);
 struct lp_space lp_timeline_space(const struct lp_timeline *timeline, int32_t pid, uint8_t cpu_mode, uint64_t time);
 
 const char *lp_timeline_comm(const struct lp_timeline *timeline, int32_t tid, uint64_t time); /* NULL if unknown */
+
+/* How many entries of a vector had begun at a time. Each starts with its own time, and they are in that order. */
+size_t lp_count_begun(const void *entries, size_t count, size_t entry_size, uint64_t time);
+#define LP_COUNT_BEGUN(history, time) \
+	lp_count_begun((history)->items, (history)->count, sizeof(*(history)->items), time)

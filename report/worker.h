@@ -4,7 +4,7 @@
 #include "core.h"
 #include "symbols/unwinder.h"
 
-enum { LP_CACHED_ADDRESSES = 1 << 14, LP_CPU_MODES = PERF_RECORD_MISC_CPUMODE_MASK + 1 };
+enum { LP_CACHED_ADDRESSES = 1 << 14, LP_CACHED_THREADS = 64, LP_CPU_MODES = PERF_RECORD_MISC_CPUMODE_MASK + 1 };
 
 struct lp_cached_address {
 	uint64_t runtime_address;
@@ -13,11 +13,21 @@ struct lp_cached_address {
 	const struct lp_location *location;
 };
 
+/* What the timeline said of a thread, which holds until anything in the timeline next changes. */
+struct lp_cached_thread {
+	const struct lp_input *input;
+	int32_t pid, tid;
+	struct lp_interval calm;
+	const char *comm;
+	struct lp_space spaces[LP_CPU_MODES];
+	unsigned int known_spaces; /* a bit for each mode */
+};
+
 struct lp_worker {
 	struct lp_hit hit; /* first, so that the accessors can find the rest */
 	const struct lp_delivery *delivery;
 	struct lp_sample sample;
-	uint64_t moment;
+	uint64_t moment, runtime_probed_address;
 	const struct lp_payload_layout *layout;
 	struct lp_raw_hit raw_hit; /* if the layout has a catalog event */
 
@@ -25,8 +35,6 @@ struct lp_worker {
 	const struct lp_location *location;
 	struct lp_stack stack;
 	struct lp_value fields;
-	struct lp_space spaces[LP_CPU_MODES];
-	unsigned int known_spaces; /* a bit for each mode */
 	struct lp_arena arena;
 
 	struct lp_analysis *analysis;
@@ -37,6 +45,7 @@ struct lp_worker {
 	struct lp_map stacks; /* a cache, by raw callchain */
 	struct lp_text stack_key;
 	size_t cached_entry_count;
+	struct lp_cached_thread threads[LP_CACHED_THREADS], *thread;
 	struct lp_map unnamed_threads; /* their made-up comms, by tid */
 	struct lp_cached_address addresses[LP_CACHED_ADDRESSES];
 };
@@ -79,6 +88,10 @@ static inline const struct lp_location *lp_worker_resolve(struct lp_worker *work
 		return cached->location;
 	return lp_worker_resolve_slowly(worker, space, runtime_address, kind, cached);
 }
+
+/* For an address that carries no mode: in the process, in the kernel, or else in a guest. */
+const struct lp_location *lp_worker_resolve_anywhere(struct lp_worker *worker, uint64_t runtime_address,
+						     enum lp_address_kind kind);
 
 /* The first member is what the unwinder takes. */
 struct lp_unwinder_space {

@@ -197,8 +197,8 @@ static void add_slow_span_text(struct lp_text *out, const struct slow_span *slow
 	lp_align_right(out, start, 9);
 	lp_text_add(out, "  ");
 	lp_text_safe(out, slow->opening.comm);
-	lp_text_printf(out, "[%d]", slow->tid);
-	lp_print_fields(out, &slow->opening.fields);
+	lp_text_printf(out, "[%d]%s", slow->tid, slow->opening.fields.length ? " " : "");
+	lp_fields_text(out, &slow->opening.fields);
 	lp_text_char(out, '\n');
 	if (slow->opening.stack.was_recorded)
 		lp_print_stack_text(out, slow->opening.stack);

@@ -195,25 +195,6 @@ static void add_stack(struct lp_sheet *sheet, struct lp_stack stack, unsigned in
 		lp_text_add(&sheet->out, "\t               0 [truncated] ([unknown])\n");
 }
 
-static void add_payload(struct lp_text *out, struct lp_hit *hit)
-{
-	struct lp_probe_addresses probed = lp_hit_probe_addresses(hit);
-	size_t start = out->size;
-
-	if (probed.runtime_site) {
-		lp_text_char(out, '(');
-		lp_text_hex(out, probed.runtime_site);
-		if (probed.runtime_return) {
-			lp_text_add(out, " <- ");
-			lp_text_hex(out, probed.runtime_return);
-		}
-		lp_text_char(out, ')');
-	} else {
-		out->size -= start && out->data[start - 1] == ' ' && lp_hit_fields(hit)->length;
-	}
-	lp_print_fields(out, lp_hit_fields(hit));
-}
-
 static void add_memory(struct lp_text *out, struct lp_hit *hit, unsigned int columns)
 {
 	if (columns & LP_COLUMN_ADDR)
@@ -267,7 +248,7 @@ static void print(struct lp_printer *printer, struct lp_sheet *sheet, struct lp_
 	if (columns & LP_COLUMN_EVENT)
 		lp_text_add(out, style->label);
 	if (columns & LP_COLUMN_TRACE)
-		add_payload(out, hit);
+		lp_hit_payload_text(out, hit);
 	add_memory(out, hit, columns);
 	if (columns & IN_STACK) {
 		add_stack(sheet, stack, columns);

@@ -1,8 +1,6 @@
 /* Formats hits on all workers, and writes their text in time order. */
 #include "styles.h"
 
-#include "internal/base/escape.h"
-
 const char *const lp_print_format_names[] = { "text", "json", "csv", "perfetto", NULL };
 
 static const struct lp_print_style *const styles[] = {
@@ -152,16 +150,6 @@ struct lp_stack lp_printer_stack(const struct lp_printer *printer, struct lp_hit
 	stack.is_cut = stack.was_recorded && (stack.is_cut || stack.count > limit);
 	stack.count = LP_MIN(stack.count, limit);
 	return stack;
-}
-
-void lp_print_fields(struct lp_text *out, const struct lp_value *fields)
-{
-	for (size_t i = 0; i < fields->length; i++) {
-		lp_text_char(out, ' ');
-		lp_text_safe(out, fields->items[i].name);
-		lp_text_char(out, '=');
-		lp_value_text(out, &fields->items[i]);
-	}
 }
 
 void lp_align_right(struct lp_text *out, size_t start, size_t width)

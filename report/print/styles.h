@@ -92,9 +92,6 @@ void lp_sheet_stack(struct lp_sheet *sheet, const struct lp_stack *stack, lp_ent
 /* As the options limit it. A stack that was hidden or not recorded has only the hit's own location. */
 struct lp_stack lp_printer_stack(const struct lp_printer *printer, struct lp_hit *hit);
 
-/* "name=value" for each field, with a blank before each. */
-void lp_print_fields(struct lp_text *out, const struct lp_value *fields);
-
 /* Seconds, with 6 or 9 decimals, and the whole part aligned to the right. */
 void lp_print_time(const struct lp_printer *printer, struct lp_text *out, uint64_t time, size_t width);
 

@@ -5,7 +5,7 @@
 #include <string.h>
 #include <time.h>
 
-#define KEPT __attribute__((noinline, noipa))
+#define KEPT __attribute__((noinline, used))
 
 enum colour { RED, GREEN, BLUE };
 

@@ -15,10 +15,13 @@ struct lp_number_count {
 	uint64_t count;
 };
 
+/* Arenas and maps align to 8 bytes only. */
+typedef long double lp_stored_number __attribute__((aligned(8)));
+
 /* A zeroed one is empty. */
 struct lp_distribution {
 	uint64_t count;
-	long double sum, min, max;
+	lp_stored_number sum, min, max;
 	bool has_fractions, is_rounded;
 	struct lp_map counts;
 	LP_VECTOR(struct lp_number_count) sorted; /* made on demand */

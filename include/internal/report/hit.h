@@ -70,16 +70,15 @@ const struct lp_location *lp_hit_data_location(struct lp_hit *hit);
 struct lp_stack lp_hit_stack(struct lp_hit *hit);
 struct lp_branches lp_hit_branches(struct lp_hit *hit);
 
-/* What the payload of a kprobe or a uprobe says; 0 where it does not. */
-struct lp_probe_addresses {
-	uint64_t runtime_site, runtime_return;
-};
-
-struct lp_probe_addresses lp_hit_probe_addresses(struct lp_hit *hit);
+/* The payload as perf prints it, escaped: by a tracepoint's print format, or else as "(address) name=value". */
+void lp_hit_payload_text(struct lp_text *out, struct lp_hit *hit);
 
 /* A struct of the probe's values, or of a tracepoint's fields. */
 const struct lp_value *lp_hit_fields(struct lp_hit *hit);
 const struct lp_value *lp_hit_field(struct lp_hit *hit, const char *name); /* NULL if it has none of that name */
+
+/* "name=value" for each field, with blanks between. */
+void lp_fields_text(struct lp_text *out, const struct lp_value *fields);
 
 /* file:line, with as much of the path as tells files apart; else symbol+offset; else dso[address]. Not escaped. */
 void lp_frame_srcline(struct lp_text *out, const struct lp_frame *frame);

@@ -36,6 +36,9 @@ static inline bool lp_record_next(struct lp_cursor *records, struct lp_record *r
 
 	if (size < sizeof(struct perf_event_header) || size > records->rest.size)
 		return false;
+	/* Each record says where the next one is, so the processor cannot run ahead by itself. */
+	__builtin_prefetch(records->rest.data + LP_MIN(records->rest.size, 1024));
+	__builtin_prefetch(records->rest.data + LP_MIN(records->rest.size, 1024 + 64));
 	record->bytes = lp_read_bytes(records, size);
 	return true;
 }

@@ -1,9 +1,10 @@
 /* Samples' raw payloads, decoded by their events' formats. */
-#include "payload.h"
+#include "print_format.h"
 
 #include <event-parse.h>
+#include <regex.h>
 
-enum { MAX_FORMAT_SIZE = 1 << 16 };
+enum { MAX_FORMAT_SIZE = 1 << 17, MAX_LINE_LENGTH = 512 };
 
 enum field_shape { NUMBER, FIXED_ARRAY, DYNAMIC_ARRAY, RELATIVE_ARRAY };
 
@@ -47,7 +48,10 @@ static struct lp_payload_field describe(const struct tep_format_field *field)
 
 static void list_fields(struct lp_payload_layout *layout, struct lp_arena *arena)
 {
-	size_t count = layout->format->format.nr_fields;
+	size_t count = 0;
+
+	for (const struct tep_format_field *field = layout->format->format.fields; field; field = field->next)
+		count++;
 	struct lp_payload_field *fields = LP_ARENA_ARRAY(arena, struct lp_payload_field, count);
 	const char **names = LP_ARENA_ARRAY(arena, const char *, count);
 
@@ -69,18 +73,54 @@ static void list_fields(struct lp_payload_layout *layout, struct lp_arena *arena
 	}
 }
 
-/* The print format is a small program, which libtraceevent parses and runs on trust, so it is left out. */
-static struct tep_event *parse_fields(struct tep_handle *tep, const char *format)
+static const char fields_label[] = "\nformat:\n", print_label[] = "\nprint fmt:";
+
+/* libtraceevent takes a damaged list of fields for a shorter one, or leaves fields half made. So it gets no such list.
+ */
+#define WORD "[A-Za-z_][A-Za-z0-9_]*"
+static const char sound_field_pattern[] = "^\tfield: ?[A-Za-z_][A-Za-z0-9_ *]*"
+					  "(\\[\\] " WORD "|[ *]" WORD "(\\[[A-Za-z0-9_ ()+*]*\\])?);"
+					  "\toffset:[0-9]{1,5};\tsize:[0-9]{1,5};\tsigned:[01];$";
+
+/* The fields alone: print_format.h says why the rest is left out. */
+static struct tep_event *parse_fields(struct lp_payloads *payloads, const regex_t *sound_field, const char *format)
 {
-	const char *print_format = strstr(format, "\nprint fmt:");
-	size_t size = print_format ? (size_t)(print_format - format) : strlen(format);
+	const char *start = strstr(format, fields_label), *end = start ? strstr(start, print_label) : NULL;
+	LP_SCOPED(lp_text) text = { 0 };
 	struct tep_event *event = NULL;
+	unsigned int blank_lines = 0;
 
-	if (size > MAX_FORMAT_SIZE)
+	if (!end || end - start > MAX_FORMAT_SIZE)
 		return NULL;
-	LP_SCOPED_FREE char *text = lp_format("%.*s\nprint fmt: \"\"\n", (int)size, format);
+	lp_text_add(&text, "name: event\nID: 1\nformat:\n");
+	for (const char *at = start + strlen(fields_label); at < end; at += strcspn(at, "\n") + 1) {
+		LP_SCOPED_FREE char *line = lp_strndup(at, strcspn(at, "\n"));
 
-	return tep_parse_format(tep, &event, text, strlen(text), "lineprobe") == TEP_ERRNO__SUCCESS ? event : NULL;
+		if (line[0] ? strlen(line) > MAX_LINE_LENGTH || regexec(sound_field, line, 0, NULL, 0) != 0
+			    : blank_lines++)
+			return NULL;
+		lp_text_printf(&text, "%s\n", line);
+	}
+	lp_text_add(&text, "\nprint fmt: \"\"\n");
+	if (!blank_lines ||
+	    tep_parse_format(payloads->tep, &event, text.data, text.size, "lineprobe") != TEP_ERRNO__SUCCESS)
+		return NULL;
+	return event;
+}
+
+const struct lp_payload_field *lp_payload_find_field(const struct lp_payload_layout *layout, const char *name)
+{
+	const struct lp_payload_field *of_probes[] = { layout->probe_ip, layout->probe_function,
+						       layout->probe_return_ip };
+
+	for (size_t i = 0; i < layout->field_count + LP_COUNT(of_probes); i++) {
+		const struct lp_payload_field *field =
+			i < layout->field_count ? &layout->fields[i] : of_probes[i - layout->field_count];
+
+		if (field && strcmp(field->name, name) == 0)
+			return field;
+	}
+	return NULL;
 }
 
 static const struct lp_catalog_event *find_in_catalog(const struct lp_catalog *catalog, const char *full_name)
@@ -94,12 +134,12 @@ static const struct lp_catalog_event *find_in_catalog(const struct lp_catalog *c
 	return lp_catalog_find(catalog, group, colon + 1);
 }
 
-static void add_layout(struct lp_payloads *payloads, const struct lp_capture_event *event,
+static void add_layout(struct lp_payloads *payloads, const regex_t *sound_field, const struct lp_capture_event *event,
 		       struct lp_payload_layout *layout, const struct lp_notices *notices)
 {
 	if (!event->format)
 		return;
-	layout->format = parse_fields(payloads->tep, event->format);
+	layout->format = parse_fields(payloads, sound_field, event->format);
 	if (!layout->format) {
 		lp_notice(notices, LP_WARNING, "the format of %s cannot be read, so its hits have no fields",
 			  event->name);
@@ -107,12 +147,18 @@ static void add_layout(struct lp_payloads *payloads, const struct lp_capture_eve
 	}
 	list_fields(layout, &payloads->arena);
 	layout->catalog_event = find_in_catalog(&payloads->catalog, event->name);
+	const char *print_format = strstr(event->format, print_label);
+
+	if (!layout->catalog_event && strlen(print_format) < MAX_FORMAT_SIZE)
+		layout->print_format =
+			lp_parse_print_format(print_format + strlen(print_label), layout, &payloads->arena);
 	payloads->has_helpers |= layout->catalog_event && layout->catalog_event->is_helper;
 }
 
 struct lp_payloads *lp_payloads_new(const struct lp_capture_header *header, const struct lp_notices *notices)
 {
 	struct lp_payloads *payloads = LP_NEW(struct lp_payloads);
+	regex_t sound_field;
 
 	LP_EACH(section, &header->sections) {
 		if (strcmp(section->name, LP_CATALOG_SECTION) != 0)
@@ -122,13 +168,15 @@ struct lp_payloads *lp_payloads_new(const struct lp_capture_header *header, cons
 		if (err)
 			lp_notice(notices, LP_WARNING, "%s; its probes show what the kernel fetched", err->message);
 	}
+	regcomp(&sound_field, sound_field_pattern, REG_EXTENDED | REG_NOSUB);
 	payloads->tep = tep_alloc();
 	tep_set_long_size(payloads->tep, sizeof(long));
 	payloads->layouts = LP_ARENA_ARRAY(&payloads->arena, struct lp_payload_layout, header->events.count);
 	for (size_t i = 0; i < header->events.count; i++) {
 		payloads->layouts[i].swap = header->swap;
-		add_layout(payloads, &header->events.items[i], &payloads->layouts[i], notices);
+		add_layout(payloads, &sound_field, &header->events.items[i], &payloads->layouts[i], notices);
 	}
+	regfree(&sound_field);
 	return payloads;
 }
 
@@ -142,7 +190,7 @@ void lp_payloads_free(struct lp_payloads *payloads)
 	free(payloads);
 }
 
-static uint64_t read_number(struct lp_cursor *cursor, size_t size)
+static inline uint64_t read_number(struct lp_cursor *cursor, size_t size)
 {
 	switch (size) {
 	case 1:
@@ -157,8 +205,8 @@ static uint64_t read_number(struct lp_cursor *cursor, size_t size)
 }
 
 /* A cursor on a field's own bytes, or on those that it points to. It has overrun if the payload lacks them. */
-static struct lp_cursor locate(const struct lp_payload_layout *layout, const struct lp_payload_field *field,
-			       struct lp_bytes raw)
+static inline struct lp_cursor locate(const struct lp_payload_layout *layout, const struct lp_payload_field *field,
+				      struct lp_bytes raw)
 {
 	struct lp_cursor cursor = { .rest = raw, .swap = layout->swap };
 	size_t size = field->size;
@@ -185,8 +233,9 @@ uint64_t lp_payload_number(const struct lp_payload_layout *layout, const struct 
 {
 	if (!field)
 		return 0;
-	struct lp_cursor cursor = locate(layout, field, raw);
+	struct lp_cursor cursor = { .rest = raw, .swap = layout->swap };
 
+	lp_read_bytes(&cursor, field->offset);
 	return read_number(&cursor, field->size);
 }
 
@@ -236,9 +285,10 @@ static struct lp_value unavailable(const char *reason)
 	return (struct lp_value){ LP_VALUE_UNAVAILABLE, .text = reason, .length = strlen(reason) };
 }
 
-static struct lp_value field_value(const struct lp_payload_field *field, struct lp_cursor cursor,
-				   struct lp_arena *arena)
+struct lp_value lp_payload_value(const struct lp_payload_layout *layout, const struct lp_payload_field *field,
+				 struct lp_bytes raw, struct lp_arena *arena)
 {
+	struct lp_cursor cursor = locate(layout, field, raw);
 	const char *text = (const char *)cursor.rest.data;
 
 	if (cursor.overrun)
@@ -262,7 +312,7 @@ struct lp_value lp_payload_fields(const struct lp_payload_layout *layout, struct
 	struct lp_value *items = LP_ARENA_ARRAY(arena, struct lp_value, layout->field_count);
 
 	for (size_t i = 0; i < layout->field_count; i++) {
-		items[i] = field_value(&layout->fields[i], locate(layout, &layout->fields[i], raw), arena);
+		items[i] = lp_payload_value(layout, &layout->fields[i], raw, arena);
 		items[i].name = layout->fields[i].name;
 	}
 	return (struct lp_value){ LP_VALUE_STRUCT, .length = layout->field_count, .items = items };

@@ -1,0 +1,80 @@
+"""lineprobe hist, live and on captures."""
+import json
+
+import pytest
+
+from harness import build, lineprobe, record
+
+SMALL, LARGE = list(range(1, 91)), list(range(1000, 10001, 1000))
+
+
+def live(*argv):
+    return json.loads(lineprobe("hist", "--format", "json", *argv, "--", build("timed_work.c"), "sizes").stdout)
+
+
+def check(answer, values):
+    values = sorted(values)
+    assert [answer[key] for key in ("count", "min", "max")] == [len(values), values[0], values[-1]]
+    for percent in 50, 90, 99:
+        assert answer[f"p{percent}"] == values[-(-percent * len(values) // 100) - 1]
+    assert sum(bucket["count"] for bucket in answer["buckets"]) == len(values)
+    for bucket in answer["buckets"]:
+        assert bucket["count"] == sum(bucket["from"] <= value < bucket["to"] for value in values)
+
+
+@pytest.fixture(scope="module")
+def capture(tmp_path_factory):
+    path = tmp_path_factory.mktemp("hist") / "capture"
+    record(path, "taken=take size colour label", "main", command=[build("timed_work.c"), "sizes"])
+    return path
+
+
+@pytest.mark.parametrize("by", ["caller", "thread"])
+def test_by_caller_and_by_thread(by):
+    answer = live("take size", "--by", by)
+    check(answer, SMALL + LARGE)
+    for group, values in zip(answer["groups"], [SMALL, LARGE], strict=True):
+        check(group, values)
+    if by == "caller":
+        assert [group["key"] for group in answer["groups"]] == ["small_sizes", "large_sizes"]
+
+
+def test_by_a_field_that_the_spec_does_not_name():
+    answer = live("take size if size < 10", "--by", "colour")
+    groups = {group["key"]: group for group in answer["groups"]}
+    for number, colour in enumerate(["RED", "GREEN", "BLUE"]):
+        check(groups[colour], [size for size in range(1, 10) if size % 3 == number])
+
+
+def test_no_hits_give_no_numbers():
+    answer = live("work id")
+    assert (answer["count"], answer["p50"], answer["buckets"]) == (0, None, [])
+
+
+@pytest.mark.parametrize("words", [["taken"], ["taken", "size"], ["take size"], ["size"],
+                                   ["taken=take size colour label"]])
+def test_a_captures_field_may_be_named_in_many_ways(capture, words):
+    check(json.loads(lineprobe("hist", "-i", capture, *words, "--format", "json").stdout), SMALL + LARGE)
+
+
+def test_strings_are_counted_by_value(capture):
+    answer = json.loads(lineprobe("hist", "-i", capture, "label", "--format", "json").stdout)
+    assert (answer["count"], answer["unavailable"]) == (90, 10)
+    assert {row["value"]: row["count"] for row in answer["values"]} == {"odd": 45, '=1+1,"even"\n': 45}
+
+
+def test_text_has_statistics_and_bars(capture):
+    lines = [line.split() for line in lineprobe("hist", "-i", capture, "size").stdout.splitlines()]
+    assert lines[0] == "size at taken: 100 hits".split()
+    assert lines[1] == "min 1 p50 50 p90 90 p99 9000 max 10000 mean 590.95".split()
+    assert ["[32,", "64)", "32", "32.0%", "#" * 40] in lines
+
+
+@pytest.mark.parametrize("words, status, message", [
+    ([], 2, "has 2 events"), (["nothing"], 1, "it has: taken, main"),
+    (["taken weight"], 1, "it has: size, colour, label"),
+    (["taken", "--by", "caller"], 1, "record with -g"), (["taken size if size > 1"], 2, "cannot be applied"),
+    (["taken", "--", "true"], 2, "takes no command"),
+], ids=str)
+def test_questions_that_a_capture_cannot_answer(capture, words, status, message):
+    assert message in lineprobe("hist", "-i", capture, *words, status=status).stderr

@@ -1,0 +1,95 @@
+"""lineprobe latency, live and on captures. Live durations are checked only against what the program sleeps."""
+import json
+
+import pytest
+
+import perfdata
+from harness import COMPILERS, build, line_of, lineprobe, record, script
+
+MILLISECOND = 10**6
+
+
+def live(*argv, command, compiler="gcc -O2"):
+    result = lineprobe("latency", "--format", "json", *argv, "--", build("timed_work.c", compiler), *command)
+    return json.loads(result.stdout), result.stderr
+
+
+def test_a_function_from_entry_to_return():
+    answer, messages = live("work id", "--slowest", "10", command=["work"])
+    assert (answer["count"], answer["unpaired"]) == (10, 0)
+    assert answer["min"] >= 2 * MILLISECOND and answer["max"] >= 300 * MILLISECOND
+    spans = {span["fields"]["id"]: span for span in answer["slowest"]}
+    assert spans[7]["duration"] >= 300 * MILLISECOND and list(spans[7]["fields"]) == ["id"]
+    assert [frame["sym"] for frame in spans[7]["stack"][:2]] == ["work", "main"]
+    assert answer["probe_cost_measured"] and answer["probe_cost"] > 0 and "own cost" not in messages
+
+
+def test_a_function_that_does_nothing_gets_a_warning():
+    answer, messages = live("take", command=["sizes"])
+    assert answer["count"] == 100 and "own cost" in messages
+
+
+def test_two_lines_with_the_values_of_both():
+    before, after = (f"timed_work.c:{line_of('timed_work.c', word + ' the pause')}" for word in ("before", "after"))
+    answer, _ = live(f"{before} milliseconds", f"{after} id", command=["work"])
+    assert answer["count"] == 10 and {"milliseconds": 300, "id": 7} in [span["fields"] for span in answer["slowest"]]
+
+
+@pytest.mark.parametrize("compiler", COMPILERS)
+@pytest.mark.parametrize("command, levels", [(["nest", 4], [4, 3, 2, 1, 0]), (["nest", 4, "jump"], [4, 3, 2])], ids=str)
+def test_recursion_nests_and_longjmp_leaves_calls_unpaired(compiler, command, levels):
+    answer, _ = live("nest level", command=command, compiler=compiler)
+    assert [span["fields"]["level"] for span in answer["slowest"]] == levels
+    assert answer["unpaired"] == 5 - len(levels)
+
+
+def test_a_condition_chooses_the_calls():
+    answer, _ = live("nest level if level == 3", command=["nest", 4])
+    assert (answer["count"], answer["unpaired"]) == (1, 0) and answer["min"] >= 4 * MILLISECOND
+
+
+def test_a_key_pairs_across_threads():
+    answer, _ = live("submit", "complete", "--key", "ticket", command=["tickets"])
+    assert (answer["count"], answer["unpaired"]) == (4, 1)
+    assert [span["fields"]["ticket"] for span in answer["slowest"]] == [1, 2, 3, 4]
+
+
+def test_a_capture_gives_the_differences_of_its_times(tmp_path):
+    record(tmp_path / "capture", "in=work id", "out=work%return", command=[build("timed_work.c"), "work"])
+    times = [hit["time"] for hit in script(tmp_path / "capture")]
+    durations = sorted(end - start for start, end in zip(times[::2], times[1::2]))
+    for words in ["work"], ["in"], ["in", "out"], ["work", "work%return"]:
+        answer = json.loads(lineprobe("latency", "-i", tmp_path / "capture", *words, "--format", "json").stdout)
+        assert [answer[key] for key in ("count", "p50", "p99", "max")] == [10, durations[4], durations[9], durations[9]]
+        assert [span["duration"] for span in answer["slowest"]] == durations[:4:-1]
+
+
+def synthetic(tmp_path, steps, *words):
+    """Each step is a thread, a time and "begin" or "end"; or None for a loss."""
+    capture = perfdata.Capture()
+    events = {name: capture.event(f"job:{name}", fields={}) for name in ("begin", "end")}
+    for step in steps:
+        if step:
+            capture.sample(1, 0x1000, tid=step[0], time=step[1] * MILLISECOND, event=events[step[2]])
+        else:
+            capture.lost(2)
+    path = capture.write(tmp_path / "capture")
+    answer = json.loads(lineprobe("latency", "-i", path, *words, "--format", "json").stdout)
+    return [span["duration"] // MILLISECOND for span in answer["slowest"]], answer["unpaired"]
+
+
+def test_each_thread_pairs_by_itself(tmp_path):
+    steps = [(3, 1, "end"), (1, 2, "begin"), (2, 3, "begin"), (1, 7, "end"), (2, 23, "end"), (2, 24, "begin")]
+    assert synthetic(tmp_path, steps, "begin", "job:end") == ([20, 5], 2)
+    assert synthetic(tmp_path, steps, "begin", "begin") == ([21], 0)
+
+
+def test_no_span_crosses_a_loss(tmp_path):
+    steps = [(1, 1, "begin"), None, (1, 50, "end"), (1, 60, "begin"), (1, 62, "end")]
+    assert synthetic(tmp_path, steps, "begin", "end") == ([2], 2)
+
+
+@pytest.mark.parametrize("words, message", [([], "a function, or two points"), (["work:2"], "has no end"),
+                                            (["a", "b", "c"], "a function, or two points")], ids=str)
+def test_bad_usage(words, message):
+    assert message in lineprobe("latency", *words, "--", "true", status=2).stderr
