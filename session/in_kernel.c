@@ -1,6 +1,9 @@
 #include "attributes.h"
 #include "state.h"
 
+#include <pthread.h>
+#include <unistd.h>
+
 static bool has_condition(const struct lp_planned_event *event)
 {
 	return event->sites.count && event->sites.items->condition;
@@ -59,7 +62,7 @@ static struct lp_error *choose_way(struct lp_session *session, const struct lp_s
  * The probe event once more, never enabled, to hold a program. Nothing may inherit it: newer kernels detach the program
  * as soon as one thread that did has ended.
  */
-static const struct lp_recorded_event *add_carrier(struct lp_recorder *recorder, struct lp_recorded_event probe)
+static struct lp_recorded_event *add_carrier(struct lp_recorder *recorder, struct lp_recorded_event probe)
 {
 	probe.attr.inherit = probe.attr.enable_on_exec = false;
 	probe.is_opened_once = true;
@@ -134,6 +137,7 @@ static struct lp_error *attach_output(struct lp_session *session, struct lp_sess
 	/* The samples are those that the probe event would have made, so the capture says that it did. */
 	event->recorded->attr.type = probe->attr.type;
 	event->recorded->attr.config = probe->attr.config;
+	event->recorded->attr.inherit = lp_event_attributes(session, event).inherit;
 	return NULL;
 }
 
@@ -175,8 +179,34 @@ void lp_in_kernel_stop(struct lp_session *session)
 			event->recorded->lost += lp_bpf_output_missed(event->in_kernel.output);
 }
 
+static void *detach_program(void *carrier)
+{
+	close(lp_take_fd(((struct lp_recorded_event *)carrier)->fds.items));
+	return NULL;
+}
+
+/* Detaching a program waits for a grace period of some 70 ms, and threads can share one. */
+static void detach_programs(struct lp_session *session)
+{
+	LP_SCOPED_FREE LP_VECTOR(pthread_t) threads = { 0 };
+
+	LP_EACH(event, &session->events) {
+		struct lp_recorded_event *carriers[] = { LP_TAKE(event->in_kernel.carrier),
+							 LP_TAKE(event->in_kernel.second_carrier) };
+		pthread_t thread;
+
+		for (size_t i = 0; i < LP_COUNT(carriers); i++)
+			if (carriers[i] && carriers[i]->fds.count &&
+			    !pthread_create(&thread, NULL, detach_program, carriers[i]))
+				LP_PUSH(&threads, thread);
+	}
+	LP_EACH(thread, &threads)
+		pthread_join(*thread, NULL);
+}
+
 void lp_in_kernel_release(struct lp_session *session)
 {
+	detach_programs(session);
 	LP_EACH(event, &session->events)
 		lp_bpf_output_free(LP_TAKE(event->in_kernel.output));
 	lp_audience_free(LP_TAKE(session->audience));

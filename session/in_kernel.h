@@ -8,7 +8,7 @@ struct lp_session_event;
 
 /* Of one event. */
 struct lp_event_in_kernel {
-	const struct lp_recorded_event *carrier, *second_carrier; /* what its programs are attached to; or NULL */
+	struct lp_recorded_event *carrier, *second_carrier; /* what its programs are attached to; or NULL */
 	struct lp_bpf_output *output;
 };
 
@@ -26,4 +26,5 @@ void lp_in_kernel_start(struct lp_session *session);
 /* Also adds what BPF missed to the events' losses. */
 void lp_in_kernel_stop(struct lp_session *session);
 
+/* Before the recorder is freed. */
 void lp_in_kernel_release(struct lp_session *session);

@@ -47,10 +47,11 @@ static struct lp_error *promote(struct lp_arena *arena, const struct lp_object *
 
 	*ret = (struct operand){ type, lp_object_word(arena, object), source };
 	if (type->kind == LP_TYPE_STRUCT)
-		return lp_error_hint(
-			lp_error_at(LP_SYNTAX, source->column, "'%s' is a %s, not a number", source->text, type->name),
-			lp_object_string(arena, object, &string) ? "compare it with a string in double quotes"
-								 : "name one of its members");
+		return lp_error_hint(lp_error_at(LP_SYNTAX, source->column, "'%s' is not a number: its type is %s",
+						 source->text, type->name),
+				     lp_object_string(arena, object, &string)
+					     ? "compare it with a string in double quotes"
+					     : "name one of its members");
 	if (type->kind == LP_TYPE_ARRAY) {
 		ret->type = lp_type_pointer_to(arena, type->target);
 		ret->word = lp_object_address(arena, object);
@@ -77,7 +78,7 @@ static struct lp_error *evaluate_operand(const struct lp_scope *scope, const str
 
 static struct lp_error *misapplied(const struct lp_expression *operation, const struct operand *operand)
 {
-	return lp_error_at(LP_SYNTAX, operation->column, "'%s' does not apply to '%s', which is a %s",
+	return lp_error_at(LP_SYNTAX, operation->column, "'%s' does not apply to '%s', whose type is %s",
 			   lp_operator_text(operation->op), operand->source->text, operand->type->name);
 }
 
@@ -173,6 +174,22 @@ static struct lp_error *stray_string(const struct lp_expression *string)
 	return lp_error_at(LP_SYNTAX, string->column, "a string can only be compared with a variable, by ==, != or ~");
 }
 
+/* Beside a string, bytes of any sign are text. */
+static bool find_string(struct lp_arena *arena, const struct lp_object *object, struct lp_string_place *ret)
+{
+	const struct lp_type *type = object->type;
+	struct lp_object text = *object;
+
+	if ((type->kind == LP_TYPE_POINTER || type->kind == LP_TYPE_ARRAY) && type->target->kind == LP_TYPE_INTEGER &&
+	    type->target->size == 1) {
+		struct lp_type *of_chars = lp_arena_copy(arena, type, sizeof(*type));
+
+		of_chars->target = lp_type_char();
+		text.type = of_chars;
+	}
+	return lp_object_string(arena, &text, ret);
+}
+
 static struct lp_error *compare_string(const struct lp_scope *scope, const struct lp_expression *operation,
 				       struct lp_object *ret)
 {
@@ -185,8 +202,8 @@ static struct lp_error *compare_string(const struct lp_scope *scope, const struc
 	if (operation->op != LP_OP_EQUAL && operation->op != LP_OP_NOT_EQUAL && operation->op != LP_OP_GLOB)
 		return stray_string(literal);
 	LP_TRY(lp_scope_evaluate(scope, subject, &object));
-	if (!lp_object_string(scope->arena, &object, &place))
-		return lp_error_hint(lp_error_at(LP_SYNTAX, subject->column, "'%s' is a %s, not a string",
+	if (!find_string(scope->arena, &object, &place))
+		return lp_error_hint(lp_error_at(LP_SYNTAX, subject->column, "'%s' is not a string: its type is %s",
 						 subject->text, object.type->name),
 				     "a character goes in single quotes, and an enumerator in none");
 

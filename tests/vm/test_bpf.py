@@ -1,0 +1,44 @@
+"""Conditions, BPF fetches and line counts on Debian's kernels, whose verifiers and kprobes differ."""
+import json
+
+import pytest
+from harness import build, json_lines
+
+BLOCKS = "for size in 11 12 13 14; do dd if=/dev/zero of=/dev/null bs=$size count=$size status=none; done"
+
+
+@pytest.mark.parametrize("way, condition", [
+    ("filter", "count == 12 || count == 14"),
+    ("bpf", 'count % 2 == 0 && count < 15 && file->f_path.dentry->d_iname ~ "z?r[a-z]"'),
+])
+def test_a_condition_on_a_kprobe(guest, way, condition):
+    hits = guest.trace("--conditions", way, "--kernel", f"vfs_read count if {condition}", command=["sh", "-c", BLOCKS],
+                       debug_files=False)
+    assert [hit["fields"]["count"] for hit in hits] == [12] * 12 + [14] * 14
+
+
+def test_kprobes_fetch_and_count_only_for_the_session(guest):
+    """A stranger reads too, when the command asks: QEMU mishandles code that is patched while another CPU runs it."""
+    command = f"sh -c 'echo >/tmp/ask; cat /tmp/done; {BLOCKS}'"
+    result = guest.shell(f"""
+        mkfifo /tmp/ask /tmp/done
+        for turn in 1 2; do read asked </tmp/ask; dd if=/dev/zero of=/tmp/x bs=13 count=5; : >/tmp/done; done &
+        $LINEPROBE trace --format json --kernel \
+            'vfs_read:4 count letter=file->f_path.dentry->d_iname[count-11] if count > 10 && count < 15' -- {command}
+        $LINEPROBE lines --format json --kernel read_zero -- {command}
+        rm /tmp/ask /tmp/done /tmp/x""")
+    *hits, counted = json_lines(result.stdout)
+    assert [hit["fields"] for hit in hits] == [
+        {"count": size, "letter": ord(letter)} for size, letter in zip(range(11, 15), "zero") for _ in range(size)]
+    counts = [it["count"] for it in counted["lines"]]
+    assert counts[:3] == [len(hits)] * 3 and counts[-1] == len(hits) and 0 in counts
+
+
+def test_uprobes_fetch_match_and_count(guest):
+    program = build("computed_loads.c", "gcc -O2 -D_GNU_SOURCE")
+    hits = guest.trace('visit name=names[i] visits if names[i] ~ "s*n" || table[i] / 4 == -3', command=[program])
+    assert [hit["fields"] for hit in hits] == [
+        {"name": name, "visits": earlier + i}
+        for earlier in (0, 0, 8) for i, name in ((5, "five"), (7, "seven"))]
+    result = guest.lineprobe("lines", "--format", "json", "visit", "--", program)
+    assert {it["count"] for it in json.loads(result.stdout)["lines"]} == {24}
