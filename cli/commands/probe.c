@@ -13,7 +13,8 @@ static const struct probe_mode adding = { "-a", probe_add, .takes_specs = true }
 static const struct probe_mode defining = { "-D", probe_define, .takes_specs = true };
 static const struct probe_mode listing = { "-l", probe_list, .takes_filter = true, .paging = CLI_PAGED };
 static const struct probe_mode lines = { "-L", probe_lines, .takes_specs = true, .paging = CLI_PAGED };
-static const struct probe_mode variables = { "-V", probe_variables, true, true, CLI_PAGED };
+static const struct probe_mode variables = { "-V", probe_variables, .takes_specs = true, .takes_filter = true,
+					     .paging = CLI_PAGED };
 static const struct probe_mode functions = { "-F", probe_functions, .takes_filter = true, .paging = CLI_PAGED };
 
 /* What a mode's flag is handled with. */
@@ -54,22 +55,22 @@ static struct lp_error *take_word(void *context, const char *word)
 
 static struct lp_error *parse_flags(struct cli *cli, struct probe_command *command, const char **format)
 {
-#define MODE(mode)                                              \
-	.handle = choose_mode, .context = &(struct mode_choice) \
-	{                                                       \
-		command, &(mode)                                \
-	}
+	struct mode_choice add = { command, &adding }, define = { command, &defining }, list = { command, &listing };
+	struct mode_choice line = { command, &lines }, vars = { command, &variables }, funcs = { command, &functions };
 	const struct cli_flag flags[] = {
-		{ 'a', "add", "SPEC", "add a probe; words with no flag are joined into one spec", MODE(adding) },
+		{ 'a', "add", "SPEC", "add a probe; words with no flag are joined into one spec", .handle = choose_mode,
+		  .context = &add },
 		{ 'd', "del", "GROUP:EVENT", "delete probes; takes globs", .list = &command->deletions },
-		{ 'l', "list", "[FILTER]", "list probes, in the terms of their source", MODE(listing) },
+		{ 'l', "list", "[FILTER]", "list probes, in the terms of their source", .handle = choose_mode,
+		  .context = &list },
 		{ 'D', "definition", "[SPEC]", "print each spec's tracefs definitions, and add nothing",
-		  MODE(defining) },
+		  .handle = choose_mode, .context = &define },
 		{ 'L', "line", "RANGE",
-		  "show FUNC[:FROM[-TO|+COUNT]] or FILE[:...], numbering the lines that can be probed", MODE(lines) },
-		{ 'V', "vars", "POINT", "show the variables at a point", MODE(variables) },
+		  "show FUNC[:FROM[-TO|+COUNT]] or FILE[:...], numbering the lines that can be probed",
+		  .handle = choose_mode, .context = &line },
+		{ 'V', "vars", "POINT", "show the variables at a point", .handle = choose_mode, .context = &vars },
 		{ 'F', "funcs", "[FILTER]", "list functions; by default, those that start with no underscore",
-		  MODE(functions) },
+		  .handle = choose_mode, .context = &funcs },
 		{ 'n', "dry-run", NULL, "say what would be added or deleted", .toggle = &command->dry_run },
 		{ 'f', "force", NULL, "add beside an event of the same name; let -d's globs take any tool's probes",
 		  .toggle = &command->force },
@@ -93,7 +94,6 @@ static struct lp_error *parse_flags(struct cli *cli, struct probe_command *comma
 		{ 0, "symfs", .unsupported = "give the file with -x, -k or --module, or use --target-ns" },
 		{ 0, "demangle-kernel", .unsupported = "--demangle covers the kernel too" },
 	};
-#undef MODE
 
 	CLI_ADD_FLAGS(cli, flags);
 	cli_add_target_flags(cli, &command->targets, 'm');
@@ -153,9 +153,16 @@ LP_DEFINE_SCOPED_VALUE(probe_command)
 
 static struct lp_error *run_modes(struct probe_command *command)
 {
-	if (command->deletions.count)
-		LP_TRY(probe_delete(command));
-	return command->deletions.count && !command->targets.specs.count ? NULL : command->mode->run(command);
+	if (!command->deletions.count)
+		return command->mode->run(command);
+	/* A typing error must not cost the probe that was to be replaced. */
+	LP_EACH(request, &command->targets.specs) {
+		LP_SCOPED(lp_spec) *spec = NULL;
+
+		LP_TRY(lp_spec_parse(request->text, &spec));
+	}
+	LP_TRY(probe_delete(command));
+	return command->targets.specs.count ? probe_add(command) : NULL;
 }
 
 static struct lp_error *run(struct cli *cli)

@@ -8,8 +8,9 @@
 
 /* The BTF of the kernel, or of one module. */
 struct unit {
-	struct btf *btf;     /* NULL if it has none */
-	struct lp_map types; /* by id */
+	struct btf *btf;	  /* NULL if it has none */
+	struct lp_map types;	  /* by id */
+	struct lp_map prototypes; /* the id of each function's, by its name */
 	struct lp_arena *arena;
 };
 
@@ -166,30 +167,34 @@ static const struct lp_type *type_of(struct unit *unit, uint32_t id)
 	return type;
 }
 
+/* A module's ids follow the kernel's, whose function of the same name would be another. */
+static void index_functions(struct unit *unit, const struct btf *base)
+{
+	for (uint32_t id = base ? btf__type_cnt(base) : 1; id < btf__type_cnt(unit->btf); id++) {
+		const struct btf_type *type = btf__type_by_id(unit->btf, id);
+		const char *name = btf_is_func(type) ? name_at(unit, type->name_off) : NULL;
+
+		if (name)
+			*(uint32_t *)lp_map_insert(&unit->prototypes, name, strlen(name), NULL) = type->type;
+	}
+}
+
 static struct unit *unit_named(struct lp_btf *btf, const char *name, struct btf *base)
 {
 	LP_SCOPED_FREE char *path = lp_format("/sys/kernel/btf/%s", name);
 	bool is_new;
 	struct unit *unit = lp_map_insert(&btf->units, name, strlen(name), &is_new);
 
-	if (is_new)
-		*unit = (struct unit){ access(path, R_OK) == 0 ? btf__parse_raw_split(path, base) : NULL,
-				       LP_MAP_OF(struct lp_type), &btf->arena };
+	if (!is_new)
+		return unit;
+	*unit = (struct unit){ .types = LP_MAP_OF(struct lp_type),
+			       .prototypes = LP_MAP_OF(uint32_t),
+			       .arena = &btf->arena };
+	if (access(path, R_OK) == 0) /* or libbpf would print a complaint */
+		unit->btf = btf__parse_raw_split(path, base);
+	if (unit->btf)
+		index_functions(unit, base);
 	return unit;
-}
-
-/* A module's ids follow the kernel's, whose function of the same name would be another. */
-static const struct btf_type *find_prototype(const struct unit *unit, const char *function)
-{
-	const struct btf *base = btf__base_btf(unit->btf);
-
-	for (uint32_t id = base ? btf__type_cnt(base) : 1; id < btf__type_cnt(unit->btf); id++) {
-		const struct btf_type *type = btf__type_by_id(unit->btf, id);
-
-		if (btf_is_func(type) && strcmp(name_at(unit, type->name_off) ?: "", function) == 0)
-			return btf__type_by_id(unit->btf, type->type);
-	}
-	return NULL;
 }
 
 const struct lp_signature *lp_btf_signature(struct lp_btf *btf, const char *module, const char *function)
@@ -198,10 +203,11 @@ const struct lp_signature *lp_btf_signature(struct lp_btf *btf, const char *modu
 
 	if (module && unit->btf)
 		unit = unit_named(btf, module, unit->btf);
-	const struct btf_type *prototype = unit->btf ? find_prototype(unit, function) : NULL;
+	const uint32_t *id = lp_map_find(&unit->prototypes, function, strlen(function));
 
-	if (!prototype)
+	if (!id)
 		return NULL;
+	const struct btf_type *prototype = btf__type_by_id(unit->btf, *id);
 	struct lp_signature *signature = LP_ARENA_NEW(&btf->arena, struct lp_signature);
 	struct lp_member *parameters = LP_ARENA_ARRAY(&btf->arena, struct lp_member, btf_vlen(prototype));
 
@@ -236,6 +242,7 @@ void lp_btf_free(struct lp_btf *btf)
 
 		btf__free(unit->btf);
 		lp_map_release(&unit->types);
+		lp_map_release(&unit->prototypes);
 	}
 	lp_map_release(&btf->units);
 	lp_arena_release(&btf->arena);

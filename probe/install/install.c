@@ -54,6 +54,7 @@ static struct lp_error *install_event(struct lp_tracefs *tracefs, const struct l
 	if (lp_tracefs_has_event(tracefs, (struct lp_event_name){ event->group, event->name }))
 		return lp_error_new(LP_EXISTS, "the event %s:%s exists", event->group, event->name);
 	LP_EACH(site, &event->sites) {
+		lp_notice(plan->target->notices, LP_DETAIL, "defining %s", site->definition);
 		struct lp_error *err = lp_tracefs_define(tracefs, kind_of(plan), site->definition);
 
 		if (!err)

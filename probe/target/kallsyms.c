@@ -4,9 +4,26 @@
 #include <fnmatch.h>
 #include <inttypes.h>
 
-struct lp_error *lp_kernel_load_symbols(struct lp_kernel_target *kernel)
+static struct lp_error *load_symbols(struct lp_kernel_target *kernel)
 {
 	return kernel->kallsyms.count ? NULL : lp_kallsyms_read(NULL, &kernel->kallsyms);
+}
+
+const struct lp_namesakes *lp_kernel_symbols_named(struct lp_target *target, const char *name)
+{
+	struct lp_map *names = &target->kernel->live_names;
+
+	if (!names->value_size) {
+		*names = LP_MAP_OF(struct lp_namesakes);
+		lp_error_free(load_symbols(target->kernel));
+		LP_EACH(symbol, &target->kernel->kallsyms) {
+			struct lp_namesakes *head = lp_map_insert(names, symbol->name, strlen(symbol->name), NULL);
+
+			head->next = head->symbol ? lp_arena_copy(&target->arena, head, sizeof(*head)) : NULL;
+			head->symbol = symbol;
+		}
+	}
+	return lp_map_find(names, name, strlen(name));
 }
 
 /* The kernel as a target takes in its modules. Padding, labels of sections and code made at run time are left out. */
@@ -21,12 +38,11 @@ bool lp_kernel_target_has(const struct lp_target *target, const struct lp_kernel
 	return strcmp(module, "bpf") != 0 && strncmp(module, "__builtin__", strlen("__builtin__")) != 0;
 }
 
-static uint64_t address_of(const struct lp_kallsyms *symbols, const char *name)
+static uint64_t address_of(struct lp_target *target, const char *name)
 {
-	LP_EACH(symbol, symbols)
-		if (strcmp(symbol->name, name) == 0)
-			return symbol->runtime_address;
-	return 0;
+	const struct lp_namesakes *found = lp_kernel_symbols_named(target, name);
+
+	return found ? found->symbol->runtime_address : 0;
 }
 
 static struct lp_error *addresses_hidden(const char *what)
@@ -38,13 +54,11 @@ static struct lp_error *addresses_hidden(const char *what)
 static struct lp_error *write_place(struct lp_target *target, const struct lp_kernel_symbol *symbol, uint64_t offset,
 				    struct lp_text *out)
 {
-	const struct lp_kallsyms *symbols = &target->kernel->kallsyms;
 	size_t rivals = 0;
 
-	LP_EACH(other, symbols)
-		rivals += other != symbol && other->name[0] == symbol->name[0] &&
-			  strcmp(other->name, symbol->name) == 0 &&
-			  (!symbol->module || strcmp(other->module ?: "", symbol->module) == 0);
+	for (const struct lp_namesakes *it = lp_kernel_symbols_named(target, symbol->name); it; it = it->next)
+		rivals += it->symbol != symbol &&
+			  (!symbol->module || strcmp(it->symbol->module ?: "", symbol->module) == 0);
 	if (!rivals)
 		lp_text_printf(out, "%s%s%s+%" PRIu64, symbol->module ?: "", symbol->module ? ":" : "", symbol->name,
 			       offset);
@@ -53,7 +67,7 @@ static struct lp_error *write_place(struct lp_target *target, const struct lp_ke
 	else if (symbol->module)
 		lp_text_printf(out, "0x%" PRIx64, symbol->runtime_address + offset);
 	else
-		lp_text_printf(out, "_text+%" PRIu64, symbol->runtime_address + offset - address_of(symbols, "_text"));
+		lp_text_printf(out, "_text+%" PRIu64, symbol->runtime_address + offset - address_of(target, "_text"));
 	return NULL;
 }
 
@@ -128,10 +142,9 @@ struct lp_error *lp_target_hint_elsewhere(struct lp_target *target, const char *
 {
 	if (target->kind != LP_TARGET_KERNEL || !target->kernel->is_running)
 		return err;
-	lp_error_free(lp_kernel_load_symbols(target->kernel));
-	LP_EACH(symbol, &target->kernel->kallsyms)
-		if (symbol->module && strcmp(symbol->name, function) == 0 && lp_kernel_target_has(target, symbol))
-			return lp_error_hint(err, "it is in a module: add --module %s", symbol->module);
+	for (const struct lp_namesakes *it = lp_kernel_symbols_named(target, function); it; it = it->next)
+		if (it->symbol->module && lp_kernel_target_has(target, it->symbol))
+			return lp_error_hint(err, "it is in a module: add --module %s", it->symbol->module);
 	return lp_error_hint(err, "for a function of a program or a library, give the file with -x FILE");
 }
 
@@ -152,7 +165,7 @@ static struct lp_error *no_function(struct lp_target *target, const struct lp_po
 static struct lp_error *resolve_function(struct lp_target *target, const struct lp_point *point, struct lp_sites *sites)
 {
 	const struct lp_kallsyms *symbols = &target->kernel->kallsyms;
-	uint64_t init_start = address_of(symbols, "_sinittext"), init_end = address_of(symbols, "_einittext");
+	uint64_t init_start = address_of(target, "_sinittext"), init_end = address_of(target, "_einittext");
 	bool was_freed = false;
 
 	LP_EACH(symbol, symbols) {
@@ -195,13 +208,13 @@ struct lp_error *lp_target_resolve_kallsyms(struct lp_target *target, const stru
 		err->column = point->number_column ?: point->file_column;
 		return err;
 	}
-	LP_TRY(lp_kernel_load_symbols(target->kernel));
+	LP_TRY(load_symbols(target->kernel));
 	return point->function ? resolve_function(target, point, sites) : resolve_address(target, point, sites);
 }
 
 struct lp_error *lp_target_kallsyms_functions(struct lp_target *target, struct lp_strings *names)
 {
-	LP_TRY(lp_kernel_load_symbols(target->kernel));
+	LP_TRY(load_symbols(target->kernel));
 	LP_EACH(symbol, &target->kernel->kallsyms)
 		if (lp_kernel_target_has(target, symbol))
 			LP_PUSH(names, symbol->name);

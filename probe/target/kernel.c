@@ -152,6 +152,7 @@ void lp_kernel_target_free(struct lp_kernel_target *kernel)
 	lp_error_free(kernel->no_binary);
 	lp_kallsyms_release(&kernel->kallsyms);
 	lp_map_release(&kernel->own_names);
+	lp_map_release(&kernel->live_names);
 	lp_btf_free(kernel->btf);
 	free(kernel);
 }
@@ -177,13 +178,12 @@ const struct lp_signature *lp_target_signature(struct lp_target *target, const c
 
 	if (!kernel || !kernel->is_running)
 		return NULL;
-	lp_error_free(lp_kernel_load_symbols(kernel));
 	const char *module = NULL;
 	size_t definitions = 0;
 
-	LP_EACH(symbol, &kernel->kallsyms) {
-		if (lp_kernel_target_has(target, symbol) && strcmp(symbol->name, function) == 0) {
-			module = symbol->module;
+	for (const struct lp_namesakes *it = lp_kernel_symbols_named(target, function); it; it = it->next) {
+		if (lp_kernel_target_has(target, it->symbol)) {
+			module = it->symbol->module;
 			definitions++;
 		}
 	}

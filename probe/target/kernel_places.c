@@ -77,10 +77,12 @@ struct lp_error *lp_kernel_place(struct lp_target *target, const struct lp_site 
 	return write_from_text(target, site->link_address, out);
 }
 
-static bool is_named_elsewhere(const struct lp_target *target, const char *name)
+static bool is_named_elsewhere(struct lp_target *target, const char *name)
 {
-	LP_EACH(symbol, &target->kernel->kallsyms)
-		if (strcmp(symbol->name, name) == 0 && strcmp(symbol->module ?: "", target->name) != 0)
+	if (!target->kernel->is_running)
+		return false;
+	for (const struct lp_namesakes *it = lp_kernel_symbols_named(target, name); it; it = it->next)
+		if (strcmp(it->symbol->module ?: "", target->name) != 0)
 			return true;
 	return false;
 }
@@ -94,8 +96,6 @@ static struct lp_error *write_module_data(struct lp_target *target, uint64_t lin
 	if (!lp_binary_section_at(target->binary, link_address, &section) || strstr(section.name, "percpu") ||
 	    strncmp(section.name, ".init", strlen(".init")) == 0)
 		return lp_error_new(LP_UNAVAILABLE, "it is per CPU, or is freed once the module has loaded");
-	if (target->kernel->is_running)
-		LP_TRY(lp_kernel_load_symbols(target->kernel));
 	LP_EACH(symbol, module_symbols(target)) {
 		bool is_better = !anchor || link_address - symbol->link_address < symbol->size;
 

@@ -97,6 +97,14 @@ def test_a_name_that_exists_needs_force(program, group):
     assert [probe["event"] for probe in listed(group)] == ["price", "price_1"]
 
 
+def test_one_command_replaces_a_probe(program, group):
+    lineprobe("probe", "-x", program, "price")
+    lineprobe("probe", "-x", program, "-d", f"{group}:price", "-a", "price order->", status=2)
+    assert listed(group)[0]["fields"] == []
+    lineprobe("probe", "-x", program, "-d", f"{group}:price", "-a", "price discount")
+    assert listed(group)[0]["fields"] == ["discount"]
+
+
 def test_a_dry_run_changes_nothing(program, group):
     assert "Would add" in lineprobe("probe", "-n", "-x", program, "price").stdout
     assert defined(group) == []

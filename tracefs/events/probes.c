@@ -8,7 +8,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-enum { MAX_LINE_LENGTH = 4094 };
+enum { MAX_LINE_LENGTH = 4094, MAX_PASSES = 8 };
 
 static struct lp_error *no_such_probes(enum lp_probe_kind kind)
 {
@@ -143,10 +143,23 @@ static int by_event(const void *left, const void *right)
 	return by_name(&a->event, b) ?: LP_COMPARE((uintptr_t)a->place, (uintptr_t)b->place);
 }
 
+/* The kernel lists by position, a page at a time, so a removal by somebody else in between hides a line. */
+static struct lp_error *read_steadily(struct lp_tracefs *tracefs, const char *path, struct lp_text *text)
+{
+	for (int pass = 0; pass < MAX_PASSES; pass++) {
+		LP_SCOPED_FREE char *before = lp_text_take(text);
+
+		LP_TRY(lp_tracefs_read(tracefs, path, text));
+		if (strcmp(before, lp_text_string(text)) == 0)
+			break;
+	}
+	return NULL;
+}
+
 static struct lp_error *list_kind(struct lp_tracefs *tracefs, enum lp_probe_kind kind, struct lp_defined_sites *sites)
 {
 	LP_SCOPED(lp_text) text = { 0 };
-	LP_SCOPED(lp_error) *err = lp_tracefs_read(tracefs, control_file(kind), &text);
+	LP_SCOPED(lp_error) *err = read_steadily(tracefs, control_file(kind), &text);
 
 	if (err)
 		return err->cause == LP_NOT_FOUND ? NULL : LP_TAKE(err);
@@ -207,8 +220,9 @@ struct lp_error *lp_tracefs_remove_group(struct lp_tracefs *tracefs, const char 
 {
 	LP_SCOPED_FREE char *folder = lp_format("%s/events/%s", tracefs->folder, group);
 
-	/* The kernel lists by position, a page at a time, so a removal by somebody else can hide a line from us. */
-	for (int pass = 0; pass < 8 && faccessat(AT_FDCWD, folder, F_OK, AT_EACCESS) == 0; pass++)
+	/* While others keep removing probes no list is sure to be whole, but the group's folder goes with its last
+	 * event. */
+	for (int pass = 0; pass < MAX_PASSES && faccessat(AT_FDCWD, folder, F_OK, AT_EACCESS) == 0; pass++)
 		LP_TRY(remove_listed(tracefs, group));
 	return NULL;
 }
