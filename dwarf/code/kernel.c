@@ -59,6 +59,8 @@ static void note_symbol(struct lp_kernel_text *text, const struct lp_symbol *sym
 	if (starts_with(name, "__x86_indirect_thunk_"))
 		LP_PUSH(&text->indirect_thunks, symbol->link_address);
 	for (size_t i = 0; symbol->kind != LP_SYMBOL_FUNCTION && !symbol->size && i < LP_COUNT(tables); i++) {
+		if (name[2] != tables[i].start[2] || name[3] != tables[i].start[3])
+			continue; /* there are tens of thousands of such labels */
 		if (!strcmp(name, tables[i].start))
 			landmarks->tables[i].from = symbol->link_address;
 		else if (!strcmp(name, tables[i].end))

@@ -129,19 +129,26 @@ struct lp_line_table *lp_unit_files(struct lp_unit *unit)
 	return table;
 }
 
+/* Rows for one stretch of code, in address order. */
+struct sequence {
+	uint64_t address;
+	size_t start, count;
+};
+
 struct machine {
 	const struct header *header;
 	struct lp_line_table *table;
 	struct lp_row row;
 	size_t sequence_start;
-	bool is_unsorted;
+	LP_VECTOR(struct lp_row) rows;
+	LP_VECTOR(struct sequence) sequences;
 };
 
 static void start_sequence(struct machine *machine)
 {
 	machine->row =
 		(struct lp_row){ .line = 1, .file_number = 1, .is_statement = machine->header->default_is_statement };
-	machine->sequence_start = machine->table->rows.count;
+	machine->sequence_start = machine->rows.count;
 }
 
 /* A row's view is the number of rows before it at its address. */
@@ -154,7 +161,7 @@ static void advance(struct machine *machine, uint64_t instructions)
 
 static void add_row(struct machine *machine)
 {
-	LP_PUSH(&machine->table->rows, machine->row);
+	LP_PUSH(&machine->rows, machine->row);
 	machine->table->stacked_count += machine->row.view > 0;
 	machine->row.view += machine->row.view < UINT16_MAX;
 	machine->row.is_prologue_end = false;
@@ -162,7 +169,7 @@ static void add_row(struct machine *machine)
 
 static void end_sequence(struct machine *machine)
 {
-	__auto_type rows = &machine->table->rows;
+	__auto_type rows = &machine->rows;
 	size_t start = machine->sequence_start;
 
 	/* Rows at the very end have no instruction, and code that the linker dropped starts at 0 or -1. */
@@ -170,10 +177,10 @@ static void end_sequence(struct machine *machine)
 		rows->count--;
 	if (rows->count > start && rows->items[start].address + 2 <= 2)
 		rows->count = start;
-	for (size_t i = start; i < rows->count; i++) {
+	for (size_t i = start; i < rows->count; i++)
 		rows->items[i].is_last = i + 1 == rows->count || rows->items[i + 1].address != rows->items[i].address;
-		machine->is_unsorted |= i && rows->items[i].address < rows->items[i - 1].address;
-	}
+	if (rows->count > start)
+		LP_PUSH(&machine->sequences, { rows->items[start].address, start, rows->count - start });
 	start_sequence(machine);
 }
 
@@ -231,9 +238,22 @@ static void run_standard(struct machine *machine, uint8_t opcode, struct lp_curs
 
 static int by_address(const void *a, const void *b)
 {
-	const struct lp_row *first = a, *second = b;
+	return LP_COMPARE(((const struct sequence *)a)->address, ((const struct sequence *)b)->address);
+}
 
-	return LP_COMPARE(first->address, second->address) ?: LP_COMPARE(first->view, second->view);
+/* Copies the rows into the table in address order, and into no more memory than they need. */
+static void store_rows(struct machine *machine)
+{
+	__auto_type rows = &machine->table->rows;
+
+	LP_SORT(&machine->sequences, by_address);
+	rows->items = lp_resize(NULL, machine->sequence_start + 1, sizeof(*rows->items));
+	LP_EACH(sequence, &machine->sequences) {
+		memcpy(rows->items + rows->count, machine->rows.items + sequence->start, sequence->count * sizeof(*rows->items));
+		rows->count += sequence->count;
+	}
+	LP_RELEASE(&machine->sequences);
+	LP_RELEASE(&machine->rows);
 }
 
 struct lp_line_table *lp_unit_rows(struct lp_unit *unit)
@@ -247,6 +267,7 @@ struct lp_line_table *lp_unit_rows(struct lp_unit *unit)
 	struct machine machine = { .header = &header, .table = table };
 
 	table->has_rows = true;
+	LP_RESERVE(&machine.rows, header.program.rest.size / 4);
 	start_sequence(&machine);
 	while (header.program.rest.size) {
 		uint8_t opcode = lp_read_u8(&header.program), special = opcode - header.opcode_base;
@@ -261,9 +282,7 @@ struct lp_line_table *lp_unit_rows(struct lp_unit *unit)
 			run_extended(&machine, &header.program);
 		}
 	}
-	table->rows.count = machine.sequence_start;
-	if (machine.is_unsorted)
-		LP_SORT(&table->rows, by_address);
+	store_rows(&machine);
 	return table;
 }
 

@@ -27,7 +27,7 @@ size_t lp_scan_portable(struct lp_bytes bytes, const struct lp_scan_words *words
 #ifdef __x86_64__
 #include <immintrin.h>
 
-enum { STEP = sizeof(__m256i) };
+enum { STEP = sizeof(__m256i), PAGE = 4096 };
 
 /* The offset of the first block in which a word starts, or else of the tail that is too short for a block. */
 __attribute__((target("avx2"))) static size_t skip_blocks(struct lp_bytes bytes, const struct lp_scan_words *words)
@@ -39,6 +39,8 @@ __attribute__((target("avx2"))) static size_t skip_blocks(struct lp_bytes bytes,
 		wanted[i] = _mm256_set1_epi32((int)words->items[i]);
 	for (; at + STEP + 3 <= bytes.size; at += STEP) {
 		__m256i found = _mm256_setzero_si256(), shifted[4];
+
+		__builtin_prefetch(bytes.data + at + PAGE); /* the processor's own guesses stop at each page's end */
 
 #pragma GCC unroll 4
 		for (size_t shift = 0; shift < 4; shift++)

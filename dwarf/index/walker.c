@@ -3,7 +3,7 @@
 
 #include <dwarf.h>
 
-enum { MAX_CODE = 1 << 16, MAX_ATTRIBUTES = 256 };
+enum { MAX_CODE = 1 << 16, MAX_ATTRIBUTES = 256, PREFETCH_DISTANCE = 2048 };
 
 static inline uint64_t read_small_uleb(struct lp_cursor *cursor)
 {
@@ -85,6 +85,7 @@ bool lp_walker_next(struct lp_walker *walker)
 
 	const struct lp_shape *shape = walker->shape = &walker->shapes.items[code];
 
+	__builtin_prefetch(cursor->rest.data + PREFETCH_DISTANCE);
 	walker->values = cursor->rest;
 	walker->depth = walker->next_depth;
 	walker->next_depth += shape->has_children;

@@ -81,7 +81,8 @@ def statement_lines(program):
 
 
 def site_addresses(program, specs):
-    result = lineprobe("probe", "-x", program, "--format", "json", "-D", *specs, status=None, timeout=600)
+    arguments = [word for spec in specs for word in ("-D", spec)]
+    result = lineprobe("probe", "-x", program, "--format", "json", *arguments, status=None, timeout=600)
     return {probe["spec"]: [int(site["address"], 16) for site in probe.get("sites", [])]
             for probe in json_lines(result.stdout)}
 

@@ -1,0 +1,192 @@
+"""From points to sites. Expected counts are the programs' own; expected addresses come from binutils."""
+import os
+import re
+import shutil
+from collections import defaultdict
+
+import pytest
+from harness import COMPILERS, PROGRAMS, build, json_lines, line_of, lineprobe, run, trace
+
+LINES = "sites/lines.c"
+COUNTED = ["unrolled", "inlined", "cloned", "cold", "macro", "wrapped", "chosen"]
+
+
+def at(marker):
+    return line_of(LINES, f"/* {marker} */")
+
+
+def hits_by_name(program, specs):
+    """For each named spec, the first field of each of its hits; and what the program printed."""
+    hits, output = trace(*(f"{name}={spec}" for name, spec in specs.items()), command=[program])
+    values = defaultdict(list)
+    for hit in hits:
+        values[hit["event"]].append(next(iter(hit["fields"].values()), None))
+    return values, output
+
+
+def dry_run(program, spec, *flags):
+    (probe,) = json_lines(lineprobe("probe", "-x", program, *flags, "--format", "json", "-D", spec, status=None).stdout)
+    return probe
+
+
+def addresses(program, spec, *flags):
+    return [int(site["address"], 16) for site in dry_run(program, spec, *flags)["sites"]]
+
+
+def symbols(program, nm="nm"):
+    return {name: int(address, 16) for address, name in re.findall(r"(?m)^(\w+) \w (\S+)$", run(nm, program).stdout)}
+
+
+def check_counts(program, specs):
+    values, output = hits_by_name(program, specs)
+    counters = {name: int(count) for name, count in map(str.split, output.splitlines())}
+    assert {name: len(values[name]) for name in specs} == {name: counters[name] for name in specs}
+
+
+@pytest.mark.parametrize("compiler", COMPILERS)
+def test_a_line_is_hit_once_per_execution(compiler):
+    column = (PROGRAMS / LINES).read_text().splitlines()[at("two") - 1].index("second") + 1
+    specs = {name: f"lines.c:{at(name)}" for name in COUNTED}
+    if compiler == "clang -O2":
+        del specs["unrolled"]  # clang leaves nothing to tell its unrolled copies from the pieces of one statement
+    check_counts(build(LINES, compiler), {**specs, "first": f"lines.c:{at('two')}",
+                                          "second": f"lines.c:{at('two')}:{column}"})
+
+
+@pytest.mark.parametrize("compiler", [
+    "gcc -O2 -gdwarf-2", "gcc -O2 -gdwarf-3", "gcc -O2 -gdwarf-4 -gz", "gcc -O2 -gdwarf64", "gcc -O2 -flto",
+    "gcc -O2 -gsplit-dwarf", "gcc -O2 -no-pie -ffunction-sections -Wl,--gc-sections", "clang -O2 -gdwarf-4",
+    "clang -O2 -flto -fuse-ld=lld"])
+def test_every_form_of_dwarf_gives_the_same_hits(compiler):
+    check_counts(build(LINES, compiler), {"inlined": "small", "cloned": "scale:2", "cold": "check:3",
+                                          "macro": "check;TWO_STEPS(n)*", "chosen": f"sites/lines.c:{at('chosen')}"})
+
+
+def test_dwz_moves_no_site(tmp_path):
+    program = build(LINES)
+    copies = [shutil.copy(program, tmp_path / name) for name in ("one", "two")]
+    run("dwz", "-m", tmp_path / "common", *copies)
+    for spec in ["small", "small:2", "scale", f"lines.c:{at('cold')}"]:
+        assert addresses(copies[0], spec) == addresses(program, spec)
+
+
+def test_inlined_copies_can_be_left_out_or_limited():
+    program = build(LINES)
+    assert len(addresses(program, "small")) == 2
+    assert "inlined" in dry_run(program, "small", "--no-inlines")["error"]
+    assert "2 sites" in dry_run(program, "small", "--max-probes", "1")["error"]
+
+
+@pytest.mark.parametrize("spec, error, hint", [
+    ("check:7", "has no code", "check:4, .*check:8"),
+    (f"lines.c:{at('no code')}", "has no code", f"lines.c:{at('macro')}"),
+    ("small:40", "past the end of small", "small:3"),
+    ("chekc", "no function 'chekc'", "similar names: check"),
+    ("printf", "no function", "library"),
+    ("check@other.c", "defined in other.c", "lines.c"),
+    ("ines.c:10", "no code from a file", "lines.c"),
+    ("check;*nowhere*", "no line of check matches", "whole line"),
+    ("check+9999", "past the end", ""),
+    ("small%return", "always inlined", "return statement"),
+    ("0x1", "in no function", "link-time"),
+])
+def test_refusals_say_what_to_try(spec, error, hint):
+    probe = dry_run(build(LINES, "gcc -O0"), spec)
+    assert re.search(error, probe["error"]) and re.search(hint, probe.get("hint") or "")
+
+
+def test_symbols_serve_without_dwarf(tmp_path):
+    program, stripped, bare = build(LINES), tmp_path / "stripped", tmp_path / "bare"
+    run("strip", "-g", "-R", ".note.gnu.build-id", program, "-o", stripped)
+    run("strip", "-R", ".note.gnu.build-id", program, "-o", bare)
+    check_counts(stripped, {"cloned": "scale", "macro": "check"})
+    assert "debug" in dry_run(stripped, "check:3")["error"]
+    main = symbols(program)["main"]
+    assert addresses(bare, hex(main)) == [main]
+
+
+@pytest.mark.parametrize("compiler", COMPILERS)
+def test_entries_and_returns_are_hit_once_per_call(compiler):
+    values, output = hits_by_name(build("sites/calls.c", compiler), {
+        "looped": "count_down", "variadic": "sum count", "parted": "split", "always": "always",
+        "deep": "deep%return $retval", "yielded": "yield%return $retval", "tailed": "tail%return $retval"})
+    assert output == "11 201 3\n"
+    assert [len(values[name]) for name in ("parted", "always")] == [4, 1]
+    assert values["variadic"] == [2]
+    assert values["deep"] == list(range(1, 202))
+    assert values["yielded"] == [1, 2, 1, 2, 1]
+    assert values["tailed"] == [11]
+    if "-O0" in compiler:
+        assert len(values["looped"]) == 1
+
+
+@pytest.mark.parametrize("compiler", ["g++ -O0", "g++ -O2", "clang++ -O0", "clang++ -O2"])
+def test_cxx_names_and_exceptions(compiler):
+    expected = {
+        "shop::Cart::add n": [1, 2], "Cart::add(int,int) n": [2], "_ZN4shop4Cart3addEi n": [1],
+        r"shop::Cart::operator\+ n": [3], r"Cart::operator\<\< n": [4], "Cart::operator() n": [5],
+        "shop::twice n": [6, 7], "twice<long> n": [7], "shop::hidden n": [8], "shop::Cart::pa* n": [9],
+        "parse n": [-1, 0, 1, 2], "parse%return $retval": [0, 2, 4],
+        f"names.cc:{line_of('sites/names.cc', '/* catch */')}": [None]}
+    specs = {f"probe{number}": spec for number, spec in enumerate(expected)}
+    values, output = hits_by_name(build("sites/names.cc", compiler), specs)
+    assert output == "caught\n"
+    assert {spec: values[name] for name, spec in specs.items()} == expected
+
+
+def test_rust_paths():
+    values, _ = hits_by_name(build("sites/names.rs", "rustc"), {
+        "method": "names::ledger::Book::post n", "of_trait": "ledger::Book::check n", "generic": "ledger::keep n",
+        "line": f"names.rs:{line_of('sites/names.rs', '// sum')} fee"})
+    assert values == {"method": [20], "of_trait": [3], "generic": [4, 5], "line": [2]}
+
+
+def test_go_survives_and_restarts_are_not_calls(tmp_path):
+    environment = {**os.environ, "GOCACHE": str(PROGRAMS.parents[1] / "build" / "go"), "CGO_ENABLED": "0"}
+    run("go", "build", "-o", tmp_path / "stacks", PROGRAMS / "sites/stacks.go", env=environment)
+    values, _ = hits_by_name(tmp_path / "stacks", {
+        "entered": "main.(*diver).dive n", "left": "main.(*diver).dive%return %ax:s64", "line": "main.(*diver).dive:6"})
+    assert values["entered"] == list(range(31))
+    assert values["left"] == [sum(range(n, 30)) for n in range(30, -1, -1)]
+    assert len(values["line"]) == 30
+
+
+@pytest.mark.parametrize("compiler", COMPILERS)
+def test_aliases_versions_ifuncs_statics_and_marks(compiler):
+    folder = PROGRAMS / "sites"
+    program = build("sites/symbols.c", f"{compiler} {folder}/twin.c -Wl,-E,--version-script={folder}/versions.map")
+    values, _ = hits_by_name(program, {
+        "alias": "other_name n", "versions": "dial n", "old": r"dial\@V1 n", "picked": "mix n", "statics": "helper n",
+        "twin": "helper@twin.c n", "globbed": "dial_* n", "marked": "%shop:sale $params"})
+    assert values == {"alias": [1], "versions": [2, 3], "old": [2], "picked": [4], "statics": [5, 6], "twin": [6],
+                      "globbed": [2, 3], "marked": [7]}
+
+
+def test_sites_move_off_instructions_that_uprobes_refuse():
+    program = build("sites/instructions.c")
+    start = symbols(program)
+    values, _ = hits_by_name(program, {"locked": "locked", "vector": "vector %di", "guarded": "guarded %di",
+                                       "looped": "guarded_loop"})
+    assert {len(hits) for hits in values.values()} == {3} and len(values) == 4
+    assert addresses(program, "vector %di") == [start["vector"] + 4]
+    assert "lock prefix" in dry_run(program, "locked +0(%di)")["error"]
+    assert "lock prefix" in dry_run(program, "locked+0")["error"]
+    assert "wide+0 and wide+5" in dry_run(program, "wide+2")["hint"]
+    assert "each round of the loop" in lineprobe("probe", "-x", program, "-D", "looping").stderr
+
+
+def test_an_entry_moves_to_an_emulated_instruction_that_runs_as_often():
+    program = build("sites/instructions.c")
+    start = symbols(program)
+    assert addresses(program, "guarded") == [start["guarded"] + 4]
+    assert addresses(program, "guarded+0") == [start["guarded"]]
+    assert addresses(program, "guarded_loop") == [start["guarded_loop"]]
+
+
+def test_arm64_sites():
+    program = build("sites/calls.c", "aarch64-linux-gnu-gcc -O2")
+    listing = run("aarch64-linux-gnu-objdump", "-d", "--disassemble=deep", program).stdout
+    assert addresses(program, "deep") == [symbols(program, "aarch64-linux-gnu-nm")["deep"]]
+    assert addresses(program, "deep%return") == [int(ret, 16) for ret in re.findall(r"(\w+):.*\tret", listing)]
+    assert "deep+0 and deep+4" in dry_run(program, "deep+2")["hint"]
+    assert "n=%x0" in dry_run(program, "leaf:2 n")["sites"][0]["definition"]

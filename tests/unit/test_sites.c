@@ -1,0 +1,200 @@
+/* The parts of finding sites that need no running program. */
+#include "unit.h"
+
+#include "../../dwarf/index/scan.h"
+#include "internal/base/file.h"
+#include "internal/dwarf/code.h"
+#include "internal/dwarf/source.h"
+
+#include <dwarf.h>
+#include <stdio.h>
+#include <unistd.h>
+
+static size_t scan_plainly(struct lp_bytes bytes, const struct lp_scan_words *words)
+{
+	for (size_t at = 0; at + sizeof(uint32_t) <= bytes.size; at++)
+		for (size_t i = 0; i < words->count; i++)
+			if (!memcmp(bytes.data + at, &words->items[i], sizeof(uint32_t)))
+				return at;
+	return bytes.size;
+}
+
+static void both_scans_find_the_first_word(void **state)
+{
+	uint64_t seed = 1;
+
+	for (int round = 0; round < 5000; round++) {
+		struct lp_scan_words words = { .count = 1 + next_random(&seed) % LP_MAX_SCAN_WORDS };
+		size_t size = next_random(&seed) % 300;
+		LP_SCOPED_FREE uint8_t *data = lp_alloc(size ?: 1, 1);
+		struct lp_bytes bytes = { data, size };
+
+		for (size_t i = 0; i < size; i++)
+			data[i] = next_random(&seed) % 4;
+		for (size_t i = 0; i < words.count; i++)
+			words.items[i] = next_random(&seed) & 0x03030303;
+		assert_int_equal(lp_scan(bytes, &words), scan_plainly(bytes, &words));
+		assert_int_equal(lp_scan_portable(bytes, &words), scan_plainly(bytes, &words));
+	}
+}
+
+static void names_match_symbols(void **state)
+{
+	static const struct {
+		const char *name, *symbol;
+		bool matches;
+	} cases[] = {
+		{ "area", "area.constprop.0.isra.0", true },
+		{ "area.isra.0", "area", false },
+		{ "area", "area_of", false },
+		{ "main", "main.coldStart", false },
+		{ "main.(*T).Add", "main.(*T).Add", true },
+		{ "ar?a*", "area_of", true },
+		{ "add", "_ZN4shop4Cart3addEi", true },
+		{ "::add", "_ZN4shop4Cart3addEi", false },
+		{ "art::add", "_ZN4shop4Cart3addEi", false },
+		{ "Cart::add(int, int)", "_ZN4shop4Cart3addEii", true },
+		{ "Cart::add(int)", "_ZN4shop4Cart3addEii", false },
+		{ "Cart::~Cart", "_ZN4shop4CartD2Ev", true },
+		{ "shop::*", "_ZN4shop4Cart3addEi", true },
+		{ "Cart::operator<", "_ZN4shop4CartlsEi", false },
+		{ "Cart::operator<<", "_ZN4shop4CartlsEi", true },
+		{ "Cart::operator*", "_ZN4shop4CartplEi", false },
+		{ "Box::get", "_ZN3BoxIiE3getEv", true },
+		{ "Box<long>::get", "_ZN3BoxIiE3getEv", false },
+		{ "ledger::post", "_ZN1t6ledger4post17h78d8f628002c0e6aE", true },
+	};
+
+	for (size_t i = 0; i < LP_COUNT(cases); i++) {
+		LP_SCOPED(lp_spelling) spelling = lp_spelling_of(cases[i].name, cases[i].name);
+
+		if (lp_spelling_matches_symbol(&spelling, cases[i].symbol) != cases[i].matches)
+			fail_msg("'%s' and '%s'", cases[i].name, cases[i].symbol);
+	}
+}
+
+static void instructions_are_classified(void **state)
+{
+	static const struct {
+		const char *arch, *name, *bytes;
+		size_t size;
+		enum lp_flow flow;
+		uint64_t target;
+		bool is_refused, is_inert, is_emulated;
+	} cases[] = {
+		{ "x86_64", "push", "\x41\x57", 2, .is_emulated = true },
+		{ "x86_64", "endbr64", "\xf3\x0f\x1e\xfa", 4, .is_inert = true },
+		{ "x86_64", "test", "\x48\x85\xff", 3, .is_inert = true },
+		{ "x86_64", "cmp with memory", "\x83\x3f\x01", 3, .is_inert = false },
+		{ "x86_64", "jne", "\x75\xfc", 2, LP_FLOW_BRANCH, 0xffe, .is_emulated = true },
+		{ "x86_64", "call", "\xe8\x10\0\0\0", 5, LP_FLOW_CALL, 0x1015, .is_emulated = true },
+		{ "x86_64", "rep ret", "\xf3\xc3", 2, .flow = LP_FLOW_RETURN },
+		{ "x86_64", "notrack jmp", "\x3e\xff\xe0", 3, LP_FLOW_INDIRECT_JUMP, .is_refused = true },
+		{ "x86_64", "lock inc", "\xf0\xff\x07", 3, .is_refused = true },
+		{ "x86_64", "rep stos", "\xf3\x48\xab", 3, .is_refused = true },
+		{ "x86_64", "vzeroupper", "\xc5\xf8\x77", 3, .is_refused = true },
+		{ "x86_64", "vaddps", "\xc5\xf8\x58\xc1", 4, .is_refused = false },
+		{ "x86_64", "vpternlogd", "\x62\xa3\x75\x20\x25\xe2\xde", 7, .is_refused = false },
+		{ "x86_64", "rdpkru", "\x0f\x01\xee", 3, .is_refused = false },
+		{ "aarch64", "cbz", "\xc0\xff\xff\xb4", 4, LP_FLOW_BRANCH, 0xff8, .is_emulated = true },
+		{ "aarch64", "bti c", "\x5f\x24\x03\xd5", 4, .is_inert = true },
+		{ "aarch64", "ldxr", "\x01\x7c\x5f\xc8", 4, .is_refused = true },
+	};
+
+	for (size_t i = 0; i < LP_COUNT(cases); i++) {
+		LP_SCOPED(lp_decoder) *decoder = NULL;
+		struct lp_instruction got;
+
+		assert_ok(lp_decoder_new(lp_arch_named(cases[i].arch), &decoder));
+		if (!lp_decode(decoder, (struct lp_bytes){ (const uint8_t *)cases[i].bytes, cases[i].size }, 0x1000, &got) ||
+		    got.size != cases[i].size || got.flow != cases[i].flow || got.target != cases[i].target ||
+		    !got.uprobe_refusal == cases[i].is_refused || got.is_inert != cases[i].is_inert || got.is_emulated != cases[i].is_emulated)
+			fail_msg("%s", cases[i].name);
+	}
+}
+
+static void check_row(struct lp_index *index, Dwarf_Line *line)
+{
+	Dwarf_Addr address;
+	bool is_end, is_statement, found = false;
+	int number, column;
+
+	dwarf_lineaddr(line, &address);
+	dwarf_lineno(line, &number);
+	dwarf_linecol(line, &column);
+	dwarf_linebeginstatement(line, &is_statement);
+	dwarf_lineendsequence(line, &is_end);
+
+	const struct lp_body *body = is_end ? NULL : lp_index_body_at(index, address);
+
+	if (!body || !body->routine || address == body->entry) /* the end of one sequence may be the start of another */
+		return;
+
+	struct lp_rows rows = lp_unit_rows_in(body->unit, (struct lp_extent){ address, address + 1 });
+
+	LP_EACH(row, &rows)
+		found |= (int)row->line == number && row->column == column && row->is_statement == is_statement && row->view == row - rows.items &&
+			 !strcmp(lp_basename(lp_unit_file(body->unit, row->file_number)), lp_basename(dwarf_linesrc(line, NULL, NULL)));
+	assert_true(found);
+}
+
+enum { SOUGHT_ENUMERATOR = 77 };
+volatile int sought_variable = SOUGHT_ENUMERATOR;
+
+static void this_program_reads_as_libdw_reads_it(void **state)
+{
+	LP_SCOPED(lp_binary) *binary = NULL;
+	Dwarf_Die die;
+	Dwarf_Lines *lines;
+	size_t count;
+
+	assert_ok(lp_binary_open("/proc/self/exe", NULL, &binary));
+
+	LP_SCOPED(lp_index) *index = lp_index_new(binary);
+
+	assert_true(lp_index_find(index, LP_NAME_TYPE, "lp_walker", &die) && dwarf_haschildren(&die));
+	assert_true(lp_index_find(index, LP_NAME_VARIABLE, "sought_variable", &die) && sought_variable);
+	assert_false(lp_index_find(index, LP_NAME_VARIABLE, "lp_walker", &die));
+	assert_true(lp_index_find(index, LP_NAME_ENUMERATOR, "SOUGHT_ENUMERATOR", &die));
+	assert_int_equal(dwarf_getsrclines(dwarf_diecu(&die, &(Dwarf_Die){ 0 }, NULL, NULL), &lines, &count), 0);
+	assert_true(count > 100);
+	for (size_t i = 0; i < count; i++)
+		check_row(index, dwarf_onesrcline(lines, i));
+}
+
+static void source_is_found_and_read_clean(void **state)
+{
+	static const char text[] = "\xef\xbb\xbfone\r\n\r\nthree";
+	char path[] = "/tmp/lineprobe-source-XXXXXX";
+	LP_SCOPED_FD int fd = mkstemp(path);
+	LP_SCOPED_FREE char *recorded = lp_format("/build/src/%s", lp_basename(path));
+	static const char *const searches[] = { "/nowhere:/tmp", "/build/src=/tmp" };
+
+	assert_ok(lp_file_write(fd, text, strlen(text)));
+	for (size_t i = 0; i < LP_COUNT(searches); i++) {
+		LP_SCOPED(lp_sources) *sources = lp_sources_new(searches[i]);
+		const struct lp_source *source = lp_sources_find(sources, recorded);
+
+		assert_string_equal(lp_source_line(source, 1), "one");
+		assert_string_equal(lp_source_line(source, 2), "");
+		assert_string_equal(lp_source_line(source, 3), "three");
+		assert_null(lp_source_line(source, 4));
+		assert_null(lp_sources_find(sources, "/dev/zero"));
+	}
+	unlink(path);
+	assert_true(lp_path_matches("/a/b/c.c", "b/c.c"));
+	assert_false(lp_path_matches("/a/bb/c.c", "b/c.c"));
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(both_scans_find_the_first_word),
+		cmocka_unit_test(names_match_symbols),
+		cmocka_unit_test(instructions_are_classified),
+		cmocka_unit_test(this_program_reads_as_libdw_reads_it),
+		cmocka_unit_test(source_is_found_and_read_clean),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
