@@ -99,8 +99,7 @@ static void list_definitions(struct lp_unit *unit)
 	LP_SORT(&unit->definitions, by_position);
 }
 
-/* The last function that starts before the position. */
-static const struct lp_definition *definition_around(struct lp_unit *unit, struct lp_position position)
+static size_t count_definitions_up_to(struct lp_unit *unit, struct lp_position position)
 {
 	if (!unit->definitions.count)
 		list_definitions(unit);
@@ -115,9 +114,29 @@ static const struct lp_definition *definition_around(struct lp_unit *unit, struc
 		else
 			high = middle;
 	}
-	return low && unit->definitions.items[low - 1].position.file == position.file
-		       ? &unit->definitions.items[low - 1]
+	return low;
+}
+
+/* The last function that starts before the position. */
+static const struct lp_definition *definition_around(struct lp_unit *unit, struct lp_position position)
+{
+	size_t count = count_definitions_up_to(unit, position);
+
+	return count && unit->definitions.items[count - 1].position.file == position.file
+		       ? &unit->definitions.items[count - 1]
 		       : NULL;
+}
+
+void lp_unit_find_defined_at(struct lp_unit *unit, const char *file, unsigned int line, struct lp_routines *hosts)
+{
+	for (size_t i = count_definitions_up_to(unit, (struct lp_position){ file, line, UINT32_MAX }); i--;) {
+		const struct lp_definition *definition = &unit->definitions.items[i];
+
+		if (definition->position.file != file || definition->position.line != line)
+			return;
+		if (lp_routine_entry(definition->routine))
+			LP_PUSH(hosts, definition->routine);
+	}
 }
 
 /* Whether the position is in a nested function, which is known to have no more of its parent than its call. */

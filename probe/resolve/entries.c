@@ -197,13 +197,29 @@ static bool add_marked_entries(struct lp_resolver *resolver, const struct lp_cop
 	return found;
 }
 
+/* clang's copy may begin with a loop's padding, or with a hoisted instruction of no line. Its first row does not. */
+static uint64_t first_row_of(const struct lp_copy *copy)
+{
+	struct lp_extents extents = lp_routine_extents(copy->routine);
+
+	LP_EACH(extent, &extents) {
+		struct lp_rows rows = lp_unit_rows_in(copy->body->unit, *extent);
+
+		LP_EACH(row, &rows)
+			if (row->line)
+				return row->address;
+	}
+	return copy->entry;
+}
+
 static void add_inlined_entries(struct lp_resolver *resolver, const struct lp_copy *copy)
 {
-	struct lp_place place = inlined_entry(copy, copy->entry, lp_routine_entry_view(copy->routine));
+	bool has_marks = lp_unit_marks_statements(copy->body->unit);
+	struct lp_place place =
+		inlined_entry(copy, has_marks ? copy->entry : first_row_of(copy), lp_routine_entry_view(copy->routine));
 
-	if (lp_unit_marks_statements(copy->body->unit) && add_marked_entries(resolver, copy))
-		return;
-	if (lp_extents_contain(copy->body->extents, copy->entry))
+	if ((!has_marks || !add_marked_entries(resolver, copy)) &&
+	    lp_extents_contain(copy->body->extents, place.address))
 		lp_add_site(resolver, &place);
 }
 

@@ -15,24 +15,44 @@ static bool opens_function(const struct lp_statement *statement)
 	       statement->owner == body->routine;
 }
 
-void lp_add_line(struct lp_resolver *resolver, const struct lp_statements *line)
+static bool is_on_definition_line(const struct lp_statement *statement)
+{
+	struct lp_position definition =
+		statement->owner ? lp_routine_definition(statement->owner) : (struct lp_position){ 0 };
+
+	return statement->row->line == definition.line && statement->file == definition.file;
+}
+
+static bool is_wanted(struct lp_resolver *resolver, const struct lp_statement *start)
+{
+	struct lp_copy copy = { .body = start->body, .routine = start->owner };
+	bool is_inlined = start->owner != start->body->routine;
+
+	if (is_inlined && resolver->options->no_inlines)
+		return false;
+	if (is_inlined)
+		return !lp_copy_is_inlined(&copy) || !is_on_definition_line(start) ||
+		       lp_copy_starts_call(resolver, &copy);
+	/* The line of a function's name means its entry, and not some later part of the prologue. */
+	if (is_on_definition_line(start) && !resolver->point->source_column && !opens_function(start))
+		return false;
+	return !opens_function(start) || lp_copy_starts_call(resolver, &copy);
+}
+
+static void add_starts(struct lp_resolver *resolver, const struct lp_statements *line)
 {
 	LP_SCOPED_FREE struct lp_statements starts = { 0 };
 
 	lp_find_starts(resolver, line, &starts);
 	LP_EACH(start, &starts) {
 		const struct lp_row *row = start->row;
-		struct lp_copy copy = { .body = start->body, .routine = start->owner };
 		struct lp_place place = { .body = start->body,
 					  .owner = start->owner,
 					  .address = row->address,
 					  .view = row->view,
 					  .is_at_entry = row->address == start->body->entry };
-		bool is_opening = opens_function(start) ||
-				  (lp_copy_is_inlined(&copy) && row->line == lp_routine_definition(start->owner).line);
 
-		if ((resolver->options->no_inlines && start->owner != start->body->routine) ||
-		    (is_opening && !lp_copy_starts_call(resolver, &copy)))
+		if (!is_wanted(resolver, start))
 			continue;
 		if (opens_function(start))
 			place = lp_body_entry(resolver, start->body, !resolver->options->reads_nothing);
@@ -40,6 +60,33 @@ void lp_add_line(struct lp_resolver *resolver, const struct lp_statements *line)
 		place.position = (struct lp_position){ start->file, row->line, row->column };
 		lp_add_site(resolver, &place);
 	}
+}
+
+/* The line with a function's name has no row if the brace is on the next. It stands for the entry. */
+static void add_openings(struct lp_resolver *resolver, const struct lp_passage *passage, unsigned int line)
+{
+	LP_SCOPED_FREE struct lp_routines hosts = { 0 };
+
+	LP_EACH(unit, &passage->units)
+		lp_unit_find_defined_at(*unit, passage->file, line, &hosts);
+	LP_EACH(host, &hosts) {
+		struct lp_copy copy = { .body = lp_routine_body(*host), .routine = *host };
+
+		if (!lp_passage_has(passage, *host) || !lp_copy_starts_call(resolver, &copy))
+			continue;
+
+		struct lp_place place = lp_body_entry(resolver, copy.body, !resolver->options->reads_nothing);
+
+		lp_add_site(resolver, &place);
+	}
+}
+
+void lp_add_line(struct lp_resolver *resolver, const struct lp_passage *passage, unsigned int line,
+		 const struct lp_statements *rows)
+{
+	add_starts(resolver, rows);
+	if (!resolver->point->source_column)
+		add_openings(resolver, passage, line);
 }
 
 static unsigned int wanted_line(const struct lp_point *point, const struct lp_passage *passage)
@@ -91,7 +138,7 @@ struct lp_error *lp_add_lines(struct lp_resolver *resolver)
 		LP_SCOPED_FREE struct lp_statements line = { 0 };
 
 		lp_passage_statements(passage, wanted_line(point, passage), wanted_line(point, passage), &line);
-		lp_add_line(resolver, &line);
+		lp_add_line(resolver, passage, wanted_line(point, passage), &line);
 	}
 	return resolver->sites->count || resolver->refusal ? NULL : explain_no_code(resolver, &passages.items[0]);
 }
@@ -118,7 +165,7 @@ static unsigned int add_matching_lines(struct lp_resolver *resolver, const struc
 			continue;
 		first_match = first_match ?: number;
 		lp_passage_statements(passage, number, number, &line);
-		lp_add_line(resolver, &line);
+		lp_add_line(resolver, passage, number, &line);
 	}
 	return first_match;
 }

@@ -98,7 +98,7 @@ static void find_sites(struct lp_resolver *resolver, const struct lp_passage *pa
 		lp_add_entries(resolver, &own);
 		lp_function_release(&own);
 	} else {
-		lp_add_line(resolver, rows);
+		lp_add_line(resolver, passage, line->line, rows);
 	}
 	lp_tidy_sites(sites);
 	line->sites = lp_arena_copy(&sites->arena, sites->items, sites->count * sizeof(*sites->items));

@@ -138,7 +138,7 @@ struct lp_error *lp_find_passages(struct lp_resolver *resolver, struct lp_passag
 	return NULL;
 }
 
-static bool belongs_to(const struct lp_passage *passage, struct lp_routine *owner)
+bool lp_passage_has(const struct lp_passage *passage, struct lp_routine *owner)
 {
 	const struct lp_function *function = passage->function;
 
@@ -164,7 +164,7 @@ void lp_passage_statements(const struct lp_passage *passage, unsigned int first,
 	LP_EACH(unit, &passage->units)
 		lp_unit_find_statements(*unit, (struct lp_line_range){ passage->file, first, last }, statements);
 	LP_EACH(statement, statements)
-		if (belongs_to(passage, statement->owner))
+		if (lp_passage_has(passage, statement->owner))
 			statements->items[kept++] = *statement;
 	statements->count = kept;
 	LP_SORT(statements, by_line);
@@ -185,7 +185,7 @@ unsigned int lp_passage_last_line(const struct lp_passage *passage)
 	if (!passage->function)
 		return UINT_MAX;
 	LP_EACH(copy, &passage->function->copies) {
-		if (!belongs_to(passage, copy->routine))
+		if (!lp_passage_has(passage, copy->routine))
 			continue;
 		LP_EACH(extent, &copy->body->extents) {
 			struct lp_rows rows = lp_unit_rows_in(copy->body->unit, *extent);
@@ -197,7 +197,7 @@ unsigned int lp_passage_last_line(const struct lp_passage *passage)
 
 				if (row->line > last &&
 				    lp_unit_file(copy->body->unit, row->file_number) == passage->file &&
-				    lp_statement_find_owner(&statement) && belongs_to(passage, statement.owner))
+				    lp_statement_find_owner(&statement) && lp_passage_has(passage, statement.owner))
 					last = row->line;
 			}
 		}

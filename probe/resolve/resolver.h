@@ -114,6 +114,8 @@ struct lp_error *lp_find_passages(struct lp_resolver *resolver, struct lp_passag
 void lp_passages_release(struct lp_passages *passages);
 LP_DEFINE_SCOPED_VALUE(lp_passages)
 
+bool lp_passage_has(const struct lp_passage *passage, struct lp_routine *owner);
+
 /* The rows of the passage from one line to another, sorted by line, then by function and address. */
 void lp_passage_statements(const struct lp_passage *passage, unsigned int first, unsigned int last,
 			   struct lp_statements *statements);
@@ -126,7 +128,8 @@ bool lp_take_line(struct lp_statements *rest, struct lp_statements *line);
 void lp_find_starts(struct lp_resolver *resolver, const struct lp_statements *line, struct lp_statements *starts);
 
 /* lines.c */
-void lp_add_line(struct lp_resolver *resolver, const struct lp_statements *line);
+void lp_add_line(struct lp_resolver *resolver, const struct lp_passage *passage, unsigned int line,
+		 const struct lp_statements *rows);
 struct lp_error *lp_add_lines(struct lp_resolver *resolver);
 struct lp_error *lp_add_pattern(struct lp_resolver *resolver);
 

@@ -134,6 +134,9 @@ bool lp_statement_find_owner(struct lp_statement *statement);
 
 void lp_unit_find_statements(struct lp_unit *unit, struct lp_line_range lines, struct lp_statements *statements);
 
+/* Appends the out-of-line copies of the functions whose definitions start on the line. */
+void lp_unit_find_defined_at(struct lp_unit *unit, const char *file, unsigned int line, struct lp_routines *hosts);
+
 /* Of the copies in the body of the function defined at that position, the one that the row belongs to; or NULL. */
 struct lp_routine *lp_body_copy_for(const struct lp_body *body, const struct lp_row *row,
 				    struct lp_position definition);
