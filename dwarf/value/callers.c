@@ -5,6 +5,7 @@
 #include "variables.h"
 
 #include "internal/dwarf/cfi.h"
+#include "internal/dwarf/symbols.h"
 
 enum { MAX_BLOCK_DEPTH = 64, MAX_CALLERS = 8 };
 
@@ -187,4 +188,25 @@ size_t lp_scope_passed_values(const struct lp_scope *scope, uint64_t number, con
 		}
 	}
 	return count;
+}
+
+bool lp_scope_result_was_dropped(const struct lp_scope *scope)
+{
+	const struct lp_site *site = scope->site;
+	const struct lp_symbol *symbol =
+		site->is_clone ? lp_binary_symbol_at(scope->variables->binary, site->function_entry) : NULL;
+	bool may_differ =
+		(symbol && strstr(symbol->name, ".isra")) || lp_die_is_llvms_to_change(lp_site_outer_function(site));
+	const struct call *calls = may_differ ? calls_to(scope) : NULL;
+
+	for (const struct call *call = calls; call; call = call->next) {
+		Dwarf_Die caller = call->caller, type;
+		bool caller_has_result = lp_die_type(&caller, &type);
+
+		if (is_tail_call(call)
+			    ? caller_has_result
+			    : lp_code_reads_result(scope->variables, return_address_of(call), caller_has_result))
+			return false;
+	}
+	return calls;
 }

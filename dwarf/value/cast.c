@@ -123,6 +123,9 @@ static bool cast(struct lp_arena *arena, struct lp_object *object, const char *t
 
 struct lp_error *lp_object_cast(struct lp_arena *arena, struct lp_object *object, const char *type, size_t column)
 {
+	if (strcmp(type, "symstr") == 0)
+		return lp_error_hint(lp_error_at(LP_UNSUPPORTED, column, "the type symstr is not supported"),
+				     "x64 gives the address");
 	if (cast(arena, object, type))
 		return NULL;
 	return lp_error_hint(lp_error_at(LP_SYNTAX, column, "'%s' is not a type", type),

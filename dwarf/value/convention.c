@@ -148,8 +148,9 @@ bool lp_site_follows_c_convention(const struct lp_site *site)
 {
 	Dwarf_Die *function = lp_site_function(site);
 
-	return function && dwarf_tag(function) == DW_TAG_subprogram && !site->is_clone && !was_changed(function) &&
-	       !lp_site_is_go(site) && lp_die_language(function) != DW_LANG_Rust;
+	return function && dwarf_tag(function) == DW_TAG_subprogram && !site->is_clone && !site->is_inlined &&
+	       !was_changed(function) && !lp_die_is_llvms_to_change(function) && !lp_site_is_go(site) &&
+	       lp_die_language(function) != DW_LANG_Rust;
 }
 
 struct go_results {
@@ -289,6 +290,8 @@ struct lp_error *lp_scope_result(const struct lp_scope *scope, size_t column, st
 		return lp_error_at(LP_NOT_FOUND, column, "%s returns nothing", site->frames.items[0].function ?: "it");
 	if (!reason && function && was_changed(function))
 		reason = "the compiler changed how this function returns";
+	if (!reason && function && lp_scope_result_was_dropped(scope))
+		reason = "optimised out, since no caller uses it";
 	if (!reason && function && lp_die_language(function) == DW_LANG_Rust && !is_known_rust_result(type))
 		reason = "Rust does not say how this type is returned";
 	if (reason)

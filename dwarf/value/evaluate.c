@@ -6,7 +6,7 @@
 
 #include <fnmatch.h>
 
-enum { SHORTEST_CUT_STRING = 32 };
+enum { SHORTEST_CUT_STRING = 32, PAGE = 4096 };
 
 static const char bad_string[] = "NULL, unreadable or overlong string";
 static const char misfit[] = "the hit does not fit its recipe";
@@ -177,7 +177,8 @@ bool lp_evaluate(struct lp_evaluation *evaluation, const struct lp_term *term, u
 		*ret = term->number;
 		return true;
 	case LP_TERM_ADDRESS:
-		*ret = evaluation->hit->runtime_address - evaluation->site->link_address + term->number;
+		/* Files move by whole pages. The rest is the kernel stepping a kprobe over an endbr64. */
+		*ret = ((evaluation->hit->runtime_address - evaluation->site->link_address) & -PAGE) + term->number;
 		return evaluation->hit->runtime_address || fail(evaluation, "the load address was not recorded");
 	case LP_TERM_FETCHED:
 		return fetched_number(evaluation, term, ret);

@@ -37,6 +37,24 @@ static struct lp_object implicit_pointer(const struct lp_scope *scope, struct lp
 	return (struct lp_object){ .type = type, .pieces = piece, .piece_count = 1 };
 }
 
+static bool uses_stack_address(const struct lp_term *term)
+{
+	if (!term || term->kind == LP_TERM_LOAD)
+		return false;
+	return (term->is_mapped && term->kind != LP_TERM_ADDRESS && !(term->a && term->a->kind == LP_TERM_ADDRESS)) ||
+	       uses_stack_address(term->a) || uses_stack_address(term->b) || uses_stack_address(term->c);
+}
+
+/*
+ * When LLVM spills an operand of a computed value, it leaves out the load, and so computes from the slot's address.
+ * No number but a whole address is really made of that.
+ */
+static bool lacks_load(const struct lp_term *term, const struct lp_type *type)
+{
+	return lp_type_is_integer(type) && uses_stack_address(term) &&
+	       !(term->is_mapped && type->size == sizeof(uint64_t));
+}
+
 /* A description that has no DW_OP_piece in it. */
 static struct lp_object locate_simple(const struct lp_scope *scope, struct lp_operations operations,
 				      const struct lp_type *type, unsigned int depth)
@@ -54,6 +72,8 @@ static struct lp_object locate_simple(const struct lp_scope *scope, struct lp_op
 
 	const struct lp_term *term = lp_operations_value(scope, operations, depth);
 
+	if (last == DW_OP_stack_value && lacks_load(term, type))
+		return lp_object_unavailable(scope->arena, type, "the compiler's description of it is wrong");
 	if (last == DW_OP_stack_value || last == DW_OP_regx || (last >= DW_OP_reg0 && last <= DW_OP_reg31))
 		return lp_object_of_word(scope->arena, type, term);
 	return lp_object_at(scope->arena, type, term);

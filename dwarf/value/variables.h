@@ -43,6 +43,9 @@ int lp_die_language(Dwarf_Die *die);
 const void *lp_die_origin(Dwarf_Die *die); /* the same for all DIEs of one thing in the source */
 bool lp_attribute_constant(Dwarf_Attribute *attribute, uint64_t *ret);
 
+/* LLVM drops unused parameters and results of a local function, keeps its name, and before version 15 does not say. */
+bool lp_die_is_llvms_to_change(Dwarf_Die *function);
+
 /* die_types.c and die_members.c: the type that a DIE's DW_AT_type names, and the one that a DIE is. */
 const struct lp_type *lp_type_of_die(struct lp_variables *variables, Dwarf_Die *die);
 const struct lp_type *lp_type_from_die(struct lp_variables *variables, Dwarf_Die *type_die);
@@ -95,8 +98,12 @@ struct lp_error *lp_scope_result(const struct lp_scope *scope, size_t column, st
 const struct lp_term *lp_scope_result_register(const struct lp_scope *scope);
 
 /* callers.c */
+bool lp_scope_result_was_dropped(const struct lp_scope *scope);
 const struct lp_term *lp_scope_callers_register(const struct lp_scope *scope, uint64_t number);
 const struct lp_term *lp_scope_removed_parameter(const struct lp_scope *scope, Dwarf_Die *formal);
+
+/* results.c. Whether the code after a call may use the result register. */
+bool lp_code_reads_result(const struct lp_variables *variables, uint64_t return_address, bool caller_has_result);
 
 /* marks.c */
 void lp_scope_list_mark_arguments(const struct lp_scope *scope, struct lp_variable_list *list);

@@ -150,7 +150,7 @@ static const struct lp_term *was_read(struct lp_lowering *lowering, const struct
 {
 	struct lp_arena *arena = lowering->arena;
 
-	if (address->is_mapped && address->kind != LP_TERM_RAW)
+	if (address->is_mapped && (address->kind != LP_TERM_RAW || !failure_gives_zero(lowering)))
 		return lp_term_constant(arena, true);
 	if (address->kind != LP_TERM_RAW)
 		address = lp_term_with(arena, LP_TERM_ADD, address, offset);

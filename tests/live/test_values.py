@@ -124,6 +124,7 @@ def test_location_forms(compiler):
         "returns": "descend%return depth tag $retval",
         "consumed": "consume%return count word",
         "start": "consume+0 count word",
+        "unheeded": "unheeded%return $retval",
         "aligned": at(LOCATIONS, "realigned") + " slots",
         "outer": at(LOCATIONS, "outer value") + " value",
         "inner": at(LOCATIONS, "inner value") + " value",
@@ -139,6 +140,7 @@ def test_location_forms(compiler):
     assert hits["entry"] == [{"depth": depth, "tag": 42 - depth} for depth in range(3)]
     assert hits["returns"] == [{"depth": depth, "tag": 42 - depth, "retval": depth} for depth in range(3)]
     assert hits["consumed"] == hits["start"] == [{"count": 3, "word": "abc"}]
+    assert hits["unheeded"] == [{"retval": 62 * 77 if "-O0" in compiler else None}]
     assert hits["aligned"] == [{"slots": [70, 71]}]
     assert hits["inner"] == [{"value": 99}] and hits["outer"] == [{"value": 5}]
     assert column(hits["copies"], "amount") == [7, 50, 51]

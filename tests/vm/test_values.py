@@ -6,6 +6,7 @@ def test_bad_pointers_are_null_and_parameters_reach_the_return(guest):
         "--kernel",
         "read=vfs_read count size=file->f_inode->i_size name=file->f_path.dentry->d_name.name:string "
         "private=file->private_data:u8[4] wild=+0(+0(%dx)):u64 text=+0(+0(%dx)):string file->f_path "
+        "file->f_path.mnt file->f_path.dentry "
         "init_task.comm address=&init_task self=init_task.group_leader if count == 1234",
         "done=vfs_read%return $retval count file->f_inode->i_rdev if count == 1234",
         command=["dd", "if=/dev/zero", "of=/dev/null", "bs=1234", "count=3"])
@@ -13,7 +14,7 @@ def test_bad_pointers_are_null_and_parameters_reach_the_return(guest):
     assert len(reads) == 3
     for read in reads:
         assert read.pop("address") == read.pop("self")
-        assert all(pointer.startswith("0xffff") for pointer in read.pop("f_path").values())
+        assert read.pop("f_path") == {"mnt": read.pop("mnt"), "dentry": read.pop("dentry")}
         assert read == {"count": 1234, "size": 0, "name": "zero", "private": None, "wild": None, "text": None,
                         "comm": "swapper/0"}
     zero_device = 1 << 20 | 5

@@ -140,12 +140,21 @@ static __attribute__((noinline)) void cloned(long used, long unused)
 	note(used);
 }
 
+static __attribute__((noinline)) long unheeded(long seed)
+{
+	note(seed);
+	note(seed);
+	KEEP(0, 0, 0, 0);
+	return seed * 77;
+}
+
 OPAQUE long call_forgetful(struct pair *far, long seed)
 {
 	struct pair near = { 1, 2 };
 
 	forget(&near, "near");
 	forget(far, "far");
+	unheeded(seed);
 	cloned(seed, 61);
 	cloned(seed + 1, seed);
 	return far->left + seed;
