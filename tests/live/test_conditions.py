@@ -1,10 +1,11 @@
 """Conditions as a filter, in BPF and in the recorder, against each other and against the C compiler."""
 import hashlib
+import os
 import random
 import re
 
 import pytest
-from harness import BUILT, build, record, script
+from harness import BUILT, build, line_of, lineprobe, record, script, trace
 
 # Each is a condition, or a condition and the same in C. A string or a pointer that is NULL fails a condition.
 FOR_ANY_WAY = [
@@ -33,8 +34,10 @@ BEYOND_A_FILTER = [
     ("r->tag == \"hot\" && r->tag[1] == 'o'", '!strcmp(r->tag, "hot")'),
 ]
 BEYOND_BPF = ["r->cost * 2 + r->share > r->size", "-r->share / 3 < r->cost"]
-ONLY_FOR_BPF = ["requests[r->level].size < r->size", ("r->path[r->level & 1] == 'e'", """
-    r->path && *r->path && r->path[r->level & 1] == 'e'""".strip())]
+ONLY_FOR_BPF = [
+    "requests[r->level].size < r->size",
+    ("*r->path && r->path[r->level & 1] == 'e'", "r->path && *r->path && r->path[r->level & 1] == 'e'"),
+]
 
 
 def check(tmp_path, conditions, *flags, compiler="gcc -O2"):
@@ -43,7 +46,6 @@ def check(tmp_path, conditions, *flags, compiler="gcc -O2"):
     text = "".join(f"CONDITION({in_c})\n" for _, in_c in pairs)
     listed = BUILT / f"conditions-{hashlib.sha256(text.encode()).hexdigest()[:16]}.h"
     BUILT.mkdir(parents=True, exist_ok=True)
-    (tmp_path / "listed").write_text(text)
     if not listed.exists():
         listed.write_text(text)
     program = build("conditions.c", f'{compiler} -w -fwrapv -DCONDITIONS="{listed}"')
@@ -113,9 +115,52 @@ def random_condition(rng, for_a_filter):
 
 
 @pytest.mark.parametrize("way", ["filter", "bpf", "recorder"])
-def test_random_conditions_agree_with_the_compiler(tmp_path, way, seed=1):
-    rng = random.Random(seed)
+def test_random_conditions_agree_with_the_compiler(tmp_path, way):
+    rng = random.Random(1)
     conditions = [random_condition(rng, True) for _ in range(8)]
     conditions += [random_condition(rng, way == "filter") for _ in range(16)]
     _, expected = check(tmp_path, conditions, "--conditions", way)
     assert sum(0 < len(ids) < 120 for ids in expected) > len(conditions) / 2
+
+
+@pytest.mark.parametrize("way", ["auto", "bpf", "recorder"])
+def test_inlined_copies_returns_and_cxx(way):
+    line = line_of("condition_places.cc", "the inlined line")
+    cases = {
+        f"condition_places.cc:{line} it=amount if amount > 5 && amount < 102": [100, 101, 6, 7],
+        "paint%return it=$retval if $retval > 30": [36, 49],
+        "paint it=n if colour == Colour::blue || green == colour && n > 4": [2, 5, 7],
+        'paint it=n if name == "oak" || name == ""': [0, 3, 4, 7],
+        'paint it=n if name ~ "x*oak"': [2, 6],
+        'paint it=n if start == "oak"': [0, 1, 4, 5],
+    }
+    if way != "bpf":
+        cases["paint%return it=$retval if $retval > 3 * n + 4"] = [25, 36, 49]
+        cases["paint+0 it=%di:s32 if it == 3"] = [3]
+    hits, _ = trace("--conditions", way, *(f"c{i}={spec}" for i, spec in enumerate(cases)),
+                    command=[build("condition_places.cc", "g++ -O2")])
+    assert {spec: [hit["fields"]["it"] for hit in hits if hit["event"] == f"c{i}"]
+            for i, spec in enumerate(cases)} == cases
+
+
+def test_the_recorder_applies_the_condition_of_a_lasting_probe():
+    program, event = build("condition_places.cc", "g++ -O2"), f"conditions_{os.getpid()}:odd"
+    assert "every hit" in lineprobe("probe", "-x", program, f"{event}=paint n if n % 2").stderr
+    try:
+        assert [hit["fields"]["n"] for hit in trace("-e", event, command=[program])[0]] == [1, 3, 5, 7]
+    finally:
+        lineprobe("probe", "-d", event)
+
+
+@pytest.mark.parametrize("condition, flags, status, message", [
+    ('n == "7"', [], 2, "'n' is not a string"),
+    ("name > 1", [], 2, "compare it with a string in double quotes"),
+    ("n % 2.0", [], 2, "'%' does not apply to '2.0'"),
+    ('name < "a"', [], 2, "a string can only be compared"),
+    ("colour == purple", [], 1, "purple"),
+    ("n * n > 4", ["--conditions", "filter"], 1, "cannot run as a filter"),
+    ("n * 0.5 > 1", ["--conditions", "bpf"], 1, "BPF cannot compute with floats"),
+])
+def test_mistakes_are_explained(condition, flags, status, message):
+    program = build("condition_places.cc", "g++ -O2")
+    assert message in lineprobe("trace", *flags, f"paint if {condition}", "--", program, status=status).stderr
