@@ -77,8 +77,7 @@ static struct lp_planned_site plan_site(struct lp_arena *arena, const struct lp_
 		fetches[count - 1] = (struct lp_fetch){ LP_FETCH_NUMBER, lp_term_constant(arena, index), 4, 0, "u32" };
 		texts[count - 1] = lp_arena_format(arena, "\\%zu", index);
 	}
-	lp_text_printf(&line, "%c:%s/%s %s", draft->site->kind == LP_SITE_RETURN ? 'r' : 'p', event->group, event->name,
-		       draft->place);
+	lp_text_printf(&line, "%s:%s/%s %s", layout->probe_kind, event->group, event->name, draft->place);
 	for (size_t i = 0; i < count; i++)
 		lp_text_printf(&line, " %s=%s:%s", event->argument_names.items[i], texts[i] ?: stand_in(&fetches[i]),
 			       fetches[i].type);
@@ -175,6 +174,22 @@ static void add_probe(const struct lp_planner *planner, struct lp_plan *plan)
 	LP_PUSH(&plan->catalog.probes, probe);
 }
 
+/*
+ * A kernel return probe misses the calls beyond its count of places, by default 10. They are allocated for each site,
+ * so many sites get fewer. A uprobe must have no count, and a lasting probe is written as perf writes it.
+ */
+static const char *probe_kind(const struct lp_planner *planner, const struct lp_layout *layout)
+{
+	enum { MOST_PLACES = 4096, FEWEST_PLACES = 64, PLACES_IN_ALL = 1 << 16 };
+	size_t places = LP_MIN(PLACES_IN_ALL / planner->drafts.count, MOST_PLACES);
+
+	if (layout->drafts.items[0]->site->kind != LP_SITE_RETURN)
+		return "p";
+	if (!lp_target_is_in_kernel(planner->target) || !planner->options->session_group)
+		return "r";
+	return lp_arena_format(planner->arena, "r%zu", LP_MAX(places, FEWEST_PLACES));
+}
+
 void lp_plan_make_events(struct lp_planner *planner, struct lp_plan *plan)
 {
 	LP_SCOPED(lp_layouts) layouts = { 0 };
@@ -192,6 +207,7 @@ void lp_plan_make_events(struct lp_planner *planner, struct lp_plan *plan)
 		if (layout != layouts.items)
 			name = lp_take_name(taken, group, name, layout->drafts.items[0]->is_helper ? "__entry" : "",
 					    LP_MAX_EVENT_NAME, &plan->arena);
+		layout->probe_kind = probe_kind(planner, layout);
 		add_event(plan, layout, group, name);
 	}
 }

@@ -102,7 +102,7 @@ size_t lp_fetch_width(const struct lp_draft_fetch *fetch)
 
 size_t lp_definition_room(const char *place)
 {
-	size_t head = strlen("p:/ ") + 2 * LP_MAX_EVENT_NAME + strlen(place) +
+	size_t head = strlen("r4096:/ ") + 2 * LP_MAX_EVENT_NAME + strlen(place) +
 		      strlen(" end__raw_128=$comm:string site__raw_128=\\4294967295:u32");
 
 	return head < LP_MAX_DEFINITION ? LP_MAX_DEFINITION - head : 0;

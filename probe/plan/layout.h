@@ -15,8 +15,9 @@ struct lp_layout {
 	const char *key; /* what its drafts must have in common */
 	LP_VECTOR(struct lp_slot) slots;
 	LP_VECTOR(struct lp_draft *) drafts;
-	size_t end_mark; /* as in the catalog */
-	size_t room;	 /* in the definition of its site with the longest place */
+	const char *probe_kind; /* how its definitions start: "p", "r" or "r4096" */
+	size_t end_mark;	/* as in the catalog */
+	size_t room;		/* in the definition of its site with the longest place */
 };
 
 struct lp_layouts {

@@ -36,7 +36,7 @@ static void add_load(struct lp_lowering *lowering, const struct lp_term *address
 		LP_PUSH(&lowering->windows, { .address = address, .size = size });
 }
 
-/* A load on the entry of a pointer's value is not one of these: its address alone does not say when it is made. */
+/* A block is read when its address says, so a load that DWARF asks for at the function's entry stays out of them. */
 static void add_term(struct lp_lowering *lowering, const struct lp_term *term)
 {
 	if (!term)

@@ -80,7 +80,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--workload", choices=WORKLOADS, action="append")
     parser.add_argument("--compiler", choices=COMPILERS, action="append")
-    parser.add_argument("--lines", type=int, default=300, help="how many to sample in each workload")
+    parser.add_argument("--lines", type=int, default=200, help="how many to sample in each workload")
     parser.add_argument("--losses", action="store_true", help="list the values where gdb does better")
     options = parser.parse_args()
     results = []
