@@ -192,15 +192,25 @@ static struct lp_error *record(struct run *run, enum lp_ending *ending)
 	return NULL;
 }
 
-static struct lp_error *remove_probes(struct run *run)
+/* The breakpoints go as soon as the rings are empty, since the sink may take long to end. */
+static struct lp_error *close_events(struct run *run, struct lp_error *failure)
 {
-	struct lp_session *session = run->session;
+	if (!run->recorder)
+		return failure;
+	lp_in_kernel_stop(run->session);
+	lp_recorder_stop(run->recorder);
+	struct lp_error *err = failure ?: lp_stream_last_round(&run->stream);
 
 	lp_anchors_free(LP_TAKE(run->anchors));
-	lp_in_kernel_release(session);
-	lp_recorder_free(LP_TAKE(run->recorder));
-	LP_EACH(event, &session->events)
-		event->recorded = NULL;
+	lp_in_kernel_release(run->session);
+	lp_recorder_close(run->recorder);
+	return err;
+}
+
+static struct lp_error *remove_probes(const struct run *run)
+{
+	const struct lp_session *session = run->session;
+
 	return run->has_installed ? lp_group_remove(session->tracefs, session->plan_options.session_group) : NULL;
 }
 
@@ -221,6 +231,7 @@ static void run_release(struct run *run)
 		lp_close_at_scope_end(&run->waits.items[i].fd);
 	LP_RELEASE(&run->waits);
 	lp_stream_release(&run->stream);
+	lp_recorder_free(run->recorder);
 	lp_workload_release(&run->workload);
 	lp_guardian_release(&run->guardian);
 }
@@ -231,14 +242,10 @@ struct lp_error *lp_session_run(struct lp_session *session, struct lp_sink *sink
 	LP_SCOPED(run) run = { .session = session, .sink = sink };
 
 	session->summary.ending = LP_ENDED_BY_ERROR;
-	struct lp_error *err = set_up(&run) ?: record(&run, &session->summary.ending);
-
-	lp_in_kernel_stop(session);
-	if (run.recorder)
-		lp_recorder_stop(run.recorder);
-	err = lp_stream_end(&run.stream, err);
+	struct lp_error *err = close_events(&run, set_up(&run) ?: record(&run, &session->summary.ending));
+	LP_SCOPED(lp_error) *ending_failure = lp_stream_end(&run.stream);
 	LP_SCOPED(lp_error) *removal_failure = remove_probes(&run);
 
 	finish_command(&run);
-	return err ?: LP_TAKE(removal_failure);
+	return err ?: ending_failure ? LP_TAKE(ending_failure) : LP_TAKE(removal_failure);
 }

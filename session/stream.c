@@ -119,15 +119,19 @@ static struct lp_error *send_exact_losses(struct lp_stream *stream)
 	return lp_made_records_send(&records, stream->first);
 }
 
-struct lp_error *lp_stream_end(struct lp_stream *stream, struct lp_error *failure)
+struct lp_error *lp_stream_last_round(struct lp_stream *stream)
+{
+	return stream->first ? lp_stream_round(stream) ?: send_exact_losses(stream) : NULL;
+}
+
+struct lp_error *lp_stream_end(struct lp_stream *stream)
 {
 	if (!stream->first)
-		return failure;
-	struct lp_error *err = failure ?: lp_stream_round(stream) ?: send_exact_losses(stream);
-	LP_SCOPED(lp_error) *end_failure = stream->first->end(stream->first);
+		return NULL;
+	struct lp_error *err = stream->first->end(stream->first);
 
 	lp_summarize(stream);
-	return err ?: LP_TAKE(end_failure);
+	return err;
 }
 
 void lp_stream_release(struct lp_stream *stream)

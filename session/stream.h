@@ -24,8 +24,11 @@ struct lp_error *lp_stream_begin(struct lp_stream *stream, struct lp_sink *sink)
 /* One pass over the rings. */
 struct lp_error *lp_stream_round(struct lp_stream *stream);
 
-/* Once the events are stopped: sends the rest and the losses, unless failure is set, and fills the summary. */
-struct lp_error *lp_stream_end(struct lp_stream *stream, struct lp_error *failure);
+/* Once the events are stopped: sends the rest, and the losses. */
+struct lp_error *lp_stream_last_round(struct lp_stream *stream);
+
+/* Ends the sink and fills the summary. Both of these do nothing for a stream that never began. */
+struct lp_error *lp_stream_end(struct lp_stream *stream);
 
 void lp_stream_release(struct lp_stream *stream);
 

@@ -3,6 +3,7 @@
 #include "../session_flags.h"
 
 #include "internal/report/printer.h"
+#include "internal/session/queue.h"
 
 static struct lp_error *take_format(void *context, const char *name)
 {
@@ -37,7 +38,11 @@ static struct lp_error *print_hits(struct cli *cli, struct cli_session *live, co
 	};
 
 	LP_TRY(lp_analysis_live(&options, lp_printer_visitor(printer), &analysis, &sink));
-	return cli_session_run(cli, live, sink);
+
+	/* Printing stalls while it reads a file's DWARF for the first time, and whenever the reader does. */
+	LP_SCOPED(lp_sink) *queue = lp_queue_sink_new(sink);
+
+	return cli_session_run(cli, live, queue);
 }
 
 static struct lp_error *run(struct cli *cli)

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 from harness import LINEPROBE, build, json_lines, line_of, lineprobe, record, run, script, trace
-from sessions import ask, counts, finish, obedient, started
+from sessions import ask, attached, counts, finish, obedient, started
 
 
 def test_threads_and_children_are_followed(tmp_path):
@@ -79,6 +79,16 @@ def test_trace_prints_a_hit_while_the_command_waits():
         lines = session.stdout.readline() + session.stdout.readline()
         assert "obedient.c:" in lines and "n=0" in lines and "parity=EVEN" in lines
         assert counts(finish(session)[1]) == (1, 0)
+
+
+def test_threads_of_trace_let_a_reader_fall_behind():
+    with started(obedient()) as target, attached(target.pid, "trace", "-m", "1M", "tick n") as session:
+        for _ in range(6):
+            ask(target, "tick 4000")
+            ask(target, "nap 50")
+        target.stdin.close()
+        output, said = finish(session)
+    assert counts(said) == (24000, 0) and output.count("\n") == 24000
 
 
 def test_json_is_not_mixed_with_the_commands_output():

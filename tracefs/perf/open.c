@@ -25,7 +25,8 @@ void lp_perf_complete_attr(struct perf_event_attr *attr)
 static const char *advice(const struct perf_event_attr *attr, int number)
 {
 	if (number == EACCES || number == EPERM)
-		return "run as root, or with CAP_PERFMON; another user's process needs CAP_SYS_PTRACE too";
+		return "run as root, or with CAP_PERFMON and the sysctl kernel.perf_event_paranoid at 2 or lower\n"
+		       "another user's process needs CAP_SYS_PTRACE too";
 	if (number == EMFILE)
 		return "each event takes a descriptor for each thread and CPU: raise ulimit -n, or use -a or -C";
 	if (number == ENOSYS)

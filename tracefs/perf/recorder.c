@@ -81,19 +81,22 @@ struct lp_error *lp_recorder_new(const struct lp_cpus *cpus, struct lp_ring_size
 	return NULL;
 }
 
+void lp_recorder_close(struct lp_recorder *recorder)
+{
+	LP_EACH(entry, &recorder->entries) {
+		LP_EACH(fd, &(*entry)->event.fds)
+			close(*fd);
+		LP_RELEASE(&(*entry)->event.fds);
+		LP_RELEASE(&(*entry)->event.ids);
+	}
+	close_rings(recorder);
+}
+
 void lp_recorder_free(struct lp_recorder *recorder)
 {
 	if (!recorder)
 		return;
-	LP_EACH(entry, &recorder->entries) {
-		struct lp_recorded_event *event = &(*entry)->event;
-
-		LP_EACH(fd, &event->fds)
-			close(*fd);
-		LP_RELEASE(&event->fds);
-		LP_RELEASE(&event->ids);
-	}
-	close_rings(recorder);
+	lp_recorder_close(recorder);
 	lp_close_at_scope_end(&recorder->epoll_fd);
 	LP_RELEASE(&recorder->entries);
 	LP_RELEASE(&recorder->cpus);

@@ -40,8 +40,6 @@ enum { LP_ALL_THREADS = -1 };
 struct lp_recorder;
 
 struct lp_error *lp_recorder_new(const struct lp_cpus *cpus, struct lp_ring_size size, struct lp_recorder **ret);
-
-/* Closing the last descriptor of each probe event waits in the kernel for tens of milliseconds. */
 void lp_recorder_free(struct lp_recorder *recorder);
 LP_DEFINE_SCOPED(lp_recorder)
 
@@ -70,3 +68,6 @@ struct lp_error *lp_recorder_drain(struct lp_recorder *recorder, struct lp_sink 
 
 /* Disables the events in the order of their adding, and reads their losses. */
 void lp_recorder_stop(struct lp_recorder *recorder);
+
+/* Closes events and rings, and keeps the counts. The kernel takes tens of milliseconds over each probe event. */
+void lp_recorder_close(struct lp_recorder *recorder);

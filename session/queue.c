@@ -1,0 +1,126 @@
+#include "internal/session/queue.h"
+
+#include <pthread.h>
+
+enum { MAX_WAITING = 16 << 20 }; /* and as much again in the hands of the thread */
+
+struct queue {
+	struct lp_sink sink, *next;
+	pthread_t thread;
+	bool has_thread;
+
+	pthread_mutex_t lock;
+	pthread_cond_t changed;
+	struct lp_text waiting; /* writes, each after its size as a u64; a size of 0 is the end of a round */
+	bool is_closed, has_failed;
+	struct lp_error *failure; /* until it has been returned */
+};
+
+static struct lp_error *pass_on(struct lp_sink *next, const struct lp_text *writes)
+{
+	struct lp_cursor cursor = { .rest = { (const uint8_t *)writes->data, writes->size } };
+
+	while (cursor.rest.size) {
+		uint64_t size = lp_read_u64(&cursor);
+
+		LP_TRY(size ? next->write(next, lp_read_bytes(&cursor, size)) : next->end_round(next));
+	}
+	return NULL;
+}
+
+static void *work(void *argument)
+{
+	struct queue *queue = argument;
+	LP_SCOPED(lp_text) taken = { 0 };
+
+	pthread_mutex_lock(&queue->lock);
+	while (!queue->has_failed && (queue->waiting.size || !queue->is_closed)) {
+		if (!queue->waiting.size) {
+			pthread_cond_wait(&queue->changed, &queue->lock);
+			continue;
+		}
+		struct lp_text spare = { taken.data, 0, taken.capacity };
+
+		taken = queue->waiting;
+		queue->waiting = spare;
+		pthread_cond_broadcast(&queue->changed);
+		pthread_mutex_unlock(&queue->lock);
+		struct lp_error *err = pass_on(queue->next, &taken);
+
+		pthread_mutex_lock(&queue->lock);
+		queue->failure = err;
+		queue->has_failed = err;
+	}
+	pthread_cond_broadcast(&queue->changed);
+	pthread_mutex_unlock(&queue->lock);
+	return NULL;
+}
+
+static struct lp_error *begin(struct lp_sink *sink, const struct lp_capture_header *header)
+{
+	struct queue *queue = (struct queue *)sink;
+
+	LP_TRY(queue->next->begin(queue->next, header));
+	int failure = pthread_create(&queue->thread, NULL, work, queue);
+
+	queue->has_thread = !failure;
+	return failure ? lp_error_system(failure, "cannot start a thread") : NULL;
+}
+
+static struct lp_error *enqueue(struct queue *queue, struct lp_bytes records)
+{
+	uint64_t size = records.size;
+
+	pthread_mutex_lock(&queue->lock);
+	while (queue->waiting.size >= MAX_WAITING && !queue->has_failed)
+		pthread_cond_wait(&queue->changed, &queue->lock);
+	lp_text_bytes(&queue->waiting, &size, sizeof(size));
+	lp_text_bytes(&queue->waiting, records.data, records.size);
+	struct lp_error *err = LP_TAKE(queue->failure);
+
+	pthread_cond_broadcast(&queue->changed);
+	pthread_mutex_unlock(&queue->lock);
+	return err;
+}
+
+static struct lp_error *write_records(struct lp_sink *sink, struct lp_bytes records)
+{
+	return records.size ? enqueue((struct queue *)sink, records) : NULL;
+}
+
+static struct lp_error *end_round(struct lp_sink *sink)
+{
+	return enqueue((struct queue *)sink, (struct lp_bytes){ 0 });
+}
+
+static struct lp_error *end(struct lp_sink *sink)
+{
+	struct queue *queue = (struct queue *)sink;
+
+	pthread_mutex_lock(&queue->lock);
+	queue->is_closed = true;
+	pthread_cond_broadcast(&queue->changed);
+	pthread_mutex_unlock(&queue->lock);
+	if (queue->has_thread)
+		pthread_join(queue->thread, NULL);
+	LP_SCOPED(lp_error) *ending = queue->next->end(queue->next);
+
+	return queue->failure ? LP_TAKE(queue->failure) : LP_TAKE(ending);
+}
+
+static void destroy(struct lp_sink *sink)
+{
+	lp_text_release(&((struct queue *)sink)->waiting);
+	free(sink);
+}
+
+struct lp_sink *lp_queue_sink_new(struct lp_sink *next)
+{
+	struct queue *queue = LP_NEW(struct queue);
+
+	*queue = (struct queue){ .sink = { begin, write_records, end_round, end, destroy },
+				 .next = next,
+				 .lock = PTHREAD_MUTEX_INITIALIZER,
+				 .changed = PTHREAD_COND_INITIALIZER };
+	return &queue->sink;
+}
