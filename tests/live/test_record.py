@@ -82,13 +82,13 @@ def test_trace_prints_a_hit_while_the_command_waits():
 
 
 def test_threads_of_trace_let_a_reader_fall_behind():
-    with started(obedient()) as target, attached(target.pid, "trace", "-m", "1M", "tick n") as session:
-        for _ in range(6):
+    with started(obedient()) as target, attached(target.pid, "trace", "-m", "2M", "tick n") as session:
+        for _ in range(10):
             ask(target, "tick 4000")
             ask(target, "nap 50")
         target.stdin.close()
         output, said = finish(session)
-    assert counts(said) == (24000, 0) and output.count("\n") == 24000
+    assert counts(said) == (40000, 0) and output.count("\n") == 40000
 
 
 def test_json_is_not_mixed_with_the_commands_output():
