@@ -15,13 +15,16 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	LP_SCOPED(lp_error) *err = lp_file_write(input, data, size);
 	LP_SCOPED(lp_analysis) *analysis = NULL;
 
-	/* Binaries have their own fuzzers, and reading this machine's would take all the time. */
-	struct lp_analysis_options options = { .symbols = { .symfs = "/nonexistent", .lines = true }, .threads = 1 };
+	/* Binaries have their own fuzzers, and reading this machine's would take all the time: the symfs has none. */
+	struct lp_analysis_options options = { .symbols = { .symfs = "/proc/self/fdinfo", .lines = true },
+					       .threads = 1 };
 	struct lp_strings paths = { .items = (const char *[]){ path }, .count = 1 };
 
 	assert(!err);
-	if ((err = lp_analysis_open(&paths, &options, &analysis)))
+	if ((err = lp_analysis_open(&paths, &options, &analysis))) {
+		assert(strstr(err->message, "/proc/self/fd/"));
 		return 0;
+	}
 	for (enum lp_print_format format = LP_PRINT_TEXT; format <= LP_PRINT_PERFETTO; format++) {
 		LP_SCOPED(lp_printer) *printer = NULL;
 		LP_SCOPED(lp_error) *failure =

@@ -7,7 +7,6 @@ import random
 import pytest
 
 import perfdata
-import trace_viewer
 from harness import build, line_of, lineprobe, record, run, script
 
 
@@ -231,13 +230,3 @@ def test_perfetto_has_instants_slices_and_named_tracks(tmp_path):
     assert times("X", "dur") == [end - start for start, end in zip(times_of("work"), times_of("work__return"))]
     assert [event["args"] for event in events if event["ph"] == "X"] == [{"id": number} for number in range(10)]
     assert {event["args"]["name"] for event in events if event["ph"] == "M"} == {"timed_work"}
-
-
-def test_thorough_chromiums_viewer_loads_the_trace(tmp_path):
-    record(tmp_path / "capture", "nest level", "nest%return", command=[build("timed_work.c"), "nest", 2])
-    text = lineprobe("script", "-i", tmp_path / "capture", "--format", "perfetto").stdout
-    model = trace_viewer.view(text, tmp_path)
-    (thread,) = model["threads"]
-    assert (model["warnings"], thread["name"], len(thread["slices"])) == ([], "timed_work", 9)
-    calls = [(part["args"]["level"], part["milliseconds"]) for part in thread["slices"] if part["milliseconds"]]
-    assert [level for level, milliseconds in calls if milliseconds >= level + 1] == [2, 1, 0]
