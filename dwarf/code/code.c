@@ -38,7 +38,8 @@ bool lp_code_decode(struct lp_code *code, uint64_t link_address, struct lp_instr
 {
 	if (!lp_decode(code->decoder, lp_binary_bytes_at(code->binary, link_address), link_address, ret))
 		return false;
-	lp_kernel_text_see_through_thunks(&code->kernel, ret);
+	if (code->is_kernel)
+		lp_kernel_text_patch(&code->kernel, ret);
 	return true;
 }
 

@@ -9,6 +9,7 @@ enum table_form {
 	TEXT,	   /* the symbols bound code */
 	FUNCTIONS, /* they bound the addresses of functions */
 	PLACES,	   /* they bound entries that start with the offset of an instruction */
+	JUMPS,	   /* the same, for instructions that the kernel switches between a nop and a jump */
 	FTRACE_SITES,
 };
 
@@ -26,7 +27,7 @@ static const struct {
 	{ "__kprobes_text_start", "__kprobes_text_end", TEXT, .refusal = "in a function on the kprobe blacklist" },
 	{ "__start_kprobe_blacklist", "__stop_kprobe_blacklist", FUNCTIONS, 8,
 	  .refusal = "in a function on the kprobe blacklist" },
-	{ "__start___jump_table", "__stop___jump_table", PLACES, 16,
+	{ "__start___jump_table", "__stop___jump_table", JUMPS, 16,
 	  .refusal = "a jump label, which the kernel patches" },
 	{ "__start_static_call_sites", "__stop_static_call_sites", PLACES, 8,
 	  .refusal = "a static call, which the kernel patches like a jump label" },
@@ -79,10 +80,10 @@ static void read_table(struct lp_code *code, uint32_t table, struct lp_extent ex
 	}
 	for (uint64_t at = extent.from; at < extent.to && cursor.rest.size; at += tables[table].entry_size) {
 		struct lp_cursor entry = { .rest = lp_read_bytes(&cursor, tables[table].entry_size) };
-		uint64_t address =
-			tables[table].form == PLACES ? at + (int32_t)lp_read_u32(&entry) : lp_read_u64(&entry);
+		bool is_place = tables[table].form == PLACES || tables[table].form == JUMPS;
+		uint64_t address = is_place ? at + (int32_t)lp_read_u32(&entry) : lp_read_u64(&entry);
 
-		if (tables[table].form == PLACES)
+		if (is_place)
 			LP_PUSH(&text->reserved, { address, address + 1, .item = table });
 		else if (tables[table].form == FUNCTIONS)
 			LP_PUSH(&text->banned, { address, address + 1, .item = table });
@@ -128,7 +129,7 @@ static bool has_address(const struct lp_addresses *addresses, uint64_t address)
 	return false;
 }
 
-void lp_kernel_text_see_through_thunks(const struct lp_kernel_text *text, struct lp_instruction *instruction)
+static void see_through_thunks(const struct lp_kernel_text *text, struct lp_instruction *instruction)
 {
 	if (instruction->flow != LP_FLOW_JUMP)
 		return;
@@ -139,6 +140,16 @@ void lp_kernel_text_see_through_thunks(const struct lp_kernel_text *text, struct
 	else
 		return;
 	instruction->target = 0;
+}
+
+void lp_kernel_text_patch(const struct lp_kernel_text *text, struct lp_instruction *instruction)
+{
+	const struct lp_address_range *reserved = lp_address_ranges_find(&text->reserved, instruction->address);
+
+	instruction->is_inert = false; /* a nop is room for something else */
+	if (reserved && tables[reserved->item].form == JUMPS)
+		instruction->flow = LP_FLOW_BRANCH;
+	see_through_thunks(text, instruction);
 }
 
 static const char *refusal_in(const struct lp_address_ranges *ranges, uint64_t address)

@@ -3,6 +3,7 @@
  * gcc's statement marks take no room: one may stand among the instructions of another function, and outside its own.
  */
 #include "internal/base/file.h"
+#include "internal/dwarf/symbols.h"
 #include "unit.h"
 
 struct lp_routine *lp_body_innermost_at(const struct lp_body *body, uint64_t link_address)
@@ -185,6 +186,19 @@ static bool is_in_file(struct lp_unit *unit, uint32_t file_number, const char *p
 	return name && !strcmp(lp_basename(name), lp_basename(path)) && lp_unit_file(unit, file_number) == path;
 }
 
+/* A function may end with a row that has no instruction. */
+static bool is_in_padding(const struct lp_statement *statement)
+{
+	struct lp_unit *unit = statement->body->unit;
+
+	if (statement->body->routine || !unit || !unit->hosts.count)
+		return false;
+
+	const struct lp_symbol *symbol = lp_binary_symbol_at(unit->index->binary, statement->row->address);
+
+	return !symbol || (symbol->size && statement->row->address - symbol->link_address >= symbol->size);
+}
+
 void lp_unit_find_statements(struct lp_unit *unit, struct lp_line_range lines, struct lp_statements *statements)
 {
 	LP_EACH(row, &lp_unit_rows(unit)->rows) {
@@ -196,7 +210,7 @@ void lp_unit_find_statements(struct lp_unit *unit, struct lp_line_range lines, s
 						  .file = lines.file,
 						  .body = lp_unit_body_at(unit, row->address) };
 
-		if (statement.body && lp_statement_find_owner(&statement))
+		if (statement.body && !is_in_padding(&statement) && lp_statement_find_owner(&statement))
 			LP_PUSH(statements, statement);
 	}
 }

@@ -92,7 +92,8 @@ static uint64_t find_stand_in(struct lp_resolver *resolver, const struct lp_plac
 
 static uint64_t find_either_way(struct lp_resolver *resolver, const struct lp_place *place, enum freedom freedom)
 {
-	return find_stand_in(resolver, place, true, freedom) ?: find_stand_in(resolver, place, false, freedom);
+	/* Backwards first: an instruction such as a system call may not come back. */
+	return find_stand_in(resolver, place, false, freedom) ?: find_stand_in(resolver, place, true, freedom);
 }
 
 static bool is_movable(const struct lp_place *place)

@@ -36,6 +36,7 @@ struct exits {
 	struct lp_resolver *resolver;
 	const struct lp_function *function;
 	LP_VECTOR(const struct lp_body *) bodies; /* those whose exits are probed */
+	size_t tail_call_count;
 };
 
 static void follow(struct exits *exits, const struct lp_body *body)
@@ -91,6 +92,7 @@ static void add_exits_of(struct exits *exits, const struct lp_body *body)
 					  where));
 		} else {
 			add_exit(resolver, LP_SITE_TAIL_CALL, body, instruction->address);
+			exits->tail_call_count++;
 		}
 	}
 }
@@ -136,6 +138,10 @@ struct lp_error *lp_add_returns(struct lp_resolver *resolver, const struct lp_fu
 	LP_RELEASE(&exits.bodies);
 	if (!resolver->sites->count && !resolver->refusal)
 		return explain_no_returns(resolver, inlined_count);
+	if (exits.tail_call_count)
+		lp_notice(resolver->notices, LP_NOTE,
+			  "%s can end in a tail call: that hit comes before the callee runs, and has no result",
+			  resolver->point->function);
 	if (inlined_count && !resolver->options->no_inlines)
 		lp_notice(
 			resolver->notices, LP_WARNING,

@@ -190,3 +190,15 @@ def test_arm64_sites():
     assert addresses(program, "deep%return") == [int(ret, 16) for ret in re.findall(r"(\w+):.*\tret", listing)]
     assert "deep+0 and deep+4" in dry_run(program, "deep+2")["hint"]
     assert "n=%x0" in dry_run(program, "leaf:2 n")["sites"][0]["definition"]
+
+
+@pytest.mark.parametrize("compiler", ["gcc -O2", "clang -O2", "gcc -O2 -flto"])
+def test_scanning_a_large_binary_finds_what_reading_all_of_it_does(compiler, tmp_path):
+    """A glob reads every unit. The filler makes the DWARF large, and has a string that ends in "scale"."""
+    members = "".join(f"int member{number};" for number in range(100))
+    filler, program = tmp_path / "filler.c", tmp_path / "large"
+    filler.write_text("".join(f"struct filler{n} {{ {members} }} rescale{n or ''};\n" for n in range(1100)))
+    run(*compiler.split(), "-g", "-Wl,-E", filler, PROGRAMS / LINES, PROGRAMS / "sites/twin.c", "-o", program)
+    run("strip", "--strip-all", "--keep-section=.debug_*", program)
+    for name in ["small", "scale", "use", "helper"]:
+        assert addresses(program, name) == addresses(program, f"[{name[0]}]{name[1:]}")
