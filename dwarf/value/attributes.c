@@ -60,16 +60,21 @@ const void *lp_die_origin(Dwarf_Die *die)
 	return origin.addr;
 }
 
-bool lp_die_is_llvms_to_change(Dwarf_Die *function)
+/* rustc calls itself clang too. */
+bool lp_die_is_from_llvm(Dwarf_Die *die)
 {
 	Dwarf_Attribute attribute;
 	Dwarf_Die unit;
 
-	if (!function || lp_die_flag(function, DW_AT_external) || !dwarf_diecu(function, &unit, NULL, NULL))
+	return dwarf_diecu(die, &unit, NULL, NULL) &&
+	       strstr(dwarf_formstring(dwarf_attr(&unit, DW_AT_producer, &attribute)) ?: "", "clang");
+}
+
+bool lp_die_is_llvms_to_change(Dwarf_Die *function)
+{
+	if (!function || lp_die_flag(function, DW_AT_external) || !lp_die_is_from_llvm(function))
 		return false;
 
-	bool is_optimised =
-		dwarf_hasattr(function, DW_AT_call_all_calls) || dwarf_hasattr(function, DW_AT_GNU_all_call_sites);
-
-	return is_optimised && strstr(dwarf_formstring(dwarf_attr(&unit, DW_AT_producer, &attribute)) ?: "", "clang");
+	/* Only optimised functions list their calls. */
+	return dwarf_hasattr(function, DW_AT_call_all_calls) || dwarf_hasattr(function, DW_AT_GNU_all_call_sites);
 }

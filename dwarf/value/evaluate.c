@@ -9,6 +9,7 @@
 enum { SHORTEST_CUT_STRING = 32, PAGE = 4096 };
 
 static const char bad_string[] = "NULL, unreadable or overlong string";
+static const char too_long[] = "the string is too long to compare";
 static const char misfit[] = "the hit does not fit its recipe";
 
 static bool fail(struct lp_evaluation *evaluation, const char *reason)
@@ -148,11 +149,16 @@ static bool match_string(struct lp_evaluation *evaluation, const struct lp_term 
 
 	if (!lp_evaluate_string(evaluation, &place, &string))
 		return false;
-	if (term->kind == LP_TERM_STRING_GLOB)
-		*ret = fnmatch(term->text, lp_arena_strndup(evaluation->arena, string.text, string.length), 0) == 0;
-	else
+	if (term->kind == LP_TERM_STRING_EQUAL) {
 		*ret = !string.is_cut && string.length == wanted && memcmp(string.text, term->text, wanted) == 0;
-	return true;
+		return !string.is_cut || wanted < string.length || fail(evaluation, too_long);
+	}
+	*ret = fnmatch(term->text, lp_arena_strndup(evaluation->arena, string.text, string.length), 0) == 0;
+
+	/* The start of a string decides only a match with a pattern that any ending satisfies. */
+	bool takes_any_end = wanted && term->text[wanted - 1] == '*' && (wanted == 1 || term->text[wanted - 2] != '\\');
+
+	return !string.is_cut || (*ret && takes_any_end) || fail(evaluation, too_long);
 }
 
 static bool compute(struct lp_evaluation *evaluation, const struct lp_term *term, uint64_t *ret)

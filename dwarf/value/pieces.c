@@ -47,10 +47,12 @@ static bool uses_stack_address(const struct lp_term *term)
 
 /*
  * When LLVM spills an operand of a computed value, it leaves out the load, and so computes from the slot's address.
- * No number but a whole address is really made of that.
+ * From LLVM, no number but a whole address is really made of that; gcc does derive loop counters from addresses.
  */
-static bool lacks_load(const struct lp_term *term, const struct lp_type *type)
+static bool lacks_load(const struct lp_site *site, const struct lp_term *term, const struct lp_type *type)
 {
+	if (!site->scope_count || !lp_die_is_from_llvm(site->scopes))
+		return false;
 	return lp_type_is_integer(type) && uses_stack_address(term) &&
 	       !(term->is_mapped && type->size == sizeof(uint64_t));
 }
@@ -72,7 +74,7 @@ static struct lp_object locate_simple(const struct lp_scope *scope, struct lp_op
 
 	const struct lp_term *term = lp_operations_value(scope, operations, depth);
 
-	if (last == DW_OP_stack_value && lacks_load(term, type))
+	if (last == DW_OP_stack_value && lacks_load(scope->site, term, type))
 		return lp_object_unavailable(scope->arena, type, "the compiler's description of it is wrong");
 	if (last == DW_OP_stack_value || last == DW_OP_regx || (last >= DW_OP_reg0 && last <= DW_OP_reg31))
 		return lp_object_of_word(scope->arena, type, term);

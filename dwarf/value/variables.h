@@ -40,6 +40,7 @@ bool lp_die_type(Dwarf_Die *die, Dwarf_Die *ret);
 bool lp_die_flag(Dwarf_Die *die, unsigned int attribute);
 uint64_t lp_die_number(Dwarf_Die *die, unsigned int attribute, uint64_t otherwise);
 int lp_die_language(Dwarf_Die *die);
+bool lp_die_is_from_llvm(Dwarf_Die *die);
 const void *lp_die_origin(Dwarf_Die *die); /* the same for all DIEs of one thing in the source */
 bool lp_attribute_constant(Dwarf_Attribute *attribute, uint64_t *ret);
 

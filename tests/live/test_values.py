@@ -176,6 +176,12 @@ def test_cxx(compiler):
     assert hits["label"] == [{"retval": "no. 7", "number": 7}]
 
 
+def test_a_condition_does_not_judge_a_string_by_its_start():
+    hits, _ = fields_by_probe(build("values/classes.cc", CXX_COMPILERS[1]), {
+        "start": 'greet part if copy ~ "z*"', "end": 'greet part if !(copy ~ "*q")'})
+    assert hits["start"] == [{"part": ""}] and hits["end"] == [{"part": "cde"}]
+
+
 def test_rust():
     source = "values/strings.rs"
     hits, _ = fields_by_probe(build(source, "rustc"), {
