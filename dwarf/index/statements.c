@@ -199,6 +199,51 @@ static bool is_in_padding(const struct lp_statement *statement)
 	return !symbol || (symbol->size && statement->row->address - symbol->link_address >= symbol->size);
 }
 
+void lp_routine_find_pieces(struct lp_routine *routine, struct lp_statements *pieces)
+{
+	struct lp_extents extents = lp_routine_extents(routine);
+	const struct lp_body *body = lp_routine_body(routine);
+
+	LP_EACH(extent, &extents) {
+		struct lp_rows rows = lp_unit_rows_in(routine->unit, *extent);
+
+		LP_EACH(row, &rows)
+			if (row->line && body && lp_extents_contain(body->extents, row->address)) {
+				LP_PUSH(pieces, { .row = row, .body = body, .owner = routine });
+				break;
+			}
+	}
+}
+
+static void add_call(struct lp_unit *unit, struct lp_routine *routine)
+{
+	LP_SCOPED_FREE struct lp_statements pieces = { 0 };
+	struct lp_position call = lp_routine_call(routine);
+
+	lp_routine_find_pieces(routine, &pieces);
+	LP_EACH(piece, &pieces) {
+		struct lp_row row = {
+			.address = piece->row->address, .line = call.line, .column = call.column, .is_statement = true
+		};
+
+		LP_PUSH(&unit->calls, { lp_arena_copy(&unit->index->arena, &row, sizeof(row)), call.file, piece->body,
+					lp_routine_parent(routine) });
+	}
+}
+
+/* Without marks, a line that only calls an inlined function has no row. The copy's pieces stand in for rows. */
+void lp_unit_find_inlined_calls(struct lp_unit *unit, struct lp_line_range lines, struct lp_statements *statements)
+{
+	if (!unit->has_calls && !lp_unit_marks_statements(unit))
+		LP_EACH(routine, &lp_unit_outline(unit)->routines)
+			if (routine->is_inlined)
+				add_call(unit, routine);
+	unit->has_calls = true;
+	LP_EACH(call, &unit->calls)
+		if (call->file == lines.file && call->row->line >= lines.first && call->row->line <= lines.last)
+			LP_PUSH(statements, *call);
+}
+
 void lp_unit_find_statements(struct lp_unit *unit, struct lp_line_range lines, struct lp_statements *statements)
 {
 	LP_EACH(row, &lp_unit_rows(unit)->rows) {

@@ -197,29 +197,30 @@ static bool add_marked_entries(struct lp_resolver *resolver, const struct lp_cop
 	return found;
 }
 
-/* clang's copy may begin with a loop's padding, or with a hoisted instruction of no line. Its first row does not. */
-static uint64_t first_row_of(const struct lp_copy *copy)
+/* clang does not say where a copy is entered, and its lowest address may be the end of a rotated loop. */
+static bool add_first_pieces(struct lp_resolver *resolver, const struct lp_copy *copy)
 {
-	struct lp_extents extents = lp_routine_extents(copy->routine);
+	LP_SCOPED_FREE struct lp_statements pieces = { 0 };
+	LP_SCOPED_FREE struct lp_statements starts = { 0 };
 
-	LP_EACH(extent, &extents) {
-		struct lp_rows rows = lp_unit_rows_in(copy->body->unit, *extent);
+	lp_routine_find_pieces(copy->routine, &pieces);
+	if (pieces.count)
+		lp_find_first_reached(resolver, &pieces, &starts);
+	LP_EACH(start, &starts) {
+		struct lp_place place = inlined_entry(copy, start->row->address, LP_LAST_VIEW);
 
-		LP_EACH(row, &rows)
-			if (row->line)
-				return row->address;
+		lp_add_site(resolver, &place);
 	}
-	return copy->entry;
+	return starts.count;
 }
 
 static void add_inlined_entries(struct lp_resolver *resolver, const struct lp_copy *copy)
 {
-	bool has_marks = lp_unit_marks_statements(copy->body->unit);
-	struct lp_place place =
-		inlined_entry(copy, has_marks ? copy->entry : first_row_of(copy), lp_routine_entry_view(copy->routine));
+	struct lp_place place = inlined_entry(copy, copy->entry, lp_routine_entry_view(copy->routine));
+	bool found = lp_unit_marks_statements(copy->body->unit) ? add_marked_entries(resolver, copy)
+								: add_first_pieces(resolver, copy);
 
-	if ((!has_marks || !add_marked_entries(resolver, copy)) &&
-	    lp_extents_contain(copy->body->extents, place.address))
+	if (!found && lp_extents_contain(copy->body->extents, place.address))
 		lp_add_site(resolver, &place);
 }
 

@@ -153,16 +153,19 @@ static int by_line(const void *a, const void *b)
 	const struct lp_statement *first = a, *second = b;
 
 	return LP_COMPARE(first->row->line, second->row->line) ?: LP_COMPARE(first->body->entry, second->body->entry) ?:
-	       LP_COMPARE((uintptr_t)first->body->routine, (uintptr_t)second->body->routine) ?: LP_COMPARE((uintptr_t)first->row, (uintptr_t)second->row);
+	       LP_COMPARE((uintptr_t)first->body->routine, (uintptr_t)second->body->routine) ?: LP_COMPARE(first->row->address, second->row->address) ?: LP_COMPARE((uintptr_t)first->row, (uintptr_t)second->row);
 }
 
 void lp_passage_statements(const struct lp_passage *passage, unsigned int first, unsigned int last,
 			   struct lp_statements *statements)
 {
+	struct lp_line_range lines = { passage->file, LP_MAX(first, 1u), last }; /* 0 is for code of no line */
 	size_t kept = 0;
 
-	LP_EACH(unit, &passage->units)
-		lp_unit_find_statements(*unit, (struct lp_line_range){ passage->file, first, last }, statements);
+	LP_EACH(unit, &passage->units) {
+		lp_unit_find_statements(*unit, lines, statements);
+		lp_unit_find_inlined_calls(*unit, lines, statements);
+	}
 	LP_EACH(statement, statements)
 		if (lp_passage_has(passage, statement->owner))
 			statements->items[kept++] = *statement;
@@ -180,10 +183,16 @@ bool lp_take_line(struct lp_statements *rest, struct lp_statements *line)
 
 unsigned int lp_passage_last_line(const struct lp_passage *passage)
 {
+	LP_SCOPED_FREE struct lp_statements calls = { 0 };
 	unsigned int last = passage->first_line;
 
 	if (!passage->function)
 		return UINT_MAX;
+	LP_EACH(unit, &passage->units)
+		lp_unit_find_inlined_calls(*unit, (struct lp_line_range){ passage->file, last, UINT_MAX }, &calls);
+	LP_EACH(call, &calls)
+		if (lp_passage_has(passage, call->owner))
+			last = LP_MAX(last, call->row->line);
 	LP_EACH(copy, &passage->function->copies) {
 		if (!lp_passage_has(passage, copy->routine))
 			continue;

@@ -127,6 +127,10 @@ bool lp_take_line(struct lp_statements *rest, struct lp_statements *line);
 /* starts.c. Of the rows of one line, those where an execution of its first statement starts. */
 void lp_find_starts(struct lp_resolver *resolver, const struct lp_statements *line, struct lp_statements *starts);
 
+/* Of some rows of one body, those that control can reach from the entry without passing another. At least one. */
+void lp_find_first_reached(struct lp_resolver *resolver, const struct lp_statements *rows,
+			   struct lp_statements *starts);
+
 /* lines.c */
 void lp_add_line(struct lp_resolver *resolver, const struct lp_passage *passage, unsigned int line,
 		 const struct lp_statements *rows);

@@ -127,8 +127,7 @@ static bool leads_to_start(const struct lp_graph *graph, const struct lp_node *n
 }
 
 /* Without marks, the start is the row that control gets to first. */
-static void choose_first_reached(struct lp_resolver *resolver, const struct lp_statements *rows,
-				 struct lp_statements *starts)
+void lp_find_first_reached(struct lp_resolver *resolver, const struct lp_statements *rows, struct lp_statements *starts)
 {
 	const struct lp_graph *graph = rows->count > 1 ? lp_code_graph(resolver->code, rows->items->body) : NULL;
 	LP_SCOPED_FREE uint8_t *states = graph && graph->entry ? lp_alloc(graph->count, 1) : NULL;
@@ -248,7 +247,7 @@ void lp_find_starts(struct lp_resolver *resolver, const struct lp_statements *li
 		if (is_mark(rows->items))
 			choose_marks(resolver, rows, starts);
 		else
-			choose_first_reached(resolver, rows, starts);
+			lp_find_first_reached(resolver, rows, starts);
 		LP_RELEASE(rows);
 	}
 }

@@ -154,11 +154,14 @@ bool lp_trampoline_suits(struct lp_resolver *resolver, struct lp_stack_habits ha
 	    (symbol && matches_any(symbol->name, special)))
 		return false;
 
+	if (habits.may_unwind && !has_tail_calls)
+		return false;
+
 	struct reach reach = reach_of(resolver, body);
 
 	if (reach.recurses || reach.switches_stacks)
 		return false;
 	if (habits.may_unwind)
-		return has_tail_calls && !reach.calls_libraries && !reach.calls_unknown;
+		return !reach.calls_libraries && !reach.calls_unknown;
 	return has_tail_calls || !reach.calls_unknown;
 }

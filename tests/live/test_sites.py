@@ -8,7 +8,7 @@ import pytest
 from harness import COMPILERS, PROGRAMS, build, json_lines, line_of, lineprobe, run, trace
 
 LINES = "sites/lines.c"
-COUNTED = ["unrolled", "inlined", "cloned", "cold", "macro", "wrapped", "chosen"]
+COUNTED = ["unrolled", "inlined", "cloned", "cold", "macro", "wrapped", "chosen", "called"]
 
 
 def at(marker):

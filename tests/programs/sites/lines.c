@@ -2,7 +2,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#define COUNTERS(X) X(unrolled) X(inlined) X(cloned) X(cold) X(macro) X(wrapped) X(chosen) X(first) X(second)
+#define COUNTERS(X) X(unrolled) X(inlined) X(cloned) X(cold) X(macro) X(wrapped) X(chosen) X(called) X(first) X(second)
 #define DEFINE(name) static volatile int name;
 #define PRINT(name) printf(#name " %d\n", name);
 COUNTERS(DEFINE)
@@ -86,7 +86,8 @@ int main(int argc, char **argv)
 {
 	repeat(10 + argc);
 	for (int i = 0; i < 19 + argc; i++) {
-		small(i);
+		small(i); /* called */
+		called++;
 		check(i);
 		small(-i);
 		choose(i);
