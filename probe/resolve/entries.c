@@ -71,8 +71,10 @@ static const struct lp_row *prologue_end(const struct lp_body *body)
 		if (row->is_prologue_end)
 			return row;
 		/* A statement mark that was left over from the function before may come first. */
-		if (row->address == body->entry && !row->view)
-			statements = 0, second = NULL;
+		if (row->address == body->entry && !row->view) {
+			statements = 0;
+			second = NULL;
+		}
 		if (row->is_statement && ++statements == 2)
 			second = row;
 	}

@@ -67,6 +67,20 @@ static struct lp_error *find_function_passages(struct lp_resolver *resolver, str
 	return err;
 }
 
+static struct lp_error *no_such_file(struct lp_resolver *resolver, const char *name)
+{
+	struct lp_error *err =
+		lp_error_new(LP_NOT_FOUND, "%s has no code from a file '%s'", resolver->target->name, name);
+	LP_SCOPED_FREE struct lp_strings files = { 0 };
+	LP_SCOPED_FREE struct lp_units units = { 0 };
+
+	lp_index_find_files(resolver->index, lp_basename(name), &units, &files);
+	if (files.count)
+		return lp_error_hint(err, "it has %s", files.items[0]);
+	lp_index_file_names(resolver->index, &files);
+	return lp_hint_similar(err, lp_basename(name), &files);
+}
+
 static struct lp_error *find_file_passages(struct lp_resolver *resolver, const char *name, struct lp_passages *passages)
 {
 	LP_SCOPED_FREE struct lp_strings files = { 0 };
@@ -82,16 +96,8 @@ static struct lp_error *find_file_passages(struct lp_resolver *resolver, const c
 	if (files.count)
 		return NULL;
 
-	struct lp_error *err = lp_missing_debug(resolver);
+	struct lp_error *err = lp_missing_debug(resolver) ?: no_such_file(resolver, name);
 
-	if (!err) {
-		err = lp_error_new(LP_NOT_FOUND, "%s has no code from a file '%s'", resolver->target->name, name);
-		lp_index_find_files(resolver->index, lp_basename(name), &units, &files);
-		if (files.count)
-			lp_error_hint(err, "it has %s", files.items[0]);
-		else
-			lp_index_file_names(resolver->index, &files), lp_hint_similar(err, lp_basename(name), &files);
-	}
 	err->column = resolver->point->file_column ?: resolver->point->column;
 	return err;
 }
