@@ -7,7 +7,8 @@ struct lp_piece {
 	struct lp_mapping mapping;
 	uint64_t since;
 	struct lp_piece *below, *above;
-	uint32_t references, priority;
+	struct lp_piece *covered; /* the tree of those that were there before it */
+	uint32_t references, priority, layers;
 };
 
 struct lp_piece *lp_pieces_share(struct lp_piece *pieces)
@@ -23,17 +24,20 @@ void lp_pieces_drop(struct lp_piece *pieces)
 		return;
 	lp_pieces_drop(pieces->below);
 	lp_pieces_drop(pieces->above);
+	lp_pieces_drop(pieces->covered);
 	free(pieces);
 }
 
-static struct lp_piece *new_piece(const struct lp_mapping *mapping, uint64_t since)
+static struct lp_piece *new_piece(const struct lp_mapping *mapping, uint64_t since, struct lp_piece *covered,
+				  unsigned int layers)
 {
 	struct lp_piece *piece = LP_NEW(struct lp_piece);
 
 	/* Where the node lies is something that a capture cannot choose, so it cannot make the tree deep. */
 	uint64_t seed[] = { (uintptr_t)piece, mapping->runtime_start };
 
-	*piece = (struct lp_piece){ *mapping, since, .references = 1, .priority = lp_hash(seed, sizeof(seed)) };
+	*piece = (struct lp_piece){ *mapping,	      since,	       .covered = covered,
+				    .layers = layers, .references = 1, .priority = lp_hash(seed, sizeof(seed)) };
 	return piece;
 }
 
@@ -48,6 +52,7 @@ static struct lp_piece *own(struct lp_piece *piece)
 	copy->references = 1;
 	lp_pieces_share(copy->below);
 	lp_pieces_share(copy->above);
+	lp_pieces_share(copy->covered);
 	piece->references--;
 	return copy;
 }
@@ -93,9 +98,16 @@ static const struct lp_piece *find(const struct lp_piece *piece, uint64_t first,
 	return piece;
 }
 
-bool lp_pieces_overlap(const struct lp_piece *pieces, uint64_t runtime_start, uint64_t runtime_end)
+unsigned int lp_pieces_layers(const struct lp_piece *pieces, uint64_t runtime_start, uint64_t runtime_end)
 {
-	return find(pieces, runtime_start, runtime_end - 1);
+	const struct lp_piece *piece = find(pieces, runtime_start, runtime_end - 1);
+
+	if (!piece)
+		return 0;
+	unsigned int below = lp_pieces_layers(piece->below, runtime_start, runtime_end);
+	unsigned int above = lp_pieces_layers(piece->above, runtime_start, runtime_end);
+
+	return LP_MAX(piece->layers, LP_MAX(below, above));
 }
 
 /* The part of a piece within a range, as a new piece; NULL if there is none. */
@@ -108,10 +120,13 @@ static struct lp_piece *part_of(const struct lp_piece *piece, uint64_t runtime_s
 	part.runtime_start = LP_MAX(part.runtime_start, runtime_start);
 	part.runtime_end = LP_MIN(part.runtime_end, runtime_end);
 	part.offset += part.runtime_start - piece->mapping.runtime_start;
-	return part.runtime_start < part.runtime_end ? new_piece(&part, piece->since) : NULL;
+	return part.runtime_start < part.runtime_end
+		       ? new_piece(&part, piece->since, lp_pieces_share(piece->covered), piece->layers)
+		       : NULL;
 }
 
-struct lp_piece *lp_pieces_map(struct lp_piece *pieces, const struct lp_mapping *mapping, uint64_t since)
+struct lp_piece *lp_pieces_map(struct lp_piece *pieces, const struct lp_mapping *mapping, uint64_t since,
+			       enum lp_covered fate)
 {
 	uint64_t start = mapping->runtime_start, end = mapping->runtime_end;
 	struct lp_piece *head = part_of(find(pieces, start, start), 0, start);
@@ -120,13 +135,20 @@ struct lp_piece *lp_pieces_map(struct lp_piece *pieces, const struct lp_mapping 
 
 	split(pieces, head ? head->mapping.runtime_start : start, &below, &rest);
 	split(rest, end, &covered, &above);
-	lp_pieces_drop(covered);
-	return join(join(below, join(head, mapping->dso ? new_piece(mapping, since) : NULL)), join(tail, above));
+	if (fate == LP_COVERED_FORGET)
+		lp_pieces_drop(LP_TAKE(covered));
+	struct lp_piece *piece = mapping->dso || covered
+					 ? new_piece(mapping, since, covered, 1 + lp_pieces_layers(covered, start, end))
+					 : NULL;
+
+	return join(join(below, join(head, piece)), join(tail, above));
 }
 
 const struct lp_mapping *lp_space_find(const struct lp_space *space, uint64_t runtime_address)
 {
 	const struct lp_piece *piece = find(space->pieces, runtime_address, runtime_address);
 
-	return piece && piece->since <= space->time ? &piece->mapping : NULL;
+	while (piece && piece->since > space->time)
+		piece = find(piece->covered, runtime_address, runtime_address);
+	return piece && piece->mapping.dso ? &piece->mapping : NULL;
 }

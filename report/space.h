@@ -7,17 +7,22 @@ struct lp_piece; /* a tree, counted by reference; NULL is the empty one */
 
 struct lp_piece *lp_pieces_share(struct lp_piece *pieces);
 void lp_pieces_drop(struct lp_piece *pieces);
-bool lp_pieces_overlap(const struct lp_piece *pieces, uint64_t runtime_start, uint64_t runtime_end);
+
+/* How many mappings lie on top of each other in a range, at most; 0 if it is free. Lookups may go down that far. */
+unsigned int lp_pieces_layers(const struct lp_piece *pieces, uint64_t runtime_start, uint64_t runtime_end);
+
+enum lp_covered { LP_COVERED_KEEP /* for questions about earlier times */, LP_COVERED_FORGET };
 
 /*
  * Takes the caller's reference and returns one to a tree where the mapping covers whatever lay in its range. One with
- * no dso only clears its range. Other references see no change.
+ * no dso clears its range. Other references see no change.
  */
-struct lp_piece *lp_pieces_map(struct lp_piece *pieces, const struct lp_mapping *mapping, uint64_t since);
+struct lp_piece *lp_pieces_map(struct lp_piece *pieces, const struct lp_mapping *mapping, uint64_t since,
+			       enum lp_covered fate);
 
 /* An address space at one time. */
 struct lp_space {
-	const struct lp_piece *pieces; /* it may have mappings that came later, though never in another's place */
+	const struct lp_piece *pieces; /* it may have mappings that came later */
 	uint64_t time;
 	uint64_t version; /* within one, an address that has a mapping keeps it; 0 if nothing is known */
 };

@@ -2,15 +2,19 @@
 #include "timeline.h"
 
 enum {
+	MAX_LAYERS = 16,
 	PRUNE_AFTER_CHANGES = 1024,
 	EXIT_GRACE = 1000000000, /* nanoseconds: a thread still runs, and is sampled, after its EXIT record */
 };
 
-/* Both kinds of entry start with the time from which they hold. */
-struct version {
+/* These three start with the time from which they hold. */
+struct tree {
 	uint64_t since;
 	struct lp_piece *pieces;
-	uint64_t number;
+};
+
+struct version {
+	uint64_t since, number;
 };
 
 struct name {
@@ -19,7 +23,8 @@ struct name {
 };
 
 struct process {
-	LP_VECTOR(struct version) versions;
+	LP_VECTOR(struct tree) trees;
+	LP_VECTOR(struct version) versions; /* each tree starts one, and so does each mapping that covers another */
 	uint64_t born_at;		    /* by fork or exec */
 	bool has_threads, has_live_threads; /* worked out while pruning */
 };
@@ -53,8 +58,9 @@ struct lp_timeline *lp_timeline_new(const struct lp_capture_header *header, stru
 
 static void release_process(struct process *process)
 {
-	LP_EACH(version, &process->versions)
-		lp_pieces_drop(version->pieces);
+	LP_EACH(tree, &process->trees)
+		lp_pieces_drop(tree->pieces);
+	LP_RELEASE(&process->trees);
 	LP_RELEASE(&process->versions);
 }
 
@@ -109,15 +115,20 @@ size_t lp_count_begun(const void *entries, size_t count, size_t entry_size, uint
 
 static struct lp_piece *latest_pieces(const struct process *process)
 {
-	return process && process->versions.count ? process->versions.items[process->versions.count - 1].pieces : NULL;
+	return process && process->trees.count ? process->trees.items[process->trees.count - 1].pieces : NULL;
 }
 
-/* It takes the reference. A version that lasted no time at all gives way. */
-static void start_version(struct lp_timeline *timeline, struct process *process, struct lp_piece *pieces)
+/* It takes the reference. A tree that lasted no time at all gives way. */
+static void start_tree(struct lp_timeline *timeline, struct process *process, struct lp_piece *pieces)
 {
-	if (process->versions.count && process->versions.items[process->versions.count - 1].since == timeline->now)
-		lp_pieces_drop(process->versions.items[--process->versions.count].pieces);
-	LP_PUSH(&process->versions, { timeline->now, pieces, ++timeline->version_count });
+	if (process->trees.count && process->trees.items[process->trees.count - 1].since == timeline->now)
+		lp_pieces_drop(process->trees.items[--process->trees.count].pieces);
+	LP_PUSH(&process->trees, { timeline->now, pieces });
+}
+
+static void start_version(struct lp_timeline *timeline, struct process *process)
+{
+	LP_PUSH(&process->versions, { timeline->now, ++timeline->version_count });
 }
 
 static struct lp_mapping mapping_of(const struct lp_timeline *timeline, const struct lp_change *change)
@@ -139,7 +150,7 @@ static struct lp_mapping mapping_of(const struct lp_timeline *timeline, const st
 						       });
 }
 
-/* A mapping of free addresses joins the current version, which spares a copy of the path to it. */
+/* A mapping goes on top of the current tree. Only where too many have piled up does it start a tree of its own. */
 static void apply_map(struct lp_timeline *timeline, const struct lp_change *change)
 {
 	struct lp_mapping mapping = mapping_of(timeline, change);
@@ -147,13 +158,17 @@ static void apply_map(struct lp_timeline *timeline, const struct lp_change *chan
 	if (mapping.runtime_start >= mapping.runtime_end)
 		return;
 	struct process *process = need_process(timeline, change->pid, change->cpu_mode);
+	unsigned int layers = lp_pieces_layers(latest_pieces(process), mapping.runtime_start, mapping.runtime_end);
+	bool starts_tree = !process->trees.count || layers >= MAX_LAYERS;
 
-	if (!process->versions.count ||
-	    lp_pieces_overlap(latest_pieces(process), mapping.runtime_start, mapping.runtime_end))
-		start_version(timeline, process, lp_pieces_share(latest_pieces(process)));
-	struct version *current = &process->versions.items[process->versions.count - 1];
+	if (starts_tree)
+		start_tree(timeline, process, lp_pieces_share(latest_pieces(process)));
+	if (starts_tree || layers)
+		start_version(timeline, process);
+	struct tree *current = &process->trees.items[process->trees.count - 1];
 
-	current->pieces = lp_pieces_map(current->pieces, &mapping, timeline->now);
+	current->pieces = lp_pieces_map(current->pieces, &mapping, timeline->now,
+					starts_tree ? LP_COVERED_FORGET : LP_COVERED_KEEP);
 }
 
 static void start_process(struct lp_timeline *timeline, int32_t pid, struct lp_piece *pieces)
@@ -161,7 +176,8 @@ static void start_process(struct lp_timeline *timeline, int32_t pid, struct lp_p
 	struct process *process = need_process(timeline, pid, PERF_RECORD_MISC_USER);
 
 	process->born_at = timeline->now;
-	start_version(timeline, process, pieces);
+	start_tree(timeline, process, pieces);
+	start_version(timeline, process);
 }
 
 static struct thread *note_thread(struct lp_timeline *timeline, const struct lp_change *change)
@@ -224,7 +240,7 @@ struct lp_space lp_timeline_space(const struct lp_timeline *timeline, int32_t pi
 
 	if (!begun)
 		return (struct lp_space){ .time = time };
-	return (struct lp_space){ process->versions.items[begun - 1].pieces, time,
+	return (struct lp_space){ process->trees.items[LP_COUNT_BEGUN(&process->trees, time) - 1].pieces, time,
 				  process->versions.items[begun - 1].number };
 }
 
@@ -282,16 +298,19 @@ static void prune_processes(struct lp_timeline *timeline, uint64_t time)
 
 	LP_EACH(value, &timeline->processes.values) {
 		struct process *process = *value;
-		size_t begun = LP_COUNT_BEGUN(&process->versions, time);
+		size_t begun = LP_COUNT_BEGUN(&process->trees, time),
+		       versions_begun = LP_COUNT_BEGUN(&process->versions, time);
 
 		if (process->has_threads && !process->has_live_threads) {
 			release_process(process);
 			continue;
 		}
 		for (size_t i = 0; i + 1 < begun; i++)
-			lp_pieces_drop(process->versions.items[i].pieces);
+			lp_pieces_drop(process->trees.items[i].pieces);
 		if (begun > 1)
-			DROP_FIRST(&process->versions, begun - 1);
+			DROP_FIRST(&process->trees, begun - 1);
+		if (versions_begun > 1)
+			DROP_FIRST(&process->versions, versions_begun - 1);
 		process->has_threads = process->has_live_threads = false;
 		*(struct process *)lp_map_insert(&kept, lp_map_key(&timeline->processes, process, NULL),
 						 sizeof(uint64_t), NULL) = *process;

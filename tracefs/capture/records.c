@@ -202,22 +202,36 @@ static inline struct lp_bytes read_since(struct lp_bytes before, const struct lp
 	return (struct lp_bytes){ before.data, before.size - body->rest.size };
 }
 
-bool lp_parse_sample(const struct lp_parser *parser, const struct lp_record *record, struct lp_sample *sample)
+/* The fields before the period, which have fixed places. Returns the sample's attr, or NULL. */
+static inline const struct perf_event_attr *read_sample_start(const struct lp_parser *parser, struct lp_cursor *body,
+							      uint16_t misc, struct lp_sample *sample)
+{
+	if (!find_event_at(parser, *body, parser->id_from_start, &sample->origin.event))
+		return NULL;
+	const struct perf_event_attr *attr = &parser->header->events.items[sample->origin.event].attr;
+	uint64_t type = attr->sample_type;
+
+	sample->origin.cpu_mode = misc & PERF_RECORD_MISC_CPUMODE_MASK;
+	read_if(body, type & PERF_SAMPLE_IDENTIFIER);
+	sample->runtime_ip = read_if(body, type & PERF_SAMPLE_IP);
+	read_thread_and_time(body, type, &sample->origin);
+	sample->runtime_data_address = read_if(body, type & PERF_SAMPLE_ADDR);
+	read_ids_and_cpu(body, type, &sample->origin);
+	return attr;
+}
+
+/* Flattened, so that the cursor stays in registers: every sample comes through here twice. */
+__attribute__((flatten)) bool lp_parse_sample(const struct lp_parser *parser, const struct lp_record *record,
+					      struct lp_sample *sample)
 {
 	struct lp_cursor body = body_of(parser, record);
+	const struct perf_event_attr *attr =
+		record->type == PERF_RECORD_SAMPLE ? read_sample_start(parser, &body, record->misc, sample) : NULL;
 
-	if (record->type != PERF_RECORD_SAMPLE ||
-	    !find_event_at(parser, body, parser->id_from_start, &sample->origin.event))
+	if (!attr)
 		return false;
-	const struct perf_event_attr *attr = &parser->header->events.items[sample->origin.event].attr;
 	uint64_t type = attr->sample_type, fixed_period = attr->freq || !attr->sample_period ? 1 : attr->sample_period;
 
-	sample->origin.cpu_mode = record->misc & PERF_RECORD_MISC_CPUMODE_MASK;
-	read_if(&body, type & PERF_SAMPLE_IDENTIFIER);
-	sample->runtime_ip = read_if(&body, type & PERF_SAMPLE_IP);
-	read_thread_and_time(&body, type, &sample->origin);
-	sample->runtime_data_address = read_if(&body, type & PERF_SAMPLE_ADDR);
-	read_ids_and_cpu(&body, type, &sample->origin);
 	sample->period = type & PERF_SAMPLE_PERIOD ? lp_read_u64(&body) : fixed_period;
 	sample->counters = type & PERF_SAMPLE_READ ? read_counters(&body, attr->read_format) : (struct lp_words){ 0 };
 
@@ -288,13 +302,15 @@ static bool parse_trailer(const struct lp_parser *parser, const struct lp_record
 	return !body.overrun;
 }
 
-bool lp_parse_origin(const struct lp_parser *parser, const struct lp_record *record, struct lp_origin *origin)
+__attribute__((flatten)) bool lp_parse_origin(const struct lp_parser *parser, const struct lp_record *record,
+					      struct lp_origin *origin)
 {
+	struct lp_cursor body = body_of(parser, record);
 	struct lp_sample sample;
 
 	if (record->type != PERF_RECORD_SAMPLE)
 		return record->type < LP_RECORD_ATTR && parse_trailer(parser, record, origin);
-	if (!lp_parse_sample(parser, record, &sample))
+	if (!read_sample_start(parser, &body, record->misc, &sample) || body.overrun)
 		return false;
 	*origin = sample.origin;
 	return true;
