@@ -75,6 +75,7 @@ static struct lp_value join_fields(struct lp_arena *arena, const struct lp_value
 static struct lp_stack copy_stack(struct lp_arena *arena, struct lp_stack stack)
 {
 	stack.entries = lp_arena_copy(arena, stack.entries, stack.count * sizeof(*stack.entries));
+	stack.memo = NULL;
 	return stack;
 }
 

@@ -1,4 +1,4 @@
-/* Trace-event JSON, for Perfetto and chrome://tracing: hits as instants and spans as slices, on each thread's track. */
+/* Trace-event JSON, for Perfetto and its like: hits as instants and spans as slices, on each thread's track. */
 #include "styles.h"
 
 #include "internal/base/json.h"
