@@ -1,18 +1,15 @@
 /* A hit's stack, from its callchain, from its stack dump, or from both. */
 #include "worker.h"
 
-enum {
-	KERNEL_MAX_STACK = 127, /* the default of kernel.perf_event_max_stack */
-	MAX_CACHED_ENTRIES = 1 << 19,
-};
+enum { MAX_CACHED_ENTRIES = 1 << 19 };
 
 struct chain_reader {
 	struct lp_worker *worker;
 	const struct lp_space *space;
 	uint8_t cpu_mode;
 	enum lp_address_kind next_kind;
-	bool has_user_part, ends_in_marker;
-	size_t address_count;
+	bool ends_in_marker, was_unwound;
+	size_t address_count, user_address_count;
 };
 
 static uint8_t mode_of_marker(uint64_t marker)
@@ -54,6 +51,16 @@ static void add_first_address(struct chain_reader *reader, uint64_t runtime_addr
 			  LP_ADDRESS_RETURN);
 }
 
+static void add_skipped_caller(struct chain_reader *reader, uint64_t runtime_return)
+{
+	const struct lp_worker *worker = reader->worker;
+	const struct lp_location *callee = worker->stack_entries.items[worker->stack_entries.count - 1].location;
+	uint64_t skipped = lp_skipped_caller(callee, lp_space_find(reader->space, runtime_return), runtime_return);
+
+	if (skipped)
+		add_entry(reader, skipped, LP_ADDRESS_RETURN);
+}
+
 static void add_chain(struct chain_reader *reader, struct lp_words chain)
 {
 	for (size_t i = 0; i < chain.count; i++) {
@@ -66,11 +73,13 @@ static void add_chain(struct chain_reader *reader, struct lp_words chain)
 			reader->next_kind = LP_ADDRESS_CODE;
 			continue;
 		}
+		if (reader->cpu_mode == PERF_RECORD_MISC_USER && ++reader->user_address_count == 2 &&
+		    reader->next_kind == LP_ADDRESS_RETURN && !reader->was_unwound)
+			add_skipped_caller(reader, word);
 		if (reader->address_count++)
 			add_entry(reader, word, reader->next_kind);
 		else
 			add_first_address(reader, word);
-		reader->has_user_part |= reader->cpu_mode == PERF_RECORD_MISC_USER;
 		reader->next_kind = LP_ADDRESS_RETURN;
 	}
 }
@@ -108,6 +117,7 @@ static void add_unwound(struct chain_reader *reader)
 		return;
 	}
 	dump.pending_returns = worker->delivery->pending_returns;
+	reader->was_unwound = true;
 	worker->unwound.count = 0;
 	lp_unwind(worker->resolver, &space.interface, &dump, &worker->unwound);
 	add_chain(reader, (struct lp_words){ (const uint8_t *)worker->unwound.items, worker->unwound.count, false });
@@ -118,14 +128,15 @@ static struct lp_stack read_stack(struct lp_worker *worker)
 	const struct lp_sample *sample = &worker->sample;
 	struct lp_hit *hit = &worker->hit;
 	const struct perf_event_attr *attr = &worker->delivery->input->header->events.items[sample->origin.event].attr;
-	struct chain_reader reader = { worker, lp_worker_space(worker, hit->cpu_mode), .cpu_mode = hit->cpu_mode };
+	struct chain_reader reader = { worker, lp_worker_space(worker, hit->cpu_mode), .cpu_mode = hit->cpu_mode,
+				       .was_unwound = attr->sample_max_stack == LP_UNWOUND_MAX_STACK };
 
 	worker->stack_entries.count = 0;
 	LP_PUSH(&worker->stack_entries, { lp_hit_location(hit), worker->runtime_probed_address });
 	add_chain(&reader, sample->callchain);
-	bool is_full = reader.address_count == (size_t)(attr->sample_max_stack ?: KERNEL_MAX_STACK);
+	bool is_full = reader.address_count == (size_t)(attr->sample_max_stack ?: LP_KERNEL_MAX_STACK);
 
-	if (sample->register_abi && attr->sample_type & PERF_SAMPLE_STACK_USER && !reader.has_user_part)
+	if (sample->register_abi && attr->sample_type & PERF_SAMPLE_STACK_USER && !reader.user_address_count)
 		add_unwound(&reader);
 	return (struct lp_stack){
 		.entries = worker->stack_entries.items,

@@ -67,6 +67,16 @@ static struct lp_error *nothing_to_annotate(const char *function)
 	return lp_error_hint(err, "`lineprobe report -s dso,sym` lists where the hits are");
 }
 
+static void warn_once(struct lp_map *causes, const struct lp_notices *notices,
+		      const struct lp_annotated_function *function, const struct lp_error *err)
+{
+	bool is_new;
+
+	lp_map_insert(causes, err->message, strlen(err->message), &is_new);
+	lp_notice(notices, is_new ? LP_WARNING : LP_DETAIL, "no instructions for %s: %s",
+		  function->frame.function->name, err->message);
+}
+
 struct lp_error *lp_annotate(struct lp_analysis *analysis, const struct lp_annotate_options *options,
 			     struct lp_text *out)
 {
@@ -77,6 +87,7 @@ struct lp_error *lp_annotate(struct lp_analysis *analysis, const struct lp_annot
 		.by_line = LP_MAP_OF(struct lp_line_tally),
 		.by_address = LP_MAP_OF(struct lp_address_tally),
 	};
+	LP_SCOPED(lp_map) causes = { 0 };
 
 	LP_TRY(lp_annotation_gather(&annotation, analysis));
 	if (!annotation.functions.count)
@@ -89,8 +100,7 @@ struct lp_error *lp_annotate(struct lp_analysis *analysis, const struct lp_annot
 
 		find_source(&annotation, function);
 		if (err)
-			lp_notice(options->notices, LP_WARNING, "no instructions for %s: %s",
-				  function->frame.function->name, err->message);
+			warn_once(&causes, options->notices, function, err);
 	}
 	(options->as_json ? lp_annotation_json : lp_annotation_text)(&annotation, out);
 	return NULL;

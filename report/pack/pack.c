@@ -3,11 +3,9 @@
 #include "sources.h"
 #include "touch.h"
 
-enum { CONTEXT_LINES = 5 };
-
 struct packing {
 	struct lp_visitor visitor;
-	struct lp_map *hit_locations; /* a set for each worker */
+	struct lp_map *locations; /* for each worker: those of stacks, and whether a hit is there */
 	struct lp_capture_sources *sources;
 	struct lp_map wanted;		 /* struct wanted_lines, by recorded path */
 	struct lp_capture_header header; /* it owns only its sections, and its arena */
@@ -18,44 +16,61 @@ struct packing {
 struct wanted_lines {
 	const char *path; /* as recorded */
 	const struct lp_source *source;
+	bool has_hits;
 	bool *is_wanted; /* by line number */
 };
 
+static void note_location(struct lp_map *locations, const struct lp_location *location, bool has_hit)
+{
+	*(bool *)lp_map_insert(locations, &location, sizeof(location), NULL) |= has_hit;
+}
+
 static struct lp_error *visit(struct lp_visitor *visitor, struct lp_hit *hit, unsigned int worker)
 {
-	const struct lp_location *location = lp_hit_location(hit);
+	struct lp_map *locations = &((struct packing *)visitor)->locations[worker];
+	struct lp_stack stack = lp_hit_stack(hit);
 
 	lp_hit_resolve_all(hit);
-	lp_map_insert(&((struct packing *)visitor)->hit_locations[worker], &location, sizeof(location), NULL);
+	for (size_t i = 0; i < stack.count; i++)
+		note_location(locations, stack.entries[i].location, i == 0);
 	return NULL;
 }
 
-static void want_function(struct packing *packing, const struct lp_frame *frame)
+static void want_lines(struct wanted_lines *lines, uint64_t first, uint64_t last)
+{
+	for (uint64_t line = first; line <= LP_MIN(last, lines->source->lines.count); line++)
+		lines->is_wanted[line] = true;
+}
+
+/* An excerpt around its line, and for annotate the whole of a function that has hits. */
+static void want_frame(struct packing *packing, const struct lp_frame *frame, bool has_hit)
 {
 	bool is_new;
 	struct wanted_lines *lines = lp_map_insert(&packing->wanted, frame->file, strlen(frame->file), &is_new);
+	uint64_t line = frame->line, first = lp_frame_first_line(frame);
 
 	lines->path = frame->file;
+	lines->has_hits |= has_hit;
 	if (is_new && (lines->source = lp_capture_sources_find(packing->sources, frame->file)))
 		lines->is_wanted = LP_ARENA_ARRAY(&packing->header.arena, bool, lines->source->lines.count + 1);
 	if (!lines->source)
 		return;
-	uint64_t first = lp_frame_first_line(frame), last = lp_source_function_end(lines->source, first, frame->line);
-
-	for (uint64_t line = first > CONTEXT_LINES ? first - CONTEXT_LINES : 1;
-	     line <= LP_MIN(last + CONTEXT_LINES, lines->source->lines.count); line++)
-		lines->is_wanted[line] = true;
+	want_lines(lines, lp_excerpt_first_line(line, frame->function ? frame->function->line : 0),
+		   line + LP_EXCERPT_CONTEXT);
+	if (has_hit)
+		want_lines(lines, lp_excerpt_first_line(first, first),
+			   (uint64_t)lp_source_function_end(lines->source, first, line) + LP_EXCERPT_CONTEXT);
 }
 
-static void want_functions(struct packing *packing, const struct lp_map *locations)
+static void want_locations(struct packing *packing, const struct lp_map *locations)
 {
-	LP_EACH(value, &locations->values) {
+	LP_EACH(has_hit, &locations->values) {
 		const struct lp_location *location =
-			*(const struct lp_location *const *)lp_map_key(locations, *value, NULL);
+			*(const struct lp_location *const *)lp_map_key(locations, *has_hit, NULL);
 
 		for (size_t i = 0; i < location->frame_count; i++)
 			if (location->frames[i].file)
-				want_function(packing, &location->frames[i]);
+				want_frame(packing, &location->frames[i], *(bool *)*has_hit);
 	}
 }
 
@@ -98,7 +113,7 @@ static void add_sources(struct packing *packing)
 
 		if (lines->source)
 			add_source(packing, lines);
-		else if (!missing_count++)
+		else if (lines->has_hits && !missing_count++)
 			missing = lines->path;
 	}
 	if (missing)
@@ -147,7 +162,7 @@ static void packing_release(struct packing *packing)
 	lp_map_release(&packing->wanted);
 	LP_RELEASE(&packing->header.sections);
 	lp_arena_release(&packing->header.arena);
-	free(packing->hit_locations);
+	free(packing->locations);
 }
 LP_DEFINE_SCOPED_VALUE(packing)
 
@@ -157,18 +172,21 @@ struct lp_error *lp_pack(struct lp_analysis *analysis, const char *source_search
 	const struct lp_capture *capture = lp_analysis_capture(analysis, 0);
 	unsigned int worker_count = lp_analysis_worker_count(analysis);
 	LP_SCOPED(packing) packing = { .visitor = { .visit = visit },
-				       .hit_locations = lp_alloc(worker_count, sizeof(struct lp_map)),
+				       .locations = lp_alloc(worker_count, sizeof(struct lp_map)),
 				       .sources = lp_capture_sources_new(analysis, source_search),
 				       .wanted = LP_MAP_OF(struct wanted_lines),
 				       .summary = summary,
 				       .notices = lp_analysis_symbolizer(analysis)->notices };
+
+	for (unsigned int worker = 0; worker < worker_count; worker++)
+		packing.locations[worker] = LP_MAP_OF(bool);
 	struct lp_error *err = lp_analysis_walk(analysis, &packing.visitor);
 
 	*summary = (struct lp_pack_summary){ 0 };
 	copy_header(&capture->header, &packing.header);
 	for (unsigned int worker = 0; worker < worker_count; worker++) {
-		want_functions(&packing, &packing.hit_locations[worker]);
-		lp_map_release(&packing.hit_locations[worker]);
+		want_locations(&packing, &packing.locations[worker]);
+		lp_map_release(&packing.locations[worker]);
 	}
 	if (err)
 		return err;

@@ -41,6 +41,8 @@ struct lp_error *lp_dso_read_code(const struct lp_function *symbol, struct lp_te
 		lp_text_bytes(out, code.data, LP_MIN(end, code.size));
 		return NULL;
 	}
+	if (dso->kind == LP_DSO_JIT || dso->kind == LP_DSO_ONE_SYMBOL)
+		return lp_error_new(LP_UNAVAILABLE, "code that was made at run time is in no file");
 	if (dso->kallsyms && lp_dso_is_running_here(dso))
 		return lp_kernel_read_memory(address_in_kallsyms(dso, symbol->link_address), size, out);
 	return lp_error_new(LP_NOT_FOUND, "they are read from %s, which is not here", dso->dso.path);

@@ -39,6 +39,12 @@ struct lp_place {
 	uint64_t is_data; /* as wide as it is because this is a key */
 };
 
+/* Two neighbours in a chain of frame pointers. */
+struct lp_chain_gap {
+	uint64_t return_offset;
+	uint64_t callee; /* the link address of the function before it; 0 if that is in another dso */
+};
+
 struct lp_dso_state {
 	struct lp_dso dso; /* first, so that either leads to the other */
 	enum lp_dso_kind kind;
@@ -60,6 +66,7 @@ struct lp_dso_state {
 
 	struct lp_map kept_descriptions, kept_rows; /* from the capture, by place and by offset */
 	struct lp_map places, rows;		    /* the places that were asked about, and rows by offset */
+	struct lp_map gaps; /* how far from a gap's return address the skipped one is, or 0; also from the capture */
 	struct lp_map locations, functions, origins;
 	struct lp_arena arena;
 };

@@ -112,6 +112,28 @@ static struct places sorted_places(const struct lp_map *map)
 	return places;
 }
 
+static int by_gap(const void *first, const void *second)
+{
+	const struct lp_chain_gap *a = first, *b = second;
+
+	return LP_COMPARE(a->return_offset, b->return_offset) ?: LP_COMPARE(a->callee, b->callee);
+}
+
+static void write_gaps(struct lp_text *out, const struct lp_map *distances)
+{
+	LP_SCOPED_FREE LP_VECTOR(struct lp_chain_gap) gaps = { 0 };
+
+	LP_EACH(value, &distances->values)
+		LP_PUSH(&gaps, *(const struct lp_chain_gap *)lp_map_key(distances, *value, NULL));
+	LP_SORT(&gaps, by_gap);
+	lp_write_uleb(out, gaps.count);
+	LP_EACH(gap, &gaps) {
+		lp_write_uleb(out, gap->return_offset);
+		lp_write_uleb(out, gap->callee);
+		lp_write_sleb(out, *(const int64_t *)lp_map_find(distances, gap, sizeof(*gap)));
+	}
+}
+
 bool lp_kept_encode(struct lp_dso_state *dso, struct lp_text *out)
 {
 	/* What a missing file would have said is left open, for a machine that has it. */
@@ -142,6 +164,7 @@ bool lp_kept_encode(struct lp_dso_state *dso, struct lp_text *out)
 		write_row(&encoder, lp_dso_cfi(dso, place->offset));
 	}
 	lp_map_release(&encoder.references);
+	write_gaps(out, &dso->gaps);
 	return true;
 }
 
@@ -251,6 +274,19 @@ static void read_rows(struct decoder *decoder, struct lp_map *rows)
 	}
 }
 
+static void read_gaps(struct lp_cursor *in, struct lp_map *distances)
+{
+	for (size_t count = in->rest.size ? lp_read_count(in) : 0; count && !in->overrun; count--) {
+		struct lp_chain_gap gap = { .return_offset = lp_read_uleb(in) };
+
+		gap.callee = lp_read_uleb(in);
+		int64_t distance = lp_read_sleb(in);
+
+		if (!in->overrun)
+			*(int64_t *)lp_map_insert(distances, &gap, sizeof(gap), NULL) = distance;
+	}
+}
+
 void lp_kept_decode(struct lp_dso_state *dso, struct lp_bytes untrusted)
 {
 	struct decoder decoder = { .in = { .rest = untrusted }, .arena = &dso->arena };
@@ -259,6 +295,7 @@ void lp_kept_decode(struct lp_dso_state *dso, struct lp_bytes untrusted)
 	read_descriptions(&decoder, &dso->kept_descriptions);
 	decoder.introduced.count = 0;
 	read_rows(&decoder, &dso->kept_rows);
+	read_gaps(&decoder.in, &dso->gaps);
 	pthread_mutex_unlock(&dso->lock);
 	LP_RELEASE(&decoder.introduced);
 	if (decoder.in.overrun)

@@ -16,6 +16,7 @@ static void dso_init(struct lp_dso_state *dso, struct lp_symbolizer *symbolizer,
 	pthread_mutex_init(&dso->lock, NULL);
 	dso->kept_descriptions = LP_MAP_OF(struct lp_description);
 	dso->kept_rows = dso->rows = LP_MAP_OF(const struct lp_cfi_row *);
+	dso->gaps = LP_MAP_OF(int64_t);
 	dso->origins = LP_MAP_OF(const struct lp_symbol *);
 	dso->locations = LP_MAP_OF(struct lp_location);
 	dso->functions = LP_MAP_OF(struct lp_function);
@@ -32,6 +33,7 @@ static void dso_release(struct lp_dso_state *dso)
 	lp_map_release(&dso->kept_rows);
 	lp_map_release(&dso->places);
 	lp_map_release(&dso->rows);
+	lp_map_release(&dso->gaps);
 	lp_map_release(&dso->locations);
 	lp_map_release(&dso->functions);
 	lp_map_release(&dso->origins);

@@ -3,6 +3,11 @@
 
 #include "symbolizer.h"
 
+enum {
+	LP_KERNEL_MAX_STACK = 127,	   /* the default of kernel.perf_event_max_stack */
+	LP_UNWOUND_MAX_STACK = UINT16_MAX, /* the sample_max_stack of an event that `record -g` unwound */
+};
+
 /* The first member of whatever knows one process's mappings at one time. */
 struct lp_address_space {
 	const struct lp_mapping *(*find)(struct lp_address_space *space, uint64_t runtime_address); /* or NULL */
@@ -32,6 +37,12 @@ void lp_unwind(struct lp_resolver *resolver, struct lp_address_space *space, con
 /* The return address of a function that has no frame pointer set up where the dump was taken; otherwise 0. */
 uint64_t lp_frameless_caller(struct lp_resolver *resolver, struct lp_address_space *space,
 			     const struct lp_stack_dump *dump);
+
+/*
+ * For a chain of frame pointers with no dump: the return address that is missing between the innermost location and
+ * runtime_return, which mapping holds. 0 if none is, or if the code leaves it in doubt.
+ */
+uint64_t lp_skipped_caller(const struct lp_location *callee, const struct lp_mapping *mapping, uint64_t runtime_return);
 
 /*
  * A return probe replaces a return address on the stack by a trampoline. This keeps the real ones, which helper hits

@@ -6,7 +6,7 @@
 
 #define USER_STATE (PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER)
 
-enum { BATCH_SIZE = 64 << 10, KERNEL_MAX_STACK = 127 };
+enum { BATCH_SIZE = 64 << 10 };
 
 struct unwinding {
 	struct lp_sink sink;
@@ -54,7 +54,7 @@ static struct lp_error *begin(struct lp_sink *sink, const struct lp_capture_head
 			continue;
 		/* Readers take a callchain of just the kernel's greatest length for one that was cut. */
 		if (attr->exclude_callchain_user)
-			attr->sample_max_stack = UINT16_MAX;
+			attr->sample_max_stack = LP_UNWOUND_MAX_STACK;
 		attr->sample_type &= ~USER_STATE;
 		attr->sample_regs_user = attr->sample_stack_user = attr->exclude_callchain_user = 0;
 	}
@@ -87,7 +87,7 @@ static void add_skipped_caller(struct unwinding *it, struct lp_address_space *sp
 	LP_PUSH(chain, 0);
 	memmove(chain->items + at + 1, chain->items + at, (chain->count - 1 - at) * sizeof(*chain->items));
 	chain->items[at] = caller;
-	if (chain->count - 2 == KERNEL_MAX_STACK)
+	if (chain->count - 2 == LP_KERNEL_MAX_STACK)
 		LP_PUSH(chain, PERF_CONTEXT_USER);
 }
 

@@ -6,7 +6,7 @@
 #include "internal/base/json.h"
 #include "internal/report/pack.h"
 
-enum { HOTTEST_LINES = 300, CONTEXT = 5, NEARBY_DEFINITION = 20, SHOWN_VALUES = 4, TAB_WIDTH = 8 };
+enum { HOTTEST_LINES = 300, SHOWN_VALUES = 4, TAB_WIDTH = 8 };
 
 struct hot_line {
 	struct lp_line_key at;
@@ -137,11 +137,9 @@ static void add_file(const struct excerpt *excerpt, struct hot_line *const *chos
 	lp_json_bool(excerpt->out, "newer", is_newer_than_its_code(excerpt->source, chosen, count));
 	lp_json_open_array(excerpt->out, "lines");
 	for (size_t i = 0; i < count; i++) {
-		uint64_t line = chosen[i]->at.line, first = line - LP_MIN(line, (uint64_t)CONTEXT);
+		uint64_t line = chosen[i]->at.line, first = lp_excerpt_first_line(line, chosen[i]->definition);
 
-		if (line - chosen[i]->definition <= NEARBY_DEFINITION)
-			first = LP_MIN(first, chosen[i]->definition);
-		for (next = LP_MAX(next, first); next <= line + CONTEXT; next++)
+		for (next = LP_MAX(next, first); next <= line + LP_EXCERPT_CONTEXT; next++)
 			add_line(excerpt, next);
 	}
 	lp_json_close_array(excerpt->out);

@@ -1,11 +1,12 @@
 """Inline frames and lines against llvm-symbolizer's, at addresses drawn evenly from all of a binary's code."""
+import collections
 import json
 import random
 import sys
 from pathlib import Path
 
-from harness import ROOT, json_lines, lineprobe, run
-from perfdata import KERNEL, Binary, Capture
+from harness import ROOT, build, json_lines, lineprobe, run
+from perfdata import GUEST_KERNEL, KERNEL, Binary, Capture
 
 COUNT = 10_000
 
@@ -31,7 +32,8 @@ def assert_same_as_llvm(capture, debug_file, addresses, *flags):
         assert ours == theirs, hex(address)
         assert [frame["sym"] for frame in hit["stack"][:-1]] == [frame["FunctionName"] for frame in frames[:-1]]
         inlined += len(frames) > 1
-    assert inlined > COUNT / 10
+    assert inlined > len(addresses) / 10
+    return hits
 
 
 def test_thorough_libc(tmp_path):
@@ -46,6 +48,23 @@ def test_thorough_libc(tmp_path):
     assert_same_as_llvm(capture.write(tmp_path / "perf.data"), debug_file, addresses)
 
 
+def test_an_arm64_program(tmp_path):
+    program = Binary(build("stacks.c", "aarch64-linux-gnu-gcc -O2"))
+    addresses = [start + offset for name in ("reached", "inner", "outer")
+                 for start, size in [program.symbols[name]] for offset in range(0, size, 4)]
+    capture = Capture(arch="aarch64")
+    capture.event("cpu-clock", callchain=True)
+    base = capture.process(100, program).base
+    for address in addresses:
+        capture.sample(100, base + address)
+    assert_same_as_llvm(capture.write(tmp_path / "perf.data"), program.path, addresses)
+    (report,) = json_lines(lineprobe("report", "-i", tmp_path / "perf.data", "-s", "sym", "--no-children", "--format",
+                                     "json").stdout)
+    expected = collections.Counter(name for name, (start, size) in program.symbols.items()
+                                   for address in addresses if start <= address < start + size)
+    assert {row["keys"]["sym"]: row["samples"] for row in report["events"][0]["rows"]} == expected
+
+
 def test_thorough_vmlinux_moved_by_kaslr(tmp_path):
     path = run(sys.executable, ROOT / "tests/vm/kernels.py", "6.1", timeout=900).stdout.strip()
     text, shift = 0xffffffff81000000, 0x19000000
@@ -55,4 +74,14 @@ def test_thorough_vmlinux_moved_by_kaslr(tmp_path):
     capture.kernel(text + shift, 64 << 20, Binary(path).build_id)
     for address in addresses:
         capture.sample(100, address + shift, mode=KERNEL)
-    assert_same_as_llvm(capture.write(tmp_path / "perf.data"), path, addresses, "--vmlinux", path)
+    hits = assert_same_as_llvm(capture.write(tmp_path / "perf.data"), path, addresses, "--vmlinux", path)
+
+    inner, outer = [hit for hit in hits if len(hit["stack"]) > 2][:2]
+    for flag, mode, guest in ("--vmlinux", KERNEL, None), ("--guestvmlinux", GUEST_KERNEL, 100):
+        capture = Capture()
+        capture.event("cycles", callchain=True)
+        capture.kernel(text + shift, 64 << 20, guest=guest)
+        capture.sample(100, int(inner["ip"], 16), [int(outer["ip"], 16) + 1], mode=mode)
+        graph = lineprobe("report", "-i", capture.write(tmp_path / "perf.data"), flag, path, "-g", "folded").stdout
+        assert ";".join(frame["sym"] + " (inline)" * frame["inline"]
+                        for frame in reversed(inner["stack"] + outer["stack"])) in graph

@@ -5,7 +5,8 @@ import pytest
 from harness import PROGRAMS, build, lineprobe, private_copy, record, run
 
 VIEWS = [["script"], ["script", "--format", "json"], ["script", "--no-inline"], ["report", "-s", "sym"],
-         ["report", "-s", "dso,sym,srcline", "-g", "address"], ["report", "--format", "folded"], ["annotate"]]
+         ["report", "-s", "dso,sym,srcline", "-g", "address"], ["report", "--format", "folded"],
+         ["report", "--format", "html"], ["annotate"]]
 
 
 def views(capture, *flags):
@@ -26,7 +27,7 @@ def test_reports_the_same_with_the_files_gone(tmp_path, flags):
     shutil.rmtree(folder)
     assert views(packed) == before != views(capture)
     assert packed.stat().st_mode & 0o777 == 0o600
-    assert b"qsort(pair" not in packed.read_bytes()
+    assert b"room[100000]" not in packed.read_bytes()
     assert run("perf", "script", "-i", packed, "-F", "tid", "-G").stdout.count("\n") >= 2
 
     lineprobe("pack", "-i", packed, "-o", again)

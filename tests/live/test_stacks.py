@@ -1,6 +1,9 @@
 """Stacks of real hits: unwound while recording, unwound at report time, and by frame pointers."""
+import re
+
 import pytest
-from harness import COMPILERS, build, json_lines, line_of, lineprobe, record, run, script
+from harness import COMPILERS, build, json_lines, line_of, lineprobe, private_copy, record, run, script
+from perfdata import Binary, Capture
 
 OMITTED = " -fomit-frame-pointer"
 PROBED = ["reached", "folded", "inner", "outer"]
@@ -75,6 +78,26 @@ def test_frame_pointer_chains_have_the_direct_caller(tmp_path, compiler):
     hits = hits_of(tmp_path, "--call-graph=fp", "reached:2", "recurse+0", command=[program, "recursion", 3])
     assert [up_to_main(hit) for hit in hits] == [
         *(["recurse"] * depth + ["main"] for depth in (1, 2, 3, 4)), [*PROBED, *["recurse"] * 4, "main"]]
+
+
+@pytest.mark.parametrize("prefix, arch", [("", "x86_64"), ("aarch64-linux-gnu-", "aarch64")])
+def test_the_caller_that_perfs_frame_pointers_skip_is_put_back_only_if_the_code_tells(tmp_path, prefix, arch):
+    path = private_copy(build("skipped_callers.c", f"{prefix}gcc -O2 -fno-omit-frame-pointer"), tmp_path)
+    main = run(f"{prefix}objdump", "--disassemble=main", path).stdout
+    returns = {name: int(after, 16) for name, after in re.findall(r"(?:call|bl)\s+\w+ <(\w+)>\n(?= +(\w+):)", main)}
+    capture = Capture(arch=arch)
+    capture.event("cpu-clock", callchain=True)
+    program = capture.process(100, Binary(path))
+    for address in returns.values():
+        capture.sample(100, program.at("leaf"), [program.base + address])
+    lineprobe("pack", "-i", capture.write(tmp_path / "capture"), "-o", tmp_path / "packed")
+    hits = dict(zip(returns, script(tmp_path / "capture")))
+    assert {called: names(hit)[1:] for called, hit in hits.items()} == {
+        "leaf": ["main"], "hands_over": ["main"], "once": ["once", "main"], "twice": ["main"],
+        "also_by_tail_call": ["main"]}
+    assert hits["once"]["stack"][1]["srcline"] == f"skipped_callers.c:{line_of('skipped_callers.c', 'the only call')}"
+    path.unlink()
+    assert script(tmp_path / "packed") == list(hits.values())
 
 
 def test_record_g_stores_addresses_that_perf_reads(tmp_path):

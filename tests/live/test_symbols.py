@@ -226,7 +226,7 @@ def test_vdso(tmp_path):
     capture.event("cpu-clock")
     capture.mmap(100, "[vdso]", start, end - start, build_id=vdso.build_id)
     capture.sample(100, start + vdso.symbols["clock_gettime"][0])
-    assert symbolize(capture.write(tmp_path / "perf.data"))[0][0]["sym"] == "clock_gettime"
+    assert symbolize(capture.write(tmp_path / "perf.data"))[0][0]["sym"] == "__vdso_clock_gettime"
 
 
 def test_a_guest_kernel_at_the_hosts_addresses(tmp_path):

@@ -34,3 +34,13 @@ const struct lp_source *lp_capture_sources_find(struct lp_capture_sources *sourc
 
 /* The last line of the function that starts at `first` and reaches at least to `known`, going by its braces. */
 unsigned int lp_source_function_end(const struct lp_source *source, unsigned int first, unsigned int known);
+
+/* The web page shows these lines around any line of a stack, so pack keeps them. */
+enum { LP_EXCERPT_CONTEXT = 5, LP_EXCERPT_NEARBY_DEFINITION = 20 };
+
+static inline uint64_t lp_excerpt_first_line(uint64_t line, uint64_t definition)
+{
+	uint64_t first = line - LP_MIN(line, (uint64_t)LP_EXCERPT_CONTEXT);
+
+	return line - definition <= LP_EXCERPT_NEARBY_DEFINITION ? LP_MIN(first, definition) : first;
+}
