@@ -6,8 +6,8 @@
 
 #include "internal/base/map.h"
 
-/* Calls that ended unseen are swept out when this many are known; if most are live, they go too. */
-enum { MAX_CALLS = 1 << 18 };
+/* Calls that have ended are swept out whenever the rest have doubled. Past the most, live ones go too. */
+enum { FIRST_SWEEP = 4096, MAX_CALLS = 1 << 17 };
 
 struct call_key {
 	const struct lp_catalog_probe *probe;
@@ -24,6 +24,7 @@ struct lp_pairing {
 	struct lp_map calls;
 	struct lp_map deaths; /* when each thread was last forgotten */
 	uint64_t clock;
+	size_t survivors; /* of the last sweep */
 	struct lp_arena scratch;
 };
 
@@ -59,6 +60,13 @@ static void sweep(struct lp_pairing *pairing, size_t most_kept)
 	}
 	lp_map_release(&old);
 	lp_map_release(&pairing->deaths);
+	pairing->survivors = pairing->calls.values.count;
+}
+
+static void sweep_if_due(struct lp_pairing *pairing)
+{
+	if (pairing->calls.values.count + pairing->deaths.values.count >= FIRST_SWEEP + 2 * pairing->survivors)
+		sweep(pairing, MAX_CALLS);
 }
 
 static void keep_arguments(const struct lp_raw_hit *hit, struct lp_text *out)
@@ -81,8 +89,7 @@ static void keep_arguments(const struct lp_raw_hit *hit, struct lp_text *out)
 
 static void enter(struct lp_pairing *pairing, const struct call_key *key, const struct lp_raw_hit *hit)
 {
-	if (pairing->calls.values.count >= MAX_CALLS)
-		sweep(pairing, MAX_CALLS / 2);
+	sweep_if_due(pairing);
 
 	struct call *call = lp_map_insert(&pairing->calls, key, sizeof(*key), NULL);
 
@@ -126,8 +133,7 @@ void lp_pairing_forget_thread(struct lp_pairing *pairing, uint32_t tid)
 	if (!pairing->calls.values.count)
 		return;
 	*(uint64_t *)lp_map_insert(&pairing->deaths, &tid, sizeof(tid), NULL) = ++pairing->clock;
-	if (pairing->deaths.values.count >= MAX_CALLS)
-		sweep(pairing, MAX_CALLS);
+	sweep_if_due(pairing);
 }
 
 void lp_pairing_forget_all(struct lp_pairing *pairing)
