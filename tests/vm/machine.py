@@ -15,6 +15,9 @@ from kernels import CACHE
 BOOT_SECONDS = 600
 MEMORY = "3G"
 
+# Arming a kprobe patches code that the other CPU may be running. With a thread per CPU, a guest has crashed there.
+ACCELERATOR = "tcg,thread=single"
+
 
 class Guest:
     """
@@ -45,6 +48,7 @@ class Guest:
         (job / "script").write_text(f"export LINEPROBE={shlex.quote(harness.LINEPROBE)}\ncd /tmp\n{script}\n")
         self.channel.sendall(f"{timeout} {job}\n".encode())
         code = int(self.reply(timeout + 60))
+        assert (job / "stderr").exists(), f"the guest could not start the job: status {code}\n{self.console()}"
         stdout, stderr = ((job / name).read_text(errors="replace") for name in ("stdout", "stderr"))
         assert status in (None, code), f"{script}: status {code}\n{stdout}{stderr}"
         assert not re.search(r"Sanitizer|runtime error:", stderr), stderr
@@ -61,14 +65,16 @@ class Guest:
         self.lineprobe("record", "-o", "/tmp/capture", *argv, "--", *command, **options)
         return harness.json_lines(self.lineprobe("script", "-i", "/tmp/capture", "--format", "json", **options).stdout)
 
+    def console(self):
+        return (self.scratch / "console").read_text(errors="replace")[-4000:]
+
     def reply(self, seconds):
         self.channel.settimeout(seconds)
         line = b""
         with contextlib.suppress(TimeoutError):
             while not line.endswith(b"\n") and (byte := self.channel.recv(1)):
                 line += byte
-        console = (self.scratch / "console").read_text(errors="replace")
-        assert line.endswith(b"\n"), f"the guest does not answer; its console ends with:\n{console[-4000:]}"
+        assert line.endswith(b"\n"), f"the guest does not answer; its console ends with:\n{self.console()}"
         return line.strip()
 
     def start(self, *argv, **options):
@@ -99,8 +105,8 @@ class Guest:
         self.channel, far_end = socket.socketpair()
         self.cleanup.enter_context(self.channel)
         with far_end:
-            self.start("qemu-system-x86_64", "-accel", "tcg", "-cpu", "max", "-smp", "2", "-m", MEMORY, "-nodefaults",
-                       "-display", "none", "-no-reboot", "-serial", "stdio",
+            self.start("qemu-system-x86_64", "-accel", ACCELERATOR, "-cpu", "max", "-smp", "2", "-m", MEMORY,
+                       "-nodefaults", "-display", "none", "-no-reboot", "-serial", "stdio",
                        "-chardev", f"socket,id=jobs,fd={far_end.fileno()}", "-serial", "chardev:jobs",
                        "-object", f"memory-backend-memfd,id=ram,size={MEMORY},share=on", "-numa", "node,memdev=ram",
                        *devices, "-kernel", self.kernel.image, "-initrd", initrd,
