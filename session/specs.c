@@ -1,8 +1,11 @@
 /* From the text of a session's specs to their plans. */
+#include "specs.h"
+
 #include "state.h"
 
 #include "internal/dwarf/index.h"
 #include "internal/dwarf/symbols.h"
+#include "internal/report/spans.h"
 
 enum { MAX_GAPS_MENTIONED = 4 }; /* for each probe; $vars can have many more, which -v shows */
 
@@ -109,6 +112,18 @@ struct lp_error *lp_session_add_spec(struct lp_session *session, const struct lp
 	LP_TRY(add_parsed(session, request, session->specs.items[session->specs.count - 1]));
 	if (ret)
 		*ret = session->plans.items[session->plans.count - 1];
+	return NULL;
+}
+
+struct lp_error *lp_session_add_call_end(struct lp_session *session, const struct lp_spec_request *request,
+					 const struct lp_plan **ret)
+{
+	LP_TRY(parse(session, request->text));
+	struct lp_spec *spec = session->specs.items[session->specs.count - 1];
+
+	LP_PUSH(&spec->arguments, { .kind = LP_ARGUMENT_RAW, .name = LP_SPAN_FRAME_FIELD, .text = "$stack" });
+	LP_TRY(add_parsed(session, request, spec));
+	*ret = session->plans.items[session->plans.count - 1];
 	return NULL;
 }
 

@@ -180,8 +180,11 @@ static struct lp_error *run_without_keeping(struct cli *cli, struct job *job)
 				     "set TMPDIR, or give -o FILE");
 	LP_SCOPED_FREE char *capture = lp_format("/proc/self/fd/%d", fd);
 
-	LP_TRY(cli_session_record_fd(cli, &job->live, fd));
-	return judge(cli, job, capture);
+	struct lp_error *err = cli_session_record_fd(cli, &job->live, fd);
+
+	if (err && err->system_errno == ENOSPC)
+		return lp_error_hint(err, "the capture was in %s; set TMPDIR, or give -o FILE", folder);
+	return err ?: judge(cli, job, capture);
 }
 
 static struct lp_error *prepare(struct cli *cli, struct job *job)
@@ -208,6 +211,16 @@ static struct lp_error *carry_out(struct cli *cli, struct job *job)
 	return judge(cli, job, job->capture);
 }
 
+/* CI still gets its JSON or JUnit file. */
+static struct lp_error *present_failed_start(struct cli *cli, const struct job *job, struct lp_error *failure)
+{
+	LP_SCOPED(lp_outcome) outcome = { .file = &job->file, .summary = lp_session_summary(job->live.session) };
+
+	outcome.workload_failure = lp_arena_strdup(&outcome.arena, failure->message);
+	cli_fail(failure);
+	return present(cli, job, &outcome);
+}
+
 static struct lp_error *run(struct cli *cli)
 {
 	LP_SCOPED(job) job = { 0 };
@@ -215,9 +228,7 @@ static struct lp_error *run(struct cli *cli)
 
 	if (!err || job.only_checks || !job.live.session || !lp_session_summary(job.live.session)->command_cannot_run)
 		return err;
-	cli_fail(err);
-	cli->status = CLI_WORKLOAD_FAILED;
-	return NULL;
+	return present_failed_start(cli, &job, err);
 }
 
 const struct cli_command cli_run = {

@@ -1,3 +1,4 @@
+/* Checks the names, units and kinds of a parsed session file. */
 #include "meaning.h"
 
 #include "formula.h"

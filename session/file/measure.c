@@ -1,3 +1,4 @@
+/* Walks a capture and fills one series for each metric and span. */
 #include "measure.h"
 
 struct lp_series *lp_series_of(const struct lp_measurements *measurements, const struct lp_metric *metric)

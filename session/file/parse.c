@@ -164,6 +164,7 @@ static struct lp_error *parse_run(struct parser *parser)
 	if (scope->command)
 		return lp_error_hint(lp_syntax_error(parser->keyword_place, "a session runs one command"),
 				     "for several, write: run sh -c 'one; two'");
+	parser->file->run_place = parser->place;
 	do {
 		LP_TRY(refuse_shell_syntax(parser->place));
 		LP_TRY(need_word(parser, "a command", LP_PUSH(&words, NULL)));

@@ -1,3 +1,4 @@
+/* Compares a pinned text with the source, and finds where it went. */
 #include "pin.h"
 
 #include "internal/base/file.h"

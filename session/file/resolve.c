@@ -1,4 +1,5 @@
 /* Ties a session file to its binaries: probes become plans, and every name must then mean something. */
+#include "../specs.h"
 #include "formula.h"
 #include "pin.h"
 #include "statement.h"
@@ -8,6 +9,40 @@ static struct lp_error *accept_target(struct lp_target_search *search, struct lp
 	return NULL;
 }
 
+/* Before the probes have plans, so it knows only the names that the file gives, FUNC and FUNC__return. */
+static struct lp_file_probe *probe_named(const struct lp_session_file *file, const char *name)
+{
+	LP_EACH(probe, &file->probes) {
+		const struct lp_spec *spec = probe->spec;
+		const char *stem = spec->name ?: spec->point.function;
+		const char *suffix = !spec->name && spec->point.kind == LP_POINT_RETURN ? "__return" : "";
+
+		if (stem && strncmp(name, stem, strlen(stem)) == 0 && strcmp(name + strlen(stem), suffix) == 0)
+			return probe;
+	}
+	return NULL;
+}
+
+static bool is_one_call(const struct lp_spec *from, const struct lp_spec *to)
+{
+	return from->point.kind == LP_POINT_ENTRY && to->point.kind == LP_POINT_RETURN &&
+	       strcmp(from->point.function, to->point.function) == 0;
+}
+
+/* By nesting alone, a condition or a longjmp within a recursion would pair one call's entry with another's return. */
+static void choose_pairing(struct lp_session_file *file)
+{
+	LP_EACH(span, &file->spans) {
+		struct lp_file_probe *ends[] = { probe_named(file, span->rule.from), probe_named(file, span->rule.to) };
+
+		if (span->rule.key || !ends[0] || !ends[1])
+			continue;
+		for (size_t i = 0; i < LP_COUNT(ends); i++)
+			*(is_one_call(ends[0]->spec, ends[1]->spec) ? &ends[i]->ends_call : &ends[i]->ends_other_span) =
+				true;
+	}
+}
+
 static struct lp_error *resolve_probe(const struct lp_session_file *file, struct lp_file_probe *probe,
 				      struct lp_session *session)
 {
@@ -15,8 +50,12 @@ static struct lp_error *resolve_probe(const struct lp_session_file *file, struct
 
 	if (probe->request.has_target)
 		LP_TRY(lp_error_in_file(lp_session_search(session, &probe->request, &opening), probe->target_place));
-	struct lp_error *err = lp_session_add_spec(session, &probe->request, &probe->plan);
+	struct lp_error *err = probe->ends_call && !probe->ends_other_span
+				       ? lp_session_add_call_end(session, &probe->request, &probe->plan)
+				       : lp_session_add_spec(session, &probe->request, &probe->plan);
 
+	if (err && lp_session_summary(session)->command_cannot_run)
+		return file->run_place.statement ? lp_error_in_file(err, file->run_place) : err;
 	if (err && probe->pinned_text)
 		err = lp_pin_explain(err, file, probe, session);
 	LP_TRY(lp_error_in_probe(err, probe->place));
@@ -48,7 +87,8 @@ static struct lp_error *check_field(const struct lp_plan *plan, const char *fiel
 	for (size_t i = 0; i < probe->field_count; i++) {
 		if (strncmp(probe->field_names[i], field, length) == 0 && !probe->field_names[i][length])
 			return NULL;
-		lp_text_printf(&known, "%s%s", i ? ", " : "its fields are: ", probe->field_names[i]);
+		if (strcmp(probe->field_names[i], LP_SPAN_FRAME_FIELD) != 0)
+			lp_text_printf(&known, "%s%s", i ? ", " : "its fields are: ", probe->field_names[i]);
 	}
 	return lp_error_hint(lp_syntax_error(place, "the probe %s has no field '%.*s'", plan->name, length, field),
 			     "%s", known.size ? lp_text_string(&known) : "name the variable on its probe line");
@@ -91,6 +131,7 @@ static struct lp_error *add_spans(const struct lp_session_file *file, struct lp_
 
 struct lp_error *lp_session_file_resolve(struct lp_session_file *file, struct lp_session *session)
 {
+	choose_pairing(file);
 	LP_EACH(probe, &file->probes)
 		LP_TRY(resolve_probe(file, probe, session));
 	LP_TRY(add_spans(file, session));

@@ -1,3 +1,4 @@
+/* Splits a session file into statements, and those into words. */
 #include "statement.h"
 
 #include <ctype.h>

@@ -105,7 +105,10 @@ void lp_outcome_json(const struct lp_outcome *outcome, struct lp_text *out)
 	lp_json_string(out, "file", outcome->file->path);
 	lp_json_bool(out, "passed", !outcome->failure_count && !outcome->workload_failure);
 	lp_json_open_object(out, "workload");
-	lp_json_signed(out, "status", outcome->summary->command_status);
+	if (outcome->summary->command_cannot_run)
+		lp_json_string(out, "status", NULL);
+	else
+		lp_json_signed(out, "status", outcome->summary->command_status);
 	lp_json_string(out, "failure", outcome->workload_failure);
 	lp_json_close_object(out);
 	lp_json_open_array(out, "probes");

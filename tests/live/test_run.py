@@ -6,7 +6,7 @@ import signal
 from xml.etree import ElementTree
 
 import pytest
-from harness import LINEPROBE, lineprobe, run
+from harness import LINEPROBE, build, lineprobe, run
 from sessions import ask, finish, obedient, started
 
 
@@ -35,6 +35,17 @@ def test_expectations_on_counts_values_and_durations(tmp_path):
     assert {text: (found[text]["actual"], found[text]["expected"]) for text in failing} == failing
 
 
+def test_a_span_of_a_recursive_function_pairs_a_call_with_its_own_return(tmp_path):
+    lineprobe("run", saved(tmp_path, "probe begin=nest if level == 20", "probe end=nest%return", "span call begin end",
+                           f"run {build('timed_work.c')} nest 20", "expect call.count == 1", "expect call.max >= 21ms"))
+
+
+def test_a_span_pairs_by_key_across_threads(tmp_path):
+    lineprobe("run", saved(tmp_path, "probe submit ticket", "probe complete ticket",
+                           "span job submit complete key ticket", f"run {build('timed_work.c')} queue",
+                           "expect job.count == 4", "expect job.unpaired == 1", "expect job.max >= 8ms"))
+
+
 def test_text_junit_and_reports_with_variables(tmp_path):
     path = saved(tmp_path, "set limit 10", f"target {obedient()}", "probe t=tick n parity",
                  f"run sh -c '{obedient()} tick ${{count}} >/dev/null'", "expect t.n.max < ${limit}",
@@ -52,7 +63,10 @@ def test_a_failed_workload_has_its_own_status(tmp_path):
     start = [f"target {obedient()}", "probe tick", "expect tick.count == 1"]
     assert "status 5" in lineprobe("run", saved(tmp_path, *start, f"run {obedient()} exit 5"), status=4).stdout
     assert "not found" in lineprobe("run", saved(tmp_path, *start, "run no-such-command"), status=4).stderr
-    lineprobe("run", saved(tmp_path, "probe tick", "run no-such-command"), status=4)
+    failed = lineprobe("run", saved(tmp_path, "probe tick", "run no-such-command"), "--format", "json", "--junit",
+                       tmp_path / "junit.xml", status=4)
+    assert "test.probes:2:5:" in failed.stderr and "not found" in json.loads(failed.stdout)["workload"]["failure"]
+    assert ElementTree.parse(tmp_path / "junit.xml").find("testsuite").get("errors") == "1"
     lineprobe("run", saved(tmp_path, *start, f"run {obedient()} tick 1 exit 5", "expect status == 5"))
 
 

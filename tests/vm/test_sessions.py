@@ -31,3 +31,21 @@ def test_after_sigkill_the_kprobes_go_and_perf_reads_the_capture(guest):
         while grep -q :lp /sys/kernel/tracing/kprobe_events; do sleep 0.1; done
         perf script -i /tmp/capture -F ip,sym,trace""", debug_files=False, timeout=60)
     assert "count=7" in result.stdout and "vfs_write" in result.stdout
+
+
+def test_a_session_file_probes_the_kernel_and_a_module_in_all_processes(guest, tmp_path):
+    (tmp_path / "kernel.probes").write_text("""
+        target kernel
+        probe begin=vfs_read count if count == 4321
+        probe end=vfs_read%return $retval if $retval == 4321
+        target module loop
+        probe control=loop_control_ioctl cmd
+        span read begin end
+        all
+        run sh -c 'dd if=/dev/zero of=/dev/null bs=4321 count=3; losetup -f'
+        expect read.count == 3
+        expect begin.count.sum == 3 * 4321
+        expect control.cmd == 0x4C82
+        """)
+    result = guest.shell(f"modprobe loop; $LINEPROBE run {tmp_path}/kernel.probes")
+    assert "3 of 3 expectations hold" in result.stdout

@@ -30,7 +30,8 @@ struct lp_file_probe {
 	struct lp_spec *spec;
 	const char *pinned_text; /* NULL if it has no pin */
 	struct lp_file_place pin_place;
-	const struct lp_plan *plan; /* once it is resolved */
+	bool ends_call, ends_other_span; /* of the spans with no key: from a function to its return, and the rest */
+	const struct lp_plan *plan;	 /* once it is resolved */
 };
 
 struct lp_file_span {
@@ -53,6 +54,7 @@ struct lp_expectation {
 struct lp_session_file {
 	const char *path;
 	struct lp_session_options options; /* the scope, the stacks and the source folder */
+	struct lp_file_place run_place;	   /* if the scope has a command */
 	LP_VECTOR(struct lp_file_probe) probes;
 	LP_VECTOR(struct lp_file_span) spans;
 	LP_VECTOR(struct lp_expectation) expectations;
