@@ -1,3 +1,4 @@
+/* Holds an idle event on each child, or one that stops the kernel from exchanging contexts. */
 #include "anchors.h"
 
 #include "attach.h"

@@ -1,3 +1,4 @@
+/* Opens the events on each thread of the scope, until a scan finds no new one. */
 #include "attach.h"
 
 #include "attributes.h"

@@ -1,3 +1,4 @@
+/* The perf attributes of each kind of event, and the size of the rings. */
 #include "attributes.h"
 
 #include "internal/dwarf/arch.h"
@@ -34,6 +35,14 @@ static void add_scope(const struct lp_session *session, struct perf_event_attr *
 	attr->enable_on_exec = lp_session_follows_command(session);
 }
 
+/* A hit that is larger than its ring is always lost. */
+static unsigned int dump_size(const struct lp_session_options *options)
+{
+	size_t wanted = options->stack_dump_size ?: stack_modes[options->stacks].dump_size;
+
+	return options->ring_size ? LP_MIN(wanted, options->ring_size / 2) : wanted;
+}
+
 static void add_stacks(const struct lp_session_options *options, struct perf_event_attr *attr)
 {
 	const struct lp_arch *arch = lp_arch_host();
@@ -43,7 +52,7 @@ static void add_stacks(const struct lp_session_options *options, struct perf_eve
 	attr->sample_type |= PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
 	attr->exclude_callchain_user = options->stacks != LP_STACKS_FRAME_POINTER;
 	attr->exclude_callchain_kernel = attr->exclude_kernel;
-	attr->sample_stack_user = options->stack_dump_size ?: stack_modes[options->stacks].dump_size;
+	attr->sample_stack_user = dump_size(options);
 	for (unsigned int i = 0; i < arch->register_count; i++)
 		attr->sample_regs_user |= 1ULL << arch->registers[i].perf_bit;
 }

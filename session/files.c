@@ -1,3 +1,4 @@
+/* Lists the program and libraries of a command or of running processes. */
 #include "files.h"
 
 #include "program.h"

@@ -1,3 +1,4 @@
+/* Naming a session's group, removing it, and removing those of dead sessions. */
 #include "group.h"
 
 #include "internal/base/map.h"

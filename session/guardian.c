@@ -1,3 +1,4 @@
+/* Forks the guardian, and is its whole life. */
 #include "guardian.h"
 
 #include "group.h"
@@ -12,12 +13,18 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-/* Anything else that we held open would keep a reader of our output waiting, or another session's events busy. */
-static void close_all_but(int first, int second)
+static int by_number(const void *a, const void *b)
 {
-	int kept[] = { LP_MIN(first, second), LP_MAX(first, second) }, from = 0;
+	return LP_COMPARE(*(const int *)a, *(const int *)b);
+}
 
-	for (size_t i = 0; i < LP_COUNT(kept); i++) {
+/* Anything else that we held open would keep a reader of our output waiting, or another session's events busy. */
+static void close_all_but(int *kept, size_t count)
+{
+	int from = 0;
+
+	qsort(kept, count, sizeof(*kept), by_number);
+	for (size_t i = 0; i < count; i++) {
 		if (kept[i] > from)
 			close_range(from, kept[i] - 1, 0);
 		from = kept[i] + 1;
@@ -25,17 +32,19 @@ static void close_all_but(int first, int second)
 	close_range(from, ~0U, 0);
 }
 
-static void guard(int parent_fd, const char *group, int capture_fd)
+static void guard(int parent_fd, const char *group, int capture_fd, int parcels_fd)
 {
 	struct pollfd parent = { .fd = parent_fd, .events = POLLIN };
+	int kept[] = { parent_fd, capture_fd, parcels_fd };
 	struct lp_tracefs *tracefs = NULL;
 
 	prctl(PR_SET_NAME, "lp-guardian"); /* out of reach of "killall lineprobe" */
-	close_all_but(parent_fd, capture_fd);
+	close_all_but(kept, LP_COUNT(kept));
 	if (TEMP_FAILURE_RETRY(poll(&parent, 1, -1)) < 0)
 		return;
 	if (capture_fd >= 0)
 		lp_error_free(lp_capture_salvage(capture_fd));
+	lp_parcels_drop(parcels_fd);
 	if (group)
 		lp_error_free(lp_tracefs_open(&tracefs) ?: lp_group_remove(tracefs, group));
 }
@@ -47,12 +56,13 @@ struct lp_error *lp_guardian_start(const char *group, int capture_fd, struct lp_
 
 	if (self < 0)
 		return lp_error_system(errno, "cannot start the process that cleans up");
+	LP_TRY(lp_parcels_open(&guardian->parcels));
 	sigfillset(&all);
 	pthread_sigmask(SIG_SETMASK, &all, &usual);
 	int pid = fork(), failure = errno;
 
 	if (pid == 0) {
-		guard(self, group, capture_fd);
+		guard(self, group, capture_fd, guardian->parcels.receiving_fd);
 		_exit(0);
 	}
 	pthread_sigmask(SIG_SETMASK, &usual, NULL);
@@ -66,6 +76,7 @@ struct lp_error *lp_guardian_start(const char *group, int capture_fd, struct lp_
 
 void lp_guardian_release(struct lp_guardian *guardian)
 {
+	lp_parcels_release(&guardian->parcels);
 	if (!guardian->pid)
 		return;
 	kill(guardian->pid, SIGKILL);

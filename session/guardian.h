@@ -1,10 +1,11 @@
 /* A process that waits for ours to die, then removes the session's probes and completes its capture. */
 #pragma once
 
-#include "internal/base/error.h"
+#include "parcels.h"
 
 struct lp_guardian {
-	int pid; /* 0 if there is none */
+	int pid;		   /* 0 if there is none */
+	struct lp_parcels parcels; /* it drops those that are still there */
 };
 
 /* group may be NULL, and capture_fd -1. */

@@ -1,3 +1,4 @@
+/* Fills the header with the session's events, formats, recipes and build ids. */
 #include "header.h"
 
 #include "internal/tracefs/kernel.h"

@@ -1,8 +1,6 @@
+/* Chooses where each condition runs, and attaches the BPF programs. */
 #include "attributes.h"
 #include "state.h"
-
-#include <pthread.h>
-#include <unistd.h>
 
 static bool has_condition(const struct lp_planned_event *event)
 {
@@ -152,10 +150,18 @@ static struct lp_error *attach_condition(struct lp_session *session, const struc
 	return NULL;
 }
 
-struct lp_error *lp_in_kernel_attach(struct lp_session *session, int command_pid)
+static void add_parcel(const struct lp_parcels *parcels, const struct lp_recorded_event *carrier)
+{
+	if (carrier)
+		lp_parcels_add(parcels, carrier->fds.items[0]);
+}
+
+struct lp_error *lp_in_kernel_attach(struct lp_session *session, int command_pid, const struct lp_parcels *parcels)
 {
 	session->command_pid = command_pid;
 	LP_EACH(event, &session->events) {
+		add_parcel(parcels, event->in_kernel.carrier);
+		add_parcel(parcels, event->in_kernel.second_carrier);
 		if (event->in_kernel.second_carrier)
 			LP_TRY(attach_output(session, event));
 		else if (event->in_kernel.carrier && has_condition(event->planned))
@@ -179,34 +185,8 @@ void lp_in_kernel_stop(struct lp_session *session)
 			event->recorded->lost += lp_bpf_output_missed(event->in_kernel.output);
 }
 
-static void *detach_program(void *carrier)
-{
-	close(lp_take_fd(((struct lp_recorded_event *)carrier)->fds.items));
-	return NULL;
-}
-
-/* Detaching a program waits for a grace period of some 70 ms, and threads can share one. */
-static void detach_programs(struct lp_session *session)
-{
-	LP_SCOPED_FREE LP_VECTOR(pthread_t) threads = { 0 };
-
-	LP_EACH(event, &session->events) {
-		struct lp_recorded_event *carriers[] = { LP_TAKE(event->in_kernel.carrier),
-							 LP_TAKE(event->in_kernel.second_carrier) };
-		pthread_t thread;
-
-		for (size_t i = 0; i < LP_COUNT(carriers); i++)
-			if (carriers[i] && carriers[i]->fds.count &&
-			    !pthread_create(&thread, NULL, detach_program, carriers[i]))
-				LP_PUSH(&threads, thread);
-	}
-	LP_EACH(thread, &threads)
-		pthread_join(*thread, NULL);
-}
-
 void lp_in_kernel_release(struct lp_session *session)
 {
-	detach_programs(session);
 	LP_EACH(event, &session->events)
 		lp_bpf_output_free(LP_TAKE(event->in_kernel.output));
 	lp_audience_free(LP_TAKE(session->audience));

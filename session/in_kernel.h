@@ -1,6 +1,8 @@
 /* The work that a session gives to the kernel: conditions as filters or BPF programs, and hits that BPF writes. */
 #pragma once
 
+#include "parcels.h"
+
 #include "internal/probe/bpf.h"
 
 struct lp_session;
@@ -16,8 +18,8 @@ struct lp_event_in_kernel {
 struct lp_error *lp_in_kernel_add_event(struct lp_session *session, struct lp_recorder *recorder,
 					struct lp_session_event *event, struct lp_recorded_event wanted);
 
-/* Once the events are open. command_pid is that of the held command, if there is one. */
-struct lp_error *lp_in_kernel_attach(struct lp_session *session, int command_pid);
+/* Once the events are open. command_pid is that of the held command, if there is one. Carriers join the parcels. */
+struct lp_error *lp_in_kernel_attach(struct lp_session *session, int command_pid, const struct lp_parcels *parcels);
 
 /* The session's scope, for a program that is being attached. It is open from the start to the stop. */
 struct lp_error *lp_in_kernel_audience(struct lp_session *session, const struct lp_audience **ret);

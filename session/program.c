@@ -1,3 +1,4 @@
+/* Finds a command on the PATH, and the files that it will load. */
 #include "program.h"
 
 #include "internal/base/file.h"

@@ -1,3 +1,4 @@
+/* A sink that hands its records to a thread, through a bounded buffer. */
 #include "internal/session/queue.h"
 
 #include <pthread.h>

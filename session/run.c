@@ -32,6 +32,7 @@ struct run {
 	struct lp_anchors *anchors;
 	struct lp_stream stream;
 	LP_VECTOR(struct pollfd) waits;
+	uint64_t deadline;
 	bool has_installed;
 };
 
@@ -86,7 +87,7 @@ static struct lp_error *open_events(struct run *run)
 	LP_TRY(lp_attach_to_scope(session, run->recorder, run->workload.pid));
 	if (!run->stream.side_band->ids.count)
 		return lp_error_new(LP_NOT_FOUND, "the process ended before it could be traced");
-	LP_TRY(lp_in_kernel_attach(session, run->workload.pid));
+	LP_TRY(lp_in_kernel_attach(session, run->workload.pid, &run->guardian.parcels));
 	LP_EACH(event, &session->events)
 		if (event->plan && session->attacher)
 			LP_TRY(session->attacher->attach(session->attacher, event->plan, event->planned,
@@ -168,14 +169,10 @@ static bool all_have_exited(struct run *run)
 	return !any_runs;
 }
 
-static struct lp_error *record(struct run *run, enum lp_ending *ending)
+static struct lp_error *follow_scope(struct run *run, enum lp_ending *ending)
 {
-	uint64_t duration = run->session->options.scope.duration_ns;
-	uint64_t deadline = duration ? lp_monotonic_ns() + duration : UINT64_MAX;
-
-	run->session->summary.has_begun = true;
-	for (uint64_t now; (now = lp_monotonic_ns()) < deadline;) {
-		int timeout = (int)LP_MIN((deadline - now) / NS_PER_MS + 1, (uint64_t)ROUND_MS);
+	for (uint64_t now; (now = lp_monotonic_ns()) < run->deadline;) {
+		int timeout = (int)LP_MIN((run->deadline - now) / NS_PER_MS + 1, (uint64_t)ROUND_MS);
 
 		if (TEMP_FAILURE_RETRY(poll(run->waits.items, run->waits.count, timeout)) < 0)
 			return lp_error_system(errno, "cannot wait for hits");
@@ -192,6 +189,16 @@ static struct lp_error *record(struct run *run, enum lp_ending *ending)
 	return NULL;
 }
 
+static struct lp_error *record(struct run *run)
+{
+	struct lp_session *session = run->session;
+	uint64_t duration = session->options.scope.duration_ns;
+
+	run->deadline = duration ? lp_monotonic_ns() + duration : UINT64_MAX;
+	session->summary.has_begun = true;
+	return follow_scope(run, &session->summary.ending);
+}
+
 /* The breakpoints go as soon as the rings are empty, since the sink may take long to end. */
 static struct lp_error *close_events(struct run *run, struct lp_error *failure)
 {
@@ -204,6 +211,7 @@ static struct lp_error *close_events(struct run *run, struct lp_error *failure)
 	lp_anchors_free(LP_TAKE(run->anchors));
 	lp_in_kernel_release(run->session);
 	lp_recorder_close(run->recorder);
+	lp_parcels_drop(run->guardian.parcels.receiving_fd);
 	return err;
 }
 
@@ -212,6 +220,27 @@ static struct lp_error *remove_probes(const struct run *run)
 	const struct lp_session *session = run->session;
 
 	return run->has_installed ? lp_group_remove(session->tracefs, session->plan_options.session_group) : NULL;
+}
+
+static bool is_out_of_room(const struct lp_error *err)
+{
+	return err && (err->system_errno == ENOSPC || err->system_errno == EDQUOT || err->system_errno == EFBIG);
+}
+
+/* That our disk is full is no reason to kill somebody's job half-way. */
+static void let_command_run_on(struct run *run)
+{
+	const struct lp_session *session = run->session;
+	enum lp_ending ending;
+
+	if (!session->summary.has_begun || !run->workload.pid || !lp_session_follows_command(session) ||
+	    lp_workload_ends_within(&run->workload, 0))
+		return;
+	lp_notice(session->options.notices, LP_WARNING,
+		  "there is no room for more hits; %s runs on untraced, and Ctrl-C ends it", run->workload.path);
+	run->sink = NULL;
+	run->waits.items[WAIT_RINGS].fd = run->waits.items[WAIT_ANCHORS].fd = -1;
+	lp_error_free(follow_scope(run, &ending));
 }
 
 static void finish_command(struct run *run)
@@ -242,10 +271,14 @@ struct lp_error *lp_session_run(struct lp_session *session, struct lp_sink *sink
 	LP_SCOPED(run) run = { .session = session, .sink = sink };
 
 	session->summary.ending = LP_ENDED_BY_ERROR;
-	struct lp_error *err = close_events(&run, set_up(&run) ?: record(&run, &session->summary.ending));
+	struct lp_error *err = close_events(&run, set_up(&run) ?: record(&run));
 	LP_SCOPED(lp_error) *ending_failure = lp_stream_end(&run.stream);
 	LP_SCOPED(lp_error) *removal_failure = remove_probes(&run);
 
+	if ((err || ending_failure) && session->capture_fd >= 0)
+		lp_error_free(lp_capture_salvage(session->capture_fd));
+	if (is_out_of_room(err))
+		let_command_run_on(&run);
 	finish_command(&run);
 	return err ?: ending_failure ? LP_TAKE(ending_failure) : LP_TAKE(removal_failure);
 }

@@ -130,11 +130,7 @@ struct lp_error *lp_session_record(struct lp_session *session, int fd)
 	session->writes_capture = true;
 	if (fstat(fd, &file) == 0 && S_ISREG(file.st_mode))
 		session->capture_fd = fd;
-	struct lp_error *err = lp_session_run(session, writer);
-
-	if (err && session->capture_fd >= 0)
-		lp_error_free(lp_capture_salvage(fd));
-	return err;
+	return lp_session_run(session, writer);
 }
 
 void lp_session_stop(struct lp_session *session)

@@ -1,3 +1,4 @@
+/* Watches which targets are loaded, and words the reason for a probe with no hit. */
 #include "silence.h"
 
 #include "attributes.h"

@@ -1,3 +1,4 @@
+/* Makes records from /proc for the threads, maps and modules that already exist. */
 #include "snapshot.h"
 
 #include "internal/dwarf/binary.h"

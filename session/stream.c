@@ -1,3 +1,4 @@
+/* Builds the chain of sinks, and feeds it round by round. */
 #include "stream.h"
 
 #include "attributes.h"

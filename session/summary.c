@@ -1,3 +1,4 @@
+/* Adds up the hits kept and lost, and warns of other losses. */
 #include "summary.h"
 
 #include "silence.h"

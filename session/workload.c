@@ -1,3 +1,4 @@
+/* Forks, releases and ends the command, as another user if need be. */
 #include "workload.h"
 
 #include "program.h"

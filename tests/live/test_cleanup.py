@@ -62,7 +62,8 @@ def test_after_sigkill_the_guardian_tidies(kill, tmp_path):
 
 
 def test_the_command_outlives_sigkill():
-    with started(LINEPROBE, "trace", "-o", os.devnull, "tick", "ticks%return", "--", obedient()) as session:
+    specs = "tick", "ticks%return", "tick if n * n > 4"
+    with started(LINEPROBE, "trace", "-o", os.devnull, *specs, "--", obedient()) as session:
         ask(session, "tick 1")
         session.kill()
         wait_until(lambda: not probes_of(session.pid))
@@ -81,10 +82,10 @@ def test_the_next_session_removes_what_a_killed_guardian_left():
 def test_a_full_disk_ends_recording_with_a_readable_capture(tmp_path):
     (tmp_path / "small").mkdir()
     inside = f"""mount -t tmpfs -o size=256k none small
-                 {LINEPROBE} record -o small/capture 'tick n' -- {obedient()} tick 20000
+                 {LINEPROBE} record -o small/capture 'tick n' -- {obedient()} tick 20000 nap 500
                  echo status $?; cp small/capture ."""
     result = run("unshare", "--mount", "sh", "-c", inside, cwd=tmp_path)
-    assert "status 1" in result.stdout and "No space left" in result.stderr
+    assert result.stdout == "20000\n500\nstatus 1\n" and "No space left" in result.stderr
     numbers = [hit["fields"]["n"] for hit in script(tmp_path / "capture")]
     assert len(numbers) > 1000 and len(set(numbers)) == len(numbers) == perf_hits(tmp_path / "capture")
 

@@ -211,3 +211,9 @@ def test_page_faults_carry_their_addresses(tmp_path):
 def test_bad_usage_is_named(flags, words, tmp_path):
     assert words in lineprobe("record", *flags.split(), status=2, cwd=tmp_path).stderr
     assert not os.listdir(tmp_path)
+
+
+def test_stacks_fit_into_a_small_ring(tmp_path):
+    result = record(tmp_path / "capture", "-g", "-m", 4, "tick", command=[obedient(), "tick", 1])
+    (hit,) = script(tmp_path / "capture")
+    assert counts(result.stderr) == (1, 0) and [frame["sym"] for frame in hit["stack"][:2]] == ["tick", "ticks"]

@@ -1,3 +1,4 @@
+/* Opens one perf event, and explains a refusal. */
 #include "open.h"
 
 #include <errno.h>

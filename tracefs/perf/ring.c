@@ -1,3 +1,4 @@
+/* Maps a ring and reads its records, across the wrap too. */
 #include "ring.h"
 
 #include "open.h"

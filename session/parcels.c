@@ -1,0 +1,67 @@
+/* Sending descriptors to ourselves, and dropping them in parallel. */
+#include "parcels.h"
+
+#include "internal/base/vector.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/socket.h>
+
+struct lp_error *lp_parcels_open(struct lp_parcels *parcels)
+{
+	int ends[2];
+
+	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0, ends) < 0)
+		return lp_error_system(errno, "cannot prepare the clean-up");
+	*parcels = (struct lp_parcels){ ends[0], ends[1], .is_open = true };
+	return NULL;
+}
+
+void lp_parcels_add(const struct lp_parcels *parcels, int fd)
+{
+	_Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof(fd))] = { 0 };
+	struct msghdr message = { .msg_iov = &(struct iovec){ "", 1 },
+				  .msg_iovlen = 1,
+				  .msg_control = control,
+				  .msg_controllen = sizeof(control) };
+	struct cmsghdr *header = CMSG_FIRSTHDR(&message);
+
+	*header =
+		(struct cmsghdr){ .cmsg_len = CMSG_LEN(sizeof(fd)), .cmsg_level = SOL_SOCKET, .cmsg_type = SCM_RIGHTS };
+	memcpy(CMSG_DATA(header), &fd, sizeof(fd));
+	sendmsg(parcels->sending_fd, &message, MSG_NOSIGNAL);
+}
+
+/* A descriptor that is received with no room for it is closed. */
+static void *drop_one(void *receiving_fd)
+{
+	recv(*(const int *)receiving_fd, &(char){ 0 }, 1, 0);
+	return NULL;
+}
+
+void lp_parcels_drop(int receiving_fd)
+{
+	LP_SCOPED_FREE LP_VECTOR(pthread_t) threads = { 0 };
+	int count = 0; /* each is one byte */
+
+	ioctl(receiving_fd, FIONREAD, &count);
+	for (pthread_t thread; count > 0; count--) {
+		if (pthread_create(&thread, NULL, drop_one, &receiving_fd) == 0)
+			LP_PUSH(&threads, thread);
+		else
+			drop_one(&receiving_fd);
+	}
+	LP_EACH(thread, &threads)
+		pthread_join(*thread, NULL);
+}
+
+void lp_parcels_release(struct lp_parcels *parcels)
+{
+	if (!parcels->is_open)
+		return;
+	lp_close_at_scope_end(&parcels->sending_fd);
+	lp_close_at_scope_end(&parcels->receiving_fd);
+	parcels->is_open = false;
+}
