@@ -3,14 +3,19 @@
 
 #include "worker.h"
 
+enum { WATCHED_THREADS = 4096 };
+
 struct lp_history {
 	const struct lp_input *input;
-	bool is_needed;
+	bool is_needed, has_losses;
 	unsigned int gaps;
 	struct lp_pairing *pairing;
 	struct lp_returns *returns;
 	struct lp_map readings; /* of uint64_t, by struct counter */
 	struct lp_arena scratch;
+	struct whereabouts {
+		int32_t tid, cpu;
+	} last_seen[WATCHED_THREADS];
 };
 
 /* An inherited counter has one id, but a count for each thread. */
@@ -38,6 +43,8 @@ struct lp_history *lp_history_new(const struct lp_input *input)
 
 	*history = (struct lp_history){ input, lp_history_is_needed(input), .pairing = lp_pairing_new(),
 					.returns = lp_returns_new(), .readings = LP_MAP_OF(uint64_t) };
+	for (size_t i = 0; i < input->header->events.count; i++)
+		history->has_losses |= input->events[i].reported_losses || input->events[i].exact_losses;
 	return history;
 }
 
@@ -52,6 +59,25 @@ void lp_history_free(struct lp_history *history)
 	free(history);
 }
 
+static void forget_thread(struct lp_history *history, int32_t tid)
+{
+	lp_pairing_forget_thread(history->pairing, tid);
+	lp_returns_forget_thread(history->returns, tid);
+}
+
+/*
+ * Each CPU tells of a loss only with its own next record. A thread that has moved on may have left a lost entry behind,
+ * and would be paired with an earlier call's.
+ */
+static void watch_for_moves(struct lp_history *history, const struct lp_origin *origin)
+{
+	struct whereabouts *last = &history->last_seen[(uint32_t)origin->tid % WATCHED_THREADS];
+
+	if (history->has_losses && (last->tid != origin->tid || last->cpu != origin->cpu))
+		forget_thread(history, origin->tid);
+	*last = (struct whereabouts){ origin->tid, origin->cpu };
+}
+
 static void feed_side_band(struct lp_history *history, const struct lp_record *record)
 {
 	struct lp_change change;
@@ -60,12 +86,12 @@ static void feed_side_band(struct lp_history *history, const struct lp_record *r
 	/* LOST_SAMPLES records sum up at the end, and say nothing of when. */
 	if (lp_parse_loss(history->input->parser, record, &loss) && !loss.is_exact) {
 		history->gaps++;
+		history->has_losses = true;
 		lp_pairing_forget_all(history->pairing);
 		lp_returns_forget_all(history->returns);
 	} else if (lp_parse_change(history->input->parser, record, &change) &&
 		   (change.kind == LP_CHANGE_EXIT || change.is_exec)) {
-		lp_pairing_forget_thread(history->pairing, change.tid);
-		lp_returns_forget_thread(history->returns, change.tid);
+		forget_thread(history, change.tid);
 	}
 }
 
@@ -130,6 +156,7 @@ static void feed_sample(struct lp_history *history, const struct lp_sample *samp
 	const struct lp_payload_layout *layout = &input->payloads->layouts[sample->origin.event];
 	const struct lp_catalog_event *known = layout->catalog_event;
 
+	watch_for_moves(history, &sample->origin);
 	if (known && known->is_helper) {
 		pair(history, layout, sample);
 		note_return_address(history, sample, moment);

@@ -72,6 +72,7 @@ static struct lp_error *lay_out_module(struct lp_elf_file *file)
 	Dwarf_Addr bias;
 
 	elf_end(LP_TAKE(file->elf));
+	lseek(file->fd, 0, SEEK_SET); /* a .gz file is unpacked from where it was last read */
 	file->layout = dwfl_begin(&callbacks);
 	file->module = fd < 0 ? NULL : dwfl_report_offline(file->layout, file->path, file->path, fd);
 	if (file->module) {

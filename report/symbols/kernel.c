@@ -7,9 +7,11 @@
 
 enum { PAGE = 4096 };
 
+static const char unknown_release[] = "unknown";
+
 static const char *release_of(const struct lp_dso_state *dso)
 {
-	return dso->header && dso->header->release && !dso->dso.is_guest ? dso->header->release : "unknown";
+	return dso->header && dso->header->release && !dso->dso.is_guest ? dso->header->release : unknown_release;
 }
 
 static const char *named_kallsyms(const struct lp_dso_state *dso)
@@ -118,6 +120,8 @@ static struct lp_error *open_vmlinux(struct lp_dso_state *dso, const char *named
 	struct lp_binary_options options = lp_dso_binary_options(dso);
 	LP_SCOPED(lp_binary) *vmlinux = NULL;
 
+	if (!named && !dso->dso.build_id.size && release_of(dso) == unknown_release)
+		return lp_error_new(LP_UNAVAILABLE, "the capture does not say which kernel ran");
 	if (!named && !dso->anchor)
 		return lp_error_new(LP_UNAVAILABLE, "the capture does not say where the kernel was loaded");
 	LP_TRY(named ? lp_binary_open(named, &options, &vmlinux)

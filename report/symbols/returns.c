@@ -3,7 +3,7 @@
 #include "dso.h"
 #include "frame_rules.h"
 
-enum { MAX_PENDING_RETURNS = 256 };
+enum { MAX_PENDING_RETURNS = 256, FIRST_SWEEP = 1024 };
 
 struct pending_return {
 	uint64_t cfa, runtime_address;
@@ -15,6 +15,7 @@ struct pending_returns {
 
 struct lp_returns {
 	struct lp_map threads;
+	size_t forgotten; /* threads that have ended since the last sweep */
 };
 
 bool lp_is_return_trampoline(const struct lp_mapping *mapping)
@@ -122,12 +123,30 @@ struct lp_bytes lp_returns_pending(const struct lp_returns *returns, uint32_t ti
 	return (struct lp_bytes){ (const uint8_t *)pending->items, pending->count * sizeof(*pending->items) };
 }
 
+static void sweep(struct lp_returns *returns)
+{
+	struct lp_map kept = LP_MAP_OF(struct pending_returns);
+
+	LP_EACH(value, &returns->threads.values) {
+		struct pending_returns *pending = *value;
+		const uint32_t *tid = lp_map_key(&returns->threads, pending, NULL);
+
+		if (pending->items)
+			*(struct pending_returns *)lp_map_insert(&kept, tid, sizeof(*tid), NULL) = *pending;
+	}
+	lp_map_release(&returns->threads);
+	*returns = (struct lp_returns){ .threads = kept };
+}
+
 void lp_returns_forget_thread(struct lp_returns *returns, uint32_t tid)
 {
 	struct pending_returns *pending = lp_map_find(&returns->threads, &tid, sizeof(tid));
 
-	if (pending)
-		LP_RELEASE(pending);
+	if (!pending)
+		return;
+	LP_RELEASE(pending);
+	if (++returns->forgotten > FIRST_SWEEP + returns->threads.values.count / 2)
+		sweep(returns);
 }
 
 void lp_returns_forget_all(struct lp_returns *returns)
