@@ -15,6 +15,7 @@ struct block {
 	size_t count;
 	uint64_t most;
 	unsigned int with_sites, ran;
+	bool has_losses; /* so each count is only a lower bound */
 };
 
 static bool is_same_text(const char *a, const char *b)
@@ -47,7 +48,8 @@ static void print_title(const struct block *block, struct lp_text *out)
 		lp_text_add(out, " in ");
 	}
 	lp_text_safe(out, block->lines->file);
-	lp_text_printf(out, ": %u of %u lines ran\n", block->ran, block->with_sites);
+	lp_text_printf(out, ": %u of %u lines ran%s\n", block->ran, block->with_sites,
+		       block->has_losses ? ", at least: hits were lost, so any count may be too low" : "");
 }
 
 /* Tabs become blanks, since the columns in front would move their stops. */
@@ -82,7 +84,9 @@ static void print_count(const struct block *block, size_t index, int width, bool
 	if (colour)
 		lp_text_add(out, count ? heat[(length - 1) * LP_COUNT(heat) / BAR_WIDTH] : "\033[34m");
 	lp_text_printf(out, "%*" PRIu64 " %-*.*s", width, count, BAR_WIDTH, count ? length : BAR_WIDTH,
-		       count ? "##########" : "never");
+		       count		   ? "##########"
+		       : block->has_losses ? "unknown"
+					   : "never");
 	if (colour)
 		lp_text_add(out, "\033[m");
 }
@@ -112,13 +116,14 @@ static void print_block(const struct block *block, bool colour, struct lp_text *
 	}
 }
 
-void cli_lines_text(const struct lp_line_counts *counts, bool colour, struct lp_text *out)
+void cli_lines_text(const struct lp_line_counts *counts, uint64_t lost, bool colour, struct lp_text *out)
 {
 	LP_EACH(counted, &counts->listings) {
 		struct block block;
 
 		for (size_t first = 0; first < counted->listing.lines.count; first += block.count) {
 			block = block_at(counted, first);
+			block.has_losses = lost > 0;
 			lp_text_add(out, out->size ? "\n" : "");
 			print_block(&block, colour, out);
 		}

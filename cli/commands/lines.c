@@ -59,10 +59,12 @@ static struct lp_error *run(struct cli *cli)
 		note_missing_source(cli, &counts);
 	if (!path)
 		LP_TRY(cli_output_open(NULL, CLI_PAGED, &output));
+
+	uint64_t lost = lp_session_summary(live.session)->lost;
 	if (is_json)
-		cli_lines_json(&counts, lp_session_summary(live.session)->lost, &text);
+		cli_lines_json(&counts, lost, &text);
 	else
-		cli_lines_text(&counts, output.colour, &text);
+		cli_lines_text(&counts, lost, output.colour, &text);
 	return lp_text_flush(&text, output.fd);
 }
 

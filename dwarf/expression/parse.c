@@ -157,9 +157,7 @@ static struct lp_error *missing_operator(const struct parser *parser)
 		return lp_error_at(LP_SYNTAX, next_position(parser) + 1, "this '%c' closes nothing", *next);
 	if (is_word(next, "and") || is_word(next, "or"))
 		return mistake(parser, "operators are spelled as in C", "write && or ||");
-	if (parser->text[parser->position - 1] == ')' && is_name_character(*next))
-		return mistake(parser, "expected an operator: there are no casts",
-			       "to widen a value, multiply it by 1L");
+
 	return mistake(parser, "expected an operator",
 		       is_name_character(*next) ? "arguments go before 'if'; join conditions with && or ||" : NULL);
 }
@@ -181,8 +179,22 @@ static struct lp_error *parse_bracketed(struct parser *parser, const char *closi
 	return NULL;
 }
 
+/* No type is known here, but words and stars in brackets, with an operand right after, can be nothing else. */
+static bool starts_with_cast(const char *text)
+{
+	if (*text++ != '(' || isdigit((unsigned char)*text) || !is_name_character(*text))
+		return false;
+	while (is_name_character(*text) || *text == ' ' || *text == ':')
+		text++;
+	text += strspn(text, "* ");
+	return *text == ')' && (text[-1] == '*' || text[1] == '(' || is_name_character(text[1]));
+}
+
 static struct lp_error *parse_primary(struct parser *parser, const struct lp_expression **ret)
 {
+	if (starts_with_cast(next_text(parser)))
+		return mistake(parser, "casts are not supported",
+			       "narrow a value with a mask (x & 0xff), or widen it with a constant (x * 1L, x * 1.0)");
 	if (take(parser, "("))
 		return parse_bracketed(parser, ")", ret);
 

@@ -238,6 +238,18 @@ static bool find_enumerator(struct lp_arena *arena, const struct lp_expression *
 	return false;
 }
 
+static struct lp_error *offer_enumerators(struct lp_error *err, const struct lp_type *type)
+{
+	enum { MAX_OFFERED = 12 };
+	LP_SCOPED(lp_text) names = { 0 };
+
+	if (err->cause != LP_NOT_FOUND || type->kind != LP_TYPE_ENUM)
+		return err;
+	for (size_t i = 0; i < type->count && i <= MAX_OFFERED; i++)
+		lp_text_printf(&names, "%s%s", i ? ", " : "", i < MAX_OFFERED ? type->enumerators[i].name : "...");
+	return lp_error_hint(err, "%s has %s", type->name, lp_text_string(&names));
+}
+
 static struct lp_error *evaluate_both(const struct lp_scope *scope, const struct lp_expression *operation,
 				      struct operand *a, struct operand *b)
 {
@@ -248,7 +260,7 @@ static struct lp_error *evaluate_both(const struct lp_scope *scope, const struct
 	if (left_err && (right_err || !find_enumerator(scope->arena, operation->left, right.type, &left)))
 		return LP_TAKE(left_err);
 	if (right_err && !find_enumerator(scope->arena, operation->right, left.type, &right))
-		return LP_TAKE(right_err);
+		return offer_enumerators(LP_TAKE(right_err), left.type);
 	if (left.type->kind == LP_TYPE_ARRAY && right.type->kind == LP_TYPE_ARRAY)
 		return lp_error_hint(lp_error_at(LP_SYNTAX, operation->column, "this would only compare two addresses"),
 				     "compare elements, or compare a string with one in double quotes");

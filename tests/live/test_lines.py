@@ -93,6 +93,13 @@ def test_a_thousand_sites_on_several_pages_are_told_apart(tmp_path, way):
     assert [counts[line] for line in lines] == [(line - 3) // 25 + 1 for line in lines]
 
 
+def test_after_losses_no_line_is_said_never_to_have_run():
+    program = build("sieve.c", "gcc -O0")
+    stalling = f"kill -STOP $PPID; {program}; kill -CONT $PPID"
+    text = lineprobe("lines", "--no-bpf", "-m", 1, "-x", program, "sieve", "--", "sh", "-c", stalling).stdout
+    assert "hits were lost" in text and "0 unknown" in text and "0 never" not in text
+
+
 def test_mistakes_are_explained():
     program = build("sieve.c")
     assert "no lines to count" in lineprobe("lines", "--", program, status=2).stderr
