@@ -124,6 +124,17 @@ static size_t count_whereabouts(struct lp_cell *const *namesakes, size_t count, 
 	return seen.values.count;
 }
 
+static bool is_beside_its_dso(const struct lp_cells *cells, const struct lp_column *column)
+{
+	for (size_t i = 0; column != &cells->steps && i < cells->layout->column_count; i++) {
+		const struct lp_sort_key *key = cells->layout->columns[i].key;
+
+		if (key && key->is_dso && key->subject == column->key->subject)
+			return true;
+	}
+	return false;
+}
+
 /* Says as little as tells them apart. */
 static void qualify(struct lp_cells *cells, struct lp_cell *const *namesakes, size_t count)
 {
@@ -134,6 +145,8 @@ static void qualify(struct lp_cells *cells, struct lp_cell *const *namesakes, si
 		return;
 	while (count_whereabouts(namesakes, count, detail) < functions)
 		detail++;
+	if (detail == BY_DSO && is_beside_its_dso(cells, namesakes[0]->column))
+		return;
 	for (size_t i = 0; i < count; i++) {
 		cells->scratch.size = 0;
 		add_whereabouts(&cells->scratch, namesakes[i]->frame, detail);
@@ -182,6 +195,8 @@ void lp_cell_text(struct lp_text *out, const struct lp_cell *cell)
 		lp_escape_terminal(out, value->text, value->length);
 	else if (!is_field && value->kind == LP_VALUE_UNAVAILABLE)
 		lp_text_char(out, '-');
+	else if (key && value->kind == LP_VALUE_BOOL)
+		lp_text_char(out, value->unsigned_number ? 'Y' : 'N');
 	else if (key && key->is_time)
 		lp_text_printf(out, "%lu.%06lu", value->unsigned_number / NANOSECONDS,
 			       value->unsigned_number % NANOSECONDS / 1000);

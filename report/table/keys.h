@@ -25,8 +25,7 @@ struct lp_sort_key {
 	enum lp_key_reads { LP_READS_NO_NAMES, LP_READS_FUNCTION, LP_READS_LINE } reads;
 	bool needs_branch;
 	bool yields_to_field; /* a variable called `weight` is likelier to be meant than the hardware's figure */
-	bool is_line;
-	bool is_time;
+	bool is_dso, is_line, is_time;
 };
 
 const struct lp_sort_key *lp_sort_key_find(const char *name);

@@ -2,12 +2,13 @@
 import os
 import pty
 import re
+import shutil
 import subprocess
 from collections import Counter
 
 import pytest
 from harness import LINEPROBE, ROOT, line_of, lineprobe, record, run
-from perfdata import Capture
+from perfdata import Binary, Branch, Capture
 from reporting import (HOSTILE, HOSTILE_SHOWN, PID, add_stacks, body, by_keys, counts, new_capture, orchard, perf_table,
                        report, report_text, write_stacks)
 
@@ -242,3 +243,19 @@ def test_public_captures_count_as_in_perf(name, flags):
         keys = tuple(str(key)[:PERF_NAME_WIDTH] for key in row["keys"].values())
         ours.update({(keys, figure): row[figure] for figure in ("samples", "period")})
     assert ours == theirs
+
+
+def test_namesakes_in_two_files_say_where_they_are_only_if_no_column_does(tmp_path):
+    capture = Capture()
+    capture.event("cycles", branches=True)
+    for pid, name in (1, "one"), (2, "two"):
+        program = capture.process(pid, Binary(shutil.copy(orchard().path, tmp_path / name)))
+        capture.sample(pid, program.at("main"), branches=[Branch(program.at("main"), 0, mispredicted=pid == 1)])
+    path = capture.write(tmp_path / "capture")
+
+    def rows(keys):
+        return [line.split()[1:] for line in report_text(path, "-q", "-s", keys).splitlines() if "%" in line]
+
+    assert rows("sym") == [["[.]", "main", "(one)"], ["[.]", "main", "(two)"]]
+    assert rows("dso,sym") == [["one", "[.]", "main"], ["two", "[.]", "main"]]
+    assert rows("dso_from,sym_from,mispredict") == [["one", "[.]", "main", "Y"], ["two", "[.]", "main", "N"]]

@@ -1,80 +1,107 @@
-"""Kernel and module addresses under KASLR: with debug files, with plain modules, and with kallsyms alone."""
+"""Kernel and module addresses under KASLR: with debug files, with plain modules, and with kallsyms alone.
+
+Emulation is slow, so the guest runs only what needs its kernel. What comes from files is read on the host.
+"""
 import collections
 import functools
+import gzip
 import json
+import lzma
 import re
+import shlex
 
-import pytest
-from harness import LINEPROBE, build, json_lines
+from harness import build, json_lines, lineprobe, script
 from perfdata import KERNEL, Branch, Capture
 
 MODULE = "loop"
-HIDING = {"debug files": "", "plain modules": "mount -t tmpfs none /usr/lib/debug",
-          "kallsyms": "mount -t tmpfs none /usr/lib/debug; mount -t tmpfs none /lib/modules"}
 
 
-def lineprobe_with(guest, files, arguments):
-    return guest.run("unshare", "--mount", "sh", "-c", f"{HIDING[files]}\n{LINEPROBE} {arguments}").stdout
+def without_files(guest, *argv):
+    """The output of lineprobe in a guest that has neither vmlinux nor the modules' files."""
+    return guest.shell(f"mount -t tmpfs none /lib/modules; $LINEPROBE {shlex.join(map(str, argv))}",
+                       debug_files=False).stdout
+
+
+def debug_files(guest):
+    return "--symfs", guest.kernel.folder / "debug"
 
 
 @functools.cache
 def kernel_listing(guest):
-    return guest.shell(f"modprobe {MODULE}; grep '^{MODULE} ' /proc/modules; uname -r\n"
-                       f"grep -F -e ' _text' -e s_read -e '[{MODULE}]' /proc/kallsyms").stdout
+    """The module's line of /proc/modules, and a copy of /proc/kallsyms."""
+    copy = guest.shared / f"kallsyms-{guest.kernel.release}"
+    loaded = guest.shell(f"modprobe {MODULE}; grep '^{MODULE} ' /proc/modules\n"
+                         f"dd if=/proc/kallsyms of={copy} obs=1M").stdout
+    return loaded.split(), copy
 
 
 def running_kernel(guest):
     """The addresses that the kernel itself lists, and a capture that has its maps."""
-    module, release, *rows = (line.split() for line in kernel_listing(guest).splitlines())
-    symbols = {row[2]: int(row[0], 16) for row in rows
-               if row[1] in "tT" and re.fullmatch(r"_text|vfs_read|ksys_read" if len(row) == 3 else r"[a-z].*", row[2])
-               and row[3:] in ([], [f"[{MODULE}]"])}
-    capture = Capture(release=release[0])
+    module, kallsyms = kernel_listing(guest)
+    listed = rf"^(\w+) [tT] (?:(_text|vfs_read|ksys_read)|([a-z]\S*)\t\[{MODULE}\])$"
+    symbols = {own or of_module: int(address, 16)
+               for address, own, of_module in re.findall(listed, kallsyms.read_text(), re.M)}
+    capture = Capture(release=guest.kernel.release)
     capture.event("cycles", callchain=True, branches=True)
     capture.kernel(symbols.pop("_text"), 64 << 20)
     capture.mmap(-1, f"[{MODULE}]", int(module[5], 16), int(module[1]), mode=KERNEL)
     return symbols, capture
 
 
-@pytest.mark.parametrize("files", HIDING)
-def test_every_function_of_a_module_is_where_kallsyms_says(guest, tmp_path, files):
+def with_gzipped_module(guest, folder):
+    (module,) = (guest.kernel.folder / "image/usr/lib/modules").rglob(f"{MODULE}.ko*")
+    copy = folder / "lib/modules" / guest.kernel.release / f"{MODULE}.ko.gz"
+    copy.parent.mkdir(parents=True)
+    copy.write_bytes(gzip.compress((lzma.decompress if module.suffix == ".xz" else bytes)(module.read_bytes())))
+    return folder
+
+
+def test_every_function_of_a_module_is_where_kallsyms_says(guest, tmp_path):
     symbols, capture = running_kernel(guest)
     uses = collections.Counter(symbols.values())
     names = [name for name, address in symbols.items() if uses[address] == 1]
     for name in names:
         capture.sample(1, symbols[name] + 1, mode=KERNEL)
-    capture.write(tmp_path / "capture")
-    hits = json_lines(lineprobe_with(guest, files, f"script -i {tmp_path}/capture --no-inline --format json"))
-    assert len(names) > 40 and [hit["sym"] for hit in hits] == names
-    lines = {name: hit["srcline"] for name, hit in zip(names, hits)}
-    if files == "debug files":
-        assert lines["vfs_read"].startswith("read_write.c:") and lines["lo_ioctl"].startswith("loop.c:")
-    else:
-        assert lines == {name: f"{name}+1" for name in names}
+    path = capture.write(tmp_path / "capture")
+    offsets = [f"{name}+1" for name in names]
+
+    hits = json_lines(without_files(guest, "script", "-i", path, "--no-inline", "--format", "json"))
+    assert len(names) > 40 and [(hit["sym"], hit["srcline"]) for hit in hits] == list(zip(names, offsets))
+
+    hits = script(path, "--no-inline", *debug_files(guest))
+    lines = {hit["sym"]: hit["srcline"] for hit in hits}
+    assert [hit["sym"] for hit in hits] == names
+    assert lines["vfs_read"].startswith("read_write.c:") and lines["lo_ioctl"].startswith("loop.c:")
+
+    for root in guest.kernel.folder / "image/usr", with_gzipped_module(guest, tmp_path):
+        hits = script(path, "--no-inline", "--symfs", root, "--vmlinux", guest.kernel.vmlinux)
+        assert [hit["sym"] for hit in hits] == names
+        assert all(hit["srcline"] == offset for hit, offset in zip(hits, offsets) if MODULE in hit["dso"])
 
 
 def test_offsets_from_kallsyms_in_keys_callchains_and_branch_history(guest, tmp_path):
     at, capture = running_kernel(guest)
-    capture.sample(1, at["lo_ioctl"] + 21, [at["vfs_read"] + 42, at["loop_configure"] + 63], mode=KERNEL,
-                   branches=[Branch(at["ksys_read"] + 17, at["lo_ioctl"] + 9),
-                             Branch(at["loop_configure"] + 33, at["ksys_read"] + 5)])
-    path = capture.write(tmp_path / "capture")
-    keys = json.loads(lineprobe_with(guest, "kallsyms", f"report -i {path} -s srcline --no-children --format json"))
-    assert [row["keys"]["srcline"] for row in keys["events"][0]["rows"]] == ["lo_ioctl+21"]
-    graph = lineprobe_with(guest, "kallsyms", f"report -i {path} -s sym -g address")
-    assert "vfs_read+42" in graph and "loop_configure+63" in graph
-    history = lineprobe_with(guest, "kallsyms", f"report -i {path} --branch-history")
-    assert "ksys_read+17" in history and "loop_configure+33" in history
+    stack = [at["vfs_read"] + 42, at["loop_configure"] + 63]
+    capture.sample(1, at["lo_ioctl"] + 21, stack, mode=KERNEL, branches=[
+        Branch(at["ksys_read"] + 17, at["lo_ioctl"] + 9), Branch(at["loop_configure"] + 33, at["ksys_read"] + 5)])
+    capture.sample(1, at["ksys_read"] + 11, stack, mode=KERNEL)
+    flags = "report", "-i", capture.write(tmp_path / "capture"), "-s", "srcline", "--no-children"
+    rows = dict(re.findall(r"50.00%  (\S+)\n((?:.+\n)+)", without_files(guest, *flags, "--branch-history")))
+    chains = {key: re.findall(r"\w+\+\d+", graph) for key, graph in rows.items()}
+    assert chains["ksys_read+11"] == ["ksys_read+11", "vfs_read+42", "loop_configure+63"]
+    assert {"lo_ioctl+9", "ksys_read+17", "ksys_read+5", "loop_configure+33"} <= set(chains["lo_ioctl+21"])
+
+    graph = lineprobe(*flags, "-g", "folded,address", "--kallsyms", kernel_listing(guest)[1]).stdout
+    assert "lo_ioctl+21;vfs_read+42;loop_configure+63" in graph
 
 
 def test_annotate_reads_kcore(guest, tmp_path):
     at, capture = running_kernel(guest)
     for name in "ksys_read", "lo_ioctl":
         capture.sample(1, at[name], mode=KERNEL)
-    path = capture.write(tmp_path / "capture")
-    live, built = ({function["sym"]: function["instructions"] for function in
-                    json.loads(lineprobe_with(guest, files, f"annotate -i {path} --asm --format json"))["functions"]}
-                   for files in ("kallsyms", "debug files"))
+    flags = "annotate", "-i", capture.write(tmp_path / "capture"), "--asm", "--format", "json"
+    live, built = ({function["sym"]: function["instructions"] for function in json.loads(text)["functions"]}
+                   for text in (without_files(guest, *flags), lineprobe(*flags, *debug_files(guest)).stdout))
 
     def jumps(instructions):
         return {(it["offset"], it["target"]) for it in instructions if re.match(r"(vfs|ksys)_read|lo_ioctl\+",
@@ -86,20 +113,26 @@ def test_annotate_reads_kcore(guest, tmp_path):
     assert "vfs_read" in [target for _, target in jumps(live["ksys_read"])]
 
 
-def test_a_kprobes_stack_goes_from_the_kernel_into_the_program(guest):
-    hits = guest.trace("-g", "--kernel", "vfs_read count", command=["dd", "if=/dev/zero", "of=/dev/null", "bs=1234",
-                                                                    "count=1"])
+def recorded(guest, folder, *argv, command):
+    guest.lineprobe("record", "-o", folder / "capture", *argv, "--", *command, debug_files=False)
+    return script(folder / "capture", *debug_files(guest))
+
+
+def test_a_kprobes_stack_goes_from_the_kernel_into_the_program(guest, tmp_path):
+    hits = recorded(guest, tmp_path, "-g", "--kernel", "vfs_read count=%dx:u64",
+                    command=["dd", "if=/dev/zero", "of=/dev/null", "bs=1234", "count=1"])
     (stack,) = [hit["stack"] for hit in hits if hit["fields"]["count"] == 1234]
     names = [frame["sym"] for frame in stack]
     assert names[:2] == ["vfs_read", "ksys_read"] and stack[1]["srcline"].startswith("read_write.c:")
     assert names.index("do_syscall_64") < names.index("read") < names.index("__libc_start_main")
+    assert stack[names.index("do_syscall_x64")]["inline"]
 
 
-def test_frame_pointer_chains_go_through_return_probes(guest):
+def test_frame_pointer_chains_go_through_return_probes(guest, tmp_path):
     """Linux 6.1 leaves the trampoline's address in them, and never adds the caller of a frameless function."""
     program = build("stacks.c", "gcc -O2 -fno-omit-frame-pointer")
-    hits = guest.trace("--call-graph=fp", "reached", "inner%return", "recurse%return",
-                       command=[program, "recursion", 1], debug_files=False)
+    hits = recorded(guest, tmp_path, "--call-graph=fp", "reached", "inner%return", "recurse%return",
+                    command=[program, "recursion", 1])
     stacks = [" ".join(frame["sym"] or "?" for frame in hit["stack"]).split(" main")[0] for hit in hits]
     assert stacks == ["reached folded inner outer recurse recurse", "inner outer recurse recurse", "recurse recurse",
                       "recurse"]
