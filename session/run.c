@@ -73,6 +73,29 @@ static struct lp_error *add_event(struct run *run, struct lp_session_event *even
 	return NULL;
 }
 
+static bool is_of_return(const struct lp_session_event *event)
+{
+	return event->plan && event->plan->spec && event->plan->spec->point.kind == LP_POINT_RETURN;
+}
+
+/*
+ * Probes on one instruction fire newest first. That is every pair of lines that share an address, and the entry and
+ * exit of a function of one instruction. So that they fire in the order of their specs, and returns last, open them
+ * backwards.
+ */
+static struct lp_error *add_events_backwards(struct run *run, bool returns)
+{
+	struct lp_session_event *events = run->session->events.items;
+
+	for (size_t end = run->session->events.count, first = end; end > 0; end = first) {
+		while (first > 0 && events[first - 1].tally == events[end - 1].tally)
+			first--;
+		for (size_t i = first; i < end && is_of_return(&events[i]) == returns; i++)
+			LP_TRY(add_event(run, &events[i]));
+	}
+	return NULL;
+}
+
 static struct lp_error *open_events(struct run *run)
 {
 	struct lp_session *session = run->session;
@@ -80,8 +103,8 @@ static struct lp_error *open_events(struct run *run)
 
 	LP_TRY(lp_recorder_new(&session->cpus, run->sink ? lp_session_ring_size(session) : (struct lp_ring_size){ 0 },
 			       &run->recorder));
-	LP_EACH(event, &session->events)
-		LP_TRY(add_event(run, event));
+	LP_TRY(add_events_backwards(run, true));
+	LP_TRY(add_events_backwards(run, false));
 	run->stream = (struct lp_stream){ session, run->recorder,
 					  .side_band = lp_recorder_add_event(run->recorder, &side_band) };
 	LP_TRY(lp_attach_to_scope(session, run->recorder, run->workload.pid));

@@ -217,3 +217,10 @@ def test_stacks_fit_into_a_small_ring(tmp_path):
     result = record(tmp_path / "capture", "-g", "-m", 4, "tick", command=[obedient(), "tick", 1])
     (hit,) = script(tmp_path / "capture")
     assert counts(result.stderr) == (1, 0) and [frame["sym"] for frame in hit["stack"][:2]] == ["tick", "ticks"]
+
+
+def test_probes_on_one_instruction_fire_in_the_order_of_their_specs_and_returns_last():
+    hits, _ = trace("out=delegate%return microseconds", "first=delegate", "second=delegate if microseconds % 7",
+                    "third=delegate", command=[build("timed_throws.cc", "g++ -O2")])
+    assert [hit["event"] for hit in hits] == ["first", "second", "third", "out"]
+    assert hits[-1]["fields"] == {"microseconds": 5000}
