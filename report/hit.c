@@ -1,6 +1,8 @@
 /* From a sample to a hit: who, where, and with which values. */
 #include "worker.h"
 
+#include "internal/report/spans.h"
+
 struct lp_worker *lp_worker_new(struct lp_analysis *analysis, unsigned int index)
 {
 	struct lp_worker *worker = LP_NEW(struct lp_worker);
@@ -208,7 +210,7 @@ struct lp_branches lp_hit_branches(struct lp_hit *hit)
 	return (struct lp_branches){ items, count };
 }
 
-const struct lp_value *lp_hit_fields(struct lp_hit *hit)
+static const struct lp_value *all_fields(struct lp_hit *hit)
 {
 	struct lp_worker *worker = lp_worker_of(hit);
 
@@ -219,9 +221,22 @@ const struct lp_value *lp_hit_fields(struct lp_hit *hit)
 	return &worker->fields;
 }
 
+/* The frame that spans pair by is no value of the program's, so it is had only by name. */
+const struct lp_value *lp_hit_fields(struct lp_hit *hit)
+{
+	const struct lp_value *all = all_fields(hit);
+
+	if (!all->length || strcmp(all->items[all->length - 1].name, LP_SPAN_FRAME_FIELD) != 0)
+		return all;
+	struct lp_value *shown = lp_arena_copy(&lp_worker_of(hit)->arena, all, sizeof(*all));
+
+	shown->length--;
+	return shown;
+}
+
 const struct lp_value *lp_hit_field(struct lp_hit *hit, const char *name)
 {
-	const struct lp_value *fields = lp_hit_fields(hit);
+	const struct lp_value *fields = all_fields(hit);
 
 	for (size_t i = 0; i < fields->length; i++)
 		if (strcmp(fields->items[i].name, name) == 0)

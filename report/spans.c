@@ -24,7 +24,7 @@ struct lp_spans {
 	bool has_frames;
 	struct lp_map nests;
 	size_t open_count, sweep_at;
-	uint64_t serial, abandoned, stray_ends;
+	uint64_t serial, abandoned, stray_ends, cut_short;
 	unsigned int gaps;
 	struct open_span *just_opened;
 	struct lp_text key;
@@ -163,6 +163,7 @@ static bool close_span(struct lp_spans *spans, struct nest *nest, struct lp_hit 
 	const struct open_span *span = &nest->items[--nest->count];
 
 	spans->open_count--;
+	spans->cut_short += hit->site && hit->site->kind == LP_SITE_TAIL_CALL;
 	lp_arena_release(&spans->closed_note);
 	spans->closed_note = span->note.arena;
 	*closed = (struct lp_span){ span->start, hit->time - LP_MIN(span->start, hit->time), span->pid, span->tid,
@@ -220,4 +221,9 @@ uint64_t lp_spans_unpaired(const struct lp_spans *spans)
 uint64_t lp_spans_stray_ends(const struct lp_spans *spans)
 {
 	return spans->stray_ends;
+}
+
+uint64_t lp_spans_cut_short(const struct lp_spans *spans)
+{
+	return spans->cut_short;
 }

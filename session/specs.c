@@ -1,6 +1,4 @@
 /* From the text of a session's specs to their plans. */
-#include "specs.h"
-
 #include "state.h"
 
 #include "internal/dwarf/index.h"
@@ -115,13 +113,28 @@ struct lp_error *lp_session_add_spec(struct lp_session *session, const struct lp
 	return NULL;
 }
 
+bool lp_specs_are_one_call(const struct lp_spec *from, const struct lp_spec *to)
+{
+	return from->point.kind == LP_POINT_ENTRY && to->point.kind == LP_POINT_RETURN &&
+	       strcmp(from->point.function, to->point.function) == 0;
+}
+
+static bool fetches_frame(const struct lp_spec *spec)
+{
+	LP_EACH(argument, &spec->arguments)
+		if (argument->name && strcmp(argument->name, LP_SPAN_FRAME_FIELD) == 0)
+			return true;
+	return false;
+}
+
 struct lp_error *lp_session_add_call_end(struct lp_session *session, const struct lp_spec_request *request,
 					 const struct lp_plan **ret)
 {
 	LP_TRY(parse(session, request->text));
 	struct lp_spec *spec = session->specs.items[session->specs.count - 1];
 
-	LP_PUSH(&spec->arguments, { .kind = LP_ARGUMENT_RAW, .name = LP_SPAN_FRAME_FIELD, .text = "$stack" });
+	if (!fetches_frame(spec))
+		LP_PUSH(&spec->arguments, { .kind = LP_ARGUMENT_RAW, .name = LP_SPAN_FRAME_FIELD, .text = "$stack" });
 	LP_TRY(add_parsed(session, request, spec));
 	*ret = session->plans.items[session->plans.count - 1];
 	return NULL;

@@ -26,29 +26,22 @@ static struct lp_error *return_spec(struct cli_question *question, const struct 
 	return NULL;
 }
 
-static bool is_one_call(const struct lp_point *from, const struct lp_point *to)
-{
-	return from->kind == LP_POINT_ENTRY && to->kind == LP_POINT_RETURN && strcmp(from->function, to->function) == 0;
-}
-
-/* Adds the return of a lone function, and makes both ends fetch what their hits are paired by. */
-static struct lp_error *complete_specs(struct cli_question *question, struct lp_latency_options *options)
+/* Adds the return of a lone function, and makes both ends fetch the key. */
+static struct lp_error *complete_specs(struct cli_question *question, struct lp_latency_options *options,
+				       bool *is_one_call)
 {
 	struct lp_spec_requests *specs = &question->live.targets.specs;
 	LP_SCOPED(lp_spec) *from = NULL, *to = NULL;
-	const char *key = options->rule.key, *name;
+	const char *key = options->rule.key;
 
 	LP_TRY(lp_spec_parse(specs->items[0].text, &from));
 	if (specs->count == 1)
 		LP_TRY(return_spec(question, from, &LP_PUSH(specs, specs->items[0])->text));
 	LP_TRY(lp_spec_parse(specs->items[1].text, &to));
 	options->entry_is_filtered = from->condition && !to->condition;
-	LP_EACH(spec, specs) {
-		if (key)
-			LP_TRY(cli_question_fetch(question, &spec->text, key, &options->rule.key));
-		else if (is_one_call(&from->point, &to->point))
-			LP_TRY(cli_question_fetch(question, &spec->text, LP_SPAN_FRAME_FIELD "=$stack", &name));
-	}
+	*is_one_call = !key && lp_specs_are_one_call(from, to);
+	for (size_t i = 0; key && i < specs->count; i++)
+		LP_TRY(cli_question_fetch(question, &specs->items[i].text, key, &options->rule.key));
 	return NULL;
 }
 
@@ -71,14 +64,17 @@ static struct lp_error *prepare_session(struct cli *cli, struct cli_question *qu
 	struct cli_session *live = &question->live;
 	const struct lp_spec_requests *specs = &live->targets.specs;
 	const struct lp_plan *from, *to;
+	bool is_one_call = false;
 
-	LP_TRY(complete_specs(question, options));
+	LP_TRY(complete_specs(question, options, &is_one_call));
+	__auto_type add_spec = is_one_call ? lp_session_add_call_end : lp_session_add_spec;
+
 	LP_TRY(cli_session_open(cli, live));
-	LP_TRY(lp_session_add_spec(live->session, &specs->items[0], &from));
+	LP_TRY(add_spec(live->session, &specs->items[0], &from));
 	to = from;
 	if (strcmp(specs->items[0].text, specs->items[1].text) != 0 ||
 	    specs->items[0].target.path != specs->items[1].target.path)
-		LP_TRY(lp_session_add_spec(live->session, &specs->items[1], &to));
+		LP_TRY(add_spec(live->session, &specs->items[1], &to));
 	options->rule.from = from->name;
 	options->rule.to = to->name;
 	*pair = (struct lp_probe_pair){

@@ -62,7 +62,7 @@ static struct lp_value join_fields(struct lp_arena *arena, const struct lp_value
 
 	for (size_t i = 0; i < first->length + second->length; i++) {
 		const struct lp_value *field = i < first->length ? &first->items[i] : &second->items[i - first->length];
-		bool is_wanted = strcmp(field->name, LP_SPAN_FRAME_FIELD) != 0;
+		bool is_wanted = true;
 
 		for (size_t j = 0; i >= first->length && j < first->length; j++)
 			is_wanted &= strcmp(field->name, first->items[j].name) != 0;
@@ -212,6 +212,8 @@ void lp_latency_text(struct lp_latency *latency, struct lp_text *out)
 	lp_text_safe(out, latency->to->name);
 	lp_text_printf(out, ": %ju span%s, %ju unpaired", (uintmax_t)latency->durations.count,
 		       latency->durations.count == 1 ? "" : "s", (uintmax_t)count_unpaired(latency));
+	if (lp_spans_cut_short(latency->spans))
+		lp_text_printf(out, ", %ju cut short", (uintmax_t)lp_spans_cut_short(latency->spans));
 	if (latency->probe_cost) {
 		lp_text_add(out, "; the probes add about ");
 		lp_text_duration(out, latency->probe_cost);
@@ -250,6 +252,7 @@ void lp_latency_json(struct lp_latency *latency, struct lp_text *out)
 	lp_json_unsigned(out, "count", latency->durations.count);
 	lp_json_unsigned(out, "unpaired", count_unpaired(latency));
 	lp_json_unsigned(out, "lost", lp_analysis_lost(latency->analysis));
+	lp_json_unsigned(out, "cut_short", lp_spans_cut_short(latency->spans));
 	lp_chart_json(out, &latency->durations);
 	if (latency->probe_cost)
 		lp_json_unsigned(out, "probe_cost", latency->probe_cost);
@@ -269,6 +272,13 @@ void lp_latency_warn(struct lp_latency *latency, const struct lp_notices *notice
 
 	if (!latency->durations.count)
 		return;
+	if (lp_spans_cut_short(latency->spans)) {
+		lp_notice(notices, LP_WARNING,
+			  "%ju of the spans end at a tail call, so the calls took longer than is shown\n"
+			  "measure the function that it jumps to as well, or build with -fno-optimize-sibling-calls",
+			  (uintmax_t)lp_spans_cut_short(latency->spans));
+		return;
+	}
 	long double median = lp_distribution_percentile(&latency->durations, 50);
 
 	if (!latency->probe_cost || latency->probe_cost * 100.0L < median * NOTABLE_COST_PERCENT)

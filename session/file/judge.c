@@ -89,6 +89,9 @@ static void remark_on(struct trial *trial, const struct lp_measurements *source,
 	if (series->unavailable && metric->statistic != LP_STATISTIC_UNAVAILABLE)
 		remark(trial, source, "%s.%s had no value in %" PRIu64 " hits", metric->owner, metric->field,
 		       series->unavailable);
+	if (series->cut_short)
+		remark(trial, source, "%" PRIu64 " spans of %s end early, at a tail call", series->cut_short,
+		       metric->owner);
 	if (is_unknown && series->non_numbers)
 		remark(trial, source, "%s.%s is not a number", metric->owner, metric->field);
 	else if (is_unknown && !series->unavailable)

@@ -169,6 +169,9 @@ static struct lp_error *walk(struct lp_measurements *measurements, const char *c
 
 		if (series->spans) {
 			series->unpaired = lp_spans_unpaired(series->spans);
+			if (measurements->file->spans.items[i].entry_is_filtered)
+				series->unpaired -= lp_spans_stray_ends(series->spans);
+			series->cut_short = lp_spans_cut_short(series->spans);
 			lp_spans_free(LP_TAKE(series->spans));
 		}
 	}

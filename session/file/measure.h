@@ -11,7 +11,7 @@ struct lp_series {
 	const struct lp_event *event; /* NULL for a span, and for what was not asked of this capture */
 	struct lp_spans *spans;	      /* during the pass */
 	uint64_t count;		      /* hits, values or spans */
-	uint64_t lost, unpaired;
+	uint64_t lost, unpaired, cut_short;
 	uint64_t unavailable, non_numbers; /* hits whose field has no value, and one that is not a number */
 	struct lp_distribution numbers;
 	long double first, last;

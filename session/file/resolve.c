@@ -1,5 +1,4 @@
 /* Ties a session file to its binaries: probes become plans, and every name must then mean something. */
-#include "../specs.h"
 #include "formula.h"
 #include "pin.h"
 #include "statement.h"
@@ -23,23 +22,23 @@ static struct lp_file_probe *probe_named(const struct lp_session_file *file, con
 	return NULL;
 }
 
-static bool is_one_call(const struct lp_spec *from, const struct lp_spec *to)
-{
-	return from->point.kind == LP_POINT_ENTRY && to->point.kind == LP_POINT_RETURN &&
-	       strcmp(from->point.function, to->point.function) == 0;
-}
-
 /* By nesting alone, a condition or a longjmp within a recursion would pair one call's entry with another's return. */
 static void choose_pairing(struct lp_session_file *file)
 {
 	LP_EACH(span, &file->spans) {
 		struct lp_file_probe *ends[] = { probe_named(file, span->rule.from), probe_named(file, span->rule.to) };
 
-		if (span->rule.key || !ends[0] || !ends[1])
+		if (!ends[0] || !ends[1])
 			continue;
-		for (size_t i = 0; i < LP_COUNT(ends); i++)
-			*(is_one_call(ends[0]->spec, ends[1]->spec) ? &ends[i]->ends_call : &ends[i]->ends_other_span) =
-				true;
+		span->entry_is_filtered = ends[0]->spec->condition && !ends[1]->spec->condition;
+		if (span->rule.key)
+			continue;
+		bool is_call = lp_specs_are_one_call(ends[0]->spec, ends[1]->spec);
+
+		for (size_t i = 0; i < LP_COUNT(ends); i++) {
+			ends[i]->ends_call |= is_call;
+			ends[i]->ends_other_span |= !is_call;
+		}
 	}
 }
 

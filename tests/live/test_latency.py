@@ -43,6 +43,18 @@ def test_recursion_nests_and_longjmp_leaves_calls_unpaired(compiler, command, le
     assert answer["unpaired"] == 5 - len(levels)
 
 
+def test_exceptions_leave_calls_unpaired_and_a_tail_call_is_owned_up_to():
+    def measure(spec):
+        result = lineprobe("latency", "--format", "json", spec, "--", build("timed_throws.cc", "g++ -O2"))
+        return json.loads(result.stdout), result.stderr
+
+    answer, _ = measure("descend level")
+    assert [span["fields"]["level"] for span in answer["slowest"]] == [4, 3, 2]
+    assert (answer["unpaired"], answer["cut_short"]) == (2, 0)
+    answer, messages = measure("delegate")
+    assert answer["cut_short"] == 1 and "took longer than is shown" in messages
+
+
 def test_a_condition_chooses_the_calls():
     answer, _ = live("nest level if level == 3", command=["nest", 4])
     assert (answer["count"], answer["unpaired"]) == (1, 0) and answer["min"] >= 4 * MILLISECOND

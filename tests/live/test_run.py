@@ -6,7 +6,7 @@ import signal
 from xml.etree import ElementTree
 
 import pytest
-from harness import LINEPROBE, build, lineprobe, run
+from harness import LINEPROBE, build, lineprobe, run, script
 from sessions import ask, finish, obedient, started
 
 
@@ -36,8 +36,11 @@ def test_expectations_on_counts_values_and_durations(tmp_path):
 
 
 def test_a_span_of_a_recursive_function_pairs_a_call_with_its_own_return(tmp_path):
-    lineprobe("run", saved(tmp_path, "probe begin=nest if level == 20", "probe end=nest%return", "span call begin end",
-                           f"run {build('timed_work.c')} nest 20", "expect call.count == 1", "expect call.max >= 21ms"))
+    lineprobe("run", saved(tmp_path, "probe begin=nest if level == 20", "probe end=nest%return level",
+                           "span call begin end", f"run {build('timed_work.c')} nest 20", "expect call.count == 1",
+                           "expect call.max >= 21ms", "expect call.unpaired == 0"), "-o", tmp_path / "capture")
+    fields = [hit["fields"] for hit in script(tmp_path / "capture")]
+    assert fields == [{}, *({"level": level} for level in range(21))]
 
 
 def test_a_span_pairs_by_key_across_threads(tmp_path):

@@ -41,4 +41,4 @@ void lp_latency_set_probe_cost(struct lp_latency *latency, uint64_t nanoseconds)
 /* While the analysis lives. */
 void lp_latency_text(struct lp_latency *latency, struct lp_text *out);
 void lp_latency_json(struct lp_latency *latency, struct lp_text *out);
-void lp_latency_warn(struct lp_latency *latency, const struct lp_notices *notices); /* if the cost is much of it */
+void lp_latency_warn(struct lp_latency *latency, const struct lp_notices *notices); /* if the result misleads */

@@ -62,3 +62,6 @@ struct lp_span_note *lp_spans_note(struct lp_spans *spans); /* of the span that 
 /* Hits that found no partner, those still open included. */
 uint64_t lp_spans_unpaired(const struct lp_spans *spans);
 uint64_t lp_spans_stray_ends(const struct lp_spans *spans); /* the closing hits among them */
+
+/* Spans that a tail call closed. They lack the time of the function that it jumps to. */
+uint64_t lp_spans_cut_short(const struct lp_spans *spans);

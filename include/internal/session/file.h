@@ -37,6 +37,7 @@ struct lp_file_probe {
 struct lp_file_span {
 	struct lp_span_rule rule;
 	struct lp_file_place place, from_place, to_place, key_place;
+	bool entry_is_filtered; /* by a condition, so ends with no start are expected, and are not unpaired */
 };
 
 struct lp_file_report {

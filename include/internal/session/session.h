@@ -62,6 +62,11 @@ struct lp_error *lp_session_add_spec(struct lp_session *session, const struct lp
 				     const struct lp_plan **ret);
 struct lp_error *lp_session_add_specs(struct lp_session *session, const struct lp_spec_requests *requests);
 
+/* For a function's entry and its return: each hit also says which call it belongs to, so that spans pair by frame. */
+bool lp_specs_are_one_call(const struct lp_spec *from, const struct lp_spec *to);
+struct lp_error *lp_session_add_call_end(struct lp_session *session, const struct lp_spec_request *request,
+					 const struct lp_plan **ret);
+
 /* -e: lasting probes and tracepoints (GROUP:NAME, with globs) and sampling events, separated by commas. */
 struct lp_error *lp_session_add_events(struct lp_session *session, const char *names, const char *filter);
 
