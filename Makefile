@@ -70,7 +70,7 @@ BUILD_PACKAGES := gcc libc6-dev pkg-config libdw-dev libelf-dev libtraceevent-de
 TEST_PACKAGES := libcmocka-dev python3-pytest python3-pytest-xdist g++ clang lld mold llvm libclang-rt-dev rustc \
 	golang-go gdb linux-perf trace-cmd dwz debuginfod python3.11-dbg libc6-dbg libstb-dev duktape-dev \
 	systemtap-sdt-dev gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-system-x86 busybox-static cpio kmod xz-utils \
-	chromium fonts-dejavu-core man-db zsh time zstd clang-format clang-tidy flake8 shellcheck
+	chromium fonts-dejavu-core man-db zsh time zstd procps clang-format clang-tidy flake8 shellcheck
 BENCH_PACKAGES := bpftrace valgrind
 OTHER_GOALS := $(filter-out deps,$(MAKECMDGOALS))
 PACKAGES := $(BUILD_PACKAGES) $(if $(filter-out all demo man install deb,$(or $(OTHER_GOALS),check)),$(TEST_PACKAGES)) \

@@ -32,10 +32,23 @@ static struct lp_error *start_pager(const char *pager, struct cli_output *output
 	return failure ? lp_error_system(failure, "cannot start the pager") : NULL;
 }
 
+static bool is_capture(const char *path)
+{
+	LP_SCOPED_FD int fd = -1;
+	LP_SCOPED(lp_error) *err = lp_file_open(path, &fd);
+	char magic[9] = "";
+
+	return !err && read(fd, magic, 8) == 8 && (strcmp(magic, "PERFILE2") == 0 || strcmp(magic, "2ELIFREP") == 0);
+}
+
 struct lp_error *cli_output_open(const char *path, enum cli_paging paging, struct cli_output *output)
 {
 	*output = (struct cli_output){ .fd = STDOUT_FILENO };
 	if (path && strcmp(path, "-") != 0) {
+		/* A slip between -i and -o must not cost a recording. */
+		if (is_capture(path))
+			return lp_error_hint(lp_error_new(LP_USAGE, "%s is a capture, and -o would replace it", path),
+					     "read it with -i, or remove it first");
 		/* What was traced can be as private as the capture that it came from. */
 		LP_TRY(lp_file_create(path, geteuid() == 0 ? 0600 : 0666, LP_OLD_FILE_REPLACE, &output->fd));
 		output->is_open = true;

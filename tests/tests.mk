@@ -1,5 +1,5 @@
 # Tests, linters, fuzzers and measurements.
-.PHONY: check unit live vm sanitize arm64 lint format fuzz bench measure
+.PHONY: check kernels unit live vm sanitize arm64 lint format fuzz bench measure
 
 PYTHON ?= /usr/bin/python3
 AS_TESTER = $(SUDO) env "PATH=$$PATH:/usr/sbin" LINEPROBE=$(abspath $(BUILD))/lineprobe PYTHONDONTWRITEBYTECODE=1
@@ -10,7 +10,7 @@ UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/tests/%,$(wildcard tests/unit/t
 UNIT_SUPPORT := $(call objects,$(wildcard tests/unit/support/*.c))
 FUZZERS := $(patsubst tests/fuzz/fuzz_%.c,%,$(wildcard tests/fuzz/fuzz_*.c))
 
-check: all $(UNIT_TESTS) ## run the unit, live and VM tests
+check: kernels all $(UNIT_TESTS) ## run the unit, live and VM tests
 	@$(MAKE) unit
 	@$(MAKE) live
 	@$(MAKE) vm
@@ -25,8 +25,11 @@ unit: $(UNIT_TESTS) ## run the unit tests, which need no privilege
 live: all ## run lineprobe on real programs, with real uprobes; ONLY=WORD picks tests
 	$(AS_TESTER) $(PYTHON) -m pytest -n auto --dist loadgroup tests/live -k '$(ONLY)'
 
+kernels: | $(AFTER_DEPS)
+	@$(AS_TESTER) $(PYTHON) tests/vm/kernels.py >/dev/null
+
 vm: all ## run the kprobe tests on Debian's 6.1 and 6.12 kernels in QEMU
-	$(AS_TESTER) $(PYTHON) -m pytest tests/vm -k '$(ONLY)'
+	$(AS_TESTER) $(PYTHON) -m pytest -n 2 --dist loadgroup tests/vm -k '$(ONLY)'
 
 sanitize: | $(AFTER_DEPS) ## run the unit and live tests under ASan and UBSan, and the threaded report under TSan
 	@$(MAKE) BUILD=$(BUILD)/asan CFLAGS='-Og -g $(SANITIZERS)' all unit

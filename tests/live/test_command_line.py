@@ -46,3 +46,12 @@ def test_output_follows_no_strangers_link_in_a_shared_folder(tmp_path, owner, is
     lineprobe("script", "-i", capture, "-o", shared / "file")
     lineprobe("script", "-i", capture, "-o", shared / "folder" / "hits", status=0 if is_followed else 1)
     assert os.listdir(private) == ["hits"] * is_followed
+
+
+@pytest.mark.parametrize("command", ["script", "report", "annotate"])
+def test_text_never_replaces_a_capture(tmp_path, command):
+    recorded = (ROOT / "tests/fuzz/seeds/capture/recorded").read_bytes()
+    capture = tmp_path / "capture"
+    capture.write_bytes(recorded)
+    assert "is a capture" in lineprobe(command, "-i", capture, "-o", capture, status=2).stderr
+    assert capture.read_bytes() == recorded

@@ -10,7 +10,9 @@ def pytest_collection_modifyitems(items):
     items.sort(key=lambda item: "lockdown" in item.name)  # nothing can be probed after it
 
 
-@pytest.fixture(scope="session", params=SERIES, ids=lambda series: f"{series}.x")
+# Each kernel's tests go to one worker, so that the kernels run side by side.
+@pytest.fixture(scope="session", params=[pytest.param(series, id=f"{series}.x", marks=pytest.mark.xdist_group(series))
+                                         for series in SERIES])
 def booted_guest(request, tmp_path_factory):
     with Guest(Kernel(request.param), tmp_path_factory.getbasetemp()) as running:
         yield running
