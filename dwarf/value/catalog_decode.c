@@ -212,6 +212,7 @@ static void read_site(struct decoder *decoder, struct lp_catalog_site *site)
 	recipes->pair = get_number(decoder, UINT32_MAX);
 	recipes->frame = get_optional(decoder, LP_TAG_TERM);
 	recipes->pairs_across_threads = get_number(decoder, true);
+	recipes->loop_role = get_number(decoder, LP_LOOP_END);
 }
 
 static const void *read_event(struct decoder *decoder)

@@ -154,14 +154,45 @@ static bool is_above_frame(const struct lp_scope *scope, const struct lp_object 
 	       offset >= scope->variables->arch->call_push_size;
 }
 
-static bool is_partly_known(const struct lp_object *object)
+static uint64_t known_bytes(const struct lp_object *object)
 {
 	uint64_t known_bits = 0;
 
 	for (size_t i = 0; i < object->piece_count; i++)
 		if (!object->pieces[i].term || object->pieces[i].term->kind != LP_TERM_UNKNOWN)
 			known_bits += object->pieces[i].bit_size;
-	return known_bits && known_bits / 8 < object->type->size;
+	return (known_bits + 7) / 8;
+}
+
+static bool is_argument_register(const struct lp_arch *arch, uint64_t number)
+{
+	for (size_t i = 0; i < arch->argument_register_count; i++)
+		if (arch->argument_registers[i] == number)
+			return true;
+	return false;
+}
+
+/* gcc may give a parameter, for the whole function, the registers that its first instructions move it to. */
+static bool is_in_later_register(const struct lp_scope *scope, const struct lp_object *object)
+{
+	for (size_t i = 0; i < object->piece_count; i++) {
+		const struct lp_piece *piece = &object->pieces[i];
+
+		if (piece->kind == LP_PIECE_WORD && piece->term->kind == LP_TERM_REGISTER &&
+		    !is_argument_register(scope->variables->arch, piece->term->number))
+			return true;
+	}
+	return false;
+}
+
+/*
+ * Compilers may describe a struct only once they have unpacked it, but an exported function is passed all of it.
+ * The exception is a parameter that LLVM found no use for, which has no location anywhere.
+ */
+static bool is_passed_but_undescribed(const struct lp_scope *scope, Dwarf_Die *die, const struct lp_object *object)
+{
+	return known_bytes(object) < object->type->size && lp_die_flag(lp_site_function(scope->site), DW_AT_external) &&
+	       (dwarf_hasattr(die, DW_AT_location) || !lp_die_is_from_llvm(die));
 }
 
 static struct lp_object locate_in_call(const struct lp_scope *scope, const struct declaration *declared)
@@ -176,8 +207,7 @@ static struct lp_object locate_in_call(const struct lp_scope *scope, const struc
 	if (lifetime == IN_FRAME && is_declared_later(scope->site, declared))
 		return unavailable(scope, &die, "not declared yet");
 
-	/* clang describes a struct's members only once it has unpacked them. An exported function gets them all. */
-	if (is_partly_known(&object) && lp_die_flag(lp_site_function(scope->site), DW_AT_external))
+	if (is_in_later_register(scope, &object) || is_passed_but_undescribed(scope, &die, &object))
 		as_passed(scope, declared, &object);
 	return object;
 }

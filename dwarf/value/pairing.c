@@ -97,12 +97,29 @@ static void enter(struct lp_pairing *pairing, const struct call_key *key, const 
 	keep_arguments(hit, &call->arguments);
 }
 
+/* A loop that is under way is kept as a call of pair 0. True if the hit is only about the loop. */
+static bool follow_loop(struct lp_pairing *pairing, struct call_key key, enum lp_loop_role role,
+			const struct lp_raw_hit *hit)
+{
+	key.pair = 0;
+	if (role == LP_LOOP_TURN) {
+		enter(pairing, &key, hit);
+		return true;
+	}
+
+	struct call *loop = lp_map_find(&pairing->calls, &key, sizeof(key));
+
+	if (loop && role == LP_LOOP_END)
+		loop->arguments.size = 0;
+	return role == LP_LOOP_END || (loop && is_live(pairing, loop, key.owner));
+}
+
 void lp_pairing_feed(struct lp_pairing *pairing, struct lp_raw_hit *hit)
 {
 	const struct lp_catalog_site *site = lp_raw_hit_site(hit);
 
 	hit->entry = (struct lp_bytes){ 0 };
-	if (!site || !site->recipes->pair || !site->recipes->frame)
+	if (!site || !site->recipes->frame)
 		return;
 
 	const struct lp_recipes *recipes = site->recipes;
@@ -113,6 +130,9 @@ void lp_pairing_feed(struct lp_pairing *pairing, struct lp_raw_hit *hit)
 
 	lp_arena_reset(&pairing->scratch);
 	if (!lp_evaluate(&evaluation, recipes->frame, &key.frame))
+		return;
+	hit->is_round = recipes->loop_role && follow_loop(pairing, key, recipes->loop_role, hit);
+	if (hit->is_round || !recipes->pair)
 		return;
 	if (hit->event->is_helper) {
 		enter(pairing, &key, hit);

@@ -68,22 +68,22 @@ static bool lower_condition(struct lp_lowering *lowering)
 	return false;
 }
 
-static void lower_frame(struct lp_planner *planner, struct lp_draft *draft)
+void lp_draft_fetch_frame(struct lp_planner *planner, struct lp_draft *draft)
 {
 	struct lp_scope scope = lp_planner_scope(planner, draft->site);
 	struct lp_lowering lowering = { planner, planner->arena, draft, "frame", details, .may_use_reserve = true };
 
-	draft->recipes.frame = lp_lower_term(&lowering, lp_scope_frame(&scope));
+	if (!draft->recipes.frame)
+		draft->recipes.frame = lp_lower_term(&lowering, lp_scope_frame(&scope));
 	draft->recipes.pairs_across_threads = lp_site_is_go(draft->site);
 }
 
 static void pair_with_helper(struct lp_planner *planner, struct lp_draft *draft)
 {
-	if (!draft->helper->is_needed)
-		lower_frame(planner, draft->helper);
+	lp_draft_fetch_frame(planner, draft->helper);
 	draft->helper->is_needed = true;
 	draft->recipes.pair = draft->helper->recipes.pair;
-	lower_frame(planner, draft);
+	lp_draft_fetch_frame(planner, draft);
 }
 
 enum attempt { DONE, TOO_LARGE, NEEDS_BPF, NEEDS_BPF_FOR_CONDITION };

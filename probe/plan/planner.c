@@ -34,7 +34,7 @@ static struct copy_key copy_of(const struct lp_site *site)
 	return (struct copy_key){ site->function_entry, function ? function->addr : NULL };
 }
 
-static const struct lp_site *keep_site(struct lp_arena *arena, const struct lp_site *site)
+const struct lp_site *lp_site_keep(struct lp_arena *arena, const struct lp_site *site)
 {
 	struct lp_site copy = *site;
 	struct lp_source_frame *frames =
@@ -66,7 +66,7 @@ void lp_planner_find_entries(struct lp_planner *planner, const struct lp_point *
 		bool is_only_one;
 		const struct lp_site **known = lp_map_insert(&planner->entries, &key, sizeof(key), &is_only_one);
 
-		*known = is_only_one ? keep_site(planner->arena, site) : NULL;
+		*known = is_only_one ? lp_site_keep(planner->arena, site) : NULL;
 	}
 }
 
@@ -106,6 +106,8 @@ static struct lp_error *add_helper(struct lp_planner *planner, const struct lp_s
 		LP_TRY(lp_resolve_entry_of(planner->target, scope->site, planner->arena, start));
 		site = start;
 	}
+	if (!lp_planner_can_tell_calls(planner, site))
+		return lp_error_new(LP_REFUSED, "a loop runs through the function's first instruction");
 	LP_TRY(lp_planner_add_draft(planner, site, ret));
 	(*ret)->is_helper = true;
 	(*ret)->recipes.pair = planner->helpers.values.count;

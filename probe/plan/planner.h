@@ -87,6 +87,7 @@ struct lp_planner lp_planner_start(struct lp_target *target, const struct lp_pla
 void lp_planner_release(struct lp_planner *planner);
 LP_DEFINE_SCOPED_VALUE(lp_planner)
 void lp_planner_find_entries(struct lp_planner *planner, const struct lp_point *point);
+const struct lp_site *lp_site_keep(struct lp_arena *arena, const struct lp_site *site);
 struct lp_scope lp_planner_scope(struct lp_planner *planner, const struct lp_site *site);
 struct lp_error *lp_planner_add_draft(struct lp_planner *planner, const struct lp_site *site, struct lp_draft **ret);
 struct lp_draft *lp_planner_helper(struct lp_planner *planner, const struct lp_scope *scope); /* NULL if impossible */
@@ -101,8 +102,13 @@ void lp_outcome_note(struct lp_outcome *outcome, const struct lp_site *site, con
 
 /* draft.c */
 struct lp_error *lp_draft_fill(struct lp_planner *planner, struct lp_draft *draft, const struct lp_fields *fields);
+void lp_draft_fetch_frame(struct lp_planner *planner, struct lp_draft *draft);
 const char *lp_planner_why_unavailable(struct lp_planner *planner, const struct lp_site *site,
 				       const struct lp_object *object);
+
+/* rounds.c */
+bool lp_planner_can_tell_calls(struct lp_planner *planner, const struct lp_site *entry);
+struct lp_error *lp_planner_watch_loops(struct lp_planner *planner);
 
 /* fetch_text.c. False if tracefs has no way to say it. */
 bool lp_fetch_text(struct lp_target *target, const struct lp_site *site, const struct lp_fetch *fetch, bool on_entry,

@@ -125,13 +125,6 @@ struct lp_place lp_body_entry(struct lp_resolver *resolver, const struct lp_body
 	return place;
 }
 
-bool lp_entry_is_in_loop(struct lp_resolver *resolver, const struct lp_place *entry)
-{
-	const struct lp_node *node = lp_graph_at(lp_code_graph(resolver->code, entry->body), entry->address);
-
-	return entry->is_at_entry && node && node->is_jumped_to;
-}
-
 /*
  * gcc may split a function into a head, which it inlines, and the rest. The call was counted at the head. When the
  * rest is inlined too, it seems to be called from the function's own definition.
@@ -153,12 +146,8 @@ static void add_out_of_line_entry(struct lp_resolver *resolver, const struct lp_
 	struct lp_place place = copy->entry == copy->body->entry
 					? lp_body_entry(resolver, copy->body, !resolver->options->reads_nothing)
 					: lp_place_at(LP_SITE_ENTRY, copy->body, copy->entry);
-	const struct lp_site *site = lp_add_site(resolver, &place);
 
-	if (site && lp_entry_is_in_loop(resolver, &place))
-		lp_notice(resolver->notices, LP_WARNING,
-			  "a loop in %s jumps back to its first instruction, so each round of the loop is a hit too",
-			  site->frames.items[0].function ?: "the function");
+	lp_add_site(resolver, &place);
 }
 
 static struct lp_place inlined_entry(const struct lp_copy *copy, uint64_t address, uint32_t view)

@@ -46,7 +46,8 @@ static void add_starts(struct lp_resolver *resolver, const struct lp_statements 
 	lp_find_starts(resolver, line, &starts);
 	LP_EACH(start, &starts) {
 		const struct lp_row *row = start->row;
-		struct lp_place place = { .body = start->body,
+		struct lp_place place = { .kind = LP_SITE_LINE,
+					  .body = start->body,
 					  .owner = start->owner,
 					  .address = row->address,
 					  .view = row->view,
@@ -56,7 +57,6 @@ static void add_starts(struct lp_resolver *resolver, const struct lp_statements 
 			continue;
 		if (opens_function(start))
 			place = lp_body_entry(resolver, start->body, !resolver->options->reads_nothing);
-		place.kind = LP_SITE_LINE;
 		place.position = (struct lp_position){ start->file, row->line, row->column };
 		lp_add_site(resolver, &place);
 	}

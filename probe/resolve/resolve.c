@@ -125,8 +125,6 @@ struct lp_error *lp_resolve_entry_of(struct lp_target *target, const struct lp_s
 
 	struct lp_place entry = lp_body_entry(&resolver, body, false);
 
-	if (lp_entry_is_in_loop(&resolver, &entry))
-		return lp_error_new(LP_REFUSED, "a loop runs through the function's first instruction");
 	sites.arena = *arena;
 	if (lp_add_site(&resolver, &entry))
 		*ret = sites.items[0];

@@ -73,7 +73,6 @@ char *lp_describe_address(struct lp_resolver *resolver, uint64_t address);
 
 /* entries.c */
 struct lp_place lp_body_entry(struct lp_resolver *resolver, const struct lp_body *body, bool wants_parameters);
-bool lp_entry_is_in_loop(struct lp_resolver *resolver, const struct lp_place *entry);
 bool lp_copy_starts_call(struct lp_resolver *resolver, const struct lp_copy *copy);
 void lp_add_entries(struct lp_resolver *resolver, const struct lp_function *function);
 
@@ -87,8 +86,15 @@ struct lp_stack_habits {
 };
 
 struct lp_stack_habits lp_stack_habits_of(struct lp_binary *binary);
-bool lp_trampoline_suits(struct lp_resolver *resolver, struct lp_stack_habits habits, const struct lp_body *body,
-			 bool has_tail_calls);
+
+enum lp_trampoline_fit {
+	LP_TRAMPOLINE_UNFIT,
+	LP_TRAMPOLINE_FITS,
+	LP_TRAMPOLINE_FITS_UNLESS_DEEP, /* it does no harm, but recursion cannot be ruled out */
+};
+
+enum lp_trampoline_fit lp_trampoline_fit(struct lp_resolver *resolver, struct lp_stack_habits habits,
+					 const struct lp_body *body, bool has_tail_calls);
 
 /* addresses.c */
 struct lp_error *lp_add_offsets(struct lp_resolver *resolver, const struct lp_function *function);

@@ -105,6 +105,21 @@ static void add_return_probe(struct lp_resolver *resolver, const struct lp_body 
 	lp_add_site(resolver, &place);
 }
 
+static enum lp_trampoline_fit add_returns_of(struct exits *exits, struct lp_stack_habits habits,
+					     const struct lp_body *body)
+{
+	struct lp_resolver *resolver = exits->resolver;
+	enum lp_trampoline_fit fit = resolver->target->kind == LP_TARGET_FILE
+					     ? lp_trampoline_fit(resolver, habits, body, has_tail_calls(resolver, body))
+					     : LP_TRAMPOLINE_FITS;
+
+	if (fit == LP_TRAMPOLINE_UNFIT)
+		follow(exits, body);
+	else
+		add_return_probe(resolver, body);
+	return fit;
+}
+
 static struct lp_error *explain_no_returns(struct lp_resolver *resolver, size_t inlined_count)
 {
 	const struct lp_point *point = resolver->point;
@@ -121,23 +136,25 @@ struct lp_error *lp_add_returns(struct lp_resolver *resolver, const struct lp_fu
 	struct lp_stack_habits habits = lp_stack_habits_of(resolver->binary);
 	struct exits exits = { .resolver = resolver, .function = function };
 	size_t inlined_count = 0;
+	bool may_be_too_deep = false;
 
 	LP_EACH(copy, &function->copies) {
 		if (!lp_copy_starts_call(resolver, copy))
 			continue;
 		if (lp_copy_is_inlined(copy))
 			inlined_count++;
-		else if (resolver->target->kind != LP_TARGET_FILE ||
-			 lp_trampoline_suits(resolver, habits, copy->body, has_tail_calls(resolver, copy->body)))
-			add_return_probe(resolver, copy->body);
 		else
-			follow(&exits, copy->body);
+			may_be_too_deep |= add_returns_of(&exits, habits, copy->body) == LP_TRAMPOLINE_FITS_UNLESS_DEEP;
 	}
 	for (size_t i = 0; i < exits.bodies.count; i++)
 		add_exits_of(&exits, exits.bodies.items[i]);
 	LP_RELEASE(&exits.bodies);
 	if (!resolver->sites->count && !resolver->refusal)
 		return explain_no_returns(resolver, inlined_count);
+	if (may_be_too_deep)
+		lp_notice(resolver->notices, LP_NOTE,
+			  "if %s recurses through a pointer, the kernel drops its returns more than 64 calls deep",
+			  resolver->point->function);
 	if (exits.tail_call_count)
 		lp_notice(resolver->notices, LP_NOTE,
 			  "%s can end in a tail call: that hit comes before the callee runs, and has no result",

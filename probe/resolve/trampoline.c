@@ -138,9 +138,18 @@ static struct reach reach_of(struct lp_resolver *resolver, const struct lp_body 
 	return walk.reach;
 }
 
+static bool calls_through_pointer(struct lp_resolver *resolver, const struct lp_graph *graph)
+{
+	LP_EACH(node, graph)
+		if (node->instruction.flow == LP_FLOW_CALL && !node->instruction.target &&
+		    !is_library_call(resolver, &node->instruction))
+			return true;
+	return false;
+}
+
 /* The exits never harm, but at a tail call they come too early for the result. So that is worth a little doubt. */
-bool lp_trampoline_suits(struct lp_resolver *resolver, struct lp_stack_habits habits, const struct lp_body *body,
-			 bool has_tail_calls)
+enum lp_trampoline_fit lp_trampoline_fit(struct lp_resolver *resolver, struct lp_stack_habits habits,
+					 const struct lp_body *body, bool has_tail_calls)
 {
 	const struct lp_graph *graph = lp_code_graph(resolver->code, body);
 	const struct lp_symbol *symbol = lp_binary_symbol_at(resolver->binary, body->entry);
@@ -152,16 +161,17 @@ bool lp_trampoline_suits(struct lp_resolver *resolver, struct lp_stack_habits ha
 
 	if (habits.is_go || !graph->entry || graph->entry->is_jumped_to ||
 	    (symbol && matches_any(symbol->name, special)))
-		return false;
-
-	if (habits.may_unwind && !has_tail_calls)
-		return false;
+		return LP_TRAMPOLINE_UNFIT;
+	if ((habits.may_unwind && !has_tail_calls) || calls_through_pointer(resolver, graph))
+		return LP_TRAMPOLINE_UNFIT;
 
 	struct reach reach = reach_of(resolver, body);
 
 	if (reach.recurses || reach.switches_stacks)
-		return false;
-	if (habits.may_unwind)
-		return !reach.calls_libraries && !reach.calls_unknown;
-	return has_tail_calls || !reach.calls_unknown;
+		return LP_TRAMPOLINE_UNFIT;
+	if (!reach.calls_unknown && !reach.calls_libraries)
+		return LP_TRAMPOLINE_FITS;
+	if (habits.may_unwind || (reach.calls_unknown && !has_tail_calls))
+		return LP_TRAMPOLINE_UNFIT;
+	return reach.calls_unknown ? LP_TRAMPOLINE_FITS_UNLESS_DEEP : LP_TRAMPOLINE_FITS;
 }

@@ -108,7 +108,7 @@ def test_symbols_serve_without_dwarf(tmp_path):
 @pytest.mark.parametrize("compiler", COMPILERS)
 def test_entries_and_returns_are_hit_once_per_call(compiler):
     values, output = hits_by_name(build("sites/calls.c", compiler), {
-        "looped": "count_down", "variadic": "sum count", "parted": "split", "always": "always",
+        "variadic": "sum count", "parted": "split", "always": "always",
         "deep": "deep%return $retval", "yielded": "yield%return $retval", "tailed": "tail%return $retval"})
     assert output == "11 201 3\n"
     assert [len(values[name]) for name in ("parted", "always")] == [4, 1]
@@ -116,8 +116,21 @@ def test_entries_and_returns_are_hit_once_per_call(compiler):
     assert values["deep"] == list(range(1, 202))
     assert values["yielded"] == [1, 2, 1, 2, 1]
     assert values["tailed"] == [11]
-    if "-O0" in compiler:
-        assert len(values["looped"]) == 1
+
+
+@pytest.mark.parametrize("compiler", COMPILERS)
+def test_a_loop_through_the_first_instruction_is_one_call(compiler):
+    values, _ = hits_by_name(build("sites/calls.c", compiler), {
+        "entered": "count_down n", "opened": "count_down:0", "left": "count_down%return n",
+        "chosen": "count_down n if n < 4"})
+    assert values == {"entered": [4, 1, 3], "opened": [None] * 3, "left": [4, 1, 3], "chosen": [1, 3]}
+
+
+def test_recursion_through_pointers_is_covered_or_mentioned():
+    program = build("sites/dispatch.c")
+    values, _ = hits_by_name(program, {"left": "visit%return $retval"})
+    assert values["left"] == [None, *range(2, 102)]
+    assert "64 calls deep" in lineprobe("probe", "-x", program, "-D", "dispatch%return").stderr
 
 
 @pytest.mark.parametrize("compiler", ["g++ -O0", "g++ -O2", "clang++ -O0", "clang++ -O2"])

@@ -21,7 +21,7 @@ struct lp_catalog_probe {
 	const char *const *field_names; /* of all its sites, in order of first appearance */
 	size_t field_count;
 	bool needs_pairing; /* it has a helper, so its hits must go through lp_pairing_feed() */
-	bool has_condition;
+	bool has_condition; /* or another reason to put its hits through lp_raw_hit_passes() */
 };
 
 struct lp_catalog_site {
@@ -68,6 +68,7 @@ struct lp_raw_hit {
 	const struct lp_fetched *arguments; /* in the event's order, without the common_ and __probe_ fields */
 	size_t argument_count;
 	struct lp_bytes entry; /* from lp_pairing_feed() */
+	bool is_round; /* likewise: it is no call, but a loop that came back to the function's first instruction */
 };
 
 /* Matches hits with the helper hit at the entry of the same call. It must see each thread's hits in time order. */
@@ -86,5 +87,5 @@ const struct lp_catalog_site *lp_raw_hit_site(const struct lp_raw_hit *hit);
 /* The probe's fields, as one struct that borrows from the arena, the payload and the catalog. */
 struct lp_value lp_raw_hit_fields(const struct lp_raw_hit *hit, struct lp_arena *arena);
 
-/* False when the site has a condition that the kernel did not apply, and the hit fails it. */
+/* False for a round, and when the site has a condition that the kernel did not apply, and the hit fails it. */
 bool lp_raw_hit_passes(const struct lp_raw_hit *hit, struct lp_arena *arena);

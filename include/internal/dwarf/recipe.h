@@ -25,6 +25,14 @@ struct lp_recipe {
 	size_t count;
 };
 
+/* A site's part in telling calls from the rounds of a loop through the function's first instruction. */
+enum lp_loop_role {
+	LP_LOOP_NONE,
+	LP_LOOP_HEAD, /* the entry: a hit between a turn and an end of the same frame is no call */
+	LP_LOOP_TURN,
+	LP_LOOP_END,
+};
+
 /* Everything that one site's hits need. */
 struct lp_recipes {
 	struct lp_recipe fields;	 /* a struct */
@@ -34,6 +42,7 @@ struct lp_recipes {
 	uint32_t pair; /* 0 for a site that needs no helper */
 	const struct lp_term *frame;
 	bool pairs_across_threads; /* a goroutine may go on in another thread */
+	enum lp_loop_role loop_role;
 };
 
 /* How much of a large value to take. */

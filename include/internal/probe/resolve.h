@@ -17,10 +17,23 @@ struct lp_error *lp_resolve_point(struct lp_target *target, const struct lp_poin
 
 /*
  * The site that fires once on each entry to the out-of-line function around a site, before any register or the stack
- * has changed. What it points to is allocated in the arena. LP_REFUSED when the function has no such place.
+ * has changed. What it points to is allocated in the arena. LP_REFUSED when the function has no such place. See also
+ * lp_resolve_entry_loop().
  */
 struct lp_error *lp_resolve_entry_of(struct lp_target *target, const struct lp_site *site, struct lp_arena *arena,
 				     struct lp_site *ret);
+
+/* Optimised code may start with a loop, whose rounds pass an entry site just as calls do. */
+struct lp_entry_loop {
+	struct lp_sites turns; /* the jumps back; none if there is no such loop */
+	struct lp_sites ends;  /* where control is once it has left the loop */
+};
+
+/* An error if there is such a loop around the site, and it cannot be watched. */
+struct lp_error *lp_resolve_entry_loop(struct lp_target *target, const struct lp_site *entry,
+				       struct lp_entry_loop *loop);
+void lp_entry_loop_release(struct lp_entry_loop *loop);
+LP_DEFINE_SCOPED_VALUE(lp_entry_loop)
 
 /* Says which copies the sites cover: "3 sites: scale, scale.constprop.0, inlined in main (t.c:31)". */
 void lp_sites_describe(struct lp_target *target, const struct lp_sites *sites, struct lp_text *out);

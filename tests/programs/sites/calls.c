@@ -89,6 +89,8 @@ int main(int argc, char **argv)
 	for (int i = 0; i < 3; i++)
 		yield(&home, &away, 1);
 	count_down(3 + argc);
+	count_down(argc);
+	count_down(2 + argc);
 	sink = split(argc) + split(argc + 1) + split(argc + 3) + split(argc + 4) + always(argc);
 	printf("%d %d %d\n", tail(4 + argc), deep(199 + argc), sum(2, 1.0, 2.0));
 }
