@@ -1,3 +1,4 @@
+/* Source with counts and heat bars, and the same as JSON. */
 #include "lines_view.h"
 
 #include "internal/base/escape.h"

@@ -1,3 +1,4 @@
+/* Gives each spec the target that the flags before it name. */
 #include "target_flags.h"
 
 static struct lp_error *choose(struct cli_targets *targets, enum lp_target_kind kind, const char *path)

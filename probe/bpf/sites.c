@@ -1,3 +1,4 @@
+/* Emits the code that turns an instruction pointer into the number of a site. */
 #include "sites.h"
 
 #include "internal/base/file.h"

@@ -55,6 +55,8 @@ static struct lp_error *resolve_probe(const struct lp_session_file *file, struct
 
 	if (err && lp_session_summary(session)->command_cannot_run)
 		return file->run_place.statement ? lp_error_in_file(err, file->run_place) : err;
+	if (err && err->hint && strstr(err->hint, "-x FILE"))
+		err = lp_error_hint(err, "in a session file, those are the lines 'target FILE' and 'target kernel'");
 	if (err && probe->pinned_text)
 		err = lp_pin_explain(err, file, probe, session);
 	LP_TRY(lp_error_in_probe(err, probe->place));

@@ -49,3 +49,8 @@ def test_a_session_file_probes_the_kernel_and_a_module_in_all_processes(guest, t
         """)
     result = guest.shell(f"modprobe loop; $LINEPROBE run {tmp_path}/kernel.probes")
     assert "3 of 3 expectations hold" in result.stdout
+
+
+def test_probes_on_one_instruction_fire_in_the_order_of_their_specs(guest):
+    hits = guest.trace("first=tick", "second=tick if n * n < 9", "third=tick", command=[obedient(), "tick", 1])
+    assert [hit["event"] for hit in hits] == ["first", "second", "third"]
