@@ -5,7 +5,7 @@ import re
 from harness import LINEPROBE, ROOT, run
 
 # What differs from run to run, or with Debian's updates: times, process ids, line numbers and what depends on them.
-VARYING = re.compile(r"\d+\.\d+%?|[\d.]+ [num]?s\b|\[\d+\]|\.c:\d+|#+")
+VARYING = re.compile(r"[\d.]+ [num]?s\b|\d+\.\d+%?|\[\d+\]|\.c:\d+|#+")
 
 
 def recipes(page):

@@ -56,11 +56,13 @@ def test_each_command_has_a_man_page_with_all_its_flags(prefix):
     def page(name):
         return run("man", "-l", prefix / "share/man/man1" / f"{name}.1", env={**os.environ, "MANWIDTH": "2000"}).stdout
     assert "record" in commands
-    undocumented = {}
+    pages, overview, undocumented = {name: page(f"lineprobe-{name}") for name in commands}, page("lineprobe"), {}
     for command in commands:
-        text = page(f"lineprobe-{command}") + page("lineprobe")
+        # Flags that many commands share stand once, on a page that the others point to.
+        text = pages[command]
+        text += "".join(pages[other] for other in ("record", "report", "script") if f"lineprobe-{other}" in text)
         flags = re.findall(r"^  (?:-., |    )(--[a-z-]+)", run(program, command, "--help").stdout, re.M)
-        undocumented[command] = [flag for flag in flags if flag not in text]
+        undocumented[command] = [flag for flag in flags if flag not in text + overview]
     assert undocumented == {command: [] for command in commands}
 
 
