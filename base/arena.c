@@ -1,3 +1,4 @@
+/* Allocation from blocks that grow, and are freed together. */
 #include "internal/base/arena.h"
 
 #include <string.h>

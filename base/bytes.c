@@ -1,3 +1,4 @@
+/* LEB128 numbers and terminated strings, read and written. */
 #include "internal/base/text.h"
 
 static uint64_t read_leb(struct lp_cursor *cursor, bool is_signed)

@@ -1,3 +1,4 @@
+/* Making, amending and freeing error values. */
 #include "internal/base/error.h"
 
 #include <errno.h>

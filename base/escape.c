@@ -1,3 +1,4 @@
+/* One pass over untrusted bytes, in the style of a terminal, a quoted string or JSON. */
 #include "internal/base/escape.h"
 
 enum style { TERMINAL, QUOTED, JSON };

@@ -1,4 +1,6 @@
+/* Opening, creating and writing files, without being led astray by links or devices. */
 #include "internal/base/file.h"
+#include "internal/base/string.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -90,7 +92,7 @@ static bool is_trusted_stream(const char *path, const struct stat *entry)
 	if (!is_trusted(entry) || stat(path, &target) < 0)
 		return false;
 	return S_ISCHR(target.st_mode) || S_ISFIFO(target.st_mode) ||
-	       (S_ISLNK(entry->st_mode) && (strncmp(path, "/dev/", 5) == 0 || strncmp(path, "/proc/", 6) == 0));
+	       (S_ISLNK(entry->st_mode) && (lp_starts_with(path, "/dev/") || lp_starts_with(path, "/proc/")));
 }
 
 static struct lp_error *clear_the_way(int folder, const char *path, const struct stat *entry, enum lp_old_file old)

@@ -1,3 +1,4 @@
+/* The pieces of JSON, and the commas between them. */
 #include "internal/base/json.h"
 #include "internal/base/escape.h"
 

@@ -1,3 +1,4 @@
+/* A hash map whose entries live in an arena. */
 #include "internal/base/map.h"
 
 #include <string.h>

@@ -1,3 +1,4 @@
+/* Allocation that aborts rather than fails, and the growth and sorting of vectors. */
 #include "internal/base/memory.h"
 #include "internal/base/vector.h"
 

@@ -1,3 +1,4 @@
+/* Formats a notice and hands it to the caller. */
 #include "internal/base/notice.h"
 
 void lp_notice(const struct lp_notices *notices, enum lp_notice_level level, const char *format, ...)

@@ -1,3 +1,4 @@
+/* Appending bytes and numbers to a buffer. */
 #include "internal/base/text.h"
 #include "internal/base/file.h"
 #include "internal/base/vector.h"

@@ -59,10 +59,15 @@ struct lp_error *cli_parse(struct cli *cli);
 /* Finds a flag's value in a NULL-terminated list of choices; the error lists them. */
 struct lp_error *cli_choose(const char *flag, const char *value, const char *const *choices, unsigned int *index);
 
+/* The value of a --format that takes text or json. NULL is text. */
+struct lp_error *cli_choose_text_or_json(const char *format, bool *is_json);
+
+/* Handles a flag of perf's that asks for what lineprobe always does. */
+struct lp_error *cli_already_so(void *context, const char *value);
+
 void cli_print_help(const struct cli *cli);
 
-/* Messages on standard error, escaped. cli_fail() also frees the error and returns the exit status that it calls for.
- */
+/* Escaped messages on standard error. cli_fail() frees the error, and returns the exit status that it calls for. */
 struct lp_notices cli_notices(void);
 int cli_fail(struct lp_error *failure);
 
@@ -75,7 +80,10 @@ struct cli_output {
 
 enum cli_paging { CLI_UNPAGED, CLI_PAGED };
 
-struct lp_error *cli_output_open(const char *path, enum cli_paging paging,
-				 struct cli_output *output); /* path may be NULL */
-void cli_output_release(struct cli_output *output);	     /* waits for the pager */
+/* A path of NULL or "-" is standard output. */
+struct lp_error *cli_output_open(const char *path, enum cli_paging paging, struct cli_output *output);
+void cli_output_release(struct cli_output *output); /* waits for the pager */
 LP_DEFINE_SCOPED_VALUE(cli_output)
+
+/* Opens an output, empties the text into it, and releases it. */
+struct lp_error *cli_output_write(const char *path, enum cli_paging paging, struct lp_text *text);

@@ -191,3 +191,19 @@ struct lp_error *cli_choose(const char *flag, const char *value, const char *con
 	return lp_error_hint(lp_error_new(LP_USAGE, "%s does not take '%s'", flag, value), "choose from: %s",
 			     lp_text_string(&known));
 }
+
+struct lp_error *cli_choose_text_or_json(const char *format, bool *is_json)
+{
+	enum { TEXT, JSON };
+	static const char *const formats[] = { [TEXT] = "text", [JSON] = "json", NULL };
+	unsigned int index = TEXT;
+
+	LP_TRY(cli_choose("--format", format ?: formats[TEXT], formats, &index));
+	*is_json = index == JSON;
+	return NULL;
+}
+
+struct lp_error *cli_already_so(void *context, const char *value)
+{
+	return NULL;
+}

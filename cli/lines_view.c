@@ -1,5 +1,5 @@
 /* Source with counts and heat bars, and the same as JSON. */
-#include "lines_view.h"
+#include "internal/session/lines.h"
 
 #include "internal/base/escape.h"
 #include "internal/base/json.h"
@@ -42,7 +42,7 @@ static struct block block_at(const struct lp_counted_listing *counted, size_t fi
 	return block;
 }
 
-static void print_title(const struct block *block, struct lp_text *out)
+static void add_title(const struct block *block, struct lp_text *out)
 {
 	if (block->lines->function) {
 		lp_text_safe(out, block->lines->function);
@@ -54,7 +54,7 @@ static void print_title(const struct block *block, struct lp_text *out)
 }
 
 /* Tabs become blanks, since the columns in front would move their stops. */
-static void print_source(const char *text, struct lp_text *out)
+static void add_source(const char *text, struct lp_text *out)
 {
 	size_t start = out->size;
 
@@ -70,7 +70,7 @@ static void print_source(const char *text, struct lp_text *out)
 	}
 }
 
-static void print_count(const struct block *block, size_t index, int width, bool colour, struct lp_text *out)
+static void add_count(const struct block *block, size_t index, int width, bool colour, struct lp_text *out)
 {
 	static const char *const heat[] = { "\033[32m", "\033[33m", "\033[31m" };
 	const struct lp_listed_line *line = &block->lines[index];
@@ -92,20 +92,20 @@ static void print_count(const struct block *block, size_t index, int width, bool
 		lp_text_add(out, "\033[m");
 }
 
-static void print_block(const struct block *block, bool colour, struct lp_text *out)
+static void add_block(const struct block *block, bool colour, struct lp_text *out)
 {
 	int width = LP_MAX((int)log10((double)block->most + 1) + 1, (int)strlen("count"));
 
-	print_title(block, out);
+	add_title(block, out);
 	lp_text_printf(out, "%*s %*s %5s\n", width, "count", BAR_WIDTH, "", "line");
 	for (size_t i = 0; i < block->count; i++) {
 		const struct lp_listed_line *line = &block->lines[i];
 
 		if (!line->text && !line->site_count && !line->refusal)
 			continue;
-		print_count(block, i, width, colour, out);
+		add_count(block, i, width, colour, out);
 		lp_text_printf(out, " %5u%s", line->line, line->text && *line->text ? "  " : "");
-		print_source(line->text ?: "", out);
+		add_source(line->text ?: "", out);
 		lp_text_char(out, '\n');
 	}
 	for (const struct lp_listed_line *line = block->lines; line < block->lines + block->count; line++) {
@@ -117,7 +117,7 @@ static void print_block(const struct block *block, bool colour, struct lp_text *
 	}
 }
 
-void cli_lines_text(const struct lp_line_counts *counts, uint64_t lost, bool colour, struct lp_text *out)
+void lp_line_counts_text(const struct lp_line_counts *counts, uint64_t lost, bool colour, struct lp_text *out)
 {
 	LP_EACH(counted, &counts->listings) {
 		struct block block;
@@ -126,7 +126,7 @@ void cli_lines_text(const struct lp_line_counts *counts, uint64_t lost, bool col
 			block = block_at(counted, first);
 			block.has_losses = lost > 0;
 			lp_text_add(out, out->size ? "\n" : "");
-			print_block(&block, colour, out);
+			add_block(&block, colour, out);
 		}
 	}
 }
@@ -138,7 +138,7 @@ static void open_line(const struct lp_listed_line *line, struct lp_text *out)
 	lp_json_unsigned(out, "line", line->line);
 }
 
-void cli_lines_json(const struct lp_line_counts *counts, uint64_t lost, struct lp_text *out)
+void lp_line_counts_json(const struct lp_line_counts *counts, uint64_t lost, struct lp_text *out)
 {
 	lp_json_open_object(out, NULL);
 	lp_json_open_array(out, "lines");

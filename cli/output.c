@@ -71,3 +71,11 @@ void cli_output_release(struct cli_output *output)
 		(void)TEMP_FAILURE_RETRY(waitpid(output->pager_pid, NULL, 0));
 	*output = (struct cli_output){ 0 };
 }
+
+struct lp_error *cli_output_write(const char *path, enum cli_paging paging, struct lp_text *text)
+{
+	LP_SCOPED(cli_output) output = { 0 };
+
+	LP_TRY(cli_output_open(path, paging, &output));
+	return lp_text_flush(text, output.fd);
+}

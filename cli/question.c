@@ -5,12 +5,10 @@
 
 struct lp_error *cli_question_parse(struct cli *cli, struct cli_question *question)
 {
-	static const char *const formats[] = { "text", "json", NULL };
 	const struct cli_flag flags[] = {
 		{ 0, "format", "FORMAT", "text (the default) or json", .text = &question->format },
 		{ 'o', "output", "FILE", "write there instead of standard output", .text = &question->output },
 	};
-	unsigned int format;
 
 	CLI_ADD_FLAGS(cli, flags);
 	cli_add_session_flags(cli, &question->live, CLI_WITH_STACKS);
@@ -18,8 +16,7 @@ struct lp_error *cli_question_parse(struct cli *cli, struct cli_question *questi
 	cli_add_filter_flags(cli, &question->input, "");
 	cli_add_symbol_flags(cli, &question->input);
 	LP_TRY(cli_parse(cli));
-	LP_TRY(cli_choose("--format", question->format ?: formats[0], formats, &format));
-	question->is_json = format;
+	LP_TRY(cli_choose_text_or_json(question->format, &question->is_json));
 	question->live.options.scope.output_to_stderr = question->is_json && !question->output;
 	question->input.options.symbols.lines = true;
 	return NULL;
@@ -50,20 +47,10 @@ struct lp_error *cli_question_ask(struct cli *cli, struct cli_question *question
 		return lp_analysis_walk(question->analysis, visitor);
 	LP_TRY(lp_analysis_live(&question->input.options, visitor, &question->analysis, &sink));
 	LP_TRY(cli_session_run(cli, &question->live, sink));
-	if (cli->status)
-		lp_notice(&cli->notices, LP_WARNING, "the command ended with status %d", cli->status);
-	cli->status = CLI_SUCCESS;
+	cli_warn_of_command_status(cli);
 	if (!lp_analysis_event_count(question->analysis))
 		return lp_error_new(LP_UNAVAILABLE, "the session was stopped before it began");
 	return NULL;
-}
-
-struct lp_error *cli_question_print(const struct cli_question *question, struct lp_text *answer)
-{
-	LP_SCOPED(cli_output) output = { 0 };
-
-	LP_TRY(cli_output_open(question->output, CLI_UNPAGED, &output));
-	return lp_text_flush(answer, output.fd);
 }
 
 const char *cli_argument_name(struct lp_arena *arena, const struct lp_argument *argument)

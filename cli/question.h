@@ -27,8 +27,6 @@ struct lp_error *cli_question_open_capture(struct cli *cli, struct cli_question 
 /* Runs the session, or walks the capture. */
 struct lp_error *cli_question_ask(struct cli *cli, struct cli_question *question, struct lp_visitor *visitor);
 
-struct lp_error *cli_question_print(const struct cli_question *question, struct lp_text *answer);
-
 /*
  * Makes a spec fetch an argument, unless one of its own has that name already. *name is the name of the field. Both
  * results live in the question's arena.

@@ -18,12 +18,6 @@ static struct lp_error *take_sort(void *context, const char *keys)
 	exit(CLI_SUCCESS);
 }
 
-/* For a flag of perf's that asks for what lineprobe always does. */
-static struct lp_error *already_so(void *context, const char *value)
-{
-	return NULL;
-}
-
 void cli_add_table_flags(struct cli *cli, struct cli_table *table)
 {
 	struct lp_report_options *options = &table->options;
@@ -37,9 +31,9 @@ void cli_add_table_flags(struct cli *cli, struct cli_table *table)
 		{ 0, "time-quantum", "TIME", "the slices of the sort key time (100ms)",
 		  .text = &options->time_quantum },
 		{ 'o', "output", "FILE", "write to FILE", .text = &table->output },
-		{ 0, "stdio", NULL, "print text, which is the default", .handle = already_so },
+		{ 0, "stdio", NULL, "print text, which is the default", .handle = cli_already_so },
 		{ 0, "stdio-color", "WHEN", "always, never or auto", .text = &table->colour },
-		{ 'f', "force", NULL, NULL, .handle = already_so },
+		{ 'f', "force", NULL, NULL, .handle = cli_already_so },
 		{ 't', "field-separator", "TEXT", .unsupported = "use --format json" },
 		{ 'D', "dump-raw-trace", NULL, .unsupported = "'lineprobe script' prints each hit" },
 		{ 'm', "modules", NULL, .unsupported = "modules are always symbolized" },
@@ -80,9 +74,5 @@ struct lp_error *cli_table_parse(struct cli *cli, struct cli_table *table, const
 
 struct lp_error *cli_table_show(const struct cli_table *table, struct lp_text *text)
 {
-	LP_SCOPED(cli_output) output = { 0 };
-
-	LP_TRY(cli_output_open(table->output, table->options.format == LP_REPORT_TEXT ? CLI_PAGED : CLI_UNPAGED,
-			       &output));
-	return lp_text_flush(text, output.fd);
+	return cli_output_write(table->output, table->options.format == LP_REPORT_TEXT ? CLI_PAGED : CLI_UNPAGED, text);
 }

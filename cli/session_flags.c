@@ -1,6 +1,8 @@
 /* The flags that say what a session traces and how. */
 #include "session_flags.h"
 
+#include "internal/base/string.h"
+
 #include <ctype.h>
 #include <limits.h>
 #include <pwd.h>
@@ -107,7 +109,7 @@ static struct lp_error *take_call_graph(void *context, const char *text)
 		options->stacks = LP_STACKS_FRAME_POINTER;
 		return NULL;
 	}
-	if (strncmp(text, "dwarf", 5) != 0 || (text[5] && text[5] != ','))
+	if (!lp_starts_with(text, "dwarf") || (text[5] && text[5] != ','))
 		return lp_error_hint(lp_error_new(LP_USAGE, "--call-graph %s is not supported", text),
 				     "choose fp, dwarf or dwarf,SIZE; -g alone is usually better");
 	options->stacks = LP_STACKS_DUMP;
@@ -168,9 +170,8 @@ void cli_add_scope_flags(struct cli *cli, struct cli_session *live, enum cli_ses
 
 	live->cli = cli;
 	CLI_ADD_FLAGS(cli, scope_flags);
-	if (which >= CLI_WITH_RINGS)
-		CLI_ADD_FLAGS(cli, ring_flags);
-	if (which >= CLI_WITH_STACKS)
+	CLI_ADD_FLAGS(cli, ring_flags);
+	if (which == CLI_WITH_STACKS)
 		CLI_ADD_FLAGS(cli, stack_flags);
 }
 

@@ -24,8 +24,7 @@ struct cli_session {
 };
 
 enum cli_session_flags {
-	CLI_SCOPE_ONLY, /* the target flags, and -p, -a, -C, --for, --user and so on */
-	CLI_WITH_RINGS, /* also -m */
+	CLI_WITH_RINGS, /* -p, -a, -C, --for, --user, -m and so on */
 	CLI_WITH_STACKS /* also -g and --call-graph */
 };
 
@@ -49,6 +48,9 @@ struct lp_error *cli_session_run(struct cli *cli, struct cli_session *live, stru
 /* The same, recording into a new capture. An old one is kept as PATH.old; "-" is standard output. */
 struct lp_error *cli_session_record(struct cli *cli, struct cli_session *live, const char *path);
 struct lp_error *cli_session_record_fd(struct cli *cli, struct cli_session *live, int fd);
+
+/* After a run that ends in an answer: the command's failure becomes a warning, and is not our exit status. */
+void cli_warn_of_command_status(struct cli *cli);
 
 void cli_session_release(struct cli_session *live);
 LP_DEFINE_SCOPED_VALUE(cli_session)

@@ -2,6 +2,7 @@
 #include "session_flags.h"
 
 #include "internal/base/file.h"
+#include "internal/base/string.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -60,7 +61,7 @@ static void handle_signals(void)
 
 static void add_counts(struct lp_text *out, uint64_t kept, uint64_t lost)
 {
-	lp_text_printf(out, "%" PRIu64 " hit%s kept, %" PRIu64 " lost", kept, kept == 1 ? "" : "s", lost);
+	lp_text_printf(out, "%" PRIu64 " hit%s kept, %" PRIu64 " lost", kept, lp_plural(kept), lost);
 }
 
 static void print_summary(struct cli *cli, const struct lp_summary *summary, const char *destination)
@@ -113,6 +114,13 @@ struct lp_error *cli_session_run(struct cli *cli, struct cli_session *live, stru
 	if (sink)
 		print_summary(cli, lp_session_summary(live->session), "");
 	return NULL;
+}
+
+void cli_warn_of_command_status(struct cli *cli)
+{
+	if (cli->status)
+		lp_notice(&cli->notices, LP_WARNING, "the command ended with status %d", cli->status);
+	cli->status = CLI_SUCCESS;
 }
 
 struct lp_error *cli_session_record_fd(struct cli *cli, struct cli_session *live, int fd)

@@ -1,8 +1,7 @@
 /* Opens captures for analysis: the first pass, which completes their timelines. */
 #include "worker.h"
 
-#include <sched.h>
-#include <sys/resource.h>
+#include "internal/base/system.h"
 
 enum { MAX_THREADS = 256 };
 
@@ -20,22 +19,6 @@ struct lp_error *lp_analysis_new(const struct lp_analysis_options *options, unsi
 		LP_PUSH(&analysis->workers, lp_worker_new(analysis, analysis->workers.count));
 	*ret = LP_TAKE(analysis);
 	return NULL;
-}
-
-static unsigned int usable_cpu_count(void)
-{
-	cpu_set_t cpus;
-
-	return sched_getaffinity(0, sizeof(cpus), &cpus) == 0 ? LP_MIN(CPU_COUNT(&cpus), MAX_THREADS) : 1;
-}
-
-/* Each binary that is read stays open, and a whole system has more of them than the usual soft limit. */
-static void allow_many_open_files(void)
-{
-	struct rlimit limit;
-
-	if (getrlimit(RLIMIT_NOFILE, &limit) == 0)
-		setrlimit(RLIMIT_NOFILE, &(struct rlimit){ limit.rlim_max, limit.rlim_max });
 }
 
 static void add_capture(struct lp_analysis *analysis, struct lp_capture *capture)
@@ -61,8 +44,11 @@ struct lp_error *lp_analysis_open(const struct lp_strings *paths, const struct l
 	if (options->threads > MAX_THREADS)
 		return lp_error_new(LP_USAGE, "%u threads are more than the limit of %d", options->threads,
 				    MAX_THREADS);
-	LP_TRY(lp_analysis_new(options, options->threads ?: usable_cpu_count(), &analysis));
-	allow_many_open_files();
+	unsigned int threads = options->threads ?: lp_usable_cpu_count();
+
+	LP_TRY(lp_analysis_new(options, LP_MIN(threads, (unsigned int)MAX_THREADS), &analysis));
+	/* Each binary that is read stays open, and a whole system has more of them than the usual soft limit. */
+	lp_allow_many_open_files();
 	LP_EACH(path, paths) {
 		struct lp_capture *capture;
 

@@ -3,8 +3,9 @@
 
 #include "attributes.h"
 
+#include "internal/base/system.h"
+
 #include <errno.h>
-#include <sys/resource.h>
 
 /*
  * A thread that is born while we attach inherits the events only if its creator had them by then. Each pass takes in
@@ -45,20 +46,10 @@ static struct lp_error *attach_to_process(struct lp_recorder *recorder, int pid)
 	return NULL;
 }
 
-/* Each event takes a descriptor for each thread and CPU. The command is forked already, and keeps its own limit. */
-static void allow_many_descriptors(void)
-{
-	struct rlimit limit;
-
-	if (getrlimit(RLIMIT_NOFILE, &limit) == 0) {
-		limit.rlim_cur = limit.rlim_max;
-		setrlimit(RLIMIT_NOFILE, &limit);
-	}
-}
-
 struct lp_error *lp_attach_to_scope(const struct lp_session *session, struct lp_recorder *recorder, int command_pid)
 {
-	allow_many_descriptors();
+	/* Each event takes a descriptor for each thread and CPU. The command, forked already, keeps its limit. */
+	lp_allow_many_open_files();
 	if (session->options.scope.system_wide)
 		return lp_recorder_add_thread(recorder, LP_ALL_THREADS);
 	if (lp_session_follows_command(session))

@@ -4,6 +4,7 @@
 #include "program.h"
 
 #include "internal/base/file.h"
+#include "internal/base/system.h"
 
 #include <elf.h>
 #include <fcntl.h>
@@ -129,7 +130,7 @@ struct lp_error *lp_scope_file_at(struct lp_scope_files *files, size_t index, co
 void lp_scope_files_release(struct lp_scope_files *files)
 {
 	LP_EACH(file, &files->found)
-		lp_close_at_scope_end(&(*file)->fd);
+		lp_close_if_open((*file)->fd);
 	if (files->root)
 		close(files->root_fd);
 	LP_RELEASE(&files->found);

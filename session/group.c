@@ -2,6 +2,7 @@
 #include "group.h"
 
 #include "internal/base/map.h"
+#include "internal/base/string.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -44,7 +45,7 @@ static bool is_orphan(const char *group)
 {
 	char *tag;
 
-	if (strncmp(group, "lp", 2) != 0)
+	if (!lp_starts_with(group, "lp"))
 		return false;
 	long pid = strtol(group + 2, &tag, 10);
 

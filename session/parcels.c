@@ -1,6 +1,7 @@
 /* Sending descriptors to ourselves, and dropping them in parallel. */
 #include "parcels.h"
 
+#include "internal/base/system.h"
 #include "internal/base/vector.h"
 
 #include <errno.h>
@@ -61,7 +62,7 @@ void lp_parcels_release(struct lp_parcels *parcels)
 {
 	if (!parcels->is_open)
 		return;
-	lp_close_at_scope_end(&parcels->sending_fd);
-	lp_close_at_scope_end(&parcels->receiving_fd);
+	lp_close_if_open(parcels->sending_fd);
+	lp_close_if_open(parcels->receiving_fd);
 	parcels->is_open = false;
 }

@@ -2,6 +2,7 @@
 #include "program.h"
 
 #include "internal/base/file.h"
+#include "internal/base/string.h"
 #include "internal/dwarf/binary.h"
 
 #include <errno.h>
@@ -56,7 +57,7 @@ static char *interpreter_of(const char *path)
 	LP_SCOPED_FD int fd = -1;
 	LP_SCOPED(lp_error) *unreadable = lp_file_open(path, &fd);
 
-	if (unreadable || read(fd, line, SHEBANG_SIZE) < 2 || strncmp(line, "#!", 2) != 0)
+	if (unreadable || read(fd, line, SHEBANG_SIZE) < 2 || !lp_starts_with(line, "#!"))
 		return NULL;
 	line[strcspn(line, "\n")] = '\0';
 	const char *word = strtok_r(line + 2, " \t", &rest);
@@ -98,10 +99,10 @@ static char *trusted_loader(struct lp_binary *binary)
 		if (segment.p_type != PT_INTERP ||
 		    pread(lp_binary_fd(binary), path, sizeof(path) - 1, (off_t)segment.p_offset) <= 0)
 			continue;
-		bool is_in_system = strncmp(path, "/lib", 4) == 0 || strncmp(path, "/usr/lib", 8) == 0 ||
-				    strncmp(path, "/nix/store/", 11) == 0;
+		bool is_in_system = lp_starts_with(path, "/lib") || lp_starts_with(path, "/usr/lib") ||
+				    lp_starts_with(path, "/nix/store/");
 
-		if (is_in_system && !strstr(path, "..") && strncmp(lp_basename(path), "ld", 2) == 0 &&
+		if (is_in_system && !strstr(path, "..") && lp_starts_with(lp_basename(path), "ld") &&
 		    stat(path, &status) == 0 && status.st_uid == 0)
 			return lp_strdup(path);
 	}

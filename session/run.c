@@ -7,6 +7,7 @@
 #include "stream.h"
 #include "workload.h"
 
+#include "internal/base/system.h"
 #include "internal/probe/install.h"
 
 #include <errno.h>
@@ -280,7 +281,7 @@ static void finish_command(struct run *run)
 static void run_release(struct run *run)
 {
 	for (size_t i = WAIT_FIRST_EXIT; i < run->waits.count; i++)
-		lp_close_at_scope_end(&run->waits.items[i].fd);
+		lp_close_if_open(run->waits.items[i].fd);
 	LP_RELEASE(&run->waits);
 	lp_stream_release(&run->stream);
 	lp_recorder_free(run->recorder);

@@ -2,6 +2,7 @@
 #include "state.h"
 
 #include "internal/base/file.h"
+#include "internal/base/string.h"
 
 #include <sys/stat.h>
 #include <unistd.h>
@@ -45,7 +46,7 @@ static bool is_short_name(const char *wanted, const char *path)
 	const char *name = lp_basename(path);
 	size_t length = strlen(wanted);
 
-	return strncmp(name, wanted, length) == 0 && (!name[length] || strncmp(name + length, ".so", 3) == 0 ||
+	return strncmp(name, wanted, length) == 0 && (!name[length] || lp_starts_with(name + length, ".so") ||
 						      (name[length] == '.' && strstr(wanted, ".so")));
 }
 
@@ -63,7 +64,7 @@ static char *absolute_path(const char *path)
 static struct lp_error *find_in_scope(struct lp_session *session, struct lp_target_request *request)
 {
 	int pid = session->pids.count ? session->pids.items[0] : 0;
-	bool is_foreign = pid && !shares_our_root(pid) && strncmp(request->path, "/proc/", 6) != 0;
+	bool is_foreign = pid && !shares_our_root(pid) && !lp_starts_with(request->path, "/proc/");
 	bool is_bare = !strchr(request->path, '/') && (is_foreign || access(request->path, F_OK) < 0);
 	LP_SCOPED_FREE char *wanted = is_foreign ? lp_strdup(request->path) : absolute_path(request->path);
 	const struct lp_scope_file *file;

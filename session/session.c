@@ -2,6 +2,8 @@
 #include "group.h"
 #include "state.h"
 
+#include "internal/base/system.h"
+
 #include <errno.h>
 #include <sys/eventfd.h>
 #include <sys/stat.h>
@@ -66,7 +68,7 @@ void lp_session_free(struct lp_session *session)
 	lp_scope_files_release(&session->files);
 	lp_map_release(&session->taken_names);
 	lp_tracefs_free(session->tracefs);
-	lp_close_at_scope_end(&session->stop_fd);
+	lp_close_if_open(session->stop_fd);
 	lp_arena_release(&session->arena);
 	free(session);
 }

@@ -4,6 +4,7 @@
 #include "attributes.h"
 
 #include "internal/base/file.h"
+#include "internal/base/string.h"
 #include "internal/tracefs/kernel.h"
 #include "internal/tracefs/records.h"
 
@@ -173,7 +174,7 @@ const char *lp_explain_silence(struct lp_session *session, const struct lp_sink 
 
 	if (rejected)
 		lp_text_printf(&out, "it was reached %" PRIu64 " time%s, but its condition never held", rejected,
-			       rejected == 1 ? "" : "s");
+			       lp_plural(rejected));
 	else if (event->plan)
 		explain_plan(session, (const struct load_watch *)load_watch, event->plan, &out);
 	else if (!event->traced.name)

@@ -1,5 +1,4 @@
-/* Records that describe what is already there when recording starts, and the modules, of which the kernel says nothing.
- */
+/* Records for what is already there when recording starts, and for modules, of which the kernel says nothing. */
 #pragma once
 
 #include "internal/base/map.h"

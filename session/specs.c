@@ -1,6 +1,7 @@
 /* From the text of a session's specs to their plans. */
 #include "state.h"
 
+#include "internal/base/string.h"
 #include "internal/dwarf/index.h"
 #include "internal/dwarf/symbols.h"
 #include "internal/report/spans.h"
@@ -78,7 +79,7 @@ static void mention_gaps(struct lp_session *session, const struct lp_plan *plan)
 		lp_notice(session->options.notices, i < MAX_GAPS_MENTIONED ? LP_NOTE : LP_DETAIL,
 			  "%s: %s has no value at %zu of %zu site%s: %s", plan->name,
 			  (const char *)lp_map_key(&gaps, gap, NULL), gap->site_count, site_count,
-			  site_count == 1 ? "" : "s", gap->reason);
+			  lp_plural(site_count), gap->reason);
 	}
 }
 

@@ -6,20 +6,11 @@
 #include "silence.h"
 #include "summary.h"
 
+#include "internal/base/system.h"
 #include "internal/report/pack.h"
-
-#include <time.h>
 
 /* Readers hold a record back for two rounds, so that many empty ones follow the last record. */
 enum { ROUNDS_TO_FLUSH = 2 };
-
-uint64_t lp_monotonic_ns(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return now.tv_sec * 1000000000ULL + now.tv_nsec;
-}
 
 static bool has_condition(const struct lp_catalog *catalog)
 {

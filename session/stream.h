@@ -31,5 +31,3 @@ struct lp_error *lp_stream_last_round(struct lp_stream *stream);
 struct lp_error *lp_stream_end(struct lp_stream *stream);
 
 void lp_stream_release(struct lp_stream *stream);
-
-uint64_t lp_monotonic_ns(void);

@@ -3,6 +3,8 @@
 
 #include "program.h"
 
+#include "internal/base/system.h"
+
 #include <errno.h>
 #include <grp.h>
 #include <limits.h>
@@ -162,7 +164,7 @@ void lp_workload_release(struct lp_workload *workload)
 {
 	if (!workload->path)
 		return;
-	lp_close_at_scope_end(&workload->exit_fd);
-	lp_close_at_scope_end(&workload->gate_fd);
+	lp_close_if_open(workload->exit_fd);
+	lp_close_if_open(workload->gate_fd);
 	free(LP_TAKE(workload->path));
 }

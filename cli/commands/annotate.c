@@ -5,12 +5,10 @@
 
 static struct lp_error *run(struct cli *cli)
 {
-	static const char *const formats[] = { "text", "json", NULL };
 	LP_SCOPED(cli_input) input = { 0 };
 	struct lp_annotate_options options = { .notices = &cli->notices };
 	const char *format = "text", *output_path = NULL;
 	bool is_stdio = true;
-	unsigned int format_index;
 	const struct cli_flag flags[] = {
 		{ 0, "asm", NULL, "show instructions, with their source lines", .toggle = &options.with_instructions },
 		{ 's', "source", "PATH", "where the source is: folders and OLD=NEW prefixes, with colons between",
@@ -34,12 +32,11 @@ static struct lp_error *run(struct cli *cli)
 	cli_add_symbol_flags(cli, &input);
 	cli_add_filter_flags(cli, &input, "Cdk");
 	LP_TRY(cli_parse(cli));
-	LP_TRY(cli_choose("--format", format, formats, &format_index));
+	LP_TRY(cli_choose_text_or_json(format, &options.as_json));
 	if (cli->words.count + !!options.function > 1)
 		return lp_error_hint(lp_error_new(LP_USAGE, "annotate takes one function"),
 				     "use a glob, or none for all");
 	options.function = cli->words.count ? cli->words.items[0] : options.function;
-	options.as_json = strcmp(format, "json") == 0;
 	input.options.symbols.lines = true;
 
 	LP_SCOPED(lp_analysis) *analysis = NULL;

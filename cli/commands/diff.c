@@ -1,10 +1,10 @@
-/* lineprobe diff */
+/* lineprobe diff: two captures, row against row. */
 #include "../commands.h"
 #include "../report_flags.h"
 
 static const char *const formats[] = { [LP_REPORT_TEXT] = "text", [LP_REPORT_JSON] = "json", NULL };
 
-static struct lp_error *run_diff(struct cli *cli)
+static struct lp_error *run(struct cli *cli)
 {
 	LP_SCOPED(cli_table) table = { .options.sort = "sym" };
 	LP_SCOPED(lp_text) text = { 0 };
@@ -42,5 +42,5 @@ const struct cli_command cli_diff = {
 		    "lineprobe diff before.data after.data -s sym,srcline\n"
 		    "lineprobe diff before.data after.data -s newsize --format json",
 	.takes_words = true,
-	.run = run_diff,
+	.run = run,
 };

@@ -1,6 +1,8 @@
 /* lineprobe lines: source with each line's execution count. */
-#include "../lines_view.h"
+#include "../commands.h"
 #include "../session_flags.h"
+
+#include "internal/session/lines.h"
 
 static void note_missing_source(struct cli *cli, const struct lp_line_counts *counts)
 {
@@ -22,19 +24,16 @@ static struct lp_error *count(struct cli *cli, struct cli_session *live, struct 
 	LP_EACH(request, &live->targets.specs)
 		LP_TRY(lp_line_counts_add(counts, live->session, request));
 	LP_TRY(cli_session_run(cli, live, lp_line_counts_sink(counts)));
-	if (cli->status)
-		lp_notice(&cli->notices, LP_WARNING, "the command ended with status %d", cli->status);
-	cli->status = CLI_SUCCESS;
+	cli_warn_of_command_status(cli);
 	lp_line_counts_collect(counts);
 	return NULL;
 }
 
 static struct lp_error *run(struct cli *cli)
 {
-	static const char *const formats[] = { "text", "json", NULL };
 	LP_SCOPED(cli_session) live = { 0 };
-	const char *format = formats[0], *path = NULL;
-	unsigned int is_json;
+	const char *format = NULL, *path = NULL;
+	bool is_json;
 	const struct cli_flag flags[] = {
 		{ 0, "format", "FORMAT", "text (the default) or json", .text = &format },
 		{ 'o', "output", "FILE", "write there instead of standard output", .text = &path },
@@ -44,7 +43,7 @@ static struct lp_error *run(struct cli *cli)
 	CLI_ADD_FLAGS(cli, flags);
 	cli_add_session_flags(cli, &live, CLI_WITH_RINGS);
 	LP_TRY(cli_parse(cli));
-	LP_TRY(cli_choose("--format", format, formats, &is_json));
+	LP_TRY(cli_choose_text_or_json(format, &is_json));
 	live.options.scope.output_to_stderr = is_json && (!path || strcmp(path, "-") == 0);
 
 	LP_SCOPED(lp_line_counts) counts = { 0 };
@@ -62,9 +61,9 @@ static struct lp_error *run(struct cli *cli)
 
 	uint64_t lost = lp_session_summary(live.session)->lost;
 	if (is_json)
-		cli_lines_json(&counts, lost, &text);
+		lp_line_counts_json(&counts, lost, &text);
 	else
-		cli_lines_text(&counts, lost, output.colour, &text);
+		lp_line_counts_text(&counts, lost, output.colour, &text);
 	return lp_text_flush(&text, output.fd);
 }
 

@@ -169,11 +169,9 @@ static struct lp_error *run(struct cli *cli)
 {
 	LP_SCOPED(probe_command) command = { .cli = cli, .inlines = true, .demangle = true };
 	const char *format = "text";
-	unsigned int is_json;
 
 	LP_TRY(parse_flags(cli, &command, &format));
-	LP_TRY(cli_choose("--format", format, (const char *const[]){ "text", "json", NULL }, &is_json));
-	command.is_json = is_json;
+	LP_TRY(cli_choose_text_or_json(format, &command.is_json));
 	command.mode = command.mode ?: &adding;
 	if (command.mode == &adding)
 		join_bare_words(&command);

@@ -46,21 +46,15 @@ static struct lp_error *take_branch_filter(void *context, const char *list)
 	return NULL;
 }
 
-static struct lp_error *accept(void *unused, const char *value)
-{
-	return NULL;
-}
-
 static void add_perf_flags(struct cli *cli, struct lp_scope *scope)
 {
 	const struct cli_flag flags[] = {
 		{ 'i', .toggle = &scope->no_children },
-		/* These ask for what is always so. */
-		{ 'R', "raw-samples", .handle = accept },
-		{ 'T', "timestamp", .handle = accept },
-		{ 0, "sample-cpu", .handle = accept },
-		{ 'N', "no-buildid-cache", .handle = accept },
-		{ 0, "no-bpf-event", .handle = accept },
+		{ 'R', "raw-samples", .handle = cli_already_so },
+		{ 'T', "timestamp", .handle = cli_already_so },
+		{ 0, "sample-cpu", .handle = cli_already_so },
+		{ 'N', "no-buildid-cache", .handle = cli_already_so },
+		{ 0, "no-bpf-event", .handle = cli_already_so },
 		{ 'B', "no-buildid", .unsupported = "build ids come with each mapping, and cost no time" },
 		{ 'z', "compression-level", .unsupported = "compress the capture afterwards; -g keeps stacks small" },
 		{ 'D', "delay", "MS", .unsupported = "start the command first, then attach with -p" },

@@ -1,4 +1,4 @@
-/* lineprobe report */
+/* lineprobe report: a capture's hits, counted into a table. */
 #include "../commands.h"
 #include "../report_flags.h"
 #include "../report_words.h"
@@ -106,7 +106,7 @@ static struct lp_error *parse(struct cli *cli, struct cli_table *table, struct c
 	return lp_report_check(options);
 }
 
-static struct lp_error *run_report(struct cli *cli)
+static struct lp_error *run(struct cli *cli)
 {
 	LP_SCOPED(cli_table) table = { 0 };
 	LP_SCOPED(choices) choices = { 0 };
@@ -165,5 +165,5 @@ const struct cli_command cli_report = {
 		    "lineprobe report --no-children -g folded,callee,address\n"
 		    "lineprobe report -i web1.data -i web2.data -s host,sym\n"
 		    "lineprobe report --format html -o report.html",
-	.run = run_report,
+	.run = run,
 };

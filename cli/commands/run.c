@@ -3,11 +3,10 @@
 #include "../report_words.h"
 #include "../session_flags.h"
 
+#include "internal/base/system.h"
 #include "internal/session/outcome.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <unistd.h>
 
 enum format { FORMAT_TEXT, FORMAT_JSON, FORMAT_JUNIT };
 
@@ -129,14 +128,6 @@ static struct lp_error *run_reports(struct cli *cli, const struct job *job, cons
 	return NULL;
 }
 
-static struct lp_error *print(const char *path, struct lp_text *text)
-{
-	LP_SCOPED(cli_output) output = { 0 };
-
-	LP_TRY(cli_output_open(path, CLI_UNPAGED, &output));
-	return lp_text_flush(text, output.fd);
-}
-
 static struct lp_error *present(struct cli *cli, const struct job *job, const struct lp_outcome *outcome)
 {
 	LP_SCOPED(lp_text) text = { 0 };
@@ -146,10 +137,10 @@ static struct lp_error *present(struct cli *cli, const struct job *job, const st
 						: CLI_SUCCESS;
 	if (job->junit_path) {
 		lp_outcome_junit(outcome, &text);
-		LP_TRY(print(job->junit_path, &text));
+		LP_TRY(cli_output_write(job->junit_path, CLI_UNPAGED, &text));
 	}
 	views[job->format](outcome, &text);
-	LP_SCOPED(lp_error) *err = print(NULL, &text);
+	LP_SCOPED(lp_error) *err = cli_output_write(NULL, CLI_UNPAGED, &text);
 
 	/* A reader that left early must not turn a failure into a success. */
 	return err && err->system_errno != EPIPE ? LP_TAKE(err) : NULL;
@@ -168,14 +159,12 @@ static struct lp_error *judge(struct cli *cli, struct job *job, const char *capt
 	return LP_TAKE(report_failure);
 }
 
-/* The capture has no name, so nothing of it can be left behind. */
 static struct lp_error *run_without_keeping(struct cli *cli, struct job *job)
 {
-	const char *folder = getenv("TMPDIR") ?: "/tmp";
-	LP_SCOPED_FREE char *name = lp_format("%s/lineprobe-XXXXXX", folder);
-	LP_SCOPED_FD int fd = mkostemp(name, O_CLOEXEC);
+	const char *folder = lp_temporary_folder();
+	LP_SCOPED_FD int fd = lp_temporary_file();
 
-	if (fd < 0 || unlink(name) < 0)
+	if (fd < 0)
 		return lp_error_hint(lp_error_system(errno, "cannot make a capture in %s", folder),
 				     "set TMPDIR, or give -o FILE");
 	LP_SCOPED_FREE char *capture = lp_format("/proc/self/fd/%d", fd);
@@ -203,7 +192,7 @@ static struct lp_error *carry_out(struct cli *cli, struct job *job)
 
 	if (job->only_checks) {
 		(job->format == FORMAT_JSON ? lp_resolved_file_json : lp_resolved_file_text)(&job->file, &text);
-		return print(NULL, &text);
+		return cli_output_write(NULL, CLI_UNPAGED, &text);
 	}
 	if (!job->capture)
 		return run_without_keeping(cli, job);

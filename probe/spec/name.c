@@ -1,6 +1,8 @@
 /* Where a name ends. C++, Rust and Go names hold characters that also separate the parts of a point. */
 #include "parser.h"
 
+#include "internal/base/string.h"
+
 /* Past the bracket that closes the one at `open`, or NULL if none does. */
 static const char *skip_brackets(const char *open)
 {
@@ -27,13 +29,13 @@ static bool ends_name(const char *name, const char *at)
 
 static bool starts_operator(const char *name, const char *at)
 {
-	return strncmp(at, "operator", strlen("operator")) == 0 && (at == name || !is_one_of(at[-1], NAME_CHARACTERS));
+	return lp_starts_with(at, "operator") && (at == name || !is_one_of(at[-1], NAME_CHARACTERS));
 }
 
 static const char *skip_operator(const char *at)
 {
 	for (at += strlen("operator"); is_one_of(*at, "<>=+-%"); at++)
-		if ((*at == '+' && is_one_of(at[1], DIGITS)) || strncmp(at, "%return", strlen("%return")) == 0)
+		if ((*at == '+' && is_one_of(at[1], DIGITS)) || lp_starts_with(at, "%return"))
 			break;
 	return at;
 }

@@ -1,6 +1,7 @@
 /* A place in a spec's text, shared by the parts of its parser. */
 #pragma once
 
+#include "internal/base/string.h"
 #include "internal/probe/spec.h"
 
 #include <string.h>
@@ -31,7 +32,7 @@ static inline bool ends_word(char character)
 
 static inline bool take(struct spec_parser *parser, const char *wanted)
 {
-	if (strncmp(parser->at, wanted, strlen(wanted)) != 0)
+	if (!lp_starts_with(parser->at, wanted))
 		return false;
 	parser->at += strlen(wanted);
 	return true;

@@ -1,6 +1,8 @@
 /* A spec's point: a name, then parts in any order, and what their combination means. */
 #include "parser.h"
 
+#include "internal/base/string.h"
+
 #include <limits.h>
 
 /* Where each part starts in the text; NULL for one that was not given. */
@@ -92,8 +94,7 @@ static struct lp_error *parse_pattern(struct spec_parser *parser, struct lp_poin
 		} else if (open && *at == *open) {
 			open = NULL;
 			is_text = !ends_word(at[1]) && !is_one_of(at[1], "*@");
-		} else if (!open && strncmp(at, "%return", strlen("%return")) == 0 &&
-			   ends_word(at[strlen("%return")])) {
+		} else if (!open && lp_starts_with(at, "%return") && ends_word(at[strlen("%return")])) {
 			break;
 		}
 		if (is_text)
@@ -254,7 +255,7 @@ struct lp_error *lp_spec_point(struct spec_parser *parser)
 {
 	struct lp_point *point = &parser->spec->point;
 	const char *at = parser->at;
-	bool is_return = strncmp(at, "%return", strlen("%return")) == 0 && !is_one_of(at[7], NAME_CHARACTERS ":");
+	bool is_return = lp_starts_with(at, "%return") && !is_one_of(at[7], NAME_CHARACTERS ":");
 
 	point->column = column_of(parser, at);
 	if (at[0] == '0' && is_one_of(at[1], "xX"))

@@ -1,6 +1,8 @@
 /* A spec as a whole: its event name, its point, its arguments and its condition. */
 #include "parser.h"
 
+#include "internal/base/string.h"
+
 #include <errno.h>
 
 struct lp_error *lp_spec_number(struct spec_parser *parser, const char *what, uint64_t limit, uint64_t *ret)
@@ -29,7 +31,7 @@ static const char *find_naming(const char *text)
 	while (word_end > text && is_one_of(word_end[-1], "+-*/%^&|!>"))
 		word_end--;
 	const char *word = word_end - LP_MIN((size_t)(word_end - text), strlen("operator"));
-	bool is_operator = strncmp(word, "operator", strlen("operator")) == 0 && (word == text || word[-1] == ':');
+	bool is_operator = lp_starts_with(word, "operator") && (word == text || word[-1] == ':');
 
 	return is_operator ? NULL : equals;
 }
@@ -71,7 +73,7 @@ static bool skip_blanks(struct spec_parser *parser)
 
 static bool starts_condition(const char *word)
 {
-	return strncmp(word, "if", 2) == 0 && (ends_word(word[2]) || is_one_of(word[2], "(!"));
+	return lp_starts_with(word, "if") && (ends_word(word[2]) || is_one_of(word[2], "(!"));
 }
 
 static struct lp_error *parse_condition(struct spec_parser *parser)

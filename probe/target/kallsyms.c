@@ -1,6 +1,8 @@
 /* Sites in a kernel or module that has no debug file, from the running kernel's own symbols. */
 #include "kernel.h"
 
+#include "internal/base/string.h"
+
 #include <fnmatch.h>
 #include <inttypes.h>
 
@@ -31,11 +33,11 @@ bool lp_kernel_target_has(const struct lp_target *target, const struct lp_kernel
 {
 	const char *module = function->module ?: "";
 
-	if (!strchr("tTwW", function->type) || strncmp(function->name, "__pfx_", strlen("__pfx_")) == 0)
+	if (!strchr("tTwW", function->type) || lp_starts_with(function->name, "__pfx_"))
 		return false;
 	if (target->kind == LP_TARGET_MODULE)
 		return strcmp(module, target->name) == 0;
-	return strcmp(module, "bpf") != 0 && strncmp(module, "__builtin__", strlen("__builtin__")) != 0;
+	return strcmp(module, "bpf") != 0 && !lp_starts_with(module, "__builtin__");
 }
 
 static uint64_t address_of(struct lp_target *target, const char *name)

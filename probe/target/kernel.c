@@ -2,6 +2,7 @@
 #include "kernel.h"
 
 #include "internal/base/file.h"
+#include "internal/base/string.h"
 
 #include <sys/utsname.h>
 #include <unistd.h>
@@ -56,7 +57,7 @@ static const char *module_info(struct lp_binary *binary, const char *key)
 	     entries.rest.size;) {
 		const char *entry = lp_read_string(&entries);
 
-		if (strncmp(entry, key, strlen(key)) == 0)
+		if (lp_starts_with(entry, key))
 			return entry + strlen(key);
 	}
 	return NULL;

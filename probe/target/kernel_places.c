@@ -2,6 +2,7 @@
 #include "kernel.h"
 
 #include "internal/base/file.h"
+#include "internal/base/string.h"
 #include "internal/dwarf/symbols.h"
 
 #include <errno.h>
@@ -94,7 +95,7 @@ static struct lp_error *write_module_data(struct lp_target *target, uint64_t lin
 	struct lp_section section;
 
 	if (!lp_binary_section_at(target->binary, link_address, &section) || strstr(section.name, "percpu") ||
-	    strncmp(section.name, ".init", strlen(".init")) == 0)
+	    lp_starts_with(section.name, ".init"))
 		return lp_error_new(LP_UNAVAILABLE, "it is per CPU, or is freed once the module has loaded");
 	LP_EACH(symbol, module_symbols(target)) {
 		bool is_better = !anchor || link_address - symbol->link_address < symbol->size;

@@ -1,6 +1,7 @@
 /* From a place as the kernel lists it back to an address of a binary. */
 #include "internal/probe/target.h"
 
+#include "internal/base/string.h"
 #include "internal/dwarf/symbols.h"
 
 struct lp_listed_place lp_listed_place_parse(const struct lp_defined_site *site, struct lp_arena *arena)
@@ -26,7 +27,7 @@ bool lp_listed_place_locate(const struct lp_listed_place *place, struct lp_targe
 		return false;
 	/* Such a path meant something only to the process that defined the probe. */
 	if (!place->symbol)
-		return strncmp(place->target.path, "/proc/self/", strlen("/proc/self/")) != 0 &&
+		return !lp_starts_with(place->target.path, "/proc/self/") &&
 		       lp_binary_link_address(target->binary, place->offset, link_address);
 	LP_EACH(symbol, lp_binary_symbols(target->binary)) {
 		if (strcmp(symbol->name, place->symbol) == 0) {

@@ -1,6 +1,7 @@
 /* Opening a target, and naming places in a program or a library to tracefs. */
 #include "kernel.h"
 
+#include "internal/base/string.h"
 #include "internal/dwarf/index.h"
 
 #include <errno.h>
@@ -64,7 +65,7 @@ static struct lp_error *open_binary(const struct lp_target_request *request, str
 
 	if (request->namespace_pid)
 		options.root = lp_arena_format(&target->arena, "/proc/%d/root", request->namespace_pid);
-	if (options.root && strncmp(path, "/proc/", strlen("/proc/")) != 0) {
+	if (options.root && !lp_starts_with(path, "/proc/")) {
 		LP_TRY(find_under_root(options.root, path, &found));
 		path = lp_arena_format(&target->arena, "/proc/self/fd/%d", found);
 		if (!options.name)

@@ -3,6 +3,7 @@
 
 #include "internal/base/escape.h"
 #include "internal/base/file.h"
+#include "internal/base/string.h"
 
 enum { TAB_WIDTH = 8, COUNTS_WIDTH = 18, NUMBER_WIDTH = 8 };
 
@@ -68,7 +69,7 @@ static void add_heading(const struct page *page)
 		lp_text_add(out, ", ");
 		lp_text_safe(out, function->source ? function->source->path : frame->file);
 	}
-	lp_text_printf(out, ": %llu hit%s", (unsigned long long)function->hits, function->hits == 1 ? "" : "s");
+	lp_text_printf(out, ": %llu hit%s", (unsigned long long)function->hits, lp_plural(function->hits));
 	if (function->event) {
 		lp_text_add(out, " of ");
 		lp_text_safe(out, function->event->name);

@@ -5,6 +5,7 @@
 #include "chart.h"
 #include "internal/base/escape.h"
 #include "internal/base/json.h"
+#include "internal/base/string.h"
 
 enum {
 	LARGEST_PROBE_COST = 20000, /* nanoseconds; a longer gap between hits says nothing of their cost */
@@ -211,7 +212,7 @@ void lp_latency_text(struct lp_latency *latency, struct lp_text *out)
 	lp_text_add(out, " to ");
 	lp_text_safe(out, latency->to->name);
 	lp_text_printf(out, ": %ju span%s, %ju unpaired", (uintmax_t)latency->durations.count,
-		       latency->durations.count == 1 ? "" : "s", (uintmax_t)count_unpaired(latency));
+		       lp_plural(latency->durations.count), (uintmax_t)count_unpaired(latency));
 	if (lp_spans_cut_short(latency->spans))
 		lp_text_printf(out, ", %ju cut short", (uintmax_t)lp_spans_cut_short(latency->spans));
 	if (latency->probe_cost) {

@@ -2,6 +2,7 @@
 #include "values.h"
 
 #include "internal/base/json.h"
+#include "internal/base/string.h"
 
 #include <math.h>
 
@@ -106,7 +107,7 @@ static void write_address(struct lp_text *out, long double number)
 
 void lp_value_summary_text(struct lp_text *out, struct lp_value_summary *summary)
 {
-	lp_text_printf(out, "%ju hit%s", (uintmax_t)summary->count, summary->count == 1 ? "" : "s");
+	lp_text_printf(out, "%ju hit%s", (uintmax_t)summary->count, lp_plural(summary->count));
 	if (summary->unavailable)
 		lp_text_printf(out, ", and %ju where it is unavailable", (uintmax_t)summary->unavailable);
 	lp_text_char(out, '\n');

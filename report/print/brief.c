@@ -2,6 +2,7 @@
 #include "styles.h"
 
 #include "internal/base/escape.h"
+#include "internal/base/string.h"
 
 enum variant { COLOURED = 1, AS_CALLER = 2, NAMES_FUNCTION = 4 };
 
@@ -60,7 +61,7 @@ static void print(struct lp_printer *printer, struct lp_sheet *sheet, struct lp_
 {
 	bool is_coloured = printer->options.colour;
 	const char *function = lp_hit_function_name(hit);
-	bool is_in_name = function && strncmp(hit->event->name, function, strlen(function)) == 0;
+	bool is_in_name = function && lp_starts_with(hit->event->name, function);
 	struct lp_stack stack = lp_printer_stack(printer, hit);
 	struct lp_text *out = &sheet->out;
 

@@ -1,6 +1,7 @@
 /* Symbols of the kernel and its modules: from vmlinux and .ko files, or else from kallsyms. */
 #include "dso.h"
 
+#include "internal/base/string.h"
 #include "internal/dwarf/symbols.h"
 
 #include <ctype.h>
@@ -177,7 +178,7 @@ bool lp_module_link_address(struct lp_binary *module, uint64_t offset, uint64_t 
 	uint64_t start = 0;
 
 	for (size_t i = 0; lp_binary_section(module, i, &section); i++) {
-		if (!section.is_code || strncmp(section.name, ".init", strlen(".init")) == 0)
+		if (!section.is_code || lp_starts_with(section.name, ".init"))
 			continue;
 		start += section.alignment ? -start % section.alignment : 0;
 		if (offset - start < section.size) {

@@ -3,6 +3,7 @@
 #include "kept.h"
 
 #include "internal/base/file.h"
+#include "internal/base/string.h"
 
 #include <unistd.h>
 
@@ -107,18 +108,13 @@ void lp_symbolizer_free(struct lp_symbolizer *symbolizer)
 	free(symbolizer);
 }
 
-static bool starts_with(const char *text, const char *prefix)
-{
-	return strncmp(text, prefix, strlen(prefix)) == 0;
-}
-
 static bool is_anonymous(const char *path)
 {
 	static const char *const prefixes[] = { "//anon", "/dev/zero", "/anon_hugepage", "/SYSV",
 						"[stack", "[heap]",    "[anon:" };
 
 	for (size_t i = 0; i < LP_COUNT(prefixes); i++)
-		if (starts_with(path, prefixes[i]))
+		if (lp_starts_with(path, prefixes[i]))
 			return true;
 	return !path[0];
 }
@@ -132,7 +128,7 @@ static enum lp_dso_kind kind_of(const struct lp_mmap *mmap)
 {
 	if (mmap->is_symbol)
 		return LP_DSO_ONE_SYMBOL;
-	if (starts_with(mmap->path, "[kernel.kallsyms") || starts_with(mmap->path, "[guest.kernel.kallsyms"))
+	if (lp_starts_with(mmap->path, "[kernel.kallsyms") || lp_starts_with(mmap->path, "[guest.kernel.kallsyms"))
 		return LP_DSO_KERNEL;
 	if (is_kernel_mode(mmap->cpu_mode))
 		return mmap->path[0] == '/' || mmap->path[0] == '[' ? LP_DSO_MODULE : LP_DSO_ONE_SYMBOL;
@@ -159,7 +155,7 @@ static const char *name_of(struct lp_dso_state *dso, const struct lp_mmap *mmap)
 	if (dso->kind == LP_DSO_JIT)
 		return lp_arena_format(&dso->arena, "[JIT] tid %d", mmap->pid);
 	if (dso->kind == LP_DSO_KERNEL)
-		return starts_with(base, "[guest") ? GUEST_KERNEL_NAME : KERNEL_NAME;
+		return lp_starts_with(base, "[guest") ? GUEST_KERNEL_NAME : KERNEL_NAME;
 	if (dso->kind != LP_DSO_MODULE || !suffix)
 		return base;
 	char *name = lp_arena_format(&dso->arena, "[%.*s]", (int)(suffix - base), base);

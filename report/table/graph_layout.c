@@ -1,6 +1,8 @@
 /* The value of -g: STYLE,THRESHOLD,LIMIT,ORDER,LABEL,UNIT, each of them optional. */
 #include "layout.h"
 
+#include "internal/base/string.h"
+
 #include <limits.h>
 
 enum word_kind { STYLE, ORDER, LABEL, UNIT, BRANCH };
@@ -32,7 +34,7 @@ bool lp_parse_percent(const char *text, double *percent)
 static const struct graph_word *find_word(const char *start)
 {
 	for (size_t i = 0; i < LP_COUNT(graph_words); i++)
-		if (strncmp(graph_words[i].name, start, strlen(start)) == 0)
+		if (lp_starts_with(graph_words[i].name, start))
 			return &graph_words[i];
 	return NULL;
 }

@@ -2,6 +2,7 @@
 #include "grid.h"
 
 #include "internal/base/escape.h"
+#include "internal/base/string.h"
 
 /* A longer cell is printed whole, and pushes the rest of its own line only. */
 enum { MAX_WIDTH = 64 };
@@ -155,14 +156,9 @@ void lp_text_share(struct lp_text *out, double percent, int width, const struct 
 	lp_paint(out, start, percent >= 5 ? LP_INK_RED : percent >= 0.5 ? LP_INK_GREEN : LP_INK_PLAIN, options);
 }
 
-void lp_text_kept_and_lost(struct lp_text *out, uint64_t kept, uint64_t lost)
-{
-	lp_text_printf(out, "%lu %s kept, %lu lost", kept, kept == 1 ? "hit" : "hits", lost);
-}
-
 void lp_text_totals(struct lp_text *out, uint64_t kept, uint64_t lost, uint64_t filtered)
 {
-	lp_text_kept_and_lost(out, kept, lost);
+	lp_text_printf(out, "%lu hit%s kept, %lu lost", kept, lp_plural(kept), lost);
 	if (filtered != kept)
 		lp_text_printf(out, "; the filters leave %lu", filtered);
 }

@@ -33,10 +33,7 @@ void lp_paint(struct lp_text *out, size_t since, enum lp_ink ink, const struct l
 /* "12.50%", right-aligned; red from 5% and green from 0.5%, as in perf. */
 void lp_text_share(struct lp_text *out, double percent, int width, const struct lp_report_options *options);
 
-/* "1 hit kept, 0 lost" */
-void lp_text_kept_and_lost(struct lp_text *out, uint64_t kept, uint64_t lost);
-
-/* The same, and how many the filters leave if that is fewer. */
+/* "1 hit kept, 0 lost", and how many the filters leave if that is fewer. */
 void lp_text_totals(struct lp_text *out, uint64_t kept, uint64_t lost, uint64_t filtered);
 
 /* GROUP:NAME, but without the group that a session made up for its probes. */

@@ -3,6 +3,8 @@
 
 #include "statement.h"
 
+#include "internal/base/string.h"
+
 #include <ctype.h>
 #include <math.h>
 
@@ -31,7 +33,7 @@ static const struct {
 
 static bool take(struct parser *parser, const char *token)
 {
-	if (strncmp(parser->place->at, token, strlen(token)) != 0)
+	if (!lp_starts_with(parser->place->at, token))
 		return false;
 	parser->place->at += strlen(token);
 	lp_skip_blanks(parser->place);

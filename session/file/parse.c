@@ -4,6 +4,7 @@
 #include "statement.h"
 
 #include "internal/base/file.h"
+#include "internal/base/string.h"
 
 #include <limits.h>
 
@@ -134,7 +135,7 @@ static struct lp_error *parse_span(struct parser *parser)
 	LP_TRY(need_name(parser, "the probe that starts it", &span.rule.from));
 	span.to_place = parser->place;
 	LP_TRY(need_name(parser, "the probe that ends it", &span.rule.to));
-	if (strncmp(parser->place.at, "key ", 4) == 0) {
+	if (lp_starts_with(parser->place.at, "key ")) {
 		parser->place.at += 3;
 		lp_skip_blanks(&parser->place);
 		span.key_place = parser->place;
@@ -148,7 +149,7 @@ static struct lp_error *refuse_shell_syntax(struct lp_file_place place)
 {
 	size_t length = strcspn(place.at, " ");
 
-	if (strspn(place.at, "|&;<>") == 0 && strncmp(place.at, "2>", 2) != 0)
+	if (strspn(place.at, "|&;<>") == 0 && !lp_starts_with(place.at, "2>"))
 		return NULL;
 	return lp_error_hint(
 		lp_syntax_error(place, "no shell reads this line, so '%.*s' would be an argument", (int)length,

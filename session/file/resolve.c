@@ -3,6 +3,8 @@
 #include "pin.h"
 #include "statement.h"
 
+#include "internal/base/string.h"
+
 static struct lp_error *accept_target(struct lp_target_search *search, struct lp_target *target)
 {
 	return NULL;
@@ -16,7 +18,7 @@ static struct lp_file_probe *probe_named(const struct lp_session_file *file, con
 		const char *stem = spec->name ?: spec->point.function;
 		const char *suffix = !spec->name && spec->point.kind == LP_POINT_RETURN ? "__return" : "";
 
-		if (stem && strncmp(name, stem, strlen(stem)) == 0 && strcmp(name + strlen(stem), suffix) == 0)
+		if (stem && lp_starts_with(name, stem) && strcmp(name + strlen(stem), suffix) == 0)
 			return probe;
 	}
 	return NULL;

@@ -1,6 +1,8 @@
 /* Splits a session file into statements, and those into words. */
 #include "statement.h"
 
+#include "internal/base/string.h"
+
 #include <ctype.h>
 
 struct lp_error *lp_error_in_file(struct lp_error *err, struct lp_file_place place)
@@ -124,12 +126,12 @@ static struct lp_error *expand(struct lp_map *variables, struct lp_file_place pl
 		if (starts_word && *at == '#')
 			break;
 		starts_word = false;
-		if (strncmp(at, "${", 2) == 0) {
+		if (lp_starts_with(at, "${")) {
 			LP_TRY(expand_variable(variables, &place, out));
 			continue;
 		}
 		emit(out, *at, place);
-		if (strncmp(at, "$${", 3) == 0) {
+		if (lp_starts_with(at, "$${")) {
 			place.at += 2;
 			emit(out, '{', place);
 		} else if (*at == '\\' && at[1] && quote != '\'') {

@@ -2,6 +2,7 @@
 #include "internal/tracefs/audience.h"
 
 #include "internal/base/file.h"
+#include "internal/base/system.h"
 
 #include <bpf/libbpf.h>
 #include <sys/stat.h>
@@ -164,7 +165,7 @@ void lp_audience_free(struct lp_audience *audience)
 	if (!audience)
 		return;
 	LP_EACH(link, &audience->links)
-		lp_close_at_scope_end(link);
+		lp_close_if_open(*link);
 	lp_bpf_map_release(&audience->gates);
 	lp_bpf_map_release(&audience->tasks);
 	LP_RELEASE(&audience->links);

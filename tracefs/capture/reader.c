@@ -2,6 +2,8 @@
 #include "index.h"
 #include "storage.h"
 
+#include "internal/base/string.h"
+
 #include <dirent.h>
 #include <errno.h>
 #include <libgen.h>
@@ -11,8 +13,7 @@ static int is_part(const struct dirent *entry)
 {
 	const char *number = entry->d_name + strlen("data.");
 
-	return strncmp(entry->d_name, "data.", strlen("data.")) == 0 && number[0] &&
-	       !number[strspn(number, "0123456789")];
+	return lp_starts_with(entry->d_name, "data.") && number[0] && !number[strspn(number, "0123456789")];
 }
 
 static struct lp_error *add_part(struct lp_index *index, const char *folder, const char *name)

@@ -2,6 +2,7 @@
 #include "storage.h"
 
 #include "internal/base/file.h"
+#include "internal/base/system.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -36,14 +37,12 @@ static struct lp_error *map_fd(struct lp_storage *storage, int fd, struct lp_byt
 
 static struct lp_error *open_temporary(int *fd)
 {
-	const char *folder = getenv("TMPDIR") ?: "/tmp";
-	LP_SCOPED_FREE char *path = lp_format("%s/lineprobe.XXXXXX", folder);
+	const char *folder = lp_temporary_folder();
 
-	*fd = mkostemp(path, O_CLOEXEC);
+	*fd = lp_temporary_file();
 	if (*fd < 0)
 		return lp_error_hint(lp_error_system(errno, "cannot make a temporary file in %s", folder),
 				     "set TMPDIR to a folder with room for the capture");
-	unlink(path);
 	return NULL;
 }
 
@@ -108,7 +107,7 @@ static void inflater_release(struct inflater *inflater)
 	ZSTD_freeDStream(inflater->stream);
 	lp_text_release(&inflater->pending);
 	lp_text_release(&inflater->whole);
-	lp_close_at_scope_end(&inflater->fd);
+	lp_close_if_open(inflater->fd);
 }
 LP_DEFINE_SCOPED_VALUE(inflater)
 

@@ -2,6 +2,7 @@
 #include "format.h"
 
 #include "internal/base/map.h"
+#include "internal/base/string.h"
 
 #include <unistd.h>
 
@@ -70,7 +71,7 @@ static void read_formats(struct lp_cursor *body, const char *group, struct lp_ar
 	for (uint32_t left = lp_read_u32(body); left && !body->overrun; left--) {
 		const char *text = read_file(body, arena), *id_line = strstr(text, "\nID: ");
 
-		if (!id_line || strncmp(text, "name: ", strlen("name: ")) != 0)
+		if (!id_line || !lp_starts_with(text, "name: "))
 			continue;
 		uint64_t id = strtoull(id_line + strlen("\nID: "), NULL, 10);
 

@@ -2,6 +2,7 @@
 #include "internal/tracefs/probe_cost.h"
 
 #include "internal/base/file.h"
+#include "internal/base/system.h"
 #include "internal/tracefs/records.h"
 
 #include <errno.h>
@@ -34,9 +35,9 @@ static void bench_release(struct bench *bench)
 		munmap(bench->ring, bench->ring_size);
 	if (bench->code != MAP_FAILED)
 		munmap(bench->code, sizeof(routine));
-	lp_close_at_scope_end(&bench->probe_fds[1]);
-	lp_close_at_scope_end(&bench->probe_fds[0]);
-	lp_close_at_scope_end(&bench->code_fd);
+	lp_close_if_open(bench->probe_fds[1]);
+	lp_close_if_open(bench->probe_fds[0]);
+	lp_close_if_open(bench->code_fd);
 	free(bench->place);
 }
 LP_DEFINE_SCOPED_VALUE(bench)

@@ -3,6 +3,7 @@
 #include "ring.h"
 
 #include "internal/base/map.h"
+#include "internal/base/system.h"
 
 #include <errno.h>
 #include <sys/epoll.h>
@@ -97,7 +98,7 @@ void lp_recorder_free(struct lp_recorder *recorder)
 	if (!recorder)
 		return;
 	lp_recorder_close(recorder);
-	lp_close_at_scope_end(&recorder->epoll_fd);
+	lp_close_if_open(recorder->epoll_fd);
 	LP_RELEASE(&recorder->entries);
 	LP_RELEASE(&recorder->cpus);
 	lp_map_release(&recorder->channel_by_id);

@@ -2,6 +2,7 @@
 #include "modes.h"
 
 #include "internal/base/json.h"
+#include "internal/base/string.h"
 
 static void write_removed(struct probe_command *command, struct lp_event_name event)
 {
@@ -52,7 +53,7 @@ static struct lp_error *delete_matching(struct probe_command *command, struct lp
 	if (spared)
 		lp_notice(&command->cli->notices, LP_NOTE,
 			  "'%s' spares %zu probe%s of other tools or running sessions: name one in full, or add -f",
-			  filter, spared, spared == 1 ? "" : "s");
+			  filter, spared, lp_plural(spared));
 	/* A glob may match nothing, so that clean-up can be repeated. */
 	if (removed || is_glob)
 		return NULL;

@@ -4,6 +4,7 @@
 #include "internal/base/escape.h"
 #include "internal/base/file.h"
 #include "internal/base/json.h"
+#include "internal/base/string.h"
 
 void probe_write_place(struct lp_text *out, const struct lp_source_frame *frame, enum lp_site_kind kind)
 {
@@ -103,6 +104,6 @@ void probe_warn_of_gaps(const struct probe_command *command, const struct lp_pla
 
 		lp_notice(&command->cli->notices, LP_NOTE, "%s: '%s' is unavailable at %zu of %zu site%s: %s",
 			  plan->name, (const char *)lp_map_key(&gaps, gap, NULL), gap->sites, site_count,
-			  site_count == 1 ? "" : "s", gap->reason);
+			  lp_plural(site_count), gap->reason);
 	}
 }

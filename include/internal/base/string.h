@@ -1,0 +1,17 @@
+/* Small questions about terminated strings, and words. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <string.h>
+
+static inline bool lp_starts_with(const char *text, const char *prefix)
+{
+	return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
+/* The ending of a noun that follows this count. */
+static inline const char *lp_plural(uint64_t count)
+{
+	return count == 1 ? "" : "s";
+}
