@@ -1,5 +1,5 @@
 /* Making a session, and what it owns. */
-#include "group.h"
+#include "run/group.h"
 #include "state.h"
 
 #include "internal/base/system.h"

@@ -1,8 +1,8 @@
 /* What a session holds. Its parts share this; nothing outside the folder sees it. */
 #pragma once
 
-#include "files.h"
-#include "in_kernel.h"
+#include "run/in_kernel.h"
+#include "scope/files.h"
 
 #include "internal/session/session.h"
 #include "internal/tracefs/events.h"

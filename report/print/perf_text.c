@@ -1,5 +1,5 @@
 /* The text of perf script, blank for blank, since scripts read it. */
-#include "../data_source.h"
+#include "data_source.h"
 #include "styles.h"
 
 #include "internal/base/escape.h"

@@ -1,7 +1,7 @@
 /* Watches which targets are loaded, and words the reason for a probe with no hit. */
 #include "silence.h"
 
-#include "attributes.h"
+#include "../run/attributes.h"
 
 #include "internal/base/file.h"
 #include "internal/base/string.h"

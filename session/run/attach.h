@@ -1,7 +1,7 @@
 /* Putting a session's events onto the threads of its scope. */
 #pragma once
 
-#include "state.h"
+#include "../state.h"
 
 /* Opens every event of the recorder, disabled. command_pid is that of the held command, if there is one. */
 struct lp_error *lp_attach_to_scope(const struct lp_session *session, struct lp_recorder *recorder, int command_pid);

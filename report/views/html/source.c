@@ -1,7 +1,7 @@
 /* The data of the HTML view's source: the hottest lines with some around them, their hits and their values. */
 #include "html.h"
 
-#include "../symbols/code.h"
+#include "../../symbols/code.h"
 #include "internal/base/escape.h"
 #include "internal/base/json.h"
 #include "internal/report/pack.h"

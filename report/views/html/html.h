@@ -1,9 +1,9 @@
 /* The parts of the HTML view. Each writes members of the JSON object that html/report.js draws. */
 #pragma once
 
-#include "commonest.h"
+#include "../commonest.h"
+#include "../views.h"
 #include "internal/report/distribution.h"
-#include "views.h"
 
 enum { LP_TIME_SLICES = 160 };
 

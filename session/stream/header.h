@@ -1,7 +1,7 @@
 /* The header of a session's stream. */
 #pragma once
 
-#include "state.h"
+#include "../state.h"
 
 /* Fills session->header once the events are open. They come in the session's order, and then side_band. */
 struct lp_error *lp_session_fill_header(struct lp_session *session, const struct lp_recorded_event *side_band);

@@ -10,7 +10,7 @@
  */
 #pragma once
 
-#include "state.h"
+#include "../state.h"
 
 struct lp_anchors;
 

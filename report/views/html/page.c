@@ -2,8 +2,8 @@
  * The report as one web page: a style sheet, a script, and the JSON that the script draws. Every part of the JSON has
  * a limit, so the page's size does not follow the number of hits.
  */
+#include "../grid.h"
 #include "html.h"
-#include "grid.h"
 
 #include "internal/base/escape.h"
 #include "internal/base/file.h"

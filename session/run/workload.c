@@ -1,7 +1,7 @@
 /* Forks, releases and ends the command, as another user if need be. */
 #include "workload.h"
 
-#include "program.h"
+#include "../scope/program.h"
 
 #include "internal/base/system.h"
 

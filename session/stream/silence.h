@@ -1,7 +1,7 @@
 /* Why a probe had no hit. A sink that passes the stream on, and notes which of the targets were ever loaded. */
 #pragma once
 
-#include "state.h"
+#include "../state.h"
 
 struct lp_sink *lp_load_watch_new(const struct lp_session *session, struct lp_sink *next);
 

@@ -1,7 +1,7 @@
 /* What a session asks of perf_event_open. */
 #pragma once
 
-#include "state.h"
+#include "../state.h"
 
 /* Without the tracepoint's id, which exists only once the probe is installed. */
 struct perf_event_attr lp_event_attributes(const struct lp_session *session, const struct lp_session_event *event);

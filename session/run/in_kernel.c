@@ -1,6 +1,6 @@
 /* Chooses where each condition runs, and attaches the BPF programs. */
+#include "../state.h"
 #include "attributes.h"
-#include "state.h"
 
 static bool has_condition(const struct lp_planned_event *event)
 {

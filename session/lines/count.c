@@ -1,7 +1,7 @@
 /* One probe for each distinct address of some lines. A line's count is the sum over its sites. */
 #include "internal/session/lines.h"
 
-#include "state.h"
+#include "../state.h"
 
 #include "internal/probe/condition.h"
 #include "internal/tracefs/records.h"

@@ -1,7 +1,7 @@
 /* Builds the chain of sinks, and feeds it round by round. */
 #include "stream.h"
 
-#include "attributes.h"
+#include "../run/attributes.h"
 #include "header.h"
 #include "silence.h"
 #include "summary.h"

@@ -1,10 +1,10 @@
 /* The run itself: set up, record until the scope ends, take everything down. */
+#include "../stream/stream.h"
 #include "anchors.h"
 #include "attach.h"
 #include "attributes.h"
 #include "group.h"
 #include "guardian.h"
-#include "stream.h"
 #include "workload.h"
 
 #include "internal/base/system.h"

@@ -1,8 +1,8 @@
 /* A session's records on their way from the rings to the caller's sink. */
 #pragma once
 
+#include "../state.h"
 #include "snapshot.h"
-#include "state.h"
 
 /* Set the first three. */
 struct lp_stream {

@@ -1,5 +1,5 @@
 /* Choosing the file that a spec is about. */
-#include "state.h"
+#include "../state.h"
 
 #include "internal/base/file.h"
 #include "internal/base/string.h"
