@@ -43,7 +43,7 @@ $(BUILD)/obj/%.o: %.c | $(AFTER_DEPS)
 	$(CC) $(LP_CPPFLAGS) $(LP_CFLAGS) -MMD -MP -c $< -o $@
 
 # The compiler does not list the files that the assembler embeds.
-$(BUILD)/obj/report/views/html_assets.o: $(wildcard report/views/html/*)
+$(BUILD)/obj/report/views/html/page.o: $(wildcard report/views/html/report.*)
 
 $(BUILD)/liblineprobe.a: $(call objects,$(LIB_SOURCES))
 	@rm -f $@

@@ -27,8 +27,10 @@ mount -t overlay -o lowerdir=/kernel/image/usr:/kernel/debug/usr:/host-usr overl
 exec </dev/ttyS1 3>/dev/ttyS1
 stty raw -echo
 echo ready >&3
-while read -r seconds job; do
+# In a subshell: the first process inherits orphans, and their signals would interrupt its reads and redirections.
+(while read -r seconds job; do
 	HOME=/root PATH=/usr/sbin:/usr/bin /boot/timeout -s KILL "$seconds" /bin/sh "$job/script" \
 		</dev/null >"$job/stdout" 2>"$job/stderr" 3>&-
 	echo $? >&3
-done
+done)
+poweroff -f

@@ -5,13 +5,13 @@ from sessions import counts, obedient
 
 def test_all_processes_old_and_new_are_traced(guest):
     result = guest.shell(f"""
-        mkfifo /tmp/orders /tmp/answers
-        {obedient()} </tmp/orders >/tmp/answers &
-        exec 3>/tmp/orders 4</tmp/answers
+        mkfifo /tmp/requests /tmp/answers
+        {obedient()} </tmp/requests >/tmp/answers &
+        exec 3>/tmp/requests 4</tmp/answers
         echo tick 9 >&3; read answer <&4
         $LINEPROBE record -a -o /tmp/capture -x {obedient()} 'tick n' -- \\
             sh -c 'echo old 2 >&3; read answer <&4; {obedient()} fork 3 >/dev/null'
-        rm /tmp/orders /tmp/answers
+        rm /tmp/requests /tmp/answers
         $LINEPROBE script -i /tmp/capture --format json""")
     hits = json_lines(result.stdout)
     assert [hit["fields"]["n"] for hit in hits] == [0, 1, 0, 1, 2] and counts(result.stderr) == (5, 0)
