@@ -140,6 +140,14 @@ struct lp_error *lp_file_write(int fd, const void *bytes, size_t size)
 	return NULL;
 }
 
+bool lp_path_leads_to(const char *path, int fd)
+{
+	struct stat named, opened;
+
+	return stat(path, &named) == 0 && fstat(fd, &opened) == 0 && named.st_dev == opened.st_dev &&
+	       named.st_ino == opened.st_ino;
+}
+
 const char *lp_basename(const char *path)
 {
 	const char *slash = strrchr(path, '/');

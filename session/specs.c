@@ -4,6 +4,7 @@
 #include "internal/base/string.h"
 #include "internal/dwarf/index.h"
 #include "internal/dwarf/symbols.h"
+#include "internal/probe/gaps.h"
 #include "internal/report/spans.h"
 
 enum { MAX_GAPS_MENTIONED = 4 }; /* for each probe; $vars can have many more, which -v shows */
@@ -52,35 +53,15 @@ static struct lp_error *parse(struct lp_session *session, const char *text)
 	return NULL;
 }
 
-struct gap {
-	const char *reason; /* at the first such site */
-	size_t site_count;
-};
-
 static void mention_gaps(struct lp_session *session, const struct lp_plan *plan)
 {
-	LP_SCOPED(lp_map) gaps = LP_MAP_OF(struct gap);
-	size_t site_count = 0;
+	LP_SCOPED_FREE struct lp_gaps gaps = { 0 };
 
-	LP_EACH(event, &plan->events) {
-		site_count += event->is_helper ? 0 : event->sites.count;
-		LP_EACH(site, &event->sites) {
-			for (size_t i = 0; i < site->unavailable.count; i++) {
-				const char *field = site->unavailable.items[i];
-				struct gap *gap = lp_map_insert(&gaps, field, strlen(field), NULL);
-
-				*gap = (struct gap){ gap->reason ?: site->reasons.items[i], gap->site_count + 1 };
-			}
-		}
-	}
-	for (size_t i = 0; i < gaps.values.count; i++) {
-		const struct gap *gap = gaps.values.items[i];
-
-		lp_notice(session->options.notices, i < MAX_GAPS_MENTIONED ? LP_NOTE : LP_DETAIL,
-			  "%s: %s has no value at %zu of %zu site%s: %s", plan->name,
-			  (const char *)lp_map_key(&gaps, gap, NULL), gap->site_count, site_count,
-			  lp_plural(site_count), gap->reason);
-	}
+	lp_plan_gaps(plan, &gaps);
+	LP_EACH(gap, &gaps)
+		lp_notice(session->options.notices, gap - gaps.items < MAX_GAPS_MENTIONED ? LP_NOTE : LP_DETAIL,
+			  "%s: %s has no value at %zu of %zu site%s: %s", plan->name, gap->field, gap->site_count,
+			  gaps.site_count, lp_plural(gaps.site_count), gap->reason);
 }
 
 static void describe(struct lp_session *session, const struct lp_plan *plan)

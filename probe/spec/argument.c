@@ -10,7 +10,7 @@ static struct lp_error *expect(struct spec_parser *parser, const char *wanted)
 
 static struct lp_error *skip_name(struct spec_parser *parser, const char *what)
 {
-	size_t length = strspn(parser->at, NAME_CHARACTERS ".");
+	size_t length = strspn(parser->at, LP_NAME_CHARACTERS ".");
 
 	parser->at += length;
 	return length ? NULL : SYNTAX_ERROR(parser, parser->at, "expected %s", what);
@@ -76,7 +76,7 @@ static struct lp_error *skip_fetch(struct spec_parser *parser)
 
 static bool take_word(struct spec_parser *parser, const char *word)
 {
-	return strspn(parser->at + 1, NAME_CHARACTERS) + 1 == strlen(word) && take(parser, word);
+	return strspn(parser->at + 1, LP_NAME_CHARACTERS) + 1 == strlen(word) && take(parser, word);
 }
 
 static struct lp_error *skip_bitfield(struct spec_parser *parser)
@@ -135,7 +135,7 @@ static struct lp_error *parse_type(struct spec_parser *parser, struct lp_argumen
 static struct lp_error *parse_field_name(struct spec_parser *parser, struct lp_argument *argument)
 {
 	const char *start = parser->at;
-	size_t length = strspn(start, NAME_CHARACTERS);
+	size_t length = strspn(start, LP_NAME_CHARACTERS);
 
 	if (start[length] != '=' || start[length + 1] == '=')
 		return NULL;

@@ -29,7 +29,7 @@ static bool ends_name(const char *name, const char *at)
 
 static bool starts_operator(const char *name, const char *at)
 {
-	return lp_starts_with(at, "operator") && (at == name || !is_one_of(at[-1], NAME_CHARACTERS));
+	return lp_starts_with(at, "operator") && (at == name || !is_one_of(at[-1], LP_NAME_CHARACTERS));
 }
 
 static const char *skip_operator(const char *at)

@@ -8,7 +8,6 @@
 
 #define BLANKS " \t\r\n"
 #define DIGITS "0123456789"
-#define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_" DIGITS
 
 struct spec_parser {
 	struct lp_spec *spec;

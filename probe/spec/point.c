@@ -67,7 +67,7 @@ static struct lp_error *parse_return(struct spec_parser *parser, struct lp_point
 {
 	const char *start = parser->at;
 
-	if (!take(parser, "return") || is_one_of(*parser->at, NAME_CHARACTERS))
+	if (!take(parser, "return") || is_one_of(*parser->at, LP_NAME_CHARACTERS))
 		return SYNTAX_ERROR(parser, start, "expected 'return' after '%%'");
 	return NULL;
 }
@@ -238,7 +238,7 @@ static struct lp_error *parse_address(struct spec_parser *parser, struct lp_poin
 
 static struct lp_error *parse_mark(struct spec_parser *parser, struct lp_point *point)
 {
-	static const char characters[] = NAME_CHARACTERS "-.*?[]";
+	static const char characters[] = LP_NAME_CHARACTERS "-.*?[]";
 
 	point->kind = LP_POINT_MARK;
 	take(parser, "%");
@@ -255,7 +255,7 @@ struct lp_error *lp_spec_point(struct spec_parser *parser)
 {
 	struct lp_point *point = &parser->spec->point;
 	const char *at = parser->at;
-	bool is_return = lp_starts_with(at, "%return") && !is_one_of(at[7], NAME_CHARACTERS ":");
+	bool is_return = lp_starts_with(at, "%return") && !is_one_of(at[7], LP_NAME_CHARACTERS ":");
 
 	point->column = column_of(parser, at);
 	if (at[0] == '0' && is_one_of(at[1], "xX"))

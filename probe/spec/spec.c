@@ -11,7 +11,7 @@ struct lp_error *lp_spec_number(struct spec_parser *parser, const char *what, ui
 	bool is_hex = take(parser, "0x") || take(parser, "0X");
 	size_t length = strspn(parser->at, is_hex ? DIGITS "abcdefABCDEF" : DIGITS);
 
-	if (!length || is_one_of(parser->at[length], NAME_CHARACTERS))
+	if (!length || is_one_of(parser->at[length], LP_NAME_CHARACTERS))
 		return SYNTAX_ERROR(parser, start, "expected %s", what);
 	errno = 0;
 	*ret = strtoull(parser->at, NULL, is_hex ? 16 : 10);
@@ -39,7 +39,7 @@ static const char *find_naming(const char *text)
 static struct lp_error *parse_identifier(struct spec_parser *parser, const char *what, const char *ends,
 					 const char **ret)
 {
-	size_t length = strspn(parser->at, NAME_CHARACTERS);
+	size_t length = strspn(parser->at, LP_NAME_CHARACTERS);
 
 	if (is_one_of(*parser->at, ends))
 		return SYNTAX_ERROR(parser, parser->at, "the %s name is empty", what);

@@ -71,7 +71,7 @@ static struct lp_error *name_module(struct lp_target *target, const char *writte
 	for (char *dash = name; (dash = strchr(dash, '-'));)
 		*dash = '_';
 	target->name = name;
-	if (!*name || name[strspn(name, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_0123456789")])
+	if (!*name || name[strspn(name, LP_NAME_CHARACTERS)])
 		return lp_error_new(LP_USAGE, "'%s' is not the name of a module", written);
 	return NULL;
 }

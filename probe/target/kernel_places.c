@@ -33,7 +33,7 @@ static bool can_anchor(struct lp_target *target, const struct lp_symbol *symbol)
 	const char *name = symbol->name;
 
 	return (symbol->kind == LP_SYMBOL_FUNCTION || symbol->kind == LP_SYMBOL_DATA) && name[0] > '9' &&
-	       !name[strspn(name, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_0123456789.")] &&
+	       !name[strspn(name, LP_NAME_CHARACTERS ".")] &&
 	       *(const size_t *)lp_map_find(&target->kernel->own_names, name, strlen(name)) == 1;
 }
 

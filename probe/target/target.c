@@ -1,6 +1,7 @@
 /* Opening a target, and naming places in a program or a library to tracefs. */
 #include "kernel.h"
 
+#include "internal/base/file.h"
 #include "internal/base/string.h"
 #include "internal/dwarf/index.h"
 
@@ -9,20 +10,11 @@
 #include <inttypes.h>
 #include <limits.h>
 #include <linux/openat2.h>
-#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 /* A longer path would take too much of the 4094 bytes that a definition has. */
 enum { MAX_SPELLED_PATH = 512 };
-
-static bool leads_to(const char *path, const struct lp_binary *binary)
-{
-	struct stat named, opened;
-
-	return stat(path, &named) == 0 && fstat(lp_binary_fd(binary), &opened) == 0 && named.st_dev == opened.st_dev &&
-	       named.st_ino == opened.st_ino;
-}
 
 /* The kernel's isspace() takes Latin-1's no-break space for a blank, and that byte occurs in UTF-8. */
 static bool can_be_spelled(const char *path)
@@ -87,7 +79,7 @@ static struct lp_error *open_file(const struct lp_target_request *request, struc
 	if (kind == LP_BINARY_KERNEL || kind == LP_BINARY_MODULE)
 		return lp_error_hint(lp_error_new(LP_USAGE, "%s is not a program or a library", target->name),
 				     "give a %s", kind == LP_BINARY_KERNEL ? "kernel with -k" : "module with --module");
-	if (can_be_spelled(target->local_path) && leads_to(target->local_path, target->binary))
+	if (can_be_spelled(target->local_path) && lp_path_leads_to(target->local_path, lp_binary_fd(target->binary)))
 		target->tracefs_path = target->local_path;
 	else
 		target->tracefs_path =
@@ -129,7 +121,7 @@ void lp_target_free(struct lp_target *target)
 
 struct lp_error *lp_target_check_unchanged(const struct lp_target *target)
 {
-	if (lp_target_is_in_kernel(target) || leads_to(target->tracefs_path, target->binary))
+	if (lp_target_is_in_kernel(target) || lp_path_leads_to(target->tracefs_path, lp_binary_fd(target->binary)))
 		return NULL;
 	return lp_error_hint(lp_error_new(LP_MISMATCH, "%s was replaced while it was being read", target->name),
 			     "try again");

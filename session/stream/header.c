@@ -1,9 +1,9 @@
 /* Fills the header with the session's events, formats, recipes and build ids. */
 #include "header.h"
 
+#include "internal/base/file.h"
 #include "internal/tracefs/kernel.h"
 
-#include <sys/stat.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
@@ -39,21 +39,13 @@ static void add_build_id(struct lp_capture_header *header, const char *path, str
 			{ .path = lp_arena_strdup(&header->arena, path), .build_id = build_id, .cpu_mode = cpu_mode });
 }
 
-static bool is_at_its_path(int fd, const char *path)
-{
-	struct stat opened, named;
-
-	return fstat(fd, &opened) == 0 && stat(path, &named) == 0 && opened.st_dev == named.st_dev &&
-	       opened.st_ino == named.st_ino;
-}
-
 /* A file that was deleted, or is in a container, is within reach only through a descriptor that we hold. */
 static void add_if_unreachable(struct lp_session *session, const char *path, int fd)
 {
 	struct lp_capture_header *header = &session->header;
 	LP_SCOPED(lp_binary) *binary = NULL;
 
-	if (is_at_its_path(fd, path))
+	if (lp_path_leads_to(path, fd))
 		return;
 	const char *reach = lp_arena_format(&header->arena, "/proc/self/fd/%d", fd);
 	LP_SCOPED(lp_error) *unreadable = lp_binary_open(reach, &(struct lp_binary_options){ .name = path }, &binary);

@@ -220,8 +220,7 @@ struct lp_error *lp_tracefs_remove_group(struct lp_tracefs *tracefs, const char 
 {
 	LP_SCOPED_FREE char *folder = lp_format("%s/events/%s", tracefs->folder, group);
 
-	/* While others keep removing probes no list is sure to be whole, but the group's folder goes with its last
-	 * event. */
+	/* While others remove probes no list is sure to be whole, but the folder goes with the last event. */
 	for (int pass = 0; pass < MAX_PASSES && faccessat(AT_FDCWD, folder, F_OK, AT_EACCESS) == 0; pass++)
 		LP_TRY(remove_listed(tracefs, group));
 	return NULL;

@@ -2,6 +2,7 @@
 #include "state.h"
 
 #include "internal/base/file.h"
+#include "internal/base/system.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -62,8 +63,7 @@ void lp_tracefs_free(struct lp_tracefs *tracefs)
 	if (!tracefs)
 		return;
 	for (size_t i = 0; i < LP_COUNT(tracefs->control_fds); i++)
-		if (tracefs->control_fds[i] >= 0)
-			close(tracefs->control_fds[i]);
+		lp_close_if_open(tracefs->control_fds[i]);
 	free(tracefs);
 }
 

@@ -5,6 +5,7 @@
 #include "internal/base/file.h"
 #include "internal/base/json.h"
 #include "internal/base/string.h"
+#include "internal/probe/gaps.h"
 
 void probe_write_place(struct lp_text *out, const struct lp_source_frame *frame, enum lp_site_kind kind)
 {
@@ -76,34 +77,13 @@ void probe_write_plan_json(struct lp_text *out, const struct lp_plan *plan)
 	lp_text_char(out, '\n');
 }
 
-struct gap {
-	const char *reason; /* at the first such site */
-	size_t sites;
-};
-
 void probe_warn_of_gaps(const struct probe_command *command, const struct lp_plan *plan)
 {
-	LP_SCOPED(lp_map) gaps = LP_MAP_OF(struct gap);
-	size_t site_count = 0;
+	LP_SCOPED_FREE struct lp_gaps gaps = { 0 };
 
-	LP_EACH(event, &plan->events) {
-		if (event->is_helper)
-			continue;
-		site_count += event->sites.count;
-		LP_EACH(site, &event->sites) {
-			LP_EACH(field, &site->unavailable) {
-				struct gap *gap = lp_map_insert(&gaps, *field, strlen(*field), NULL);
-
-				if (!gap->sites++)
-					gap->reason = site->reasons.items[field - site->unavailable.items];
-			}
-		}
-	}
-	LP_EACH(value, &gaps.values) {
-		const struct gap *gap = *value;
-
+	lp_plan_gaps(plan, &gaps);
+	LP_EACH(gap, &gaps)
 		lp_notice(&command->cli->notices, LP_NOTE, "%s: '%s' is unavailable at %zu of %zu site%s: %s",
-			  plan->name, (const char *)lp_map_key(&gaps, gap, NULL), gap->sites, site_count,
-			  lp_plural(site_count), gap->reason);
-	}
+			  plan->name, gap->field, gap->site_count, gaps.site_count, lp_plural(gaps.site_count),
+			  gap->reason);
 }

@@ -19,4 +19,7 @@ struct lp_error *lp_file_create(const char *path, unsigned int mode, enum lp_old
 
 struct lp_error *lp_file_write(int fd, const void *bytes, size_t size) LP_MUST_USE;
 
+/* Whether the path still names the file that is open as fd. */
+bool lp_path_leads_to(const char *path, int fd);
+
 const char *lp_basename(const char *path);

@@ -5,6 +5,9 @@
 #include <stdint.h>
 #include <string.h>
 
+/* Those of a C identifier, for strspn(). */
+#define LP_NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_0123456789"
+
 static inline bool lp_starts_with(const char *text, const char *prefix)
 {
 	return strncmp(text, prefix, strlen(prefix)) == 0;
