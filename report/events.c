@@ -28,6 +28,11 @@ char *lp_event_point(const struct lp_event *event)
 	return lp_strndup(spec, strcspn(spec, " \t"));
 }
 
+bool lp_event_has_stacks(const struct lp_event *event)
+{
+	return event->sample_type & (PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_STACK_USER);
+}
+
 bool lp_event_has_field(const struct lp_event *event, const char *name)
 {
 	for (size_t i = 0; i < event->field_count; i++)

@@ -1,3 +1,4 @@
+/* Finds an architecture by its ELF machine or by its name. */
 #include "tables.h"
 
 #include <string.h>

@@ -1,3 +1,4 @@
+/* The registers of arm64. */
 #include "tables.h"
 
 #include <elf.h>

@@ -1,3 +1,4 @@
+/* The architectures that are known, each defined in the file of its name. */
 #pragma once
 
 #include "internal/dwarf/arch.h"

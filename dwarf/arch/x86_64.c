@@ -1,3 +1,4 @@
+/* The registers of x86-64. */
 #include "tables.h"
 
 #include <elf.h>

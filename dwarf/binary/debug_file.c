@@ -2,6 +2,7 @@
 #include "private.h"
 
 #include "internal/base/file.h"
+#include "internal/base/string.h"
 
 #include <elfutils/libdwelf.h>
 #include <zlib.h>
@@ -108,7 +109,7 @@ static void try_mirrored_path(struct search *search)
 	const char *name = search->binary->name;
 	const char *module_suffix = search->binary->kind == LP_BINARY_MODULE ? strstr(lp_basename(name), ".ko") : NULL;
 	int length = module_suffix ? module_suffix + strlen(".ko") - name : (int)strlen(name);
-	int merged = strncmp(name, "/usr/", strlen("/usr/")) == 0 ? strlen("/usr") : 0;
+	int merged = lp_starts_with(name, "/usr/") ? strlen("/usr") : 0;
 
 	if (!search->build_id->size)
 		return;

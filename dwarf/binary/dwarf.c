@@ -2,6 +2,7 @@
 #include "private.h"
 
 #include "internal/base/file.h"
+#include "internal/base/string.h"
 
 #include <elfutils/libdwelf.h>
 #include <glob.h>
@@ -25,7 +26,7 @@ static char *package_of(const struct lp_binary *binary)
 	char *package = NULL;
 	glob_t lists;
 
-	if (strncmp(binary->name, "/usr/", strlen("/usr/")) != 0 || glob(pattern, GLOB_NOSORT, NULL, &lists) != 0)
+	if (!lp_starts_with(binary->name, "/usr/") || glob(pattern, GLOB_NOSORT, NULL, &lists) != 0)
 		return NULL;
 	for (size_t i = 0; i < lists.gl_pathc && !package; i++) {
 		const char *name = lp_basename(lists.gl_pathv[i]);

@@ -2,6 +2,7 @@
 #include "private.h"
 
 #include "internal/base/file.h"
+#include "internal/base/string.h"
 
 #include <fts.h>
 
@@ -96,7 +97,7 @@ static bool is_file_of_module(const char *file, const char *module)
 	for (; *module; file++, module++)
 		if ((*file == '-' ? '_' : *file) != (*module == '-' ? '_' : *module))
 			return false;
-	return strcmp(file, ".ko") == 0 || strncmp(file, ".ko.", strlen(".ko.")) == 0;
+	return strcmp(file, ".ko") == 0 || lp_starts_with(file, ".ko.");
 }
 
 static void try_module_places(struct search *search, const char *root, const char *release, const char *module)

@@ -7,8 +7,7 @@ static void add_section(struct lp_binary *binary, Elf_Scn *contents, const GElf_
 				      .link_address = header->sh_addr,
 				      .size = header->sh_size,
 				      .alignment = header->sh_addralign,
-				      .is_code = header->sh_flags & SHF_EXECINSTR,
-				      .is_writable = header->sh_flags & SHF_WRITE };
+				      .is_code = header->sh_flags & SHF_EXECINSTR };
 	bool has_bytes = header->sh_type != SHT_NOBITS;
 
 	/* .tbss takes no room: its addresses are those of the section after it. */

@@ -1,6 +1,7 @@
-/* Symbols for PLT entries. Linkers lay them out differently, but each jumps through a GOT slot that has a relocation.
- */
+/* Symbols for PLT entries. Layouts differ by linker, but each jumps through a GOT slot that has a relocation. */
 #include "private.h"
+
+#include "internal/base/string.h"
 
 enum { USUAL_ENTRY_SIZE = 16, SHORT_ENTRY_SIZE = 8 };
 
@@ -116,8 +117,8 @@ void lp_binary_add_plt_symbols(struct lp_binary *binary)
 		if (gelf_getshdr(section, &header) && header.sh_type == SHT_RELA && (header.sh_flags & SHF_ALLOC))
 			read_relocations(&plt, section, &header);
 	LP_EACH(loaded, &binary->sections)
-		if (loaded->section.is_code && (strncmp(loaded->section.name, ".plt", strlen(".plt")) == 0 ||
-						strcmp(loaded->section.name, ".iplt") == 0))
+		if (loaded->section.is_code &&
+		    (lp_starts_with(loaded->section.name, ".plt") || strcmp(loaded->section.name, ".iplt") == 0))
 			add_entries(&plt, loaded);
 	lp_map_release(&plt.ifuncs);
 	lp_map_release(&plt.slots);

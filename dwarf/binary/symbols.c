@@ -1,6 +1,8 @@
 /* Reading the symbol tables, and finding the symbol at an address. */
 #include "private.h"
 
+#include "internal/base/string.h"
+
 enum { VERSION_IS_HIDDEN = 0x8000 };
 
 struct table {
@@ -154,7 +156,7 @@ const struct lp_symbols *lp_binary_symbols(struct lp_binary *binary)
 /* The vdso's short names are those of the libc functions that call it. */
 static bool is_vdso_name(const char *name)
 {
-	return strncmp(name, "__vdso_", strlen("__vdso_")) == 0;
+	return lp_starts_with(name, "__vdso_");
 }
 
 int lp_compare_aliases(const char *a, const char *b)

@@ -1,6 +1,7 @@
 /* Where the kernel allows no kprobe, from the tables that it keeps about its own text. */
 #include "private.h"
 
+#include "internal/base/string.h"
 #include "internal/dwarf/symbols.h"
 
 #include <elf.h>
@@ -39,11 +40,6 @@ static const struct {
 
 enum { FTRACE_TABLE = LP_COUNT(tables) - 1, FTRACE_SITE_REACH = 8 /* it may follow an endbr64 or a bti */ };
 
-static bool starts_with(const char *text, const char *start)
-{
-	return !strncmp(text, start, strlen(start));
-}
-
 struct landmarks {
 	struct lp_extent tables[LP_COUNT(tables)];
 	bool refuses_notrace;
@@ -54,10 +50,10 @@ static void note_symbol(struct lp_kernel_text *text, const struct lp_symbol *sym
 	const char *name = symbol->name;
 
 	/* Only a kernel built without CONFIG_KPROBE_EVENTS_ON_NOTRACE has this function. */
-	landmarks->refuses_notrace |= starts_with(name, "__within_notrace_func");
-	if (starts_with(name, "__x86_return_thunk"))
+	landmarks->refuses_notrace |= lp_starts_with(name, "__within_notrace_func");
+	if (lp_starts_with(name, "__x86_return_thunk"))
 		LP_PUSH(&text->return_thunks, symbol->link_address);
-	if (starts_with(name, "__x86_indirect_thunk_"))
+	if (lp_starts_with(name, "__x86_indirect_thunk_"))
 		LP_PUSH(&text->indirect_thunks, symbol->link_address);
 	for (size_t i = 0; symbol->kind != LP_SYMBOL_FUNCTION && !symbol->size && i < LP_COUNT(tables); i++) {
 		if (name[2] != tables[i].start[2] || name[3] != tables[i].start[3])
@@ -172,11 +168,11 @@ static const char *section_refusal(struct lp_code *code, uint64_t address)
 
 	if (!lp_binary_section_at(code->binary, address, &section))
 		return NULL;
-	if (starts_with(section.name, ".init") || starts_with(section.name, ".altinstr"))
+	if (lp_starts_with(section.name, ".init") || lp_starts_with(section.name, ".altinstr"))
 		return "in init text, which the kernel frees once it has run";
-	if (starts_with(section.name, ".exit") && lp_binary_kind(code->binary) == LP_BINARY_KERNEL)
+	if (lp_starts_with(section.name, ".exit") && lp_binary_kind(code->binary) == LP_BINARY_KERNEL)
 		return "in exit text, which the kernel frees with its init text";
-	return starts_with(section.name, ".noinstr") ? tables[0].refusal : NULL;
+	return lp_starts_with(section.name, ".noinstr") ? tables[0].refusal : NULL;
 }
 
 const char *lp_code_function_refusal(struct lp_code *code, const struct lp_body *body, uint64_t link_address)

@@ -2,6 +2,8 @@
 #include "literal.h"
 #include "operators.h"
 
+#include "internal/base/string.h"
+
 #include <string.h>
 
 struct parser {
@@ -25,14 +27,9 @@ static const char *next_text(const struct parser *parser)
 	return parser->text + next_position(parser);
 }
 
-static bool starts_with(const char *text, const char *prefix)
-{
-	return strncmp(text, prefix, strlen(prefix)) == 0;
-}
-
 static bool take(struct parser *parser, const char *token)
 {
-	if (!starts_with(next_text(parser), token))
+	if (!lp_starts_with(next_text(parser), token))
 		return false;
 	parser->position = next_position(parser) + strlen(token);
 	return true;
@@ -49,7 +46,7 @@ static size_t word_length(const char *text)
 
 static bool is_word(const char *text, const char *word)
 {
-	return starts_with(text, word) && !is_name_character(text[strlen(word)]);
+	return lp_starts_with(text, word) && !is_name_character(text[strlen(word)]);
 }
 
 static struct lp_error *mistake(const struct parser *parser, const char *message, const char *hint)
@@ -89,7 +86,7 @@ static size_t template_arguments_length(const char *text)
 			return 0;
 		open += (text[length] == '<') - (text[length] == '>');
 	}
-	return starts_with(text + length, "::") ? length : 0;
+	return lp_starts_with(text + length, "::") ? length : 0;
 }
 
 static struct lp_error *parse_name(struct parser *parser, struct lp_expression *node)
@@ -103,14 +100,14 @@ static struct lp_error *parse_name(struct parser *parser, struct lp_expression *
 		{ "NULL", { 0, 8, false } },
 		{ "nullptr", { 0, 8, false } },
 	};
-	const char *start = parser->text + parser->position, *end = start + (starts_with(start, "::") ? 2 : 0);
+	const char *start = parser->text + parser->position, *end = start + (lp_starts_with(start, "::") ? 2 : 0);
 
 	for (;; end += 2) {
 		if (!word_length(end) || isdigit((unsigned char)*end))
 			return lp_error_at(LP_SYNTAX, end - parser->text + 1, "expected a name after '::'");
 		end += word_length(end);
 		end += template_arguments_length(end);
-		if (!starts_with(end, "::"))
+		if (!lp_starts_with(end, "::"))
 			break;
 	}
 	parser->position = end - parser->text;
@@ -145,7 +142,7 @@ static struct lp_error *missing_operator(const struct parser *parser)
 {
 	const char *next = next_text(parser);
 
-	if (starts_with(next, "=~"))
+	if (lp_starts_with(next, "=~"))
 		return mistake(parser, "there are no regular expressions", "match a glob with ~ \"PATTERN\"");
 	if (*next == '=')
 		return mistake(parser, "'=' would assign", "compare with ==");
@@ -208,7 +205,7 @@ static struct lp_error *parse_primary(struct parser *parser, const struct lp_exp
 		LP_TRY(lp_parse_character(parser->text, &parser->position, &node));
 	else if (*next == '"')
 		LP_TRY(lp_parse_string(parser->text, &parser->position, parser->arena, &node));
-	else if (is_name_character(*next) || starts_with(next, "::"))
+	else if (is_name_character(*next) || lp_starts_with(next, "::"))
 		LP_TRY(parse_name(parser, &node));
 	else if (is_word(next, "$retval") && take(parser, "$retval"))
 		node.kind = LP_EXPRESSION_RETVAL;
@@ -258,7 +255,7 @@ static bool take_prefix(struct parser *parser, struct lp_expression *node)
 		node->kind = LP_EXPRESSION_DEREFERENCE;
 		return true;
 	}
-	if (!starts_with(next_text(parser), "&&") && take(parser, "&")) {
+	if (!lp_starts_with(next_text(parser), "&&") && take(parser, "&")) {
 		node->kind = LP_EXPRESSION_ADDRESS;
 		return true;
 	}
@@ -271,7 +268,7 @@ static bool take_prefix(struct parser *parser, struct lp_expression *node)
 
 static struct lp_error *refuse_increment(const struct parser *parser)
 {
-	if (starts_with(next_text(parser), "++") || starts_with(next_text(parser), "--"))
+	if (lp_starts_with(next_text(parser), "++") || lp_starts_with(next_text(parser), "--"))
 		return mistake(parser, "a probe cannot change a variable", NULL);
 	return NULL;
 }

@@ -1,13 +1,15 @@
 /* The :TYPE of an argument, in the kernel's type names. */
 #include "internal/dwarf/object.h"
 
+#include "internal/base/string.h"
+
 #include <ctype.h>
 
 enum { MAX_ELEMENTS = 64 };
 
 static bool take(const char **text, const char *word)
 {
-	if (strncmp(*text, word, strlen(word)) != 0)
+	if (!lp_starts_with(*text, word))
 		return false;
 	*text += strlen(word);
 	return true;

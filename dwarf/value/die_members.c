@@ -1,6 +1,8 @@
 /* The members of structs, classes, unions and Rust enums, from DWARF. */
 #include "variables.h"
 
+#include "internal/base/string.h"
+
 struct die_members {
 	struct lp_members members;
 	struct lp_variables *variables;
@@ -141,7 +143,7 @@ static void fill(struct lp_members *members)
 	LP_EACH_CHILD(child, &source->die) {
 		int tag = dwarf_tag(&child);
 		bool is_data = tag == DW_TAG_member && !dwarf_hasattr(&child, DW_AT_declaration) &&
-			       strncmp(dwarf_diename(&child) ?: "", "_vptr", strlen("_vptr")) != 0;
+			       !lp_starts_with(dwarf_diename(&child) ?: "", "_vptr");
 
 		if ((is_data || tag == DW_TAG_inheritance) && read_member(source->variables, &child, &member))
 			LP_PUSH(&list, member);

@@ -1,5 +1,4 @@
-/* Terms over a hit's arguments, computed. Terms come from a catalog and arguments from a capture: neither is trusted.
- */
+/* Computes terms over a hit's arguments. Both come from a capture, so neither is trusted. */
 #include "evaluate.h"
 
 #include "arithmetic.h"

@@ -1,6 +1,8 @@
 /* The names that are not a function's own: globals, statics and enumerators. */
 #include "variables.h"
 
+#include "internal/base/string.h"
+
 static Dwarf_Die *unit_of(const struct lp_site *site)
 {
 	return site->scope_count ? &site->scopes[site->scope_count - 1] : NULL;
@@ -128,7 +130,7 @@ static bool find_beside_function(const struct lp_scope *scope, const char *name,
 	const char *separator = lp_site_is_go(scope->site) ? "." : "::";
 
 	for (size_t length = function ? strlen(function) : 0; length--;) {
-		if (strncmp(function + length, separator, strlen(separator)) == 0 &&
+		if (lp_starts_with(function + length, separator) &&
 		    find_indexed(scope,
 				 lp_arena_format(scope->arena, "%.*s%s%s", (int)length, function, separator, name),
 				 ret))
@@ -161,7 +163,7 @@ bool lp_scope_find_global(const struct lp_scope *scope, const char *name, struct
 	const struct lp_site *site = scope->site;
 	Dwarf_Die *function = lp_site_function(site);
 
-	if (strncmp(name, "::", 2) == 0) {
+	if (lp_starts_with(name, "::")) {
 		name += 2;
 	} else {
 		for (Dwarf_Die *block = site->scopes; function && block <= function; block++) {

@@ -2,6 +2,7 @@
 #include "variables.h"
 
 #include "internal/base/file.h"
+#include "internal/base/string.h"
 
 enum { MAX_DECLARATIONS = 10000 };
 
@@ -331,7 +332,7 @@ static bool is_compilers_own(struct declaration *declared)
 	const char *name = source_name(declared);
 
 	return !name[0] || name[0] == '~' || name[0] == '.' || strcmp(name, "_") == 0 ||
-	       (lp_die_flag(&declared->die, DW_AT_artificial) && strncmp(name, "__", 2) == 0);
+	       (lp_die_flag(&declared->die, DW_AT_artificial) && lp_starts_with(name, "__"));
 }
 
 void lp_scope_list(const struct lp_scope *scope, enum lp_variable_kind up_to, struct lp_variable_list *list)

@@ -4,6 +4,8 @@
  */
 #include "variables.h"
 
+#include "internal/base/string.h"
+
 #include <gelf.h>
 
 bool lp_location_is_list(Dwarf_Attribute *attribute)
@@ -33,7 +35,7 @@ static struct lp_bytes list_section(Dwarf_Attribute *attribute)
 		if (!name || name[0] != '.')
 			continue;
 		name += name[1] == 'z' ? 2 : 1;
-		if (strncmp(name, wanted, strlen(wanted)) != 0 || (name[strlen(wanted)] && name[strlen(wanted)] != '.'))
+		if (!lp_starts_with(name, wanted) || (name[strlen(wanted)] && name[strlen(wanted)] != '.'))
 			continue;
 
 		Elf_Data *data = elf_getdata(section, NULL);

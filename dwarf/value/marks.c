@@ -1,6 +1,8 @@
 /* The arguments of a USDT mark, which its note gives as assembler operands: "-4@%edi 8@16(%rax) 4@[sp, 12]". */
 #include "variables.h"
 
+#include "internal/base/string.h"
+
 #include <ctype.h>
 
 enum { MAX_MARK_ARGUMENTS = 32 };
@@ -15,7 +17,7 @@ struct operand_reader {
 
 static bool take(struct operand_reader *reader, const char *word)
 {
-	if (strncmp(reader->rest, word, strlen(word)) != 0)
+	if (!lp_starts_with(reader->rest, word))
 		return false;
 	reader->rest += strlen(word);
 	return true;

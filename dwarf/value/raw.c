@@ -4,6 +4,8 @@
  */
 #include "variables.h"
 
+#include "internal/base/string.h"
+
 #include <ctype.h>
 
 enum { MAX_RAW_DEPTH = 32 };
@@ -157,10 +159,10 @@ static struct lp_error *read_special(const struct raw_reader *reader, const char
 
 	if (strcmp(text, "$stack") == 0)
 		*ret = word(reader, stack);
-	else if (strncmp(text, "$stack", 6) == 0 && is_number(text + 6, &number))
+	else if (lp_starts_with(text, "$stack") && is_number(text + 6, &number))
 		*ret = lp_object_at(reader->arena, lp_type_word(),
 				    lp_term_with(reader->arena, LP_TERM_ADD, stack, number * sizeof(uint64_t)));
-	else if (strncmp(text, "$arg", 4) == 0 && is_number(text + 4, &number))
+	else if (lp_starts_with(text, "$arg") && is_number(text + 4, &number))
 		return read_argument(reader, number, ret);
 	else if (strcmp(text, "$retval") == 0 && lp_site_kind_is_return(scope->site->kind))
 		*ret = word(reader, lp_scope_result_register(scope));

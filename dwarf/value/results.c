@@ -4,6 +4,7 @@
  */
 #include "variables.h"
 
+#include "internal/base/string.h"
 #include "internal/dwarf/instructions.h"
 
 enum { MAX_INSTRUCTIONS = 200 };
@@ -12,7 +13,7 @@ enum use { IGNORES, READS, OVERWRITES };
 
 static bool starts_with_any(const char *text, const char *const *prefixes)
 {
-	while (*prefixes && strncmp(text, *prefixes, strlen(*prefixes)) != 0)
+	while (*prefixes && !lp_starts_with(text, *prefixes))
 		prefixes++;
 	return *prefixes;
 }
@@ -34,7 +35,7 @@ static enum use use_in(const char *text)
 
 	if (starts_with_any(text, implicit_readers) && !strstr(text, "mm"))
 		return READS;
-	if (!mention || strncmp(text, "nop", strlen("nop")) == 0)
+	if (!mention || lp_starts_with(text, "nop"))
 		return IGNORES;
 	if (strcmp(text, "xorl %eax, %eax") == 0)
 		return OVERWRITES;

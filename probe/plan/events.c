@@ -1,6 +1,8 @@
 /* From layouts to a plan's definitions and its catalog. */
 #include "layout.h"
 
+#include "internal/base/string.h"
+
 /* The same term over the event's arguments instead of the draft's fetches. */
 static const struct lp_term *renumber(struct lp_arena *arena, const struct lp_draft *draft, const struct lp_term *term)
 {
@@ -29,8 +31,7 @@ static void renumber_recipe(struct lp_arena *arena, const struct lp_draft *draft
 /* Readers of a payload skip the fields that start as the kernel's own do. */
 static const char *argument_stem(struct lp_arena *arena, const char *field)
 {
-	bool looks_reserved = strncmp(field, "common_", strlen("common_")) == 0 ||
-			      strncmp(field, "__probe_", strlen("__probe_")) == 0;
+	bool looks_reserved = lp_starts_with(field, "common_") || lp_starts_with(field, "__probe_");
 
 	return looks_reserved ? lp_arena_format(arena, "v_%s", field) : field;
 }

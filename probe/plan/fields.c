@@ -1,6 +1,8 @@
 /* From a spec's arguments to the named objects that they stand for at one site. */
 #include "planner.h"
 
+#include "internal/base/string.h"
+
 const struct lp_expression *lp_argument_root(const struct lp_argument *argument)
 {
 	const struct lp_expression *root = argument->kind == LP_ARGUMENT_EXPRESSION ? argument->expression : NULL;
@@ -32,7 +34,7 @@ static const char *field_name(struct lp_arena *arena, const struct lp_argument *
 		name = own_name(argument->expression);
 	if (!name && strcmp(argument->text, "$comm") == 0)
 		name = "comm";
-	if (!name && strncmp(argument->text, "$arg", strlen("$arg")) == 0)
+	if (!name && lp_starts_with(argument->text, "$arg"))
 		name = argument->text + 1;
 	return name ?: lp_arena_format(arena, "arg%zu", position + 1); /* as the kernel names them */
 }

@@ -117,8 +117,7 @@ static struct lp_error *choose_grouping(struct lp_hist *hist, const char *by)
 	for (hist->grouping = groupings; hist->grouping->name; hist->grouping++)
 		if (strcmp(hist->grouping->name, by) == 0)
 			break;
-	if (hist->grouping->find == find_caller &&
-	    !(event->sample_type & (PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_STACK_USER)))
+	if (hist->grouping->find == find_caller && !lp_event_has_stacks(event))
 		return lp_error_hint(lp_error_new(LP_UNAVAILABLE, "%s was recorded without stacks", event->name),
 				     "record with -g to count by caller");
 	return hist->grouping->name || lp_event_has_field(event, by) ? NULL : no_field(event, by);

@@ -81,7 +81,7 @@ static unsigned int default_columns(const struct lp_printer *printer, const stru
 {
 	const unsigned int place = LP_COLUMN_IP | LP_COLUMN_SYM | LP_COLUMN_SYMOFF | LP_COLUMN_DSO;
 	unsigned int chosen = LP_COLUMN_COMM | LP_COLUMN_TID | LP_COLUMN_CPU | LP_COLUMN_TIME | LP_COLUMN_EVENT;
-	bool has_stacks = event->sample_type & (PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_STACK_USER);
+	bool has_stacks = lp_event_has_stacks(event);
 
 	if (event->group)
 		return chosen | LP_COLUMN_TRACE | (has_stacks && !printer->options.hide_stacks ? place : 0);

@@ -105,8 +105,7 @@ void lp_returns_restore(struct lp_returns *returns, uint32_t tid, struct lp_addr
 	drop_returned(pending, state.stack_address - !state.arch->call_push_size);
 	LP_EACH(word, chain)
 		count += is_known_trampoline(space, *word);
-	/* The innermost may be missing: that is the caller that a frame pointer walk skips, and was put in as it really
-	 * is. */
+	/* The innermost may be missing: a frame pointer walk skips that caller, so it was put in as it is. */
 	if (count > pending->count || pending->count - count > (size_t)has_innermost(pending, chain))
 		return;
 	LP_EACH(word, chain)

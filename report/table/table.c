@@ -35,11 +35,10 @@ static void add_events(struct lp_table *table)
 	for (size_t i = 0; i < lp_analysis_event_count(table->analysis); i++) {
 		const struct lp_event *event = lp_analysis_event(table->analysis, i);
 
-		LP_PUSH(&table->events,
-			{ .event = event,
-			  .hits = table->groups.hits[i],
-			  .has_stacks = event->sample_type & (PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_STACK_USER),
-			  .row_map = LP_MAP_OF(struct lp_row) });
+		LP_PUSH(&table->events, { .event = event,
+					  .hits = table->groups.hits[i],
+					  .has_stacks = lp_event_has_stacks(event),
+					  .row_map = LP_MAP_OF(struct lp_row) });
 	}
 	LP_EACH(group, &table->groups)
 		table->events.items[(*group)->key->event->index].has_stacks |= (*group)->key->has_stack;

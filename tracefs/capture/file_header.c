@@ -37,8 +37,7 @@ static void read_feature_bits(struct lp_cursor *cursor, struct lp_file_header *f
 	for (size_t i = 0; i < LP_COUNT(file->features); i++)
 		file->features[i] = lp_read_u64(cursor);
 
-	/* The bits are in longs, so those of a 32-bit big-endian writer have their halves crossed. Some low bit is set.
-	 */
+	/* The bits are in longs, so a 32-bit big-endian writer has their halves crossed. Some low bit is set. */
 	if (cursor->swap && !(uint32_t)file->features[0])
 		for (size_t i = 0; i < LP_COUNT(file->features); i++)
 			file->features[i] = file->features[i] << 32 | file->features[i] >> 32;

@@ -21,8 +21,7 @@ struct lp_ring {
 struct lp_error *lp_ring_open(struct lp_ring *ring, int cpu, struct lp_ring_size size);
 void lp_ring_close(struct lp_ring *ring);
 
-/* Takes in what the kernel has written so far. The calls below go no further. Returns its newest time, or 0 if it is
- * empty. */
+/* Takes in what the kernel has written; the calls below go no further. Returns its newest time, or 0 if empty. */
 uint64_t lp_ring_refresh(struct lp_ring *ring);
 
 /* The time of the next record; UINT64_MAX if there is none. */

@@ -75,7 +75,7 @@ bool lp_binary_link_address(struct lp_binary *binary, uint64_t file_offset, uint
 struct lp_section {
 	const char *name;
 	uint64_t link_address, size, alignment;
-	bool is_code, is_writable;
+	bool is_code;
 };
 
 bool lp_binary_section(struct lp_binary *binary, size_t index, struct lp_section *ret); /* loaded ones, in file order */

@@ -47,8 +47,10 @@ struct lp_error *lp_spans_between(const struct lp_event *from, const struct lp_e
 void lp_spans_free(struct lp_spans *spans);
 LP_DEFINE_SCOPED(lp_spans)
 
-/* Takes every hit, in time order. A closing hit pairs with the newest open one, so recursion nests. No span crosses a
- * loss. */
+/*
+ * Takes every hit, in time order. A closing hit pairs with the newest open one, so recursion nests. No span crosses a
+ * loss.
+ */
 enum lp_span_step lp_spans_feed(struct lp_spans *spans, struct lp_hit *hit, struct lp_span *closed);
 
 /* What the caller wants to keep with an open span, allocated in the arena. */
