@@ -16,7 +16,8 @@ while time.process_time() < 2.05:
 
 def record_hits(capture, count):
     program = build("busy.c", "gcc -O2 -fno-omit-frame-pointer")
-    record(capture, "--call-graph", "fp", "-m", "16384", "leaf:2 value", command=[program, count])
+    # An address, not a line: where lines share one, perf cannot name the line that was probed.
+    record(capture, "--call-graph", "fp", "-m", "16384", "leaf+0 value", command=[program, count])
     return capture
 
 
