@@ -77,9 +77,10 @@ def bench_inlined(inputs):
     kernel = inputs.kernel
     ours, perf = kernel.both("-D", "kmalloc")
     our_sites, perfs_sites = kernel.our_sites(ours), kernel.perfs_sites(perf)
-    # perf also lists copies in init text, which is freed after boot.
-    live = {kernel.function_at(site) for site in perfs_sites if site < kernel.starts["_etext"]}
-    covered = len(live & set(map(kernel.function_at, our_sites))) / len(live)
-    agree("the shares of perf's callers that are covered", round(covered, 1), 1)
-    work = f"probe -D kmalloc: {len(our_sites)} sites, in {covered:.1%} of perf's {len(live)} live callers"
+    # perf also lists the copies where the kernel allows no probe: those in init text and in notrace functions.
+    refused = int(re.search(r"(\d+) of \d+ places are left out", ours.errors)[1])
+    agree("the numbers of copies, to a tenth", round((len(our_sites) + refused) / len(perfs_sites), 1), 1)
+    callers, perfs_callers = (set(map(kernel.function_at, sites)) for sites in (our_sites, perfs_sites))
+    agree("the callers, to a tenth", round(len(callers & perfs_callers) / len(callers), 1), 1)
+    work = f"probe -D kmalloc: {len(our_sites)} sites and {refused} refused; perf lists {len(perfs_sites)}"
     print_row(work, ours, {"perf": perf}, 5, kernel.floor)
