@@ -3,7 +3,7 @@
 
 #include <elf.h>
 
-enum { MAX_SIZE = 15, REX_B = 1, REX_R = 4, REX_W = 8, STACK_POINTER = 4, FRAME_POINTER = 5 };
+enum { MAX_SIZE = 15, REX_B = 1, REX_X = 2, REX_R = 4, REX_W = 8, STACK_POINTER = 4, FRAME_POINTER = 5 };
 enum opcode_map { MAP_PLAIN, MAP_0F, MAP_0F38, MAP_0F3A };
 
 struct encoding {
@@ -70,7 +70,8 @@ static struct encoding read_encoding(struct lp_bytes code)
 struct modrm {
 	uint8_t reg, rm;
 	bool is_register, is_relative, is_absolute;
-	int32_t displacement; /* if relative or absolute */
+	bool is_in_frame; /* at a constant distance from the stack pointer or the frame pointer, given no REX.B */
+	int32_t displacement;
 };
 
 static struct modrm read_modrm(struct lp_cursor *cursor)
@@ -78,11 +79,17 @@ static struct modrm read_modrm(struct lp_cursor *cursor)
 	uint8_t byte = lp_read_u8(cursor), mode = byte >> 6;
 	struct modrm modrm = { .reg = byte >> 3 & 7, .rm = byte & 7, .is_register = mode == 3 };
 
-	if (!modrm.is_register && modrm.rm == STACK_POINTER)
-		modrm.is_absolute = (lp_read_u8(cursor) & 7) == FRAME_POINTER && mode == 0;
+	if (!modrm.is_register && modrm.rm == STACK_POINTER) {
+		enum { STACK_POINTER_ALONE = 0x24 };
+		uint8_t scale_index_base = lp_read_u8(cursor);
+
+		modrm.is_absolute = (scale_index_base & 7) == FRAME_POINTER && mode == 0;
+		modrm.is_in_frame = scale_index_base == STACK_POINTER_ALONE;
+	}
+	modrm.is_in_frame |= (mode == 1 || mode == 2) && modrm.rm == FRAME_POINTER;
 	modrm.is_relative = mode == 0 && modrm.rm == FRAME_POINTER;
 	if (mode == 1)
-		lp_read_u8(cursor);
+		modrm.displacement = (int32_t)(int8_t)lp_read_u8(cursor);
 	else if (mode == 2 || modrm.is_relative || modrm.is_absolute)
 		modrm.displacement = (int32_t)lp_read_u32(cursor);
 	return modrm;
@@ -222,6 +229,18 @@ static void find_reference(const struct encoding *encoding, struct modrm modrm, 
 					    !(encoding->rex & REX_B) && modrm.reg != FRAME_POINTER);
 }
 
+/* The moves that put a parameter in its slot. For those of a vector register, the least that they store. */
+static uint8_t stored_size(const struct encoding *encoding)
+{
+	static const struct opcodes from_vector[] = { { MAP_0F, 0x11, 0x11 }, { MAP_0F, 0x29, 0x29 } };
+
+	if (encoding->map == MAP_PLAIN && encoding->opcode == 0x88)
+		return 1;
+	if (encoding->map == MAP_PLAIN && encoding->opcode == 0x89)
+		return encoding->rex & REX_W ? 8 : encoding->has_operand_size ? 2 : 4;
+	return IS_AMONG(encoding->map, encoding->opcode, from_vector) ? 4 : 0;
+}
+
 static void classify(const uint8_t *bytes, struct lp_instruction *instruction)
 {
 	struct encoding encoding = read_encoding((struct lp_bytes){ bytes, instruction->size });
@@ -245,6 +264,10 @@ static void classify(const uint8_t *bytes, struct lp_instruction *instruction)
 			(operands.rest.size == 1 ? (int8_t)lp_read_u8(&operands) : (int32_t)lp_read_u32(&operands));
 	if (is_plain)
 		find_reference(&encoding, modrm, instruction);
+	if (modrm.is_in_frame && !(encoding.rex & (REX_B | REX_X))) {
+		instruction->stored_size = stored_size(&encoding);
+		instruction->frame_offset = modrm.displacement;
+	}
 	instruction->is_inert = is_inert(&encoding, modrm);
 	instruction->is_emulated =
 		is_relative_jump || (is_plain && (encoding.opcode == 0x90 || (encoding.opcode & 0xf8) == 0x50));

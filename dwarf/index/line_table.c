@@ -249,7 +249,8 @@ static void store_rows(struct machine *machine)
 	LP_SORT(&machine->sequences, by_address);
 	rows->items = lp_resize(NULL, machine->sequence_start + 1, sizeof(*rows->items));
 	LP_EACH(sequence, &machine->sequences) {
-		memcpy(rows->items + rows->count, machine->rows.items + sequence->start, sequence->count * sizeof(*rows->items));
+		memcpy(rows->items + rows->count, machine->rows.items + sequence->start,
+		       sequence->count * sizeof(*rows->items));
 		rows->count += sequence->count;
 	}
 	LP_RELEASE(&machine->sequences);

@@ -53,24 +53,22 @@ static enum fit fit_of(Dwarf_Die *block, const struct lp_site *site, unsigned in
 	return fit != OUTSIDE && is_mark && first_declaration(block) > line ? OUTSIDE : fit;
 }
 
+/* With LTO, gcc lists a nested block beside its parent, so there may be several that hold the site. */
 static void descend_through_blocks(struct dies *path, const struct lp_site *site, unsigned int line)
 {
-	for (enum fit best = INSIDE; best != OUTSIDE && path->count < MAX_SCOPES;) {
-		Dwarf_Die child, chosen = { 0 };
+	Dwarf_Die parent = path->items[path->count - 1], child;
+	size_t known = path->count;
 
-		best = OUTSIDE;
-		for (int end = dwarf_child(&path->items[path->count - 1], &child); !end && best != INSIDE;
+	for (enum fit wanted = INSIDE; wanted != OUTSIDE && path->count == known; wanted--)
+		for (int end = dwarf_child(&parent, &child); !end && path->count < MAX_SCOPES;
 		     end = dwarf_siblingof(&child, &child)) {
-			enum fit fit = dwarf_tag(&child) == DW_TAG_lexical_block ? fit_of(&child, site, line) : OUTSIDE;
-
-			if (fit > best) {
-				best = fit;
-				chosen = child;
-			}
+			if (dwarf_tag(&child) != DW_TAG_lexical_block || fit_of(&child, site, line) != wanted)
+				continue;
+			LP_PUSH(path, child);
+			descend_through_blocks(path, site, line);
+			if (wanted == AT_END)
+				break;
 		}
-		if (best != OUTSIDE)
-			LP_PUSH(path, chosen);
-	}
 }
 
 static void set_scopes(const struct lp_body *body, struct lp_routine *owner, unsigned int line, struct lp_arena *arena,

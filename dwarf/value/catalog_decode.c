@@ -211,8 +211,11 @@ static void read_site(struct decoder *decoder, struct lp_catalog_site *site)
 	recipes->condition = get_optional(decoder, LP_TAG_TERM);
 	recipes->pair = get_number(decoder, UINT32_MAX);
 	recipes->frame = get_optional(decoder, LP_TAG_TERM);
-	recipes->pairs_across_threads = get_number(decoder, true);
-	recipes->loop_role = get_number(decoder, LP_LOOP_END);
+
+	uint64_t flags = get_number(decoder, LP_LOOP_END << 1 | 1);
+
+	recipes->pairs_across_threads = flags & 1;
+	recipes->loop_role = flags >> 1;
 }
 
 static const void *read_event(struct decoder *decoder)

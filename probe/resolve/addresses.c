@@ -2,6 +2,7 @@
 #include "resolver.h"
 
 #include <fnmatch.h>
+#include <gelf.h>
 
 static struct lp_error *check_boundary(struct lp_resolver *resolver, const struct lp_body *body, uint64_t address)
 {
@@ -125,9 +126,29 @@ static bool is_wanted_mark(const struct lp_point *point, const struct lp_mark *m
 	       fnmatch(point->mark, mark->name, 0) == 0;
 }
 
+/*
+ * The kernel raises a semaphore in the first writable mapping of its page of the file. lld and mold may put that page
+ * at the end of an earlier segment too, which is writable until the program has been loaded.
+ */
+static bool is_mapped_twice(struct lp_binary *binary, uint64_t semaphore)
+{
+	enum { PAGE = 4096 };
+	uint64_t offset;
+	GElf_Phdr segment;
+
+	if (!semaphore || !lp_binary_file_offset(binary, semaphore, &offset))
+		return false;
+	for (int i = 0; gelf_getphdr(lp_binary_elf(binary), i, &segment); i++)
+		if (segment.p_type == PT_LOAD && (segment.p_flags & PF_W) && segment.p_offset / PAGE <= offset / PAGE &&
+		    offset / PAGE * PAGE < segment.p_offset + segment.p_filesz)
+			return segment.p_vaddr - segment.p_offset != semaphore - offset;
+	return false;
+}
+
 struct lp_error *lp_add_marks(struct lp_resolver *resolver)
 {
 	LP_SCOPED_FREE struct lp_marks marks = { 0 };
+	bool may_stay_off = false;
 
 	lp_binary_marks(resolver->binary, &marks);
 	LP_EACH(mark, &marks) {
@@ -144,7 +165,13 @@ struct lp_error *lp_add_marks(struct lp_resolver *resolver)
 		if (site) {
 			site->mark_arguments = mark->arguments;
 			site->mark_semaphore = mark->semaphore;
+			may_stay_off |= is_mapped_twice(resolver->binary, mark->semaphore);
 		}
 	}
+	if (may_stay_off)
+		lp_notice(
+			resolver->notices, LP_WARNING,
+			"the kernel cannot raise this mark's semaphore in a process that starts later, as its page is mapped twice\n"
+			"attach with -p once the program runs, or link it with -z separate-loadable-segments");
 	return resolver->sites->count || resolver->refusal ? NULL : no_such_mark(resolver, &marks);
 }

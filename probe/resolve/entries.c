@@ -2,8 +2,6 @@
 #include "internal/dwarf/symbols.h"
 #include "resolver.h"
 
-#include <dwarf.h>
-
 static bool calls_morestack(struct lp_resolver *resolver, const struct lp_graph *graph, uint64_t address)
 {
 	const struct lp_node *node = lp_graph_at(graph, address);
@@ -37,68 +35,6 @@ static const struct lp_node *past_stack_check(struct lp_resolver *resolver, cons
 	return start;
 }
 
-/* Without optimisation, DWARF gives each parameter one place in the frame, where only the prologue puts it. */
-static bool has_parameters_in_frame(struct lp_routine *routine)
-{
-	Dwarf_Die function = lp_routine_die(routine), child;
-	Dwarf_Attribute location;
-	Dwarf_Block block;
-
-	for (int end = dwarf_child(&function, &child); !end; end = dwarf_siblingof(&child, &child))
-		if (dwarf_tag(&child) == DW_TAG_formal_parameter &&
-		    dwarf_formblock(dwarf_attr(&child, DW_AT_location, &location), &block) == 0 && block.length &&
-		    (block.data[0] == DW_OP_fbreg || (block.data[0] >= DW_OP_breg0 && block.data[0] <= DW_OP_breg31)))
-			return true;
-	return false;
-}
-
-static struct lp_rows rows_from_entry(const struct lp_body *body)
-{
-	LP_EACH(extent, &body->extents)
-		if (extent->from <= body->entry && body->entry < extent->to)
-			return lp_unit_rows_in(body->unit, (struct lp_extent){ body->entry, extent->to });
-	return (struct lp_rows){ 0 };
-}
-
-/* The row that the compiler marks, or else the function's second statement. */
-static const struct lp_row *prologue_end(const struct lp_body *body)
-{
-	struct lp_rows rows = rows_from_entry(body);
-	const struct lp_row *second = NULL;
-	size_t statements = 0;
-
-	LP_EACH(row, &rows) {
-		if (row->is_prologue_end)
-			return row;
-		/* A statement mark that was left over from the function before may come first. */
-		if (row->address == body->entry && !row->view) {
-			statements = 0;
-			second = NULL;
-		}
-		if (row->is_statement && ++statements == 2)
-			second = row;
-	}
-	return second;
-}
-
-/* Whether every call gets to the node, and only once. Variadic functions and large frames branch on the way. */
-static bool runs_once_per_call(const struct lp_graph *graph, const struct lp_node *start, const struct lp_node *node)
-{
-	if (!node || node < start)
-		return false;
-	for (const struct lp_node *before = start; before <= node; before++) {
-		LP_EACH(number, &before->predecessors)
-			if (before != start && (&graph->items[*number] >= node || &graph->items[*number] < start))
-				return false;
-		LP_EACH(number, &before->successors)
-			if (before != node && &graph->items[*number] > node)
-				return false;
-		if (before != node && !before->successors.count)
-			return false;
-	}
-	return true;
-}
-
 struct lp_place lp_body_entry(struct lp_resolver *resolver, const struct lp_body *body, bool wants_parameters)
 {
 	const struct lp_graph *graph = lp_code_graph(resolver->code, body);
@@ -112,16 +48,7 @@ struct lp_place lp_body_entry(struct lp_resolver *resolver, const struct lp_body
 	if (lp_routine_definition(body->routine).file)
 		place.position = lp_routine_definition(body->routine);
 
-	const struct lp_row *row = prologue_end(body);
-
-	if (row && row->address == place.address) {
-		place.view = row->view;
-	} else if (row && wants_parameters && has_parameters_in_frame(body->routine) &&
-		   runs_once_per_call(graph, start, lp_graph_at(graph, row->address))) {
-		place.address = row->address;
-		place.view = row->view;
-		place.is_at_entry = false;
-	}
+	lp_pass_prologue(resolver, start, wants_parameters, &place);
 	return place;
 }
 
@@ -181,7 +108,7 @@ static bool add_marked_entries(struct lp_resolver *resolver, const struct lp_cop
 
 			struct lp_place place = inlined_entry(copy, row->address, row->view);
 
-			lp_add_site(resolver, &place);
+			lp_add_row_site(resolver, &place, row);
 			found = true;
 		}
 	}

@@ -58,7 +58,7 @@ static void add_starts(struct lp_resolver *resolver, const struct lp_statements 
 		if (opens_function(start))
 			place = lp_body_entry(resolver, start->body, !resolver->options->reads_nothing);
 		place.position = (struct lp_position){ start->file, row->line, row->column };
-		lp_add_site(resolver, &place);
+		lp_add_row_site(resolver, &place, row);
 	}
 }
 

@@ -76,6 +76,10 @@ struct lp_place lp_body_entry(struct lp_resolver *resolver, const struct lp_body
 bool lp_copy_starts_call(struct lp_resolver *resolver, const struct lp_copy *copy);
 void lp_add_entries(struct lp_resolver *resolver, const struct lp_function *function);
 
+/* prologue.c. Moves an entry that is at `start` on to where its parameters can be read. */
+void lp_pass_prologue(struct lp_resolver *resolver, const struct lp_node *start, bool wants_parameters,
+		      struct lp_place *entry);
+
 /* returns.c and trampoline.c */
 struct lp_error *lp_add_returns(struct lp_resolver *resolver, const struct lp_function *function);
 
@@ -136,6 +140,13 @@ void lp_find_starts(struct lp_resolver *resolver, const struct lp_statements *li
 /* Of some rows of one body, those that control can reach from the entry without passing another. At least one. */
 void lp_find_first_reached(struct lp_resolver *resolver, const struct lp_statements *rows,
 			   struct lp_statements *starts);
+
+/* merges.c. The jump or branch that takes one execution from a mark to a copy of it; or NULL. */
+const struct lp_node *lp_jump_to_same_marks(const struct lp_graph *graph, const struct lp_body *body,
+					    const struct lp_row *mark);
+
+/* Adds the site of a row, for the executions that such a copy will not count. */
+void lp_add_row_site(struct lp_resolver *resolver, const struct lp_place *place, const struct lp_row *row);
 
 /* lines.c */
 void lp_add_line(struct lp_resolver *resolver, const struct lp_passage *passage, unsigned int line,

@@ -17,6 +17,17 @@ static bool is_dead_end(struct lp_code *code, const struct lp_node *node)
 	       lp_code_never_returns(code, &node->instruction);
 }
 
+/* Of two in one file. Each unit has a DIE of its own for a header's function, and LTO mixes their copies. */
+static bool is_same_function(struct lp_routine *a, struct lp_routine *b)
+{
+	if (!a || !b)
+		return true;
+
+	struct lp_position first = lp_routine_definition(a), second = lp_routine_definition(b);
+
+	return first.line == second.line && first.column == second.column;
+}
+
 /* A walk along the control flow from one mark to the next statement of the same function. */
 struct walk {
 	const struct lp_graph *graph;
@@ -47,8 +58,7 @@ static bool pass_marks(struct walk *walk, uint64_t address, const struct lp_row 
 
 		if (same)
 			walk->is_reached[same - walk->marks->items] = true;
-		else if (lp_statement_find_owner(&other) &&
-			 lp_routine_root(other.owner) == lp_routine_root(from->owner))
+		else if (lp_statement_find_owner(&other) && other.owner && is_same_function(other.owner, from->owner))
 			return false;
 	}
 	return true;
@@ -59,8 +69,15 @@ static void walk_from_mark(struct lp_code *code, struct walk *walk)
 	const struct lp_node *start = lp_graph_at(walk->graph, walk->from->row->address);
 	LP_SCOPED_FREE struct nodes pending = { 0 };
 	LP_SCOPED(lp_map) seen = { 0 };
+	const struct lp_node *merger = lp_jump_to_same_marks(walk->graph, walk->from->body, walk->from->row);
 	bool is_new;
 
+	/* What stands there is a start, which other paths share. */
+	if (merger) {
+		uint32_t target = lp_graph_at(walk->graph, merger->instruction.target) - walk->graph->items;
+
+		lp_map_insert(&seen, &target, sizeof(target), NULL);
+	}
 	if (start && pass_marks(walk, start->instruction.address, walk->from->row))
 		LP_PUSH(&pending, start - walk->graph->items);
 	while (pending.count) {
@@ -74,6 +91,17 @@ static void walk_from_mark(struct lp_code *code, struct walk *walk)
 				LP_PUSH(&pending, *number);
 		}
 	}
+}
+
+/* A start and the marks that continue it at the same address. */
+static size_t run_length(const struct lp_statements *marks, const bool *continues, size_t start)
+{
+	size_t end = start + 1;
+
+	while (end < marks->count && continues[end] &&
+	       marks->items[end].row->address == marks->items[start].row->address)
+		end++;
+	return end - start;
 }
 
 /*
@@ -91,8 +119,14 @@ static void choose_marks(struct lp_resolver *resolver, const struct lp_statement
 							       &marks->items[i], continues });
 		continues[i] = false;
 	}
+
+	/* Duplicates of a macro open alike. A far shorter opening is a later statement of it that gcc moved away. */
+	size_t longest = 0;
+
 	for (size_t i = 0; i < marks->count; i++)
-		if (!continues[i])
+		longest = LP_MAX(longest, continues[i] ? 0 : run_length(marks, continues, i));
+	for (size_t i = 0; i < marks->count; i++)
+		if (!continues[i] && 2 * run_length(marks, continues, i) >= longest)
 			LP_PUSH(starts, marks->items[i]);
 }
 
@@ -171,17 +205,6 @@ static const void *group_of(const struct lp_statement *statement)
 	return is_mark(statement) || !statement->owner ? (const void *)statement->body : statement->owner;
 }
 
-/* Of a line that holds several functions, such as a lambda and its parent, the leftmost counts. */
-static bool is_same_function(struct lp_routine *a, struct lp_routine *b)
-{
-	if (!a || !b)
-		return true;
-
-	struct lp_position first = lp_routine_definition(a), second = lp_routine_definition(b);
-
-	return first.line == second.line && first.column == second.column;
-}
-
 /* Rows that start a statement come first, but gcc loses some marks, and then any instruction of the line must do. */
 static bool goes_before(const struct lp_statement *a, const struct lp_statement *b, bool is_column_given)
 {
@@ -192,6 +215,7 @@ static bool goes_before(const struct lp_statement *a, const struct lp_statement 
 	return a->row->column - 1u < b->row->column - 1u; /* 0 is for unknown, and comes last */
 }
 
+/* Of a line that holds several functions, such as a lambda and its parent, the leftmost counts. */
 static bool is_like(const struct lp_statement *statement, const struct lp_statement *leftmost, bool is_column_given)
 {
 	if (!is_same_function(statement->owner, leftmost->owner))

@@ -62,6 +62,12 @@ def test_every_form_of_dwarf_gives_the_same_hits(compiler):
                                           "macro": "check;TWO_STEPS(n)*", "chosen": f"sites/lines.c:{at('chosen')}"})
 
 
+@pytest.mark.parametrize("compiler", ["gcc -O2", "gcc -O3"])
+def test_paths_that_were_merged_are_counted_once(compiler):
+    values, _ = hits_by_name(build("sites/merged.c", compiler), {"entered": "clamp value", "line": "clamp:2 value"})
+    assert values == {"entered": [1, 9], "line": [1, 9]}
+
+
 def test_dwz_moves_no_site(tmp_path):
     program = build(LINES)
     copies = [shutil.copy(program, tmp_path / name) for name in ("one", "two")]
@@ -173,6 +179,15 @@ def test_aliases_versions_ifuncs_statics_and_marks(compiler):
         "twin": "helper@twin.c n", "globbed": "dial_* n", "marked": "%shop:sale $params"})
     assert values == {"alias": [1], "versions": [2, 3], "old": [2], "picked": [4], "statics": [5, 6], "twin": [6],
                       "globbed": [2, 3], "marked": [7]}
+
+
+@pytest.mark.parametrize("linker", ["bfd", "lld", "mold", "lld -Wl,-z,separate-loadable-segments"])
+def test_a_semaphore_is_raised_or_there_is_a_warning(linker):
+    folder = PROGRAMS / "sites"
+    program = build("sites/symbols.c",
+                    f"gcc {folder}/twin.c -Wl,-E,--version-script={folder}/versions.map -fuse-ld={linker}")
+    result = lineprobe("trace", "--format", "json", "%shop:sale", "--", program)
+    assert ('"sale"' in result.stdout) != ("mapped twice" in result.stderr)
 
 
 def test_sites_move_off_instructions_that_uprobes_refuse():

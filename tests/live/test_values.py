@@ -194,6 +194,25 @@ def test_rust():
     assert hits["done"] == [{"retval": 15, "memo": "rent"}] * 2
 
 
+def test_optimised_rust_parameters_are_read_once_they_are_stored():
+    hits, _ = fields_by_probe(build("values/late_store.rs", "rustc -O"), {"post": "late_store::post memo pair"})
+    assert hits["post"] == [{"memo": "re"[:i + 1], "pair": {"__0": i, "__1": 77}} for i in range(2)]
+
+
+@pytest.mark.parametrize("compiler", COMPILERS)
+def test_parameters_at_the_entry_are_those_that_were_passed(compiler):
+    hits, _ = fields_by_probe(build("values/arrivals.c", compiler), {
+        "moved": "moved $params", "brief": "brief pair large.words[2]"})
+    assert hits["moved"] == [{"wide": 5}] or (compiler, hits["moved"]) == ("clang -O2", [{"wide": None}])
+    assert hits["brief"] == [{"pair": {"left": 1, "right": -1}, "words": 3}]
+
+
+def test_lto_keeps_inner_blocks_in_scope():
+    source = "values/arrivals.c"
+    hits, _ = fields_by_probe(build(source, "gcc -O2 -flto"), {"inner": at(source, "in two blocks") + " i square"})
+    assert hits["inner"] == [{"i": i, "square": i * i} for i in range(3)]
+
+
 def test_go(tmp_path):
     program = tmp_path / "strings"
     environment = {**os.environ, "GOCACHE": str(Path(tempfile.gettempdir()) / f"lineprobe-go-{os.getuid()}"),
