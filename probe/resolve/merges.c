@@ -16,7 +16,7 @@ static size_t count_marks_like(struct lp_rows rows, const struct lp_row *mark)
 	return count;
 }
 
-/* Whether every mark from `first` to the jump stands at the target too. Those before the first are of earlier code. */
+/* Whether every mark from `first` to the jump stands at the target too. Not for a macro, whose marks all look alike. */
 static bool are_repeated(const struct lp_body *body, const struct lp_row *first, const struct lp_node *jump)
 {
 	struct lp_rows rows =
@@ -25,7 +25,7 @@ static bool are_repeated(const struct lp_body *body, const struct lp_row *first,
 
 	LP_EACH(row, &rows)
 		if (row >= first && row->is_statement &&
-		    count_marks_like(there, row) < count_marks_like(rows_at(body, row->address), row))
+		    (count_marks_like(there, row) != 1 || count_marks_like(rows_at(body, row->address), row) != 1))
 			return false;
 	return true;
 }
@@ -52,10 +52,24 @@ const struct lp_node *lp_jump_to_same_marks(const struct lp_graph *graph, const 
 	return are_repeated(body, mark, jump) ? jump : NULL;
 }
 
+/* Few marks pass this, so a function that is inlined a thousand times needs no graph for each host. */
+static bool may_be_repeated(struct lp_resolver *resolver, const struct lp_body *body, const struct lp_row *mark)
+{
+	struct lp_instruction instruction;
+
+	for (uint64_t address = mark->address;
+	     lp_extents_contain(body->extents, address) && lp_code_decode(resolver->code, address, &instruction);
+	     address += instruction.size)
+		if (instruction.flow != LP_FLOW_NEXT)
+			return instruction.target && count_marks_like(rows_at(body, instruction.target), mark);
+	return false;
+}
+
 void lp_add_row_site(struct lp_resolver *resolver, const struct lp_place *place, const struct lp_row *row)
 {
 	const struct lp_body *body = place->body;
-	bool is_mark = row->is_statement && !place->is_at_entry && lp_unit_marks_statements(body->unit);
+	bool is_mark = row->is_statement && !place->is_at_entry && lp_unit_marks_statements(body->unit) &&
+		       may_be_repeated(resolver, body, row);
 	const struct lp_node *jump =
 		is_mark ? lp_jump_to_same_marks(lp_code_graph(resolver->code, body), body, row) : NULL;
 
