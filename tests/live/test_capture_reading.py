@@ -34,7 +34,7 @@ def short_name(path):
 
 
 @pytest.mark.skipif(not ROWS, reason="the public captures are not beside the checkout")
-@pytest.mark.parametrize("row", ROWS, ids=lambda row: row["file"])
+@pytest.mark.parametrize("row", ROWS, ids=[row["file"] for row in ROWS])
 def test_public_captures_have_perfs_counts(row):
     capture = SHARED / row["file"]
     result = lineprobe("script", "-i", capture, "--format", "json", "-G")

@@ -34,11 +34,12 @@ def both(*argv):
 def test_text_is_perfs(tmp_path, binary, flags):
     capture = perfdata.Capture()
     capture.event("cycles", callchain=True, branches=True, memory=flags == ["-F", "addr,weight"])
-    program = capture.process(7, binary)
-    capture.fork(7, 7, tid=123456)
-    for tid in 7, 123456:
-        capture.sample(7, program.at("work", 1), [program.at("main", 9), 0x42], tid=tid, cpu=12, period=tid, address=99,
-                       weight=5, branches=[perfdata.Branch(program.at("main", 4), program.at("work"), 3, tid == 7)])
+    pid = 5_000_000  # no real process has it, or perf would look for the files in that one's mount namespace
+    program = capture.process(pid, binary)
+    capture.fork(pid, pid, tid=7)
+    for tid in pid, 7:
+        capture.sample(pid, program.at("work", 1), [program.at("main", 9), 0x42], tid=tid, cpu=12, period=tid, weight=5,
+                       address=99, branches=[perfdata.Branch(program.at("main", 4), program.at("work"), 3, tid == 7)])
     ours, perfs = both("-i", capture.write(tmp_path / "capture"), "--no-inline", *flags)
     assert ours == perfs
 
