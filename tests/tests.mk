@@ -42,7 +42,8 @@ CHECKED := $(patsubst %,$(BUILD)/lint/%.ok,$(filter %.c,$(ALL_C)))
 # clang-tidy also reports clang's own warnings. The traced programs do odd things on purpose, so they have rules of their own.
 $(BUILD)/lint/%.ok: % .clang-tidy $(filter %.h,$(ALL_C)) | $(AFTER_DEPS)
 	@mkdir -p $(@D)
-	@clang-tidy --quiet $< -- $(LP_CPPFLAGS) $(if $(filter tests/programs/%,$<),-w,$(WARNINGS) -Werror) >$@.log 2>&1 || \
+	@clang-tidy --quiet $< -- $(LP_CPPFLAGS) \
+		$(if $(filter tests/programs/%,$<),-w -isystem /usr/share/duktape,$(WARNINGS) -Werror) >$@.log 2>&1 || \
 		{ cat $@.log; exit 1; }
 	@touch $@
 

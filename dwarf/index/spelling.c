@@ -261,7 +261,7 @@ bool lp_spelling_matches_symbol(const struct lp_spelling *spelling, const char *
 	if (!strcmp(symbol, spelling->text))
 		return !spelling->parameters;
 	if (!spelling->is_glob && !strstr(symbol, spelling->bare + (spelling->bare[0] == '~')) &&
-	    !operator_length(spelling->bare))
+	    !(is_mangled && operator_length(spelling->bare)))
 		return false;
 	if (spelling->is_glob && is_mangled && !strncmp(symbol, spelling->text, 2))
 		return fnmatch(spelling->text, symbol, 0) == 0;

@@ -30,6 +30,8 @@ int main(void)
 			printf("%d ", r->id);                                   \
 	}                                                                       \
 	putchar('\n');
+#ifdef CONDITIONS
 #include CONDITIONS
+#endif
 	return 0;
 }

@@ -50,7 +50,8 @@ static void release(void *context, void *block)
 
 int main(void)
 {
-	mmap(heap, 64 << 20, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0);
+	if (mmap(heap, 64 << 20, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0) == MAP_FAILED)
+		return 1;
 
 	duk_context *context = duk_create_heap(allocate, reallocate, release, NULL, NULL);
 	int failed = duk_peval_string(context, script);

@@ -106,9 +106,11 @@ static void instructions_are_classified(void **state)
 		struct lp_instruction got;
 
 		assert_ok(lp_decoder_new(lp_arch_named(cases[i].arch), &decoder));
-		if (!lp_decode(decoder, (struct lp_bytes){ (const uint8_t *)cases[i].bytes, cases[i].size }, 0x1000, &got) ||
+		if (!lp_decode(decoder, (struct lp_bytes){ (const uint8_t *)cases[i].bytes, cases[i].size }, 0x1000,
+			       &got) ||
 		    got.size != cases[i].size || got.flow != cases[i].flow || got.target != cases[i].target ||
-		    !got.uprobe_refusal == cases[i].is_refused || got.is_inert != cases[i].is_inert || got.is_emulated != cases[i].is_emulated)
+		    !got.uprobe_refusal == cases[i].is_refused || got.is_inert != cases[i].is_inert ||
+		    got.is_emulated != cases[i].is_emulated)
 			fail_msg("%s", cases[i].name);
 	}
 }
@@ -133,8 +135,10 @@ static void check_row(struct lp_index *index, Dwarf_Line *line)
 	struct lp_rows rows = lp_unit_rows_in(body->unit, (struct lp_extent){ address, address + 1 });
 
 	LP_EACH(row, &rows)
-		found |= (int)row->line == number && row->column == column && row->is_statement == is_statement && row->view == row - rows.items &&
-			 !strcmp(lp_basename(lp_unit_file(body->unit, row->file_number)), lp_basename(dwarf_linesrc(line, NULL, NULL)));
+		found |= (int)row->line == number && row->column == column && row->is_statement == is_statement &&
+			 row->view == row - rows.items &&
+			 !strcmp(lp_basename(lp_unit_file(body->unit, row->file_number)),
+				 lp_basename(dwarf_linesrc(line, NULL, NULL)));
 	assert_true(found);
 }
 

@@ -55,11 +55,13 @@ __attribute__((noinline)) static void check(int n)
 
 	/* no code */
 	TWO_STEPS(n); /* macro */
-		      /* clang-format off */
+
+	/* clang-format off */
 	use(wrapped++, /* wrapped */
 	    sink);
 	first++; if (n % 3 == 0) second++; /* two */
-		      /* clang-format on */
+
+	/* clang-format on */
 }
 
 __attribute__((noinline)) static void choose(int n)
