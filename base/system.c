@@ -24,6 +24,27 @@ unsigned int lp_usable_cpu_count(void)
 	return sched_getaffinity(0, sizeof(cpus), &cpus) == 0 ? CPU_COUNT(&cpus) : 1;
 }
 
+/* The scheduler may queue a new thread behind its parent for longer than the work takes, so it begins elsewhere. */
+bool lp_start_worker(pthread_t *thread, void *(*work)(void *argument), void *argument)
+{
+	cpu_set_t usable, others;
+	pthread_attr_t attributes;
+	bool can_choose = sched_getaffinity(0, sizeof(usable), &usable) == 0 && CPU_COUNT(&usable) > 1;
+
+	pthread_attr_init(&attributes);
+	if (can_choose) {
+		others = usable;
+		CPU_CLR(sched_getcpu(), &others);
+		pthread_attr_setaffinity_np(&attributes, sizeof(others), &others);
+	}
+	bool started = pthread_create(thread, &attributes, work, argument) == 0;
+
+	pthread_attr_destroy(&attributes);
+	if (started && can_choose)
+		pthread_setaffinity_np(*thread, sizeof(usable), &usable);
+	return started;
+}
+
 void lp_allow_many_open_files(void)
 {
 	struct rlimit limit;

@@ -3,6 +3,8 @@
 #include "merge.h"
 #include "worker.h"
 
+#include "internal/base/system.h"
+
 #include <time.h>
 
 enum { PROGRESS_DELAY_MS = 500, PROGRESS_INTERVAL_MS = 100 };
@@ -142,7 +144,7 @@ static void run_walkers(struct walk *walk, size_t count)
 
 	for (size_t i = 0; i < count; i++)
 		walkers[i] = (struct walker){ .walk = walk, .worker = walk->analysis->workers.items[i] };
-	while (started < count && pthread_create(&walkers[started].thread, NULL, run_walker, &walkers[started]) == 0)
+	while (started < count && lp_start_worker(&walkers[started].thread, run_walker, &walkers[started]))
 		started++;
 	run_walker(&walkers[0]);
 	while (--started)

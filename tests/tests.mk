@@ -2,7 +2,9 @@
 .PHONY: check kernels unit live vm sanitize arm64 lint format fuzz bench measure
 
 PYTHON ?= /usr/bin/python3
-AS_TESTER = $(SUDO) env "PATH=$$PATH:/usr/sbin" LINEPROBE=$(abspath $(BUILD))/lineprobe PYTHONDONTWRITEBYTECODE=1
+# What root builds on the way goes back to whoever ran make.
+AS_TESTER = $(if $(SUDO),trap 'test ! -d build || sudo chown -R $(shell id -u) build' EXIT;) \
+	$(SUDO) env "PATH=$$PATH:/usr/sbin" LINEPROBE=$(abspath $(BUILD))/lineprobe PYTHONDONTWRITEBYTECODE=1
 SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all
 FUZZ_SECONDS ?= 600
 
@@ -39,7 +41,7 @@ sanitize: | $(AFTER_DEPS) ## run the unit and live tests under ASan and UBSan, a
 ALL_C := $(call files,$(FOLDERS) cli include tests Documentation,*.[ch]) $(call files,tests,*.cc)
 CHECKED := $(patsubst %,$(BUILD)/lint/%.ok,$(filter %.c,$(ALL_C)))
 
-# clang-tidy also reports clang's own warnings. The traced programs do odd things on purpose, so they have rules of their own.
+# clang-tidy also reports clang's own warnings. The traced programs are odd on purpose, and have rules of their own.
 $(BUILD)/lint/%.ok: % .clang-tidy $(filter %.h,$(ALL_C)) | $(AFTER_DEPS)
 	@mkdir -p $(@D)
 	@clang-tidy --quiet $< -- $(LP_CPPFLAGS) \
@@ -79,6 +81,6 @@ bench: all $(BUILD)/bench/symbolize ## time lineprobe against its peers; ONLY=WO
 	$(AS_TESTER) $(PYTHON) tests/bench/bench.py $(ONLY)
 
 measure: all ## measure line coverage, hit counts and values against gcov and gdb
-	$(AS_TESTER) $(PYTHON) tests/measure/lines.py
-	$(AS_TESTER) $(PYTHON) tests/measure/counts.py
-	$(AS_TESTER) $(PYTHON) tests/measure/values.py
+	status=0; for part in lines counts values; do \
+		($(AS_TESTER) $(PYTHON) tests/measure/$$part.py) || status=1; \
+	done; exit $$status

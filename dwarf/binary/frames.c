@@ -4,13 +4,12 @@
 
 enum { MAX_DEPTH = 256, FEW_UNITS = 64 };
 
-/* Addresses that have fallen in a quarter of the units will mostly fall in the rest too, and all cores can read those.
- */
+/* Addresses that have fallen in a tenth of the units mostly fall in the rest too, and all cores can read those. */
 static void count_unit(struct lp_binary *binary)
 {
 	const struct lp_units *units = lp_index_units(binary->frames.index);
 
-	if (++binary->frames.units_read == LP_MAX(units->count / 4, FEW_UNITS))
+	if (++binary->frames.units_read == LP_MAX(units->count / 10, FEW_UNITS))
 		lp_units_prepare(units);
 }
 

@@ -1,8 +1,8 @@
 /* Independent jobs, spread over the cores. */
 #include "parallel.h"
 
-#include <pthread.h>
-#include <sched.h>
+#include "internal/base/system.h"
+
 #include <stdatomic.h>
 
 enum { MAX_THREADS = 8, JOBS_WORTH_A_THREAD = 8 };
@@ -28,11 +28,10 @@ void lp_run_jobs(size_t count, void (*job)(void *context, size_t number), void *
 	struct queue queue = { .count = count, .job = job, .context = context };
 	pthread_t helpers[MAX_THREADS];
 	size_t wanted = LP_MIN(count / JOBS_WORTH_A_THREAD, (size_t)MAX_THREADS), started = 0;
-	cpu_set_t cores;
 
-	if (wanted > 1 && sched_getaffinity(0, sizeof(cores), &cores) == 0)
-		wanted = LP_MIN(wanted, (size_t)CPU_COUNT(&cores));
-	while (started + 1 < wanted && pthread_create(&helpers[started], NULL, work, &queue) == 0)
+	if (wanted > 1)
+		wanted = LP_MIN(wanted, (size_t)lp_usable_cpu_count());
+	while (started + 1 < wanted && lp_start_worker(&helpers[started], work, &queue))
 		started++;
 	work(&queue);
 	while (started)

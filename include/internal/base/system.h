@@ -1,12 +1,17 @@
 /* What this process asks of the system: the time, CPUs and descriptors. */
 #pragma once
 
+#include <pthread.h>
+#include <stdbool.h>
 #include <stdint.h>
 
 uint64_t lp_monotonic_ns(void);
 
 /* Those that this process may run on; at least 1. */
 unsigned int lp_usable_cpu_count(void);
+
+/* Starts a thread that shares the caller's work. */
+bool lp_start_worker(pthread_t *thread, void *(*work)(void *argument), void *argument);
 
 /* Raises the soft limit on descriptors to the hard one. */
 void lp_allow_many_open_files(void);
