@@ -36,6 +36,7 @@ void lp_index_free(struct lp_index *index)
 	LP_RELEASE(&index->units);
 	lp_code_free(index->code);
 	lp_map_release(&index->names_asked);
+	LP_RELEASE(&index->last_mentions.units);
 	lp_map_release(&index->paths);
 	lp_map_release(&index->bodies);
 	lp_map_release(&index->data_by_name);

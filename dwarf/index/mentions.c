@@ -112,7 +112,15 @@ static bool scan_units(struct lp_index *index, const char *name, struct lp_units
 
 void lp_index_units_mentioning(struct lp_index *index, const char *bare_name, struct lp_units *units)
 {
-	if (!scan_units(index, bare_name, units))
-		LP_EACH(unit, lp_index_units(index))
-			LP_PUSH(units, *unit);
+	struct lp_units *found = &index->last_mentions.units;
+
+	if (!index->last_mentions.name || strcmp(index->last_mentions.name, bare_name) != 0) {
+		index->last_mentions.name = lp_arena_strdup(&index->arena, bare_name);
+		found->count = 0;
+		if (!scan_units(index, bare_name, found))
+			LP_EACH(unit, lp_index_units(index))
+				LP_PUSH(found, *unit);
+	}
+	LP_EACH(unit, found)
+		LP_PUSH(units, *unit);
 }

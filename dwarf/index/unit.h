@@ -75,6 +75,10 @@ struct lp_index {
 	Dwarf_Die unread_skeleton;
 	struct lp_code *code;
 	struct lp_map names_asked;
+	struct {
+		const char *name;
+		struct lp_units units;
+	} last_mentions;	    /* a name is often asked for again, for the other lines of its function */
 	struct lp_map paths;	    /* interned */
 	struct lp_map bodies;	    /* by entry address */
 	struct lp_map data_by_name; /* the answers of lp_index_find() */
