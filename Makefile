@@ -36,7 +36,7 @@ AFTER_DEPS := $(filter deps,$(MAKECMDGOALS))
 .SECONDARY:
 .DELETE_ON_ERROR:
 
-all: $(BUILD)/lineprobe $(BUILD)/liblineprobe.a ## build the program and the library, optimised, in build/
+all: $(BUILD)/lineprobe $(BUILD)/liblineprobe.a $(BUILD)/liblineprobe.so ## build the program and the library, optimised, in build/
 
 $(BUILD)/obj/%.o: %.c | $(AFTER_DEPS)
 	@mkdir -p $(@D)

@@ -6,7 +6,7 @@ LIB_ROOT = $(DESTDIR)$(LIBDIR)
 LIB_FILE := liblineprobe.so.$(VERSION)
 TOPIC_PAGES := $(filter-out Documentation/lineprobe%,$(wildcard Documentation/*.md))
 
-install: all $(BUILD)/liblineprobe.so man ## install under PREFIX (/usr/local), inside DESTDIR if given
+install: all man ## install under PREFIX (/usr/local), inside DESTDIR if given
 	install -D -m 755 -t "$(ROOT)/bin" $(BUILD)/lineprobe
 	install -D -m 644 -t "$(ROOT)/include/lineprobe" include/lineprobe/*.h
 	install -D -m 644 -t "$(LIB_ROOT)" $(BUILD)/liblineprobe.a
@@ -32,7 +32,7 @@ uninstall: ## remove what `make install` installed
 
 STAGE := $(BUILD)/deb/debian/lineprobe
 
-deb: all $(BUILD)/liblineprobe.so man ## build a Debian package in build/
+deb: all man ## build a Debian package in build/
 	rm -rf $(BUILD)/deb
 	umask 022 && $(MAKE) install DESTDIR=$(abspath $(STAGE)) PREFIX=/usr LIBDIR=/usr/lib
 	strip --strip-debug $(STAGE)/usr/bin/lineprobe $(STAGE)/usr/lib/liblineprobe.a $(STAGE)/usr/lib/$(LIB_FILE)

@@ -1,29 +1,9 @@
 /* What to try instead of a variable, a member or a register that does not exist. */
 #include "variables.h"
 
-#include <ctype.h>
+#include "internal/base/string.h"
 
-enum { MAX_SHOWN = 16, MAX_COMPARED = 64 };
-
-/* The number of characters to insert, delete or replace; case does not count. */
-static size_t edit_distance(const char *a, const char *b)
-{
-	size_t row[MAX_COMPARED + 1], b_length = strnlen(b, MAX_COMPARED);
-
-	for (size_t j = 0; j <= b_length; j++)
-		row[j] = j;
-	for (size_t i = 0; a[i] && i < MAX_COMPARED; i++) {
-		size_t diagonal = row[0]++;
-
-		for (size_t j = 0; j < b_length; j++) {
-			size_t replaced = diagonal + (tolower((unsigned char)a[i]) != tolower((unsigned char)b[j]));
-
-			diagonal = row[j + 1];
-			row[j + 1] = LP_MIN(replaced, LP_MIN(row[j], diagonal) + 1);
-		}
-	}
-	return row[b_length];
-}
+enum { MAX_SHOWN = 16 };
 
 struct lp_error *lp_hint_names(struct lp_error *err, const char *name, const char *what,
 			       const struct lp_strings *candidates)
@@ -33,7 +13,7 @@ struct lp_error *lp_hint_names(struct lp_error *err, const char *name, const cha
 	size_t least = strlen(name) / 3 + 2;
 
 	for (size_t i = 0; i < candidates->count; i++) {
-		size_t distance = edit_distance(name, candidates->items[i]);
+		size_t distance = lp_edit_distance(name, candidates->items[i], least);
 
 		if (distance < least && distance < strlen(name)) {
 			least = distance;

@@ -180,7 +180,8 @@ static struct lp_error *explain_absence(struct search *search)
 		}
 	if (no_debug)
 		lp_error_hint(err, "%s%s%s", no_debug->message, no_debug->hint ? "\n" : "", no_debug->hint ?: "");
-	return lp_target_hint_elsewhere(resolver->target, name, err);
+	err = lp_target_hint_elsewhere(resolver->target, name, err);
+	return err->hint ? err : lp_error_hint(err, "'lineprobe probe -F' on that target lists its functions");
 }
 
 struct lp_error *lp_find_function(struct lp_resolver *resolver, struct lp_function *function)

@@ -1,12 +1,12 @@
 /* What to try when a point cannot be resolved. */
 #include "internal/base/file.h"
+#include "internal/base/string.h"
 #include "internal/dwarf/symbols.h"
 #include "resolver.h"
 
-#include <ctype.h>
 #include <limits.h>
 
-enum { MAX_NAME = 128, MAX_SUGGESTIONS = 4, LINES_EACH_WAY = 2, FIRST_REACH = 32 };
+enum { MAX_SUGGESTIONS = 4, LINES_EACH_WAY = 2, FIRST_REACH = 32 };
 
 struct lp_error *lp_missing_debug(struct lp_resolver *resolver)
 {
@@ -14,31 +14,6 @@ struct lp_error *lp_missing_debug(struct lp_resolver *resolver)
 	struct lp_error *err = lp_binary_dwarf(resolver->binary, &dwarf);
 
 	return err ? lp_binary_hint_debug_package(resolver->binary, err) : lp_index_missing_units(resolver->index);
-}
-
-/* The edits that turn one name into the other, whatever the case; more than the limit if there are many. */
-static size_t edit_distance(const char *a, size_t a_length, const char *b, size_t b_length, size_t limit)
-{
-	size_t row[MAX_NAME + 1];
-
-	if (b_length > MAX_NAME || LP_MAX(a_length, b_length) - LP_MIN(a_length, b_length) > limit)
-		return limit + 1;
-	for (size_t j = 0; j <= b_length; j++)
-		row[j] = j;
-	for (size_t i = 0; i < a_length; i++) {
-		size_t diagonal = row[0]++, least = row[0];
-
-		for (size_t j = 1; j <= b_length; j++) {
-			size_t changed = diagonal + (tolower((unsigned char)a[i]) != tolower((unsigned char)b[j - 1]));
-
-			diagonal = row[j];
-			row[j] = LP_MIN(changed, LP_MIN(row[j], row[j - 1]) + 1);
-			least = LP_MIN(least, row[j]);
-		}
-		if (least > limit)
-			return limit + 1;
-	}
-	return row[b_length];
 }
 
 struct suggestion {
@@ -60,7 +35,7 @@ struct lp_error *lp_hint_similar(struct lp_error *err, const char *wanted, const
 	size_t length = strlen(wanted), limit = LP_MIN(1 + length / 4, 3u), shown = 0;
 
 	LP_EACH(name, names) {
-		size_t name_length = strlen(*name), distance = edit_distance(wanted, length, *name, name_length, limit);
+		size_t name_length = strlen(*name), distance = lp_edit_distance(wanted, *name, limit);
 
 		if (distance <= limit)
 			LP_PUSH(&near, { *name, distance });

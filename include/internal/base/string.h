@@ -18,3 +18,6 @@ static inline const char *lp_plural(uint64_t count)
 {
 	return count == 1 ? "" : "s";
 }
+
+/* The edits that turn one name into the other, whatever the case; more than the limit if there are many. */
+size_t lp_edit_distance(const char *a, const char *b, size_t limit);
