@@ -5,12 +5,14 @@
 #include "internal/dwarf/catalog.h"
 #include "internal/dwarf/recipe.h"
 
-enum { MAX_CATALOG_SIZE = 256 << 20 };
+/* A part is an entry or an item of a list. It may take one byte in the catalog, and takes about a hundred once read. */
+enum { MAX_CATALOG_SIZE = 256 << 20, MAX_PARTS = 1 << 22 };
 
 struct decoder {
 	struct lp_arena *arena;
 	struct lp_cursor body; /* its overrun also marks what is malformed */
 	LP_VECTOR(const void *) entries[LP_TAG_COUNT];
+	size_t part_count;
 };
 
 struct enumerators {
@@ -54,7 +56,10 @@ static const void *get(struct decoder *decoder, enum lp_catalog_tag tag)
 /* The count of a list whose items take at least this many bytes each. */
 static size_t get_count(struct decoder *decoder, size_t item_size)
 {
-	return get_number(decoder, decoder->body.rest.size / item_size);
+	size_t count = get_number(decoder, decoder->body.rest.size / item_size);
+
+	decoder->part_count += count;
+	return decoder->part_count <= MAX_PARTS ? count : 0;
 }
 
 static const void *read_string(struct decoder *decoder)
@@ -110,7 +115,8 @@ static void read_items(struct decoder *decoder, struct measured_recipe *parent)
 {
 	struct lp_recipe *recipe = &parent->recipe;
 
-	recipe->count = get_number(decoder, LP_MIN(decoder->body.rest.size, LP_MAX_RECIPE_ITEMS));
+	recipe->count = get_count(decoder, 1);
+	require(decoder, recipe->count <= LP_MAX_RECIPE_ITEMS);
 	recipe->items = LP_ARENA_ARRAY(decoder->arena, struct lp_recipe, recipe->count);
 	for (size_t i = 0; i < recipe->count; i++) {
 		const struct measured_recipe *item = get(decoder, LP_TAG_RECIPE);
@@ -125,7 +131,7 @@ static void read_items(struct decoder *decoder, struct measured_recipe *parent)
 
 static const void *read_recipe(struct decoder *decoder)
 {
-	enum { WEIGHT_OF_A_VALUE = 16 };
+	enum { WEIGHT_OF_A_VALUE = 16, ENUMERATORS_PER_WEIGHT = 64 };
 	struct measured_recipe *measured = LP_ARENA_NEW(decoder->arena, struct measured_recipe);
 	struct lp_recipe *recipe = &measured->recipe;
 
@@ -148,6 +154,7 @@ static const void *read_recipe(struct decoder *decoder)
 	if (enumerators) {
 		recipe->enumerators = enumerators->items;
 		recipe->enumerator_count = enumerators->count;
+		measured->weight += enumerators->count / ENUMERATORS_PER_WEIGHT;
 	}
 	read_items(decoder, measured);
 	require(decoder, recipe->kind != LP_VALUE_UNAVAILABLE && (recipe->term || recipe->kind >= LP_VALUE_STRING));
@@ -212,10 +219,10 @@ static void read_site(struct decoder *decoder, struct lp_catalog_site *site)
 	recipes->pair = get_number(decoder, UINT32_MAX);
 	recipes->frame = get_optional(decoder, LP_TAG_TERM);
 
-	uint64_t flags = get_number(decoder, LP_LOOP_END << 1 | 1);
+	uint64_t flags = get_number(decoder, LP_LOOP_END * LP_SITE_LOOP_ROLE | LP_SITE_PAIRS_ACROSS_THREADS);
 
-	recipes->pairs_across_threads = flags & 1;
-	recipes->loop_role = flags >> 1;
+	recipes->pairs_across_threads = flags & LP_SITE_PAIRS_ACROSS_THREADS;
+	recipes->loop_role = flags / LP_SITE_LOOP_ROLE;
 }
 
 static const void *read_event(struct decoder *decoder)
@@ -263,6 +270,8 @@ static struct lp_error *read_entries(struct decoder *decoder, struct lp_bytes by
 		decoder->body = (struct lp_cursor){ .rest = lp_read_bytes(&cursor, lp_read_uleb(&cursor)) };
 		if (tag < LP_TAG_COUNT)
 			LP_PUSH(&decoder->entries[tag], readers[tag](decoder));
+		if (++decoder->part_count > MAX_PARTS)
+			return lp_error_new(LP_LIMIT, "the probes' catalog has more than %d parts", MAX_PARTS);
 		if (cursor.overrun || decoder->body.overrun)
 			return lp_error_new(LP_CORRUPT, "the probes' catalog is damaged at byte %zu", offset);
 	}

@@ -101,7 +101,7 @@ static bool fetched_text(struct lp_evaluation *evaluation, const struct lp_term 
 		return false;
 	if (!fetched.bytes.size)
 		return fail(evaluation, bad_string);
-	if ((uint64_t)term->offset + term->size > fetched.bytes.size)
+	if ((uint64_t)term->offset + (term->size ?: 1) > fetched.bytes.size)
 		return fail(evaluation, misfit);
 	ret->text = (const char *)fetched.bytes.data + term->offset;
 	ret->length = term->size ?: fetched.bytes.size - term->offset;

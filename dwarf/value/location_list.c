@@ -46,7 +46,7 @@ static struct lp_bytes list_section(Dwarf_Attribute *attribute)
 	return (struct lp_bytes){ 0 };
 }
 
-/* A pair of ULEBs for each entry of the list. Without them the cursor is empty, and every view reads as 0. */
+/* A pair of ULEBs for each entry of the list. Without them the cursor is empty. */
 static struct lp_cursor view_pairs(Dwarf_Attribute *location, Dwarf_Die *owner)
 {
 	enum { LIST_HEADER_SIZE = 12 }; /* in a .dwo, gcc counts from its end */
@@ -76,13 +76,21 @@ static bool at_last_view(Dwarf_Attribute *attribute, uint64_t address, struct lp
 	return ret->count > 0;
 }
 
+/* Go writes DWARF 4 with the older block form, which libdw refuses. A short block is an exprloc, byte for byte. */
+static void accept_short_block(Dwarf_Attribute *attribute)
+{
+	enum { LARGEST_ONE_BYTE_ULEB = 0x7f };
+	Dwarf_Block block;
+
+	if (attribute->form == DW_FORM_block1 && dwarf_formblock(attribute, &block) == 0 &&
+	    block.length <= LARGEST_ONE_BYTE_ULEB)
+		attribute->form = DW_FORM_exprloc;
+}
+
 bool lp_location_at_site(Dwarf_Attribute *attribute, Dwarf_Die *owner, const struct lp_site *site,
 			 struct lp_operations *ret)
 {
-	/* Go writes DWARF 4 with the older block form, which libdw refuses. A short block is an exprloc, byte for byte.
-	 */
-	if (attribute->form == DW_FORM_block1 && attribute->valp[0] < 0x80)
-		attribute->form = DW_FORM_exprloc;
+	accept_short_block(attribute);
 	ret->attribute = attribute;
 	if (site->view == LP_LAST_VIEW || dwarf_whatattr(attribute) != DW_AT_location ||
 	    !dwarf_hasattr(owner, DW_AT_GNU_locviews))
@@ -96,6 +104,8 @@ bool lp_location_at_site(Dwarf_Attribute *attribute, Dwarf_Die *owner, const str
 	     (next = dwarf_getlocations(attribute, next, &base, &from, &to, &operations, &ret->count)) > 0;) {
 		uint64_t from_view = lp_read_uleb(&views), to_view = lp_read_uleb(&views);
 
+		if (views.overrun)
+			return false;
 		ret->items = operations;
 		if (!is_before(site->value_address, site->view, from, from_view) &&
 		    is_before(site->value_address, site->view, to, to_view))

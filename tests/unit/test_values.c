@@ -141,6 +141,44 @@ static void a_catalog_cut_short_has_no_event(void **state)
 	}
 }
 
+static void a_catalog_with_too_many_parts_is_refused(void **state)
+{
+	enum { ITEMS = 4096, STRUCTS = 1100 };
+	static const uint8_t head[] = { LP_VALUE_STRUCT, 0, 0, 0, 0, 0, 0, 0, 0x80, ITEMS >> 7 };
+	LP_SCOPED(lp_catalog) catalog = { 0 };
+	LP_SCOPED(lp_text) bytes = { 0 };
+
+	lp_text_bytes(&bytes, version_1, sizeof(version_1));
+	for (int i = 0; i < STRUCTS; i++) {
+		lp_write_uleb(&bytes, 3); /* a recipe, whose items are all recipe 1 */
+		lp_write_uleb(&bytes, sizeof(head) + ITEMS);
+		lp_text_bytes(&bytes, head, sizeof(head));
+		lp_text_repeat(&bytes, 1, ITEMS);
+	}
+
+	LP_SCOPED(lp_error) *err = lp_catalog_decode((struct lp_bytes){ (uint8_t *)bytes.data, bytes.size }, &catalog);
+
+	assert_true(err && err->cause == LP_LIMIT);
+}
+
+static void a_string_that_starts_past_its_fetch_is_unavailable(void **state)
+{
+	LP_SCOPED(lp_arena) arena = { 0 };
+	struct lp_recipe field = { .kind = LP_VALUE_STRING,
+				   .name = "x",
+				   .term = lp_term_new(&arena,
+						       (struct lp_term){ .kind = LP_TERM_FETCHED, .offset = 2 }),
+				   .extra = lp_term_constant(&arena, 1) };
+	struct lp_fetched two_bytes = { .bytes = { (const uint8_t *)"ab", 2 } };
+	struct fixture fixture;
+
+	set_up(&fixture, &field);
+
+	struct lp_raw_hit hit = { &fixture.event, .arguments = &two_bytes, .argument_count = 1 };
+
+	assert_string_equal(lp_raw_hit_fields(&hit, &arena).items[0].text, "the hit does not fit its recipe");
+}
+
 enum step_kind { ENTER, LINE, RETURN, THREAD_ENDS, LOSS };
 
 static void hits_pair_with_the_entry_of_their_own_call(void **state)
@@ -258,6 +296,8 @@ int main(void)
 		cmocka_unit_test(folding_and_encoding_keep_a_terms_value),
 		cmocka_unit_test(the_first_version_stays_readable),
 		cmocka_unit_test(a_catalog_cut_short_has_no_event),
+		cmocka_unit_test(a_catalog_with_too_many_parts_is_refused),
+		cmocka_unit_test(a_string_that_starts_past_its_fetch_is_unavailable),
 		cmocka_unit_test(hits_pair_with_the_entry_of_their_own_call),
 		cmocka_unit_test(copies_of_values_print_as_text_and_json),
 		cmocka_unit_test(order_and_keys_agree),
