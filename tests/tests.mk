@@ -1,5 +1,5 @@
 # Tests, linters, fuzzers and measurements.
-.PHONY: check kernels unit live vm sanitize arm64 lint format fuzz bench measure
+.PHONY: check kernels unit live vm sanitize arm64 lint format fuzz bench endurance measure
 
 PYTHON ?= /usr/bin/python3
 # What root builds on the way goes back to whoever ran make.
@@ -7,6 +7,7 @@ AS_TESTER = $(if $(SUDO),trap 'test ! -d build || sudo chown -R $(shell id -u) b
 	$(SUDO) env "PATH=$$PATH:/usr/sbin" LINEPROBE=$(abspath $(BUILD))/lineprobe PYTHONDONTWRITEBYTECODE=1
 SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all
 FUZZ_SECONDS ?= 600
+MINUTES ?= 120
 
 UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/tests/%,$(wildcard tests/unit/test_*.c))
 UNIT_SUPPORT := $(call objects,$(wildcard tests/unit/support/*.c))
@@ -79,6 +80,9 @@ $(BUILD)/bench/%: $(BUILD)/obj/tests/bench/%.o $(BUILD)/liblineprobe.a
 
 bench: all $(BUILD)/bench/symbolize ## time lineprobe against its peers; ONLY=WORD picks rows
 	$(AS_TESTER) $(PYTHON) tests/bench/bench.py $(ONLY)
+
+endurance: all ## watch the memory of trace and record for MINUTES (120)
+	$(AS_TESTER) $(PYTHON) tests/bench/endurance.py $(MINUTES)
 
 measure: all ## measure line coverage, hit counts and values against gcov and gdb
 	status=0; for part in lines counts values; do \
