@@ -1,154 +1,207 @@
-/* An address space as a treap that copies a shared node before changing it, so a fork or a new version costs little. */
+/*
+ * An address space as a B-tree whose nodes are short logs. A mapping is one more layer on top of a leaf's, so the past
+ * stays readable and nothing is copied. A node that is full, or that a fork shares, is left as it is: what can still be
+ * seen of it goes into new nodes, and those are layers on top of its parent's.
+ */
 #include "space.h"
 
-#include "internal/base/map.h"
+enum { MAX_LAYERS = 24, MAX_FIRST_LAYERS = 16 };
 
-struct lp_piece {
+/* A range that holds a mapping, or a child, or neither. */
+struct layer {
 	struct lp_mapping mapping;
 	uint64_t since;
-	struct lp_piece *below, *above;
-	struct lp_piece *covered; /* the tree of those that were there before it */
-	uint32_t references, priority, layers;
+	struct lp_space_node *child;
 };
 
-struct lp_piece *lp_pieces_share(struct lp_piece *pieces)
+struct layers {
+	LP_ITEMS(struct layer);
+};
+
+struct lp_space_node {
+	struct layers layers; /* oldest first. Only in a leaf does one cover a part of another. */
+	uint64_t owner;
+	uint32_t references, height;
+};
+
+struct lp_space_node *lp_space_share(struct lp_space_node *root)
 {
-	if (pieces)
-		pieces->references++;
-	return pieces;
+	if (root)
+		root->references++;
+	return root;
 }
 
-void lp_pieces_drop(struct lp_piece *pieces)
+void lp_space_drop(struct lp_space_node *root)
 {
-	if (!pieces || --pieces->references)
+	if (!root || --root->references)
 		return;
-	lp_pieces_drop(pieces->below);
-	lp_pieces_drop(pieces->above);
-	lp_pieces_drop(pieces->covered);
-	free(pieces);
+	LP_EACH(layer, &root->layers)
+		lp_space_drop(layer->child);
+	LP_RELEASE(&root->layers);
+	free(root);
 }
 
-static struct lp_piece *new_piece(const struct lp_mapping *mapping, uint64_t since, struct lp_piece *covered,
-				  unsigned int layers)
+static struct lp_space_node *new_node(unsigned int height, const struct lp_space_edit *edit)
 {
-	struct lp_piece *piece = LP_NEW(struct lp_piece);
+	struct lp_space_node *node = LP_NEW(struct lp_space_node);
 
-	/* Where the node lies is something that a capture cannot choose, so it cannot make the tree deep. */
-	uint64_t seed[] = { (uintptr_t)piece, mapping->runtime_start };
-
-	*piece = (struct lp_piece){ *mapping,	      since,	       .covered = covered,
-				    .layers = layers, .references = 1, .priority = lp_hash(seed, sizeof(seed)) };
-	return piece;
+	*node = (struct lp_space_node){ .owner = edit->owner, .references = 1, .height = height };
+	return node;
 }
 
-/* Trades a reference for a node that may be changed. */
-static struct lp_piece *own(struct lp_piece *piece)
+static bool is_writable(const struct lp_space_node *node, const struct lp_space_edit *edit)
 {
-	if (piece->references == 1)
-		return piece;
-	struct lp_piece *copy = LP_NEW(struct lp_piece);
-
-	*copy = *piece;
-	copy->references = 1;
-	lp_pieces_share(copy->below);
-	lp_pieces_share(copy->above);
-	lp_pieces_share(copy->covered);
-	piece->references--;
-	return copy;
+	return node && node->owner == edit->owner && node->layers.count < MAX_LAYERS;
 }
 
-/* Into the pieces that start below an address, and the others. */
-static void split(struct lp_piece *tree, uint64_t runtime_address, struct lp_piece **below, struct lp_piece **above)
+static bool is_free(const struct layer *layer)
 {
-	while (tree) {
-		struct lp_piece *piece = own(tree);
+	return !layer->mapping.dso && !layer->child;
+}
 
-		if (piece->mapping.runtime_start < runtime_address) {
-			*below = piece;
-			below = &piece->above;
-			tree = piece->above;
+static struct lp_mapping clipped(struct lp_mapping mapping, uint64_t runtime_start, uint64_t runtime_end)
+{
+	runtime_start = LP_MAX(runtime_start, mapping.runtime_start);
+	return (struct lp_mapping){ mapping.dso, runtime_start, LP_MIN(runtime_end, mapping.runtime_end),
+				    mapping.offset + (runtime_start - mapping.runtime_start) };
+}
+
+/* As much of the top layer at an address, or of the gap there, as shows around it. slot is the node's place. */
+static struct layer piece_at(const struct layer *slot, uint64_t runtime_address)
+{
+	const struct layers *layers = &slot->child->layers;
+	uint64_t start = slot->mapping.runtime_start, end = slot->mapping.runtime_end;
+
+	for (size_t i = layers->count; i--;) {
+		const struct layer *layer = &layers->items[i];
+
+		if (layer->mapping.runtime_end <= runtime_address)
+			start = LP_MAX(start, layer->mapping.runtime_end);
+		else if (layer->mapping.runtime_start > runtime_address)
+			end = LP_MIN(end, layer->mapping.runtime_start);
+		else
+			return (struct layer){ clipped(layer->mapping, start, end), layer->since, layer->child };
+	}
+	return (struct layer){ .mapping = { .runtime_start = start, .runtime_end = end } };
+}
+
+/* What shows in a slot, in address order. */
+static void list_pieces(const struct layer *slot, struct layers *pieces)
+{
+	for (uint64_t at = slot->mapping.runtime_start; at < slot->mapping.runtime_end;) {
+		struct layer piece = slot->child ? piece_at(slot, at) : *slot;
+
+		if (!is_free(&piece))
+			LP_PUSH(pieces, piece);
+		at = piece.mapping.runtime_end;
+	}
+}
+
+/* Covers one of a parent's pieces with writable children that show the same. */
+static void renew(struct lp_space_node *parent, const struct layer *slot, const struct lp_space_edit *edit)
+{
+	LP_SCOPED_FREE struct layers pieces = { 0 };
+	struct lp_mapping range = { .runtime_end = slot->mapping.runtime_start };
+
+	list_pieces(slot, &pieces);
+	size_t child_count = LP_MAX((pieces.count + MAX_FIRST_LAYERS - 1) / MAX_FIRST_LAYERS, 1);
+
+	for (size_t made = 1, next = 0; made <= child_count; made++) {
+		struct lp_space_node *child = new_node(parent->height - 1, edit);
+		size_t end = pieces.count * made / child_count;
+
+		LP_RESERVE(&child->layers, end - next + 1);
+		for (; next < end; next++)
+			lp_space_share(LP_PUSH(&child->layers, pieces.items[next])->child);
+		range.runtime_start = range.runtime_end;
+		range.runtime_end =
+			next < pieces.count ? pieces.items[next].mapping.runtime_start : slot->mapping.runtime_end;
+		LP_PUSH(&parent->layers, { range, edit->time, child });
+	}
+}
+
+static void add_to_leaf(struct lp_space_node *leaf, struct lp_mapping mapping, struct lp_space_edit *edit)
+{
+	LP_EACH(layer, &leaf->layers)
+		edit->may_cover |= layer->mapping.runtime_start < mapping.runtime_end &&
+				   mapping.runtime_start < layer->mapping.runtime_end;
+	LP_PUSH(&leaf->layers, { mapping, edit->time, NULL });
+}
+
+/*
+ * The pieces that the mapping covers whole take one layer here, and its two ends go down. So only a split adds to the
+ * pieces of an inner node, which keeps the tree low whatever the mappings are.
+ */
+static void add(const struct layer *slot, struct lp_mapping mapping, struct lp_space_edit *edit)
+{
+	struct lp_space_node *node = slot->child;
+	uint64_t whole_start = UINT64_MAX, whole_end = 0;
+
+	if (!node->height) {
+		add_to_leaf(node, mapping, edit);
+		return;
+	}
+	for (uint64_t at = mapping.runtime_start; at < mapping.runtime_end;) {
+		struct layer piece = piece_at(slot, at);
+		uint64_t start = piece.mapping.runtime_start, end = piece.mapping.runtime_end;
+
+		if (mapping.runtime_start <= start && end <= mapping.runtime_end) {
+			whole_start = LP_MIN(whole_start, start);
+			at = whole_end = end;
+			edit->may_cover |= !is_free(&piece);
+		} else if (is_writable(piece.child, edit)) {
+			add(&piece, clipped(mapping, start, end), edit);
+			at = end;
 		} else {
-			*above = piece;
-			above = &piece->below;
-			tree = piece->below;
+			renew(node, &piece, edit);
 		}
 	}
-	*below = *above = NULL;
+	if (whole_start < whole_end)
+		LP_PUSH(&node->layers, { clipped(mapping, whole_start, whole_end), edit->time, NULL });
 }
 
-static struct lp_piece *join(struct lp_piece *below, struct lp_piece *above)
+static struct lp_space_node *renew_root(const struct layer *slot, const struct lp_space_edit *edit)
 {
-	if (!below || !above)
-		return below ?: above;
-	if (below->priority > above->priority) {
-		below = own(below);
-		below->above = join(below->above, above);
-		return below;
+	struct lp_space_node *top = new_node(slot->child ? slot->child->height + 1 : 1, edit);
+
+	renew(top, slot, edit);
+	if (top->layers.count > 1)
+		return top;
+	struct lp_space_node *only_child = lp_space_share(top->layers.items[0].child);
+
+	lp_space_drop(top);
+	return only_child;
+}
+
+struct lp_space_node *lp_space_map(struct lp_space_node *root, const struct lp_mapping *mapping,
+				   struct lp_space_edit *edit)
+{
+	struct layer everything = { .mapping.runtime_end = UINT64_MAX, .child = root };
+
+	if (!is_writable(root, edit))
+		everything.child = renew_root(&everything, edit);
+	add(&everything, *mapping, edit);
+	return everything.child;
+}
+
+static const struct layer *top_layer(const struct lp_space_node *node, uint64_t runtime_address, uint64_t time)
+{
+	for (size_t i = node->layers.count; i--;) {
+		const struct layer *layer = &node->layers.items[i];
+		const struct lp_mapping *range = &layer->mapping;
+
+		if (runtime_address - range->runtime_start < range->runtime_end - range->runtime_start &&
+		    layer->since <= time)
+			return layer;
 	}
-	above = own(above);
-	above->below = join(below, above->below);
-	return above;
-}
-
-/* Any piece with a byte between the two addresses, both included. */
-static const struct lp_piece *find(const struct lp_piece *piece, uint64_t first, uint64_t last)
-{
-	while (piece && (last < piece->mapping.runtime_start || first >= piece->mapping.runtime_end))
-		piece = last < piece->mapping.runtime_start ? piece->below : piece->above;
-	return piece;
-}
-
-unsigned int lp_pieces_layers(const struct lp_piece *pieces, uint64_t runtime_start, uint64_t runtime_end)
-{
-	const struct lp_piece *piece = find(pieces, runtime_start, runtime_end - 1);
-
-	if (!piece)
-		return 0;
-	unsigned int below = lp_pieces_layers(piece->below, runtime_start, runtime_end);
-	unsigned int above = lp_pieces_layers(piece->above, runtime_start, runtime_end);
-
-	return LP_MAX(piece->layers, LP_MAX(below, above));
-}
-
-/* The part of a piece within a range, as a new piece; NULL if there is none. */
-static struct lp_piece *part_of(const struct lp_piece *piece, uint64_t runtime_start, uint64_t runtime_end)
-{
-	if (!piece)
-		return NULL;
-	struct lp_mapping part = piece->mapping;
-
-	part.runtime_start = LP_MAX(part.runtime_start, runtime_start);
-	part.runtime_end = LP_MIN(part.runtime_end, runtime_end);
-	part.offset += part.runtime_start - piece->mapping.runtime_start;
-	return part.runtime_start < part.runtime_end
-		       ? new_piece(&part, piece->since, lp_pieces_share(piece->covered), piece->layers)
-		       : NULL;
-}
-
-struct lp_piece *lp_pieces_map(struct lp_piece *pieces, const struct lp_mapping *mapping, uint64_t since,
-			       enum lp_covered fate)
-{
-	uint64_t start = mapping->runtime_start, end = mapping->runtime_end;
-	struct lp_piece *head = part_of(find(pieces, start, start), 0, start);
-	struct lp_piece *tail = part_of(find(pieces, end - 1, end - 1), end, UINT64_MAX);
-	struct lp_piece *below, *rest, *covered, *above;
-
-	split(pieces, head ? head->mapping.runtime_start : start, &below, &rest);
-	split(rest, end, &covered, &above);
-	if (fate == LP_COVERED_FORGET)
-		lp_pieces_drop(LP_TAKE(covered));
-	struct lp_piece *piece = mapping->dso || covered
-					 ? new_piece(mapping, since, covered, 1 + lp_pieces_layers(covered, start, end))
-					 : NULL;
-
-	return join(join(below, join(head, piece)), join(tail, above));
+	return NULL;
 }
 
 const struct lp_mapping *lp_space_find(const struct lp_space *space, uint64_t runtime_address)
 {
-	const struct lp_piece *piece = find(space->pieces, runtime_address, runtime_address);
+	const struct layer *layer = NULL;
 
-	while (piece && piece->since > space->time)
-		piece = find(piece->covered, runtime_address, runtime_address);
-	return piece && piece->mapping.dso ? &piece->mapping : NULL;
+	for (const struct lp_space_node *node = space->root; node; node = layer ? layer->child : NULL)
+		layer = top_layer(node, runtime_address, space->time);
+	return layer && layer->mapping.dso ? &layer->mapping : NULL;
 }

@@ -1,30 +1,32 @@
-/* An address space as a tree of disjoint mappings, whose versions share what they have in common. */
+/* An address space with its past: a tree of mappings that answers for earlier times too, and that forks can share. */
 #pragma once
 
 #include "symbols/symbolizer.h"
 
-struct lp_piece; /* a tree, counted by reference; NULL is the empty one */
+struct lp_space_node; /* the root of a tree, counted by reference; NULL is the empty one */
 
-struct lp_piece *lp_pieces_share(struct lp_piece *pieces);
-void lp_pieces_drop(struct lp_piece *pieces);
+struct lp_space_node *lp_space_share(struct lp_space_node *root);
+void lp_space_drop(struct lp_space_node *root);
 
-/* How many mappings lie on top of each other in a range, at most; 0 if it is free. Lookups may go down that far. */
-unsigned int lp_pieces_layers(const struct lp_piece *pieces, uint64_t runtime_start, uint64_t runtime_end);
-
-enum lp_covered { LP_COVERED_KEEP /* for questions about earlier times */, LP_COVERED_FORGET };
+struct lp_space_edit {
+	uint64_t time;	/* no earlier than that of any edit before it */
+	uint64_t owner; /* only nodes made under this number change in place, so a fork takes two new ones */
+	bool may_cover; /* set unless the range was free */
+};
 
 /*
- * Takes the caller's reference and returns one to a tree where the mapping covers whatever lay in its range. One with
- * no dso clears its range. Other references see no change.
+ * Lays a mapping over whatever was in its range; one with no dso clears the range. It returns the same root, or else a
+ * reference to a new one that answers from the edit's time on. The old one still answers for the times before.
  */
-struct lp_piece *lp_pieces_map(struct lp_piece *pieces, const struct lp_mapping *mapping, uint64_t since,
-			       enum lp_covered fate);
+struct lp_space_node *lp_space_map(struct lp_space_node *root, const struct lp_mapping *mapping,
+				   struct lp_space_edit *edit);
 
 /* An address space at one time. */
 struct lp_space {
-	const struct lp_piece *pieces; /* it may have mappings that came later */
+	const struct lp_space_node *root; /* it may have mappings that came later */
 	uint64_t time;
 	uint64_t version; /* within one, an address that has a mapping keeps it; 0 if nothing is known */
 };
 
-const struct lp_mapping *lp_space_find(const struct lp_space *space, uint64_t runtime_address); /* NULL for none */
+/* NULL for none. The answer is for this address alone: another mapping may cover the rest of its range. */
+const struct lp_mapping *lp_space_find(const struct lp_space *space, uint64_t runtime_address);

@@ -2,7 +2,6 @@
 #include "timeline.h"
 
 enum {
-	MAX_LAYERS = 16,
 	PRUNE_AFTER_CHANGES = 1024,
 	EXIT_GRACE = 1000000000, /* nanoseconds: a thread still runs, and is sampled, after its EXIT record */
 };
@@ -10,7 +9,7 @@ enum {
 /* These three start with the time from which they hold. */
 struct tree {
 	uint64_t since;
-	struct lp_piece *pieces;
+	struct lp_space_node *root;
 };
 
 struct version {
@@ -24,8 +23,10 @@ struct name {
 
 struct process {
 	LP_VECTOR(struct tree) trees;
-	LP_VECTOR(struct version) versions; /* each tree starts one, and so does each mapping that covers another */
-	uint64_t born_at;		    /* by fork or exec */
+	LP_VECTOR(struct version)
+		versions; /* a fork or an exec starts one, and so does a mapping that covers another */
+	uint64_t owner;	  /* see struct lp_space_edit */
+	uint64_t born_at; /* by fork or exec */
 	bool has_threads, has_live_threads; /* worked out while pruning */
 };
 
@@ -42,7 +43,7 @@ struct lp_timeline {
 	struct lp_map *comms;
 	struct lp_map processes; /* by space_key() */
 	struct lp_map threads;	 /* by tid */
-	uint64_t now, version_count;
+	uint64_t now, version_count, owner_count;
 	size_t changes_since_prune;
 };
 
@@ -59,7 +60,7 @@ struct lp_timeline *lp_timeline_new(const struct lp_capture_header *header, stru
 static void release_process(struct process *process)
 {
 	LP_EACH(tree, &process->trees)
-		lp_pieces_drop(tree->pieces);
+		lp_space_drop(tree->root);
 	LP_RELEASE(&process->trees);
 	LP_RELEASE(&process->versions);
 }
@@ -113,17 +114,17 @@ size_t lp_count_begun(const void *entries, size_t count, size_t entry_size, uint
 	return low;
 }
 
-static struct lp_piece *latest_pieces(const struct process *process)
+static struct lp_space_node *latest_root(const struct process *process)
 {
-	return process && process->trees.count ? process->trees.items[process->trees.count - 1].pieces : NULL;
+	return process && process->trees.count ? process->trees.items[process->trees.count - 1].root : NULL;
 }
 
 /* It takes the reference. A tree that lasted no time at all gives way. */
-static void start_tree(struct lp_timeline *timeline, struct process *process, struct lp_piece *pieces)
+static void start_tree(struct lp_timeline *timeline, struct process *process, struct lp_space_node *root)
 {
 	if (process->trees.count && process->trees.items[process->trees.count - 1].since == timeline->now)
-		lp_pieces_drop(process->trees.items[--process->trees.count].pieces);
-	LP_PUSH(&process->trees, { timeline->now, pieces });
+		lp_space_drop(process->trees.items[--process->trees.count].root);
+	LP_PUSH(&process->trees, { timeline->now, root });
 }
 
 static void start_version(struct lp_timeline *timeline, struct process *process)
@@ -150,7 +151,6 @@ static struct lp_mapping mapping_of(const struct lp_timeline *timeline, const st
 						       });
 }
 
-/* A mapping goes on top of the current tree. Only where too many have piled up does it start a tree of its own. */
 static void apply_map(struct lp_timeline *timeline, const struct lp_change *change)
 {
 	struct lp_mapping mapping = mapping_of(timeline, change);
@@ -158,25 +158,22 @@ static void apply_map(struct lp_timeline *timeline, const struct lp_change *chan
 	if (mapping.runtime_start >= mapping.runtime_end)
 		return;
 	struct process *process = need_process(timeline, change->pid, change->cpu_mode);
-	unsigned int layers = lp_pieces_layers(latest_pieces(process), mapping.runtime_start, mapping.runtime_end);
-	bool starts_tree = !process->trees.count || layers >= MAX_LAYERS;
+	struct lp_space_edit edit = { .time = timeline->now, .owner = process->owner };
+	struct lp_space_node *root = lp_space_map(latest_root(process), &mapping, &edit);
 
-	if (starts_tree)
-		start_tree(timeline, process, lp_pieces_share(latest_pieces(process)));
-	if (starts_tree || layers)
+	if (root != latest_root(process))
+		start_tree(timeline, process, root);
+	if (edit.may_cover || !process->versions.count)
 		start_version(timeline, process);
-	struct tree *current = &process->trees.items[process->trees.count - 1];
-
-	current->pieces = lp_pieces_map(current->pieces, &mapping, timeline->now,
-					starts_tree ? LP_COVERED_FORGET : LP_COVERED_KEEP);
 }
 
-static void start_process(struct lp_timeline *timeline, int32_t pid, struct lp_piece *pieces)
+static void start_process(struct lp_timeline *timeline, int32_t pid, struct lp_space_node *root)
 {
 	struct process *process = need_process(timeline, pid, PERF_RECORD_MISC_USER);
 
 	process->born_at = timeline->now;
-	start_tree(timeline, process, pieces);
+	process->owner = ++timeline->owner_count;
+	start_tree(timeline, process, root);
 	start_version(timeline, process);
 }
 
@@ -199,11 +196,14 @@ static void name_thread(struct lp_timeline *timeline, const struct lp_change *ch
 
 static void apply_fork(struct lp_timeline *timeline, const struct lp_change *change)
 {
-	const struct process *parent = find_process(timeline, change->parent_pid, PERF_RECORD_MISC_USER);
+	struct process *parent = find_process(timeline, change->parent_pid, PERF_RECORD_MISC_USER);
 
 	name_thread(timeline, change, lp_timeline_comm(timeline, change->parent_tid, timeline->now));
-	if (change->tid == change->pid && change->pid != change->parent_pid && change->inherits_maps)
-		start_process(timeline, change->pid, lp_pieces_share(latest_pieces(parent)));
+	if (change->tid != change->pid || change->pid == change->parent_pid || !change->inherits_maps)
+		return;
+	start_process(timeline, change->pid, lp_space_share(latest_root(parent)));
+	if (parent)
+		parent->owner = ++timeline->owner_count;
 }
 
 void lp_timeline_apply(struct lp_timeline *timeline, const struct lp_change *change)
@@ -240,7 +240,7 @@ struct lp_space lp_timeline_space(const struct lp_timeline *timeline, int32_t pi
 
 	if (!begun)
 		return (struct lp_space){ .time = time };
-	return (struct lp_space){ process->trees.items[LP_COUNT_BEGUN(&process->trees, time) - 1].pieces, time,
+	return (struct lp_space){ process->trees.items[LP_COUNT_BEGUN(&process->trees, time) - 1].root, time,
 				  process->versions.items[begun - 1].number };
 }
 
@@ -306,7 +306,7 @@ static void prune_processes(struct lp_timeline *timeline, uint64_t time)
 			continue;
 		}
 		for (size_t i = 0; i + 1 < begun; i++)
-			lp_pieces_drop(process->trees.items[i].pieces);
+			lp_space_drop(process->trees.items[i].root);
 		if (begun > 1)
 			DROP_FIRST(&process->trees, begun - 1);
 		if (versions_begun > 1)

@@ -33,13 +33,12 @@ static uint64_t program_counter(const struct walk *walk)
 	return walk->state.registers[walk->state.arch->program_counter];
 }
 
-/* Finds the mapping and the row of the frame that the walk is at. Neighbouring frames mostly share the mapping. */
+/* Finds the mapping and the row of the frame that the walk is at. */
 static void look_up(struct walk *walk)
 {
 	uint64_t address = program_counter(walk);
 
-	if (!walk->mapping || address < walk->mapping->runtime_start || address >= walk->mapping->runtime_end)
-		walk->mapping = walk->space->find(walk->space, address);
+	walk->mapping = walk->space->find(walk->space, address);
 	walk->row = walk->mapping ? lp_resolve_cfi(walk->resolver, walk->mapping, address - walk->follows_call) : NULL;
 }
 

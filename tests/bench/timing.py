@@ -35,12 +35,16 @@ def run_once(argv, stdin, keep_output):
         return Timing(seconds, usage.ru_utime + usage.ru_stime, int(memory.read()) / 1024, output.read(), errors.read())
 
 
-def timed(*argv, stdin=os.devnull, keep_output=True, most_runs=9):
-    """The median of as many runs as fit in a few seconds; a slow command runs once."""
-    runs = []
-    while len(runs) < most_runs and sum(run.seconds for run in runs) < ENOUGH_SECONDS:
-        runs.append(run_once(argv, stdin, keep_output))
-    return sorted(runs, key=lambda run: run.seconds)[(len(runs) - 1) // 2]
+def in_turns(commands, stdin=os.devnull, keep_output=True, most_runs=9):
+    """Each command's median of as many runs as fit in a few seconds. Taking turns, they share the machine's moods."""
+    rounds, enough = [], ENOUGH_SECONDS * len(commands)
+    while len(rounds) < most_runs and sum(run.seconds for runs in rounds for run in runs) < enough:
+        rounds.append([run_once(argv, stdin, keep_output) for argv in commands])
+    return [sorted(runs, key=lambda run: run.seconds)[(len(runs) - 1) // 2] for runs in zip(*rounds)]
+
+
+def timed(*argv, **options):
+    return in_turns([argv], **options)[0]
 
 
 def warm(path):

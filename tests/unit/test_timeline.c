@@ -226,8 +226,8 @@ static void pruning_forgets_processes_that_are_gone(void **state)
 		lp_timeline_prune(rig.timeline, time);
 	}
 	assert_null(lp_timeline_comm(rig.timeline, 1, time));
-	assert_null(lp_timeline_space(rig.timeline, 1, PERF_RECORD_MISC_USER, time).pieces);
-	assert_non_null(lp_timeline_space(rig.timeline, 2, PERF_RECORD_MISC_USER, time).pieces);
+	assert_null(lp_timeline_space(rig.timeline, 1, PERF_RECORD_MISC_USER, time).root);
+	assert_non_null(lp_timeline_space(rig.timeline, 2, PERF_RECORD_MISC_USER, time).root);
 	assert_string_equal(lp_timeline_comm(rig.timeline, 2000, time), "short");
 }
 
