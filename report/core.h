@@ -36,7 +36,7 @@ struct lp_analysis {
 	struct lp_map events_by_name;
 	uint64_t lost;
 	LP_VECTOR(struct lp_worker *) workers;
-	struct lp_map names; /* of comms and hosts */
+	struct lp_map names; /* of hosts, and made up for threads */
 	pthread_mutex_t names_lock;
 	struct lp_sink *live_sinks[2]; /* the one that orders the stream, and the one behind it */
 	struct lp_arena arena;

@@ -89,7 +89,7 @@ struct lp_input *lp_input_add(struct lp_analysis *analysis, const struct lp_capt
 	input->parser = lp_parser_new(header);
 	input->payloads = lp_payloads_new(header, analysis->options.notices);
 	lp_symbolizer_add_catalog(analysis->symbolizer, &input->payloads->catalog);
-	input->timeline = lp_timeline_new(header, analysis->symbolizer, &analysis->names);
+	input->timeline = lp_timeline_new(header, analysis->symbolizer);
 	input->arch = header->arch ? lp_arch_named(header->arch) : lp_arch_host();
 	input->host = lp_map_intern(&analysis->names, header->host ?: "[unknown]");
 	input->events = lp_alloc(header->events.count + 1, sizeof(*input->events));

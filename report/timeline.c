@@ -24,7 +24,7 @@ struct name {
 struct process {
 	LP_VECTOR(struct tree) trees;
 	LP_VECTOR(struct version)
-		versions; /* a fork or an exec starts one, and so does a mapping that covers another */
+	versions;	  /* a fork or an exec starts one, and so does a mapping that covers another */
 	uint64_t owner;	  /* see struct lp_space_edit */
 	uint64_t born_at; /* by fork or exec */
 	bool has_threads, has_live_threads; /* worked out while pruning */
@@ -40,19 +40,18 @@ struct thread {
 struct lp_timeline {
 	const struct lp_capture_header *header;
 	struct lp_symbolizer *symbolizer;
-	struct lp_map *comms;
+	struct lp_map comms;	 /* interned */
 	struct lp_map processes; /* by space_key() */
 	struct lp_map threads;	 /* by tid */
 	uint64_t now, version_count, owner_count;
 	size_t changes_since_prune;
 };
 
-struct lp_timeline *lp_timeline_new(const struct lp_capture_header *header, struct lp_symbolizer *symbolizer,
-				    struct lp_map *comms)
+struct lp_timeline *lp_timeline_new(const struct lp_capture_header *header, struct lp_symbolizer *symbolizer)
 {
 	struct lp_timeline *timeline = LP_NEW(struct lp_timeline);
 
-	*timeline = (struct lp_timeline){ header, symbolizer, comms, .processes = LP_MAP_OF(struct process),
+	*timeline = (struct lp_timeline){ header, symbolizer, .processes = LP_MAP_OF(struct process),
 					  .threads = LP_MAP_OF(struct thread) };
 	return timeline;
 }
@@ -75,6 +74,7 @@ void lp_timeline_free(struct lp_timeline *timeline)
 		LP_RELEASE(&((struct thread *)*thread)->names);
 	lp_map_release(&timeline->processes);
 	lp_map_release(&timeline->threads);
+	lp_map_release(&timeline->comms);
 	free(timeline);
 }
 
@@ -216,7 +216,7 @@ void lp_timeline_apply(struct lp_timeline *timeline, const struct lp_change *cha
 		apply_map(timeline, change);
 		break;
 	case LP_CHANGE_COMM:
-		name_thread(timeline, change, timeline->comms ? lp_map_intern(timeline->comms, change->name) : NULL);
+		name_thread(timeline, change, lp_map_intern(&timeline->comms, change->name));
 		if (change->is_exec)
 			start_process(timeline, change->pid, NULL);
 		break;
@@ -319,6 +319,18 @@ static void prune_processes(struct lp_timeline *timeline, uint64_t time)
 	timeline->processes = kept;
 }
 
+/* A server may give each of its threads a new name. */
+static void prune_comms(struct lp_timeline *timeline)
+{
+	struct lp_map kept = { 0 };
+
+	LP_EACH(thread, &timeline->threads.values)
+		LP_EACH(name, &((struct thread *)*thread)->names)
+			name->comm = name->comm ? lp_map_intern(&kept, name->comm) : NULL;
+	lp_map_release(&timeline->comms);
+	timeline->comms = kept;
+}
+
 void lp_timeline_prune(struct lp_timeline *timeline, uint64_t time)
 {
 	/* A pass costs as much as there are threads, so it waits until changes have paid for it. */
@@ -327,4 +339,5 @@ void lp_timeline_prune(struct lp_timeline *timeline, uint64_t time)
 	timeline->changes_since_prune = 0;
 	prune_threads(timeline, time);
 	prune_processes(timeline, time);
+	prune_comms(timeline);
 }

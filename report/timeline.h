@@ -10,9 +10,8 @@
 
 struct lp_timeline;
 
-/* It borrows all three. Comms are interned in `comms`, which several timelines may share; NULL keeps none. */
-struct lp_timeline *lp_timeline_new(const struct lp_capture_header *header, struct lp_symbolizer *symbolizer,
-				    struct lp_map *comms);
+/* It borrows both. */
+struct lp_timeline *lp_timeline_new(const struct lp_capture_header *header, struct lp_symbolizer *symbolizer);
 void lp_timeline_free(struct lp_timeline *timeline);
 LP_DEFINE_SCOPED(lp_timeline)
 
@@ -28,7 +27,8 @@ void lp_timeline_prune(struct lp_timeline *timeline, uint64_t time);
  */
 struct lp_space lp_timeline_space(const struct lp_timeline *timeline, int32_t pid, uint8_t cpu_mode, uint64_t time);
 
-const char *lp_timeline_comm(const struct lp_timeline *timeline, int32_t tid, uint64_t time); /* NULL if unknown */
+/* NULL if unknown. It is valid until the timeline is next pruned. */
+const char *lp_timeline_comm(const struct lp_timeline *timeline, int32_t tid, uint64_t time);
 
 /* How many entries of a vector had begun at a time. Each starts with its own time, and they are in that order. */
 size_t lp_count_begun(const void *entries, size_t count, size_t entry_size, uint64_t time);

@@ -10,7 +10,7 @@ enum { MAX_GROUPS = 4096 };
 
 struct group {
 	struct lp_value key;
-	const char *detail; /* a thread's comm, or a caller's file; or NULL */
+	const char *detail; /* a thread's comm, or a caller's file; or NULL. A kept group owns it. */
 	struct lp_value_summary summary;
 };
 
@@ -154,7 +154,10 @@ static void add_to_group(struct lp_hist *hist, struct lp_hit *hit, const struct 
 		group = lp_map_insert(&hist->groups, hist->key.data, hist->key.size, NULL);
 		group->key = lp_value_copy(&hist->groups.arena, &found.key);
 	}
-	group->detail = found.detail;
+	if (!group->detail || !found.detail || strcmp(group->detail, found.detail) != 0) {
+		free((char *)group->detail);
+		group->detail = found.detail ? lp_strdup(found.detail) : NULL;
+	}
 	lp_value_summary_add(&group->summary, value);
 }
 
@@ -186,8 +189,12 @@ void lp_hist_free(struct lp_hist *hist)
 {
 	if (!hist)
 		return;
-	LP_EACH(group, &hist->groups.values)
-		lp_value_summary_release(&((struct group *)*group)->summary);
+	LP_EACH(value, &hist->groups.values) {
+		struct group *group = *value;
+
+		lp_value_summary_release(&group->summary);
+		free((char *)group->detail);
+	}
 	lp_value_summary_release(&hist->all);
 	lp_map_release(&hist->groups);
 	lp_text_release(&hist->key);

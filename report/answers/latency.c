@@ -82,7 +82,8 @@ static struct lp_stack copy_stack(struct lp_arena *arena, struct lp_stack stack)
 
 static void note_opening(struct lp_span_note *note, struct lp_hit *hit)
 {
-	struct opening opening = { hit->comm, lp_value_copy(&note->arena, lp_hit_fields(hit)),
+	struct opening opening = { lp_arena_strdup(&note->arena, hit->comm),
+				   lp_value_copy(&note->arena, lp_hit_fields(hit)),
 				   copy_stack(&note->arena, lp_hit_stack(hit)) };
 
 	note->data = lp_arena_copy(&note->arena, &opening, sizeof(opening));
@@ -112,9 +113,9 @@ static void keep_slow_span(struct lp_latency *latency, const struct lp_span *spa
 	struct slow_span *slow =
 		LP_PUSH(&latency->slowest, { span->start, span->duration, span->pid, .tid = span->tid });
 
-	slow->opening =
-		(struct opening){ opening->comm, join_fields(&slow->arena, &opening->fields, lp_hit_fields(closing)),
-				  copy_stack(&slow->arena, opening->stack) };
+	slow->opening = (struct opening){ lp_arena_strdup(&slow->arena, opening->comm),
+					  join_fields(&slow->arena, &opening->fields, lp_hit_fields(closing)),
+					  copy_stack(&slow->arena, opening->stack) };
 	if (latency->slowest.count == 2UL * latency->options.slowest)
 		trim(latency, latency->options.slowest);
 }

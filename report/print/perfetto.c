@@ -10,7 +10,7 @@ struct span_track {
 
 struct named_thread {
 	int32_t pid, tid;
-	const char *comm;
+	char *comm;
 };
 
 struct lp_perfetto {
@@ -116,14 +116,23 @@ static void add_instant(struct lp_printer *printer, struct lp_sheet *sheet, stru
 	lp_text_add(out, "}}");
 }
 
-static void print(struct lp_printer *printer, struct lp_sheet *sheet, struct lp_hit *hit)
+static void note_thread(struct lp_perfetto *perfetto, const struct lp_hit *hit)
 {
 	const int32_t key[] = { hit->pid, hit->tid };
+	struct named_thread *thread = lp_map_insert(&perfetto->threads, key, sizeof(key), NULL);
+
+	if (thread->comm && strcmp(thread->comm, hit->comm) == 0)
+		return;
+	free(thread->comm);
+	*thread = (struct named_thread){ hit->pid, hit->tid, lp_strdup(hit->comm) };
+}
+
+static void print(struct lp_printer *printer, struct lp_sheet *sheet, struct lp_hit *hit)
+{
 	struct lp_text *args = &sheet->scratch;
 	struct lp_span span;
 
-	*(struct named_thread *)lp_map_insert(&printer->perfetto->threads, key, sizeof(key), NULL) =
-		(struct named_thread){ hit->pid, hit->tid, hit->comm };
+	note_thread(printer->perfetto, hit);
 	args->size = 0;
 	lp_value_json(args, NULL, lp_hit_fields(hit));
 	add_instant(printer, sheet, hit, args);
@@ -168,6 +177,8 @@ static void release(struct lp_printer *printer)
 	LP_EACH(track, &printer->perfetto->tracks)
 		lp_spans_free(track->spans);
 	LP_RELEASE(&printer->perfetto->tracks);
+	LP_EACH(thread, &printer->perfetto->threads.values)
+		free(((struct named_thread *)*thread)->comm);
 	lp_map_release(&printer->perfetto->threads);
 }
 

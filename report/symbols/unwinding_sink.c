@@ -44,7 +44,7 @@ static struct lp_error *begin(struct lp_sink *sink, const struct lp_capture_head
 	it->parser = lp_parser_new(header);
 	it->payloads = lp_payloads_new(header, it->notices);
 	it->resolver = lp_resolver_new(it->symbolizer);
-	it->timeline = lp_timeline_new(header, it->symbolizer, NULL);
+	it->timeline = lp_timeline_new(header, it->symbolizer);
 	it->amended = *header;
 	it->amended.events = (__typeof__(header->events)){ 0 };
 	LP_EACH(event, &header->events) {

@@ -3,6 +3,7 @@
 
 #include "../../report/timeline.h"
 
+#include <malloc.h>
 #include <stdio.h>
 
 enum { PAGE = 4096, PAGES = 48, BASE = 0x10000, PROCESSES = 6, THREADS = 2, KERNEL = PROCESSES, SECOND = 1000000000 };
@@ -26,7 +27,6 @@ struct replay {
 struct rig {
 	struct lp_capture_header header;
 	struct lp_symbolizer *symbolizer;
-	struct lp_map comms;
 	struct lp_timeline *timeline;
 };
 
@@ -34,14 +34,13 @@ static void rig_open(struct rig *rig)
 {
 	*rig = (struct rig){ 0 };
 	assert_ok(lp_symbolizer_new(&(struct lp_symbol_options){ 0 }, NULL, &rig->symbolizer));
-	rig->timeline = lp_timeline_new(&rig->header, rig->symbolizer, &rig->comms);
+	rig->timeline = lp_timeline_new(&rig->header, rig->symbolizer);
 }
 
 static void rig_release(struct rig *rig)
 {
 	lp_timeline_free(rig->timeline);
 	lp_symbolizer_free(rig->symbolizer);
-	lp_map_release(&rig->comms);
 }
 LP_DEFINE_SCOPED_VALUE(rig)
 
@@ -231,12 +230,49 @@ static void pruning_forgets_processes_that_are_gone(void **state)
 	assert_string_equal(lp_timeline_comm(rig.timeline, 2000, time), "short");
 }
 
+static size_t bytes_in_use(void)
+{
+	return mallinfo2().uordblks + mallinfo2().hblkhd;
+}
+
+static void a_pruned_timeline_does_not_grow_with_new_names_and_maps(void **state)
+{
+	enum { ROUNDS = 40000, SLACK = 300000 };
+	LP_SCOPED(rig) rig;
+	size_t early = 0;
+	uint64_t seed = 1;
+	char name[32];
+
+	rig_open(&rig);
+	for (uint64_t i = 1; i <= ROUNDS; i++) {
+		struct lp_change change = { LP_CHANGE_COMM,
+					    i * SECOND,
+					    1,
+					    1,
+					    PERF_RECORD_MISC_USER,
+					    name,
+					    .runtime_start = BASE + next_random(&seed) % 256 * PAGE,
+					    .size = 3 * PAGE };
+
+		sprintf(name, "worker %d", (int)i);
+		lp_timeline_apply(rig.timeline, &change);
+		change.kind = LP_CHANGE_MAP;
+		change.name = "/lib/plugin";
+		lp_timeline_apply(rig.timeline, &change);
+		lp_timeline_prune(rig.timeline, change.time);
+		assert_string_equal(lp_timeline_comm(rig.timeline, 1, change.time), name);
+		early = i == ROUNDS / 10 ? bytes_in_use() : early;
+	}
+	assert_in_range(bytes_in_use(), 0, early + SLACK);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_finished_timeline_answers_for_every_time),
 		cmocka_unit_test(pruning_keeps_what_later_times_need),
 		cmocka_unit_test(pruning_forgets_processes_that_are_gone),
+		cmocka_unit_test(a_pruned_timeline_does_not_grow_with_new_names_and_maps),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -21,7 +21,7 @@ struct lp_hit {
 	uint64_t time, period, weight, data_source;
 	uint64_t runtime_ip, runtime_data_address;
 	int32_t pid, tid, cpu;		    /* -1 if not recorded */
-	const char *comm;		    /* at that time; interned for the life of the analysis */
+	const char *comm;		    /* at that time; a capture's outlives the visit, a live stream's does not */
 	const char *host;		    /* of the capture */
 	const struct lp_catalog_site *site; /* NULL unless the event is one of lineprobe's */
 	unsigned int gaps; /* how often hits were lost before this one; only where hits come in time order */
