@@ -1,6 +1,7 @@
 /* The flags that say what a session traces and how. */
 #include "session_flags.h"
 
+#include "internal/base/duration.h"
 #include "internal/base/string.h"
 
 #include <ctype.h>
@@ -31,7 +32,7 @@ static struct lp_error *take_duration(void *context, const char *text)
 {
 	struct lp_scope *scope = context;
 
-	LP_TRY(lp_parse_duration(text, &scope->duration_ns));
+	LP_TRY(lp_parse_duration(text, NULL, &scope->duration_ns));
 	return scope->duration_ns ? NULL : lp_error_new(LP_USAGE, "--for takes a time above zero");
 }
 

@@ -273,11 +273,17 @@ static struct lp_error *step_pointer(struct lp_arena *arena, const struct lp_exp
 				     const struct operand *a, const struct operand *b, struct lp_object *ret)
 {
 	const struct operand *pointer = is_pointer(a) ? a : b, *other = is_pointer(a) ? b : a;
-	uint64_t stride = lp_type_size(pointer->type->target) ?: 1;
+	const struct lp_type *target = pointer->type->target;
+	uint64_t stride =
+		lp_type_size(target) ?: target->kind == LP_TYPE_OPAQUE; /* void counts in bytes, as in GNU C */
 	const struct lp_term *word;
 
 	if (operation->op == LP_OP_ADD ? is_pointer(other) : pointer != a)
 		return misapplied(operation, b);
+	if (!stride)
+		return lp_error_at(LP_UNAVAILABLE, operation->column,
+				   "'%s' cannot be stepped: the size of %s is not known", pointer->source->text,
+				   target->name);
 	if (is_pointer(other)) {
 		word = lp_term_binary(arena, LP_TERM_SUBTRACT, a->word, b->word);
 		word = lp_term_with(arena, LP_TERM_DIVIDE_SIGNED, word, stride);

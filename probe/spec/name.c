@@ -1,8 +1,6 @@
 /* Where a name ends. C++, Rust and Go names hold characters that also separate the parts of a point. */
 #include "parser.h"
 
-#include "internal/base/string.h"
-
 /* Past the bracket that closes the one at `open`, or NULL if none does. */
 static const char *skip_brackets(const char *open)
 {

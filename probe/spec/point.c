@@ -1,8 +1,6 @@
 /* A spec's point: a name, then parts in any order, and what their combination means. */
 #include "parser.h"
 
-#include "internal/base/string.h"
-
 #include <limits.h>
 
 /* Where each part starts in the text; NULL for one that was not given. */
@@ -255,7 +253,7 @@ struct lp_error *lp_spec_point(struct spec_parser *parser)
 {
 	struct lp_point *point = &parser->spec->point;
 	const char *at = parser->at;
-	bool is_return = lp_starts_with(at, "%return") && !is_one_of(at[7], LP_NAME_CHARACTERS ":");
+	bool is_return = lp_starts_with(at, "%return") && !is_one_of(at[strlen("%return")], LP_NAME_CHARACTERS ":");
 
 	point->column = column_of(parser, at);
 	if (at[0] == '0' && is_one_of(at[1], "xX"))

@@ -1,8 +1,6 @@
 /* A spec as a whole: its event name, its point, its arguments and its condition. */
 #include "parser.h"
 
-#include "internal/base/string.h"
-
 #include <errno.h>
 
 struct lp_error *lp_spec_number(struct spec_parser *parser, const char *what, uint64_t limit, uint64_t *ret)

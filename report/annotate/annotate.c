@@ -99,8 +99,10 @@ struct lp_error *lp_annotate(struct lp_analysis *analysis, const struct lp_annot
 		LP_SCOPED(lp_error) *err = wants_instructions ? lp_annotation_disassemble(&annotation, function) : NULL;
 
 		find_source(&annotation, function);
-		if (err)
+		if (err) {
+			function->instructions.count = 0; /* a part of them would leave some hits out */
 			warn_once(&causes, options->notices, function, err);
+		}
 	}
 	(options->as_json ? lp_annotation_json : lp_annotation_text)(&annotation, out);
 	return NULL;

@@ -3,6 +3,7 @@
 
 #include "statement.h"
 
+#include "internal/base/duration.h"
 #include "internal/base/string.h"
 
 #include <ctype.h>
@@ -60,14 +61,12 @@ static struct lp_formula *new_formula(struct parser *parser, enum lp_formula_kin
 static struct lp_error *parse_unit(struct parser *parser, struct lp_formula *number)
 {
 	struct lp_file_place place = *parser->place;
-	size_t length = strcspn(place.at, " +-*/()<>=!%");
-	LP_SCOPED_FREE char *one = lp_format("1%s", take_text(parser, length));
-	uint64_t nanoseconds;
-	LP_SCOPED(lp_error) *err = lp_parse_duration(one, &nanoseconds);
+	const char *unit = take_text(parser, strcspn(place.at, " +-*/()<>=!%"));
+	uint64_t nanoseconds = lp_time_unit(unit);
 
-	if (err)
+	if (!nanoseconds)
 		return lp_error_hint(
-			lp_syntax_error(place, "'%s' is not a unit", one + 1),
+			lp_syntax_error(place, "'%s' is not a unit", unit),
 			"the units are ns, us, ms, s, m and h; numbers have no separators, and a point before their fraction");
 	number->number = roundl(number->number * nanoseconds);
 	number->has_unit = true;
@@ -288,6 +287,16 @@ struct lp_error *lp_expectation_parse(struct lp_session_file *file, struct lp_fi
 	expectation.uses_baseline = parser.uses_baseline;
 	LP_PUSH(&file->expectations, expectation);
 	return NULL;
+}
+
+static bool is_whole(long double number)
+{
+	return number == floorl(number) && fabsl(number) <= 0x1p64L;
+}
+
+int lp_number_order(long double a, long double b)
+{
+	return is_whole(a) && is_whole(b) ? LP_COMPARE(a, b) : LP_COMPARE((double)a, (double)b);
 }
 
 bool lp_order_satisfies(int order, enum lp_operator op)

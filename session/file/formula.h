@@ -62,5 +62,8 @@ const struct lp_file_span *lp_file_span_named(const struct lp_session_file *file
 
 bool lp_formula_is_time(const struct lp_session_file *file, const struct lp_formula *formula);
 
+/* Integers compare exactly, and other numbers as doubles: the 0.1 of a file is then the 0.1 of a program. */
+int lp_number_order(long double a, long double b);
+
 /* Whether two things stand in that relation, given their order as LP_COMPARE has it. */
 bool lp_order_satisfies(int order, enum lp_operator op);

@@ -157,8 +157,9 @@ static bool holds_throughout(enum lp_operator op, struct estimate a, struct esti
 	if (isnan(a.seen) || isnan(b.seen))
 		return false;
 	if (op == LP_OP_NOT_EQUAL)
-		return a.high < b.low || a.low > b.high;
-	return lp_order_satisfies(LP_COMPARE(a.low, b.high), op) && lp_order_satisfies(LP_COMPARE(a.high, b.low), op);
+		return lp_number_order(a.high, b.low) < 0 || lp_number_order(a.low, b.high) > 0;
+	return lp_order_satisfies(lp_number_order(a.low, b.high), op) &&
+	       lp_order_satisfies(lp_number_order(a.high, b.low), op);
 }
 
 static struct lp_side side_of(struct lp_outcome *outcome, const struct lp_formula *formula, long double number)

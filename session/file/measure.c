@@ -87,7 +87,7 @@ static bool satisfies(const struct lp_value *value, const struct lp_metric *metr
 
 	if (constant->kind == LP_FORMULA_NUMBER)
 		return lp_value_number(value, &number) &&
-		       lp_order_satisfies(LP_COMPARE(number, constant->number), metric->op);
+		       lp_order_satisfies(lp_number_order(number, constant->number), metric->op);
 	if (value->kind == LP_VALUE_BOOL)
 		return lp_order_satisfies(strcmp(value->unsigned_number ? "true" : "false", constant->text),
 					  metric->op);

@@ -3,6 +3,7 @@
 #include "meaning.h"
 #include "statement.h"
 
+#include "internal/base/duration.h"
 #include "internal/base/file.h"
 #include "internal/base/string.h"
 
@@ -136,7 +137,7 @@ static struct lp_error *parse_span(struct parser *parser)
 	span.to_place = parser->place;
 	LP_TRY(need_name(parser, "the probe that ends it", &span.rule.to));
 	if (lp_starts_with(parser->place.at, "key ")) {
-		parser->place.at += 3;
+		parser->place.at += strlen("key");
 		lp_skip_blanks(&parser->place);
 		span.key_place = parser->place;
 		LP_TRY(need_name(parser, "the field that pairs its hits", &span.rule.key));
@@ -203,7 +204,7 @@ static struct lp_error *parse_for(struct parser *parser)
 	struct lp_file_place place = parser->place;
 	uint64_t *duration = &parser->file->options.scope.duration_ns;
 
-	LP_TRY(lp_error_in_file(lp_parse_duration(take_rest(parser), duration), place));
+	LP_TRY(lp_error_in_file(lp_parse_duration(take_rest(parser), NULL, duration), place));
 	return *duration ? NULL : lp_syntax_error(place, "expected a time above zero");
 }
 
@@ -296,13 +297,20 @@ static struct lp_error *parse_all_statements(struct parser *parser, struct lp_by
 	struct lp_statement_reader reader = { file->path, text, &parser->variables, .arena = &file->arena };
 	const struct lp_statement *statement;
 
-	for (size_t count = 0;; count++) {
+	for (size_t count = 0, size = 0;; count++) {
 		LP_TRY(lp_statement_next(&reader, &statement));
 		if (!statement)
 			break;
+		struct lp_file_place start = { statement, statement->text };
+
+		size += strlen(statement->text);
 		if (count == LP_MAX_SESSION_STATEMENTS)
-			return lp_syntax_error((struct lp_file_place){ statement, statement->text },
-					       "a file may have at most %d statements", LP_MAX_SESSION_STATEMENTS);
+			return lp_syntax_error(start, "a file may have at most %d statements",
+					       LP_MAX_SESSION_STATEMENTS);
+		if (size > LP_MAX_SESSION_FILE_SIZE)
+			return lp_syntax_error(start,
+					       "with its variables, the file is longer than the limit of %d bytes",
+					       LP_MAX_SESSION_FILE_SIZE);
 		LP_TRY(parse_statement(parser, statement));
 	}
 	if (!file->probes.count)

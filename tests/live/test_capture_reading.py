@@ -159,6 +159,13 @@ def test_random_damage_never_crashes(tmp_path):
         assert lineprobe("script", "-i", path, status=None).returncode in (0, 1)
 
 
+def test_compressed_records_that_end_within_one_are_called_damaged(tmp_path):
+    capture = varied_capture()
+    capture.data = capture.data[:-20]
+    (tmp_path / "short").write_bytes(capture.file_bytes(data=compressed(capture, 81)))
+    assert "of the decompressed records, a record is damaged" in lineprobe("script", "-i", tmp_path / "short").stderr
+
+
 def test_a_decompression_bomb_is_refused(tmp_path):
     capture = varied_capture()
     capture.data = capture.framed(perfdata.FINISHED_ROUND, bytes(65520)) * 1000

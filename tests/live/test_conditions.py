@@ -157,6 +157,7 @@ def test_the_recorder_applies_the_condition_of_a_lasting_probe():
     ("name > 1", [], 2, "compare it with a string in double quotes"),
     ("n % 2.0", [], 2, "'%' does not apply to '2.0'"),
     ('name < "a"', [], 2, "a string can only be compared"),
+    ("hidden + 1 != NULL", [], 1, "the size of"),
     ("colour == purple", [], 1, "has red, green, blue"),
     ("n * n > 4", ["--conditions", "filter"], 1, "cannot run as a filter"),
     ("n * 0.5 > 1", ["--conditions", "bpf"], 1, "BPF cannot compute with floats"),

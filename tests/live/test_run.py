@@ -146,3 +146,11 @@ def test_a_file_from_windows_reads_the_same_and_nothing_is_left(tmp_path):
     path.write_bytes(f"\ufeffprobe\tt=tick\tn \r\n\r\n\trun {obedient()}\ttick 2\r\nexpect t.n.max == 1".encode())
     result = lineprobe("run", path, cwd=tmp_path, env={**os.environ, "TMPDIR": str(tmp_path)})
     assert "1 of 1 expectations hold" in result.stdout and os.listdir(tmp_path) == ["test.probes"]
+
+
+def test_a_fraction_in_the_file_equals_the_same_fraction_in_the_program(tmp_path):
+    holding = ["d.cost == 0.1", "d.cost <= 0.1", "d.cost.max == 0.1", "d.cost.min * 3 > 0.29"]
+    path = saved(tmp_path, "probe d=serve r->cost if r->cost == 0.1", f"run {build('conditions.c')}",
+                 *(f"expect {text}" for text in [*holding, "d.cost != 0.1", "d.cost.max > 0.1"]))
+    found = verdicts(lineprobe("run", path, "--format", "json", status=3).stdout)
+    assert [text for text in found if found[text]["passed"]] == holding

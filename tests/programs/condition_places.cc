@@ -5,6 +5,7 @@
 enum class Colour { red, green, blue };
 
 volatile int total;
+struct Hidden *hidden;
 
 static inline __attribute__((always_inline)) void add(int amount)
 {

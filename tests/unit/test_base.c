@@ -1,5 +1,6 @@
 #include "unit.h"
 
+#include "internal/base/duration.h"
 #include "internal/base/escape.h"
 #include "internal/base/json.h"
 #include "internal/base/map.h"
@@ -92,13 +93,35 @@ static void json_has_its_commas_and_whole_numbers(void **state)
 		"{\"min\":-9223372036854775808,\"list\":[18446744073709551615,0.1,\"-inf\"],\"at\":\"0x1f\"}");
 }
 
+static void durations_have_units(void **state)
+{
+	static const struct {
+		const char *text;
+		uint64_t nanoseconds; /* 0 if it is refused */
+	} cases[] = { { "7ns", 7 },	      { "1.5us", 1500 },       { "20ms", 20000000 }, { "0.1s", 100000000 },
+		      { "2m", 120000000000 }, { "1h", 3600000000000 }, { "5", 0 },	     { "s", 0 },
+		      { "-1s", 0 },	      { "1,5s", 0 },	       { "nans", 0 },	     { "infs", 0 },
+		      { "99999999h", 0 } };
+
+	for (size_t i = 0; i < LP_COUNT(cases); i++) {
+		uint64_t nanoseconds = 0;
+		LP_SCOPED(lp_error) *err = lp_parse_duration(cases[i].text, NULL, &nanoseconds);
+
+		if (nanoseconds != cases[i].nanoseconds || !err != !!nanoseconds)
+			fail_msg("'%s' gave %lu", cases[i].text, nanoseconds);
+	}
+	uint64_t bare = 0;
+
+	assert_ok(lp_parse_duration("2.5", "us", &bare));
+	assert_int_equal(bare, 2500);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(the_map_agrees_with_an_array),
-		cmocka_unit_test(numbers_read_back_as_written),
-		cmocka_unit_test(hostile_bytes_stay_text),
-		cmocka_unit_test(json_has_its_commas_and_whole_numbers),
+		cmocka_unit_test(the_map_agrees_with_an_array), cmocka_unit_test(numbers_read_back_as_written),
+		cmocka_unit_test(hostile_bytes_stay_text),	cmocka_unit_test(json_has_its_commas_and_whole_numbers),
+		cmocka_unit_test(durations_have_units),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

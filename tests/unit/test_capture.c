@@ -129,6 +129,28 @@ static void an_output_that_cannot_seek_gets_pipe_mode(void **state)
 	assert_int_equal(read_back(fixture, false, 1), SAMPLES);
 }
 
+static void a_pipe_takes_as_many_ids_as_fit_and_refuses_more(void **state)
+{
+	enum { MOST = 8174 };
+	struct fixture *fixture = *state;
+	struct lp_capture_event *event = &fixture->header.events.items[0];
+	uint64_t *ids = LP_ARENA_ARRAY(&fixture->header.arena, uint64_t, MOST + 1);
+
+	ids[MOST - 1] = 12;
+	event->ids = ids;
+	event->id_count = MOST + 1;
+	fcntl(fixture->fd, F_SETFL, O_APPEND);
+	LP_SCOPED(lp_error) *err = fixture->writer->begin(fixture->writer, &fixture->header);
+
+	assert_true(err && err->cause == LP_LIMIT);
+	event->id_count = MOST;
+	write_samples(fixture);
+	LP_SCOPED(lp_capture) *capture = NULL;
+
+	assert_ok(lp_capture_open(fixture->path, NULL, &capture));
+	assert_int_equal(capture->sample_counts[0], SAMPLES);
+}
+
 static void an_unfinished_file_is_readable_and_can_be_salvaged(void **state)
 {
 	struct fixture *fixture = *state;
@@ -237,6 +259,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		WITH_FIXTURE(a_file_has_its_early_and_late_sections),
 		WITH_FIXTURE(an_output_that_cannot_seek_gets_pipe_mode),
+		WITH_FIXTURE(a_pipe_takes_as_many_ids_as_fit_and_refuses_more),
 		WITH_FIXTURE(an_unfinished_file_is_readable_and_can_be_salvaged),
 		WITH_FIXTURE(salvage_makes_room_where_the_file_cannot_grow),
 		WITH_FIXTURE(a_file_cut_anywhere_gives_the_samples_before_the_cut),

@@ -74,6 +74,8 @@ static void errors_give_line_and_column(void **state)
 		{ "expect g.count = 1", 16, "expected one of" },
 		{ "expect g > 1", 8, "not something to measure" },
 		{ "expect g.count > 1,000", 19, "not a unit" },
+		{ "expect s.p99 < 2 500ms", 18, "not a unit" },
+		{ "expect s.p99 < 1.5.5ms", 19, "not a unit" },
 		{ "expect g.count > 5ms", 18, "one side is a time" },
 		{ "expect s.p99 < 20", 16, "one side is a time" },
 		{ "expect s.p101 < 2s", 8, "no such statistic" },
@@ -108,6 +110,8 @@ static void input_past_a_limit_is_refused(void **state)
 	} cases[] = {
 		{ "run ", "x", LP_MAX_SESSION_LINE, "longer than the limit" },
 		{ "set a xx\n", "set a ${a}${a}\n", 60, "longer than the limit" },
+		{ "set a xxxxxxxxxxxxxxxx\nset a ${a}${a}${a}${a}${a}${a}\n", "report ${a}${a}${a}${a}\n", 4000,
+		  "the file is longer" },
 		{ "expect ", "(", 5000, "terms" },
 		{ "", "stacks\n", LP_MAX_SESSION_STATEMENTS + 1, "statements" },
 	};
@@ -126,30 +130,12 @@ static void input_past_a_limit_is_refused(void **state)
 	}
 }
 
-static void durations_have_units(void **state)
-{
-	static const struct {
-		const char *text;
-		uint64_t nanoseconds; /* 0 if it is refused */
-	} cases[] = { { "7ns", 7 },	      { "1.5us", 1500 },       { "20ms", 20000000 }, { "0.1s", 100000000 },
-		      { "2m", 120000000000 }, { "1h", 3600000000000 }, { "5", 0 },	     { "s", 0 },
-		      { "-1s", 0 },	      { "1,5s", 0 },	       { "99999999h", 0 } };
-
-	for (size_t i = 0; i < LP_COUNT(cases); i++) {
-		uint64_t nanoseconds = 0;
-		LP_SCOPED(lp_error) *err = lp_parse_duration(cases[i].text, &nanoseconds);
-
-		if (nanoseconds != cases[i].nanoseconds || !err != !!nanoseconds)
-			fail_msg("'%s' gave %lu", cases[i].text, nanoseconds);
-	}
-}
-
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(every_way_of_saving_reads_the_same), cmocka_unit_test(the_command_line_wins_over_set),
 		cmocka_unit_test(a_misspelt_setting_is_refused),      cmocka_unit_test(errors_give_line_and_column),
-		cmocka_unit_test(input_past_a_limit_is_refused),      cmocka_unit_test(durations_have_units),
+		cmocka_unit_test(input_past_a_limit_is_refused),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

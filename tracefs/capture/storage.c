@@ -174,6 +174,8 @@ struct lp_error *lp_storage_inflate(struct lp_storage *storage, struct lp_cursor
 			break;
 		*records = ahead;
 	}
+	if (!records->rest.size) /* then only the broken record at the end tells that something is missing */
+		LP_TRY(emit(&inflater, inflater.pending.data, inflater.pending.size));
 	LP_TRY(lp_text_flush(&inflater.whole, inflater.fd));
 	return map_fd(storage, inflater.fd, inflated);
 }

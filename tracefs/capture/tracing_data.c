@@ -99,6 +99,9 @@ void lp_tracing_data_read(struct lp_cursor *body, struct lp_capture_header *head
 	LP_SCOPED(lp_map) formats = LP_MAP_OF(struct named_format);
 	struct lp_bytes found = lp_read_bytes(body, strlen(signature));
 
+	/* A capture needs only one, and each costs a pass over all the events. */
+	if (header->header_page)
+		return;
 	if (!found.size || memcmp(found.data, signature, found.size) != 0) {
 		body->overrun = true;
 		return;

@@ -102,6 +102,22 @@ static void write_pipe_start(struct lp_text *out, const struct lp_capture_header
 		lp_build_id_write(out, file);
 }
 
+/* In a pipe, an event and all its ids, one for each thread on each CPU, have to fit in one record. */
+static struct lp_error *check_fits_pipe(const struct lp_capture_header *header)
+{
+	const size_t limit = (UINT16_MAX - sizeof(struct perf_event_header) - LP_WRITTEN_ATTR_SIZE) / sizeof(uint64_t);
+
+	LP_EACH(event, &header->events)
+		if (event->id_count > limit)
+			return lp_error_hint(
+				lp_error_new(
+					LP_LIMIT,
+					"a capture in a pipe can describe %zu pairs of a thread and a CPU, not %zu",
+					limit, event->id_count),
+				"write it to a file, with -o FILE");
+	return NULL;
+}
+
 static struct lp_error *put(struct writer *writer, const void *bytes, size_t size)
 {
 	struct lp_error *err = lp_file_write(writer->fd, bytes, size);
@@ -128,10 +144,12 @@ static struct lp_error *begin(struct lp_sink *sink, const struct lp_capture_head
 		return lp_error_new(LP_UNSUPPORTED, "cannot write a capture in the other byte order");
 	writer->is_pipe = fstat(writer->fd, &status) < 0 || !S_ISREG(status.st_mode) ||
 			  fcntl(writer->fd, F_GETFL) & O_APPEND || lseek(writer->fd, 0, SEEK_CUR) != 0;
-	if (writer->is_pipe)
+	if (writer->is_pipe) {
+		LP_TRY(check_fits_pipe(header));
 		write_pipe_start(&writer->buffer, header);
-	else
+	} else {
 		write_file_start(writer, &writer->buffer, header);
+	}
 	LP_TRY(lp_text_flush(&writer->buffer, writer->fd));
 	writer->has_begun = writer->round_has_records = true;
 	lp_sections_write(&writer->buffer, header);

@@ -130,6 +130,3 @@ struct lp_summary {
 
 /* After lp_session_run(), a failed one too. It lives as long as the session. */
 const struct lp_summary *lp_session_summary(const struct lp_session *session);
-
-/* "250ms", "1.5s", "2m", "1h"; also ns and us. */
-struct lp_error *lp_parse_duration(const char *text, uint64_t *nanoseconds);
