@@ -1,6 +1,8 @@
 /* Sort keys that name a field: FIELD, EVENT.FIELD or GROUP:EVENT.FIELD, each with any .MEMBER after it. */
 #include "layout.h"
 
+enum { MAX_LISTED_EVENTS = 8 };
+
 static const char *after(const char *text, const char *prefix, char separator)
 {
 	size_t length = strlen(prefix);
@@ -53,15 +55,13 @@ bool lp_column_bind_field(struct lp_column *column, const struct lp_analysis *an
 	return is_found;
 }
 
-struct lp_error *lp_column_unknown(const struct lp_column *column, const struct lp_analysis *analysis)
+static struct lp_error *unknown_among(const struct lp_column *column, const struct lp_event *events, size_t count)
 {
-	enum { MAX_LISTED_EVENTS = 8 };
 	struct lp_error *err = lp_error_new(LP_USAGE, "there is no sort key or field '%s'", column->name);
 	LP_SCOPED(lp_text) names = { 0 };
 
-	for (size_t i = 0; i < LP_MIN(lp_analysis_event_count(analysis), (size_t)MAX_LISTED_EVENTS); i++) {
-		const struct lp_event *event = lp_analysis_event(analysis, i);
-
+	for (const struct lp_event *event = events; event < events + LP_MIN(count, (size_t)MAX_LISTED_EVENTS);
+	     event++) {
 		for (size_t field = 0; field < event->field_count; field++)
 			lp_text_printf(&names, "%s%s", field ? ", " : "", event->field_names[field]);
 		if (names.size)
@@ -70,6 +70,25 @@ struct lp_error *lp_column_unknown(const struct lp_column *column, const struct 
 	}
 	lp_sort_keys_list(&names);
 	return lp_error_hint(err, "the sort keys are: %s", lp_text_string(&names));
+}
+
+struct lp_error *lp_column_unknown(const struct lp_column *column, const struct lp_analysis *analysis)
+{
+	struct lp_event listed[MAX_LISTED_EVENTS];
+	size_t count = LP_MIN(lp_analysis_event_count(analysis), LP_COUNT(listed));
+
+	for (size_t i = 0; i < count; i++)
+		listed[i] = *lp_analysis_event(analysis, i);
+	return unknown_among(column, listed, count);
+}
+
+struct lp_error *lp_column_check(const struct lp_column *column, const struct lp_event *events, size_t count)
+{
+	bool is_known = column->key;
+
+	for (size_t i = 0; i < count; i++)
+		is_known |= field_part(column->name, &events[i]) != NULL;
+	return is_known ? NULL : unknown_among(column, events, count);
 }
 
 static const struct lp_value *member_of(const struct lp_value *value, const char *name)

@@ -1,6 +1,8 @@
 /* From a report's options to its layout. */
 #include "layout.h"
 
+#include "internal/base/duration.h"
+
 enum { DEFAULT_TIME_QUANTUM = 100 * 1000 * 1000 };
 
 static const double default_threshold = 0.5;
@@ -72,22 +74,11 @@ static struct lp_error *parse_parent(struct lp_layout *layout)
 
 static struct lp_error *parse_time_quantum(const char *text, uint64_t *nanoseconds)
 {
-	static const struct {
-		const char *suffix;
-		double scale;
-	} units[] = { { "", 1 }, { "ns", 1 }, { "us", 1e3 }, { "ms", 1e6 }, { "s", 1e9 } };
-	char *suffix;
-	double amount = strtod(text, &suffix);
+	LP_SCOPED(lp_error) *err = lp_parse_duration(text, "ns", nanoseconds);
 
-	for (size_t i = 0; i < LP_COUNT(units); i++) {
-		double scaled = amount * units[i].scale + 0.5;
-
-		if (strcmp(suffix, units[i].suffix) == 0 && scaled >= 1 && scaled < (double)INT64_MAX) {
-			*nanoseconds = (uint64_t)scaled;
-			return NULL;
-		}
-	}
-	return lp_error_new(LP_USAGE, "--time-quantum takes a time such as 10ms, not '%s'", text);
+	if (err || !*nanoseconds)
+		return lp_error_new(LP_USAGE, "--time-quantum takes a time such as 10ms, not '%s'", text);
+	return NULL;
 }
 
 static bool has_column_that_reads(const struct lp_layout *layout, enum lp_key_reads least)

@@ -75,6 +75,7 @@ static inline bool lp_column_applies(const struct lp_column *column, const struc
 /* In fields.c. */
 bool lp_column_bind_field(struct lp_column *column, const struct lp_analysis *analysis, struct lp_arena *arena);
 struct lp_error *lp_column_unknown(const struct lp_column *column, const struct lp_analysis *analysis);
+struct lp_error *lp_column_check(const struct lp_column *column, const struct lp_event *events, size_t count);
 struct lp_value lp_column_field(const struct lp_column *column, struct lp_hit *hit);
 
 /* In graph_layout.c: -g's words, in any order. "branch" among them sets the mode. */

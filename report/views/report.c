@@ -25,6 +25,17 @@ struct lp_error *lp_report_check(const struct lp_report_options *options)
 	return parse(&layout, options);
 }
 
+struct lp_error *lp_report_check_keys(const struct lp_report_options *options, const struct lp_event *events,
+				      size_t count)
+{
+	LP_SCOPED(lp_layout) layout = { 0 };
+
+	LP_TRY(parse(&layout, options));
+	for (size_t i = 0; i < layout.column_count; i++)
+		LP_TRY(lp_column_check(&layout.columns[i], events, count));
+	return NULL;
+}
+
 struct lp_error *lp_report(const struct lp_strings *paths, const struct lp_report_options *options, struct lp_text *out)
 {
 	LP_SCOPED(lp_table) table = { 0 };

@@ -38,6 +38,10 @@ struct lp_report_options {
 /* Finds the faults that can be seen without a capture. */
 struct lp_error *lp_report_check(const struct lp_report_options *options);
 
+/* The same, and the sort keys, for a capture that will have these events. Only their names and fields matter. */
+struct lp_error *lp_report_check_keys(const struct lp_report_options *options, const struct lp_event *events,
+				      size_t count);
+
 /* Each appends to out. A comparison is text or JSON. */
 struct lp_error *lp_report(const struct lp_strings *paths, const struct lp_report_options *options,
 			   struct lp_text *out);
