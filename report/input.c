@@ -1,6 +1,8 @@
 /* One capture's part in an analysis: its events as users know them, its timeline and its losses. */
 #include "core.h"
 
+#include "internal/dwarf/ranges.h"
+
 static bool is_dummy(const struct lp_capture_event *event)
 {
 	return event->attr.type == PERF_TYPE_SOFTWARE && event->attr.config == PERF_COUNT_SW_DUMMY;

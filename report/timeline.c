@@ -1,6 +1,8 @@
 /* The history of every address space and of every thread's name. */
 #include "timeline.h"
 
+#include "internal/dwarf/ranges.h"
+
 enum {
 	PRUNE_AFTER_CHANGES = 1024,
 	EXIT_GRACE = 1000000000, /* nanoseconds: a thread still runs, and is sampled, after its EXIT record */
@@ -97,21 +99,6 @@ static struct process *need_process(struct lp_timeline *timeline, int32_t pid, u
 	uint64_t key = space_key(pid, cpu_mode);
 
 	return lp_map_insert(&timeline->processes, &key, sizeof(key), NULL);
-}
-
-size_t lp_count_begun(const void *entries, size_t count, size_t entry_size, uint64_t time)
-{
-	size_t low = 0, high = count;
-
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (*(const uint64_t *)((const char *)entries + middle * entry_size) <= time)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
 }
 
 static struct lp_space_node *latest_root(const struct process *process)

@@ -29,8 +29,3 @@ struct lp_space lp_timeline_space(const struct lp_timeline *timeline, int32_t pi
 
 /* NULL if unknown. It is valid until the timeline is next pruned. */
 const char *lp_timeline_comm(const struct lp_timeline *timeline, int32_t tid, uint64_t time);
-
-/* How many entries of a vector had begun at a time. Each starts with its own time, and they are in that order. */
-size_t lp_count_begun(const void *entries, size_t count, size_t entry_size, uint64_t time);
-#define LP_COUNT_BEGUN(history, time) \
-	lp_count_begun((history)->items, (history)->count, sizeof(*(history)->items), time)

@@ -74,11 +74,7 @@ fuzzing-%: $(BUILD)/fuzz_%
 fuzz: | $(AFTER_DEPS) ## run each fuzzer for FUZZ_SECONDS (600) under ASan and UBSan
 	@$(MAKE) CC=clang BUILD=$(BUILD)/fuzz CFLAGS='-O1 -g $(SANITIZERS) -fsanitize=fuzzer-no-link' $(FUZZERS:%=fuzzing-%)
 
-$(BUILD)/bench/%: $(BUILD)/obj/tests/bench/%.o $(BUILD)/liblineprobe.a
-	@mkdir -p $(@D)
-	$(CC) $(LP_LDFLAGS) $^ $(LIBS) -o $@
-
-bench: all $(BUILD)/bench/symbolize ## time lineprobe against its peers; ONLY=WORD picks rows
+bench: all ## time lineprobe against its peers; ONLY=WORD picks rows
 	$(AS_TESTER) $(PYTHON) tests/bench/bench.py $(ONLY)
 
 endurance: all ## watch the memory of trace and record for MINUTES (120)

@@ -2,7 +2,6 @@
 #include "private.h"
 
 #include "internal/base/text.h"
-#include "internal/dwarf/index.h"
 
 static bool is_position_independent_program(const struct lp_elf_file *file)
 {
@@ -91,7 +90,7 @@ void lp_binary_free(struct lp_binary *binary)
 {
 	if (!binary)
 		return;
-	lp_index_free(binary->frames.index);
+	lp_binary_release_frames(binary);
 	dwarf_cfi_end(binary->cfi.eh_frame);
 	lp_map_release(&binary->cfi.by_address);
 	lp_map_release(&binary->cfi.distinct_rows);
@@ -99,6 +98,7 @@ void lp_binary_free(struct lp_binary *binary)
 	LP_RELEASE(&binary->units.by_address);
 	LP_RELEASE(&binary->symbols.all);
 	LP_RELEASE(&binary->symbols.by_address);
+	lp_map_release(&binary->symbols.by_stem);
 	LP_RELEASE(&binary->sections);
 	LP_RELEASE(&binary->section_ranges);
 	LP_RELEASE(&binary->segments);

@@ -1,6 +1,8 @@
 /* Which function a compiler's clone or cold part belongs to, by symbols alone. */
 #include "private.h"
 
+#include "internal/base/text.h"
+
 size_t lp_clone_stem_length(const char *name)
 {
 	static const char *const suffixes[] = { "abi0",	      "cold",	  "constprop", "isra",	"llvm",
@@ -16,31 +18,53 @@ size_t lp_clone_stem_length(const char *name)
 	return strlen(name);
 }
 
-static bool has_stem(const struct lp_symbol *symbol, const char *stem, size_t length)
+static bool is_clone(const struct lp_symbol *symbol)
 {
-	return symbol->kind == LP_SYMBOL_FUNCTION && symbol->name[0] == stem[0] &&
-	       strncmp(symbol->name, stem, length) == 0 && lp_clone_stem_length(symbol->name) == length;
+	return symbol->name[lp_clone_stem_length(symbol->name)];
+}
+
+static void write_key(struct lp_text *key, unsigned int object, const char *name)
+{
+	key->size = 0;
+	lp_text_bytes(key, &object, sizeof(object));
+	lp_text_bytes(key, name, lp_clone_stem_length(name));
+}
+
+/* For each object file and stem: the function itself, or else its first clone. */
+static void index_stems(struct lp_binary *binary)
+{
+	LP_SCOPED(lp_text) key = { 0 };
+
+	binary->symbols.by_stem = LP_MAP_OF(const struct lp_symbol *);
+	LP_EACH(symbol, lp_binary_symbols(binary)) {
+		if (symbol->kind != LP_SYMBOL_FUNCTION)
+			continue;
+		write_key(&key, symbol->object, symbol->name);
+		const struct lp_symbol **best = lp_map_insert(&binary->symbols.by_stem, key.data, key.size, NULL);
+
+		if (!*best || (is_clone(*best) && !is_clone(symbol)))
+			*best = symbol;
+	}
+}
+
+static const struct lp_symbol *with_stem_of(struct lp_binary *binary, unsigned int object, const char *name)
+{
+	LP_SCOPED(lp_text) key = { 0 };
+
+	if (!binary->symbols.by_stem.value_size)
+		index_stems(binary);
+	write_key(&key, object, name);
+	const struct lp_symbol **found = lp_map_find(&binary->symbols.by_stem, key.data, key.size);
+
+	return found ? *found : NULL;
 }
 
 const struct lp_symbol *lp_binary_clone_origin(struct lp_binary *binary, const struct lp_symbol *symbol)
 {
-	const struct lp_symbols *all = lp_binary_symbols(binary);
-	const struct lp_symbol *first = symbol, *first_clone = NULL, *end = all->items + all->count;
-	size_t length = lp_clone_stem_length(symbol->name);
-
-	if (!symbol->name[length] || symbol->is_global)
+	if (symbol->is_global || !is_clone(symbol))
 		return symbol;
-	while (first > all->items && first[-1].object == symbol->object)
-		first--;
-	for (const struct lp_symbol *it = first; it < end && it->object == symbol->object; it++) {
-		if (!has_stem(it, symbol->name, length))
-			continue;
-		if (!it->name[length])
-			return it;
-		first_clone = first_clone ?: it;
-	}
-	LP_EACH(it, all)
-		if (it->is_global && has_stem(it, symbol->name, length) && !it->name[length])
-			return it;
-	return first_clone ?: symbol;
+	const struct lp_symbol *local = with_stem_of(binary, symbol->object, symbol->name) ?: symbol;
+	const struct lp_symbol *global = is_clone(local) ? with_stem_of(binary, 0, symbol->name) : NULL;
+
+	return global && global->is_global && !is_clone(global) ? global : local;
 }

@@ -1,21 +1,15 @@
-/* Inline stacks, from the index's routines and line tables, which are read a unit at a time. */
-#include "../index/unit.h"
+/* Inline stacks, from tables that are read a unit at a time. */
+#include "../index/frame_table.h"
+#include "../index/parallel.h"
 #include "private.h"
 
-enum { MAX_DEPTH = 256, FEW_UNITS = 64 };
-
-/* Addresses that have fallen in a tenth of the units mostly fall in the rest too, and all cores can read those. */
-static void count_unit(struct lp_binary *binary)
-{
-	const struct lp_units *units = lp_index_units(binary->frames.index);
-
-	if (++binary->frames.units_read == LP_MAX(units->count / 10, FEW_UNITS))
-		lp_units_prepare(units);
-}
+enum { FEW_UNITS = 64 };
 
 static void open_index(struct lp_binary *binary)
 {
 	binary->frames.index = lp_index_new(binary);
+	binary->frames.tables = LP_MAP_OF(struct lp_frame_table);
+	binary->frames.by_offset = LP_MAP_OF(struct lp_frame_table *);
 	LP_SCOPED(lp_error) *err = lp_index_missing_units(binary->frames.index);
 
 	if (err)
@@ -23,65 +17,66 @@ static void open_index(struct lp_binary *binary)
 			  err->hint ?: "");
 }
 
-static struct lp_unit *unit_at(struct lp_binary *binary, uint64_t link_address)
+static struct lp_frame_table *table_of(struct lp_binary *binary, struct lp_unit *unit)
+{
+	struct lp_frame_table *table = lp_map_insert(&binary->frames.tables, &unit, sizeof(unit), NULL);
+
+	table->unit = unit;
+	return table;
+}
+
+static void read_job(void *tables, size_t number)
+{
+	lp_frame_table_read(((void **)tables)[number]);
+}
+
+/* Addresses that have fallen in a tenth of the units mostly fall in the rest too, and all cores can read those. */
+static void read_ahead(struct lp_binary *binary)
+{
+	const struct lp_units *units = lp_index_units(binary->frames.index);
+
+	if (binary->frames.by_offset.values.count != LP_MAX(units->count / 10, FEW_UNITS))
+		return;
+	LP_EACH(unit, units)
+		table_of(binary, *unit);
+	lp_run_jobs(binary->frames.tables.values.count, read_job, binary->frames.tables.values.items);
+}
+
+static struct lp_frame_table *read_table_at(struct lp_binary *binary, uint64_t link_address)
 {
 	Dwarf_Die die;
+	struct lp_unit *unit = lp_binary_unit_at(binary, link_address, &die)
+				       ? lp_index_unit_holding(binary->frames.index, die.addr)
+				       : NULL;
+	struct lp_frame_table *table = unit ? table_of(binary, unit) : NULL;
 
-	if (!lp_binary_unit_at(binary, link_address, &die))
-		return NULL;
-	if (!binary->frames.index)
-		open_index(binary);
-	struct lp_unit *unit = lp_index_unit_holding(binary->frames.index, die.addr);
-
-	if (unit && !unit->outline.is_read)
-		count_unit(binary);
-	return unit;
-}
-
-static struct lp_position position_at(struct lp_unit *unit, uint64_t link_address)
-{
-	struct lp_rows rows = lp_unit_rows_in(unit, (struct lp_extent){ 0, link_address + 1 });
-
-	while (rows.count && !rows.items[rows.count - 1].is_last)
-		rows.count--;
-	if (!rows.count)
-		return (struct lp_position){ 0 };
-	const struct lp_row *row = &rows.items[rows.count - 1];
-
-	return (struct lp_position){ lp_unit_file(unit, row->file_number), row->line, row->column };
-}
-
-static struct lp_routine *innermost_at(struct lp_unit *unit, uint64_t link_address)
-{
-	/* Where no routine is, the index would go on to search the symbols. */
-	if (unit->hosts.count && !lp_address_ranges_find(&unit->hosts, link_address))
-		return NULL;
-	const struct lp_body *body = lp_unit_body_at(unit, link_address);
-
-	return body ? lp_body_innermost_at(body, link_address) : NULL;
+	read_ahead(binary);
+	if (table)
+		lp_frame_table_read(table);
+	return table;
 }
 
 struct lp_source_frames lp_binary_frames_at(struct lp_binary *binary, uint64_t link_address)
 {
-	struct lp_unit *unit = unit_at(binary, link_address);
+	Dwarf_Off offset;
+	bool is_new;
 
-	if (!unit)
+	if (!lp_binary_unit_offset_at(binary, link_address, &offset))
 		return (struct lp_source_frames){ 0 };
-	struct lp_position position = position_at(unit, link_address);
-	struct lp_routine *routine = innermost_at(unit, link_address);
-	struct lp_source_frame frames[MAX_DEPTH];
-	size_t count = 0;
+	if (!binary->frames.index)
+		open_index(binary);
+	struct lp_frame_table **table = lp_map_insert(&binary->frames.by_offset, &offset, sizeof(offset), &is_new);
 
-	if (!routine && position.file)
-		frames[count++] = (struct lp_source_frame){ .file = position.file, .line = position.line };
-	for (; routine && count < MAX_DEPTH; routine = lp_routine_parent(routine)) {
-		struct lp_position definition = lp_routine_definition(routine);
+	if (is_new)
+		*table = read_table_at(binary, link_address);
+	return *table ? lp_frame_table_at(*table, link_address, &binary->arena) : (struct lp_source_frames){ 0 };
+}
 
-		frames[count++] = (struct lp_source_frame){ lp_routine_name(routine), position.file, position.line,
-							    definition.line, definition.file };
-		if (!routine->is_inlined)
-			break;
-		position = lp_routine_call(routine);
-	}
-	return (struct lp_source_frames){ lp_arena_copy(&binary->arena, frames, count * sizeof(*frames)), count };
+void lp_binary_release_frames(struct lp_binary *binary)
+{
+	LP_EACH(table, &binary->frames.tables.values)
+		lp_frame_table_release(*table);
+	lp_map_release(&binary->frames.tables);
+	lp_map_release(&binary->frames.by_offset);
+	lp_index_free(binary->frames.index);
 }

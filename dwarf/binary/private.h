@@ -36,6 +36,7 @@ struct lp_binary {
 		bool were_read, were_indexed;
 		struct lp_symbols all;
 		struct lp_address_ranges by_address;
+		struct lp_map by_stem; /* see clones.c */
 	} symbols;
 
 	struct {
@@ -52,7 +53,8 @@ struct lp_binary {
 
 	struct {
 		struct lp_index *index;
-		size_t units_read;
+		struct lp_map tables;	 /* by unit */
+		struct lp_map by_offset; /* the tables that addresses have fallen in */
 	} frames;
 };
 
@@ -60,6 +62,9 @@ void lp_binary_read_layout(struct lp_binary *binary);
 
 /* False where the linker points the debug information of code that it discarded. */
 bool lp_binary_has_code_at(const struct lp_binary *binary, uint64_t link_address);
+
+/* Where the DIE of the unit, or of the skeleton, that covers an address is in .debug_info. */
+bool lp_binary_unit_offset_at(struct lp_binary *binary, uint64_t link_address, Dwarf_Off *offset);
 
 /* The file that has the DWARF: the binary itself, a separate one, or NULL. */
 struct lp_elf_file *lp_binary_debug_file(struct lp_binary *binary);
@@ -72,3 +77,4 @@ struct lp_elf_file *lp_binary_find_shared_debug_file(struct lp_binary *binary, c
 char *lp_debuginfod_fetch(const struct lp_build_id *build_id, const char *name, const struct lp_notices *notices);
 
 void lp_binary_add_plt_symbols(struct lp_binary *binary);
+void lp_binary_release_frames(struct lp_binary *binary);

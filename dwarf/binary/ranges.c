@@ -52,17 +52,7 @@ void lp_address_ranges_index(struct lp_address_ranges *ranges)
 
 const struct lp_address_range *lp_address_ranges_find(const struct lp_address_ranges *ranges, uint64_t address)
 {
-	size_t low = 0, high = ranges->count;
-
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (ranges->items[middle].start <= address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	size_t place = first_open(ranges, low, address);
+	size_t place = first_open(ranges, LP_COUNT_BEGUN(ranges, address), address);
 
 	return place ? &ranges->items[place - 1] : NULL;
 }

@@ -31,31 +31,32 @@ static void index_units(struct lp_binary *binary, Dwarf *dwarf)
 }
 
 /* .debug_aranges spares reading every unit, but clang leaves it out, and it lists discarded code at address 0. */
-static bool listed_unit_at(struct lp_binary *binary, Dwarf *dwarf, uint64_t link_address, Dwarf_Die *unit)
+static bool listed_offset_at(struct lp_binary *binary, Dwarf *dwarf, uint64_t link_address, Dwarf_Off *offset)
 {
 	Dwarf_Aranges *listed;
 	Dwarf_Addr start;
-	Dwarf_Off offset;
 
 	return dwarf_getaranges(dwarf, &listed, NULL) == 0 &&
-	       dwarf_getarangeinfo(dwarf_getarange_addr(listed, link_address), &start, NULL, &offset) == 0 &&
-	       lp_binary_has_code_at(binary, start) && dwarf_offdie(dwarf, offset, unit);
+	       dwarf_getarangeinfo(dwarf_getarange_addr(listed, link_address), &start, NULL, offset) == 0 &&
+	       lp_binary_has_code_at(binary, start);
 }
 
-static bool skeleton_at(struct lp_binary *binary, uint64_t link_address, Dwarf_Die *unit)
+bool lp_binary_unit_offset_at(struct lp_binary *binary, uint64_t link_address, Dwarf_Off *offset)
 {
 	Dwarf *dwarf = lp_binary_try_dwarf(binary);
 
 	if (!dwarf)
 		return false;
-	if (listed_unit_at(binary, dwarf, link_address, unit))
+	if (listed_offset_at(binary, dwarf, link_address, offset))
 		return true;
 	if (!binary->units.were_indexed)
 		index_units(binary, dwarf);
 
 	const struct lp_address_range *range = lp_address_ranges_find(&binary->units.by_address, link_address);
 
-	return range && dwarf_offdie(dwarf, binary->units.offsets.items[range->item], unit);
+	if (range)
+		*offset = binary->units.offsets.items[range->item];
+	return range;
 }
 
 static const char *string_of(Dwarf_Die *die, unsigned int name)
@@ -120,7 +121,10 @@ struct lp_error *lp_binary_split_unit(struct lp_binary *binary, Dwarf_Die *unit)
 
 bool lp_binary_unit_at(struct lp_binary *binary, uint64_t link_address, Dwarf_Die *unit)
 {
-	if (!skeleton_at(binary, link_address, unit))
+	Dwarf_Off offset;
+
+	if (!lp_binary_unit_offset_at(binary, link_address, &offset) ||
+	    !dwarf_offdie(binary->debug.dwarf, offset, unit))
 		return false;
 	/* A skeleton on its own still has the lines. */
 	lp_error_free(lp_binary_split_unit(binary, unit));

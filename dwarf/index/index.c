@@ -61,6 +61,7 @@ static struct lp_bytes *section_named(struct lp_debug_file *file, const char *na
 	} sections[] = {
 		{ "info", &file->info }, { "abbrev", &file->abbrev },	  { "str", &file->str },
 		{ "line", &file->line }, { "line_str", &file->line_str }, { "str_offsets", &file->str_offsets },
+		{ "addr", &file->addr }, { "ranges", &file->ranges },	  { "rnglists", &file->rnglists },
 	};
 
 	if (strncmp(name, ".debug_", strlen(".debug_")) != 0 && strncmp(name, ".zdebug_", strlen(".zdebug_")) != 0)

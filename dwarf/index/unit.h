@@ -8,7 +8,7 @@
 /* The sections of the main debug file, of a dwz file or of a .dwo. */
 struct lp_debug_file {
 	Dwarf *dwarf;
-	struct lp_bytes info, abbrev, str, str_offsets, line, line_str;
+	struct lp_bytes info, abbrev, str, str_offsets, line, line_str, addr, ranges, rnglists;
 	const struct lp_debug_file *alternate;
 	bool swap;
 };

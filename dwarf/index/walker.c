@@ -34,10 +34,9 @@ static struct lp_shape read_shape(struct lp_walker *walker, struct lp_cursor *cu
 
 		if (!name && !form)
 			break;
-		if (form == DW_FORM_implicit_const)
-			lp_read_sleb(cursor);
 
-		struct lp_shape_attribute attribute = { name, form, lp_form_size(form, walker->unit) };
+		struct lp_shape_attribute attribute = { name, form, lp_form_size(form, walker->unit),
+							form == DW_FORM_implicit_const ? lp_read_sleb(cursor) : 0 };
 
 		LP_PUSH(&walker->attributes, attribute);
 		add_attribute(&shape, attribute);
@@ -97,6 +96,14 @@ bool lp_walker_next(struct lp_walker *walker)
 	return !cursor->overrun;
 }
 
+bool lp_walker_seek(struct lp_walker *walker, const uint8_t *entry)
+{
+	walker->cursor = (struct lp_cursor){ .rest = walker->unit->bytes, .swap = walker->cursor.swap };
+	walker->next_depth = 0;
+	lp_read_bytes(&walker->cursor, (uintptr_t)entry - (uintptr_t)walker->unit->bytes.data);
+	return lp_walker_next(walker);
+}
+
 void lp_walker_skip_children(struct lp_walker *walker)
 {
 	struct lp_cursor values = { .rest = walker->values, .swap = walker->cursor.swap };
@@ -129,6 +136,8 @@ bool lp_walker_value(const struct lp_walker *walker, unsigned int attribute, str
 
 		if (next->name == attribute) {
 			*ret = lp_read_form(&cursor, next->form, walker->unit);
+			ret->number += next->constant;
+			ret->form = next->form;
 			return true;
 		}
 		skip_value(walker, &cursor, next);

@@ -11,6 +11,7 @@ struct lp_raw_value {
 	uint64_t number;
 	const char *string;
 	const uint8_t *target;
+	uint16_t form;
 };
 
 struct lp_raw_value lp_read_form(struct lp_cursor *cursor, uint64_t form, const struct lp_unit *unit);
@@ -19,7 +20,8 @@ enum { LP_VARIABLE_SIZE = UINT16_MAX };
 
 struct lp_shape_attribute {
 	uint16_t name, form;
-	uint16_t size; /* or LP_VARIABLE_SIZE */
+	uint16_t size;	   /* or LP_VARIABLE_SIZE */
+	uint32_t constant; /* of DW_FORM_implicit_const */
 };
 
 /* An abbreviation. */
@@ -47,6 +49,7 @@ struct lp_walker {
 
 struct lp_walker lp_walker_start(struct lp_unit *unit); /* at the unit's own DIE */
 bool lp_walker_next(struct lp_walker *walker);
+bool lp_walker_seek(struct lp_walker *walker, const uint8_t *entry); /* to a DIE of the unit; depths are then unknown */
 
 /* Makes the next step pass over the children, if the DIE says where they end. */
 void lp_walker_skip_children(struct lp_walker *walker);

@@ -57,18 +57,12 @@ static struct lp_linked_symbol linked(struct lp_dso_state *dso, const struct lp_
 	return (struct lp_linked_symbol){ name, symbol->link_address, symbol->size };
 }
 
-static const struct lp_symbol *origin_of(struct lp_dso_state *dso, const struct lp_symbol *symbol)
+static const struct lp_symbol *origin_of(struct lp_binary *binary, const struct lp_symbol *symbol)
 {
-	bool is_new;
-	const struct lp_symbol **origin = lp_map_insert(&dso->origins, &symbol, sizeof(symbol), &is_new);
+	const struct lp_symbol *origin = lp_binary_clone_origin(binary, symbol);
 
-	if (is_new) {
-		/* The function may be better known by an alias. */
-		const struct lp_symbol *found = lp_binary_clone_origin(dso->binary, symbol);
-
-		*origin = lp_binary_symbol_at(dso->binary, found->link_address) ?: found;
-	}
-	return *origin;
+	/* The function may be better known by an alias. */
+	return origin == symbol ? symbol : lp_binary_symbol_at(binary, origin->link_address) ?: origin;
 }
 
 /* Having no debug information is usual. Having some that cannot be used is worth a word. */
@@ -88,7 +82,7 @@ static void describe_from_binary(struct lp_dso_state *dso, bool with_lines, stru
 
 	if (symbol) {
 		description->symbol = linked(dso, symbol);
-		description->origin = linked(dso, origin_of(dso, symbol));
+		description->origin = linked(dso, origin_of(dso->binary, symbol));
 	}
 	if (with_lines && !dso->were_lines_sought)
 		report_unusable_dwarf(dso);

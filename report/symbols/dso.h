@@ -55,6 +55,7 @@ struct lp_dso_state {
 	uint64_t runtime_base, size;		/* where offset 0 was, and how much was mapped, that first time */
 
 	pthread_mutex_t lock;
+	_Atomic bool is_locating; /* the holder of the lock is making a location */
 	bool was_opened, were_lines_sought;
 	struct lp_error *failure; /* why it has no file, until that has been said */
 	struct lp_binary *binary;
@@ -67,7 +68,9 @@ struct lp_dso_state {
 	struct lp_map kept_descriptions, kept_rows; /* from the capture, by place and by offset */
 	struct lp_map places, rows;		    /* the places that were asked about, and rows by offset */
 	struct lp_map gaps; /* how far from a gap's return address the skipped one is, or 0; also from the capture */
-	struct lp_map locations, functions, origins;
+	struct lp_map locations, functions;
+	struct lp_map paths; /* the symbolizer's, by the address of the text that a description has */
+	struct lp_text function_key;
 	struct lp_arena arena;
 };
 

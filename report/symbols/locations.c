@@ -3,7 +3,10 @@
 
 #include "internal/dwarf/symbols.h"
 
-enum { CACHE_BITS = 14 };
+#include <stdatomic.h>
+#include <unistd.h>
+
+enum { CACHE_BITS = 14, PATIENCE_MICROSECONDS = 100 };
 
 /* The key of an answer. */
 struct question {
@@ -68,18 +71,26 @@ struct identity {
 
 static struct lp_function *find_function(struct lp_dso_state *dso, const char *name, struct identity identity)
 {
-	LP_SCOPED(lp_text) key = { 0 };
+	struct lp_text *key = &dso->function_key;
 
-	lp_write_string(&key, name);
-	lp_text_bytes(&key, &identity, sizeof(identity));
-	return lp_map_insert(&dso->functions, key.data, key.size, NULL);
+	key->size = 0;
+	lp_write_string(key, name);
+	lp_text_bytes(key, &identity, sizeof(identity));
+	return lp_map_insert(&dso->functions, key->data, key->size, NULL);
+}
+
+static const struct lp_source_path *path_of(struct lp_dso_state *dso, const char *file)
+{
+	const struct lp_source_path **path = lp_map_insert(&dso->paths, &file, sizeof(file), NULL);
+
+	return *path = *path ?: lp_symbolizer_path(dso->symbolizer, file);
 }
 
 static const char *defining_file(struct lp_dso_state *dso, const struct lp_source_frame *frame)
 {
 	const char *file = frame && frame->function_line ? frame->function_file ?: frame->file : NULL;
 
-	return file ? lp_symbolizer_path(dso->symbolizer, file)->text : NULL;
+	return file ? path_of(dso, file)->text : NULL;
 }
 
 static const struct lp_function *function_of_symbol(struct lp_dso_state *dso, struct lp_linked_symbol symbol,
@@ -119,7 +130,7 @@ static void set_line(struct lp_dso_state *dso, struct lp_frame *frame, const str
 {
 	if (!source->file || !source->line)
 		return;
-	frame->path = lp_symbolizer_path(dso->symbolizer, source->file);
+	frame->path = path_of(dso, source->file);
 	frame->file = frame->path->text;
 	frame->line = source->line;
 }
@@ -208,6 +219,16 @@ static struct question question_about(const struct lp_resolver *resolver, const 
 				  runtime_address - mapping->runtime_start + mapping->offset, subject };
 }
 
+/*
+ * Where most addresses are new, two threads that queue at the lock are slower than one: each address costs a wake-up,
+ * and moves the dso's tables to the other core. So whoever is at it gets to go on for a while.
+ */
+static void wait_while_locating(const struct lp_dso_state *dso)
+{
+	while (atomic_load(&dso->is_locating))
+		usleep(PATIENCE_MICROSECONDS);
+}
+
 const struct lp_location *lp_resolve_address(struct lp_resolver *resolver, const struct lp_mapping *mapping,
 					     uint64_t runtime_address, enum lp_address_kind kind)
 {
@@ -218,11 +239,15 @@ const struct lp_location *lp_resolve_address(struct lp_resolver *resolver, const
 
 	if (recall(resolver, question, &slot))
 		return slot->answer;
+	wait_while_locating(dso);
 	pthread_mutex_lock(&dso->lock);
 	struct lp_location *location = lp_map_insert(&dso->locations, &question, sizeof(question), &is_new);
 
-	if (is_new)
+	if (is_new) {
+		atomic_store(&dso->is_locating, true);
 		locate_address(dso, question.offset, kind, location);
+		atomic_store(&dso->is_locating, false);
+	}
 	pthread_mutex_unlock(&dso->lock);
 	return slot->answer = location;
 }

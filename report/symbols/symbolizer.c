@@ -18,7 +18,7 @@ static void dso_init(struct lp_dso_state *dso, struct lp_symbolizer *symbolizer,
 	dso->kept_descriptions = LP_MAP_OF(struct lp_description);
 	dso->kept_rows = dso->rows = LP_MAP_OF(const struct lp_cfi_row *);
 	dso->gaps = LP_MAP_OF(int64_t);
-	dso->origins = LP_MAP_OF(const struct lp_symbol *);
+	dso->paths = LP_MAP_OF(const struct lp_source_path *);
 	dso->locations = LP_MAP_OF(struct lp_location);
 	dso->functions = LP_MAP_OF(struct lp_function);
 }
@@ -37,7 +37,8 @@ static void dso_release(struct lp_dso_state *dso)
 	lp_map_release(&dso->gaps);
 	lp_map_release(&dso->locations);
 	lp_map_release(&dso->functions);
-	lp_map_release(&dso->origins);
+	lp_map_release(&dso->paths);
+	lp_text_release(&dso->function_key);
 	lp_arena_release(&dso->arena);
 }
 

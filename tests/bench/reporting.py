@@ -3,8 +3,9 @@ import json
 import random
 import re
 
-from harness import LINEPROBE, ROOT, build, lineprobe, private_copy, record, run
-from timing import agree, print_row, timed, verdict
+from harness import LINEPROBE, build, lineprobe, private_copy, record, run
+from perfdata import KERNEL, Capture
+from timing import agree, in_turns, print_row, timed, verdict
 
 HITS = 1_000_000
 PYTHON_JOB = """
@@ -63,15 +64,23 @@ def bench_dwarf_stacks(inputs):
 
 
 def bench_inline_stacks(inputs):
-    kernel, addresses, generator = inputs.kernel, inputs.folder / "addresses", random.Random(1)
-    addresses.write_text("".join(f"{generator.randrange(kernel.starts['_text'], kernel.starts['_etext']):#x}\n"
-                                 for _ in range(100_000)))
-    ours = timed(ROOT / "build" / "bench" / "symbolize", kernel.vmlinux, stdin=addresses)
-    llvm = timed("llvm-symbolizer", f"--obj={kernel.vmlinux}", stdin=addresses)
-    place = re.compile(r"([^/\n:]+:[1-9]\d*)(?::\d+)?$", re.M)
+    kernel, generator = inputs.kernel, random.Random(1)
+    start, end = kernel.starts["_text"], kernel.starts["_etext"]
+    addresses = [generator.randrange(start, end) for _ in range(100_000)]
+    listed, capture = inputs.folder / "addresses", Capture()
+    listed.write_text("".join(f"{address:#x}\n" for address in addresses))
+    capture.event(callchain=True)
+    capture.kernel(start, end - start)
+    for address in addresses:
+        capture.sample(1, address, mode=KERNEL)
+    flags = ("-i", capture.write(inputs.folder / "kernel"), "--vmlinux", kernel.vmlinux)
+    ours, llvm = in_turns([(LINEPROBE, "script", *flags, "-F", "ip,sym,srcline"),
+                           ("llvm-symbolizer", f"--obj={kernel.vmlinux}")], stdin=listed)
+    place = re.compile(r"([^/\s:]+:[1-9]\d*)(?::\d+| \(inlined\))?$", re.M)
     our_lines, llvms_lines = (list(map(place.findall, timing.output.split("\n\n"))) for timing in (ours, llvm))
     same = sum(mine == theirs for mine, theirs in zip(our_lines, llvms_lines)) / len(llvms_lines)
     agree("the shares of equal stacks", round(same, 3), 1)
     share = ours.peak_megabytes / llvm.peak_megabytes
     memory = f"in {share:.2f} of the memory (goal 0.5: {verdict(share <= 0.5)})"
-    print_row(f"100,000 vmlinux addresses to inline stacks, {memory}", ours, {"llvm-symbolizer": llvm}, 3, kernel.floor)
+    print_row(f"script, 100,000 vmlinux addresses to inline stacks, {memory}", ours, {"llvm-symbolizer": llvm}, 3,
+              kernel.floor)

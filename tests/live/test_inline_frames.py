@@ -5,17 +5,18 @@ import random
 import sys
 from pathlib import Path
 
-from harness import ROOT, build, json_lines, lineprobe, run
+import pytest
+from harness import PROGRAMS, ROOT, build, json_lines, lineprobe, run
 from perfdata import GUEST_KERNEL, KERNEL, Binary, Capture
 
 COUNT = 10_000
 
 
-def draw_addresses(symbol_file):
+def draw_addresses(symbol_file, count=COUNT):
     rows = [line.split() for line in run("nm", "-S", symbol_file).stdout.splitlines()]
     functions = [(int(row[0], 16), int(row[1], 16)) for row in rows if len(row) == 4 and row[2] in "tTwW"]
     generator = random.Random(1)
-    chosen = generator.choices(functions, [size for _, size in functions], k=COUNT)
+    chosen = generator.choices(functions, [size for _, size in functions], k=count)
     return [start + generator.randrange(size) for start, size in chosen]
 
 
@@ -46,6 +47,35 @@ def test_thorough_libc(tmp_path):
     for address in addresses:
         capture.sample(100, base + address)
     assert_same_as_llvm(capture.write(tmp_path / "perf.data"), debug_file, addresses)
+
+
+def two_units(folder, command):
+    """The second unit's tables start at a base."""
+    compile = (*command.split(), "-g", "-O2", "-fPIC")
+    folder.mkdir()
+    for unit in "first", "second":
+        run(*compile, f"-DENTRY={unit}", "-c", PROGRAMS / "scattered.c", "-o", f"{unit}.o", cwd=folder)
+    run(*compile, "-shared", "-nostdlib", "first.o", "second.o", "-o", "both.so", cwd=folder)
+    return Binary(folder / "both.so")
+
+
+@pytest.mark.parametrize("command", [
+    "gcc -gdwarf-2 -gno-strict-dwarf", "gcc -gdwarf-3 -ffunction-sections", "gcc -gdwarf-4", "gcc", "gcc -flto",
+    "gcc -ffunction-sections -Wl,--gc-sections", "gcc -gsplit-dwarf", "gcc -gdwarf-4 -gsplit-dwarf", "gcc -gdwarf64",
+    "gcc -m32 -gdwarf-4", "clang", "clang -gdwarf-4 -ffunction-sections",
+    "clang -ffunction-sections -gsplit-dwarf", "clang -gdwarf-4 -gsplit-dwarf", "clang -fbasic-block-sections=all",
+    "clang -gdwarf64 -gsplit-dwarf",
+])
+def test_every_encoding_of_ranges(tmp_path, command):
+    library = two_units(tmp_path / "ours", command)
+    twin = two_units(tmp_path / "llvms", command.replace("-gsplit-dwarf", ""))  # llvm 14 misreads a second split unit
+    addresses = draw_addresses(library.path, 500)
+    capture = Capture()
+    capture.event("cpu-clock", callchain=True)
+    base = capture.process(100, library).base
+    for address in addresses:
+        capture.sample(100, base + address)
+    assert_same_as_llvm(capture.write(tmp_path / "perf.data"), twin.path, addresses)
 
 
 def test_an_arm64_program(tmp_path):

@@ -18,7 +18,7 @@ struct lp_symbol {
 	const char *version; /* NULL for none */
 	uint64_t link_address, size;
 	enum lp_symbol_kind kind;
-	unsigned int object; /* the same for the local symbols of one object file */
+	unsigned int object; /* the same for the local symbols of one object file; 0 for a global one */
 	bool is_global, is_default_version;
 };
 

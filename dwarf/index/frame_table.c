@@ -1,0 +1,217 @@
+/* A unit's lines and inlined copies, packed for looking up addresses. */
+#include "frame_table.h"
+
+#include <dwarf.h>
+
+enum { MAX_CHAIN = 8, NO_FILE = INT32_MAX };
+
+struct numbered_line {
+	uint32_t file_number, line;
+};
+
+struct lp_table_line {
+	uint64_t link_address;
+	struct numbered_line place;
+};
+
+struct lp_table_copy {
+	const char *name; /* NULL where it takes libdw to name the function and find its definition */
+	struct numbered_line definition, call;
+	uint32_t routine_number, descendant_count, first_extent, extent_count;
+};
+
+/* Tables last, and there are thousands. */
+#define SHRINK(vector)     \
+	((vector)->items = \
+		 lp_resize((vector)->items, (vector)->capacity = (vector)->count + 1, sizeof(*(vector)->items)))
+
+static void read_lines(struct lp_frame_table *table)
+{
+	bool was_read = table->unit->lines.has_rows;
+	struct lp_line_table *lines = lp_unit_rows(table->unit);
+	struct numbered_line last = { NO_FILE, 0 };
+
+	LP_RESERVE(&table->lines, lines->rows.count);
+	LP_EACH(row, &lines->rows)
+		if (row->is_last && (row->line != last.line || row->file_number != last.file_number))
+			last = LP_PUSH(&table->lines, { row->address, { row->file_number, row->line } })->place;
+	SHRINK(&table->lines);
+	if (!was_read) {
+		LP_RELEASE(&lines->rows);
+		lines->has_rows = false;
+		lines->stacked_count = 0;
+	}
+}
+
+/* Fills in what is still missing of a place. */
+static void read_place(const struct lp_walker *walker, unsigned int file, unsigned int line,
+		       struct numbered_line *place)
+{
+	struct lp_raw_value value;
+
+	if (place->file_number == NO_FILE && lp_walker_value(walker, file, &value))
+		place->file_number = value.number;
+	if (!place->line && lp_walker_value(walker, line, &value))
+		place->line = value.number;
+}
+
+/* A C function's name is whole as it stands in its DIE, or in that one's origin. */
+static void describe(struct lp_walker *walker, const struct lp_routine *routine, struct lp_table_copy *copy)
+{
+	const uint8_t *entry = routine->is_inlined ? routine->origin : routine->entry;
+	const char *name = NULL;
+
+	for (size_t i = 0; i < MAX_CHAIN && entry && lp_walker_seek(walker, entry); i++) {
+		struct lp_raw_value origin = { 0 };
+
+		name = name ?: lp_walker_string(walker, DW_AT_name);
+		read_place(walker, DW_AT_decl_file, DW_AT_decl_line, &copy->definition);
+		if (name && copy->definition.file_number != NO_FILE && copy->definition.line) {
+			copy->name = name;
+			return;
+		}
+		if (!lp_walker_value(walker, DW_AT_abstract_origin, &origin))
+			lp_walker_value(walker, DW_AT_specification, &origin);
+		entry = origin.target;
+	}
+}
+
+/* The linker leaves the DIEs of the code that it drops, with addresses near 0 or -1. */
+static void add_host(struct lp_frame_table *table, size_t first_extent)
+{
+	for (size_t i = first_extent; i < table->extents.count; i++) {
+		struct lp_extent extent = table->extents.items[i];
+		struct lp_section section;
+
+		if (lp_binary_section_at(table->unit->index->binary, extent.from, &section) && section.is_code)
+			LP_PUSH(&table->hosts, { extent.from, extent.to, .item = table->copies.count });
+	}
+	table->extents.count = first_extent;
+}
+
+static void add_copy(struct lp_frame_table *table, struct lp_walker *walker, struct lp_range_reader *ranges,
+		     const struct lp_routine *routine)
+{
+	struct lp_table_copy copy = { .definition.file_number = NO_FILE,
+				      .call.file_number = NO_FILE,
+				      .routine_number = routine - table->unit->outline.routines.items,
+				      .descendant_count = routine->descendant_count,
+				      .first_extent = table->extents.count };
+
+	if (routine->has_code && lp_walker_seek(walker, routine->entry)) {
+		lp_read_ranges(ranges, walker, &table->extents);
+		if (routine->is_inlined)
+			read_place(walker, DW_AT_call_file, DW_AT_call_line, &copy.call);
+		else
+			add_host(table, copy.first_extent);
+		if (table->unit->root.is_c)
+			describe(walker, routine, &copy);
+	}
+	copy.extent_count = table->extents.count - copy.first_extent;
+	LP_PUSH(&table->copies, copy);
+}
+
+static void read_copies(struct lp_frame_table *table)
+{
+	bool was_read = table->unit->outline.is_read;
+	struct lp_outline *outline = lp_unit_outline(table->unit);
+
+	if (!outline->routines.count)
+		return;
+	LP_SCOPED(lp_walker) walker = lp_walker_start(table->unit);
+	struct lp_range_reader ranges = lp_range_reader_start(&walker);
+
+	LP_RESERVE(&table->copies, outline->routines.count);
+	LP_EACH(routine, &outline->routines)
+		if (routine->has_code || routine->parent_distance || routine->descendant_count)
+			add_copy(table, &walker, &ranges, routine);
+	SHRINK(&table->copies);
+	SHRINK(&table->extents);
+	lp_address_ranges_index(&table->hosts);
+	/* Outlines are larger than tables, and this one will hardly be needed again. */
+	if (!was_read && table->unit->root.is_c && !outline->has_foreign_origins) {
+		LP_RELEASE(&outline->routines);
+		LP_RELEASE(&outline->names);
+		outline->is_read = false;
+	}
+}
+
+void lp_frame_table_read(struct lp_frame_table *table)
+{
+	if (table->is_read)
+		return;
+	read_copies(table);
+	read_lines(table);
+	table->is_read = true;
+}
+
+void lp_frame_table_release(struct lp_frame_table *table)
+{
+	LP_RELEASE(&table->lines);
+	LP_RELEASE(&table->copies);
+	LP_RELEASE(&table->extents);
+	LP_RELEASE(&table->hosts);
+}
+
+static struct numbered_line line_at(const struct lp_frame_table *table, uint64_t link_address)
+{
+	size_t begun = LP_COUNT_BEGUN(&table->lines, link_address);
+
+	return begun ? table->lines.items[begun - 1].place : (struct numbered_line){ NO_FILE, 0 };
+}
+
+/* The copies that hold an address, outermost first. */
+static size_t find_nest(const struct lp_frame_table *table, uint64_t link_address, const struct lp_table_copy **nest)
+{
+	const struct lp_address_range *host = lp_address_ranges_find(&table->hosts, link_address);
+	size_t depth = 0;
+
+	if (!host)
+		return 0;
+	const struct lp_table_copy *outer = nest[depth++] = &table->copies.items[host->item], *inner = outer + 1;
+
+	while (inner <= outer + outer->descendant_count && depth < LP_MAX_INLINE_DEPTH) {
+		struct lp_extents extents = { table->extents.items + inner->first_extent, inner->extent_count };
+
+		if (lp_extents_contain(extents, link_address))
+			outer = nest[depth++] = inner++;
+		else
+			inner += inner->descendant_count + 1;
+	}
+	return depth;
+}
+
+static struct lp_source_frame frame_of(struct lp_unit *unit, const struct lp_table_copy *copy,
+				       struct numbered_line place)
+{
+	const char *file = lp_unit_file(unit, place.file_number);
+
+	if (!copy)
+		return (struct lp_source_frame){ .file = file, .line = place.line };
+	if (copy->name)
+		return (struct lp_source_frame){ copy->name, file, place.line, copy->definition.line,
+						 lp_unit_file(unit, copy->definition.file_number) };
+	struct lp_routine *routine = &lp_unit_outline(unit)->routines.items[copy->routine_number];
+	struct lp_position definition = lp_routine_definition(routine);
+
+	return (struct lp_source_frame){ lp_routine_name(routine), file, place.line, definition.line, definition.file };
+}
+
+struct lp_source_frames lp_frame_table_at(const struct lp_frame_table *table, uint64_t link_address,
+					  struct lp_arena *arena)
+{
+	const struct lp_table_copy *nest[LP_MAX_INLINE_DEPTH];
+	struct numbered_line place = line_at(table, link_address);
+	size_t depth = find_nest(table, link_address, nest);
+	struct lp_source_frame *frames = LP_ARENA_ARRAY(arena, struct lp_source_frame, depth ?: 1);
+
+	if (!depth) {
+		*frames = frame_of(table->unit, NULL, place);
+		return (struct lp_source_frames){ frames, frames->file != NULL };
+	}
+	for (size_t i = 0; i < depth; i++) {
+		frames[i] = frame_of(table->unit, nest[depth - 1 - i], place);
+		place = nest[depth - 1 - i]->call;
+	}
+	return (struct lp_source_frames){ frames, depth };
+}
