@@ -48,7 +48,6 @@ static void fill_members(struct lp_members *members)
 	}
 	members->items = items;
 	members->count = count;
-	members->fill = NULL;
 }
 
 static const char *tagged_name(struct unit *unit, const char *keyword, const struct btf_type *source)

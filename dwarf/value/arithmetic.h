@@ -17,6 +17,11 @@ static inline uint64_t lp_low_bits(unsigned int count)
 	return count >= 64 ? UINT64_MAX : (UINT64_C(1) << count) - 1;
 }
 
+static inline uint64_t lp_round_up(uint64_t size, uint64_t alignment)
+{
+	return alignment > 1 ? (size + alignment - 1) / alignment * alignment : size;
+}
+
 static inline double lp_real_of(uint64_t bits)
 {
 	double real;

@@ -1,17 +1,31 @@
 /* Where the calling convention puts parameters and results, for the places where DWARF does not say. */
+#include "arithmetic.h"
 #include "variables.h"
 
-enum { WORD = 8, MAX_WORDS = 2, MAX_FLOAT_MEMBERS = 4, MAX_PARTS = 256 };
+enum { WORD = 8, MAX_WORDS = 2, MAX_FLOAT_MEMBERS = 4, MAX_PARTS = 256, LARGEST_VECTOR = 64 };
+
+static const char cannot_follow[] = "passed in a way that cannot be followed";
+static const char address_is_lost[] = "returned in memory whose address is lost";
 
 enum word_class { CLASS_NONE, CLASS_VECTOR, CLASS_GENERAL };
 
 /* How a type is passed. */
 struct passing {
-	bool in_memory, by_reference, is_unknown;
+	bool in_memory, by_reference, is_unknown, has_vector;
 	enum word_class words[MAX_WORDS];
 	unsigned int floats, others, parts;
-	uint64_t size;
+	uint64_t size, alignment;
 };
+
+/* Its own, without that of its members or elements. */
+static uint64_t alignment_of(const struct lp_type *type)
+{
+	if (type->is_vector)
+		return type->size;
+	if (type->kind == LP_TYPE_STRUCT || type->kind == LP_TYPE_ARRAY)
+		return type->alignment;
+	return LP_MAX(type->alignment, LP_MIN(type->size, MAX_WORDS * WORD));
+}
 
 static void classify_part(const struct lp_type *type, uint64_t bit_offset, bool is_bitfield, struct passing *passing)
 {
@@ -24,6 +38,8 @@ static void classify_part(const struct lp_type *type, uint64_t bit_offset, bool 
 	}
 	passing->by_reference |= members->is_passed_in_memory;
 	passing->is_unknown |= type->kind == LP_TYPE_OPAQUE;
+	passing->has_vector |= type->is_vector;
+	passing->alignment = LP_MAX(passing->alignment, alignment_of(type));
 	for (size_t i = 0; i < members->count && passing->parts <= MAX_PARTS; i++)
 		classify_part(members->items[i].type, bit_offset + members->items[i].bit_offset,
 			      members->items[i].bit_size, passing);
@@ -44,11 +60,14 @@ static void classify_part(const struct lp_type *type, uint64_t bit_offset, bool 
 
 static struct passing classify(const struct lp_abi *abi, const struct lp_type *type)
 {
-	struct passing passing = { .size = lp_type_size(type) };
+	struct passing passing = { .size = lp_type_size(type), .alignment = WORD };
 	bool is_large = passing.size > MAX_WORDS * WORD;
 
 	classify_part(type, 0, false, &passing);
-	passing.is_unknown &= !is_large;
+	passing.is_unknown &= !is_large || type->kind != LP_TYPE_STRUCT;
+
+	/* Where a vector goes depends on the instruction set that the code was built for. */
+	passing.is_unknown |= passing.has_vector && passing.size <= LARGEST_VECTOR && !passing.by_reference;
 	if (abi->splits_structs) {
 		passing.in_memory |= is_large;
 		return passing;
@@ -92,6 +111,13 @@ static bool returns_through_argument(const struct lp_abi *abi, const struct lp_t
 	return passing.in_memory || passing.by_reference;
 }
 
+static bool is_unknown_in_memory(const struct lp_abi *abi, const struct lp_type *type)
+{
+	struct passing passing = classify(abi, type);
+
+	return passing.is_unknown && passing.in_memory;
+}
+
 struct lp_object lp_scope_passed(const struct lp_scope *scope, const struct lp_signature *signature, size_t index)
 {
 	enum { VECTOR_ARGUMENT_COUNT = 8 };
@@ -101,6 +127,8 @@ struct lp_object lp_scope_passed(const struct lp_scope *scope, const struct lp_s
 	unsigned int general = returns_through_argument(abi, signature->result), vector = 0;
 	uint64_t stack = 0;
 
+	if (signature->result && is_unknown_in_memory(abi, signature->result))
+		return lp_object_unavailable(scope->arena, wanted, cannot_follow);
 	for (size_t i = 0;; i++) {
 		const struct lp_type *type = signature->parameters[i].type;
 		struct passing passing = classify(abi, type);
@@ -112,10 +140,13 @@ struct lp_object lp_scope_passed(const struct lp_scope *scope, const struct lp_s
 		bool fits = !passing.in_memory && vector + words_of(&passing, CLASS_VECTOR) <= VECTOR_ARGUMENT_COUNT &&
 			    general + words_of(&passing, CLASS_GENERAL) <= arch->argument_register_count;
 
-		/* Types that are aligned to more than a word have rules of their own. */
-		if (passing.is_unknown ||
-		    (type->kind == LP_TYPE_INTEGER && type->size > WORD && (!fits || !abi->splits_structs)))
-			return lp_object_unavailable(scope->arena, wanted, "passed in a way that cannot be followed");
+		/* Compilers differ on a 128-bit integer on the stack, and arm64 skips registers to align what it
+		 * passes. */
+		if (passing.is_unknown || (type->kind == LP_TYPE_INTEGER && type->size > WORD && !fits) ||
+		    (passing.alignment > WORD && !abi->splits_structs))
+			return lp_object_unavailable(scope->arena, wanted, cannot_follow);
+		if (!fits)
+			stack = lp_round_up(stack, passing.alignment);
 		if (i == index) {
 			struct lp_object object =
 				fits ? in_registers(scope, type, &passing, &arch->argument_registers[general])
@@ -131,7 +162,7 @@ struct lp_object lp_scope_passed(const struct lp_scope *scope, const struct lp_s
 			general += words_of(&passing, CLASS_GENERAL);
 			vector += words_of(&passing, CLASS_VECTOR);
 		} else {
-			stack += (passing.size + WORD - 1) / WORD * WORD;
+			stack += passing.size;
 			if (!abi->splits_structs && words_of(&passing, CLASS_GENERAL))
 				general = arch->argument_register_count;
 		}
@@ -228,24 +259,43 @@ static struct lp_object go_result(const struct lp_scope *scope, const struct lp_
 				   .piece_count = results.piece_count };
 }
 
-/* Rust promises no layout, but a slice is always its two words in the two result registers. */
-static bool is_known_rust_result(const struct lp_type *type)
+/* Rust promises no layout, but a slice is always its two words in the result registers, and a large value in memory. */
+static bool is_known_rust_result(const struct lp_abi *abi, const struct lp_type *type)
 {
+	struct passing passing = classify(abi, type);
+
+	if (type->size > MAX_WORDS * WORD)
+		return passing.alignment == WORD; /* a pair with a u128 in it may be in registers */
 	return type->kind == LP_TYPE_STRUCT ? type->name[0] == '&' : type->kind != LP_TYPE_ARRAY && type->size <= WORD;
+}
+
+/* LLVM may stop a local function from handing back the address, which then is no longer the one that it was given. */
+static const struct lp_term *result_address(const struct lp_scope *scope)
+{
+	const struct lp_arch *arch = scope->variables->arch;
+	const struct lp_term *address = lp_scope_register(scope, arch->result_registers[0]);
+	struct lp_scope on_entry = *scope;
+
+	if (!lp_die_is_llvms_to_change(lp_site_outer_function(scope->site)))
+		return address;
+	on_entry.moment = LP_ENTRY_VALUE;
+	return lp_term_require(scope->arena,
+			       lp_term_binary(scope->arena, LP_TERM_EQUAL, address,
+					      lp_scope_register(&on_entry, arch->argument_registers[0])),
+			       address, address_is_lost);
 }
 
 static struct lp_object c_result(const struct lp_scope *scope, const struct lp_type *type)
 {
-	const struct lp_arch *arch = scope->variables->arch;
 	struct passing passing = classify(scope->variables->abi, type);
 
-	if (returns_through_argument(scope->variables->abi, type))
-		return lp_object_at(scope->arena, type, lp_scope_register(scope, arch->result_registers[0]));
-	if (passing.by_reference)
-		return lp_object_unavailable(scope->arena, type, "returned in memory whose address is lost");
-	if (passing.is_unknown)
+	if (passing.is_unknown && !passing.by_reference)
 		return lp_object_unavailable(scope->arena, type, "in a floating-point or special register");
-	return in_registers(scope, type, &passing, arch->result_registers);
+	if (returns_through_argument(scope->variables->abi, type))
+		return lp_object_at(scope->arena, type, result_address(scope));
+	if (passing.by_reference)
+		return lp_object_unavailable(scope->arena, type, address_is_lost);
+	return in_registers(scope, type, &passing, scope->variables->arch->result_registers);
 }
 
 static const char *why_no_result(const struct lp_site *site)
@@ -290,9 +340,12 @@ struct lp_error *lp_scope_result(const struct lp_scope *scope, size_t column, st
 		return lp_error_at(LP_NOT_FOUND, column, "%s returns nothing", site->frames.items[0].function ?: "it");
 	if (!reason && function && was_changed(function))
 		reason = "the compiler changed how this function returns";
-	if (!reason && function && lp_scope_result_was_dropped(scope))
+	if (!reason && function &&
+	    !(lp_site_is_from_llvm(site) && returns_through_argument(scope->variables->abi, type)) &&
+	    lp_scope_result_was_dropped(scope))
 		reason = "optimised out, since no caller uses it";
-	if (!reason && function && lp_die_language(function) == DW_LANG_Rust && !is_known_rust_result(type))
+	if (!reason && function && lp_die_language(function) == DW_LANG_Rust &&
+	    !is_known_rust_result(scope->variables->abi, type))
 		reason = "Rust does not say how this type is returned";
 	if (reason)
 		*ret = lp_object_unavailable(scope->arena, type, reason);

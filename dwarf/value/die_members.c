@@ -13,32 +13,49 @@ struct member_list {
 	LP_ITEMS(struct lp_member);
 };
 
-/* False for a virtual base, whose place only the running object knows. */
-static bool byte_offset(Dwarf_Die *die, uint64_t *ret)
+/* The C++ ABI has one expression for a virtual base: dup, deref, DISTANCE, minus, deref, plus. */
+static uint64_t vtable_distance(const Dwarf_Op *operations, size_t count)
+{
+	if (count != 6 || operations[0].atom != DW_OP_dup || operations[3].atom != DW_OP_minus)
+		return 0;
+
+	uint8_t atom = operations[2].atom;
+
+	return atom >= DW_OP_lit0 && atom <= DW_OP_lit31 ? (uint64_t)atom - DW_OP_lit0 : operations[2].number;
+}
+
+static bool read_place(Dwarf_Die *die, struct lp_member *member)
 {
 	Dwarf_Attribute attribute;
 	Dwarf_Op *operations;
 	size_t count;
+	uint64_t offset = 0;
 
-	*ret = 0;
-	if (!dwarf_attr(die, DW_AT_data_member_location, &attribute) || lp_attribute_constant(&attribute, ret))
-		return true;
-	if (dwarf_getlocation(&attribute, &operations, &count) || count != 1 || operations->atom != DW_OP_plus_uconst)
-		return false;
-	*ret = operations->number;
+	if (dwarf_attr(die, DW_AT_data_member_location, &attribute) && !lp_attribute_constant(&attribute, &offset)) {
+		if (dwarf_getlocation(&attribute, &operations, &count))
+			return false;
+		member->vtable_distance = vtable_distance(operations, count);
+		if (count != 1 || operations->atom != DW_OP_plus_uconst)
+			return member->vtable_distance;
+		offset = operations->number;
+	}
+	member->bit_offset = lp_die_number(die, DW_AT_data_bit_offset, offset * 8);
 	return true;
 }
 
 static bool read_member(struct lp_variables *variables, Dwarf_Die *die, struct lp_member *ret)
 {
-	uint64_t offset;
-
-	if (!byte_offset(die, &offset))
-		return false;
 	*ret = (struct lp_member){ .name = dwarf_diename(die),
 				   .type = lp_type_of_die(variables, die),
-				   .bit_offset = lp_die_number(die, DW_AT_data_bit_offset, offset * 8),
 				   .bit_size = lp_die_number(die, DW_AT_bit_size, 0) };
+	if (!read_place(die, ret))
+		return false;
+	if (dwarf_hasattr(die, DW_AT_alignment)) {
+		struct lp_type aligned = *ret->type;
+
+		aligned.alignment = lp_die_number(die, DW_AT_alignment, 0);
+		ret->type = lp_arena_copy(variables->arena, &aligned, sizeof(aligned));
+	}
 
 	/* Before DWARF 4, a bitfield's place counts from the most significant bit of the word that holds it. */
 	if (dwarf_hasattr(die, DW_AT_bit_offset))
@@ -119,6 +136,7 @@ static bool find_definition(struct die_members *source)
 	if (!variables->index || !lp_index_find(variables->index, LP_NAME_TYPE, name, &definition) ||
 	    dwarf_peel_type(&definition, &definition) || dwarf_hasattr(&definition, DW_AT_declaration)) {
 		source->members.struct_name = name;
+		source->members.size = lp_string_class_size(name);
 		return false;
 	}
 	source->die = definition;
@@ -149,6 +167,8 @@ static void fill(struct lp_members *members)
 			LP_PUSH(&list, member);
 		else if (tag == DW_TAG_variant_part)
 			read_variants(source, &child, &list);
+		else if (tag == DW_TAG_template_type_parameter && !members->first_parameter)
+			members->first_parameter = lp_type_of_die(source->variables, &child);
 		if (!convention && !is_data && forces_memory(&child, &source->die))
 			members->is_passed_in_memory = true;
 	}

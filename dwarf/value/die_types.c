@@ -101,7 +101,11 @@ static struct lp_type array_type(struct lp_variables *variables, Dwarf_Die *die,
 	}
 	for (rank = LP_MAX(rank, 1); rank--;)
 		type = lp_type_array_of(variables->arena, type, counts[rank]);
-	return *type;
+
+	struct lp_type array = *type;
+
+	array.is_vector = lp_die_flag(die, DW_AT_GNU_vector);
+	return array;
 }
 
 static struct lp_type pointer_type(struct lp_variables *variables, Dwarf_Die *die, unsigned int depth)
@@ -136,6 +140,7 @@ static struct lp_type struct_type(struct lp_variables *variables, Dwarf_Die *die
 	return (struct lp_type){ .kind = LP_TYPE_STRUCT,
 				 .name = tagged_name(variables, die, keyword),
 				 .size = lp_die_number(die, DW_AT_byte_size, 0),
+				 .alignment = lp_die_number(die, DW_AT_alignment, 0),
 				 .members = lp_members_of_die(variables, die) };
 }
 

@@ -26,6 +26,11 @@ bool lp_site_is_go(const struct lp_site *site)
 	return site->scope_count && lp_die_language(&site->scopes[0]) == DW_LANG_Go;
 }
 
+bool lp_site_is_from_llvm(const struct lp_site *site)
+{
+	return site->scope_count && lp_die_is_from_llvm(&site->scopes[site->scope_count - 1]);
+}
+
 const struct lp_term *lp_scope_register(const struct lp_scope *scope, uint64_t number)
 {
 	const struct lp_arch *arch = scope->variables->arch;
@@ -78,7 +83,7 @@ const struct lp_term *lp_scope_cfa(const struct lp_scope *scope)
 	if (row->cfa.kind == LP_CFI_REGISTER)
 		return in_frame(scope, lp_scope_register(scope, row->cfa.base_register), row->cfa.offset);
 
-	struct lp_operations operations = { NULL, row->cfa.operations, row->cfa.operation_count };
+	struct lp_operations operations = { .items = row->cfa.operations, .count = row->cfa.operation_count };
 
 	return in_frame(scope, lp_operations_value(scope, operations, 0), 0);
 }

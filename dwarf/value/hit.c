@@ -83,11 +83,20 @@ static void make_value(struct lp_evaluation *evaluation, const struct lp_recipe 
 /* False if all of the items are unavailable: then so is the whole, for the same reason. */
 static bool make_items(struct lp_evaluation *evaluation, const struct lp_recipe *recipe, struct lp_value *value)
 {
-	struct lp_value *items = LP_ARENA_ARRAY(evaluation->arena, struct lp_value, recipe->count);
-	bool any_available = recipe->count == 0;
+	uint64_t count = recipe->count;
+
+	if (recipe->extra) {
+		if (!lp_evaluate(evaluation, recipe->extra, &count))
+			return false;
+		value->is_cut = count > recipe->count;
+		count = LP_MIN(count, recipe->count);
+	}
+
+	struct lp_value *items = LP_ARENA_ARRAY(evaluation->arena, struct lp_value, count);
+	bool any_available = count == 0;
 
 	value->items = items;
-	for (const struct lp_recipe *item = recipe->items; item && item < recipe->items + recipe->count; item++) {
+	for (const struct lp_recipe *item = recipe->items; item && item < recipe->items + count; item++) {
 		uint64_t exists = true;
 
 		if (item->when && !lp_evaluate(evaluation, item->when, &exists))

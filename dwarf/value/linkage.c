@@ -1,4 +1,5 @@
 /* Addresses that the linker or the loader decides: globals, exported variables and thread-local ones. */
+#include "arithmetic.h"
 #include "variables.h"
 
 #include "internal/dwarf/symbols.h"
@@ -104,11 +105,6 @@ const struct lp_term *lp_scope_exported(const struct lp_scope *scope, const stru
 	return *slot ? read_slot(scope, *slot, true) : address;
 }
 
-static uint64_t round_up(uint64_t size, uint64_t alignment)
-{
-	return alignment > 1 ? (size + alignment - 1) / alignment * alignment : size;
-}
-
 /* A program's block is at a fixed distance from the thread pointer. */
 static const struct lp_term *program_block(const struct lp_scope *scope, const struct lp_term *thread)
 {
@@ -120,9 +116,10 @@ static const struct lp_term *program_block(const struct lp_scope *scope, const s
 		if (segment.p_type != PT_TLS)
 			continue;
 
-		uint64_t below = round_up(segment.p_vaddr + segment.p_memsz, segment.p_align) - segment.p_vaddr;
+		uint64_t below = lp_round_up(segment.p_vaddr + segment.p_memsz, segment.p_align) - segment.p_vaddr;
 
-		return lp_term_with(scope->arena, LP_TERM_ADD, thread, gap ? round_up(gap, segment.p_align) : -below);
+		return lp_term_with(scope->arena, LP_TERM_ADD, thread,
+				    gap ? lp_round_up(gap, segment.p_align) : -below);
 	}
 	return lp_term_unknown(scope->arena, LP_OPTIMISED_OUT);
 }

@@ -40,7 +40,7 @@ static struct lp_object constant_object(const struct lp_scope *scope, const stru
 	return lp_object_of_bytes(scope->arena, type, (struct lp_bytes){ (const uint8_t *)words, sizeof(words) });
 }
 
-struct lp_object lp_scope_locate(const struct lp_scope *scope, Dwarf_Die *variable, unsigned int depth)
+static struct lp_object place_of(const struct lp_scope *scope, Dwarf_Die *variable, unsigned int depth)
 {
 	const struct lp_type *type = lp_type_of_die(scope->variables, variable);
 	Dwarf_Attribute attribute;
@@ -58,6 +58,48 @@ struct lp_object lp_scope_locate(const struct lp_scope *scope, Dwarf_Die *variab
 		return lp_operations_locate(scope, operations, type, depth);
 	}
 	return lp_object_unavailable(scope->arena, type, LP_OPTIMISED_OUT);
+}
+
+/* A bound is an expression, or a variable of the compiler's own. */
+static const struct lp_term *bound_of(const struct lp_scope *scope, Dwarf_Die *subrange, Dwarf_Attribute *bound)
+{
+	struct lp_operations operations;
+	Dwarf_Die variable;
+
+	if (dwarf_formref_die(bound, &variable)) {
+		struct lp_object object = place_of(scope, &variable, 1);
+
+		/* LLVM calls it a size_t even while it is in the slot of an int. */
+		return lp_term_extend(scope->arena, lp_object_word(scope->arena, &object), LP_INT_BITS, false);
+	}
+	if (!lp_location_at_site(bound, subrange, scope->site, &operations))
+		return lp_term_unknown(scope->arena, LP_OPTIMISED_OUT);
+	return lp_operations_value(scope, operations, 1);
+}
+
+/* The number of elements of a variable-length array; NULL if that is not known here. */
+static const struct lp_term *variable_length(const struct lp_scope *scope, Dwarf_Die *variable)
+{
+	Dwarf_Die type, subrange;
+	Dwarf_Attribute bound;
+
+	if (!lp_die_type(variable, &type) || dwarf_peel_type(&type, &type) || dwarf_child(&type, &subrange) ||
+	    (!dwarf_attr(&subrange, DW_AT_count, &bound) && !dwarf_attr(&subrange, DW_AT_upper_bound, &bound)))
+		return NULL;
+
+	const struct lp_term *count = lp_term_with(scope->arena, LP_TERM_ADD, bound_of(scope, &subrange, &bound),
+						   dwarf_whatattr(&bound) == DW_AT_upper_bound);
+
+	return count->kind == LP_TERM_UNKNOWN ? NULL : count;
+}
+
+struct lp_object lp_scope_locate(const struct lp_scope *scope, Dwarf_Die *variable, unsigned int depth)
+{
+	struct lp_object object = place_of(scope, variable, depth);
+
+	if (!depth && object.type->kind == LP_TYPE_ARRAY && !object.type->size && lp_type_size(object.type->target))
+		object.count = variable_length(scope, variable);
+	return object;
 }
 
 bool lp_operations_are_static(struct lp_operations operations)
@@ -117,8 +159,9 @@ void lp_scope_live_ranges(const struct lp_scope *scope, const struct lp_variable
 	}
 	for (ptrdiff_t next = 0;
 	     (next = dwarf_getlocations(&attribute, next, &base, &from, &to, &operations, &count)) > 0;) {
-		struct lp_object object = lp_operations_locate(
-			scope, (struct lp_operations){ &attribute, operations, count }, variable->object.type, 0);
+		struct lp_object object =
+			lp_operations_locate(scope, (struct lp_operations){ &attribute, operations, .count = count },
+					     variable->object.type, 0);
 
 		if (is_readable(&object))
 			add_range(ranges, from, to);

@@ -91,7 +91,7 @@ bool lp_location_at_site(Dwarf_Attribute *attribute, Dwarf_Die *owner, const str
 			 struct lp_operations *ret)
 {
 	accept_short_block(attribute);
-	ret->attribute = attribute;
+	*ret = (struct lp_operations){ .attribute = attribute };
 	if (site->view == LP_LAST_VIEW || dwarf_whatattr(attribute) != DW_AT_location ||
 	    !dwarf_hasattr(owner, DW_AT_GNU_locviews))
 		return at_last_view(attribute, site->value_address, ret);

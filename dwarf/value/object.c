@@ -1,9 +1,7 @@
-/* Reading words out of objects, and finding their parts. */
+/* Reading words out of objects, and finding their elements. */
 #include "arithmetic.h"
 
 #include "internal/dwarf/object.h"
-
-enum { MAX_BASE_DEPTH = 16, MAX_MEMBERS_SEARCHED = 100000 };
 
 /* An object in memory may be larger than its type says: a flexible array, or a class known only by name. */
 #define ENDLESS (UINT64_MAX / 2)
@@ -123,42 +121,29 @@ const struct lp_term *lp_object_address(struct lp_arena *arena, const struct lp_
 	return lp_term_with(arena, LP_TERM_ADD, piece->term, within / 8);
 }
 
-struct lp_object lp_object_member(const struct lp_object *object, const struct lp_member *member)
+struct lp_object lp_object_require(struct lp_arena *arena, const struct lp_term *test, const struct lp_object *object,
+				   const char *reason)
 {
-	return (struct lp_object){ member->type, object->pieces, object->piece_count,
-				   object->bit_offset + member->bit_offset, member->bit_size };
-}
+	struct lp_object checked = *object;
+	struct lp_piece *pieces = lp_arena_copy(arena, object->pieces, object->piece_count * sizeof(*pieces));
 
-static bool find_member(const struct lp_object *object, const char *name, unsigned int depth, size_t *budget,
-			struct lp_object *ret)
-{
-	const struct lp_members *members = lp_type_members(object->type);
+	for (struct lp_piece *piece = pieces; piece < pieces + object->piece_count; piece++) {
+		if (piece->kind == LP_PIECE_POINTER) {
+			struct lp_object pointee = lp_object_require(arena, test, piece->pointee, reason);
 
-	if (depth > MAX_BASE_DEPTH || members->count > *budget)
-		return false;
-	*budget -= members->count;
-	for (size_t i = 0; i < members->count; i++) {
-		const struct lp_member *member = &members->items[i];
-
-		if (member->name && member->presence == LP_MEMBER_ALWAYS && strcmp(member->name, name) == 0) {
-			*ret = lp_object_member(object, member);
-			return true;
+			piece->pointee = lp_arena_copy(arena, &pointee, sizeof(pointee));
+		} else {
+			piece->term = lp_term_require(arena, test, piece->term, reason);
 		}
 	}
-	for (size_t i = 0; i < members->count; i++) {
-		struct lp_object inner = lp_object_member(object, &members->items[i]);
-
-		if (!members->items[i].name && find_member(&inner, name, depth + 1, budget, ret))
-			return true;
-	}
-	return false;
+	checked.pieces = pieces;
+	return checked;
 }
 
-bool lp_object_find_member(const struct lp_object *object, const char *name, struct lp_object *ret)
+struct lp_object lp_object_part(const struct lp_object *object, const struct lp_type *type, uint64_t bit_offset)
 {
-	size_t budget = MAX_MEMBERS_SEARCHED;
-
-	return find_member(object, name, 0, &budget, ret);
+	return (struct lp_object){ type, object->pieces, object->piece_count,
+				   .bit_offset = object->bit_offset + bit_offset };
 }
 
 static struct lp_object at_index(struct lp_arena *arena, const struct lp_type *element, const struct lp_term *first,
@@ -185,8 +170,7 @@ static struct lp_object within(struct lp_arena *arena, const struct lp_object *w
 	uint64_t size = lp_type_size(element);
 
 	if (index->kind == LP_TERM_CONSTANT && (!index->number || (size && index->number < whole->type->size / size)))
-		return lp_object_member(whole,
-					&(struct lp_member){ .type = element, .bit_offset = index->number * size * 8 });
+		return lp_object_part(whole, element, index->number * size * 8);
 	return at_index(arena, element, lp_object_address(arena, whole), index, false);
 }
 

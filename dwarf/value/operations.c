@@ -106,24 +106,50 @@ static const struct binary_operator {
 	  .is_comparison = true },
 };
 
-static void apply(struct machine *machine, const struct binary_operator *op)
+/* LLVM mixes typed and generic operands, against the rules. Both then have the type that one has. */
+static void share_type(struct machine *machine, struct operand *a, struct operand *b)
+{
+	if (!a->type == !b->type || !lp_site_is_from_llvm(machine->scope->site))
+		return;
+	if (a->type && a->type->size == sizeof(uint64_t))
+		b->term = lp_without_stray_mask(machine->arena, b->term);
+	a->type = b->type = a->type ?: b->type;
+}
+
+/* An operand whose upper bits affect the lower bits of the result. */
+static const struct lp_term *whole(struct machine *machine, const Dwarf_Op *op, struct operand operand, bool is_signed)
+{
+	if (!operand.type)
+		return lp_untyped_operand(machine->scope, machine->operations, op, operand.term);
+	if (is_float(operand.type))
+		return operand.term;
+	return lp_term_extend(machine->arena, operand.term, operand.type->size * 8, is_signed);
+}
+
+static void apply(struct machine *machine, const Dwarf_Op *operation, const struct binary_operator *op)
 {
 	struct operand b = pop(machine), a = pop(machine);
+	bool is_division = op->atom == DW_OP_div || op->atom == DW_OP_mod;
+	bool is_right_shift = op->atom == DW_OP_shr || op->atom == DW_OP_shra;
 
-	/* LLVM mixes typed and generic operands, against the rules, and then divides only where the source is signed.
-	 */
-	bool is_llvm_division = !a.type != !b.type && (op->atom == DW_OP_div || op->atom == DW_OP_mod);
-	bool is_signed = is_llvm_division || (a.type ? a.type->is_signed : !op->is_unsigned);
+	if (!op->is_comparison)
+		share_type(machine, &a, &b);
+
+	/* LLVM describes only signed divisions, whatever types it gives the operands. */
+	bool is_signed = (is_division && lp_site_is_from_llvm(machine->scope->site)) ||
+			 (a.type ? a.type->is_signed : !op->is_unsigned);
 	enum lp_term_kind kind = is_float(a.type) ? op->on_real : is_signed ? op->on_signed : op->on_unsigned;
 
 	if (kind == LP_TERM_UNKNOWN || (!a.type != !b.type && op->is_comparison)) {
 		machine->failure = unsupported;
 		return;
 	}
-	if (a.type && (op->atom == DW_OP_shr || op->atom == DW_OP_shra || is_llvm_division))
-		a.term = lp_term_extend(machine->arena, a.term, a.type->size * 8, op->atom != DW_OP_shr);
-	if (b.type && is_llvm_division)
-		b.term = lp_term_extend(machine->arena, b.term, b.type->size * 8, true);
+	if (is_division) {
+		a.term = whole(machine, operation, a, is_signed);
+		b.term = whole(machine, operation, b, is_signed);
+	} else if (is_right_shift && (a.type || b.term->kind != LP_TERM_CONSTANT || b.term->number < LP_INT_BITS)) {
+		a.term = whole(machine, operation, a, op->atom == DW_OP_shra);
+	}
 
 	struct operand result = { op->is_swapped ? lp_term_binary(machine->arena, kind, b.term, a.term)
 						 : lp_term_binary(machine->arena, kind, a.term, b.term),
@@ -138,7 +164,7 @@ static bool run_arithmetic(struct machine *machine, const Dwarf_Op *op)
 
 	for (size_t i = 0; i < LP_COUNT(binary_operators); i++) {
 		if (binary_operators[i].atom == op->atom) {
-			apply(machine, &binary_operators[i]);
+			apply(machine, op, &binary_operators[i]);
 			return true;
 		}
 	}
@@ -146,6 +172,10 @@ static bool run_arithmetic(struct machine *machine, const Dwarf_Op *op)
 		return false;
 
 	struct operand a = pop(machine);
+
+	if (op->atom == DW_OP_abs && !a.type)
+		a.term = whole(machine, op, a, true);
+
 	const struct lp_term *zero = lp_term_constant(arena, 0);
 	const struct lp_term *result = lp_term_binary(arena, LP_TERM_SUBTRACT, zero, a.term);
 
@@ -285,7 +315,8 @@ static const struct lp_term *entry_value(struct machine *machine, const Dwarf_Op
 			return lp_term_unknown(machine->arena, LP_OPTIMISED_OUT);
 		on_entry.moment = LP_ENTRY_VALUE;
 	}
-	return lp_operations_value(&on_entry, (struct lp_operations){ &inner, operations, count }, machine->depth + 1);
+	return lp_operations_value(&on_entry, (struct lp_operations){ &inner, operations, .count = count },
+				   machine->depth + 1);
 }
 
 static const struct lp_term *other_variable(struct machine *machine, const Dwarf_Op *op)

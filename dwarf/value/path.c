@@ -21,13 +21,13 @@ static bool find_implicit_member(const struct lp_scope *scope, const char *name,
 
 	if (lp_scope_find_local(scope, "__closure", &self) && self.type->kind == LP_TYPE_POINTER) {
 		self = pointee(scope, &self);
-		if (lp_object_find_member(&self, lp_arena_format(scope->arena, "__%s", name), ret))
+		if (lp_object_find_member(scope->arena, &self, lp_arena_format(scope->arena, "__%s", name), ret))
 			return true;
 	}
 	if (!lp_scope_find_local(scope, "this", &self) || self.type->kind != LP_TYPE_POINTER)
 		return false;
 	self = pointee(scope, &self);
-	return lp_object_find_member(&self, name, ret);
+	return lp_object_find_member(scope->arena, &self, name, ret);
 }
 
 static struct lp_error *no_such_variable(const struct lp_scope *scope, const struct lp_expression *expression)
@@ -100,11 +100,53 @@ static struct lp_error *no_such_member(const struct lp_expression *expression, c
 		expression->name, "members", &names);
 }
 
+static bool open_sequence(struct lp_arena *arena, const struct lp_object *object, struct lp_sequence *ret)
+{
+	struct lp_string_place text;
+
+	if (lp_object_sequence(arena, object, ret))
+		return true;
+	if (!lp_object_string(arena, object, &text) || !text.length)
+		return false;
+	*ret = (struct lp_sequence){ lp_object_of_word(arena, lp_type_pointer_to(arena, lp_type_char()), text.address),
+				     text.length };
+	return true;
+}
+
+/* What a container's method of that name would return. */
+static bool find_method(struct lp_arena *arena, const struct lp_object *whole, const char *name, struct lp_object *ret)
+{
+	struct lp_sequence sequence;
+
+	if (strcmp(name, "get") == 0)
+		return lp_object_smart_pointer(arena, whole, ret);
+	if (!open_sequence(arena, whole, &sequence))
+		return false;
+	if (strcmp(name, "size") == 0 || strcmp(name, "length") == 0 || strcmp(name, "len") == 0)
+		*ret = lp_object_of_word(arena, lp_type_integer(sizeof(uint64_t), false), sequence.count);
+	else if (strcmp(name, "empty") == 0 || strcmp(name, "is_empty") == 0)
+		*ret = lp_object_of_word(arena, lp_type_bool(), lp_term_with(arena, LP_TERM_EQUAL, sequence.count, 0));
+	else
+		return false;
+	return true;
+}
+
+static bool find_member(struct lp_arena *arena, const struct lp_object *whole, const struct lp_expression *expression,
+			struct lp_object *ret)
+{
+	const char *name = expression->name;
+	bool is_position = strspn(name, "0123456789");
+
+	if (lp_object_find_member(arena, whole, is_position ? lp_arena_format(arena, "__%s", name) : name, ret))
+		return true;
+	return find_method(arena, whole, name, ret);
+}
+
 /* As in gdb, Rust and Go, a dot and an arrow both work on a struct and on a pointer to one. */
 static struct lp_error *evaluate_member(const struct lp_scope *scope, const struct lp_expression *expression,
 					struct lp_object *ret)
 {
-	struct lp_object whole;
+	struct lp_object whole, pointer;
 	struct lp_error *err = lp_scope_evaluate(scope, expression->left, &whole);
 
 	if (err && lp_site_is_go(scope->site) && lp_scope_find_global(scope, expression->text, ret)) {
@@ -115,28 +157,13 @@ static struct lp_error *evaluate_member(const struct lp_scope *scope, const stru
 		return err;
 	if (leads_somewhere(whole.type))
 		whole = pointee(scope, &whole);
-	if (lp_object_find_member(&whole, expression->name, ret))
-		return NULL;
-	if (strspn(expression->name, "0123456789") &&
-	    lp_object_find_member(&whole, lp_arena_format(scope->arena, "__%s", expression->name), ret))
-		return NULL;
-	return no_such_member(expression, whole.type);
-}
 
-/* Turns a slice, a Go string or a vector into the pointer to its elements, and gives their number if it is there. */
-static const struct lp_term *open_sequence(const struct lp_scope *scope, struct lp_object *object)
-{
-	static const char *const members[][2] = { { "data_ptr", "length" }, { "array", "len" }, { "str", "len" } };
-	struct lp_object elements, count;
+	struct lp_object held =
+		lp_object_smart_pointer(scope->arena, &whole, &pointer) ? pointee(scope, &pointer) : whole;
 
-	for (size_t i = 0; i < LP_COUNT(members); i++) {
-		if (lp_object_find_member(object, members[i][0], &elements) && elements.type->kind == LP_TYPE_POINTER &&
-		    lp_object_find_member(object, members[i][1], &count)) {
-			*object = elements;
-			return lp_object_word(scope->arena, &count);
-		}
-	}
-	return NULL;
+	if (find_member(scope->arena, &held, expression, ret) || find_member(scope->arena, &whole, expression, ret))
+		return NULL;
+	return no_such_member(expression, held.type);
 }
 
 static struct lp_error *check_element(const struct lp_expression *expression, const struct lp_type *type)
@@ -156,13 +183,18 @@ static struct lp_error *evaluate_index(const struct lp_scope *scope, const struc
 				       struct lp_object *ret)
 {
 	struct lp_arena *arena = scope->arena;
-	struct lp_object sequence, position;
+	struct lp_object whole, position;
+	struct lp_sequence sequence;
 
-	LP_TRY(lp_scope_evaluate(scope, expression->left, &sequence));
+	LP_TRY(lp_scope_evaluate(scope, expression->left, &whole));
 	LP_TRY(lp_scope_evaluate(scope, expression->right, &position));
+	if (!open_sequence(arena, &whole, &sequence)) {
+		sequence = (struct lp_sequence){ .elements = whole };
+		lp_object_smart_pointer(arena, &whole, &sequence.elements);
+	}
 
-	const struct lp_term *count = open_sequence(scope, &sequence), *index = lp_object_word(arena, &position);
-	const struct lp_type *type = sequence.type;
+	const struct lp_term *index = lp_object_word(arena, &position);
+	const struct lp_type *type = sequence.elements.type;
 
 	LP_TRY(check_element(expression, type));
 	if (!lp_type_is_integer(position.type))
@@ -173,24 +205,47 @@ static struct lp_error *evaluate_index(const struct lp_scope *scope, const struc
 	    index->number >= type->count)
 		return lp_error_at(LP_NOT_FOUND, expression->right->column, "'%s' has only %llu elements",
 				   expression->left->text, (unsigned long long)type->count);
-	*ret = lp_object_element(arena, &sequence, index);
-	if (count)
-		*ret = lp_object_at(arena, ret->type,
-				    lp_term_require(arena, lp_term_binary(arena, LP_TERM_LESS_UNSIGNED, index, count),
-						    lp_object_address(arena, ret), "past the end"));
+	*ret = lp_object_element(arena, &sequence.elements, index);
+	if (sequence.count)
+		*ret = lp_object_require(arena, lp_term_binary(arena, LP_TERM_LESS_UNSIGNED, index, sequence.count),
+					 ret, "past the end");
 	return NULL;
 }
 
+static struct lp_object all_elements(const struct lp_scope *scope, const struct lp_sequence *sequence)
+{
+	if (sequence->elements.type->kind == LP_TYPE_ARRAY)
+		return sequence->elements;
+
+	struct lp_object array = pointee(scope, &sequence->elements);
+
+	array.type = lp_type_array_of(scope->arena, array.type, 0);
+	array.count = sequence->count;
+	return array;
+}
+
+/* As in Rust, * takes a reference away, and gives a vector's elements. */
 static struct lp_error *evaluate_dereference(const struct lp_scope *scope, const struct lp_expression *expression,
 					     struct lp_object *ret)
 {
-	struct lp_object pointer;
+	struct lp_object named, pointer;
+	struct lp_sequence sequence;
+	struct lp_string_place text;
 
-	LP_TRY(evaluate(scope, expression->left, &pointer));
-	if (pointer.type->kind == LP_TYPE_REFERENCE && pointer.type->target->kind == LP_TYPE_POINTER)
-		pointer = lp_object_referent(scope->arena, &pointer);
-	LP_TRY(check_element(expression, pointer.type));
-	*ret = pointee(scope, &pointer);
+	LP_TRY(evaluate(scope, expression->left, &named));
+
+	struct lp_object referent = lp_object_referent(scope->arena, &named);
+
+	if (referent.type->kind == LP_TYPE_STRUCT && lp_object_string(scope->arena, &referent, &text)) {
+		*ret = referent;
+	} else if (lp_object_sequence(scope->arena, &referent, &sequence)) {
+		*ret = all_elements(scope, &sequence);
+	} else {
+		if (!lp_object_smart_pointer(scope->arena, &referent, &pointer))
+			pointer = referent.type->kind == LP_TYPE_POINTER ? referent : named;
+		LP_TRY(check_element(expression, pointer.type));
+		*ret = pointee(scope, &pointer);
+	}
 	return NULL;
 }
 

@@ -51,9 +51,7 @@ static bool uses_stack_address(const struct lp_term *term)
  */
 static bool lacks_load(const struct lp_site *site, const struct lp_term *term, const struct lp_type *type)
 {
-	if (!site->scope_count || !lp_die_is_from_llvm(site->scopes))
-		return false;
-	return lp_type_is_integer(type) && uses_stack_address(term) &&
+	return lp_site_is_from_llvm(site) && lp_type_is_integer(type) && uses_stack_address(term) &&
 	       !(term->is_mapped && type->size == sizeof(uint64_t));
 }
 
@@ -71,6 +69,8 @@ static struct lp_object locate_simple(const struct lp_scope *scope, struct lp_op
 		return lp_object_of_bytes(scope->arena, type, (struct lp_bytes){ block.data, block.length });
 	if (last == DW_OP_stack_value)
 		operations.count--;
+	else
+		operations.value_type = NULL;
 
 	const struct lp_term *term = lp_operations_value(scope, operations, depth);
 
@@ -108,7 +108,7 @@ struct lp_object lp_operations_locate(const struct lp_scope *scope, struct lp_op
 				      const struct lp_type *type, unsigned int depth)
 {
 	LP_SCOPED_FREE struct piece_list list = { 0 };
-	struct lp_operations part = { operations.attribute, operations.items, 0 };
+	struct lp_operations part = { operations.attribute, .items = operations.items };
 
 	for (size_t i = 0; i < operations.count && list.count < MAX_PIECES; i++) {
 		const Dwarf_Op *op = &operations.items[i];
@@ -118,14 +118,18 @@ struct lp_object lp_operations_locate(const struct lp_scope *scope, struct lp_op
 			continue;
 		}
 
-		struct lp_object object = locate_simple(scope, part, type, depth);
 		uint64_t bit_size = LP_MIN(op->number, UINT32_MAX) * (op->atom == DW_OP_piece ? 8 : 1);
+
+		part.value_type = lp_type_integer(bit_size / 8, true);
+
+		struct lp_object object = locate_simple(scope, part, type, depth);
 
 		if (op->atom == DW_OP_bit_piece)
 			object = without_low_bits(scope->arena, object, op->number2, bit_size);
 		add_part(scope->arena, &object, bit_size, &list);
-		part = (struct lp_operations){ operations.attribute, op + 1, 0 };
+		part = (struct lp_operations){ operations.attribute, .items = op + 1 };
 	}
+	operations.value_type = type;
 	if (!list.count)
 		return locate_simple(scope, operations, type, depth);
 	return (struct lp_object){ .type = type,

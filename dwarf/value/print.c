@@ -6,8 +6,7 @@
 #include <float.h>
 #include <stdio.h>
 
-/* 0.1f is 0.10000000149011612 as a double; this gives the double that has the digits of the source. */
-static double shown_real(const struct lp_value *value)
+double lp_value_real(const struct lp_value *value)
 {
 	for (int digits = FLT_DIG; value->is_single && digits <= FLT_DECIMAL_DIG; digits++) {
 		char text[32];
@@ -84,7 +83,7 @@ void lp_value_text(struct lp_text *out, const struct lp_value *value)
 		lp_escape_terminal(out, value->text, value->length);
 		break;
 	case LP_VALUE_FLOAT:
-		lp_text_double(out, shown_real(value));
+		lp_text_double(out, lp_value_real(value));
 		break;
 	case LP_VALUE_STRING:
 		lp_escape_quoted(out, value->text, value->length);
@@ -128,7 +127,7 @@ void lp_value_json(struct lp_text *out, const char *key, const struct lp_value *
 		lp_json_address(out, key, value->unsigned_number);
 		break;
 	case LP_VALUE_FLOAT:
-		lp_json_double(out, key, shown_real(value));
+		lp_json_double(out, key, lp_value_real(value));
 		break;
 	case LP_VALUE_ENUM:
 	case LP_VALUE_STRING:

@@ -1,8 +1,10 @@
 /* From an object to the recipe for its value. */
-#include "arithmetic.h"
+#include "internal/dwarf/recipe.h"
 
 #include "internal/base/vector.h"
-#include "internal/dwarf/recipe.h"
+
+/* Of an array whose length is known only at the hit. All are fetched, however short it is. */
+enum { MAX_COUNTED_ELEMENTS = 64 };
 
 struct builder {
 	struct lp_arena *arena;
@@ -35,9 +37,8 @@ static struct lp_recipe number(struct builder *builder, const struct lp_object *
 
 static struct lp_recipe long_double(struct builder *builder, const struct lp_object *object)
 {
-	struct lp_object mantissa = lp_object_member(object, &(struct lp_member){ .type = lp_type_integer(8, false) });
-	struct lp_object exponent =
-		lp_object_member(object, &(struct lp_member){ .type = lp_type_integer(2, false), .bit_offset = 64 });
+	struct lp_object mantissa = lp_object_part(object, lp_type_integer(8, false), 0);
+	struct lp_object exponent = lp_object_part(object, lp_type_integer(2, false), 64);
 	struct lp_recipe recipe = number(builder, &mantissa, LP_VALUE_FLOAT);
 
 	recipe.extra = lp_object_word(builder->arena, &exponent);
@@ -65,6 +66,14 @@ static struct lp_recipe array(struct builder *builder, const struct lp_object *o
 {
 	if (object->type->size)
 		return elements(builder, object, object->type->count, depth);
+	if (object->count && object->count->kind == LP_TERM_CONSTANT)
+		return elements(builder, object, object->count->number, depth);
+	if (object->count) {
+		struct lp_recipe recipe = elements(builder, object, MAX_COUNTED_ELEMENTS, depth);
+
+		recipe.extra = object->count;
+		return recipe;
+	}
 
 	/* Its length is not in its type, so it shows as what it decays to. */
 	return (struct lp_recipe){ .kind = LP_VALUE_POINTER,
@@ -93,44 +102,18 @@ static struct lp_recipe string(struct builder *builder, const struct lp_object *
 	return recipe;
 }
 
-static const struct lp_term *has_tag(struct builder *builder, const struct lp_object *tag, uint64_t wanted)
-{
-	struct lp_object bits = *tag;
-
-	bits.type = lp_type_integer(tag->type->size, false);
-	return lp_term_with(builder->arena, LP_TERM_EQUAL, lp_object_word(builder->arena, &bits),
-			    wanted & lp_low_bits(bits.type->size * 8));
-}
-
-static const struct lp_term *presence(struct builder *builder, const struct lp_object *object,
-				      const struct lp_member *member)
-{
-	const struct lp_members *members = lp_type_members(object->type);
-
-	if (member->presence == LP_MEMBER_ALWAYS)
-		return NULL;
-
-	struct lp_object tag = lp_object_member(object, members->tag);
-	const struct lp_term *claimed = lp_term_constant(builder->arena, 0);
-
-	if (member->presence == LP_MEMBER_TAGGED)
-		return has_tag(builder, &tag, member->tag);
-	for (size_t i = 0; i < members->count; i++)
-		if (members->items[i].presence == LP_MEMBER_TAGGED)
-			claimed = lp_term_binary(builder->arena, LP_TERM_BIT_OR, claimed,
-						 has_tag(builder, &tag, members->items[i].tag));
-	return lp_term_with(builder->arena, LP_TERM_EQUAL, claimed, 0);
-}
-
-/* Members of bases and of anonymous members count as the struct's own; a later one hides an earlier of its name. */
-static void add_members(struct builder *builder, const struct lp_object *object, unsigned int depth,
+/*
+ * Members of bases and of anonymous members count as the struct's own. A later one hides an earlier of its name,
+ * unless it is in a virtual base.
+ */
+static void add_members(struct builder *builder, const struct lp_object *object, unsigned int depth, bool is_virtual,
 			struct recipe_list *list)
 {
 	const struct lp_members *members = lp_type_members(object->type);
 
 	for (const struct lp_member *member = members->items; member && member < members->items + members->count;
 	     member++) {
-		struct lp_object part = lp_object_member(object, member);
+		struct lp_object part = lp_object_member(builder->arena, object, member);
 
 		if (!builder->budget || depth >= LP_MAX_RECIPE_DEPTH) {
 			list->is_cut = true;
@@ -138,18 +121,21 @@ static void add_members(struct builder *builder, const struct lp_object *object,
 		}
 		if (!member->name) {
 			builder->budget--;
-			add_members(builder, &part, depth + 1, list);
+			add_members(builder, &part, depth + 1, is_virtual || member->vtable_distance, list);
 			continue;
 		}
 
 		struct lp_recipe recipe = build(builder, &part, depth + 1), *slot = NULL;
 
 		recipe.name = member->name;
-		recipe.when = presence(builder, object, member);
+		recipe.when = lp_object_has_variant(builder->arena, object, member);
 		LP_EACH(earlier, list)
 			if (strcmp(earlier->name, member->name) == 0)
 				slot = earlier;
-		*(slot ?: LP_PUSH(list, recipe)) = recipe;
+		if (!slot)
+			LP_PUSH(list, recipe);
+		else if (!is_virtual)
+			*slot = recipe;
 	}
 }
 
@@ -160,7 +146,7 @@ static struct lp_recipe structure(struct builder *builder, const struct lp_objec
 
 	if (!members->count && !lp_type_size(object->type) && members->is_passed_in_memory)
 		return unavailable(builder, "its type is only declared");
-	add_members(builder, object, depth, &list);
+	add_members(builder, object, depth, false, &list);
 	return (struct lp_recipe){ .kind = LP_VALUE_STRUCT,
 				   .is_cut = list.is_cut,
 				   .items = lp_arena_copy(builder->arena, list.items, list.count * sizeof(*list.items)),

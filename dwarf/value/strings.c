@@ -1,53 +1,29 @@
 /* Which types hold text, and where in them it is. */
 #include "internal/dwarf/object.h"
 
-enum { MAX_WRAPPERS = 8 };
+/* clang leaves these two classes to their libraries' own debug information, but their ABIs fix the layouts. */
+static const char gnu_string[] = "std::__cxx11::basic_string<char, std::char_traits<char>, std::allocator<char> >";
+static const char llvm_string[] = "basic_string<char, std::__1::char_traits<char>, std::__1::allocator<char> >";
 
-/* A path is member names with dots. One that ends at a struct means the first pointer in it. */
-static const struct string_type {
-	const char *name; /* the struct's own; with a final * for any ending */
-	const char *characters, *length;
-} string_types[] = {
-	{ "basic_string_view<char,*", "_M_str", "_M_len" },
-	{ "basic_string_view<char,*", "__data_", "__size_" },
-	{ "basic_string_view<char,*", "__data", "__size" },
-	{ "&str", "data_ptr", "length" },
-	{ "&mut str", "data_ptr", "length" },
-	{ "alloc::boxed::Box<str,*", "data_ptr", "length" },
-	{ "String", "vec.buf", "vec.len" },
-	{ "string", "str", "len" },
+enum { GNU_STRING_SIZE = 32, LLVM_STRING_SIZE = 24 };
+
+static const char *const text_sequences[] = {
+	"basic_string_view<char,*", "&str", "&mut str", "alloc::boxed::Box<str,*", "String", "string",
 };
 
-static bool name_matches(const char *pattern, const char *name)
+static bool is_llvm_string(const char *name)
 {
-	size_t stem = strcspn(pattern, "*");
+	const char *own_name = strstr(name, "basic_string<");
 
-	return strncmp(pattern, name, pattern[stem] ? stem : stem + 1) == 0;
+	return own_name && (own_name == name || own_name == name + strlen("std::__1::")) &&
+	       strcmp(own_name, llvm_string) == 0;
 }
 
-static bool follow(struct lp_arena *arena, struct lp_object *object, const char *path)
+uint64_t lp_string_class_size(const char *name)
 {
-	for (size_t length; *path; path += length + (path[length] == '.')) {
-		struct lp_object whole = *object;
-
-		length = strcspn(path, ".");
-		if (!lp_object_find_member(&whole, lp_arena_strndup(arena, path, length), object))
-			return false;
-	}
-	return true;
-}
-
-/* Rust wraps a vector's pointer in several structs, which differ from release to release. */
-static bool unwrap_pointer(struct lp_object *object)
-{
-	for (int i = 0; i < MAX_WRAPPERS && object->type->kind == LP_TYPE_STRUCT; i++) {
-		struct lp_object whole = *object;
-
-		if (!lp_object_find_member(&whole, "inner", object) && !lp_object_find_member(&whole, "ptr", object) &&
-		    !lp_object_find_member(&whole, "pointer", object))
-			return false;
-	}
-	return object->type->kind == LP_TYPE_POINTER;
+	if (is_llvm_string(name))
+		return LLVM_STRING_SIZE;
+	return strcmp(name, gnu_string) == 0 ? GNU_STRING_SIZE : 0;
 }
 
 static const struct lp_term *first_character(struct lp_arena *arena, const struct lp_object *pointer_or_array)
@@ -59,40 +35,52 @@ static const struct lp_term *first_character(struct lp_arena *arena, const struc
 
 static const struct lp_term *word_at(struct lp_arena *arena, const struct lp_object *object, unsigned int index)
 {
-	struct lp_member member = { .type = lp_type_integer(8, false), .bit_offset = index * 64 };
-	struct lp_object word = lp_object_member(object, &member);
+	struct lp_object word = lp_object_part(object, lp_type_word(), index * 64);
 
 	return lp_object_word(arena, &word);
 }
 
-/* clang leaves some or all of its definition to libstdc++'s own debug information, but its ABI fixes the layout. */
-static bool is_gnu_string(const struct lp_object *object, const char *name)
+static bool is_gnu_string(struct lp_arena *arena, const struct lp_object *object)
 {
 	struct lp_object length;
 
-	if (name_matches("std::__cxx11::basic_string<char, std::char_traits<char>, std::allocator<char> >", name))
-		return true;
-	return name_matches("basic_string<char,*", name) &&
-	       lp_object_find_member(object, "_M_string_length", &length) &&
-	       length.bit_offset == object->bit_offset + 64;
+	return lp_object_is_named(object, gnu_string) ||
+	       (lp_object_is_named(object, "basic_string<char,*") &&
+		lp_object_find_member(arena, object, "_M_string_length", &length) &&
+		length.bit_offset == object->bit_offset + 64);
+}
+
+/* A long one is its capacity with the low bit set, its length and a pointer. A short one is twice its length, a byte.
+ */
+static struct lp_string_place in_llvm_string(struct lp_arena *arena, const struct lp_object *object)
+{
+	const struct lp_term *first_byte = lp_term_extend(arena, word_at(arena, object, 0), 8, false);
+	const struct lp_term *is_long = lp_term_with(arena, LP_TERM_BIT_AND, first_byte, 1);
+
+	return (struct lp_string_place){
+		.address = lp_term_select(arena, is_long, word_at(arena, object, 2),
+					  lp_term_with(arena, LP_TERM_ADD, lp_object_address(arena, object), 1)),
+		.length = lp_term_select(arena, is_long, word_at(arena, object, 1),
+					 lp_term_with(arena, LP_TERM_SHIFT_RIGHT_UNSIGNED, first_byte, 1)),
+	};
 }
 
 static bool string_in_struct(struct lp_arena *arena, const struct lp_object *object, struct lp_string_place *ret)
 {
-	const char *name = lp_type_members(object->type)->struct_name ?: "";
+	struct lp_sequence sequence;
 
-	if (is_gnu_string(object, name)) {
+	if (is_gnu_string(arena, object)) {
 		*ret = (struct lp_string_place){ word_at(arena, object, 0), word_at(arena, object, 1), 0 };
 		return true;
 	}
-	for (const struct string_type *type = string_types; type < string_types + LP_COUNT(string_types); type++) {
-		struct lp_object characters = *object, length = *object;
-
-		if (name_matches(type->name, name) && follow(arena, &characters, type->characters) &&
-		    unwrap_pointer(&characters) && follow(arena, &length, type->length) &&
-		    lp_type_is_integer(length.type)) {
-			*ret = (struct lp_string_place){ first_character(arena, &characters),
-							 lp_object_word(arena, &length), 0 };
+	if (is_llvm_string(lp_type_members(object->type)->struct_name ?: "")) {
+		*ret = in_llvm_string(arena, object);
+		return true;
+	}
+	for (size_t i = 0; i < LP_COUNT(text_sequences); i++) {
+		if (lp_object_is_named(object, text_sequences[i]) && lp_object_sequence(arena, object, &sequence)) {
+			*ret = (struct lp_string_place){ first_character(arena, &sequence.elements), sequence.count,
+							 0 };
 			return true;
 		}
 	}

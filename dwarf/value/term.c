@@ -138,7 +138,7 @@ static const struct lp_term *simplify(struct lp_arena *arena, struct lp_term *te
 		return lp_term_with(arena, LP_TERM_NOT_EQUAL, term->b, 0);
 	case LP_TERM_SELECT:
 		if (!is_constant(term->a))
-			return NULL;
+			return is_unknown(term->b) && is_unknown(term->c) ? term->b : NULL;
 		return term->a->number ? term->b : term->c;
 	case LP_TERM_REQUIRE:
 		if (is_constant(term->a))

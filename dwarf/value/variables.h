@@ -58,12 +58,14 @@ const struct lp_term *lp_scope_cfa(const struct lp_scope *scope);
 const struct lp_term *lp_scope_frame_base(const struct lp_scope *scope);
 bool lp_scope_in_prologue(const struct lp_scope *scope);
 Dwarf_Die *lp_site_outer_function(const struct lp_site *site);
+bool lp_site_is_from_llvm(const struct lp_site *site);
 
 /* location.c, pieces.c and operations.c */
 struct lp_operations {
 	Dwarf_Attribute *attribute; /* NULL for those of the CFI */
 	const Dwarf_Op *items;
 	size_t count;
+	const struct lp_type *value_type; /* of the variable or the piece whose value they compute; or NULL */
 };
 
 struct lp_object lp_scope_locate(const struct lp_scope *scope, Dwarf_Die *variable, unsigned int depth);
@@ -76,6 +78,16 @@ bool lp_operations_are_static(struct lp_operations operations); /* they give one
 /* The number that operations compute, or that the register which they name holds. */
 const struct lp_term *lp_operations_value(const struct lp_scope *scope, struct lp_operations operations,
 					  unsigned int depth);
+
+/* narrow.c */
+enum { LP_INT_BITS = 32 };
+
+/* The operand of a division, a right shift or the like, as the compiler meant it; it fails where in doubt. */
+const struct lp_term *lp_untyped_operand(const struct lp_scope *scope, struct lp_operations operations,
+					 const Dwarf_Op *op, const struct lp_term *operand);
+
+/* LLVM may give a register of 64 bits the mask of an int that came before it. This fails where that would matter. */
+const struct lp_term *lp_without_stray_mask(struct lp_arena *arena, const struct lp_term *operand);
 
 /* location_list.c. False if the attribute gives no location at the site. */
 bool lp_location_at_site(Dwarf_Attribute *attribute, Dwarf_Die *owner, const struct lp_site *site,

@@ -140,15 +140,24 @@ static const struct lp_term *read_number(struct lp_lowering *lowering, struct lp
 static const struct lp_term *read_string(struct lp_lowering *lowering, struct lp_string_place place,
 					 enum lp_fetch_role role)
 {
-	const struct lp_term *check = place.address, *pointer = entry_pointer(check);
+	const struct lp_term *address = place.address;
 
-	if (check->kind != LP_TERM_REQUIRE && pointer)
-		return read_through_callers(lowering, (struct read){ .place = &place }, pointer);
-	if (check->kind != LP_TERM_REQUIRE)
-		return lp_fetch_string(lowering, &place, role);
-	place.address = check->b;
-	return lp_term_require(lowering->arena, lp_lower_term(lowering, check->a),
-			       read_string(lowering, place, LP_ROLE_RAW), check->text);
+	if (address->kind != LP_TERM_REQUIRE && address->kind != LP_TERM_SELECT) {
+		const struct lp_term *pointer = entry_pointer(address);
+
+		return pointer ? read_through_callers(lowering, (struct read){ .place = &place }, pointer)
+			       : lp_fetch_string(lowering, &place, role);
+	}
+
+	/* The string is fetched from each place where it may be, and the recipe checks or chooses. */
+	struct lp_term lowered = *address;
+
+	lowered.a = lp_lower_term(lowering, address->a);
+	place.address = address->b;
+	lowered.b = read_string(lowering, place, LP_ROLE_RAW);
+	place.address = address->c;
+	lowered.c = address->c ? read_string(lowering, place, LP_ROLE_RAW) : NULL;
+	return lp_term_new(lowering->arena, lowered);
 }
 
 /* A tracefs filter compares a field by the field's own sign, so operands are fetched with that of their operator. */

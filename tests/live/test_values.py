@@ -162,7 +162,54 @@ def test_views_implicit_pointers_and_call_site_values(compiler):
     assert column(hits["clone"], "unused") == [61, 62]
 
 
-@pytest.mark.parametrize("compiler", CXX_COMPILERS)
+@pytest.mark.parametrize("compiler", COMPILERS)
+def test_arithmetic_on_ints_is_done_in_32_bits(compiler):
+    source = "values/ints.c"
+    hits, _ = fields_by_probe(build(source, compiler), {
+        "all": at(source, "all computed") + " quarter rest half kilobytes mixed wide spare"})
+    assert hits["all"] == [
+        {"quarter": -1, "rest": -1, "half": -4, "kilobytes": 2929687, "mixed": 4000000000 * 31 % 2**32 >> 4, "wide": -3,
+         "spare": -1},
+        {"quarter": 2, "rest": 0, "half": 4, "kilobytes": 2, "mixed": 3, "wide": 4, "spare": -48}]
+
+
+@pytest.mark.parametrize("compiler", [*COMPILERS, "clang -O3"])
+def test_unusual_ways_of_passing_and_arrays_of_any_length(compiler):
+    source = "values/passing.c"
+    hits, _ = fields_by_probe(build(source, compiler), {
+        "lanes": "doubled+0 $params", "doubled": "doubled%return $retval", "spilled": "spilled+0 odd aligned last",
+        "counted": "counted%return $retval", "squares": at(source, "filled") + " table"})
+    assert hits["lanes"] == [{"lanes": None, "after": None if "-O0" in compiler else 3}]
+    assert hits["doubled"] == [{"retval": None}]
+    assert hits["spilled"] == [{"odd": 7, "aligned": {"real": 2.5, "tag": 8}, "last": -9}]
+    assert hits["counted"] == [{"retval": None if compiler == "clang -O3" else {"a": 1, "b": 2, "c": 3}}]
+    assert column(hits["squares"], "table") == [[i * i for i in range(count)] for count in (4, 64)]
+
+
+@pytest.mark.parametrize("compiler", [CXX_COMPILERS[1], CXX_COMPILERS[2], "clang++ -std=c++17 -O2 -stdlib=libc++"])
+def test_cxx_containers_and_virtual_bases(compiler):
+    hits, _ = fields_by_probe(build("values/containers.cc", compiler), {
+        "items": "inspect store.few[1] past=store.few[3] store.few.size store.none.empty store.fixed[2] "
+                 "store.names[1] store.names[0].length",
+        "whole": "inspect *store.few *store.none *store.many *store.fixed",
+        "names": "inspect *store.names",
+        "indexed": "inspect store.few[i] store.fixed[i]",
+        "pointers": "inspect store.owned->y *store.shared store.unset->x store.unset.get",
+        "if": 'inspect i if store.few.size > i && store.names[0] == "ada"',
+        "bases": "inherit both both.hidden right->shared",
+    })
+    assert hits["items"] == [{"few": 2, "past": None, "size": 3, "empty": True, "fixed": 6, "names": "b" * 30,
+                              "length": 3}] * 2
+    assert hits["whole"] == [{"few": [1, 2, 3], "none": [], "many": [9] * 64, "fixed": [4, 5, 6]}] * 2
+    assert hits["names"] == [{"names": ["ada", "b" * 30]}] * 2
+    assert hits["indexed"] == [{"few": 3, "fixed": 6}, {"few": None, "fixed": None}]
+    assert hits["pointers"] == [{"y": 8, "shared": {"x": 9, "y": 10}, "x": None, "get": "0x0"}] * 2
+    assert hits["if"] == [{"i": 2}]
+    assert hits["bases"] == [{"both": {"shared": 7, "hidden": 2, "own": 3}, "hidden": 2, "shared": shared}
+                             for shared in (7, 8)]
+
+
+@pytest.mark.parametrize("compiler", [*CXX_COMPILERS, "clang++ -std=c++17 -O0 -stdlib=libc++"])
 def test_cxx(compiler):
     hits, _ = fields_by_probe(build("values/classes.cc", compiler), {
         "add": "shop::Cart::add price other.count id own=count state owner made limit *this",
@@ -192,6 +239,16 @@ def test_rust():
     assert hits["open"] == [{"memo": "rent", "owner": "grace", "account": {**account, "limit": limit}, "last": 2,
                              "codes": 20, "past": None} for limit in ({"Some": {"__0": 5}}, {"None": {}})]
     assert hits["done"] == [{"retval": 15, "memo": "rent"}] * 2
+
+
+def test_rust_containers_and_variants():
+    source = "values/containers.rs"
+    hits, _ = fields_by_probe(build(source, "rustc"), {
+        "in": at(source, "in inspect") + " *numbers first=numbers[0] numbers.len *words *one two.x best=best.Some.0.x",
+        "out": "containers::inspect%return $retval"})
+    assert hits["in"] == [{"numbers": [-1, 2, 3], "first": -1, "len": 3, "words": ["a"], "one": {"x": 1}, "x": 2,
+                           "best": best} for best in (3, None)]
+    assert column(hits["out"], "retval") == ["4 1 2 true", "4 1 2 false"]
 
 
 def test_optimised_rust_parameters_are_read_once_they_are_stored():

@@ -24,8 +24,9 @@ struct lp_object {
 	const struct lp_type *type;
 	const struct lp_piece *pieces; /* from the lowest bit up */
 	size_t piece_count;
-	uint64_t bit_offset;   /* where the object starts in them */
-	unsigned int bit_size; /* 0 unless it is a bitfield */
+	uint64_t bit_offset;	     /* where the object starts in them */
+	unsigned int bit_size;	     /* 0 unless it is a bitfield */
+	const struct lp_term *count; /* of the elements of an array whose type does not say; or NULL */
 };
 
 struct lp_object lp_object_of_word(struct lp_arena *arena, const struct lp_type *type, const struct lp_term *word);
@@ -39,10 +40,23 @@ struct lp_object lp_object_unavailable(struct lp_arena *arena, const struct lp_t
 const struct lp_term *lp_object_word(struct lp_arena *arena, const struct lp_object *object);
 const struct lp_term *lp_object_address(struct lp_arena *arena, const struct lp_object *object);
 
-struct lp_object lp_object_member(const struct lp_object *object, const struct lp_member *member);
+/* The same object, but nothing of it can be read where the test is 0. */
+struct lp_object lp_object_require(struct lp_arena *arena, const struct lp_term *test, const struct lp_object *object,
+				   const char *reason);
+
+/* The part at a fixed distance from its start. */
+struct lp_object lp_object_part(const struct lp_object *object, const struct lp_type *type, uint64_t bit_offset);
+
+struct lp_object lp_object_member(struct lp_arena *arena, const struct lp_object *object,
+				  const struct lp_member *member);
+
+/* For a variant of a Rust enum, a term that is 0 while it holds another. NULL for any other member. */
+const struct lp_term *lp_object_has_variant(struct lp_arena *arena, const struct lp_object *object,
+					    const struct lp_member *member);
 
 /* Also looks in base classes and anonymous members. */
-bool lp_object_find_member(const struct lp_object *object, const char *name, struct lp_object *ret);
+bool lp_object_find_member(struct lp_arena *arena, const struct lp_object *object, const char *name,
+			   struct lp_object *ret);
 
 /* Of an array, or of what a pointer or a reference points to. */
 struct lp_object lp_object_element(struct lp_arena *arena, const struct lp_object *object, const struct lp_term *index);
@@ -53,6 +67,20 @@ struct lp_object lp_object_referent(struct lp_arena *arena, const struct lp_obje
 /* The object as a :TYPE shows it: u32, x8, string, ustring, char, s16[4], b3@2/32. Errors get that column. */
 struct lp_error *lp_object_cast(struct lp_arena *arena, struct lp_object *object, const char *type, size_t column);
 
+/* Whether it is a struct whose own name, under any typedef, matches the glob. */
+bool lp_object_is_named(const struct lp_object *object, const char *glob);
+
+struct lp_sequence {
+	struct lp_object elements; /* an array, or a pointer to the first */
+	const struct lp_term *count;
+};
+
+/* False unless it is a library's sequence in one run of memory: std::vector, std::span, a slice, a Vec and so on. */
+bool lp_object_sequence(struct lp_arena *arena, const struct lp_object *object, struct lp_sequence *ret);
+
+/* The plain pointer that a std::unique_ptr, a std::shared_ptr, an Rc or an Arc stands for. */
+bool lp_object_smart_pointer(struct lp_arena *arena, const struct lp_object *object, struct lp_object *ret);
+
 /* Where the characters are, in the form that LP_TERM_STRING_EQUAL takes. */
 struct lp_string_place {
 	const struct lp_term *address;
@@ -62,3 +90,6 @@ struct lp_string_place {
 
 /* False unless it is text: char *, char[N], std::string, std::string_view, Rust's &str and String, Go's string. */
 bool lp_object_string(struct lp_arena *arena, const struct lp_object *object, struct lp_string_place *ret);
+
+/* The size of a std::string, by the qualified name of its class; 0 for any other class. */
+uint64_t lp_string_class_size(const char *name);

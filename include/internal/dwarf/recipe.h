@@ -15,9 +15,10 @@ struct lp_recipe {
 	bool is_signed, is_hex, is_cut;
 	uint32_t size; /* of a number in the source; of the array that holds a string, or 0 */
 
-	const struct lp_term *term;  /* the number, or where the string is; NULL for what has items instead */
-	const struct lp_term *extra; /* a string's length; the sign and exponent of an x87 long double; or NULL */
-	const struct lp_term *when;  /* a member that exists only while this is not 0; or NULL */
+	const struct lp_term *term; /* the number, or where the string is; NULL for what has items instead */
+	const struct lp_term
+		*extra; /* a string's or an array's length; the sign and exponent of an x87 long double; or NULL */
+	const struct lp_term *when; /* a member that exists only while this is not 0; or NULL */
 
 	const struct lp_enumerator *enumerators;
 	size_t enumerator_count;

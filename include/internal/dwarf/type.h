@@ -30,6 +30,9 @@ struct lp_member {
 	/* A member of a Rust enum exists only while the struct's tag has this value, or none that another claims. */
 	enum { LP_MEMBER_ALWAYS, LP_MEMBER_TAGGED, LP_MEMBER_OTHERWISE } presence;
 	uint64_t tag;
+
+	/* For a virtual base: how far before the address of the object's vtable its offset is kept. Otherwise 0. */
+	uint64_t vtable_distance;
 };
 
 /* A struct's members are read on first use, since one kernel type leads to thousands. Embed this to supply them. */
@@ -39,16 +42,19 @@ struct lp_members {
 	uint64_t size;				  /* of a struct that was only declared where it was met */
 	const struct lp_member *tag;		  /* of a Rust enum, or NULL */
 	const char *struct_name;		  /* its own, under any typedef: "basic_string<char, ...>"; or NULL */
+	const struct lp_type *first_parameter;	  /* of a template or a generic type; or NULL */
 	bool is_passed_in_memory;		  /* a C++ class that registers may not hold */
 	void (*fill)(struct lp_members *members); /* NULL once they are there */
 };
 
 struct lp_type {
 	enum lp_type_kind kind;
-	const char *name; /* as the source spells it: "const char *", "size_t" */
-	uint64_t size;	  /* 0 if unknown */
+	const char *name;   /* as the source spells it: "const char *", "size_t" */
+	uint64_t size;	    /* 0 if unknown */
+	uint64_t alignment; /* 0 unless the source asks for one */
 	bool is_signed;
 	bool is_hex;
+	bool is_vector;		      /* an array that is passed in a vector register */
 	bool is_user;		      /* a kernel's pointer into user memory */
 	const struct lp_type *target; /* what a pointer or a reference leads to; an array's element */
 	uint64_t count;		      /* of elements (0 if unknown), or of enumerators */

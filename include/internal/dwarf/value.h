@@ -39,6 +39,9 @@ struct lp_value {
 void lp_value_text(struct lp_text *out, const struct lp_value *value);
 void lp_value_json(struct lp_text *out, const char *key, const struct lp_value *value);
 
+/* 0.1f is 0.10000000149011612 as a double; this gives the double that has the digits of the source. */
+double lp_value_real(const struct lp_value *value);
+
 /* A total order: numbers as numbers, strings by their bytes, unavailable values last. */
 int lp_value_compare(const struct lp_value *a, const struct lp_value *b);
 
