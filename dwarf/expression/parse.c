@@ -225,6 +225,7 @@ static struct lp_error *parse_member(struct parser *parser, enum lp_expression_k
 	node->name = lp_arena_strndup(parser->arena, next_text(parser), length);
 	node->column = next_position(parser) + 1;
 	parser->position = next_position(parser) + length;
+	node->is_call = take(parser, "()");
 	return NULL;
 }
 

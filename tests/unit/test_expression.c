@@ -24,7 +24,8 @@ static void show(struct lp_text *out, const struct lp_expression *node)
 	case LP_EXPRESSION_MEMBER:
 	case LP_EXPRESSION_ARROW:
 		show(out, node->left);
-		return lp_text_printf(out, "%s%s", node->kind == LP_EXPRESSION_ARROW ? "->" : ".", node->name);
+		return lp_text_printf(out, "%s%s%s", node->kind == LP_EXPRESSION_ARROW ? "->" : ".", node->name,
+				      node->is_call ? "()" : "");
 	case LP_EXPRESSION_DEREFERENCE:
 	case LP_EXPRESSION_ADDRESS:
 	case LP_EXPRESSION_UNARY:
@@ -49,6 +50,7 @@ static void conditions_group_as_in_c(void **state)
 	} cases[] = {
 		{ "a || b && c | d ^ e & f == g < h << i + j * k",
 		  "(a || (b && (c | (d ^ (e & (f == (g < (h << (i + (j * k))))))))))" },
+		{ "v.size() < p->len() + v.size", "(v.size() < (p->len() + v.size))" },
 		{ "a * b + c >> d >= e != f & g", "((((((a * b) + c) >> d) >= e) != f) & g)" },
 		{ " a - b - c ", "((a - b) - c)" },
 		{ "a-(b-c)", "(a - (b - c))" },
@@ -87,9 +89,16 @@ static void arguments_end_at_a_blank_or_a_type(void **state)
 	static const struct {
 		const char *text, *taken;
 	} cases[] = {
-		{ "a b", "a" },	      { "a ->b", "a" },		{ "a->b:u8", "a->b" },
-		{ "a *b", "a" },      { "n::a:x64", "n::a" },	{ "t[i + 1].x y", "t[i + 1].x" },
-		{ "&a.b c", "&a.b" }, { "(a + b) c", "a + b" }, { "$retval:s32", "$retval" },
+		{ "a b", "a" },
+		{ "v.size() (a)", "v.size()" },
+		{ "a ->b", "a" },
+		{ "a->b:u8", "a->b" },
+		{ "a *b", "a" },
+		{ "n::a:x64", "n::a" },
+		{ "t[i + 1].x y", "t[i + 1].x" },
+		{ "&a.b c", "&a.b" },
+		{ "(a + b) c", "a + b" },
+		{ "$retval:s32", "$retval" },
 	};
 
 	for (size_t i = 0; i < LP_COUNT(cases); i++) {

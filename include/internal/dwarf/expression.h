@@ -66,6 +66,7 @@ struct lp_expression {
 			bool is_single; /* 0.1f */
 		};
 	};
+	bool is_call;	    /* a member with an empty () after it: v.size() */
 	const char *text;   /* the whole of this node as it was written, for messages */
 	size_t column;	    /* where a caret belongs, from 1: on the name, the member, the constant or the operator */
 	unsigned int depth; /* 1 for a leaf */
