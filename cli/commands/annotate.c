@@ -3,6 +3,18 @@
 
 #include "internal/report/annotate.h"
 
+#include <unistd.h>
+
+/* In perf, -s takes the function and --source takes nothing. */
+static void doubt_source(struct cli *cli, const char *search)
+{
+	if (search && !strpbrk(search, ":=") && access(search, F_OK) < 0)
+		lp_notice(
+			&cli->notices, LP_WARNING,
+			"there is no folder '%s' to look for source in\nunlike perf's, -s and --source name a folder; the function is a plain word",
+			search);
+}
+
 static struct lp_error *run(struct cli *cli)
 {
 	LP_SCOPED(cli_input) input = { 0 };
@@ -38,6 +50,7 @@ static struct lp_error *run(struct cli *cli)
 				     "use a glob, or none for all");
 	options.function = cli->words.count ? cli->words.items[0] : options.function;
 	input.options.symbols.lines = true;
+	doubt_source(cli, options.source_search);
 
 	LP_SCOPED(lp_analysis) *analysis = NULL;
 	LP_SCOPED(cli_output) output = { 0 };

@@ -115,6 +115,10 @@ static struct lp_error *run(struct cli *cli)
 	LP_TRY(check_sampling_flags(options, !events.count && live.targets.specs.count));
 	if (!events.count && !live.targets.specs.count)
 		LP_PUSH(&events, { .names = options->branch_types ? "cycles" : "cpu-clock" });
+	if (live.targets.pending.has_target && !live.targets.specs.count)
+		lp_notice(&cli->notices, LP_WARNING,
+			  "-x, -k, --kernel and --module apply to specs, and there is none\n"
+			  "perf's -k CLOCK is not supported: times are always those of CLOCK_MONOTONIC");
 	options->scope.output_to_stderr = strcmp(path, "-") == 0;
 	LP_TRY(cli_session_open(cli, &live));
 	LP_TRY(lp_session_add_specs(live.session, &live.targets.specs));

@@ -113,48 +113,70 @@ static struct lp_error *run(struct cli *cli)
 	LP_SCOPED(lp_text) text = { 0 };
 
 	LP_TRY(parse(cli, &table, &choices));
+	if (table.options.source_folder && table.options.format != LP_REPORT_HTML)
+		lp_notice(&cli->notices, LP_WARNING,
+			  "--source takes a folder, here '%s', and only --format html uses it",
+			  table.options.source_folder);
 	LP_TRY(lp_report(cli_input_paths(&table.input), &table.options, &text));
 	return cli_table_show(&table, &text);
 }
 
-static struct lp_error *report_on(struct cli *cli, const char *capture, struct lp_text *out)
-{
-	LP_SCOPED(cli_table) table = { 0 };
-	LP_SCOPED(choices) choices = { 0 };
-	LP_SCOPED(lp_text) text = { 0 };
+/* A `report` line of a session file, read as a command line of its own. */
+struct saved_report {
+	struct lp_strings argv;
+	struct cli cli;
+	struct cli_table table;
+	struct choices choices;
+};
 
-	LP_TRY(parse(cli, &table, &choices));
-	if (!capture)
-		return NULL;
-	LP_PUSH(&table.input.paths, capture);
-	LP_TRY(lp_report(&table.input.paths, &table.options, table.output ? &text : out));
-	return table.output ? cli_table_show(&table, &text) : NULL;
+static void saved_report_release(struct saved_report *report)
+{
+	choices_release(&report->choices);
+	cli_table_release(&report->table);
+	LP_RELEASE(&report->cli.flags);
+	LP_RELEASE(&report->argv);
+}
+LP_DEFINE_SCOPED_VALUE(saved_report)
+
+static struct lp_error *parse_saved(const struct cli *cli, const struct lp_strings *words, struct saved_report *report)
+{
+	LP_PUSH(&report->argv, "lineprobe");
+	LP_PUSH(&report->argv, cli_report.name);
+	LP_EACH(word, words)
+		LP_PUSH(&report->argv, *word);
+	LP_PUSH(&report->argv, NULL);
+	report->cli = (struct cli){
+		.notices = cli->notices,
+		.command = &cli_report,
+		.argc = (int)report->argv.count - 1,
+		.argv = (char **)report->argv.items,
+		.verbose = cli->verbose,
+	};
+	optind = 0; /* getopt starts anew */
+	return parse(&report->cli, &report->table, &report->choices);
+}
+
+struct lp_error *cli_report_words_check(struct cli *cli, const struct lp_strings *words, const struct lp_event *events,
+					size_t event_count)
+{
+	LP_SCOPED(saved_report) report = { 0 };
+
+	LP_TRY(parse_saved(cli, words, &report));
+	/* With -i it reads other captures too, whose events are not known. */
+	return report.table.input.paths.count ? NULL : lp_report_check_keys(&report.table.options, events, event_count);
 }
 
 struct lp_error *cli_report_words(struct cli *cli, const struct lp_strings *words, const char *capture,
 				  struct lp_text *out)
 {
-	LP_SCOPED_FREE struct lp_strings argv = { 0 };
+	LP_SCOPED(saved_report) report = { 0 };
+	LP_SCOPED(lp_text) text = { 0 };
+	struct cli_table *table = &report.table;
 
-	LP_PUSH(&argv, "lineprobe");
-	LP_PUSH(&argv, cli_report.name);
-	LP_EACH(word, words)
-		LP_PUSH(&argv, *word);
-	LP_PUSH(&argv, NULL);
-
-	struct cli inner = {
-		.notices = cli->notices,
-		.command = &cli_report,
-		.argc = (int)argv.count - 1,
-		.argv = (char **)argv.items,
-		.verbose = cli->verbose,
-	};
-
-	optind = 0; /* getopt starts anew */
-	struct lp_error *err = report_on(&inner, capture, out);
-
-	LP_RELEASE(&inner.flags);
-	return err;
+	LP_TRY(parse_saved(cli, words, &report));
+	LP_PUSH(&table->input.paths, capture);
+	LP_TRY(lp_report(&table->input.paths, &table->options, table->output ? &text : out));
+	return table->output ? cli_table_show(table, &text) : NULL;
 }
 
 const struct cli_command cli_report = {

@@ -115,6 +115,22 @@ static struct lp_error *read_baseline(struct cli *cli, struct job *job)
 	return NULL;
 }
 
+static struct lp_error *check_reports(struct cli *cli, const struct job *job)
+{
+	LP_SCOPED_FREE LP_VECTOR(struct lp_event) events = { 0 };
+
+	LP_EACH(probe, &job->file.probes) {
+		const struct lp_catalog_probe *known = probe->plan->catalog.probes.items[0];
+
+		LP_PUSH(&events,
+			{ .name = known->name, .field_names = known->field_names, .field_count = known->field_count });
+	}
+	LP_EACH(report, &job->file.reports)
+		LP_TRY(lp_error_in_file(cli_report_words_check(cli, &report->words, events.items, events.count),
+					report->place));
+	return NULL;
+}
+
 static struct lp_error *run_reports(struct cli *cli, const struct job *job, const char *capture,
 				    struct lp_outcome *outcome)
 {
@@ -122,8 +138,7 @@ static struct lp_error *run_reports(struct cli *cli, const struct job *job, cons
 		LP_SCOPED(lp_text) text = { 0 };
 
 		LP_TRY(lp_error_in_file(cli_report_words(cli, &report->words, capture, &text), report->place));
-		if (outcome)
-			LP_PUSH(&outcome->reports, lp_arena_strdup(&outcome->arena, lp_text_string(&text)));
+		LP_PUSH(&outcome->reports, lp_arena_strdup(&outcome->arena, lp_text_string(&text)));
 	}
 	return NULL;
 }
@@ -180,9 +195,9 @@ static struct lp_error *prepare(struct cli *cli, struct job *job)
 {
 	LP_TRY(parse_flags(cli, job));
 	LP_TRY(lp_session_file_read(job->path, &job->settings, &job->file));
-	LP_TRY(run_reports(cli, job, NULL, NULL));
 	LP_TRY(open_session(cli, job));
 	LP_TRY(lp_session_file_resolve(&job->file, job->live.session));
+	LP_TRY(check_reports(cli, job));
 	return read_baseline(cli, job);
 }
 

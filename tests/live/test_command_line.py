@@ -25,6 +25,7 @@ def test_an_unknown_flag_is_never_ignored(command):
     (["report", "-i"], "-i needs a value"),
     (["report", "-j", "many"], "not 'many'"),
     (["report", "--stdio=yes"], "--stdio takes no value"),
+    (["diff", "-o", "1"], "-o COLUMN is not supported"),
     (["script", "--format", "yaml"], "choose from: "),
     (["\033[2J"], "\\x1b[2J"),
 ])
@@ -55,3 +56,12 @@ def test_text_never_replaces_a_capture(tmp_path, command):
     capture.write_bytes(recorded)
     assert "is a capture" in lineprobe(command, "-i", capture, "-o", capture, status=2).stderr
     assert capture.read_bytes() == recorded
+
+
+@pytest.mark.parametrize("argv, message", [
+    (["record", "-k", "realtime", "-e", "page-faults", "--", "true"], "perf's -k CLOCK is not supported"),
+    (["annotate", "-s", "main"], "the function is a plain word"),
+    (["report", "--source", "-n"], "--source takes a folder, here '-n'"),
+])
+def test_a_flag_that_means_something_else_to_perf_says_so(tmp_path, argv, message):
+    assert message in lineprobe(*argv, cwd=tmp_path, status=None).stderr

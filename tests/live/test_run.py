@@ -133,6 +133,8 @@ def test_a_pin_says_where_its_text_went(inserted, complaint, tmp_path):
     ("target /absent\nprobe tick", "3:8", 1),
     ("span s t u", "3:10", 2),
     ("report --sort", "3:8", 2),
+    ("report --sort sym,n,t.n\nreport --sort sym,m", "4:8", 2),
+    ("probe u=nap\nreport --sort u.n", "4:8", 2),
 ])
 def test_check_finds_faults_without_running(line, place, status, tmp_path):
     start = ["probe t=tick n", f"run {obedient()} tick 7"]
