@@ -86,7 +86,8 @@ static struct lp_error *add_process(struct lp_scope_files *files, int pid)
 	LP_SCOPED(lp_mappings) mappings = { 0 };
 	char program[PATH_MAX] = "";
 
-	LP_TRY(lp_error_hint(lp_mappings_read(pid, &mappings), "tracing another user's process needs root"));
+	LP_TRY(lp_error_hint(lp_mappings_read(pid, &mappings),
+			     "tracing another user's process needs root, or CAP_SYS_PTRACE"));
 	LP_SCOPED_FREE char *link = lp_format("/proc/%d/exe", mappings.tid);
 
 	if (!mappings.count || readlink(link, program, sizeof(program) - 1) < 0)

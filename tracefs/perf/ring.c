@@ -31,7 +31,7 @@ struct lp_error *lp_ring_open(struct lp_ring *ring, int cpu, struct lp_ring_size
 
 	if (memory == MAP_FAILED)
 		return lp_error_hint(lp_error_system(errno, "cannot map a ring of %zu KiB", size.bytes >> 10),
-				     "ask for less with -m, or raise ulimit -l");
+				     "ask for less with -m, raise ulimit -l, or grant CAP_IPC_LOCK");
 	*ring = (struct lp_ring){ .cpu = cpu, .fd = lp_take_fd(&fd), .page = memory };
 	return NULL;
 }
