@@ -84,7 +84,14 @@ static void print_summary(struct cli *cli, const struct lp_summary *summary, con
 	}
 	if (silent > MAX_SILENT_LINES)
 		lp_text_printf(&out, "\n%u others had no hits", silent);
-	if (summary->lost)
+	if (summary->unwritten)
+		lp_text_printf(&out, "\nthe capture had no room for %" PRIu64 " of the lost", summary->unwritten);
+	if (summary->skipped)
+		lp_text_printf(&out,
+			       "\nthe kernel skipped %" PRIu64
+			       " of the lost: inside another kprobe, or with too many returns pending",
+			       summary->skipped);
+	if (summary->lost > summary->unwritten + summary->skipped)
 		lp_text_add(
 			&out,
 			"\nhits came faster than they could be read: enlarge the rings with -m, or add a condition");
@@ -103,6 +110,8 @@ static struct lp_error *run_until_signalled(struct cli *cli, struct cli_session 
 		capture_fd < 0 ? lp_session_run(live->session, sink) : lp_session_record(live->session, capture_fd);
 
 	running_session = NULL;
+	if (summary->unwritten)
+		print_summary(cli, summary, " before recording ended");
 	cli->status = summary->command_was_cut_short && stopping_signal ? STATUS_OF_SIGNALS + stopping_signal
 									: summary->command_status;
 	return err;

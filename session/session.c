@@ -1,6 +1,7 @@
 /* Making a session, and what it owns. */
 #include "run/group.h"
 #include "state.h"
+#include "stream/latch.h"
 
 #include "internal/base/system.h"
 
@@ -67,6 +68,7 @@ void lp_session_free(struct lp_session *session)
 	lp_targets_release(&session->targets);
 	lp_scope_files_release(&session->files);
 	lp_map_release(&session->taken_names);
+	lp_error_free(session->write_failure);
 	lp_tracefs_free(session->tracefs);
 	lp_close_if_open(session->stop_fd);
 	lp_arena_release(&session->arena);
@@ -127,12 +129,13 @@ void lp_session_add_section(struct lp_session *session, const char *name, struct
 struct lp_error *lp_session_record(struct lp_session *session, int fd)
 {
 	LP_SCOPED(lp_sink) *writer = lp_capture_writer_new(fd);
+	LP_SCOPED(lp_sink) *latch = lp_latching_sink_new(writer, &session->write_failure);
 	struct stat file;
 
 	session->writes_capture = true;
 	if (fstat(fd, &file) == 0 && S_ISREG(file.st_mode))
 		session->capture_fd = fd;
-	return lp_session_run(session, writer);
+	return lp_session_run(session, latch);
 }
 
 void lp_session_stop(struct lp_session *session)

@@ -12,7 +12,7 @@
 struct lp_session_event {
 	const char *name;	     /* as the capture has it */
 	struct lp_event_name traced; /* both NULL for a sampling event */
-	struct perf_event_attr attr; /* what its name alone decides */
+	struct perf_event_attr attr; /* what its name alone decides; during the run, a tracepoint's id too */
 	const char *filter;
 	size_t tally;
 	bool is_helper, is_of_probe;
@@ -24,7 +24,13 @@ struct lp_session_event {
 	const char *format;
 	struct lp_recorded_event *recorded;
 	struct lp_event_in_kernel in_kernel;
+	uint64_t earlier_skips; /* see run/skips.h */
 };
+
+static inline bool lp_event_is_of_return(const struct lp_session_event *event)
+{
+	return event->plan && event->plan->spec && event->plan->spec->point.kind == LP_POINT_RETURN;
+}
 
 struct lp_session {
 	struct lp_session_options options;
@@ -32,8 +38,9 @@ struct lp_session {
 	struct lp_pids pids; /* the scope's, as leaders, each once */
 	struct lp_scope_files files;
 	int stop_fd, capture_fd;
-	bool writes_capture;
-	struct lp_tracefs *tracefs; /* NULL until it is needed */
+	bool writes_capture, knows_earlier_skips;
+	struct lp_error *write_failure; /* of the capture, until the run takes it */
+	struct lp_tracefs *tracefs;	/* NULL until it is needed */
 
 	struct lp_targets targets;
 	struct lp_plan_options plan_options;

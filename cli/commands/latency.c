@@ -143,6 +143,8 @@ static struct lp_error *run(struct cli *cli)
 	LP_SCOPED(lp_latency) *latency = lp_latency_new(&options);
 	LP_SCOPED(lp_text) answer = { 0 };
 
+	if (!cli_question_is_live(&question))
+		LP_TRY(lp_latency_survey(latency, question.analysis));
 	LP_TRY(cli_question_ask(cli, &question, lp_latency_visitor(latency)));
 	if (cli_question_is_live(&question))
 		measure_cost(cli, &pair, latency);

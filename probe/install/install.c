@@ -1,9 +1,16 @@
 /* Putting a plan's events into the kernel, all or none. */
 #include "internal/probe/install.h"
 
+#include "internal/base/string.h"
+
 #include <errno.h>
 
-enum { MAX_NAMED_REFUSALS = 5 };
+enum {
+	MAX_NAMED_REFUSALS = 5,
+	FEWEST_PENDING_RETURNS = 64,
+	MOST_PENDING_RETURNS = 4096, /* the kernel's limit for one site */
+	PENDING_RETURNS_OF_EVENT = 16 * MOST_PENDING_RETURNS,
+};
 
 static enum lp_probe_kind kind_of(const struct lp_plan *plan)
 {
@@ -45,8 +52,24 @@ static void add_refusal(struct lp_tracefs *tracefs, const struct lp_plan *plan, 
 		refusals->first = LP_TAKE(err);
 }
 
+/*
+ * By default a kretprobe follows only ten or so calls at once, among all processes, and skips the rest. A function that
+ * sleeps soon has more. A lasting probe keeps the definition that `probe -D` shows.
+ */
+static char *definition_of(const struct lp_plan *plan, const struct lp_planned_event *event,
+			   const struct lp_planned_site *site, enum lp_install_purpose purpose)
+{
+	size_t pending = LP_MIN(PENDING_RETURNS_OF_EVENT / event->sites.count, (size_t)MOST_PENDING_RETURNS);
+
+	if (purpose == LP_TO_LAST || kind_of(plan) != LP_KPROBE || !lp_starts_with(site->definition, "r:") ||
+	    pending < FEWEST_PENDING_RETURNS)
+		return lp_strdup(site->definition);
+	return lp_format("r%zu%s", pending, site->definition + strlen("r"));
+}
+
 static struct lp_error *install_event(struct lp_tracefs *tracefs, const struct lp_plan *plan,
-				      const struct lp_planned_event *event, bool *is_defined)
+				      const struct lp_planned_event *event, enum lp_install_purpose purpose,
+				      bool *is_defined)
 {
 	LP_SCOPED(refusals) refusals = { 0 };
 
@@ -54,12 +77,14 @@ static struct lp_error *install_event(struct lp_tracefs *tracefs, const struct l
 	if (lp_tracefs_has_event(tracefs, (struct lp_event_name){ event->group, event->name }))
 		return lp_error_new(LP_EXISTS, "the event %s:%s exists", event->group, event->name);
 	LP_EACH(site, &event->sites) {
-		lp_notice(plan->target->notices, LP_DETAIL, "defining %s", site->definition);
-		struct lp_error *err = lp_tracefs_define(tracefs, kind_of(plan), site->definition);
+		LP_SCOPED_FREE char *definition = definition_of(plan, event, site, purpose);
+
+		lp_notice(plan->target->notices, LP_DETAIL, "defining %s", definition);
+		struct lp_error *err = lp_tracefs_define(tracefs, kind_of(plan), definition);
 
 		if (!err)
 			*is_defined = true;
-		else if (kind_of(plan) == LP_KPROBE && is_about_place(err, site->definition))
+		else if (kind_of(plan) == LP_KPROBE && is_about_place(err, definition))
 			add_refusal(tracefs, plan, site->site, err, &refusals);
 		else
 			return err;
@@ -89,11 +114,12 @@ static struct lp_error *remove_events(struct lp_tracefs *tracefs, const struct l
 	return first_failure;
 }
 
-struct lp_error *lp_plan_install(struct lp_tracefs *tracefs, const struct lp_plan *plan)
+struct lp_error *lp_plan_install(struct lp_tracefs *tracefs, const struct lp_plan *plan,
+				 enum lp_install_purpose purpose)
 {
 	for (size_t i = 0; i < plan->events.count; i++) {
 		bool is_defined = false;
-		struct lp_error *err = install_event(tracefs, plan, &plan->events.items[i], &is_defined);
+		struct lp_error *err = install_event(tracefs, plan, &plan->events.items[i], purpose, &is_defined);
 
 		if (!err)
 			err = lp_target_check_unchanged(plan->target);

@@ -45,6 +45,8 @@ static struct lp_error *begin(struct lp_visitor *visitor, const struct lp_analys
 	struct lp_latency *latency = (struct lp_latency *)visitor;
 	struct lp_span_rule rule = latency->options.rule;
 
+	if (latency->spans) /* made by the survey */
+		return NULL;
 	latency->analysis = analysis;
 	LP_TRY(lp_analysis_find_event(analysis, rule.from, &latency->from));
 	if (rule.to)
@@ -180,6 +182,11 @@ struct lp_visitor *lp_latency_visitor(struct lp_latency *latency)
 	return &latency->visitor;
 }
 
+struct lp_error *lp_latency_survey(struct lp_latency *latency, struct lp_analysis *analysis)
+{
+	return begin(&latency->visitor, analysis) ?: lp_spans_survey(latency->spans, analysis);
+}
+
 void lp_latency_set_probe_cost(struct lp_latency *latency, uint64_t nanoseconds)
 {
 	latency->probe_cost = nanoseconds;
@@ -272,6 +279,12 @@ void lp_latency_warn(struct lp_latency *latency, const struct lp_notices *notice
 {
 	LP_SCOPED(lp_text) cost = { 0 }, median_text = { 0 };
 
+	if (lp_spans_doubtful(latency->spans))
+		lp_notice(
+			notices, LP_WARNING,
+			"%ju returns are unpaired: an earlier call never returned, and the capture does not say which "
+			"call each is of\nrecord without -g, or add %s=$stack as the last argument at both ends",
+			(uintmax_t)lp_spans_doubtful(latency->spans), LP_SPAN_FRAME_FIELD);
 	if (!latency->durations.count)
 		return;
 	if (lp_spans_cut_short(latency->spans)) {

@@ -1,6 +1,8 @@
 /* Pairs the hits that open and close spans. */
 #include "internal/report/spans.h"
 
+#include "frame.h"
+
 #include "internal/base/map.h"
 #include "internal/dwarf/catalog.h"
 
@@ -10,6 +12,8 @@ enum { MAX_DEPTH = 1 << 16, MAX_OPEN = 1 << 18, FIRST_SWEEP = 1 << 12 };
 struct open_span {
 	uint64_t start, stack_pointer, serial;
 	int32_t pid, tid;
+	bool is_inlined;  /* so it has no return */
+	bool is_doubtful; /* it, or a call that it lies within, never returns */
 	struct lp_span_note note;
 };
 
@@ -21,10 +25,12 @@ struct nest {
 struct lp_spans {
 	const struct lp_event *from, *to;
 	const char *key_field;
-	bool has_frames;
+	enum lp_frame_source frames;
 	struct lp_map nests;
+	struct lp_map never_closed; /* the serial numbers that a survey found */
+	struct lp_map *findings;    /* where a survey puts them; else NULL */
 	size_t open_count, sweep_at;
-	uint64_t serial, abandoned, stray_ends, cut_short;
+	uint64_t serial, abandoned, stray_ends, cut_short, doubtful;
 	unsigned int gaps;
 	struct open_span *just_opened;
 	struct lp_text key;
@@ -48,8 +54,7 @@ struct lp_error *lp_spans_between(const struct lp_event *from, const struct lp_e
 	LP_TRY(check_key(to, key));
 	*ret = LP_NEW(struct lp_spans);
 	**ret = (struct lp_spans){ from, to, key, .nests = LP_MAP_OF(struct nest), .sweep_at = FIRST_SWEEP };
-	(*ret)->has_frames =
-		!key && lp_event_has_field(from, LP_SPAN_FRAME_FIELD) && lp_event_has_field(to, LP_SPAN_FRAME_FIELD);
+	(*ret)->frames = key ? LP_FRAMES_UNKNOWN : lp_frame_source_of(from, to);
 	return NULL;
 }
 
@@ -67,8 +72,11 @@ static void abandon(struct lp_spans *spans, struct nest *nest, size_t first, siz
 {
 	if (!count)
 		return;
-	for (size_t i = first; i < first + count; i++)
-		lp_arena_release(&nest->items[i].note.arena);
+	for (struct open_span *span = nest->items + first; span < nest->items + first + count; span++) {
+		if (spans->findings && !span->is_inlined)
+			lp_map_insert(spans->findings, &span->serial, sizeof(span->serial), NULL);
+		lp_arena_release(&span->note.arena);
+	}
 	nest->count -= count;
 	memmove(nest->items + first, nest->items + first + count, (nest->count - first) * sizeof(*nest->items));
 	spans->open_count -= count;
@@ -103,6 +111,7 @@ void lp_spans_free(struct lp_spans *spans)
 	if (!spans)
 		return;
 	sweep(spans, UINT64_MAX);
+	lp_map_release(&spans->never_closed);
 	lp_text_release(&spans->key);
 	lp_arena_release(&spans->closed_note);
 	free(spans);
@@ -126,18 +135,6 @@ static struct nest *nest_of(struct lp_spans *spans, struct lp_hit *hit)
 	return lp_map_insert(&spans->nests, spans->key.data, spans->key.size, NULL);
 }
 
-/* 0 where it is not known, and in Go, whose stacks move. */
-static uint64_t stack_pointer_of(const struct lp_spans *spans, struct lp_hit *hit)
-{
-	const struct lp_value *value = spans->has_frames && hit->site ? lp_hit_field(hit, LP_SPAN_FRAME_FIELD) : NULL;
-	const char *file = value && hit->site->frames.count ? hit->site->frames.items[0].file : NULL;
-
-	if (!value || value->kind == LP_VALUE_UNAVAILABLE || (file && strcmp(strrchr(file, '.') ?: "", ".go") == 0))
-		return 0;
-	/* A return probe fires once the return address is popped: count from just within the frame. */
-	return value->unsigned_number - (hit->site->kind == LP_SITE_RETURN);
-}
-
 /* Of the calls that are over by now, the outermost is the one that returns. Those within it never will. */
 static bool unwind_to(struct lp_spans *spans, struct nest *nest, uint64_t stack_pointer)
 {
@@ -156,10 +153,15 @@ static bool unwind_to(struct lp_spans *spans, struct nest *nest, uint64_t stack_
 
 static bool close_span(struct lp_spans *spans, struct nest *nest, struct lp_hit *hit, struct lp_span *closed)
 {
-	uint64_t stack_pointer = stack_pointer_of(spans, hit);
+	uint64_t stack_pointer = lp_hit_frame(hit, spans->frames);
 
 	if (!nest->count || (stack_pointer && !unwind_to(spans, nest, stack_pointer)))
 		return false;
+	if (nest->items[nest->count - 1].is_doubtful) {
+		abandon(spans, nest, nest->count - 1, 1);
+		spans->doubtful++;
+		return false;
+	}
 	const struct open_span *span = &nest->items[--nest->count];
 
 	spans->open_count--;
@@ -175,8 +177,13 @@ static void open_span(struct lp_spans *spans, struct nest *nest, struct lp_hit *
 {
 	if (nest->count == MAX_DEPTH)
 		abandon(spans, nest, 0, MAX_DEPTH / 2);
-	spans->just_opened = LP_PUSH(
-		nest, { hit->time, stack_pointer_of(spans, hit), spans->serial++, .pid = hit->pid, .tid = hit->tid });
+	struct open_span span = { hit->time, lp_hit_frame(hit, spans->frames), spans->serial++, .pid = hit->pid,
+				  .tid = hit->tid };
+
+	span.is_inlined = hit->site && hit->site->frames.count > 1;
+	span.is_doubtful = (nest->count && nest->items[nest->count - 1].is_doubtful) ||
+			   lp_map_find(&spans->never_closed, &span.serial, sizeof(span.serial));
+	spans->just_opened = LP_PUSH(nest, span);
 	spans->open_count++;
 }
 
@@ -207,6 +214,34 @@ enum lp_span_step lp_spans_feed(struct lp_spans *spans, struct lp_hit *hit, stru
 	return step;
 }
 
+struct survey {
+	struct lp_visitor visitor;
+	struct lp_spans *spans;
+};
+
+static struct lp_error *survey_hit(struct lp_visitor *visitor, struct lp_hit *hit, unsigned int worker)
+{
+	struct lp_span closed;
+
+	lp_spans_feed(((struct survey *)visitor)->spans, hit, &closed);
+	return NULL;
+}
+
+struct lp_error *lp_spans_survey(struct lp_spans *spans, struct lp_analysis *analysis)
+{
+	LP_SCOPED(lp_spans) *trial = NULL;
+
+	if (spans->key_field || spans->frames != LP_FRAMES_UNKNOWN || !lp_events_are_one_call(spans->from, spans->to))
+		return NULL;
+	LP_TRY(lp_spans_between(spans->from, spans->to, NULL, &trial));
+	struct survey survey = { { .visit = survey_hit, .needs_time_order = true }, trial };
+
+	trial->findings = &spans->never_closed;
+	LP_TRY(lp_analysis_walk(analysis, &survey.visitor));
+	sweep(trial, UINT64_MAX); /* those that are still open */
+	return NULL;
+}
+
 struct lp_span_note *lp_spans_note(struct lp_spans *spans)
 {
 	return &spans->just_opened->note;
@@ -221,6 +256,11 @@ uint64_t lp_spans_unpaired(const struct lp_spans *spans)
 uint64_t lp_spans_stray_ends(const struct lp_spans *spans)
 {
 	return spans->stray_ends;
+}
+
+uint64_t lp_spans_doubtful(const struct lp_spans *spans)
+{
+	return spans->doubtful;
 }
 
 uint64_t lp_spans_cut_short(const struct lp_spans *spans)

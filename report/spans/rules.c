@@ -38,20 +38,47 @@ static void decode(struct lp_bytes bytes, struct lp_span_rules *rules)
 	}
 }
 
+/* What the return of a function's entry is called: by its point if it has one, and by its name. */
+struct return_names {
+	char *point, *name;
+};
+
+static void return_names_release(struct return_names *names)
+{
+	free(names->point);
+	free(names->name);
+}
+LP_DEFINE_SCOPED_VALUE(return_names)
+
+static struct return_names return_names_of(const struct lp_event *entry)
+{
+	LP_SCOPED_FREE char *point = lp_event_point(entry);
+
+	return (struct return_names){ point ? lp_format("%s%%return", point) : NULL,
+				      lp_format("%s%s", entry->name, return_suffix) };
+}
+
+static bool is_return_named(const struct lp_event *event, const struct return_names *names)
+{
+	LP_SCOPED_FREE char *point = names->point ? lp_event_point(event) : NULL;
+
+	return point ? strcmp(point, names->point) == 0 : lp_event_is_named(event, names->name);
+}
+
+bool lp_events_are_one_call(const struct lp_event *entry, const struct lp_event *exit)
+{
+	LP_SCOPED(return_names) names = return_names_of(entry);
+
+	return is_return_named(exit, &names);
+}
+
 const struct lp_event *lp_return_event_of(const struct lp_analysis *analysis, const struct lp_event *entry)
 {
-	LP_SCOPED_FREE char *name = lp_format("%s%s", entry->name, return_suffix);
+	LP_SCOPED(return_names) names = return_names_of(entry);
 
-	LP_SCOPED_FREE char *point = lp_event_point(entry);
-	LP_SCOPED_FREE char *return_point = point ? lp_format("%s%%return", point) : NULL;
-
-	for (size_t i = 0; i < lp_analysis_event_count(analysis); i++) {
-		const struct lp_event *event = lp_analysis_event(analysis, i);
-		LP_SCOPED_FREE char *other = point ? lp_event_point(event) : NULL;
-
-		if (other ? strcmp(other, return_point) == 0 : lp_event_is_named(event, name))
-			return event;
-	}
+	for (size_t i = 0; i < lp_analysis_event_count(analysis); i++)
+		if (is_return_named(lp_analysis_event(analysis, i), &names))
+			return lp_analysis_event(analysis, i);
 	return NULL;
 }
 

@@ -45,7 +45,7 @@ static bool has_event_at_risk(const struct lp_session *session)
 static void anchor_process(struct lp_anchors *anchors, int pid)
 {
 	LP_EACH(event, &anchors->session->events) {
-		struct perf_event_attr attr = { .type = PERF_TYPE_TRACEPOINT, .config = event->recorded->attr.config };
+		struct perf_event_attr attr = { .type = PERF_TYPE_TRACEPOINT, .config = event->attr.config };
 		int fd = -1;
 
 		if (is_at_risk(event))

@@ -14,7 +14,7 @@
 
 struct lp_anchors;
 
-/* For the session's open events. *ret stays NULL if none of them is at risk. */
+/* Once the session's events have their formats. *ret stays NULL if none of them is at risk. */
 struct lp_error *lp_anchors_new(const struct lp_session *session, int command_pid, struct lp_anchors **ret);
 void lp_anchors_free(struct lp_anchors *anchors);
 LP_DEFINE_SCOPED(lp_anchors)

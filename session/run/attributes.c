@@ -57,6 +57,31 @@ static void add_stacks(const struct lp_session_options *options, struct perf_eve
 		attr->sample_regs_user |= 1ULL << arch->registers[i].perf_bit;
 }
 
+static bool records_returns(const struct lp_session *session)
+{
+	LP_EACH(event, &session->events)
+		if (lp_event_is_of_return(event) || (!event->plan && strstr(event->name, "__return")))
+			return session->writes_capture;
+	return false;
+}
+
+static bool may_bound_user_call(const struct lp_session_event *event)
+{
+	if (!event->plan)
+		return event->is_of_probe;
+	return event->plan->target->kind == LP_TARGET_FILE && event->plan->spec &&
+	       (lp_event_is_of_return(event) || event->plan->spec->point.kind == LP_POINT_ENTRY);
+}
+
+/* With it, whoever reads the capture can tell which call a return belongs to. */
+static void add_stack_pointer(struct perf_event_attr *attr)
+{
+	const struct lp_arch *arch = lp_arch_host();
+
+	attr->sample_type |= PERF_SAMPLE_REGS_USER;
+	attr->sample_regs_user |= 1ULL << arch->registers[arch->stack_pointer].perf_bit;
+}
+
 static void add_sampling(const struct lp_session_options *options, struct perf_event_attr *attr)
 {
 	attr->freq = !options->period;
@@ -83,6 +108,8 @@ struct perf_event_attr lp_event_attributes(const struct lp_session *session, con
 		add_sampling(&session->options, &attr);
 		return attr;
 	}
+	if (!event->is_helper && may_bound_user_call(event) && records_returns(session))
+		add_stack_pointer(&attr);
 	/* A probe's hits may depend on one another, so -c thins only other tracepoints. */
 	attr.sample_period = event->is_of_probe ? 1 : session->options.period ?: 1;
 	attr.sample_type |= PERF_SAMPLE_RAW | (attr.sample_period == 1 ? PERF_SAMPLE_PERIOD : 0);

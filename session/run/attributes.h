@@ -3,7 +3,6 @@
 
 #include "../state.h"
 
-/* Without the tracepoint's id, which exists only once the probe is installed. */
 struct perf_event_attr lp_event_attributes(const struct lp_session *session, const struct lp_session_event *event);
 
 /* The event that reports mappings, names, forks and exits. Its losses are not hits. */

@@ -1,10 +1,12 @@
 /* The run itself: set up, record until the scope ends, take everything down. */
 #include "../stream/stream.h"
+#include "../stream/summary.h"
 #include "anchors.h"
 #include "attach.h"
 #include "attributes.h"
 #include "group.h"
 #include "guardian.h"
+#include "skips.h"
 #include "workload.h"
 
 #include "internal/base/system.h"
@@ -51,7 +53,22 @@ static struct lp_error *install_plans(struct run *run)
 	lp_groups_remove_orphans(session->tracefs);
 	run->has_installed = true;
 	LP_EACH(plan, &session->plans)
-		LP_TRY(lp_plan_install(session->tracefs, *plan));
+		LP_TRY(lp_plan_install(session->tracefs, *plan, LP_FOR_SESSION));
+	return NULL;
+}
+
+static struct lp_error *read_formats(struct lp_session *session)
+{
+	LP_EACH(event, &session->events) {
+		LP_SCOPED(lp_text) format = { 0 };
+		uint64_t id;
+
+		if (!event->traced.name)
+			continue;
+		LP_TRY(lp_tracefs_format(session->tracefs, event->traced, &id, &format));
+		event->attr.config = id;
+		event->format = lp_arena_strdup(&session->arena, lp_text_string(&format));
+	}
 	return NULL;
 }
 
@@ -60,23 +77,10 @@ static struct lp_error *add_event(struct run *run, struct lp_session_event *even
 	struct lp_session *session = run->session;
 	struct lp_recorded_event wanted = { lp_event_attributes(session, event), event->name, .filter = event->filter };
 
-	if (event->traced.name) {
-		LP_SCOPED(lp_text) format = { 0 };
-		uint64_t id;
-
-		LP_TRY(lp_tracefs_format(session->tracefs, event->traced, &id, &format));
-		wanted.attr.config = id;
-		event->format = lp_arena_strdup(&session->arena, lp_text_string(&format));
-	}
 	if (event->planned)
 		return lp_in_kernel_add_event(session, run->recorder, event, wanted);
 	event->recorded = lp_recorder_add_event(run->recorder, &wanted);
 	return NULL;
-}
-
-static bool is_of_return(const struct lp_session_event *event)
-{
-	return event->plan && event->plan->spec && event->plan->spec->point.kind == LP_POINT_RETURN;
 }
 
 /*
@@ -91,7 +95,7 @@ static struct lp_error *add_events_backwards(struct run *run, bool returns)
 	for (size_t end = run->session->events.count, first = end; end > 0; end = first) {
 		while (first > 0 && events[first - 1].tally == events[end - 1].tally)
 			first--;
-		for (size_t i = first; i < end && is_of_return(&events[i]) == returns; i++)
+		for (size_t i = first; i < end && lp_event_is_of_return(&events[i]) == returns; i++)
 			LP_TRY(add_event(run, &events[i]));
 	}
 	return NULL;
@@ -164,13 +168,16 @@ static struct lp_error *set_up(struct run *run)
 	if (scope->command)
 		LP_TRY(blame_command(session, lp_workload_fork(scope, &run->workload)));
 	LP_TRY(install_plans(run));
-	LP_TRY(open_events(run));
+	LP_TRY(read_formats(session));
+	/* The anchors' small rings come first, since the others take whatever memory may still be locked. */
 	LP_TRY(lp_anchors_new(session, run->workload.pid, &run->anchors));
+	LP_TRY(open_events(run));
 	LP_TRY(prepare_waits(run));
 	if (run->sink)
-		LP_TRY(lp_stream_begin(&run->stream, run->sink));
+		LP_TRY(lp_stream_begin(&run->stream, run->sink) ?: LP_TAKE(session->write_failure));
 	if (is_stopped(session))
 		return NULL;
+	lp_skips_start(session);
 	enable_events(session);
 	lp_in_kernel_start(session);
 	if (scope->command)
@@ -208,6 +215,8 @@ static struct lp_error *follow_scope(struct run *run, enum lp_ending *ending)
 			LP_TRY(lp_anchors_update(run->anchors));
 		if (run->sink)
 			LP_TRY(lp_stream_round(&run->stream));
+		if (run->sink && run->session->write_failure)
+			return NULL;
 	}
 	*ending = LP_ENDED_BY_TIME;
 	return NULL;
@@ -230,6 +239,7 @@ static struct lp_error *close_events(struct run *run, struct lp_error *failure)
 		return failure;
 	lp_in_kernel_stop(run->session);
 	lp_recorder_stop(run->recorder);
+	lp_skips_stop(run->session);
 	struct lp_error *err = failure ?: lp_stream_last_round(&run->stream);
 
 	lp_anchors_free(LP_TAKE(run->anchors));
@@ -283,6 +293,7 @@ static void run_release(struct run *run)
 	for (size_t i = WAIT_FIRST_EXIT; i < run->waits.count; i++)
 		lp_close_if_open(run->waits.items[i].fd);
 	LP_RELEASE(&run->waits);
+	lp_anchors_free(run->anchors);
 	lp_stream_release(&run->stream);
 	lp_recorder_free(run->recorder);
 	lp_workload_release(&run->workload);
@@ -299,8 +310,11 @@ struct lp_error *lp_session_run(struct lp_session *session, struct lp_sink *sink
 	LP_SCOPED(lp_error) *ending_failure = lp_stream_end(&run.stream);
 	LP_SCOPED(lp_error) *removal_failure = remove_probes(&run);
 
+	err = err ?: LP_TAKE(session->write_failure);
 	if ((err || ending_failure) && session->capture_fd >= 0)
 		lp_error_free(lp_capture_salvage(session->capture_fd));
+	if (is_out_of_room(err ?: ending_failure) && session->capture_fd >= 0 && session->summary.has_begun)
+		lp_summarize_unwritten(&run.stream);
 	if (is_out_of_room(err))
 		let_command_run_on(&run);
 	finish_command(&run);

@@ -3,40 +3,9 @@
 
 #include "silence.h"
 
+#include "internal/tracefs/reader.h"
+
 #include <inttypes.h>
-
-/* Lines of "NAME HITS MISSES", one for each site. The group is not there, and misses are those of every process. */
-static uint64_t count_misses(const char *profile, const char *name)
-{
-	LP_SCOPED_FREE char *word = lp_format("  %s ", name);
-	uint64_t misses = 0;
-
-	for (char *at = strstr(profile, word); at; at = strstr(at, word)) {
-		strtoull(at + strlen(word), &at, 10);
-		misses += strtoull(at, &at, 10);
-	}
-	return misses;
-}
-
-static void warn_of_missed_kprobes(const struct lp_session *session)
-{
-	LP_SCOPED(lp_text) profile = { 0 };
-
-	LP_EACH(event, &session->events) {
-		if (!event->plan || event->plan->target->kind == LP_TARGET_FILE)
-			continue;
-		if (!profile.size)
-			lp_error_free(lp_tracefs_read(session->tracefs, "kprobe_profile", &profile));
-		uint64_t misses = count_misses(lp_text_string(&profile), event->traced.name);
-
-		if (misses)
-			lp_notice(session->options.notices, LP_WARNING,
-				  "the kernel skipped %s %" PRIu64
-				  " times, in any process, and those hits are neither kept nor lost\n"
-				  "it does so inside another kprobe, and when too many returns are pending",
-				  event->traced.name, misses);
-	}
-}
 
 static void warn_of_other_losses(const struct lp_stream *stream)
 {
@@ -82,5 +51,26 @@ void lp_summarize(const struct lp_stream *stream)
 {
 	fill_tallies(stream);
 	warn_of_other_losses(stream);
-	warn_of_missed_kprobes(stream->session);
+}
+
+void lp_summarize_unwritten(const struct lp_stream *stream)
+{
+	struct lp_session *session = stream->session;
+	struct lp_summary *summary = &session->summary;
+	LP_SCOPED_FREE char *path = lp_format("/proc/self/fd/%d", session->capture_fd);
+	LP_SCOPED(lp_capture) *capture = NULL;
+	LP_SCOPED(lp_error) *err = lp_capture_open(path, NULL, &capture);
+
+	for (size_t i = 0; !err && i < LP_MIN(session->events.count, capture->header.events.count); i++) {
+		const struct lp_session_event *event = &session->events.items[i];
+		struct lp_hit_tally *tally = &summary->tallies.items[event->tally];
+		uint64_t sent = event->recorded->samples - stream->rejected[i];
+		uint64_t missing = event->is_helper ? 0 : sent - LP_MIN(sent, capture->sample_counts[i]);
+
+		tally->kept -= missing;
+		tally->lost += missing;
+		summary->unwritten += missing;
+	}
+	summary->kept -= summary->unwritten;
+	summary->lost += summary->unwritten;
 }

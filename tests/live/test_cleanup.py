@@ -88,6 +88,23 @@ def test_a_full_disk_ends_recording_with_a_readable_capture(tmp_path):
     assert result.stdout == "20000\n500\nstatus 1\n" and "No space left" in result.stderr
     numbers = [hit["fields"]["n"] for hit in script(tmp_path / "capture")]
     assert len(numbers) > 1000 and len(set(numbers)) == len(numbers) == perf_hits(tmp_path / "capture")
+    assert counts(result.stderr)[0] == len(numbers) and "no room for" in result.stderr
+
+
+def test_kept_and_lost_add_up_when_the_capture_has_no_room(tmp_path):
+    with started(obedient()) as target:
+        ask(target, "tick 0")
+        with attached(target.pid, "record", "-o", tmp_path / "capture", "--conditions", "recorder", "tick n",
+                      "odd=tick if n % 2") as session:
+            resource.prlimit(session.pid, resource.RLIMIT_FSIZE, (1 << 16, 1 << 16))
+            session.send_signal(signal.SIGSTOP)
+            ask(target, "tick 4000")
+            session.send_signal(signal.SIGCONT)
+            said = finish(session, status=1)[1]
+    events = [hit["event"] for hit in script(tmp_path / "capture")]
+    for name, total in ("tick", 4000), ("odd", 2000):
+        assert f"{name}: {events.count(name)} hits kept, {total - events.count(name)} lost" in said
+    assert "enlarge the rings" not in said
 
 
 def test_a_file_size_limit_does_the_same(tmp_path):

@@ -76,6 +76,35 @@ def test_a_capture_gives_the_differences_of_its_times(tmp_path):
         assert [span["duration"] for span in answer["slowest"]] == durations[:4:-1]
 
 
+def of_capture(tmp_path, *argv, command):
+    """The levels of the spans, slowest first; the unpaired hits; the messages."""
+    record(tmp_path / "capture", *argv, command=command)
+    result = lineprobe("latency", "-i", tmp_path / "capture", "in", "--format", "json")
+    answer = json.loads(result.stdout)
+    return [span["fields"]["level"] for span in answer["slowest"]], answer["unpaired"], result.stderr
+
+
+@pytest.mark.parametrize("flags", [[], ["--call-graph", "dwarf"]], ids=str)
+def test_a_capture_pairs_the_calls_that_an_exception_spared(tmp_path, flags):
+    assert of_capture(tmp_path, *flags, "in=descend level", "descend%return",
+                      command=[build("timed_throws.cc", "g++ -O2")])[:2] == ([4, 3, 2], 2)
+
+
+def test_a_capture_pairs_the_call_that_a_condition_chose(tmp_path):
+    record(tmp_path / "capture", "nest level if level == 3", "nest%return", command=[build("timed_work.c"), "nest", 4])
+    times = [hit["time"] for hit in script(tmp_path / "capture")]
+    answer = json.loads(lineprobe("latency", "-i", tmp_path / "capture", "nest", "--format", "json").stdout)
+    assert (answer["count"], answer["max"]) == (1, times[4] - times[0])  # levels 0, 1 and 2 return first
+
+
+def test_without_stack_pointers_a_return_that_could_be_anothers_is_unpaired(tmp_path):
+    levels, unpaired, said = of_capture(tmp_path, "-g", "in=descend level", "descend%return",
+                                        command=[build("timed_throws.cc", "g++ -O2")])
+    assert (levels, unpaired) == ([], 8) and "3 returns are unpaired" in said
+    assert of_capture(tmp_path, "-g", "in=nest level", "nest%return",
+                      command=[build("timed_work.c"), "nest", 4])[:2] == ([4, 3, 2, 1, 0], 0)
+
+
 def synthetic(tmp_path, steps, *words):
     """Each step is a thread, a time and "begin" or "end"; or None for a loss."""
     capture = perfdata.Capture()

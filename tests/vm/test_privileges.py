@@ -2,6 +2,7 @@
 import pytest
 
 from harness import build, json_lines
+from sessions import counts, obedient
 
 NOBODY = 65534
 SPEC = "price order->quantity if order->quantity + discount > 5"
@@ -15,6 +16,7 @@ def tracing_group(guest):
         chmod g+w /sys/kernel/tracing/uprobe_events /sys/kernel/tracing/kprobe_events
         install -d -m 2775 -g {NOBODY} /run/lineprobe
         cp {build("orders.c")} /tmp/orders
+        cp {obedient()} /tmp/obedient
         cp /proc/sys/kernel/perf_event_paranoid /tmp/paranoid
         echo 2 >/proc/sys/kernel/perf_event_paranoid""")
     yield
@@ -22,8 +24,8 @@ def tracing_group(guest):
                 "cat /tmp/paranoid >/proc/sys/kernel/perf_event_paranoid")
 
 
-def as_nobody(guest, capabilities, arguments, **options):
-    return guest.shell(f"setpriv --reuid {NOBODY} --regid {NOBODY} --clear-groups --inh-caps {capabilities} "
+def as_nobody(guest, capabilities, arguments, before="", **options):
+    return guest.shell(f"{before} setpriv --reuid {NOBODY} --regid {NOBODY} --clear-groups --inh-caps {capabilities} "
                        f"--ambient-caps {capabilities} $LINEPROBE {arguments}", **options)
 
 
@@ -37,3 +39,42 @@ def test_the_tracing_group_traces_its_programs_and_cap_perfmon_the_kernel(guest,
     assert "CAP_PERFMON" in as_nobody(guest, "-all", kernel, debug_files=False, status=1).stderr
     hits = as_nobody(guest, "+perfmon", kernel, debug_files=False).stdout
     assert [hit["fields"] for hit in json_lines(hits)] == [{"count": 5}]
+
+
+@pytest.fixture
+def roots_process(guest, tracing_group):
+    """The id of a process of root's that ticks all the time."""
+    pid = int(guest.shell("/tmp/obedient steady 10000000 >/dev/null 2>&1 & echo $!").stdout)
+    yield pid
+    guest.shell(f"kill -9 {pid}")
+
+
+def stacks_of_ticks(guest, capabilities, scope):
+    result = as_nobody(guest, capabilities, f"trace -g --format json --for 500ms {scope} 'tick label'",
+                       debug_files=False)
+    hits = json_lines(result.stdout)
+    assert {hit["fields"]["label"] for hit in hits} == {"tock"}
+    return {frame["sym"] for hit in hits for frame in hit["stack"]}
+
+
+def test_every_process_needs_cap_perfmon_and_others_stacks_cap_sys_ptrace(guest, roots_process):
+    refused = as_nobody(guest, "+sys_ptrace", "trace -a -x /tmp/obedient tick --for 1s", debug_files=False, status=1)
+    assert "CAP_PERFMON" in refused.stderr
+    assert stacks_of_ticks(guest, "+perfmon", "-a -x /tmp/obedient") == {"tick"}
+    assert "main" in stacks_of_ticks(guest, "+perfmon,+sys_ptrace", "-a -x /tmp/obedient")
+
+
+def test_another_users_process_needs_cap_sys_ptrace_alone(guest, roots_process):
+    refused = as_nobody(guest, "+perfmon", f"trace -p {roots_process} tick --for 1s", debug_files=False, status=1)
+    assert "CAP_SYS_PTRACE" in refused.stderr
+    assert "main" in stacks_of_ticks(guest, "+sys_ptrace", f"-p {roots_process}")
+
+
+def test_rings_shrink_to_the_memory_that_may_be_locked(guest, tracing_group):
+    def trace(capabilities, flags, status=0):
+        return as_nobody(guest, capabilities, f"trace {flags} tick -- /tmp/obedient tick 3", before="ulimit -l 0;",
+                         debug_files=False, status=status).stderr
+
+    assert counts(trace("-all", "-g")) == (3, 0)
+    assert "CAP_IPC_LOCK" in trace("-all", "-m 16M", status=1)
+    assert counts(trace("+ipc_lock", "-m 16M")) == (3, 0)

@@ -54,3 +54,32 @@ def test_a_session_file_probes_the_kernel_and_a_module_in_all_processes(guest, t
 def test_probes_on_one_instruction_fire_in_the_order_of_their_specs(guest):
     hits = guest.trace("first=tick", "second=tick if n * n < 9", "third=tick", command=[obedient(), "tick", 1])
     assert [hit["event"] for hit in hits] == ["first", "second", "third"]
+
+
+WAITERS = 40
+
+# Each waiter sleeps in flock() until the first holder lets go, and /proc/locks lists those that wait.
+CROWD = f"""sh -c '
+    exec 9>/tmp/lock; flock 9
+    for n in $(seq {WAITERS}); do flock /tmp/lock true 9>&- & done
+    until [ $(grep -c -e "->" /proc/locks) = {WAITERS} ]; do sleep 0.2; done
+    exec 9>&-; wait'"""
+
+
+def test_many_pending_kernel_returns_are_kept_or_else_counted_as_lost(guest):
+    def record(arguments):
+        return guest.shell(f"$LINEPROBE record -o /tmp/capture {arguments} -- {CROWD}", debug_files=False).stderr
+
+    guest.lineprobe("probe", "locked=__x64_sys_flock%return", debug_files=False)
+    said = record("-a -e probe:locked")
+    kept, lost = counts(said)
+    assert kept + lost == WAITERS + 1 and lost > 0 and f"the kernel skipped {lost} of the lost" in said
+    assert json_lines(guest.lineprobe("report", "-i", "/tmp/capture", "--stats", "--format", "json",
+                                      debug_files=False).stdout)[0]["lost"] == lost
+    said = record("-e probe:locked")
+    assert counts(said)[1] == 0 and f"skipped locked {WAITERS + 1 - counts(said)[0]} times, in any process" in said
+
+    # The skips of another group's event with this name are not the session's.
+    said = record("--kernel locked=__x64_sys_flock%return")
+    assert counts(said) == (WAITERS + 1, 0) and "skipped" not in said
+    guest.lineprobe("probe", "-d", "locked", debug_files=False)

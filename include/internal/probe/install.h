@@ -4,11 +4,14 @@
 #include "internal/probe/plan.h"
 #include "internal/tracefs/events.h"
 
+enum lp_install_purpose { LP_FOR_SESSION, LP_TO_LAST };
+
 /*
  * All of the plan's events or none; LP_EXISTS rather than add to an event that is there. A kernel site that the
  * kernel refuses is left out with a warning, as long as its event has another.
  */
-struct lp_error *lp_plan_install(struct lp_tracefs *tracefs, const struct lp_plan *plan);
+struct lp_error *lp_plan_install(struct lp_tracefs *tracefs, const struct lp_plan *plan,
+				 enum lp_install_purpose purpose);
 struct lp_error *lp_plan_uninstall(struct lp_tracefs *tracefs, const struct lp_plan *plan);
 
 /*

@@ -35,6 +35,9 @@ LP_DEFINE_SCOPED(lp_latency)
 
 struct lp_visitor *lp_latency_visitor(struct lp_latency *latency);
 
+/* For captures, before they are walked: see lp_spans_survey(). */
+struct lp_error *lp_latency_survey(struct lp_latency *latency, struct lp_analysis *analysis);
+
 /* What the probes add to a span. Without this, the shortest time between two hits of a thread stands in, if short. */
 void lp_latency_set_probe_cost(struct lp_latency *latency, uint64_t nanoseconds);
 

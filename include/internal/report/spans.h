@@ -15,7 +15,8 @@ struct lp_span_rules {
 
 /*
  * A function's entry and return probes may fetch the stack pointer under this name. Then a call that never returns,
- * as with longjmp or an exception, is left unpaired instead of taking its caller's return.
+ * as with longjmp or an exception, is left unpaired instead of taking its caller's return. A stack pointer among a
+ * sample's registers does as well.
  */
 #define LP_SPAN_FRAME_FIELD "frame__raw"
 
@@ -23,8 +24,10 @@ struct lp_span_rules {
 #define LP_SPANS_SECTION "spans"
 void lp_span_rules_encode(const struct lp_span_rules *rules, struct lp_text *out);
 
-/* The probe at FUNC%return of one at FUNC, or the event NAME__return of an event NAME; NULL if there is none. */
-const struct lp_event *lp_return_event_of(const struct lp_analysis *analysis, const struct lp_event *entry);
+/* Probes at FUNC and FUNC%return, or events named NAME and NAME__return. */
+bool lp_events_are_one_call(const struct lp_event *entry, const struct lp_event *exit);
+const struct lp_event *lp_return_event_of(const struct lp_analysis *analysis,
+					  const struct lp_event *entry); /* or NULL */
 
 /* Adds the captures' own rules, and one for each function that has an entry and a return event. They borrow. */
 void lp_span_rules_implied(const struct lp_analysis *analysis, struct lp_span_rules *rules);
@@ -48,6 +51,12 @@ void lp_spans_free(struct lp_spans *spans);
 LP_DEFINE_SCOPED(lp_spans)
 
 /*
+ * For captures, before the first hit. Where hits do not say which call they belong to, this looks for calls that never
+ * return. Any return after such a one may be its own, so those calls are then left unpaired.
+ */
+struct lp_error *lp_spans_survey(struct lp_spans *spans, struct lp_analysis *analysis);
+
+/*
  * Takes every hit, in time order. A closing hit pairs with the newest open one, so recursion nests. No span crosses a
  * loss.
  */
@@ -64,6 +73,8 @@ struct lp_span_note *lp_spans_note(struct lp_spans *spans); /* of the span that 
 /* Hits that found no partner, those still open included. */
 uint64_t lp_spans_unpaired(const struct lp_spans *spans);
 uint64_t lp_spans_stray_ends(const struct lp_spans *spans); /* the closing hits among them */
+
+uint64_t lp_spans_doubtful(const struct lp_spans *spans); /* the returns that the survey left unpaired */
 
 /* Spans that a tail call closed. They lack the time of the function that it jumps to. */
 uint64_t lp_spans_cut_short(const struct lp_spans *spans);

@@ -121,7 +121,8 @@ enum lp_ending { LP_ENDED_BY_WORKLOAD, LP_ENDED_BY_TIME, LP_ENDED_BY_STOP, LP_EN
 struct lp_summary {
 	LP_VECTOR(struct lp_hit_tally) tallies; /* in the order of adding */
 	uint64_t kept, lost;
-	bool has_begun; /* set-up succeeded, so hits could come */
+	uint64_t skipped, unwritten; /* of the lost: the kernel passed over a kprobe; the capture had no room */
+	bool has_begun;		     /* set-up succeeded, so hits could come */
 	bool command_cannot_run, command_was_cut_short;
 	enum lp_ending ending;
 	int command_status; /* as a shell has it: 128 + N for signal N. 0 with no command, and if the session ended it

@@ -1,7 +1,7 @@
 /* Probe events and tracepoints in tracefs. */
 #pragma once
 
-#include "internal/base/arena.h"
+#include "internal/base/map.h"
 #include "internal/base/text.h"
 #include "internal/base/vector.h"
 
@@ -66,6 +66,16 @@ struct lp_defined_event {
 };
 
 struct lp_defined_event lp_defined_event_named(const struct lp_defined_sites *sites, struct lp_event_name name);
+
+/* How often the kernel has passed over each kprobe event, in any process. */
+struct lp_kprobe_skips {
+	struct lp_map counts; /* of uint64_t, by "GROUP/NAME" */
+};
+
+bool lp_kprobe_skips_read(struct lp_tracefs *tracefs, struct lp_kprobe_skips *skips); /* false if it cannot tell */
+uint64_t lp_kprobe_skips_of(const struct lp_kprobe_skips *skips, struct lp_event_name event);
+void lp_kprobe_skips_release(struct lp_kprobe_skips *skips);
+LP_DEFINE_SCOPED_VALUE(lp_kprobe_skips)
 
 /* An event's id, for perf_event_open, and the text of its format file. */
 struct lp_error *lp_tracefs_format(struct lp_tracefs *tracefs, struct lp_event_name event, uint64_t *id,
