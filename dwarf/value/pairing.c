@@ -25,6 +25,7 @@ struct lp_pairing {
 	struct lp_map deaths; /* when each thread was last forgotten */
 	uint64_t clock;
 	size_t survivors; /* of the last sweep */
+	int64_t open_gaps;
 	struct lp_arena scratch;
 };
 
@@ -141,7 +142,7 @@ void lp_pairing_feed(struct lp_pairing *pairing, struct lp_raw_hit *hit)
 
 	struct call *call = lp_map_find(&pairing->calls, &key, sizeof(key));
 
-	if (!call || !is_live(pairing, call, key.owner))
+	if (!call || pairing->open_gaps || !is_live(pairing, call, key.owner))
 		return;
 	hit->entry = (struct lp_bytes){ (const uint8_t *)call->arguments.data, call->arguments.size };
 	if (lp_site_kind_is_return(site->kind))
@@ -159,6 +160,12 @@ void lp_pairing_forget_thread(struct lp_pairing *pairing, uint32_t tid)
 void lp_pairing_forget_all(struct lp_pairing *pairing)
 {
 	sweep(pairing, 0);
+}
+
+void lp_pairing_note_loss(struct lp_pairing *pairing, int gap_step)
+{
+	pairing->open_gaps = LP_MAX(pairing->open_gaps + gap_step, 0);
+	lp_pairing_forget_all(pairing);
 }
 
 void lp_pairing_free(struct lp_pairing *pairing)

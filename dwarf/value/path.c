@@ -137,7 +137,8 @@ static bool find_member(struct lp_arena *arena, const struct lp_object *whole, c
 	const char *name = expression->name;
 	bool is_position = strspn(name, "0123456789");
 
-	if (lp_object_find_member(arena, whole, is_position ? lp_arena_format(arena, "__%s", name) : name, ret))
+	if (!expression->is_call &&
+	    lp_object_find_member(arena, whole, is_position ? lp_arena_format(arena, "__%s", name) : name, ret))
 		return true;
 	return find_method(arena, whole, name, ret);
 }
@@ -163,6 +164,11 @@ static struct lp_error *evaluate_member(const struct lp_scope *scope, const stru
 
 	if (find_member(scope->arena, &held, expression, ret) || find_member(scope->arena, &whole, expression, ret))
 		return NULL;
+	if (expression->is_call)
+		return lp_error_hint(lp_error_at(LP_NOT_FOUND, expression->column, "a probe cannot call %s() of %s",
+						 expression->name, held.type->name),
+				     "name a member instead; only the standard containers' size(), length(), len(), "
+				     "empty(), is_empty() and get() are known");
 	return no_such_member(expression, held.type);
 }
 

@@ -189,13 +189,13 @@ def test_unusual_ways_of_passing_and_arrays_of_any_length(compiler):
 @pytest.mark.parametrize("compiler", [CXX_COMPILERS[1], CXX_COMPILERS[2], "clang++ -std=c++17 -O2 -stdlib=libc++"])
 def test_cxx_containers_and_virtual_bases(compiler):
     hits, _ = fields_by_probe(build("values/containers.cc", compiler), {
-        "items": "inspect store.few[1] past=store.few[3] store.few.size store.none.empty store.fixed[2] "
+        "items": "inspect store.few[1] past=store.few[3] store.few.size() store.none.empty store.fixed[2] "
                  "store.names[1] store.names[0].length",
         "whole": "inspect *store.few *store.none *store.many *store.fixed",
         "names": "inspect *store.names",
         "indexed": "inspect store.few[i] store.fixed[i]",
         "pointers": "inspect store.owned->y *store.shared store.unset->x store.unset.get",
-        "if": 'inspect i if store.few.size > i && store.names[0] == "ada"',
+        "if": 'inspect i if store.few.size() > i && store.names[0] == "ada"',
         "bases": "inherit both both.hidden right->shared",
     })
     assert hits["items"] == [{"few": 2, "past": None, "size": 3, "empty": True, "fixed": 6, "names": "b" * 30,
@@ -244,10 +244,10 @@ def test_rust():
 def test_rust_containers_and_variants():
     source = "values/containers.rs"
     hits, _ = fields_by_probe(build(source, "rustc"), {
-        "in": at(source, "in inspect") + " *numbers first=numbers[0] numbers.len *words *one two.x best=best.Some.0.x",
+        "in": at(source, "in inspect") + " *numbers first=numbers[0] numbers.len() *words *one two.x b=best.Some.0.x",
         "out": "containers::inspect%return $retval"})
     assert hits["in"] == [{"numbers": [-1, 2, 3], "first": -1, "len": 3, "words": ["a"], "one": {"x": 1}, "x": 2,
-                           "best": best} for best in (3, None)]
+                           "b": best} for best in (3, None)]
     assert column(hits["out"], "retval") == ["4 1 2 true", "4 1 2 false"]
 
 
@@ -325,6 +325,7 @@ def test_a_dead_variable_lists_the_lines_where_it_is_live():
 @pytest.mark.parametrize("spec, status, message", [
     ("visit nod", 1, "did you mean 'node'?"),
     ("visit node->lable", 1, "did you mean 'label'?"),
+    ("visit node->id()", 1, "cannot call id()"),
     ("visit node->id->x", 1, "has no members"),
     ("visit node->tag[4]", 1, "only 4 elements"),
     ("visit *node->id", 1, "not a pointer"),

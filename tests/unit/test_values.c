@@ -188,16 +188,18 @@ static void hits_pair_with_the_entry_of_their_own_call(void **state)
 		enum step_kind kind;
 		uint32_t tid;
 		uint64_t frame;
-		int value; /* that is passed, or expected */
+		int value; /* that is passed, or expected; for a loss, the gap's step */
 	} steps[] = {
 		{ LINE, 1, 900, NONE },				  /* it began before the probe did */
 		{ ENTER, 1, 900, 10 },	  { ENTER, 1, 800, 11 },  /* recursion */
 		{ ENTER, 2, 900, 20 },	  { LINE, 1, 900, 10 },	  /* another thread; a longjmp */
 		{ LINE, 1, 800, 11 },				  /* or was it a coroutine */
 		{ ENTER, 1, 800, 12 },	  { RETURN, 1, 800, 12 }, /* a new call in the same frame */
-		{ RETURN, 1, 800, NONE }, { THREAD_ENDS, 2, 0, 0 }, { LINE, 2, 900, NONE },
-		{ ENTER, 2, 900, 21 },	  { LINE, 2, 900, 21 }, /* its id is used again */
-		{ LOSS, 0, 0, 0 },	  { LINE, 1, 900, NONE },
+		{ RETURN, 1, 800, NONE }, { THREAD_ENDS, 2, 0, 0 }, { LINE, 2, 900, NONE }, { ENTER, 2, 900, 21 },
+		{ LINE, 2, 900, 21 }, /* its id is used again */
+		{ LOSS, 0, 0, 0 },	  { LINE, 1, 900, NONE },   { LOSS, 0, 0, 1 },	    { ENTER, 1, 900, 30 },
+		{ LINE, 1, 900, NONE }, /* another CPU is losing hits */
+		{ LOSS, 0, 0, -1 },	  { LINE, 1, 900, NONE },   { ENTER, 1, 900, 31 },  { LINE, 1, 900, 31 },
 	};
 	LP_SCOPED(lp_arena) arena = { 0 };
 	LP_SCOPED(lp_pairing) *pairing = lp_pairing_new();
@@ -215,7 +217,7 @@ static void hits_pair_with_the_entry_of_their_own_call(void **state)
 		if (steps[i].kind == THREAD_ENDS)
 			lp_pairing_forget_thread(pairing, steps[i].tid);
 		if (steps[i].kind == LOSS)
-			lp_pairing_forget_all(pairing);
+			lp_pairing_note_loss(pairing, steps[i].value);
 		if (steps[i].kind > RETURN)
 			continue;
 

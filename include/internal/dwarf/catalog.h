@@ -78,6 +78,12 @@ struct lp_pairing *lp_pairing_new(void);
 void lp_pairing_feed(struct lp_pairing *pairing, struct lp_raw_hit *hit); /* sets entry, valid until the next call */
 void lp_pairing_forget_thread(struct lp_pairing *pairing, uint32_t tid);  /* on exit and exec */
 void lp_pairing_forget_all(struct lp_pairing *pairing); /* on a loss: a stale entry is a wrong value */
+
+/*
+ * Forgets every call, since a stale entry is a wrong value. The step is 1 where a CPU starts to lose hits and -1 where
+ * it stops. In that gap nothing pairs on any CPU: a thread may have gone there and entered a call unseen.
+ */
+void lp_pairing_note_loss(struct lp_pairing *pairing, int gap_step);
 void lp_pairing_free(struct lp_pairing *pairing);
 LP_DEFINE_SCOPED(lp_pairing)
 
