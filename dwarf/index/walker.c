@@ -44,15 +44,33 @@ static struct lp_shape read_shape(struct lp_walker *walker, struct lp_cursor *cu
 	return shape;
 }
 
-static void read_shapes(struct lp_walker *walker)
+static void skip_shape(struct lp_cursor *cursor)
+{
+	read_small_uleb(cursor);
+	lp_read_u8(cursor);
+	for (uint64_t name = 1, form = 1; name || form;) {
+		name = read_small_uleb(cursor);
+		form = read_small_uleb(cursor);
+		if (form == DW_FORM_implicit_const)
+			lp_read_sleb(cursor);
+	}
+}
+
+static void read_shapes(struct lp_walker *walker, uint64_t only_code)
 {
 	struct lp_cursor cursor = { .rest = walker->unit->file->abbrev };
 
 	lp_read_bytes(&cursor, walker->unit->abbrev_offset);
 	for (uint64_t code; (code = read_small_uleb(&cursor)) && code < MAX_CODE;) {
+		if (only_code && code != only_code) {
+			skip_shape(&cursor);
+			continue;
+		}
 		while (walker->shapes.count <= code)
 			LP_PUSH(&walker->shapes, { 0 });
 		walker->shapes.items[code] = read_shape(walker, &cursor);
+		if (only_code)
+			return;
 	}
 }
 
@@ -171,18 +189,25 @@ static void read_root(const struct lp_walker *walker, struct lp_unit *unit)
 	root->directory = lp_walker_string(walker, DW_AT_comp_dir);
 }
 
-struct lp_walker lp_walker_start(struct lp_unit *unit)
+enum reach { ROOT_ALONE, WHOLE_UNIT };
+
+static struct lp_walker start(struct lp_unit *unit, enum reach reach)
 {
 	struct lp_walker walker = { .unit = unit, .cursor = { .rest = unit->bytes, .swap = unit->file->swap } };
 
-	read_shapes(&walker);
 	lp_read_bytes(&walker.cursor, (const uint8_t *)unit->die.addr - unit->bytes.data);
+	read_shapes(&walker, reach == ROOT_ALONE ? lp_read_uleb(&(struct lp_cursor){ .rest = walker.cursor.rest }) : 0);
 	if (!lp_walker_next(&walker))
 		walker.cursor.rest.size = 0;
 	else if (!unit->root.is_read)
 		read_root(&walker, unit);
 	unit->root.is_read = true;
 	return walker;
+}
+
+struct lp_walker lp_walker_start(struct lp_unit *unit)
+{
+	return start(unit, WHOLE_UNIT);
 }
 
 void lp_walker_release(struct lp_walker *walker)
@@ -194,7 +219,7 @@ void lp_walker_release(struct lp_walker *walker)
 const struct lp_unit_root *lp_unit_root(struct lp_unit *unit)
 {
 	if (!unit->root.is_read) {
-		struct lp_walker walker = lp_walker_start(unit);
+		struct lp_walker walker = start(unit, ROOT_ALONE);
 
 		lp_walker_release(&walker);
 	}

@@ -1,6 +1,6 @@
 /*
  * Skimming a unit's DIEs. libdw takes over a second to walk a vmlinux, and on one thread only; this reads just what
- * is needed to find a DIE, which libdw then reads properly.
+ * is needed to find a DIE, which libdw then reads properly, or to tell an address's inline stack.
  */
 #pragma once
 
