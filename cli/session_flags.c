@@ -213,6 +213,7 @@ struct lp_error *cli_session_open(struct cli *cli, struct cli_session *live)
 	LP_TRY(cli_targets_finish(&live->targets));
 	options->resolve.max_sites = live->max_sites;
 	options->notices = &cli->notices;
+	options->hurries = true;
 	for (int i = 0; i < cli->argc; i++)
 		LP_PUSH(&options->command_line, cli->argv[i]);
 	return lp_session_new(options, &live->session);

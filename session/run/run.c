@@ -15,6 +15,7 @@
 #include <errno.h>
 #include <poll.h>
 #include <sys/pidfd.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 enum {
@@ -229,7 +230,16 @@ static struct lp_error *record(struct run *run)
 
 	run->deadline = duration ? lp_monotonic_ns() + duration : UINT64_MAX;
 	session->summary.has_begun = true;
-	return follow_scope(run, &session->summary.ending);
+
+	/* With only its share of the CPU, we would fall behind a target with many busy threads. No child inherits this.
+	 */
+	int usual = getpriority(PRIO_PROCESS, 0);
+	bool has_hurried = session->options.hurries && run->sink && setpriority(PRIO_PROCESS, 0, PRIO_MIN) == 0;
+	struct lp_error *err = follow_scope(run, &session->summary.ending);
+
+	if (has_hurried)
+		setpriority(PRIO_PROCESS, 0, usual);
+	return err;
 }
 
 /* The breakpoints go as soon as the rings are empty, since the sink may take long to end. */

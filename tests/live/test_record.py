@@ -224,3 +224,11 @@ def test_probes_on_one_instruction_fire_in_the_order_of_their_specs_and_returns_
                     "third=delegate", command=[build("timed_throws.cc", "g++ -O2")])
     assert [hit["event"] for hit in hits] == ["first", "second", "third", "out"]
     assert hits[-1]["fields"] == {"microseconds": 5000}
+
+
+def test_the_recorder_hurries_and_the_command_does_not(tmp_path):
+    highest = int(run("nice", "-n", -40, "nice").stdout)
+    wait = f"until [ $(ps -o nice= -p $PPID) = {highest} ]; do sleep 0.01; done; nice"
+    result = lineprobe("record", "-o", tmp_path / "capture", "-x", obedient(), "tick", "--for", "20s", "--", "sh", "-c",
+                       wait)
+    assert result.stdout == run("nice").stdout

@@ -44,6 +44,7 @@ struct lp_session_options {
 
 	enum lp_condition_way conditions;
 	bool no_bpf;
+	bool hurries; /* while it empties the rings, the calling thread has the highest priority that it may take */
 
 	struct lp_resolve_options resolve;
 	struct lp_strings command_line; /* for the capture's header */
