@@ -26,7 +26,7 @@ bool lp_value_number(const struct lp_value *value, long double *number)
 		*number = value->unsigned_number;
 		return true;
 	case LP_VALUE_FLOAT:
-		*number = value->real;
+		*number = lp_value_real(value);
 		return isfinite(value->real);
 	default:
 		return false;
@@ -59,12 +59,15 @@ static long double number_of(const struct lp_map *counts, const uint64_t *count)
 	return (long double)key->high + key->low;
 }
 
-static void start_rounding(struct lp_distribution *distribution)
+void lp_distribution_round(struct lp_distribution *distribution)
 {
+	if (distribution->is_rounded)
+		return;
 	LP_SCOPED(lp_map) exact = distribution->counts;
 
 	distribution->counts = (struct lp_map){ 0 };
 	distribution->is_rounded = true;
+	distribution->sorted.count = 0;
 	LP_EACH(count, &exact.values)
 		count_number(distribution, number_of(&exact, *count), *(uint64_t *)*count);
 }
@@ -78,8 +81,8 @@ void lp_distribution_add(struct lp_distribution *distribution, long double numbe
 	distribution->has_fractions |= number != floorl(number);
 	distribution->sorted.count = 0;
 	count_number(distribution, number, 1);
-	if (!distribution->is_rounded && distribution->counts.values.count > LP_EXACT_VALUES)
-		start_rounding(distribution);
+	if (distribution->counts.values.count > LP_EXACT_VALUES)
+		lp_distribution_round(distribution);
 }
 
 static int by_number(const void *first, const void *second)

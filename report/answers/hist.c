@@ -6,7 +6,7 @@
 #include "internal/base/json.h"
 #include "values.h"
 
-enum { MAX_GROUPS = 4096 };
+enum { MAX_GROUPS = 4096, ALWAYS_EXACT_VALUES = 1024 };
 
 struct group {
 	struct lp_value key;
@@ -27,7 +27,8 @@ struct lp_hist {
 	const struct grouping *grouping;
 	struct lp_value_summary all;
 	struct lp_map groups;
-	uint64_t ungrouped; /* past the limit on groups */
+	uint64_t ungrouped;	/* past the limit on groups */
+	size_t grouped_numbers; /* the distinct ones of each group, added up */
 	struct lp_text key;
 };
 
@@ -137,6 +138,18 @@ static struct lp_error *begin(struct lp_visitor *visitor, const struct lp_analys
 	return hist->options.by ? choose_grouping(hist, hist->options.by) : NULL;
 }
 
+/* The groups share one allowance of exact numbers. */
+static void add_within_allowance(struct lp_hist *hist, struct lp_value_summary *summary, const struct lp_value *value)
+{
+	const struct lp_map *counts = &summary->numbers.counts;
+	size_t before = counts->values.count;
+
+	lp_value_summary_add(summary, value);
+	hist->grouped_numbers += counts->values.count > before;
+	if (hist->grouped_numbers > LP_EXACT_VALUES && counts->values.count > ALWAYS_EXACT_VALUES)
+		lp_distribution_round(&summary->numbers);
+}
+
 static void add_to_group(struct lp_hist *hist, struct lp_hit *hit, const struct lp_value *value)
 {
 	struct group found = { .key = unknown };
@@ -158,7 +171,7 @@ static void add_to_group(struct lp_hist *hist, struct lp_hit *hit, const struct 
 		free((char *)group->detail);
 		group->detail = found.detail ? lp_strdup(found.detail) : NULL;
 	}
-	lp_value_summary_add(&group->summary, value);
+	add_within_allowance(hist, &group->summary, value);
 }
 
 static struct lp_error *visit(struct lp_visitor *visitor, struct lp_hit *hit, unsigned int worker)

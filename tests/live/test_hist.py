@@ -3,6 +3,7 @@ import json
 
 import pytest
 
+import perfdata
 from harness import build, lineprobe, record
 
 SMALL, LARGE = list(range(1, 91)), list(range(1000, 10001, 1000))
@@ -78,3 +79,23 @@ def test_text_has_statistics_and_bars(capture):
 ], ids=str)
 def test_questions_that_a_capture_cannot_answer(capture, words, status, message):
     assert message in lineprobe("hist", "-i", capture, *words, status=status).stderr
+
+
+def test_a_float_has_the_digits_of_the_source():
+    answer = json.loads(lineprobe("hist", "--format", "json", "serve r->share if r->share == 0.1f", "--",
+                                  build("conditions.c")).stdout)
+    assert (answer["min"], answer["p50"], answer["max"]) == (0.1, 0.1, 0.1)
+
+
+def test_groups_share_one_allowance_of_exact_numbers(tmp_path):
+    capture, each = perfdata.Capture(), 2**18 + 1000
+    capture.event("job:done", fields={"n": "u32"})
+    for tid, count in (1, each), (2, each), (3, 1000):
+        start = len(capture.data)
+        capture.sample(1, 0x1000, tid=tid, fields={"n": 0x55555555})
+        before, after = bytes(capture.data[start:]).split(b"UUUU")
+        capture.data[start:] = b"".join(before + capture.pack("I", n) + after for n in range(1, count + 1))
+    answer = json.loads(lineprobe("hist", "-i", capture.write(tmp_path / "capture"), "n", "--by", "thread", "--format",
+                                  "json").stdout)
+    assert [group["exact"] for group in answer["groups"]] == [True, False, True]
+    assert [group["p50"] for group in answer["groups"]] == [each / 2, pytest.approx(each / 2, rel=0.0005), 500]

@@ -151,8 +151,10 @@ def test_a_file_from_windows_reads_the_same_and_nothing_is_left(tmp_path):
 
 
 def test_a_fraction_in_the_file_equals_the_same_fraction_in_the_program(tmp_path):
-    holding = ["d.cost == 0.1", "d.cost <= 0.1", "d.cost.max == 0.1", "d.cost.min * 3 > 0.29"]
-    path = saved(tmp_path, "probe d=serve r->cost if r->cost == 0.1", f"run {build('conditions.c')}",
+    holding = ["d.cost == 0.1", "d.cost <= 0.1", "d.cost.max == 0.1", "d.cost.min * 3 > 0.29",
+               "s.share == 0.1", "s.share.max <= 0.1"]
+    path = saved(tmp_path, "probe d=serve r->cost if r->cost == 0.1", "probe s=serve r->share if r->share == 0.1f",
+                 f"run {build('conditions.c')}",
                  *(f"expect {text}" for text in [*holding, "d.cost != 0.1", "d.cost.max > 0.1"]))
     found = verdicts(lineprobe("run", path, "--format", "json", status=3).stdout)
     assert [text for text in found if found[text]["passed"]] == holding

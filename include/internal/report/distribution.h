@@ -32,6 +32,9 @@ bool lp_value_number(const struct lp_value *value, long double *number);
 
 void lp_distribution_add(struct lp_distribution *distribution, long double number);
 
+/* Gives up exact percentiles now, to save memory. */
+void lp_distribution_round(struct lp_distribution *distribution);
+
 /* The smallest of the numbers that is at least as large as that percentage of them. It must not be empty. */
 long double lp_distribution_percentile(struct lp_distribution *distribution, double percent);
 
