@@ -32,6 +32,7 @@ static bool keeps(struct sieve *sieve, const struct lp_record *record)
 {
 	struct lp_sample sample;
 	struct lp_change change;
+	struct lp_loss loss;
 
 	if (lp_parse_sample(sieve->parser, record, &sample)) {
 		if (passes(sieve, &sample))
@@ -39,8 +40,8 @@ static bool keeps(struct sieve *sieve, const struct lp_record *record)
 		sieve->rejected[sample.origin.event]++;
 		return false;
 	}
-	if (record->type == PERF_RECORD_LOST)
-		lp_pairing_forget_all(sieve->pairing);
+	if (lp_parse_loss(sieve->parser, record, &loss) && !loss.is_exact)
+		lp_pairing_note_loss(sieve->pairing, loss.gap_step);
 	else if (lp_parse_change(sieve->parser, record, &change) && (change.kind == LP_CHANGE_EXIT || change.is_exec))
 		lp_pairing_forget_thread(sieve->pairing, change.tid);
 	return true;

@@ -87,7 +87,7 @@ static void feed_side_band(struct lp_history *history, const struct lp_record *r
 	if (lp_parse_loss(history->input->parser, record, &loss) && !loss.is_exact) {
 		history->gaps++;
 		history->has_losses = true;
-		lp_pairing_forget_all(history->pairing);
+		lp_pairing_note_loss(history->pairing, loss.gap_step);
 		lp_returns_forget_all(history->returns);
 	} else if (lp_parse_change(history->input->parser, record, &change) &&
 		   (change.kind == LP_CHANGE_EXIT || change.is_exec)) {

@@ -157,22 +157,17 @@ void lp_pairing_forget_thread(struct lp_pairing *pairing, uint32_t tid)
 	sweep_if_due(pairing);
 }
 
-void lp_pairing_forget_all(struct lp_pairing *pairing)
-{
-	sweep(pairing, 0);
-}
-
 void lp_pairing_note_loss(struct lp_pairing *pairing, int gap_step)
 {
 	pairing->open_gaps = LP_MAX(pairing->open_gaps + gap_step, 0);
-	lp_pairing_forget_all(pairing);
+	sweep(pairing, 0);
 }
 
 void lp_pairing_free(struct lp_pairing *pairing)
 {
 	if (!pairing)
 		return;
-	lp_pairing_forget_all(pairing);
+	sweep(pairing, 0);
 	lp_arena_release(&pairing->scratch);
 	free(pairing);
 }

@@ -361,3 +361,12 @@ def test_python_equals_gdb_hit_for_hit_thorough(tmp_path):
     expected = [line for line in output.stdout.splitlines() if line.startswith("hit ")]
     assert len(expected) > 30
     assert ["hit {newsize} {allocated}".format(**hit["fields"]) for hit in hits] == expected
+
+
+@pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="needs two processors")
+@pytest.mark.parametrize("condition, expected", [("", [(1, 1), (None, 3), (4, 4)]),
+                                                 (" if ticket != 1", [(4, 4)])])
+def test_no_entry_value_is_stale_while_another_processor_loses_hits(condition, expected):
+    result = lineprobe("trace", "-m", "16", "--format", "json", "fill", "out=travel%return ticket $retval" + condition,
+                       "--", build("values/outrun.c", "gcc -O0"), *sorted(os.sched_getaffinity(0))[:2])
+    assert [tuple(hit["fields"].values()) for hit in json_lines(result.stdout) if hit["event"] == "out"] == expected

@@ -408,8 +408,10 @@ bool lp_parse_loss(const struct lp_parser *parser, const struct lp_record *recor
 	    !parse_trailer(parser, record, &origin))
 		return false;
 	*loss = (struct lp_loss){ .event = origin.event, .is_exact = record->type == PERF_RECORD_LOST_SAMPLES };
-	if (!loss->is_exact)
+	if (!loss->is_exact) {
 		lp_parser_find_event(parser, lp_read_u64(&body), &loss->event);
+		loss->gap_step = !!(record->misc & LP_MISC_GAP_OPENS) - !!(record->misc & LP_MISC_GAP_CLOSES);
+	}
 	loss->count = lp_read_u64(&body);
 	if (loss->is_exact && record->misc & MISC_DROPPED_BY_FILTER)
 		loss->count = 0;

@@ -4,6 +4,7 @@
 
 #include "internal/base/map.h"
 #include "internal/base/system.h"
+#include "internal/tracefs/records.h"
 
 #include <errno.h>
 #include <sys/epoll.h>
@@ -212,12 +213,60 @@ static struct lp_error *pass_on(struct lp_recorder *recorder, struct lp_bytes re
 	return write_range(sink, unwritten, end);
 }
 
+static uint64_t lost_by(int fd)
+{
+	struct {
+		uint64_t count, id, lost;
+	} totals;
+
+	return read(fd, &totals, sizeof(totals)) == sizeof(totals) ? totals.lost : 0;
+}
+
+static struct lp_error *write_gap_mark(struct lp_sink *sink, uint16_t misc, int cpu, uint64_t id, uint64_t time)
+{
+	struct {
+		struct perf_event_header header;
+		uint64_t id, lost;
+		uint64_t task, time, cpu, identifier;
+	} mark = { { PERF_RECORD_LOST, misc, sizeof(mark) }, id, .time = time, .cpu = cpu, .identifier = id };
+
+	return sink->write(sink, (struct lp_bytes){ (const uint8_t *)&mark, sizeof(mark) });
+}
+
+/*
+ * The kernel tells of a loss only with the next record that the same CPU has room for. Meanwhile the threads go on,
+ * on other CPUs too, so the stream says from when to when the ring was full.
+ */
+static struct lp_error *mark_gap(struct lp_recorder *recorder, struct lp_ring *ring, struct lp_sink *sink)
+{
+	uint64_t lost = 0, id = 0;
+
+	LP_EACH(entry, &recorder->entries) {
+		LP_EACH(fd, &(*entry)->event.fds)
+			lost += lost_by(*fd);
+		if ((*entry)->event.ids.count)
+			id = (*entry)->event.ids.items[0];
+	}
+	if (lost == ring->lost_at_gap_end)
+		return NULL;
+	lp_ring_refresh(ring);
+
+	uint64_t start = ring->gap_start ?: ring->newest;
+
+	ring->gap_start = 0;
+	ring->gap_end = lp_monotonic_ns();
+	ring->lost_at_gap_end = lost;
+	LP_TRY(write_gap_mark(sink, LP_MISC_GAP_OPENS, ring->cpu, id, start));
+	return write_gap_mark(sink, LP_MISC_GAP_CLOSES, ring->cpu, id, ring->gap_end);
+}
+
 static struct lp_error *drain_ring(struct lp_recorder *recorder, struct lp_ring *ring, uint64_t until,
 				   struct lp_sink *sink)
 {
 	for (struct lp_bytes records; (records = lp_ring_peek(ring, until)).size;) {
 		LP_TRY(pass_on(recorder, records, sink));
-		lp_ring_consume(ring, records.size);
+		if (lp_ring_consume(ring, records.size))
+			LP_TRY(mark_gap(recorder, ring, sink));
 	}
 	return NULL;
 }
@@ -278,13 +327,8 @@ void lp_recorder_stop(struct lp_recorder *recorder)
 		struct lp_recorded_event *event = &(*entry)->event;
 
 		LP_EACH(fd, &event->fds) {
-			struct {
-				uint64_t count, id, lost;
-			} totals;
-
 			ioctl(*fd, PERF_EVENT_IOC_DISABLE, 0);
-			if (read(*fd, &totals, sizeof(totals)) == sizeof(totals))
-				event->lost += totals.lost;
+			event->lost += lost_by(*fd);
 		}
 	}
 }

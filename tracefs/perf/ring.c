@@ -11,6 +11,7 @@ enum {
 	BATCH_SIZE = 256 << 10, /* room goes back to the kernel in steps of this size */
 	WAKE_AT_PART = 8,	/* we are woken early, so that most of the ring is left for our delays */
 	WAKE_AT_MOST = 4 << 20,
+	LARGEST_WRITE = 65 << 10, /* a record, and a LOST record before it */
 };
 
 struct lp_error *lp_ring_open(struct lp_ring *ring, int cpu, struct lp_ring_size size)
@@ -74,8 +75,13 @@ uint64_t lp_ring_refresh(struct lp_ring *ring)
 	uint64_t position = ring->head;
 
 	ring->head = __atomic_load_n(&ring->page->data_head, __ATOMIC_ACQUIRE);
-	for (; position != ring->head; position += size_at(ring, position))
+	for (; position != ring->head; position += size_at(ring, position)) {
+		const struct perf_event_header *header = at(ring, position);
+
+		if (header->type == PERF_RECORD_LOST && !ring->gap_start && ring->newest > ring->gap_end)
+			ring->gap_start = ring->newest;
 		ring->newest = LP_MAX(ring->newest, time_at(ring, position));
+	}
 	return ring->head == ring->page->data_tail ? 0 : ring->newest;
 }
 
@@ -109,7 +115,10 @@ struct lp_bytes lp_ring_peek(struct lp_ring *ring, uint64_t until)
 	return (struct lp_bytes){ at(ring, tail), size };
 }
 
-void lp_ring_consume(struct lp_ring *ring, size_t size)
+bool lp_ring_consume(struct lp_ring *ring, size_t size)
 {
-	__atomic_store_n(&ring->page->data_tail, ring->page->data_tail + size, __ATOMIC_RELEASE);
+	uint64_t tail = ring->page->data_tail;
+
+	__atomic_store_n(&ring->page->data_tail, tail + size, __ATOMIC_SEQ_CST);
+	return __atomic_load_n(&ring->page->data_head, __ATOMIC_SEQ_CST) - tail + LARGEST_WRITE > ring->page->data_size;
 }

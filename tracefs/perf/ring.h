@@ -15,6 +15,8 @@ struct lp_ring {
 	int cpu, fd;
 	struct perf_event_mmap_page *page; /* NULL if it is not open */
 	uint64_t head, newest;		   /* as of the last refresh */
+	uint64_t gap_start, gap_end;	   /* when it began to lose records, or 0; when the last such gap was over */
+	uint64_t lost_at_gap_end;	   /* by all events on all rings */
 	struct lp_text joined;		   /* a record that wrapped around the end */
 };
 
@@ -29,4 +31,6 @@ uint64_t lp_ring_next_time(const struct lp_ring *ring);
 
 /* Some whole records up to that time, read in place; empty if there are none. They stay until they are consumed. */
 struct lp_bytes lp_ring_peek(struct lp_ring *ring, uint64_t until);
-void lp_ring_consume(struct lp_ring *ring, size_t size);
+
+/* True if the ring was so full that a record may have found no room. */
+bool lp_ring_consume(struct lp_ring *ring, size_t size);

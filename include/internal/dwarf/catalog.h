@@ -77,7 +77,6 @@ struct lp_pairing;
 struct lp_pairing *lp_pairing_new(void);
 void lp_pairing_feed(struct lp_pairing *pairing, struct lp_raw_hit *hit); /* sets entry, valid until the next call */
 void lp_pairing_forget_thread(struct lp_pairing *pairing, uint32_t tid);  /* on exit and exec */
-void lp_pairing_forget_all(struct lp_pairing *pairing); /* on a loss: a stale entry is a wrong value */
 
 /*
  * Forgets every call, since a stale entry is a wrong value. The step is 1 where a CPU starts to lose hits and -1 where

@@ -123,10 +123,14 @@ struct lp_change {
 	bool inherits_maps; /* false for a fork that a recorder made up to describe a running process */
 };
 
+/* On the two LOST records, of no hits, that a recorder puts around the time when a ring was full. */
+enum { LP_MISC_GAP_OPENS = 1 << 13, LP_MISC_GAP_CLOSES = 1 << 14 };
+
 struct lp_loss {
 	size_t event;
 	uint64_t count;
 	bool is_exact; /* a LOST_SAMPLES record */
+	int gap_step;  /* 1 where a gap opens, -1 where it closes, and otherwise 0 */
 };
 
 /* It borrows the header, and any thread may use it. */
