@@ -17,8 +17,10 @@ bool lp_value_number(const struct lp_value *value, long double *number)
 	switch (value->kind) {
 	case LP_VALUE_SIGNED:
 	case LP_VALUE_CHAR:
-	case LP_VALUE_ENUM:
 		*number = value->signed_number;
+		return true;
+	case LP_VALUE_ENUM:
+		*number = value->is_signed ? (long double)value->signed_number : (long double)value->unsigned_number;
 		return true;
 	case LP_VALUE_UNSIGNED:
 	case LP_VALUE_BOOL:

@@ -32,6 +32,7 @@ struct lp_metric {
 	/* For LP_STATISTIC_EACH. */
 	enum lp_operator op;
 	const struct lp_formula *constant;
+	bool is_of_enum; /* the constant is an enumerator of the field; known once the file is resolved */
 };
 
 enum lp_formula_kind {

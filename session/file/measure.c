@@ -92,7 +92,7 @@ static bool satisfies(const struct lp_value *value, const struct lp_metric *metr
 		return lp_order_satisfies(strcmp(value->unsigned_number ? "true" : "false", constant->text),
 					  metric->op);
 	if (value->kind != LP_VALUE_STRING && value->kind != LP_VALUE_ENUM)
-		return false;
+		return metric->is_of_enum && metric->op == LP_OP_NOT_EQUAL; /* a number that no enumerator has */
 	bool is_equal = !value->is_cut && value->text && value->length == strlen(constant->text) &&
 			memcmp(value->text, constant->text, value->length) == 0;
 

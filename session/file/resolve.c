@@ -1,5 +1,5 @@
 /* Ties a session file to its binaries: probes become plans, and every name must then mean something. */
-#include "formula.h"
+#include "members.h"
 #include "pin.h"
 #include "statement.h"
 
@@ -80,7 +80,6 @@ static struct lp_error *find_probe(const struct lp_session_file *file, const cha
 			     lp_text_string(&known));
 }
 
-/* Only the field itself is known before the run, not its members. */
 static struct lp_error *check_field(const struct lp_plan *plan, const char *field, struct lp_file_place place)
 {
 	const struct lp_catalog_probe *probe = plan->catalog.probes.items[0];
@@ -106,13 +105,17 @@ static struct lp_error *check_use(const struct lp_session_file *file, const char
 	return field && plan ? check_field(plan, field, field_place) : NULL;
 }
 
-static struct lp_error *check_metric(const struct lp_session_file *file, const struct lp_metric *metric)
+static struct lp_error *check_metric(const struct lp_session_file *file, struct lp_metric *metric)
 {
 	if (!metric->owner || lp_file_span_named(file, metric->owner))
 		return NULL;
 	struct lp_file_place field_place = { metric->place.statement, metric->place.at + strlen(metric->owner) + 1 };
+	const struct lp_plan *plan = NULL;
 
-	return check_use(file, metric->owner, metric->place, metric->field, field_place);
+	LP_TRY(find_probe(file, metric->owner, metric->place, &plan));
+	if (!metric->field || !plan)
+		return NULL;
+	return check_field(plan, metric->field, field_place) ?: lp_metric_check_type(metric, plan, field_place);
 }
 
 static struct lp_error *add_spans(const struct lp_session_file *file, struct lp_session *session)

@@ -158,3 +158,23 @@ def test_a_fraction_in_the_file_equals_the_same_fraction_in_the_program(tmp_path
                  *(f"expect {text}" for text in [*holding, "d.cost != 0.1", "d.cost.max > 0.1"]))
     found = verdicts(lineprobe("run", path, "--format", "json", status=3).stdout)
     assert [text for text in found if found[text]["passed"]] == holding
+
+
+def test_members_and_enumerators_are_checked_against_the_types(tmp_path):
+    source = tmp_path / "job.c"
+    source.write_text("""enum state { DONE, FAILED, HUGE = -1UL };
+                         struct job { struct { enum state state; } inner; int size; };
+                         void finish(struct job *job) {}
+                         int main(void) { finish(&(struct job){ { 7 } }); finish(&(struct job){ { HUGE } }); }""")
+    run("gcc", "-g", source, "-o", tmp_path / "job")
+
+    def expecting(*texts, status):
+        return lineprobe("run", saved(tmp_path, "probe f=finish j=*job", "run ${here}/job",
+                                      *(f"expect {text}" for text in texts)), status=status).stderr
+
+    expecting("f.j.inner.state != FAILED", f"f.j.inner.state.max == {2**64 - 1}", "f.j.size.max == 0", status=0)
+    expecting("f.j.inner.state == HUGE", status=3)
+    said = expecting("f.j.inner.state != FAILD", status=2)
+    assert ":3:27: j.inner.state is never 'FAILD'" in said and "it has DONE, FAILED, HUGE" in said
+    said = expecting("f.j.inner.stat.count == 0", status=2)
+    assert ":3:18: j.inner has no member 'stat'" in said and "it has state" in said
