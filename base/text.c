@@ -19,21 +19,26 @@ void lp_text_repeat(struct lp_text *text, char character, size_t count)
 	text->size += count;
 }
 
-static inline void add_digits(struct lp_text *text, uint64_t number, unsigned int base)
+/* Written in place, from the last digit: copying bytes that were just stored one by one stalls the processor. */
+static inline void add_digits(struct lp_text *text, uint64_t number, unsigned int base, size_t count)
 {
-	char digits[20];
-	size_t first = sizeof(digits);
+	if (text->capacity - text->size <= count)
+		lp_text_grow(text, count);
+	char *digits = text->data + text->size;
 
-	do {
-		digits[--first] = hex_digits[number % base];
-		number /= base;
-	} while (number);
-	lp_text_bytes(text, digits + first, sizeof(digits) - first);
+	text->size += count;
+	for (; count--; number /= base)
+		digits[count] = hex_digits[number % base];
 }
 
 void lp_text_unsigned(struct lp_text *text, uint64_t number)
 {
-	add_digits(text, number, 10);
+	enum { MOST_DIGITS = 20 };
+	size_t count = 1;
+
+	for (uint64_t limit = 10; number >= limit && count < MOST_DIGITS; limit *= 10)
+		count++;
+	add_digits(text, number, 10, count);
 }
 
 void lp_text_signed(struct lp_text *text, int64_t number)
@@ -45,7 +50,7 @@ void lp_text_signed(struct lp_text *text, int64_t number)
 
 void lp_text_hex(struct lp_text *text, uint64_t number)
 {
-	add_digits(text, number, 16);
+	add_digits(text, number, 16, 16 - __builtin_clzll(number | 1) / 4);
 }
 
 void lp_text_hex_bytes(struct lp_text *text, const uint8_t *bytes, size_t size)

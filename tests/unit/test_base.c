@@ -51,6 +51,24 @@ static void numbers_read_back_as_written(void **state)
 	}
 }
 
+static void digits_are_those_of_printf(void **state)
+{
+	for (uint64_t base = 2; base <= 10; base += 8) {
+		for (uint64_t power = 1, next; power; power = __builtin_mul_overflow(power, base, &next) ? 0 : next) {
+			const uint64_t numbers[] = { power - 1, power, -power };
+
+			for (size_t i = 0; i < LP_COUNT(numbers); i++) {
+				LP_SCOPED(lp_text) text = { 0 };
+				LP_SCOPED_FREE char *expected = lp_format("%lu%lx", numbers[i], numbers[i]);
+
+				lp_text_unsigned(&text, numbers[i]);
+				lp_text_hex(&text, numbers[i]);
+				assert_string_equal(lp_text_string(&text), expected);
+			}
+		}
+	}
+}
+
 static void hostile_bytes_stay_text(void **state)
 {
 	static const struct {
@@ -119,8 +137,11 @@ static void durations_have_units(void **state)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(the_map_agrees_with_an_array), cmocka_unit_test(numbers_read_back_as_written),
-		cmocka_unit_test(hostile_bytes_stay_text),	cmocka_unit_test(json_has_its_commas_and_whole_numbers),
+		cmocka_unit_test(the_map_agrees_with_an_array),
+		cmocka_unit_test(numbers_read_back_as_written),
+		cmocka_unit_test(digits_are_those_of_printf),
+		cmocka_unit_test(hostile_bytes_stay_text),
+		cmocka_unit_test(json_has_its_commas_and_whole_numbers),
 		cmocka_unit_test(durations_have_units),
 	};
 

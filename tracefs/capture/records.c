@@ -11,6 +11,7 @@ enum {
 	SAMPLE_BRANCH_COUNTERS = 1 << 19, /* these two are newer than some kernel headers */
 	MISC_DROPPED_BY_FILTER = 1 << 15,
 	MMAP2_BUILD_ID_ROOM = 20,
+	ID_SHORTCUTS = 1024, /* the kernel hands out ids in sequence */
 };
 
 /* What a record other than a sample ends with. */
@@ -21,6 +22,10 @@ struct lp_parser {
 	const struct lp_capture_header *header;
 	size_t event_count;
 	struct lp_map events_by_id; /* of size_t */
+	struct shortcut {
+		uint64_t id;
+		const size_t *event;
+	} shortcuts[ID_SHORTCUTS]; /* into that map, which every sample asks up to three times */
 
 	/* All events keep their ids in one place, or nobody could tell them apart. */
 	bool needs_ids;
@@ -78,9 +83,12 @@ void lp_parser_update(struct lp_parser *parser)
 	for (; parser->event_count < parser->header->events.count; parser->event_count++) {
 		const struct lp_capture_event *event = &parser->header->events.items[parser->event_count];
 
-		for (size_t i = 0; i < event->id_count; i++)
-			*(size_t *)lp_map_insert(&parser->events_by_id, &event->ids[i], WORD, NULL) =
-				parser->event_count;
+		for (size_t i = 0; i < event->id_count; i++) {
+			size_t *index = lp_map_insert(&parser->events_by_id, &event->ids[i], WORD, NULL);
+
+			*index = parser->event_count;
+			parser->shortcuts[event->ids[i] % ID_SHORTCUTS] = (struct shortcut){ event->ids[i], index };
+		}
 	}
 	if (parser->event_count)
 		locate_ids(parser);
@@ -105,7 +113,9 @@ void lp_parser_free(struct lp_parser *parser)
 
 bool lp_parser_find_event(const struct lp_parser *parser, uint64_t id, size_t *event)
 {
-	const size_t *found = lp_map_find(&parser->events_by_id, &id, sizeof(id));
+	const struct shortcut *shortcut = &parser->shortcuts[id % ID_SHORTCUTS];
+	const size_t *found =
+		shortcut->id == id ? shortcut->event : lp_map_find(&parser->events_by_id, &id, sizeof(id));
 
 	*event = found ? *found : 0;
 	return found;
