@@ -1,6 +1,7 @@
 """What probing costs the target, and how long a session takes to start and end."""
 import contextlib
 import json
+import math
 import os
 import re
 import shutil
@@ -10,6 +11,8 @@ from harness import LINEPROBE, build, json_lines, line_of, lineprobe, run
 from timing import agree, print_row, timed, verdict
 
 CALLS = 200_000
+SHORT_RUN, ROUNDS = 30_000, 41
+EQUAL_WITHIN = 0.03  # two tools that make the kernel do the same can only be shown to be this close
 GROUP = f"bench_{os.getpid()}"
 PERF_RECORD = ("perf", "record", "-B", "-N", "--no-bpf-event")
 
@@ -23,12 +26,26 @@ def perf_probe(program, spec):
         run("perf", "probe", "-d", f"{GROUP}:*")
 
 
-def costs(commands, rounds=5):
-    """Nanoseconds a call as the program measures them, and each command's last result. The commands take turns."""
-    results = [[run(*argv) for argv in commands] for _ in range(rounds)]
-    medians = [statistics.median(float(re.search(r"([\d.]+) ns a call", result.stderr)[1]) for result in column)
-               for column in zip(*results)]
-    return medians, results[-1]
+def costs(commands, rounds):
+    """For each command, the nanoseconds a call that the program measured in each round; and its last result."""
+    results = [{} for _ in range(rounds)]
+    for number, done in enumerate(results):
+        # They take turns, and each round starts with another.
+        for index in range(number, number + len(commands)):
+            done[index % len(commands)] = run(*commands[index % len(commands)])
+    return ([[float(re.search(r"([\d.]+) ns a call", done[index].stderr)[1]) for done in results]
+             for index in range(len(commands))], [results[-1][index] for index in range(len(commands))])
+
+
+def ratio_of(costs, others):
+    """The median of the rounds' ratios, and the range in which it lies with 95% confidence (a sign test)."""
+    ratios = sorted(cost / other for cost, other in zip(costs, others))
+    outliers = max(0, math.floor((len(ratios) - 1.96 * math.sqrt(len(ratios)) - 1) / 2))
+    return statistics.median(ratios), ratios[outliers], ratios[-1 - outliers]
+
+
+def judge(surely_missed, surely_met):
+    return verdict(surely_met) if surely_met or surely_missed else "too close to tell"
 
 
 def stats(capture):
@@ -44,16 +61,17 @@ def bench_hit_cost(inputs):
     for protection, function, goal in (("full", "leaf", 1.5), ("none", "leaf", 1), ("full", "frameless", 1)):
         program = build("busy.c", f"gcc -O2 -fcf-protection={protection}")
         with perf_probe(program, f"{function} value") as event:
-            (our_cost, perfs_cost), _ = costs([
-                (LINEPROBE, "record", "-o", ours, f"{function} value", "--", program, CALLS),
-                (*PERF_RECORD, "-m", "4096", "-o", theirs, "-e", event, "--", program, CALLS)])
+            (our_costs, perfs_costs), _ = costs([
+                (LINEPROBE, "record", "-o", ours, f"{function} value", "--", program, SHORT_RUN),
+                (*PERF_RECORD, "-m", "4096", "-o", theirs, "-e", event, "--", program, SHORT_RUN)], ROUNDS)
         agree("the hits", stats(ours)["samples"], perf_samples(theirs))
-        ratio = perfs_cost / our_cost
+        ratio, low, high = ratio_of(perfs_costs, our_costs)
         print(f"a hit on {function}(), -fcf-protection={protection}\n"
-              f"  lineprobe {our_cost:.0f} ns, perf {perfs_cost:.0f} ns: "
-              f"{ratio:.2f}x as cheap, goal {goal}x: {verdict(round(ratio, 1) >= goal)}\n", flush=True)
+              f"  lineprobe {statistics.median(our_costs):.0f} ns, perf {statistics.median(perfs_costs):.0f} ns: "
+              f"{ratio:.2f}x as cheap ({low:.2f} to {high:.2f}), goal {goal}x: "
+              f"{judge(high < goal, high >= goal and low >= goal - EQUAL_WITHIN)}\n", flush=True)
     gdb = ("gdb", "-batch", "-nx", "-ex", 'dprintf leaf,"%ld\\n",value', "-ex", "run", "--args", program, CALLS // 20)
-    (cost,), _ = costs([gdb], rounds=1)
+    ((cost,),), _ = costs([gdb], rounds=1)
     print(f"a hit of gdb's dprintf\n  {cost:.0f} ns\n", flush=True)
 
 
@@ -65,11 +83,13 @@ def bench_counting(inputs):
         (LINEPROBE, "lines", "--format", "json", f"{line}+1", "--", program, CALLS),
         (LINEPROBE, "record", "-o", inputs.folder / "ours", f"{line} if value < limit", "--", program, CALLS),
         ("bpftrace", "--unsafe", "-e", f"uprobe:{program}:{site['address']} /pid == cpid/ {{ @ = count(); }}",
-         "-c", f"{program} {CALLS}")])
+         "-c", f"{program} {CALLS}")], rounds=9)
     agree("the counts", json.loads(counted.stdout)["lines"][0]["count"], int(re.search(r"@: (\d+)", traced.stdout)[1]))
-    print(f"counting a line\n  bpftrace's count() {peer:.0f} ns")
-    for name, cost in (("lines", lines), ("a false condition", condition)):
-        print(f"  {name} {cost:.0f} ns: {cost / peer:.2f}x that, goal 1.2x: {verdict(cost / peer <= 1.2)}")
+    print(f"counting a line\n  bpftrace's count() {statistics.median(peer):.0f} ns")
+    for name, ours in (("lines", lines), ("a false condition", condition)):
+        ratio, low, high = ratio_of(ours, peer)
+        print(f"  {name} {statistics.median(ours):.0f} ns: {ratio:.2f}x that ({low:.2f} to {high:.2f}), "
+              f"goal 1.2x: {judge(low > 1.2, high <= 1.2)}")
     print(flush=True)
 
 

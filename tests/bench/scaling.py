@@ -1,14 +1,21 @@
-"""Ten times the input may take twelve times as long, and ten times the hits no more memory."""
+"""Ten times the input may take twelve times as long, and more hits no more memory."""
 import functools
 import json
+import os
 import random
 
-from harness import LINEPROBE, build
+from harness import LINEPROBE, build, record
 from perfdata import Binary, Capture
 from reporting import record_hits
-from timing import agree, in_turns, show, verdict
+from timing import agree, in_turns, run_once, show, verdict
 
 BASE, PAGE = 0x7f0000000000, 4096
+
+
+def flush(path):
+    """Else the kernel writes the capture out while it is being timed."""
+    with path.open() as file:
+        os.fsync(file.fileno())
 
 
 def compare(work, sizes, make_capture, folder):
@@ -16,6 +23,7 @@ def compare(work, sizes, make_capture, folder):
     paths = [folder / str(size) for size in sizes]
     for path, size in zip(paths, sizes):
         make_capture(path, size)
+        flush(path)
     timings = in_turns([(LINEPROBE, "report", "-i", path, "-s", "sym", "--children", "--format", "json")
                         for path in paths])
     print(f"report, by number of {work}")
@@ -91,3 +99,19 @@ def bench_processes(inputs):
 def bench_maps(inputs):
     for name, layout in LAYOUTS.items():
         compare(f"mmaps in one process, {name}", (10_000, 100_000), functools.partial(many_maps, layout), inputs.folder)
+
+
+def bench_memory(inputs):
+    """On 64 threads, 4,096 stacks and two events, with a struct in registers, a string and a value from the entry."""
+    program, sizes = build("crowd.c", "gcc -O2 -fno-omit-frame-pointer -pthread"), (128_000, 640_000)
+    paths = [inputs.folder / str(size) for size in sizes]
+    for path, size in zip(paths, sizes):
+        record(path, "--call-graph", "fp", "-m", "16384", "in=serve request side",
+               "out=serve%return $retval request.size", command=[program, size])
+    print(f"peak memory, for {sizes[0]:,} and {sizes[1]:,} calls")
+    for command in ("report", "report -s sym,side", "script", "script --format json", "hist retval --by caller",
+                    "latency in out --slowest 10"):
+        few, many = (run_once((LINEPROBE, *command.split(), "-i", path), os.devnull, False).peak_megabytes
+                     for path in paths)
+        print(f"  {command:30}{few:4.0f} MB,{many:4.0f} MB; goal no growth, within 25%: {verdict(many <= 1.25 * few)}")
+    print(flush=True)
