@@ -72,3 +72,13 @@ int lp_temporary_file(void)
 
 	return fd >= 0 && unlink(path) == 0 ? lp_take_fd(&fd) : -1;
 }
+
+locale_t lp_enter_c_locale(void)
+{
+	return uselocale(newlocale(LC_ALL_MASK, "C", (locale_t)0));
+}
+
+void lp_leave_c_locale(const locale_t *callers)
+{
+	freelocale(uselocale(*callers));
+}

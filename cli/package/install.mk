@@ -4,7 +4,7 @@
 ROOT = $(DESTDIR)$(PREFIX)
 LIB_ROOT = $(DESTDIR)$(LIBDIR)
 LIB_FILE := liblineprobe.so.$(VERSION)
-TOPIC_PAGES := $(filter-out Documentation/lineprobe%,$(wildcard Documentation/*.md))
+STATIC_LIBS = $(shell $(PKG_CONFIG) --static --libs $(LIBRARIES)) -liberty -lm
 
 install: all man ## install under PREFIX (/usr/local), inside DESTDIR if given
 	install -D -m 755 -t "$(ROOT)/bin" $(BUILD)/lineprobe
@@ -13,10 +13,10 @@ install: all man ## install under PREFIX (/usr/local), inside DESTDIR if given
 	install -m 644 $(BUILD)/liblineprobe.so "$(LIB_ROOT)/$(LIB_FILE)"
 	ln -sf $(LIB_FILE) "$(LIB_ROOT)/$(SONAME)"
 	ln -sf $(SONAME) "$(LIB_ROOT)/liblineprobe.so"
-	sed -e 's|@PREFIX@|$(PREFIX)|; s|@LIBDIR@|$(LIBDIR)|; s|@VERSION@|$(VERSION)|; s|@LIBS@|$(LIBS)|' \
+	sed -e 's|@PREFIX@|$(PREFIX)|; s|@LIBDIR@|$(LIBDIR)|; s|@VERSION@|$(VERSION)|; s|@LIBS@|$(STATIC_LIBS)|' \
 		cli/package/lineprobe.pc.in | install -D -m 644 /dev/stdin "$(LIB_ROOT)/pkgconfig/lineprobe.pc"
 	install -D -m 644 -t "$(ROOT)/share/man/man1" $(MAN_PAGES)
-	install -D -m 644 -t "$(ROOT)/share/doc/lineprobe" $(TOPIC_PAGES)
+	install -D -m 644 -t "$(ROOT)/share/doc/lineprobe" Documentation/*.md Documentation/*.png
 	install -D -m 644 -t "$(ROOT)/share/doc/lineprobe/examples" Documentation/examples/*
 	install -m 644 LICENSE "$(ROOT)/share/doc/lineprobe/copyright"
 	install -D -m 644 cli/completion/lineprobe.bash "$(ROOT)/share/bash-completion/completions/lineprobe"

@@ -1,6 +1,8 @@
 /* Numbers, characters and strings, spelled and typed as in C. */
 #include "literal.h"
 
+#include "internal/base/system.h"
+
 #include <math.h>
 #include <string.h>
 #include <strings.h>
@@ -25,6 +27,7 @@ static struct lp_error *not_a_number(const char *text, size_t start)
 
 static struct lp_error *parse_float(const char *text, size_t *position, struct lp_expression *node)
 {
+	LP_WITH_C_LOCALE;
 	const char *start = text + *position;
 	char *end;
 

@@ -1,6 +1,7 @@
 /* The public view of a traced value. */
 #include "lineprobe/lineprobe.h"
 
+#include "internal/base/system.h"
 #include "internal/dwarf/value.h"
 
 static enum lp_value_kind kind_of(const struct lp_value *value)
@@ -8,14 +9,18 @@ static enum lp_value_kind kind_of(const struct lp_value *value)
 	return value ? value->kind : LP_VALUE_UNAVAILABLE;
 }
 
-static bool is_signed(enum lp_value_kind kind)
+static bool is_signed(const struct lp_value *value)
 {
-	return kind == LP_VALUE_SIGNED || kind == LP_VALUE_CHAR || kind == LP_VALUE_ENUM;
+	enum lp_value_kind kind = kind_of(value);
+
+	return kind == LP_VALUE_SIGNED || kind == LP_VALUE_CHAR || (kind == LP_VALUE_ENUM && value->is_signed);
 }
 
-static bool is_unsigned(enum lp_value_kind kind)
+static bool is_unsigned(const struct lp_value *value)
 {
-	return kind == LP_VALUE_UNSIGNED || kind == LP_VALUE_BOOL;
+	enum lp_value_kind kind = kind_of(value);
+
+	return kind == LP_VALUE_UNSIGNED || kind == LP_VALUE_BOOL || (kind == LP_VALUE_ENUM && !value->is_signed);
 }
 
 const struct lp_value *lp_value_get_member(const struct lp_value *value, const char *name)
@@ -28,7 +33,7 @@ const struct lp_value *lp_value_get_member(const struct lp_value *value, const c
 
 bool lp_value_get_signed(const struct lp_value *value, int64_t *number)
 {
-	bool fits = is_signed(kind_of(value)) || (is_unsigned(kind_of(value)) && value->unsigned_number <= INT64_MAX);
+	bool fits = is_signed(value) || (is_unsigned(value) && value->unsigned_number <= INT64_MAX);
 
 	if (fits)
 		*number = value->signed_number;
@@ -37,8 +42,8 @@ bool lp_value_get_signed(const struct lp_value *value, int64_t *number)
 
 bool lp_value_get_unsigned(const struct lp_value *value, uint64_t *number)
 {
-	enum lp_value_kind kind = kind_of(value);
-	bool fits = is_unsigned(kind) || kind == LP_VALUE_POINTER || (is_signed(kind) && value->signed_number >= 0);
+	bool fits = is_unsigned(value) || kind_of(value) == LP_VALUE_POINTER ||
+		    (is_signed(value) && value->signed_number >= 0);
 
 	if (fits)
 		*number = value->unsigned_number;
@@ -63,6 +68,7 @@ const char *lp_value_get_string(const struct lp_value *value, size_t *length)
 
 char *lp_value_to_json(const struct lp_value *value)
 {
+	LP_WITH_C_LOCALE;
 	struct lp_text json = { 0 };
 
 	lp_value_json(&json, NULL, value ?: &(struct lp_value){ .kind = LP_VALUE_UNAVAILABLE });

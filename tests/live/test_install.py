@@ -7,7 +7,7 @@ import time
 
 import pytest
 
-from harness import ROOT, build, json_lines, run
+from harness import PROGRAMS, ROOT, build, json_lines, run
 
 EXAMPLES = ROOT / "Documentation" / "examples"
 SHOP = EXAMPLES / "shop.c"
@@ -66,10 +66,10 @@ def test_each_command_has_a_man_page_with_all_its_flags(prefix):
     assert undocumented == {command: [] for command in commands}
 
 
-def compile_example(prefix, name, folder, compiler="gcc -std=c99", static=False):
+def compile_example(prefix, name, folder, compiler="gcc -std=c99", static=False, sources=EXAMPLES):
     flags = run("pkg-config", "--cflags", "--libs", *["--static"] * static, "lineprobe",
                 env={**os.environ, "PKG_CONFIG_PATH": str(prefix / "lib" / "pkgconfig")}).stdout
-    run(*compiler.split(), "-Wall", "-Wextra", "-pedantic", "-Werror", EXAMPLES / f"{name}.c",
+    run(*compiler.split(), "-Wall", "-Wextra", "-pedantic", "-Werror", sources / f"{name}.c",
         *flags.replace("-llineprobe", "-l:liblineprobe.a" if static else "-llineprobe").split(),
         f"-Wl,-rpath,{prefix}/lib", "-o", folder / name)
     return folder / name
@@ -82,9 +82,9 @@ def test_the_resolve_example_agrees_with_addr2line(prefix, tmp_path):
     assert "column 8: " in run(example, shop, "charge:", status=1).stderr
 
 
-@pytest.mark.parametrize("static", [False, True])
-def test_the_sum_example_agrees_with_the_program(prefix, tmp_path, static):
-    example = compile_example(prefix, "sum", tmp_path, static=static)
+@pytest.mark.parametrize("compiler, static", [("gcc -std=c99", False), ("gcc -std=c99", True), ("gcc -static", True)])
+def test_the_sum_example_agrees_with_the_program(prefix, tmp_path, compiler, static):
+    example = compile_example(prefix, "sum", tmp_path, compiler, static)
     printed, summary = run(example, "charge%return value=$retval", build(SHOP, "gcc -O0")).stdout.splitlines()
     assert summary == f"sum {printed}, 0 hits lost"
 
@@ -100,6 +100,22 @@ def test_the_walk_example_sees_fields_stacks_and_damage(prefix, tmp_path):
     cut_short = run(example, capture, status=1)
     assert "cut short" in cut_short.stderr
     assert len(cut_short.stdout.splitlines()) == walked.index("cocoa")
+
+
+def test_the_callers_locale_changes_no_number(prefix, tmp_path):
+    (tmp_path / "charmap").write_text("<code_set_name> ASCII\nCHARMAP\n<U0000>..<U007F> \\x00\nEND CHARMAP\n")
+    (tmp_path / "source").write_text('LC_NUMERIC\ndecimal_point ","\nthousands_sep ""\ngrouping -1\nEND LC_NUMERIC\n')
+    run("localedef", "-c", "-f", tmp_path / "charmap", "-i", tmp_path / "source", tmp_path / "comma", status=None)
+    example = compile_example(prefix, "local_numbers", tmp_path, sources=PROGRAMS)
+    printed = run(example, "serve r->cost if r->cost == -2.5", build("conditions.c"),
+                  env={"LOCPATH": str(tmp_path), "LC_NUMERIC": "comma"}).stdout
+    assert set(printed.splitlines()) == {'{"cost":-2.5}', "0,5"}
+
+
+def test_the_installed_pages_link_only_to_installed_files(prefix):
+    folder = prefix / "share/doc/lineprobe"
+    links = {link for page in folder.glob("*.md") for link in re.findall(r"\]\(([\w./-]+)[#)]", page.read_text())}
+    assert "lineprobe-probe.md" in links and [link for link in links if not (folder / link).exists()] == []
 
 
 def test_the_library_exports_what_it_promised(prefix):

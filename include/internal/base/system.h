@@ -1,6 +1,7 @@
 /* What this process asks of the system: the time, CPUs and descriptors. */
 #pragma once
 
+#include <locale.h>
 #include <pthread.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -22,3 +23,9 @@ const char *lp_temporary_folder(void);
 
 /* A new file there that has no name, so nothing of it can be left behind. -1 and errno on failure. */
 int lp_temporary_file(void);
+
+/* Until the scope ends, this thread's numbers have a decimal point, whatever locale a library's caller chose. */
+#define LP_WITH_C_LOCALE \
+	__attribute__((unused, cleanup(lp_leave_c_locale))) const locale_t lp_callers_locale = lp_enter_c_locale()
+locale_t lp_enter_c_locale(void);
+void lp_leave_c_locale(const locale_t *callers);
