@@ -85,6 +85,11 @@ void lp_analysis_free(struct lp_analysis *analysis)
 	free(analysis);
 }
 
+struct lp_symbolizer *lp_analysis_symbolizer(const struct lp_analysis *analysis)
+{
+	return analysis->symbolizer;
+}
+
 size_t lp_analysis_event_count(const struct lp_analysis *analysis)
 {
 	return analysis->events.count;

@@ -23,7 +23,7 @@ void lp_worker_free(struct lp_worker *worker)
 	LP_RELEASE(&worker->stack_entries);
 	LP_RELEASE(&worker->unwound);
 	lp_map_release(&worker->stacks);
-	lp_text_release(&worker->stack_key);
+	LP_RELEASE(&worker->stack_key);
 	free(worker);
 }
 
@@ -104,7 +104,9 @@ struct lp_error *lp_worker_deliver(struct lp_worker *worker, const struct lp_del
 		.cpu = origin->cpu,
 		.comm = find_thread(worker, input)->comm,
 		.host = input->host,
+		.site = NULL, /* with every member named, the compiler does not clear the whole first */
 		.gaps = delivery->gaps,
+		.is_return = false,
 		.cpu_mode = origin->cpu_mode,
 	};
 	worker->delivery = delivery;

@@ -173,7 +173,14 @@ static struct cached_stack *find_cached(struct lp_worker *worker)
 	const struct lp_sample *sample = &worker->sample;
 	const struct lp_payload_layout *layout = worker->layout;
 	uint8_t cpu_mode = worker->hit.cpu_mode;
-	struct stack_key key = {
+	size_t chain_size = sample->callchain.count * sizeof(uint64_t);
+
+	if (worker->cached_entry_count > MAX_CACHED_ENTRIES)
+		lp_worker_forget_stacks(worker);
+	LP_RESERVE(&worker->stack_key, sizeof(struct stack_key) + chain_size);
+	struct stack_key *key = (struct stack_key *)worker->stack_key.items;
+
+	*key = (struct stack_key){
 		.user_version = lp_worker_space(worker, PERF_RECORD_MISC_USER)->version,
 		.kernel_version = cpu_mode == PERF_RECORD_MISC_KERNEL ? lp_worker_space(worker, cpu_mode)->version : 0,
 		.runtime_address = worker->runtime_probed_address,
@@ -183,13 +190,8 @@ static struct cached_stack *find_cached(struct lp_worker *worker)
 		.site = worker->hit.site,
 		.event = worker->hit.event,
 	};
-
-	if (worker->cached_entry_count > MAX_CACHED_ENTRIES)
-		lp_worker_forget_stacks(worker);
-	worker->stack_key.size = 0;
-	lp_text_bytes(&worker->stack_key, &key, sizeof(key));
-	lp_text_bytes(&worker->stack_key, sample->callchain.data, sample->callchain.count * sizeof(uint64_t));
-	return lp_map_insert(&worker->stacks, worker->stack_key.data, worker->stack_key.size, NULL);
+	memcpy(key + 1, sample->callchain.data, chain_size);
+	return lp_map_insert(&worker->stacks, key, sizeof(*key) + chain_size, NULL);
 }
 
 /* Within a version of an address space, the only change is that a free address gets a mapping. */

@@ -5,9 +5,7 @@
 
 #include "internal/base/system.h"
 
-#include <time.h>
-
-enum { PROGRESS_DELAY_MS = 500, PROGRESS_INTERVAL_MS = 100 };
+enum { PROGRESS_DELAY_NS = 500000000, PROGRESS_INTERVAL_NS = 100000000 };
 
 struct walk {
 	struct lp_analysis *analysis;
@@ -16,7 +14,7 @@ struct walk {
 	struct lp_merge *merge; /* NULL where the order does not matter */
 
 	pthread_mutex_t supply_lock;
-	uint64_t batches_taken, bytes_taken, total_bytes, next_progress_ms;
+	uint64_t batches_taken, bytes_taken, total_bytes, next_progress_ns;
 
 	pthread_mutex_t turn_lock;
 	pthread_cond_t turn_changed;
@@ -33,20 +31,12 @@ struct walker {
 	struct lp_deliveries deliveries;
 };
 
-static uint64_t now_ms(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
-	return now.tv_sec * 1000ULL + now.tv_nsec / 1000000;
-}
-
 /* A visitor that commits is printing, which shows progress by itself. */
 static void show_progress(struct walk *walk, uint64_t done)
 {
-	if (walk->visitor->commit || (done < walk->total_bytes && now_ms() < walk->next_progress_ms))
+	if (walk->visitor->commit || (done < walk->total_bytes && lp_monotonic_ns() < walk->next_progress_ns))
 		return;
-	walk->next_progress_ms = now_ms() + PROGRESS_INTERVAL_MS;
+	walk->next_progress_ns = lp_monotonic_ns() + PROGRESS_INTERVAL_NS;
 	lp_progress(walk->analysis->options.notices, "reading hits", done, walk->total_bytes);
 }
 
@@ -165,7 +155,7 @@ static struct lp_error *walk_once(struct lp_analysis *analysis, struct lp_visito
 		.analysis = analysis,
 		.visitor = visitor,
 		.supply_lock = PTHREAD_MUTEX_INITIALIZER,
-		.next_progress_ms = now_ms() + PROGRESS_DELAY_MS,
+		.next_progress_ns = lp_monotonic_ns() + PROGRESS_DELAY_NS,
 		.turn_lock = PTHREAD_MUTEX_INITIALIZER,
 		.turn_changed = PTHREAD_COND_INITIALIZER,
 	};
@@ -195,15 +185,14 @@ static struct lp_error *resolve_addresses(struct lp_visitor *visitor, struct lp_
 static bool may_meet_new_files(const struct lp_analysis *analysis)
 {
 	LP_EACH(event, &analysis->events)
-		if (!(*event)->probe || (*event)->sample_type & (PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_STACK_USER))
+		if (!(*event)->probe || lp_event_has_stacks(*event))
 			return analysis->options.symbols.lines;
 	return false;
 }
 
 struct lp_error *lp_analysis_walk(struct lp_analysis *analysis, struct lp_visitor *visitor)
 {
-	/* How a source file is spelled depends on which others are known, so whoever prints as it goes needs them all.
-	 */
+	/* A source file's spelling depends on which others are known, so whoever prints as it goes needs them all. */
 	if (visitor->commit && may_meet_new_files(analysis))
 		LP_TRY(walk_once(analysis, &(struct lp_visitor){ .visit = resolve_addresses }));
 	return walk_once(analysis, visitor);

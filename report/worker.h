@@ -42,8 +42,8 @@ struct lp_worker {
 	struct lp_resolver *resolver;
 	LP_VECTOR(struct lp_stack_entry) stack_entries;
 	struct lp_callchain unwound;
-	struct lp_map stacks; /* a cache, by raw callchain */
-	struct lp_text stack_key;
+	struct lp_map stacks;	   /* a cache, by raw callchain */
+	LP_VECTOR(char) stack_key; /* room for one */
 	size_t cached_entry_count;
 	struct lp_cached_thread threads[LP_CACHED_THREADS], *thread;
 	struct lp_map unnamed_threads; /* their made-up comms, by tid */

@@ -66,7 +66,8 @@ struct lp_dso_state {
 	struct lp_strings jit_names;
 
 	struct lp_map kept_descriptions, kept_rows; /* from the capture, by place and by offset */
-	struct lp_map places, rows;		    /* the places that were asked about, and rows by offset */
+	struct lp_map places;			    /* see lp_dso_list_places() */
+	struct lp_map rows;			    /* by offset */
 	struct lp_map gaps; /* how far from a gap's return address the skipped one is, or 0; also from the capture */
 	struct lp_map locations, functions;
 	struct lp_map paths; /* the symbolizer's, by the address of the text that a description has */
@@ -129,6 +130,9 @@ const struct lp_cfi_row *lp_resolve_cfi(struct lp_resolver *resolver, const stru
 /* These two look in the capture's sections first, and open the dso's files only for what those lack. */
 struct lp_description lp_dso_describe(struct lp_dso_state *dso, struct lp_place place, bool with_lines);
 const struct lp_cfi_row *lp_dso_cfi(struct lp_dso_state *dso, uint64_t offset);
+
+/* Adds the places that have been asked about to dso->places. */
+void lp_dso_list_places(struct lp_dso_state *dso);
 
 void lp_dso_open(struct lp_dso_state *dso);
 void lp_dso_report_failure(struct lp_dso_state *dso);

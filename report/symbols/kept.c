@@ -3,14 +3,8 @@
  * referred to afterwards: 0 is none, 1 introduces a new one, and N + 2 is the Nth that was introduced.
  */
 #include "kept.h"
-#include "../core.h"
 
 enum { VERSION = 1, NONE = 0, INTRODUCED = 1, FIRST_REFERENCE = 2 };
-
-struct lp_symbolizer *lp_analysis_symbolizer(const struct lp_analysis *analysis)
-{
-	return analysis->symbolizer;
-}
 
 struct encoder {
 	struct lp_text *out;
@@ -141,6 +135,7 @@ bool lp_kept_encode(struct lp_dso_state *dso, struct lp_text *out)
 
 	if (!has_answers)
 		return false;
+	lp_dso_list_places(dso);
 	struct encoder encoder = { out, LP_MAP_OF(size_t) };
 	LP_SCOPED_FREE struct places places = sorted_places(&dso->places), rows = sorted_places(&dso->rows);
 	LP_SCOPED(lp_text) key = { 0 };

@@ -5,8 +5,6 @@
 
 #define LP_SYMBOLS_SECTION "symbols"
 
-struct lp_symbolizer *lp_analysis_symbolizer(const struct lp_analysis *analysis);
-
 /* Notes which dso a section describes, in a map of struct lp_bytes by lp_dso_key(). Other sections are ignored. */
 void lp_kept_index(const struct lp_capture_section *section, struct lp_map *index, const struct lp_notices *notices);
 

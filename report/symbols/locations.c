@@ -164,22 +164,30 @@ static bool wants_lines(const struct lp_dso_state *dso)
 	return dso->symbolizer->options.lines || dso->symbolizer->options.inlines;
 }
 
-static struct lp_description describe(struct lp_dso_state *dso, struct lp_place place, bool with_lines)
+static struct lp_place place_of(uint64_t offset, uintptr_t subject)
 {
-	lp_map_insert(&dso->places, &place, sizeof(place), NULL);
-	return lp_dso_describe(dso, place, with_lines);
+	return (struct lp_place){ offset - (subject == LP_ADDRESS_RETURN), subject == LP_ADDRESS_DATA };
+}
+
+void lp_dso_list_places(struct lp_dso_state *dso)
+{
+	LP_EACH(location, &dso->locations.values) {
+		const struct question *question = lp_map_key(&dso->locations, *location, NULL);
+		struct lp_place place = place_of(question->offset, question->subject);
+
+		if (question->dso == dso)
+			lp_map_insert(&dso->places, &place, sizeof(place), NULL);
+	}
 }
 
 static void locate_address(struct lp_dso_state *dso, uint64_t offset, enum lp_address_kind kind,
 			   struct lp_location *location)
 {
-	bool follows_call = kind == LP_ADDRESS_RETURN;
-	struct lp_description description =
-		describe(dso, (struct lp_place){ offset - follows_call, kind == LP_ADDRESS_DATA }, wants_lines(dso));
+	struct lp_description description = lp_dso_describe(dso, place_of(offset, kind), wants_lines(dso));
 	struct lp_source_frames sources = wants_lines(dso) ? description.frames : (struct lp_source_frames){ 0 };
 	const struct lp_source_frame *outermost = sources.count ? &sources.items[sources.count - 1] : NULL;
 
-	description.address += follows_call;
+	description.address += kind == LP_ADDRESS_RETURN;
 	struct lp_frame *frame = fill_location(dso, &description, sources, location) + location->frame_count - 1;
 
 	frame->function = function_of_symbol(dso, description.origin, true, outermost);
@@ -197,7 +205,7 @@ static void locate_site(struct lp_dso_state *dso, const uint64_t *offset, const 
 	struct lp_source_frames sources = site->frames;
 
 	if (offset)
-		description = describe(dso, (struct lp_place){ *offset, false }, false);
+		description = lp_dso_describe(dso, place_of(*offset, LP_ADDRESS_CODE), false);
 	struct lp_frame *frames = fill_location(dso, &description, sources, location);
 	size_t last = location->frame_count - 1;
 	const struct lp_function *function = function_of_symbol(

@@ -248,9 +248,8 @@ static void set_reach(struct lp_dso_state *dso, const struct lp_capture_file_id 
 	}
 }
 
-static struct lp_dso_state *dso_of(struct lp_symbolizer *symbolizer, const struct lp_mmap *mmap)
+static struct lp_dso_state *dso_of(struct lp_symbolizer *symbolizer, const struct lp_mmap *mmap, enum lp_dso_kind kind)
 {
-	enum lp_dso_kind kind = kind_of(mmap);
 	LP_SCOPED_FREE char *path = path_of(mmap, kind);
 	LP_SCOPED(lp_text) key = { 0 };
 	bool is_new;
@@ -282,13 +281,14 @@ static struct lp_dso_state *dso_of(struct lp_symbolizer *symbolizer, const struc
 
 struct lp_mapping lp_symbolizer_map(struct lp_symbolizer *symbolizer, const struct lp_mmap *mmap)
 {
-	struct lp_mapping mapping = { .dso = &dso_of(symbolizer, mmap)->dso,
+	enum lp_dso_kind kind = kind_of(mmap);
+	struct lp_mapping mapping = { .dso = &dso_of(symbolizer, mmap, kind)->dso,
 				      .runtime_start = mmap->runtime_start,
-				      .offset = start_offset(mmap, kind_of(mmap)) };
+				      .offset = start_offset(mmap, kind) };
 
 	/* Where addresses were hidden from the recorder, the kernel's record has no size. */
 	if (__builtin_add_overflow(mmap->runtime_start, mmap->size, &mapping.runtime_end) ||
-	    (!mmap->size && kind_of(mmap) == LP_DSO_KERNEL))
+	    (!mmap->size && kind == LP_DSO_KERNEL))
 		mapping.runtime_end = UINT64_MAX;
 	return mapping;
 }
@@ -296,6 +296,7 @@ struct lp_mapping lp_symbolizer_map(struct lp_symbolizer *symbolizer, const stru
 struct lp_dso_state *lp_symbolizer_file(struct lp_symbolizer *symbolizer, const char *path,
 					const struct lp_build_id *build_id)
 {
-	return dso_of(symbolizer,
-		      &(struct lp_mmap){ .path = path ?: "[unknown]", .build_id = *build_id, .is_data = true });
+	struct lp_mmap mmap = { .path = path ?: "[unknown]", .build_id = *build_id, .is_data = true };
+
+	return dso_of(symbolizer, &mmap, kind_of(&mmap));
 }

@@ -12,6 +12,8 @@ struct lp_error *lp_symbolizer_new(const struct lp_symbol_options *options, cons
 void lp_symbolizer_free(struct lp_symbolizer *symbolizer);
 LP_DEFINE_SCOPED(lp_symbolizer)
 
+struct lp_symbolizer *lp_analysis_symbolizer(const struct lp_analysis *analysis);
+
 /* Makes the files of the sites known before their hits, so that source lines tell them apart from the start. */
 void lp_symbolizer_add_catalog(struct lp_symbolizer *symbolizer, const struct lp_catalog *catalog);
 
