@@ -56,7 +56,7 @@ def test_probes_on_one_instruction_fire_in_the_order_of_their_specs(guest):
     assert [hit["event"] for hit in hits] == ["first", "second", "third"]
 
 
-WAITERS = 40
+WAITERS = 14  # the kernel follows 10 by default
 
 # Each waiter sleeps in flock() until the first holder lets go, and /proc/locks lists those that wait.
 CROWD = f"""sh -c '
