@@ -63,11 +63,11 @@ $(BUILD)/man/%.1: Documentation/%.md | $(AFTER_DEPS)
 	@mkdir -p $(@D)
 	lowdown -s -Tman --out-no-smarty -M title=$* -M section=1 -M date=$(VERSION) -M source=lineprobe \
 		-M volume='lineprobe manual' -o $@ $<
-	@sed -i 's/^tab(|) expand/tab(|)/; s/^\.EX$$/.RS 4\n.EX/; s/^\.EE$$/.EE\n.RE/' $@
+	@sed -i 's/^\.TH .*/&\n.ad l\n.nh/; s/^tab(|) expand/tab(|)/; s/^\.EX$$/.RS 4\n.EX/; s/^\.EE$$/.EE\n.RE/' $@
 
 BUILD_PACKAGES := gcc libc6-dev pkg-config libdw-dev libelf-dev libtraceevent-dev libtracefs-dev libbpf-dev \
-	libcapstone-dev libiberty-dev libzstd-dev zlib1g-dev lowdown dpkg-dev
-TEST_PACKAGES := libcmocka-dev python3-pytest python3-pytest-xdist g++ clang lld mold llvm libclang-rt-dev rustc \
+	libcapstone-dev libiberty-dev libzstd-dev zlib1g-dev libbz2-dev lowdown dpkg-dev
+TEST_PACKAGES := libcmocka-dev python3-pytest python3-pytest-xdist g++ clang libc++-dev libc++abi-dev lld mold llvm libclang-rt-dev rustc \
 	golang-go gdb linux-perf trace-cmd dwz debuginfod python3.11-dbg libc6-dbg libstb-dev duktape-dev \
 	systemtap-sdt-dev gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-system-x86 busybox-static cpio kmod xz-utils \
 	chromium fonts-dejavu-core man-db zsh time zstd procps clang-format clang-tidy flake8 shellcheck
