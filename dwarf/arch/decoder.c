@@ -40,10 +40,12 @@ bool lp_decode(struct lp_decoder *decoder, struct lp_bytes code, uint64_t addres
 
 	*ret = (struct lp_instruction){ .address = address };
 	decoder->unknown = (struct lp_bytes){ code.data, 0 };
-	if (code.size && cs_disasm_iter(decoder->capstone, &rest.data, &rest.size, &address, decoder->last))
+	if (code.size && cs_disasm_iter(decoder->capstone, &rest.data, &rest.size, &address, decoder->last)) {
 		ret->size = decoder->last->size;
-	else
+		ret->operation = decoder->last->id;
+	} else {
 		ret->size = decoder->unknown.size = decoder->set->measure(code);
+	}
 	if (ret->size)
 		decoder->set->classify(code.data, ret);
 	return ret->size;

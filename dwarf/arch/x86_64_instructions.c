@@ -116,8 +116,7 @@ static size_t measure(struct lp_bytes code)
 
 static void classify_avx(const struct encoding *encoding, struct lp_instruction *instruction)
 {
-	/* Up to Linux 6.12, uprobes take the opcode for that of a plain instruction: an invalid one, a jump, a return.
-	 */
+	/* Up to Linux 6.12, uprobes take the opcode for a plain one: an invalid instruction, a jump, a return. */
 	static const struct opcodes mistaken[] = {
 		{ 0, 0x06, 0x07 }, { 0, 0x0e, 0x0f }, { 0, 0x16, 0x17 }, { 0, 0x1e, 0x1f }, { 0, 0x27, 0x27 },
 		{ 0, 0x2f, 0x2f }, { 0, 0x37, 0x37 }, { 0, 0x3f, 0x3f }, { 0, 0x60, 0x62 }, { 0, 0x6c, 0x7f },

@@ -34,7 +34,7 @@ static bool has_way_out(struct lp_code *code, const struct lp_symbol *function)
 	return !function->size;
 }
 
-bool lp_code_never_returns(struct lp_code *code, const struct lp_instruction *call)
+static bool never_returns(struct lp_code *code, const struct lp_instruction *call)
 {
 	uint64_t key = call->target ?: call->reference;
 	bool is_new, *answer = lp_map_insert(&code->never_returns, &key, sizeof(key), &is_new);
@@ -47,4 +47,11 @@ bool lp_code_never_returns(struct lp_code *code, const struct lp_instruction *ca
 			  (is_known_not_to_return(callee->name) || !has_way_out(code, callee));
 	}
 	return *answer;
+}
+
+bool lp_code_is_dead_end(struct lp_code *code, const struct lp_node *node)
+{
+	/* Only where something else leads to what follows is there reason to doubt that a call returns. */
+	return node->instruction.flow == LP_FLOW_CALL && node->successors.count &&
+	       (node[1].is_jumped_to || node[1].instruction.is_inert) && never_returns(code, &node->instruction);
 }

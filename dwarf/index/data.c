@@ -1,4 +1,5 @@
 /* Finding variables, types and enumerators that are defined in other units. */
+#include "internal/base/string.h"
 #include "walker.h"
 
 #include <dwarf.h>
@@ -33,7 +34,7 @@ static bool is_in_scope(const struct search *search, unsigned int depth)
 	for (size_t i = 1; i < depth && rest < search->bare; i++) {
 		const char *scope = search->scopes.items[i];
 
-		if (scope && !strncmp(rest, scope, strlen(scope)) && !strncmp(rest + strlen(scope), "::", 2))
+		if (scope && lp_starts_with(rest, scope) && lp_starts_with(rest + strlen(scope), "::"))
 			rest += strlen(scope) + 2;
 	}
 	return rest >= search->bare;

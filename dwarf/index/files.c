@@ -1,5 +1,6 @@
 /* The source files that units name. */
 #include "internal/base/file.h"
+#include "internal/base/string.h"
 #include "internal/dwarf/source.h"
 #include "parallel.h"
 #include "unit.h"
@@ -84,7 +85,7 @@ void lp_index_find_files(struct lp_index *index, const char *wanted, struct lp_u
 	if (!index->has_file_hashes)
 		lp_run_jobs(all->count, hash_files_job, all->items);
 	index->has_file_hashes = true;
-	while (!strncmp(wanted, "../", strlen("../")))
+	while (lp_starts_with(wanted, "../"))
 		wanted += strlen("../");
 	join(&normal, wanted);
 	LP_EACH(unit, all) {

@@ -3,6 +3,7 @@
 
 #include "internal/base/file.h"
 #include "internal/base/map.h"
+#include "internal/base/string.h"
 
 #include <sys/stat.h>
 
@@ -52,7 +53,7 @@ static void split_lines(char *text, size_t size, struct lp_strings *lines)
 	static const char bom[] = "\xef\xbb\xbf";
 	char *end = text + size;
 
-	if (!strncmp(text, bom, strlen(bom)))
+	if (lp_starts_with(text, bom))
 		text += strlen(bom);
 	while (text < end) {
 		char *stop = memchr(text, '\n', end - text) ?: end;

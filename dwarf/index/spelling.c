@@ -1,6 +1,7 @@
 /* Matching the C, C++, Rust and Go names that users write with those in DWARF and in symbol tables. */
 #include "internal/dwarf/spelling.h"
 
+#include "internal/base/string.h"
 #include "internal/dwarf/symbols.h"
 
 #include <ctype.h>
@@ -47,9 +48,9 @@ static size_t operator_length(const char *text)
 {
 	const size_t word = strlen("operator");
 
-	if (text[0] != 'o' || strncmp(text, "operator", word) != 0 || is_word_character(text[word]))
+	if (text[0] != 'o' || !lp_starts_with(text, "operator") || is_word_character(text[word]))
 		return 0;
-	if (!strncmp(text + word, "()", 2) || !strncmp(text + word, "[]", 2))
+	if (lp_starts_with(text + word, "()") || lp_starts_with(text + word, "[]"))
 		return word + 2;
 	return word + strspn(text + word, "+-*/%^&|~!=<>,");
 }
@@ -103,8 +104,7 @@ static struct name_parts split_name(const char *name)
 		} else if (at[0] == ':' && at[1] == ':') {
 			parts = (struct name_parts){ .last = at += 2 };
 		} else if (strchr("<([", *at)) {
-			/* Neither (anonymous namespace) nor the receiver of Go's main.(*Cart).Add is a parameter list.
-			 */
+			/* Neither (anonymous namespace) nor the receiver in main.(*Cart).Add is a parameter list. */
 			if (*at == '(' && at != parts.last && at[-1] != '.' && !parts.parameters)
 				parts.parameters = at;
 			at = skip_brackets(at);
@@ -121,7 +121,7 @@ static bool has_wildcard(const char *name)
 	for (const char *at = name; *at;) {
 		if (operator_length(at))
 			at += operator_length(at);
-		else if (*at == '<' || *at == '(' || !strncmp(at, "[]", 2))
+		else if (*at == '<' || *at == '(' || lp_starts_with(at, "[]"))
 			at = skip_brackets(at);
 		else if (strchr("*?[", *at++))
 			return true;
@@ -135,7 +135,7 @@ struct lp_spelling lp_spelling_of(const char *name, const char *glob)
 
 	name = is_glob ? glob : name;
 
-	bool is_whole = !strncmp(name, "::", 2);
+	bool is_whole = lp_starts_with(name, "::");
 
 	name += is_whole ? 2 : 0;
 
@@ -197,7 +197,7 @@ static bool equal_enough(const char *wanted, const char *name)
 			wanted++, name++;
 		else if (*name == '<' || *name == '[')
 			name = skip_brackets(name);
-		else if (!strncmp(name, "(anonymous namespace)::", strlen("(anonymous namespace)::")))
+		else if (lp_starts_with(name, "(anonymous namespace)::"))
 			name = skip_brackets(name) + 2;
 		else
 			return false;
@@ -211,7 +211,7 @@ static bool matches_tail(const struct lp_spelling *spelling, const char *name)
 	for (const char *at = name; *at;) {
 		if (spelling->is_glob ? fnmatch(spelling->text, at, 0) == 0 : equal_enough(spelling->text, at))
 			return true;
-		while (*at && strncmp(at, "::", 2) != 0)
+		while (*at && !lp_starts_with(at, "::"))
 			at = *at == '<' ? skip_brackets(at) : at + 1;
 		at += strspn(at, ":");
 	}
@@ -236,7 +236,7 @@ static bool parameters_match(const char *wanted, const char *linkage_name)
 	LP_SCOPED_FREE char *signature = linkage_name ? lp_demangle(linkage_name, true) : NULL;
 	LP_SCOPED_FREE char *actual = signature ? lp_without_blanks(split_name(signature).parameters) : NULL;
 
-	return actual && !strncmp(actual, wanted, strlen(wanted));
+	return actual && lp_starts_with(actual, wanted);
 }
 
 bool lp_spelling_matches(const struct lp_spelling *spelling, const char *source_name, const char *linkage_name)

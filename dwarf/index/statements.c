@@ -6,6 +6,11 @@
 #include "internal/dwarf/symbols.h"
 #include "unit.h"
 
+bool lp_unit_is_from_gcc(struct lp_unit *unit)
+{
+	return lp_unit_root(unit)->is_from_gcc;
+}
+
 struct lp_routine *lp_body_innermost_at(const struct lp_body *body, uint64_t link_address)
 {
 	struct lp_routine *innermost = body->routine;

@@ -130,7 +130,7 @@ static struct lp_error *fill_plan(struct lp_plan *plan, const struct lp_plan_opt
 	for (size_t i = 0; i < spec->arguments.count; i++)
 		LP_TRY(lp_explain_argument(&planner, &spec->arguments.items[i], &outcomes.items[i]));
 	LP_TRY(check_condition(plan, &outcomes.items[spec->arguments.count]));
-	LP_TRY(lp_planner_watch_loops(&planner));
+	LP_TRY(lp_planner_add_guards(&planner));
 	if (options->with_stacks && plan->target->kind == LP_TARGET_FILE)
 		LP_TRY(add_stack_helpers(&planner));
 	lp_plan_make_events(&planner, plan);

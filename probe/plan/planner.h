@@ -106,9 +106,9 @@ void lp_draft_fetch_frame(struct lp_planner *planner, struct lp_draft *draft);
 const char *lp_planner_why_unavailable(struct lp_planner *planner, const struct lp_site *site,
 				       const struct lp_object *object);
 
-/* rounds.c */
+/* guards.c */
 bool lp_planner_can_tell_calls(struct lp_planner *planner, const struct lp_site *entry);
-struct lp_error *lp_planner_watch_loops(struct lp_planner *planner);
+struct lp_error *lp_planner_add_guards(struct lp_planner *planner);
 
 /* fetch_text.c. False if tracefs has no way to say it. */
 bool lp_fetch_text(struct lp_target *target, const struct lp_site *site, const struct lp_fetch *fetch, bool on_entry,

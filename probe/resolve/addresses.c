@@ -1,4 +1,5 @@
 /* The points that name an exact place: FUNC+OFFS, 0xADDRESS and USDT marks. */
+#include "internal/base/string.h"
 #include "resolver.h"
 
 #include <fnmatch.h>
@@ -119,8 +120,7 @@ static struct lp_error *no_such_mark(struct lp_resolver *resolver, const struct 
 static bool is_wanted_mark(const struct lp_point *point, const struct lp_mark *mark)
 {
 	/* perf puts sdt_ before the provider. */
-	const char *provider =
-		point->provider + (strncmp(point->provider, "sdt_", strlen("sdt_")) ? 0 : strlen("sdt_"));
+	const char *provider = point->provider + (lp_starts_with(point->provider, "sdt_") ? strlen("sdt_") : 0);
 
 	return (fnmatch(point->provider, mark->provider, 0) == 0 || fnmatch(provider, mark->provider, 0) == 0) &&
 	       fnmatch(point->mark, mark->name, 0) == 0;

@@ -1,4 +1,5 @@
 /* A bare FUNC: once for each call of each copy, where the parameters are valid. */
+#include "internal/base/string.h"
 #include "internal/dwarf/symbols.h"
 #include "resolver.h"
 
@@ -13,7 +14,7 @@ static bool calls_morestack(struct lp_resolver *resolver, const struct lp_graph 
 						 ? lp_binary_symbol_at(resolver->binary, node->instruction.target)
 						 : NULL;
 
-	return callee && !strncmp(callee->name, "runtime.morestack", strlen("runtime.morestack"));
+	return callee && lp_starts_with(callee->name, "runtime.morestack");
 }
 
 /* A Go function first checks its stack. If that has to grow, the function starts again. */
@@ -115,6 +116,14 @@ static bool add_marked_entries(struct lp_resolver *resolver, const struct lp_cop
 	return found;
 }
 
+static bool has_row(const struct lp_statements *statements, const struct lp_row *row)
+{
+	LP_EACH(statement, statements)
+		if (statement->row == row)
+			return true;
+	return false;
+}
+
 /* clang does not say where a copy is entered, and its lowest address may be the end of a rotated loop. */
 static bool add_first_pieces(struct lp_resolver *resolver, const struct lp_copy *copy)
 {
@@ -124,10 +133,13 @@ static bool add_first_pieces(struct lp_resolver *resolver, const struct lp_copy 
 	lp_routine_find_pieces(copy->routine, &pieces);
 	if (pieces.count)
 		lp_find_first_reached(resolver, &pieces, &starts);
+	lp_add_unrolled_rounds(resolver->code, &starts, 0);
 	LP_EACH(start, &starts) {
 		struct lp_place place = inlined_entry(copy, start->row->address, LP_LAST_VIEW);
 
-		lp_add_site(resolver, &place);
+		/* Only the rounds of the caller's loop have some of its code between them. */
+		if (has_row(&pieces, start->row))
+			lp_add_site(resolver, &place);
 	}
 	return starts.count;
 }

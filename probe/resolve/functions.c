@@ -1,5 +1,6 @@
 /* From a name to the copies of the functions that it stands for, by DWARF and by symbols. */
 #include "internal/base/map.h"
+#include "internal/base/string.h"
 #include "internal/dwarf/source.h"
 #include "internal/dwarf/symbols.h"
 #include "resolver.h"
@@ -73,6 +74,12 @@ static void add_code_at(struct search *search, uint64_t address, bool is_named_e
 						   is_named_exactly });
 }
 
+/* The padding before a kernel function has a symbol of its own. */
+static bool is_padding(const struct lp_symbol *symbol)
+{
+	return lp_starts_with(symbol->name, "__pfx_");
+}
+
 static void find_symbols(struct search *search)
 {
 	const struct lp_spelling *name = search->name;
@@ -84,8 +91,7 @@ static void find_symbols(struct search *search)
 		if (!is_code || !lp_spelling_matches_symbol(name, symbol->name) ||
 		    (name->version && strcmp(name->version, symbol->version ?: "") != 0))
 			continue;
-		/* The padding before a kernel function has a symbol of its own. */
-		if (name->is_glob && !strncmp(symbol->name, "__pfx_", strlen("__pfx_")))
+		if (name->is_glob && is_padding(symbol))
 			continue;
 		LP_PUSH(&search->symbols, symbol);
 		if (symbol->kind == LP_SYMBOL_IFUNC)
@@ -213,8 +219,7 @@ static void list_symbols(struct lp_binary *binary, bool demangle, struct lp_func
 	size_t length;
 
 	LP_EACH(symbol, lp_binary_symbols(binary)) {
-		if ((symbol->kind != LP_SYMBOL_FUNCTION && symbol->kind != LP_SYMBOL_IFUNC) ||
-		    !strncmp(symbol->name, "__pfx_", strlen("__pfx_")))
+		if ((symbol->kind != LP_SYMBOL_FUNCTION && symbol->kind != LP_SYMBOL_IFUNC) || is_padding(symbol))
 			continue;
 		lp_symbol_role(symbol->name, &length);
 

@@ -39,7 +39,7 @@ struct lp_error *lp_hint_similar(struct lp_error *err, const char *wanted, const
 
 		if (distance <= limit)
 			LP_PUSH(&near, { *name, distance });
-		else if (length > 3 && strncmp(*name, "_Z", 2) != 0 && strstr(*name, wanted))
+		else if (length > 3 && !lp_starts_with(*name, "_Z") && strstr(*name, wanted))
 			LP_PUSH(&near, { *name, limit + name_length });
 	}
 	LP_SORT(&near, by_distance);

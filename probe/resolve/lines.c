@@ -58,7 +58,8 @@ static void add_starts(struct lp_resolver *resolver, const struct lp_statements 
 		if (opens_function(start))
 			place = lp_body_entry(resolver, start->body, !resolver->options->reads_nothing);
 		place.position = (struct lp_position){ start->file, row->line, row->column };
-		lp_add_row_site(resolver, &place, row);
+		if (!lp_add_join_site(resolver, &place, start))
+			lp_add_row_site(resolver, &place, row);
 	}
 }
 

@@ -101,6 +101,8 @@ static void find_sites(struct lp_resolver *resolver, const struct lp_passage *pa
 		lp_add_line(resolver, passage, line->line, rows);
 	}
 	lp_tidy_sites(sites);
+	if (resolver->options->is_for_totals)
+		lp_tally_sites(resolver);
 	line->sites = lp_arena_copy(&sites->arena, sites->items, sites->count * sizeof(*sites->items));
 	line->site_count = sites->count;
 	if (resolver->refusal)

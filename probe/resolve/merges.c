@@ -1,11 +1,6 @@
 /* When gcc merges the like ends of two paths, it may leave the same marks both before a jump and at its target. */
 #include "resolver.h"
 
-static struct lp_rows rows_at(const struct lp_body *body, uint64_t address)
-{
-	return lp_unit_rows_in(body->unit, (struct lp_extent){ address, address + 1 });
-}
-
 static size_t count_marks_like(struct lp_rows rows, const struct lp_row *mark)
 {
 	size_t count = 0;
@@ -21,11 +16,11 @@ static bool are_repeated(const struct lp_body *body, const struct lp_row *first,
 {
 	struct lp_rows rows =
 		lp_unit_rows_in(body->unit, (struct lp_extent){ first->address, jump->instruction.address + 1 });
-	struct lp_rows there = rows_at(body, jump->instruction.target);
+	struct lp_rows there = lp_rows_at(body, jump->instruction.target);
 
 	LP_EACH(row, &rows)
 		if (row >= first && row->is_statement &&
-		    (count_marks_like(there, row) != 1 || count_marks_like(rows_at(body, row->address), row) != 1))
+		    (count_marks_like(there, row) != 1 || count_marks_like(lp_rows_at(body, row->address), row) != 1))
 			return false;
 	return true;
 }
@@ -61,7 +56,7 @@ static bool may_be_repeated(struct lp_resolver *resolver, const struct lp_body *
 	     lp_extents_contain(body->extents, address) && lp_code_decode(resolver->code, address, &instruction);
 	     address += instruction.size)
 		if (instruction.flow != LP_FLOW_NEXT)
-			return instruction.target && count_marks_like(rows_at(body, instruction.target), mark);
+			return instruction.target && count_marks_like(lp_rows_at(body, instruction.target), mark);
 	return false;
 }
 
@@ -76,8 +71,8 @@ void lp_add_row_site(struct lp_resolver *resolver, const struct lp_place *place,
 	if (jump && jump->instruction.flow == LP_FLOW_JUMP)
 		return;
 
-	struct lp_site *site = lp_add_site(resolver, place);
-
-	if (site && jump && !lp_code_refusal(resolver->code, &jump[1].instruction))
-		site->link_address = jump[1].instruction.address;
+	if (jump && !lp_code_refusal(resolver->code, &jump[1].instruction))
+		lp_add_site_on(resolver, place, jump[1].instruction.address);
+	else
+		lp_add_site(resolver, place);
 }

@@ -152,12 +152,21 @@ static struct lp_error *choose_instruction(struct lp_resolver *resolver, const s
 
 struct lp_site *lp_add_site(struct lp_resolver *resolver, const struct lp_place *place)
 {
+	return lp_add_site_on(resolver, place, place->address);
+}
+
+struct lp_site *lp_add_site_on(struct lp_resolver *resolver, const struct lp_place *place, uint64_t instruction)
+{
+	struct lp_place stand_in = *place;
 	struct lp_site site = { .kind = place->kind,
-				.link_address = place->address,
+				.link_address = instruction,
 				.value_address = place->address,
 				.view = place->view,
 				.is_at_entry = place->is_at_entry };
-	struct lp_error *err = choose_instruction(resolver, place, &site);
+
+	stand_in.address = instruction;
+
+	struct lp_error *err = choose_instruction(resolver, &stand_in, &site);
 
 	if (err) {
 		lp_refuse(resolver, err);

@@ -139,8 +139,7 @@ void lp_pass_prologue(struct lp_resolver *resolver, const struct lp_node *start,
 	if (marked == start)
 		entry->view = row->view;
 
-	/* Optimising gcc describes parameters from the first instruction, and may have dropped them by the second line.
-	 */
+	/* Optimising gcc describes parameters from the first instruction, and may drop them by the second line. */
 	if (!wants_parameters || lp_unit_marks_statements(body->unit))
 		return;
 	find_slots(body->routine, &slots);

@@ -2,6 +2,7 @@
 #include "internal/base/escape.h"
 #include "internal/base/file.h"
 #include "internal/base/map.h"
+#include "internal/base/string.h"
 #include "internal/dwarf/symbols.h"
 #include "resolver.h"
 
@@ -158,7 +159,7 @@ void lp_sites_describe(struct lp_target *target, const struct lp_sites *sites, s
 	LP_SCOPED(lp_map) shown = { 0 };
 	size_t left = sites->count;
 
-	lp_text_printf(out, "%zu site%s: ", sites->count, sites->count == 1 ? "" : "s");
+	lp_text_printf(out, "%zu site%s: ", sites->count, lp_plural(sites->count));
 	for (const struct lp_site *site = sites->items; left && shown.values.count < MAX_SHOWN; site++, left--) {
 		LP_SCOPED(lp_text) copy = { 0 };
 		bool is_new;

@@ -66,6 +66,9 @@ struct lp_place lp_place_at(enum lp_site_kind kind, const struct lp_body *body, 
 
 /* Adds a site at the place, or at a safer or cheaper one that means the same. NULL, and a refusal, if there is none. */
 struct lp_site *lp_add_site(struct lp_resolver *resolver, const struct lp_place *place);
+
+/* The same, on another instruction that has the place's values. */
+struct lp_site *lp_add_site_on(struct lp_resolver *resolver, const struct lp_place *place, uint64_t instruction);
 void lp_refuse(struct lp_resolver *resolver, struct lp_error *err);
 
 /* "parse+18", for the caller to free. */
@@ -79,6 +82,23 @@ void lp_add_entries(struct lp_resolver *resolver, const struct lp_function *func
 /* prologue.c. Moves an entry that is at `start` on to where its parameters can be read. */
 void lp_pass_prologue(struct lp_resolver *resolver, const struct lp_node *start, bool wants_parameters,
 		      struct lp_place *entry);
+
+/* guards.c. An instruction that control comes to both when a hit is due and when it is not. */
+struct lp_crossing {
+	const struct lp_body *body;
+	const struct lp_graph *graph;
+	const struct lp_node *node;
+	const struct lp_join *join;
+	bool *is_in_loop; /* for each node, if it is a function's entry and a loop runs through it; otherwise NULL */
+};
+
+bool lp_find_crossing(struct lp_resolver *resolver, const struct lp_site *site, struct lp_crossing *crossing);
+bool lp_crossing_is_stray(const struct lp_crossing *crossing, uint32_t approach); /* no hit is due from there */
+void lp_crossing_release(struct lp_crossing *crossing);
+LP_DEFINE_SCOPED_VALUE(lp_crossing)
+
+/* tallies.c. Turns the sites into ones whose hits, added or subtracted, give the true total. */
+void lp_tally_sites(struct lp_resolver *resolver);
 
 /* returns.c and trampoline.c */
 struct lp_error *lp_add_returns(struct lp_resolver *resolver, const struct lp_function *function);
@@ -140,6 +160,34 @@ void lp_find_starts(struct lp_resolver *resolver, const struct lp_statements *li
 /* Of some rows of one body, those that control can reach from the entry without passing another. At least one. */
 void lp_find_first_reached(struct lp_resolver *resolver, const struct lp_statements *rows,
 			   struct lp_statements *starts);
+
+/* statement_marks.c. The marks are those of one statement in one body, by address and view. */
+void lp_choose_marks(struct lp_resolver *resolver, const struct lp_statements *marks, struct lp_statements *starts);
+bool lp_is_statement_mark(const struct lp_statement *statement);
+bool lp_is_same_function(struct lp_routine *a, struct lp_routine *b);
+bool lp_is_mark_beside(const struct lp_statement *statement, const struct lp_row *row); /* in the same function */
+
+static inline struct lp_rows lp_rows_at(const struct lp_body *body, uint64_t address)
+{
+	return lp_unit_rows_in(body->unit, (struct lp_extent){ address, address + 1 });
+}
+
+struct lp_row_list {
+	LP_ITEMS(const struct lp_row *);
+};
+
+/* The last mark of the statement's function at an address, before the given row if any. */
+const struct lp_row *lp_last_mark_at(const struct lp_statement *beside, uint64_t address, const struct lp_row *before);
+
+/* Those on each of the paths through a node. False if they are too far back to find. */
+bool lp_find_last_marks(struct lp_code *code, const struct lp_statement *beside, const struct lp_node *node,
+			struct lp_row_list *marks);
+
+/* joins.c. Adds the site of a mark that only some of the paths to its address pass. False for any other. */
+bool lp_add_join_site(struct lp_resolver *resolver, const struct lp_place *place, const struct lp_statement *mark);
+
+/* unrolled.c. To the starts of a line in one copy, from first_start on, adds those of its further rounds. */
+void lp_add_unrolled_rounds(struct lp_code *code, struct lp_statements *starts, size_t first_start);
 
 /* merges.c. The jump or branch that takes one execution from a mark to a copy of it; or NULL. */
 const struct lp_node *lp_jump_to_same_marks(const struct lp_graph *graph, const struct lp_body *body,

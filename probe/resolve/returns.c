@@ -1,4 +1,5 @@
 /* FUNC%return: the kernel's return probe where it is safe and exact, and otherwise the function's exits. */
+#include "internal/base/string.h"
 #include "internal/dwarf/cfi.h"
 #include "internal/dwarf/symbols.h"
 #include "resolver.h"
@@ -163,6 +164,6 @@ struct lp_error *lp_add_returns(struct lp_resolver *resolver, const struct lp_fu
 		lp_notice(
 			resolver->notices, LP_WARNING,
 			"%s is also inlined in %zu place%s, where it has no return to probe; a line of it covers those",
-			resolver->point->function, inlined_count, inlined_count == 1 ? "" : "s");
+			resolver->point->function, inlined_count, lp_plural(inlined_count));
 	return NULL;
 }

@@ -3,6 +3,7 @@
  * a program that unwinds or switches stacks across the frame, and silently drops the returns more than 64 calls deep.
  */
 #include "internal/base/map.h"
+#include "internal/base/string.h"
 #include "internal/dwarf/symbols.h"
 #include "resolver.h"
 
@@ -92,7 +93,7 @@ static bool is_library_call(struct lp_resolver *resolver, const struct lp_instru
 	struct lp_section section;
 
 	return lp_binary_section_at(resolver->binary, instruction->target ?: instruction->reference, &section) &&
-	       (!strncmp(section.name, ".plt", strlen(".plt")) || !strncmp(section.name, ".got", strlen(".got")));
+	       (lp_starts_with(section.name, ".plt") || lp_starts_with(section.name, ".got"));
 }
 
 static void note_call(struct walk *walk, const struct lp_instruction *instruction)

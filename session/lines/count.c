@@ -1,4 +1,4 @@
-/* One probe for each distinct address of some lines. A line's count is the sum over its sites. */
+/* One probe for each distinct address of some lines. A line's count is the total of its sites. */
 #include "internal/session/lines.h"
 
 #include "../state.h"
@@ -185,7 +185,7 @@ struct lp_error *lp_line_counts_add(struct lp_line_counts *counts, struct lp_ses
 
 	if (!counts->sites)
 		counts->sites = site_counts_new(session);
-	search.options.reads_nothing = true;
+	search.options.reads_nothing = search.options.is_for_totals = true;
 	LP_TRY(lp_session_search(session, request, &search.search));
 	plan->target = search.target;
 	plan->name = lp_arena_strdup(&plan->arena, request->text);
@@ -212,13 +212,22 @@ static uint64_t hits_of(const struct lp_site_counts *sites, const struct lp_site
 	return probe->recorded_hits;
 }
 
+static uint64_t total_of(const struct lp_site_counts *sites, const struct lp_listed_line *line)
+{
+	uint64_t added = 0, subtracted = 0;
+
+	for (const struct lp_site *site = line->sites; site < line->sites + line->site_count; site++)
+		*(site->is_subtracted ? &subtracted : &added) += hits_of(sites, site);
+	/* Counting may have begun or ended between two of the sites. */
+	return added - LP_MIN(added, subtracted);
+}
+
 void lp_line_counts_collect(struct lp_line_counts *counts)
 {
 	LP_EACH(it, &counts->listings) {
 		it->counts = LP_ARENA_ARRAY(&it->listing.arena, uint64_t, it->listing.lines.count);
 		LP_EACH(line, &it->listing.lines)
-			for (size_t i = 0; i < line->site_count; i++)
-				it->counts[line - it->listing.lines.items] += hits_of(counts->sites, &line->sites[i]);
+			it->counts[line - it->listing.lines.items] = total_of(counts->sites, line);
 	}
 }
 

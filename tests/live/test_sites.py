@@ -1,4 +1,5 @@
 """From points to sites. Expected counts are the programs' own; expected addresses come from binutils."""
+import json
 import os
 import re
 import shutil
@@ -48,7 +49,7 @@ def test_a_line_is_hit_once_per_execution(compiler):
     column = (PROGRAMS / LINES).read_text().splitlines()[at("two") - 1].index("second") + 1
     specs = {name: f"lines.c:{at(name)}" for name in COUNTED}
     if compiler == "clang -O2":
-        del specs["unrolled"]  # clang leaves nothing to tell its unrolled copies from the pieces of one statement
+        del specs["unrolled"]  # with no other line in the loop, its rounds look like the pieces of one statement
     check_counts(build(LINES, compiler), {**specs, "first": f"lines.c:{at('two')}",
                                           "second": f"lines.c:{at('two')}:{column}"})
 
@@ -66,6 +67,37 @@ def test_every_form_of_dwarf_gives_the_same_hits(compiler):
 def test_paths_that_were_merged_are_counted_once(compiler):
     values, _ = hits_by_name(build("sites/merged.c", compiler), {"entered": "clamp value", "line": "clamp:2 value"})
     assert values == {"entered": [1, 9], "line": [1, 9]}
+
+
+JOINS = {"after a store": range(100, 112, 3), "after a call": range(200, 212, 4), "after a branch": range(300, 312, 2),
+         "before a loop": range(400, 412), "after a label": range(500, 512), "after a case": range(600, 612)}
+
+
+@pytest.mark.parametrize("compiler", ["gcc -O2", "gcc -Os"])
+def test_a_line_without_instructions_is_not_hit_by_other_paths(compiler):
+    program = build("sites/joins.c", compiler)
+    lines = {marker: line_of("sites/joins.c", f"/* {marker} */") for marker in JOINS}
+    for suffix, expected in ((" value", lambda values: list(values)), ("", lambda values: [None] * len(values)),
+                             (" value if value > 0 && (value & 4)", lambda values: [n for n in values if n & 4])):
+        values, _ = hits_by_name(program, {f"at{line}": f"joins.c:{line}{suffix}" for line in lines.values()})
+        assert values == {f"at{lines[marker]}": expected(values) for marker, values in JOINS.items()}
+    counted = json.loads(lineprobe("lines", "--format", "json", "joins.c", "--", program).stdout)["lines"]
+    counts = {row["line"]: row["count"] for row in counted}
+    assert {marker: counts[line] for marker, line in lines.items()} == {key: len(JOINS[key]) for key in JOINS}
+
+
+def test_a_lasting_probe_says_that_other_tools_get_stray_hits():
+    spec = f"joins.c:{line_of('sites/joins.c', '/* after a call */')} value"
+    assert "stray hits, except in" in lineprobe("probe", "-x", build("sites/joins.c"), "-D", spec).stderr
+
+
+@pytest.mark.parametrize("compiler", ["gcc -O3", "clang -O2"])
+def test_each_round_of_an_unrolled_loop_is_a_hit(compiler):
+    specs = {name.split()[-1]: f"unrolled.c:{line_of('sites/unrolled.c', f'/* {name} */')} i"
+             for name in ("in part", "whole", "peeled")}
+    values, _ = hits_by_name(build("sites/unrolled.c", compiler), {**specs, "inlined": "store n"})
+    rounds = list(range(23))
+    assert values == {"part": rounds, "whole": rounds[:5], "peeled": rounds, "inlined": rounds}
 
 
 def test_dwz_moves_no_site(tmp_path):
@@ -130,6 +162,8 @@ def test_a_loop_through_the_first_instruction_is_one_call(compiler):
         "entered": "count_down n", "opened": "count_down:0", "left": "count_down%return n",
         "chosen": "count_down n if n < 4"})
     assert values == {"entered": [4, 1, 3], "opened": [None] * 3, "left": [4, 1, 3], "chosen": [1, 3]}
+    counted = lineprobe("lines", "--format", "json", "count_down", "--", build("sites/calls.c", compiler)).stdout
+    assert json.loads(counted)["lines"][0]["count"] == 3
 
 
 def test_recursion_through_pointers_is_covered_or_mentioned():

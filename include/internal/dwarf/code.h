@@ -14,9 +14,6 @@ struct lp_error *lp_index_code(struct lp_index *index, struct lp_code **ret);
 
 bool lp_code_decode(struct lp_code *code, uint64_t link_address, struct lp_instruction *ret);
 
-/* Whether a call is known not to come back, as those of abort() and of Rust's panics do not. */
-bool lp_code_never_returns(struct lp_code *code, const struct lp_instruction *call);
-
 /* The numbers of some nodes of a graph. */
 struct lp_edges {
 	uint32_t *items;
@@ -40,6 +37,18 @@ struct lp_graph {
 const struct lp_graph *lp_code_graph(struct lp_code *code, const struct lp_body *body);
 const struct lp_node *lp_graph_at(const struct lp_graph *graph, uint64_t link_address); /* that starts there */
 const struct lp_node *lp_graph_around(const struct lp_graph *graph, uint64_t link_address);
+bool lp_graph_falls_into(const struct lp_graph *graph, const struct lp_node *node); /* from the one before it */
+
+struct lp_node_numbers {
+	LP_ITEMS(uint32_t);
+};
+
+/* For each node, whether it is on a way from `node` back to it that passes no barrier. The caller frees it. */
+bool *lp_graph_loop_through(const struct lp_graph *graph, const struct lp_node *node,
+			    const struct lp_node_numbers *barriers);
+
+/* Whether the node is a call that is known not to come back, as those of abort() and of Rust's panics do not. */
+bool lp_code_is_dead_end(struct lp_code *code, const struct lp_node *node);
 
 /* Why a probe cannot go on the instruction, to follow "it is": "a jump label". NULL if it can. */
 const char *lp_code_refusal(struct lp_code *code, const struct lp_instruction *instruction);

@@ -55,6 +55,7 @@ struct lp_position lp_routine_call(struct lp_routine *routine); /* of an inlined
 struct lp_extents lp_routine_extents(struct lp_routine *routine);
 uint64_t lp_routine_entry(struct lp_routine *routine); /* 0 if it has no code, or the linker dropped it */
 uint32_t lp_routine_entry_view(struct lp_routine *routine);
+bool lp_routine_has_label(struct lp_routine *routine, unsigned int first_line, unsigned int last_line);
 
 /* Appends the roots of the functions that have the name. A function from a header has a root in many units. */
 void lp_index_find_routines(struct lp_index *index, const struct lp_spelling *name, struct lp_routines *roots);
@@ -96,6 +97,8 @@ struct lp_rows {
 
 struct lp_rows lp_unit_rows_in(struct lp_unit *unit, struct lp_extent extent);
 const char *lp_unit_file(struct lp_unit *unit, uint64_t file_number); /* NULL if there is none */
+
+bool lp_unit_is_from_gcc(struct lp_unit *unit);
 
 /* Optimising, gcc marks where each statement starts. Other line tables only say what each instruction came from. */
 bool lp_unit_marks_statements(struct lp_unit *unit);

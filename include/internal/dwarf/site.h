@@ -17,13 +17,20 @@ enum lp_site_kind {
 
 #define LP_LAST_VIEW UINT32_MAX
 
+/* An instruction that several paths lead to, of which only some run the probed line. */
+struct lp_join {
+	uint64_t link_address;
+	const uint64_t *own_approaches; /* the instructions by which those come */
+	size_t own_count;
+};
+
 struct lp_site {
 	enum lp_site_kind kind;
 	uint64_t link_address; /* where the breakpoint goes */
 
 	/*
-	 * Where DWARF locations and CFI are looked up. It is link_address unless the site was moved, which is only
-	 * done across instructions that change no register and no memory.
+	 * Where DWARF locations and CFI are looked up. It is link_address unless the site was moved. If anything is
+	 * read, that is only done across instructions that change no register and no memory.
 	 */
 	uint64_t value_address;
 	uint32_t view; /* gcc's location view of this row at value_address, or LP_LAST_VIEW */
@@ -38,6 +45,9 @@ struct lp_site {
 	bool is_at_entry;
 	bool is_clone;	 /* in a copy (.isra, .constprop, .part) that does not follow the calling convention */
 	bool is_inlined; /* the probed function is inlined here: an exit has no result register */
+
+	struct lp_join join; /* zeroed, unless the site stands at one */
+	bool is_subtracted;  /* from the total of a line */
 
 	/* The DIEs around the site, from the innermost block out to the unit. None without DWARF. */
 	Dwarf_Die *scopes;

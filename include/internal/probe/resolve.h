@@ -7,6 +7,7 @@
 struct lp_resolve_options {
 	bool no_inlines;
 	bool reads_nothing;	 /* the spec has no argument and no condition, so a site is freer to move */
+	bool is_for_totals;	 /* a listing's sites need no guard, and the hits of some are to be subtracted */
 	size_t max_sites;	 /* 0 for no limit */
 	const char *source_root; /* -s: where the source is, as lp_sources_new() takes it */
 };
@@ -18,22 +19,30 @@ struct lp_error *lp_resolve_point(struct lp_target *target, const struct lp_poin
 /*
  * The site that fires once on each entry to the out-of-line function around a site, before any register or the stack
  * has changed. What it points to is allocated in the arena. LP_REFUSED when the function has no such place. See also
- * lp_resolve_entry_loop().
+ * lp_resolve_guard().
  */
 struct lp_error *lp_resolve_entry_of(struct lp_target *target, const struct lp_site *site, struct lp_arena *arena,
 				     struct lp_site *ret);
 
-/* Optimised code may start with a loop, whose rounds pass an entry site just as calls do. */
-struct lp_entry_loop {
-	struct lp_sites turns; /* the jumps back; none if there is no such loop */
-	struct lp_sites ends;  /* where control is once it has left the loop */
+/*
+ * Control may pass a site when no hit is due: in the rounds of a loop through a function's first instruction, or on the
+ * other paths to a join. A hit is such a stray if the last of these places that its frame passed is one of `strays`.
+ */
+struct lp_guard {
+	struct lp_sites strays, lifts; /* none if the site needs no guard */
 };
 
-/* An error if there is such a loop around the site, and it cannot be watched. */
-struct lp_error *lp_resolve_entry_loop(struct lp_target *target, const struct lp_site *entry,
-				       struct lp_entry_loop *loop);
-void lp_entry_loop_release(struct lp_entry_loop *loop);
-LP_DEFINE_SCOPED_VALUE(lp_entry_loop)
+/* An error if the site needs a guard, and there can be none. */
+struct lp_error *lp_resolve_guard(struct lp_target *target, const struct lp_site *site, struct lp_guard *guard);
+void lp_guard_release(struct lp_guard *guard);
+LP_DEFINE_SCOPED_VALUE(lp_guard)
+
+/* Where such a site's strays come from, for a warning. */
+static inline const char *lp_site_stray_hits(const struct lp_site *site)
+{
+	return site->join.own_count ? "the line has no instruction of its own, and other paths pass its place"
+				    : "each round of the loop that starts the function passes its first instruction";
+}
 
 /* Says which copies the sites cover: "3 sites: scale, scale.constprop.0, inlined in main (t.c:31)". */
 void lp_sites_describe(struct lp_target *target, const struct lp_sites *sites, struct lp_text *out);
@@ -54,7 +63,7 @@ struct lp_listed_line {
 	const char *function; /* the one that was asked for; NULL for a range of a file */
 	unsigned int line, function_line;
 	const char *text;	     /* NULL if the source was not found */
-	const struct lp_site *sites; /* the same as a spec for the line gets */
+	const struct lp_site *sites; /* the same as a spec for the line gets, unless they are for totals */
 	size_t site_count;
 	const char *refusal; /* why a line that has code has no site */
 };

@@ -1,0 +1,106 @@
+/* Helpers around a site that control also passes when no hit is due, by which the recorder drops those hits. */
+#include "planner.h"
+
+static bool have_frames(struct lp_planner *planner, const struct lp_sites *sites)
+{
+	LP_EACH(site, sites) {
+		struct lp_scope scope = lp_planner_scope(planner, site);
+
+		if (lp_scope_frame(&scope)->kind == LP_TERM_UNKNOWN)
+			return false;
+	}
+	return true;
+}
+
+/* The order of two hits at one address is not known. */
+static bool is_on(const struct lp_sites *sites, const struct lp_site *site)
+{
+	LP_EACH(other, sites)
+		if (other->link_address == site->link_address)
+			return true;
+	return false;
+}
+
+static bool find_guard(struct lp_planner *planner, const struct lp_site *site, struct lp_guard *guard)
+{
+	LP_SCOPED(lp_error) *err = lp_resolve_guard(planner->target, site, guard);
+
+	return !err && have_frames(planner, &guard->strays) && have_frames(planner, &guard->lifts) &&
+	       !is_on(&guard->strays, site) && !is_on(&guard->lifts, site);
+}
+
+bool lp_planner_can_tell_calls(struct lp_planner *planner, const struct lp_site *entry)
+{
+	LP_SCOPED(lp_guard) guard = { 0 };
+
+	return find_guard(planner, entry, &guard);
+}
+
+/* The guards of a probe share one state in each frame. That of a join is set just before it, so those can coexist. */
+static bool would_disturb(const struct lp_planner *planner, const struct lp_site *site, const struct lp_guard *guard)
+{
+	LP_EACH(draft, &planner->drafts) {
+		const struct lp_site *other = (*draft)->site;
+		enum lp_loop_role role = (*draft)->recipes.loop_role;
+
+		if (!role || other->function_entry != site->function_entry)
+			continue;
+		if ((role == LP_LOOP_HEAD && !other->join.own_count && site->join.own_count) ||
+		    (role != LP_LOOP_HEAD && other->link_address == site->link_address) ||
+		    (role != LP_LOOP_TURN && is_on(&guard->strays, other)) ||
+		    (role != LP_LOOP_END && is_on(&guard->lifts, other)))
+			return true;
+	}
+	return false;
+}
+
+static struct lp_error *add_watches(struct lp_planner *planner, const struct lp_sites *sites, enum lp_loop_role role)
+{
+	struct lp_draft *watch;
+
+	LP_EACH(site, sites) {
+		LP_TRY(lp_planner_add_draft(planner, lp_site_keep(planner->arena, site), &watch));
+		watch->is_helper = watch->is_needed = true;
+		watch->recipes.loop_role = role;
+		lp_draft_fetch_frame(planner, watch);
+	}
+	return NULL;
+}
+
+static struct lp_error *add_guard(struct lp_planner *planner, struct lp_draft *draft)
+{
+	const struct lp_site *site = draft->site;
+	LP_SCOPED(lp_guard) guard = { 0 };
+	bool can_guard = find_guard(planner, site, &guard);
+
+	if (can_guard && !guard.strays.count)
+		return NULL;
+	can_guard = can_guard && !would_disturb(planner, site, &guard);
+	if (!can_guard || (!planner->options->session_group && !draft->is_helper))
+		lp_notice(planner->target->notices, LP_WARNING, "a probe in %s gets stray hits%s: %s",
+			  site->frames.items[0].function ?: "the function",
+			  can_guard ? ", except in lineprobe's own recordings" : "", lp_site_stray_hits(site));
+	if (!can_guard)
+		return NULL;
+	draft->recipes.loop_role = LP_LOOP_HEAD;
+	lp_draft_fetch_frame(planner, draft);
+	LP_TRY(add_watches(planner, &guard.strays, LP_LOOP_TURN));
+	return add_watches(planner, &guard.lifts, LP_LOOP_END);
+}
+
+struct lp_error *lp_planner_add_guards(struct lp_planner *planner)
+{
+	size_t count = planner->drafts.count;
+
+	/* Entries go first, since values that were planned already rely on their guards. */
+	for (size_t i = 0; i < count; i++) {
+		struct lp_draft *draft = planner->drafts.items[i];
+
+		if ((!draft->is_helper || draft->is_needed) && !draft->site->join.own_count)
+			LP_TRY(add_guard(planner, draft));
+	}
+	for (size_t i = 0; i < count; i++)
+		if (planner->drafts.items[i]->site->join.own_count)
+			LP_TRY(add_guard(planner, planner->drafts.items[i]));
+	return NULL;
+}
