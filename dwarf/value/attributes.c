@@ -60,14 +60,20 @@ const void *lp_die_origin(Dwarf_Die *die)
 	return origin.addr;
 }
 
-/* rustc calls itself clang too. */
-bool lp_die_is_from_llvm(Dwarf_Die *die)
+const char *lp_die_producer(Dwarf_Die *die)
 {
 	Dwarf_Attribute attribute;
 	Dwarf_Die unit;
 
-	return dwarf_diecu(die, &unit, NULL, NULL) &&
-	       strstr(dwarf_formstring(dwarf_attr(&unit, DW_AT_producer, &attribute)) ?: "", "clang");
+	if (!dwarf_diecu(die, &unit, NULL, NULL))
+		return "";
+	return dwarf_formstring(dwarf_attr(&unit, DW_AT_producer, &attribute)) ?: "";
+}
+
+/* rustc calls itself clang too. */
+bool lp_die_is_from_llvm(Dwarf_Die *die)
+{
+	return strstr(lp_die_producer(die), "clang");
 }
 
 bool lp_die_is_llvms_to_change(Dwarf_Die *function)

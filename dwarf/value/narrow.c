@@ -4,8 +4,6 @@
  */
 #include "variables.h"
 
-static const char ambiguous[] = "the compiler's description of it is ambiguous";
-
 /* What an operand is made of: a set of these. */
 enum input {
 	WORD = 1,     /* a variable of 64 bits */
@@ -165,12 +163,12 @@ const struct lp_term *lp_untyped_operand(const struct lp_scope *scope, struct lp
 		is_certain = lp_term_binary(
 			arena, LP_TERM_OR, is_certain,
 			lp_term_with(arena, LP_TERM_SHIFT_RIGHT_UNSIGNED, input_bits(arena, operand), LP_INT_BITS));
-	return lp_term_require(arena, is_certain, operand, ambiguous);
+	return lp_term_require(arena, is_certain, operand, LP_AMBIGUOUS);
 }
 
 const struct lp_term *lp_without_stray_mask(struct lp_arena *arena, const struct lp_term *operand)
 {
 	if (!is_with_constant(operand, LP_TERM_BIT_AND, UINT32_MAX, UINT32_MAX) || operand->a->kind != LP_TERM_REGISTER)
 		return operand;
-	return lp_term_require(arena, lp_term_binary(arena, LP_TERM_EQUAL, operand, operand->a), operand, ambiguous);
+	return lp_term_require(arena, lp_term_binary(arena, LP_TERM_EQUAL, operand, operand->a), operand, LP_AMBIGUOUS);
 }

@@ -334,20 +334,6 @@ static const struct lp_term *other_variable(struct machine *machine, const Dwarf
 	return lp_object_word(machine->arena, &object);
 }
 
-/* LLVM masks a register to get its low byte, and keeps the mask but forgets the load when that register is spilled. */
-static const struct lp_term *based_register(struct machine *machine, const Dwarf_Op *op)
-{
-	unsigned int number = op->atom - DW_OP_breg0;
-	const struct lp_term *sum =
-		lp_term_with(machine->arena, LP_TERM_ADD, lp_scope_register(machine->scope, number), op->number);
-	bool is_masked = op + 2 < machine->operations.items + machine->operations.count && op[1].atom == DW_OP_constu &&
-			 op[1].number == UINT8_MAX && op[2].atom == DW_OP_and;
-
-	return is_masked && number == machine->scope->variables->arch->stack_pointer
-		       ? lp_term_load(machine->arena, sum, 1)
-		       : sum;
-}
-
 /* What an operation pushes, if that is all that it does; otherwise NULL. */
 static const struct lp_term *pushed_by(struct machine *machine, const Dwarf_Op *op)
 {
@@ -360,7 +346,7 @@ static const struct lp_term *pushed_by(struct machine *machine, const Dwarf_Op *
 	if (op->atom >= DW_OP_const1u && op->atom <= DW_OP_consts)
 		return lp_term_constant(arena, op->number);
 	if (op->atom >= DW_OP_breg0 && op->atom <= DW_OP_breg31)
-		return based_register(machine, op);
+		return lp_based_register(scope, machine->operations, op);
 
 	switch (op->atom) {
 	case DW_OP_bregx:

@@ -37,24 +37,6 @@ static struct lp_object implicit_pointer(const struct lp_scope *scope, struct lp
 	return (struct lp_object){ .type = type, .pieces = piece, .piece_count = 1 };
 }
 
-static bool uses_stack_address(const struct lp_term *term)
-{
-	if (!term || term->kind == LP_TERM_LOAD)
-		return false;
-	return (term->is_mapped && term->kind != LP_TERM_ADDRESS && !(term->a && term->a->kind == LP_TERM_ADDRESS)) ||
-	       uses_stack_address(term->a) || uses_stack_address(term->b) || uses_stack_address(term->c);
-}
-
-/*
- * When LLVM spills an operand of a computed value, it leaves out the load, and so computes from the slot's address.
- * From LLVM, no number but a whole address is really made of that; gcc does derive loop counters from addresses.
- */
-static bool lacks_load(const struct lp_site *site, const struct lp_term *term, const struct lp_type *type)
-{
-	return lp_site_is_from_llvm(site) && lp_type_is_integer(type) && uses_stack_address(term) &&
-	       !(term->is_mapped && type->size == sizeof(uint64_t));
-}
-
 /* A description that has no DW_OP_piece in it. */
 static struct lp_object locate_simple(const struct lp_scope *scope, struct lp_operations operations,
 				      const struct lp_type *type, unsigned int depth)
@@ -74,7 +56,7 @@ static struct lp_object locate_simple(const struct lp_scope *scope, struct lp_op
 
 	const struct lp_term *term = lp_operations_value(scope, operations, depth);
 
-	if (last == DW_OP_stack_value && lacks_load(scope->site, term, type))
+	if (last == DW_OP_stack_value && lp_value_lacks_load(scope->site, term, operations.value_type))
 		return lp_object_unavailable(scope->arena, type, "the compiler's description of it is wrong");
 	if (last == DW_OP_stack_value || last == DW_OP_regx || (last >= DW_OP_reg0 && last <= DW_OP_reg31))
 		return lp_object_of_word(scope->arena, type, term);
@@ -104,6 +86,14 @@ static struct lp_object without_low_bits(struct lp_arena *arena, struct lp_objec
 	return lp_object_of_word(arena, part.type, lp_object_word(arena, &part));
 }
 
+/* DWARF does not give it. A whole word of a struct may be a pointer. */
+static const struct lp_type *piece_type(struct lp_arena *arena, const struct lp_type *whole, uint64_t bit_size)
+{
+	if (bit_size >= 64 && !lp_type_is_integer(whole))
+		return lp_type_pointer_to(arena, lp_type_void());
+	return lp_type_integer(bit_size / 8, true);
+}
+
 struct lp_object lp_operations_locate(const struct lp_scope *scope, struct lp_operations operations,
 				      const struct lp_type *type, unsigned int depth)
 {
@@ -120,7 +110,7 @@ struct lp_object lp_operations_locate(const struct lp_scope *scope, struct lp_op
 
 		uint64_t bit_size = LP_MIN(op->number, UINT32_MAX) * (op->atom == DW_OP_piece ? 8 : 1);
 
-		part.value_type = lp_type_integer(bit_size / 8, true);
+		part.value_type = piece_type(scope->arena, type, bit_size);
 
 		struct lp_object object = locate_simple(scope, part, type, depth);
 

@@ -40,6 +40,7 @@ bool lp_die_type(Dwarf_Die *die, Dwarf_Die *ret);
 bool lp_die_flag(Dwarf_Die *die, unsigned int attribute);
 uint64_t lp_die_number(Dwarf_Die *die, unsigned int attribute, uint64_t otherwise);
 int lp_die_language(Dwarf_Die *die);
+const char *lp_die_producer(Dwarf_Die *die); /* "" if its unit names none */
 bool lp_die_is_from_llvm(Dwarf_Die *die);
 const void *lp_die_origin(Dwarf_Die *die); /* the same for all DIEs of one thing in the source */
 bool lp_attribute_constant(Dwarf_Attribute *attribute, uint64_t *ret);
@@ -79,7 +80,9 @@ bool lp_operations_are_static(struct lp_operations operations); /* they give one
 const struct lp_term *lp_operations_value(const struct lp_scope *scope, struct lp_operations operations,
 					  unsigned int depth);
 
-/* narrow.c */
+/* narrow.c and spills.c make up for faults of compilers. */
+#define LP_AMBIGUOUS "the compiler's description of it is ambiguous"
+
 enum { LP_INT_BITS = 32 };
 
 /* The operand of a division, a right shift or the like, as the compiler meant it; it fails where in doubt. */
@@ -88,6 +91,13 @@ const struct lp_term *lp_untyped_operand(const struct lp_scope *scope, struct lp
 
 /* LLVM may give a register of 64 bits the mask of an int that came before it. This fails where that would matter. */
 const struct lp_term *lp_without_stray_mask(struct lp_arena *arena, const struct lp_term *operand);
+
+/* What a DW_OP_breg0 to DW_OP_breg31 stands for. */
+const struct lp_term *lp_based_register(const struct lp_scope *scope, struct lp_operations operations,
+					const Dwarf_Op *op);
+
+/* Whether a value is computed from the address of a slot on the stack, where its content was meant. */
+bool lp_value_lacks_load(const struct lp_site *site, const struct lp_term *value, const struct lp_type *type);
 
 /* location_list.c. False if the attribute gives no location at the site. */
 bool lp_location_at_site(Dwarf_Attribute *attribute, Dwarf_Die *owner, const struct lp_site *site,

@@ -173,6 +173,13 @@ def test_arithmetic_on_ints_is_done_in_32_bits(compiler):
         {"quarter": 2, "rest": 0, "half": 4, "kilobytes": 2, "mixed": 3, "wide": 4, "spare": -48}]
 
 
+def test_values_are_computed_from_what_a_spill_slot_holds():
+    source = "values/spills.c"
+    hits, _ = fields_by_probe(build(source, "clang -O2"), {"all": at(source, "/* spilled */") + " $vars"})
+    assert hits["all"] == [{"first": 100, "second": 201, "parts": {"low": 201, "less": 198}, "next": 108, "odd": 1,
+                            "triple": 603}]
+
+
 @pytest.mark.parametrize("compiler", [*COMPILERS, "clang -O3"])
 def test_unusual_ways_of_passing_and_arrays_of_any_length(compiler):
     source = "values/passing.c"

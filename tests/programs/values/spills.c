@@ -1,0 +1,30 @@
+/* Variables that survive only as arithmetic on what was spilled to the stack. */
+#include "opaque.h"
+
+OPAQUE void use(long a, long b)
+{
+	KEEP(a, b, 0, 0);
+}
+
+/* The statement in assembly takes the registers, so the operands wait on the stack. */
+OPAQUE void crowded(long first, long second)
+{
+	struct {
+		int low;
+		short less;
+	} parts = { second, second - 3 };
+	int next = first + 8, odd = second & 1;
+	long triple = second * 3;
+
+	__asm__ volatile("" ::
+				 : "rax", "rbx", "rcx", "rdx", "rsi", "rdi", "rbp", "r8", "r9", "r10", "r11", "r12",
+				   "r13", "r14", "r15");
+	use(0, 0); /* spilled */
+	use(first, second);
+	use(0, 0);
+}
+
+int main(void)
+{
+	crowded(100, 201);
+}
