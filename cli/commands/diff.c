@@ -27,8 +27,9 @@ static struct lp_error *run(struct cli *cli)
 	cli_add_symbol_flags(cli, &table.input);
 	LP_TRY(cli_table_parse(cli, &table, formats));
 	if (table.output && strlen(table.output) == 1 && isdigit((unsigned char)table.output[0]))
-		return lp_error_hint(lp_error_new(LP_USAGE, "perf's -o COLUMN is not supported"),
-				     "-o names the output; for a file with that name, write ./%s", table.output);
+		lp_notice(&cli->notices, LP_WARNING,
+			  "perf's -o COLUMN is not supported: -o names the output, so it goes to the file ./%s",
+			  table.output);
 	if (cli->words.count > 2)
 		return lp_error_new(LP_USAGE, "diff compares two captures, not %zu", cli->words.count);
 

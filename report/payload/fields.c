@@ -75,8 +75,7 @@ static void list_fields(struct lp_payload_layout *layout, struct lp_arena *arena
 
 static const char fields_label[] = "\nformat:\n", print_label[] = "\nprint fmt:";
 
-/* libtraceevent takes a damaged list of fields for a shorter one, or leaves fields half made. So it gets no such list.
- */
+/* libtraceevent takes a damaged list of fields for a shorter one, or leaves fields half made. So it gets none. */
 #define WORD "[A-Za-z_][A-Za-z0-9_]*"
 static const char sound_field_pattern[] = "^\tfield: ?[A-Za-z_][A-Za-z0-9_ *]*"
 					  "(\\[\\] " WORD "|[ *]" WORD "(\\[[A-Za-z0-9_ ()+*]*\\])?);"

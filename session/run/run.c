@@ -231,10 +231,10 @@ static struct lp_error *record(struct run *run)
 	run->deadline = duration ? lp_monotonic_ns() + duration : UINT64_MAX;
 	session->summary.has_begun = true;
 
-	/* With only its share of the CPU, we would fall behind a target with many busy threads. No child inherits this.
-	 */
+	/* With only our share of the CPU we would fall behind many busy threads. No child inherits this. */
 	int usual = getpriority(PRIO_PROCESS, 0);
-	bool has_hurried = session->options.hurries && run->sink && setpriority(PRIO_PROCESS, 0, PRIO_MIN) == 0;
+	bool may_hurry = session->options.hurries && run->sink && usual <= 0; /* not against the user's own nice */
+	bool has_hurried = may_hurry && setpriority(PRIO_PROCESS, 0, PRIO_MIN) == 0;
 	struct lp_error *err = follow_scope(run, &session->summary.ending);
 
 	if (has_hurried)

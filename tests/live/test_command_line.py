@@ -25,7 +25,6 @@ def test_an_unknown_flag_is_never_ignored(command):
     (["report", "-i"], "-i needs a value"),
     (["report", "-j", "many"], "not 'many'"),
     (["report", "--stdio=yes"], "--stdio takes no value"),
-    (["diff", "-o", "1"], "-o COLUMN is not supported"),
     (["script", "--format", "yaml"], "choose from: "),
     (["\033[2J"], "\\x1b[2J"),
 ])
@@ -33,6 +32,12 @@ def test_bad_usage_names_the_mistake(argv, message):
     result = lineprobe(*argv, status=2)
     assert message in result.stderr
     assert result.stdout == ""
+
+
+def test_perfs_column_number_is_a_file_name_with_a_warning(tmp_path):
+    capture = ROOT / "tests/released/0.1.0/shop.data"
+    assert "-o COLUMN is not supported" in lineprobe("diff", "-o", "1", capture, capture, cwd=tmp_path).stderr
+    assert (tmp_path / "1").read_text() == lineprobe("diff", capture, capture).stdout
 
 
 @pytest.mark.parametrize("owner, is_followed", [(0, True), (65534, False)])

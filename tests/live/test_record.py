@@ -230,5 +230,5 @@ def test_the_recorder_hurries_and_the_command_does_not(tmp_path):
     highest = int(run("nice", "-n", -40, "nice").stdout)
     wait = f"until [ $(ps -o nice= -p $PPID) = {highest} ]; do sleep 0.01; done; nice"
     result = lineprobe("record", "-o", tmp_path / "capture", "-x", obedient(), "tick", "--for", "20s", "--", "sh", "-c",
-                       wait)
-    assert result.stdout == run("nice").stdout
+                       wait, preexec_fn=lambda: os.setpriority(os.PRIO_PROCESS, 0, 0))
+    assert result.stdout == "0\n"

@@ -126,8 +126,7 @@ struct lp_summary {
 	bool has_begun;		     /* set-up succeeded, so hits could come */
 	bool command_cannot_run, command_was_cut_short;
 	enum lp_ending ending;
-	int command_status; /* as a shell has it: 128 + N for signal N. 0 with no command, and if the session ended it
-			     */
+	int command_status; /* as in a shell: 128 + N for signal N. 0 with no command, or if the session ended it */
 };
 
 /* After lp_session_run(), a failed one too. It lives as long as the session. */
