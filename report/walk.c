@@ -127,18 +127,37 @@ static void *run_walker(void *argument)
 }
 
 /* The caller's thread is the first walker. Where no more threads can be had, fewer do the work. */
-static void run_walkers(struct walk *walk, size_t count)
+static void run_walkers(struct walk *walk, size_t count, void *(*run)(void *walker))
 {
 	LP_SCOPED_FREE struct walker *walkers = lp_alloc(count, sizeof(*walkers));
 	size_t started = 1;
 
 	for (size_t i = 0; i < count; i++)
 		walkers[i] = (struct walker){ .walk = walk, .worker = walk->analysis->workers.items[i] };
-	while (started < count && lp_start_worker(&walkers[started].thread, run_walker, &walkers[started]))
+	while (started < count && lp_start_worker(&walkers[started].thread, run, &walkers[started]))
 		started++;
-	run_walker(&walkers[0]);
+	run(&walkers[0]);
 	while (--started)
 		pthread_join(walkers[started].thread, NULL);
+}
+
+static void *fill_blanks(void *walker)
+{
+	lp_symbolizer_fill_blanks(((struct walker *)walker)->walk->analysis->symbolizer);
+	return NULL;
+}
+
+static void visit_all(struct walk *walk)
+{
+	const struct lp_analysis *analysis = walk->analysis;
+	size_t count = walk->visitor->needs_time_order ? 1 : analysis->workers.count;
+	bool leaves_blanks = walk->visitor->takes_blank_locations && !analysis->options.filter.symbols;
+
+	lp_symbolizer_leave_blanks(analysis->symbolizer, leaves_blanks);
+	run_walkers(walk, count, run_walker);
+	lp_symbolizer_leave_blanks(analysis->symbolizer, false);
+	if (leaves_blanks)
+		run_walkers(walk, count, fill_blanks);
 }
 
 static bool needs_merge(const struct lp_analysis *analysis, const struct lp_visitor *visitor)
@@ -167,7 +186,7 @@ static struct lp_error *walk_once(struct lp_analysis *analysis, struct lp_visito
 		walk.total_bytes += listed->chunk->records.size;
 	if (needs_merge(analysis, visitor))
 		walk.merge = lp_merge_new(analysis, &walk.chunks);
-	run_walkers(&walk, visitor->needs_time_order ? 1 : analysis->workers.count);
+	visit_all(&walk);
 	show_progress(&walk, walk.total_bytes);
 	lp_merge_free(walk.merge);
 	LP_RELEASE(&walk.chunks);
@@ -194,6 +213,7 @@ struct lp_error *lp_analysis_walk(struct lp_analysis *analysis, struct lp_visito
 {
 	/* A source file's spelling depends on which others are known, so whoever prints as it goes needs them all. */
 	if (visitor->commit && may_meet_new_files(analysis))
-		LP_TRY(walk_once(analysis, &(struct lp_visitor){ .visit = resolve_addresses }));
+		LP_TRY(walk_once(analysis,
+				 &(struct lp_visitor){ .visit = resolve_addresses, .takes_blank_locations = true }));
 	return walk_once(analysis, visitor);
 }

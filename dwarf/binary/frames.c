@@ -3,8 +3,6 @@
 #include "../index/parallel.h"
 #include "private.h"
 
-enum { FEW_UNITS = 64 };
-
 static void open_index(struct lp_binary *binary)
 {
 	binary->frames.index = lp_index_new(binary);
@@ -17,12 +15,28 @@ static void open_index(struct lp_binary *binary)
 			  err->hint ?: "");
 }
 
-static struct lp_frame_table *table_of(struct lp_binary *binary, struct lp_unit *unit)
+/* It may be unread. NULL where no unit covers the address. */
+static struct lp_frame_table *table_at(struct lp_binary *binary, uint64_t link_address)
 {
-	struct lp_frame_table *table = lp_map_insert(&binary->frames.tables, &unit, sizeof(unit), NULL);
+	Dwarf_Off offset;
+	Dwarf_Die die;
+	bool is_new;
 
-	table->unit = unit;
-	return table;
+	if (!lp_binary_unit_offset_at(binary, link_address, &offset))
+		return NULL;
+	if (!binary->frames.index)
+		open_index(binary);
+	struct lp_frame_table **table = lp_map_insert(&binary->frames.by_offset, &offset, sizeof(offset), &is_new);
+	struct lp_unit *unit = is_new && lp_binary_unit_at(binary, link_address, &die)
+				       ? lp_index_unit_holding(binary->frames.index, die.addr)
+				       : NULL;
+
+	/* Damaged DWARF can give one unit many offsets, and no two threads may read one unit. */
+	if (unit) {
+		*table = lp_map_insert(&binary->frames.tables, &unit, sizeof(unit), NULL);
+		(*table)->unit = unit;
+	}
+	return *table;
 }
 
 static void read_job(void *tables, size_t number)
@@ -30,46 +44,24 @@ static void read_job(void *tables, size_t number)
 	lp_frame_table_read(((void **)tables)[number]);
 }
 
-/* Addresses that have fallen in a tenth of the units mostly fall in the rest too, and all cores can read those. */
-static void read_ahead(struct lp_binary *binary)
+void lp_binary_expect_frames(struct lp_binary *binary, uint64_t link_address)
 {
-	const struct lp_units *units = lp_index_units(binary->frames.index);
-
-	if (binary->frames.by_offset.values.count != LP_MAX(units->count / 10, FEW_UNITS))
-		return;
-	LP_EACH(unit, units)
-		table_of(binary, *unit);
-	lp_run_jobs(binary->frames.tables.values.count, read_job, binary->frames.tables.values.items);
+	table_at(binary, link_address);
 }
 
-static struct lp_frame_table *read_table_at(struct lp_binary *binary, uint64_t link_address)
+void lp_binary_read_expected_frames(struct lp_binary *binary)
 {
-	Dwarf_Die die;
-	struct lp_unit *unit = lp_binary_unit_at(binary, link_address, &die)
-				       ? lp_index_unit_holding(binary->frames.index, die.addr)
-				       : NULL;
-	struct lp_frame_table *table = unit ? table_of(binary, unit) : NULL;
-
-	read_ahead(binary);
-	if (table)
-		lp_frame_table_read(table);
-	return table;
+	lp_run_jobs(binary->frames.tables.values.count, read_job, binary->frames.tables.values.items);
 }
 
 struct lp_source_frames lp_binary_frames_at(struct lp_binary *binary, uint64_t link_address)
 {
-	Dwarf_Off offset;
-	bool is_new;
+	struct lp_frame_table *table = table_at(binary, link_address);
 
-	if (!lp_binary_unit_offset_at(binary, link_address, &offset))
+	if (!table)
 		return (struct lp_source_frames){ 0 };
-	if (!binary->frames.index)
-		open_index(binary);
-	struct lp_frame_table **table = lp_map_insert(&binary->frames.by_offset, &offset, sizeof(offset), &is_new);
-
-	if (is_new)
-		*table = read_table_at(binary, link_address);
-	return *table ? lp_frame_table_at(*table, link_address, &binary->arena) : (struct lp_source_frames){ 0 };
+	lp_frame_table_read(table);
+	return lp_frame_table_at(table, link_address, &binary->arena);
 }
 
 void lp_binary_release_frames(struct lp_binary *binary)

@@ -54,7 +54,7 @@ struct lp_binary {
 	struct {
 		struct lp_index *index;
 		struct lp_map tables;	 /* by unit */
-		struct lp_map by_offset; /* the tables that addresses have fallen in */
+		struct lp_map by_offset; /* pointers to those, by their units' offsets */
 	} frames;
 };
 

@@ -65,7 +65,8 @@ struct lp_error *lp_printer_new(const struct lp_printer_options *options, struct
 	printer->options = *options;
 	printer->options.relative_times |= is_brief;
 	printer->style = is_brief ? &lp_brief_style : styles[options->format];
-	printer->visitor = (struct lp_visitor){ begin, visit, commit, end, printer->style->needs_time_order };
+	printer->visitor =
+		(struct lp_visitor){ begin, visit, commit, end, .needs_time_order = printer->style->needs_time_order };
 	if (options->fields && options->format != LP_PRINT_TEXT)
 		return lp_error_new(LP_USAGE, "-F chooses the fields of text, not of %s",
 				    lp_print_format_names[options->format]);

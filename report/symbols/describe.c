@@ -112,6 +112,22 @@ struct lp_description lp_dso_describe(struct lp_dso_state *dso, struct lp_place 
 	return description;
 }
 
+void lp_dso_expect_lines(struct lp_dso_state *dso, const struct lp_address_ranges *offsets)
+{
+	LP_EACH(range, offsets) {
+		struct lp_place place = { .offset = range->start };
+		uint64_t link_address;
+
+		if (lp_map_find(&dso->kept_descriptions, &place, sizeof(place)))
+			continue;
+		lp_dso_open(dso);
+		if (link_address_of(dso, place.offset, &link_address))
+			lp_binary_expect_frames(dso->binary, link_address);
+	}
+	if (dso->binary)
+		lp_binary_read_expected_frames(dso->binary);
+}
+
 /* The dynamic linker's entry code, which runs the constructors of libraries, has no CFI to say that it is outermost. */
 static const struct lp_cfi_row *row_of_entry_code(struct lp_binary *binary, uint64_t link_address)
 {

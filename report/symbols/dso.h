@@ -1,4 +1,4 @@
-/* The inside of the symbolizer. Each dso has a lock that guards all of it; what it has handed out never changes. */
+/* The inside of the symbolizer. Each dso has a lock that guards all of it; of what it hands out, only blanks change. */
 #pragma once
 
 #include "symbolizer.h"
@@ -55,7 +55,6 @@ struct lp_dso_state {
 	uint64_t runtime_base, size;		/* where offset 0 was, and how much was mapped, that first time */
 
 	pthread_mutex_t lock;
-	_Atomic bool is_locating; /* the holder of the lock is making a location */
 	bool was_opened, were_lines_sought;
 	struct lp_error *failure; /* why it has no file, until that has been said */
 	struct lp_binary *binary;
@@ -97,6 +96,8 @@ struct lp_symbolizer {
 	struct lp_symbol_options options;
 	const struct lp_notices *notices;
 	struct lp_dso_state *nowhere; /* holds the locations of unmapped addresses */
+	bool leaves_blanks;
+	_Atomic size_t next_to_fill; /* among the dsos */
 
 	pthread_mutex_t lock; /* for what follows; it may be taken while a dso's is held */
 	struct lp_map dsos;
@@ -125,6 +126,9 @@ const struct lp_source_path *lp_symbolizer_path(struct lp_symbolizer *symbolizer
 const struct lp_cfi_row *lp_resolve_cfi(struct lp_resolver *resolver, const struct lp_mapping *mapping,
 					uint64_t runtime_address);
 
+/* For a blank location too. False if it has no symbol. */
+bool lp_location_symbol_start(const struct lp_location *location, uint64_t *link_address);
+
 /* The rest is called with the dso's lock held. */
 
 /* These two look in the capture's sections first, and open the dso's files only for what those lack. */
@@ -133,6 +137,11 @@ const struct lp_cfi_row *lp_dso_cfi(struct lp_dso_state *dso, uint64_t offset);
 
 /* Adds the places that have been asked about to dso->places. */
 void lp_dso_list_places(struct lp_dso_state *dso);
+
+void lp_dso_fill_blanks(struct lp_dso_state *dso);
+
+/* Reads ahead, on all cores, for the code at the starts of these ranges. */
+void lp_dso_expect_lines(struct lp_dso_state *dso, const struct lp_address_ranges *offsets);
 
 void lp_dso_open(struct lp_dso_state *dso);
 void lp_dso_report_failure(struct lp_dso_state *dso);

@@ -3,10 +3,7 @@
 
 #include "internal/dwarf/symbols.h"
 
-#include <stdatomic.h>
-#include <unistd.h>
-
-enum { CACHE_BITS = 14, PATIENCE_MICROSECONDS = 100 };
+enum { CACHE_BITS = 14, PREFETCH_DISTANCE = 8 };
 
 /* The key of an answer. */
 struct question {
@@ -169,10 +166,15 @@ static struct lp_place place_of(uint64_t offset, uintptr_t subject)
 	return (struct lp_place){ offset - (subject == LP_ADDRESS_RETURN), subject == LP_ADDRESS_DATA };
 }
 
+static const struct question *question_of(const struct lp_dso_state *dso, const struct lp_location *location)
+{
+	return lp_map_key(&dso->locations, location, NULL);
+}
+
 void lp_dso_list_places(struct lp_dso_state *dso)
 {
 	LP_EACH(location, &dso->locations.values) {
-		const struct question *question = lp_map_key(&dso->locations, *location, NULL);
+		const struct question *question = question_of(dso, *location);
 		struct lp_place place = place_of(question->offset, question->subject);
 
 		if (question->dso == dso)
@@ -196,6 +198,68 @@ static void locate_address(struct lp_dso_state *dso, uint64_t offset, enum lp_ad
 	/* Data is mapped from all sorts of files, which nobody expects to have symbols. */
 	if (kind != LP_ADDRESS_DATA && !description.symbol.name)
 		lp_dso_report_failure(dso);
+}
+
+static bool is_blank(const struct lp_location *location)
+{
+	return !location->frames;
+}
+
+/* Each range starts at a blank location's offset, and has its number. */
+static void list_blanks(const struct lp_dso_state *dso, struct lp_address_ranges *code, struct lp_address_ranges *data)
+{
+	LP_EACH(location, &dso->locations.values) {
+		const struct question *question = question_of(dso, *location);
+		struct lp_place place = place_of(question->offset, question->subject);
+		struct lp_address_ranges *blanks = place.is_data ? data : code;
+
+		if (is_blank(*location))
+			LP_PUSH(blanks, { place.offset, .item = location - dso->locations.values.items });
+	}
+	lp_address_ranges_sort(code);
+	lp_address_ranges_sort(data);
+}
+
+static void fill_listed(struct lp_dso_state *dso, const struct lp_address_ranges *blanks)
+{
+	void *const *locations = dso->locations.values.items;
+
+	for (size_t i = 0; i < blanks->count; i++) {
+		struct lp_location *location = locations[blanks->items[i].item];
+
+		__builtin_prefetch(locations[blanks->items[LP_MIN(i + PREFETCH_DISTANCE, blanks->count - 1)].item]);
+		locate_address(dso, question_of(dso, location)->offset, question_of(dso, location)->subject, location);
+	}
+}
+
+void lp_dso_fill_blanks(struct lp_dso_state *dso)
+{
+	LP_SCOPED_FREE struct lp_address_ranges code = { 0 };
+	LP_SCOPED_FREE struct lp_address_ranges data = { 0 };
+
+	list_blanks(dso, &code, &data);
+	if (wants_lines(dso))
+		lp_dso_expect_lines(dso, &code);
+	fill_listed(dso, &code);
+	fill_listed(dso, &data);
+}
+
+bool lp_location_symbol_start(const struct lp_location *location, uint64_t *link_address)
+{
+	if (!is_blank(location)) {
+		*link_address = location->symbol ? location->symbol->link_address : 0;
+		return location->symbol;
+	}
+	struct lp_dso_state *dso = lp_dso_state(location->dso);
+	const struct question *question = question_of(dso, location);
+
+	pthread_mutex_lock(&dso->lock);
+	struct lp_linked_symbol symbol =
+		lp_dso_describe(dso, place_of(question->offset, question->subject), false).symbol;
+
+	pthread_mutex_unlock(&dso->lock);
+	*link_address = symbol.link_address;
+	return symbol.name;
 }
 
 static void locate_site(struct lp_dso_state *dso, const uint64_t *offset, const struct lp_catalog_site *site,
@@ -227,16 +291,6 @@ static struct question question_about(const struct lp_resolver *resolver, const 
 				  runtime_address - mapping->runtime_start + mapping->offset, subject };
 }
 
-/*
- * Where most addresses are new, two threads that queue at the lock are slower than one: each address costs a wake-up,
- * and moves the dso's tables to the other core. So whoever is at it gets to go on for a while.
- */
-static void wait_while_locating(const struct lp_dso_state *dso)
-{
-	while (atomic_load(&dso->is_locating))
-		usleep(PATIENCE_MICROSECONDS);
-}
-
 const struct lp_location *lp_resolve_address(struct lp_resolver *resolver, const struct lp_mapping *mapping,
 					     uint64_t runtime_address, enum lp_address_kind kind)
 {
@@ -247,15 +301,13 @@ const struct lp_location *lp_resolve_address(struct lp_resolver *resolver, const
 
 	if (recall(resolver, question, &slot))
 		return slot->answer;
-	wait_while_locating(dso);
 	pthread_mutex_lock(&dso->lock);
 	struct lp_location *location = lp_map_insert(&dso->locations, &question, sizeof(question), &is_new);
 
-	if (is_new) {
-		atomic_store(&dso->is_locating, true);
+	if (is_new && mapping && resolver->symbolizer->leaves_blanks)
+		location->dso = mapping->dso;
+	else if (is_new)
 		locate_address(dso, question.offset, kind, location);
-		atomic_store(&dso->is_locating, false);
-	}
 	pthread_mutex_unlock(&dso->lock);
 	return slot->answer = location;
 }

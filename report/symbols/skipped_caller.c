@@ -114,11 +114,14 @@ static int64_t find_distance(struct lp_dso_state *dso, struct lp_chain_gap gap)
 
 uint64_t lp_skipped_caller(const struct lp_location *callee, const struct lp_mapping *mapping, uint64_t runtime_return)
 {
-	if (!mapping || !callee->symbol || lp_dso_state(mapping->dso)->kind != LP_DSO_FILE)
+	uint64_t callee_start;
+
+	if (!mapping || lp_dso_state(mapping->dso)->kind != LP_DSO_FILE ||
+	    !lp_location_symbol_start(callee, &callee_start))
 		return 0;
 	struct lp_dso_state *dso = lp_dso_state(mapping->dso);
 	struct lp_chain_gap gap = { runtime_return - mapping->runtime_start + mapping->offset,
-				    callee->dso == mapping->dso ? callee->symbol->link_address : 0 };
+				    callee->dso == mapping->dso ? callee_start : 0 };
 	bool is_new;
 
 	pthread_mutex_lock(&dso->lock);

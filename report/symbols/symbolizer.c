@@ -14,7 +14,8 @@ static void dso_init(struct lp_dso_state *dso, struct lp_symbolizer *symbolizer,
 {
 	dso->kind = kind;
 	dso->symbolizer = symbolizer;
-	pthread_mutex_init(&dso->lock, NULL);
+	dso->lock =
+		(pthread_mutex_t)PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP; /* mostly held for less than a sleep costs */
 	dso->kept_descriptions = LP_MAP_OF(struct lp_description);
 	dso->kept_rows = dso->rows = LP_MAP_OF(const struct lp_cfi_row *);
 	dso->gaps = LP_MAP_OF(int64_t);
@@ -107,6 +108,23 @@ void lp_symbolizer_free(struct lp_symbolizer *symbolizer)
 	lp_kallsyms_release(&symbolizer->guest_kallsyms.symbols);
 	pthread_mutex_destroy(&symbolizer->lock);
 	free(symbolizer);
+}
+
+void lp_symbolizer_leave_blanks(struct lp_symbolizer *symbolizer, bool leaves_blanks)
+{
+	symbolizer->leaves_blanks = leaves_blanks;
+	symbolizer->next_to_fill = 0;
+}
+
+void lp_symbolizer_fill_blanks(struct lp_symbolizer *symbolizer)
+{
+	for (size_t next; (next = symbolizer->next_to_fill++) < symbolizer->dsos.values.count;) {
+		struct lp_dso_state *dso = symbolizer->dsos.values.items[next];
+
+		pthread_mutex_lock(&dso->lock);
+		lp_dso_fill_blanks(dso);
+		pthread_mutex_unlock(&dso->lock);
+	}
 }
 
 static bool is_anonymous(const char *path)

@@ -17,6 +17,14 @@ struct lp_symbolizer *lp_analysis_symbolizer(const struct lp_analysis *analysis)
 /* Makes the files of the sites known before their hits, so that source lines tell them apart from the start. */
 void lp_symbolizer_add_catalog(struct lp_symbolizer *symbolizer, const struct lp_catalog *catalog);
 
+/*
+ * Addresses are symbolized several times as fast all together, in their order, as one by one when they are met. So for
+ * a while new locations can be left blank but for their dso. No resolver may be at work during either of these calls;
+ * any number of threads may share the second.
+ */
+void lp_symbolizer_leave_blanks(struct lp_symbolizer *symbolizer, bool leaves_blanks);
+void lp_symbolizer_fill_blanks(struct lp_symbolizer *symbolizer);
+
 /* An MMAP or MMAP2 record, as the capture has it. */
 struct lp_mmap {
 	const struct lp_capture_header *header; /* for its build ids, release and sections; outlives the symbolizer */

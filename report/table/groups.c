@@ -264,7 +264,7 @@ struct lp_error *lp_groups_collect(struct lp_analysis *analysis, const struct lp
 		LP_PUSH(&groups->workers, worker);
 	}
 	struct collector collector = {
-		.visitor.visit = visit,
+		.visitor = { .visit = visit, .takes_blank_locations = true },
 		.layout = layout,
 		.workers = groups->workers.items,
 		.needs_code = shows_code || layout->shows_chains || layout->across_builds ||

@@ -19,3 +19,7 @@ struct lp_source_frames {
 
 /* Empty where the DWARF says nothing. The frames live as long as the binary. */
 struct lp_source_frames lp_binary_frames_at(struct lp_binary *binary, uint64_t link_address);
+
+/* For many addresses: say each one first, and their units can be read on all cores. */
+void lp_binary_expect_frames(struct lp_binary *binary, uint64_t link_address);
+void lp_binary_read_expected_frames(struct lp_binary *binary);

@@ -69,6 +69,10 @@ struct lp_visitor {
 	struct lp_error *(*end)(struct lp_visitor *visitor);
 
 	bool needs_time_order; /* then worker 0 sees every hit; otherwise all workers do their share, in any order */
+
+	/* visit only tells locations apart, so all but their dsos may be filled in after the last hit, which is faster.
+	 */
+	bool takes_blank_locations;
 };
 
 /* Visits every hit that passes the filter. It may be called again. */
