@@ -184,81 +184,6 @@ bool lp_site_follows_c_convention(const struct lp_site *site)
 	       lp_die_language(function) != DW_LANG_Rust;
 }
 
-struct go_results {
-	struct lp_piece pieces[2 * LP_MAX_GO_REGISTERS + 1];
-	size_t piece_count, parts;
-	unsigned int used;
-	uint64_t bits;
-};
-
-/* Go gives each member its own register. False for what it passes on the stack. */
-static bool assign_go_registers(const struct lp_scope *scope, const struct lp_type *type, uint64_t bit_offset,
-				struct go_results *results)
-{
-	const struct lp_abi *abi = scope->variables->abi;
-	const struct lp_members *members = lp_type_members(type);
-
-	if (++results->parts > MAX_PARTS || type->kind == LP_TYPE_ARRAY)
-		return false;
-	for (size_t i = 0; i < members->count; i++)
-		if (!assign_go_registers(scope, members->items[i].type, bit_offset + members->items[i].bit_offset,
-					 results))
-			return false;
-	if (type->kind == LP_TYPE_STRUCT)
-		return true;
-	if (results->used == abi->go_register_count || results->piece_count + 2 > LP_COUNT(results->pieces) ||
-	    bit_offset < results->bits)
-		return false;
-
-	unsigned int number = type->kind == LP_TYPE_FLOAT ? scope->variables->arch->first_vector_register
-							  : abi->go_registers[results->used++];
-	uint64_t bit_size = (type->size ?: WORD) * 8;
-
-	results->pieces[results->piece_count++] =
-		(struct lp_piece){ LP_PIECE_WORD, bit_offset - results->bits, lp_term_constant(scope->arena, 0), NULL };
-	results->pieces[results->piece_count++] =
-		(struct lp_piece){ LP_PIECE_WORD, bit_size, lp_scope_register(scope, number), NULL };
-	results->bits = bit_offset + bit_size;
-	return true;
-}
-
-/* One result is itself; several are the members of a struct. NULL for none. */
-static const struct lp_type *go_result_type(const struct lp_scope *scope, Dwarf_Die *function)
-{
-	LP_SCOPED_FREE LP_VECTOR(struct lp_member) list = { 0 };
-	struct lp_members *members = LP_ARENA_NEW(scope->arena, struct lp_members);
-	struct lp_type type = { .kind = LP_TYPE_STRUCT, .name = "results", .members = members };
-
-	LP_EACH_CHILD(child, function) {
-		const char *name = dwarf_diename(&child) ?: "";
-
-		if (dwarf_tag(&child) != DW_TAG_formal_parameter || !lp_die_flag(&child, DW_AT_variable_parameter))
-			continue;
-
-		struct lp_member *member = LP_PUSH(&list, { .name = name + (name[0] == '~'),
-							    .type = lp_type_of_die(scope->variables, &child),
-							    .bit_offset = type.size * 8 });
-
-		type.size += member->type->size ?: WORD;
-	}
-	if (list.count < 2)
-		return list.count ? list.items[0].type : NULL;
-	members->items = lp_arena_copy(scope->arena, list.items, list.count * sizeof(*list.items));
-	members->count = list.count;
-	return lp_arena_copy(scope->arena, &type, sizeof(type));
-}
-
-static struct lp_object go_result(const struct lp_scope *scope, const struct lp_type *type)
-{
-	struct go_results results = { 0 };
-
-	if (!assign_go_registers(scope, type, 0, &results) || !results.piece_count)
-		return lp_object_unavailable(scope->arena, type, "returned on the stack");
-	return (struct lp_object){ .type = type,
-				   .pieces = lp_arena_copy(scope->arena, results.pieces, sizeof(results.pieces)),
-				   .piece_count = results.piece_count };
-}
-
 /* Rust promises no layout, but a slice is always its two words in the result registers, and a large value in memory. */
 static bool is_known_rust_result(const struct lp_abi *abi, const struct lp_type *type)
 {
@@ -318,7 +243,7 @@ static const struct lp_type *result_type(const struct lp_scope *scope)
 	Dwarf_Die *function = lp_site_function(scope->site), type;
 
 	if (function && lp_site_is_go(scope->site))
-		return go_result_type(scope, function);
+		return lp_go_result_type(scope, function);
 	if (function && lp_die_language(function) != DW_LANG_Mips_Assembler)
 		return lp_die_type(function, &type) ? lp_type_of_die(scope->variables, function) : NULL;
 	return scope->signature ? scope->signature->result : lp_type_word();
@@ -350,6 +275,6 @@ struct lp_error *lp_scope_result(const struct lp_scope *scope, size_t column, st
 	if (reason)
 		*ret = lp_object_unavailable(scope->arena, type, reason);
 	else
-		*ret = lp_site_is_go(site) ? go_result(scope, type) : c_result(scope, type);
+		*ret = lp_site_is_go(site) ? lp_go_result(scope, type) : c_result(scope, type);
 	return NULL;
 }

@@ -105,23 +105,36 @@ const struct lp_term *lp_scope_exported(const struct lp_scope *scope, const stru
 	return *slot ? read_slot(scope, *slot, true) : address;
 }
 
+static bool find_thread_segment(const struct lp_scope *scope, GElf_Phdr *ret)
+{
+	for (int i = 0; gelf_getphdr(lp_binary_elf(scope->variables->binary), i, ret); i++)
+		if (ret->p_type == PT_TLS)
+			return true;
+	return false;
+}
+
+/* gcc 12 fills the table with the variable's address in the file's image of the block, and not with its offset. */
+uint64_t lp_scope_indexed_thread_offset(const struct lp_scope *scope, uint64_t number)
+{
+	GElf_Phdr segment;
+	bool is_address = !lp_site_is_from_llvm(scope->site) && find_thread_segment(scope, &segment) &&
+			  number - segment.p_vaddr < segment.p_memsz;
+
+	return is_address ? number - segment.p_vaddr : number;
+}
+
 /* A program's block is at a fixed distance from the thread pointer. */
 static const struct lp_term *program_block(const struct lp_scope *scope, const struct lp_term *thread)
 {
-	Elf *elf = lp_binary_elf(scope->variables->binary);
 	unsigned int gap = scope->variables->abi->thread_block_gap;
 	GElf_Phdr segment;
 
-	for (int i = 0; gelf_getphdr(elf, i, &segment); i++) {
-		if (segment.p_type != PT_TLS)
-			continue;
+	if (!find_thread_segment(scope, &segment))
+		return lp_term_unknown(scope->arena, LP_OPTIMISED_OUT);
 
-		uint64_t below = lp_round_up(segment.p_vaddr + segment.p_memsz, segment.p_align) - segment.p_vaddr;
+	uint64_t below = lp_round_up(segment.p_vaddr + segment.p_memsz, segment.p_align) - segment.p_vaddr;
 
-		return lp_term_with(scope->arena, LP_TERM_ADD, thread,
-				    gap ? lp_round_up(gap, segment.p_align) : -below);
-	}
-	return lp_term_unknown(scope->arena, LP_OPTIMISED_OUT);
+	return lp_term_with(scope->arena, LP_TERM_ADD, thread, gap ? lp_round_up(gap, segment.p_align) : -below);
 }
 
 /* A library's is wherever the loader put it, which it wrote into the library's own offset table. */

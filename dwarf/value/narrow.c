@@ -76,11 +76,11 @@ static unsigned int inputs_of(const struct lp_scope *scope, const struct lp_term
 	if (is_with_constant(term, LP_TERM_BIT_AND, UINT32_MAX, UINT32_MAX) ||
 	    is_with_constant(term, LP_TERM_SHIFT_RIGHT_SIGNED, LP_INT_BITS, LP_INT_BITS))
 		return EXTENDED;
-	if (term->kind == LP_TERM_SIGN_EXTEND)
+	if (is_with_constant(term, LP_TERM_SIGN_EXTEND, LP_INT_BITS, LP_INT_BITS))
 		return lp_site_is_from_llvm(scope->site) ? EXTENDED : inputs_of(scope, term->a);
 
 	/* A char or a short is extended in the same way, whether to an int or to a word. */
-	if (is_with_constant(term, LP_TERM_BIT_AND, 0, UINT16_MAX) ||
+	if (term->kind == LP_TERM_SIGN_EXTEND || is_with_constant(term, LP_TERM_BIT_AND, 0, UINT16_MAX) ||
 	    is_with_constant(term, LP_TERM_SHIFT_RIGHT_SIGNED, LP_INT_BITS + 1, 63))
 		return 0;
 	return (term->kind == LP_TERM_REQUIRE ? 0 : inputs_of(scope, term->a)) | inputs_of(scope, term->b) |
@@ -171,4 +171,33 @@ const struct lp_term *lp_without_stray_mask(struct lp_arena *arena, const struct
 	if (!is_with_constant(operand, LP_TERM_BIT_AND, UINT32_MAX, UINT32_MAX) || operand->a->kind != LP_TERM_REGISTER)
 		return operand;
 	return lp_term_require(arena, lp_term_binary(arena, LP_TERM_EQUAL, operand, operand->a), operand, LP_AMBIGUOUS);
+}
+
+static bool are_next(struct lp_operations operations, const Dwarf_Op *op, const uint8_t *atoms, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		if (op + i == operations.items + operations.count || op[i].atom != atoms[i])
+			return false;
+	return true;
+}
+
+struct lp_extension lp_spelled_out_extension(const struct lp_site *site, struct lp_operations operations,
+					     const Dwarf_Op *op)
+{
+	enum { WIDTH_AT = 6 };
+	static const uint8_t with_sign[] = {
+		DW_OP_dup, DW_OP_constu, DW_OP_shr, DW_OP_lit0, DW_OP_not, DW_OP_mul, [WIDTH_AT] = DW_OP_constu,
+		DW_OP_shl, DW_OP_or
+	};
+	static const uint8_t with_zeros[] = { DW_OP_constu, DW_OP_and };
+	struct lp_extension extension = { 0 };
+
+	if (are_next(operations, op, with_sign, LP_COUNT(with_sign)) && op[WIDTH_AT].number <= LP_INT_BITS)
+		extension = (struct lp_extension){ LP_COUNT(with_sign), op[WIDTH_AT].number, true };
+
+	/* Right after a register, the same mask says that the register holds an int. */
+	if (are_next(operations, op, with_zeros, LP_COUNT(with_zeros)) && op->number == UINT32_MAX &&
+	    op > operations.items && !lp_is_based_register(op - 1))
+		extension = (struct lp_extension){ LP_COUNT(with_zeros), LP_INT_BITS, false };
+	return extension.length && lp_site_is_from_llvm(site) ? extension : (struct lp_extension){ 0 };
 }

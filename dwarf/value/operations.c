@@ -297,7 +297,9 @@ static const struct lp_term *indexed(struct machine *machine, const Dwarf_Op *op
 	if (dwarf_getlocation_attr(machine->operations.attribute, op, &value) ||
 	    (is_address ? dwarf_formaddr(&value, &number) : dwarf_formudata(&value, &number)))
 		return lp_term_unknown(machine->arena, unsupported);
-	return is_address ? lp_scope_address(machine->scope, number) : lp_term_constant(machine->arena, number);
+	if (is_address)
+		return lp_scope_address(machine->scope, number);
+	return lp_term_constant(machine->arena, lp_scope_indexed_thread_offset(machine->scope, number));
 }
 
 static const struct lp_term *entry_value(struct machine *machine, const Dwarf_Op *op)
@@ -345,7 +347,7 @@ static const struct lp_term *pushed_by(struct machine *machine, const Dwarf_Op *
 		return lp_term_constant(arena, op->atom - DW_OP_lit0);
 	if (op->atom >= DW_OP_const1u && op->atom <= DW_OP_consts)
 		return lp_term_constant(arena, op->number);
-	if (op->atom >= DW_OP_breg0 && op->atom <= DW_OP_breg31)
+	if (lp_is_based_register(op))
 		return lp_based_register(scope, machine->operations, op);
 
 	switch (op->atom) {
@@ -399,6 +401,20 @@ static size_t branch_target(struct machine *machine, size_t index)
 	return target;
 }
 
+/* Only an int is sure to become a word. */
+static bool run_extension(struct machine *machine, size_t *index)
+{
+	struct lp_extension extension =
+		lp_spelled_out_extension(machine->scope->site, machine->operations, &machine->operations.items[*index]);
+
+	if (!extension.length)
+		return false;
+	push(machine, lp_term_extend(machine->arena, pop(machine).term, extension.bits, extension.is_signed),
+	     extension.bits == LP_INT_BITS ? lp_type_integer(sizeof(uint64_t), extension.is_signed) : NULL);
+	*index += extension.length;
+	return true;
+}
+
 /* Runs from an operation to the end, and gives the bits on top of the stack. Both ways of a branch are taken. */
 static const struct lp_term *run(struct machine *machine, size_t index)
 {
@@ -415,6 +431,8 @@ static const struct lp_term *run(struct machine *machine, size_t index)
 
 			return lp_term_select(machine->arena, test, then, run(machine, index + 1));
 		}
+		if (run_extension(machine, &index))
+			continue;
 		if (term)
 			push(machine, term, NULL);
 		else if (op->atom != DW_OP_skip && !run_arithmetic(machine, op) && !run_shuffle(machine, op) &&

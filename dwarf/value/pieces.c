@@ -37,6 +37,16 @@ static struct lp_object implicit_pointer(const struct lp_scope *scope, struct lp
 	return (struct lp_object){ .type = type, .pieces = piece, .piece_count = 1 };
 }
 
+/* Before DWARF 4 there is no DW_OP_stack_value, and LLVM just leaves it out. */
+static bool omits_stack_value(const struct lp_scope *scope, struct lp_operations operations)
+{
+	Dwarf_Half version;
+
+	return operations.count &&
+	       dwarf_cu_info(operations.attribute->cu, &version, NULL, NULL, NULL, NULL, NULL, NULL) == 0 &&
+	       version < 4 && lp_site_is_from_llvm(scope->site);
+}
+
 /* A description that has no DW_OP_piece in it. */
 static struct lp_object locate_simple(const struct lp_scope *scope, struct lp_operations operations,
 				      const struct lp_type *type, unsigned int depth)
@@ -49,16 +59,23 @@ static struct lp_object locate_simple(const struct lp_scope *scope, struct lp_op
 	if (last == DW_OP_implicit_value &&
 	    dwarf_getlocation_implicit_value(operations.attribute, operations.items, &block) == 0)
 		return lp_object_of_bytes(scope->arena, type, (struct lp_bytes){ block.data, block.length });
-	if (last == DW_OP_stack_value)
-		operations.count--;
-	else
+
+	/* A global that was shrunk to a flag is FLAG * A + B. A constant may be all that is left of a computation. */
+	bool is_unmarked = omits_stack_value(scope, operations);
+	bool is_value = last == DW_OP_stack_value ||
+			(is_unmarked && last == DW_OP_plus && lp_operations_are_static(operations));
+
+	operations.count -= last == DW_OP_stack_value;
+	if (!is_value)
 		operations.value_type = NULL;
 
 	const struct lp_term *term = lp_operations_value(scope, operations, depth);
 
-	if (last == DW_OP_stack_value && lp_value_lacks_load(scope->site, term, operations.value_type))
+	if (is_unmarked && term->kind == LP_TERM_CONSTANT)
+		return lp_object_unavailable(scope->arena, type, LP_AMBIGUOUS);
+	if (is_value && lp_value_lacks_load(scope->site, term, operations.value_type))
 		return lp_object_unavailable(scope->arena, type, "the compiler's description of it is wrong");
-	if (last == DW_OP_stack_value || last == DW_OP_regx || (last >= DW_OP_reg0 && last <= DW_OP_reg31))
+	if (is_value || last == DW_OP_regx || (last >= DW_OP_reg0 && last <= DW_OP_reg31))
 		return lp_object_of_word(scope->arena, type, term);
 	return lp_object_at(scope->arena, type, term);
 }

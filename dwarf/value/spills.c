@@ -49,14 +49,9 @@ static bool has_object_at(Dwarf_Die *block, const struct slot *slot, unsigned in
 	return false;
 }
 
-static bool is_based_register(const Dwarf_Op *op)
-{
-	return op->atom >= DW_OP_breg0 && op->atom <= DW_OP_breg31;
-}
-
 static bool is_loaded_from(struct lp_operations operations, const Dwarf_Op *op)
 {
-	while (++op < operations.items + operations.count && !is_based_register(op))
+	while (++op < operations.items + operations.count && !lp_is_based_register(op))
 		if (op->atom == DW_OP_deref || op->atom == DW_OP_deref_size)
 			return true;
 	return false;
@@ -105,7 +100,7 @@ static bool is_addend(Dwarf_Attribute *location, const Dwarf_Op *op)
 
 	for (ptrdiff_t next = 0; (next = dwarf_getlocations(location, next, &base, &from, &to, &others, &count)) > 0;)
 		for (size_t i = 0; i < count; i++)
-			if (is_based_register(&others[i]) && others[i].atom != op->atom &&
+			if (lp_is_based_register(&others[i]) && others[i].atom != op->atom &&
 			    others[i].number == op->number)
 				return true;
 	return false;

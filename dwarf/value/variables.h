@@ -92,6 +92,21 @@ const struct lp_term *lp_untyped_operand(const struct lp_scope *scope, struct lp
 /* LLVM may give a register of 64 bits the mask of an int that came before it. This fails where that would matter. */
 const struct lp_term *lp_without_stray_mask(struct lp_arena *arena, const struct lp_term *operand);
 
+/* Where LLVM may not use DW_OP_convert, it extends an integer with operations that assume its upper bits are clear. */
+struct lp_extension {
+	size_t length; /* in operations; 0 if none starts here */
+	unsigned int bits;
+	bool is_signed;
+};
+
+struct lp_extension lp_spelled_out_extension(const struct lp_site *site, struct lp_operations operations,
+					     const Dwarf_Op *op);
+
+static inline bool lp_is_based_register(const Dwarf_Op *op)
+{
+	return op->atom >= DW_OP_breg0 && op->atom <= DW_OP_breg31;
+}
+
 /* What a DW_OP_breg0 to DW_OP_breg31 stands for. */
 const struct lp_term *lp_based_register(const struct lp_scope *scope, struct lp_operations operations,
 					const Dwarf_Op *op);
@@ -107,6 +122,7 @@ bool lp_location_is_list(Dwarf_Attribute *attribute);
 /* linkage.c */
 const struct lp_term *lp_scope_address(const struct lp_scope *scope, uint64_t link_address);
 const struct lp_term *lp_scope_thread_local(const struct lp_scope *scope, const struct lp_term *offset);
+uint64_t lp_scope_indexed_thread_offset(const struct lp_scope *scope, uint64_t number); /* from the address table */
 
 /* Where an exported variable of a library is in a process: the program may have its own copy. */
 const struct lp_term *lp_scope_exported(const struct lp_scope *scope, const struct lp_term *address);
@@ -119,6 +135,10 @@ bool lp_site_follows_c_convention(const struct lp_site *site);
 struct lp_object lp_scope_passed(const struct lp_scope *scope, const struct lp_signature *signature, size_t index);
 struct lp_error *lp_scope_result(const struct lp_scope *scope, size_t column, struct lp_object *ret);
 const struct lp_term *lp_scope_result_register(const struct lp_scope *scope);
+
+/* go_results.c */
+const struct lp_type *lp_go_result_type(const struct lp_scope *scope, Dwarf_Die *function);
+struct lp_object lp_go_result(const struct lp_scope *scope, const struct lp_type *type);
 
 /* callers.c */
 bool lp_scope_result_was_dropped(const struct lp_scope *scope);

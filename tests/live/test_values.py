@@ -162,15 +162,22 @@ def test_views_implicit_pointers_and_call_site_values(compiler):
     assert column(hits["clone"], "unused") == [61, 62]
 
 
-@pytest.mark.parametrize("compiler", COMPILERS)
+@pytest.mark.parametrize("compiler", [*COMPILERS, "clang -O2 -gdwarf-4"])
 def test_arithmetic_on_ints_is_done_in_32_bits(compiler):
     source = "values/ints.c"
     hits, _ = fields_by_probe(build(source, compiler), {
-        "all": at(source, "all computed") + " quarter rest half kilobytes mixed wide spare"})
+        "all": at(source, "all computed") + " quarter rest half kilobytes mixed wide spare scaled"})
     assert hits["all"] == [
         {"quarter": -1, "rest": -1, "half": -4, "kilobytes": 2929687, "mixed": 4000000000 * 31 % 2**32 >> 4, "wide": -3,
-         "spare": -1},
-        {"quarter": 2, "rest": 0, "half": 4, "kilobytes": 2, "mixed": 3, "wide": 4, "spare": -48}]
+         "spare": -1, "scaled": 35},
+        {"quarter": 2, "rest": 0, "half": 4, "kilobytes": 2, "mixed": 3, "wide": 4, "spare": -48, "scaled": -45}]
+
+
+@pytest.mark.parametrize("compiler", ["gcc -O2 -gsplit-dwarf", "clang -O2 -gsplit-dwarf", "clang -O2 -gdwarf-3"])
+def test_dialects_of_dwarf(compiler):
+    source = "values/dialects.c"
+    hits, _ = fields_by_probe(build(source, compiler), {"all": at(source, "step is 6") + " own mode step"})
+    assert hits["all"] == [{"own": 77, "mode": 42, "step": None if "dwarf-3" in compiler else 6}]
 
 
 def test_values_are_computed_from_what_a_spill_slot_holds():

@@ -10,7 +10,7 @@ OPAQUE void compute(int n, unsigned int hash, long size)
 {
 	int quarter = n / 4, rest = n % 3, half = n >> 1, kilobytes = size / 1024;
 	unsigned int mixed = (hash * 31) >> 4;
-	long wide = n / 2, spare = -size % 1000;
+	long wide = n / 2, spare = -size % 1000, scaled = n * -5;
 
 	use(n, hash, size); /* all computed */
 	use(n, hash, size);
