@@ -176,7 +176,7 @@ def test_arithmetic_on_ints_is_done_in_32_bits(compiler):
 @pytest.mark.parametrize("compiler", ["gcc -O2 -gsplit-dwarf", "clang -O2 -gsplit-dwarf", "clang -O2 -gdwarf-3"])
 def test_dialects_of_dwarf(compiler):
     source = "values/dialects.c"
-    hits, _ = fields_by_probe(build(source, compiler), {"all": at(source, "step is 6") + " own mode step"})
+    hits, _ = fields_by_probe(build(source, compiler), {"all": at(source, "step is 6") + " own mode $vars"})
     assert hits["all"] == [{"own": 77, "mode": 42, "step": None if "dwarf-3" in compiler else 6}]
 
 
