@@ -12,8 +12,9 @@ MINUTES ?= 120
 UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/tests/%,$(wildcard tests/unit/test_*.c))
 UNIT_SUPPORT := $(call objects,$(wildcard tests/unit/support/*.c))
 FUZZERS := $(patsubst tests/fuzz/fuzz_%.c,%,$(wildcard tests/fuzz/fuzz_*.c))
+REPLAYS := $(FUZZERS:%=$(BUILD)/tests/replay_%)
 
-check: kernels all $(UNIT_TESTS) ## run the unit, live and VM tests
+check: kernels all $(UNIT_TESTS) $(REPLAYS) ## run the unit, live and VM tests
 	@$(MAKE) unit
 	@$(MAKE) live
 	@$(MAKE) vm
@@ -22,8 +23,13 @@ $(BUILD)/tests/%: $(BUILD)/obj/tests/unit/%.o $(UNIT_SUPPORT) $(BUILD)/liblinepr
 	@mkdir -p $(@D)
 	$(CC) $(LP_LDFLAGS) $^ $(LIBS) -lcmocka -o $@
 
-unit: $(UNIT_TESTS) ## run the unit tests, which need no privilege
-	@for test in $^; do $$test || exit; done
+$(BUILD)/tests/replay_%: $(BUILD)/obj/tests/fuzz/fuzz_%.o $(BUILD)/obj/tests/fuzz/replay.o $(BUILD)/liblineprobe.a
+	@mkdir -p $(@D)
+	$(CC) $(LP_LDFLAGS) $^ $(LIBS) -o $@
+
+unit: $(UNIT_TESTS) $(REPLAYS) ## run the unit tests and the fuzzers' seeds, which need no privilege
+	@for test in $(UNIT_TESTS); do $$test || exit; done
+	@for name in $(FUZZERS); do $(BUILD)/tests/replay_$$name tests/fuzz/seeds/$$name/* || exit; done
 
 live: all ## run lineprobe on real programs, with real uprobes; ONLY=WORD picks tests
 	$(AS_TESTER) $(PYTHON) -m pytest -n auto --dist loadgroup tests/live -k '$(ONLY)'

@@ -127,7 +127,7 @@ static struct nest *nest_of(struct lp_spans *spans, struct lp_hit *hit)
 	spans->key.size = 0;
 	lp_write_string(&spans->key, hit->host); /* another host has another clock */
 	if (!value)
-		lp_write_sleb(&spans->key, (int64_t)hit->pid << 32 | (uint32_t)hit->tid);
+		lp_write_uleb(&spans->key, (uint64_t)(uint32_t)hit->pid << 32 | (uint32_t)hit->tid);
 	else if (value->kind <= LP_VALUE_ENUM) /* the two ends may give one number different types */
 		lp_write_uleb(&spans->key, value->unsigned_number);
 	else

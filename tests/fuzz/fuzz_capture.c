@@ -1,12 +1,11 @@
 /* Any bytes, as a capture, give an error or some hits, which every printer can show. */
 #include "internal/base/file.h"
 #include "internal/report/printer.h"
+#include "target.h"
 
 #include <assert.h>
 #include <fcntl.h>
 #include <sys/mman.h>
-
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

@@ -1,11 +1,10 @@
 /* Any catalog that is accepted can decode, pair and print any hit, and is accepted again once it is written back. */
 #include "internal/dwarf/catalog.h"
+#include "target.h"
 
 #include <assert.h>
 
 enum { ARGUMENTS = 12, MAX_SITES = 4 };
-
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 /* The input serves as the payload too. */
 static void run_hit(const struct lp_catalog_event *event, size_t site, struct lp_pairing *pairing,

@@ -2,10 +2,9 @@
 #include "internal/base/file.h"
 #include "internal/dwarf/index.h"
 #include "internal/probe/resolve.h"
+#include "target.h"
 
 #include <sys/mman.h>
-
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 static void resolve(struct lp_target *target, const char *text)
 {

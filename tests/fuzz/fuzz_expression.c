@@ -1,10 +1,9 @@
 /* Any text either parses within the limits or gets an error that points into it. */
 #include "internal/dwarf/expression.h"
+#include "target.h"
 
 #include <assert.h>
 #include <string.h>
-
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

@@ -3,12 +3,11 @@
 #include "internal/dwarf/cfi.h"
 #include "internal/dwarf/frames.h"
 #include "internal/dwarf/symbols.h"
+#include "target.h"
 
 #include <sys/mman.h>
 
 enum { MAX_SECTIONS = 16, MAX_CODE = 600, STEP = 5 };
-
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 static void ask_about(struct lp_binary *binary, uint64_t link_address, struct lp_text *names)
 {

@@ -1,8 +1,7 @@
 /* The symbols that a packed capture carries, and the unwinding by its rows of a stack made of the same bytes. */
 #include "../../report/symbols/kept.h"
 #include "../../report/symbols/unwinder.h"
-
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+#include "target.h"
 
 enum { MAPPED_SIZE = 64 };
 

@@ -1,9 +1,8 @@
 /* Any bytes either parse as a session file or get an error that says where. */
 #include "internal/session/file.h"
+#include "target.h"
 
 #include <assert.h>
-
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

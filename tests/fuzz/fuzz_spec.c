@@ -1,10 +1,9 @@
 /* Any text either parses into a spec that is fit for tracefs, or gets a syntax error that points into it. */
 #include "internal/probe/spec.h"
+#include "target.h"
 
 #include <assert.h>
 #include <string.h>
-
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

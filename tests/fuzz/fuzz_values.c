@@ -2,11 +2,10 @@
 #include "internal/base/file.h"
 #include "internal/probe/plan.h"
 #include "internal/probe/variables.h"
+#include "target.h"
 
 #include <assert.h>
 #include <sys/mman.h>
-
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 /* Whatever is planned can be read back from a capture. */
 static void check_catalog(const struct lp_catalog *catalog)
