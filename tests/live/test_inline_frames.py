@@ -20,6 +20,15 @@ def draw_addresses(symbol_file, count=COUNT):
     return [start + generator.randrange(size) for start, size in chosen]
 
 
+def capture_at(binary, addresses, folder):
+    capture = Capture()
+    capture.event("cpu-clock", callchain=True)
+    base = capture.process(100, binary).base
+    for address in addresses:
+        capture.sample(100, base + address)
+    return capture.write(folder / "perf.data")
+
+
 def assert_same_as_llvm(capture, debug_file, addresses, *flags):
     """The outermost frame is named by its symbol here and by its DWARF there, so only its line is compared."""
     hits = json_lines(lineprobe("script", "-i", capture, "--format", "json", *flags).stdout)
@@ -41,12 +50,7 @@ def test_thorough_libc(tmp_path):
     libc = Binary(Path(run("gcc", "-print-file-name=libc.so.6").stdout.strip()).resolve())
     debug_file = f"/usr/lib/debug/.build-id/{libc.build_id.hex()[:2]}/{libc.build_id.hex()[2:]}.debug"
     addresses = draw_addresses(debug_file)
-    capture = Capture()
-    capture.event("cpu-clock", callchain=True)
-    base = capture.process(100, libc).base
-    for address in addresses:
-        capture.sample(100, base + address)
-    assert_same_as_llvm(capture.write(tmp_path / "perf.data"), debug_file, addresses)
+    assert_same_as_llvm(capture_at(libc, addresses, tmp_path), debug_file, addresses)
 
 
 def two_units(folder, command):
@@ -70,12 +74,18 @@ def test_every_encoding_of_ranges(tmp_path, command):
     library = two_units(tmp_path / "ours", command)
     twin = two_units(tmp_path / "llvms", command.replace("-gsplit-dwarf", ""))  # llvm 14 misreads a second split unit
     addresses = draw_addresses(library.path, 500)
-    capture = Capture()
-    capture.event("cpu-clock", callchain=True)
-    base = capture.process(100, library).base
-    for address in addresses:
-        capture.sample(100, base + address)
-    assert_same_as_llvm(capture.write(tmp_path / "perf.data"), twin.path, addresses)
+    assert_same_as_llvm(capture_at(library, addresses, tmp_path), twin.path, addresses)
+
+
+def test_a_report_filters_by_inlined_function(tmp_path):
+    library = two_units(tmp_path / "built", "gcc")
+    addresses = draw_addresses(library.path, 500)
+    path = capture_at(library, addresses, tmp_path)
+    hits = assert_same_as_llvm(path, library.path, addresses)
+    (report,) = json_lines(lineprobe("report", "-i", path, "--symbols", "checked", "-s", "dso", "--format",
+                                     "json").stdout)
+    inside = sum(any(frame["sym"] == "checked" for frame in hit["stack"]) for hit in hits)
+    assert 0 < inside < len(hits) and [row["samples"] for row in report["events"][0]["rows"]] == [inside]
 
 
 def test_an_arm64_program(tmp_path):
