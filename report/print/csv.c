@@ -63,8 +63,8 @@ static struct lp_error *begin(struct lp_printer *printer, struct lp_text *out)
 	for (size_t i = 0; i < lp_analysis_event_count(printer->analysis); i++) {
 		const struct lp_event *event = lp_analysis_event(printer->analysis, i);
 
-		for (const char *const *name = event->field_names; name < event->field_names + event->field_count;
-		     name++) {
+		for (const char *const *name = event->field_names;
+		     name && name < event->field_names + event->field_count; name++) {
 			lp_map_insert(&seen, *name, strlen(*name), &is_new);
 			if (!is_new)
 				continue;

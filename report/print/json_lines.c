@@ -62,7 +62,7 @@ static void add_reasons(struct lp_text *out, const struct lp_value *fields)
 {
 	bool is_open = false;
 
-	for (const struct lp_value *field = fields->items; field < fields->items + fields->length; field++) {
+	for (const struct lp_value *field = fields->items; field && field < fields->items + fields->length; field++) {
 		if (field->kind != LP_VALUE_UNAVAILABLE)
 			continue;
 		if (!is_open)
@@ -87,7 +87,7 @@ static void add_end(struct lp_sheet *sheet, const char *key, const struct lp_loc
 static void add_branches(struct lp_sheet *sheet, struct lp_branches branches)
 {
 	lp_json_open_array(&sheet->out, "branches");
-	for (const struct lp_branch *branch = branches.items; branch < branches.items + branches.count; branch++) {
+	LP_EACH(branch, &branches) {
 		lp_json_open_object(&sheet->out, NULL);
 		add_end(sheet, "from", branch->from, branch->runtime_from);
 		add_end(sheet, "to", branch->to, branch->runtime_to);

@@ -224,7 +224,7 @@ static void add_branch_end(struct lp_text *out, const struct lp_location *locati
 
 static void add_branches(struct lp_text *out, struct lp_branches branches, unsigned int columns)
 {
-	for (const struct lp_branch *branch = branches.items; branch < branches.items + branches.count; branch++) {
+	LP_EACH(branch, &branches) {
 		lp_text_char(out, ' ');
 		add_branch_end(out, branch->from, branch->runtime_from, columns);
 		add_branch_end(out, branch->to, branch->runtime_to, columns);

@@ -98,7 +98,7 @@ static bool evaluate(const struct lp_frame_state *state, const struct lp_cfi_rul
 	uint64_t values[MAX_VALUES];
 	size_t count = 0;
 
-	for (const Dwarf_Op *it = rule->operations; it < rule->operations + rule->operation_count; it++) {
+	for (const Dwarf_Op *it = rule->operations; it && it < rule->operations + rule->operation_count; it++) {
 		if (count < MAX_VALUES && operand(state, it, cfa, &values[count]))
 			count++;
 		else if (count && it->atom == DW_OP_plus_uconst)

@@ -38,7 +38,7 @@ static void add_to_line(struct lp_survey *survey, const struct lp_frame *frame, 
 	struct lp_map *line = lp_map_insert(&survey->lines, &key, sizeof(key), NULL);
 
 	line->value_size = sizeof(struct lp_commonest);
-	for (const struct lp_value *value = fields->items; value < fields->items + fields->length; value++) {
+	for (const struct lp_value *value = fields->items; value && value < fields->items + fields->length; value++) {
 		struct lp_commonest *values = lp_map_insert(line, value->name, strlen(value->name), NULL);
 
 		values->limit = VALUES_OF_LINE;
