@@ -2,6 +2,7 @@
 #include "internal/dwarf/spelling.h"
 
 #include "internal/base/string.h"
+#include "internal/base/text.h"
 #include "internal/dwarf/symbols.h"
 
 #include <ctype.h>
@@ -73,7 +74,8 @@ size_t lp_bare_name_length(const char *name)
 {
 	size_t length = operator_length(name);
 
-	length += strcspn(name + length, "<[");
+	/* Go's main.(*Stack[int]).Push has its type arguments inside the receiver. */
+	length += strcspn(name + length, "<[)");
 	return length && name[length - 1] == ' ' ? length - 1 : length;
 }
 
@@ -137,7 +139,7 @@ struct lp_spelling lp_spelling_of(const char *name, const char *glob)
 
 	bool is_whole = lp_starts_with(name, "::");
 
-	name += is_whole ? 2 : 0;
+	name += is_whole ? strlen("::") : lp_starts_with(name, "crate::") ? strlen("crate::") : 0;
 
 	const char *version = strchr(name, '@');
 	LP_SCOPED_FREE char *plain = lp_strndup(name, version ? (size_t)(version - name) : strlen(name));
@@ -178,10 +180,36 @@ bool lp_spelling_may_match(const struct lp_spelling *spelling, const char *bare_
 	return strcmp(spelling->bare, spelling->text) != 0 || fnmatch(spelling->bare, bare_name, 0) == 0;
 }
 
+/*
+ * The length of a scope that source code leaves out, with its colons; or 0. A mangled name does not say which
+ * namespaces are inline, but their names do: __cxx11, __1, _V2, v8, v1_2, lts_20230125.
+ */
+static size_t unspoken_scope_length(const char *name)
+{
+	static const char *const anonymous = "(anonymous namespace)::";
+	static const char *const versions[] = { "__cxx", "__ndk", "__", "_V", "v", "lts_" };
+
+	for (size_t i = 0; i < LP_COUNT(versions); i++) {
+		const char *number = lp_starts_with(name, versions[i]) ? name + strlen(versions[i]) : "";
+		const char *end = number + strspn(number, "0123456789_");
+
+		if (isdigit((unsigned char)*number) && lp_starts_with(end, "::"))
+			return end + strlen("::") - name;
+	}
+	return lp_starts_with(name, anonymous) ? strlen(anonymous) : 0;
+}
+
 /* Whether they are the same but for blanks, and for template arguments and ABI tags that `wanted` leaves out. */
 static bool equal_enough(const char *wanted, const char *name)
 {
-	for (;;) {
+	for (const char *start = name;;) {
+		size_t scope = name > start && name[-1] == ':' ? unspoken_scope_length(name) : 0;
+
+		if (scope && strncmp(wanted, name, scope) != 0) {
+			name += scope;
+			continue;
+		}
+
 		size_t sign = operator_length(name);
 
 		wanted += strspn(wanted, " ");
@@ -218,7 +246,7 @@ static bool matches_tail(const struct lp_spelling *spelling, const char *name)
 	return false;
 }
 
-/* Rust's <ledger::Book as fmt::Debug>::fmt is also ledger::Book::fmt. */
+/* Rust's <ledger::Book as fmt::Debug>::fmt is also ledger::Book::fmt, and one of fmt::Debug::fmt. */
 static bool matches_trait_method(const struct lp_spelling *spelling, const char *name)
 {
 	if (*name != '<')
@@ -226,17 +254,75 @@ static bool matches_trait_method(const struct lp_spelling *spelling, const char 
 
 	const char *method = skip_brackets(name), *as = strstr(name, " as ");
 	const char *type_end = as && as < method ? as : method - 1;
-	LP_SCOPED_FREE char *plain = lp_format("%.*s%s", (int)LP_MAX(type_end - name - 1, 0), name + 1, method);
+	const char *trait = type_end == as ? as + strlen(" as ") : method - 1;
+	LP_SCOPED_FREE char *of_type = lp_format("%.*s%s", (int)LP_MAX(type_end - name - 1, 0), name + 1, method);
+	LP_SCOPED_FREE char *of_trait = lp_format("%.*s%s", (int)LP_MAX(method - 1 - trait, 0), trait, method);
 
-	return matches_tail(spelling, plain);
+	return matches_tail(spelling, of_type) || (type_end == as && matches_tail(spelling, of_trait));
+}
+
+/* Takes one type from a parameter list without blanks. Where its const stands is a matter of style. */
+static unsigned int take_parameter(const char **list, struct lp_text *type)
+{
+	unsigned int const_count = 0;
+
+	for (const char *at = *list + 1, *end; *(*list = at) && !strchr(",)", *at); at = end) {
+		bool is_const = lp_starts_with(at, "const");
+
+		end = is_const ? at + strlen("const") : strchr("<([", *at) ? skip_brackets(at) : at + 1;
+		const_count += is_const;
+		if (!is_const)
+			lp_text_bytes(type, at, end - at);
+	}
+	return const_count;
+}
+
+static bool is_same_type(const char *wanted, const char *actual)
+{
+	static const struct {
+		const char *alias, *type;
+	} aliases[] = {
+		{ "string", "basic_string" },	{ "string_view", "basic_string_view" },
+		{ "ostream", "basic_ostream" }, { "istream", "basic_istream" },
+		{ "size_t", "unsignedlong" },	{ "unsigned", "unsignedint" },
+		{ "uint8_t", "unsignedchar" },	{ "uint16_t", "unsignedshort" },
+		{ "uint32_t", "unsignedint" },	{ "uint64_t", "unsignedlong" },
+		{ "int16_t", "short" },		{ "int32_t", "int" },
+		{ "int64_t", "long" },
+	};
+	const char *name = wanted + (lp_starts_with(wanted, "std::") ? strlen("std::") : 0);
+	size_t length = strcspn(name, "*&");
+
+	for (size_t i = 0; i < LP_COUNT(aliases); i++) {
+		if (strlen(aliases[i].alias) != length || strncmp(name, aliases[i].alias, length) != 0)
+			continue;
+
+		LP_SCOPED_FREE char *type = lp_format("%s%s", aliases[i].type, name + length);
+
+		if (matches_tail(&(struct lp_spelling){ .text = type }, actual))
+			return true;
+	}
+	return matches_tail(&(struct lp_spelling){ .text = (char *)wanted }, actual);
 }
 
 static bool parameters_match(const char *wanted, const char *linkage_name)
 {
 	LP_SCOPED_FREE char *signature = linkage_name ? lp_demangle(linkage_name, true) : NULL;
 	LP_SCOPED_FREE char *actual = signature ? lp_without_blanks(split_name(signature).parameters) : NULL;
+	const char *rest = actual;
 
-	return actual && lp_starts_with(actual, wanted);
+	if (!actual || *actual != '(')
+		return false;
+	while (*wanted == *rest && *wanted && *wanted != ')') {
+		LP_SCOPED(lp_text) wanted_type = { 0 };
+		LP_SCOPED(lp_text) actual_type = { 0 };
+
+		if (take_parameter(&wanted, &wanted_type) != take_parameter(&rest, &actual_type) ||
+		    ((wanted_type.size || actual_type.size) &&
+		     !is_same_type(lp_text_string(&wanted_type), lp_text_string(&actual_type))))
+			return false;
+	}
+	return lp_starts_with(rest, wanted);
 }
 
 bool lp_spelling_matches(const struct lp_spelling *spelling, const char *source_name, const char *linkage_name)

@@ -156,6 +156,34 @@ static struct lp_error *hint_similar_functions(struct lp_resolver *resolver, con
 	return lp_hint_similar(err, name->bare, &names);
 }
 
+/* The scopes or the parameters may be what is wrong. False if no function has the name's last component. */
+static bool hint_namesakes(struct lp_resolver *resolver, const struct lp_spelling *name, struct lp_error *err)
+{
+	enum { MAX_SHOWN = 4 };
+	LP_SCOPED(lp_spelling) bare = lp_spelling_of(name->bare, NULL);
+	LP_SCOPED(lp_text) text = { 0 };
+	size_t count = 0;
+
+	LP_EACH(symbol, lp_binary_symbols(resolver->binary)) {
+		if (count == MAX_SHOWN || symbol->kind != LP_SYMBOL_FUNCTION ||
+		    !lp_spelling_matches_symbol(&bare, symbol->name))
+			continue;
+
+		size_t length;
+
+		lp_symbol_role(symbol->name, &length);
+
+		LP_SCOPED_FREE char *stem = lp_strndup(symbol->name, length);
+		LP_SCOPED_FREE char *demangled = lp_demangle(stem, name->parameters);
+
+		if (!strstr(lp_text_string(&text), demangled ?: stem))
+			lp_text_printf(&text, "%s%s", count++ ? "; " : "", demangled ?: stem);
+	}
+	if (count)
+		lp_error_hint(err, "it has %s", lp_text_string(&text));
+	return count;
+}
+
 static struct lp_error *explain_absence(struct search *search)
 {
 	struct lp_resolver *resolver = search->resolver;
@@ -176,7 +204,7 @@ static struct lp_error *explain_absence(struct search *search)
 	struct lp_error *err = lp_error_at(LP_NOT_FOUND, point->column, "%s has no function %s'%s'",
 					   resolver->target->name, search->name->is_glob ? "that matches " : "", name);
 
-	if (!search->name->is_glob && !search->function->roots.count)
+	if (!search->name->is_glob && !search->function->roots.count && !hint_namesakes(resolver, search->name, err))
 		hint_similar_functions(resolver, search->name, err);
 	LP_EACH(root, &search->function->roots)
 		if (!(*root)->is_declaration) {

@@ -30,9 +30,20 @@ static bool starts_operator(const char *name, const char *at)
 	return lp_starts_with(at, "operator") && (at == name || !is_one_of(at[-1], LP_NAME_CHARACTERS));
 }
 
-static const char *skip_operator(const char *at)
+static bool starts_word(const char *text, const char *word)
 {
-	for (at += strlen("operator"); is_one_of(*at, "<>=+-%"); at++)
+	return lp_starts_with(text, word) && !is_one_of(text[strlen(word)], LP_NAME_CHARACTERS);
+}
+
+static const char *skip_operator(const char *name, const char *at)
+{
+	bool is_member = at > name && at[-1] == ':';
+
+	at += strlen("operator");
+	/* A conversion, new or delete. In C, "operator" may be a whole name, and the next word an argument. */
+	if (*at == ' ' && (is_member || starts_word(at + 1, "new") || starts_word(at + 1, "delete")))
+		return at + 1;
+	for (; is_one_of(*at, "<>=+-%"); at++)
 		if ((*at == '+' && is_one_of(at[1], DIGITS)) || lp_starts_with(at, "%return"))
 			break;
 	return at;
@@ -45,10 +56,12 @@ size_t lp_spec_name_length(const char *text)
 	for (;;) {
 		if ((at[0] == '\\' && at[1]) || (at[0] == ':' && at[1] == ':'))
 			at += 2;
+		else if (at > text && at[-1] == ')' && starts_word(at, " const"))
+			at += strlen(" const");
 		else if (ends_name(text, at))
 			return at - text;
 		else if (starts_operator(text, at))
-			at = skip_operator(at);
+			at = skip_operator(text, at);
 		else if (is_one_of(*at, "<([{"))
 			at = skip_brackets(at) ?: at + 1;
 		else

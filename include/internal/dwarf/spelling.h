@@ -20,7 +20,7 @@ LP_DEFINE_SCOPED_VALUE(lp_spelling)
 /* A quick test of a DW_AT_name: false if the function cannot be the one. */
 bool lp_spelling_may_match(const struct lp_spelling *spelling, const char *bare_name);
 
-/* Leading scopes and template arguments may be left out. Either name may be NULL. */
+/* Leading scopes, inline namespaces and template arguments may be left out. Either name may be NULL. */
 bool lp_spelling_matches(const struct lp_spelling *spelling, const char *source_name, const char *linkage_name);
 
 /* The same for an ELF symbol, whose compiler-made suffix (.isra.0, .cold) is ignored unless it was spelled. */
