@@ -51,6 +51,23 @@ bool lp_decode(struct lp_decoder *decoder, struct lp_bytes code, uint64_t addres
 	return ret->size;
 }
 
+/* Details make decoding far slower, so they are on only here. */
+struct lp_register_use lp_decode_register_use(struct lp_decoder *decoder, struct lp_bytes code,
+					      const struct lp_instruction *instruction)
+{
+	struct lp_register_use use = { .read = UINT32_MAX };
+	cs_insn *details;
+
+	cs_option(decoder->capstone, CS_OPT_DETAIL, CS_OPT_ON);
+	if (decoder->set->register_use &&
+	    cs_disasm(decoder->capstone, code.data, code.size, instruction->address, 1, &details)) {
+		use = decoder->set->register_use(details, instruction->flow);
+		cs_free(details, 1);
+	}
+	cs_option(decoder->capstone, CS_OPT_DETAIL, CS_OPT_OFF);
+	return use;
+}
+
 void lp_decoder_text(const struct lp_decoder *decoder, struct lp_text *out)
 {
 	const cs_insn *last = decoder->last;

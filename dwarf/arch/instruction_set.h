@@ -16,6 +16,11 @@ struct lp_instruction_set {
 
 	/* Fills in all but the address and the size. */
 	void (*classify)(const uint8_t *bytes, struct lp_instruction *instruction);
+
+	/* From an instruction with its details. NULL where this is not worked out. */
+	struct lp_register_use (*register_use)(const cs_insn *details, enum lp_flow flow);
 };
+
+struct lp_register_use lp_x86_64_register_use(const cs_insn *details, enum lp_flow flow);
 
 extern const struct lp_instruction_set lp_instructions_x86_64, lp_instructions_arm64;

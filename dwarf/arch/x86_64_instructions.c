@@ -282,4 +282,5 @@ const struct lp_instruction_set lp_instructions_x86_64 = {
 	.syntax = CS_OPT_SYNTAX_ATT,
 	.measure = measure,
 	.classify = classify,
+	.register_use = lp_x86_64_register_use,
 };

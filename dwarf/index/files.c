@@ -5,6 +5,8 @@
 #include "parallel.h"
 #include "unit.h"
 
+#include <dwarf.h>
+
 /* Appends a path to another. One header is reached by many routes, so "." and ".." are worked out. */
 static void join(struct lp_text *path, const char *more)
 {
@@ -55,6 +57,11 @@ static uint32_t file_hash(const char *path)
 static void hash_files_job(void *units, size_t number)
 {
 	struct lp_unit *unit = ((struct lp_unit **)units)[number];
+
+	/* A type unit borrows the line table of the unit that has the code. */
+	if (dwarf_tag(&unit->die) == DW_TAG_type_unit)
+		return;
+
 	bool was_read = unit->lines.has_files;
 	struct lp_line_table *table = lp_unit_files(unit);
 

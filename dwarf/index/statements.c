@@ -249,11 +249,17 @@ void lp_unit_find_inlined_calls(struct lp_unit *unit, struct lp_line_range lines
 			LP_PUSH(statements, *call);
 }
 
+/* gcc repeats the row that is in force just before it starts another, even at the start of the next function. */
+static bool is_empty(struct lp_unit *unit, const struct lp_row *row)
+{
+	return !row->is_statement && !row->is_last && lp_unit_marks_statements(unit);
+}
+
 void lp_unit_find_statements(struct lp_unit *unit, struct lp_line_range lines, struct lp_statements *statements)
 {
 	LP_EACH(row, &lp_unit_rows(unit)->rows) {
 		if (row->line < lines.first || row->line > lines.last ||
-		    !is_in_file(unit, row->file_number, lines.file))
+		    !is_in_file(unit, row->file_number, lines.file) || is_empty(unit, row))
 			continue;
 
 		struct lp_statement statement = { .row = row,

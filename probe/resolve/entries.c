@@ -59,6 +59,8 @@ struct lp_place lp_body_entry(struct lp_resolver *resolver, const struct lp_body
  */
 bool lp_copy_starts_call(struct lp_resolver *resolver, const struct lp_copy *copy)
 {
+	if (lp_copy_is_extra_variant(resolver, copy))
+		return false;
 	if (!lp_copy_is_inlined(copy))
 		return copy->is_named_exactly || lp_body_role(resolver, copy->body) != LP_ROLE_PART;
 
@@ -133,13 +135,21 @@ static bool add_first_pieces(struct lp_resolver *resolver, const struct lp_copy 
 	lp_routine_find_pieces(copy->routine, &pieces);
 	if (pieces.count)
 		lp_find_first_reached(resolver, &pieces, &starts);
-	lp_add_unrolled_rounds(resolver->code, &starts, 0);
+	lp_add_repeated_rows(resolver->code, &starts, 0);
+
+	/* Only the rounds of the caller's loop have some of its code between them. */
+	size_t kept = 0;
+
+	LP_EACH(start, &starts)
+		if (has_row(&pieces, start->row))
+			starts.items[kept++] = *start;
+	starts.count = kept;
+	if (starts.count > 1)
+		lp_add_strides(resolver, &starts, 0);
 	LP_EACH(start, &starts) {
 		struct lp_place place = inlined_entry(copy, start->row->address, LP_LAST_VIEW);
 
-		/* Only the rounds of the caller's loop have some of its code between them. */
-		if (has_row(&pieces, start->row))
-			lp_add_site(resolver, &place);
+		lp_add_site(resolver, &place);
 	}
 	return starts.count;
 }

@@ -1,5 +1,6 @@
 /* The points that name source lines: FUNC:RLN, SRC:ALN and patterns. */
 #include "internal/base/file.h"
+#include "internal/base/map.h"
 #include "internal/dwarf/source.h"
 #include "resolver.h"
 
@@ -58,8 +59,10 @@ static void add_starts(struct lp_resolver *resolver, const struct lp_statements 
 		if (opens_function(start))
 			place = lp_body_entry(resolver, start->body, !resolver->options->reads_nothing);
 		place.position = (struct lp_position){ start->file, row->line, row->column };
-		if (!lp_add_join_site(resolver, &place, start))
-			lp_add_row_site(resolver, &place, row);
+		if (lp_add_join_site(resolver, &place, start) || lp_add_hoisted_sites(resolver, &place, start))
+			continue;
+		lp_add_row_site(resolver, &place, row);
+		resolver->unmarked_count += lp_may_be_misplaced(resolver->code, start);
 	}
 }
 
@@ -123,6 +126,46 @@ static struct lp_error *explain_no_code(struct lp_resolver *resolver, const stru
 	return lp_hint_nearest_lines(resolver, err, passage, line);
 }
 
+/* A head and its .part share the lines of a function, so the lack of one says nothing there. */
+static size_t count_bodies_without(struct lp_resolver *resolver, const struct lp_passage *passage,
+				   const struct lp_statements *rows)
+{
+	LP_SCOPED(lp_map) bodies = { 0 };
+
+	LP_EACH(statement, rows)
+		lp_map_insert(&bodies, &statement->body, sizeof(statement->body), NULL);
+
+	size_t served_count = bodies.values.count;
+
+	LP_EACH(copy, &passage->function->copies) {
+		if (!lp_passage_has(passage, copy->routine) ||
+		    (lp_copy_is_inlined(copy) && resolver->options->no_inlines))
+			continue;
+		if (!lp_copy_starts_call(resolver, copy))
+			return 0;
+		lp_map_insert(&bodies, &copy->body, sizeof(copy->body), NULL);
+	}
+	return bodies.values.count - served_count;
+}
+
+static void note_doubts(struct lp_resolver *resolver, const struct lp_passage *passage, unsigned int line,
+			const struct lp_statements *rows)
+{
+	size_t bare_count = rows->count && passage->function ? count_bodies_without(resolver, passage, rows) : 0;
+	const char *file = lp_basename(passage->file);
+
+	if (bare_count)
+		lp_notice(resolver->notices, LP_NOTE,
+			  "%s:%u has no code in %zu of the functions that hold a copy of %s, and is never hit there",
+			  file, line, bare_count, passage->function_name);
+	if (resolver->unmarked_count)
+		lp_notice(
+			resolver->notices, LP_NOTE,
+			"gcc did not mark where %s:%u starts: the probe is on an instruction that other paths may run too",
+			file, line);
+	resolver->unmarked_count = 0;
+}
+
 struct lp_error *lp_add_lines(struct lp_resolver *resolver)
 {
 	const struct lp_point *point = resolver->point;
@@ -140,6 +183,7 @@ struct lp_error *lp_add_lines(struct lp_resolver *resolver)
 
 		lp_passage_statements(passage, wanted_line(point, passage), wanted_line(point, passage), &line);
 		lp_add_line(resolver, passage, wanted_line(point, passage), &line);
+		note_doubts(resolver, passage, wanted_line(point, passage), &line);
 	}
 	return resolver->sites->count || resolver->refusal ? NULL : explain_no_code(resolver, &passages.items[0]);
 }
@@ -167,6 +211,7 @@ static unsigned int add_matching_lines(struct lp_resolver *resolver, const struc
 		first_match = first_match ?: number;
 		lp_passage_statements(passage, number, number, &line);
 		lp_add_line(resolver, passage, number, &line);
+		note_doubts(resolver, passage, number, &line);
 	}
 	return first_match;
 }

@@ -17,6 +17,8 @@ struct lp_resolver {
 	/* The places that had to be left out, and the reason for the first. */
 	size_t refused_count;
 	struct lp_error *refusal;
+
+	size_t unmarked_count; /* the sites of a line for which gcc kept no mark, and that may be hit by other paths */
 };
 
 struct lp_error *lp_resolver_start(struct lp_resolver *resolver, struct lp_target *target, const struct lp_point *point,
@@ -78,6 +80,9 @@ char *lp_describe_address(struct lp_resolver *resolver, uint64_t address);
 struct lp_place lp_body_entry(struct lp_resolver *resolver, const struct lp_body *body, bool wants_parameters);
 bool lp_copy_starts_call(struct lp_resolver *resolver, const struct lp_copy *copy);
 void lp_add_entries(struct lp_resolver *resolver, const struct lp_function *function);
+
+/* variants.c. Whether another variant of the same constructor or destructor counts the copy's calls already. */
+bool lp_copy_is_extra_variant(struct lp_resolver *resolver, const struct lp_copy *copy);
 
 /* prologue.c. Moves an entry that is at `start` on to where its parameters can be read. */
 void lp_pass_prologue(struct lp_resolver *resolver, const struct lp_node *start, bool wants_parameters,
@@ -161,6 +166,9 @@ void lp_find_starts(struct lp_resolver *resolver, const struct lp_statements *li
 void lp_find_first_reached(struct lp_resolver *resolver, const struct lp_statements *rows,
 			   struct lp_statements *starts);
 
+/* Whether the node is a branch of the statement's own copy, and comes above it in the source. */
+bool lp_is_earlier_test(const struct lp_statement *statement, const struct lp_node *node);
+
 /* statement_marks.c. The marks are those of one statement in one body, by address and view. */
 void lp_choose_marks(struct lp_resolver *resolver, const struct lp_statements *marks, struct lp_statements *starts);
 bool lp_is_statement_mark(const struct lp_statement *statement);
@@ -186,8 +194,20 @@ bool lp_find_last_marks(struct lp_code *code, const struct lp_statement *beside,
 /* joins.c. Adds the site of a mark that only some of the paths to its address pass. False for any other. */
 bool lp_add_join_site(struct lp_resolver *resolver, const struct lp_place *place, const struct lp_statement *mark);
 
+/* hoisted.c. Adds the sites of a line whose constant is loaded before the tests that lead to it. False for any other.
+ */
+bool lp_add_hoisted_sites(struct lp_resolver *resolver, const struct lp_place *place, const struct lp_statement *start);
+
+/* Whether gcc lost the line's mark, and its instruction is among those of other statements or paths. */
+bool lp_may_be_misplaced(struct lp_code *code, const struct lp_statement *start);
+
 /* unrolled.c. To the starts of a line in one copy, from first_start on, adds those of its further rounds. */
-void lp_add_unrolled_rounds(struct lp_code *code, struct lp_statements *starts, size_t first_start);
+void lp_add_unrolled_rounds(struct lp_resolver *resolver, const struct lp_statements *rows,
+			    struct lp_statements *starts, size_t first_start);
+void lp_add_repeated_rows(struct lp_code *code, struct lp_statements *starts, size_t first_start); /* only those */
+
+/* strides.c. The same for rounds that have no row. */
+void lp_add_strides(struct lp_resolver *resolver, struct lp_statements *starts, size_t first_start);
 
 /* merges.c. The jump or branch that takes one execution from a mark to a copy of it; or NULL. */
 const struct lp_node *lp_jump_to_same_marks(const struct lp_graph *graph, const struct lp_body *body,

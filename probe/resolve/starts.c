@@ -64,6 +64,20 @@ void lp_find_first_reached(struct lp_resolver *resolver, const struct lp_stateme
 		LP_PUSH(starts, rows->items[0]);
 }
 
+bool lp_is_earlier_test(const struct lp_statement *statement, const struct lp_node *node)
+{
+	if (node->instruction.flow != LP_FLOW_BRANCH || node->successors.count != 2)
+		return false;
+
+	struct lp_place place = lp_place_at(LP_SITE_LINE, statement->body, node->instruction.address);
+
+	for (; place.owner && place.owner->is_inlined && place.owner != statement->owner;
+	     place.owner = lp_routine_parent(place.owner))
+		place.position = lp_routine_call(place.owner);
+	return place.owner == statement->owner && place.position.file == statement->file && place.position.line &&
+	       place.position.line < statement->row->line;
+}
+
 static bool is_statement(const struct lp_statement *statement)
 {
 	return statement->row->is_statement;
@@ -144,7 +158,7 @@ void lp_find_starts(struct lp_resolver *resolver, const struct lp_statements *li
 			lp_choose_marks(resolver, rows, starts);
 		} else {
 			lp_find_first_reached(resolver, rows, starts);
-			lp_add_unrolled_rounds(resolver->code, starts, known);
+			lp_add_unrolled_rounds(resolver, rows, starts, known);
 		}
 		LP_RELEASE(rows);
 	}

@@ -20,6 +20,8 @@ static bool add_term(struct lp_code *code, const struct lp_node *node, bool is_s
 static bool add_approach(struct lp_code *code, const struct lp_crossing *crossing, const struct lp_node *approach,
 			 bool is_subtracted, struct terms *terms)
 {
+	if (lp_code_is_dead_end(code, approach))
+		return true;
 	if (approach->instruction.flow == LP_FLOW_INDIRECT_JUMP ||
 	    (approach->instruction.flow == LP_FLOW_BRANCH && approach->successors.count != 2))
 		return false;
@@ -44,6 +46,26 @@ static bool add_approaches(struct lp_code *code, const struct lp_crossing *cross
 	return true;
 }
 
+/* A call may end in an exception or a longjmp, and then it ran without leading anywhere. */
+static bool comes_from_call(struct lp_code *code, const struct lp_crossing *crossing, bool of_strays)
+{
+	LP_EACH(number, &crossing->node->predecessors) {
+		const struct lp_node *approach = &crossing->graph->items[*number];
+
+		if (lp_crossing_is_stray(crossing, *number) == of_strays &&
+		    approach->instruction.flow == LP_FLOW_CALL && !lp_code_is_dead_end(code, approach))
+			return true;
+	}
+	return false;
+}
+
+static bool prefers_subtraction(struct lp_code *code, const struct lp_crossing *crossing, struct terms *terms)
+{
+	return crossing->is_in_loop ||
+	       (comes_from_call(code, crossing, false) && !comes_from_call(code, crossing, true) &&
+		add_approaches(code, crossing, true, terms));
+}
+
 static void tally_site(struct lp_resolver *resolver, size_t index)
 {
 	struct lp_site site = resolver->sites->items[index];
@@ -52,7 +74,8 @@ static void tally_site(struct lp_resolver *resolver, size_t index)
 
 	if (!lp_find_crossing(resolver, &site, &crossing))
 		return;
-	if (!crossing.is_in_loop && add_approaches(resolver->code, &crossing, false, &terms)) {
+	if (!prefers_subtraction(resolver->code, &crossing, &terms) &&
+	    add_approaches(resolver->code, &crossing, false, &terms) && terms.count) {
 		resolver->sites->items[index].link_address = terms.items[--terms.count].link_address;
 	} else if (!add_approaches(resolver->code, &crossing, true, &terms)) {
 		lp_notice(resolver->notices, LP_WARNING, "line %u of %s may count too many: %s",

@@ -63,6 +63,12 @@ def test_every_form_of_dwarf_gives_the_same_hits(compiler):
                                           "macro": "check;TWO_STEPS(n)*", "chosen": f"sites/lines.c:{at('chosen')}"})
 
 
+@pytest.mark.parametrize("compiler", ["g++ -O2 -gdwarf-4", "g++ -O2 -gdwarf-5", "clang++ -O2 -gdwarf-5"])
+def test_type_units_add_no_site(compiler):
+    program = build("sites/names.cc", f"{compiler} -fdebug-types-section")
+    assert len(addresses(program, f"names.cc:{line_of('sites/names.cc', 'n * times')}")) == 1
+
+
 @pytest.mark.parametrize("compiler", ["gcc -O2", "gcc -O3"])
 def test_paths_that_were_merged_are_counted_once(compiler):
     values, _ = hits_by_name(build("sites/merged.c", compiler), {"entered": "clamp value", "line": "clamp:2 value"})
@@ -86,6 +92,32 @@ def test_a_line_without_instructions_is_not_hit_by_other_paths(compiler):
     assert {marker: counts[line] for marker, line in lines.items()} == {key: len(JOINS[key]) for key in JOINS}
 
 
+@pytest.mark.parametrize("compiler", ["gcc -O2", "gcc -Os"])
+def test_a_constant_that_is_loaded_early_is_hit_only_on_its_own_paths(compiler):
+    program = build("sites/hoisted.c", compiler)
+    expected = {"one": [0, 1, 2], "either": [0, 9, 10, 11], "both": [5, 6]}
+    lines = {name: line_of("sites/hoisted.c", f"/* {name} */") for name in expected}
+    values, _ = hits_by_name(program, {name: f"hoisted.c:{line} n" for name, line in lines.items()})
+    assert values == expected
+    counted = json.loads(lineprobe("lines", "--format", "json", "hoisted.c", "--", program).stdout)["lines"]
+    assert [row["count"] for row in counted if row["line"] in lines.values()] == [3, 4, 2]
+
+
+def test_a_call_that_does_not_come_back_leads_to_no_line():
+    line = line_of("sites/joins.c", "/* after a call that may leave */")
+    result = lineprobe("lines", "--format", "json", f"joins.c:{line}+1", "--", build("sites/joins.c"))
+    assert [row["count"] for row in json.loads(result.stdout)["lines"]] == [1]
+
+
+def test_doubts_about_a_line_are_said():
+    def notes(spec):
+        return lineprobe("probe", "-x", build("sites/hoisted.c"), "-D", spec).stderr
+
+    assert "did not mark where" in notes(f"hoisted.c:{line_of('sites/hoisted.c', '/* selected */')}")
+    assert "no code in 1 of the functions" in notes("sometimes:3")
+    assert notes("sometimes:4") == notes("one:3") == ""
+
+
 def test_a_lasting_probe_says_that_other_tools_get_stray_hits():
     spec = f"joins.c:{line_of('sites/joins.c', '/* after a call */')} value"
     assert "stray hits, except in" in lineprobe("probe", "-x", build("sites/joins.c"), "-D", spec).stderr
@@ -94,10 +126,11 @@ def test_a_lasting_probe_says_that_other_tools_get_stray_hits():
 @pytest.mark.parametrize("compiler", ["gcc -O3", "clang -O2"])
 def test_each_round_of_an_unrolled_loop_is_a_hit(compiler):
     specs = {name.split()[-1]: f"unrolled.c:{line_of('sites/unrolled.c', f'/* {name} */')} i"
-             for name in ("in part", "whole", "peeled")}
+             for name in ("in part", "whole", "peeled", "alone", "calling", "tested")}
     values, _ = hits_by_name(build("sites/unrolled.c", compiler), {**specs, "inlined": "store n"})
     rounds = list(range(23))
-    assert values == {"part": rounds, "whole": rounds[:5], "peeled": rounds, "inlined": rounds}
+    assert values == {"part": rounds, "whole": rounds[:5], "peeled": rounds, "inlined": rounds, "alone": rounds,
+                      "calling": rounds, "tested": rounds[:7]}
 
 
 def test_dwz_moves_no_site(tmp_path):
@@ -179,26 +212,34 @@ def test_cxx_names_and_exceptions(compiler):
         "shop::Cart::add n": [1, 2], "Cart::add(int,int) n": [2], "_ZN4shop4Cart3addEi n": [1],
         r"shop::Cart::operator\+ n": [3], r"Cart::operator\<\< n": [4], "Cart::operator() n": [5],
         "shop::twice n": [6, 7], "twice<long> n": [7], "shop::hidden n": [8], "shop::Cart::pa* n": [9],
+        "shop::current n": [10], "shop::v2::current n": [10], "Cart::operator bool": [None],
+        "Cart::weigh(const Cart&, size_t) const n": [11], "Cart::weigh(Cart &, unsigned) n": [12],
+        "Receipt::~Receipt": [None] * 2, "Receipt::~Receipt%return": [None] * 2, "Receipt::Receipt n": [13, 14],
         "parse n": [-1, 0, 1, 2], "parse%return $retval": [0, 2, 4],
         f"names.cc:{line_of('sites/names.cc', '/* catch */')}": [None]}
     specs = {f"probe{number}": spec for number, spec in enumerate(expected)}
     values, output = hits_by_name(build("sites/names.cc", compiler), specs)
     assert output == "caught\n"
     assert {spec: values[name] for name, spec in specs.items()} == expected
+    assert "shop::Cart::parse(int)" in dry_run(build("sites/names.cc", compiler), "Cart::parse(long)")["hint"]
 
 
 def test_rust_paths():
     values, _ = hits_by_name(build("sites/names.rs", "rustc"), {
         "method": "names::ledger::Book::post n", "of_trait": "ledger::Book::check n", "generic": "ledger::keep n",
+        "by_trait": "Audit::check n", "in_crate": "crate::ledger::Book::post n",
         "line": f"names.rs:{line_of('sites/names.rs', '// sum')} fee"})
-    assert values == {"method": [20], "of_trait": [3], "generic": [4, 5], "line": [2]}
+    assert values == {"method": [20], "of_trait": [3], "generic": [4, 5], "line": [2], "by_trait": [3],
+                      "in_crate": [20]}
 
 
 def test_go_survives_and_restarts_are_not_calls(tmp_path):
     environment = {**os.environ, "GOCACHE": str(PROGRAMS.parents[1] / "build" / "go"), "CGO_ENABLED": "0"}
     run("go", "build", "-o", tmp_path / "stacks", PROGRAMS / "sites/stacks.go", env=environment)
     values, _ = hits_by_name(tmp_path / "stacks", {
-        "entered": "main.(*diver).dive n", "left": "main.(*diver).dive%return %ax:s64", "line": "main.(*diver).dive:6"})
+        "entered": "main.(*diver).dive n", "left": "main.(*diver).dive%return %ax:s64", "line": "main.(*diver).dive:6",
+        "generic": "main.(*bag).put"})
+    assert len(values["generic"]) == 2
     assert values["entered"] == list(range(31))
     assert values["left"] == [sum(range(n, 30)) for n in range(30, -1, -1)]
     assert len(values["line"]) == 30

@@ -40,5 +40,16 @@ LP_DEFINE_SCOPED(lp_decoder)
 /* Decodes the instruction that starts `code`, which is at `address`. False if the bytes are not one. */
 bool lp_decode(struct lp_decoder *decoder, struct lp_bytes code, uint64_t address, struct lp_instruction *ret);
 
+/* What an instruction does with the general registers, each a bit. */
+struct lp_register_use {
+	uint32_t read;	      /* or perhaps read */
+	uint32_t overwritten; /* for certain, and as a whole */
+	bool sets_constant;   /* and does nothing else */
+};
+
+/* Of an instruction that was decoded from `code`. What is not known of it counts as reading everything. */
+struct lp_register_use lp_decode_register_use(struct lp_decoder *decoder, struct lp_bytes code,
+					      const struct lp_instruction *instruction);
+
 /* Appends the instruction that was decoded last, as objdump spells it: "movq %rdi, %rax". */
 void lp_decoder_text(const struct lp_decoder *decoder, struct lp_text *out);

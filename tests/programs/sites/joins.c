@@ -1,4 +1,6 @@
 /* Lines that gcc leaves no instruction for, just before a place that other paths come to as well. */
+#include <setjmp.h>
+
 #define LIKELY(condition) __builtin_expect(condition, 1)
 
 static volatile long sink;
@@ -76,8 +78,29 @@ __attribute__((noipa)) void after_case(int kind, long value)
 	use(value + 1);
 }
 
+static jmp_buf way_out;
+
+__attribute__((noipa)) void may_leave(int kind)
+{
+	if (kind % 8 == 0)
+		longjmp(way_out, 1);
+}
+
+__attribute__((noipa)) void after_leaving(int kind, long value)
+{
+	if (LIKELY(kind % 4 == 0)) {
+		may_leave(kind);
+		value += 0; /* after a call that may leave */
+	}
+	use(value);
+	use(value + 1);
+}
+
 int main(void)
 {
+	for (volatile int i = 0; i < 12; i++)
+		if (!setjmp(way_out))
+			after_leaving(i, 700);
 	for (int i = 0; i < 12; i++) {
 		long slot = -1;
 

@@ -32,7 +32,47 @@ struct Cart {
 	{
 		return sink = n + 4;
 	}
+	KEEP explicit operator bool() const
+	{
+		return sink;
+	}
+	KEEP int weigh(const Cart &, std::size_t n) const
+	{
+		return sink = n + 6;
+	}
+	KEEP int weigh(Cart &, unsigned n)
+	{
+		return sink = n + 7;
+	}
 };
+
+inline namespace v2
+{
+KEEP int current(int n)
+{
+	return sink = n + 8;
+}
+} // namespace v2
+
+// With a virtual base and a virtual destructor, the compiler makes every variant of both.
+struct Paper {
+	int width;
+};
+
+struct Receipt : virtual Paper {
+	KEEP Receipt(int n);
+	KEEP virtual ~Receipt();
+};
+
+Receipt::Receipt(int n)
+{
+	sink = n;
+}
+
+Receipt::~Receipt()
+{
+	sink = -1;
+}
 
 template <typename T> KEEP T twice(T n)
 {
@@ -61,6 +101,12 @@ int main(int one, char **)
 
 	cart.add(one), cart.add(one + 1, one + 6), cart + (one + 2), cart << (one + 3), cart(one + 4);
 	shop::twice<int>(one + 5), shop::twice<long>(one + 6), shop::hidden(one + 7), cart.parse(one + 8);
+	shop::current(one + 9), sink = bool(cart), static_cast<const shop::Cart &>(cart).weigh(cart, one + 10),
+				cart.weigh(cart, one + 11u);
+
+	shop::Receipt kept(one + 12), *volatile thrown_away = new shop::Receipt(one + 13);
+
+	delete thrown_away;
 	for (int n = -one; n < 3; n++) {
 		try {
 			parse(n);

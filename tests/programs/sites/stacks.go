@@ -13,4 +13,13 @@ func (d *diver) dive(n int) int {
 	return d.dive(n+1) + pad[n]
 }
 
-func main() { println((&diver{30}).dive(0)) }
+type bag[T any] struct{ last T }
+
+//go:noinline
+func (b *bag[T]) put(item T) { b.last = item }
+
+func main() {
+	new(bag[int]).put(1)
+	new(bag[string]).put("two")
+	println((&diver{30}).dive(0))
+}

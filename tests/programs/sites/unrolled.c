@@ -25,12 +25,18 @@ int main(void)
 		other = i;
 	}
 	for (int i = 0; i < count; i++) {
-		store(i);
+		store(i); /* calling */
 		other = i;
 	}
 	for (int i = 0, last = -1; i < count; last = i++) {
 		use(i); /* peeled */
 		if (i)
 			use(last);
+	}
+	for (int i = 0; i < count; i++)
+		sink = i; /* alone */
+	for (int i = 0; i < (count & 7); i++) {
+		if (sink > 5) /* tested */
+			other = i;
 	}
 }

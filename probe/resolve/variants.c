@@ -1,0 +1,74 @@
+/*
+ * A C++ compiler makes up to three functions of one constructor or destructor, and one may run the next: `delete` calls
+ * D0, which calls D1 or D2. That is one call in the source.
+ */
+#include "internal/base/string.h"
+#include "internal/dwarf/symbols.h"
+#include "resolver.h"
+
+#include <dwarf.h>
+
+static const char *linkage_name_of(struct lp_routine *routine)
+{
+	Dwarf_Die die = lp_routine_die(routine);
+	Dwarf_Attribute name;
+
+	return dwarf_formstring(dwarf_attr_integrate(&die, DW_AT_linkage_name, &name)
+					?: dwarf_attr_integrate(&die, DW_AT_MIPS_linkage_name, &name));
+}
+
+static const char *name_at(struct lp_resolver *resolver, uint64_t address)
+{
+	const struct lp_symbol *symbol = lp_binary_symbol_at(resolver->binary, address);
+
+	return symbol && symbol->link_address == address ? symbol->name : NULL;
+}
+
+static bool is_variant(const char *name)
+{
+	return name && lp_starts_with(name, "_ZN") &&
+	       (strstr(name, "D0Ev") || strstr(name, "D1Ev") || strstr(name, "C1"));
+}
+
+/* Whether two mangled names differ only in the variant, and the first is the one that may run the second. */
+static bool may_run(const char *outer, const char *inner)
+{
+	size_t at = 0;
+
+	if (!is_variant(outer) || !inner)
+		return false;
+	while (outer[at] && outer[at] == inner[at])
+		at++;
+	if (!at || !strchr("CD", outer[at - 1]) || outer[at] < '0' || outer[at] >= inner[at] || inner[at] > '2')
+		return false;
+
+	size_t length = strcspn(outer + at + 1, "."); /* up to a clone's suffix */
+
+	return length == strcspn(inner + at + 1, ".") && !strncmp(outer + at + 1, inner + at + 1, length);
+}
+
+static bool calls_variant(struct lp_resolver *resolver, const struct lp_copy *copy, const char *name)
+{
+	LP_EACH(node, lp_code_graph(resolver->code, copy->body)) {
+		const struct lp_instruction *instruction = &node->instruction;
+
+		if (instruction->target && !lp_extents_contain(copy->body->extents, instruction->target) &&
+		    lp_body_innermost_at(copy->body, instruction->address) == copy->routine &&
+		    may_run(name, name_at(resolver, instruction->target)))
+			return true;
+	}
+	return false;
+}
+
+/* Of two variants, one that is out of line is kept, since it has a return. */
+bool lp_copy_is_extra_variant(struct lp_resolver *resolver, const struct lp_copy *copy)
+{
+	const char *name = copy->routine ? linkage_name_of(copy->routine) : name_at(resolver, copy->entry);
+
+	/* A linkage name means that variant alone. */
+	if (!name || lp_starts_with(resolver->point->function ?: "", "_Z"))
+		return false;
+	if (lp_copy_is_inlined(copy) && may_run(linkage_name_of(lp_routine_parent(copy->routine)), name))
+		return true;
+	return is_variant(name) && calls_variant(resolver, copy, name);
+}
