@@ -240,6 +240,19 @@ static uint8_t stored_size(const struct encoding *encoding)
 	return IS_AMONG(encoding->map, encoding->opcode, from_vector) ? 4 : 0;
 }
 
+/* A move, an addition, a subtraction, a comparison or a push. */
+static bool loads_word(const struct encoding *encoding, struct modrm modrm)
+{
+	static const struct opcodes loads[] = {
+		{ MAP_PLAIN, 0x03, 0x03 }, { MAP_PLAIN, 0x2b, 0x2b }, { MAP_PLAIN, 0x39, 0x39 },
+		{ MAP_PLAIN, 0x3b, 0x3b }, { MAP_PLAIN, 0x8b, 0x8b }, { MAP_0F, 0x16, 0x16 },
+		{ MAP_0F, 0x7e, 0x7e },
+	};
+
+	return IS_AMONG(encoding->map, encoding->opcode, loads) ||
+	       (encoding->map == MAP_PLAIN && encoding->opcode == 0xff && modrm.reg == 6);
+}
+
 static void classify(const uint8_t *bytes, struct lp_instruction *instruction)
 {
 	struct encoding encoding = read_encoding((struct lp_bytes){ bytes, instruction->size });
@@ -266,6 +279,8 @@ static void classify(const uint8_t *bytes, struct lp_instruction *instruction)
 	if (modrm.is_in_frame && !(encoding.rex & (REX_B | REX_X))) {
 		instruction->stored_size = stored_size(&encoding);
 		instruction->frame_offset = modrm.displacement;
+		instruction->loads_by_stack_pointer = loads_word(&encoding, modrm) && modrm.rm == STACK_POINTER;
+		instruction->loads_by_frame_pointer = loads_word(&encoding, modrm) && modrm.rm == FRAME_POINTER;
 	}
 	instruction->is_inert = is_inert(&encoding, modrm);
 	instruction->is_emulated =

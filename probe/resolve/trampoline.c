@@ -4,6 +4,7 @@
  */
 #include "internal/base/map.h"
 #include "internal/base/string.h"
+#include "internal/dwarf/cfi.h"
 #include "internal/dwarf/symbols.h"
 #include "resolver.h"
 
@@ -20,13 +21,26 @@ static bool matches_any(const char *name, const char *const *patterns)
 	return false;
 }
 
+/* Each walks or switches the stack, or asks who called it. */
 static bool unwinds(const char *symbol)
 {
-	static const char *const unwinders[] = { "_Unwind_*",	       "__cxa_throw*",	      "__gxx_personality*",
-						 "__gcc_personality*", "rust_eh_personality", "swapcontext*",
-						 "setcontext*",	       "makecontext*",	      "backtrace*",
-						 "pthread_cancel*",    "pthread_exit*",	      "dlopen*",
-						 "dlmopen*",	       "sigaltstack*",	      NULL };
+	static const char *const unwinders[] = { "_Unwind_*",
+						 "__cxa_throw*",
+						 "__gxx_personality*",
+						 "__gcc_personality*",
+						 "rust_eh_personality",
+						 "swapcontext*",
+						 "setcontext*",
+						 "makecontext*",
+						 "backtrace*",
+						 "pthread_cancel*",
+						 "pthread_exit*",
+						 "dlopen*",
+						 "dlmopen*",
+						 "dlsym*",
+						 "dlvsym*",
+						 "sigaltstack*",
+						 NULL };
 
 	return matches_any(symbol, unwinders);
 }
@@ -76,7 +90,7 @@ struct lp_stack_habits lp_stack_habits_of(struct lp_binary *binary)
 
 /* What may happen while a function is under way. */
 struct reach {
-	bool recurses, switches_stacks;
+	bool recurses, switches_stacks, reads_return_address;
 	bool calls_libraries;
 	bool calls_unknown; /* through a pointer, or too much to look at */
 };
@@ -115,12 +129,27 @@ static void note_call(struct walk *walk, const struct lp_instruction *instructio
 			callee;
 }
 
+/* As __builtin_return_address() does, to log a caller or to check on it. */
+static bool reads_return_address(struct lp_resolver *resolver, const struct lp_instruction *instruction)
+{
+	if (!instruction->loads_by_stack_pointer && !instruction->loads_by_frame_pointer)
+		return false;
+
+	const struct lp_cfi_row *row = lp_binary_cfi_at(resolver->binary, instruction->address);
+	const struct lp_arch *arch = resolver->target->arch;
+
+	return row && row->cfa.kind == LP_CFI_REGISTER &&
+	       (row->cfa.base_register == arch->stack_pointer) == instruction->loads_by_stack_pointer &&
+	       instruction->frame_offset == row->cfa.offset - arch->call_push_size;
+}
+
 static void walk_body(struct walk *walk, const struct lp_body *body)
 {
 	LP_EACH(node, lp_code_graph(walk->resolver->code, body)) {
 		const struct lp_instruction *instruction = &node->instruction;
 
 		walk->reach.switches_stacks |= instruction->loads_stack_pointer;
+		walk->reach.reads_return_address |= reads_return_address(walk->resolver, instruction);
 		if (instruction->flow == LP_FLOW_CALL ||
 		    (instruction->flow == LP_FLOW_INDIRECT_JUMP && !node->successors.count) ||
 		    (instruction->target && !lp_extents_contain(body->extents, instruction->target)))
@@ -168,7 +197,7 @@ enum lp_trampoline_fit lp_trampoline_fit(struct lp_resolver *resolver, struct lp
 
 	struct reach reach = reach_of(resolver, body);
 
-	if (reach.recurses || reach.switches_stacks)
+	if (reach.recurses || reach.switches_stacks || reach.reads_return_address)
 		return LP_TRAMPOLINE_UNFIT;
 	if (!reach.calls_unknown && !reach.calls_libraries)
 		return LP_TRAMPOLINE_FITS;

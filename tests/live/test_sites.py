@@ -206,6 +206,14 @@ def test_recursion_through_pointers_is_covered_or_mentioned():
     assert "64 calls deep" in lineprobe("probe", "-x", program, "-D", "dispatch%return").stderr
 
 
+@pytest.mark.parametrize("compiler", [*COMPILERS, "gcc -O2 -DWITH_DLSYM"])
+def test_a_function_still_sees_its_own_return_address(compiler):
+    values, output = hits_by_name(build("sites/callers.c", compiler), {
+        "asks": "is_called_from_program%return", "handed": "hands_on%return", "found": "next_symbol%return"})
+    assert output == "1 1 1\n"
+    assert {name: len(hits) for name, hits in values.items()} == {"asks": 2, "handed": 1, "found": 1}
+
+
 @pytest.mark.parametrize("compiler", ["g++ -O0", "g++ -O2", "clang++ -O0", "clang++ -O2"])
 def test_cxx_names_and_exceptions(compiler):
     expected = {

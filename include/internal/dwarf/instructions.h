@@ -20,13 +20,14 @@ struct lp_instruction {
 	uint64_t reference; /* an address that it takes or loads from, if it has one that is constant; otherwise 0 */
 	enum lp_flow flow;
 	uint16_t operation;   /* the same for instructions of one name; 0 if unknown */
-	int32_t frame_offset; /* with stored_size: where it stores a register, from the stack or frame pointer */
+	int32_t frame_offset; /* where it stores or loads a register, from the stack or frame pointer */
 	uint8_t stored_size;  /* 0 for any other instruction */
 	uint8_t size;
 	bool is_inert;	     /* it changes no register but the flags, touches no memory, and goes on to the next */
 	bool is_vector_only; /* it may read memory, but changes only registers that no probe can see */
 	bool is_emulated;    /* a uprobe here needs no single step, and costs half as much or less */
 	bool loads_reference, loads_stack_pointer;
+	bool loads_by_stack_pointer, loads_by_frame_pointer; /* a word, from frame_offset */
 	const char *uprobe_refusal; /* what it is, if some kernel would refuse or mishandle a uprobe here; or NULL */
 	const char *kprobe_refusal;
 };
