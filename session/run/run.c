@@ -36,6 +36,7 @@ struct run {
 	struct lp_anchors *anchors;
 	struct lp_stream stream;
 	LP_VECTOR(struct pollfd) waits;
+	bool may_hurry, has_hurried;
 	uint64_t deadline;
 	bool has_installed;
 };
@@ -201,6 +202,18 @@ static bool all_have_exited(struct run *run)
 	return !any_runs;
 }
 
+/*
+ * With only our share of the CPU we would fall behind many busy threads. But on a busy machine a higher priority takes
+ * from the target's share of its scheduling group even while we keep up, so it waits until we do not.
+ */
+static void hurry_if_behind(struct run *run)
+{
+	if (!run->may_hurry || !lp_recorder_is_behind(run->recorder))
+		return;
+	run->has_hurried = setpriority(PRIO_PROCESS, 0, PRIO_MIN) == 0;
+	run->may_hurry = false;
+}
+
 static struct lp_error *follow_scope(struct run *run, enum lp_ending *ending)
 {
 	for (uint64_t now; (now = lp_monotonic_ns()) < run->deadline;) {
@@ -212,6 +225,7 @@ static struct lp_error *follow_scope(struct run *run, enum lp_ending *ending)
 			*ending = run->waits.items[WAIT_STOP].revents ? LP_ENDED_BY_STOP : LP_ENDED_BY_WORKLOAD;
 			return NULL;
 		}
+		hurry_if_behind(run);
 		if (run->waits.items[WAIT_ANCHORS].revents)
 			LP_TRY(lp_anchors_update(run->anchors));
 		if (run->sink)
@@ -231,13 +245,12 @@ static struct lp_error *record(struct run *run)
 	run->deadline = duration ? lp_monotonic_ns() + duration : UINT64_MAX;
 	session->summary.has_begun = true;
 
-	/* With only our share of the CPU we would fall behind many busy threads. No child inherits this. */
 	int usual = getpriority(PRIO_PROCESS, 0);
-	bool may_hurry = session->options.hurries && run->sink && usual <= 0; /* not against the user's own nice */
-	bool has_hurried = may_hurry && setpriority(PRIO_PROCESS, 0, PRIO_MIN) == 0;
+
+	run->may_hurry = session->options.hurries && usual <= 0; /* not against the user's own nice */
 	struct lp_error *err = follow_scope(run, &session->summary.ending);
 
-	if (has_hurried)
+	if (run->has_hurried)
 		setpriority(PRIO_PROCESS, 0, usual);
 	return err;
 }

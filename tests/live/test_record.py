@@ -226,9 +226,10 @@ def test_probes_on_one_instruction_fire_in_the_order_of_their_specs_and_returns_
     assert hits[-1]["fields"] == {"microseconds": 5000}
 
 
-def test_the_recorder_hurries_and_the_command_does_not(tmp_path):
-    highest = int(run("nice", "-n", -40, "nice").stdout)
-    wait = f"until [ $(ps -o nice= -p $PPID) = {highest} ]; do sleep 0.01; done; nice"
-    result = lineprobe("record", "-o", tmp_path / "capture", "-x", obedient(), "tick", "--for", "20s", "--", "sh", "-c",
-                       wait, preexec_fn=lambda: os.setpriority(os.PRIO_PROCESS, 0, 0))
-    assert result.stdout == "0\n"
+def test_the_recorder_hurries_once_it_is_behind_and_the_command_does_not(tmp_path):
+    highest, program = int(run("nice", "-n", -40, "nice").stdout), build("busy.c")
+    steps = (f"{program} 10; sleep 0.3; ps -o nice= -p $PPID; kill -STOP $PPID; {program} 2000; kill -CONT $PPID; "
+             f"until [ $(ps -o nice= -p $PPID) = {highest} ]; do sleep 0.01; done; nice")
+    result = lineprobe("record", "-o", tmp_path / "capture", "-m", "64", "-x", program, "leaf", "--for", "20s", "--",
+                       "sh", "-c", steps, preexec_fn=lambda: os.setpriority(os.PRIO_PROCESS, 0, 0))
+    assert result.stdout.split() == ["0", "0"]

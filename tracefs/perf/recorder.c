@@ -165,6 +165,14 @@ int lp_recorder_fd(const struct lp_recorder *recorder)
 	return recorder->epoll_fd;
 }
 
+bool lp_recorder_is_behind(const struct lp_recorder *recorder)
+{
+	for (size_t i = 0; recorder->rings && i < recorder->cpus.count; i++)
+		if (lp_ring_is_behind(&recorder->rings[i]))
+			return true;
+	return false;
+}
+
 void lp_recorder_expect_doubles(struct lp_recorder *recorder)
 {
 	recorder->expects_doubles = true;

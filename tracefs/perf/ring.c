@@ -85,6 +85,13 @@ uint64_t lp_ring_refresh(struct lp_ring *ring)
 	return ring->head == ring->page->data_tail ? 0 : ring->newest;
 }
 
+bool lp_ring_is_behind(const struct lp_ring *ring)
+{
+	uint64_t unread = __atomic_load_n(&ring->page->data_head, __ATOMIC_RELAXED) - ring->page->data_tail;
+
+	return unread > 2 * LP_MIN(ring->page->data_size / WAKE_AT_PART, (uint64_t)WAKE_AT_MOST);
+}
+
 uint64_t lp_ring_next_time(const struct lp_ring *ring)
 {
 	return time_at(ring, ring->page->data_tail);

@@ -26,6 +26,8 @@ void lp_ring_close(struct lp_ring *ring);
 /* Takes in what the kernel has written; the calls below go no further. Returns its newest time, or 0 if empty. */
 uint64_t lp_ring_refresh(struct lp_ring *ring);
 
+bool lp_ring_is_behind(const struct lp_ring *ring); /* it holds twice what wakes us */
+
 /* The time of the next record; UINT64_MAX if there is none. */
 uint64_t lp_ring_next_time(const struct lp_ring *ring);
 

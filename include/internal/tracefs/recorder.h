@@ -57,6 +57,9 @@ void lp_recorded_event_enable(const struct lp_recorded_event *event);
 /* It polls readable when a ring wants draining. */
 int lp_recorder_fd(const struct lp_recorder *recorder);
 
+/* Whether records have piled up since the descriptor became readable. */
+bool lp_recorder_is_behind(const struct lp_recorder *recorder);
+
 enum lp_drain_order {
 	LP_DRAIN_BY_CPU,  /* in few, large writes */
 	LP_DRAIN_BY_TIME, /* across passes too, except among records that were being written at the same moment */
