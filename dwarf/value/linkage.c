@@ -1,10 +1,12 @@
-/* Addresses that the linker or the loader decides: globals, exported variables and thread-local ones. */
+/* Addresses that the linker or the loader decides: globals, and exported, thread-local and per-CPU variables. */
 #include "arithmetic.h"
 #include "variables.h"
 
 #include "internal/dwarf/symbols.h"
 
 #include <gelf.h>
+
+static const char per_cpu_section[] = ".data..percpu";
 
 struct relocation {
 	uint64_t slot, addend;
@@ -64,7 +66,7 @@ static bool is_per_cpu(const struct lp_scope *scope, uint64_t link_address)
 	struct lp_section section;
 
 	return lp_scope_is_kernel(scope) &&
-	       lp_binary_section_named(scope->variables->binary, ".data..percpu", &section) &&
+	       lp_binary_section_named(scope->variables->binary, per_cpu_section, &section) &&
 	       link_address - section.link_address < section.size;
 }
 
@@ -76,7 +78,7 @@ const struct lp_term *lp_scope_address(const struct lp_scope *scope, uint64_t li
 	if (is_discarded)
 		return lp_term_unknown(scope->arena, LP_OPTIMISED_OUT);
 	if (is_per_cpu(scope, link_address))
-		return lp_term_unknown(scope->arena, "a per-CPU variable");
+		return lp_term_unknown(scope->arena, "computed from the address of a per-CPU variable");
 	return lp_term_new(scope->arena, (struct lp_term){ .kind = LP_TERM_ADDRESS, .number = link_address });
 }
 
@@ -198,6 +200,31 @@ static const struct lp_symbol *data_symbol(struct lp_variables *variables, const
 	return known ? *known : NULL;
 }
 
+/* x86-64 before Linux 6.15 links these from address 0, and does not move them with the rest of the kernel. */
+static const struct lp_term *on_this_cpu(const struct lp_scope *scope, uint64_t link_address)
+{
+	struct lp_binary *binary = scope->variables->binary;
+	const struct lp_symbol *offsets = data_symbol(scope->variables, "__per_cpu_offset");
+	struct lp_section section;
+
+	if (lp_binary_kind(binary) != LP_BINARY_KERNEL || !offsets ||
+	    !lp_binary_section_named(binary, per_cpu_section, &section))
+		return lp_term_unknown(scope->arena, "a per-CPU variable of a module");
+
+	struct lp_term offset = { .kind = LP_TERM_THREAD_POINTER, .number = offsets->link_address };
+	struct lp_term original = { .kind = section.link_address ? LP_TERM_ADDRESS : LP_TERM_CONSTANT,
+				    .number = link_address };
+
+	return lp_term_binary(scope->arena, LP_TERM_ADD, lp_term_new(scope->arena, offset),
+			      lp_term_new(scope->arena, original));
+}
+
+const struct lp_term *lp_scope_variable_address(const struct lp_scope *scope, uint64_t link_address)
+{
+	return is_per_cpu(scope, link_address) ? on_this_cpu(scope, link_address)
+					       : lp_scope_address(scope, link_address);
+}
+
 /* A symbol that a linker script defines has no size, but it may be an alias of one that has, as jiffies is. */
 static const struct lp_type *type_of_symbol(const struct lp_scope *scope, const struct lp_symbol *symbol)
 {
@@ -223,7 +250,7 @@ bool lp_scope_symbol(const struct lp_scope *scope, const char *name, const struc
 	if (symbol && symbol->kind == LP_SYMBOL_TLS)
 		address = lp_scope_thread_local(scope, lp_term_constant(scope->arena, symbol->link_address));
 	else if (symbol)
-		address = lp_scope_exported(scope, lp_scope_address(scope, symbol->link_address));
+		address = lp_scope_exported(scope, lp_scope_variable_address(scope, symbol->link_address));
 	else if (type && !lp_scope_is_kernel(scope) &&
 		 find_relocation(variables->binary, variables->abi->got_relocation, is_of_name, name, &found))
 		address = read_slot(scope, found.slot, false);

@@ -43,8 +43,8 @@ static unsigned int inputs_in_register(const struct lp_scope *scope, const struc
 	unsigned int inputs = 0;
 	bool is_parameter = false;
 
-	for (Dwarf_Die *block = scope->site->scopes; block + 1 < scope->site->scopes + scope->site->scope_count;
-	     block++) {
+	for (Dwarf_Die *block = scope->site->scopes;
+	     block && block + 1 < scope->site->scopes + scope->site->scope_count; block++) {
 		LP_EACH_CHILD(child, block) {
 			int tag = dwarf_tag(&child);
 

@@ -56,6 +56,8 @@ static struct lp_object locate_simple(const struct lp_scope *scope, struct lp_op
 
 	if (last == DW_OP_implicit_pointer || last == DW_OP_GNU_implicit_pointer)
 		return implicit_pointer(scope, operations, type, depth);
+	if (last == DW_OP_addr && operations.count == 1)
+		return lp_object_at(scope->arena, type, lp_scope_variable_address(scope, operations.items->number));
 	if (last == DW_OP_implicit_value &&
 	    dwarf_getlocation_implicit_value(operations.attribute, operations.items, &block) == 0)
 		return lp_object_of_bytes(scope->arena, type, (struct lp_bytes){ block.data, block.length });

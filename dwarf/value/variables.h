@@ -121,6 +121,7 @@ bool lp_location_is_list(Dwarf_Attribute *attribute);
 
 /* linkage.c */
 const struct lp_term *lp_scope_address(const struct lp_scope *scope, uint64_t link_address);
+const struct lp_term *lp_scope_variable_address(const struct lp_scope *scope, uint64_t link_address); /* on this CPU */
 const struct lp_term *lp_scope_thread_local(const struct lp_scope *scope, const struct lp_term *offset);
 uint64_t lp_scope_indexed_thread_offset(const struct lp_scope *scope, uint64_t number); /* from the address table */
 

@@ -82,6 +82,26 @@ static struct lp_error *emit_thread_pointer(struct lp_generator *generator, stru
 	return NULL;
 }
 
+/* A kprobe's program cannot move to another CPU while it runs. */
+static struct lp_error *emit_per_cpu_offset(struct lp_generator *generator, uint64_t table_link_address,
+					    struct lp_bpf_label failed)
+{
+	struct lp_bpf_code *code = &generator->code;
+	uint64_t table;
+
+	LP_TRY(lp_kernel_runtime_address(&generator->placement, table_link_address, &table));
+	lp_bpf_call(code, BPF_FUNC_get_smp_processor_id);
+	lp_bpf_apply_number(code, LP_BPF_MULTIPLY, R0, sizeof(uint64_t));
+	lp_bpf_set(code, R1, table);
+	lp_bpf_apply(code, LP_BPF_ADD, R0, R1);
+
+	struct lp_bpf_place slot = aim_read(code, sizeof(uint64_t));
+	lp_bpf_call(code, BPF_FUNC_probe_read_kernel);
+	lp_bpf_jump_if_number(code, R0, LP_BPF_NOT_EQUAL, 0, failed);
+	lp_bpf_load(code, R0, slot);
+	return NULL;
+}
+
 /* Before Linux 6.6 the helper exists, and answers 0 for a uprobe. */
 static bool knows_returning_function(void)
 {
@@ -269,6 +289,8 @@ static struct lp_error *emit_by_kind(struct lp_generator *generator, const struc
 	case LP_TERM_ADDRESS:
 		return emit_address(generator, term->number);
 	case LP_TERM_THREAD_POINTER:
+		if (generator->target->kind != LP_TARGET_FILE)
+			return emit_per_cpu_offset(generator, term->number, failed);
 		return emit_thread_pointer(generator, failed);
 	case LP_TERM_RAW:
 	case LP_TERM_FETCHED:

@@ -20,3 +20,10 @@ def test_bad_pointers_are_null_and_parameters_reach_the_return(guest):
     zero_device = 1 << 20 | 5
     assert [hit["fields"] for hit in hits if hit["event"] == "done"] == [
         {"retval": 1234, "count": 1234, "i_rdev": zero_device}] * 3
+
+
+def test_a_per_cpu_variable_is_that_of_the_cpu_that_was_hit(guest):
+    read = "taskset {} dd if=/dev/zero of=/dev/null bs=1235 count=1"
+    hits = guest.trace("--kernel", "vfs_read runqueues.cpu runqueues.curr->comm if count == 1235",
+                       command=["sh", "-c", f"{read.format(1)}; {read.format(2)}"])
+    assert [hit["fields"] for hit in hits] == [{"cpu": cpu, "comm": "dd"} for cpu in (0, 1)]

@@ -18,7 +18,8 @@ enum lp_term_kind {
 	LP_TERM_CONSTANT,	/* number */
 	LP_TERM_REGISTER,	/* number is its DWARF number; always a general register */
 	LP_TERM_ADDRESS,	/* the run-time address of the link address in number */
-	LP_TERM_THREAD_POINTER, /* the base of thread-local storage */
+	LP_TERM_THREAD_POINTER, /* the base of thread-local storage; in the kernel, this CPU's item of the table at link
+				   address `number` */
 	LP_TERM_RAW,		/* text is a fetch as the user wrote it: "+8(%si)" */
 	LP_TERM_LOAD,		/* `size` bytes (1, 2, 4 or 8) at a, zero-extended */
 	LP_TERM_FETCHED,	/* in recipes: fetch `number`, or `size` bytes at `offset` in it if it is a block */
