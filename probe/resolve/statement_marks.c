@@ -168,6 +168,17 @@ static bool follows_own_mark(struct lp_code *code, const struct lp_statements *m
 	return !last.count;
 }
 
+/* Whether the step and then the test of a `for`, which stands to its left, are between two marks at one address. */
+static bool is_next_round(const struct lp_row *before, const struct lp_row *mark)
+{
+	for (const struct lp_row *step = before + 1, *test = step + 1; test < mark; step++, test++)
+		if (step->is_statement && test->is_statement && step->file_number == mark->file_number &&
+		    test->file_number == mark->file_number && step->line <= mark->line && test->line == step->line &&
+		    test->column < step->column)
+			return true;
+	return false;
+}
+
 /*
  * Where paths join, gcc may keep the marks of each, one after the other. It may also leave a mark on a detour that
  * comes back to where the main path has the same one. The first mark at the join counts for them all.
@@ -181,7 +192,7 @@ static void drop_spares(struct lp_code *code, const struct lp_statements *marks,
 	if (!join || join->predecessors.count < 2)
 		return;
 	if (index && mark[-1].row->address == mark->row->address) {
-		is_spare[index] |= mark[-1].owner == mark->owner;
+		is_spare[index] |= mark[-1].owner == mark->owner && !is_next_round(mark[-1].row, mark->row);
 		return;
 	}
 	if (!lp_graph_falls_into(graph, join) || follows_own_mark(code, marks, join - 1))

@@ -76,7 +76,8 @@ def test_paths_that_were_merged_are_counted_once(compiler):
 
 
 JOINS = {"after a store": range(100, 112, 3), "after a call": range(200, 212, 4), "after a branch": range(300, 312, 2),
-         "before a loop": range(400, 412), "after a label": range(500, 512), "after a case": range(600, 612)}
+         "before a loop": range(400, 412), "after a label": range(500, 512), "after a case": range(600, 612),
+         "in rounds": sorted([*range(800, 812)] * 3)}
 
 
 @pytest.mark.parametrize("compiler", ["gcc -O2", "gcc -Os"])

@@ -78,6 +78,19 @@ __attribute__((noipa)) void after_case(int kind, long value)
 	use(value + 1);
 }
 
+/* gcc keeps nothing of the loop but its marks. */
+__attribute__((noipa)) void in_rounds(int kind, long value)
+{
+	long last = 0;
+
+	if (LIKELY(kind % 2))
+		use(value);
+	for (int i = 0; i < 3; i++)
+		last = value; /* in rounds */
+	use(last);
+	use(value + 1);
+}
+
 static jmp_buf way_out;
 
 __attribute__((noipa)) void may_leave(int kind)
@@ -110,5 +123,6 @@ int main(void)
 		before_loop(400 + i);
 		after_label(i, 500 + i);
 		after_case(i, 600 + i);
+		in_rounds(i, 800 + i);
 	}
 }
