@@ -77,8 +77,9 @@ static const char fields_label[] = "\nformat:\n", print_label[] = "\nprint fmt:"
 
 /* libtraceevent takes a damaged list of fields for a shorter one, or leaves fields half made. So it gets none. */
 #define WORD "[A-Za-z_][A-Za-z0-9_]*"
-static const char sound_field_pattern[] = "^\tfield: ?[A-Za-z_][A-Za-z0-9_ *]*"
-					  "(\\[\\] " WORD "|[ *]" WORD "(\\[[A-Za-z0-9_ ()+*]*\\])?);"
+#define TYPE "[A-Za-z_][A-Za-z0-9_ *]*"
+static const char sound_field_pattern[] = "^\tfield: ?(" WORD " " TYPE "\\[\\] " WORD "|"
+					  TYPE "[ *]" WORD "(\\[[A-Za-z0-9_ ()+*]*\\])?);"
 					  "\toffset:[0-9]{1,5};\tsize:[0-9]{1,5};\tsigned:[01];$";
 
 /* The fields alone: print_format.h says why the rest is left out. */
