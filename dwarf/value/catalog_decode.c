@@ -219,10 +219,10 @@ static void read_site(struct decoder *decoder, struct lp_catalog_site *site)
 	recipes->pair = get_number(decoder, UINT32_MAX);
 	recipes->frame = get_optional(decoder, LP_TAG_TERM);
 
-	uint64_t flags = get_number(decoder, LP_LOOP_END * LP_SITE_LOOP_ROLE | LP_SITE_PAIRS_ACROSS_THREADS);
+	uint64_t flags = get_number(decoder, LP_GUARD_LIFT * LP_SITE_GUARD_ROLE | LP_SITE_PAIRS_ACROSS_THREADS);
 
 	recipes->pairs_across_threads = flags & LP_SITE_PAIRS_ACROSS_THREADS;
-	recipes->loop_role = flags / LP_SITE_LOOP_ROLE;
+	recipes->guard_role = flags / LP_SITE_GUARD_ROLE;
 }
 
 static const void *read_event(struct decoder *decoder)

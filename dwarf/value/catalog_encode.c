@@ -119,7 +119,7 @@ static void put_site(struct encoder *encoder, struct lp_text *body, const struct
 	lp_write_uleb(body, site->recipes->pair);
 	put_term(encoder, body, site->recipes->frame);
 	lp_write_uleb(body, site->recipes->pairs_across_threads * LP_SITE_PAIRS_ACROSS_THREADS |
-				    site->recipes->loop_role * LP_SITE_LOOP_ROLE);
+				    site->recipes->guard_role * LP_SITE_GUARD_ROLE);
 }
 
 static void add_event(struct encoder *encoder, const struct lp_catalog_event *event)

@@ -153,7 +153,7 @@ bool lp_raw_hit_passes(const struct lp_raw_hit *hit, struct lp_arena *arena)
 	struct lp_evaluation evaluation = { hit, lp_raw_hit_site(hit), arena, "" };
 	uint64_t truth;
 
-	if (hit->is_round)
+	if (hit->is_stray)
 		return false;
 	if (!evaluation.site || !evaluation.site->recipes->condition)
 		return true;

@@ -98,21 +98,21 @@ static void enter(struct lp_pairing *pairing, const struct call_key *key, const 
 	keep_arguments(hit, &call->arguments);
 }
 
-/* A loop that is under way is kept as a call of pair 0. True if the hit is only about the loop. */
-static bool follow_loop(struct lp_pairing *pairing, struct call_key key, enum lp_loop_role role,
-			const struct lp_raw_hit *hit)
+/* A raised guard is kept as a call of pair 0. True if the hit is a stray, or only serves the guard. */
+static bool follow_guard(struct lp_pairing *pairing, struct call_key key, enum lp_guard_role role,
+			 const struct lp_raw_hit *hit)
 {
 	key.pair = 0;
-	if (role == LP_LOOP_TURN) {
+	if (role == LP_GUARD_RAISE) {
 		enter(pairing, &key, hit);
 		return true;
 	}
 
-	struct call *loop = lp_map_find(&pairing->calls, &key, sizeof(key));
+	struct call *raised = lp_map_find(&pairing->calls, &key, sizeof(key));
 
-	if (loop && role == LP_LOOP_END)
-		loop->arguments.size = 0;
-	return role == LP_LOOP_END || (loop && is_live(pairing, loop, key.owner));
+	if (raised && role == LP_GUARD_LIFT)
+		raised->arguments.size = 0;
+	return role == LP_GUARD_LIFT || (raised && is_live(pairing, raised, key.owner));
 }
 
 void lp_pairing_feed(struct lp_pairing *pairing, struct lp_raw_hit *hit)
@@ -132,8 +132,8 @@ void lp_pairing_feed(struct lp_pairing *pairing, struct lp_raw_hit *hit)
 	lp_arena_reset(&pairing->scratch);
 	if (!lp_evaluate(&evaluation, recipes->frame, &key.frame))
 		return;
-	hit->is_round = recipes->loop_role && follow_loop(pairing, key, recipes->loop_role, hit);
-	if (hit->is_round || !recipes->pair)
+	hit->is_stray = recipes->guard_role && follow_guard(pairing, key, recipes->guard_role, hit);
+	if (hit->is_stray || !recipes->pair)
 		return;
 	if (hit->event->is_helper) {
 		enter(pairing, &key, hit);

@@ -161,8 +161,8 @@ static void add_probe(const struct lp_planner *planner, struct lp_plan *plan)
 	if (plan->target->binary)
 		probe->build_id = *lp_binary_build_id(plan->target->binary);
 	LP_EACH(draft, &planner->drafts) {
-		probe->needs_pairing |= (*draft)->helper || (*draft)->recipes.loop_role;
-		probe->has_condition |= (*draft)->recipes.loop_role && !(*draft)->is_helper;
+		probe->needs_pairing |= (*draft)->helper || (*draft)->recipes.guard_role;
+		probe->has_condition |= (*draft)->recipes.guard_role && !(*draft)->is_helper;
 		for (size_t i = 0; i < (*draft)->recipes.fields.count; i++) {
 			const char *name = (*draft)->recipes.fields.items[i].name;
 

@@ -41,27 +41,27 @@ static bool would_disturb(const struct lp_planner *planner, const struct lp_site
 {
 	LP_EACH(draft, &planner->drafts) {
 		const struct lp_site *other = (*draft)->site;
-		enum lp_loop_role role = (*draft)->recipes.loop_role;
+		enum lp_guard_role role = (*draft)->recipes.guard_role;
 
 		if (!role || other->function_entry != site->function_entry)
 			continue;
-		if ((role == LP_LOOP_HEAD && !other->join.own_count && site->join.own_count) ||
-		    (role != LP_LOOP_HEAD && other->link_address == site->link_address) ||
-		    (role != LP_LOOP_TURN && is_on(&guard->strays, other)) ||
-		    (role != LP_LOOP_END && is_on(&guard->lifts, other)))
+		if ((role == LP_GUARD_CHECK && !other->join.own_count && site->join.own_count) ||
+		    (role != LP_GUARD_CHECK && other->link_address == site->link_address) ||
+		    (role != LP_GUARD_RAISE && is_on(&guard->strays, other)) ||
+		    (role != LP_GUARD_LIFT && is_on(&guard->lifts, other)))
 			return true;
 	}
 	return false;
 }
 
-static struct lp_error *add_watches(struct lp_planner *planner, const struct lp_sites *sites, enum lp_loop_role role)
+static struct lp_error *add_watches(struct lp_planner *planner, const struct lp_sites *sites, enum lp_guard_role role)
 {
 	struct lp_draft *watch;
 
 	LP_EACH(site, sites) {
 		LP_TRY(lp_planner_add_draft(planner, lp_site_keep(planner->arena, site), &watch));
 		watch->is_helper = watch->is_needed = true;
-		watch->recipes.loop_role = role;
+		watch->recipes.guard_role = role;
 		lp_draft_fetch_frame(planner, watch);
 	}
 	return NULL;
@@ -82,10 +82,10 @@ static struct lp_error *add_guard(struct lp_planner *planner, struct lp_draft *d
 			  can_guard ? ", except in lineprobe's own recordings" : "", lp_site_stray_hits(site));
 	if (!can_guard)
 		return NULL;
-	draft->recipes.loop_role = LP_LOOP_HEAD;
+	draft->recipes.guard_role = LP_GUARD_CHECK;
 	lp_draft_fetch_frame(planner, draft);
-	LP_TRY(add_watches(planner, &guard.strays, LP_LOOP_TURN));
-	return add_watches(planner, &guard.lifts, LP_LOOP_END);
+	LP_TRY(add_watches(planner, &guard.strays, LP_GUARD_RAISE));
+	return add_watches(planner, &guard.lifts, LP_GUARD_LIFT);
 }
 
 struct lp_error *lp_planner_add_guards(struct lp_planner *planner)

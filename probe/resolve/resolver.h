@@ -194,8 +194,7 @@ bool lp_find_last_marks(struct lp_code *code, const struct lp_statement *beside,
 /* joins.c. Adds the site of a mark that only some of the paths to its address pass. False for any other. */
 bool lp_add_join_site(struct lp_resolver *resolver, const struct lp_place *place, const struct lp_statement *mark);
 
-/* hoisted.c. Adds the sites of a line whose constant is loaded before the tests that lead to it. False for any other.
- */
+/* hoisted.c. Adds the sites of a line whose constant is loaded before its tests. False for any other. */
 bool lp_add_hoisted_sites(struct lp_resolver *resolver, const struct lp_place *place, const struct lp_statement *start);
 
 /* Whether gcc lost the line's mark, and its instruction is among those of other statements or paths. */

@@ -68,7 +68,7 @@ struct lp_raw_hit {
 	const struct lp_fetched *arguments; /* in the event's order, without the common_ and __probe_ fields */
 	size_t argument_count;
 	struct lp_bytes entry; /* from lp_pairing_feed() */
-	bool is_round; /* likewise: it is no call, but a loop that came back to the function's first instruction */
+	bool is_stray;	       /* likewise: it came by a path on which no hit is due */
 };
 
 /* Matches hits with the helper hit at the entry of the same call. It must see each thread's hits in time order. */

@@ -26,12 +26,12 @@ struct lp_recipe {
 	size_t count;
 };
 
-/* A site's part in telling calls from the rounds of a loop through the function's first instruction. */
-enum lp_loop_role {
-	LP_LOOP_NONE,
-	LP_LOOP_HEAD, /* the entry: a hit between a turn and an end of the same frame is no call */
-	LP_LOOP_TURN,
-	LP_LOOP_END,
+/* A site's part in a guard, which tells the hits that are due from those of other paths. */
+enum lp_guard_role {
+	LP_GUARD_NONE,
+	LP_GUARD_CHECK, /* the guarded site: a hit is a stray while its frame's guard is raised */
+	LP_GUARD_RAISE,
+	LP_GUARD_LIFT,
 };
 
 /* Everything that one site's hits need. */
@@ -43,7 +43,7 @@ struct lp_recipes {
 	uint32_t pair; /* 0 for a site that needs no helper */
 	const struct lp_term *frame;
 	bool pairs_across_threads; /* a goroutine may go on in another thread */
-	enum lp_loop_role loop_role;
+	enum lp_guard_role guard_role;
 };
 
 /* How much of a large value to take. */
