@@ -208,7 +208,7 @@ static bool all_have_exited(struct run *run)
  */
 static void hurry_if_behind(struct run *run)
 {
-	if (!run->may_hurry || !lp_recorder_is_behind(run->recorder))
+	if (!run->may_hurry || !run->sink || !lp_recorder_is_behind(run->recorder))
 		return;
 	run->has_hurried = setpriority(PRIO_PROCESS, 0, PRIO_MIN) == 0;
 	run->may_hurry = false;
