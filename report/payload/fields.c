@@ -78,9 +78,20 @@ static const char fields_label[] = "\nformat:\n", print_label[] = "\nprint fmt:"
 /* libtraceevent takes a damaged list of fields for a shorter one, or leaves fields half made. So it gets none. */
 #define WORD "[A-Za-z_][A-Za-z0-9_]*"
 #define TYPE "[A-Za-z_][A-Za-z0-9_ *]*"
-static const char sound_field_pattern[] = "^\tfield: ?(" WORD " " TYPE "\\[\\] " WORD "|"
-					  TYPE "[ *]" WORD "(\\[[A-Za-z0-9_ ()+*]*\\])?);"
-					  "\toffset:[0-9]{1,5};\tsize:[0-9]{1,5};\tsigned:[01];$";
+static const char sound_field_pattern[] =
+	"^\tfield: ?(" WORD " " TYPE "\\[\\] " WORD "|" TYPE "[ *]" WORD "(\\[[A-Za-z0-9_ ()+*]*\\])?);"
+	"\toffset:[0-9]{1,5};\tsize:[0-9]{1,5};\tsigned:[01];$";
+
+static bool is_sound(const regex_t *sound_field, const char *line)
+{
+	/* It also expands these macros of mac80211 wherever it meets them. */
+	static const char *const macros[] = { "LOCAL_PR_FMT", "STA_PR_FMT", "VIF_PR_FMT" };
+
+	for (size_t i = 0; i < LP_COUNT(macros); i++)
+		if (strstr(line, macros[i]))
+			return false;
+	return strlen(line) <= MAX_LINE_LENGTH && regexec(sound_field, line, 0, NULL, 0) == 0;
+}
 
 /* The fields alone: print_format.h says why the rest is left out. */
 static struct tep_event *parse_fields(struct lp_payloads *payloads, const regex_t *sound_field, const char *format)
@@ -96,8 +107,7 @@ static struct tep_event *parse_fields(struct lp_payloads *payloads, const regex_
 	for (const char *at = start + strlen(fields_label); at < end; at += strcspn(at, "\n") + 1) {
 		LP_SCOPED_FREE char *line = lp_strndup(at, strcspn(at, "\n"));
 
-		if (line[0] ? strlen(line) > MAX_LINE_LENGTH || regexec(sound_field, line, 0, NULL, 0) != 0
-			    : blank_lines++)
+		if (line[0] ? !is_sound(sound_field, line) : blank_lines++)
 			return NULL;
 		lp_text_printf(&text, "%s\n", line);
 	}
