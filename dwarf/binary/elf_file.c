@@ -6,6 +6,7 @@
 #include <elfutils/libdwelf.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <unistd.h>
 
 enum { COMPRESSED_WITH_ZSTD = 2 };
@@ -198,6 +199,32 @@ static struct lp_error *check_unpacked(const struct lp_elf_file *file)
 	return NULL;
 }
 
+static struct lp_error *damaged_dwarf(const struct lp_elf_file *file, const char *reason)
+{
+	return lp_error_hint(
+		lp_error_new(LP_NO_DEBUG, "the debug information in %s is damaged: %s", file->path, reason),
+		"build, copy or install it again");
+}
+
+bool lp_dwarf_has_whole_strings(Dwarf *dwarf)
+{
+	Elf *elf = dwarf_getelf(dwarf);
+	size_t names = 0;
+	GElf_Shdr header;
+
+	elf_getshdrstrndx(elf, &names);
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
+		const char *name = gelf_getshdr(section, &header) ? elf_strptr(elf, names, header.sh_name) : NULL;
+		const Elf_Data *data = name && fnmatch("*debug_*str?(.dwo)", name, FNM_EXTMATCH) == 0
+					       ? elf_getdata(section, NULL)
+					       : NULL;
+
+		if (data && data->d_buf && data->d_size && ((const char *)data->d_buf)[data->d_size - 1])
+			return false;
+	}
+	return true;
+}
+
 struct lp_error *lp_elf_file_read_dwarf(struct lp_elf_file *file)
 {
 	Dwarf_Addr bias;
@@ -207,9 +234,11 @@ struct lp_error *lp_elf_file_read_dwarf(struct lp_elf_file *file)
 	file->dwarf = file->module ? dwfl_module_getdwarf(file->module, &bias)
 				   : dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
 	LP_TRY(check_unpacked(file));
-	if (file->dwarf && dwarf_get_units(file->dwarf, NULL, &unit, NULL, NULL, &die, NULL) >= 0)
-		return NULL;
-	return lp_error_hint(lp_error_new(LP_NO_DEBUG, "the debug information in %s is damaged: %s", file->path,
-					  file->module && !file->dwarf ? dwfl_errmsg(-1) : dwarf_errmsg(-1)),
-			     "build, copy or install it again");
+	if (!file->dwarf)
+		return damaged_dwarf(file, file->module ? dwfl_errmsg(-1) : dwarf_errmsg(-1));
+	if (!lp_dwarf_has_whole_strings(file->dwarf))
+		return damaged_dwarf(file, "its last string has no end");
+	if (dwarf_get_units(file->dwarf, NULL, &unit, NULL, NULL, &die, NULL) < 0)
+		return damaged_dwarf(file, dwarf_errmsg(-1));
+	return NULL;
 }

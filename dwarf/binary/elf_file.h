@@ -35,3 +35,6 @@ bool lp_elf_file_has_dwarf(const struct lp_elf_file *file);
 
 /* Sets file->dwarf. */
 struct lp_error *lp_elf_file_read_dwarf(struct lp_elf_file *file);
+
+/* libdw hands out any offset into a section of strings as a string, whether or not a NUL follows. */
+bool lp_dwarf_has_whole_strings(Dwarf *dwarf);

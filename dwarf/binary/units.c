@@ -113,7 +113,7 @@ struct lp_error *lp_binary_split_unit(struct lp_binary *binary, Dwarf_Die *unit)
 
 	if (is_safe_to_open(binary, unit, name))
 		dwarf_cu_info(unit->cu, NULL, NULL, NULL, &split, NULL, NULL, NULL);
-	if (!split.addr)
+	if (!split.addr || !lp_dwarf_has_whole_strings(dwarf_cu_getdwarf(split.cu)))
 		return no_split_unit(binary, name);
 	*unit = split;
 	return NULL;
