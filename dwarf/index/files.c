@@ -5,8 +5,6 @@
 #include "parallel.h"
 #include "unit.h"
 
-#include <dwarf.h>
-
 /* Appends a path to another. One header is reached by many routes, so "." and ".." are worked out. */
 static void join(struct lp_text *path, const char *more)
 {
@@ -59,7 +57,7 @@ static void hash_files_job(void *units, size_t number)
 	struct lp_unit *unit = ((struct lp_unit **)units)[number];
 
 	/* A type unit borrows the line table of the unit that has the code. */
-	if (dwarf_tag(&unit->die) == DW_TAG_type_unit)
+	if (lp_unit_root(unit)->is_of_type)
 		return;
 
 	bool was_read = unit->lines.has_files;

@@ -14,7 +14,7 @@ struct lp_debug_file {
 };
 
 struct lp_unit_root {
-	bool is_read, has_lines, is_c, is_from_gcc;
+	bool is_read, has_lines, is_c, is_from_gcc, is_of_type;
 	uint64_t line_offset, str_offsets_base;
 	const char *name, *directory;
 };

@@ -1,6 +1,8 @@
 /* Skimming a unit's DIEs: most have a fixed size, so a step is one look-up and one addition. */
 #include "walker.h"
 
+#include "internal/base/string.h"
+
 #include <dwarf.h>
 
 enum { MAX_CODE = 1 << 16, MAX_ATTRIBUTES = 256, PREFETCH_DISTANCE = 2048 };
@@ -184,7 +186,8 @@ static void read_root(const struct lp_walker *walker, struct lp_unit *unit)
 	root->line_offset = value.number;
 	root->is_c = lp_walker_value(walker, DW_AT_language, &value) &&
 		     (value.number == DW_LANG_C89 || value.number == DW_LANG_C99 || value.number == DW_LANG_C11);
-	root->is_from_gcc = !strncmp(lp_walker_string(walker, DW_AT_producer) ?: "", "GNU ", strlen("GNU "));
+	root->is_from_gcc = lp_starts_with(lp_walker_string(walker, DW_AT_producer) ?: "", "GNU ");
+	root->is_of_type = walker->shape->tag == DW_TAG_type_unit;
 	root->name = lp_walker_string(walker, DW_AT_name);
 	root->directory = lp_walker_string(walker, DW_AT_comp_dir);
 }
