@@ -29,7 +29,7 @@ files = $(sort $(shell find $(wildcard $1) -name '$2'))
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$1)
 LIB_SOURCES := $(call files,$(FOLDERS),*.c)
 CLI_SOURCES := $(call files,cli,*.c)
-MAN_PAGES := $(patsubst Documentation/%.md,$(BUILD)/man/%.1,$(wildcard Documentation/lineprobe*.md))
+MAN_PAGES := $(patsubst Documentation/man/%.md,$(BUILD)/man/%.1,$(wildcard Documentation/man/*.md))
 AFTER_DEPS := $(filter deps,$(MAKECMDGOALS))
 
 .PHONY: all deps demo man clean help
@@ -43,7 +43,7 @@ $(BUILD)/obj/%.o: %.c | $(AFTER_DEPS)
 	$(CC) $(LP_CPPFLAGS) $(LP_CFLAGS) -MMD -MP -c $< -o $@
 
 # The compiler does not list the files that the assembler embeds.
-$(BUILD)/obj/report/views/html/page.o: $(wildcard report/views/html/report.*)
+$(BUILD)/obj/report/output/html/page.o: $(wildcard report/output/html/report.*)
 
 $(BUILD)/liblineprobe.a: $(call objects,$(LIB_SOURCES))
 	@rm -f $@
@@ -59,7 +59,7 @@ $(BUILD)/lineprobe: $(call objects,$(CLI_SOURCES)) $(BUILD)/liblineprobe.a
 man: $(MAN_PAGES) ## write the man pages from Documentation/
 
 # lowdown stretches tables across the page, and does not indent examples.
-$(BUILD)/man/%.1: Documentation/%.md | $(AFTER_DEPS)
+$(BUILD)/man/%.1: Documentation/man/%.md | $(AFTER_DEPS)
 	@mkdir -p $(@D)
 	lowdown -s -Tman --out-no-smarty -M title=$* -M section=1 -M date=$(VERSION) -M source=lineprobe \
 		-M volume='lineprobe manual' -o $@ $<

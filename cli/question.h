@@ -1,8 +1,8 @@
 /* What `hist` and `latency` share: a question that is put to a running program, or to a capture. */
 #pragma once
 
-#include "input_flags.h"
-#include "session_flags.h"
+#include "flags/input_flags.h"
+#include "flags/session_flags.h"
 
 struct cli_question {
 	struct cli_session live; /* its specs are the words of the command line */

@@ -1,5 +1,5 @@
 /* Running a session from the command line: signals, the capture file and the summary. */
-#include "session_flags.h"
+#include "flags/session_flags.h"
 
 #include "internal/base/file.h"
 #include "internal/base/string.h"

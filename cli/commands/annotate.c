@@ -1,5 +1,5 @@
 /* lineprobe annotate: hits on source lines and instructions. */
-#include "../input_flags.h"
+#include "../flags/input_flags.h"
 
 #include "internal/report/annotate.h"
 

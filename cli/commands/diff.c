@@ -1,6 +1,6 @@
 /* lineprobe diff: two captures, row against row. */
 #include "../commands.h"
-#include "../report_flags.h"
+#include "../flags/report_flags.h"
 
 #include <ctype.h>
 

@@ -1,6 +1,6 @@
 /* lineprobe lines: source with each line's execution count. */
 #include "../commands.h"
-#include "../session_flags.h"
+#include "../flags/session_flags.h"
 
 #include "internal/session/lines.h"
 

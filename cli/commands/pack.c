@@ -1,5 +1,5 @@
 /* lineprobe pack: a capture that needs no other file. */
-#include "../input_flags.h"
+#include "../flags/input_flags.h"
 
 #include "internal/base/file.h"
 #include "internal/report/pack.h"

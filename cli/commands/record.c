@@ -1,6 +1,6 @@
 /* lineprobe record: hits go into a capture. */
 #include "../commands.h"
-#include "../session_flags.h"
+#include "../flags/session_flags.h"
 
 struct event_request {
 	const char *names, *filter;

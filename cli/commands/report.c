@@ -1,6 +1,6 @@
 /* lineprobe report: a capture's hits, counted into a table. */
 #include "../commands.h"
-#include "../report_flags.h"
+#include "../flags/report_flags.h"
 #include "../report_words.h"
 
 #include <unistd.h>

@@ -1,6 +1,6 @@
 /* lineprobe script: print a capture's hits. */
 #include "../commands.h"
-#include "../input_flags.h"
+#include "../flags/input_flags.h"
 
 #include "internal/report/printer.h"
 

@@ -1,6 +1,6 @@
 /* lineprobe trace: hits are printed as they come. */
 #include "../commands.h"
-#include "../session_flags.h"
+#include "../flags/session_flags.h"
 
 #include "internal/report/printer.h"
 #include "internal/session/queue.h"

@@ -16,8 +16,7 @@ install: all man ## install under PREFIX (/usr/local), inside DESTDIR if given
 	sed -e 's|@PREFIX@|$(PREFIX)|; s|@LIBDIR@|$(LIBDIR)|; s|@VERSION@|$(VERSION)|; s|@LIBS@|$(STATIC_LIBS)|' \
 		cli/package/lineprobe.pc.in | install -D -m 644 /dev/stdin "$(LIB_ROOT)/pkgconfig/lineprobe.pc"
 	install -D -m 644 -t "$(ROOT)/share/man/man1" $(MAN_PAGES)
-	install -D -m 644 -t "$(ROOT)/share/doc/lineprobe" Documentation/*.md Documentation/*.png
-	install -D -m 644 -t "$(ROOT)/share/doc/lineprobe/examples" Documentation/examples/*
+	cd Documentation && find . -type f -exec install -D -m 644 {} "$(abspath $(ROOT))/share/doc/lineprobe/{}" \;
 	install -m 644 LICENSE "$(ROOT)/share/doc/lineprobe/copyright"
 	install -D -m 644 cli/completion/lineprobe.bash "$(ROOT)/share/bash-completion/completions/lineprobe"
 	install -D -m 644 cli/completion/lineprobe.zsh "$(ROOT)/share/zsh/site-functions/_lineprobe"

@@ -1,6 +1,6 @@
 /* Inline stacks, from tables that are read a unit at a time. */
 #include "../index/frame_table.h"
-#include "../index/parallel.h"
+#include "../reader/parallel.h"
 #include "private.h"
 
 static void open_index(struct lp_binary *binary)

@@ -2,7 +2,7 @@
 #include "internal/base/file.h"
 #include "internal/base/string.h"
 #include "internal/dwarf/source.h"
-#include "parallel.h"
+#include "../reader/parallel.h"
 #include "unit.h"
 
 /* Appends a path to another. One header is reached by many routes, so "." and ".." are worked out. */

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "internal/dwarf/frames.h"
-#include "range_lists.h"
+#include "../reader/range_lists.h"
 
 enum { LP_MAX_INLINE_DEPTH = 256 };
 

@@ -2,8 +2,8 @@
  * Which units mention a name. A unit refers to a name by its offset in .debug_str, so looking for those four bytes
  * rules most units out without parsing them.
  */
-#include "parallel.h"
-#include "scan.h"
+#include "../reader/parallel.h"
+#include "../reader/scan.h"
 #include "unit.h"
 
 #include <dwarf.h>

@@ -1,6 +1,6 @@
 /* A unit's outline is the list of its routines. Functions are found by name, and their copies by origin, in those. */
-#include "parallel.h"
-#include "walker.h"
+#include "../reader/parallel.h"
+#include "../reader/walker.h"
 
 #include <dwarf.h>
 

@@ -1,7 +1,7 @@
 /* What annotate gathers, and its printed forms. */
 #pragma once
 
-#include "../views/commonest.h"
+#include "../summary/commonest.h"
 
 #include "internal/report/annotate.h"
 #include "internal/report/pack.h"

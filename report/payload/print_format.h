@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "../payload.h"
+#include "payload.h"
 
 enum lp_print_operation {
 	LP_NODE_NUMBER,

@@ -1,7 +1,7 @@
 /* Prints a payload by its tracepoint's print format. */
 #include "print_format.h"
 
-#include "../worker.h"
+#include "../replay/worker.h"
 #include "internal/base/escape.h"
 
 struct printing {

@@ -1,7 +1,7 @@
 /* The sort keys, other than the fields of events. */
 #include "keys.h"
 
-#include "../print/data_source.h"
+#include "../output/text/data_source.h"
 
 static const char unknown[] = "[unknown]";
 

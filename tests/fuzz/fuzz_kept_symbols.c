@@ -1,6 +1,6 @@
 /* The symbols that a packed capture carries, and the unwinding by its rows of a stack made of the same bytes. */
 #include "../../report/symbols/kept.h"
-#include "../../report/symbols/unwinder.h"
+#include "../../report/unwind/unwinder.h"
 #include "target.h"
 
 enum { MAPPED_SIZE = 64 };

@@ -1,4 +1,4 @@
-"""Checks that includes follow the arrows of Documentation/architecture.md, and that only cli/ prints or exits."""
+"""Checks that includes follow the arrows of Documentation/internals/architecture.md, and that only cli/ prints or exits."""
 import os
 import re
 import sys

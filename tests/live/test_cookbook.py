@@ -24,7 +24,7 @@ def test_every_recipe_prints_what_the_page_shows(tmp_path):
     (tmp_path / "bin" / "lineprobe").symlink_to(LINEPROBE)
     environment = {**os.environ, "PATH": f"{tmp_path / 'bin'}:{os.environ['PATH']}"}
     checked = 0
-    for script, shown in recipes((ROOT / "Documentation" / "cookbook.md").read_text()):
+    for script, shown in recipes((ROOT / "Documentation" / "guide" / "cookbook.md").read_text()):
         output = run("bash", "-ec", f"exec 2>&1\n{script}", cwd=tmp_path, env=environment).stdout
         printed = {essence(line) for line in output.splitlines()}
         missing = [line for line in shown if line != "..." and essence(line) not in printed]

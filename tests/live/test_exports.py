@@ -97,7 +97,7 @@ def test_the_documented_path_into_duckdb(tmp_path):
         record(tmp_path / "capture", "-g", "pick grams label", command=[orchard().path, rounds, "it's \"ripe\"\n"])
         (tmp_path / "hits" / f"{host}.jsonl").write_text(
             lineprobe("script", "-i", tmp_path / "capture", "--format", "json").stdout)
-    load, *queries = re.findall(r"```sql\n(.*?)```", (ROOT / "Documentation" / "exports.md").read_text(), re.S)
+    load, *queries = re.findall(r"```sql\n(.*?)```", (ROOT / "Documentation" / "guide" / "exports.md").read_text(), re.S)
     by_host, by_caller = (json.loads(run("duckdb", "-json", "-c", load + query, cwd=tmp_path).stdout)
                           for query in queries)
     assert by_host == [{"host": "web1", "hits": 4, "heaviest": 100}, {"host": "web2", "hits": 12, "heaviest": 100}]

@@ -15,7 +15,7 @@ def steady(line):
 
 def test_the_tutorial_shows_real_output(tmp_path):
     shutil.copy(ROOT / "Documentation" / "examples" / "shop.c", tmp_path)
-    page = (ROOT / "Documentation" / "tutorial.md").read_text()
+    page = (ROOT / "Documentation" / "guide" / "tutorial.md").read_text()
     steps = re.findall(r"^    \$ (.*)\n((?:    (?!\$ ).*\n)*)", page, re.M)
     environment = {**os.environ, "PATH": f"{Path(LINEPROBE).parent}:/usr/bin"}
     assert len(steps) > 10

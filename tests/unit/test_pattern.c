@@ -1,7 +1,7 @@
 /* The automata that BPF matches strings with, against fnmatch() and strcmp(). */
 #include "unit.h"
 
-#include "../../probe/bpf/pattern.h"
+#include "../../probe/backend/bpf/pattern.h"
 #include "internal/base/text.h"
 
 #include <fnmatch.h>

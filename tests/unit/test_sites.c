@@ -1,7 +1,7 @@
 /* The parts of finding sites that need no running program. */
 #include "unit.h"
 
-#include "../../dwarf/index/scan.h"
+#include "../../dwarf/reader/scan.h"
 #include "internal/base/file.h"
 #include "internal/dwarf/code.h"
 #include "internal/dwarf/source.h"

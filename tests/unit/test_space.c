@@ -1,7 +1,7 @@
 /* Large address spaces, against a search of every mapping that was ever made. */
 #include "unit.h"
 
-#include "../../report/space.h"
+#include "../../report/replay/space.h"
 
 enum { MAPS = 6000, QUESTIONS = 1500, WIDTH = 1 << 20 };
 

@@ -1,7 +1,7 @@
 /* The timeline, against a plain replay that keeps every page of every process. */
 #include "unit.h"
 
-#include "../../report/timeline.h"
+#include "../../report/replay/timeline.h"
 
 #include <malloc.h>
 #include <stdio.h>

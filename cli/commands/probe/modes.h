@@ -1,7 +1,7 @@
 /* The modes of `probe`, one to a file, and what they share. */
 #pragma once
 
-#include "../../target_flags.h"
+#include "../../flags/target_flags.h"
 
 #include "internal/probe/install.h"
 

@@ -1,0 +1,209 @@
+/* The command line, read through a command's table of flags. */
+#include "../cli.h"
+
+#include "internal/base/arena.h"
+
+#include <getopt.h>
+#include <limits.h>
+
+/* What getopt_long returns for a long flag: its index, from here on, doubled, and odd for the --no- form. */
+enum { WORD = 1, FIRST_LONG = 256 };
+
+struct getopt_tables {
+	struct lp_text letters;
+	LP_VECTOR(struct option) options;
+	struct lp_arena names;
+};
+
+static void getopt_tables_release(struct getopt_tables *tables)
+{
+	lp_text_release(&tables->letters);
+	LP_RELEASE(&tables->options);
+	lp_arena_release(&tables->names);
+}
+LP_DEFINE_SCOPED_VALUE(getopt_tables)
+
+void cli_add_flags(struct cli *cli, const struct cli_flag *flags, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		LP_PUSH(&cli->flags, flags[i]);
+}
+
+static int argument_rule(const struct cli_flag *flag)
+{
+	if (!flag->value)
+		return flag->unsupported ? optional_argument : no_argument;
+	return flag->value[0] == '[' ? optional_argument : required_argument;
+}
+
+static void build_tables(const struct cli *cli, struct getopt_tables *tables)
+{
+	lp_text_add(&tables->letters, "-:");
+	LP_EACH(flag, &cli->flags) {
+		int rule = argument_rule(flag), code = FIRST_LONG + 2 * (int)(flag - cli->flags.items);
+
+		if (flag->letter) {
+			lp_text_char(&tables->letters, flag->letter);
+			lp_text_repeat(&tables->letters, ':', rule);
+		}
+		if (flag->name)
+			LP_PUSH(&tables->options, { flag->name, rule, NULL, code });
+		if (flag->name && flag->toggle)
+			LP_PUSH(&tables->options,
+				{ lp_arena_format(&tables->names, "no-%s", flag->name), no_argument, NULL, code + 1 });
+	}
+	LP_PUSH(&tables->options, { 0 });
+}
+
+static const struct cli_flag *flag_for(const struct cli *cli, int code)
+{
+	if (code >= FIRST_LONG)
+		return &cli->flags.items[(code - FIRST_LONG) / 2];
+	LP_EACH(flag, &cli->flags)
+		if (flag->letter && flag->letter == code)
+			return flag;
+	return NULL;
+}
+
+static struct lp_error *parse_number(const char *spelling, const char *value, unsigned int *number)
+{
+	char *end;
+	unsigned long long parsed = strtoull(value, &end, 10);
+
+	if (value[0] < '0' || value[0] > '9' || *end || parsed > UINT_MAX)
+		return lp_error_new(LP_USAGE, "%s takes a whole number up to %u, not '%s'", spelling, UINT_MAX, value);
+	*number = parsed;
+	return NULL;
+}
+
+static char *spell(const struct cli_flag *flag, int code)
+{
+	return code >= FIRST_LONG ? lp_format("--%s", flag->name) : lp_format("-%c", code);
+}
+
+static struct lp_error *apply(const struct cli_flag *flag, int code, const char *value)
+{
+	LP_SCOPED_FREE char *spelling = spell(flag, code);
+
+	if (flag->unsupported) {
+		struct lp_error *err = lp_error_new(LP_USAGE, "perf's %s is not supported", spelling);
+
+		return flag->unsupported[0] ? lp_error_hint(err, "%s", flag->unsupported) : err;
+	}
+	if (flag->number)
+		return parse_number(spelling, value, flag->number);
+	if (flag->handle)
+		return flag->handle(flag->context, value);
+	if (flag->toggle)
+		*flag->toggle = code < FIRST_LONG || code % 2 == 0;
+	else if (flag->text)
+		*flag->text = value ?: "";
+	else
+		LP_PUSH(flag->list, value);
+	return NULL;
+}
+
+static struct lp_error *take_word(struct cli *cli, const char *word)
+{
+	if (!cli->command->takes_words)
+		return lp_error_new(LP_USAGE, "unexpected argument '%s'", word);
+	if (cli->take_word)
+		return cli->take_word(cli->word_context, word);
+	LP_PUSH(&cli->words, word);
+	return NULL;
+}
+
+static struct lp_error *bad_flag(const struct cli *cli, int code, const char *word)
+{
+	const struct cli_flag *flag = flag_for(cli, optopt);
+
+	if (!flag && optopt)
+		return lp_error_new(LP_USAGE, "the flag -%c is not supported", optopt);
+	if (!flag)
+		return lp_error_new(LP_USAGE, "the flag %s is not supported, or is ambiguous", word);
+
+	LP_SCOPED_FREE char *spelling = spell(flag, optopt);
+
+	if (code == ':')
+		return lp_error_new(LP_USAGE, "%s needs a value: %s", spelling, flag->value);
+	return lp_error_new(LP_USAGE, "%s takes no value", spelling);
+}
+
+static struct lp_error *parse_words(struct cli *cli, int argc, char **argv)
+{
+	LP_SCOPED(getopt_tables) tables = { 0 };
+	int code;
+
+	build_tables(cli, &tables);
+	while ((code = getopt_long(argc, argv, lp_text_string(&tables.letters), tables.options.items, NULL)) != -1) {
+		if (code == '?' || code == ':')
+			return bad_flag(cli, code, argv[optind - 1]);
+		if (code == WORD) {
+			LP_TRY(take_word(cli, optarg));
+			continue;
+		}
+		const struct cli_flag *flag = flag_for(cli, code);
+		const char *value = optarg;
+
+		/* As in perf, an optional value may also be the next word. */
+		if (!value && flag->value && optind < argc && argv[optind][0] != '-')
+			value = argv[optind++];
+		LP_TRY(apply(flag, code, value));
+	}
+	if (cli->command->takes_workload && optind < argc)
+		cli->workload = argv + optind;
+	while (!cli->workload && optind < argc)
+		LP_TRY(take_word(cli, argv[optind++]));
+	return NULL;
+}
+
+static struct lp_error *show_help(void *cli, const char *value)
+{
+	cli_print_help(cli);
+	exit(CLI_SUCCESS);
+}
+
+struct lp_error *cli_parse(struct cli *cli)
+{
+	const struct cli_flag common[] = {
+		{ 'v', "verbose", NULL, "say more about what is done", .toggle = &cli->verbose },
+		{ 'q', "quiet", NULL, "print only data, warnings and errors", .toggle = &cli->quiet },
+		{ 'h', "help", NULL, "show this help", .handle = show_help, .context = cli },
+	};
+
+	CLI_ADD_FLAGS(cli, common);
+	struct lp_error *err = parse_words(cli, cli->argc - 1, cli->argv + 1);
+
+	return err && !err->hint ? lp_error_hint(err, "see 'lineprobe %s --help'", cli->command->name) : err;
+}
+
+struct lp_error *cli_choose(const char *flag, const char *value, const char *const *choices, unsigned int *index)
+{
+	LP_SCOPED(lp_text) known = { 0 };
+
+	for (unsigned int i = 0; choices[i]; i++) {
+		if (strcmp(choices[i], value) == 0) {
+			*index = i;
+			return NULL;
+		}
+		lp_text_printf(&known, "%s%s", i ? ", " : "", choices[i]);
+	}
+	return lp_error_hint(lp_error_new(LP_USAGE, "%s does not take '%s'", flag, value), "choose from: %s",
+			     lp_text_string(&known));
+}
+
+struct lp_error *cli_choose_text_or_json(const char *format, bool *is_json)
+{
+	enum { TEXT, JSON };
+	static const char *const formats[] = { [TEXT] = "text", [JSON] = "json", NULL };
+	unsigned int index = TEXT;
+
+	LP_TRY(cli_choose("--format", format ?: formats[TEXT], formats, &index));
+	*is_json = index == JSON;
+	return NULL;
+}
+
+struct lp_error *cli_already_so(void *context, const char *value)
+{
+	return NULL;
+}

@@ -1,0 +1,33 @@
+/* The registers of arm64. */
+#include "../tables.h"
+
+#include <elf.h>
+
+enum { FP = 29, LR, SP, PC, V0 = 64 };
+
+/* DWARF, perf and struct pt_regs all number the registers alike. */
+#define REGISTER(name, number) [number] = { name, number, (number)*8, (number) >= 19 && (number) <= FP }
+#define X(number) REGISTER("x" #number, number)
+
+const struct lp_arch lp_arch_arm64 = {
+	.name = "aarch64",
+	.elf_machine = EM_AARCH64,
+	.registers = {
+		X(0),  X(1),  X(2),  X(3),  X(4),  X(5),  X(6),  X(7),  X(8),  X(9),
+		X(10), X(11), X(12), X(13), X(14), X(15), X(16), X(17), X(18), X(19),
+		X(20), X(21), X(22), X(23), X(24), X(25), X(26), X(27), X(28), X(29),
+		X(30), REGISTER("sp", SP), REGISTER("pc", PC),
+	},
+	.register_count = PC + 1,
+	.stack_pointer = SP,
+	.frame_pointer = FP,
+	.program_counter = PC,
+	.first_vector_register = V0,
+	.vector_register_count = 32,
+	.vector_register_name = "SIMD",
+	.argument_registers = { 0, 1, 2, 3, 4, 5, 6, 7 },
+	.argument_register_count = 8,
+	.result_registers = { 0, 1 },
+	.return_address_register = LR,
+	.call_push_size = 0,
+};

@@ -1,0 +1,34 @@
+/* The registers of x86-64. */
+#include "../tables.h"
+
+#include <elf.h>
+
+enum { AX, DX, CX, BX, SI, DI, BP, SP, R8, R9, R10, R11, R12, R13, R14, R15, IP, XMM0 };
+
+const struct lp_arch lp_arch_x86_64 = {
+	.name = "x86_64",
+	.elf_machine = EM_X86_64,
+	.registers = {
+		[AX] = { "ax", 0, 80, false },	  [DX] = { "dx", 3, 96, false },
+		[CX] = { "cx", 2, 88, false },	  [BX] = { "bx", 1, 40, true },
+		[SI] = { "si", 4, 104, false },	  [DI] = { "di", 5, 112, false },
+		[BP] = { "bp", 6, 32, true },	  [SP] = { "sp", 7, 152, false },
+		[R8] = { "r8", 16, 72, false },	  [R9] = { "r9", 17, 64, false },
+		[R10] = { "r10", 18, 56, false }, [R11] = { "r11", 19, 48, false },
+		[R12] = { "r12", 20, 24, true },  [R13] = { "r13", 21, 16, true },
+		[R14] = { "r14", 22, 8, true },	  [R15] = { "r15", 23, 0, true },
+		[IP] = { "ip", 8, 128, false },
+	},
+	.register_count = IP + 1,
+	.stack_pointer = SP,
+	.frame_pointer = BP,
+	.program_counter = IP,
+	.first_vector_register = XMM0,
+	.vector_register_count = 16,
+	.vector_register_name = "XMM",
+	.argument_registers = { DI, SI, DX, CX, R8, R9 },
+	.argument_register_count = 6,
+	.result_registers = { AX, DX },
+	.return_address_register = IP,
+	.call_push_size = 8,
+};

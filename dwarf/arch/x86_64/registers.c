@@ -1,0 +1,100 @@
+/* Which general registers an x86-64 instruction reads, and which it overwrites. */
+#include "../instruction_set.h"
+
+enum { AX = 1 << 0, DX = 1 << 1, ARGUMENTS = 0x7e };
+
+/* The widths of each. The result registers come first, and then the rest of those for arguments. */
+static const x86_reg registers[][5] = {
+	{ X86_REG_RAX, X86_REG_EAX, X86_REG_AX, X86_REG_AL, X86_REG_AH },
+	{ X86_REG_RDX, X86_REG_EDX, X86_REG_DX, X86_REG_DL, X86_REG_DH },
+	{ X86_REG_RCX, X86_REG_ECX, X86_REG_CX, X86_REG_CL, X86_REG_CH },
+	{ X86_REG_RSI, X86_REG_ESI, X86_REG_SI, X86_REG_SIL },
+	{ X86_REG_RDI, X86_REG_EDI, X86_REG_DI, X86_REG_DIL },
+	{ X86_REG_R8, X86_REG_R8D, X86_REG_R8W, X86_REG_R8B },
+	{ X86_REG_R9, X86_REG_R9D, X86_REG_R9W, X86_REG_R9B },
+	{ X86_REG_R10, X86_REG_R10D, X86_REG_R10W, X86_REG_R10B },
+	{ X86_REG_R11, X86_REG_R11D, X86_REG_R11W, X86_REG_R11B },
+	{ X86_REG_R12, X86_REG_R12D, X86_REG_R12W, X86_REG_R12B },
+	{ X86_REG_R13, X86_REG_R13D, X86_REG_R13W, X86_REG_R13B },
+	{ X86_REG_R14, X86_REG_R14D, X86_REG_R14W, X86_REG_R14B },
+	{ X86_REG_R15, X86_REG_R15D, X86_REG_R15W, X86_REG_R15B },
+	{ X86_REG_RBX, X86_REG_EBX, X86_REG_BX, X86_REG_BL, X86_REG_BH },
+	{ X86_REG_RBP, X86_REG_EBP, X86_REG_BP, X86_REG_BPL },
+};
+
+static uint32_t bit_of(unsigned int name)
+{
+	for (size_t i = 0; name != X86_REG_INVALID && i < LP_COUNT(registers); i++)
+		for (size_t width = 0; width < LP_COUNT(registers[i]); width++)
+			if (registers[i][width] == name)
+				return 1u << i;
+	return 0;
+}
+
+static uint32_t bits_of(const cs_x86_op *operand)
+{
+	if (operand->type == X86_OP_MEM)
+		return bit_of(operand->mem.base) | bit_of(operand->mem.index);
+	return operand->type == X86_OP_REG ? bit_of(operand->reg) : 0;
+}
+
+/* capstone's own account of what is only written has errors, as for cmov. */
+static bool only_writes_last_operand(const cs_insn *details)
+{
+	const cs_x86 *x86 = &details->detail->x86;
+
+	switch (details->id) {
+	case X86_INS_MOV:
+	case X86_INS_MOVABS:
+	case X86_INS_MOVZX:
+	case X86_INS_MOVSX:
+	case X86_INS_MOVSXD:
+	case X86_INS_LEA:
+	case X86_INS_POP:
+		return true;
+	case X86_INS_IMUL:
+		return x86->op_count == 3;
+	default:
+		return false;
+	}
+}
+
+/* The short ways to load 0 and -1. */
+static bool ignores_old_value(const cs_insn *details, const cs_x86_op *source, const cs_x86_op *target)
+{
+	if (details->id == X86_INS_XOR)
+		return source->type == X86_OP_REG && source->reg == target->reg;
+	return details->id == X86_INS_OR && source->type == X86_OP_IMM &&
+	       (source->imm == -1 || (target->size == sizeof(uint32_t) && source->imm == UINT32_MAX));
+}
+
+static bool is_constant(const cs_insn *details, const cs_x86_op *source)
+{
+	return source->type == X86_OP_IMM || (details->id == X86_INS_LEA && source->mem.base == X86_REG_RIP);
+}
+
+struct lp_register_use lp_x86_64_register_use(const cs_insn *details, enum lp_flow flow)
+{
+	const cs_detail *detail = details->detail;
+	const cs_x86_op *first = detail->x86.operands, *end = first + detail->x86.op_count;
+	bool ends_in_whole_register = end > first && end[-1].type == X86_OP_REG && end[-1].size >= sizeof(uint32_t);
+	struct lp_register_use use = { 0 };
+
+	if (details->id == X86_INS_NOP)
+		return use;
+	if (ends_in_whole_register && ignores_old_value(details, first, end - 1))
+		return (struct lp_register_use){ .overwritten = bits_of(end - 1), .sets_constant = true };
+	if (ends_in_whole_register && only_writes_last_operand(details)) {
+		use.overwritten = bits_of(--end);
+		use.sets_constant = end == first + 1 && is_constant(details, first);
+	}
+	for (const cs_x86_op *operand = first; operand < end; operand++)
+		use.read |= bits_of(operand);
+	for (size_t i = 0; i < detail->regs_read_count; i++)
+		use.read |= bit_of(detail->regs_read[i]);
+	/* gcc keeps values in any other register across a call, if it knows that the callee leaves it alone. */
+	if (flow == LP_FLOW_CALL)
+		return (struct lp_register_use){ .read = use.read | ARGUMENTS, .overwritten = AX };
+	use.read |= flow == LP_FLOW_RETURN ? AX | DX : 0;
+	return use;
+}

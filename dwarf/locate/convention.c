@@ -1,0 +1,280 @@
+/* Where the calling convention puts parameters and results, for the places where DWARF does not say. */
+#include "../value/arithmetic.h"
+#include "variables.h"
+
+enum { WORD = 8, MAX_WORDS = 2, MAX_FLOAT_MEMBERS = 4, MAX_PARTS = 256, LARGEST_VECTOR = 64 };
+
+static const char cannot_follow[] = "passed in a way that cannot be followed";
+static const char address_is_lost[] = "returned in memory whose address is lost";
+
+enum word_class { CLASS_NONE, CLASS_VECTOR, CLASS_GENERAL };
+
+/* How a type is passed. */
+struct passing {
+	bool in_memory, by_reference, is_unknown, has_vector;
+	enum word_class words[MAX_WORDS];
+	unsigned int floats, others, parts;
+	uint64_t size, alignment;
+};
+
+/* Its own, without that of its members or elements. */
+static uint64_t alignment_of(const struct lp_type *type)
+{
+	if (type->is_vector)
+		return type->size;
+	if (type->kind == LP_TYPE_STRUCT || type->kind == LP_TYPE_ARRAY)
+		return type->alignment;
+	return LP_MAX(type->alignment, LP_MIN(type->size, MAX_WORDS * WORD));
+}
+
+static void classify_part(const struct lp_type *type, uint64_t bit_offset, bool is_bitfield, struct passing *passing)
+{
+	const struct lp_members *members = lp_type_members(type);
+	uint64_t offset = bit_offset / 8;
+
+	if (++passing->parts > MAX_PARTS) {
+		passing->in_memory = true;
+		return;
+	}
+	passing->by_reference |= members->is_passed_in_memory;
+	passing->is_unknown |= type->kind == LP_TYPE_OPAQUE;
+	passing->has_vector |= type->is_vector;
+	passing->alignment = LP_MAX(passing->alignment, alignment_of(type));
+	for (size_t i = 0; i < members->count && passing->parts <= MAX_PARTS; i++)
+		classify_part(members->items[i].type, bit_offset + members->items[i].bit_offset,
+			      members->items[i].bit_size, passing);
+	for (size_t i = 0; type->kind == LP_TYPE_ARRAY && i < LP_MIN(type->count, MAX_WORDS * WORD); i++)
+		classify_part(type->target, bit_offset + i * type->target->size * 8, false, passing);
+	if (type->kind == LP_TYPE_STRUCT || type->kind == LP_TYPE_ARRAY || !type->size)
+		return;
+
+	enum word_class class = type->kind == LP_TYPE_FLOAT ? CLASS_VECTOR : CLASS_GENERAL;
+
+	++*(class == CLASS_VECTOR ? &passing->floats : &passing->others);
+	passing->is_unknown |= class == CLASS_VECTOR && type->size > WORD;
+	passing->in_memory |= !is_bitfield && offset % type->size;
+	for (uint64_t word = offset / WORD; word < MAX_WORDS && word * WORD < offset + (is_bitfield ? 1 : type->size);
+	     word++)
+		passing->words[word] = LP_MAX(passing->words[word], class);
+}
+
+static struct passing classify(const struct lp_abi *abi, const struct lp_type *type)
+{
+	struct passing passing = { .size = lp_type_size(type), .alignment = WORD };
+	bool is_large = passing.size > MAX_WORDS * WORD;
+
+	classify_part(type, 0, false, &passing);
+	passing.is_unknown &= !is_large || type->kind != LP_TYPE_STRUCT;
+
+	/* Where a vector goes depends on the instruction set that the code was built for. */
+	passing.is_unknown |= passing.has_vector && passing.size <= LARGEST_VECTOR && !passing.by_reference;
+	if (abi->splits_structs) {
+		passing.in_memory |= is_large;
+		return passing;
+	}
+
+	bool is_vector = passing.floats && passing.floats <= MAX_FLOAT_MEMBERS && !passing.others;
+
+	passing.in_memory = false;
+	passing.by_reference |= is_large && !is_vector;
+	for (size_t word = 0; word < MAX_WORDS && word * WORD < passing.size; word++)
+		passing.words[word] = is_vector ? CLASS_VECTOR : CLASS_GENERAL;
+	return passing;
+}
+
+static unsigned int words_of(const struct passing *passing, enum word_class class)
+{
+	return (passing->words[0] == class) + (passing->words[1] == class);
+}
+
+static struct lp_object in_registers(const struct lp_scope *scope, const struct lp_type *type,
+				     const struct passing *passing, const unsigned int *registers)
+{
+	struct lp_piece *pieces = LP_ARENA_ARRAY(scope->arena, struct lp_piece, MAX_WORDS);
+
+	for (size_t word = 0; word < MAX_WORDS; word++) {
+		bool is_general = passing->words[word] == CLASS_GENERAL;
+		unsigned int number = is_general ? *registers++ : scope->variables->arch->first_vector_register;
+
+		pieces[word] = (struct lp_piece){ LP_PIECE_WORD, WORD * 8, lp_scope_register(scope, number), NULL };
+	}
+	return (struct lp_object){ .type = type, .pieces = pieces, .piece_count = MAX_WORDS };
+}
+
+static bool returns_through_argument(const struct lp_abi *abi, const struct lp_type *result)
+{
+	if (!result || !abi->returns_result_address)
+		return false;
+
+	struct passing passing = classify(abi, result);
+
+	return passing.in_memory || passing.by_reference;
+}
+
+static bool is_unknown_in_memory(const struct lp_abi *abi, const struct lp_type *type)
+{
+	struct passing passing = classify(abi, type);
+
+	return passing.is_unknown && passing.in_memory;
+}
+
+struct lp_object lp_scope_passed(const struct lp_scope *scope, const struct lp_signature *signature, size_t index)
+{
+	enum { VECTOR_ARGUMENT_COUNT = 8 };
+	const struct lp_arch *arch = scope->variables->arch;
+	const struct lp_abi *abi = scope->variables->abi;
+	const struct lp_type *wanted = signature->parameters[index].type;
+	unsigned int general = returns_through_argument(abi, signature->result), vector = 0;
+	uint64_t stack = 0;
+
+	if (signature->result && is_unknown_in_memory(abi, signature->result))
+		return lp_object_unavailable(scope->arena, wanted, cannot_follow);
+	for (size_t i = 0;; i++) {
+		const struct lp_type *type = signature->parameters[i].type;
+		struct passing passing = classify(abi, type);
+		bool by_reference = passing.by_reference;
+
+		if (by_reference)
+			passing = classify(abi, type = lp_type_pointer_to(scope->arena, type));
+
+		bool fits = !passing.in_memory && vector + words_of(&passing, CLASS_VECTOR) <= VECTOR_ARGUMENT_COUNT &&
+			    general + words_of(&passing, CLASS_GENERAL) <= arch->argument_register_count;
+
+		/* Compilers differ on a 128-bit integer on the stack, and arm64 skips registers to align what it
+		 * passes. */
+		if (passing.is_unknown || (type->kind == LP_TYPE_INTEGER && type->size > WORD && !fits) ||
+		    (passing.alignment > WORD && !abi->splits_structs))
+			return lp_object_unavailable(scope->arena, wanted, cannot_follow);
+		if (!fits)
+			stack = lp_round_up(stack, passing.alignment);
+		if (i == index) {
+			struct lp_object object =
+				fits ? in_registers(scope, type, &passing, &arch->argument_registers[general])
+				     : lp_object_at(
+					       scope->arena, type,
+					       lp_term_with(scope->arena, LP_TERM_ADD, lp_scope_cfa(scope), stack));
+
+			return by_reference
+				       ? lp_object_element(scope->arena, &object, lp_term_constant(scope->arena, 0))
+				       : object;
+		}
+		if (fits) {
+			general += words_of(&passing, CLASS_GENERAL);
+			vector += words_of(&passing, CLASS_VECTOR);
+		} else {
+			stack += passing.size;
+			if (!abi->splits_structs && words_of(&passing, CLASS_GENERAL))
+				general = arch->argument_register_count;
+		}
+	}
+}
+
+/* clang marks a function whose signature it has changed as one that a debugger must not call. */
+static bool was_changed(Dwarf_Die *function)
+{
+	return lp_die_number(function, DW_AT_calling_convention, DW_CC_normal) != DW_CC_normal;
+}
+
+bool lp_site_follows_c_convention(const struct lp_site *site)
+{
+	Dwarf_Die *function = lp_site_function(site);
+
+	return function && dwarf_tag(function) == DW_TAG_subprogram && !site->is_clone && !site->is_inlined &&
+	       !was_changed(function) && !lp_die_is_llvms_to_change(function) && !lp_site_is_go(site) &&
+	       lp_die_language(function) != DW_LANG_Rust;
+}
+
+/* Rust promises no layout, but a slice is always its two words in the result registers, and a large value in memory. */
+static bool is_known_rust_result(const struct lp_abi *abi, const struct lp_type *type)
+{
+	struct passing passing = classify(abi, type);
+
+	if (type->size > MAX_WORDS * WORD)
+		return passing.alignment == WORD; /* a pair with a u128 in it may be in registers */
+	return type->kind == LP_TYPE_STRUCT ? type->name[0] == '&' : type->kind != LP_TYPE_ARRAY && type->size <= WORD;
+}
+
+/* LLVM may stop a local function from handing back the address, which then is no longer the one that it was given. */
+static const struct lp_term *result_address(const struct lp_scope *scope)
+{
+	const struct lp_arch *arch = scope->variables->arch;
+	const struct lp_term *address = lp_scope_register(scope, arch->result_registers[0]);
+	struct lp_scope on_entry = *scope;
+
+	if (!lp_die_is_llvms_to_change(lp_site_outer_function(scope->site)))
+		return address;
+	on_entry.moment = LP_ENTRY_VALUE;
+	return lp_term_require(scope->arena,
+			       lp_term_binary(scope->arena, LP_TERM_EQUAL, address,
+					      lp_scope_register(&on_entry, arch->argument_registers[0])),
+			       address, address_is_lost);
+}
+
+static struct lp_object c_result(const struct lp_scope *scope, const struct lp_type *type)
+{
+	struct passing passing = classify(scope->variables->abi, type);
+
+	if (passing.is_unknown && !passing.by_reference)
+		return lp_object_unavailable(scope->arena, type, "in a floating-point or special register");
+	if (returns_through_argument(scope->variables->abi, type))
+		return lp_object_at(scope->arena, type, result_address(scope));
+	if (passing.by_reference)
+		return lp_object_unavailable(scope->arena, type, address_is_lost);
+	return in_registers(scope, type, &passing, scope->variables->arch->result_registers);
+}
+
+static const char *why_no_result(const struct lp_site *site)
+{
+	if (site->kind == LP_SITE_TAIL_CALL)
+		return "not known yet at a tail call";
+	return site->is_inlined ? "an inlined copy has no result register" : NULL;
+}
+
+const struct lp_term *lp_scope_result_register(const struct lp_scope *scope)
+{
+	const char *reason = why_no_result(scope->site);
+
+	return reason ? lp_term_unknown(scope->arena, reason)
+		      : lp_scope_register(scope, scope->variables->arch->result_registers[0]);
+}
+
+static const struct lp_type *result_type(const struct lp_scope *scope)
+{
+	Dwarf_Die *function = lp_site_function(scope->site), type;
+
+	if (function && lp_site_is_go(scope->site))
+		return lp_go_result_type(scope, function);
+	if (function && lp_die_language(function) != DW_LANG_Mips_Assembler)
+		return lp_die_type(function, &type) ? lp_type_of_die(scope->variables, function) : NULL;
+	return scope->signature ? scope->signature->result : lp_type_word();
+}
+
+struct lp_error *lp_scope_result(const struct lp_scope *scope, size_t column, struct lp_object *ret)
+{
+	const struct lp_site *site = scope->site;
+	Dwarf_Die *function = lp_site_function(site);
+
+	if (!lp_site_kind_is_return(site->kind))
+		return lp_error_hint(lp_error_at(LP_SYNTAX, column, "$retval exists only where a function returns"),
+				     "probe FUNC%%return");
+
+	const struct lp_type *type = result_type(scope);
+	const char *reason = why_no_result(site);
+
+	if (!type)
+		return lp_error_at(LP_NOT_FOUND, column, "%s returns nothing", site->frames.items[0].function ?: "it");
+	if (!reason && function && was_changed(function))
+		reason = "the compiler changed how this function returns";
+	if (!reason && function &&
+	    !(lp_site_is_from_llvm(site) && returns_through_argument(scope->variables->abi, type)) &&
+	    lp_scope_result_was_dropped(scope))
+		reason = "optimised out, since no caller uses it";
+	if (!reason && function && lp_die_language(function) == DW_LANG_Rust &&
+	    !is_known_rust_result(scope->variables->abi, type))
+		reason = "Rust does not say how this type is returned";
+	if (reason)
+		*ret = lp_object_unavailable(scope->arena, type, reason);
+	else
+		*ret = lp_site_is_go(site) ? lp_go_result(scope, type) : c_result(scope, type);
+	return NULL;
+}

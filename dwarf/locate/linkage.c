@@ -1,0 +1,261 @@
+/* Addresses that the linker or the loader decides: globals, and exported, thread-local and per-CPU variables. */
+#include "../value/arithmetic.h"
+#include "variables.h"
+
+#include "internal/dwarf/symbols.h"
+
+#include <gelf.h>
+
+static const char per_cpu_section[] = ".data..percpu";
+
+struct relocation {
+	uint64_t slot, addend;
+	GElf_Sym symbol;
+	const char *name;
+};
+
+/* The first dynamic relocation of a type that passes a test. */
+static bool find_relocation(struct lp_binary *binary, unsigned int type,
+			    bool (*test)(const struct relocation *relocation, const void *wanted), const void *wanted,
+			    struct relocation *ret)
+{
+	Elf *elf = lp_binary_elf(binary);
+
+	for (Elf_Scn *section = elf_nextscn(elf, NULL); section; section = elf_nextscn(elf, section)) {
+		GElf_Shdr header, symbols_header;
+		GElf_Rela entry;
+
+		if (!gelf_getshdr(section, &header) || header.sh_type != SHT_RELA || !(header.sh_flags & SHF_ALLOC))
+			continue;
+
+		Elf_Scn *symbols = elf_getscn(elf, header.sh_link);
+		Elf_Data *entries = elf_getdata(section, NULL);
+
+		for (int i = 0; gelf_getshdr(symbols, &symbols_header) && gelf_getrela(entries, i, &entry); i++) {
+			if (GELF_R_TYPE(entry.r_info) != type ||
+			    !gelf_getsym(elf_getdata(symbols, NULL), (int)GELF_R_SYM(entry.r_info), &ret->symbol))
+				continue;
+			ret->slot = entry.r_offset;
+			ret->addend = entry.r_addend;
+			ret->name = elf_strptr(elf, symbols_header.sh_link, ret->symbol.st_name) ?: "";
+			if (test(ret, wanted))
+				return true;
+		}
+	}
+	return false;
+}
+
+static bool is_of_address(const struct relocation *relocation, const void *link_address)
+{
+	return relocation->symbol.st_shndx != SHN_UNDEF &&
+	       relocation->symbol.st_value == *(const uint64_t *)link_address;
+}
+
+static bool is_of_name(const struct relocation *relocation, const void *name)
+{
+	return strcmp(relocation->name, name) == 0;
+}
+
+static bool is_of_this_file(const struct relocation *relocation, const void *unused)
+{
+	return relocation->symbol.st_shndx != SHN_UNDEF || !relocation->name[0];
+}
+
+static bool is_per_cpu(const struct lp_scope *scope, uint64_t link_address)
+{
+	struct lp_section section;
+
+	return lp_scope_is_kernel(scope) &&
+	       lp_binary_section_named(scope->variables->binary, per_cpu_section, &section) &&
+	       link_address - section.link_address < section.size;
+}
+
+const struct lp_term *lp_scope_address(const struct lp_scope *scope, uint64_t link_address)
+{
+	/* The linker leaves 0 or -1 as the address of what it has discarded. */
+	bool is_discarded = link_address == UINT64_MAX || (link_address == 0 && !lp_scope_is_kernel(scope));
+
+	if (is_discarded)
+		return lp_term_unknown(scope->arena, LP_OPTIMISED_OUT);
+	if (is_per_cpu(scope, link_address))
+		return lp_term_unknown(scope->arena, "computed from the address of a per-CPU variable");
+	return lp_term_new(scope->arena, (struct lp_term){ .kind = LP_TERM_ADDRESS, .number = link_address });
+}
+
+static const struct lp_term *read_slot(const struct lp_scope *scope, uint64_t slot, bool is_mapped)
+{
+	return lp_term_new(scope->arena, (struct lp_term){ .kind = LP_TERM_LOAD,
+							   .a = lp_scope_address(scope, slot),
+							   .size = sizeof(uint64_t),
+							   .is_mapped = is_mapped });
+}
+
+const struct lp_term *lp_scope_exported(const struct lp_scope *scope, const struct lp_term *address)
+{
+	struct lp_variables *variables = scope->variables;
+	struct relocation relocation;
+	bool added;
+
+	if (lp_scope_is_kernel(scope))
+		return address;
+
+	uint64_t *slot = lp_map_insert(&variables->got_slots, &address->number, sizeof(address->number), &added);
+
+	if (added && find_relocation(variables->binary, variables->abi->got_relocation, is_of_address, &address->number,
+				     &relocation))
+		*slot = relocation.slot;
+	return *slot ? read_slot(scope, *slot, true) : address;
+}
+
+static bool find_thread_segment(const struct lp_scope *scope, GElf_Phdr *ret)
+{
+	for (int i = 0; gelf_getphdr(lp_binary_elf(scope->variables->binary), i, ret); i++)
+		if (ret->p_type == PT_TLS)
+			return true;
+	return false;
+}
+
+/* gcc 12 fills the table with the variable's address in the file's image of the block, and not with its offset. */
+uint64_t lp_scope_indexed_thread_offset(const struct lp_scope *scope, uint64_t number)
+{
+	GElf_Phdr segment;
+	bool is_address = !lp_site_is_from_llvm(scope->site) && find_thread_segment(scope, &segment) &&
+			  number - segment.p_vaddr < segment.p_memsz;
+
+	return is_address ? number - segment.p_vaddr : number;
+}
+
+/* A program's block is at a fixed distance from the thread pointer. */
+static const struct lp_term *program_block(const struct lp_scope *scope, const struct lp_term *thread)
+{
+	unsigned int gap = scope->variables->abi->thread_block_gap;
+	GElf_Phdr segment;
+
+	if (!find_thread_segment(scope, &segment))
+		return lp_term_unknown(scope->arena, LP_OPTIMISED_OUT);
+
+	uint64_t below = lp_round_up(segment.p_vaddr + segment.p_memsz, segment.p_align) - segment.p_vaddr;
+
+	return lp_term_with(scope->arena, LP_TERM_ADD, thread, gap ? lp_round_up(gap, segment.p_align) : -below);
+}
+
+/* A library's is wherever the loader put it, which it wrote into the library's own offset table. */
+static const struct lp_term *library_block(const struct lp_scope *scope, const struct lp_term *thread)
+{
+	enum { VECTOR_ENTRY_SIZE = 16 };
+	const struct lp_abi *abi = scope->variables->abi;
+	struct lp_binary *binary = scope->variables->binary;
+	struct lp_arena *arena = scope->arena;
+	struct relocation found;
+
+	if (find_relocation(binary, abi->thread_offset_relocation, is_of_this_file, NULL, &found))
+		return lp_term_with(arena, LP_TERM_SUBTRACT,
+				    lp_term_binary(arena, LP_TERM_ADD, thread, read_slot(scope, found.slot, false)),
+				    found.symbol.st_value + found.addend);
+	if (!find_relocation(binary, abi->thread_module_relocation, is_of_this_file, NULL, &found))
+		return lp_term_unknown(arena, "thread-local, in a block that cannot be found");
+
+	const struct lp_term *vector = lp_term_load(
+		arena, lp_term_with(arena, LP_TERM_ADD, thread, abi->thread_vector_offset), sizeof(uint64_t));
+	const struct lp_term *entry =
+		lp_term_with(arena, LP_TERM_MULTIPLY, read_slot(scope, found.slot, false), VECTOR_ENTRY_SIZE);
+
+	return lp_term_load(arena, lp_term_binary(arena, LP_TERM_ADD, vector, entry), sizeof(uint64_t));
+}
+
+const struct lp_term *lp_scope_thread_local(const struct lp_scope *scope, const struct lp_term *offset)
+{
+	if (lp_scope_is_kernel(scope))
+		return lp_term_unknown(scope->arena, "thread-local");
+
+	const struct lp_term *thread = lp_term_new(scope->arena, (struct lp_term){ .kind = LP_TERM_THREAD_POINTER });
+	bool is_program = lp_binary_kind(scope->variables->binary) == LP_BINARY_PROGRAM;
+
+	return lp_term_binary(scope->arena, LP_TERM_ADD,
+			      is_program ? program_block(scope, thread) : library_block(scope, thread), offset);
+}
+
+/* A global one, or else the only one. */
+static const struct lp_symbol *data_symbol(struct lp_variables *variables, const char *name)
+{
+	if (!variables->data_symbols.values.count) {
+		LP_EACH(symbol, lp_binary_symbols(variables->binary)) {
+			if (symbol->kind != LP_SYMBOL_DATA && symbol->kind != LP_SYMBOL_TLS)
+				continue;
+
+			bool added;
+			const struct lp_symbol **known =
+				lp_map_insert(&variables->data_symbols, symbol->name, strlen(symbol->name), &added);
+
+			if (added ||
+			    (symbol->is_global && (!*known || !(*known)->is_global || symbol->is_default_version)))
+				*known = symbol;
+			else if (*known && !(*known)->is_global && (*known)->link_address != symbol->link_address)
+				*known = NULL;
+		}
+	}
+
+	const struct lp_symbol **known = lp_map_find(&variables->data_symbols, name, strlen(name));
+
+	return known ? *known : NULL;
+}
+
+/* x86-64 before Linux 6.15 links these from address 0, and does not move them with the rest of the kernel. */
+static const struct lp_term *on_this_cpu(const struct lp_scope *scope, uint64_t link_address)
+{
+	struct lp_binary *binary = scope->variables->binary;
+	const struct lp_symbol *offsets = data_symbol(scope->variables, "__per_cpu_offset");
+	struct lp_section section;
+
+	if (lp_binary_kind(binary) != LP_BINARY_KERNEL || !offsets ||
+	    !lp_binary_section_named(binary, per_cpu_section, &section))
+		return lp_term_unknown(scope->arena, "a per-CPU variable of a module");
+
+	struct lp_term offset = { .kind = LP_TERM_THREAD_POINTER, .number = offsets->link_address };
+	struct lp_term original = { .kind = section.link_address ? LP_TERM_ADDRESS : LP_TERM_CONSTANT,
+				    .number = link_address };
+
+	return lp_term_binary(scope->arena, LP_TERM_ADD, lp_term_new(scope->arena, offset),
+			      lp_term_new(scope->arena, original));
+}
+
+const struct lp_term *lp_scope_variable_address(const struct lp_scope *scope, uint64_t link_address)
+{
+	return is_per_cpu(scope, link_address) ? on_this_cpu(scope, link_address)
+					       : lp_scope_address(scope, link_address);
+}
+
+/* A symbol that a linker script defines has no size, but it may be an alias of one that has, as jiffies is. */
+static const struct lp_type *type_of_symbol(const struct lp_scope *scope, const struct lp_symbol *symbol)
+{
+	uint64_t size = symbol->size;
+
+	LP_EACH(alias, lp_binary_symbols(scope->variables->binary))
+		if (!size && alias->link_address == symbol->link_address && alias->kind == symbol->kind)
+			size = alias->size;
+	if (!size)
+		return lp_type_void();
+	if (size == 1 || size == 2 || size == 4 || size == 8)
+		return lp_type_integer(size, false);
+	return lp_type_array_of(scope->arena, lp_type_integer(1, false), size);
+}
+
+bool lp_scope_symbol(const struct lp_scope *scope, const char *name, const struct lp_type *type, struct lp_object *ret)
+{
+	struct lp_variables *variables = scope->variables;
+	const struct lp_symbol *symbol = variables->binary ? data_symbol(variables, name) : NULL;
+	const struct lp_term *address;
+	struct relocation found;
+
+	if (symbol && symbol->kind == LP_SYMBOL_TLS)
+		address = lp_scope_thread_local(scope, lp_term_constant(scope->arena, symbol->link_address));
+	else if (symbol)
+		address = lp_scope_exported(scope, lp_scope_variable_address(scope, symbol->link_address));
+	else if (type && !lp_scope_is_kernel(scope) &&
+		 find_relocation(variables->binary, variables->abi->got_relocation, is_of_name, name, &found))
+		address = read_slot(scope, found.slot, false);
+	else
+		return false;
+	*ret = lp_object_at(scope->arena, type ?: type_of_symbol(scope, symbol), address);
+	return true;
+}

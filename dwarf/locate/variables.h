@@ -1,0 +1,165 @@
+/* What the files behind scope.h share. */
+#pragma once
+
+#include "../arch/abi.h"
+
+#include "internal/base/map.h"
+#include "internal/dwarf/scope.h"
+
+#include <dwarf.h>
+
+struct lp_variables {
+	const struct lp_arch *arch;
+	const struct lp_abi *abi;
+	struct lp_binary *binary;
+	struct lp_index *index;
+	struct lp_arena *arena;
+	struct lp_map types;	  /* by the address of their DIE */
+	struct lp_map unit_names; /* what a name means at the top of a unit */
+	struct lp_map calls;	  /* by the origin of the function called; a unit is a key once its calls are in */
+	struct lp_map data_symbols;
+	struct lp_map got_slots; /* by the link address of the variable that they lead to */
+};
+
+static inline bool lp_scope_is_kernel(const struct lp_scope *scope)
+{
+	struct lp_binary *binary = scope->variables->binary;
+
+	return !binary || lp_binary_kind(binary) == LP_BINARY_KERNEL || lp_binary_kind(binary) == LP_BINARY_MODULE;
+}
+
+/* NOLINTBEGIN(bugprone-macro-parentheses): child is a name being declared */
+#define LP_EACH_CHILD(child, parent)                                                                          \
+	for (Dwarf_Die child, *child##_more = dwarf_child(parent, &child) == 0 ? &child : NULL; child##_more; \
+	     child##_more = dwarf_siblingof(&child, &child) == 0 ? &child : NULL)
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+/* attributes.c. All but lp_die_follow() also look in the DIE's abstract origin and specification. */
+bool lp_die_follow(Dwarf_Die *die, unsigned int attribute, Dwarf_Die *ret);
+bool lp_die_type(Dwarf_Die *die, Dwarf_Die *ret);
+bool lp_die_flag(Dwarf_Die *die, unsigned int attribute);
+uint64_t lp_die_number(Dwarf_Die *die, unsigned int attribute, uint64_t otherwise);
+int lp_die_language(Dwarf_Die *die);
+const char *lp_die_producer(Dwarf_Die *die); /* "" if its unit names none */
+bool lp_die_is_from_llvm(Dwarf_Die *die);
+const void *lp_die_origin(Dwarf_Die *die); /* the same for all DIEs of one thing in the source */
+bool lp_attribute_constant(Dwarf_Attribute *attribute, uint64_t *ret);
+
+/* LLVM drops unused parameters and results of a local function, keeps its name, and before version 15 does not say. */
+bool lp_die_is_llvms_to_change(Dwarf_Die *function);
+
+/* die_types.c and die_members.c: the type that a DIE's DW_AT_type names, and the one that a DIE is. */
+const struct lp_type *lp_type_of_die(struct lp_variables *variables, Dwarf_Die *die);
+const struct lp_type *lp_type_from_die(struct lp_variables *variables, Dwarf_Die *type_die);
+struct lp_members *lp_members_of_die(struct lp_variables *variables, Dwarf_Die *struct_die);
+
+/* frame.c. Terms that are unknown where the site cannot have them. */
+const struct lp_term *lp_scope_register(const struct lp_scope *scope, uint64_t number);
+const struct lp_term *lp_scope_cfa(const struct lp_scope *scope);
+const struct lp_term *lp_scope_frame_base(const struct lp_scope *scope);
+bool lp_scope_in_prologue(const struct lp_scope *scope);
+Dwarf_Die *lp_site_outer_function(const struct lp_site *site);
+bool lp_site_is_from_llvm(const struct lp_site *site);
+
+/* location.c, pieces.c and operations.c */
+struct lp_operations {
+	Dwarf_Attribute *attribute; /* NULL for those of the CFI */
+	const Dwarf_Op *items;
+	size_t count;
+	const struct lp_type *value_type; /* of the variable or the piece whose value they compute; or NULL */
+};
+
+struct lp_object lp_scope_locate(const struct lp_scope *scope, Dwarf_Die *variable, unsigned int depth);
+struct lp_object lp_object_of_bytes(struct lp_arena *arena, const struct lp_type *type, struct lp_bytes bytes);
+struct lp_object lp_operations_locate(const struct lp_scope *scope, struct lp_operations operations,
+				      const struct lp_type *type, unsigned int depth);
+
+bool lp_operations_are_static(struct lp_operations operations); /* they give one place for the whole run */
+
+/* The number that operations compute, or that the register which they name holds. */
+const struct lp_term *lp_operations_value(const struct lp_scope *scope, struct lp_operations operations,
+					  unsigned int depth);
+
+/* narrow.c and spills.c make up for faults of compilers. */
+#define LP_AMBIGUOUS "the compiler's description of it is ambiguous"
+
+enum { LP_INT_BITS = 32 };
+
+/* The operand of a division, a right shift or the like, as the compiler meant it; it fails where in doubt. */
+const struct lp_term *lp_untyped_operand(const struct lp_scope *scope, struct lp_operations operations,
+					 const Dwarf_Op *op, const struct lp_term *operand);
+
+/* LLVM may give a register of 64 bits the mask of an int that came before it. This fails where that would matter. */
+const struct lp_term *lp_without_stray_mask(struct lp_arena *arena, const struct lp_term *operand);
+
+/* Where LLVM may not use DW_OP_convert, it extends an integer with operations that assume its upper bits are clear. */
+struct lp_extension {
+	size_t length; /* in operations; 0 if none starts here */
+	unsigned int bits;
+	bool is_signed;
+};
+
+struct lp_extension lp_spelled_out_extension(const struct lp_site *site, struct lp_operations operations,
+					     const Dwarf_Op *op);
+
+static inline bool lp_is_based_register(const Dwarf_Op *op)
+{
+	return op->atom >= DW_OP_breg0 && op->atom <= DW_OP_breg31;
+}
+
+/* What a DW_OP_breg0 to DW_OP_breg31 stands for. */
+const struct lp_term *lp_based_register(const struct lp_scope *scope, struct lp_operations operations,
+					const Dwarf_Op *op);
+
+/* Whether a value is computed from the address of a slot on the stack, where its content was meant. */
+bool lp_value_lacks_load(const struct lp_site *site, const struct lp_term *value, const struct lp_type *type);
+
+/* location_list.c. False if the attribute gives no location at the site. */
+bool lp_location_at_site(Dwarf_Attribute *attribute, Dwarf_Die *owner, const struct lp_site *site,
+			 struct lp_operations *ret);
+bool lp_location_is_list(Dwarf_Attribute *attribute);
+
+/* linkage.c */
+const struct lp_term *lp_scope_address(const struct lp_scope *scope, uint64_t link_address);
+const struct lp_term *lp_scope_variable_address(const struct lp_scope *scope, uint64_t link_address); /* on this CPU */
+const struct lp_term *lp_scope_thread_local(const struct lp_scope *scope, const struct lp_term *offset);
+uint64_t lp_scope_indexed_thread_offset(const struct lp_scope *scope, uint64_t number); /* from the address table */
+
+/* Where an exported variable of a library is in a process: the program may have its own copy. */
+const struct lp_term *lp_scope_exported(const struct lp_scope *scope, const struct lp_term *address);
+
+/* A variable by its ELF symbol; of a type that fits its size if type is NULL. */
+bool lp_scope_symbol(const struct lp_scope *scope, const char *name, const struct lp_type *type, struct lp_object *ret);
+
+/* convention.c */
+bool lp_site_follows_c_convention(const struct lp_site *site);
+struct lp_object lp_scope_passed(const struct lp_scope *scope, const struct lp_signature *signature, size_t index);
+struct lp_error *lp_scope_result(const struct lp_scope *scope, size_t column, struct lp_object *ret);
+const struct lp_term *lp_scope_result_register(const struct lp_scope *scope);
+
+/* go_results.c */
+const struct lp_type *lp_go_result_type(const struct lp_scope *scope, Dwarf_Die *function);
+struct lp_object lp_go_result(const struct lp_scope *scope, const struct lp_type *type);
+
+/* callers.c */
+bool lp_scope_result_was_dropped(const struct lp_scope *scope);
+const struct lp_term *lp_scope_callers_register(const struct lp_scope *scope, uint64_t number);
+const struct lp_term *lp_scope_removed_parameter(const struct lp_scope *scope, Dwarf_Die *formal);
+
+/* results.c. Whether the code after a call may use the result register. */
+bool lp_code_reads_result(const struct lp_variables *variables, uint64_t return_address, bool caller_has_result);
+
+/* marks.c */
+void lp_scope_list_mark_arguments(const struct lp_scope *scope, struct lp_variable_list *list);
+
+/* locals.c and globals.c */
+bool lp_scope_find_local(const struct lp_scope *scope, const char *name, struct lp_object *ret);
+bool lp_scope_find_global(const struct lp_scope *scope, const char *name, struct lp_object *ret);
+void lp_scope_list_globals(const struct lp_scope *scope, struct lp_variable_list *list);
+
+/* For a return that has an entry, the scope there; otherwise the same scope. */
+struct lp_scope lp_scope_on_entry(const struct lp_scope *scope);
+
+/* suggest.c: the hint of an error about a name that is not among the candidates, the most similar first. */
+struct lp_error *lp_hint_names(struct lp_error *err, const char *name, const char *what,
+			       const struct lp_strings *candidates);

@@ -1,0 +1,187 @@
+/* The members of structs, classes, unions and Rust enums, from DWARF. */
+#include "../locate/variables.h"
+
+#include "internal/base/string.h"
+
+struct die_members {
+	struct lp_members members;
+	struct lp_variables *variables;
+	Dwarf_Die die;
+};
+
+struct member_list {
+	LP_ITEMS(struct lp_member);
+};
+
+/* The C++ ABI has one expression for a virtual base: dup, deref, DISTANCE, minus, deref, plus. */
+static uint64_t vtable_distance(const Dwarf_Op *operations, size_t count)
+{
+	if (count != 6 || operations[0].atom != DW_OP_dup || operations[3].atom != DW_OP_minus)
+		return 0;
+
+	uint8_t atom = operations[2].atom;
+
+	return atom >= DW_OP_lit0 && atom <= DW_OP_lit31 ? (uint64_t)atom - DW_OP_lit0 : operations[2].number;
+}
+
+static bool read_place(Dwarf_Die *die, struct lp_member *member)
+{
+	Dwarf_Attribute attribute;
+	Dwarf_Op *operations;
+	size_t count;
+	uint64_t offset = 0;
+
+	if (dwarf_attr(die, DW_AT_data_member_location, &attribute) && !lp_attribute_constant(&attribute, &offset)) {
+		if (dwarf_getlocation(&attribute, &operations, &count))
+			return false;
+		member->vtable_distance = vtable_distance(operations, count);
+		if (count != 1 || operations->atom != DW_OP_plus_uconst)
+			return member->vtable_distance;
+		offset = operations->number;
+	}
+	member->bit_offset = lp_die_number(die, DW_AT_data_bit_offset, offset * 8);
+	return true;
+}
+
+static bool read_member(struct lp_variables *variables, Dwarf_Die *die, struct lp_member *ret)
+{
+	*ret = (struct lp_member){ .name = dwarf_diename(die),
+				   .type = lp_type_of_die(variables, die),
+				   .bit_size = lp_die_number(die, DW_AT_bit_size, 0) };
+	if (!read_place(die, ret))
+		return false;
+	if (dwarf_hasattr(die, DW_AT_alignment)) {
+		struct lp_type aligned = *ret->type;
+
+		aligned.alignment = lp_die_number(die, DW_AT_alignment, 0);
+		ret->type = lp_arena_copy(variables->arena, &aligned, sizeof(aligned));
+	}
+
+	/* Before DWARF 4, a bitfield's place counts from the most significant bit of the word that holds it. */
+	if (dwarf_hasattr(die, DW_AT_bit_offset))
+		ret->bit_offset += lp_die_number(die, DW_AT_byte_size, ret->type->size) * 8 -
+				   lp_die_number(die, DW_AT_bit_offset, 0) - ret->bit_size;
+	return true;
+}
+
+static void read_variants(struct die_members *source, Dwarf_Die *variant_part, struct member_list *list)
+{
+	struct lp_member member;
+	Dwarf_Die tag;
+
+	if (lp_die_follow(variant_part, DW_AT_discr, &tag) && read_member(source->variables, &tag, &member))
+		source->members.tag = lp_arena_copy(source->variables->arena, &member, sizeof(member));
+	LP_EACH_CHILD(variant, variant_part) {
+		Dwarf_Die content;
+
+		if (dwarf_tag(&variant) != DW_TAG_variant || dwarf_child(&variant, &content) ||
+		    !read_member(source->variables, &content, &member))
+			continue;
+		if (source->members.tag)
+			member.presence =
+				dwarf_hasattr(&variant, DW_AT_discr_value) ? LP_MEMBER_TAGGED : LP_MEMBER_OTHERWISE;
+		member.tag = lp_die_number(&variant, DW_AT_discr_value, 0);
+		LP_PUSH(list, member);
+	}
+}
+
+static bool is_copy_constructor(Dwarf_Die *method, Dwarf_Die *class)
+{
+	const char *name = dwarf_diename(method), *class_name = dwarf_diename(class);
+	Dwarf_Die parameter, type;
+
+	if (!class_name || strlen(name) != strcspn(class_name, "<") || strncmp(name, class_name, strlen(name)) != 0)
+		return false;
+	if (dwarf_child(method, &parameter) || dwarf_siblingof(&parameter, &parameter) ||
+	    !lp_die_type(&parameter, &type))
+		return false;
+	if (dwarf_tag(&type) != DW_TAG_reference_type && dwarf_tag(&type) != DW_TAG_rvalue_reference_type)
+		return false;
+	return lp_die_type(&type, &type) && dwarf_peel_type(&type, &type) == 0 && type.addr == class->addr;
+}
+
+/* gcc does not say how a class is passed. One that has its own way to be copied or destroyed is never in registers. */
+static bool forces_memory(Dwarf_Die *child, Dwarf_Die *class)
+{
+	if (lp_die_number(child, DW_AT_virtuality, 0))
+		return true;
+	if (dwarf_tag(child) != DW_TAG_subprogram || !dwarf_diename(child) || lp_die_flag(child, DW_AT_deleted) ||
+	    lp_die_number(child, DW_AT_defaulted, 0) == DW_DEFAULTED_in_class)
+		return false;
+	return dwarf_diename(child)[0] == '~' || is_copy_constructor(child, class);
+}
+
+static const char *qualified_name(struct lp_arena *arena, Dwarf_Die *die)
+{
+	LP_SCOPED_FREE Dwarf_Die *scopes = NULL;
+	const char *name = dwarf_diename(die);
+	int count = dwarf_getscopes_die(die, &scopes);
+
+	for (int i = 1; i < count - 1; i++)
+		if (dwarf_diename(&scopes[i]))
+			name = lp_arena_format(arena, "%s::%s", dwarf_diename(&scopes[i]), name);
+	return name;
+}
+
+static bool find_definition(struct die_members *source)
+{
+	struct lp_variables *variables = source->variables;
+	Dwarf_Die definition;
+
+	if (!source->members.struct_name)
+		return false;
+
+	const char *name = qualified_name(variables->arena, &source->die);
+
+	if (!variables->index || !lp_index_find(variables->index, LP_NAME_TYPE, name, &definition) ||
+	    dwarf_peel_type(&definition, &definition) || dwarf_hasattr(&definition, DW_AT_declaration)) {
+		source->members.struct_name = name;
+		source->members.size = lp_string_class_size(name);
+		return false;
+	}
+	source->die = definition;
+	return true;
+}
+
+static void fill(struct lp_members *members)
+{
+	struct die_members *source = (struct die_members *)members;
+	LP_SCOPED_FREE struct member_list list = { 0 };
+	struct lp_member member;
+
+	if (dwarf_hasattr(&source->die, DW_AT_declaration) && !find_definition(source)) {
+		members->is_passed_in_memory = true;
+		return;
+	}
+
+	uint64_t convention = lp_die_number(&source->die, DW_AT_calling_convention, 0);
+
+	members->size = lp_die_number(&source->die, DW_AT_byte_size, 0);
+	members->is_passed_in_memory = convention == DW_CC_pass_by_reference;
+	LP_EACH_CHILD(child, &source->die) {
+		int tag = dwarf_tag(&child);
+		bool is_data = tag == DW_TAG_member && !dwarf_hasattr(&child, DW_AT_declaration) &&
+			       !lp_starts_with(dwarf_diename(&child) ?: "", "_vptr");
+
+		if ((is_data || tag == DW_TAG_inheritance) && read_member(source->variables, &child, &member))
+			LP_PUSH(&list, member);
+		else if (tag == DW_TAG_variant_part)
+			read_variants(source, &child, &list);
+		else if (tag == DW_TAG_template_type_parameter && !members->first_parameter)
+			members->first_parameter = lp_type_of_die(source->variables, &child);
+		if (!convention && !is_data && forces_memory(&child, &source->die))
+			members->is_passed_in_memory = true;
+	}
+	members->items = lp_arena_copy(source->variables->arena, list.items, list.count * sizeof(*list.items));
+	members->count = list.count;
+}
+
+struct lp_members *lp_members_of_die(struct lp_variables *variables, Dwarf_Die *struct_die)
+{
+	struct die_members *source = LP_ARENA_NEW(variables->arena, struct die_members);
+
+	*source = (struct die_members){ { .struct_name = dwarf_diename(struct_die), .fill = fill },
+					variables,
+					*struct_die };
+	return &source->members;
+}

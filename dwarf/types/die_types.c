@@ -1,0 +1,215 @@
+/* Types from DWARF. */
+#include "../value/arithmetic.h"
+#include "../locate/variables.h"
+
+enum { MAX_TYPE_DEPTH = 64, MAX_DIMENSIONS = 16, MAX_NAME_LENGTH = 2000 };
+
+static const struct lp_type *read_type(struct lp_variables *variables, Dwarf_Die *die, unsigned int depth);
+
+static const struct lp_type *read_inner(struct lp_variables *variables, Dwarf_Die *die, unsigned int depth)
+{
+	Dwarf_Die inner;
+
+	return lp_die_type(die, &inner) ? read_type(variables, &inner, depth + 1) : lp_type_void();
+}
+
+static bool is_cxx_or_later(Dwarf_Die *die)
+{
+	int language = lp_die_language(die);
+
+	return language != DW_LANG_C && language != DW_LANG_C89 && language != DW_LANG_C99 && language != DW_LANG_C11;
+}
+
+static const char *tagged_name(struct lp_variables *variables, Dwarf_Die *die, const char *keyword)
+{
+	const char *name = dwarf_diename(die);
+
+	if (name && is_cxx_or_later(die))
+		return name;
+	return lp_arena_format(variables->arena, "%s %s", keyword, name ?: "{...}");
+}
+
+static struct lp_type base_type(struct lp_variables *variables, Dwarf_Die *die)
+{
+	struct lp_type type = { .name = dwarf_diename(die) ?: "?", .size = lp_die_number(die, DW_AT_byte_size, 0) };
+	uint64_t encoding = lp_die_number(die, DW_AT_encoding, 0);
+	bool is_x87 = variables->abi->has_x87_long_double && strstr(type.name, "long double");
+
+	type.is_signed = encoding == DW_ATE_signed || encoding == DW_ATE_signed_char;
+	if (!type.size || type.size > 32)
+		return type;
+	if (encoding == DW_ATE_boolean)
+		type.kind = LP_TYPE_BOOL;
+	else if (type.size == 1 && (!strcmp(type.name, "char") || !strcmp(type.name, "char8_t")))
+		type.kind = LP_TYPE_CHAR;
+	else if ((encoding >= DW_ATE_signed && encoding <= DW_ATE_unsigned_char) || encoding == DW_ATE_UTF)
+		type.kind = LP_TYPE_INTEGER;
+	else if (encoding == DW_ATE_float && (type.size == 4 || type.size == 8 || (type.size == 16 && is_x87)))
+		type.kind = LP_TYPE_FLOAT;
+	else if (encoding == DW_ATE_complex_float && (type.size == 8 || type.size == 16))
+		type = (struct lp_type){ LP_TYPE_ARRAY, type.name, type.size, .target = lp_type_float(type.size / 2),
+					 .count = 2 };
+	return type;
+}
+
+static struct lp_type enum_type(struct lp_variables *variables, Dwarf_Die *die, unsigned int depth)
+{
+	LP_SCOPED_FREE LP_VECTOR(struct lp_enumerator) list = { 0 };
+	const struct lp_type *underlying = read_inner(variables, die, depth);
+	struct lp_type type = { .kind = LP_TYPE_ENUM,
+				.name = tagged_name(variables, die, "enum"),
+				.size = lp_die_number(die, DW_AT_byte_size, underlying->size),
+				.is_signed = underlying->is_signed };
+
+	LP_EACH_CHILD(child, die) {
+		if (dwarf_tag(&child) != DW_TAG_enumerator || !dwarf_diename(&child))
+			continue;
+
+		uint64_t number = lp_die_number(&child, DW_AT_const_value, 0);
+
+		LP_PUSH(&list, { lp_arena_strdup(variables->arena, dwarf_diename(&child)), number });
+		type.is_signed |= underlying->kind == LP_TYPE_OPAQUE && (int64_t)number < 0;
+	}
+	LP_EACH(enumerator, &list) {
+		enumerator->number &= lp_low_bits(LP_MIN(type.size, 8) * 8);
+		if (type.is_signed)
+			lp_term_compute(LP_TERM_SIGN_EXTEND, enumerator->number, type.size * 8, &enumerator->number);
+	}
+	type.enumerators = lp_arena_copy(variables->arena, list.items, list.count * sizeof(*list.items));
+	type.count = list.count;
+	return type;
+}
+
+/* 0 for a flexible array, and for one whose length is a variable. */
+static uint64_t dimension(Dwarf_Die *subrange)
+{
+	uint64_t count = lp_die_number(subrange, DW_AT_upper_bound, UINT64_MAX) + 1;
+
+	count = lp_die_number(subrange, DW_AT_count, count);
+	return count <= UINT32_MAX ? count : 0;
+}
+
+static struct lp_type array_type(struct lp_variables *variables, Dwarf_Die *die, unsigned int depth)
+{
+	const struct lp_type *type = read_inner(variables, die, depth);
+	uint64_t counts[MAX_DIMENSIONS] = { 0 };
+	size_t rank = 0;
+
+	LP_EACH_CHILD(child, die) {
+		if (dwarf_tag(&child) == DW_TAG_subrange_type && rank < MAX_DIMENSIONS)
+			counts[rank++] = dimension(&child);
+	}
+	for (rank = LP_MAX(rank, 1); rank--;)
+		type = lp_type_array_of(variables->arena, type, counts[rank]);
+
+	struct lp_type array = *type;
+
+	array.is_vector = lp_die_flag(die, DW_AT_GNU_vector);
+	return array;
+}
+
+static struct lp_type pointer_type(struct lp_variables *variables, Dwarf_Die *die, unsigned int depth)
+{
+	struct lp_type type = *lp_type_pointer_to(variables->arena, read_inner(variables, die, depth));
+	const char *name = dwarf_diename(die);
+
+	if (dwarf_tag(die) != DW_TAG_pointer_type) {
+		type.kind = LP_TYPE_REFERENCE;
+		type.name = lp_arena_format(variables->arena, "%s &", type.target->name);
+	} else if (name) { /* Rust and Go name their pointers */
+		type.kind = name[0] == '&' ? LP_TYPE_REFERENCE : LP_TYPE_POINTER;
+		type.name = name;
+	}
+	return type;
+}
+
+static struct lp_type qualified_type(struct lp_variables *variables, Dwarf_Die *die, const char *qualifier,
+				     unsigned int depth)
+{
+	struct lp_type type = *read_inner(variables, die, depth);
+
+	if (type.kind == LP_TYPE_POINTER)
+		type.name = lp_arena_format(variables->arena, "%s %s", type.name, qualifier);
+	else if (!strstr(type.name, qualifier))
+		type.name = lp_arena_format(variables->arena, "%s %s", qualifier, type.name);
+	return type;
+}
+
+static struct lp_type struct_type(struct lp_variables *variables, Dwarf_Die *die, const char *keyword)
+{
+	return (struct lp_type){ .kind = LP_TYPE_STRUCT,
+				 .name = tagged_name(variables, die, keyword),
+				 .size = lp_die_number(die, DW_AT_byte_size, 0),
+				 .alignment = lp_die_number(die, DW_AT_alignment, 0),
+				 .members = lp_members_of_die(variables, die) };
+}
+
+static struct lp_type make_type(struct lp_variables *variables, Dwarf_Die *die, unsigned int depth)
+{
+	struct lp_type type;
+	Dwarf_Die definition;
+
+	if (lp_die_follow(die, DW_AT_signature, &definition))
+		return *read_type(variables, &definition, depth + 1);
+	switch (dwarf_tag(die)) {
+	case DW_TAG_base_type:
+		return base_type(variables, die);
+	case DW_TAG_enumeration_type:
+		return enum_type(variables, die, depth);
+	case DW_TAG_array_type:
+		return array_type(variables, die, depth);
+	case DW_TAG_pointer_type:
+	case DW_TAG_reference_type:
+	case DW_TAG_rvalue_reference_type:
+		return pointer_type(variables, die, depth);
+	case DW_TAG_structure_type:
+	case DW_TAG_class_type:
+		return struct_type(variables, die, "struct");
+	case DW_TAG_union_type:
+		return struct_type(variables, die, "union");
+	case DW_TAG_const_type:
+		return qualified_type(variables, die, "const", depth);
+	case DW_TAG_volatile_type:
+		return qualified_type(variables, die, "volatile", depth);
+	case DW_TAG_restrict_type:
+	case DW_TAG_atomic_type:
+	case DW_TAG_typedef:
+		type = *read_inner(variables, die, depth);
+		type.name = dwarf_diename(die) ?: type.name;
+		return type;
+	case DW_TAG_unspecified_type: /* nullptr_t, and the types of assembly */
+		return (struct lp_type){ LP_TYPE_POINTER, dwarf_diename(die) ?: "?", 8, .target = lp_type_void() };
+	default:
+		return (struct lp_type){ .name = dwarf_tag(die) == DW_TAG_subroutine_type ? "function" : "?" };
+	}
+}
+
+static const struct lp_type *read_type(struct lp_variables *variables, Dwarf_Die *die, unsigned int depth)
+{
+	bool added;
+
+	if (depth > MAX_TYPE_DEPTH)
+		return lp_type_void();
+
+	const struct lp_type **known = lp_map_insert(&variables->types, &die->addr, sizeof(die->addr), &added);
+
+	if (!added)
+		return *known;
+	*known = lp_type_void(); /* what a type that contains itself sees */
+
+	struct lp_type type = make_type(variables, die, depth);
+
+	if (strnlen(type.name, MAX_NAME_LENGTH) == MAX_NAME_LENGTH)
+		type.name = lp_arena_strndup(variables->arena, type.name, MAX_NAME_LENGTH);
+	return *known = lp_arena_copy(variables->arena, &type, sizeof(type));
+}
+
+const struct lp_type *lp_type_from_die(struct lp_variables *variables, Dwarf_Die *type_die)
+{
+	return read_type(variables, type_die, 0);
+}
+
+const struct lp_type *lp_type_of_die(struct lp_variables *variables, Dwarf_Die *die)
+{
+	return read_inner(variables, die, 0);
+}

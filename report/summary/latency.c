@@ -1,0 +1,307 @@
+/* The distribution of a span's durations, and the slowest ones with their values and stacks. */
+#include "internal/report/answers.h"
+
+#include "../output/styles.h"
+#include "chart.h"
+#include "internal/base/escape.h"
+#include "internal/base/json.h"
+#include "internal/base/string.h"
+
+enum {
+	LARGEST_PROBE_COST = 20000, /* nanoseconds; a longer gap between hits says nothing of their cost */
+	NOTABLE_COST_PERCENT = 10,
+};
+
+/* What is kept of the hit that opens a span. */
+struct opening {
+	const char *comm;
+	struct lp_value fields;
+	struct lp_stack stack;
+};
+
+struct slow_span {
+	uint64_t start, duration;
+	int32_t pid, tid;
+	struct opening opening; /* with the fields of the closing hit too */
+	struct lp_arena arena;
+};
+
+struct lp_latency {
+	struct lp_visitor visitor;
+	struct lp_latency_options options;
+	const struct lp_analysis *analysis;
+	const struct lp_event *from, *to;
+	struct lp_spans *spans;
+	struct lp_distribution durations;
+	LP_VECTOR(struct slow_span) slowest; /* up to twice as many as wanted, between trims */
+	uint64_t too_quick;		     /* spans shorter than this cannot be among the slowest */
+	uint64_t probe_cost, last_time;	     /* the cost is 0 while it is unknown */
+	int32_t last_tid;
+	bool is_cost_measured;
+};
+
+static struct lp_error *begin(struct lp_visitor *visitor, const struct lp_analysis *analysis)
+{
+	struct lp_latency *latency = (struct lp_latency *)visitor;
+	struct lp_span_rule rule = latency->options.rule;
+
+	if (latency->spans) /* made by the survey */
+		return NULL;
+	latency->analysis = analysis;
+	LP_TRY(lp_analysis_find_event(analysis, rule.from, &latency->from));
+	if (rule.to)
+		LP_TRY(lp_analysis_find_event(analysis, rule.to, &latency->to));
+	else if (!(latency->to = lp_return_event_of(analysis, latency->from)))
+		return lp_error_hint(lp_error_new(LP_NOT_FOUND, "the capture has no return event for %s", rule.from),
+				     "name the event that ends the span, or record FUNC and FUNC%%return");
+	return lp_spans_between(latency->from, latency->to, rule.key, &latency->spans);
+}
+
+/* Of two fields with one name, the first is kept. */
+static struct lp_value join_fields(struct lp_arena *arena, const struct lp_value *first, const struct lp_value *second)
+{
+	struct lp_value *items = LP_ARENA_ARRAY(arena, struct lp_value, first->length + second->length);
+	size_t count = 0;
+
+	for (size_t i = 0; i < first->length + second->length; i++) {
+		const struct lp_value *field = i < first->length ? &first->items[i] : &second->items[i - first->length];
+		bool is_wanted = true;
+
+		for (size_t j = 0; i >= first->length && j < first->length; j++)
+			is_wanted &= strcmp(field->name, first->items[j].name) != 0;
+		if (is_wanted)
+			items[count++] = lp_value_copy(arena, field);
+	}
+	return (struct lp_value){ LP_VALUE_STRUCT, .length = count, .items = items };
+}
+
+static struct lp_stack copy_stack(struct lp_arena *arena, struct lp_stack stack)
+{
+	stack.entries = lp_arena_copy(arena, stack.entries, stack.count * sizeof(*stack.entries));
+	stack.memo = NULL;
+	return stack;
+}
+
+static void note_opening(struct lp_span_note *note, struct lp_hit *hit)
+{
+	struct opening opening = { lp_arena_strdup(&note->arena, hit->comm),
+				   lp_value_copy(&note->arena, lp_hit_fields(hit)),
+				   copy_stack(&note->arena, lp_hit_stack(hit)) };
+
+	note->data = lp_arena_copy(&note->arena, &opening, sizeof(opening));
+}
+
+static int slowest_first(const void *first, const void *second)
+{
+	const struct slow_span *a = first, *b = second;
+
+	return LP_COMPARE(b->duration, a->duration) ?: LP_COMPARE(a->start, b->start);
+}
+
+static void trim(struct lp_latency *latency, size_t count)
+{
+	LP_SORT(&latency->slowest, slowest_first);
+	while (latency->slowest.count > count) {
+		struct slow_span *dropped = &latency->slowest.items[--latency->slowest.count];
+
+		latency->too_quick = dropped->duration + 1;
+		lp_arena_release(&dropped->arena);
+	}
+}
+
+static void keep_slow_span(struct lp_latency *latency, const struct lp_span *span, struct lp_hit *closing)
+{
+	const struct opening *opening = span->note;
+	struct slow_span *slow =
+		LP_PUSH(&latency->slowest, { span->start, span->duration, span->pid, .tid = span->tid });
+
+	slow->opening = (struct opening){ lp_arena_strdup(&slow->arena, opening->comm),
+					  join_fields(&slow->arena, &opening->fields, lp_hit_fields(closing)),
+					  copy_stack(&slow->arena, opening->stack) };
+	if (latency->slowest.count == 2UL * latency->options.slowest)
+		trim(latency, latency->options.slowest);
+}
+
+static void estimate_cost(struct lp_latency *latency, const struct lp_hit *hit)
+{
+	uint64_t gap = hit->time - latency->last_time;
+
+	if (hit->tid == latency->last_tid && gap && gap < (latency->probe_cost ?: LARGEST_PROBE_COST))
+		latency->probe_cost = gap;
+	latency->last_tid = hit->tid;
+	latency->last_time = hit->time;
+}
+
+static struct lp_error *visit(struct lp_visitor *visitor, struct lp_hit *hit, unsigned int worker)
+{
+	struct lp_latency *latency = (struct lp_latency *)visitor;
+	struct lp_span span;
+	enum lp_span_step step = lp_spans_feed(latency->spans, hit, &span);
+
+	if (step)
+		estimate_cost(latency, hit);
+	if (step & LP_SPAN_CLOSED)
+		lp_distribution_add(&latency->durations, span.duration);
+	if (step & LP_SPAN_CLOSED && latency->options.slowest && span.duration >= latency->too_quick)
+		keep_slow_span(latency, &span, hit);
+	if (step & LP_SPAN_OPENED && latency->options.slowest)
+		note_opening(lp_spans_note(latency->spans), hit);
+	return NULL;
+}
+
+static struct lp_error *end(struct lp_visitor *visitor)
+{
+	struct lp_latency *latency = (struct lp_latency *)visitor;
+
+	trim(latency, latency->options.slowest);
+	return NULL;
+}
+
+struct lp_latency *lp_latency_new(const struct lp_latency_options *options)
+{
+	struct lp_latency *latency = LP_NEW(struct lp_latency);
+
+	latency->visitor = (struct lp_visitor){ .begin = begin, .visit = visit, .end = end, .needs_time_order = true };
+	latency->options = *options;
+	return latency;
+}
+
+void lp_latency_free(struct lp_latency *latency)
+{
+	if (!latency)
+		return;
+	trim(latency, 0);
+	LP_RELEASE(&latency->slowest);
+	lp_distribution_release(&latency->durations);
+	lp_spans_free(latency->spans);
+	free(latency);
+}
+
+struct lp_visitor *lp_latency_visitor(struct lp_latency *latency)
+{
+	return &latency->visitor;
+}
+
+struct lp_error *lp_latency_survey(struct lp_latency *latency, struct lp_analysis *analysis)
+{
+	return begin(&latency->visitor, analysis) ?: lp_spans_survey(latency->spans, analysis);
+}
+
+void lp_latency_set_probe_cost(struct lp_latency *latency, uint64_t nanoseconds)
+{
+	latency->probe_cost = nanoseconds;
+	latency->is_cost_measured = true;
+}
+
+static uint64_t count_unpaired(const struct lp_latency *latency)
+{
+	return lp_spans_unpaired(latency->spans) -
+	       (latency->options.entry_is_filtered ? lp_spans_stray_ends(latency->spans) : 0);
+}
+
+static void add_slow_span_text(struct lp_text *out, const struct slow_span *slow)
+{
+	size_t start = out->size;
+
+	lp_text_duration(out, slow->duration);
+	lp_align_right(out, start, 9);
+	lp_text_add(out, "  ");
+	lp_text_safe(out, slow->opening.comm);
+	lp_text_printf(out, "[%d]%s", slow->tid, slow->opening.fields.length ? " " : "");
+	lp_fields_text(out, &slow->opening.fields);
+	lp_text_char(out, '\n');
+	if (slow->opening.stack.was_recorded)
+		lp_print_stack_text(out, slow->opening.stack);
+}
+
+void lp_latency_text(struct lp_latency *latency, struct lp_text *out)
+{
+	lp_text_safe(out, latency->from->name);
+	lp_text_add(out, " to ");
+	lp_text_safe(out, latency->to->name);
+	lp_text_printf(out, ": %ju span%s, %ju unpaired", (uintmax_t)latency->durations.count,
+		       lp_plural(latency->durations.count), (uintmax_t)count_unpaired(latency));
+	if (lp_spans_cut_short(latency->spans))
+		lp_text_printf(out, ", %ju cut short", (uintmax_t)lp_spans_cut_short(latency->spans));
+	if (latency->probe_cost) {
+		lp_text_add(out, "; the probes add about ");
+		lp_text_duration(out, latency->probe_cost);
+		lp_text_add(out, " to each");
+	}
+	lp_text_char(out, '\n');
+	lp_chart_text(out, &latency->durations, lp_text_duration);
+	lp_text_add(out, latency->slowest.count ? "\nslowest:\n" : "");
+	LP_EACH(slow, &latency->slowest)
+		add_slow_span_text(out, slow);
+}
+
+static void add_slow_span_json(struct lp_text *out, const struct slow_span *slow)
+{
+	lp_json_open_object(out, NULL);
+	lp_json_unsigned(out, "duration", slow->duration);
+	lp_json_unsigned(out, "time", slow->start);
+	lp_json_signed(out, "pid", slow->pid);
+	lp_json_signed(out, "tid", slow->tid);
+	lp_json_string(out, "comm", slow->opening.comm);
+	lp_value_json(out, "fields", &slow->opening.fields);
+	lp_json_open_array(out, "stack");
+	for (size_t i = 0; i < slow->opening.stack.count; i++)
+		lp_print_json_frames(out, slow->opening.stack.entries[i].location);
+	lp_json_close_array(out);
+	if (slow->opening.stack.is_cut)
+		lp_json_bool(out, "truncated", true);
+	lp_json_close_object(out);
+}
+
+void lp_latency_json(struct lp_latency *latency, struct lp_text *out)
+{
+	lp_json_open_object(out, NULL);
+	lp_json_string(out, "from", latency->from->name);
+	lp_json_string(out, "to", latency->to->name);
+	lp_json_unsigned(out, "count", latency->durations.count);
+	lp_json_unsigned(out, "unpaired", count_unpaired(latency));
+	lp_json_unsigned(out, "lost", lp_analysis_lost(latency->analysis));
+	lp_json_unsigned(out, "cut_short", lp_spans_cut_short(latency->spans));
+	lp_chart_json(out, &latency->durations);
+	if (latency->probe_cost)
+		lp_json_unsigned(out, "probe_cost", latency->probe_cost);
+	else
+		lp_json_null(out, "probe_cost");
+	lp_json_bool(out, "probe_cost_measured", latency->is_cost_measured);
+	lp_json_open_array(out, "slowest");
+	LP_EACH(slow, &latency->slowest)
+		add_slow_span_json(out, slow);
+	lp_json_close_array(out);
+	lp_text_add(out, "}\n");
+}
+
+void lp_latency_warn(struct lp_latency *latency, const struct lp_notices *notices)
+{
+	LP_SCOPED(lp_text) cost = { 0 }, median_text = { 0 };
+
+	if (lp_spans_doubtful(latency->spans))
+		lp_notice(
+			notices, LP_WARNING,
+			"%ju returns are unpaired: an earlier call never returned, and the capture does not say which "
+			"call each is of\nrecord without -g, or add %s=$stack as the last argument at both ends",
+			(uintmax_t)lp_spans_doubtful(latency->spans), LP_SPAN_FRAME_FIELD);
+	if (!latency->durations.count)
+		return;
+	if (lp_spans_cut_short(latency->spans)) {
+		lp_notice(notices, LP_WARNING,
+			  "%ju of the spans end at a tail call, so the calls took longer than is shown\n"
+			  "measure the function that it jumps to as well, or build with -fno-optimize-sibling-calls",
+			  (uintmax_t)lp_spans_cut_short(latency->spans));
+		return;
+	}
+	long double median = lp_distribution_percentile(&latency->durations, 50);
+
+	if (!latency->probe_cost || latency->probe_cost * 100.0L < median * NOTABLE_COST_PERCENT)
+		return;
+	lp_text_duration(&cost, latency->probe_cost);
+	lp_text_duration(&median_text, median);
+	lp_notice(notices, LP_WARNING,
+		  "the probes' own cost, about %s a span, is much of the median of %s\n"
+		  "the code itself takes less; measure something longer, such as its caller",
+		  lp_text_string(&cost), lp_text_string(&median_text));
+}
