@@ -46,7 +46,7 @@ static struct lp_error *take_branch_filter(void *context, const char *list)
 	return NULL;
 }
 
-static void add_perf_flags(struct cli *cli, struct lp_scope *scope)
+static void add_perf_flags(struct cli *cli, struct lp_session_scope *scope)
 {
 	const struct cli_flag flags[] = {
 		{ 'i', .toggle = &scope->no_children },

@@ -1,7 +1,7 @@
 /* lineprobe run: a saved session, with expectations. */
 #include "../commands.h"
-#include "../report_words.h"
 #include "../flags/session_flags.h"
+#include "../report_words.h"
 
 #include "internal/base/system.h"
 #include "internal/session/outcome.h"

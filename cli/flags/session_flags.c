@@ -14,7 +14,7 @@ enum { MAX_STACK_DUMP = 65528 };
 
 static struct lp_error *take_pids(void *context, const char *list)
 {
-	struct lp_scope *scope = context;
+	struct lp_session_scope *scope = context;
 
 	for (const char *next = list;; next++) {
 		char *end;
@@ -30,7 +30,7 @@ static struct lp_error *take_pids(void *context, const char *list)
 
 static struct lp_error *take_duration(void *context, const char *text)
 {
-	struct lp_scope *scope = context;
+	struct lp_session_scope *scope = context;
 
 	LP_TRY(lp_parse_duration(text, NULL, &scope->duration_ns));
 	return scope->duration_ns ? NULL : lp_error_new(LP_USAGE, "--for takes a time above zero");
@@ -133,7 +133,7 @@ static struct lp_error *take_condition_way(void *context, const char *text)
 void cli_add_scope_flags(struct cli *cli, struct cli_session *live, enum cli_session_flags which)
 {
 	struct lp_session_options *options = &live->options;
-	struct lp_scope *scope = &options->scope;
+	struct lp_session_scope *scope = &options->scope;
 	const struct cli_flag scope_flags[] = {
 		{ 'p', "pid", "PID,...", "trace these running processes, with their threads and new children",
 		  .handle = take_pids, .context = scope },
@@ -184,14 +184,14 @@ void cli_add_session_flags(struct cli *cli, struct cli_session *live, enum cli_s
 
 bool cli_session_has_scope(const struct cli *cli, const struct cli_session *live)
 {
-	const struct lp_scope *scope = &live->options.scope;
+	const struct lp_session_scope *scope = &live->options.scope;
 
 	return cli->workload || scope->command || scope->pids.count || scope->system_wide;
 }
 
 static struct lp_error *check_scope(const struct cli *cli, const struct cli_session *live)
 {
-	const struct lp_scope *scope = &live->options.scope;
+	const struct lp_session_scope *scope = &live->options.scope;
 
 	if (!cli_session_has_scope(cli, live) && !live->is_dry)
 		return lp_error_hint(lp_error_new(LP_USAGE, "there is nothing to trace"),

@@ -1,6 +1,6 @@
 /* Finding variables, types and enumerators that are defined in other units. */
-#include "internal/base/string.h"
 #include "../reader/walker.h"
+#include "internal/base/string.h"
 
 #include <dwarf.h>
 

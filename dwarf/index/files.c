@@ -1,8 +1,8 @@
 /* The source files that units name. */
+#include "../reader/parallel.h"
 #include "internal/base/file.h"
 #include "internal/base/string.h"
 #include "internal/dwarf/source.h"
-#include "../reader/parallel.h"
 #include "unit.h"
 
 /* Appends a path to another. One header is reached by many routes, so "." and ".." are worked out. */

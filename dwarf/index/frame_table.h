@@ -4,8 +4,8 @@
  */
 #pragma once
 
-#include "internal/dwarf/frames.h"
 #include "../reader/range_lists.h"
+#include "internal/dwarf/frames.h"
 
 enum { LP_MAX_INLINE_DEPTH = 256 };
 

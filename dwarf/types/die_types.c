@@ -1,6 +1,6 @@
 /* Types from DWARF. */
-#include "../value/arithmetic.h"
 #include "../locate/variables.h"
+#include "../value/arithmetic.h"
 
 enum { MAX_TYPE_DEPTH = 64, MAX_DIMENSIONS = 16, MAX_NAME_LENGTH = 2000 };
 

@@ -36,7 +36,7 @@ static const char *argument_stem(struct lp_arena *arena, const char *field)
 	return looks_reserved ? lp_arena_format(arena, "v_%s", field) : field;
 }
 
-static void name_arguments(struct lp_arena *arena, const struct lp_layout *layout, struct lp_strings *names)
+static void name_arguments(struct lp_arena *arena, const struct lp_event_layout *layout, struct lp_strings *names)
 {
 	LP_SCOPED(lp_map) taken = { 0 };
 
@@ -56,7 +56,7 @@ static const char *stand_in(const struct lp_fetch *fetch)
 }
 
 static struct lp_planned_site plan_site(struct lp_arena *arena, const struct lp_planned_event *event,
-					const struct lp_layout *layout, size_t index)
+					const struct lp_event_layout *layout, size_t index)
 {
 	LP_SCOPED(lp_text) line = { 0 };
 	const struct lp_draft *draft = layout->drafts.items[index];
@@ -100,7 +100,7 @@ static struct lp_planned_site plan_site(struct lp_arena *arena, const struct lp_
 	return site;
 }
 
-static size_t byte_room(const struct lp_plan *plan, const struct lp_layout *layout)
+static size_t byte_room(const struct lp_plan *plan, const struct lp_event_layout *layout)
 {
 	size_t room = LP_UPROBE_BUFFER - (layout->drafts.count > 1 ? sizeof(uint32_t) : 0);
 
@@ -114,7 +114,7 @@ static size_t byte_room(const struct lp_plan *plan, const struct lp_layout *layo
 	return room;
 }
 
-static void add_event(struct lp_plan *plan, const struct lp_layout *layout, const char *group, const char *name)
+static void add_event(struct lp_plan *plan, const struct lp_event_layout *layout, const char *group, const char *name)
 {
 	struct lp_arena *arena = &plan->arena;
 	const struct lp_draft *first = layout->drafts.items[0];
@@ -180,7 +180,7 @@ static void add_probe(const struct lp_planner *planner, struct lp_plan *plan)
  * A kernel return probe misses the calls beyond its count of places, by default 10. They are allocated for each site,
  * so many sites get fewer. A uprobe must have no count, and a lasting probe is written as perf writes it.
  */
-static const char *probe_kind(const struct lp_planner *planner, const struct lp_layout *layout)
+static const char *probe_kind(const struct lp_planner *planner, const struct lp_event_layout *layout)
 {
 	enum { MOST_PLACES = 4096, FEWEST_PLACES = 64, PLACES_IN_ALL = 1 << 16 };
 	size_t places = LP_MIN(PLACES_IN_ALL / planner->drafts.count, MOST_PLACES);

@@ -62,7 +62,7 @@ struct lp_error *lp_hint_debug_information(struct lp_target *target, struct lp_e
 }
 
 struct lp_error *lp_explain_argument(struct lp_planner *planner, const struct lp_argument *argument,
-				     struct lp_outcome *outcome)
+				     struct lp_argument_outcome *outcome)
 {
 	const struct lp_expression *root = lp_argument_root(argument);
 	bool is_variable = root && root->kind == LP_EXPRESSION_NAME;

@@ -83,7 +83,8 @@ struct lp_error *lp_argument_evaluate(const struct lp_scope *scope, const struct
 	return type ? lp_object_cast(scope->arena, ret, type, argument->type_column) : NULL;
 }
 
-void lp_outcome_note(struct lp_outcome *outcome, const struct lp_site *site, const char *reason, struct lp_error *err)
+void lp_outcome_note(struct lp_argument_outcome *outcome, const struct lp_site *site, const char *reason,
+		     struct lp_error *err)
 {
 	outcome->has_value |= !reason && !err;
 	if (reason && !outcome->reason) {
@@ -100,7 +101,7 @@ void lp_outcome_note(struct lp_outcome *outcome, const struct lp_site *site, con
 }
 
 static void add_variables(const struct lp_scope *scope, const struct lp_spec *spec, const struct lp_argument *argument,
-			  struct lp_outcome *outcome, struct lp_fields *fields)
+			  struct lp_argument_outcome *outcome, struct lp_fields *fields)
 {
 	LP_SCOPED_FREE struct lp_variable_list variables = { 0 };
 	bool is_params = argument->kind == LP_ARGUMENT_PARAMS;
@@ -130,7 +131,7 @@ static void add_variables(const struct lp_scope *scope, const struct lp_spec *sp
 }
 
 static struct lp_error *add_argument(const struct lp_scope *scope, const struct lp_spec *spec, size_t position,
-				     struct lp_outcome *outcome, struct lp_fields *fields)
+				     struct lp_argument_outcome *outcome, struct lp_fields *fields)
 {
 	const struct lp_argument *argument = &spec->arguments.items[position];
 	struct lp_field field = { .name = field_name(scope->arena, argument, position), .outcome = outcome };
@@ -151,8 +152,8 @@ static struct lp_error *add_argument(const struct lp_scope *scope, const struct 
 	return NULL;
 }
 
-struct lp_error *lp_fields_at(const struct lp_scope *scope, const struct lp_spec *spec, struct lp_outcome *outcomes,
-			      struct lp_fields *fields)
+struct lp_error *lp_fields_at(const struct lp_scope *scope, const struct lp_spec *spec,
+			      struct lp_argument_outcome *outcomes, struct lp_fields *fields)
 {
 	for (size_t i = 0; i < spec->arguments.count; i++) {
 		const struct lp_argument *argument = &spec->arguments.items[i];

@@ -31,7 +31,7 @@ static size_t rank_of(const struct lp_draft *draft, const char *field)
 	return rank;
 }
 
-static struct lp_slot *slot_for(struct lp_layout *layout, const struct lp_draft *draft,
+static struct lp_slot *slot_for(struct lp_event_layout *layout, const struct lp_draft *draft,
 				const struct lp_draft_fetch *fetch)
 {
 	LP_EACH(slot, &layout->slots) {
@@ -44,7 +44,7 @@ static struct lp_slot *slot_for(struct lp_layout *layout, const struct lp_draft 
 	return LP_PUSH(&layout->slots, { .model = *fetch, .field_rank = rank_of(draft, fetch->field) });
 }
 
-static bool bpf_tells_apart(const struct lp_target *target, const struct lp_layout *layout,
+static bool bpf_tells_apart(const struct lp_target *target, const struct lp_event_layout *layout,
 			    const struct lp_draft *draft)
 {
 	LP_EACH(other, &layout->drafts)
@@ -54,7 +54,7 @@ static bool bpf_tells_apart(const struct lp_target *target, const struct lp_layo
 }
 
 /* False if the event would pass the kernel's limits; the layout is then as it was. A first draft always fits. */
-static bool join(struct lp_layout *layout, struct lp_draft *draft)
+static bool join(struct lp_event_layout *layout, struct lp_draft *draft)
 {
 	size_t old_count = layout->slots.count, bytes = 0, width = 0;
 	size_t room = LP_MIN(layout->room, lp_definition_room(draft->place));
@@ -111,7 +111,7 @@ static int compare_slots(const void *left, const void *right)
 		       ?: LP_COMPARE(a->field_rank, b->field_rank) ?: LP_COMPARE(a->model.slot, b->model.slot);
 }
 
-static void order_slots(struct lp_layout *layout)
+static void order_slots(struct lp_event_layout *layout)
 {
 	size_t argument_of[LP_MAX_ARGUMENTS];
 
@@ -130,7 +130,7 @@ static void order_slots(struct lp_layout *layout)
  * The kernel measures all strings and then copies them. One that is too long to measure is still copied, into the
  * room of those after it. A last string that cannot fail otherwise, $comm, shows when that has happened.
  */
-static void add_end_mark(struct lp_layout *layout)
+static void add_end_mark(struct lp_event_layout *layout)
 {
 	size_t strings = 0, witnesses = 0;
 

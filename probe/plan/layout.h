@@ -11,7 +11,7 @@ struct lp_slot {
 	const struct lp_draft *last_user;
 };
 
-struct lp_layout {
+struct lp_event_layout {
 	const char *key; /* what its drafts must have in common */
 	LP_VECTOR(struct lp_slot) slots;
 	LP_VECTOR(struct lp_draft *) drafts;
@@ -21,7 +21,7 @@ struct lp_layout {
 };
 
 struct lp_layouts {
-	LP_ITEMS(struct lp_layout);
+	LP_ITEMS(struct lp_event_layout);
 };
 
 /* Gives each draft a layout, and each fetch the number of its argument. Helpers come last. */
@@ -30,7 +30,7 @@ void lp_layouts_release(struct lp_layouts *layouts);
 LP_DEFINE_SCOPED_VALUE(lp_layouts)
 
 /* A field keeps its own name only if every site has its value there: perf would show a stand-in as the value. */
-static inline bool lp_slot_is_plain(const struct lp_layout *layout, const struct lp_slot *slot)
+static inline bool lp_slot_is_plain(const struct lp_event_layout *layout, const struct lp_slot *slot)
 {
 	return slot->model.role == LP_ROLE_PLAIN && slot->user_count == layout->drafts.count;
 }

@@ -3,7 +3,7 @@
 
 /* There is one for each argument, and then one for the condition. */
 struct outcomes {
-	struct lp_outcome *items;
+	struct lp_argument_outcome *items;
 	size_t count;
 };
 
@@ -28,7 +28,7 @@ static bool may_name_parameters(const struct lp_spec *spec)
 
 /* At a site where the condition means nothing, no hit passes. */
 static struct lp_error *compile_condition(struct lp_scope scope, const struct lp_spec *spec,
-					  const struct lp_fields *fields, struct lp_outcome *outcome,
+					  const struct lp_fields *fields, struct lp_argument_outcome *outcome,
 					  const struct lp_term **ret)
 {
 	LP_SCOPED_FREE struct lp_variable_list arguments = { 0 };
@@ -48,11 +48,11 @@ static struct lp_error *compile_condition(struct lp_scope scope, const struct lp
 }
 
 static struct lp_error *draft_site(struct lp_planner *planner, const struct lp_spec *spec, const struct lp_site *site,
-				   struct lp_outcome *outcomes)
+				   struct lp_argument_outcome *outcomes)
 {
 	LP_SCOPED_FREE struct lp_fields fields = { 0 };
 	struct lp_scope scope = lp_planner_scope(planner, site);
-	struct lp_outcome *of_condition = &outcomes[spec->arguments.count];
+	struct lp_argument_outcome *of_condition = &outcomes[spec->arguments.count];
 	struct lp_draft *draft;
 	size_t failures = of_condition->error_count;
 
@@ -71,7 +71,7 @@ static struct lp_error *draft_site(struct lp_planner *planner, const struct lp_s
 	return NULL;
 }
 
-static struct lp_error *check_condition(const struct lp_plan *plan, struct lp_outcome *outcome)
+static struct lp_error *check_condition(const struct lp_plan *plan, struct lp_argument_outcome *outcome)
 {
 	const struct lp_expression *condition = plan->spec->condition;
 
@@ -122,7 +122,7 @@ static struct lp_error *fill_plan(struct lp_plan *plan, const struct lp_plan_opt
 	LP_SCOPED(lp_planner) planner = lp_planner_start(plan->target, options, &plan->arena);
 	LP_SCOPED(outcomes) outcomes = { .count = spec->arguments.count + 1 };
 
-	outcomes.items = LP_ARENA_ARRAY(&plan->arena, struct lp_outcome, outcomes.count);
+	outcomes.items = LP_ARENA_ARRAY(&plan->arena, struct lp_argument_outcome, outcomes.count);
 	if (spec->point.kind == LP_POINT_RETURN && may_name_parameters(spec))
 		lp_planner_find_entries(&planner, &spec->point);
 	LP_EACH(site, &plan->sites)

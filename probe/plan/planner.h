@@ -53,7 +53,7 @@ struct lp_draft {
 };
 
 /* What became of one of the spec's arguments, over all sites. */
-struct lp_outcome {
+struct lp_argument_outcome {
 	bool has_value;
 	const char *reason;	/* at the first site where it exists without a value */
 	struct lp_error *error; /* at the first site where it means nothing */
@@ -74,7 +74,7 @@ struct lp_planner {
 struct lp_field {
 	const char *name;
 	struct lp_object object;
-	struct lp_outcome *outcome; /* NULL for one that $params or $vars brought */
+	struct lp_argument_outcome *outcome; /* NULL for one that $params or $vars brought */
 };
 
 struct lp_fields {
@@ -93,12 +93,13 @@ struct lp_error *lp_planner_add_draft(struct lp_planner *planner, const struct l
 struct lp_draft *lp_planner_helper(struct lp_planner *planner, const struct lp_scope *scope); /* NULL if impossible */
 
 /* fields.c. There is an outcome for each argument. */
-struct lp_error *lp_fields_at(const struct lp_scope *scope, const struct lp_spec *spec, struct lp_outcome *outcomes,
-			      struct lp_fields *fields);
+struct lp_error *lp_fields_at(const struct lp_scope *scope, const struct lp_spec *spec,
+			      struct lp_argument_outcome *outcomes, struct lp_fields *fields);
 struct lp_error *lp_argument_evaluate(const struct lp_scope *scope, const struct lp_argument *argument,
 				      struct lp_object *ret);
 const struct lp_expression *lp_argument_root(const struct lp_argument *argument); /* NULL unless an expression */
-void lp_outcome_note(struct lp_outcome *outcome, const struct lp_site *site, const char *reason, struct lp_error *err);
+void lp_outcome_note(struct lp_argument_outcome *outcome, const struct lp_site *site, const char *reason,
+		     struct lp_error *err);
 
 /* draft.c */
 struct lp_error *lp_draft_fill(struct lp_planner *planner, struct lp_draft *draft, const struct lp_fields *fields);
@@ -130,7 +131,7 @@ const char *lp_take_name(struct lp_map *taken, const char *prefix, const char *s
 
 /* explain.c. The error for an argument that has no value at any site, or NULL if it is to stay as a null. */
 struct lp_error *lp_explain_argument(struct lp_planner *planner, const struct lp_argument *argument,
-				     struct lp_outcome *outcome);
+				     struct lp_argument_outcome *outcome);
 struct lp_error *lp_hint_debug_information(struct lp_target *target, struct lp_error *err);
 
 /* live_lines.c. Lists the lines of the function around a site; false if that cannot be done. */

@@ -60,7 +60,7 @@ static bool is_original(struct lp_resolver *resolver, const struct lp_copy *copy
 	       (copy->is_named_exactly || lp_body_role(resolver, copy->body) == LP_ROLE_FUNCTION);
 }
 
-struct lp_error *lp_add_offsets(struct lp_resolver *resolver, const struct lp_function *function)
+struct lp_error *lp_add_offsets(struct lp_resolver *resolver, const struct lp_named_function *function)
 {
 	const struct lp_point *point = resolver->point;
 	bool has_original = false, has_code = false;

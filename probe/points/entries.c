@@ -164,7 +164,7 @@ static void add_inlined_entries(struct lp_resolver *resolver, const struct lp_co
 		lp_add_site(resolver, &place);
 }
 
-void lp_add_entries(struct lp_resolver *resolver, const struct lp_function *function)
+void lp_add_entries(struct lp_resolver *resolver, const struct lp_named_function *function)
 {
 	LP_SCOPED_FREE struct lp_units units = { 0 };
 

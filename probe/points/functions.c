@@ -8,14 +8,14 @@
 struct search {
 	struct lp_resolver *resolver;
 	const struct lp_spelling *name;
-	struct lp_function *function;
+	struct lp_named_function *function;
 	struct lp_map taken; /* the entries that are out-of-line copies already, or must not become ones */
 	LP_VECTOR(const struct lp_symbol *) symbols;
 	const char *other_file; /* of a function that has the name but is not in @SRC */
 	bool has_ifunc;
 };
 
-void lp_function_release(struct lp_function *function)
+void lp_named_function_release(struct lp_named_function *function)
 {
 	LP_RELEASE(&function->copies);
 	LP_RELEASE(&function->roots);
@@ -119,7 +119,7 @@ static void add_symbol(struct search *search, const struct lp_symbol *symbol)
 
 static void search_for_name(struct search *search)
 {
-	struct lp_function *function = search->function;
+	struct lp_named_function *function = search->function;
 	LP_SCOPED_FREE struct lp_routines routines = { 0 };
 
 	find_symbols(search);
@@ -218,7 +218,7 @@ static struct lp_error *explain_absence(struct search *search)
 	return err->hint ? err : lp_error_hint(err, "'lineprobe probe -F' on that target lists its functions");
 }
 
-struct lp_error *lp_find_function(struct lp_resolver *resolver, struct lp_function *function)
+struct lp_error *lp_find_function(struct lp_resolver *resolver, struct lp_named_function *function)
 {
 	const struct lp_point *point = resolver->point;
 	LP_SCOPED(lp_spelling) name = lp_spelling_of(point->function, point->function_glob);
@@ -231,7 +231,7 @@ struct lp_error *lp_find_function(struct lp_resolver *resolver, struct lp_functi
 	search_for_name(&search);
 	if (may_omit_scopes && !(needs_lines ? function->routines.count : function->copies.count)) {
 		name.is_whole = false;
-		lp_function_release(function);
+		lp_named_function_release(function);
 		search_for_name(&search);
 	}
 	return function->copies.count ? NULL : explain_absence(&search);

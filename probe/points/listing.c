@@ -89,14 +89,14 @@ static void find_sites(struct lp_resolver *resolver, const struct lp_passage *pa
 
 	sites->count = 0;
 	if (passage->function && line->line == passage->first_line) {
-		struct lp_function own = { 0 };
+		struct lp_named_function own = { 0 };
 
 		LP_EACH(copy, &passage->function->copies)
 			if (copy->routine && lp_routine_definition(copy->routine).line == line->line &&
 			    lp_routine_definition(copy->routine).file == line->file)
 				LP_PUSH(&own.copies, *copy);
 		lp_add_entries(resolver, &own);
-		lp_function_release(&own);
+		lp_named_function_release(&own);
 	} else {
 		lp_add_line(resolver, passage, line->line, rows);
 	}

@@ -10,7 +10,7 @@ void lp_passages_release(struct lp_passages *passages)
 	LP_EACH(passage, passages)
 		LP_RELEASE(&passage->units);
 	LP_RELEASE(passages);
-	lp_function_release(&passages->function);
+	lp_named_function_release(&passages->function);
 }
 
 static struct lp_passage *passage_of(struct lp_passages *passages, struct lp_routine *routine)
@@ -32,7 +32,7 @@ static int by_position(const void *a, const void *b)
 
 static struct lp_error *find_function_passages(struct lp_resolver *resolver, struct lp_passages *passages)
 {
-	struct lp_function *function = &passages->function;
+	struct lp_named_function *function = &passages->function;
 	const struct lp_point *point = resolver->point;
 	struct lp_passage *passage;
 
@@ -146,7 +146,7 @@ struct lp_error *lp_find_passages(struct lp_resolver *resolver, struct lp_passag
 
 bool lp_passage_has(const struct lp_passage *passage, struct lp_routine *owner)
 {
-	const struct lp_function *function = passage->function;
+	const struct lp_named_function *function = passage->function;
 
 	if (!function || !owner)
 		return !function;

@@ -26,7 +26,7 @@ void lp_resolver_release(struct lp_resolver *resolver)
 
 static struct lp_error *add_function_sites(struct lp_resolver *resolver)
 {
-	LP_SCOPED(lp_function) function = { 0 };
+	LP_SCOPED(lp_named_function) function = { 0 };
 
 	LP_TRY(lp_find_function(resolver, &function));
 	if (resolver->point->kind == LP_POINT_OFFSET)

@@ -35,15 +35,15 @@ struct lp_copy {
 };
 
 /* The functions that a name stands for. */
-struct lp_function {
+struct lp_named_function {
 	LP_VECTOR(struct lp_copy) copies;
 	struct lp_routines roots, routines; /* sorted: the definitions, and the DIEs of the copies */
 };
 
 /* functions.c. At least one copy, or an error. */
-struct lp_error *lp_find_function(struct lp_resolver *resolver, struct lp_function *function);
-void lp_function_release(struct lp_function *function);
-LP_DEFINE_SCOPED_VALUE(lp_function)
+struct lp_error *lp_find_function(struct lp_resolver *resolver, struct lp_named_function *function);
+void lp_named_function_release(struct lp_named_function *function);
+LP_DEFINE_SCOPED_VALUE(lp_named_function)
 
 static inline bool lp_copy_is_inlined(const struct lp_copy *copy)
 {
@@ -79,7 +79,7 @@ char *lp_describe_address(struct lp_resolver *resolver, uint64_t address);
 /* entries.c */
 struct lp_place lp_body_entry(struct lp_resolver *resolver, const struct lp_body *body, bool wants_parameters);
 bool lp_copy_starts_call(struct lp_resolver *resolver, const struct lp_copy *copy);
-void lp_add_entries(struct lp_resolver *resolver, const struct lp_function *function);
+void lp_add_entries(struct lp_resolver *resolver, const struct lp_named_function *function);
 
 /* variants.c. Whether another variant of the same constructor or destructor counts the copy's calls already. */
 bool lp_copy_is_extra_variant(struct lp_resolver *resolver, const struct lp_copy *copy);
@@ -106,7 +106,7 @@ LP_DEFINE_SCOPED_VALUE(lp_crossing)
 void lp_tally_sites(struct lp_resolver *resolver);
 
 /* returns.c and trampoline.c */
-struct lp_error *lp_add_returns(struct lp_resolver *resolver, const struct lp_function *function);
+struct lp_error *lp_add_returns(struct lp_resolver *resolver, const struct lp_named_function *function);
 
 /* What can be told about a whole binary, for the trampoline's sake. */
 struct lp_stack_habits {
@@ -126,22 +126,22 @@ enum lp_trampoline_fit lp_trampoline_fit(struct lp_resolver *resolver, struct lp
 					 const struct lp_body *body, bool has_tail_calls);
 
 /* addresses.c */
-struct lp_error *lp_add_offsets(struct lp_resolver *resolver, const struct lp_function *function);
+struct lp_error *lp_add_offsets(struct lp_resolver *resolver, const struct lp_named_function *function);
 struct lp_error *lp_add_address(struct lp_resolver *resolver);
 struct lp_error *lp_add_marks(struct lp_resolver *resolver);
 
 /* passages.c. Some lines of one file: those of a function, or all of them. */
 struct lp_passage {
 	const char *file;
-	const char *function_name;	    /* NULL for a file */
-	const struct lp_function *function; /* likewise */
+	const char *function_name;		  /* NULL for a file */
+	const struct lp_named_function *function; /* likewise */
 	unsigned int first_line;
 	struct lp_units units;
 };
 
 struct lp_passages {
 	LP_ITEMS(struct lp_passage);
-	struct lp_function function;
+	struct lp_named_function function;
 };
 
 /* Those of the point's function, or of its file. A name with a line may be either. */

@@ -35,7 +35,7 @@ static bool has_tail_calls(struct lp_resolver *resolver, const struct lp_body *b
 
 struct exits {
 	struct lp_resolver *resolver;
-	const struct lp_function *function;
+	const struct lp_named_function *function;
 	LP_VECTOR(const struct lp_body *) bodies; /* those whose exits are probed */
 	size_t tail_call_count;
 };
@@ -132,7 +132,7 @@ static struct lp_error *explain_no_returns(struct lp_resolver *resolver, size_t 
 	return lp_error_at(LP_NO_CODE, point->column, "'%s' never returns", point->function);
 }
 
-struct lp_error *lp_add_returns(struct lp_resolver *resolver, const struct lp_function *function)
+struct lp_error *lp_add_returns(struct lp_resolver *resolver, const struct lp_named_function *function)
 {
 	struct lp_stack_habits habits = lp_stack_habits_of(resolver->binary);
 	struct exits exits = { .resolver = resolver, .function = function };

@@ -3,8 +3,8 @@
  * mark then has the address of the next block, which other paths enter too. The statement before it tells its own from
  * theirs.
  */
-#include "internal/base/map.h"
 #include "../points/resolver.h"
+#include "internal/base/map.h"
 
 struct join {
 	struct lp_code *code;

@@ -1,6 +1,6 @@
 /* From where a site is meant to go to the instruction that gets the breakpoint. */
-#include "internal/dwarf/symbols.h"
 #include "../points/resolver.h"
+#include "internal/dwarf/symbols.h"
 
 enum { MAX_MOVE = 16 /* instructions */ };
 

@@ -1,6 +1,6 @@
 /* Where a function's parameters are in their places, if DWARF puts them in the frame. */
-#include "internal/dwarf/cfi.h"
 #include "../points/resolver.h"
+#include "internal/dwarf/cfi.h"
 
 #include <dwarf.h>
 

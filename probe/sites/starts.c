@@ -2,8 +2,8 @@
  * One hit per execution. A line has many rows: its statement's code is scattered, it may hold several statements, and
  * loops and branches get duplicated. This keeps the rows where the first statement starts, one in each duplicate.
  */
-#include "internal/base/map.h"
 #include "../points/resolver.h"
+#include "internal/base/map.h"
 
 enum { IS_ROW = 1, IS_REACHED = 2 };
 

@@ -1,6 +1,6 @@
 /* Optimising gcc marks where each statement starts. Of a line's marks, this picks one for each execution. */
-#include "internal/base/map.h"
 #include "../points/resolver.h"
+#include "internal/base/map.h"
 
 bool lp_is_statement_mark(const struct lp_statement *statement)
 {

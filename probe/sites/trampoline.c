@@ -2,11 +2,11 @@
  * Whether a function can bear the kernel's return probe, which swaps its return address for a trampoline's. That kills
  * a program that unwinds or switches stacks across the frame, and silently drops the returns more than 64 calls deep.
  */
+#include "../points/resolver.h"
 #include "internal/base/map.h"
 #include "internal/base/string.h"
 #include "internal/dwarf/cfi.h"
 #include "internal/dwarf/symbols.h"
-#include "../points/resolver.h"
 
 #include <fnmatch.h>
 #include <gelf.h>

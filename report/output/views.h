@@ -19,10 +19,10 @@ void lp_view_diff_json(const struct lp_comparison *comparison, struct lp_text *o
 
 /* graph.c: the call graph under a row of the text view. */
 void lp_graph_text(struct lp_text *out, struct lp_grower *grower, const struct lp_event_table *event,
-		   const struct lp_row *row);
+		   const struct lp_table_row *row);
 
 /* json.c */
-void lp_json_row_keys(struct lp_text *out, const struct lp_layout *layout, const struct lp_row *row);
+void lp_json_row_keys(struct lp_text *out, const struct lp_layout *layout, const struct lp_table_row *row);
 void lp_json_percent(struct lp_text *out, const char *key, double percent);
 
 /* steps.c: a step of a stack, safe for a terminal; and the same with no semicolon in it. */

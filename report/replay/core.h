@@ -1,8 +1,8 @@
 /* The inside of an analysis, which its files share. */
 #pragma once
 
-#include "filter.h"
 #include "../payload/payload.h"
+#include "filter.h"
 #include "timeline.h"
 
 #include <pthread.h>

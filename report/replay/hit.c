@@ -9,7 +9,7 @@ struct lp_worker *lp_worker_new(struct lp_analysis *analysis, unsigned int index
 
 	worker->analysis = analysis;
 	worker->index = index;
-	worker->resolver = lp_resolver_new(analysis->symbolizer);
+	worker->resolver = lp_location_cache_new(analysis->symbolizer);
 	worker->unnamed_threads = LP_MAP_OF(const char *);
 	lp_worker_forget_stacks(worker);
 	return worker;
@@ -17,7 +17,7 @@ struct lp_worker *lp_worker_new(struct lp_analysis *analysis, unsigned int index
 
 void lp_worker_free(struct lp_worker *worker)
 {
-	lp_resolver_free(worker->resolver);
+	lp_location_cache_free(worker->resolver);
 	lp_arena_release(&worker->arena);
 	lp_map_release(&worker->unnamed_threads);
 	LP_RELEASE(&worker->stack_entries);

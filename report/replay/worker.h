@@ -1,8 +1,8 @@
 /* One thread's part of a walk: the hit that it is at, and its caches. */
 #pragma once
 
-#include "core.h"
 #include "../unwind/unwinder.h"
+#include "core.h"
 
 enum { LP_CACHED_ADDRESSES = 1 << 14, LP_CACHED_THREADS = 64, LP_CPU_MODES = PERF_RECORD_MISC_CPUMODE_MASK + 1 };
 
@@ -39,7 +39,7 @@ struct lp_worker {
 
 	struct lp_analysis *analysis;
 	unsigned int index;
-	struct lp_resolver *resolver;
+	struct lp_location_cache *resolver;
 	LP_VECTOR(struct lp_stack_entry) stack_entries;
 	struct lp_callchain unwound;
 	struct lp_map stacks;	   /* a cache, by raw callchain */

@@ -90,7 +90,7 @@ static void describe_from_binary(struct lp_dso_state *dso, bool with_lines, stru
 		description->frames = lp_binary_frames_at(dso->binary, description->address);
 }
 
-struct lp_description lp_dso_describe(struct lp_dso_state *dso, struct lp_place place, bool with_lines)
+struct lp_description lp_dso_describe(struct lp_dso_state *dso, struct lp_symbolized_place place, bool with_lines)
 {
 	const struct lp_description *kept = lp_map_find(&dso->kept_descriptions, &place, sizeof(place));
 	struct lp_description description = { .address = place.offset + (dso->dso.is_kernel ? dso->runtime_base : 0) };
@@ -115,7 +115,7 @@ struct lp_description lp_dso_describe(struct lp_dso_state *dso, struct lp_place 
 void lp_dso_expect_lines(struct lp_dso_state *dso, const struct lp_address_ranges *offsets)
 {
 	LP_EACH(range, offsets) {
-		struct lp_place place = { .offset = range->start };
+		struct lp_symbolized_place place = { .offset = range->start };
 		uint64_t link_address;
 
 		if (lp_map_find(&dso->kept_descriptions, &place, sizeof(place)))

@@ -34,7 +34,7 @@ struct lp_description {
 	struct lp_source_frames frames;
 };
 
-struct lp_place {
+struct lp_symbolized_place {
 	uint64_t offset;
 	uint64_t is_data; /* as wide as it is because this is a key */
 };
@@ -123,7 +123,7 @@ struct lp_dso_state *lp_symbolizer_file(struct lp_symbolizer *symbolizer, const 
 /* The same pointer for the same path, once . and .. are resolved. */
 const struct lp_source_path *lp_symbolizer_path(struct lp_symbolizer *symbolizer, const char *path);
 
-const struct lp_cfi_row *lp_resolve_cfi(struct lp_resolver *resolver, const struct lp_mapping *mapping,
+const struct lp_cfi_row *lp_resolve_cfi(struct lp_location_cache *resolver, const struct lp_mapping *mapping,
 					uint64_t runtime_address);
 
 /* For a blank location too. False if it has no symbol. */
@@ -132,7 +132,7 @@ bool lp_location_symbol_start(const struct lp_location *location, uint64_t *link
 /* The rest is called with the dso's lock held. */
 
 /* These two look in the capture's sections first, and open the dso's files only for what those lack. */
-struct lp_description lp_dso_describe(struct lp_dso_state *dso, struct lp_place place, bool with_lines);
+struct lp_description lp_dso_describe(struct lp_dso_state *dso, struct lp_symbolized_place place, bool with_lines);
 const struct lp_cfi_row *lp_dso_cfi(struct lp_dso_state *dso, uint64_t offset);
 
 /* Adds the places that have been asked about to dso->places. */

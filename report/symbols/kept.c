@@ -82,13 +82,13 @@ static void write_row(struct encoder *encoder, const struct lp_cfi_row *row)
 
 static int by_place(const void *first, const void *second)
 {
-	const struct lp_place *a = first, *b = second;
+	const struct lp_symbolized_place *a = first, *b = second;
 
 	return LP_COMPARE(a->offset, b->offset) ?: LP_COMPARE(a->is_data, b->is_data);
 }
 
 struct places {
-	LP_ITEMS(struct lp_place);
+	LP_ITEMS(struct lp_symbolized_place);
 };
 
 /* Of a map whose keys are places or bare offsets. Threads came upon them in any order. */
@@ -247,7 +247,7 @@ static const void *read_row(struct decoder *decoder)
 static void read_descriptions(struct decoder *decoder, struct lp_map *descriptions)
 {
 	for (size_t count = lp_read_count(&decoder->in); count && !decoder->in.overrun; count--) {
-		struct lp_place place = { .offset = lp_read_sleb(&decoder->in) };
+		struct lp_symbolized_place place = { .offset = lp_read_sleb(&decoder->in) };
 
 		place.is_data = lp_read_u8(&decoder->in);
 		struct lp_description description = read_description(decoder);

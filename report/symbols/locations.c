@@ -14,7 +14,7 @@ struct question {
 
 enum { CFI_ROW = LP_ADDRESS_DATA + 1 };
 
-struct lp_resolver {
+struct lp_location_cache {
 	struct lp_symbolizer *symbolizer;
 	struct answer {
 		struct question question;
@@ -22,21 +22,21 @@ struct lp_resolver {
 	} cache[1 << CACHE_BITS];
 };
 
-struct lp_resolver *lp_resolver_new(struct lp_symbolizer *symbolizer)
+struct lp_location_cache *lp_location_cache_new(struct lp_symbolizer *symbolizer)
 {
-	struct lp_resolver *resolver = LP_NEW(struct lp_resolver);
+	struct lp_location_cache *resolver = LP_NEW(struct lp_location_cache);
 
 	resolver->symbolizer = symbolizer;
 	return resolver;
 }
 
-void lp_resolver_free(struct lp_resolver *resolver)
+void lp_location_cache_free(struct lp_location_cache *resolver)
 {
 	free(resolver);
 }
 
 /* False if the slot held another question; the caller then fills in the answer. */
-static bool recall(struct lp_resolver *resolver, struct question question, struct answer **slot)
+static bool recall(struct lp_location_cache *resolver, struct question question, struct answer **slot)
 {
 	uint64_t hash =
 		(question.offset + (uintptr_t)question.dso * 31 + (question.subject << 24)) * 0x9e3779b97f4a7c15ULL;
@@ -161,9 +161,9 @@ static bool wants_lines(const struct lp_dso_state *dso)
 	return dso->symbolizer->options.lines || dso->symbolizer->options.inlines;
 }
 
-static struct lp_place place_of(uint64_t offset, uintptr_t subject)
+static struct lp_symbolized_place place_of(uint64_t offset, uintptr_t subject)
 {
-	return (struct lp_place){ offset - (subject == LP_ADDRESS_RETURN), subject == LP_ADDRESS_DATA };
+	return (struct lp_symbolized_place){ offset - (subject == LP_ADDRESS_RETURN), subject == LP_ADDRESS_DATA };
 }
 
 static const struct question *question_of(const struct lp_dso_state *dso, const struct lp_location *location)
@@ -175,7 +175,7 @@ void lp_dso_list_places(struct lp_dso_state *dso)
 {
 	LP_EACH(location, &dso->locations.values) {
 		const struct question *question = question_of(dso, *location);
-		struct lp_place place = place_of(question->offset, question->subject);
+		struct lp_symbolized_place place = place_of(question->offset, question->subject);
 
 		if (question->dso == dso)
 			lp_map_insert(&dso->places, &place, sizeof(place), NULL);
@@ -210,7 +210,7 @@ static void list_blanks(const struct lp_dso_state *dso, struct lp_address_ranges
 {
 	LP_EACH(location, &dso->locations.values) {
 		const struct question *question = question_of(dso, *location);
-		struct lp_place place = place_of(question->offset, question->subject);
+		struct lp_symbolized_place place = place_of(question->offset, question->subject);
 		struct lp_address_ranges *blanks = place.is_data ? data : code;
 
 		if (is_blank(*location))
@@ -282,7 +282,7 @@ static void locate_site(struct lp_dso_state *dso, const uint64_t *offset, const 
 	frames[last].function = function;
 }
 
-static struct question question_about(const struct lp_resolver *resolver, const struct lp_mapping *mapping,
+static struct question question_about(const struct lp_location_cache *resolver, const struct lp_mapping *mapping,
 				      uint64_t runtime_address, uintptr_t subject)
 {
 	if (!mapping)
@@ -291,7 +291,7 @@ static struct question question_about(const struct lp_resolver *resolver, const 
 				  runtime_address - mapping->runtime_start + mapping->offset, subject };
 }
 
-const struct lp_location *lp_resolve_address(struct lp_resolver *resolver, const struct lp_mapping *mapping,
+const struct lp_location *lp_resolve_address(struct lp_location_cache *resolver, const struct lp_mapping *mapping,
 					     uint64_t runtime_address, enum lp_address_kind kind)
 {
 	struct question question = question_about(resolver, mapping, runtime_address, kind);
@@ -312,7 +312,7 @@ const struct lp_location *lp_resolve_address(struct lp_resolver *resolver, const
 	return slot->answer = location;
 }
 
-const struct lp_location *lp_resolve_site(struct lp_resolver *resolver, const struct lp_mapping *mapping,
+const struct lp_location *lp_resolve_site(struct lp_location_cache *resolver, const struct lp_mapping *mapping,
 					  uint64_t runtime_address, const struct lp_catalog_probe *probe,
 					  const struct lp_catalog_site *site)
 {
@@ -334,7 +334,7 @@ const struct lp_location *lp_resolve_site(struct lp_resolver *resolver, const st
 	return slot->answer = location;
 }
 
-const struct lp_cfi_row *lp_resolve_cfi(struct lp_resolver *resolver, const struct lp_mapping *mapping,
+const struct lp_cfi_row *lp_resolve_cfi(struct lp_location_cache *resolver, const struct lp_mapping *mapping,
 					uint64_t runtime_address)
 {
 	struct question question = question_about(resolver, mapping, runtime_address, CFI_ROW);

@@ -48,11 +48,11 @@ struct lp_mapping {
 struct lp_mapping lp_symbolizer_map(struct lp_symbolizer *symbolizer, const struct lp_mmap *mmap);
 
 /* One thread's way into the symbolizer, with a cache that needs no lock. Locations outlive it. */
-struct lp_resolver;
+struct lp_location_cache;
 
-struct lp_resolver *lp_resolver_new(struct lp_symbolizer *symbolizer);
-void lp_resolver_free(struct lp_resolver *resolver);
-LP_DEFINE_SCOPED(lp_resolver)
+struct lp_location_cache *lp_location_cache_new(struct lp_symbolizer *symbolizer);
+void lp_location_cache_free(struct lp_location_cache *resolver);
+LP_DEFINE_SCOPED(lp_location_cache)
 
 enum lp_address_kind {
 	LP_ADDRESS_CODE,   /* an instruction */
@@ -61,13 +61,13 @@ enum lp_address_kind {
 };
 
 /* Never NULL. mapping is NULL where nothing was mapped. */
-const struct lp_location *lp_resolve_address(struct lp_resolver *resolver, const struct lp_mapping *mapping,
+const struct lp_location *lp_resolve_address(struct lp_location_cache *resolver, const struct lp_mapping *mapping,
 					     uint64_t runtime_address, enum lp_address_kind kind);
 
 /*
  * A probe's site, with the catalog's frames, so it needs no file. mapping is the one that holds the probed address,
  * or NULL. The probe and the site must outlive the symbolizer.
  */
-const struct lp_location *lp_resolve_site(struct lp_resolver *resolver, const struct lp_mapping *mapping,
+const struct lp_location *lp_resolve_site(struct lp_location_cache *resolver, const struct lp_mapping *mapping,
 					  uint64_t runtime_address, const struct lp_catalog_probe *probe,
 					  const struct lp_catalog_site *site);

@@ -7,7 +7,7 @@ enum lp_side { LP_BEFORE, LP_AFTER, LP_SIDES };
 
 /* In a pair, a side that lacks the thing has NULL. */
 struct lp_row_pair {
-	const struct lp_row *rows[LP_SIDES];
+	const struct lp_table_row *rows[LP_SIDES];
 	uint64_t samples[LP_SIDES];
 	double percent[LP_SIDES];
 	size_t found; /* settles ties */

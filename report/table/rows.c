@@ -196,10 +196,10 @@ static const struct lp_chain *new_chain(struct builder *builder)
 }
 
 /* Counts the group under the row of the builder's cells, unless recursion has brought it there before. */
-static struct lp_row *count_in_row(struct builder *builder, const struct lp_chain *chain, size_t start)
+static struct lp_table_row *count_in_row(struct builder *builder, const struct lp_chain *chain, size_t start)
 {
 	struct lp_map *rows = &builder->event->row_map;
-	struct lp_row *row =
+	struct lp_table_row *row =
 		lp_map_insert(rows, builder->cells, builder->layout->column_count * sizeof(struct lp_cell *), NULL);
 
 	if (row->last_counted == builder->group)

@@ -1,7 +1,7 @@
 /* A table from start to end: open the captures, group the hits, make the rows, order them. */
 #include "table.h"
 
-static int compare_cells(const struct lp_row *a, const struct lp_row *b, size_t count)
+static int compare_cells(const struct lp_table_row *a, const struct lp_table_row *b, size_t count)
 {
 	for (size_t i = 0; i < count; i++)
 		if (a->cells[i] != b->cells[i])
@@ -11,7 +11,7 @@ static int compare_cells(const struct lp_row *a, const struct lp_row *b, size_t 
 
 static int compare_rows(const void *first, const void *second, void *context)
 {
-	const struct lp_row *a = *(struct lp_row *const *)first, *b = *(struct lp_row *const *)second;
+	const struct lp_table_row *a = *(struct lp_table_row *const *)first, *b = *(struct lp_table_row *const *)second;
 	const struct lp_layout *layout = context;
 	int order = compare_cells(a, b, layout->ordering_columns) ?: LP_COMPARE(b->total.period, a->total.period);
 
@@ -21,13 +21,13 @@ static int compare_rows(const void *first, const void *second, void *context)
 static void order_rows(struct lp_layout *layout, struct lp_event_table *event)
 {
 	LP_EACH(item, &event->row_map.values) {
-		struct lp_row *row = *item;
+		struct lp_table_row *row = *item;
 
 		if (lp_percent(row->total.period, event->count.period) >= layout->percent_limit)
 			LP_PUSH(&event->rows, row);
 	}
 	if (event->rows.count)
-		qsort_r(event->rows.items, event->rows.count, sizeof(struct lp_row *), compare_rows, layout);
+		qsort_r(event->rows.items, event->rows.count, sizeof(struct lp_table_row *), compare_rows, layout);
 }
 
 static void add_events(struct lp_table *table)
@@ -38,7 +38,7 @@ static void add_events(struct lp_table *table)
 		LP_PUSH(&table->events, { .event = event,
 					  .hits = table->groups.hits[i],
 					  .has_stacks = lp_event_has_stacks(event),
-					  .row_map = LP_MAP_OF(struct lp_row) });
+					  .row_map = LP_MAP_OF(struct lp_table_row) });
 	}
 	LP_EACH(group, &table->groups)
 		table->events.items[(*group)->key->event->index].has_stacks |= (*group)->key->has_stack;

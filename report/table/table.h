@@ -20,7 +20,7 @@ struct lp_tail {
 	uint32_t start;
 };
 
-struct lp_row {
+struct lp_table_row {
 	const struct lp_cell *const *cells; /* by column */
 	struct lp_count self;
 	struct lp_count total; /* with children, if the event has them */
@@ -35,7 +35,7 @@ struct lp_event_table {
 	struct lp_count count; /* of the hits, or of their branches */
 	uint64_t cut_stacks;
 	bool has_stacks, has_children;
-	LP_VECTOR(struct lp_row *) rows; /* in order, without those under the percent limit */
+	LP_VECTOR(struct lp_table_row *) rows; /* in order, without those under the percent limit */
 	struct lp_map row_map;
 };
 

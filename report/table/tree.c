@@ -3,7 +3,8 @@
 
 #include <math.h>
 
-static struct lp_node *child_for(struct lp_grower *grower, const struct lp_node *parent, const struct lp_cell *step)
+static struct lp_call_node *child_for(struct lp_grower *grower, const struct lp_call_node *parent,
+				      const struct lp_cell *step)
 {
 	uint32_t *number = &grower->child_numbers[step->rank];
 
@@ -14,14 +15,14 @@ static struct lp_node *child_for(struct lp_grower *grower, const struct lp_node 
 	return &grower->children.items[*number - 1];
 }
 
-static void add_branch(struct lp_grower *grower, struct lp_node *node, const struct lp_branch_totals *more)
+static void add_branch(struct lp_grower *grower, struct lp_call_node *node, const struct lp_branch_totals *more)
 {
 	if (!node->branch)
 		node->branch = LP_ARENA_NEW(&grower->arena, struct lp_branch_totals);
 	lp_branch_totals_add(node->branch, more);
 }
 
-static void deal_tails(struct lp_grower *grower, struct lp_node *node)
+static void deal_tails(struct lp_grower *grower, struct lp_call_node *node)
 {
 	grower->children.count = 0;
 	while (node->unsorted) {
@@ -33,7 +34,7 @@ static void deal_tails(struct lp_grower *grower, struct lp_node *node)
 			lp_count_add(&node->own, chain->count);
 			continue;
 		}
-		struct lp_node *child = child_for(grower, node, chain->steps[tail->start]);
+		struct lp_call_node *child = child_for(grower, node, chain->steps[tail->start]);
 
 		lp_count_add(&child->count, chain->count);
 		if (chain->branches && chain->branches[tail->start])
@@ -43,7 +44,7 @@ static void deal_tails(struct lp_grower *grower, struct lp_node *node)
 	}
 }
 
-static bool is_shown(const struct lp_pruning *pruning, const struct lp_node *node)
+static bool is_shown(const struct lp_pruning *pruning, const struct lp_call_node *node)
 {
 	return (double)node->count.period >= pruning->least_period && node->count.samples >= pruning->least_samples &&
 	       lp_percent(node->count.period, lp_node_onward(node->parent).period) >= pruning->least_percent_of_fork;
@@ -51,12 +52,12 @@ static bool is_shown(const struct lp_pruning *pruning, const struct lp_node *nod
 
 static int heaviest_first(const void *first, const void *second)
 {
-	const struct lp_node *a = first, *b = second;
+	const struct lp_call_node *a = first, *b = second;
 
 	return LP_COMPARE(b->count.period, a->count.period) ?: LP_COMPARE(a->step->rank, b->step->rank);
 }
 
-static void grow(struct lp_grower *grower, struct lp_node *node)
+static void grow(struct lp_grower *grower, struct lp_call_node *node)
 {
 	deal_tails(grower, node);
 	LP_EACH(child, &grower->children) {
@@ -72,15 +73,15 @@ static void grow(struct lp_grower *grower, struct lp_node *node)
 		grow(grower, &node->children[i]);
 }
 
-static struct lp_node *new_root(struct lp_grower *grower)
+static struct lp_call_node *new_root(struct lp_grower *grower)
 {
 	if (!grower->child_numbers)
 		grower->child_numbers = lp_alloc(grower->table->cells.by_identity.values.count, sizeof(uint32_t));
 	lp_arena_reset(&grower->arena);
-	return LP_ARENA_NEW(&grower->arena, struct lp_node);
+	return LP_ARENA_NEW(&grower->arena, struct lp_call_node);
 }
 
-static void add_tail(struct lp_grower *grower, struct lp_node *root, const struct lp_chain *chain, uint32_t start)
+static void add_tail(struct lp_grower *grower, struct lp_call_node *root, const struct lp_chain *chain, uint32_t start)
 {
 	struct lp_tail *tail = LP_ARENA_NEW(&grower->arena, struct lp_tail);
 
@@ -89,9 +90,9 @@ static void add_tail(struct lp_grower *grower, struct lp_node *root, const struc
 	lp_count_add(&root->count, chain->count);
 }
 
-const struct lp_node *lp_row_tree(struct lp_grower *grower, const struct lp_row *row)
+const struct lp_call_node *lp_row_tree(struct lp_grower *grower, const struct lp_table_row *row)
 {
-	struct lp_node *root = new_root(grower);
+	struct lp_call_node *root = new_root(grower);
 
 	for (const struct lp_tail *tail = row->tails; tail; tail = tail->next)
 		add_tail(grower, root, tail->chain, tail->start);
@@ -99,9 +100,9 @@ const struct lp_node *lp_row_tree(struct lp_grower *grower, const struct lp_row 
 	return root;
 }
 
-const struct lp_node *lp_table_tree(struct lp_grower *grower)
+const struct lp_call_node *lp_table_tree(struct lp_grower *grower)
 {
-	struct lp_node *root = new_root(grower);
+	struct lp_call_node *root = new_root(grower);
 	size_t events_with_hits = 0;
 
 	LP_EACH(event, &grower->table->events)

@@ -19,7 +19,7 @@ static enum lp_step step_by_frame_pointer(struct lp_frame_state *state)
 }
 
 struct walk {
-	struct lp_resolver *resolver;
+	struct lp_location_cache *resolver;
 	struct lp_address_space *space;
 	struct lp_bytes pending_returns;
 	struct lp_frame_state state;
@@ -62,7 +62,7 @@ static enum lp_step step(struct walk *walk)
 	return walk->mapping ? LP_STEP_TAKEN : LP_STEP_FAILED;
 }
 
-static bool begin_walk(struct walk *walk, struct lp_resolver *resolver, struct lp_address_space *space,
+static bool begin_walk(struct walk *walk, struct lp_location_cache *resolver, struct lp_address_space *space,
 		       const struct lp_stack_dump *dump)
 {
 	*walk = (struct walk){ .resolver = resolver, .space = space, .pending_returns = dump->pending_returns };
@@ -72,7 +72,7 @@ static bool begin_walk(struct walk *walk, struct lp_resolver *resolver, struct l
 	return true;
 }
 
-void lp_unwind(struct lp_resolver *resolver, struct lp_address_space *space, const struct lp_stack_dump *dump,
+void lp_unwind(struct lp_location_cache *resolver, struct lp_address_space *space, const struct lp_stack_dump *dump,
 	       struct lp_callchain *chain)
 {
 	enum lp_step result = LP_STEP_TAKEN;
@@ -91,7 +91,7 @@ void lp_unwind(struct lp_resolver *resolver, struct lp_address_space *space, con
 		LP_PUSH(chain, PERF_CONTEXT_USER);
 }
 
-uint64_t lp_frameless_caller(struct lp_resolver *resolver, struct lp_address_space *space,
+uint64_t lp_frameless_caller(struct lp_location_cache *resolver, struct lp_address_space *space,
 			     const struct lp_stack_dump *dump)
 {
 	struct walk walk;

@@ -31,11 +31,11 @@ struct lp_callchain {
 };
 
 /* Appends PERF_CONTEXT_USER and the user frames; nothing for a dump without registers, as a kernel thread's. */
-void lp_unwind(struct lp_resolver *resolver, struct lp_address_space *space, const struct lp_stack_dump *dump,
+void lp_unwind(struct lp_location_cache *resolver, struct lp_address_space *space, const struct lp_stack_dump *dump,
 	       struct lp_callchain *chain);
 
 /* The return address of a function that has no frame pointer set up where the dump was taken; otherwise 0. */
-uint64_t lp_frameless_caller(struct lp_resolver *resolver, struct lp_address_space *space,
+uint64_t lp_frameless_caller(struct lp_location_cache *resolver, struct lp_address_space *space,
 			     const struct lp_stack_dump *dump);
 
 /*

@@ -19,7 +19,7 @@ struct unwinding {
 	struct lp_parser *parser;
 	struct lp_payloads *payloads;
 	struct lp_symbolizer *symbolizer;
-	struct lp_resolver *resolver;
+	struct lp_location_cache *resolver;
 	struct lp_timeline *timeline;
 	struct lp_returns *returns;
 	struct lp_map short_chains; /* the places where the kernel's frame pointer walk was seen to skip the caller */
@@ -43,7 +43,7 @@ static struct lp_error *begin(struct lp_sink *sink, const struct lp_capture_head
 	it->arch = lp_arch_named(header->arch);
 	it->parser = lp_parser_new(header);
 	it->payloads = lp_payloads_new(header, it->notices);
-	it->resolver = lp_resolver_new(it->symbolizer);
+	it->resolver = lp_location_cache_new(it->symbolizer);
 	it->timeline = lp_timeline_new(header, it->symbolizer);
 	it->amended = *header;
 	it->amended.events = (__typeof__(header->events)){ 0 };
@@ -211,7 +211,7 @@ static void destroy(struct lp_sink *sink)
 
 	lp_returns_free(it->returns);
 	lp_timeline_free(it->timeline);
-	lp_resolver_free(it->resolver);
+	lp_location_cache_free(it->resolver);
 	lp_symbolizer_free(it->symbolizer);
 	lp_payloads_free(it->payloads);
 	lp_parser_free(it->parser);

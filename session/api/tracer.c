@@ -42,7 +42,7 @@ static struct relay make_relay(lp_hit_callback *callback, void *context, struct 
 	return (struct relay){ { .visit = relay_hit, .needs_time_order = true }, callback, context, session, false };
 }
 
-static struct lp_error *start(struct lp_tracer *taken, struct lp_scope scope, unsigned int flags,
+static struct lp_error *start(struct lp_tracer *taken, struct lp_session_scope scope, unsigned int flags,
 			      struct lp_tracer **ret)
 {
 	LP_SCOPED(lp_tracer) *tracer = taken;
@@ -72,7 +72,7 @@ struct lp_error *lp_tracer_for_command(char *const *command, unsigned int flags,
 
 	for (size_t i = 0; i < count; i++)
 		copy[i] = lp_arena_strdup(&tracer->arena, command[i]);
-	return start(tracer, (struct lp_scope){ .command = copy }, flags, ret);
+	return start(tracer, (struct lp_session_scope){ .command = copy }, flags, ret);
 }
 
 struct lp_error *lp_tracer_for_process(int pid, unsigned int flags, struct lp_tracer **ret)
@@ -80,7 +80,7 @@ struct lp_error *lp_tracer_for_process(int pid, unsigned int flags, struct lp_tr
 	struct lp_tracer *tracer = LP_NEW(struct lp_tracer);
 
 	tracer->pid = pid;
-	return start(tracer, (struct lp_scope){ .pids = { &tracer->pid, 1, 1 } }, flags, ret);
+	return start(tracer, (struct lp_session_scope){ .pids = { &tracer->pid, 1, 1 } }, flags, ret);
 }
 
 void lp_tracer_free(struct lp_tracer *tracer)

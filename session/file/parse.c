@@ -53,7 +53,7 @@ static struct lp_error *parse_set(struct parser *parser)
 	const char *name;
 
 	LP_TRY(need_name(parser, "the variable's name", &name));
-	struct lp_variable *variable = lp_map_insert(&parser->variables, name, strlen(name), NULL);
+	struct lp_session_variable *variable = lp_map_insert(&parser->variables, name, strlen(name), NULL);
 	const char *value = take_rest(parser);
 
 	variable->is_used = true;
@@ -160,7 +160,7 @@ static struct lp_error *refuse_shell_syntax(struct lp_file_place place)
 
 static struct lp_error *parse_run(struct parser *parser)
 {
-	struct lp_scope *scope = &parser->file->options.scope;
+	struct lp_session_scope *scope = &parser->file->options.scope;
 	LP_SCOPED_FREE struct lp_strings words = { 0 };
 
 	if (scope->command)
@@ -239,7 +239,7 @@ static const struct {
 	{ "report", parse_report },
 };
 
-static struct lp_error *parse_statement(struct parser *parser, const struct lp_statement *statement)
+static struct lp_error *parse_statement(struct parser *parser, const struct lp_session_statement *statement)
 {
 	LP_SCOPED(lp_text) known = { 0 };
 	int length = (int)strcspn(statement->text, " ");
@@ -264,7 +264,7 @@ static struct lp_error *define_variables(struct parser *parser, const struct lp_
 {
 	const char *path = parser->file->path;
 	int folder_length = (int)(lp_basename(path) - path);
-	struct lp_variable *here = lp_map_insert(&parser->variables, "here", strlen("here"), NULL);
+	struct lp_session_variable *here = lp_map_insert(&parser->variables, "here", strlen("here"), NULL);
 
 	here->value = folder_length ? lp_arena_strndup(&parser->file->arena, path, folder_length - 1) : ".";
 	LP_EACH(setting, settings) {
@@ -272,8 +272,8 @@ static struct lp_error *define_variables(struct parser *parser, const struct lp_
 
 		if (!length || (*setting)[length] != '=')
 			return lp_error_new(LP_USAGE, "'%s' does not set a variable: write NAME=VALUE", *setting);
-		*(struct lp_variable *)lp_map_insert(&parser->variables, *setting, length, NULL) =
-			(struct lp_variable){ *setting + length + 1, .is_from_outside = true };
+		*(struct lp_session_variable *)lp_map_insert(&parser->variables, *setting, length, NULL) =
+			(struct lp_session_variable){ *setting + length + 1, .is_from_outside = true };
 	}
 	return NULL;
 }
@@ -282,7 +282,7 @@ static struct lp_error *define_variables(struct parser *parser, const struct lp_
 static struct lp_error *check_settings_are_used(const struct parser *parser)
 {
 	LP_EACH(value, &parser->variables.values) {
-		const struct lp_variable *variable = *value;
+		const struct lp_session_variable *variable = *value;
 
 		if (variable->is_from_outside && !variable->is_used)
 			return lp_error_new(LP_USAGE, "%s has no variable '%s'", parser->file->path,
@@ -295,7 +295,7 @@ static struct lp_error *parse_all_statements(struct parser *parser, struct lp_by
 {
 	struct lp_session_file *file = parser->file;
 	struct lp_statement_reader reader = { file->path, text, &parser->variables, .arena = &file->arena };
-	const struct lp_statement *statement;
+	const struct lp_session_statement *statement;
 
 	for (size_t count = 0, size = 0;; count++) {
 		LP_TRY(lp_statement_next(&reader, &statement));
@@ -323,7 +323,7 @@ static struct lp_error *parse_all_statements(struct parser *parser, struct lp_by
 struct lp_error *lp_session_file_parse(const char *path, struct lp_bytes text, const struct lp_strings *settings,
 				       struct lp_session_file *file)
 {
-	struct parser parser = { .file = file, .variables = LP_MAP_OF(struct lp_variable) };
+	struct parser parser = { .file = file, .variables = LP_MAP_OF(struct lp_session_variable) };
 
 	file->path = path;
 	struct lp_error *err = define_variables(&parser, settings) ?: parse_all_statements(&parser, text) ?: check_settings_are_used(&parser);

@@ -7,7 +7,7 @@
 
 struct lp_error *lp_error_in_file(struct lp_error *err, struct lp_file_place place)
 {
-	const struct lp_statement *statement = place.statement;
+	const struct lp_session_statement *statement = place.statement;
 
 	if (!err)
 		return NULL;
@@ -87,7 +87,7 @@ static struct lp_error *expand_variable(struct lp_map *variables, struct lp_file
 	if (!length || name[length] != '}')
 		return lp_error_hint(lp_syntax_error(*place, "a variable is written ${NAME}"),
 				     "$${ stands for a plain ${");
-	struct lp_variable *variable = lp_map_find(variables, name, length);
+	struct lp_session_variable *variable = lp_map_find(variables, name, length);
 
 	if (!variable)
 		return lp_error_hint(lp_syntax_error(*place, "the variable '%.*s' has no value", length, name),
@@ -160,7 +160,7 @@ static struct lp_error *check_line(const struct lp_statement_reader *reader, str
 	return NULL;
 }
 
-struct lp_error *lp_statement_next(struct lp_statement_reader *reader, const struct lp_statement **ret)
+struct lp_error *lp_statement_next(struct lp_statement_reader *reader, const struct lp_session_statement **ret)
 {
 	static const char byte_order_mark[3] = "\xef\xbb\xbf";
 
@@ -175,7 +175,7 @@ struct lp_error *lp_statement_next(struct lp_statement_reader *reader, const str
 						  line.size - sizeof(byte_order_mark) };
 		LP_TRY(check_line(reader, line));
 		const char *written = lp_arena_strndup(reader->arena, (const char *)line.data, line.size);
-		struct lp_statement statement = { reader->path, reader->line, written, .text = written };
+		struct lp_session_statement statement = { reader->path, reader->line, written, .text = written };
 
 		LP_TRY(expand(reader->variables, (struct lp_file_place){ &statement, written }, &expansion));
 		if (!expansion.text.size)

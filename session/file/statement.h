@@ -3,7 +3,7 @@
 
 #include "internal/session/file.h"
 
-struct lp_variable {
+struct lp_session_variable {
 	const char *value;
 	bool is_from_outside, is_used;
 };
@@ -12,13 +12,13 @@ struct lp_variable {
 struct lp_statement_reader {
 	const char *path;
 	struct lp_bytes rest;
-	struct lp_map *variables; /* of struct lp_variable, by name */
+	struct lp_map *variables; /* of struct lp_session_variable, by name */
 	struct lp_arena *arena;
 	unsigned int line;
 };
 
 /* Passes over blank lines and comments. *ret is NULL at the end. */
-struct lp_error *lp_statement_next(struct lp_statement_reader *reader, const struct lp_statement **ret);
+struct lp_error *lp_statement_next(struct lp_statement_reader *reader, const struct lp_session_statement **ret);
 
 /* As lp_error_in_file(), for an error whose column is in the spec that starts at the place. */
 struct lp_error *lp_error_in_probe(struct lp_error *err, struct lp_file_place spec_place);

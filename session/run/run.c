@@ -159,7 +159,7 @@ static struct lp_error *blame_command(struct lp_session *session, struct lp_erro
 static struct lp_error *set_up(struct run *run)
 {
 	struct lp_session *session = run->session;
-	const struct lp_scope *scope = &session->options.scope;
+	const struct lp_session_scope *scope = &session->options.scope;
 
 	if (!scope->command && lp_session_follows_command(session))
 		return lp_error_new(LP_USAGE, "there is nothing to trace: no command and no process");

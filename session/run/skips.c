@@ -38,7 +38,7 @@ static bool has_condition(const struct lp_session *session, const struct lp_sess
 
 static bool takes_every_hit(const struct lp_session *session, const struct lp_session_event *event)
 {
-	const struct lp_scope *scope = &session->options.scope;
+	const struct lp_session_scope *scope = &session->options.scope;
 
 	return scope->system_wide && !scope->cpus && !event->filter && event->recorded->attr.sample_period == 1 &&
 	       !has_condition(session, event) && !session->attacher;

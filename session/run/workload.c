@@ -79,7 +79,8 @@ static bool become(const struct account *account)
 }
 
 /* In the child. If the session dies before it opens the gate, the command never runs. */
-static void wait_and_execute(const struct lp_scope *scope, const char *path, const struct account *account, int gate)
+static void wait_and_execute(const struct lp_session_scope *scope, const char *path, const struct account *account,
+			     int gate)
 {
 	char signal_to_go;
 
@@ -94,7 +95,7 @@ static void wait_and_execute(const struct lp_scope *scope, const char *path, con
 	send(gate, &failure, sizeof(failure), MSG_NOSIGNAL);
 }
 
-struct lp_error *lp_workload_fork(const struct lp_scope *scope, struct lp_workload *workload)
+struct lp_error *lp_workload_fork(const struct lp_session_scope *scope, struct lp_workload *workload)
 {
 	LP_SCOPED(account) account = { 0 };
 	LP_SCOPED_FREE char *path = NULL;

@@ -11,7 +11,7 @@ struct lp_workload {
 	char *path;
 };
 
-struct lp_error *lp_workload_fork(const struct lp_scope *scope, struct lp_workload *workload);
+struct lp_error *lp_workload_fork(const struct lp_session_scope *scope, struct lp_workload *workload);
 
 /* Returns once the command has executed, or failed to. */
 struct lp_error *lp_workload_start(struct lp_workload *workload);

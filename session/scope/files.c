@@ -50,7 +50,7 @@ static bool is_elf(int fd)
 }
 
 static void add_mapped(struct lp_scope_files *files, const struct lp_mappings *mappings,
-		       const struct lp_mapping *mapping)
+		       const struct lp_process_mapping *mapping)
 {
 	uint64_t identity[] = { mapping->major, mapping->minor, mapping->inode };
 	LP_SCOPED_FD int fd = -1;

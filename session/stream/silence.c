@@ -103,7 +103,7 @@ struct lp_sink *lp_load_watch_new(const struct lp_session *session, struct lp_si
 	return &watch->sink;
 }
 
-static bool changes_identity(const struct stat *file, const struct lp_scope *scope)
+static bool changes_identity(const struct stat *file, const struct lp_session_scope *scope)
 {
 	return (file->st_mode & S_ISUID && (scope->user || file->st_uid != getuid())) ||
 	       (file->st_mode & S_ISGID && (scope->user || file->st_gid != getgid()));
@@ -146,7 +146,7 @@ static void explain_plan(const struct lp_session *session, const struct load_wat
 			 struct lp_text *out)
 {
 	const struct watched_file *file = find_file(watch, plan->target);
-	const struct lp_scope *scope = &session->options.scope;
+	const struct lp_session_scope *scope = &session->options.scope;
 
 	if (file ? explain_file(session, file, out)
 		 : plan->target->kind == LP_TARGET_MODULE && explain_module(plan->target, out))

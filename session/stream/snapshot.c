@@ -14,7 +14,7 @@ struct lp_error *lp_made_records_send(struct lp_made_records *records, struct lp
 	return bytes.size ? sink->write(sink, bytes) : NULL;
 }
 
-static struct lp_error *read_build_id(const struct lp_mappings *mappings, const struct lp_mapping *mapping,
+static struct lp_error *read_build_id(const struct lp_mappings *mappings, const struct lp_process_mapping *mapping,
 				      struct lp_build_id *ret)
 {
 	LP_SCOPED(lp_binary) *binary = NULL;
@@ -29,7 +29,7 @@ static struct lp_error *read_build_id(const struct lp_mappings *mappings, const 
 }
 
 static struct lp_build_id build_id_of(struct lp_snapshot *snapshot, const struct lp_mappings *mappings,
-				      const struct lp_mapping *mapping)
+				      const struct lp_process_mapping *mapping)
 {
 	uint64_t identity[] = { mapping->major, mapping->minor, mapping->inode };
 	bool is_new;

@@ -24,7 +24,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
 	if (lp_symbolizer_new(&(struct lp_symbol_options){ .inlines = true }, NULL, &symbolizer))
 		abort();
-	LP_SCOPED(lp_resolver) *resolver = lp_resolver_new(symbolizer);
+	LP_SCOPED(lp_location_cache) *resolver = lp_location_cache_new(symbolizer);
 	struct one_mapping mapped = {
 		{ find }, lp_symbolizer_map(symbolizer, &(struct lp_mmap){ .path = "[packed]", .size = MAPPED_SIZE })
 	};

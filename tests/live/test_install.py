@@ -114,8 +114,9 @@ def test_the_callers_locale_changes_no_number(prefix, tmp_path):
 
 def test_the_installed_pages_link_only_to_installed_files(prefix):
     folder = prefix / "share/doc/lineprobe"
-    links = {link for page in folder.glob("*.md") for link in re.findall(r"\]\(([\w./-]+)[#)]", page.read_text())}
-    assert "lineprobe-probe.md" in links and [link for link in links if not (folder / link).exists()] == []
+    links = {(page.parent / link).resolve() for page in folder.rglob("*.md")
+             for link in re.findall(r"\]\(([\w./-]+)[#)]", page.read_text())}
+    assert folder / "man/lineprobe-probe.md" in links and [link for link in links if not link.exists()] == []
 
 
 def test_the_library_exports_what_it_promised(prefix):

@@ -1,8 +1,8 @@
 /* The parts of the report that are easier to pin here than through a capture. */
 #include "unit.h"
 
-#include "../../report/summary/commonest.h"
 #include "../../report/output/views.h"
+#include "../../report/summary/commonest.h"
 
 static void add_number(struct lp_commonest *commonest, uint64_t number)
 {

@@ -70,7 +70,7 @@ static void srclines_tell_files_apart_in_any_order(void **state)
 		const struct lp_location *locations[COUNT];
 
 		assert_ok(lp_symbolizer_new(&(struct lp_symbol_options){ .lines = true }, NULL, &symbolizer));
-		LP_SCOPED(lp_resolver) *resolver = lp_resolver_new(symbolizer);
+		LP_SCOPED(lp_location_cache) *resolver = lp_location_cache_new(symbolizer);
 
 		for (size_t step = 0, i = first; step < COUNT; step++, i = (i + 3) % COUNT) {
 			frames[i] = (struct lp_source_frame){ .function = "f", .file = cases[i][0], .line = 7 };
@@ -122,7 +122,7 @@ static void kallsyms_of_another_boot_give_right_offsets(void **state)
 
 	assert_ok(lp_file_write(fd, listing, strlen(listing)));
 	assert_ok(lp_symbolizer_new(&(struct lp_symbol_options){ .kallsyms = path }, NULL, &symbolizer));
-	LP_SCOPED(lp_resolver) *resolver = lp_resolver_new(symbolizer);
+	LP_SCOPED(lp_location_cache) *resolver = lp_location_cache_new(symbolizer);
 
 	for (size_t i = 0; i < LP_COUNT(cases); i++) {
 		struct lp_mapping mapping = lp_symbolizer_map(symbolizer, &mmaps[cases[i].mmap]);

@@ -1,7 +1,7 @@
 /* Reads what stands around a file's records: its events and its features. */
 #include "format.h"
 
-static bool slice(struct lp_bytes whole, struct lp_extent extent, struct lp_bytes *part)
+static bool slice(struct lp_bytes whole, struct lp_file_extent extent, struct lp_bytes *part)
 {
 	if (extent.offset > whole.size || extent.size > whole.size - extent.offset)
 		return false;
@@ -9,11 +9,11 @@ static bool slice(struct lp_bytes whole, struct lp_extent extent, struct lp_byte
 	return true;
 }
 
-static struct lp_extent read_extent(struct lp_cursor *cursor)
+static struct lp_file_extent read_extent(struct lp_cursor *cursor)
 {
 	uint64_t offset = lp_read_u64(cursor);
 
-	return (struct lp_extent){ offset, lp_read_u64(cursor) };
+	return (struct lp_file_extent){ offset, lp_read_u64(cursor) };
 }
 
 struct lp_bytes lp_early_feature_table(struct lp_bytes whole, const struct lp_file_header *file)
@@ -21,7 +21,8 @@ struct lp_bytes lp_early_feature_table(struct lp_bytes whole, const struct lp_fi
 	size_t size = lp_feature_table_size(file);
 	struct lp_bytes found;
 
-	if (!slice(whole, (struct lp_extent){ file->data.offset - LP_MARK_SIZE - size, size + LP_MARK_SIZE }, &found) ||
+	if (!slice(whole, (struct lp_file_extent){ file->data.offset - LP_MARK_SIZE - size, size + LP_MARK_SIZE },
+		   &found) ||
 	    memcmp(found.data + size, LP_EARLY_TABLE_MARK, LP_MARK_SIZE) != 0)
 		return (struct lp_bytes){ 0 };
 	return (struct lp_bytes){ found.data, size };
@@ -49,11 +50,12 @@ static struct lp_error *read_events(struct lp_bytes whole, const struct lp_file_
 	struct lp_cursor entries = { .swap = header->swap };
 	size_t id_bytes = 0;
 
-	if (file->attr_entry_size < sizeof(struct lp_extent) || !slice(whole, file->attrs, &entries.rest))
+	if (file->attr_entry_size < sizeof(struct lp_file_extent) || !slice(whole, file->attrs, &entries.rest))
 		return lp_error_new(LP_CORRUPT, "its list of events, at offset %ju, is damaged or cut short",
 				    (uintmax_t)file->attrs.offset);
 	while (entries.rest.size >= file->attr_entry_size) {
-		struct lp_bytes attr = lp_read_bytes(&entries, file->attr_entry_size - sizeof(struct lp_extent)), ids;
+		struct lp_bytes attr = lp_read_bytes(&entries, file->attr_entry_size - sizeof(struct lp_file_extent)),
+				ids;
 
 		if (!slice(whole, read_extent(&entries), &ids) || (id_bytes += ids.size) > whole.size)
 			return lp_error_new(LP_CORRUPT, "the event at offset %td is damaged", attr.data - whole.data);
@@ -71,7 +73,7 @@ static void read_features(struct lp_bytes whole, const struct lp_file_header *fi
 		if (!has_feature(file, feature))
 			continue;
 		uint64_t entry_offset = table.rest.data - whole.data;
-		struct lp_extent extent = read_extent(&table);
+		struct lp_file_extent extent = read_extent(&table);
 		struct lp_bytes body;
 
 		if (!slice(whole, extent, &body))
@@ -84,7 +86,7 @@ static void read_features(struct lp_bytes whole, const struct lp_file_header *fi
 static void find_records_and_features(struct lp_bytes whole, const struct lp_file_header *file,
 				      struct lp_capture_header *header, struct lp_file_contents *contents)
 {
-	struct lp_extent late_table = { file->data.offset + file->data.size, lp_feature_table_size(file) };
+	struct lp_file_extent late_table = { file->data.offset + file->data.size, lp_feature_table_size(file) };
 	struct lp_bytes table = lp_early_feature_table(whole, file);
 
 	contents->is_directory = has_feature(file, LP_FEATURE_DIRECTORY);

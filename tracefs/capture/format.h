@@ -18,13 +18,13 @@ enum {
 	LP_FIRST_IMPOSSIBLE_RECORD = 1 << 16, /* simpleperf numbers its own types from 32768 */
 };
 
-struct lp_extent {
+struct lp_file_extent {
 	uint64_t offset, size;
 };
 
 struct lp_file_header {
 	uint64_t magic, size, attr_entry_size;
-	struct lp_extent attrs, data, event_types;
+	struct lp_file_extent attrs, data, event_types;
 	uint64_t features[LP_FEATURE_BITS / 64];
 };
 
@@ -47,7 +47,7 @@ static inline size_t lp_feature_table_size(const struct lp_file_header *file)
 
 	for (size_t i = 0; i < LP_COUNT(file->features); i++)
 		count += __builtin_popcountll(file->features[i]);
-	return count * sizeof(struct lp_extent);
+	return count * sizeof(struct lp_file_extent);
 }
 
 static inline void lp_write_u32(struct lp_text *out, uint32_t number)

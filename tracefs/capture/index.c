@@ -11,7 +11,8 @@ enum {
 	UPDATE_NAME = 2, /* the kind of EVENT_UPDATE record that names an event */
 };
 
-static void report_damage(struct lp_index *index, const struct lp_segment *segment, const uint8_t *at, const char *what)
+static void report_damage(struct lp_chunk_index *index, const struct lp_segment *segment, const uint8_t *at,
+			  const char *what)
 {
 	index->capture->is_damaged = true;
 	if (index->damage_count++ < DAMAGE_NOTICES)
@@ -57,7 +58,8 @@ static void update_event(struct lp_capture *capture, struct lp_cursor body)
 }
 
 /* In a pipe, these stand for the file's header. */
-static struct lp_error *add_tool_record(struct lp_index *index, const struct lp_record *record, struct lp_bytes tail)
+static struct lp_error *add_tool_record(struct lp_chunk_index *index, const struct lp_record *record,
+					struct lp_bytes tail)
 {
 	struct lp_capture_header *header = &index->capture->header;
 	struct lp_cursor body = lp_record_body(record, header->swap);
@@ -83,7 +85,7 @@ static struct lp_error *add_tool_record(struct lp_index *index, const struct lp_
 	}
 }
 
-static struct lp_error *add_side_band(struct lp_index *index, const struct lp_record *record)
+static struct lp_error *add_side_band(struct lp_chunk_index *index, const struct lp_record *record)
 {
 	const uint64_t known = 1 << PERF_RECORD_MMAP | 1 << PERF_RECORD_MMAP2 | 1 << PERF_RECORD_KSYMBOL |
 			       1 << PERF_RECORD_COMM | 1 << PERF_RECORD_FORK | 1 << PERF_RECORD_EXIT |
@@ -102,7 +104,7 @@ static struct lp_error *add_side_band(struct lp_index *index, const struct lp_re
 	return NULL;
 }
 
-static struct lp_chunk *start_chunk(struct lp_index *index, const uint8_t *at)
+static struct lp_chunk *start_chunk(struct lp_chunk_index *index, const uint8_t *at)
 {
 	if (index->position >= index->shed_at + LP_SHED_INTERVAL) {
 		lp_capture_shed_pages(index->capture);
@@ -112,7 +114,7 @@ static struct lp_chunk *start_chunk(struct lp_index *index, const uint8_t *at)
 		       { .records = { at, 0 }, .position = index->position, .oldest = UINT64_MAX });
 }
 
-static struct lp_chunk *add_to_chunk(struct lp_index *index, const struct lp_record *record, uint64_t time)
+static struct lp_chunk *add_to_chunk(struct lp_chunk_index *index, const struct lp_record *record, uint64_t time)
 {
 	struct lp_capture *capture = index->capture;
 	struct lp_chunk *chunk = capture->chunks.count ? &capture->chunks.items[capture->chunks.count - 1] : NULL;
@@ -124,7 +126,7 @@ static struct lp_chunk *add_to_chunk(struct lp_index *index, const struct lp_rec
 	return chunk;
 }
 
-static struct lp_error *add_sample(struct lp_index *index, const struct lp_record *record)
+static struct lp_error *add_sample(struct lp_chunk_index *index, const struct lp_record *record)
 {
 	struct lp_sample sample;
 
@@ -140,7 +142,7 @@ static struct lp_error *add_sample(struct lp_index *index, const struct lp_recor
 }
 
 /* Chunks hold only sound records of the kernel's and ends of rounds, so any other record ends one. */
-static struct lp_error *add_record(struct lp_index *index, const struct lp_record *record, struct lp_bytes tail)
+static struct lp_error *add_record(struct lp_chunk_index *index, const struct lp_record *record, struct lp_bytes tail)
 {
 	if (record->type == PERF_RECORD_SAMPLE)
 		return add_sample(index, record);
@@ -152,16 +154,16 @@ static struct lp_error *add_record(struct lp_index *index, const struct lp_recor
 	return NULL;
 }
 
-static struct lp_error *add_inflated(struct lp_index *index, const struct lp_segment *segment,
+static struct lp_error *add_inflated(struct lp_chunk_index *index, const struct lp_segment *segment,
 				     struct lp_cursor *records)
 {
 	struct lp_segment inflated = { .path = segment->path, .is_inflated = true };
 
 	LP_TRY(lp_storage_inflate(index->capture->storage, records, &inflated.records));
-	return lp_index_add(index, &inflated);
+	return lp_chunk_index_add(index, &inflated);
 }
 
-struct lp_error *lp_index_add(struct lp_index *index, const struct lp_segment *segment)
+struct lp_error *lp_chunk_index_add(struct lp_chunk_index *index, const struct lp_segment *segment)
 {
 	struct lp_cursor records = { .rest = segment->records, .swap = index->capture->header.swap };
 	struct lp_record record;
@@ -219,7 +221,7 @@ int lp_timed_record_compare(const void *first, const void *second)
 	return LP_COMPARE(a->moment, b->moment) ?: LP_COMPARE(a->position, b->position);
 }
 
-void lp_index_finish(struct lp_index *index)
+void lp_chunk_index_finish(struct lp_chunk_index *index)
 {
 	struct lp_capture *capture = index->capture;
 	struct lp_capture_header *header = &capture->header;
@@ -241,7 +243,7 @@ void lp_index_finish(struct lp_index *index)
 			  (uintmax_t)(index->damage_count - DAMAGE_NOTICES));
 }
 
-void lp_index_release(struct lp_index *index)
+void lp_chunk_index_release(struct lp_chunk_index *index)
 {
 	lp_text_release(&index->section);
 }

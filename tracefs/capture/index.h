@@ -3,7 +3,7 @@
 
 #include "internal/tracefs/reader.h"
 
-struct lp_index {
+struct lp_chunk_index {
 	struct lp_capture *capture;
 	const struct lp_notices *notices;
 	uint64_t position, shed_at;
@@ -19,7 +19,7 @@ struct lp_segment {
 	bool is_inflated, may_be_cut;
 };
 
-struct lp_error *lp_index_add(struct lp_index *index, const struct lp_segment *segment);
-void lp_index_finish(struct lp_index *index);
-void lp_index_release(struct lp_index *index);
-LP_DEFINE_SCOPED_VALUE(lp_index)
+struct lp_error *lp_chunk_index_add(struct lp_chunk_index *index, const struct lp_segment *segment);
+void lp_chunk_index_finish(struct lp_chunk_index *index);
+void lp_chunk_index_release(struct lp_chunk_index *index);
+LP_DEFINE_SCOPED_VALUE(lp_chunk_index)

@@ -16,16 +16,16 @@ static int is_part(const struct dirent *entry)
 	return lp_starts_with(entry->d_name, "data.") && number[0] && !number[strspn(number, "0123456789")];
 }
 
-static struct lp_error *add_part(struct lp_index *index, const char *folder, const char *name)
+static struct lp_error *add_part(struct lp_chunk_index *index, const char *folder, const char *name)
 {
 	LP_SCOPED_FREE char *path = lp_format("%s/%s", folder, name);
 	struct lp_segment segment = { .path = path };
 
 	LP_TRY(lp_storage_map(index->capture->storage, path, &segment.records));
-	return lp_error_prefix(lp_index_add(index, &segment), "%s", path);
+	return lp_error_prefix(lp_chunk_index_add(index, &segment), "%s", path);
 }
 
-static struct lp_error *add_parts(struct lp_index *index, const char *header_path)
+static struct lp_error *add_parts(struct lp_chunk_index *index, const char *header_path)
 {
 	LP_SCOPED_FREE char *copy = lp_strdup(header_path);
 	LP_SCOPED_FREE struct dirent **entries = NULL;
@@ -58,7 +58,8 @@ static void report_state(struct lp_capture *capture, const struct lp_file_conten
 	capture->is_damaged = contents->is_unfinished || contents->is_cut || contents->damaged_feature_offset;
 }
 
-static struct lp_error *read_file(struct lp_index *index, struct lp_bytes whole, struct lp_file_contents *contents)
+static struct lp_error *read_file(struct lp_chunk_index *index, struct lp_bytes whole,
+				  struct lp_file_contents *contents)
 {
 	struct lp_capture *capture = index->capture;
 
@@ -70,14 +71,14 @@ static struct lp_error *read_file(struct lp_index *index, struct lp_bytes whole,
 
 	capture->parser = lp_parser_new(&capture->header);
 	report_state(capture, contents, whole.size, index->notices);
-	LP_TRY(lp_index_add(index, &segment));
+	LP_TRY(lp_chunk_index_add(index, &segment));
 	return capture->header.events.count ? NULL : lp_error_new(LP_CORRUPT, "it describes no event");
 }
 
 struct lp_error *lp_capture_open(const char *path, const struct lp_notices *notices, struct lp_capture **ret)
 {
 	LP_SCOPED(lp_capture) *capture = LP_NEW(struct lp_capture);
-	LP_SCOPED(lp_index) index = { .capture = capture, .notices = notices };
+	LP_SCOPED(lp_chunk_index) index = { .capture = capture, .notices = notices };
 	struct lp_arena *arena = &capture->header.arena;
 	struct lp_file_contents contents = { 0 };
 	struct lp_bytes whole;
@@ -94,7 +95,7 @@ struct lp_error *lp_capture_open(const char *path, const struct lp_notices *noti
 	LP_TRY(lp_error_prefix(read_file(&index, whole, &contents), "%s", capture->path));
 	if (contents.is_directory)
 		LP_TRY(add_parts(&index, path));
-	lp_index_finish(&index);
+	lp_chunk_index_finish(&index);
 	*ret = LP_TAKE(capture);
 	return NULL;
 }

@@ -28,10 +28,10 @@ static void write_attrs(struct lp_text *out, const struct lp_capture_header *hea
 
 	LP_EACH(event, &header->events)
 		lp_text_bytes(out, event->ids, event->id_count * sizeof(*event->ids));
-	file->attr_entry_size = LP_WRITTEN_ATTR_SIZE + sizeof(struct lp_extent);
-	file->attrs = (struct lp_extent){ out->size, header->events.count * file->attr_entry_size };
+	file->attr_entry_size = LP_WRITTEN_ATTR_SIZE + sizeof(struct lp_file_extent);
+	file->attrs = (struct lp_file_extent){ out->size, header->events.count * file->attr_entry_size };
 	LP_EACH(event, &header->events) {
-		struct lp_extent ids = { ids_offset, event->id_count * sizeof(*event->ids) };
+		struct lp_file_extent ids = { ids_offset, event->id_count * sizeof(*event->ids) };
 
 		lp_attr_write(out, &event->attr);
 		lp_text_bytes(out, &ids, sizeof(ids));
@@ -52,8 +52,8 @@ static void write_file_start(struct writer *writer, struct lp_text *out, const s
 		if (!lp_feature_write(out, feature, header))
 			continue;
 		file->features[0] |= 1ULL << feature;
-		lp_text_bytes(&writer->table, &(struct lp_extent){ start, out->size - start },
-			      sizeof(struct lp_extent));
+		lp_text_bytes(&writer->table, &(struct lp_file_extent){ start, out->size - start },
+			      sizeof(struct lp_file_extent));
 		lp_write_padding(out);
 	}
 	lp_text_bytes(out, writer->table.data, writer->table.size);

@@ -65,7 +65,7 @@ void lp_make_thread_records(struct lp_made_records *out, int pid)
 	}
 }
 
-void lp_make_mapping_record(struct lp_made_records *out, int pid, const struct lp_mapping *mapping)
+void lp_make_mapping_record(struct lp_made_records *out, int pid, const struct lp_process_mapping *mapping)
 {
 	struct {
 		struct task task;

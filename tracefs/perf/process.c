@@ -58,10 +58,10 @@ static uint64_t take_number(char **text, int base)
 }
 
 /* "START-END rwxp OFFSET MAJOR:MINOR INODE   PATH" */
-static struct lp_mapping parse_mapping(char *line)
+static struct lp_process_mapping parse_mapping(char *line)
 {
 	static const char deleted[] = " (deleted)";
-	struct lp_mapping mapping = { 0 };
+	struct lp_process_mapping mapping = { 0 };
 
 	mapping.runtime_start = take_number(&line, 16);
 	mapping.runtime_end = take_number(&line, 16);
@@ -111,7 +111,7 @@ void lp_mappings_release(struct lp_mappings *mappings)
 	lp_text_release(&mappings->text);
 }
 
-struct lp_error *lp_mapping_open(const struct lp_mappings *mappings, const struct lp_mapping *mapping, int *fd)
+struct lp_error *lp_mapping_open(const struct lp_mappings *mappings, const struct lp_process_mapping *mapping, int *fd)
 {
 	LP_SCOPED_FREE char *exact =
 		lp_format("/proc/%d/map_files/%lx-%lx", mappings->tid, mapping->runtime_start, mapping->runtime_end);

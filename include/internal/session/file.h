@@ -7,7 +7,7 @@
 enum { LP_MAX_SESSION_FILE_SIZE = 1 << 20, LP_MAX_SESSION_LINE = 8192, LP_MAX_SESSION_STATEMENTS = 4096 };
 
 /* One line that says something. */
-struct lp_statement {
+struct lp_session_statement {
 	const char *path;
 	unsigned int line;
 	const char *written;	 /* as it stands in the file */
@@ -17,7 +17,7 @@ struct lp_statement {
 
 /* A place in a statement's text. */
 struct lp_file_place {
-	const struct lp_statement *statement;
+	const struct lp_session_statement *statement;
 	const char *at;
 };
 

@@ -11,7 +11,7 @@
 #include "internal/tracefs/process.h"
 
 /* Whose hits count, and for how long. With pids or system_wide, a command only decides when the run ends. */
-struct lp_scope {
+struct lp_session_scope {
 	char *const *command; /* ends with NULL; or NULL */
 	struct lp_pids pids;
 	bool system_wide;
@@ -32,7 +32,7 @@ enum lp_stack_mode {
 
 /* Zero is the default for each. All that it points to is borrowed until the session is freed. */
 struct lp_session_options {
-	struct lp_scope scope;
+	struct lp_session_scope scope;
 	enum lp_stack_mode stacks;
 	unsigned int stack_dump_size;
 	size_t ring_size; /* bytes for each CPU: a power of two */

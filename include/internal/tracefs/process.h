@@ -16,7 +16,7 @@ void lp_threads_list(int pid, struct lp_pids *tids);
 /* The process of a thread, which may be its leader; 0 if there is none, or it has ended. */
 int lp_thread_leader(int tid);
 
-struct lp_mapping {
+struct lp_process_mapping {
 	uint64_t runtime_start, runtime_end, file_offset;
 	uint32_t major, minor;
 	uint64_t inode; /* 0 where no file is behind it */
@@ -27,7 +27,7 @@ struct lp_mapping {
 };
 
 struct lp_mappings {
-	LP_ITEMS(struct lp_mapping);
+	LP_ITEMS(struct lp_process_mapping);
 	struct lp_text text;
 	int tid; /* the thread that was asked: one that still runs, which the leader need not be */
 };
@@ -38,7 +38,7 @@ void lp_mappings_release(struct lp_mappings *mappings);
 LP_DEFINE_SCOPED_VALUE(lp_mappings)
 
 /* Opens the very file that is mapped, though it be deleted or in another mount namespace. */
-struct lp_error *lp_mapping_open(const struct lp_mappings *mappings, const struct lp_mapping *mapping, int *fd);
+struct lp_error *lp_mapping_open(const struct lp_mappings *mappings, const struct lp_process_mapping *mapping, int *fd);
 
 /* Records made up by us, as if by the event with this id, whose sample_id is TID, TIME, CPU and IDENTIFIER. */
 struct lp_made_records {
@@ -47,7 +47,7 @@ struct lp_made_records {
 };
 
 void lp_make_thread_records(struct lp_made_records *out, int pid); /* the name of each thread */
-void lp_make_mapping_record(struct lp_made_records *out, int pid, const struct lp_mapping *mapping);
+void lp_make_mapping_record(struct lp_made_records *out, int pid, const struct lp_process_mapping *mapping);
 void lp_make_kernel_record(struct lp_made_records *out);
 void lp_make_module_record(struct lp_made_records *out, const char *name, uint64_t runtime_address, uint64_t size);
 void lp_make_lost_record(struct lp_made_records *out, uint64_t lost);

@@ -7,11 +7,12 @@ struct folder {
 	const struct lp_layout *layout;
 };
 
-static void fold(struct folder *folder, const struct lp_node *parent)
+static void fold(struct folder *folder, const struct lp_call_node *parent)
 {
 	size_t parent_size = folder->stack.size;
 
-	for (const struct lp_node *node = parent->children; node != parent->children + parent->child_count; node++) {
+	for (const struct lp_call_node *node = parent->children; node != parent->children + parent->child_count;
+	     node++) {
 		if (parent->step)
 			lp_text_char(&folder->stack, ';');
 		lp_step_folded(&folder->stack, node->step);
@@ -31,7 +32,7 @@ struct lp_error *lp_view_folded(const struct lp_table *table, struct lp_text *ou
 {
 	LP_SCOPED(lp_grower) grower = { .table = table };
 	struct folder folder = { .out = out, .layout = &table->layout };
-	const struct lp_node *root = lp_table_tree(&grower);
+	const struct lp_call_node *root = lp_table_tree(&grower);
 
 	if (root->child_count)
 		fold(&folder, root);

@@ -24,7 +24,7 @@ void lp_json_percent(struct lp_text *out, const char *key, double percent)
 	} while (fraction);
 }
 
-void lp_json_row_keys(struct lp_text *out, const struct lp_layout *layout, const struct lp_row *row)
+void lp_json_row_keys(struct lp_text *out, const struct lp_layout *layout, const struct lp_table_row *row)
 {
 	lp_json_open_object(out, "keys");
 	for (size_t i = 0; i < layout->column_count; i++) {
@@ -41,7 +41,7 @@ void lp_json_row_keys(struct lp_text *out, const struct lp_layout *layout, const
 }
 
 static void add_row(struct lp_text *out, const struct lp_layout *layout, const struct lp_event_table *event,
-		    const struct lp_row *row)
+		    const struct lp_table_row *row)
 {
 	lp_json_open_object(out, NULL);
 	lp_json_row_keys(out, layout, row);

@@ -13,7 +13,7 @@ struct canvas {
 	uint64_t whole;
 };
 
-static double width_of(const struct canvas *canvas, const struct lp_node *node)
+static double width_of(const struct canvas *canvas, const struct lp_call_node *node)
 {
 	return lp_percent(lp_amount(canvas->layout, node->count), canvas->whole) / 100 * (WIDTH - 2 * MARGIN);
 }
@@ -76,7 +76,7 @@ static void add_caption(struct canvas *canvas, double x, size_t y, double width)
 	lp_text_add(canvas->out, fits ? "</text>" : "..</text>");
 }
 
-static void add_frame(struct canvas *canvas, const struct lp_node *node, double x, size_t y)
+static void add_frame(struct canvas *canvas, const struct lp_call_node *node, double x, size_t y)
 {
 	struct lp_text *out = canvas->out;
 	double width = width_of(canvas, node);
@@ -99,7 +99,7 @@ static void add_frame(struct canvas *canvas, const struct lp_node *node, double 
 	lp_text_add(out, "</g>\n");
 }
 
-static void add_frames(struct canvas *canvas, const struct lp_node *node, double x, size_t y)
+static void add_frames(struct canvas *canvas, const struct lp_call_node *node, double x, size_t y)
 {
 	add_frame(canvas, node, x, y);
 	for (size_t i = 0; i < node->child_count; i++) {
@@ -108,7 +108,7 @@ static void add_frames(struct canvas *canvas, const struct lp_node *node, double
 	}
 }
 
-static size_t height_of(const struct lp_node *node)
+static size_t height_of(const struct lp_call_node *node)
 {
 	size_t height = 0;
 
@@ -126,7 +126,7 @@ struct lp_error *lp_view_svg(const struct lp_table *table, struct lp_text *out)
 	struct canvas canvas = { .out = out, .layout = &table->layout };
 
 	lp_prune_below(&grower, narrowest_frame / WIDTH);
-	const struct lp_node *root = lp_table_tree(&grower);
+	const struct lp_call_node *root = lp_table_tree(&grower);
 	size_t height = HEADING_HEIGHT + height_of(root) + MARGIN;
 
 	canvas.whole = lp_amount(canvas.layout, root->count);

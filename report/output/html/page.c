@@ -60,7 +60,7 @@ static void add_captures(struct lp_text *out, const struct lp_analysis *analysis
 
 /* The page sorts a column by the ranks of its cells. */
 static void add_row(struct lp_text *out, const struct lp_layout *layout, const struct lp_event_table *event,
-		    const struct lp_row *row)
+		    const struct lp_table_row *row)
 {
 	LP_SCOPED(lp_text) text = { 0 };
 
@@ -118,7 +118,7 @@ static void add_events(struct lp_text *out, const struct lp_table *table, struct
 	lp_json_close_array(out);
 }
 
-static size_t count_nodes(const struct lp_node *node)
+static size_t count_nodes(const struct lp_call_node *node)
 {
 	size_t count = 1;
 
@@ -129,10 +129,10 @@ static size_t count_nodes(const struct lp_node *node)
 
 /* Three numbers for each node below this one, parents first: its depth, its label and its amount. */
 static void add_nodes(struct lp_text *out, struct lp_map *labels, const struct lp_layout *layout,
-		      const struct lp_node *parent, size_t depth)
+		      const struct lp_call_node *parent, size_t depth)
 {
 	for (size_t i = 0; i < parent->child_count; i++) {
-		const struct lp_node *node = &parent->children[i];
+		const struct lp_call_node *node = &parent->children[i];
 
 		lp_json_unsigned(out, NULL, depth);
 		lp_json_unsigned(out, NULL, lp_number_of(labels, &node->step, sizeof(struct lp_cell *), NULL) - 1);
@@ -165,7 +165,7 @@ static void add_flame_graph(struct lp_text *out, const struct lp_table *table)
 {
 	LP_SCOPED(lp_grower) grower = { .table = table };
 	LP_SCOPED(lp_map) labels = LP_MAP_OF(uint64_t);
-	const struct lp_node *root;
+	const struct lp_call_node *root;
 	unsigned int parts = FLAME_NODES;
 
 	do {

@@ -1,6 +1,6 @@
 /* A comparison as text: counts and their change, then shares and theirs. */
-#include "grid.h"
 #include "../views.h"
+#include "grid.h"
 
 #include "internal/base/escape.h"
 

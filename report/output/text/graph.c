@@ -1,6 +1,6 @@
 /* The call graph under a row of the text view: a tree, or a list of whole chains. */
-#include "grid.h"
 #include "../views.h"
+#include "grid.h"
 
 enum { INDENT = 12, FORK_WIDTH = 10 };
 
@@ -27,7 +27,7 @@ static void add_branch_note(struct lp_text *out, const struct lp_branch_totals *
 		lp_text_printf(out, " (%s)", lp_text_string(&note) + 1);
 }
 
-static void add_label(const struct drawing *drawing, const struct lp_node *node)
+static void add_label(const struct drawing *drawing, const struct lp_call_node *node)
 {
 	if (drawing->layout->graph.style == LP_GRAPH_FOLDED)
 		lp_step_folded(drawing->out, node->step);
@@ -60,7 +60,7 @@ static size_t limited(const struct drawing *drawing, size_t count)
 	return LP_MIN(count, drawing->layout->graph.print_limit ?: SIZE_MAX);
 }
 
-static bool only_leads_on(const struct lp_node *node)
+static bool only_leads_on(const struct lp_call_node *node)
 {
 	return node->child_count == 1 && node->children[0].count.samples == node->count.samples;
 }
@@ -73,10 +73,10 @@ static void start_prong(const struct drawing *drawing, bool is_last, struct lp_c
 	lp_text_add(drawing->out, "--");
 }
 
-static void draw_from(struct drawing *drawing, const struct lp_node *node);
+static void draw_from(struct drawing *drawing, const struct lp_call_node *node);
 
 /* A fractal graph has shares of the fork, and so accounts for what its threshold hides. */
-static void draw_fork(struct drawing *drawing, const struct lp_node *fork)
+static void draw_fork(struct drawing *drawing, const struct lp_call_node *fork)
 {
 	bool is_fractal = drawing->layout->graph.style == LP_GRAPH_FRACTAL;
 	struct lp_count hidden = lp_node_onward(fork);
@@ -84,7 +84,7 @@ static void draw_fork(struct drawing *drawing, const struct lp_node *fork)
 	size_t count = limited(drawing, fork->child_count), margin_size = drawing->margin.size;
 
 	for (size_t i = 0; i < count; i++) {
-		const struct lp_node *child = &fork->children[i];
+		const struct lp_call_node *child = &fork->children[i];
 
 		hidden =
 			(struct lp_count){ hidden.samples - child->count.samples, hidden.period - child->count.period };
@@ -103,7 +103,7 @@ static void draw_fork(struct drawing *drawing, const struct lp_node *fork)
 }
 
 /* The node's line has been started. */
-static void draw_from(struct drawing *drawing, const struct lp_node *node)
+static void draw_from(struct drawing *drawing, const struct lp_call_node *node)
 {
 	for (;; node = node->children) {
 		add_label(drawing, node);
@@ -115,7 +115,7 @@ static void draw_from(struct drawing *drawing, const struct lp_node *node)
 	draw_fork(drawing, node);
 }
 
-static void draw_tree(struct drawing *drawing, const struct lp_node *root)
+static void draw_tree(struct drawing *drawing, const struct lp_call_node *root)
 {
 	if (only_leads_on(root)) {
 		start_line(drawing, "|\n");
@@ -129,7 +129,7 @@ static void draw_tree(struct drawing *drawing, const struct lp_node *root)
 }
 
 struct chain_end {
-	const struct lp_node *node;
+	const struct lp_call_node *node;
 	size_t found; /* its place in the tree's order, which settles ties */
 };
 
@@ -137,7 +137,7 @@ struct chain_ends {
 	LP_ITEMS(struct chain_end);
 };
 
-static void find_ends(struct chain_ends *ends, const struct lp_node *node, double least_period)
+static void find_ends(struct chain_ends *ends, const struct lp_call_node *node, double least_period)
 {
 	if (node->own.samples && (double)node->own.period >= least_period)
 		LP_PUSH(ends, { node, ends->count });
@@ -152,7 +152,7 @@ static int heaviest_end_first(const void *first, const void *second)
 	return LP_COMPARE(b->node->own.period, a->node->own.period) ?: LP_COMPARE(a->found, b->found);
 }
 
-static void add_chain(const struct drawing *drawing, const struct lp_node *node)
+static void add_chain(const struct drawing *drawing, const struct lp_call_node *node)
 {
 	bool is_first = !node->parent->step;
 
@@ -167,7 +167,7 @@ static void add_chain(const struct drawing *drawing, const struct lp_node *node)
 	add_label(drawing, node);
 }
 
-static void list_chains(const struct drawing *drawing, const struct lp_node *root, double least_period)
+static void list_chains(const struct drawing *drawing, const struct lp_call_node *root, double least_period)
 {
 	bool is_flat = drawing->layout->graph.style == LP_GRAPH_FLAT;
 	LP_SCOPED_FREE struct chain_ends ends = { 0 };
@@ -185,7 +185,7 @@ static void list_chains(const struct drawing *drawing, const struct lp_node *roo
 }
 
 void lp_graph_text(struct lp_text *out, struct lp_grower *grower, const struct lp_event_table *event,
-		   const struct lp_row *row)
+		   const struct lp_table_row *row)
 {
 	const struct lp_graph_layout *graph = &grower->table->layout.graph;
 	struct drawing drawing = { .out = out, .layout = &grower->table->layout, .event_period = event->count.period };
@@ -195,7 +195,7 @@ void lp_graph_text(struct lp_text *out, struct lp_grower *grower, const struct l
 	else
 		grower->pruning.least_period = graph->threshold * (double)event->count.period / 100;
 
-	const struct lp_node *root = lp_row_tree(grower, row);
+	const struct lp_call_node *root = lp_row_tree(grower, row);
 
 	if (!root->child_count)
 		return;

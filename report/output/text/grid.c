@@ -53,7 +53,7 @@ void lp_grid_fit_event(struct lp_grid *grid, const struct lp_layout *layout, con
 	}
 }
 
-void lp_grid_fit_row(struct lp_grid *grid, const struct lp_row *row)
+void lp_grid_fit_row(struct lp_grid *grid, const struct lp_table_row *row)
 {
 	for (size_t i = 0; i < grid->layout->column_count; i++) {
 		if (!grid->widths[i])
@@ -112,7 +112,7 @@ void lp_grid_headings(struct lp_grid *grid, struct lp_text *out, const struct lp
 	lp_text_add(out, "\n#\n");
 }
 
-void lp_grid_keys(struct lp_grid *grid, struct lp_text *out, const struct lp_row *row)
+void lp_grid_keys(struct lp_grid *grid, struct lp_text *out, const struct lp_table_row *row)
 {
 	size_t owed = 0;
 

@@ -17,10 +17,10 @@ struct lp_grid {
 
 /* Makes room for the columns that apply to the event, and for each row. Both may be called again. */
 void lp_grid_fit_event(struct lp_grid *grid, const struct lp_layout *layout, const struct lp_event *event);
-void lp_grid_fit_row(struct lp_grid *grid, const struct lp_row *row);
+void lp_grid_fit_row(struct lp_grid *grid, const struct lp_table_row *row);
 
 void lp_grid_headings(struct lp_grid *grid, struct lp_text *out, const struct lp_figure *figures, size_t count);
-void lp_grid_keys(struct lp_grid *grid, struct lp_text *out, const struct lp_row *row); /* and the line's end */
+void lp_grid_keys(struct lp_grid *grid, struct lp_text *out, const struct lp_table_row *row); /* and the line's end */
 
 void lp_grid_release(struct lp_grid *grid);
 LP_DEFINE_SCOPED_VALUE(lp_grid)

@@ -1,6 +1,6 @@
 /* The text of perf script, blank for blank, since scripts read it. */
-#include "data_source.h"
 #include "../styles.h"
+#include "data_source.h"
 
 #include "internal/base/escape.h"
 

@@ -1,6 +1,6 @@
 /* report --stats as text: the records by type, and each event's hits. The lines are those that perf prints. */
-#include "grid.h"
 #include "../views.h"
+#include "grid.h"
 
 uint64_t lp_count_records(const struct lp_analysis *analysis, uint32_t type)
 {

@@ -1,6 +1,6 @@
 /* The report as text, laid out like perf report --stdio. */
-#include "grid.h"
 #include "../views.h"
+#include "grid.h"
 
 enum { SHARE_WIDTH = 8, COUNT_WIDTH = 12 };
 
@@ -39,7 +39,7 @@ static void add_headings(struct lp_text *out, struct lp_grid *grid, const struct
 }
 
 static void add_figures(struct lp_text *out, const struct lp_report_options *options,
-			const struct lp_event_table *event, const struct lp_row *row)
+			const struct lp_event_table *event, const struct lp_table_row *row)
 {
 	if (event->has_children)
 		lp_text_share(out, lp_percent(row->total.period, event->count.period), SHARE_WIDTH + 2, options);
