@@ -16,7 +16,8 @@ install: all man ## install under PREFIX (/usr/local), inside DESTDIR if given
 	sed -e 's|@PREFIX@|$(PREFIX)|; s|@LIBDIR@|$(LIBDIR)|; s|@VERSION@|$(VERSION)|; s|@LIBS@|$(STATIC_LIBS)|' \
 		cli/package/lineprobe.pc.in | install -D -m 644 /dev/stdin "$(LIB_ROOT)/pkgconfig/lineprobe.pc"
 	install -D -m 644 -t "$(ROOT)/share/man/man1" $(MAN_PAGES)
-	cd Documentation && find . -type f -exec install -D -m 644 {} "$(abspath $(ROOT))/share/doc/lineprobe/{}" \;
+	find Documentation -type f -printf '%P\n' | \
+		xargs -I PAGE install -D -m 644 Documentation/PAGE "$(ROOT)/share/doc/lineprobe/PAGE"
 	install -m 644 LICENSE "$(ROOT)/share/doc/lineprobe/copyright"
 	install -D -m 644 cli/completion/lineprobe.bash "$(ROOT)/share/bash-completion/completions/lineprobe"
 	install -D -m 644 cli/completion/lineprobe.zsh "$(ROOT)/share/zsh/site-functions/_lineprobe"
