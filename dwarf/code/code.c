@@ -15,6 +15,7 @@ struct lp_error *lp_code_new(struct lp_binary *binary, struct lp_code **ret)
 		.decoder = decoder,
 		.is_kernel = kind == LP_BINARY_KERNEL || kind == LP_BINARY_MODULE,
 		.graphs = LP_MAP_OF(struct lp_graph),
+		.blocks = LP_MAP_OF(struct lp_blocks),
 		.never_returns = LP_MAP_OF(bool),
 	};
 	if (kind == LP_BINARY_KERNEL)
@@ -29,6 +30,7 @@ void lp_code_free(struct lp_code *code)
 	lp_decoder_free(code->decoder);
 	lp_kernel_text_release(&code->kernel);
 	lp_map_release(&code->graphs);
+	lp_map_release(&code->blocks);
 	lp_map_release(&code->never_returns);
 	lp_arena_release(&code->arena);
 	free(code);

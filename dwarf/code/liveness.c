@@ -1,8 +1,6 @@
 /* Whether what a register holds still matters. */
 #include "private.h"
 
-enum { MAX_STEPS = 300 };
-
 struct lp_register_use lp_code_register_use(struct lp_code *code, const struct lp_node *node)
 {
 	const struct lp_instruction *instruction = &node->instruction;
@@ -11,37 +9,61 @@ struct lp_register_use lp_code_register_use(struct lp_code *code, const struct l
 				      instruction);
 }
 
-static bool may_jump_out(const struct lp_node *node)
+/* Whatever a jump leads to outside the function may read anything. */
+static uint32_t live_at_end(const struct lp_block *block)
 {
-	enum lp_flow flow = node->instruction.flow;
+	enum lp_flow flow = block->last->instruction.flow;
+	bool jumps_out = block->is_exit && flow != LP_FLOW_RETURN && flow != LP_FLOW_CALL && flow != LP_FLOW_TRAP;
+	uint32_t live = jumps_out || flow == LP_FLOW_INDIRECT_JUMP ? UINT32_MAX : 0;
 
-	return flow == LP_FLOW_INDIRECT_JUMP || (flow == LP_FLOW_JUMP && !node->successors.count) ||
-	       (flow == LP_FLOW_BRANCH && node->successors.count < 2);
+	LP_EACH(next, &block->successors)
+		live |= (*next)->live_registers;
+	return live;
 }
 
-bool lp_code_may_read(struct lp_code *code, const struct lp_graph *graph, const struct lp_node *node,
-		      uint32_t registers)
+void lp_blocks_find_liveness(struct lp_blocks *blocks, const struct lp_register_use *uses)
 {
-	LP_SCOPED_FREE struct lp_node_numbers pending = { 0 };
-	LP_SCOPED(lp_map) seen = { 0 };
-	bool is_new;
+	for (bool has_changed = true; has_changed;) {
+		has_changed = false;
+		for (size_t i = blocks->order.count; i--;) {
+			struct lp_block *block = &blocks->items[blocks->order.items[i]->number];
+			struct lp_register_use use = uses[block->number];
+			uint32_t live = use.read | (live_at_end(block) & ~use.overwritten);
 
-	LP_PUSH(&pending, node - graph->items);
-	while (pending.count && seen.values.count < MAX_STEPS) {
-		uint32_t number = pending.items[--pending.count];
+			has_changed |= live != block->live_registers;
+			block->live_registers = live;
+		}
+	}
+	blocks->has_liveness = true;
+}
 
-		lp_map_insert(&seen, &number, sizeof(number), &is_new);
-		if (!is_new)
-			continue;
-		node = &graph->items[number];
+static struct lp_register_use use_of_run(struct lp_code *code, const struct lp_node *first, const struct lp_node *last)
+{
+	struct lp_register_use total = { 0 };
 
+	for (const struct lp_node *node = first; node <= last; node++) {
 		struct lp_register_use use = lp_code_register_use(code, node);
 
-		if ((use.read & registers) || may_jump_out(node))
-			return true;
-		if ((registers & ~use.overwritten) && !lp_code_is_dead_end(code, node))
-			LP_EACH(next, &node->successors)
-				LP_PUSH(&pending, *next);
+		total.read |= use.read & ~total.overwritten;
+		total.overwritten |= use.overwritten;
 	}
-	return pending.count;
+	return total;
+}
+
+uint32_t lp_code_live_registers(struct lp_code *code, const struct lp_body *body, const struct lp_node *node)
+{
+	const struct lp_block *own = lp_block_of(lp_code_blocks(code, body), node);
+	struct lp_blocks *blocks = lp_map_find(&code->blocks, &body, sizeof(body));
+
+	if (!blocks->has_liveness) {
+		LP_SCOPED_FREE struct lp_register_use *uses = lp_alloc(blocks->count, sizeof(*uses));
+
+		LP_EACH(block, blocks)
+			uses[block->number] = use_of_run(code, block->first, block->last);
+		lp_blocks_find_liveness(blocks, uses);
+	}
+
+	struct lp_register_use rest = use_of_run(code, node, own->last);
+
+	return rest.read | (live_at_end(own) & ~rest.overwritten);
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "internal/base/map.h"
-#include "internal/dwarf/code.h"
+#include "internal/dwarf/blocks.h"
 #include "internal/dwarf/ranges.h"
 
 /* What a vmlinux says about its own text. */
@@ -17,10 +17,13 @@ struct lp_code {
 	struct lp_decoder *decoder;
 	bool is_kernel;
 	struct lp_kernel_text kernel;
-	struct lp_map graphs;	     /* by body */
-	struct lp_map never_returns; /* by callee */
+	struct lp_map graphs, blocks; /* by body */
+	struct lp_map never_returns;  /* by callee */
 	struct lp_arena arena;
 };
+
+/* Fills in the order, the dominators, the post-dominators and the loops of blocks that have their edges. */
+void lp_blocks_find_structure(struct lp_blocks *blocks, struct lp_arena *arena);
 
 void lp_kernel_text_read(struct lp_code *code);
 void lp_kernel_text_release(struct lp_kernel_text *text);

@@ -3,6 +3,7 @@
  * runs whether or not the line does. The line's own paths are those on which the constant is not overwritten unread.
  */
 #include "../points/resolver.h"
+#include "internal/dwarf/blocks.h"
 
 enum { MAX_STEPS = 100 };
 
@@ -40,7 +41,7 @@ static void follow_test(struct search *search, const struct lp_node *test)
 	LP_EACH(number, &test->successors) {
 		const struct lp_node *next = &search->graph->items[*number], *later;
 
-		if (!lp_code_may_read(search->code, search->graph, next, search->holder))
+		if (!(lp_code_live_registers(search->code, search->load->body, next) & search->holder))
 			search->stray_count++;
 		else if ((later = next_test(search, next)))
 			follow_test(search, later);

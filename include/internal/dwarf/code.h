@@ -49,10 +49,6 @@ bool *lp_graph_loop_through(const struct lp_graph *graph, const struct lp_node *
 
 struct lp_register_use lp_code_register_use(struct lp_code *code, const struct lp_node *node);
 
-/* Whether any of the registers may be read, from the node on, before it is overwritten. */
-bool lp_code_may_read(struct lp_code *code, const struct lp_graph *graph, const struct lp_node *node,
-		      uint32_t registers);
-
 /* Whether the node is a call that is known not to come back, as those of abort() and of Rust's panics do not. */
 bool lp_code_is_dead_end(struct lp_code *code, const struct lp_node *node);
 
