@@ -16,6 +16,10 @@ struct collector {
 	const struct lp_layout *layout;
 	struct lp_group_worker **workers;
 	bool needs_code, needs_data, needs_stack;
+
+	/* Of a later pass. */
+	const struct lp_groups *collected;
+	struct lp_group_visitor *revisitor;
 };
 
 static struct lp_value column_value(const struct lp_column *column, const struct lp_counted *counted,
@@ -110,9 +114,30 @@ static bool has_values_of(const struct lp_group *group, const struct lp_layout *
 	       (!size || memcmp(group->key->stack + group->key->depth, worker->values_key.data, size) == 0);
 }
 
-static void count_once(struct lp_group *group, uint64_t period)
+/* Among the groups of the first workers, the one that has the same key as one of `owner`; or NULL. */
+static struct lp_group *find_equal(const struct lp_groups *groups, size_t worker_count,
+				   const struct lp_group_worker *owner, const struct lp_group *group)
 {
+	size_t key_size;
+	const void *key = lp_map_key(&owner->groups, group, &key_size);
+	struct lp_group *equal = NULL;
+
+	for (size_t i = 0; i < worker_count && !equal; i++)
+		equal = lp_map_find(&groups->workers.items[i]->groups, key, key_size);
+	return equal;
+}
+
+static void count_once(const struct collector *collector, struct lp_hit *hit, struct lp_group *group, uint64_t period)
+{
+	const struct lp_groups *collected = collector->collected;
+
 	lp_count_add(&group->count, (struct lp_count){ 1, period });
+	if (!collected)
+		return;
+	const struct lp_group *equal = find_equal(collected, collected->workers.count, collector->workers[0], group);
+
+	if (equal)
+		collector->revisitor->visit(collector->revisitor, hit, equal, period);
 }
 
 static void count_branches(const struct collector *collector, struct lp_group_worker *worker,
@@ -126,7 +151,7 @@ static void count_branches(const struct collector *collector, struct lp_group_wo
 		counted->branch = &branches.items[i];
 		key->code = counted->branch->to;
 		key->source = counted->branch->from;
-		count_once(find_group(collector->layout, worker, counted), 1);
+		count_once(collector, counted->hit, find_group(collector->layout, worker, counted), 1);
 	}
 }
 
@@ -163,7 +188,7 @@ static void count_history(const struct collector *collector, struct lp_group_wor
 
 	struct lp_group *group = find_group(collector->layout, worker, counted);
 
-	count_once(group, counted->hit->period);
+	count_once(collector, counted->hit, group, counted->hit->period);
 	if (!group->branches)
 		group->branches = LP_ARENA_ARRAY(&worker->arena, struct lp_branch_totals, history->branches.count);
 	add_branch_totals(group, history->branches.items);
@@ -196,7 +221,7 @@ static void count_hit(const struct collector *collector, struct lp_group_worker 
 		group = find_hit_group(collector, worker, counted, limited_stack(layout, stack));
 	if (stack.memo)
 		stack.memo->data = group;
-	count_once(group, layout->mode == LP_MODE_MEMORY ? (hit->weight ?: 1) : hit->period);
+	count_once(collector, hit, group, layout->mode == LP_MODE_MEMORY ? (hit->weight ?: 1) : hit->period);
 }
 
 static struct lp_error *visit(struct lp_visitor *visitor, struct lp_hit *hit, unsigned int worker_index)
@@ -221,19 +246,14 @@ static struct lp_error *visit(struct lp_visitor *visitor, struct lp_hit *hit, un
 /* A group joins its equal in an earlier worker's map, if there is one. */
 static void merge_group(struct lp_groups *groups, size_t worker_index, struct lp_group *group)
 {
-	size_t key_size;
-	const void *key = lp_map_key(&groups->workers.items[worker_index]->groups, group, &key_size);
+	struct lp_group *equal = find_equal(groups, worker_index, groups->workers.items[worker_index], group);
 
-	for (size_t i = 0; i < worker_index; i++) {
-		struct lp_group *equal = lp_map_find(&groups->workers.items[i]->groups, key, key_size);
-
-		if (equal) {
-			lp_count_add(&equal->count, group->count);
-			add_branch_totals(equal, group->branches);
-			return;
-		}
+	if (!equal) {
+		LP_PUSH(groups, group);
+		return;
 	}
-	LP_PUSH(groups, group);
+	lp_count_add(&equal->count, group->count);
+	add_branch_totals(equal, group->branches);
 }
 
 static void merge_workers(struct lp_groups *groups, size_t event_count)
@@ -248,8 +268,8 @@ static void merge_workers(struct lp_groups *groups, size_t event_count)
 	}
 }
 
-struct lp_error *lp_groups_collect(struct lp_analysis *analysis, const struct lp_layout *layout,
-				   struct lp_groups *groups)
+static struct lp_error *collect(struct lp_analysis *analysis, const struct lp_layout *layout, struct lp_groups *groups,
+				const struct lp_groups *collected, struct lp_group_visitor *revisitor)
 {
 	size_t event_count = lp_analysis_event_count(analysis);
 	bool shows_code = lp_layout_has_subject(layout, LP_OF_CODE);
@@ -264,7 +284,7 @@ struct lp_error *lp_groups_collect(struct lp_analysis *analysis, const struct lp
 		LP_PUSH(&groups->workers, worker);
 	}
 	struct collector collector = {
-		.visitor = { .visit = visit, .takes_blank_locations = true },
+		.visitor = { .visit = visit, .takes_blank_locations = true, .needs_time_order = revisitor },
 		.layout = layout,
 		.workers = groups->workers.items,
 		.needs_code = shows_code || layout->shows_chains || layout->across_builds ||
@@ -272,11 +292,29 @@ struct lp_error *lp_groups_collect(struct lp_analysis *analysis, const struct lp
 		.needs_data = lp_layout_has_subject(layout, LP_OF_DATA),
 		.needs_stack = layout->shows_chains || (layout->shows_children && shows_code) ||
 			       lp_layout_has_subject(layout, LP_OF_PARENT),
+		.collected = collected,
+		.revisitor = revisitor,
 	};
 
 	LP_TRY(lp_analysis_walk(analysis, &collector.visitor));
 	merge_workers(groups, event_count);
 	return NULL;
+}
+
+struct lp_error *lp_groups_collect(struct lp_analysis *analysis, const struct lp_layout *layout,
+				   struct lp_groups *groups)
+{
+	return collect(analysis, layout, groups, NULL, NULL);
+}
+
+struct lp_error *lp_groups_revisit(struct lp_analysis *analysis, const struct lp_layout *layout,
+				   const struct lp_groups *groups, struct lp_group_visitor *visitor)
+{
+	struct lp_groups again = { 0 };
+	struct lp_error *err = collect(analysis, layout, &again, groups, visitor);
+
+	lp_groups_release(&again);
+	return err;
 }
 
 void lp_groups_release(struct lp_groups *groups)

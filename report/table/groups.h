@@ -37,6 +37,8 @@ struct lp_group {
 	const struct lp_value *values; /* of the columns that describe no frame, in their order */
 	size_t values_key_size;
 	struct lp_branch_totals *branches;
+	const struct lp_table_row *row; /* its own, once the table has rows; NULL if -x leaves it out */
+	const struct lp_chain *chain;	/* if it has a row, and the layout shows chains */
 };
 
 struct lp_groups {
@@ -47,4 +49,15 @@ struct lp_groups {
 
 struct lp_error *lp_groups_collect(struct lp_analysis *analysis, const struct lp_layout *layout,
 				   struct lp_groups *groups);
+
+/* The first member of whatever wants to know which hits are behind the groups. */
+struct lp_group_visitor {
+	/* For each hit in time order, or for each of its branches where those are counted. */
+	void (*visit)(struct lp_group_visitor *visitor, struct lp_hit *hit, const struct lp_group *group,
+		      uint64_t period);
+};
+
+/* Another pass over the hits that the groups were collected from. */
+struct lp_error *lp_groups_revisit(struct lp_analysis *analysis, const struct lp_layout *layout,
+				   const struct lp_groups *groups, struct lp_group_visitor *visitor);
 void lp_groups_release(struct lp_groups *groups);

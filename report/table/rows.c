@@ -156,12 +156,11 @@ static const struct stack_frame *shown_frame(const struct builder *builder, size
 	return &builder->frames.items[starts_at_caller(builder) ? builder->frames.count - 1 - position : position];
 }
 
-/* The web page charts the fields apart, where their many values do not shred its flame graph. */
 static bool leads_chains(const struct builder *builder, const struct lp_column *column)
 {
 	if (column->key)
 		return column->key->of_hit;
-	return builder->layout->options->format != LP_REPORT_HTML && lp_column_applies(column, builder->event->event);
+	return lp_column_applies(column, builder->event->event);
 }
 
 static const struct lp_chain *new_chain(struct builder *builder)
@@ -233,7 +232,7 @@ static void count_callers(struct builder *builder, const struct lp_chain *chain)
 	}
 }
 
-static void add_group(struct builder *builder, const struct lp_group *group)
+static void add_group(struct builder *builder, struct lp_group *group)
 {
 	builder->group = group;
 	builder->event = &builder->table->events.items[group->key->event->index];
@@ -246,8 +245,11 @@ static void add_group(struct builder *builder, const struct lp_group *group)
 
 	set_own_cells(builder);
 	const struct lp_chain *chain = builder->layout->shows_chains ? new_chain(builder) : NULL;
+	struct lp_table_row *row = count_in_row(builder, chain, chain ? chain->first_frame : 0);
 
-	lp_count_add(&count_in_row(builder, chain, chain ? chain->first_frame : 0)->self, group->count);
+	lp_count_add(&row->self, group->count);
+	group->row = row;
+	group->chain = chain;
 	if (builder->event->has_children)
 		count_callers(builder, chain);
 }
