@@ -1,5 +1,5 @@
 # Tests, linters, fuzzers and measurements.
-.PHONY: check kernels unit live vm sanitize arm64 lint format fuzz bench endurance measure
+.PHONY: check kernels unit offline live vm sanitize arm64 lint format fuzz bench endurance measure
 
 PYTHON ?= /usr/bin/python3
 # What root builds on the way goes back to whoever ran make.
@@ -14,8 +14,9 @@ UNIT_SUPPORT := $(call objects,$(wildcard tests/unit/support/*.c))
 FUZZERS := $(patsubst tests/fuzz/fuzz_%.c,%,$(wildcard tests/fuzz/fuzz_*.c))
 REPLAYS := $(FUZZERS:%=$(BUILD)/tests/replay_%)
 
-check: kernels all $(UNIT_TESTS) $(REPLAYS) ## run the unit, live and VM tests
+check: kernels all $(UNIT_TESTS) $(REPLAYS) ## run the unit, offline, live and VM tests
 	@$(MAKE) unit
+	@$(MAKE) offline
 	@$(MAKE) live
 	@$(MAKE) vm
 
@@ -31,6 +32,11 @@ unit: $(UNIT_TESTS) $(REPLAYS) ## run the unit tests and the fuzzers' seeds, whi
 	@for test in $(UNIT_TESTS); do $$test || exit; done
 	@for name in $(FUZZERS); do $(BUILD)/tests/replay_$$name tests/fuzz/seeds/$$name/* || exit; done
 
+# Root gives up its capabilities for these, so a test that needs one fails for everybody.
+offline: all ## run lineprobe on captures and binaries, which needs no privilege; ONLY=WORD picks tests
+	$(if $(SUDO),,setpriv --bounding-set=-all) env LINEPROBE=$(abspath $(BUILD))/lineprobe PYTHONDONTWRITEBYTECODE=1 \
+		$(PYTHON) -m pytest -n auto --dist loadgroup tests/offline -k '$(ONLY)'
+
 live: all ## run lineprobe on real programs, with real uprobes; ONLY=WORD picks tests
 	$(AS_TESTER) $(PYTHON) -m pytest -n auto --dist loadgroup tests/live -k '$(ONLY)'
 
@@ -40,9 +46,11 @@ kernels: | $(AFTER_DEPS)
 vm: all ## run the kprobe tests on Debian's 6.1 and 6.12 kernels in QEMU
 	$(AS_TESTER) $(PYTHON) -m pytest -n 2 --dist loadgroup tests/vm -k '$(ONLY)'
 
-sanitize: | $(AFTER_DEPS) ## run the unit and live tests under ASan and UBSan, and the threaded report under TSan
+sanitize: | $(AFTER_DEPS) ## run the unit, offline and live tests under ASan and UBSan, and the threaded report under TSan
 	@$(MAKE) BUILD=$(BUILD)/asan CFLAGS='-Og -g $(SANITIZERS)' all unit
+	@$(MAKE) BUILD=$(BUILD)/asan CFLAGS='-Og -g $(SANITIZERS)' offline ONLY='not thorough'
 	@$(MAKE) BUILD=$(BUILD)/asan CFLAGS='-Og -g $(SANITIZERS)' live ONLY='not thorough and not test_install'
+	@$(MAKE) BUILD=$(BUILD)/tsan CFLAGS='-Og -g -fsanitize=thread' offline ONLY=test_threads
 	@$(MAKE) BUILD=$(BUILD)/tsan CFLAGS='-Og -g -fsanitize=thread' live ONLY=test_threads
 
 ALL_C := $(call files,$(FOLDERS) cli include tests Documentation,*.[ch]) $(call files,tests,*.cc)

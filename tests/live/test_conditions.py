@@ -68,7 +68,7 @@ def test_each_condition_runs_in_the_first_way_that_can(tmp_path, compiler):
     groups = {"filter": FOR_ANY_WAY, "BPF": BEYOND_A_FILTER + ONLY_FOR_BPF, "recorder": BEYOND_BPF}
     ways, expected = check(tmp_path, sum(groups.values(), []), compiler=compiler)
     assert ways == [way for way, conditions in groups.items() for _ in conditions]
-    assert all(0 < len(ids) < 120 for ids in expected)
+    assert expected and all(0 < len(ids) < 120 for ids in expected)
 
 
 def test_bpf_does_what_a_filter_can(tmp_path):

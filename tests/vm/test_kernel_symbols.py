@@ -76,7 +76,8 @@ def test_every_function_of_a_module_is_where_kallsyms_says(guest, tmp_path):
     for root in guest.kernel.folder / "image/usr", with_gzipped_module(guest, tmp_path):
         hits = script(path, "--no-inline", "--symfs", root, "--vmlinux", guest.kernel.vmlinux)
         assert [hit["sym"] for hit in hits] == names
-        assert all(hit["srcline"] == offset for hit, offset in zip(hits, offsets) if MODULE in hit["dso"])
+        of_module = [(hit["srcline"], offset) for hit, offset in zip(hits, offsets) if MODULE in hit["dso"]]
+        assert of_module and all(srcline == offset for srcline, offset in of_module)
 
 
 def test_offsets_from_kallsyms_in_keys_callchains_and_branch_history(guest, tmp_path):

@@ -1,15 +1,12 @@
 """Folded stacks, SVG, pprof and the path into SQL, each read by its real consumer."""
 import gzip
-import json
-import os
 import re
-import shutil
 import xml.etree.ElementTree as ElementTree
 
 import pytest
-from harness import ROOT, line_of, lineprobe, record, run
-from reporting import (HOSTILE, HOSTILE_SHOWN, PID, add_stacks, browse, new_capture, offset_in_weigh, orchard,
-                       report_text, write_stacks)
+from harness import line_of, run
+from reporting import (HOSTILE, HOSTILE_SHOWN, PID, add_stacks, browse, new_capture, offset_in_weigh, report_text,
+                       write_stacks)
 
 STACKS = {"main;left;weigh": 6, "main;right;pick": 3, "main": 1}
 SVG = "{http://www.w3.org/2000/svg}"
@@ -88,18 +85,3 @@ def test_pprof_reads_counts_lines_and_inline_frames(stacks, tmp_path):
 def test_pprof_has_fields_as_labels(hostile, tmp_path):
     tags = pprof(hostile, tmp_path, ["-s", "path"], "-tags")
     assert "path: Total 2" in tags and HOSTILE_SHOWN in tags and "\x1b" not in tags
-
-
-@pytest.mark.skipif(not shutil.which("duckdb") and "CI" not in os.environ, reason="Debian 12 has no DuckDB to install")
-def test_the_documented_path_into_duckdb(tmp_path):
-    (tmp_path / "hits").mkdir()
-    for host, rounds in ("web1", 1), ("web2", 3):
-        record(tmp_path / "capture", "-g", "pick grams label", command=[orchard().path, rounds, "it's \"ripe\"\n"])
-        (tmp_path / "hits" / f"{host}.jsonl").write_text(
-            lineprobe("script", "-i", tmp_path / "capture", "--format", "json").stdout)
-    load, *queries = re.findall(r"```sql\n(.*?)```", (ROOT / "Documentation" / "guide" / "exports.md").read_text(), re.S)
-    by_host, by_caller = (json.loads(run("duckdb", "-json", "-c", load + query, cwd=tmp_path).stdout)
-                          for query in queries)
-    assert by_host == [{"host": "web1", "hits": 4, "heaviest": 100}, {"host": "web2", "hits": 12, "heaviest": 100}]
-    assert by_caller == [{"caller": "left", "label": "left", "hits": 12},
-                         {"caller": "right", "label": "it's \"ripe\"\n", "hits": 4}]

@@ -1,48 +1,10 @@
 """diff: counts beside shares, and rows that match across a rebuild."""
-import json
 import re
 
 import pytest
-from harness import PROGRAMS, line_of, lineprobe, record, run
+from harness import lineprobe, run
 from perfdata import Binary, Capture
-from reporting import PID, add_stacks, body, by_keys, new_capture, orchard, write_stacks
-
-
-def diff(*argv):
-    return json.loads(lineprobe("diff", "--format", "json", *argv).stdout)
-
-
-def changes(event):
-    return {key: (old, new) for (key, old), new in zip(by_keys(event["rows"], "old").items(),
-                                                       by_keys(event["rows"], "new").values())}
-
-
-@pytest.fixture(scope="module")
-def rebuilt(tmp_path_factory):
-    """The orchard program with every function seven lines further down, and at other addresses."""
-    folder = tmp_path_factory.mktemp("rebuilt")
-    padding = "int padding(void) { return 1; }" + "\n" * 7
-    (folder / "orchard.c").write_text(padding + (PROGRAMS / "orchard.c").read_text())
-    run("gcc", "-g", "-O2", "orchard.c", PROGRAMS / "orchard_twin.c", "-o", "orchard", cwd=folder)
-    return folder / "orchard"
-
-
-def test_halved_hits_show_as_such_on_any_key(tmp_path):
-    for rounds in 10, 5:
-        record(tmp_path / "perf.data", "pick fruit", command=[orchard().path, rounds])
-    text = lineprobe("diff", "-s", "fruit", cwd=tmp_path).stdout
-    assert [line.split() for line in body(text)] == [["30", "15", "-15", "-50.00%", "75.00%", "75.00%", "APPLE"],
-                                                     ["10", "5", "-5", "-50.00%", "25.00%", "25.00%", "PEAR"]]
-    assert "40 hits kept, 0 lost" in text and "20 hits kept, 0 lost" in text
-
-
-def test_probes_and_lines_match_across_a_rebuild(tmp_path, rebuilt):
-    lines = [line_of("orchard.c", marker) for marker in ("in pick", "in weigh")]
-    record(tmp_path / "old", *(f"orchard.c:{line}" for line in lines), command=[orchard().path, 1])
-    record(tmp_path / "new", *(f"orchard.c:{line + 7}" for line in reversed(lines)), command=[rebuilt, 2])
-    events = diff(tmp_path / "old", tmp_path / "new", "-s", "sym,srcline")["events"]
-    assert sorted(item for event in events for item in changes(event).items()) == [
-        (("pick", f"orchard.c:{lines[0] + 7}"), (4, 8)), (("weigh", f"orchard.c:{lines[1] + 7}"), (4, 8))]
+from reporting import PID, add_stacks, changes, diff, new_capture, orchard, write_stacks
 
 
 def test_namesakes_match_by_their_files(tmp_path, rebuilt):

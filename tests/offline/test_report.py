@@ -7,7 +7,7 @@ import subprocess
 from collections import Counter
 
 import pytest
-from harness import LINEPROBE, ROOT, line_of, lineprobe, record, run
+from harness import LINEPROBE, ROOT, lineprobe, run
 from perfdata import Binary, Branch, Capture
 from reporting import (HOSTILE, HOSTILE_SHOWN, PID, add_stacks, body, by_keys, counts, new_capture, orchard, perf_table,
                        report, report_text, write_stacks)
@@ -15,41 +15,6 @@ from reporting import (HOSTILE, HOSTILE_SHOWN, PID, add_stacks, body, by_keys, c
 PUBLIC = next((folder / "shared/captures" for folder in ROOT.parents if (folder / "shared/captures").is_dir()), None)
 PERF_NAME_WIDTH = 20  # perf cuts the names at the ends of a branch
 STACKS = {"main;left;pick": 5, "main;right;pick": 2, "main;climb;climb;climb;left": 2, "main": 1}
-
-
-@pytest.fixture(scope="module")
-def probed(tmp_path_factory):
-    """Ten rounds of the real program: pick is called 40 times, with stacks."""
-    capture = tmp_path_factory.mktemp("probed") / "capture"
-    record(capture, "-g", f"p=orchard.c:{line_of('orchard.c', 'in pick')} grams fruit label",
-           command=[orchard().path, 10])
-    return capture
-
-
-def test_a_probe_is_reported_by_function_line_and_value(probed):
-    line = f"orchard.c:{line_of('orchard.c', 'in pick')}"
-    whole = report(probed, "--no-children", "-s", "sym,srcline,grams")
-    assert (whole["samples"], whole["lost"]) == (40, 0)
-    assert list(by_keys(whole["events"][0]["rows"], "self").items()) == [
-        (("pick", line, grams), 25.0) for grams in (-1, 9, 10, 100)]
-    text = report_text(probed, "--stdio", "--no-children", "-g", "none", "-n", "-s", "sym,srcline,grams")
-    assert "40 hits kept, 0 lost" in text
-    assert body(text)[0].split() == ["25.00%", "10", "[.]", "pick", line, "-1"]
-
-
-def test_fields_keep_their_types(probed):
-    assert counts(probed, "-s", "p.fruit,label") == {("APPLE", "left"): 30, ("PEAR", "right"): 10}
-
-
-def test_callers_keep_the_fields_of_their_hits(probed):
-    shares = counts(probed, "--children", "-s", "sym,grams", figure="children")
-    assert {key: share for key, share in shares.items() if key[0] in ("left", "right", "climb")} == {
-        ("left", 9): 25, ("left", 10): 25, ("left", 100): 25, ("right", -1): 25, ("climb", 100): 25}
-
-
-def test_the_copies_of_an_inlined_function_are_its_row(tmp_path):
-    record(tmp_path / "capture", f"orchard.c:{line_of('orchard.c', 'in weigh')}", command=[orchard().path, 2])
-    assert counts(tmp_path / "capture", "-s", "sym") == {"weigh": 8}
 
 
 @pytest.mark.parametrize("flags, places", [([], r"orchard(_twin)?\.c:\d+"), (["--no-inline"], r"orchard\[\w+\]")])

@@ -1,4 +1,4 @@
-"""What the tests of report and diff share: captures over the orchard program, and readers of reports."""
+"""What the tests of report, script and diff share: captures over the orchard program, and readers of reports."""
 import functools
 import json
 import os
@@ -86,6 +86,19 @@ def perf_table(capture, *argv):
     lines = body(perf_report(capture, "-t", "\t", "-g", "none", *argv))
     rows = [[re.sub(r"^\[.\] ", "", cell.strip()) for cell in line.split("\t")] for line in lines]
     return [[PERF_WORDS.get(cell, cell) for cell in row] for row in rows]
+
+
+def diff(*argv):
+    return json.loads(lineprobe("diff", "--format", "json", *argv).stdout)
+
+
+def changes(event):
+    return {key: (old, new) for (key, old), new in zip(by_keys(event["rows"], "old").items(),
+                                                       by_keys(event["rows"], "new").values())}
+
+
+def both(*argv):
+    return lineprobe("script", *argv).stdout, run("perf", "script", *argv).stdout
 
 
 def browse(page, folder):
