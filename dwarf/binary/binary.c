@@ -90,7 +90,6 @@ void lp_binary_free(struct lp_binary *binary)
 {
 	if (!binary)
 		return;
-	lp_binary_release_frames(binary);
 	dwarf_cfi_end(binary->cfi.eh_frame);
 	lp_map_release(&binary->cfi.by_address);
 	lp_map_release(&binary->cfi.distinct_rows);

@@ -50,21 +50,12 @@ struct lp_binary {
 		Dwarf_CFI *eh_frame;
 		struct lp_map by_address, distinct_rows;
 	} cfi;
-
-	struct {
-		struct lp_index *index;
-		struct lp_map tables;	 /* by unit */
-		struct lp_map by_offset; /* pointers to those, by their units' offsets */
-	} frames;
 };
 
 void lp_binary_read_layout(struct lp_binary *binary);
 
 /* False where the linker points the debug information of code that it discarded. */
 bool lp_binary_has_code_at(const struct lp_binary *binary, uint64_t link_address);
-
-/* Where the DIE of the unit, or of the skeleton, that covers an address is in .debug_info. */
-bool lp_binary_unit_offset_at(struct lp_binary *binary, uint64_t link_address, Dwarf_Off *offset);
 
 /* The file that has the DWARF: the binary itself, a separate one, or NULL. */
 struct lp_elf_file *lp_binary_debug_file(struct lp_binary *binary);
@@ -77,4 +68,3 @@ struct lp_elf_file *lp_binary_find_shared_debug_file(struct lp_binary *binary, c
 char *lp_debuginfod_fetch(const struct lp_build_id *build_id, const char *name, const struct lp_notices *notices);
 
 void lp_binary_add_plt_symbols(struct lp_binary *binary);
-void lp_binary_release_frames(struct lp_binary *binary);

@@ -153,17 +153,6 @@ const struct lp_symbols *lp_binary_symbols(struct lp_binary *binary)
 	return &binary->symbols.all;
 }
 
-/* The vdso's short names are those of the libc functions that call it. */
-static bool is_vdso_name(const char *name)
-{
-	return lp_starts_with(name, "__vdso_");
-}
-
-int lp_compare_aliases(const char *a, const char *b)
-{
-	return LP_COMPARE(is_vdso_name(b), is_vdso_name(a)) ?: LP_COMPARE(strspn(a, "_"), strspn(b, "_")) ?: LP_COMPARE(strlen(a), strlen(b)) ?: strcmp(a, b);
-}
-
 static int rank(const struct lp_symbol *symbol)
 {
 	return (symbol->kind == LP_SYMBOL_PLT) << 4 | (symbol->size != 0) << 3 |

@@ -1,5 +1,5 @@
 /* Operators applied to objects, with the types that C gives them. */
-#include "internal/dwarf/scope.h"
+#include "apply.h"
 
 /* A scalar after C's promotions: an int or a long, signed or not, a pointer, a float or a double. */
 struct operand {
@@ -67,15 +67,6 @@ static struct lp_error *promote(struct lp_arena *arena, const struct lp_object *
 	return NULL;
 }
 
-static struct lp_error *evaluate_operand(const struct lp_scope *scope, const struct lp_expression *source,
-					 struct operand *ret)
-{
-	struct lp_object object;
-
-	LP_TRY(lp_scope_evaluate(scope, source, &object));
-	return promote(scope->arena, &object, source, ret);
-}
-
 static struct lp_error *misapplied(const struct lp_expression *operation, const struct operand *operand)
 {
 	return lp_error_at(LP_SYNTAX, operation->column, "'%s' does not apply to '%s', whose type is %s",
@@ -130,14 +121,12 @@ static struct lp_object boolean(struct lp_arena *arena, const struct lp_term *te
 				 is_negated ? lp_term_with(arena, LP_TERM_EQUAL, term, 0) : term);
 }
 
-static struct lp_error *evaluate_unary(const struct lp_scope *scope, const struct lp_expression *operation,
-				       struct lp_object *ret)
+struct lp_error *lp_apply_unary(struct lp_arena *arena, const struct lp_expression *operation, struct lp_object *ret)
 {
-	struct lp_arena *arena = scope->arena;
 	struct operand a;
 	const struct lp_term *word;
 
-	LP_TRY(evaluate_operand(scope, operation->left, &a));
+	LP_TRY(promote(arena, ret, operation->left, &a));
 	if (operation->op == LP_OP_NOT) {
 		*ret = boolean(arena, truth_of(arena, &a), true);
 		return NULL;
@@ -152,26 +141,6 @@ static struct lp_error *evaluate_unary(const struct lp_scope *scope, const struc
 		word = wrap(arena, a.type, lp_term_with(arena, LP_TERM_BIT_XOR, a.word, -1));
 	*ret = lp_object_of_word(arena, a.type, word);
 	return NULL;
-}
-
-static struct lp_error *evaluate_logic(const struct lp_scope *scope, const struct lp_expression *operation,
-				       struct lp_object *ret)
-{
-	enum lp_term_kind kind = operation->op == LP_OP_AND ? LP_TERM_AND : LP_TERM_OR;
-	const struct lp_term *a, *b;
-
-	LP_TRY(lp_scope_evaluate_condition(scope, operation->left, &a));
-	LP_TRY(lp_scope_evaluate_condition(scope, operation->right, &b));
-
-	/* What is optimised out goes last, so that the other side may still decide. */
-	bool swap = a->kind == LP_TERM_UNKNOWN;
-	*ret = boolean(scope->arena, lp_term_binary(scope->arena, kind, swap ? b : a, swap ? a : b), false);
-	return NULL;
-}
-
-static struct lp_error *stray_string(const struct lp_expression *string)
-{
-	return lp_error_at(LP_SYNTAX, string->column, "a string can only be compared with a variable, by ==, != or ~");
 }
 
 /* Beside a string, bytes of any sign are text. */
@@ -190,21 +159,16 @@ static bool find_string(struct lp_arena *arena, const struct lp_object *object, 
 	return lp_object_string(arena, &text, ret);
 }
 
-static struct lp_error *compare_string(const struct lp_scope *scope, const struct lp_expression *operation,
-				       struct lp_object *ret)
+struct lp_error *lp_apply_match(struct lp_arena *arena, const struct lp_expression *operation, struct lp_object *ret)
 {
 	bool is_on_the_right = operation->right->kind == LP_EXPRESSION_STRING;
 	const struct lp_expression *literal = is_on_the_right ? operation->right : operation->left;
 	const struct lp_expression *subject = is_on_the_right ? operation->left : operation->right;
 	struct lp_string_place place;
-	struct lp_object object;
 
-	if (operation->op != LP_OP_EQUAL && operation->op != LP_OP_NOT_EQUAL && operation->op != LP_OP_GLOB)
-		return stray_string(literal);
-	LP_TRY(lp_scope_evaluate(scope, subject, &object));
-	if (!find_string(scope->arena, &object, &place))
+	if (!find_string(arena, ret, &place))
 		return lp_error_hint(lp_error_at(LP_SYNTAX, subject->column, "'%s' is not a string: its type is %s",
-						 subject->text, object.type->name),
+						 subject->text, ret->type->name),
 				     "a character goes in single quotes, and an enumerator in none");
 
 	struct lp_term match = {
@@ -214,58 +178,10 @@ static struct lp_error *compare_string(const struct lp_scope *scope, const struc
 		.size = place.capacity,
 		.text = literal->string,
 	};
-	const struct lp_term *matches =
-		lp_term_with(scope->arena, LP_TERM_NOT_EQUAL, lp_term_new(scope->arena, match), 0);
+	const struct lp_term *matches = lp_term_with(arena, LP_TERM_NOT_EQUAL, lp_term_new(arena, match), 0);
 
-	*ret = boolean(scope->arena, matches, operation->op == LP_OP_NOT_EQUAL);
+	*ret = boolean(arena, matches, operation->op == LP_OP_NOT_EQUAL);
 	return NULL;
-}
-
-/* Beside a value of an enum, its enumerators need no qualifier, and need not be in scope. */
-static bool find_enumerator(struct lp_arena *arena, const struct lp_expression *name, const struct lp_type *type,
-			    struct lp_object *ret)
-{
-	if (name->kind != LP_EXPRESSION_NAME || type->kind != LP_TYPE_ENUM)
-		return false;
-
-	const char *colon = strrchr(name->name, ':');
-	for (size_t i = 0; i < type->count; i++) {
-		if (strcmp(type->enumerators[i].name, colon ? colon + 1 : name->name) == 0) {
-			*ret = lp_object_of_word(arena, type, lp_term_constant(arena, type->enumerators[i].number));
-			return true;
-		}
-	}
-	return false;
-}
-
-static struct lp_error *offer_enumerators(struct lp_error *err, const struct lp_type *type)
-{
-	enum { MAX_OFFERED = 12 };
-	LP_SCOPED(lp_text) names = { 0 };
-
-	if (err->cause != LP_NOT_FOUND || type->kind != LP_TYPE_ENUM)
-		return err;
-	for (size_t i = 0; i < type->count && i <= MAX_OFFERED; i++)
-		lp_text_printf(&names, "%s%s", i ? ", " : "", i < MAX_OFFERED ? type->enumerators[i].name : "...");
-	return lp_error_hint(err, "%s has %s", type->name, lp_text_string(&names));
-}
-
-static struct lp_error *evaluate_both(const struct lp_scope *scope, const struct lp_expression *operation,
-				      struct operand *a, struct operand *b)
-{
-	struct lp_object left, right;
-	LP_SCOPED(lp_error) *left_err = lp_scope_evaluate(scope, operation->left, &left);
-	LP_SCOPED(lp_error) *right_err = lp_scope_evaluate(scope, operation->right, &right);
-
-	if (left_err && (right_err || !find_enumerator(scope->arena, operation->left, right.type, &left)))
-		return LP_TAKE(left_err);
-	if (right_err && !find_enumerator(scope->arena, operation->right, left.type, &right))
-		return offer_enumerators(LP_TAKE(right_err), left.type);
-	if (left.type->kind == LP_TYPE_ARRAY && right.type->kind == LP_TYPE_ARRAY)
-		return lp_error_hint(lp_error_at(LP_SYNTAX, operation->column, "this would only compare two addresses"),
-				     "compare elements, or compare a string with one in double quotes");
-	LP_TRY(promote(scope->arena, &left, operation->left, a));
-	return promote(scope->arena, &right, operation->right, b);
 }
 
 /* A pointer plus or minus a number, or minus a pointer. */
@@ -322,56 +238,31 @@ static struct lp_error *apply(struct lp_arena *arena, const struct lp_expression
 	return NULL;
 }
 
-static struct lp_error *evaluate_binary(const struct lp_scope *scope, const struct lp_expression *operation,
-					struct lp_object *ret)
+struct lp_error *lp_apply_binary(struct lp_arena *arena, const struct lp_expression *operation, struct lp_object *ret,
+				 const struct lp_object *right)
 {
-	struct operand a = { 0 }, b = { 0 };
+	struct operand a, b;
 
-	if (operation->op == LP_OP_AND || operation->op == LP_OP_OR)
-		return evaluate_logic(scope, operation, ret);
-	if (operation->left->kind == LP_EXPRESSION_STRING || operation->right->kind == LP_EXPRESSION_STRING)
-		return compare_string(scope, operation, ret);
-	LP_TRY(evaluate_both(scope, operation, &a, &b));
+	if (ret->type->kind == LP_TYPE_ARRAY && right->type->kind == LP_TYPE_ARRAY)
+		return lp_error_hint(lp_error_at(LP_SYNTAX, operation->column, "this would only compare two addresses"),
+				     "compare elements, or compare a string with one in double quotes");
+	LP_TRY(promote(arena, ret, operation->left, &a));
+	LP_TRY(promote(arena, right, operation->right, &b));
 	if (is_pointer(&a) || is_pointer(&b)) {
 		if (is_float(&a) || is_float(&b))
 			return misapplied(operation, is_pointer(&a) ? &a : &b);
 		if (operation->op == LP_OP_ADD || operation->op == LP_OP_SUBTRACT)
-			return step_pointer(scope->arena, operation, &a, &b, ret);
+			return step_pointer(arena, operation, &a, &b, ret);
 	}
-	return apply(scope->arena, operation, &a, &b, ret);
+	return apply(arena, operation, &a, &b, ret);
 }
 
-static struct lp_object float_constant(struct lp_arena *arena, const struct lp_expression *constant)
-{
-	uint64_t bits;
-
-	memcpy(&bits, &constant->real, sizeof(bits));
-
-	const struct lp_term *word = lp_term_constant(arena, bits);
-	if (constant->is_single)
-		return lp_object_of_word(arena, lp_type_float(4), lp_term_unary(arena, LP_TERM_REAL_TO_SINGLE, word));
-	return lp_object_of_word(arena, lp_type_float(8), word);
-}
-
-struct lp_error *lp_scope_evaluate_operation(const struct lp_scope *scope, const struct lp_expression *expression,
-					     struct lp_object *ret)
-{
-	if (expression->kind == LP_EXPRESSION_UNARY)
-		return evaluate_unary(scope, expression, ret);
-	if (expression->kind == LP_EXPRESSION_BINARY)
-		return evaluate_binary(scope, expression, ret);
-	if (expression->kind == LP_EXPRESSION_STRING)
-		return stray_string(expression);
-	*ret = float_constant(scope->arena, expression);
-	return NULL;
-}
-
-struct lp_error *lp_scope_evaluate_condition(const struct lp_scope *scope, const struct lp_expression *condition,
-					     const struct lp_term **ret)
+struct lp_error *lp_apply_truth(struct lp_arena *arena, const struct lp_expression *source,
+				const struct lp_object *object, const struct lp_term **ret)
 {
 	struct operand operand;
 
-	LP_TRY(evaluate_operand(scope, condition, &operand));
-	*ret = truth_of(scope->arena, &operand);
+	LP_TRY(promote(arena, object, source, &operand));
+	*ret = truth_of(arena, &operand);
 	return NULL;
 }

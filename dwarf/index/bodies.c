@@ -1,6 +1,6 @@
 /* The out-of-line function around an address. */
+#include "../reader/unit.h"
 #include "internal/dwarf/symbols.h"
-#include "unit.h"
 
 #include <dwarf.h>
 

@@ -77,7 +77,7 @@ static bool search_unit(struct search *search, struct lp_unit *unit, Dwarf_Die *
 			*ret = (Dwarf_Die){ .addr = (void *)walker.entry, .cu = unit->die.cu };
 			return true;
 		}
-		if (tag == DW_TAG_namespace || (is_aggregate(tag) && !unit->root.is_c) ||
+		if (tag == DW_TAG_namespace || (is_aggregate(tag) && unit->root.habits.language != LP_LANGUAGE_C) ||
 		    (tag == DW_TAG_enumeration_type && search->kind == LP_NAME_ENUMERATOR)) {
 			while (search->scopes.count <= walker.depth)
 				LP_PUSH(&search->scopes, NULL);

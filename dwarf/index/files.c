@@ -1,9 +1,9 @@
 /* The source files that units name. */
 #include "../reader/parallel.h"
+#include "../reader/unit.h"
 #include "internal/base/file.h"
 #include "internal/base/string.h"
 #include "internal/dwarf/source.h"
-#include "unit.h"
 
 /* Appends a path to another. One header is reached by many routes, so "." and ".." are worked out. */
 static void join(struct lp_text *path, const char *more)

@@ -104,7 +104,7 @@ static void add_copy(struct lp_frame_table *table, struct lp_walker *walker, str
 			read_place(walker, DW_AT_call_file, DW_AT_call_line, &copy.call);
 		else
 			add_host(table, copy.first_extent);
-		if (table->unit->root.is_c)
+		if (table->unit->root.habits.language == LP_LANGUAGE_C)
 			describe(walker, routine, &copy);
 	}
 	copy.extent_count = table->extents.count - copy.first_extent;
@@ -129,7 +129,7 @@ static void read_copies(struct lp_frame_table *table)
 	SHRINK(&table->extents);
 	lp_address_ranges_index(&table->hosts);
 	/* Outlines are larger than tables, and this one will hardly be needed again. */
-	if (!was_read && table->unit->root.is_c && !outline->has_foreign_origins) {
+	if (!was_read && table->unit->root.habits.language == LP_LANGUAGE_C && !outline->has_foreign_origins) {
 		LP_RELEASE(&outline->routines);
 		LP_RELEASE(&outline->names);
 		outline->is_read = false;

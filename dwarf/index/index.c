@@ -1,6 +1,5 @@
 /* The list of a binary's units, those in dwz and .dwo files included. */
-#include "internal/dwarf/code.h"
-#include "unit.h"
+#include "../reader/unit.h"
 
 #include <dwarf.h>
 #include <gelf.h>
@@ -34,7 +33,6 @@ void lp_index_free(struct lp_index *index)
 	LP_EACH(unit, &index->units)
 		release_unit(*unit);
 	LP_RELEASE(&index->units);
-	lp_code_free(index->code);
 	lp_map_release(&index->names_asked);
 	LP_RELEASE(&index->last_mentions.units);
 	lp_map_release(&index->paths);
@@ -42,14 +40,6 @@ void lp_index_free(struct lp_index *index)
 	lp_map_release(&index->data_by_name);
 	lp_arena_release(&index->arena);
 	free(index);
-}
-
-struct lp_error *lp_index_code(struct lp_index *index, struct lp_code **ret)
-{
-	if (!index->code)
-		LP_TRY(lp_code_new(index->binary, &index->code));
-	*ret = index->code;
-	return NULL;
 }
 
 /* Where the file keeps a section: ".debug_str", ".zdebug_str" and ".debug_str.dwo" are all `str`. */

@@ -1,5 +1,5 @@
 /* The labels of a function, which a goto may lead to. */
-#include "unit.h"
+#include "../reader/unit.h"
 
 #include <dwarf.h>
 

@@ -4,7 +4,7 @@
  */
 #include "../reader/parallel.h"
 #include "../reader/scan.h"
-#include "unit.h"
+#include "../reader/unit.h"
 
 #include <dwarf.h>
 

@@ -1,7 +1,7 @@
 /* What a routine's DIE says, read through libdw once. */
-#include "unit.h"
+#include "../reader/unit.h"
 
-#include <dwarf.h>
+#include "internal/dwarf/die.h"
 
 enum { MAX_CHAIN = 8, MAX_EXTENTS = 1 << 16 };
 
@@ -77,7 +77,7 @@ static struct lp_routine *described_by(struct lp_routine *routine)
 const char *lp_routine_name(struct lp_routine *routine)
 {
 	routine = described_by(routine);
-	if (routine->name && routine->unit->root.is_c)
+	if (routine->name && routine->unit->root.habits.language == LP_LANGUAGE_C)
 		return routine->name;
 
 	struct lp_routine_details *details = details_of(routine);

@@ -1,6 +1,6 @@
 /* The DIEs and the inline frames around a site. */
+#include "../reader/unit.h"
 #include "internal/dwarf/symbols.h"
-#include "unit.h"
 
 #include <dwarf.h>
 
@@ -84,6 +84,7 @@ static void set_scopes(const struct lp_body *body, struct lp_routine *owner, uns
 	} else if (owner && !owner->has_code) {
 		LP_PUSH(&path, lp_routine_die(owner));
 	}
+	site->habits = *lp_unit_habits(body->unit);
 	site->scopes = LP_ARENA_ARRAY(arena, Dwarf_Die, path.count);
 	while (path.count)
 		site->scopes[site->scope_count++] = path.items[--path.count];
@@ -144,4 +145,22 @@ void lp_site_locate(struct lp_index *index, const struct lp_body *body, struct l
 	if (body->unit)
 		set_scopes(body, owner, position.line, arena, site);
 	set_frames(index, body, owner, position, arena, site);
+}
+
+static Dwarf_Die *scope_with_tag(const struct lp_site *site, int tag, int other_tag)
+{
+	for (size_t i = 0; i < site->scope_count; i++)
+		if (dwarf_tag(&site->scopes[i]) == tag || dwarf_tag(&site->scopes[i]) == other_tag)
+			return &site->scopes[i];
+	return NULL;
+}
+
+Dwarf_Die *lp_site_function(const struct lp_site *site)
+{
+	return scope_with_tag(site, DW_TAG_subprogram, DW_TAG_inlined_subroutine);
+}
+
+Dwarf_Die *lp_site_outer_function(const struct lp_site *site)
+{
+	return scope_with_tag(site, DW_TAG_subprogram, DW_TAG_subprogram);
 }

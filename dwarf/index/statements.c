@@ -2,14 +2,9 @@
  * Which copy of which function a row belongs to. For most compilers it is the innermost one at the row's address. But
  * gcc's statement marks take no room: one may stand among the instructions of another function, and outside its own.
  */
+#include "../reader/unit.h"
 #include "internal/base/file.h"
 #include "internal/dwarf/symbols.h"
-#include "unit.h"
-
-bool lp_unit_is_from_gcc(struct lp_unit *unit)
-{
-	return lp_unit_root(unit)->is_from_gcc;
-}
 
 struct lp_routine *lp_body_innermost_at(const struct lp_body *body, uint64_t link_address)
 {

@@ -4,7 +4,6 @@
  */
 #include "variables.h"
 
-#include "internal/dwarf/cfi.h"
 #include "internal/dwarf/symbols.h"
 
 enum { MAX_BLOCK_DEPTH = 64, MAX_CALLERS = 8 };
@@ -33,7 +32,7 @@ static void index_calls(struct lp_variables *variables, Dwarf_Die *parent, Dwarf
 		     !lp_die_follow(&child, DW_AT_abstract_origin, &callee)))
 			continue;
 
-		const void *key = lp_die_origin(&callee);
+		const void *key = lp_die_origin(&callee).addr;
 		const struct call **first = lp_map_insert(&variables->calls, &key, sizeof(key), NULL);
 
 		*first = lp_arena_copy(variables->arena, &(struct call){ child, *caller, *first }, sizeof(struct call));
@@ -47,11 +46,11 @@ static const struct call *calls_to(const struct lp_scope *scope)
 	Dwarf_Die *function = lp_site_outer_function(scope->site);
 	bool is_new;
 
-	if (!function || scope->callee || scope->moment != LP_NOW)
+	if (!function || scope->registers || scope->moment != LP_NOW)
 		return NULL;
 
 	Dwarf_Die *unit = &scope->site->scopes[scope->site->scope_count - 1];
-	const void *key = lp_die_origin(function);
+	const void *key = lp_die_origin(function).addr;
 
 	lp_map_insert(&variables->calls, &unit->addr, sizeof(unit->addr), &is_new);
 	if (is_new)
@@ -81,10 +80,10 @@ static uint64_t return_address_of(const struct call *call)
 	return dwarf_formaddr(&attribute, &address) == 0 ? address : 0;
 }
 
-const struct lp_term *lp_scope_callers_register(const struct lp_scope *scope, uint64_t number)
+static const struct lp_term *callers_register(const struct lp_scope *scope, uint64_t number)
 {
 	const struct lp_arch *arch = scope->variables->arch;
-	const struct lp_cfi_row *row = lp_binary_cfi_at(scope->variables->binary, scope->site->value_address);
+	const struct lp_cfi_row *row = lp_scope_cfi(scope);
 
 	if (number == arch->stack_pointer)
 		return lp_scope_cfa(scope);
@@ -108,8 +107,10 @@ static const struct lp_term *passed_value(const struct lp_scope *scope, const st
 				.value_address = return_address_of(call) - 1,
 				.view = LP_LAST_VIEW,
 				.scopes = scopes,
-				.scope_count = LP_COUNT(scopes) };
-	struct lp_scope in_caller = { scope->variables, scope->arena, &site, .callee = scope };
+				.scope_count = LP_COUNT(scopes),
+				.habits = scope->site->habits };
+	const struct lp_term *registers[LP_MAX_REGISTERS];
+	struct lp_scope in_caller = { scope->variables, scope->arena, &site, .registers = registers };
 	Dwarf_Attribute attribute;
 	struct lp_operations operations;
 
@@ -117,6 +118,8 @@ static const struct lp_term *passed_value(const struct lp_scope *scope, const st
 	     !dwarf_attr(parameter, DW_AT_GNU_call_site_value, &attribute)) ||
 	    !lp_location_at_site(&attribute, parameter, &site, &operations))
 		return lp_term_unknown(scope->arena, LP_OPTIMISED_OUT);
+	for (unsigned int i = 0; i < scope->variables->arch->register_count; i++)
+		registers[i] = callers_register(scope, i);
 	return lp_operations_value(&in_caller, operations, 1);
 }
 
@@ -126,7 +129,7 @@ static bool stands_for(Dwarf_Die *parameter, Dwarf_Die *formal)
 
 	return (lp_die_follow(parameter, DW_AT_call_parameter, &target) ||
 		lp_die_follow(parameter, DW_AT_abstract_origin, &target)) &&
-	       lp_die_origin(&target) == lp_die_origin(formal);
+	       lp_die_origin(&target).addr == lp_die_origin(formal).addr;
 }
 
 const struct lp_term *lp_scope_removed_parameter(const struct lp_scope *scope, Dwarf_Die *formal)
@@ -145,10 +148,10 @@ const struct lp_term *lp_scope_removed_parameter(const struct lp_scope *scope, D
 				continue;
 
 			const struct lp_term *passed = passed_value(scope, call, &parameter);
-			const struct lp_term *is_this_call = lp_term_binary(
-				arena, LP_TERM_EQUAL,
-				lp_scope_callers_register(scope, scope->variables->arch->return_address_register),
-				lp_scope_address(scope, return_address_of(call)));
+			const struct lp_term *is_this_call =
+				lp_term_binary(arena, LP_TERM_EQUAL,
+					       callers_register(scope, scope->variables->arch->return_address_register),
+					       lp_scope_address(scope, return_address_of(call)));
 
 			if (passed->kind != LP_TERM_UNKNOWN)
 				value = lp_term_select(arena, is_this_call, passed, value);
@@ -190,13 +193,23 @@ size_t lp_scope_passed_values(const struct lp_scope *scope, uint64_t number, con
 	return count;
 }
 
+bool lp_site_may_hide_changes(const struct lp_site *site)
+{
+	Dwarf_Die *function = lp_site_outer_function(site);
+
+	if (!function || !site->habits.changes_local_signatures || lp_die_flag(function, DW_AT_external))
+		return false;
+
+	/* Only optimised functions list their calls. */
+	return dwarf_hasattr(function, DW_AT_call_all_calls) || dwarf_hasattr(function, DW_AT_GNU_all_call_sites);
+}
+
 bool lp_scope_result_was_dropped(const struct lp_scope *scope)
 {
 	const struct lp_site *site = scope->site;
 	const struct lp_symbol *symbol =
 		site->is_clone ? lp_binary_symbol_at(scope->variables->binary, site->function_entry) : NULL;
-	bool may_differ =
-		(symbol && strstr(symbol->name, ".isra")) || lp_die_is_llvms_to_change(lp_site_outer_function(site));
+	bool may_differ = (symbol && strstr(symbol->name, ".isra")) || lp_site_may_hide_changes(site);
 	const struct call *calls = may_differ ? calls_to(scope) : NULL;
 
 	for (const struct call *call = calls; call; call = call->next) {

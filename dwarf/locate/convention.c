@@ -180,8 +180,8 @@ bool lp_site_follows_c_convention(const struct lp_site *site)
 	Dwarf_Die *function = lp_site_function(site);
 
 	return function && dwarf_tag(function) == DW_TAG_subprogram && !site->is_clone && !site->is_inlined &&
-	       !was_changed(function) && !lp_die_is_llvms_to_change(function) && !lp_site_is_go(site) &&
-	       lp_die_language(function) != DW_LANG_Rust;
+	       !was_changed(function) && !lp_site_may_hide_changes(site) && !lp_site_is_go(site) &&
+	       site->habits.language != LP_LANGUAGE_RUST;
 }
 
 /* Rust promises no layout, but a slice is always its two words in the result registers, and a large value in memory. */
@@ -201,7 +201,7 @@ static const struct lp_term *result_address(const struct lp_scope *scope)
 	const struct lp_term *address = lp_scope_register(scope, arch->result_registers[0]);
 	struct lp_scope on_entry = *scope;
 
-	if (!lp_die_is_llvms_to_change(lp_site_outer_function(scope->site)))
+	if (!lp_site_may_hide_changes(scope->site))
 		return address;
 	on_entry.moment = LP_ENTRY_VALUE;
 	return lp_term_require(scope->arena,
@@ -244,8 +244,8 @@ static const struct lp_type *result_type(const struct lp_scope *scope)
 
 	if (function && lp_site_is_go(scope->site))
 		return lp_go_result_type(scope, function);
-	if (function && lp_die_language(function) != DW_LANG_Mips_Assembler)
-		return lp_die_type(function, &type) ? lp_type_of_die(scope->variables, function) : NULL;
+	if (function && scope->site->habits.language != LP_LANGUAGE_ASSEMBLY)
+		return lp_die_type(function, &type) ? lp_scope_type_of(scope, function) : NULL;
 	return scope->signature ? scope->signature->result : lp_type_word();
 }
 
@@ -266,11 +266,10 @@ struct lp_error *lp_scope_result(const struct lp_scope *scope, size_t column, st
 	if (!reason && function && was_changed(function))
 		reason = "the compiler changed how this function returns";
 	if (!reason && function &&
-	    !(lp_site_is_from_llvm(site) && returns_through_argument(scope->variables->abi, type)) &&
+	    !(site->habits.changes_local_signatures && returns_through_argument(scope->variables->abi, type)) &&
 	    lp_scope_result_was_dropped(scope))
 		reason = "optimised out, since no caller uses it";
-	if (!reason && function && lp_die_language(function) == DW_LANG_Rust &&
-	    !is_known_rust_result(scope->variables->abi, type))
+	if (!reason && site->habits.language == LP_LANGUAGE_RUST && !is_known_rust_result(scope->variables->abi, type))
 		reason = "Rust does not say how this type is returned";
 	if (reason)
 		*ret = lp_object_unavailable(scope->arena, type, reason);

@@ -89,7 +89,7 @@ static struct lp_object locate_global(const struct lp_scope *scope, Dwarf_Die *v
 
 static bool enumerator_of(const struct lp_scope *scope, Dwarf_Die *enumeration, const char *name, struct lp_object *ret)
 {
-	const struct lp_type *type = lp_type_from_die(scope->variables, enumeration);
+	const struct lp_type *type = lp_type_from_die(&scope->variables->types, enumeration);
 
 	for (size_t i = 0; type->kind == LP_TYPE_ENUM && i < type->count; i++) {
 		if (strcmp(type->enumerators[i].name, name) == 0) {
@@ -149,7 +149,7 @@ static bool find_declared(const struct lp_scope *scope, Dwarf_Die *die, const ch
 	}
 
 	/* An extern. Its symbol is the very one that the linker chose, where a namesake in another unit may not be. */
-	const struct lp_type *type = lp_type_of_die(scope->variables, die);
+	const struct lp_type *type = lp_scope_type_of(scope, die);
 
 	if (type->size && lp_scope_symbol(scope, name, type, ret))
 		return true;
@@ -211,8 +211,7 @@ void lp_scope_list_globals(const struct lp_scope *scope, struct lp_variable_list
 				continue;
 			if (pass == 0)
 				variable.object = locate_global(scope, &child);
-			else if (!lp_scope_symbol(scope, name, lp_type_of_die(scope->variables, &child),
-						  &variable.object))
+			else if (!lp_scope_symbol(scope, name, lp_scope_type_of(scope, &child), &variable.object))
 				continue;
 			LP_PUSH(list, variable);
 		}

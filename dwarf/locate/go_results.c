@@ -55,7 +55,7 @@ const struct lp_type *lp_go_result_type(const struct lp_scope *scope, Dwarf_Die 
 			continue;
 
 		struct lp_member *member = LP_PUSH(&list, { .name = name + (name[0] == '~'),
-							    .type = lp_type_of_die(scope->variables, &child),
+							    .type = lp_scope_type_of(scope, &child),
 							    .bit_offset = type.size * 8 });
 
 		type.size += member->type->size ?: WORD;

@@ -119,7 +119,7 @@ static bool find_thread_segment(const struct lp_scope *scope, GElf_Phdr *ret)
 uint64_t lp_scope_indexed_thread_offset(const struct lp_scope *scope, uint64_t number)
 {
 	GElf_Phdr segment;
-	bool is_address = !lp_site_is_from_llvm(scope->site) && find_thread_segment(scope, &segment) &&
+	bool is_address = scope->site->habits.indexes_thread_addresses && find_thread_segment(scope, &segment) &&
 			  number - segment.p_vaddr < segment.p_memsz;
 
 	return is_address ? number - segment.p_vaddr : number;

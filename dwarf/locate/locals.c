@@ -22,10 +22,10 @@ static void declare(struct declarations *list, size_t first, Dwarf_Die *die, boo
 	/* Go lists its results among the parameters. */
 	bool is_parameter = dwarf_tag(die) == DW_TAG_formal_parameter && !lp_die_flag(die, DW_AT_variable_parameter);
 	struct declaration declaration = { dwarf_diename(die), *die, is_parameter, is_concrete };
-	const void *origin = is_concrete && dwarf_hasattr(die, DW_AT_abstract_origin) ? lp_die_origin(die) : NULL;
+	const void *origin = is_concrete && dwarf_hasattr(die, DW_AT_abstract_origin) ? lp_die_origin(die).addr : NULL;
 
 	for (size_t i = first; origin && i < list->count; i++) {
-		if (!list->items[i].is_concrete && lp_die_origin(&list->items[i].die) == origin) {
+		if (!list->items[i].is_concrete && lp_die_origin(&list->items[i].die).addr == origin) {
 			list->items[i] = declaration;
 			return;
 		}
@@ -91,13 +91,12 @@ static bool as_passed(const struct lp_scope *scope, const struct declaration *wa
 			continue;
 		if (declared->die.addr == wanted->die.addr)
 			index = parameters.count;
-		LP_PUSH(&parameters, { .type = lp_type_of_die(scope->variables, &declared->die) });
+		LP_PUSH(&parameters, { .type = lp_scope_type_of(scope, &declared->die) });
 	}
 	if (index == SIZE_MAX)
 		return false;
 
-	struct lp_signature signature = { lp_type_of_die(scope->variables, function), parameters.items,
-					  parameters.count };
+	struct lp_signature signature = { lp_scope_type_of(scope, function), parameters.items, parameters.count };
 
 	*ret = lp_scope_passed(scope, &signature, index);
 	return true;
@@ -138,7 +137,7 @@ static bool is_declared_later(const struct lp_site *site, const struct declarati
 
 static struct lp_object unavailable(const struct lp_scope *scope, Dwarf_Die *die, const char *reason)
 {
-	return lp_object_unavailable(scope->arena, lp_type_of_die(scope->variables, die), reason);
+	return lp_object_unavailable(scope->arena, lp_scope_type_of(scope, die), reason);
 }
 
 static bool is_above_frame(const struct lp_scope *scope, const struct lp_object *object)
@@ -193,7 +192,7 @@ static bool is_in_later_register(const struct lp_scope *scope, const struct lp_o
 static bool is_passed_but_undescribed(const struct lp_scope *scope, Dwarf_Die *die, const struct lp_object *object)
 {
 	return known_bytes(object) < object->type->size && lp_die_flag(lp_site_function(scope->site), DW_AT_external) &&
-	       (dwarf_hasattr(die, DW_AT_location) || !lp_die_is_from_llvm(die));
+	       (dwarf_hasattr(die, DW_AT_location) || !scope->site->habits.leaves_unused_parameters_out);
 }
 
 static struct lp_object locate_in_call(const struct lp_scope *scope, const struct declaration *declared)

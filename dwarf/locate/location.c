@@ -1,7 +1,7 @@
-/* Where a variable's DIE says that it is. */
+/* Where a variable's DIE says that it is, as the pieces of an object. */
 #include "variables.h"
 
-enum { MAX_CONSTANT_SIZE = 1024 };
+enum { MAX_CONSTANT_SIZE = 1024, MAX_PIECES = 512, MAX_POINTER_DEPTH = 2 };
 
 struct lp_object lp_object_of_bytes(struct lp_arena *arena, const struct lp_type *type, struct lp_bytes bytes)
 {
@@ -18,6 +18,151 @@ struct lp_object lp_object_of_bytes(struct lp_arena *arena, const struct lp_type
 		pieces[i] = (struct lp_piece){ LP_PIECE_WORD, taken * 8, lp_term_constant(arena, word), NULL };
 	}
 	return (struct lp_object){ .type = type, .pieces = pieces, .piece_count = count };
+}
+
+static const struct lp_term *value_of(const struct lp_scope *scope, const Dwarf_Op *op, Dwarf_Die *variable,
+				      unsigned int depth)
+{
+	if (op->atom == DW_OP_GNU_parameter_ref)
+		return lp_scope_removed_parameter(scope, variable);
+
+	struct lp_object object = lp_scope_locate(scope, variable, depth);
+
+	return lp_object_word(scope->arena, &object);
+}
+
+struct piece_list {
+	LP_ITEMS(struct lp_piece);
+};
+
+static struct lp_object implicit_pointer(const struct lp_scope *scope, struct lp_operations operations,
+					 const struct lp_type *type, unsigned int depth)
+{
+	Dwarf_Die target;
+	Dwarf_Attribute attribute;
+	struct lp_operations content;
+
+	if (depth >= MAX_POINTER_DEPTH || dwarf_getlocation_die(operations.attribute, operations.items, &target))
+		return lp_object_unavailable(scope->arena, type, LP_OPTIMISED_OUT);
+
+	struct lp_object *pointee = LP_ARENA_NEW(scope->arena, struct lp_object);
+	struct lp_piece *piece = LP_ARENA_NEW(scope->arena, struct lp_piece);
+
+	*pointee = lp_scope_locate(scope, &target, depth + 1);
+
+	/* A string literal has no variable and so no type: its DIE is a procedure that lists its bytes. */
+	if (dwarf_tag(&target) == DW_TAG_dwarf_procedure && dwarf_attr(&target, DW_AT_location, &attribute) &&
+	    lp_location_at_site(&attribute, &target, scope->site, &content))
+		pointee->type = lp_type_array_of(scope->arena, lp_type_char(), content.items->number);
+
+	struct lp_type rest = *pointee->type;
+	uint64_t offset = operations.items->number2;
+
+	rest.size -= LP_MIN(offset, rest.size);
+	pointee->type = lp_arena_copy(scope->arena, &rest, sizeof(rest));
+	pointee->bit_offset += offset * 8;
+	*piece = (struct lp_piece){ LP_PIECE_POINTER, 64, NULL, pointee };
+	return (struct lp_object){ .type = type, .pieces = piece, .piece_count = 1 };
+}
+
+/* A description that has no DW_OP_piece in it. */
+static struct lp_object locate_simple(const struct lp_scope *scope, struct lp_operations operations,
+				      const struct lp_type *type, unsigned int depth)
+{
+	uint8_t last = operations.count ? operations.items[operations.count - 1].atom : 0;
+	Dwarf_Block block;
+
+	if (last == DW_OP_implicit_pointer || last == DW_OP_GNU_implicit_pointer)
+		return implicit_pointer(scope, operations, type, depth);
+	if (last == DW_OP_addr && operations.count == 1)
+		return lp_object_at(scope->arena, type, lp_scope_variable_address(scope, operations.items->number));
+	if (last == DW_OP_implicit_value &&
+	    dwarf_getlocation_implicit_value(operations.attribute, operations.items, &block) == 0)
+		return lp_object_of_bytes(scope->arena, type, (struct lp_bytes){ block.data, block.length });
+
+	/* A global that was shrunk to a flag is FLAG * A + B. A constant may be all that is left of a computation. */
+	bool is_unmarked = operations.count && scope->site->habits.omits_stack_value;
+	bool is_value = last == DW_OP_stack_value ||
+			(is_unmarked && last == DW_OP_plus && lp_operations_are_static(operations));
+
+	operations.value_of = value_of;
+	operations.count -= last == DW_OP_stack_value;
+	if (!is_value)
+		operations.value_type = NULL;
+
+	const struct lp_term *term = lp_operations_value(scope, operations, depth);
+
+	if (is_unmarked && term->kind == LP_TERM_CONSTANT)
+		return lp_object_unavailable(scope->arena, type, LP_AMBIGUOUS);
+	if (is_value && lp_value_lacks_load(scope->site, term, operations.value_type))
+		return lp_object_unavailable(scope->arena, type, "the compiler's description of it is wrong");
+	if (is_value || last == DW_OP_regx || (last >= DW_OP_reg0 && last <= DW_OP_reg31))
+		return lp_object_of_word(scope->arena, type, term);
+	return lp_object_at(scope->arena, type, term);
+}
+
+/* Takes the first bits of a part; those that it lacks are unknown. */
+static void add_part(struct lp_arena *arena, const struct lp_object *part, uint64_t bit_size, struct piece_list *list)
+{
+	for (size_t i = 0; i < part->piece_count && bit_size; i++) {
+		struct lp_piece *piece = LP_PUSH(list, part->pieces[i]);
+
+		piece->bit_size = LP_MIN(piece->bit_size, bit_size);
+		bit_size -= piece->bit_size;
+	}
+	if (bit_size)
+		LP_PUSH(list, { LP_PIECE_WORD, bit_size, lp_term_unknown(arena, LP_OPTIMISED_OUT), NULL });
+}
+
+static struct lp_object without_low_bits(struct lp_arena *arena, struct lp_object part, uint64_t skipped, uint64_t kept)
+{
+	if (!skipped)
+		return part;
+	part.type = lp_type_integer(8, false);
+	part.bit_offset = skipped;
+	part.bit_size = LP_MIN(kept, 64);
+	return lp_object_of_word(arena, part.type, lp_object_word(arena, &part));
+}
+
+/* DWARF does not give it. A whole word of a struct may be a pointer. */
+static const struct lp_type *piece_type(struct lp_arena *arena, const struct lp_type *whole, uint64_t bit_size)
+{
+	if (bit_size >= 64 && !lp_type_is_integer(whole))
+		return lp_type_pointer_to(arena, lp_type_void());
+	return lp_type_integer(bit_size / 8, true);
+}
+
+struct lp_object lp_operations_locate(const struct lp_scope *scope, struct lp_operations operations,
+				      const struct lp_type *type, unsigned int depth)
+{
+	LP_SCOPED_FREE struct piece_list list = { 0 };
+	struct lp_operations part = { operations.attribute, .items = operations.items };
+
+	for (size_t i = 0; i < operations.count && list.count < MAX_PIECES; i++) {
+		const Dwarf_Op *op = &operations.items[i];
+
+		if (op->atom != DW_OP_piece && op->atom != DW_OP_bit_piece) {
+			part.count++;
+			continue;
+		}
+
+		uint64_t bit_size = LP_MIN(op->number, UINT32_MAX) * (op->atom == DW_OP_piece ? 8 : 1);
+
+		part.value_type = piece_type(scope->arena, type, bit_size);
+
+		struct lp_object object = locate_simple(scope, part, type, depth);
+
+		if (op->atom == DW_OP_bit_piece)
+			object = without_low_bits(scope->arena, object, op->number2, bit_size);
+		add_part(scope->arena, &object, bit_size, &list);
+		part = (struct lp_operations){ operations.attribute, .items = op + 1 };
+	}
+	operations.value_type = type;
+	if (!list.count)
+		return locate_simple(scope, operations, type, depth);
+	return (struct lp_object){ .type = type,
+				   .pieces = lp_arena_copy(scope->arena, list.items, list.count * sizeof(*list.items)),
+				   .piece_count = list.count };
 }
 
 static struct lp_object constant_object(const struct lp_scope *scope, const struct lp_type *type,
@@ -42,7 +187,7 @@ static struct lp_object constant_object(const struct lp_scope *scope, const stru
 
 static struct lp_object place_of(const struct lp_scope *scope, Dwarf_Die *variable, unsigned int depth)
 {
-	const struct lp_type *type = lp_type_of_die(scope->variables, variable);
+	const struct lp_type *type = lp_scope_type_of(scope, variable);
 	Dwarf_Attribute attribute;
 	struct lp_operations operations;
 
@@ -74,6 +219,7 @@ static const struct lp_term *bound_of(const struct lp_scope *scope, Dwarf_Die *s
 	}
 	if (!lp_location_at_site(bound, subrange, scope->site, &operations))
 		return lp_term_unknown(scope->arena, LP_OPTIMISED_OUT);
+	operations.value_of = value_of;
 	return lp_operations_value(scope, operations, 1);
 }
 
@@ -100,70 +246,4 @@ struct lp_object lp_scope_locate(const struct lp_scope *scope, Dwarf_Die *variab
 	if (!depth && object.type->kind == LP_TYPE_ARRAY && !object.type->size && lp_type_size(object.type->target))
 		object.count = variable_length(scope, variable);
 	return object;
-}
-
-bool lp_operations_are_static(struct lp_operations operations)
-{
-	uint8_t first = operations.items[0].atom, last = operations.items[operations.count - 1].atom;
-
-	return first == DW_OP_addr || first == DW_OP_addrx || first == DW_OP_GNU_addr_index ||
-	       last == DW_OP_form_tls_address || last == DW_OP_GNU_push_tls_address;
-}
-
-static bool is_readable(const struct lp_object *object)
-{
-	for (size_t i = 0; i < object->piece_count; i++)
-		if (!object->pieces[i].term || object->pieces[i].term->kind != LP_TERM_UNKNOWN)
-			return true;
-	return false;
-}
-
-static void add_range(struct lp_address_ranges *ranges, uint64_t from, uint64_t to)
-{
-	if (ranges->count && ranges->items[ranges->count - 1].end == from)
-		ranges->items[ranges->count - 1].end = to;
-	else if (from < to)
-		LP_PUSH(ranges, { .start = from, .end = to });
-}
-
-/* The block or function that has the variable as a child, or else the function. */
-static Dwarf_Die *owner_of(const struct lp_site *site, const Dwarf_Die *variable)
-{
-	for (size_t i = 0; i + 1 < site->scope_count; i++) {
-		LP_EACH_CHILD(child, &site->scopes[i]) {
-			if (child.addr == variable->addr)
-				return &site->scopes[i];
-		}
-	}
-	return lp_site_function(site);
-}
-
-void lp_scope_live_ranges(const struct lp_scope *scope, const struct lp_variable *variable,
-			  struct lp_address_ranges *ranges)
-{
-	Dwarf_Die die = variable->die, *owner = owner_of(scope->site, &die);
-	Dwarf_Attribute attribute;
-	Dwarf_Addr base, from, to;
-	Dwarf_Op *operations;
-	size_t count;
-
-	if (!die.addr || !owner)
-		return;
-	if (!dwarf_attr(&die, DW_AT_location, &attribute) || !lp_location_is_list(&attribute)) {
-		struct lp_object object = lp_scope_locate(scope, &die, 0);
-
-		for (ptrdiff_t next = 0;
-		     is_readable(&object) && (next = dwarf_ranges(owner, next, &base, &from, &to)) > 0;)
-			add_range(ranges, from, to);
-		return;
-	}
-	for (ptrdiff_t next = 0;
-	     (next = dwarf_getlocations(&attribute, next, &base, &from, &to, &operations, &count)) > 0;) {
-		struct lp_object object =
-			lp_operations_locate(scope, (struct lp_operations){ &attribute, operations, .count = count },
-					     variable->object.type, 0);
-
-		if (is_readable(&object))
-			add_range(ranges, from, to);
-	}
 }

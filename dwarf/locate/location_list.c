@@ -113,3 +113,11 @@ bool lp_location_at_site(Dwarf_Attribute *attribute, Dwarf_Die *owner, const str
 	}
 	return false;
 }
+
+bool lp_operations_are_static(struct lp_operations operations)
+{
+	uint8_t first = operations.items[0].atom, last = operations.items[operations.count - 1].atom;
+
+	return first == DW_OP_addr || first == DW_OP_addrx || first == DW_OP_GNU_addr_index ||
+	       last == DW_OP_form_tls_address || last == DW_OP_GNU_push_tls_address;
+}

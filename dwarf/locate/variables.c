@@ -2,7 +2,7 @@
 #include "variables.h"
 
 struct lp_variables *lp_variables_new(const struct lp_arch *arch, struct lp_binary *binary, struct lp_index *index,
-				      struct lp_arena *arena)
+				      struct lp_code *code, struct lp_arena *arena)
 {
 	struct lp_variables *variables = LP_NEW(struct lp_variables);
 
@@ -10,8 +10,10 @@ struct lp_variables *lp_variables_new(const struct lp_arch *arch, struct lp_bina
 					    .abi = lp_abi_of(arch),
 					    .binary = binary,
 					    .index = index,
+					    .code = code,
 					    .arena = arena,
-					    .types = LP_MAP_OF(const struct lp_type *),
+					    .types = { arena, index, lp_abi_of(arch)->has_x87_long_double,
+						       LP_MAP_OF(const struct lp_type *) },
 					    .unit_names = LP_MAP_OF(Dwarf_Die),
 					    .data_symbols = LP_MAP_OF(const struct lp_symbol *),
 					    .calls = LP_MAP_OF(const void *),
@@ -23,7 +25,7 @@ void lp_variables_free(struct lp_variables *variables)
 {
 	if (!variables)
 		return;
-	lp_map_release(&variables->types);
+	lp_map_release(&variables->types.types);
 	lp_map_release(&variables->unit_names);
 	lp_map_release(&variables->data_symbols);
 	lp_map_release(&variables->calls);

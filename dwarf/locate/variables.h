@@ -2,24 +2,29 @@
 #pragma once
 
 #include "../arch/abi.h"
+#include "../types/die_types.h"
 
-#include "internal/base/map.h"
+#include "internal/dwarf/cfi.h"
 #include "internal/dwarf/scope.h"
-
-#include <dwarf.h>
 
 struct lp_variables {
 	const struct lp_arch *arch;
 	const struct lp_abi *abi;
 	struct lp_binary *binary;
 	struct lp_index *index;
+	struct lp_code *code;
 	struct lp_arena *arena;
-	struct lp_map types;	  /* by the address of their DIE */
+	struct lp_type_reader types;
 	struct lp_map unit_names; /* what a name means at the top of a unit */
 	struct lp_map calls;	  /* by the origin of the function called; a unit is a key once its calls are in */
 	struct lp_map data_symbols;
 	struct lp_map got_slots; /* by the link address of the variable that they lead to */
 };
+
+static inline const struct lp_type *lp_scope_type_of(const struct lp_scope *scope, Dwarf_Die *die)
+{
+	return lp_type_of_die(&scope->variables->types, die);
+}
 
 static inline bool lp_scope_is_kernel(const struct lp_scope *scope)
 {
@@ -28,45 +33,22 @@ static inline bool lp_scope_is_kernel(const struct lp_scope *scope)
 	return !binary || lp_binary_kind(binary) == LP_BINARY_KERNEL || lp_binary_kind(binary) == LP_BINARY_MODULE;
 }
 
-/* NOLINTBEGIN(bugprone-macro-parentheses): child is a name being declared */
-#define LP_EACH_CHILD(child, parent)                                                                          \
-	for (Dwarf_Die child, *child##_more = dwarf_child(parent, &child) == 0 ? &child : NULL; child##_more; \
-	     child##_more = dwarf_siblingof(&child, &child) == 0 ? &child : NULL)
-/* NOLINTEND(bugprone-macro-parentheses) */
-
-/* attributes.c. All but lp_die_follow() also look in the DIE's abstract origin and specification. */
-bool lp_die_follow(Dwarf_Die *die, unsigned int attribute, Dwarf_Die *ret);
-bool lp_die_type(Dwarf_Die *die, Dwarf_Die *ret);
-bool lp_die_flag(Dwarf_Die *die, unsigned int attribute);
-uint64_t lp_die_number(Dwarf_Die *die, unsigned int attribute, uint64_t otherwise);
-int lp_die_language(Dwarf_Die *die);
-const char *lp_die_producer(Dwarf_Die *die); /* "" if its unit names none */
-bool lp_die_is_from_llvm(Dwarf_Die *die);
-const void *lp_die_origin(Dwarf_Die *die); /* the same for all DIEs of one thing in the source */
-bool lp_attribute_constant(Dwarf_Attribute *attribute, uint64_t *ret);
-
-/* LLVM drops unused parameters and results of a local function, keeps its name, and before version 15 does not say. */
-bool lp_die_is_llvms_to_change(Dwarf_Die *function);
-
-/* die_types.c and die_members.c: the type that a DIE's DW_AT_type names, and the one that a DIE is. */
-const struct lp_type *lp_type_of_die(struct lp_variables *variables, Dwarf_Die *die);
-const struct lp_type *lp_type_from_die(struct lp_variables *variables, Dwarf_Die *type_die);
-struct lp_members *lp_members_of_die(struct lp_variables *variables, Dwarf_Die *struct_die);
-
-/* frame.c. Terms that are unknown where the site cannot have them. */
+/* registers.c and frame.c. Terms are unknown where the site cannot have them. */
 const struct lp_term *lp_scope_register(const struct lp_scope *scope, uint64_t number);
-const struct lp_term *lp_scope_cfa(const struct lp_scope *scope);
-const struct lp_term *lp_scope_frame_base(const struct lp_scope *scope);
+const struct lp_term *lp_scope_mapped(const struct lp_scope *scope, const struct lp_term *base, int64_t offset);
+const struct lp_cfi_row *lp_scope_cfi(const struct lp_scope *scope);
 bool lp_scope_in_prologue(const struct lp_scope *scope);
-Dwarf_Die *lp_site_outer_function(const struct lp_site *site);
-bool lp_site_is_from_llvm(const struct lp_site *site);
 
-/* location.c, pieces.c and operations.c */
+/* location.c and operations.c */
 struct lp_operations {
 	Dwarf_Attribute *attribute; /* NULL for those of the CFI */
 	const Dwarf_Op *items;
 	size_t count;
 	const struct lp_type *value_type; /* of the variable or the piece whose value they compute; or NULL */
+
+	/* The value of a variable that an operation refers to. NULL where none may. */
+	const struct lp_term *(*value_of)(const struct lp_scope *scope, const Dwarf_Op *op, Dwarf_Die *variable,
+					  unsigned int depth);
 };
 
 struct lp_object lp_scope_locate(const struct lp_scope *scope, Dwarf_Die *variable, unsigned int depth);
@@ -74,7 +56,7 @@ struct lp_object lp_object_of_bytes(struct lp_arena *arena, const struct lp_type
 struct lp_object lp_operations_locate(const struct lp_scope *scope, struct lp_operations operations,
 				      const struct lp_type *type, unsigned int depth);
 
-bool lp_operations_are_static(struct lp_operations operations); /* they give one place for the whole run */
+const struct lp_term *lp_scope_cfa(const struct lp_scope *scope);
 
 /* The number that operations compute, or that the register which they name holds. */
 const struct lp_term *lp_operations_value(const struct lp_scope *scope, struct lp_operations operations,
@@ -118,6 +100,7 @@ bool lp_value_lacks_load(const struct lp_site *site, const struct lp_term *value
 bool lp_location_at_site(Dwarf_Attribute *attribute, Dwarf_Die *owner, const struct lp_site *site,
 			 struct lp_operations *ret);
 bool lp_location_is_list(Dwarf_Attribute *attribute);
+bool lp_operations_are_static(struct lp_operations operations); /* they give one place for the whole run */
 
 /* linkage.c */
 const struct lp_term *lp_scope_address(const struct lp_scope *scope, uint64_t link_address);
@@ -143,7 +126,7 @@ struct lp_object lp_go_result(const struct lp_scope *scope, const struct lp_type
 
 /* callers.c */
 bool lp_scope_result_was_dropped(const struct lp_scope *scope);
-const struct lp_term *lp_scope_callers_register(const struct lp_scope *scope, uint64_t number);
+bool lp_site_may_hide_changes(const struct lp_site *site); /* to its function's signature, with no sign in DWARF */
 const struct lp_term *lp_scope_removed_parameter(const struct lp_scope *scope, Dwarf_Die *formal);
 
 /* results.c. Whether the code after a call may use the result register. */

@@ -31,11 +31,15 @@ static bool is_in_register(const struct lp_scope *scope, Dwarf_Die *variable, co
 
 	uint8_t first = place.items->atom;
 	bool is_entry_value = place.count == 2 && (first == DW_OP_entry_value || first == DW_OP_GNU_entry_value);
+	bool is_read_now = scope->moment == LP_NOW && (!is_entry_value || scope->site->is_at_entry);
+	Dwarf_Attribute inner;
+	Dwarf_Op *named = (Dwarf_Op *)place.items;
 
-	if (!is_entry_value && (place.count != 1 || first != DW_OP_reg0 + wanted->number))
+	if (is_entry_value &&
+	    (dwarf_getlocation_attr(&attribute, named, &inner) || dwarf_getlocation(&inner, &named, &place.count)))
 		return false;
-	place.count = 1;
-	return lp_term_equal(lp_operations_value(scope, place, 1), wanted);
+	return place.count == 1 && named->atom == DW_OP_reg0 + wanted->number &&
+	       is_read_now == (wanted->moment == LP_NOW);
 }
 
 static unsigned int inputs_in_register(const struct lp_scope *scope, const struct lp_term *wanted)
@@ -52,7 +56,7 @@ static unsigned int inputs_in_register(const struct lp_scope *scope, const struc
 			    !is_in_register(scope, &child, wanted))
 				continue;
 
-			const struct lp_type *type = lp_type_of_die(scope->variables, &child);
+			const struct lp_type *type = lp_scope_type_of(scope, &child);
 
 			if (type->size * 8 > LP_INT_BITS)
 				return WORD;
@@ -77,7 +81,7 @@ static unsigned int inputs_of(const struct lp_scope *scope, const struct lp_term
 	    is_with_constant(term, LP_TERM_SHIFT_RIGHT_SIGNED, LP_INT_BITS, LP_INT_BITS))
 		return EXTENDED;
 	if (is_with_constant(term, LP_TERM_SIGN_EXTEND, LP_INT_BITS, LP_INT_BITS))
-		return lp_site_is_from_llvm(scope->site) ? EXTENDED : inputs_of(scope, term->a);
+		return scope->site->habits.masks_ints ? EXTENDED : inputs_of(scope, term->a);
 
 	/* A char or a short is extended in the same way, whether to an int or to a word. */
 	if (term->kind == LP_TERM_SIGN_EXTEND || is_with_constant(term, LP_TERM_BIT_AND, 0, UINT16_MAX) ||
@@ -125,11 +129,11 @@ static bool may_be_on_ints(struct lp_operations operations, const Dwarf_Op *op)
 static unsigned int signs_of(const struct lp_scope *scope, struct lp_operations operations, const Dwarf_Op *op,
 			     unsigned int inputs)
 {
-	bool is_llvms = lp_site_is_from_llvm(scope->site);
+	bool is_always_signed = scope->site->habits.divides_with_sign;
 
-	if (op->atom == DW_OP_shr || (op->atom == DW_OP_mod && !is_llvms))
+	if (op->atom == DW_OP_shr || (op->atom == DW_OP_mod && !is_always_signed))
 		return UNSIGNED;
-	if (op->atom != DW_OP_div || is_llvms)
+	if (op->atom != DW_OP_div || is_always_signed)
 		return SIGNED;
 	if (!operations.value_type)
 		return SIGNED | UNSIGNED;
@@ -147,7 +151,7 @@ const struct lp_term *lp_untyped_operand(const struct lp_scope *scope, struct lp
 	const struct lp_term *as_int = lp_term_extend(arena, operand, LP_INT_BITS, signs & SIGNED);
 
 	/* LLVM masks a register to say that it holds an int, whereas gcc extends an int to make it a word. */
-	if (inputs & EXTENDED && lp_site_is_from_llvm(scope->site))
+	if (inputs & EXTENDED && scope->site->habits.masks_ints)
 		return as_int;
 	if (inputs & (WORD | EXTENDED))
 		return operand;
@@ -199,5 +203,5 @@ struct lp_extension lp_spelled_out_extension(const struct lp_site *site, struct 
 	if (are_next(operations, op, with_zeros, LP_COUNT(with_zeros)) && op->number == UINT32_MAX &&
 	    op > operations.items && !lp_is_based_register(op - 1))
 		extension = (struct lp_extension){ LP_COUNT(with_zeros), LP_INT_BITS, false };
-	return extension.length && lp_site_is_from_llvm(site) ? extension : (struct lp_extension){ 0 };
+	return extension.length && site->habits.spells_out_extensions ? extension : (struct lp_extension){ 0 };
 }

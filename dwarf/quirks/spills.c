@@ -11,13 +11,16 @@ enum { MAX_BLOCK_DEPTH = 64 };
 /* The register in which LLVM keeps the frame's base: the stack pointer or the frame pointer. */
 static bool is_frame_base(const struct lp_scope *scope, unsigned int number)
 {
-	const struct lp_term *base = lp_scope_frame_base(scope);
+	Dwarf_Die *function = lp_site_outer_function(scope->site);
+	Dwarf_Attribute attribute;
+	struct lp_operations base;
 
-	return base->kind == LP_TERM_REGISTER && base->number == number;
+	return dwarf_attr(function, DW_AT_frame_base, &attribute) &&
+	       lp_location_at_site(&attribute, function, scope->site, &base) && base.items->atom == DW_OP_reg0 + number;
 }
 
 struct slot {
-	struct lp_variables *variables;
+	const struct lp_scope *scope;
 	const Dwarf_Op *place;
 	bool is_from_base;
 };
@@ -38,7 +41,7 @@ static bool has_object_at(Dwarf_Die *block, const struct slot *slot, unsigned in
 {
 	LP_EACH_CHILD(child, block) {
 		if (starts_at(&child, slot)) {
-			enum lp_type_kind kind = lp_type_of_die(slot->variables, &child)->kind;
+			enum lp_type_kind kind = lp_scope_type_of(slot->scope, &child)->kind;
 
 			if (kind == LP_TYPE_ARRAY || kind == LP_TYPE_STRUCT)
 				return true;
@@ -63,10 +66,10 @@ static bool is_spill_slot(const struct lp_scope *scope, struct lp_operations ope
 	unsigned int number = op->atom - DW_OP_breg0;
 
 	if (!operations.value_type || !function || is_loaded_from(operations, op) ||
-	    !strstr(lp_die_producer(function), "clang version 14."))
+	    !scope->site->habits.omits_spill_loads)
 		return false;
 
-	struct slot slot = { scope->variables, op, is_frame_base(scope, number) };
+	struct slot slot = { scope, op, is_frame_base(scope, number) };
 
 	return (slot.is_from_base || number == scope->variables->arch->stack_pointer) &&
 	       !has_object_at(function, &slot, 0);
@@ -76,11 +79,10 @@ static bool is_spill_slot(const struct lp_scope *scope, struct lp_operations ope
 static unsigned int stored_size(const struct lp_scope *scope, int64_t offset)
 {
 	const struct lp_body *body = lp_index_body_at(scope->variables->index, scope->site->value_address);
-	struct lp_code *code;
-	LP_SCOPED(lp_error) *err = lp_index_code(scope->variables->index, &code);
+	struct lp_code *code = scope->variables->code;
 	unsigned int size = 0;
 
-	if (err || !body)
+	if (!code || !body)
 		return 0;
 
 	const struct lp_graph *graph = lp_code_graph(code, body);
@@ -142,6 +144,6 @@ static bool uses_stack_address(const struct lp_term *term)
 /* From LLVM, no number but a whole address is really made of one; gcc does derive loop counters from addresses. */
 bool lp_value_lacks_load(const struct lp_site *site, const struct lp_term *value, const struct lp_type *type)
 {
-	return lp_site_is_from_llvm(site) && lp_type_is_integer(type) && uses_stack_address(value) &&
+	return site->habits.derives_no_stack_numbers && lp_type_is_integer(type) && uses_stack_address(value) &&
 	       !(value->is_mapped && type->size == sizeof(uint64_t));
 }

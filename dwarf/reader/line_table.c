@@ -315,5 +315,5 @@ bool lp_unit_marks_statements(struct lp_unit *unit)
 	const struct lp_line_table *table = lp_unit_rows(unit);
 
 	/* A mark shares its address with the row of the next instruction. Without marks, hardly any rows do. */
-	return lp_unit_root(unit)->is_from_gcc && table->stacked_count > table->rows.count / 16;
+	return lp_unit_habits(unit)->can_mark_statements && table->stacked_count > table->rows.count / 16;
 }

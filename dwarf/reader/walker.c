@@ -1,8 +1,6 @@
 /* Skimming a unit's DIEs: most have a fixed size, so a step is one look-up and one addition. */
 #include "walker.h"
 
-#include "internal/base/string.h"
-
 #include <dwarf.h>
 
 enum { MAX_CODE = 1 << 16, MAX_ATTRIBUTES = 256, PREFETCH_DISTANCE = 2048 };
@@ -184,9 +182,9 @@ static void read_root(const struct lp_walker *walker, struct lp_unit *unit)
 		root->str_offsets_base = 2 * unit->offset_size;
 	root->has_lines = lp_walker_value(walker, DW_AT_stmt_list, &value);
 	root->line_offset = value.number;
-	root->is_c = lp_walker_value(walker, DW_AT_language, &value) &&
-		     (value.number == DW_LANG_C89 || value.number == DW_LANG_C99 || value.number == DW_LANG_C11);
-	root->is_from_gcc = lp_starts_with(lp_walker_string(walker, DW_AT_producer) ?: "", "GNU ");
+	root->habits =
+		lp_habits_of(lp_walker_string(walker, DW_AT_producer) ?: "",
+			     lp_walker_value(walker, DW_AT_language, &value) ? (int)value.number : 0, unit->version);
 	root->is_of_type = walker->shape->tag == DW_TAG_type_unit;
 	root->name = lp_walker_string(walker, DW_AT_name);
 	root->directory = lp_walker_string(walker, DW_AT_comp_dir);
@@ -227,4 +225,9 @@ const struct lp_unit_root *lp_unit_root(struct lp_unit *unit)
 		lp_walker_release(&walker);
 	}
 	return &unit->root;
+}
+
+const struct lp_habits *lp_unit_habits(struct lp_unit *unit)
+{
+	return &lp_unit_root(unit)->habits;
 }

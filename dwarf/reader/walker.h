@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "../index/unit.h"
+#include "unit.h"
 
 /* An attribute's value. Whatever its form does not give is zero. */
 struct lp_raw_value {

@@ -1,11 +1,13 @@
 /* The members of structs, classes, unions and Rust enums, from DWARF. */
-#include "../locate/variables.h"
+#include "die_types.h"
 
 #include "internal/base/string.h"
+#include "internal/dwarf/object.h"
 
 struct die_members {
 	struct lp_members members;
-	struct lp_variables *variables;
+	struct lp_type_reader *reader;
+	lp_type_of_fn *type_of;
 	Dwarf_Die die;
 };
 
@@ -43,10 +45,10 @@ static bool read_place(Dwarf_Die *die, struct lp_member *member)
 	return true;
 }
 
-static bool read_member(struct lp_variables *variables, Dwarf_Die *die, struct lp_member *ret)
+static bool read_member(struct die_members *source, Dwarf_Die *die, struct lp_member *ret)
 {
 	*ret = (struct lp_member){ .name = dwarf_diename(die),
-				   .type = lp_type_of_die(variables, die),
+				   .type = source->type_of(source->reader, die),
 				   .bit_size = lp_die_number(die, DW_AT_bit_size, 0) };
 	if (!read_place(die, ret))
 		return false;
@@ -54,7 +56,7 @@ static bool read_member(struct lp_variables *variables, Dwarf_Die *die, struct l
 		struct lp_type aligned = *ret->type;
 
 		aligned.alignment = lp_die_number(die, DW_AT_alignment, 0);
-		ret->type = lp_arena_copy(variables->arena, &aligned, sizeof(aligned));
+		ret->type = lp_arena_copy(source->reader->arena, &aligned, sizeof(aligned));
 	}
 
 	/* Before DWARF 4, a bitfield's place counts from the most significant bit of the word that holds it. */
@@ -69,13 +71,13 @@ static void read_variants(struct die_members *source, Dwarf_Die *variant_part, s
 	struct lp_member member;
 	Dwarf_Die tag;
 
-	if (lp_die_follow(variant_part, DW_AT_discr, &tag) && read_member(source->variables, &tag, &member))
-		source->members.tag = lp_arena_copy(source->variables->arena, &member, sizeof(member));
+	if (lp_die_follow(variant_part, DW_AT_discr, &tag) && read_member(source, &tag, &member))
+		source->members.tag = lp_arena_copy(source->reader->arena, &member, sizeof(member));
 	LP_EACH_CHILD(variant, variant_part) {
 		Dwarf_Die content;
 
 		if (dwarf_tag(&variant) != DW_TAG_variant || dwarf_child(&variant, &content) ||
-		    !read_member(source->variables, &content, &member))
+		    !read_member(source, &content, &member))
 			continue;
 		if (source->members.tag)
 			member.presence =
@@ -125,15 +127,15 @@ static const char *qualified_name(struct lp_arena *arena, Dwarf_Die *die)
 
 static bool find_definition(struct die_members *source)
 {
-	struct lp_variables *variables = source->variables;
+	struct lp_type_reader *reader = source->reader;
 	Dwarf_Die definition;
 
 	if (!source->members.struct_name)
 		return false;
 
-	const char *name = qualified_name(variables->arena, &source->die);
+	const char *name = qualified_name(reader->arena, &source->die);
 
-	if (!variables->index || !lp_index_find(variables->index, LP_NAME_TYPE, name, &definition) ||
+	if (!reader->index || !lp_index_find(reader->index, LP_NAME_TYPE, name, &definition) ||
 	    dwarf_peel_type(&definition, &definition) || dwarf_hasattr(&definition, DW_AT_declaration)) {
 		source->members.struct_name = name;
 		source->members.size = lp_string_class_size(name);
@@ -163,25 +165,25 @@ static void fill(struct lp_members *members)
 		bool is_data = tag == DW_TAG_member && !dwarf_hasattr(&child, DW_AT_declaration) &&
 			       !lp_starts_with(dwarf_diename(&child) ?: "", "_vptr");
 
-		if ((is_data || tag == DW_TAG_inheritance) && read_member(source->variables, &child, &member))
+		if ((is_data || tag == DW_TAG_inheritance) && read_member(source, &child, &member))
 			LP_PUSH(&list, member);
 		else if (tag == DW_TAG_variant_part)
 			read_variants(source, &child, &list);
 		else if (tag == DW_TAG_template_type_parameter && !members->first_parameter)
-			members->first_parameter = lp_type_of_die(source->variables, &child);
+			members->first_parameter = source->type_of(source->reader, &child);
 		if (!convention && !is_data && forces_memory(&child, &source->die))
 			members->is_passed_in_memory = true;
 	}
-	members->items = lp_arena_copy(source->variables->arena, list.items, list.count * sizeof(*list.items));
+	members->items = lp_arena_copy(source->reader->arena, list.items, list.count * sizeof(*list.items));
 	members->count = list.count;
 }
 
-struct lp_members *lp_members_of_die(struct lp_variables *variables, Dwarf_Die *struct_die)
+struct lp_members *lp_members_of_die(struct lp_type_reader *reader, Dwarf_Die *struct_die, lp_type_of_fn *type_of)
 {
-	struct die_members *source = LP_ARENA_NEW(variables->arena, struct die_members);
+	struct die_members *source = LP_ARENA_NEW(reader->arena, struct die_members);
 
-	*source = (struct die_members){ { .struct_name = dwarf_diename(struct_die), .fill = fill },
-					variables,
-					*struct_die };
+	*source = (struct die_members){
+		{ .struct_name = dwarf_diename(struct_die), .fill = fill }, reader, type_of, *struct_die
+	};
 	return &source->members;
 }

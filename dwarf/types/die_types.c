@@ -1,39 +1,32 @@
 /* Types from DWARF. */
-#include "../locate/variables.h"
+#include "die_types.h"
 #include "../value/arithmetic.h"
 
 enum { MAX_TYPE_DEPTH = 64, MAX_DIMENSIONS = 16, MAX_NAME_LENGTH = 2000 };
 
-static const struct lp_type *read_type(struct lp_variables *variables, Dwarf_Die *die, unsigned int depth);
+static const struct lp_type *read_type(struct lp_type_reader *reader, Dwarf_Die *die, unsigned int depth);
 
-static const struct lp_type *read_inner(struct lp_variables *variables, Dwarf_Die *die, unsigned int depth)
+static const struct lp_type *read_inner(struct lp_type_reader *reader, Dwarf_Die *die, unsigned int depth)
 {
 	Dwarf_Die inner;
 
-	return lp_die_type(die, &inner) ? read_type(variables, &inner, depth + 1) : lp_type_void();
+	return lp_die_type(die, &inner) ? read_type(reader, &inner, depth + 1) : lp_type_void();
 }
 
-static bool is_cxx_or_later(Dwarf_Die *die)
-{
-	int language = lp_die_language(die);
-
-	return language != DW_LANG_C && language != DW_LANG_C89 && language != DW_LANG_C99 && language != DW_LANG_C11;
-}
-
-static const char *tagged_name(struct lp_variables *variables, Dwarf_Die *die, const char *keyword)
+static const char *tagged_name(struct lp_type_reader *reader, Dwarf_Die *die, const char *keyword)
 {
 	const char *name = dwarf_diename(die);
 
-	if (name && is_cxx_or_later(die))
+	if (name && lp_die_language(die) != LP_LANGUAGE_C)
 		return name;
-	return lp_arena_format(variables->arena, "%s %s", keyword, name ?: "{...}");
+	return lp_arena_format(reader->arena, "%s %s", keyword, name ?: "{...}");
 }
 
-static struct lp_type base_type(struct lp_variables *variables, Dwarf_Die *die)
+static struct lp_type base_type(struct lp_type_reader *reader, Dwarf_Die *die)
 {
 	struct lp_type type = { .name = dwarf_diename(die) ?: "?", .size = lp_die_number(die, DW_AT_byte_size, 0) };
 	uint64_t encoding = lp_die_number(die, DW_AT_encoding, 0);
-	bool is_x87 = variables->abi->has_x87_long_double && strstr(type.name, "long double");
+	bool is_x87 = reader->has_x87_long_double && strstr(type.name, "long double");
 
 	type.is_signed = encoding == DW_ATE_signed || encoding == DW_ATE_signed_char;
 	if (!type.size || type.size > 32)
@@ -52,12 +45,12 @@ static struct lp_type base_type(struct lp_variables *variables, Dwarf_Die *die)
 	return type;
 }
 
-static struct lp_type enum_type(struct lp_variables *variables, Dwarf_Die *die, unsigned int depth)
+static struct lp_type enum_type(struct lp_type_reader *reader, Dwarf_Die *die, unsigned int depth)
 {
 	LP_SCOPED_FREE LP_VECTOR(struct lp_enumerator) list = { 0 };
-	const struct lp_type *underlying = read_inner(variables, die, depth);
+	const struct lp_type *underlying = read_inner(reader, die, depth);
 	struct lp_type type = { .kind = LP_TYPE_ENUM,
-				.name = tagged_name(variables, die, "enum"),
+				.name = tagged_name(reader, die, "enum"),
 				.size = lp_die_number(die, DW_AT_byte_size, underlying->size),
 				.is_signed = underlying->is_signed };
 
@@ -67,7 +60,7 @@ static struct lp_type enum_type(struct lp_variables *variables, Dwarf_Die *die, 
 
 		uint64_t number = lp_die_number(&child, DW_AT_const_value, 0);
 
-		LP_PUSH(&list, { lp_arena_strdup(variables->arena, dwarf_diename(&child)), number });
+		LP_PUSH(&list, { lp_arena_strdup(reader->arena, dwarf_diename(&child)), number });
 		type.is_signed |= underlying->kind == LP_TYPE_OPAQUE && (int64_t)number < 0;
 	}
 	LP_EACH(enumerator, &list) {
@@ -75,7 +68,7 @@ static struct lp_type enum_type(struct lp_variables *variables, Dwarf_Die *die, 
 		if (type.is_signed)
 			lp_term_compute(LP_TERM_SIGN_EXTEND, enumerator->number, type.size * 8, &enumerator->number);
 	}
-	type.enumerators = lp_arena_copy(variables->arena, list.items, list.count * sizeof(*list.items));
+	type.enumerators = lp_arena_copy(reader->arena, list.items, list.count * sizeof(*list.items));
 	type.count = list.count;
 	return type;
 }
@@ -89,9 +82,9 @@ static uint64_t dimension(Dwarf_Die *subrange)
 	return count <= UINT32_MAX ? count : 0;
 }
 
-static struct lp_type array_type(struct lp_variables *variables, Dwarf_Die *die, unsigned int depth)
+static struct lp_type array_type(struct lp_type_reader *reader, Dwarf_Die *die, unsigned int depth)
 {
-	const struct lp_type *type = read_inner(variables, die, depth);
+	const struct lp_type *type = read_inner(reader, die, depth);
 	uint64_t counts[MAX_DIMENSIONS] = { 0 };
 	size_t rank = 0;
 
@@ -100,7 +93,7 @@ static struct lp_type array_type(struct lp_variables *variables, Dwarf_Die *die,
 			counts[rank++] = dimension(&child);
 	}
 	for (rank = LP_MAX(rank, 1); rank--;)
-		type = lp_type_array_of(variables->arena, type, counts[rank]);
+		type = lp_type_array_of(reader->arena, type, counts[rank]);
 
 	struct lp_type array = *type;
 
@@ -108,14 +101,14 @@ static struct lp_type array_type(struct lp_variables *variables, Dwarf_Die *die,
 	return array;
 }
 
-static struct lp_type pointer_type(struct lp_variables *variables, Dwarf_Die *die, unsigned int depth)
+static struct lp_type pointer_type(struct lp_type_reader *reader, Dwarf_Die *die, unsigned int depth)
 {
-	struct lp_type type = *lp_type_pointer_to(variables->arena, read_inner(variables, die, depth));
+	struct lp_type type = *lp_type_pointer_to(reader->arena, read_inner(reader, die, depth));
 	const char *name = dwarf_diename(die);
 
 	if (dwarf_tag(die) != DW_TAG_pointer_type) {
 		type.kind = LP_TYPE_REFERENCE;
-		type.name = lp_arena_format(variables->arena, "%s &", type.target->name);
+		type.name = lp_arena_format(reader->arena, "%s &", type.target->name);
 	} else if (name) { /* Rust and Go name their pointers */
 		type.kind = name[0] == '&' ? LP_TYPE_REFERENCE : LP_TYPE_POINTER;
 		type.name = name;
@@ -123,58 +116,58 @@ static struct lp_type pointer_type(struct lp_variables *variables, Dwarf_Die *di
 	return type;
 }
 
-static struct lp_type qualified_type(struct lp_variables *variables, Dwarf_Die *die, const char *qualifier,
+static struct lp_type qualified_type(struct lp_type_reader *reader, Dwarf_Die *die, const char *qualifier,
 				     unsigned int depth)
 {
-	struct lp_type type = *read_inner(variables, die, depth);
+	struct lp_type type = *read_inner(reader, die, depth);
 
 	if (type.kind == LP_TYPE_POINTER)
-		type.name = lp_arena_format(variables->arena, "%s %s", type.name, qualifier);
+		type.name = lp_arena_format(reader->arena, "%s %s", type.name, qualifier);
 	else if (!strstr(type.name, qualifier))
-		type.name = lp_arena_format(variables->arena, "%s %s", qualifier, type.name);
+		type.name = lp_arena_format(reader->arena, "%s %s", qualifier, type.name);
 	return type;
 }
 
-static struct lp_type struct_type(struct lp_variables *variables, Dwarf_Die *die, const char *keyword)
+static struct lp_type struct_type(struct lp_type_reader *reader, Dwarf_Die *die, const char *keyword)
 {
 	return (struct lp_type){ .kind = LP_TYPE_STRUCT,
-				 .name = tagged_name(variables, die, keyword),
+				 .name = tagged_name(reader, die, keyword),
 				 .size = lp_die_number(die, DW_AT_byte_size, 0),
 				 .alignment = lp_die_number(die, DW_AT_alignment, 0),
-				 .members = lp_members_of_die(variables, die) };
+				 .members = lp_members_of_die(reader, die, lp_type_of_die) };
 }
 
-static struct lp_type make_type(struct lp_variables *variables, Dwarf_Die *die, unsigned int depth)
+static struct lp_type make_type(struct lp_type_reader *reader, Dwarf_Die *die, unsigned int depth)
 {
 	struct lp_type type;
 	Dwarf_Die definition;
 
 	if (lp_die_follow(die, DW_AT_signature, &definition))
-		return *read_type(variables, &definition, depth + 1);
+		return *read_type(reader, &definition, depth + 1);
 	switch (dwarf_tag(die)) {
 	case DW_TAG_base_type:
-		return base_type(variables, die);
+		return base_type(reader, die);
 	case DW_TAG_enumeration_type:
-		return enum_type(variables, die, depth);
+		return enum_type(reader, die, depth);
 	case DW_TAG_array_type:
-		return array_type(variables, die, depth);
+		return array_type(reader, die, depth);
 	case DW_TAG_pointer_type:
 	case DW_TAG_reference_type:
 	case DW_TAG_rvalue_reference_type:
-		return pointer_type(variables, die, depth);
+		return pointer_type(reader, die, depth);
 	case DW_TAG_structure_type:
 	case DW_TAG_class_type:
-		return struct_type(variables, die, "struct");
+		return struct_type(reader, die, "struct");
 	case DW_TAG_union_type:
-		return struct_type(variables, die, "union");
+		return struct_type(reader, die, "union");
 	case DW_TAG_const_type:
-		return qualified_type(variables, die, "const", depth);
+		return qualified_type(reader, die, "const", depth);
 	case DW_TAG_volatile_type:
-		return qualified_type(variables, die, "volatile", depth);
+		return qualified_type(reader, die, "volatile", depth);
 	case DW_TAG_restrict_type:
 	case DW_TAG_atomic_type:
 	case DW_TAG_typedef:
-		type = *read_inner(variables, die, depth);
+		type = *read_inner(reader, die, depth);
 		type.name = dwarf_diename(die) ?: type.name;
 		return type;
 	case DW_TAG_unspecified_type: /* nullptr_t, and the types of assembly */
@@ -184,32 +177,32 @@ static struct lp_type make_type(struct lp_variables *variables, Dwarf_Die *die, 
 	}
 }
 
-static const struct lp_type *read_type(struct lp_variables *variables, Dwarf_Die *die, unsigned int depth)
+static const struct lp_type *read_type(struct lp_type_reader *reader, Dwarf_Die *die, unsigned int depth)
 {
 	bool added;
 
 	if (depth > MAX_TYPE_DEPTH)
 		return lp_type_void();
 
-	const struct lp_type **known = lp_map_insert(&variables->types, &die->addr, sizeof(die->addr), &added);
+	const struct lp_type **known = lp_map_insert(&reader->types, &die->addr, sizeof(die->addr), &added);
 
 	if (!added)
 		return *known;
 	*known = lp_type_void(); /* what a type that contains itself sees */
 
-	struct lp_type type = make_type(variables, die, depth);
+	struct lp_type type = make_type(reader, die, depth);
 
 	if (strnlen(type.name, MAX_NAME_LENGTH) == MAX_NAME_LENGTH)
-		type.name = lp_arena_strndup(variables->arena, type.name, MAX_NAME_LENGTH);
-	return *known = lp_arena_copy(variables->arena, &type, sizeof(type));
+		type.name = lp_arena_strndup(reader->arena, type.name, MAX_NAME_LENGTH);
+	return *known = lp_arena_copy(reader->arena, &type, sizeof(type));
 }
 
-const struct lp_type *lp_type_from_die(struct lp_variables *variables, Dwarf_Die *type_die)
+const struct lp_type *lp_type_from_die(struct lp_type_reader *reader, Dwarf_Die *type_die)
 {
-	return read_type(variables, type_die, 0);
+	return read_type(reader, type_die, 0);
 }
 
-const struct lp_type *lp_type_of_die(struct lp_variables *variables, Dwarf_Die *die)
+const struct lp_type *lp_type_of_die(struct lp_type_reader *reader, Dwarf_Die *die)
 {
-	return read_inner(variables, die, 0);
+	return read_inner(reader, die, 0);
 }

@@ -196,3 +196,8 @@ struct lp_object lp_object_referent(struct lp_arena *arena, const struct lp_obje
 		referent = lp_object_element(arena, &referent, lp_term_constant(arena, 0));
 	return referent;
 }
+
+struct lp_object lp_object_pointee(struct lp_arena *arena, const struct lp_object *pointer)
+{
+	return lp_object_element(arena, pointer, lp_term_constant(arena, 0));
+}

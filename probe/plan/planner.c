@@ -7,7 +7,8 @@ struct lp_planner lp_planner_start(struct lp_target *target, const struct lp_pla
 	return (struct lp_planner){ .target = target,
 				    .options = options,
 				    .arena = arena,
-				    .variables = lp_variables_new(target->arch, target->binary, target->index, arena),
+				    .variables = lp_variables_new(target->arch, target->binary, target->index,
+								  target->code, arena),
 				    .entries = LP_MAP_OF(const struct lp_site *),
 				    .helpers = LP_MAP_OF(struct lp_draft *) };
 }

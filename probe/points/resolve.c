@@ -9,14 +9,17 @@
 struct lp_error *lp_resolver_start(struct lp_resolver *resolver, struct lp_target *target, const struct lp_point *point,
 				   const struct lp_resolve_options *options, struct lp_sites *sites)
 {
+	struct lp_error *err = target->code ? NULL : lp_code_new(target->binary, &target->code);
+
 	*resolver = (struct lp_resolver){ .target = target,
 					  .binary = target->binary,
 					  .index = target->index,
+					  .code = target->code,
 					  .point = point,
 					  .options = options,
 					  .sites = sites,
 					  .notices = target->notices };
-	return lp_index_code(target->index, &resolver->code);
+	return err;
 }
 
 void lp_resolver_release(struct lp_resolver *resolver)

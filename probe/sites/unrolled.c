@@ -105,7 +105,8 @@ void lp_add_repeated_rows(struct lp_code *code, struct lp_statements *starts, si
 		struct lp_statement start = starts->items[i];
 
 		/* A stand-in for an inlined call is no row of the table. */
-		if (!start.owner || !start.row->is_last || !start.row->column || lp_unit_is_from_gcc(start.body->unit))
+		if (!start.owner || !start.row->is_last || !start.row->column ||
+		    !lp_unit_habits(start.body->unit)->hides_unrolling)
 			continue;
 		LP_EACH(extent, &start.body->extents)
 			if (extent->from <= start.row->address && start.row->address < extent->to)
@@ -205,7 +206,7 @@ void lp_add_unrolled_rounds(struct lp_resolver *resolver, const struct lp_statem
 	const struct lp_body *body = rows->items->body;
 
 	lp_add_repeated_rows(resolver->code, starts, first_start);
-	if (rows->count == 1 || !rows->items->owner || lp_unit_is_from_gcc(body->unit))
+	if (rows->count == 1 || !rows->items->owner || !lp_unit_habits(body->unit)->hides_unrolling)
 		return;
 
 	struct rounds rounds = { lp_code_graph(resolver->code, body), starts, first_start };

@@ -3,7 +3,7 @@
 
 #include "internal/base/file.h"
 #include "internal/base/string.h"
-#include "internal/dwarf/index.h"
+#include "internal/dwarf/code.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -111,8 +111,9 @@ void lp_target_free(struct lp_target *target)
 {
 	if (!target)
 		return;
-	if (target->index)
-		lp_index_free(target->index);
+	lp_frame_finder_free(target->frames);
+	lp_code_free(target->code);
+	lp_index_free(target->index);
 	lp_kernel_target_free(target->kernel);
 	lp_binary_free(target->binary);
 	lp_arena_release(&target->arena);

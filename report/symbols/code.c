@@ -76,7 +76,7 @@ struct lp_source_frame lp_dso_line(const struct lp_dso *dso, uint64_t address)
 {
 	struct lp_dso_state *state = opened(dso);
 	struct lp_source_frames frames =
-		state->binary ? lp_binary_frames_at(state->binary, address) : (struct lp_source_frames){ 0 };
+		state->binary ? lp_frames_at(lp_dso_frames(state), address) : (struct lp_source_frames){ 0 };
 
 	if (!frames.count || !frames.items[0].file || !frames.items[0].line)
 		return (struct lp_source_frame){ 0 };

@@ -76,6 +76,13 @@ static void report_unusable_dwarf(struct lp_dso_state *dso)
 		report(dso, lp_binary_has_debug_file(dso->binary) ? LP_WARNING : LP_DETAIL, "source lines", err);
 }
 
+struct lp_frame_finder *lp_dso_frames(struct lp_dso_state *dso)
+{
+	if (!dso->frames)
+		dso->frames = lp_frame_finder_new(dso->binary, lp_dso_binary_options(dso).notices);
+	return dso->frames;
+}
+
 static void describe_from_binary(struct lp_dso_state *dso, bool with_lines, struct lp_description *description)
 {
 	const struct lp_symbol *symbol = lp_binary_symbol_at(dso->binary, description->address);
@@ -87,7 +94,7 @@ static void describe_from_binary(struct lp_dso_state *dso, bool with_lines, stru
 	if (with_lines && !dso->were_lines_sought)
 		report_unusable_dwarf(dso);
 	if (with_lines)
-		description->frames = lp_binary_frames_at(dso->binary, description->address);
+		description->frames = lp_frames_at(lp_dso_frames(dso), description->address);
 }
 
 struct lp_description lp_dso_describe(struct lp_dso_state *dso, struct lp_symbolized_place place, bool with_lines)
@@ -122,10 +129,10 @@ void lp_dso_expect_lines(struct lp_dso_state *dso, const struct lp_address_range
 			continue;
 		lp_dso_open(dso);
 		if (link_address_of(dso, place.offset, &link_address))
-			lp_binary_expect_frames(dso->binary, link_address);
+			lp_frames_expect(lp_dso_frames(dso), link_address);
 	}
-	if (dso->binary)
-		lp_binary_read_expected_frames(dso->binary);
+	if (dso->frames)
+		lp_frames_read_expected(dso->frames);
 }
 
 /* The dynamic linker's entry code, which runs the constructors of libraries, has no CFI to say that it is outermost. */

@@ -58,7 +58,8 @@ struct lp_dso_state {
 	bool was_opened, were_lines_sought;
 	struct lp_error *failure; /* why it has no file, until that has been said */
 	struct lp_binary *binary;
-	uint64_t link_base; /* the kernel's anchor in vmlinux */
+	struct lp_frame_finder *frames; /* through lp_dso_frames() */
+	uint64_t link_base;		/* the kernel's anchor in vmlinux */
 	const struct lp_kallsyms *kallsyms;
 	uint64_t kallsyms_base; /* offset 0 in them */
 	struct lp_address_ranges jit_ranges;
@@ -146,6 +147,7 @@ void lp_dso_expect_lines(struct lp_dso_state *dso, const struct lp_address_range
 void lp_dso_open(struct lp_dso_state *dso);
 void lp_dso_report_failure(struct lp_dso_state *dso);
 struct lp_binary_options lp_dso_binary_options(const struct lp_dso_state *dso);
+struct lp_frame_finder *lp_dso_frames(struct lp_dso_state *dso); /* of one that has a binary */
 
 struct lp_error *lp_dso_open_file(struct lp_dso_state *dso);
 struct lp_error *lp_dso_open_vdso(struct lp_dso_state *dso);

@@ -28,6 +28,7 @@ static void dso_release(struct lp_dso_state *dso)
 {
 	pthread_mutex_destroy(&dso->lock);
 	lp_error_free(dso->failure);
+	lp_frame_finder_free(dso->frames);
 	lp_binary_free(dso->binary);
 	LP_RELEASE(&dso->jit_ranges);
 	LP_RELEASE(&dso->jit_names);

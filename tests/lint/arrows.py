@@ -1,7 +1,13 @@
-"""Checks that includes follow the arrows of Documentation/internals/architecture.md, and that only cli/ prints or exits."""
+"""Checks the layout of Documentation/internals/architecture.md.
+
+Includes follow its arrows, only cli/ prints or exits, no files call each other in a circle, and no folder is a heap.
+"""
+import graphlib
 import os
 import re
 import sys
+from collections import Counter
+from collections.abc import Iterator
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -15,10 +21,17 @@ MAY_USE = {
     "cli": {"base", "dwarf", "tracefs", "probe", "report", "session"},
 }
 PRINTS_OR_EXITS = re.compile(r"(?<![\w.>])(printf|puts|perror|exit)\(|\bstd(out|err)\b")
-COMMENT_OR_STRING = re.compile(r'/\*.*?\*/|"(\\.|[^"\\\n])*"', re.DOTALL)
+COMMENT_OR_STRING = re.compile(r"""/\*.*?\*/|'(\\.|[^'\\\n])'|"(\\.|[^"\\\n])*\"""", re.DOTALL)
+# A function or a table that other files may use. Only a definition starts in the first column and goes on to a brace.
+DEFINITION = re.compile(r"^(?!static)(?:\w[^;(){}=\n]*?\b)?(lp_\w+)(?:\([^;{}]*\)\n|(?:\[\w*\])* = )\{", re.MULTILINE)
+USE = re.compile(r"(?<!struct )(?<!enum )\blp_\w+")
+SCOPED = re.compile(r"LP_SCOPED\((lp_\w+)\)")
+MOST_FILES = 20
+# Folders that still have circles. Take one out when it has none, and add none.
+TANGLED = {"base", "probe", "report", "session", "tracefs"}
 
 
-def include_fault(folder, path, include):
+def include_fault(folder: str, path: Path, include: str) -> str | None:
     if include.startswith("internal/"):
         used = include.split("/")[1]
         return None if used in MAY_USE[folder] | {folder} else f"{folder}/ may not use {used}/"
@@ -26,7 +39,7 @@ def include_fault(folder, path, include):
     return None if target.is_relative_to(ROOT / folder) else "a private header belongs to its own folder"
 
 
-def faults(folder):
+def faults(folder: str) -> Iterator[str]:
     for top in (ROOT / folder, ROOT / "include" / "internal" / folder):
         for path in sorted(top.rglob("*.[ch]")):
             text = path.read_text()
@@ -37,5 +50,38 @@ def faults(folder):
                 yield f"{path.relative_to(ROOT)}: {found[0]}: only cli/ prints or exits"
 
 
+def names_used(code: str) -> set[str]:
+    cleanups = {name + ending for name in SCOPED.findall(code) for ending in ("_free", "_release")}
+    return set(USE.findall(code)) | cleanups
+
+
+def circles(sources: list[Path]) -> Iterator[str]:
+    code = {str(path.relative_to(ROOT)): COMMENT_OR_STRING.sub("", path.read_text()) for path in sources}
+    home = {name: file for file, text in code.items() for name in DEFINITION.findall(text)}
+    uses = {file: {home[name]: name for name in sorted(names_used(text)) if home.get(name, file) != file}
+            for file, text in code.items()}
+    while True:
+        try:
+            graphlib.TopologicalSorter(uses).prepare()
+            return
+        except graphlib.CycleError as error:
+            circle = error.args[1][::-1]
+            steps = (f"{user} uses {uses[user].pop(used)} of" for user, used in zip(circle, circle[1:]))
+            yield f"a circle: {' '.join(steps)} {circle[0]}"
+
+
+def heaps(sources: list[Path]) -> Iterator[str]:
+    for folder, count in Counter(path.parent for path in sources).items():
+        if count > MOST_FILES:
+            yield f"{folder.relative_to(ROOT)}: {count} .c files, where {MOST_FILES} is the most"
+
+
+def main() -> str | None:
+    sources = sorted(path for folder in MAY_USE for path in (ROOT / folder).rglob("*.c"))
+    found = [fault for folder in MAY_USE for fault in faults(folder)]
+    layered = [path for path in sources if path.relative_to(ROOT).parts[0] not in TANGLED]
+    return "\n".join([*found, *circles(layered), *heaps(sources)]) or None
+
+
 if __name__ == "__main__":
-    sys.exit("\n".join(fault for folder in MAY_USE for fault in faults(folder)) or None)
+    sys.exit(main())

@@ -54,7 +54,8 @@ static struct lp_catalog_site locate_foreign(struct probe_command *command, cons
 	if (target && lp_listed_place_locate(&place, target, &site.link_address)) {
 		const struct lp_symbol *symbol = lp_binary_symbol_at(target->binary, site.link_address);
 
-		site.frames = lp_binary_frames_at(target->binary, site.link_address);
+		target->frames = target->frames ?: lp_frame_finder_new(target->binary, target->notices);
+		site.frames = lp_frames_at(target->frames, site.link_address);
 		if (symbol)
 			unknown->function =
 				lp_arena_format(&entry->arena, "%s+%llu", symbol->name,

@@ -59,14 +59,11 @@ struct lp_error *lp_binary_hint_debug_package(struct lp_binary *binary, struct l
 /* Replaces a skeleton unit by its split unit, and leaves any other. LP_NO_DEBUG names the missing .dwo, or the .dwp. */
 struct lp_error *lp_binary_split_unit(struct lp_binary *binary, Dwarf_Die *unit);
 
+/* Where the DIE of the unit, or of the skeleton, that covers an address is in .debug_info. */
+bool lp_binary_unit_offset_at(struct lp_binary *binary, uint64_t link_address, Dwarf_Off *offset);
+
 /* The unit whose code covers the address: the split unit, where there is one. */
 bool lp_binary_unit_at(struct lp_binary *binary, uint64_t link_address, Dwarf_Die *unit);
-
-/* The path that a DIE's DW_AT_decl_file or DW_AT_call_file names, or NULL. Safe where dwarf_decl_file() is not. */
-const char *lp_die_file(Dwarf_Die *die, unsigned int attribute);
-
-/* A function's name as the source spells it (shop::Cart::add), for the caller to free; NULL if it has none. */
-char *lp_die_function_name(Dwarf_Die *function);
 
 bool lp_binary_file_offset(struct lp_binary *binary, uint64_t link_address, uint64_t *file_offset);
 bool lp_binary_link_address(struct lp_binary *binary, uint64_t file_offset, uint64_t *link_address);

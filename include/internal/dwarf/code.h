@@ -9,9 +9,6 @@ struct lp_code;
 struct lp_error *lp_code_new(struct lp_binary *binary, struct lp_code **ret);
 void lp_code_free(struct lp_code *code);
 
-/* The index's own, which keeps what it has worked out from one spec to the next. */
-struct lp_error *lp_index_code(struct lp_index *index, struct lp_code **ret);
-
 bool lp_code_decode(struct lp_code *code, uint64_t link_address, struct lp_instruction *ret);
 
 /* The numbers of some nodes of a graph. */

@@ -17,9 +17,15 @@ struct lp_source_frames {
 	size_t count;
 };
 
-/* Empty where the DWARF says nothing. The frames live as long as the binary. */
-struct lp_source_frames lp_binary_frames_at(struct lp_binary *binary, uint64_t link_address);
+struct lp_frame_finder; /* borrows its binary */
+
+struct lp_frame_finder *lp_frame_finder_new(struct lp_binary *binary, const struct lp_notices *notices);
+void lp_frame_finder_free(struct lp_frame_finder *finder);
+LP_DEFINE_SCOPED(lp_frame_finder)
+
+/* Empty where the DWARF says nothing. The frames live as long as the finder. */
+struct lp_source_frames lp_frames_at(struct lp_frame_finder *finder, uint64_t link_address);
 
 /* For many addresses: say each one first, and their units can be read on all cores. */
-void lp_binary_expect_frames(struct lp_binary *binary, uint64_t link_address);
-void lp_binary_read_expected_frames(struct lp_binary *binary);
+void lp_frames_expect(struct lp_frame_finder *finder, uint64_t link_address);
+void lp_frames_read_expected(struct lp_frame_finder *finder);

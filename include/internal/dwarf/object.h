@@ -60,6 +60,7 @@ bool lp_object_find_member(struct lp_arena *arena, const struct lp_object *objec
 
 /* Of an array, or of what a pointer or a reference points to. */
 struct lp_object lp_object_element(struct lp_arena *arena, const struct lp_object *object, const struct lp_term *index);
+struct lp_object lp_object_pointee(struct lp_arena *arena, const struct lp_object *pointer); /* the first of those */
 
 /* What a reference refers to; any other object is itself. */
 struct lp_object lp_object_referent(struct lp_arena *arena, const struct lp_object *object);

@@ -98,7 +98,7 @@ struct lp_rows {
 struct lp_rows lp_unit_rows_in(struct lp_unit *unit, struct lp_extent extent);
 const char *lp_unit_file(struct lp_unit *unit, uint64_t file_number); /* NULL if there is none */
 
-bool lp_unit_is_from_gcc(struct lp_unit *unit);
+const struct lp_habits *lp_unit_habits(struct lp_unit *unit);
 
 /* Optimising, gcc marks where each statement starts. Other line tables only say what each instruction came from. */
 bool lp_unit_marks_statements(struct lp_unit *unit);

@@ -9,10 +9,11 @@
 
 /* What the scopes of one binary share: the types and the location lists read so far. */
 struct lp_variables;
+struct lp_code;
 
-/* binary and index may be NULL. What scopes give out lives in the arena, and borrows from the binary. */
+/* binary, index and code may be NULL. What scopes give out lives in the arena, and borrows from the binary. */
 struct lp_variables *lp_variables_new(const struct lp_arch *arch, struct lp_binary *binary, struct lp_index *index,
-				      struct lp_arena *arena);
+				      struct lp_code *code, struct lp_arena *arena);
 void lp_variables_free(struct lp_variables *variables);
 LP_DEFINE_SCOPED(lp_variables)
 
@@ -23,7 +24,7 @@ struct lp_scope {
 	const struct lp_site *entry;		  /* for a return: where the parameters of the same call are valid */
 	const struct lp_signature *signature;	  /* used where the site has no DWARF; or NULL */
 	const struct lp_variable_list *arguments; /* the spec's own fields, which a condition may name; or NULL */
-	const struct lp_scope *callee;		  /* if the site is a call that is under way: where the probe is */
+	const struct lp_term *const *registers;	  /* if the site is a call that is under way: as unwound; or NULL */
 	enum lp_moment moment;			  /* when the site's registers are read, as seen from the probe's hit */
 };
 
@@ -33,10 +34,6 @@ struct lp_scope {
  */
 struct lp_error *lp_scope_evaluate(const struct lp_scope *scope, const struct lp_expression *expression,
 				   struct lp_object *ret);
-
-/* The part of lp_scope_evaluate() for operators and for float and string constants. */
-struct lp_error *lp_scope_evaluate_operation(const struct lp_scope *scope, const struct lp_expression *expression,
-					     struct lp_object *ret);
 
 /* A term that is not 0 for the hits that pass. */
 struct lp_error *lp_scope_evaluate_condition(const struct lp_scope *scope, const struct lp_expression *condition,
@@ -75,9 +72,3 @@ const struct lp_term *lp_scope_frame(const struct lp_scope *scope);
  */
 size_t lp_scope_passed_values(const struct lp_scope *scope, uint64_t number, const struct lp_term **values,
 			      size_t most);
-
-/* Whether the site is in Go code, whose calls move between threads and stacks. */
-bool lp_site_is_go(const struct lp_site *site);
-
-/* The innermost function around a site, which may be an inlined one; NULL without DWARF. */
-Dwarf_Die *lp_site_function(const struct lp_site *site);

@@ -4,6 +4,7 @@
 #include "internal/base/arena.h"
 #include "internal/base/vector.h"
 #include "internal/dwarf/frames.h"
+#include "internal/dwarf/habits.h"
 
 enum lp_site_kind {
 	LP_SITE_ENTRY,	   /* once per call, where the parameters are valid */
@@ -52,6 +53,7 @@ struct lp_site {
 	/* The DIEs around the site, from the innermost block out to the unit. None without DWARF. */
 	Dwarf_Die *scopes;
 	size_t scope_count;
+	struct lp_habits habits; /* of that unit */
 
 	/* From the probed function and line outwards, at least one. An address alone cannot tell lines apart. */
 	struct lp_source_frames frames;
@@ -76,3 +78,13 @@ static inline bool lp_site_kind_is_return(enum lp_site_kind kind)
 {
 	return kind == LP_SITE_RETURN || kind == LP_SITE_EXIT || kind == LP_SITE_TAIL_CALL;
 }
+
+/* Go's calls move between threads and stacks. */
+static inline bool lp_site_is_go(const struct lp_site *site)
+{
+	return site->habits.language == LP_LANGUAGE_GO;
+}
+
+/* The innermost function around a site, which may be an inlined one, and the out-of-line one; NULL without DWARF. */
+Dwarf_Die *lp_site_function(const struct lp_site *site);
+Dwarf_Die *lp_site_outer_function(const struct lp_site *site);

@@ -21,10 +21,12 @@ struct lp_target_request {
 
 struct lp_target {
 	enum lp_target_kind kind;
-	const char *name;	    /* the real path, "kernel", or the module's name */
-	struct lp_binary *binary;   /* NULL for a kernel or module that has only kallsyms and BTF */
-	const struct lp_arch *arch; /* never NULL */
-	struct lp_index *index;	    /* the binary's names and lines, filled as specs ask; NULL with no binary */
+	const char *name;		/* the real path, "kernel", or the module's name */
+	struct lp_binary *binary;	/* NULL for a kernel or module that has only kallsyms and BTF */
+	const struct lp_arch *arch;	/* never NULL */
+	struct lp_index *index;		/* the binary's names and lines, filled as specs ask; NULL with no binary */
+	struct lp_code *code;		/* its instructions; NULL until a point is resolved in it */
+	struct lp_frame_finder *frames; /* NULL until a listed site is looked up in it */
 	const struct lp_notices *notices;
 
 	const char *local_path; /* of a file: how to reach it from here, through another process's mounts if need be */

@@ -1,4 +1,4 @@
-/* The index and its units, as the files of this folder share them. Each part of a unit is read on first use. */
+/* The index and its units, as dwarf/reader and dwarf/index share them. Each part of a unit is read on first use. */
 #pragma once
 
 #include "internal/base/map.h"
@@ -14,7 +14,8 @@ struct lp_debug_file {
 };
 
 struct lp_unit_root {
-	bool is_read, has_lines, is_c, is_from_gcc, is_of_type;
+	bool is_read, has_lines, is_of_type;
+	struct lp_habits habits;
 	uint64_t line_offset, str_offsets_base;
 	const char *name, *directory;
 };
@@ -73,7 +74,6 @@ struct lp_index {
 	const struct lp_debug_file *main_file;
 	struct lp_units units; /* in the order of their bytes in memory */
 	Dwarf_Die unread_skeleton;
-	struct lp_code *code;
 	struct lp_map names_asked;
 	struct {
 		const char *name;

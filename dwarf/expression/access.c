@@ -1,0 +1,194 @@
+/* Members, indexes, * and &: the expressions that denote an object without computing one. */
+#include "../locate/variables.h"
+#include "apply.h"
+
+static bool leads_somewhere(const struct lp_type *type)
+{
+	return type->kind == LP_TYPE_POINTER || type->kind == LP_TYPE_REFERENCE || type->kind == LP_TYPE_ARRAY;
+}
+
+static void add_member_names(const struct lp_type *type, unsigned int depth, struct lp_strings *names)
+{
+	enum { MAX_DEPTH = 3, MAX_NAMES = 1000 };
+	const struct lp_members *members = lp_type_members(type);
+
+	for (size_t i = 0; i < members->count && names->count < MAX_NAMES; i++) {
+		if (members->items[i].name)
+			LP_PUSH(names, members->items[i].name);
+		else if (depth < MAX_DEPTH)
+			add_member_names(members->items[i].type, depth + 1, names);
+	}
+}
+
+static struct lp_error *no_such_member(const struct lp_expression *expression, const struct lp_type *type)
+{
+	LP_SCOPED_FREE struct lp_strings names = { 0 };
+
+	if (type->kind != LP_TYPE_STRUCT)
+		return lp_error_at(LP_NOT_FOUND, expression->column, "'%s' has no members: it leads to %s",
+				   expression->left->text, type->name);
+	if (!lp_type_members(type)->count && !lp_type_size(type))
+		return lp_error_at(LP_NOT_FOUND, expression->column,
+				   "%s is only declared in the debug information, so its members are unknown",
+				   type->name);
+	add_member_names(type, 0, &names);
+	return lp_hint_names(
+		lp_error_at(LP_NOT_FOUND, expression->column, "%s has no member '%s'", type->name, expression->name),
+		expression->name, "members", &names);
+}
+
+static bool open_sequence(struct lp_arena *arena, const struct lp_object *object, struct lp_sequence *ret)
+{
+	struct lp_string_place text;
+
+	if (lp_object_sequence(arena, object, ret))
+		return true;
+	if (!lp_object_string(arena, object, &text) || !text.length)
+		return false;
+	*ret = (struct lp_sequence){ lp_object_of_word(arena, lp_type_pointer_to(arena, lp_type_char()), text.address),
+				     text.length };
+	return true;
+}
+
+/* What a container's method of that name would return. */
+static bool find_method(struct lp_arena *arena, const struct lp_object *whole, const char *name, struct lp_object *ret)
+{
+	struct lp_sequence sequence;
+
+	if (strcmp(name, "get") == 0)
+		return lp_object_smart_pointer(arena, whole, ret);
+	if (!open_sequence(arena, whole, &sequence))
+		return false;
+	if (strcmp(name, "size") == 0 || strcmp(name, "length") == 0 || strcmp(name, "len") == 0)
+		*ret = lp_object_of_word(arena, lp_type_integer(sizeof(uint64_t), false), sequence.count);
+	else if (strcmp(name, "empty") == 0 || strcmp(name, "is_empty") == 0)
+		*ret = lp_object_of_word(arena, lp_type_bool(), lp_term_with(arena, LP_TERM_EQUAL, sequence.count, 0));
+	else
+		return false;
+	return true;
+}
+
+static bool find_member(struct lp_arena *arena, const struct lp_object *whole, const struct lp_expression *expression,
+			struct lp_object *ret)
+{
+	const char *name = expression->name;
+	bool is_position = strspn(name, "0123456789");
+
+	if (!expression->is_call &&
+	    lp_object_find_member(arena, whole, is_position ? lp_arena_format(arena, "__%s", name) : name, ret))
+		return true;
+	return find_method(arena, whole, name, ret);
+}
+
+/* As in gdb, Rust and Go, a dot and an arrow both work on a struct and on a pointer to one. */
+struct lp_error *lp_apply_member(struct lp_arena *arena, const struct lp_expression *expression, struct lp_object *ret)
+{
+	struct lp_object whole = *ret, pointer;
+
+	if (leads_somewhere(whole.type))
+		whole = lp_object_pointee(arena, &whole);
+
+	struct lp_object held =
+		lp_object_smart_pointer(arena, &whole, &pointer) ? lp_object_pointee(arena, &pointer) : whole;
+
+	if (find_member(arena, &held, expression, ret) || find_member(arena, &whole, expression, ret))
+		return NULL;
+	if (expression->is_call)
+		return lp_error_hint(lp_error_at(LP_NOT_FOUND, expression->column, "a probe cannot call %s() of %s",
+						 expression->name, held.type->name),
+				     "name a member instead; only the standard containers' size(), length(), len(), "
+				     "empty(), is_empty() and get() are known");
+	return no_such_member(expression, held.type);
+}
+
+static struct lp_error *check_element(const struct lp_expression *expression, const struct lp_type *type)
+{
+	if (!leads_somewhere(type))
+		return lp_error_at(LP_NOT_FOUND, expression->column, "'%s' is %s, which is not a pointer or an array",
+				   expression->left->text, type->name);
+	if (type->target->kind == LP_TYPE_OPAQUE && expression->kind == LP_EXPRESSION_INDEX)
+		return lp_error_hint(lp_error_at(LP_NOT_FOUND, expression->column,
+						 "'%s' is %s, whose elements have no size", expression->left->text,
+						 type->name),
+				     "give them a type: %s:u8[16]", expression->left->text);
+	return NULL;
+}
+
+struct lp_error *lp_apply_index(struct lp_arena *arena, const struct lp_expression *expression, struct lp_object *ret,
+				const struct lp_object *position)
+{
+	struct lp_object whole = *ret;
+	struct lp_sequence sequence;
+
+	if (!open_sequence(arena, &whole, &sequence)) {
+		sequence = (struct lp_sequence){ .elements = whole };
+		lp_object_smart_pointer(arena, &whole, &sequence.elements);
+	}
+
+	const struct lp_term *index = lp_object_word(arena, position);
+	const struct lp_type *type = sequence.elements.type;
+
+	LP_TRY(check_element(expression, type));
+	if (!lp_type_is_integer(position->type))
+		return lp_error_at(LP_NOT_FOUND, expression->right->column,
+				   "an index must be an integer, and '%s' is %s", expression->right->text,
+				   position->type->name);
+	if (type->kind == LP_TYPE_ARRAY && type->count > 1 && expression->right->kind == LP_EXPRESSION_INTEGER &&
+	    index->number >= type->count)
+		return lp_error_at(LP_NOT_FOUND, expression->right->column, "'%s' has only %llu elements",
+				   expression->left->text, (unsigned long long)type->count);
+	*ret = lp_object_element(arena, &sequence.elements, index);
+	if (sequence.count)
+		*ret = lp_object_require(arena, lp_term_binary(arena, LP_TERM_LESS_UNSIGNED, index, sequence.count),
+					 ret, "past the end");
+	return NULL;
+}
+
+static struct lp_object all_elements(struct lp_arena *arena, const struct lp_sequence *sequence)
+{
+	if (sequence->elements.type->kind == LP_TYPE_ARRAY)
+		return sequence->elements;
+
+	struct lp_object array = lp_object_pointee(arena, &sequence->elements);
+
+	array.type = lp_type_array_of(arena, array.type, 0);
+	array.count = sequence->count;
+	return array;
+}
+
+/* As in Rust, * takes a reference away, and gives a vector's elements. */
+struct lp_error *lp_apply_dereference(struct lp_arena *arena, const struct lp_expression *expression,
+				      struct lp_object *ret)
+{
+	struct lp_object named = *ret, pointer;
+	struct lp_sequence sequence;
+	struct lp_string_place text;
+
+	struct lp_object referent = lp_object_referent(arena, &named);
+
+	if (referent.type->kind == LP_TYPE_STRUCT && lp_object_string(arena, &referent, &text)) {
+		*ret = referent;
+	} else if (lp_object_sequence(arena, &referent, &sequence)) {
+		*ret = all_elements(arena, &sequence);
+	} else {
+		if (!lp_object_smart_pointer(arena, &referent, &pointer))
+			pointer = referent.type->kind == LP_TYPE_POINTER ? referent : named;
+		LP_TRY(check_element(expression, pointer.type));
+		*ret = lp_object_pointee(arena, &pointer);
+	}
+	return NULL;
+}
+
+struct lp_error *lp_apply_address(struct lp_arena *arena, const struct lp_expression *expression, struct lp_object *ret)
+{
+	if (ret->bit_size)
+		return lp_error_at(LP_NOT_FOUND, expression->column, "'%s' is a bitfield, which has no address",
+				   expression->left->text);
+
+	/* The address of a char is wanted as an address, not as the start of a string. */
+	const struct lp_type *target =
+		ret->type->kind == LP_TYPE_CHAR ? lp_type_integer(1, ret->type->is_signed) : ret->type;
+
+	*ret = lp_object_of_word(arena, lp_type_pointer_to(arena, target), lp_object_address(arena, ret));
+	return NULL;
+}

@@ -1,0 +1,27 @@
+/* What each kind of expression makes of its operands, once evaluate.c has made objects of those. */
+#pragma once
+
+#include "internal/dwarf/expression.h"
+#include "internal/dwarf/object.h"
+
+/* access.c. Each replaces the object of the left operand by that of the whole expression. */
+struct lp_error *lp_apply_member(struct lp_arena *arena, const struct lp_expression *expression,
+				 struct lp_object *object);
+struct lp_error *lp_apply_index(struct lp_arena *arena, const struct lp_expression *expression,
+				struct lp_object *object, const struct lp_object *position);
+struct lp_error *lp_apply_dereference(struct lp_arena *arena, const struct lp_expression *expression,
+				      struct lp_object *object);
+struct lp_error *lp_apply_address(struct lp_arena *arena, const struct lp_expression *expression,
+				  struct lp_object *object);
+
+/* typing.c. Likewise; a string is matched against the object of the other operand. */
+struct lp_error *lp_apply_unary(struct lp_arena *arena, const struct lp_expression *operation,
+				struct lp_object *object);
+struct lp_error *lp_apply_binary(struct lp_arena *arena, const struct lp_expression *operation,
+				 struct lp_object *object, const struct lp_object *right);
+struct lp_error *lp_apply_match(struct lp_arena *arena, const struct lp_expression *operation,
+				struct lp_object *object);
+
+/* A term that is 0 just when the object is. */
+struct lp_error *lp_apply_truth(struct lp_arena *arena, const struct lp_expression *source,
+				const struct lp_object *object, const struct lp_term **ret);

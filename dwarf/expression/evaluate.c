@@ -1,0 +1,219 @@
+/* From an expression to the object that it denotes at a site. */
+#include "../locate/variables.h"
+#include "apply.h"
+
+/* A member of the method's object, or what a lambda captured, which gcc calls __name. */
+static bool find_implicit_member(const struct lp_scope *scope, const char *name, struct lp_object *ret)
+{
+	struct lp_object self;
+
+	if (lp_scope_find_local(scope, "__closure", &self) && self.type->kind == LP_TYPE_POINTER) {
+		self = lp_object_pointee(scope->arena, &self);
+		if (lp_object_find_member(scope->arena, &self, lp_arena_format(scope->arena, "__%s", name), ret))
+			return true;
+	}
+	if (!lp_scope_find_local(scope, "this", &self) || self.type->kind != LP_TYPE_POINTER)
+		return false;
+	self = lp_object_pointee(scope->arena, &self);
+	return lp_object_find_member(scope->arena, &self, name, ret);
+}
+
+static struct lp_error *no_such_variable(const struct lp_scope *scope, const struct lp_expression *expression)
+{
+	LP_SCOPED_FREE struct lp_variable_list variables = { 0 };
+	LP_SCOPED_FREE struct lp_strings names = { 0 };
+	const char *function = scope->site->frames.count ? scope->site->frames.items[0].function : NULL;
+
+	lp_scope_list(scope, LP_VARIABLE_LOCAL, &variables);
+	if (!scope->site->scope_count && !scope->signature && !variables.count)
+		return lp_error_at(LP_NO_DEBUG, expression->column, "finding '%s' needs debug information for %s",
+				   expression->name, function ?: "this address");
+	LP_EACH(variable, &variables)
+		LP_PUSH(&names, variable->name);
+	return lp_hint_names(lp_error_at(LP_NOT_FOUND, expression->column,
+					 "no variable '%s' is in scope at this point of %s", expression->name,
+					 function ?: "the code"),
+			     expression->name, "variables here", &names);
+}
+
+static bool find_argument(const struct lp_scope *scope, const char *name, struct lp_object *ret)
+{
+	for (size_t i = 0; scope->arguments && i < scope->arguments->count; i++) {
+		if (strcmp(scope->arguments->items[i].name, name) == 0) {
+			*ret = scope->arguments->items[i].object;
+			return true;
+		}
+	}
+	return false;
+}
+
+static struct lp_error *evaluate_name(const struct lp_scope *scope, const struct lp_expression *expression,
+				      struct lp_object *ret)
+{
+	const char *name = expression->name;
+
+	if (lp_scope_find_local(scope, name, ret) || find_implicit_member(scope, name, ret) ||
+	    find_argument(scope, name, ret) || lp_scope_find_global(scope, name, ret))
+		return NULL;
+	return no_such_variable(scope, expression);
+}
+
+static struct lp_error *evaluate_member(const struct lp_scope *scope, const struct lp_expression *expression,
+					struct lp_object *ret)
+{
+	struct lp_error *err = lp_scope_evaluate(scope, expression->left, ret);
+
+	if (err && lp_site_is_go(scope->site) && lp_scope_find_global(scope, expression->text, ret)) {
+		lp_error_free(err); /* it was PACKAGE.NAME */
+		return NULL;
+	}
+	return err ?: lp_apply_member(scope->arena, expression, ret);
+}
+
+static struct lp_error *evaluate_logic(const struct lp_scope *scope, const struct lp_expression *operation,
+				       struct lp_object *ret)
+{
+	enum lp_term_kind kind = operation->op == LP_OP_AND ? LP_TERM_AND : LP_TERM_OR;
+	const struct lp_term *a, *b;
+
+	LP_TRY(lp_scope_evaluate_condition(scope, operation->left, &a));
+	LP_TRY(lp_scope_evaluate_condition(scope, operation->right, &b));
+
+	/* What is optimised out goes last, so that the other side may still decide. */
+	bool swap = a->kind == LP_TERM_UNKNOWN;
+	*ret = lp_object_of_word(scope->arena, lp_type_bool(),
+				 lp_term_binary(scope->arena, kind, swap ? b : a, swap ? a : b));
+	return NULL;
+}
+
+static struct lp_error *stray_string(const struct lp_expression *string)
+{
+	return lp_error_at(LP_SYNTAX, string->column, "a string can only be compared with a variable, by ==, != or ~");
+}
+
+static struct lp_error *evaluate_match(const struct lp_scope *scope, const struct lp_expression *operation,
+				       struct lp_object *ret)
+{
+	bool is_on_the_right = operation->right->kind == LP_EXPRESSION_STRING;
+
+	if (operation->op != LP_OP_EQUAL && operation->op != LP_OP_NOT_EQUAL && operation->op != LP_OP_GLOB)
+		return stray_string(is_on_the_right ? operation->right : operation->left);
+	return lp_scope_evaluate(scope, is_on_the_right ? operation->left : operation->right, ret)
+		       ?: lp_apply_match(scope->arena, operation, ret);
+}
+
+/* Beside a value of an enum, its enumerators need no qualifier, and need not be in scope. */
+static bool find_enumerator(struct lp_arena *arena, const struct lp_expression *name, const struct lp_type *type,
+			    struct lp_object *ret)
+{
+	if (name->kind != LP_EXPRESSION_NAME || type->kind != LP_TYPE_ENUM)
+		return false;
+
+	const char *colon = strrchr(name->name, ':');
+	for (size_t i = 0; i < type->count; i++) {
+		if (strcmp(type->enumerators[i].name, colon ? colon + 1 : name->name) == 0) {
+			*ret = lp_object_of_word(arena, type, lp_term_constant(arena, type->enumerators[i].number));
+			return true;
+		}
+	}
+	return false;
+}
+
+static struct lp_error *offer_enumerators(struct lp_error *err, const struct lp_type *type)
+{
+	enum { MAX_OFFERED = 12 };
+	LP_SCOPED(lp_text) names = { 0 };
+
+	if (err->cause != LP_NOT_FOUND || type->kind != LP_TYPE_ENUM)
+		return err;
+	for (size_t i = 0; i < type->count && i <= MAX_OFFERED; i++)
+		lp_text_printf(&names, "%s%s", i ? ", " : "", i < MAX_OFFERED ? type->enumerators[i].name : "...");
+	return lp_error_hint(err, "%s has %s", type->name, lp_text_string(&names));
+}
+
+static struct lp_error *evaluate_binary(const struct lp_scope *scope, const struct lp_expression *operation,
+					struct lp_object *ret)
+{
+	if (operation->op == LP_OP_AND || operation->op == LP_OP_OR)
+		return evaluate_logic(scope, operation, ret);
+	if (operation->left->kind == LP_EXPRESSION_STRING || operation->right->kind == LP_EXPRESSION_STRING)
+		return evaluate_match(scope, operation, ret);
+
+	struct lp_object right;
+	LP_SCOPED(lp_error) *left_err = lp_scope_evaluate(scope, operation->left, ret);
+	LP_SCOPED(lp_error) *right_err = lp_scope_evaluate(scope, operation->right, &right);
+
+	if (left_err && (right_err || !find_enumerator(scope->arena, operation->left, right.type, ret)))
+		return LP_TAKE(left_err);
+	if (right_err && !find_enumerator(scope->arena, operation->right, ret->type, &right))
+		return offer_enumerators(LP_TAKE(right_err), ret->type);
+	return lp_apply_binary(scope->arena, operation, ret, &right);
+}
+
+static struct lp_object float_constant(struct lp_arena *arena, const struct lp_expression *constant)
+{
+	uint64_t bits;
+
+	memcpy(&bits, &constant->real, sizeof(bits));
+
+	const struct lp_term *word = lp_term_constant(arena, bits);
+	if (constant->is_single)
+		return lp_object_of_word(arena, lp_type_float(4), lp_term_unary(arena, LP_TERM_REAL_TO_SINGLE, word));
+	return lp_object_of_word(arena, lp_type_float(8), word);
+}
+
+/* A reference is left as it is. */
+static struct lp_error *evaluate(const struct lp_scope *scope, const struct lp_expression *expression,
+				 struct lp_object *ret)
+{
+	struct lp_object position;
+
+	switch (expression->kind) {
+	case LP_EXPRESSION_NAME:
+		return evaluate_name(scope, expression, ret);
+	case LP_EXPRESSION_RETVAL:
+		return lp_scope_result(scope, expression->column, ret);
+	case LP_EXPRESSION_INTEGER:
+		*ret = lp_object_of_word(scope->arena,
+					 lp_type_integer(expression->integer.size, expression->integer.is_signed),
+					 lp_term_constant(scope->arena, expression->integer.bits));
+		return NULL;
+	case LP_EXPRESSION_MEMBER:
+	case LP_EXPRESSION_ARROW:
+		return evaluate_member(scope, expression, ret);
+	case LP_EXPRESSION_INDEX:
+		LP_TRY(lp_scope_evaluate(scope, expression->left, ret));
+		LP_TRY(lp_scope_evaluate(scope, expression->right, &position));
+		return lp_apply_index(scope->arena, expression, ret, &position);
+	case LP_EXPRESSION_DEREFERENCE:
+		return evaluate(scope, expression->left, ret) ?: lp_apply_dereference(scope->arena, expression, ret);
+	case LP_EXPRESSION_ADDRESS:
+		return lp_scope_evaluate(scope, expression->left, ret)
+			       ?: lp_apply_address(scope->arena, expression, ret);
+	case LP_EXPRESSION_UNARY:
+		return lp_scope_evaluate(scope, expression->left, ret) ?: lp_apply_unary(scope->arena, expression, ret);
+	case LP_EXPRESSION_BINARY:
+		return evaluate_binary(scope, expression, ret);
+	case LP_EXPRESSION_FLOAT:
+		*ret = float_constant(scope->arena, expression);
+		return NULL;
+	default:
+		return stray_string(expression);
+	}
+}
+
+struct lp_error *lp_scope_evaluate(const struct lp_scope *scope, const struct lp_expression *expression,
+				   struct lp_object *ret)
+{
+	LP_TRY(evaluate(scope, expression, ret));
+	*ret = lp_object_referent(scope->arena, ret);
+	return NULL;
+}
+
+struct lp_error *lp_scope_evaluate_condition(const struct lp_scope *scope, const struct lp_expression *condition,
+					     const struct lp_term **ret)
+{
+	struct lp_object object;
+
+	return lp_scope_evaluate(scope, condition, &object) ?: lp_apply_truth(scope->arena, condition, &object, ret);
+}

@@ -1,0 +1,35 @@
+/* A site's registers, and what the call frame information says of them. */
+#include "variables.h"
+
+const struct lp_term *lp_scope_register(const struct lp_scope *scope, uint64_t number)
+{
+	const struct lp_arch *arch = scope->variables->arch;
+
+	if (scope->registers)
+		return number < arch->register_count ? scope->registers[number]
+						     : lp_term_unknown(scope->arena, LP_OPTIMISED_OUT);
+	if (number < arch->register_count)
+		return lp_term_new(scope->arena, (struct lp_term){ .kind = LP_TERM_REGISTER,
+								   .moment = scope->moment,
+								   .number = number,
+								   .is_mapped = number == arch->stack_pointer });
+	if (number - arch->first_vector_register < arch->vector_register_count)
+		return lp_term_unknown(scope->arena,
+				       lp_arena_format(scope->arena, "in an %s register", arch->vector_register_name));
+	return lp_term_unknown(scope->arena, "in a floating-point or special register");
+}
+
+const struct lp_cfi_row *lp_scope_cfi(const struct lp_scope *scope)
+{
+	struct lp_binary *binary = scope->variables->binary;
+
+	return binary ? lp_binary_cfi_at(binary, scope->site->value_address) : NULL;
+}
+
+const struct lp_term *lp_scope_mapped(const struct lp_scope *scope, const struct lp_term *base, int64_t offset)
+{
+	struct lp_term address = *lp_term_with(scope->arena, LP_TERM_ADD, base, offset);
+
+	address.is_mapped = true;
+	return lp_arena_copy(scope->arena, &address, sizeof(address));
+}

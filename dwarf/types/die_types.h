@@ -1,0 +1,22 @@
+/* Reading types from DWARF. */
+#pragma once
+
+#include "internal/base/map.h"
+#include "internal/dwarf/die.h"
+#include "internal/dwarf/index.h"
+#include "internal/dwarf/type.h"
+
+struct lp_type_reader {
+	struct lp_arena *arena;
+	struct lp_index *index; /* for the definitions of structs that a unit only declares; or NULL */
+	bool has_x87_long_double;
+	struct lp_map types; /* by the address of their DIE */
+};
+
+/* The type that a DIE's DW_AT_type names, and the one that a DIE is. */
+const struct lp_type *lp_type_of_die(struct lp_type_reader *reader, Dwarf_Die *die);
+const struct lp_type *lp_type_from_die(struct lp_type_reader *reader, Dwarf_Die *type_die);
+
+/* The members are read on first use, and their types through type_of. */
+typedef const struct lp_type *lp_type_of_fn(struct lp_type_reader *reader, Dwarf_Die *die);
+struct lp_members *lp_members_of_die(struct lp_type_reader *reader, Dwarf_Die *struct_die, lp_type_of_fn *type_of);

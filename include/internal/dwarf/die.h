@@ -1,0 +1,31 @@
+/* Shorthands for reading DIEs through libdw. */
+#pragma once
+
+#include "internal/dwarf/habits.h"
+
+#include <dwarf.h>
+#include <elfutils/libdw.h>
+
+/* NOLINTBEGIN(bugprone-macro-parentheses): child is a name being declared */
+#define LP_EACH_CHILD(child, parent)                                                                          \
+	for (Dwarf_Die child, *child##_more = dwarf_child(parent, &child) == 0 ? &child : NULL; child##_more; \
+	     child##_more = dwarf_siblingof(&child, &child) == 0 ? &child : NULL)
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+bool lp_attribute_constant(Dwarf_Attribute *attribute, uint64_t *ret);
+bool lp_die_follow(Dwarf_Die *die, unsigned int attribute, Dwarf_Die *ret);
+enum lp_language lp_die_language(Dwarf_Die *die);
+
+/* These also look in the DIE's abstract origin and specification. */
+bool lp_die_type(Dwarf_Die *die, Dwarf_Die *ret);
+bool lp_die_flag(Dwarf_Die *die, unsigned int attribute);
+uint64_t lp_die_number(Dwarf_Die *die, unsigned int attribute, uint64_t otherwise);
+
+/* The end of the chain of those: the same DIE for all that stand for one thing in the source. */
+Dwarf_Die lp_die_origin(Dwarf_Die *die);
+
+/* The path that a DIE's DW_AT_decl_file or DW_AT_call_file names, or NULL. Safe where dwarf_decl_file() is not. */
+const char *lp_die_file(Dwarf_Die *die, unsigned int attribute);
+
+/* A function's name as the source spells it (shop::Cart::add), for the caller to free; NULL if it has none. */
+char *lp_die_function_name(Dwarf_Die *function);
