@@ -28,7 +28,7 @@ void *lp_arena_alloc(struct lp_arena *arena, size_t count, size_t size)
 	size_t total;
 
 	if (__builtin_mul_overflow(count, size, &total) || total > SIZE_MAX / 2)
-		abort();
+		lp_out_of_memory();
 	total = (total + ALIGNMENT - 1) & ~(size_t)(ALIGNMENT - 1);
 	if (!arena->newest || arena->newest->size - arena->used < total)
 		add_block(arena, total);

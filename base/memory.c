@@ -7,10 +7,15 @@
 #include <string.h>
 #include <unistd.h>
 
+__attribute__((weak)) void lp_out_of_memory(void)
+{
+	abort();
+}
+
 static void *or_abort(void *memory)
 {
 	if (!memory)
-		abort();
+		lp_out_of_memory();
 	return memory;
 }
 
@@ -39,7 +44,7 @@ char *lp_vformat(const char *format, va_list values)
 	char *text;
 
 	if (vasprintf(&text, format, values) < 0)
-		abort();
+		lp_out_of_memory();
 	return text;
 }
 

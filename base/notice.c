@@ -15,3 +15,8 @@ void lp_progress(const struct lp_notices *notices, const char *work, uint64_t do
 	if (notices && notices->progress)
 		notices->progress(notices, work, done, total);
 }
+
+bool lp_is_cancelled(const struct lp_notices *notices)
+{
+	return notices && notices->is_cancelled && notices->is_cancelled(notices);
+}

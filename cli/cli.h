@@ -2,6 +2,7 @@
 #pragma once
 
 #include "internal/base/notice.h"
+#include "internal/base/output_file.h"
 #include "internal/base/text.h"
 #include "internal/base/vector.h"
 
@@ -34,7 +35,8 @@ struct cli {
 	struct lp_error *(*take_word)(void *context, const char *word);
 	void *word_context;
 	struct lp_strings words;
-	char **workload; /* what follows "--", or NULL */
+	char **workload;	  /* what follows "--", or NULL */
+	struct lp_strings inputs; /* files that no output may replace, beyond the workload's words and FILE flags */
 
 	bool verbose, quiet;
 	_Atomic bool showing_progress;
@@ -71,19 +73,34 @@ void cli_print_help(const struct cli *cli);
 struct lp_notices cli_notices(void);
 int cli_fail(struct lp_error *failure);
 
+/* From now on a mapped file that shrinks, or an output past its size limit, gives a message and not a signal. */
+void cli_explain_fatal_signals(void);
+
 /* Where data goes: a file, standard output, or the pager when that is a terminal. */
 struct cli_output {
 	int fd;
-	bool is_open, colour;
+	bool colour;
+	struct lp_output_file *file; /* NULL unless a path was given */
 	int pager_pid;
 };
 
-enum cli_paging { CLI_UNPAGED, CLI_PAGED };
+enum cli_output_kind {
+	CLI_UNPAGED,
+	CLI_PAGED,
+	CLI_CAPTURE, /* an old file is kept as PATH.old */
+};
 
-/* A path of NULL or "-" is standard output. */
-struct lp_error *cli_output_open(const char *path, enum cli_paging paging, struct cli_output *output);
-void cli_output_release(struct cli_output *output); /* waits for the pager */
+/*
+ * A path of NULL or "-" is standard output. One that names a program, its source or an input is refused. Open a file
+ * before the work, so that a bad path costs none: it replaces nothing until it is committed.
+ */
+struct lp_error *cli_output_open(const struct cli *cli, const char *path, enum cli_output_kind kind,
+				 struct cli_output *output);
+struct lp_error *cli_output_commit(struct cli_output *output);
+struct lp_error *cli_output_finish(struct cli_output *output, struct lp_text *text); /* empties it, and commits */
+void cli_output_release(struct cli_output *output);				     /* waits for the pager */
 LP_DEFINE_SCOPED_VALUE(cli_output)
 
-/* Opens an output, empties the text into it, and releases it. */
-struct lp_error *cli_output_write(const char *path, enum cli_paging paging, struct lp_text *text);
+/* All of those in one step. */
+struct lp_error *cli_output_write(const struct cli *cli, const char *path, enum cli_output_kind kind,
+				  struct lp_text *text);

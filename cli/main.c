@@ -58,10 +58,12 @@ int main(int argc, char **argv)
 		return CLI_SUCCESS;
 	}
 
+	cli_explain_fatal_signals();
 	struct cli cli = { .notices = cli_notices(), .argc = argc, .argv = argv };
 	struct lp_error *err = run_command(&cli);
 
 	LP_RELEASE(&cli.flags);
 	LP_RELEASE(&cli.words);
+	LP_RELEASE(&cli.inputs);
 	return err ? cli_fail(err) : cli.status;
 }

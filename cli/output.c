@@ -2,9 +2,12 @@
 #include "cli.h"
 
 #include "internal/base/file.h"
+#include "internal/base/string.h"
 
+#include <elf.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <spawn.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -27,55 +30,149 @@ static struct lp_error *start_pager(const char *pager, struct cli_output *output
 
 	posix_spawn_file_actions_destroy(&actions);
 	close(ends[0]);
+	if (failure) {
+		close(ends[1]);
+		return lp_error_system(failure, "cannot start the pager");
+	}
 	output->fd = ends[1];
-	output->is_open = true;
-	return failure ? lp_error_system(failure, "cannot start the pager") : NULL;
+	return NULL;
 }
 
-static bool is_capture(const char *path)
+static bool is_any_of(const char *const *paths, size_t count, int fd, const char *output_path)
+{
+	for (size_t i = 0; i < count; i++)
+		if (paths[i] && paths[i] != output_path && lp_path_leads_to(paths[i], fd))
+			return true;
+	return false;
+}
+
+/* output_path is told from the other flags' values by its address. */
+static bool is_input(const struct cli *cli, int fd, const char *output_path)
+{
+	LP_EACH(flag, &cli->flags) {
+		if (!flag->value || strcmp(flag->value, "FILE") != 0)
+			continue;
+		if ((flag->text && is_any_of(flag->text, 1, fd, output_path)) ||
+		    (flag->list && is_any_of(flag->list->items, flag->list->count, fd, output_path)))
+			return true;
+	}
+	for (char **word = cli->workload; word && *word; word++)
+		if (lp_path_leads_to(*word, fd))
+			return true;
+	return is_any_of(cli->inputs.items, cli->inputs.count, fd, NULL);
+}
+
+/* Which sources a command reads is known only as it goes. */
+static bool is_source(const char *path)
+{
+	return fnmatch("*.@(c|h|cc|cpp|cxx|hh|hpp|rs|go|f|f90|s|S|probes)", path, FNM_EXTMATCH) == 0;
+}
+
+enum contents { HOLDS_OTHER, HOLDS_PROGRAM, HOLDS_CAPTURE };
+
+static enum contents contents_of(int fd)
+{
+	char start[9] = "";
+
+	if (read(fd, start, sizeof(start) - 1) <= 0)
+		return HOLDS_OTHER;
+	if (lp_starts_with(start, ELFMAG) || lp_starts_with(start, "#!"))
+		return HOLDS_PROGRAM;
+	return strcmp(start, "PERFILE2") == 0 || strcmp(start, "2ELIFREP") == 0 ? HOLDS_CAPTURE : HOLDS_OTHER;
+}
+
+static struct lp_error *refuse(const char *path, const char *what, const char *advice)
+{
+	return lp_error_hint(lp_error_new(LP_USAGE, "%s is %s, and the output would replace it", path, what),
+			     "%s, or remove it first", advice);
+}
+
+/* A slip between -o and -x or -i must not cost a program or a recording. */
+static struct lp_error *check_replaceable(const struct cli *cli, const char *path, enum cli_output_kind kind)
 {
 	LP_SCOPED_FD int fd = -1;
-	LP_SCOPED(lp_error) *err = lp_file_open(path, &fd);
-	char magic[9] = "";
+	LP_SCOPED(lp_error) *absent = lp_file_open(path, &fd);
+	enum contents contents = absent ? HOLDS_OTHER : contents_of(fd);
 
-	return !err && read(fd, magic, 8) == 8 && (strcmp(magic, "PERFILE2") == 0 || strcmp(magic, "2ELIFREP") == 0);
+	if (absent)
+		return NULL;
+	if (contents == HOLDS_PROGRAM)
+		return refuse(path, "a program", "name a program with -x and the output with -o");
+	if (contents == HOLDS_CAPTURE && kind != CLI_CAPTURE)
+		return refuse(path, "a capture", "read it with -i");
+	if (is_source(path))
+		return refuse(path, "a source file", "choose another output file");
+	if (contents != HOLDS_CAPTURE && is_input(cli, fd, path))
+		return refuse(path, "named as an input", "choose another output file");
+	if (kind != CLI_CAPTURE)
+		return NULL;
+
+	LP_SCOPED_FREE char *kept_path = lp_format("%s.old", path);
+	LP_SCOPED_FD int kept = -1;
+
+	lp_error_free(lp_file_open(kept_path, &kept));
+	if (kept >= 0 && (is_input(cli, kept, path) || contents_of(kept) == HOLDS_PROGRAM))
+		return lp_error_hint(
+			lp_error_new(LP_USAGE, "%s would be kept as %s, and replace that", path, kept_path),
+			"choose another output file");
+	return NULL;
 }
 
-struct lp_error *cli_output_open(const char *path, enum cli_paging paging, struct cli_output *output)
+static struct lp_error *open_file(const struct cli *cli, const char *path, enum cli_output_kind kind,
+				  struct cli_output *output)
+{
+	/* What was traced can be as private as the capture that it came from. */
+	unsigned int mode = kind == CLI_CAPTURE || geteuid() == 0 ? 0600 : 0666;
+
+	LP_TRY(check_replaceable(cli, path, kind));
+	LP_TRY(lp_output_file_new(path, mode, kind == CLI_CAPTURE ? LP_OLD_FILE_KEEP : LP_OLD_FILE_REPLACE,
+				  &output->file));
+	output->fd = lp_output_file_fd(output->file);
+	return NULL;
+}
+
+struct lp_error *cli_output_open(const struct cli *cli, const char *path, enum cli_output_kind kind,
+				 struct cli_output *output)
 {
 	*output = (struct cli_output){ .fd = STDOUT_FILENO };
-	if (path && strcmp(path, "-") != 0) {
-		/* A slip between -i and -o must not cost a recording. */
-		if (is_capture(path))
-			return lp_error_hint(lp_error_new(LP_USAGE, "%s is a capture, and -o would replace it", path),
-					     "read it with -i, or remove it first");
-		/* What was traced can be as private as the capture that it came from. */
-		LP_TRY(lp_file_create(path, geteuid() == 0 ? 0600 : 0666, LP_OLD_FILE_REPLACE, &output->fd));
-		output->is_open = true;
-		return NULL;
-	}
-	if (!isatty(STDOUT_FILENO))
+	if (path && strcmp(path, "-") != 0)
+		LP_TRY(open_file(cli, path, kind, output));
+	if (kind == CLI_CAPTURE && isatty(output->fd))
+		return lp_error_hint(lp_error_new(LP_USAGE, "a capture is not for a terminal"),
+				     "send it through a pipe, or name a file with -o; 'lineprobe trace' prints hits");
+	if (output->file || !isatty(STDOUT_FILENO))
 		return NULL;
 
 	const char *pager = getenv("LINEPROBE_PAGER") ?: getenv("PAGER") ?: default_pager;
 
 	output->colour = !getenv("NO_COLOR") && strcmp(getenv("TERM") ?: "dumb", "dumb") != 0;
-	return paging == CLI_PAGED && pager[0] ? start_pager(pager, output) : NULL;
+	return kind == CLI_PAGED && pager[0] ? start_pager(pager, output) : NULL;
+}
+
+struct lp_error *cli_output_commit(struct cli_output *output)
+{
+	return output->file ? lp_output_file_commit(output->file) : NULL;
+}
+
+struct lp_error *cli_output_finish(struct cli_output *output, struct lp_text *text)
+{
+	return lp_text_flush(text, output->fd) ?: cli_output_commit(output);
 }
 
 void cli_output_release(struct cli_output *output)
 {
-	if (output->is_open)
+	lp_output_file_free(output->file);
+	if (output->pager_pid > 0) {
 		close(output->fd);
-	if (output->pager_pid > 0)
 		(void)TEMP_FAILURE_RETRY(waitpid(output->pager_pid, NULL, 0));
+	}
 	*output = (struct cli_output){ 0 };
 }
 
-struct lp_error *cli_output_write(const char *path, enum cli_paging paging, struct lp_text *text)
+struct lp_error *cli_output_write(const struct cli *cli, const char *path, enum cli_output_kind kind,
+				  struct lp_text *text)
 {
 	LP_SCOPED(cli_output) output = { 0 };
 
-	LP_TRY(cli_output_open(path, paging, &output));
-	return lp_text_flush(text, output.fd);
+	return cli_output_open(cli, path, kind, &output) ?: cli_output_finish(&output, text);
 }

@@ -7,7 +7,7 @@ struct lp_error *cli_question_parse(struct cli *cli, struct cli_question *questi
 {
 	const struct cli_flag flags[] = {
 		{ 0, "format", "FORMAT", "text (the default) or json", .text = &question->format },
-		{ 'o', "output", "FILE", "write there instead of standard output", .text = &question->output },
+		{ 'o', "output", "FILE", "write there instead of standard output", .text = &question->output_path },
 	};
 
 	CLI_ADD_FLAGS(cli, flags);
@@ -17,7 +17,8 @@ struct lp_error *cli_question_parse(struct cli *cli, struct cli_question *questi
 	cli_add_symbol_flags(cli, &question->input);
 	LP_TRY(cli_parse(cli));
 	LP_TRY(cli_choose_text_or_json(question->format, &question->is_json));
-	question->live.options.scope.output_to_stderr = question->is_json && !question->output;
+	LP_TRY(cli_output_open(cli, question->output_path, CLI_UNPAGED, &question->output));
+	question->live.options.scope.output_to_stderr = question->is_json && !question->output.file;
 	question->input.options.symbols.lines = true;
 	return NULL;
 }
@@ -111,6 +112,7 @@ void cli_question_release(struct cli_question *question)
 {
 	lp_analysis_free(question->analysis);
 	cli_session_release(&question->live);
+	cli_output_release(&question->output);
 	cli_input_release(&question->input);
 	lp_arena_release(&question->arena);
 }

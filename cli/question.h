@@ -7,7 +7,8 @@
 struct cli_question {
 	struct cli_session live; /* its specs are the words of the command line */
 	struct cli_input input;
-	const char *format, *output;
+	const char *format, *output_path;
+	struct cli_output output;
 	bool is_json;
 	struct lp_analysis *analysis;
 	struct lp_arena arena;

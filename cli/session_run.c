@@ -40,6 +40,11 @@ static void on_failed_write(int number)
 {
 }
 
+static bool is_cancelled(const struct lp_notices *notices)
+{
+	return stopping_signal;
+}
+
 static void handle(int number, void (*handler)(int), bool even_if_ignored)
 {
 	struct sigaction action = { .sa_handler = handler, .sa_flags = SA_RESTART }, before;
@@ -55,7 +60,6 @@ static void handle_signals(void)
 	handle(SIGTERM, on_stop, true);
 	handle(SIGHUP, on_stop, false);
 	handle(SIGPIPE, on_failed_write, false);
-	handle(SIGXFSZ, on_failed_write, false);
 	handle(SIGCHLD, SIG_DFL, true); /* or the command's status would be lost */
 }
 
@@ -105,6 +109,7 @@ static struct lp_error *run_until_signalled(struct cli *cli, struct cli_session 
 	const struct lp_summary *summary = lp_session_summary(live->session);
 
 	running_session = live->session;
+	cli->notices.is_cancelled = is_cancelled;
 	handle_signals();
 	struct lp_error *err =
 		capture_fd < 0 ? lp_session_run(live->session, sink) : lp_session_record(live->session, capture_fd);
@@ -134,9 +139,6 @@ void cli_warn_of_command_status(struct cli *cli)
 
 struct lp_error *cli_session_record_fd(struct cli *cli, struct cli_session *live, int fd)
 {
-	if (isatty(fd))
-		return lp_error_hint(lp_error_new(LP_USAGE, "a capture is not for a terminal"),
-				     "send it through a pipe, or use 'lineprobe trace'");
 	LP_TRY(run_until_signalled(cli, live, NULL, fd));
 	print_summary(cli, lp_session_summary(live->session), "");
 	return NULL;
@@ -156,12 +158,12 @@ struct lp_error *cli_session_record(struct cli *cli, struct cli_session *live, c
 	const struct lp_summary *summary = lp_session_summary(live->session);
 	struct stat entry;
 	bool had_old = lstat(path, &entry) == 0;
-	LP_SCOPED_FD int fd = -1;
+	LP_SCOPED(cli_output) output = { 0 };
 
-	if (strcmp(path, "-") == 0)
-		return cli_session_record_fd(cli, live, STDOUT_FILENO);
-	LP_TRY(lp_file_create(path, 0600, LP_OLD_FILE_KEEP, &fd));
-	if (lstat(path, &entry) < 0 || !S_ISREG(entry.st_mode))
+	LP_TRY(cli_output_open(cli, path, CLI_CAPTURE, &output) ?: cli_output_commit(&output));
+	int fd = output.fd;
+
+	if (!output.file || lp_output_file_is_stream(output.file))
 		return cli_session_record_fd(cli, live, fd);
 
 	struct lp_error *err = run_until_signalled(cli, live, NULL, fd);

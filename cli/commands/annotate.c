@@ -57,10 +57,10 @@ static struct lp_error *run(struct cli *cli)
 	LP_SCOPED(lp_text) text = { 0 };
 
 	LP_TRY(cli_input_open(cli, &input, &analysis));
-	LP_TRY(cli_output_open(output_path, CLI_PAGED, &output));
+	LP_TRY(cli_output_open(cli, output_path, CLI_PAGED, &output));
 	options.colour = output.colour;
 	LP_TRY(lp_annotate(analysis, &options, &text));
-	return lp_text_flush(&text, output.fd);
+	return cli_output_finish(&output, &text);
 }
 
 const struct cli_command cli_annotate = {

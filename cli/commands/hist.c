@@ -68,7 +68,7 @@ static struct lp_error *run(struct cli *cli)
 
 	LP_TRY(cli_question_ask(cli, &question, lp_hist_visitor(hist)));
 	(question.is_json ? lp_hist_json : lp_hist_text)(hist, &answer);
-	return cli_output_write(question.output, CLI_UNPAGED, &answer);
+	return cli_output_finish(&question.output, &answer);
 }
 
 const struct cli_command cli_hist = {

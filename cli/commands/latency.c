@@ -149,7 +149,7 @@ static struct lp_error *run(struct cli *cli)
 	if (cli_question_is_live(&question))
 		measure_cost(cli, &pair, latency);
 	(question.is_json ? lp_latency_json : lp_latency_text)(latency, &answer);
-	LP_TRY(cli_output_write(question.output, CLI_UNPAGED, &answer));
+	LP_TRY(cli_output_finish(&question.output, &answer));
 	lp_latency_warn(latency, &cli->notices);
 	return NULL;
 }

@@ -52,19 +52,19 @@ static struct lp_error *run(struct cli *cli)
 
 	/* A file that cannot be made should not cost a run, but the pager must wait until the run is over. */
 	if (path)
-		LP_TRY(cli_output_open(path, CLI_UNPAGED, &output));
+		LP_TRY(cli_output_open(cli, path, CLI_UNPAGED, &output));
 	LP_TRY(count(cli, &live, &counts));
 	if (!is_json)
 		note_missing_source(cli, &counts);
 	if (!path)
-		LP_TRY(cli_output_open(NULL, CLI_PAGED, &output));
+		LP_TRY(cli_output_open(cli, NULL, CLI_PAGED, &output));
 
 	uint64_t lost = lp_session_summary(live.session)->lost;
 	if (is_json)
 		lp_line_counts_json(&counts, lost, &text);
 	else
 		lp_line_counts_text(&counts, lost, output.colour, &text);
-	return lp_text_flush(&text, output.fd);
+	return cli_output_finish(&output, &text);
 }
 
 const struct cli_command cli_lines = {

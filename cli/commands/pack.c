@@ -1,20 +1,7 @@
 /* lineprobe pack: a capture that needs no other file. */
 #include "../flags/input_flags.h"
 
-#include "internal/base/file.h"
 #include "internal/report/pack.h"
-
-#include <unistd.h>
-
-static struct lp_error *create_output(const char *path, int *fd)
-{
-	if (strcmp(path, "-") != 0)
-		return lp_file_create(path, 0600, LP_OLD_FILE_KEEP, fd);
-	if (isatty(STDOUT_FILENO))
-		return lp_error_new(LP_USAGE, "a capture cannot be written to a terminal");
-	*fd = dup(STDOUT_FILENO);
-	return NULL;
-}
 
 static struct lp_error *run(struct cli *cli)
 {
@@ -40,13 +27,14 @@ static struct lp_error *run(struct cli *cli)
 				     "give --no-inline to report instead");
 
 	LP_SCOPED(lp_analysis) *analysis = NULL;
-	LP_SCOPED_FD int fd = -1;
+	LP_SCOPED(cli_output) packed = { 0 };
 	struct lp_pack_summary summary;
 
 	input.options.symbols.lines = true;
 	LP_TRY(cli_input_open(cli, &input, &analysis));
-	LP_TRY(create_output(output, &fd));
-	LP_TRY(lp_pack(analysis, source_search, fd, &summary));
+	LP_TRY(cli_output_open(cli, output, CLI_CAPTURE, &packed));
+	LP_TRY(lp_pack(analysis, source_search, packed.fd, &summary));
+	LP_TRY(cli_output_commit(&packed));
 	lp_notice(&cli->notices, LP_NOTE,
 		  "packed %s (addresses: %zu, binaries: %zu, source lines: %zu, source files: %zu, %zu kB added)",
 		  output, summary.address_count, summary.binary_count, summary.line_count, summary.source_count,

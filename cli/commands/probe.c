@@ -6,7 +6,7 @@ struct probe_mode {
 	const char *flag;
 	struct lp_error *(*run)(struct probe_command *command);
 	bool takes_specs, takes_filter;
-	enum cli_paging paging;
+	enum cli_output_kind paging;
 };
 
 static const struct probe_mode adding = { "-a", probe_add, .takes_specs = true };
@@ -177,7 +177,7 @@ static struct lp_error *run(struct cli *cli)
 		join_bare_words(&command);
 	LP_TRY(cli_targets_finish(&command.targets));
 	LP_TRY(check_flags(&command));
-	LP_TRY(cli_output_open(NULL, command.mode->paging, &command.output));
+	LP_TRY(cli_output_open(cli, NULL, command.mode->paging, &command.output));
 
 	/* What was done before a failure is still told. */
 	LP_SCOPED(lp_error) *failure = run_modes(&command);

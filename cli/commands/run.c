@@ -23,10 +23,12 @@ struct job {
 	struct lp_session_file file;
 	struct cli_session live;
 	struct lp_measurements *baseline;
+	struct cli_output junit;
 };
 
 static void job_release(struct job *job)
 {
+	cli_output_release(&job->junit);
 	lp_measurements_free(job->baseline);
 	cli_session_release(&job->live);
 	lp_session_file_release(&job->file);
@@ -75,6 +77,8 @@ static struct lp_error *parse_flags(struct cli *cli, struct job *job)
 		return lp_error_hint(lp_error_new(LP_USAGE, "there is no session file"), "see 'lineprobe run --help'");
 	if (job->capture && strcmp(job->capture, "-") == 0)
 		return lp_error_new(LP_USAGE, "standard output is for the results, so -o needs a file");
+	if (job->capture && job->junit_path && strcmp(job->capture, job->junit_path) == 0)
+		return lp_error_new(LP_USAGE, "-o and --junit name the same file");
 	return NULL;
 }
 
@@ -143,7 +147,7 @@ static struct lp_error *run_reports(struct cli *cli, const struct job *job, cons
 	return NULL;
 }
 
-static struct lp_error *present(struct cli *cli, const struct job *job, const struct lp_outcome *outcome)
+static struct lp_error *present(struct cli *cli, struct job *job, const struct lp_outcome *outcome)
 {
 	LP_SCOPED(lp_text) text = { 0 };
 
@@ -152,10 +156,10 @@ static struct lp_error *present(struct cli *cli, const struct job *job, const st
 						: CLI_SUCCESS;
 	if (job->junit_path) {
 		lp_outcome_junit(outcome, &text);
-		LP_TRY(cli_output_write(job->junit_path, CLI_UNPAGED, &text));
+		LP_TRY(cli_output_finish(&job->junit, &text));
 	}
 	views[job->format](outcome, &text);
-	LP_SCOPED(lp_error) *err = cli_output_write(NULL, CLI_UNPAGED, &text);
+	LP_SCOPED(lp_error) *err = cli_output_write(cli, NULL, CLI_UNPAGED, &text);
 
 	/* A reader that left early must not turn a failure into a success. */
 	return err && err->system_errno != EPIPE ? LP_TAKE(err) : NULL;
@@ -191,10 +195,19 @@ static struct lp_error *run_without_keeping(struct cli *cli, struct job *job)
 	return err ?: judge(cli, job, capture);
 }
 
+static struct lp_error *open_junit(struct cli *cli, struct job *job)
+{
+	LP_PUSH(&cli->inputs, job->path);
+	for (char *const *word = job->file.options.scope.command; word && *word; word++)
+		LP_PUSH(&cli->inputs, *word);
+	return job->junit_path ? cli_output_open(cli, job->junit_path, CLI_UNPAGED, &job->junit) : NULL;
+}
+
 static struct lp_error *prepare(struct cli *cli, struct job *job)
 {
 	LP_TRY(parse_flags(cli, job));
 	LP_TRY(lp_session_file_read(job->path, &job->settings, &job->file));
+	LP_TRY(open_junit(cli, job));
 	LP_TRY(open_session(cli, job));
 	LP_TRY(lp_session_file_resolve(&job->file, job->live.session));
 	LP_TRY(check_reports(cli, job));
@@ -207,7 +220,7 @@ static struct lp_error *carry_out(struct cli *cli, struct job *job)
 
 	if (job->only_checks) {
 		(job->format == FORMAT_JSON ? lp_resolved_file_json : lp_resolved_file_text)(&job->file, &text);
-		return cli_output_write(NULL, CLI_UNPAGED, &text);
+		return cli_output_write(cli, NULL, CLI_UNPAGED, &text);
 	}
 	if (!job->capture)
 		return run_without_keeping(cli, job);
@@ -216,7 +229,7 @@ static struct lp_error *carry_out(struct cli *cli, struct job *job)
 }
 
 /* CI still gets its JSON or JUnit file. */
-static struct lp_error *present_failed_start(struct cli *cli, const struct job *job, struct lp_error *failure)
+static struct lp_error *present_failed_start(struct cli *cli, struct job *job, struct lp_error *failure)
 {
 	LP_SCOPED(lp_outcome) outcome = { .file = &job->file, .summary = lp_session_summary(job->live.session) };
 

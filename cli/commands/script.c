@@ -99,9 +99,9 @@ static struct lp_error *run(struct cli *cli)
 	input.options.symbols.lines = lp_printer_needs_lines(printer);
 	LP_TRY(cli_input_open(cli, &input, &analysis));
 	cli_warn_of_losses(cli, analysis);
-	LP_TRY(cli_output_open(script.output, CLI_PAGED, &output));
+	LP_TRY(cli_output_open(cli, script.output, CLI_PAGED, &output));
 	lp_printer_set_output(printer, output.fd, output.colour);
-	return lp_analysis_walk(analysis, lp_printer_visitor(printer));
+	return lp_analysis_walk(analysis, lp_printer_visitor(printer)) ?: cli_output_commit(&output);
 }
 
 const struct cli_command cli_script = {

@@ -72,7 +72,7 @@ static struct lp_error *run(struct cli *cli)
 	LP_TRY(lp_session_add_specs(live.session, &live.targets.specs));
 	LP_EACH(names, &events)
 		LP_TRY(lp_session_add_events(live.session, *names, NULL));
-	LP_TRY(cli_output_open(path, CLI_UNPAGED, &output));
+	LP_TRY(cli_output_open(cli, path, CLI_UNPAGED, &output) ?: cli_output_commit(&output));
 	printing.fd = output.fd;
 	printing.colour = output.colour;
 	printing.is_brief = !printing.fields;

@@ -40,6 +40,7 @@ void cli_add_table_flags(struct cli *cli, struct cli_table *table)
 		{ 0, "percentage", "KIND", .unsupported = "shares are always of the hits that the filters leave" },
 	};
 
+	table->cli = cli;
 	CLI_ADD_FLAGS(cli, flags);
 }
 
@@ -51,7 +52,7 @@ static struct lp_error *choose_colour(struct cli_table *table)
 	unsigned int when;
 
 	LP_TRY(cli_choose("--stdio-color", table->colour ?: "auto", choices, &when));
-	LP_TRY(cli_output_open(NULL, CLI_UNPAGED, &screen));
+	LP_TRY(cli_output_open(table->cli, NULL, CLI_UNPAGED, &screen));
 	table->options.colour = when == ALWAYS || (when == AUTO && !table->output && screen.colour);
 	return NULL;
 }
@@ -74,5 +75,6 @@ struct lp_error *cli_table_parse(struct cli *cli, struct cli_table *table, const
 
 struct lp_error *cli_table_show(const struct cli_table *table, struct lp_text *text)
 {
-	return cli_output_write(table->output, table->options.format == LP_REPORT_TEXT ? CLI_PAGED : CLI_UNPAGED, text);
+	return cli_output_write(table->cli, table->output,
+				table->options.format == LP_REPORT_TEXT ? CLI_PAGED : CLI_UNPAGED, text);
 }

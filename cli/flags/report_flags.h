@@ -10,6 +10,7 @@ struct cli_table {
 	struct lp_report_options options;
 	const char *format, *output, *colour;
 	bool children;
+	const struct cli *cli;
 };
 
 void cli_add_table_flags(struct cli *cli, struct cli_table *table);

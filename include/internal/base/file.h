@@ -9,14 +9,6 @@ struct lp_error *lp_file_open(const char *path, int *fd) LP_MUST_USE;
 /* Appends a whole regular file, those of /proc and /sys included. LP_LIMIT past max_size bytes. */
 struct lp_error *lp_file_read(const char *path, size_t max_size, struct lp_text *out) LP_MUST_USE;
 
-enum lp_old_file { LP_OLD_FILE_REPLACE, LP_OLD_FILE_KEEP /* as PATH.old */ };
-
-/*
- * Makes a new file. It never writes through a link to a regular file: the link itself is replaced or kept. A path that
- * names a character device or a pipe (/dev/null, /dev/stdout) is opened as it is, for writing only.
- */
-struct lp_error *lp_file_create(const char *path, unsigned int mode, enum lp_old_file old, int *fd) LP_MUST_USE;
-
 struct lp_error *lp_file_write(int fd, const void *bytes, size_t size) LP_MUST_USE;
 
 /* Whether the path still names the file that is open as fd. */

@@ -14,7 +14,10 @@
 #define LP_PRINTF(format_at, values_at) __attribute__((format(printf, format_at, values_at)))
 #define LP_MUST_USE __attribute__((warn_unused_result))
 
-/* These abort when memory runs out, so bound any size that comes from input before asking for it. */
+/* Aborts, unless the program defines its own, as the command does. */
+__attribute__((noreturn)) void lp_out_of_memory(void);
+
+/* These call it when memory runs out, so bound any size that comes from input before asking for it. */
 void *lp_alloc(size_t count, size_t size); /* zeroed */
 void *lp_resize(void *memory, size_t count, size_t size);
 char *lp_strdup(const char *text);

@@ -2,6 +2,7 @@
 #include "store.h"
 
 #include "internal/base/file.h"
+#include "internal/base/output_file.h"
 #include "internal/tracefs/kernel.h"
 
 #include <errno.h>
@@ -118,12 +119,12 @@ struct lp_error *lp_store_save(const struct lp_plan *plan, const struct lp_defin
 {
 	LP_SCOPED_FREE char *first = path_of(name_of(&plan->events.items[0]));
 	LP_SCOPED(lp_text) content = { 0 };
-	LP_SCOPED_FD int fd = -1;
+	LP_SCOPED(lp_output_file) *file = NULL;
 
 	write_probe(&content, plan, defined);
 	/* It can hold the kernel's addresses, so it is no more public than tracefs. */
-	LP_TRY(explain(lp_file_create(first, 0640, LP_OLD_FILE_REPLACE, &fd)));
-	LP_TRY(lp_text_flush(&content, fd));
+	LP_TRY(explain(lp_output_file_new(first, 0640, LP_OLD_FILE_REPLACE, &file)));
+	LP_TRY(lp_text_flush(&content, lp_output_file_fd(file)) ?: lp_output_file_commit(file));
 	for (size_t i = 1; i < plan->events.count; i++) {
 		LP_SCOPED_FREE char *path = path_of(name_of(&plan->events.items[i]));
 
