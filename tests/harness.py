@@ -50,7 +50,11 @@ def build(source, command="gcc -O2"):
         fcntl.flock(lock, fcntl.LOCK_EX)
         if not program.exists():
             compiler, *flags = command.split()
-            run(compiler, "-g", source, *flags, "-o", program, cwd=program.parent)
+            if compiler == "go":
+                run("go", "build", *flags, "-o", program, source,
+                    env={**os.environ, "GOCACHE": str(BUILT / "go-cache"), "CGO_ENABLED": "0"})
+            else:
+                run(compiler, "-g", source, *flags, "-o", program, cwd=program.parent)
     return program
 
 

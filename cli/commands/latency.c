@@ -38,7 +38,6 @@ static struct lp_error *complete_specs(struct cli_question *question, struct lp_
 	if (specs->count == 1)
 		LP_TRY(return_spec(question, from, &LP_PUSH(specs, specs->items[0])->text));
 	LP_TRY(lp_spec_parse(specs->items[1].text, &to));
-	options->entry_is_filtered = from->condition && !to->condition;
 	*is_one_call = !key && lp_specs_are_one_call(from, to);
 	for (size_t i = 0; key && i < specs->count; i++)
 		LP_TRY(cli_question_fetch(question, &specs->items[i].text, key, &options->rule.key));
@@ -143,8 +142,6 @@ static struct lp_error *run(struct cli *cli)
 	LP_SCOPED(lp_latency) *latency = lp_latency_new(&options);
 	LP_SCOPED(lp_text) answer = { 0 };
 
-	if (!cli_question_is_live(&question))
-		LP_TRY(lp_latency_survey(latency, question.analysis));
 	LP_TRY(cli_question_ask(cli, &question, lp_latency_visitor(latency)));
 	if (cli_question_is_live(&question))
 		measure_cost(cli, &pair, latency);

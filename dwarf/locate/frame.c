@@ -15,21 +15,22 @@ bool lp_scope_in_prologue(const struct lp_scope *scope)
 	return row && dwarf_lineaddr(row, &row_address) == 0 && row_address == site->function_entry;
 }
 
-/* Go moves a stack when it grows, so a call is known by its goroutine and by its distance from the stack's top. */
+const struct lp_term *lp_scope_goroutine(const struct lp_scope *scope)
+{
+	return lp_site_is_go(scope->site) ? lp_scope_register(scope, scope->variables->abi->goroutine_register) : NULL;
+}
+
+/* Go moves a stack when it grows, so there a frame is known by its offset from the stack's top. */
 const struct lp_term *lp_scope_frame(const struct lp_scope *scope)
 {
-	enum { STACK_TOP_OFFSET = 8, DISTANCE_SHIFT = 36 };
-	struct lp_arena *arena = scope->arena;
-	const struct lp_term *cfa = lp_scope_cfa(scope);
+	enum { STACK_TOP_OFFSET = 8 };
+	const struct lp_term *cfa = lp_scope_cfa(scope), *goroutine = lp_scope_goroutine(scope);
 
-	if (!lp_site_is_go(scope->site))
+	if (!goroutine)
 		return cfa;
 
-	const struct lp_term *goroutine = lp_scope_register(scope, scope->variables->abi->goroutine_register);
 	const struct lp_term *top =
-		lp_term_load(arena, lp_scope_mapped(scope, goroutine, STACK_TOP_OFFSET), sizeof(uint64_t));
-	const struct lp_term *distance = lp_term_binary(arena, LP_TERM_SUBTRACT, top, cfa);
+		lp_term_load(scope->arena, lp_scope_mapped(scope, goroutine, STACK_TOP_OFFSET), sizeof(uint64_t));
 
-	return lp_term_binary(arena, LP_TERM_BIT_XOR, goroutine,
-			      lp_term_with(arena, LP_TERM_SHIFT_LEFT, distance, DISTANCE_SHIFT));
+	return lp_term_binary(scope->arena, LP_TERM_SUBTRACT, cfa, top);
 }

@@ -176,6 +176,7 @@ static const void *read_probe(struct decoder *decoder)
 
 	probe->needs_pairing = flags & LP_PROBE_NEEDS_PAIRING;
 	probe->has_condition = flags & LP_PROBE_HAS_CONDITION;
+	probe->tells_calls = flags & LP_PROBE_TELLS_CALLS;
 	probe->field_count = get_count(decoder, 1);
 
 	const char **names = LP_ARENA_ARRAY(decoder->arena, const char *, probe->field_count);
@@ -242,6 +243,8 @@ static const void *read_event(struct decoder *decoder)
 		read_site(decoder, &sites[i]);
 	event->sites = sites;
 	event->end_mark = get_number(decoder, UINT32_MAX);
+	for (size_t i = 0; i < event->site_count && decoder->body.rest.size && !decoder->body.overrun; i++)
+		((struct lp_recipes *)sites[i].recipes)->goroutine = get_optional(decoder, LP_TAG_TERM);
 	return event;
 }
 

@@ -95,8 +95,9 @@ static size_t add_probe(struct encoder *encoder, const struct lp_catalog_probe *
 	put_string(encoder, &body, probe->path);
 	lp_write_uleb(&body, probe->build_id.size);
 	lp_text_bytes(&body, probe->build_id.bytes, probe->build_id.size);
-	lp_write_uleb(&body,
-		      probe->needs_pairing * LP_PROBE_NEEDS_PAIRING | probe->has_condition * LP_PROBE_HAS_CONDITION);
+	lp_write_uleb(&body, probe->needs_pairing * LP_PROBE_NEEDS_PAIRING |
+				     probe->has_condition * LP_PROBE_HAS_CONDITION |
+				     probe->tells_calls * LP_PROBE_TELLS_CALLS);
 	lp_write_uleb(&body, probe->field_count);
 	for (size_t i = 0; i < probe->field_count; i++)
 		put_string(encoder, &body, probe->field_names[i]);
@@ -135,6 +136,8 @@ static void add_event(struct encoder *encoder, const struct lp_catalog_event *ev
 	for (size_t i = 0; i < event->site_count; i++)
 		put_site(encoder, &body, &event->sites[i]);
 	lp_write_uleb(&body, event->end_mark);
+	for (size_t i = 0; i < event->site_count; i++)
+		put_term(encoder, &body, event->sites[i].recipes->goroutine);
 	add_entry(encoder, LP_TAG_EVENT, body.data, body.size);
 }
 

@@ -68,6 +68,15 @@ static bool lower_condition(struct lp_lowering *lowering)
 	return false;
 }
 
+void lp_draft_fetch_task(struct lp_planner *planner, struct lp_draft *draft)
+{
+	struct lp_scope scope = lp_planner_scope(planner, draft->site);
+	struct lp_lowering lowering = { planner, planner->arena, draft, "goroutine", details, .may_use_reserve = true };
+
+	if (!draft->recipes.goroutine)
+		draft->recipes.goroutine = lp_lower_term(&lowering, lp_scope_goroutine(&scope));
+}
+
 void lp_draft_fetch_frame(struct lp_planner *planner, struct lp_draft *draft)
 {
 	struct lp_scope scope = lp_planner_scope(planner, draft->site);
@@ -75,7 +84,8 @@ void lp_draft_fetch_frame(struct lp_planner *planner, struct lp_draft *draft)
 
 	if (!draft->recipes.frame)
 		draft->recipes.frame = lp_lower_term(&lowering, lp_scope_frame(&scope));
-	draft->recipes.pairs_across_threads = lp_site_is_go(draft->site);
+	lp_draft_fetch_task(planner, draft);
+	draft->recipes.pairs_across_threads = draft->recipes.goroutine;
 }
 
 static void pair_with_helper(struct lp_planner *planner, struct lp_draft *draft)

@@ -130,6 +130,7 @@ static void add_event(struct lp_plan *plan, const struct lp_event_layout *layout
 		renumber_recipe(arena, draft, &draft->recipes.fields);
 		draft->recipes.condition = renumber(arena, draft, draft->recipes.condition);
 		draft->recipes.frame = renumber(arena, draft, draft->recipes.frame);
+		draft->recipes.goroutine = renumber(arena, draft, draft->recipes.goroutine);
 		LP_PUSH(&event->sites, plan_site(arena, event, layout, i));
 		sites[i] = (struct lp_catalog_site){ draft->site->kind, draft->site->link_address, draft->site->frames,
 						     &draft->recipes };
@@ -157,7 +158,8 @@ static void add_probe(const struct lp_planner *planner, struct lp_plan *plan)
 	*probe = (struct lp_catalog_probe){ .name = plan->name,
 					    .spec = plan->spec->text,
 					    .path = plan->target->name,
-					    .has_condition = plan->spec->condition != NULL };
+					    .has_condition = plan->spec->condition != NULL,
+					    .tells_calls = plan->spec->tells_calls };
 	if (plan->target->binary)
 		probe->build_id = *lp_binary_build_id(plan->target->binary);
 	LP_EACH(draft, &planner->drafts) {

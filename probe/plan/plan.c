@@ -61,6 +61,9 @@ static struct lp_error *draft_site(struct lp_planner *planner, const struct lp_s
 	if (spec->condition)
 		LP_TRY(compile_condition(scope, spec, &fields, of_condition, &draft->condition));
 	LP_TRY(lp_draft_fill(planner, draft, &fields));
+	lp_draft_fetch_task(planner, draft);
+	if (spec->tells_calls)
+		lp_draft_fetch_frame(planner, draft);
 	for (size_t i = 0; i < fields.count; i++)
 		if (fields.items[i].outcome)
 			lp_outcome_note(fields.items[i].outcome, site,
@@ -116,7 +119,7 @@ static struct lp_error *fill_plan(struct lp_plan *plan, const struct lp_plan_opt
 	const struct lp_spec *spec = plan->spec;
 	struct lp_resolve_options resolve = options->resolve;
 
-	resolve.reads_nothing = !spec->arguments.count && !spec->condition;
+	resolve.reads_nothing = !spec->arguments.count && !spec->condition && !spec->tells_calls;
 	LP_TRY(lp_resolve_point(plan->target, &spec->point, &resolve, &plan->sites));
 
 	LP_SCOPED(lp_planner) planner = lp_planner_start(plan->target, options, &plan->arena);

@@ -103,6 +103,7 @@ void lp_outcome_note(struct lp_argument_outcome *outcome, const struct lp_site *
 
 /* draft.c */
 struct lp_error *lp_draft_fill(struct lp_planner *planner, struct lp_draft *draft, const struct lp_fields *fields);
+void lp_draft_fetch_task(struct lp_planner *planner, struct lp_draft *draft);
 void lp_draft_fetch_frame(struct lp_planner *planner, struct lp_draft *draft);
 const char *lp_planner_why_unavailable(struct lp_planner *planner, const struct lp_site *site,
 				       const struct lp_object *object);

@@ -1,7 +1,7 @@
 /* What annotate gathers, and its printed forms. */
 #pragma once
 
-#include "../summary/commonest.h"
+#include "internal/report/commonest.h"
 
 #include "internal/report/annotate.h"
 #include "internal/report/pack.h"

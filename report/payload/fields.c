@@ -254,8 +254,6 @@ struct lp_raw_hit lp_payload_raw_hit(const struct lp_payload_layout *layout, con
 {
 	struct lp_fetched *arguments = LP_ARENA_ARRAY(arena, struct lp_fetched, layout->field_count);
 	struct lp_raw_hit hit = { .event = layout->catalog_event,
-				  .pid = sample->origin.pid,
-				  .tid = sample->origin.tid,
 				  .runtime_address = lp_payload_probed_address(layout, sample),
 				  .arguments = arguments };
 

@@ -2,6 +2,7 @@
 #include "../payload/payload.h"
 
 #include "internal/report/analysis.h"
+#include "internal/report/calls.h"
 
 struct sieve {
 	struct lp_sink sink;
@@ -9,7 +10,7 @@ struct sieve {
 	uint64_t *rejected;
 	struct lp_parser *parser;
 	struct lp_payloads *payloads;
-	struct lp_pairing *pairing;
+	struct lp_calls *calls;
 	struct lp_arena scratch;
 };
 
@@ -24,15 +25,13 @@ static bool passes(struct sieve *sieve, const struct lp_sample *sample)
 
 	struct lp_raw_hit hit = lp_payload_raw_hit(layout, sample, &sieve->scratch);
 	if (event->probe->needs_pairing)
-		lp_pairing_feed(sieve->pairing, &hit);
+		lp_calls_take_sample(sieve->calls, &sample->origin, &hit);
 	return event->is_helper || lp_raw_hit_passes(&hit, &sieve->scratch);
 }
 
 static bool keeps(struct sieve *sieve, const struct lp_record *record)
 {
 	struct lp_sample sample;
-	struct lp_change change;
-	struct lp_loss loss;
 
 	if (lp_parse_sample(sieve->parser, record, &sample)) {
 		if (passes(sieve, &sample))
@@ -40,10 +39,7 @@ static bool keeps(struct sieve *sieve, const struct lp_record *record)
 		sieve->rejected[sample.origin.event]++;
 		return false;
 	}
-	if (lp_parse_loss(sieve->parser, record, &loss) && !loss.is_exact)
-		lp_pairing_note_loss(sieve->pairing, loss.gap_step);
-	else if (lp_parse_change(sieve->parser, record, &change) && (change.kind == LP_CHANGE_EXIT || change.is_exec))
-		lp_pairing_forget_thread(sieve->pairing, change.tid);
+	lp_calls_take_record(sieve->calls, sieve->parser, record);
 	return true;
 }
 
@@ -134,7 +130,7 @@ static void destroy(struct lp_sink *sink)
 	struct condition_sink *it = (struct condition_sink *)sink;
 
 	lp_sink_free(it->ordering);
-	lp_pairing_free(it->sieve.pairing);
+	lp_calls_free(it->sieve.calls);
 	lp_payloads_free(it->sieve.payloads);
 	lp_parser_free(it->sieve.parser);
 	lp_arena_release(&it->sieve.scratch);
@@ -149,6 +145,6 @@ struct lp_sink *lp_condition_sink_new(struct lp_sink *next, uint64_t *rejected)
 	it->sieve.sink = (struct lp_sink){ sieve_begin, sieve_write, sieve_end_round, sieve_end, NULL };
 	it->sieve.next = next;
 	it->sieve.rejected = rejected;
-	it->sieve.pairing = lp_pairing_new();
+	it->sieve.calls = lp_calls_new(0);
 	return &it->sink;
 }

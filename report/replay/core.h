@@ -65,7 +65,7 @@ struct lp_delivery {
 	struct lp_record record;
 	uint64_t position; /* in its capture */
 	struct lp_bytes entry, pending_returns;
-	unsigned int gaps;
+	struct lp_call call;
 
 	/* One sample of a group's leader stands for a hit of each member that has counted since the last. */
 	size_t member;

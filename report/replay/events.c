@@ -3,6 +3,8 @@
 
 #include "internal/dwarf/catalog.h"
 
+#include <ctype.h>
+
 enum { EVENTS_IN_HINT = 20 };
 
 bool lp_event_is_named(const struct lp_event *event, const char *name)
@@ -26,6 +28,16 @@ char *lp_event_point(const struct lp_event *event)
 
 	spec += spec[name_length] == '=' ? name_length + 1 : 0;
 	return lp_strndup(spec, strcspn(spec, " \t"));
+}
+
+bool lp_event_has_condition(const struct lp_event *event)
+{
+	const char *at = event->probe && event->probe->has_condition ? event->probe->spec : "";
+
+	while (*at && (at = strstr(at + 1, "if")))
+		if (isblank((unsigned char)at[-1]) && !isalnum((unsigned char)at[2]) && !strchr("_=", at[2]))
+			return true;
+	return false;
 }
 
 bool lp_event_has_stacks(const struct lp_event *event)

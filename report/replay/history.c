@@ -3,19 +3,14 @@
 
 #include "worker.h"
 
-enum { WATCHED_THREADS = 4096 };
+#include "internal/report/calls.h"
 
 struct lp_history {
 	const struct lp_input *input;
-	bool is_needed, has_losses;
-	unsigned int gaps;
-	struct lp_pairing *pairing;
-	struct lp_returns *returns;
+	bool is_needed;
+	struct lp_calls *calls;
 	struct lp_map readings; /* of uint64_t, by struct counter */
 	struct lp_arena scratch;
-	struct whereabouts {
-		int32_t tid, cpu;
-	} last_seen[WATCHED_THREADS];
 };
 
 /* An inherited counter has one id, but a count for each thread. */
@@ -37,14 +32,16 @@ bool lp_history_is_needed(const struct lp_input *input)
 	return input->payloads->has_helpers;
 }
 
-struct lp_history *lp_history_new(const struct lp_input *input)
+struct lp_history *lp_history_new(const struct lp_input *input, const struct lp_visitor *visitor)
 {
 	struct lp_history *history = LP_NEW(struct lp_history);
+	struct lp_loss loss;
 
-	*history = (struct lp_history){ input, lp_history_is_needed(input), .pairing = lp_pairing_new(),
-					.returns = lp_returns_new(), .readings = LP_MAP_OF(uint64_t) };
-	for (size_t i = 0; i < input->header->events.count; i++)
-		history->has_losses |= input->events[i].reported_losses || input->events[i].exact_losses;
+	*history = (struct lp_history){ input, visitor->needs_time_order || lp_history_is_needed(input),
+					lp_calls_new(input->index), .readings = LP_MAP_OF(uint64_t) };
+	for (size_t i = 0; input->capture && i < input->capture->side_band.count; i++)
+		if (lp_parse_loss(input->parser, &input->capture->side_band.items[i].record, &loss))
+			lp_calls_expect_loss(history->calls, &loss);
 	return history;
 }
 
@@ -52,62 +49,15 @@ void lp_history_free(struct lp_history *history)
 {
 	if (!history)
 		return;
-	lp_pairing_free(history->pairing);
-	lp_returns_free(history->returns);
+	lp_calls_free(history->calls);
 	lp_map_release(&history->readings);
 	lp_arena_release(&history->scratch);
 	free(history);
 }
 
-static void forget_thread(struct lp_history *history, int32_t tid)
-{
-	lp_pairing_forget_thread(history->pairing, tid);
-	lp_returns_forget_thread(history->returns, tid);
-}
-
-/*
- * Each CPU tells of a loss only with its own next record. A thread that has moved on may have left a lost entry behind,
- * and would be paired with an earlier call's.
- */
-static void watch_for_moves(struct lp_history *history, const struct lp_origin *origin)
-{
-	struct whereabouts *last = &history->last_seen[(uint32_t)origin->tid % WATCHED_THREADS];
-
-	if (history->has_losses && (last->tid != origin->tid || last->cpu != origin->cpu))
-		forget_thread(history, origin->tid);
-	*last = (struct whereabouts){ origin->tid, origin->cpu };
-}
-
-static void feed_side_band(struct lp_history *history, const struct lp_record *record)
-{
-	struct lp_change change;
-	struct lp_loss loss;
-
-	/* LOST_SAMPLES records sum up at the end, and say nothing of when. */
-	if (lp_parse_loss(history->input->parser, record, &loss) && !loss.is_exact) {
-		history->gaps++;
-		history->has_losses = true;
-		lp_pairing_note_loss(history->pairing, loss.gap_step);
-		lp_returns_forget_all(history->returns);
-	} else if (lp_parse_change(history->input->parser, record, &change) &&
-		   (change.kind == LP_CHANGE_EXIT || change.is_exec)) {
-		forget_thread(history, change.tid);
-	}
-}
-
 static struct lp_bytes keep(struct lp_arena *arena, struct lp_bytes bytes)
 {
 	return (struct lp_bytes){ bytes.size ? lp_arena_copy(arena, bytes.data, bytes.size) : NULL, bytes.size };
-}
-
-static struct lp_bytes pair(struct lp_history *history, const struct lp_payload_layout *layout,
-			    const struct lp_sample *sample)
-{
-	lp_arena_reset(&history->scratch);
-	struct lp_raw_hit hit = lp_payload_raw_hit(layout, sample, &history->scratch);
-
-	lp_pairing_feed(history->pairing, &hit);
-	return hit.entry;
 }
 
 static void note_return_address(struct lp_history *history, const struct lp_sample *sample, uint64_t moment)
@@ -120,7 +70,7 @@ static void note_return_address(struct lp_history *history, const struct lp_samp
 	struct lp_unwinder_space space = lp_unwinder_space(
 		lp_timeline_space(input->timeline, sample->origin.pid, PERF_RECORD_MISC_USER, moment));
 
-	lp_returns_enter(history->returns, sample->origin.tid, &space.interface, &dump);
+	lp_returns_enter(lp_calls_pending_returns(history->calls), &space.interface, &dump);
 }
 
 static void deliver_counters(struct lp_history *history, const struct lp_sample *sample, struct lp_delivery delivery,
@@ -154,19 +104,20 @@ static void feed_sample(struct lp_history *history, const struct lp_sample *samp
 {
 	const struct lp_input *input = history->input;
 	const struct lp_payload_layout *layout = &input->payloads->layouts[sample->origin.event];
-	const struct lp_catalog_event *known = layout->catalog_event;
+	struct lp_raw_hit hit = { 0 };
 
-	watch_for_moves(history, &sample->origin);
-	if (known && known->is_helper) {
-		pair(history, layout, sample);
+	lp_arena_reset(&history->scratch);
+	if (layout->catalog_event)
+		hit = lp_payload_raw_hit(layout, sample, &history->scratch);
+	delivery.call = lp_calls_take_sample(history->calls, &sample->origin, hit.event ? &hit : NULL);
+	if (hit.event && hit.event->is_helper) {
 		note_return_address(history, sample, moment);
 		return;
 	}
-	if (known && known->probe->needs_pairing)
-		delivery.entry = keep(&deliveries->arena, pair(history, layout, sample));
+	delivery.entry = keep(&deliveries->arena, hit.entry);
 	if (sample->register_abi)
 		delivery.pending_returns =
-			keep(&deliveries->arena, lp_returns_pending(history->returns, sample->origin.tid));
+			keep(&deliveries->arena, lp_returns_pending(lp_calls_pending_returns(history->calls)));
 	if (reads_counters(&input->header->events.items[sample->origin.event].attr))
 		deliver_counters(history, sample, delivery, deliveries);
 	else
@@ -175,12 +126,11 @@ static void feed_sample(struct lp_history *history, const struct lp_sample *samp
 
 void lp_history_feed(struct lp_history *history, const struct lp_timed_record *timed, struct lp_deliveries *deliveries)
 {
-	struct lp_delivery delivery = { history->input, timed->record, .position = timed->position,
-					.gaps = history->gaps };
+	struct lp_delivery delivery = { history->input, timed->record, .position = timed->position };
 	struct lp_sample sample;
 
 	if (timed->record.type != PERF_RECORD_SAMPLE)
-		feed_side_band(history, &timed->record);
+		lp_calls_take_record(history->calls, history->input->parser, &timed->record);
 	else if (!history->is_needed)
 		LP_PUSH(deliveries, delivery);
 	else if (lp_parse_sample(history->input->parser, &timed->record, &sample))

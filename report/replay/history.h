@@ -7,7 +7,7 @@ struct lp_history;
 
 bool lp_history_is_needed(const struct lp_input *input);
 
-struct lp_history *lp_history_new(const struct lp_input *input);
+struct lp_history *lp_history_new(const struct lp_input *input, const struct lp_visitor *visitor);
 void lp_history_free(struct lp_history *history);
 
 /* Takes every record, in time order. It appends the hits that a sample stands for: none for a helper's. */

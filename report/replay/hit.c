@@ -105,7 +105,7 @@ struct lp_error *lp_worker_deliver(struct lp_worker *worker, const struct lp_del
 		.comm = find_thread(worker, input)->comm,
 		.host = input->host,
 		.site = NULL, /* with every member named, the compiler does not clear the whole first */
-		.gaps = delivery->gaps,
+		.call = delivery->call,
 		.is_return = false,
 		.cpu_mode = origin->cpu_mode,
 	};

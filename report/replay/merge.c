@@ -107,7 +107,8 @@ static bool has_next(struct lp_merge *merge)
 	return merge->heap.count;
 }
 
-struct lp_merge *lp_merge_new(const struct lp_analysis *analysis, const struct lp_input_chunks *chunks)
+struct lp_merge *lp_merge_new(const struct lp_analysis *analysis, const struct lp_input_chunks *chunks,
+			      const struct lp_visitor *visitor)
 {
 	struct lp_merge *merge = LP_NEW(struct lp_merge);
 
@@ -115,7 +116,7 @@ struct lp_merge *lp_merge_new(const struct lp_analysis *analysis, const struct l
 	LP_EACH(input, &analysis->inputs) {
 		const struct lp_capture *capture = (*input)->capture;
 
-		LP_PUSH(&merge->histories, lp_history_new(*input));
+		LP_PUSH(&merge->histories, lp_history_new(*input, visitor));
 		if (capture->side_band.count)
 			add_run(merge, (struct run){ *input, capture->side_band.items,
 						     capture->side_band.items + capture->side_band.count, NULL });

@@ -29,7 +29,8 @@ static inline bool lp_chunk_next_sample(const struct lp_chunk *chunk, struct lp_
 
 struct lp_merge;
 
-struct lp_merge *lp_merge_new(const struct lp_analysis *analysis, const struct lp_input_chunks *chunks);
+struct lp_merge *lp_merge_new(const struct lp_analysis *analysis, const struct lp_input_chunks *chunks,
+			      const struct lp_visitor *visitor);
 void lp_merge_free(struct lp_merge *merge);
 
 /* Replaces the deliveries by the next batch, which is empty at the end. Returns the bytes of records that it took. */

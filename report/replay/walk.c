@@ -185,7 +185,7 @@ static struct lp_error *walk_once(struct lp_analysis *analysis, struct lp_visito
 	LP_EACH(listed, &walk.chunks)
 		walk.total_bytes += listed->chunk->records.size;
 	if (needs_merge(analysis, visitor))
-		walk.merge = lp_merge_new(analysis, &walk.chunks);
+		walk.merge = lp_merge_new(analysis, &walk.chunks, visitor);
 	visit_all(&walk);
 	show_progress(&walk, walk.total_bytes);
 	lp_merge_free(walk.merge);

@@ -1,5 +1,5 @@
 /* The commonest of some values, in bounded memory. */
-#include "commonest.h"
+#include "internal/report/commonest.h"
 
 static int commonest_first(const void *first, const void *second)
 {

@@ -4,7 +4,7 @@
 #include "internal/base/escape.h"
 #include "internal/base/file.h"
 #include "internal/base/json.h"
-#include "values.h"
+#include "internal/report/summary.h"
 
 enum { MAX_GROUPS = 4096, ALWAYS_EXACT_VALUES = 1024 };
 

@@ -32,6 +32,7 @@ struct lp_latency {
 	const struct lp_analysis *analysis;
 	const struct lp_event *from, *to;
 	struct lp_spans *spans;
+	struct lp_span_counts counts; /* once it has ended */
 	struct lp_distribution durations;
 	LP_VECTOR(struct slow_span) slowest; /* up to twice as many as wanted, between trims */
 	uint64_t too_quick;		     /* spans shorter than this cannot be among the slowest */
@@ -45,8 +46,6 @@ static struct lp_error *begin(struct lp_visitor *visitor, const struct lp_analys
 	struct lp_latency *latency = (struct lp_latency *)visitor;
 	struct lp_span_rule rule = latency->options.rule;
 
-	if (latency->spans) /* made by the survey */
-		return NULL;
 	latency->analysis = analysis;
 	LP_TRY(lp_analysis_find_event(analysis, rule.from, &latency->from));
 	if (rule.to)
@@ -54,7 +53,7 @@ static struct lp_error *begin(struct lp_visitor *visitor, const struct lp_analys
 	else if (!(latency->to = lp_return_event_of(analysis, latency->from)))
 		return lp_error_hint(lp_error_new(LP_NOT_FOUND, "the capture has no return event for %s", rule.from),
 				     "name the event that ends the span, or record FUNC and FUNC%%return");
-	return lp_spans_between(latency->from, latency->to, rule.key, &latency->spans);
+	return lp_spans_between(analysis, latency->from, latency->to, rule.key, &latency->spans);
 }
 
 /* Of two fields with one name, the first is kept. */
@@ -154,6 +153,7 @@ static struct lp_error *end(struct lp_visitor *visitor)
 	struct lp_latency *latency = (struct lp_latency *)visitor;
 
 	trim(latency, latency->options.slowest);
+	latency->counts = lp_spans_counts(latency->spans);
 	return NULL;
 }
 
@@ -182,21 +182,10 @@ struct lp_visitor *lp_latency_visitor(struct lp_latency *latency)
 	return &latency->visitor;
 }
 
-struct lp_error *lp_latency_survey(struct lp_latency *latency, struct lp_analysis *analysis)
-{
-	return begin(&latency->visitor, analysis) ?: lp_spans_survey(latency->spans, analysis);
-}
-
 void lp_latency_set_probe_cost(struct lp_latency *latency, uint64_t nanoseconds)
 {
 	latency->probe_cost = nanoseconds;
 	latency->is_cost_measured = true;
-}
-
-static uint64_t count_unpaired(const struct lp_latency *latency)
-{
-	return lp_spans_unpaired(latency->spans) -
-	       (latency->options.entry_is_filtered ? lp_spans_stray_ends(latency->spans) : 0);
 }
 
 static void add_slow_span_text(struct lp_text *out, const struct slow_span *slow)
@@ -220,9 +209,9 @@ void lp_latency_text(struct lp_latency *latency, struct lp_text *out)
 	lp_text_add(out, " to ");
 	lp_text_safe(out, latency->to->name);
 	lp_text_printf(out, ": %ju span%s, %ju unpaired", (uintmax_t)latency->durations.count,
-		       lp_plural(latency->durations.count), (uintmax_t)count_unpaired(latency));
-	if (lp_spans_cut_short(latency->spans))
-		lp_text_printf(out, ", %ju cut short", (uintmax_t)lp_spans_cut_short(latency->spans));
+		       lp_plural(latency->durations.count), (uintmax_t)latency->counts.unpaired);
+	if (latency->counts.cut_short)
+		lp_text_printf(out, ", %ju cut short", (uintmax_t)latency->counts.cut_short);
 	if (latency->probe_cost) {
 		lp_text_add(out, "; the probes add about ");
 		lp_text_duration(out, latency->probe_cost);
@@ -259,9 +248,9 @@ void lp_latency_json(struct lp_latency *latency, struct lp_text *out)
 	lp_json_string(out, "from", latency->from->name);
 	lp_json_string(out, "to", latency->to->name);
 	lp_json_unsigned(out, "count", latency->durations.count);
-	lp_json_unsigned(out, "unpaired", count_unpaired(latency));
+	lp_json_unsigned(out, "unpaired", latency->counts.unpaired);
 	lp_json_unsigned(out, "lost", lp_analysis_lost(latency->analysis));
-	lp_json_unsigned(out, "cut_short", lp_spans_cut_short(latency->spans));
+	lp_json_unsigned(out, "cut_short", latency->counts.cut_short);
 	lp_chart_json(out, &latency->durations);
 	if (latency->probe_cost)
 		lp_json_unsigned(out, "probe_cost", latency->probe_cost);
@@ -279,19 +268,18 @@ void lp_latency_warn(struct lp_latency *latency, const struct lp_notices *notice
 {
 	LP_SCOPED(lp_text) cost = { 0 }, median_text = { 0 };
 
-	if (lp_spans_doubtful(latency->spans))
-		lp_notice(
-			notices, LP_WARNING,
-			"%ju returns are unpaired: an earlier call never returned, and the capture does not say which "
-			"call each is of\nrecord without -g, or add %s=$stack as the last argument at both ends",
-			(uintmax_t)lp_spans_doubtful(latency->spans), LP_SPAN_FRAME_FIELD);
+	if (latency->counts.doubtful)
+		lp_notice(notices, LP_WARNING,
+			  "%ju returns are unpaired: the capture does not say which call each is of\n"
+			  "give both points to one `lineprobe record`",
+			  (uintmax_t)latency->counts.doubtful);
 	if (!latency->durations.count)
 		return;
-	if (lp_spans_cut_short(latency->spans)) {
+	if (latency->counts.cut_short) {
 		lp_notice(notices, LP_WARNING,
 			  "%ju of the spans end at a tail call, so the calls took longer than is shown\n"
 			  "measure the function that it jumps to as well, or build with -fno-optimize-sibling-calls",
-			  (uintmax_t)lp_spans_cut_short(latency->spans));
+			  (uintmax_t)latency->counts.cut_short);
 		return;
 	}
 	long double median = lp_distribution_percentile(&latency->durations, 50);

@@ -1,37 +1,13 @@
-/* What `hist` knows of one field's values. */
-#include "values.h"
+/* A summary of values, and its printed forms. */
+#include "internal/report/summary.h"
 
+#include "chart.h"
 #include "internal/base/json.h"
 #include "internal/base/string.h"
 
 #include <math.h>
 
 enum { MAX_NAMES = 1 << 16, NAMES_IN_TEXT = 30, MAX_LABEL_WIDTH = 40 };
-
-struct named_count {
-	struct lp_value value;
-	uint64_t count;
-};
-
-struct named_counts {
-	LP_ITEMS(const struct named_count *);
-};
-
-static void count_name(struct lp_value_summary *summary, const struct lp_value *value)
-{
-	LP_SCOPED(lp_text) key = { 0 };
-
-	lp_value_key(&key, value);
-	summary->names.value_size = sizeof(struct named_count);
-	struct named_count *named = summary->names.values.count < MAX_NAMES
-					    ? lp_map_insert(&summary->names, key.data, key.size, NULL)
-					    : lp_map_find(&summary->names, key.data, key.size);
-
-	if (!named)
-		summary->unlisted++;
-	else if (!named->count++)
-		named->value = lp_value_copy(&summary->names.arena, value);
-}
 
 void lp_value_summary_add(struct lp_value_summary *summary, const struct lp_value *value)
 {
@@ -45,55 +21,36 @@ void lp_value_summary_add(struct lp_value_summary *summary, const struct lp_valu
 
 	summary->count++;
 	summary->is_address |= value->kind == LP_VALUE_POINTER;
-	if (is_number)
+	if (is_number) {
+		summary->first = summary->numbers.count ? summary->first : number;
+		summary->last = number;
 		lp_distribution_add(&summary->numbers, number);
-	if (!is_number || value->kind == LP_VALUE_ENUM || value->kind == LP_VALUE_BOOL)
-		count_name(summary, value);
+	}
+	if (!is_number || value->kind == LP_VALUE_ENUM || value->kind == LP_VALUE_BOOL) {
+		summary->named++;
+		summary->names.limit = summary->names.limit ?: MAX_NAMES;
+		lp_commonest_add(&summary->names, value);
+	}
 }
 
-static int by_count(const void *first, const void *second)
+static void add_named_bars(struct lp_text *out, struct lp_value_summary *summary)
 {
-	const struct named_count *a = *(const struct named_count *const *)first;
-	const struct named_count *b = *(const struct named_count *const *)second;
+	struct lp_value_counts sorted = lp_commonest_sort(&summary->names);
+	struct lp_text labels[NAMES_IN_TEXT] = { 0 };
+	uint64_t others = summary->named;
+	size_t width = 0, shown = LP_MIN(sorted.count, LP_COUNT(labels));
 
-	return LP_COMPARE(b->count, a->count) ?: lp_value_compare(&a->value, &b->value);
-}
-
-static void list_names(const struct lp_value_summary *summary, struct named_counts *sorted)
-{
-	LP_EACH(named, &summary->names.values)
-		LP_PUSH(sorted, *named);
-	LP_SORT(sorted, by_count);
-}
-
-static char *label_of(const struct lp_value *value)
-{
-	LP_SCOPED(lp_text) label = { 0 };
-
-	lp_value_text(&label, value);
-	return lp_text_take(&label);
-}
-
-static void add_named_bars(struct lp_text *out, const struct lp_value_summary *summary)
-{
-	LP_SCOPED_FREE struct named_counts sorted = { 0 };
-	uint64_t others = summary->unlisted;
-	size_t width = 0;
-
-	list_names(summary, &sorted);
-	while (sorted.count > NAMES_IN_TEXT)
-		others += sorted.items[--sorted.count]->count;
-	LP_EACH(named, &sorted) {
-		LP_SCOPED_FREE char *label = label_of(&(*named)->value);
-
-		width = LP_MAX(width, LP_MIN(strlen(label), (size_t)MAX_LABEL_WIDTH));
+	for (size_t i = 0; i < shown; i++) {
+		lp_value_text(&labels[i], &sorted.items[i]->value);
+		lp_text_add(&labels[i], sorted.items[i]->is_exact ? "" : " (at least)");
+		width = LP_MAX(width, LP_MIN(labels[i].size, (size_t)MAX_LABEL_WIDTH));
 	}
 	lp_text_char(out, '\n');
-	LP_EACH(named, &sorted) {
-		LP_SCOPED_FREE char *label = label_of(&(*named)->value);
-
-		lp_text_printf(out, "  %-*s", (int)width, label);
-		lp_chart_bar(out, (*named)->count, sorted.items[0]->count, summary->count);
+	for (size_t i = 0; i < shown; i++) {
+		lp_text_printf(out, "  %-*s", (int)width, lp_text_string(&labels[i]));
+		lp_chart_bar(out, sorted.items[i]->count, sorted.items[0]->count, summary->count);
+		others -= sorted.items[i]->count;
+		lp_text_release(&labels[i]);
 	}
 	if (others)
 		lp_text_printf(out, "  and %ju hits with other values\n", (uintmax_t)others);
@@ -113,39 +70,38 @@ void lp_value_summary_text(struct lp_text *out, struct lp_value_summary *summary
 	lp_text_char(out, '\n');
 
 	/* Numbers without names go in a chart; beside them, names are only NaN and the infinities. */
-	uint64_t named = summary->unlisted;
-
-	LP_EACH(value, &summary->names.values)
-		named += ((const struct named_count *)*value)->count;
-	if (named < summary->count)
+	if (summary->named < summary->count)
 		lp_chart_text(out, &summary->numbers, summary->is_address ? write_address : lp_text_number);
-	if (named)
+	if (summary->named)
 		add_named_bars(out, summary);
 }
 
 void lp_value_summary_json(struct lp_text *out, struct lp_value_summary *summary)
 {
-	LP_SCOPED_FREE struct named_counts sorted = { 0 };
+	struct lp_value_counts sorted = lp_commonest_sort(&summary->names);
+	uint64_t unlisted = summary->named;
 
 	lp_json_unsigned(out, "count", summary->count);
 	lp_json_unsigned(out, "unavailable", summary->unavailable);
 	lp_chart_json(out, &summary->numbers);
-	list_names(summary, &sorted);
 	if (!sorted.count)
 		return;
 	lp_json_open_array(out, "values");
-	LP_EACH(named, &sorted) {
+	for (size_t i = 0; i < sorted.count; i++) {
 		lp_json_open_object(out, NULL);
-		lp_value_json(out, "value", &(*named)->value);
-		lp_json_unsigned(out, "count", (*named)->count);
+		lp_value_json(out, "value", &sorted.items[i]->value);
+		lp_json_unsigned(out, "count", sorted.items[i]->count);
+		if (!sorted.items[i]->is_exact)
+			lp_json_bool(out, "exact", false);
+		unlisted -= sorted.items[i]->count;
 		lp_json_close_object(out);
 	}
 	lp_json_close_array(out);
-	lp_json_unsigned(out, "unlisted", summary->unlisted);
+	lp_json_unsigned(out, "unlisted", unlisted);
 }
 
 void lp_value_summary_release(struct lp_value_summary *summary)
 {
 	lp_distribution_release(&summary->numbers);
-	lp_map_release(&summary->names);
+	lp_commonest_release(&summary->names);
 }

@@ -3,20 +3,7 @@
 #include "../symbols/dso.h"
 #include "frame_rules.h"
 
-enum { MAX_PENDING_RETURNS = 256, FIRST_SWEEP = 1024 };
-
-struct pending_return {
-	uint64_t cfa, runtime_address;
-};
-
-struct pending_returns {
-	LP_ITEMS(struct pending_return); /* outermost first; some may have returned since */
-};
-
-struct lp_returns {
-	struct lp_map threads;
-	size_t forgotten; /* threads that have ended since the last sweep */
-};
+enum { MAX_PENDING_RETURNS = 256 };
 
 bool lp_is_return_trampoline(const struct lp_mapping *mapping)
 {
@@ -27,7 +14,7 @@ bool lp_is_return_trampoline(const struct lp_mapping *mapping)
 uint64_t lp_real_return_address(struct lp_bytes pending_returns, uint64_t cfa)
 {
 	struct lp_cursor cursor = { .rest = pending_returns };
-	struct pending_return pending;
+	struct lp_pending_return pending;
 
 	while (cursor.rest.size) {
 		lp_read_into(&cursor, &pending, sizeof(pending));
@@ -37,25 +24,17 @@ uint64_t lp_real_return_address(struct lp_bytes pending_returns, uint64_t cfa)
 	return 0;
 }
 
-struct lp_returns *lp_returns_new(void)
-{
-	struct lp_returns *returns = LP_NEW(struct lp_returns);
-
-	returns->threads = LP_MAP_OF(struct pending_returns);
-	return returns;
-}
-
-static void drop_returned(struct pending_returns *pending, uint64_t stack_pointer)
+static void drop_returned(struct lp_pending_returns *pending, uint64_t stack_pointer)
 {
 	while (pending->count && pending->items[pending->count - 1].cfa <= stack_pointer)
 		pending->count--;
 }
 
-void lp_returns_enter(struct lp_returns *returns, uint32_t tid, struct lp_address_space *space,
+void lp_returns_enter(struct lp_pending_returns *pending, struct lp_address_space *space,
 		      const struct lp_stack_dump *helper_hit)
 {
 	struct lp_frame_state state;
-	struct pending_return entered;
+	struct lp_pending_return entered;
 
 	if (!lp_frame_from_dump(helper_hit, &state))
 		return;
@@ -70,8 +49,6 @@ void lp_returns_enter(struct lp_returns *returns, uint32_t tid, struct lp_addres
 	/* After a tail call from another probed function the trampoline is there already, and stands for the same. */
 	if (lp_is_return_trampoline(space->find(space, entered.runtime_address)))
 		return;
-	struct pending_returns *pending = lp_map_insert(&returns->threads, &tid, sizeof(tid), NULL);
-
 	drop_returned(pending, entered.cfa);
 	if (pending->count < MAX_PENDING_RETURNS)
 		LP_PUSH(pending, entered);
@@ -84,7 +61,7 @@ static bool is_known_trampoline(struct lp_address_space *space, uint64_t word)
 	return mapping && lp_is_return_trampoline(mapping);
 }
 
-static bool has_innermost(const struct pending_returns *pending, const struct lp_callchain *chain)
+static bool has_innermost(const struct lp_pending_returns *pending, const struct lp_callchain *chain)
 {
 	enum { CALLER = 2 }; /* after the marker and the hit's own address */
 
@@ -92,14 +69,13 @@ static bool has_innermost(const struct pending_returns *pending, const struct lp
 	       chain->items[CALLER] == pending->items[pending->count - 1].runtime_address;
 }
 
-void lp_returns_restore(struct lp_returns *returns, uint32_t tid, struct lp_address_space *space,
+void lp_returns_restore(struct lp_pending_returns *pending, struct lp_address_space *space,
 			const struct lp_stack_dump *dump, struct lp_callchain *chain)
 {
-	struct pending_returns *pending = lp_map_find(&returns->threads, &tid, sizeof(tid));
 	struct lp_frame_state state;
 	size_t count = 0;
 
-	if (!pending || !lp_frame_from_dump(dump, &state))
+	if (!pending->count || !lp_frame_from_dump(dump, &state))
 		return;
 	/* With a link register, a function that has pushed nothing yet has its stack pointer at its CFA. */
 	drop_returned(pending, state.stack_address - !state.arch->call_push_size);
@@ -111,53 +87,4 @@ void lp_returns_restore(struct lp_returns *returns, uint32_t tid, struct lp_addr
 	LP_EACH(word, chain)
 		if (is_known_trampoline(space, *word))
 			*word = pending->items[--count].runtime_address;
-}
-
-struct lp_bytes lp_returns_pending(const struct lp_returns *returns, uint32_t tid)
-{
-	const struct pending_returns *pending = lp_map_find(&returns->threads, &tid, sizeof(tid));
-
-	if (!pending)
-		return (struct lp_bytes){ 0 };
-	return (struct lp_bytes){ (const uint8_t *)pending->items, pending->count * sizeof(*pending->items) };
-}
-
-static void sweep(struct lp_returns *returns)
-{
-	struct lp_map kept = LP_MAP_OF(struct pending_returns);
-
-	LP_EACH(value, &returns->threads.values) {
-		struct pending_returns *pending = *value;
-		const uint32_t *tid = lp_map_key(&returns->threads, pending, NULL);
-
-		if (pending->items)
-			*(struct pending_returns *)lp_map_insert(&kept, tid, sizeof(*tid), NULL) = *pending;
-	}
-	lp_map_release(&returns->threads);
-	*returns = (struct lp_returns){ .threads = kept };
-}
-
-void lp_returns_forget_thread(struct lp_returns *returns, uint32_t tid)
-{
-	struct pending_returns *pending = lp_map_find(&returns->threads, &tid, sizeof(tid));
-
-	if (!pending)
-		return;
-	LP_RELEASE(pending);
-	if (++returns->forgotten > FIRST_SWEEP + returns->threads.values.count / 2)
-		sweep(returns);
-}
-
-void lp_returns_forget_all(struct lp_returns *returns)
-{
-	LP_EACH(pending, &returns->threads.values)
-		LP_RELEASE((struct pending_returns *)*pending);
-	lp_map_release(&returns->threads);
-}
-
-void lp_returns_free(struct lp_returns *returns)
-{
-	if (returns)
-		lp_returns_forget_all(returns);
-	free(returns);
 }

@@ -45,21 +45,25 @@ uint64_t lp_frameless_caller(struct lp_location_cache *resolver, struct lp_addre
 uint64_t lp_skipped_caller(const struct lp_location *callee, const struct lp_mapping *mapping, uint64_t runtime_return);
 
 /*
- * A return probe replaces a return address on the stack by a trampoline. This keeps the real ones, which helper hits
- * see at the function's entry. It must get each thread's hits in time order.
+ * A return probe replaces a return address on the stack by a trampoline. These are one thread's real ones, which helper
+ * hits see at the function's entry.
  */
-struct lp_returns;
+struct lp_pending_return {
+	uint64_t cfa, runtime_address;
+};
 
-struct lp_returns *lp_returns_new(void);
-void lp_returns_enter(struct lp_returns *returns, uint32_t tid, struct lp_address_space *space,
+struct lp_pending_returns {
+	LP_ITEMS(struct lp_pending_return); /* outermost first; some may have returned since */
+};
+
+void lp_returns_enter(struct lp_pending_returns *pending, struct lp_address_space *space,
 		      const struct lp_stack_dump *helper_hit);
-struct lp_bytes lp_returns_pending(const struct lp_returns *returns, uint32_t tid); /* valid until the next change */
 
 /* For any other hit: before Linux 6.12, a callchain that the kernel made has the trampolines in it. */
-void lp_returns_restore(struct lp_returns *returns, uint32_t tid, struct lp_address_space *space,
+void lp_returns_restore(struct lp_pending_returns *pending, struct lp_address_space *space,
 			const struct lp_stack_dump *dump, struct lp_callchain *chain);
 
-void lp_returns_forget_thread(struct lp_returns *returns, uint32_t tid); /* on exit and exec */
-void lp_returns_forget_all(struct lp_returns *returns);			 /* on a loss */
-void lp_returns_free(struct lp_returns *returns);
-LP_DEFINE_SCOPED(lp_returns)
+static inline struct lp_bytes lp_returns_pending(const struct lp_pending_returns *pending)
+{
+	return (struct lp_bytes){ (const uint8_t *)pending->items, pending->count * sizeof(*pending->items) };
+}

@@ -4,6 +4,8 @@
  */
 #include "../replay/worker.h"
 
+#include "internal/report/calls.h"
+
 #define USER_STATE (PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER)
 
 enum { BATCH_SIZE = 64 << 10 };
@@ -21,7 +23,7 @@ struct unwinding {
 	struct lp_symbolizer *symbolizer;
 	struct lp_location_cache *resolver;
 	struct lp_timeline *timeline;
-	struct lp_returns *returns;
+	struct lp_calls *calls;
 	struct lp_map short_chains; /* the places where the kernel's frame pointer walk was seen to skip the caller */
 
 	uint64_t time;
@@ -97,18 +99,21 @@ static void make_callchain(struct unwinding *it, const struct lp_sample *sample)
 	const struct lp_catalog_event *event = it->payloads->layouts[origin->event].catalog_event;
 	struct lp_unwinder_space space =
 		lp_unwinder_space(lp_timeline_space(it->timeline, origin->pid, PERF_RECORD_MISC_USER, origin->time));
+
+	lp_calls_take_sample(it->calls, origin, NULL);
+	struct lp_pending_returns *pending = lp_calls_pending_returns(it->calls);
 	struct lp_stack_dump dump = {
 		.arch = it->arch,
 		.register_mask = sample->register_mask,
 		.registers = { sample->registers.data, sample->registers.count * sizeof(uint64_t) },
 		.stack = sample->stack,
-		.pending_returns = lp_returns_pending(it->returns, origin->tid),
+		.pending_returns = lp_returns_pending(pending),
 	};
 
 	it->chain.count = 0;
 	if (event && event->is_helper) {
 		if (origin->cpu_mode == PERF_RECORD_MISC_USER)
-			lp_returns_enter(it->returns, origin->tid, &space.interface, &dump);
+			lp_returns_enter(pending, &space.interface, &dump);
 		return;
 	}
 	for (size_t i = 0; i < sample->callchain.count; i++)
@@ -119,7 +124,7 @@ static void make_callchain(struct unwinding *it, const struct lp_sample *sample)
 		lp_unwind(it->resolver, &space.interface, &dump, &it->chain);
 	} else {
 		add_skipped_caller(it, &space.interface, &dump);
-		lp_returns_restore(it->returns, origin->tid, &space.interface, &dump, &it->chain);
+		lp_returns_restore(pending, &space.interface, &dump, &it->chain);
 	}
 }
 
@@ -149,7 +154,6 @@ static void take_record(struct unwinding *it, const struct lp_record *record)
 {
 	struct lp_sample sample;
 	struct lp_change change;
-	struct lp_loss loss;
 
 	if (lp_parse_sample(it->parser, record, &sample) &&
 	    has_dump(&it->header->events.items[sample.origin.event].attr)) {
@@ -161,11 +165,8 @@ static void take_record(struct unwinding *it, const struct lp_record *record)
 	if (lp_parse_change(it->parser, record, &change)) {
 		it->time = change.time;
 		lp_timeline_apply(it->timeline, &change);
-		if (change.kind == LP_CHANGE_EXIT || change.is_exec)
-			lp_returns_forget_thread(it->returns, change.tid);
-	} else if (lp_parse_loss(it->parser, record, &loss)) {
-		lp_returns_forget_all(it->returns);
 	}
+	lp_calls_take_record(it->calls, it->parser, record);
 	lp_text_bytes(&it->batch, record->bytes.data, record->bytes.size);
 }
 
@@ -209,7 +210,7 @@ static void destroy(struct lp_sink *sink)
 {
 	struct unwinding *it = (struct unwinding *)sink;
 
-	lp_returns_free(it->returns);
+	lp_calls_free(it->calls);
 	lp_timeline_free(it->timeline);
 	lp_location_cache_free(it->resolver);
 	lp_symbolizer_free(it->symbolizer);
@@ -229,6 +230,6 @@ struct lp_sink *lp_unwinding_sink_new(struct lp_sink *next, const struct lp_noti
 	it->sink = (struct lp_sink){ begin, write_records, end_round, end, destroy };
 	it->next = next;
 	it->notices = notices;
-	it->returns = lp_returns_new();
+	it->calls = lp_calls_new(0);
 	return &it->sink;
 }

@@ -37,20 +37,20 @@ static struct estimate exactly(long double number)
 
 static long double statistic_of(struct lp_series *series, const struct lp_metric *metric)
 {
-	struct lp_distribution *numbers = &series->numbers;
-	bool has_numbers = numbers->count && !series->non_numbers;
+	struct lp_distribution *numbers = &series->values.numbers;
+	bool has_numbers = numbers->count && numbers->count == series->values.count;
 
 	switch (metric->statistic) {
 	case LP_STATISTIC_COUNT:
-		return series->count;
+		return series->values.count;
 	case LP_STATISTIC_LOST:
 		return series->lost;
 	case LP_STATISTIC_UNPAIRED:
-		return series->unpaired;
+		return series->span_counts.unpaired;
 	case LP_STATISTIC_UNAVAILABLE:
-		return series->unavailable;
+		return series->values.unavailable;
 	case LP_STATISTIC_SUM:
-		return has_numbers || !(series->count + series->unavailable) ? numbers->sum : NAN;
+		return has_numbers || !(series->values.count + series->values.unavailable) ? numbers->sum : NAN;
 	case LP_STATISTIC_MIN:
 		return has_numbers ? numbers->min : NAN;
 	case LP_STATISTIC_MAX:
@@ -58,9 +58,9 @@ static long double statistic_of(struct lp_series *series, const struct lp_metric
 	case LP_STATISTIC_MEAN:
 		return has_numbers ? numbers->sum / numbers->count : NAN;
 	case LP_STATISTIC_FIRST:
-		return has_numbers ? series->first : NAN;
+		return has_numbers ? series->values.first : NAN;
 	case LP_STATISTIC_LAST:
-		return has_numbers ? series->last : NAN;
+		return has_numbers ? series->values.last : NAN;
 	default:
 		return has_numbers ? lp_distribution_percentile(numbers, metric->percent) : NAN;
 	}
@@ -86,15 +86,15 @@ static void remark_on(struct trial *trial, const struct lp_measurements *source,
 
 	if (series->lost && metric->statistic != LP_STATISTIC_LOST)
 		remark(trial, source, "%s lost %" PRIu64 " hits", metric->owner, series->lost);
-	if (series->unavailable && metric->statistic != LP_STATISTIC_UNAVAILABLE)
+	if (series->values.unavailable && metric->statistic != LP_STATISTIC_UNAVAILABLE)
 		remark(trial, source, "%s.%s had no value in %" PRIu64 " hits", metric->owner, metric->field,
-		       series->unavailable);
-	if (series->cut_short)
-		remark(trial, source, "%" PRIu64 " spans of %s end early, at a tail call", series->cut_short,
-		       metric->owner);
-	if (is_unknown && series->non_numbers)
+		       series->values.unavailable);
+	if (series->span_counts.cut_short)
+		remark(trial, source, "%" PRIu64 " spans of %s end early, at a tail call",
+		       series->span_counts.cut_short, metric->owner);
+	if (is_unknown && series->values.numbers.count < series->values.count)
 		remark(trial, source, "%s.%s is not a number", metric->owner, metric->field);
-	else if (is_unknown && !series->unavailable)
+	else if (is_unknown && !series->values.unavailable)
 		remark(trial, source, series->event ? "%s had no hits" : "%s never completed", metric->owner);
 }
 
@@ -196,14 +196,15 @@ static void judge_each_value(struct trial *trial, struct lp_verdict *verdict, co
 {
 	const struct lp_series *series = lp_series_of(trial->now, metric);
 
-	remark_on(trial, trial->now, metric, !series->count);
-	verdict->has_passed = series->count && !series->offences && !series->lost;
+	remark_on(trial, trial->now, metric, !series->values.count);
+	verdict->has_passed = series->values.count && !series->offences && !series->lost;
 	verdict->expected = side_of(trial->outcome, metric->constant, metric->constant->number);
-	verdict->actual = series->offences ? series->first_offence
-					   : (struct lp_side){ series->count ? "so in every hit" : "no value", "null" };
+	verdict->actual = series->offences
+				  ? series->first_offence
+				  : (struct lp_side){ series->values.count ? "so in every hit" : "no value", "null" };
 	if (series->offences)
 		remark(trial, NULL, "%" PRIu64 " of %" PRIu64 " values fail, and that is the first", series->offences,
-		       series->count);
+		       series->values.count);
 	else if (series->lost)
 		remark(trial, NULL, "the lost hits could change the answer");
 }
@@ -213,14 +214,14 @@ static void summarize_spans(struct lp_outcome *outcome, struct lp_measurements *
 	for (size_t i = 0; i < outcome->file->spans.count; i++) {
 		struct lp_series *series = &now->of_spans[i];
 		struct lp_span_summary *span =
-			LP_PUSH(&outcome->spans, { outcome->file->spans.items[i].rule.name, series->count,
-						   .unpaired = series->unpaired });
+			LP_PUSH(&outcome->spans, { outcome->file->spans.items[i].rule.name, series->values.count,
+						   .unpaired = series->span_counts.unpaired });
 
-		if (!series->count)
+		if (!series->values.count)
 			continue;
-		span->p50 = (uint64_t)lp_distribution_percentile(&series->numbers, 50);
-		span->p99 = (uint64_t)lp_distribution_percentile(&series->numbers, 99);
-		span->max = (uint64_t)series->numbers.max;
+		span->p50 = (uint64_t)lp_distribution_percentile(&series->values.numbers, 50);
+		span->p99 = (uint64_t)lp_distribution_percentile(&series->values.numbers, 99);
+		span->max = (uint64_t)series->values.numbers.max;
 	}
 }
 

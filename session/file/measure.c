@@ -58,14 +58,6 @@ static struct lp_error *begin(struct lp_visitor *visitor, const struct lp_analys
 	return NULL;
 }
 
-static void add_number(struct lp_series *series, long double number)
-{
-	if (!series->numbers.count)
-		series->first = number;
-	series->last = number;
-	lp_distribution_add(&series->numbers, number);
-}
-
 /* NULL where some part of the path is missing. */
 static const struct lp_value *find_member(const struct lp_value *value, const char *path)
 {
@@ -112,21 +104,10 @@ static struct lp_side side_of_value(struct lp_arena *arena, const struct lp_valu
 static void add_value(struct lp_arena *arena, const struct lp_metric *metric, struct lp_series *series,
 		      const struct lp_value *value)
 {
-	long double number;
-
-	if (!value || value->kind == LP_VALUE_UNAVAILABLE) {
-		series->unavailable++;
-		return;
-	}
-	series->count++;
-	if (metric->statistic == LP_STATISTIC_EACH) {
-		if (!satisfies(value, metric) && !series->offences++)
-			series->first_offence = side_of_value(arena, value);
-	} else if (lp_value_number(value, &number)) {
-		add_number(series, number);
-	} else {
-		series->non_numbers++;
-	}
+	lp_value_summary_add(&series->values, value);
+	if (metric->statistic == LP_STATISTIC_EACH && value && value->kind != LP_VALUE_UNAVAILABLE &&
+	    !satisfies(value, metric) && !series->offences++)
+		series->first_offence = side_of_value(arena, value);
 }
 
 static struct lp_error *visit(struct lp_visitor *visitor, struct lp_hit *hit, unsigned int worker)
@@ -141,16 +122,15 @@ static struct lp_error *visit(struct lp_visitor *visitor, struct lp_hit *hit, un
 		if (series->event == hit->event && metric->field)
 			add_value(&measurements->arena, metric, series, find_member(lp_hit_fields(hit), metric->field));
 		else if (series->event == hit->event)
-			series->count++;
+			series->values.count++;
 	}
 	for (size_t i = 0; i < file->spans.count; i++) {
 		struct lp_series *series = &measurements->of_spans[i];
 		struct lp_span closed;
 
-		if (series->spans && lp_spans_feed(series->spans, hit, &closed) & LP_SPAN_CLOSED) {
-			series->count++;
-			add_number(series, closed.duration);
-		}
+		if (series->spans && lp_spans_feed(series->spans, hit, &closed) & LP_SPAN_CLOSED)
+			lp_value_summary_add(&series->values, &(struct lp_value){ LP_VALUE_UNSIGNED,
+										  .unsigned_number = closed.duration });
 	}
 	return NULL;
 }
@@ -168,10 +148,7 @@ static struct lp_error *walk(struct lp_measurements *measurements, const char *c
 		struct lp_series *series = &measurements->of_spans[i];
 
 		if (series->spans) {
-			series->unpaired = lp_spans_unpaired(series->spans);
-			if (measurements->file->spans.items[i].entry_is_filtered)
-				series->unpaired -= lp_spans_stray_ends(series->spans);
-			series->cut_short = lp_spans_cut_short(series->spans);
+			series->span_counts = lp_spans_counts(series->spans);
 			lp_spans_free(LP_TAKE(series->spans));
 		}
 	}
@@ -212,9 +189,9 @@ void lp_measurements_free(struct lp_measurements *measurements)
 	if (!measurements)
 		return;
 	for (size_t i = 0; i < measurements->file->metrics.count; i++)
-		lp_distribution_release(&measurements->of_metrics[i].numbers);
+		lp_value_summary_release(&measurements->of_metrics[i].values);
 	for (size_t i = 0; i < measurements->file->spans.count; i++)
-		lp_distribution_release(&measurements->of_spans[i].numbers);
+		lp_value_summary_release(&measurements->of_spans[i].values);
 	free(measurements->of_metrics);
 	free(measurements->of_spans);
 	lp_arena_release(&measurements->arena);

@@ -3,18 +3,16 @@
 
 #include "formula.h"
 
-#include "internal/report/distribution.h"
+#include "internal/report/summary.h"
 #include "internal/session/outcome.h"
 
 /* The hits of a probe, the values of a field, or the durations of a span. */
 struct lp_series {
-	const struct lp_event *event; /* NULL for a span, and for what was not asked of this capture */
-	struct lp_spans *spans;	      /* during the pass */
-	uint64_t count;		      /* hits, values or spans */
-	uint64_t lost, unpaired, cut_short;
-	uint64_t unavailable, non_numbers; /* hits whose field has no value, and one that is not a number */
-	struct lp_distribution numbers;
-	long double first, last;
+	const struct lp_event *event;	/* NULL for a span, and for what was not asked of this capture */
+	struct lp_spans *spans;		/* during the pass */
+	struct lp_value_summary values; /* only its count, for a probe's hits */
+	uint64_t lost;
+	struct lp_span_counts span_counts;
 
 	/* For LP_STATISTIC_EACH. */
 	uint64_t offences;

@@ -3,45 +3,17 @@
 #include "pin.h"
 #include "statement.h"
 
-#include "internal/base/string.h"
-
 static struct lp_error *accept_target(struct lp_target_search *search, struct lp_target *target)
 {
 	return NULL;
 }
 
-/* Before the probes have plans, so it knows only the names that the file gives, FUNC and FUNC__return. */
-static struct lp_file_probe *probe_named(const struct lp_session_file *file, const char *name)
+static bool ends_call(const struct lp_session_file *file, const struct lp_spec *spec)
 {
-	LP_EACH(probe, &file->probes) {
-		const struct lp_spec *spec = probe->spec;
-		const char *stem = spec->name ?: spec->point.function;
-		const char *suffix = !spec->name && spec->point.kind == LP_POINT_RETURN ? "__return" : "";
-
-		if (stem && lp_starts_with(name, stem) && strcmp(name + strlen(stem), suffix) == 0)
-			return probe;
-	}
-	return NULL;
-}
-
-/* By nesting alone, a condition or a longjmp within a recursion would pair one call's entry with another's return. */
-static void choose_pairing(struct lp_session_file *file)
-{
-	LP_EACH(span, &file->spans) {
-		struct lp_file_probe *ends[] = { probe_named(file, span->rule.from), probe_named(file, span->rule.to) };
-
-		if (!ends[0] || !ends[1])
-			continue;
-		span->entry_is_filtered = ends[0]->spec->condition && !ends[1]->spec->condition;
-		if (span->rule.key)
-			continue;
-		bool is_call = lp_specs_are_one_call(ends[0]->spec, ends[1]->spec);
-
-		for (size_t i = 0; i < LP_COUNT(ends); i++) {
-			ends[i]->ends_call |= is_call;
-			ends[i]->ends_other_span |= !is_call;
-		}
-	}
+	LP_EACH(other, &file->probes)
+		if (lp_specs_are_one_call(spec, other->spec) || lp_specs_are_one_call(other->spec, spec))
+			return true;
+	return false;
 }
 
 static struct lp_error *resolve_probe(const struct lp_session_file *file, struct lp_file_probe *probe,
@@ -51,7 +23,7 @@ static struct lp_error *resolve_probe(const struct lp_session_file *file, struct
 
 	if (probe->request.has_target)
 		LP_TRY(lp_error_in_file(lp_session_search(session, &probe->request, &opening), probe->target_place));
-	struct lp_error *err = probe->ends_call && !probe->ends_other_span
+	struct lp_error *err = ends_call(file, probe->spec)
 				       ? lp_session_add_call_end(session, &probe->request, &probe->plan)
 				       : lp_session_add_spec(session, &probe->request, &probe->plan);
 
@@ -89,8 +61,7 @@ static struct lp_error *check_field(const struct lp_plan *plan, const char *fiel
 	for (size_t i = 0; i < probe->field_count; i++) {
 		if (strncmp(probe->field_names[i], field, length) == 0 && !probe->field_names[i][length])
 			return NULL;
-		if (strcmp(probe->field_names[i], LP_SPAN_FRAME_FIELD) != 0)
-			lp_text_printf(&known, "%s%s", i ? ", " : "its fields are: ", probe->field_names[i]);
+		lp_text_printf(&known, "%s%s", i ? ", " : "its fields are: ", probe->field_names[i]);
 	}
 	return lp_error_hint(lp_syntax_error(place, "the probe %s has no field '%.*s'", plan->name, length, field),
 			     "%s", known.size ? lp_text_string(&known) : "name the variable on its probe line");
@@ -137,7 +108,6 @@ static struct lp_error *add_spans(const struct lp_session_file *file, struct lp_
 
 struct lp_error *lp_session_file_resolve(struct lp_session_file *file, struct lp_session *session)
 {
-	choose_pairing(file);
 	LP_EACH(probe, &file->probes)
 		LP_TRY(resolve_probe(file, probe, session));
 	LP_TRY(add_spans(file, session));

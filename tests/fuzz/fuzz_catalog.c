@@ -1,5 +1,5 @@
 /* Any catalog that is accepted can decode, pair and print any hit, and is accepted again once it is written back. */
-#include "internal/dwarf/catalog.h"
+#include "internal/report/calls.h"
 #include "target.h"
 
 #include <assert.h>
@@ -7,8 +7,7 @@
 enum { ARGUMENTS = 12, MAX_SITES = 4 };
 
 /* The input serves as the payload too. */
-static void run_hit(const struct lp_catalog_event *event, size_t site, struct lp_pairing *pairing,
-		    struct lp_bytes input)
+static void run_hit(const struct lp_catalog_event *event, size_t site, struct lp_calls *calls, struct lp_bytes input)
 {
 	LP_SCOPED(lp_arena) arena = { 0 };
 	LP_SCOPED(lp_text) out = { 0 };
@@ -23,7 +22,7 @@ static void run_hit(const struct lp_catalog_event *event, size_t site, struct lp
 		arguments[i].bytes = lp_read_bytes(&cursor, arguments[i].number % 40);
 	}
 	arguments[ARGUMENTS - 1].number = site;
-	lp_pairing_feed(pairing, &hit);
+	lp_calls_take_sample(calls, &(struct lp_origin){ 0 }, &hit);
 	lp_raw_hit_passes(&hit, &arena);
 
 	struct lp_value fields = lp_raw_hit_fields(&hit, &arena), copy = lp_value_copy(&arena, &fields);
@@ -40,14 +39,14 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	LP_SCOPED(lp_catalog) catalog = { 0 };
 	LP_SCOPED(lp_catalog) again = { 0 };
 	LP_SCOPED(lp_text) written = { 0 };
-	LP_SCOPED(lp_pairing) *pairing = lp_pairing_new();
+	LP_SCOPED(lp_calls) *calls = lp_calls_new(0);
 	LP_SCOPED(lp_error) *refusal = lp_catalog_decode(input, &catalog);
 
 	if (refusal)
 		return 0;
 	for (size_t i = catalog.events.count; i--;) /* helpers come last, and their hits first */
 		for (size_t site = 0; site < MAX_SITES; site++)
-			run_hit(catalog.events.items[i], site, pairing, input);
+			run_hit(catalog.events.items[i], site, calls, input);
 	lp_catalog_encode(&catalog, &written);
 
 	LP_SCOPED(lp_error) *err =

@@ -66,6 +66,27 @@ def test_a_key_pairs_across_threads():
     assert [span["fields"]["ticket"] for span in answer["slowest"]] == [1, 2, 3, 4]
 
 
+@pytest.mark.parametrize("key, pairs", [("job", [(0, 0), (1, 1)]), ("ticket", [(0, 1), (1, 0)])])
+def test_an_address_pairs_within_a_process_and_an_id_across_them(key, pairs):
+    result = lineprobe("latency", "--format", "json", "--key", key, "start starter", "finish finisher", "--",
+                       build("twin_jobs.c"))
+    fields = [span["fields"] for span in json.loads(result.stdout)["slowest"]]
+    assert sorted((both["starter"], both["finisher"]) for both in fields) == pairs
+
+
+@pytest.mark.parametrize("ends", [("main.serve", "main.serve%return"),
+                                  [f"overlapping.go:{line_of('overlapping.go', word + ' the wait')}"
+                                   for word in ("before", "after")]], ids=["call", "lines"])
+def test_go_pairs_by_goroutine(tmp_path, ends):
+    specs = f"from={ends[0]} first=id", f"to={ends[1]} last=id"
+    record(tmp_path / "capture", *specs, command=[build("overlapping.go", "go")])
+    for argv in [*specs, "--", build("overlapping.go", "go")], ["-i", tmp_path / "capture", "from", "to"]:
+        answer = json.loads(lineprobe("latency", "--format", "json", *argv).stdout)
+        assert sorted((span["fields"]["first"], span["fields"]["last"]) for span in answer["slowest"]) == [
+            (0, 0), (1, 1), (2, 2)]
+        assert answer["unpaired"] == 0
+
+
 def test_a_capture_gives_the_differences_of_its_times(tmp_path):
     record(tmp_path / "capture", "in=work id", "out=work%return", command=[build("timed_work.c"), "work"])
     times = [hit["time"] for hit in script(tmp_path / "capture")]
@@ -90,28 +111,36 @@ def test_a_capture_pairs_the_calls_that_an_exception_spared(tmp_path, flags):
                       command=[build("timed_throws.cc", "g++ -O2")])[:2] == ([4, 3, 2], 2)
 
 
-def test_a_capture_pairs_the_call_that_a_condition_chose(tmp_path):
-    record(tmp_path / "capture", "nest level if level == 3", "nest%return", command=[build("timed_work.c"), "nest", 4])
+@pytest.mark.parametrize("flags", [[], ["--call-graph", "dwarf"]], ids=str)
+def test_a_capture_pairs_the_call_that_a_condition_chose(tmp_path, flags):
+    record(tmp_path / "capture", *flags, "nest level if level == 3", "nest%return",
+           command=[build("timed_work.c"), "nest", 4])
     times = [hit["time"] for hit in script(tmp_path / "capture")]
     answer = json.loads(lineprobe("latency", "-i", tmp_path / "capture", "nest", "--format", "json").stdout)
     assert (answer["count"], answer["max"]) == (1, times[4] - times[0])  # levels 0, 1 and 2 return first
 
 
-def test_without_stack_pointers_a_return_that_could_be_anothers_is_unpaired(tmp_path):
-    levels, unpaired, said = of_capture(tmp_path, "-g", "in=descend level", "descend%return",
-                                        command=[build("timed_throws.cc", "g++ -O2")])
-    assert (levels, unpaired) == ([], 8) and "3 returns are unpaired" in said
-    assert of_capture(tmp_path, "-g", "in=nest level", "nest%return",
-                      command=[build("timed_work.c"), "nest", 4])[:2] == ([4, 3, 2, 1, 0], 0)
+def test_without_frames_a_return_that_could_be_anothers_is_unpaired(tmp_path):
+    capture = perfdata.Capture()
+    entry, exit = (capture.event(name, fields={}) for name in ("probe:f", "probe:f__return"))
+    for event in entry, exit, entry, entry, exit:
+        capture.sample(1, 0x1000, event=event)
+    path = capture.write(tmp_path / "capture")
+    result = lineprobe("latency", "-i", path, "f", "--format", "json")
+    assert [json.loads(result.stdout)[key] for key in ("count", "unpaired")] == [1, 3]
+    assert "1 returns are unpaired" in result.stderr
+    events = json.loads(lineprobe("script", "-i", path, "--format", "perfetto").stdout)["traceEvents"]
+    assert [event["ph"] for event in events].count("X") == 1
 
 
 def synthetic(tmp_path, steps, *words):
-    """Each step is a thread, a time and "begin" or "end"; or None for a loss."""
+    """Each step is a thread, a time, "begin" or "end", and perhaps a CPU; or None for a loss."""
     capture = perfdata.Capture()
     events = {name: capture.event(f"job:{name}", fields={}) for name in ("begin", "end")}
     for step in steps:
         if step:
-            capture.sample(1, 0x1000, tid=step[0], time=step[1] * MILLISECOND, event=events[step[2]])
+            capture.sample(1, 0x1000, tid=step[0], time=step[1] * MILLISECOND, event=events[step[2]],
+                           cpu=sum(step[3:]))
         else:
             capture.lost(2)
     path = capture.write(tmp_path / "capture")
@@ -128,6 +157,12 @@ def test_each_thread_pairs_by_itself(tmp_path):
 def test_no_span_crosses_a_loss(tmp_path):
     steps = [(1, 1, "begin"), None, (1, 50, "end"), (1, 60, "begin"), (1, 62, "end")]
     assert synthetic(tmp_path, steps, "begin", "end") == ([2], 2)
+
+
+def test_no_span_follows_a_thread_that_outran_the_news_of_a_loss(tmp_path):
+    steps = [(1, 1, "begin", 0), (1, 50, "end", 1), (1, 60, "begin", 1), (1, 62, "end", 1)]
+    assert synthetic(tmp_path, steps, "begin", "end") == ([49, 2], 0)
+    assert synthetic(tmp_path, [*steps, None], "begin", "end") == ([2], 2)
 
 
 @pytest.mark.parametrize("words, message", [([], "a function, or two points"), (["work:2"], "has no end"),

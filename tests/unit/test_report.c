@@ -2,7 +2,7 @@
 #include "unit.h"
 
 #include "../../report/output/views.h"
-#include "../../report/summary/commonest.h"
+#include "internal/report/commonest.h"
 
 static void add_number(struct lp_commonest *commonest, uint64_t number)
 {

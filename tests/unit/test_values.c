@@ -3,6 +3,7 @@
 
 #include "internal/dwarf/catalog.h"
 #include "internal/dwarf/recipe.h"
+#include "internal/report/calls.h"
 
 #include <math.h>
 
@@ -202,7 +203,7 @@ static void hits_pair_with_the_entry_of_their_own_call(void **state)
 		{ LOSS, 0, 0, -1 },	  { LINE, 1, 900, NONE },   { ENTER, 1, 900, 31 },  { LINE, 1, 900, 31 },
 	};
 	LP_SCOPED(lp_arena) arena = { 0 };
-	LP_SCOPED(lp_pairing) *pairing = lp_pairing_new();
+	LP_SCOPED(lp_calls) *calls = lp_calls_new(0);
 	struct lp_recipe field = { .kind = LP_VALUE_SIGNED, .name = "x", .term = argument(&arena, 1, LP_ON_ENTRY) };
 	struct fixture fixtures[RETURN + 1];
 
@@ -215,17 +216,17 @@ static void hits_pair_with_the_entry_of_their_own_call(void **state)
 	fixtures[RETURN].site.kind = LP_SITE_RETURN;
 	for (size_t i = 0; i < LP_COUNT(steps); i++) {
 		if (steps[i].kind == THREAD_ENDS)
-			lp_pairing_forget_thread(pairing, steps[i].tid);
+			lp_calls_end_thread(calls, steps[i].tid);
 		if (steps[i].kind == LOSS)
-			lp_pairing_note_loss(pairing, steps[i].value);
+			lp_calls_take_loss(calls, &(struct lp_loss){ .gap_step = steps[i].value });
 		if (steps[i].kind > RETURN)
 			continue;
 
 		struct lp_fetched arguments[] = { { .number = steps[i].frame }, { .number = steps[i].value } };
-		struct lp_raw_hit hit = { &fixtures[steps[i].kind].event, .tid = steps[i].tid, .arguments = arguments,
+		struct lp_raw_hit hit = { &fixtures[steps[i].kind].event, .arguments = arguments,
 					  .argument_count = steps[i].kind == ENTER ? 2 : 1 };
 
-		lp_pairing_feed(pairing, &hit);
+		lp_calls_take_sample(calls, &(struct lp_origin){ .tid = steps[i].tid }, &hit);
 
 		struct lp_value value = lp_raw_hit_fields(&hit, &arena).items[0];
 

@@ -11,6 +11,7 @@
 /* The name of the capture sections that hold encoded catalogs. */
 #define LP_CATALOG_SECTION "catalog"
 
+struct lp_term;
 struct lp_recipes; /* how one site's fetches become the probe's fields */
 
 struct lp_catalog_probe {
@@ -20,8 +21,9 @@ struct lp_catalog_probe {
 	struct lp_build_id build_id;
 	const char *const *field_names; /* of all its sites, in order of first appearance */
 	size_t field_count;
-	bool needs_pairing; /* it has a helper, so its hits must go through lp_pairing_feed() */
+	bool needs_pairing; /* it has a helper, so its hits must go through lp_calls_take_sample() */
 	bool has_condition; /* or another reason to put its hits through lp_raw_hit_passes() */
+	bool tells_calls;   /* all its sites fetch their frames */
 };
 
 struct lp_catalog_site {
@@ -63,31 +65,21 @@ struct lp_fetched {
 /* A hit as the kernel made it. */
 struct lp_raw_hit {
 	const struct lp_catalog_event *event;
-	uint32_t pid, tid;
 	uint64_t runtime_address;	    /* of the site: the payload's __probe_ip or __probe_func */
 	const struct lp_fetched *arguments; /* in the event's order, without the common_ and __probe_ fields */
 	size_t argument_count;
-	struct lp_bytes entry; /* from lp_pairing_feed() */
+	struct lp_bytes entry; /* from lp_calls_take_sample() */
 	bool is_stray;	       /* likewise: it came by a path on which no hit is due */
 };
 
-/* Matches hits with the helper hit at the entry of the same call. It must see each thread's hits in time order. */
-struct lp_pairing;
-
-struct lp_pairing *lp_pairing_new(void);
-void lp_pairing_feed(struct lp_pairing *pairing, struct lp_raw_hit *hit); /* sets entry, valid until the next call */
-void lp_pairing_forget_thread(struct lp_pairing *pairing, uint32_t tid);  /* on exit and exec */
-
-/*
- * Forgets every call, since a stale entry is a wrong value. The step is 1 where a CPU starts to lose hits and -1 where
- * it stops. In that gap nothing pairs on any CPU: a thread may have gone there and entered a call unseen.
- */
-void lp_pairing_note_loss(struct lp_pairing *pairing, int gap_step);
-void lp_pairing_free(struct lp_pairing *pairing);
-LP_DEFINE_SCOPED(lp_pairing)
-
-/* These three keep no state, so any thread may call them. The site is NULL for a payload that does not fit. */
+/* These keep no state, so any thread may call them. The site is NULL for a payload that does not fit. */
 const struct lp_catalog_site *lp_raw_hit_site(const struct lp_raw_hit *hit);
+
+/* The value of one of its site's terms; 0 for a NULL term, and for one that has none. */
+uint64_t lp_raw_hit_number(const struct lp_raw_hit *hit, const struct lp_term *term, struct lp_arena *arena);
+
+/* Replaces the text by what a later hit of the same call takes as its entry. */
+void lp_raw_hit_keep_arguments(const struct lp_raw_hit *hit, struct lp_text *out);
 
 /* The probe's fields, as one struct that borrows from the arena, the payload and the catalog. */
 struct lp_value lp_raw_hit_fields(const struct lp_raw_hit *hit, struct lp_arena *arena);

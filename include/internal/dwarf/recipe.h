@@ -42,7 +42,8 @@ struct lp_recipes {
 	/* A hit pairs with the last helper hit that had the same pair and frame. */
 	uint32_t pair; /* 0 for a site that needs no helper */
 	const struct lp_term *frame;
-	bool pairs_across_threads; /* a goroutine may go on in another thread */
+	const struct lp_term *goroutine; /* NULL outside Go code */
+	bool pairs_across_threads;	 /* a goroutine may go on in another thread */
 	enum lp_guard_role guard_role;
 };
 

@@ -63,8 +63,9 @@ void lp_scope_list(const struct lp_scope *scope, enum lp_variable_kind up_to, st
 void lp_scope_live_ranges(const struct lp_scope *scope, const struct lp_variable *variable,
 			  struct lp_address_ranges *ranges);
 
-/* A term that tells one call of the function around the site from the others that are under way. */
+/* A term that tells the calls of one thread or goroutine apart. It is lower for a callee than for its caller. */
 const struct lp_term *lp_scope_frame(const struct lp_scope *scope);
+const struct lp_term *lp_scope_goroutine(const struct lp_scope *scope); /* NULL outside Go code */
 
 /*
  * Terms that need no entry value, and that hold what some callers in the same unit passed in a register. With another

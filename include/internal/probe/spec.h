@@ -43,6 +43,7 @@ struct lp_spec {
 	struct lp_point point;
 	LP_VECTOR(struct lp_argument) arguments;
 	const struct lp_expression *condition; /* or NULL */
+	bool tells_calls; /* not in the text: set it for each hit to say which call it belongs to */
 	struct lp_arena arena;
 };
 

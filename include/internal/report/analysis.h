@@ -40,6 +40,7 @@ struct lp_error *lp_analysis_find_event(const struct lp_analysis *analysis, cons
 					const struct lp_event **ret);
 bool lp_event_is_named(const struct lp_event *event, const char *name); /* as NAME or GROUP:NAME */
 char *lp_event_point(const struct lp_event *event); /* a probe's, as its spec has it, for the caller to free; or NULL */
+bool lp_event_has_condition(const struct lp_event *event); /* in its spec */
 bool lp_event_has_stacks(const struct lp_event *event);
 bool lp_event_has_field(const struct lp_event *event, const char *name);
 

@@ -24,7 +24,6 @@ void lp_hist_json(struct lp_hist *hist, struct lp_text *out);
 struct lp_latency_options {
 	struct lp_span_rule rule; /* with no `to`, until the return of `from` */
 	unsigned int slowest;
-	bool entry_is_filtered; /* by a condition, so returns with no entry are expected, and not counted as unpaired */
 };
 
 struct lp_latency;
@@ -34,9 +33,6 @@ void lp_latency_free(struct lp_latency *latency);
 LP_DEFINE_SCOPED(lp_latency)
 
 struct lp_visitor *lp_latency_visitor(struct lp_latency *latency);
-
-/* For captures, before they are walked: see lp_spans_survey(). */
-struct lp_error *lp_latency_survey(struct lp_latency *latency, struct lp_analysis *analysis);
 
 /* What the probes add to a span. Without this, the shortest time between two hits of a thread stands in, if short. */
 void lp_latency_set_probe_cost(struct lp_latency *latency, uint64_t nanoseconds);

@@ -16,6 +16,14 @@ struct lp_event {
 	uint64_t samples, lost; /* before any filter; in a live stream, so far */
 };
 
+/* Which call a hit belongs to: two hits are of one call only if their epochs and frames are equal. See calls.h. */
+struct lp_call {
+	uint64_t epoch;	    /* a stretch of one thread or goroutine in which no hit is missing */
+	uint64_t frame;	    /* 0 unless the site fetches it */
+	uint64_t goroutine; /* 0 outside Go code */
+	unsigned int gaps;  /* it grows whenever any task may have lost hits */
+};
+
 struct lp_hit {
 	const struct lp_event *event;
 	uint64_t time, period, weight, data_source;
@@ -24,7 +32,7 @@ struct lp_hit {
 	const char *comm;		    /* at that time; a capture's outlives the visit, a live stream's does not */
 	const char *host;		    /* of the capture */
 	const struct lp_catalog_site *site; /* NULL unless the event is one of lineprobe's */
-	unsigned int gaps; /* how often hits were lost before this one; only where hits come in time order */
+	struct lp_call call;		    /* only for a visitor that needs time order */
 	bool is_return;
 	uint8_t cpu_mode; /* PERF_RECORD_MISC_USER and so on */
 };

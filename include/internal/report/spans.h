@@ -6,18 +6,14 @@
 struct lp_span_rule {
 	const char *name;
 	const char *from, *to; /* events, as NAME or GROUP:NAME; with the same one twice, from each hit to the next */
-	const char *key;       /* a field of both that pairs hits across threads; NULL to pair within each thread */
+	const char *key;       /* a field of both that pairs hits across threads; NULL to pair within each task */
 };
 
 struct lp_span_rules {
 	LP_ITEMS(struct lp_span_rule);
 };
 
-/*
- * A function's entry and return probes may fetch the stack pointer under this name. Then a call that never returns,
- * as with longjmp or an exception, is left unpaired instead of taking its caller's return. A stack pointer among a
- * sample's registers does as well.
- */
+/* Entry and return probes that do not tell calls, as lasting ones, may fetch the stack pointer under this name. */
 #define LP_SPAN_FRAME_FIELD "frame__raw"
 
 /* A capture with a section of this name, holding encoded rules, shows those spans in its exports. */
@@ -35,6 +31,7 @@ void lp_span_rules_implied(const struct lp_analysis *analysis, struct lp_span_ru
 struct lp_span {
 	uint64_t start, duration;
 	int32_t pid, tid; /* of the hit that opened it */
+	bool may_overlap; /* with others of that thread, without nesting */
 	const void *note; /* the data of its note; valid until the next hit */
 };
 
@@ -45,20 +42,14 @@ struct lp_spans;
 /* From a visitor's begin() on. LP_NOT_FOUND for an event or a key that the analysis lacks. */
 struct lp_error *lp_spans_new(const struct lp_analysis *analysis, const struct lp_span_rule *rule,
 			      struct lp_spans **ret);
-struct lp_error *lp_spans_between(const struct lp_event *from, const struct lp_event *to, const char *key,
-				  struct lp_spans **ret);
+struct lp_error *lp_spans_between(const struct lp_analysis *analysis, const struct lp_event *from,
+				  const struct lp_event *to, const char *key, struct lp_spans **ret);
 void lp_spans_free(struct lp_spans *spans);
 LP_DEFINE_SCOPED(lp_spans)
 
 /*
- * For captures, before the first hit. Where hits do not say which call they belong to, this looks for calls that never
- * return. Any return after such a one may be its own, so those calls are then left unpaired.
- */
-struct lp_error *lp_spans_survey(struct lp_spans *spans, struct lp_analysis *analysis);
-
-/*
- * Takes every hit, in time order. A closing hit pairs with the newest open one, so recursion nests. No span crosses a
- * loss.
+ * Takes every hit, in time order. A closing hit pairs with the newest open one, so recursion nests. No span outlasts
+ * its epoch.
  */
 enum lp_span_step lp_spans_feed(struct lp_spans *spans, struct lp_hit *hit, struct lp_span *closed);
 
@@ -70,11 +61,11 @@ struct lp_span_note {
 
 struct lp_span_note *lp_spans_note(struct lp_spans *spans); /* of the span that the last hit opened */
 
-/* Hits that found no partner, those still open included. */
-uint64_t lp_spans_unpaired(const struct lp_spans *spans);
-uint64_t lp_spans_stray_ends(const struct lp_spans *spans); /* the closing hits among them */
+struct lp_span_counts {
+	uint64_t unpaired; /* hits with no partner, those still open included; not ends whose start a condition left out
+			    */
+	uint64_t doubtful; /* spans that were given up because their end could be another's */
+	uint64_t cut_short; /* spans that a tail call closed; they lack the time of the function that it jumps to */
+};
 
-uint64_t lp_spans_doubtful(const struct lp_spans *spans); /* the returns that the survey left unpaired */
-
-/* Spans that a tail call closed. They lack the time of the function that it jumps to. */
-uint64_t lp_spans_cut_short(const struct lp_spans *spans);
+struct lp_span_counts lp_spans_counts(const struct lp_spans *spans);

@@ -30,14 +30,12 @@ struct lp_file_probe {
 	struct lp_spec *spec;
 	const char *pinned_text; /* NULL if it has no pin */
 	struct lp_file_place pin_place;
-	bool ends_call, ends_other_span; /* of the spans with no key: from a function to its return, and the rest */
-	const struct lp_plan *plan;	 /* once it is resolved */
+	const struct lp_plan *plan; /* once it is resolved */
 };
 
 struct lp_file_span {
 	struct lp_span_rule rule;
 	struct lp_file_place place, from_place, to_place, key_place;
-	bool entry_is_filtered; /* by a condition, so ends with no start are expected, and are not unpaired */
 };
 
 struct lp_file_report {

@@ -65,21 +65,21 @@ static void add_note_as_args(struct lp_text *out, const struct lp_span *span)
 	lp_json_close_object(out);
 }
 
-/* Slices of one thread must nest. Spans that pair by a key need not, so they are asynchronous ones. */
+/* Slices of one thread must nest. Spans that pair by a key or a goroutine need not, so they are asynchronous ones. */
 static void add_span(struct lp_printer *printer, struct lp_text *out, const struct lp_span_rule *rule,
 		     const struct lp_span *span)
 {
 	uint64_t id = printer->perfetto->event_count;
 
-	open_event(printer->perfetto, out, rule->key ? "b" : "X", rule->name, span->pid, span->tid);
+	open_event(printer->perfetto, out, span->may_overlap ? "b" : "X", rule->name, span->pid, span->tid);
 	lp_json_string(out, "cat", "span");
 	add_time(printer, out, span->start);
-	if (rule->key)
+	if (span->may_overlap)
 		lp_json_address(out, "id", id);
 	else
 		add_microseconds(out, "dur", span->duration);
 	add_note_as_args(out, span);
-	if (!rule->key)
+	if (!span->may_overlap)
 		return;
 	open_event(printer->perfetto, out, "e", rule->name, span->pid, span->tid);
 	lp_json_string(out, "cat", "span");
