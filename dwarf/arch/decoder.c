@@ -47,7 +47,7 @@ bool lp_decode(struct lp_decoder *decoder, struct lp_bytes code, uint64_t addres
 		ret->size = decoder->unknown.size = decoder->set->measure(code);
 	}
 	if (ret->size)
-		decoder->set->classify(code.data, ret);
+		decoder->set->classify(code, ret);
 	return ret->size;
 }
 

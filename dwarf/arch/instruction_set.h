@@ -14,8 +14,8 @@ struct lp_instruction_set {
 	/* The size of an instruction that is newer than capstone; 0 if it is none. */
 	size_t (*measure)(struct lp_bytes code);
 
-	/* Fills in all but the address and the size. */
-	void (*classify)(const uint8_t *bytes, struct lp_instruction *instruction);
+	/* Fills in all but the address and the size. The code goes on past the instruction. */
+	void (*classify)(struct lp_bytes code, struct lp_instruction *instruction);
 
 	/* From an instruction with its details. NULL where this is not worked out. */
 	struct lp_register_use (*register_use)(const cs_insn *details, enum lp_flow flow);

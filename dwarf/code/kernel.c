@@ -158,8 +158,10 @@ static const char *refusal_in(const struct lp_address_ranges *ranges, uint64_t a
 const char *lp_code_refusal(struct lp_code *code, const struct lp_instruction *instruction)
 {
 	if (!code->is_kernel)
-		return instruction->uprobe_refusal;
-	return instruction->kprobe_refusal ?: refusal_in(&code->kernel.reserved, instruction->address);
+		return lp_hazard_is_avoided(instruction->uprobe_hazard, code->binary)
+			       ? lp_hazard_reason(instruction->uprobe_hazard)
+			       : NULL;
+	return lp_hazard_reason(instruction->kprobe_hazard) ?: refusal_in(&code->kernel.reserved, instruction->address);
 }
 
 static const char *section_refusal(struct lp_code *code, uint64_t address)
@@ -180,7 +182,7 @@ const char *lp_code_function_refusal(struct lp_code *code, const struct lp_body 
 	const struct lp_kernel_text *text = &code->kernel;
 
 	if (!code->is_kernel)
-		return NULL;
+		return body->routine ? NULL : lp_hazard_reason(lp_hazard_of_assembly(code->binary, link_address));
 
 	const char *refusal = section_refusal(code, link_address) ?: refusal_in(&text->banned, link_address) ?: refusal_in(&text->banned, body->entry);
 

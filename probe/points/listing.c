@@ -103,6 +103,8 @@ static void find_sites(struct lp_resolver *resolver, const struct lp_passage *pa
 	lp_tidy_sites(sites);
 	if (resolver->options->is_for_totals)
 		lp_tally_sites(resolver);
+	if (resolver->options->is_for_totals && resolver->refusal)
+		sites->count = 0; /* the count of some copies is not the line's */
 	line->sites = lp_arena_copy(&sites->arena, sites->items, sites->count * sizeof(*sites->items));
 	line->site_count = sites->count;
 	if (resolver->refusal)

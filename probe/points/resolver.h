@@ -61,6 +61,7 @@ struct lp_place {
 	uint64_t address;
 	uint32_t view;
 	bool is_at_entry;
+	bool stays_in_block; /* it is a join or part of a guard already, and cannot take a further guard */
 };
 
 /* placing.c. The place of an instruction, as its line table and its innermost function describe it. */
@@ -72,6 +73,13 @@ struct lp_site *lp_add_site(struct lp_resolver *resolver, const struct lp_place 
 /* The same, on another instruction that has the place's values. */
 struct lp_site *lp_add_site_on(struct lp_resolver *resolver, const struct lp_place *place, uint64_t instruction);
 void lp_refuse(struct lp_resolver *resolver, struct lp_error *err);
+
+/* The node, or another of its block, that can take a probe. NULL if there is none. */
+const struct lp_node *lp_counting_stand_in(struct lp_code *code, const struct lp_graph *graph,
+					   const struct lp_node *node);
+
+/* For a site that was moved into a join where its hits cannot be told apart: moves it back, or refuses it. */
+void lp_unsteer_site(struct lp_resolver *resolver, struct lp_site *site);
 
 /* "parse+18", for the caller to free. */
 char *lp_describe_address(struct lp_resolver *resolver, uint64_t address);

@@ -1,5 +1,6 @@
 /* Sites that control also passes when no hit is due, and the places around them that tell which it is. */
 #include "../points/resolver.h"
+#include "internal/dwarf/blocks.h"
 
 static bool find_entry_loop(struct lp_resolver *resolver, const struct lp_site *site, struct lp_crossing *crossing)
 {
@@ -58,13 +59,36 @@ static bool follows_loop(const struct lp_node *node, const bool *is_in_loop)
 	return false;
 }
 
-static void add_watch(struct lp_resolver *resolver, const struct lp_body *body, const struct lp_node *node,
-		      struct lp_sites *sites)
+/* Where a block has no room for a watch, those before or after it do: a later watch on the way overrules theirs. */
+static void add_watch(struct lp_resolver *resolver, const struct lp_crossing *crossing, const struct lp_node *node,
+		      enum lp_direction direction, struct lp_sites *sites)
 {
-	struct lp_place place = lp_place_at(LP_SITE_LINE, body, node->instruction.address);
+	const struct lp_node *stand_in = lp_counting_stand_in(resolver->code, crossing->graph, node);
+	const struct lp_block *block = lp_block_of(lp_code_blocks(resolver->code, crossing->body), node);
+	const struct lp_block_list *around = lp_block_neighbours(block, direction);
+	LP_SCOPED_FREE LP_VECTOR(const struct lp_node *) watched = { 0 };
 
+	if (stand_in || (!block->is_padding && (block->is_root || !around->count)))
+		LP_PUSH(&watched, stand_in ?: node);
+	else
+		LP_EACH(other, around)
+			LP_PUSH(&watched, direction == LP_FORWARD ? (*other)->first : (*other)->last);
 	resolver->sites = sites;
-	lp_add_site(resolver, &place);
+	LP_EACH(it, &watched) {
+		struct lp_place place = lp_place_at(LP_SITE_LINE, crossing->body, (*it)->instruction.address);
+
+		place.stays_in_block = true;
+		lp_add_site(resolver, &place);
+	}
+}
+
+static bool is_contradictory(const struct lp_guard *guard)
+{
+	LP_EACH(stray, &guard->strays)
+		LP_EACH(lift, &guard->lifts)
+			if (stray->link_address == lift->link_address)
+				return true;
+	return false;
 }
 
 /* A call comes from outside, where there is nothing to watch. So the guard is lifted wherever the loop ends. */
@@ -77,7 +101,7 @@ static struct lp_error *watch_loop_ends(struct lp_resolver *resolver, const stru
 		if (is_in_loop && may_leave_unseen(node))
 			return lp_error_new(LP_REFUSED, "the loop's end cannot be watched");
 		if (!is_in_loop && follows_loop(node, loop->is_in_loop))
-			add_watch(resolver, loop->body, node, &guard->lifts);
+			add_watch(resolver, loop, node, LP_FORWARD, &guard->lifts);
 	}
 	return NULL;
 }
@@ -96,12 +120,14 @@ struct lp_error *lp_resolve_guard(struct lp_target *target, const struct lp_site
 		return NULL;
 	LP_EACH(number, &crossing.node->predecessors) {
 		if (lp_crossing_is_stray(&crossing, *number))
-			add_watch(&resolver, crossing.body, &crossing.graph->items[*number], &guard->strays);
+			add_watch(&resolver, &crossing, &crossing.graph->items[*number], LP_BACKWARD, &guard->strays);
 		else if (!crossing.is_in_loop)
-			add_watch(&resolver, crossing.body, &crossing.graph->items[*number], &guard->lifts);
+			add_watch(&resolver, &crossing, &crossing.graph->items[*number], LP_BACKWARD, &guard->lifts);
 	}
 	if (crossing.is_in_loop)
 		LP_TRY(watch_loop_ends(&resolver, &crossing, guard));
+	if (is_contradictory(guard))
+		return lp_error_new(LP_REFUSED, "the paths to the site cannot be told apart");
 	return LP_TAKE(resolver.refusal);
 }
 

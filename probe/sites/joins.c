@@ -132,12 +132,14 @@ static bool find_own_approaches(const struct join *join, struct lp_addresses *ow
 	       (falls_in && (!has_above || has_instruction_just_before(join)));
 }
 
-static bool can_stand_in(struct lp_resolver *resolver, const struct lp_instruction *approach)
+static bool can_stand_in(struct lp_resolver *resolver, const struct lp_graph *graph, const struct lp_node *node)
 {
+	const struct lp_instruction *approach = &node->instruction;
 	bool changes_nothing = approach->flow == LP_FLOW_JUMP || approach->is_inert;
 
 	if (resolver->options->reads_nothing)
-		return changes_nothing || approach->flow == LP_FLOW_NEXT;
+		return (changes_nothing || approach->flow == LP_FLOW_NEXT) &&
+		       lp_counting_stand_in(resolver->code, graph, node);
 	return changes_nothing && !lp_code_refusal(resolver->code, approach);
 }
 
@@ -145,7 +147,7 @@ static bool add_at_approaches(struct lp_resolver *resolver, const struct lp_plac
 			      const struct lp_addresses *own)
 {
 	LP_EACH(address, own)
-		if (!can_stand_in(resolver, &lp_graph_at(join->graph, *address)->instruction))
+		if (!can_stand_in(resolver, join->graph, lp_graph_at(join->graph, *address)))
 			return false;
 	LP_EACH(address, own)
 		lp_add_site_on(resolver, place, *address);
@@ -164,7 +166,11 @@ bool lp_add_join_site(struct lp_resolver *resolver, const struct lp_place *place
 	if (add_at_approaches(resolver, place, &join, &own))
 		return true;
 
-	struct lp_site *site = lp_add_site(resolver, place);
+	struct lp_place at_join = *place;
+
+	at_join.stays_in_block = true;
+
+	struct lp_site *site = lp_add_site(resolver, &at_join);
 
 	if (site)
 		site->join =

@@ -1,5 +1,6 @@
 /* From where a site is meant to go to the instruction that gets the breakpoint. */
 #include "../points/resolver.h"
+#include "internal/dwarf/cfi.h"
 #include "internal/dwarf/symbols.h"
 
 enum { MAX_MOVE = 16 /* instructions */ };
@@ -73,27 +74,33 @@ static bool may_cross(const struct lp_instruction *instruction, enum freedom fre
 	       freedom == ACROSS_ALL;
 }
 
-/* The nearest instruction in one direction that can stand in for the place's; 0 if there is none. */
-static uint64_t find_stand_in(struct lp_resolver *resolver, const struct lp_place *place, bool is_forward,
-			      enum freedom freedom)
+/* The nearest instruction in one direction that can stand in for the node; NULL if there is none. */
+static const struct lp_node *find_stand_in(struct lp_code *code, const struct lp_graph *graph,
+					   const struct lp_node *node, bool is_forward, enum freedom freedom)
 {
-	const struct lp_graph *graph = lp_code_graph(resolver->code, place->body);
-	const struct lp_node *node = lp_graph_at(graph, place->address), *next;
+	const struct lp_node *next;
 
 	for (size_t i = 0; node && i < MAX_MOVE && (next = neighbour(graph, node, is_forward)); i++, node = next) {
 		if (!may_cross(is_forward ? &node->instruction : &next->instruction, freedom))
 			break;
-		if (!lp_code_refusal(resolver->code, &next->instruction) &&
+		if (!lp_code_refusal(code, &next->instruction) &&
 		    (freedom != ACROSS_INERT || next->instruction.is_emulated))
-			return next->instruction.address;
+			return next;
 	}
-	return 0;
+	return NULL;
 }
 
-static uint64_t find_either_way(struct lp_resolver *resolver, const struct lp_place *place, enum freedom freedom)
+static const struct lp_node *find_either_way(struct lp_code *code, const struct lp_graph *graph,
+					     const struct lp_node *node, enum freedom freedom)
 {
 	/* Backwards first: an instruction such as a system call may not come back. */
-	return find_stand_in(resolver, place, false, freedom) ?: find_stand_in(resolver, place, true, freedom);
+	return find_stand_in(code, graph, node, false, freedom) ?: find_stand_in(code, graph, node, true, freedom);
+}
+
+const struct lp_node *lp_counting_stand_in(struct lp_code *code, const struct lp_graph *graph,
+					   const struct lp_node *node)
+{
+	return lp_code_refusal(code, &node->instruction) ? find_either_way(code, graph, node, ACROSS_ALL) : node;
 }
 
 static bool is_movable(const struct lp_place *place)
@@ -101,31 +108,99 @@ static bool is_movable(const struct lp_place *place)
 	return place->kind != LP_SITE_ADDRESS && place->kind != LP_SITE_MARK;
 }
 
-static struct lp_error *refusal_of(struct lp_resolver *resolver, const struct lp_place *place, const char *reason)
+static struct lp_error *refusal_at(struct lp_resolver *resolver, uint64_t address, const char *reason)
 {
-	LP_SCOPED_FREE char *where = lp_describe_address(resolver, place->address);
+	LP_SCOPED_FREE char *where = lp_describe_address(resolver, address);
 
 	return lp_error_at(LP_REFUSED, resolver->point->column, "no probe can go at %s: it is %s", where, reason);
+}
+
+static bool can_be_guarded(struct lp_resolver *resolver, const struct lp_site *site)
+{
+	LP_SCOPED(lp_guard) guard = { 0 };
+	LP_SCOPED(lp_error) *err = lp_resolve_guard(resolver->target, site, &guard);
+
+	LP_EACH(watch, &guard.strays)
+		if (watch->link_address == site->link_address)
+			return false;
+	return !err && lp_binary_cfi_at(resolver->binary, site->link_address);
+}
+
+/* Padding leads into a block that other paths enter too. The site goes there, and a guard tells the paths apart. */
+static bool steer_into_join(struct lp_resolver *resolver, const struct lp_place *place, const struct lp_graph *graph,
+			    const struct lp_node *node, struct lp_site *site)
+{
+	while (may_cross(&node->instruction, ACROSS_UNSEEN) && neighbour(graph, node, true))
+		node++;
+	if (!may_cross(&node->instruction, ACROSS_UNSEEN) || node->successors.count != 1 || node + 1 == graph->entry)
+		return false;
+
+	const struct lp_node *join = node + 1;
+	const struct lp_node *probed = lp_code_refusal(resolver->code, &join->instruction)
+					       ? find_stand_in(resolver->code, graph, join, true, ACROSS_UNSEEN)
+					       : join;
+	struct lp_site steered = *site;
+
+	if (!probed)
+		return false;
+	steered.link_address = probed->instruction.address;
+	steered.function_entry = place->body->entry;
+	steered.join = (struct lp_join){ join->instruction.address, &node->instruction.address, 1 };
+	if (!resolver->options->is_for_totals && !can_be_guarded(resolver, &steered))
+		return false;
+	*site = steered;
+	return true;
+}
+
+/* A line is not given up for a fault that only other kernels have. */
+static bool is_last_resort(const struct lp_resolver *resolver, const struct lp_instruction *instruction)
+{
+	return resolver->target->kind == LP_TARGET_FILE && !lp_hazard_is_in_kernel(instruction->uprobe_hazard);
+}
+
+void lp_unsteer_site(struct lp_resolver *resolver, struct lp_site *site)
+{
+	struct lp_instruction instruction;
+
+	lp_code_decode(resolver->code, site->value_address, &instruction);
+
+	const char *reason = lp_code_refusal(resolver->code, &instruction);
+
+	if (reason && !is_last_resort(resolver, &instruction)) {
+		lp_refuse(resolver, refusal_at(resolver, site->value_address, reason));
+		return;
+	}
+	site->link_address = site->value_address;
+	site->join = (struct lp_join){ 0 };
 }
 
 static struct lp_error *move_off(struct lp_resolver *resolver, const struct lp_place *place, const char *reason,
 				 struct lp_site *site)
 {
-	site->link_address = is_movable(place) ? find_either_way(resolver, place, ACROSS_UNSEEN) : 0;
-	if (site->link_address)
+	const struct lp_graph *graph = lp_code_graph(resolver->code, place->body);
+	const struct lp_node *node = lp_graph_at(graph, place->address);
+	const struct lp_node *same = find_either_way(resolver->code, graph, node, ACROSS_UNSEEN);
+	const struct lp_node *other =
+		place->kind == LP_SITE_RETURN ? NULL : find_either_way(resolver->code, graph, node, ACROSS_ALL);
+
+	if (same && place->kind != LP_SITE_ADDRESS) {
+		site->link_address = same->instruction.address;
 		return NULL;
-
-	uint64_t other = place->kind == LP_SITE_RETURN ? 0 : find_either_way(resolver, place, ACROSS_ALL);
-
+	}
 	if (other && is_movable(place) && resolver->options->reads_nothing) {
-		site->link_address = site->value_address = other;
+		site->link_address = site->value_address = other->instruction.address;
 		site->view = LP_LAST_VIEW;
 		site->is_at_entry = false;
 		return NULL;
 	}
+	if (node && is_movable(place) && !place->stays_in_block && place->kind != LP_SITE_RETURN &&
+	    steer_into_join(resolver, place, graph, node, site))
+		return NULL;
+	if (node && place->kind != LP_SITE_ADDRESS && is_last_resort(resolver, &node->instruction))
+		return NULL;
 
-	struct lp_error *err = refusal_of(resolver, place, reason);
-	LP_SCOPED_FREE char *where = other ? lp_describe_address(resolver, other) : NULL;
+	struct lp_error *err = refusal_at(resolver, place->address, reason);
+	LP_SCOPED_FREE char *where = other ? lp_describe_address(resolver, other->instruction.address) : NULL;
 
 	return where ? lp_error_hint(err, "%s runs just as often, though values may differ there", where)
 		     : lp_error_hint(err, "try a line next to it");
@@ -138,15 +213,20 @@ static struct lp_error *choose_instruction(struct lp_resolver *resolver, const s
 	struct lp_instruction instruction;
 
 	if (reason)
-		return refusal_of(resolver, place, reason);
+		return refusal_at(resolver, place->address, reason);
 	if (!lp_code_decode(resolver->code, place->address, &instruction))
-		return refusal_of(resolver, place, "not an instruction that can be decoded");
+		return refusal_at(resolver, place->address, "not an instruction that can be decoded");
 	reason = lp_code_refusal(resolver->code, &instruction);
 	if (reason)
 		return move_off(resolver, place, reason, site);
 	if (resolver->target->kind == LP_TARGET_FILE && instruction.is_inert && !instruction.is_emulated &&
-	    is_movable(place))
-		site->link_address = find_stand_in(resolver, place, true, ACROSS_INERT) ?: place->address;
+	    is_movable(place)) {
+		const struct lp_graph *graph = lp_code_graph(resolver->code, place->body);
+		const struct lp_node *cheaper =
+			find_stand_in(resolver->code, graph, lp_graph_at(graph, place->address), true, ACROSS_INERT);
+
+		site->link_address = cheaper ? cheaper->instruction.address : place->address;
+	}
 	return NULL;
 }
 
@@ -165,6 +245,7 @@ struct lp_site *lp_add_site_on(struct lp_resolver *resolver, const struct lp_pla
 				.is_at_entry = place->is_at_entry };
 
 	stand_in.address = instruction;
+	stand_in.stays_in_block |= instruction != place->address;
 
 	struct lp_error *err = choose_instruction(resolver, &stand_in, &site);
 

@@ -10,10 +10,14 @@ struct terms {
 	LP_ITEMS(struct term);
 };
 
-static bool add_term(struct lp_code *code, const struct lp_node *node, bool is_subtracted, struct terms *terms)
+static bool add_term(struct lp_code *code, const struct lp_graph *graph, const struct lp_node *node, bool is_subtracted,
+		     struct terms *terms)
 {
-	LP_PUSH(terms, { node->instruction.address, is_subtracted });
-	return !lp_code_refusal(code, &node->instruction);
+	const struct lp_node *stand_in = lp_counting_stand_in(code, graph, node);
+
+	if (stand_in)
+		LP_PUSH(terms, { stand_in->instruction.address, is_subtracted });
+	return stand_in;
 }
 
 /* A branch goes one way as often as it runs, less how often it goes the other. */
@@ -29,10 +33,10 @@ static bool add_approach(struct lp_code *code, const struct lp_crossing *crossin
 		const struct lp_node *other = &crossing->graph->items[*number];
 
 		if (other != crossing->node &&
-		    (other->predecessors.count > 1 || !add_term(code, other, !is_subtracted, terms)))
+		    (other->predecessors.count > 1 || !add_term(code, crossing->graph, other, !is_subtracted, terms)))
 			return false;
 	}
-	return add_term(code, approach, is_subtracted, terms);
+	return add_term(code, crossing->graph, approach, is_subtracted, terms);
 }
 
 static bool add_approaches(struct lp_code *code, const struct lp_crossing *crossing, bool of_strays,
@@ -78,6 +82,10 @@ static void tally_site(struct lp_resolver *resolver, size_t index)
 	    add_approaches(resolver->code, &crossing, false, &terms) && terms.count) {
 		resolver->sites->items[index].link_address = terms.items[--terms.count].link_address;
 	} else if (!add_approaches(resolver->code, &crossing, true, &terms)) {
+		if (site.join.own_count && site.join.link_address != site.value_address) {
+			lp_unsteer_site(resolver, &resolver->sites->items[index]);
+			return;
+		}
 		lp_notice(resolver->notices, LP_WARNING, "line %u of %s may count too many: %s",
 			  site.frames.items[0].line, site.frames.items[0].function ?: "the function",
 			  lp_site_stray_hits(&site));

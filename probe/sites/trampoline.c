@@ -133,14 +133,22 @@ static void note_call(struct walk *walk, const struct lp_instruction *instructio
 static bool reads_return_address(struct lp_resolver *resolver, const struct lp_instruction *instruction)
 {
 	if (!instruction->loads_by_stack_pointer && !instruction->loads_by_frame_pointer)
-		return false;
+		return instruction->reads_link_register;
 
 	const struct lp_cfi_row *row = lp_binary_cfi_at(resolver->binary, instruction->address);
 	const struct lp_arch *arch = resolver->target->arch;
 
-	return row && row->cfa.kind == LP_CFI_REGISTER &&
-	       (row->cfa.base_register == arch->stack_pointer) == instruction->loads_by_stack_pointer &&
-	       instruction->frame_offset == row->cfa.offset - arch->call_push_size;
+	if (!row)
+		return true;
+
+	const struct lp_cfi_rule *saved = &row->registers[arch->return_address_register];
+
+	if (row->cfa.kind != LP_CFI_REGISTER || saved->kind != LP_CFI_AT_CFA)
+		return false;
+	if ((row->cfa.base_register == arch->stack_pointer) == instruction->loads_by_stack_pointer)
+		return instruction->frame_offset == row->cfa.offset + saved->offset;
+	/* The frame pointer points at its own saved value, which the return address follows. */
+	return instruction->loads_by_frame_pointer && instruction->frame_offset == sizeof(uint64_t);
 }
 
 static void walk_body(struct walk *walk, const struct lp_body *body)
@@ -148,7 +156,8 @@ static void walk_body(struct walk *walk, const struct lp_body *body)
 	LP_EACH(node, lp_code_graph(walk->resolver->code, body)) {
 		const struct lp_instruction *instruction = &node->instruction;
 
-		walk->reach.switches_stacks |= instruction->loads_stack_pointer;
+		walk->reach.switches_stacks |=
+			instruction->loads_stack_pointer || instruction->uprobe_hazard == LP_HAZARD_UNKNOWN;
 		walk->reach.reads_return_address |= reads_return_address(walk->resolver, instruction);
 		if (instruction->flow == LP_FLOW_CALL ||
 		    (instruction->flow == LP_FLOW_INDIRECT_JUMP && !node->successors.count) ||
@@ -189,8 +198,8 @@ enum lp_trampoline_fit lp_trampoline_fit(struct lp_resolver *resolver, struct lp
 					       "__clone*",   "dl*",	   "_dl_*",	   "mcount",
 					       "_mcount",    "__fentry__", "__restore_rt", NULL };
 
-	if (habits.is_go || !graph->entry || graph->entry->is_jumped_to ||
-	    (symbol && matches_any(symbol->name, special)))
+	if (habits.is_go || lp_hazard_of_return_probes(resolver->binary) || !graph->entry ||
+	    graph->entry->is_jumped_to || (symbol && matches_any(symbol->name, special)))
 		return LP_TRAMPOLINE_UNFIT;
 	if ((habits.may_unwind && !has_tail_calls) || calls_through_pointer(resolver, graph))
 		return LP_TRAMPOLINE_UNFIT;

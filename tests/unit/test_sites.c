@@ -80,25 +80,49 @@ static void instructions_are_classified(void **state)
 		size_t size;
 		enum lp_flow flow;
 		uint64_t target;
-		bool is_refused, is_inert, is_emulated;
+		enum lp_hazard hazard;
+		bool is_inert, is_emulated, switches_stacks, reads_link;
 	} cases[] = {
 		{ "x86_64", "push", "\x41\x57", 2, .is_emulated = true },
 		{ "x86_64", "endbr64", "\xf3\x0f\x1e\xfa", 4, .is_inert = true },
 		{ "x86_64", "test", "\x48\x85\xff", 3, .is_inert = true },
 		{ "x86_64", "cmp with memory", "\x83\x3f\x01", 3, .is_inert = false },
 		{ "x86_64", "jne", "\x75\xfc", 2, LP_FLOW_BRANCH, 0xffe, .is_emulated = true },
-		{ "x86_64", "call", "\xe8\x10\0\0\0", 5, LP_FLOW_CALL, 0x1015, .is_emulated = true },
+		{ "x86_64", "call", "\xe8\x10\0\0\0", 5, LP_FLOW_CALL, 0x1015, LP_HAZARD_SHADOWED_CALL,
+		  .is_emulated = true },
 		{ "x86_64", "rep ret", "\xf3\xc3", 2, .flow = LP_FLOW_RETURN },
-		{ "x86_64", "notrack jmp", "\x3e\xff\xe0", 3, LP_FLOW_INDIRECT_JUMP, .is_refused = true },
-		{ "x86_64", "lock inc", "\xf0\xff\x07", 3, .is_refused = true },
-		{ "x86_64", "rep stos", "\xf3\x48\xab", 3, .is_refused = true },
-		{ "x86_64", "vzeroupper", "\xc5\xf8\x77", 3, .is_refused = true },
-		{ "x86_64", "vaddps", "\xc5\xf8\x58\xc1", 4, .is_refused = false },
-		{ "x86_64", "vpternlogd", "\x62\xa3\x75\x20\x25\xe2\xde", 7, .is_refused = false },
-		{ "x86_64", "rdpkru", "\x0f\x01\xee", 3, .is_refused = false },
+		{ "x86_64", "notrack jmp", "\x3e\xff\xe0", 3, LP_FLOW_INDIRECT_JUMP,
+		  .hazard = LP_HAZARD_SEGMENT_PREFIX },
+		{ "x86_64", "lock inc", "\xf0\xff\x07", 3, .hazard = LP_HAZARD_LOCK_PREFIX },
+		{ "x86_64", "rep stos", "\xf3\x48\xab", 3, .hazard = LP_HAZARD_REPEATED },
+		{ "x86_64", "vzeroupper", "\xc5\xf8\x77", 3, .hazard = LP_HAZARD_AVX },
+		{ "x86_64", "vaddps", "\xc5\xf8\x58\xc1", 4, .hazard = LP_HAZARD_NONE },
+		{ "x86_64", "vpternlogd", "\x62\xa3\x75\x20\x25\xe2\xde", 7, .hazard = LP_HAZARD_NONE },
+		{ "x86_64", "rdpkru", "\x0f\x01\xee", 3, .hazard = LP_HAZARD_NONE },
+		{ "x86_64", "5-byte nop", "\x0f\x1f\x44\0\0", 5, .hazard = LP_HAZARD_FIVE_BYTE_NOP, .is_inert = true },
+		{ "x86_64", "4-byte nop", "\x0f\x1f\x40\0", 4, .is_inert = true },
+		{ "x86_64", "far return", "\xcb", 1, .hazard = LP_HAZARD_UNKNOWN },
+		{ "x86_64", "xchg with rsp", "\x48\x87\x27", 3, .switches_stacks = true },
 		{ "aarch64", "cbz", "\xc0\xff\xff\xb4", 4, LP_FLOW_BRANCH, 0xff8, .is_emulated = true },
 		{ "aarch64", "bti c", "\x5f\x24\x03\xd5", 4, .is_inert = true },
-		{ "aarch64", "ldxr", "\x01\x7c\x5f\xc8", 4, .is_refused = true },
+		{ "aarch64", "ldxr", "\x01\x7c\x5f\xc8", 4, .hazard = LP_HAZARD_EXCLUSIVE },
+		{ "aarch64", "ldr d0 from a literal", "\x40\x00\x00\x5c", 4, .hazard = LP_HAZARD_LITERAL_LOAD },
+		{ "aarch64", "ldr x0 from a literal", "\x40\x00\x00\x58", 4, .hazard = LP_HAZARD_LITERAL_LOAD },
+		{ "aarch64", "autiasp", "\xbf\x23\x03\xd5", 4, .hazard = LP_HAZARD_SYSTEM },
+		{ "aarch64", "paciasp", "\x3f\x23\x03\xd5", 4, .hazard = LP_HAZARD_NONE },
+		{ "aarch64", "yield", "\x3f\x20\x03\xd5", 4, .hazard = LP_HAZARD_SYSTEM },
+		{ "aarch64", "csdb", "\x9f\x22\x03\xd5", 4, .hazard = LP_HAZARD_SYSTEM },
+		{ "aarch64", "mrs daif", "\x20\x42\x3b\xd5", 4, .hazard = LP_HAZARD_SYSTEM },
+		{ "aarch64", "mrs tpidr_el0", "\x40\xd0\x3b\xd5", 4, .hazard = LP_HAZARD_NONE },
+		{ "aarch64", "ldar", "\x01\xfc\xdf\xc8", 4, .hazard = LP_HAZARD_NONE },
+		{ "aarch64", "braa", "\x01\x08\x1f\xd7", 4, LP_FLOW_INDIRECT_JUMP, .hazard = LP_HAZARD_AUTHENTICATED },
+		{ "aarch64", "blraa", "\x01\x08\x3f\xd7", 4, LP_FLOW_CALL, .hazard = LP_HAZARD_AUTHENTICATED },
+		{ "aarch64", "unallocated", "\x00\x00\x00\x02", 4, .hazard = LP_HAZARD_UNKNOWN },
+		{ "aarch64", "mov sp, x0", "\x1f\x00\x00\x91", 4, .switches_stacks = true },
+		{ "aarch64", "mov sp, x29", "\xbf\x03\x00\x91", 4, .switches_stacks = false },
+		{ "aarch64", "mov x0, x30", "\xe0\x03\x1e\xaa", 4, .reads_link = true },
+		{ "aarch64", "stp x29, x30 to the stack", "\xfd\x7b\xbf\xa9", 4, .reads_link = false },
+		{ "aarch64", "stp x29, x30 elsewhere", "\x1d\x78\x00\xa9", 4, .reads_link = true },
 	};
 
 	for (size_t i = 0; i < LP_COUNT(cases); i++) {
@@ -109,7 +133,8 @@ static void instructions_are_classified(void **state)
 		if (!lp_decode(decoder, (struct lp_bytes){ (const uint8_t *)cases[i].bytes, cases[i].size }, 0x1000,
 			       &got) ||
 		    got.size != cases[i].size || got.flow != cases[i].flow || got.target != cases[i].target ||
-		    !got.uprobe_refusal == cases[i].is_refused || got.is_inert != cases[i].is_inert ||
+		    got.uprobe_hazard != cases[i].hazard || got.loads_stack_pointer != cases[i].switches_stacks ||
+		    got.reads_link_register != cases[i].reads_link || got.is_inert != cases[i].is_inert ||
 		    got.is_emulated != cases[i].is_emulated)
 			fail_msg("%s", cases[i].name);
 	}

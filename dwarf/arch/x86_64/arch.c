@@ -31,4 +31,5 @@ const struct lp_arch lp_arch_x86_64 = {
 	.result_registers = { AX, DX },
 	.return_address_register = IP,
 	.call_push_size = 8,
+	.return_probe_hazards = { LP_HAZARD_RETURN_UNDER_SECCOMP, LP_HAZARD_RETURN_UNDER_SECCOMP_6_13, LP_HAZARD_SHADOWED_RETURN },
 };

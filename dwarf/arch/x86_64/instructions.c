@@ -1,10 +1,10 @@
-/* x86-64 instructions, as uprobes and kprobes see them. Where kernels differ, the strictest of them counts. */
+/* x86-64 instructions, as uprobes and kprobes see them. */
 #include "../instruction_set.h"
 
 #include <elf.h>
 
-enum { MAX_SIZE = 15, REX_B = 1, REX_X = 2, REX_R = 4, REX_W = 8, STACK_POINTER = 4, FRAME_POINTER = 5 };
-enum opcode_map { MAP_PLAIN, MAP_0F, MAP_0F38, MAP_0F3A };
+enum { MAX_SIZE = 15, CALL_SIZE = 5, REX_B = 1, REX_X = 2, REX_R = 4, REX_W = 8, STACK_POINTER = 4, FRAME_POINTER = 5 };
+enum opcode_map { MAP_PLAIN, MAP_0F, MAP_0F38, MAP_0F3A, MAP_HALF_FLOAT = 5, MAP_HALF_FLOAT_2 };
 
 struct encoding {
 	bool has_lock, has_segment, has_operand_size, has_repeat, is_avx;
@@ -110,8 +110,10 @@ static size_t measure(struct lp_bytes code)
 	lp_read_bytes(&encoding.operands, IS_AMONG(encoding.map, encoding.opcode, with_immediate));
 
 	size_t size = code.size - encoding.operands.rest.size;
+	bool is_known_map = (encoding.map >= MAP_0F && encoding.map <= MAP_0F3A) || encoding.map == MAP_HALF_FLOAT ||
+			    encoding.map == MAP_HALF_FLOAT_2;
 
-	return encoding.map == MAP_PLAIN || encoding.operands.overrun || size > MAX_SIZE ? 0 : size;
+	return !is_known_map || encoding.operands.overrun || size > MAX_SIZE ? 0 : size;
 }
 
 static void classify_avx(const struct encoding *encoding, struct lp_instruction *instruction)
@@ -134,7 +136,7 @@ static void classify_avx(const struct encoding *encoding, struct lp_instruction 
 
 	instruction->is_vector_only = IS_AMONG(encoding->map, encoding->opcode, into_vector);
 	if (IS_AMONG(MAP_PLAIN, encoding->opcode, mistaken))
-		instruction->uprobe_refusal = "an AVX instruction that Linux up to 6.12 refuses or skips";
+		instruction->uprobe_hazard = LP_HAZARD_AVX;
 }
 
 static enum lp_flow flow_of(const struct encoding *encoding, struct modrm modrm)
@@ -166,7 +168,26 @@ static enum lp_flow flow_of(const struct encoding *encoding, struct modrm modrm)
 	}
 }
 
-static const char *uprobe_refusal(const struct encoding *encoding, struct modrm modrm, bool is_relative_jump)
+static bool is_nop(const struct encoding *encoding)
+{
+	return encoding->map == MAP_0F
+		       ? encoding->opcode == 0x1f
+		       : encoding->map == MAP_PLAIN && encoding->opcode == 0x90 && !(encoding->rex & REX_B);
+}
+
+/* Far calls, jumps and returns, and the ways in and out of the kernel that programs do not use. */
+static bool is_unknown_transfer(const struct encoding *encoding, struct modrm modrm)
+{
+	static const struct opcodes transfers[] = { { MAP_PLAIN, 0xca, 0xcb },
+						    { MAP_0F, 0x07, 0x07 },
+						    { MAP_0F, 0x34, 0x35 } };
+
+	return IS_AMONG(encoding->map, encoding->opcode, transfers) ||
+	       (encoding->map == MAP_PLAIN && encoding->opcode == 0xff && (modrm.reg == 3 || modrm.reg == 5));
+}
+
+static enum lp_hazard uprobe_hazard(const struct encoding *encoding, struct modrm modrm,
+				    const struct lp_instruction *instruction)
 {
 	static const struct opcodes privileged[] = {
 		{ MAP_PLAIN, 0x6c, 0x6f }, { MAP_PLAIN, 0xcc, 0xcf }, { MAP_PLAIN, 0xe4, 0xe7 },
@@ -174,25 +195,29 @@ static const char *uprobe_refusal(const struct encoding *encoding, struct modrm 
 		{ MAP_PLAIN, 0xfa, 0xfb }, { MAP_PLAIN, 0x8e, 0x8e },
 	};
 	static const struct opcodes strings[] = { { MAP_PLAIN, 0xa4, 0xa7 }, { MAP_PLAIN, 0xaa, 0xaf } };
-	bool is_plain = encoding->map == MAP_PLAIN, is_nop = is_plain && encoding->opcode == 0x90;
+	bool is_plain = encoding->map == MAP_PLAIN, is_exchange = is_plain && encoding->opcode == 0x90;
 
+	if (is_unknown_transfer(encoding, modrm))
+		return LP_HAZARD_UNKNOWN;
 	if (encoding->has_lock)
-		return "an instruction with a lock prefix, which uprobes refuse";
+		return LP_HAZARD_LOCK_PREFIX;
 	if (encoding->has_segment)
-		return "an instruction with a segment or notrack prefix, which uprobes refuse";
-	if (encoding->has_operand_size && (is_relative_jump || is_nop))
-		return "a jump or nop with an operand-size prefix, which uprobes refuse";
+		return LP_HAZARD_SEGMENT_PREFIX;
+	if (encoding->has_operand_size && (instruction->target || is_exchange))
+		return LP_HAZARD_SIZE_PREFIX;
 	if (IS_AMONG(encoding->map, encoding->opcode, privileged))
-		return "a trapping or privileged instruction, which uprobes refuse";
-	if (is_nop && (encoding->rex & REX_B))
-		return "an exchange that uprobes would skip as a nop";
+		return LP_HAZARD_PRIVILEGED;
+	if (is_exchange && !is_nop(encoding))
+		return LP_HAZARD_EXCHANGE;
+	if (is_nop(encoding) && instruction->size == CALL_SIZE)
+		return LP_HAZARD_FIVE_BYTE_NOP;
 	if (encoding->has_repeat && IS_AMONG(encoding->map, encoding->opcode, strings))
-		return "a repeated string instruction, which would be hit once for each element";
+		return LP_HAZARD_REPEATED;
 	if (encoding->map == MAP_0F && encoding->opcode == 0x05)
-		return "a system call, which cannot be stepped safely";
+		return LP_HAZARD_SYSTEM_CALL;
 	if (is_plain && (encoding->opcode == 0x9c || (encoding->opcode == 0xc7 && modrm.reg == 7)))
-		return "an instruction that a single step would change";
-	return NULL;
+		return LP_HAZARD_SEES_STEP;
+	return instruction->flow == LP_FLOW_CALL ? LP_HAZARD_SHADOWED_CALL : LP_HAZARD_NONE;
 }
 
 static bool is_inert(const struct encoding *encoding, struct modrm modrm)
@@ -200,12 +225,10 @@ static bool is_inert(const struct encoding *encoding, struct modrm modrm)
 	static const struct opcodes comparisons[] = { { MAP_PLAIN, 0x38, 0x3b }, { MAP_PLAIN, 0x84, 0x85 } };
 	uint8_t opcode = encoding->opcode;
 
-	if (encoding->map == MAP_0F) /* long nops, endbr64 */
-		return opcode == 0x1f || (opcode == 0x1e && modrm.is_register && modrm.reg == 7);
-	if (encoding->map != MAP_PLAIN)
-		return false;
-	if (opcode == 0x90)
-		return !(encoding->rex & REX_B);
+	if (is_nop(encoding))
+		return true;
+	if (encoding->map != MAP_PLAIN) /* endbr64 */
+		return encoding->map == MAP_0F && opcode == 0x1e && modrm.is_register && modrm.reg == 7;
 	return modrm.is_register &&
 	       (IS_AMONG(MAP_PLAIN, opcode, comparisons) || (opcode >= 0x80 && opcode <= 0x83 && modrm.reg == 7));
 }
@@ -223,9 +246,29 @@ static void find_reference(const struct encoding *encoding, struct modrm modrm, 
 	} else if (opcode >= 0xb8 && opcode <= 0xbf && immediate.rest.size == sizeof(uint32_t)) {
 		instruction->reference = lp_read_u32(&immediate);
 	}
-	instruction->loads_stack_pointer = (opcode == 0x8b && modrm.reg == STACK_POINTER && !(encoding->rex & REX_R)) ||
-					   (opcode == 0x89 && modrm.is_register && modrm.rm == STACK_POINTER &&
-					    !(encoding->rex & REX_B) && modrm.reg != FRAME_POINTER);
+}
+
+/* From anything but itself or the frame pointer: a move, an exchange, a pop or a lea. */
+static bool loads_stack_pointer(const struct encoding *encoding, struct modrm modrm)
+{
+	bool is_reg = modrm.reg == STACK_POINTER && !(encoding->rex & REX_R);
+	bool is_rm = modrm.is_register && modrm.rm == STACK_POINTER && !(encoding->rex & REX_B);
+
+	switch (encoding->opcode) {
+	case 0x8b:
+		return is_reg;
+	case 0x89:
+		return is_rm && (modrm.reg != FRAME_POINTER || (encoding->rex & REX_R));
+	case 0x87:
+		return is_reg || is_rm;
+	case 0x8d:
+		return is_reg && (!modrm.is_in_frame || (encoding->rex & (REX_B | REX_X)));
+	case 0x58 + STACK_POINTER:
+	case 0x90 + STACK_POINTER:
+		return !(encoding->rex & REX_B);
+	default:
+		return false;
+	}
 }
 
 /* The moves that put a parameter in its slot. For those of a vector register, the least that they store. */
@@ -253,9 +296,9 @@ static bool loads_word(const struct encoding *encoding, struct modrm modrm)
 	       (encoding->map == MAP_PLAIN && encoding->opcode == 0xff && modrm.reg == 6);
 }
 
-static void classify(const uint8_t *bytes, struct lp_instruction *instruction)
+static void classify(struct lp_bytes code, struct lp_instruction *instruction)
 {
-	struct encoding encoding = read_encoding((struct lp_bytes){ bytes, instruction->size });
+	struct encoding encoding = read_encoding((struct lp_bytes){ code.data, instruction->size });
 	struct lp_cursor operands = encoding.operands;
 	struct modrm modrm = read_modrm(&operands);
 	bool is_plain = encoding.map == MAP_PLAIN;
@@ -282,12 +325,13 @@ static void classify(const uint8_t *bytes, struct lp_instruction *instruction)
 		instruction->loads_by_stack_pointer = loads_word(&encoding, modrm) && modrm.rm == STACK_POINTER;
 		instruction->loads_by_frame_pointer = loads_word(&encoding, modrm) && modrm.rm == FRAME_POINTER;
 	}
+	instruction->loads_stack_pointer = is_plain && loads_stack_pointer(&encoding, modrm);
 	instruction->is_inert = is_inert(&encoding, modrm);
 	instruction->is_emulated =
 		is_relative_jump || (is_plain && (encoding.opcode == 0x90 || (encoding.opcode & 0xf8) == 0x50));
-	instruction->uprobe_refusal = uprobe_refusal(&encoding, modrm, is_relative_jump);
+	instruction->uprobe_hazard = uprobe_hazard(&encoding, modrm, instruction);
 	if (instruction->flow == LP_FLOW_TRAP || (is_plain && (encoding.opcode == 0xcd || encoding.opcode == 0xcf)))
-		instruction->kprobe_refusal = "a trapping instruction (a BUG or WARN site), which kprobes refuse";
+		instruction->kprobe_hazard = LP_HAZARD_KERNEL_TRAP;
 }
 
 const struct lp_instruction_set lp_instructions_x86_64 = {

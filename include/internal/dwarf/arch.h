@@ -2,6 +2,7 @@
 #pragma once
 
 #include "internal/base/memory.h"
+#include "internal/dwarf/hazards.h"
 
 enum { LP_MAX_REGISTERS = 33, LP_MAX_ARGUMENT_REGISTERS = 8 };
 
@@ -28,6 +29,8 @@ struct lp_arch {
 	unsigned int result_registers[2];
 	unsigned int return_address_register; /* the CFI's column for it */
 	unsigned int call_push_size;	      /* what a call leaves on the stack: 0 where it uses a link register */
+
+	enum lp_hazard return_probe_hazards[3];
 };
 
 /* NULL for a processor that has no table. */

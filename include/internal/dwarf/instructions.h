@@ -28,8 +28,8 @@ struct lp_instruction {
 	bool is_emulated;    /* a uprobe here needs no single step, and costs half as much or less */
 	bool loads_reference, loads_stack_pointer;
 	bool loads_by_stack_pointer, loads_by_frame_pointer; /* a word, from frame_offset */
-	const char *uprobe_refusal; /* what it is, if some kernel would refuse or mishandle a uprobe here; or NULL */
-	const char *kprobe_refusal;
+	bool reads_link_register;			     /* other than to save it or to return */
+	enum lp_hazard uprobe_hazard, kprobe_hazard;
 };
 
 struct lp_decoder; /* use from one thread at a time */
