@@ -1,13 +1,11 @@
 /* Making a session, and what it owns. */
 #include "run/group.h"
 #include "state.h"
-#include "stream/latch.h"
 
 #include "internal/base/system.h"
 
 #include <errno.h>
 #include <sys/eventfd.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 static struct lp_error *add_process(struct lp_session *session, int pid)
@@ -124,18 +122,6 @@ void lp_session_add_section(struct lp_session *session, const char *name, struct
 
 	LP_PUSH(&session->header.sections,
 		{ lp_arena_strdup(arena, name), { lp_arena_copy(arena, bytes.data, bytes.size), bytes.size } });
-}
-
-struct lp_error *lp_session_record(struct lp_session *session, int fd)
-{
-	LP_SCOPED(lp_sink) *writer = lp_capture_writer_new(fd);
-	LP_SCOPED(lp_sink) *latch = lp_latching_sink_new(writer, &session->write_failure);
-	struct stat file;
-
-	session->writes_capture = true;
-	if (fstat(fd, &file) == 0 && S_ISREG(file.st_mode))
-		session->capture_fd = fd;
-	return lp_session_run(session, latch);
 }
 
 void lp_session_stop(struct lp_session *session)

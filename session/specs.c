@@ -1,5 +1,5 @@
 /* From the text of a session's specs to their plans. */
-#include "state.h"
+#include "run/run.h"
 
 #include "internal/base/string.h"
 #include "internal/dwarf/index.h"
@@ -80,7 +80,10 @@ static struct lp_error *add_parsed(struct lp_session *session, const struct lp_s
 	struct spec_search search = { { .try_target = try_spec }, .spec = spec, .options = &session->plan_options };
 
 	LP_TRY(lp_session_search(session, request, &search.search));
-	lp_session_add_plan(session, search.plan);
+	if (session->run)
+		LP_TRY(lp_run_add_plan(session->run, search.plan));
+	else
+		lp_session_add_plan(session, search.plan);
 	describe(session, search.plan);
 	return NULL;
 }

@@ -23,6 +23,9 @@ struct lp_session_event {
 	/* During the run. */
 	const char *format;
 	struct lp_recorded_event *recorded;
+	struct lp_recorded_events parts; /* that, and whatever else was opened for its sake */
+	size_t header_index;
+	bool is_lifted, is_removed; /* it is on no thread; it will not come back */
 	struct lp_event_in_kernel in_kernel;
 	uint64_t earlier_skips; /* see run/skips.h */
 };
@@ -30,6 +33,18 @@ struct lp_session_event {
 static inline bool lp_event_is_of_return(const struct lp_session_event *event)
 {
 	return event->plan && event->plan->spec && event->plan->spec->point.kind == LP_POINT_RETURN;
+}
+
+/* Anybody's uprobe or kprobe, once it has its format. */
+static inline bool lp_event_is_probe(const struct lp_session_event *event)
+{
+	return event->format && strstr(event->format, "__probe_");
+}
+
+/* A probe that is not the session's own might be either kind, and is taken for one. */
+static inline bool lp_event_is_uprobe(const struct lp_session_event *event)
+{
+	return lp_event_is_probe(event) && (!event->plan || event->plan->target->kind == LP_TARGET_FILE);
 }
 
 struct lp_session {
@@ -52,6 +67,8 @@ struct lp_session {
 	struct lp_attacher *attacher;
 	struct lp_audience *audience; /* NULL until a BPF program needs it */
 	int command_pid;
+	struct lp_run *run; /* NULL unless it is open */
+	bool was_opened;
 
 	struct lp_capture_header header;
 	struct lp_summary summary;

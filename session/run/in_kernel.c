@@ -156,18 +156,17 @@ static void add_parcel(const struct lp_parcels *parcels, const struct lp_recorde
 		lp_parcels_add(parcels, carrier->fds.items[0]);
 }
 
-struct lp_error *lp_in_kernel_attach(struct lp_session *session, int command_pid, const struct lp_parcels *parcels)
+void lp_in_kernel_add_parcels(const struct lp_session_event *event, const struct lp_parcels *parcels)
 {
-	session->command_pid = command_pid;
-	LP_EACH(event, &session->events) {
-		add_parcel(parcels, event->in_kernel.carrier);
-		add_parcel(parcels, event->in_kernel.second_carrier);
-		if (event->in_kernel.second_carrier)
-			LP_TRY(attach_output(session, event));
-		else if (event->in_kernel.carrier && has_condition(event->planned))
-			LP_TRY(attach_condition(session, event));
-	}
-	return NULL;
+	add_parcel(parcels, event->in_kernel.carrier);
+	add_parcel(parcels, event->in_kernel.second_carrier);
+}
+
+struct lp_error *lp_in_kernel_attach(struct lp_session *session, struct lp_session_event *event)
+{
+	if (event->in_kernel.second_carrier)
+		return attach_output(session, event);
+	return event->in_kernel.carrier && has_condition(event->planned) ? attach_condition(session, event) : NULL;
 }
 
 void lp_in_kernel_start(struct lp_session *session)
@@ -180,14 +179,16 @@ void lp_in_kernel_stop(struct lp_session *session)
 {
 	if (session->audience)
 		lp_audience_set_open(session->audience, &session->cpus, false);
-	LP_EACH(event, &session->events)
-		if (event->in_kernel.output)
-			event->recorded->lost += lp_bpf_output_missed(event->in_kernel.output);
+}
+
+void lp_in_kernel_release_event(struct lp_session_event *event)
+{
+	if (event->in_kernel.output)
+		event->recorded->lost += lp_bpf_output_missed(event->in_kernel.output);
+	lp_bpf_output_free(LP_TAKE(event->in_kernel.output));
 }
 
 void lp_in_kernel_release(struct lp_session *session)
 {
-	LP_EACH(event, &session->events)
-		lp_bpf_output_free(LP_TAKE(event->in_kernel.output));
 	lp_audience_free(LP_TAKE(session->audience));
 }

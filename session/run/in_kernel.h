@@ -18,15 +18,17 @@ struct lp_event_in_kernel {
 struct lp_error *lp_in_kernel_add_event(struct lp_session *session, struct lp_recorder *recorder,
 					struct lp_session_event *event, struct lp_recorded_event wanted);
 
-/* Once the events are open. command_pid is that of the held command, if there is one. Carriers join the parcels. */
-struct lp_error *lp_in_kernel_attach(struct lp_session *session, int command_pid, const struct lp_parcels *parcels);
+/* Once the event is open. */
+struct lp_error *lp_in_kernel_attach(struct lp_session *session, struct lp_session_event *event);
+void lp_in_kernel_add_parcels(const struct lp_session_event *event, const struct lp_parcels *parcels);
 
 /* The session's scope, for a program that is being attached. It is open from the start to the stop. */
 struct lp_error *lp_in_kernel_audience(struct lp_session *session, const struct lp_audience **ret);
 void lp_in_kernel_start(struct lp_session *session);
-
-/* Also adds what BPF missed to the events' losses. */
 void lp_in_kernel_stop(struct lp_session *session);
 
-/* Before the recorder is freed. */
+/* Also adds what BPF missed to the event's losses. */
+void lp_in_kernel_release_event(struct lp_session_event *event);
+
+/* After that of every event. */
 void lp_in_kernel_release(struct lp_session *session);

@@ -68,9 +68,6 @@ static struct lp_error *add_unreachable_files(struct lp_session *session)
 		if (file)
 			add_if_unreachable(session, file->name, file->fd);
 	}
-	LP_EACH(plan, &session->plans)
-		if ((*plan)->target->kind == LP_TARGET_FILE)
-			add_if_unreachable(session, (*plan)->target->name, lp_binary_fd((*plan)->target->binary));
 	return NULL;
 }
 
@@ -117,6 +114,29 @@ static void describe_machine(struct lp_capture_header *header)
 	header->cpu_count = sysconf(_SC_NPROCESSORS_CONF);
 }
 
+static void add_plan(struct lp_session *session, const struct lp_plan *plan)
+{
+	const struct lp_target *target = plan->target;
+
+	add_catalog(session, &plan->catalog);
+	if (target->kind != LP_TARGET_FILE)
+		return;
+	add_if_unreachable(session, target->name, lp_binary_fd(target->binary));
+	add_build_id(&session->header, target->name, *lp_binary_build_id(target->binary), PERF_RECORD_MISC_USER);
+}
+
+void lp_session_extend_header(struct lp_session *session, size_t first_event)
+{
+	for (size_t i = first_event; i < session->events.count; i++) {
+		struct lp_session_event *event = &session->events.items[i];
+
+		event->header_index = session->header.events.count;
+		add_event(&session->header, event->recorded, event->format);
+		if (event->plan && event->planned == event->plan->events.items)
+			add_plan(session, event->plan);
+	}
+}
+
 struct lp_error *lp_session_fill_header(struct lp_session *session, const struct lp_recorded_event *side_band)
 {
 	struct lp_capture_header *header = &session->header;
@@ -124,17 +144,9 @@ struct lp_error *lp_session_fill_header(struct lp_session *session, const struct
 	describe_machine(header);
 	LP_EACH(word, &session->options.command_line)
 		LP_PUSH(&header->command_line, *word);
-	LP_EACH(event, &session->events)
-		add_event(header, event->recorded, event->format);
-	add_event(header, side_band, NULL);
 	LP_TRY(add_unreachable_files(session));
-	LP_EACH(plan, &session->plans) {
-		const struct lp_target *target = (*plan)->target;
-
-		add_catalog(session, &(*plan)->catalog);
-		if (target->kind == LP_TARGET_FILE)
-			add_build_id(header, target->name, *lp_binary_build_id(target->binary), PERF_RECORD_MISC_USER);
-	}
+	lp_session_extend_header(session, 0);
+	add_event(header, side_band, NULL);
 	add_catalog(session, &session->lasting_catalog);
 	if (lp_session_sees_kernel(session))
 		add_kernel_build_ids(header);

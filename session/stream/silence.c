@@ -48,6 +48,7 @@ static struct lp_error *watch_begin(struct lp_sink *sink, const struct lp_captur
 {
 	struct load_watch *watch = (struct load_watch *)sink;
 
+	lp_parser_free(watch->parser);
 	watch->parser = lp_parser_new(header);
 	return watch->next->begin(watch->next, header);
 }

@@ -5,6 +5,7 @@
 #include "header.h"
 #include "silence.h"
 #include "summary.h"
+#include "unlocking.h"
 
 #include "internal/base/system.h"
 #include "internal/report/pack.h"
@@ -25,7 +26,7 @@ static bool needs_condition_sink(const struct lp_session *session)
 	LP_EACH(plan, &session->plans)
 		if (has_condition(&(*plan)->catalog))
 			return true;
-	return has_condition(&session->lasting_catalog);
+	return session->options.takes_late_probes || has_condition(&session->lasting_catalog);
 }
 
 static bool has_unreachable_file(const struct lp_capture_header *header)
@@ -42,7 +43,9 @@ static struct lp_sink *build_chain(struct lp_stream *stream, struct lp_sink *sin
 	struct lp_session *session = stream->session;
 	enum lp_stack_mode stacks = session->options.stacks;
 
-	stream->rejected = LP_ARENA_ARRAY(&session->arena, uint64_t, session->header.events.count);
+	stream->rejected =
+		lp_alloc(session->header.events.count + (session->options.takes_late_probes ? LP_MAX_STREAM_EVENTS : 0),
+			 sizeof(uint64_t));
 	if (session->writes_capture && has_unreachable_file(&session->header))
 		sink = stream->keeper = lp_symbol_keeping_sink_new(sink, session->options.notices);
 	if (needs_condition_sink(session))
@@ -50,7 +53,7 @@ static struct lp_sink *build_chain(struct lp_stream *stream, struct lp_sink *sin
 	sink = stream->load_watch = lp_load_watch_new(session, sink);
 	if (stacks == LP_STACKS_UNWOUND || stacks == LP_STACKS_FRAME_POINTER)
 		sink = stream->unwinder = lp_unwinding_sink_new(sink, session->options.notices);
-	return sink;
+	return lp_unlocking_sink_new(sink, stream->lock);
 }
 
 static struct lp_error *describe_scope(struct lp_stream *stream)
@@ -69,12 +72,13 @@ static struct lp_error *describe_scope(struct lp_stream *stream)
 	return stream->sees_kernel ? lp_snapshot_modules(&stream->snapshot, lp_monotonic_ns()) : NULL;
 }
 
-struct lp_error *lp_stream_begin(struct lp_stream *stream, struct lp_sink *sink)
+struct lp_error *lp_stream_begin(struct lp_stream *stream)
 {
 	struct lp_session *session = stream->session;
 
 	LP_TRY(lp_session_fill_header(session, stream->side_band));
-	stream->first = build_chain(stream, sink);
+	stream->first = build_chain(stream, stream->sink);
+	stream->described_events = session->events.count;
 	stream->sees_kernel = lp_session_sees_kernel(session);
 	stream->snapshot = (struct lp_snapshot){ .sink = stream->first,
 						 .records.id = stream->side_band->ids.items[0],
@@ -87,12 +91,26 @@ struct lp_error *lp_stream_begin(struct lp_stream *stream, struct lp_sink *sink)
 	return describe_scope(stream);
 }
 
+/* The sink may add a probe while it takes the news of another. */
+static struct lp_error *describe_late_events(struct lp_stream *stream)
+{
+	struct lp_session *session = stream->session;
+
+	while (stream->described_events < session->events.count) {
+		lp_session_extend_header(session, stream->described_events);
+		stream->described_events = session->events.count;
+		LP_TRY(stream->first->begin(stream->first, &session->header));
+	}
+	return NULL;
+}
+
 struct lp_error *lp_stream_round(struct lp_stream *stream)
 {
 	bool was_empty;
 
 	if (stream->sees_kernel)
 		LP_TRY(lp_snapshot_modules(&stream->snapshot, lp_monotonic_ns()));
+	LP_TRY(describe_late_events(stream));
 	LP_TRY(lp_recorder_drain(stream->recorder, stream->first, stream->unwinder ? LP_DRAIN_BY_TIME : LP_DRAIN_BY_CPU,
 				 &was_empty));
 	stream->empty_rounds = was_empty ? LP_MIN(stream->empty_rounds + 1, ROUNDS_TO_FLUSH + 1U) : 0;
@@ -128,9 +146,14 @@ struct lp_error *lp_stream_end(struct lp_stream *stream)
 
 void lp_stream_release(struct lp_stream *stream)
 {
+	lp_sink_free(stream->first);
 	lp_sink_free(stream->unwinder);
 	lp_sink_free(stream->load_watch);
 	lp_sink_free(stream->conditions);
 	lp_sink_free(stream->keeper);
+	if (stream->writer)
+		lp_sink_free(stream->sink);
+	lp_sink_free(stream->writer);
+	free(stream->rejected);
 	lp_snapshot_release(&stream->snapshot);
 }

@@ -4,22 +4,30 @@
 #include "../state.h"
 #include "snapshot.h"
 
-/* Set the first three. */
+#include <pthread.h>
+
+enum { LP_MAX_STREAM_EVENTS = 1 << 16 }; /* where probes are added late; those that were removed still count */
+
+/* Set the first six. */
 struct lp_stream {
 	struct lp_session *session;
+	pthread_mutex_t *lock; /* held by whoever calls a function below, and let go of inside the sinks */
+	struct lp_sink *sink;
+	struct lp_sink *writer; /* NULL, or the capture's; then the stream owns both it and the sink before it */
 	struct lp_recorder *recorder;
 	struct lp_recorded_event *side_band;
 
 	struct lp_sink *first; /* of the chain that ends in the caller's sink; NULL until the stream has begun */
 	struct lp_sink *unwinder, *load_watch, *conditions, *keeper;
-	uint64_t *rejected; /* by conditions, for each event */
+	uint64_t *rejected;	 /* by conditions, for each of the header's events */
+	size_t described_events; /* so many of the session's are in the header */
 	struct lp_snapshot snapshot;
 	bool sees_kernel;
 	unsigned int empty_rounds;
 };
 
 /* Sends the header, and what is in the scope already. */
-struct lp_error *lp_stream_begin(struct lp_stream *stream, struct lp_sink *sink);
+struct lp_error *lp_stream_begin(struct lp_stream *stream);
 
 /* One pass over the rings. */
 struct lp_error *lp_stream_round(struct lp_stream *stream);

@@ -36,8 +36,8 @@ static void fill_tallies(const struct lp_stream *stream)
 		for (next = first; next < session->events.count && events[next].tally == events[first].tally; next++) {
 			if (events[next].is_helper)
 				continue;
-			rejected += stream->rejected[next];
-			tally->kept += events[next].recorded->samples - stream->rejected[next];
+			rejected += stream->rejected[events[next].header_index];
+			tally->kept += events[next].recorded->samples - stream->rejected[events[next].header_index];
 			tally->lost += events[next].recorded->lost;
 		}
 		if (!tally->kept && !tally->lost)

@@ -20,6 +20,7 @@ static struct lp_error *begin(struct lp_sink *sink, const struct lp_capture_head
 {
 	struct ordering *ordering = (struct ordering *)sink;
 
+	lp_parser_free(ordering->parser);
 	ordering->parser = lp_parser_new(header);
 	ordering->swap = header->swap;
 	return ordering->next->begin(ordering->next, header);

@@ -21,19 +21,39 @@ struct channel {
 };
 
 struct event_entry {
-	struct lp_recorded_event event;
-	struct channel *channels;
+	struct lp_recorded_event event; /* first, so that it leads here */
+	struct channel *channels;	/* of its latest opening */
+	bool is_reopened;
+};
+
+/* What the ids in records stand for. */
+struct id_table {
+	struct lp_map channels; /* of struct channel *, by id */
+	struct lp_arena arena;
 };
 
 struct lp_recorder {
 	struct lp_cpus cpus;
 	struct lp_ring *rings; /* one for each CPU, or NULL */
-	int epoll_fd;
+	int epoll_fd, idle_tid;
 	bool expects_doubles;
-	LP_VECTOR(struct event_entry *) entries;
-	struct lp_map channel_by_id;
+	struct lp_recorded_events events;
+	struct lp_pids new_threads;
+	uint64_t lost_by_closed, id_for_marks;
+
+	/* An event that is reopened gets new ids, which no header has. They are kept until their records are read. */
+	struct id_table first_ids, new_ids, older_ids;
+	unsigned int drains_since_turnover;
+	struct lp_text relabelled; /* a record on its way to the sink */
 	struct lp_arena arena;
 };
+
+static void id_table_empty(struct id_table *table)
+{
+	lp_map_release(&table->channels);
+	lp_arena_release(&table->arena);
+	*table = (struct id_table){ .channels = LP_MAP_OF(struct channel *) };
+}
 
 static void close_rings(struct lp_recorder *recorder)
 {
@@ -71,7 +91,9 @@ struct lp_error *lp_recorder_new(const struct lp_cpus *cpus, struct lp_ring_size
 {
 	LP_SCOPED(lp_recorder) *recorder = LP_NEW(struct lp_recorder);
 
-	recorder->channel_by_id = LP_MAP_OF(struct channel *);
+	id_table_empty(&recorder->first_ids);
+	id_table_empty(&recorder->new_ids);
+	id_table_empty(&recorder->older_ids);
 	LP_EACH(cpu, cpus)
 		LP_PUSH(&recorder->cpus, *cpu);
 	recorder->epoll_fd = epoll_create1(EPOLL_CLOEXEC);
@@ -83,28 +105,38 @@ struct lp_error *lp_recorder_new(const struct lp_cpus *cpus, struct lp_ring_size
 	return NULL;
 }
 
-void lp_recorder_close(struct lp_recorder *recorder)
-{
-	LP_EACH(entry, &recorder->entries) {
-		LP_EACH(fd, &(*entry)->event.fds)
-			close(*fd);
-		LP_RELEASE(&(*entry)->event.fds);
-		LP_RELEASE(&(*entry)->event.ids);
-	}
-	close_rings(recorder);
-}
-
 void lp_recorder_free(struct lp_recorder *recorder)
 {
 	if (!recorder)
 		return;
-	lp_recorder_close(recorder);
+	LP_EACH(event, &recorder->events) {
+		lp_recorder_close_event(recorder, *event);
+		LP_RELEASE(&(*event)->ids);
+	}
+	close_rings(recorder);
 	lp_close_if_open(recorder->epoll_fd);
-	LP_RELEASE(&recorder->entries);
+	LP_RELEASE(&recorder->events);
+	LP_RELEASE(&recorder->new_threads);
 	LP_RELEASE(&recorder->cpus);
-	lp_map_release(&recorder->channel_by_id);
+	id_table_empty(&recorder->first_ids);
+	id_table_empty(&recorder->new_ids);
+	id_table_empty(&recorder->older_ids);
+	lp_text_release(&recorder->relabelled);
 	lp_arena_release(&recorder->arena);
 	free(recorder);
+}
+
+void lp_recorder_set_idle_thread(struct lp_recorder *recorder, int tid)
+{
+	recorder->idle_tid = tid;
+}
+
+static void await_threads(const struct lp_recorder *recorder, struct event_entry *entry, struct id_table *table)
+{
+	entry->event.state = LP_AWAITS_THREADS;
+	entry->channels = LP_ARENA_ARRAY(&table->arena, struct channel, recorder->cpus.count);
+	for (size_t i = 0; i < recorder->cpus.count; i++)
+		entry->channels[i].event = &entry->event;
 }
 
 struct lp_recorded_event *lp_recorder_add_event(struct lp_recorder *recorder, const struct lp_recorded_event *event)
@@ -113,16 +145,20 @@ struct lp_recorded_event *lp_recorder_add_event(struct lp_recorder *recorder, co
 
 	entry->event = *event;
 	lp_perf_complete_attr(&entry->event.attr);
-	entry->channels = LP_ARENA_ARRAY(&recorder->arena, struct channel, recorder->cpus.count);
-	for (size_t i = 0; i < recorder->cpus.count; i++)
-		entry->channels[i].event = &entry->event;
-	LP_PUSH(&recorder->entries, entry);
+	await_threads(recorder, entry, &recorder->first_ids);
+	LP_PUSH(&recorder->events, &entry->event);
 	return &entry->event;
+}
+
+const struct lp_recorded_events *lp_recorder_events(const struct lp_recorder *recorder)
+{
+	return &recorder->events;
 }
 
 static struct lp_error *open_channel(struct lp_recorder *recorder, struct event_entry *entry, int tid, size_t cpu_index)
 {
 	struct lp_recorded_event *event = &entry->event;
+	struct id_table *table = entry->is_reopened ? &recorder->new_ids : &recorder->first_ids;
 	uint64_t id;
 	int fd;
 
@@ -131,9 +167,9 @@ static struct lp_error *open_channel(struct lp_recorder *recorder, struct event_
 	if (ioctl(fd, PERF_EVENT_IOC_ID, &id) < 0 ||
 	    (recorder->rings && ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, recorder->rings[cpu_index].fd) < 0))
 		return lp_error_system(errno, "cannot join the event %s to its ring", event->name);
-	LP_PUSH(&event->ids, id);
-	*(struct channel **)lp_map_insert(&recorder->channel_by_id, &id, sizeof(id), NULL) =
-		&entry->channels[cpu_index];
+	if (!entry->is_reopened)
+		LP_PUSH(&event->ids, id);
+	*(struct channel **)lp_map_insert(&table->channels, &id, sizeof(id), NULL) = &entry->channels[cpu_index];
 	if (event->filter && ioctl(fd, PERF_EVENT_IOC_SET_FILTER, event->filter) < 0)
 		return lp_error_hint(
 			lp_error_system(errno, "the kernel refuses the filter '%s' on %s", event->filter, event->name),
@@ -143,21 +179,95 @@ static struct lp_error *open_channel(struct lp_recorder *recorder, struct event_
 
 struct lp_error *lp_recorder_add_thread(struct lp_recorder *recorder, int tid)
 {
-	LP_EACH(entry, &recorder->entries) {
-		const struct lp_recorded_event *event = &(*entry)->event;
+	LP_EACH(it, &recorder->events) {
+		struct lp_recorded_event *event = *it;
+		int target = event->is_cpu_wide ? LP_ALL_THREADS : event->is_opened_once ? recorder->idle_tid : tid;
 
-		if ((event->is_cpu_wide || event->is_opened_once) && event->fds.count)
+		if (event->state != LP_AWAITS_THREADS ||
+		    ((event->is_cpu_wide || event->is_opened_once) && event->fds.count))
 			continue;
 		for (size_t i = 0; i < (event->is_opened_once ? 1 : recorder->cpus.count); i++)
-			LP_TRY(open_channel(recorder, *entry, event->is_cpu_wide ? LP_ALL_THREADS : tid, i));
+			LP_TRY(open_channel(recorder, (struct event_entry *)event, target, i));
 	}
+	LP_PUSH(&recorder->new_threads, tid);
 	return NULL;
+}
+
+void lp_recorder_end_threads(struct lp_recorder *recorder, struct lp_pids *tids)
+{
+	const struct lp_recorded_event *last = recorder->events.items[recorder->events.count - 1];
+
+	LP_EACH(event, &recorder->events)
+		if ((*event)->state == LP_AWAITS_THREADS)
+			(*event)->state = LP_IS_OPEN;
+	if (!recorder->id_for_marks && last->ids.count)
+		recorder->id_for_marks = last->ids.items[0];
+	*tids = recorder->new_threads;
+	recorder->new_threads = (struct lp_pids){ 0 };
 }
 
 void lp_recorded_event_enable(const struct lp_recorded_event *event)
 {
 	LP_EACH(fd, &event->fds)
 		ioctl(*fd, PERF_EVENT_IOC_ENABLE, 0);
+}
+
+void lp_recorded_event_disable(const struct lp_recorded_event *event)
+{
+	LP_EACH(fd, &event->fds)
+		ioctl(*fd, PERF_EVENT_IOC_DISABLE, 0);
+}
+
+static uint64_t lost_by(const struct lp_recorded_event *event)
+{
+	struct {
+		uint64_t count, id, lost;
+	} totals;
+	uint64_t lost = 0;
+
+	LP_EACH(fd, &event->fds)
+		lost += read(*fd, &totals, sizeof(totals)) == sizeof(totals) ? totals.lost : 0;
+	return lost;
+}
+
+void lp_recorder_close_event(struct lp_recorder *recorder, struct lp_recorded_event *event)
+{
+	lp_recorded_event_disable(event);
+	uint64_t lost = lost_by(event);
+
+	event->lost += lost;
+	recorder->lost_by_closed += lost;
+	LP_EACH(fd, &event->fds)
+		close(*fd);
+	LP_RELEASE(&event->fds);
+	event->state = LP_IS_CLOSED;
+}
+
+static bool has_reopened_event(const struct lp_recorder *recorder)
+{
+	LP_EACH(event, &recorder->events)
+		if (((const struct event_entry *)*event)->is_reopened && (*event)->state != LP_IS_CLOSED)
+			return true;
+	return false;
+}
+
+void lp_recorder_reopen_event(struct lp_recorder *recorder, struct lp_recorded_event *event)
+{
+	struct event_entry *entry = (struct event_entry *)event;
+
+	/* Of two drains that ended since the older ids were closed, one began since then too, and took their records.
+	 */
+	if ((!recorder->rings || recorder->drains_since_turnover >= 2) && !has_reopened_event(recorder)) {
+		struct id_table spare = recorder->older_ids;
+
+		id_table_empty(&spare);
+		recorder->older_ids = recorder->new_ids;
+		recorder->new_ids = spare;
+		recorder->drains_since_turnover = 0;
+	}
+	entry->is_reopened = true;
+	event->attr.enable_on_exec = false;
+	await_threads(recorder, entry, &recorder->new_ids);
 }
 
 int lp_recorder_fd(const struct lp_recorder *recorder)
@@ -189,14 +299,39 @@ static bool is_double(struct channel *channel, const struct lp_sample_start *sam
 	return false;
 }
 
-static bool take_sample(struct lp_recorder *recorder, const struct lp_sample_start *sample)
+static struct channel *find_channel(const struct id_table *table, uint64_t id)
 {
-	struct channel **channel = lp_map_find(&recorder->channel_by_id, &sample->id, sizeof(sample->id));
+	struct channel **channel = lp_map_find(&table->channels, &id, sizeof(id));
 
-	if (!channel || (recorder->expects_doubles && is_double(*channel, sample)))
+	return channel ? *channel : NULL;
+}
+
+static struct channel *find_reopened_channel(const struct lp_recorder *recorder, uint64_t id)
+{
+	return find_channel(&recorder->new_ids, id) ?: find_channel(&recorder->older_ids, id);
+}
+
+static bool take_sample(const struct lp_recorder *recorder, struct channel *channel,
+			const struct lp_sample_start *sample)
+{
+	if (!channel || (recorder->expects_doubles && is_double(channel, sample)))
 		return false;
-	(*channel)->event->samples++;
+	channel->event->samples++;
 	return true;
+}
+
+/* A sample and a LOST record both start with their event's id, and the latter ends with it too. A ring is read-only. */
+static struct lp_error *write_relabelled(struct lp_recorder *recorder, const struct perf_event_header *record,
+					 uint64_t id, struct lp_sink *sink)
+{
+	struct lp_text *copy = &recorder->relabelled;
+
+	copy->size = 0;
+	lp_text_bytes(copy, record, record->size);
+	memcpy(copy->data + sizeof(*record), &id, sizeof(id));
+	if (record->type == PERF_RECORD_LOST)
+		memcpy(copy->data + record->size - sizeof(id), &id, sizeof(id));
+	return sink->write(sink, (struct lp_bytes){ (const uint8_t *)copy->data, copy->size });
 }
 
 static struct lp_error *write_range(struct lp_sink *sink, const uint8_t *from, const uint8_t *to)
@@ -212,22 +347,23 @@ static struct lp_error *pass_on(struct lp_recorder *recorder, struct lp_bytes re
 		const struct perf_event_header *header = (const struct perf_event_header *)record;
 
 		next = record + header->size;
-		if (header->type == PERF_RECORD_SAMPLE &&
-		    !take_sample(recorder, (const struct lp_sample_start *)record)) {
-			LP_TRY(write_range(sink, unwritten, record));
-			unwritten = next;
-		}
+		if (header->type != PERF_RECORD_SAMPLE && header->type != PERF_RECORD_LOST)
+			continue;
+		const struct lp_sample_start *start = (const struct lp_sample_start *)record;
+		struct channel *first = find_channel(&recorder->first_ids, start->id);
+		struct channel *channel = first ?: find_reopened_channel(recorder, start->id);
+		bool is_kept = header->type == PERF_RECORD_LOST || take_sample(recorder, channel, start);
+
+		if (is_kept && channel == first)
+			continue;
+		uint64_t id = is_kept ? channel->event->ids.items[0] : 0;
+
+		LP_TRY(write_range(sink, unwritten, record));
+		if (is_kept)
+			LP_TRY(write_relabelled(recorder, header, id, sink));
+		unwritten = next;
 	}
 	return write_range(sink, unwritten, end);
-}
-
-static uint64_t lost_by(int fd)
-{
-	struct {
-		uint64_t count, id, lost;
-	} totals;
-
-	return read(fd, &totals, sizeof(totals)) == sizeof(totals) ? totals.lost : 0;
 }
 
 static struct lp_error *write_gap_mark(struct lp_sink *sink, uint16_t misc, int cpu, uint64_t id, uint64_t time)
@@ -247,14 +383,10 @@ static struct lp_error *write_gap_mark(struct lp_sink *sink, uint16_t misc, int 
  */
 static struct lp_error *mark_gap(struct lp_recorder *recorder, struct lp_ring *ring, struct lp_sink *sink)
 {
-	uint64_t lost = 0, id = 0;
+	uint64_t lost = recorder->lost_by_closed, id = recorder->id_for_marks;
 
-	LP_EACH(entry, &recorder->entries) {
-		LP_EACH(fd, &(*entry)->event.fds)
-			lost += lost_by(*fd);
-		if ((*entry)->event.ids.count)
-			id = (*entry)->event.ids.items[0];
-	}
+	LP_EACH(event, &recorder->events)
+		lost += lost_by(*event);
 	if (lost == ring->lost_at_gap_end)
 		return NULL;
 	lp_ring_refresh(ring);
@@ -313,30 +445,26 @@ static uint64_t refresh_rings(struct lp_recorder *recorder)
 	return newest;
 }
 
+static struct lp_error *drain_until(struct lp_recorder *recorder, uint64_t until, enum lp_drain_order order,
+				    struct lp_sink *sink)
+{
+	if (order == LP_DRAIN_BY_TIME)
+		return merge_rings(recorder, until, sink);
+	for (size_t i = 0; i < recorder->cpus.count; i++)
+		LP_TRY(drain_ring(recorder, &recorder->rings[i], until, sink));
+	return NULL;
+}
+
 struct lp_error *lp_recorder_drain(struct lp_recorder *recorder, struct lp_sink *sink, enum lp_drain_order order,
 				   bool *was_empty)
 {
 	uint64_t newest = refresh_rings(recorder);
 
 	*was_empty = !newest;
-	if (order == LP_DRAIN_BY_TIME) {
-		/* Whatever led up to the records that we have just seen is sure to be there when we look again. */
+	/* Whatever led up to the records that we have just seen is sure to be there when we look again. */
+	if (order == LP_DRAIN_BY_TIME)
 		refresh_rings(recorder);
-		return merge_rings(recorder, newest, sink);
-	}
-	for (size_t i = 0; i < recorder->cpus.count; i++)
-		LP_TRY(drain_ring(recorder, &recorder->rings[i], newest, sink));
+	LP_TRY(drain_until(recorder, newest, order, sink));
+	recorder->drains_since_turnover++;
 	return NULL;
-}
-
-void lp_recorder_stop(struct lp_recorder *recorder)
-{
-	LP_EACH(entry, &recorder->entries) {
-		struct lp_recorded_event *event = &(*entry)->event;
-
-		LP_EACH(fd, &event->fds) {
-			ioctl(*fd, PERF_EVENT_IOC_DISABLE, 0);
-			event->lost += lost_by(*fd);
-		}
-	}
 }

@@ -1,6 +1,7 @@
 /*
- * One run from start to clean-up. Make a session, add probes and events, run it once into a sink, read its summary.
- * Nothing is in the kernel before or after lp_session_run(). Use it from one thread, except for lp_session_stop().
+ * One run from start to clean-up, in steps. Make a session, add probes and events, open it, poll it until it ends,
+ * close it, and read its summary. Probes can also be added and removed between polls. Nothing is in the kernel before
+ * the opening or after the closing. Use it from one thread, except for lp_session_stop().
  */
 #pragma once
 
@@ -44,6 +45,7 @@ struct lp_session_options {
 
 	enum lp_condition_way conditions;
 	bool no_bpf;
+	bool takes_late_probes; /* specs may be added while it is open; its sink must be lp_analysis_live()'s */
 	bool hurries; /* while it empties the rings, the calling thread has the highest priority that it may take */
 
 	struct lp_resolve_options resolve;
@@ -55,13 +57,19 @@ struct lp_session;
 
 /* Needs no privilege and starts nothing. */
 struct lp_error *lp_session_new(const struct lp_session_options *options, struct lp_session **ret);
-void lp_session_free(struct lp_session *session);
+void lp_session_free(struct lp_session *session); /* close it first */
 LP_DEFINE_SCOPED(lp_session)
 
-/* The session owns *ret, which may be NULL. Add many specs in one call where you can: they share the search. */
+/*
+ * The session owns *ret, which may be NULL. Add many specs in one call where you can: they share the search. In an open
+ * session the probe is in place on return, and a failure leaves the session as it was.
+ */
 struct lp_error *lp_session_add_spec(struct lp_session *session, const struct lp_spec_request *request,
 				     const struct lp_plan **ret);
 struct lp_error *lp_session_add_specs(struct lp_session *session, const struct lp_spec_requests *requests);
+
+/* Takes a probe out of an open session. Its earlier hits may still reach the sink. */
+struct lp_error *lp_session_remove(struct lp_session *session, const struct lp_plan *plan);
 
 /* For a function's entry and its return: each hit also says which call it belongs to, so that spans pair by frame. */
 bool lp_specs_are_one_call(const struct lp_spec *from, const struct lp_spec *to);
@@ -99,12 +107,29 @@ void lp_session_set_attacher(struct lp_session *session, struct lp_attacher *att
 void lp_session_add_section(struct lp_session *session, const char *name, struct lp_bytes bytes);
 
 /*
- * Installs the probes, starts the command, feeds the sink until the scope ends, and removes the probes. With a NULL
- * sink nothing is recorded, and the events only count. A sink's error ends the run and is returned.
+ * Installs the probes and starts the command; once for each session. With a NULL sink nothing is recorded, and the
+ * events only count. From here on a thread of the session's own takes the probes out when the scope ends, even if
+ * nobody polls or the sink blocks.
  */
-struct lp_error *lp_session_run(struct lp_session *session, struct lp_sink *sink);
+struct lp_error *lp_session_open(struct lp_session *session, struct lp_sink *sink);
 
 /* The same, into a capture. A file is left readable even if the disk fills up or we are killed. */
+struct lp_error *lp_session_open_capture(struct lp_session *session, int fd);
+
+/*
+ * Feeds the sink with what has come, after waiting for it this long at most; a negative time is the session's choice.
+ * False once the scope has ended or something has failed, the sink included.
+ */
+bool lp_session_poll(struct lp_session *session, int timeout_ms);
+
+/* Of an open session: it polls readable when many hits wait. A few do not wake it, so poll every 40 ms as well. */
+int lp_session_fd(const struct lp_session *session);
+
+/* Removes the probes, ends the sink and the command, and returns the first failure since the opening. */
+struct lp_error *lp_session_close(struct lp_session *session);
+
+/* Open, poll to the end, close. */
+struct lp_error *lp_session_run(struct lp_session *session, struct lp_sink *sink);
 struct lp_error *lp_session_record(struct lp_session *session, int fd);
 
 /* Ends the run as soon as it can, or before it starts. Safe from any thread and from a signal handler. */
@@ -129,5 +154,5 @@ struct lp_summary {
 	int command_status; /* as in a shell: 128 + N for signal N. 0 with no command, or if the session ended it */
 };
 
-/* After lp_session_run(), a failed one too. It lives as long as the session. */
+/* After the closing, or a failed opening. It lives as long as the session. */
 const struct lp_summary *lp_session_summary(const struct lp_session *session);

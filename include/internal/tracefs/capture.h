@@ -47,7 +47,10 @@ LP_DEFINE_SCOPED_VALUE(lp_capture_header)
 
 /* The first member of each kind of sink. All calls come from one thread. */
 struct lp_sink {
-	/* First, and once. The header outlives the stream. */
+	/*
+	 * First. The header outlives the stream. A session that takes late probes calls it again, between rounds, when
+	 * that header has gained events and sections.
+	 */
 	struct lp_error *(*begin)(struct lp_sink *sink, const struct lp_capture_header *header);
 
 	/* Whole records, in order for one CPU only, and valid during the call. */

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "internal/tracefs/capture.h"
+#include "internal/tracefs/process.h"
 
 struct lp_cpus {
 	LP_ITEMS(int);
@@ -16,17 +17,28 @@ bool lp_sampling_event(const char *name, struct perf_event_attr *attr);
 /* Opens an event on a thread, or on ours for 0, that stays disabled and has no ring. */
 struct lp_error *lp_open_idle_event(struct perf_event_attr attr, int tid, int *fd);
 
+enum lp_recording_state {
+	LP_AWAITS_THREADS, /* lp_recorder_add_thread() opens it */
+	LP_IS_OPEN,
+	LP_IS_CLOSED,
+};
+
 /* What a caller sets, and what the recorder then keeps up to date. */
 struct lp_recorded_event {
 	struct perf_event_attr attr; /* amended to what the kernel was asked for */
 	const char *name, *filter;
 	bool is_cpu_wide;    /* it is opened once on each CPU, whatever the threads */
-	bool is_opened_once; /* on the first thread and the first CPU */
+	bool is_opened_once; /* on the idle thread and the first CPU */
 
-	LP_VECTOR(int) fds; /* for each thread, one on each CPU in order */
-	LP_VECTOR(uint64_t) ids;
-	uint64_t samples; /* handed to the sink */
-	uint64_t lost;	  /* known after lp_recorder_stop() */
+	enum lp_recording_state state;
+	LP_VECTOR(int) fds;	 /* for each thread, one on each CPU in order */
+	LP_VECTOR(uint64_t) ids; /* from its first opening; records bear one of these after later ones too */
+	uint64_t samples;	 /* handed to the sink */
+	uint64_t lost;		 /* known once it is closed */
+};
+
+struct lp_recorded_events {
+	LP_ITEMS(struct lp_recorded_event *);
 };
 
 struct lp_ring_size {
@@ -43,16 +55,37 @@ struct lp_error *lp_recorder_new(const struct lp_cpus *cpus, struct lp_ring_size
 void lp_recorder_free(struct lp_recorder *recorder);
 LP_DEFINE_SCOPED(lp_recorder)
 
-/* All events come before the first thread. The result lives as long as the recorder, and borrows the strings. */
+/* Names a thread that runs no probed code, for the events that only have to exist. Ours by default. */
+void lp_recorder_set_idle_thread(struct lp_recorder *recorder, int tid);
+
+/* The result lives as long as the recorder, and borrows the strings. */
 struct lp_recorded_event *lp_recorder_add_event(struct lp_recorder *recorder, const struct lp_recorded_event *event);
 
-/* Opens every event, disabled, on a thread or on LP_ALL_THREADS. A thread that is gone gives the errno ESRCH. */
+const struct lp_recorded_events *lp_recorder_events(const struct lp_recorder *recorder); /* in the order of adding */
+
+/*
+ * Opens the events that await threads, disabled, on a thread or on LP_ALL_THREADS. A thread that is gone gives the
+ * errno ESRCH.
+ */
 struct lp_error *lp_recorder_add_thread(struct lp_recorder *recorder, int tid);
+
+/* After the last thread, for now. Gives those that were added since the call before, which the caller releases. */
+void lp_recorder_end_threads(struct lp_recorder *recorder, struct lp_pids *tids);
 
 /* Says that some thread may have inherited the events and been added too, so that its hits still come only once. */
 void lp_recorder_expect_doubles(struct lp_recorder *recorder);
 
 void lp_recorded_event_enable(const struct lp_recorded_event *event);
+void lp_recorded_event_disable(const struct lp_recorded_event *event);
+
+/*
+ * Keeps its counts. Only this takes a uprobe's breakpoints out of a process; disabling leaves them in. The kernel takes
+ * tens of milliseconds over the last descriptor of each probe event.
+ */
+void lp_recorder_close_event(struct lp_recorder *recorder, struct lp_recorded_event *event);
+
+/* Has a closed event await threads again. */
+void lp_recorder_reopen_event(struct lp_recorder *recorder, struct lp_recorded_event *event);
 
 /* It polls readable when a ring wants draining. */
 int lp_recorder_fd(const struct lp_recorder *recorder);
@@ -68,9 +101,3 @@ enum lp_drain_order {
 /* Writes what each ring holds to the sink, in one pass. *was_empty says that there was nothing. */
 struct lp_error *lp_recorder_drain(struct lp_recorder *recorder, struct lp_sink *sink, enum lp_drain_order order,
 				   bool *was_empty);
-
-/* Disables the events in the order of their adding, and reads their losses. */
-void lp_recorder_stop(struct lp_recorder *recorder);
-
-/* Closes events and rings, and keeps the counts. The kernel takes tens of milliseconds over each probe event. */
-void lp_recorder_close(struct lp_recorder *recorder);

@@ -7,4 +7,4 @@
 #include "internal/tracefs/capture.h"
 
 /* The first failure to write goes to *failure, and not to the caller. next stays the caller's. */
-struct lp_sink *lp_latching_sink_new(struct lp_sink *next, struct lp_error **failure);
+struct lp_sink *lp_deferred_error_sink_new(struct lp_sink *next, struct lp_error **failure);

@@ -1,0 +1,29 @@
+/* Putting a run's events into the kernel, and taking them out. Each call needs the run's lock. */
+#pragma once
+
+#include "run.h"
+
+/* Some neighbours among the session's events, until one is added. */
+struct lp_event_range {
+	struct lp_session_event *items;
+	size_t count;
+};
+
+struct lp_event_range lp_all_events(const struct lp_session *session);
+
+/* None once it has been removed. */
+struct lp_event_range lp_events_of_plan(const struct lp_session *session, const struct lp_plan *plan);
+
+/* Defines and opens all the session's events, disabled, and the one that reports mappings and threads. */
+struct lp_error *lp_place_first_events(struct lp_run *run);
+
+/* The same, for events that were added since. */
+struct lp_error *lp_place_late_events(struct lp_run *run, struct lp_event_range range);
+
+void lp_enable_events(struct lp_run *run, struct lp_event_range range);
+
+/* Takes the events of some plans out for good, with their definitions. */
+struct lp_error *lp_remove_events(struct lp_run *run, struct lp_event_range range);
+
+/* Leaves nothing of the run in the kernel but the rings. */
+struct lp_error *lp_remove_all_events(struct lp_run *run);
