@@ -43,7 +43,7 @@ $(BUILD)/obj/%.o: %.c | $(AFTER_DEPS)
 	$(CC) $(LP_CPPFLAGS) $(LP_CFLAGS) -MMD -MP -c $< -o $@
 
 # The compiler does not list the files that the assembler embeds.
-$(BUILD)/obj/report/output/html/page.o: $(wildcard report/output/html/report.*)
+$(BUILD)/obj/report/output/html/page.o: $(wildcard report/output/html/*.css report/output/html/script/*.js)
 
 $(BUILD)/liblineprobe.a: $(call objects,$(LIB_SOURCES))
 	@rm -f $@
@@ -70,7 +70,7 @@ BUILD_PACKAGES := gcc libc6-dev pkg-config libdw-dev libelf-dev libtraceevent-de
 TEST_PACKAGES := libcmocka-dev python3-pytest python3-pytest-xdist g++ clang libc++-dev libc++abi-dev lld mold llvm libclang-rt-dev rustc \
 	golang-go gdb linux-perf trace-cmd dwz debuginfod python3.11-dbg libc6-dbg libstb-dev duktape-dev \
 	systemtap-sdt-dev gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-system-x86 busybox-static cpio kmod xz-utils \
-	chromium fonts-dejavu-core man-db zsh time zstd procps clang-format clang-tidy flake8 shellcheck
+	chromium fonts-dejavu-core man-db zsh time zstd procps clang-format clang-tidy flake8 shellcheck node-typescript eslint
 BENCH_PACKAGES := bpftrace valgrind
 OTHER_GOALS := $(filter-out deps,$(MAKECMDGOALS))
 PACKAGES := $(BUILD_PACKAGES) $(if $(filter-out all demo man install deb,$(or $(OTHER_GOALS),check)),$(TEST_PACKAGES)) \

@@ -1,10 +1,9 @@
 """What the tests of report, script and diff share: captures over the orchard program, and readers of reports."""
 import functools
 import json
-import os
 import re
-import shutil
 
+from browser import chromium
 from harness import PROGRAMS, build, lineprobe, run
 from perfdata import Binary, Capture
 
@@ -103,8 +102,5 @@ def both(*argv):
 
 def browse(page, folder):
     """The DOM of a file once headless Chromium has run it, and the errors on its console."""
-    flags = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking",
-             "--disable-component-update", "--disable-sync", f"--user-data-dir={folder / 'profile'}",
-             "--window-size=1400,1000", "--enable-logging=stderr", *["--no-sandbox"] * (os.geteuid() == 0)]
-    result = run(shutil.which("chromium"), *flags, "--dump-dom", page.as_uri())
+    result = run(*chromium(folder), "--window-size=1400,1000", "--enable-logging=stderr", "--dump-dom", page.as_uri())
     return result.stdout, [line for line in result.stderr.splitlines() if "CONSOLE" in line]

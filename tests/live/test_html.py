@@ -1,88 +1,214 @@
-"""The HTML report, used in headless Chromium. html_driver.js does the clicking and typing."""
-import html
+"""The HTML report of a threaded program, used in headless Chromium with a real pointer and real keys."""
 import json
-import os
 import re
 import shutil
-from pathlib import Path
+from collections import Counter
 
 import pytest
-from harness import PROGRAMS, line_of, record
-from reporting import HOSTILE, HOSTILE_SHOWN, PID, browse, new_capture, orchard, report_text, write_stacks
+from browser import Browser
+from harness import PROGRAMS, build, line_of, record, run, script
+from page import assert_table_is, frames, make_page, number, passing, ranking, values
+from reporting import report
 
+pytestmark = pytest.mark.xdist_group("page of tellers")
+ENTRY, RETURN = "withdraw", "withdraw__return"
 
-def use(capture, folder, *flags):
-    page = folder / "report.html"
-    driver = Path(__file__).with_name("html_driver.js").read_text()
-    page.write_text(report_text(capture, "--format", "html", *flags).replace("</body>", f"<script>{driver}</script>"))
-    dom, errors = browse(page, folder)
-    assert not errors
-    return json.loads(html.unescape(re.search(r"{.*}", dom, re.S)[0]))
+# Each of three threads makes 1,000 calls. A quarter are for the rent, and those over 900 fail.
+CALLS, RENTS, FAILURES = 3000, 750, 3 * len(range(904, 1000, 4))
 
 
 @pytest.fixture(scope="module")
-def seen(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("page")
-    record(folder / "capture", "-g", f"p=orchard.c:{line_of('orchard.c', 'in pick')} grams label",
-           command=[orchard().path, 10])
-    return use(folder / "capture", folder, "-s", "grams,label", "--no-children")
+def capture(tmp_path_factory):
+    path = tmp_path_factory.mktemp("page") / "capture"
+    record(path, "--call-graph=fp", "withdraw amount reason account=*from", "withdraw%return $retval",
+           command=[build("tellers.c", "gcc -O0 -pthread"), 1000])
+    return path
 
 
-def test_the_summary_and_no_network(seen):
-    assert [seen["tiles"][name] for name in ("Hits kept", "Hits lost", "Unavailable values")] == ["40", "0", "0"]
-    assert seen["fetched"] == 0
+@pytest.fixture(scope="module")
+def url(capture):
+    return make_page(capture, "-s", "sym")
 
 
-def test_the_table_sorts_numbers_as_numbers_and_filters(seen):
-    assert [row[2] for row in seen["ascending"]] == ["-1", "9", "10", "100"]
-    assert seen["descending"] == seen["ascending"][::-1]
-    assert seen["filtered"] == [["25.00%", "10", "-1", '"right"']]
+@pytest.fixture(scope="module")
+def browser(tmp_path_factory):
+    with Browser(tmp_path_factory.mktemp("browser")) as opened:
+        yield opened
 
 
-def test_the_flame_graph_zooms_and_searches(seen):
-    assert (seen["frames"]["all"], seen["frames"]["right"], seen["frames"]["climb"]) == (100, 25, 25)
-    assert seen["zoomed"]["right"] == seen["zoomed"]["pick"] == 100 and "climb" not in seen["zoomed"]
-    assert seen["reset"] == seen["frames"]
-    assert seen["found"][0] == ["climb"] * 4 and "25.00% match" in seen["found"][1]
+@pytest.fixture
+def page(browser, url):
+    browser.resize(1400, 1000)
+    browser.open(url)
+    return browser
 
 
-def test_the_source_has_heat_and_values(seen):
-    lines = {int(line): (hits, calls, code.strip()) for hits, calls, line, code in seen["source"]}
-    assert lines[line_of("orchard.c", "in pick")][:2] == ("40", "")
-    assert lines[line_of("orchard.c", "climb(3)")] == ("", "10", "climb(3);")
-    assert seen["values"][1] == 'label"left" ×30"right" ×10'
+def source_counts(page):
+    return {int(line): (number(entries), number(returns))
+            for entries, returns, line, _ in page.cells("#source tr.hot")}
 
 
-def test_a_source_file_newer_than_the_binary_is_pointed_out(tmp_path):
-    capture = write_stacks(tmp_path / "capture", {"pick": 1})
-    source = shutil.copy(PROGRAMS / "orchard.c", tmp_path)
-    for age, mark in (-100, '"newer":false'), (100, '"newer":true'):
-        os.utime(source, (0, orchard().path.stat().st_mtime + age))
-        assert mark in report_text(capture, "--format", "html", "--source", tmp_path)
+def callers(page, probe=ENTRY):
+    return {name.split()[0]: hits for name, hits in ranking(page, f"[data-probe={probe}]").items()}
 
 
-def write_many(path, count):
-    capture, program = new_capture("t:open", callchain=True, fields={"size": "u64", "path": "string"})
-    capture.comm(PID, b"<img src=x>")
-    for index in range(count):
-        capture.sample(PID, program.at("pick"), [program.at("main", 1)], tid=PID + index % 100,
-                       fields={"size": index, "path": [HOSTILE, None, "/etc"][index % 3]})
-    capture.lost(7)
-    return capture.write(path)
+def test_the_totals_and_no_network(page):
+    tiles = dict(page.cells(".tile"))
+    assert [tiles[name] for name in ("Hits kept", "Hits lost", "Unavailable values")] == ["6,000", "0", "0"]
+    assert page.evaluate("performance.getEntriesByType('resource').length") == 0
+    assert "≈" not in page.evaluate("document.body.innerText")
 
 
-def test_histograms_timelines_losses_and_hostile_strings_thorough(tmp_path):
-    seen = use(write_many(tmp_path / "<b>capture", 3000), tmp_path, "-s", "comm,path")
-    assert [seen["tiles"][name] for name in ("Hits lost", "Unavailable values", "Threads")] == ["7", "1,000", "100"]
-    buckets = [list(map(int, re.findall(r"\d+", bar.replace(",", "")))) for bar in seen["bars"]]
-    assert sum(hits for *_, hits in buckets) == 3000
-    assert all(hits == len(range(start, min(end, 3000))) for start, end, hits in buckets)
-    assert seen["tracks"] == [["30", True]] * 64 + [["1,080", True]]
-    assert HOSTILE_SHOWN in seen["text"] and "<img src=x>" in seen["text"]
-    assert seen["scripts"] == 3 and "img" not in seen["tags"]
+def test_each_probe_has_its_own_count(page):
+    lines = source_counts(page)
+    assert page.texts("#source th")[:2] == [ENTRY, RETURN]
+    assert {count for counts in lines.values() for count in counts} <= {0, RENTS, CALLS - RENTS, CALLS}
+    assert lines[line_of("tellers.c", "the rent")] == (RENTS, RENTS)
+    assert callers(page) == callers(page, RETURN) == {"shop": CALLS - RENTS, "pay_rent": RENTS}
+    assert f'{ENTRY}.reason"food" ×2,250"rent" ×750' in page.texts("#source .values div")
 
 
-def test_the_page_does_not_grow_with_the_hits(tmp_path):
-    small, large = (len(report_text(write_many(tmp_path / "capture", count), "--format", "html", "-s", "size"))
-                    for count in (5000, 50000))
-    assert large < 1.2 * small < 1_000_000
+def test_the_table_is_that_of_the_json_report(page, capture):
+    assert_table_is(page, report(capture, "-s", "sym")["events"][0])
+    page.click("#timeline .list button", "south")
+    (tid,) = {hit["tid"] for hit in script(capture) if hit["comm"] == "south"}
+    assert_table_is(page, report(capture, "-s", "sym", "--tid", tid)["events"][0])
+    assert values(page, f"{ENTRY}.account.owner") == {'"south"': 1000}
+
+
+def test_a_value_filters_everything(page):
+    page.click(f"[data-field='{RETURN}.retval'] .ranked", "-1")
+    assert passing(page) == FAILURES
+    assert callers(page, RETURN) == {"pay_rent": FAILURES}
+    assert frames(page)["pay_rent"] == 100 and "shop" not in frames(page)
+    assert {row[-1]: number(row[0]) for row in page.cells("#table tbody tr")}["pay_rent"] == FAILURES
+    assert {row[0] for row in page.cells("#source tr.hot")} == {str(FAILURES)}
+    assert [number(text) for text in page.texts("#timeline .list .number")] == [FAILURES // 3] * 3
+    assert {row[3] for row in page.cells("#hits tbody tr")} == {"-1"}
+
+
+@pytest.mark.parametrize("question, matches", [
+    ("96", lambda amount: amount == 96), ("90..200", lambda amount: 90 <= amount <= 200),
+    (">900", lambda amount: amount > 900), ("<= 0x10", lambda amount: amount <= 16), ("!=0", bool),
+    ("500..", lambda amount: amount >= 500), ("nonsense", lambda amount: False)])
+def test_a_question_about_a_value(page, question, matches):
+    page.click(f"[data-field='{ENTRY}.amount'] input")
+    page.press(*question, "Enter")
+    assert passing(page) == 3 * sum(bool(matches(i % 100 if i % 4 else i)) for i in range(1000))
+
+
+def test_a_range_of_values_and_a_stretch_of_time_are_dragged(page, capture):
+    hits = script(capture)
+    page.drag(f"[data-field='{ENTRY}.amount'] .bars", 0.02, 0.7)
+    page.drag("#timeline .all .bars", 0.1, 0.9)
+    low, high, start, end = map(int, re.findall(r"\d+", page.evaluate("location.hash")))
+    chosen = [hit for hit in hits
+              if low <= hit["fields"].get("amount", -1) <= high and start <= hit["time"] - hits[0]["time"] < end]
+    assert 0 < passing(page) == len(chosen) < CALLS
+    assert values(page, f"{ENTRY}.reason") == Counter(json.dumps(hit["fields"]["reason"]) for hit in chosen)
+
+
+def test_filters_live_in_the_address_and_go_one_by_one(page):
+    page.click(f"[data-probe={ENTRY}] .caller", "pay_rent")
+    assert callers(page) == {"serve": RENTS}
+    page.click("#timeline .list button", "west")
+    page.open(page.evaluate("location.href"))
+    assert passing(page) == RENTS // 3 and len(page.texts(".filter")) == 3
+    page.click(".filter", "withdraw ← pay_rent")
+    assert passing(page) == CALLS // 3
+    page.back()
+    assert passing(page) == RENTS // 3
+    page.click("#filters .link", "Clear all")
+    assert passing(page) == 2 * CALLS
+
+
+def test_lines_rows_and_frames_of_hits_filter(page):
+    for selector, text, left in (("#source .link", str(line_of("tellers.c", "the rent")), 2 * RENTS),
+                                 ("#table tbody .link", "shop", CALLS - RENTS), ("#probes .link", RETURN, CALLS)):
+        page.click(selector, text)
+        assert passing(page) == left
+        page.back()
+    page.click("#hits th button", "amount")
+    assert page.cells("#hits tbody tr")[0][3] == "996"
+    page.click("#hits .opener")
+    assert page.texts("#hits .stack button")[:3] == ["withdraw", "pay_rent", "serve"]
+    page.click("#hits .stack button", "pay_rent")
+    assert passing(page) == 2 * RENTS
+
+
+def test_the_tooltip_says_what_its_shares_are_of_and_follows_a_zoom(page):
+    page.point(".frame", "pay_rent")
+    assert page.texts("#tip") == [f"pay_rent\n750 hits\n25.00% of the 3,000 of {ENTRY} shown"]
+    page.click(".frame", "pay_rent")
+    assert page.texts("#tip") == [
+        f"pay_rent\n750 hits\n100.00% of the 750 of {ENTRY} shown\n25.00% of all 3,000 of {ENTRY}"]
+    page.click(".frame", "all")
+    assert passing(page) == 2 * CALLS
+
+
+def test_the_graph_starts_at_the_probe_and_can_be_turned_over(page):
+    def order():
+        names = page.texts(".frame")
+        return sorted(["withdraw", "shop", "serve"], key=names[::-1].index, reverse=True)
+
+    assert order() == ["withdraw", "shop", "serve"]
+    page.click(".switch button", "Top down")
+    assert order() == ["serve", "shop", "withdraw"]
+    page.click(".frame", "shop")
+    assert passing(page) == CALLS - RENTS
+
+
+def test_the_keyboard_alone(page):
+    page.press("1", "ArrowDown", "Enter")
+    assert passing(page) == RENTS
+    page.press("Backspace", "Backspace", "2", "Home", "ArrowDown", "ArrowDown", "ArrowDown", "ArrowRight", "f")
+    assert page.texts(".filter") == ["through pay_rent"]
+    page.press("Backspace", "/", *"SHO", "ArrowDown", "Enter")
+    assert passing(page) == CALLS - RENTS
+    page.press("3", "Shift+ArrowRight", "Shift+ArrowRight", "Enter")
+    assert page.texts(".filter")[-1].startswith(f"{ENTRY}.amount in 1..")
+    assert page.evaluate("document.activeElement.className") == "bars"
+    page.press("?")
+    assert page.evaluate("document.querySelector('dialog').open")
+    page.press("Escape", "1")
+    reached = set()
+    for _ in range(40):
+        reached.add(page.evaluate("document.activeElement.closest('section')?.id"))
+        page.press("Tab")
+    assert reached >= set(page.each("section", "it.id"))
+
+
+def test_names_show_in_a_narrow_window(page, capture):
+    page.resize(380, 800)
+    page.open(make_page(shutil.copyfile(capture, capture.with_name("narrow"))))
+    assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+    assert all(page.each("#table tbody .link", "it.offsetWidth > 20 && it.getBoundingClientRect().right < innerWidth"))
+
+
+def test_a_missing_source_file_still_has_lines_and_counts(page, tmp_path):
+    source = shutil.copy(PROGRAMS / "tellers.c", tmp_path / "gone.c")
+    run("gcc", "-g", "-pthread", source, "-o", tmp_path / "tellers")
+    record(tmp_path / "capture", "--call-graph=fp", "withdraw", command=[tmp_path / "tellers", 4])
+    source.unlink()
+    page.open(make_page(tmp_path / "capture"))
+    assert ["3", str(line_of("tellers.c", "the rent")), "in pay_rent"] in page.cells("#source tr.hot")
+    assert re.search(f"{source} was not found.*--source", page.texts("#source .warning")[0])
+
+
+def test_calls_are_shown_on_their_source(page, capture, tmp_path):
+    hits = [hit for hit in script(capture) if hit["fields"].get("amount") in (0, 996) and hit["comm"] == "west"]
+    line = line_of("tellers.c", "amount > from")
+    calls = [json.dumps({
+        "sym": "withdraw", "pid": hit["pid"], "tid": hit["tid"], "time": hit["time"], "duration": duration,
+        "fields": {"amount": hit["fields"]["amount"], "retval": -1}, "cut": False,
+        "steps": [{"sym": "withdraw", "srcline": f"tellers.c:{line}", "depth": 0, "time": 20,
+                   "changed": {"key": 2 ** 64 - 1, "who": {"name": "<b>"}}}]}) for hit, duration in zip(hits, (50, 90))]
+    text = (capture.parent / "capture.html").read_text()
+    (tmp_path / "calls.html").write_text(text.replace('id="data">{', f'id="data">{{"calls":{json.dumps(calls)},'))
+    page.open((tmp_path / "calls.html").as_uri())
+    assert page.texts("#calls .ranked .clip") == ["withdraw(amount=0) = -1", "withdraw(amount=996) = -1"]
+    assert [[cell.strip() for cell in row] for row in page.cells("#calls tbody tr")] == [
+        ["20 ns", str(line), "if (amount > from->balance)", 'key=18446744073709551615who={name="<b>"}']]
+    page.click(f"[data-field='{ENTRY}.amount'] input")
+    page.press(*">900", "Enter")
+    assert page.texts("#calls .ranked .clip") == page.texts("#calls h3") == ["withdraw(amount=996) = -1"]

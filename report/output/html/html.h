@@ -1,54 +1,104 @@
-/* The parts of the HTML view. Each writes members of the JSON object that html/report.js draws. */
+/*
+ * The parts of the HTML view. The page holds hits, not figures, so that its script can count any part of them. Each
+ * file here writes members of the JSON object whose types are in script/data.js.
+ */
 #pragma once
 
-#include "../../summary/commonest.h"
 #include "../views.h"
-#include "internal/report/distribution.h"
+#include "internal/report/summary.h"
 
-enum { LP_TIME_SLICES = 160 };
+/* values.c: a field of an event, or a member of one, with the value that it has in each held hit. */
 
-struct lp_field_survey {
+struct lp_html_field {
 	const char *name;
-	uint64_t hits, unavailable;
-	struct lp_commonest values, reasons;
-	struct lp_distribution *numbers; /* apart, since a map does not align long doubles */
+	bool is_member, has_members;
+	bool is_quantity, has_many_values;
+	uint64_t unavailable; /* of all hits, held or not; as are the next three, where some are left out */
+	struct lp_value_summary quantities;
+	struct lp_map counts;	  /* of its first few values */
+	struct lp_map magnitudes; /* how many numbers had each sign and power of two */
+	struct lp_map values;	  /* the distinct ones of the held hits, by their text */
+	LP_VECTOR(const struct lp_html_value *) column;
 };
 
-struct lp_line_key {
-	const char *file; /* the symbolizer has one copy of each path */
-	uint64_t line;
+struct lp_html_fields {
+	struct lp_map by_name;
+	size_t held; /* hits */
+	LP_VECTOR(struct lp_html_reading {
+		struct lp_html_field *field;
+		const struct lp_value *value;
+	})
+	readings; /* of the hit in hand */
+	struct lp_text name, scratch;
 };
 
-struct lp_thread_survey {
+void lp_html_fields_read(struct lp_html_fields *fields, struct lp_hit *hit);
+
+/* Each is about the hit that was last read. The first says whether one of its values has seldom been seen so far. */
+bool lp_html_fields_summarize(struct lp_html_fields *fields);
+void lp_html_fields_hold(struct lp_html_fields *fields);
+
+void lp_html_write_fields(struct lp_text *out, struct lp_html_fields *fields);
+void lp_html_fields_release(struct lp_html_fields *fields);
+
+/* sample.c: the hits that the page holds. One pass in time order picks them, so they are the same for any -j. */
+
+struct lp_html_thread {
 	const char *comm, *host; /* at its last hit */
-	int32_t pid, tid;
+	int32_t tid;
 	uint64_t hits;
-	uint64_t first_time; /* of its host: where the slices start */
-	uint64_t slices[LP_TIME_SLICES];
+	uint64_t first_time; /* of its host, since each has a clock of its own */
+	uint32_t number;     /* from 1; 0 while none of its hits is held */
 };
 
-/* What the page shows beyond the table. One pass in time order makes it, so it is the same for any -j. */
-struct lp_survey {
-	struct lp_visitor visitor;
-	struct lp_map first_times;	 /* by host, since each has a clock of its own */
-	uint64_t duration;		 /* of the host with the longest */
-	LP_VECTOR(struct lp_map) events; /* by index: struct lp_field_survey, by name */
-	struct lp_map lines;		 /* by struct lp_line_key: a map of struct lp_commonest, by field name */
-	struct lp_map threads;		 /* of struct lp_thread_survey */
+struct lp_html_group {
+	const struct lp_group *group;
+	uint64_t until_due; /* its hits to come before the one that is held whatever the draw */
+	bool has_drawn_hit;
+	uint32_t number; /* from 1; 0 while none of its hits is held */
+	LP_VECTOR(uint32_t) rows;
 };
 
-struct lp_error *lp_survey_take(struct lp_survey *survey, const struct lp_table *table);
-void lp_survey_release(struct lp_survey *survey);
-LP_DEFINE_SCOPED_VALUE(lp_survey)
+struct lp_html_hit {
+	uint64_t time; /* since the first on its host */
+	uint64_t period;
+	uint32_t group, thread;
+	bool is_rare; /* held for its own sake, so it stands for no others */
+};
 
-/* html_charts.c */
-void lp_html_fields(struct lp_text *out, struct lp_map *fields);
-void lp_html_timeline(struct lp_text *out, struct lp_survey *survey);
-void lp_html_commonest(struct lp_text *out, const char *key, struct lp_commonest *commonest, size_t limit);
+struct lp_html_sample {
+	struct lp_group_visitor visitor;
+	const struct lp_table *table;
+	double chance; /* that an ordinary hit is held */
+	bool has_every_group;
+	size_t rare_room;
+	unsigned short random_state[3];
+	struct lp_map group_states, thread_states;
+	LP_VECTOR(struct lp_html_hit) hits;
+	LP_VECTOR(struct lp_html_group *) groups;
+	LP_VECTOR(struct lp_html_thread *) threads;
+	LP_VECTOR(struct lp_html_fields) fields; /* by event index */
+};
 
-/* html_source.c */
-void lp_html_sources(struct lp_text *out, const struct lp_table *table, struct lp_survey *survey);
+/* Holds every hit if there are no more than `limit`, and otherwise about that many. The sample starts zeroed. */
+struct lp_error *lp_html_sample_take(struct lp_html_sample *sample, const struct lp_table *table, size_t limit);
+struct lp_html_group *lp_html_sample_find(const struct lp_html_sample *sample, const struct lp_group *group);
+void lp_html_write_hits(struct lp_text *out, const struct lp_html_sample *sample);
+void lp_html_sample_release(struct lp_html_sample *sample);
+LP_DEFINE_SCOPED_VALUE(lp_html_sample)
 
-/* html.c. Text that is safe for a terminal, as a JSON string of bounded length. The text is left empty. */
-void lp_html_take_text(struct lp_text *out, const char *key, struct lp_text *safe);
-void lp_html_string(struct lp_text *out, const char *key, const char *untrusted); /* NULL is null */
+/* groups.c: the stack and the table's rows of each group that has a held hit. */
+void lp_html_write_rows(struct lp_text *out, struct lp_html_sample *sample, const struct lp_event_table *event);
+void lp_html_write_groups(struct lp_text *out, const struct lp_html_sample *sample); /* after every event's rows */
+
+/* source.c. The keys of `files` are the symbolizer's pointers to paths, and its values one frame in each file. */
+void lp_html_write_files(struct lp_text *out, const struct lp_table *table, const struct lp_map *files);
+
+struct lp_html_file {
+	const struct lp_frame *frame;
+	size_t index;
+};
+
+/* data.c */
+struct lp_error *lp_html_write_data(struct lp_text *out, const struct lp_table *table);
+void lp_html_string(struct lp_text *out, const char *key, const char *untrusted); /* as a terminal would show it */

@@ -1,4 +1,4 @@
-/* The data of the HTML view's source: the hottest lines with some around them, their hits and their values. */
+/* The data of the HTML view's source: the files of its frames, and the code around their hottest lines. */
 #include "html.h"
 
 #include "../../symbols/code.h"
@@ -6,10 +6,15 @@
 #include "internal/base/json.h"
 #include "internal/report/pack.h"
 
-enum { HOTTEST_LINES = 300, SHOWN_VALUES = 4, TAB_WIDTH = 8 };
+enum { HOTTEST_LINES = 3000, LONGEST_LINE = 300, TAB_WIDTH = 8 };
+
+struct line_key {
+	const char *file; /* the symbolizer has one copy of each path */
+	uint64_t line;
+};
 
 struct hot_line {
-	struct lp_line_key at;
+	struct line_key at;
 	const struct lp_frame *frame;
 	unsigned int definition; /* the line where its function starts, or 0 */
 	uint64_t own, through;	 /* the hits on it, and those with it anywhere on their stack */
@@ -18,7 +23,7 @@ struct hot_line {
 
 static void count_frame(struct lp_map *lines, const struct lp_frame *frame, const struct lp_group *group, bool is_own)
 {
-	struct lp_line_key key = { frame->file, frame->line };
+	struct line_key key = { frame->file, frame->line };
 
 	if (!frame->file)
 		return;
@@ -61,14 +66,7 @@ static int hottest_first(const void *first, const void *second)
 	return LP_COMPARE(b->own, a->own) ?: LP_COMPARE(b->through, a->through) ?: in_source_order(first, second);
 }
 
-struct excerpt {
-	struct lp_text *out;
-	const struct lp_map *hot_lines, *values;
-	const char *file;
-	const struct lp_source *source;
-};
-
-static void add_code(struct lp_text *out, const char *code)
+static void add_line(struct lp_text *out, uint64_t number, const char *code)
 {
 	LP_SCOPED(lp_text) text = { 0 };
 
@@ -78,40 +76,15 @@ static void add_code(struct lp_text *out, const char *code)
 		if (code[length] == '\t')
 			lp_text_repeat(&text, ' ', TAB_WIDTH - text.size % TAB_WIDTH);
 	}
-	lp_html_take_text(out, "code", &text);
-}
-
-static void add_values(struct lp_text *out, struct lp_map *fields)
-{
-	lp_json_open_array(out, "fields");
-	LP_EACH(values, &fields->values) {
-		lp_json_open_object(out, NULL);
-		lp_html_string(out, "name", lp_map_key(fields, *values, NULL));
-		lp_html_commonest(out, "commonest", *values, SHOWN_VALUES);
-		lp_json_close_object(out);
+	if (text.size > LONGEST_LINE) {
+		for (text.size = LONGEST_LINE; (text.data[text.size] & 0xc0) == 0x80;)
+			text.size--;
+		lp_text_add(&text, "...");
 	}
+	lp_json_open_array(out, NULL);
+	lp_json_unsigned(out, NULL, number);
+	lp_json_string(out, NULL, lp_text_string(&text));
 	lp_json_close_array(out);
-}
-
-static void add_line(const struct excerpt *excerpt, uint64_t number)
-{
-	struct lp_line_key key = { excerpt->file, number };
-	const struct hot_line *hot = lp_map_find(excerpt->hot_lines, &key, sizeof(key));
-	struct lp_map *fields = lp_map_find(excerpt->values, &key, sizeof(key));
-	const char *code = lp_source_line(excerpt->source, number);
-
-	if (!code && !hot)
-		return;
-	lp_json_open_object(excerpt->out, NULL);
-	lp_json_unsigned(excerpt->out, "line", number);
-	add_code(excerpt->out, code ?: "");
-	if (hot) {
-		lp_json_unsigned(excerpt->out, "own", hot->own);
-		lp_json_unsigned(excerpt->out, "through", hot->through);
-	}
-	if (fields)
-		add_values(excerpt->out, fields);
-	lp_json_close_object(excerpt->out);
 }
 
 static bool is_newer_than_its_code(const struct lp_source *source, struct hot_line *const *chosen, size_t count)
@@ -126,27 +99,33 @@ static bool is_newer_than_its_code(const struct lp_source *source, struct hot_li
 	return false;
 }
 
-/* The chosen lines are those of one file, in order. */
-static void add_file(const struct excerpt *excerpt, struct hot_line *const *chosen, size_t count)
+/* The chosen lines are those of the frame's file, in order. */
+static void add_file(struct lp_text *out, const struct lp_frame *frame, const struct lp_source *source,
+		     struct hot_line *const *chosen, size_t count)
 {
 	uint64_t next = 1;
 
-	lp_json_open_object(excerpt->out, NULL);
-	lp_html_string(excerpt->out, "name", lp_frame_short_file(chosen[0]->frame));
-	lp_json_bool(excerpt->out, "found", excerpt->source);
-	lp_json_bool(excerpt->out, "newer", is_newer_than_its_code(excerpt->source, chosen, count));
-	lp_json_open_array(excerpt->out, "lines");
+	lp_json_open_object(out, NULL);
+	lp_html_string(out, "name", lp_frame_short_file(frame));
+	lp_html_string(out, "path", frame->file);
+	lp_json_bool(out, "found", source);
+	lp_json_bool(out, "newer", is_newer_than_its_code(source, chosen, count));
+	lp_json_open_array(out, "lines");
 	for (size_t i = 0; i < count; i++) {
 		uint64_t line = chosen[i]->at.line, first = lp_excerpt_first_line(line, chosen[i]->definition);
 
-		for (next = LP_MAX(next, first); next <= line + LP_EXCERPT_CONTEXT; next++)
-			add_line(excerpt, next);
+		for (next = LP_MAX(next, first); next <= line + LP_EXCERPT_CONTEXT; next++) {
+			const char *code = lp_source_line(source, next);
+
+			if (code)
+				add_line(out, next, code);
+		}
 	}
-	lp_json_close_array(excerpt->out);
-	lp_json_close_object(excerpt->out);
+	lp_json_close_array(out);
+	lp_json_close_object(out);
 }
 
-void lp_html_sources(struct lp_text *out, const struct lp_table *table, struct lp_survey *survey)
+void lp_html_write_files(struct lp_text *out, const struct lp_table *table, const struct lp_map *files)
 {
 	LP_SCOPED(lp_capture_sources) *sources =
 		lp_capture_sources_new(table->analysis, table->layout.options->source_folder);
@@ -158,14 +137,16 @@ void lp_html_sources(struct lp_text *out, const struct lp_table *table, struct l
 
 	LP_SORT(&lines.values, hottest_first);
 	lp_sort(chosen, count, sizeof(struct hot_line *), in_source_order);
-	lp_json_open_array(out, "sources");
-	for (size_t first = 0, end; first < count; first = end) {
-		const char *file = chosen[first]->at.file;
+	lp_json_open_array(out, "files");
+	LP_EACH(file, &files->values) {
+		const struct lp_frame *frame = ((const struct lp_html_file *)*file)->frame;
+		size_t first = 0, end;
 
-		for (end = first; end < count && chosen[end]->at.file == file;)
+		while (first < count && chosen[first]->at.file != frame->file)
+			first++;
+		for (end = first; end < count && chosen[end]->at.file == frame->file;)
 			end++;
-		add_file(&(struct excerpt){ out, &lines, &survey->lines, file, lp_capture_sources_find(sources, file) },
-			 chosen + first, end - first);
+		add_file(out, frame, lp_capture_sources_find(sources, frame->file), chosen + first, end - first);
 	}
 	lp_json_close_array(out);
 }
