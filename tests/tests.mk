@@ -54,7 +54,8 @@ sanitize: | $(AFTER_DEPS) ## run the unit, offline and live tests under ASan and
 	@$(MAKE) BUILD=$(BUILD)/tsan CFLAGS='-Og -g -fsanitize=thread' live ONLY=test_threads
 
 ALL_C := $(call files,$(FOLDERS) cli include tests Documentation,*.[ch]) $(call files,tests,*.cc)
-CHECKED := $(patsubst %,$(BUILD)/lint/%.ok,$(filter %.c,$(ALL_C)))
+# The workloads are a few lines each around a library of someone else's.
+CHECKED := $(patsubst %,$(BUILD)/lint/%.ok,$(filter-out tests/programs/workloads/%,$(filter %.c,$(ALL_C))))
 
 # clang-tidy also reports clang's own warnings. The traced programs are odd on purpose, and have rules of their own.
 $(BUILD)/lint/%.ok: % .clang-tidy $(filter %.h,$(ALL_C)) | $(AFTER_DEPS)

@@ -149,5 +149,6 @@ def rust_counts(workload: Workload) -> dict[Line, int]:
     for number in numbers:
         lines[number - 1] = f'eprintln!("{number}"); {lines[number - 1]}'
     (SOURCES / "counted.rs").write_text("\n".join(lines))
-    ran = collections.Counter(run(build(SOURCES / "counted.rs", "rustc --edition 2021 -C overflow-checks=off")).stderr.split())
+    counted = build(SOURCES / "counted.rs", "rustc --edition 2021 -C overflow-checks=off")
+    ran = collections.Counter(run(counted).stderr.split())
     return {(path, number): ran[str(number)] for number in numbers}

@@ -140,6 +140,40 @@ static void instructions_are_classified(void **state)
 	}
 }
 
+static void stores_and_packed_instructions_are_known(void **state)
+{
+	static const struct {
+		const char *arch, *name, *bytes;
+		size_t size;
+		bool is_store, is_packed;
+	} cases[] = {
+		{ "x86_64", "mov %eax,(%rdi)", "\x89\x07", 2, .is_store = true },
+		{ "x86_64", "addl $1,(%r12)", "\x41\x83\x04\x24\x01", 5, .is_store = true },
+		{ "x86_64", "mov %eax,8(%rsp)", "\x89\x44\x24\x08", 4, .is_store = false },
+		{ "x86_64", "cmpl $1,(%rdi)", "\x83\x3f\x01", 3, .is_store = false },
+		{ "x86_64", "add (%rdi),%eax", "\x03\x07", 2, .is_store = false },
+		{ "x86_64", "movups %xmm0,(%rdi)", "\x0f\x11\x07", 3, true, true },
+		{ "x86_64", "addss", "\xf3\x0f\x58\xc1", 4, .is_packed = false },
+		{ "x86_64", "vaddss", "\xc5\xfa\x58\xc1", 4, .is_packed = false },
+		{ "x86_64", "vaddps", "\xc5\xf8\x58\xc1", 4, .is_packed = true },
+		{ "x86_64", "paddd", "\x66\x0f\xfe\xc1", 4, .is_packed = true },
+		{ "aarch64", "str w1,[x0]", "\x01\x00\x00\xb9", 4, .is_store = true },
+		{ "aarch64", "ldrsw x1,[x0]", "\x01\x00\x80\xb9", 4, .is_store = false },
+		{ "aarch64", "str q0,[x0]", "\x00\x00\x80\x3d", 4, true, true },
+		{ "aarch64", "add v0.4s", "\x00\x84\xa1\x4e", 4, .is_packed = true },
+	};
+
+	for (size_t i = 0; i < LP_COUNT(cases); i++) {
+		LP_SCOPED(lp_decoder) *decoder = NULL;
+		struct lp_instruction got;
+
+		assert_ok(lp_decoder_new(lp_arch_named(cases[i].arch), &decoder));
+		if (!lp_decode(decoder, (struct lp_bytes){ (const uint8_t *)cases[i].bytes, cases[i].size }, 0, &got) ||
+		    got.is_store != cases[i].is_store || got.is_packed != cases[i].is_packed)
+			fail_msg("%s", cases[i].name);
+	}
+}
+
 static void check_row(struct lp_index *index, Dwarf_Line *line)
 {
 	Dwarf_Addr address;
@@ -221,6 +255,7 @@ int main(void)
 		cmocka_unit_test(both_scans_find_the_first_word),
 		cmocka_unit_test(names_match_symbols),
 		cmocka_unit_test(instructions_are_classified),
+		cmocka_unit_test(stores_and_packed_instructions_are_known),
 		cmocka_unit_test(this_program_reads_as_libdw_reads_it),
 		cmocka_unit_test(source_is_found_and_read_clean),
 	};

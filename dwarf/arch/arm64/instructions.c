@@ -110,7 +110,10 @@ static void classify_memory(uint32_t word, struct lp_instruction *instruction)
 	unsigned int base = register_at(word, 5), data = register_at(word, 0);
 	bool is_pair = (word & 0x3a000000) == 0x28000000;
 	bool is_scaled_load = (word & 0xffc00000) == 0xf9400000, is_unscaled_load = (word & 0xffe00c00) == 0xf8400000;
+	bool is_vector = word >> 26 & 1, is_structure = (word & 0xbf000000) == 0x0c000000;
 
+	instruction->is_store = base != STACK_POINTER && !(word >> 22 & (is_pair || is_vector ? 1 : 3));
+	instruction->is_packed = is_structure || (is_vector && (is_pair ? word >> 31 : word >> 23 & 1));
 	if (base != STACK_POINTER && base != FRAME_POINTER) {
 		instruction->reads_link_register = base == LINK_REGISTER || data == LINK_REGISTER ||
 						   (is_pair && register_at(word, 10) == LINK_REGISTER);
@@ -143,6 +146,7 @@ static void classify(struct lp_bytes code, struct lp_instruction *instruction)
 	instruction->is_inert = kind->is_inert;
 	instruction->is_emulated = kind->flow != LP_FLOW_NEXT && kind->flow != LP_FLOW_TRAP && !hazard;
 	instruction->uprobe_hazard = instruction->kprobe_hazard = hazard;
+	instruction->is_packed = (word & 0x9f000000) == 0x0e000000 || (word & 0x1e000000) == 0x04000000; /* NEON, SVE */
 	instruction->loads_stack_pointer = loads_stack_pointer(word);
 	instruction->reads_link_register =
 		kind->operands == LINK || (kind->operands != NO_OPERANDS && register_at(word, 5) == LINK_REGISTER) ||

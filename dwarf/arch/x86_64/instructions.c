@@ -56,7 +56,9 @@ static struct encoding read_encoding(struct lp_bytes code)
 
 		encoding.is_avx = true;
 		encoding.map = byte == 0xc5 ? MAP_0F : selector & 7;
-		lp_read_bytes(cursor, byte == 0x62 ? 2 : byte == 0xc4);
+		encoding.has_repeat =
+			(byte == 0xc5 ? selector : lp_read_u8(cursor)) & 2; /* the prefix that it stands for */
+		lp_read_bytes(cursor, byte == 0x62);
 		byte = lp_read_u8(cursor);
 	} else if (byte == 0x0f) {
 		byte = lp_read_u8(cursor);
@@ -296,6 +298,43 @@ static bool loads_word(const struct encoding *encoding, struct modrm modrm)
 	       (encoding->map == MAP_PLAIN && encoding->opcode == 0xff && modrm.reg == 6);
 }
 
+static bool is_store(const struct encoding *encoding, struct modrm modrm)
+{
+	static const struct opcodes stores[] = {
+		{ MAP_PLAIN, 0x86, 0x89 }, { MAP_PLAIN, 0xc0, 0xc1 }, { MAP_PLAIN, 0xc6, 0xc7 },
+		{ MAP_PLAIN, 0xd0, 0xd3 }, { MAP_0F, 0x11, 0x11 },    { MAP_0F, 0x13, 0x13 },
+		{ MAP_0F, 0x17, 0x17 },	   { MAP_0F, 0x29, 0x29 },    { MAP_0F, 0x7f, 0x7f },
+		{ MAP_0F, 0x90, 0x9f },	   { MAP_0F, 0xb0, 0xb1 },    { MAP_0F, 0xc0, 0xc1 },
+		{ MAP_0F, 0xd6, 0xd6 },
+	};
+	uint8_t opcode = encoding->opcode;
+	bool updates = (opcode < 0x38 && (opcode & 6) == 0) || (opcode >= 0x80 && opcode <= 0x83 && modrm.reg != 7) ||
+		       (opcode >= 0xfe && modrm.reg < 2) || ((opcode & 0xfe) == 0xf6 && (modrm.reg & 6) == 2);
+
+	if (modrm.is_register || (modrm.is_in_frame && modrm.rm == STACK_POINTER && !(encoding->rex & REX_B)))
+		return false;
+	return (encoding->map == MAP_PLAIN && updates) || IS_AMONG(encoding->map, opcode, stores);
+}
+
+/* Not the moves between registers and the bitwise operations, which code for single numbers uses too. */
+static bool is_packed(const struct encoding *encoding, struct modrm modrm)
+{
+	static const struct opcodes integers[] = {
+		{ MAP_0F, 0x60, 0x6d }, { MAP_0F, 0x70, 0x76 }, { MAP_0F, 0xd1, 0xd5 },
+		{ MAP_0F, 0xd8, 0xee }, { MAP_0F, 0xf1, 0xfe }, { MAP_0F38, 0x00, 0x41 },
+	};
+	static const struct opcodes floats[] = { { MAP_0F, 0x58, 0x5f },
+						 { MAP_0F, 0xc2, 0xc2 },
+						 { MAP_0F, 0xc6, 0xc6 } };
+	static const struct opcodes moves[] = { { MAP_0F, 0x10, 0x11 }, { MAP_0F, 0x28, 0x29 } };
+	uint8_t map = encoding->map, opcode = encoding->opcode;
+	bool is_in_memory = !modrm.is_register && !modrm.is_relative;
+
+	if (IS_AMONG(map, opcode, floats) || (IS_AMONG(map, opcode, moves) && is_in_memory))
+		return !encoding->has_repeat;
+	return IS_AMONG(map, opcode, integers) || (map == MAP_0F && (opcode & 0xef) == 0x6f && is_in_memory);
+}
+
 static void classify(struct lp_bytes code, struct lp_instruction *instruction)
 {
 	struct encoding encoding = read_encoding((struct lp_bytes){ code.data, instruction->size });
@@ -303,6 +342,8 @@ static void classify(struct lp_bytes code, struct lp_instruction *instruction)
 	struct modrm modrm = read_modrm(&operands);
 	bool is_plain = encoding.map == MAP_PLAIN;
 
+	instruction->is_store = is_store(&encoding, modrm);
+	instruction->is_packed = is_packed(&encoding, modrm);
 	if (encoding.is_avx) {
 		classify_avx(&encoding, instruction);
 		return;

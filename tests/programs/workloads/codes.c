@@ -3,7 +3,7 @@
 #include <qoi.h>
 
 #define main count_codes
-#include "/usr/share/doc/zlib1g-dev/examples/enough.c" /* NOLINT(bugprone-suspicious-include) */
+#include "/usr/share/doc/zlib1g-dev/examples/enough.c"
 #undef main
 
 int main(void)

@@ -43,9 +43,9 @@ static long lex(void)
 	long sum = 0;
 
 	for (int i = -3; i < 9; i++) {
-		int size = stbsp_snprintf(text, sizeof(text), "x%u <<= %+5d * %#x; /* %e */ f(\"%-8.3s\\n\", '%c', %.*f, %g) // %'lld",
-					  i * i, i * 977, i + 3, i / 7.0, "words", 'k' + i, i + 3, i * 3.25, i * 1e5,
-					  i * 1234567LL);
+		int size = stbsp_snprintf(
+			text, sizeof(text), "x%u <<= %+5d * %#x; /* %e */ f(\"%-8.3s\\n\", '%c', %.*f, %g) // %'lld",
+			i * i, i * 977, i + 3, i / 7.0, "words", 'k' + i, i + 3, i * 3.25, i * 1e5, i * 1234567LL);
 
 		stb_c_lexer_init(&lexer, text, text + size, store, sizeof(store));
 		while (stb_c_lexer_get_token(&lexer))

@@ -7,8 +7,9 @@
 #include <jsmn.h>
 #include <xxhash.h>
 
-static const char text[] = "{\"name\": \"a \\\"quoted\\\" \\u00e9\", \"sizes\": [1, -2.5, true, null, {\"deep\": [[], {}]}],\n"
-			   "\t\"more\": {\"x\": false, \"y\": \"\"}}";
+static const char text[] =
+	"{\"name\": \"a \\\"quoted\\\" \\u00e9\", \"sizes\": [1, -2.5, true, null, {\"deep\": [[], {}]}],\n"
+	"\t\"more\": {\"x\": false, \"y\": \"\"}}";
 
 static unsigned long long hash(const char *bytes, size_t size)
 {
