@@ -25,6 +25,17 @@ def probes_of(pid):
     return [line for line in (TRACEFS / "dynamic_events").read_text().splitlines() if f":lp{pid}_" in line]
 
 
+def code_of(pid):
+    """The code of a process's program as it is in memory, with any breakpoints."""
+    program = str(Path(f"/proc/{pid}/exe").readlink())
+    (line,) = [line for line in Path(f"/proc/{pid}/maps").read_text().splitlines()
+               if " r-xp " in line and line.endswith(program)]
+    start, end = (int(word, 16) for word in line.split()[0].split("-"))
+    with open(f"/proc/{pid}/mem", "rb") as memory:
+        memory.seek(start)
+        return memory.read(end - start)
+
+
 def wait_until(condition, seconds=30):
     deadline = time.monotonic() + seconds
     while not condition():

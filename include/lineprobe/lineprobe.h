@@ -81,13 +81,13 @@ char *lp_value_to_json(const struct lp_value *value);
 /* Gets the hits in time order, and returns whether to go on. */
 typedef bool lp_hit_callback(struct lp_hit *hit, void *context);
 
-/* A live session, which needs root. Its probes are in the kernel only during lp_tracer_run(). */
+/* A live session, which needs root. Its probes are in the kernel only while it runs or is open. */
 struct lp_tracer;
 
-/* command ends with NULL. It starts in lp_tracer_run(), and its threads and children are traced too. */
+/* command ends with NULL. It starts when the tracer runs or opens, and its threads and children are traced too. */
 struct lp_error *lp_tracer_for_command(char *const *command, unsigned int flags, struct lp_tracer **ret);
 struct lp_error *lp_tracer_for_process(int pid, unsigned int flags, struct lp_tracer **ret);
-void lp_tracer_free(struct lp_tracer *tracer);
+void lp_tracer_free(struct lp_tracer *tracer); /* it closes an open one, with no more callbacks */
 
 enum lp_tracer_flag { LP_TRACER_STACKS = 1 /* hits have their callers' frames too */ };
 
@@ -97,10 +97,42 @@ struct lp_error *lp_tracer_add(struct lp_tracer *tracer, const struct lp_spec *s
 /* Once for each tracer. Returns when the command or process ends, the callback says so, or it is stopped. */
 struct lp_error *lp_tracer_run(struct lp_tracer *tracer, lp_hit_callback *callback, void *context);
 
+/*
+ * The same in steps, between which probes can come and go:
+ *
+ *	lp_tracer_open(tracer, callback, context);
+ *	while (lp_tracer_poll(tracer, 40))
+ *		...lp_tracer_add_probe(), lp_tracer_remove_probe()...
+ *	lp_tracer_close(tracer);
+ *
+ * An open tracer has a thread of its own, which takes the probes out when it is stopped even if nobody polls.
+ */
+struct lp_error *lp_tracer_open(struct lp_tracer *tracer, lp_hit_callback *callback, void *context);
+
+/*
+ * As lp_tracer_add(). *event is what lp_hit_get_event() gives for this probe's hits and no other's; it is borrowed from
+ * the tracer. An open tracer has the probe in place on return, and goes on as before if this fails.
+ */
+struct lp_error *lp_tracer_add_probe(struct lp_tracer *tracer, const struct lp_spec *spec, const char *path,
+				     const char **event);
+
+/* From an open tracer. The probe's earlier hits may still come. The callback may add and remove probes too. */
+struct lp_error *lp_tracer_remove_probe(struct lp_tracer *tracer, const char *event);
+
+/*
+ * Waits for hits, no longer than this, and passes them to the callback. One may be held back until the next poll but
+ * one, for the sake of time order. False once the run is over or has failed.
+ */
+bool lp_tracer_poll(struct lp_tracer *tracer, unsigned int timeout_ms);
+
+/* Removes the probes, passes on the last hits, and returns any failure since the opening. It ends a command. */
+struct lp_error *lp_tracer_close(struct lp_tracer *tracer);
+
 /* Safe from any thread and from a signal handler. It ends a command, and leaves a process running. */
 void lp_tracer_stop(struct lp_tracer *tracer);
 
-/* After the run: the hits that did not reach the callback for want of room, and the command's exit status. */
+/* After the run or the closing: the hits that did not reach the callback for want of room, and the command's exit
+ * status. */
 uint64_t lp_tracer_get_lost(const struct lp_tracer *tracer);
 int lp_tracer_get_status(const struct lp_tracer *tracer);
 

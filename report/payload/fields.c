@@ -165,12 +165,14 @@ static void add_layout(struct lp_payloads *payloads, const regex_t *sound_field,
 	payloads->has_helpers |= layout->catalog_event && layout->catalog_event->is_helper;
 }
 
-struct lp_payloads *lp_payloads_new(const struct lp_capture_header *header, const struct lp_notices *notices)
+void lp_payloads_update(struct lp_payloads *payloads, const struct lp_capture_header *header,
+			const struct lp_notices *notices)
 {
-	struct lp_payloads *payloads = LP_NEW(struct lp_payloads);
 	regex_t sound_field;
 
-	LP_EACH(section, &header->sections) {
+	for (; payloads->section_count < header->sections.count; payloads->section_count++) {
+		const struct lp_capture_section *section = &header->sections.items[payloads->section_count];
+
 		if (strcmp(section->name, LP_CATALOG_SECTION) != 0)
 			continue;
 		LP_SCOPED(lp_error) *err = lp_catalog_decode(section->bytes, &payloads->catalog);
@@ -179,14 +181,22 @@ struct lp_payloads *lp_payloads_new(const struct lp_capture_header *header, cons
 			lp_notice(notices, LP_WARNING, "%s; its probes show what the kernel fetched", err->message);
 	}
 	regcomp(&sound_field, sound_field_pattern, REG_EXTENDED | REG_NOSUB);
-	payloads->tep = tep_alloc();
-	tep_set_long_size(payloads->tep, sizeof(long));
-	payloads->layouts = LP_ARENA_ARRAY(&payloads->arena, struct lp_payload_layout, header->events.count);
-	for (size_t i = 0; i < header->events.count; i++) {
-		payloads->layouts[i].swap = header->swap;
+	payloads->layouts = lp_resize(payloads->layouts, header->events.count + 1, sizeof(*payloads->layouts));
+	for (size_t i = payloads->layout_count; i < header->events.count; i++) {
+		payloads->layouts[i] = (struct lp_payload_layout){ .swap = header->swap };
 		add_layout(payloads, &sound_field, &header->events.items[i], &payloads->layouts[i], notices);
 	}
+	payloads->layout_count = header->events.count;
 	regfree(&sound_field);
+}
+
+struct lp_payloads *lp_payloads_new(const struct lp_capture_header *header, const struct lp_notices *notices)
+{
+	struct lp_payloads *payloads = LP_NEW(struct lp_payloads);
+
+	payloads->tep = tep_alloc();
+	tep_set_long_size(payloads->tep, sizeof(long));
+	lp_payloads_update(payloads, header, notices);
 	return payloads;
 }
 
@@ -195,6 +205,7 @@ void lp_payloads_free(struct lp_payloads *payloads)
 	if (!payloads)
 		return;
 	tep_free(payloads->tep);
+	free(payloads->layouts);
 	lp_catalog_release(&payloads->catalog);
 	lp_arena_release(&payloads->arena);
 	free(payloads);

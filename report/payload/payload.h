@@ -18,14 +18,19 @@ struct lp_payload_layout {
 
 struct lp_payloads {
 	struct lp_catalog catalog;
-	struct lp_payload_layout *layouts; /* for each of the header's events */
-	bool has_helpers;		   /* so hits must go through a pairing */
+	struct lp_payload_layout *layouts;  /* for each of the header's events */
+	bool has_helpers;		    /* so hits must go through a pairing */
+	size_t layout_count, section_count; /* of the header, when it was last read */
 	struct tep_handle *tep;
 	struct lp_arena arena;
 };
 
 /* A format or a catalog that cannot be read is a notice, and its events go without. */
 struct lp_payloads *lp_payloads_new(const struct lp_capture_header *header, const struct lp_notices *notices);
+
+/* After the header has grown. The layouts move. */
+void lp_payloads_update(struct lp_payloads *payloads, const struct lp_capture_header *header,
+			const struct lp_notices *notices);
 void lp_payloads_free(struct lp_payloads *payloads);
 LP_DEFINE_SCOPED(lp_payloads)
 

@@ -102,8 +102,13 @@ static struct lp_error *begin(struct lp_sink *sink, const struct lp_capture_head
 {
 	struct condition_sink *it = (struct condition_sink *)sink;
 
-	it->sieve.parser = lp_parser_new(header);
-	it->sieve.payloads = lp_payloads_new(header, NULL);
+	if (!it->sieve.parser) {
+		it->sieve.parser = lp_parser_new(header);
+		it->sieve.payloads = lp_payloads_new(header, NULL);
+	} else {
+		lp_parser_update(it->sieve.parser);
+		lp_payloads_update(it->sieve.payloads, header, NULL);
+	}
 	LP_EACH(probe, &it->sieve.payloads->catalog.probes)
 		if ((*probe)->has_condition && (*probe)->needs_pairing && !it->ordering)
 			it->ordering = lp_ordering_sink_new(&it->sieve.sink);

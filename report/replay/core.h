@@ -48,6 +48,7 @@ struct lp_error *lp_analysis_new(const struct lp_analysis_options *options, unsi
 
 /* input.c. The analysis owns the input, which borrows the header. */
 struct lp_input *lp_input_add(struct lp_analysis *analysis, const struct lp_capture_header *header);
+void lp_input_update(struct lp_analysis *analysis, struct lp_input *input); /* after its header has grown */
 void lp_input_apply(struct lp_input *input, const struct lp_record *side_band, uint64_t moment);
 void lp_inputs_count_losses(struct lp_analysis *analysis);
 void lp_input_free(struct lp_input *input);

@@ -80,6 +80,21 @@ static struct lp_event *need_event(struct lp_analysis *analysis, const struct lp
 	return event;
 }
 
+static void add_events(struct lp_analysis *analysis, struct lp_input *input, size_t first)
+{
+	const struct lp_capture_header *header = input->header;
+
+	lp_symbolizer_add_catalog(analysis->symbolizer, &input->payloads->catalog);
+	input->events = lp_resize(input->events, header->events.count + 1, sizeof(*input->events));
+	memset(input->events + first, 0, (header->events.count + 1 - first) * sizeof(*input->events));
+	for (size_t i = first; i < header->events.count; i++) {
+		const struct lp_catalog_event *known = input->payloads->layouts[i].catalog_event;
+
+		if (!is_dummy(&header->events.items[i]) && !(known && known->is_helper))
+			input->events[i].event = need_event(analysis, input, i);
+	}
+}
+
 struct lp_input *lp_input_add(struct lp_analysis *analysis, const struct lp_capture_header *header)
 {
 	struct lp_input *input = LP_NEW(struct lp_input);
@@ -90,18 +105,20 @@ struct lp_input *lp_input_add(struct lp_analysis *analysis, const struct lp_capt
 	input->header = header;
 	input->parser = lp_parser_new(header);
 	input->payloads = lp_payloads_new(header, analysis->options.notices);
-	lp_symbolizer_add_catalog(analysis->symbolizer, &input->payloads->catalog);
 	input->timeline = lp_timeline_new(header, analysis->symbolizer);
 	input->arch = header->arch ? lp_arch_named(header->arch) : lp_arch_host();
 	input->host = lp_map_intern(&analysis->names, header->host ?: "[unknown]");
-	input->events = lp_alloc(header->events.count + 1, sizeof(*input->events));
-	for (size_t i = 0; i < header->events.count; i++) {
-		const struct lp_catalog_event *known = input->payloads->layouts[i].catalog_event;
-
-		if (!is_dummy(&header->events.items[i]) && !(known && known->is_helper))
-			input->events[i].event = need_event(analysis, input, i);
-	}
+	add_events(analysis, input, 0);
 	return input;
+}
+
+void lp_input_update(struct lp_analysis *analysis, struct lp_input *input)
+{
+	size_t known = input->payloads->layout_count;
+
+	lp_parser_update(input->parser);
+	lp_payloads_update(input->payloads, input->header, analysis->options.notices);
+	add_events(analysis, input, known);
 }
 
 void lp_input_apply(struct lp_input *input, const struct lp_record *side_band, uint64_t moment)

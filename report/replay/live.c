@@ -23,6 +23,10 @@ static struct lp_error *begin(struct lp_sink *sink, const struct lp_capture_head
 {
 	struct live *live = (struct live *)sink;
 
+	if (live->input) {
+		lp_input_update(live->analysis, live->input);
+		return NULL;
+	}
 	live->input = lp_input_add(live->analysis, header);
 	live->history = lp_history_new(live->input, live->visitor);
 	return note_failure(live, live->visitor->begin ? live->visitor->begin(live->visitor, live->analysis) : NULL);

@@ -36,10 +36,8 @@ static bool has_dump(const struct perf_event_attr *attr)
 	return (attr->sample_type & USER_STATE) == USER_STATE && (attr->sample_type & PERF_SAMPLE_CALLCHAIN);
 }
 
-static struct lp_error *begin(struct lp_sink *sink, const struct lp_capture_header *header)
+static struct lp_error *prepare(struct unwinding *it, const struct lp_capture_header *header)
 {
-	struct unwinding *it = (struct unwinding *)sink;
-
 	LP_TRY(lp_symbolizer_new(&(struct lp_symbol_options){ 0 }, it->notices, &it->symbolizer));
 	it->header = header;
 	it->arch = lp_arch_named(header->arch);
@@ -47,6 +45,20 @@ static struct lp_error *begin(struct lp_sink *sink, const struct lp_capture_head
 	it->payloads = lp_payloads_new(header, it->notices);
 	it->resolver = lp_location_cache_new(it->symbolizer);
 	it->timeline = lp_timeline_new(header, it->symbolizer);
+	return NULL;
+}
+
+static struct lp_error *begin(struct lp_sink *sink, const struct lp_capture_header *header)
+{
+	struct unwinding *it = (struct unwinding *)sink;
+
+	if (!it->header) {
+		LP_TRY(prepare(it, header));
+	} else {
+		lp_parser_update(it->parser);
+		lp_payloads_update(it->payloads, header, it->notices);
+	}
+	LP_RELEASE(&it->amended.events);
 	it->amended = *header;
 	it->amended.events = (__typeof__(header->events)){ 0 };
 	LP_EACH(event, &header->events) {

@@ -4,14 +4,7 @@
 #include "internal/report/analysis.h"
 #include "internal/session/session.h"
 
-struct lp_tracer {
-	struct lp_session *session;
-	struct lp_arena arena; /* what the session borrows */
-	int pid;
-	bool has_run;
-};
-
-LP_DEFINE_SCOPED(lp_tracer)
+#include <limits.h>
 
 /* Passes hits to the caller's function until it has had enough. */
 struct relay {
@@ -21,6 +14,17 @@ struct relay {
 	struct lp_session *session; /* to stop; NULL for a capture */
 	bool is_done;
 };
+
+struct lp_tracer {
+	struct lp_session *session;
+	struct lp_arena arena; /* what the session borrows */
+	int pid;
+	LP_VECTOR(const struct lp_plan *) plans; /* but for those that were removed */
+	struct relay relay;
+	struct lp_analysis *analysis; /* NULL until it is opened */
+};
+
+LP_DEFINE_SCOPED(lp_tracer)
 
 static const struct lp_analysis_options with_frames = { .symbols = { .lines = true, .inlines = true }, .threads = 1 };
 
@@ -49,6 +53,7 @@ static struct lp_error *start(struct lp_tracer *taken, struct lp_session_scope s
 	const struct lp_session_options options = {
 		.scope = scope,
 		.stacks = flags & LP_TRACER_STACKS ? LP_STACKS_UNWOUND : LP_STACKS_NONE,
+		.takes_late_probes = true,
 	};
 
 	if (flags & ~(unsigned int)LP_TRACER_STACKS)
@@ -87,33 +92,78 @@ void lp_tracer_free(struct lp_tracer *tracer)
 {
 	if (!tracer)
 		return;
+	tracer->relay.is_done = true;
+	if (tracer->session)
+		lp_error_free(lp_session_close(tracer->session));
+	lp_analysis_free(tracer->analysis);
 	lp_session_free(tracer->session);
+	LP_RELEASE(&tracer->plans);
 	lp_arena_release(&tracer->arena);
 	free(tracer);
 }
 
-struct lp_error *lp_tracer_add(struct lp_tracer *tracer, const struct lp_spec *spec, const char *path)
+struct lp_error *lp_tracer_add_probe(struct lp_tracer *tracer, const struct lp_spec *spec, const char *path,
+				     const char **event)
 {
 	const struct lp_spec_request request = {
 		.text = lp_arena_strdup(&tracer->arena, spec->text),
 		.has_target = path != NULL,
 		.target = { .kind = LP_TARGET_FILE, .path = lp_arena_strdup(&tracer->arena, path) },
 	};
+	const struct lp_plan *plan;
 
-	return lp_session_add_spec(tracer->session, &request, NULL);
+	LP_TRY(lp_session_add_spec(tracer->session, &request, &plan));
+	LP_PUSH(&tracer->plans, plan);
+	*event = plan->name;
+	return NULL;
+}
+
+struct lp_error *lp_tracer_add(struct lp_tracer *tracer, const struct lp_spec *spec, const char *path)
+{
+	const char *event;
+
+	return lp_tracer_add_probe(tracer, spec, path, &event);
+}
+
+struct lp_error *lp_tracer_remove_probe(struct lp_tracer *tracer, const char *event)
+{
+	LP_EACH(plan, &tracer->plans) {
+		if (strcmp((*plan)->name, event) != 0)
+			continue;
+		LP_TRY(lp_session_remove(tracer->session, *plan));
+		*plan = tracer->plans.items[--tracer->plans.count];
+		return NULL;
+	}
+	return lp_error_new(LP_NOT_FOUND, "this tracer has no probe '%s'", event);
+}
+
+struct lp_error *lp_tracer_open(struct lp_tracer *tracer, lp_hit_callback *callback, void *context)
+{
+	struct lp_sink *sink;
+
+	if (tracer->analysis)
+		return lp_error_hint(lp_error_new(LP_USAGE, "this tracer has run already"), "make a new one");
+	tracer->relay = make_relay(callback, context, tracer->session);
+	LP_TRY(lp_analysis_live(&with_frames, &tracer->relay.visitor, &tracer->analysis, &sink));
+	return lp_session_open(tracer->session, sink);
+}
+
+bool lp_tracer_poll(struct lp_tracer *tracer, unsigned int timeout_ms)
+{
+	return lp_session_poll(tracer->session, (int)LP_MIN(timeout_ms, (unsigned int)INT_MAX));
+}
+
+struct lp_error *lp_tracer_close(struct lp_tracer *tracer)
+{
+	return lp_session_close(tracer->session);
 }
 
 struct lp_error *lp_tracer_run(struct lp_tracer *tracer, lp_hit_callback *callback, void *context)
 {
-	struct relay relay = make_relay(callback, context, tracer->session);
-	LP_SCOPED(lp_analysis) *analysis = NULL;
-	struct lp_sink *sink;
-
-	if (tracer->has_run)
-		return lp_error_hint(lp_error_new(LP_USAGE, "this tracer has run already"), "make a new one");
-	tracer->has_run = true;
-	LP_TRY(lp_analysis_live(&with_frames, &relay.visitor, &analysis, &sink));
-	return lp_session_run(tracer->session, sink);
+	LP_TRY(lp_tracer_open(tracer, callback, context));
+	while (lp_tracer_poll(tracer, UINT_MAX))
+		continue;
+	return lp_tracer_close(tracer);
 }
 
 void lp_tracer_stop(struct lp_tracer *tracer)

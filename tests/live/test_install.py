@@ -8,6 +8,7 @@ import time
 import pytest
 
 from harness import PROGRAMS, ROOT, build, json_lines, run
+from sessions import ask, code_of, obedient, probes_of, started
 
 EXAMPLES = ROOT / "Documentation" / "examples"
 SHOP = EXAMPLES / "shop.c"
@@ -89,6 +90,43 @@ def test_the_sum_example_agrees_with_the_program(prefix, tmp_path, compiler, sta
     assert summary == f"sum {printed}, 0 hits lost"
 
 
+def test_the_watch_example_adds_and_removes_probes_in_a_running_process(prefix, tmp_path):
+    def order(line):
+        watch.stdin.write(line + "\n")
+        watch.stdin.flush()
+        return watch.stdout.readline().strip()
+
+    def hits(count):
+        return [watch.stdout.readline().strip() for _ in range(count)]
+    with started(obedient()) as target:
+        ask(target, "tick 0")
+        clean = code_of(target.pid)
+        with started(compile_example(prefix, "watch", tmp_path), target.pid) as watch:
+            assert order("+tick n") == "+ tick"
+            ask(target, "old 2")
+            assert hits(2) == ['tick {"n":0}', 'tick {"n":1}']
+
+            assert order("+tick nothing").startswith("! ")
+            assert order("+left=nap%return milliseconds if milliseconds * 2 == total * 0 + 4") == "+ left"
+            ask(target, "nap 1")
+            ask(target, "nap 2")
+            ask(target, "fork 1")
+            assert hits(2) == ['left {"milliseconds":2}', 'tick {"n":0}']
+
+            assert order("-tick") == "- tick" and order("-tick") == "! this tracer has no probe 'tick'"
+            ask(target, "tick 5")
+            ask(target, "nap 2")
+            assert hits(1) == ['left {"milliseconds":2}']
+            assert order("-left") == "- left"
+            assert code_of(target.pid) == clean and probes_of(watch.pid) == []
+
+            assert order("+tick n if n * n == total * 0 + 9") == "+ tick_1"
+            ask(target, "thread 5")
+            assert hits(1) == ['tick_1 {"n":3}']
+            assert watch.communicate(timeout=60) == ("", "") and watch.returncode == 0
+        assert code_of(target.pid) == clean and probes_of(watch.pid) == []
+
+
 def test_the_walk_example_sees_fields_stacks_and_damage(prefix, tmp_path):
     example, capture = compile_example(prefix, "walk", tmp_path), tmp_path / "capture"
     run(prefix / "bin" / "lineprobe", "record", "-g", "-o", capture, "charge order->item", "--", build(SHOP, "gcc -O0"))
@@ -123,7 +161,10 @@ def test_the_library_exports_what_it_promised(prefix):
     def symbols(library, flag):
         return run("nm", flag, "--defined-only", "--format=just-symbols", prefix / "lib" / library).stdout.split()
     promised = (ROOT / "tests" / "released" / "symbols.txt").read_text().split()
-    assert {name for name in symbols("liblineprobe.so", "-D") if not name.startswith("LINEPROBE_")} == set(promised)
+    exported = {name for name in symbols("liblineprobe.so", "-D") if not name.startswith("LINEPROBE_")}
+    assert {name for name in exported if name.endswith("@LINEPROBE_0.1")} == set(promised)
+    declared = re.findall(r"^\w.*\b(lp_\w+)\(.*\n", (prefix / "include/lineprobe/lineprobe.h").read_text(), re.M)
+    assert {name.split("@")[0] for name in exported} == set(declared) - {"lp_hit_callback"}
     assert [name for name in symbols("liblineprobe.a", "-g") if not name.startswith("lp_")] == []
 
 
