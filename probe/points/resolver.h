@@ -113,25 +113,8 @@ LP_DEFINE_SCOPED_VALUE(lp_crossing)
 /* tallies.c. Turns the sites into ones whose hits, added or subtracted, give the true total. */
 void lp_tally_sites(struct lp_resolver *resolver);
 
-/* returns.c and trampoline.c */
+/* returns.c */
 struct lp_error *lp_add_returns(struct lp_resolver *resolver, const struct lp_named_function *function);
-
-/* What can be told about a whole binary, for the trampoline's sake. */
-struct lp_stack_habits {
-	bool is_go;
-	bool may_unwind; /* exceptions or context switches may cross its frames */
-};
-
-struct lp_stack_habits lp_stack_habits_of(struct lp_binary *binary);
-
-enum lp_trampoline_fit {
-	LP_TRAMPOLINE_UNFIT,
-	LP_TRAMPOLINE_FITS,
-	LP_TRAMPOLINE_FITS_UNLESS_DEEP, /* it does no harm, but recursion cannot be ruled out */
-};
-
-enum lp_trampoline_fit lp_trampoline_fit(struct lp_resolver *resolver, struct lp_stack_habits habits,
-					 const struct lp_body *body, bool has_tail_calls);
 
 /* addresses.c */
 struct lp_error *lp_add_offsets(struct lp_resolver *resolver, const struct lp_named_function *function);

@@ -1,8 +1,8 @@
 /* FUNC%return: the kernel's return probe where it is safe and exact, and otherwise the function's exits. */
+#include "returns.h"
 #include "internal/base/string.h"
 #include "internal/dwarf/cfi.h"
 #include "internal/dwarf/symbols.h"
-#include "resolver.h"
 
 /* A jump can end the function only once its frame is gone. */
 static bool has_no_frame(struct lp_resolver *resolver, uint64_t address)

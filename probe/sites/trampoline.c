@@ -2,7 +2,7 @@
  * Whether a function can bear the kernel's return probe, which swaps its return address for a trampoline's. That kills
  * a program that unwinds or switches stacks across the frame, and silently drops the returns more than 64 calls deep.
  */
-#include "../points/resolver.h"
+#include "../points/returns.h"
 #include "internal/base/map.h"
 #include "internal/base/string.h"
 #include "internal/dwarf/cfi.h"
