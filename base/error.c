@@ -83,6 +83,11 @@ struct lp_error *lp_error_subject(struct lp_error *err, const char *subject)
 	return err;
 }
 
+bool lp_error_is_shortage(const struct lp_error *err)
+{
+	return err && (err->system_errno == EMFILE || err->system_errno == ENFILE || err->system_errno == ENOMEM);
+}
+
 void lp_error_free(struct lp_error *err)
 {
 	if (!err)

@@ -102,6 +102,21 @@ static void print_summary(struct cli *cli, const struct lp_summary *summary, con
 	lp_notice(&cli->notices, summary->lost ? LP_WARNING : LP_NOTE, "%s", lp_text_string(&out));
 }
 
+/* An output takes the place of the old file only now, so a session that fails to start costs nothing. */
+static struct lp_error *follow_to_the_end(struct cli *cli, struct cli_session *live)
+{
+	const struct lp_session_scope *scope = &live->options.scope;
+	LP_SCOPED(lp_error) *failure = cli_output_commit(&live->output);
+
+	if (!failure && !scope->command && !stopping_signal)
+		lp_notice(&cli->notices, LP_NOTE, scope->duration_ns ? "tracing" : "tracing; Ctrl-C ends it");
+	while (!failure && lp_session_poll(live->session, -1))
+		continue;
+	LP_SCOPED(lp_error) *closing_failure = lp_session_close(live->session);
+
+	return failure ? LP_TAKE(failure) : LP_TAKE(closing_failure);
+}
+
 /* Into the sink; or into a capture, if capture_fd is not negative. */
 static struct lp_error *run_until_signalled(struct cli *cli, struct cli_session *live, struct lp_sink *sink,
 					    int capture_fd)
@@ -111,9 +126,10 @@ static struct lp_error *run_until_signalled(struct cli *cli, struct cli_session 
 	running_session = live->session;
 	cli->notices.is_cancelled = is_cancelled;
 	handle_signals();
-	struct lp_error *err =
-		capture_fd < 0 ? lp_session_run(live->session, sink) : lp_session_record(live->session, capture_fd);
+	struct lp_error *err = capture_fd < 0 ? lp_session_open(live->session, sink)
+					      : lp_session_open_capture(live->session, capture_fd);
 
+	err = err ?: follow_to_the_end(cli, live);
 	running_session = NULL;
 	if (summary->unwritten)
 		print_summary(cli, summary, " before recording ended");
@@ -144,39 +160,23 @@ struct lp_error *cli_session_record_fd(struct cli *cli, struct cli_session *live
 	return NULL;
 }
 
-/* A run that never got to its first hit gives the path back to the capture that had it. */
-static void undo_creation(const char *path, bool had_old)
-{
-	LP_SCOPED_FREE char *old = lp_format("%s.old", path);
-
-	if (!had_old || rename(old, path) < 0)
-		unlink(path);
-}
-
 struct lp_error *cli_session_record(struct cli *cli, struct cli_session *live, const char *path)
 {
-	const struct lp_summary *summary = lp_session_summary(live->session);
-	struct stat entry;
-	bool had_old = lstat(path, &entry) == 0;
-	LP_SCOPED(cli_output) output = { 0 };
+	struct cli_output *output = &live->output;
+	struct stat file;
 
-	LP_TRY(cli_output_open(cli, path, CLI_CAPTURE, &output) ?: cli_output_commit(&output));
-	int fd = output.fd;
+	LP_TRY(cli_output_open(cli, path, CLI_CAPTURE, output));
+	if (!output->file || lp_output_file_is_stream(output->file))
+		return cli_session_record_fd(cli, live, output->fd);
 
-	if (!output.file || lp_output_file_is_stream(output.file))
-		return cli_session_record_fd(cli, live, fd);
+	struct lp_error *err = run_until_signalled(cli, live, NULL, output->fd);
 
-	struct lp_error *err = run_until_signalled(cli, live, NULL, fd);
-
-	if (err && summary->has_begun)
+	if (err && lp_path_leads_to(path, output->fd))
 		return lp_error_hint(err, "recording ended early; %s holds the hits up to that point", path);
-	if (err) {
-		undo_creation(path, had_old);
-		return err;
-	}
-	fstat(fd, &entry);
-	LP_SCOPED_FREE char *destination = lp_format(", in %s (%.3f MB)", path, (double)entry.st_size / 1e6);
+	LP_TRY(err);
+	fstat(output->fd, &file);
+	LP_SCOPED_FREE char *destination = lp_format(", in %s (%.3f MB)", path, (double)file.st_size / 1e6);
 
-	print_summary(cli, summary, destination);
+	print_summary(cli, lp_session_summary(live->session), destination);
 	return NULL;
 }

@@ -33,9 +33,13 @@ struct lp_error *lp_session_new(const struct lp_session_options *options, struct
 	if (session->stop_fd < 0)
 		return lp_error_system(errno, "cannot start a session");
 	LP_TRY(lp_cpus_choose(options->scope.cpus, &session->cpus));
+	if (options->scope.pids.count || options->scope.system_wide)
+		LP_TRY(lp_proc_check());
 	LP_EACH(pid, &options->scope.pids)
 		LP_TRY(add_process(session, *pid));
-	session->files = (struct lp_scope_files){ .command = options->scope.command, .pids = &session->pids };
+	session->files = (struct lp_scope_files){ .command = options->scope.command,
+						  .pids = &session->pids,
+						  .with_children = !options->scope.no_children };
 	session->plan_options = (struct lp_plan_options){
 		.resolve = options->resolve,
 		.session_group = lp_group_name(&session->arena),

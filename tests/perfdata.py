@@ -19,6 +19,7 @@ KERNEL, USER, GUEST_KERNEL, GUEST_USER = 1, 2, 4, 5
 CONTEXT = {KERNEL: 2**64 - 128, USER: 2**64 - 512, GUEST_KERNEL: 2**64 - 2176, GUEST_USER: 2**64 - 2560}
 
 MMAP, LOST, COMM, EXIT, FORK, SAMPLE, MMAP2, LOST_SAMPLES, KSYMBOL = 1, 2, 3, 4, 7, 9, 10, 13, 17
+CALLCHAIN_DEFERRED, USER_DEFERRED = 22, 2**64 - 640
 ATTR, TRACING_DATA, FINISHED_ROUND, FEATURE = 64, 66, 68, 80
 
 IP, TID, TIME, ADDR, READ, CALLCHAIN, CPU, PERIOD, RAW, BRANCHES = 1, 2, 4, 8, 16, 32, 128, 256, 1024, 2048
@@ -196,6 +197,10 @@ class Capture:
         event = event or self.events[0]
         body = self.pack("Q", count) if is_exact else self.pack("QQ", event.id, count)
         self.side_band(LOST_SAMPLES if is_exact else LOST, body, -1, event=event)
+
+    def deferred_callchain(self, pid, cookie, stack, tid=None):
+        """The user part of the stacks of earlier samples that end in USER_DEFERRED and this cookie."""
+        self.side_band(CALLCHAIN_DEFERRED, self.pack(f"{len(stack) + 2}Q", cookie, len(stack), *stack), pid, tid, USER)
 
     def end_round(self):
         self.data += self.framed(FINISHED_ROUND, b"")

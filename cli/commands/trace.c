@@ -48,7 +48,6 @@ static struct lp_error *print_hits(struct cli *cli, struct cli_session *live, co
 static struct lp_error *run(struct cli *cli)
 {
 	LP_SCOPED(cli_session) live = { 0 };
-	LP_SCOPED(cli_output) output = { 0 };
 	LP_SCOPED_FREE struct lp_strings events = { 0 };
 	struct lp_printer_options printing = { 0 };
 	const char *path = NULL;
@@ -72,9 +71,9 @@ static struct lp_error *run(struct cli *cli)
 	LP_TRY(lp_session_add_specs(live.session, &live.targets.specs));
 	LP_EACH(names, &events)
 		LP_TRY(lp_session_add_events(live.session, *names, NULL));
-	LP_TRY(cli_output_open(cli, path, CLI_UNPAGED, &output) ?: cli_output_commit(&output));
-	printing.fd = output.fd;
-	printing.colour = output.colour;
+	LP_TRY(cli_output_open(cli, path, CLI_UNPAGED, &live.output));
+	printing.fd = live.output.fd;
+	printing.colour = live.output.colour;
 	printing.is_brief = !printing.fields;
 	return print_hits(cli, &live, &printing);
 }

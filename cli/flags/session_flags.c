@@ -135,11 +135,11 @@ void cli_add_scope_flags(struct cli *cli, struct cli_session *live, enum cli_ses
 	struct lp_session_options *options = &live->options;
 	struct lp_session_scope *scope = &options->scope;
 	const struct cli_flag scope_flags[] = {
-		{ 'p', "pid", "PID,...", "trace these running processes, with their threads and new children",
+		{ 'p', "pid", "PID,...", "trace these running processes, with their threads and children",
 		  .handle = take_pids, .context = scope },
 		{ 'a', "all-cpus", NULL, "trace every process", .toggle = &scope->system_wide },
 		{ 'C', "cpu", "LIST", "only on these CPUs, such as 0,2-3", .text = &scope->cpus },
-		{ 0, "no-inherit", NULL, "leave out threads and children that start later",
+		{ 0, "no-inherit", NULL, "leave out children, and threads that start later",
 		  .toggle = &scope->no_children },
 		{ 0, "for", "TIME", "end after this long, such as 500ms or 5s", .handle = take_duration,
 		  .context = scope },
@@ -222,6 +222,7 @@ struct lp_error *cli_session_open(struct cli *cli, struct cli_session *live)
 void cli_session_release(struct cli_session *live)
 {
 	lp_session_free(live->session);
+	cli_output_release(&live->output);
 	LP_RELEASE(&live->options.scope.pids);
 	LP_RELEASE(&live->options.command_line);
 	cli_targets_release(&live->targets);

@@ -18,7 +18,8 @@ struct cli_session {
 	struct cli_targets targets;	   /* the words of the command line, each with its target */
 	struct lp_session_options options; /* may be amended until cli_session_open() */
 	struct lp_session *session;
-	bool is_dry; /* it will not be run, so it needs no scope */
+	struct cli_output output; /* if it was opened: a file that gets its name once tracing has begun */
+	bool is_dry;		  /* it will not be run, so it needs no scope */
 	struct cli *cli;
 	unsigned int max_sites;
 };

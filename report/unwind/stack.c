@@ -18,6 +18,7 @@ static uint8_t mode_of_marker(uint64_t marker)
 	case PERF_CONTEXT_KERNEL:
 		return PERF_RECORD_MISC_KERNEL;
 	case PERF_CONTEXT_USER:
+	case LP_CONTEXT_USER_DEFERRED:
 		return PERF_RECORD_MISC_USER;
 	case PERF_CONTEXT_GUEST:
 	case PERF_CONTEXT_GUEST_KERNEL:
@@ -123,6 +124,14 @@ static void add_unwound(struct chain_reader *reader)
 	add_chain(reader, (struct lp_words){ (const uint8_t *)worker->unwound.items, worker->unwound.count, false });
 }
 
+static struct lp_words deferred_callchain(const struct lp_worker *worker)
+{
+	const struct lp_capture *capture = worker->delivery->input->capture;
+
+	return worker->sample.deferred_cookie && capture ? lp_capture_deferred_callchain(capture, &worker->sample)
+							 : (struct lp_words){ 0 };
+}
+
 static struct lp_stack read_stack(struct lp_worker *worker)
 {
 	const struct lp_sample *sample = &worker->sample;
@@ -134,6 +143,7 @@ static struct lp_stack read_stack(struct lp_worker *worker)
 	worker->stack_entries.count = 0;
 	LP_PUSH(&worker->stack_entries, { lp_hit_location(hit), worker->runtime_probed_address });
 	add_chain(&reader, sample->callchain);
+	add_chain(&reader, deferred_callchain(worker));
 	bool is_full = reader.address_count == (size_t)(attr->sample_max_stack ?: LP_KERNEL_MAX_STACK);
 
 	if (sample->register_abi && attr->sample_type & PERF_SAMPLE_STACK_USER && !reader.user_address_count)
@@ -174,10 +184,12 @@ static struct cached_stack *find_cached(struct lp_worker *worker)
 	const struct lp_payload_layout *layout = worker->layout;
 	uint8_t cpu_mode = worker->hit.cpu_mode;
 	size_t chain_size = sample->callchain.count * sizeof(uint64_t);
+	struct lp_words deferred = deferred_callchain(worker);
+	size_t deferred_size = deferred.count * sizeof(uint64_t);
 
 	if (worker->cached_entry_count > MAX_CACHED_ENTRIES)
 		lp_worker_forget_stacks(worker);
-	LP_RESERVE(&worker->stack_key, sizeof(struct stack_key) + chain_size);
+	LP_RESERVE(&worker->stack_key, sizeof(struct stack_key) + chain_size + deferred_size);
 	struct stack_key *key = (struct stack_key *)worker->stack_key.items;
 
 	*key = (struct stack_key){
@@ -191,7 +203,9 @@ static struct cached_stack *find_cached(struct lp_worker *worker)
 		.event = worker->hit.event,
 	};
 	memcpy(key + 1, sample->callchain.data, chain_size);
-	return lp_map_insert(&worker->stacks, key, sizeof(*key) + chain_size, NULL);
+	if (deferred_size)
+		memcpy((char *)(key + 1) + chain_size, deferred.data, deferred_size);
+	return lp_map_insert(&worker->stacks, key, sizeof(*key) + chain_size + deferred_size, NULL);
 }
 
 /* Within a version of an address space, the only change is that a free address gets a mapping. */

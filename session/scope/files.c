@@ -49,20 +49,22 @@ static bool is_elf(int fd)
 	return pread(fd, magic, SELFMAG, 0) == SELFMAG && memcmp(magic, ELFMAG, SELFMAG) == 0;
 }
 
-static void add_mapped(struct lp_scope_files *files, const struct lp_mappings *mappings,
-		       const struct lp_process_mapping *mapping)
+static struct lp_error *add_mapped(struct lp_scope_files *files, const struct lp_mappings *mappings,
+				   const struct lp_process_mapping *mapping)
 {
 	uint64_t identity[] = { mapping->major, mapping->minor, mapping->inode };
 	LP_SCOPED_FD int fd = -1;
 	bool is_new;
 
 	if (!mapping->inode || !(mapping->protection & PROT_EXEC))
-		return;
+		return NULL;
 	lp_map_insert(&files->identities, identity, sizeof(identity), &is_new);
-	if (is_new)
-		lp_error_free(lp_mapping_open(mappings, mapping, &fd));
+	LP_SCOPED(lp_error) *err = is_new ? lp_mapping_open(mappings, mapping, &fd) : NULL;
+
+	if (lp_error_is_shortage(err))
+		return LP_TAKE(err);
 	if (fd < 0 || !is_elf(fd))
-		return;
+		return NULL;
 
 	struct lp_scope_file *file = LP_ARENA_NEW(&files->arena, struct lp_scope_file);
 
@@ -71,6 +73,7 @@ static void add_mapped(struct lp_scope_files *files, const struct lp_mappings *m
 	file->pid = mappings->tid;
 	file->fd = lp_take_fd(&fd);
 	LP_PUSH(&files->found, file);
+	return NULL;
 }
 
 static void hold_root(struct lp_scope_files *files, int pid)
@@ -98,11 +101,35 @@ static struct lp_error *add_process(struct lp_scope_files *files, int pid)
 
 		if (strncmp(program, mapping->path, length) == 0 &&
 		    (mapping->is_deleted ? program[length] == ' ' : !program[length]))
-			add_mapped(files, &mappings, mapping);
+			LP_TRY(add_mapped(files, &mappings, mapping));
 	}
 	/* Libraries are mapped from the top down, so this is near the order in which the loader looks for a symbol. */
 	for (size_t i = mappings.count; i > 0; i--)
-		add_mapped(files, &mappings, &mappings.items[i - 1]);
+		LP_TRY(add_mapped(files, &mappings, &mappings.items[i - 1]));
+	return NULL;
+}
+
+static struct lp_error *add_processes(struct lp_scope_files *files)
+{
+	LP_SCOPED_FREE struct lp_pids family = { 0 };
+
+	LP_EACH(pid, files->pids) {
+		LP_SCOPED(lp_error) *err = add_process(files, *pid);
+
+		/* What was read of a process as it ended may be any part of its files. */
+		if (!lp_error_is_shortage(err) && lp_process_is_ending(*pid))
+			return lp_error_new(LP_NOT_FOUND, "process %d ended before it could be traced", *pid);
+		LP_TRY(LP_TAKE(err));
+		LP_PUSH(&family, *pid);
+	}
+	if (files->with_children)
+		lp_descendants_add(&family);
+	for (size_t i = files->pids->count; i < family.count; i++) {
+		LP_SCOPED(lp_error) *err = add_process(files, family.items[i]);
+
+		if (lp_error_is_shortage(err))
+			return LP_TAKE(err);
+	}
 	return NULL;
 }
 
@@ -114,10 +141,8 @@ static struct lp_error *find_more(struct lp_scope_files *files)
 		add_libraries(files);
 		return NULL;
 	}
-	LP_EACH(pid, files->pids)
-		LP_TRY(add_process(files, *pid));
 	files->is_complete = true;
-	return NULL;
+	return files->pids->count ? add_processes(files) : NULL;
 }
 
 struct lp_error *lp_scope_file_at(struct lp_scope_files *files, size_t index, const struct lp_scope_file **ret)

@@ -11,10 +11,11 @@ struct lp_scope_file {
 	int fd;		  /* keeps such a file within reach after the process has gone; or -1 */
 };
 
-/* Set command and pids; the rest is found as it is asked for. */
+/* Set the first three; the rest is found as it is asked for. */
 struct lp_scope_files {
 	char *const *command;
 	const struct lp_pids *pids;
+	bool with_children; /* those of pids */
 
 	LP_VECTOR(struct lp_scope_file *) found;
 	bool is_complete;

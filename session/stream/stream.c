@@ -1,6 +1,7 @@
 /* Builds the chain of sinks, and feeds it round by round. */
 #include "stream.h"
 
+#include "../run/attach.h"
 #include "../run/attributes.h"
 #include "header.h"
 #include "silence.h"
@@ -59,15 +60,12 @@ static struct lp_sink *build_chain(struct lp_stream *stream, struct lp_sink *sin
 static struct lp_error *describe_scope(struct lp_stream *stream)
 {
 	const struct lp_session *session = stream->session;
-	LP_SCOPED_FREE struct lp_pids everyone = { 0 };
+	LP_SCOPED_FREE struct lp_pids pids = { 0 };
 
 	if (stream->sees_kernel)
 		LP_TRY(lp_snapshot_kernel(&stream->snapshot));
-	if (session->options.scope.system_wide)
-		lp_processes_list(&everyone);
-	const struct lp_pids *pids = everyone.count ? &everyone : &session->pids;
-
-	LP_EACH(pid, pids)
+	lp_scope_processes(session, &pids);
+	LP_EACH(pid, &pids)
 		LP_TRY(lp_snapshot_process(&stream->snapshot, *pid));
 	return stream->sees_kernel ? lp_snapshot_modules(&stream->snapshot, lp_monotonic_ns()) : NULL;
 }

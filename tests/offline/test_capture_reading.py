@@ -181,3 +181,19 @@ def test_what_is_no_capture_is_refused(tmp_path, content, message):
 
 def test_a_device_is_not_read():
     assert "not a regular file" in lineprobe("script", "-i", "/dev/zero", status=1).stderr
+
+
+@pytest.mark.parametrize("big_endian", [False, True])
+def test_deferred_callchains_join_their_samples_by_thread_and_cookie(tmp_path, big_endian):
+    capture = perfdata.Capture(big_endian=big_endian)
+    capture.event(callchain=True)
+    program = capture.process(100, perfdata.Binary(build("obedient.c", "gcc -O1 -pthread")))
+    for tid, cookie in (100, 7), (101, 7), (100, 7), (100, 8), (100, 9):
+        capture.sample(100, 2**64 - 2**30, [perfdata.USER_DEFERRED, cookie], tid=tid, mode=perfdata.KERNEL)
+    for tid, cookie, name in (101, 7, "nap"), (100, 7, "tick"), (100, 8, "ticks"):
+        capture.end_round()
+        capture.deferred_callchain(100, cookie, [program.at(name, 1)], tid)
+    hits = script(capture.write(tmp_path / "capture"))
+    stacks = [[frame["sym"] for frame in hit["stack"][1:]] for hit in hits]
+    assert stacks == [["tick"], ["nap"], ["tick"], ["ticks"], []]
+    assert [hit.get("truncated", False) for hit in hits] == [False] * 4 + [True]

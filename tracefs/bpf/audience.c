@@ -1,59 +1,79 @@
 /* Follows processes through fork and exec inside the kernel, so that a child belongs from its first instruction. */
 #include "internal/tracefs/audience.h"
 
-#include "internal/base/file.h"
 #include "internal/base/system.h"
 
 #include <bpf/libbpf.h>
-#include <sys/stat.h>
+#include <errno.h>
 
-enum { MAX_TASKS = 32768, MAX_STATUS_SIZE = 1 << 20 };
+enum { MAX_TASKS = 32768, SPARE_FOUNDERS = 1024 };
 
-/* A process that was asked for. BPF knows it only by the number that it has in its own pid namespace. */
+/* A process that was there at the start. BPF knows it only by the number that it has in its own pid namespace. */
 struct founder {
-	uint64_t namespace_device, namespace_inode;
-	int32_t pid;
+	uint32_t namespace_index;
+	int32_t pid; /* where struct bpf_pidns_info has it */
 };
 
 struct lp_audience {
-	LP_VECTOR(struct founder) founders;
+	LP_VECTOR(struct lp_pid_namespace) namespaces;
+	struct lp_bpf_map founders; /* a set */
 	bool from_exec, no_children;
 	struct lp_bpf_map gates; /* for each CPU, a byte: whether it is open */
 	struct lp_bpf_map tasks; /* by the address of a task, a byte: whether it belongs, whatever its process */
 	LP_VECTOR(int) links;
 };
 
-/* Adds nothing for a process that is gone. */
-static void add_founder(struct lp_audience *audience, int pid)
+static uint32_t index_of_namespace(struct lp_audience *audience, struct lp_pid_namespace namespace)
 {
-	LP_SCOPED_FREE char *namespace_path = lp_format("/proc/%d/ns/pid", pid);
-	LP_SCOPED_FREE char *status_path = lp_format("/proc/%d/status", pid);
-	LP_SCOPED(lp_text) status = { 0 };
-	LP_SCOPED(lp_error) *err = lp_file_read(status_path, MAX_STATUS_SIZE, &status);
-	struct stat namespace;
+	LP_EACH(known, &audience->namespaces)
+		if (known->device == namespace.device && known->inode == namespace.inode)
+			return known - audience->namespaces.items;
+	LP_PUSH(&audience->namespaces, namespace);
+	return audience->namespaces.count - 1;
+}
 
-	if (err || stat(namespace_path, &namespace) < 0)
-		return;
+static struct lp_error *add_founders(struct lp_audience *audience, const struct lp_pids *named)
+{
+	LP_SCOPED_FREE struct lp_pids pids = { 0 };
 
-	char *numbers = strstr(lp_text_string(&status), "\nNStgid:");
-	for (numbers = numbers ? strchr(numbers, '\t') : NULL; numbers && *numbers == '\t';)
-		pid = (int)strtol(numbers, &numbers, 10);
-	LP_PUSH(&audience->founders, { namespace.st_dev, namespace.st_ino, pid });
+	LP_EACH(pid, named)
+		LP_PUSH(&pids, *pid);
+	if (!audience->no_children && !audience->from_exec)
+		lp_descendants_add(&pids);
+	if (!audience->founders.fd) {
+		audience->founders = (struct lp_bpf_map){ BPF_MAP_TYPE_HASH, sizeof(struct founder), 1,
+							  .capacity = pids.count + SPARE_FOUNDERS };
+		LP_TRY(lp_bpf_map_create(&audience->founders));
+	}
+	LP_EACH(pid, &pids) {
+		struct lp_pid_namespace namespace;
+		struct founder founder;
+		LP_SCOPED(lp_error) *err = lp_namespace_pid_of(*pid, &namespace, &founder.pid);
+
+		/* It has ended, or is a child that we may not trace. */
+		if (err && (err->cause == LP_NOT_FOUND || err->cause == LP_PRIVILEGE || err->system_errno == ESRCH))
+			continue;
+		LP_TRY(LP_TAKE(err));
+		founder.namespace_index = index_of_namespace(audience, namespace);
+		LP_TRY(lp_bpf_map_set(&audience->founders, &founder, &(bool){ true }));
+	}
+	return NULL;
 }
 
 static void jump_if_founder(const struct lp_audience *audience, struct lp_bpf_code *code, struct lp_bpf_label label)
 {
-	struct lp_bpf_place ids = lp_bpf_slot(code, sizeof(struct bpf_pidns_info));
-	struct lp_bpf_place pid = { FRAME, ids.offset + offsetof(struct bpf_pidns_info, tgid), sizeof(int32_t) };
+	struct lp_bpf_place founder = lp_bpf_slot(code, sizeof(struct bpf_pidns_info));
 
-	LP_EACH(founder, &audience->founders) {
-		lp_bpf_set(code, R1, founder->namespace_device);
-		lp_bpf_set(code, R2, founder->namespace_inode);
-		lp_bpf_set_address(code, R3, ids);
-		lp_bpf_set(code, R4, ids.size);
+	LP_EACH(namespace, &audience->namespaces) {
+		lp_bpf_set(code, R1, namespace->device);
+		lp_bpf_set(code, R2, namespace->inode);
+		lp_bpf_set_address(code, R3, founder);
+		lp_bpf_set(code, R4, founder.size);
 		lp_bpf_call(code, BPF_FUNC_get_ns_current_pid_tgid); /* zeros, in another namespace */
-		lp_bpf_load(code, R0, pid);
-		lp_bpf_jump_if_number(code, R0, LP_BPF_EQUAL, founder->pid, label);
+		lp_bpf_store_number(code, (struct lp_bpf_place){ FRAME, founder.offset, sizeof(uint32_t) },
+				    (int32_t)(namespace - audience->namespaces.items));
+		lp_bpf_call_on_map(code, BPF_FUNC_map_lookup_elem, &audience->founders, founder);
+		lp_bpf_jump_if_number(code, R0, LP_BPF_NOT_EQUAL, 0, label);
 	}
 }
 
@@ -136,13 +156,14 @@ static struct lp_error *watch(struct lp_audience *audience, const char *tracepoi
 
 static struct lp_error *follow(struct lp_audience *audience, const struct lp_pids *pids)
 {
-	LP_EACH(pid, pids)
-		add_founder(audience, *pid);
+	LP_TRY(add_founders(audience, pids));
 	audience->tasks = (struct lp_bpf_map){ BPF_MAP_TYPE_HASH, sizeof(uint64_t), 1, .capacity = MAX_TASKS };
 	LP_TRY(lp_bpf_map_create(&audience->tasks));
 	LP_TRY(watch(audience, "sched_process_free", on_free));
 	LP_TRY(watch(audience, "sched_process_fork", on_fork));
-	return audience->from_exec ? watch(audience, "sched_process_exec", on_exec) : NULL;
+	if (audience->from_exec)
+		return watch(audience, "sched_process_exec", on_exec);
+	return add_founders(audience, pids); /* those forked since the first look */
 }
 
 struct lp_error *lp_audience_new(const struct lp_audience_request *request, struct lp_audience **ret)
@@ -169,7 +190,8 @@ void lp_audience_free(struct lp_audience *audience)
 	lp_bpf_map_release(&audience->gates);
 	lp_bpf_map_release(&audience->tasks);
 	LP_RELEASE(&audience->links);
-	LP_RELEASE(&audience->founders);
+	lp_bpf_map_release(&audience->founders);
+	LP_RELEASE(&audience->namespaces);
 	free(audience);
 }
 

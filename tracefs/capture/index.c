@@ -104,6 +104,27 @@ static struct lp_error *add_side_band(struct lp_chunk_index *index, const struct
 	return NULL;
 }
 
+static struct lp_error *add_deferred_callchain(struct lp_capture *capture, const struct lp_record *record)
+{
+	struct lp_deferred_callchain chain;
+
+	if (!lp_parse_deferred_callchain(capture->parser, record, &chain))
+		return damaged(record);
+	uint64_t key[] = { chain.tid, chain.cookie };
+
+	capture->deferred_callchains.value_size = sizeof(chain.addresses);
+	*(struct lp_words *)lp_map_insert(&capture->deferred_callchains, key, sizeof(key), NULL) = chain.addresses;
+	return NULL;
+}
+
+struct lp_words lp_capture_deferred_callchain(const struct lp_capture *capture, const struct lp_sample *sample)
+{
+	uint64_t key[] = { sample->origin.tid, sample->deferred_cookie };
+	const struct lp_words *found = lp_map_find(&capture->deferred_callchains, key, sizeof(key));
+
+	return found ? *found : (struct lp_words){ 0 };
+}
+
 static struct lp_chunk *start_chunk(struct lp_chunk_index *index, const uint8_t *at)
 {
 	if (index->position >= index->shed_at + LP_SHED_INTERVAL) {
@@ -148,6 +169,8 @@ static struct lp_error *add_record(struct lp_chunk_index *index, const struct lp
 		return add_sample(index, record);
 	if (record->type >= LP_RECORD_ATTR && record->type != LP_RECORD_FINISHED_ROUND)
 		return add_tool_record(index, record, tail);
+	if (record->type == LP_RECORD_CALLCHAIN_DEFERRED)
+		LP_TRY(add_deferred_callchain(index->capture, record));
 	if (record->type < LP_RECORD_ATTR)
 		LP_TRY(add_side_band(index, record));
 	add_to_chunk(index, record, UINT64_MAX);

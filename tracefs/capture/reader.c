@@ -104,6 +104,7 @@ void lp_capture_free(struct lp_capture *capture)
 {
 	if (!capture)
 		return;
+	lp_map_release(&capture->deferred_callchains);
 	lp_parser_free(capture->parser);
 	lp_capture_header_release(&capture->header);
 	lp_storage_free(capture->storage);

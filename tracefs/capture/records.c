@@ -35,17 +35,29 @@ struct lp_parser {
 const char *lp_record_type_name(uint32_t type)
 {
 	static const char *const from_kernel[] = {
-		NULL,		"MMAP",
-		"LOST",		"COMM",
-		"EXIT",		"THROTTLE",
-		"UNTHROTTLE",	"FORK",
-		"READ",		"SAMPLE",
-		"MMAP2",	"AUX",
-		"ITRACE_START", "LOST_SAMPLES",
-		"SWITCH",	"SWITCH_CPU_WIDE",
-		"NAMESPACES",	"KSYMBOL",
-		"BPF_EVENT",	"CGROUP",
-		"TEXT_POKE",	"AUX_OUTPUT_HW_ID",
+		NULL,
+		"MMAP",
+		"LOST",
+		"COMM",
+		"EXIT",
+		"THROTTLE",
+		"UNTHROTTLE",
+		"FORK",
+		"READ",
+		"SAMPLE",
+		"MMAP2",
+		"AUX",
+		"ITRACE_START",
+		"LOST_SAMPLES",
+		"SWITCH",
+		"SWITCH_CPU_WIDE",
+		"NAMESPACES",
+		"KSYMBOL",
+		"BPF_EVENT",
+		"CGROUP",
+		"TEXT_POKE",
+		"AUX_OUTPUT_HW_ID",
+		"CALLCHAIN_DEFERRED",
 	};
 	static const char *const from_tools[] = {
 		"ATTR",	     "EVENT_TYPE",    "TRACING_DATA", "BUILD_ID",	"FINISHED_ROUND",
@@ -230,6 +242,14 @@ static inline const struct perf_event_attr *read_sample_start(const struct lp_pa
 	return attr;
 }
 
+static inline uint64_t take_deferred_cookie(struct lp_words *chain)
+{
+	if (chain->count < 2 || lp_word(*chain, chain->count - 2) != LP_CONTEXT_USER_DEFERRED)
+		return 0;
+	chain->count--;
+	return lp_word(*chain, chain->count);
+}
+
 /* Flattened, so that the cursor stays in registers: every sample comes through here twice. */
 __attribute__((flatten)) bool lp_parse_sample(const struct lp_parser *parser, const struct lp_record *record,
 					      struct lp_sample *sample)
@@ -249,6 +269,7 @@ __attribute__((flatten)) bool lp_parse_sample(const struct lp_parser *parser, co
 
 	sample->callchain = read_words(&body, read_if(&body, type & PERF_SAMPLE_CALLCHAIN), 1);
 	sample->callchain_extent = read_since(before, &body);
+	sample->deferred_cookie = take_deferred_cookie(&sample->callchain);
 	sample->raw = lp_read_bytes(&body, type & PERF_SAMPLE_RAW ? lp_read_u32(&body) : 0);
 	sample->branches = type & PERF_SAMPLE_BRANCH_STACK ? read_branches(&body, attr->branch_sample_type)
 							   : (struct lp_words){ 0 };
@@ -426,4 +447,18 @@ bool lp_parse_loss(const struct lp_parser *parser, const struct lp_record *recor
 	if (loss->is_exact && record->misc & MISC_DROPPED_BY_FILTER)
 		loss->count = 0;
 	return !body.overrun && parser->event_count;
+}
+
+bool lp_parse_deferred_callchain(const struct lp_parser *parser, const struct lp_record *record,
+				 struct lp_deferred_callchain *chain)
+{
+	struct lp_cursor body = body_of(parser, record);
+	struct lp_origin origin;
+
+	if (record->type != LP_RECORD_CALLCHAIN_DEFERRED || !parse_trailer(parser, record, &origin))
+		return false;
+	chain->tid = origin.tid;
+	chain->cookie = lp_read_u64(&body);
+	chain->addresses = read_words(&body, lp_read_u64(&body), 1);
+	return !body.overrun;
 }

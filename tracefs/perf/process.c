@@ -2,14 +2,18 @@
 #include "internal/tracefs/process.h"
 
 #include "internal/base/file.h"
+#include "internal/base/map.h"
 
 #include <ctype.h>
 #include <dirent.h>
+#include <errno.h>
 #include <sys/mman.h>
+#include <sys/pidfd.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 enum { MAX_MAPS_SIZE = 256 << 20, MAX_STATUS_SIZE = 1 << 20 };
+enum { STAT_FLAGS = 9, STAT_THREADS = 20, TASK_IS_EXITING = 4 }; /* fields of proc_pid_stat(5), and PF_EXITING */
 
 static void list_numbered(const char *folder, struct lp_pids *numbers)
 {
@@ -35,17 +39,118 @@ void lp_threads_list(int pid, struct lp_pids *tids)
 	list_numbered(folder, tids);
 }
 
+/* Empty if the file cannot be read, as when its process has ended. */
+static void read_status(int tid, struct lp_text *out)
+{
+	LP_SCOPED_FREE char *path = lp_format("/proc/%d/status", tid);
+
+	lp_error_free(lp_file_read(path, MAX_STATUS_SIZE, out));
+}
+
+/* The last number of the line "LABEL:\tNUMBER\tNUMBER", or 0. The label starts with a newline. */
+static int last_number(struct lp_text *fields, const char *label)
+{
+	char *rest = strstr(lp_text_string(fields), label);
+	int number = 0;
+
+	for (rest = rest ? rest + strlen(label) : NULL; rest && *rest == '\t' && isdigit((unsigned char)rest[1]);)
+		number = (int)strtol(rest, &rest, 10);
+	return number;
+}
+
 int lp_thread_leader(int tid)
 {
-	static const char label[] = "\nTgid:";
-	LP_SCOPED_FREE char *path = lp_format("/proc/%d/status", tid);
 	LP_SCOPED(lp_text) status = { 0 };
 
-	lp_error_free(lp_file_read(path, MAX_STATUS_SIZE, &status));
-	const char *line = strstr(lp_text_string(&status), label);
-	bool is_zombie = strstr(status.data, "\nState:\tZ") && strstr(status.data, "\nThreads:\t1\n");
+	read_status(tid, &status);
+	bool is_zombie = strstr(lp_text_string(&status), "\nState:\tZ") && last_number(&status, "\nThreads:") == 1;
 
-	return line && !is_zombie ? (int)strtol(line + strlen(label), NULL, 10) : 0;
+	return is_zombie ? 0 : last_number(&status, "\nTgid:");
+}
+
+bool lp_process_is_ending(int pid)
+{
+	LP_SCOPED(lp_text) status = { 0 };
+	LP_SCOPED_FREE char *path = lp_format("/proc/%d/stat", pid);
+	LP_SCOPED(lp_error) *err = lp_file_read(path, MAX_STATUS_SIZE, &status);
+	char *field = strrchr(lp_text_string(&status), ')');
+	unsigned long flags = 0, threads = 0;
+
+	if (err)
+		return !lp_error_is_shortage(err);
+	for (int number = 3; field && (field = strchr(field + 1, ' ')); number++) {
+		if (number == STAT_FLAGS)
+			flags = strtoul(field, NULL, 10);
+		else if (number == STAT_THREADS)
+			threads = strtoul(field, NULL, 10);
+	}
+	return flags & TASK_IS_EXITING && threads <= 1;
+}
+
+/* /proc/PID/task/TID/children is not in every kernel, and may skip a child while its siblings exit. */
+void lp_descendants_add(struct lp_pids *pids)
+{
+	LP_SCOPED_FREE struct lp_pids everyone = { 0 }, parents = { 0 };
+	LP_SCOPED(lp_map) listed = { 0 };
+	int self = getpid();
+	bool is_new;
+
+	lp_processes_list(&everyone);
+	LP_EACH(pid, &everyone) {
+		LP_SCOPED(lp_text) status = { 0 };
+
+		read_status(*pid, &status);
+		LP_PUSH(&parents, last_number(&status, "\nPPid:"));
+	}
+	lp_map_insert(&listed, &self, sizeof(self), NULL);
+	LP_EACH(pid, pids)
+		lp_map_insert(&listed, pid, sizeof(*pid), NULL);
+	for (size_t parent = 0; parent < pids->count; parent++) {
+		for (size_t i = 0; i < everyone.count; i++) {
+			if (parents.items[i] != pids->items[parent])
+				continue;
+			lp_map_insert(&listed, &everyone.items[i], sizeof(int), &is_new);
+			if (is_new)
+				LP_PUSH(pids, everyone.items[i]);
+		}
+	}
+}
+
+struct lp_error *lp_proc_check(void)
+{
+	LP_SCOPED(lp_text) status = { 0 };
+	LP_SCOPED_FREE char *only_ours = lp_format("\nNStgid:\t%d\n", getpid());
+	LP_SCOPED(lp_error) *err = lp_file_read("/proc/self/status", MAX_STATUS_SIZE, &status);
+
+	if (err && err->cause != LP_NOT_FOUND)
+		return LP_TAKE(err);
+	if (!err && (strstr(lp_text_string(&status), only_ours) || !strstr(status.data, "\nNStgid:")))
+		return NULL;
+	return lp_error_hint(
+		lp_error_new(LP_UNSUPPORTED, "/proc does not show the processes of this pid namespace"),
+		"mount its own, as 'unshare --mount-proc' and 'nsenter -m -p' do; or trace from outside it");
+}
+
+/* A pidfd gives the number that /proc has for the process, which is not ours if it belongs to an outer namespace. */
+struct lp_error *lp_namespace_pid_of(int pid, struct lp_pid_namespace *namespace, int *inner_pid)
+{
+	LP_SCOPED_FD int pidfd = pidfd_open(pid, 0);
+	LP_SCOPED(lp_text) info = { 0 };
+	struct stat status;
+
+	if (pidfd < 0)
+		return lp_error_system(errno, "cannot open process %d", pid);
+	LP_SCOPED_FREE char *info_path = lp_format("/proc/self/fdinfo/%d", pidfd);
+
+	LP_TRY(lp_file_read(info_path, MAX_STATUS_SIZE, &info));
+	int listed_pid = last_number(&info, "\nPid:");
+	LP_SCOPED_FREE char *path = lp_format("/proc/%d/ns/pid", listed_pid);
+
+	if (stat(path, &status) < 0)
+		return lp_error_system(errno, "cannot find the namespace of process %d", pid);
+	*namespace = (struct lp_pid_namespace){ status.st_dev, status.st_ino };
+	*inner_pid = last_number(&info, "\nNSpid:") ?: listed_pid;
+	return NULL;
 }
 
 /* Reads a number and the separator after it. */

@@ -40,6 +40,9 @@ struct lp_error *lp_error_hint(struct lp_error *err, const char *format, ...) LP
 struct lp_error *lp_error_prefix(struct lp_error *err, const char *format, ...) LP_PRINTF(2, 3);
 struct lp_error *lp_error_subject(struct lp_error *err, const char *subject);
 
+/* Whether descriptors or memory ran out. That says nothing about the file that was tried, so no search may go on. */
+bool lp_error_is_shortage(const struct lp_error *err);
+
 void lp_error_free(struct lp_error *err);
 LP_DEFINE_SCOPED(lp_error)
 

@@ -11,7 +11,7 @@
 struct lp_audience_request {
 	struct lp_pids pids; /* none for everybody */
 	bool from_exec;	     /* they join when they next run a program */
-	bool no_children;    /* threads and children that start later do not join */
+	bool no_children;    /* their children, and threads that start later, do not join */
 };
 
 struct lp_audience;

@@ -13,8 +13,25 @@ struct lp_pids {
 void lp_processes_list(struct lp_pids *pids);
 void lp_threads_list(int pid, struct lp_pids *tids);
 
+/* Appends the running children of these processes, and theirs in turn. Our own process and its children are left out.
+ */
+void lp_descendants_add(struct lp_pids *pids);
+
+/* Fails if /proc numbers processes as another pid namespace does. Only lp_namespace_pid_of() works there. */
+struct lp_error *lp_proc_check(void);
+
+struct lp_pid_namespace {
+	uint64_t device, inode;
+};
+
+/* The namespace that a process lives in, and its number there. */
+struct lp_error *lp_namespace_pid_of(int pid, struct lp_pid_namespace *namespace, int *inner_pid);
+
 /* The process of a thread, which may be its leader; 0 if there is none, or it has ended. */
 int lp_thread_leader(int tid);
+
+/* Whether it has ended, or has already given up its memory on the way. */
+bool lp_process_is_ending(int pid);
 
 struct lp_process_mapping {
 	uint64_t runtime_start, runtime_end, file_offset;

@@ -1,6 +1,7 @@
 /* A perf.data file, pipe or directory, read once and indexed. Any thread may look at it. */
 #pragma once
 
+#include "internal/base/map.h"
 #include "internal/base/notice.h"
 #include "internal/tracefs/records.h"
 
@@ -26,6 +27,7 @@ struct lp_capture {
 
 	LP_VECTOR(struct lp_chunk) chunks;	     /* in file order */
 	LP_VECTOR(struct lp_timed_record) side_band; /* the records of changes and of losses, by moment */
+	struct lp_map deferred_callchains;
 
 	/* A record's moment is its time, or its position in a capture whose records do not all have times. */
 	bool has_times;
@@ -42,6 +44,9 @@ struct lp_capture {
 struct lp_error *lp_capture_open(const char *path, const struct lp_notices *notices, struct lp_capture **ret);
 void lp_capture_free(struct lp_capture *capture);
 LP_DEFINE_SCOPED(lp_capture)
+
+/* The user part of the stack of a sample that has a deferred cookie. It is empty if its record was lost. */
+struct lp_words lp_capture_deferred_callchain(const struct lp_capture *capture, const struct lp_sample *sample);
 
 /*
  * Gives the kernel's records and the ends of rounds to a sink, in file order. The caller calls begin() and end(), so

@@ -3,6 +3,10 @@
 
 #include "internal/tracefs/capture.h"
 
+/* Newer than some kernel headers: the user part of a callchain comes later, in a record of its own. */
+enum { LP_RECORD_CALLCHAIN_DEFERRED = 22 };
+#define LP_CONTEXT_USER_DEFERRED ((uint64_t)-640)
+
 /* Records that tools write, numbered after the kernel's. */
 enum lp_tool_record {
 	LP_RECORD_ATTR = 64,
@@ -81,6 +85,7 @@ struct lp_sample {
 	uint64_t period, weight, data_source;
 	struct lp_words counters;  /* PERF_SAMPLE_READ, laid out by the event's read_format */
 	struct lp_words callchain; /* with its PERF_CONTEXT_ markers */
+	uint64_t deferred_cookie;  /* if that ends in LP_CONTEXT_USER_DEFERRED, the name of the rest; else 0 */
 	struct lp_bytes raw;
 	struct lp_words branches; /* see lp_sample_branch() */
 
@@ -133,6 +138,12 @@ struct lp_loss {
 	int gap_step;  /* 1 where a gap opens, -1 where it closes, and otherwise 0 */
 };
 
+struct lp_deferred_callchain {
+	int32_t tid;
+	uint64_t cookie;
+	struct lp_words addresses;
+};
+
 /* It borrows the header, and any thread may use it. */
 struct lp_parser;
 
@@ -147,3 +158,5 @@ bool lp_parse_origin(const struct lp_parser *parser, const struct lp_record *rec
 bool lp_parse_sample(const struct lp_parser *parser, const struct lp_record *record, struct lp_sample *sample);
 bool lp_parse_change(const struct lp_parser *parser, const struct lp_record *record, struct lp_change *change);
 bool lp_parse_loss(const struct lp_parser *parser, const struct lp_record *record, struct lp_loss *loss);
+bool lp_parse_deferred_callchain(const struct lp_parser *parser, const struct lp_record *record,
+				 struct lp_deferred_callchain *chain);
