@@ -3,6 +3,7 @@
 
 #include <math.h>
 #include <string.h>
+#include <time.h>
 
 uint64_t lp_time_unit(const char *name)
 {
@@ -33,4 +34,16 @@ struct lp_error *lp_parse_duration(const char *text, const char *bare_unit, uint
 		return lp_error_new(LP_USAGE, "%s is longer than a century", text);
 	*nanoseconds = llround(number * (double)unit);
 	return NULL;
+}
+
+void lp_text_wall_clock(struct lp_text *out, uint64_t time, bool to_the_nanosecond)
+{
+	const uint64_t second = 1000000000;
+	char date[32];
+
+	lp_text_bytes(
+		out, date,
+		strftime(date, sizeof(date), "%F %T", localtime_r(&(time_t){ time / second }, &(struct tm){ 0 })));
+	lp_text_printf(out, ".%0*ju", to_the_nanosecond ? 9 : 6,
+		       (uintmax_t)(time % second / (to_the_nanosecond ? 1 : 1000)));
 }

@@ -9,12 +9,22 @@
 #include <time.h>
 #include <unistd.h>
 
-uint64_t lp_monotonic_ns(void)
+static uint64_t read_clock(clockid_t clock)
 {
 	struct timespec now;
 
-	clock_gettime(CLOCK_MONOTONIC, &now);
+	clock_gettime(clock, &now);
 	return now.tv_sec * 1000000000ULL + now.tv_nsec;
+}
+
+uint64_t lp_monotonic_ns(void)
+{
+	return read_clock(CLOCK_MONOTONIC);
+}
+
+uint64_t lp_wall_clock_ns(void)
+{
+	return read_clock(CLOCK_REALTIME);
 }
 
 unsigned int lp_usable_cpu_count(void)

@@ -1,11 +1,31 @@
 /* What `hist` and `latency` share: a question that is put to a running program, or to a capture. */
 #include "question.h"
 
+#include "internal/base/duration.h"
+#include "internal/base/system.h"
+#include "internal/session/queue.h"
+
 #include <ctype.h>
+
+enum { SHORTEST_INTERVAL_NS = 10000000, LIVE_DELAY_NS = 200000000 };
+
+static struct lp_error *take_interval(void *context, const char *text)
+{
+	struct cli_question *question = context;
+
+	question->answer.has_intervals = true;
+	LP_TRY(lp_parse_duration(text, NULL, &question->interval_ns));
+	return question->interval_ns < SHORTEST_INTERVAL_NS ? lp_error_new(LP_USAGE, "--interval takes 10ms or more")
+							    : NULL;
+}
 
 struct lp_error *cli_question_parse(struct cli *cli, struct cli_question *question)
 {
 	const struct cli_flag flags[] = {
+		{ 0, "by", "WHAT", "also a summary for each caller, thread, function or value of a field",
+		  .text = &question->answer.by },
+		{ 0, "interval", "TIME", "print the answer so far this often", .handle = take_interval,
+		  .context = question },
 		{ 0, "format", "FORMAT", "text (the default) or json", .text = &question->format },
 		{ 'o', "output", "FILE", "write there instead of standard output", .text = &question->output_path },
 	};
@@ -16,9 +36,10 @@ struct lp_error *cli_question_parse(struct cli *cli, struct cli_question *questi
 	cli_add_filter_flags(cli, &question->input, "");
 	cli_add_symbol_flags(cli, &question->input);
 	LP_TRY(cli_parse(cli));
-	LP_TRY(cli_choose_text_or_json(question->format, &question->is_json));
+	LP_TRY(cli_choose_text_or_json(question->format, &question->answer.is_json));
 	LP_TRY(cli_output_open(cli, question->output_path, CLI_UNPAGED, &question->output));
-	question->live.options.scope.output_to_stderr = question->is_json && !question->output.file;
+	question->live.options.scope.output_to_stderr = question->answer.is_json && !question->output.file;
+	question->live.options.ends_idle_rounds = question->interval_ns;
 	question->input.options.symbols.lines = true;
 	return NULL;
 }
@@ -40,18 +61,82 @@ struct lp_error *cli_question_open_capture(struct cli *cli, struct cli_question 
 	return NULL;
 }
 
-struct lp_error *cli_question_ask(struct cli *cli, struct cli_question *question, struct lp_visitor *visitor)
+/* Stands between the hits and the answer, to end it at its limit and to print it on the way. */
+struct pacer {
+	struct lp_visitor visitor;
+	struct cli_question *question;
+	struct lp_answer *answer;
+	uint64_t interval_end; /* 0 until the first interval has begun */
+};
+
+static struct lp_error *pace(struct pacer *pacer, uint64_t now)
 {
+	uint64_t interval = pacer->question->interval_ns;
+	LP_SCOPED(lp_text) out = { 0 };
+
+	if (!pacer->interval_end)
+		pacer->interval_end = now + interval;
+	if (!interval || now < pacer->interval_end)
+		return NULL;
+	pacer->interval_end += (now - pacer->interval_end) / interval * interval + interval;
+	pacer->answer->print(pacer->answer, false, &out);
+	return lp_text_flush(&out, pacer->question->output.fd);
+}
+
+static struct lp_error *begin(struct lp_visitor *visitor, const struct lp_analysis *analysis)
+{
+	struct lp_visitor *next = &((struct pacer *)visitor)->answer->visitor;
+
+	if (((struct pacer *)visitor)->question->answer.wall_clock)
+		LP_TRY(lp_analysis_check_wall_clock(analysis));
+	return next->begin(next, analysis);
+}
+
+static struct lp_error *visit(struct lp_visitor *visitor, struct lp_hit *hit, unsigned int worker)
+{
+	struct pacer *pacer = (struct pacer *)visitor;
+	struct lp_answer *answer = pacer->answer;
+
+	LP_TRY(pace(pacer, hit->time));
+	if (pacer->question->answer.wall_clock)
+		hit->time = lp_hit_wall_time(hit);
+	LP_TRY(answer->visitor.visit(&answer->visitor, hit, worker));
+	return NULL;
+}
+
+/* An interval with no hit after it ends by the clock, once its own hits have had time to arrive. */
+static struct lp_error *pace_by_clock(struct lp_visitor *visitor, unsigned int worker)
+{
+	return pace((struct pacer *)visitor, lp_monotonic_ns() - LIVE_DELAY_NS);
+}
+
+struct lp_error *cli_question_ask(struct cli *cli, struct cli_question *question, struct lp_answer *answer)
+{
+	struct pacer pacer = { { begin, visit, .needs_time_order = true }, question, .answer = answer };
 	struct lp_sink *sink;
 
 	if (!cli_question_is_live(question))
-		return lp_analysis_walk(question->analysis, visitor);
-	LP_TRY(lp_analysis_live(&question->input.options, visitor, &question->analysis, &sink));
-	LP_TRY(cli_session_run(cli, &question->live, sink));
+		return lp_analysis_walk(question->analysis, &pacer.visitor);
+	pacer.visitor.commit = question->interval_ns ? pace_by_clock : NULL;
+	pacer.interval_end = lp_monotonic_ns() + question->interval_ns;
+	LP_TRY(lp_analysis_live(&question->input.options, &pacer.visitor, &question->analysis, &sink));
+
+	/* Printing stalls whenever the reader does. */
+	LP_SCOPED(lp_sink) *queue = question->interval_ns ? lp_queue_sink_new(sink) : NULL;
+
+	LP_TRY(cli_session_run(cli, &question->live, queue ?: sink));
 	cli_warn_of_command_status(cli);
 	if (!lp_analysis_event_count(question->analysis))
 		return lp_error_new(LP_UNAVAILABLE, "the session was stopped before it began");
 	return NULL;
+}
+
+struct lp_error *cli_question_finish(struct cli_question *question, struct lp_answer *answer)
+{
+	LP_SCOPED(lp_text) out = { 0 };
+
+	answer->print(answer, true, &out);
+	return cli_output_finish(&question->output, &out);
 }
 
 const char *cli_argument_name(struct lp_arena *arena, const struct lp_argument *argument)
@@ -78,7 +163,7 @@ static size_t end_of_arguments(const struct lp_spec *spec)
 	return strlen(spec->text);
 }
 
-static bool has_argument_named(struct lp_arena *arena, const struct lp_spec *spec, const char *name)
+bool cli_spec_has_field(struct lp_arena *arena, const struct lp_spec *spec, const char *name)
 {
 	LP_EACH(argument, &spec->arguments)
 		if (strcmp(cli_argument_name(arena, argument) ?: "", name) == 0)
@@ -103,8 +188,20 @@ struct lp_error *cli_question_fetch(struct cli_question *question, const char **
 	if (!*name)
 		return lp_error_hint(lp_error_new(LP_USAGE, "'%s' is not one value with a name", argument),
 				     "give a variable, or NAME=EXPR");
-	if (!has_argument_named(arena, given, *name))
+	if (!cli_spec_has_field(arena, given, *name))
 		*spec = text;
+	return NULL;
+}
+
+struct lp_error *cli_question_prepare_groups(struct cli_question *question, const char **spec)
+{
+	const char **by = &question->answer.by;
+
+	if (!*by || strcmp(*by, "thread") == 0 || strcmp(*by, "function") == 0)
+		return NULL;
+	if (strcmp(*by, "caller") != 0)
+		return cli_question_fetch(question, spec, *by, by);
+	question->live.options.stacks = question->live.options.stacks ?: LP_STACKS_UNWOUND;
 	return NULL;
 }
 

@@ -4,12 +4,15 @@
 #include "flags/input_flags.h"
 #include "flags/session_flags.h"
 
+#include "internal/report/answers.h"
+
 struct cli_question {
 	struct cli_session live; /* its specs are the words of the command line */
 	struct cli_input input;
 	const char *format, *output_path;
 	struct cli_output output;
-	bool is_json;
+	struct lp_answer_options answer;
+	uint64_t interval_ns; /* 0 to print only at the end */
 	struct lp_analysis *analysis;
 	struct lp_arena arena;
 };
@@ -25,8 +28,14 @@ static inline bool cli_question_is_live(const struct cli_question *question)
 /* Of a capture. The session is opened by cli_session_open(). */
 struct lp_error *cli_question_open_capture(struct cli *cli, struct cli_question *question);
 
-/* Runs the session, or walks the capture. */
-struct lp_error *cli_question_ask(struct cli *cli, struct cli_question *question, struct lp_visitor *visitor);
+/* Runs the session or walks the capture, up to --limit, and prints the answer so far at each --interval. */
+struct lp_error *cli_question_ask(struct cli *cli, struct cli_question *question, struct lp_answer *answer);
+
+/* Prints the final answer. */
+struct lp_error *cli_question_finish(struct cli_question *question, struct lp_answer *answer);
+
+/* Makes a live session record what --by needs, which may add an argument to the spec. */
+struct lp_error *cli_question_prepare_groups(struct cli_question *question, const char **spec);
 
 /*
  * Makes a spec fetch an argument, unless one of its own has that name already. *name is the name of the field. Both
@@ -37,6 +46,7 @@ struct lp_error *cli_question_fetch(struct cli_question *question, const char **
 
 /* The name of the field that an argument gives, in the arena; NULL for $params, $vars and a raw fetch. */
 const char *cli_argument_name(struct lp_arena *arena, const struct lp_argument *argument);
+bool cli_spec_has_field(struct lp_arena *arena, const struct lp_spec *spec, const char *name);
 
 void cli_question_release(struct cli_question *question);
 LP_DEFINE_SCOPED_VALUE(cli_question)

@@ -5,7 +5,6 @@
 #include "internal/dwarf/index.h"
 #include "internal/dwarf/symbols.h"
 #include "internal/probe/gaps.h"
-#include "internal/report/spans.h"
 
 enum { MAX_GAPS_MENTIONED = 4 }; /* for each probe; $vars can have many more, which -v shows */
 
@@ -104,22 +103,13 @@ bool lp_specs_are_one_call(const struct lp_spec *from, const struct lp_spec *to)
 	       strcmp(from->point.function, to->point.function) == 0;
 }
 
-static bool fetches_frame(const struct lp_spec *spec)
-{
-	LP_EACH(argument, &spec->arguments)
-		if (argument->name && strcmp(argument->name, LP_SPAN_FRAME_FIELD) == 0)
-			return true;
-	return false;
-}
-
 struct lp_error *lp_session_add_call_end(struct lp_session *session, const struct lp_spec_request *request,
 					 const struct lp_plan **ret)
 {
 	LP_TRY(parse(session, request->text));
 	struct lp_spec *spec = session->specs.items[session->specs.count - 1];
 
-	if (!fetches_frame(spec))
-		LP_PUSH(&spec->arguments, { .kind = LP_ARGUMENT_RAW, .name = LP_SPAN_FRAME_FIELD, .text = "$stack" });
+	spec->tells_calls = true;
 	LP_TRY(add_parsed(session, request, spec));
 	*ret = session->plans.items[session->plans.count - 1];
 	return NULL;
@@ -137,6 +127,14 @@ static struct lp_error *expect_name(struct lp_target_search *base, struct lp_tar
 	return NULL;
 }
 
+static bool ends_call(const struct lp_session *session, const struct lp_spec *spec)
+{
+	LP_EACH(other, &session->specs)
+		if (lp_specs_are_one_call(spec, *other) || lp_specs_are_one_call(*other, spec))
+			return true;
+	return false;
+}
+
 struct lp_error *lp_session_add_specs(struct lp_session *session, const struct lp_spec_requests *requests)
 {
 	size_t first = session->specs.count;
@@ -147,6 +145,7 @@ struct lp_error *lp_session_add_specs(struct lp_session *session, const struct l
 		struct name_notice notice = { { .try_target = expect_name },
 					      session->specs.items[first + i]->point.function };
 
+		session->specs.items[first + i]->tells_calls = ends_call(session, session->specs.items[first + i]);
 		if (notice.name)
 			LP_TRY(lp_session_search(session, &requests->items[i], &notice.search));
 	}

@@ -2,9 +2,7 @@
 #include "../commands.h"
 #include "../question.h"
 
-#include "internal/report/answers.h"
-
-static struct lp_error *prepare_session(struct cli *cli, struct cli_question *question, struct lp_hist_options *options)
+static struct lp_error *prepare_session(struct cli *cli, struct cli_question *question)
 {
 	struct cli_session *live = &question->live;
 	LP_SCOPED(lp_spec) *spec = NULL;
@@ -18,10 +16,7 @@ static struct lp_error *prepare_session(struct cli *cli, struct cli_question *qu
 	if (!spec->arguments.count)
 		return lp_error_hint(lp_error_new(LP_USAGE, "the spec has no value to count"),
 				     "name a variable after the point, as in 'list_resize newsize'");
-	if (options->by && strcmp(options->by, "caller") == 0)
-		live->options.stacks = live->options.stacks ?: LP_STACKS_UNWOUND;
-	else if (options->by && strcmp(options->by, "thread") != 0)
-		LP_TRY(cli_question_fetch(question, &request->text, options->by, &options->by));
+	LP_TRY(cli_question_prepare_groups(question, &request->text));
 	LP_TRY(cli_session_open(cli, live));
 	return lp_session_add_spec(live->session, request, NULL);
 }
@@ -57,27 +52,25 @@ static struct lp_error *run(struct cli *cli)
 	LP_SCOPED(cli_question) question = { 0 };
 	struct lp_hist_options options = { 0 };
 	const struct cli_flag flags[] = {
-		{ 0, "by", "WHAT", "also a chart for each caller, thread or value of a field", .text = &options.by },
+		{ 0, "sum", NULL, "add the values up, in place of counting them", .toggle = &options.shows_sums },
 	};
 
 	CLI_ADD_FLAGS(cli, flags);
 	LP_TRY(cli_question_parse(cli, &question));
-	LP_TRY((cli_question_is_live(&question) ? prepare_session : prepare_capture)(cli, &question, &options));
-	LP_SCOPED(lp_hist) *hist = lp_hist_new(&options);
-	LP_SCOPED(lp_text) answer = { 0 };
+	LP_TRY(cli_question_is_live(&question) ? prepare_session(cli, &question)
+					       : prepare_capture(cli, &question, &options));
+	LP_SCOPED(lp_answer) *hist = lp_hist_new(&question.answer, &options);
 
-	LP_TRY(cli_question_ask(cli, &question, lp_hist_visitor(hist)));
-	(question.is_json ? lp_hist_json : lp_hist_text)(hist, &answer);
-	return cli_output_finish(&question.output, &answer);
+	return cli_question_ask(cli, &question, hist) ?: cli_question_finish(&question, hist);
 }
 
 const struct cli_command cli_hist = {
 	.name = "hist",
 	.summary = "show the distribution of a value",
-	.usage = "[--by caller|thread|FIELD] SPEC [-p PID | -a | -- COMMAND]\n"
-		 "[--by caller|thread|FIELD] -i FILE [EVENT [FIELD]]",
+	.usage = "[--sum] [--by caller|thread|FIELD] SPEC [-p PID | -a | -- COMMAND]\n"
+		 "[--sum] [--by caller|thread|FIELD] -i FILE [EVENT [FIELD]]",
 	.examples = "lineprobe hist 'list_resize newsize' -- python3.11d job.py\n"
-		    "lineprobe hist --by caller 'malloc bytes' -p 1234 --for 5s\n"
+		    "lineprobe hist --sum --by caller 'malloc bytes' -p 1234 --for 5s\n"
 		    "lineprobe hist -i capture grow newsize",
 	.takes_words = true,
 	.takes_workload = true,

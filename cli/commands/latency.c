@@ -3,7 +3,6 @@
 #include "../question.h"
 
 #include "internal/dwarf/instructions.h"
-#include "internal/report/answers.h"
 #include "internal/tracefs/probe_cost.h"
 
 enum { DEFAULT_SLOWEST = 5, MAX_SLOWEST = 100000, USUAL_STACK_DUMP = 32768 };
@@ -26,7 +25,16 @@ static struct lp_error *return_spec(struct cli_question *question, const struct 
 	return NULL;
 }
 
-/* Adds the return of a lone function, and makes both ends fetch the key. */
+/* Whether --by means a value of the closing hit: the result, or one that only the second spec names. */
+static bool groups_by_end(struct cli_question *question, const struct lp_spec *from, const struct lp_spec *to)
+{
+	const char *by = question->answer.by;
+
+	return by && (strstr(by, "$retval") || (cli_spec_has_field(&question->arena, to, by) &&
+						!cli_spec_has_field(&question->arena, from, by)));
+}
+
+/* Adds the return of a lone function, and makes the ends fetch the key and what --by names. */
 static struct lp_error *complete_specs(struct cli_question *question, struct lp_latency_options *options,
 				       bool *is_one_call)
 {
@@ -41,6 +49,14 @@ static struct lp_error *complete_specs(struct cli_question *question, struct lp_
 	*is_one_call = !key && lp_specs_are_one_call(from, to);
 	for (size_t i = 0; key && i < specs->count; i++)
 		LP_TRY(cli_question_fetch(question, &specs->items[i].text, key, &options->rule.key));
+	if (to->point.kind == LP_POINT_RETURN && strcmp(question->answer.by ?: "", "retval") == 0 &&
+	    !cli_spec_has_field(&question->arena, to, "retval"))
+		question->answer.by = "$retval";
+	bool is_one_spec = strcmp(specs->items[0].text, specs->items[1].text) == 0;
+
+	LP_TRY(cli_question_prepare_groups(question, &specs->items[groups_by_end(question, from, to)].text));
+	if (is_one_spec)
+		specs->items[1].text = specs->items[0].text;
 	return NULL;
 }
 
@@ -96,7 +112,7 @@ static struct lp_error *prepare_capture(struct cli *cli, struct cli_question *qu
 	return cli_question_open_capture(cli, question);
 }
 
-static void measure_cost(struct cli *cli, const struct lp_probe_pair *pair, struct lp_latency *latency)
+static void measure_cost(struct cli *cli, const struct lp_probe_pair *pair, struct lp_answer *latency)
 {
 	uint64_t cost;
 	LP_SCOPED(lp_error) *err = lp_probe_cost_measure(pair, &cost);
@@ -113,6 +129,8 @@ static struct lp_error *parse(struct cli *cli, struct cli_question *question, st
 	const struct cli_flag flags[] = {
 		{ 0, "slowest", "N", "show the N slowest spans with their values and stacks (5, without stacks)",
 		  .number = &options->slowest },
+		{ 0, "wall-clock", NULL, "give the date and time of the slowest spans",
+		  .toggle = &question->answer.wall_clock },
 		{ 0, "key", "FIELD", "pair hits by this value, across threads", .text = &options->rule.key },
 	};
 
@@ -139,14 +157,12 @@ static struct lp_error *run(struct cli *cli)
 	LP_TRY(parse(cli, &question, &options));
 	LP_TRY(cli_question_is_live(&question) ? prepare_session(cli, &question, &options, &pair)
 					       : prepare_capture(cli, &question, &options));
-	LP_SCOPED(lp_latency) *latency = lp_latency_new(&options);
-	LP_SCOPED(lp_text) answer = { 0 };
+	LP_SCOPED(lp_answer) *latency = lp_latency_new(&question.answer, &options);
 
-	LP_TRY(cli_question_ask(cli, &question, lp_latency_visitor(latency)));
+	LP_TRY(cli_question_ask(cli, &question, latency));
 	if (cli_question_is_live(&question))
 		measure_cost(cli, &pair, latency);
-	(question.is_json ? lp_latency_json : lp_latency_text)(latency, &answer);
-	LP_TRY(cli_output_finish(&question.output, &answer));
+	LP_TRY(cli_question_finish(&question, latency));
 	lp_latency_warn(latency, &cli->notices);
 	return NULL;
 }
@@ -154,9 +170,11 @@ static struct lp_error *run(struct cli *cli)
 const struct cli_command cli_latency = {
 	.name = "latency",
 	.summary = "measure the time between two points, or of a function",
-	.usage = "[--slowest N] [--key FIELD] FROM [TO] [-p PID | -a | -- COMMAND]\n"
-		 "[--slowest N] [--key FIELD] -i FILE FROM [TO]",
+	.usage = "[--by WHAT] [--slowest N] [--key FIELD] FROM [TO] [-p PID | -a | -- COMMAND]\n"
+		 "[--by WHAT] [--slowest N] [--key FIELD] -i FILE FROM [TO]",
 	.examples = "lineprobe latency 'list_resize newsize' -- python3.11d job.py\n"
+		    "lineprobe latency 'parse_*' --interval 1s -p server\n"
+		    "lineprobe latency --by 'r->kind' serve -- ./server\n"
 		    "lineprobe latency --slowest 3 serve.c:40 serve.c:58 -p 1234 --for 10s\n"
 		    "lineprobe latency --key id 'enqueue id=job->id' 'finish id=job->id' -- ./server\n"
 		    "lineprobe latency -i capture begin end",

@@ -59,6 +59,8 @@ static void add_flags(struct cli *cli, struct script *script)
 		{ 0, "max-stack", "N", "print at most N addresses of a stack", .number = &printing->max_stack },
 		{ 0, "ns", NULL, "times to the nanosecond", .toggle = &printing->nanoseconds },
 		{ 0, "reltime", NULL, "times from the first sample", .toggle = &printing->relative_times },
+		{ 0, "wall-clock", NULL, "the date and time of each hit", .toggle = &printing->wall_clock },
+		{ 0, "limit", "N", "only the first N hits", .number = &printing->limit },
 		{ 0, "span", "[NAME=]FROM,TO[,KEY]", "in perfetto, slices from one event's hits to another's",
 		  .handle = add_span, .context = script },
 		{ 's', "script", "FILE", .unsupported = use_json },

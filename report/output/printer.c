@@ -1,6 +1,8 @@
 /* Formats hits on all workers, and writes their text in time order. */
 #include "styles.h"
 
+#include "internal/base/duration.h"
+
 const char *const lp_print_format_names[] = { "text", "json", "csv", "perfetto", NULL };
 
 static const struct lp_print_style *const styles[] = {
@@ -22,6 +24,8 @@ static struct lp_error *begin(struct lp_visitor *visitor, const struct lp_analys
 	struct lp_printer *printer = (struct lp_printer *)visitor;
 
 	printer->analysis = analysis;
+	if (printer->options.wall_clock)
+		LP_TRY(lp_analysis_check_wall_clock(analysis));
 	while (printer->sheets.count < lp_analysis_worker_count(analysis))
 		LP_PUSH(&printer->sheets, { .location_texts = LP_MAP_OF(struct lp_bytes) });
 	for (size_t i = 0; printer->options.relative_times && i < lp_analysis_capture_count(analysis); i++) {
@@ -39,6 +43,10 @@ static struct lp_error *visit(struct lp_visitor *visitor, struct lp_hit *hit, un
 {
 	struct lp_printer *printer = (struct lp_printer *)visitor;
 
+	if (printer->options.limit && printer->printed++ >= printer->options.limit)
+		return NULL;
+	if (printer->options.wall_clock)
+		hit->time = lp_hit_wall_time(hit);
 	/* Only in a live stream, which has one worker. */
 	if (printer->options.relative_times && !printer->has_time_base) {
 		printer->time_base = hit->time;
@@ -63,10 +71,11 @@ struct lp_error *lp_printer_new(const struct lp_printer_options *options, struct
 	bool is_brief = options->format == LP_PRINT_TEXT && options->is_brief && !options->fields;
 
 	printer->options = *options;
-	printer->options.relative_times |= is_brief;
+	printer->options.relative_times = (options->relative_times || is_brief) && !options->wall_clock;
 	printer->style = is_brief ? &lp_brief_style : styles[options->format];
 	printer->visitor =
-		(struct lp_visitor){ begin, visit, commit, end, .needs_time_order = printer->style->needs_time_order };
+		(struct lp_visitor){ begin, visit, commit, end,
+				     .needs_time_order = printer->style->needs_time_order || options->limit };
 	if (options->fields && options->format != LP_PRINT_TEXT)
 		return lp_error_new(LP_USAGE, "-F chooses the fields of text, not of %s",
 				    lp_print_format_names[options->format]);
@@ -170,6 +179,10 @@ void lp_print_time(const struct lp_printer *printer, struct lp_text *out, uint64
 	uint64_t shown = time - LP_MIN(time, printer->time_base);
 	size_t start = out->size;
 
+	if (printer->options.wall_clock) {
+		lp_text_wall_clock(out, time, printer->options.nanoseconds);
+		return;
+	}
 	lp_text_unsigned(out, shown / second);
 	lp_align_right(out, start, width);
 

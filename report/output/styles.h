@@ -66,6 +66,7 @@ struct lp_printer {
 	LP_VECTOR(struct lp_sheet) sheets;
 	uint64_t time_base; /* of relative times */
 	bool has_time_base;
+	uint64_t printed; /* counted only under a limit */
 	struct lp_arena arena;
 
 	/* What the style has worked out before the first hit. */

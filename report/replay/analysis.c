@@ -115,6 +115,15 @@ const struct lp_capture *lp_analysis_capture(const struct lp_analysis *analysis,
 	return analysis->inputs.items[index]->capture;
 }
 
+struct lp_error *lp_analysis_check_wall_clock(const struct lp_analysis *analysis)
+{
+	LP_EACH(input, &analysis->inputs)
+		if (!(*input)->header->wall_time)
+			return lp_error_hint(lp_error_new(LP_UNAVAILABLE, "the capture does not have the time of day"),
+					     "record it again; with perf, give -k monotonic");
+	return NULL;
+}
+
 uint64_t lp_analysis_lost(const struct lp_analysis *analysis)
 {
 	return analysis->lost;

@@ -183,6 +183,13 @@ const struct lp_location *lp_worker_resolve_anywhere(struct lp_worker *worker, u
 	return lp_resolve_address(worker->resolver, NULL, runtime_address, kind);
 }
 
+uint64_t lp_hit_wall_time(struct lp_hit *hit)
+{
+	const struct lp_capture_header *header = lp_worker_of(hit)->delivery->input->header;
+
+	return hit->time - header->own_time + header->wall_time;
+}
+
 const struct lp_location *lp_hit_data_location(struct lp_hit *hit)
 {
 	return lp_worker_resolve_anywhere(lp_worker_of(hit), hit->runtime_data_address, LP_ADDRESS_DATA);

@@ -1,15 +1,24 @@
 /* A distribution, as text with a bar chart and as JSON. */
 #pragma once
 
-#include "internal/report/distribution.h"
+#include "internal/report/summary.h"
 
-typedef void lp_number_writer(struct lp_text *out, long double number);
+struct lp_chart_style {
+	void (*write)(struct lp_text *out, long double number);
+	bool shows_sums;
+	bool by_value; /* a bar for each number, in place of buckets */
+};
 
-/* A line of statistics, then a bar for each bucket. Nothing for an empty distribution. */
-void lp_chart_text(struct lp_text *out, struct lp_distribution *distribution, lp_number_writer *write);
+struct lp_chart_style lp_value_summary_chart(const struct lp_value_summary *summary, struct lp_summary_style style);
 
-/* "  count  percent  bar\n", where the longest bar is that of `most`. */
-void lp_chart_bar(struct lp_text *out, uint64_t count, uint64_t most, uint64_t total);
+/* "  min 1  p50 2 ...", with no newline. Like the next, it adds nothing for an empty distribution. */
+void lp_chart_statistics(struct lp_text *out, struct lp_distribution *distribution, struct lp_chart_style style);
 
-/* The members min, max, mean, p50, p90, p99, exact and buckets. */
-void lp_chart_json(struct lp_text *out, struct lp_distribution *distribution);
+/* A line of statistics, then the bars. */
+void lp_chart_text(struct lp_text *out, struct lp_distribution *distribution, struct lp_chart_style style);
+
+/* "  amount  percent  bar\n", where the longest bar is that of `most`. */
+void lp_chart_bar(struct lp_text *out, long double amount, long double most, long double total);
+
+/* The members min, max, mean, sum, p50, p90, p99, exact and buckets; and values, if the style is by value. */
+void lp_chart_json(struct lp_text *out, struct lp_distribution *distribution, struct lp_chart_style style);

@@ -148,10 +148,11 @@ static struct lp_bucket power_bucket(long double number)
 	int exponent;
 
 	if (number >= -1 && number < 1)
-		return number < 0 ? (struct lp_bucket){ -1, 0, 0 } : (struct lp_bucket){ 0, 1, 0 };
+		return number < 0 ? (struct lp_bucket){ -1, .to = 0 } : (struct lp_bucket){ 0, .to = 1 };
 	long double fraction = frexpl(number, &exponent), power = ldexpl(1, exponent - (fraction == -0.5L));
 
-	return number > 0 ? (struct lp_bucket){ power / 2, power, 0 } : (struct lp_bucket){ -power, -power / 2, 0 };
+	return number > 0 ? (struct lp_bucket){ power / 2, .to = power }
+			  : (struct lp_bucket){ -power, .to = -power / 2 };
 }
 
 /* Fractional borders are rounded to doubles, as the numbers were, so that 0.3 falls at the border 0.3. */
@@ -167,7 +168,7 @@ static struct lp_bucket bucket_of(long double number, long double width)
 	long double index = floorl(number / width);
 
 	index += (border(index + 1, width) <= number) - (border(index, width) > number);
-	return (struct lp_bucket){ border(index, width), border(index + 1, width), 0 };
+	return (struct lp_bucket){ border(index, width), .to = border(index + 1, width) };
 }
 
 void lp_distribution_buckets(struct lp_distribution *distribution, struct lp_buckets *buckets)
@@ -182,7 +183,15 @@ void lp_distribution_buckets(struct lp_distribution *distribution, struct lp_buc
 		while (entry->number >= bucket->to && bucket->to > bucket->from)
 			bucket = LP_PUSH(buckets, bucket_of(bucket->to, width));
 		bucket->count += entry->count;
+		bucket->sum += entry->number * entry->count;
 	}
+}
+
+void lp_distribution_values(struct lp_distribution *distribution, struct lp_buckets *buckets)
+{
+	sort(distribution);
+	LP_EACH(entry, &distribution->sorted)
+		LP_PUSH(buckets, { entry->number, entry->number, entry->count, entry->number * entry->count });
 }
 
 void lp_distribution_release(struct lp_distribution *distribution)

@@ -2,7 +2,9 @@
 #include "internal/report/answers.h"
 
 #include "../output/styles.h"
+#include "breakdown.h"
 #include "chart.h"
+#include "internal/base/duration.h"
 #include "internal/base/escape.h"
 #include "internal/base/json.h"
 #include "internal/base/string.h"
@@ -12,8 +14,11 @@ enum {
 	NOTABLE_COST_PERCENT = 10,
 };
 
+static const struct lp_chart_style durations_style = { .write = lp_text_duration };
+
 /* What is kept of the hit that opens a span. */
 struct opening {
+	struct lp_breakdown_group *group;
 	const char *comm;
 	struct lp_value fields;
 	struct lp_stack stack;
@@ -26,14 +31,15 @@ struct slow_span {
 	struct lp_arena arena;
 };
 
-struct lp_latency {
-	struct lp_visitor visitor;
+struct latency {
+	struct lp_answer answer;
+	struct lp_answer_options common;
 	struct lp_latency_options options;
 	const struct lp_analysis *analysis;
 	const struct lp_event *from, *to;
 	struct lp_spans *spans;
-	struct lp_span_counts counts; /* once it has ended */
-	struct lp_distribution durations;
+	struct lp_breakdown durations;
+	bool groups_by_end;		     /* by a field that only the closing hit has */
 	LP_VECTOR(struct slow_span) slowest; /* up to twice as many as wanted, between trims */
 	uint64_t too_quick;		     /* spans shorter than this cannot be among the slowest */
 	uint64_t probe_cost, last_time;	     /* the cost is 0 while it is unknown */
@@ -41,9 +47,29 @@ struct lp_latency {
 	bool is_cost_measured;
 };
 
+static bool is_glob(const struct lp_event *event)
+{
+	LP_SCOPED_FREE char *point = lp_event_point(event);
+
+	for (const char *at = point; at && *at && *at != ';'; at += *at == '\\' && at[1] ? 2 : 1)
+		if (strchr("*?[", *at) && !(at > point && at[-1] == '(')) /* as in Go's (*T).Method */
+			return true;
+	return false;
+}
+
+static struct lp_error *choose_groups(struct latency *latency)
+{
+	const char *by = latency->common.by ?: is_glob(latency->from) ? "function" : NULL;
+
+	if (!by)
+		return NULL;
+	latency->groups_by_end = !lp_event_has_field(latency->from, by) && lp_event_has_field(latency->to, by);
+	return lp_breakdown_group_by(&latency->durations, latency->groups_by_end ? latency->to : latency->from, by);
+}
+
 static struct lp_error *begin(struct lp_visitor *visitor, const struct lp_analysis *analysis)
 {
-	struct lp_latency *latency = (struct lp_latency *)visitor;
+	struct latency *latency = (struct latency *)visitor;
 	struct lp_span_rule rule = latency->options.rule;
 
 	latency->analysis = analysis;
@@ -53,6 +79,7 @@ static struct lp_error *begin(struct lp_visitor *visitor, const struct lp_analys
 	else if (!(latency->to = lp_return_event_of(analysis, latency->from)))
 		return lp_error_hint(lp_error_new(LP_NOT_FOUND, "the capture has no return event for %s", rule.from),
 				     "name the event that ends the span, or record FUNC and FUNC%%return");
+	LP_TRY(choose_groups(latency));
 	return lp_spans_between(analysis, latency->from, latency->to, rule.key, &latency->spans);
 }
 
@@ -81,13 +108,19 @@ static struct lp_stack copy_stack(struct lp_arena *arena, struct lp_stack stack)
 	return stack;
 }
 
-static void note_opening(struct lp_span_note *note, struct lp_hit *hit)
+static void note_opening(struct latency *latency, struct lp_hit *hit)
 {
-	struct opening opening = { lp_arena_strdup(&note->arena, hit->comm),
-				   lp_value_copy(&note->arena, lp_hit_fields(hit)),
-				   copy_stack(&note->arena, lp_hit_stack(hit)) };
+	struct lp_span_note *note = lp_spans_note(latency->spans);
+	struct opening *opening = LP_ARENA_NEW(&note->arena, struct opening);
 
-	note->data = lp_arena_copy(&note->arena, &opening, sizeof(opening));
+	note->data = opening;
+	if (!latency->groups_by_end)
+		opening->group = lp_breakdown_group_of(&latency->durations, hit);
+	if (!latency->options.slowest)
+		return;
+	opening->comm = lp_arena_strdup(&note->arena, hit->comm);
+	opening->fields = lp_value_copy(&note->arena, lp_hit_fields(hit));
+	opening->stack = copy_stack(&note->arena, lp_hit_stack(hit));
 }
 
 static int slowest_first(const void *first, const void *second)
@@ -97,7 +130,7 @@ static int slowest_first(const void *first, const void *second)
 	return LP_COMPARE(b->duration, a->duration) ?: LP_COMPARE(a->start, b->start);
 }
 
-static void trim(struct lp_latency *latency, size_t count)
+static void trim(struct latency *latency, size_t count)
 {
 	LP_SORT(&latency->slowest, slowest_first);
 	while (latency->slowest.count > count) {
@@ -108,20 +141,20 @@ static void trim(struct lp_latency *latency, size_t count)
 	}
 }
 
-static void keep_slow_span(struct lp_latency *latency, const struct lp_span *span, struct lp_hit *closing)
+static void keep_slow_span(struct latency *latency, const struct lp_span *span, struct lp_hit *closing)
 {
 	const struct opening *opening = span->note;
 	struct slow_span *slow =
 		LP_PUSH(&latency->slowest, { span->start, span->duration, span->pid, .tid = span->tid });
 
-	slow->opening = (struct opening){ lp_arena_strdup(&slow->arena, opening->comm),
+	slow->opening = (struct opening){ NULL, lp_arena_strdup(&slow->arena, opening->comm),
 					  join_fields(&slow->arena, &opening->fields, lp_hit_fields(closing)),
 					  copy_stack(&slow->arena, opening->stack) };
 	if (latency->slowest.count == 2UL * latency->options.slowest)
 		trim(latency, latency->options.slowest);
 }
 
-static void estimate_cost(struct lp_latency *latency, const struct lp_hit *hit)
+static void estimate_cost(struct latency *latency, const struct lp_hit *hit)
 {
 	uint64_t gap = hit->time - latency->last_time;
 
@@ -131,70 +164,52 @@ static void estimate_cost(struct lp_latency *latency, const struct lp_hit *hit)
 	latency->last_time = hit->time;
 }
 
+static void add_span(struct latency *latency, const struct lp_span *span, struct lp_hit *closing)
+{
+	const struct opening *opening = span->note;
+
+	lp_breakdown_add(&latency->durations,
+			 latency->groups_by_end ? lp_breakdown_group_of(&latency->durations, closing) : opening->group,
+			 &(struct lp_value){ LP_VALUE_UNSIGNED, .unsigned_number = span->duration });
+	latency->answer.count++;
+	if (latency->options.slowest && span->duration >= latency->too_quick)
+		keep_slow_span(latency, span, closing);
+}
+
 static struct lp_error *visit(struct lp_visitor *visitor, struct lp_hit *hit, unsigned int worker)
 {
-	struct lp_latency *latency = (struct lp_latency *)visitor;
+	struct latency *latency = (struct latency *)visitor;
 	struct lp_span span;
 	enum lp_span_step step = lp_spans_feed(latency->spans, hit, &span);
 
 	if (step)
 		estimate_cost(latency, hit);
 	if (step & LP_SPAN_CLOSED)
-		lp_distribution_add(&latency->durations, span.duration);
-	if (step & LP_SPAN_CLOSED && latency->options.slowest && span.duration >= latency->too_quick)
-		keep_slow_span(latency, &span, hit);
-	if (step & LP_SPAN_OPENED && latency->options.slowest)
-		note_opening(lp_spans_note(latency->spans), hit);
+		add_span(latency, &span, hit);
+	if (step & LP_SPAN_OPENED)
+		note_opening(latency, hit);
 	return NULL;
 }
 
-static struct lp_error *end(struct lp_visitor *visitor)
+void lp_latency_set_probe_cost(struct lp_answer *answer, uint64_t nanoseconds)
 {
-	struct lp_latency *latency = (struct lp_latency *)visitor;
+	struct latency *latency = (struct latency *)answer;
 
-	trim(latency, latency->options.slowest);
-	latency->counts = lp_spans_counts(latency->spans);
-	return NULL;
-}
-
-struct lp_latency *lp_latency_new(const struct lp_latency_options *options)
-{
-	struct lp_latency *latency = LP_NEW(struct lp_latency);
-
-	latency->visitor = (struct lp_visitor){ .begin = begin, .visit = visit, .end = end, .needs_time_order = true };
-	latency->options = *options;
-	return latency;
-}
-
-void lp_latency_free(struct lp_latency *latency)
-{
-	if (!latency)
-		return;
-	trim(latency, 0);
-	LP_RELEASE(&latency->slowest);
-	lp_distribution_release(&latency->durations);
-	lp_spans_free(latency->spans);
-	free(latency);
-}
-
-struct lp_visitor *lp_latency_visitor(struct lp_latency *latency)
-{
-	return &latency->visitor;
-}
-
-void lp_latency_set_probe_cost(struct lp_latency *latency, uint64_t nanoseconds)
-{
 	latency->probe_cost = nanoseconds;
 	latency->is_cost_measured = true;
 }
 
-static void add_slow_span_text(struct lp_text *out, const struct slow_span *slow)
+static void add_slow_span_text(struct lp_text *out, const struct slow_span *slow, bool wall_clock)
 {
 	size_t start = out->size;
 
 	lp_text_duration(out, slow->duration);
 	lp_align_right(out, start, 9);
 	lp_text_add(out, "  ");
+	if (wall_clock) {
+		lp_text_wall_clock(out, slow->start, false);
+		lp_text_char(out, ' ');
+	}
 	lp_text_safe(out, slow->opening.comm);
 	lp_text_printf(out, "[%d]%s", slow->tid, slow->opening.fields.length ? " " : "");
 	lp_fields_text(out, &slow->opening.fields);
@@ -203,25 +218,32 @@ static void add_slow_span_text(struct lp_text *out, const struct slow_span *slow
 		lp_print_stack_text(out, slow->opening.stack);
 }
 
-void lp_latency_text(struct lp_latency *latency, struct lp_text *out)
+static void print_text(struct lp_answer *answer, bool is_final, struct lp_text *out)
 {
+	struct latency *latency = (struct latency *)answer;
+	struct lp_span_counts counts = lp_spans_counts(latency->spans);
+
+	trim(latency, latency->options.slowest);
 	lp_text_safe(out, latency->from->name);
 	lp_text_add(out, " to ");
 	lp_text_safe(out, latency->to->name);
-	lp_text_printf(out, ": %ju span%s, %ju unpaired", (uintmax_t)latency->durations.count,
-		       lp_plural(latency->durations.count), (uintmax_t)latency->counts.unpaired);
-	if (latency->counts.cut_short)
-		lp_text_printf(out, ", %ju cut short", (uintmax_t)latency->counts.cut_short);
+	lp_text_printf(out, ": %ju span%s, %ju unpaired", (uintmax_t)answer->count, lp_plural(answer->count),
+		       (uintmax_t)counts.unpaired);
+	if (counts.cut_short)
+		lp_text_printf(out, ", %ju cut short", (uintmax_t)counts.cut_short);
 	if (latency->probe_cost) {
 		lp_text_add(out, "; the probes add about ");
 		lp_text_duration(out, latency->probe_cost);
 		lp_text_add(out, " to each");
 	}
 	lp_text_char(out, '\n');
-	lp_chart_text(out, &latency->durations, lp_text_duration);
+	lp_chart_text(out, &latency->durations.all.numbers, durations_style);
+	lp_breakdown_groups_text(out, &latency->durations);
 	lp_text_add(out, latency->slowest.count ? "\nslowest:\n" : "");
 	LP_EACH(slow, &latency->slowest)
-		add_slow_span_text(out, slow);
+		add_slow_span_text(out, slow, latency->common.wall_clock);
+	if (!is_final)
+		lp_breakdown_recent_text(out, &latency->durations);
 }
 
 static void add_slow_span_json(struct lp_text *out, const struct slow_span *slow)
@@ -242,16 +264,21 @@ static void add_slow_span_json(struct lp_text *out, const struct slow_span *slow
 	lp_json_close_object(out);
 }
 
-void lp_latency_json(struct lp_latency *latency, struct lp_text *out)
+static void print_json(struct lp_answer *answer, bool is_final, struct lp_text *out)
 {
+	struct latency *latency = (struct latency *)answer;
+	struct lp_span_counts counts = lp_spans_counts(latency->spans);
+
+	trim(latency, latency->options.slowest);
 	lp_json_open_object(out, NULL);
 	lp_json_string(out, "from", latency->from->name);
 	lp_json_string(out, "to", latency->to->name);
-	lp_json_unsigned(out, "count", latency->durations.count);
-	lp_json_unsigned(out, "unpaired", latency->counts.unpaired);
+	lp_json_unsigned(out, "count", answer->count);
+	lp_json_unsigned(out, "unpaired", counts.unpaired);
 	lp_json_unsigned(out, "lost", lp_analysis_lost(latency->analysis));
-	lp_json_unsigned(out, "cut_short", latency->counts.cut_short);
-	lp_chart_json(out, &latency->durations);
+	lp_json_unsigned(out, "cut_short", counts.cut_short);
+	lp_chart_json(out, &latency->durations.all.numbers, durations_style);
+	lp_breakdown_groups_json(out, &latency->durations);
 	if (latency->probe_cost)
 		lp_json_unsigned(out, "probe_cost", latency->probe_cost);
 	else
@@ -261,28 +288,58 @@ void lp_latency_json(struct lp_latency *latency, struct lp_text *out)
 	LP_EACH(slow, &latency->slowest)
 		add_slow_span_json(out, slow);
 	lp_json_close_array(out);
+	if (!is_final)
+		lp_breakdown_recent_json(out, &latency->durations);
 	lp_text_add(out, "}\n");
 }
 
-void lp_latency_warn(struct lp_latency *latency, const struct lp_notices *notices)
+static void destroy(struct lp_answer *answer)
 {
+	struct latency *latency = (struct latency *)answer;
+
+	trim(latency, 0);
+	LP_RELEASE(&latency->slowest);
+	lp_breakdown_release(&latency->durations);
+	lp_spans_free(latency->spans);
+	free(latency);
+}
+
+struct lp_answer *lp_latency_new(const struct lp_answer_options *common, const struct lp_latency_options *options)
+{
+	struct latency *latency = LP_NEW(struct latency);
+
+	*latency = (struct latency){
+		.answer = { .visitor = { .begin = begin, .visit = visit, .needs_time_order = true },
+			    .print = common->is_json ? print_json : print_text,
+			    .destroy = destroy },
+		.common = *common,
+		.options = *options,
+		.durations = { .style.is_time = true, .keeps_recent = common->has_intervals },
+	};
+	return &latency->answer;
+}
+
+void lp_latency_warn(struct lp_answer *answer, const struct lp_notices *notices)
+{
+	struct latency *latency = (struct latency *)answer;
+	struct lp_span_counts counts = lp_spans_counts(latency->spans);
 	LP_SCOPED(lp_text) cost = { 0 }, median_text = { 0 };
 
-	if (latency->counts.doubtful)
+	if (counts.doubtful)
 		lp_notice(notices, LP_WARNING,
 			  "%ju returns are unpaired: the capture does not say which call each is of\n"
 			  "give both points to one `lineprobe record`",
-			  (uintmax_t)latency->counts.doubtful);
-	if (!latency->durations.count)
+			  (uintmax_t)counts.doubtful);
+	if (!answer->count)
 		return;
-	if (latency->counts.cut_short) {
+	if (counts.cut_short) {
 		lp_notice(notices, LP_WARNING,
 			  "%ju of the spans end at a tail call, so the calls took longer than is shown\n"
 			  "measure the function that it jumps to as well, or build with -fno-optimize-sibling-calls",
-			  (uintmax_t)latency->counts.cut_short);
+			  (uintmax_t)counts.cut_short);
 		return;
 	}
-	long double median = lp_distribution_percentile(&latency->durations, 50);
+	long double median = lp_distribution_percentile(&latency->durations.all.numbers, 50);
 
 	if (!latency->probe_cost || latency->probe_cost * 100.0L < median * NOTABLE_COST_PERCENT)
 		return;

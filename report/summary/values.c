@@ -7,7 +7,7 @@
 
 #include <math.h>
 
-enum { MAX_NAMES = 1 << 16, NAMES_IN_TEXT = 30, MAX_LABEL_WIDTH = 40 };
+enum { MAX_NAMES = 1 << 16, NAMES_IN_TEXT = 30, MAX_LABEL_WIDTH = 40, FEW_VALUES = 20 };
 
 void lp_value_summary_add(struct lp_value_summary *summary, const struct lp_value *value)
 {
@@ -62,7 +62,18 @@ static void write_address(struct lp_text *out, long double number)
 	lp_text_hex(out, (uint64_t)fminl(number, UINT64_MAX));
 }
 
-void lp_value_summary_text(struct lp_text *out, struct lp_value_summary *summary)
+struct lp_chart_style lp_value_summary_chart(const struct lp_value_summary *summary, struct lp_summary_style style)
+{
+	const struct lp_distribution *numbers = &summary->numbers;
+
+	if (style.is_time)
+		return (struct lp_chart_style){ .write = lp_text_duration };
+	return (struct lp_chart_style){ summary->is_address ? write_address : lp_text_number, style.shows_sums,
+					.by_value = numbers->count && !summary->named && !numbers->is_rounded &&
+						    numbers->counts.values.count <= FEW_VALUES };
+}
+
+void lp_value_summary_text(struct lp_text *out, struct lp_value_summary *summary, struct lp_summary_style style)
 {
 	lp_text_printf(out, "%ju hit%s", (uintmax_t)summary->count, lp_plural(summary->count));
 	if (summary->unavailable)
@@ -71,19 +82,19 @@ void lp_value_summary_text(struct lp_text *out, struct lp_value_summary *summary
 
 	/* Numbers without names go in a chart; beside them, names are only NaN and the infinities. */
 	if (summary->named < summary->count)
-		lp_chart_text(out, &summary->numbers, summary->is_address ? write_address : lp_text_number);
+		lp_chart_text(out, &summary->numbers, lp_value_summary_chart(summary, style));
 	if (summary->named)
 		add_named_bars(out, summary);
 }
 
-void lp_value_summary_json(struct lp_text *out, struct lp_value_summary *summary)
+void lp_value_summary_json(struct lp_text *out, struct lp_value_summary *summary, struct lp_summary_style style)
 {
 	struct lp_value_counts sorted = lp_commonest_sort(&summary->names);
 	uint64_t unlisted = summary->named;
 
 	lp_json_unsigned(out, "count", summary->count);
 	lp_json_unsigned(out, "unavailable", summary->unavailable);
-	lp_chart_json(out, &summary->numbers);
+	lp_chart_json(out, &summary->numbers, lp_value_summary_chart(summary, style));
 	if (!sorted.count)
 		return;
 	lp_json_open_array(out, "values");

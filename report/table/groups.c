@@ -291,7 +291,8 @@ static struct lp_error *collect(struct lp_analysis *analysis, const struct lp_la
 			      layout->options->format == LP_REPORT_HTML,
 		.needs_data = lp_layout_has_subject(layout, LP_OF_DATA),
 		.needs_stack = layout->shows_chains || (layout->shows_children && shows_code) ||
-			       lp_layout_has_subject(layout, LP_OF_PARENT),
+			       lp_layout_has_subject(layout, LP_OF_PARENT) ||
+			       lp_layout_has_subject(layout, LP_OF_CALLER),
 		.collected = collected,
 		.revisitor = revisitor,
 	};

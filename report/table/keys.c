@@ -180,6 +180,8 @@ static const struct lp_sort_key sort_keys[] = {
 	{ "srcfile", NULL, "Source File", "the file", .of_frame = srcfile, .reads = LP_READS_LINE },
 	{ "relline", NULL, "Function:Line", "the line within its function, as a spec names it", .of_frame = relline,
 	  .reads = LP_READS_LINE },
+	{ "caller", NULL, "Caller", "the function that called it", .of_frame = sym, .subject = LP_OF_CALLER,
+	  .reads = LP_READS_FUNCTION, .yields_to_field = true },
 	{ "parent", NULL, "Parent Symbol", "the innermost function on the stack that matches -p", .of_frame = sym,
 	  .subject = LP_OF_PARENT, .reads = LP_READS_FUNCTION },
 	{ "trace", "trace_fields", "Fields", "all of the hit's fields together", .of_hit = all_fields,

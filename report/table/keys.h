@@ -11,7 +11,7 @@ struct lp_counted {
 };
 
 /* Whose frame a key describes. */
-enum lp_subject { LP_OF_CODE, LP_OF_PARENT, LP_OF_BRANCH_SOURCE, LP_OF_BRANCH_TARGET, LP_OF_DATA };
+enum lp_subject { LP_OF_CODE, LP_OF_CALLER, LP_OF_PARENT, LP_OF_BRANCH_SOURCE, LP_OF_BRANCH_TARGET, LP_OF_DATA };
 
 /*
  * A key has one of two functions, and a value may borrow from their scratch text, which starts empty. of_hit runs for

@@ -97,8 +97,8 @@ static void choose_what_is_shown(struct lp_layout *layout)
 
 	if (draws_flames && layout->graph.order == LP_ORDER_UNSAID)
 		layout->graph.order = LP_ORDER_CALLER;
-	layout->shows_children =
-		layout->mode == LP_MODE_HITS && !options->no_children && !exports_stacks(options->format);
+	layout->shows_children = layout->mode == LP_MODE_HITS && !options->no_children &&
+				 !exports_stacks(options->format) && !lp_layout_has_subject(layout, LP_OF_CALLER);
 	layout->shows_chains = layout->mode != LP_MODE_BRANCHES && (draws_flames || draws_graphs);
 	layout->shows_inline_alone = layout->shows_chains && (draws_flames || options->call_graph ||
 							      has_column_that_reads(layout, LP_READS_FUNCTION));
@@ -176,7 +176,14 @@ struct lp_error *lp_layout_bind(struct lp_layout *layout, const struct lp_analys
 				     "use --branch-history, or --format json");
 	if (layout->mode == LP_MODE_BRANCHES && lp_layout_has_subject(layout, LP_OF_PARENT))
 		return lp_error_new(LP_USAGE, "a branch has no stack to find a parent in");
-	if (layout->mode == LP_MODE_BRANCHES || layout->mode == LP_MODE_BRANCH_HISTORY)
+	bool has_branches = layout->mode == LP_MODE_BRANCHES || layout->mode == LP_MODE_BRANCH_HISTORY;
+
+	if (has_branches && lp_layout_has_subject(layout, LP_OF_CALLER))
+		return lp_error_new(LP_USAGE, "the sort key 'caller' does not go with branches");
+	if (lp_layout_has_subject(layout, LP_OF_CALLER))
+		LP_TRY(require(analysis, PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_STACK_USER, "stacks",
+			       "lineprobe record -g"));
+	if (has_branches)
 		LP_TRY(require(analysis, PERF_SAMPLE_BRANCH_STACK, "branch stacks", "lineprobe record -e cycles -b"));
 	if (layout->mode == LP_MODE_MEMORY || lp_layout_has_subject(layout, LP_OF_DATA))
 		LP_TRY(require(analysis, PERF_SAMPLE_ADDR, "data addresses", "lineprobe record -e EVENT -d"));

@@ -122,6 +122,12 @@ static const struct lp_cell *own_frame_cell(struct builder *builder, size_t colu
 		return cell_at(builder, key->source, column);
 	if (described->key->subject == LP_OF_DATA)
 		return key->data ? cell_at(builder, key->data, column) : label(builder, described, "[unknown]");
+	if (described->key->subject == LP_OF_CALLER) {
+		size_t at = key->event->probe || !key->depth ? 1 : key->stack[0]->frame_count;
+
+		return at < builder->frames.count ? cell_of(builder, builder->frames.items[at].place, column)
+						  : label(builder, described, "[unknown]");
+	}
 	if (described->key->subject != LP_OF_PARENT)
 		return cell_at(builder, key->code, column);
 

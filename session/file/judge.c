@@ -228,8 +228,10 @@ static void summarize_spans(struct lp_outcome *outcome, struct lp_measurements *
 static const char *workload_failure(struct lp_outcome *outcome)
 {
 	const struct lp_summary *summary = outcome->summary;
+	const struct lp_session_scope *scope = &outcome->file->options.scope;
+	bool has_reached_limit = scope->hit_limit && summary->kept >= scope->hit_limit;
 
-	if (outcome->file->options.scope.command && summary->ending == LP_ENDED_BY_STOP)
+	if (scope->command && summary->ending == LP_ENDED_BY_STOP && !has_reached_limit)
 		return "the workload was interrupted";
 	LP_EACH(metric, &outcome->file->metrics)
 		if ((*metric)->statistic == LP_STATISTIC_STATUS)

@@ -2,6 +2,7 @@
 #include "header.h"
 
 #include "internal/base/file.h"
+#include "internal/base/system.h"
 #include "internal/tracefs/kernel.h"
 
 #include <sys/utsname.h>
@@ -111,6 +112,8 @@ static void describe_machine(struct lp_capture_header *header)
 	header->host = lp_arena_strdup(&header->arena, machine.nodename);
 	header->release = lp_arena_strdup(&header->arena, machine.release);
 	header->arch = lp_arena_strdup(&header->arena, machine.machine);
+	header->wall_time = lp_wall_clock_ns();
+	header->own_time = lp_monotonic_ns();
 	header->cpu_count = sysconf(_SC_NPROCESSORS_CONF);
 }
 

@@ -18,7 +18,7 @@ struct lp_stream {
 	struct lp_recorded_event *side_band;
 
 	struct lp_sink *first; /* of the chain that ends in the caller's sink; NULL until the stream has begun */
-	struct lp_sink *unwinder, *load_watch, *conditions, *keeper;
+	struct lp_sink *unwinder, *load_watch, *conditions, *limit_ordering, *limit, *keeper;
 	uint64_t *rejected;	 /* by conditions, for each of the header's events */
 	size_t described_events; /* so many of the session's are in the header */
 	struct lp_snapshot snapshot;

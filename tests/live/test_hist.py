@@ -4,7 +4,7 @@ import json
 import pytest
 
 import perfdata
-from harness import build, lineprobe, record
+from harness import build, json_lines, lineprobe, record
 
 SMALL, LARGE = list(range(1, 91)), list(range(1000, 10001, 1000))
 
@@ -45,6 +45,41 @@ def test_by_a_field_that_the_spec_does_not_name():
     groups = {group["key"]: group for group in answer["groups"]}
     for number, colour in enumerate(["RED", "GREEN", "BLUE"]):
         check(groups[colour], [size for size in range(1, 10) if size % 3 == number])
+
+
+def test_sums_by_caller():
+    answer = live("take size", "--sum", "--by", "caller")
+    assert answer["sum"] == sum(SMALL + LARGE)
+    assert [(group["key"], group["sum"]) for group in answer["groups"]] == [("large_sizes", sum(LARGE)),
+                                                                            ("small_sizes", sum(SMALL))]
+    for bucket in answer["buckets"]:
+        assert bucket["sum"] == sum(size for size in SMALL + LARGE if bucket["from"] <= size < bucket["to"])
+
+
+def test_few_values_get_a_row_each():
+    answer = live("take size if size >= 1000")
+    check(answer, LARGE)
+    assert answer["values"] == [{"value": size, "count": 1} for size in LARGE]
+    text = lineprobe("hist", "take size if size >= 1000", "--", build("timed_work.c"), "sizes").stdout
+    assert [line.split()[:2] for line in text.splitlines()[3:]] == [[str(size), "1"] for size in LARGE]
+
+
+def test_intervals_show_the_answer_so_far(tmp_path):
+    capture = perfdata.Capture()
+    capture.event("job:done", fields={"n": "u32"})
+    for n in range(10):
+        capture.sample(1, 0x1000, time=10**9 + n * 250 * 10**6, fields={"n": n})
+    answers = json_lines(lineprobe("hist", "-i", capture.write(tmp_path / "capture"), "--interval", "1s", "--format",
+                                   "json").stdout)
+    assert [answer["count"] for answer in answers] == [4, 8, 10]
+    assert [answer.get("interval", {}).get("min") for answer in answers] == [0, 4, None]
+
+
+def test_report_counts_by_caller(tmp_path):
+    record(tmp_path / "capture", "-g", "take", command=[build("timed_work.c"), "sizes"])
+    answer = json.loads(lineprobe("report", "-i", tmp_path / "capture", "-s", "caller", "--format", "json").stdout)
+    assert [(row["keys"]["caller"], row["samples"]) for row in answer["events"][0]["rows"]] == [("small_sizes", 90),
+                                                                                                ("large_sizes", 10)]
 
 
 def test_no_hits_give_no_numbers():

@@ -60,6 +60,19 @@ def test_a_condition_chooses_the_calls():
     assert (answer["count"], answer["unpaired"]) == (1, 0) and answer["min"] >= 4 * MILLISECOND
 
 
+@pytest.mark.parametrize("argv, command, counts", [
+    (["work", "--by", "milliseconds"], ["work"], {300: 1, 2: 9}),
+    (["take", "--by", "caller"], ["sizes"], {"small_sizes": 90, "large_sizes": 10}),
+    (["main", "--by", "retval"], ["sizes"], {0: 1}),
+    (["*_sizes"], ["sizes"], {"small_sizes": 1, "large_sizes": 1}),
+], ids=str)
+def test_groups(argv, command, counts):
+    answer, _ = live(*argv, command=command)
+    assert {group["key"]: group["count"] for group in answer["groups"]} == counts
+    totals = [group["sum"] for group in answer["groups"]]
+    assert sum(totals) == answer["sum"] and totals == sorted(totals, reverse=True)
+
+
 def test_a_key_pairs_across_threads():
     answer, _ = live("submit", "complete", "--key", "ticket", command=["tickets"])
     assert (answer["count"], answer["unpaired"]) == (4, 1)
@@ -105,13 +118,13 @@ def of_capture(tmp_path, *argv, command):
     return [span["fields"]["level"] for span in answer["slowest"]], answer["unpaired"], result.stderr
 
 
-@pytest.mark.parametrize("flags", [[], ["--call-graph", "dwarf"]], ids=str)
+@pytest.mark.parametrize("flags", [[], ["-g"], ["--call-graph", "dwarf"]], ids=str)
 def test_a_capture_pairs_the_calls_that_an_exception_spared(tmp_path, flags):
     assert of_capture(tmp_path, *flags, "in=descend level", "descend%return",
                       command=[build("timed_throws.cc", "g++ -O2")])[:2] == ([4, 3, 2], 2)
 
 
-@pytest.mark.parametrize("flags", [[], ["--call-graph", "dwarf"]], ids=str)
+@pytest.mark.parametrize("flags", [[], ["-g"], ["--call-graph", "fp"]], ids=str)
 def test_a_capture_pairs_the_call_that_a_condition_chose(tmp_path, flags):
     record(tmp_path / "capture", *flags, "nest level if level == 3", "nest%return",
            command=[build("timed_work.c"), "nest", 4])

@@ -1,7 +1,9 @@
 /* The feature sections that say where and how a capture was made. */
 #include "format.h"
 
-enum { BUILD_ID_ROOM = 20, MISC_BUILD_ID_HAS_SIZE = 1 << 15 };
+#include <time.h>
+
+enum { BUILD_ID_ROOM = 20, MISC_BUILD_ID_HAS_SIZE = 1 << 15, CLOCK_VERSION = 1 };
 
 static bool write_string(struct lp_text *out, const char *string)
 {
@@ -144,6 +146,14 @@ bool lp_feature_write(struct lp_text *out, enum lp_feature feature, const struct
 		return true;
 	case LP_FEATURE_BRANCH_STACK:
 		return has_branches(header);
+	case LP_FEATURE_CLOCK:
+		if (!header->wall_time)
+			return false;
+		lp_write_u32(out, CLOCK_VERSION);
+		lp_write_u32(out, CLOCK_MONOTONIC);
+		lp_write_u64(out, header->wall_time);
+		lp_write_u64(out, header->own_time);
+		return true;
 	default:
 		return false;
 	}
@@ -177,6 +187,13 @@ bool lp_feature_read(struct lp_bytes bytes, uint64_t feature, struct lp_capture_
 		break;
 	case LP_FEATURE_EVENTS:
 		read_events(&body, header);
+		break;
+	case LP_FEATURE_CLOCK:
+		if (lp_read_u32(&body) != CLOCK_VERSION)
+			break;
+		lp_read_u32(&body); /* which clock the records have */
+		header->wall_time = lp_read_u64(&body);
+		header->own_time = lp_read_u64(&body);
 		break;
 	default:
 		break;

@@ -39,6 +39,7 @@ enum lp_feature {
 	LP_FEATURE_EVENTS = 12,
 	LP_FEATURE_BRANCH_STACK = 15,
 	LP_FEATURE_DIRECTORY = 24,
+	LP_FEATURE_CLOCK = 29,
 };
 
 static inline size_t lp_feature_table_size(const struct lp_file_header *file)

@@ -46,7 +46,7 @@ static void write_file_start(struct writer *writer, struct lp_text *out, const s
 	*file = (struct lp_file_header){ .magic = LP_PERF_MAGIC, .size = sizeof(*file) };
 	lp_text_repeat(out, 0, sizeof(*file));
 	write_attrs(out, header, file);
-	for (enum lp_feature feature = LP_FEATURE_TRACING_DATA; feature <= LP_FEATURE_BRANCH_STACK; feature++) {
+	for (enum lp_feature feature = LP_FEATURE_TRACING_DATA; feature <= LP_FEATURE_CLOCK; feature++) {
 		size_t start = out->size;
 
 		if (!lp_feature_write(out, feature, header))
@@ -88,7 +88,7 @@ static void write_pipe_start(struct lp_text *out, const struct lp_capture_header
 		lp_text_bytes(out, event->ids, event->id_count * sizeof(*event->ids));
 		lp_record_close(out, start);
 	}
-	for (enum lp_feature feature = LP_FEATURE_HOST; feature <= LP_FEATURE_EVENTS; feature++) {
+	for (enum lp_feature feature = LP_FEATURE_HOST; feature <= LP_FEATURE_CLOCK; feature++) {
 		size_t start = lp_record_open(out, LP_RECORD_FEATURE, 0);
 
 		lp_write_u64(out, feature);

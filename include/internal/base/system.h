@@ -7,6 +7,7 @@
 #include <stdint.h>
 
 uint64_t lp_monotonic_ns(void);
+uint64_t lp_wall_clock_ns(void);
 
 /* Those that this process may run on; at least 1. */
 unsigned int lp_usable_cpu_count(void);

@@ -48,6 +48,9 @@ bool lp_event_has_field(const struct lp_event *event, const char *name);
 size_t lp_analysis_capture_count(const struct lp_analysis *analysis);
 const struct lp_capture *lp_analysis_capture(const struct lp_analysis *analysis, size_t index);
 
+/* An error unless every capture says how its times relate to the time of day. */
+struct lp_error *lp_analysis_check_wall_clock(const struct lp_analysis *analysis);
+
 /* Before any filter. Losses that no one event can be blamed for are in this total only. */
 uint64_t lp_analysis_lost(const struct lp_analysis *analysis);
 

@@ -41,6 +41,7 @@ long double lp_distribution_percentile(struct lp_distribution *distribution, dou
 struct lp_bucket {
 	long double from, to; /* from <= number < to */
 	uint64_t count;
+	long double sum;
 };
 
 struct lp_buckets {
@@ -49,6 +50,9 @@ struct lp_buckets {
 
 /* Appends touching buckets that cover every number: equally wide for a narrow range, else by powers of two. */
 void lp_distribution_buckets(struct lp_distribution *distribution, struct lp_buckets *buckets);
+
+/* Appends a bucket for each distinct number, which is both of its borders. */
+void lp_distribution_values(struct lp_distribution *distribution, struct lp_buckets *buckets);
 
 void lp_distribution_release(struct lp_distribution *distribution);
 LP_DEFINE_SCOPED_VALUE(lp_distribution)

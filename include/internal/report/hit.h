@@ -75,6 +75,7 @@ struct lp_branches {
 /* For a probe, its site's own frames: the probed line, and on a return hit the function that returned. */
 const struct lp_location *lp_hit_location(struct lp_hit *hit);
 const struct lp_location *lp_hit_data_location(struct lp_hit *hit);
+uint64_t lp_hit_wall_time(struct lp_hit *hit); /* since 1970; see lp_analysis_check_wall_clock() */
 struct lp_stack lp_hit_stack(struct lp_hit *hit);
 struct lp_branches lp_hit_branches(struct lp_hit *hit);
 

@@ -15,8 +15,10 @@ struct lp_printer_options {
 	bool is_brief;	    /* trace's text, with the source line; otherwise perf script's */
 	const char *fields; /* perf script's -F; NULL for the default */
 	bool nanoseconds, hide_stacks;
-	bool relative_times;		   /* from the first sample; the brief text always has them */
-	unsigned int max_stack;		   /* 0 for no limit */
+	bool relative_times;	/* from the first sample; the brief text always has them */
+	bool wall_clock;	/* times count from 1970, and text has them as dates; it wins over relative_times */
+	unsigned int limit;	/* on hits; 0 for none */
+	unsigned int max_stack; /* 0 for no limit */
 	const struct lp_span_rules *spans; /* for perfetto, besides those that the capture implies; may be NULL */
 };
 

@@ -15,7 +15,14 @@ struct lp_value_summary {
 };
 
 void lp_value_summary_add(struct lp_value_summary *summary, const struct lp_value *value); /* NULL is unavailable */
-void lp_value_summary_text(struct lp_text *out, struct lp_value_summary *summary);	   /* from "N hits" on */
-void lp_value_summary_json(struct lp_text *out, struct lp_value_summary *summary);	   /* as members */
 void lp_value_summary_release(struct lp_value_summary *summary);
 LP_DEFINE_SCOPED_VALUE(lp_value_summary)
+
+struct lp_summary_style {
+	bool is_time;	 /* the numbers are nanoseconds */
+	bool shows_sums; /* each bar is the sum of its numbers, and not their count */
+};
+
+/* The text starts at "N hits", and the JSON is members. */
+void lp_value_summary_text(struct lp_text *out, struct lp_value_summary *summary, struct lp_summary_style style);
+void lp_value_summary_json(struct lp_text *out, struct lp_value_summary *summary, struct lp_summary_style style);

@@ -54,6 +54,7 @@ struct lp_session_file {
 	const char *path;
 	struct lp_session_options options; /* the scope, the stacks and the source folder */
 	struct lp_file_place run_place;	   /* if the scope has a command */
+	struct lp_strings process_names;   /* they join the scope when it runs */
 	LP_VECTOR(struct lp_file_probe) probes;
 	LP_VECTOR(struct lp_file_span) spans;
 	LP_VECTOR(struct lp_expectation) expectations;

@@ -19,10 +19,14 @@ struct lp_session_scope {
 	const char *cpus;     /* "0,2-3", or NULL for all */
 	bool no_children;     /* threads and children that start later are left out */
 	uint64_t duration_ns; /* 0 for no limit */
+	uint64_t hit_limit;   /* likewise; it ends as if it was stopped, with exactly so many */
 
 	const char *user;      /* the command runs as this user, or as us if NULL */
 	bool output_to_stderr; /* our standard output holds data that the command's must not mix with */
 };
+
+/* Adds the process with an id, or every one that now runs under a name. */
+struct lp_error *lp_session_scope_add(struct lp_session_scope *scope, const char *id_or_name);
 
 enum lp_stack_mode {
 	LP_STACKS_NONE,
@@ -46,6 +50,7 @@ struct lp_session_options {
 	enum lp_condition_way conditions;
 	bool no_bpf;
 	bool takes_late_probes; /* specs may be added while it is open; its sink must be lp_analysis_live()'s */
+	bool ends_idle_rounds;	/* for a sink that goes by the clock */
 	bool hurries; /* while it empties the rings, the calling thread has the highest priority that it may take */
 
 	struct lp_resolve_options resolve;

@@ -37,6 +37,7 @@ struct lp_capture_header {
 	struct lp_strings command_line;
 	const char *header_page, *header_event; /* tracefs' files of those names; NULL with no tracepoint */
 	const char *host, *release, *arch;	/* NULL if unknown */
+	uint64_t wall_time, own_time;		/* one moment, since 1970 and by the records' clock; or 0 */
 	unsigned int cpu_count;
 	bool swap; /* records and payloads are in the other byte order */
 	struct lp_arena arena;
