@@ -51,9 +51,11 @@ struct lp_error *cli_question_open_capture(struct cli *cli, struct cli_question 
 
 	if (cli->workload || options->scope.system_wide || options->scope.duration_ns || options->scope.user)
 		return lp_error_new(LP_USAGE, "-i reads a capture, so it takes no command, -a, --for or --user");
-	LP_EACH(pid, &options->scope.pids)
-		filter->pids = filter->pids ? lp_arena_format(&question->arena, "%s,%d", filter->pids, *pid)
-					    : lp_arena_format(&question->arena, "%d", *pid);
+	LP_EACH(list, &question->live.processes) {
+		const char **known = isdigit((unsigned char)**list) ? &filter->pids : &filter->comms;
+
+		*known = *known ? lp_arena_format(&question->arena, "%s,%s", *known, *list) : *list;
+	}
 	filter->cpus = options->scope.cpus;
 	question->input.options.symbols.vmlinux = question->live.targets.pending.target.vmlinux;
 	LP_TRY(cli_input_open(cli, &question->input, &question->analysis));
@@ -95,12 +97,17 @@ static struct lp_error *begin(struct lp_visitor *visitor, const struct lp_analys
 static struct lp_error *visit(struct lp_visitor *visitor, struct lp_hit *hit, unsigned int worker)
 {
 	struct pacer *pacer = (struct pacer *)visitor;
+	const struct cli_session *live = &pacer->question->live;
 	struct lp_answer *answer = pacer->answer;
 
+	if (live->limit && answer->count >= live->limit)
+		return NULL;
 	LP_TRY(pace(pacer, hit->time));
 	if (pacer->question->answer.wall_clock)
 		hit->time = lp_hit_wall_time(hit);
 	LP_TRY(answer->visitor.visit(&answer->visitor, hit, worker));
+	if (live->session && live->limit && answer->count >= live->limit)
+		lp_session_stop(live->session);
 	return NULL;
 }
 

@@ -134,6 +134,7 @@ static struct lp_error *parse(struct cli *cli, struct cli_question *question, st
 		{ 0, "key", "FIELD", "pair hits by this value, across threads", .text = &options->rule.key },
 	};
 
+	question->live.limits_calls = true;
 	CLI_ADD_FLAGS(cli, flags);
 	LP_TRY(cli_question_parse(cli, question));
 	if (question->live.targets.specs.count < 1 || question->live.targets.specs.count > 2)

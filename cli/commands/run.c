@@ -92,8 +92,11 @@ static struct lp_error *open_session(struct cli *cli, struct job *job)
 		ours->scope.system_wide = saved->scope.system_wide;
 		LP_EACH(pid, &saved->scope.pids)
 			LP_PUSH(&ours->scope.pids, *pid);
+		LP_EACH(name, &job->file.process_names)
+			LP_PUSH(&job->live.processes, *name);
 	}
 	ours->scope.duration_ns = ours->scope.duration_ns ?: saved->scope.duration_ns;
+	job->live.limit = saved->scope.hit_limit = job->live.limit ?: saved->scope.hit_limit;
 	ours->scope.output_to_stderr = job->format != FORMAT_TEXT;
 	ours->stacks = ours->stacks ?: saved->stacks;
 	ours->resolve.source_root = ours->resolve.source_root ?: saved->resolve.source_root;

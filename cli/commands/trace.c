@@ -57,6 +57,7 @@ static struct lp_error *run(struct cli *cli)
 		{ 0, "format", "FORMAT", "text, json, csv or perfetto", .handle = take_format, .context = &printing },
 		{ 'F', "fields", "LIST", "print these fields, as 'lineprobe script' does", .text = &printing.fields },
 		{ 0, "ns", NULL, "print times to the nanosecond", .toggle = &printing.nanoseconds },
+		{ 0, "wall-clock", NULL, "print the date and time of each hit", .toggle = &printing.wall_clock },
 		{ 0, "max-stack", "N", "print at most this many frames of each stack", .number = &printing.max_stack },
 	};
 

@@ -5,27 +5,21 @@
 #include "internal/base/string.h"
 
 #include <ctype.h>
-#include <limits.h>
 #include <pwd.h>
 #include <unistd.h>
 
 enum { MAX_STACK_DUMP = 65528 };
 #define MAX_RING_SIZE (1ULL << 30)
 
-static struct lp_error *take_pids(void *context, const char *list)
+static struct lp_error *take_limit(void *context, const char *text)
 {
-	struct lp_session_scope *scope = context;
+	struct cli_session *live = context;
+	char *end;
 
-	for (const char *next = list;; next++) {
-		char *end;
-		long pid = strtol(next, &end, 10);
-
-		if (!isdigit((unsigned char)*next) || pid <= 0 || pid > INT_MAX || (*end && *end != ','))
-			return lp_error_new(LP_USAGE, "-p takes process ids separated by commas, not '%s'", list);
-		LP_PUSH(&scope->pids, (int)pid);
-		if (!*(next = end))
-			return NULL;
-	}
+	live->limit = strtoull(text, &end, 10);
+	if (*end || !isdigit((unsigned char)*text) || !live->limit)
+		return lp_error_new(LP_USAGE, "--limit takes a number above zero, not '%s'", text);
+	return NULL;
 }
 
 static struct lp_error *take_duration(void *context, const char *text)
@@ -135,8 +129,8 @@ void cli_add_scope_flags(struct cli *cli, struct cli_session *live, enum cli_ses
 	struct lp_session_options *options = &live->options;
 	struct lp_session_scope *scope = &options->scope;
 	const struct cli_flag scope_flags[] = {
-		{ 'p', "pid", "PID,...", "trace these running processes, with their threads and children",
-		  .handle = take_pids, .context = scope },
+		{ 'p', "pid", "PID|NAME,...", "trace these running processes, with their threads and children",
+		  .list = &live->processes },
 		{ 'a', "all-cpus", NULL, "trace every process", .toggle = &scope->system_wide },
 		{ 'C', "cpu", "LIST", "only on these CPUs, such as 0,2-3", .text = &scope->cpus },
 		{ 0, "no-inherit", NULL, "leave out children, and threads that start later",
@@ -161,6 +155,8 @@ void cli_add_scope_flags(struct cli *cli, struct cli_session *live, enum cli_ses
 		  .handle = take_condition_way, .context = options },
 	};
 	const struct cli_flag stack_flags[] = {
+		{ 0, "limit", "N", live->limits_calls ? "end after N calls" : "end after N hits", .handle = take_limit,
+		  .context = live },
 		{ 'g', NULL, NULL, "record stacks, with or without frame pointers", .handle = take_stacks,
 		  .context = options },
 		{ 0, "call-graph", "MODE", "record stacks as perf does: fp, or dwarf[,SIZE]", .handle = take_call_graph,
@@ -186,7 +182,7 @@ bool cli_session_has_scope(const struct cli *cli, const struct cli_session *live
 {
 	const struct lp_session_scope *scope = &live->options.scope;
 
-	return cli->workload || scope->command || scope->pids.count || scope->system_wide;
+	return cli->workload || scope->command || live->processes.count || scope->pids.count || scope->system_wide;
 }
 
 static struct lp_error *check_scope(const struct cli *cli, const struct cli_session *live)
@@ -203,13 +199,31 @@ static struct lp_error *check_scope(const struct cli *cli, const struct cli_sess
 	return NULL;
 }
 
+static struct lp_error *find_processes(struct cli_session *live)
+{
+	LP_EACH(list, &live->processes) {
+		LP_SCOPED_FREE char *words = lp_strdup(*list);
+
+		for (char *rest = words; rest;) {
+			if (!isdigit((unsigned char)*rest) != !isdigit((unsigned char)**list))
+				return lp_error_new(LP_USAGE, "-p takes process ids, or else names, not '%s'", *list);
+			LP_TRY(lp_session_scope_add(&live->options.scope, strsep(&rest, ",")));
+		}
+	}
+	return NULL;
+}
+
 struct lp_error *cli_session_open(struct cli *cli, struct cli_session *live)
 {
 	struct lp_session_options *options = &live->options;
 
 	if (cli->workload)
 		options->scope.command = cli->workload;
+	if (!live->is_dry)
+		LP_TRY(find_processes(live));
 	LP_TRY(check_scope(cli, live));
+	if (live->limit && !live->limits_calls)
+		options->scope.hit_limit = live->limit;
 	LP_TRY(cli_targets_finish(&live->targets));
 	options->resolve.max_sites = live->max_sites;
 	options->notices = &cli->notices;
@@ -223,6 +237,7 @@ void cli_session_release(struct cli_session *live)
 {
 	lp_session_free(live->session);
 	cli_output_release(&live->output);
+	LP_RELEASE(&live->processes);
 	LP_RELEASE(&live->options.scope.pids);
 	LP_RELEASE(&live->options.command_line);
 	cli_targets_release(&live->targets);

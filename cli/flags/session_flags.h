@@ -22,6 +22,9 @@ struct cli_session {
 	bool is_dry;		  /* it will not be run, so it needs no scope */
 	struct cli *cli;
 	unsigned int max_sites;
+	struct lp_strings processes; /* what -p was given: lists of ids and names */
+	uint64_t limit;		     /* 0 for none */
+	bool limits_calls;	     /* and not hits, so the command keeps to the limit itself */
 };
 
 enum cli_session_flags {

@@ -199,19 +199,25 @@ void lp_latency_set_probe_cost(struct lp_answer *answer, uint64_t nanoseconds)
 	latency->is_cost_measured = true;
 }
 
-static void add_slow_span_text(struct lp_text *out, const struct slow_span *slow, bool wall_clock)
+static void add_slow_span_text(struct lp_text *out, const struct latency *latency, const struct slow_span *slow)
 {
+	const struct lp_function *function = slow->opening.stack.entries[0].location->frames[0].function;
 	size_t start = out->size;
 
 	lp_text_duration(out, slow->duration);
 	lp_align_right(out, start, 9);
 	lp_text_add(out, "  ");
-	if (wall_clock) {
+	if (latency->common.wall_clock) {
 		lp_text_wall_clock(out, slow->start, false);
 		lp_text_char(out, ' ');
 	}
 	lp_text_safe(out, slow->opening.comm);
-	lp_text_printf(out, "[%d]%s", slow->tid, slow->opening.fields.length ? " " : "");
+	lp_text_printf(out, "[%d]", slow->tid);
+	if (function && is_glob(latency->from)) {
+		lp_text_char(out, ' ');
+		lp_text_safe(out, function->name);
+	}
+	lp_text_add(out, slow->opening.fields.length ? " " : "");
 	lp_fields_text(out, &slow->opening.fields);
 	lp_text_char(out, '\n');
 	if (slow->opening.stack.was_recorded)
@@ -241,7 +247,7 @@ static void print_text(struct lp_answer *answer, bool is_final, struct lp_text *
 	lp_breakdown_groups_text(out, &latency->durations);
 	lp_text_add(out, latency->slowest.count ? "\nslowest:\n" : "");
 	LP_EACH(slow, &latency->slowest)
-		add_slow_span_text(out, slow, latency->common.wall_clock);
+		add_slow_span_text(out, latency, slow);
 	if (!is_final)
 		lp_breakdown_recent_text(out, &latency->durations);
 }

@@ -7,6 +7,7 @@
 #include "internal/base/file.h"
 #include "internal/base/string.h"
 
+#include <ctype.h>
 #include <limits.h>
 
 struct parser {
@@ -178,6 +179,8 @@ static struct lp_error *parse_run(struct parser *parser)
 
 static struct lp_error *parse_pid(struct parser *parser)
 {
+	if (*parser->place.at && !isdigit((unsigned char)*parser->place.at) && *parser->place.at != '-')
+		return take_words(parser, &parser->file->process_names);
 	do {
 		struct lp_file_place place = parser->place;
 		const char *word;
@@ -208,6 +211,18 @@ static struct lp_error *parse_for(struct parser *parser)
 	return *duration ? NULL : lp_syntax_error(place, "expected a time above zero");
 }
 
+static struct lp_error *parse_limit(struct parser *parser)
+{
+	struct lp_file_place place = parser->place;
+	uint64_t *limit = &parser->file->options.scope.hit_limit;
+	char *end;
+
+	*limit = strtoull(take_rest(parser), &end, 10);
+	if (*end || !isdigit((unsigned char)*place.at) || !*limit)
+		return lp_syntax_error(place, "expected a number of hits above zero");
+	return NULL;
+}
+
 static struct lp_error *parse_stacks(struct parser *parser)
 {
 	parser->file->options.stacks = LP_STACKS_UNWOUND;
@@ -233,10 +248,10 @@ static const struct {
 	const char *name;
 	struct lp_error *(*parse)(struct parser *parser);
 } keywords[] = {
-	{ "set", parse_set },	    { "target", parse_target }, { "source", parse_source }, { "probe", parse_probe },
-	{ "pin", parse_pin },	    { "span", parse_span },	{ "stacks", parse_stacks }, { "run", parse_run },
-	{ "pid", parse_pid },	    { "all", parse_all },	{ "for", parse_for },	    { "expect", parse_expect },
-	{ "report", parse_report },
+	{ "set", parse_set },	  { "target", parse_target }, { "source", parse_source }, { "probe", parse_probe },
+	{ "pin", parse_pin },	  { "span", parse_span },     { "stacks", parse_stacks }, { "run", parse_run },
+	{ "pid", parse_pid },	  { "all", parse_all },	      { "for", parse_for },	  { "expect", parse_expect },
+	{ "limit", parse_limit }, { "report", parse_report },
 };
 
 static struct lp_error *parse_statement(struct parser *parser, const struct lp_session_statement *statement)
@@ -347,6 +362,7 @@ void lp_session_file_release(struct lp_session_file *file)
 	LP_EACH(report, &file->reports)
 		LP_RELEASE(&report->words);
 	LP_RELEASE(&file->options.scope.pids);
+	LP_RELEASE(&file->process_names);
 	LP_RELEASE(&file->probes);
 	LP_RELEASE(&file->spans);
 	LP_RELEASE(&file->expectations);

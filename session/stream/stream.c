@@ -4,6 +4,7 @@
 #include "../run/attach.h"
 #include "../run/attributes.h"
 #include "header.h"
+#include "limit.h"
 #include "silence.h"
 #include "summary.h"
 #include "unlocking.h"
@@ -49,6 +50,10 @@ static struct lp_sink *build_chain(struct lp_stream *stream, struct lp_sink *sin
 			 sizeof(uint64_t));
 	if (session->writes_capture && has_unreachable_file(&session->header))
 		sink = stream->keeper = lp_symbol_keeping_sink_new(sink, session->options.notices);
+	if (session->options.scope.hit_limit) {
+		stream->limit = lp_limit_sink_new(stream, sink);
+		sink = stream->limit_ordering = lp_ordering_sink_new(stream->limit);
+	}
 	if (needs_condition_sink(session))
 		sink = stream->conditions = lp_condition_sink_new(sink, stream->rejected);
 	sink = stream->load_watch = lp_load_watch_new(session, sink);
@@ -112,7 +117,9 @@ struct lp_error *lp_stream_round(struct lp_stream *stream)
 	LP_TRY(lp_recorder_drain(stream->recorder, stream->first, stream->unwinder ? LP_DRAIN_BY_TIME : LP_DRAIN_BY_CPU,
 				 &was_empty));
 	stream->empty_rounds = was_empty ? LP_MIN(stream->empty_rounds + 1, ROUNDS_TO_FLUSH + 1U) : 0;
-	return stream->empty_rounds <= ROUNDS_TO_FLUSH ? stream->first->end_round(stream->first) : NULL;
+	if (stream->empty_rounds > ROUNDS_TO_FLUSH && !stream->session->options.ends_idle_rounds)
+		return NULL;
+	return stream->first->end_round(stream->first);
 }
 
 /* A LOST record needs room in the ring, so the last losses have none, and it does not say whose hits they were. */
@@ -148,6 +155,8 @@ void lp_stream_release(struct lp_stream *stream)
 	lp_sink_free(stream->unwinder);
 	lp_sink_free(stream->load_watch);
 	lp_sink_free(stream->conditions);
+	lp_sink_free(stream->limit_ordering);
+	lp_sink_free(stream->limit);
 	lp_sink_free(stream->keeper);
 	if (stream->writer)
 		lp_sink_free(stream->sink);

@@ -2,6 +2,8 @@
 import os
 import shutil
 import signal
+import time
+from datetime import datetime
 from pathlib import Path
 
 import pytest
@@ -24,6 +26,30 @@ def test_old_threads_new_threads_and_children_are_covered():
         assert ask(target, "tick 5") == 5
     assert [hit["fields"]["n"] for hit in hits] == [0, 0, 1, 0, 1, 2, 0, 1, 2, 3]
     assert {(hit["comm"], hit["dso"]) for hit in hits} == {("obedient", str(obedient()))}
+
+
+def test_a_name_means_every_process_that_has_it_and_a_limit_ends_the_session(tmp_path):
+    name = f"a_long_name_for_a_process_{os.getpid()}"
+    program = shutil.copy(obedient(), tmp_path / name)
+    with started(program) as first, started(program) as second, started(obedient()) as bystander:
+        for process in first, second, bystander:
+            ask(process, "tick 0")
+        before = time.time_ns()
+        with attached(name, "trace", "--format", "json", "--wall-clock", "--limit", 5, "tick n") as session:
+            for process in bystander, first, second:
+                ask(process, "tick 3")
+            output, said = finish(session)
+    hits = json_lines(output)
+    assert [hit["pid"] for hit in hits] == [first.pid] * 3 + [second.pid] * 2 and counts(said) == (5, 0)
+    assert before < hits[0]["time"] < time.time_ns()
+    assert "no process is named" in lineprobe("trace", "tick", "-p", name, status=1).stderr
+
+
+def test_a_capture_has_the_time_of_day(tmp_path):
+    before = datetime.now()
+    lineprobe("record", "-o", tmp_path / "capture", "--limit", 1, "tick", "--", obedient(), "tick", 3, "nap", 60000)
+    (line,) = lineprobe("script", "-i", tmp_path / "capture", "--brief", "--wall-clock").stdout.splitlines()
+    assert before < datetime.fromisoformat(" ".join(line.split()[:2])) < datetime.now()
 
 
 def test_each_thread_born_while_attaching_counts_once(tmp_path):

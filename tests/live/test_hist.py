@@ -64,6 +64,11 @@ def test_few_values_get_a_row_each():
     assert [line.split()[:2] for line in text.splitlines()[3:]] == [[str(size), "1"] for size in LARGE]
 
 
+def test_a_limit_keeps_the_first_hits(capture):
+    check(live("take size", "--limit", 7), SMALL[:7])
+    check(json.loads(lineprobe("hist", "-i", capture, "size", "--limit", 7, "--format", "json").stdout), SMALL[:7])
+
+
 def test_intervals_show_the_answer_so_far(tmp_path):
     capture = perfdata.Capture()
     capture.event("job:done", fields={"n": "u32"})
@@ -73,6 +78,12 @@ def test_intervals_show_the_answer_so_far(tmp_path):
                                    "json").stdout)
     assert [answer["count"] for answer in answers] == [4, 8, 10]
     assert [answer.get("interval", {}).get("min") for answer in answers] == [0, 4, None]
+
+
+def test_intervals_go_on_while_nothing_happens():
+    answers = json_lines(lineprobe("hist", "--format", "json", "--interval", "50ms", "-x", build("timed_work.c"),
+                                   "take size", "--", "sh", "-c", f"{build('timed_work.c')} sizes; sleep 1").stdout)
+    assert (answers[-2]["count"], answers[-2]["interval"]["count"], answers[-1]["count"]) == (100, 0, 100)
 
 
 def test_report_counts_by_caller(tmp_path):

@@ -65,6 +65,7 @@ def test_a_condition_chooses_the_calls():
     (["take", "--by", "caller"], ["sizes"], {"small_sizes": 90, "large_sizes": 10}),
     (["main", "--by", "retval"], ["sizes"], {0: 1}),
     (["*_sizes"], ["sizes"], {"small_sizes": 1, "large_sizes": 1}),
+    (["take", "--by", "colour", "--limit", 4], ["sizes"], {"GREEN": 2, "BLUE": 1, "RED": 1}),
 ], ids=str)
 def test_groups(argv, command, counts):
     answer, _ = live(*argv, command=command)
