@@ -45,6 +45,7 @@ struct lp_error *lp_session_new(const struct lp_session_options *options, struct
 		.session_group = lp_group_name(&session->arena),
 		.taken = &session->taken_names,
 		.may_use_bpf = !options->no_bpf && lp_bpf_is_available(),
+		.conditions = options->conditions,
 		.with_stacks = options->stacks != LP_STACKS_NONE,
 	};
 	*ret = LP_TAKE(session);

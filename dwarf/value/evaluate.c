@@ -7,7 +7,8 @@
 
 enum { SHORTEST_CUT_STRING = 32, PAGE = 4096 };
 
-static const char bad_string[] = "NULL, unreadable or overlong string";
+static const char bad_string[] = "NULL or unreadable string";
+static const char bad_or_long_string[] = "NULL, unreadable or overlong string";
 static const char too_long[] = "the string is too long to compare";
 static const char misfit[] = "the hit does not fit its recipe";
 
@@ -84,36 +85,54 @@ static bool passes_guard(struct lp_evaluation *evaluation, const struct lp_term 
 	return lp_evaluate(evaluation, require->a, &test) && (test || fail(evaluation, require->text));
 }
 
-/* The bytes of a string fetch, without the NUL, or of a part of a block. */
-static bool fetched_text(struct lp_evaluation *evaluation, const struct lp_term *term, struct lp_value *ret)
+/* The term that holds a text, past the checks and choices around it; NULL if one of those fails. */
+static const struct lp_term *chosen_text(struct lp_evaluation *evaluation, const struct lp_term *term)
 {
-	struct lp_fetched fetched;
 	uint64_t test;
 
 	if (term->kind == LP_TERM_REQUIRE)
-		return passes_guard(evaluation, term) && fetched_text(evaluation, term->b, ret);
+		return passes_guard(evaluation, term) ? chosen_text(evaluation, term->b) : NULL;
 	if (term->kind == LP_TERM_SELECT)
-		return lp_evaluate(evaluation, term->a, &test) &&
-		       fetched_text(evaluation, test ? term->b : term->c, ret);
+		return lp_evaluate(evaluation, term->a, &test) ? chosen_text(evaluation, test ? term->b : term->c)
+							       : NULL;
+	return term;
+}
+
+/* The bytes of a string fetch or of a part of a block. They are cut if the text may go on past them. */
+static bool fetched_text(struct lp_evaluation *evaluation, const struct lp_term *term, struct lp_value *ret)
+{
+	struct lp_fetched fetched;
+	uint64_t size;
+
+	if (term->kind == LP_TERM_PREFIX) {
+		if (!lp_evaluate(evaluation, term->b, &size) || !fetched_text(evaluation, term->a, ret))
+			return false;
+		ret->length = LP_MIN(ret->length, size);
+		ret->is_cut = true;
+		return true;
+	}
 	if (term->kind != LP_TERM_FETCHED)
 		return fail(evaluation, term->kind == LP_TERM_UNKNOWN ? term->text : misfit);
 	if (!argument(evaluation, term, &fetched))
 		return false;
 	if (!fetched.bytes.size)
-		return fail(evaluation, bad_string);
+		return fail(evaluation, evaluation->hit->event->byte_room ? bad_or_long_string : bad_string);
 	if ((uint64_t)term->offset + (term->size ?: 1) > fetched.bytes.size)
 		return fail(evaluation, misfit);
 	ret->text = (const char *)fetched.bytes.data + term->offset;
 	ret->length = term->size ?: fetched.bytes.size - term->offset;
-	ret->is_cut = !term->size && term->moment == LP_NOW && lp_raw_hit_cut(evaluation->hit, fetched.bytes);
+	ret->is_cut = !term->size && ret->text[ret->length - 1];
+	if (term->size || term->moment != LP_NOW || !lp_raw_hit_cut(evaluation->hit, fetched.bytes))
+		return true;
 
-	/* What an overlong string gets is only the room that was meant for those after it. */
-	return !ret->is_cut || ret->length >= SHORTEST_CUT_STRING || fail(evaluation, bad_string);
+	/* What tracefs gives an overlong string is only the room that was meant for those after it. */
+	ret->is_cut = true;
+	return ret->length-- >= SHORTEST_CUT_STRING || fail(evaluation, bad_or_long_string);
 }
 
 static bool is_all_zeros(const char *bytes, size_t size)
 {
-	return bytes[0] == 0 && memcmp(bytes, bytes + 1, size - 1) == 0;
+	return !size || (bytes[0] == 0 && memcmp(bytes, bytes + 1, size - 1) == 0);
 }
 
 bool lp_evaluate_string(struct lp_evaluation *evaluation, const struct lp_string_place *place, struct lp_value *ret)
@@ -127,17 +146,39 @@ bool lp_evaluate_string(struct lp_evaluation *evaluation, const struct lp_string
 		ret->length = 0;
 		return true;
 	}
-	if (!fetched_text(evaluation, place->address, ret))
+
+	const struct lp_term *text = chosen_text(evaluation, place->address);
+
+	if (!text || !fetched_text(evaluation, text, ret))
 		return false;
 	if (!place->length) {
-		ret->length = strnlen(ret->text, LP_MIN(ret->length, place->capacity ?: SIZE_MAX));
+		length = strnlen(ret->text, LP_MIN(ret->length, place->capacity ?: SIZE_MAX));
+		ret->is_cut &= length == ret->length && (!place->capacity || length < place->capacity);
+		ret->length = length;
 		return true;
 	}
 	ret->is_cut = length > ret->length;
 	ret->length = LP_MIN(length, ret->length);
 
-	/* Such a string has no witness, which would run on to a NUL far past its end. A failed read gives zeros. */
-	return !is_all_zeros(ret->text, ret->length) || fail(evaluation, "unreadable string");
+	/* Where a catalog does not say how much was read, only its zeros show a read that failed. */
+	return text->kind == LP_TERM_PREFIX || !is_all_zeros(ret->text, ret->length) ||
+	       fail(evaluation, "unreadable string");
+}
+
+static bool shows_page(struct lp_evaluation *evaluation, const struct lp_term *term, uint64_t *ret)
+{
+	uint64_t address, start;
+	struct lp_fetched block;
+
+	if (term->c->kind != LP_TERM_FETCHED)
+		return fail(evaluation, misfit);
+	if (!lp_evaluate(evaluation, term->a, &address) || !lp_evaluate(evaluation, term->b, &start) ||
+	    !argument(evaluation, term->c, &block))
+		return false;
+	*ret = false;
+	for (size_t i = 0; i < LP_MIN(block.bytes.size, (size_t)PAGE) && !*ret; i++)
+		*ret = block.bytes.data[i] && (start + i) / PAGE == address / PAGE;
+	return true;
 }
 
 static bool match_string(struct lp_evaluation *evaluation, const struct lp_term *term, uint64_t *ret)
@@ -150,14 +191,18 @@ static bool match_string(struct lp_evaluation *evaluation, const struct lp_term 
 		return false;
 	if (term->kind == LP_TERM_STRING_EQUAL) {
 		*ret = !string.is_cut && string.length == wanted && memcmp(string.text, term->text, wanted) == 0;
-		return !string.is_cut || wanted < string.length || fail(evaluation, too_long);
+		return !string.is_cut || wanted < string.length ||
+		       memcmp(string.text, term->text, string.length) != 0 || fail(evaluation, too_long);
 	}
 	*ret = fnmatch(term->text, lp_arena_strndup(evaluation->arena, string.text, string.length), 0) == 0;
+	if (!string.is_cut)
+		return true;
 
-	/* The start of a string decides only a match with a pattern that any ending satisfies. */
+	/* The start of a string decides a pattern that any ending satisfies, or whose own start it lacks. */
 	bool takes_any_end = wanted && term->text[wanted - 1] == '*' && (wanted == 1 || term->text[wanted - 2] != '\\');
+	size_t literal = LP_MIN(strcspn(term->text, "*?[\\"), string.length);
 
-	return !string.is_cut || (*ret && takes_any_end) || fail(evaluation, too_long);
+	return (*ret && takes_any_end) || memcmp(string.text, term->text, literal) != 0 || fail(evaluation, too_long);
 }
 
 static bool compute(struct lp_evaluation *evaluation, const struct lp_term *term, uint64_t *ret)
@@ -207,6 +252,8 @@ bool lp_evaluate(struct lp_evaluation *evaluation, const struct lp_term *term, u
 	case LP_TERM_STRING_EQUAL:
 	case LP_TERM_STRING_GLOB:
 		return match_string(evaluation, term, ret);
+	case LP_TERM_SHOWS_PAGE:
+		return shows_page(evaluation, term, ret);
 	default:
 		return compute(evaluation, term, ret);
 	}

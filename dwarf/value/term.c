@@ -145,7 +145,7 @@ static const struct lp_term *simplify(struct lp_arena *arena, struct lp_term *te
 			return term->a->number ? term->b : lp_term_unknown(arena, term->text);
 		return is_unknown(term->b) ? term->b : NULL;
 	default:
-		return is_unknown(term->b) ? term->b : NULL;
+		return is_unknown(term->b) ? term->b : is_unknown(term->c) ? term->c : NULL;
 	}
 }
 

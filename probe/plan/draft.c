@@ -1,10 +1,13 @@
 /* Fitting one site's fields and condition into what an event can hold. */
 #include "lower.h"
 
+#include "internal/probe/bpf.h"
+
 /* Tried in turn until everything fits. */
 static const struct lp_detail details[] = {
 	{ .elements = 256, .numbers = 2048, .string_bytes = 512, .inner_strings = true },
 	{ .elements = 64, .numbers = 512, .string_bytes = 128, .inner_strings = true },
+	{ .elements = 16, .numbers = 256, .string_bytes = 32, .inner_strings = true },
 	{ .elements = 16, .numbers = 256, .string_bytes = 64, .inner_strings = false },
 	{ .elements = 4, .numbers = 32, .string_bytes = 32, .inner_strings = false },
 };
@@ -14,7 +17,6 @@ static void lower_field(struct lp_lowering *lowering, struct lp_recipe *recipe)
 	size_t fetch_count = lowering->draft->fetches.count;
 
 	lowering->field = recipe->name;
-	lowering->wants_bpf = false;
 	if (!lp_recipe_unavailable(recipe))
 		lp_lower_field(lowering, recipe);
 
@@ -29,43 +31,49 @@ static void lower_field(struct lp_lowering *lowering, struct lp_recipe *recipe)
 }
 
 /* Numbers go first, so that a large struct leaves out its own end rather than another field. */
-static bool lower_fields(struct lp_lowering *lowering, const struct lp_fields *fields)
+static void lower_fields(struct lp_lowering *lowering, const struct lp_fields *fields)
 {
 	struct lp_recipe *recipes = LP_ARENA_ARRAY(lowering->arena, struct lp_recipe, fields->count);
-	bool named_field_wants_bpf = false;
 
 	for (size_t i = 0; i < fields->count; i++) {
 		recipes[i] = lp_recipe_of(lowering->arena, &fields->items[i].object, lowering->detail);
 		recipes[i].name = fields->items[i].name;
 	}
 	for (int pass = 0; pass < 2; pass++) {
-		for (size_t i = 0; i < fields->count; i++) {
-			if ((recipes[i].count > 0) != pass)
-				continue;
-			lower_field(lowering, &recipes[i]);
-			named_field_wants_bpf |= lowering->wants_bpf && fields->items[i].outcome;
-		}
+		for (size_t i = 0; i < fields->count; i++)
+			if ((recipes[i].count > 0) == pass)
+				lower_field(lowering, &recipes[i]);
 	}
 	lowering->draft->recipes.fields.items = recipes;
 	lowering->draft->recipes.fields.count = fields->count;
-	return named_field_wants_bpf;
 }
 
-/* False if tracefs cannot fetch all that it needs; the draft then has none of it. */
-static bool lower_condition(struct lp_lowering *lowering)
+static bool leaves_condition_to_bpf(struct lp_planner *planner, struct lp_draft *draft, const struct lp_term *condition)
 {
-	struct lp_draft *draft = lowering->draft;
-	size_t fetch_count = draft->fetches.count;
+	if (!planner->uses_bpf || planner->options->conditions == LP_CONDITION_IN_RECORDER)
+		return false;
 
+	struct lp_error *err =
+		condition->needs_entry
+			? lp_error_new(LP_UNSUPPORTED, "BPF cannot know what a value was when the function was entered")
+			: lp_bpf_try_term(planner->target, draft->site, condition, &draft->condition_cost);
+
+	if (err) {
+		lp_error_free(planner->condition_refusal);
+		planner->condition_refusal = err;
+	}
+	return !err;
+}
+
+/* For the recorder, over fetches. */
+static void lower_condition(struct lp_lowering *lowering, const struct lp_term *condition)
+{
 	lowering->field = "if";
 	lowering->wants_bpf = false;
 	lowering->may_use_reserve = true;
-	draft->recipes.condition = lp_lower_term(lowering, draft->condition);
-	if (!lowering->wants_bpf)
-		return true;
-	draft->fetches.count = fetch_count;
-	draft->recipes.condition = NULL;
-	return false;
+	condition = lp_lower_term(lowering, condition);
+	lowering->draft->recipes.condition =
+		lowering->wants_bpf ? lp_term_unknown(lowering->arena, LP_NEEDS_BPF) : condition;
 }
 
 void lp_draft_fetch_task(struct lp_planner *planner, struct lp_draft *draft)
@@ -96,54 +104,37 @@ static void pair_with_helper(struct lp_planner *planner, struct lp_draft *draft)
 	lp_draft_fetch_frame(planner, draft);
 }
 
-enum attempt { DONE, TOO_LARGE, NEEDS_BPF, NEEDS_BPF_FOR_CONDITION };
-
-static enum attempt attempt(struct lp_planner *planner, struct lp_draft *draft, const struct lp_fields *fields,
-			    const struct lp_detail *detail)
+static bool fits(struct lp_planner *planner, struct lp_draft *draft, const struct lp_fields *fields,
+		 const struct lp_term *condition, const struct lp_detail *detail)
 {
 	struct lp_lowering lowering = { planner, planner->arena, draft, .detail = detail };
 
 	draft->fetches.count = 0;
 	if (draft->helper && !draft->helper->is_needed)
 		draft->helper->fetches.count = 0;
-
-	bool fields_want_bpf = lower_fields(&lowering, fields);
-	bool has_condition = lower_condition(&lowering);
-
+	lower_fields(&lowering, fields);
+	if (condition && !draft->condition)
+		lower_condition(&lowering, condition);
 	LP_RELEASE(&lowering.windows);
-	if (!has_condition && (!planner->options->may_use_bpf || draft->uses_bpf))
-		return NEEDS_BPF_FOR_CONDITION;
-
-	/* A condition that needs BPF and an entry value too is left to the recorder, over what BPF fetches. */
-	if (planner->options->may_use_bpf && !draft->uses_bpf &&
-	    (fields_want_bpf || (!has_condition && draft->condition->needs_entry)))
-		return NEEDS_BPF;
-	return lowering.is_full ? TOO_LARGE : DONE;
+	return !lowering.is_full;
 }
 
-struct lp_error *lp_draft_fill(struct lp_planner *planner, struct lp_draft *draft, const struct lp_fields *fields)
+void lp_draft_fill(struct lp_planner *planner, struct lp_draft *draft, const struct lp_fields *fields,
+		   const struct lp_term *condition)
 {
-	for (size_t level = 0; level < LP_COUNT(details);) {
-		enum attempt result = attempt(planner, draft, fields, &details[level]);
-
-		if (result == NEEDS_BPF_FOR_CONDITION)
-			return lp_error_hint(
-				lp_error_new(LP_UNSUPPORTED, "the condition reads what only BPF can fetch"),
-				"use it with trace or record, where BPF is available, or make it simpler");
-		if (result == DONE)
+	if (condition && leaves_condition_to_bpf(planner, draft, condition))
+		draft->condition = condition;
+	for (size_t level = 0; level < LP_COUNT(details); level++)
+		if (fits(planner, draft, fields, condition, &details[level]))
 			break;
-		draft->uses_bpf |= result == NEEDS_BPF;
-		level += result == TOO_LARGE;
-	}
 	if (draft->helper)
 		pair_with_helper(planner, draft);
-	return NULL;
 }
 
 const char *lp_planner_why_unavailable(struct lp_planner *planner, const struct lp_site *site,
 				       const struct lp_object *object)
 {
-	struct lp_draft draft = { .site = site, .place = "", .uses_bpf = planner->options->may_use_bpf };
+	struct lp_draft draft = { .site = site, .place = "" };
 	struct lp_lowering lowering = { planner, planner->arena, &draft, "",
 					.detail = &details[LP_COUNT(details) - 1] };
 	struct lp_object value = lp_object_referent(planner->arena, object);

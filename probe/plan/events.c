@@ -104,7 +104,7 @@ static size_t byte_room(const struct lp_plan *plan, const struct lp_event_layout
 {
 	size_t room = LP_UPROBE_BUFFER - (layout->drafts.count > 1 ? sizeof(uint32_t) : 0);
 
-	if (layout->drafts.items[0]->uses_bpf)
+	if (plan->uses_bpf)
 		return 0;
 	if (plan->target->kind != LP_TARGET_FILE)
 		return LP_MAX_STRING;
@@ -120,7 +120,7 @@ static void add_event(struct lp_plan *plan, const struct lp_event_layout *layout
 	const struct lp_draft *first = layout->drafts.items[0];
 	struct lp_planned_event *event = LP_PUSH(
 		&plan->events,
-		{ .group = group, .name = name, .is_helper = first->is_helper, .needs_bpf_output = first->uses_bpf });
+		{ .group = group, .name = name, .is_helper = first->is_helper, .needs_bpf_output = plan->uses_bpf });
 	struct lp_catalog_site *sites = LP_ARENA_ARRAY(arena, struct lp_catalog_site, layout->drafts.count);
 
 	name_arguments(arena, layout, &event->argument_names);
@@ -158,13 +158,13 @@ static void add_probe(const struct lp_planner *planner, struct lp_plan *plan)
 	*probe = (struct lp_catalog_probe){ .name = plan->name,
 					    .spec = plan->spec->text,
 					    .path = plan->target->name,
-					    .has_condition = plan->spec->condition != NULL,
 					    .tells_calls = plan->spec->tells_calls };
 	if (plan->target->binary)
 		probe->build_id = *lp_binary_build_id(plan->target->binary);
 	LP_EACH(draft, &planner->drafts) {
 		probe->needs_pairing |= (*draft)->helper || (*draft)->recipes.guard_role;
-		probe->has_condition |= (*draft)->recipes.guard_role && !(*draft)->is_helper;
+		probe->has_condition |=
+			(*draft)->recipes.condition || ((*draft)->recipes.guard_role && !(*draft)->is_helper);
 		for (size_t i = 0; i < (*draft)->recipes.fields.count; i++) {
 			const char *name = (*draft)->recipes.fields.items[i].name;
 

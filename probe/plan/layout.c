@@ -1,18 +1,12 @@
 /* Sharing events among sites. Closing an event takes the kernel 50 ms and a site costs nothing, so few is fast. */
 #include "layout.h"
 
-#include "internal/probe/condition.h"
-
-static bool depends_on_bpf(const struct lp_draft *draft)
-{
-	return draft->uses_bpf || (draft->condition && !draft->recipes.condition);
-}
+#include "internal/probe/bpf.h"
 
 /* Numbers and strings have cheap stand-ins where a site lacks them, and blocks do not. */
 static void write_key(const struct lp_draft *draft, struct lp_text *key)
 {
-	lp_text_printf(key, "%d%d%d%d", draft->site->kind == LP_SITE_RETURN, draft->is_helper, draft->uses_bpf,
-		       depends_on_bpf(draft));
+	lp_text_printf(key, "%d%d", draft->site->kind == LP_SITE_RETURN, draft->is_helper);
 	for (size_t i = 0; i < draft->recipes.fields.count; i++) {
 		lp_text_char(key, ' ');
 		lp_text_add(key, draft->recipes.fields.items[i].name);
@@ -44,9 +38,20 @@ static struct lp_slot *slot_for(struct lp_event_layout *layout, const struct lp_
 	return LP_PUSH(&layout->slots, { .model = *fetch, .field_rank = rank_of(draft, fetch->field) });
 }
 
-static bool bpf_tells_apart(const struct lp_target *target, const struct lp_event_layout *layout,
-			    const struct lp_draft *draft)
+static size_t cost_of(const struct lp_draft *draft)
 {
+	size_t cost = LP_BPF_SITE_COST + draft->condition_cost;
+
+	LP_EACH(fetch, &draft->fetches)
+		cost += fetch->cost + LP_BPF_FETCH_COST;
+	return cost;
+}
+
+static bool fits_program(const struct lp_target *target, const struct lp_event_layout *layout,
+			 const struct lp_draft *draft)
+{
+	if (layout->cost + cost_of(draft) > LP_BPF_PROGRAM_COST)
+		return false;
 	LP_EACH(other, &layout->drafts)
 		if (!lp_bpf_tells_apart(target, (*other)->site, draft->site))
 			return false;
@@ -82,6 +87,7 @@ static bool join(struct lp_event_layout *layout, struct lp_draft *draft)
 		slot->user_count++;
 	}
 	layout->room = room;
+	layout->cost += cost_of(draft);
 	LP_PUSH(&layout->drafts, draft);
 	return true;
 }
@@ -95,14 +101,14 @@ static void place(struct lp_planner *planner, struct lp_layouts *layouts, struct
 	const char *key = lp_map_intern(keys, lp_text_string(&text));
 
 	LP_EACH(layout, layouts) {
-		if (layout->key == key && (!depends_on_bpf(draft) || bpf_tells_apart(planner->target, layout, draft)) &&
+		if (layout->key == key && (!planner->uses_bpf || fits_program(planner->target, layout, draft)) &&
 		    join(layout, draft))
 			return;
 	}
 	join(LP_PUSH(layouts, { .key = key, .room = SIZE_MAX }), draft);
 }
 
-/* Witnesses come after all else: when strings overflow the kernel's buffer, it cuts the last ones. */
+/* The fields come in the spec's order, and then the witnesses. */
 static int compare_slots(const void *left, const void *right)
 {
 	const struct lp_slot *a = left, *b = right;
@@ -127,18 +133,17 @@ static void order_slots(struct lp_event_layout *layout)
 }
 
 /*
- * The kernel measures all strings and then copies them. One that is too long to measure is still copied, into the
- * room of those after it. A last string that cannot fail otherwise, $comm, shows when that has happened.
+ * Only a lasting probe can have several strings of any length. The kernel measures them all and then copies them.
+ * One that is too long to measure is still copied, into the room of those after it. A last string that cannot fail
+ * otherwise, $comm, shows when that has happened.
  */
 static void add_end_mark(struct lp_event_layout *layout)
 {
-	size_t strings = 0, witnesses = 0;
+	size_t strings = 0;
 
-	LP_EACH(slot, &layout->slots) {
+	LP_EACH(slot, &layout->slots)
 		strings += slot->model.fetch.kind == LP_FETCH_STRING;
-		witnesses += slot->model.fetch.kind == LP_FETCH_STRING && slot->model.role == LP_ROLE_WITNESS;
-	}
-	if (strings < 2 || strings == witnesses || layout->drafts.items[0]->uses_bpf)
+	if (strings < 2)
 		return;
 	LP_PUSH(&layout->slots, { .model = { .fetch = { .kind = LP_FETCH_STRING, .type = "string" },
 					     .field = "end",
@@ -158,7 +163,8 @@ void lp_layouts_make(struct lp_planner *planner, struct lp_layouts *layouts)
 			place(planner, layouts, &keys, *draft);
 	LP_EACH(layout, layouts) {
 		order_slots(layout);
-		add_end_mark(layout);
+		if (!planner->options->session_group)
+			add_end_mark(layout);
 	}
 }
 

@@ -17,6 +17,7 @@ struct lp_event_layout {
 	LP_VECTOR(struct lp_draft *) drafts;
 	const char *probe_kind; /* how its definitions start: "p", "r" or "r4096" */
 	size_t end_mark;	/* as in the catalog */
+	size_t cost;		/* of its BPF program */
 	size_t room;		/* in the definition of its site with the longest place */
 };
 

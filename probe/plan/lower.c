@@ -221,7 +221,7 @@ static bool as_plain(struct lp_lowering *lowering, const struct lp_recipe *recip
 	}
 	if (as_number(lowering->arena, term, recipe->is_signed, is_hex, ret))
 		return recipe->is_signed || ret->type[0] != 's';
-	return !lowering->draft->uses_bpf && as_bitfield(lowering->arena, term, ret);
+	return as_bitfield(lowering->arena, term, ret);
 }
 
 void lp_lower_field(struct lp_lowering *lowering, struct lp_recipe *recipe)

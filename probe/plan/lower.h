@@ -3,13 +3,23 @@
 
 #include "planner.h"
 
+#define LP_BAD_POINTER "NULL or unreadable pointer"
+
+/* What a hit tells of one read. The terms are over fetches. */
+struct lp_read_check {
+	const struct lp_term *is_reached; /* 0 if a pointer on the way was bad */
+	const struct lp_term *size;	  /* the bytes known to be read, from its start; of a number, 0 or not */
+	const char *reason;		  /* why the others are not */
+};
+
 /* Neighbouring loads from one base, fetched together as a block. */
 struct lp_window {
 	const struct lp_term *address; /* of its first byte */
 	uint32_t size;
 	bool has_several_loads;
-	const struct lp_recipe *element;    /* if the block is an array of such numbers, and the whole of its field */
-	const struct lp_term *block, *test; /* once it is fetched: the fetch, and whether it was read */
+	const struct lp_recipe *element; /* if the block is an array of such numbers, and the whole of its field */
+	const struct lp_term *block;	 /* once it is fetched */
+	struct lp_read_check check;
 };
 
 struct lp_lowering {
@@ -31,7 +41,23 @@ void lp_lower_field(struct lp_lowering *lowering, struct lp_recipe *recipe);
 const struct lp_term *lp_fetch_number(struct lp_lowering *lowering, struct lp_fetch fetch, enum lp_fetch_role role);
 const struct lp_term *lp_fetch_string(struct lp_lowering *lowering, const struct lp_string_place *place,
 				      enum lp_fetch_role role);
+const struct lp_term *lp_fetch_unchecked(struct lp_lowering *lowering, struct lp_fetch fetch, enum lp_fetch_role role);
+struct lp_fetch lp_string_at(const struct lp_term *address);
+bool lp_may_fetch_string(const struct lp_lowering *lowering, const struct lp_term *address, enum lp_fetch_role role);
 const char *lp_number_type(unsigned int size, bool is_signed, bool is_hex);
+
+/* False for a load that DWARF asks for at the function's entry, from an address that would be read through now. */
+static inline bool lp_load_is_made_with_address(const struct lp_term *load)
+{
+	return (load->moment == LP_NOW) == (load->a->moment < LP_ON_ENTRY);
+}
+
+/* witness.c. The check for a number or a block where the back end does not mark a read that failed. */
+struct lp_read_check lp_witness_read(struct lp_lowering *lowering, const struct lp_fetch *fetch,
+				     const struct lp_term *address, const struct lp_term *value);
+
+/* Not 0 if the pointers on the way to a string were read. The string itself tells the rest. */
+const struct lp_term *lp_witness_string(struct lp_lowering *lowering, const struct lp_term *address);
 
 /* windows.c */
 void lp_windows_plan(struct lp_lowering *lowering, const struct lp_recipe *recipe);

@@ -1,19 +1,6 @@
 /* Planning one spec. */
 #include "planner.h"
 
-/* There is one for each argument, and then one for the condition. */
-struct outcomes {
-	struct lp_argument_outcome *items;
-	size_t count;
-};
-
-static void outcomes_release(struct outcomes *outcomes)
-{
-	for (size_t i = 0; i < outcomes->count; i++)
-		lp_error_free(outcomes->items[i].error);
-}
-LP_DEFINE_SCOPED_VALUE(outcomes)
-
 static bool may_name_parameters(const struct lp_spec *spec)
 {
 	LP_EACH(argument, &spec->arguments) {
@@ -26,7 +13,7 @@ static bool may_name_parameters(const struct lp_spec *spec)
 	return spec->condition;
 }
 
-/* At a site where the condition means nothing, no hit passes. */
+/* At a site where the condition means nothing, it is undecided. */
 static struct lp_error *compile_condition(struct lp_scope scope, const struct lp_spec *spec,
 					  const struct lp_fields *fields, struct lp_argument_outcome *outcome,
 					  const struct lp_term **ret)
@@ -43,24 +30,24 @@ static struct lp_error *compile_condition(struct lp_scope scope, const struct lp
 	if (!err || err->cause == LP_SYNTAX)
 		return err;
 	lp_outcome_note(outcome, scope.site, NULL, err);
-	*ret = lp_term_constant(scope.arena, false);
+	*ret = lp_term_unknown(scope.arena, "not in scope");
 	return NULL;
 }
 
-static struct lp_error *draft_site(struct lp_planner *planner, const struct lp_spec *spec, const struct lp_site *site,
-				   struct lp_argument_outcome *outcomes)
+static struct lp_error *draft_site(struct lp_planner *planner, const struct lp_spec *spec, const struct lp_site *site)
 {
 	LP_SCOPED_FREE struct lp_fields fields = { 0 };
 	struct lp_scope scope = lp_planner_scope(planner, site);
-	struct lp_argument_outcome *of_condition = &outcomes[spec->arguments.count];
+	struct lp_argument_outcome *of_condition = &planner->outcomes[spec->arguments.count];
+	const struct lp_term *condition = NULL;
 	struct lp_draft *draft;
 	size_t failures = of_condition->error_count;
 
 	LP_TRY(lp_planner_add_draft(planner, site, &draft));
-	LP_TRY(lp_fields_at(&scope, spec, outcomes, &fields));
+	LP_TRY(lp_fields_at(&scope, spec, planner->outcomes, &fields));
 	if (spec->condition)
-		LP_TRY(compile_condition(scope, spec, &fields, of_condition, &draft->condition));
-	LP_TRY(lp_draft_fill(planner, draft, &fields));
+		LP_TRY(compile_condition(scope, spec, &fields, of_condition, &condition));
+	lp_draft_fill(planner, draft, &fields, condition);
 	lp_draft_fetch_task(planner, draft);
 	if (spec->tells_calls)
 		lp_draft_fetch_frame(planner, draft);
@@ -69,8 +56,17 @@ static struct lp_error *draft_site(struct lp_planner *planner, const struct lp_s
 			lp_outcome_note(fields.items[i].outcome, site,
 					lp_recipe_unavailable(&draft->recipes.fields.items[i]), NULL);
 	if (spec->condition && of_condition->error_count == failures)
-		lp_outcome_note(of_condition, site,
-				lp_recipe_unavailable(&(struct lp_recipe){ .term = draft->recipes.condition }), NULL);
+		lp_outcome_note(
+			of_condition, site,
+			lp_recipe_unavailable(&(struct lp_recipe){ .term = draft->recipes.condition ?: condition }),
+			NULL);
+	return NULL;
+}
+
+static struct lp_error *draft_sites(struct lp_planner *planner, struct lp_plan *plan)
+{
+	LP_EACH(site, &plan->sites)
+		LP_TRY(draft_site(planner, plan->spec, site));
 	return NULL;
 }
 
@@ -82,6 +78,9 @@ static struct lp_error *check_condition(const struct lp_plan *plan, struct lp_ar
 		return NULL;
 	if (!outcome->has_value && !outcome->reason)
 		return LP_TAKE(outcome->error);
+	if (outcome->reason && strcmp(outcome->reason, LP_NEEDS_BPF) == 0)
+		return lp_error_hint(lp_error_new(LP_UNSUPPORTED, "the condition reads what only BPF can fetch"),
+				     "use it with trace or record, where BPF is available, or make it simpler");
 	if (!outcome->has_value)
 		return lp_error_hint(lp_error_at(LP_UNAVAILABLE, condition->column,
 						 "the condition needs a value that is unavailable here: %s",
@@ -123,21 +122,20 @@ static struct lp_error *fill_plan(struct lp_plan *plan, const struct lp_plan_opt
 	LP_TRY(lp_resolve_point(plan->target, &spec->point, &resolve, &plan->sites));
 
 	LP_SCOPED(lp_planner) planner = lp_planner_start(plan->target, options, &plan->arena);
-	LP_SCOPED(outcomes) outcomes = { .count = spec->arguments.count + 1 };
 
-	outcomes.items = LP_ARENA_ARRAY(&plan->arena, struct lp_argument_outcome, outcomes.count);
+	planner.outcome_count = spec->arguments.count + 1;
+	planner.outcomes = LP_ARENA_ARRAY(&plan->arena, struct lp_argument_outcome, planner.outcome_count);
 	if (spec->point.kind == LP_POINT_RETURN && may_name_parameters(spec))
 		lp_planner_find_entries(&planner, &spec->point);
-	LP_EACH(site, &plan->sites)
-		LP_TRY(draft_site(&planner, spec, site, outcomes.items));
+	LP_TRY(lp_choose_backend(&planner, plan, draft_sites));
 	for (size_t i = 0; i < spec->arguments.count; i++)
-		LP_TRY(lp_explain_argument(&planner, &spec->arguments.items[i], &outcomes.items[i]));
-	LP_TRY(check_condition(plan, &outcomes.items[spec->arguments.count]));
+		LP_TRY(lp_explain_argument(&planner, &spec->arguments.items[i], &planner.outcomes[i]));
+	LP_TRY(check_condition(plan, &planner.outcomes[spec->arguments.count]));
 	LP_TRY(lp_planner_add_guards(&planner));
 	if (options->with_stacks && plan->target->kind == LP_TARGET_FILE)
 		LP_TRY(add_stack_helpers(&planner));
 	lp_plan_make_events(&planner, plan);
-	return NULL;
+	return lp_place_condition(&planner, plan);
 }
 
 struct lp_error *lp_plan_new(struct lp_target *target, const struct lp_spec *spec,

@@ -13,14 +13,25 @@ struct lp_planner lp_planner_start(struct lp_target *target, const struct lp_pla
 				    .helpers = LP_MAP_OF(struct lp_draft *) };
 }
 
-void lp_planner_release(struct lp_planner *planner)
+void lp_planner_forget_drafts(struct lp_planner *planner)
 {
 	LP_EACH(draft, &planner->drafts)
 		LP_RELEASE(&(*draft)->fetches);
 	LP_RELEASE(&planner->drafts);
-	lp_map_release(&planner->entries);
 	lp_map_release(&planner->helpers);
+	for (size_t i = 0; i < planner->outcome_count; i++) {
+		lp_error_free(planner->outcomes[i].error);
+		planner->outcomes[i] = (struct lp_argument_outcome){ 0 };
+	}
+}
+
+void lp_planner_release(struct lp_planner *planner)
+{
+	lp_planner_forget_drafts(planner);
+	lp_map_release(&planner->entries);
 	lp_variables_free(planner->variables);
+	lp_error_free(planner->bpf_refusal);
+	lp_error_free(planner->condition_refusal);
 }
 
 struct copy_key {

@@ -29,12 +29,13 @@ enum {
 enum lp_fetch_role {
 	LP_ROLE_PLAIN,	/* it is the field's value as it stands */
 	LP_ROLE_RAW,	/* a recipe makes something of it */
-	LP_ROLE_WITNESS /* a string at the address of a load, whose length tells whether the load failed */
+	LP_ROLE_WITNESS /* it tells whether another fetch failed */
 };
 
 struct lp_draft_fetch {
 	struct lp_fetch fetch;
 	const char *text; /* without the type; NULL if BPF makes it */
+	size_t cost;	  /* in BPF instructions */
 	const char *field;
 	enum lp_fetch_role role;
 	size_t slot; /* in its layout; at last, among the event's arguments */
@@ -46,10 +47,10 @@ struct lp_draft {
 	const char *place;
 	LP_VECTOR(struct lp_draft_fetch) fetches;
 	struct lp_recipes recipes;
-	const struct lp_term *condition; /* over registers and memory */
-	struct lp_draft *helper;	 /* once some value needs one */
-	bool is_helper, is_needed;	 /* a helper may be drafted and then not used */
-	bool uses_bpf;			 /* for its fetches */
+	const struct lp_term *condition; /* over registers and memory, for BPF to decide; or NULL */
+	size_t condition_cost;
+	struct lp_draft *helper;   /* once some value needs one */
+	bool is_helper, is_needed; /* a helper may be drafted and then not used */
 };
 
 /* What became of one of the spec's arguments, over all sites. */
@@ -68,7 +69,14 @@ struct lp_planner {
 	struct lp_variables *variables;
 	struct lp_map entries; /* for returns: the entry site of each copy of the function */
 	struct lp_map helpers;
+	struct lp_argument_outcome *outcomes; /* one for each argument of the spec, and then one for its condition */
+	size_t outcome_count;
 	LP_VECTOR(struct lp_draft *) drafts; /* helpers too */
+
+	bool uses_bpf;
+	const char *bpf_gain;		    /* what drafting for tracefs found that BPF would do better; or NULL */
+	struct lp_error *bpf_refusal;	    /* what drafting for BPF found beyond it; or NULL */
+	struct lp_error *condition_refusal; /* why BPF leaves the condition to the recorder; or NULL */
 };
 
 struct lp_field {
@@ -84,6 +92,7 @@ struct lp_fields {
 /* planner.c */
 struct lp_planner lp_planner_start(struct lp_target *target, const struct lp_plan_options *options,
 				   struct lp_arena *arena);
+void lp_planner_forget_drafts(struct lp_planner *planner);
 void lp_planner_release(struct lp_planner *planner);
 LP_DEFINE_SCOPED_VALUE(lp_planner)
 void lp_planner_find_entries(struct lp_planner *planner, const struct lp_point *point);
@@ -102,11 +111,17 @@ void lp_outcome_note(struct lp_argument_outcome *outcome, const struct lp_site *
 		     struct lp_error *err);
 
 /* draft.c */
-struct lp_error *lp_draft_fill(struct lp_planner *planner, struct lp_draft *draft, const struct lp_fields *fields);
+void lp_draft_fill(struct lp_planner *planner, struct lp_draft *draft, const struct lp_fields *fields,
+		   const struct lp_term *condition);
 void lp_draft_fetch_task(struct lp_planner *planner, struct lp_draft *draft);
 void lp_draft_fetch_frame(struct lp_planner *planner, struct lp_draft *draft);
 const char *lp_planner_why_unavailable(struct lp_planner *planner, const struct lp_site *site,
 				       const struct lp_object *object);
+
+/* choice.c. It has the sites drafted for one back end, and again for the other if that suits them better. */
+typedef struct lp_error *lp_drafter(struct lp_planner *planner, struct lp_plan *plan);
+struct lp_error *lp_choose_backend(struct lp_planner *planner, struct lp_plan *plan, lp_drafter *draft);
+struct lp_error *lp_place_condition(const struct lp_planner *planner, struct lp_plan *plan);
 
 /* guards.c */
 bool lp_planner_can_tell_calls(struct lp_planner *planner, const struct lp_site *entry);

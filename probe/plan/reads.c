@@ -1,15 +1,9 @@
-/*
- * Adding fetches to a draft, with the checks that tell a value from a failed read.
- *
- * tracefs does not mark a failed read. A uprobe records 0, a kprobe records whatever the buffer held, and so does a
- * uprobe when a pointer on the way could not be read. A string fetch alone tells: its length is 0. So a load that can
- * fail gets a witness, a string at its last byte, which is most often a NUL.
- */
+/* Adding fetches to a draft, with the checks that tell a value from a failed read. */
 #include "lower.h"
 
-enum { RESERVED_ARGUMENTS = 12, RESERVED_BYTES = 128, RESERVED_WIDTH = 400, WORD = 8 };
+#include "internal/probe/bpf.h"
 
-static const char bad_pointer[] = "NULL or unreadable pointer";
+enum { RESERVED_ARGUMENTS = 12, RESERVED_BYTES = 384, RESERVED_WIDTH = 400, WORD = 8 };
 
 const char *lp_number_type(unsigned int size, bool is_signed, bool is_hex)
 {
@@ -49,37 +43,72 @@ static const struct lp_term *fetched(struct lp_arena *arena, size_t index, bool 
 
 static bool is_on_entry(const struct lp_fetch *fetch)
 {
-	bool is_address = fetch->kind == LP_FETCH_BLOCK || fetch->kind == LP_FETCH_STRING;
+	bool is_address = fetch->kind == LP_FETCH_STRING || fetch->count;
 
-	return is_address ? fetch->term->moment == LP_ON_ENTRY : fetch->term->moment != LP_NOW;
+	return is_address ? fetch->term->moment >= LP_ON_ENTRY : fetch->term->moment != LP_NOW;
 }
 
-static const struct lp_term *refuse(struct lp_lowering *lowering, const struct lp_fetch *fetch, bool on_entry)
+/* The draft whose hit makes the fetch; NULL if that would be a helper, and there can be none. */
+static struct lp_draft *maker_of(const struct lp_lowering *lowering, const struct lp_fetch *fetch)
 {
-	if (on_entry)
-		return lp_term_unknown(lowering->arena, "too hard to fetch at the function's entry");
-	if (fetch->term->needs_entry)
-		return lp_term_unknown(lowering->arena, LP_BEHIND_ENTRY_VALUE);
-	lowering->wants_bpf = true;
-	return lp_term_unknown(lowering->arena, LP_NEEDS_BPF);
+	if (!is_on_entry(fetch))
+		return lowering->draft;
+
+	struct lp_scope scope = lp_planner_scope(lowering->planner, lowering->draft->site);
+
+	return lp_planner_helper(lowering->planner, &scope);
 }
 
-static const struct lp_term *add_fetch(struct lp_lowering *lowering, struct lp_fetch fetch, enum lp_fetch_role role)
+/* Whether each of the term's registers and loads is read at the entry, or else each is read now. */
+static bool is_of_one_moment(const struct lp_term *term, bool on_entry)
+{
+	if (!term || (!on_entry && !term->needs_entry))
+		return true;
+	if ((term->kind == LP_TERM_REGISTER || term->kind == LP_TERM_LOAD) && (term->moment != LP_NOW) != on_entry)
+		return false;
+	return is_of_one_moment(term->a, on_entry) && is_of_one_moment(term->b, on_entry) &&
+	       is_of_one_moment(term->c, on_entry);
+}
+
+/* Why the draft's hit cannot make the fetch; NULL if it can. */
+static const char *try_fetch(struct lp_lowering *lowering, struct lp_draft *draft, struct lp_draft_fetch *new)
 {
 	LP_SCOPED(lp_text) text = { 0 };
-	struct lp_draft *draft = lowering->draft;
-	bool on_entry = is_on_entry(&fetch);
+	struct lp_planner *planner = lowering->planner;
+	bool on_entry = is_on_entry(&new->fetch);
 
+	if (!is_of_one_moment(new->fetch.term, on_entry))
+		return on_entry ? "it mixes values from the function's entry with later ones" : LP_BEHIND_ENTRY_VALUE;
+	if (planner->uses_bpf) {
+		struct lp_error *err = lp_bpf_try_term(planner->target, draft->site, new->fetch.term, &new->cost);
+
+		if (!err)
+			return NULL;
+		lp_error_free(planner->bpf_refusal);
+		planner->bpf_refusal = err;
+		return "BPF cannot fetch it";
+	}
+	if (!lp_fetch_text(planner->target, draft->site, &new->fetch, on_entry, &text)) {
+		lowering->wants_bpf = true;
+		planner->bpf_gain = "tracefs reads only at fixed offsets from a register";
+		return LP_NEEDS_BPF;
+	}
+	new->text = lp_arena_strdup(lowering->arena, lp_text_string(&text));
+	return NULL;
+}
+
+const struct lp_term *lp_fetch_unchecked(struct lp_lowering *lowering, struct lp_fetch fetch, enum lp_fetch_role role)
+{
 	if (fetch.term->kind == LP_TERM_UNKNOWN)
 		return fetch.term;
-	if (on_entry) {
-		struct lp_scope scope = lp_planner_scope(lowering->planner, draft->site);
 
-		draft = lp_planner_helper(lowering->planner, &scope);
-		if (!draft)
-			return lp_term_unknown(lowering->arena, "known only on entry, which cannot be probed");
+	struct lp_draft *draft = maker_of(lowering, &fetch);
+	bool on_entry = is_on_entry(&fetch);
+
+	if (!draft)
+		return lp_term_unknown(lowering->arena, "known only on entry, which cannot be probed");
+	if (on_entry)
 		role = LP_MAX(role, LP_ROLE_RAW);
-	}
 
 	size_t index = role == LP_ROLE_PLAIN ? draft->fetches.count : 0;
 	struct lp_draft_fetch new = { .fetch = fetch, .field = lowering->field, .role = role };
@@ -87,10 +116,10 @@ static const struct lp_term *add_fetch(struct lp_lowering *lowering, struct lp_f
 	while (index < draft->fetches.count && !serves(&draft->fetches.items[index].fetch, &fetch))
 		index++;
 	if (index == draft->fetches.count) {
-		if (draft->uses_bpf ? fetch.term->needs_entry
-				    : !lp_fetch_text(lowering->planner->target, draft->site, &fetch, on_entry, &text))
-			return refuse(lowering, &fetch, on_entry);
-		new.text = draft->uses_bpf ? NULL : lp_arena_strdup(lowering->arena, lp_text_string(&text));
+		const char *refusal = try_fetch(lowering, draft, &new);
+
+		if (refusal)
+			return lp_term_unknown(lowering->arena, refusal);
 		lowering->is_full |= !has_room(lowering, draft, &new);
 		if (!has_room(lowering, draft, &new))
 			return lp_term_unknown(lowering->arena, "no room in the event");
@@ -101,94 +130,75 @@ static const struct lp_term *add_fetch(struct lp_lowering *lowering, struct lp_f
 	return fetched(lowering->arena, index, on_entry);
 }
 
-static const struct lp_term *variant(struct lp_lowering *lowering, const struct lp_term *whole, enum lp_term_kind kind,
-				     uint32_t offset, uint32_t size)
+static const struct lp_term *part_of(struct lp_lowering *lowering, const struct lp_term *block, uint32_t offset,
+				     uint32_t size)
 {
-	struct lp_term term = *whole;
+	struct lp_term term = *block;
 
-	if (whole->kind == LP_TERM_UNKNOWN)
-		return whole;
-	term.kind = kind;
+	if (block->kind == LP_TERM_UNKNOWN)
+		return block;
 	term.offset = offset;
 	term.size = size;
 	return lp_term_new(lowering->arena, term);
 }
 
-static struct lp_fetch string_at(const struct lp_term *address)
+struct lp_fetch lp_string_at(const struct lp_term *address)
 {
 	return (struct lp_fetch){ .kind = LP_FETCH_STRING,
 				  .term = address,
 				  .type = address->is_user ? "ustring" : "string" };
 }
 
-static bool bpf_reads(const struct lp_lowering *lowering, const struct lp_term *address)
+/*
+ * tracefs cannot bound a string, and a hit that outgrows its buffer taints the kernel, or on older ones corrupts it.
+ * A kprobe's buffer is sure to hold one string, and a uprobe's none. A lasting probe has those that the user named.
+ */
+bool lp_may_fetch_string(const struct lp_lowering *lowering, const struct lp_term *address, enum lp_fetch_role role)
 {
-	return lowering->draft->uses_bpf && !address->needs_entry;
+	const struct lp_planner *planner = lowering->planner;
+	struct lp_fetch string = lp_string_at(address);
+	const struct lp_draft *draft = maker_of(lowering, &string);
+	bool has_another = false;
+
+	if (planner->uses_bpf || !draft || (address->kind == LP_TERM_RAW && address->text[0] != '@'))
+		return true;
+	LP_EACH(old, &draft->fetches) {
+		if (serves(&old->fetch, &string) && role != LP_ROLE_PLAIN)
+			return true;
+		has_another |= old->fetch.kind == LP_FETCH_STRING;
+	}
+	if (!planner->options->session_group)
+		return role == LP_ROLE_PLAIN && draft == lowering->draft;
+	return lp_target_is_in_kernel(planner->target) && !has_another;
 }
 
-static bool failure_gives_zero(const struct lp_lowering *lowering)
+/* How many bytes of a number or a block, at that address, were read. `value` is its LP_TERM_FETCHED. */
+static struct lp_read_check check_read(struct lp_lowering *lowering, const struct lp_fetch *fetch,
+				       const struct lp_term *address, const struct lp_term *value)
 {
-	return lowering->planner->target->kind == LP_TARGET_FILE;
+	const struct lp_term *all = lp_term_constant(lowering->arena, lp_fetch_bytes(fetch));
+	struct lp_fetch check = { LP_FETCH_CHECK, fetch->term, sizeof(uint16_t), fetch->size * fetch->count, "u16" };
+
+	if (address->is_mapped || value->kind == LP_TERM_UNKNOWN)
+		return (struct lp_read_check){ all, all, LP_BAD_POINTER };
+	if (lowering->planner->uses_bpf)
+		return (struct lp_read_check){ all, lp_fetch_unchecked(lowering, check, LP_ROLE_WITNESS),
+					       LP_BAD_POINTER };
+	lowering->planner->bpf_gain = "tracefs does not mark a read that failed";
+	return lp_witness_read(lowering, fetch, address, value);
 }
 
-static const struct lp_term *both(struct lp_lowering *lowering, const struct lp_term *a, const struct lp_term *b)
-{
-	if (b->kind == LP_TERM_UNKNOWN || a->kind == LP_TERM_CONSTANT)
-		return b;
-	return b->kind == LP_TERM_CONSTANT ? a : lp_term_binary(lowering->arena, LP_TERM_AND, a, b);
-}
-
-static const struct lp_term *check_of(struct lp_lowering *lowering, const struct lp_term *load)
-{
-	return add_fetch(lowering, (struct lp_fetch){ .kind = LP_FETCH_CHECK, .term = load, .size = 1, .type = "u8" },
-			 LP_ROLE_WITNESS);
-}
-
-/* Not 0 if the byte at an address was read, given that the way to it was. `value` includes that byte, or is NULL. */
-static const struct lp_term *was_read(struct lp_lowering *lowering, const struct lp_term *address, uint32_t offset,
-				      const struct lp_term *value)
+/* The value, but it fails unless so many bytes were read. */
+static const struct lp_term *checked(struct lp_lowering *lowering, const struct lp_read_check *check, uint32_t size,
+				     const struct lp_term *value)
 {
 	struct lp_arena *arena = lowering->arena;
+	const struct lp_term *test = check->size;
 
-	if (address->is_mapped && (address->kind != LP_TERM_RAW || !failure_gives_zero(lowering)))
-		return lp_term_constant(arena, true);
-	if (address->kind != LP_TERM_RAW)
-		address = lp_term_with(arena, LP_TERM_ADD, address, offset);
-	if (bpf_reads(lowering, address))
-		return check_of(lowering, lp_term_load(arena, address, 1));
-
-	const struct lp_term *witness = add_fetch(lowering, string_at(address), LP_ROLE_WITNESS);
-	const struct lp_term *length = variant(lowering, witness, LP_TERM_LENGTH, 0, 0);
-
-	if (!value || !failure_gives_zero(lowering) || length->kind == LP_TERM_UNKNOWN)
-		return length;
-	return lp_term_binary(arena, LP_TERM_OR, value, length);
-}
-
-static const struct lp_term *read_window(struct lp_lowering *lowering, struct lp_window *window, uint32_t offset,
-					 uint32_t size);
-
-/* Not 0 if every pointer on the way to an address was read. */
-static const struct lp_term *was_reached(struct lp_lowering *lowering, const struct lp_term *address)
-{
-	int64_t ignored;
-	uint32_t offset;
-	const struct lp_term *pointer = lp_term_base(address, &ignored);
-
-	if (pointer->kind != LP_TERM_LOAD || pointer->a->is_mapped || bpf_reads(lowering, address))
-		return lp_term_constant(lowering->arena, true);
-
-	struct lp_window *window = lp_window_holding(lowering, pointer->a, WORD, &offset);
-
-	if (window)
-		return read_window(lowering, window, offset, WORD);
-
-	const struct lp_term *way = was_reached(lowering, pointer->a);
-
-	if (!failure_gives_zero(lowering))
-		return both(lowering, way, was_read(lowering, pointer->a, WORD - 1, NULL));
-	return both(lowering, way,
-		    add_fetch(lowering, (struct lp_fetch){ LP_FETCH_NUMBER, pointer, WORD, 0, "x64" }, LP_ROLE_RAW));
+	if (size > 1)
+		test = lp_term_binary(arena, LP_TERM_LESS_EQUAL_UNSIGNED, lp_term_constant(arena, size), test);
+	return lp_term_require(arena, check->is_reached, lp_term_require(arena, test, value, check->reason),
+			       LP_BAD_POINTER);
 }
 
 static struct lp_fetch block_at(struct lp_arena *arena, const struct lp_term *address, uint32_t size,
@@ -208,32 +218,16 @@ static struct lp_fetch block_at(struct lp_arena *arena, const struct lp_term *ad
 	return (struct lp_fetch){ LP_FETCH_BLOCK, address, unit, count, lp_arena_format(arena, "%s[%u]", type, count) };
 }
 
-/* A window is smaller than a page, so it was read if both of its ends were. */
 static const struct lp_term *read_window(struct lp_lowering *lowering, struct lp_window *window, uint32_t offset,
 					 uint32_t size)
 {
 	if (!window->block) {
-		const struct lp_term *address = window->address;
-		uint32_t last = window->size - 1, first = LP_MIN(last, WORD - 1);
+		struct lp_fetch fetch = block_at(lowering->arena, window->address, window->size, window->element);
 
-		window->block = add_fetch(lowering, block_at(lowering->arena, address, window->size, window->element),
-					  window->element ? LP_ROLE_PLAIN : LP_ROLE_RAW);
-		if (window->block->kind == LP_TERM_UNKNOWN)
-			return window->block;
-		window->test = was_reached(lowering, address);
-		window->test = both(lowering, window->test,
-				    was_read(lowering, address, first,
-					     variant(lowering, window->block, LP_TERM_FETCHED, 0, first + 1)));
-		if (last > first)
-			window->test = both(
-				lowering, window->test,
-				was_read(lowering, address, last,
-					 variant(lowering, window->block, LP_TERM_FETCHED, last + 1 - WORD, WORD)));
+		window->block = lp_fetch_unchecked(lowering, fetch, window->element ? LP_ROLE_PLAIN : LP_ROLE_RAW);
+		window->check = check_read(lowering, &fetch, window->address, window->block);
 	}
-	if (window->block->kind == LP_TERM_UNKNOWN)
-		return window->block;
-	return lp_term_require(lowering->arena, window->test,
-			       variant(lowering, window->block, LP_TERM_FETCHED, offset, size), bad_pointer);
+	return checked(lowering, &window->check, offset + size, part_of(lowering, window->block, offset, size));
 }
 
 const struct lp_term *lp_fetch_number(struct lp_lowering *lowering, struct lp_fetch fetch, enum lp_fetch_role role)
@@ -241,36 +235,45 @@ const struct lp_term *lp_fetch_number(struct lp_lowering *lowering, struct lp_fe
 	const struct lp_term *load = fetch.term;
 	uint32_t offset;
 
-	while (load->a && load->kind != LP_TERM_LOAD) /* a bitfield */
+	while (load->a && load->kind != LP_TERM_LOAD && load->kind != LP_TERM_CARRIED) /* a bitfield */
 		load = load->a;
-	if (load->kind != LP_TERM_LOAD)
-		return add_fetch(lowering, fetch, role);
-
-	bool is_read_with_address = (load->moment == LP_NOW) == (load->a->moment != LP_ON_ENTRY);
-	struct lp_window *window = lp_window_holding(lowering, load->a, load->size, &offset);
-
-	if (window && role != LP_ROLE_PLAIN && is_read_with_address)
-		return read_window(lowering, window, offset, load->size);
-
-	const struct lp_term *value = add_fetch(lowering, fetch, role);
 
 	/* The compiler vouches for the memory whose value on entry it refers to. */
-	if (value->kind == LP_TERM_UNKNOWN || !is_read_with_address)
-		return value;
-	if (bpf_reads(lowering, load))
-		return lp_term_require(lowering->arena, check_of(lowering, load), value, bad_pointer);
+	if (load->kind != LP_TERM_LOAD || !lp_load_is_made_with_address(load))
+		return lp_fetch_unchecked(lowering, fetch, role);
 
-	const struct lp_term *way = was_reached(lowering, load->a);
+	struct lp_window *window = lp_window_holding(lowering, load->a, load->size, &offset);
 
-	return lp_term_require(lowering->arena, both(lowering, way, was_read(lowering, load->a, load->size - 1, value)),
-			       value, bad_pointer);
+	if (window && role != LP_ROLE_PLAIN)
+		return read_window(lowering, window, offset, load->size);
+
+	const struct lp_term *value = lp_fetch_unchecked(lowering, fetch, role);
+	struct lp_read_check check = check_read(lowering, &fetch, load->a, value);
+
+	return checked(lowering, &check, 1, value);
+}
+
+/* The start of a text, as a block. */
+static const struct lp_term *read_prefix(struct lp_lowering *lowering, const struct lp_string_place *place)
+{
+	uint32_t size = LP_MIN(lowering->detail->string_bytes, place->capacity ?: UINT32_MAX);
+
+	if (place->length && place->length->kind == LP_TERM_CONSTANT)
+		size = LP_MAX(LP_MIN(size, place->length->number), 1);
+
+	struct lp_fetch fetch = block_at(lowering->arena, place->address, size, NULL);
+	const struct lp_term *block = lp_fetch_unchecked(lowering, fetch, LP_ROLE_RAW);
+	struct lp_read_check check = check_read(lowering, &fetch, place->address, block);
+
+	return checked(lowering, &check, 1,
+		       lp_term_binary(lowering->arena, LP_TERM_PREFIX, part_of(lowering, block, 0, size), check.size));
 }
 
 const struct lp_term *lp_fetch_string(struct lp_lowering *lowering, const struct lp_string_place *place,
 				      enum lp_fetch_role role)
 {
-	const struct lp_term *address = place->address, *text;
-	uint32_t offset, size = lowering->detail->string_bytes;
+	const struct lp_term *address = place->address;
+	uint32_t offset;
 	struct lp_window *window =
 		place->capacity ? lp_window_holding(lowering, address, place->capacity, &offset) : NULL;
 
@@ -278,15 +281,14 @@ const struct lp_term *lp_fetch_string(struct lp_lowering *lowering, const struct
 		return read_window(lowering, window, offset, place->capacity);
 	if (address->kind == LP_TERM_CONSTANT && !address->number)
 		return lp_term_unknown(lowering->arena, "NULL pointer");
-	if (place->length && place->length->kind == LP_TERM_CONSTANT)
-		size = LP_MAX(LP_MIN(size, place->length->number), 1);
-	if (place->length)
-		text = variant(lowering,
-			       add_fetch(lowering, block_at(lowering->arena, address, size, NULL), LP_ROLE_RAW),
-			       LP_TERM_FETCHED, 0, size);
-	else
-		text = add_fetch(lowering, string_at(address), role);
-	if (text->kind == LP_TERM_UNKNOWN)
+	if (address->kind != LP_TERM_RAW)
+		lowering->planner->bpf_gain = "tracefs cannot bound a string";
+	if (place->length || !lp_may_fetch_string(lowering, address, role))
+		return read_prefix(lowering, place);
+
+	const struct lp_term *text = lp_fetch_unchecked(lowering, lp_string_at(address), role);
+
+	if (lowering->planner->uses_bpf || text->kind == LP_TERM_UNKNOWN)
 		return text;
-	return lp_term_require(lowering->arena, was_reached(lowering, address), text, bad_pointer);
+	return lp_term_require(lowering->arena, lp_witness_string(lowering, address), text, LP_BAD_POINTER);
 }

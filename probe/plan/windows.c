@@ -17,7 +17,7 @@ static void add_load(struct lp_lowering *lowering, const struct lp_term *address
 {
 	int64_t from;
 
-	if (address->needs_entry && address->moment != LP_ON_ENTRY)
+	if (address->needs_entry && address->moment < LP_ON_ENTRY)
 		return;
 	LP_EACH(window, &lowering->windows) {
 		if (!distance(window, address, &from) || from > window->size + MAX_GAP || from + size < -MAX_GAP)
@@ -42,7 +42,7 @@ static void add_term(struct lp_lowering *lowering, const struct lp_term *term)
 	if (!term)
 		return;
 	if (term->kind == LP_TERM_LOAD) {
-		if ((term->moment == LP_NOW) == (term->a->moment != LP_ON_ENTRY))
+		if (lp_load_is_made_with_address(term))
 			add_load(lowering, term->a, term->size);
 		return;
 	}

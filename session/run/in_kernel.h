@@ -12,6 +12,7 @@ struct lp_session_event;
 struct lp_event_in_kernel {
 	struct lp_recorded_event *carrier, *second_carrier; /* what its programs are attached to; or NULL */
 	struct lp_bpf_output *output;
+	uint64_t rejected, undecided; /* by its condition, once it is released */
 };
 
 /* Adds an event of a plan to the recorder, with its filter; or adds the events that stand in for it. */

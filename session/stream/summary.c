@@ -3,6 +3,7 @@
 
 #include "silence.h"
 
+#include "internal/base/string.h"
 #include "internal/tracefs/reader.h"
 
 #include <inttypes.h>
@@ -31,15 +32,23 @@ static void fill_tallies(const struct lp_stream *stream)
 	for (size_t first = 0, next; first < session->events.count; first = next) {
 		const struct lp_session_event *events = session->events.items;
 		struct lp_hit_tally *tally = &summary->tallies.items[events[first].tally];
-		uint64_t rejected = 0;
+		uint64_t rejected = 0, undecided = 0;
 
 		for (next = first; next < session->events.count && events[next].tally == events[first].tally; next++) {
 			if (events[next].is_helper)
 				continue;
-			rejected += stream->rejected[events[next].header_index];
+			rejected += stream->rejected[events[next].header_index] + events[next].in_kernel.rejected +
+				    events[next].in_kernel.undecided;
+			undecided += events[next].in_kernel.undecided;
 			tally->kept += events[next].recorded->samples - stream->rejected[events[next].header_index];
 			tally->lost += events[next].recorded->lost;
 		}
+		if (undecided)
+			lp_notice(
+				session->options.notices, LP_WARNING,
+				"%s: the condition could not be decided for %" PRIu64 " hit%s, which %s left out\n"
+				"it needed a value that was unavailable, as behind a NULL pointer, or it divided by zero",
+				tally->name, undecided, lp_plural(undecided), undecided == 1 ? "was" : "were");
 		if (!tally->kept && !tally->lost)
 			tally->silence = lp_explain_silence(session, stream->load_watch, &events[first], rejected);
 		summary->kept += tally->kept;

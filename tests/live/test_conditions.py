@@ -65,7 +65,7 @@ def check(tmp_path, conditions, *flags, compiler="gcc -O2"):
 
 @pytest.mark.parametrize("compiler", ["gcc -O2", "clang -O0"])
 def test_each_condition_runs_in_the_first_way_that_can(tmp_path, compiler):
-    groups = {"filter": FOR_ANY_WAY, "BPF": BEYOND_A_FILTER + ONLY_FOR_BPF, "recorder": BEYOND_BPF}
+    groups = {"BPF": FOR_ANY_WAY + BEYOND_A_FILTER + ONLY_FOR_BPF, "recorder": BEYOND_BPF}
     ways, expected = check(tmp_path, sum(groups.values(), []), compiler=compiler)
     assert ways == [way for way, conditions in groups.items() for _ in conditions]
     assert expected and all(0 < len(ids) < 120 for ids in expected)

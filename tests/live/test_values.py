@@ -96,7 +96,7 @@ def test_c_types(compiler):
     assert hits["whole"][2:] == [{"node": None}] * 2
     assert hits["say"] == [{"first": "", "second": 'tab\t"quoted"', "number": 0},
                            {"first": None, "second": None, "number": None},
-                           {"first": None, "second": None, "number": 41}]  # the first is too long, and takes the room
+                           {"first": "x" * 4096 + "...", "second": "short", "number": 41}]
 
 
 def test_raw_fetches_are_checked_like_any_other():
@@ -239,7 +239,7 @@ def test_cxx(compiler):
 
 def test_a_condition_does_not_judge_a_string_by_its_start():
     hits, _ = fields_by_probe(build("values/classes.cc", CXX_COMPILERS[1]), {
-        "start": 'greet part if copy ~ "z*"', "end": 'greet part if !(copy ~ "*q")'})
+        "start": 'greet part if copy ~ "z*"', "end": 'greet part if !(copy ~ "*z")'})
     assert hits["start"] == [{"part": ""}] and hits["end"] == [{"part": "cde"}]
 
 

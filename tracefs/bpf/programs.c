@@ -7,6 +7,7 @@
 #include <linux/perf_event.h>
 #include <string.h>
 #include <sys/ioctl.h>
+#include <unistd.h>
 
 enum { LOG_SIZE = 16 << 20 };
 
@@ -87,7 +88,7 @@ bool lp_bpf_is_available(void)
 
 	lp_bpf_return(&code, 0);
 
-	LP_SCOPED_FD int fd = try_load(&code, LP_BPF_ON_PROBE, &options);
+	LP_SCOPED_FD int fd = try_load(&code, LP_BPF_ON_UPROBE_SLEEPING, &options);
 	return fd >= 0;
 }
 
@@ -110,15 +111,17 @@ struct lp_error *lp_bpf_attach_to_tracepoint(struct lp_bpf_code *code, const cha
 	return *link_fd < 0 ? lp_error_system(errno, "cannot attach a BPF program to %s", name) : NULL;
 }
 
-/* Steps from a struct's type to that of its member. */
+/* Steps from a struct's type to that of its member, which may be in an anonymous one. */
 static bool enter_member(const struct btf *btf, const char *name, int *type_id, uint32_t *offset)
 {
 	const struct btf_type *type = *type_id > 0 ? btf__type_by_id(btf, *type_id) : NULL;
 
 	for (int i = 0; type && btf_is_composite(type) && i < btf_vlen(type); i++) {
-		if (strcmp(btf__name_by_offset(btf, btf_members(type)[i].name_off), name) == 0) {
+		const char *own_name = btf__name_by_offset(btf, btf_members(type)[i].name_off);
+
+		*type_id = btf__resolve_type(btf, btf_members(type)[i].type);
+		if (*own_name ? strcmp(own_name, name) == 0 : enter_member(btf, name, type_id, offset)) {
 			*offset += btf_member_bit_offset(type, i) / 8;
-			*type_id = btf__resolve_type(btf, btf_members(type)[i].type);
 			return true;
 		}
 	}
@@ -127,10 +130,13 @@ static bool enter_member(const struct btf *btf, const char *name, int *type_id, 
 
 struct lp_error *lp_bpf_member_offset(const char *const *path, uint32_t *ret)
 {
-	LP_SCOPED(btf) *btf = btf__parse_raw("/sys/kernel/btf/vmlinux");
+	static const char file[] = "/sys/kernel/btf/vmlinux";
+	LP_SCOPED(btf) *btf = ret ? btf__parse_raw(file) : NULL;
 
-	if (!btf)
+	if (ret ? !btf : access(file, R_OK) < 0)
 		return lp_error_system(errno, "cannot read the kernel's BTF");
+	if (!ret)
+		return NULL;
 
 	int type_id = btf__find_by_name_kind(btf, *path, BTF_KIND_STRUCT);
 	for (*ret = 0; path[1]; path++)

@@ -6,8 +6,10 @@
 enum lp_fetch_kind {
 	LP_FETCH_NUMBER, /* the low `size` bytes of term; 0 if it fails */
 	LP_FETCH_BLOCK,	 /* `count` items of `size` bytes at the address in term; zeros where they cannot be read */
-	LP_FETCH_STRING, /* the string at the address in term, as a __data_loc; of length 0 if that fails */
-	LP_FETCH_CHECK,	 /* only for BPF: one byte, 0 if term fails and 1 if it does not */
+	LP_FETCH_STRING, /* the string at the address in term, as a __data_loc; empty if that fails, with no NUL if cut
+			  */
+	LP_FETCH_CHECK, /* the bytes that were read by the fetch of the same term: a block of `count` bytes, or a number
+			 */
 };
 
 struct lp_fetch {

@@ -74,15 +74,20 @@ enum lp_term_kind {
 	LP_TERM_REAL_FROM_SINGLE,
 	LP_TERM_REAL_TO_SIGNED,
 	LP_TERM_REAL_TO_SINGLE,
+
+	LP_TERM_PREFIX,	    /* in recipes, as text: the first b bytes of the block that a fetched */
+	LP_TERM_SHOWS_PAGE, /* in recipes: whether block c, read at b, has a byte that is not 0 in the page of a */
+	LP_TERM_CARRIED,    /* in fetches: word `number` that the entry of the call with frame a left in the kernel */
 };
 
-enum { LP_TERM_KIND_COUNT = LP_TERM_REAL_TO_SINGLE + 1 };
+enum { LP_TERM_KIND_COUNT = LP_TERM_CARRIED + 1 };
 
 /* When a register or memory is read. Only the hit of a helper event at the function's entry knows the past. */
 enum lp_moment {
 	LP_NOW,
 	LP_ENTRY_VALUE, /* on entry; what it points to is read now */
-	LP_ON_ENTRY,	/* on entry, and so is what it points to: a parameter named at a return */
+	LP_ON_ENTRY,	/* on entry, and so is what it points to */
+	LP_PARAMETER,	/* on entry, and what it points to is an entry value: the address of a parameter */
 };
 
 struct lp_term {

@@ -1,11 +1,21 @@
 /* BPF programs for a plan's events. Each perf descriptor stays the caller's, and its program ends with it. */
 #pragma once
 
-#include "internal/probe/plan.h"
+#include "internal/probe/condition.h"
 #include "internal/tracefs/audience.h"
 
-/* Drops the hits that fail the event's condition. LP_UNSUPPORTED or LP_LIMIT says why BPF cannot. */
-struct lp_error *lp_bpf_attach_condition(struct lp_target *target, const struct lp_planned_event *event, int perf_fd);
+/* In instructions: what a program may hold, and what a site and a fetch take besides their terms. */
+enum { LP_BPF_PROGRAM_COST = 30000, LP_BPF_SITE_COST = 100, LP_BPF_FETCH_COST = 50 };
+
+/* Whether BPF can compute the term at the site, and in how many instructions. It touches nothing in the kernel. */
+struct lp_error *lp_bpf_try_term(struct lp_target *target, const struct lp_site *site, const struct lp_term *term,
+				 size_t *cost);
+
+/* Whether a program can learn at the site all that a hit records. */
+struct lp_error *lp_bpf_try_site(struct lp_target *target, const struct lp_site *site);
+
+/* The hits that a program did not send. */
+enum lp_bpf_omission { LP_BPF_MISSED, LP_BPF_REJECTED, LP_BPF_UNDECIDED, LP_BPF_OMISSIONS };
 
 /* For an event that needs BPF output: its hits go to the output events, laid out as tracefs would have. */
 struct lp_bpf_output_request {
@@ -21,7 +31,7 @@ struct lp_bpf_output_request {
 struct lp_bpf_output;
 
 struct lp_error *lp_bpf_output_new(const struct lp_bpf_output_request *request, struct lp_bpf_output **ret);
-uint64_t lp_bpf_output_missed(const struct lp_bpf_output *output); /* hits that were lost before they reached a ring */
+uint64_t lp_bpf_output_omitted(const struct lp_bpf_output *output, enum lp_bpf_omission why);
 void lp_bpf_output_free(struct lp_bpf_output *output);
 LP_DEFINE_SCOPED(lp_bpf_output)
 

@@ -6,12 +6,20 @@
 #include "internal/dwarf/fetch.h"
 #include "internal/probe/resolve.h"
 
+enum lp_condition_way {
+	LP_CONDITION_ANYWHERE, /* wherever it costs least */
+	LP_CONDITION_IN_FILTER,
+	LP_CONDITION_IN_BPF,
+	LP_CONDITION_IN_RECORDER,
+};
+
 struct lp_plan_options {
 	struct lp_resolve_options resolve;
 	const char *session_group; /* NULL for a lasting probe, which is named as perf names it */
 	struct lp_map *taken;	   /* the set of "GROUP/NAME" in use; planning avoids these and adds its own */
 	bool may_use_bpf;	   /* for what tracefs cannot fetch; without it, such values are unavailable */
-	bool with_stacks;	   /* each return uprobe gets a helper at its own address, which the unwinder needs */
+	enum lp_condition_way conditions;
+	bool with_stacks; /* each return uprobe gets a helper at its own address, which the unwinder needs */
 };
 
 struct lp_planned_site {
@@ -21,10 +29,7 @@ struct lp_planned_site {
 	struct lp_strings reasons;	/* and why */
 	const struct lp_fetch *fetches; /* one for each of the event's arguments */
 
-	/*
-	 * The condition, over registers and memory; NULL if there is none. The catalog has the same over the event's
-	 * arguments (LP_TERM_FETCHED), so the recorder can always apply it; that one is NULL where only BPF can.
-	 */
+	/* At most one: over registers and memory, for BPF; or over the event's arguments, as the catalog has it. */
 	const struct lp_term *condition, *recorded_condition;
 };
 
@@ -33,6 +38,7 @@ struct lp_planned_event {
 	bool is_helper;
 	LP_VECTOR(struct lp_planned_site) sites;
 	struct lp_strings argument_names;
+	const char *filter; /* for tracefs: it passes every hit that the recorder might; or NULL */
 
 	/* tracefs cannot make its fetches. The definitions give the event its format, and BPF must write each hit. */
 	bool needs_bpf_output;
@@ -44,6 +50,8 @@ struct lp_plan {
 	struct lp_target *target;
 	const char *name; /* the probe's own, which is also its first event's */
 	struct lp_sites sites;
+	bool uses_bpf;
+	const char *why; /* that was chosen */
 	LP_VECTOR(struct lp_planned_event) events;
 	struct lp_catalog catalog;
 	struct lp_arena arena;

@@ -134,5 +134,8 @@ struct lp_error *lp_bpf_attach_to_event(struct lp_bpf_code *code, enum lp_bpf_pr
 /* Until *link_fd is closed. Such a program cannot affect the tracepoint's other users. */
 struct lp_error *lp_bpf_attach_to_tracepoint(struct lp_bpf_code *code, const char *name, int *link_fd);
 
-/* Where a member of a kernel's struct lies, by its BTF. The path is the struct's name and members, ending in NULL. */
+/*
+ * Where a member of a kernel's struct lies, by its BTF. The path is the struct's name and members, ending in NULL.
+ * Without ret it only checks, quickly, that there is BTF.
+ */
 struct lp_error *lp_bpf_member_offset(const char *const *path, uint32_t *ret);

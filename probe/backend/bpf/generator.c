@@ -2,6 +2,7 @@
 #include "generator.h"
 
 #include "internal/probe/bpf.h"
+#include "internal/tracefs/kernel.h"
 
 struct keyed_site {
 	uint64_t key;
@@ -33,31 +34,36 @@ void lp_generator_release(struct lp_generator *generator)
 	lp_arena_release(&generator->arena);
 }
 
-static bool uses_load_address(const struct lp_term *term)
+static int by_key(const void *a, const void *b)
 {
-	return term && (term->kind == LP_TERM_ADDRESS || uses_load_address(term->a) || uses_load_address(term->b) ||
-			uses_load_address(term->c));
+	return LP_COMPARE(((const struct keyed_site *)a)->key, ((const struct keyed_site *)b)->key);
 }
 
-static bool have_one_condition(const struct keyed_site *sites, size_t count)
+/* A hit goes to the highest key that is not above its own, in R0, which allows for a kprobe that the kernel moved. */
+static struct lp_error *emit_search(struct lp_generator *generator, const struct keyed_site *sites, size_t count,
+				    lp_site_writer *write)
 {
-	const struct lp_term *first = sites->planned->condition;
+	struct lp_bpf_code *code = &generator->code;
+	struct lp_bpf_label lower = lp_bpf_label(code);
+	unsigned int stack_size = code->stack_size;
+	size_t half = count / 2;
 
-	for (size_t i = 1; i < count; i++)
-		if (uses_load_address(first) || !lp_term_equal(first, sites[i].planned->condition))
-			return false;
-	return true;
-}
-
-static int by_key_downwards(const void *a, const void *b)
-{
-	return LP_COMPARE(((const struct keyed_site *)b)->key, ((const struct keyed_site *)a)->key);
+	if (!half) {
+		generator->site = sites->planned->site;
+		LP_TRY(write(generator, sites->planned));
+		code->stack_size = stack_size;
+		return NULL;
+	}
+	lp_bpf_set(code, R1, sites[half].key);
+	lp_bpf_jump_if(code, R0, LP_BPF_BELOW, R1, lower);
+	LP_TRY(emit_search(generator, sites + half, count - half, write));
+	lp_bpf_here(code, lower);
+	return emit_search(generator, sites, half, write);
 }
 
 struct lp_error *lp_emit_sites(struct lp_generator *generator, const struct lp_planned_event *event,
 			       lp_site_writer *write)
 {
-	struct lp_bpf_code *code = &generator->code;
 	size_t count = event->sites.count;
 	struct keyed_site *sites = LP_ARENA_ARRAY(&generator->arena, struct keyed_site, count);
 
@@ -66,58 +72,32 @@ struct lp_error *lp_emit_sites(struct lp_generator *generator, const struct lp_p
 		if (count > 1)
 			LP_TRY(lp_site_key(&generator->placement, sites[i].planned->site, &sites[i].key));
 	}
-	lp_sort(sites, count, sizeof(*sites), by_key_downwards);
-
-	/* A hit goes to the highest key that is not above its own, which allows for a kprobe that the kernel moved. */
-	lp_emit_hit_key(generator->target, code, CONTEXT);
-	for (size_t first = 0, end = 0; first < count; first = end) {
-		struct lp_bpf_label lower = lp_bpf_label(code);
-		unsigned int stack_size = code->stack_size;
-
-		while (end < count && sites[end].key == sites[first].key)
-			end++;
-		if (end < count) {
-			lp_bpf_set(code, R1, sites[first].key);
-			lp_bpf_jump_if(code, R0, LP_BPF_BELOW, R1, lower);
-		}
-		generator->site = sites[first].planned->site;
-		if (have_one_condition(&sites[first], end - first))
-			LP_TRY(write(generator, sites[first].planned));
-		else
-			lp_bpf_return(code, 1);
-		code->stack_size = stack_size;
-		lp_bpf_here(code, lower);
-	}
-	return NULL;
+	lp_sort(sites, count, sizeof(*sites), by_key);
+	lp_emit_hit_key(generator->target, &generator->code, CONTEXT);
+	return emit_search(generator, sites, count, write);
 }
 
-struct lp_error *lp_emit_condition(struct lp_generator *generator, const struct lp_planned_site *site)
+struct lp_error *lp_bpf_try_term(struct lp_target *target, const struct lp_site *site, const struct lp_term *term,
+				 size_t *cost)
 {
-	struct lp_bpf_code *code = &generator->code;
-	struct lp_bpf_label holds = lp_bpf_label(code), failed = lp_bpf_label(code);
-
-	if (!site->condition)
-		return NULL;
-	LP_TRY(lp_emit_term(generator, site->condition, failed));
-	lp_bpf_jump_if_number(code, R0, LP_BPF_NOT_EQUAL, 0, holds);
-	lp_bpf_here(code, failed);
-	lp_bpf_return(code, 0);
-	lp_bpf_here(code, holds);
-	return NULL;
-}
-
-static struct lp_error *write_sieve(struct lp_generator *generator, const struct lp_planned_site *site)
-{
-	LP_TRY(lp_emit_condition(generator, site));
-	lp_bpf_return(&generator->code, 1);
-	return NULL;
-}
-
-struct lp_error *lp_bpf_attach_condition(struct lp_target *target, const struct lp_planned_event *event, int perf_fd)
-{
-	LP_SCOPED(lp_generator) generator = { 0 };
+	enum { SLOTS_OF_THE_REST = 96 };
+	LP_SCOPED(lp_generator) generator = { .site = site, .is_trial = true, .code.stack_size = SLOTS_OF_THE_REST };
 
 	lp_generator_start(&generator, target);
-	LP_TRY(lp_emit_sites(&generator, event, write_sieve));
-	return lp_generator_attach(&generator, perf_fd);
+	if (!lp_term_is_comm(term))
+		LP_TRY(lp_emit_term(&generator, term, lp_bpf_label(&generator.code)));
+	*cost = generator.code.instructions.count;
+	if (generator.code.is_too_large || *cost > LP_BPF_PROGRAM_COST / 2)
+		return lp_error_new(LP_LIMIT, "the BPF program would be too large");
+	return NULL;
+}
+
+struct lp_error *lp_bpf_try_site(struct lp_target *target, const struct lp_site *site)
+{
+	LP_SCOPED(lp_generator) generator = { .site = site, .is_trial = true };
+
+	if (target->kind == LP_TARGET_MODULE && !lp_kernel_build_id(target->name).size)
+		return lp_error_new(LP_UNSUPPORTED, "BPF cannot find the sites of a module that is not loaded");
+	lp_generator_start(&generator, target);
+	return lp_emit_site_address(&generator);
 }

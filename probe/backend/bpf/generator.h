@@ -16,8 +16,9 @@ struct lp_generator {
 	struct lp_bpf_code code;
 	struct lp_target *target;
 	struct lp_placement placement;
-	const struct lp_site *site;	/* whose code is being written */
-	uint32_t thread_pointer_offset; /* in a task_struct; 0 until it is needed */
+	const struct lp_site *site; /* whose code is being written */
+	bool is_trial;		    /* the code will not run, so nothing need be looked up in the kernel */
+	uint32_t thread_pointer_offset, uprobe_task_offset, dispatch_offset; /* in its structs; 0 until needed */
 
 	/* For comparing strings. */
 	LP_VECTOR(struct lp_compiled_pattern) patterns;
@@ -36,18 +37,26 @@ LP_DEFINE_SCOPED_VALUE(lp_generator)
 /* Writes what a hit of one site does. It must end in a return. */
 typedef struct lp_error *lp_site_writer(struct lp_generator *generator, const struct lp_planned_site *site);
 
-/* Sends each hit to its site's code. Sites that cannot be told apart, and differ, let their hits through. */
+/* Sends each hit to its site's code. */
 struct lp_error *lp_emit_sites(struct lp_generator *generator, const struct lp_planned_event *event,
 			       lp_site_writer *write);
 
-/* Returns 0 unless the site's condition, if it has one, holds. */
-struct lp_error *lp_emit_condition(struct lp_generator *generator, const struct lp_planned_site *site);
+/* Sets R0 to the run-time address of the site; for a return probe, that is the function's. It spoils R1 to R5. */
+struct lp_error *lp_emit_site_address(struct lp_generator *generator);
 
 /* Leaves the term's value in R0, or jumps. It spoils R1 to R5. */
 struct lp_error *lp_emit_term(struct lp_generator *generator, const struct lp_term *term, struct lp_bpf_label failed);
 
 /* Copies R2 bytes from the address in R3 to R1. R0 is 0 if that worked; if not, the destination is zeroed. */
-void lp_emit_read(struct lp_generator *generator, bool is_user);
+void lp_emit_read(struct lp_generator *generator);
+
+/* For a kprobe: calls one helper or the other, by whether the address in R3 is a process's or the kernel's. */
+void lp_emit_by_address_space(struct lp_bpf_code *code, enum bpf_func_id of_user, enum bpf_func_id of_kernel);
+
+static inline bool lp_term_is_comm(const struct lp_term *term)
+{
+	return term->kind == LP_TERM_RAW && strcasecmp(term->text, "$comm") == 0;
+}
 
 /* As lp_emit_term(), for LP_TERM_STRING_EQUAL and LP_TERM_STRING_GLOB. */
 struct lp_error *lp_emit_string_match(struct lp_generator *generator, const struct lp_term *match,

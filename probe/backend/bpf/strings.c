@@ -1,11 +1,11 @@
 /* Comparing a string in BPF: bpf_loop() feeds its bytes to an automaton until the answer is known. */
 #include "generator.h"
 
-enum { MAX_STRING_SIZE = 4096 }; /* as for tracefs */
+enum { MAX_STRING_SIZE = 64 << 10 }; /* which takes about a millisecond */
 
 /* On the main program's stack, and given to the callback. */
 struct walk {
-	uint64_t address, length, is_user;
+	uint64_t address, length;
 	uint64_t state;
 };
 
@@ -37,7 +37,6 @@ struct lp_error *lp_emit_string_match(struct lp_generator *generator, const stru
 	lp_bpf_store(code, WALK(FRAME, walk.offset, length), R0);
 	LP_TRY(lp_emit_term(generator, match->a, failed));
 	lp_bpf_store(code, WALK(FRAME, walk.offset, address), R0);
-	lp_bpf_store_number(code, WALK(FRAME, walk.offset, is_user), match->a->is_user);
 	lp_bpf_store_number(code, WALK(FRAME, walk.offset, state), start);
 
 	lp_bpf_set(code, R1, MAX_STRING_SIZE);
@@ -47,6 +46,14 @@ struct lp_error *lp_emit_string_match(struct lp_generator *generator, const stru
 	lp_bpf_call(code, BPF_FUNC_loop);
 	lp_bpf_load(code, R0, WALK(FRAME, walk.offset, state));
 	lp_bpf_jump_if_number(code, R0, LP_BPF_ABOVE, LP_STATE_MATCH, failed); /* the two states below are 0 and 1 */
+	if (match->kind == LP_TERM_STRING_EQUAL && match->b) { /* the automaton stops at a NUL within its length */
+		struct lp_bpf_label done = lp_bpf_label(code);
+
+		lp_bpf_load(code, R1, WALK(FRAME, walk.offset, length));
+		lp_bpf_jump_if_number(code, R1, LP_BPF_EQUAL, (int32_t)strlen(match->text), done);
+		lp_bpf_set(code, R0, false);
+		lp_bpf_here(code, done);
+	}
 	return NULL;
 }
 
@@ -54,7 +61,7 @@ struct lp_error *lp_emit_string_match(struct lp_generator *generator, const stru
 static void emit_next_byte(struct lp_generator *generator, struct lp_bpf_place byte, struct lp_bpf_label failed)
 {
 	struct lp_bpf_code *code = &generator->code;
-	struct lp_bpf_label done = lp_bpf_label(code), in_user_memory = lp_bpf_label(code);
+	struct lp_bpf_label done = lp_bpf_label(code);
 
 	lp_bpf_store_number(code, byte, 0);
 	lp_bpf_load(code, R2, WALK(R6, 0, length));
@@ -63,15 +70,7 @@ static void emit_next_byte(struct lp_generator *generator, struct lp_bpf_place b
 	lp_bpf_apply(code, LP_BPF_ADD, R3, R1);
 	lp_bpf_set(code, R2, 1);
 	lp_bpf_set_address(code, R1, byte);
-	if (generator->target->kind != LP_TARGET_FILE) {
-		lp_bpf_load(code, R0, WALK(R6, 0, is_user));
-		lp_bpf_jump_if_number(code, R0, LP_BPF_NOT_EQUAL, 0, in_user_memory);
-		lp_emit_read(generator, false);
-		lp_bpf_jump_if_number(code, R0, LP_BPF_NOT_EQUAL, 0, failed);
-		lp_bpf_jump(code, done);
-		lp_bpf_here(code, in_user_memory);
-	}
-	lp_emit_read(generator, true);
+	lp_emit_read(generator);
 	lp_bpf_jump_if_number(code, R0, LP_BPF_NOT_EQUAL, 0, failed);
 	lp_bpf_here(code, done);
 }

@@ -33,12 +33,24 @@ static struct lp_error *beyond_bpf(const char *what)
 	return lp_error_new(LP_UNSUPPORTED, "BPF cannot %s", what);
 }
 
-void lp_emit_read(struct lp_generator *generator, bool is_user)
+void lp_emit_by_address_space(struct lp_bpf_code *code, enum bpf_func_id of_user, enum bpf_func_id of_kernel)
+{
+	struct lp_bpf_label in_kernel = lp_bpf_label(code), done = lp_bpf_label(code);
+
+	lp_bpf_jump_if_number(code, R3, LP_BPF_LESS, 0, in_kernel);
+	lp_bpf_call(code, of_user);
+	lp_bpf_jump(code, done);
+	lp_bpf_here(code, in_kernel);
+	lp_bpf_call(code, of_kernel);
+	lp_bpf_here(code, done);
+}
+
+void lp_emit_read(struct lp_generator *generator)
 {
 	if (generator->target->kind == LP_TARGET_FILE)
 		lp_bpf_call(&generator->code, BPF_FUNC_copy_from_user);
 	else
-		lp_bpf_call(&generator->code, is_user ? BPF_FUNC_probe_read_user : BPF_FUNC_probe_read_kernel);
+		lp_emit_by_address_space(&generator->code, BPF_FUNC_probe_read_user, BPF_FUNC_probe_read_kernel);
 }
 
 /* Prepares a read from the address in R0 into a new slot. */
@@ -58,52 +70,69 @@ static struct lp_error *emit_load(struct lp_generator *generator, const struct l
 	LP_TRY(lp_emit_term(generator, load->a, failed));
 
 	struct lp_bpf_place slot = aim_read(&generator->code, load->size);
-	lp_emit_read(generator, load->a->is_user);
+	lp_emit_read(generator);
 	lp_bpf_jump_if_number(&generator->code, R0, LP_BPF_NOT_EQUAL, 0, failed);
 	lp_bpf_load(&generator->code, R0, slot);
+	return NULL;
+}
+
+/* Replaces R0 with the kernel's word so far past it, or with 0. */
+static void read_kernel_word(struct lp_bpf_code *code, uint32_t offset)
+{
+	lp_bpf_apply_number(code, LP_BPF_ADD, R0, (int32_t)offset);
+
+	struct lp_bpf_place slot = aim_read(code, sizeof(uint64_t));
+	lp_bpf_call(code, BPF_FUNC_probe_read_kernel);
+	lp_bpf_load(code, R0, slot);
+}
+
+static struct lp_error *read_member(struct lp_generator *generator, const char *const *path, uint32_t *offset)
+{
+	if (!*offset)
+		LP_TRY(lp_bpf_member_offset(path, generator->is_trial ? NULL : offset));
+	read_kernel_word(&generator->code, *offset);
 	return NULL;
 }
 
 static struct lp_error *emit_thread_pointer(struct lp_generator *generator, struct lp_bpf_label failed)
 {
 	static const char *const path[] = { "task_struct", "thread", "fsbase", NULL };
-	struct lp_bpf_code *code = &generator->code;
 
-	if (!generator->thread_pointer_offset)
-		LP_TRY(lp_error_prefix(lp_bpf_member_offset(path, &generator->thread_pointer_offset),
-				       "cannot find thread-local variables"));
-	lp_bpf_call(code, BPF_FUNC_get_current_task);
-	lp_bpf_apply_number(code, LP_BPF_ADD, R0, generator->thread_pointer_offset);
+	lp_bpf_call(&generator->code, BPF_FUNC_get_current_task);
+	LP_TRY(lp_error_prefix(read_member(generator, path, &generator->thread_pointer_offset),
+			       "cannot find thread-local variables"));
+	lp_bpf_jump_if_number(&generator->code, R0, LP_BPF_EQUAL, 0, failed);
+	return NULL;
+}
 
-	struct lp_bpf_place slot = aim_read(code, sizeof(uint64_t));
-	lp_bpf_call(code, BPF_FUNC_probe_read_kernel);
-	lp_bpf_load(code, R0, slot);
-	lp_bpf_jump_if_number(code, R0, LP_BPF_EQUAL, 0, failed);
+static struct lp_error *emit_kernel_address(struct lp_generator *generator, uint64_t link_address)
+{
+	uint64_t runtime_address = 0;
+
+	if (!generator->is_trial)
+		LP_TRY(lp_kernel_runtime_address(&generator->placement, link_address, &runtime_address));
+	lp_bpf_set(&generator->code, R0, runtime_address);
 	return NULL;
 }
 
 /* A kprobe's program cannot move to another CPU while it runs. */
-static struct lp_error *emit_per_cpu_offset(struct lp_generator *generator, uint64_t table_link_address,
-					    struct lp_bpf_label failed)
+static struct lp_error *emit_per_cpu_offset(struct lp_generator *generator, uint64_t table_link_address)
 {
 	struct lp_bpf_code *code = &generator->code;
-	uint64_t table;
+	struct lp_bpf_place table = lp_bpf_slot(code, sizeof(uint64_t));
 
-	LP_TRY(lp_kernel_runtime_address(&generator->placement, table_link_address, &table));
+	LP_TRY(emit_kernel_address(generator, table_link_address));
+	lp_bpf_store(code, table, R0);
 	lp_bpf_call(code, BPF_FUNC_get_smp_processor_id);
 	lp_bpf_apply_number(code, LP_BPF_MULTIPLY, R0, sizeof(uint64_t));
-	lp_bpf_set(code, R1, table);
+	lp_bpf_load(code, R1, table);
 	lp_bpf_apply(code, LP_BPF_ADD, R0, R1);
-
-	struct lp_bpf_place slot = aim_read(code, sizeof(uint64_t));
-	lp_bpf_call(code, BPF_FUNC_probe_read_kernel);
-	lp_bpf_jump_if_number(code, R0, LP_BPF_NOT_EQUAL, 0, failed);
-	lp_bpf_load(code, R0, slot);
+	read_kernel_word(code, 0);
 	return NULL;
 }
 
 /* Before Linux 6.6 the helper exists, and answers 0 for a uprobe. */
-static bool knows_returning_function(void)
+static bool helper_knows_uprobes(void)
 {
 	struct utsname system;
 	char *minor;
@@ -114,28 +143,33 @@ static bool knows_returning_function(void)
 	return major > 6 || (major == 6 && strtol(minor + 1, NULL, 10) >= 6);
 }
 
-static struct lp_error *emit_address(struct lp_generator *generator, uint64_t link_address)
+struct lp_error *lp_emit_site_address(struct lp_generator *generator)
 {
+	static const char *const uprobe_task[] = { "task_struct", "utask", NULL };
+	static const char *const dispatch[] = { "uprobe_task", "vaddr", NULL };
 	struct lp_bpf_code *code = &generator->code;
-	struct lp_target *target = generator->target;
-	uint64_t runtime_address;
 
-	if (target->kind != LP_TARGET_FILE) {
-		LP_TRY(lp_kernel_runtime_address(&generator->placement, link_address, &runtime_address));
-		lp_bpf_set(code, R0, runtime_address);
-		return NULL;
-	}
 	if (generator->site->kind != LP_SITE_RETURN) {
-		lp_emit_probed_address(target, code, CONTEXT);
-	} else if (knows_returning_function()) {
+		lp_emit_probed_address(generator->target, code, CONTEXT);
+	} else if (generator->target->kind != LP_TARGET_FILE || helper_knows_uprobes()) {
 		lp_bpf_apply(code, LP_BPF_MOVE, R1, CONTEXT);
 		lp_bpf_call(code, BPF_FUNC_get_func_ip);
-	} else {
-		return lp_error_hint(beyond_bpf("find a global variable at a return before Linux 6.6"),
-				     "probe the line of the return statement");
+	} else { /* while a handler runs, vaddr leads to two words: the probe, and its address */
+		lp_bpf_call(code, BPF_FUNC_get_current_task);
+		LP_TRY(read_member(generator, uprobe_task, &generator->uprobe_task_offset));
+		LP_TRY(read_member(generator, dispatch, &generator->dispatch_offset));
+		read_kernel_word(code, sizeof(uint64_t));
 	}
-	lp_bpf_set(code, R1, link_address - generator->site->link_address);
-	lp_bpf_apply(code, LP_BPF_ADD, R0, R1);
+	return NULL;
+}
+
+static struct lp_error *emit_address(struct lp_generator *generator, uint64_t link_address)
+{
+	if (generator->target->kind != LP_TARGET_FILE)
+		return emit_kernel_address(generator, link_address);
+	LP_TRY(lp_emit_site_address(generator));
+	lp_bpf_set(&generator->code, R1, link_address - generator->site->link_address);
+	lp_bpf_apply(&generator->code, LP_BPF_ADD, R0, R1);
 	return NULL;
 }
 
@@ -290,11 +324,13 @@ static struct lp_error *emit_by_kind(struct lp_generator *generator, const struc
 		return emit_address(generator, term->number);
 	case LP_TERM_THREAD_POINTER:
 		if (generator->target->kind != LP_TARGET_FILE)
-			return emit_per_cpu_offset(generator, term->number, failed);
+			return emit_per_cpu_offset(generator, term->number);
 		return emit_thread_pointer(generator, failed);
 	case LP_TERM_RAW:
 	case LP_TERM_FETCHED:
 	case LP_TERM_LENGTH:
+	case LP_TERM_PREFIX:
+	case LP_TERM_SHOWS_PAGE:
 		return beyond_bpf("make a raw fetch");
 	case LP_TERM_LOAD:
 		return emit_load(generator, term, failed);
@@ -317,8 +353,6 @@ struct lp_error *lp_emit_term(struct lp_generator *generator, const struct lp_te
 {
 	unsigned int stack_size = generator->code.stack_size;
 
-	if (term->needs_entry)
-		return beyond_bpf("know what a value was when the function was entered");
 	LP_TRY(emit_by_kind(generator, term, failed));
 	generator->code.stack_size = stack_size;
 	return NULL;

@@ -1,14 +1,13 @@
 /* Conditions as tracefs filters, which compare an event's fields with constants. */
 #include "internal/probe/condition.h"
 
-#include <ctype.h>
 #include <inttypes.h>
 
-enum { MAX_FILTER_SIZE = 4000, MAX_PATTERN_SIZE = 255 }; /* the kernel's are a page and 256 */
+enum { MAX_FILTER_SIZE = 4000 }; /* the kernel's is a page */
 
 struct writer {
-	const struct lp_planned_event *event;
-	const struct lp_planned_site *site;
+	const char *const *names; /* of the fetches; NULL in a trial */
+	const struct lp_fetch *fetches;
 	struct lp_text *out;
 };
 
@@ -22,7 +21,7 @@ struct field {
 
 static bool write_test(const struct writer *writer, const struct lp_term *term);
 
-/* The guards are against loads that failed. The recorder checks those. */
+/* The guards are against loads that failed. write_doubts() deals with those. */
 static const struct lp_term *unguarded(const struct lp_term *term)
 {
 	while (term->kind == LP_TERM_REQUIRE)
@@ -33,7 +32,7 @@ static const struct lp_term *unguarded(const struct lp_term *term)
 static bool is_whole_fetch(const struct writer *writer, const struct lp_term *term, enum lp_fetch_kind kind)
 {
 	return term->kind == LP_TERM_FETCHED && !term->needs_entry && !term->size && !term->offset &&
-	       writer->site->fetches[term->number].kind == kind;
+	       writer->fetches[term->number].kind == kind;
 }
 
 static bool find_field(const struct writer *writer, const struct lp_term *term, struct field *ret)
@@ -45,8 +44,8 @@ static bool find_field(const struct writer *writer, const struct lp_term *term, 
 	if (!is_whole_fetch(writer, fetched, LP_FETCH_NUMBER))
 		return false;
 
-	const struct lp_fetch *fetch = &writer->site->fetches[fetched->number];
-	*ret = (struct field){ writer->event->argument_names.items[fetched->number], fetch->size * 8,
+	const struct lp_fetch *fetch = &writer->fetches[fetched->number];
+	*ret = (struct field){ writer->names ? writer->names[fetched->number] : "", fetch->size * 8,
 			       fetch->type[0] == 's', is_extended };
 	return !is_extended || outer->b->number == ret->bits;
 }
@@ -104,22 +103,6 @@ static bool write_bit_test(const struct writer *writer, const struct lp_term *te
 	return true;
 }
 
-/* A filter's strings have no escapes, its globs have other brackets, and a leading ! or digit means something else. */
-static bool write_string_match(const struct writer *writer, const struct lp_term *term)
-{
-	const struct lp_term *fetched = unguarded(term->a);
-	const char *text = term->text;
-	bool is_glob = term->kind == LP_TERM_STRING_GLOB;
-
-	if (term->b || term->size || !is_whole_fetch(writer, fetched, LP_FETCH_STRING) ||
-	    strlen(text) > MAX_PATTERN_SIZE || strpbrk(text, "\"'\n") ||
-	    (is_glob && (strpbrk(text, "[\\") || *text == '!' || isdigit((unsigned char)*text))))
-		return false;
-	lp_text_printf(writer->out, "%s %s \"%s\"", writer->event->argument_names.items[fetched->number],
-		       is_glob ? "~" : "==", text);
-	return true;
-}
-
 static bool write_bracketed(const struct writer *writer, const char *before, const struct lp_term *term)
 {
 	lp_text_add(writer->out, before);
@@ -137,7 +120,6 @@ static bool write_test(const struct writer *writer, const struct lp_term *term)
 
 	term = unguarded(term);
 	switch (term->kind) {
-	case LP_TERM_UNKNOWN: /* a hit that gets this far fails anyway */
 	case LP_TERM_CONSTANT:
 		lp_text_add(writer->out, term->number ? "common_pid >= 0" : "common_pid < 0");
 		return true;
@@ -154,15 +136,45 @@ static bool write_test(const struct writer *writer, const struct lp_term *term)
 		return write_comparison(writer, term);
 	case LP_TERM_BIT_AND:
 		return write_bit_test(writer, term);
-	case LP_TERM_STRING_EQUAL:
-	case LP_TERM_STRING_GLOB:
-		return write_string_match(writer, term);
 	default:
 		if (!find_field(writer, term, &field))
 			return false;
 		write_predicate(writer, &field, "!=", 0);
 		return true;
 	}
+}
+
+/* Lets a hit through unless the guard is sure to hold. For an OR, its first operand is enough for that. */
+static bool write_doubt(const struct writer *writer, const struct lp_term *guard)
+{
+	if (guard->kind == LP_TERM_AND)
+		return write_doubt(writer, guard->a) && write_doubt(writer, guard->b);
+	return guard->kind == LP_TERM_OR ? write_doubt(writer, guard->a) : write_bracketed(writer, " || !", guard);
+}
+
+/* The recorder must see each hit whose condition may be undecided, to count it. */
+static bool write_doubts(const struct writer *writer, const struct lp_term *term)
+{
+	if (!term)
+		return true;
+	if (term->kind == LP_TERM_REQUIRE && !write_doubt(writer, term->a))
+		return false;
+	return (term->kind == LP_TERM_REQUIRE || write_doubts(writer, term->a)) && write_doubts(writer, term->b);
+}
+
+static bool write_condition(const struct lp_planned_event *event, const struct lp_planned_site *site,
+			    struct lp_text *out)
+{
+	struct writer writer = { event->argument_names.items, site->fetches, out };
+
+	return write_test(&writer, site->recorded_condition) && write_doubts(&writer, site->recorded_condition);
+}
+
+bool lp_filter_can_test(const struct lp_term *condition, const struct lp_fetch *fetches)
+{
+	LP_SCOPED(lp_text) out = { 0 };
+
+	return write_test(&(struct writer){ NULL, fetches, &out }, condition);
 }
 
 static bool have_one_condition(const struct lp_planned_event *event)
@@ -178,27 +190,22 @@ static bool write_sites(const struct lp_planned_event *event, struct lp_text *ou
 {
 	size_t last = event->argument_names.count - 1;
 
-	LP_EACH(site, &event->sites)
-		if (!site->recorded_condition)
-			return false;
 	if (have_one_condition(event))
-		return write_test(&(struct writer){ event, event->sites.items, out },
-				  event->sites.items->recorded_condition);
+		return write_condition(event, event->sites.items, out);
 	LP_EACH(site, &event->sites) {
-		lp_text_printf(out, "%s%s == %" PRIu64, site == event->sites.items ? "" : " || ",
+		lp_text_printf(out, "%s%s == %" PRIu64 " && (", site == event->sites.items ? "" : " || ",
 			       event->argument_names.items[last], site->fetches[last].term->number);
-		if (!write_bracketed(&(struct writer){ event, site, out }, " && ", site->recorded_condition))
+		if (!write_condition(event, site, out))
 			return false;
+		lp_text_char(out, ')');
 	}
 	return true;
 }
 
 struct lp_error *lp_condition_filter(const struct lp_planned_event *event, struct lp_text *out)
 {
-	if (event->needs_bpf_output)
-		return lp_error_new(LP_UNSUPPORTED, "a filter does not see the values that BPF fetches");
 	if (!write_sites(event, out))
-		return lp_error_new(LP_UNSUPPORTED, "a filter only compares fetched values with constants");
+		return lp_error_new(LP_UNSUPPORTED, "a filter only compares fetched numbers with constants");
 	if (out->size > MAX_FILTER_SIZE)
 		return lp_error_new(LP_UNSUPPORTED, "the filter would be longer than the kernel allows");
 	return NULL;

@@ -75,6 +75,27 @@ static void add_reasons(struct lp_text *out, const struct lp_value *fields)
 		lp_json_close_object(out);
 }
 
+static bool is_cut(const struct lp_value *value)
+{
+	bool has_items = value->kind == LP_VALUE_ARRAY || value->kind == LP_VALUE_STRUCT;
+
+	for (size_t i = 0; has_items && !value->is_cut && i < value->length; i++)
+		if (is_cut(&value->items[i]))
+			return true;
+	return value->is_cut;
+}
+
+static void add_cut(struct lp_text *out, const struct lp_value *fields)
+{
+	if (!is_cut(fields))
+		return;
+	lp_json_open_array(out, "cut");
+	for (size_t i = 0; i < fields->length; i++)
+		if (is_cut(&fields->items[i]))
+			lp_json_string(out, NULL, fields->items[i].name);
+	lp_json_close_array(out);
+}
+
 static void add_end(struct lp_sheet *sheet, const char *key, const struct lp_location *location,
 		    uint64_t runtime_address)
 {
@@ -132,6 +153,7 @@ static void print(struct lp_printer *printer, struct lp_sheet *sheet, struct lp_
 	add_location(sheet, lp_hit_location(hit), hit->site ? PLACE_OF_PROBE : PLACE_OF_SAMPLE);
 	lp_value_json(out, "fields", lp_hit_fields(hit));
 	add_reasons(out, lp_hit_fields(hit));
+	add_cut(out, lp_hit_fields(hit));
 	lp_json_open_array(out, "stack");
 	lp_sheet_stack(sheet, &stack, add_entry, FRAMES);
 	lp_json_close_array(out);
