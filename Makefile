@@ -68,7 +68,7 @@ $(BUILD)/man/%.1: Documentation/man/%.md | $(AFTER_DEPS)
 BUILD_PACKAGES := gcc libc6-dev pkg-config libdw-dev libelf-dev libtraceevent-dev libtracefs-dev libbpf-dev \
 	libcapstone-dev libiberty-dev libzstd-dev zlib1g-dev libbz2-dev lowdown dpkg-dev
 TEST_PACKAGES := libcmocka-dev python3-pytest python3-pytest-xdist g++ clang libc++-dev libc++abi-dev lld mold llvm libclang-rt-dev rustc \
-	golang-go gdb linux-perf trace-cmd dwz debuginfod python3.11-dbg libc6-dbg libstb-dev duktape-dev \
+	golang-go gfortran musl-tools gdb linux-perf trace-cmd dwz debuginfod python3.11-dbg libc6-dbg libstb-dev duktape-dev \
 	systemtap-sdt-dev gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-system-x86 busybox-static cpio kmod xz-utils \
 	chromium fonts-dejavu-core man-db zsh time zstd procps clang-format clang-tidy flake8 shellcheck node-typescript eslint
 BENCH_PACKAGES := bpftrace valgrind

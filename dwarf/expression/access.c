@@ -2,26 +2,20 @@
 #include "../locate/variables.h"
 #include "apply.h"
 
+#include "internal/base/string.h"
+
+#include <fnmatch.h>
+
 static bool leads_somewhere(const struct lp_type *type)
 {
 	return type->kind == LP_TYPE_POINTER || type->kind == LP_TYPE_REFERENCE || type->kind == LP_TYPE_ARRAY;
 }
 
-static void add_member_names(const struct lp_type *type, unsigned int depth, struct lp_strings *names)
+static struct lp_error *no_such_member(struct lp_arena *arena, const struct lp_expression *expression,
+				       const struct lp_object *whole)
 {
-	enum { MAX_DEPTH = 3, MAX_NAMES = 1000 };
-	const struct lp_members *members = lp_type_members(type);
-
-	for (size_t i = 0; i < members->count && names->count < MAX_NAMES; i++) {
-		if (members->items[i].name)
-			LP_PUSH(names, members->items[i].name);
-		else if (depth < MAX_DEPTH)
-			add_member_names(members->items[i].type, depth + 1, names);
-	}
-}
-
-static struct lp_error *no_such_member(const struct lp_expression *expression, const struct lp_type *type)
-{
+	const struct lp_type *type = whole->type;
+	LP_SCOPED_FREE struct lp_parts fields = { 0 };
 	LP_SCOPED_FREE struct lp_strings names = { 0 };
 
 	if (type->kind != LP_TYPE_STRUCT)
@@ -31,10 +25,43 @@ static struct lp_error *no_such_member(const struct lp_expression *expression, c
 		return lp_error_at(LP_NOT_FOUND, expression->column,
 				   "%s is only declared in the debug information, so its members are unknown",
 				   type->name);
-	add_member_names(type, 0, &names);
+	lp_object_list_members(arena, whole, &fields);
+	LP_EACH(field, &fields)
+		LP_PUSH(&names, field->name);
 	return lp_hint_names(
 		lp_error_at(LP_NOT_FOUND, expression->column, "%s has no member '%s'", type->name, expression->name),
 		expression->name, "members", &names);
+}
+
+struct lp_error *lp_ambiguous_member(struct lp_arena *arena, const struct lp_expression *expression,
+				     const struct lp_object *whole)
+{
+	LP_SCOPED_FREE struct lp_parts fields = { 0 };
+	const char *pattern = lp_arena_format(arena, "*::%s", expression->name);
+	LP_SCOPED(lp_text) names = { 0 };
+
+	lp_object_list_members(arena, whole, &fields);
+	LP_EACH(field, &fields)
+		if (fnmatch(pattern, field->name, 0) == 0)
+			lp_text_printf(&names, "%s%s", names.size ? " or " : "", field->name);
+	return lp_error_hint(lp_error_at(LP_NOT_FOUND, expression->column,
+					 "'%s' is ambiguous: several bases of %s have it", expression->name,
+					 whole->type->name),
+			     "name the base too: %s", lp_text_string(&names));
+}
+
+/* What a smart pointer or an optional holds. */
+static bool find_held(struct lp_arena *arena, const struct lp_object *whole, struct lp_object *ret)
+{
+	struct lp_part held;
+
+	if (lp_object_optional(arena, whole, &held))
+		*ret = lp_object_require(arena, held.when, &held.object, LP_EMPTY_OPTIONAL);
+	else if (lp_object_smart_pointer(arena, whole, ret))
+		*ret = lp_object_pointee(arena, ret);
+	else
+		return false;
+	return true;
 }
 
 static bool open_sequence(struct lp_arena *arena, const struct lp_object *object, struct lp_sequence *ret)
@@ -54,7 +81,12 @@ static bool open_sequence(struct lp_arena *arena, const struct lp_object *object
 static bool find_method(struct lp_arena *arena, const struct lp_object *whole, const char *name, struct lp_object *ret)
 {
 	struct lp_sequence sequence;
+	struct lp_part held;
 
+	if (lp_object_optional(arena, whole, &held)) {
+		*ret = lp_object_of_word(arena, lp_type_bool(), held.when);
+		return strcmp(name, "has_value") == 0 || (strcmp(name, "value") == 0 && find_held(arena, whole, ret));
+	}
 	if (strcmp(name, "get") == 0)
 		return lp_object_smart_pointer(arena, whole, ret);
 	if (!open_sequence(arena, whole, &sequence))
@@ -68,37 +100,40 @@ static bool find_method(struct lp_arena *arena, const struct lp_object *whole, c
 	return true;
 }
 
-static bool find_member(struct lp_arena *arena, const struct lp_object *whole, const struct lp_expression *expression,
-			struct lp_object *ret)
+/* How many the name could mean. */
+static size_t find_member(struct lp_arena *arena, const struct lp_object *whole, const struct lp_expression *expression,
+			  struct lp_object *ret)
 {
 	const char *name = expression->name;
 	bool is_position = strspn(name, "0123456789");
 
-	if (!expression->is_call &&
-	    lp_object_find_member(arena, whole, is_position ? lp_arena_format(arena, "__%s", name) : name, ret))
-		return true;
-	return find_method(arena, whole, name, ret);
+	if (is_position)
+		name = lp_arena_format(arena, "__%s", name);
+	return (expression->is_call ? 0 : lp_object_find_member(arena, whole, name, ret))
+		       ?: find_method(arena, whole, name, ret);
 }
 
 /* As in gdb, Rust and Go, a dot and an arrow both work on a struct and on a pointer to one. */
 struct lp_error *lp_apply_member(struct lp_arena *arena, const struct lp_expression *expression, struct lp_object *ret)
 {
-	struct lp_object whole = *ret, pointer;
+	struct lp_object whole = *ret, held;
 
 	if (leads_somewhere(whole.type))
 		whole = lp_object_pointee(arena, &whole);
 
-	struct lp_object held =
-		lp_object_smart_pointer(arena, &whole, &pointer) ? lp_object_pointee(arena, &pointer) : whole;
+	if (!find_held(arena, &whole, &held))
+		held = whole;
 
-	if (find_member(arena, &held, expression, ret) || find_member(arena, &whole, expression, ret))
-		return NULL;
+	size_t count = find_member(arena, &held, expression, ret) ?: find_member(arena, &whole, expression, ret);
+
+	if (count)
+		return count > 1 ? lp_ambiguous_member(arena, expression, &held) : NULL;
 	if (expression->is_call)
 		return lp_error_hint(lp_error_at(LP_NOT_FOUND, expression->column, "a probe cannot call %s() of %s",
 						 expression->name, held.type->name),
 				     "name a member instead; only the standard containers' size(), length(), len(), "
-				     "empty(), is_empty() and get() are known");
-	return no_such_member(expression, held.type);
+				     "empty(), is_empty(), get(), has_value() and value() are known");
+	return no_such_member(arena, expression, &held);
 }
 
 static struct lp_error *check_element(const struct lp_expression *expression, const struct lp_type *type)
@@ -106,6 +141,8 @@ static struct lp_error *check_element(const struct lp_expression *expression, co
 	if (!leads_somewhere(type))
 		return lp_error_at(LP_NOT_FOUND, expression->column, "'%s' is %s, which is not a pointer or an array",
 				   expression->left->text, type->name);
+	if (lp_starts_with(type->name, "map[") && expression->kind == LP_EXPRESSION_INDEX)
+		return lp_error_at(LP_UNSUPPORTED, expression->column, "a probe cannot look up a key in a Go map");
 	if (type->target->kind == LP_TYPE_OPAQUE && expression->kind == LP_EXPRESSION_INDEX)
 		return lp_error_hint(lp_error_at(LP_NOT_FOUND, expression->column,
 						 "'%s' is %s, whose elements have no size", expression->left->text,
@@ -117,15 +154,24 @@ static struct lp_error *check_element(const struct lp_expression *expression, co
 struct lp_error *lp_apply_index(struct lp_arena *arena, const struct lp_expression *expression, struct lp_object *ret,
 				const struct lp_object *position)
 {
+	const struct lp_term *index = lp_object_word(arena, position);
+	LP_SCOPED_FREE struct lp_parts tuple = { 0 };
 	struct lp_object whole = *ret;
 	struct lp_sequence sequence;
 
+	if (lp_object_tuple(arena, &whole, &tuple)) {
+		if (index->kind != LP_TERM_CONSTANT || index->number >= tuple.count)
+			return lp_error_at(LP_NOT_FOUND, expression->right->column,
+					   "the index of '%s' must be a constant below %zu", expression->left->text,
+					   tuple.count);
+		*ret = tuple.items[index->number].object;
+		return NULL;
+	}
 	if (!open_sequence(arena, &whole, &sequence)) {
 		sequence = (struct lp_sequence){ .elements = whole };
 		lp_object_smart_pointer(arena, &whole, &sequence.elements);
 	}
 
-	const struct lp_term *index = lp_object_word(arena, position);
 	const struct lp_type *type = sequence.elements.type;
 
 	LP_TRY(check_element(expression, type));
@@ -133,10 +179,15 @@ struct lp_error *lp_apply_index(struct lp_arena *arena, const struct lp_expressi
 		return lp_error_at(LP_NOT_FOUND, expression->right->column,
 				   "an index must be an integer, and '%s' is %s", expression->right->text,
 				   position->type->name);
-	if (type->kind == LP_TYPE_ARRAY && type->count > 1 && expression->right->kind == LP_EXPRESSION_INTEGER &&
-	    index->number >= type->count)
-		return lp_error_at(LP_NOT_FOUND, expression->right->column, "'%s' has only %llu elements",
-				   expression->left->text, (unsigned long long)type->count);
+	index = lp_term_binary(arena, LP_TERM_SUBTRACT, index,
+			       whole.axes ? whole.axes->lower_bound : lp_term_constant(arena, type->lower_bound));
+	if (whole.axes && whole.axes->count->kind != LP_TERM_UNKNOWN)
+		sequence.count = whole.axes->count;
+	if (type->kind == LP_TYPE_ARRAY && type->count > 1 && index->kind == LP_TERM_CONSTANT &&
+	    index->number >= type->count && (type->lower_bound || expression->right->kind == LP_EXPRESSION_INTEGER))
+		return lp_error_at(LP_NOT_FOUND, expression->right->column,
+				   "'%s' has only %llu elements, from index %lld", expression->left->text,
+				   (unsigned long long)type->count, (long long)type->lower_bound);
 	*ret = lp_object_element(arena, &sequence.elements, index);
 	if (sequence.count)
 		*ret = lp_object_require(arena, lp_term_binary(arena, LP_TERM_LESS_UNSIGNED, index, sequence.count),
@@ -170,9 +221,8 @@ struct lp_error *lp_apply_dereference(struct lp_arena *arena, const struct lp_ex
 		*ret = referent;
 	} else if (lp_object_sequence(arena, &referent, &sequence)) {
 		*ret = all_elements(arena, &sequence);
-	} else {
-		if (!lp_object_smart_pointer(arena, &referent, &pointer))
-			pointer = referent.type->kind == LP_TYPE_POINTER ? referent : named;
+	} else if (!find_held(arena, &referent, ret)) {
+		pointer = referent.type->kind == LP_TYPE_POINTER ? referent : named;
 		LP_TRY(check_element(expression, pointer.type));
 		*ret = lp_object_pointee(arena, &pointer);
 	}

@@ -4,6 +4,8 @@
 #include "internal/dwarf/expression.h"
 #include "internal/dwarf/object.h"
 
+#define LP_EMPTY_OPTIONAL "the optional is empty"
+
 /* access.c. Each replaces the object of the left operand by that of the whole expression. */
 struct lp_error *lp_apply_member(struct lp_arena *arena, const struct lp_expression *expression,
 				 struct lp_object *object);
@@ -13,6 +15,9 @@ struct lp_error *lp_apply_dereference(struct lp_arena *arena, const struct lp_ex
 				      struct lp_object *object);
 struct lp_error *lp_apply_address(struct lp_arena *arena, const struct lp_expression *expression,
 				  struct lp_object *object);
+
+struct lp_error *lp_ambiguous_member(struct lp_arena *arena, const struct lp_expression *expression,
+				     const struct lp_object *whole);
 
 /* typing.c. Likewise; a string is matched against the object of the other operand. */
 struct lp_error *lp_apply_unary(struct lp_arena *arena, const struct lp_expression *operation,

@@ -2,20 +2,19 @@
 #include "../locate/variables.h"
 #include "apply.h"
 
-/* A member of the method's object, or what a lambda captured, which gcc calls __name. */
-static bool find_implicit_member(const struct lp_scope *scope, const char *name, struct lp_object *ret)
+/* How many members of the method's object have the name, or of what a lambda captured, which gcc calls __name. */
+static size_t find_implicit_member(const struct lp_scope *scope, const char *name, struct lp_object *self,
+				   struct lp_object *ret)
 {
-	struct lp_object self;
-
-	if (lp_scope_find_local(scope, "__closure", &self) && self.type->kind == LP_TYPE_POINTER) {
-		self = lp_object_pointee(scope->arena, &self);
-		if (lp_object_find_member(scope->arena, &self, lp_arena_format(scope->arena, "__%s", name), ret))
-			return true;
+	if (lp_scope_find_local(scope, "__closure", self) && self->type->kind == LP_TYPE_POINTER) {
+		*self = lp_object_pointee(scope->arena, self);
+		if (lp_object_find_member(scope->arena, self, lp_arena_format(scope->arena, "__%s", name), ret))
+			return 1;
 	}
-	if (!lp_scope_find_local(scope, "this", &self) || self.type->kind != LP_TYPE_POINTER)
-		return false;
-	self = lp_object_pointee(scope->arena, &self);
-	return lp_object_find_member(scope->arena, &self, name, ret);
+	if (!lp_scope_find_local(scope, "this", self) || self->type->kind != LP_TYPE_POINTER)
+		return 0;
+	*self = lp_object_pointee(scope->arena, self);
+	return lp_object_find_member(scope->arena, self, name, ret);
 }
 
 static struct lp_error *no_such_variable(const struct lp_scope *scope, const struct lp_expression *expression)
@@ -51,9 +50,12 @@ static struct lp_error *evaluate_name(const struct lp_scope *scope, const struct
 				      struct lp_object *ret)
 {
 	const char *name = expression->name;
+	struct lp_object self;
+	size_t count = lp_scope_find_local(scope, name, ret) ? 1 : find_implicit_member(scope, name, &self, ret);
 
-	if (lp_scope_find_local(scope, name, ret) || find_implicit_member(scope, name, ret) ||
-	    find_argument(scope, name, ret) || lp_scope_find_global(scope, name, ret))
+	if (count > 1)
+		return lp_ambiguous_member(scope->arena, expression, &self);
+	if (count || find_argument(scope, name, ret) || lp_scope_find_global(scope, name, ret))
 		return NULL;
 	return no_such_variable(scope, expression);
 }
@@ -91,6 +93,29 @@ static struct lp_error *stray_string(const struct lp_expression *string)
 	return lp_error_at(LP_SYNTAX, string->column, "a string can only be compared with a variable, by ==, != or ~");
 }
 
+/* Replaces an optional by what it holds, and gives the term that says whether it does. NULL for anything else. */
+static const struct lp_term *open_optional(struct lp_arena *arena, struct lp_object *object)
+{
+	struct lp_part held;
+
+	if (!lp_object_optional(arena, object, &held))
+		return NULL;
+	*object = held.object;
+	return held.when;
+}
+
+/* As in C++, an empty optional on the left is less than any value. */
+static void compare_if_held(struct lp_arena *arena, const struct lp_term *is_held, enum lp_operator op,
+			    struct lp_object *result)
+{
+	bool if_empty = op == LP_OP_NOT_EQUAL || op == LP_OP_LESS || op == LP_OP_LESS_EQUAL;
+
+	if (is_held)
+		*result = lp_object_of_word(arena, lp_type_bool(),
+					    lp_term_select(arena, is_held, lp_object_word(arena, result),
+							   lp_term_constant(arena, if_empty)));
+}
+
 static struct lp_error *evaluate_match(const struct lp_scope *scope, const struct lp_expression *operation,
 				       struct lp_object *ret)
 {
@@ -98,8 +123,13 @@ static struct lp_error *evaluate_match(const struct lp_scope *scope, const struc
 
 	if (operation->op != LP_OP_EQUAL && operation->op != LP_OP_NOT_EQUAL && operation->op != LP_OP_GLOB)
 		return stray_string(is_on_the_right ? operation->right : operation->left);
-	return lp_scope_evaluate(scope, is_on_the_right ? operation->left : operation->right, ret)
-		       ?: lp_apply_match(scope->arena, operation, ret);
+	LP_TRY(lp_scope_evaluate(scope, is_on_the_right ? operation->left : operation->right, ret));
+
+	const struct lp_term *is_held = open_optional(scope->arena, ret);
+
+	LP_TRY(lp_apply_match(scope->arena, operation, ret));
+	compare_if_held(scope->arena, is_held, operation->op, ret);
+	return NULL;
 }
 
 /* Beside a value of an enum, its enumerators need no qualifier, and need not be in scope. */
@@ -142,12 +172,16 @@ static struct lp_error *evaluate_binary(const struct lp_scope *scope, const stru
 	struct lp_object right;
 	LP_SCOPED(lp_error) *left_err = lp_scope_evaluate(scope, operation->left, ret);
 	LP_SCOPED(lp_error) *right_err = lp_scope_evaluate(scope, operation->right, &right);
+	const struct lp_term *is_held =
+		!left_err && lp_operator_is_comparison(operation->op) ? open_optional(scope->arena, ret) : NULL;
 
 	if (left_err && (right_err || !find_enumerator(scope->arena, operation->left, right.type, ret)))
 		return LP_TAKE(left_err);
 	if (right_err && !find_enumerator(scope->arena, operation->right, ret->type, &right))
 		return offer_enumerators(LP_TAKE(right_err), ret->type);
-	return lp_apply_binary(scope->arena, operation, ret, &right);
+	LP_TRY(lp_apply_binary(scope->arena, operation, ret, &right));
+	compare_if_held(scope->arena, is_held, operation->op, ret);
+	return NULL;
 }
 
 static struct lp_object float_constant(struct lp_arena *arena, const struct lp_expression *constant)

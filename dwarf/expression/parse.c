@@ -214,6 +214,17 @@ static struct lp_error *parse_primary(struct parser *parser, const struct lp_exp
 	return finish(parser, start, node, ret);
 }
 
+/* Of a member's name, with the bases before it: Buyer::id. */
+static size_t qualified_length(const char *text)
+{
+	size_t length = word_length(text), end;
+
+	while (end = length + template_arguments_length(text + length),
+	       lp_starts_with(text + end, "::") && word_length(text + end + 2))
+		length = end + 2 + word_length(text + end + 2);
+	return length;
+}
+
 static struct lp_error *parse_member(struct parser *parser, enum lp_expression_kind kind, struct lp_expression *node)
 {
 	size_t length = word_length(next_text(parser));
@@ -221,6 +232,7 @@ static struct lp_error *parse_member(struct parser *parser, enum lp_expression_k
 	if (!length)
 		return lp_error_at(LP_SYNTAX, next_position(parser) + 1, "expected a member's name after '%s'",
 				   kind == LP_EXPRESSION_ARROW ? "->" : ".");
+	length = qualified_length(next_text(parser));
 	node->kind = kind;
 	node->name = lp_arena_strndup(parser->arena, next_text(parser), length);
 	node->column = next_position(parser) + 1;

@@ -126,11 +126,12 @@ struct lp_error *lp_apply_unary(struct lp_arena *arena, const struct lp_expressi
 	struct operand a;
 	const struct lp_term *word;
 
-	LP_TRY(promote(arena, ret, operation->left, &a));
 	if (operation->op == LP_OP_NOT) {
-		*ret = boolean(arena, truth_of(arena, &a), true);
+		LP_TRY(lp_apply_truth(arena, operation->left, ret, &word));
+		*ret = boolean(arena, word, true);
 		return NULL;
 	}
+	LP_TRY(promote(arena, ret, operation->left, &a));
 	if (is_pointer(&a) || (is_float(&a) && operation->op == LP_OP_COMPLEMENT))
 		return misapplied(operation, &a);
 	if (is_float(&a))
@@ -261,7 +262,12 @@ struct lp_error *lp_apply_truth(struct lp_arena *arena, const struct lp_expressi
 				const struct lp_object *object, const struct lp_term **ret)
 {
 	struct operand operand;
+	struct lp_part held;
 
+	if (lp_object_optional(arena, object, &held)) {
+		*ret = held.when;
+		return NULL;
+	}
 	LP_TRY(promote(arena, object, source, &operand));
 	*ret = truth_of(arena, &operand);
 	return NULL;

@@ -6,7 +6,7 @@
 
 struct search {
 	enum lp_name_kind kind;
-	const char *name, *bare;
+	const char *name, *bare;		 /* NULL where only the declarations are followed */
 	LP_VECTOR(const uint8_t *) declarations; /* of variables of that name, which a later DIE may define */
 	LP_VECTOR(const char *) scopes;		 /* the names of the DIEs around the walker's, by depth */
 };
@@ -45,16 +45,18 @@ static bool is_definition(struct search *search, const struct lp_walker *walker)
 	const struct lp_shape *shape = walker->shape;
 	struct lp_raw_value origin;
 
-	if (search->kind == LP_NAME_VARIABLE && shape->has_value && shape->has_origin &&
+	if (search->kind == LP_NAME_VARIABLE && shape->has_origin &&
 	    (lp_walker_value(walker, DW_AT_specification, &origin) ||
 	     lp_walker_value(walker, DW_AT_abstract_origin, &origin)))
 		LP_EACH(declaration, &search->declarations)
-			if (*declaration == origin.target)
-				return true;
+			if (*declaration == origin.target) {
+				LP_PUSH(&search->declarations, walker->entry);
+				return shape->has_value;
+			}
 
 	const char *name = lp_walker_string(walker, DW_AT_name);
 
-	if (!name || strcmp(name, search->bare) != 0 || !is_in_scope(search, walker->depth))
+	if (!name || !search->bare || strcmp(name, search->bare) != 0 || !is_in_scope(search, walker->depth))
 		return false;
 	if (search->kind != LP_NAME_VARIABLE)
 		return !shape->is_declaration;
@@ -126,6 +128,21 @@ bool lp_index_find(struct lp_index *index, enum lp_name_kind kind, const char *n
 		LP_RELEASE(&search.declarations);
 		LP_RELEASE(&search.scopes);
 	}
+	*ret = *answer;
+	return answer->addr;
+}
+
+bool lp_index_find_definition(struct lp_index *index, Dwarf_Die *variable, Dwarf_Die *ret)
+{
+	struct search search = { .kind = LP_NAME_VARIABLE };
+	bool is_new;
+	Dwarf_Die *answer = lp_map_insert(&index->data_by_name, &variable->addr, sizeof(variable->addr), &is_new);
+
+	LP_PUSH(&search.declarations, variable->addr);
+	if (is_new)
+		search_units(&search, lp_index_units(index), answer);
+	LP_RELEASE(&search.declarations);
+	LP_RELEASE(&search.scopes);
 	*ret = *answer;
 	return answer->addr;
 }

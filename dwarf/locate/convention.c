@@ -12,6 +12,7 @@ enum word_class { CLASS_NONE, CLASS_VECTOR, CLASS_GENERAL };
 /* How a type is passed. */
 struct passing {
 	bool in_memory, by_reference, is_unknown, has_vector;
+	bool declares_copying, may_be_by_reference;
 	enum word_class words[MAX_WORDS];
 	unsigned int floats, others, parts;
 	uint64_t size, alignment;
@@ -37,6 +38,7 @@ static void classify_part(const struct lp_type *type, uint64_t bit_offset, bool 
 		return;
 	}
 	passing->by_reference |= members->is_passed_in_memory;
+	passing->declares_copying |= members->declares_copying;
 	passing->is_unknown |= type->kind == LP_TYPE_OPAQUE;
 	passing->has_vector |= type->is_vector;
 	passing->alignment = LP_MAX(passing->alignment, alignment_of(type));
@@ -58,12 +60,17 @@ static void classify_part(const struct lp_type *type, uint64_t bit_offset, bool 
 		passing->words[word] = LP_MAX(passing->words[word], class);
 }
 
-static struct passing classify(const struct lp_abi *abi, const struct lp_type *type)
+static struct passing classify(const struct lp_scope *scope, const struct lp_type *type)
 {
+	const struct lp_abi *abi = scope->variables->abi;
 	struct passing passing = { .size = lp_type_size(type), .alignment = WORD };
 	bool is_large = passing.size > MAX_WORDS * WORD;
 
 	classify_part(type, 0, false, &passing);
+	if (scope->site->habits.hides_defaulted_members)
+		passing.may_be_by_reference = passing.declares_copying && !passing.by_reference;
+	else
+		passing.by_reference |= passing.declares_copying;
 	passing.is_unknown &= !is_large || type->kind != LP_TYPE_STRUCT;
 
 	/* Where a vector goes depends on the instruction set that the code was built for. */
@@ -101,21 +108,49 @@ static struct lp_object in_registers(const struct lp_scope *scope, const struct 
 	return (struct lp_object){ .type = type, .pieces = pieces, .piece_count = MAX_WORDS };
 }
 
-static bool returns_through_argument(const struct lp_abi *abi, const struct lp_type *result)
+/* Whether the first parameter arrives in that register. The address of a result in memory would go before it. */
+static bool starts_arguments_at(const struct lp_scope *scope, unsigned int index)
 {
-	if (!result || !abi->returns_result_address)
+	struct lp_site entry = { .value_address = scope->site->function_entry };
+	Dwarf_Attribute attribute;
+	struct lp_operations place;
+
+	LP_EACH_CHILD(child, lp_site_outer_function(scope->site)) {
+		if (dwarf_tag(&child) == DW_TAG_formal_parameter)
+			return !scope->site->is_clone && dwarf_attr(&child, DW_AT_location, &attribute) &&
+			       lp_location_at_site(&attribute, &child, &entry, &place) && place.count == 1 &&
+			       place.items->atom == DW_OP_reg0 + scope->variables->arch->argument_registers[index];
+	}
+	return false;
+}
+
+static struct passing classify_result(const struct lp_scope *scope, const struct lp_type *type)
+{
+	struct passing passing = classify(scope, type);
+
+	if (passing.may_be_by_reference && scope->variables->abi->returns_result_address) {
+		passing.by_reference = starts_arguments_at(scope, 1);
+		passing.may_be_by_reference =
+			!passing.in_memory && !passing.by_reference && !starts_arguments_at(scope, 0);
+	}
+	return passing;
+}
+
+static bool returns_through_argument(const struct lp_scope *scope, const struct lp_type *result)
+{
+	if (!result || !scope->variables->abi->returns_result_address)
 		return false;
 
-	struct passing passing = classify(abi, result);
+	struct passing passing = classify_result(scope, result);
 
 	return passing.in_memory || passing.by_reference;
 }
 
-static bool is_unknown_in_memory(const struct lp_abi *abi, const struct lp_type *type)
+static bool may_take_an_argument(const struct lp_scope *scope, const struct lp_type *type)
 {
-	struct passing passing = classify(abi, type);
+	struct passing passing = classify_result(scope, type);
 
-	return passing.is_unknown && passing.in_memory;
+	return (passing.is_unknown && passing.in_memory) || passing.may_be_by_reference;
 }
 
 struct lp_object lp_scope_passed(const struct lp_scope *scope, const struct lp_signature *signature, size_t index)
@@ -124,25 +159,26 @@ struct lp_object lp_scope_passed(const struct lp_scope *scope, const struct lp_s
 	const struct lp_arch *arch = scope->variables->arch;
 	const struct lp_abi *abi = scope->variables->abi;
 	const struct lp_type *wanted = signature->parameters[index].type;
-	unsigned int general = returns_through_argument(abi, signature->result), vector = 0;
+	unsigned int general = returns_through_argument(scope, signature->result), vector = 0;
 	uint64_t stack = 0;
 
-	if (signature->result && is_unknown_in_memory(abi, signature->result))
+	if (signature->result && may_take_an_argument(scope, signature->result))
 		return lp_object_unavailable(scope->arena, wanted, cannot_follow);
 	for (size_t i = 0;; i++) {
 		const struct lp_type *type = signature->parameters[i].type;
-		struct passing passing = classify(abi, type);
+		struct passing passing = classify(scope, type);
 		bool by_reference = passing.by_reference;
 
 		if (by_reference)
-			passing = classify(abi, type = lp_type_pointer_to(scope->arena, type));
+			passing = classify(scope, type = lp_type_pointer_to(scope->arena, type));
 
 		bool fits = !passing.in_memory && vector + words_of(&passing, CLASS_VECTOR) <= VECTOR_ARGUMENT_COUNT &&
 			    general + words_of(&passing, CLASS_GENERAL) <= arch->argument_register_count;
 
 		/* Compilers differ on a 128-bit integer on the stack, and arm64 skips registers to align what it
 		 * passes. */
-		if (passing.is_unknown || (type->kind == LP_TYPE_INTEGER && type->size > WORD && !fits) ||
+		if (passing.is_unknown || passing.may_be_by_reference ||
+		    (type->kind == LP_TYPE_INTEGER && type->size > WORD && !fits) ||
 		    (passing.alignment > WORD && !abi->splits_structs))
 			return lp_object_unavailable(scope->arena, wanted, cannot_follow);
 		if (!fits)
@@ -181,13 +217,13 @@ bool lp_site_follows_c_convention(const struct lp_site *site)
 
 	return function && dwarf_tag(function) == DW_TAG_subprogram && !site->is_clone && !site->is_inlined &&
 	       !was_changed(function) && !lp_site_may_hide_changes(site) && !lp_site_is_go(site) &&
-	       site->habits.language != LP_LANGUAGE_RUST;
+	       site->habits.language != LP_LANGUAGE_RUST && site->habits.language != LP_LANGUAGE_FORTRAN;
 }
 
 /* Rust promises no layout, but a slice is always its two words in the result registers, and a large value in memory. */
-static bool is_known_rust_result(const struct lp_abi *abi, const struct lp_type *type)
+static bool is_known_rust_result(const struct lp_scope *scope, const struct lp_type *type)
 {
-	struct passing passing = classify(abi, type);
+	struct passing passing = classify(scope, type);
 
 	if (type->size > MAX_WORDS * WORD)
 		return passing.alignment == WORD; /* a pair with a u128 in it may be in registers */
@@ -212,11 +248,13 @@ static const struct lp_term *result_address(const struct lp_scope *scope)
 
 static struct lp_object c_result(const struct lp_scope *scope, const struct lp_type *type)
 {
-	struct passing passing = classify(scope->variables->abi, type);
+	struct passing passing = classify_result(scope, type);
 
+	if (passing.may_be_by_reference)
+		return lp_object_unavailable(scope->arena, type, "-gstrict-dwarf hides how this class is returned");
 	if (passing.is_unknown && !passing.by_reference)
 		return lp_object_unavailable(scope->arena, type, "in a floating-point or special register");
-	if (returns_through_argument(scope->variables->abi, type))
+	if (returns_through_argument(scope, type))
 		return lp_object_at(scope->arena, type, result_address(scope));
 	if (passing.by_reference)
 		return lp_object_unavailable(scope->arena, type, address_is_lost);
@@ -265,11 +303,10 @@ struct lp_error *lp_scope_result(const struct lp_scope *scope, size_t column, st
 		return lp_error_at(LP_NOT_FOUND, column, "%s returns nothing", site->frames.items[0].function ?: "it");
 	if (!reason && function && was_changed(function))
 		reason = "the compiler changed how this function returns";
-	if (!reason && function &&
-	    !(site->habits.changes_local_signatures && returns_through_argument(scope->variables->abi, type)) &&
+	if (!reason && function && !(site->habits.changes_local_signatures && returns_through_argument(scope, type)) &&
 	    lp_scope_result_was_dropped(scope))
 		reason = "optimised out, since no caller uses it";
-	if (!reason && site->habits.language == LP_LANGUAGE_RUST && !is_known_rust_result(scope->variables->abi, type))
+	if (!reason && site->habits.language == LP_LANGUAGE_RUST && !is_known_rust_result(scope, type))
 		reason = "Rust does not say how this type is returned";
 	if (reason)
 		*ret = lp_object_unavailable(scope->arena, type, reason);

@@ -59,11 +59,9 @@ static Dwarf_Die search(Dwarf_Die *parent, const char *name, Dwarf_CU *home)
 	return best;
 }
 
-static Dwarf_Die search_unit(const struct lp_scope *scope, const char *name)
+static Dwarf_Die search_unit(const struct lp_scope *scope, Dwarf_Die *unit, const char *name, Dwarf_CU *home)
 {
 	LP_SCOPED(lp_text) key = { 0 };
-	Dwarf_Die *unit = unit_of(scope->site), *function = lp_site_function(scope->site);
-	Dwarf_CU *home = function ? home_of(function) : NULL;
 	bool added;
 
 	lp_text_bytes(&key, &unit->addr, sizeof(unit->addr));
@@ -75,6 +73,28 @@ static Dwarf_Die search_unit(const struct lp_scope *scope, const char *name)
 	if (added)
 		*found = search(unit, name, home);
 	return *found;
+}
+
+/* What the name means at the top of the function's source file, whose unit need not be the one with the code. */
+static Dwarf_Die search_file(const struct lp_scope *scope, const char *name)
+{
+	Dwarf_Die *unit = unit_of(scope->site), *function = lp_site_function(scope->site), home_unit;
+	Dwarf_CU *home = function ? home_of(function) : NULL;
+	Dwarf_Die near = search_unit(scope, unit, name, home);
+
+	if (!home || home == unit->cu || (near.addr && home_of(&near) == home) ||
+	    !dwarf_cu_die(home, &home_unit, NULL, NULL, NULL, NULL, NULL, NULL) ||
+	    dwarf_tag(&home_unit) != DW_TAG_compile_unit)
+		return near;
+
+	Dwarf_Die declared = search_unit(scope, &home_unit, name, home), defined;
+
+	if (!declared.addr)
+		return near;
+	if (dwarf_tag(&declared) == DW_TAG_variable && !has_value(&declared) &&
+	    lp_index_find_definition(scope->variables->index, &declared, &defined))
+		return defined;
+	return declared;
 }
 
 static struct lp_object locate_global(const struct lp_scope *scope, Dwarf_Die *variable)
@@ -181,7 +201,7 @@ bool lp_scope_find_global(const struct lp_scope *scope, const char *name, struct
 			return true;
 	}
 
-	Dwarf_Die found = unit_of(site) ? search_unit(scope, name) : (Dwarf_Die){ 0 };
+	Dwarf_Die found = unit_of(site) ? search_file(scope, name) : (Dwarf_Die){ 0 };
 
 	if (found.addr)
 		return find_declared(scope, &found, name, ret);

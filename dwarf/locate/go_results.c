@@ -54,11 +54,17 @@ const struct lp_type *lp_go_result_type(const struct lp_scope *scope, Dwarf_Die 
 		if (dwarf_tag(&child) != DW_TAG_formal_parameter || !lp_die_flag(&child, DW_AT_variable_parameter))
 			continue;
 
-		struct lp_member *member = LP_PUSH(&list, { .name = name + (name[0] == '~'),
-							    .type = lp_scope_type_of(scope, &child),
-							    .bit_offset = type.size * 8 });
+		struct lp_member result = { name + strspn(name, "~&"), lp_scope_type_of(scope, &child),
+					    .bit_offset = type.size * 8 };
+		bool is_repeated = false;
 
-		type.size += member->type->size ?: WORD;
+		/* One that has moved to the heap is described by its address. With a defer, each is listed twice. */
+		if (name[0] == '&' && result.type->target)
+			result.type = result.type->target;
+		LP_EACH(earlier, &list)
+			is_repeated |= strcmp(earlier->name, result.name) == 0;
+		if (!is_repeated)
+			type.size += LP_PUSH(&list, result)->type->size ?: WORD;
 	}
 	if (list.count < 2)
 		return list.count ? list.items[0].type : NULL;
@@ -71,7 +77,8 @@ struct lp_object lp_go_result(const struct lp_scope *scope, const struct lp_type
 {
 	struct go_results results = { 0 };
 
-	if (!assign_go_registers(scope, type, 0, &results) || !results.piece_count)
+	if (scope->site->habits.returns_on_stack || !assign_go_registers(scope, type, 0, &results) ||
+	    !results.piece_count)
 		return lp_object_unavailable(scope->arena, type, "returned on the stack");
 	return (struct lp_object){ .type = type,
 				   .pieces = lp_arena_copy(scope->arena, results.pieces, sizeof(results.pieces)),

@@ -8,6 +8,8 @@
 
 static const char per_cpu_section[] = ".data..percpu";
 
+enum { ANY_TYPE };
+
 struct relocation {
 	uint64_t slot, addend;
 	GElf_Sym symbol;
@@ -32,7 +34,7 @@ static bool find_relocation(struct lp_binary *binary, unsigned int type,
 		Elf_Data *entries = elf_getdata(section, NULL);
 
 		for (int i = 0; gelf_getshdr(symbols, &symbols_header) && gelf_getrela(entries, i, &entry); i++) {
-			if (GELF_R_TYPE(entry.r_info) != type ||
+			if ((type != ANY_TYPE && GELF_R_TYPE(entry.r_info) != type) ||
 			    !gelf_getsym(elf_getdata(symbols, NULL), (int)GELF_R_SYM(entry.r_info), &ret->symbol))
 				continue;
 			ret->slot = entry.r_offset;
@@ -139,10 +141,22 @@ static const struct lp_term *program_block(const struct lp_scope *scope, const s
 	return lp_term_with(scope->arena, LP_TERM_ADD, thread, gap ? lp_round_up(gap, segment.p_align) : -below);
 }
 
+/* Such a library asks for a version of __tls_get_addr, and musl has no versions. */
+static bool is_for_glibc(struct lp_binary *binary)
+{
+	struct lp_section names;
+
+	if (!lp_binary_section_named(binary, ".dynstr", &names))
+		return true;
+
+	struct lp_bytes bytes = lp_binary_bytes_at(binary, names.link_address);
+
+	return bytes.size && memmem(bytes.data, bytes.size, "GLIBC_2.", strlen("GLIBC_2."));
+}
+
 /* A library's is wherever the loader put it, which it wrote into the library's own offset table. */
 static const struct lp_term *library_block(const struct lp_scope *scope, const struct lp_term *thread)
 {
-	enum { VECTOR_ENTRY_SIZE = 16 };
 	const struct lp_abi *abi = scope->variables->abi;
 	struct lp_binary *binary = scope->variables->binary;
 	struct lp_arena *arena = scope->arena;
@@ -157,10 +171,16 @@ static const struct lp_term *library_block(const struct lp_scope *scope, const s
 
 	const struct lp_term *vector = lp_term_load(
 		arena, lp_term_with(arena, LP_TERM_ADD, thread, abi->thread_vector_offset), sizeof(uint64_t));
-	const struct lp_term *entry =
-		lp_term_with(arena, LP_TERM_MULTIPLY, read_slot(scope, found.slot, false), VECTOR_ENTRY_SIZE);
+	const struct lp_term *module = read_slot(scope, found.slot, false);
 
-	return lp_term_load(arena, lp_term_binary(arena, LP_TERM_ADD, vector, entry), sizeof(uint64_t));
+	if (!is_for_glibc(binary))
+		return lp_musl_thread_block(arena, vector, module);
+
+	const struct lp_term *getter = find_relocation(binary, ANY_TYPE, is_of_name, "__tls_get_addr", &found)
+					       ? read_slot(scope, found.slot, false)
+					       : lp_term_constant(arena, 0);
+
+	return lp_glibc_thread_block(arena, vector, module, getter);
 }
 
 const struct lp_term *lp_scope_thread_local(const struct lp_scope *scope, const struct lp_term *offset)
@@ -235,9 +255,14 @@ static const struct lp_type *type_of_symbol(const struct lp_scope *scope, const 
 			size = alias->size;
 	if (!size)
 		return lp_type_void();
-	if (size == 1 || size == 2 || size == 4 || size == 8)
-		return lp_type_integer(size, false);
-	return lp_type_array_of(scope->arena, lp_type_integer(1, false), size);
+	if (size != 1 && size != 2 && size != 4 && size != 8)
+		return lp_type_array_of(scope->arena, lp_type_integer(1, false), size);
+
+	/* Nothing says that it has no sign, or that it is an integer at all: hex shows that these are its bits. */
+	struct lp_type bits = *lp_type_integer(size, false);
+
+	bits.is_hex = true;
+	return lp_arena_copy(scope->arena, &bits, sizeof(bits));
 }
 
 bool lp_scope_symbol(const struct lp_scope *scope, const char *name, const struct lp_type *type, struct lp_object *ret)

@@ -158,11 +158,21 @@ struct lp_object lp_operations_locate(const struct lp_scope *scope, struct lp_op
 		part = (struct lp_operations){ operations.attribute, .items = op + 1 };
 	}
 	operations.value_type = type;
+
+	struct lp_object object = { .type = type,
+				    .pieces = lp_arena_copy(scope->arena, list.items, list.count * sizeof(*list.items)),
+				    .piece_count = list.count };
+
 	if (!list.count)
-		return locate_simple(scope, operations, type, depth);
-	return (struct lp_object){ .type = type,
-				   .pieces = lp_arena_copy(scope->arena, list.items, list.count * sizeof(*list.items)),
-				   .piece_count = list.count };
+		object = locate_simple(scope, operations, type, depth);
+	if (!scope->site->habits.omits_pieces || type->kind != LP_TYPE_STRUCT)
+		return object;
+
+	/* A lone piece is not marked as one. */
+	bool is_lone = object.pieces->kind == LP_PIECE_WORD && object.pieces->term->kind == LP_TERM_REGISTER &&
+		       type->size > sizeof(uint64_t);
+
+	return list.count || is_lone ? lp_with_omitted_pieces(scope->arena, object) : object;
 }
 
 static struct lp_object constant_object(const struct lp_scope *scope, const struct lp_type *type,
@@ -205,45 +215,105 @@ static struct lp_object place_of(const struct lp_scope *scope, Dwarf_Die *variab
 	return lp_object_unavailable(scope->arena, type, LP_OPTIMISED_OUT);
 }
 
-/* A bound is an expression, or a variable of the compiler's own. */
-static const struct lp_term *bound_of(const struct lp_scope *scope, Dwarf_Die *subrange, Dwarf_Attribute *bound)
+/* An attribute of an array: a constant, an expression, or a variable of the compiler's own. NULL if it has none. */
+static const struct lp_term *property_of(const struct lp_scope *scope, Dwarf_Die *die, unsigned int name,
+					 const struct lp_object *array)
 {
 	struct lp_operations operations;
+	Dwarf_Attribute attribute;
 	Dwarf_Die variable;
+	uint64_t number;
 
-	if (dwarf_formref_die(bound, &variable)) {
+	if (!dwarf_attr(die, name, &attribute))
+		return NULL;
+	if (dwarf_formref_die(&attribute, &variable)) {
 		struct lp_object object = place_of(scope, &variable, 1);
 
 		/* LLVM calls it a size_t even while it is in the slot of an int. */
-		return lp_term_extend(scope->arena, lp_object_word(scope->arena, &object), LP_INT_BITS, false);
+		return lp_term_extend(scope->arena, lp_object_word(scope->arena, &object), LP_INT_BITS,
+				      object.type->is_signed);
 	}
-	if (!lp_location_at_site(bound, subrange, scope->site, &operations))
+	if (!lp_location_is_list(&attribute) && lp_attribute_constant(&attribute, &number))
+		return lp_term_constant(scope->arena, number);
+	if (!lp_location_at_site(&attribute, die, scope->site, &operations))
 		return lp_term_unknown(scope->arena, LP_OPTIMISED_OUT);
 	operations.value_of = value_of;
+	operations.object_address = lp_object_address(scope->arena, array);
 	return lp_operations_value(scope, operations, 1);
 }
 
-/* The number of elements of a variable-length array; NULL if that is not known here. */
-static const struct lp_term *variable_length(const struct lp_scope *scope, Dwarf_Die *variable)
+static struct lp_axis axis_of(const struct lp_scope *scope, struct lp_dimensions *dimensions, size_t index,
+			      const struct lp_object *array)
 {
-	Dwarf_Die type, subrange;
-	Dwarf_Attribute bound;
+	struct lp_arena *arena = scope->arena;
+	Dwarf_Die *subrange = &dimensions->subranges[index];
+	const struct lp_term *lower = property_of(scope, subrange, DW_AT_lower_bound, array)
+					      ?: lp_term_constant(arena, dimensions->default_lower_bound);
+	const struct lp_term *upper = property_of(scope, subrange, DW_AT_upper_bound, array)
+					      ?: lp_term_unknown(arena, "its length is not known");
+	const struct lp_term *count =
+		lp_term_with(arena, LP_TERM_ADD, lp_term_binary(arena, LP_TERM_SUBTRACT, upper, lower), 1);
 
-	if (!lp_die_type(variable, &type) || dwarf_peel_type(&type, &type) || dwarf_child(&type, &subrange) ||
-	    (!dwarf_attr(&subrange, DW_AT_count, &bound) && !dwarf_attr(&subrange, DW_AT_upper_bound, &bound)))
-		return NULL;
+	/* In Fortran an upper bound may be anywhere below the lower one. */
+	if (array->type->has_descriptor)
+		count = lp_term_binary(arena, LP_TERM_MULTIPLY, count,
+				       lp_term_binary(arena, LP_TERM_LESS_EQUAL_SIGNED, lower, upper));
+	return (struct lp_axis){ lower, property_of(scope, subrange, DW_AT_count, array) ?: count,
+				 property_of(scope, subrange, DW_AT_byte_stride, array) };
+}
 
-	const struct lp_term *count = lp_term_with(scope->arena, LP_TERM_ADD, bound_of(scope, &subrange, &bound),
-						   dwarf_whatattr(&bound) == DW_AT_upper_bound);
+/* Replaces an array's descriptor by what it describes. */
+static void follow_descriptor(const struct lp_scope *scope, Dwarf_Die *type, struct lp_dimensions *dimensions,
+			      struct lp_object *array)
+{
+	struct lp_arena *arena = scope->arena;
+	struct lp_axis *axes = LP_ARENA_ARRAY(arena, struct lp_axis, dimensions->rank);
+	const struct lp_term *data = property_of(scope, type, DW_AT_data_location, array);
+	const struct lp_type *element = array->type;
 
-	return count->kind == LP_TERM_UNKNOWN ? NULL : count;
+	for (size_t i = 0; i < dimensions->rank && element->has_descriptor; i++)
+		element = element->target;
+
+	const struct lp_term *stride = lp_term_constant(arena, lp_type_size(element));
+
+	for (size_t step = 0; step < dimensions->rank; step++) {
+		size_t i = dimensions->is_by_column ? step : dimensions->rank - 1 - step;
+
+		axes[i] = axis_of(scope, dimensions, i, array);
+		axes[i].stride = axes[i].stride ?: stride;
+		stride = lp_term_binary(arena, LP_TERM_MULTIPLY, axes[i].stride, axes[i].count);
+	}
+	if (data) {
+		axes->count = lp_term_require(arena, data, axes->count, "not allocated");
+		*array = lp_object_at(arena, array->type, data);
+	}
+	array->axes = element->has_descriptor ? NULL : axes;
+	array->count = axes->count;
+}
+
+/* Gives an array whose type does not say how long it is the bounds that it has at the hit. */
+static void measure_array(const struct lp_scope *scope, Dwarf_Die *variable, struct lp_object *array)
+{
+	Dwarf_Die type;
+
+	if (!lp_die_type(variable, &type) || dwarf_peel_type(&type, &type))
+		return;
+
+	struct lp_dimensions dimensions = lp_dimensions_of(&type);
+
+	if (dimensions.rank && array->type->has_descriptor)
+		follow_descriptor(scope, &type, &dimensions, array);
+	else if (dimensions.rank && lp_type_size(array->type->target))
+		array->count = axis_of(scope, &dimensions, 0, array).count;
+	if (array->count && array->count->kind == LP_TERM_UNKNOWN)
+		array->count = NULL;
 }
 
 struct lp_object lp_scope_locate(const struct lp_scope *scope, Dwarf_Die *variable, unsigned int depth)
 {
 	struct lp_object object = place_of(scope, variable, depth);
 
-	if (!depth && object.type->kind == LP_TYPE_ARRAY && !object.type->size && lp_type_size(object.type->target))
-		object.count = variable_length(scope, variable);
+	if (!depth && object.type->kind == LP_TYPE_ARRAY && !object.type->size)
+		measure_array(scope, variable, &object);
 	return object;
 }

@@ -137,6 +137,8 @@ static const struct lp_term *pushed_by(struct lp_stack_machine *machine, const D
 		return lp_term_with(arena, LP_TERM_ADD, frame_base(scope), op->number);
 	case DW_OP_call_frame_cfa:
 		return attribute ? lp_scope_cfa(scope) : NULL;
+	case DW_OP_push_object_address:
+		return machine->operations.object_address;
 	case DW_OP_addr:
 		if (op + 1 < machine->operations.items + machine->operations.count &&
 		    op[1].atom == DW_OP_GNU_push_tls_address)

@@ -46,6 +46,8 @@ struct lp_operations {
 	size_t count;
 	const struct lp_type *value_type; /* of the variable or the piece whose value they compute; or NULL */
 
+	const struct lp_term *object_address; /* of the array that they describe; or NULL */
+
 	/* The value of a variable that an operation refers to. NULL where none may. */
 	const struct lp_term *(*value_of)(const struct lp_scope *scope, const Dwarf_Op *op, Dwarf_Die *variable,
 					  unsigned int depth);
@@ -62,7 +64,7 @@ const struct lp_term *lp_scope_cfa(const struct lp_scope *scope);
 const struct lp_term *lp_operations_value(const struct lp_scope *scope, struct lp_operations operations,
 					  unsigned int depth);
 
-/* narrow.c and spills.c make up for faults of compilers. */
+/* The files of dwarf/quirks make up for faults of compilers. */
 #define LP_AMBIGUOUS "the compiler's description of it is ambiguous"
 
 enum { LP_INT_BITS = 32 };
@@ -96,6 +98,9 @@ const struct lp_term *lp_based_register(const struct lp_scope *scope, struct lp_
 /* Whether a value is computed from the address of a slot on the stack, where its content was meant. */
 bool lp_value_lacks_load(const struct lp_site *site, const struct lp_term *value, const struct lp_type *type);
 
+/* Moves each piece to the member that it stands for, and drops those that might stand for several. */
+struct lp_object lp_with_omitted_pieces(struct lp_arena *arena, struct lp_object object);
+
 /* location_list.c. False if the attribute gives no location at the site. */
 bool lp_location_at_site(Dwarf_Attribute *attribute, Dwarf_Die *owner, const struct lp_site *site,
 			 struct lp_operations *ret);
@@ -107,6 +112,12 @@ const struct lp_term *lp_scope_address(const struct lp_scope *scope, uint64_t li
 const struct lp_term *lp_scope_variable_address(const struct lp_scope *scope, uint64_t link_address); /* on this CPU */
 const struct lp_term *lp_scope_thread_local(const struct lp_scope *scope, const struct lp_term *offset);
 uint64_t lp_scope_indexed_thread_offset(const struct lp_scope *scope, uint64_t number); /* from the address table */
+
+/* thread_vector.c. A library's block, from the thread's vector, the library's number and its __tls_get_addr. */
+const struct lp_term *lp_musl_thread_block(struct lp_arena *arena, const struct lp_term *vector,
+					   const struct lp_term *module);
+const struct lp_term *lp_glibc_thread_block(struct lp_arena *arena, const struct lp_term *vector,
+					    const struct lp_term *module, const struct lp_term *getter);
 
 /* Where an exported variable of a library is in a process: the program may have its own copy. */
 const struct lp_term *lp_scope_exported(const struct lp_scope *scope, const struct lp_term *address);

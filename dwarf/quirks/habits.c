@@ -37,6 +37,7 @@ enum lp_language lp_language_of(int dwarf_language)
 struct lp_habits lp_habits_of(const char *producer, int dwarf_language, unsigned int dwarf_version)
 {
 	bool gcc = lp_starts_with(producer, "GNU ");
+	bool go = lp_starts_with(producer, "Go cmd/compile");
 	bool llvm = strstr(producer, "clang"); /* rustc calls itself clang too */
 
 	return (struct lp_habits){
@@ -45,6 +46,9 @@ struct lp_habits lp_habits_of(const char *producer, int dwarf_language, unsigned
 		.hides_unrolling = !gcc,
 		.changes_local_signatures = llvm,
 		.leaves_unused_parameters_out = llvm,
+		.hides_defaulted_members = gcc && dwarf_version < 5 && strstr(producer, "-gstrict-dwarf"),
+		.returns_on_stack = go && !strstr(producer, "regabi"),
+		.omits_pieces = go,
 		.divides_with_sign = llvm,
 		.mixes_operand_types = llvm,
 		.masks_ints = llvm,

@@ -1,9 +1,9 @@
-/* The standard libraries' sequences and smart pointers, seen as the arrays and pointers that they stand for. */
+/* The standard libraries' sequences, smart pointers, optionals and tuples, seen as what they stand for. */
 #include "internal/dwarf/object.h"
 
 #include <fnmatch.h>
 
-enum { MAX_WRAPPERS = 8 };
+enum { MAX_WRAPPERS = 8, MAX_TUPLE_BASES = 256 };
 
 /* A name is a glob on the struct's own. A path is member names with dots. */
 static const struct sequence_type {
@@ -137,4 +137,59 @@ bool lp_object_smart_pointer(struct lp_arena *arena, const struct lp_object *obj
 		}
 	}
 	return false;
+}
+
+bool lp_object_optional(struct lp_arena *arena, const struct lp_object *object, struct lp_part *ret)
+{
+	static const struct {
+		const char *is_engaged, *value;
+	} layouts[] = {
+		{ "_M_payload._M_engaged", "_M_payload._M_payload._M_value" }, /* libstdc++ */
+		{ "__engaged_", "__val_" },				       /* libc++ */
+	};
+	struct lp_object flag;
+
+	for (size_t i = 0; i < LP_COUNT(layouts) && lp_object_is_named(object, "optional<*"); i++) {
+		if (follow(arena, *object, layouts[i].is_engaged, &flag) &&
+		    follow(arena, *object, layouts[i].value, &ret->object)) {
+			ret->name = NULL;
+			ret->when = lp_object_word(arena, &flag);
+			return true;
+		}
+	}
+	return false;
+}
+
+/* Both libraries keep element N in a base class of its own. It has one member, or an empty element as its base. */
+static bool find_leaf(struct lp_arena *arena, const struct lp_object *object, size_t index, size_t *budget,
+		      struct lp_object *ret)
+{
+	const struct lp_members *members = lp_type_members(object->type);
+
+	if (lp_object_is_named(object, "_Head_base<*") || lp_object_is_named(object, "__tuple_leaf<*")) {
+		if (strtoul(strchr(members->struct_name, '<') + 1, NULL, 10) != index)
+			return false;
+		*ret = members->count ? lp_object_member(arena, object, members->items) : *object;
+		return true;
+	}
+	LP_EACH(member, members) {
+		struct lp_object part = lp_object_member(arena, object, member);
+
+		if (!*budget)
+			return false;
+		--*budget;
+		if (find_leaf(arena, &part, index, budget, ret))
+			return true;
+	}
+	return false;
+}
+
+bool lp_object_tuple(struct lp_arena *arena, const struct lp_object *object, struct lp_parts *elements)
+{
+	struct lp_part element = { 0 };
+
+	while (lp_object_is_named(object, "tuple<*") &&
+	       find_leaf(arena, object, elements->count, &(size_t){ MAX_TUPLE_BASES }, &element.object))
+		LP_PUSH(elements, element);
+	return elements->count;
 }

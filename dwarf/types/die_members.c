@@ -52,6 +52,9 @@ static bool read_member(struct die_members *source, Dwarf_Die *die, struct lp_me
 				   .bit_size = lp_die_number(die, DW_AT_bit_size, 0) };
 	if (!read_place(die, ret))
 		return false;
+	if (ret->type->has_descriptor)
+		ret->type = lp_arena_copy(source->reader->arena, &(struct lp_type){ .name = ret->type->name },
+					  sizeof(*ret->type));
 	if (dwarf_hasattr(die, DW_AT_alignment)) {
 		struct lp_type aligned = *ret->type;
 
@@ -87,30 +90,70 @@ static void read_variants(struct die_members *source, Dwarf_Die *variant_part, s
 	}
 }
 
-static bool is_copy_constructor(Dwarf_Die *method, Dwarf_Die *class)
+/* The tag of the reference to its own class that is a method's only parameter; 0 for any other method. */
+static int reference_taken(Dwarf_Die *method, Dwarf_Die *class)
 {
-	const char *name = dwarf_diename(method), *class_name = dwarf_diename(class);
-	Dwarf_Die parameter, type;
+	Dwarf_Die parameter, next, reference, type;
 
-	if (!class_name || strlen(name) != strcspn(class_name, "<") || strncmp(name, class_name, strlen(name)) != 0)
-		return false;
 	if (dwarf_child(method, &parameter) || dwarf_siblingof(&parameter, &parameter) ||
-	    !lp_die_type(&parameter, &type))
-		return false;
-	if (dwarf_tag(&type) != DW_TAG_reference_type && dwarf_tag(&type) != DW_TAG_rvalue_reference_type)
-		return false;
-	return lp_die_type(&type, &type) && dwarf_peel_type(&type, &type) == 0 && type.addr == class->addr;
+	    !lp_die_type(&parameter, &reference) ||
+	    (dwarf_siblingof(&parameter, &next) == 0 && !lp_die_flag(&next, DW_AT_artificial)))
+		return 0;
+	dwarf_peel_type(&reference, &reference);
+	if (dwarf_tag(&reference) == DW_TAG_pointer_type || !lp_die_type(&reference, &type) ||
+	    dwarf_peel_type(&type, &type))
+		return 0;
+	lp_die_follow(&type, DW_AT_signature, &type);
+	return type.addr == class->addr ? dwarf_tag(&reference) : 0;
 }
 
-/* gcc does not say how a class is passed. One that has its own way to be copied or destroyed is never in registers. */
-static bool forces_memory(Dwarf_Die *child, Dwarf_Die *class)
+/*
+ * gcc does not say how a class is passed. One is never in registers if it is virtual, has its own way to be copied,
+ * moved or destroyed, or can be neither copied nor moved.
+ */
+static void infer_passing(Dwarf_Die *class, struct lp_members *members)
 {
-	if (lp_die_number(child, DW_AT_virtuality, 0))
-		return true;
-	if (dwarf_tag(child) != DW_TAG_subprogram || !dwarf_diename(child) || lp_die_flag(child, DW_AT_deleted) ||
-	    lp_die_number(child, DW_AT_defaulted, 0) == DW_DEFAULTED_in_class)
-		return false;
-	return dwarf_diename(child)[0] == '~' || is_copy_constructor(child, class);
+	const char *class_name = dwarf_diename(class) ?: "";
+	bool has_constructor = false, lacks_implicit_one = false;
+
+	LP_EACH_CHILD(child, class) {
+		const char *name = dwarf_tag(&child) == DW_TAG_subprogram ? dwarf_diename(&child) : NULL;
+
+		members->is_passed_in_memory |= lp_die_number(&child, DW_AT_virtuality, 0) != 0;
+		if (!name)
+			continue;
+
+		bool is_constructor = strlen(name) == strcspn(class_name, "<") && lp_starts_with(class_name, name) &&
+				      reference_taken(&child, class);
+		bool is_deleted = lp_die_flag(&child, DW_AT_deleted);
+
+		has_constructor |= is_constructor && !is_deleted;
+		lacks_implicit_one |=
+			is_constructor || (strcmp(name, "operator=") == 0 &&
+					   reference_taken(&child, class) == DW_TAG_rvalue_reference_type);
+		if ((is_constructor || name[0] == '~') && !is_deleted &&
+		    lp_die_number(&child, DW_AT_defaulted, 0) != DW_DEFAULTED_in_class)
+			members->declares_copying = true;
+	}
+	members->is_passed_in_memory |= lacks_implicit_one && !has_constructor;
+}
+
+/* Before version 14, gcc does not mark the enums of a big-endian struct. */
+static void share_byte_order(struct lp_arena *arena, struct member_list *list)
+{
+	bool is_big_endian = false;
+
+	LP_EACH(member, list)
+		is_big_endian |= member->type->is_big_endian ||
+				 (member->type->kind == LP_TYPE_ARRAY && member->type->target->is_big_endian);
+	LP_EACH(member, list) {
+		if (is_big_endian && member->type->kind == LP_TYPE_ENUM) {
+			struct lp_type *type = lp_arena_copy(arena, member->type, sizeof(*type));
+
+			type->is_big_endian = true;
+			member->type = type;
+		}
+	}
 }
 
 static const char *qualified_name(struct lp_arena *arena, Dwarf_Die *die)
@@ -171,9 +214,10 @@ static void fill(struct lp_members *members)
 			read_variants(source, &child, &list);
 		else if (tag == DW_TAG_template_type_parameter && !members->first_parameter)
 			members->first_parameter = source->type_of(source->reader, &child);
-		if (!convention && !is_data && forces_memory(&child, &source->die))
-			members->is_passed_in_memory = true;
 	}
+	if (!convention)
+		infer_passing(&source->die, members);
+	share_byte_order(source->reader->arena, &list);
 	members->items = lp_arena_copy(source->reader->arena, list.items, list.count * sizeof(*list.items));
 	members->count = list.count;
 }

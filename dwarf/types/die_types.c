@@ -2,7 +2,7 @@
 #include "die_types.h"
 #include "../value/arithmetic.h"
 
-enum { MAX_TYPE_DEPTH = 64, MAX_DIMENSIONS = 16, MAX_NAME_LENGTH = 2000 };
+enum { MAX_TYPE_DEPTH = 64, MAX_NAME_LENGTH = 2000 };
 
 static const struct lp_type *read_type(struct lp_type_reader *reader, Dwarf_Die *die, unsigned int depth);
 
@@ -29,7 +29,8 @@ static struct lp_type base_type(struct lp_type_reader *reader, Dwarf_Die *die)
 	bool is_x87 = reader->has_x87_long_double && strstr(type.name, "long double");
 
 	type.is_signed = encoding == DW_ATE_signed || encoding == DW_ATE_signed_char;
-	if (!type.size || type.size > 32)
+	type.is_big_endian = lp_die_number(die, DW_AT_endianity, DW_END_default) == DW_END_big;
+	if (!type.size || type.size > (type.is_big_endian ? sizeof(uint64_t) : 32))
 		return type;
 	if (encoding == DW_ATE_boolean)
 		type.kind = LP_TYPE_BOOL;
@@ -39,7 +40,7 @@ static struct lp_type base_type(struct lp_type_reader *reader, Dwarf_Die *die)
 		type.kind = LP_TYPE_INTEGER;
 	else if (encoding == DW_ATE_float && (type.size == 4 || type.size == 8 || (type.size == 16 && is_x87)))
 		type.kind = LP_TYPE_FLOAT;
-	else if (encoding == DW_ATE_complex_float && (type.size == 8 || type.size == 16))
+	else if (encoding == DW_ATE_complex_float && !type.is_big_endian && (type.size == 8 || type.size == 16))
 		type = (struct lp_type){ LP_TYPE_ARRAY, type.name, type.size, .target = lp_type_float(type.size / 2),
 					 .count = 2 };
 	return type;
@@ -52,7 +53,8 @@ static struct lp_type enum_type(struct lp_type_reader *reader, Dwarf_Die *die, u
 	struct lp_type type = { .kind = LP_TYPE_ENUM,
 				.name = tagged_name(reader, die, "enum"),
 				.size = lp_die_number(die, DW_AT_byte_size, underlying->size),
-				.is_signed = underlying->is_signed };
+				.is_signed = underlying->is_signed,
+				.is_big_endian = lp_die_number(die, DW_AT_endianity, DW_END_default) == DW_END_big };
 
 	LP_EACH_CHILD(child, die) {
 		if (dwarf_tag(&child) != DW_TAG_enumerator || !dwarf_diename(&child))
@@ -73,30 +75,59 @@ static struct lp_type enum_type(struct lp_type_reader *reader, Dwarf_Die *die, u
 	return type;
 }
 
-/* 0 for a flexible array, and for one whose length is a variable. */
-static uint64_t dimension(Dwarf_Die *subrange)
+static bool is_computed(Dwarf_Die *die, unsigned int attribute)
 {
-	uint64_t count = lp_die_number(subrange, DW_AT_upper_bound, UINT64_MAX) + 1;
+	Dwarf_Attribute found;
+	uint64_t number;
 
-	count = lp_die_number(subrange, DW_AT_count, count);
-	return count <= UINT32_MAX ? count : 0;
+	return dwarf_attr(die, attribute, &found) && !lp_attribute_constant(&found, &number);
 }
 
+struct lp_dimensions lp_dimensions_of(Dwarf_Die *array)
+{
+	bool is_fortran = lp_die_language(array) == LP_LANGUAGE_FORTRAN;
+	struct lp_dimensions dimensions = {
+		.default_lower_bound = is_fortran,
+		.is_by_column = lp_die_number(array, DW_AT_ordering,
+					      is_fortran ? DW_ORD_col_major : DW_ORD_row_major) == DW_ORD_col_major
+	};
+
+	LP_EACH_CHILD(child, array) {
+		if (dwarf_tag(&child) == DW_TAG_subrange_type && dimensions.rank < LP_MAX_RANK)
+			dimensions.subranges[dimensions.rank++] = child;
+	}
+	return dimensions;
+}
+
+/* The count is 0 for a flexible array, and for one whose length is a variable. */
 static struct lp_type array_type(struct lp_type_reader *reader, Dwarf_Die *die, unsigned int depth)
 {
 	const struct lp_type *type = read_inner(reader, die, depth);
-	uint64_t counts[MAX_DIMENSIONS] = { 0 };
-	size_t rank = 0;
+	struct lp_dimensions dimensions = lp_dimensions_of(die);
+	struct lp_type axes[LP_MAX_RANK] = { 0 }, array;
+	uint64_t stride = lp_type_size(type);
+	bool has_descriptor = dwarf_hasattr(die, DW_AT_data_location);
 
-	LP_EACH_CHILD(child, die) {
-		if (dwarf_tag(&child) == DW_TAG_subrange_type && rank < MAX_DIMENSIONS)
-			counts[rank++] = dimension(&child);
+	for (size_t i = 0; i < dimensions.rank; i++) {
+		Dwarf_Die *subrange = &dimensions.subranges[i];
+		uint64_t lower = lp_die_number(subrange, DW_AT_lower_bound, dimensions.default_lower_bound);
+		uint64_t count = lp_die_number(subrange, DW_AT_count,
+					       lp_die_number(subrange, DW_AT_upper_bound, lower - 1) + 1 - lower);
+
+		axes[i].lower_bound = (int64_t)lower;
+		axes[i].count = count <= UINT32_MAX ? count : 0;
+		axes[i].stride = dimensions.is_by_column ? stride : 0;
+		has_descriptor |= is_computed(subrange, DW_AT_lower_bound) ||
+				  dwarf_hasattr(subrange, DW_AT_byte_stride) ||
+				  (dimensions.is_by_column && !axes[i].count);
+		stride *= axes[i].count;
 	}
-	for (rank = LP_MAX(rank, 1); rank--;)
-		type = lp_type_array_of(reader->arena, type, counts[rank]);
-
-	struct lp_type array = *type;
-
+	for (size_t i = LP_MAX(dimensions.rank, 1); i--; type = lp_arena_copy(reader->arena, &array, sizeof(array))) {
+		array = *lp_type_array_of(reader->arena, type, has_descriptor ? 0 : axes[i].count);
+		array.lower_bound = axes[i].lower_bound;
+		array.stride = axes[i].stride;
+		array.has_descriptor = has_descriptor;
+	}
 	array.is_vector = lp_die_flag(die, DW_AT_GNU_vector);
 	return array;
 }

@@ -20,3 +20,15 @@ const struct lp_type *lp_type_from_die(struct lp_type_reader *reader, Dwarf_Die 
 /* The members are read on first use, and their types through type_of. */
 typedef const struct lp_type *lp_type_of_fn(struct lp_type_reader *reader, Dwarf_Die *die);
 struct lp_members *lp_members_of_die(struct lp_type_reader *reader, Dwarf_Die *struct_die, lp_type_of_fn *type_of);
+
+enum { LP_MAX_RANK = 16 };
+
+/* Of an array type, in the order of the source's indexes. */
+struct lp_dimensions {
+	Dwarf_Die subranges[LP_MAX_RANK];
+	size_t rank;
+	unsigned int default_lower_bound;
+	bool is_by_column; /* the first index is the one that steps from one element to the next */
+};
+
+struct lp_dimensions lp_dimensions_of(Dwarf_Die *array);

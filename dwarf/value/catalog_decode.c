@@ -135,7 +135,7 @@ static const void *read_recipe(struct decoder *decoder)
 	struct measured_recipe *measured = LP_ARENA_NEW(decoder->arena, struct measured_recipe);
 	struct lp_recipe *recipe = &measured->recipe;
 
-	recipe->kind = get_number(decoder, LP_VALUE_STRUCT);
+	recipe->kind = get_number(decoder, LP_VALUE_NOTHING);
 	recipe->name = get_optional(decoder, LP_TAG_STRING);
 
 	uint64_t flags = lp_read_uleb(&decoder->body);
@@ -158,6 +158,7 @@ static const void *read_recipe(struct decoder *decoder)
 	}
 	read_items(decoder, measured);
 	require(decoder, recipe->kind != LP_VALUE_UNAVAILABLE && (recipe->term || recipe->kind >= LP_VALUE_STRING));
+	require(decoder, recipe->kind != LP_VALUE_NOTHING || (recipe->term && recipe->count == 1));
 	require(decoder, measured->depth <= LP_MAX_RECIPE_DEPTH + 1 && measured->weight <= LP_MAX_RECIPE_WEIGHT);
 	return measured;
 }

@@ -117,6 +117,10 @@ static bool make_content(struct lp_evaluation *evaluation, const struct lp_recip
 		return make_items(evaluation, recipe, value);
 	if (!lp_evaluate(evaluation, recipe->term, &value->unsigned_number))
 		return false;
+	if (recipe->kind == LP_VALUE_NOTHING && value->unsigned_number) {
+		make_value(evaluation, recipe->items, value);
+		value->name = recipe->name;
+	}
 	if (recipe->kind == LP_VALUE_FLOAT)
 		return finish_float(evaluation, recipe, value);
 	if (recipe->kind == LP_VALUE_ENUM)

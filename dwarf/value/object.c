@@ -88,6 +88,25 @@ static const struct lp_term *bits_of(struct lp_arena *arena, const struct lp_obj
 			      lp_term_with(arena, LP_TERM_SHIFT_LEFT, high, taken));
 }
 
+static const struct lp_term *big_endian_bits(struct lp_arena *arena, const struct lp_object *object, unsigned int count)
+{
+	unsigned int skipped = object->bit_offset % 8, width = lp_round_up(skipped + count, 8);
+
+	if (width > 64)
+		return lp_term_unknown(arena, "does not fit in 64 bits");
+
+	const struct lp_term *stored = bits_of(arena, object, object->bit_offset - skipped, width);
+	const struct lp_term *word = lp_term_constant(arena, 0);
+
+	for (unsigned int bit = 0; bit < width; bit += 8) {
+		const struct lp_term *byte =
+			lp_term_extend(arena, lp_term_with(arena, LP_TERM_SHIFT_RIGHT_UNSIGNED, stored, bit), 8, false);
+
+		word = lp_term_binary(arena, LP_TERM_BIT_OR, lp_term_with(arena, LP_TERM_SHIFT_LEFT, word, 8), byte);
+	}
+	return lp_term_with(arena, LP_TERM_SHIFT_RIGHT_UNSIGNED, word, width - skipped - count);
+}
+
 const struct lp_term *lp_object_word(struct lp_arena *arena, const struct lp_object *object)
 {
 	const struct lp_type *type = object->type;
@@ -105,7 +124,10 @@ const struct lp_term *lp_object_word(struct lp_arena *arena, const struct lp_obj
 	}
 	if (!count || count > 64)
 		return lp_term_unknown(arena, "does not fit in 64 bits");
-	return lp_term_extend(arena, bits_of(arena, object, object->bit_offset, count), count, type->is_signed);
+	return lp_term_extend(arena,
+			      type->is_big_endian ? big_endian_bits(arena, object, count)
+						  : bits_of(arena, object, object->bit_offset, count),
+			      count, type->is_signed);
 }
 
 const struct lp_term *lp_object_address(struct lp_arena *arena, const struct lp_object *object)
@@ -147,10 +169,10 @@ struct lp_object lp_object_part(const struct lp_object *object, const struct lp_
 }
 
 static struct lp_object at_index(struct lp_arena *arena, const struct lp_type *element, const struct lp_term *first,
-				 const struct lp_term *index, bool is_user)
+				 const struct lp_term *index, const struct lp_type *through)
 {
 	bool is_first = index->kind == LP_TERM_CONSTANT && index->number == 0;
-	uint64_t size = is_first ? 0 : lp_type_size(element);
+	uint64_t size = is_first ? 0 : through->stride ?: lp_type_size(element);
 
 	if (!is_first && !size)
 		return lp_object_unavailable(arena, element, "its elements have no fixed size");
@@ -159,7 +181,7 @@ static struct lp_object at_index(struct lp_arena *arena, const struct lp_type *e
 		*lp_term_binary(arena, LP_TERM_ADD, first, lp_term_with(arena, LP_TERM_MULTIPLY, index, size));
 
 	address.is_mapped &= is_first;
-	address.is_user |= is_user;
+	address.is_user |= through->is_user;
 	return lp_object_at(arena, element, lp_arena_copy(arena, &address, sizeof(address)));
 }
 
@@ -170,8 +192,26 @@ static struct lp_object within(struct lp_arena *arena, const struct lp_object *w
 	uint64_t size = lp_type_size(element);
 
 	if (index->kind == LP_TERM_CONSTANT && (!index->number || (size && index->number < whole->type->size / size)))
-		return lp_object_part(whole, element, index->number * size * 8);
-	return at_index(arena, element, lp_object_address(arena, whole), index, false);
+		return lp_object_part(whole, element, index->number * (whole->type->stride ?: size) * 8);
+	return at_index(arena, element, lp_object_address(arena, whole), index, whole->type);
+}
+
+static struct lp_object along_axis(struct lp_arena *arena, const struct lp_object *array, const struct lp_term *index)
+{
+	const struct lp_type *type = array->type->target;
+
+	if (!array->axes)
+		return lp_object_unavailable(arena, type, "its bounds are not known here");
+
+	const struct lp_term *offset = lp_term_binary(arena, LP_TERM_MULTIPLY, index, array->axes->stride);
+	struct lp_object element =
+		lp_object_at(arena, type, lp_term_binary(arena, LP_TERM_ADD, lp_object_address(arena, array), offset));
+
+	if (type->has_descriptor) {
+		element.axes = array->axes + 1;
+		element.count = element.axes->count;
+	}
+	return element;
 }
 
 struct lp_object lp_object_element(struct lp_arena *arena, const struct lp_object *object, const struct lp_term *index)
@@ -180,11 +220,13 @@ struct lp_object lp_object_element(struct lp_arena *arena, const struct lp_objec
 	uint64_t bit = object->bit_offset;
 	const struct lp_piece *piece = piece_at(object, &bit);
 
+	if (object->type->has_descriptor)
+		return along_axis(arena, object, index);
 	if (object->type->kind == LP_TYPE_ARRAY)
 		return within(arena, object, element, index);
 	if (piece && piece->kind == LP_PIECE_POINTER)
 		return within(arena, piece->pointee, element, index);
-	return at_index(arena, element, lp_object_word(arena, object), index, object->type->is_user);
+	return at_index(arena, element, lp_object_word(arena, object), index, object->type);
 }
 
 /* Rust has references to references. */

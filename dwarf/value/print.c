@@ -61,6 +61,9 @@ void lp_value_text(struct lp_text *out, const struct lp_value *value)
 			lp_text_add(out, "unavailable");
 		lp_text_char(out, '>');
 		break;
+	case LP_VALUE_NOTHING:
+		lp_text_add(out, "null");
+		break;
 	case LP_VALUE_SIGNED:
 		lp_text_signed(out, value->signed_number);
 		break;
@@ -111,6 +114,7 @@ void lp_value_json(struct lp_text *out, const char *key, const struct lp_value *
 {
 	switch (value->kind) {
 	case LP_VALUE_UNAVAILABLE:
+	case LP_VALUE_NOTHING:
 		lp_json_null(out, key);
 		break;
 	case LP_VALUE_SIGNED:

@@ -1,8 +1,6 @@
 /* From an object to the recipe for its value. */
 #include "internal/dwarf/recipe.h"
 
-#include "internal/base/vector.h"
-
 /* Of an array whose length is known only at the hit. All are fetched, however short it is. */
 enum { MAX_COUNTED_ELEMENTS = 64 };
 
@@ -10,11 +8,6 @@ struct builder {
 	struct lp_arena *arena;
 	const struct lp_detail *detail;
 	unsigned int budget; /* of recipes */
-};
-
-struct recipe_list {
-	LP_ITEMS(struct lp_recipe);
-	bool is_cut;
 };
 
 static struct lp_recipe build(struct builder *builder, const struct lp_object *object, unsigned int depth);
@@ -102,55 +95,49 @@ static struct lp_recipe string(struct builder *builder, const struct lp_object *
 	return recipe;
 }
 
-/*
- * Members of bases and of anonymous members count as the struct's own. A later one hides an earlier of its name,
- * unless it is in a virtual base.
- */
-static void add_members(struct builder *builder, const struct lp_object *object, unsigned int depth, bool is_virtual,
-			struct recipe_list *list)
+static struct lp_recipe of_fields(struct builder *builder, enum lp_value_kind kind, const struct lp_parts *fields,
+				  unsigned int depth)
 {
-	const struct lp_members *members = lp_type_members(object->type);
+	struct lp_recipe recipe = { .kind = kind,
+				    .items = LP_ARENA_ARRAY(builder->arena, struct lp_recipe,
+							    LP_MIN(fields->count, builder->budget)) };
 
-	for (const struct lp_member *member = members->items; member && member < members->items + members->count;
-	     member++) {
-		struct lp_object part = lp_object_member(builder->arena, object, member);
+	for (; recipe.count < fields->count && builder->budget; recipe.count++) {
+		const struct lp_part *field = &fields->items[recipe.count];
+		struct lp_recipe *item = &recipe.items[recipe.count];
 
-		if (!builder->budget || depth >= LP_MAX_RECIPE_DEPTH) {
-			list->is_cut = true;
-			return;
-		}
-		if (!member->name) {
-			builder->budget--;
-			add_members(builder, &part, depth + 1, is_virtual || member->vtable_distance, list);
-			continue;
-		}
-
-		struct lp_recipe recipe = build(builder, &part, depth + 1), *slot = NULL;
-
-		recipe.name = member->name;
-		recipe.when = lp_object_has_variant(builder->arena, object, member);
-		LP_EACH(earlier, list)
-			if (strcmp(earlier->name, member->name) == 0)
-				slot = earlier;
-		if (!slot)
-			LP_PUSH(list, recipe);
-		else if (!is_virtual)
-			*slot = recipe;
+		*item = build(builder, &field->object, depth + 1);
+		item->name = field->name;
+		item->when = field->when;
 	}
+	recipe.is_cut = recipe.count < fields->count;
+	return recipe;
 }
 
 static struct lp_recipe structure(struct builder *builder, const struct lp_object *object, unsigned int depth)
 {
-	LP_SCOPED_FREE struct recipe_list list = { 0 };
+	LP_SCOPED_FREE struct lp_parts fields = { 0 };
 	const struct lp_members *members = lp_type_members(object->type);
+	struct lp_part held;
 
 	if (!members->count && !lp_type_size(object->type) && members->is_passed_in_memory)
 		return unavailable(builder, "its type is only declared");
-	add_members(builder, object, depth, false, &list);
-	return (struct lp_recipe){ .kind = LP_VALUE_STRUCT,
-				   .is_cut = list.is_cut,
-				   .items = lp_arena_copy(builder->arena, list.items, list.count * sizeof(*list.items)),
-				   .count = list.count };
+	if (lp_object_tuple(builder->arena, object, &fields))
+		return of_fields(builder, LP_VALUE_ARRAY, &fields, depth);
+	if (lp_object_optional(builder->arena, object, &held)) {
+		struct lp_recipe content = build(builder, &held.object, depth + 1);
+
+		return (struct lp_recipe){ .kind = LP_VALUE_NOTHING,
+					   .term = held.when,
+					   .items = lp_arena_copy(builder->arena, &content, sizeof(content)),
+					   .count = 1 };
+	}
+
+	bool is_whole = lp_object_list_members(builder->arena, object, &fields);
+	struct lp_recipe recipe = of_fields(builder, LP_VALUE_STRUCT, &fields, depth);
+
+	recipe.is_cut |= !is_whole;
+	return recipe;
 }
 
 /* Inside a value, a reference is followed only to text: anything else might lead back to the value. */

@@ -4,13 +4,15 @@
 #include <math.h>
 
 /* Kinds that compare with each other, in the order in which they sort. */
-enum family { NUMBER, STRING, ITEMS, UNAVAILABLE };
+enum family { NOTHING, NUMBER, STRING, ITEMS, UNAVAILABLE };
 
 static enum family family_of(const struct lp_value *value)
 {
 	switch (value->kind) {
 	case LP_VALUE_UNAVAILABLE:
 		return UNAVAILABLE;
+	case LP_VALUE_NOTHING:
+		return NOTHING;
 	case LP_VALUE_STRING:
 		return STRING;
 	case LP_VALUE_ARRAY:
@@ -76,7 +78,7 @@ int lp_value_compare(const struct lp_value *a, const struct lp_value *b)
 
 	if (family != family_of(b))
 		return LP_COMPARE(family, family_of(b));
-	if (family == UNAVAILABLE)
+	if (family == UNAVAILABLE || family == NOTHING)
 		return 0;
 
 	int order = family == NUMBER ? compare_numbers(a, b) : compare_content(a, b);

@@ -27,8 +27,11 @@ struct lp_habits {
 	/* Calls. */
 	bool changes_local_signatures; /* drops unused parameters and results of a local function, and keeps its name */
 	bool leaves_unused_parameters_out; /* callers pass anything for a parameter that has no location */
+	bool hides_defaulted_members; /* a constructor that is "= default" or "= delete" looks like the user's own */
+	bool returns_on_stack;	      /* Go before it had a calling convention with registers */
 
 	/* Locations. */
+	bool omits_pieces;	       /* those of padding, and of members that the function never uses */
 	bool divides_with_sign;	       /* whatever types it gives the operands */
 	bool mixes_operand_types;      /* typed and generic ones, against the rules */
 	bool masks_ints;	       /* to say that a register holds one; others extend an int to make it a word */

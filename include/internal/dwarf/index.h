@@ -22,3 +22,6 @@ enum lp_name_kind {
 
 /* The first definition in any unit. The name is bare, or qualified as in the source (shop::limit). */
 bool lp_index_find(struct lp_index *index, enum lp_name_kind kind, const char *name, Dwarf_Die *ret);
+
+/* The DIE that gives a variable its location: after link-time optimisation, it may be in any unit. */
+bool lp_index_find_definition(struct lp_index *index, Dwarf_Die *variable, Dwarf_Die *ret);

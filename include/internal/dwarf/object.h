@@ -2,6 +2,7 @@
 #pragma once
 
 #include "internal/base/error.h"
+#include "internal/base/vector.h"
 #include "internal/dwarf/term.h"
 #include "internal/dwarf/type.h"
 
@@ -20,6 +21,11 @@ struct lp_piece {
 	const struct lp_object *pointee;
 };
 
+/* One dimension of an array, as it is at the hit. */
+struct lp_axis {
+	const struct lp_term *lower_bound, *count, *stride;
+};
+
 struct lp_object {
 	const struct lp_type *type;
 	const struct lp_piece *pieces; /* from the lowest bit up */
@@ -27,6 +33,7 @@ struct lp_object {
 	uint64_t bit_offset;	     /* where the object starts in them */
 	unsigned int bit_size;	     /* 0 unless it is a bitfield */
 	const struct lp_term *count; /* of the elements of an array whose type does not say; or NULL */
+	const struct lp_axis *axes;  /* of an array that has a descriptor, from its first index on; or NULL */
 };
 
 struct lp_object lp_object_of_word(struct lp_arena *arena, const struct lp_type *type, const struct lp_term *word);
@@ -50,15 +57,27 @@ struct lp_object lp_object_part(const struct lp_object *object, const struct lp_
 struct lp_object lp_object_member(struct lp_arena *arena, const struct lp_object *object,
 				  const struct lp_member *member);
 
-/* For a variant of a Rust enum, a term that is 0 while it holds another. NULL for any other member. */
-const struct lp_term *lp_object_has_variant(struct lp_arena *arena, const struct lp_object *object,
-					    const struct lp_member *member);
+/*
+ * Also looks in base classes and anonymous members, and takes Base::name. Gives how many the name could mean, and
+ * the last of them.
+ */
+size_t lp_object_find_member(struct lp_arena *arena, const struct lp_object *object, const char *name,
+			     struct lp_object *ret);
 
-/* Also looks in base classes and anonymous members. */
-bool lp_object_find_member(struct lp_arena *arena, const struct lp_object *object, const char *name,
-			   struct lp_object *ret);
+struct lp_part {
+	const char *name; /* with its base's, where several bases have it */
+	struct lp_object object;
+	const struct lp_term *when; /* for a variant of a Rust enum, 0 while it holds another; otherwise NULL */
+};
 
-/* Of an array, or of what a pointer or a reference points to. */
+struct lp_parts {
+	LP_ITEMS(struct lp_part);
+};
+
+/* Appends all that lp_object_find_member() can find. False if there were too many. */
+bool lp_object_list_members(struct lp_arena *arena, const struct lp_object *object, struct lp_parts *fields);
+
+/* Of an array, or of what a pointer or a reference points to. The index counts from 0, whatever the lower bound. */
 struct lp_object lp_object_element(struct lp_arena *arena, const struct lp_object *object, const struct lp_term *index);
 struct lp_object lp_object_pointee(struct lp_arena *arena, const struct lp_object *pointer); /* the first of those */
 
@@ -81,6 +100,12 @@ bool lp_object_sequence(struct lp_arena *arena, const struct lp_object *object, 
 
 /* The plain pointer that a std::unique_ptr, a std::shared_ptr, an Rc or an Arc stands for. */
 bool lp_object_smart_pointer(struct lp_arena *arena, const struct lp_object *object, struct lp_object *ret);
+
+/* Appends the elements of a std::tuple, which have no names. False for anything else. */
+bool lp_object_tuple(struct lp_arena *arena, const struct lp_object *object, struct lp_parts *elements);
+
+/* False unless it is a std::optional. The part's `when` is 0 while it is empty. */
+bool lp_object_optional(struct lp_arena *arena, const struct lp_object *object, struct lp_part *ret);
 
 /* Where the characters are, in the form that LP_TERM_STRING_EQUAL takes. */
 struct lp_string_place {

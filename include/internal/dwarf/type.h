@@ -39,11 +39,12 @@ struct lp_member {
 struct lp_members {
 	const struct lp_member *items;
 	size_t count;
-	uint64_t size;				  /* of a struct that was only declared where it was met */
-	const struct lp_member *tag;		  /* of a Rust enum, or NULL */
-	const char *struct_name;		  /* its own, under any typedef: "basic_string<char, ...>"; or NULL */
-	const struct lp_type *first_parameter;	  /* of a template or a generic type; or NULL */
-	bool is_passed_in_memory;		  /* a C++ class that registers may not hold */
+	uint64_t size;			       /* of a struct that was only declared where it was met */
+	const struct lp_member *tag;	       /* of a Rust enum, or NULL */
+	const char *struct_name;	       /* its own, under any typedef: "basic_string<char, ...>"; or NULL */
+	const struct lp_type *first_parameter; /* of a template or a generic type; or NULL */
+	bool is_passed_in_memory;	       /* a C++ class that registers may not hold */
+	bool declares_copying; /* the same, for a copy constructor or a destructor that may be "= default" unsaid */
 	void (*fill)(struct lp_members *members); /* NULL once they are there */
 };
 
@@ -54,10 +55,14 @@ struct lp_type {
 	uint64_t alignment; /* 0 unless the source asks for one */
 	bool is_signed;
 	bool is_hex;
+	bool is_big_endian;	      /* then the bits of a bitfield count from the most significant one, too */
 	bool is_vector;		      /* an array that is passed in a vector register */
 	bool is_user;		      /* a kernel's pointer into user memory */
 	const struct lp_type *target; /* what a pointer or a reference leads to; an array's element */
 	uint64_t count;		      /* of elements (0 if unknown), or of enumerators */
+	int64_t lower_bound;	      /* the index of an array's first element */
+	uint64_t stride;	      /* in bytes, between elements that do not follow each other; otherwise 0 */
+	bool has_descriptor;	      /* an array whose place or bounds are kept beside it, as in Fortran */
 	const struct lp_enumerator *enumerators;
 	struct lp_members *members; /* through lp_type_members() */
 };

@@ -16,6 +16,8 @@ enum lp_value_kind {
 	LP_VALUE_STRING, /* text: any bytes, not terminated */
 	LP_VALUE_ARRAY,
 	LP_VALUE_STRUCT,
+	LP_VALUE_NOTHING, /* an empty optional. A recipe of this kind makes its one item instead where its term is not
+			     0. */
 };
 
 struct lp_value {
