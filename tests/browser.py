@@ -114,13 +114,16 @@ class Browser:
         self.call("Input.dispatchMouseEvent", type="mouseMoved", **position)
         return position
 
-    def drag(self, selector, start, end, text=""):
-        for kind, across in ("mousePressed", start), ("mouseReleased", end):
-            position = self.point(selector, text, across)
+    def click_at(self, position, kinds=("mousePressed", "mouseReleased")):
+        for kind in kinds:
             self.call("Input.dispatchMouseEvent", type=kind, button="left", clickCount=1, **position)
 
     def click(self, selector, text=""):
-        self.drag(selector, 0.5, 0.5, text)
+        self.click_at(self.point(selector, text))
+
+    def drag(self, selector, start, end):
+        for kind, across in ("mousePressed", start), ("mouseReleased", end):
+            self.click_at(self.point(selector, across=across), [kind])
 
     def press(self, *keys):
         """Each is a character or a key's name, with "Shift+" before it if that is held."""

@@ -100,7 +100,7 @@ def test_a_question_about_a_value(page, question, matches):
 def test_a_range_of_values_and_a_stretch_of_time_are_dragged(page, capture):
     hits = script(capture)
     page.drag(f"[data-field='{ENTRY}.amount'] .bars", 0.02, 0.7)
-    page.drag("#timeline .all .bars", 0.1, 0.9)
+    page.drag("#timeline .all .bars", 0.002, 0.9)
     low, high, start, end = map(int, re.findall(r"\d+", page.evaluate("location.hash")))
     chosen = [hit for hit in hits
               if low <= hit["fields"].get("amount", -1) <= high and start <= hit["time"] - hits[0]["time"] < end]

@@ -91,7 +91,7 @@ def test_shares_go_by_period_and_recursion_counts_once(page, tmp_path, order):
     for period, leaf, callers in (10, "pick", "climb climb main"), (30, "climb", "climb main"), (60, "pick", "main"):
         capture.sample(PID, program.at(leaf), [program.at(name, 1) for name in callers.split()], period=period)
     path = capture.write(tmp_path / "capture")
-    page.open(make_page(path, "-s", "sym", "-g", f"period,{order}"))
+    page.open(make_page(path, "-s", "sym", "-g", f"period,{order}") + "#graph=inverted")
     assert_table_is(page, report(path, "-s", "sym")["events"][0])
     assert (frames(page)["pick"], frames(page)["main"]) == (70, 60)
 
@@ -110,7 +110,7 @@ def test_branches_are_counted_as_in_the_json_report(page, tmp_path):
 
 def test_search_brings_a_narrow_match_in_a_deep_stack_into_view(page, tmp_path):
     deep = ";".join(["main", "right", *["climb"] * 4000, "pick"])
-    page.open(make_page(write_stacks(tmp_path / "capture", {deep: 1, "main;left;pick": 1999})))
+    page.open(make_page(write_stacks(tmp_path / "capture", {deep: 1, "main;left;pick": 1999})) + "#graph=inverted")
     page.press("/", *"righ")
     assert page.texts("#found") == ["1 frame, in 0.05% of the 2,000 hits shown"]
     page.point("#cursor.found")
@@ -118,6 +118,12 @@ def test_search_brings_a_narrow_match_in_a_deep_stack_into_view(page, tmp_path):
     assert page.evaluate("document.querySelector('#graph .scroll').scrollTop") > 70_000
     page.press("ArrowDown", "Enter")
     assert passing(page) == 1 and frames(page)["right"] == 100 and len(page.texts(".frame")) <= 40
+
+
+def test_a_frame_too_narrow_for_its_name_can_be_chosen(page, tmp_path):
+    page.open(make_page(write_stacks(tmp_path / "capture", {"main;left": 99, "main;right": 1})))
+    page.click_at(page.point(".frame", "left", across=1.005))
+    assert page.texts(".filter") == ["main → right"] and passing(page) == 1
 
 
 def test_a_source_file_newer_than_the_binary_is_pointed_out(tmp_path):
@@ -148,7 +154,8 @@ def test_a_sample_has_exact_totals_and_rare_values_and_marks_its_estimates_thoro
     page.open(f"{url}#open.size=<100000")
     figures = page.texts("#filters strong, .ranked .number, .track .number, .figures b, .heat:not(i), "
                          "#table td.number, #probes .share, .chip .muted")
-    assert len(figures) > 30 and all("≈" in figure for figure in figures if figure)
+    assert len(figures) > 30 and all(re.search("[≈≥]", figure) for figure in figures if figure)
+    assert page.texts("#source .chip .muted")[0] == " ≥1"
     assert not any(page.each(".badge", "it.hidden"))
     assert abs(number(figures[0].split()[0][1:]) - 100_000) < 1000
 

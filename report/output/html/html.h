@@ -73,7 +73,7 @@ struct lp_html_sample {
 	bool has_every_group;
 	size_t rare_room;
 	unsigned short random_state[3];
-	struct lp_map group_states, thread_states;
+	struct lp_map group_states, thread_states, first_times;
 	LP_VECTOR(struct lp_html_hit) hits;
 	LP_VECTOR(struct lp_html_group *) groups;
 	LP_VECTOR(struct lp_html_thread *) threads;

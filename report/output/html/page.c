@@ -4,8 +4,8 @@
 
 #define FOLDER "report/output/html/"
 #define MODULES                                                                                                \
-	"callers, calls, charts, data, dom, filters, format, graph, hits, keyboard, main, selection, source, " \
-	"state, summary, table, timeline, tooltip, tree, values, weights"
+	"callers, calls, charts, data, dom, filters, flames, format, graph, hits, keyboard, main, selection, " \
+	"source, state, summary, table, timeline, tooltip, tree, values, weights"
 
 #define EMBED(name, directives)                                                                       \
 	__asm__(".pushsection .rodata\n.global " #name "\n.hidden " #name "\n" #name ":\n" directives \

@@ -1,7 +1,7 @@
 /*
  * Which hits the HTML view holds. Where it cannot hold all, it draws them at random, and adds two kinds that chance
  * would miss: one of each group, so that the page can weigh them to the groups' exact totals; and those with a rare
- * value or thread, which are what a reader is looking for.
+ * value, thread or event, which are what a reader is looking for.
  */
 #include "html.h"
 
@@ -10,17 +10,15 @@
 /* Each of the two kinds takes at most this part of the limit. */
 enum { PARTS = 4 };
 
-static uint64_t first_time_on(const struct lp_analysis *analysis, const char *host)
+static uint64_t first_time_on_host(struct lp_html_sample *sample, const struct lp_hit *hit)
 {
-	uint64_t first = UINT64_MAX;
+	const char *host = hit->host ?: "";
+	bool is_new;
+	uint64_t *first = lp_map_insert(&sample->first_times, host, strlen(host), &is_new);
 
-	for (size_t i = 0; i < lp_analysis_capture_count(analysis); i++) {
-		const struct lp_capture *capture = lp_analysis_capture(analysis, i);
-
-		if (capture->last_time && strcmp(capture->header.host ?: "[unknown]", host ?: "[unknown]") == 0)
-			first = LP_MIN(first, capture->first_time);
-	}
-	return first == UINT64_MAX ? 0 : first;
+	if (is_new)
+		*first = hit->time;
+	return *first;
 }
 
 static struct lp_html_thread *thread_of(struct lp_html_sample *sample, const struct lp_hit *hit)
@@ -32,7 +30,7 @@ static struct lp_html_thread *thread_of(struct lp_html_sample *sample, const str
 	struct lp_html_thread *thread = lp_map_insert(&sample->thread_states, &key, sizeof(key), NULL);
 
 	if (!thread->hits++)
-		thread->first_time = first_time_on(sample->table->analysis, hit->host);
+		thread->first_time = first_time_on_host(sample, hit);
 	thread->comm = hit->comm;
 	thread->host = hit->host;
 	thread->tid = hit->tid;
@@ -76,7 +74,7 @@ static void visit(struct lp_group_visitor *visitor, struct lp_hit *hit, const st
 	group->until_due -= !is_due;
 	lp_html_fields_read(fields, hit);
 	if (sample->chance < 1) {
-		is_rare = (lp_html_fields_summarize(fields) || thread->hits == 1) && sample->rare_room;
+		is_rare = (lp_html_fields_summarize(fields) || thread->hits == 1 || !fields->held) && sample->rare_room;
 		sample->rare_room -= is_rare;
 		if (!is_rare && !is_drawn(sample, group, is_due))
 			return;
@@ -106,6 +104,7 @@ struct lp_error *lp_html_sample_take(struct lp_html_sample *sample, const struct
 		.table = table,
 		.random_state = { 0x330e, 0xabcd, 0x1234 },
 		.rare_room = limit / PARTS,
+		.first_times = LP_MAP_OF(uint64_t),
 		.group_states = LP_MAP_OF(struct lp_html_group),
 		.thread_states = LP_MAP_OF(struct lp_html_thread),
 	};
@@ -181,6 +180,7 @@ void lp_html_sample_release(struct lp_html_sample *sample)
 	LP_RELEASE(&sample->groups);
 	LP_RELEASE(&sample->threads);
 	LP_RELEASE(&sample->hits);
+	lp_map_release(&sample->first_times);
 	lp_map_release(&sample->group_states);
 	lp_map_release(&sample->thread_states);
 }

@@ -172,6 +172,7 @@ static void add_totals(struct lp_text *out, struct lp_html_field *field)
 		add_number(out, "p99", lp_distribution_percentile(numbers, 99));
 		add_number(out, "max", numbers->max);
 		lp_json_close_object(out);
+		lp_json_bool(out, "isRounded", numbers->is_rounded);
 	}
 	if (field->has_many_values || field->counts.values.count != field->values.values.count)
 		return;

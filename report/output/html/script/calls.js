@@ -1,7 +1,7 @@
 // The calls of a capture that `steps` made: each with the lines that it ran, on their source.
 import { data, held } from "data";
 import { button, card, element, fill, keepingFocus, menu, Pager, text } from "dom";
-import { duration } from "format";
+import { count, duration, plural } from "format";
 
 /** @typedef {Record<string, unknown>} Variables */
 /** @typedef {{sym: string, srcline: string, depth: number, time: number, changed?: Variables}} Step */
@@ -85,6 +85,7 @@ export function callsView() {
   const code = new Map(data.files.flatMap(({ name, lines }) => lines.map(([at, line]) => [`${name}:${at}`, line])));
   const { section, body, badge } = card("calls", "Calls", chooser);
   const list = text(".scroll"), pane = text(".scroll"), callPager = new Pager(100), stepPager = new Pager(300);
+  const isPart = (data.callCount ?? 0) > calls.length;
   let wanted = calls[0], isSlowestFirst = false;
   body.append(list, pane);
 
@@ -126,6 +127,7 @@ export function callsView() {
     }));
     fill(list, text(".list", shown.slice(0, callPager.limit).map(callRow)),
       callPager.footer(shown.length, "call", redraw),
+      isPart && text("p.note", `This page holds ${count(calls.length)} of ${plural(data.callCount ?? 0, "call")}.`),
       !chosen && text("p.note", "No call has a hit that passes the filters."));
     fill(pane, chosen && [
       text("h3.mono", signature(chosen)),

@@ -13,7 +13,8 @@
  * @property {number} available how many of the texts are values
  * @property {number[]} column for each held hit of the event, its place in texts, or -1
  * @property {Spread} [spread] of all hits, where the page holds a sample
- * @property {number[]} [totals] likewise, for each text; only where the values are few
+ * @property {boolean} [isRounded] the spread's percentiles are not exact
+ * @property {number[]} [totals] of all hits, for each text; only where the values are few
  */
 
 /**
@@ -58,6 +59,7 @@
  * @property {Thread[]} threads
  * @property {Record<"sincePrevious" | "group" | "thread" | "period" | "rare", number[]>} held
  * @property {string[]} [calls] the lines that `steps --format json` prints
+ * @property {number} [callCount] with those that the page does not hold
  */
 
 /** @type {Report} */

@@ -33,8 +33,19 @@ export const rowName = (event, row) =>
  * @param {string} text
  */
 function parseNumber(text) {
-  const number = text.trim() ? Number(text.replace(/^(-?)inf$/, "$1Infinity")) : NaN;
-  return Number.isSafeInteger(number) || !/^(-?\d+|0x[\da-f]+)$/i.test(text) ? number : BigInt(text);
+  const number = text ? Number(text) : NaN;
+  if (Number.isNaN(number)) return text === "inf" ? Infinity : text === "-inf" ? -Infinity : NaN;
+  return Math.abs(number) <= Number.MAX_SAFE_INTEGER || !/^(-?\d+|0x[\da-f]+)$/i.test(text) ? number : BigInt(text);
+}
+
+/**
+ * @param {string} text
+ * @param {number | bigint} low
+ * @param {number | bigint} high
+ */
+function isBetween(text, low, high) {
+  const number = parseNumber(text);
+  return number >= low && number <= high;
 }
 
 /**
@@ -46,13 +57,12 @@ function parseQuestion(question) {
   const range = /^([-+\w.]*?)\s*\.\.\s*([-+\w.]*)$/.exec(question);
   const [low, high] = [parseNumber(range?.[1] || "-inf"), parseNumber(range?.[2] || "inf")];
   if (range && low <= Infinity && high <= Infinity) {
-    return { words: `in ${question}`, matches: (text) => parseNumber(text) >= low && parseNumber(text) <= high };
+    return { words: `in ${question}`, matches: (text) => isBetween(text, low, high) };
   }
   const [, operator = "=", operand] = /^(==?|!=|[<>]=?|~)?\s*(.*)$/s.exec(question) ?? [];
-  const bound = parseNumber(operand), isNumber = bound <= Infinity;
+  const bound = parseNumber(operand), isNumber = bound <= Infinity, quoted = `"${operand}"`;
   /** @param {string} text */
-  const equals = (text) => text === operand || text === `"${operand}"` ||
-    (isNumber && parseNumber(text) >= bound && parseNumber(text) <= bound);
+  const equals = (text) => text === operand || text === quoted || (isNumber && isBetween(text, bound, bound));
   /** @type {Record<string, (text: string, isAvailable: boolean) => boolean>} */
   const tests = {
     "=": equals,

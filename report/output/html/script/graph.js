@@ -1,32 +1,22 @@
 // The flame graph. Zooming is filtering: a chosen frame keeps the hits that go through it, on the whole page.
-// Only the rows in view are drawn, so the depth of the stacks costs nothing.
 import { data, eventNames, hasSeveralEvents, noun } from "data";
 import { button, card, element, fill, text, textBox } from "dom";
+import { colourOf, Flames } from "flames";
 import { contains, count, percent, plural } from "format";
 import { change, joinNames, setting, toggle } from "state";
-import { describeOnHover, refreshTip } from "tooltip";
 import { CallTree, FIRST_FRAME_DEPTH } from "tree";
 
 /** @typedef {import("tree").CallNode} CallNode */
 
-const ROW_HEIGHT = 20, ROWS_DRAWN = 40, NARROWEST = 0.001, NARROWEST_NAMED = 0.02;
 const FIGURE = data.graphsPeriods ? "period" : "hits", UNIT = data.graphsPeriods ? "event" : noun;
 const functionNames = [...new Set(data.frames.map((frame) => frame.name))];
 
-/** @param {string} name */
-function shadeOf(name) {
-  let hash = 0;
-  for (let at = 0; at < name.length; at++) hash = (hash * 31 + name.charCodeAt(at)) % 1009;
-  return hash / 1009;
-}
+/** The stacks of a probe all end in one place. Those of a sampling event all start in one. */
+const FIRST_DIRECTION = data.events.some((event) => event.group || event.spec) ? "inverted" : "top-down";
 
-const isInverted = () => setting("graph") !== "top-down";
+const direction = () => setting("graph") ?? FIRST_DIRECTION;
+const isInverted = () => direction() !== "top-down";
 const pathKey = () => (isInverted() ? "callers" : "stack");
-
-/** @param {CallNode} node */
-function zoomTo(node) {
-  change({ probe: hasSeveralEvents && node.depth ? eventNames[node.event] : "", [pathKey()]: joinNames(node.path()) });
-}
 
 /** @type {Map<boolean, CallTree>} */
 const trees = new Map();
@@ -45,16 +35,15 @@ export class GraphView {
     const { section, body, badge } = card("graph", "Flame graph", this.found, this.search, this.directions);
     this.section = section;
     this.badge = badge;
-    this.canvas = text(".flames");
-    this.pane = element(".scroll", { tabindex: 0, role: "tree", "aria-label": "Frames" }, this.canvas);
+    /** @type {Flames} */
+    this.flames = new Flames(this);
     this.detail = text("p.note.detail");
     const kinds = [["user", "user"], ["inline", "inlined"], ["kernel", "kernel"]]
       .filter(([kind]) => data.frames.some((frame) => frame.kind === kind));
-    body.append(this.pane, text(".footer", this.detail,
-      kinds.map(([kind, name]) => text("span.legend", text(`i.${kind}`), name))));
+    body.append(this.flames.pane, text(".footer", this.detail,
+      kinds.map(([kind, name]) => text("span.legend", element("i", { "--colour": colourOf({ kind, name }) }), name))));
 
     this.tree = currentTree();
-    /** The frame that the keys move from. */
     this.cursor = this.tree.root;
     this.zoomDepth = 0;
     this.isExact = true;
@@ -64,15 +53,14 @@ export class GraphView {
     /** @type {CallNode[]} */
     this.matches = [];
 
-    this.pane.onscroll = () => this.draw();
-    this.pane.onkeydown = (event) => this.onKey(event);
+    this.flames.pane.onkeydown = (event) => this.onKey(event);
     this.search.oninput = () => {
       this.find();
       this.moveTo(this.matches[0] ?? this.cursor);
     };
     this.search.onkeydown = (event) => {
       if (event.key === "Enter") this.nextMatch(event.shiftKey ? -1 : 1);
-      if (event.key === "ArrowDown") this.pane.focus();
+      if (event.key === "ArrowDown") this.flames.pane.focus();
     };
   }
 
@@ -89,9 +77,8 @@ export class GraphView {
     this.isExact = selection.hasExactGroups;
     this.isFiltered = selection.filters.length > 0;
     this.badge.hidden = this.isExact;
-    this.canvas.style.height = `${tree.rows.length * ROW_HEIGHT}px`;
-    fill(this.directions, [["", "From the probe"], ["top-down", "Top down"]].map(([graph, label]) =>
-      button("", { key: label, isOn: isInverted() === !graph, act: () => change({ graph }) }, label)));
+    fill(this.directions, [["inverted", "From the probe"], ["top-down", "Top down"]].map(([graph, label]) =>
+      button("", { key: label, isOn: direction() === graph, act: () => change({ graph }) }, label)));
     this.find();
     this.moveTo(this.cursor);
   }
@@ -113,13 +100,12 @@ export class GraphView {
 
   /** @param {CallNode} node */
   moveTo(node) {
-    const top = node.depth * ROW_HEIGHT, { scrollTop, clientHeight } = this.pane;
-    const isFunction = node.depth >= FIRST_FRAME_DEPTH;
+    const isFunction = node.depth >= FIRST_FRAME_DEPTH, act = () => toggle("function", node.name);
     this.cursor = node;
-    if (top < scrollTop || top + ROW_HEIGHT > scrollTop + clientHeight) this.pane.scrollTop = top - clientHeight / 2;
-    fill(this.detail, node.amount ? this.describe(node).replaceAll("\n", " · ") : "No hit passes the filters.", " ",
-      isFunction && button(".link", { key: "through", act: () => toggle("function", node.name) }, "Keep its stacks"));
-    this.draw();
+    fill(this.detail, node.amount ? this.describe(node).replaceAll("\n", " · ") : "No hit passes the filters.",
+      isFunction && " · ",
+      isFunction && button(".link", { key: "through", act }, "Filter by function"));
+    this.flames.showCursor();
   }
 
   /** @param {KeyboardEvent} event */
@@ -132,7 +118,7 @@ export class GraphView {
       ArrowLeft: () => this.moveTo(row[place - 1] ?? cursor),
       ArrowRight: () => this.moveTo(row[place + 1] ?? cursor),
       Home: () => this.moveTo(this.tree.root),
-      Enter: () => zoomTo(cursor),
+      Enter: () => this.choose(cursor),
       n: () => this.nextMatch(1),
       f: () => cursor.depth >= FIRST_FRAME_DEPTH && toggle("function", cursor.name),
     };
@@ -159,30 +145,8 @@ export class GraphView {
   }
 
   /** @param {CallNode} node */
-  frame(node) {
-    const whole = this.tree.root.amount, width = node.amount / whole, isCursor = node === this.cursor;
-    const made = element(`.frame.${node.kind}`, {
-      role: "treeitem",
-      id: isCursor ? "cursor" : undefined,
-      "aria-level": node.depth + 1,
-      "aria-label": isCursor ? this.describe(node) : undefined,
-      "--shade": shadeOf(node.name),
-    }, width >= NARROWEST_NAMED && node.name);
-    made.classList.toggle("found", node.depth >= FIRST_FRAME_DEPTH && this.matchingNames.has(node.name));
-    made.classList.toggle("ancestor", node.depth < this.zoomDepth);
-    made.style.left = `min(${(100 * node.left) / whole}%, 100% - 5px)`;
-    made.style.width = `${100 * width}%`;
-    made.style.top = `${node.depth * ROW_HEIGHT}px`;
-    made.onclick = () => zoomTo(node);
-    describeOnHover(made, () => this.describe(node));
-    return made;
-  }
-
-  draw() {
-    const first = Math.floor(this.pane.scrollTop / ROW_HEIGHT), least = NARROWEST * this.tree.root.amount;
-    fill(this.canvas, this.tree.rows.slice(first, first + ROWS_DRAWN).flatMap((row) =>
-      row.filter((node) => node.amount >= least || node === this.cursor).map((node) => this.frame(node))));
-    this.pane.setAttribute("aria-activedescendant", "cursor");
-    refreshTip();
+  choose(node) {
+    const probe = hasSeveralEvents && node.depth ? eventNames[node.event] : "";
+    change({ probe, [pathKey()]: joinNames(node.path()) });
   }
 }

@@ -1,9 +1,14 @@
 // The hits that pass the filters, and the sums over them that several views need.
-import { data, groups, held } from "data";
+import { data, eventNames, groups, held } from "data";
+import { count } from "format";
 import { ownWeights, sampleWeights } from "weights";
 
 /** @typedef {import("data").Field} Field */
 /** @typedef {import("filters").Filter} Filter */
+/** @typedef {{counts: ArrayLike<number>, isExact: boolean, figure: (rank: number) => string}} Tally */
+
+/** A value that a sample has once may well be the only one of its kind, so it is not scaled up. */
+const FEWEST_TO_ESTIMATE = 10;
 
 /** @param {Filter[]} filters */
 function passingHits(filters) {
@@ -51,29 +56,50 @@ export class Selection {
       this.events[group.event].hits += this.groupHits[index];
       this.events[group.event].period += this.groupPeriods[index];
     });
-    // An event may be too small for a sample to have any of it.
+    // A sample may have nothing of a small event, and its weights add up with rounding errors.
     data.events.forEach((event, index) => {
-      if (!filters.length) Object.assign(this.events[index], { hits: event.hits, period: event.period });
+      const isWhole = this.hasWholeEvents && filters.every((filter) => filter.value === eventNames[index]);
+      if (isWhole) Object.assign(this.events[index], { hits: event.hits, period: event.period });
     });
     this.total = this.events.reduce((sum, event) => sum + event.hits, 0);
+    /** @type {Map<Field, Tally>} Those of all passing hits of an event. */
+    this.eventTallies = new Map();
   }
 
   /**
    * How many of some hits of one event have each of a field's texts.
    * @param {Field} field
    * @param {number[]} hits
-   * @returns {{counts: ArrayLike<number>, isExact: boolean}}
+   * @returns {Tally}
    */
   tally(field, hits) {
-    if (field.totals && this.hasWholeEvents && hits.length === field.column.length) {
-      return { counts: field.totals, isExact: true };
+    if (!hits.length || hits.length < this.events[held.event[hits[0]]].held.length) return this.countTexts(field, hits);
+    const { totals } = field;
+    const tally = this.eventTallies.get(field) ?? (totals && this.hasWholeEvents
+      ? { counts: totals, isExact: true, figure: (/** @type {number} */ rank) => count(totals[rank]) }
+      : this.countTexts(field, hits));
+    this.eventTallies.set(field, tally);
+    return tally;
+  }
+
+  /**
+   * @param {Field} field
+   * @param {number[]} hits
+   * @returns {Tally}
+   */
+  countTexts({ texts, column }, hits) {
+    const { weights, isWhole } = this, { ordinal } = held;
+    const counts = new Float64Array(texts.length), seen = new Uint32Array(texts.length);
+    for (let at = 0; at < hits.length; at++) {
+      const rank = column[ordinal[hits[at]]];
+      if (rank < 0) continue;
+      counts[rank] += weights[hits[at]];
+      seen[rank]++;
     }
-    const counts = new Float64Array(field.texts.length);
-    for (const hit of hits) {
-      const rank = field.column[held.ordinal[hit]];
-      if (rank >= 0) counts[rank] += this.weights[hit];
-    }
-    return { counts, isExact: this.isWhole };
+    /** @param {number} rank */
+    const figure = (rank) =>
+      (isWhole || seen[rank] >= FEWEST_TO_ESTIMATE ? count(counts[rank], isWhole) : `≥${seen[rank]}`);
+    return { counts, isExact: isWhole, figure };
   }
 }
 

@@ -65,11 +65,11 @@ const hottest = (lines, figure) => [...lines.values()].reduce((most, line) => Ma
  */
 function valueChips(event, counted, selection) {
   return data.events[event].fields.filter((field) => counted.own && !field.hasMembers).map((field) => {
-    const key = fieldKey(event, field), { counts, isExact } = selection.tally(field, counted.held);
+    const key = fieldKey(event, field), { counts, figure } = selection.tally(field, counted.held);
     const { ranks, distinct } = commonest(counts, counts.length, LISTED_VALUES);
     const chips = ranks.map((rank) => button(".chip", {
       key: `${key} ${rank}`, title: field.texts[rank], act: () => choose(key, `=${field.texts[rank]}`),
-    }, text("span.clip", field.texts[rank]), text("span.muted", ` ×${count(counts[rank], isExact)}`)));
+    }, text("span.clip", field.texts[rank]), text("span.muted", ` ×${figure(rank)}`.replace(/×(?=\D)/, ""))));
     return distinct > 0 &&
       text("div", text("b", hasSeveralEvents ? key : field.name), chips, distinct > ranks.length && " …");
   });
@@ -135,13 +135,19 @@ function listing(file, lines, selection) {
     text("tbody.list", rows));
 }
 
-/** @param {import("data").SourceFile} file */
-function fileNotes(file) {
+/**
+ * @param {import("data").SourceFile} file
+ * @param {Map<number, Line>} lines
+ */
+function fileNotes(file, lines) {
+  const inexact = [...lines].filter(([, { counts }]) =>
+    [...counts].some(([event, { own }]) => own && data.events[event].exact === false)).map(([number]) => number);
   return [
     !file.found && text("p.warning", text("code", file.path), " was not found, so its lines have no text here. ",
       "Make the report again with ", text("code", "--source DIR"), " or ", text("code", "--source OLD=NEW"),
       ", or run ", text("code", "lineprobe pack"), " where the source is."),
     file.newer && text("p.warning", "This file is newer than the binary, so its lines may have moved."),
+    inexact.length && text("p.note", `Hits may differ from executions on these lines: ${inexact.join(", ")}.`),
   ];
 }
 
@@ -166,7 +172,8 @@ export function sourceView() {
     const file = ranked[chosen]?.index ?? -1;
     badge.hidden = selection.isWhole;
     fill(chooser, menu("File", names, chosen, (index) => change({ file: names[index] })));
-    fill(notes, file < 0 ? text("p.note", "No hit that passes the filters has a line.") : fileNotes(data.files[file]));
+    fill(notes,
+      file < 0 ? text("p.note", "No hit that passes has a line.") : fileNotes(data.files[file], files[file]));
     fill(pane, file >= 0 && listing(data.files[file], files[file], selection));
     const top = pane.querySelector(".first-stop")?.getBoundingClientRect().top ?? 0;
     if (file !== shownFile) pane.scrollTop += top - pane.getBoundingClientRect().top - pane.clientHeight / 3;

@@ -24,9 +24,10 @@ export function filterBar() {
   }, text("span.clip", label));
 
   /** @param {Selection} selection */
-  function update({ filters, total: passing, hasExactEvents }) {
+  function update({ filters, hits, total: passing, hasExactEvents }) {
     status.textContent = `${filters.length ? `${count(passing, hasExactEvents)} of` : "All"} ${plural(total, noun)}`;
-    fill(chips, filters.map(chip),
+    fill(chips, !hasExactEvents && text("span.badge", `from ${plural(hits.length, `sampled ${noun}`)}`),
+      filters.map(chip),
       filters.length > 1 && button(".link", { key: "clear", act: clearFilters }, "Clear all"),
       !filters.length && text("span.muted", "Choose a value, a frame, a thread or a stretch of time to filter."));
   }
@@ -39,8 +40,8 @@ function warnings() {
     ...data.captures.map((capture) => capture.damaged &&
       `${capture.name} is damaged or cut short. This is the part that could be read.`),
     observed < 1 && `The probes were in place for ${percent(observed, 1)} of the time. The counts are of that part.`,
-    data.isSample && `This page holds a sample: ${count(held.count)} of ${plural(total, noun)}. Figures with ≈ are ` +
-      "estimates from it, and all others are exact. For a page with every hit, narrow the report with --time or --tid.",
+    data.isSample && `This page holds a sample: ${count(held.count)} of ${plural(total, noun)}. Figures with ≈ or ≥ ` +
+      "come from it, and the others are exact. For a page with every hit, narrow the report with --time or --tid.",
   ].map((warning) => warning && text("p.warning", warning));
 }
 

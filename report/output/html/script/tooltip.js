@@ -3,7 +3,7 @@ import { element } from "dom";
 
 const tip = element("div", { id: "tip", role: "status", hidden: true });
 
-/** @type {WeakMap<Element, (x: number) => string>} */
+/** @type {WeakMap<Element, (x: number, y: number) => string>} */
 const describers = new WeakMap();
 
 /** @typedef {{x: number, y: number}} Point */
@@ -13,7 +13,7 @@ let pointer;
 
 /**
  * @param {Element} target
- * @param {(x: number) => string} describe
+ * @param {(x: number, y: number) => string} describe
  */
 export function describeOnHover(target, describe) {
   describers.set(target, describe);
@@ -35,7 +35,7 @@ export function showTip(description, x, y) {
 export function refreshTip() {
   const target = pointer && document.elementFromPoint(pointer.x, pointer.y);
   const describe = target && describers.get(target);
-  if (pointer && describe) showTip(describe(pointer.x), pointer.x, pointer.y);
+  if (pointer && describe) showTip(describe(pointer.x, pointer.y), pointer.x, pointer.y);
   else tip.hidden = true;
 }
 

@@ -8,7 +8,7 @@ import { commonest } from "selection";
 import { change, choose, has, setting } from "state";
 
 /** @typedef {import("data").Field} Field */
-/** @typedef {{field: Field, key: string, counts: ArrayLike<number>, isExact: boolean, hits: number}} Tally */
+/** @typedef {import("selection").Tally & {field: Field, key: string, hits: number}} Tally */
 
 const LISTED_VALUES = 8, LISTED_REASONS = 3, BUCKETS = 32;
 
@@ -86,9 +86,11 @@ function histogram(tally, ranks, exactSpread) {
   }
 
   const spread = exactSpread ?? { min: texts[min], p50: texts[p50], p99: texts[p99], max: texts[max] };
+  /** @param {string} name */
+  const isFigureExact = (name) => (exactSpread ? !field.isRounded || !name.startsWith("p") : isExact);
   return [
     text(".figures", Object.entries(spread).map(([name, value]) =>
-      text("span", `${name} `, text("b", mark(isExact || spread === exactSpread) + value)))),
+      text("span", `${name} `, text("b", mark(isFigureExact(name)) + value)))),
     barChart({
       label: `Histogram of ${key}`,
       heights,
@@ -108,14 +110,14 @@ function histogram(tally, ranks, exactSpread) {
  * @param {Tally} tally
  * @param {number} rank
  */
-function valueRow({ field, key, counts, isExact, hits }, rank) {
+function valueRow({ field, key, counts, isExact, figure, hits }, rank) {
   const value = field.texts[rank], question = /^-?\w+$/.test(value) ? value : `=${value}`;
   const row = button(rank < field.available ? ".ranked" : ".ranked.unavailable", {
     key: `${key} ${rank}`,
     title: `${value}\n${percent(counts[rank], hits, isExact)} of the ${plural(hits, noun, isExact)} shown`,
     isOn: has(key, question),
     act: () => choose(key, question),
-  }, text("span.clip.mono", value), text("span.number", count(counts[rank], isExact)));
+  }, text("span.clip.mono", value), text("span.number", figure(rank)));
   row.style.setProperty("--share", percent(counts[rank], hits));
   return row;
 }
