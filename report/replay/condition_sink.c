@@ -7,26 +7,26 @@
 struct sieve {
 	struct lp_sink sink;
 	struct lp_sink *next;
-	uint64_t *rejected;
+	struct lp_rejections *rejected;
 	struct lp_parser *parser;
 	struct lp_payloads *payloads;
 	struct lp_calls *calls;
 	struct lp_arena scratch;
 };
 
-static bool passes(struct sieve *sieve, const struct lp_sample *sample)
+static enum lp_verdict judge(struct sieve *sieve, const struct lp_sample *sample)
 {
 	const struct lp_payload_layout *layout = &sieve->payloads->layouts[sample->origin.event];
 	const struct lp_catalog_event *event = layout->catalog_event;
 
 	if (!event || !event->probe->has_condition)
-		return true;
+		return LP_HIT_PASSES;
 	lp_arena_reset(&sieve->scratch);
 
 	struct lp_raw_hit hit = lp_payload_raw_hit(layout, sample, &sieve->scratch);
 	if (event->probe->needs_pairing)
 		lp_calls_take_sample(sieve->calls, &sample->origin, &hit);
-	return event->is_helper || lp_raw_hit_passes(&hit, &sieve->scratch);
+	return event->is_helper ? LP_HIT_PASSES : lp_raw_hit_verdict(&hit, &sieve->scratch);
 }
 
 static bool keeps(struct sieve *sieve, const struct lp_record *record)
@@ -34,10 +34,11 @@ static bool keeps(struct sieve *sieve, const struct lp_record *record)
 	struct lp_sample sample;
 
 	if (lp_parse_sample(sieve->parser, record, &sample)) {
-		if (passes(sieve, &sample))
-			return true;
-		sieve->rejected[sample.origin.event]++;
-		return false;
+		enum lp_verdict verdict = judge(sieve, &sample);
+
+		sieve->rejected[sample.origin.event].all += verdict != LP_HIT_PASSES;
+		sieve->rejected[sample.origin.event].undecided += verdict == LP_HIT_UNDECIDED;
+		return verdict == LP_HIT_PASSES;
 	}
 	lp_calls_take_record(sieve->calls, sieve->parser, record);
 	return true;
@@ -142,7 +143,7 @@ static void destroy(struct lp_sink *sink)
 	free(it);
 }
 
-struct lp_sink *lp_condition_sink_new(struct lp_sink *next, uint64_t *rejected)
+struct lp_sink *lp_condition_sink_new(struct lp_sink *next, struct lp_rejections *rejected)
 {
 	struct condition_sink *it = LP_NEW(struct condition_sink);
 

@@ -38,7 +38,7 @@ static struct lp_error *write_record(struct lp_sink *sink, struct lp_bytes bytes
 	    !lp_parse_origin(limit->parser, &record, &origin))
 		return limit->next->write(limit->next, bytes);
 	if (!limit->left) {
-		limit->stream->rejected[origin.event]++;
+		limit->stream->rejected[origin.event].all++;
 		return NULL;
 	}
 	if (!is_helper(session, origin.event) && !--limit->left)

@@ -47,7 +47,7 @@ static struct lp_sink *build_chain(struct lp_stream *stream, struct lp_sink *sin
 
 	stream->rejected =
 		lp_alloc(session->header.events.count + (session->options.takes_late_probes ? LP_MAX_STREAM_EVENTS : 0),
-			 sizeof(uint64_t));
+			 sizeof(*stream->rejected));
 	if (session->writes_capture && has_unreachable_file(&session->header))
 		sink = stream->keeper = lp_symbol_keeping_sink_new(sink, session->options.notices);
 	if (session->options.scope.hit_limit) {

@@ -4,6 +4,8 @@
 #include "../state.h"
 #include "snapshot.h"
 
+#include "internal/report/analysis.h"
+
 #include <pthread.h>
 
 enum { LP_MAX_STREAM_EVENTS = 1 << 16 }; /* where probes are added late; those that were removed still count */
@@ -19,8 +21,8 @@ struct lp_stream {
 
 	struct lp_sink *first; /* of the chain that ends in the caller's sink; NULL until the stream has begun */
 	struct lp_sink *unwinder, *load_watch, *conditions, *limit_ordering, *limit, *keeper;
-	uint64_t *rejected;	 /* by conditions, for each of the header's events */
-	size_t described_events; /* so many of the session's are in the header */
+	struct lp_rejections *rejected; /* by conditions, for each of the header's events */
+	size_t described_events;	/* so many of the session's are in the header */
 	struct lp_snapshot snapshot;
 	bool sees_kernel;
 	unsigned int empty_rounds;

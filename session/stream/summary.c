@@ -37,10 +37,11 @@ static void fill_tallies(const struct lp_stream *stream)
 		for (next = first; next < session->events.count && events[next].tally == events[first].tally; next++) {
 			if (events[next].is_helper)
 				continue;
-			rejected += stream->rejected[events[next].header_index] + events[next].in_kernel.rejected +
-				    events[next].in_kernel.undecided;
-			undecided += events[next].in_kernel.undecided;
-			tally->kept += events[next].recorded->samples - stream->rejected[events[next].header_index];
+			struct lp_rejections here = stream->rejected[events[next].header_index];
+
+			rejected += here.all + events[next].in_kernel.rejected + events[next].in_kernel.undecided;
+			undecided += here.undecided + events[next].in_kernel.undecided;
+			tally->kept += events[next].recorded->samples - here.all;
 			tally->lost += events[next].recorded->lost;
 		}
 		if (undecided)
@@ -73,7 +74,7 @@ void lp_summarize_unwritten(const struct lp_stream *stream)
 	for (size_t i = 0; !err && i < LP_MIN(session->events.count, capture->header.events.count); i++) {
 		const struct lp_session_event *event = &session->events.items[i];
 		struct lp_hit_tally *tally = &summary->tallies.items[event->tally];
-		uint64_t sent = event->recorded->samples - stream->rejected[i];
+		uint64_t sent = event->recorded->samples - stream->rejected[i].all;
 		uint64_t missing = event->is_helper ? 0 : sent - LP_MIN(sent, capture->sample_counts[i]);
 
 		tally->kept -= missing;

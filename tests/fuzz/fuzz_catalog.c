@@ -23,7 +23,7 @@ static void run_hit(const struct lp_catalog_event *event, size_t site, struct lp
 	}
 	arguments[ARGUMENTS - 1].number = site;
 	lp_calls_take_sample(calls, &(struct lp_origin){ 0 }, &hit);
-	lp_raw_hit_passes(&hit, &arena);
+	lp_raw_hit_verdict(&hit, &arena);
 
 	struct lp_value fields = lp_raw_hit_fields(&hit, &arena), copy = lp_value_copy(&arena, &fields);
 

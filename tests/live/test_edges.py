@@ -46,7 +46,7 @@ def test_conditions_on_long_strings(tmp_path, flags):
     ids = {name: [hit["fields"]["id"] for hit in hits if hit["event"] == name] for name in "abcd"}
     assert ids == {"a": SIZES, "b": SIZES[1:], "c": [], "d": SIZES[:1] if flags else SIZES}
     undecided = re.findall(r"(\w): the condition could not be decided for (\d+) hit", said)
-    assert undecided == [("a", "1"), ("b", "1"), ("c", "1"), ("d", "5" if flags else "1")] or flags
+    assert undecided == [("a", "1"), ("b", "1"), ("c", "1"), ("d", "5" if flags else "1")]
 
 
 @BACKENDS
@@ -59,7 +59,7 @@ def test_zeros_and_the_ends_of_mappings(tmp_path, flags):
         *({"number": it} for it in (4, 0, None, None))]
 
 
-@pytest.mark.parametrize("way", ["bpf"])
+@pytest.mark.parametrize("way", ["filter", "bpf", "recorder"])
 def test_undecided_hits_are_counted_wherever_the_condition_runs(tmp_path, way):
     hits, said = traced(tmp_path, ["--conditions", way], "peek id if *number > 0")
     assert [hit["fields"]["id"] for hit in hits] == [1]

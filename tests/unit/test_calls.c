@@ -123,7 +123,7 @@ static void a_condition_takes_no_entry_value_that_may_be_an_earlier_calls(void *
 	describe_probe(&header);
 	for (size_t i = 0; i < LP_COUNT(cases); i++) {
 		struct counter counter = { .sink = { take_header, count_returns, take_end, take_end, NULL } };
-		uint64_t rejected[2] = { 0 };
+		struct lp_rejections rejected[2] = { 0 };
 		LP_SCOPED(lp_sink) *sink = lp_condition_sink_new(&counter.sink, rejected);
 
 		assert_ok(sink->begin(sink, &header));

@@ -22,7 +22,7 @@ struct lp_catalog_probe {
 	const char *const *field_names; /* of all its sites, in order of first appearance */
 	size_t field_count;
 	bool needs_pairing; /* it has a helper, so its hits must go through lp_calls_take_sample() */
-	bool has_condition; /* or another reason to put its hits through lp_raw_hit_passes() */
+	bool has_condition; /* or another reason to put its hits through lp_raw_hit_verdict() */
 	bool tells_calls;   /* all its sites fetch their frames */
 };
 
@@ -83,6 +83,11 @@ void lp_raw_hit_keep_arguments(const struct lp_raw_hit *hit, struct lp_text *out
 
 /* The probe's fields, as one struct that borrows from the arena, the payload and the catalog. */
 struct lp_value lp_raw_hit_fields(const struct lp_raw_hit *hit, struct lp_arena *arena);
+
+enum lp_verdict { LP_HIT_PASSES, LP_HIT_FAILS, LP_HIT_UNDECIDED };
+
+/* By the condition that the kernel left to us, if there is one. A stray hit fails. */
+enum lp_verdict lp_raw_hit_verdict(const struct lp_raw_hit *hit, struct lp_arena *arena);
 
 /* False for a round, and when the site has a condition that the kernel did not apply, and the hit fails it. */
 bool lp_raw_hit_passes(const struct lp_raw_hit *hit, struct lp_arena *arena);

@@ -86,10 +86,16 @@ struct lp_error *lp_analysis_walk(struct lp_analysis *analysis, struct lp_visito
 struct lp_error *lp_analysis_live(const struct lp_analysis_options *options, struct lp_visitor *visitor,
 				  struct lp_analysis **ret, struct lp_sink **sink);
 
+/* The hits of one event that were left out on purpose. */
+struct lp_rejections {
+	uint64_t all;
+	uint64_t undecided; /* of those: their condition needed a value that was unavailable */
+};
+
 /*
  * Sinks that pass a stream on to the next, which stays the caller's. The first replaces each sample's registers
  * and stack dump by a callchain (record -g). The second drops the hits that fail a condition which the kernel did
  * not apply, and counts those of each of the header's events in rejected.
  */
 struct lp_sink *lp_unwinding_sink_new(struct lp_sink *next, const struct lp_notices *notices);
-struct lp_sink *lp_condition_sink_new(struct lp_sink *next, uint64_t *rejected);
+struct lp_sink *lp_condition_sink_new(struct lp_sink *next, struct lp_rejections *rejected);
