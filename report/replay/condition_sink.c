@@ -14,7 +14,7 @@ struct sieve {
 	struct lp_arena scratch;
 };
 
-static enum lp_verdict judge(struct sieve *sieve, const struct lp_sample *sample)
+static enum lp_hit_verdict judge(struct sieve *sieve, const struct lp_sample *sample)
 {
 	const struct lp_payload_layout *layout = &sieve->payloads->layouts[sample->origin.event];
 	const struct lp_catalog_event *event = layout->catalog_event;
@@ -34,7 +34,7 @@ static bool keeps(struct sieve *sieve, const struct lp_record *record)
 	struct lp_sample sample;
 
 	if (lp_parse_sample(sieve->parser, record, &sample)) {
-		enum lp_verdict verdict = judge(sieve, &sample);
+		enum lp_hit_verdict verdict = judge(sieve, &sample);
 
 		sieve->rejected[sample.origin.event].all += verdict != LP_HIT_PASSES;
 		sieve->rejected[sample.origin.event].undecided += verdict == LP_HIT_UNDECIDED;

@@ -84,10 +84,10 @@ void lp_raw_hit_keep_arguments(const struct lp_raw_hit *hit, struct lp_text *out
 /* The probe's fields, as one struct that borrows from the arena, the payload and the catalog. */
 struct lp_value lp_raw_hit_fields(const struct lp_raw_hit *hit, struct lp_arena *arena);
 
-enum lp_verdict { LP_HIT_PASSES, LP_HIT_FAILS, LP_HIT_UNDECIDED };
+enum lp_hit_verdict { LP_HIT_PASSES, LP_HIT_FAILS, LP_HIT_UNDECIDED };
 
 /* By the condition that the kernel left to us, if there is one. A stray hit fails. */
-enum lp_verdict lp_raw_hit_verdict(const struct lp_raw_hit *hit, struct lp_arena *arena);
+enum lp_hit_verdict lp_raw_hit_verdict(const struct lp_raw_hit *hit, struct lp_arena *arena);
 
 /* False for a round, and when the site has a condition that the kernel did not apply, and the hit fails it. */
 bool lp_raw_hit_passes(const struct lp_raw_hit *hit, struct lp_arena *arena);
