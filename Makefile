@@ -77,10 +77,7 @@ PACKAGES := $(BUILD_PACKAGES) $(if $(filter-out all demo man install deb,$(or $(
 	$(if $(filter bench measure,$(OTHER_GOALS)),$(BENCH_PACKAGES))
 
 deps: ## install the Debian packages that the other targets on the command line need
-	@if [ "$$(dpkg-query -W -f '$${db:Status-Status}\n' $(PACKAGES) 2>&1 | sort -u)" != installed ]; then \
-		$(SUDO) apt-get update -qq && \
-		$(SUDO) env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends $(PACKAGES); \
-	fi
+	@cli/package/install-packages.sh $(PACKAGES)
 
 $(BUILD)/shop: Documentation/examples/shop.c | $(AFTER_DEPS)
 	@mkdir -p $(@D)
