@@ -16,6 +16,7 @@ ROOT = Path(__file__).resolve().parents[1]
 PROGRAMS = ROOT / "tests" / "programs"
 LINEPROBE = os.environ.get("LINEPROBE", str(ROOT / "build" / "lineprobe"))
 BUILT = ROOT / "build" / "programs"
+SLOWDOWN = int(os.environ.get("SLOWDOWN", 1))  # under an emulator, each time limit is this many times longer
 
 # For @pytest.mark.parametrize("compiler", COMPILERS).
 COMPILERS = ["gcc -O0", "gcc -O2", "clang -O0", "clang -O2"]
@@ -24,7 +25,7 @@ COMPILERS = ["gcc -O0", "gcc -O2", "clang -O0", "clang -O2"]
 def run(*argv, status=0, timeout=120, **options):
     """Runs a command to its end and checks its exit status, unless that is None."""
     options = {"capture_output": True, "text": True, "errors": "replace", **options}
-    result = subprocess.run([str(word) for word in argv], timeout=timeout, **options)
+    result = subprocess.run([str(word) for word in argv], timeout=timeout * SLOWDOWN, **options)
     assert status in (None, result.returncode), f"{argv}: status {result.returncode}\n{result.stderr}"
     return result
 

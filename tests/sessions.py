@@ -5,7 +5,7 @@ import time
 from contextlib import contextmanager
 from pathlib import Path
 
-from harness import LINEPROBE, build
+from harness import LINEPROBE, SLOWDOWN, build
 
 TRACEFS = Path("/sys/kernel/tracing")
 
@@ -37,7 +37,7 @@ def code_of(pid):
 
 
 def wait_until(condition, seconds=30):
-    deadline = time.monotonic() + seconds
+    deadline = time.monotonic() + seconds * SLOWDOWN
     while not condition():
         assert time.monotonic() < deadline, "it never came to pass"
         time.sleep(0.01)
@@ -75,7 +75,7 @@ def attached(pid, *argv):
 
 def finish(session, status=0):
     """Waits for a session to end, and returns what it printed and said."""
-    output, said = session.communicate(timeout=60)
+    output, said = session.communicate(timeout=60 * SLOWDOWN)
     assert session.returncode == status and "Sanitizer" not in said, said
     assert not probes_of(session.pid)
     return output, said

@@ -1,5 +1,5 @@
 # Tests, linters, fuzzers and measurements.
-.PHONY: check kernels unit offline live vm sanitize arm64 lint lint-page format fuzz bench endurance measure
+.PHONY: check kernels unit offline live vm matrix sanitize arm64 lint lint-page format fuzz bench endurance measure
 
 PYTHON ?= /usr/bin/python3
 # What root builds on the way goes back to whoever ran make.
@@ -45,6 +45,13 @@ kernels: | $(AFTER_DEPS)
 
 vm: all ## run the kprobe tests on Debian's 6.1 and 6.12 kernels in QEMU
 	$(AS_TESTER) $(PYTHON) -m pytest -n 2 --dist loadgroup tests/vm -k '$(ONLY)'
+
+KERNELS ?= 5.10 6.1 6.12 6.18 7.1 newest
+
+matrix: all ## run the VM tests, the live tests and the sweeps on each of KERNELS; ONLY and LIVE pick tests
+	series=$$($(AS_TESTER) $(PYTHON) tests/vm/kernels.py $(KERNELS)) && \
+		{ $(AS_TESTER) $(PYTHON) -m pytest -n auto --dist loadgroup tests/vm --matrix --kernels "$$series" \
+		-k '$(ONLY)' --live '$(LIVE)'; }
 
 sanitize: | $(AFTER_DEPS) ## run the unit, offline and live tests under ASan and UBSan, and the threaded report under TSan
 	@$(MAKE) BUILD=$(BUILD)/asan CFLAGS='-Og -g $(SANITIZERS)' all unit

@@ -1,18 +1,52 @@
-"""Each kernel boots once. A test that takes `guest` runs on every one of them; `-k 6.1.x` picks one."""
+"""
+Each kernel boots once. A test that takes `guest` runs on every one of them; `-k 6.1.x` picks one.
+
+A test that needs no debug files or modules of the kernel has the mark any_kernel; the others are left out where Debian
+has none. Those with the mark matrix take long, and run only with --matrix.
+"""
 import pytest
 
 from kernels import SERIES, Kernel
 from machine import Guest
 
 
-@pytest.hookimpl(tryfirst=True)
-def pytest_collection_modifyitems(items):
-    items.sort(key=lambda item: "lockdown" in item.name)  # nothing can be probed after it
+def pytest_addoption(parser):
+    parser.addoption("--kernels", default=" ".join(SERIES), help="the series to boot, with blanks between")
+    parser.addoption("--matrix", action="store_true", help="also run the live tests and the sweeps in each guest")
+    parser.addoption("--live", default="", help="picks among those live tests, as -k does")
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "any_kernel: needs no debug files or modules")
+    config.addinivalue_line("markers", "matrix: runs only with --matrix")
 
 
 # Each kernel's tests go to one worker, so that the kernels run side by side.
-@pytest.fixture(scope="session", params=[pytest.param(series, id=f"{series}.x", marks=pytest.mark.xdist_group(series))
-                                         for series in SERIES])
+def pytest_generate_tests(metafunc):
+    if "booted_guest" in metafunc.fixturenames:
+        kernels = [pytest.param(series, id=f"{series}.x", marks=pytest.mark.xdist_group(series))
+                   for series in metafunc.config.option.kernels.split()]
+        metafunc.parametrize("booted_guest", kernels, indirect=True, scope="session")
+
+
+def series_of(item):
+    return item.callspec.params["booted_guest"] if "booted_guest" in item.fixturenames else ""
+
+
+def applies(item):
+    if item.get_closest_marker("matrix") and not item.config.option.matrix:
+        return False
+    return not series_of(item) or item.get_closest_marker("any_kernel") or Kernel(series_of(item)).vmlinux.exists()
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(config, items):
+    config.hook.pytest_deselected(items=[item for item in items if not applies(item)])
+    # Nothing can be probed after lockdown.
+    items[:] = sorted(filter(applies, items), key=lambda item: (series_of(item), "lockdown" in item.name))
+
+
+@pytest.fixture(scope="session")
 def booted_guest(request, tmp_path_factory):
     with Guest(Kernel(request.param), tmp_path_factory.getbasetemp()) as running:
         yield running
@@ -20,10 +54,11 @@ def booted_guest(request, tmp_path_factory):
 
 @pytest.fixture
 def guest(booted_guest):
-    """The running guest, in which tmp_path is writable. A test that leaves a probe behind fails."""
+    """The running guest, in which tmp_path is writable. A test fails if it leaves a probe or upsets the kernel."""
     yield booted_guest
     left = booted_guest.shell("""
         tee /tmp/left </sys/kernel/tracing/dynamic_events
         while read -r event rest; do echo "-:${event#*:}" >>/sys/kernel/tracing/dynamic_events; done </tmp/left
         """, status=None)
+    assert booted_guest.new_complaints() == ""
     assert left.stdout == ""

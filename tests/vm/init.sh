@@ -5,7 +5,7 @@
 export PATH=/boot
 
 for module in /modules/*; do
-	insmod "$module"
+	[ ! -e "$module" ] || insmod "$module"
 done
 mount -t proc proc /proc
 mount -t sysfs sysfs /sys
@@ -13,6 +13,13 @@ mount -t devtmpfs devtmpfs /dev
 mount -t securityfs securityfs /sys/kernel/security
 mount -t debugfs debugfs /sys/kernel/debug
 mount -t tracefs tracefs /sys/kernel/tracing
+mkdir /dev/pts /dev/shm
+mount -t devpts devpts /dev/pts
+mount -t tmpfs tmpfs /dev/shm
+mount -t tmpfs tmpfs /tmp
+ip link set lo up
+ln -s /proc/self/fd/0 /dev/stdin
+ln -s /proc/self/fd/2 /dev/stderr
 ln -s /proc/self/fd /dev/fd
 ln -s /proc/self/fd/1 /dev/stdout
 while read -r tag mode folder; do
@@ -22,7 +29,9 @@ done </shares
 for setting in /sys/class/bdi/*/read_ahead_kb; do
 	echo 2048 >"$setting" # each request to the host is slow, whatever its size
 done
-mount -t overlay -o lowerdir=/kernel/image/usr:/kernel/debug/usr:/host-usr overlay /usr
+layers=/kernel/image/usr
+[ ! -d /kernel/debug ] || layers=$layers:/kernel/debug/usr
+mount -t overlay -o "lowerdir=$layers:/host-usr" overlay /usr || mount -o bind /host-usr /usr
 
 exec </dev/ttyS1 3>/dev/ttyS1
 stty raw -echo

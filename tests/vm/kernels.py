@@ -1,6 +1,8 @@
 """Debian's kernels for the tests, downloaded once into the user's cache.
 
-    python3 tests/vm/kernels.py [SERIES...]      fetches what is missing and prints the path of each vmlinux
+    python3 tests/vm/kernels.py [SERIES...]      fetches what is missing, and prints the series
+
+A series is a version such as 6.12, or "newest".
 """
 import fcntl
 import os
@@ -8,65 +10,82 @@ import re
 import shutil
 import subprocess
 import sys
+from collections.abc import Callable
 from pathlib import Path
+
+import archive
 
 SERIES = ["6.1", "6.12"]
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "lineprobe-kernels"
+BOOKWORM, BACKPORTS = ["bookworm", "bookworm-security"], ["trixie-backports"]
+SUITES = {"5.10": ["bullseye"], "6.1": BOOKWORM, "6.12": BOOKWORM}
 
 
 class Kernel:
-    """One series, unpacked: image/ has the kernel's package, and debug/ its debug package."""
+    """
+    One series, unpacked: image/ has the kernel's packages, and debug/ its debug package. Debian drops that from
+    superseded backports, and often their modules too.
+    """
 
-    def __init__(self, series):
+    def __init__(self, series: str) -> None:
         self.series = series
-        self.folder = CACHE / series
-        CACHE.mkdir(parents=True, exist_ok=True)
-        with open(CACHE / f"{series}.lock", "w") as lock:
-            fcntl.flock(lock, fcntl.LOCK_EX)
-            if not self.folder.exists():
-                fetch(series, self.folder)
-        self.release = release_in(self.folder)
+        self.folder = cached(series, lambda folder: fetch(series, folder))
+        (modules,) = (self.folder / "image/usr/lib/modules").iterdir()
+        self.release = modules.name
+        self.has_modules = (modules / "kernel").exists()
         self.image = self.folder / "image/boot" / f"vmlinuz-{self.release}"
         self.vmlinux = self.folder / "debug/usr/lib/debug/boot" / f"vmlinux-{self.release}"
 
-    def debug_module(self, name):
+    def debug_module(self, name: str) -> Path:
         """The path of a module's file with debug information."""
         return next((self.folder / "debug/usr/lib/debug/lib/modules").rglob(f"{name}.ko"))
 
 
-def release_in(folder):
-    (modules,) = (folder / "image/usr/lib/modules").iterdir()
-    return modules.name
+def cached(name: str, fill: Callable[[Path], None]) -> Path:
+    """A folder of the cache, which appears only once it is whole."""
+    folder, partial = CACHE / name, CACHE / f"{name}.partial"
+    CACHE.mkdir(parents=True, exist_ok=True)
+    with open(CACHE / f"{name}.lock", "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not folder.exists():
+            print(f"downloading {name} into {CACHE}", file=sys.stderr)
+            shutil.rmtree(partial, ignore_errors=True)
+            partial.mkdir()
+            fill(partial)
+            partial.rename(folder)
+    return folder
 
 
-def newest_debug_package(series):
-    names = subprocess.check_output(["apt-cache", "pkgnames", f"linux-image-{series}."], text=True).split()
-    names = [name for name in names if name.endswith("-cloud-amd64-dbg")]
-    if not names:
-        sys.exit(f"apt knows no kernel of series {series}: run 'apt-get update' with Debian 12's security archive")
-    return max(names, key=lambda name: [int(number) for number in re.findall(r"\d+", name)])
+def releases(names: list[str], suffix: str = "") -> list[str]:
+    """Those of the cloud flavour that have a package linux-image-RELEASE{suffix}, oldest first."""
+    found = [match[1] for name in names if (match := re.fullmatch(rf"linux-image-(\d.*-cloud-\w+){suffix}", name))]
+    return sorted(found, key=lambda release: [int(number) for number in re.findall(r"\d+", release)])
 
 
-def fetch(series, folder):
-    debug = newest_debug_package(series)
-    partial = folder.with_name(f"{series}.partial")
-    shutil.rmtree(partial, ignore_errors=True)
-    partial.mkdir()
-    print(f"downloading {debug}, about 300 MB", file=sys.stderr)
-    for part, package in {"debug": debug, "image": debug.replace("-dbg", "-unsigned")}.items():
-        subprocess.run(["apt-get", "download", "-qq", "-o", "APT::Sandbox::User=root", package], cwd=partial,
-                       stdout=sys.stderr, check=True)
-        (archive,) = partial.glob("*.deb")
-        subprocess.run(["dpkg", "-x", archive, partial / part], check=True)
-        archive.unlink()
-    unmerged = partial / "image/lib/modules"
-    if unmerged.exists():
-        (partial / "image/usr/lib").mkdir(parents=True, exist_ok=True)
-        unmerged.rename(partial / "image/usr/lib/modules")
-    subprocess.run(["/sbin/depmod", "-b", partial / "image/usr", release_in(partial)], check=True)
-    partial.rename(folder)
+def newest_series() -> str:
+    with archive.opened(BACKPORTS, "amd64") as debian:
+        return ".".join(re.findall(r"\d+", releases(debian.names("linux-image-"))[-1])[:2])
+
+
+def fetch(series: str, folder: Path) -> None:
+    with archive.opened(SUITES.get(series, BACKPORTS), "amd64") as debian:
+        names = [name for name in debian.names("linux-") if re.match(rf"linux-\w+-{re.escape(series)}[.+]", name)]
+        if not releases(names):
+            sys.exit(f"Debian's archive has no kernel of series {series}")
+        release = (releases(names, "-dbg") or releases(names))[-1]
+        parts = [f"linux-{part}-{release}" for part in ("image", "binary", "modules", "base")]
+        debian.unpack([name for name in parts if name in names], folder / "image")
+        if f"linux-image-{release}-dbg" in names:
+            debian.unpack([f"linux-image-{release}-dbg"], folder / "debug")
+    modules, image = folder / "image/usr/lib/modules" / release, folder / f"image/boot/vmlinuz-{release}"
+    modules.mkdir(parents=True, exist_ok=True)
+    if not image.exists():
+        image.parent.mkdir(exist_ok=True)
+        image.hardlink_to(modules / "vmlinuz")
+    if (modules / "kernel").exists():
+        subprocess.run(["/sbin/depmod", "-b", folder / "image/usr", release], check=True)
 
 
 if __name__ == "__main__":
-    for wanted in sys.argv[1:] or SERIES:
-        print(Kernel(wanted).vmlinux)
+    wanted = [newest_series() if series == "newest" else series for series in sys.argv[1:] or SERIES]
+    print(*(Kernel(series).series for series in dict.fromkeys(wanted)))

@@ -13,29 +13,43 @@ import harness
 from kernels import CACHE
 
 BOOT_SECONDS = 600
+BOOT_ATTEMPTS = 3
 MEMORY = "3G"
 
 # Arming a kprobe patches code that the other CPU may be running. With a thread per CPU, a guest has crashed there.
 ACCELERATOR = "tcg,thread=single"
 
+# The watchdogs get more time, since a busy host can hold a guest's CPU for long.
+BOOT_FLAGS = "quiet panic=-1 mitigations=off cryptomgr.notests watchdog_thresh=60 rcupdate.rcu_cpu_stall_timeout=300"
+COMPLAINT = re.compile(r"WARNING:|BUG:|Oops|Call [Tt]race:|Unable to handle|blocked for more than")
+
 
 class Guest:
     """
     The guest has the host's /usr, with the kernel's modules and debug files where Debian installs them, and no network.
-    The checkout and the kernels (read-only) and the shared folder (writable) have the same paths as on the host.
+    The checkout and the kernels (read-only), and the test programs and the shared folder (writable) have the same paths
+    as on the host.
     """
 
     def __init__(self, kernel, shared):
         self.kernel = kernel
         self.shared = shared
+        self.taint = "0"
         self.cleanup = contextlib.ExitStack()
 
     def __enter__(self):
-        with self.cleanup:
-            self.scratch = Path(self.cleanup.enter_context(tempfile.TemporaryDirectory()))
-            self.boot()
-            self.cleanup = self.cleanup.pop_all()
-        return self
+        """QEMU now and then crashes a kernel that patches its own code while it boots, before any test has run."""
+        for attempt in range(1, BOOT_ATTEMPTS + 1):
+            with self.cleanup:
+                self.scratch = Path(self.cleanup.enter_context(tempfile.TemporaryDirectory()))
+                try:
+                    self.boot()
+                except AssertionError:
+                    if attempt == BOOT_ATTEMPTS or "Kernel panic" not in self.console():
+                        raise
+                    continue
+                self.cleanup = self.cleanup.pop_all()
+                return self
 
     def __exit__(self, *exception):
         self.cleanup.close()
@@ -64,6 +78,12 @@ class Guest:
         """The hits of a command, as JSON objects."""
         self.lineprobe("record", "-o", "/tmp/capture", *argv, "--", *command, **options)
         return harness.json_lines(self.lineprobe("script", "-i", "/tmp/capture", "--format", "json", **options).stdout)
+
+    def new_complaints(self):
+        """The kernel's log since the last call, if it holds a warning or the kernel has got a new taint; else ""."""
+        taint, log = self.shell("cat /proc/sys/kernel/tainted; /boot/dmesg -c").stdout.split("\n", 1)
+        is_upset, self.taint = taint != self.taint or COMPLAINT.search(log), taint
+        return f"the kernel's taint is {taint}, and its log has:\n{log}" if is_upset else ""
 
     def console(self):
         return (self.scratch / "console").read_text(errors="replace")[-4000:]
@@ -96,7 +116,8 @@ class Guest:
     def boot(self):
         shares = [("/usr", "/host-usr", "ro", "always"), (CACHE, CACHE, "ro", "always")]
         shares += [(folder, folder, "ro", "auto") for folder in own_folders()]
-        shares += [(self.shared, self.shared, "rw", "auto")]
+        harness.BUILT.mkdir(parents=True, exist_ok=True)
+        shares += [(folder, folder, "rw", "auto") for folder in (harness.BUILT, self.shared)]
         devices, mounts = [], ""
         for number, (source, destination, mode, cache) in enumerate(shares):
             devices += self.serve(f"share{number}", source, cache)
@@ -110,7 +131,7 @@ class Guest:
                        "-chardev", f"socket,id=jobs,fd={far_end.fileno()}", "-serial", "chardev:jobs",
                        "-object", f"memory-backend-memfd,id=ram,size={MEMORY},share=on", "-numa", "node,memdev=ram",
                        *devices, "-kernel", self.kernel.image, "-initrd", initrd,
-                       "-append", "console=ttyS0 quiet panic=-1 mitigations=off cryptomgr.notests",
+                       "-append", f"console=ttyS0 {BOOT_FLAGS}",
                        pass_fds=[far_end.fileno()])
         assert self.reply(BOOT_SECONDS) == b"ready"
 
@@ -123,6 +144,8 @@ def own_folders():
 
 def boot_modules(kernel):
     """The modules that mounting needs, each after those that it depends on."""
+    if not kernel.has_modules:
+        return []
     listing = harness.run("/sbin/modprobe", "-d", kernel.folder / "image/usr", "-S", kernel.release, "--show-depends",
                           "-a", "virtio_pci", "virtiofs", "overlay").stdout
     return [Path(path) for path in dict.fromkeys(re.findall(r"^insmod (\S+)", listing, re.MULTILINE))]
@@ -130,7 +153,7 @@ def boot_modules(kernel):
 
 def make_initrd(kernel, mounts, scratch):
     root = scratch / "root"
-    for name in "boot dev etc modules proc root run sys tmp usr".split():
+    for name in "boot dev etc modules proc root run sys tmp usr var/tmp".split():
         (root / name).mkdir(parents=True)
     (root / "tmp").chmod(0o1777)
     for name in "bin lib lib64 sbin".split():

@@ -2,6 +2,7 @@
 import pytest
 from harness import build
 
+pytestmark = pytest.mark.any_kernel
 LONGEST = "x" * 4094
 
 
@@ -20,7 +21,8 @@ def test_uprobes(guest, flags):
 
 @pytest.mark.parametrize("flags", [[], ["--no-bpf"]], ids=["bpf", "tracefs"])
 def test_kprobes(guest, flags):
-    (hit,) = guest.trace(*flags, "--kernel", "do_linkat a=old->name b=new->name",
+    function = guest.shell("grep -Eo -m1 ' (do|filename)_linkat$' /proc/kallsyms").stdout.strip()
+    (hit,) = guest.trace(*flags, "--kernel", f"{function} a=old->name b=new->name",
                          command=["sh", "-c", f"link {LONGEST} {LONGEST} 2>/dev/null; true"], debug_files=False)
     assert hit["fields"] == {"a": LONGEST, "b": "x" * 512 + "..." if flags else LONGEST}
     assert_kernel_is_clean(guest)
