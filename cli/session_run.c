@@ -3,6 +3,7 @@
 
 #include "internal/base/file.h"
 #include "internal/base/string.h"
+#include "internal/report/observed.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -40,6 +41,14 @@ static void on_failed_write(int number)
 {
 }
 
+static void on_suspend(int number)
+{
+	if (running_session)
+		lp_session_suspend(running_session);
+	else
+		raise(SIGSTOP);
+}
+
 static bool is_cancelled(const struct lp_notices *notices)
 {
 	return stopping_signal;
@@ -54,12 +63,14 @@ static void handle(int number, void (*handler)(int), bool even_if_ignored)
 		sigaction(number, &action, NULL);
 }
 
-static void handle_signals(void)
+static void handle_signals(const struct lp_session_options *options)
 {
 	handle(SIGINT, on_stop, true); /* a script's background jobs start with it ignored */
 	handle(SIGTERM, on_stop, true);
 	handle(SIGHUP, on_stop, false);
 	handle(SIGPIPE, on_failed_write, false);
+	if (options->budget)
+		handle(SIGTSTP, on_suspend, false);
 	handle(SIGCHLD, SIG_DFL, true); /* or the command's status would be lost */
 }
 
@@ -88,6 +99,9 @@ static void print_summary(struct cli *cli, const struct lp_summary *summary, con
 	}
 	if (silent > MAX_SILENT_LINES)
 		lp_text_printf(&out, "\n%u others had no hits", silent);
+	lp_text_observed(&out, "\n", summary->observed, "");
+	if (summary->changed_file)
+		lp_text_printf(&out, "\nthe count ends where %s", summary->changed_file);
 	if (summary->unwritten)
 		lp_text_printf(&out, "\nthe capture had no room for %" PRIu64 " of the lost", summary->unwritten);
 	if (summary->skipped)
@@ -99,7 +113,8 @@ static void print_summary(struct cli *cli, const struct lp_summary *summary, con
 		lp_text_add(
 			&out,
 			"\nhits came faster than they could be read: enlarge the rings with -m, or add a condition");
-	lp_notice(&cli->notices, summary->lost ? LP_WARNING : LP_NOTE, "%s", lp_text_string(&out));
+	lp_notice(&cli->notices, summary->lost || summary->observed < 1 || summary->changed_file ? LP_WARNING : LP_NOTE,
+		  "%s", lp_text_string(&out));
 }
 
 /* An output takes the place of the old file only now, so a session that fails to start costs nothing. */
@@ -125,7 +140,7 @@ static struct lp_error *run_until_signalled(struct cli *cli, struct cli_session 
 
 	running_session = live->session;
 	cli->notices.is_cancelled = is_cancelled;
-	handle_signals();
+	handle_signals(&live->options);
 	struct lp_error *err = capture_fd < 0 ? lp_session_open(live->session, sink)
 					      : lp_session_open_capture(live->session, capture_fd);
 

@@ -29,6 +29,7 @@ struct lp_error *lp_session_new(const struct lp_session_options *options, struct
 
 	session->options = *options;
 	session->capture_fd = -1;
+	session->summary.observed = 1;
 	session->stop_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
 	if (session->stop_fd < 0)
 		return lp_error_system(errno, "cannot start a session");
@@ -71,6 +72,7 @@ void lp_session_free(struct lp_session *session)
 	lp_targets_release(&session->targets);
 	lp_scope_files_release(&session->files);
 	lp_map_release(&session->taken_names);
+	free(session->summary.changed_file);
 	lp_error_free(session->write_failure);
 	lp_tracefs_free(session->tracefs);
 	lp_close_if_open(session->stop_fd);
@@ -132,6 +134,11 @@ void lp_session_add_section(struct lp_session *session, const char *name, struct
 void lp_session_stop(struct lp_session *session)
 {
 	eventfd_write(session->stop_fd, 1);
+}
+
+void lp_session_suspend(struct lp_session *session)
+{
+	session->is_to_suspend = true;
 }
 
 const struct lp_summary *lp_session_summary(const struct lp_session *session)

@@ -8,6 +8,8 @@
 #include "internal/tracefs/events.h"
 #include "internal/tracefs/recorder.h"
 
+#include <stdatomic.h>
+
 /* One perf event to open. A probe may have several. */
 struct lp_session_event {
 	const char *name;	     /* as the capture has it */
@@ -25,7 +27,10 @@ struct lp_session_event {
 	struct lp_recorded_event *recorded;
 	struct lp_recorded_events parts; /* that, and whatever else was opened for its sake */
 	size_t header_index;
-	bool is_lifted, is_removed; /* it is on no thread; it will not come back */
+	struct lp_probed_file *file; /* of a uprobe; NULL if it cannot be watched */
+	bool is_kprobe, is_emulated; /* the second: no site needs a single step */
+	uint64_t traps;		     /* at the budget's last look */
+	bool is_lifted, is_removed;  /* it is on no thread; it will not come back */
 	struct lp_event_in_kernel in_kernel;
 	uint64_t earlier_skips; /* see run/skips.h */
 };
@@ -41,10 +46,9 @@ static inline bool lp_event_is_probe(const struct lp_session_event *event)
 	return event->format && strstr(event->format, "__probe_");
 }
 
-/* A probe that is not the session's own might be either kind, and is taken for one. */
 static inline bool lp_event_is_uprobe(const struct lp_session_event *event)
 {
-	return lp_event_is_probe(event) && (!event->plan || event->plan->target->kind == LP_TARGET_FILE);
+	return lp_event_is_probe(event) && !event->is_kprobe;
 }
 
 struct lp_session {
@@ -69,6 +73,7 @@ struct lp_session {
 	int command_pid;
 	struct lp_run *run; /* NULL unless it is open */
 	bool was_opened;
+	atomic_bool is_to_suspend;
 
 	struct lp_capture_header header;
 	struct lp_summary summary;

@@ -59,11 +59,11 @@ static struct lp_error *run(struct cli *cli)
 	if (!path)
 		LP_TRY(cli_output_open(cli, NULL, CLI_PAGED, &output));
 
-	uint64_t lost = lp_session_summary(live.session)->lost;
+	const struct lp_summary *summary = lp_session_summary(live.session);
 	if (is_json)
-		lp_line_counts_json(&counts, lost, &text);
+		lp_line_counts_json(&counts, summary, &text);
 	else
-		lp_line_counts_text(&counts, lost, output.colour, &text);
+		lp_line_counts_text(&counts, summary, output.colour, &text);
 	return cli_output_finish(&output, &text);
 }
 

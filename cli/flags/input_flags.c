@@ -1,6 +1,8 @@
 /* The flags of every command that reads captures. */
 #include "input_flags.h"
 
+#include "internal/report/observed.h"
+
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -91,6 +93,7 @@ struct lp_error *cli_input_open(struct cli *cli, struct cli_input *input, struct
 
 void cli_warn_of_losses(struct cli *cli, const struct lp_analysis *analysis)
 {
+	LP_SCOPED(lp_text) observed = { 0 };
 	uint64_t kept = 0;
 
 	for (size_t i = 0; i < lp_analysis_event_count(analysis); i++)
@@ -98,6 +101,9 @@ void cli_warn_of_losses(struct cli *cli, const struct lp_analysis *analysis)
 	if (lp_analysis_lost(analysis))
 		lp_notice(&cli->notices, LP_WARNING, "hits were lost while recording: %ju kept and %ju lost",
 			  (uintmax_t)kept, (uintmax_t)lp_analysis_lost(analysis));
+	lp_text_observed(&observed, "while recording, ", lp_analysis_observed(analysis), "");
+	if (observed.size)
+		lp_notice(&cli->notices, LP_WARNING, "%s", lp_text_string(&observed));
 }
 
 void cli_input_release(struct cli_input *input)

@@ -30,6 +30,22 @@ static struct lp_error *take_duration(void *context, const char *text)
 	return scope->duration_ns ? NULL : lp_error_new(LP_USAGE, "--for takes a time above zero");
 }
 
+static struct lp_error *take_budget(void *context, const char *text)
+{
+	struct cli_session *live = context;
+	char *end;
+	double percent = strtod(text, &end);
+
+	if (strcmp(text, "off") == 0)
+		percent = 100;
+	else if (!(percent > 0 && percent <= 100) || end[*end == '%'])
+		return lp_error_new(LP_USAGE, "--budget takes a percentage above 0 and up to 100, or off, not '%s'",
+				    text);
+	live->options.budget = percent < 100 ? percent / 100 : 0;
+	live->has_budget_flag = true;
+	return NULL;
+}
+
 static bool is_whole_word(const struct cli *cli, const char *value)
 {
 	for (int i = 0; i < cli->argc; i++)
@@ -137,6 +153,8 @@ void cli_add_scope_flags(struct cli *cli, struct cli_session *live, enum cli_ses
 		  .toggle = &scope->no_children },
 		{ 0, "for", "TIME", "end after this long, such as 500ms or 5s", .handle = take_duration,
 		  .context = scope },
+		{ 0, "budget", "PERCENT", "of the target's time for probes, or off (10 with -p and -a)",
+		  .handle = take_budget, .context = live },
 		{ 0, "user", "[NAME]", "run the command as this user; by default, the one who called sudo",
 		  .handle = take_user, .context = live },
 		{ 0, "source", "DIR", "where the source files are", .text = &options->resolve.source_root },
@@ -225,6 +243,8 @@ struct lp_error *cli_session_open(struct cli *cli, struct cli_session *live)
 	if (live->limit && !live->limits_calls)
 		options->scope.hit_limit = live->limit;
 	LP_TRY(cli_targets_finish(&live->targets));
+	if (!live->has_budget_flag && (options->scope.pids.count || options->scope.system_wide))
+		options->budget = LP_USUAL_BUDGET;
 	options->resolve.max_sites = live->max_sites;
 	options->notices = &cli->notices;
 	options->hurries = true;

@@ -19,7 +19,8 @@ struct cli_session {
 	struct lp_session_options options; /* may be amended until cli_session_open() */
 	struct lp_session *session;
 	struct cli_output output; /* if it was opened: a file that gets its name once tracing has begun */
-	bool is_dry;		  /* it will not be run, so it needs no scope */
+	bool has_budget_flag;
+	bool is_dry; /* it will not be run, so it needs no scope */
 	struct cli *cli;
 	unsigned int max_sites;
 	struct lp_strings processes; /* what -p was given: lists of ids and names */

@@ -133,6 +133,8 @@ void lp_input_apply(struct lp_input *input, const struct lp_record *side_band, u
 		struct lp_input_event *event = &input->events[loss.event];
 
 		*(loss.is_exact ? &event->exact_losses : &event->reported_losses) += loss.count;
+		if (loss.observed)
+			input->observed = loss.observed;
 		input->has_exact_losses |=
 			loss.is_exact && input->header->events.items[loss.event].attr.read_format & PERF_FORMAT_LOST;
 	}

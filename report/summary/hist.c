@@ -4,6 +4,7 @@
 #include "breakdown.h"
 #include "internal/base/escape.h"
 #include "internal/base/json.h"
+#include "internal/report/observed.h"
 
 struct hist {
 	struct lp_answer answer;
@@ -73,6 +74,7 @@ static void print_text(struct lp_answer *answer, bool is_final, struct lp_text *
 {
 	struct hist *hist = (struct hist *)answer;
 
+	lp_text_observed(out, "", lp_analysis_observed(hist->analysis), "\n");
 	lp_text_safe(out, hist->field);
 	lp_text_add(out, " at ");
 	lp_text_safe(out, hist->event->name);
@@ -91,6 +93,7 @@ static void print_json(struct lp_answer *answer, bool is_final, struct lp_text *
 	lp_json_string(out, "event", hist->event->name);
 	lp_json_string(out, "field", hist->field);
 	lp_json_unsigned(out, "lost", lp_analysis_lost(hist->analysis));
+	lp_json_double(out, "observed", lp_analysis_observed(hist->analysis));
 	lp_value_summary_json(out, &hist->values.all, hist->values.style);
 	lp_breakdown_groups_json(out, &hist->values);
 	if (!is_final)

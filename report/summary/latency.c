@@ -8,6 +8,7 @@
 #include "internal/base/escape.h"
 #include "internal/base/json.h"
 #include "internal/base/string.h"
+#include "internal/report/observed.h"
 
 enum {
 	LARGEST_PROBE_COST = 20000, /* nanoseconds; a longer gap between hits says nothing of their cost */
@@ -230,6 +231,8 @@ static void print_text(struct lp_answer *answer, bool is_final, struct lp_text *
 	struct lp_span_counts counts = lp_spans_counts(latency->spans);
 
 	trim(latency, latency->options.slowest);
+	lp_text_observed(out, "", lp_analysis_observed(latency->analysis),
+			 "; long spans are the likeliest to be missing\n");
 	lp_text_safe(out, latency->from->name);
 	lp_text_add(out, " to ");
 	lp_text_safe(out, latency->to->name);
@@ -282,6 +285,7 @@ static void print_json(struct lp_answer *answer, bool is_final, struct lp_text *
 	lp_json_unsigned(out, "count", answer->count);
 	lp_json_unsigned(out, "unpaired", counts.unpaired);
 	lp_json_unsigned(out, "lost", lp_analysis_lost(latency->analysis));
+	lp_json_double(out, "observed", lp_analysis_observed(latency->analysis));
 	lp_json_unsigned(out, "cut_short", counts.cut_short);
 	lp_chart_json(out, &latency->durations.all.numbers, durations_style);
 	lp_breakdown_groups_json(out, &latency->durations);

@@ -5,6 +5,7 @@
 #include "measure.h"
 
 #include "internal/base/escape.h"
+#include "internal/report/observed.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -79,11 +80,30 @@ static struct estimate allow_for_losses(long double seen, const struct lp_series
 				  statistic == LP_STATISTIC_MIN ? seen : INFINITY };
 }
 
+/* Then nobody knows how many hits are missing. */
+static bool was_unwatched(const struct trial *trial, const struct lp_measurements *source)
+{
+	return source->observed < 1 || (!source->is_baseline && trial->outcome->summary->changed_file);
+}
+
+/* A count is refused outright, even where a lower bound would do: its author meant the whole run. */
+static struct estimate allow_for_unwatched(long double seen, enum lp_statistic statistic)
+{
+	return (struct estimate){ seen, statistic == LP_STATISTIC_MAX ? seen : -INFINITY,
+				  statistic == LP_STATISTIC_MIN ? seen : INFINITY };
+}
+
 static void remark_on(struct trial *trial, const struct lp_measurements *source, const struct lp_metric *metric,
 		      bool is_unknown)
 {
 	const struct lp_series *series = lp_series_of(source, metric);
+	LP_SCOPED(lp_text) observed = { 0 };
 
+	lp_text_observed(&observed, "", source->observed, "");
+	if (observed.size)
+		remark(trial, source, "%s", lp_text_string(&observed));
+	if (!source->is_baseline && trial->outcome->summary->changed_file)
+		remark(trial, source, "%s", trial->outcome->summary->changed_file);
 	if (series->lost && metric->statistic != LP_STATISTIC_LOST)
 		remark(trial, source, "%s lost %" PRIu64 " hits", metric->owner, series->lost);
 	if (series->values.unavailable && metric->statistic != LP_STATISTIC_UNAVAILABLE)
@@ -107,6 +127,8 @@ static struct estimate estimate_metric(struct trial *trial, struct lp_measuremen
 	long double seen = statistic_of(series, metric);
 
 	remark_on(trial, source, metric, isnan(seen));
+	if (was_unwatched(trial, source) && metric->statistic != LP_STATISTIC_LOST)
+		return allow_for_unwatched(seen, metric->statistic);
 	return allow_for_losses(seen, series, metric->statistic);
 }
 
@@ -189,7 +211,8 @@ static void judge_formulas(struct trial *trial, struct lp_verdict *verdict)
 	verdict->actual = side_of(trial->outcome, expectation->left, left.seen);
 	verdict->expected = side_of(trial->outcome, expectation->right, right.seen);
 	if (!verdict->has_passed && holds_throughout(expectation->op, exactly(left.seen), exactly(right.seen)))
-		remark(trial, NULL, "the lost hits could change the answer");
+		remark(trial, NULL, "the %s hits could change the answer",
+		       was_unwatched(trial, trial->now) ? "missing" : "lost");
 }
 
 static void judge_each_value(struct trial *trial, struct lp_verdict *verdict, const struct lp_metric *metric)
@@ -197,7 +220,8 @@ static void judge_each_value(struct trial *trial, struct lp_verdict *verdict, co
 	const struct lp_series *series = lp_series_of(trial->now, metric);
 
 	remark_on(trial, trial->now, metric, !series->values.count);
-	verdict->has_passed = series->values.count && !series->offences && !series->lost;
+	verdict->has_passed =
+		series->values.count && !series->offences && !series->lost && !was_unwatched(trial, trial->now);
 	verdict->expected = side_of(trial->outcome, metric->constant, metric->constant->number);
 	verdict->actual = series->offences
 				  ? series->first_offence

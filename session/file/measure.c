@@ -1,6 +1,8 @@
 /* Walks a capture and fills one series for each metric and span. */
 #include "measure.h"
 
+#include "internal/report/observed.h"
+
 struct lp_series *lp_series_of(const struct lp_measurements *measurements, const struct lp_metric *metric)
 {
 	const struct lp_session_file *file = measurements->file;
@@ -50,6 +52,7 @@ static struct lp_error *begin(struct lp_visitor *visitor, const struct lp_analys
 	struct lp_measurements *measurements = (struct lp_measurements *)visitor;
 	const struct lp_session_file *file = measurements->file;
 
+	measurements->observed = lp_analysis_observed(analysis);
 	for (size_t i = 0; !measurements->is_baseline && i < file->spans.count; i++)
 		LP_TRY(start_span(analysis, &file->spans.items[i].rule, &measurements->of_spans[i]));
 	LP_EACH(metric, &file->metrics)

@@ -23,6 +23,7 @@ struct lp_measurements {
 	struct lp_visitor visitor;
 	const struct lp_session_file *file;
 	bool is_baseline;
+	double observed;
 	struct lp_series *of_metrics, *of_spans; /* in the file's orders */
 	struct lp_arena arena;
 };

@@ -111,6 +111,7 @@ void lp_outcome_json(const struct lp_outcome *outcome, struct lp_text *out)
 		lp_json_signed(out, "status", outcome->summary->command_status);
 	lp_json_string(out, "failure", outcome->workload_failure);
 	lp_json_close_object(out);
+	lp_json_double(out, "observed", outcome->summary->observed);
 	lp_json_open_array(out, "probes");
 	LP_EACH(tally, &outcome->summary->tallies)
 		add_tally_json(tally, out);

@@ -3,6 +3,7 @@
 
 #include "internal/base/escape.h"
 #include "internal/base/json.h"
+#include "internal/report/observed.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -16,7 +17,7 @@ struct block {
 	size_t count;
 	uint64_t most;
 	unsigned int with_sites, ran;
-	bool has_losses; /* so each count is only a lower bound */
+	const char *shortfall; /* NULL, or why each count is only a lower bound */
 };
 
 static bool is_same_text(const char *a, const char *b)
@@ -49,8 +50,13 @@ static void add_title(const struct block *block, struct lp_text *out)
 		lp_text_add(out, " in ");
 	}
 	lp_text_safe(out, block->lines->file);
-	lp_text_printf(out, ": %u of %u lines ran%s\n", block->ran, block->with_sites,
-		       block->has_losses ? ", at least: hits were lost, so any count may be too low" : "");
+	lp_text_printf(out, ": %u of %u lines ran", block->ran, block->with_sites);
+	if (block->shortfall) {
+		lp_text_add(out, ", at least: ");
+		lp_text_safe(out, block->shortfall);
+		lp_text_add(out, ", so any count may be too low");
+	}
+	lp_text_char(out, '\n');
 }
 
 /* Tabs become blanks, since the columns in front would move their stops. */
@@ -85,9 +91,9 @@ static void add_count(const struct block *block, size_t index, int width, bool c
 	if (colour)
 		lp_text_add(out, count ? heat[(length - 1) * LP_COUNT(heat) / BAR_WIDTH] : "\033[34m");
 	lp_text_printf(out, "%*" PRIu64 " %-*.*s", width, count, BAR_WIDTH, count ? length : BAR_WIDTH,
-		       count		   ? "##########"
-		       : block->has_losses ? "unknown"
-					   : "never");
+		       count		  ? "##########"
+		       : block->shortfall ? "unknown"
+					  : "never");
 	if (colour)
 		lp_text_add(out, "\033[m");
 }
@@ -117,14 +123,21 @@ static void add_block(const struct block *block, bool colour, struct lp_text *ou
 	}
 }
 
-void lp_line_counts_text(const struct lp_line_counts *counts, uint64_t lost, bool colour, struct lp_text *out)
+void lp_line_counts_text(const struct lp_line_counts *counts, const struct lp_summary *summary, bool colour,
+			 struct lp_text *out)
 {
+	LP_SCOPED(lp_text) shortfall = { 0 };
+
+	lp_text_add(&shortfall, summary->lost ? "hits were lost" : "");
+	lp_text_observed(&shortfall, shortfall.size ? ", and " : "", summary->observed, "");
+	if (summary->changed_file)
+		lp_text_printf(&shortfall, "%s%s", shortfall.size ? ", and " : "", summary->changed_file);
 	LP_EACH(counted, &counts->listings) {
 		struct block block;
 
 		for (size_t first = 0; first < counted->listing.lines.count; first += block.count) {
 			block = block_at(counted, first);
-			block.has_losses = lost > 0;
+			block.shortfall = shortfall.size ? lp_text_string(&shortfall) : NULL;
 			lp_text_add(out, out->size ? "\n" : "");
 			add_block(&block, colour, out);
 		}
@@ -138,7 +151,7 @@ static void open_line(const struct lp_listed_line *line, struct lp_text *out)
 	lp_json_unsigned(out, "line", line->line);
 }
 
-void lp_line_counts_json(const struct lp_line_counts *counts, uint64_t lost, struct lp_text *out)
+void lp_line_counts_json(const struct lp_line_counts *counts, const struct lp_summary *summary, struct lp_text *out)
 {
 	lp_json_open_object(out, NULL);
 	lp_json_open_array(out, "lines");
@@ -163,7 +176,10 @@ void lp_line_counts_json(const struct lp_line_counts *counts, uint64_t lost, str
 		}
 	}
 	lp_json_close_array(out);
-	lp_json_unsigned(out, "lost", lost);
+	lp_json_unsigned(out, "lost", summary->lost);
+	lp_json_double(out, "observed", summary->observed);
+	if (summary->changed_file)
+		lp_json_string(out, "cut_short", summary->changed_file);
 	lp_json_close_object(out);
 	lp_text_char(out, '\n');
 }

@@ -6,6 +6,9 @@
 #include "group.h"
 #include "skips.h"
 
+#include "internal/base/file.h"
+#include "internal/base/string.h"
+#include "internal/dwarf/instructions.h"
 #include "internal/probe/install.h"
 
 struct lp_event_range lp_all_events(const struct lp_session *session)
@@ -26,12 +29,50 @@ static bool is_first_of_plan(const struct lp_session_event *event)
 	return event->plan && event->planned == event->plan->events.items;
 }
 
+static void learn_of_own_probe(struct lp_run *run, struct lp_session_event *event)
+{
+	const struct lp_target *target = event->plan->target;
+
+	event->is_kprobe = target->kind != LP_TARGET_FILE;
+	if (!event->is_kprobe)
+		event->file = lp_probed_file_watch(&run->files, target->name, lp_binary_fd(target->binary),
+						   run->guardian.pid);
+}
+
+static struct lp_error *learn_of_lasting_probe(struct lp_run *run, struct lp_session_event *event)
+{
+	LP_SCOPED(lp_defined_sites) sites = { 0 };
+	LP_SCOPED(lp_probe_profile) profile = { 0 };
+	LP_SCOPED_FD int fd = -1;
+
+	LP_TRY(lp_tracefs_list(run->session->tracefs, &sites));
+	const struct lp_defined_site *site = lp_defined_event_named(&sites, event->traced).sites;
+
+	if (!site)
+		return NULL;
+	event->is_kprobe = site->kind == LP_KPROBE;
+	lp_probe_profile_read(run->session->tracefs, site->kind, &profile);
+	event->traps = lp_probe_profile_of(&profile, event->traced).traps;
+	if (event->is_kprobe || !strchr(site->place, ':'))
+		return NULL;
+	LP_SCOPED_FREE char *path = lp_strndup(site->place, strrchr(site->place, ':') - site->place);
+
+	/* A path through a descriptor meant something only to whoever defined the probe. */
+	if (!lp_starts_with(path, "/proc/self/"))
+		lp_error_free(lp_file_open(path, &fd));
+	if (fd >= 0)
+		event->file = lp_probed_file_watch(&run->files, path, fd, run->guardian.pid);
+	return NULL;
+}
+
 static struct lp_error *define(struct lp_run *run, struct lp_session_event *event)
 {
 	struct lp_session *session = run->session;
 	LP_SCOPED(lp_text) format = { 0 };
 	uint64_t id;
 
+	if (event->plan)
+		learn_of_own_probe(run, event);
 	if (is_first_of_plan(event)) {
 		if (!run->has_installed)
 			lp_groups_remove_orphans(session->tracefs);
@@ -43,7 +84,7 @@ static struct lp_error *define(struct lp_run *run, struct lp_session_event *even
 	LP_TRY(lp_tracefs_format(session->tracefs, event->traced, &id, &format));
 	event->attr.config = id;
 	event->format = lp_arena_strdup(&session->arena, lp_text_string(&format));
-	return NULL;
+	return !event->plan && lp_event_is_probe(event) ? learn_of_lasting_probe(run, event) : NULL;
 }
 
 /*
@@ -98,10 +139,31 @@ static struct lp_error *add_backwards(struct lp_run *run, struct lp_event_range 
 	return NULL;
 }
 
+static bool is_emulated(const struct lp_session_event *event)
+{
+	const struct lp_target *target = event->plan->target;
+	LP_SCOPED(lp_decoder) *decoder = NULL;
+	LP_SCOPED(lp_error) *err = lp_decoder_new(target->arch, &decoder);
+	struct lp_instruction instruction;
+
+	LP_EACH(planned, &event->planned->sites) {
+		uint64_t link_address = planned->site->link_address;
+
+		if (err ||
+		    !lp_decode(decoder, lp_binary_bytes_at(target->binary, link_address), link_address, &instruction) ||
+		    !instruction.is_emulated)
+			return false;
+	}
+	return true;
+}
+
 static struct lp_error *define_events(struct lp_run *run, struct lp_event_range range)
 {
-	LP_EACH(event, &range)
+	LP_EACH(event, &range) {
 		LP_TRY(define(run, event));
+		event->is_emulated =
+			run->session->options.budget && lp_event_is_uprobe(event) && event->plan && is_emulated(event);
+	}
 	return NULL;
 }
 
@@ -182,18 +244,7 @@ struct lp_error *lp_place_late_events(struct lp_run *run, struct lp_event_range 
 	LP_EACH(event, &range)
 		if (event->recorded->is_cpu_wide)
 			lp_recorded_event_enable(event->recorded);
-	LP_TRY(attach_programs(run, range));
-	lp_in_kernel_start(run->session);
-	return NULL;
-}
-
-/* Helpers go first: a hit that came before its helper was on would lack its entry values. */
-void lp_enable_events(struct lp_run *run, struct lp_event_range range)
-{
-	for (int helpers = true; helpers >= false; helpers--)
-		LP_EACH(event, &range)
-			if (event->is_helper == helpers && !event->recorded->attr.enable_on_exec)
-				lp_recorded_event_enable(event->recorded);
+	return attach_programs(run, range);
 }
 
 static bool is_on_threads(const struct lp_recorded_event *part)
@@ -204,17 +255,53 @@ static bool is_on_threads(const struct lp_recorded_event *part)
 /* This is quick, and the target then runs as if it had never been probed. */
 static void take_off_threads(struct lp_run *run, struct lp_event_range range)
 {
+	LP_EACH(event, &range) {
+		event->is_lifted = lp_event_is_probe(event);
+		LP_EACH(part, &event->parts)
+			if (event->is_lifted && is_on_threads(*part))
+				lp_recorded_event_disable(*part);
+	}
 	LP_EACH(event, &range)
 		LP_EACH(part, &event->parts)
-			if (is_on_threads(*part))
-				lp_recorded_event_disable(*part);
-	LP_EACH(event, &range) {
+			if (event->is_lifted && is_on_threads(*part))
+				lp_recorder_close_event(run->recorder, *part);
+	lp_descendants_renew_anchors(run->descendants);
+}
+
+/* Helpers go first: a hit that came before its helper was on would lack its entry values. */
+void lp_enable_events(struct lp_run *run, struct lp_event_range range)
+{
+	if (run->is_lifted)
+		take_off_threads(run, range);
+	for (int helpers = true; helpers >= false; helpers--)
+		LP_EACH(event, &range)
+			if (event->is_helper == helpers && !event->recorded->attr.enable_on_exec)
+				lp_recorded_event_enable(event->recorded);
+	if (!run->is_lifted)
+		lp_in_kernel_start(run->session);
+}
+
+void lp_lift_probes(struct lp_run *run)
+{
+	run->is_lifted = true;
+	lp_in_kernel_stop(run->session);
+	take_off_threads(run, lp_all_events(run->session));
+}
+
+struct lp_error *lp_put_probes_back(struct lp_run *run)
+{
+	LP_EACH(event, &run->session->events) {
+		if (!event->is_lifted || event->is_removed)
+			continue;
+		event->is_lifted = false;
 		LP_EACH(part, &event->parts)
 			if (is_on_threads(*part))
-				lp_recorder_close_event(run->recorder, *part);
-		event->is_lifted = true;
+				lp_recorder_reopen_event(run->recorder, *part);
 	}
-	lp_descendants_renew_anchors(run->descendants);
+	LP_TRY(open_on_running_threads(run));
+	run->is_lifted = false;
+	lp_enable_events(run, lp_all_events(run->session));
+	return NULL;
 }
 
 static void close_for_good(struct lp_run *run, struct lp_event_range range)
@@ -232,17 +319,36 @@ static void close_for_good(struct lp_run *run, struct lp_event_range range)
 			lp_in_kernel_add_parcels(event, &run->guardian.parcels);
 }
 
+static void release_unused_files(struct lp_run *run)
+{
+	LP_EACH(file, &run->files) {
+		bool is_used = false;
+
+		LP_EACH(event, &run->session->events)
+			is_used |= event->file == *file && !event->is_removed;
+		if (!is_used)
+			lp_probed_file_let_go(*file);
+	}
+}
+
 struct lp_error *lp_remove_events(struct lp_run *run, struct lp_event_range range)
 {
-	LP_SCOPED_FREE LP_VECTOR(const struct lp_plan *) plans = { 0 };
-
-	LP_EACH(event, &range)
-		if (is_first_of_plan(event) && event->format)
-			LP_PUSH(&plans, event->plan);
 	take_off_threads(run, range);
 	close_for_good(run, range);
-	LP_EACH(plan, &plans)
-		LP_TRY(lp_plan_uninstall(run->session->tracefs, *plan));
+	release_unused_files(run);
+	LP_EACH(event, &range)
+		if (is_first_of_plan(event) && event->format)
+			LP_TRY(lp_plan_uninstall(run->session->tracefs, event->plan));
+	return NULL;
+}
+
+struct lp_error *lp_remove_probes_in(struct lp_run *run, const struct lp_probed_file *file)
+{
+	LP_EACH(event, &run->session->events) {
+		if (event->file == file && !event->is_removed)
+			LP_TRY(lp_remove_events(run, event->plan ? lp_events_of_plan(run->session, event->plan)
+								 : (struct lp_event_range){ event, 1 }));
+	}
 	return NULL;
 }
 
@@ -253,12 +359,16 @@ struct lp_error *lp_remove_all_events(struct lp_run *run)
 	if (run->recorder) {
 		lp_in_kernel_stop(session);
 		take_off_threads(run, lp_all_events(session));
+		LP_EACH(event, &session->events)
+			if (event->recorded)
+				lp_recorded_event_disable(event->recorded);
 		lp_skips_stop(session);
 		close_for_good(run, lp_all_events(session));
 		LP_EACH(other, lp_recorder_events(run->recorder))
 			lp_recorder_close_event(run->recorder, *other);
 		lp_in_kernel_release(session);
 	}
+	lp_probed_files_release(&run->files);
 	lp_descendants_free(LP_TAKE(run->descendants));
 	return run->has_installed ? lp_group_remove(session->tracefs, session->plan_options.session_group) : NULL;
 }

@@ -20,10 +20,16 @@ struct lp_error *lp_place_first_events(struct lp_run *run);
 /* The same, for events that were added since. */
 struct lp_error *lp_place_late_events(struct lp_run *run, struct lp_event_range range);
 
+/* While the probes are lifted, those among these join them instead. */
 void lp_enable_events(struct lp_run *run, struct lp_event_range range);
 
-/* Takes the events of some plans out for good, with their definitions. */
+/* Takes every probe off the scope's threads for a while; other events go on. */
+void lp_lift_probes(struct lp_run *run);
+struct lp_error *lp_put_probes_back(struct lp_run *run);
+
+/* Takes whole probes out for good, with their definitions if they are the session's own. */
 struct lp_error *lp_remove_events(struct lp_run *run, struct lp_event_range range);
+struct lp_error *lp_remove_probes_in(struct lp_run *run, const struct lp_probed_file *file);
 
 /* Leaves nothing of the run in the kernel but the rings. */
 struct lp_error *lp_remove_all_events(struct lp_run *run);

@@ -50,7 +50,6 @@ static struct lp_error *set_up(struct lp_run *run)
 		return NULL;
 	lp_skips_start(session);
 	lp_enable_events(run, lp_all_events(session));
-	lp_in_kernel_start(session);
 	if (scope->command)
 		LP_TRY(blame_command(session, lp_workload_start(&run->workload)));
 	lp_supervisor_restart_clock(run);

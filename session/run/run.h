@@ -8,8 +8,10 @@
 #pragma once
 
 #include "../stream/stream.h"
+#include "budget.h"
 #include "descendants.h"
 #include "guardian.h"
+#include "probed_files.h"
 #include "supervisor.h"
 #include "workload.h"
 
@@ -22,10 +24,12 @@ struct lp_run {
 	struct lp_recorder *recorder;
 	struct lp_descendants *descendants; /* NULL where no event is ever opened on a process again */
 	struct lp_stream stream;
+	struct lp_probed_files files;
+	struct lp_budget budget;
 
 	struct lp_error *failure; /* the first; it ends the run */
 	struct lp_error *removal_failure;
-	bool has_installed, has_ended;
+	bool has_installed, is_lifted, has_ended;
 
 	bool may_hurry, has_hurried;
 	int usual_priority;

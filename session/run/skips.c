@@ -8,21 +8,21 @@ static bool may_be_kprobe(const struct lp_session_event *event)
 	return event->traced.name && !event->is_helper && (!event->plan || event->plan->target->kind != LP_TARGET_FILE);
 }
 
-static bool read_skips(const struct lp_session *session, struct lp_kprobe_skips *skips)
+static bool read_skips(const struct lp_session *session, struct lp_probe_profile *skips)
 {
 	LP_EACH(event, &session->events)
 		if (may_be_kprobe(event))
-			return lp_kprobe_skips_read(session->tracefs, skips);
+			return lp_probe_profile_read(session->tracefs, LP_KPROBE, skips);
 	return false;
 }
 
 void lp_skips_start(struct lp_session *session)
 {
-	LP_SCOPED(lp_kprobe_skips) skips = { 0 };
+	LP_SCOPED(lp_probe_profile) skips = { 0 };
 
 	session->knows_earlier_skips = read_skips(session, &skips);
 	LP_EACH(event, &session->events)
-		event->earlier_skips = may_be_kprobe(event) ? lp_kprobe_skips_of(&skips, event->traced) : 0;
+		event->earlier_skips = may_be_kprobe(event) ? lp_probe_profile_of(&skips, event->traced).skips : 0;
 }
 
 static bool has_condition(const struct lp_session *session, const struct lp_session_event *event)
@@ -46,12 +46,12 @@ static bool takes_every_hit(const struct lp_session *session, const struct lp_se
 
 void lp_skips_stop(struct lp_session *session)
 {
-	LP_SCOPED(lp_kprobe_skips) skips = { 0 };
+	LP_SCOPED(lp_probe_profile) skips = { 0 };
 
 	if (!session->knows_earlier_skips || !read_skips(session, &skips))
 		return;
 	LP_EACH(event, &session->events) {
-		uint64_t total = may_be_kprobe(event) ? lp_kprobe_skips_of(&skips, event->traced) : 0;
+		uint64_t total = may_be_kprobe(event) ? lp_probe_profile_of(&skips, event->traced).skips : 0;
 		uint64_t count = total - LP_MIN(total, event->earlier_skips);
 
 		if (count && takes_every_hit(session, event)) {

@@ -1,9 +1,10 @@
-/* Waits for the end of a run's scope: its time, its processes, or a request to stop. */
+/* Waits for the end of a run's scope, and meanwhile looks after its files and its budget. */
 #include "supervisor.h"
 
 #include "placement.h"
 
 #include "internal/base/system.h"
+#include "internal/report/distribution.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -76,15 +77,51 @@ static bool wait_a_tick(struct lp_run *run, enum lp_ending *ending)
 	return false;
 }
 
+static void note_change(struct lp_run *run, const struct lp_probed_file *file, enum lp_file_change change)
+{
+	struct lp_session *session = run->session;
+	LP_SCOPED(lp_text) text = { 0 };
+
+	lp_text_printf(&text, "%s was %s ", file->name,
+		       change == LP_FILE_WRITTEN ? "opened for writing, as when it is replaced in place," : "replaced");
+	lp_text_duration(&text, lp_monotonic_ns() - run->supervisor.start);
+	lp_text_add(&text, " into the session");
+	lp_notice(session->options.notices, LP_WARNING, "%s\n%s", lp_text_string(&text),
+		  change == LP_FILE_WRITTEN
+			  ? "its probes were taken out"
+			  : "the old file keeps its probes, but what starts from now on is not probed");
+	if (!session->summary.changed_file)
+		session->summary.changed_file = lp_text_take(&text);
+}
+
+static struct lp_error *look_at_files(struct lp_run *run)
+{
+	LP_EACH(file, &run->files) {
+		enum lp_file_change change = lp_probed_file_check(*file);
+
+		if (change == LP_FILE_WRITTEN)
+			LP_TRY(lp_remove_probes_in(run, *file));
+		if (change != LP_FILE_UNCHANGED)
+			note_change(run, *file, change);
+	}
+	return NULL;
+}
+
 static struct lp_error *tend(struct lp_run *run)
 {
-	return run->descendants ? lp_descendants_update(run->descendants) : NULL;
+	if (run->descendants)
+		LP_TRY(lp_descendants_update(run->descendants));
+	return look_at_files(run) ?: lp_budget_enforce(run);
 }
 
 static void end_run(struct lp_run *run, enum lp_ending ending)
 {
+	if (run->session->summary.has_begun)
+		lp_run_fail(run, look_at_files(run));
+	lp_budget_close_books(run);
 	run->session->summary.ending = run->failure ? LP_ENDED_BY_ERROR : ending;
 	run->removal_failure = lp_remove_all_events(run);
+	lp_budget_release(&run->budget);
 	run->has_ended = true;
 }
 
@@ -106,7 +143,9 @@ void lp_supervisor_restart_clock(struct lp_run *run)
 {
 	uint64_t duration = run->session->options.scope.duration_ns;
 
-	run->supervisor.deadline = duration ? lp_monotonic_ns() + duration : UINT64_MAX;
+	run->supervisor.start = lp_monotonic_ns();
+	run->supervisor.deadline = duration ? run->supervisor.start + duration : UINT64_MAX;
+	lp_budget_restart_clock(&run->budget);
 }
 
 struct lp_error *lp_supervisor_start(struct lp_run *run)
@@ -114,11 +153,11 @@ struct lp_error *lp_supervisor_start(struct lp_run *run)
 	sigset_t all, usual;
 
 	LP_TRY(prepare_waits(run));
-	run->supervisor.deadline = UINT64_MAX;
+	lp_budget_open(run);
+	lp_supervisor_restart_clock(run);
 	/* A short session may take longer to set up than to run, but a sink that never begins must not hold it up. */
-	if (run->session->options.scope.duration_ns)
-		run->supervisor.deadline =
-			lp_monotonic_ns() + run->session->options.scope.duration_ns + (uint64_t)SET_UP_MS * NS_PER_MS;
+	if (run->supervisor.deadline != UINT64_MAX)
+		run->supervisor.deadline += (uint64_t)SET_UP_MS * NS_PER_MS;
 	/* Signals are the caller's business. */
 	sigfillset(&all);
 	pthread_sigmask(SIG_SETMASK, &all, &usual);

@@ -1,4 +1,7 @@
-/* The thread that takes a run's probes out when its scope ends, however long the caller's thread is kept elsewhere. */
+/*
+ * The thread that takes a run's probes out in time, however long the caller's thread is kept elsewhere: when the scope
+ * ends, when their file is about to be written, and when they are over their budget.
+ */
 #pragma once
 
 #include "internal/session/session.h"
@@ -14,7 +17,7 @@ struct lp_supervisor {
 	bool has_thread;
 	int end_fd; /* polls readable once the run has ended */
 	LP_VECTOR(struct pollfd) waits;
-	uint64_t deadline;
+	uint64_t start, deadline;
 };
 
 /* These need the run's lock. The scope's time counts from the first, and anew from the second. */

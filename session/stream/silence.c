@@ -176,6 +176,10 @@ const char *lp_explain_silence(struct lp_session *session, const struct lp_sink 
 	if (rejected)
 		lp_text_printf(&out, "it was reached %" PRIu64 " time%s, but its condition never held", rejected,
 			       lp_plural(rejected));
+	else if (session->summary.observed < 1 && lp_event_is_probe(event))
+		lp_text_add(&out, "none came while the probes were in place, but the budget had them lifted at times");
+	else if (session->summary.changed_file && event->file)
+		lp_text_printf(&out, "none came before %s", session->summary.changed_file);
 	else if (event->plan)
 		explain_plan(session, (const struct load_watch *)load_watch, event->plan, &out);
 	else if (!event->traced.name)

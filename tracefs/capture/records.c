@@ -1,6 +1,8 @@
 /* Takes samples and side-band records apart, as perf_event_open(2) lays them out. */
 #include "internal/tracefs/records.h"
 
+#include <math.h>
+
 #include "internal/base/map.h"
 
 #include <sys/mman.h>
@@ -430,6 +432,13 @@ bool lp_parse_change(const struct lp_parser *parser, const struct lp_record *rec
 	return true;
 }
 
+double lp_observed_share(struct lp_observation observation)
+{
+	double parts = 10000, observed = (double)observation.observed_ns / (double)(observation.elapsed_ns ?: 1);
+
+	return fmax(1, fmin(parts - 1, round(observed * parts))) / parts;
+}
+
 bool lp_parse_loss(const struct lp_parser *parser, const struct lp_record *record, struct lp_loss *loss)
 {
 	struct lp_cursor body = body_of(parser, record);
@@ -444,6 +453,11 @@ bool lp_parse_loss(const struct lp_parser *parser, const struct lp_record *recor
 		loss->gap_step = !!(record->misc & LP_MISC_GAP_OPENS) - !!(record->misc & LP_MISC_GAP_CLOSES);
 	}
 	loss->count = lp_read_u64(&body);
+	if (!loss->is_exact && record->misc & LP_MISC_TURN) {
+		uint64_t observed_ns = lp_read_u64(&body);
+
+		loss->observed = lp_observed_share((struct lp_observation){ observed_ns, lp_read_u64(&body) });
+	}
 	if (loss->is_exact && record->misc & MISC_DROPPED_BY_FILTER)
 		loss->count = 0;
 	return !body.overrun && parser->event_count;

@@ -81,20 +81,27 @@ static struct lp_error *open_probe(const struct bench *bench, const struct lp_pr
 }
 
 /* The ring holds every round, so it never wraps. */
-static struct lp_error *open_probes(struct bench *bench, const struct lp_probe_pair *pair)
+static struct lp_error *map_ring(struct bench *bench, const struct lp_probe_pair *pair)
 {
-	uint64_t first = pair->first_is_emulated ? EMULATED_OFFSET : STEPPED_OFFSET;
-	bool is_return = pair->second_is_return || pair->is_kernel;
 	size_t size = getpagesize();
 
-	LP_TRY(open_probe(bench, pair, first, false, &bench->probe_fds[0]));
-	LP_TRY(open_probe(bench, pair, is_return ? first : LATER_OFFSET, is_return, &bench->probe_fds[1]));
 	while (size < 2UL * ROUNDS * (pair->stack_dump_size + SAMPLE_OVERHEAD))
 		size *= 2;
 	bench->ring_size = getpagesize() + size;
 	bench->ring = mmap(NULL, bench->ring_size, PROT_READ | PROT_WRITE, MAP_SHARED, bench->probe_fds[0], 0);
-	if (bench->ring == MAP_FAILED || ioctl(bench->probe_fds[1], PERF_EVENT_IOC_SET_OUTPUT, bench->probe_fds[0]) < 0)
-		return lp_error_system(errno, "cannot map a ring");
+	return bench->ring == MAP_FAILED ? lp_error_system(errno, "cannot map a ring") : NULL;
+}
+
+static struct lp_error *open_probes(struct bench *bench, const struct lp_probe_pair *pair)
+{
+	uint64_t first = pair->first_is_emulated ? EMULATED_OFFSET : STEPPED_OFFSET;
+	bool is_return = pair->second_is_return || pair->is_kernel;
+
+	LP_TRY(open_probe(bench, pair, first, false, &bench->probe_fds[0]));
+	LP_TRY(open_probe(bench, pair, is_return ? first : LATER_OFFSET, is_return, &bench->probe_fds[1]));
+	LP_TRY(map_ring(bench, pair));
+	if (ioctl(bench->probe_fds[1], PERF_EVENT_IOC_SET_OUTPUT, bench->probe_fds[0]) < 0)
+		return lp_error_system(errno, "cannot share a ring");
 	return NULL;
 }
 
@@ -141,4 +148,19 @@ struct lp_error *lp_probe_cost_measure(const struct lp_probe_pair *pair, uint64_
 			((void (*)(void))bench.code)();
 	}
 	return read_median(bench.ring, nanoseconds);
+}
+
+struct lp_error *lp_hit_cost_measure(bool is_emulated, uint64_t *nanoseconds, int *fd)
+{
+	LP_SCOPED(bench) bench = { .code_fd = -1, .probe_fds = { -1, -1 }, .code = MAP_FAILED, .ring = MAP_FAILED };
+	const struct lp_probe_pair plain = { 0 };
+
+	LP_TRY(load_routine(&bench));
+	LP_TRY(open_probe(&bench, &plain, is_emulated ? EMULATED_OFFSET : STEPPED_OFFSET, false, &bench.probe_fds[0]));
+	LP_TRY(map_ring(&bench, &plain));
+	for (int call = 0; call < 2 * ROUNDS; call++)
+		((void (*)(void))bench.code)();
+	LP_TRY(read_median(bench.ring, nanoseconds));
+	*fd = lp_take_fd(&bench.probe_fds[0]);
+	return NULL;
 }

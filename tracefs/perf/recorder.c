@@ -32,6 +32,14 @@ struct id_table {
 	struct lp_arena arena;
 };
 
+/* A LOST record of no hits. Only a mark of a turn has the observation. */
+struct gap_mark {
+	uint16_t misc;
+	int cpu;
+	uint64_t time;
+	struct lp_observation so_far;
+};
+
 struct lp_recorder {
 	struct lp_cpus cpus;
 	struct lp_ring *rings; /* one for each CPU, or NULL */
@@ -40,6 +48,7 @@ struct lp_recorder {
 	struct lp_recorded_events events;
 	struct lp_pids new_threads;
 	uint64_t lost_by_closed, id_for_marks;
+	LP_VECTOR(struct gap_mark) turns; /* not yet written */
 
 	/* An event that is reopened gets new ids, which no header has. They are kept until their records are read. */
 	struct id_table first_ids, new_ids, older_ids;
@@ -117,6 +126,7 @@ void lp_recorder_free(struct lp_recorder *recorder)
 	lp_close_if_open(recorder->epoll_fd);
 	LP_RELEASE(&recorder->events);
 	LP_RELEASE(&recorder->new_threads);
+	LP_RELEASE(&recorder->turns);
 	LP_RELEASE(&recorder->cpus);
 	id_table_empty(&recorder->first_ids);
 	id_table_empty(&recorder->new_ids);
@@ -366,15 +376,28 @@ static struct lp_error *pass_on(struct lp_recorder *recorder, struct lp_bytes re
 	return write_range(sink, unwritten, end);
 }
 
-static struct lp_error *write_gap_mark(struct lp_sink *sink, uint16_t misc, int cpu, uint64_t id, uint64_t time)
+static struct lp_error *write_gap_mark(struct lp_recorder *recorder, struct gap_mark mark, struct lp_sink *sink)
 {
-	struct {
-		struct perf_event_header header;
-		uint64_t id, lost;
-		uint64_t task, time, cpu, identifier;
-	} mark = { { PERF_RECORD_LOST, misc, sizeof(mark) }, id, .time = time, .cpu = cpu, .identifier = id };
+	const uint64_t losses[] = { recorder->id_for_marks, 0 };
+	const uint64_t origin[] = { 0, mark.time, mark.cpu, recorder->id_for_marks };
+	size_t extra = mark.misc & LP_MISC_TURN ? sizeof(mark.so_far) : 0;
+	struct perf_event_header header = { PERF_RECORD_LOST, mark.misc,
+					    sizeof(header) + sizeof(losses) + extra + sizeof(origin) };
+	LP_SCOPED(lp_text) record = { 0 };
 
-	return sink->write(sink, (struct lp_bytes){ (const uint8_t *)&mark, sizeof(mark) });
+	lp_text_bytes(&record, &header, sizeof(header));
+	lp_text_bytes(&record, losses, sizeof(losses));
+	lp_text_bytes(&record, &mark.so_far, extra);
+	lp_text_bytes(&record, origin, sizeof(origin));
+	return sink->write(sink, (struct lp_bytes){ (const uint8_t *)record.data, record.size });
+}
+
+void lp_recorder_mark_turn(struct lp_recorder *recorder, int gap_step, struct lp_observation so_far)
+{
+	uint16_t step = gap_step > 0 ? LP_MISC_GAP_OPENS : gap_step < 0 ? LP_MISC_GAP_CLOSES : 0;
+
+	if (recorder->rings)
+		LP_PUSH(&recorder->turns, { LP_MISC_TURN | step, recorder->cpus.items[0], lp_monotonic_ns(), so_far });
 }
 
 /*
@@ -383,7 +406,7 @@ static struct lp_error *write_gap_mark(struct lp_sink *sink, uint16_t misc, int 
  */
 static struct lp_error *mark_gap(struct lp_recorder *recorder, struct lp_ring *ring, struct lp_sink *sink)
 {
-	uint64_t lost = recorder->lost_by_closed, id = recorder->id_for_marks;
+	uint64_t lost = recorder->lost_by_closed;
 
 	LP_EACH(event, &recorder->events)
 		lost += lost_by(*event);
@@ -396,8 +419,9 @@ static struct lp_error *mark_gap(struct lp_recorder *recorder, struct lp_ring *r
 	ring->gap_start = 0;
 	ring->gap_end = lp_monotonic_ns();
 	ring->lost_at_gap_end = lost;
-	LP_TRY(write_gap_mark(sink, LP_MISC_GAP_OPENS, ring->cpu, id, start));
-	return write_gap_mark(sink, LP_MISC_GAP_CLOSES, ring->cpu, id, ring->gap_end);
+	LP_TRY(write_gap_mark(recorder, (struct gap_mark){ LP_MISC_GAP_OPENS, ring->cpu, .time = start }, sink));
+	return write_gap_mark(recorder, (struct gap_mark){ LP_MISC_GAP_CLOSES, ring->cpu, .time = ring->gap_end },
+			      sink);
 }
 
 static struct lp_error *drain_ring(struct lp_recorder *recorder, struct lp_ring *ring, uint64_t until,
@@ -459,11 +483,19 @@ struct lp_error *lp_recorder_drain(struct lp_recorder *recorder, struct lp_sink 
 				   bool *was_empty)
 {
 	uint64_t newest = refresh_rings(recorder);
+	size_t turn_count = recorder->turns.count; /* more may come while the sink works */
 
-	*was_empty = !newest;
+	*was_empty = !newest && !turn_count;
 	/* Whatever led up to the records that we have just seen is sure to be there when we look again. */
 	if (order == LP_DRAIN_BY_TIME)
 		refresh_rings(recorder);
+	for (; turn_count; turn_count--) {
+		struct gap_mark turn = recorder->turns.items[0];
+
+		memmove(recorder->turns.items, recorder->turns.items + 1, --recorder->turns.count * sizeof(turn));
+		LP_TRY(drain_until(recorder, LP_MIN(turn.time, newest), order, sink));
+		LP_TRY(write_gap_mark(recorder, turn, sink));
+	}
 	LP_TRY(drain_until(recorder, newest, order, sink));
 	recorder->drains_since_turnover++;
 	return NULL;

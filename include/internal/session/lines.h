@@ -23,9 +23,11 @@ struct lp_sink *lp_line_counts_sink(struct lp_line_counts *counts);
 /* After the run: fills in the listings' counts. */
 void lp_line_counts_collect(struct lp_line_counts *counts);
 
-/* Source with counts and heat bars, or JSON. With hits lost, each count is only a lower bound. */
-void lp_line_counts_text(const struct lp_line_counts *counts, uint64_t lost, bool colour, struct lp_text *out);
-void lp_line_counts_json(const struct lp_line_counts *counts, uint64_t lost, struct lp_text *out);
+/* Source with counts and heat bars, or JSON. Where the summary tells of missing hits, each count is only a lower bound.
+ */
+void lp_line_counts_text(const struct lp_line_counts *counts, const struct lp_summary *summary, bool colour,
+			 struct lp_text *out);
+void lp_line_counts_json(const struct lp_line_counts *counts, const struct lp_summary *summary, struct lp_text *out);
 
 void lp_line_counts_release(struct lp_line_counts *counts);
 LP_DEFINE_SCOPED_VALUE(lp_line_counts)

@@ -35,6 +35,8 @@ enum lp_stack_mode {
 	LP_STACKS_DUMP,		 /* registers and the top of the stack, for unwinding later */
 };
 
+#define LP_USUAL_BUDGET 0.1 /* for a process that was running before */
+
 /* Zero is the default for each. All that it points to is borrowed until the session is freed. */
 struct lp_session_options {
 	struct lp_session_scope scope;
@@ -49,6 +51,7 @@ struct lp_session_options {
 
 	enum lp_condition_way conditions;
 	bool no_bpf;
+	double budget;		/* the share of the target's time that the probes may take; 0 for no limit */
 	bool takes_late_probes; /* specs may be added while it is open; its sink must be lp_analysis_live()'s */
 	bool ends_idle_rounds;	/* for a sink that goes by the clock */
 	bool hurries; /* while it empties the rings, the calling thread has the highest priority that it may take */
@@ -140,6 +143,9 @@ struct lp_error *lp_session_record(struct lp_session *session, int fd);
 /* Ends the run as soon as it can, or before it starts. Safe from any thread and from a signal handler. */
 void lp_session_stop(struct lp_session *session);
 
+/* For Ctrl-Z, in a session with a budget: lifts the probes and then stops this process. As safe as the above. */
+void lp_session_suspend(struct lp_session *session);
+
 /* One probe with all its events, a tracepoint or a sampling event. */
 struct lp_hit_tally {
 	const char *name;
@@ -153,6 +159,8 @@ struct lp_summary {
 	LP_VECTOR(struct lp_hit_tally) tallies; /* in the order of adding */
 	uint64_t kept, lost;
 	uint64_t skipped, unwritten; /* of the lost: the kernel passed over a kprobe; the capture had no room */
+	double observed;	     /* the share of the time for which the probes were in place */
+	char *changed_file;	     /* NULL, or which probed file was first replaced or overwritten, and when */
 	bool has_begun;		     /* set-up succeeded, so hits could come */
 	bool command_cannot_run, command_was_cut_short;
 	enum lp_ending ending;

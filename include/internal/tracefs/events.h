@@ -67,15 +67,21 @@ struct lp_defined_event {
 
 struct lp_defined_event lp_defined_event_named(const struct lp_defined_sites *sites, struct lp_event_name name);
 
-/* How often the kernel has passed over each kprobe event, in any process. */
-struct lp_kprobe_skips {
-	struct lp_map counts; /* of uint64_t, by "GROUP/NAME" */
+/* Of one probe event since it was defined, in any process. */
+struct lp_probe_counts {
+	uint64_t traps; /* its hits, before any filter or program */
+	uint64_t skips; /* how often the kernel passed over a kprobe */
 };
 
-bool lp_kprobe_skips_read(struct lp_tracefs *tracefs, struct lp_kprobe_skips *skips); /* false if it cannot tell */
-uint64_t lp_kprobe_skips_of(const struct lp_kprobe_skips *skips, struct lp_event_name event);
-void lp_kprobe_skips_release(struct lp_kprobe_skips *skips);
-LP_DEFINE_SCOPED_VALUE(lp_kprobe_skips)
+struct lp_probe_profile {
+	struct lp_map counts; /* by "GROUP/NAME" */
+};
+
+/* False if it cannot tell. */
+bool lp_probe_profile_read(struct lp_tracefs *tracefs, enum lp_probe_kind kind, struct lp_probe_profile *profile);
+struct lp_probe_counts lp_probe_profile_of(const struct lp_probe_profile *profile, struct lp_event_name event);
+void lp_probe_profile_release(struct lp_probe_profile *profile);
+LP_DEFINE_SCOPED_VALUE(lp_probe_profile)
 
 /* An event's id, for perf_event_open, and the text of its format file. */
 struct lp_error *lp_tracefs_format(struct lp_tracefs *tracefs, struct lp_event_name event, uint64_t *id,

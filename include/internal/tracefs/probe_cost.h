@@ -12,3 +12,9 @@ struct lp_probe_pair {
 
 /* The median of some rounds. Its probes have no name, touch no file and are gone when it returns. */
 struct lp_error *lp_probe_cost_measure(const struct lp_probe_pair *pair, uint64_t *nanoseconds);
+
+/*
+ * What one recorded hit of a uprobe costs a thread. The probe stays, on code that is gone, until the caller closes *fd:
+ * closing it holds up every other change of probes for tens of milliseconds.
+ */
+struct lp_error *lp_hit_cost_measure(bool is_emulated, uint64_t *nanoseconds, int *fd);

@@ -3,6 +3,7 @@
 
 #include "internal/tracefs/capture.h"
 #include "internal/tracefs/process.h"
+#include "internal/tracefs/records.h"
 
 struct lp_cpus {
 	LP_ITEMS(int);
@@ -86,6 +87,9 @@ void lp_recorder_close_event(struct lp_recorder *recorder, struct lp_recorded_ev
 
 /* Has a closed event await threads again. */
 void lp_recorder_reopen_event(struct lp_recorder *recorder, struct lp_recorded_event *event);
+
+/* Has a drain write a mark of the probes' lifting or return, timed now, in its place among the records. */
+void lp_recorder_mark_turn(struct lp_recorder *recorder, int gap_step, struct lp_observation so_far);
 
 /* It polls readable when a ring wants draining. */
 int lp_recorder_fd(const struct lp_recorder *recorder);

@@ -131,11 +131,26 @@ struct lp_change {
 /* On the two LOST records, of no hits, that a recorder puts around the time when a ring was full. */
 enum { LP_MISC_GAP_OPENS = 1 << 13, LP_MISC_GAP_CLOSES = 1 << 14 };
 
+/*
+ * On those around the time when a budget had the probes lifted, and on one at the end of such a session. These have an
+ * observation after their count.
+ */
+enum { LP_MISC_TURN = 1 << 12 };
+
+/* Since the session began: for how long its probes were in place, and the whole time. */
+struct lp_observation {
+	uint64_t observed_ns, elapsed_ns;
+};
+
+/* Of a session that had its probes lifted. It has four decimals, and is neither 0 nor 1. */
+double lp_observed_share(struct lp_observation observation);
+
 struct lp_loss {
 	size_t event;
 	uint64_t count;
-	bool is_exact; /* a LOST_SAMPLES record */
-	int gap_step;  /* 1 where a gap opens, -1 where it closes, and otherwise 0 */
+	bool is_exact;	 /* a LOST_SAMPLES record */
+	int gap_step;	 /* 1 where a gap opens, -1 where it closes, and otherwise 0 */
+	double observed; /* the share so far, on the mark of a turn; else 0 */
 };
 
 struct lp_deferred_callchain {

@@ -5,6 +5,7 @@
 #include "internal/base/file.h"
 #include "internal/base/json.h"
 #include "internal/dwarf/catalog.h"
+#include "internal/report/observed.h"
 
 /* A browser loads that much in about a second, and counts it again between two clicks. */
 enum { MOST_HITS = 250000, MOST_BYTES = 24 << 20, FEWEST_HITS = 100 };
@@ -59,6 +60,7 @@ static void add_report(struct lp_text *out, struct lp_html_sample *sample)
 	lp_json_unsigned(out, "kept", table->kept);
 	lp_json_unsigned(out, "hits", table->hits);
 	lp_json_unsigned(out, "lost", table->lost);
+	lp_json_double(out, "observed", lp_analysis_observed(table->analysis));
 	lp_json_bool(out, "countsBranches", table->layout.mode == LP_MODE_BRANCHES);
 	lp_json_bool(out, "graphsPeriods", table->layout.graph.unit == LP_UNIT_PERIOD);
 	lp_json_open_array(out, "events");

@@ -2,6 +2,8 @@
 #include "../views.h"
 #include "grid.h"
 
+#include "internal/report/observed.h"
+
 enum { SHARE_WIDTH = 8, COUNT_WIDTH = 12 };
 
 static void add_event_summary(struct lp_text *out, const struct lp_table *table, const struct lp_event_table *event)
@@ -73,6 +75,8 @@ struct lp_error *lp_view_text(const struct lp_table *table, struct lp_text *out)
 	LP_SCOPED(lp_grower) grower = { .table = table };
 	bool quiet = table->layout.options->quiet;
 
+	if (!quiet)
+		lp_text_observed(out, "# While recording, ", lp_analysis_observed(table->analysis), "\n");
 	if (!quiet && (table->events.count != 1 || table->events.items[0].event->lost != table->lost)) {
 		lp_text_add(out, "# In all: ");
 		lp_text_totals(out, table->kept, table->lost, table->hits);

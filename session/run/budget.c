@@ -1,0 +1,269 @@
+/* Charges a run for its traps, and lifts its probes while it is in debt. */
+#include "budget.h"
+
+#include "placement.h"
+
+#include "internal/base/file.h"
+#include "internal/base/system.h"
+#include "internal/tracefs/probe_cost.h"
+
+#include <math.h>
+#include <signal.h>
+#include <time.h>
+#include <unistd.h>
+
+enum {
+	SAVINGS_NS = 1000000000, /* the credit of this much time can be saved up for a burst */
+	TURN_NS = 500000000,
+	LOOKING_PART = 25, /* looking takes no more than this part of our time */
+	CROWDING_WINDOW_NS = 50000000,
+	UNMEASURED_COST_NS = 50000, /* above any machine's, so that the cost is measured before it matters */
+	USUAL_COST_NS = 5000,	    /* where it cannot be */
+	DUMPED_BYTES_PER_NS = 10,
+	MAX_SCHEDSTAT_SIZE = 256,
+};
+
+static uint64_t own_cpu_ns(void)
+{
+	struct timespec time;
+
+	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+	return (uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_nsec;
+}
+
+static double savings_limit(const struct lp_run *run)
+{
+	return run->session->options.budget * SAVINGS_NS;
+}
+
+struct traps {
+	uint64_t of_kind[LP_TRAP_KINDS];
+	uint64_t dumped_bytes;
+};
+
+/* Another session's closing holds up the reading for tens of milliseconds, and our rings must not wait for that. */
+static bool read_profile(struct lp_run *run, enum lp_probe_kind kind, struct lp_probe_profile *profile)
+{
+	bool is_wanted = false;
+
+	LP_EACH(event, &run->session->events)
+		is_wanted |= lp_event_is_probe(event) && !event->is_removed && event->is_kprobe == (kind == LP_KPROBE);
+	pthread_mutex_unlock(&run->lock);
+	bool is_read = is_wanted && lp_probe_profile_read(run->session->tracefs, kind, profile);
+
+	pthread_mutex_lock(&run->lock);
+	return is_read;
+}
+
+/* A kprobe costs no more than an emulated uprobe, and so does the second trap of a return probe. */
+static void add_new_traps(struct lp_run *run, enum lp_probe_kind kind, struct traps *traps)
+{
+	LP_SCOPED(lp_probe_profile) profile = { 0 };
+
+	if (!read_profile(run, kind, &profile))
+		return;
+	LP_EACH(event, &run->session->events) {
+		uint64_t total = lp_event_is_probe(event) ? lp_probe_profile_of(&profile, event->traced).traps : 0;
+		uint64_t count = total - LP_MIN(total, event->traps);
+
+		if (!count)
+			continue;
+		event->traps = total;
+		traps->of_kind[event->is_kprobe || event->is_emulated ? LP_TRAP_EMULATED : LP_TRAP_STEPPED] += count;
+		traps->of_kind[LP_TRAP_EMULATED] += strstr(event->format, "__probe_ret_ip") ? count : 0;
+		traps->dumped_bytes += count * event->recorded->attr.sample_stack_user;
+	}
+}
+
+static struct traps count_new_traps(struct lp_run *run)
+{
+	struct traps traps = { 0 };
+
+	add_new_traps(run, LP_UPROBE, &traps);
+	add_new_traps(run, LP_KPROBE, &traps);
+	return traps;
+}
+
+static double cost_of(const struct lp_budget *budget, const struct traps *traps)
+{
+	double ns = (double)traps->dumped_bytes / DUMPED_BYTES_PER_NS;
+
+	for (int kind = 0; kind < LP_TRAP_KINDS; kind++)
+		ns += (double)traps->of_kind[kind] * (double)(budget->costs[kind].ns ?: UNMEASURED_COST_NS);
+	return ns * budget->crowding;
+}
+
+/* True if there was a kind of trap to measure. */
+static bool measure_costs(struct lp_budget *budget, const struct traps *traps)
+{
+	bool has_measured = false;
+
+	for (int kind = 0; kind < LP_TRAP_KINDS; kind++) {
+		struct lp_trap_cost *cost = &budget->costs[kind];
+
+		if (cost->ns || !traps->of_kind[kind])
+			continue;
+		*cost = (struct lp_trap_cost){ USUAL_COST_NS, -1 };
+		lp_error_free(lp_hit_cost_measure(kind == LP_TRAP_EMULATED, &cost->ns, &cost->probe_fd));
+		has_measured = true;
+	}
+	return has_measured;
+}
+
+static void add_cpu_times(int pid, struct lp_cpu_times *times)
+{
+	LP_SCOPED_FREE struct lp_pids tids = { 0 };
+
+	lp_threads_list(pid, &tids);
+	LP_EACH(tid, &tids) {
+		LP_SCOPED_FREE char *path = lp_format("/proc/%d/task/%d/schedstat", pid, *tid);
+		LP_SCOPED(lp_text) text = { 0 };
+		char *rest;
+
+		lp_error_free(lp_file_read(path, MAX_SCHEDSTAT_SIZE, &text)); /* it may have ended just now */
+		times->running += strtoull(lp_text_string(&text), &rest, 10);
+		times->waiting += strtoull(rest, NULL, 10);
+	}
+}
+
+/* A target that gets a fifth of a CPU, by a quota or among others, feels each trap five times as much. */
+static void measure_crowding(struct lp_run *run, uint64_t now)
+{
+	struct lp_budget *budget = &run->budget;
+	struct lp_cpu_times before = budget->cpu_times, times = { .at = now };
+	LP_SCOPED_FREE struct lp_pids pids = { 0 };
+
+	if (!run->descendants || now - before.at < CROWDING_WINDOW_NS)
+		return;
+	lp_descendants_list(run->descendants, &pids);
+	LP_EACH(pid, &pids)
+		add_cpu_times(*pid, &times);
+	budget->cpu_times = times;
+	if (!before.at || times.running <= before.running || times.waiting < before.waiting)
+		return; /* threads that ended took their times along */
+	double clock = (double)(now - before.at);
+	double own = fmax((double)(times.running - before.running), clock - (double)(times.waiting - before.waiting));
+
+	budget->crowding = fmax(1, clock / own);
+}
+
+static void earn(struct lp_run *run, uint64_t now)
+{
+	struct lp_budget *budget = &run->budget;
+
+	budget->credit_ns += run->session->options.budget * (double)(now - budget->settled_at);
+	budget->settled_at = now;
+}
+
+static void settle(struct lp_run *run)
+{
+	struct lp_budget *budget = &run->budget;
+	struct traps traps = count_new_traps(run);
+	uint64_t now = lp_monotonic_ns();
+	double elapsed = (double)(now - budget->settled_at), limit = savings_limit(run);
+
+	earn(run, now);
+	/* Until the cost is known the charge is far too high, and is given back. */
+	if (budget->credit_ns - cost_of(budget, &traps) < limit / 2 && measure_costs(budget, &traps))
+		budget->credit_ns = fmax(budget->credit_ns, budget->was_lifted ? 0 : limit);
+	if (cost_of(budget, &traps) * LOOKING_PART > run->session->options.budget * elapsed)
+		measure_crowding(run, now);
+	budget->credit_ns = fmin(limit, budget->credit_ns - fmin(cost_of(budget, &traps), elapsed));
+}
+
+static struct lp_observation observation(const struct lp_run *run)
+{
+	const struct lp_budget *budget = &run->budget;
+	uint64_t now = lp_monotonic_ns(), elapsed = now - budget->start;
+
+	return (struct lp_observation){ elapsed - budget->lifted_ns - (run->is_lifted ? now - budget->lifted_at : 0),
+					elapsed };
+}
+
+static void lift(struct lp_run *run)
+{
+	lp_recorder_mark_turn(run->recorder, 1, observation(run));
+	run->budget.lifted_at = lp_monotonic_ns();
+	run->budget.was_lifted = true;
+	lp_lift_probes(run);
+	settle(run);
+}
+
+static struct lp_error *put_back(struct lp_run *run)
+{
+	count_new_traps(run); /* somebody else's probes on the same code are not ours to pay for */
+	LP_TRY(lp_put_probes_back(run));
+	run->budget.lifted_ns += lp_monotonic_ns() - run->budget.lifted_at;
+	lp_recorder_mark_turn(run->recorder, -1, observation(run));
+	return NULL;
+}
+
+/* Nobody would keep the budget while we are stopped. */
+static void suspend(struct lp_run *run)
+{
+	if (!run->is_lifted)
+		lift(run);
+	raise(SIGSTOP);
+}
+
+struct lp_error *lp_budget_enforce(struct lp_run *run)
+{
+	struct lp_session *session = run->session;
+	struct lp_budget *budget = &run->budget;
+	uint64_t now = lp_monotonic_ns(), cpu_before = own_cpu_ns();
+
+	if (!session->options.budget)
+		return NULL;
+	if (atomic_exchange(&session->is_to_suspend, false))
+		suspend(run);
+	else if (run->is_lifted)
+		earn(run, now);
+	else if (now >= budget->next_look)
+		settle(run);
+	else
+		return NULL;
+	budget->next_look = now + LOOKING_PART * (own_cpu_ns() - cpu_before);
+	if (run->is_lifted)
+		return budget->credit_ns >= session->options.budget * TURN_NS ? put_back(run) : NULL;
+	if (budget->credit_ns >= 0)
+		return NULL;
+
+	bool is_first = !budget->was_lifted;
+
+	lift(run);
+	if (is_first)
+		lp_notice(
+			session->options.notices, LP_WARNING,
+			"the probes cost more than %g%% of the target's time, so they are lifted and put back in turns\n"
+			"--budget PERCENT allows more, and --budget off keeps every hit",
+			session->options.budget * 100);
+	return NULL;
+}
+
+void lp_budget_open(struct lp_run *run)
+{
+	run->budget = (struct lp_budget){ savings_limit(run), lp_monotonic_ns(), .crowding = 1 };
+}
+
+void lp_budget_restart_clock(struct lp_budget *budget)
+{
+	budget->start = budget->lifted_at = lp_monotonic_ns();
+	budget->lifted_ns = 0;
+}
+
+void lp_budget_close_books(struct lp_run *run)
+{
+	if (!run->budget.was_lifted)
+		return;
+	struct lp_observation whole = observation(run);
+
+	lp_recorder_mark_turn(run->recorder, 0, whole);
+	run->session->summary.observed = lp_observed_share(whole);
+}
+
+void lp_budget_release(struct lp_budget *budget)
+{
+	for (int kind = 0; kind < LP_TRAP_KINDS; kind++)
+		if (budget->costs[kind].ns)
+			lp_close_if_open(budget->costs[kind].probe_fd);
+}
