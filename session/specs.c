@@ -1,5 +1,6 @@
 /* From the text of a session's specs to their plans. */
 #include "run/run.h"
+#include "scope/loaded.h"
 
 #include "internal/base/string.h"
 #include "internal/dwarf/index.h"
@@ -76,8 +77,11 @@ static void describe(struct lp_session *session, const struct lp_plan *plan)
 static struct lp_error *add_parsed(struct lp_session *session, const struct lp_spec_request *request,
 				   const struct lp_spec *spec)
 {
-	struct spec_search search = { { .try_target = try_spec }, .spec = spec, .options = &session->plan_options };
+	struct lp_session_files loaded = lp_session_files(session);
+	struct lp_plan_options options = session->plan_options;
+	struct spec_search search = { { .try_target = try_spec }, .spec = spec, .options = &options };
 
+	options.resolve.loaded_files = &loaded.files;
 	LP_TRY(lp_session_search(session, request, &search.search));
 	if (session->run)
 		LP_TRY(lp_run_add_plan(session->run, search.plan));

@@ -1,5 +1,6 @@
 /* The list of a binary's units, those in dwz and .dwo files included. */
 #include "../reader/unit.h"
+#include "internal/dwarf/folded.h"
 
 #include <dwarf.h>
 #include <gelf.h>
@@ -10,6 +11,7 @@ struct lp_index *lp_index_new(struct lp_binary *binary)
 
 	index->binary = binary;
 	index->bodies = LP_MAP_OF(struct lp_body);
+	index->folded = LP_MAP_OF(struct lp_folded_functions);
 	index->data_by_name = LP_MAP_OF(Dwarf_Die);
 	return index;
 }
@@ -37,6 +39,8 @@ void lp_index_free(struct lp_index *index)
 	LP_RELEASE(&index->last_mentions.units);
 	lp_map_release(&index->paths);
 	lp_map_release(&index->bodies);
+	lp_map_release(&index->folded);
+	LP_RELEASE(&index->function_symbols);
 	lp_map_release(&index->data_by_name);
 	lp_arena_release(&index->arena);
 	free(index);

@@ -281,7 +281,7 @@ static const struct lp_type *result_type(const struct lp_scope *scope)
 	Dwarf_Die *function = lp_site_function(scope->site), type;
 
 	if (function && lp_site_is_go(scope->site))
-		return lp_go_result_type(scope, function);
+		return lp_go_result_type(scope, lp_site_outer_function(scope->site)); /* perhaps a wrapper */
 	if (function && scope->site->habits.language != LP_LANGUAGE_ASSEMBLY)
 		return lp_die_type(function, &type) ? lp_scope_type_of(scope, function) : NULL;
 	return scope->signature ? scope->signature->result : lp_type_word();

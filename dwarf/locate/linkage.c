@@ -79,6 +79,8 @@ const struct lp_term *lp_scope_address(const struct lp_scope *scope, uint64_t li
 
 	if (is_discarded)
 		return lp_term_unknown(scope->arena, LP_OPTIMISED_OUT);
+	if (scope->site->other_place)
+		return lp_term_unknown(scope->arena, "the call is seen to return in another file");
 	if (is_per_cpu(scope, link_address))
 		return lp_term_unknown(scope->arena, "computed from the address of a per-CPU variable");
 	return lp_term_new(scope->arena, (struct lp_term){ .kind = LP_TERM_ADDRESS, .number = link_address });

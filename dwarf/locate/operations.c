@@ -252,7 +252,7 @@ const struct lp_term *lp_scope_cfa(const struct lp_scope *scope)
 	const struct lp_site *site = scope->site;
 	const struct lp_term *stack = lp_scope_register(scope, arch->stack_pointer);
 
-	if (site->kind == LP_SITE_RETURN)
+	if (lp_site_kind_is_in_caller(site->kind))
 		return stack;
 	if (site->is_at_entry && !lp_site_kind_is_return(site->kind))
 		return lp_scope_mapped(scope, stack, arch->call_push_size);

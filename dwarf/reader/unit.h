@@ -68,6 +68,8 @@ struct lp_unit {
 	bool has_calls;
 };
 
+struct lp_symbol;
+
 struct lp_index {
 	struct lp_binary *binary;
 	bool has_units, has_file_hashes, has_all_outlines;
@@ -78,10 +80,12 @@ struct lp_index {
 	struct {
 		const char *name;
 		struct lp_units units;
-	} last_mentions;	    /* a name is often asked for again, for the other lines of its function */
-	struct lp_map paths;	    /* interned */
-	struct lp_map bodies;	    /* by entry address */
-	struct lp_map data_by_name; /* the answers of lp_index_find() */
+	} last_mentions;      /* a name is often asked for again, for the other lines of its function */
+	struct lp_map paths;  /* interned */
+	struct lp_map bodies; /* by entry address */
+	struct lp_map folded; /* of struct lp_folded_functions, by entry address */
+	LP_VECTOR(const struct lp_symbol *) function_symbols; /* by address, once many have been asked for */
+	struct lp_map data_by_name;			      /* the answers of lp_index_find() */
 	struct lp_arena arena;
 };
 

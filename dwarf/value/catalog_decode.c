@@ -206,7 +206,7 @@ static void read_site(struct decoder *decoder, struct lp_catalog_site *site)
 {
 	struct lp_recipes *recipes = LP_ARENA_NEW(decoder->arena, struct lp_recipes);
 
-	site->kind = get_number(decoder, LP_SITE_MARK);
+	site->kind = get_number(decoder, LP_SITE_LANDING);
 	site->link_address = lp_read_uleb(&decoder->body);
 	site->frames = read_frames(decoder);
 	site->recipes = recipes;
@@ -221,10 +221,12 @@ static void read_site(struct decoder *decoder, struct lp_catalog_site *site)
 	recipes->pair = get_number(decoder, UINT32_MAX);
 	recipes->frame = get_optional(decoder, LP_TAG_TERM);
 
-	uint64_t flags = get_number(decoder, LP_GUARD_LIFT * LP_SITE_GUARD_ROLE | LP_SITE_PAIRS_ACROSS_THREADS);
+	uint64_t flags = get_number(decoder, UINT32_MAX);
 
 	recipes->pairs_across_threads = flags & LP_SITE_PAIRS_ACROSS_THREADS;
-	recipes->guard_role = flags / LP_SITE_GUARD_ROLE;
+	recipes->guard_role = flags % LP_SITE_TAIL_CHAIN / LP_SITE_GUARD_ROLE;
+	recipes->tail_chain = flags / LP_SITE_TAIL_CHAIN;
+	require(decoder, recipes->guard_role <= LP_GUARD_TAIL_EXIT);
 }
 
 static const void *read_event(struct decoder *decoder)

@@ -120,7 +120,8 @@ static void put_site(struct encoder *encoder, struct lp_text *body, const struct
 	lp_write_uleb(body, site->recipes->pair);
 	put_term(encoder, body, site->recipes->frame);
 	lp_write_uleb(body, site->recipes->pairs_across_threads * LP_SITE_PAIRS_ACROSS_THREADS |
-				    site->recipes->guard_role * LP_SITE_GUARD_ROLE);
+				    site->recipes->guard_role * LP_SITE_GUARD_ROLE |
+				    (uint64_t)site->recipes->tail_chain * LP_SITE_TAIL_CHAIN);
 }
 
 static void add_event(struct encoder *encoder, const struct lp_catalog_event *event)

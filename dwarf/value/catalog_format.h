@@ -21,4 +21,8 @@ enum lp_catalog_tag {
 
 enum { LP_RECIPE_SIGNED = 1, LP_RECIPE_HEX = 2, LP_RECIPE_CUT = 4 };
 enum { LP_PROBE_NEEDS_PAIRING = 1, LP_PROBE_HAS_CONDITION = 2, LP_PROBE_TELLS_CALLS = 4 };
-enum { LP_SITE_PAIRS_ACROSS_THREADS = 1, LP_SITE_GUARD_ROLE = 2 /* times the role */ };
+enum {
+	LP_SITE_PAIRS_ACROSS_THREADS = 1,
+	LP_SITE_GUARD_ROLE = 2 /* times the role */,
+	LP_SITE_TAIL_CHAIN = 32 /* likewise */
+};

@@ -54,16 +54,22 @@ static bool would_disturb(const struct lp_planner *planner, const struct lp_site
 	return false;
 }
 
+static struct lp_error *add_watch(struct lp_planner *planner, const struct lp_site *site, enum lp_guard_role role,
+				  struct lp_draft **ret)
+{
+	LP_TRY(lp_planner_add_draft(planner, lp_site_keep(planner->arena, site), ret));
+	(*ret)->is_helper = (*ret)->is_needed = true;
+	(*ret)->recipes.guard_role = role;
+	lp_draft_fetch_frame(planner, *ret);
+	return NULL;
+}
+
 static struct lp_error *add_watches(struct lp_planner *planner, const struct lp_sites *sites, enum lp_guard_role role)
 {
 	struct lp_draft *watch;
 
-	LP_EACH(site, sites) {
-		LP_TRY(lp_planner_add_draft(planner, lp_site_keep(planner->arena, site), &watch));
-		watch->is_helper = watch->is_needed = true;
-		watch->recipes.guard_role = role;
-		lp_draft_fetch_frame(planner, watch);
-	}
+	LP_EACH(site, sites)
+		LP_TRY(add_watch(planner, site, role, &watch));
 	return NULL;
 }
 
@@ -88,8 +94,29 @@ static struct lp_error *add_guard(struct lp_planner *planner, struct lp_draft *d
 	return add_watches(planner, &guard.lifts, LP_GUARD_LIFT);
 }
 
+/* The exits of one function's tail callees share their watches. */
+static struct lp_error *follow_tail_calls(struct lp_planner *planner, struct lp_draft *exit, struct lp_map *chains)
+{
+	const struct lp_tail_watches *watches = exit->site->tail_watches;
+	bool is_new;
+	uint32_t *chain = lp_map_insert(chains, &watches, sizeof(watches), &is_new);
+	struct lp_draft *draft;
+
+	if (is_new)
+		*chain = chains->values.count - 1;
+	exit->recipes.guard_role = LP_GUARD_TAIL_EXIT;
+	exit->recipes.tail_chain = *chain;
+	lp_draft_fetch_frame(planner, exit);
+	for (size_t i = 0; is_new && i < watches->count; i++) {
+		LP_TRY(add_watch(planner, watches->items[i].site, LP_GUARD_LEAVE + watches->items[i].step, &draft));
+		draft->recipes.tail_chain = *chain;
+	}
+	return NULL;
+}
+
 struct lp_error *lp_planner_add_guards(struct lp_planner *planner)
 {
+	LP_SCOPED(lp_map) chains = LP_MAP_OF(uint32_t);
 	size_t count = planner->drafts.count;
 
 	/* Entries go first, since values that were planned already rely on their guards. */
@@ -102,5 +129,8 @@ struct lp_error *lp_planner_add_guards(struct lp_planner *planner)
 	for (size_t i = 0; i < count; i++)
 		if (planner->drafts.items[i]->site->join.own_count)
 			LP_TRY(add_guard(planner, planner->drafts.items[i]));
+	for (size_t i = 0; i < count; i++)
+		if (planner->drafts.items[i]->site->tail_watches)
+			LP_TRY(follow_tail_calls(planner, planner->drafts.items[i], &chains));
 	return NULL;
 }

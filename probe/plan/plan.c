@@ -1,4 +1,5 @@
 /* Planning one spec. */
+#include "landings.h"
 #include "planner.h"
 
 static bool may_name_parameters(const struct lp_spec *spec)
@@ -47,7 +48,7 @@ static struct lp_error *draft_site(struct lp_planner *planner, const struct lp_s
 	LP_TRY(lp_fields_at(&scope, spec, planner->outcomes, &fields));
 	if (spec->condition)
 		LP_TRY(compile_condition(scope, spec, &fields, of_condition, &condition));
-	lp_draft_fill(planner, draft, &fields, condition);
+	lp_draft_fill(planner, draft, &fields, lp_unless_landing(&scope, planner->target->arch, condition));
 	lp_draft_fetch_task(planner, draft);
 	if (spec->tells_calls)
 		lp_draft_fetch_frame(planner, draft);

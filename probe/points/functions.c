@@ -1,9 +1,9 @@
 /* From a name to the copies of the functions that it stands for, by DWARF and by symbols. */
+#include "folded.h"
 #include "internal/base/map.h"
 #include "internal/base/string.h"
 #include "internal/dwarf/source.h"
 #include "internal/dwarf/symbols.h"
-#include "resolver.h"
 
 struct search {
 	struct lp_resolver *resolver;
@@ -218,6 +218,20 @@ static struct lp_error *explain_absence(struct search *search)
 	return err->hint ? err : lp_error_hint(err, "'lineprobe probe -F' on that target lists its functions");
 }
 
+/* The rows of a folded function may all seem to be another's, so no site would be there to refuse. */
+static struct lp_error *refuse_if_all_folded(struct lp_resolver *resolver, const struct lp_named_function *function)
+{
+	LP_SCOPED(lp_error) *err = NULL;
+
+	LP_EACH(copy, &function->copies) {
+		lp_error_free(err);
+		err = lp_check_folding(resolver, copy->body);
+		if (!err)
+			break;
+	}
+	return LP_TAKE(err);
+}
+
 struct lp_error *lp_find_function(struct lp_resolver *resolver, struct lp_named_function *function)
 {
 	const struct lp_point *point = resolver->point;
@@ -234,7 +248,7 @@ struct lp_error *lp_find_function(struct lp_resolver *resolver, struct lp_named_
 		lp_named_function_release(function);
 		search_for_name(&search);
 	}
-	return function->copies.count ? NULL : explain_absence(&search);
+	return function->copies.count ? refuse_if_all_folded(resolver, function) : explain_absence(&search);
 }
 
 static int by_name(const void *a, const void *b)

@@ -1,8 +1,15 @@
-/* FUNC%return: the kernel's return probe where it is safe and exact, and otherwise the function's exits. */
+/*
+ * FUNC%return: the kernel's return probe where it is safe and exact, and otherwise the function's exits. A tail call
+ * is no exit yet. It gets the return probe if its callee can bear that, or is followed to the callee's exits, or else
+ * is caught where it lands in its caller.
+ */
 #include "returns.h"
 #include "internal/base/string.h"
+#include "internal/dwarf/blocks.h"
 #include "internal/dwarf/cfi.h"
 #include "internal/dwarf/symbols.h"
+
+enum { MAX_TAIL_CALLEES = 16 };
 
 /* A jump can end the function only once its frame is gone. */
 static bool has_no_frame(struct lp_resolver *resolver, uint64_t address)
@@ -33,69 +40,299 @@ static bool has_tail_calls(struct lp_resolver *resolver, const struct lp_body *b
 	return false;
 }
 
-struct exits {
-	struct lp_resolver *resolver;
-	const struct lp_named_function *function;
-	LP_VECTOR(const struct lp_body *) bodies; /* those whose exits are probed */
-	size_t tail_call_count;
+/* A switch whose table could not be read looks like a tail call, if its function has no frame. */
+static bool may_hide_switch(struct lp_resolver *resolver, const struct lp_body *body)
+{
+	const struct lp_blocks *blocks = lp_code_blocks(resolver->code, body);
+
+	LP_EACH(block, blocks)
+		if (blocks->graph->has_unknown_jumps && block->is_root && block != blocks->entry &&
+		    block->first->instruction.flow != LP_FLOW_TRAP &&
+		    has_no_frame(resolver, block->first->instruction.address))
+			return true;
+	return false;
+}
+
+struct bodies {
+	LP_ITEMS(const struct lp_body *);
 };
 
-static void follow(struct exits *exits, const struct lp_body *body)
+/* What the returns of one name have in common. */
+struct returns {
+	struct lp_resolver *resolver;
+	const struct lp_named_function *function;
+	struct lp_stack_habits habits;
+	struct bodies parts; /* that have their exits already */
+	bool may_be_too_deep, may_end_early;
+};
+
+/* The ways in which a call of one copy ends. */
+struct exits {
+	struct returns *returns;
+	struct lp_resolver *resolver;
+	const struct lp_body *body;
+	struct lp_routine *owner;
+	struct bodies callees;
+	LP_VECTOR(struct lp_tail_watch) watches;
+	struct lp_tail_watches *kept_watches;
+	struct lp_place tail_call; /* the copy's own, which stands for the exits of its callees */
+	bool needs_landings;
+};
+
+static bool add_new(struct bodies *bodies, const struct lp_body *body)
 {
-	LP_EACH(known, &exits->bodies)
+	LP_EACH(known, bodies)
 		if (*known == body)
-			return;
-	LP_PUSH(&exits->bodies, body);
+			return false;
+	LP_PUSH(bodies, body);
+	return true;
 }
 
 /* A jump to the .part of the same function is no exit: the part's are. */
-static const struct lp_body *part_at(struct exits *exits, uint64_t address)
+static const struct lp_body *part_at(struct returns *returns, uint64_t address)
 {
-	LP_EACH(copy, &exits->function->copies)
-		if (!lp_copy_is_inlined(copy) && copy->entry == address && !lp_copy_starts_call(exits->resolver, copy))
+	LP_EACH(copy, &returns->function->copies)
+		if (!lp_copy_is_inlined(copy) && copy->entry == address &&
+		    !lp_copy_starts_call(returns->resolver, copy))
 			return copy->body;
 	return NULL;
 }
 
-static void add_exit(struct lp_resolver *resolver, enum lp_site_kind kind, const struct lp_body *body, uint64_t address)
+static struct lp_place exit_place(const struct exits *exits, enum lp_site_kind kind, const struct lp_body *body,
+				  uint64_t address)
 {
 	struct lp_place place = lp_place_at(kind, body, address);
 
 	/* The instruction may have come from an inlined function, but it is the host that returns. */
 	for (; place.owner != body->routine; place.owner = lp_routine_parent(place.owner))
 		place.position = lp_routine_call(place.owner);
-	lp_add_site(resolver, &place);
+	if (exits->owner != exits->body->routine) {
+		place.owner = exits->owner;
+		place.position = lp_routine_definition(exits->owner);
+	}
+	place.stays_in_block = true;
+	return place;
 }
 
-static void add_exits_of(struct exits *exits, const struct lp_body *body)
+static void add_exit(struct exits *exits, enum lp_site_kind kind, const struct lp_body *body, uint64_t address,
+		     bool is_in_callee)
+{
+	struct lp_place place = is_in_callee ? exits->tail_call : exit_place(exits, kind, body, address);
+
+	place.kind = kind;
+
+	struct lp_site *site = lp_add_site(exits->resolver, &place);
+
+	if (!site)
+		return;
+	site->is_inlined = false;
+	if (is_in_callee) {
+		site->link_address = address;
+		site->tail_watches = exits->kept_watches;
+	}
+}
+
+static void add_watch(struct exits *exits, enum lp_tail_step step, const struct lp_body *body, uint64_t address)
+{
+	struct lp_arena *arena = &exits->resolver->sites->arena;
+	struct lp_site *site = LP_ARENA_NEW(arena, struct lp_site);
+
+	/* At each of them the frame is gone, or not yet made. */
+	*site = (struct lp_site){ .kind = LP_SITE_ADDRESS,
+				  .link_address = address,
+				  .value_address = address,
+				  .view = LP_LAST_VIEW,
+				  .is_at_entry = true };
+	lp_site_locate(exits->resolver->index, body, body->routine, (struct lp_position){ 0 }, arena, site);
+	LP_PUSH(&exits->watches, { step, site });
+}
+
+/* Every exit needs a probe, and the watch at the entry an instruction of its own that runs once. */
+static bool can_follow_into(struct exits *exits, const struct lp_body *callee)
+{
+	struct lp_code *code = exits->resolver->code;
+	const struct lp_graph *graph = lp_code_graph(code, callee);
+
+	if (callee->entry == exits->body->entry || !graph->entry || graph->entry->is_jumped_to ||
+	    lp_code_refusal(code, &graph->entry->instruction) ||
+	    lp_code_function_refusal(code, callee, callee->entry) || graph->entry->instruction.flow == LP_FLOW_RETURN ||
+	    is_tail_call(exits->resolver, callee, graph->entry) || lp_first_undecoded(graph, callee) ||
+	    may_hide_switch(exits->resolver, callee))
+		return false;
+	LP_EACH(node, graph) {
+		bool jumps_out = is_tail_call(exits->resolver, callee, node);
+
+		if (node->instruction.loads_stack_pointer || (jumps_out && node->instruction.flow == LP_FLOW_BRANCH) ||
+		    ((jumps_out || node->instruction.flow == LP_FLOW_RETURN) &&
+		     lp_code_refusal(code, &node->instruction)))
+			return false;
+	}
+	return true;
+}
+
+/* The function that a jump leads to, past those that only jump on. NULL if it is not known. */
+static const struct lp_body *tail_callee(struct lp_resolver *resolver, const struct lp_instruction *jump)
+{
+	const struct lp_body *callee = NULL;
+
+	for (size_t i = 0; i < MAX_TAIL_CALLEES && jump->target; i++) {
+		const char *import = lp_import_called_by(resolver->binary, jump);
+
+		callee = import ? lp_body_bound_to(resolver, import) : lp_index_body_at(resolver->index, jump->target);
+		if (!callee || (!import && callee->entry != jump->target))
+			return NULL;
+
+		const struct lp_node *entry = lp_code_graph(resolver->code, callee)->entry;
+
+		if (!entry || entry->instruction.flow != LP_FLOW_JUMP || !is_tail_call(resolver, callee, entry))
+			break;
+		jump = &entry->instruction;
+	}
+	return callee;
+}
+
+static void add_exits_of(struct exits *exits, const struct lp_body *body, bool is_callee);
+
+static bool follow_tail_call(struct exits *exits, const struct lp_body *body, const struct lp_node *jump,
+			     bool is_in_callee)
 {
 	struct lp_resolver *resolver = exits->resolver;
+	const struct lp_body *callee =
+		resolver->options->loaded_files ? tail_callee(resolver, &jump->instruction) : NULL;
+	bool is_branch = jump->instruction.flow == LP_FLOW_BRANCH;
 
-	LP_EACH(node, lp_code_graph(resolver->code, body)) {
-		const struct lp_instruction *instruction = &node->instruction;
+	if (!callee || exits->callees.count >= MAX_TAIL_CALLEES ||
+	    lp_code_refusal(resolver->code, &jump->instruction) || !can_follow_into(exits, callee))
+		return false;
+	if (is_branch && (!jump->successors.count || lp_code_refusal(resolver->code, &jump[1].instruction)))
+		return false;
+	if (!is_in_callee)
+		exits->tail_call = exit_place(exits, LP_SITE_EXIT, body, jump->instruction.address);
+	add_watch(exits, is_in_callee ? LP_TAIL_PASS_ON : LP_TAIL_LEAVE, body, jump->instruction.address);
+	if (is_branch)
+		add_watch(exits, LP_TAIL_STAY, body, jump[1].instruction.address);
+	if (add_new(&exits->callees, callee)) {
+		add_watch(exits, LP_TAIL_ARRIVE, callee, callee->entry);
+		add_exits_of(exits, callee, true);
+	}
+	return true;
+}
 
-		if (instruction->flow == LP_FLOW_RETURN)
-			add_exit(resolver, LP_SITE_EXIT, body, instruction->address);
+static void refuse_exit(struct lp_resolver *resolver, uint64_t address, const char *what)
+{
+	LP_SCOPED_FREE char *where = lp_describe_address(resolver, address);
+
+	lp_refuse(resolver, lp_error_at(LP_REFUSED, resolver->point->column, "%s is %s", where, what));
+}
+
+static void add_tail_call(struct exits *exits, const struct lp_body *body, const struct lp_node *node,
+			  bool is_in_callee)
+{
+	struct returns *returns = exits->returns;
+	const struct lp_instruction *jump = &node->instruction;
+	enum lp_trampoline_fit fit = jump->flow == LP_FLOW_BRANCH || lp_code_refusal(exits->resolver->code, jump)
+					     ? LP_TRAMPOLINE_UNFIT
+					     : lp_trampoline_fit(exits->resolver, returns->habits, exits->body, jump);
+
+	if (fit != LP_TRAMPOLINE_FITS && follow_tail_call(exits, body, node, is_in_callee))
+		return;
+	if (jump->flow == LP_FLOW_BRANCH) {
+		refuse_exit(exits->resolver, jump->address,
+			    "a conditional tail call, where a return cannot be told from going on");
+	} else if (!jump->target && !jump->reference && may_hide_switch(exits->resolver, body)) {
+		refuse_exit(exits->resolver, jump->address, "a jump that may be a tail call or a switch");
+	} else {
+		add_exit(exits, fit == LP_TRAMPOLINE_UNFIT ? LP_SITE_TAIL_CALL : LP_SITE_RETURN, body, jump->address,
+			 is_in_callee);
+		returns->may_end_early |= fit == LP_TRAMPOLINE_UNFIT;
+		returns->may_be_too_deep |= fit == LP_TRAMPOLINE_FITS_UNLESS_DEEP;
+	}
+	exits->needs_landings |= fit != LP_TRAMPOLINE_FITS;
+}
+
+static void add_exits_of(struct exits *exits, const struct lp_body *body, bool is_callee)
+{
+	struct lp_resolver *resolver = exits->resolver;
+	const struct lp_graph *graph = lp_code_graph(resolver->code, body);
+	uint64_t undecoded = lp_first_undecoded(graph, body);
+
+	if (undecoded)
+		refuse_exit(resolver, undecoded,
+			    "no instruction that can be decoded, so the exits after it are not known");
+	LP_EACH(node, graph) {
+		if (node->instruction.flow == LP_FLOW_RETURN)
+			add_exit(exits, LP_SITE_EXIT, body, node->instruction.address, is_callee);
 		if (!is_tail_call(resolver, body, node))
 			continue;
 
-		const struct lp_body *part = part_at(exits, instruction->target);
+		const struct lp_body *part = is_callee ? NULL : part_at(exits->returns, node->instruction.target);
 
-		if (part) {
-			follow(exits, part);
-		} else if (instruction->flow == LP_FLOW_BRANCH) {
-			LP_SCOPED_FREE char *where = lp_describe_address(resolver, instruction->address);
-
-			lp_refuse(resolver,
-				  lp_error_at(
-					  LP_REFUSED, resolver->point->column,
-					  "%s is a conditional tail call, where a return cannot be told from going on",
-					  where));
-		} else {
-			add_exit(resolver, LP_SITE_TAIL_CALL, body, instruction->address);
-			exits->tail_call_count++;
-		}
+		if (!part)
+			add_tail_call(exits, body, node, is_callee);
+		else if (add_new(&exits->returns->parts, part))
+			add_exits_of(exits, part, false);
 	}
+}
+
+/* The order of two hits at one address is not known. After a branch, the next jump says all that is needed. */
+static void keep_watches(struct exits *exits)
+{
+	size_t kept = 0;
+
+	for (size_t i = 0; i < exits->watches.count; i++) {
+		struct lp_tail_watch watch = exits->watches.items[i];
+		bool is_needless = false;
+
+		LP_EACH(other, &exits->watches)
+			is_needless |= watch.step == LP_TAIL_STAY && other->step == LP_TAIL_LEAVE &&
+				       other->site->link_address == watch.site->link_address;
+		if (!is_needless)
+			exits->watches.items[kept++] = watch;
+	}
+	*exits->kept_watches =
+		(struct lp_tail_watches){ lp_arena_copy(&exits->resolver->sites->arena, exits->watches.items,
+							kept * sizeof(*exits->watches.items)),
+					  kept };
+}
+
+static void add_exits(struct returns *returns, const struct lp_copy *copy)
+{
+	struct lp_resolver *resolver = returns->resolver;
+	struct lp_sites *sites = resolver->sites;
+	struct exits exits = { returns, resolver, copy->body,
+			       lp_copy_is_inlined(copy) ? copy->routine : copy->body->routine,
+			       .kept_watches = LP_ARENA_NEW(&sites->arena, struct lp_tail_watches) };
+	size_t first = sites->count;
+
+	add_exits_of(&exits, copy->body, false);
+	keep_watches(&exits);
+	if (exits.needs_landings && resolver->options->loaded_files && sites->count > first) {
+		size_t end = sites->count;
+		struct lp_landings landings = lp_add_landings(resolver, copy->body, sites->items[first]);
+
+		for (size_t i = first; i < end; i++)
+			sites->items[i].landings = landings;
+	}
+	LP_RELEASE(&exits.callees);
+	LP_RELEASE(&exits.watches);
+}
+
+/* Where the program may unwind, the return probe has to be worth the proof that nothing crosses it. */
+static bool takes_return_probe(struct returns *returns, const struct lp_body *body)
+{
+	struct lp_resolver *resolver = returns->resolver;
+
+	if (resolver->target->kind != LP_TARGET_FILE)
+		return true;
+	if (returns->habits.may_unwind && !has_tail_calls(resolver, body))
+		return false;
+
+	enum lp_trampoline_fit fit = lp_trampoline_fit(resolver, returns->habits, body, NULL);
+
+	if (fit != LP_TRAMPOLINE_FITS_UNLESS_DEEP || !may_hide_switch(resolver, body))
+		return fit == LP_TRAMPOLINE_FITS;
+	returns->may_be_too_deep = true;
+	return true;
 }
 
 static void add_return_probe(struct lp_resolver *resolver, const struct lp_body *body)
@@ -106,19 +343,19 @@ static void add_return_probe(struct lp_resolver *resolver, const struct lp_body 
 	lp_add_site(resolver, &place);
 }
 
-static enum lp_trampoline_fit add_returns_of(struct exits *exits, struct lp_stack_habits habits,
-					     const struct lp_body *body)
+/* An interface calls a method of T through a generated one of *T, which does no more and has the same results. */
+static bool is_in_go_wrapper(const struct returns *returns, const struct lp_copy *copy)
 {
-	struct lp_resolver *resolver = exits->resolver;
-	enum lp_trampoline_fit fit = resolver->target->kind == LP_TARGET_FILE
-					     ? lp_trampoline_fit(resolver, habits, body, has_tail_calls(resolver, body))
-					     : LP_TRAMPOLINE_FITS;
+	struct lp_routine *host = copy->body->routine;
 
-	if (fit == LP_TRAMPOLINE_UNFIT)
-		follow(exits, body);
-	else
-		add_return_probe(resolver, body);
-	return fit;
+	if (!returns->habits.is_go || lp_routine_parent(copy->routine) != host)
+		return false;
+
+	const char *method = strrchr(lp_routine_name(copy->routine) ?: "", '.');
+	const char *wrapper = strrchr(lp_routine_name(host) ?: "", '.');
+	const char *file = lp_place_at(LP_SITE_EXIT, copy->body, copy->body->entry).position.file;
+
+	return method && wrapper && !strcmp(method, wrapper) && file && strstr(file, "<autogenerated>");
 }
 
 static struct lp_error *explain_no_returns(struct lp_resolver *resolver, size_t inlined_count)
@@ -134,32 +371,35 @@ static struct lp_error *explain_no_returns(struct lp_resolver *resolver, size_t 
 
 struct lp_error *lp_add_returns(struct lp_resolver *resolver, const struct lp_named_function *function)
 {
-	struct lp_stack_habits habits = lp_stack_habits_of(resolver->binary);
-	struct exits exits = { .resolver = resolver, .function = function };
+	struct returns returns = { resolver, function, .habits = lp_stack_habits_of(resolver->binary) };
 	size_t inlined_count = 0;
-	bool may_be_too_deep = false;
 
 	LP_EACH(copy, &function->copies) {
 		if (!lp_copy_starts_call(resolver, copy))
 			continue;
-		if (lp_copy_is_inlined(copy))
+		if (lp_copy_is_inlined(copy) && !is_in_go_wrapper(&returns, copy))
 			inlined_count++;
+		else if (takes_return_probe(&returns, copy->body))
+			add_return_probe(resolver, copy->body);
 		else
-			may_be_too_deep |= add_returns_of(&exits, habits, copy->body) == LP_TRAMPOLINE_FITS_UNLESS_DEEP;
+			add_exits(&returns, copy);
 	}
-	for (size_t i = 0; i < exits.bodies.count; i++)
-		add_exits_of(&exits, exits.bodies.items[i]);
-	LP_RELEASE(&exits.bodies);
+	LP_RELEASE(&returns.parts);
 	if (!resolver->sites->count && !resolver->refusal)
 		return explain_no_returns(resolver, inlined_count);
-	if (may_be_too_deep)
+
+	const char *name = resolver->point->function;
+	const char *when = resolver->options->loaded_files ? "for a caller that could not be probed, " : "";
+
+	if (returns.may_be_too_deep)
+		lp_notice(
+			resolver->notices, LP_NOTE,
+			"%s can jump through a pointer: %sthe kernel drops the returns of such jumps more than 64 calls deep",
+			name, when);
+	if (returns.may_end_early)
 		lp_notice(resolver->notices, LP_NOTE,
-			  "if %s recurses through a pointer, the kernel drops its returns more than 64 calls deep",
-			  resolver->point->function);
-	if (exits.tail_call_count)
-		lp_notice(resolver->notices, LP_NOTE,
-			  "%s can end in a tail call: that hit comes before the callee runs, and has no result",
-			  resolver->point->function);
+			  "%s can end in a tail call: %sthat hit comes before the callee runs, and has no result", name,
+			  when);
 	if (inlined_count && !resolver->options->no_inlines)
 		lp_notice(
 			resolver->notices, LP_WARNING,

@@ -1,5 +1,5 @@
 /* From where a site is meant to go to the instruction that gets the breakpoint. */
-#include "../points/resolver.h"
+#include "../points/folded.h"
 #include "internal/dwarf/cfi.h"
 #include "internal/dwarf/symbols.h"
 
@@ -214,6 +214,7 @@ static struct lp_error *choose_instruction(struct lp_resolver *resolver, const s
 
 	if (reason)
 		return refusal_at(resolver, place->address, reason);
+	LP_TRY(lp_check_folding(resolver, place->body));
 	if (!lp_code_decode(resolver->code, place->address, &instruction))
 		return refusal_at(resolver, place->address, "not an instruction that can be decoded");
 	reason = lp_code_refusal(resolver->code, &instruction);

@@ -1,10 +1,10 @@
 /*
- * Whether a function can bear the kernel's return probe, which swaps its return address for a trampoline's. That kills
- * a program that unwinds or switches stacks across the frame, and silently drops the returns more than 64 calls deep.
+ * Whether a function, or a tail call, can bear the kernel's return probe, which swaps its return address for a
+ * trampoline's. That kills a program that unwinds or switches stacks across the frame, and silently drops the returns
+ * more than 64 calls deep.
  */
 #include "../points/returns.h"
 #include "internal/base/map.h"
-#include "internal/base/string.h"
 #include "internal/dwarf/cfi.h"
 #include "internal/dwarf/symbols.h"
 
@@ -45,27 +45,99 @@ static bool unwinds(const char *symbol)
 	return matches_any(symbol, unwinders);
 }
 
-static bool is_plain_c_library(const char *name)
+/* These neither call back, nor throw, nor end the thread when it is cancelled. */
+static bool is_self_contained(const char *import)
 {
-	static const char *const libraries[] = { "libc.*", "libm.so*", "libpthread.so*", "librt.so*", "libdl.so*",
-						 "ld-*",   NULL };
+	static const char *const names[] = { "memchr",
+					     "memcmp",
+					     "memcpy",
+					     "memmove",
+					     "memrchr",
+					     "memset",
+					     "bcmp",
+					     "strcasecmp",
+					     "strcat",
+					     "strchr",
+					     "strcmp",
+					     "strcpy",
+					     "strcspn",
+					     "strdup",
+					     "strlen",
+					     "strncasecmp",
+					     "strncmp",
+					     "strncpy",
+					     "strndup",
+					     "strnlen",
+					     "strpbrk",
+					     "strrchr",
+					     "strspn",
+					     "strstr",
+					     "strtod",
+					     "strtol",
+					     "strtoll",
+					     "strtoul",
+					     "strtoull",
+					     "__mem*_chk",
+					     "__str*_chk",
+					     "malloc",
+					     "calloc",
+					     "realloc",
+					     "free",
+					     "_Zd[la]Pv*",
+					     "abort",
+					     "__assert_fail",
+					     "__stack_chk_fail",
+					     "__errno_location",
+					     "__tls_get_addr",
+					     "pthread_mutex_lock",
+					     "pthread_mutex_unlock",
+					     NULL };
 
-	return matches_any(name, libraries);
+	return matches_any(import, names);
 }
 
-static bool imports_trouble(Elf *elf, Elf_Scn *section, const GElf_Shdr *header)
+/* Those of the C and C++ runtimes that may run the program's own code. */
+static bool calls_back(const char *import)
+{
+	static const char *const names[] = { "_Z*",	"__cxa_*",  "qsort*",  "bsearch",   "lfind",	    "lsearch",
+					     "tsearch", "tfind",    "tdelete", "twalk*",    "tdestroy",	    "ftw*",
+					     "nftw*",	"scandir*", "glob*",   "fts*",	    "pthread_once", "call_once",
+					     "dl*",	"argp_*",   "exit",    "thrd_exit", "raise",	    "kill",
+					     "fork",	NULL };
+
+	return matches_any(import, names);
+}
+
+static void note_library(const char *name, struct lp_stack_habits *habits)
+{
+	static const char *const of_c[] = { "libc.*", "libm.so*", "libpthread.so*", "librt.so*", "libdl.so*",
+					    "ld-*",   NULL };
+	static const char *const of_cxx[] = { "libstdc++.so*", "libc++*", "libgcc_s.so*", NULL };
+
+	habits->may_unwind |= !matches_any(name, of_c);
+	habits->imports_only_runtime &= matches_any(name, of_c) || matches_any(name, of_cxx);
+}
+
+static void note_import(const char *name, struct lp_stack_habits *habits)
+{
+	static const char *const interrupters[] = { "pthread_cancel*", "dlopen*", "dlmopen*", "*context", NULL };
+
+	habits->may_unwind |= unwinds(name);
+	habits->imports_only_runtime &= !matches_any(name, interrupters);
+}
+
+static void note_imports(Elf *elf, Elf_Scn *section, const GElf_Shdr *header, struct lp_stack_habits *habits)
 {
 	Elf_Data *data = elf_getdata(section, NULL);
 	GElf_Sym symbol;
 	GElf_Dyn entry;
 
 	for (int i = 0; header->sh_type == SHT_DYNSYM && gelf_getsym(data, i, &symbol); i++)
-		if (unwinds(elf_strptr(elf, header->sh_link, symbol.st_name)))
-			return true;
+		if (symbol.st_shndx == SHN_UNDEF)
+			note_import(elf_strptr(elf, header->sh_link, symbol.st_name), habits);
 	for (int i = 0; header->sh_type == SHT_DYNAMIC && gelf_getdyn(data, i, &entry); i++)
-		if (entry.d_tag == DT_NEEDED && !is_plain_c_library(elf_strptr(elf, header->sh_link, entry.d_un.d_val)))
-			return true;
-	return false;
+		if (entry.d_tag == DT_NEEDED)
+			note_library(elf_strptr(elf, header->sh_link, entry.d_un.d_val), habits);
 }
 
 struct lp_stack_habits lp_stack_habits_of(struct lp_binary *binary)
@@ -74,46 +146,58 @@ struct lp_stack_habits lp_stack_habits_of(struct lp_binary *binary)
 	Elf *elf = lp_binary_elf(binary);
 	GElf_Shdr header;
 	/* Nothing is known of the program that loads a library, or of what was linked into a static one. */
+	bool is_dynamic_program =
+		lp_binary_kind(binary) == LP_BINARY_PROGRAM && lp_binary_section_named(binary, ".interp", &found);
 	struct lp_stack_habits habits = {
 		.is_go = lp_binary_section_named(binary, ".go.buildinfo", &found) ||
 			 lp_binary_section_named(binary, ".gopclntab", &found),
-		.may_unwind = lp_binary_kind(binary) != LP_BINARY_PROGRAM ||
-			      !lp_binary_section_named(binary, ".interp", &found) ||
-			      lp_binary_section_named(binary, ".gcc_except_table", &found),
+		.may_unwind = !is_dynamic_program || lp_binary_section_named(binary, ".gcc_except_table", &found),
+		.imports_only_runtime = is_dynamic_program,
 	};
 
-	for (Elf_Scn *section = NULL; !habits.may_unwind && (section = elf_nextscn(elf, section));)
+	for (Elf_Scn *section = NULL; is_dynamic_program && (section = elf_nextscn(elf, section));)
 		if (gelf_getshdr(section, &header) && (header.sh_type == SHT_DYNSYM || header.sh_type == SHT_DYNAMIC))
-			habits.may_unwind = imports_trouble(elf, section, &header);
+			note_imports(elf, section, &header, &habits);
 	return habits;
 }
 
-/* What may happen while a function is under way. */
-struct reach {
-	bool recurses, switches_stacks, reads_return_address;
-	bool calls_libraries;
+/* Over all that may run while the trampoline is in place. */
+struct walk {
+	struct lp_resolver *resolver;
+	struct lp_stack_habits habits;
+	const struct lp_body *start;
+	struct lp_map seen; /* of bodies, by entry */
+
+	bool is_unfit;	    /* it recurses, switches stacks, unwinds or reads its return address */
 	bool calls_unknown; /* through a pointer, or too much to look at */
 };
 
-struct walk {
-	struct lp_resolver *resolver;
-	const struct lp_body *start;
-	struct lp_map seen; /* of bodies, by entry */
-	struct reach reach;
-};
-
-static bool is_library_call(struct lp_resolver *resolver, const struct lp_instruction *instruction)
+const char *lp_import_called_by(struct lp_binary *binary, const struct lp_instruction *instruction)
 {
-	struct lp_section section;
+	const struct lp_symbol *symbol = instruction->target ? lp_binary_symbol_at(binary, instruction->target) : NULL;
 
-	return lp_binary_section_at(resolver->binary, instruction->target ?: instruction->reference, &section) &&
-	       (lp_starts_with(section.name, ".plt") || lp_starts_with(section.name, ".got"));
+	return symbol && symbol->kind == LP_SYMBOL_PLT ? symbol->name : NULL;
+}
+
+/* These read their return address, or have none. */
+static bool is_special(const char *name)
+{
+	static const char *const names[] = { "_start",	   "setjmp",	 "_setjmp",	 "__sigsetjmp",
+					     "getcontext", "vfork",	 "__vfork",	 "clone*",
+					     "__clone*",   "dl*",	 "_dl_*",	 "mcount",
+					     "_mcount",	   "__fentry__", "__restore_rt", NULL };
+
+	return matches_any(name, names);
 }
 
 static void note_call(struct walk *walk, const struct lp_instruction *instruction)
 {
-	if (is_library_call(walk->resolver, instruction)) {
-		walk->reach.calls_libraries = true;
+	const char *import = lp_import_called_by(walk->resolver->binary, instruction);
+
+	if (import) {
+		walk->is_unfit |= unwinds(import);
+		walk->calls_unknown |=
+			!is_self_contained(import) && (!walk->habits.imports_only_runtime || calls_back(import));
 		return;
 	}
 
@@ -121,9 +205,9 @@ static void note_call(struct walk *walk, const struct lp_instruction *instructio
 		instruction->target ? lp_index_body_at(walk->resolver->index, instruction->target) : NULL;
 
 	if (!callee || walk->seen.values.count >= MAX_CALLEES)
-		walk->reach.calls_unknown = true;
+		walk->calls_unknown = true;
 	else if (callee->entry == walk->start->entry)
-		walk->reach.recurses = true;
+		walk->is_unfit = true;
 	else
 		*(const struct lp_body **)lp_map_insert(&walk->seen, &callee->entry, sizeof(callee->entry), NULL) =
 			callee;
@@ -153,12 +237,14 @@ static bool reads_return_address(struct lp_resolver *resolver, const struct lp_i
 
 static void walk_body(struct walk *walk, const struct lp_body *body)
 {
-	LP_EACH(node, lp_code_graph(walk->resolver->code, body)) {
+	const struct lp_graph *graph = lp_code_graph(walk->resolver->code, body);
+
+	walk->is_unfit |= lp_first_undecoded(graph, body) != 0;
+	LP_EACH(node, graph) {
 		const struct lp_instruction *instruction = &node->instruction;
 
-		walk->reach.switches_stacks |=
-			instruction->loads_stack_pointer || instruction->uprobe_hazard == LP_HAZARD_UNKNOWN;
-		walk->reach.reads_return_address |= reads_return_address(walk->resolver, instruction);
+		walk->is_unfit |= instruction->loads_stack_pointer || instruction->uprobe_hazard == LP_HAZARD_UNKNOWN ||
+				  reads_return_address(walk->resolver, instruction);
 		if (instruction->flow == LP_FLOW_CALL ||
 		    (instruction->flow == LP_FLOW_INDIRECT_JUMP && !node->successors.count) ||
 		    (instruction->target && !lp_extents_contain(body->extents, instruction->target)))
@@ -166,51 +252,38 @@ static void walk_body(struct walk *walk, const struct lp_body *body)
 	}
 }
 
-static struct reach reach_of(struct lp_resolver *resolver, const struct lp_body *body)
+uint64_t lp_first_undecoded(const struct lp_graph *graph, const struct lp_body *body)
 {
-	struct walk walk = { .resolver = resolver, .start = body, .seen = LP_MAP_OF(const struct lp_body *) };
+	LP_EACH(extent, &body->extents)
+		if (extent->from < extent->to && !lp_graph_around(graph, extent->to - 1)) {
+			uint64_t address = extent->from;
 
-	walk_body(&walk, body);
-	for (size_t i = 0; i < walk.seen.values.count && !walk.reach.recurses; i++)
-		walk_body(&walk, *(const struct lp_body **)walk.seen.values.items[i]);
-	lp_map_release(&walk.seen);
-	return walk.reach;
+			for (const struct lp_node *node; (node = lp_graph_around(graph, address));)
+				address = node->instruction.address + node->instruction.size;
+			return address;
+		}
+	return 0;
 }
 
-static bool calls_through_pointer(struct lp_resolver *resolver, const struct lp_graph *graph)
-{
-	LP_EACH(node, graph)
-		if (node->instruction.flow == LP_FLOW_CALL && !node->instruction.target &&
-		    !is_library_call(resolver, &node->instruction))
-			return true;
-	return false;
-}
-
-/* The exits never harm, but at a tail call they come too early for the result. So that is worth a little doubt. */
 enum lp_trampoline_fit lp_trampoline_fit(struct lp_resolver *resolver, struct lp_stack_habits habits,
-					 const struct lp_body *body, bool has_tail_calls)
+					 const struct lp_body *body, const struct lp_instruction *tail_call)
 {
 	const struct lp_graph *graph = lp_code_graph(resolver->code, body);
 	const struct lp_symbol *symbol = lp_binary_symbol_at(resolver->binary, body->entry);
-	/* These read their return address, or have none. */
-	static const char *const special[] = { "_start",     "setjmp",	   "_setjmp",	   "__sigsetjmp",
-					       "getcontext", "vfork",	   "__vfork",	   "clone*",
-					       "__clone*",   "dl*",	   "_dl_*",	   "mcount",
-					       "_mcount",    "__fentry__", "__restore_rt", NULL };
+	struct walk walk = { resolver, habits, body, .seen = LP_MAP_OF(const struct lp_body *) };
 
-	if (habits.is_go || lp_hazard_of_return_probes(resolver->binary) || !graph->entry ||
-	    graph->entry->is_jumped_to || (symbol && matches_any(symbol->name, special)))
+	if (habits.is_go || lp_hazard_of_return_probes(resolver->binary) || (symbol && is_special(symbol->name)) ||
+	    (!tail_call && (!graph->entry || graph->entry->is_jumped_to)))
 		return LP_TRAMPOLINE_UNFIT;
-	if ((habits.may_unwind && !has_tail_calls) || calls_through_pointer(resolver, graph))
+	if (tail_call)
+		note_call(&walk, tail_call);
+	else
+		walk_body(&walk, body);
+	for (size_t i = 0; i < walk.seen.values.count && !walk.is_unfit && !(walk.calls_unknown && habits.may_unwind);
+	     i++)
+		walk_body(&walk, *(const struct lp_body **)walk.seen.values.items[i]);
+	lp_map_release(&walk.seen);
+	if (walk.is_unfit || (walk.calls_unknown && habits.may_unwind))
 		return LP_TRAMPOLINE_UNFIT;
-
-	struct reach reach = reach_of(resolver, body);
-
-	if (reach.recurses || reach.switches_stacks || reach.reads_return_address)
-		return LP_TRAMPOLINE_UNFIT;
-	if (!reach.calls_unknown && !reach.calls_libraries)
-		return LP_TRAMPOLINE_FITS;
-	if (habits.may_unwind || (reach.calls_unknown && !has_tail_calls))
-		return LP_TRAMPOLINE_UNFIT;
-	return reach.calls_unknown ? LP_TRAMPOLINE_FITS_UNLESS_DEEP : LP_TRAMPOLINE_FITS;
+	return walk.calls_unknown ? LP_TRAMPOLINE_FITS_UNLESS_DEEP : LP_TRAMPOLINE_FITS;
 }

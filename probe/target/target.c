@@ -143,6 +143,10 @@ struct lp_error *lp_target_place(struct lp_target *target, const struct lp_site 
 
 	if (lp_target_is_in_kernel(target))
 		return lp_kernel_place(target, site, out);
+	if (site->other_place) {
+		lp_text_add(out, site->other_place);
+		return NULL;
+	}
 	LP_TRY(file_offset_of(target, site->link_address, &file_offset));
 	lp_text_printf(out, "%s:0x%" PRIx64, target->tracefs_path, file_offset);
 	if (site->mark_semaphore) {

@@ -32,6 +32,7 @@ struct entry_key {
 struct entry {
 	struct task_id task;
 	struct lp_text arguments; /* of the helper hit; empty once the call has returned */
+	bool is_jumping;	  /* of a tail call: it has not come to its callee yet */
 };
 
 struct lp_calls {
@@ -183,12 +184,36 @@ static bool follow_guard(struct lp_calls *calls, const struct entry_key *key, en
 	return role != LP_GUARD_CHECK || (raised && raised->arguments.size);
 }
 
+/* True if the hit is not the end of a call that was followed. An entry is kept for as long as such a call lasts. */
+static bool follow_tail_call(struct lp_calls *calls, struct entry_key key, const struct lp_recipes *recipes,
+			     const struct lp_raw_hit *hit)
+{
+	enum lp_guard_role role = recipes->guard_role;
+
+	key.pair = (uint64_t)(recipes->tail_chain + 1) << 32;
+	if (role == LP_GUARD_LEAVE)
+		enter(calls, &key, hit);
+
+	struct entry *followed = lp_map_find(&calls->entries, &key, sizeof(key));
+
+	if (!followed || !followed->arguments.size)
+		return true;
+	/* A callee that is entered with no jump just before is in a new call: an exception ended the old one. */
+	if (role == LP_GUARD_STAY || role == LP_GUARD_TAIL_EXIT || (role == LP_GUARD_ARRIVE && !followed->is_jumping))
+		followed->arguments.size = 0;
+	followed->is_jumping = role == LP_GUARD_LEAVE || role == LP_GUARD_PASS_ON;
+	return role != LP_GUARD_TAIL_EXIT;
+}
+
 static void pair(struct lp_calls *calls, const struct lp_call *call, const struct lp_catalog_site *site,
 		 struct lp_raw_hit *hit)
 {
 	struct entry_key key = { hit->event->probe, 0, call->epoch, call->frame };
 
-	hit->is_stray = site->recipes->guard_role && follow_guard(calls, &key, site->recipes->guard_role, hit);
+	if (site->recipes->guard_role >= LP_GUARD_LEAVE)
+		hit->is_stray = follow_tail_call(calls, key, site->recipes, hit);
+	else
+		hit->is_stray = site->recipes->guard_role && follow_guard(calls, &key, site->recipes->guard_role, hit);
 	key.pair = site->recipes->pair;
 	if (hit->is_stray || !key.pair)
 		return;

@@ -176,7 +176,7 @@ static uint64_t stack_pointer_of(const struct lp_spans *spans, struct lp_hit *hi
 	    hit->cpu_mode == PERF_RECORD_MISC_USER)
 		address = lp_word(worker->sample.registers, __builtin_popcountll(mask & (bit - 1)));
 	/* A return probe fires once the return address is popped. */
-	return address ? address - (hit->site->kind == LP_SITE_RETURN && arch->call_push_size) : 0;
+	return address ? address - (lp_site_kind_is_in_caller(hit->site->kind) && arch->call_push_size) : 0;
 }
 
 /* Of the calls that are over by now, the outermost is the one that returns. Those within it never will. */

@@ -46,7 +46,7 @@ static void add_first_address(struct chain_reader *reader, uint64_t runtime_addr
 
 	if (reader->cpu_mode != worker->hit.cpu_mode)
 		add_entry(reader, runtime_address, LP_ADDRESS_CODE);
-	else if (worker->hit.site ? worker->hit.site->kind == LP_SITE_RETURN : worker->hit.is_return)
+	else if (worker->hit.site ? lp_site_kind_is_in_caller(worker->hit.site->kind) : worker->hit.is_return)
 		add_entry(reader,
 			  lp_payload_number(layout, layout->probe_return_ip, worker->sample.raw) ?: runtime_address,
 			  LP_ADDRESS_RETURN);

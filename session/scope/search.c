@@ -1,5 +1,5 @@
 /* Choosing the file that a spec is about. */
-#include "../state.h"
+#include "loaded.h"
 
 #include "internal/base/file.h"
 #include "internal/base/string.h"
@@ -102,6 +102,21 @@ static struct lp_error *try_file(struct lp_session *session, const struct lp_sco
 	search->is_settled = false;
 	LP_TRY(open_target(session, request_for(file), &target));
 	return search->try_target(search, target);
+}
+
+static struct lp_error *open_loaded_file(struct lp_loaded_files *files, size_t index, struct lp_target **ret)
+{
+	struct lp_session *session = ((struct lp_session_files *)files)->session;
+	const struct lp_scope_file *file;
+
+	*ret = NULL;
+	LP_TRY(lp_scope_file_at(&session->files, index, &file));
+	return file ? open_target(session, request_for(file), ret) : NULL;
+}
+
+struct lp_session_files lp_session_files(struct lp_session *session)
+{
+	return (struct lp_session_files){ { open_loaded_file }, session };
 }
 
 static struct lp_error *say_where_else(const struct lp_scope_files *files, struct lp_error *err)

@@ -51,7 +51,9 @@ def test_exceptions_leave_calls_unpaired_and_a_tail_call_is_owned_up_to():
     answer, _ = measure("descend level")
     assert [span["fields"]["level"] for span in answer["slowest"]] == [4, 3, 2]
     assert (answer["unpaired"], answer["cut_short"]) == (2, 0)
-    answer, messages = measure("delegate")
+    answer, _ = measure("delegate")
+    assert answer["cut_short"] == 0 and answer["min"] >= 5 * MILLISECOND
+    answer, messages = measure("entrust")
     assert answer["cut_short"] == 1 and "took longer than is shown" in messages
 
 

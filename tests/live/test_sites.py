@@ -203,7 +203,7 @@ def test_a_loop_through_the_first_instruction_is_one_call(compiler):
 def test_recursion_through_pointers_is_covered_or_mentioned():
     program = build("sites/dispatch.c")
     values, _ = hits_by_name(program, {"left": "visit%return $retval"})
-    assert values["left"] == [None, *range(2, 102)]
+    assert values["left"] == list(range(1, 102))
     assert "64 calls deep" in lineprobe("probe", "-x", program, "-D", "dispatch%return").stderr
 
 

@@ -23,8 +23,19 @@ __attribute__((noinline)) int delegate(unsigned int microseconds)
 	return usleep(microseconds);
 }
 
+static int (*volatile pause_for)(useconds_t) = usleep;
+
+// Neither its callee nor its caller can be known.
+static int entrust(unsigned int microseconds)
+{
+	return pause_for(microseconds);
+}
+
+static int (*volatile trustee)(unsigned int) = entrust;
+
 int main(int argc, char **)
 {
 	descend(argc + 3);
+	trustee(1);
 	return delegate(argc * 5000);
 }

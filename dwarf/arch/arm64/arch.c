@@ -9,6 +9,19 @@ enum { FP = 29, LR, SP, PC, V0 = 64 };
 #define REGISTER(name, number) [number] = { name, number, (number)*8, (number) >= 19 && (number) <= FP }
 #define X(number) REGISTER("x" #number, number)
 
+enum { CALL_SIZE = 4 };
+
+static uint64_t find_call(struct lp_bytes code, uint64_t address, uint64_t target)
+{
+	struct lp_cursor cursor = { .rest = code };
+
+	lp_read_bytes(&cursor, -address % CALL_SIZE);
+	for (address += -address % CALL_SIZE; cursor.rest.size >= CALL_SIZE; address += CALL_SIZE)
+		if (lp_read_u32(&cursor) == (0x94000000 | ((target - address) / CALL_SIZE & 0x3ffffff))) /* bl */
+			return address;
+	return 0;
+}
+
 const struct lp_arch lp_arch_arm64 = {
 	.name = "aarch64",
 	.elf_machine = EM_AARCH64,
@@ -30,4 +43,5 @@ const struct lp_arch lp_arch_arm64 = {
 	.result_registers = { 0, 1 },
 	.return_address_register = LR,
 	.call_push_size = 0,
+	.find_call = find_call,
 };

@@ -5,6 +5,21 @@
 
 enum { AX, DX, CX, BX, SI, DI, BP, SP, R8, R9, R10, R11, R12, R13, R14, R15, IP, XMM0 };
 
+enum { CALL = 0xe8, CALL_SIZE = 5 };
+
+static uint64_t find_call(struct lp_bytes code, uint64_t address, uint64_t target)
+{
+	const uint8_t *end = code.data + code.size;
+
+	for (const uint8_t *at = code.data; at < end && (at = memchr(at, CALL, end - at)); at++) {
+		struct lp_cursor operand = { .rest = { at + 1, end - at - 1 } };
+
+		if (address + (at - code.data) + CALL_SIZE + (int32_t)lp_read_u32(&operand) == target)
+			return address + (at - code.data);
+	}
+	return 0;
+}
+
 const struct lp_arch lp_arch_x86_64 = {
 	.name = "x86_64",
 	.elf_machine = EM_X86_64,
@@ -31,5 +46,6 @@ const struct lp_arch lp_arch_x86_64 = {
 	.result_registers = { AX, DX },
 	.return_address_register = IP,
 	.call_push_size = 8,
+	.find_call = find_call,
 	.return_probe_hazards = { LP_HAZARD_RETURN_UNDER_SECCOMP, LP_HAZARD_RETURN_UNDER_SECCOMP_6_13, LP_HAZARD_SHADOWED_RETURN },
 };

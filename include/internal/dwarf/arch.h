@@ -1,6 +1,7 @@
 /* What depends on the processor: one table for each, in dwarf/arch/. Registers go by their DWARF numbers. */
 #pragma once
 
+#include "internal/base/bytes.h"
 #include "internal/base/memory.h"
 #include "internal/dwarf/hazards.h"
 
@@ -29,6 +30,10 @@ struct lp_arch {
 	unsigned int result_registers[2];
 	unsigned int return_address_register; /* the CFI's column for it */
 	unsigned int call_push_size;	      /* what a call leaves on the stack: 0 where it uses a link register */
+
+	/* Where the first bytes lie that read as a direct call of the target; 0 for nowhere. The code is at `address`.
+	 */
+	uint64_t (*find_call)(struct lp_bytes code, uint64_t address, uint64_t target);
 
 	enum lp_hazard return_probe_hazards[3];
 };

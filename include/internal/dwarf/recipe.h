@@ -32,6 +32,13 @@ enum lp_guard_role {
 	LP_GUARD_CHECK, /* the guarded site: a hit is a stray while its frame's guard is raised */
 	LP_GUARD_RAISE,
 	LP_GUARD_LIFT,
+
+	/* The steps of enum lp_tail_step, and then the exit at which only the call that they followed is a hit. */
+	LP_GUARD_LEAVE,
+	LP_GUARD_STAY,
+	LP_GUARD_ARRIVE,
+	LP_GUARD_PASS_ON,
+	LP_GUARD_TAIL_EXIT,
 };
 
 /* Everything that one site's hits need. */
@@ -45,6 +52,7 @@ struct lp_recipes {
 	const struct lp_term *goroutine; /* NULL outside Go code */
 	bool pairs_across_threads;	 /* a goroutine may go on in another thread */
 	enum lp_guard_role guard_role;
+	uint32_t tail_chain; /* tells apart the functions of one probe whose tail calls are followed */
 };
 
 /* How much of a large value to take. */

@@ -14,6 +14,7 @@ enum lp_site_kind {
 	LP_SITE_EXIT,	   /* a return instruction, before it runs */
 	LP_SITE_TAIL_CALL, /* a jump that leaves the function: it is over, but its result is not known yet */
 	LP_SITE_MARK,	   /* a USDT mark */
+	LP_SITE_LANDING,   /* the instruction after a call of the function, in its caller */
 };
 
 #define LP_LAST_VIEW UINT32_MAX
@@ -23,6 +24,35 @@ struct lp_join {
 	uint64_t link_address;
 	const uint64_t *own_approaches; /* the instructions by which those come */
 	size_t own_count;
+};
+
+/* A function that ends in a jump returns when its callee does. These places follow one call through the callees. */
+enum lp_tail_step {
+	LP_TAIL_LEAVE,	 /* the function's jump */
+	LP_TAIL_STAY,	 /* where it goes on if that jump is a branch, and not taken */
+	LP_TAIL_ARRIVE,	 /* a callee's entry, which other calls pass too */
+	LP_TAIL_PASS_ON, /* a callee's own jump to the next */
+};
+
+struct lp_tail_watch {
+	enum lp_tail_step step;
+	const struct lp_site *site;
+};
+
+struct lp_tail_watches {
+	const struct lp_tail_watch *items;
+	size_t count;
+};
+
+/* A return address, told in a way that holds wherever its file is loaded. */
+struct lp_landing {
+	uint32_t page_offset;
+	uint32_t call_bytes; /* the four before it */
+};
+
+struct lp_landings {
+	const struct lp_landing *items;
+	size_t count;
 };
 
 struct lp_site {
@@ -50,6 +80,11 @@ struct lp_site {
 	struct lp_join join; /* zeroed, unless the site stands at one */
 	bool is_subtracted;  /* from the total of a line */
 
+	/* For an exit of a tail callee: a hit is due only in a call that these have followed there. Otherwise NULL. */
+	const struct lp_tail_watches *tail_watches;
+	struct lp_landings landings; /* no hit is due on the way to one of these, which has a site of its own */
+	const char *other_place;     /* for a landing in another file, which link_address is of: PATH:0xOFFSET */
+
 	/* The DIEs around the site, from the innermost block out to the unit. None without DWARF. */
 	Dwarf_Die *scopes;
 	size_t scope_count;
@@ -76,7 +111,13 @@ LP_DEFINE_SCOPED_VALUE(lp_sites)
 
 static inline bool lp_site_kind_is_return(enum lp_site_kind kind)
 {
-	return kind == LP_SITE_RETURN || kind == LP_SITE_EXIT || kind == LP_SITE_TAIL_CALL;
+	return kind == LP_SITE_RETURN || kind == LP_SITE_EXIT || kind == LP_SITE_TAIL_CALL || kind == LP_SITE_LANDING;
+}
+
+/* Whether a hit comes in the caller, with the return address popped. */
+static inline bool lp_site_kind_is_in_caller(enum lp_site_kind kind)
+{
+	return kind == LP_SITE_RETURN || kind == LP_SITE_LANDING;
 }
 
 /* Go's calls move between threads and stacks. */

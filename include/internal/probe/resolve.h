@@ -4,12 +4,21 @@
 #include "internal/probe/spec.h"
 #include "internal/probe/target.h"
 
+/* The files of the traced processes, in the loader's order. */
+struct lp_loaded_files {
+	/* *ret is NULL past the last. */
+	struct lp_error *(*open)(struct lp_loaded_files *files, size_t index, struct lp_target **ret);
+};
+
 struct lp_resolve_options {
 	bool no_inlines;
 	bool reads_nothing;	 /* the spec has no argument and no condition, so a site is freer to move */
 	bool is_for_totals;	 /* a listing's sites need no guard, and the hits of some are to be subtracted */
 	size_t max_sites;	 /* 0 for no limit */
 	const char *source_root; /* -s: where the source is, as lp_sources_new() takes it */
+
+	/* Only a session has these, and only its returns are followed past tail calls: other tools apply no guards. */
+	struct lp_loaded_files *loaded_files;
 };
 
 /* At least one site, each safe to probe, in address order. LP_NOT_FOUND when the target has no such name or file. */

@@ -1,0 +1,82 @@
+"""Returns after tail calls, and functions that share their code. Expected values are the programs' own."""
+import json
+import os
+from collections import defaultdict
+
+import pytest
+from harness import PROGRAMS, build, line_of, lineprobe, run, trace
+
+
+def tails(compiler="g++ -O2"):
+    library = build("sites/tail_library.c", "gcc -O2 -fPIC -shared")
+    return library, [build("sites/tails.cc", f"{compiler} {library}"), "seven"]
+
+
+def printed(output):
+    calls = defaultdict(list)
+    for name, n, result in map(str.split, output.splitlines()):
+        calls[name].append((int(n), int(result)))
+    return calls
+
+
+def returned(hits, name):
+    return [(hit["fields"].get("n", 0), hit["fields"]["retval"]) for hit in hits if hit["sym"] == name]
+
+
+@pytest.mark.parametrize("compiler", ["g++ -O2", "clang++ -O2", "clang++ -Os"])
+def test_a_tail_call_returns_when_its_callee_does_and_not_if_that_throws(compiler):
+    _, command = tails(compiler)
+    hits, output = trace("o[ut]*er%return n $retval", "sometimes%return n $retval", command=command)
+    assert output == run(*command).stdout
+    for name in "outer", "other", "sometimes":
+        assert len(printed(output)[name]) == 11 and returned(hits, name) == printed(output)[name]
+
+
+def test_a_condition_sees_the_result_of_a_tail_call():
+    hits, output = trace("outer%return n $retval if $retval > 1000", command=tails()[1])
+    assert returned(hits, "outer") == [call for call in printed(output)["outer"] if call[1] > 1000] != []
+
+
+def test_tail_calls_in_a_library():
+    library, command = tails()
+    hits, output = trace("-x", library, "apply%return n $retval", "hand_on%return n $retval",
+                         "rest_length%return $retval", command=command)
+    assert output == run(*command).stdout
+    for name, count in ("apply", 3), ("hand_on", 3), ("rest_length", 1):
+        assert len(printed(output)[name]) == count and returned(hits, name) == printed(output)[name]
+
+
+@pytest.mark.parametrize("spec, count, unpaired", [("outer", 11, 1), ("apply", 3, 1)])
+def test_latency_runs_to_the_end_of_a_tail_call(spec, count, unpaired):
+    answer = json.loads(lineprobe("latency", "--format", "json", spec, "--", *tails()[1]).stdout.splitlines()[-1])
+    assert (answer["count"], answer["unpaired"], answer["cut_short"]) == (count, unpaired, 0)
+
+
+@pytest.mark.parametrize("name, results", [("visit", range(1, 102)), ("sorted", range(80)), ("relay", range(90))])
+def test_no_return_is_lost_in_a_deep_recursion(name, results):
+    hits, _ = trace(f"{name}%return $retval", command=[build("sites/dispatch.c")])
+    assert [hit["fields"]["retval"] for hit in hits] == list(results)
+
+
+def test_a_go_method_returns_from_its_wrapper(tmp_path):
+    environment = {**os.environ, "GOCACHE": str(PROGRAMS.parents[1] / "build" / "go"), "CGO_ENABLED": "0"}
+    run("go", "build", "-o", tmp_path / "wrapped", PROGRAMS / "sites/wrapped.go", env=environment)
+    hits, _ = trace("main.coin.worth%return count $retval", command=[tmp_path / "wrapped"])
+    assert [hit["fields"] for hit in hits] == [{"count": 3, "retval": 15}, {"count": 4, "retval": 80}]
+
+
+FOLDED = "sites/folded.cc"
+
+
+@pytest.mark.parametrize("compiler", ["g++ -O2", *(f"{compiler} -O2 -ffunction-sections -fuse-ld={linker} -Wl,--icf=all"
+                                                   for compiler, linker in [("clang++", "lld"), ("clang++", "gold"),
+                                                                            ("g++ -fno-ipa-icf", "mold")])])
+def test_folded_functions_are_refused_and_aliases_are_not(compiler):
+    program = build(FOLDED, compiler)
+    line = f"folded.cc:{line_of(FOLDED, '/* width */')}"
+    by_linker = ["Box::left", "Box::right", "scaled<long>"] if "icf=all" in compiler else []
+    for spec in ["width", "height", "width%return", "width:2", line, *by_linker]:
+        assert "folded into one" in lineprobe("probe", "-x", program, "-D", spec, status=None).stderr, spec
+    assert "folded into one" in lineprobe("lines", "width", "--", program, status=None).stderr
+    hits, _ = trace("nickname n", "scaled n", command=[program])
+    assert sorted(hit["fields"]["n"] for hit in hits) == [3, 4, 5]
