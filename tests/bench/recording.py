@@ -5,9 +5,12 @@ import math
 import os
 import re
 import shutil
+import signal
 import statistics
+import time
 
 from harness import LINEPROBE, build, json_lines, line_of, lineprobe, run
+from sessions import attached, finish, started
 from timing import agree, print_row, timed, verdict
 
 CALLS = 200_000
@@ -90,6 +93,30 @@ def bench_counting(inputs):
         ratio, low, high = ratio_of(ours, peer)
         print(f"  {name} {statistics.median(ours):.0f} ns: {ratio:.2f}x that ({low:.2f} to {high:.2f}), "
               f"goal 1.2x: {judge(low > 1.2, high <= 1.2)}")
+    print(flush=True)
+
+
+def bench_budget(inputs):
+    def speed(target):
+        """Calls a second, over some turns of the budget."""
+        marks = []
+        for pause in (3, 0):
+            target.send_signal(signal.SIGUSR1)
+            marks.append((int(target.stdout.readline().split()[0]), time.monotonic()))
+            time.sleep(pause)
+        return (marks[1][0] - marks[0][0]) / (marks[1][1] - marks[0][1])
+
+    print("the speed that a process keeps under hist -p, calling one small function flat out")
+    with started(build("flat_out.c")) as target:
+        target.stdout.readline()
+        for flags, goal in (([], 0.75), (["--budget", "off"], None)):
+            alone = speed(target)
+            with attached(target.pid, "hist", "--format", "json", *flags, "work i") as session:
+                kept = speed(target) / alone
+                session.send_signal(signal.SIGINT)
+                observed = json.loads(finish(session)[0])["observed"]
+            print(f"  {' '.join(flags) or 'by default':14}{kept:6.1%}, observed {observed:.0%}"
+                  + (f", goal {goal:.0%}: {verdict(kept >= goal)}" if goal else ""))
     print(flush=True)
 
 

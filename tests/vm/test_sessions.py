@@ -1,5 +1,7 @@
 """Sessions on Debian's kernels: every process at once, kprobes after SIGKILL, and children that lose uprobes."""
-from harness import json_lines
+import json
+
+from harness import build, json_lines
 from sessions import counts, obedient
 
 
@@ -20,6 +22,23 @@ def test_all_processes_old_and_new_are_traced(guest):
 
 def test_a_child_keeps_its_probes_when_its_threads_end(guest):
     assert counts(guest.lineprobe("trace", "tick", "--", obedient(), "spawn", 20).stderr) == (40, 0)
+
+
+def test_a_program_that_is_copied_over_a_probed_one_runs_unharmed(guest):
+    result = guest.shell(f"""
+        cp {obedient()} /tmp/app
+        $LINEPROBE trace -o /dev/null -x /tmp/app 'tick*' nap main -- \\
+            sh -ec '/tmp/app nap 3; cp {build("obedient.c", "gcc -O0 -pthread")} /tmp/app; /tmp/app tick 7'
+        rm /tmp/app""")
+    assert result.stdout.split() == ["3", "7"] and "the count ends where /tmp/app was opened" in result.stderr
+
+
+def test_the_budget_lifts_kprobes_and_the_uprobes_of_children(guest):
+    """The second job would take hours with its probes in."""
+    for words in (["--kernel", "vfs_read count", "--", "dd", "if=/dev/zero", "of=/dev/null", "bs=1", "count=300000"],
+                  ["tick n", "--", obedient(), "fork", 100_000_000]):
+        answer = json.loads(guest.lineprobe("hist", "--format", "json", "--budget", "5", *words).stdout)
+        assert answer["count"] > 0 and answer["observed"] < 1
 
 
 def test_after_sigkill_the_kprobes_go_and_perf_reads_the_capture(guest):
