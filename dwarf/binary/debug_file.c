@@ -119,6 +119,18 @@ static void try_mirrored_path(struct search *search)
 	try_path(search, "%.*s.debug", length, name);
 }
 
+/* What stripping leaves in the file: Go's own tables, or the symbols of a MiniDebugInfo. */
+static void try_remains(struct search *search)
+{
+	struct lp_binary *binary = search->binary;
+	LP_SCOPED(lp_error) *err = search->found ? NULL : lp_binary_make_go_debug_file(binary, &search->found);
+
+	if (!err && !search->found && !lp_elf_section_of_type(binary->file, SHT_SYMTAB, NULL))
+		err = lp_elf_file_open_embedded(binary->file, ".gnu_debugdata", &search->found);
+	if (!binary->debug.rejected)
+		binary->debug.rejected = LP_TAKE(err);
+}
+
 struct lp_elf_file *lp_binary_debug_file(struct lp_binary *binary)
 {
 	if (binary->debug.was_sought)
@@ -133,6 +145,7 @@ struct lp_elf_file *lp_binary_debug_file(struct lp_binary *binary)
 	try_debuglink(&search);
 	try_mirrored_path(&search);
 	try_debuginfod(&search);
+	try_remains(&search);
 	if (search.found)
 		lp_notice(binary->notices, LP_DETAIL, "%s has its debug file in %s", binary->name, search.found->path);
 	return binary->debug.separate = search.found;

@@ -100,6 +100,11 @@ struct lp_error *lp_elf_file_open(const char *path, struct lp_elf_file **ret)
 	int fd;
 
 	LP_TRY(lp_file_open(path, &fd));
+	return lp_elf_file_adopt(fd, path, ret);
+}
+
+struct lp_error *lp_elf_file_adopt(int fd, const char *path, struct lp_elf_file **ret)
+{
 	LP_SCOPED(lp_elf_file) *file = LP_NEW(struct lp_elf_file);
 
 	file->path = lp_strdup(path);
@@ -186,12 +191,13 @@ static struct lp_error *check_unpacked(const struct lp_elf_file *file)
 
 		if (!section || !(header.sh_flags & SHF_COMPRESSED))
 			continue;
-		if (!gelf_getchdr(section, &packing) || packing.ch_type != COMPRESSED_WITH_ZSTD)
+		if (_ELFUTILS_PREREQ(0, 189) || !gelf_getchdr(section, &packing) ||
+		    packing.ch_type != COMPRESSED_WITH_ZSTD)
 			return lp_error_new(LP_NO_DEBUG, "%s is damaged: its %s does not unpack", file->path,
 					    needed[i]);
 		return lp_error_hint(
 			lp_error_new(LP_NO_DEBUG,
-				     "the debug sections of %s are compressed with zstd, which this libdw cannot read",
+				     "the debug sections of %s are compressed with zstd, which takes libdw 0.189",
 				     file->path),
 			"unpack them with `objcopy --decompress-debug-sections %s`, or build with -gz=zlib",
 			file->path);

@@ -5,6 +5,7 @@
 #include "internal/base/error.h"
 
 #include <elfutils/libdwfl.h>
+#include <elfutils/version.h>
 #include <gelf.h>
 
 struct lp_elf_file {
@@ -21,8 +22,24 @@ struct lp_elf_file {
 };
 
 struct lp_error *lp_elf_file_open(const char *path, struct lp_elf_file **ret);
+struct lp_error *lp_elf_file_adopt(int fd, const char *path, struct lp_elf_file **ret); /* takes the descriptor */
 void lp_elf_file_free(struct lp_elf_file *file);
 LP_DEFINE_SCOPED(lp_elf_file)
+
+/* The ELF file that a section holds, packed or not. NULL if there is no such section. */
+struct lp_error *lp_elf_file_open_embedded(const struct lp_elf_file *owner, const char *section,
+					   struct lp_elf_file **ret);
+
+struct lp_made_section {
+	const char *name;
+	struct lp_bytes bytes;
+	Elf64_Shdr header;
+};
+
+/* A file for the owner's processor with these sections, numbered from 1. `source` is the section that they come from.
+ */
+struct lp_error *lp_elf_file_make(const struct lp_elf_file *owner, const char *source,
+				  const struct lp_made_section *sections, size_t count, struct lp_elf_file **ret);
 
 /* "" if it has none. */
 const char *lp_elf_section_name(const struct lp_elf_file *file, const GElf_Shdr *header);

@@ -60,6 +60,9 @@ bool lp_binary_has_code_at(const struct lp_binary *binary, uint64_t link_address
 /* The file that has the DWARF: the binary itself, a separate one, or NULL. */
 struct lp_elf_file *lp_binary_debug_file(struct lp_binary *binary);
 
+/* A debug file made from a Go program's own tables. NULL if it has none. */
+struct lp_error *lp_binary_make_go_debug_file(struct lp_binary *binary, struct lp_elf_file **ret);
+
 /* The file that dwz moved common DIEs to, which the debug file names. */
 struct lp_elf_file *lp_binary_find_shared_debug_file(struct lp_binary *binary, const char *name,
 						     const struct lp_build_id *build_id);

@@ -76,30 +76,35 @@ static bool is_special_file(const char *base, const char *folder, const char *na
 	return stat(path, &status) == 0 && !S_ISREG(status.st_mode);
 }
 
-/* libdw opens a .dwo by itself, beside the debug file or in the build folder, and would open a FIFO or a device. */
+/* libdw opens a .dwp or .dwo itself, beside the debug file or in the build folder, and would open a FIFO or a device.
+ */
 static bool is_safe_to_open(struct lp_binary *binary, Dwarf_Die *skeleton, const char *name)
 {
 	LP_SCOPED_FREE char *base = realpath(lp_binary_debug_file(binary)->path, NULL);
 
+	LP_SCOPED_FREE char *package = lp_format("%s.dwp", base ?: "");
+
 	if (base)
 		*strrchr(base, '/') = '\0';
-	return !is_special_file(base ?: ".", "", name) &&
+	return !is_special_file("", "", package) && !is_special_file(base ?: ".", "", name) &&
 	       !is_special_file(base ?: ".", string_of(skeleton, DW_AT_comp_dir) ?: "", name);
 }
 
 static struct lp_error *no_split_unit(struct lp_binary *binary, const char *name)
 {
-	LP_SCOPED_FREE char *package = lp_format("%s.dwp", binary->name);
+	LP_SCOPED_FREE char *package =
+		lp_format("%s.dwp", lp_binary_debug_file(binary) == binary->file ? binary->name
+										 : lp_binary_debug_file(binary)->path);
 
-	if (access(package, F_OK) == 0)
+	if (!_ELFUTILS_PREREQ(0, 191) && access(package, F_OK) == 0)
 		return lp_error_hint(
 			lp_error_new(LP_NO_DEBUG,
-				     "the debug information of %s is in %s, and this libdw cannot read a .dwp package",
+				     "the debug information of %s is in %s, and a .dwp package takes libdw 0.191",
 				     binary->name, package),
 			"keep the .dwo files (%s), or build without -gsplit-dwarf", name);
 	return lp_error_hint(lp_error_new(LP_NO_DEBUG, "the split debug file %s of %s is missing or of another build",
 					  name, binary->name),
-			     "put the .dwo files back where they were built (a .dwp package cannot be read)");
+			     "put the .dwo files back where they were built, or their package at %s", package);
 }
 
 struct lp_error *lp_binary_split_unit(struct lp_binary *binary, Dwarf_Die *unit)
@@ -117,6 +122,18 @@ struct lp_error *lp_binary_split_unit(struct lp_binary *binary, Dwarf_Die *unit)
 		return no_split_unit(binary, name);
 	*unit = split;
 	return NULL;
+}
+
+struct lp_bytes lp_unit_contribution(Dwarf_CU *unit, unsigned int section, struct lp_bytes whole)
+{
+	struct lp_cursor cursor = { .rest = whole };
+	Dwarf_Off offset = 0, size = 0;
+
+#if _ELFUTILS_PREREQ(0, 191)
+	dwarf_cu_dwp_section_info(unit, section, &offset, &size);
+#endif
+	lp_read_bytes(&cursor, offset);
+	return size ? lp_read_bytes(&cursor, size) : whole;
 }
 
 bool lp_binary_unit_at(struct lp_binary *binary, uint64_t link_address, Dwarf_Die *unit)

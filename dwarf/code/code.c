@@ -44,31 +44,3 @@ bool lp_code_decode(struct lp_code *code, uint64_t link_address, struct lp_instr
 		lp_kernel_text_patch(&code->kernel, ret);
 	return true;
 }
-
-static uint64_t relocated_value(Elf *elf, const GElf_Shdr *table, const GElf_Rela *relocation)
-{
-	GElf_Sym symbol = { 0 };
-
-	if (GELF_R_SYM(relocation->r_info))
-		gelf_getsym(elf_getdata(elf_getscn(elf, table->sh_link), NULL), (int)GELF_R_SYM(relocation->r_info),
-			    &symbol);
-	return symbol.st_value + relocation->r_addend;
-}
-
-uint64_t lp_code_pointer_at(struct lp_code *code, uint64_t link_address)
-{
-	Elf *elf = lp_binary_elf(code->binary);
-	struct lp_cursor stored = { .rest = lp_binary_bytes_at(code->binary, link_address) };
-	uint64_t pointer = lp_read_u64(&stored);
-	GElf_Rela relocation;
-	GElf_Shdr header;
-
-	for (Elf_Scn *section = NULL; !pointer && (section = elf_nextscn(elf, section));) {
-		if (!gelf_getshdr(section, &header) || header.sh_type != SHT_RELA || !(header.sh_flags & SHF_ALLOC))
-			continue;
-		for (int i = 0; gelf_getrela(elf_getdata(section, NULL), i, &relocation); i++)
-			if (relocation.r_offset == link_address)
-				return relocated_value(elf, &header, &relocation);
-	}
-	return pointer;
-}

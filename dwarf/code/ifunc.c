@@ -31,9 +31,9 @@ static void consider_data(struct search *search, const struct lp_instruction *in
 
 	if (table && table->kind == LP_SYMBOL_DATA && table->size <= MAX_TABLE_SIZE && !instruction->loads_reference)
 		for (uint64_t at = 0; at < table->size; at += sizeof(uint64_t))
-			consider(search, lp_code_pointer_at(search->code, table->link_address + at));
+			consider(search, lp_binary_pointer_at(search->code->binary, table->link_address + at));
 	else if (instruction->loads_reference)
-		consider(search, lp_code_pointer_at(search->code, instruction->reference));
+		consider(search, lp_binary_pointer_at(search->code->binary, instruction->reference));
 }
 
 static void search_function(struct search *search, uint64_t address, unsigned int depth)

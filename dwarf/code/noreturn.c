@@ -40,7 +40,7 @@ static bool never_returns(struct lp_code *code, const struct lp_instruction *cal
 	bool is_new, *answer = lp_map_insert(&code->never_returns, &key, sizeof(key), &is_new);
 
 	if (is_new && key) {
-		uint64_t address = call->target ?: lp_code_pointer_at(code, call->reference);
+		uint64_t address = call->target ?: lp_binary_pointer_at(code->binary, call->reference);
 		const struct lp_symbol *callee = address ? lp_binary_symbol_at(code->binary, address) : NULL;
 
 		*answer = callee && callee->link_address == address &&

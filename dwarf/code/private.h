@@ -30,6 +30,3 @@ void lp_kernel_text_release(struct lp_kernel_text *text);
 
 /* Makes an instruction of the file what it is in the running kernel, which patches in its returns and jump labels. */
 void lp_kernel_text_patch(const struct lp_kernel_text *text, struct lp_instruction *instruction);
-
-/* The pointer that is stored at an address once the file is loaded, as a link address; 0 if unknown. */
-uint64_t lp_code_pointer_at(struct lp_code *code, uint64_t link_address);

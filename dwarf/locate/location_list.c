@@ -41,7 +41,8 @@ static struct lp_bytes list_section(Dwarf_Attribute *attribute)
 		Elf_Data *data = elf_getdata(section, NULL);
 
 		if (data && data->d_buf)
-			return (struct lp_bytes){ data->d_buf, data->d_size };
+			return lp_unit_contribution(attribute->cu, DW_SECT_LOCLISTS,
+						    (struct lp_bytes){ data->d_buf, data->d_size });
 	}
 	return (struct lp_bytes){ 0 };
 }

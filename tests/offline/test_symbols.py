@@ -122,19 +122,31 @@ def wait_for(url):
     pytest.fail(f"debuginfod does not serve {url}")
 
 
-def test_zstd_sections_are_named(tmp_path):
+def test_sections_compressed_with_zstd(tmp_path):
     program = compiled(tmp_path)
     run("objcopy", "--compress-debug-sections=zstd", program)
-    hits, messages = symbolize(capture_of(program))
-    assert hits[0]["srcline"] == "reached+0" and messages.count("compressed with zstd") == 1
+    assert_found(capture_of(program))
 
 
-def test_a_dwp_is_named(tmp_path):
+def test_a_missing_dwo_names_the_package_that_would_do(tmp_path):
     capture = capture_of(compiled(tmp_path, "-gdwarf-4", "-gsplit-dwarf"))
-    run("dwp", "-e", "stacks", "-o", "stacks.dwp", cwd=tmp_path)
     next(tmp_path.glob("*.dwo")).unlink()
     assert_found(capture)
     assert "stacks.dwp" in symbolize(capture)[1]
+    os.mkfifo(tmp_path / "stacks.dwp")
+    assert_found(capture, timeout=20)
+
+
+def test_names_that_only_a_minidebuginfo_has(tmp_path):
+    program = compiled(tmp_path)
+    capture = capture_of(program)
+    run("objcopy", "--only-keep-debug", program, "names", cwd=tmp_path)
+    run("objcopy", "--strip-all", "--keep-symbol=reached", "names", cwd=tmp_path)
+    run("xz", "names", cwd=tmp_path)
+    run("strip", program)
+    assert [hit["sym"] for hit in symbolize(capture)[0]] != ["reached"] * 2
+    run("objcopy", "--add-section", ".gnu_debugdata=names.xz", program, cwd=tmp_path)
+    assert [hit["sym"] for hit in symbolize(capture)[0]] == ["reached"] * 2
 
 
 def test_a_fifo_in_place_of_a_dwo_is_not_opened(tmp_path):

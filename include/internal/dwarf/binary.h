@@ -59,6 +59,9 @@ struct lp_error *lp_binary_hint_debug_package(struct lp_binary *binary, struct l
 /* Replaces a skeleton unit by its split unit, and leaves any other. LP_NO_DEBUG names the missing .dwo, or the .dwp. */
 struct lp_error *lp_binary_split_unit(struct lp_binary *binary, Dwarf_Die *unit);
 
+/* In a .dwp package, a unit's offsets count from its own part of a section (DW_SECT_). Elsewhere that is the whole. */
+struct lp_bytes lp_unit_contribution(Dwarf_CU *unit, unsigned int section, struct lp_bytes whole);
+
 /* Where the DIE of the unit, or of the skeleton, that covers an address is in .debug_info. */
 bool lp_binary_unit_offset_at(struct lp_binary *binary, uint64_t link_address, Dwarf_Off *offset);
 
@@ -81,3 +84,6 @@ bool lp_binary_section_named(struct lp_binary *binary, const char *name, struct 
 
 /* The file's bytes from an address to the end of its section; empty where it has none. */
 struct lp_bytes lp_binary_bytes_at(struct lp_binary *binary, uint64_t link_address);
+
+/* The pointer that is stored at an address once the file is loaded, as a link address; 0 if unknown. */
+uint64_t lp_binary_pointer_at(struct lp_binary *binary, uint64_t link_address);
