@@ -40,12 +40,10 @@ bool lp_decode(struct lp_decoder *decoder, struct lp_bytes code, uint64_t addres
 
 	*ret = (struct lp_instruction){ .address = address };
 	decoder->unknown = (struct lp_bytes){ code.data, 0 };
-	if (code.size && cs_disasm_iter(decoder->capstone, &rest.data, &rest.size, &address, decoder->last)) {
+	if (code.size && cs_disasm_iter(decoder->capstone, &rest.data, &rest.size, &address, decoder->last))
 		ret->size = decoder->last->size;
-		ret->operation = decoder->last->id;
-	} else {
+	else
 		ret->size = decoder->unknown.size = decoder->set->measure(code);
-	}
 	if (ret->size)
 		decoder->set->classify(code, ret);
 	return ret->size;

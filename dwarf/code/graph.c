@@ -34,14 +34,6 @@ const struct lp_node *lp_graph_at(const struct lp_graph *graph, uint64_t link_ad
 	return node && node->instruction.address == link_address ? node : NULL;
 }
 
-bool lp_graph_falls_into(const struct lp_graph *graph, const struct lp_node *node)
-{
-	LP_EACH(number, &node->predecessors)
-		if (&graph->items[*number] + 1 == node)
-			return true;
-	return false;
-}
-
 static int by_start(const void *a, const void *b)
 {
 	return LP_COMPARE(((const struct lp_extent *)a)->from, ((const struct lp_extent *)b)->from);

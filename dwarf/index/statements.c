@@ -128,6 +128,15 @@ static const struct lp_definition *definition_around(struct lp_unit *unit, struc
 		       : NULL;
 }
 
+unsigned int lp_unit_next_definition(struct lp_unit *unit, struct lp_position position)
+{
+	size_t count = count_definitions_up_to(unit, position);
+	bool has_next =
+		count < unit->definitions.count && unit->definitions.items[count].position.file == position.file;
+
+	return has_next ? unit->definitions.items[count].position.line : UINT32_MAX;
+}
+
 void lp_unit_find_defined_at(struct lp_unit *unit, const char *file, unsigned int line, struct lp_routines *hosts)
 {
 	for (size_t i = count_definitions_up_to(unit, (struct lp_position){ file, line, UINT32_MAX }); i--;) {
@@ -199,7 +208,8 @@ static bool is_in_padding(const struct lp_statement *statement)
 	return !symbol || (symbol->size && statement->row->address - symbol->link_address >= symbol->size);
 }
 
-void lp_routine_find_pieces(struct lp_routine *routine, struct lp_statements *pieces)
+/* The first row of each extent of a copy. Padding and hoisted instructions, which have no line, are passed. */
+static void find_pieces(struct lp_routine *routine, struct lp_statements *pieces)
 {
 	struct lp_extents extents = lp_routine_extents(routine);
 	const struct lp_body *body = lp_routine_body(routine);
@@ -220,7 +230,7 @@ static void add_call(struct lp_unit *unit, struct lp_routine *routine)
 	LP_SCOPED_FREE struct lp_statements pieces = { 0 };
 	struct lp_position call = lp_routine_call(routine);
 
-	lp_routine_find_pieces(routine, &pieces);
+	find_pieces(routine, &pieces);
 	LP_EACH(piece, &pieces) {
 		struct lp_row row = {
 			.address = piece->row->address, .line = call.line, .column = call.column, .is_statement = true

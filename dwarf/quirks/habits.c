@@ -43,7 +43,8 @@ struct lp_habits lp_habits_of(const char *producer, int dwarf_language, unsigned
 	return (struct lp_habits){
 		.language = lp_language_of(dwarf_language),
 		.can_mark_statements = gcc,
-		.hides_unrolling = !gcc,
+		.flags_starts = lp_language_of(dwarf_language) == LP_LANGUAGE_GO,
+		.hides_unrolling = llvm,
 		.changes_local_signatures = llvm,
 		.leaves_unused_parameters_out = llvm,
 		.hides_defaulted_members = gcc && dwarf_version < 5 && strstr(producer, "-gstrict-dwarf"),

@@ -80,88 +80,14 @@ static void add_out_of_line_entry(struct lp_resolver *resolver, const struct lp_
 	lp_add_site(resolver, &place);
 }
 
-static struct lp_place inlined_entry(const struct lp_copy *copy, uint64_t address, uint32_t view)
-{
-	return (struct lp_place){ .kind = LP_SITE_ENTRY,
-				  .body = copy->body,
-				  .owner = copy->routine,
-				  .position = lp_routine_definition(copy->routine),
-				  .address = address,
-				  .view = view };
-}
-
-/*
- * An inlined copy has one DW_AT_entry_pc, though unrolling or threading may have duplicated it. gcc marks each
- * duplicate with a row for the function's definition.
- */
-static bool add_marked_entries(struct lp_resolver *resolver, const struct lp_copy *copy)
-{
-	struct lp_position definition = lp_routine_definition(copy->routine);
-	struct lp_unit *unit = copy->body->unit;
-	bool found = false;
-
-	LP_EACH(extent, &copy->body->extents) {
-		struct lp_rows rows = lp_unit_rows_in(unit, *extent);
-
-		LP_EACH(row, &rows) {
-			if (row->line != definition.line || row->column != definition.column || !row->is_statement ||
-			    lp_unit_file(unit, row->file_number) != definition.file ||
-			    lp_body_copy_for(copy->body, row, definition) != copy->routine)
-				continue;
-
-			struct lp_place place = inlined_entry(copy, row->address, row->view);
-
-			lp_add_row_site(resolver, &place, row);
-			found = true;
-		}
-	}
-	return found;
-}
-
-static bool has_row(const struct lp_statements *statements, const struct lp_row *row)
-{
-	LP_EACH(statement, statements)
-		if (statement->row == row)
-			return true;
-	return false;
-}
-
-/* clang does not say where a copy is entered, and its lowest address may be the end of a rotated loop. */
-static bool add_first_pieces(struct lp_resolver *resolver, const struct lp_copy *copy)
-{
-	LP_SCOPED_FREE struct lp_statements pieces = { 0 };
-	LP_SCOPED_FREE struct lp_statements starts = { 0 };
-
-	lp_routine_find_pieces(copy->routine, &pieces);
-	if (pieces.count)
-		lp_find_first_reached(resolver, &pieces, &starts);
-	lp_add_repeated_rows(resolver->code, &starts, 0);
-
-	/* Only the rounds of the caller's loop have some of its code between them. */
-	size_t kept = 0;
-
-	LP_EACH(start, &starts)
-		if (has_row(&pieces, start->row))
-			starts.items[kept++] = *start;
-	starts.count = kept;
-	if (starts.count > 1)
-		lp_add_strides(resolver, &starts, 0);
-	LP_EACH(start, &starts) {
-		struct lp_place place = inlined_entry(copy, start->row->address, LP_LAST_VIEW);
-
-		lp_add_site(resolver, &place);
-	}
-	return starts.count;
-}
-
 static void add_inlined_entries(struct lp_resolver *resolver, const struct lp_copy *copy)
 {
-	struct lp_place place = inlined_entry(copy, copy->entry, lp_routine_entry_view(copy->routine));
-	bool found = lp_unit_marks_statements(copy->body->unit) ? add_marked_entries(resolver, copy)
-								: add_first_pieces(resolver, copy);
+	LP_SCOPED_FREE struct lp_starts starts = { 0 };
 
-	if (!found && lp_extents_contain(copy->body->extents, place.address))
-		lp_add_site(resolver, &place);
+	lp_find_inlined_entries(resolver, copy, &starts);
+	LP_EACH(start, &starts)
+		if (lp_extents_contain(copy->body->extents, start->place.address))
+			lp_add_start(resolver, start);
 }
 
 void lp_add_entries(struct lp_resolver *resolver, const struct lp_named_function *function)

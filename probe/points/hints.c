@@ -49,12 +49,12 @@ struct lp_error *lp_hint_similar(struct lp_error *err, const char *wanted, const
 	return shown ? lp_error_hint(err, "similar names: %s", lp_text_string(&text)) : err;
 }
 
-static void name_line(const struct lp_point *point, const struct lp_passage *passage, unsigned int line,
+static void name_line(const struct lp_point *point, const struct lp_source_range *range, unsigned int line,
 		      struct lp_text *out)
 {
 	lp_text_add(out, out->size ? ", " : "");
-	if (passage->function)
-		lp_text_printf(out, "%s:%u", point->function, line - passage->first_line);
+	if (range->function)
+		lp_text_printf(out, "%s:%u", point->function, line - range->first_line);
 	else
 		lp_text_printf(out, "%s:%u", point->file ?: point->function, line);
 }
@@ -64,20 +64,21 @@ struct line_numbers {
 };
 
 /* Gives how many of them come before the line. */
-static size_t find_lines_near(const struct lp_passage *passage, unsigned int line, unsigned int reach,
+static size_t find_lines_near(const struct lp_source_range *range, unsigned int line, unsigned int reach,
 			      struct line_numbers *lines)
 {
 	LP_SCOPED_FREE struct lp_statements statements = { 0 };
 	size_t before = 0;
 
-	lp_passage_statements(passage, line - LP_MIN(line, reach), line + LP_MIN(UINT_MAX - line, reach), &statements);
+	lp_source_range_statements(range, line - LP_MIN(line, reach), line + LP_MIN(UINT_MAX - line, reach),
+				   &statements);
 	for (struct lp_statements rest = statements, rows; lp_take_line(&rest, &rows);)
 		before += *LP_PUSH(lines, rows.items->row->line) < line;
 	return before;
 }
 
 struct lp_error *lp_hint_nearest_lines(struct lp_resolver *resolver, struct lp_error *err,
-				       const struct lp_passage *passage, unsigned int line)
+				       const struct lp_source_range *range, unsigned int line)
 {
 	LP_SCOPED_FREE struct line_numbers lines = { 0 };
 	LP_SCOPED(lp_text) text = { 0 };
@@ -85,11 +86,11 @@ struct lp_error *lp_hint_nearest_lines(struct lp_resolver *resolver, struct lp_e
 
 	/* The rows of a whole file can be millions. */
 	for (uint64_t reach = FIRST_REACH; !lines.count && reach <= UINT_MAX; reach *= 4)
-		before = find_lines_near(passage, LP_MIN(line, lp_passage_last_line(passage) + 1ull), reach, &lines);
+		before = find_lines_near(range, LP_MIN(line, lp_source_range_last_line(range) + 1ull), reach, &lines);
 	for (size_t i = before - LP_MIN(before, (size_t)LINES_EACH_WAY);
 	     i < LP_MIN(lines.count, before + LINES_EACH_WAY); i++)
-		name_line(resolver->point, passage, lines.items[i], &text);
+		name_line(resolver->point, range, lines.items[i], &text);
 	if (!text.size)
-		return lp_error_hint(err, "no line of %s has code", passage->function_name ?: passage->file);
+		return lp_error_hint(err, "no line of %s has code", range->function_name ?: range->file);
 	return lp_error_hint(err, "the nearest lines with code: %s", lp_text_string(&text));
 }

@@ -7,24 +7,21 @@
 #include <fnmatch.h>
 #include <limits.h>
 
-/* Whether the row is that of the function's opening, which comes before the parameters are in place. */
-static bool opens_function(const struct lp_statement *statement)
+/* Whether the place is the function's opening, which comes before the parameters are in place. */
+static bool opens_function(const struct lp_place *place)
 {
-	const struct lp_body *body = statement->body;
-
-	return statement->row->address == body->entry && !statement->row->view && statement->owner &&
-	       statement->owner == body->routine;
+	return place->address == place->body->entry && !place->view && place->owner &&
+	       place->owner == place->body->routine;
 }
 
-static bool is_on_definition_line(const struct lp_statement *statement)
+static bool is_on_definition_line(const struct lp_place *place)
 {
-	struct lp_position definition =
-		statement->owner ? lp_routine_definition(statement->owner) : (struct lp_position){ 0 };
+	struct lp_position definition = place->owner ? lp_routine_definition(place->owner) : (struct lp_position){ 0 };
 
-	return statement->row->line == definition.line && statement->file == definition.file;
+	return place->position.line == definition.line && place->position.file == definition.file;
 }
 
-static bool is_wanted(struct lp_resolver *resolver, const struct lp_statement *start)
+static bool is_wanted(struct lp_resolver *resolver, const struct lp_place *start)
 {
 	struct lp_copy copy = { .body = start->body, .routine = start->owner };
 	bool is_inlined = start->owner != start->body->routine;
@@ -42,41 +39,35 @@ static bool is_wanted(struct lp_resolver *resolver, const struct lp_statement *s
 
 static void add_starts(struct lp_resolver *resolver, const struct lp_statements *line)
 {
-	LP_SCOPED_FREE struct lp_statements starts = { 0 };
+	LP_SCOPED_FREE struct lp_starts starts = { 0 };
 
 	lp_find_starts(resolver, line, &starts);
 	LP_EACH(start, &starts) {
-		const struct lp_row *row = start->row;
-		struct lp_place place = { .kind = LP_SITE_LINE,
-					  .body = start->body,
-					  .owner = start->owner,
-					  .address = row->address,
-					  .view = row->view,
-					  .is_at_entry = row->address == start->body->entry };
+		struct lp_place *place = &start->place;
+		struct lp_position position = place->position;
 
-		if (!is_wanted(resolver, start))
+		if (!is_wanted(resolver, place))
 			continue;
-		if (opens_function(start))
-			place = lp_body_entry(resolver, start->body, !resolver->options->reads_nothing);
-		place.position = (struct lp_position){ start->file, row->line, row->column };
-		if (lp_add_join_site(resolver, &place, start) || lp_add_hoisted_sites(resolver, &place, start))
-			continue;
-		lp_add_row_site(resolver, &place, row);
-		resolver->unmarked_count += lp_may_be_misplaced(resolver->code, start);
+		place->is_at_entry = place->address == place->body->entry && !start->edges.block;
+		if (opens_function(place))
+			*start = (struct lp_start){ .place = lp_body_entry(resolver, place->body,
+									   !resolver->options->reads_nothing) };
+		place->position = position;
+		lp_add_start(resolver, start);
 	}
 }
 
 /* The line with a function's name has no row if the brace is on the next. It stands for the entry. */
-static void add_openings(struct lp_resolver *resolver, const struct lp_passage *passage, unsigned int line)
+static void add_openings(struct lp_resolver *resolver, const struct lp_source_range *range, unsigned int line)
 {
 	LP_SCOPED_FREE struct lp_routines hosts = { 0 };
 
-	LP_EACH(unit, &passage->units)
-		lp_unit_find_defined_at(*unit, passage->file, line, &hosts);
+	LP_EACH(unit, &range->units)
+		lp_unit_find_defined_at(*unit, range->file, line, &hosts);
 	LP_EACH(host, &hosts) {
 		struct lp_copy copy = { .body = lp_routine_body(*host), .routine = *host };
 
-		if (!lp_passage_has(passage, *host) || !lp_copy_starts_call(resolver, &copy))
+		if (!lp_source_range_has(range, *host) || !lp_copy_starts_call(resolver, &copy))
 			continue;
 
 		struct lp_place place = lp_body_entry(resolver, copy.body, !resolver->options->reads_nothing);
@@ -85,29 +76,29 @@ static void add_openings(struct lp_resolver *resolver, const struct lp_passage *
 	}
 }
 
-void lp_add_line(struct lp_resolver *resolver, const struct lp_passage *passage, unsigned int line,
+void lp_add_line(struct lp_resolver *resolver, const struct lp_source_range *range, unsigned int line,
 		 const struct lp_statements *rows)
 {
 	add_starts(resolver, rows);
 	if (!resolver->point->source_column)
-		add_openings(resolver, passage, line);
+		add_openings(resolver, range, line);
 }
 
-static unsigned int wanted_line(const struct lp_point *point, const struct lp_passage *passage)
+static unsigned int wanted_line(const struct lp_point *point, const struct lp_source_range *range)
 {
-	return LP_MIN(point->number + (passage->function ? passage->first_line : 0), UINT_MAX);
+	return LP_MIN(point->number + (range->function ? range->first_line : 0), UINT_MAX);
 }
 
-static struct lp_error *explain_no_code(struct lp_resolver *resolver, const struct lp_passage *passage)
+static struct lp_error *explain_no_code(struct lp_resolver *resolver, const struct lp_source_range *range)
 {
 	const struct lp_point *point = resolver->point;
-	unsigned int line = wanted_line(point, passage), last = lp_passage_last_line(passage);
-	const char *file = lp_basename(passage->file);
+	unsigned int line = wanted_line(point, range), last = lp_source_range_last_line(range);
+	const char *file = lp_basename(range->file);
 	LP_SCOPED_FREE struct lp_statements rows = { 0 };
 	unsigned int last_column = 0;
 	struct lp_error *err;
 
-	lp_passage_statements(passage, line, line, &rows);
+	lp_source_range_statements(range, line, line, &rows);
 	LP_EACH(statement, &rows)
 		last_column = LP_MAX(last_column, statement->row->column + 1u);
 	if (last_column && point->source_column)
@@ -120,14 +111,14 @@ static struct lp_error *explain_no_code(struct lp_resolver *resolver, const stru
 	if (line > last)
 		err = lp_error_at(LP_NO_CODE, point->number_column,
 				  "%s:%u is past the end of %s, whose last line with code is %s:%u", file, line,
-				  passage->function_name, point->function, last - passage->first_line);
+				  range->function_name, point->function, last - range->first_line);
 	else
 		err = lp_error_at(LP_NO_CODE, point->number_column, "%s:%u has no code", file, line);
-	return lp_hint_nearest_lines(resolver, err, passage, line);
+	return lp_hint_nearest_lines(resolver, err, range, line);
 }
 
 /* A head and its .part share the lines of a function, so the lack of one says nothing there. */
-static size_t count_bodies_without(struct lp_resolver *resolver, const struct lp_passage *passage,
+static size_t count_bodies_without(struct lp_resolver *resolver, const struct lp_source_range *range,
 				   const struct lp_statements *rows)
 {
 	LP_SCOPED(lp_map) bodies = { 0 };
@@ -137,8 +128,8 @@ static size_t count_bodies_without(struct lp_resolver *resolver, const struct lp
 
 	size_t served_count = bodies.values.count;
 
-	LP_EACH(copy, &passage->function->copies) {
-		if (!lp_passage_has(passage, copy->routine) ||
+	LP_EACH(copy, &range->function->copies) {
+		if (!lp_source_range_has(range, copy->routine) ||
 		    (lp_copy_is_inlined(copy) && resolver->options->no_inlines))
 			continue;
 		if (!lp_copy_starts_call(resolver, copy))
@@ -148,16 +139,16 @@ static size_t count_bodies_without(struct lp_resolver *resolver, const struct lp
 	return bodies.values.count - served_count;
 }
 
-static void note_doubts(struct lp_resolver *resolver, const struct lp_passage *passage, unsigned int line,
+static void note_doubts(struct lp_resolver *resolver, const struct lp_source_range *range, unsigned int line,
 			const struct lp_statements *rows)
 {
-	size_t bare_count = rows->count && passage->function ? count_bodies_without(resolver, passage, rows) : 0;
-	const char *file = lp_basename(passage->file);
+	size_t bare_count = rows->count && range->function ? count_bodies_without(resolver, range, rows) : 0;
+	const char *file = lp_basename(range->file);
 
 	if (bare_count)
 		lp_notice(resolver->notices, LP_NOTE,
 			  "%s:%u has no code in %zu of the functions that hold a copy of %s, and is never hit there",
-			  file, line, bare_count, passage->function_name);
+			  file, line, bare_count, range->function_name);
 	if (resolver->unmarked_count)
 		lp_notice(
 			resolver->notices, LP_NOTE,
@@ -169,23 +160,23 @@ static void note_doubts(struct lp_resolver *resolver, const struct lp_passage *p
 struct lp_error *lp_add_lines(struct lp_resolver *resolver)
 {
 	const struct lp_point *point = resolver->point;
-	LP_SCOPED(lp_passages) passages = { 0 };
-	LP_SCOPED(lp_error) *err = lp_find_passages(resolver, &passages);
+	LP_SCOPED(lp_source_ranges) ranges = { 0 };
+	LP_SCOPED(lp_error) *err = lp_find_source_ranges(resolver, &ranges);
 
-	if (point->number == 0 && passages.function.copies.count) {
-		lp_add_entries(resolver, &passages.function);
+	if (point->number == 0 && ranges.function.copies.count) {
+		lp_add_entries(resolver, &ranges.function);
 		return NULL;
 	}
 	if (err)
 		return LP_TAKE(err);
-	LP_EACH(passage, &passages) {
+	LP_EACH(range, &ranges) {
 		LP_SCOPED_FREE struct lp_statements line = { 0 };
 
-		lp_passage_statements(passage, wanted_line(point, passage), wanted_line(point, passage), &line);
-		lp_add_line(resolver, passage, wanted_line(point, passage), &line);
-		note_doubts(resolver, passage, wanted_line(point, passage), &line);
+		lp_source_range_statements(range, wanted_line(point, range), wanted_line(point, range), &line);
+		lp_add_line(resolver, range, wanted_line(point, range), &line);
+		note_doubts(resolver, range, wanted_line(point, range), &line);
 	}
-	return resolver->sites->count || resolver->refusal ? NULL : explain_no_code(resolver, &passages.items[0]);
+	return resolver->sites->count || resolver->refusal ? NULL : explain_no_code(resolver, &ranges.items[0]);
 }
 
 /* The pattern is matched against the whole line, and blanks count in neither. */
@@ -198,20 +189,20 @@ static bool line_matches(const char *pattern, const char *text)
 }
 
 /* Gives the first line that matches, whether or not it has code; 0 for none. */
-static unsigned int add_matching_lines(struct lp_resolver *resolver, const struct lp_passage *passage,
+static unsigned int add_matching_lines(struct lp_resolver *resolver, const struct lp_source_range *range,
 				       const struct lp_source *source)
 {
-	unsigned int last = LP_MIN(lp_passage_last_line(passage), source->lines.count), first_match = 0;
+	unsigned int last = LP_MIN(lp_source_range_last_line(range), source->lines.count), first_match = 0;
 
-	for (unsigned int number = passage->first_line; number <= last; number++) {
+	for (unsigned int number = range->first_line; number <= last; number++) {
 		LP_SCOPED_FREE struct lp_statements line = { 0 };
 
 		if (!line_matches(resolver->point->pattern, lp_source_line(source, number)))
 			continue;
 		first_match = first_match ?: number;
-		lp_passage_statements(passage, number, number, &line);
-		lp_add_line(resolver, passage, number, &line);
-		note_doubts(resolver, passage, number, &line);
+		lp_source_range_statements(range, number, number, &line);
+		lp_add_line(resolver, range, number, &line);
+		note_doubts(resolver, range, number, &line);
 	}
 	return first_match;
 }
@@ -219,25 +210,25 @@ static unsigned int add_matching_lines(struct lp_resolver *resolver, const struc
 struct lp_error *lp_add_pattern(struct lp_resolver *resolver)
 {
 	LP_SCOPED(lp_sources) *sources = lp_sources_new(resolver->options->source_root);
-	LP_SCOPED(lp_passages) passages = { 0 };
+	LP_SCOPED(lp_source_ranges) ranges = { 0 };
 	const struct lp_point *point = resolver->point;
-	const struct lp_passage *matched = NULL;
+	const struct lp_source_range *matched = NULL;
 	unsigned int matched_line = 0;
 
-	LP_TRY(lp_find_passages(resolver, &passages));
-	LP_EACH(passage, &passages) {
-		const struct lp_source *source = lp_sources_find(sources, passage->file);
+	LP_TRY(lp_find_source_ranges(resolver, &ranges));
+	LP_EACH(range, &ranges) {
+		const struct lp_source *source = lp_sources_find(sources, range->file);
 
 		if (!source)
 			return lp_error_hint(lp_error_at(LP_NO_DEBUG, point->number_column,
 							 "a pattern needs the source, and %s is not there",
-							 passage->file),
+							 range->file),
 					     "name the folder of the source with -s");
 
-		unsigned int line = add_matching_lines(resolver, passage, source);
+		unsigned int line = add_matching_lines(resolver, range, source);
 
 		if (line && !matched) {
-			matched = passage;
+			matched = range;
 			matched_line = line;
 		}
 	}

@@ -7,7 +7,7 @@
 
 enum { MAX_LINES_WITHOUT_SOURCE = 1 << 20 };
 
-struct range {
+struct request {
 	struct lp_point point;
 	unsigned long first, last;
 };
@@ -39,9 +39,9 @@ static bool take_number(const char **at, unsigned long *number)
 	return *number <= INT_MAX;
 }
 
-static bool take_lines(const char **at, struct range *range)
+static bool take_lines(const char **at, struct request *request)
 {
-	if (!take_number(at, &range->first))
+	if (!take_number(at, &request->first))
 		return false;
 
 	char sign = **at;
@@ -49,19 +49,19 @@ static bool take_lines(const char **at, struct range *range)
 	if (sign != '-' && sign != '+')
 		return true;
 	++*at;
-	if (!take_number(at, &range->last) || (sign == '+' && !range->last))
+	if (!take_number(at, &request->last) || (sign == '+' && !request->last))
 		return false;
-	range->last += sign == '+' ? range->first - 1 : 0;
-	return range->last >= range->first;
+	request->last += sign == '+' ? request->first - 1 : 0;
+	return request->last >= request->first;
 }
 
-static struct lp_error *parse_range(const char *text, struct lp_arena *arena, struct range *range)
+static struct lp_error *parse_range(const char *text, struct lp_arena *arena, struct request *request)
 {
 	const char *at = text + name_length(text);
-	struct lp_point *point = &range->point;
+	struct lp_point *point = &request->point;
 	bool is_valid = at > text;
 
-	*range = (struct range){ .point = { .kind = LP_POINT_RELATIVE_LINE, .column = 1 }, .last = INT_MAX };
+	*request = (struct request){ .point = { .kind = LP_POINT_RELATIVE_LINE, .column = 1 }, .last = INT_MAX };
 	point->function = unescaped(arena, text, at - text);
 	point->function_glob = lp_arena_strndup(arena, text, at - text);
 	while (is_valid && *at) {
@@ -71,7 +71,7 @@ static struct lp_error *parse_range(const char *text, struct lp_arena *arena, st
 			at += name_length(at);
 		} else if (*at == ':' && !point->number_column) {
 			point->number_column = ++at - text + 1;
-			is_valid = take_lines(&at, range);
+			is_valid = take_lines(&at, request);
 		} else {
 			is_valid = false;
 		}
@@ -82,27 +82,27 @@ static struct lp_error *parse_range(const char *text, struct lp_arena *arena, st
 	return NULL;
 }
 
-static void find_sites(struct lp_resolver *resolver, const struct lp_passage *passage, const struct lp_statements *rows,
-		       struct lp_listed_line *line)
+static void find_sites(struct lp_resolver *resolver, const struct lp_source_range *range,
+		       const struct lp_statements *rows, struct lp_listed_line *line)
 {
 	struct lp_sites *sites = resolver->sites;
 
 	sites->count = 0;
-	if (passage->function && line->line == passage->first_line) {
+	if (range->function && line->line == range->first_line) {
 		struct lp_named_function own = { 0 };
 
-		LP_EACH(copy, &passage->function->copies)
+		LP_EACH(copy, &range->function->copies)
 			if (copy->routine && lp_routine_definition(copy->routine).line == line->line &&
 			    lp_routine_definition(copy->routine).file == line->file)
 				LP_PUSH(&own.copies, *copy);
 		lp_add_entries(resolver, &own);
 		lp_named_function_release(&own);
 	} else {
-		lp_add_line(resolver, passage, line->line, rows);
+		lp_add_line(resolver, range, line->line, rows);
 	}
 	lp_tidy_sites(sites);
 	if (resolver->options->is_for_totals)
-		lp_tally_sites(resolver);
+		lp_count_by_edges(resolver);
 	if (resolver->options->is_for_totals && resolver->refusal)
 		sites->count = 0; /* the count of some copies is not the line's */
 	line->sites = lp_arena_copy(&sites->arena, sites->items, sites->count * sizeof(*sites->items));
@@ -113,13 +113,13 @@ static void find_sites(struct lp_resolver *resolver, const struct lp_passage *pa
 }
 
 /* A function's closing brace often has no code of its own. */
-static unsigned int last_line_shown(const struct lp_passage *passage, const struct lp_source *source)
+static unsigned int last_line_shown(const struct lp_source_range *range, const struct lp_source *source)
 {
 	enum { MAX_TRAILING_LINES = 8 };
-	unsigned int last = lp_passage_last_line(passage);
-	const char *head = lp_source_line(source, passage->first_line), *text;
+	unsigned int last = lp_source_range_last_line(range);
+	const char *head = lp_source_line(source, range->first_line), *text;
 
-	if (!passage->function || !head)
+	if (!range->function || !head)
 		return last;
 
 	size_t indent = strspn(head, " \t");
@@ -131,15 +131,15 @@ static unsigned int last_line_shown(const struct lp_passage *passage, const stru
 	return last;
 }
 
-static void list_passage(struct lp_resolver *resolver, const struct lp_passage *passage, const struct range *range,
-			 const struct lp_source *source, struct lp_listing *listing)
+static void list_lines(struct lp_resolver *resolver, const struct lp_source_range *range, const struct request *request,
+		       const struct lp_source *source, struct lp_listing *listing)
 {
-	unsigned long base = passage->function ? passage->first_line : 0;
-	unsigned int first = LP_MAX(base + range->first, 1ul),
-		     last = LP_MIN(base + range->last, last_line_shown(passage, source));
+	unsigned long base = range->function ? range->first_line : 0;
+	unsigned int first = LP_MAX(base + request->first, 1ul),
+		     last = LP_MIN(base + request->last, last_line_shown(range, source));
 	LP_SCOPED_FREE struct lp_statements statements = { 0 };
 
-	lp_passage_statements(passage, first, last, &statements);
+	lp_source_range_statements(range, first, last, &statements);
 
 	struct lp_statements rest = statements;
 	size_t known_lines =
@@ -148,8 +148,8 @@ static void list_passage(struct lp_resolver *resolver, const struct lp_passage *
 	last = LP_MIN(last, LP_MIN(known_lines, first + (size_t)MAX_LINES_WITHOUT_SOURCE));
 	for (unsigned int number = first; number <= last; number++) {
 		struct lp_statements rows = { 0 };
-		struct lp_listed_line line = { .file = passage->file,
-					       .function = passage->function_name,
+		struct lp_listed_line line = { .file = range->file,
+					       .function = range->function_name,
 					       .line = number,
 					       .function_line = base,
 					       .text = lp_arena_strdup(&resolver->sites->arena,
@@ -157,7 +157,7 @@ static void list_passage(struct lp_resolver *resolver, const struct lp_passage *
 
 		if (rest.count && rest.items->row->line == number)
 			lp_take_line(&rest, &rows);
-		find_sites(resolver, passage, &rows, &line);
+		find_sites(resolver, range, &rows, &line);
 		LP_PUSH(&listing->lines, line);
 	}
 }
@@ -167,19 +167,20 @@ static struct lp_error *list_range(struct lp_target *target, const char *text, c
 {
 	LP_SCOPED(lp_sources) *sources = lp_sources_new(options->source_root);
 	LP_SCOPED(lp_resolver) resolver = { 0 };
-	LP_SCOPED(lp_passages) passages = { 0 };
+	LP_SCOPED(lp_source_ranges) ranges = { 0 };
 	size_t known = listing->lines.count;
-	struct range range;
+	struct request request;
 
-	LP_TRY(parse_range(text, &sites->arena, &range));
+	LP_TRY(parse_range(text, &sites->arena, &request));
 	if (!target->binary)
 		return lp_target_needs_debug(target, "a listing");
-	LP_TRY(lp_resolver_start(&resolver, target, &range.point, options, sites));
-	LP_TRY(lp_find_passages(&resolver, &passages));
-	LP_EACH(passage, &passages)
-		list_passage(&resolver, passage, &range, lp_sources_find(sources, passage->file), listing);
+	LP_TRY(lp_resolver_start(&resolver, target, &request.point, options, sites));
+	LP_TRY(lp_find_source_ranges(&resolver, &ranges));
+	LP_EACH(range, &ranges)
+		list_lines(&resolver, range, &request, lp_sources_find(sources, range->file), listing);
 	if (listing->lines.count == known)
-		return lp_error_at(LP_NO_CODE, range.point.number_column, "%s has no such lines", range.point.function);
+		return lp_error_at(LP_NO_CODE, request.point.number_column, "%s has no such lines",
+				   request.point.function);
 	return NULL;
 }
 

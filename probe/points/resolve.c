@@ -25,6 +25,7 @@ struct lp_error *lp_resolver_start(struct lp_resolver *resolver, struct lp_targe
 void lp_resolver_release(struct lp_resolver *resolver)
 {
 	lp_error_free(resolver->refusal);
+	lp_release_landmarks(resolver);
 }
 
 static struct lp_error *add_function_sites(struct lp_resolver *resolver)

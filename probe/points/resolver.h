@@ -1,7 +1,8 @@
 /* What the steps from a point to its sites share. */
 #pragma once
 
-#include "internal/dwarf/code.h"
+#include "internal/base/map.h"
+#include "internal/dwarf/blocks.h"
 #include "internal/probe/resolve.h"
 
 struct lp_resolver {
@@ -18,7 +19,8 @@ struct lp_resolver {
 	size_t refused_count;
 	struct lp_error *refusal;
 
-	size_t unmarked_count; /* the sites of a line for which gcc kept no mark, and that may be hit by other paths */
+	size_t unmarked_count; /* the sites of a line for which gcc kept no mark */
+	struct lp_map landmarks;
 };
 
 struct lp_error *lp_resolver_start(struct lp_resolver *resolver, struct lp_target *target, const struct lp_point *point,
@@ -96,22 +98,19 @@ bool lp_copy_is_extra_variant(struct lp_resolver *resolver, const struct lp_copy
 void lp_pass_prologue(struct lp_resolver *resolver, const struct lp_node *start, bool wants_parameters,
 		      struct lp_place *entry);
 
-/* guards.c. An instruction that control comes to both when a hit is due and when it is not. */
-struct lp_crossing {
+/* guards.c. A block that control enters both when a hit is due and when it is not. */
+struct lp_guarded_block {
 	const struct lp_body *body;
-	const struct lp_graph *graph;
-	const struct lp_node *node;
-	const struct lp_join *join;
-	bool *is_in_loop; /* for each node, if it is a function's entry and a loop runs through it; otherwise NULL */
+	const struct lp_blocks *blocks;
+	const struct lp_block *block;
+	const struct lp_join *join; /* NULL where a loop runs through a function's entry */
 };
 
-bool lp_find_crossing(struct lp_resolver *resolver, const struct lp_site *site, struct lp_crossing *crossing);
-bool lp_crossing_is_stray(const struct lp_crossing *crossing, uint32_t approach); /* no hit is due from there */
-void lp_crossing_release(struct lp_crossing *crossing);
-LP_DEFINE_SCOPED_VALUE(lp_crossing)
+bool lp_find_guarded_block(struct lp_resolver *resolver, const struct lp_site *site, struct lp_guarded_block *guarded);
+bool lp_is_hit_due_from(const struct lp_guarded_block *guarded, const struct lp_block *predecessor);
 
-/* tallies.c. Turns the sites into ones whose hits, added or subtracted, give the true total. */
-void lp_tally_sites(struct lp_resolver *resolver);
+/* edge_counts.c. Turns the sites into ones whose hits, added or subtracted, give the total without a guard. */
+void lp_count_by_edges(struct lp_resolver *resolver);
 
 /* returns.c */
 struct lp_error *lp_add_returns(struct lp_resolver *resolver, const struct lp_named_function *function);
@@ -121,8 +120,8 @@ struct lp_error *lp_add_offsets(struct lp_resolver *resolver, const struct lp_na
 struct lp_error *lp_add_address(struct lp_resolver *resolver);
 struct lp_error *lp_add_marks(struct lp_resolver *resolver);
 
-/* passages.c. Some lines of one file: those of a function, or all of them. */
-struct lp_passage {
+/* source_ranges.c. Some lines of one file: those of a function, or all of them. */
+struct lp_source_range {
 	const char *file;
 	const char *function_name;		  /* NULL for a file */
 	const struct lp_named_function *function; /* likewise */
@@ -130,84 +129,52 @@ struct lp_passage {
 	struct lp_units units;
 };
 
-struct lp_passages {
-	LP_ITEMS(struct lp_passage);
+struct lp_source_ranges {
+	LP_ITEMS(struct lp_source_range);
 	struct lp_named_function function;
 };
 
 /* Those of the point's function, or of its file. A name with a line may be either. */
-struct lp_error *lp_find_passages(struct lp_resolver *resolver, struct lp_passages *passages);
-void lp_passages_release(struct lp_passages *passages);
-LP_DEFINE_SCOPED_VALUE(lp_passages)
+struct lp_error *lp_find_source_ranges(struct lp_resolver *resolver, struct lp_source_ranges *ranges);
+void lp_source_ranges_release(struct lp_source_ranges *ranges);
+LP_DEFINE_SCOPED_VALUE(lp_source_ranges)
 
-bool lp_passage_has(const struct lp_passage *passage, struct lp_routine *owner);
+bool lp_source_range_has(const struct lp_source_range *range, struct lp_routine *owner);
 
-/* The rows of the passage from one line to another, sorted by line, then by function and address. */
-void lp_passage_statements(const struct lp_passage *passage, unsigned int first, unsigned int last,
-			   struct lp_statements *statements);
-unsigned int lp_passage_last_line(const struct lp_passage *passage); /* that has code; unbounded for a file */
+/* The rows of the range from one line to another, sorted by line, then by function and address. */
+void lp_source_range_statements(const struct lp_source_range *range, unsigned int first, unsigned int last,
+				struct lp_statements *statements);
+unsigned int lp_source_range_last_line(const struct lp_source_range *range); /* that has code; unbounded for a file */
 
 /* Takes those of the next line from the front. False when none is left. */
 bool lp_take_line(struct lp_statements *rest, struct lp_statements *line);
 
-/* starts.c. Of the rows of one line, those where an execution of its first statement starts. */
-void lp_find_starts(struct lp_resolver *resolver, const struct lp_statements *line, struct lp_statements *starts);
-
-/* Of some rows of one body, those that control can reach from the entry without passing another. At least one. */
-void lp_find_first_reached(struct lp_resolver *resolver, const struct lp_statements *rows,
-			   struct lp_statements *starts);
-
-/* Whether the node is a branch of the statement's own copy, and comes above it in the source. */
-bool lp_is_earlier_test(const struct lp_statement *statement, const struct lp_node *node);
-
-/* statement_marks.c. The marks are those of one statement in one body, by address and view. */
-void lp_choose_marks(struct lp_resolver *resolver, const struct lp_statements *marks, struct lp_statements *starts);
-bool lp_is_statement_mark(const struct lp_statement *statement);
-bool lp_is_same_function(struct lp_routine *a, struct lp_routine *b);
-bool lp_is_mark_beside(const struct lp_statement *statement, const struct lp_row *row); /* in the same function */
-
-static inline struct lp_rows lp_rows_at(const struct lp_body *body, uint64_t address)
-{
-	return lp_unit_rows_in(body->unit, (struct lp_extent){ address, address + 1 });
-}
-
-struct lp_row_list {
-	LP_ITEMS(const struct lp_row *);
+/* Some of the edges into a block. */
+struct lp_edge_set {
+	const struct lp_block *block;
+	struct lp_block_list predecessors;
 };
 
-/* The last mark of the statement's function at an address, before the given row if any. */
-const struct lp_row *lp_last_mark_at(const struct lp_statement *beside, uint64_t address, const struct lp_row *before);
+/* Where an execution of a line starts. */
+struct lp_start {
+	struct lp_place place;
+	struct lp_edge_set edges; /* zeroed, unless it starts only when control comes by these */
+};
 
-/* Those on each of the paths through a node. False if they are too far back to find. */
-bool lp_find_last_marks(struct lp_code *code, const struct lp_statement *beside, const struct lp_node *node,
-			struct lp_row_list *marks);
+struct lp_starts {
+	LP_ITEMS(struct lp_start);
+};
 
-/* joins.c. Adds the site of a mark that only some of the paths to its address pass. False for any other. */
-bool lp_add_join_site(struct lp_resolver *resolver, const struct lp_place *place, const struct lp_statement *mark);
+/* starts.c. Those of the first statement of a line, given its rows. */
+void lp_find_starts(struct lp_resolver *resolver, const struct lp_statements *line, struct lp_starts *starts);
+void lp_find_inlined_entries(struct lp_resolver *resolver, const struct lp_copy *copy, struct lp_starts *starts);
+void lp_add_start(struct lp_resolver *resolver, const struct lp_start *start);
 
-/* hoisted.c. Adds the sites of a line whose constant is loaded before its tests. False for any other. */
-bool lp_add_hoisted_sites(struct lp_resolver *resolver, const struct lp_place *place, const struct lp_statement *start);
-
-/* Whether gcc lost the line's mark, and its instruction is among those of other statements or paths. */
-bool lp_may_be_misplaced(struct lp_code *code, const struct lp_statement *start);
-
-/* unrolled.c. To the starts of a line in one copy, from first_start on, adds those of its further rounds. */
-void lp_add_unrolled_rounds(struct lp_resolver *resolver, const struct lp_statements *rows,
-			    struct lp_statements *starts, size_t first_start);
-void lp_add_repeated_rows(struct lp_code *code, struct lp_statements *starts, size_t first_start); /* only those */
-
-/* strides.c. The same for rounds that have no row. */
-void lp_add_strides(struct lp_resolver *resolver, struct lp_statements *starts, size_t first_start);
-
-/* merges.c. The jump or branch that takes one execution from a mark to a copy of it; or NULL. */
-const struct lp_node *lp_jump_to_same_marks(const struct lp_graph *graph, const struct lp_body *body,
-					    const struct lp_row *mark);
-
-/* Adds the site of a row, for the executions that such a copy will not count. */
-void lp_add_row_site(struct lp_resolver *resolver, const struct lp_place *place, const struct lp_row *row);
+/* landmarks.c */
+void lp_release_landmarks(struct lp_resolver *resolver);
 
 /* lines.c */
-void lp_add_line(struct lp_resolver *resolver, const struct lp_passage *passage, unsigned int line,
+void lp_add_line(struct lp_resolver *resolver, const struct lp_source_range *range, unsigned int line,
 		 const struct lp_statements *rows);
 struct lp_error *lp_add_lines(struct lp_resolver *resolver);
 struct lp_error *lp_add_pattern(struct lp_resolver *resolver);
@@ -218,7 +185,7 @@ void lp_tidy_sites(struct lp_sites *sites);
 /* hints.c. Each amends err and returns it. */
 struct lp_error *lp_hint_similar(struct lp_error *err, const char *wanted, const struct lp_strings *names);
 struct lp_error *lp_hint_nearest_lines(struct lp_resolver *resolver, struct lp_error *err,
-				       const struct lp_passage *passage, unsigned int line);
+				       const struct lp_source_range *range, unsigned int line);
 
 /* LP_NO_DEBUG if the binary has none or some is missing, which may be why something was not found; otherwise NULL. */
 struct lp_error *lp_missing_debug(struct lp_resolver *resolver);

@@ -1,132 +1,96 @@
 /*
- * Of `if (n < 0) return -1;` gcc often keeps only the constant, which it loads ahead of the test. That instruction
- * runs whether or not the line does. The line's own paths are those on which the constant is not overwritten unread.
+ * Of `if (n < 0) return -1;` a compiler often keeps one instruction, which it puts ahead of the test. That runs whether
+ * or not the line does. The line's own edges are those on which its result is not overwritten unread.
  */
-#include "../points/resolver.h"
-#include "internal/dwarf/blocks.h"
+#include "landmarks.h"
 
-enum { MAX_STEPS = 100 };
-
-/* One way out of a branch. */
-struct way {
-	const struct lp_node *branch, *next;
+struct edge {
+	const struct lp_block *from, *to;
 };
 
 struct search {
 	struct lp_code *code;
-	const struct lp_statement *load;
-	const struct lp_graph *graph;
+	const struct lp_landmarks *landmarks;
+	unsigned int line;
 	uint32_t holder; /* the register */
-	size_t steps, stray_count;
-	LP_VECTOR(struct way) own;
+	size_t other_count;
+	LP_VECTOR(struct edge) own;
 };
 
-/* The next test of a line above, if control gets to it from nowhere else and the constant is still unread. */
-static const struct lp_node *next_test(struct search *search, const struct lp_node *node)
+bool lp_ends_in_earlier_test(const struct lp_landmarks *landmarks, const struct lp_block *block, unsigned int line)
 {
-	for (; search->steps++ < MAX_STEPS && node->predecessors.count == 1;
-	     node = &search->graph->items[node->successors.items[0]]) {
+	const struct lp_landmark *test = lp_landmark_at(landmarks, block->last);
+
+	LP_EACH(next, &block->successors)
+		if (lp_block_dominates(*next, block))
+			return false;
+	return test && test->line < line && block->successors.count > 1;
+}
+
+/* Whether the block ends in such a test, and from the node on leaves the result alone. */
+static bool goes_on_to_test(const struct search *search, const struct lp_block *block, const struct lp_node *node)
+{
+	if (!lp_ends_in_earlier_test(search->landmarks, block, search->line))
+		return false;
+	for (; node <= block->last; node++) {
 		struct lp_register_use use = lp_code_register_use(search->code, node);
 
 		if ((use.read | use.overwritten) & search->holder)
-			break;
-		if (node->successors.count != 1)
-			return lp_is_earlier_test(search->load, node) ? node : NULL;
+			return false;
 	}
-	return NULL;
+	return true;
 }
 
-static void follow_test(struct search *search, const struct lp_node *test)
+static void follow_test(struct search *search, const struct lp_block *test, unsigned int depth)
 {
-	LP_EACH(number, &test->successors) {
-		const struct lp_node *next = &search->graph->items[*number], *later;
+	enum { MAX_TESTS = 16 };
 
-		if (!(lp_code_live_registers(search->code, search->load->body, next) & search->holder))
-			search->stray_count++;
-		else if ((later = next_test(search, next)))
-			follow_test(search, later);
+	LP_EACH(next, &test->successors) {
+		if (!(lp_code_live_registers(search->code, search->landmarks->body, (*next)->first) & search->holder))
+			search->other_count++;
+		else if (depth < MAX_TESTS && (*next)->predecessors.count == 1 &&
+			 goes_on_to_test(search, *next, (*next)->first))
+			follow_test(search, *next, depth + 1);
 		else
-			LP_PUSH(&search->own, { test, next });
+			LP_PUSH(&search->own, { test, *next });
 	}
 }
 
-static int by_next(const void *a, const void *b)
+static int by_end(const void *a, const void *b)
 {
-	return LP_COMPARE((uintptr_t)((const struct way *)a)->next, (uintptr_t)((const struct way *)b)->next);
+	return LP_COMPARE(((const struct edge *)a)->to->number, ((const struct edge *)b)->to->number);
 }
 
-/* The ways lead to one instruction. A branch changes no value, and more of them are left there than after a join. */
-static void add_site_after(struct lp_resolver *resolver, struct lp_place place, const struct way *ways, size_t count)
+/* The edges lead to one block. A branch changes no value, and more of them are left there than after a join. */
+static struct lp_start start_on(const struct edge *edges, uint32_t count, struct lp_start start, struct lp_arena *arena)
 {
-	uint64_t next = ways->next->instruction.address;
-	uint64_t *branches = LP_ARENA_ARRAY(&resolver->sites->arena, uint64_t, count);
+	const struct lp_block **tests = LP_ARENA_ARRAY(arena, const struct lp_block *, count);
 
 	for (size_t i = 0; i < count; i++)
-		branches[i] = ways[i].branch->instruction.address;
-	place.address = count == 1 ? branches[0] : next;
-	place.view = count == 1 ? LP_LAST_VIEW : 0;
-	place.is_at_entry = false;
-
-	struct lp_site *site = lp_add_site_on(resolver, &place, next);
-
-	if (site && ways->next->predecessors.count > count)
-		site->join = (struct lp_join){ next, branches, count };
+		tests[i] = edges[i].from;
+	start.place.address = (count == 1 ? edges->from->last : edges->to->first)->instruction.address;
+	start.place.view = count == 1 ? LP_LAST_VIEW : 0;
+	start.edges = (struct lp_edge_set){ edges->to, { tests, count } };
+	return start;
 }
 
-static bool has_lost_mark(const struct lp_statement *start)
+bool lp_find_hoisted_starts(struct lp_resolver *resolver, const struct lp_landmarks *landmarks,
+			    const struct lp_landmark *instruction, struct lp_start start, struct lp_starts *starts)
 {
-	return start->owner && !start->row->is_statement && lp_unit_marks_statements(start->body->unit);
-}
+	struct search search = { resolver->code, landmarks, instruction->line,
+				 .holder = lp_code_register_use(resolver->code, instruction->node).overwritten };
 
-bool lp_may_be_misplaced(struct lp_code *code, const struct lp_statement *start)
-{
-	if (!has_lost_mark(start))
-		return false;
+	if (search.holder && instruction->node != instruction->block->last &&
+	    goes_on_to_test(&search, instruction->block, instruction->node + 1))
+		follow_test(&search, instruction->block, 0);
 
-	const struct lp_node *first = lp_graph_at(lp_code_graph(code, start->body), start->row->address), *last = first;
+	bool is_hoisted = search.other_count && search.own.count;
 
-	if (!first)
-		return false;
-	while (!first->is_jumped_to && first->predecessors.count && first[-1].successors.count == 1)
-		first--;
-	while ((last->instruction.flow == LP_FLOW_NEXT || last->instruction.flow == LP_FLOW_CALL) &&
-	       last->successors.count && !last[1].is_jumped_to)
-		last++;
-
-	struct lp_rows rows = lp_unit_rows_in(
-		start->body->unit, (struct lp_extent){ first->instruction.address, last->instruction.address + 1 });
-
-	LP_EACH(row, &rows)
-		if (row->is_statement)
-			return true;
-	return last->successors.count > 1;
-}
-
-bool lp_add_hoisted_sites(struct lp_resolver *resolver, const struct lp_place *place, const struct lp_statement *start)
-{
-	if (!has_lost_mark(start))
-		return false;
-
-	struct search search = { resolver->code, start, .graph = lp_code_graph(resolver->code, start->body) };
-	const struct lp_node *load = lp_graph_at(search.graph, start->row->address);
-	struct lp_register_use use = load ? lp_code_register_use(resolver->code, load) : (struct lp_register_use){ 0 };
-
-	if (!use.sets_constant || !load->successors.count)
-		return false;
-	search.holder = use.overwritten;
-
-	const struct lp_node *test = next_test(&search, load + 1);
-
-	if (test)
-		follow_test(&search, test);
-
-	bool is_hoisted = search.stray_count && search.own.count;
-
-	LP_SORT(&search.own, by_next);
+	LP_SORT(&search.own, by_end);
 	for (size_t first = 0, end = 0; is_hoisted && first < search.own.count; first = end) {
-		while (end < search.own.count && search.own.items[end].next == search.own.items[first].next)
+		while (end < search.own.count && search.own.items[end].to == search.own.items[first].to)
 			end++;
-		add_site_after(resolver, *place, &search.own.items[first], end - first);
+		LP_PUSH(starts, start_on(&search.own.items[first], end - first, start, &resolver->sites->arena));
 	}
 	LP_RELEASE(&search.own);
 	return is_hoisted;

@@ -2,80 +2,11 @@
  * One hit per execution. A line has many rows: its statement's code is scattered, it may hold several statements, and
  * loops and branches get duplicated. This keeps the rows where the first statement starts, one in each duplicate.
  */
-#include "../points/resolver.h"
-#include "internal/base/map.h"
+#include "landmarks.h"
 
-enum { IS_ROW = 1, IS_REACHED = 2 };
-
-/* Marks the nodes that control can reach from one without going on past a row. */
-static void spread(struct lp_code *code, const struct lp_graph *graph, const struct lp_node *from, uint8_t *states)
+static bool is_mark(const struct lp_statement *statement)
 {
-	LP_SCOPED_FREE struct lp_node_numbers pending = { 0 };
-
-	states[from - graph->items] |= IS_REACHED;
-	LP_PUSH(&pending, from - graph->items);
-	while (pending.count) {
-		uint32_t number = pending.items[--pending.count];
-
-		if ((states[number] & IS_ROW) || lp_code_is_dead_end(code, &graph->items[number]))
-			continue;
-		LP_EACH(next, &graph->items[number].successors)
-			if (!(states[*next] & IS_REACHED)) {
-				states[*next] |= IS_REACHED;
-				LP_PUSH(&pending, *next);
-			}
-	}
-}
-
-/* A `break` may be a jump to a nop of the same line, which other paths share. The nop sees them all. */
-static bool leads_to_start(const struct lp_graph *graph, const struct lp_node *node, const uint8_t *states)
-{
-	const uint32_t *next = node->successors.items;
-
-	return node->successors.count == 1 && &graph->items[*next] != node && states[*next] == (IS_ROW | IS_REACHED);
-}
-
-/* Without marks, the start is the row that control gets to first. */
-void lp_find_first_reached(struct lp_resolver *resolver, const struct lp_statements *rows, struct lp_statements *starts)
-{
-	const struct lp_graph *graph = rows->count > 1 ? lp_code_graph(resolver->code, rows->items->body) : NULL;
-	LP_SCOPED_FREE uint8_t *states = graph && graph->entry ? lp_alloc(graph->count, 1) : NULL;
-	size_t known = starts->count;
-	const struct lp_node *node;
-
-	if (states) {
-		LP_EACH(statement, rows)
-			if ((node = lp_graph_at(graph, statement->row->address)))
-				states[node - graph->items] = IS_ROW;
-		spread(resolver->code, graph, graph->entry, states);
-		LP_EACH(other, graph)
-			if (graph->has_unknown_jumps && !other->predecessors.count)
-				spread(resolver->code, graph, other, states);
-		LP_EACH(statement, rows)
-			if ((node = lp_graph_at(graph, statement->row->address)) &&
-			    (states[node - graph->items] & IS_REACHED) && !leads_to_start(graph, node, states)) {
-				if (starts->count == known ||
-				    starts->items[starts->count - 1].row->address != statement->row->address)
-					LP_PUSH(starts, *statement);
-			}
-	}
-	/* No jump leads to a catch block. */
-	if (starts->count == known)
-		LP_PUSH(starts, rows->items[0]);
-}
-
-bool lp_is_earlier_test(const struct lp_statement *statement, const struct lp_node *node)
-{
-	if (node->instruction.flow != LP_FLOW_BRANCH || node->successors.count != 2)
-		return false;
-
-	struct lp_place place = lp_place_at(LP_SITE_LINE, statement->body, node->instruction.address);
-
-	for (; place.owner && place.owner->is_inlined && place.owner != statement->owner;
-	     place.owner = lp_routine_parent(place.owner))
-		place.position = lp_routine_call(place.owner);
-	return place.owner == statement->owner && place.position.file == statement->file && place.position.line &&
-	       place.position.line < statement->row->line;
+	return statement->row->is_statement && statement->owner && lp_unit_marks_statements(statement->body->unit);
 }
 
 static bool is_statement(const struct lp_statement *statement)
@@ -86,13 +17,13 @@ static bool is_statement(const struct lp_statement *statement)
 /* Marks cannot always be told apart by copy, and need not be. */
 static const void *group_of(const struct lp_statement *statement)
 {
-	return lp_is_statement_mark(statement) || !statement->owner ? (const void *)statement->body : statement->owner;
+	return is_mark(statement) || !statement->owner ? (const void *)statement->body : statement->owner;
 }
 
 /* Rows that start a statement come first, but gcc loses some marks, and then any instruction of the line must do. */
 static bool goes_before(const struct lp_statement *a, const struct lp_statement *b, bool is_column_given)
 {
-	bool (*is_start)(const struct lp_statement *) = is_column_given ? lp_is_statement_mark : is_statement;
+	bool (*is_start)(const struct lp_statement *) = is_column_given ? is_mark : is_statement;
 
 	if (is_start(a) != is_start(b))
 		return is_start(a);
@@ -104,9 +35,8 @@ static bool is_like(const struct lp_statement *statement, const struct lp_statem
 {
 	if (!lp_is_same_function(statement->owner, leftmost->owner))
 		return false;
-	if (is_column_given || lp_is_statement_mark(leftmost))
-		return statement->row->column == leftmost->row->column &&
-		       lp_is_statement_mark(statement) == lp_is_statement_mark(leftmost);
+	if (is_column_given || is_mark(leftmost))
+		return statement->row->column == leftmost->row->column && is_mark(statement) == is_mark(leftmost);
 	return is_statement(statement) == is_statement(leftmost);
 }
 
@@ -137,7 +67,7 @@ static void form_groups(const struct lp_statements *line, unsigned int column, s
 	}
 	/* A copy may have no row that starts a statement: clang flags one only where the line changes. */
 	LP_EACH(statement, line) {
-		const void *group = lp_is_statement_mark(leftmost) ? statement->body : group_of(statement);
+		const void *group = is_mark(leftmost) ? statement->body : group_of(statement);
 
 		if (!column && !is_statement(statement) && lp_is_same_function(statement->owner, leftmost->owner) &&
 		    !lp_map_find(&served, &group, sizeof(group)))
@@ -145,21 +75,114 @@ static void form_groups(const struct lp_statements *line, unsigned int column, s
 	}
 }
 
-void lp_find_starts(struct lp_resolver *resolver, const struct lp_statements *line, struct lp_statements *starts)
+void lp_find_starts(struct lp_resolver *resolver, const struct lp_statements *line, struct lp_starts *starts)
 {
 	LP_SCOPED(lp_map) groups = LP_MAP_OF(struct lp_statements);
 
 	form_groups(line, resolver->point->source_column, &groups);
 	LP_EACH(value, &groups.values) {
 		struct lp_statements *rows = *value;
-		size_t known = starts->count;
 
-		if (lp_is_statement_mark(rows->items)) {
-			lp_choose_marks(resolver, rows, starts);
-		} else {
-			lp_find_first_reached(resolver, rows, starts);
-			lp_add_unrolled_rounds(resolver, rows, starts, known);
-		}
+		if (is_mark(rows->items))
+			lp_find_marked_starts(resolver, rows, starts);
+		else
+			lp_find_unmarked_starts(resolver, rows, NULL, starts);
 		LP_RELEASE(rows);
 	}
+}
+
+/* An inlined copy has one DW_AT_entry_pc, but gcc marks each duplicate with a row for the function's definition. */
+static void find_marked_entries(struct lp_resolver *resolver, const struct lp_copy *copy, struct lp_starts *starts)
+{
+	struct lp_position definition = lp_routine_definition(copy->routine);
+	LP_SCOPED_FREE struct lp_statements marks = { 0 };
+	struct lp_unit *unit = copy->body->unit;
+
+	LP_EACH(extent, &copy->body->extents) {
+		struct lp_rows rows = lp_unit_rows_in(unit, *extent);
+
+		LP_EACH(row, &rows)
+			if (row->line == definition.line && row->column == definition.column && row->is_statement &&
+			    lp_unit_file(unit, row->file_number) == definition.file &&
+			    lp_body_copy_for(copy->body, row, definition) == copy->routine)
+				LP_PUSH(&marks, { row, definition.file, copy->body, copy->routine });
+	}
+	if (marks.count)
+		lp_find_marked_starts(resolver, &marks, starts);
+	else
+		LP_PUSH(starts, { .place = { .address = copy->entry, .view = lp_routine_entry_view(copy->routine) } });
+}
+
+/* Other compilers do not say where a copy is entered. It is where the line of its call starts, as far as it is the
+ * call. */
+static void find_unmarked_entries(struct lp_resolver *resolver, const struct lp_copy *copy, struct lp_starts *starts)
+{
+	struct lp_position position = lp_routine_call(copy->routine);
+	struct lp_row row = { .address = copy->entry, .line = position.line };
+	struct lp_statement call = { &row, position.file, copy->body, lp_routine_parent(copy->routine) };
+
+	lp_find_unmarked_starts(resolver, &(struct lp_statements){ .items = &call, .count = 1 }, copy->routine, starts);
+	LP_EACH(start, starts)
+		start->place.view = LP_LAST_VIEW;
+}
+
+void lp_find_inlined_entries(struct lp_resolver *resolver, const struct lp_copy *copy, struct lp_starts *starts)
+{
+	if (lp_unit_marks_statements(copy->body->unit))
+		find_marked_entries(resolver, copy, starts);
+	else
+		find_unmarked_entries(resolver, copy, starts);
+	LP_EACH(start, starts)
+		start->place = (struct lp_place){ .kind = LP_SITE_ENTRY,
+						  .body = copy->body,
+						  .owner = copy->routine,
+						  .position = lp_routine_definition(copy->routine),
+						  .address = start->place.address,
+						  .view = start->place.view };
+}
+
+static bool can_stand_in(struct lp_resolver *resolver, const struct lp_start *start, const struct lp_node *end)
+{
+	const struct lp_instruction *instruction = &end->instruction;
+	bool changes_nothing = instruction->flow == LP_FLOW_JUMP || instruction->is_inert;
+
+	if (resolver->options->reads_nothing)
+		return (changes_nothing || instruction->flow == LP_FLOW_NEXT) &&
+		       lp_counting_stand_in(resolver->code, lp_code_graph(resolver->code, start->place.body), end);
+	return changes_nothing && !lp_code_refusal(resolver->code, instruction) &&
+	       start->place.address == start->edges.block->first->instruction.address;
+}
+
+/* A site that only some edges lead to rightly goes at their other ends, or else gets a guard. */
+void lp_add_start(struct lp_resolver *resolver, const struct lp_start *start)
+{
+	const struct lp_block *block = start->edges.block;
+	const struct lp_block_list *own = &start->edges.predecessors;
+	struct lp_place place = start->place;
+	bool can_move = true;
+
+	if (!block) {
+		lp_add_site(resolver, &place);
+		return;
+	}
+	LP_EACH(before, own)
+		can_move &= can_stand_in(resolver, start, (*before)->last);
+	if (can_move) {
+		LP_EACH(before, own)
+			lp_add_site_on(resolver, &place, (*before)->last->instruction.address);
+		return;
+	}
+
+	uint64_t join = block->first->instruction.address;
+	uint64_t *ends = LP_ARENA_ARRAY(&resolver->sites->arena, uint64_t, own->count);
+	bool is_within = place.address >= join && place.address <= block->last->instruction.address;
+
+	place.stays_in_block = true;
+	for (size_t i = 0; i < own->count; i++)
+		ends[i] = own->items[i]->last->instruction.address;
+
+	struct lp_site *site = lp_add_site_on(resolver, &place, is_within ? place.address : join);
+
+	if (site && own->count < block->predecessors.count)
+		site->join = (struct lp_join){ join, ends, own->count };
 }

@@ -58,14 +58,6 @@ static void for_samples(void (*check)(struct sample *sample))
 	}
 }
 
-static bool has(const struct lp_block_list *list, const struct lp_block *block)
-{
-	LP_EACH(item, list)
-		if (*item == block)
-			return true;
-	return false;
-}
-
 /* Runs the instructions with random branches, and counts the blocks. False if it does not end. */
 static bool run(struct sample *sample, unsigned int *counts)
 {
@@ -79,8 +71,8 @@ static bool run(struct sample *sample, unsigned int *counts)
 		if (node != block->first)
 			assert_ptr_equal(node - 1, before);
 		else if (before)
-			assert_true(has(&block->predecessors, lp_block_of(&sample->blocks, before)) &&
-				    has(&lp_block_of(&sample->blocks, before)->successors, block));
+			assert_true(lp_block_list_has(&block->predecessors, lp_block_of(&sample->blocks, before)) &&
+				    lp_block_list_has(&lp_block_of(&sample->blocks, before)->successors, block));
 		counts[block->number] += node == block->first;
 		if (!next->count || sample->is_dead_end[node - sample->nodes] ||
 		    (node->instruction.target == OUTSIDE && next_random(&sample->seed) % 2)) {

@@ -8,6 +8,14 @@ struct lp_block_list {
 	uint32_t count;
 };
 
+static inline bool lp_block_list_has(const struct lp_block_list *list, const struct lp_block *block)
+{
+	LP_EACH(item, list)
+		if (*item == block)
+			return true;
+	return false;
+}
+
 /* Control enters only at the first instruction. A call does not end a block, unless it is known not to come back. */
 struct lp_block {
 	const struct lp_node *first, *last;

@@ -34,15 +34,6 @@ struct lp_graph {
 const struct lp_graph *lp_code_graph(struct lp_code *code, const struct lp_body *body);
 const struct lp_node *lp_graph_at(const struct lp_graph *graph, uint64_t link_address); /* that starts there */
 const struct lp_node *lp_graph_around(const struct lp_graph *graph, uint64_t link_address);
-bool lp_graph_falls_into(const struct lp_graph *graph, const struct lp_node *node); /* from the one before it */
-
-struct lp_node_numbers {
-	LP_ITEMS(uint32_t);
-};
-
-/* For each node, whether it is on a way from `node` back to it that passes no barrier. The caller frees it. */
-bool *lp_graph_loop_through(const struct lp_graph *graph, const struct lp_node *node,
-			    const struct lp_node_numbers *barriers);
 
 struct lp_register_use lp_code_register_use(struct lp_code *code, const struct lp_node *node);
 

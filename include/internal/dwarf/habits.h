@@ -22,6 +22,7 @@ struct lp_habits {
 
 	/* Line tables. */
 	bool can_mark_statements; /* with rows that take no room; lp_unit_marks_statements() says whether it did */
+	bool flags_starts;	  /* is_stmt is on a statement's first instruction, and spills have any line */
 	bool hides_unrolling;	  /* the further rounds of an unrolled or peeled loop look like the rest of the first */
 
 	/* Calls. */

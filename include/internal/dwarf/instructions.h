@@ -19,7 +19,6 @@ struct lp_instruction {
 	uint64_t target;    /* of a direct call, jump or branch; otherwise 0 */
 	uint64_t reference; /* an address that it takes or loads from, if it has one that is constant; otherwise 0 */
 	enum lp_flow flow;
-	uint16_t operation;   /* the same for instructions of one name; 0 if unknown */
 	int32_t frame_offset; /* where it stores or loads a register, from the stack or frame pointer */
 	uint8_t stored_size;  /* 0 for any other instruction */
 	uint8_t size;

@@ -139,8 +139,8 @@ void lp_unit_find_statements(struct lp_unit *unit, struct lp_line_range lines, s
 
 void lp_unit_find_inlined_calls(struct lp_unit *unit, struct lp_line_range lines, struct lp_statements *statements);
 
-/* Appends the first row of each extent of a copy. Padding and hoisted instructions, which have no line, are passed. */
-void lp_routine_find_pieces(struct lp_routine *routine, struct lp_statements *pieces);
+/* The line where the next function of the file starts, other than a lambda; UINT32_MAX if none does. */
+unsigned int lp_unit_next_definition(struct lp_unit *unit, struct lp_position position);
 
 /* Appends the out-of-line copies of the functions whose definitions start on the line. */
 void lp_unit_find_defined_at(struct lp_unit *unit, const char *file, unsigned int line, struct lp_routines *hosts);

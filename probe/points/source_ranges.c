@@ -5,36 +5,36 @@
 
 #include <limits.h>
 
-void lp_passages_release(struct lp_passages *passages)
+void lp_source_ranges_release(struct lp_source_ranges *ranges)
 {
-	LP_EACH(passage, passages)
-		LP_RELEASE(&passage->units);
-	LP_RELEASE(passages);
-	lp_named_function_release(&passages->function);
+	LP_EACH(range, ranges)
+		LP_RELEASE(&range->units);
+	LP_RELEASE(ranges);
+	lp_named_function_release(&ranges->function);
 }
 
-static struct lp_passage *passage_of(struct lp_passages *passages, struct lp_routine *routine)
+static struct lp_source_range *range_of(struct lp_source_ranges *ranges, struct lp_routine *routine)
 {
 	struct lp_position definition = lp_routine_definition(routine);
 
-	for (size_t i = passages->count; i--;)
-		if (passages->items[i].file == definition.file && passages->items[i].first_line == definition.line)
-			return &passages->items[i];
+	for (size_t i = ranges->count; i--;)
+		if (ranges->items[i].file == definition.file && ranges->items[i].first_line == definition.line)
+			return &ranges->items[i];
 	return NULL;
 }
 
 static int by_position(const void *a, const void *b)
 {
-	const struct lp_passage *first = a, *second = b;
+	const struct lp_source_range *first = a, *second = b;
 
 	return strcmp(first->file, second->file) ?: LP_COMPARE(first->first_line, second->first_line);
 }
 
-static struct lp_error *find_function_passages(struct lp_resolver *resolver, struct lp_passages *passages)
+static struct lp_error *find_function_ranges(struct lp_resolver *resolver, struct lp_source_ranges *ranges)
 {
-	struct lp_named_function *function = &passages->function;
+	struct lp_named_function *function = &ranges->function;
 	const struct lp_point *point = resolver->point;
-	struct lp_passage *passage;
+	struct lp_source_range *range;
 
 	LP_TRY(lp_find_function(resolver, function));
 	LP_EACH(routine, &function->routines) {
@@ -42,18 +42,18 @@ static struct lp_error *find_function_passages(struct lp_resolver *resolver, str
 
 		if (!definition.file || !definition.line)
 			continue;
-		passage = passage_of(passages, *routine)
-				  ?: LP_PUSH(passages, { .file = definition.file,
-							 .function_name = lp_routine_name(*routine) ?: point->function,
-							 .function = function,
-							 .first_line = definition.line });
-		lp_units_add(&passage->units, (*routine)->unit);
+		range = range_of(ranges, *routine)
+				?: LP_PUSH(ranges, { .file = definition.file,
+						     .function_name = lp_routine_name(*routine) ?: point->function,
+						     .function = function,
+						     .first_line = definition.line });
+		lp_units_add(&range->units, (*routine)->unit);
 	}
 	/* A unit may have statements of the function and no copy of it, if they needed no instructions. */
 	LP_EACH(root, &function->roots)
-		if ((*root)->is_abstract && !point->file && (passage = passage_of(passages, *root)))
-			lp_units_add(&passage->units, (*root)->unit);
-	if (passages->count)
+		if ((*root)->is_abstract && !point->file && (range = range_of(ranges, *root)))
+			lp_units_add(&range->units, (*root)->unit);
+	if (ranges->count)
 		return NULL;
 
 	struct lp_error *err = lp_missing_debug(resolver);
@@ -81,17 +81,18 @@ static struct lp_error *no_such_file(struct lp_resolver *resolver, const char *n
 	return lp_hint_similar(err, lp_basename(name), &files);
 }
 
-static struct lp_error *find_file_passages(struct lp_resolver *resolver, const char *name, struct lp_passages *passages)
+static struct lp_error *find_file_ranges(struct lp_resolver *resolver, const char *name,
+					 struct lp_source_ranges *ranges)
 {
 	LP_SCOPED_FREE struct lp_strings files = { 0 };
 	LP_SCOPED_FREE struct lp_units units = { 0 };
 
 	lp_index_find_files(resolver->index, name, &units, &files);
 	LP_EACH(file, &files) {
-		struct lp_passage *passage = LP_PUSH(passages, { .file = *file, .first_line = 1 });
+		struct lp_source_range *range = LP_PUSH(ranges, { .file = *file, .first_line = 1 });
 
 		LP_EACH(unit, &units)
-			LP_PUSH(&passage->units, *unit);
+			LP_PUSH(&range->units, *unit);
 	}
 	if (files.count)
 		return NULL;
@@ -111,46 +112,46 @@ static bool has_symbol(struct lp_binary *binary, const char *name)
 }
 
 /* NAME:N is a function if there is one. A name like read.c hardly is, and ruling it out takes time. */
-static struct lp_error *find_either(struct lp_resolver *resolver, struct lp_passages *passages)
+static struct lp_error *find_either(struct lp_resolver *resolver, struct lp_source_ranges *ranges)
 {
 	const char *name = resolver->point->function, *dot = strrchr(name, '.');
 	bool looks_like_file = dot && strlen(dot) <= strlen(".cpp") && !has_symbol(resolver->binary, name);
-	LP_SCOPED(lp_error) *as_file = looks_like_file ? find_file_passages(resolver, name, passages) : NULL;
+	LP_SCOPED(lp_error) *as_file = looks_like_file ? find_file_ranges(resolver, name, ranges) : NULL;
 
-	if (passages->count)
+	if (ranges->count)
 		return NULL;
 
-	LP_SCOPED(lp_error) *as_function = find_function_passages(resolver, passages);
+	LP_SCOPED(lp_error) *as_function = find_function_ranges(resolver, ranges);
 
 	if (!as_function || as_function->cause != LP_NOT_FOUND)
 		return LP_TAKE(as_function);
 	if (as_file)
 		return LP_TAKE(as_file);
-	as_file = find_file_passages(resolver, name, passages);
+	as_file = find_file_ranges(resolver, name, ranges);
 	return as_file ? LP_TAKE(as_function) : NULL;
 }
 
-struct lp_error *lp_find_passages(struct lp_resolver *resolver, struct lp_passages *passages)
+struct lp_error *lp_find_source_ranges(struct lp_resolver *resolver, struct lp_source_ranges *ranges)
 {
 	const struct lp_point *point = resolver->point;
 
 	if (!point->function)
-		LP_TRY(find_file_passages(resolver, point->file, passages));
+		LP_TRY(find_file_ranges(resolver, point->file, ranges));
 	else
-		LP_TRY(point->file ? find_function_passages(resolver, passages) : find_either(resolver, passages));
-	LP_SORT(passages, by_position);
-	LP_EACH(passage, passages)
-		lp_units_prepare(&passage->units);
+		LP_TRY(point->file ? find_function_ranges(resolver, ranges) : find_either(resolver, ranges));
+	LP_SORT(ranges, by_position);
+	LP_EACH(range, ranges)
+		lp_units_prepare(&range->units);
 	return NULL;
 }
 
-bool lp_passage_has(const struct lp_passage *passage, struct lp_routine *owner)
+bool lp_source_range_has(const struct lp_source_range *range, struct lp_routine *owner)
 {
-	const struct lp_named_function *function = passage->function;
+	const struct lp_named_function *function = range->function;
 
 	if (!function || !owner)
 		return !function;
-	return lp_routine_definition(owner).line == passage->first_line &&
+	return lp_routine_definition(owner).line == range->first_line &&
 	       lp_routines_contain(owner->has_code ? &function->routines : &function->roots, owner);
 }
 
@@ -162,18 +163,18 @@ static int by_line(const void *a, const void *b)
 	       LP_COMPARE((uintptr_t)first->body->routine, (uintptr_t)second->body->routine) ?: LP_COMPARE(first->row->address, second->row->address) ?: LP_COMPARE((uintptr_t)first->row, (uintptr_t)second->row);
 }
 
-void lp_passage_statements(const struct lp_passage *passage, unsigned int first, unsigned int last,
-			   struct lp_statements *statements)
+void lp_source_range_statements(const struct lp_source_range *range, unsigned int first, unsigned int last,
+				struct lp_statements *statements)
 {
-	struct lp_line_range lines = { passage->file, LP_MAX(first, 1u), last }; /* 0 is for code of no line */
+	struct lp_line_range lines = { range->file, LP_MAX(first, 1u), last }; /* 0 is for code of no line */
 	size_t kept = 0;
 
-	LP_EACH(unit, &passage->units) {
+	LP_EACH(unit, &range->units) {
 		lp_unit_find_statements(*unit, lines, statements);
 		lp_unit_find_inlined_calls(*unit, lines, statements);
 	}
 	LP_EACH(statement, statements)
-		if (lp_passage_has(passage, statement->owner))
+		if (lp_source_range_has(range, statement->owner))
 			statements->items[kept++] = *statement;
 	statements->count = kept;
 	LP_SORT(statements, by_line);
@@ -187,32 +188,30 @@ bool lp_take_line(struct lp_statements *rest, struct lp_statements *line)
 	return line->count;
 }
 
-unsigned int lp_passage_last_line(const struct lp_passage *passage)
+unsigned int lp_source_range_last_line(const struct lp_source_range *range)
 {
 	LP_SCOPED_FREE struct lp_statements calls = { 0 };
-	unsigned int last = passage->first_line;
+	unsigned int last = range->first_line;
 
-	if (!passage->function)
+	if (!range->function)
 		return UINT_MAX;
-	LP_EACH(unit, &passage->units)
-		lp_unit_find_inlined_calls(*unit, (struct lp_line_range){ passage->file, last, UINT_MAX }, &calls);
+	LP_EACH(unit, &range->units)
+		lp_unit_find_inlined_calls(*unit, (struct lp_line_range){ range->file, last, UINT_MAX }, &calls);
 	LP_EACH(call, &calls)
-		if (lp_passage_has(passage, call->owner))
+		if (lp_source_range_has(range, call->owner))
 			last = LP_MAX(last, call->row->line);
-	LP_EACH(copy, &passage->function->copies) {
-		if (!lp_passage_has(passage, copy->routine))
+	LP_EACH(copy, &range->function->copies) {
+		if (!lp_source_range_has(range, copy->routine))
 			continue;
 		LP_EACH(extent, &copy->body->extents) {
 			struct lp_rows rows = lp_unit_rows_in(copy->body->unit, *extent);
 
 			LP_EACH(row, &rows) {
-				struct lp_statement statement = { .row = row,
-								  .file = passage->file,
-								  .body = copy->body };
+				struct lp_statement statement = { .row = row, .file = range->file, .body = copy->body };
 
 				if (row->line > last &&
-				    lp_unit_file(copy->body->unit, row->file_number) == passage->file &&
-				    lp_statement_find_owner(&statement) && lp_passage_has(passage, statement.owner))
+				    lp_unit_file(copy->body->unit, row->file_number) == range->file &&
+				    lp_statement_find_owner(&statement) && lp_source_range_has(range, statement.owner))
 					last = row->line;
 			}
 		}

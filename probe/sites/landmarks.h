@@ -1,0 +1,116 @@
+/*
+ * What keeps its place in the source when a function is optimised, and the order in which control passes it. The
+ * rules that find a line's sites, and those that judge them, ask this.
+ */
+#pragma once
+
+#include "../points/resolver.h"
+
+/* An instruction or one of gcc's statement marks, where one function's source has it: an inlined call is one place. */
+struct lp_landmark {
+	const struct lp_node *node;
+	const struct lp_block *block;
+	const struct lp_row *row; /* the mark, or the row in force */
+	unsigned int line, column;
+};
+
+struct lp_landmark_list {
+	LP_ITEMS(struct lp_landmark);
+};
+
+/* Control can go from one landmark to another without passing a third. NULL stands for outside the function. */
+struct lp_arc {
+	const struct lp_landmark *to, *from;
+	const struct lp_block *via; /* the last block before that of `to`; NULL if the arc does not leave a block */
+	bool is_guessed; /* it ends among several marks at a join, and the source's shape does not say at which */
+};
+
+struct lp_arcs {
+	LP_ITEMS(struct lp_arc);
+};
+
+/* A line with marks, and where its first statement stands among the others. */
+struct lp_nested_line {
+	unsigned int line, column;
+	unsigned int depth;			 /* the column, but for an `else if` */
+	const struct lp_nested_line *above;	 /* the nearest that is no deeper */
+	const struct lp_nested_line *parent;	 /* the nearest above that is less deep */
+	const struct lp_nested_line *last_below; /* of the block that it is in, with what is nested there */
+	bool follows_above;			 /* in one block: no `else` or `case` parts them */
+};
+
+/*
+ * Where gcc marks statements, those marks, for all copies of a function in a body. Otherwise the calls, stores and
+ * branches of one copy: unlike other instructions, they are neither run on speculation nor put off until needed.
+ */
+struct lp_landmarks {
+	struct lp_landmark *items; /* by address and view */
+	size_t count;
+	struct lp_arcs arcs; /* by where they end */
+	const struct lp_blocks *blocks;
+	const struct lp_body *body;
+	struct lp_routine *function;
+	LP_VECTOR(struct lp_nested_line) lines; /* only for marks */
+	struct lp_map successions;		/* likewise: the pairs of lines that surely run one after the other */
+	struct lp_landmark_list instructions;	/* only without marks: all that have a line, by line and address */
+};
+
+/* landmarks.c. Of the statement's function; the resolver keeps them. */
+const struct lp_landmarks *lp_landmarks_of(struct lp_resolver *resolver, const struct lp_statement *statement,
+					   bool are_marks);
+const struct lp_row *lp_last_mark_in(const struct lp_body *body, const struct lp_block *block); /* of any function */
+struct lp_arcs lp_arcs_into(const struct lp_landmarks *landmarks, const struct lp_landmark *landmark);
+const struct lp_landmark *lp_landmark_at(const struct lp_landmarks *landmarks,
+					 const struct lp_node *node); /* the first */
+
+/* Of two in one file. Each unit has a DIE of its own for a header's function, and LTO mixes their copies. */
+bool lp_is_same_function(struct lp_routine *a, struct lp_routine *b);
+
+static inline struct lp_rows lp_rows_at(const struct lp_body *body, uint64_t address)
+{
+	return lp_unit_rows_in(body->unit, (struct lp_extent){ address, address + 1 });
+}
+
+static inline struct lp_start lp_start_at(const struct lp_statement *statement)
+{
+	const struct lp_row *row = statement->row;
+
+	return (struct lp_start){ .place = { .kind = LP_SITE_LINE,
+					     .body = statement->body,
+					     .owner = statement->owner,
+					     .position = { statement->file, row->line, row->column },
+					     .address = row->address,
+					     .view = row->view } };
+}
+
+static inline bool lp_is_same_place(const struct lp_landmark *a, const struct lp_landmark *b)
+{
+	return a && b && a->line == b->line && a->column == b->column;
+}
+
+/* nesting.c. Fills in the lines, from arcs that take each jump to pass all the marks at its target. */
+void lp_find_nesting(struct lp_landmarks *marks);
+const struct lp_nested_line *lp_nested_line(const struct lp_landmarks *marks, unsigned int line);
+
+enum lp_succession { LP_CANNOT_FOLLOW, LP_MAY_FOLLOW, LP_FOLLOWS };
+
+/* Whether the source can have the mark's statement run right after that of `before`. */
+enum lp_succession lp_succession(const struct lp_landmarks *marks, const struct lp_landmark *before,
+				 const struct lp_landmark *mark);
+
+/* Whether the source can have control go from `before` to just behind the mark's block, and not through it. */
+bool lp_may_pass_by(const struct lp_landmarks *marks, const struct lp_landmark *before, const struct lp_landmark *mark);
+
+/* marks.c. The marks are those of one statement in one body, by address and view. */
+void lp_find_marked_starts(struct lp_resolver *resolver, const struct lp_statements *marks, struct lp_starts *starts);
+
+/* unmarked.c. The rows are those of one line in one copy. With `callee`, only that inlined call counts. */
+void lp_find_unmarked_starts(struct lp_resolver *resolver, const struct lp_statements *rows, struct lp_routine *callee,
+			     struct lp_starts *starts);
+
+/* hoisted.c. Whether the block ends in the test of a line above, other than that of a loop. */
+bool lp_ends_in_earlier_test(const struct lp_landmarks *landmarks, const struct lp_block *block, unsigned int line);
+
+/* Adds the starts of a line whose only instruction stands ahead of its tests. False for any other. */
+bool lp_find_hoisted_starts(struct lp_resolver *resolver, const struct lp_landmarks *landmarks,
+			    const struct lp_landmark *instruction, struct lp_start start, struct lp_starts *starts);
