@@ -93,6 +93,7 @@ static struct lp_error *prepare_session(struct cli *cli, struct cli_question *qu
 	options->rule.from = from->name;
 	options->rule.to = to->name;
 	*pair = (struct lp_probe_pair){
+		.routine = from->target->arch->idle_routine,
 		.is_kernel = from->target->kind != LP_TARGET_FILE,
 		.first_is_emulated = is_emulated(from),
 		.second_is_return = to->sites.items[0].kind == LP_SITE_RETURN,

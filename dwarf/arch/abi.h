@@ -1,4 +1,4 @@
-/* What reading values needs to know of a processor's ABI, beyond its registers. */
+/* A processor's ABI, beyond its registers. */
 #pragma once
 
 #include "internal/dwarf/arch.h"
@@ -6,8 +6,6 @@
 enum { LP_MAX_GO_REGISTERS = 16 };
 
 struct lp_abi {
-	uint16_t elf_machine;
-
 	/* x86-64 sorts each word of a struct by its members; arm64 uses vector registers only if all are floats. */
 	bool splits_structs;
 	bool returns_result_address; /* of a result in memory, which then also takes the first argument register */
@@ -18,7 +16,10 @@ struct lp_abi {
 
 	unsigned int thread_block_gap; /* between the thread pointer and the program's block; 0 if that lies below */
 	unsigned int thread_vector_offset; /* from the thread pointer to the pointer to glibc's vector of blocks */
-	unsigned int got_relocation, thread_offset_relocation, thread_module_relocation;
+	unsigned int got_relocation, thread_offset_relocation, thread_module_relocation, ifunc_relocation;
+
+	/* The GOT slot that a jump of the PLT reads, if one starts at these bytes; or 0. */
+	uint64_t (*plt_slot)(struct lp_cursor code, uint64_t link_address);
 
 	const char *other_registers[5]; /* that tracefs can fetch, though DWARF never names them; up to a NULL */
 
@@ -27,4 +28,17 @@ struct lp_abi {
 	bool (*parse_register)(const char *name, size_t length, unsigned int *number, unsigned int *shift);
 };
 
-const struct lp_abi *lp_abi_of(const struct lp_arch *arch);
+static inline bool lp_is_register_name(const char *name, size_t length, const char *word)
+{
+	return strlen(word) == length && memcmp(name, word, length) == 0;
+}
+
+/* A letter, a number, and perhaps one of the suffixes. */
+static inline bool lp_parse_numbered_register(const char *name, size_t length, const char *suffixes,
+					      unsigned int *number)
+{
+	char *end;
+
+	*number = strtoul(name + 1, &end, 10);
+	return end > name + 1 && (end == name + length || (end + 1 == name + length && strchr(suffixes, *end)));
+}

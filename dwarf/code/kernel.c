@@ -4,8 +4,6 @@
 #include "internal/base/string.h"
 #include "internal/dwarf/symbols.h"
 
-#include <elf.h>
-
 enum table_form {
 	TEXT,	   /* the symbols bound code */
 	FUNCTIONS, /* they bound the addresses of functions */
@@ -18,7 +16,7 @@ static const struct {
 	const char *start, *end;
 	enum table_form form;
 	uint8_t entry_size;
-	uint16_t only_machine;
+	bool is_exception_table;
 	const char *refusal;
 } tables[] = {
 	{ "__noinstr_text_start", "__noinstr_text_end", TEXT,
@@ -32,8 +30,7 @@ static const struct {
 	  .refusal = "a jump label, which the kernel patches" },
 	{ "__start_static_call_sites", "__stop_static_call_sites", PLACES, 8,
 	  .refusal = "a static call, which the kernel patches like a jump label" },
-	{ "__start___ex_table", "__stop___ex_table", PLACES, 12, EM_AARCH64,
-	  "in the exception table, which kprobes refuse" },
+	{ "__start___ex_table", "__stop___ex_table", PLACES, 12, true, "in the exception table, which kprobes refuse" },
 	{ "__start_mcount_loc", "__stop_mcount_loc", FTRACE_SITES, 8,
 	  .refusal = "in a notrace function, which the kernel does not let kprobe events into" },
 };
@@ -45,15 +42,16 @@ struct landmarks {
 	bool refuses_notrace;
 };
 
-static void note_symbol(struct lp_kernel_text *text, const struct lp_symbol *symbol, struct landmarks *landmarks)
+static void note_symbol(struct lp_kernel_text *text, const struct lp_arch *arch, const struct lp_symbol *symbol,
+			struct landmarks *landmarks)
 {
 	const char *name = symbol->name;
 
 	/* Only a kernel built without CONFIG_KPROBE_EVENTS_ON_NOTRACE has this function. */
 	landmarks->refuses_notrace |= lp_starts_with(name, "__within_notrace_func");
-	if (lp_starts_with(name, "__x86_return_thunk"))
+	if (arch->return_thunk && lp_starts_with(name, arch->return_thunk))
 		LP_PUSH(&text->return_thunks, symbol->link_address);
-	if (lp_starts_with(name, "__x86_indirect_thunk_"))
+	if (arch->indirect_thunk && lp_starts_with(name, arch->indirect_thunk))
 		LP_PUSH(&text->indirect_thunks, symbol->link_address);
 	for (size_t i = 0; symbol->kind != LP_SYMBOL_FUNCTION && !symbol->size && i < LP_COUNT(tables); i++) {
 		if (name[2] != tables[i].start[2] || name[3] != tables[i].start[3])
@@ -91,16 +89,15 @@ static void read_table(struct lp_code *code, uint32_t table, struct lp_extent ex
 void lp_kernel_text_read(struct lp_code *code)
 {
 	struct lp_kernel_text *text = &code->kernel;
+	const struct lp_arch *arch = lp_binary_arch(code->binary);
 	struct landmarks landmarks = { 0 };
 
 	LP_EACH(symbol, lp_binary_symbols(code->binary))
 		if (symbol->name[0] == '_' && symbol->name[1] == '_')
-			note_symbol(text, symbol, &landmarks);
+			note_symbol(text, arch, symbol, &landmarks);
 	for (size_t i = 0; i < LP_COUNT(tables); i++) {
-		uint16_t machine = tables[i].only_machine;
-
 		if (landmarks.tables[i].from && (i != FTRACE_TABLE || landmarks.refuses_notrace) &&
-		    (!machine || machine == lp_binary_arch(code->binary)->elf_machine))
+		    (!tables[i].is_exception_table || arch->refuses_exception_table))
 			read_table(code, i, landmarks.tables[i]);
 	}
 	lp_address_ranges_index(&text->banned);

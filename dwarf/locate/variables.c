@@ -7,12 +7,12 @@ struct lp_variables *lp_variables_new(const struct lp_arch *arch, struct lp_bina
 	struct lp_variables *variables = LP_NEW(struct lp_variables);
 
 	*variables = (struct lp_variables){ .arch = arch,
-					    .abi = lp_abi_of(arch),
+					    .abi = arch->abi,
 					    .binary = binary,
 					    .index = index,
 					    .code = code,
 					    .arena = arena,
-					    .types = { arena, index, lp_abi_of(arch)->has_x87_long_double,
+					    .types = { arena, index, arch->abi->has_x87_long_double,
 						       LP_MAP_OF(const struct lp_type *) },
 					    .unit_names = LP_MAP_OF(Dwarf_Die),
 					    .data_symbols = LP_MAP_OF(const struct lp_symbol *),

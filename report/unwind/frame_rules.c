@@ -3,7 +3,7 @@
 
 #include <dwarf.h>
 
-enum { MAX_VALUES = 16, ARM64_ADDRESS_BITS = 48 };
+enum { MAX_VALUES = 16 };
 
 bool lp_frame_from_dump(const struct lp_stack_dump *dump, struct lp_frame_state *state)
 {
@@ -175,9 +175,7 @@ enum lp_step lp_frame_step(struct lp_frame_state *state, const struct lp_cfi_row
 
 	uint64_t address = registers[arch->return_address_register];
 
-	/* Pointer authentication signs a link register in its top bits. */
-	registers[arch->program_counter] =
-		arch->call_push_size ? address : address & ((1ULL << ARM64_ADDRESS_BITS) - 1);
+	registers[arch->program_counter] = address & ~arch->signature_bits;
 	if (!address)
 		return LP_STEP_OUTERMOST;
 	if (row->is_signal_frame || registers[arch->stack_pointer] > old_stack_pointer)

@@ -8,7 +8,7 @@
 #include "internal/dwarf/instructions.h"
 #include "internal/dwarf/symbols.h"
 
-enum { MAX_FUNCTION_SIZE = 1 << 16, X86_CALL_SIZE = 5, ARM64_CALL_SIZE = 4 };
+enum { MAX_FUNCTION_SIZE = 1 << 16 };
 
 struct instructions {
 	LP_ITEMS(struct lp_instruction);
@@ -34,7 +34,7 @@ static bool decode_at(const struct search *search, uint64_t link_address, struct
 
 static const struct lp_symbol *called_before(const struct search *search, uint64_t return_address)
 {
-	size_t size = lp_binary_arch(search->binary)->call_push_size ? X86_CALL_SIZE : ARM64_CALL_SIZE;
+	size_t size = lp_binary_arch(search->binary)->call_size;
 	struct lp_instruction call;
 
 	if (!decode_at(search, return_address - size, &call) || call.flow != LP_FLOW_CALL || call.size != size)

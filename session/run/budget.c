@@ -104,7 +104,8 @@ static bool measure_costs(struct lp_budget *budget, const struct traps *traps)
 		if (cost->ns || !traps->of_kind[kind])
 			continue;
 		*cost = (struct lp_trap_cost){ USUAL_COST_NS, -1 };
-		lp_error_free(lp_hit_cost_measure(kind == LP_TRAP_EMULATED, &cost->ns, &cost->probe_fd));
+		lp_error_free(lp_hit_cost_measure(lp_arch_host()->idle_routine, kind == LP_TRAP_EMULATED, &cost->ns,
+						  &cost->probe_fd));
 		has_measured = true;
 	}
 	return has_measured;

@@ -9,14 +9,9 @@
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
-#include <sys/utsname.h>
 #include <unistd.h>
 
 enum { ROUNDS = 63, RETURN_PROBE = 1 /* in attr.config */, SAMPLE_OVERHEAD = 64 };
-
-/* mov %rdi,%rax; nop; nop; ret */
-static const uint8_t routine[] = { 0x48, 0x89, 0xf8, 0x90, 0x90, 0xc3 };
-enum { STEPPED_OFFSET = 0, EMULATED_OFFSET = 3, LATER_OFFSET = 4 };
 
 /* getppid() calls it once, and it is about as short as kernel functions get. */
 static const char kernel_routine[] = "__task_pid_nr_ns";
@@ -25,6 +20,7 @@ struct bench {
 	int code_fd, probe_fds[2];
 	char *place; /* the path of the code, or the kernel's function */
 	void *code;
+	size_t code_size;
 	struct perf_event_mmap_page *ring;
 	size_t ring_size;
 };
@@ -34,7 +30,7 @@ static void bench_release(struct bench *bench)
 	if (bench->ring != MAP_FAILED)
 		munmap(bench->ring, bench->ring_size);
 	if (bench->code != MAP_FAILED)
-		munmap(bench->code, sizeof(routine));
+		munmap(bench->code, bench->code_size);
 	lp_close_if_open(bench->probe_fds[1]);
 	lp_close_if_open(bench->probe_fds[0]);
 	lp_close_if_open(bench->code_fd);
@@ -42,18 +38,17 @@ static void bench_release(struct bench *bench)
 }
 LP_DEFINE_SCOPED_VALUE(bench)
 
-static struct lp_error *load_routine(struct bench *bench)
+static struct lp_error *load_routine(struct bench *bench, struct lp_bytes code)
 {
-	struct utsname host;
-
-	if (uname(&host) < 0 || strcmp(host.machine, "x86_64") != 0)
-		return lp_error_new(LP_UNSUPPORTED, "the code to probe is for x86-64");
+	if (!code.size)
+		return lp_error_new(LP_UNSUPPORTED, "there is no code to probe for this processor");
+	bench->code_size = code.size;
 	bench->code_fd = memfd_create("probe-cost", MFD_CLOEXEC);
 	if (bench->code_fd < 0)
 		return lp_error_system(errno, "cannot make a file in memory");
-	LP_TRY(lp_file_write(bench->code_fd, routine, sizeof(routine)));
+	LP_TRY(lp_file_write(bench->code_fd, code.data, code.size));
 	bench->place = lp_format("/proc/self/fd/%d", bench->code_fd);
-	bench->code = mmap(NULL, sizeof(routine), PROT_READ | PROT_EXEC, MAP_PRIVATE, bench->code_fd, 0);
+	bench->code = mmap(NULL, code.size, PROT_READ | PROT_EXEC, MAP_PRIVATE, bench->code_fd, 0);
 	return bench->code == MAP_FAILED ? lp_error_system(errno, "cannot map code to probe") : NULL;
 }
 
@@ -94,11 +89,12 @@ static struct lp_error *map_ring(struct bench *bench, const struct lp_probe_pair
 
 static struct lp_error *open_probes(struct bench *bench, const struct lp_probe_pair *pair)
 {
-	uint64_t first = pair->first_is_emulated ? EMULATED_OFFSET : STEPPED_OFFSET;
+	uint64_t first = pair->first_is_emulated ? pair->routine.emulated_offset : 0;
 	bool is_return = pair->second_is_return || pair->is_kernel;
 
 	LP_TRY(open_probe(bench, pair, first, false, &bench->probe_fds[0]));
-	LP_TRY(open_probe(bench, pair, is_return ? first : LATER_OFFSET, is_return, &bench->probe_fds[1]));
+	LP_TRY(open_probe(bench, pair, is_return ? first : pair->routine.later_offset, is_return,
+			  &bench->probe_fds[1]));
 	LP_TRY(map_ring(bench, pair));
 	if (ioctl(bench->probe_fds[1], PERF_EVENT_IOC_SET_OUTPUT, bench->probe_fds[0]) < 0)
 		return lp_error_system(errno, "cannot share a ring");
@@ -139,7 +135,7 @@ struct lp_error *lp_probe_cost_measure(const struct lp_probe_pair *pair, uint64_
 	if (pair->is_kernel)
 		bench.place = lp_strdup(kernel_routine);
 	else
-		LP_TRY(load_routine(&bench));
+		LP_TRY(load_routine(&bench, pair->routine.code));
 	LP_TRY(open_probes(&bench, pair));
 	for (int round = 0; round < ROUNDS; round++) {
 		if (pair->is_kernel)
@@ -150,13 +146,13 @@ struct lp_error *lp_probe_cost_measure(const struct lp_probe_pair *pair, uint64_
 	return read_median(bench.ring, nanoseconds);
 }
 
-struct lp_error *lp_hit_cost_measure(bool is_emulated, uint64_t *nanoseconds, int *fd)
+struct lp_error *lp_hit_cost_measure(struct lp_idle_routine routine, bool is_emulated, uint64_t *nanoseconds, int *fd)
 {
 	LP_SCOPED(bench) bench = { .code_fd = -1, .probe_fds = { -1, -1 }, .code = MAP_FAILED, .ring = MAP_FAILED };
 	const struct lp_probe_pair plain = { 0 };
 
-	LP_TRY(load_routine(&bench));
-	LP_TRY(open_probe(&bench, &plain, is_emulated ? EMULATED_OFFSET : STEPPED_OFFSET, false, &bench.probe_fds[0]));
+	LP_TRY(load_routine(&bench, routine.code));
+	LP_TRY(open_probe(&bench, &plain, is_emulated ? routine.emulated_offset : 0, false, &bench.probe_fds[0]));
 	LP_TRY(map_ring(&bench, &plain));
 	for (int call = 0; call < 2 * ROUNDS; call++)
 		((void (*)(void))bench.code)();

@@ -1,5 +1,6 @@
-/* The registers of arm64. */
+/* The registers, calls and kernel of arm64. */
 #include "../tables.h"
+#include "arm64.h"
 
 #include <elf.h>
 
@@ -25,6 +26,8 @@ static uint64_t find_call(struct lp_bytes code, uint64_t address, uint64_t targe
 const struct lp_arch lp_arch_arm64 = {
 	.name = "aarch64",
 	.elf_machine = EM_AARCH64,
+	.abi = &lp_abi_arm64,
+	.instructions = &lp_instructions_arm64,
 	.registers = {
 		X(0),  X(1),  X(2),  X(3),  X(4),  X(5),  X(6),  X(7),  X(8),  X(9),
 		X(10), X(11), X(12), X(13), X(14), X(15), X(16), X(17), X(18), X(19),
@@ -43,5 +46,8 @@ const struct lp_arch lp_arch_arm64 = {
 	.result_registers = { 0, 1 },
 	.return_address_register = LR,
 	.call_push_size = 0,
+	.call_size = CALL_SIZE,
+	.signature_bits = UINT64_MAX << 48,
 	.find_call = find_call,
+	.refuses_exception_table = true,
 };

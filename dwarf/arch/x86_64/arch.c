@@ -1,5 +1,6 @@
-/* The registers of x86-64. */
+/* The registers, calls and kernel of x86-64. */
 #include "../tables.h"
+#include "x86_64.h"
 
 #include <elf.h>
 
@@ -20,9 +21,14 @@ static uint64_t find_call(struct lp_bytes code, uint64_t address, uint64_t targe
 	return 0;
 }
 
+/* mov %rdi,%rax; nop; nop; ret */
+static const uint8_t idle_routine[] = { 0x48, 0x89, 0xf8, 0x90, 0x90, 0xc3 };
+
 const struct lp_arch lp_arch_x86_64 = {
 	.name = "x86_64",
 	.elf_machine = EM_X86_64,
+	.abi = &lp_abi_x86_64,
+	.instructions = &lp_instructions_x86_64,
 	.registers = {
 		[AX] = { "ax", 0, 80, false },	  [DX] = { "dx", 3, 96, false },
 		[CX] = { "cx", 2, 88, false },	  [BX] = { "bx", 1, 40, true },
@@ -46,6 +52,11 @@ const struct lp_arch lp_arch_x86_64 = {
 	.result_registers = { AX, DX },
 	.return_address_register = IP,
 	.call_push_size = 8,
+	.call_size = CALL_SIZE,
 	.find_call = find_call,
 	.return_probe_hazards = { LP_HAZARD_RETURN_UNDER_SECCOMP, LP_HAZARD_RETURN_UNDER_SECCOMP_6_13, LP_HAZARD_SHADOWED_RETURN },
+	.kprobe_pc_offset = 1,
+	.return_thunk = "__x86_return_thunk",
+	.indirect_thunk = "__x86_indirect_thunk_",
+	.idle_routine = { { idle_routine, sizeof(idle_routine) }, .emulated_offset = 3, .later_offset = 4 },
 };

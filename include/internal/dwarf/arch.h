@@ -1,7 +1,7 @@
 /* What depends on the processor: one table for each, in dwarf/arch/. Registers go by their DWARF numbers. */
 #pragma once
 
-#include "internal/base/bytes.h"
+#include "internal/base/idle_routine.h"
 #include "internal/base/memory.h"
 #include "internal/dwarf/hazards.h"
 
@@ -14,9 +14,14 @@ struct lp_register {
 	bool callee_saved;
 };
 
+struct lp_abi;
+struct lp_instruction_set;
+
 struct lp_arch {
 	const char *name; /* as uname -m prints it */
 	uint16_t elf_machine;
+	const struct lp_abi *abi;
+	const struct lp_instruction_set *instructions;
 
 	/* The general registers, which are all that a probe can read. */
 	struct lp_register registers[LP_MAX_REGISTERS];
@@ -30,12 +35,20 @@ struct lp_arch {
 	unsigned int result_registers[2];
 	unsigned int return_address_register; /* the CFI's column for it */
 	unsigned int call_push_size;	      /* what a call leaves on the stack: 0 where it uses a link register */
+	unsigned int call_size;		      /* of a direct call */
+	uint64_t signature_bits;	      /* where pointer authentication may sign a return address */
 
 	/* Where the first bytes lie that read as a direct call of the target; 0 for nowhere. The code is at `address`.
 	 */
 	uint64_t (*find_call)(struct lp_bytes code, uint64_t address, uint64_t target);
 
+	/* Its kernel. */
 	enum lp_hazard return_probe_hazards[3];
+	unsigned int kprobe_pc_offset;		   /* how far past the site the program counter is in a kprobe */
+	bool refuses_exception_table;		   /* kprobes on the instructions that it lists */
+	const char *return_thunk, *indirect_thunk; /* the prefixes of what it jumps to in place of those; or NULL */
+
+	struct lp_idle_routine idle_routine; /* empty where there is none */
 };
 
 /* NULL for a processor that has no table. */

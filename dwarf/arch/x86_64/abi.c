@@ -1,0 +1,52 @@
+/* The ABI of x86-64: how values are passed, thread-local storage, relocations and the PLT. */
+#include "../abi.h"
+#include "x86_64.h"
+
+#include <elf.h>
+
+static bool parse_register(const char *name, size_t length, unsigned int *number, unsigned int *shift)
+{
+	enum { HIGH_BYTE = 4 };
+	static const char *const names[][5] = {
+		{ "rax", "eax", "ax", "al", "ah" }, { "rdx", "edx", "dx", "dl", "dh" },
+		{ "rcx", "ecx", "cx", "cl", "ch" }, { "rbx", "ebx", "bx", "bl", "bh" },
+		{ "rsi", "esi", "si", "sil", "" },  { "rdi", "edi", "di", "dil", "" },
+		{ "rbp", "ebp", "bp", "bpl", "" },  { "rsp", "esp", "sp", "spl", "" },
+	};
+
+	for (*number = 0; length && *number < LP_COUNT(names); ++*number) {
+		for (size_t part = 0; part < LP_COUNT(names[0]); part++) {
+			*shift = part == HIGH_BYTE ? 8 : 0;
+			if (lp_is_register_name(name, length, names[*number][part]))
+				return true;
+		}
+	}
+	*shift = 0;
+	return name[0] == 'r' && lp_parse_numbered_register(name, length, "dwb", number) && *number >= 8 &&
+	       *number <= 15;
+}
+
+static uint64_t plt_slot(struct lp_cursor code, uint64_t link_address)
+{
+	if (lp_read_u16(&code) != 0x25ff) /* jmp *OFFSET(%rip) */
+		return 0;
+	return link_address + 6 + (int32_t)lp_read_u32(&code);
+}
+
+const struct lp_abi lp_abi_x86_64 = {
+	.splits_structs = true,
+	.returns_result_address = true,
+	.has_x87_long_double = true,
+	.goroutine_register = 14,
+	.go_registers = { 0, 3, 2, 5, 4, 8, 9, 10, 11 },
+	.go_register_count = 9,
+	.thread_vector_offset = 8,
+	.got_relocation = R_X86_64_GLOB_DAT,
+	.thread_offset_relocation = R_X86_64_TPOFF64,
+	.thread_module_relocation = R_X86_64_DTPMOD64,
+	.other_registers = { "flags", "cs", "ss", "orig_ax" },
+	.has_att_syntax = true,
+	.parse_register = parse_register,
+	.ifunc_relocation = R_X86_64_IRELATIVE,
+	.plt_slot = plt_slot,
+};
