@@ -48,6 +48,8 @@ int cli_fail(struct lp_error *failure)
 	/* The reader has seen enough, as with `| head`. */
 	if (err->system_errno == EPIPE)
 		return CLI_SUCCESS;
+	if (err->system_errno == EMFILE && !strstr(err->hint ?: "", "ulimit"))
+		lp_error_hint(err, "raise the limit on descriptors, with ulimit -n");
 	add_lines(&out, "lineprobe: ", "  ", err->message);
 	if (err->subject)
 		add_subject(&out, err->subject, err->column);

@@ -13,7 +13,7 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { STATUS_OF_SIGNALS = 128, IMPATIENCE_SECONDS = 2, MAX_SILENT_LINES = 10 };
+enum { STATUS_OF_SIGNALS = 128, IMPATIENCE_SECONDS = 2, MAX_UNHIT_LINES = 10 };
 
 /* A signal handler has no other way to find its session. */
 static struct lp_session *volatile running_session;
@@ -74,31 +74,32 @@ static void handle_signals(const struct lp_session_options *options)
 	handle(SIGCHLD, SIG_DFL, true); /* or the command's status would be lost */
 }
 
-static void add_counts(struct lp_text *out, uint64_t kept, uint64_t lost)
+static void add_counts(struct lp_text *out, uint64_t kept, uint64_t lost, bool is_bound)
 {
-	lp_text_printf(out, "%" PRIu64 " hit%s kept, %" PRIu64 " lost", kept, lp_plural(kept), lost);
+	lp_text_printf(out, "%" PRIu64 " hit%s kept, %s%" PRIu64 " lost", kept, lp_plural(kept),
+		       is_bound ? "up to " : "", lost);
 }
 
 static void print_summary(struct cli *cli, const struct lp_summary *summary, const char *destination)
 {
 	LP_SCOPED(lp_text) out = { 0 };
-	unsigned int silent = 0;
+	unsigned int unhit = 0;
 
-	LP_EACH(tally, &summary->tallies)
-		if (tally->silence && silent++ < MAX_SILENT_LINES)
-			lp_notice(&cli->notices, LP_NOTE, "%s had no hits: %s", tally->name, tally->silence);
-	add_counts(&out, summary->kept, summary->lost);
+	LP_EACH(probe, &summary->probes)
+		if (probe->why_no_hits && unhit++ < MAX_UNHIT_LINES)
+			lp_notice(&cli->notices, LP_NOTE, "%s had no hits: %s", probe->name, probe->why_no_hits);
+	add_counts(&out, summary->kept, summary->lost, summary->lost_is_bound);
 	lp_text_add(&out, destination);
-	for (size_t i = 0; summary->tallies.count > 1 && i < summary->tallies.count; i++) {
-		const struct lp_hit_tally *tally = &summary->tallies.items[i];
+	for (size_t i = 0; summary->probes.count > 1 && i < summary->probes.count; i++) {
+		const struct lp_probe_summary *probe = &summary->probes.items[i];
 
-		if (tally->silence && silent > MAX_SILENT_LINES)
+		if (probe->why_no_hits && unhit > MAX_UNHIT_LINES)
 			continue;
-		lp_text_printf(&out, "\n%s: ", tally->name);
-		add_counts(&out, tally->kept, tally->lost);
+		lp_text_printf(&out, "\n%s: ", probe->name);
+		add_counts(&out, probe->kept, probe->lost, probe->lost_is_bound);
 	}
-	if (silent > MAX_SILENT_LINES)
-		lp_text_printf(&out, "\n%u others had no hits", silent);
+	if (unhit > MAX_UNHIT_LINES)
+		lp_text_printf(&out, "\n%u others had no hits", unhit);
 	lp_text_observed(&out, "\n", summary->observed, "");
 	if (summary->changed_file)
 		lp_text_printf(&out, "\nthe count ends where %s", summary->changed_file);
@@ -109,6 +110,8 @@ static void print_summary(struct cli *cli, const struct lp_summary *summary, con
 			       "\nthe kernel skipped %" PRIu64
 			       " of the lost: inside another kprobe, or with too many returns pending",
 			       summary->skipped);
+	if (summary->lost_is_bound)
+		lp_text_add(&out, "\nsome of the lost may have failed the condition, or been another process's");
 	if (summary->lost > summary->unwritten + summary->skipped)
 		lp_text_add(
 			&out,

@@ -33,7 +33,7 @@ static struct lp_error *add_traced(struct lp_session *session, struct lp_event_n
 
 	if (err && err->cause != LP_NOT_FOUND)
 		return LP_TAKE(err);
-	event.tally = lp_session_add_tally(session, event.name);
+	event.probe_index = lp_session_add_summary(session, event.name);
 	event.filter = filter;
 	if (err)
 		LP_PUSH(&session->events, event);
@@ -42,7 +42,7 @@ static struct lp_error *add_traced(struct lp_session *session, struct lp_event_n
 		struct lp_session_event *part =
 			LP_PUSH(&session->events, traced_event(session, known->group, known->name));
 
-		part->tally = event.tally;
+		part->probe_index = event.probe_index;
 		part->is_of_probe = true;
 		part->is_helper = known->is_helper;
 		part->filter = known->is_helper ? NULL : filter;
@@ -81,7 +81,7 @@ static struct lp_error *add_named(struct lp_session *session, const char *name, 
 	if (has_event(session, name))
 		return NULL;
 	event.name = lp_arena_strdup(&session->arena, name);
-	event.tally = lp_session_add_tally(session, name);
+	event.probe_index = lp_session_add_summary(session, name);
 	LP_PUSH(&session->events, event);
 	return NULL;
 }

@@ -23,6 +23,19 @@ static struct lp_error *add_process(struct lp_session *session, int pid)
 	return NULL;
 }
 
+/* With fewer, the libraries that we call would fail in ways that hide the cause. */
+static struct lp_error *check_descriptor_limit(const struct lp_session_scope *scope)
+{
+	enum { FEWEST_DESCRIPTORS = 32 };
+
+	if (!scope->command) /* which has to keep the limit that it was given */
+		lp_allow_many_open_files();
+	if (getdtablesize() >= FEWEST_DESCRIPTORS)
+		return NULL;
+	return lp_error_system(EMFILE, "a session needs at least %d descriptors, and may have %d", FEWEST_DESCRIPTORS,
+			       getdtablesize());
+}
+
 struct lp_error *lp_session_new(const struct lp_session_options *options, struct lp_session **ret)
 {
 	LP_SCOPED(lp_session) *session = LP_NEW(struct lp_session);
@@ -33,6 +46,7 @@ struct lp_error *lp_session_new(const struct lp_session_options *options, struct
 	session->stop_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
 	if (session->stop_fd < 0)
 		return lp_error_system(errno, "cannot start a session");
+	LP_TRY(check_descriptor_limit(&options->scope));
 	LP_TRY(lp_cpus_choose(options->scope.cpus, &session->cpus));
 	if (options->scope.pids.count || options->scope.system_wide)
 		LP_TRY(lp_proc_check());
@@ -64,7 +78,7 @@ void lp_session_free(struct lp_session *session)
 	LP_RELEASE(&session->plans);
 	LP_RELEASE(&session->specs);
 	LP_RELEASE(&session->events);
-	LP_RELEASE(&session->summary.tallies);
+	LP_RELEASE(&session->summary.probes);
 	LP_RELEASE(&session->cpus);
 	LP_RELEASE(&session->pids);
 	lp_catalog_release(&session->lasting_catalog);
@@ -85,10 +99,10 @@ struct lp_error *lp_session_need_tracefs(struct lp_session *session)
 	return session->tracefs ? NULL : lp_tracefs_open(&session->tracefs);
 }
 
-size_t lp_session_add_tally(struct lp_session *session, const char *name)
+size_t lp_session_add_summary(struct lp_session *session, const char *name)
 {
-	LP_PUSH(&session->summary.tallies, { .name = lp_arena_strdup(&session->arena, name) });
-	return session->summary.tallies.count - 1;
+	LP_PUSH(&session->summary.probes, { .name = lp_arena_strdup(&session->arena, name) });
+	return session->summary.probes.count - 1;
 }
 
 const struct lp_plan_options *lp_session_plan_options(struct lp_session *session)
@@ -98,7 +112,7 @@ const struct lp_plan_options *lp_session_plan_options(struct lp_session *session
 
 void lp_session_add_plan(struct lp_session *session, struct lp_plan *plan)
 {
-	size_t tally = lp_session_add_tally(session, plan->name);
+	size_t probe_index = lp_session_add_summary(session, plan->name);
 
 	LP_PUSH(&session->plans, plan);
 	LP_EACH(planned, &plan->events) {
@@ -107,7 +121,7 @@ void lp_session_add_plan(struct lp_session *session, struct lp_plan *plan)
 			.traced = { planned->group, planned->name },
 			.attr = { .type = PERF_TYPE_TRACEPOINT,
 				  .exclude_kernel = plan->target->kind == LP_TARGET_FILE },
-			.tally = tally,
+			.probe_index = probe_index,
 			.is_helper = planned->is_helper,
 			.is_of_probe = true,
 			.plan = plan,

@@ -16,7 +16,7 @@ struct lp_session_event {
 	struct lp_event_name traced; /* both NULL for a sampling event */
 	struct perf_event_attr attr; /* what its name alone decides; during the run, a tracepoint's id too */
 	const char *filter;
-	size_t tally;
+	size_t probe_index;
 	bool is_helper, is_of_probe;
 
 	const struct lp_plan *plan; /* both NULL unless the session defines the event itself */
@@ -32,6 +32,7 @@ struct lp_session_event {
 	uint64_t traps;		     /* at the budget's last look */
 	bool is_lifted, is_removed;  /* it is on no thread; it will not come back */
 	struct lp_event_in_kernel in_kernel;
+	bool may_have_others_skips;
 	uint64_t earlier_skips; /* see run/skips.h */
 };
 
@@ -83,4 +84,4 @@ struct lp_session {
 struct lp_error *lp_session_need_tracefs(struct lp_session *session);
 
 /* Starts a row of the summary, and returns its index. */
-size_t lp_session_add_tally(struct lp_session *session, const char *name);
+size_t lp_session_add_summary(struct lp_session *session, const char *name);

@@ -99,8 +99,9 @@ void cli_warn_of_losses(struct cli *cli, const struct lp_analysis *analysis)
 	for (size_t i = 0; i < lp_analysis_event_count(analysis); i++)
 		kept += lp_analysis_event(analysis, i)->samples;
 	if (lp_analysis_lost(analysis))
-		lp_notice(&cli->notices, LP_WARNING, "hits were lost while recording: %ju kept and %ju lost",
-			  (uintmax_t)kept, (uintmax_t)lp_analysis_lost(analysis));
+		lp_notice(&cli->notices, LP_WARNING, "hits were lost while recording: %ju kept and %s%ju lost",
+			  (uintmax_t)kept, lp_analysis_lost_is_bound(analysis) ? "up to " : "",
+			  (uintmax_t)lp_analysis_lost(analysis));
 	lp_text_observed(&observed, "while recording, ", lp_analysis_observed(analysis), "");
 	if (observed.size)
 		lp_notice(&cli->notices, LP_WARNING, "%s", lp_text_string(&observed));

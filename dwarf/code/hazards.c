@@ -133,6 +133,15 @@ bool lp_hazard_is_in_kernel(enum lp_hazard hazard)
 				   (!hazards[hazard].fixed_in || kernel_version < hazards[hazard].fixed_in));
 }
 
+void lp_hazards_of_kernel(struct lp_strings *reasons)
+{
+	bool is_x86 = lp_arch_host() == lp_arch_named("x86_64"); /* the only one that has such hazards */
+
+	for (enum lp_hazard hazard = 0; is_x86 && hazard < LP_COUNT(hazards); hazard++)
+		if (hazards[hazard].fixed_in && lp_hazard_is_in_kernel(hazard))
+			LP_PUSH(reasons, hazards[hazard].reason);
+}
+
 bool lp_hazard_is_avoided(enum lp_hazard hazard, struct lp_binary *binary)
 {
 	if (hazards[hazard].scope == ANY_KERNEL)

@@ -2,13 +2,16 @@
 #include "planner.h"
 
 #include "internal/probe/bpf.h"
+#include "internal/tracefs/features.h"
 
 static const char *why_not_bpf(const struct lp_plan_options *options, const struct lp_plan *plan)
 {
 	if (!options->session_group)
 		return "a lasting probe outlives every BPF program";
 	if (!options->may_use_bpf)
-		return "BPF is not available";
+		return lp_kernel_has(LP_KERNEL_BPF) && !lp_kernel_has(LP_KERNEL_SLEEPABLE_BPF)
+			       ? "BPF is not available: it needs sleepable programs, which came with Linux 6.0"
+			       : "BPF is not available";
 	return plan->spec->condition && options->conditions == LP_CONDITION_IN_FILTER ? "a filter was asked for" : NULL;
 }
 

@@ -45,7 +45,8 @@ struct lp_error *lp_report(const struct lp_strings *paths, const struct lp_repor
 
 	/* Folded stacks have no place to say it. */
 	if (table.lost && options->format == LP_REPORT_FOLDED)
-		lp_notice(options->analysis.notices, LP_WARNING, "%lu hits kept, %lu lost", table.kept, table.lost);
+		lp_notice(options->analysis.notices, LP_WARNING, "%lu hits kept, %s%lu lost", table.kept,
+			  lp_analysis_lost_is_bound(table.analysis) ? "up to " : "", table.lost);
 	if (options->stats && options->format == LP_REPORT_TEXT)
 		return lp_view_stats(&table, out);
 	return views[options->format](&table, out);

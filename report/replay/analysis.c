@@ -128,3 +128,11 @@ uint64_t lp_analysis_lost(const struct lp_analysis *analysis)
 {
 	return analysis->lost;
 }
+
+bool lp_analysis_lost_is_bound(const struct lp_analysis *analysis)
+{
+	LP_EACH(input, &analysis->inputs)
+		if ((*input)->lost_is_bound)
+			return true;
+	return false;
+}

@@ -24,6 +24,7 @@ struct lp_input {
 	const struct lp_arch *arch;    /* NULL if it has no table */
 	const char *host;
 	size_t index;
+	bool lost_is_bound;
 	double observed; /* 0 unless a budget lifted the probes */
 	bool has_times, has_exact_losses;
 };

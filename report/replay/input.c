@@ -133,6 +133,7 @@ void lp_input_apply(struct lp_input *input, const struct lp_record *side_band, u
 		struct lp_input_event *event = &input->events[loss.event];
 
 		*(loss.is_exact ? &event->exact_losses : &event->reported_losses) += loss.count;
+		input->lost_is_bound |= loss.is_bound;
 		if (loss.observed)
 			input->observed = loss.observed;
 		input->has_exact_losses |=

@@ -285,6 +285,7 @@ static void print_json(struct lp_answer *answer, bool is_final, struct lp_text *
 	lp_json_unsigned(out, "count", answer->count);
 	lp_json_unsigned(out, "unpaired", counts.unpaired);
 	lp_json_unsigned(out, "lost", lp_analysis_lost(latency->analysis));
+	lp_json_bool(out, "lost_exact", !lp_analysis_lost_is_bound(latency->analysis));
 	lp_json_double(out, "observed", lp_analysis_observed(latency->analysis));
 	lp_json_unsigned(out, "cut_short", counts.cut_short);
 	lp_chart_json(out, &latency->durations.all.numbers, durations_style);

@@ -90,12 +90,13 @@ static void add_span_json(const struct lp_span_summary *span, struct lp_text *ou
 	lp_json_close_object(out);
 }
 
-static void add_tally_json(const struct lp_hit_tally *tally, struct lp_text *out)
+static void add_counts_json(const struct lp_probe_summary *probe, struct lp_text *out)
 {
 	lp_json_open_object(out, NULL);
-	lp_json_string(out, "event", tally->name);
-	lp_json_unsigned(out, "count", tally->kept);
-	lp_json_unsigned(out, "lost", tally->lost);
+	lp_json_string(out, "event", probe->name);
+	lp_json_unsigned(out, "count", probe->kept);
+	lp_json_unsigned(out, "lost", probe->lost);
+	lp_json_bool(out, "lost_exact", !probe->lost_is_bound);
 	lp_json_close_object(out);
 }
 
@@ -113,8 +114,8 @@ void lp_outcome_json(const struct lp_outcome *outcome, struct lp_text *out)
 	lp_json_close_object(out);
 	lp_json_double(out, "observed", outcome->summary->observed);
 	lp_json_open_array(out, "probes");
-	LP_EACH(tally, &outcome->summary->tallies)
-		add_tally_json(tally, out);
+	LP_EACH(probe, &outcome->summary->probes)
+		add_counts_json(probe, out);
 	lp_json_close_array(out);
 	lp_json_open_array(out, "spans");
 	LP_EACH(span, &outcome->spans)

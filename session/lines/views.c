@@ -177,6 +177,7 @@ void lp_line_counts_json(const struct lp_line_counts *counts, const struct lp_su
 	}
 	lp_json_close_array(out);
 	lp_json_unsigned(out, "lost", summary->lost);
+	lp_json_bool(out, "lost_exact", !summary->lost_is_bound);
 	lp_json_double(out, "observed", summary->observed);
 	if (summary->changed_file)
 		lp_json_string(out, "cut_short", summary->changed_file);

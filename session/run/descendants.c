@@ -4,6 +4,7 @@
 #include "attach.h"
 
 #include "internal/base/system.h"
+#include "internal/tracefs/features.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -110,15 +111,6 @@ static struct lp_error *take_news(struct lp_sink *sink, struct lp_bytes records)
 	return NULL;
 }
 
-static bool kernel_can_stop_exchanges(struct perf_event_attr attr)
-{
-	LP_SCOPED_FD int trial = -1;
-
-	attr.sample_type = PERF_SAMPLE_READ;
-	lp_error_free(lp_open_idle_event(attr, 0, &trial));
-	return trial >= 0;
-}
-
 static void add_founders(struct lp_descendants *descendants, const struct lp_pids *tids)
 {
 	LP_SCOPED(lp_map) leaders = { 0 };
@@ -144,7 +136,7 @@ static struct lp_error *listen_for_forks(struct lp_descendants *descendants, int
 	LP_SCOPED_FREE struct lp_pids tids = { 0 };
 
 	news.inherit = news.task = !session->options.scope.no_children;
-	descendants->needs_anchors = news.inherit && !kernel_can_stop_exchanges(news);
+	descendants->needs_anchors = news.inherit && !lp_kernel_has(LP_KERNEL_INHERITED_READS);
 	news.sample_type = descendants->needs_anchors ? 0 : PERF_SAMPLE_READ;
 
 	struct lp_ring_size size = { NEWS_RING_SIZE, .wakes_at_once = descendants->needs_anchors };

@@ -131,7 +131,7 @@ static struct lp_error *add_backwards(struct lp_run *run, struct lp_event_range 
 	struct lp_session_event *events = range.items;
 
 	for (size_t end = range.count, first = end; end > 0; end = first) {
-		while (first > 0 && events[first - 1].tally == events[end - 1].tally)
+		while (first > 0 && events[first - 1].probe_index == events[end - 1].probe_index)
 			first--;
 		for (size_t i = first; i < end && lp_event_is_of_return(&events[i]) == returns; i++)
 			LP_TRY(add_to_recorder(run, &events[i]));

@@ -1,5 +1,6 @@
 /* The steps of a session: open, add a probe, remove one, poll, close. */
 #include "../stream/deferred_error.h"
+#include "../stream/no_hits.h"
 #include "../stream/summary.h"
 #include "attributes.h"
 #include "placement.h"
@@ -124,7 +125,7 @@ static struct lp_error *place_plan(struct lp_run *run, struct lp_plan *taken)
 	if (err) {
 		lp_error_free(lp_remove_events(run, range));
 		session->events.count -= range.count;
-		session->summary.tallies.count--;
+		session->summary.probes.count--;
 		session->plans.count--;
 		return err;
 	}
@@ -269,6 +270,7 @@ struct lp_error *lp_session_close(struct lp_session *session)
 	struct lp_error *err = end_stream(run);
 
 	finish_command(run);
+	lp_explain_command_death(session);
 	return err ?: LP_TAKE(run->removal_failure);
 }
 

@@ -1,8 +1,6 @@
 /* Reads the kernel's counts of skipped kprobe hits, before a run and after it. */
 #include "skips.h"
 
-#include <inttypes.h>
-
 static bool may_be_kprobe(const struct lp_session_event *event)
 {
 	return event->traced.name && !event->is_helper && (!event->plan || event->plan->target->kind != LP_TARGET_FILE);
@@ -54,15 +52,8 @@ void lp_skips_stop(struct lp_session *session)
 		uint64_t total = may_be_kprobe(event) ? lp_probe_profile_of(&skips, event->traced).skips : 0;
 		uint64_t count = total - LP_MIN(total, event->earlier_skips);
 
-		if (count && takes_every_hit(session, event)) {
-			event->recorded->lost += count;
-			session->summary.skipped += count;
-		} else if (count) {
-			lp_notice(session->options.notices, LP_WARNING,
-				  "the kernel skipped %s %" PRIu64
-				  " times, in any process, and those hits are neither kept nor lost\n"
-				  "it does so inside another kprobe, and when too many returns are pending",
-				  event->traced.name, count);
-		}
+		event->recorded->lost += count;
+		event->may_have_others_skips = count && !takes_every_hit(session, event);
+		session->summary.skipped += count;
 	}
 }

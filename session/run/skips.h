@@ -6,5 +6,5 @@
 /* Just before the events are enabled. */
 void lp_skips_start(struct lp_session *session);
 
-/* Just after they are disabled. Skips join an event's losses where each would have been a hit; others get a warning. */
+/* Just after they are disabled. Skips join an event's losses, which are a bound unless each would have been a hit. */
 void lp_skips_stop(struct lp_session *session);

@@ -3,14 +3,16 @@
 
 #include "../run/attach.h"
 #include "../run/attributes.h"
+#include "build_ids.h"
 #include "header.h"
 #include "limit.h"
-#include "silence.h"
+#include "no_hits.h"
 #include "summary.h"
 #include "unlocking.h"
 
 #include "internal/base/system.h"
 #include "internal/report/pack.h"
+#include "internal/tracefs/features.h"
 
 /* Readers hold a record back for two rounds, so that many empty ones follow the last record. */
 enum { ROUNDS_TO_FLUSH = 2 };
@@ -59,6 +61,8 @@ static struct lp_sink *build_chain(struct lp_stream *stream, struct lp_sink *sin
 	sink = stream->load_watch = lp_load_watch_new(session, sink);
 	if (stacks == LP_STACKS_UNWOUND || stacks == LP_STACKS_FRAME_POINTER)
 		sink = stream->unwinder = lp_unwinding_sink_new(sink, session->options.notices);
+	if (!lp_kernel_has(LP_KERNEL_MMAP_BUILD_IDS))
+		sink = stream->build_ids = lp_build_id_sink_new(sink);
 	return lp_unlocking_sink_new(sink, stream->lock);
 }
 
@@ -129,7 +133,7 @@ static struct lp_error *send_exact_losses(struct lp_stream *stream)
 
 	LP_EACH(event, &stream->session->events) {
 		records.id = event->recorded->ids.items[0];
-		lp_make_lost_record(&records, event->recorded->lost);
+		lp_make_lost_record(&records, event->recorded->lost, lp_loss_is_bound(stream, event));
 	}
 	return lp_made_records_send(&records, stream->first);
 }
@@ -141,9 +145,7 @@ struct lp_error *lp_stream_last_round(struct lp_stream *stream)
 
 struct lp_error *lp_stream_end(struct lp_stream *stream)
 {
-	if (!stream->first)
-		return NULL;
-	struct lp_error *err = stream->first->end(stream->first);
+	struct lp_error *err = stream->first ? stream->first->end(stream->first) : NULL;
 
 	lp_summarize(stream);
 	return err;
@@ -152,6 +154,7 @@ struct lp_error *lp_stream_end(struct lp_stream *stream)
 void lp_stream_release(struct lp_stream *stream)
 {
 	lp_sink_free(stream->first);
+	lp_sink_free(stream->build_ids);
 	lp_sink_free(stream->unwinder);
 	lp_sink_free(stream->load_watch);
 	lp_sink_free(stream->conditions);

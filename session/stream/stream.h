@@ -20,7 +20,7 @@ struct lp_stream {
 	struct lp_recorded_event *side_band;
 
 	struct lp_sink *first; /* of the chain that ends in the caller's sink; NULL until the stream has begun */
-	struct lp_sink *unwinder, *load_watch, *conditions, *limit_ordering, *limit, *keeper;
+	struct lp_sink *build_ids, *unwinder, *load_watch, *conditions, *limit_ordering, *limit, *keeper;
 	struct lp_rejections *rejected; /* by conditions, for each of the header's events */
 	size_t described_events;	/* so many of the session's are in the header */
 	struct lp_snapshot snapshot;
@@ -37,7 +37,7 @@ struct lp_error *lp_stream_round(struct lp_stream *stream);
 /* Once the events are stopped: sends the rest, and the losses. */
 struct lp_error *lp_stream_last_round(struct lp_stream *stream);
 
-/* Ends the sink and fills the summary. Both of these do nothing for a stream that never began. */
+/* Ends the sink and fills the summary. A stream that never began has no sink to end. */
 struct lp_error *lp_stream_end(struct lp_stream *stream);
 
 void lp_stream_release(struct lp_stream *stream);

@@ -1,7 +1,7 @@
 /* Adds up the hits kept and lost, and warns of other losses. */
 #include "summary.h"
 
-#include "silence.h"
+#include "no_hits.h"
 
 #include "internal/base/string.h"
 #include "internal/tracefs/reader.h"
@@ -24,42 +24,85 @@ static void warn_of_other_losses(const struct lp_stream *stream)
 			  stream->side_band->lost);
 }
 
-static void fill_tallies(const struct lp_stream *stream)
+static bool has_condition_in_recorder(const struct lp_stream *stream, const struct lp_session_event *event)
+{
+	const struct lp_catalog *catalog = event->plan ? &event->plan->catalog : &stream->session->lasting_catalog;
+
+	LP_EACH(known, &catalog->events) {
+		const struct lp_catalog_probe *probe = (*known)->probe;
+
+		if (!event->traced.name || strcmp((*known)->group, event->traced.group) != 0 ||
+		    strcmp((*known)->name, event->traced.name) != 0)
+			continue;
+		/* A filter may let through more than the condition does. */
+		bool is_filtered = event->planned && event->planned->filter && !probe->needs_pairing &&
+				   !stream->rejected[event->header_index].all;
+
+		return probe->has_condition && !is_filtered;
+	}
+	return false;
+}
+
+bool lp_loss_is_bound(const struct lp_stream *stream, const struct lp_session_event *event)
+{
+	return event->recorded->lost && !event->is_helper &&
+	       (event->may_have_others_skips || has_condition_in_recorder(stream, event));
+}
+
+static void count_hits(const struct lp_stream *stream)
 {
 	struct lp_session *session = stream->session;
 	struct lp_summary *summary = &session->summary;
 
 	for (size_t first = 0, next; first < session->events.count; first = next) {
 		const struct lp_session_event *events = session->events.items;
-		struct lp_hit_tally *tally = &summary->tallies.items[events[first].tally];
+		struct lp_probe_summary *probe = &summary->probes.items[events[first].probe_index];
 		uint64_t rejected = 0, undecided = 0;
 
-		for (next = first; next < session->events.count && events[next].tally == events[first].tally; next++) {
+		for (next = first;
+		     next < session->events.count && events[next].probe_index == events[first].probe_index; next++) {
 			if (events[next].is_helper)
 				continue;
 			struct lp_rejections here = stream->rejected[events[next].header_index];
 
 			rejected += here.all + events[next].in_kernel.rejected + events[next].in_kernel.undecided;
 			undecided += here.undecided + events[next].in_kernel.undecided;
-			tally->kept += events[next].recorded->samples - here.all;
-			tally->lost += events[next].recorded->lost;
+			probe->kept += events[next].recorded->samples - here.all;
+			probe->lost += events[next].recorded->lost;
+			probe->lost_is_bound |= lp_loss_is_bound(stream, &events[next]);
 		}
 		if (undecided)
 			lp_notice(
 				session->options.notices, LP_WARNING,
 				"%s: the condition could not be decided for %" PRIu64 " hit%s, which %s left out\n"
 				"it needed a value that was unavailable, as behind a NULL pointer, or it divided by zero",
-				tally->name, undecided, lp_plural(undecided), undecided == 1 ? "was" : "were");
-		if (!tally->kept && !tally->lost)
-			tally->silence = lp_explain_silence(session, stream->load_watch, &events[first], rejected);
-		summary->kept += tally->kept;
-		summary->lost += tally->lost;
+				probe->name, undecided, lp_plural(undecided), undecided == 1 ? "was" : "were");
+		if (!probe->kept && !probe->lost)
+			probe->why_no_hits =
+				lp_explain_no_hits(stream, &events[first], rejected - undecided, undecided);
+		summary->kept += probe->kept;
+		summary->lost += probe->lost;
+		summary->lost_is_bound |= probe->lost_is_bound;
 	}
+}
+
+/* Where the kernel does the counting, only its skips can be lost. */
+static void count_skips(struct lp_session *session)
+{
+	session->summary.lost = session->summary.skipped;
+	session->summary.lost_is_bound = session->summary.skipped;
+	if (session->summary.skipped)
+		lp_notice(session->options.notices, LP_WARNING,
+			  "the kernel skipped up to %" PRIu64 " hits, inside other kprobes", session->summary.skipped);
 }
 
 void lp_summarize(const struct lp_stream *stream)
 {
-	fill_tallies(stream);
+	if (!stream->first) {
+		count_skips(stream->session);
+		return;
+	}
+	count_hits(stream);
 	warn_of_other_losses(stream);
 }
 
@@ -73,12 +116,12 @@ void lp_summarize_unwritten(const struct lp_stream *stream)
 
 	for (size_t i = 0; !err && i < LP_MIN(session->events.count, capture->header.events.count); i++) {
 		const struct lp_session_event *event = &session->events.items[i];
-		struct lp_hit_tally *tally = &summary->tallies.items[event->tally];
+		struct lp_probe_summary *probe = &summary->probes.items[event->probe_index];
 		uint64_t sent = event->recorded->samples - stream->rejected[i].all;
 		uint64_t missing = event->is_helper ? 0 : sent - LP_MIN(sent, capture->sample_counts[i]);
 
-		tally->kept -= missing;
-		tally->lost += missing;
+		probe->kept -= missing;
+		probe->lost += missing;
 		summary->unwritten += missing;
 	}
 	summary->kept -= summary->unwritten;

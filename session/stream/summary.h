@@ -3,6 +3,9 @@
 
 #include "stream.h"
 
+/* Whether some of the event's lost records may not have been hits, had they been read. */
+bool lp_loss_is_bound(const struct lp_stream *stream, const struct lp_session_event *event);
+
 /* Fills the session's summary once the stream has ended, and warns of the losses that it cannot count. */
 void lp_summarize(const struct lp_stream *stream);
 

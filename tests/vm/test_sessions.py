@@ -1,5 +1,6 @@
 """Sessions on Debian's kernels: every process at once, kprobes after SIGKILL, and children that lose uprobes."""
 import json
+import re
 
 from harness import build, json_lines
 from sessions import counts, obedient
@@ -96,7 +97,8 @@ def test_many_pending_kernel_returns_are_kept_or_else_counted_as_lost(guest):
     assert json_lines(guest.lineprobe("report", "-i", "/tmp/capture", "--stats", "--format", "json",
                                       debug_files=False).stdout)[0]["lost"] == lost
     said = record("-e probe:locked")
-    assert counts(said)[1] == 0 and f"skipped locked {WAITERS + 1 - counts(said)[0]} times, in any process" in said
+    kept, bound = map(int, re.search(r"(\d+) hits kept, up to (\d+) lost", said).groups())
+    assert kept + bound == WAITERS + 1 and f"the kernel skipped {bound} of the lost" in said
 
     # The skips of another group's event with this name are not the session's.
     said = record("--kernel locked=__x64_sys_flock%return")

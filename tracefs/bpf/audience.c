@@ -169,11 +169,13 @@ static struct lp_error *follow(struct lp_audience *audience, const struct lp_pid
 struct lp_error *lp_audience_new(const struct lp_audience_request *request, struct lp_audience **ret)
 {
 	LP_SCOPED(lp_audience) *audience = LP_NEW(struct lp_audience);
+	int cpu_count = libbpf_num_possible_cpus();
 
 	audience->from_exec = request->from_exec;
 	audience->no_children = request->no_children;
-	audience->gates =
-		(struct lp_bpf_map){ BPF_MAP_TYPE_ARRAY, sizeof(uint32_t), 1, .capacity = libbpf_num_possible_cpus() };
+	if (cpu_count < 0)
+		return lp_error_system(-cpu_count, "cannot count the CPUs");
+	audience->gates = (struct lp_bpf_map){ BPF_MAP_TYPE_ARRAY, sizeof(uint32_t), 1, .capacity = cpu_count };
 	LP_TRY(lp_bpf_map_create(&audience->gates));
 	if (request->pids.count)
 		LP_TRY(follow(audience, &request->pids));

@@ -1,6 +1,8 @@
 /* Loading assembled code into the kernel, and attaching it. */
 #include "assembler.h"
 
+#include "internal/tracefs/features.h"
+
 #include <bpf/bpf.h>
 #include <bpf/btf.h>
 #include <errno.h>
@@ -83,13 +85,7 @@ static struct lp_error *load(struct lp_bpf_code *code, enum lp_bpf_program_kind 
 
 bool lp_bpf_is_available(void)
 {
-	LP_SCOPED(lp_bpf_code) code = { 0 };
-	LIBBPF_OPTS(bpf_prog_load_opts, options);
-
-	lp_bpf_return(&code, 0);
-
-	LP_SCOPED_FD int fd = try_load(&code, LP_BPF_ON_UPROBE_SLEEPING, &options);
-	return fd >= 0;
+	return lp_kernel_has(LP_KERNEL_SLEEPABLE_BPF);
 }
 
 struct lp_error *lp_bpf_attach_to_event(struct lp_bpf_code *code, enum lp_bpf_program_kind kind, int perf_fd)

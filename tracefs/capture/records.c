@@ -373,8 +373,10 @@ static void read_map(struct lp_cursor *body, const struct lp_record *record, str
 	change->is_data = record->misc & PERF_RECORD_MISC_MMAP_DATA;
 	if (record->type == PERF_RECORD_MMAP2) {
 		read_file_identity(body, record->misc, change);
-		change->is_data &= !(lp_read_u32(body) & PROT_EXEC);
-		lp_read_u32(body);
+		uint32_t protection = lp_read_u32(body), flags = lp_read_u32(body);
+
+		change->is_data &= !(protection & PROT_EXEC);
+		change->takes_no_probes = protection & PROT_WRITE || flags & MAP_SHARED;
 	}
 	change->name = lp_read_string(body);
 }
@@ -452,6 +454,7 @@ bool lp_parse_loss(const struct lp_parser *parser, const struct lp_record *recor
 		lp_parser_find_event(parser, lp_read_u64(&body), &loss->event);
 		loss->gap_step = !!(record->misc & LP_MISC_GAP_OPENS) - !!(record->misc & LP_MISC_GAP_CLOSES);
 	}
+	loss->is_bound = loss->is_exact && record->misc & LP_MISC_LOSS_IS_BOUND;
 	loss->count = lp_read_u64(&body);
 	if (!loss->is_exact && record->misc & LP_MISC_TURN) {
 		uint64_t observed_ns = lp_read_u64(&body);

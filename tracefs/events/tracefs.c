@@ -3,6 +3,7 @@
 
 #include "internal/base/file.h"
 #include "internal/base/system.h"
+#include "internal/tracefs/features.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -12,19 +13,11 @@
 
 enum { MAX_FILE_SIZE = 1 << 30 };
 
-static bool is_locked_down(void)
-{
-	LP_SCOPED(lp_text) modes = { 0 };
-
-	lp_error_free(lp_file_read("/sys/kernel/security/lockdown", MAX_FILE_SIZE, &modes));
-	return strstr(lp_text_string(&modes), "[confidentiality]");
-}
-
 struct lp_error *lp_tracefs_explain_privilege(struct lp_error *err)
 {
 	if (!err || err->cause != LP_PRIVILEGE)
 		return err;
-	if (is_locked_down())
+	if (lp_kernel_is_locked_down())
 		return lp_error_hint(err,
 				     "kernel lockdown is in confidentiality mode, which forbids probes even to root; "
 				     "boot with lockdown=integrity, or without Secure Boot");
@@ -49,6 +42,8 @@ struct lp_error *lp_tracefs_open(struct lp_tracefs **ret)
 {
 	const char *folder = tracefs_tracing_dir(); /* mounts it if need be */
 
+	if (!folder && errno == EMFILE)
+		return lp_error_system(errno, "cannot look for tracefs");
 	if (!folder)
 		return not_mounted();
 	if (faccessat(AT_FDCWD, folder, X_OK, AT_EACCESS) < 0)

@@ -3,6 +3,7 @@
 
 #include "internal/base/file.h"
 #include "internal/tracefs/kernel.h"
+#include "internal/tracefs/records.h"
 
 #include <limits.h>
 #include <linux/perf_event.h>
@@ -130,7 +131,8 @@ void lp_make_module_record(struct lp_made_records *out, const char *name, uint64
 	add_kernel_mapping(out, bracketed, (struct range){ runtime_address, size, 0 });
 }
 
-void lp_make_lost_record(struct lp_made_records *out, uint64_t lost)
+void lp_make_lost_record(struct lp_made_records *out, uint64_t lost, bool is_bound)
 {
-	add_record(out, (struct made_record){ .type = PERF_RECORD_LOST_SAMPLES, .fields = FIELDS(lost) });
+	add_record(out, (struct made_record){ PERF_RECORD_LOST_SAMPLES, is_bound ? LP_MISC_LOSS_IS_BOUND : 0,
+					      .fields = FIELDS(lost) });
 }

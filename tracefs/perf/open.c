@@ -1,6 +1,8 @@
 /* Opens one perf event, and explains a refusal. */
 #include "open.h"
 
+#include "internal/tracefs/features.h"
+
 #include <errno.h>
 #include <sys/syscall.h>
 #include <time.h>
@@ -38,7 +40,7 @@ static const char *advice(const struct perf_event_attr *attr, int number)
 		return "this machine may lack the counter, as most virtual machines do; -e cpu-clock works everywhere";
 	if (number == EINVAL && attr->freq)
 		return "the frequency may be above /proc/sys/kernel/perf_event_max_sample_rate";
-	return number == EINVAL ? "recording needs Linux 6.0 or later" : NULL;
+	return number == EINVAL ? "recording needs Linux 5.10 or later; 'lineprobe doctor' checks this machine" : NULL;
 }
 
 static struct lp_error *refusal(const struct perf_event_attr *attr, const char *name, int number)
@@ -53,10 +55,21 @@ static struct lp_error *refusal(const struct perf_event_attr *attr, const char *
 	return hint ? lp_error_hint(err, "%s", hint) : err;
 }
 
+/* The recorder makes up for these two, so a capture's header still has them. */
+static struct perf_event_attr for_this_kernel(struct perf_event_attr attr)
+{
+	attr.build_id = attr.build_id && lp_kernel_has(LP_KERNEL_MMAP_BUILD_IDS);
+	if (!lp_kernel_has(LP_KERNEL_LOST_COUNTS))
+		attr.read_format &= ~(uint64_t)PERF_FORMAT_LOST;
+	return attr;
+}
+
 struct lp_error *lp_perf_open(struct perf_event_attr *attr, const char *name, int tid, int cpu, int *fd)
 {
 	for (;;) {
-		*fd = (int)syscall(SYS_perf_event_open, attr, tid, cpu, -1, PERF_FLAG_FD_CLOEXEC);
+		struct perf_event_attr asked = for_this_kernel(*attr);
+
+		*fd = (int)syscall(SYS_perf_event_open, &asked, tid, cpu, -1, PERF_FLAG_FD_CLOEXEC);
 		if (*fd >= 0)
 			return NULL;
 		if (errno != EACCES || attr->type == PERF_TYPE_TRACEPOINT || attr->exclude_kernel || attr->exclude_user)

@@ -3,7 +3,9 @@
 #include "ring.h"
 
 #include "internal/base/map.h"
+#include "internal/base/string.h"
 #include "internal/base/system.h"
+#include "internal/tracefs/features.h"
 #include "internal/tracefs/records.h"
 
 #include <errno.h>
@@ -24,6 +26,9 @@ struct event_entry {
 	struct lp_recorded_event event; /* first, so that it leads here */
 	struct channel *channels;	/* of its latest opening */
 	bool is_reopened;
+
+	/* For a kernel that does not count each event's losses. */
+	uint64_t occurrences, arrivals, inferred_losses;
 };
 
 /* What the ids in records stand for. */
@@ -48,6 +53,7 @@ struct lp_recorder {
 	struct lp_recorded_events events;
 	struct lp_pids new_threads;
 	uint64_t lost_by_closed, id_for_marks;
+	uint64_t reported_losses;	  /* in LOST records, which do not say whose they were */
 	LP_VECTOR(struct gap_mark) turns; /* not yet written */
 
 	/* An event that is reopened gets new ids, which no header has. They are kept until their records are read. */
@@ -228,23 +234,32 @@ void lp_recorded_event_disable(const struct lp_recorded_event *event)
 		ioctl(*fd, PERF_EVENT_IOC_DISABLE, 0);
 }
 
-static uint64_t lost_by(const struct lp_recorded_event *event)
-{
-	struct {
-		uint64_t count, id, lost;
-	} totals;
-	uint64_t lost = 0;
+struct event_totals {
+	uint64_t count, id, lost;
+};
 
-	LP_EACH(fd, &event->fds)
-		lost += read(*fd, &totals, sizeof(totals)) == sizeof(totals) ? totals.lost : 0;
-	return lost;
+static struct event_totals totals_of(const struct lp_recorded_event *event)
+{
+	struct event_totals sum = { 0 };
+
+	LP_EACH(fd, &event->fds) {
+		struct event_totals totals = { 0 };
+
+		if (read(*fd, &totals, sizeof(totals)) < 0)
+			continue;
+		sum.count += totals.count;
+		sum.lost += totals.lost;
+	}
+	return sum;
 }
 
 void lp_recorder_close_event(struct lp_recorder *recorder, struct lp_recorded_event *event)
 {
 	lp_recorded_event_disable(event);
-	uint64_t lost = lost_by(event);
+	struct event_totals totals = totals_of(event);
+	uint64_t lost = totals.lost;
 
+	((struct event_entry *)event)->occurrences += totals.count;
 	event->lost += lost;
 	recorder->lost_by_closed += lost;
 	LP_EACH(fd, &event->fds)
@@ -324,7 +339,10 @@ static struct channel *find_reopened_channel(const struct lp_recorder *recorder,
 static bool take_sample(const struct lp_recorder *recorder, struct channel *channel,
 			const struct lp_sample_start *sample)
 {
-	if (!channel || (recorder->expects_doubles && is_double(channel, sample)))
+	if (!channel)
+		return false;
+	((struct event_entry *)channel->event)->arrivals++;
+	if (recorder->expects_doubles && is_double(channel, sample))
 		return false;
 	channel->event->samples++;
 	return true;
@@ -364,6 +382,8 @@ static struct lp_error *pass_on(struct lp_recorder *recorder, struct lp_bytes re
 		struct channel *channel = first ?: find_reopened_channel(recorder, start->id);
 		bool is_kept = header->type == PERF_RECORD_LOST || take_sample(recorder, channel, start);
 
+		if (header->type == PERF_RECORD_LOST)
+			recorder->reported_losses += ((const uint64_t *)(header + 1))[1];
 		if (is_kept && channel == first)
 			continue;
 		uint64_t id = is_kept ? channel->event->ids.items[0] : 0;
@@ -409,8 +429,8 @@ static struct lp_error *mark_gap(struct lp_recorder *recorder, struct lp_ring *r
 	uint64_t lost = recorder->lost_by_closed;
 
 	LP_EACH(event, &recorder->events)
-		lost += lost_by(*event);
-	if (lost == ring->lost_at_gap_end)
+		lost += totals_of(*event).lost;
+	if (lost == ring->lost_at_gap_end && lp_kernel_has(LP_KERNEL_LOST_COUNTS))
 		return NULL;
 	lp_ring_refresh(ring);
 
@@ -479,6 +499,44 @@ static struct lp_error *drain_until(struct lp_recorder *recorder, uint64_t until
 	return NULL;
 }
 
+/* The scheduler's statistics count nanoseconds. */
+static bool samples_all_it_counts(const struct lp_recorded_event *event)
+{
+	return event->attr.type == PERF_TYPE_TRACEPOINT && !event->is_cpu_wide && event->attr.sample_period == 1 &&
+	       !lp_starts_with(event->name, "sched:sched_stat_");
+}
+
+static void set_inferred_losses(struct event_entry *entry, uint64_t losses)
+{
+	entry->event.lost += losses - entry->inferred_losses;
+	entry->inferred_losses = losses;
+}
+
+/*
+ * Once a probe is closed and drained, what it counted and did not deliver was lost. Whatever else the rings reported
+ * goes to the first event that cannot tell, which is the side band unless something is sampled.
+ */
+static void infer_losses(struct lp_recorder *recorder)
+{
+	struct event_entry *first_other = NULL;
+	uint64_t rest = recorder->reported_losses;
+
+	LP_EACH(event, &recorder->events) {
+		struct event_entry *entry = (struct event_entry *)*event;
+
+		if ((*event)->state != LP_IS_CLOSED)
+			return;
+		if (!samples_all_it_counts(*event)) {
+			first_other = first_other ?: entry;
+			continue;
+		}
+		set_inferred_losses(entry, entry->occurrences - LP_MIN(entry->occurrences, entry->arrivals));
+		rest -= LP_MIN(rest, entry->inferred_losses);
+	}
+	if (first_other)
+		set_inferred_losses(first_other, rest);
+}
+
 struct lp_error *lp_recorder_drain(struct lp_recorder *recorder, struct lp_sink *sink, enum lp_drain_order order,
 				   bool *was_empty)
 {
@@ -498,5 +556,7 @@ struct lp_error *lp_recorder_drain(struct lp_recorder *recorder, struct lp_sink 
 	}
 	LP_TRY(drain_until(recorder, newest, order, sink));
 	recorder->drains_since_turnover++;
+	if (!lp_kernel_has(LP_KERNEL_LOST_COUNTS))
+		infer_losses(recorder);
 	return NULL;
 }

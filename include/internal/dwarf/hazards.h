@@ -5,6 +5,7 @@
 #include <stdint.h>
 
 struct lp_binary;
+struct lp_strings;
 
 enum lp_hazard {
 	LP_HAZARD_NONE,
@@ -43,6 +44,9 @@ const char *lp_hazard_reason(enum lp_hazard hazard);
 
 /* Whether the running kernel is one of those that have it. */
 bool lp_hazard_is_in_kernel(enum lp_hazard hazard);
+
+/* Appends the reasons of those that only some kernels have, if the running one is among them. */
+void lp_hazards_of_kernel(struct lp_strings *reasons);
 
 /* Whether to keep the binary's probes away from it. Most are avoided on any kernel, as distributions backport. */
 bool lp_hazard_is_avoided(enum lp_hazard hazard, struct lp_binary *binary);

@@ -53,6 +53,7 @@ struct lp_error *lp_analysis_check_wall_clock(const struct lp_analysis *analysis
 
 /* Before any filter. Losses that no one event can be blamed for are in this total only. */
 uint64_t lp_analysis_lost(const struct lp_analysis *analysis);
+bool lp_analysis_lost_is_bound(const struct lp_analysis *analysis); /* fewer hits may have been lost */
 
 /* The first member of whatever consumes hits. Only visit is required. */
 struct lp_visitor {

@@ -147,17 +147,19 @@ void lp_session_stop(struct lp_session *session);
 void lp_session_suspend(struct lp_session *session);
 
 /* One probe with all its events, a tracepoint or a sampling event. */
-struct lp_hit_tally {
+struct lp_probe_summary {
 	const char *name;
 	uint64_t kept, lost;
-	const char *silence; /* with no hit at all: what is known about why; else NULL */
+	bool lost_is_bound;	 /* some of those may have failed its condition, or been another process's */
+	const char *why_no_hits; /* with no hit at all: what is known about why; else NULL */
 };
 
 enum lp_ending { LP_ENDED_BY_WORKLOAD, LP_ENDED_BY_TIME, LP_ENDED_BY_STOP, LP_ENDED_BY_ERROR };
 
 struct lp_summary {
-	LP_VECTOR(struct lp_hit_tally) tallies; /* in the order of adding */
+	LP_VECTOR(struct lp_probe_summary) probes; /* in the order of adding */
 	uint64_t kept, lost;
+	bool lost_is_bound;
 	uint64_t skipped, unwritten; /* of the lost: the kernel passed over a kprobe; the capture had no room */
 	double observed;	     /* the share of the time for which the probes were in place */
 	char *changed_file;	     /* NULL, or which probed file was first replaced or overwritten, and when */

@@ -67,7 +67,7 @@ void lp_make_thread_records(struct lp_made_records *out, int pid); /* the name o
 void lp_make_mapping_record(struct lp_made_records *out, int pid, const struct lp_process_mapping *mapping);
 void lp_make_kernel_record(struct lp_made_records *out);
 void lp_make_module_record(struct lp_made_records *out, const char *name, uint64_t runtime_address, uint64_t size);
-void lp_make_lost_record(struct lp_made_records *out, uint64_t lost);
+void lp_make_lost_record(struct lp_made_records *out, uint64_t lost, bool is_bound);
 
 static inline void lp_made_records_release(struct lp_made_records *records)
 {

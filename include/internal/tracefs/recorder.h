@@ -35,7 +35,7 @@ struct lp_recorded_event {
 	LP_VECTOR(int) fds;	 /* for each thread, one on each CPU in order */
 	LP_VECTOR(uint64_t) ids; /* from its first opening; records bear one of these after later ones too */
 	uint64_t samples;	 /* handed to the sink */
-	uint64_t lost;		 /* known once it is closed */
+	uint64_t lost;		 /* known once all are closed and drained */
 };
 
 struct lp_recorded_events {

@@ -120,6 +120,7 @@ struct lp_change {
 	uint64_t runtime_start, size, file_offset;
 	struct lp_build_id build_id; /* if the record has one */
 	bool is_data;		     /* not executable */
+	bool takes_no_probes;	     /* writable or shared, so the kernel puts no breakpoint in it */
 	bool is_symbol;		     /* kernel code made at run time, such as a BPF program: name is its symbol */
 
 	bool is_exec; /* a comm that comes with a new address space */
@@ -137,6 +138,9 @@ enum { LP_MISC_GAP_OPENS = 1 << 13, LP_MISC_GAP_CLOSES = 1 << 14 };
  */
 enum { LP_MISC_TURN = 1 << 12 };
 
+/* On a LOST_SAMPLES record whose count may include some that would not have been hits. */
+enum { LP_MISC_LOSS_IS_BOUND = 1 << 11 };
+
 /* Since the session began: for how long its probes were in place, and the whole time. */
 struct lp_observation {
 	uint64_t observed_ns, elapsed_ns;
@@ -148,7 +152,8 @@ double lp_observed_share(struct lp_observation observation);
 struct lp_loss {
 	size_t event;
 	uint64_t count;
-	bool is_exact;	 /* a LOST_SAMPLES record */
+	bool is_exact; /* a LOST_SAMPLES record */
+	bool is_bound;
 	int gap_step;	 /* 1 where a gap opens, -1 where it closes, and otherwise 0 */
 	double observed; /* the share so far, on the mark of a turn; else 0 */
 };

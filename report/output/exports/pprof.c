@@ -148,7 +148,7 @@ static void add_preamble(struct profile *profile, const struct lp_table *table)
 		add_number(&text, VALUE_TYPE_UNIT, string_index(profile, "count"));
 		add_bytes(&profile->bytes, PROFILE_SAMPLE_TYPE, &text);
 	}
-	lp_text_totals(&text, table->kept, table->lost, table->hits);
+	lp_text_totals(&text, table->analysis, table->kept, table->lost, table->hits);
 	uint64_t comment = string_index(profile, lp_text_string(&text));
 	uint64_t default_type = string_index(profile, types[table->layout.graph.unit == LP_UNIT_PERIOD]);
 

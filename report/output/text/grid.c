@@ -156,9 +156,11 @@ void lp_text_share(struct lp_text *out, double percent, int width, const struct 
 	lp_paint(out, start, percent >= 5 ? LP_INK_RED : percent >= 0.5 ? LP_INK_GREEN : LP_INK_PLAIN, options);
 }
 
-void lp_text_totals(struct lp_text *out, uint64_t kept, uint64_t lost, uint64_t filtered)
+void lp_text_totals(struct lp_text *out, const struct lp_analysis *analysis, uint64_t kept, uint64_t lost,
+		    uint64_t filtered)
 {
-	lp_text_printf(out, "%lu hit%s kept, %lu lost", kept, lp_plural(kept), lost);
+	lp_text_printf(out, "%lu hit%s kept, %s%lu lost", kept, lp_plural(kept),
+		       lost && lp_analysis_lost_is_bound(analysis) ? "up to " : "", lost);
 	if (filtered != kept)
 		lp_text_printf(out, "; the filters leave %lu", filtered);
 }

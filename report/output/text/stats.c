@@ -30,7 +30,7 @@ static void add_records(struct lp_text *out, const struct lp_analysis *analysis)
 struct lp_error *lp_view_stats(const struct lp_table *table, struct lp_text *out)
 {
 	lp_text_add(out, "# In all: ");
-	lp_text_totals(out, table->kept, table->lost, table->hits);
+	lp_text_totals(out, table->analysis, table->kept, table->lost, table->hits);
 	lp_text_add(out, "\n\n");
 	add_records(out, table->analysis);
 	LP_EACH(event, &table->events) {

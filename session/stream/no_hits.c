@@ -1,5 +1,5 @@
 /* Watches which targets are loaded, and words the reason for a probe with no hit. */
-#include "silence.h"
+#include "no_hits.h"
 
 #include "../run/attributes.h"
 
@@ -9,12 +9,15 @@
 #include "internal/tracefs/records.h"
 
 #include <inttypes.h>
+#include <signal.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+enum { STATUS_OF_SIGNALS = 128 };
+
 struct watched_file {
 	const struct lp_target *target;
-	bool was_loaded;
+	bool was_loaded, was_loaded_without_probes;
 	char *namesake; /* another file that was loaded, with the same name or the same contents */
 };
 
@@ -37,11 +40,16 @@ static void note_mapping(struct watched_file *file, const struct lp_change *mapp
 	const struct lp_build_id *wanted = lp_binary_build_id(file->target->binary);
 	bool same_build = mapping->build_id.size && lp_build_id_equal(&mapping->build_id, wanted);
 
-	if (strcmp(mapping->name, file->target->name) == 0 && (same_build || !mapping->build_id.size))
+	if (mapping->is_data)
+		return;
+	if (strcmp(mapping->name, file->target->name) == 0 && (same_build || !mapping->build_id.size)) {
+		/* Code that is made writable later keeps the breakpoints that it has. */
+		file->was_loaded_without_probes |= mapping->takes_no_probes && !file->was_loaded;
 		file->was_loaded = true;
-	else if (!file->namesake &&
-		 (same_build || strcmp(lp_basename(mapping->name), lp_basename(file->target->name)) == 0))
+	} else if (!file->namesake &&
+		   (same_build || strcmp(lp_basename(mapping->name), lp_basename(file->target->name)) == 0)) {
 		file->namesake = lp_strdup(mapping->name);
+	}
 }
 
 static struct lp_error *watch_begin(struct lp_sink *sink, const struct lp_capture_header *header)
@@ -110,11 +118,17 @@ static bool changes_identity(const struct stat *file, const struct lp_session_sc
 	       (file->st_mode & S_ISGID && (scope->user || file->st_gid != getgid()));
 }
 
-static bool explain_file(const struct lp_session *session, const struct watched_file *file, struct lp_text *out)
+static bool explain_file(const struct lp_stream *stream, const struct watched_file *file, struct lp_text *out)
 {
+	const struct lp_session *session = stream->session;
 	const char *name = file->target->name;
 	struct stat status;
 
+	if (file->was_loaded_without_probes) {
+		lp_text_printf(out, "%s was mapped writable or shared, and the kernel puts no probe in such code",
+			       name);
+		return true;
+	}
 	if (file->was_loaded || fstat(lp_binary_fd(file->target->binary), &status) < 0)
 		return false;
 	if (changes_identity(&status, &session->options.scope) && lp_session_follows_command(session))
@@ -122,6 +136,8 @@ static bool explain_file(const struct lp_session *session, const struct watched_
 			out,
 			"%s changes its user or group as it starts, and the kernel then drops a tracer; use -a or -p",
 			name);
+	else if (stream->side_band->lost)
+		lp_text_printf(out, "either %s was never loaded, or this code did not run", name);
 	else if (file->namesake && strcmp(file->namesake, name) == 0)
 		lp_text_printf(out, "the %s that was loaded is another build than the one that was probed", name);
 	else if (file->namesake)
@@ -143,37 +159,55 @@ static bool explain_module(const struct lp_target *target, struct lp_text *out)
 	return true;
 }
 
-static void explain_plan(const struct lp_session *session, const struct load_watch *watch, const struct lp_plan *plan,
-			 struct lp_text *out)
+static bool lost_helper_hits(const struct lp_session *session, const struct lp_plan *plan)
 {
-	const struct watched_file *file = find_file(watch, plan->target);
+	LP_EACH(event, &session->events)
+		if (event->plan == plan && event->recorded->lost)
+			return true;
+	return false;
+}
+
+static void explain_plan(const struct lp_stream *stream, const struct lp_plan *plan, struct lp_text *out)
+{
+	const struct lp_session *session = stream->session;
+	const struct watched_file *file = find_file((const struct load_watch *)stream->load_watch, plan->target);
 	const struct lp_session_scope *scope = &session->options.scope;
 
-	if (file ? explain_file(session, file, out)
+	if (file ? explain_file(stream, file, out)
 		 : plan->target->kind == LP_TARGET_MODULE && explain_module(plan->target, out))
 		return;
+	if (lost_helper_hits(session, plan)) {
+		lp_text_add(out, "the records that tell whether it ran were lost");
+		return;
+	}
 	if (file)
 		lp_text_printf(out, "%s was loaded and probed, but ", lp_basename(plan->target->name));
 	lp_text_add(out, plan->spec && plan->spec->point.kind == LP_POINT_RETURN ? "no call of it returned"
 										 : "this code did not run");
-	lp_text_add(out, lp_session_follows_command(session) ? "" : " while it was traced");
+	lp_text_add(out, lp_session_follows_command(session) && session->summary.ending == LP_ENDED_BY_WORKLOAD
+				 ? ""
+				 : " while it was traced");
 	if (plan->spec && plan->spec->condition)
 		lp_text_add(out, ", or its condition never held");
 	if (session->options.resolve.no_inlines)
 		lp_text_add(out, "; its inlined copies were left out");
 	if (scope->cpus || scope->no_children)
 		lp_text_add(out,
-			    scope->cpus ? "; other CPUs were left out" : "; new threads and children were left out");
+			    scope->cpus ? "; other CPUs were left out" : "; children and new threads were left out");
 	if (!file && !scope->system_wide)
 		lp_text_add(out, "; kernel threads and other processes count only with -a");
 }
 
-const char *lp_explain_silence(struct lp_session *session, const struct lp_sink *load_watch,
-			       const struct lp_session_event *event, uint64_t rejected)
+const char *lp_explain_no_hits(const struct lp_stream *stream, const struct lp_session_event *event, uint64_t rejected,
+			       uint64_t undecided)
 {
+	struct lp_session *session = stream->session;
 	LP_SCOPED(lp_text) out = { 0 };
 
-	if (rejected)
+	if (undecided)
+		lp_text_printf(&out, "it was reached %" PRIu64 " time%s, but its condition was never known to hold",
+			       rejected + undecided, lp_plural(rejected + undecided));
+	else if (rejected)
 		lp_text_printf(&out, "it was reached %" PRIu64 " time%s, but its condition never held", rejected,
 			       lp_plural(rejected));
 	else if (session->summary.observed < 1 && lp_event_is_probe(event))
@@ -181,7 +215,7 @@ const char *lp_explain_silence(struct lp_session *session, const struct lp_sink 
 	else if (session->summary.changed_file && event->file)
 		lp_text_printf(&out, "none came before %s", session->summary.changed_file);
 	else if (event->plan)
-		explain_plan(session, (const struct load_watch *)load_watch, event->plan, &out);
+		explain_plan(stream, event->plan, &out);
 	else if (!event->traced.name)
 		lp_text_add(&out, "it did not occur often enough for one sample");
 	else
@@ -189,4 +223,24 @@ const char *lp_explain_silence(struct lp_session *session, const struct lp_sink 
 			       session->options.scope.system_wide ? "" : " in a traced process",
 			       event->filter ? ", or its filter never held" : "");
 	return lp_arena_strdup(&session->arena, lp_text_string(&out));
+}
+
+void lp_explain_command_death(struct lp_session *session)
+{
+	bool has_uprobe = false;
+
+	if (session->summary.command_status != STATUS_OF_SIGNALS + SIGTRAP)
+		return;
+	LP_EACH(event, &session->events) {
+		struct lp_probe_summary *probe = &session->summary.probes.items[event->probe_index];
+
+		has_uprobe |= lp_event_is_uprobe(event);
+		if (lp_event_is_uprobe(event) && probe->why_no_hits)
+			probe->why_no_hits = "the command died first, perhaps at a copy of this probe";
+	}
+	if (has_uprobe)
+		lp_notice(session->options.notices, LP_WARNING,
+			  "%s died of SIGTRAP: it may have run a copy of its own code, breakpoint included\n"
+			  "probe a caller of that code, or attach with -p once the copy is made",
+			  session->options.scope.command[0]);
 }

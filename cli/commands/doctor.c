@@ -1,0 +1,113 @@
+/* lineprobe doctor: what this machine allows, and what to do about the rest. */
+#include "../commands.h"
+
+#include "internal/base/escape.h"
+#include "internal/base/json.h"
+#include "internal/session/doctor.h"
+
+#include <signal.h>
+
+enum { STATUS_WIDTH = 9, NAME_WIDTH = 17 };
+
+static const char *const status_names[] = {
+	[LP_CHECK_OK] = "ok", [LP_CHECK_NOTE] = "note", [LP_CHECK_LIMITED] = "limited", [LP_CHECK_FAILED] = "failed"
+};
+
+static void add_lines(struct lp_text *out, const char *lines, size_t first_indent)
+{
+	for (size_t indent = first_indent; *lines; indent = STATUS_WIDTH + NAME_WIDTH) {
+		size_t length = strcspn(lines, "\n");
+
+		lp_text_repeat(out, ' ', indent);
+		lp_escape_terminal(out, lines, length);
+		lp_text_char(out, '\n');
+		lines += length + (lines[length] == '\n');
+	}
+}
+
+static void write_text(const struct lp_checks *checks, struct lp_text *out)
+{
+	LP_EACH(check, checks) {
+		lp_text_printf(out, "%-*s%-*s", STATUS_WIDTH, status_names[check->status], NAME_WIDTH, check->name);
+		add_lines(out, check->finding, 0);
+		add_lines(out, check->advice ?: "", STATUS_WIDTH + NAME_WIDTH);
+	}
+	lp_text_add(out,
+		    checks->can_trace ? "\nTracing works.\n" : "\nTracing does not work; see what failed above.\n");
+}
+
+static void write_json(const struct lp_checks *checks, struct lp_text *out)
+{
+	lp_json_open_object(out, NULL);
+	lp_json_bool(out, "can_trace", checks->can_trace);
+	lp_json_open_array(out, "checks");
+	LP_EACH(check, checks) {
+		lp_json_open_object(out, NULL);
+		lp_json_string(out, "name", check->name);
+		lp_json_string(out, "status", status_names[check->status]);
+		lp_json_string(out, "finding", check->finding);
+		lp_json_string(out, "advice", check->advice);
+		lp_json_close_object(out);
+	}
+	lp_json_close_array(out);
+	lp_json_close_object(out);
+	lp_text_char(out, '\n');
+}
+
+/* A look at the machine is no reason to download a vmlinux. */
+static void keep_off_the_network(struct lp_checks *checks)
+{
+	if ((getenv("DEBUGINFOD_URLS") ?: "")[0])
+		LP_PUSH(checks,
+			{ "debuginfod", LP_CHECK_NOTE,
+			  .finding = "a session asks DEBUGINFOD_URLS for missing debug files; these checks do not" });
+	unsetenv("DEBUGINFOD_URLS");
+}
+
+static struct lp_error *run(struct cli *cli)
+{
+	const char *format = NULL, *path = NULL;
+	unsigned int pid = 0;
+	bool is_json, is_idle = false;
+	const struct cli_flag flags[] = {
+		{ 'x', "exec", "FILE", "also check this program or library", .list = &cli->words },
+		{ 'p', "pid", "PID", "also check the program and libraries of this process", .number = &pid },
+		{ 0, "format", "FORMAT", "text (the default) or json", .text = &format },
+		{ 'o', "output", "FILE", "write there instead of standard output", .text = &path },
+		{ 0, "idle", .toggle = &is_idle }, /* the process that the last check traces */
+	};
+
+	CLI_ADD_FLAGS(cli, flags);
+	LP_TRY(cli_parse(cli));
+	LP_TRY(cli_choose_text_or_json(format, &is_json));
+	if (is_idle)
+		return NULL;
+
+	LP_SCOPED(lp_checks) checks = { 0 };
+	LP_SCOPED(lp_text) text = { 0 };
+
+	if (cli->workload && cli->workload[0])
+		LP_PUSH(&cli->words, cli->workload[0]);
+	signal(SIGCHLD, SIG_DFL);
+	keep_off_the_network(&checks);
+	lp_check_machine(&checks, (char *[]){ "/proc/self/exe", "doctor", "--idle", NULL });
+	LP_EACH(word, &cli->words)
+		LP_TRY(lp_check_program(&checks, *word));
+	if (pid)
+		LP_TRY(lp_check_process(&checks, (int)pid));
+	(is_json ? write_json : write_text)(&checks, &text);
+	cli->status = checks.can_trace ? CLI_SUCCESS : CLI_FAILURE;
+	return cli_output_write(cli, path, CLI_UNPAGED, &text);
+}
+
+const struct cli_command cli_doctor = {
+	.name = "doctor",
+	.summary = "say what this machine allows, and what to do about the rest",
+	.usage = "[PROGRAM... | -p PID] [--format text|json]",
+	.examples = "lineprobe doctor\n"
+		    "lineprobe doctor ./server\n"
+		    "lineprobe doctor -p 1234 --format json",
+	.takes_words = true,
+	.takes_workload = true,
+	.run = run,
+};

@@ -1,0 +1,32 @@
+/* What the running kernel can do. Each is found by trying it, once, since distributions backport. */
+#pragma once
+
+#include "internal/base/error.h"
+
+enum lp_kernel_feature {
+	LP_KERNEL_MMAP_BUILD_IDS,
+	LP_KERNEL_LOST_COUNTS,
+	LP_KERNEL_INHERITED_READS,
+	LP_KERNEL_BPF,
+	LP_KERNEL_SLEEPABLE_BPF,
+	LP_KERNEL_BTF,
+	LP_KERNEL_FEATURE_COUNT,
+};
+
+struct lp_kernel_feature_info {
+	const char *name; /* as $LINEPROBE_WITHOUT takes it */
+	const char *description;
+	const char *needs;   /* the kernel, setting or privilege that gives it */
+	const char *without; /* what lineprobe does then */
+};
+
+/* False too where this process may not use it, or $LINEPROBE_WITHOUT names it. Any thread may ask. */
+bool lp_kernel_has(enum lp_kernel_feature feature);
+
+/* NULL if it has; otherwise an error that names the feature, and what gives it. */
+struct lp_error *lp_kernel_require(enum lp_kernel_feature feature) LP_MUST_USE;
+
+const struct lp_kernel_feature_info *lp_kernel_feature_info(enum lp_kernel_feature feature);
+
+/* Whether kernel lockdown forbids probes, even to root. */
+bool lp_kernel_is_locked_down(void);

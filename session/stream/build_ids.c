@@ -1,0 +1,146 @@
+/* Rewrites MMAP2 records, so that a reader can still tell when a file has been rebuilt. */
+#include "build_ids.h"
+
+#include "internal/base/map.h"
+#include "internal/dwarf/binary.h"
+#include "internal/tracefs/records.h"
+
+#include <sys/stat.h>
+
+enum { BUILD_ID_ROOM = 20 };
+
+struct mmap2_record {
+	struct perf_event_header header;
+	uint32_t pid, tid;
+	uint64_t runtime_start, size, file_offset;
+	union {
+		struct {
+			uint32_t major, minor;
+			uint64_t inode, generation;
+		} file;
+		struct {
+			uint8_t size, reserved[3], bytes[BUILD_ID_ROOM];
+		} build_id;
+	};
+	uint32_t protection, flags;
+	char path[];
+};
+
+struct known_file {
+	struct lp_build_id build_id;
+	struct timespec modified;
+};
+
+struct build_id_sink {
+	struct lp_sink sink, *next;
+	struct lp_map files; /* of struct known_file, by device and inode */
+	struct lp_text rewritten;
+};
+
+static const struct lp_build_id *build_id_at(struct build_id_sink *it, const char *path, uint64_t inode)
+{
+	struct stat status;
+
+	if (stat(path, &status) < 0 || status.st_ino != inode)
+		return NULL;
+	uint64_t key[] = { status.st_dev, status.st_ino };
+	struct known_file *file = lp_map_insert(&it->files, key, sizeof(key), NULL);
+
+	if (memcmp(&file->modified, &status.st_ctim, sizeof(file->modified)) != 0) {
+		LP_SCOPED(lp_binary) *binary = NULL;
+		LP_SCOPED(lp_error) *not_elf = lp_binary_open(path, NULL, &binary);
+
+		*file = (struct known_file){ not_elf ? (struct lp_build_id){ 0 } : *lp_binary_build_id(binary),
+					     status.st_ctim };
+	}
+	return file->build_id.size && file->build_id.size <= BUILD_ID_ROOM ? &file->build_id : NULL;
+}
+
+static const struct lp_build_id *missing_build_id(struct build_id_sink *it, const struct lp_record *record)
+{
+	if (record->type != PERF_RECORD_MMAP2 ||
+	    record->misc & (PERF_RECORD_MISC_MMAP_BUILD_ID | PERF_RECORD_MISC_MMAP_DATA))
+		return NULL;
+	const struct mmap2_record *mapping = (const struct mmap2_record *)record->bytes.data;
+	LP_SCOPED_FREE char *as_it_sees_it = lp_format("/proc/%u/root%s", mapping->pid, mapping->path);
+
+	return build_id_at(it, as_it_sees_it, mapping->file.inode)
+		       ?: build_id_at(it, mapping->path, mapping->file.inode);
+}
+
+static struct lp_error *write_rewritten(struct build_id_sink *it, const struct lp_record *record,
+					const struct lp_build_id *build_id)
+{
+	it->rewritten.size = 0;
+	lp_text_bytes(&it->rewritten, record->bytes.data, record->bytes.size);
+	struct mmap2_record *mapping = (struct mmap2_record *)it->rewritten.data;
+
+	mapping->header.misc |= PERF_RECORD_MISC_MMAP_BUILD_ID;
+	memset(&mapping->build_id, 0, sizeof(mapping->build_id));
+	mapping->build_id.size = build_id->size;
+	memcpy(mapping->build_id.bytes, build_id->bytes, build_id->size);
+	return it->next->write(it->next, (struct lp_bytes){ (const uint8_t *)mapping, record->bytes.size });
+}
+
+static struct lp_error *write_range(struct lp_sink *next, const uint8_t *from, const uint8_t *to)
+{
+	return from < to ? next->write(next, (struct lp_bytes){ from, to - from }) : NULL;
+}
+
+static struct lp_error *write_records(struct lp_sink *sink, struct lp_bytes records)
+{
+	struct build_id_sink *it = (struct build_id_sink *)sink;
+	struct lp_cursor cursor = { .rest = records };
+	const uint8_t *unwritten = records.data;
+
+	for (struct lp_record record; lp_record_next(&cursor, &record);) {
+		const struct lp_build_id *build_id = missing_build_id(it, &record);
+
+		if (!build_id)
+			continue;
+		LP_TRY(write_range(it->next, unwritten, record.bytes.data));
+		LP_TRY(write_rewritten(it, &record, build_id));
+		unwritten = cursor.rest.data;
+	}
+	return write_range(it->next, unwritten, records.data + records.size);
+}
+
+static struct lp_error *begin(struct lp_sink *sink, const struct lp_capture_header *header)
+{
+	struct lp_sink *next = ((struct build_id_sink *)sink)->next;
+
+	return next->begin(next, header);
+}
+
+static struct lp_error *end_round(struct lp_sink *sink)
+{
+	struct lp_sink *next = ((struct build_id_sink *)sink)->next;
+
+	return next->end_round(next);
+}
+
+static struct lp_error *end(struct lp_sink *sink)
+{
+	struct lp_sink *next = ((struct build_id_sink *)sink)->next;
+
+	return next->end(next);
+}
+
+static void destroy(struct lp_sink *sink)
+{
+	struct build_id_sink *it = (struct build_id_sink *)sink;
+
+	lp_map_release(&it->files);
+	lp_text_release(&it->rewritten);
+	free(it);
+}
+
+struct lp_sink *lp_build_id_sink_new(struct lp_sink *next)
+{
+	struct build_id_sink *it = LP_NEW(struct build_id_sink);
+
+	*it = (struct build_id_sink){ { begin, write_records, end_round, end, destroy },
+				      next,
+				      .files = LP_MAP_OF(struct known_file) };
+	return &it->sink;
+}
