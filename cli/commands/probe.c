@@ -71,6 +71,8 @@ static struct lp_error *parse_flags(struct cli *cli, struct probe_command *comma
 		{ 'V', "vars", "POINT", "show the variables at a point", .handle = choose_mode, .context = &vars },
 		{ 'F', "funcs", "[FILTER]", "list functions; by default, those that start with no underscore",
 		  .handle = choose_mode, .context = &funcs },
+		{ 'p', "pid", "PID|NAME", "with -D, -L, -V or -F: look in this process's program and libraries",
+		  .text = &command->process },
 		{ 'n', "dry-run", NULL, "say what would be added or deleted", .toggle = &command->dry_run },
 		{ 'f', "force", NULL, "add beside an event of the same name; let -d's globs take any tool's probes",
 		  .toggle = &command->force },
@@ -132,6 +134,10 @@ static struct lp_error *check_flags(struct probe_command *command)
 				    command->targets.specs.items[0].text);
 	if (mode->takes_specs && !spec_count && !command->deletions.count)
 		return lp_error_hint(lp_error_new(LP_USAGE, "no spec was given"), "see 'lineprobe probe --help'");
+	if (command->process && (mode == &adding || mode == &listing))
+		return lp_error_hint(
+			lp_error_new(LP_USAGE, "-p needs -D, -L, -V or -F"),
+			"a lasting probe is in a file, for every process; 'lineprobe trace -p' traces one");
 	if ((command->externs || command->range) && mode != &variables)
 		return lp_error_new(LP_USAGE, "--externs and --range need -V");
 	if (command->filter && !mode->takes_filter)
@@ -143,6 +149,8 @@ static void probe_command_release(struct probe_command *command)
 {
 	cli_output_release(&command->output);
 	lp_targets_release(&command->opened);
+	lp_session_free(command->scope);
+	LP_RELEASE(&command->scope_options.scope.pids);
 	cli_targets_release(&command->targets);
 	LP_RELEASE(&command->is_bare);
 	LP_RELEASE(&command->deletions);
@@ -173,6 +181,7 @@ static struct lp_error *run(struct cli *cli)
 	LP_TRY(parse_flags(cli, &command, &format));
 	LP_TRY(cli_choose_text_or_json(format, &command.is_json));
 	command.mode = command.mode ?: &adding;
+	command.takes_ranges = command.mode == &lines;
 	if (command.mode == &adding)
 		join_bare_words(&command);
 	LP_TRY(cli_targets_finish(&command.targets));

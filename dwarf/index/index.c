@@ -128,12 +128,23 @@ static struct lp_unit *new_unit(struct lp_index *index, const struct lp_debug_fi
 	return lp_arena_copy(&index->arena, &unit, sizeof(unit));
 }
 
+static struct lp_debug_file *read_split_file(struct lp_index *index, Dwarf_CU *unit)
+{
+	struct lp_debug_file *file = read_file(index, dwarf_cu_getdwarf(unit));
+
+	file->abbrev = lp_unit_contribution(unit, DW_SECT_ABBREV, file->abbrev);
+	file->line = lp_unit_contribution(unit, DW_SECT_LINE, file->line);
+	file->str_offsets = lp_unit_contribution(unit, DW_SECT_STR_OFFSETS, file->str_offsets);
+	file->rnglists = lp_unit_contribution(unit, DW_SECT_RNGLISTS, file->rnglists);
+	return file;
+}
+
 static struct lp_unit *split_unit_of(struct lp_unit *skeleton)
 {
 	struct lp_index *index = skeleton->index;
 	Dwarf_Die die = skeleton->die;
 	LP_SCOPED(lp_error) *err = lp_binary_split_unit(index->binary, &die);
-	struct lp_unit *split = err ? NULL : new_unit(index, read_file(index, dwarf_cu_getdwarf(die.cu)), &die);
+	struct lp_unit *split = err ? NULL : new_unit(index, read_split_file(index, die.cu), &die);
 
 	if (!split) {
 		index->unread_skeleton = skeleton->die;

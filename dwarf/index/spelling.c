@@ -336,6 +336,43 @@ bool lp_spelling_matches(const struct lp_spelling *spelling, const char *source_
 	return !spelling->parameters || parameters_match(spelling->parameters, linkage_name);
 }
 
+/* main.(*S[go.shape.int_0]).Push becomes main.(*S[int]).Push, or without its star main.S[int].Push. */
+static char *as_go_source(const char *name, bool keeps_star)
+{
+	struct lp_text text = { 0 };
+	bool is_in_shape = false, is_in_receiver = false;
+
+	for (const char *at = name; *at;) {
+		size_t number = *at == '_' && is_in_shape ? strspn(at + 1, "0123456789") : 0;
+
+		if (lp_starts_with(at, "go.shape.")) {
+			is_in_shape = true;
+			at += strlen("go.shape.");
+		} else if (number && at[1 + number] && strchr(",]", at[1 + number])) {
+			at += 1 + number;
+		} else if (!keeps_star && lp_starts_with(at, is_in_receiver ? ")." : "(*")) {
+			at += is_in_receiver ? 1 : 2;
+			is_in_receiver = !is_in_receiver;
+		} else {
+			lp_text_char(&text, *at++);
+		}
+	}
+	return lp_text_take(&text);
+}
+
+bool lp_spelling_matches_go(const struct lp_spelling *spelling, const char *name)
+{
+	LP_SCOPED_FREE char *plain = as_go_source(name, strstr(spelling->text, "(*"));
+
+	for (const char *at = plain; *at; at += *at != '\0') {
+		if (equal_enough(spelling->text, at))
+			return true;
+		while (*at && *at != '.' && *at != '/')
+			at = *at == '[' ? skip_brackets(at) : at + 1;
+	}
+	return false;
+}
+
 bool lp_spelling_matches_symbol(const struct lp_spelling *spelling, const char *symbol)
 {
 	bool is_mangled = symbol[0] == '_' && (symbol[1] == 'Z' || symbol[1] == 'R');

@@ -122,7 +122,8 @@ static void search_for_name(struct search *search)
 	struct lp_named_function *function = search->function;
 	LP_SCOPED_FREE struct lp_routines routines = { 0 };
 
-	find_symbols(search);
+	if (!search->name->is_short_go)
+		find_symbols(search);
 	if (!search->name->version)
 		lp_index_find_routines(search->resolver->index, search->name, &function->roots);
 	lp_index_find_copies(search->resolver->index, &function->roots, &routines);
@@ -232,6 +233,18 @@ static struct lp_error *refuse_if_all_folded(struct lp_resolver *resolver, const
 	return LP_TAKE(err);
 }
 
+static bool find_by_short_go_name(struct lp_resolver *resolver, struct lp_named_function *function)
+{
+	LP_SCOPED(lp_spelling) name = lp_spelling_of(resolver->point->function, NULL);
+	struct lp_section section;
+
+	if (!lp_binary_section_named(resolver->binary, ".noptrdata", &section)) /* only Go's linker makes it */
+		return false;
+	name.is_short_go = true;
+	search_for_name(&(struct search){ .resolver = resolver, .name = &name, .function = function });
+	return function->copies.count;
+}
+
 struct lp_error *lp_find_function(struct lp_resolver *resolver, struct lp_named_function *function)
 {
 	const struct lp_point *point = resolver->point;
@@ -239,6 +252,10 @@ struct lp_error *lp_find_function(struct lp_resolver *resolver, struct lp_named_
 	struct search search = { .resolver = resolver, .name = &name, .function = function };
 	bool needs_lines = point->kind == LP_POINT_RELATIVE_LINE || point->kind == LP_POINT_PATTERN;
 	bool may_omit_scopes = !name.is_whole && !name.is_glob;
+
+	/* Under its exact name, an instance of a generic Go function is only a wrapper that most calls go past. */
+	if (strchr(point->function, '[') && find_by_short_go_name(resolver, function))
+		return refuse_if_all_folded(resolver, function);
 
 	/* `read` means the global function if there is one, and the methods of that name only if there is none. */
 	name.is_whole = true;
@@ -248,6 +265,8 @@ struct lp_error *lp_find_function(struct lp_resolver *resolver, struct lp_named_
 		lp_named_function_release(function);
 		search_for_name(&search);
 	}
+	if (may_omit_scopes && !function->copies.count)
+		find_by_short_go_name(resolver, function);
 	return function->copies.count ? refuse_if_all_folded(resolver, function) : explain_absence(&search);
 }
 

@@ -4,6 +4,7 @@
 #include "../../flags/target_flags.h"
 
 #include "internal/probe/install.h"
+#include "internal/session/session.h"
 
 struct probe_command {
 	struct cli *cli;
@@ -12,6 +13,8 @@ struct probe_command {
 	LP_VECTOR(bool) is_bare;     /* of each spec: it was a word with no flag */
 	struct lp_strings deletions; /* -d */
 	const char *filter;
+	const char *process; /* -p */
+	bool takes_ranges;
 	unsigned int max_probes, namespace_pid;
 	bool is_adding, dry_run, force, inlines, externs, range, demangle;
 	const char *source_root;
@@ -20,6 +23,8 @@ struct probe_command {
 	struct cli_output output;
 	struct lp_text out; /* what is still to be written there */
 	struct lp_targets opened;
+	struct lp_session_options scope_options;
+	struct lp_session *scope; /* with -p: it never runs, but finds the files of the process */
 	struct lp_arena arena;
 };
 
@@ -31,7 +36,7 @@ struct lp_error *probe_lines(struct probe_command *command);
 struct lp_error *probe_variables(struct probe_command *command);
 struct lp_error *probe_functions(struct probe_command *command);
 
-/* The command owns *ret. A spec with no target is about the running kernel. */
+/* The command owns *ret. A spec with no target is about the process of -p, or else the running kernel. */
 struct lp_error *probe_open_target(struct probe_command *command, const struct lp_spec_request *spec,
 				   struct lp_target **ret);
 

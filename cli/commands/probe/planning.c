@@ -3,11 +3,52 @@
 
 #include "internal/dwarf/index.h"
 
+struct file_search {
+	struct lp_target_search search;
+	struct probe_command *command;
+	const char *text; /* NULL takes the first file */
+	struct lp_target *found;
+};
+
+static struct lp_error *try_file(struct lp_target_search *base, struct lp_target *target)
+{
+	struct file_search *search = (struct file_search *)base;
+	struct lp_resolve_options options = probe_resolve_options(search->command);
+	LP_SCOPED(lp_listing) listing = { 0 };
+	LP_SCOPED(lp_spec) *spec = NULL;
+	LP_SCOPED(lp_sites) sites = { 0 };
+
+	search->found = target;
+	if (!search->text)
+		return NULL;
+	if (search->command->takes_ranges)
+		return lp_error_subject(lp_resolve_listing(target, search->text, &options, &listing), search->text);
+	LP_TRY(lp_spec_parse(search->text, &spec));
+	return lp_error_subject(lp_resolve_point(target, &spec->point, &options, &sites), search->text);
+}
+
+static struct lp_error *search_process(struct probe_command *command, const struct lp_spec_request *spec,
+				       struct lp_target **ret)
+{
+	struct file_search search = { { .try_target = try_file }, .command = command, .text = spec->text };
+
+	if (!command->scope) {
+		command->scope_options.notices = &command->cli->notices;
+		LP_TRY(lp_session_scope_add(&command->scope_options.scope, command->process));
+		LP_TRY(lp_session_new(&command->scope_options, &command->scope));
+	}
+	LP_TRY(lp_session_search(command->scope, spec, &search.search));
+	*ret = search.found;
+	return NULL;
+}
+
 struct lp_error *probe_open_target(struct probe_command *command, const struct lp_spec_request *spec,
 				   struct lp_target **ret)
 {
 	struct lp_target_request request = spec->target;
 
+	if (command->process)
+		return search_process(command, spec, ret);
 	if (!spec->has_target)
 		request.kind = LP_TARGET_KERNEL;
 	request.namespace_pid = command->namespace_pid;

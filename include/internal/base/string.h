@@ -13,6 +13,11 @@ static inline bool lp_starts_with(const char *text, const char *prefix)
 	return strncmp(text, prefix, strlen(prefix)) == 0;
 }
 
+static inline bool lp_ends_with(const char *text, const char *suffix)
+{
+	return strlen(text) >= strlen(suffix) && strcmp(text + strlen(text) - strlen(suffix), suffix) == 0;
+}
+
 /* The ending of a noun that follows this count. */
 static inline const char *lp_plural(uint64_t count)
 {

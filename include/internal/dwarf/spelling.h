@@ -9,7 +9,8 @@ struct lp_spelling {
 	char *parameters; /* "(int,int)" without blanks, or NULL for any */
 	char *version;	  /* what follows @ or @@, or NULL for any */
 	bool is_glob, is_mangled;
-	bool is_whole; /* no leading scope was left out, as in ::add */
+	bool is_whole;	  /* no leading scope was left out, as in ::add */
+	bool is_short_go; /* see lp_spelling_matches_go() */
 };
 
 /* glob is the name as a pattern, or NULL. The stars of operator* and of Go's (*T).method are not wildcards. */
@@ -25,6 +26,12 @@ bool lp_spelling_matches(const struct lp_spelling *spelling, const char *source_
 
 /* The same for an ELF symbol, whose compiler-made suffix (.isra.0, .cold) is ignored unless it was spelled. */
 bool lp_spelling_matches_symbol(const struct lp_spelling *spelling, const char *symbol);
+
+/*
+ * A Go name may leave out the front of its import path or its whole package, and the star of its receiver. It gives
+ * type arguments where the compiler names their shapes.
+ */
+bool lp_spelling_matches_go(const struct lp_spelling *spelling, const char *name);
 
 enum lp_symbol_role {
 	LP_ROLE_FUNCTION,
