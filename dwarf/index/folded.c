@@ -1,8 +1,9 @@
-/* Folded functions keep their symbols, at one address. An alias does too, but it has no definition of its own. */
+/* Most folded functions keep their symbols, at one address. An alias does too, but it has no definition of its own. */
 #include "internal/dwarf/folded.h"
 
 #include "../reader/unit.h"
 #include "internal/base/string.h"
+#include "internal/dwarf/instructions.h"
 #include "internal/dwarf/symbols.h"
 
 #include <dwarf.h>
@@ -118,6 +119,12 @@ static void add_function(struct lp_index *index, const char *symbol, struct func
 	LP_PUSH(functions, { lp_arena_strdup(&index->arena, symbol), lp_arena_strdup(&index->arena, name) });
 }
 
+/* An assembler describes each alias as a function. */
+static bool is_assembly(struct lp_unit *unit)
+{
+	return lp_unit_root(unit)->habits.language == LP_LANGUAGE_ASSEMBLY;
+}
+
 static void add_by_symbols(struct lp_index *index, uint64_t entry, struct functions *functions)
 {
 	LP_SCOPED_FREE struct symbol_list symbols = { 0 };
@@ -127,7 +134,8 @@ static void add_by_symbols(struct lp_index *index, uint64_t entry, struct functi
 		return;
 
 	const struct lp_body *body = lp_index_body_at(index, entry);
-	const char *own_name = body && body->routine ? lp_routine_name(body->routine) : NULL;
+	const char *own_name =
+		body && body->routine && !is_assembly(body->unit) ? lp_routine_name(body->routine) : NULL;
 
 	LP_EACH(symbol, &symbols) {
 		size_t length;
@@ -145,45 +153,125 @@ static void add_by_symbols(struct lp_index *index, uint64_t entry, struct functi
 	}
 }
 
+static const char *symbol_of(struct lp_routine *routine)
+{
+	Dwarf_Die die = lp_routine_die(routine);
+	Dwarf_Attribute linkage;
+
+	return dwarf_formstring(dwarf_attr_integrate(&die, DW_AT_linkage_name, &linkage)) ?: lp_routine_name(routine) ?: "";
+}
+
 /* gold drops the symbol of a local function that it folds, but gives its definition the address of the other. */
 static void add_by_definitions(struct lp_index *index, uint64_t entry, struct functions *functions)
 {
 	LP_EACH(unit, lp_index_units(index)) {
-		if (dwarf_haspc(&(*unit)->die, entry) <= 0)
+		if (dwarf_haspc(&(*unit)->die, entry) <= 0 || is_assembly(*unit))
 			continue;
 		LP_EACH(routine, &lp_unit_outline(*unit)->routines) {
 			if (routine->is_inlined || lp_routine_entry(routine) != entry)
 				continue;
 
-			Dwarf_Die die = lp_routine_die(routine);
-			Dwarf_Attribute linkage;
-			const char *symbol = dwarf_formstring(dwarf_attr_integrate(&die, DW_AT_linkage_name, &linkage));
-
-			add_function(index, symbol ?: lp_routine_name(routine) ?: "", functions);
+			add_function(index, symbol_of(routine), functions);
 		}
 	}
 }
 
-static struct lp_folded_functions find_folded(struct lp_index *index, uint64_t entry)
+static struct lp_folded_functions keep(struct lp_index *index, const struct functions *functions)
+{
+	size_t count = functions->count > 1 ? functions->count : 0;
+
+	return (struct lp_folded_functions){
+		lp_arena_copy(&index->arena, functions->items, count * sizeof(*functions->items)), count
+	};
+}
+
+/* The code under a name, where the DWARF describes none. */
+static const struct lp_symbol *undescribed_code(struct lp_index *index, const char *name)
+{
+	LP_EACH(symbol, lp_binary_symbols(index->binary)) {
+		if (symbol->kind != LP_SYMBOL_FUNCTION || symbol->name[0] != name[0] || strcmp(symbol->name, name) != 0)
+			continue;
+
+		const struct lp_body *body = lp_index_body_at(index, symbol->link_address);
+
+		if (body && !body->routine)
+			return symbol;
+	}
+	return NULL;
+}
+
+/* A wrapper jumps to its twin, or has the twin inlined, and then it has the same size and start. */
+static struct lp_routine *twin_of(struct lp_unit *unit, const struct lp_symbol *wrapper)
+{
+	enum { START_SIZE = 3 };
+	struct lp_binary *binary = unit->index->binary;
+	struct lp_bytes code = lp_binary_bytes_at(binary, wrapper->link_address);
+	LP_SCOPED(lp_decoder) *decoder = NULL;
+	LP_SCOPED(lp_error) *err = lp_decoder_new(lp_binary_arch(binary), &decoder);
+	struct lp_instruction first;
+
+	if (err || !lp_decode(decoder, code, wrapper->link_address, &first) ||
+	    (first.is_inert && !lp_decode(decoder, (struct lp_bytes){ code.data + first.size, code.size - first.size },
+					  first.address + first.size, &first)))
+		return NULL;
+	LP_EACH(routine, &unit->outline.routines) {
+		uint64_t entry = routine->is_inlined ? 0 : lp_routine_entry(routine);
+		struct lp_bytes other = entry ? lp_binary_bytes_at(binary, entry) : (struct lp_bytes){ 0 };
+		const struct lp_symbol *symbol = entry ? lp_binary_symbol_at(binary, entry) : NULL;
+
+		if (first.flow == LP_FLOW_JUMP
+			    ? entry == first.target
+			    : symbol && symbol->size == wrapper->size && LP_MIN(other.size, code.size) >= START_SIZE &&
+				      !memcmp(other.data, code.data, START_SIZE))
+			return routine;
+	}
+	return NULL;
+}
+
+static void note_folded(struct lp_index *index, uint64_t entry, const struct functions *functions)
+{
+	*(struct lp_folded_functions *)lp_map_insert(&index->folded, &entry, sizeof(entry), NULL) =
+		keep(index, functions);
+}
+
+static bool is_bare(const struct lp_routine *routine)
+{
+	return !routine->has_code && !routine->is_inlined && !routine->is_declaration && !routine->is_abstract;
+}
+
+/* Of a function that needs an address of its own, gcc leaves a wrapper and a bare definition. Callers call its twin. */
+static void find_wrappers(struct lp_unit *unit)
+{
+	if (unit->has_wrappers)
+		return;
+	unit->has_wrappers = true;
+	LP_EACH(routine, &lp_unit_outline(unit)->routines) {
+		const struct lp_symbol *wrapper =
+			is_bare(routine) ? undescribed_code(unit->index, symbol_of(routine)) : NULL;
+		struct lp_routine *twin = wrapper ? twin_of(unit, wrapper) : NULL;
+		LP_SCOPED_FREE struct functions functions = { 0 };
+
+		if (!wrapper)
+			continue;
+		add_function(unit->index, wrapper->name, &functions);
+		add_function(unit->index, twin ? symbol_of(twin) : "another function", &functions);
+		note_folded(unit->index, wrapper->link_address, &functions);
+		if (twin)
+			note_folded(unit->index, lp_routine_entry(twin), &functions);
+	}
+}
+
+struct lp_folded_functions lp_index_folded_at(struct lp_index *index, const struct lp_body *body)
 {
 	LP_SCOPED_FREE struct functions functions = { 0 };
 
-	add_by_symbols(index, entry, &functions);
-	if (!functions.count && linker_of(index->binary) == GOLD)
-		add_by_definitions(index, entry, &functions);
-	if (functions.count < 2)
-		return (struct lp_folded_functions){ 0 };
-	return (struct lp_folded_functions){ lp_arena_copy(&index->arena, functions.items,
-							   functions.count * sizeof(*functions.items)),
-					     functions.count };
-}
-
-struct lp_folded_functions lp_index_folded_at(struct lp_index *index, uint64_t entry)
-{
-	bool is_new;
-	struct lp_folded_functions *folded = lp_map_insert(&index->folded, &entry, sizeof(entry), &is_new);
-
-	if (is_new)
-		*folded = find_folded(index, entry);
-	return *folded;
+	if (body->unit)
+		find_wrappers(body->unit);
+	if (!lp_map_find(&index->folded, &body->entry, sizeof(body->entry))) {
+		add_by_symbols(index, body->entry, &functions);
+		if (!functions.count && linker_of(index->binary) == GOLD)
+			add_by_definitions(index, body->entry, &functions);
+		note_folded(index, body->entry, &functions);
+	}
+	return *(struct lp_folded_functions *)lp_map_find(&index->folded, &body->entry, sizeof(body->entry));
 }

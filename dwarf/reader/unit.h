@@ -65,7 +65,7 @@ struct lp_unit {
 	struct lp_address_ranges hosts;		     /* items are the numbers of out-of-line routines */
 	LP_VECTOR(struct lp_definition) definitions; /* by file and line */
 	struct lp_statements calls;		     /* of inlined functions */
-	bool has_calls;
+	bool has_calls, has_wrappers;
 };
 
 struct lp_symbol;

@@ -39,7 +39,7 @@ struct lp_error *lp_check_folding(struct lp_resolver *resolver, const struct lp_
 	if (!point->function && !point->file)
 		return NULL;
 
-	struct lp_folded_functions folded = lp_index_folded_at(resolver->index, body->entry);
+	struct lp_folded_functions folded = lp_index_folded_at(resolver->index, body);
 
 	if (!folded.count)
 		return NULL;
@@ -63,6 +63,6 @@ struct lp_error *lp_check_folding(struct lp_resolver *resolver, const struct lp_
 			LP_REFUSED, point->column,
 			"%s and %s have identical code and were folded into one, so their hits cannot be told apart",
 			folded.items->name, (other ?: &folded.items[1])->name),
-		"probe the lines that call it, or 0x%llx for the hits of all; or build without --icf and with -fno-ipa-icf",
+		"probe the lines that call it, or 0x%llx for all that comes there; or build without --icf and with -fno-ipa-icf",
 		(unsigned long long)body->entry);
 }

@@ -1,6 +1,7 @@
 """Returns after tail calls, and functions that share their code. Expected values are the programs' own."""
 import json
 import os
+import re
 from collections import defaultdict
 
 import pytest
@@ -80,3 +81,18 @@ def test_folded_functions_are_refused_and_aliases_are_not(compiler):
     assert "folded into one" in lineprobe("lines", "width", "--", program, status=None).stderr
     hits, _ = trace("nickname n", "scaled n", command=[program])
     assert sorted(hit["fields"]["n"] for hit in hits) == [3, 4, 5]
+
+
+@pytest.mark.parametrize("flags", ["", "-ffunction-sections -fcf-protection"])
+def test_twins_whose_calls_gcc_redirected_are_refused(flags):
+    program = build("sites/twins.c", f"gcc -O2 {flags}")
+    assert len(re.findall("call.*<north>", run("objdump", "-d", program).stdout)) == 2
+    for spec, twin in ("north", "south"), ("south", "north"), ("east", "west"), ("west", "east"):
+        message = lineprobe("probe", "-x", program, "-D", spec, status=None).stderr
+        assert "folded into one" in message and twin in message
+    assert lineprobe("probe", "-x", program, "-D", "main").stderr == ""
+
+
+def test_an_alias_in_assembly_is_not_taken_for_a_folded_function():
+    hits, _ = trace("main", "also_main", command=[build("sites/aliased.s")])
+    assert len(hits) == 2

@@ -1,7 +1,7 @@
 /* Functions that the compiler or the linker folded into one, because their code is the same. */
 #pragma once
 
-#include "internal/dwarf/index.h"
+#include "internal/dwarf/routines.h"
 
 struct lp_folded_function {
 	const char *symbol;
@@ -13,5 +13,5 @@ struct lp_folded_functions {
 	size_t count;
 };
 
-/* The different functions that start at the address: none, or two and more. Aliases and clones are one function. */
-struct lp_folded_functions lp_index_folded_at(struct lp_index *index, uint64_t entry);
+/* The different functions whose calls come to the body: none, or two and more. Aliases and clones are one function. */
+struct lp_folded_functions lp_index_folded_at(struct lp_index *index, const struct lp_body *body);
