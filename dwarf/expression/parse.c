@@ -187,6 +187,21 @@ static bool starts_with_cast(const char *text)
 	return *text == ')' && (text[-1] == '*' || text[1] == '(' || is_name_character(text[1]));
 }
 
+static const struct lp_expression *find_retval(const struct lp_expression *node)
+{
+	return !node || node->kind == LP_EXPRESSION_RETVAL ? node : find_retval(node->left) ?: find_retval(node->right);
+}
+
+static struct lp_error *parse_entry(struct parser *parser, struct lp_expression *node)
+{
+	node->kind = LP_EXPRESSION_ENTRY;
+	LP_TRY(parse_bracketed(parser, ")", &node->left));
+
+	const struct lp_expression *retval = find_retval(node->left);
+
+	return retval ? lp_error_at(LP_SYNTAX, retval->column, "there is no $retval yet on entry") : NULL;
+}
+
 static struct lp_error *parse_primary(struct parser *parser, const struct lp_expression **ret)
 {
 	if (starts_with_cast(next_text(parser)))
@@ -209,6 +224,8 @@ static struct lp_error *parse_primary(struct parser *parser, const struct lp_exp
 		LP_TRY(parse_name(parser, &node));
 	else if (is_word(next, "$retval") && take(parser, "$retval"))
 		node.kind = LP_EXPRESSION_RETVAL;
+	else if (take(parser, "$entry("))
+		LP_TRY(parse_entry(parser, &node));
 	else
 		return missing_operand(parser);
 	return finish(parser, start, node, ret);

@@ -20,17 +20,20 @@ const struct lp_term *lp_scope_goroutine(const struct lp_scope *scope)
 	return lp_site_is_go(scope->site) ? lp_scope_register(scope, scope->variables->abi->goroutine_register) : NULL;
 }
 
+const struct lp_term *lp_scope_stack_top(const struct lp_scope *scope)
+{
+	enum { STACK_TOP_OFFSET = 8 };
+	const struct lp_term *goroutine = lp_scope_goroutine(scope);
+
+	if (!goroutine)
+		return NULL;
+	return lp_term_load(scope->arena, lp_scope_mapped(scope, goroutine, STACK_TOP_OFFSET), sizeof(uint64_t));
+}
+
 /* Go moves a stack when it grows, so there a frame is known by its offset from the stack's top. */
 const struct lp_term *lp_scope_frame(const struct lp_scope *scope)
 {
-	enum { STACK_TOP_OFFSET = 8 };
-	const struct lp_term *cfa = lp_scope_cfa(scope), *goroutine = lp_scope_goroutine(scope);
+	const struct lp_term *cfa = lp_scope_cfa(scope), *top = lp_scope_stack_top(scope);
 
-	if (!goroutine)
-		return cfa;
-
-	const struct lp_term *top =
-		lp_term_load(scope->arena, lp_scope_mapped(scope, goroutine, STACK_TOP_OFFSET), sizeof(uint64_t));
-
-	return lp_term_binary(scope->arena, LP_TERM_SUBTRACT, cfa, top);
+	return top ? lp_term_binary(scope->arena, LP_TERM_SUBTRACT, cfa, top) : cfa;
 }

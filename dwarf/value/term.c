@@ -153,8 +153,14 @@ static void inherit(struct lp_term *term, const struct lp_term *operand)
 {
 	if (!operand)
 		return;
-	if (term->kind != LP_TERM_LOAD || operand->moment == LP_ON_ENTRY)
-		term->moment = LP_MAX(term->moment, operand->moment);
+
+	enum lp_moment moment = operand->moment;
+
+	if (term->kind == LP_TERM_LOAD)
+		moment = moment == LP_PARAMETER ? LP_ENTRY_VALUE : moment == LP_ON_ENTRY ? moment : LP_NOW;
+	else if (term->kind == LP_TERM_ADD && operand != term->a) /* an index does not say when memory is read */
+		moment = LP_MIN(moment, LP_ENTRY_VALUE);
+	term->moment = LP_MAX(term->moment, moment);
 	term->needs_entry |= operand->needs_entry;
 	term->depth = LP_MAX(term->depth, operand->depth + 1);
 	term->weight += operand->weight;

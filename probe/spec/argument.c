@@ -153,7 +153,7 @@ static struct lp_error *parse_field_name(struct spec_parser *parser, struct lp_a
 
 static bool starts_fetch(struct spec_parser parser)
 {
-	return is_one_of(*parser.at, "%+-@\\$") && !take_word(&parser, "$retval");
+	return is_one_of(*parser.at, "%+-@\\$") && !take_word(&parser, "$retval") && !take_word(&parser, "$entry");
 }
 
 static struct lp_error *parse_value(struct spec_parser *parser, struct lp_argument *argument)

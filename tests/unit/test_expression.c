@@ -12,6 +12,10 @@ static void show(struct lp_text *out, const struct lp_expression *node)
 	switch (node->kind) {
 	case LP_EXPRESSION_NAME:
 		return lp_text_add(out, node->name);
+	case LP_EXPRESSION_ENTRY:
+		lp_text_add(out, "ENTRY(");
+		show(out, node->left);
+		return lp_text_char(out, ')');
 	case LP_EXPRESSION_RETVAL:
 		return lp_text_add(out, "RETVAL");
 	case LP_EXPRESSION_INTEGER:

@@ -18,6 +18,7 @@ enum lp_expression_kind {
 	LP_EXPRESSION_INDEX,   /* left[right] */
 	LP_EXPRESSION_DEREFERENCE, /* *left */
 	LP_EXPRESSION_ADDRESS,	   /* &left */
+	LP_EXPRESSION_ENTRY,	   /* $entry(left) */
 	LP_EXPRESSION_UNARY,	   /* op left */
 	LP_EXPRESSION_BINARY,	   /* left op right */
 };

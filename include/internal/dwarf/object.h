@@ -51,6 +51,12 @@ const struct lp_term *lp_object_address(struct lp_arena *arena, const struct lp_
 struct lp_object lp_object_require(struct lp_arena *arena, const struct lp_term *test, const struct lp_object *object,
 				   const char *reason);
 
+/* The same object, with it and all that it leads to read at the function's entry. */
+struct lp_object lp_object_on_entry(struct lp_arena *arena, const struct lp_object *object);
+
+/* For one that is read at the entry: the same, but what it points to is read at the hit. */
+struct lp_object lp_object_as_entry_value(struct lp_arena *arena, const struct lp_object *object);
+
 /* The part at a fixed distance from its start. */
 struct lp_object lp_object_part(const struct lp_object *object, const struct lp_type *type, uint64_t bit_offset);
 

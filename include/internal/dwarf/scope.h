@@ -66,6 +66,7 @@ void lp_scope_live_ranges(const struct lp_scope *scope, const struct lp_variable
 /* A term that tells the calls of one thread or goroutine apart. It is lower for a callee than for its caller. */
 const struct lp_term *lp_scope_frame(const struct lp_scope *scope);
 const struct lp_term *lp_scope_goroutine(const struct lp_scope *scope); /* NULL outside Go code */
+const struct lp_term *lp_scope_stack_top(const struct lp_scope *scope); /* of that goroutine's stack, or NULL */
 
 /*
  * Terms that need no entry value, and that hold what some callers in the same unit passed in a register. With another
