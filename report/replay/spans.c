@@ -229,9 +229,12 @@ static bool close_span(struct lp_spans *spans, struct nest *nest, struct lp_hit 
 	const struct open_span *open = &nest->items[--nest->count];
 
 	spans->open_count--;
-	spans->counts.cut_short += hit->site && hit->site->kind == LP_SITE_TAIL_CALL;
 	lp_arena_release(&spans->closed_note);
 	spans->closed_note = open->note.arena;
+	if (hit->site && hit->site->kind == LP_SITE_TAIL_CALL) { /* the call goes on, for a time that is not known */
+		spans->counts.cut_short++;
+		return false;
+	}
 	*closed = open->span;
 	closed->duration = hit->time - LP_MIN(closed->start, hit->time);
 	closed->note = open->note.data;

@@ -341,15 +341,13 @@ void lp_latency_warn(struct lp_answer *answer, const struct lp_notices *notices)
 			  "%ju returns are unpaired: the capture does not say which call each is of\n"
 			  "give both points to one `lineprobe record`",
 			  (uintmax_t)counts.doubtful);
+	if (counts.cut_short)
+		lp_notice(notices, LP_WARNING,
+			  "left out: %ju call%s last seen at a tail call, whose end is not known\n"
+			  "measure the function that it jumps to, or build with -fno-optimize-sibling-calls",
+			  (uintmax_t)counts.cut_short, lp_plural(counts.cut_short));
 	if (!answer->count)
 		return;
-	if (counts.cut_short) {
-		lp_notice(notices, LP_WARNING,
-			  "%ju of the spans end at a tail call, so the calls took longer than is shown\n"
-			  "measure the function that it jumps to as well, or build with -fno-optimize-sibling-calls",
-			  (uintmax_t)counts.cut_short);
-		return;
-	}
 	long double median = lp_distribution_percentile(&latency->durations.all.numbers, 50);
 
 	if (!latency->probe_cost || latency->probe_cost * 100.0L < median * NOTABLE_COST_PERCENT)

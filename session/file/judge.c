@@ -110,7 +110,7 @@ static void remark_on(struct trial *trial, const struct lp_measurements *source,
 		remark(trial, source, "%s.%s had no value in %" PRIu64 " hits", metric->owner, metric->field,
 		       series->values.unavailable);
 	if (series->span_counts.cut_short)
-		remark(trial, source, "%" PRIu64 " spans of %s end early, at a tail call",
+		remark(trial, source, "%" PRIu64 " spans of %s are left out: they were last seen at a tail call",
 		       series->span_counts.cut_short, metric->owner);
 	if (is_unknown && series->values.numbers.count < series->values.count)
 		remark(trial, source, "%s.%s is not a number", metric->owner, metric->field);

@@ -54,7 +54,7 @@ def test_exceptions_leave_calls_unpaired_and_a_tail_call_is_owned_up_to():
     answer, _ = measure("delegate")
     assert answer["cut_short"] == 0 and answer["min"] >= 5 * MILLISECOND
     answer, messages = measure("entrust")
-    assert answer["cut_short"] == 1 and "took longer than is shown" in messages
+    assert (answer["count"], answer["cut_short"]) == (0, 1) and "last seen at a tail call" in messages
 
 
 def test_a_condition_chooses_the_calls():
