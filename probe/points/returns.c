@@ -88,12 +88,22 @@ static bool add_new(struct bodies *bodies, const struct lp_body *body)
 	return true;
 }
 
-/* A jump to the .part of the same function is no exit: the part's are. */
-static const struct lp_body *part_at(struct returns *returns, uint64_t address)
+static bool is_part_of(struct lp_resolver *resolver, const struct lp_body *part, const struct lp_body *body)
 {
-	LP_EACH(copy, &returns->function->copies)
+	const struct lp_symbol *of_part = lp_binary_symbol_at(resolver->binary, part->entry);
+	const struct lp_symbol *of_body = lp_binary_symbol_at(resolver->binary, body->entry);
+	size_t length = of_part ? lp_clone_stem_length(of_part->name) : 0;
+
+	return of_part && of_body && length == lp_clone_stem_length(of_body->name) &&
+	       !strncmp(of_part->name, of_body->name, length);
+}
+
+/* A jump to the .part of the same function is no exit: the part's are. */
+static const struct lp_body *part_at(struct exits *exits, uint64_t address)
+{
+	LP_EACH(copy, &exits->returns->function->copies)
 		if (!lp_copy_is_inlined(copy) && copy->entry == address &&
-		    !lp_copy_starts_call(returns->resolver, copy))
+		    !lp_copy_starts_call(exits->resolver, copy) && is_part_of(exits->resolver, copy->body, exits->body))
 			return copy->body;
 	return NULL;
 }
@@ -258,14 +268,14 @@ static void add_exits_of(struct exits *exits, const struct lp_body *body, bool i
 
 	if (undecoded)
 		refuse_exit(resolver, undecoded,
-			    "no instruction that can be decoded, so the exits after it are not known");
+			    "where the code that is known ends, so the exits after it are not known");
 	LP_EACH(node, graph) {
 		if (node->instruction.flow == LP_FLOW_RETURN)
 			add_exit(exits, LP_SITE_EXIT, body, node->instruction.address, is_callee);
 		if (!is_tail_call(resolver, body, node))
 			continue;
 
-		const struct lp_body *part = is_callee ? NULL : part_at(exits->returns, node->instruction.target);
+		const struct lp_body *part = is_callee ? NULL : part_at(exits, node->instruction.target);
 
 		if (!part)
 			add_tail_call(exits, body, node, is_callee);

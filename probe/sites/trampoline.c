@@ -262,7 +262,12 @@ uint64_t lp_first_undecoded(const struct lp_graph *graph, const struct lp_body *
 				address = node->instruction.address + node->instruction.size;
 			return address;
 		}
-	return 0;
+
+	/* Of assembly that gives no size, only the first instruction is known. */
+	const struct lp_instruction *first = graph->count == 1 && !body->routine ? &graph->items->instruction : NULL;
+
+	return first && (first->flow == LP_FLOW_NEXT || first->flow == LP_FLOW_BRANCH) ? first->address + first->size
+										       : 0;
 }
 
 enum lp_trampoline_fit lp_trampoline_fit(struct lp_resolver *resolver, struct lp_stack_habits habits,

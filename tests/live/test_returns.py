@@ -96,3 +96,9 @@ def test_twins_whose_calls_gcc_redirected_are_refused(flags):
 def test_an_alias_in_assembly_is_not_taken_for_a_folded_function():
     hits, _ = trace("main", "also_main", command=[build("sites/aliased.s")])
     assert len(hits) == 2
+
+
+def test_a_jump_to_the_part_of_another_function_is_a_tail_call():
+    hits, _ = trace("pick_*%return $retval:s32", command=[build("sites/parts.c", "gcc -O2 -static")])
+    returns = sorted((hit["sym"], hit["fields"]["retval"]) for hit in hits)
+    assert returns == [("pick_one", 2), ("pick_one", 12), ("pick_two", 12)]  # the inlined call ends in the part too
