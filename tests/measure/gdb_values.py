@@ -8,14 +8,14 @@ NUMBERS = {gdb.TYPE_CODE_INT: int, gdb.TYPE_CODE_CHAR: int, gdb.TYPE_CODE_BOOL: 
            gdb.TYPE_CODE_ENUM: lambda value: str(value) if str(value).isidentifier() else int(value)}
 
 
-def read(symbol, frame):
+def read(symbol: gdb.Symbol, frame: gdb.Frame) -> object:
     try:
         return NUMBERS[symbol.type.strip_typedefs().code](symbol.value(frame))
-    except gdb.error:
+    except (gdb.error, ValueError):
         return None
 
 
-def numbers_in_scope(line):
+def numbers_in_scope(line: int) -> dict[str, object]:
     """Those that were declared before the line: a later one holds whatever was there before."""
     frame, values = gdb.newest_frame(), {}
     block = frame.block()
@@ -29,19 +29,22 @@ def numbers_in_scope(line):
 
 
 class Sampler(gdb.Breakpoint):
-    def __init__(self, spec):
+    def __init__(self, spec: str) -> None:
         super().__init__(spec, internal=True)
         self.line, self.hits = int(spec.split(":")[1]), []
 
-    def stop(self):
+    def stop(self) -> bool:
         self.hits.append(numbers_in_scope(self.line))
         self.enabled = len(self.hits) < job["hits"]
         return False
 
 
-def has_code(spec):
+def has_code(spec: str) -> bool:
     """gdb slides a breakpoint to a later line where the one asked for has no code."""
-    return all(place.line == int(spec.split(":")[1]) for place in gdb.decode_line(spec)[1])
+    try:
+        return all(place.line == int(spec.split(":")[1]) for place in gdb.decode_line(spec)[1])
+    except gdb.error:
+        return False
 
 
 with open(os.environ["VALUES_JOB"]) as file:

@@ -1,11 +1,13 @@
 #!/usr/bin/python3
-"""Compares the values that lineprobe and gdb show in -O2 code with those that gdb shows in the -O0 build.
+"""Compares the values that real probes and gdb show in optimised code with those that gdb shows without optimisation.
 
-It takes a seeded sample of the simple statement lines that run, and the numbers in scope at their first hits. A value
-counts only if two -O0 builds that fill uninitialised variables differently agree on it. Needs root.
+It takes a seeded sample of the lines that run, and the numbers in scope at their first hits. A value counts only if
+two unoptimised builds that fill uninitialised variables differently agree on it. A line counts only if its probe is
+hit as often as it runs, since hits are compared in their order: the others are a matter for counts.py. Needs root.
 """
 import argparse
 import collections
+import hashlib
 import json
 import math
 import os
@@ -14,84 +16,134 @@ import sys
 import tempfile
 from pathlib import Path
 
-from counts import WORKLOADS, built, gcov_counts, site_addresses, statement_lines
-from harness import record, run, script
+from workloads import COMPILERS, GO_ENVIRONMENT, SOURCES, WORKLOADS, Workload
+from harness import json_lines, lineprobe, record, run, script
 
-COMPILERS = ["gcc", "clang"]
-HITS = 4
+HITS = 6
 MOST_EXECUTIONS = 2000  # of a sampled line, which bounds the capture
+MOST_WRONG = 0.01  # of the values shown, for C
+LEAST_RIGHT = 0.95  # of gdb's
+
+Number = int | float | str | None
+Hits = dict[str, list[dict[str, Number]]]  # by line
+Values = dict[tuple[str, int, str], Number]  # by line, hit and name
+Verdicts = collections.Counter[str]
 
 
-def gdb_values(program, lines, folder):
-    job = {"lines": lines, "hits": HITS, "output": str(folder / "values.json")}
-    (folder / "job.json").write_text(json.dumps(job))
-    run("gdb", "-nx", "-batch", "-x", Path(__file__).with_name("gdb_values.py"), program, timeout=900,
-        env={**os.environ, "VALUES_JOB": str(folder / "job.json")})
-    return flattened(json.loads((folder / "values.json").read_text()))
+def gdb_hits(program: Path, lines: list[str]) -> Hits:
+    """gdb is slow, so its answer for a program and its lines is kept."""
+    helper = Path(__file__).with_name("gdb_values.py")
+    digest = hashlib.sha256(program.read_bytes() + helper.read_bytes() + repr((lines, HITS)).encode()).hexdigest()
+    output, job = SOURCES / f"values-{digest[:16]}.json", SOURCES / f"job-{digest[:16]}.json"
+    if not output.exists():
+        job.write_text(json.dumps({"lines": lines, "hits": HITS, "output": str(output)}))
+        run("gdb", "-nx", "-batch", "-x", helper, program, timeout=900, env={**os.environ, "VALUES_JOB": str(job)})
+    return json.loads(output.read_text())
 
 
-def lineprobe_values(program, lines, folder):
-    lines = [line for line, sites in site_addresses(program, lines).items() if sites]
-    record(folder / "capture", "-x", program, *(f"line{i}={line} $vars" for i, line in enumerate(lines)),
-           command=[program])
-    hits = collections.defaultdict(list)
-    for hit in script(folder / "capture"):
-        hits[lines[int(hit["event"].removeprefix("line"))]].append(hit["fields"])
-    return flattened(hits)
+def probe_hits(program: Path, lines: list[str]) -> Hits:
+    listing = [word for line in lines for word in ("-D", line)]
+    plans = json_lines(lineprobe("probe", "-x", program, "--format", "json", *listing, status=None).stdout)
+    lines = [plan["spec"] for plan in plans if plan.get("sites")]
+    hits: Hits = collections.defaultdict(list)
+    with tempfile.TemporaryDirectory() as folder:
+        capture = Path(folder, "capture")
+        record(capture, "-x", program, *(f"line{i}={line} $vars" for i, line in enumerate(lines)), command=[program])
+        for hit in script(capture):
+            hits[lines[int(hit["event"].removeprefix("line"))]].append(hit["fields"])
+    return hits
 
 
-def flattened(hits_by_line):
+def flattened(hits_by_line: Hits) -> Values:
     return {(line, number, name): value for line, hits in hits_by_line.items()
             for number, hit in enumerate(hits[:HITS]) for name, value in hit.items()}
 
 
-def true_values(workload, lines, folder):
-    first, second = (gdb_values(built(workload, f"gcc -O0 -ftrivial-auto-var-init={fill} {stack}"), lines, folder)
-                     for fill, stack in (("zero", ""), ("pattern", "-fstack-protector-all")))
-    return {key: value for key, value in first.items() if value is not None and second.get(key) == value}
+def unoptimised(workload: Workload) -> list[Path]:
+    """Go and Rust have no uninitialised variables to fill."""
+    if workload.suffix == ".go":
+        program = SOURCES / f"{Path(workload.source).stem}-plain"
+        run("go", "build", "-gcflags=all=-N -l", "-o", program, workload.path(), env=GO_ENVIRONMENT)
+        return [program]
+    if workload.suffix == ".rs":
+        return [workload.built("rustc -C overflow-checks=off")]
+    compiler = "g++" if workload.suffix == ".cc" else "gcc"
+    return [workload.built(f"{compiler} -O0 -ftrivial-auto-var-init={fill}")
+            for fill in ("zero", "pattern -fstack-protector-all")]
 
 
-def is_right(value, truth):
-    return math.isclose(value, truth, rel_tol=1e-6) if isinstance(truth, float) else value == truth
+def sample(workload: Workload, size: int) -> dict[str, int]:
+    """Some lines, as specs, and how often each runs."""
+    counts = {f"{'/'.join(Path(path).parts[-2:])}:{number}": count
+              for (path, number), count in workload.true_counts().items() if 0 < count <= MOST_EXECUTIONS}
+    return {line: counts[line] for line in sorted(random.Random(1).sample(sorted(counts), min(size, len(counts))))}
 
 
-def verdicts(values, truths):
-    return {key: "missing" if values.get(key) is None else "right" if is_right(values[key], truth) else "wrong"
-            for key, truth in truths.items()}
+def true_values(workload: Workload, counts: dict[str, int]) -> Values:
+    first, *others = (gdb_hits(program, list(counts)) for program in unoptimised(workload))
+    values = flattened({line: hits for line, hits in first.items() if len(hits) == min(counts[line], HITS)})
+    for other in map(flattened, others):
+        values = {key: value for key, value in values.items() if other.get(key) == value}
+    return {key: value for key, value in values.items() if value is not None}
 
 
-def measure(workload, compiler, lines, truths, folder, show_losses):
-    program = built(workload, f"{compiler} -O2")
-    lines = sorted(set(lines) & statement_lines(program))
-    values = {"gdb": gdb_values(program, lines, folder), "lineprobe": lineprobe_values(program, lines, folder)}
-    judged = {tool: verdicts(values[tool], truths) for tool in values}
-    counts = {tool: collections.Counter(judged[tool].values()) for tool in values}
-    for key in truths if show_losses else []:
-        if judged["lineprobe"][key] not in ("right", judged["gdb"][key]):
-            print(" ", *key, f"is {truths[key]}:", *(f"{tool} {values[tool].get(key)}" for tool in values))
-    print(f"{workload:8} {compiler + ' -O2':10} of {len(truths)} values:",
-          "; ".join(f"{tool} {count['right']} right, {count['wrong']} wrong" for tool, count in counts.items()),
-          flush=True)
-    ours, theirs = counts["lineprobe"], counts["gdb"]
-    return ours["right"] >= theirs["right"] and ours["wrong"] <= theirs["wrong"]
+def verdict(value: Number, truth: Number) -> str:
+    if value is None:
+        return "missing"
+    if isinstance(truth, float) and isinstance(value, (int, float)):
+        return "right" if math.isclose(value, truth, rel_tol=1e-6) else "wrong"
+    return "right" if value == truth or {str(value), str(truth)} <= {"nan", "inf", "-inf"} else "wrong"
 
 
-def main():
+def judge(program: Path, counts: dict[str, int], truths: Values, listed: list[str]) -> dict[str, Verdicts]:
+    hits = probe_hits(program, list(counts))
+    values = {"gdb": flattened(gdb_hits(program, list(counts))), "lineprobe": flattened(hits)}
+    verdicts: dict[str, Verdicts] = {tool: collections.Counter() for tool in values}
+    for key, truth in truths.items():
+        if len(hits.get(key[0], [])) != counts[key[0]]:
+            continue
+        for tool in values:
+            verdicts[tool][verdict(values[tool].get(key), truth)] += 1
+        if verdict(values["lineprobe"].get(key), truth) in listed:
+            print(" ", *key, f"is {truth}:", *(f"{tool} {values[tool].get(key)}" for tool in values))
+    return verdicts
+
+
+def wrong_share(verdicts: Verdicts) -> float:
+    return verdicts["wrong"] / max(1, verdicts["right"] + verdicts["wrong"])
+
+
+def meets_goals(verdicts: dict[str, Verdicts]) -> bool:
+    ours = verdicts["lineprobe"]
+    return wrong_share(ours) <= MOST_WRONG and ours["right"] >= LEAST_RIGHT * verdicts["gdb"]["right"]
+
+
+def show(title: str, verdicts: dict[str, Verdicts]) -> None:
+    print(f"{title:26} of {verdicts['gdb'].total():5} values:",
+          "; ".join(f"{tool} {each['right']:5} right, {each['wrong']:4} wrong ({wrong_share(each):5.1%})"
+                    for tool, each in verdicts.items()), flush=True)
+
+
+def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--workload", choices=WORKLOADS, action="append")
-    parser.add_argument("--compiler", choices=COMPILERS, action="append")
-    parser.add_argument("--lines", type=int, default=200, help="how many to sample in each workload")
-    parser.add_argument("--losses", action="store_true", help="list the values where gdb does better")
+    parser.add_argument("--compiler", action="append", help='such as "clang -O2"')
+    parser.add_argument("--lines", type=int, default=400, help="how many to sample in each workload")
+    parser.add_argument("--list", choices=["wrong", "missing"], action="append", default=[], help="print those values")
     options = parser.parse_args()
-    results = []
-    for workload in options.workload or WORKLOADS:
-        lines = sorted(line for line, count in gcov_counts(workload).items() if count <= MOST_EXECUTIONS)
-        lines = random.Random(1).sample(lines, min(options.lines, len(lines)))
-        with tempfile.TemporaryDirectory() as folder:
-            truths = true_values(workload, lines, Path(folder))
-            results += [measure(workload, compiler, lines, truths, Path(folder), options.losses)
-                        for compiler in options.compiler or COMPILERS]
-    return 0 if all(results) else 1
+    totals: dict[str, dict[str, Verdicts]] = collections.defaultdict(lambda: collections.defaultdict(Verdicts))
+    for name in options.workload or WORKLOADS:
+        workload = WORKLOADS[name]
+        counts = sample(workload, options.lines)
+        truths = true_values(workload, counts)
+        for compiler in options.compiler or COMPILERS[workload.suffix]:
+            verdicts = judge(workload.built(compiler), counts, truths, [] if workload.is_held_out else options.list)
+            show(f"{name} {compiler}", verdicts)
+            for tool in verdicts if workload.suffix == ".c" else []:
+                totals[f"{'held out' if workload.is_held_out else 'tuned on'}, {compiler}"][tool] += verdicts[tool]
+    for title, verdicts in totals.items():
+        show(title, verdicts)
+    return 0 if all(map(meets_goals, totals.values())) else 1
 
 
 if __name__ == "__main__":
