@@ -5,8 +5,13 @@ struct lp_register_use lp_code_register_use(struct lp_code *code, const struct l
 {
 	const struct lp_instruction *instruction = &node->instruction;
 
-	return lp_decode_register_use(code->decoder, lp_binary_bytes_at(code->binary, instruction->address),
-				      instruction);
+	if (!node->use) {
+		struct lp_register_use use = lp_decode_register_use(
+			code->decoder, lp_binary_bytes_at(code->binary, instruction->address), instruction);
+
+		((struct lp_node *)node)->use = lp_arena_copy(&code->arena, &use, sizeof(use));
+	}
+	return *node->use;
 }
 
 /* Whatever a jump leads to outside the function may read anything. */

@@ -71,6 +71,15 @@ static void descend_through_blocks(struct dies *path, const struct lp_site *site
 		}
 }
 
+static uint32_t count_rowless_bytes(struct lp_unit *unit, uint64_t address)
+{
+	enum { MAX_PADDING = 64 };
+	struct lp_rows rows =
+		lp_unit_rows_in(unit, (struct lp_extent){ address - LP_MIN(address, MAX_PADDING), address });
+
+	return rows.count ? address - rows.items[rows.count - 1].address - 1 : MAX_PADDING;
+}
+
 static void set_scopes(const struct lp_body *body, struct lp_routine *owner, unsigned int line, struct lp_arena *arena,
 		       struct lp_site *site)
 {
@@ -84,6 +93,7 @@ static void set_scopes(const struct lp_body *body, struct lp_routine *owner, uns
 	} else if (owner && !owner->has_code) {
 		LP_PUSH(&path, lp_routine_die(owner));
 	}
+	site->rowless_bytes = count_rowless_bytes(body->unit, site->value_address);
 	site->habits = *lp_unit_habits(body->unit);
 	site->scopes = LP_ARENA_ARRAY(arena, Dwarf_Die, path.count);
 	while (path.count)

@@ -62,9 +62,10 @@ static struct lp_cursor view_pairs(Dwarf_Attribute *location, Dwarf_Die *owner)
 	return cursor;
 }
 
-static bool is_before(uint64_t address, uint64_t view, uint64_t other_address, uint64_t other_view)
+/* gcc may put a bound before the padding that aligns a block, and count its view among the rows after the padding. */
+static bool is_before(const struct lp_site *site, uint64_t address, uint64_t view)
 {
-	return address != other_address ? address < other_address : view < other_view;
+	return site->value_address - address <= site->rowless_bytes ? site->view < view : site->value_address < address;
 }
 
 static bool at_last_view(Dwarf_Attribute *attribute, uint64_t address, struct lp_operations *ret)
@@ -108,8 +109,7 @@ bool lp_location_at_site(Dwarf_Attribute *attribute, Dwarf_Die *owner, const str
 		if (views.overrun)
 			return false;
 		ret->items = operations;
-		if (!is_before(site->value_address, site->view, from, from_view) &&
-		    is_before(site->value_address, site->view, to, to_view))
+		if (!is_before(site, from, from_view) && is_before(site, to, to_view))
 			return ret->count > 0;
 	}
 	return false;

@@ -1,15 +1,20 @@
-/* Which general registers an x86-64 instruction reads, and which it overwrites. */
+/* Which general registers an x86-64 instruction reads, which it overwrites, and what it does with memory. */
 #include "../instruction_set.h"
 
-enum { AX = 1 << 0, DX = 1 << 1, ARGUMENTS = 0x7e };
+#include "internal/base/string.h"
 
-/* The widths of each. The result registers come first, and then the rest of those for arguments. */
+enum { AX = 1 << 0, DX = 1 << 1, ARGUMENTS = 0x336, STACK_POINTER = 7 };
+
+/* The widths of each, by DWARF number. */
 static const x86_reg registers[][5] = {
 	{ X86_REG_RAX, X86_REG_EAX, X86_REG_AX, X86_REG_AL, X86_REG_AH },
 	{ X86_REG_RDX, X86_REG_EDX, X86_REG_DX, X86_REG_DL, X86_REG_DH },
 	{ X86_REG_RCX, X86_REG_ECX, X86_REG_CX, X86_REG_CL, X86_REG_CH },
+	{ X86_REG_RBX, X86_REG_EBX, X86_REG_BX, X86_REG_BL, X86_REG_BH },
 	{ X86_REG_RSI, X86_REG_ESI, X86_REG_SI, X86_REG_SIL },
 	{ X86_REG_RDI, X86_REG_EDI, X86_REG_DI, X86_REG_DIL },
+	{ X86_REG_RBP, X86_REG_EBP, X86_REG_BP, X86_REG_BPL },
+	{ X86_REG_RSP, X86_REG_ESP, X86_REG_SP, X86_REG_SPL },
 	{ X86_REG_R8, X86_REG_R8D, X86_REG_R8W, X86_REG_R8B },
 	{ X86_REG_R9, X86_REG_R9D, X86_REG_R9W, X86_REG_R9B },
 	{ X86_REG_R10, X86_REG_R10D, X86_REG_R10W, X86_REG_R10B },
@@ -18,8 +23,6 @@ static const x86_reg registers[][5] = {
 	{ X86_REG_R13, X86_REG_R13D, X86_REG_R13W, X86_REG_R13B },
 	{ X86_REG_R14, X86_REG_R14D, X86_REG_R14W, X86_REG_R14B },
 	{ X86_REG_R15, X86_REG_R15D, X86_REG_R15W, X86_REG_R15B },
-	{ X86_REG_RBX, X86_REG_EBX, X86_REG_BX, X86_REG_BL, X86_REG_BH },
-	{ X86_REG_RBP, X86_REG_EBP, X86_REG_BP, X86_REG_BPL },
 };
 
 static uint32_t bit_of(unsigned int name)
@@ -73,6 +76,59 @@ static bool is_constant(const cs_insn *details, const cs_x86_op *source)
 	return source->type == X86_OP_IMM || (details->id == X86_INS_LEA && source->mem.base == X86_REG_RIP);
 }
 
+static bool is_copy(const cs_insn *details)
+{
+	return details->id == X86_INS_MOV || details->id == X86_INS_MOVZX || details->id == X86_INS_MOVSX ||
+	       details->id == X86_INS_MOVSXD;
+}
+
+static bool is_named(const cs_insn *details, const char *const *prefixes)
+{
+	while (*prefixes && !lp_starts_with(details->mnemonic, *prefixes))
+		prefixes++;
+	return *prefixes;
+}
+
+/* Whether the last operand is a destination. These are the ones whose last may be memory or a general register. */
+static bool changes_last_operand(const cs_insn *details, enum lp_flow flow)
+{
+	static const char *const readers[] = { "cmpb", "cmpw", "cmpl",	   "cmpq", "test", "btw", "btl",
+					       "btq",  "push", "prefetch", "fld",  "fild", NULL };
+	static const char *const of_accumulator[] = { "mul", "imul", "div", "idiv", NULL };
+
+	return flow == LP_FLOW_NEXT && details->detail->x86.op_count && !is_named(details, readers) &&
+	       (details->detail->x86.op_count > 1 || !is_named(details, of_accumulator));
+}
+
+static struct lp_access access_of(const cs_insn *details, bool changes_last)
+{
+	static const char *const stores[] = { "mov", "vmov", "set", "fst", "fist", NULL };
+	const cs_x86_op *first = details->detail->x86.operands, *end = first + details->detail->x86.op_count;
+
+	for (const cs_x86_op *operand = first; operand < end; operand++) {
+		if (operand->type != X86_OP_MEM || operand->mem.segment || !bit_of(operand->mem.base))
+			continue;
+
+		bool is_address = details->id == X86_INS_LEA,
+		     writes = (changes_last && operand + 1 == end) || details->id == X86_INS_XCHG;
+
+		return (struct lp_access){ .reads = !is_address && !(writes && is_named(details, stores)),
+					   .writes = writes,
+					   .takes_address = is_address,
+					   .is_indexed = operand->mem.index != X86_REG_INVALID,
+					   .base = __builtin_ctz(bit_of(operand->mem.base)),
+					   .size = operand->size,
+					   .offset = (int32_t)operand->mem.disp };
+	}
+	if (details->id == X86_INS_PUSH)
+		return (struct lp_access){ .writes = true,
+					   .base = STACK_POINTER,
+					   .size = sizeof(uint64_t),
+					   .offset = -(int)sizeof(uint64_t) };
+	return (struct lp_access){ .takes_address = end > first + 1 && bits_of(first) == 1 << STACK_POINTER,
+				   .base = STACK_POINTER };
+}
+
 struct lp_register_use lp_x86_64_register_use(const cs_insn *details, enum lp_flow flow)
 {
 	const cs_detail *detail = details->detail;
@@ -83,7 +139,17 @@ struct lp_register_use lp_x86_64_register_use(const cs_insn *details, enum lp_fl
 	if (details->id == X86_INS_NOP)
 		return use;
 	if (ends_in_whole_register && ignores_old_value(details, first, end - 1))
-		return (struct lp_register_use){ .overwritten = bits_of(end - 1), .sets_constant = true };
+		return (struct lp_register_use){ .overwritten = bits_of(end - 1),
+						 .changed = bits_of(end - 1),
+						 .sets_constant = true };
+
+	bool changes_last = changes_last_operand(details, flow);
+
+	use.access = access_of(details, changes_last);
+	use.is_copy = is_copy(details) && first->type != X86_OP_IMM;
+	use.changed = changes_last && end[-1].type == X86_OP_REG ? bits_of(end - 1) : 0;
+	for (size_t i = 0; i < detail->regs_write_count; i++)
+		use.changed |= bit_of(detail->regs_write[i]);
 	if (ends_in_whole_register && only_writes_last_operand(details)) {
 		use.overwritten = bits_of(--end);
 		use.sets_constant = end == first + 1 && is_constant(details, first);
@@ -94,7 +160,9 @@ struct lp_register_use lp_x86_64_register_use(const cs_insn *details, enum lp_fl
 		use.read |= bit_of(detail->regs_read[i]);
 	/* gcc keeps values in any other register across a call, if it knows that the callee leaves it alone. */
 	if (flow == LP_FLOW_CALL)
-		return (struct lp_register_use){ .read = use.read | ARGUMENTS, .overwritten = AX };
+		return (struct lp_register_use){ .read = use.read | ARGUMENTS,
+						 .overwritten = AX,
+						 .access = use.access };
 	use.read |= flow == LP_FLOW_RETURN ? AX | DX : 0;
 	return use;
 }

@@ -77,6 +77,18 @@ static inline const struct lp_block_list *lp_block_neighbours(const struct lp_bl
 void lp_blocks_reach(const struct lp_block *from, enum lp_direction direction, const bool *is_barrier,
 		     bool *is_reached);
 
+enum lp_walk_step { LP_WALK_ON, LP_WALK_END_PATH, LP_WALK_FOUND };
+
+/* Embed this first in what the visits need. */
+struct lp_instruction_walk {
+	enum lp_walk_step (*visit)(struct lp_instruction_walk *walk, const struct lp_node *node);
+	bool met_unknown_path; /* backward from a landing pad, or either way through an unknown jump */
+};
+
+/* Visits the instructions that may run before the node, or from it on. Gives the one that was found, or NULL. */
+const struct lp_node *lp_blocks_walk(const struct lp_blocks *blocks, const struct lp_node *node,
+				     enum lp_direction direction, struct lp_instruction_walk *walk);
+
 /* Whether the two run in turns, and so equally often, as long as each call between them comes back. */
 bool lp_blocks_run_equally_often(const struct lp_blocks *blocks, const struct lp_block *a, const struct lp_block *b);
 

@@ -20,7 +20,8 @@ struct lp_edges {
 struct lp_node {
 	struct lp_instruction instruction;
 	struct lp_edges predecessors, successors;
-	bool is_jumped_to; /* control may come from elsewhere than the instruction before */
+	const struct lp_register_use *use; /* NULL until lp_code_register_use() is asked */
+	bool is_jumped_to;		   /* control may come from elsewhere than the instruction before */
 };
 
 /* The instructions of a body, by address. It ends early at bytes that are no instruction. */

@@ -42,11 +42,22 @@ LP_DEFINE_SCOPED(lp_decoder)
 /* Decodes the instruction that starts `code`, which is at `address`. False if the bytes are not one. */
 bool lp_decode(struct lp_decoder *decoder, struct lp_bytes code, uint64_t address, struct lp_instruction *ret);
 
-/* What an instruction does with the general registers, each a bit. */
+/* An operand in memory, from a general register. */
+struct lp_access {
+	bool reads, writes, takes_address; /* none of them, if the instruction has no such operand */
+	bool is_indexed;		   /* a second register is added */
+	uint8_t base, size;
+	int32_t offset;
+};
+
+/* What an instruction does with the general registers, each the bit of its DWARF number, and with memory. */
 struct lp_register_use {
 	uint32_t read;	      /* or perhaps read */
 	uint32_t overwritten; /* for certain, and as a whole */
+	uint32_t changed;     /* for certain, at least in part */
 	bool sets_constant;   /* and does nothing else */
+	bool is_copy;	      /* of a register or of memory, perhaps extended */
+	struct lp_access access;
 };
 
 /* Of an instruction that was decoded from `code`. What is not known of it counts as reading everything. */

@@ -64,7 +64,8 @@ struct lp_site {
 	 * read, that is only done across instructions that change no register and no memory.
 	 */
 	uint64_t value_address;
-	uint32_t view; /* gcc's location view of this row at value_address, or LP_LAST_VIEW */
+	uint32_t view;		/* gcc's location view of this row at value_address, or LP_LAST_VIEW */
+	uint32_t rowless_bytes; /* how many before value_address have no row of the line table */
 
 	/* The out-of-line function around the site; 0 if unknown. For a .cold part, that of the function it left. */
 	uint64_t function_entry;
