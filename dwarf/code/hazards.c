@@ -22,36 +22,51 @@ static const struct {
 	uint32_t since, fixed_in; /* 0 for no bound */
 	enum scope scope;
 } hazards[] = {
-	[LP_HAZARD_UNKNOWN] = { "an instruction that is not known to be safe" },
-	[LP_HAZARD_COPIED_BY_V8] = { "in V8's builtins, of which V8 runs a copy; a breakpoint in the copy would kill it" },
+	[LP_HAZARD_UNKNOWN] = { .reason = "an instruction that is not known to be safe" },
+	[LP_HAZARD_COPIED_BY_V8] = { .reason =
+					     "in V8's builtins, of which V8 runs a copy; a breakpoint in the copy would kill it" },
 
-	[LP_HAZARD_FIVE_BYTE_NOP] = { "a 5-byte nop, which Linux 6.18 to 7.1 turns into a call that overwrites locals",
-				      LINUX(6, 18, 0), LINUX(7, 2, 6) },
-	[LP_HAZARD_SHADOWED_CALL] = { "a call, where a probe kills a process with a shadow stack before Linux 7.2",
-				      .fixed_in = LINUX(7, 2, 0), SHADOW_STACKS },
-	[LP_HAZARD_AVX] = { "an AVX instruction that older kernels refuse or skip", .fixed_in = LINUX(7, 3, 0) },
-	[LP_HAZARD_LOCK_PREFIX] = { "an instruction with a lock prefix, which uprobes refuse" },
-	[LP_HAZARD_SEGMENT_PREFIX] = { "an instruction with a segment or notrack prefix, which uprobes refuse" },
-	[LP_HAZARD_SIZE_PREFIX] = { "a jump or nop with an operand-size prefix, which uprobes refuse" },
-	[LP_HAZARD_PRIVILEGED] = { "a trapping or privileged instruction, which uprobes refuse" },
-	[LP_HAZARD_EXCHANGE] = { "an exchange that uprobes would skip as a nop" },
-	[LP_HAZARD_REPEATED] = { "a repeated string instruction, which would be hit once for each element" },
-	[LP_HAZARD_SYSTEM_CALL] = { "a system call, which cannot be stepped safely" },
-	[LP_HAZARD_SEES_STEP] = { "an instruction that a single step would change" },
-	[LP_HAZARD_KERNEL_TRAP] = { "a trapping instruction (a BUG or WARN site), which kprobes refuse" },
+	[LP_HAZARD_FIVE_BYTE_NOP] = { .reason =
+					      "a 5-byte nop, which Linux 6.18 to 7.1 turns into a call that overwrites locals",
+				      LINUX(6, 18, 0),
+				      LINUX(7, 2, 6) },
+	[LP_HAZARD_SHADOWED_CALL] = { .reason =
+					      "a call, where a probe kills a process with a shadow stack before Linux 7.2",
+				      .fixed_in = LINUX(7, 2, 0),
+				      SHADOW_STACKS },
+	[LP_HAZARD_AVX] = { .reason = "an AVX instruction that older kernels refuse or skip",
+			    .fixed_in = LINUX(7, 3, 0) },
+	[LP_HAZARD_LOCK_PREFIX] = { .reason = "an instruction with a lock prefix, which uprobes refuse" },
+	[LP_HAZARD_SEGMENT_PREFIX] = { .reason =
+					       "an instruction with a segment or notrack prefix, which uprobes refuse" },
+	[LP_HAZARD_SIZE_PREFIX] = { .reason = "a jump or nop with an operand-size prefix, which uprobes refuse" },
+	[LP_HAZARD_PRIVILEGED] = { .reason = "a trapping or privileged instruction, which uprobes refuse" },
+	[LP_HAZARD_EXCHANGE] = { .reason = "an exchange that uprobes would skip as a nop" },
+	[LP_HAZARD_REPEATED] = { .reason = "a repeated string instruction, which would be hit once for each element" },
+	[LP_HAZARD_SYSTEM_CALL] = { .reason = "a system call, which cannot be stepped safely" },
+	[LP_HAZARD_SEES_STEP] = { .reason = "an instruction that a single step would change" },
+	[LP_HAZARD_KERNEL_TRAP] = { .reason = "a trapping instruction (a BUG or WARN site), which kprobes refuse" },
 
-	[LP_HAZARD_LITERAL_LOAD] = { "a load of a literal, which uprobes refuse or make from the wrong place" },
-	[LP_HAZARD_EXCLUSIVE] = { "part of an exclusive load and store, which never succeed with a probe between" },
-	[LP_HAZARD_AUTHENTICATED] = { "a branch that authenticates a pointer, which the kernel cannot step" },
-	[LP_HAZARD_SYSTEM] = { "an exception, hint or system instruction, which the kernel cannot step" },
-	[LP_HAZARD_BLOCK_MOVE] = { "part of a copy or fill of memory, which the kernel cannot step" },
+	[LP_HAZARD_LITERAL_LOAD] = { .reason =
+					     "a load of a literal, which uprobes refuse or make from the wrong place" },
+	[LP_HAZARD_EXCLUSIVE] = { .reason =
+					  "part of an exclusive load and store, which never succeed with a probe between" },
+	[LP_HAZARD_AUTHENTICATED] = { .reason = "a branch that authenticates a pointer, which the kernel cannot step" },
+	[LP_HAZARD_SYSTEM] = { .reason = "an exception, hint or system instruction, which the kernel cannot step" },
+	[LP_HAZARD_BLOCK_MOVE] = { .reason = "part of a copy or fill of memory, which the kernel cannot step" },
 
-	[LP_HAZARD_RETURN_UNDER_SECCOMP] = { "a return probe, whose system call a seccomp filter may kill",
-					     LINUX(6, 11, 0), LINUX(6, 12, 14), ITS_KERNELS },
-	[LP_HAZARD_RETURN_UNDER_SECCOMP_6_13] = { "a return probe, whose system call a seccomp filter may kill",
-						  LINUX(6, 13, 0), LINUX(6, 13, 3), ITS_KERNELS },
-	[LP_HAZARD_SHADOWED_RETURN] = { "a return probe, whose trampoline the shadow stack does not expect",
-					.fixed_in = LINUX(6, 11, 0), SHADOW_STACKS },
+	[LP_HAZARD_RETURN_UNDER_SECCOMP] = { .reason = "a return probe, whose system call a seccomp filter may kill",
+					     LINUX(6, 11, 0),
+					     LINUX(6, 12, 14),
+					     ITS_KERNELS },
+	[LP_HAZARD_RETURN_UNDER_SECCOMP_6_13] = { .reason =
+							  "a return probe, whose system call a seccomp filter may kill",
+						  LINUX(6, 13, 0),
+						  LINUX(6, 13, 3),
+						  ITS_KERNELS },
+	[LP_HAZARD_SHADOWED_RETURN] = { .reason = "a return probe, whose trampoline the shadow stack does not expect",
+					.fixed_in = LINUX(6, 11, 0),
+					SHADOW_STACKS },
 };
 
 static bool file_has(const char *path, const char *word)
