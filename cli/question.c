@@ -1,4 +1,4 @@
-/* What `hist` and `latency` share: a question that is put to a running program, or to a capture. */
+/* What `hist`, `latency` and `steps` share: a question that is put to a running program, or to a capture. */
 #include "question.h"
 
 #include "internal/base/duration.h"
@@ -19,6 +19,17 @@ static struct lp_error *take_interval(void *context, const char *text)
 							    : NULL;
 }
 
+struct lp_error *cli_question_parse_sources(struct cli *cli, struct cli_question *question,
+					    enum cli_session_flags which)
+{
+	cli_add_session_flags(cli, &question->live, which);
+	cli_add_input_flags(cli, &question->input);
+	cli_add_filter_flags(cli, &question->input, "");
+	cli_add_symbol_flags(cli, &question->input);
+	question->input.options.symbols.lines = true;
+	return cli_parse(cli);
+}
+
 struct lp_error *cli_question_parse(struct cli *cli, struct cli_question *question)
 {
 	const struct cli_flag flags[] = {
@@ -31,16 +42,11 @@ struct lp_error *cli_question_parse(struct cli *cli, struct cli_question *questi
 	};
 
 	CLI_ADD_FLAGS(cli, flags);
-	cli_add_session_flags(cli, &question->live, CLI_WITH_STACKS);
-	cli_add_input_flags(cli, &question->input);
-	cli_add_filter_flags(cli, &question->input, "");
-	cli_add_symbol_flags(cli, &question->input);
-	LP_TRY(cli_parse(cli));
+	LP_TRY(cli_question_parse_sources(cli, question, CLI_WITH_STACKS));
 	LP_TRY(cli_choose_text_or_json(question->format, &question->answer.is_json));
 	LP_TRY(cli_output_open(cli, question->output_path, CLI_UNPAGED, &question->output));
 	question->live.options.scope.output_to_stderr = question->answer.is_json && !question->output.file;
 	question->live.options.ends_idle_rounds = question->interval_ns;
-	question->input.options.symbols.lines = true;
 	return NULL;
 }
 
@@ -114,7 +120,11 @@ static struct lp_error *visit(struct lp_visitor *visitor, struct lp_hit *hit, un
 /* An interval with no hit after it ends by the clock, once its own hits have had time to arrive. */
 static struct lp_error *pace_by_clock(struct lp_visitor *visitor, unsigned int worker)
 {
-	return pace((struct pacer *)visitor, lp_monotonic_ns() - LIVE_DELAY_NS);
+	struct pacer *pacer = (struct pacer *)visitor;
+	struct lp_visitor *next = &pacer->answer->visitor;
+
+	LP_TRY(pace(pacer, lp_monotonic_ns() - LIVE_DELAY_NS));
+	return next->commit ? next->commit(next, worker) : NULL;
 }
 
 struct lp_error *cli_question_ask(struct cli *cli, struct cli_question *question, struct lp_answer *answer)
@@ -124,14 +134,16 @@ struct lp_error *cli_question_ask(struct cli *cli, struct cli_question *question
 
 	if (!cli_question_is_live(question))
 		return lp_analysis_walk(question->analysis, &pacer.visitor);
-	pacer.visitor.commit = question->interval_ns ? pace_by_clock : NULL;
+	pacer.visitor.commit = pace_by_clock;
 	pacer.interval_end = lp_monotonic_ns() + question->interval_ns;
 	LP_TRY(lp_analysis_live(&question->input.options, &pacer.visitor, &question->analysis, &sink));
 
 	/* Printing stalls whenever the reader does. */
-	LP_SCOPED(lp_sink) *queue = question->interval_ns ? lp_queue_sink_new(sink) : NULL;
+	LP_SCOPED(lp_sink) *queue =
+		question->interval_ns || question->prints_as_it_goes ? lp_queue_sink_new(sink) : NULL;
 
-	LP_TRY(cli_session_run(cli, &question->live, queue ?: sink));
+	LP_TRY(question->capture_path ? cli_session_record(cli, &question->live, question->capture_path)
+				      : cli_session_run(cli, &question->live, queue ?: sink));
 	cli_warn_of_command_status(cli);
 	if (!lp_analysis_event_count(question->analysis))
 		return lp_error_new(LP_UNAVAILABLE, "the session was stopped before it began");

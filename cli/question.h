@@ -1,4 +1,4 @@
-/* What `hist` and `latency` share: a question that is put to a running program, or to a capture. */
+/* What `hist`, `latency` and `steps` share: a question that is put to a running program, or to a capture. */
 #pragma once
 
 #include "flags/input_flags.h"
@@ -13,11 +13,17 @@ struct cli_question {
 	struct cli_output output;
 	struct lp_answer_options answer;
 	uint64_t interval_ns; /* 0 to print only at the end */
+	bool prints_as_it_goes;
+	const char *capture_path; /* where a live session is recorded too, or NULL */
 	struct lp_analysis *analysis;
 	struct lp_arena arena;
 };
 
 /* Adds the flags of sessions and of captures to the command's own, and parses them all. */
+struct lp_error *cli_question_parse_sources(struct cli *cli, struct cli_question *question,
+					    enum cli_session_flags which);
+
+/* The same with the flags of a summary, whose output it opens. */
 struct lp_error *cli_question_parse(struct cli *cli, struct cli_question *question);
 
 static inline bool cli_question_is_live(const struct cli_question *question)

@@ -172,9 +172,13 @@ void cli_add_scope_flags(struct cli *cli, struct cli_session *live, enum cli_ses
 		{ 0, "conditions", "WAY", "where conditions run: auto, filter, bpf or recorder",
 		  .handle = take_condition_way, .context = options },
 	};
+	const struct cli_flag limit_flag = { 0,
+					     "limit",
+					     "N",
+					     live->limits_calls ? "end after N calls" : "end after N hits",
+					     .handle = take_limit,
+					     .context = live };
 	const struct cli_flag stack_flags[] = {
-		{ 0, "limit", "N", live->limits_calls ? "end after N calls" : "end after N hits", .handle = take_limit,
-		  .context = live },
 		{ 'g', NULL, NULL, "record stacks, with or without frame pointers", .handle = take_stacks,
 		  .context = options },
 		{ 0, "call-graph", "MODE", "record stacks as perf does: fp, or dwarf[,SIZE]", .handle = take_call_graph,
@@ -186,6 +190,8 @@ void cli_add_scope_flags(struct cli *cli, struct cli_session *live, enum cli_ses
 	live->cli = cli;
 	CLI_ADD_FLAGS(cli, scope_flags);
 	CLI_ADD_FLAGS(cli, ring_flags);
+	if (which == CLI_WITH_STACKS || live->limits_calls)
+		cli_add_flags(cli, &limit_flag, 1);
 	if (which == CLI_WITH_STACKS)
 		CLI_ADD_FLAGS(cli, stack_flags);
 }

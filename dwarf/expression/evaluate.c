@@ -207,6 +207,9 @@ static struct lp_error *evaluate(const struct lp_scope *scope, const struct lp_e
 		return evaluate_name(scope, expression, ret);
 	case LP_EXPRESSION_RETVAL:
 		return lp_scope_result(scope, expression->column, ret);
+	case LP_EXPRESSION_DURATION:
+		return lp_error_hint(lp_error_at(LP_SYNTAX, expression->column, "$duration is not known here"),
+				     "the condition of `lineprobe steps` can use it");
 	case LP_EXPRESSION_INTEGER:
 		*ret = lp_object_of_word(scope->arena,
 					 lp_type_integer(expression->integer.size, expression->integer.is_signed),

@@ -1,6 +1,7 @@
 /* Numbers, characters and strings, spelled and typed as in C. */
 #include "literal.h"
 
+#include "internal/base/duration.h"
 #include "internal/base/system.h"
 
 #include <math.h>
@@ -67,11 +68,37 @@ static bool is_integer_suffix(const char *suffix, size_t length)
 	return false;
 }
 
+/* A number with a unit of time is a long, in nanoseconds. */
+static bool parse_time(const char *text, size_t *position, struct lp_expression *node)
+{
+	LP_WITH_C_LOCALE;
+	const char *start = text + *position;
+	size_t digits = strspn(start, "0123456789."), length = digits;
+	uint64_t nanoseconds;
+
+	while (is_name_character(start[length]))
+		length++;
+	LP_SCOPED_FREE char *word = lp_strndup(start, length);
+
+	if (!lp_time_unit(word + digits))
+		return false;
+	LP_SCOPED(lp_error) *err = lp_parse_duration(word, NULL, &nanoseconds);
+
+	if (err)
+		return false;
+	node->kind = LP_EXPRESSION_INTEGER;
+	node->integer = (struct lp_integer_literal){ nanoseconds, 8, true };
+	*position += length;
+	return true;
+}
+
 struct lp_error *lp_parse_number(const char *text, size_t *position, struct lp_expression *node)
 {
 	const char *next = text + *position;
 	char after_digits = next[strspn(next, "0123456789")];
 
+	if (parse_time(text, position, node))
+		return NULL;
 	if (after_digits == '.' || after_digits == 'e' || after_digits == 'E')
 		return parse_float(text, position, node);
 

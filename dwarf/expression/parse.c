@@ -226,6 +226,8 @@ static struct lp_error *parse_primary(struct parser *parser, const struct lp_exp
 		node.kind = LP_EXPRESSION_RETVAL;
 	else if (take(parser, "$entry("))
 		LP_TRY(parse_entry(parser, &node));
+	else if (is_word(next, "$duration") && take(parser, "$duration"))
+		node.kind = LP_EXPRESSION_DURATION;
 	else
 		return missing_operand(parser);
 	return finish(parser, start, node, ret);

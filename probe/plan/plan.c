@@ -1,6 +1,9 @@
 /* Planning one spec. */
 #include "landings.h"
 #include "planner.h"
+#include "steps.h"
+
+#include "internal/probe/steps.h"
 
 static bool may_name_parameters(const struct lp_spec *spec)
 {
@@ -11,7 +14,7 @@ static bool may_name_parameters(const struct lp_spec *spec)
 						      : !expression || expression->kind != LP_EXPRESSION_RETVAL)
 			return true;
 	}
-	return spec->condition;
+	return spec->condition || spec->steps.verdict;
 }
 
 /* At a site where the condition means nothing, it is undecided. */
@@ -46,6 +49,8 @@ static struct lp_error *draft_site(struct lp_planner *planner, const struct lp_s
 
 	LP_TRY(lp_planner_add_draft(planner, site, &draft));
 	LP_TRY(lp_fields_at(&scope, spec, planner->outcomes, &fields));
+	if (spec->steps.part)
+		LP_TRY(lp_amend_step_fields(planner, &scope, spec, &fields));
 	if (spec->condition)
 		LP_TRY(compile_condition(scope, spec, &fields, of_condition, &condition));
 	lp_draft_fill(planner, draft, &fields, lp_unless_landing(&scope, planner->target->arch, condition));
@@ -120,7 +125,9 @@ static struct lp_error *fill_plan(struct lp_plan *plan, const struct lp_plan_opt
 	struct lp_resolve_options resolve = options->resolve;
 
 	resolve.reads_nothing = !spec->arguments.count && !spec->condition && !spec->tells_calls;
-	LP_TRY(lp_resolve_point(plan->target, &spec->point, &resolve, &plan->sites));
+	LP_TRY(spec->steps.part == LP_STEPS_LINES
+		       ? lp_resolve_steps(plan->target, &spec->point, spec->steps.depth, &resolve, &plan->sites)
+		       : lp_resolve_point(plan->target, &spec->point, &resolve, &plan->sites));
 
 	LP_SCOPED(lp_planner) planner = lp_planner_start(plan->target, options, &plan->arena);
 

@@ -96,6 +96,8 @@ struct lp_stack lp_printer_stack(const struct lp_printer *printer, struct lp_hit
 /* Seconds, with 6 or 9 decimals, and the whole part aligned to the right. */
 void lp_print_time(const struct lp_printer *printer, struct lp_text *out, uint64_t time, size_t width);
 
+void lp_json_microseconds(struct lp_text *out, const char *key, uint64_t nanoseconds);
+
 /* Aligns what was written since `start` to the right of a width. */
 void lp_align_right(struct lp_text *out, size_t start, size_t width);
 

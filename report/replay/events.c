@@ -1,5 +1,5 @@
-/* Finds events by the names that users give them. */
-#include "internal/report/analysis.h"
+/* Finds events by the names that users give them, and sections by theirs. */
+#include "core.h"
 
 #include "internal/dwarf/catalog.h"
 
@@ -91,4 +91,15 @@ struct lp_error *lp_analysis_find_event(const struct lp_analysis *analysis, cons
 		}
 	}
 	return no_such_event(analysis, name);
+}
+
+struct lp_sections lp_analysis_sections(const struct lp_analysis *analysis, const char *name)
+{
+	struct lp_sections sections = { 0 };
+
+	LP_EACH(input, &analysis->inputs)
+		LP_EACH(section, &(*input)->header->sections)
+			if (strcmp(section->name, name) == 0)
+				LP_PUSH(&sections, section->bytes);
+	return sections;
 }

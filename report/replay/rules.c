@@ -84,10 +84,10 @@ const struct lp_event *lp_return_event_of(const struct lp_analysis *analysis, co
 
 void lp_span_rules_implied(const struct lp_analysis *analysis, struct lp_span_rules *rules)
 {
-	for (size_t i = 0; i < lp_analysis_capture_count(analysis); i++)
-		LP_EACH(section, &lp_analysis_capture(analysis, i)->header.sections)
-			if (strcmp(section->name, LP_SPANS_SECTION) == 0)
-				decode(section->bytes, rules);
+	LP_SCOPED_FREE struct lp_sections sections = lp_analysis_sections(analysis, LP_SPANS_SECTION);
+
+	LP_EACH(section, &sections)
+		decode(*section, rules);
 	for (size_t i = 0; i < LP_MIN(lp_analysis_event_count(analysis), (size_t)MAX_RULES); i++) {
 		const struct lp_event *entry = lp_analysis_event(analysis, i),
 				      *exit = lp_return_event_of(analysis, entry);

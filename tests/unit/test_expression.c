@@ -17,7 +17,8 @@ static void show(struct lp_text *out, const struct lp_expression *node)
 		show(out, node->left);
 		return lp_text_char(out, ')');
 	case LP_EXPRESSION_RETVAL:
-		return lp_text_add(out, "RETVAL");
+	case LP_EXPRESSION_DURATION:
+		return lp_text_add(out, node->kind == LP_EXPRESSION_RETVAL ? "RETVAL" : "DURATION");
 	case LP_EXPRESSION_INTEGER:
 		return lp_text_printf(out, "%lu:%c%d", node->integer.bits, "us"[node->integer.is_signed],
 				      node -> integer.size);
@@ -153,7 +154,7 @@ static void each_mistake_has_its_message_and_column(void **state)
 		{ "n::1", 4, "after '::'" },
 		{ "%di > 1", 1, "raw fetch" },
 		{ "s ~ t", 5, "takes a pattern" },
-		{ "a > 10ms", 5, "'10ms' is not a number" },
+		{ "a > 10kb", 5, "'10kb' is not a number" },
 		{ "a > 089", 5, "'089' is not a number" },
 		{ "a > 0x", 5, "'0x' is not a number" },
 		{ "a > 1.2.3", 5, "'1.2.3' is not a number" },

@@ -8,14 +8,15 @@
 enum { LP_MAX_EXPRESSION_DEPTH = 128, LP_MAX_EXPRESSION_LENGTH = 4096 };
 
 enum lp_expression_kind {
-	LP_EXPRESSION_NAME,    /* name: a variable or an enumerator, perhaps qualified (shop::Cart::limit, ::total) */
-	LP_EXPRESSION_RETVAL,  /* $retval */
-	LP_EXPRESSION_INTEGER, /* integer; also 'c', true, false, NULL and nullptr */
-	LP_EXPRESSION_FLOAT,   /* real */
-	LP_EXPRESSION_STRING,  /* string, with its escapes undone; it holds no NUL */
-	LP_EXPRESSION_MEMBER,  /* left.name; the name of a Rust tuple's member is its number: "0" */
-	LP_EXPRESSION_ARROW,   /* left->name */
-	LP_EXPRESSION_INDEX,   /* left[right] */
+	LP_EXPRESSION_NAME,	/* name: a variable or an enumerator, perhaps qualified (shop::Cart::limit, ::total) */
+	LP_EXPRESSION_RETVAL,	/* $retval */
+	LP_EXPRESSION_DURATION, /* $duration */
+	LP_EXPRESSION_INTEGER,	/* integer; also 'c', true, false, NULL, nullptr, and 10ms in nanoseconds */
+	LP_EXPRESSION_FLOAT,	/* real */
+	LP_EXPRESSION_STRING,	/* string, with its escapes undone; it holds no NUL */
+	LP_EXPRESSION_MEMBER,	/* left.name; the name of a Rust tuple's member is its number: "0" */
+	LP_EXPRESSION_ARROW,	/* left->name */
+	LP_EXPRESSION_INDEX,	/* left[right] */
 	LP_EXPRESSION_DEREFERENCE, /* *left */
 	LP_EXPRESSION_ADDRESS,	   /* &left */
 	LP_EXPRESSION_ENTRY,	   /* $entry(left) */

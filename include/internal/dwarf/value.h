@@ -20,6 +20,9 @@ enum lp_value_kind {
 			     0. */
 };
 
+/* The field in which a probe of `steps` says whether its part of the condition holds. */
+#define LP_VERDICT_FIELD "if__raw"
+
 struct lp_value {
 	enum lp_value_kind kind;
 	bool is_cut;	  /* a string or an array that goes on past what was fetched */

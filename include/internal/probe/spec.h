@@ -37,6 +37,13 @@ struct lp_argument {
 	size_t column, type_column;
 };
 
+/* `steps` makes three specs of the one that it is given. */
+struct lp_spec_steps {
+	enum lp_steps_part { LP_STEPS_NONE, LP_STEPS_ENTRY, LP_STEPS_LINES, LP_STEPS_END } part;
+	unsigned int depth;
+	const struct lp_expression *verdict; /* a condition that drops no hit, but is a field of each; or NULL */
+};
+
 struct lp_spec {
 	const char *text;
 	const char *group, *name; /* NULL if not given */
@@ -44,6 +51,7 @@ struct lp_spec {
 	LP_VECTOR(struct lp_argument) arguments;
 	const struct lp_expression *condition; /* or NULL */
 	bool tells_calls; /* not in the text: set it for each hit to say which call it belongs to */
+	struct lp_spec_steps steps;
 	struct lp_arena arena;
 };
 

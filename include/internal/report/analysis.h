@@ -48,6 +48,13 @@ bool lp_event_has_field(const struct lp_event *event, const char *name);
 size_t lp_analysis_capture_count(const struct lp_analysis *analysis);
 const struct lp_capture *lp_analysis_capture(const struct lp_analysis *analysis, size_t index);
 
+struct lp_sections {
+	LP_ITEMS(struct lp_bytes);
+};
+
+/* Those of a name, of all captures or of the live stream. The caller frees the items. */
+struct lp_sections lp_analysis_sections(const struct lp_analysis *analysis, const char *name);
+
 /* An error unless every capture says how its times relate to the time of day. */
 struct lp_error *lp_analysis_check_wall_clock(const struct lp_analysis *analysis);
 

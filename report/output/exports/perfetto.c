@@ -46,7 +46,7 @@ static void open_event(struct lp_perfetto *perfetto, struct lp_text *out, const 
 	lp_json_signed(out, "tid", tid);
 }
 
-static void add_microseconds(struct lp_text *out, const char *key, uint64_t nanoseconds)
+void lp_json_microseconds(struct lp_text *out, const char *key, uint64_t nanoseconds)
 {
 	lp_json_unsigned(out, key, nanoseconds / 1000);
 	lp_text_unsigned(out, 1000 + nanoseconds % 1000);
@@ -55,7 +55,7 @@ static void add_microseconds(struct lp_text *out, const char *key, uint64_t nano
 
 static void add_time(const struct lp_printer *printer, struct lp_text *out, uint64_t time)
 {
-	add_microseconds(out, "ts", time - LP_MIN(time, printer->time_base));
+	lp_json_microseconds(out, "ts", time - LP_MIN(time, printer->time_base));
 }
 
 static void add_note_as_args(struct lp_text *out, const struct lp_span *span)
@@ -77,7 +77,7 @@ static void add_span(struct lp_printer *printer, struct lp_text *out, const stru
 	if (span->may_overlap)
 		lp_json_address(out, "id", id);
 	else
-		add_microseconds(out, "dur", span->duration);
+		lp_json_microseconds(out, "dur", span->duration);
 	add_note_as_args(out, span);
 	if (!span->may_overlap)
 		return;

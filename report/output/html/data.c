@@ -51,6 +51,7 @@ static void add_event(struct lp_text *out, struct lp_html_sample *sample, const 
 	lp_json_close_object(out);
 }
 
+/* It leaves the object open. */
 static void add_report(struct lp_text *out, struct lp_html_sample *sample)
 {
 	const struct lp_table *table = sample->table;
@@ -69,7 +70,6 @@ static void add_report(struct lp_text *out, struct lp_html_sample *sample)
 	lp_json_close_array(out);
 	lp_html_write_groups(out, sample);
 	lp_html_write_hits(out, sample);
-	lp_json_close_object(out);
 }
 
 struct lp_error *lp_html_write_data(struct lp_text *out, const struct lp_table *table)
@@ -80,8 +80,11 @@ struct lp_error *lp_html_write_data(struct lp_text *out, const struct lp_table *
 		LP_TRY(lp_html_sample_take(&sample, table, limit));
 		out->size = 0;
 		add_report(out, &sample);
-		if (out->size <= MOST_BYTES || limit <= FEWEST_HITS)
+		if (out->size <= MOST_BYTES || limit <= FEWEST_HITS) {
+			LP_TRY(lp_html_write_calls(out, table->analysis));
+			lp_json_close_object(out);
 			return NULL;
+		}
 		/* Long values or many deep stacks. Aiming low saves a third pass. */
 		limit = LP_MAX(LP_MIN(limit, sample.hits.count) * (MOST_BYTES / 4 * 3) / out->size,
 			       (size_t)FEWEST_HITS);

@@ -99,6 +99,9 @@ struct lp_html_file {
 	size_t index;
 };
 
+/* calls.c. Members of the data, if the capture has steps. */
+struct lp_error *lp_html_write_calls(struct lp_text *out, struct lp_analysis *analysis);
+
 /* data.c */
 struct lp_error *lp_html_write_data(struct lp_text *out, const struct lp_table *table);
 void lp_html_string(struct lp_text *out, const char *key, const char *untrusted); /* as a terminal would show it */
