@@ -1,8 +1,6 @@
 /* Decoding one instruction at a time, with capstone. */
 #include "instruction_set.h"
 
-static const struct lp_instruction_set *const sets[] = { &lp_instructions_x86_64, &lp_instructions_arm64 };
-
 struct lp_decoder {
 	const struct lp_instruction_set *set;
 	csh capstone;
@@ -14,9 +12,7 @@ struct lp_error *lp_decoder_new(const struct lp_arch *arch, struct lp_decoder **
 {
 	LP_SCOPED(lp_decoder) *decoder = LP_NEW(struct lp_decoder);
 
-	for (size_t i = 0; arch && i < LP_COUNT(sets); i++)
-		if (sets[i]->elf_machine == arch->elf_machine)
-			decoder->set = sets[i];
+	decoder->set = arch ? arch->instructions : NULL;
 	if (!decoder->set || cs_open(decoder->set->capstone_arch, decoder->set->capstone_mode, &decoder->capstone))
 		return lp_error_new(LP_UNSUPPORTED, "the instructions of this processor cannot be decoded");
 	cs_option(decoder->capstone, CS_OPT_SYNTAX, decoder->set->syntax);

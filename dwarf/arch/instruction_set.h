@@ -6,7 +6,6 @@
 #include <capstone.h>
 
 struct lp_instruction_set {
-	uint16_t elf_machine;
 	cs_arch capstone_arch;
 	cs_mode capstone_mode;
 	cs_opt_value syntax;
@@ -22,5 +21,3 @@ struct lp_instruction_set {
 };
 
 struct lp_register_use lp_x86_64_register_use(const cs_insn *details, enum lp_flow flow);
-
-extern const struct lp_instruction_set lp_instructions_x86_64, lp_instructions_arm64;

@@ -1,7 +1,6 @@
 /* arm64 instructions, as uprobes and kprobes see them. What has no row here is unsafe. */
 #include "../instruction_set.h"
-
-#include <elf.h>
+#include "arm64.h"
 
 enum { SIZE = 4, FRAME_POINTER = 29, LINK_REGISTER, STACK_POINTER };
 
@@ -157,7 +156,6 @@ static void classify(struct lp_bytes code, struct lp_instruction *instruction)
 }
 
 const struct lp_instruction_set lp_instructions_arm64 = {
-	.elf_machine = EM_AARCH64,
 	.capstone_arch = CS_ARCH_ARM64,
 	.capstone_mode = CS_MODE_ARM,
 	.syntax = CS_OPT_SYNTAX_DEFAULT,

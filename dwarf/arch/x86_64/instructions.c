@@ -1,7 +1,6 @@
 /* x86-64 instructions, as uprobes and kprobes see them. */
 #include "../instruction_set.h"
-
-#include <elf.h>
+#include "x86_64.h"
 
 enum { MAX_SIZE = 15, CALL_SIZE = 5, REX_B = 1, REX_X = 2, REX_R = 4, REX_W = 8, STACK_POINTER = 4, FRAME_POINTER = 5 };
 enum opcode_map { MAP_PLAIN, MAP_0F, MAP_0F38, MAP_0F3A, MAP_HALF_FLOAT = 5, MAP_HALF_FLOAT_2 };
@@ -376,7 +375,6 @@ static void classify(struct lp_bytes code, struct lp_instruction *instruction)
 }
 
 const struct lp_instruction_set lp_instructions_x86_64 = {
-	.elf_machine = EM_X86_64,
 	.capstone_arch = CS_ARCH_X86,
 	.capstone_mode = CS_MODE_64,
 	.syntax = CS_OPT_SYNTAX_ATT,

@@ -131,6 +131,7 @@ static struct lp_access access_of(const cs_insn *details, bool changes_last)
 
 struct lp_register_use lp_x86_64_register_use(const cs_insn *details, enum lp_flow flow)
 {
+	static const char *const writers[] = { "mov", "set", "cvt", NULL };
 	const cs_detail *detail = details->detail;
 	const cs_x86_op *first = detail->x86.operands, *end = first + detail->x86.op_count;
 	bool ends_in_whole_register = end > first && end[-1].type == X86_OP_REG && end[-1].size >= sizeof(uint32_t);
@@ -153,6 +154,8 @@ struct lp_register_use lp_x86_64_register_use(const cs_insn *details, enum lp_fl
 	if (ends_in_whole_register && only_writes_last_operand(details)) {
 		use.overwritten = bits_of(--end);
 		use.sets_constant = end == first + 1 && is_constant(details, first);
+	} else if (changes_last && end[-1].type == X86_OP_REG && is_named(details, writers)) {
+		end--; /* it may keep some of the old value, but makes no use of it */
 	}
 	for (const cs_x86_op *operand = first; operand < end; operand++)
 		use.read |= bits_of(operand);
