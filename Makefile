@@ -1,6 +1,8 @@
 # `make help` lists the targets.
 VERSION := 0.1.0
 SONAME := liblineprobe.so.0
+.DEFAULT_GOAL := all
+include cli/package/cross.mk
 BUILD ?= build
 PREFIX ?= /usr/local
 LIBDIR ?= $(PREFIX)/lib
@@ -17,9 +19,9 @@ LIBRARIES := libdw libelf libtraceevent libtracefs libbpf capstone libzstd zlib
 
 CFLAGS ?= -O2 -g
 WARNINGS := -Wall -Wextra -Wno-unused-parameter -Wshadow -Wmissing-prototypes -Wformat-security
-LP_CPPFLAGS = -std=gnu11 -D_GNU_SOURCE -DLP_VERSION='"$(VERSION)"' -Iinclude $(LIBRARY_CPPFLAGS) $(CPPFLAGS)
+LP_CPPFLAGS = -std=gnu11 -D_GNU_SOURCE -DLP_VERSION='"$(VERSION)"' -Iinclude $(CROSS_CPPFLAGS) $(LIBRARY_CPPFLAGS) $(CPPFLAGS)
 LP_CFLAGS = -pthread -fPIC -fno-semantic-interposition -ffunction-sections -fstack-protector-strong $(WARNINGS) $(CFLAGS)
-LP_LDFLAGS = -pthread -Wl,--gc-sections,--as-needed,-z,relro,-z,now $(CFLAGS) $(LDFLAGS)
+LP_LDFLAGS = -pthread -Wl,--gc-sections,--as-needed,-z,relro,-z,now $(CROSS_LDFLAGS) $(CFLAGS) $(LDFLAGS)
 LIBS = $(shell $(PKG_CONFIG) --libs $(LIBRARIES)) -liberty -lm
 # Asked for once, and not before `make deps` has run.
 LIBRARY_CPPFLAGS = $(eval LIBRARY_CPPFLAGS := \
@@ -28,9 +30,9 @@ LIBRARY_CPPFLAGS = $(eval LIBRARY_CPPFLAGS := \
 files = $(sort $(shell find $(wildcard $1) -name '$2'))
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$1)
 LIB_SOURCES := $(call files,$(FOLDERS),*.c)
-CLI_SOURCES := $(call files,cli,*.c)
+CLI_SOURCES := $(filter-out cli/package/%,$(call files,cli,*.c))
 MAN_PAGES := $(patsubst Documentation/man/%.md,$(BUILD)/man/%.1,$(wildcard Documentation/man/*.md))
-AFTER_DEPS := $(filter deps,$(MAKECMDGOALS))
+AFTER_DEPS := $(filter deps,$(MAKECMDGOALS)) $(CROSS_PREREQUISITES)
 
 .PHONY: all deps demo man clean help
 .SECONDARY:
@@ -65,15 +67,16 @@ $(BUILD)/man/%.1: Documentation/man/%.md | $(AFTER_DEPS)
 		-M volume='lineprobe manual' -o $@ $<
 	@sed -i 's/^\.TH .*/&\n.ad l\n.nh/; s/^tab(|) expand/tab(|)/; s/^\.EX$$/.RS 4\n.EX/; s/^\.EE$$/.EE\n.RE/' $@
 
-BUILD_PACKAGES := gcc libc6-dev pkg-config libdw-dev libelf-dev libtraceevent-dev libtracefs-dev libbpf-dev \
-	libcapstone-dev libiberty-dev libzstd-dev zlib1g-dev libbz2-dev lowdown dpkg-dev
+LIBRARY_PACKAGES := libc6-dev libdw-dev libelf-dev libtraceevent-dev libtracefs-dev libbpf-dev libcapstone-dev \
+	libiberty-dev libzstd-dev zlib1g-dev libbz2-dev
+BUILD_PACKAGES := gcc pkg-config lowdown dpkg-dev $(LIBRARY_PACKAGES) $(CROSS_PACKAGES)
 TEST_PACKAGES := libcmocka-dev python3-pytest python3-pytest-xdist g++ clang libc++-dev libc++abi-dev lld mold llvm libclang-rt-dev rustc \
 	golang-go gfortran musl-tools gdb linux-perf trace-cmd dwz debuginfod python3.11-dbg libc6-dbg libstb-dev duktape-dev \
 	systemtap-sdt-dev gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-system-x86 busybox-static cpio kmod xz-utils \
 	chromium fonts-dejavu-core man-db zsh time zstd procps clang-format clang-tidy flake8 shellcheck node-typescript eslint
 BENCH_PACKAGES := bpftrace valgrind
 OTHER_GOALS := $(filter-out deps,$(MAKECMDGOALS))
-PACKAGES := $(BUILD_PACKAGES) $(if $(filter-out all demo man install deb,$(or $(OTHER_GOALS),check)),$(TEST_PACKAGES)) \
+PACKAGES := $(BUILD_PACKAGES) $(if $(filter-out all demo man install deb static,$(or $(OTHER_GOALS),check)),$(TEST_PACKAGES)) \
 	$(if $(filter bench measure,$(OTHER_GOALS)),$(BENCH_PACKAGES))
 
 deps: ## install the Debian packages that the other targets on the command line need
@@ -85,10 +88,12 @@ $(BUILD)/shop: Documentation/examples/shop.c | $(AFTER_DEPS)
 
 # The capture belongs to whoever ran make, so that reading it takes no privilege.
 demo: all $(BUILD)/shop ## trace a small program, through to a report
+	@$(SUDO) $(BUILD)/lineprobe doctor >/dev/null || $(SUDO) $(BUILD)/lineprobe doctor
 	$(SUDO) $(BUILD)/lineprobe record -o $(BUILD)/shop.data 'charge:4 order->item order->size total' -- $(BUILD)/shop
 	@$(SUDO) chown $$(id -u) $(BUILD)/shop.data
 	$(BUILD)/lineprobe script -i $(BUILD)/shop.data | cat
 	$(BUILD)/lineprobe report -i $(BUILD)/shop.data --stdio -n -s sym,srcline,item | cat
+	@echo "'$(strip $(SUDO) $(BUILD))/lineprobe doctor PROGRAM' says what can be traced on this machine."
 
 clean: ## remove build/
 	rm -rf $(BUILD)

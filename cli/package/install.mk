@@ -1,10 +1,13 @@
-# Installing, and the Debian package.
-.PHONY: install uninstall deb
+# Installing, the static program and the Debian package.
+.PHONY: install uninstall static deb
 
 ROOT = $(DESTDIR)$(PREFIX)
 LIB_ROOT = $(DESTDIR)$(LIBDIR)
 LIB_FILE := liblineprobe.so.$(VERSION)
-STATIC_LIBS = $(shell $(PKG_CONFIG) --static --libs $(LIBRARIES)) -liberty -lm
+STATIC_LIBS = $(shell $(PKG_CONFIG) --static --libs $(LIBRARIES)) -liberty -lm $(MISSING_FROM_ELFUTILS)
+MISSING_FROM_ELFUTILS = $(if $(filter 0.192,$(shell $(PKG_CONFIG) --modversion libelf)),$(foreach name, \
+	tsearch tfind tdelete search_tree_init search_tree_fini,$(ALIAS)))
+ALIAS = -Wl,--undefined=lp_eu_$(name),--defsym=eu_$(name)=lp_eu_$(name)
 
 install: all man ## install under PREFIX (/usr/local), inside DESTDIR if given
 	install -D -m 755 -t "$(ROOT)/bin" $(BUILD)/lineprobe
@@ -30,18 +33,27 @@ uninstall: ## remove what `make install` installed
 		"$(ROOT)/share/bash-completion/completions/lineprobe" "$(ROOT)/share/zsh/site-functions/_lineprobe"
 	rm -rf "$(ROOT)/include/lineprobe" "$(ROOT)/share/doc/lineprobe"
 
+static: $(BUILD)/static/lineprobe ## build one file that needs no library, in build/static/; ARCH=arm64 or amd64
+
+# The linker warns that looking up users needs the same C library at run time, which static.c sees to.
+$(BUILD)/static/lineprobe: $(call objects,$(CLI_SOURCES) cli/package/static.c) $(BUILD)/liblineprobe.a
+	@mkdir -p $(@D)
+	$(CC) -static-pie $(LP_LDFLAGS) -Wl,--wrap=dlopen,--strip-debug $^ $(STATIC_LIBS) -o $@ 2>$@.log || \
+		{ cat $@.log; exit 1; }
+
 STAGE := $(BUILD)/deb/debian/lineprobe
 
-deb: all man ## build a Debian package in build/
+deb: all man ## build a Debian package in build/; ARCH=arm64 or amd64
 	rm -rf $(BUILD)/deb
 	umask 022 && $(MAKE) install DESTDIR=$(abspath $(STAGE)) PREFIX=/usr LIBDIR=/usr/lib
-	strip --strip-debug $(STAGE)/usr/bin/lineprobe $(STAGE)/usr/lib/liblineprobe.a $(STAGE)/usr/lib/$(LIB_FILE)
+	$(STRIP) --strip-debug $(STAGE)/usr/bin/lineprobe $(STAGE)/usr/lib/liblineprobe.a $(STAGE)/usr/lib/$(LIB_FILE)
 	gzip -9n $(STAGE)/usr/share/man/man1/*
 	mv $(STAGE)/usr/share/zsh/site-functions $(STAGE)/usr/share/zsh/vendor-completions
 	install -d -m 755 $(STAGE)/DEBIAN
 	echo 'activate-noawait ldconfig' >$(STAGE)/DEBIAN/triggers
 	touch $(BUILD)/deb/debian/control
-	depends=$$(cd $(BUILD)/deb && dpkg-shlibdeps -O debian/lineprobe/usr/bin/lineprobe) && \
-		sed -e "s/@VERSION@/$(VERSION)/; s/@ARCH@/$$(dpkg --print-architecture)/; s/@DEPENDS@/$${depends#*=}/" \
+	depends=$$(cd $(BUILD)/deb && DEB_HOST_ARCH=$(TARGET_ARCH) $(if $(TRIPLET),DEB_HOST_GNU_TYPE=$(TRIPLET)) \
+		dpkg-shlibdeps $(CROSS_SHLIBDEPS) -O debian/lineprobe/usr/bin/lineprobe) && \
+		sed -e "s/@VERSION@/$(VERSION)/; s/@ARCH@/$(TARGET_ARCH)/; s/@DEPENDS@/$${depends#*=}/" \
 		cli/package/control.in >$(STAGE)/DEBIAN/control
 	dpkg-deb --root-owner-group --build $(STAGE) $(BUILD)

@@ -68,19 +68,39 @@ static char *cache_folder(void)
 					: lp_format("%s/.cache/debuginfod_client", home);
 }
 
+static char *cached_path(const struct lp_build_id *build_id)
+{
+	LP_SCOPED_FREE char *folder = cache_folder();
+	LP_SCOPED(lp_text) hex = { 0 };
+
+	lp_text_hex_bytes(&hex, build_id->bytes, build_id->size);
+	return lp_format("%s/%s/debuginfo", folder, lp_text_string(&hex));
+}
+
 /* elfutils 0.188 takes a wait that we ended for "no such file", and caches that answer as an empty file. */
 static void forget_miss(const struct lp_build_id *build_id)
 {
-	LP_SCOPED_FREE char *folder = cache_folder();
-	LP_SCOPED(lp_text) path = { 0 };
+	LP_SCOPED_FREE char *path = cached_path(build_id);
 	struct stat status;
 
-	lp_text_printf(&path, "%s/", folder);
-	for (size_t i = 0; i < build_id->size; i++)
-		lp_text_printf(&path, "%02x", build_id->bytes[i]);
-	lp_text_add(&path, "/debuginfo");
-	if (stat(lp_text_string(&path), &status) == 0 && !status.st_size)
-		unlink(path.data);
+	if (stat(path, &status) == 0 && !status.st_size)
+		unlink(path);
+}
+
+static char *find_without_client(const struct lp_build_id *build_id, const char *name, const struct lp_notices *notices)
+{
+	LP_SCOPED_FREE char *path = cached_path(build_id);
+	LP_SCOPED(lp_text) hex = { 0 };
+	struct stat status;
+
+	if (stat(path, &status) == 0)
+		return status.st_size ? LP_TAKE(path) : NULL;
+	lp_text_hex_bytes(&hex, build_id->bytes, build_id->size);
+	lp_notice(notices, LP_WARNING,
+		  "cannot ask debuginfod about %s: libdebuginfod1 is not installed, or this lineprobe is static\n"
+		  "'debuginfod-find debuginfo %s' puts the file where lineprobe finds it",
+		  name, lp_text_string(&hex));
+	return NULL;
 }
 
 static void explain_failure(const struct download *download, int number)
@@ -109,10 +129,8 @@ char *lp_debuginfod_fetch(const struct lp_build_id *build_id, const char *name, 
 		return NULL;
 	void *library = dlopen("libdebuginfod.so.1", RTLD_LAZY);
 
-	if (!library) {
-		lp_notice(notices, LP_WARNING, "DEBUGINFOD_URLS is set, but libdebuginfod1 is not installed");
-		return NULL;
-	}
+	if (!library)
+		return find_without_client(build_id, name, notices);
 	struct debuginfod_client *(*begin)(void) = dlsym(library, "debuginfod_begin");
 	void (*watch)(struct debuginfod_client *, __typeof__(on_progress) *) =
 		dlsym(library, "debuginfod_set_progressfn");

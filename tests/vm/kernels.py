@@ -13,7 +13,8 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
-import archive
+sys.path.append(str(Path(__file__).resolve().parents[2] / "cli/package"))
+import archive  # noqa: E402
 
 SERIES = ["6.1", "6.12"]
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "lineprobe-kernels"

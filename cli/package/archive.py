@@ -1,4 +1,10 @@
-"""Packages of any Debian suite and processor, from the host's own mirror. The host's apt keeps its state."""
+"""Packages of any Debian suite and processor, from the host's own mirror. The host's apt keeps its state.
+
+    python3 archive.py ARCHITECTURE ROOT PACKAGE...      unpacks those of the host's release, with all that they need
+"""
+import os
+import platform
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -13,7 +19,15 @@ def mirror(is_security: bool) -> str:
     for release, address in (line.split() for line in targets.splitlines()):
         if release.removesuffix("-security") in ("bookworm", "trixie") and release.endswith("-security") == is_security:
             return address
-    sys.exit("the guests come from Debian's archive, and apt has no source for Debian 12 or 13 with security updates")
+    sys.exit("this needs apt's sources for Debian 12 or 13, with the security updates")
+
+
+def libraries_of(package: Path) -> list[str]:
+    """Lines for dpkg-shlibdeps: each of its shared libraries needs at least this upstream version of it."""
+    listing = subprocess.run(["dpkg-deb", "--info", package, "shlibs"], capture_output=True, text=True).stdout
+    name, version = subprocess.check_output(["dpkg-deb", "--show", package], text=True).split()
+    return [f"{' '.join(line.split()[:2])} {name.split(':')[0]} (>= {version.rsplit('-', 1)[0]})\n"
+            for line in listing.splitlines() if not line.startswith("udeb:")]
 
 
 class Archive:
@@ -46,6 +60,8 @@ class Archive:
         for package in self.downloads.glob("*.deb"):
             with subprocess.Popen(["dpkg-deb", "--fsys-tarfile", package], stdout=subprocess.PIPE) as contents:
                 subprocess.run(["tar", "-x", "--keep-directory-symlink", "-C", root], stdin=contents.stdout, check=True)
+            with open(root / "shlibs", "a") as libraries:
+                libraries.writelines(libraries_of(package))
             package.unlink()
 
 
@@ -53,3 +69,26 @@ class Archive:
 def opened(suites: list[str], architecture: str) -> Iterator[Archive]:
     with tempfile.TemporaryDirectory(dir="/var/tmp") as state:
         yield Archive(suites, architecture, Path(state))
+
+
+def make_root(architecture: str, root: Path, packages: list[str]) -> None:
+    """A tree to build against or to boot, whose links all stay inside it."""
+    release = platform.freedesktop_os_release()["VERSION_CODENAME"]
+    suites = [release, f"{release}-security"]
+    if release == "bookworm":  # whose own elfutils reads neither .dwp nor zstd
+        suites.append("bookworm-backports")
+        elfutils = ["libdw1", "libelf1", *(name for name in packages if name in ("libdw-dev", "libelf-dev"))]
+        packages = [name for name in packages if name not in elfutils] + [f"{name}/{suites[-1]}" for name in elfutils]
+    with opened(suites, architecture) as debian:
+        debian.unpack(packages, root, with_dependencies=True)
+    for link in (root / "usr/lib").rglob("*"):
+        if link.is_symlink() and (target := link.readlink()).is_absolute() and not target.is_relative_to("/etc"):
+            link.unlink()
+            link.symlink_to(os.path.relpath(root / target.relative_to("/"), link.parent))
+
+
+if __name__ == "__main__":
+    partial = Path(f"{sys.argv[2]}.partial")
+    shutil.rmtree(partial, ignore_errors=True)
+    make_root(sys.argv[1], partial, sys.argv[3:])
+    partial.rename(sys.argv[2])
