@@ -84,8 +84,10 @@ static void add_landing(struct search *search, struct lp_target *file, uint64_t 
 	/* At the start of a page, it could not be told from another probe's trampoline without reading before that. */
 	if (err || !landing.page_offset)
 		return;
-	if (file != search->resolver->target)
+	if (file != search->resolver->target) {
 		site.other_place = lp_arena_strdup(&sites->arena, lp_text_string(&place));
+		site.other_file = file->binary;
+	}
 	LP_PUSH(sites, site);
 	LP_PUSH(&search->landings, landing);
 }

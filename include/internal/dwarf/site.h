@@ -83,8 +83,9 @@ struct lp_site {
 
 	/* For an exit of a tail callee: a hit is due only in a call that these have followed there. Otherwise NULL. */
 	const struct lp_tail_watches *tail_watches;
-	struct lp_landings landings; /* no hit is due on the way to one of these, which has a site of its own */
-	const char *other_place;     /* for a landing in another file, which link_address is of: PATH:0xOFFSET */
+	struct lp_landings landings;  /* no hit is due on the way to one of these, which has a site of its own */
+	const char *other_place;      /* for a landing in another file, which link_address is of: PATH:0xOFFSET */
+	struct lp_binary *other_file; /* that file */
 
 	/* The DIEs around the site, from the innermost block out to the unit. None without DWARF. */
 	Dwarf_Die *scopes;
