@@ -75,6 +75,14 @@ void lp_session_free(struct lp_session *session)
 		lp_plan_free(*plan);
 	LP_EACH(spec, &session->specs)
 		lp_spec_free(*spec);
+	LP_EACH(installation, &session->installations) {
+		LP_RELEASE(&(*installation)->events);
+		LP_RELEASE(&(*installation)->triggers);
+		lp_arena_release(&(*installation)->arena);
+		free(*installation);
+	}
+	LP_RELEASE(&session->installations);
+	LP_RELEASE(&session->triggers);
 	LP_RELEASE(&session->plans);
 	LP_RELEASE(&session->specs);
 	LP_RELEASE(&session->events);
@@ -130,11 +138,6 @@ void lp_session_add_plan(struct lp_session *session, struct lp_plan *plan)
 
 		LP_PUSH(&session->events, event);
 	}
-}
-
-void lp_session_set_attacher(struct lp_session *session, struct lp_attacher *attacher)
-{
-	session->attacher = attacher;
 }
 
 void lp_session_add_section(struct lp_session *session, const char *name, struct lp_bytes bytes)

@@ -1,9 +1,9 @@
 /* What a session holds. Its parts share this; nothing outside the folder sees it. */
 #pragma once
 
-#include "run/in_kernel.h"
 #include "scope/files.h"
 
+#include "internal/probe/backend.h"
 #include "internal/session/session.h"
 #include "internal/tracefs/events.h"
 #include "internal/tracefs/recorder.h"
@@ -25,13 +25,11 @@ struct lp_session_event {
 	/* During the run. */
 	const char *format;
 	struct lp_recorded_event *recorded;
-	struct lp_recorded_events parts; /* that, and whatever else was opened for its sake */
+	struct lp_installation *installation; /* NULL unless it is of a probe */
+	struct lp_installed_event *installed; /* NULL unless it is of a plan */
 	size_t header_index;
 	struct lp_probed_file *file; /* of a uprobe; NULL if it cannot be watched */
-	bool is_kprobe, is_emulated; /* the second: no site needs a single step */
-	uint64_t traps;		     /* at the budget's last look */
-	bool is_lifted, is_removed;  /* it is on no thread; it will not come back */
-	struct lp_event_in_kernel in_kernel;
+	bool is_kprobe, is_removed;
 	bool may_have_others_skips;
 	uint64_t earlier_skips; /* see run/skips.h */
 };
@@ -52,6 +50,10 @@ static inline bool lp_event_is_uprobe(const struct lp_session_event *event)
 	return lp_event_is_probe(event) && !event->is_kprobe;
 }
 
+struct lp_triggers {
+	LP_ITEMS(struct lp_trigger *);
+};
+
 struct lp_session {
 	struct lp_session_options options;
 	struct lp_cpus cpus;
@@ -69,10 +71,9 @@ struct lp_session {
 	LP_VECTOR(struct lp_plan *) plans;
 	struct lp_catalog lasting_catalog;
 	LP_VECTOR(struct lp_session_event) events;
-	struct lp_attacher *attacher;
-	struct lp_audience *audience; /* NULL until a BPF program needs it */
-	int command_pid;
-	struct lp_run *run; /* NULL unless it is open */
+	LP_VECTOR(struct lp_installation *) installations; /* with no back end for a probe that exists already */
+	struct lp_triggers triggers;			   /* of them all */
+	struct lp_run *run;				   /* NULL unless it is open */
 	bool was_opened;
 	atomic_bool is_to_suspend;
 

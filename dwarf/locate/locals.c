@@ -229,6 +229,27 @@ struct lp_scope lp_scope_on_entry(const struct lp_scope *scope)
 
 static const char no_entry[] = "the call has no entry that can be probed";
 
+/* Constant text, and what a function takes over and then moves or frees, are part of the parameter's own value. */
+static bool owns_what_it_points_to(const struct lp_scope *scope, const struct lp_object *parameter)
+{
+	const struct lp_type *type = parameter->type;
+	struct lp_string_place text;
+
+	if (lp_object_string(scope->arena, parameter, &text))
+		return type->kind != LP_TYPE_POINTER || lp_starts_with(type->name, "const ");
+	if (scope->site->habits.language == LP_LANGUAGE_RUST)
+		return type->name[0] != '&' && type->name[0] != '*' &&
+		       (type->kind == LP_TYPE_STRUCT || type->kind == LP_TYPE_POINTER);
+	return type->kind == LP_TYPE_STRUCT && lp_type_members(type)->is_passed_in_memory;
+}
+
+static struct lp_object as_parameter(const struct lp_scope *scope, struct lp_object object)
+{
+	if (!scope->entry || owns_what_it_points_to(scope, &object))
+		return object;
+	return lp_object_as_entry_value(scope->arena, &object);
+}
+
 static struct lp_object locate_at_return(const struct lp_scope *scope, const struct declaration *declared)
 {
 	Dwarf_Die die = declared->die;
@@ -242,7 +263,7 @@ static struct lp_object locate_at_return(const struct lp_scope *scope, const str
 
 	struct lp_scope on_entry = lp_scope_on_entry(scope);
 
-	return locate_in_call(&on_entry, declared);
+	return as_parameter(scope, locate_in_call(&on_entry, declared));
 }
 
 /* Go calls a variable that has moved to the heap "&name", and gives its address. */
@@ -271,7 +292,7 @@ static void list_undeclared(const struct lp_scope *scope, struct lp_variable_lis
 	for (size_t i = 0; signature && !block_count(scope->site) && i < signature->parameter_count; i++) {
 		const struct lp_member *parameter = &signature->parameters[i];
 		struct lp_scope where = lp_scope_on_entry(scope);
-		struct lp_object object = lp_scope_passed(&where, signature, i);
+		struct lp_object object = as_parameter(scope, lp_scope_passed(&where, signature, i));
 
 		if (lp_site_kind_is_return(where.site->kind))
 			object = lp_object_unavailable(scope->arena, parameter->type, no_entry);

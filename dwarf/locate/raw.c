@@ -148,6 +148,7 @@ static struct lp_error *read_argument(const struct raw_reader *reader, uint64_t 
 		*ret = lp_object_unavailable(reader->arena, lp_type_word(), "the call's registers are not known here");
 	else
 		*ret = lp_scope_passed(&where, &signature, number - 1);
+	*ret = lp_object_as_entry_value(reader->arena, ret);
 	return NULL;
 }
 

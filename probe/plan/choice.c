@@ -1,8 +1,12 @@
 /* The one place that chooses a plan's back end and where its condition runs, and that says why. */
 #include "planner.h"
 
-#include "internal/probe/bpf.h"
 #include "internal/tracefs/features.h"
+
+static bool has_condition(const struct lp_plan *plan)
+{
+	return plan->spec && plan->spec->condition;
+}
 
 static const char *why_not_bpf(const struct lp_plan_options *options, const struct lp_plan *plan)
 {
@@ -12,7 +16,7 @@ static const char *why_not_bpf(const struct lp_plan_options *options, const stru
 		return lp_kernel_has(LP_KERNEL_BPF) && !lp_kernel_has(LP_KERNEL_SLEEPABLE_BPF)
 			       ? "BPF is not available: it needs sleepable programs, which came with Linux 6.0"
 			       : "BPF is not available";
-	return plan->spec->condition && options->conditions == LP_CONDITION_IN_FILTER ? "a filter was asked for" : NULL;
+	return has_condition(plan) && options->conditions == LP_CONDITION_IN_FILTER ? "a filter was asked for" : NULL;
 }
 
 static bool filter_takes_condition(const struct lp_planner *planner)
@@ -33,18 +37,28 @@ static const char *gain_from_bpf(const struct lp_planner *planner, const struct 
 {
 	enum lp_condition_way way = planner->options->conditions;
 
-	if (planner->bpf_gain || !plan->spec->condition || way == LP_CONDITION_IN_RECORDER)
+	if (planner->bpf_gain || !has_condition(plan) || way == LP_CONDITION_IN_RECORDER)
 		return planner->bpf_gain;
 	if (way == LP_CONDITION_IN_BPF)
 		return "it was asked for";
 	return filter_takes_condition(planner) ? NULL : "a filter cannot express the condition";
 }
 
-static struct lp_error *redraft(struct lp_planner *planner, struct lp_plan *plan, lp_drafter *draft, bool uses_bpf,
-				const char *why)
+/* What BPF gains whatever the sites fetch, or NULL. The kernel may skip a kprobe's program, and does not count that. */
+static const char *sure_gain_from_bpf(const struct lp_plan_options *options, const struct lp_plan *plan)
+{
+	if (plan->action == LP_ACTION_COUNT)
+		return "it counts in the kernel";
+	if (plan->target->kind == LP_TARGET_FILE && lp_bpf_ring_is_usable(options->with_stacks))
+		return "its ring is the cheapest way out of the kernel";
+	return NULL;
+}
+
+static struct lp_error *redraft(struct lp_planner *planner, struct lp_plan *plan, lp_drafter *draft,
+				const struct lp_backend *backend, const char *why)
 {
 	lp_planner_forget_drafts(planner);
-	planner->uses_bpf = plan->uses_bpf = uses_bpf;
+	planner->backend = plan->backend = backend;
 	plan->why = why;
 	return draft(planner, plan);
 }
@@ -52,19 +66,21 @@ static struct lp_error *redraft(struct lp_planner *planner, struct lp_plan *plan
 struct lp_error *lp_choose_backend(struct lp_planner *planner, struct lp_plan *plan, lp_drafter *draft)
 {
 	const char *obstacle = why_not_bpf(planner->options, plan);
+	const char *gain = obstacle ? NULL : sure_gain_from_bpf(planner->options, plan);
 
-	LP_TRY(redraft(planner, plan, draft, false, obstacle ?: "it can do all that is needed"));
-
-	const char *gain = obstacle ? NULL : gain_from_bpf(planner, plan);
-
+	if (!gain) {
+		LP_TRY(redraft(planner, plan, draft, &lp_tracefs_backend, obstacle ?: "it can do all that is needed"));
+		gain = obstacle ? NULL : gain_from_bpf(planner, plan);
+	}
 	if (!gain)
 		return NULL;
-	planner->bpf_refusal = lp_bpf_try_site(plan->target, plan->sites.items);
+	planner->bpf_refusal = lp_bpf_backend.try_site(plan->target, plan->sites.items, &(size_t){ 0 });
 	if (!planner->bpf_refusal)
-		LP_TRY(redraft(planner, plan, draft, true, gain));
+		LP_TRY(redraft(planner, plan, draft, &lp_bpf_backend, gain));
 	if (!planner->bpf_refusal)
 		return NULL;
-	return redraft(planner, plan, draft, false, lp_arena_strdup(&plan->arena, planner->bpf_refusal->message));
+	return redraft(planner, plan, draft, &lp_tracefs_backend,
+		       lp_arena_strdup(&plan->arena, planner->bpf_refusal->message));
 }
 
 static void say_where(const struct lp_plan *plan, const struct lp_planned_event *event, const char *where,
@@ -97,22 +113,21 @@ static struct lp_error *place_in_filter(struct lp_plan *plan, struct lp_planned_
 struct lp_error *lp_place_condition(const struct lp_planner *planner, struct lp_plan *plan)
 {
 	enum lp_condition_way way = planner->options->conditions;
-	const char *refusal = !plan->uses_bpf		   ? plan->why
-			      : planner->condition_refusal ? planner->condition_refusal->message
-							   : NULL;
+	const char *refusal = !plan->backend->runs_programs ? plan->why
+			      : planner->condition_refusal  ? planner->condition_refusal->message
+							    : NULL;
 
 	if (!planner->options->session_group)
 		return NULL;
-	lp_notice(plan->target->notices, LP_DETAIL, "%s uses %s: %s", plan->name, plan->uses_bpf ? "BPF" : "tracefs",
-		  plan->why);
-	if (plan->spec->condition && way == LP_CONDITION_IN_BPF && refusal)
+	lp_notice(plan->target->notices, LP_DETAIL, "%s uses %s: %s", plan->name, plan->backend->name, plan->why);
+	if (has_condition(plan) && way == LP_CONDITION_IN_BPF && refusal)
 		return lp_error_new(LP_UNSUPPORTED, "the condition cannot run in BPF: %s", refusal);
 	LP_EACH(event, &plan->events) {
-		if (!plan->spec->condition || event->is_helper)
+		if (!has_condition(plan) || event->is_helper)
 			continue;
 		if (way == LP_CONDITION_IN_RECORDER)
 			say_where(plan, event, "in the recorder", NULL);
-		else if (plan->uses_bpf)
+		else if (plan->backend->runs_programs)
 			say_where(plan, event, refusal ? "in the recorder" : "in BPF", refusal);
 		else
 			LP_TRY(place_in_filter(plan, event, way == LP_CONDITION_IN_FILTER));

@@ -1,8 +1,6 @@
 /* Fitting one site's fields and condition into what an event can hold. */
 #include "lower.h"
 
-#include "internal/probe/bpf.h"
-
 /* Tried in turn until everything fits. */
 static const struct lp_detail details[] = {
 	{ .elements = 256, .numbers = 2048, .string_bytes = 512, .inner_strings = true },
@@ -50,13 +48,13 @@ static void lower_fields(struct lp_lowering *lowering, const struct lp_fields *f
 
 static bool leaves_condition_to_bpf(struct lp_planner *planner, struct lp_draft *draft, const struct lp_term *condition)
 {
-	if (!planner->uses_bpf || planner->options->conditions == LP_CONDITION_IN_RECORDER)
+	if (!planner->backend->runs_programs || planner->options->conditions == LP_CONDITION_IN_RECORDER)
 		return false;
 
 	struct lp_error *err =
 		condition->needs_entry
 			? lp_error_new(LP_UNSUPPORTED, "BPF cannot know what a value was when the function was entered")
-			: lp_bpf_try_term(planner->target, draft->site, condition, &draft->condition_cost);
+			: lp_bpf_try_term(planner->target, draft->site, condition, &(size_t){ 0 });
 
 	if (err) {
 		lp_error_free(planner->condition_refusal);
@@ -71,6 +69,8 @@ static void lower_condition(struct lp_lowering *lowering, const struct lp_term *
 	lowering->field = "if";
 	lowering->wants_bpf = false;
 	lowering->may_use_reserve = true;
+	if (lowering->planner->backend->runs_programs)
+		condition = lp_carry_term(lowering, condition);
 	condition = lp_lower_term(lowering, condition);
 	lowering->draft->recipes.condition =
 		lowering->wants_bpf ? lp_term_unknown(lowering->arena, LP_NEEDS_BPF) : condition;
@@ -134,7 +134,7 @@ void lp_draft_fill(struct lp_planner *planner, struct lp_draft *draft, const str
 const char *lp_planner_why_unavailable(struct lp_planner *planner, const struct lp_site *site,
 				       const struct lp_object *object)
 {
-	struct lp_draft draft = { .site = site, .place = "" };
+	struct lp_draft draft = { .site = site, .room = SIZE_MAX };
 	struct lp_lowering lowering = { planner, planner->arena, &draft, "",
 					.detail = &details[LP_COUNT(details) - 1] };
 	struct lp_object value = lp_object_referent(planner->arena, object);

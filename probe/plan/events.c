@@ -1,4 +1,4 @@
-/* From layouts to a plan's definitions and its catalog. */
+/* From layouts to a plan's events and its catalog. */
 #include "layout.h"
 
 #include "internal/base/string.h"
@@ -48,43 +48,29 @@ static void name_arguments(struct lp_arena *arena, const struct lp_event_layout 
 		LP_PUSH(names, lp_take_name(&taken, "", "site", "__raw", LP_MAX_ARGUMENT_NAME, arena));
 }
 
-static const char *stand_in(const struct lp_fetch *fetch)
-{
-	if (fetch->kind == LP_FETCH_STRING)
-		return "\\\"-\"";
-	return fetch->kind == LP_FETCH_BLOCK ? "+0(%sp)" : "\\0";
-}
-
 static struct lp_planned_site plan_site(struct lp_arena *arena, const struct lp_planned_event *event,
 					const struct lp_event_layout *layout, size_t index)
 {
-	LP_SCOPED(lp_text) line = { 0 };
 	const struct lp_draft *draft = layout->drafts.items[index];
 	size_t count = event->argument_names.count;
 	struct lp_fetch *fetches = LP_ARENA_ARRAY(arena, struct lp_fetch, count);
-	const char *texts[LP_MAX_ARGUMENTS] = { 0 };
 
 	for (size_t i = 0; i < layout->slots.count; i++) {
 		fetches[i] = layout->slots.items[i].model.fetch;
 		fetches[i].term = NULL;
 	}
-	LP_EACH(fetch, &draft->fetches) {
+	LP_EACH(fetch, &draft->fetches)
 		fetches[fetch->slot] = fetch->fetch;
-		texts[fetch->slot] = fetch->text;
-	}
 	if (layout->end_mark)
-		texts[layout->end_mark - 1] = "$comm";
-	if (count > layout->slots.count) {
+		fetches[layout->end_mark - 1].term =
+			lp_term_new(arena, (struct lp_term){ .kind = LP_TERM_RAW, .text = "$comm", .is_mapped = true });
+	if (count > layout->slots.count)
 		fetches[count - 1] = (struct lp_fetch){ LP_FETCH_NUMBER, lp_term_constant(arena, index), 4, 0, "u32" };
-		texts[count - 1] = lp_arena_format(arena, "\\%zu", index);
-	}
-	lp_text_printf(&line, "%s:%s/%s %s", layout->probe_kind, event->group, event->name, draft->place);
-	for (size_t i = 0; i < count; i++)
-		lp_text_printf(&line, " %s=%s:%s", event->argument_names.items[i], texts[i] ?: stand_in(&fetches[i]),
-			       fetches[i].type);
 
 	struct lp_planned_site site = { .site = draft->site,
-					.definition = lp_arena_strdup(arena, lp_text_string(&line)),
+					.carries = lp_arena_copy(arena, draft->carries.items,
+								 draft->carries.count * sizeof(struct lp_carry)),
+					.carry_count = draft->carries.count,
 					.fetches = fetches,
 					.condition = draft->condition,
 					.recorded_condition = draft->recipes.condition };
@@ -104,7 +90,7 @@ static size_t byte_room(const struct lp_plan *plan, const struct lp_event_layout
 {
 	size_t room = LP_UPROBE_BUFFER - (layout->drafts.count > 1 ? sizeof(uint32_t) : 0);
 
-	if (plan->uses_bpf)
+	if (plan->backend->runs_programs)
 		return 0;
 	if (plan->target->kind != LP_TARGET_FILE)
 		return LP_MAX_STRING;
@@ -114,13 +100,14 @@ static size_t byte_room(const struct lp_plan *plan, const struct lp_event_layout
 	return room;
 }
 
-static void add_event(struct lp_plan *plan, const struct lp_event_layout *layout, const char *group, const char *name)
+static void add_event(struct lp_plan *plan, const struct lp_event_layout *layout, const char *group, const char *name,
+		      bool is_lasting)
 {
 	struct lp_arena *arena = &plan->arena;
 	const struct lp_draft *first = layout->drafts.items[0];
-	struct lp_planned_event *event = LP_PUSH(
-		&plan->events,
-		{ .group = group, .name = name, .is_helper = first->is_helper, .needs_bpf_output = plan->uses_bpf });
+	struct lp_planned_event *event =
+		LP_PUSH(&plan->events,
+			{ .group = group, .name = name, .is_helper = first->is_helper, .is_lasting = is_lasting });
 	struct lp_catalog_site *sites = LP_ARENA_ARRAY(arena, struct lp_catalog_site, layout->drafts.count);
 
 	name_arguments(arena, layout, &event->argument_names);
@@ -135,6 +122,8 @@ static void add_event(struct lp_plan *plan, const struct lp_event_layout *layout
 		sites[i] = (struct lp_catalog_site){ draft->site->kind, draft->site->link_address, draft->site->frames,
 						     &draft->recipes };
 	}
+	if (plan->action == LP_ACTION_COUNT)
+		return;
 
 	struct lp_catalog_event entry = { .group = group,
 					  .name = name,
@@ -178,32 +167,17 @@ static void add_probe(const struct lp_planner *planner, struct lp_plan *plan)
 	LP_PUSH(&plan->catalog.probes, probe);
 }
 
-/*
- * A kernel return probe misses the calls beyond its count of places, by default 10. They are allocated for each site,
- * so many sites get fewer. A uprobe must have no count, and a lasting probe is written as perf writes it.
- */
-static const char *probe_kind(const struct lp_planner *planner, const struct lp_event_layout *layout)
-{
-	enum { MOST_PLACES = 4096, FEWEST_PLACES = 64, PLACES_IN_ALL = 1 << 16 };
-	size_t places = LP_MIN(PLACES_IN_ALL / planner->drafts.count, MOST_PLACES);
-
-	if (layout->drafts.items[0]->site->kind != LP_SITE_RETURN)
-		return "p";
-	if (!lp_target_is_in_kernel(planner->target) || !planner->options->session_group)
-		return "r";
-	return lp_arena_format(planner->arena, "r%zu", LP_MAX(places, FEWEST_PLACES));
-}
-
 void lp_plan_make_events(struct lp_planner *planner, struct lp_plan *plan)
 {
 	LP_SCOPED(lp_layouts) layouts = { 0 };
 	LP_SCOPED(lp_map) own_names = { 0 };
 	struct lp_map *taken = planner->options->taken ?: &own_names;
-	const char *group = lp_plan_group(plan, planner->options, &plan->arena), *suffix;
-	const char *stem = lp_plan_stem(plan, &plan->arena, &suffix);
+	const char *group = lp_plan_group(plan, planner->options, &plan->arena), *suffix = "";
+	const char *stem = plan->spec ? lp_plan_stem(plan, &plan->arena, &suffix) : "lines";
 
 	plan->name = lp_take_name(taken, group, stem, suffix, LP_MAX_EVENT_NAME, &plan->arena);
-	add_probe(planner, plan);
+	if (plan->action == LP_ACTION_RECORD)
+		add_probe(planner, plan);
 	lp_layouts_make(planner, &layouts);
 	LP_EACH(layout, &layouts) {
 		const char *name = plan->name;
@@ -211,7 +185,6 @@ void lp_plan_make_events(struct lp_planner *planner, struct lp_plan *plan)
 		if (layout != layouts.items)
 			name = lp_take_name(taken, group, name, layout->drafts.items[0]->is_helper ? "__entry" : "",
 					    LP_MAX_EVENT_NAME, &plan->arena);
-		layout->probe_kind = probe_kind(planner, layout);
-		add_event(plan, layout, group, name);
+		add_event(plan, layout, group, name, !planner->options->session_group);
 	}
 }

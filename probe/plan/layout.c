@@ -1,8 +1,6 @@
 /* Sharing events among sites. Closing an event takes the kernel 50 ms and a site costs nothing, so few is fast. */
 #include "layout.h"
 
-#include "internal/probe/bpf.h"
-
 /* Numbers and strings have cheap stand-ins where a site lacks them, and blocks do not. */
 static void write_key(const struct lp_draft *draft, struct lp_text *key)
 {
@@ -38,38 +36,18 @@ static struct lp_slot *slot_for(struct lp_event_layout *layout, const struct lp_
 	return LP_PUSH(&layout->slots, { .model = *fetch, .field_rank = rank_of(draft, fetch->field) });
 }
 
-static size_t cost_of(const struct lp_draft *draft)
-{
-	size_t cost = LP_BPF_SITE_COST + draft->condition_cost;
-
-	LP_EACH(fetch, &draft->fetches)
-		cost += fetch->cost + LP_BPF_FETCH_COST;
-	return cost;
-}
-
-static bool fits_program(const struct lp_target *target, const struct lp_event_layout *layout,
-			 const struct lp_draft *draft)
-{
-	if (layout->cost + cost_of(draft) > LP_BPF_PROGRAM_COST)
-		return false;
-	LP_EACH(other, &layout->drafts)
-		if (!lp_bpf_tells_apart(target, (*other)->site, draft->site))
-			return false;
-	return true;
-}
-
 /* False if the event would pass the kernel's limits; the layout is then as it was. A first draft always fits. */
 static bool join(struct lp_event_layout *layout, struct lp_draft *draft)
 {
 	size_t old_count = layout->slots.count, bytes = 0, width = 0;
-	size_t room = LP_MIN(layout->room, lp_definition_room(draft->place));
+	size_t room = LP_MIN(layout->room, draft->room);
 
 	LP_EACH(fetch, &draft->fetches) {
 		struct lp_slot *slot = slot_for(layout, draft, fetch);
 
 		slot->last_user = draft;
 		fetch->slot = slot - layout->slots.items;
-		width += LP_MAX(lp_fetch_width(fetch), slot->width) - slot->width;
+		width += LP_MAX(fetch->width, slot->width) - slot->width;
 	}
 	LP_EACH(slot, &layout->slots) {
 		bytes += lp_fetch_bytes(&slot->model.fetch);
@@ -83,16 +61,15 @@ static bool join(struct lp_event_layout *layout, struct lp_draft *draft)
 	LP_EACH(fetch, &draft->fetches) {
 		struct lp_slot *slot = &layout->slots.items[fetch->slot];
 
-		slot->width = LP_MAX(slot->width, lp_fetch_width(fetch));
+		slot->width = LP_MAX(slot->width, fetch->width);
 		slot->user_count++;
 	}
 	layout->room = room;
-	layout->cost += cost_of(draft);
 	LP_PUSH(&layout->drafts, draft);
 	return true;
 }
 
-static void place(struct lp_planner *planner, struct lp_layouts *layouts, struct lp_map *keys, struct lp_draft *draft)
+static void place(struct lp_layouts *layouts, struct lp_map *keys, struct lp_draft *draft)
 {
 	LP_SCOPED(lp_text) text = { 0 };
 
@@ -101,8 +78,7 @@ static void place(struct lp_planner *planner, struct lp_layouts *layouts, struct
 	const char *key = lp_map_intern(keys, lp_text_string(&text));
 
 	LP_EACH(layout, layouts) {
-		if (layout->key == key && (!planner->uses_bpf || fits_program(planner->target, layout, draft)) &&
-		    join(layout, draft))
+		if (layout->key == key && join(layout, draft))
 			return;
 	}
 	join(LP_PUSH(layouts, { .key = key, .room = SIZE_MAX }), draft);
@@ -157,10 +133,10 @@ void lp_layouts_make(struct lp_planner *planner, struct lp_layouts *layouts)
 
 	LP_EACH(draft, &planner->drafts)
 		if (!(*draft)->is_helper)
-			place(planner, layouts, &keys, *draft);
+			place(layouts, &keys, *draft);
 	LP_EACH(draft, &planner->drafts)
 		if ((*draft)->is_helper && (*draft)->is_needed)
-			place(planner, layouts, &keys, *draft);
+			place(layouts, &keys, *draft);
 	LP_EACH(layout, layouts) {
 		order_slots(layout);
 		if (!planner->options->session_group)

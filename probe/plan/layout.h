@@ -5,7 +5,7 @@
 
 struct lp_slot {
 	struct lp_draft_fetch model; /* the first fetch that took it */
-	size_t width;		     /* the most that it takes in a definition */
+	size_t width;		     /* the most of those that use it */
 	size_t user_count;
 	size_t field_rank;
 	const struct lp_draft *last_user;
@@ -15,10 +15,8 @@ struct lp_event_layout {
 	const char *key; /* what its drafts must have in common */
 	LP_VECTOR(struct lp_slot) slots;
 	LP_VECTOR(struct lp_draft *) drafts;
-	const char *probe_kind; /* how its definitions start: "p", "r" or "r4096" */
-	size_t end_mark;	/* as in the catalog */
-	size_t cost;		/* of its BPF program */
-	size_t room;		/* in the definition of its site with the longest place */
+	size_t end_mark; /* as in the catalog */
+	size_t room;	 /* the least of its drafts' */
 };
 
 struct lp_layouts {

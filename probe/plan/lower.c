@@ -4,7 +4,7 @@
 static bool is_source(const struct lp_term *term)
 {
 	return term->kind == LP_TERM_REGISTER || term->kind == LP_TERM_LOAD || term->kind == LP_TERM_RAW ||
-	       term->kind == LP_TERM_THREAD_POINTER;
+	       term->kind == LP_TERM_THREAD_POINTER || term->kind == LP_TERM_CARRIED;
 }
 
 /* The number of ones in a constant that is all low ones; otherwise 0. */
@@ -103,7 +103,10 @@ static const struct lp_term *read_through_callers(struct lp_lowering *lowering, 
 	const struct lp_term *guesses[MAX_GUESSES], *result = lp_term_unknown(arena, LP_BEHIND_ENTRY_VALUE);
 	bool wanted_bpf = lowering->wants_bpf, is_kernel = lp_target_is_in_kernel(lowering->planner->target);
 
-	for (size_t i = is_kernel ? 0 : lp_scope_passed_values(&scope, pointer->number, guesses, MAX_GUESSES); i--;) {
+	lowering->planner->bpf_gain = LP_FORGETS_ENTRY;
+	if (is_kernel || lp_site_kind_is_return(scope.site->kind))
+		return result;
+	for (size_t i = lp_scope_passed_values(&scope, pointer->number, guesses, MAX_GUESSES); i--;) {
 		struct lp_fetch number = read.number;
 		struct lp_string_place place = read.place ? *read.place : (struct lp_string_place){ 0 };
 		const struct lp_term **chain = read.place ? &place.address : &number.term;
@@ -127,7 +130,8 @@ static const struct lp_term *read_through_callers(struct lp_lowering *lowering, 
 
 static const struct lp_term *read_number(struct lp_lowering *lowering, struct lp_fetch fetch, enum lp_fetch_role role)
 {
-	const struct lp_term *pointer = fetch.term->a ? entry_pointer(fetch.term) : NULL;
+	const struct lp_term *pointer =
+		fetch.term->a && fetch.term->moment == LP_NOW ? entry_pointer(fetch.term) : NULL;
 
 	if (pointer)
 		return read_through_callers(lowering, (struct read){ .number = fetch }, pointer);
@@ -228,6 +232,8 @@ void lp_lower_field(struct lp_lowering *lowering, struct lp_recipe *recipe)
 {
 	struct lp_fetch fetch;
 
+	if (lowering->planner->backend->runs_programs)
+		lp_carry_recipe(lowering, recipe);
 	if (as_plain(lowering, recipe, &fetch)) {
 		recipe->term = read_number(lowering, fetch, LP_ROLE_PLAIN);
 		return;

@@ -3,6 +3,7 @@
 
 #include "planner.h"
 
+#define LP_FORGETS_ENTRY "tracefs cannot follow a pointer from the function's entry"
 #define LP_BAD_POINTER "NULL or unreadable pointer"
 
 /* What a hit tells of one read. The terms are over fetches. */
@@ -58,6 +59,10 @@ struct lp_read_check lp_witness_read(struct lp_lowering *lowering, const struct 
 
 /* Not 0 if the pointers on the way to a string were read. The string itself tells the rest. */
 const struct lp_term *lp_witness_string(struct lp_lowering *lowering, const struct lp_term *address);
+
+/* carry.c. Each gives the same over words that a program can have, where memory is read now by entry values. */
+const struct lp_term *lp_carry_term(struct lp_lowering *lowering, const struct lp_term *term);
+void lp_carry_recipe(struct lp_lowering *lowering, struct lp_recipe *recipe);
 
 /* windows.c */
 void lp_windows_plan(struct lp_lowering *lowering, const struct lp_recipe *recipe);

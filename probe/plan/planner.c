@@ -6,6 +6,7 @@ struct lp_planner lp_planner_start(struct lp_target *target, const struct lp_pla
 {
 	return (struct lp_planner){ .target = target,
 				    .options = options,
+				    .backend = &lp_tracefs_backend,
 				    .arena = arena,
 				    .variables = lp_variables_new(target->arch, target->binary, target->index,
 								  target->code, arena),
@@ -15,8 +16,10 @@ struct lp_planner lp_planner_start(struct lp_target *target, const struct lp_pla
 
 void lp_planner_forget_drafts(struct lp_planner *planner)
 {
-	LP_EACH(draft, &planner->drafts)
+	LP_EACH(draft, &planner->drafts) {
 		LP_RELEASE(&(*draft)->fetches);
+		LP_RELEASE(&(*draft)->carries);
+	}
 	LP_RELEASE(&planner->drafts);
 	lp_map_release(&planner->helpers);
 	for (size_t i = 0; i < planner->outcome_count; i++) {
@@ -97,12 +100,12 @@ struct lp_scope lp_planner_scope(struct lp_planner *planner, const struct lp_sit
 
 struct lp_error *lp_planner_add_draft(struct lp_planner *planner, const struct lp_site *site, struct lp_draft **ret)
 {
-	LP_SCOPED(lp_text) place = { 0 };
+	size_t room;
 
-	LP_TRY(lp_target_place(planner->target, site, &place));
+	LP_TRY(planner->backend->try_site(planner->target, site, &room));
 	*ret = LP_ARENA_NEW(planner->arena, struct lp_draft);
 	(*ret)->site = site;
-	(*ret)->place = lp_arena_strdup(planner->arena, lp_text_string(&place));
+	(*ret)->room = room;
 	(*ret)->recipes.fields.kind = LP_VALUE_STRUCT;
 	LP_PUSH(&planner->drafts, *ret);
 	return NULL;

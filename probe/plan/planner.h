@@ -6,24 +6,21 @@
 
 #include "internal/dwarf/recipe.h"
 #include "internal/dwarf/scope.h"
-#include "internal/probe/plan.h"
+#include "internal/probe/backend.h"
 
-/* The strictest of what Linux 6.1 and later kernels accept. */
+/* Of an event. They are the strictest of what tracefs accepts, so that a payload is the same in any back end. */
 enum {
 	LP_MAX_ARGUMENTS = 128,
 	LP_MAX_FETCHES = LP_MAX_ARGUMENTS - 2, /* an event may add an end mark and a selector */
 	LP_MAX_ARGUMENT_NAME = 32,
-	LP_MAX_EVENT_NAME = 63,
-	LP_MAX_FETCH_TEXT = 63,
-	LP_MAX_FETCH_DEPTH = 8,
 	LP_MAX_BLOCK_ITEMS = 64,
 	LP_MAX_FIXED_BYTES = 3000,
-	LP_MAX_DEFINITION = 4094,
 	LP_MAX_STRING = 4096,
 	LP_UPROBE_BUFFER = 4096,
 };
 
 #define LP_BEHIND_ENTRY_VALUE "behind a pointer that is known only from the function's entry"
+#define LP_NO_HELPER "known only on entry, which cannot be probed"
 #define LP_NEEDS_BPF "only BPF can fetch it"
 
 enum lp_fetch_role {
@@ -34,8 +31,7 @@ enum lp_fetch_role {
 
 struct lp_draft_fetch {
 	struct lp_fetch fetch;
-	const char *text; /* without the type; NULL if BPF makes it */
-	size_t cost;	  /* in BPF instructions */
+	size_t width; /* in the back end's measure */
 	const char *field;
 	enum lp_fetch_role role;
 	size_t slot; /* in its layout; at last, among the event's arguments */
@@ -44,11 +40,11 @@ struct lp_draft_fetch {
 /* One site's part of a plan. Until the events are made, its recipes number the fetches as it does. */
 struct lp_draft {
 	const struct lp_site *site;
-	const char *place;
+	size_t room; /* for the widths of its fetches */
 	LP_VECTOR(struct lp_draft_fetch) fetches;
 	struct lp_recipes recipes;
 	const struct lp_term *condition; /* over registers and memory, for BPF to decide; or NULL */
-	size_t condition_cost;
+	LP_VECTOR(struct lp_carry) carries;
 	struct lp_draft *helper;   /* once some value needs one */
 	bool is_helper, is_needed; /* a helper may be drafted and then not used */
 };
@@ -73,7 +69,7 @@ struct lp_planner {
 	size_t outcome_count;
 	LP_VECTOR(struct lp_draft *) drafts; /* helpers too */
 
-	bool uses_bpf;
+	const struct lp_backend *backend;
 	const char *bpf_gain;		    /* what drafting for tracefs found that BPF would do better; or NULL */
 	struct lp_error *bpf_refusal;	    /* what drafting for BPF found beyond it; or NULL */
 	struct lp_error *condition_refusal; /* why BPF leaves the condition to the recorder; or NULL */
@@ -126,13 +122,6 @@ struct lp_error *lp_place_condition(const struct lp_planner *planner, struct lp_
 /* guards.c */
 bool lp_planner_can_tell_calls(struct lp_planner *planner, const struct lp_site *entry);
 struct lp_error *lp_planner_add_guards(struct lp_planner *planner);
-
-/* fetch_text.c. False if tracefs has no way to say it. */
-bool lp_fetch_text(struct lp_target *target, const struct lp_site *site, const struct lp_fetch *fetch, bool on_entry,
-		   struct lp_text *out);
-size_t lp_fetch_bytes(const struct lp_fetch *fetch);	   /* of the payload's fixed part */
-size_t lp_fetch_width(const struct lp_draft_fetch *fetch); /* at most, in a definition */
-size_t lp_definition_room(const char *place);
 
 /* events.c */
 void lp_plan_make_events(struct lp_planner *planner, struct lp_plan *plan);

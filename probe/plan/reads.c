@@ -1,8 +1,6 @@
 /* Adding fetches to a draft, with the checks that tell a value from a failed read. */
 #include "lower.h"
 
-#include "internal/probe/bpf.h"
-
 enum { RESERVED_ARGUMENTS = 12, RESERVED_BYTES = 384, RESERVED_WIDTH = 400, WORD = 8 };
 
 const char *lp_number_type(unsigned int size, bool is_signed, bool is_hex)
@@ -18,14 +16,14 @@ static bool has_room(const struct lp_lowering *lowering, const struct lp_draft *
 {
 	bool keeps_reserve = !lowering->may_use_reserve;
 	size_t bytes = lp_fetch_bytes(&new->fetch) + keeps_reserve * RESERVED_BYTES;
-	size_t width = lp_fetch_width(new) + keeps_reserve * RESERVED_WIDTH;
+	size_t width = new->width + keeps_reserve *RESERVED_WIDTH;
 
 	LP_EACH(old, &draft->fetches) {
 		bytes += lp_fetch_bytes(&old->fetch);
-		width += lp_fetch_width(old);
+		width += old->width;
 	}
 	return draft->fetches.count + keeps_reserve * RESERVED_ARGUMENTS < LP_MAX_FETCHES &&
-	       bytes <= LP_MAX_FIXED_BYTES && width <= lp_definition_room(draft->place);
+	       bytes <= LP_MAX_FIXED_BYTES && width <= draft->room;
 }
 
 static bool serves(const struct lp_fetch *old, const struct lp_fetch *new)
@@ -73,28 +71,27 @@ static bool is_of_one_moment(const struct lp_term *term, bool on_entry)
 /* Why the draft's hit cannot make the fetch; NULL if it can. */
 static const char *try_fetch(struct lp_lowering *lowering, struct lp_draft *draft, struct lp_draft_fetch *new)
 {
-	LP_SCOPED(lp_text) text = { 0 };
 	struct lp_planner *planner = lowering->planner;
 	bool on_entry = is_on_entry(&new->fetch);
 
-	if (!is_of_one_moment(new->fetch.term, on_entry))
+	if (!is_of_one_moment(new->fetch.term, on_entry)) {
+		planner->bpf_gain = LP_FORGETS_ENTRY;
 		return on_entry ? "it mixes values from the function's entry with later ones" : LP_BEHIND_ENTRY_VALUE;
-	if (planner->uses_bpf) {
-		struct lp_error *err = lp_bpf_try_term(planner->target, draft->site, new->fetch.term, &new->cost);
+	}
 
-		if (!err)
-			return NULL;
+	LP_SCOPED(lp_error) *err = planner->backend->try_fetch(planner->target, draft->site, &new->fetch, &new->width);
+
+	new->width += LP_MIN(strlen(new->field) + strlen("___raw_128"), LP_MAX_ARGUMENT_NAME);
+	if (!err)
+		return NULL;
+	if (planner->backend->runs_programs) {
 		lp_error_free(planner->bpf_refusal);
-		planner->bpf_refusal = err;
+		planner->bpf_refusal = LP_TAKE(err);
 		return "BPF cannot fetch it";
 	}
-	if (!lp_fetch_text(planner->target, draft->site, &new->fetch, on_entry, &text)) {
-		lowering->wants_bpf = true;
-		planner->bpf_gain = "tracefs reads only at fixed offsets from a register";
-		return LP_NEEDS_BPF;
-	}
-	new->text = lp_arena_strdup(lowering->arena, lp_text_string(&text));
-	return NULL;
+	lowering->wants_bpf = true;
+	planner->bpf_gain = lp_arena_strdup(lowering->arena, err->message);
+	return LP_NEEDS_BPF;
 }
 
 const struct lp_term *lp_fetch_unchecked(struct lp_lowering *lowering, struct lp_fetch fetch, enum lp_fetch_role role)
@@ -106,7 +103,7 @@ const struct lp_term *lp_fetch_unchecked(struct lp_lowering *lowering, struct lp
 	bool on_entry = is_on_entry(&fetch);
 
 	if (!draft)
-		return lp_term_unknown(lowering->arena, "known only on entry, which cannot be probed");
+		return lp_term_unknown(lowering->arena, LP_NO_HELPER);
 	if (on_entry)
 		role = LP_MAX(role, LP_ROLE_RAW);
 
@@ -160,7 +157,7 @@ bool lp_may_fetch_string(const struct lp_lowering *lowering, const struct lp_ter
 	const struct lp_draft *draft = maker_of(lowering, &string);
 	bool has_another = false;
 
-	if (planner->uses_bpf || !draft || (address->kind == LP_TERM_RAW && address->text[0] != '@'))
+	if (planner->backend->runs_programs || !draft || (address->kind == LP_TERM_RAW && address->text[0] != '@'))
 		return true;
 	LP_EACH(old, &draft->fetches) {
 		if (serves(&old->fetch, &string) && role != LP_ROLE_PLAIN)
@@ -181,7 +178,7 @@ static struct lp_read_check check_read(struct lp_lowering *lowering, const struc
 
 	if (address->is_mapped || value->kind == LP_TERM_UNKNOWN)
 		return (struct lp_read_check){ all, all, LP_BAD_POINTER };
-	if (lowering->planner->uses_bpf)
+	if (lowering->planner->backend->runs_programs)
 		return (struct lp_read_check){ all, lp_fetch_unchecked(lowering, check, LP_ROLE_WITNESS),
 					       LP_BAD_POINTER };
 	lowering->planner->bpf_gain = "tracefs does not mark a read that failed";
@@ -288,7 +285,7 @@ const struct lp_term *lp_fetch_string(struct lp_lowering *lowering, const struct
 
 	const struct lp_term *text = lp_fetch_unchecked(lowering, lp_string_at(address), role);
 
-	if (lowering->planner->uses_bpf || text->kind == LP_TERM_UNKNOWN)
+	if (lowering->planner->backend->runs_programs || text->kind == LP_TERM_UNKNOWN)
 		return text;
 	return lp_term_require(lowering->arena, lp_witness_string(lowering, address), text, LP_BAD_POINTER);
 }

@@ -117,7 +117,7 @@ struct lp_error *lp_list_variables(struct lp_target *target, const struct lp_poi
 				 LP_MAP_OF(struct liveness) };
 	bool is_known = knows_variables(&lister, &listing->sites);
 
-	lister.planner.uses_bpf = true;
+	lister.planner.backend = &lp_bpf_backend;
 	if (point->kind == LP_POINT_RETURN)
 		lp_planner_find_entries(&lister.planner, point);
 	LP_EACH(site, &listing->sites)

@@ -3,73 +3,51 @@
 
 #include "../state.h"
 
-#include "internal/probe/condition.h"
 #include "internal/tracefs/records.h"
 
-/* A probe's payload has 8 common bytes and its address, and then the one argument that it has without BPF. */
-enum { PROBE_NUMBER_OFFSET = 16 };
+/* A payload has 8 common bytes and the site's address before its arguments. */
+enum { SITE_NUMBER_OFFSET = 16 };
 
-struct probe {
+/* The plan for one listing. */
+struct counted_plan {
 	const struct lp_plan *plan;
-	size_t event, site; /* indexes in the plan */
-	uint64_t recorded_hits;
-};
-
-struct event_counter {
-	const struct lp_planned_event *event;
-	struct lp_bpf_counter *counter;
+	struct lp_map site_numbers; /* by link address */
+	uint64_t *recorded_hits;    /* of each site, where the back end cannot count */
 };
 
 struct lp_site_counts {
-	struct lp_attacher attacher;
 	struct lp_sink sink;
 	struct lp_session *session;
-	bool uses_bpf;
-	LP_VECTOR(struct probe) probes;
-	struct lp_map probe_of_site; /* from the address of a struct lp_site to an index in probes */
-	LP_VECTOR(struct event_counter) counters;
+	LP_VECTOR(struct counted_plan) plans;
 	struct lp_parser *parser;
 };
 
-static struct lp_error *attach(struct lp_attacher *attacher, const struct lp_plan *plan,
-			       const struct lp_planned_event *event, int perf_fd)
-{
-	struct lp_site_counts *sites = (struct lp_site_counts *)attacher;
-	const struct lp_audience *audience = NULL;
-	struct lp_error *err = lp_in_kernel_audience(sites->session, &audience)
-				       ?: lp_bpf_counter_new(plan->target, event, audience, perf_fd,
-							     &LP_PUSH(&sites->counters, { .event = event })->counter);
-
-	return lp_error_hint(err, "--no-bpf counts with a record for each hit");
-}
-
-static struct lp_site_counts *of_sink(struct lp_sink *sink)
-{
-	return (struct lp_site_counts *)((char *)sink - offsetof(struct lp_site_counts, sink));
-}
-
 static struct lp_error *begin(struct lp_sink *sink, const struct lp_capture_header *header)
 {
-	of_sink(sink)->parser = lp_parser_new(header);
+	((struct lp_site_counts *)sink)->parser = lp_parser_new(header);
 	return NULL;
 }
 
+/* The session has one event for each plan, and no others before them. */
 static struct lp_error *count_records(struct lp_sink *sink, struct lp_bytes records)
 {
-	struct lp_site_counts *sites = of_sink(sink);
+	struct lp_site_counts *sites = (struct lp_site_counts *)sink;
 	struct lp_cursor cursor = { .rest = records };
 	struct lp_sample sample;
 
 	for (struct lp_record record; lp_record_next(&cursor, &record);) {
-		if (!lp_parse_sample(sites->parser, &record, &sample))
+		if (!lp_parse_sample(sites->parser, &record, &sample) || sample.origin.event >= sites->plans.count)
 			continue;
 
+		const struct counted_plan *counted = &sites->plans.items[sample.origin.event];
 		struct lp_cursor payload = { .rest = sample.raw };
-		lp_read_bytes(&payload, PROBE_NUMBER_OFFSET);
 
-		uint32_t number = lp_read_u32(&payload);
-		if (!payload.overrun && number < sites->probes.count)
-			sites->probes.items[number].recorded_hits++;
+		lp_read_bytes(&payload, SITE_NUMBER_OFFSET);
+
+		uint32_t number = counted->plan->sites.count > 1 ? lp_read_u32(&payload) : 0;
+
+		if (!payload.overrun && number < counted->plan->sites.count)
+			counted->recorded_hits[number]++;
 	}
 	return NULL;
 }
@@ -79,71 +57,20 @@ static struct lp_error *nothing_to_do(struct lp_sink *sink)
 	return NULL;
 }
 
-static struct lp_site_counts *site_counts_new(struct lp_session *session)
+static void list_distinct_sites(const struct lp_listing *listing, struct lp_map *numbers, struct lp_sites *sites)
 {
-	struct lp_site_counts *sites = LP_NEW(struct lp_site_counts);
-
-	sites->attacher.attach = attach;
-	sites->sink = (struct lp_sink){ begin, count_records, nothing_to_do, nothing_to_do, NULL };
-	sites->session = session;
-	sites->uses_bpf = lp_session_plan_options(session)->may_use_bpf;
-	sites->probe_of_site = LP_MAP_OF(size_t);
-	if (sites->uses_bpf)
-		lp_session_set_attacher(session, &sites->attacher);
-	return sites;
-}
-
-static bool fits(const struct lp_plan *plan, const struct lp_planned_event *event, const struct lp_site *site)
-{
-	LP_EACH(other, &event->sites)
-		if (!lp_bpf_tells_apart(plan->target, site, other->site))
-			return false;
-	return true;
-}
-
-/* Closing an event is slow, so there are as few as BPF allows. */
-static struct lp_planned_event *event_for(struct lp_site_counts *sites, struct lp_plan *plan,
-					  const struct lp_site *site)
-{
-	LP_EACH(event, &plan->events)
-		if (!sites->uses_bpf || fits(plan, event, site))
-			return event;
-	return LP_PUSH(&plan->events, { .group = lp_session_plan_options(sites->session)->session_group,
-					.name = lp_arena_format(&plan->arena, "lines_%zu", sites->probes.count) });
-}
-
-static struct lp_error *add_probe(struct lp_site_counts *sites, struct lp_plan *plan, const struct lp_site *site)
-{
-	struct lp_planned_event *event = event_for(sites, plan, site);
-	LP_SCOPED(lp_text) definition = { 0 };
-
-	lp_text_printf(&definition, "p:%s/%s ", event->group, event->name);
-	LP_TRY(lp_target_place(plan->target, site, &definition));
-	if (!sites->uses_bpf)
-		lp_text_printf(&definition, " number=\\%zu:u32", sites->probes.count);
-	LP_PUSH(&sites->probes, { plan, event - plan->events.items, event->sites.count, 0 });
-	LP_PUSH(&event->sites,
-		{ .site = site, .definition = lp_arena_strdup(&plan->arena, lp_text_string(&definition)) });
-	return NULL;
-}
-
-static struct lp_error *add_probes(struct lp_site_counts *sites, struct lp_plan *plan, const struct lp_listing *listing)
-{
-	LP_SCOPED(lp_map) probe_at = LP_MAP_OF(size_t);
-
 	LP_EACH(line, &listing->lines) {
 		for (const struct lp_site *site = line->sites; site < line->sites + line->site_count; site++) {
 			bool is_new;
-			size_t *probe = lp_map_insert(&probe_at, &site->link_address, sizeof(uint64_t), &is_new);
+			size_t *number =
+				lp_map_insert(numbers, &site->link_address, sizeof(site->link_address), &is_new);
 
 			if (is_new) {
-				*probe = sites->probes.count;
-				LP_TRY(add_probe(sites, plan, site));
+				*number = sites->count;
+				LP_PUSH(sites, *site);
 			}
-			*(size_t *)lp_map_insert(&sites->probe_of_site, &site, sizeof(site), NULL) = *probe;
 		}
 	}
-	return NULL;
 }
 
 static struct lp_error *nothing_to_count(const struct lp_listing *listing, const char *range)
@@ -181,43 +108,52 @@ struct lp_error *lp_line_counts_add(struct lp_line_counts *counts, struct lp_ses
 					 .range = request->text,
 					 .options = lp_session_plan_options(session)->resolve,
 					 .listing = listing };
-	LP_SCOPED(lp_plan) *plan = LP_NEW(struct lp_plan);
+	LP_SCOPED(lp_sites) sites = { 0 };
+	struct lp_plan *plan;
 
-	if (!counts->sites)
-		counts->sites = site_counts_new(session);
+	if (!counts->sites) {
+		counts->sites = LP_NEW(struct lp_site_counts);
+		*counts->sites = (struct lp_site_counts){ { begin, count_records, nothing_to_do, nothing_to_do, NULL },
+							  .session = session };
+	}
 	search.options.reads_nothing = search.options.is_for_totals = true;
 	LP_TRY(lp_session_search(session, request, &search.search));
-	plan->target = search.target;
-	plan->name = lp_arena_strdup(&plan->arena, request->text);
-	LP_TRY(add_probes(counts->sites, plan, listing));
-	if (!plan->events.count)
+
+	struct counted_plan *counted = LP_PUSH(&counts->sites->plans, { .site_numbers = LP_MAP_OF(size_t) });
+
+	list_distinct_sites(listing, &counted->site_numbers, &sites);
+	if (!sites.count)
 		return nothing_to_count(listing, request->text);
-	lp_session_add_plan(session, LP_TAKE(plan));
+	LP_TRY(lp_plan_counts(search.target, &sites, request->text, lp_session_plan_options(session), &plan));
+	counted->plan = plan;
+	counted->recorded_hits = LP_ARENA_ARRAY(&plan->arena, uint64_t, sites.count);
+	lp_session_add_plan(session, plan);
 	return NULL;
 }
 
 struct lp_sink *lp_line_counts_sink(struct lp_line_counts *counts)
 {
-	return counts->sites->uses_bpf ? NULL : &counts->sites->sink;
+	LP_EACH(counted, &counts->sites->plans)
+		if (!counted->plan->backend->runs_programs)
+			return &counts->sites->sink;
+	return NULL;
 }
 
-static uint64_t hits_of(const struct lp_site_counts *sites, const struct lp_site *site)
+static uint64_t hits_of(const struct lp_site_counts *sites, size_t index, const struct lp_site *site)
 {
-	const struct probe *probe =
-		&sites->probes.items[*(size_t *)lp_map_find(&sites->probe_of_site, &site, sizeof(site))];
+	const struct counted_plan *counted = &sites->plans.items[index];
+	const struct lp_installed_event *installed = sites->session->events.items[index].installed;
+	size_t number = *(size_t *)lp_map_find(&counted->site_numbers, &site->link_address, sizeof(site->link_address));
 
-	LP_EACH(it, &sites->counters)
-		if (it->event == &probe->plan->events.items[probe->event])
-			return lp_bpf_counter_read(it->counter, probe->site);
-	return probe->recorded_hits;
+	return (installed && installed->site_counts ? installed->site_counts : counted->recorded_hits)[number];
 }
 
-static uint64_t total_of(const struct lp_site_counts *sites, const struct lp_listed_line *line)
+static uint64_t total_of(const struct lp_site_counts *sites, size_t index, const struct lp_listed_line *line)
 {
 	uint64_t added = 0, subtracted = 0;
 
 	for (const struct lp_site *site = line->sites; site < line->sites + line->site_count; site++)
-		*(site->is_subtracted ? &subtracted : &added) += hits_of(sites, site);
+		*(site->is_subtracted ? &subtracted : &added) += hits_of(sites, index, site);
 	/* Counting may have begun or ended between two of the sites. */
 	return added - LP_MIN(added, subtracted);
 }
@@ -227,7 +163,8 @@ void lp_line_counts_collect(struct lp_line_counts *counts)
 	LP_EACH(it, &counts->listings) {
 		it->counts = LP_ARENA_ARRAY(&it->listing.arena, uint64_t, it->listing.lines.count);
 		LP_EACH(line, &it->listing.lines)
-			it->counts[line - it->listing.lines.items] = total_of(counts->sites, line);
+			it->counts[line - it->listing.lines.items] =
+				total_of(counts->sites, it - counts->listings.items, line);
 	}
 }
 
@@ -240,11 +177,9 @@ void lp_line_counts_release(struct lp_line_counts *counts)
 	LP_RELEASE(&counts->listings);
 	if (!sites)
 		return;
-	LP_EACH(it, &sites->counters)
-		lp_bpf_counter_free(it->counter);
-	LP_RELEASE(&sites->counters);
-	LP_RELEASE(&sites->probes);
-	lp_map_release(&sites->probe_of_site);
+	LP_EACH(counted, &sites->plans)
+		lp_map_release(&counted->site_numbers);
+	LP_RELEASE(&sites->plans);
 	lp_parser_free(sites->parser);
 	free(LP_TAKE(counts->sites));
 }

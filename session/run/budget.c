@@ -46,8 +46,8 @@ static bool read_profile(struct lp_run *run, enum lp_probe_kind kind, struct lp_
 {
 	bool is_wanted = false;
 
-	LP_EACH(event, &run->session->events)
-		is_wanted |= lp_event_is_probe(event) && !event->is_removed && event->is_kprobe == (kind == LP_KPROBE);
+	LP_EACH(trigger, &run->session->triggers)
+		is_wanted |= !(*trigger)->is_removed && (*trigger)->is_kprobe == (kind == LP_KPROBE);
 	pthread_mutex_unlock(&run->lock);
 	bool is_read = is_wanted && lp_probe_profile_read(run->session->tracefs, kind, profile);
 
@@ -62,16 +62,18 @@ static void add_new_traps(struct lp_run *run, enum lp_probe_kind kind, struct tr
 
 	if (!read_profile(run, kind, &profile))
 		return;
-	LP_EACH(event, &run->session->events) {
-		uint64_t total = lp_event_is_probe(event) ? lp_probe_profile_of(&profile, event->traced).traps : 0;
-		uint64_t count = total - LP_MIN(total, event->traps);
+	LP_EACH(it, &run->session->triggers) {
+		struct lp_trigger *trigger = *it;
+		uint64_t total = lp_probe_profile_of(&profile, trigger->name).traps;
+		uint64_t count = total - LP_MIN(total, trigger->traps);
 
 		if (!count)
 			continue;
-		event->traps = total;
-		traps->of_kind[event->is_kprobe || event->is_emulated ? LP_TRAP_EMULATED : LP_TRAP_STEPPED] += count;
-		traps->of_kind[LP_TRAP_EMULATED] += strstr(event->format, "__probe_ret_ip") ? count : 0;
-		traps->dumped_bytes += count * event->recorded->attr.sample_stack_user;
+		trigger->traps = total;
+		traps->of_kind[trigger->is_kprobe || trigger->is_emulated ? LP_TRAP_EMULATED : LP_TRAP_STEPPED] +=
+			count;
+		traps->of_kind[LP_TRAP_EMULATED] += trigger->is_return ? count : 0;
+		traps->dumped_bytes += count * trigger->on_threads->attr.sample_stack_user;
 	}
 }
 

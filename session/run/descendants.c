@@ -19,7 +19,7 @@ enum {
 struct process {
 	int pid, exit_fd;
 	bool is_founder;
-	LP_VECTOR(int) anchors; /* for each of the session's events, a descriptor or -1 */
+	LP_VECTOR(int) anchors; /* for each of the session's triggers, a descriptor or -1 */
 };
 
 struct lp_descendants {
@@ -41,11 +41,11 @@ static void renew_anchors(const struct lp_descendants *descendants, struct proce
 {
 	const struct lp_session *session = descendants->session;
 
-	for (size_t i = 0; descendants->needs_anchors && !process->is_founder && i < session->events.count; i++) {
-		const struct lp_session_event *event = &session->events.items[i];
-		struct perf_event_attr attr = { .type = PERF_TYPE_TRACEPOINT, .config = event->attr.config };
+	for (size_t i = 0; descendants->needs_anchors && !process->is_founder && i < session->triggers.count; i++) {
+		const struct lp_trigger *trigger = session->triggers.items[i];
+		struct perf_event_attr attr = { .type = PERF_TYPE_TRACEPOINT, .config = trigger->id };
 		int *fd = i < process->anchors.count ? &process->anchors.items[i] : LP_PUSH(&process->anchors, -1);
-		bool is_wanted = lp_event_is_uprobe(event) && !event->is_lifted;
+		bool is_wanted = !trigger->is_kprobe && !trigger->is_lifted;
 
 		if (is_wanted && *fd < 0)
 			lp_error_free(lp_open_idle_event(attr, process->pid, fd)); /* it may be gone already */

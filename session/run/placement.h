@@ -27,7 +27,8 @@ void lp_enable_events(struct lp_run *run, struct lp_event_range range);
 void lp_lift_probes(struct lp_run *run);
 struct lp_error *lp_put_probes_back(struct lp_run *run);
 
-/* Takes whole probes out for good, with their definitions if they are the session's own. */
+/* Takes whole probes out for good, and any that share their installations, with their definitions if they are the
+ * session's own. */
 struct lp_error *lp_remove_events(struct lp_run *run, struct lp_event_range range);
 struct lp_error *lp_remove_probes_in(struct lp_run *run, const struct lp_probed_file *file);
 

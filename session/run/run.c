@@ -42,7 +42,6 @@ static struct lp_error *set_up(struct lp_run *run)
 				 &run->guardian));
 	if (scope->command)
 		LP_TRY(blame_command(session, lp_workload_fork(scope, &run->workload)));
-	session->command_pid = run->workload.pid;
 	LP_TRY(lp_place_first_events(run));
 	LP_TRY(lp_supervisor_start(run));
 	if (run->stream.sink)
@@ -149,6 +148,8 @@ struct lp_error *lp_session_remove(struct lp_session *session, const struct lp_p
 
 	if (!run)
 		return lp_error_new(LP_USAGE, "the session is not open");
+	if (!session->options.takes_late_probes)
+		return lp_error_new(LP_USAGE, "this session keeps its probes until it ends");
 	pthread_mutex_lock(&run->lock);
 	struct lp_error *err = lp_remove_events(run, lp_events_of_plan(session, plan));
 

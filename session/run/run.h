@@ -22,6 +22,7 @@ struct lp_run {
 	struct lp_workload workload;
 	struct lp_supervisor supervisor;
 	struct lp_recorder *recorder;
+	struct lp_backend_host host;
 	struct lp_descendants *descendants; /* NULL where no event is ever opened on a process again */
 	struct lp_stream stream;
 	struct lp_probed_files files;

@@ -1,17 +1,27 @@
 /* Reads the kernel's counts of skipped kprobe hits, before a run and after it. */
 #include "skips.h"
 
-static bool may_be_kprobe(const struct lp_session_event *event)
+static bool can_be_skipped(const struct lp_session_event *event)
 {
-	return event->traced.name && !event->is_helper && (!event->plan || event->plan->target->kind != LP_TARGET_FILE);
+	return event->is_kprobe && event->recorded && !event->is_helper;
 }
 
 static bool read_skips(const struct lp_session *session, struct lp_probe_profile *skips)
 {
 	LP_EACH(event, &session->events)
-		if (may_be_kprobe(event))
+		if (can_be_skipped(event))
 			return lp_probe_profile_read(session->tracefs, LP_KPROBE, skips);
 	return false;
+}
+
+static uint64_t skips_of(const struct lp_probe_profile *skips, const struct lp_session_event *event)
+{
+	uint64_t total = 0;
+
+	if (can_be_skipped(event))
+		LP_EACH(trigger, &event->installation->triggers)
+			total += trigger->event == event->planned ? lp_probe_profile_of(skips, trigger->name).skips : 0;
+	return total;
 }
 
 void lp_skips_start(struct lp_session *session)
@@ -20,7 +30,7 @@ void lp_skips_start(struct lp_session *session)
 
 	session->knows_earlier_skips = read_skips(session, &skips);
 	LP_EACH(event, &session->events)
-		event->earlier_skips = may_be_kprobe(event) ? lp_probe_profile_of(&skips, event->traced).skips : 0;
+		event->earlier_skips = skips_of(&skips, event);
 }
 
 static bool has_condition(const struct lp_session *session, const struct lp_session_event *event)
@@ -39,7 +49,7 @@ static bool takes_every_hit(const struct lp_session *session, const struct lp_se
 	const struct lp_session_scope *scope = &session->options.scope;
 
 	return scope->system_wide && !scope->cpus && !event->filter && event->recorded->attr.sample_period == 1 &&
-	       !has_condition(session, event) && !session->attacher;
+	       !has_condition(session, event) && (!event->plan || event->plan->action == LP_ACTION_RECORD);
 }
 
 void lp_skips_stop(struct lp_session *session)
@@ -49,11 +59,13 @@ void lp_skips_stop(struct lp_session *session)
 	if (!session->knows_earlier_skips || !read_skips(session, &skips))
 		return;
 	LP_EACH(event, &session->events) {
-		uint64_t total = may_be_kprobe(event) ? lp_probe_profile_of(&skips, event->traced).skips : 0;
+		uint64_t total = skips_of(&skips, event);
 		uint64_t count = total - LP_MIN(total, event->earlier_skips);
 
+		if (!count)
+			continue;
 		event->recorded->lost += count;
-		event->may_have_others_skips = count && !takes_every_hit(session, event);
+		event->may_have_others_skips = !takes_every_hit(session, event);
 		session->summary.skipped += count;
 	}
 }

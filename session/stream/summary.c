@@ -65,8 +65,10 @@ static void count_hits(const struct lp_stream *stream)
 				continue;
 			struct lp_rejections here = stream->rejected[events[next].header_index];
 
-			rejected += here.all + events[next].in_kernel.rejected + events[next].in_kernel.undecided;
-			undecided += here.undecided + events[next].in_kernel.undecided;
+			const struct lp_installed_event *installed = events[next].installed;
+
+			rejected += here.all + (installed ? installed->rejected + installed->undecided : 0);
+			undecided += here.undecided + (installed ? installed->undecided : 0);
 			probe->kept += events[next].recorded->samples - here.all;
 			probe->lost += events[next].recorded->lost;
 			probe->lost_is_bound |= lp_loss_is_bound(stream, &events[next]);

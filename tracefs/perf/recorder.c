@@ -13,7 +13,9 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-enum { SMALLEST_RING = 128 << 10 };
+enum { SMALLEST_RING = 128 << 10, LARGEST_SHARED_RING = 32 << 20 };
+
+#define FIRST_MADE_UP_ID (UINT64_C(1) << 62) /* the kernel counts up from 1 */
 
 /* One event on one CPU. */
 struct channel {
@@ -37,17 +39,19 @@ struct id_table {
 	struct lp_arena arena;
 };
 
-/* A LOST record of no hits. Only a mark of a turn has the observation. */
+/* A LOST record of ours. Only a mark of a turn has the observation, and only one for the BPF ring has hits. */
 struct gap_mark {
 	uint16_t misc;
 	int cpu;
 	uint64_t time;
 	struct lp_observation so_far;
+	uint64_t id, lost;
 };
 
 struct lp_recorder {
 	struct lp_cpus cpus;
 	struct lp_ring *rings; /* one for each CPU, or NULL */
+	struct lp_bpf_ring *bpf_ring;
 	int epoll_fd, idle_tid;
 	bool expects_doubles;
 	struct lp_recorded_events events;
@@ -129,6 +133,7 @@ void lp_recorder_free(struct lp_recorder *recorder)
 		LP_RELEASE(&(*event)->ids);
 	}
 	close_rings(recorder);
+	lp_bpf_ring_free(recorder->bpf_ring);
 	lp_close_if_open(recorder->epoll_fd);
 	LP_RELEASE(&recorder->events);
 	LP_RELEASE(&recorder->new_threads);
@@ -140,6 +145,22 @@ void lp_recorder_free(struct lp_recorder *recorder)
 	lp_text_release(&recorder->relabelled);
 	lp_arena_release(&recorder->arena);
 	free(recorder);
+}
+
+struct lp_error *lp_recorder_bpf_ring(struct lp_recorder *recorder, const struct lp_bpf_ring **ret)
+{
+	size_t size = recorder->rings ? recorder->rings->page->data_size : SMALLEST_RING;
+
+	for (size_t cpus = 2; cpus <= recorder->cpus.count && size < LARGEST_SHARED_RING; cpus *= 2)
+		size *= 2;
+	if (!recorder->bpf_ring) {
+		LP_TRY(lp_bpf_ring_new(size, &recorder->bpf_ring));
+		if (epoll_ctl(recorder->epoll_fd, EPOLL_CTL_ADD, lp_bpf_ring_fd(recorder->bpf_ring),
+			      &(struct epoll_event){ .events = EPOLLIN | EPOLLET }) < 0)
+			return lp_error_system(errno, "cannot wait on a ring");
+	}
+	*ret = recorder->bpf_ring;
+	return NULL;
 }
 
 void lp_recorder_set_idle_thread(struct lp_recorder *recorder, int tid)
@@ -163,6 +184,13 @@ struct lp_recorded_event *lp_recorder_add_event(struct lp_recorder *recorder, co
 	lp_perf_complete_attr(&entry->event.attr);
 	await_threads(recorder, entry, &recorder->first_ids);
 	LP_PUSH(&recorder->events, &entry->event);
+	if (event->source == LP_FROM_BPF_RING) {
+		uint64_t *id = LP_PUSH(&entry->event.ids, FIRST_MADE_UP_ID + recorder->events.count);
+
+		*(struct channel **)lp_map_insert(&recorder->first_ids.channels, id, sizeof(*id), NULL) =
+			entry->channels;
+		entry->event.state = LP_IS_OPEN;
+	}
 	return &entry->event;
 }
 
@@ -175,10 +203,15 @@ static struct lp_error *open_channel(struct lp_recorder *recorder, struct event_
 {
 	struct lp_recorded_event *event = &entry->event;
 	struct id_table *table = entry->is_reopened ? &recorder->new_ids : &recorder->first_ids;
+	struct perf_event_attr stand_in = event->attr;
 	uint64_t id;
 	int fd;
 
-	LP_TRY(lp_perf_open(&event->attr, event->name, tid, recorder->cpus.items[cpu_index], &fd));
+	stand_in.type = PERF_TYPE_SOFTWARE;
+	stand_in.config = PERF_COUNT_SW_BPF_OUTPUT;
+	stand_in.inherit = false;
+	LP_TRY(lp_perf_open(event->source == LP_FROM_BPF_OUTPUT ? &stand_in : &event->attr, event->name, tid,
+			    recorder->cpus.items[cpu_index], &fd));
 	LP_PUSH(&event->fds, fd);
 	if (ioctl(fd, PERF_EVENT_IOC_ID, &id) < 0 ||
 	    (recorder->rings && ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, recorder->rings[cpu_index].fd) < 0))
@@ -305,7 +338,7 @@ bool lp_recorder_is_behind(const struct lp_recorder *recorder)
 	for (size_t i = 0; recorder->rings && i < recorder->cpus.count; i++)
 		if (lp_ring_is_behind(&recorder->rings[i]))
 			return true;
-	return false;
+	return recorder->bpf_ring && lp_bpf_ring_is_behind(recorder->bpf_ring);
 }
 
 void lp_recorder_expect_doubles(struct lp_recorder *recorder)
@@ -398,8 +431,8 @@ static struct lp_error *pass_on(struct lp_recorder *recorder, struct lp_bytes re
 
 static struct lp_error *write_gap_mark(struct lp_recorder *recorder, struct gap_mark mark, struct lp_sink *sink)
 {
-	const uint64_t losses[] = { recorder->id_for_marks, 0 };
-	const uint64_t origin[] = { 0, mark.time, mark.cpu, recorder->id_for_marks };
+	const uint64_t losses[] = { mark.id ?: recorder->id_for_marks, mark.lost };
+	const uint64_t origin[] = { 0, mark.time, mark.cpu, losses[0] };
 	size_t extra = mark.misc & LP_MISC_TURN ? sizeof(mark.so_far) : 0;
 	struct perf_event_header header = { PERF_RECORD_LOST, mark.misc,
 					    sizeof(header) + sizeof(losses) + extra + sizeof(origin) };
@@ -417,7 +450,8 @@ void lp_recorder_mark_turn(struct lp_recorder *recorder, int gap_step, struct lp
 	uint16_t step = gap_step > 0 ? LP_MISC_GAP_OPENS : gap_step < 0 ? LP_MISC_GAP_CLOSES : 0;
 
 	if (recorder->rings)
-		LP_PUSH(&recorder->turns, { LP_MISC_TURN | step, recorder->cpus.items[0], lp_monotonic_ns(), so_far });
+		LP_PUSH(&recorder->turns,
+			{ LP_MISC_TURN | step, recorder->cpus.items[0], lp_monotonic_ns(), .so_far = so_far });
 }
 
 /*
@@ -537,6 +571,31 @@ static void infer_losses(struct lp_recorder *recorder)
 		set_inferred_losses(first_other, rest);
 }
 
+static struct lp_error *mark_bpf_gap(struct lp_recorder *recorder, struct lp_sink *sink)
+{
+	struct lp_bpf_gap gap = lp_bpf_ring_take_gap(recorder->bpf_ring);
+	struct gap_mark mark = { LP_MISC_GAP_OPENS, recorder->cpus.items[0], .time = gap.start };
+
+	if (!gap.start)
+		return NULL;
+	LP_TRY(write_gap_mark(recorder, mark, sink));
+	mark = (struct gap_mark){ 0, mark.cpu, lp_monotonic_ns(), .id = gap.id, .lost = gap.lost };
+	LP_TRY(write_gap_mark(recorder, mark, sink));
+	return write_gap_mark(recorder, (struct gap_mark){ LP_MISC_GAP_CLOSES, mark.cpu, .time = mark.time }, sink);
+}
+
+static struct lp_error *drain_bpf_ring(struct lp_recorder *recorder, struct lp_sink *sink, bool *was_empty)
+{
+	struct epoll_event edges[8];
+
+	while (epoll_wait(recorder->epoll_fd, edges, LP_COUNT(edges), 0) == LP_COUNT(edges))
+		continue;
+	lp_bpf_ring_start_pass(recorder->bpf_ring);
+	for (struct lp_bytes samples; (samples = lp_bpf_ring_take(recorder->bpf_ring)).size; *was_empty = false)
+		LP_TRY(pass_on(recorder, samples, sink));
+	return mark_bpf_gap(recorder, sink);
+}
+
 struct lp_error *lp_recorder_drain(struct lp_recorder *recorder, struct lp_sink *sink, enum lp_drain_order order,
 				   bool *was_empty)
 {
@@ -555,6 +614,8 @@ struct lp_error *lp_recorder_drain(struct lp_recorder *recorder, struct lp_sink 
 		LP_TRY(write_gap_mark(recorder, turn, sink));
 	}
 	LP_TRY(drain_until(recorder, newest, order, sink));
+	if (recorder->bpf_ring)
+		LP_TRY(drain_bpf_ring(recorder, sink, was_empty));
 	recorder->drains_since_turnover++;
 	if (!lp_kernel_has(LP_KERNEL_LOST_COUNTS))
 		infer_losses(recorder);

@@ -3,6 +3,7 @@
 
 #include "internal/base/escape.h"
 #include "internal/base/json.h"
+#include "internal/probe/install.h"
 
 static void write_definitions(struct probe_command *command, const struct lp_plan *plan)
 {
@@ -10,7 +11,9 @@ static void write_definitions(struct probe_command *command, const struct lp_pla
 
 	LP_EACH(event, &plan->events) {
 		LP_EACH(site, &event->sites) {
-			lp_text_safe(&command->out, site->definition);
+			LP_SCOPED_FREE char *definition = lp_definition_of(plan->target, event, site);
+
+			lp_text_safe(&command->out, definition);
 			lp_text_char(&command->out, '\n');
 		}
 	}

@@ -6,6 +6,7 @@
 #include "internal/base/json.h"
 #include "internal/base/string.h"
 #include "internal/probe/gaps.h"
+#include "internal/probe/install.h"
 
 void probe_write_place(struct lp_text *out, const struct lp_source_frame *frame, enum lp_site_kind kind)
 {
@@ -53,9 +54,11 @@ static void write_sites(struct lp_text *out, const char *key, const struct lp_pl
 		if (event->is_helper != of_helpers)
 			continue;
 		LP_EACH(site, &event->sites) {
+			LP_SCOPED_FREE char *definition = lp_definition_of(plan->target, event, site);
+
 			lp_json_open_object(out, NULL);
 			probe_write_site_json(out, site->site->link_address, site->site->frames);
-			lp_json_string(out, "definition", site->definition);
+			lp_json_string(out, "definition", definition);
 			write_strings(out, "unavailable", &site->unavailable);
 			write_strings(out, "reasons", &site->reasons);
 			lp_json_close_object(out);

@@ -18,3 +18,11 @@ struct lp_fetch {
 	unsigned int size, count;
 	const char *type; /* as tracefs spells it: "s32", "x64[8]", "string" */
 };
+
+/* What it takes of a payload's fixed part. */
+static inline size_t lp_fetch_bytes(const struct lp_fetch *fetch)
+{
+	if (fetch->kind == LP_FETCH_STRING)
+		return sizeof(uint32_t);
+	return fetch->kind == LP_FETCH_BLOCK ? fetch->size * fetch->count : fetch->size;
+}

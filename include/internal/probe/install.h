@@ -1,17 +1,21 @@
 /* Putting plans into the kernel, and taking them out. */
 #pragma once
 
-#include "internal/probe/plan.h"
-#include "internal/tracefs/events.h"
+#include "internal/probe/backend.h"
 
-enum lp_install_purpose { LP_FOR_SESSION, LP_TO_LAST };
+/* The line that defines one site of a plan for tracefs: "p:GROUP/NAME PLACE ARGUMENTS". The caller frees it. */
+char *lp_definition_of(struct lp_target *target, const struct lp_planned_event *event,
+		       const struct lp_planned_site *site);
+
+/* Defines the event as the installation's next trigger, and appends its format. */
+struct lp_error *lp_trigger_define(struct lp_installation *installation, const struct lp_planned_event *event,
+				   struct lp_tracefs *tracefs, struct lp_text *format);
 
 /*
  * All of the plan's events or none; LP_EXISTS rather than add to an event that is there. A kernel site that the
  * kernel refuses is left out with a warning, as long as its event has another.
  */
-struct lp_error *lp_plan_install(struct lp_tracefs *tracefs, const struct lp_plan *plan,
-				 enum lp_install_purpose purpose);
+struct lp_error *lp_plan_install(struct lp_tracefs *tracefs, const struct lp_plan *plan);
 struct lp_error *lp_plan_uninstall(struct lp_tracefs *tracefs, const struct lp_plan *plan);
 
 /*

@@ -1,10 +1,17 @@
-/* From a spec to the tracefs definitions that trace it, and the catalog that reads their hits. */
+/*
+ * A plan says what to fetch where, on which condition, and what to do with a hit, in no back end's terms. Its catalog
+ * reads the hits.
+ */
 #pragma once
 
 #include "internal/base/map.h"
 #include "internal/dwarf/catalog.h"
 #include "internal/dwarf/fetch.h"
 #include "internal/probe/resolve.h"
+
+enum { LP_MAX_EVENT_NAME = 63 };
+
+enum lp_action { LP_ACTION_RECORD, LP_ACTION_COUNT };
 
 enum lp_condition_way {
 	LP_CONDITION_ANYWHERE, /* wherever it costs least */
@@ -22,35 +29,41 @@ struct lp_plan_options {
 	bool with_stacks; /* each return uprobe gets a helper at its own address, which the unwinder needs */
 };
 
+/* A word that a helper's hit leaves in the kernel for the later hits of the same call. */
+struct lp_carry {
+	const struct lp_term *place; /* an LP_TERM_CARRIED, as the helper names it */
+	const struct lp_term *value;
+};
+
 struct lp_planned_site {
 	const struct lp_site *site;
-	const char *definition;		/* one line for tracefs: "p:GROUP/NAME PLACE ARGUMENTS" */
 	struct lp_strings unavailable;	/* the fields that have no value here, */
 	struct lp_strings reasons;	/* and why */
 	const struct lp_fetch *fetches; /* one for each of the event's arguments */
 
 	/* At most one: over registers and memory, for BPF; or over the event's arguments, as the catalog has it. */
 	const struct lp_term *condition, *recorded_condition;
+
+	const struct lp_carry *carries;
+	size_t carry_count;
 };
 
 struct lp_planned_event {
 	const char *group, *name;
-	bool is_helper;
+	bool is_helper, is_lasting;
 	LP_VECTOR(struct lp_planned_site) sites;
 	struct lp_strings argument_names;
 	const char *filter; /* for tracefs: it passes every hit that the recorder might; or NULL */
-
-	/* tracefs cannot make its fetches. The definitions give the event its format, and BPF must write each hit. */
-	bool needs_bpf_output;
 };
 
 /* It borrows from its spec and its target. */
 struct lp_plan {
-	const struct lp_spec *spec;
+	const struct lp_spec *spec; /* NULL where it only counts */
+	enum lp_action action;
 	struct lp_target *target;
 	const char *name; /* the probe's own, which is also its first event's */
 	struct lp_sites sites;
-	bool uses_bpf;
+	const struct lp_backend *backend;
 	const char *why; /* that was chosen */
 	LP_VECTOR(struct lp_planned_event) events;
 	struct lp_catalog catalog;
@@ -60,5 +73,13 @@ struct lp_plan {
 /* Touches nothing in the kernel. An error's subject is the spec. */
 struct lp_error *lp_plan_new(struct lp_target *target, const struct lp_spec *spec,
 			     const struct lp_plan_options *options, struct lp_plan **ret);
+
+/*
+ * For counting the hits of sites, whose frames it borrows. It has one event, with the sites in their order, and no
+ * catalog. A back end that cannot count records each hit, with the site's number as a u32 if there are several.
+ */
+struct lp_error *lp_plan_counts(struct lp_target *target, const struct lp_sites *sites, const char *name,
+				const struct lp_plan_options *options, struct lp_plan **ret);
+
 void lp_plan_free(struct lp_plan *plan);
 LP_DEFINE_SCOPED(lp_plan)

@@ -5,7 +5,6 @@
  */
 #pragma once
 
-#include "internal/probe/condition.h"
 #include "internal/probe/plan.h"
 #include "internal/probe/request.h"
 #include "internal/tracefs/capture.h"
@@ -101,15 +100,6 @@ struct lp_error *lp_session_search(struct lp_session *session, const struct lp_s
 /* For a plan that the caller makes. The session takes the plan, whose spec must outlive the session. */
 const struct lp_plan_options *lp_session_plan_options(struct lp_session *session);
 void lp_session_add_plan(struct lp_session *session, struct lp_plan *plan);
-
-/* The first member of whatever attaches to the events of plans, as a BPF counter does. */
-struct lp_attacher {
-	/* Once for each event, before its first hit, with one of its perf descriptors, which stays the session's. */
-	struct lp_error *(*attach)(struct lp_attacher *attacher, const struct lp_plan *plan,
-				   const struct lp_planned_event *event, int perf_fd);
-};
-
-void lp_session_set_attacher(struct lp_session *session, struct lp_attacher *attacher);
 
 /* Adds a section to the capture's header; it copies both. */
 void lp_session_add_section(struct lp_session *session, const char *name, struct lp_bytes bytes);

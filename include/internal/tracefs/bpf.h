@@ -64,6 +64,10 @@ struct lp_bpf_place {
 	uint16_t size;
 };
 
+/* A member of the struct that is at a place. */
+#define LP_BPF_MEMBER(place, type, member) \
+	((struct lp_bpf_place){ (place).base, (place).offset + offsetof(type, member), sizeof(((type *)0)->member) })
+
 /* A zeroed one is empty. Jumps go forwards only, and code that none reaches is left out, as the verifier demands. */
 struct lp_bpf_code {
 	LP_VECTOR(struct bpf_insn) instructions;

@@ -1,6 +1,7 @@
 /* perf events on some threads and CPUs, and the rings that they write to: one for each CPU. */
 #pragma once
 
+#include "internal/tracefs/bpf_ring.h"
 #include "internal/tracefs/capture.h"
 #include "internal/tracefs/process.h"
 #include "internal/tracefs/records.h"
@@ -24,10 +25,17 @@ enum lp_recording_state {
 	LP_IS_CLOSED,
 };
 
+enum lp_sample_source {
+	LP_FROM_EVENT,
+	LP_FROM_BPF_OUTPUT, /* a program writes them to a perf event that stands in for the one in the attributes */
+	LP_FROM_BPF_RING,   /* nothing is opened: the event has one id, which a program gives its hits */
+};
+
 /* What a caller sets, and what the recorder then keeps up to date. */
 struct lp_recorded_event {
 	struct perf_event_attr attr; /* amended to what the kernel was asked for */
 	const char *name, *filter;
+	enum lp_sample_source source;
 	bool is_cpu_wide;    /* it is opened once on each CPU, whatever the threads */
 	bool is_opened_once; /* on the idle thread and the first CPU */
 
@@ -58,6 +66,9 @@ LP_DEFINE_SCOPED(lp_recorder)
 
 /* Names a thread that runs no probed code, for the events that only have to exist. Ours by default. */
 void lp_recorder_set_idle_thread(struct lp_recorder *recorder, int tid);
+
+/* Makes it on first use, as large as the other rings together within a limit. It lives as long as the recorder. */
+struct lp_error *lp_recorder_bpf_ring(struct lp_recorder *recorder, const struct lp_bpf_ring **ret);
 
 /* The result lives as long as the recorder, and borrows the strings. */
 struct lp_recorded_event *lp_recorder_add_event(struct lp_recorder *recorder, const struct lp_recorded_event *event);

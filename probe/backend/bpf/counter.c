@@ -1,86 +1,50 @@
 /* Counting hits by site in a map, with no record for each. */
-#include "sites.h"
+#include "programs.h"
 
-#include "internal/base/map.h"
-#include "internal/probe/bpf.h"
-
-/* The keys that a site's hits may have. */
-struct site_keys {
-	uint64_t own;
-	uint64_t shifted; /* 0 for none */
-};
-
-struct lp_bpf_counter {
-	struct lp_bpf_map counts;
-	LP_VECTOR(struct site_keys) keys;
-};
-
-static struct lp_error *find_keys(struct lp_bpf_counter *counter, struct lp_target *target,
-				  const struct lp_planned_event *event)
+/* The second key that a site's hits may have, or 0. */
+static uint64_t shifted_key(const struct lp_installation *installation, const struct lp_program *program, uint64_t key)
 {
-	struct lp_placement placement = { .target = target };
-	LP_SCOPED(lp_map) taken = { 0 };
+	key += LP_KPROBE_SHIFT;
+	return installation->target->kind == LP_TARGET_FILE || lp_map_find(&program->keys, &key, sizeof(key)) ? 0 : key;
+}
 
-	LP_EACH(planned, &event->sites) {
-		struct site_keys *keys = LP_PUSH(&counter->keys, { 0 });
+struct lp_error *lp_counter_attach(const struct lp_installation *installation, struct lp_program *program,
+				   const struct lp_trigger *trigger, const struct lp_audience *audience)
+{
+	LP_SCOPED(lp_generator) generator = { .site = trigger->sites[0] };
+	struct lp_bpf_code *code = &generator.code;
+	struct lp_bpf_place key = lp_bpf_slot(code, sizeof(uint64_t));
 
-		LP_TRY(lp_site_key(&placement, planned->site, &keys->own));
-		lp_map_insert(&taken, &keys->own, sizeof(keys->own), NULL);
+	program->counts = (struct lp_bpf_map){ BPF_MAP_TYPE_PERCPU_HASH, sizeof(uint64_t), sizeof(uint64_t),
+					       .capacity = 2 * program->sites.count };
+	LP_TRY(lp_bpf_map_create(&program->counts));
+	LP_EACH(site, &program->sites) {
+		uint64_t shifted = shifted_key(installation, program, site->key);
+
+		LP_TRY(lp_bpf_map_add_counter(&program->counts, &site->key));
+		if (shifted)
+			LP_TRY(lp_bpf_map_add_counter(&program->counts, &shifted));
 	}
-	LP_EACH(keys, &counter->keys) {
-		uint64_t shifted = keys->own + LP_KPROBE_SHIFT;
+	lp_generator_start(&generator, installation->target);
+	lp_audience_admit(audience, code);
+	LP_TRY(lp_emit_hit_key(&generator));
+	lp_bpf_store(code, key, R0);
+	lp_bpf_count(code, &program->counts, key);
+	lp_bpf_return(code, 0);
+	return lp_bpf_attach_to_event(code, LP_BPF_ON_PROBE, trigger->holders[0]->fds.items[0]);
+}
 
-		if (target->kind != LP_TARGET_FILE && !lp_map_find(&taken, &shifted, sizeof(shifted)))
-			keys->shifted = shifted;
+void lp_counter_read(struct lp_installation *installation, const struct lp_program *program)
+{
+	LP_EACH(site, &program->sites) {
+		struct lp_installed_event *event = &installation->events.items[site->event_index];
+		uint64_t shifted = shifted_key(installation, program, site->key);
+
+		if (!event->site_counts)
+			event->site_counts =
+				LP_ARENA_ARRAY(&installation->arena, uint64_t, event->planned->sites.count);
+		event->site_counts[site->planned - event->planned->sites.items] =
+			lp_bpf_map_total(&program->counts, &site->key) +
+			(shifted ? lp_bpf_map_total(&program->counts, &shifted) : 0);
 	}
-	return NULL;
-}
-
-static struct lp_error *create_counts(struct lp_bpf_counter *counter)
-{
-	counter->counts = (struct lp_bpf_map){ BPF_MAP_TYPE_PERCPU_HASH, sizeof(uint64_t), sizeof(uint64_t),
-					       .capacity = 2 * counter->keys.count };
-	LP_TRY(lp_bpf_map_create(&counter->counts));
-	LP_EACH(keys, &counter->keys) {
-		LP_TRY(lp_bpf_map_add_counter(&counter->counts, &keys->own));
-		if (keys->shifted)
-			LP_TRY(lp_bpf_map_add_counter(&counter->counts, &keys->shifted));
-	}
-	return NULL;
-}
-
-struct lp_error *lp_bpf_counter_new(struct lp_target *target, const struct lp_planned_event *event,
-				    const struct lp_audience *audience, int perf_fd, struct lp_bpf_counter **ret)
-{
-	LP_SCOPED(lp_bpf_counter) *counter = LP_NEW(struct lp_bpf_counter);
-	LP_SCOPED(lp_bpf_code) code = { 0 };
-	struct lp_bpf_place key = lp_bpf_slot(&code, sizeof(uint64_t));
-
-	LP_TRY(find_keys(counter, target, event));
-	LP_TRY(create_counts(counter));
-	lp_emit_hit_key(target, &code, R1);
-	lp_bpf_store(&code, key, R0);
-	lp_audience_admit(audience, &code);
-	lp_bpf_count(&code, &counter->counts, key);
-	lp_bpf_return(&code, 0);
-	LP_TRY(lp_bpf_attach_to_event(&code, LP_BPF_ON_PROBE, perf_fd));
-	*ret = LP_TAKE(counter);
-	return NULL;
-}
-
-uint64_t lp_bpf_counter_read(const struct lp_bpf_counter *counter, size_t site_index)
-{
-	const struct site_keys *keys = &counter->keys.items[site_index];
-
-	return lp_bpf_map_total(&counter->counts, &keys->own) +
-	       (keys->shifted ? lp_bpf_map_total(&counter->counts, &keys->shifted) : 0);
-}
-
-void lp_bpf_counter_free(struct lp_bpf_counter *counter)
-{
-	if (!counter)
-		return;
-	lp_bpf_map_release(&counter->counts);
-	LP_RELEASE(&counter->keys);
-	free(counter);
 }

@@ -1,13 +1,5 @@
-/* The frame of a generated program: one stretch of code for each site. */
+/* The start and the end of a generated program, and trials that throw theirs away. */
 #include "generator.h"
-
-#include "internal/probe/bpf.h"
-#include "internal/tracefs/kernel.h"
-
-struct keyed_site {
-	uint64_t key;
-	const struct lp_planned_site *planned;
-};
 
 void lp_generator_start(struct lp_generator *generator, struct lp_target *target)
 {
@@ -34,70 +26,25 @@ void lp_generator_release(struct lp_generator *generator)
 	lp_arena_release(&generator->arena);
 }
 
-static int by_key(const void *a, const void *b)
+struct lp_error *lp_emit_hit_key(struct lp_generator *generator)
 {
-	return LP_COMPARE(((const struct keyed_site *)a)->key, ((const struct keyed_site *)b)->key);
-}
-
-/* A hit goes to the highest key that is not above its own, in R0, which allows for a kprobe that the kernel moved. */
-static struct lp_error *emit_search(struct lp_generator *generator, const struct keyed_site *sites, size_t count,
-				    lp_site_writer *write)
-{
-	struct lp_bpf_code *code = &generator->code;
-	struct lp_bpf_label lower = lp_bpf_label(code);
-	unsigned int stack_size = code->stack_size;
-	size_t half = count / 2;
-
-	if (!half) {
-		generator->site = sites->planned->site;
-		LP_TRY(write(generator, sites->planned));
-		code->stack_size = stack_size;
-		return NULL;
-	}
-	lp_bpf_set(code, R1, sites[half].key);
-	lp_bpf_jump_if(code, R0, LP_BPF_BELOW, R1, lower);
-	LP_TRY(emit_search(generator, sites + half, count - half, write));
-	lp_bpf_here(code, lower);
-	return emit_search(generator, sites, half, write);
-}
-
-struct lp_error *lp_emit_sites(struct lp_generator *generator, const struct lp_planned_event *event,
-			       lp_site_writer *write)
-{
-	size_t count = event->sites.count;
-	struct keyed_site *sites = LP_ARENA_ARRAY(&generator->arena, struct keyed_site, count);
-
-	for (size_t i = 0; i < count; i++) {
-		sites[i].planned = &event->sites.items[i];
-		if (count > 1)
-			LP_TRY(lp_site_key(&generator->placement, sites[i].planned->site, &sites[i].key));
-	}
-	lp_sort(sites, count, sizeof(*sites), by_key);
-	lp_emit_hit_key(generator->target, &generator->code, CONTEXT);
-	return emit_search(generator, sites, count, write);
+	LP_TRY(lp_emit_site_address(generator));
+	if (generator->target->kind == LP_TARGET_FILE)
+		lp_bpf_apply_number(&generator->code, LP_BPF_AND, R0, LP_PAGE_OFFSET_MASK);
+	return NULL;
 }
 
 struct lp_error *lp_bpf_try_term(struct lp_target *target, const struct lp_site *site, const struct lp_term *term,
-				 size_t *cost)
+				 size_t *instruction_count)
 {
-	enum { SLOTS_OF_THE_REST = 96 };
+	enum { SLOTS_OF_THE_REST = LP_MAX_HIT_ON_STACK + 64 };
 	LP_SCOPED(lp_generator) generator = { .site = site, .is_trial = true, .code.stack_size = SLOTS_OF_THE_REST };
 
 	lp_generator_start(&generator, target);
 	if (!lp_term_is_comm(term))
 		LP_TRY(lp_emit_term(&generator, term, lp_bpf_label(&generator.code)));
-	*cost = generator.code.instructions.count;
-	if (generator.code.is_too_large || *cost > LP_BPF_PROGRAM_COST / 2)
+	*instruction_count = generator.code.instructions.count;
+	if (generator.code.is_too_large || *instruction_count > LP_MAX_PROGRAM_SIZE / 2)
 		return lp_error_new(LP_LIMIT, "the BPF program would be too large");
 	return NULL;
-}
-
-struct lp_error *lp_bpf_try_site(struct lp_target *target, const struct lp_site *site)
-{
-	LP_SCOPED(lp_generator) generator = { .site = site, .is_trial = true };
-
-	if (target->kind == LP_TARGET_MODULE && !lp_kernel_build_id(target->name).size)
-		return lp_error_new(LP_UNSUPPORTED, "BPF cannot find the sites of a module that is not loaded");
-	lp_generator_start(&generator, target);
-	return lp_emit_site_address(&generator);
 }

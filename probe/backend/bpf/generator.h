@@ -20,6 +20,9 @@ struct lp_generator {
 	bool is_trial;		    /* the code will not run, so nothing need be looked up in the kernel */
 	uint32_t thread_pointer_offset, uprobe_task_offset, dispatch_offset; /* in its structs; 0 until needed */
 
+	const struct lp_bpf_map *carried;
+	uint32_t plan_number; /* plans share that map */
+
 	/* For comparing strings. */
 	LP_VECTOR(struct lp_compiled_pattern) patterns;
 	struct lp_automaton automaton;
@@ -29,17 +32,28 @@ struct lp_generator {
 	struct lp_arena arena;
 };
 
+/* In instructions: a jump spans little more. */
+enum { LP_MAX_PROGRAM_SIZE = 30000 };
+
+/* The most of the stack that a hit takes, and so leaves to its terms. */
+enum { LP_MAX_HIT_ON_STACK = 176 };
+
+struct lp_carried_key {
+	uint64_t frame;
+	uint32_t pid, plan_number;
+	uint64_t number;
+};
+
 void lp_generator_start(struct lp_generator *generator, struct lp_target *target);
 struct lp_error *lp_generator_attach(struct lp_generator *generator, int perf_fd);
 void lp_generator_release(struct lp_generator *generator);
 LP_DEFINE_SCOPED_VALUE(lp_generator)
 
-/* Writes what a hit of one site does. It must end in a return. */
-typedef struct lp_error *lp_site_writer(struct lp_generator *generator, const struct lp_planned_site *site);
+/* Sets R0 to the key of the site that was hit. The generator's site is any of the same trigger. */
+struct lp_error *lp_emit_hit_key(struct lp_generator *generator);
 
-/* Sends each hit to its site's code. */
-struct lp_error *lp_emit_sites(struct lp_generator *generator, const struct lp_planned_event *event,
-			       lp_site_writer *write);
+/* Leaves in the kernel what the rest of this call will find with an LP_TERM_CARRIED. */
+struct lp_error *lp_emit_carry(struct lp_generator *generator, const struct lp_carry *carry);
 
 /* Sets R0 to the run-time address of the site; for a return probe, that is the function's. It spoils R1 to R5. */
 struct lp_error *lp_emit_site_address(struct lp_generator *generator);

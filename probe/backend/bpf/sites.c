@@ -4,21 +4,7 @@
 #include "internal/base/file.h"
 #include "internal/tracefs/kernel.h"
 
-enum {
-	PAGE_OFFSET_MASK = 0xfff, /* a file may be loaded at any page */
-	BREAKPOINT_SIZE = 1,	  /* a kprobe's registers are those from after its breakpoint */
-	MAX_SYSFS_SIZE = 4096,
-};
-
-bool lp_bpf_tells_apart(const struct lp_target *target, const struct lp_site *a, const struct lp_site *b)
-{
-	uint64_t known_bits = target->kind == LP_TARGET_FILE ? PAGE_OFFSET_MASK : UINT64_MAX;
-
-	/* A return probe fires in the caller. */
-	if (a->kind == LP_SITE_RETURN || b->kind == LP_SITE_RETURN)
-		return false;
-	return (a->link_address ^ b->link_address) & known_bits;
-}
+enum { MAX_SYSFS_SIZE = 4096 };
 
 /* 0 if it is not loaded, or hidden. */
 static uint64_t runtime_start_of(const struct lp_target *target, const struct lp_section *section)
@@ -61,10 +47,10 @@ struct lp_error *lp_kernel_runtime_address(struct lp_placement *placement, uint6
 
 struct lp_error *lp_site_key(struct lp_placement *placement, const struct lp_site *site, uint64_t *ret)
 {
-	*ret = site->kind == LP_SITE_RETURN ? 0 : site->link_address & PAGE_OFFSET_MASK;
-	if (site->kind == LP_SITE_RETURN || placement->target->kind == LP_TARGET_FILE)
-		return NULL;
-	return lp_kernel_runtime_address(placement, site->link_address, ret);
+	*ret = site->link_address & LP_PAGE_OFFSET_MASK;
+	return placement->target->kind == LP_TARGET_FILE
+		       ? NULL
+		       : lp_kernel_runtime_address(placement, site->link_address, ret);
 }
 
 struct lp_bpf_place lp_saved_register(const struct lp_target *target, enum lp_bpf_register context,
@@ -77,12 +63,5 @@ void lp_emit_probed_address(const struct lp_target *target, struct lp_bpf_code *
 {
 	lp_bpf_load(code, R0, lp_saved_register(target, context, target->arch->program_counter));
 	if (target->kind != LP_TARGET_FILE)
-		lp_bpf_apply_number(code, LP_BPF_SUBTRACT, R0, BREAKPOINT_SIZE);
-}
-
-void lp_emit_hit_key(const struct lp_target *target, struct lp_bpf_code *code, enum lp_bpf_register context)
-{
-	lp_emit_probed_address(target, code, context);
-	if (target->kind == LP_TARGET_FILE)
-		lp_bpf_apply_number(code, LP_BPF_AND, R0, PAGE_OFFSET_MASK);
+		lp_bpf_apply_number(code, LP_BPF_SUBTRACT, R0, (int32_t)target->arch->kprobe_pc_offset);
 }

@@ -1,7 +1,7 @@
 /* How a BPF program learns from the instruction pointer which site was hit. */
 #pragma once
 
-#include "internal/probe/condition.h"
+#include "internal/probe/backend.h"
 #include "internal/tracefs/bpf.h"
 
 /* Where a target's sections are at run time. Fill in the target; the rest remembers the last answer. */
@@ -14,15 +14,16 @@ struct lp_placement {
 /* For the kernel or a loaded module. */
 struct lp_error *lp_kernel_runtime_address(struct lp_placement *placement, uint64_t link_address, uint64_t *ret);
 
-/* A site's key is as much of its run-time address as is known beforehand; 0 for a return probe. */
+/* A site's key is as much of its run-time address as is known beforehand: a file may be loaded at any page. */
+enum { LP_PAGE_OFFSET_MASK = 0xfff };
+
 struct lp_error *lp_site_key(struct lp_placement *placement, const struct lp_site *site, uint64_t *ret);
 
 /* The kernel moves a kprobe on an endbr64 past it, so a hit's key may be this much above its site's. */
 enum { LP_KPROBE_SHIFT = 4 };
 
-/* Each sets R0 from the registers of a hit that is not a return. */
+/* Sets R0 from the registers of a hit that is not a return. */
 void lp_emit_probed_address(const struct lp_target *target, struct lp_bpf_code *code, enum lp_bpf_register context);
-void lp_emit_hit_key(const struct lp_target *target, struct lp_bpf_code *code, enum lp_bpf_register context);
 
 struct lp_bpf_place lp_saved_register(const struct lp_target *target, enum lp_bpf_register context,
 				      unsigned int dwarf_number);

@@ -9,7 +9,7 @@ struct walk {
 	uint64_t state;
 };
 
-#define WALK(base, start, member) ((struct lp_bpf_place){ base, (start) + offsetof(struct walk, member), 8 })
+#define WALK(base, start, member) LP_BPF_MEMBER(((struct lp_bpf_place){ base, .offset = (start) }), struct walk, member)
 
 static struct lp_error *start_state(struct lp_generator *generator, const struct lp_term *match, uint32_t *ret)
 {

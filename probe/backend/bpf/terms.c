@@ -173,6 +173,53 @@ static struct lp_error *emit_address(struct lp_generator *generator, uint64_t li
 	return NULL;
 }
 
+static struct lp_error *emit_carried_key(struct lp_generator *generator, const struct lp_term *carried,
+					 struct lp_bpf_label failed, struct lp_bpf_place *ret)
+{
+	struct lp_bpf_code *code = &generator->code;
+
+	LP_TRY(lp_emit_term(generator, carried->a, failed));
+	*ret = lp_bpf_slot(code, sizeof(struct lp_carried_key));
+	lp_bpf_store(code, LP_BPF_MEMBER(*ret, struct lp_carried_key, frame), R0);
+	lp_bpf_call(code, BPF_FUNC_get_current_pid_tgid);
+	lp_bpf_apply_number(code, LP_BPF_SHIFT_RIGHT, R0, 32);
+	lp_bpf_store(code, LP_BPF_MEMBER(*ret, struct lp_carried_key, pid), R0);
+	lp_bpf_store_number(code, LP_BPF_MEMBER(*ret, struct lp_carried_key, plan_number),
+			    (int32_t)generator->plan_number);
+	lp_bpf_set(code, R0, carried->number);
+	lp_bpf_store(code, LP_BPF_MEMBER(*ret, struct lp_carried_key, number), R0);
+	return NULL;
+}
+
+static struct lp_error *emit_carried(struct lp_generator *generator, const struct lp_term *carried,
+				     struct lp_bpf_label failed)
+{
+	struct lp_bpf_place key;
+
+	LP_TRY(emit_carried_key(generator, carried, failed, &key));
+	lp_bpf_look_up(&generator->code, generator->carried, key, failed);
+	lp_bpf_load(&generator->code, R0, (struct lp_bpf_place){ R0, 0, sizeof(uint64_t) });
+	return NULL;
+}
+
+struct lp_error *lp_emit_carry(struct lp_generator *generator, const struct lp_carry *carry)
+{
+	struct lp_bpf_code *code = &generator->code;
+	unsigned int stack_size = code->stack_size;
+	struct lp_bpf_label done = lp_bpf_label(code);
+	struct lp_bpf_place value = lp_bpf_slot(code, sizeof(uint64_t)), key;
+
+	LP_TRY(lp_emit_term(generator, carry->value, done));
+	lp_bpf_store(code, value, R0);
+	LP_TRY(emit_carried_key(generator, carry->place, done, &key));
+	lp_bpf_set_address(code, R3, value);
+	lp_bpf_set(code, R4, BPF_ANY);
+	lp_bpf_call_on_map(code, BPF_FUNC_map_update_elem, generator->carried, key);
+	lp_bpf_here(code, done);
+	code->stack_size = stack_size;
+	return NULL;
+}
+
 /* Leaves a in R0 and b in R1. */
 static struct lp_error *emit_operands(struct lp_generator *generator, const struct lp_term *term,
 				      struct lp_bpf_label failed)
@@ -334,6 +381,8 @@ static struct lp_error *emit_by_kind(struct lp_generator *generator, const struc
 		return beyond_bpf("make a raw fetch");
 	case LP_TERM_LOAD:
 		return emit_load(generator, term, failed);
+	case LP_TERM_CARRIED:
+		return emit_carried(generator, term, failed);
 	case LP_TERM_AND:
 	case LP_TERM_OR:
 		return emit_logic(generator, term, failed);

@@ -1,5 +1,5 @@
 /* Conditions as tracefs filters, which compare an event's fields with constants. */
-#include "internal/probe/condition.h"
+#include "internal/probe/backend.h"
 
 #include <inttypes.h>
 

@@ -1,20 +1,13 @@
 /* Putting a plan's events into the kernel, all or none. */
 #include "internal/probe/install.h"
 
-#include "internal/base/string.h"
-
 #include <errno.h>
 
-enum {
-	MAX_NAMED_REFUSALS = 5,
-	FEWEST_PENDING_RETURNS = 64,
-	MOST_PENDING_RETURNS = 4096, /* the kernel's limit for one site */
-	PENDING_RETURNS_OF_EVENT = 16 * MOST_PENDING_RETURNS,
-};
+enum { MAX_NAMED_REFUSALS = 5 };
 
-static enum lp_probe_kind kind_of(const struct lp_plan *plan)
+static enum lp_probe_kind kind_of(const struct lp_target *target)
 {
-	return lp_target_is_in_kernel(plan->target) ? LP_KPROBE : LP_UPROBE;
+	return lp_target_is_in_kernel(target) ? LP_KPROBE : LP_UPROBE;
 }
 
 /* The kernel's caret tells a fault of the place from one of the arguments. A notrace function is not logged. */
@@ -39,7 +32,7 @@ static void refusals_release(struct refusals *refusals)
 }
 LP_DEFINE_SCOPED_VALUE(refusals)
 
-static void add_refusal(struct lp_tracefs *tracefs, const struct lp_plan *plan, const struct lp_site *site,
+static void add_refusal(struct lp_tracefs *tracefs, struct lp_target *target, const struct lp_site *site,
 			struct lp_error *failure, struct refusals *refusals)
 {
 	LP_SCOPED(lp_error) *err = failure;
@@ -47,29 +40,13 @@ static void add_refusal(struct lp_tracefs *tracefs, const struct lp_plan *plan, 
 	if (refusals->count++ >= MAX_NAMED_REFUSALS)
 		return;
 	lp_text_add(&refusals->list, refusals->list.size ? "\n" : "");
-	lp_target_explain_refusal(plan->target, tracefs, site, err->system_errno, &refusals->list);
+	lp_target_explain_refusal(target, tracefs, site, err->system_errno, &refusals->list);
 	if (!refusals->first)
 		refusals->first = LP_TAKE(err);
 }
 
-/*
- * By default a kretprobe follows only ten or so calls at once, among all processes, and skips the rest. A function that
- * sleeps soon has more. A lasting probe keeps the definition that `probe -D` shows.
- */
-static char *definition_of(const struct lp_plan *plan, const struct lp_planned_event *event,
-			   const struct lp_planned_site *site, enum lp_install_purpose purpose)
-{
-	size_t pending = LP_MIN(PENDING_RETURNS_OF_EVENT / event->sites.count, (size_t)MOST_PENDING_RETURNS);
-
-	if (purpose == LP_TO_LAST || kind_of(plan) != LP_KPROBE || !lp_starts_with(site->definition, "r:") ||
-	    pending < FEWEST_PENDING_RETURNS)
-		return lp_strdup(site->definition);
-	return lp_format("r%zu%s", pending, site->definition + strlen("r"));
-}
-
-static struct lp_error *install_event(struct lp_tracefs *tracefs, const struct lp_plan *plan,
-				      const struct lp_planned_event *event, enum lp_install_purpose purpose,
-				      bool *is_defined)
+static struct lp_error *define_sites(struct lp_tracefs *tracefs, struct lp_target *target,
+				     const struct lp_planned_event *event, bool *is_defined)
 {
 	LP_SCOPED(refusals) refusals = { 0 };
 
@@ -77,15 +54,15 @@ static struct lp_error *install_event(struct lp_tracefs *tracefs, const struct l
 	if (lp_tracefs_has_event(tracefs, (struct lp_event_name){ event->group, event->name }))
 		return lp_error_new(LP_EXISTS, "the event %s:%s exists", event->group, event->name);
 	LP_EACH(site, &event->sites) {
-		LP_SCOPED_FREE char *definition = definition_of(plan, event, site, purpose);
+		LP_SCOPED_FREE char *definition = lp_definition_of(target, event, site);
 
-		lp_notice(plan->target->notices, LP_DETAIL, "defining %s", definition);
-		struct lp_error *err = lp_tracefs_define(tracefs, kind_of(plan), definition);
+		lp_notice(target->notices, LP_DETAIL, "defining %s", definition);
+		struct lp_error *err = lp_tracefs_define(tracefs, kind_of(target), definition);
 
 		if (!err)
 			*is_defined = true;
-		else if (kind_of(plan) == LP_KPROBE && is_about_place(err, definition))
-			add_refusal(tracefs, plan, site->site, err, &refusals);
+		else if (kind_of(target) == LP_KPROBE && is_about_place(err, definition))
+			add_refusal(tracefs, target, site->site, err, &refusals);
 		else
 			return err;
 	}
@@ -94,10 +71,49 @@ static struct lp_error *install_event(struct lp_tracefs *tracefs, const struct l
 	if (!*is_defined)
 		return lp_error_hint(LP_TAKE(refusals.first), "%s", lp_text_string(&refusals.list));
 	if (refusals.count)
-		lp_notice(plan->target->notices, LP_WARNING,
+		lp_notice(target->notices, LP_WARNING,
 			  "the kernel refused %zu of the %zu sites of %s, whose hits will be missing:\n%s",
 			  refusals.count, event->sites.count, event->name, lp_text_string(&refusals.list));
 	return NULL;
+}
+
+static struct lp_error *define_event(struct lp_tracefs *tracefs, struct lp_target *target,
+				     const struct lp_planned_event *event)
+{
+	bool is_defined = false;
+	struct lp_error *err = define_sites(tracefs, target, event, &is_defined) ?: lp_target_check_unchanged(target);
+
+	if (err && is_defined)
+		lp_error_free(lp_tracefs_remove(tracefs, kind_of(target), event->group, event->name));
+	return err;
+}
+
+struct lp_error *lp_trigger_define(struct lp_installation *installation, const struct lp_planned_event *event,
+				   struct lp_tracefs *tracefs, struct lp_text *format)
+{
+	const struct lp_site **sites = LP_ARENA_ARRAY(&installation->arena, const struct lp_site *, event->sites.count);
+
+	for (size_t i = 0; i < event->sites.count; i++)
+		sites[i] = event->sites.items[i].site;
+	LP_TRY(define_event(tracefs, installation->target, event));
+
+	struct lp_trigger *trigger =
+		LP_PUSH(&installation->triggers, { .name = { event->group, event->name },
+						   .is_kprobe = lp_target_is_in_kernel(installation->target),
+						   .is_return = sites[0]->kind == LP_SITE_RETURN,
+						   .sites = sites,
+						   .site_count = event->sites.count });
+
+	return lp_tracefs_format(tracefs, trigger->name, &trigger->id, format);
+}
+
+struct lp_recorded_event *lp_trigger_add_holder(const struct lp_trigger *trigger, struct lp_recorder *recorder)
+{
+	struct lp_recorded_event holder = { trigger->on_threads->attr, trigger->on_threads->name,
+					    .is_opened_once = true };
+
+	holder.attr.inherit = holder.attr.enable_on_exec = false;
+	return lp_recorder_add_event(recorder, &holder);
 }
 
 static struct lp_error *remove_events(struct lp_tracefs *tracefs, const struct lp_plan *plan, size_t count)
@@ -106,7 +122,7 @@ static struct lp_error *remove_events(struct lp_tracefs *tracefs, const struct l
 
 	for (size_t i = 0; i < count; i++) {
 		const struct lp_planned_event *event = &plan->events.items[i];
-		LP_SCOPED(lp_error) *err = lp_tracefs_remove(tracefs, kind_of(plan), event->group, event->name);
+		LP_SCOPED(lp_error) *err = lp_tracefs_remove(tracefs, kind_of(plan->target), event->group, event->name);
 
 		if (!first_failure)
 			first_failure = LP_TAKE(err);
@@ -114,17 +130,13 @@ static struct lp_error *remove_events(struct lp_tracefs *tracefs, const struct l
 	return first_failure;
 }
 
-struct lp_error *lp_plan_install(struct lp_tracefs *tracefs, const struct lp_plan *plan,
-				 enum lp_install_purpose purpose)
+struct lp_error *lp_plan_install(struct lp_tracefs *tracefs, const struct lp_plan *plan)
 {
 	for (size_t i = 0; i < plan->events.count; i++) {
-		bool is_defined = false;
-		struct lp_error *err = install_event(tracefs, plan, &plan->events.items[i], purpose, &is_defined);
+		struct lp_error *err = define_event(tracefs, plan->target, &plan->events.items[i]);
 
-		if (!err)
-			err = lp_target_check_unchanged(plan->target);
 		if (err) {
-			lp_error_free(remove_events(tracefs, plan, i + is_defined));
+			lp_error_free(remove_events(tracefs, plan, i));
 			return err;
 		}
 	}

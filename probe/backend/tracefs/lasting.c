@@ -15,7 +15,7 @@ static struct lp_error *install_and_save(struct lp_tracefs *tracefs, const struc
 	LP_SCOPED(lp_defined_sites) defined = { 0 };
 
 	for (; *installed < plans->count; ++*installed)
-		LP_TRY(lp_plan_install(tracefs, plans->items[*installed], LP_TO_LAST));
+		LP_TRY(lp_plan_install(tracefs, plans->items[*installed]));
 	LP_TRY(lp_tracefs_list(tracefs, &defined));
 	LP_EACH(plan, plans)
 		LP_TRY(lp_store_save(*plan, &defined));

@@ -1,0 +1,241 @@
+/*
+ * The back end that runs a generated program at each hit.
+ *
+ * Its triggers have no arguments and record nothing. They are there because perf carries their breakpoints into a
+ * process's children and into no other process, which a uprobe_multi link cannot do. The kernel takes tens of
+ * milliseconds over closing each, one at a time, so all the sites of an installation share as few as they can.
+ */
+#include "programs.h"
+
+#include "internal/probe/install.h"
+#include "internal/tracefs/kernel.h"
+
+enum {
+	SITE_INSTRUCTIONS = 100, /* besides those of its terms */
+	FETCH_INSTRUCTIONS = 25,
+	STRING_INSTRUCTIONS = 60,
+};
+
+static struct lp_error *try_site(struct lp_target *target, const struct lp_site *site, size_t *room)
+{
+	LP_SCOPED(lp_generator) generator = { .site = site, .is_trial = true };
+
+	*room = SIZE_MAX;
+	if (target->kind == LP_TARGET_MODULE && !lp_kernel_build_id(target->name).size)
+		return lp_error_new(LP_UNSUPPORTED, "BPF cannot find the sites of a module that is not loaded");
+	LP_TRY(lp_tracefs_backend.try_site(target, site, &(size_t){ 0 }));
+	lp_generator_start(&generator, target);
+	return lp_emit_site_address(&generator);
+}
+
+static struct lp_error *try_fetch(struct lp_target *target, const struct lp_site *site, const struct lp_fetch *fetch,
+				  size_t *width)
+{
+	*width = 0;
+	if (lp_term_is_comm(fetch->term) && fetch->kind != LP_FETCH_STRING)
+		return lp_error_new(LP_UNSUPPORTED, "BPF can fetch $comm only as a string");
+	return lp_bpf_try_term(target, site, fetch->term, &(size_t){ 0 });
+}
+
+static size_t instructions_of(struct lp_target *target, const struct lp_site *site, const struct lp_term *term,
+			      size_t more)
+{
+	size_t count = 0;
+
+	if (term)
+		lp_error_free(lp_bpf_try_term(target, site, term, &count)); /* planning has tried it */
+	return term ? count + more : 0;
+}
+
+static size_t instructions_of_site(const struct lp_installed_event *event, const struct lp_planned_site *planned)
+{
+	struct lp_target *target = event->plan->target;
+	const struct lp_site *site = planned->site;
+	size_t count = SITE_INSTRUCTIONS + instructions_of(target, site, planned->condition, 0);
+
+	if (event->plan->action == LP_ACTION_COUNT)
+		return 0;
+	for (const struct lp_fetch *it = planned->fetches; it < planned->fetches + event->planned->argument_names.count;
+	     it++)
+		if (it->kind != LP_FETCH_CHECK)
+			count +=
+				instructions_of(target, site, it->term,
+						it->kind == LP_FETCH_STRING ? STRING_INSTRUCTIONS : FETCH_INSTRUCTIONS);
+	for (size_t i = 0; i < planned->carry_count; i++)
+		count += instructions_of(target, site, planned->carries[i].place, 0) +
+			 instructions_of(target, site, planned->carries[i].value, FETCH_INSTRUCTIONS);
+	return count;
+}
+
+/* The kernel counts the hits that it skips for each kprobe event, so those are not shared between ours. */
+static bool may_share(const struct lp_target *target, const struct lp_keyed_site *a, const struct lp_keyed_site *b)
+{
+	if (target->kind != LP_TARGET_FILE)
+		return a->event_index == b->event_index;
+	return (a->planned->site->kind == LP_SITE_RETURN) == (b->planned->site->kind == LP_SITE_RETURN);
+}
+
+/* After every program that has the same key, so that sites on one instruction keep their order. */
+static struct lp_program *program_for(const struct lp_installation *installation, const struct lp_keyed_site *site,
+				      size_t instructions)
+{
+	struct lp_programs *programs = installation->programs;
+	struct lp_program *found = NULL;
+
+	for (size_t i = programs->all.count; i--;) {
+		struct lp_program *program = &programs->all.items[i];
+
+		if (!may_share(installation->target, program->sites.items, site))
+			continue;
+		if (lp_map_find(&program->keys, &site->key, sizeof(site->key)))
+			break;
+		if (program->instruction_count + instructions <= LP_MAX_PROGRAM_SIZE)
+			found = program;
+	}
+	return found ?: LP_PUSH(&programs->all, { 0 });
+}
+
+static struct lp_error *share_out_sites(struct lp_installation *installation)
+{
+	struct lp_placement placement = { .target = installation->target };
+
+	LP_EACH(event, &installation->events) {
+		LP_EACH(planned, &event->planned->sites) {
+			struct lp_keyed_site site = { .event_index = event - installation->events.items,
+						      .planned = planned };
+			size_t instructions = instructions_of_site(event, planned);
+
+			LP_TRY(lp_site_key(&placement, planned->site, &site.key));
+
+			struct lp_program *program = program_for(installation, &site, instructions);
+
+			LP_PUSH(&program->sites, site);
+			lp_map_insert(&program->keys, &site.key, sizeof(site.key), NULL);
+			program->instruction_count += instructions;
+		}
+	}
+	return NULL;
+}
+
+static bool counts(const struct lp_installation *installation)
+{
+	return installation->events.items->plan->action == LP_ACTION_COUNT;
+}
+
+static struct lp_error *add_trigger(struct lp_installation *installation, const struct lp_program *program,
+				    struct lp_backend_host *host)
+{
+	const struct lp_installed_event *first = &installation->events.items[program->sites.items->event_index];
+	struct lp_planned_site *sites =
+		LP_ARENA_ARRAY(&installation->arena, struct lp_planned_site, program->sites.count);
+	struct lp_planned_event bare = { .group = first->planned->group,
+					 .name = lp_arena_format(&installation->arena, "bpf__%u", host->serial++),
+					 .sites = { sites, program->sites.count, 0 } };
+	LP_SCOPED(lp_text) format = { 0 };
+
+	for (size_t i = 0; i < program->sites.count; i++)
+		sites[i].site = program->sites.items[i].planned->site;
+	LP_TRY(lp_trigger_define(installation, &bare, host->tracefs, &format));
+
+	/* It is never enabled: the programs run whenever its breakpoints are hit. */
+	struct lp_trigger *trigger = &installation->triggers.items[installation->triggers.count - 1];
+	struct lp_recorded_event idle = first->wanted;
+
+	idle.attr.config = trigger->id;
+	idle.attr.enable_on_exec = false;
+	trigger->event = first->planned;
+	trigger->on_threads = lp_recorder_add_event(host->recorder, &idle);
+	trigger->holders[0] = lp_trigger_add_holder(trigger, host->recorder);
+	if (!counts(installation) && !installation->programs->ring)
+		trigger->holders[1] = lp_trigger_add_holder(trigger, host->recorder);
+	return NULL;
+}
+
+/* A program can write only to an event of the whole CPU, and gives a sample no period. */
+static void add_output(struct lp_installed_event *event, uint32_t type_id, bool uses_perf, struct lp_recorder *recorder)
+{
+	struct lp_recorded_event output = event->wanted;
+
+	output.is_cpu_wide = true;
+	output.source = uses_perf ? LP_FROM_BPF_OUTPUT : LP_FROM_BPF_RING;
+	output.attr.config = type_id;
+	output.attr.enable_on_exec = false;
+	output.attr.sample_type &= ~(uint64_t)PERF_SAMPLE_PERIOD;
+	event->recorded = lp_recorder_add_event(recorder, &output);
+}
+
+/* A payload starts with its event's id, in 16 bits. Ours keep away from the part of those that the kernel is using. */
+static uint32_t new_type_id(const struct lp_installation *installation, struct lp_backend_host *host)
+{
+	enum { QUARTER = 1 << 14 };
+
+	return (installation->triggers.items->id < 2 * QUARTER ? 3 * QUARTER : QUARTER) + host->serial++ % QUARTER;
+}
+
+static struct lp_error *install(struct lp_installation *installation, struct lp_backend_host *host)
+{
+	struct lp_programs *programs = installation->programs = LP_ARENA_NEW(&installation->arena, struct lp_programs);
+
+	programs->payloads = LP_ARENA_ARRAY(&installation->arena, struct lp_payload, installation->events.count);
+	if (!counts(installation) &&
+	    lp_bpf_ring_is_usable(installation->events.items->wanted.attr.sample_type & PERF_SAMPLE_CALLCHAIN))
+		LP_TRY(lp_recorder_bpf_ring(host->recorder, &programs->ring));
+	LP_TRY(share_out_sites(installation));
+	for (size_t i = programs->all.count; i--;) /* probes on one instruction fire newest first */
+		LP_TRY(add_trigger(installation, &programs->all.items[i], host));
+	LP_EACH(event, &installation->events) {
+		struct lp_payload *payload = &programs->payloads[event - installation->events.items];
+
+		*payload = lp_payload_of(event->planned, new_type_id(installation, host), &installation->arena);
+		event->format = payload->format;
+		add_output(event, payload->type_id, !counts(installation) && !programs->ring, host->recorder);
+	}
+	return NULL;
+}
+
+static struct lp_error *attach(struct lp_installation *installation, const struct lp_backend_host *host)
+{
+	struct lp_programs *programs = installation->programs;
+
+	if (!counts(installation))
+		LP_TRY(lp_hit_maps_create(installation, host->cpus));
+	for (size_t i = 0; i < programs->all.count; i++) {
+		struct lp_error *err = (counts(installation) ? lp_counter_attach : lp_hit_program_attach)(
+			installation, &programs->all.items[i],
+			&installation->triggers.items[programs->all.count - 1 - i], host->audience);
+
+		LP_TRY(lp_error_hint(err, "--no-bpf does without it"));
+	}
+	return NULL;
+}
+
+static void finish(struct lp_installation *installation)
+{
+	struct lp_programs *programs = installation->programs;
+
+	if (programs->omitted.fd)
+		lp_hit_omissions_read(installation);
+	LP_EACH(program, &programs->all) {
+		if (program->counts.fd)
+			lp_counter_read(installation, program);
+		lp_bpf_map_release(&program->counts);
+		lp_map_release(&program->keys);
+		LP_RELEASE(&program->sites);
+	}
+	LP_RELEASE(&programs->all);
+	lp_bpf_map_release(&programs->outputs);
+	lp_bpf_map_release(&programs->drafts);
+	lp_bpf_map_release(&programs->blank_draft);
+	lp_bpf_map_release(&programs->omitted);
+	lp_bpf_map_release(&programs->carried);
+}
+
+const struct lp_backend lp_bpf_backend = {
+	.name = "BPF",
+	.runs_programs = true,
+	.try_site = try_site,
+	.try_fetch = try_fetch,
+	.install = install,
+	.attach = attach,
+	.finish = finish,
+};

@@ -1,0 +1,41 @@
+/* What the programs of one installation share. Each trigger has a program, which holds the code of its sites. */
+#pragma once
+
+#include "payload.h"
+
+/* Each event has a counter for each of these reasons not to send a hit. */
+enum lp_omission { LP_OMITTED_LOST, LP_OMITTED_REJECTED, LP_OMITTED_UNDECIDED, LP_OMISSION_COUNT };
+
+struct lp_keyed_site {
+	uint64_t key;
+	size_t event_index;
+	const struct lp_planned_site *planned;
+};
+
+/* The sites of one trigger. Their keys differ. */
+struct lp_program {
+	LP_VECTOR(struct lp_keyed_site) sites;
+	struct lp_map keys; /* a set */
+	size_t instruction_count;
+	struct lp_bpf_map counts; /* for LP_ACTION_COUNT, by key */
+};
+
+struct lp_programs {
+	LP_VECTOR(struct lp_program) all; /* in the order of firing, which is that of the triggers backwards */
+	struct lp_payload *payloads;	  /* for each event */
+	const struct lp_bpf_ring *ring;	  /* the way out; NULL where hits leave as the samples of perf events, */
+	struct lp_bpf_map outputs;	  /* which are here, by event and then by CPU */
+	uint32_t cpu_limit;
+	struct lp_bpf_map drafts, blank_draft, omitted, carried;
+};
+
+/* hits.c */
+struct lp_error *lp_hit_maps_create(struct lp_installation *installation, const struct lp_cpus *cpus);
+struct lp_error *lp_hit_program_attach(const struct lp_installation *installation, struct lp_program *program,
+				       const struct lp_trigger *trigger, const struct lp_audience *audience);
+void lp_hit_omissions_read(struct lp_installation *installation);
+
+/* counter.c */
+struct lp_error *lp_counter_attach(const struct lp_installation *installation, struct lp_program *program,
+				   const struct lp_trigger *trigger, const struct lp_audience *audience);
+void lp_counter_read(struct lp_installation *installation, const struct lp_program *program);

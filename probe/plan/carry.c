@@ -1,0 +1,131 @@
+/*
+ * Reading memory now through what a call had on entry, as `*out` does at a return.
+ *
+ * The helper at the entry leaves such words in the kernel, under the call's frame, and the site takes them from there.
+ * The kernel knows nothing of lost hits or of guards, so a recipe accepts the result only if each word equals the one
+ * that the reader has paired with the hit.
+ */
+#include "lower.h"
+
+enum { WORDS_OF_A_HELPER = 1 << 16 };
+
+/* A word that tells the site's call from every other that is under way in the process. */
+static const struct lp_term *call_of(const struct lp_scope *scope)
+{
+	enum { FRAME_SHIFT = 36 };
+	const struct lp_term *frame = lp_scope_frame(scope), *goroutine = lp_scope_goroutine(scope);
+
+	if (!goroutine)
+		return frame;
+	return lp_term_binary(scope->arena, LP_TERM_BIT_XOR, goroutine,
+			      lp_term_with(scope->arena, LP_TERM_SHIFT_LEFT, frame, FRAME_SHIFT));
+}
+
+/* What the helper computed as `value`, seen from the site. Unknown if there can be no helper. */
+static const struct lp_term *carried(struct lp_lowering *lowering, const struct lp_term *value)
+{
+	struct lp_scope scope = lp_planner_scope(lowering->planner, lowering->draft->site);
+	struct lp_draft *helper = lp_planner_helper(lowering->planner, &scope);
+	size_t index = 0;
+
+	if (!helper)
+		return lp_term_unknown(lowering->arena, LP_NO_HELPER);
+	while (index < helper->carries.count && !lp_term_equal(helper->carries.items[index].value, value))
+		index++;
+
+	struct lp_scope on_entry = lp_planner_scope(lowering->planner, helper->site);
+	struct lp_term place = { .kind = LP_TERM_CARRIED,
+				 .a = call_of(&on_entry),
+				 .number = (uint64_t)helper->recipes.pair * WORDS_OF_A_HELPER + index };
+
+	if (index == helper->carries.count)
+		LP_PUSH(&helper->carries, { lp_term_new(lowering->arena, place), value });
+	place.a = call_of(&scope);
+	return lp_term_new(lowering->arena, place);
+}
+
+/* Go moves a stack when it grows, and with it every pointer into the stack but our copy. */
+static const struct lp_term *follow_stack(struct lp_lowering *lowering, const struct lp_term *word)
+{
+	struct lp_arena *arena = lowering->arena;
+	struct lp_scope scope = lp_planner_scope(lowering->planner, lowering->draft->site);
+	const struct lp_term *top = lp_scope_stack_top(&scope);
+
+	if (!top)
+		return word;
+
+	struct lp_term stack = { .kind = LP_TERM_REGISTER, .number = lowering->planner->target->arch->stack_pointer };
+	const struct lp_term *in_use = lp_term_binary(arena, LP_TERM_SUBTRACT, top, lp_term_new(arena, stack));
+	const struct lp_term *depth = lp_term_binary(arena, LP_TERM_SUBTRACT, carried(lowering, top), word);
+
+	return lp_term_select(
+		arena,
+		lp_term_binary(arena, LP_TERM_LESS_UNSIGNED, lp_term_with(arena, LP_TERM_SUBTRACT, depth, 1), in_use),
+		lp_term_binary(arena, LP_TERM_SUBTRACT, top, depth), word);
+}
+
+static bool is_entry_value(const struct lp_term *term)
+{
+	return (term->kind == LP_TERM_REGISTER || term->kind == LP_TERM_LOAD) && term->moment != LP_NOW;
+}
+
+/* The same term with carried words for its entry values. *agreement gains the test that they are the same. */
+static const struct lp_term *with_carried(struct lp_lowering *lowering, const struct lp_term *term,
+					  const struct lp_term **agreement)
+{
+	if (!term || !term->needs_entry)
+		return term;
+	if (is_entry_value(term)) {
+		const struct lp_term *word = carried(lowering, term);
+
+		*agreement = lp_term_binary(lowering->arena, LP_TERM_AND, *agreement,
+					    lp_term_binary(lowering->arena, LP_TERM_EQUAL, word, term));
+		return follow_stack(lowering, word);
+	}
+
+	struct lp_term copy = *term;
+
+	copy.moment = LP_NOW;
+	copy.a = with_carried(lowering, term->a, agreement);
+	copy.b = with_carried(lowering, term->b, agreement);
+	copy.c = with_carried(lowering, term->c, agreement);
+	return lp_term_new(lowering->arena, copy);
+}
+
+static const struct lp_term *carry_address(struct lp_lowering *lowering, const struct lp_term *address)
+{
+	const struct lp_term *agreement = lp_term_constant(lowering->arena, true);
+
+	if (!address->needs_entry || address->moment >= LP_ON_ENTRY)
+		return address;
+	if (lowering->draft->site->kind == LP_SITE_TAIL_CALL)
+		return lp_term_unknown(lowering->arena, "the function goes on in a tail call");
+	address = with_carried(lowering, address, &agreement);
+	return lp_term_require(lowering->arena, agreement, address, "the call's entry was not recorded");
+}
+
+const struct lp_term *lp_carry_term(struct lp_lowering *lowering, const struct lp_term *term)
+{
+	if (!term || !term->needs_entry || !term->a || is_entry_value(term))
+		return term;
+
+	struct lp_term copy = *term;
+	bool reads_at_a =
+		term->kind == LP_TERM_LOAD || term->kind == LP_TERM_STRING_EQUAL || term->kind == LP_TERM_STRING_GLOB;
+
+	copy.a = (reads_at_a ? carry_address : lp_carry_term)(lowering, term->a);
+	copy.b = lp_carry_term(lowering, term->b);
+	copy.c = lp_carry_term(lowering, term->c);
+	return lp_term_new(lowering->arena, copy);
+}
+
+void lp_carry_recipe(struct lp_lowering *lowering, struct lp_recipe *recipe)
+{
+	bool is_address = recipe->kind == LP_VALUE_STRING && recipe->term;
+
+	recipe->term = (is_address ? carry_address : lp_carry_term)(lowering, recipe->term);
+	recipe->extra = lp_carry_term(lowering, recipe->extra);
+	recipe->when = lp_carry_term(lowering, recipe->when);
+	for (size_t i = 0; i < recipe->count; i++)
+		lp_carry_recipe(lowering, &recipe->items[i]);
+}
