@@ -3,10 +3,14 @@
 #include "../flags/session_flags.h"
 #include "../report_words.h"
 
+#include "internal/base/file.h"
 #include "internal/base/system.h"
 #include "internal/session/outcome.h"
 
 #include <errno.h>
+#include <getopt.h>
+
+enum { MAX_ANSWER_SIZE = 256 << 20 };
 
 enum format { FORMAT_TEXT, FORMAT_JSON, FORMAT_JUNIT };
 
@@ -133,9 +137,40 @@ static struct lp_error *check_reports(struct cli *cli, const struct job *job)
 			{ .name = known->name, .field_names = known->field_names, .field_count = known->field_count });
 	}
 	LP_EACH(report, &job->file.reports)
-		LP_TRY(lp_error_in_file(cli_report_words_check(cli, &report->words, events.items, events.count),
-					report->place));
+		if (report->kind == LP_FILE_REPORT)
+			LP_TRY(lp_error_in_file(cli_report_words_check(cli, &report->words, events.items, events.count),
+						report->place));
 	return NULL;
+}
+
+/* As if the command had been given -i and the statement's words. */
+static struct lp_error *ask_capture(const struct cli *outer, const struct lp_file_report *report, const char *capture,
+				    struct lp_text *out)
+{
+	static const struct cli_command *const commands[] = {
+		[LP_FILE_HIST] = &cli_hist, [LP_FILE_LATENCY] = &cli_latency, [LP_FILE_STEPS] = &cli_steps
+	};
+	LP_SCOPED_FD int fd = lp_temporary_file();
+	LP_SCOPED_FREE char *answer = lp_format("/proc/self/fd/%d", fd);
+	const char *const start[] = { outer->argv[0], commands[report->kind]->name, "-i", capture, "-o", answer };
+	LP_SCOPED_FREE struct lp_strings argv = { 0 };
+
+	if (fd < 0)
+		return lp_error_system(errno, "cannot make a file in %s", lp_temporary_folder());
+	for (size_t i = 0; i < LP_COUNT(start) + report->words.count; i++)
+		LP_PUSH(&argv, i < LP_COUNT(start) ? start[i] : report->words.items[i - LP_COUNT(start)]);
+	LP_PUSH(&argv, NULL);
+
+	struct cli cli = { outer->notices, commands[report->kind], (int)argv.count - 1, (char **)argv.items,
+			   .quiet = true };
+
+	optind = 0; /* getopt starts anew */
+	struct lp_error *err = cli.command->run(&cli);
+
+	LP_RELEASE(&cli.flags);
+	LP_RELEASE(&cli.words);
+	LP_RELEASE(&cli.inputs);
+	return err ?: lp_file_read(answer, MAX_ANSWER_SIZE, out);
 }
 
 static struct lp_error *run_reports(struct cli *cli, const struct job *job, const char *capture,
@@ -144,7 +179,10 @@ static struct lp_error *run_reports(struct cli *cli, const struct job *job, cons
 	LP_EACH(report, &job->file.reports) {
 		LP_SCOPED(lp_text) text = { 0 };
 
-		LP_TRY(lp_error_in_file(cli_report_words(cli, &report->words, capture, &text), report->place));
+		LP_TRY(lp_error_in_file(report->kind == LP_FILE_REPORT
+						? cli_report_words(cli, &report->words, capture, &text)
+						: ask_capture(cli, report, capture, &text),
+					report->place));
 		LP_PUSH(&outcome->reports, lp_arena_strdup(&outcome->arena, lp_text_string(&text)));
 	}
 	return NULL;

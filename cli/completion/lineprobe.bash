@@ -35,7 +35,7 @@ _lineprobe_candidates() {
 		[[ $previous != -- || $word == */* ]] || compgen -c -- "$word"
 	elif [[ $word == -* ]]; then
 		"$lineprobe" "$command" --help | sed -nE 's/^  (-., |    )(--[a-z-]+).*/\2/p'
-	elif [[ $command =~ ^(probe|trace|record|lines|hist|latency)$ &&
+	elif [[ $command =~ ^(probe|trace|steps|record|lines|hist|latency)$ &&
 		! $previous =~ ^(-[xkoisp]|--(exec|vmlinux|output|input|source|pid|format))$ ]]; then
 		_lineprobe_specs "$lineprobe" "$word"
 	fi

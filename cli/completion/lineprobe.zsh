@@ -13,7 +13,7 @@ elif (( CURRENT > dashes )); then
 	_normal
 elif [[ $PREFIX == -* ]]; then
 	compadd -- ${(f)"$($lineprobe $command --help | sed -nE 's/^  (-., |    )(--[a-z-]+).*/\2/p')"}
-elif [[ $command != (probe|trace|record|lines|hist|latency) ||
+elif [[ $command != (probe|trace|steps|record|lines|hist|latency) ||
 	$words[CURRENT-1] == (-[xkoisp]|--(exec|vmlinux|output|input|source|pid|format)) ]]; then
 	_files
 else

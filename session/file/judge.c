@@ -39,7 +39,7 @@ static struct estimate exactly(long double number)
 static long double statistic_of(struct lp_series *series, const struct lp_metric *metric)
 {
 	struct lp_distribution *numbers = &series->values.numbers;
-	bool has_numbers = numbers->count && numbers->count == series->values.count;
+	bool has_numbers = numbers->count && (!series->event || numbers->count == series->values.count);
 
 	switch (metric->statistic) {
 	case LP_STATISTIC_COUNT:
@@ -112,7 +112,10 @@ static void remark_on(struct trial *trial, const struct lp_measurements *source,
 	if (series->span_counts.cut_short)
 		remark(trial, source, "%" PRIu64 " spans of %s are left out: they were last seen at a tail call",
 		       series->span_counts.cut_short, metric->owner);
-	if (is_unknown && series->values.numbers.count < series->values.count)
+	if (series->undecided_calls)
+		remark(trial, source, "the condition of %s could not be decided for %" PRIu64 " calls", metric->owner,
+		       series->undecided_calls);
+	if (is_unknown && series->event && series->values.numbers.count < series->values.count)
 		remark(trial, source, "%s.%s is not a number", metric->owner, metric->field);
 	else if (is_unknown && !series->values.unavailable)
 		remark(trial, source, series->event ? "%s had no hits" : "%s never completed", metric->owner);
@@ -241,7 +244,7 @@ static void summarize_spans(struct lp_outcome *outcome, struct lp_measurements *
 			LP_PUSH(&outcome->spans, { outcome->file->spans.items[i].rule.name, series->values.count,
 						   .unpaired = series->span_counts.unpaired });
 
-		if (!series->values.count)
+		if (!series->values.numbers.count)
 			continue;
 		span->p50 = (uint64_t)lp_distribution_percentile(&series->values.numbers, 50);
 		span->p99 = (uint64_t)lp_distribution_percentile(&series->values.numbers, 99);

@@ -21,13 +21,18 @@ static struct lp_error *find_event(const struct lp_analysis *analysis, const cha
 	return lp_error_new(LP_NOT_FOUND, "it has no probe '%s'", name);
 }
 
-static struct lp_error *start_span(const struct lp_analysis *analysis, const struct lp_span_rule *rule,
+static struct lp_error *start_span(const struct lp_analysis *analysis, const struct lp_file_span *span,
 				   struct lp_series *series)
 {
+	const struct lp_span_rule *rule = &span->rule;
 	const struct lp_event *from = NULL, *to = NULL;
 
-	if (series->spans)
+	if (series->spans || series->stepper)
 		return NULL;
+	if (span->is_of_steps) {
+		series->lost = lp_analysis_lost(analysis);
+		return lp_stepper_new(analysis, (struct lp_step_choice){ .name = rule->from }, &series->stepper);
+	}
 	LP_TRY(find_event(analysis, rule->from, &from));
 	LP_TRY(find_event(analysis, rule->to, &to));
 	series->lost = from && to ? from->lost + (to != from ? to->lost : 0) : 0;
@@ -41,7 +46,7 @@ static struct lp_error *start_metric(struct lp_measurements *measurements, const
 	struct lp_series *series = lp_series_of(measurements, metric);
 
 	if (span)
-		return start_span(analysis, &span->rule, series);
+		return start_span(analysis, span, series);
 	LP_TRY(find_event(analysis, metric->owner, &series->event));
 	series->lost = series->event->lost;
 	return NULL;
@@ -54,7 +59,7 @@ static struct lp_error *begin(struct lp_visitor *visitor, const struct lp_analys
 
 	measurements->observed = lp_analysis_observed(analysis);
 	for (size_t i = 0; !measurements->is_baseline && i < file->spans.count; i++)
-		LP_TRY(start_span(analysis, &file->spans.items[i].rule, &measurements->of_spans[i]));
+		LP_TRY(start_span(analysis, &file->spans.items[i], &measurements->of_spans[i]));
 	LP_EACH(metric, &file->metrics)
 		if ((*metric)->owner && (!measurements->is_baseline || (*metric)->is_of_baseline))
 			LP_TRY(start_metric(measurements, analysis, *metric));
@@ -113,6 +118,25 @@ static void add_value(struct lp_arena *arena, const struct lp_metric *metric, st
 		series->first_offence = side_of_value(arena, value);
 }
 
+static void add_duration(struct lp_series *series, uint64_t duration)
+{
+	lp_value_summary_add(&series->values, &(struct lp_value){ LP_VALUE_UNSIGNED, .unsigned_number = duration });
+}
+
+/* A call that did not return counts, but has no duration. */
+static void feed_steps(struct lp_series *series, struct lp_hit *hit)
+{
+	lp_stepper_feed(series->stepper, hit);
+	for (struct lp_stepped_call *call; (call = lp_stepper_next(series->stepper)); lp_stepped_call_free(call)) {
+		if (call->end == LP_CALL_RETURNED) {
+			add_duration(series, call->duration);
+		} else {
+			series->values.count++;
+			series->span_counts.unpaired++;
+		}
+	}
+}
+
 static struct lp_error *visit(struct lp_visitor *visitor, struct lp_hit *hit, unsigned int worker)
 {
 	struct lp_measurements *measurements = (struct lp_measurements *)visitor;
@@ -132,8 +156,9 @@ static struct lp_error *visit(struct lp_visitor *visitor, struct lp_hit *hit, un
 		struct lp_span closed;
 
 		if (series->spans && lp_spans_feed(series->spans, hit, &closed) & LP_SPAN_CLOSED)
-			lp_value_summary_add(&series->values, &(struct lp_value){ LP_VALUE_UNSIGNED,
-										  .unsigned_number = closed.duration });
+			add_duration(series, closed.duration);
+		if (series->stepper)
+			feed_steps(series, hit);
 	}
 	return NULL;
 }
@@ -153,6 +178,12 @@ static struct lp_error *walk(struct lp_measurements *measurements, const char *c
 		if (series->spans) {
 			series->span_counts = lp_spans_counts(series->spans);
 			lp_spans_free(LP_TAKE(series->spans));
+		}
+		if (series->stepper) {
+			feed_steps(series, NULL);
+			series->undecided_calls = lp_stepper_undecided(series->stepper);
+			series->span_counts.unpaired += series->undecided_calls;
+			lp_stepper_free(LP_TAKE(series->stepper));
 		}
 	}
 	return err;

@@ -3,6 +3,7 @@
 
 #include "formula.h"
 
+#include "internal/report/steps.h"
 #include "internal/report/summary.h"
 #include "internal/session/outcome.h"
 
@@ -10,8 +11,9 @@
 struct lp_series {
 	const struct lp_event *event;	/* NULL for a span, and for what was not asked of this capture */
 	struct lp_spans *spans;		/* during the pass */
+	struct lp_stepper *stepper;	/* likewise */
 	struct lp_value_summary values; /* only its count, for a probe's hits */
-	uint64_t lost;
+	uint64_t lost, undecided_calls;
 	struct lp_span_counts span_counts;
 
 	/* For LP_STATISTIC_EACH. */

@@ -239,9 +239,75 @@ static struct lp_error *parse_expect(struct parser *parser)
 	return lp_expectation_parse(parser->file, &parser->place);
 }
 
+static struct lp_strings *add_report(struct parser *parser, enum lp_file_report_kind kind)
+{
+	return &LP_PUSH(&parser->file->reports, { kind, .place = parser->place })->words;
+}
+
 static struct lp_error *parse_report(struct parser *parser)
 {
-	return take_words(parser, &LP_PUSH(&parser->file->reports, { .place = parser->place })->words);
+	return take_words(parser, add_report(parser, LP_FILE_REPORT));
+}
+
+static struct lp_error *parse_hist(struct parser *parser)
+{
+	return take_words(parser, add_report(parser, LP_FILE_HIST));
+}
+
+static struct lp_error *parse_latency(struct parser *parser)
+{
+	return take_words(parser, add_report(parser, LP_FILE_LATENCY));
+}
+
+/* --depth says what is probed. The others say which of the calls are printed, and are the report's. */
+static struct lp_error *take_steps_flag(struct parser *parser, unsigned int *depth, struct lp_strings *words)
+{
+	struct lp_file_place place = parser->place;
+	const char *flag, *value;
+	char *end;
+
+	LP_TRY(need_word(parser, "a flag", &flag));
+	if (strcmp(flag, "--depth") != 0 && strcmp(flag, "--slowest") != 0 && strcmp(flag, "--limit") != 0)
+		return lp_syntax_error(place, "expected --depth, --slowest, --limit or a function");
+	place = parser->place;
+	LP_TRY(need_word(parser, "a number", &value));
+	unsigned long number = strtoul(value, &end, 10);
+
+	if (*end || !isdigit((unsigned char)*value) || number > INT_MAX)
+		return lp_syntax_error(place, "expected a number");
+	if (strcmp(flag, "--depth") == 0) {
+		*depth = number;
+		return NULL;
+	}
+	LP_PUSH(words, flag);
+	LP_PUSH(words, value);
+	return NULL;
+}
+
+static struct lp_error *parse_steps(struct parser *parser)
+{
+	struct lp_session_file *file = parser->file;
+	struct lp_strings *words = add_report(parser, LP_FILE_STEPS);
+	unsigned int depth = 0;
+
+	while (lp_starts_with(parser->place.at, "--"))
+		LP_TRY(take_steps_flag(parser, &depth, words));
+	if (!words->count) {
+		LP_PUSH(words, "--limit");
+		LP_PUSH(words, "10");
+	}
+	LP_TRY(parse_probe(parser));
+	struct lp_file_probe *probe = &file->probes.items[file->probes.count - 1];
+	const char *name = probe->spec->name ?: probe->spec->point.function;
+
+	if (!name || name[lp_name_length(name)])
+		return lp_syntax_error(probe->place, "expected NAME= and a function");
+	if (!probe->spec->name)
+		LP_TRY(check_name_is_free(parser, name, probe->place));
+	probe->is_of_steps = true;
+	probe->depth = depth;
+	LP_PUSH(&file->spans, { .rule.name = name, .place = probe->place, .is_of_steps = true });
+	return NULL;
 }
 
 static const struct {
@@ -251,7 +317,8 @@ static const struct {
 	{ "set", parse_set },	  { "target", parse_target }, { "source", parse_source }, { "probe", parse_probe },
 	{ "pin", parse_pin },	  { "span", parse_span },     { "stacks", parse_stacks }, { "run", parse_run },
 	{ "pid", parse_pid },	  { "all", parse_all },	      { "for", parse_for },	  { "expect", parse_expect },
-	{ "limit", parse_limit }, { "report", parse_report },
+	{ "limit", parse_limit }, { "report", parse_report }, { "hist", parse_hist },	  { "latency", parse_latency },
+	{ "steps", parse_steps },
 };
 
 static struct lp_error *parse_statement(struct parser *parser, const struct lp_session_statement *statement)

@@ -3,6 +3,8 @@
 #include "pin.h"
 #include "statement.h"
 
+#include "internal/session/steps.h"
+
 static struct lp_error *accept_target(struct lp_target_search *search, struct lp_target *target)
 {
 	return NULL;
@@ -23,9 +25,10 @@ static struct lp_error *resolve_probe(const struct lp_session_file *file, struct
 
 	if (probe->request.has_target)
 		LP_TRY(lp_error_in_file(lp_session_search(session, &probe->request, &opening), probe->target_place));
-	struct lp_error *err = ends_call(file, probe->spec)
-				       ? lp_session_add_call_end(session, &probe->request, &probe->plan)
-				       : lp_session_add_spec(session, &probe->request, &probe->plan);
+	struct lp_error *err =
+		probe->is_of_steps ? lp_session_add_steps(session, &probe->request, probe->depth, &probe->plan)
+		: ends_call(file, probe->spec) ? lp_session_add_call_end(session, &probe->request, &probe->plan)
+					       : lp_session_add_spec(session, &probe->request, &probe->plan);
 
 	if (err && lp_session_summary(session)->command_cannot_run)
 		return file->run_place.statement ? lp_error_in_file(err, file->run_place) : err;
@@ -95,6 +98,8 @@ static struct lp_error *add_spans(const struct lp_session_file *file, struct lp_
 	LP_SCOPED(lp_text) encoded = { 0 };
 
 	LP_EACH(span, &file->spans) {
+		if (span->is_of_steps)
+			continue;
 		LP_TRY(check_use(file, span->rule.from, span->from_place, span->rule.key, span->key_place));
 		LP_TRY(check_use(file, span->rule.to, span->to_place, span->rule.key, span->key_place));
 		LP_PUSH(&rules, span->rule);
@@ -106,10 +111,30 @@ static struct lp_error *add_spans(const struct lp_session_file *file, struct lp_
 	return NULL;
 }
 
+/* The nth steps statement made the nth probe, span and report of its kind. Its event has a name only now. */
+static void name_steps(struct lp_session_file *file)
+{
+	struct lp_file_span *span = file->spans.items;
+	struct lp_file_report *report = file->reports.items;
+
+	LP_EACH(probe, &file->probes) {
+		if (!probe->is_of_steps)
+			continue;
+		while (!span->is_of_steps)
+			span++;
+		while (report->kind != LP_FILE_STEPS)
+			report++;
+		(span++)->rule.from = probe->plan->name;
+		LP_PUSH(&report->words, probe->plan->name);
+		report++;
+	}
+}
+
 struct lp_error *lp_session_file_resolve(struct lp_session_file *file, struct lp_session *session)
 {
 	LP_EACH(probe, &file->probes)
 		LP_TRY(resolve_probe(file, probe, session));
+	name_steps(file);
 	LP_TRY(add_spans(file, session));
 	LP_EACH(metric, &file->metrics)
 		LP_TRY(check_metric(file, *metric));

@@ -12,6 +12,7 @@ import recording  # noqa: E402
 import reporting  # noqa: E402
 import resolving  # noqa: E402
 import scaling  # noqa: E402
+import stepping  # noqa: E402
 from harness import ROOT, run  # noqa: E402
 from timing import warm  # noqa: E402
 
@@ -34,7 +35,7 @@ def main():
     failures = 0
     with tempfile.TemporaryDirectory() as folder:
         inputs = Inputs(folder)
-        for module in (resolving, reporting, browsing, recording, scaling):
+        for module in (resolving, reporting, browsing, recording, stepping, scaling):
             for name, bench in vars(module).items():
                 if name.startswith("bench_") and all(word in f"{module.__name__}.{name}" for word in sys.argv[1:]):
                     try:

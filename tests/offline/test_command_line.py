@@ -3,7 +3,7 @@ import pytest
 
 from harness import ROOT, lineprobe
 
-COMMANDS = "trace record script report probe lines hist latency run annotate diff pack".split()
+COMMANDS = "trace steps record script report probe lines hist latency run annotate diff pack".split()
 
 
 @pytest.mark.parametrize("command", COMMANDS)

@@ -30,15 +30,20 @@ struct lp_file_probe {
 	struct lp_spec *spec;
 	const char *pinned_text; /* NULL if it has no pin */
 	struct lp_file_place pin_place;
+	bool is_of_steps; /* the plan is then that of the entry, and there is a span of the same name */
+	unsigned int depth;
 	const struct lp_plan *plan; /* once it is resolved */
 };
 
 struct lp_file_span {
 	struct lp_span_rule rule;
 	struct lp_file_place place, from_place, to_place, key_place;
+	bool is_of_steps; /* the calls that a steps statement chose; the rule has no end */
 };
 
+/* What a command that reads captures is to print. */
 struct lp_file_report {
+	enum lp_file_report_kind { LP_FILE_REPORT, LP_FILE_HIST, LP_FILE_LATENCY, LP_FILE_STEPS } kind;
 	struct lp_file_place place;
 	struct lp_strings words;
 };
