@@ -5,6 +5,8 @@
 static void write_key(const struct lp_draft *draft, struct lp_text *key)
 {
 	lp_text_printf(key, "%d%d", draft->site->kind == LP_SITE_RETURN, draft->is_helper);
+	if (draft->site->other_file) /* an event is in one file, so that it can be taken out before that is rewritten */
+		lp_text_add(key, lp_binary_name(draft->site->other_file));
 	for (size_t i = 0; i < draft->recipes.fields.count; i++) {
 		lp_text_char(key, ' ');
 		lp_text_add(key, draft->recipes.fields.items[i].name);

@@ -98,9 +98,13 @@ static void sort_in(struct lp_run *run, struct lp_session_event *event, struct e
 	event->installation = latest;
 	LP_PUSH(&latest->events, { plan, event->planned, .wanted = wanted_for(run->session, event) });
 	event->is_kprobe = plan->target->kind != LP_TARGET_FILE;
-	if (!event->is_kprobe)
-		event->file = lp_probed_file_watch(&run->files, plan->target->name, lp_binary_fd(plan->target->binary),
-						   run->guardian.pid);
+	if (event->is_kprobe)
+		return;
+
+	struct lp_binary *other = event->planned->sites.items[0].site->other_file;
+
+	event->file = lp_probed_file_watch(&run->files, other ? lp_binary_name(other) : plan->target->name,
+					   lp_binary_fd(other ?: plan->target->binary), run->guardian.pid);
 }
 
 /*

@@ -2,6 +2,7 @@
 import json
 import os
 import re
+import shutil
 from collections import defaultdict
 
 import pytest
@@ -102,3 +103,11 @@ def test_a_jump_to_the_part_of_another_function_is_a_tail_call():
     hits, _ = trace("pick_*%return $retval:s32", command=[build("sites/parts.c", "gcc -O2 -static")])
     returns = sorted((hit["sym"], hit["fields"]["retval"]) for hit in hits)
     assert returns == [("pick_one", 2), ("pick_one", 12), ("pick_two", 12)]  # the inlined call ends in the part too
+
+
+def test_a_calling_library_is_unprobed_before_it_is_rewritten(tmp_path):
+    library, _ = tails()
+    caller = shutil.copy(build("sites/tail_caller.c", f"gcc -O2 -fPIC -shared {library}"), tmp_path)
+    program = build("sites/tail_rewriter.c", f"gcc -O2 -Wl,--no-as-needed {caller}")
+    result = lineprobe("trace", "-x", library, "apply%return $retval", "--", program, caller)
+    assert "retval=3" in result.stdout and f"{caller} was opened for writing" in result.stderr
