@@ -1,24 +1,54 @@
-// A function whose stack is moved while a parameter points into it.
+// Results that DWARF lists twice or by address, and structs whose padding and unused members have no piece.
 package main
 
+type route struct {
+	secure bool
+	host   string
+	port   uint16
+	hops   int64
+}
+
+type span struct{ from, to, step int }
+
+var calls int
+var kept *int
+
 //go:noinline
-func burrow(depth int) int {
-	var room [512]int
-	room[depth%512] = depth
-	if depth == 0 {
-		return 0
-	}
-	return burrow(depth-1) + room[depth%512]
+func count() { calls++ }
+
+//go:noinline
+func deferred(n int) (int, string) {
+	defer count()
+	return n + 1, "done"
 }
 
 //go:noinline
-func total(depth int, out *int) {
-	*out = burrow(depth)
+func named(n int) (zeta int, _ bool, alpha int) {
+	defer func() { alpha++ }()
+	kept = &zeta
+	return n * 2, true, n
+}
+
+//go:noinline
+func cost(r route) int64 {
+	if r.secure {
+		return r.hops*2 + int64(len(r.host))
+	}
+	return r.hops + int64(r.port)
+}
+
+//go:noinline
+func walk(n int) int {
+	s := span{n, n * 3, 7}
+	for i := 0; i < n; i++ {
+		count() // walking
+		s.to += calls
+	}
+	return s.to
 }
 
 func main() {
-	for _, depth := range []int{1, 100} {
-		sum := -1
-		total(depth, &sum)
-	}
+	println(deferred(4))
+	println(named(5))
+	println(cost(route{true, "north", 443, 9}), walk(1))
 }
