@@ -23,6 +23,7 @@ LP_CPPFLAGS = -std=gnu11 -D_GNU_SOURCE -DLP_VERSION='"$(VERSION)"' -Iinclude $(C
 LP_CFLAGS = -pthread -fPIC -fno-semantic-interposition -ffunction-sections -fstack-protector-strong $(WARNINGS) $(CFLAGS)
 LP_LDFLAGS = -pthread -Wl,--gc-sections,--as-needed,-z,relro,-z,now $(CROSS_LDFLAGS) $(CFLAGS) $(LDFLAGS)
 LIBS = $(shell $(PKG_CONFIG) --libs $(LIBRARIES)) -liberty -lm
+CLI_LIBS := -ljansson
 # Asked for once, and not before `make deps` has run.
 LIBRARY_CPPFLAGS = $(eval LIBRARY_CPPFLAGS := \
 	$(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(LIBRARIES))))$(LIBRARY_CPPFLAGS)
@@ -56,7 +57,7 @@ $(BUILD)/liblineprobe.so: $(call objects,$(LIB_SOURCES)) session/api/lineprobe.m
 	@ln -sf liblineprobe.so $(BUILD)/$(SONAME)
 
 $(BUILD)/lineprobe: $(call objects,$(CLI_SOURCES)) $(BUILD)/liblineprobe.a
-	$(CC) $(LP_LDFLAGS) $^ $(LIBS) -o $@
+	$(CC) $(LP_LDFLAGS) $^ $(LIBS) $(CLI_LIBS) -o $@
 
 man: $(MAN_PAGES) ## write the man pages from Documentation/
 
@@ -68,12 +69,13 @@ $(BUILD)/man/%.1: Documentation/man/%.md | $(AFTER_DEPS)
 	@sed -i 's/^\.TH .*/&\n.ad l\n.nh/; s/^tab(|) expand/tab(|)/; s/^\.EX$$/.RS 4\n.EX/; s/^\.EE$$/.EE\n.RE/' $@
 
 LIBRARY_PACKAGES := libc6-dev libdw-dev libelf-dev libtraceevent-dev libtracefs-dev libbpf-dev libcapstone-dev \
-	libiberty-dev libzstd-dev zlib1g-dev libbz2-dev
+	libiberty-dev libzstd-dev zlib1g-dev libbz2-dev libjansson-dev
 BUILD_PACKAGES := gcc pkg-config lowdown dpkg-dev $(LIBRARY_PACKAGES) $(CROSS_PACKAGES)
 TEST_PACKAGES := libcmocka-dev python3-pytest python3-pytest-xdist g++ clang libc++-dev libc++abi-dev lld mold llvm libclang-rt-dev rustc \
 	golang-go gfortran musl-tools gdb linux-perf trace-cmd dwz debuginfod python3.11-dbg libc6-dbg libstb-dev duktape-dev \
 	systemtap-sdt-dev gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-system-x86 busybox-static cpio kmod xz-utils \
-	chromium fonts-dejavu-core man-db zsh time zstd procps clang-format clang-tidy flake8 shellcheck node-typescript eslint
+	chromium fonts-dejavu-core man-db zsh time zstd procps clang-format clang-tidy flake8 shellcheck node-typescript eslint \
+	$(if $(shell command -v npm),,npm) emacs-nox elpa-dap-mode sudo openssh-client libwrap0
 BENCH_PACKAGES := bpftrace valgrind
 OTHER_GOALS := $(filter-out deps,$(MAKECMDGOALS))
 PACKAGES := $(BUILD_PACKAGES) $(if $(filter-out all demo man install deb static,$(or $(OTHER_GOALS),check)),$(TEST_PACKAGES)) \

@@ -4,8 +4,8 @@
 #include <stdio.h>
 
 static const struct cli_command *const commands[] = {
-	&cli_trace, &cli_steps,	  &cli_record, &cli_script,   &cli_report, &cli_probe, &cli_lines,
-	&cli_hist,  &cli_latency, &cli_run,    &cli_annotate, &cli_diff,   &cli_pack,  &cli_doctor,
+	&cli_trace,   &cli_steps, &cli_record,	 &cli_script, &cli_report, &cli_probe, &cli_lines,  &cli_hist,
+	&cli_latency, &cli_run,	  &cli_annotate, &cli_diff,   &cli_pack,   &cli_dap,   &cli_doctor,
 };
 
 static void print_overview(FILE *out)

@@ -82,6 +82,8 @@ static struct lp_error *add_parsed(struct lp_session *session, const struct lp_s
 	struct spec_search search = { { .try_target = try_spec }, .spec = spec, .options = &options };
 
 	options.resolve.loaded_files = &loaded.files;
+	if (session->run)
+		lp_run_rescan_files(session->run);
 	LP_TRY(lp_session_search(session, request, &search.search));
 	if (session->run)
 		LP_TRY(lp_run_add_plan(session->run, search.plan));

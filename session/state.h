@@ -75,6 +75,7 @@ struct lp_session {
 	struct lp_triggers triggers;			   /* of them all */
 	struct lp_run *run;				   /* NULL unless it is open */
 	bool was_opened;
+	bool has_new_mappings, has_new_files; /* since the last rescan; since the caller last asked */
 	atomic_bool is_to_suspend;
 
 	struct lp_capture_header header;

@@ -21,6 +21,9 @@ install: all man ## install under PREFIX (/usr/local), inside DESTDIR if given
 	install -D -m 644 -t "$(ROOT)/share/man/man1" $(MAN_PAGES)
 	find Documentation -type f -printf '%P\n' | \
 		xargs -I PAGE install -D -m 644 Documentation/PAGE "$(ROOT)/share/doc/lineprobe/PAGE"
+	install -D -m 644 -t "$(ROOT)/share/lineprobe/editors" cli/editors/*.*
+	install -D -m 644 -t "$(ROOT)/share/lineprobe/editors/vscode" cli/editors/vscode/*.json
+	install -m 755 -t "$(ROOT)/share/lineprobe/editors/vscode" cli/editors/vscode/*.sh
 	install -m 644 LICENSE "$(ROOT)/share/doc/lineprobe/copyright"
 	install -D -m 644 cli/completion/lineprobe.bash "$(ROOT)/share/bash-completion/completions/lineprobe"
 	install -D -m 644 cli/completion/lineprobe.zsh "$(ROOT)/share/zsh/site-functions/_lineprobe"
@@ -31,14 +34,14 @@ uninstall: ## remove what `make install` installed
 		$(foreach file,liblineprobe.a liblineprobe.so $(SONAME) $(LIB_FILE),"$(LIB_ROOT)/$(file)") \
 		$(foreach page,$(notdir $(MAN_PAGES)),"$(ROOT)/share/man/man1/$(page)") \
 		"$(ROOT)/share/bash-completion/completions/lineprobe" "$(ROOT)/share/zsh/site-functions/_lineprobe"
-	rm -rf "$(ROOT)/include/lineprobe" "$(ROOT)/share/doc/lineprobe"
+	rm -rf "$(ROOT)/include/lineprobe" "$(ROOT)/share/doc/lineprobe" "$(ROOT)/share/lineprobe"
 
 static: $(BUILD)/static/lineprobe ## build one file that needs no library, in build/static/; ARCH=arm64 or amd64
 
 # The linker warns that looking up users needs the same C library at run time, which static.c sees to.
 $(BUILD)/static/lineprobe: $(call objects,$(CLI_SOURCES) cli/package/static.c) $(BUILD)/liblineprobe.a
 	@mkdir -p $(@D)
-	$(CC) -static-pie $(LP_LDFLAGS) -Wl,--wrap=dlopen,--strip-debug $^ $(STATIC_LIBS) -o $@ 2>$@.log || \
+	$(CC) -static-pie $(LP_LDFLAGS) -Wl,--wrap=dlopen,--strip-debug $^ $(STATIC_LIBS) $(CLI_LIBS) -o $@ 2>$@.log || \
 		{ cat $@.log; exit 1; }
 
 STAGE := $(BUILD)/deb/debian/lineprobe

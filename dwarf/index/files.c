@@ -109,6 +109,19 @@ void lp_index_find_files(struct lp_index *index, const char *wanted, struct lp_u
 	}
 }
 
+const uint8_t *lp_index_file_checksum(struct lp_index *index, const char *path)
+{
+	LP_SCOPED_FREE struct lp_strings files = { 0 };
+	LP_SCOPED_FREE struct lp_units units = { 0 };
+
+	lp_index_find_files(index, path, &units, &files);
+	LP_EACH(unit, &units)
+		LP_EACH(file, &lp_unit_files(*unit)->files)
+			if (file->checksum && file->path && strcmp(file->path, path) == 0)
+				return file->checksum;
+	return NULL;
+}
+
 void lp_index_file_names(struct lp_index *index, struct lp_strings *names)
 {
 	LP_EACH(unit, lp_index_units(index))

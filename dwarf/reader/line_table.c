@@ -51,6 +51,7 @@ static bool read_header(struct lp_unit *unit, struct header *header)
 struct listed_name {
 	const char *name;
 	uint64_t directory;
+	const uint8_t *checksum;
 };
 
 struct listed_names {
@@ -75,12 +76,15 @@ static void read_list(struct header *header, struct listed_names *list)
 		struct listed_name *entry = LP_PUSH(list, { 0 });
 
 		for (size_t i = 0; i < column_count; i++) {
+			const uint8_t *bytes = cursor->rest.data;
 			struct lp_raw_value value = lp_read_form(cursor, forms[i], &format);
 
 			if (contents[i] == DW_LNCT_path)
 				entry->name = value.string;
 			else if (contents[i] == DW_LNCT_directory_index)
 				entry->directory = value.number;
+			else if (contents[i] == DW_LNCT_MD5 && forms[i] == DW_FORM_data16 && !cursor->overrun)
+				entry->checksum = bytes;
 		}
 	}
 }
@@ -95,7 +99,7 @@ static void read_old_lists(struct lp_cursor *cursor, struct listed_names *direct
 		LP_PUSH(directories, { .name = name });
 	LP_PUSH(files, { 0 });
 	while (*(name = lp_read_string(cursor))) {
-		LP_PUSH(files, { name, lp_read_uleb(cursor) });
+		LP_PUSH(files, { .name = name, .directory = lp_read_uleb(cursor) });
 		lp_read_uleb(cursor);
 		lp_read_uleb(cursor);
 	}
@@ -124,6 +128,7 @@ struct lp_line_table *lp_unit_files(struct lp_unit *unit)
 			file->directory < directories.count && (file->directory || !header.unit->root.directory);
 
 		LP_PUSH(&table->files, { .name = file->name,
+					 .checksum = file->checksum,
 					 .directory = has_directory ? directories.items[file->directory].name : NULL });
 	}
 	return table;

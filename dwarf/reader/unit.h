@@ -33,7 +33,8 @@ struct lp_outline {
 
 struct lp_line_file {
 	const char *name, *directory;
-	const char *path; /* NULL until it is asked for */
+	const char *path;	 /* NULL until it is asked for */
+	const uint8_t *checksum; /* an MD5, or NULL */
 };
 
 struct lp_line_table {

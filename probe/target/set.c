@@ -19,7 +19,10 @@ struct lp_error *lp_targets_open(struct lp_targets *targets, const struct lp_tar
 	write_key(&key, request);
 	targets->by_request.value_size = sizeof(struct lp_target *);
 	struct lp_target **target = lp_map_insert(&targets->by_request, key.data, key.size, NULL);
+	LP_SCOPED(lp_error) *change = *target ? lp_target_check_unchanged(*target) : NULL;
 
+	if (change)
+		LP_PUSH(&targets->outdated, LP_TAKE(*target));
 	if (!*target)
 		LP_TRY(lp_target_open(request, target));
 	*ret = *target;
@@ -30,5 +33,8 @@ void lp_targets_release(struct lp_targets *targets)
 {
 	LP_EACH(value, &targets->by_request.values)
 		lp_target_free(*(struct lp_target **)*value);
+	LP_EACH(target, &targets->outdated)
+		lp_target_free(*target);
+	LP_RELEASE(&targets->outdated);
 	lp_map_release(&targets->by_request);
 }

@@ -10,6 +10,7 @@
 #include <inttypes.h>
 #include <limits.h>
 #include <linux/openat2.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -71,6 +72,14 @@ static struct lp_error *open_binary(const struct lp_target_request *request, str
 	return NULL;
 }
 
+static struct timespec modified_now(const struct lp_target *target)
+{
+	struct stat status = { 0 };
+
+	fstat(lp_binary_fd(target->binary), &status);
+	return status.st_mtim;
+}
+
 static struct lp_error *open_file(const struct lp_target_request *request, struct lp_target *target)
 {
 	LP_TRY(open_binary(request, target));
@@ -79,6 +88,7 @@ static struct lp_error *open_file(const struct lp_target_request *request, struc
 	if (kind == LP_BINARY_KERNEL || kind == LP_BINARY_MODULE)
 		return lp_error_hint(lp_error_new(LP_USAGE, "%s is not a program or a library", target->name),
 				     "give a %s", kind == LP_BINARY_KERNEL ? "kernel with -k" : "module with --module");
+	target->modified = modified_now(target);
 	if (can_be_spelled(target->local_path) && lp_path_leads_to(target->local_path, lp_binary_fd(target->binary)))
 		target->tracefs_path = target->local_path;
 	else
@@ -122,7 +132,12 @@ void lp_target_free(struct lp_target *target)
 
 struct lp_error *lp_target_check_unchanged(const struct lp_target *target)
 {
-	if (lp_target_is_in_kernel(target) || lp_path_leads_to(target->tracefs_path, lp_binary_fd(target->binary)))
+	if (lp_target_is_in_kernel(target))
+		return NULL;
+	struct timespec modified = modified_now(target);
+
+	if (lp_path_leads_to(target->tracefs_path, lp_binary_fd(target->binary)) &&
+	    modified.tv_sec == target->modified.tv_sec && modified.tv_nsec == target->modified.tv_nsec)
 		return NULL;
 	return lp_error_hint(lp_error_new(LP_MISMATCH, "%s was replaced while it was being read", target->name),
 			     "try again");

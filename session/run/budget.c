@@ -14,6 +14,7 @@
 
 enum {
 	SAVINGS_NS = 1000000000, /* the credit of this much time can be saved up for a burst */
+	MOST_BETWEEN_LOOKS_NS = 100000000,
 	TURN_NS = 500000000,
 	LOOKING_PART = 25, /* looking takes no more than this part of our time */
 	CROWDING_WINDOW_NS = 50000000,
@@ -225,7 +226,9 @@ struct lp_error *lp_budget_enforce(struct lp_run *run)
 		settle(run);
 	else
 		return NULL;
-	budget->next_look = now + LOOKING_PART * (own_cpu_ns() - cpu_before);
+	uint64_t looking_ns = own_cpu_ns() - cpu_before;
+
+	budget->next_look = now + LP_MIN(LOOKING_PART * looking_ns, (uint64_t)MOST_BETWEEN_LOOKS_NS);
 	if (run->is_lifted)
 		return budget->credit_ns >= session->options.budget * TURN_NS ? put_back(run) : NULL;
 	if (budget->credit_ns >= 0)

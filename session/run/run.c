@@ -50,7 +50,7 @@ static struct lp_error *set_up(struct lp_run *run)
 		return NULL;
 	lp_skips_start(session);
 	lp_enable_events(run, lp_all_events(session));
-	if (scope->command)
+	if (scope->command && !scope->holds_command)
 		LP_TRY(blame_command(session, lp_workload_start(&run->workload)));
 	lp_supervisor_restart_clock(run);
 	return NULL;
@@ -68,10 +68,11 @@ static struct lp_error *open_run(struct lp_session *session, struct lp_sink *sin
 
 	pthread_mutex_lock(&run->lock);
 	lp_run_fail(run, set_up(run));
-	bool has_begun = session->summary.has_begun = !run->failure;
+	bool is_open = !run->failure;
 
+	session->summary.has_begun = is_open && !session->options.scope.holds_command;
 	pthread_mutex_unlock(&run->lock);
-	return has_begun ? NULL : lp_session_close(session);
+	return is_open ? NULL : lp_session_close(session);
 }
 
 static struct lp_error *check_unused(const struct lp_session *session)
@@ -95,6 +96,50 @@ struct lp_error *lp_session_open_capture(struct lp_session *session, int fd)
 	if (fstat(fd, &file) == 0 && S_ISREG(file.st_mode))
 		session->capture_fd = fd;
 	return open_run(session, lp_deferred_error_sink_new(writer, &session->write_failure), writer);
+}
+
+struct lp_error *lp_session_start_command(struct lp_session *session)
+{
+	struct lp_run *run = session->run;
+	struct lp_error *err = NULL;
+
+	pthread_mutex_lock(&run->lock);
+	if (!run->has_ended && !session->summary.has_begun) {
+		err = blame_command(session, lp_workload_start(&run->workload));
+		session->summary.has_begun = !err;
+		lp_supervisor_restart_clock(run);
+	}
+	pthread_mutex_unlock(&run->lock);
+	return err;
+}
+
+int lp_session_command_pid(const struct lp_session *session)
+{
+	return session->run ? session->run->workload.pid : 0;
+}
+
+void lp_run_rescan_files(struct lp_run *run)
+{
+	struct lp_session *session = run->session;
+	LP_SCOPED_FREE struct lp_pids pids = { 0 };
+
+	if (!session->has_new_mappings)
+		return;
+	session->has_new_mappings = false;
+	pthread_mutex_lock(&run->lock);
+	if (run->descendants)
+		lp_descendants_list(run->descendants, &pids);
+	pthread_mutex_unlock(&run->lock);
+	session->has_new_files |= lp_scope_files_rescan(&session->files, &pids);
+}
+
+bool lp_session_find_new_files(struct lp_session *session)
+{
+	lp_run_rescan_files(session->run);
+	bool has_new_files = session->has_new_files;
+
+	session->has_new_files = false;
+	return has_new_files;
 }
 
 static struct lp_error *check_room(const struct lp_run *run, const struct lp_plan *plan)
@@ -155,6 +200,15 @@ struct lp_error *lp_session_remove(struct lp_session *session, const struct lp_p
 
 	pthread_mutex_unlock(&run->lock);
 	return err;
+}
+
+bool lp_session_has_removed(struct lp_session *session, const struct lp_plan *plan)
+{
+	pthread_mutex_lock(&session->run->lock);
+	bool is_removed = !session->run->has_ended && !lp_events_of_plan(session, plan).count;
+
+	pthread_mutex_unlock(&session->run->lock);
+	return is_removed;
 }
 
 /*

@@ -47,3 +47,6 @@ static inline void lp_run_fail(struct lp_run *run, struct lp_error *err)
 
 /* For an open session. It takes the plan; on failure nothing of it is left. */
 struct lp_error *lp_run_add_plan(struct lp_run *run, struct lp_plan *plan);
+
+/* Lets searches find what the scope has loaded since the last time. */
+void lp_run_rescan_files(struct lp_run *run);

@@ -3,6 +3,7 @@
 
 #include "../scope/program.h"
 
+#include "internal/base/string.h"
 #include "internal/base/system.h"
 
 #include <errno.h>
@@ -35,17 +36,17 @@ static void account_release(struct account *account)
 }
 LP_DEFINE_SCOPED_VALUE(account)
 
+/* A NULL value takes the variable away. */
 static void set_variable(struct account *account, const char *name, const char *value)
 {
-	char *setting = lp_arena_format(&account->arena, "%s=%s", name, value);
+	size_t kept = 0;
 
-	LP_EACH(old, &account->environment) {
-		if (strncmp(*old, setting, strlen(name) + 1) == 0) {
-			*old = setting;
-			return;
-		}
-	}
-	LP_PUSH(&account->environment, setting);
+	LP_EACH(old, &account->environment)
+		if (!lp_starts_with(*old, name) || (*old)[strlen(name)] != '=')
+			account->environment.items[kept++] = *old;
+	account->environment.count = kept;
+	if (value)
+		LP_PUSH(&account->environment, lp_arena_format(&account->arena, "%s=%s", name, value));
 }
 
 static struct lp_error *find_account(const char *user, struct account *account)
@@ -62,11 +63,23 @@ static struct lp_error *find_account(const char *user, struct account *account)
 	account->group_count = NGROUPS_MAX;
 	account->groups = LP_ARENA_ARRAY(&account->arena, gid_t, NGROUPS_MAX);
 	getgrouplist(found->pw_name, found->pw_gid, account->groups, &account->group_count);
-	for (char **setting = environ; *setting; setting++)
-		LP_PUSH(&account->environment, *setting);
 	set_variable(account, "HOME", found->pw_dir);
 	set_variable(account, "USER", found->pw_name);
 	set_variable(account, "LOGNAME", found->pw_name);
+	return NULL;
+}
+
+static struct lp_error *prepare_account(const struct lp_session_scope *scope, struct account *account)
+{
+	for (char **setting = environ; *setting; setting++)
+		LP_PUSH(&account->environment, *setting);
+	if (scope->user)
+		LP_TRY(find_account(scope->user, account));
+	LP_EACH(setting, &scope->settings) {
+		char *value = lp_arena_strdup(&account->arena, *setting), *name = strsep(&value, "=");
+
+		set_variable(account, name, value);
+	}
 	LP_PUSH(&account->environment, NULL);
 	return NULL;
 }
@@ -88,8 +101,10 @@ static void wait_and_execute(const struct lp_session_scope *scope, const char *p
 		return;
 	if (scope->output_to_stderr)
 		dup2(STDERR_FILENO, STDOUT_FILENO);
-	if (!scope->user || become(account))
-		execvpe(path, scope->command, scope->user ? account->environment.items : environ);
+	for (int fd = STDIN_FILENO; scope->streams && fd <= STDERR_FILENO; fd++)
+		dup2(scope->streams[fd], fd);
+	if ((!scope->user || become(account)) && (!scope->folder || chdir(scope->folder) == 0))
+		execvpe(path, scope->command, account->environment.items);
 	int failure = errno;
 
 	send(gate, &failure, sizeof(failure), MSG_NOSIGNAL);
@@ -102,8 +117,7 @@ struct lp_error *lp_workload_fork(const struct lp_session_scope *scope, struct l
 	int ends[2];
 
 	LP_TRY(lp_command_path(scope->command[0], &path));
-	if (scope->user)
-		LP_TRY(find_account(scope->user, &account));
+	LP_TRY(prepare_account(scope, &account));
 	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
 		return lp_error_system(errno, "cannot start %s", path);
 	LP_SCOPED_FD int ours = ends[0], theirs = ends[1];

@@ -153,6 +153,18 @@ struct lp_error *lp_scope_file_at(struct lp_scope_files *files, size_t index, co
 	return NULL;
 }
 
+bool lp_scope_files_rescan(struct lp_scope_files *files, const struct lp_pids *pids)
+{
+	const struct lp_scope_file *last;
+
+	lp_error_free(lp_scope_file_at(files, SIZE_MAX, &last));
+	size_t known = files->found.count;
+
+	LP_EACH(pid, pids)
+		lp_error_free(add_process(files, *pid)); /* it may have ended */
+	return files->found.count > known;
+}
+
 void lp_scope_files_release(struct lp_scope_files *files)
 {
 	LP_EACH(file, &files->found)

@@ -27,4 +27,8 @@ struct lp_scope_files {
 
 /* The program comes first. *ret is NULL past the last file. */
 struct lp_error *lp_scope_file_at(struct lp_scope_files *files, size_t index, const struct lp_scope_file **ret);
+
+/* Adds what these running processes have mapped by now. True if there was a new file. */
+bool lp_scope_files_rescan(struct lp_scope_files *files, const struct lp_pids *pids);
+
 void lp_scope_files_release(struct lp_scope_files *files);

@@ -23,6 +23,7 @@ struct watched_file {
 
 struct load_watch {
 	struct lp_sink sink, *next;
+	struct lp_session *session;
 	struct lp_parser *parser;
 	LP_VECTOR(struct watched_file) files;
 };
@@ -68,10 +69,13 @@ static struct lp_error *watch_write(struct lp_sink *sink, struct lp_bytes record
 	struct lp_record record;
 	struct lp_change change;
 
-	while (lp_record_next(&cursor, &record))
-		if (record.type == PERF_RECORD_MMAP2 && lp_parse_change(watch->parser, &record, &change))
-			LP_EACH(file, &watch->files)
-				note_mapping(file, &change);
+	while (lp_record_next(&cursor, &record)) {
+		if (record.type != PERF_RECORD_MMAP2 || !lp_parse_change(watch->parser, &record, &change))
+			continue;
+		watch->session->has_new_mappings |= !change.is_data && change.name[0] == '/' && change.name[1] != '/';
+		LP_EACH(file, &watch->files)
+			note_mapping(file, &change);
+	}
 	return watch->next->write(watch->next, records);
 }
 
@@ -100,12 +104,13 @@ static void watch_destroy(struct lp_sink *sink)
 	free(watch);
 }
 
-struct lp_sink *lp_load_watch_new(const struct lp_session *session, struct lp_sink *next)
+struct lp_sink *lp_load_watch_new(struct lp_session *session, struct lp_sink *next)
 {
 	struct load_watch *watch = LP_NEW(struct load_watch);
 
 	watch->sink = (struct lp_sink){ watch_begin, watch_write, watch_end_round, watch_end, watch_destroy };
 	watch->next = next;
+	watch->session = session;
 	LP_EACH(plan, &session->plans)
 		if ((*plan)->target->kind == LP_TARGET_FILE && !find_file(watch, (*plan)->target))
 			LP_PUSH(&watch->files, { .target = (*plan)->target });

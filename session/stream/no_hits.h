@@ -3,7 +3,7 @@
 
 #include "stream.h"
 
-struct lp_sink *lp_load_watch_new(const struct lp_session *session, struct lp_sink *next);
+struct lp_sink *lp_load_watch_new(struct lp_session *session, struct lp_sink *next);
 
 /* For the probe of this event, after the run. The text is in the session's arena. */
 const char *lp_explain_no_hits(const struct lp_stream *stream, const struct lp_session_event *event, uint64_t rejected,

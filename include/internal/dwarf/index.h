@@ -25,3 +25,6 @@ bool lp_index_find(struct lp_index *index, enum lp_name_kind kind, const char *n
 
 /* The DIE that gives a variable its location: after link-time optimisation, it may be in any unit. */
 bool lp_index_find_definition(struct lp_index *index, Dwarf_Die *variable, Dwarf_Die *ret);
+
+/* The MD5 of a source file as it was compiled, by its whole path; NULL if the compiler recorded none. */
+const uint8_t *lp_index_file_checksum(struct lp_index *index, const char *path);

@@ -15,9 +15,10 @@ struct lp_spec_requests {
 	LP_ITEMS(struct lp_spec_request);
 };
 
-/* Opens each distinct target once, so that specs share its indexes. A zeroed one is empty. */
+/* Opens each distinct target once, unless its file changes, so that specs share its indexes. A zeroed one is empty. */
 struct lp_targets {
 	struct lp_map by_request;
+	LP_VECTOR(struct lp_target *) outdated; /* their files changed, but plans may still borrow from them */
 };
 
 /* The set owns *ret. */

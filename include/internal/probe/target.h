@@ -7,6 +7,8 @@
 #include "internal/probe/spec.h"
 #include "internal/tracefs/events.h"
 
+#include <time.h>
+
 enum lp_target_kind { LP_TARGET_FILE, LP_TARGET_KERNEL, LP_TARGET_MODULE };
 
 struct lp_target_request {
@@ -31,6 +33,7 @@ struct lp_target {
 
 	const char *local_path; /* of a file: how to reach it from here, through another process's mounts if need be */
 	const char *tracefs_path; /* of a file: a path to the open binary that holds nothing tracefs would split at */
+	struct timespec modified; /* of a file, when it was opened */
 	struct lp_kernel_target *kernel; /* of the kernel or a module */
 	struct lp_arena arena;
 };

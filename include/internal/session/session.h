@@ -20,8 +20,12 @@ struct lp_session_scope {
 	uint64_t duration_ns; /* 0 for no limit */
 	uint64_t hit_limit;   /* likewise; it ends as if it was stopped, with exactly so many */
 
-	const char *user;      /* the command runs as this user, or as us if NULL */
-	bool output_to_stderr; /* our standard output holds data that the command's must not mix with */
+	const char *user;	    /* the command runs as this user, or as us if NULL */
+	bool output_to_stderr;	    /* our standard output holds data that the command's must not mix with */
+	const int *streams;	    /* the command's standard input, output and error; NULL for ours */
+	const char *folder;	    /* where it runs, or NULL */
+	struct lp_strings settings; /* changes to its environment: NAME=VALUE, or a NAME to take away */
+	bool holds_command;	    /* until lp_session_start_command(), so that late probes see its start */
 };
 
 /* Adds the process with an id, or every one that now runs under a name. */
@@ -77,6 +81,10 @@ struct lp_error *lp_session_add_specs(struct lp_session *session, const struct l
 
 /* Takes a probe out of an open session. Its earlier hits may still reach the sink. */
 struct lp_error *lp_session_remove(struct lp_session *session, const struct lp_plan *plan);
+bool lp_session_has_removed(struct lp_session *session, const struct lp_plan *plan); /* by itself too */
+
+/* Whether the processes of an open session have loaded a file that is new to it, since this was last asked. */
+bool lp_session_find_new_files(struct lp_session *session);
 
 /* For a function's entry and its return: each hit also says which call it belongs to, so that spans pair by frame. */
 bool lp_specs_are_one_call(const struct lp_spec *from, const struct lp_spec *to);
@@ -111,7 +119,10 @@ void lp_session_add_section(struct lp_session *session, const char *name, struct
  */
 struct lp_error *lp_session_open(struct lp_session *session, struct lp_sink *sink);
 
-/* The same, into a capture. A file is left readable even if the disk fills up or we are killed. */
+struct lp_error *lp_session_start_command(struct lp_session *session);
+int lp_session_command_pid(const struct lp_session *session); /* 0 with none */
+
+/* As lp_session_open(), into a capture. A file is left readable even if the disk fills up or we are killed. */
 struct lp_error *lp_session_open_capture(struct lp_session *session, int fd);
 
 /*

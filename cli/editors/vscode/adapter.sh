@@ -1,0 +1,3 @@
+#!/bin/sh
+# For a server, put "ssh HOST" after "exec".
+exec sudo -n lineprobe dap
