@@ -13,9 +13,9 @@ static const char *why_not_bpf(const struct lp_plan_options *options, const stru
 	if (!options->session_group)
 		return "a lasting probe outlives every BPF program";
 	if (!options->may_use_bpf)
-		return lp_kernel_has(LP_KERNEL_BPF) && !lp_kernel_has(LP_KERNEL_SLEEPABLE_BPF)
-			       ? "BPF is not available: it needs sleepable programs, which came with Linux 6.0"
-			       : "BPF is not available";
+		return "BPF is not available";
+	if (plan->action == LP_ACTION_RECORD && !lp_kernel_has(LP_KERNEL_SLEEPABLE_BPF))
+		return "BPF is not available: it needs sleepable programs, which came with Linux 6.0";
 	return has_condition(plan) && options->conditions == LP_CONDITION_IN_FILTER ? "a filter was asked for" : NULL;
 }
 
@@ -68,6 +68,7 @@ struct lp_error *lp_choose_backend(struct lp_planner *planner, struct lp_plan *p
 	const char *obstacle = why_not_bpf(planner->options, plan);
 	const char *gain = obstacle ? NULL : sure_gain_from_bpf(planner->options, plan);
 
+	planner->bpf_obstacle = obstacle;
 	if (!gain) {
 		LP_TRY(redraft(planner, plan, draft, &lp_tracefs_backend, obstacle ?: "it can do all that is needed"));
 		gain = obstacle ? NULL : gain_from_bpf(planner, plan);
@@ -79,8 +80,8 @@ struct lp_error *lp_choose_backend(struct lp_planner *planner, struct lp_plan *p
 		LP_TRY(redraft(planner, plan, draft, &lp_bpf_backend, gain));
 	if (!planner->bpf_refusal)
 		return NULL;
-	return redraft(planner, plan, draft, &lp_tracefs_backend,
-		       lp_arena_strdup(&plan->arena, planner->bpf_refusal->message));
+	planner->bpf_obstacle = lp_arena_strdup(&plan->arena, planner->bpf_refusal->message);
+	return redraft(planner, plan, draft, &lp_tracefs_backend, planner->bpf_obstacle);
 }
 
 static void say_where(const struct lp_plan *plan, const struct lp_planned_event *event, const char *where,

@@ -62,6 +62,13 @@ struct lp_error *lp_hint_debug_information(struct lp_target *target, struct lp_e
 			     target->arch->registers[target->arch->argument_registers[0]].fetch_name);
 }
 
+struct lp_error *lp_hint_bpf_obstacle(const struct lp_planner *planner, struct lp_error *err)
+{
+	if (!planner->options->session_group)
+		return lp_error_hint(err, "use it with trace or record: a lasting probe has no BPF");
+	return planner->bpf_obstacle ? lp_error_hint(err, "%s", planner->bpf_obstacle) : err;
+}
+
 struct lp_error *lp_explain_argument(struct lp_planner *planner, const struct lp_argument *argument,
 				     struct lp_argument_outcome *outcome)
 {
@@ -72,16 +79,15 @@ struct lp_error *lp_explain_argument(struct lp_planner *planner, const struct lp
 		return NULL;
 	if (outcome->reason && strcmp(outcome->reason, LP_NEEDS_BPF) == 0)
 		return lp_error_hint(
-			lp_error_at(LP_UNSUPPORTED, argument->column, "only BPF can fetch '%s'", argument->text),
-			"use it with trace or record, where BPF is available; a lasting probe can read "
-			"registers, and memory at constant offsets from them");
+			lp_hint_bpf_obstacle(planner, lp_error_at(LP_UNSUPPORTED, argument->column,
+								  "only BPF can fetch '%s'", argument->text)),
+			"without it, a probe can read registers, and memory at constant offsets from them");
 	if (outcome->reason && strcmp(outcome->reason, LP_BEHIND_ENTRY_VALUE) == 0 &&
 	    lp_site_kind_is_return(outcome->site->kind))
-		return lp_error_hint(
-			lp_error_at(LP_UNSUPPORTED, argument->column, "only BPF can read '%s' at the return",
-				    argument->text),
-			"use it with trace or record, where BPF is available; $entry(%s) is what it was on entry",
-			argument->text);
+		return lp_error_hint(lp_hint_bpf_obstacle(planner, lp_error_at(LP_UNSUPPORTED, argument->column,
+									       "only BPF can read '%s' at the return",
+									       argument->text)),
+				     "$entry(%s) is what it was on entry", argument->text);
 
 	struct lp_error *err = outcome->reason
 				       ? lp_error_at(LP_UNAVAILABLE, argument->column, "'%s' is unavailable here: %s",

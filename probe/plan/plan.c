@@ -76,7 +76,8 @@ static struct lp_error *draft_sites(struct lp_planner *planner, struct lp_plan *
 	return NULL;
 }
 
-static struct lp_error *check_condition(const struct lp_plan *plan, struct lp_argument_outcome *outcome)
+static struct lp_error *check_condition(const struct lp_planner *planner, const struct lp_plan *plan,
+					struct lp_argument_outcome *outcome)
 {
 	const struct lp_expression *condition = plan->spec->condition;
 
@@ -85,8 +86,8 @@ static struct lp_error *check_condition(const struct lp_plan *plan, struct lp_ar
 	if (!outcome->has_value && !outcome->reason)
 		return LP_TAKE(outcome->error);
 	if (outcome->reason && strcmp(outcome->reason, LP_NEEDS_BPF) == 0)
-		return lp_error_hint(lp_error_new(LP_UNSUPPORTED, "the condition reads what only BPF can fetch"),
-				     "use it with trace or record, where BPF is available, or make it simpler");
+		return lp_hint_bpf_obstacle(
+			planner, lp_error_new(LP_UNSUPPORTED, "the condition reads what only BPF can fetch"));
 	if (!outcome->has_value)
 		return lp_error_hint(lp_error_at(LP_UNAVAILABLE, condition->column,
 						 "the condition needs a value that is unavailable here: %s",
@@ -138,7 +139,7 @@ static struct lp_error *fill_plan(struct lp_plan *plan, const struct lp_plan_opt
 	LP_TRY(lp_choose_backend(&planner, plan, draft_sites));
 	for (size_t i = 0; i < spec->arguments.count; i++)
 		LP_TRY(lp_explain_argument(&planner, &spec->arguments.items[i], &planner.outcomes[i]));
-	LP_TRY(check_condition(plan, &planner.outcomes[spec->arguments.count]));
+	LP_TRY(check_condition(&planner, plan, &planner.outcomes[spec->arguments.count]));
 	LP_TRY(lp_planner_add_guards(&planner));
 	if (options->with_stacks && plan->target->kind == LP_TARGET_FILE)
 		LP_TRY(add_stack_helpers(&planner));

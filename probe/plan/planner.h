@@ -70,6 +70,7 @@ struct lp_planner {
 	LP_VECTOR(struct lp_draft *) drafts; /* helpers too */
 
 	const struct lp_backend *backend;
+	const char *bpf_obstacle;	    /* why it is not BPF, where that would do better; or NULL */
 	const char *bpf_gain;		    /* what drafting for tracefs found that BPF would do better; or NULL */
 	struct lp_error *bpf_refusal;	    /* what drafting for BPF found beyond it; or NULL */
 	struct lp_error *condition_refusal; /* why BPF leaves the condition to the recorder; or NULL */
@@ -137,6 +138,7 @@ const char *lp_take_name(struct lp_map *taken, const char *prefix, const char *s
 /* explain.c. The error for an argument that has no value at any site, or NULL if it is to stay as a null. */
 struct lp_error *lp_explain_argument(struct lp_planner *planner, const struct lp_argument *argument,
 				     struct lp_argument_outcome *outcome);
+struct lp_error *lp_hint_bpf_obstacle(const struct lp_planner *planner, struct lp_error *err);
 struct lp_error *lp_hint_debug_information(struct lp_target *target, struct lp_error *err);
 
 /* live_lines.c. Lists the lines of the function around a site; false if that cannot be done. */

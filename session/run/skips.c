@@ -18,9 +18,15 @@ static uint64_t skips_of(const struct lp_probe_profile *skips, const struct lp_s
 {
 	uint64_t total = 0;
 
-	if (can_be_skipped(event))
-		LP_EACH(trigger, &event->installation->triggers)
-			total += trigger->event == event->planned ? lp_probe_profile_of(skips, trigger->name).skips : 0;
+	if (!can_be_skipped(event))
+		return 0;
+	LP_EACH(trigger, &event->installation->triggers) {
+		if (trigger->event != event->planned)
+			continue;
+		total += lp_probe_profile_of(skips, trigger->name).skips;
+		if (event->plan && event->plan->backend->runs_programs && trigger->holders[0]->fds.count)
+			total += lp_bpf_skips_on_event(trigger->holders[0]->fds.items[0]);
+	}
 	return total;
 }
 

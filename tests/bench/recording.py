@@ -11,7 +11,7 @@ import time
 
 from harness import LINEPROBE, build, json_lines, line_of, lineprobe, run
 from sessions import attached, finish, started
-from timing import agree, print_row, timed, verdict
+from timing import agree, in_turns, print_row, show, timed, verdict
 
 CALLS = 200_000
 SHORT_RUN, ROUNDS = 30_000, 41
@@ -61,7 +61,7 @@ def perf_samples(capture):
 
 def bench_hit_cost(inputs):
     ours, theirs = inputs.folder / "ours", inputs.folder / "theirs"
-    for protection, function, goal in (("full", "leaf", 1.5), ("none", "leaf", 1), ("full", "frameless", 1)):
+    for protection, function, goal in (("full", "leaf", 1.5), ("none", "leaf", 1.5), ("full", "frameless", 1)):
         program = build("busy.c", f"gcc -O2 -fcf-protection={protection}")
         with perf_probe(program, f"{function} value") as event:
             (our_costs, perfs_costs), _ = costs([
@@ -76,6 +76,41 @@ def bench_hit_cost(inputs):
     gdb = ("gdb", "-batch", "-nx", "-ex", 'dprintf leaf,"%ld\\n",value', "-ex", "run", "--args", program, CALLS // 20)
     ((cost,),), _ = costs([gdb], rounds=1)
     print(f"a hit of gdb's dprintf\n  {cost:.0f} ns\n", flush=True)
+
+
+def bench_printing(inputs):
+    program = build("chatty.c", "gcc -O2 -fcf-protection=none")
+    ours, theirs = inputs.folder / "ours", inputs.folder / "theirs"
+    printing = f'uprobe:{program}:say /pid == cpid/ {{ printf("%ld %ld %s\\n", arg0, arg1, str(arg2)); }}'
+    (our_costs, peers_costs), _ = costs([
+        (LINEPROBE, "trace", "-o", ours, "say number limit word", "--", program, SHORT_RUN),
+        ("env", "BPFTRACE_PERF_RB_PAGES=2048", "bpftrace", "-o", theirs, "-e", printing,
+         "-c", f"{program} {SHORT_RUN}")], rounds=9)
+    agree("the hits", ours.read_text().count("/index.html"), theirs.read_text().count("/index.html"))
+    ratio, low, high = ratio_of(peers_costs, our_costs)
+    print("a printed hit with two numbers and a string, on an emulated instruction\n"
+          f"  lineprobe {statistics.median(our_costs):.0f} ns, bpftrace {statistics.median(peers_costs):.0f} ns: "
+          f"{ratio:.2f}x as cheap ({low:.2f} to {high:.2f}), goal cheaper: {judge(high <= 1, low > 1)}\n", flush=True)
+
+
+def bench_many_probes(inputs):
+    """Each function runs once, so that every site is shown to have been in place."""
+    source, program, capture = inputs.folder / "many.c", inputs.folder / "many", inputs.folder / "ours"
+    names = [f"f{number}" for number in range(10_000)]
+    source.write_text("".join(f"int {name}(int n) {{ return n; }}\n" for name in names)
+                      + f"int main(void) {{ {''.join(f'{name}(0);' for name in names)} }}\n")
+    run("gcc", "-g", source, "-o", program)
+    record = (LINEPROBE, "record", "-o", capture)
+    for work, argv, sites, goal in (
+            ("a session of 20 specs", [*record, *(f"{name} n" for name in names[:20])], 20, 2.5),
+            ("10,000 sites, counted", [LINEPROBE, "lines", "many.c:1-10000"], 10_000, 10),
+            ("10,000 sites, recorded", [*record, "--max-probes", 10_000, "f[0-9]*"], 10_000, 10)):
+        one, many = in_turns([[*record, "f0 n", "--", program], [*argv, "--", program]])
+        hit = len(re.findall(r"^ +1 ", many.output, re.M)) if "lines" in argv else stats(capture)["samples"]
+        agree("the hits", hit, sites)
+        ratio = many.seconds / one.seconds
+        print(f"{work}, start to exit\n  {'lineprobe':24}{show(many)}\n  {'a session of one':24}{show(one)}   "
+              f"it takes {ratio:.1f}x this, goal {goal}x: {verdict(ratio <= goal)}\n", flush=True)
 
 
 def bench_counting(inputs):

@@ -1,8 +1,6 @@
 /* Loading assembled code into the kernel, and attaching it. */
 #include "assembler.h"
 
-#include "internal/tracefs/features.h"
-
 #include <bpf/bpf.h>
 #include <bpf/btf.h>
 #include <errno.h>
@@ -83,11 +81,6 @@ static struct lp_error *load(struct lp_bpf_code *code, enum lp_bpf_program_kind 
 	return *fd < 0 ? refusal(code, kind, &options, -*fd) : NULL;
 }
 
-bool lp_bpf_is_available(void)
-{
-	return lp_kernel_has(LP_KERNEL_SLEEPABLE_BPF);
-}
-
 struct lp_error *lp_bpf_attach_to_event(struct lp_bpf_code *code, enum lp_bpf_program_kind kind, int perf_fd)
 {
 	LP_SCOPED_FD int fd = -1;
@@ -96,6 +89,22 @@ struct lp_error *lp_bpf_attach_to_event(struct lp_bpf_code *code, enum lp_bpf_pr
 	if (ioctl(perf_fd, PERF_EVENT_IOC_SET_BPF, fd) < 0)
 		return lp_error_system(errno, "cannot attach a BPF program");
 	return NULL;
+}
+
+uint64_t lp_bpf_skips_on_event(int perf_fd)
+{
+	LP_SCOPED_FREE struct perf_event_query_bpf *query = lp_alloc(1, sizeof(*query) + sizeof(query->ids[0]));
+	struct bpf_prog_info info = { 0 };
+
+	query->ids_len = 1;
+	ioctl(perf_fd, PERF_EVENT_IOC_QUERY_BPF,
+	      query); /* with more programs than that, it fails and gives the first */
+
+	LP_SCOPED_FD int fd = query->ids[0] ? bpf_prog_get_fd_by_id(query->ids[0]) : -1;
+
+	if (fd >= 0)
+		bpf_obj_get_info_by_fd(fd, &info, &(uint32_t){ sizeof(info) });
+	return info.recursion_misses;
 }
 
 struct lp_error *lp_bpf_attach_to_tracepoint(struct lp_bpf_code *code, const char *name, int *link_fd)

@@ -126,14 +126,14 @@ enum lp_bpf_program_kind {
 	LP_BPF_ON_RAW_TRACEPOINT,
 };
 
-/* Whether this kernel lets this process load programs for probes. */
-bool lp_bpf_is_available(void);
-
 /*
  * Loads the code onto a perf descriptor of a probe event, until that is closed. It runs for every descriptor of the
  * event, and a result of 0 drops the hit for them all: so the event must be the caller's own.
  */
 struct lp_error *lp_bpf_attach_to_event(struct lp_bpf_code *code, enum lp_bpf_program_kind kind, int perf_fd);
+
+/* How often the kernel did not run a kprobe's program, since another was running. It counts that from Linux 6.7. */
+uint64_t lp_bpf_skips_on_event(int perf_fd);
 
 /* Until *link_fd is closed. Such a program cannot affect the tracepoint's other users. */
 struct lp_error *lp_bpf_attach_to_tracepoint(struct lp_bpf_code *code, const char *name, int *link_fd);
