@@ -142,6 +142,7 @@ struct lp_error *cli_question_ask(struct cli *cli, struct cli_question *question
 	LP_SCOPED(lp_sink) *queue =
 		question->interval_ns || question->prints_as_it_goes ? lp_queue_sink_new(sink) : NULL;
 
+	lp_session_set_observer(question->live.session, queue ?: sink);
 	LP_TRY(question->capture_path ? cli_session_record(cli, &question->live, question->capture_path)
 				      : cli_session_run(cli, &question->live, queue ?: sink));
 	cli_warn_of_command_status(cli);

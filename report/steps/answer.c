@@ -53,6 +53,10 @@ static void print_call(struct steps *steps, const struct lp_stepped_call *call)
 			out->data[start] = ' '; /* the first event has no comma before it */
 	} else {
 		lp_text_add(out, steps->printed ? "\n" : "");
+		if (!steps->printed && call->frame->file &&
+		    !lp_capture_sources_find(steps->text_options.sources, call->frame->file))
+			lp_notice(steps->options.notices, LP_NOTE,
+				  "the source %s was not found; --source DIR says where it is", call->frame->file);
 		lp_stepped_call_text(out, call, &steps->text_options);
 	}
 	steps->printed++;

@@ -4,6 +4,7 @@
 #include "../output/styles.h"
 #include "internal/base/duration.h"
 #include "internal/base/escape.h"
+#include "internal/base/map.h"
 #include "internal/report/distribution.h"
 
 #include <stdio.h>
@@ -35,6 +36,7 @@ struct page {
 	struct recurrence *recurrences;
 	int line_width;
 	LP_VECTOR(struct row) rows;
+	struct lp_map shown; /* each variable's last value on the page, by visit and name */
 };
 
 static void find_recurrences(struct page *page)
@@ -107,9 +109,47 @@ static struct row *start_row(struct page *page, const struct lp_step *step, bool
 	return row;
 }
 
-static void add_values(struct lp_text *out, const struct lp_value *values, size_t count)
+static bool have_same_members(const struct lp_value *a, const struct lp_value *b)
 {
-	lp_fields_text(out, &(struct lp_value){ LP_VALUE_STRUCT, .length = count, .items = values });
+	bool same = a && a->kind == LP_VALUE_STRUCT && b->kind == LP_VALUE_STRUCT && a->length == b->length;
+
+	for (size_t i = 0; same && i < a->length; i++)
+		same = a->items[i].name && b->items[i].name && strcmp(a->items[i].name, b->items[i].name) == 0;
+	return same;
+}
+
+/* Of a struct that was shown before, only the members that have changed since. */
+static void add_difference(struct lp_text *out, const char *path, const struct lp_value *old,
+			   const struct lp_value *now)
+{
+	if (!have_same_members(old, now)) {
+		lp_text_add(out, out->size ? " " : "");
+		lp_text_safe(out, path);
+		lp_text_char(out, '=');
+		lp_value_text(out, now);
+		return;
+	}
+	for (size_t i = 0; i < now->length; i++) {
+		LP_SCOPED_FREE char *member = lp_format("%s.%s", path, now->items[i].name);
+
+		if (lp_value_compare(&old->items[i], &now->items[i]) != 0)
+			add_difference(out, member, &old->items[i], &now->items[i]);
+	}
+}
+
+static void add_changes(struct lp_text *out, struct page *page, const struct lp_step *step,
+			const struct lp_value *values, size_t count)
+{
+	for (size_t i = 0; i < count; i++) {
+		const uint64_t key[] = { step->visit, lp_hash(values[i].name, strlen(values[i].name)) };
+		bool is_new;
+		struct lp_value *last = lp_map_insert(&page->shown, key, sizeof(key), &is_new);
+		const struct lp_value *on_entry =
+			step->depth ? NULL : lp_member_named(&page->call->parameters, values[i].name);
+
+		add_difference(out, values[i].name, is_new ? on_entry : last, &values[i]);
+		*last = values[i];
+	}
 }
 
 static void add_step(struct page *page, const struct lp_step *step)
@@ -129,7 +169,7 @@ static void add_step(struct page *page, const struct lp_step *step)
 	struct row *row = start_row(page, step, true);
 
 	add_source(&row->left, page, step->frame);
-	add_values(&row->right, step->changed, step->changed_count);
+	add_changes(&row->right, page, step, step->changed, step->changed_count);
 }
 
 /* It has the last value of each variable that the rounds changed, since later steps go on from those. */
@@ -157,7 +197,7 @@ static void add_fold(struct page *page, size_t from, size_t to, size_t rounds)
 		lp_text_printf(&row->left, "... line %u, %zu more times", lowest, rounds);
 	else
 		lp_text_printf(&row->left, "... lines %u-%u, %zu more times", lowest, highest, rounds);
-	add_values(&row->right, latest.items, latest.count);
+	add_changes(&row->right, page, first, latest.items, latest.count);
 }
 
 /* Whether a round does nothing that an earlier one of its loop has not done. */
@@ -213,7 +253,8 @@ static void add_heading(struct lp_text *out, const struct lp_stepped_call *call,
 	lp_text_char(out, '(');
 	for (size_t i = 0; i < call->parameters.length; i++) {
 		lp_text_add(out, i ? ", " : "");
-		add_values(out, &call->parameters.items[i], 1);
+		lp_fields_text(out,
+			       &(struct lp_value){ LP_VALUE_STRUCT, .length = 1, .items = &call->parameters.items[i] });
 	}
 	lp_text_add(out, call->result ? ") = " : ")");
 	if (call->result)
@@ -242,7 +283,7 @@ static void add_heading(struct lp_text *out, const struct lp_stepped_call *call,
 void lp_stepped_call_text(struct lp_text *out, const struct lp_stepped_call *call,
 			  const struct lp_call_text_options *options)
 {
-	struct page page = { call, .options = options };
+	struct page page = { call, .options = options, .shown = LP_MAP_OF(struct lp_value) };
 	size_t column = 0;
 
 	add_heading(out, call, options);
@@ -262,5 +303,6 @@ void lp_stepped_call_text(struct lp_text *out, const struct lp_stepped_call *cal
 		lp_text_release(&row->right);
 	}
 	LP_RELEASE(&page.rows);
+	lp_map_release(&page.shown);
 	free(page.recurrences);
 }

@@ -2,6 +2,7 @@
 #include "../stream/deferred_error.h"
 #include "../stream/no_hits.h"
 #include "../stream/summary.h"
+#include "../stream/tee.h"
 #include "attributes.h"
 #include "placement.h"
 #include "skips.h"
@@ -85,6 +86,11 @@ struct lp_error *lp_session_open(struct lp_session *session, struct lp_sink *sin
 	return check_unused(session) ?: open_run(session, sink, NULL);
 }
 
+void lp_session_set_observer(struct lp_session *session, struct lp_sink *observer)
+{
+	session->observer = observer;
+}
+
 struct lp_error *lp_session_open_capture(struct lp_session *session, int fd)
 {
 	struct stat file;
@@ -92,6 +98,8 @@ struct lp_error *lp_session_open_capture(struct lp_session *session, int fd)
 	LP_TRY(check_unused(session));
 	struct lp_sink *writer = lp_capture_writer_new(fd);
 
+	if (session->observer)
+		writer = lp_tee_sink_new(writer, session->observer);
 	session->writes_capture = true;
 	if (fstat(fd, &file) == 0 && S_ISREG(file.st_mode))
 		session->capture_fd = fd;

@@ -6,7 +6,7 @@ from collections import Counter
 
 import pytest
 from browser import Browser
-from harness import PROGRAMS, build, line_of, record, run, script
+from harness import PROGRAMS, build, line_of, lineprobe, record, run, script
 from page import assert_table_is, frames, make_page, number, passing, ranking, values
 from reporting import report
 
@@ -195,20 +195,15 @@ def test_a_missing_source_file_still_has_lines_and_counts(page, tmp_path):
     assert re.search(f"{source} was not found.*--source", page.texts("#source .warning")[0])
 
 
-def test_calls_are_shown_on_their_source(page, capture, tmp_path):
-    hits = [hit for hit in script(capture) if hit["fields"].get("amount") in (0, 996) and hit["comm"] == "west"]
-    line = line_of("tellers.c", "amount > from")
-    calls = [json.dumps({
-        "sym": "withdraw", "pid": hit["pid"], "tid": hit["tid"], "time": hit["time"], "duration": duration,
-        "fields": {"amount": hit["fields"]["amount"], "retval": -1}, "cut": False,
-        "steps": [{"sym": "withdraw", "srcline": f"tellers.c:{line}", "depth": 0, "time": 20,
-                   "changed": {"key": 2 ** 64 - 1, "who": {"name": "<b>"}}}]}) for hit, duration in zip(hits, (50, 90))]
-    text = (capture.parent / "capture.html").read_text()
-    (tmp_path / "calls.html").write_text(text.replace('id="data">{', f'id="data">{{"calls":{json.dumps(calls)},'))
-    page.open((tmp_path / "calls.html").as_uri())
-    assert page.texts("#calls .ranked .clip") == ["withdraw(amount=0) = -1", "withdraw(amount=996) = -1"]
-    assert [[cell.strip() for cell in row] for row in page.cells("#calls tbody tr")] == [
-        ["20 ns", str(line), "if (amount > from->balance)", 'key=18446744073709551615who={name="<b>"}']]
+def test_calls_are_shown_on_their_source(page, tmp_path):
+    lineprobe("steps", "-o", tmp_path / "calls", "withdraw if amount == 0 || amount == 996", "--",
+              build("tellers.c", "gcc -O0 -pthread"), 1000)
+    page.open(make_page(tmp_path / "calls"))
+    titles = page.texts("#calls .ranked .clip")
+    assert Counter(re.search(r"amount=(\d+).* = (-?\d)", title).groups() for title in titles) == {
+        ("0", "0"): 3, ("996", "-1"): 3}
+    assert [cell.strip() for cell in page.cells("#calls tbody tr")[0]][1:3] == [
+        str(line_of("tellers.c", "amount > from")), "if (amount > from->balance)"]
     page.click(f"[data-field='{ENTRY}.amount'] input")
     page.press(*">900", "Enter")
-    assert page.texts("#calls .ranked .clip") == page.texts("#calls h3") == ["withdraw(amount=996) = -1"]
+    assert ["amount=996" in title for title in page.texts("#calls .ranked .clip")] == [True] * 3

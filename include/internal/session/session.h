@@ -109,6 +109,9 @@ struct lp_error *lp_session_search(struct lp_session *session, const struct lp_s
 const struct lp_plan_options *lp_session_plan_options(struct lp_session *session);
 void lp_session_add_plan(struct lp_session *session, struct lp_plan *plan);
 
+/* A session that writes a capture feeds this sink as well. It stays the caller's. */
+void lp_session_set_observer(struct lp_session *session, struct lp_sink *observer);
+
 /* Adds a section to the capture's header; it copies both. */
 void lp_session_add_section(struct lp_session *session, const char *name, struct lp_bytes bytes);
 
