@@ -3,6 +3,7 @@
 #include "apply.h"
 
 #include "internal/base/string.h"
+#include "internal/dwarf/contents.h"
 
 #include <fnmatch.h>
 
@@ -64,23 +65,9 @@ static bool find_held(struct lp_arena *arena, const struct lp_object *whole, str
 	return true;
 }
 
-static bool open_sequence(struct lp_arena *arena, const struct lp_object *object, struct lp_sequence *ret)
-{
-	struct lp_string_place text;
-
-	if (lp_object_sequence(arena, object, ret))
-		return true;
-	if (!lp_object_string(arena, object, &text) || !text.length)
-		return false;
-	*ret = (struct lp_sequence){ lp_object_of_word(arena, lp_type_pointer_to(arena, lp_type_char()), text.address),
-				     text.length };
-	return true;
-}
-
 /* What a container's method of that name would return. */
 static bool find_method(struct lp_arena *arena, const struct lp_object *whole, const char *name, struct lp_object *ret)
 {
-	struct lp_sequence sequence;
 	struct lp_part held;
 
 	if (lp_object_optional(arena, whole, &held)) {
@@ -89,14 +76,26 @@ static bool find_method(struct lp_arena *arena, const struct lp_object *whole, c
 	}
 	if (strcmp(name, "get") == 0)
 		return lp_object_smart_pointer(arena, whole, ret);
-	if (!open_sequence(arena, whole, &sequence))
+
+	bool is_length = strcmp(name, "size") == 0 || strcmp(name, "length") == 0 || strcmp(name, "len") == 0;
+	bool is_test = strcmp(name, "empty") == 0 || strcmp(name, "is_empty") == 0;
+	const struct lp_term *length = is_length || is_test ? lp_object_length(arena, whole) : NULL;
+
+	if (length)
+		*ret = is_length ? lp_object_of_word(arena, lp_type_integer(sizeof(uint64_t), false), length)
+				 : lp_object_of_word(arena, lp_type_bool(),
+						     lp_term_with(arena, LP_TERM_EQUAL, length, 0));
+	return length;
+}
+
+static bool find_dynamic_member(struct lp_arena *arena, const struct lp_object *whole, const char *name,
+				struct lp_object *ret)
+{
+	struct lp_part part;
+
+	if (!lp_object_narrow(arena, whole, (struct lp_aspect){ .member = name }, &part))
 		return false;
-	if (strcmp(name, "size") == 0 || strcmp(name, "length") == 0 || strcmp(name, "len") == 0)
-		*ret = lp_object_of_word(arena, lp_type_integer(sizeof(uint64_t), false), sequence.count);
-	else if (strcmp(name, "empty") == 0 || strcmp(name, "is_empty") == 0)
-		*ret = lp_object_of_word(arena, lp_type_bool(), lp_term_with(arena, LP_TERM_EQUAL, sequence.count, 0));
-	else
-		return false;
+	*ret = part.object;
 	return true;
 }
 
@@ -109,8 +108,10 @@ static size_t find_member(struct lp_arena *arena, const struct lp_object *whole,
 
 	if (is_position)
 		name = lp_arena_format(arena, "__%s", name);
-	return (expression->is_call ? 0 : lp_object_find_member(arena, whole, name, ret))
-		       ?: find_method(arena, whole, name, ret);
+	if (expression->is_call)
+		return find_method(arena, whole, name, ret);
+	return lp_object_find_member(arena, whole, name, ret) ?: lp_object_find_promoted(arena, whole, name, ret) ?:
+		(find_method(arena, whole, name, ret) || find_dynamic_member(arena, whole, name, ret));
 }
 
 /* As in gdb, Rust and Go, a dot and an arrow both work on a struct and on a pointer to one. */
@@ -118,6 +119,9 @@ struct lp_error *lp_apply_member(struct lp_arena *arena, const struct lp_express
 {
 	struct lp_object whole = *ret, held;
 
+	if (expression->is_call && whole.type->kind == LP_TYPE_POINTER &&
+	    find_method(arena, &whole, expression->name, ret))
+		return NULL; /* a Go map is a pointer */
 	if (leads_somewhere(whole.type))
 		whole = lp_object_pointee(arena, &whole);
 
@@ -142,7 +146,8 @@ static struct lp_error *check_element(const struct lp_expression *expression, co
 		return lp_error_at(LP_NOT_FOUND, expression->column, "'%s' is %s, which is not a pointer or an array",
 				   expression->left->text, type->name);
 	if (lp_starts_with(type->name, "map[") && expression->kind == LP_EXPRESSION_INDEX)
-		return lp_error_at(LP_UNSUPPORTED, expression->column, "a probe cannot look up a key in a Go map");
+		return lp_error_at(LP_UNSUPPORTED, expression->column,
+				   "the layout of this Go release's maps is not known");
 	if (type->target->kind == LP_TYPE_OPAQUE && expression->kind == LP_EXPRESSION_INDEX)
 		return lp_error_hint(lp_error_at(LP_NOT_FOUND, expression->column,
 						 "'%s' is %s, whose elements have no size", expression->left->text,
@@ -151,13 +156,41 @@ static struct lp_error *check_element(const struct lp_expression *expression, co
 	return NULL;
 }
 
+static struct lp_error *look_up(struct lp_arena *arena, const struct lp_expression *expression,
+				const struct lp_contents *contents, const struct lp_object *position,
+				struct lp_object *ret)
+{
+	struct lp_wanted wanted = { .literal = position ? NULL : expression->right->string };
+
+	if (position)
+		wanted.object = *position;
+	if (lp_contents_look_up(arena, contents, &wanted, ret))
+		return NULL;
+	if (!contents->key)
+		return lp_error_at(LP_NOT_FOUND, expression->right->column,
+				   "an index must be an integer, and '%s' is %s", expression->right->text,
+				   position ? position->type->name : "a string");
+	return lp_error_hint(lp_error_at(LP_NOT_FOUND, expression->right->column,
+					 "'%s' cannot be looked up in '%s', whose keys are %s", expression->right->text,
+					 expression->left->text, contents->key->name),
+			     "a key must be an integer, an enum, a pointer or a string, like those of the map");
+}
+
 struct lp_error *lp_apply_index(struct lp_arena *arena, const struct lp_expression *expression, struct lp_object *ret,
 				const struct lp_object *position)
 {
-	const struct lp_term *index = lp_object_word(arena, position);
 	LP_SCOPED_FREE struct lp_parts tuple = { 0 };
 	struct lp_object whole = *ret;
-	struct lp_sequence sequence;
+	struct lp_sequence sequence = { .elements = whole };
+	struct lp_contents contents;
+
+	if (lp_contents_of(arena, &whole, &contents) && contents.kind <= LP_SHAPE_TEXT)
+		return look_up(arena, expression, &contents, position, ret);
+	if (!position)
+		return lp_error_at(LP_NOT_FOUND, expression->right->column, "'%s' is %s, which has no strings for keys",
+				   expression->left->text, whole.type->name);
+
+	const struct lp_term *index = lp_object_word(arena, position);
 
 	if (lp_object_tuple(arena, &whole, &tuple)) {
 		if (index->kind != LP_TERM_CONSTANT || index->number >= tuple.count)
@@ -167,10 +200,7 @@ struct lp_error *lp_apply_index(struct lp_arena *arena, const struct lp_expressi
 		*ret = tuple.items[index->number].object;
 		return NULL;
 	}
-	if (!open_sequence(arena, &whole, &sequence)) {
-		sequence = (struct lp_sequence){ .elements = whole };
-		lp_object_smart_pointer(arena, &whole, &sequence.elements);
-	}
+	lp_object_smart_pointer(arena, &whole, &sequence.elements);
 
 	const struct lp_type *type = sequence.elements.type;
 
@@ -195,32 +225,17 @@ struct lp_error *lp_apply_index(struct lp_arena *arena, const struct lp_expressi
 	return NULL;
 }
 
-static struct lp_object all_elements(struct lp_arena *arena, const struct lp_sequence *sequence)
-{
-	if (sequence->elements.type->kind == LP_TYPE_ARRAY)
-		return sequence->elements;
-
-	struct lp_object array = lp_object_pointee(arena, &sequence->elements);
-
-	array.type = lp_type_array_of(arena, array.type, 0);
-	array.count = sequence->count;
-	return array;
-}
-
-/* As in Rust, * takes a reference away, and gives a vector's elements. */
+/* As in Rust, * takes a reference away. A container is its elements already. */
 struct lp_error *lp_apply_dereference(struct lp_arena *arena, const struct lp_expression *expression,
 				      struct lp_object *ret)
 {
 	struct lp_object named = *ret, pointer;
-	struct lp_sequence sequence;
-	struct lp_string_place text;
-
+	struct lp_contents contents;
 	struct lp_object referent = lp_object_referent(arena, &named);
 
-	if (referent.type->kind == LP_TYPE_STRUCT && lp_object_string(arena, &referent, &text)) {
+	if (lp_contents_of(arena, &referent, &contents) &&
+	    (contents.kind <= LP_SHAPE_TEXT || (contents.kind == LP_SHAPE_DYNAMIC && !referent.may_be_derived))) {
 		*ret = referent;
-	} else if (lp_object_sequence(arena, &referent, &sequence)) {
-		*ret = all_elements(arena, &sequence);
 	} else if (!find_held(arena, &referent, ret)) {
 		pointer = referent.type->kind == LP_TYPE_POINTER ? referent : named;
 		LP_TRY(check_element(expression, pointer.type));

@@ -2,6 +2,63 @@
 #include "../locate/variables.h"
 #include "apply.h"
 
+#include "internal/dwarf/contents.h"
+
+/* In clang's lambdas `this` is the closure, which keeps the source's `this`, or a copy of *this, under that name. */
+static bool find_captured_this(struct lp_arena *arena, const struct lp_object *closure, struct lp_object *ret)
+{
+	if (!lp_object_find_member(arena, closure, "this", ret) &&
+	    !lp_object_find_member(arena, closure, "__this", ret))
+		return false;
+	if (ret->type->kind == LP_TYPE_STRUCT)
+		*ret = lp_object_of_word(arena, lp_type_pointer_to(arena, ret->type), lp_object_address(arena, ret));
+	return ret->type->kind == LP_TYPE_POINTER;
+}
+
+/* At a return, Go's named results are where $retval is. */
+static bool find_go_result(const struct lp_scope *scope, const char *name, struct lp_object *ret)
+{
+	Dwarf_Die *function = lp_site_outer_function(scope->site);
+	size_t count = 0;
+	bool is_result = false;
+
+	if (!function || !lp_site_is_go(scope->site) || !lp_site_kind_is_return(scope->site->kind))
+		return false;
+	LP_EACH_CHILD(child, function) {
+		const char *own = dwarf_diename(&child) ?: "";
+
+		if (!lp_die_flag(&child, DW_AT_variable_parameter))
+			continue;
+		if (strcmp(own + (own[0] == '&'), name) == 0)
+			is_result = true;
+		else
+			count++;
+	}
+
+	struct lp_object all;
+	LP_SCOPED(lp_error) *err = is_result ? lp_scope_result(scope, 0, &all) : NULL;
+
+	if (!is_result || err)
+		return false;
+	*ret = all;
+	return !count || lp_object_find_member(scope->arena, &all, name, ret);
+}
+
+static bool find_local(const struct lp_scope *scope, const char *name, struct lp_object *ret)
+{
+	if (find_go_result(scope, name, ret))
+		return true;
+	if (!lp_scope_find_local(scope, name, ret))
+		return false;
+	if (strcmp(name, "this") == 0 && ret->type->kind == LP_TYPE_POINTER) {
+		struct lp_object closure = lp_object_pointee(scope->arena, ret), captured;
+
+		if (find_captured_this(scope->arena, &closure, &captured))
+			*ret = captured;
+	}
+	return true;
+}
+
 /* How many members of the method's object have the name, or of what a lambda captured, which gcc calls __name. */
 static size_t find_implicit_member(const struct lp_scope *scope, const char *name, struct lp_object *self,
 				   struct lp_object *ret)
@@ -14,6 +71,13 @@ static size_t find_implicit_member(const struct lp_scope *scope, const char *nam
 	if (!lp_scope_find_local(scope, "this", self) || self->type->kind != LP_TYPE_POINTER)
 		return 0;
 	*self = lp_object_pointee(scope->arena, self);
+
+	size_t count = lp_object_find_member(scope->arena, self, name, ret);
+	struct lp_object captured;
+
+	if (count || !find_captured_this(scope->arena, self, &captured))
+		return count;
+	*self = lp_object_pointee(scope->arena, &captured);
 	return lp_object_find_member(scope->arena, self, name, ret);
 }
 
@@ -51,7 +115,7 @@ static struct lp_error *evaluate_name(const struct lp_scope *scope, const struct
 {
 	const char *name = expression->name;
 	struct lp_object self;
-	size_t count = lp_scope_find_local(scope, name, ret) ? 1 : find_implicit_member(scope, name, &self, ret);
+	size_t count = find_local(scope, name, ret) ? 1 : find_implicit_member(scope, name, &self, ret);
 
 	if (count > 1)
 		return lp_ambiguous_member(scope->arena, expression, &self);
@@ -93,12 +157,14 @@ static struct lp_error *stray_string(const struct lp_expression *string)
 	return lp_error_at(LP_SYNTAX, string->column, "a string can only be compared with a variable, by ==, != or ~");
 }
 
-/* Replaces an optional by what it holds, and gives the term that says whether it does. NULL for anything else. */
-static const struct lp_term *open_optional(struct lp_arena *arena, struct lp_object *object)
+/* Replaces an optional, a variant or an interface by the text or the number that it holds, and gives the term that says
+ * whether it does. NULL for anything else. */
+static const struct lp_term *open_optional(struct lp_arena *arena, struct lp_object *object, bool is_text)
 {
 	struct lp_part held;
 
-	if (!lp_object_optional(arena, object, &held))
+	if (!lp_object_optional(arena, object, &held) &&
+	    !lp_object_narrow(arena, object, (struct lp_aspect){ .is_text = is_text }, &held))
 		return NULL;
 	*object = held.object;
 	return held.when;
@@ -125,7 +191,7 @@ static struct lp_error *evaluate_match(const struct lp_scope *scope, const struc
 		return stray_string(is_on_the_right ? operation->right : operation->left);
 	LP_TRY(lp_scope_evaluate(scope, is_on_the_right ? operation->left : operation->right, ret));
 
-	const struct lp_term *is_held = open_optional(scope->arena, ret);
+	const struct lp_term *is_held = open_optional(scope->arena, ret, true);
 
 	LP_TRY(lp_apply_match(scope->arena, operation, ret));
 	compare_if_held(scope->arena, is_held, operation->op, ret);
@@ -173,7 +239,7 @@ static struct lp_error *evaluate_binary(const struct lp_scope *scope, const stru
 	LP_SCOPED(lp_error) *left_err = lp_scope_evaluate(scope, operation->left, ret);
 	LP_SCOPED(lp_error) *right_err = lp_scope_evaluate(scope, operation->right, &right);
 	const struct lp_term *is_held =
-		!left_err && lp_operator_is_comparison(operation->op) ? open_optional(scope->arena, ret) : NULL;
+		!left_err && lp_operator_is_comparison(operation->op) ? open_optional(scope->arena, ret, false) : NULL;
 
 	if (left_err && (right_err || !find_enumerator(scope->arena, operation->left, right.type, ret)))
 		return LP_TAKE(left_err);
@@ -196,6 +262,26 @@ static struct lp_object float_constant(struct lp_arena *arena, const struct lp_e
 	return lp_object_of_word(arena, lp_type_float(8), word);
 }
 
+/* What a pointer from the entry leads to is read now, as for a parameter. Text is part of the value. */
+static struct lp_error *evaluate_entry(const struct lp_scope *scope, const struct lp_expression *expression,
+				       struct lp_object *ret)
+{
+	struct lp_string_place text;
+
+	if (!lp_site_kind_is_return(scope->site->kind))
+		return lp_error_hint(lp_error_at(LP_SYNTAX, expression->column, "$entry() is known only at a return"),
+				     "probe FUNCTION%%return");
+	LP_TRY(lp_scope_evaluate(scope, expression->left, ret));
+	if (scope->entry && lp_scope_on_entry(scope).moment == LP_NOW)
+		return NULL;
+	*ret = scope->entry
+		       ? lp_object_on_entry(scope->arena, ret)
+		       : lp_object_unavailable(scope->arena, ret->type, "the call has no entry that can be probed");
+	if (ret->type->kind == LP_TYPE_POINTER && !lp_object_string(scope->arena, ret, &text))
+		*ret = lp_object_as_entry_value(scope->arena, ret);
+	return NULL;
+}
+
 /* A reference is left as it is. */
 static struct lp_error *evaluate(const struct lp_scope *scope, const struct lp_expression *expression,
 				 struct lp_object *ret)
@@ -210,6 +296,8 @@ static struct lp_error *evaluate(const struct lp_scope *scope, const struct lp_e
 	case LP_EXPRESSION_DURATION:
 		return lp_error_hint(lp_error_at(LP_SYNTAX, expression->column, "$duration is not known here"),
 				     "the condition of `lineprobe steps` can use it");
+	case LP_EXPRESSION_ENTRY:
+		return evaluate_entry(scope, expression, ret);
 	case LP_EXPRESSION_INTEGER:
 		*ret = lp_object_of_word(scope->arena,
 					 lp_type_integer(expression->integer.size, expression->integer.is_signed),
@@ -220,6 +308,8 @@ static struct lp_error *evaluate(const struct lp_scope *scope, const struct lp_e
 		return evaluate_member(scope, expression, ret);
 	case LP_EXPRESSION_INDEX:
 		LP_TRY(lp_scope_evaluate(scope, expression->left, ret));
+		if (expression->right->kind == LP_EXPRESSION_STRING)
+			return lp_apply_index(scope->arena, expression, ret, NULL);
 		LP_TRY(lp_scope_evaluate(scope, expression->right, &position));
 		return lp_apply_index(scope->arena, expression, ret, &position);
 	case LP_EXPRESSION_DEREFERENCE:

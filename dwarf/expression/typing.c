@@ -1,6 +1,8 @@
 /* Operators applied to objects, with the types that C gives them. */
 #include "apply.h"
 
+#include "internal/dwarf/contents.h"
+
 /* A scalar after C's promotions: an int or a long, signed or not, a pointer, a float or a double. */
 struct operand {
 	const struct lp_type *type;
@@ -157,6 +159,7 @@ static bool find_string(struct lp_arena *arena, const struct lp_object *object, 
 		of_chars->target = lp_type_char();
 		text.type = of_chars;
 	}
+	lp_object_make_text(arena, &text);
 	return lp_object_string(arena, &text, ret);
 }
 

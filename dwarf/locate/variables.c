@@ -13,7 +13,8 @@ struct lp_variables *lp_variables_new(const struct lp_arch *arch, struct lp_bina
 					    .code = code,
 					    .arena = arena,
 					    .types = { arena, index, arch->abi->has_x87_long_double,
-						       LP_MAP_OF(const struct lp_type *) },
+						       .types = LP_MAP_OF(const struct lp_type *),
+						       .find_dynamic_types = lp_find_dynamic_types },
 					    .unit_names = LP_MAP_OF(Dwarf_Die),
 					    .data_symbols = LP_MAP_OF(const struct lp_symbol *),
 					    .calls = LP_MAP_OF(const void *),
@@ -25,7 +26,7 @@ void lp_variables_free(struct lp_variables *variables)
 {
 	if (!variables)
 		return;
-	lp_map_release(&variables->types.types);
+	lp_type_reader_release(&variables->types);
 	lp_map_release(&variables->unit_names);
 	lp_map_release(&variables->data_symbols);
 	lp_map_release(&variables->calls);

@@ -1,5 +1,5 @@
 /* The :TYPE of an argument, in the kernel's type names. */
-#include "internal/dwarf/object.h"
+#include "internal/dwarf/contents.h"
 
 #include "internal/base/string.h"
 
@@ -118,7 +118,7 @@ static bool cast(struct lp_arena *arena, struct lp_object *object, const char *t
 	}
 	if (type->kind != LP_TYPE_POINTER || type->target->kind != LP_TYPE_CHAR)
 		convert(arena, object, type);
-	else if (type->is_user || !lp_object_string(arena, object, &place))
+	else if (type->is_user || !(lp_object_string(arena, object, &place) || lp_object_make_text(arena, object)))
 		*object = lp_object_of_word(arena, type, start_of(arena, object));
 	return !*text;
 }

@@ -49,7 +49,8 @@ static bool read_member(struct die_members *source, Dwarf_Die *die, struct lp_me
 {
 	*ret = (struct lp_member){ .name = dwarf_diename(die),
 				   .type = source->type_of(source->reader, die),
-				   .bit_size = lp_die_number(die, DW_AT_bit_size, 0) };
+				   .bit_size = lp_die_number(die, DW_AT_bit_size, 0),
+				   .is_embedded = lp_die_flag(die, LP_AT_GO_EMBEDDED_FIELD) };
 	if (!read_place(die, ret))
 		return false;
 	if (ret->type->has_descriptor)
@@ -156,15 +157,15 @@ static void share_byte_order(struct lp_arena *arena, struct member_list *list)
 	}
 }
 
-static const char *qualified_name(struct lp_arena *arena, Dwarf_Die *die)
+const char *lp_qualified_name(struct lp_arena *arena, Dwarf_Die *die, const char *unnamed)
 {
 	LP_SCOPED_FREE Dwarf_Die *scopes = NULL;
 	const char *name = dwarf_diename(die);
 	int count = dwarf_getscopes_die(die, &scopes);
 
 	for (int i = 1; i < count - 1; i++)
-		if (dwarf_diename(&scopes[i]))
-			name = lp_arena_format(arena, "%s::%s", dwarf_diename(&scopes[i]), name);
+		if (dwarf_diename(&scopes[i]) || unnamed)
+			name = lp_arena_format(arena, "%s::%s", dwarf_diename(&scopes[i]) ?: unnamed, name);
 	return name;
 }
 
@@ -176,7 +177,7 @@ static bool find_definition(struct die_members *source)
 	if (!source->members.struct_name)
 		return false;
 
-	const char *name = qualified_name(reader->arena, &source->die);
+	const char *name = lp_qualified_name(reader->arena, &source->die, NULL);
 
 	if (!reader->index || !lp_index_find(reader->index, LP_NAME_TYPE, name, &definition) ||
 	    dwarf_peel_type(&definition, &definition) || dwarf_hasattr(&definition, DW_AT_declaration)) {
@@ -193,6 +194,7 @@ static void fill(struct lp_members *members)
 	struct die_members *source = (struct die_members *)members;
 	LP_SCOPED_FREE struct member_list list = { 0 };
 	struct lp_member member;
+	size_t parameter_count = 0;
 
 	if (dwarf_hasattr(&source->die, DW_AT_declaration) && !find_definition(source)) {
 		members->is_passed_in_memory = true;
@@ -202,6 +204,8 @@ static void fill(struct lp_members *members)
 	uint64_t convention = lp_die_number(&source->die, DW_AT_calling_convention, 0);
 
 	members->size = lp_die_number(&source->die, DW_AT_byte_size, 0);
+	members->go_kind = lp_die_number(&source->die, LP_AT_GO_KIND, 0);
+	members->is_polymorphic = dwarf_hasattr(&source->die, DW_AT_containing_type);
 	members->is_passed_in_memory = convention == DW_CC_pass_by_reference;
 	LP_EACH_CHILD(child, &source->die) {
 		int tag = dwarf_tag(&child);
@@ -212,8 +216,8 @@ static void fill(struct lp_members *members)
 			LP_PUSH(&list, member);
 		else if (tag == DW_TAG_variant_part)
 			read_variants(source, &child, &list);
-		else if (tag == DW_TAG_template_type_parameter && !members->first_parameter)
-			members->first_parameter = source->type_of(source->reader, &child);
+		else if (tag == DW_TAG_template_type_parameter && parameter_count < LP_MAX_TYPE_PARAMETERS)
+			members->parameters[parameter_count++] = source->type_of(source->reader, &child);
 	}
 	if (!convention)
 		infer_passing(&source->die, members);
@@ -222,12 +226,23 @@ static void fill(struct lp_members *members)
 	members->count = list.count;
 }
 
+static const struct lp_dynamic_types *find_dynamic_types(struct lp_members *members, const char *interface_name)
+{
+	struct die_members *source = (struct die_members *)members;
+
+	return source->reader->find_dynamic_types(source->reader, &source->die, interface_name);
+}
+
 struct lp_members *lp_members_of_die(struct lp_type_reader *reader, Dwarf_Die *struct_die, lp_type_of_fn *type_of)
 {
 	struct die_members *source = LP_ARENA_NEW(reader->arena, struct die_members);
 
-	*source = (struct die_members){
-		{ .struct_name = dwarf_diename(struct_die), .fill = fill }, reader, type_of, *struct_die
-	};
+	*source = (struct die_members){ { .struct_name = dwarf_diename(struct_die),
+					  .language = lp_die_language(struct_die),
+					  .fill = fill,
+					  .find_dynamic_types = find_dynamic_types },
+					reader,
+					type_of,
+					*struct_die };
 	return &source->members;
 }

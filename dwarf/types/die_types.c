@@ -22,6 +22,13 @@ static const char *tagged_name(struct lp_type_reader *reader, Dwarf_Die *die, co
 	return lp_arena_format(reader->arena, "%s %s", keyword, name ?: "{...}");
 }
 
+/* C has them as typedefs. */
+static bool names_wide_character(const struct lp_type *type)
+{
+	return type->kind == LP_TYPE_INTEGER && (type->size == 2 || type->size == 4) &&
+	       (!strcmp(type->name, "wchar_t") || !strcmp(type->name, "char16_t") || !strcmp(type->name, "char32_t"));
+}
+
 static struct lp_type base_type(struct lp_type_reader *reader, Dwarf_Die *die)
 {
 	struct lp_type type = { .name = dwarf_diename(die) ?: "?", .size = lp_die_number(die, DW_AT_byte_size, 0) };
@@ -43,6 +50,7 @@ static struct lp_type base_type(struct lp_type_reader *reader, Dwarf_Die *die)
 	else if (encoding == DW_ATE_complex_float && !type.is_big_endian && (type.size == 8 || type.size == 16))
 		type = (struct lp_type){ LP_TYPE_ARRAY, type.name, type.size, .target = lp_type_float(type.size / 2),
 					 .count = 2 };
+	type.is_wide_character = names_wide_character(&type);
 	return type;
 }
 
@@ -168,6 +176,26 @@ static struct lp_type struct_type(struct lp_type_reader *reader, Dwarf_Die *die,
 				 .members = lp_members_of_die(reader, die, lp_type_of_die) };
 }
 
+/* Go's func is a pointer to a closure, which starts with the address of the code. */
+static struct lp_type function_type(struct lp_type_reader *reader, Dwarf_Die *die)
+{
+	static const struct lp_type function = { .name = "function", .is_function = true };
+	struct lp_arena *arena = reader->arena;
+
+	if (lp_die_language(die) != LP_LANGUAGE_GO)
+		return function;
+
+	struct lp_member code = { "fn", .type = lp_type_pointer_to(arena, &function) };
+	struct lp_members members = { lp_arena_copy(arena, &code, sizeof(code)), 1, .struct_name = LP_GO_CLOSURE,
+				      .language = LP_LANGUAGE_GO };
+	struct lp_type closure = { LP_TYPE_STRUCT, LP_GO_CLOSURE, code.type->size,
+				   .members = lp_arena_copy(arena, &members, sizeof(members)) };
+	struct lp_type type = *lp_type_pointer_to(arena, lp_arena_copy(arena, &closure, sizeof(closure)));
+
+	type.name = dwarf_diename(die) ?: "func";
+	return type;
+}
+
 static struct lp_type make_type(struct lp_type_reader *reader, Dwarf_Die *die, unsigned int depth)
 {
 	struct lp_type type;
@@ -200,11 +228,16 @@ static struct lp_type make_type(struct lp_type_reader *reader, Dwarf_Die *die, u
 	case DW_TAG_typedef:
 		type = *read_inner(reader, die, depth);
 		type.name = dwarf_diename(die) ?: type.name;
+		type.is_wide_character |= names_wide_character(&type);
+		if (lp_die_number(die, LP_AT_GO_KIND, 0) == LP_GO_INTERFACE)
+			type.interface_name = type.name;
 		return type;
+	case DW_TAG_subroutine_type:
+		return function_type(reader, die);
 	case DW_TAG_unspecified_type: /* nullptr_t, and the types of assembly */
 		return (struct lp_type){ LP_TYPE_POINTER, dwarf_diename(die) ?: "?", 8, .target = lp_type_void() };
 	default:
-		return (struct lp_type){ .name = dwarf_tag(die) == DW_TAG_subroutine_type ? "function" : "?" };
+		return (struct lp_type){ .name = "?" };
 	}
 }
 

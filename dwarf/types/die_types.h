@@ -6,12 +6,27 @@
 #include "internal/dwarf/index.h"
 #include "internal/dwarf/type.h"
 
+struct lp_type_reader;
+
+typedef const struct lp_dynamic_types *lp_dynamic_type_finder(struct lp_type_reader *reader, Dwarf_Die *struct_die,
+							      const char *interface_name);
+lp_dynamic_type_finder lp_find_dynamic_types;
+
 struct lp_type_reader {
 	struct lp_arena *arena;
 	struct lp_index *index; /* for the definitions of structs that a unit only declares; or NULL */
 	bool has_x87_long_double;
 	struct lp_map types; /* by the address of their DIE */
+	lp_dynamic_type_finder *find_dynamic_types;
+	struct lp_map dynamic_types, vtables, traits; /* of dynamic.c, each made on first use */
 };
+
+void lp_type_reader_release(struct lp_type_reader *reader);
+
+enum { LP_AT_GO_KIND = 0x2900, LP_AT_GO_EMBEDDED_FIELD = 0x2903, LP_AT_GO_RUNTIME_TYPE = 0x2904 };
+
+/* A scope that has no name is left out, unless one is given for it. */
+const char *lp_qualified_name(struct lp_arena *arena, Dwarf_Die *die, const char *unnamed);
 
 /* The type that a DIE's DW_AT_type names, and the one that a DIE is. */
 const struct lp_type *lp_type_of_die(struct lp_type_reader *reader, Dwarf_Die *die);

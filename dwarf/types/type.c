@@ -23,6 +23,46 @@ uint64_t lp_type_size(const struct lp_type *type)
 	return type->size ?: lp_type_members(type)->size;
 }
 
+/* A packed struct shows itself by a member or a size that does not fit. */
+static uint64_t alignment_within(const struct lp_type *type, unsigned int *budget)
+{
+	const struct lp_members *members = lp_type_members(type);
+	uint64_t size = lp_type_size(type), fit = size & -size;
+	uint64_t alignment = members->is_polymorphic || !members->count ? sizeof(uint64_t) : 1;
+
+	if (type->alignment || !*budget)
+		return type->alignment ?: 1;
+	--*budget;
+	if (type->kind == LP_TYPE_ARRAY && !type->is_vector)
+		return alignment_within(type->target, budget);
+	if (type->kind != LP_TYPE_STRUCT)
+		return fit ?: 1;
+	LP_EACH(member, members) {
+		uint64_t own = alignment_within(member->type, budget);
+
+		if (!member->bit_size && member->bit_offset / 8 % own)
+			return 1;
+		alignment = LP_MAX(alignment, own);
+	}
+	return LP_MIN(alignment, fit ?: 1);
+}
+
+uint64_t lp_type_alignment(const struct lp_type *type)
+{
+	enum { MAX_PARTS = 4096 };
+
+	return alignment_within(type, &(unsigned int){ MAX_PARTS });
+}
+
+const struct lp_dynamic_types *lp_type_dynamic_types(const struct lp_type *type)
+{
+	static const struct lp_dynamic_types none;
+
+	return lp_type_members(type)->find_dynamic_types
+		       ? type->members->find_dynamic_types(type->members, type->interface_name)
+		       : &none;
+}
+
 #define INTEGER(spelling, bytes, sign)                                                            \
 	{                                                                                         \
 		.kind = LP_TYPE_INTEGER, .name = (spelling), .size = (bytes), .is_signed = (sign) \

@@ -6,9 +6,10 @@ unsigned int lp_term_operand_count(enum lp_term_kind kind)
 	if (kind == LP_TERM_SELECT || kind == LP_TERM_SHOWS_PAGE)
 		return 3;
 	if (kind == LP_TERM_LOAD || kind == LP_TERM_STRING_EQUAL || kind == LP_TERM_STRING_GLOB ||
-	    kind == LP_TERM_CARRIED || (kind >= LP_TERM_REAL_FROM_SIGNED && kind <= LP_TERM_REAL_TO_SINGLE))
+	    kind == LP_TERM_CARRIED || kind == LP_TERM_WALK ||
+	    (kind >= LP_TERM_REAL_FROM_SIGNED && kind <= LP_TERM_REAL_TO_SINGLE))
 		return 1;
-	return kind >= LP_TERM_ADD ? 2 : 0;
+	return kind >= LP_TERM_ADD && kind != LP_TERM_VARIABLE ? 2 : 0;
 }
 
 bool lp_term_is_arithmetic(enum lp_term_kind kind)

@@ -116,7 +116,7 @@ static void read_items(struct decoder *decoder, struct measured_recipe *parent)
 	struct lp_recipe *recipe = &parent->recipe;
 
 	recipe->count = get_count(decoder, 1);
-	require(decoder, recipe->count <= LP_MAX_RECIPE_ITEMS);
+	require(decoder, recipe->count <= (recipe->is_walked ? LP_MAX_LABELS : LP_MAX_RECIPE_ITEMS));
 	recipe->items = LP_ARENA_ARRAY(decoder->arena, struct lp_recipe, recipe->count);
 	for (size_t i = 0; i < recipe->count; i++) {
 		const struct measured_recipe *item = get(decoder, LP_TAG_RECIPE);
@@ -124,6 +124,8 @@ static void read_items(struct decoder *decoder, struct measured_recipe *parent)
 		if (!item)
 			return;
 		recipe->items[i] = item->recipe;
+		if (recipe->is_walked) /* its tape bounds the work */
+			continue;
 		parent->depth = LP_MAX(parent->depth, item->depth + 1);
 		parent->weight += item->weight;
 	}
@@ -143,6 +145,11 @@ static const void *read_recipe(struct decoder *decoder)
 	recipe->is_signed = flags & LP_RECIPE_SIGNED;
 	recipe->is_hex = flags & LP_RECIPE_HEX;
 	recipe->is_cut = flags & LP_RECIPE_CUT;
+	recipe->is_function = flags & LP_RECIPE_FUNCTION;
+	recipe->is_walked = flags & LP_RECIPE_WALKED;
+	recipe->is_map = flags & LP_RECIPE_MAP;
+	recipe->is_bytes = flags & LP_RECIPE_BYTES;
+	recipe->is_terminated = flags & LP_RECIPE_TERMINATED;
 	recipe->size = get_number(decoder, UINT32_MAX);
 	measured->weight = WEIGHT_OF_A_VALUE;
 	recipe->term = get_weighed_term(decoder, &measured->weight);
@@ -158,7 +165,8 @@ static const void *read_recipe(struct decoder *decoder)
 	}
 	read_items(decoder, measured);
 	require(decoder, recipe->kind != LP_VALUE_UNAVAILABLE && (recipe->term || recipe->kind >= LP_VALUE_STRING));
-	require(decoder, recipe->kind != LP_VALUE_NOTHING || (recipe->term && recipe->count == 1));
+	require(decoder, recipe->kind != LP_VALUE_NOTHING || (recipe->term && recipe->count));
+	require(decoder, !recipe->is_walked || recipe->term);
 	require(decoder, measured->depth <= LP_MAX_RECIPE_DEPTH + 1 && measured->weight <= LP_MAX_RECIPE_WEIGHT);
 	return measured;
 }

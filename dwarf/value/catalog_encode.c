@@ -74,7 +74,9 @@ static void put_recipe(struct encoder *encoder, struct lp_text *parent, const st
 	lp_write_uleb(&body, recipe->kind);
 	put_string(encoder, &body, recipe->name);
 	lp_write_uleb(&body, recipe->is_signed * LP_RECIPE_SIGNED | recipe->is_hex * LP_RECIPE_HEX |
-				     recipe->is_cut * LP_RECIPE_CUT);
+				     recipe->is_cut * LP_RECIPE_CUT | recipe->is_function * LP_RECIPE_FUNCTION |
+				     recipe->is_walked * LP_RECIPE_WALKED | recipe->is_map * LP_RECIPE_MAP |
+				     recipe->is_bytes * LP_RECIPE_BYTES | recipe->is_terminated * LP_RECIPE_TERMINATED);
 	lp_write_uleb(&body, recipe->size);
 	put_term(encoder, &body, recipe->term);
 	put_term(encoder, &body, recipe->extra);

@@ -10,7 +10,7 @@ enum { SHORTEST_CUT_STRING = 32, PAGE = 4096 };
 static const char bad_string[] = "NULL or unreadable string";
 static const char bad_or_long_string[] = "NULL, unreadable or overlong string";
 static const char too_long[] = "the string is too long to compare";
-static const char misfit[] = "the hit does not fit its recipe";
+static const char misfit[] = LP_MISFIT;
 
 static bool fail(struct lp_evaluation *evaluation, const char *reason)
 {
@@ -163,6 +163,21 @@ bool lp_evaluate_string(struct lp_evaluation *evaluation, const struct lp_string
 	/* Where a catalog does not say how much was read, only its zeros show a read that failed. */
 	return text->kind == LP_TERM_PREFIX || !is_all_zeros(ret->text, ret->length) ||
 	       fail(evaluation, "unreadable string");
+}
+
+bool lp_evaluate_tape(struct lp_evaluation *evaluation, const struct lp_term *term, struct lp_bytes *ret)
+{
+	struct lp_fetched fetched;
+
+	term = chosen_text(evaluation, term);
+	if (!term)
+		return false;
+	if (term->kind != LP_TERM_FETCHED)
+		return fail(evaluation, term->kind == LP_TERM_UNKNOWN ? term->text : misfit);
+	if (!argument(evaluation, term, &fetched))
+		return false;
+	*ret = fetched.bytes;
+	return true;
 }
 
 static bool shows_page(struct lp_evaluation *evaluation, const struct lp_term *term, uint64_t *ret)

@@ -1,8 +1,7 @@
 /* From a hit's arguments to typed values, by the recipes of its site. */
-#include "arithmetic.h"
 #include "evaluate.h"
 
-#include <math.h>
+#include "internal/dwarf/contents.h"
 
 const struct lp_catalog_site *lp_raw_hit_site(const struct lp_raw_hit *hit)
 {
@@ -13,45 +12,6 @@ const struct lp_catalog_site *lp_raw_hit_site(const struct lp_raw_hit *hit)
 	if (!hit->argument_count || hit->arguments[hit->argument_count - 1].number >= event->site_count)
 		return NULL;
 	return &event->sites[hit->arguments[hit->argument_count - 1].number];
-}
-
-static double extended_real(uint64_t mantissa, uint64_t sign_and_exponent)
-{
-	enum { EXPONENT_MASK = 0x7fff, BIAS = 16383 + 63 };
-	int exponent = (int)(sign_and_exponent & EXPONENT_MASK);
-	double magnitude = ldexp((double)mantissa, exponent - BIAS);
-
-	if (exponent == EXPONENT_MASK)
-		magnitude = mantissa << 1 ? NAN : INFINITY;
-	return sign_and_exponent >> 15 & 1 ? -magnitude : magnitude;
-}
-
-static bool finish_float(struct lp_evaluation *evaluation, const struct lp_recipe *recipe, struct lp_value *value)
-{
-	uint64_t bits = value->unsigned_number, high;
-
-	value->is_single = recipe->size == sizeof(float);
-	if (!recipe->extra)
-		value->real = value->is_single ? lp_single_of(bits) : lp_real_of(bits);
-	else if (lp_evaluate(evaluation, recipe->extra, &high))
-		value->real = extended_real(bits, high);
-	else
-		return false;
-	return true;
-}
-
-/* A number that no enumerator has stays a number. */
-static void finish_enum(const struct lp_recipe *recipe, struct lp_value *value)
-{
-	for (size_t i = 0; i < recipe->enumerator_count; i++) {
-		if (recipe->enumerators[i].number == value->unsigned_number) {
-			value->text = recipe->enumerators[i].name;
-			value->length = strlen(value->text);
-			value->is_signed = recipe->is_signed;
-			return;
-		}
-	}
-	value->kind = recipe->is_signed ? LP_VALUE_SIGNED : LP_VALUE_UNSIGNED;
 }
 
 static bool make_string(struct lp_evaluation *evaluation, const struct lp_recipe *recipe, struct lp_value *value)
@@ -104,30 +64,50 @@ static bool make_items(struct lp_evaluation *evaluation, const struct lp_recipe 
 		if (!exists)
 			continue;
 		make_value(evaluation, item, &items[value->length]);
+		if (items[value->length].kind == LP_VALUE_UNAVAILABLE)
+			evaluation->reason = items[value->length].text;
 		any_available |= items[value->length++].kind != LP_VALUE_UNAVAILABLE;
 	}
 	return any_available || recipe->items[0].when;
 }
 
+static bool make_choice(struct lp_evaluation *evaluation, const struct lp_recipe *recipe, struct lp_value *value)
+{
+	uint64_t index = recipe->count == 1 ? 0 : value->unsigned_number - 1;
+
+	if (index >= recipe->count) {
+		evaluation->reason = LP_UNSOUND;
+		return false;
+	}
+	make_value(evaluation, &recipe->items[index], value);
+	value->name = recipe->name;
+	return true;
+}
+
+static bool make_walked(struct lp_evaluation *evaluation, const struct lp_recipe *recipe, struct lp_value *value)
+{
+	struct lp_bytes tape;
+
+	if (!lp_evaluate_tape(evaluation, recipe->term, &tape))
+		return false;
+	*value = lp_read_tape(evaluation, recipe, tape);
+	value->name = recipe->name;
+	return true;
+}
+
 static bool make_content(struct lp_evaluation *evaluation, const struct lp_recipe *recipe, struct lp_value *value)
 {
+	if (recipe->is_walked)
+		return make_walked(evaluation, recipe, value);
 	if (recipe->kind == LP_VALUE_STRING)
 		return make_string(evaluation, recipe, value);
 	if (recipe->kind == LP_VALUE_ARRAY || recipe->kind == LP_VALUE_STRUCT)
 		return make_items(evaluation, recipe, value);
 	if (!lp_evaluate(evaluation, recipe->term, &value->unsigned_number))
 		return false;
-	if (recipe->kind == LP_VALUE_NOTHING && value->unsigned_number) {
-		make_value(evaluation, recipe->items, value);
-		value->name = recipe->name;
-	}
-	if (recipe->kind == LP_VALUE_FLOAT)
-		return finish_float(evaluation, recipe, value);
-	if (recipe->kind == LP_VALUE_ENUM)
-		finish_enum(recipe, value);
-	else if (recipe->kind == LP_VALUE_BOOL)
-		value->unsigned_number = value->unsigned_number != 0;
-	return true;
+	if (recipe->kind == LP_VALUE_NOTHING && value->unsigned_number)
+		return make_choice(evaluation, recipe, value);
+	return lp_finish_number(evaluation, recipe, value);
 }
 
 static void make_value(struct lp_evaluation *evaluation, const struct lp_recipe *recipe, struct lp_value *value)

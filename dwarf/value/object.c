@@ -226,7 +226,11 @@ struct lp_object lp_object_element(struct lp_arena *arena, const struct lp_objec
 		return within(arena, object, element, index);
 	if (piece && piece->kind == LP_PIECE_POINTER)
 		return within(arena, piece->pointee, element, index);
-	return at_index(arena, element, lp_object_word(arena, object), index, object->type);
+
+	struct lp_object pointee = at_index(arena, element, lp_object_word(arena, object), index, object->type);
+
+	pointee.may_be_derived = index->kind == LP_TERM_CONSTANT && !index->number;
+	return pointee;
 }
 
 /* Rust has references to references. */

@@ -33,21 +33,59 @@ static void char_text(struct lp_text *out, int64_t code)
 	lp_text_bytes(out, (char[]){ '\'', (char)code, '\'' }, 3);
 }
 
+/* False, with nothing written, unless all of them can be read. */
+static bool bytes_text(struct lp_text *out, const struct lp_value *value)
+{
+	LP_SCOPED(lp_text) bytes = { 0 };
+
+	for (size_t i = 0; i < value->length; i++) {
+		uint64_t byte = value->items[i].unsigned_number;
+
+		if (value->items[i].kind == LP_VALUE_UNAVAILABLE || byte > '~' ||
+		    (byte < ' ' && byte != '\n' && byte != '\r' && byte != '\t'))
+			return false;
+		lp_text_char(&bytes, (char)byte);
+	}
+	lp_text_char(out, 'b');
+	lp_escape_quoted(out, bytes.data, bytes.size);
+	if (value->is_cut)
+		lp_text_add(out, "...");
+	return true;
+}
+
+static void item_text(struct lp_text *out, const struct lp_value *whole, const struct lp_value *item)
+{
+	if (whole->is_map && whole->kind == LP_VALUE_ARRAY) {
+		lp_value_text(out, item->items);
+		lp_text_add(out, ": ");
+		item = &item->items[1];
+	} else if (whole->is_map) {
+		lp_escape_quoted(out, item->name, strlen(item->name));
+		lp_text_add(out, ": ");
+	} else if (whole->kind == LP_VALUE_STRUCT && item->name) {
+		lp_text_safe(out, item->name);
+		lp_text_char(out, '=');
+	}
+	lp_value_text(out, item);
+}
+
 static void items_text(struct lp_text *out, const struct lp_value *value)
 {
-	lp_text_char(out, value->kind == LP_VALUE_ARRAY ? '[' : '{');
+	bool is_list = value->kind == LP_VALUE_ARRAY && !value->is_map;
+
+	if (value->is_bytes && value->length && bytes_text(out, value))
+		return;
+	if (value->text)
+		lp_text_safe(out, value->text);
+	lp_text_char(out, is_list ? '[' : '{');
 	for (size_t i = 0; i < value->length; i++) {
 		if (i)
 			lp_text_add(out, ", ");
-		if (value->kind == LP_VALUE_STRUCT && value->items[i].name) {
-			lp_text_safe(out, value->items[i].name);
-			lp_text_char(out, '=');
-		}
-		lp_value_text(out, &value->items[i]);
+		item_text(out, value, &value->items[i]);
 	}
 	if (value->is_cut)
 		lp_text_add(out, value->length ? ", ..." : "...");
-	lp_text_char(out, value->kind == LP_VALUE_ARRAY ? ']' : '}');
+	lp_text_char(out, is_list ? ']' : '}');
 }
 
 void lp_value_text(struct lp_text *out, const struct lp_value *value)

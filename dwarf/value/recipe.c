@@ -1,8 +1,12 @@
 /* From an object to the recipe for its value. */
 #include "internal/dwarf/recipe.h"
 
-/* Of an array whose length is known only at the hit. All are fetched, however short it is. */
-enum { MAX_COUNTED_ELEMENTS = 64 };
+#include "internal/dwarf/contents.h"
+
+enum {
+	MAX_COUNTED_ELEMENTS = 64, /* of an array whose length is known only at the hit: all are fetched */
+	MAX_UNROLLED_ELEMENTS = 8, /* of an array in a walk */
+};
 
 struct builder {
 	struct lp_arena *arena;
@@ -22,6 +26,7 @@ static struct lp_recipe number(struct builder *builder, const struct lp_object *
 	return (struct lp_recipe){ .kind = kind,
 				   .is_signed = object->type->is_signed,
 				   .is_hex = object->type->is_hex,
+				   .is_function = kind == LP_VALUE_POINTER && object->type->target->is_function,
 				   .size = LP_MIN(object->type->size, sizeof(uint64_t)),
 				   .term = lp_object_word(builder->arena, object),
 				   .enumerators = object->type->enumerators,
@@ -118,26 +123,105 @@ static struct lp_recipe structure(struct builder *builder, const struct lp_objec
 {
 	LP_SCOPED_FREE struct lp_parts fields = { 0 };
 	const struct lp_members *members = lp_type_members(object->type);
-	struct lp_part held;
 
 	if (!members->count && !lp_type_size(object->type) && members->is_passed_in_memory)
 		return unavailable(builder, "its type is only declared");
-	if (lp_object_tuple(builder->arena, object, &fields))
-		return of_fields(builder, LP_VALUE_ARRAY, &fields, depth);
-	if (lp_object_optional(builder->arena, object, &held)) {
-		struct lp_recipe content = build(builder, &held.object, depth + 1);
-
-		return (struct lp_recipe){ .kind = LP_VALUE_NOTHING,
-					   .term = held.when,
-					   .items = lp_arena_copy(builder->arena, &content, sizeof(content)),
-					   .count = 1 };
-	}
 
 	bool is_whole = lp_object_list_members(builder->arena, object, &fields);
 	struct lp_recipe recipe = of_fields(builder, LP_VALUE_STRUCT, &fields, depth);
 
 	recipe.is_cut |= !is_whole;
 	return recipe;
+}
+
+static struct lp_recipe choice(struct builder *builder, const struct lp_term *selector, const struct lp_object *items,
+			       size_t count, unsigned int depth)
+{
+	struct lp_recipe recipe = { .kind = LP_VALUE_NOTHING,
+				    .term = selector,
+				    .items = LP_ARENA_ARRAY(builder->arena, struct lp_recipe, count),
+				    .count = count };
+
+	for (size_t i = 0; i < count; i++)
+		recipe.items[i] = build(builder, &items[i], depth + 1);
+	return recipe;
+}
+
+/* As much as can be had without a walk. */
+static struct lp_recipe of_contents(struct builder *builder, const struct lp_contents *contents, unsigned int depth)
+{
+	LP_SCOPED_FREE struct lp_parts fields = { 0 };
+
+	if (contents->kind == LP_SHAPE_CHOICE)
+		return choice(builder, contents->selector, contents->items, contents->item_count, depth);
+	if (contents->kind == LP_SHAPE_POINTER)
+		return number(builder, &contents->first, LP_VALUE_POINTER);
+	if (contents->kind == LP_SHAPE_DYNAMIC)
+		return structure(builder, &contents->object, depth);
+	if (contents->kind == LP_SHAPE_TUPLE) {
+		lp_object_tuple(builder->arena, &contents->object, &fields);
+		return of_fields(builder, LP_VALUE_ARRAY, &fields, depth);
+	}
+	if (contents->kind != LP_SHAPE_SEQUENCE || !contents->first.type)
+		return unavailable(builder, contents->count && contents->count->kind == LP_TERM_UNKNOWN
+						    ? contents->count->text
+						    : LP_NEEDS_BPF);
+	if (contents->first.type->kind == LP_TYPE_ARRAY)
+		return build(builder, &contents->first, depth);
+
+	struct lp_object all = lp_object_pointee(builder->arena, &contents->first);
+
+	all.type = lp_type_array_of(builder->arena, all.type, 0);
+	all.count = lp_object_length(builder->arena, &contents->object);
+	return contents->is_present ? choice(builder, contents->is_present, &all, 1, depth)
+				    : build(builder, &all, depth);
+}
+
+static bool is_known(const struct lp_term *term)
+{
+	return !term || term->kind != LP_TERM_UNKNOWN;
+}
+
+static bool is_followed(const struct builder *builder, const struct lp_object *pointer)
+{
+	const struct lp_type *target = pointer->type->target;
+
+	return builder->detail->limits.pointers && target->kind != LP_TYPE_OPAQUE && target->kind != LP_TYPE_CHAR &&
+	       lp_type_size(target) && is_known(lp_object_word(builder->arena, pointer));
+}
+
+static bool contents_need_walk(const struct builder *builder, const struct lp_contents *contents)
+{
+	switch (contents->kind) {
+	case LP_SHAPE_POINTER:
+		return is_followed(builder, &contents->first);
+	case LP_SHAPE_DYNAMIC:
+		return is_known(contents->selector) &&
+		       (lp_type_dynamic_types(contents->object.type)->count || contents->is_present);
+	case LP_SHAPE_TUPLE:
+	case LP_SHAPE_CHOICE:
+		return false;
+	default:
+		return is_known(contents->count) && is_known(contents->storage) && is_known(contents->links.first) &&
+		       (!contents->first.type || contents->first.type->kind != LP_TYPE_ARRAY);
+	}
+}
+
+static bool needs_walk(const struct builder *builder, const struct lp_object *object)
+{
+	const struct lp_detail *detail = builder->detail;
+	const struct lp_type *type = object->type;
+
+	if (type->kind == LP_TYPE_POINTER || type->kind == LP_TYPE_REFERENCE)
+		return type->target->is_wide_character ? is_known(lp_object_word(builder->arena, object))
+						       : is_followed(builder, object);
+	if (type->kind != LP_TYPE_ARRAY || !is_known(lp_object_address(builder->arena, object)))
+		return false;
+	if (!type->size)
+		return object->count && is_known(object->count) && lp_type_size(type->target) && !type->has_descriptor;
+	if (type->target->is_wide_character || (detail->walking == LP_IN_WALK && type->count > MAX_UNROLLED_ELEMENTS))
+		return true;
+	return detail->limits.elements && type->count > LP_MIN(detail->limits.elements, detail->elements);
 }
 
 /* Inside a value, a reference is followed only to text: anything else might lead back to the value. */
@@ -156,17 +240,8 @@ static bool find_string(struct builder *builder, struct lp_object *object, unsig
 	return true;
 }
 
-static struct lp_recipe build(struct builder *builder, const struct lp_object *object, unsigned int depth)
+static struct lp_recipe of_type(struct builder *builder, const struct lp_object *object, unsigned int depth)
 {
-	struct lp_object text = *object;
-	struct lp_string_place place;
-
-	builder->budget -= builder->budget > 0;
-	if (depth >= LP_MAX_RECIPE_DEPTH - 1)
-		return unavailable(builder, "nested too deeply");
-	if (find_string(builder, &text, depth, &place))
-		return string(builder, &text, &place, depth);
-
 	switch (object->type->kind) {
 	case LP_TYPE_INTEGER:
 		return number(builder, object, object->type->is_signed ? LP_VALUE_SIGNED : LP_VALUE_UNSIGNED);
@@ -193,6 +268,31 @@ static struct lp_recipe build(struct builder *builder, const struct lp_object *o
 	}
 }
 
+static struct lp_recipe build(struct builder *builder, const struct lp_object *object, unsigned int depth)
+{
+	struct lp_object text = *object;
+	struct lp_string_place place;
+	struct lp_contents contents;
+	struct lp_recipe recipe = { 0 };
+
+	builder->budget -= builder->budget > 0;
+	if (depth >= LP_MAX_RECIPE_DEPTH - 1)
+		return unavailable(builder, "nested too deeply");
+	if (!depth && builder->detail->is_plain)
+		return of_type(builder, object, depth);
+	if (find_string(builder, &text, depth, &place))
+		return string(builder, &text, &place, depth);
+
+	bool has_contents = lp_contents_of(builder->arena, object, &contents);
+	bool is_walked = has_contents ? contents_need_walk(builder, &contents) : needs_walk(builder, object);
+
+	if (!is_walked || builder->detail->walking == LP_WITHOUT_WALKS)
+		recipe = has_contents ? of_contents(builder, &contents, depth) : of_type(builder, object, depth);
+	if (is_walked)
+		recipe.object = lp_arena_copy(builder->arena, object, sizeof(*object));
+	return recipe;
+}
+
 struct lp_recipe lp_recipe_of(struct lp_arena *arena, const struct lp_object *object, const struct lp_detail *detail)
 {
 	struct builder builder = { arena, detail, detail->numbers };
@@ -209,7 +309,7 @@ const char *lp_recipe_unavailable(const struct lp_recipe *recipe)
 {
 	const char *reason = reason_of(recipe->term) ?: reason_of(recipe->extra) ?: reason_of(recipe->when);
 
-	if (reason)
+	if (reason || recipe->is_walked)
 		return reason;
 	for (size_t i = recipe->count; i--;) {
 		reason = lp_recipe_unavailable(&recipe->items[i]);

@@ -124,6 +124,7 @@ struct lp_value lp_value_copy(struct lp_arena *arena, const struct lp_value *val
 		for (size_t i = 0; i < value->length; i++)
 			items[i] = lp_value_copy(arena, &value->items[i]);
 		copy.items = items;
+		copy.text = lp_arena_strdup(arena, value->text);
 	} else if (value->text) {
 		char *text = lp_arena_alloc(arena, value->length + 1, 1);
 

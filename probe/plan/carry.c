@@ -108,6 +108,8 @@ const struct lp_term *lp_carry_term(struct lp_lowering *lowering, const struct l
 {
 	if (!term || !term->needs_entry || !term->a || is_entry_value(term))
 		return term;
+	if (term->kind == LP_TERM_WALK) /* it reads through its inputs */
+		return carry_address(lowering, term);
 
 	struct lp_term copy = *term;
 	bool reads_at_a =

@@ -28,13 +28,32 @@ static void lower_field(struct lp_lowering *lowering, struct lp_recipe *recipe)
 				      .term = lp_term_unknown(lowering->arena, reason) };
 }
 
+static struct lp_recipe recipe_of(struct lp_lowering *lowering, const struct lp_object *object)
+{
+	struct lp_planner *planner = lowering->planner;
+	struct lp_detail detail = *lowering->detail;
+
+	detail.limits = planner->options->limits;
+	detail.walking = planner->backend->runs_programs ? LP_FOR_WALKS : LP_WITHOUT_WALKS;
+	if (lp_target_is_in_kernel(planner->target)) /* there a pointer may lead to a device's registers */
+		detail.limits.pointers = 0;
+
+	struct lp_recipe recipe = lp_recipe_of(lowering->arena, object, &detail);
+
+	if (detail.walking == LP_FOR_WALKS)
+		lp_recipe_add_walks(lowering->arena, &recipe, object, detail.limits);
+	else if (lp_recipe_wants_walk(&recipe))
+		planner->bpf_gain = "tracefs cannot walk a container";
+	return recipe;
+}
+
 /* Numbers go first, so that a large struct leaves out its own end rather than another field. */
 static void lower_fields(struct lp_lowering *lowering, const struct lp_fields *fields)
 {
 	struct lp_recipe *recipes = LP_ARENA_ARRAY(lowering->arena, struct lp_recipe, fields->count);
 
 	for (size_t i = 0; i < fields->count; i++) {
-		recipes[i] = lp_recipe_of(lowering->arena, &fields->items[i].object, lowering->detail);
+		recipes[i] = recipe_of(lowering, &fields->items[i].object);
 		recipes[i].name = fields->items[i].name;
 	}
 	for (int pass = 0; pass < 2; pass++) {

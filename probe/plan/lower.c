@@ -4,7 +4,7 @@
 static bool is_source(const struct lp_term *term)
 {
 	return term->kind == LP_TERM_REGISTER || term->kind == LP_TERM_LOAD || term->kind == LP_TERM_RAW ||
-	       term->kind == LP_TERM_THREAD_POINTER || term->kind == LP_TERM_CARRIED;
+	       term->kind == LP_TERM_THREAD_POINTER || term->kind == LP_TERM_CARRIED || term->kind == LP_TERM_WALK;
 }
 
 /* The number of ones in a constant that is all low ones; otherwise 0. */
@@ -196,16 +196,30 @@ const struct lp_term *lp_lower_term(struct lp_lowering *lowering, const struct l
 	return lower(lowering, term, false);
 }
 
+/* With the checks that its inputs were those of this call. */
+static const struct lp_term *read_tape(struct lp_lowering *lowering, const struct lp_term *walk)
+{
+	if (walk->kind == LP_TERM_REQUIRE)
+		return lp_term_require(lowering->arena, lp_lower_term(lowering, walk->a), read_tape(lowering, walk->b),
+				       walk->text);
+	if (walk->kind != LP_TERM_WALK)
+		return walk;
+	return lp_fetch_unchecked(
+		lowering, (struct lp_fetch){ LP_FETCH_TAPE, walk, walk->program->tape_size, 0, "tape" }, LP_ROLE_RAW);
+}
+
 static void lower_recipe(struct lp_lowering *lowering, struct lp_recipe *recipe, enum lp_fetch_role string_role)
 {
-	if (recipe->kind == LP_VALUE_STRING && recipe->term)
+	if (recipe->is_walked)
+		recipe->term = read_tape(lowering, recipe->term);
+	else if (recipe->kind == LP_VALUE_STRING && recipe->term)
 		recipe->term = read_string(
 			lowering, (struct lp_string_place){ recipe->term, recipe->extra, recipe->size }, string_role);
 	else
 		recipe->term = lp_lower_term(lowering, recipe->term);
 	recipe->extra = lp_lower_term(lowering, recipe->extra);
 	recipe->when = lp_lower_term(lowering, recipe->when);
-	for (size_t i = 0; i < recipe->count; i++)
+	for (size_t i = 0; i < recipe->count && !recipe->is_walked; i++)
 		lower_recipe(lowering, &recipe->items[i], LP_ROLE_RAW);
 }
 

@@ -39,7 +39,7 @@ static void add_load(struct lp_lowering *lowering, const struct lp_term *address
 /* A block is read when its address says, so a load that DWARF asks for at the function's entry stays out of them. */
 static void add_term(struct lp_lowering *lowering, const struct lp_term *term)
 {
-	if (!term)
+	if (!term || term->kind == LP_TERM_WALK)
 		return;
 	if (term->kind == LP_TERM_LOAD) {
 		if (lp_load_is_made_with_address(term))
@@ -65,7 +65,7 @@ static void add_recipe(struct lp_lowering *lowering, const struct lp_recipe *rec
 
 static bool is_array_of_numbers(const struct lp_recipe *recipe, const struct lp_window *window)
 {
-	if (recipe->kind != LP_VALUE_ARRAY || recipe->is_cut || recipe->extra || !recipe->count ||
+	if (recipe->kind != LP_VALUE_ARRAY || recipe->is_walked || recipe->is_cut || recipe->extra || !recipe->count ||
 	    recipe->count > LP_MAX_BLOCK_ITEMS || recipe->items->kind >= LP_VALUE_FLOAT ||
 	    recipe->items->size * recipe->count != window->size)
 		return false;

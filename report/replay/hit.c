@@ -60,12 +60,21 @@ static const struct lp_cached_thread *find_thread(struct lp_worker *worker, cons
 	return worker->thread = thread;
 }
 
+static const char *function_at(const struct lp_raw_hit *hit, uint64_t runtime_address)
+{
+	struct lp_worker *worker = (struct lp_worker *)((char *)hit - offsetof(struct lp_worker, raw_hit));
+	const struct lp_location *location = lp_worker_resolve_anywhere(worker, runtime_address, LP_ADDRESS_CODE);
+
+	return location->symbol && !location->symbol_offset ? location->symbol->name : NULL;
+}
+
 static void find_site(struct lp_worker *worker)
 {
 	const struct lp_payload_layout *layout = worker->layout;
 
 	if (layout->catalog_event) {
 		worker->raw_hit = lp_payload_raw_hit(layout, &worker->sample, &worker->arena);
+		worker->raw_hit.function_at = function_at;
 		worker->raw_hit.entry = worker->delivery->entry;
 		worker->hit.site = lp_raw_hit_site(&worker->raw_hit);
 	}

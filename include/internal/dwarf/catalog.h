@@ -70,6 +70,9 @@ struct lp_raw_hit {
 	size_t argument_count;
 	struct lp_bytes entry; /* from lp_calls_take_sample() */
 	bool is_stray;	       /* likewise: it came by a path on which no hit is due */
+
+	/* The function that starts at an address of the hit's process, or NULL. This may be NULL too. */
+	const char *(*function_at)(const struct lp_raw_hit *hit, uint64_t runtime_address);
 };
 
 /* These keep no state, so any thread may call them. The site is NULL for a payload that does not fit. */

@@ -10,6 +10,7 @@ enum lp_fetch_kind {
 			  */
 	LP_FETCH_CHECK, /* the bytes that were read by the fetch of the same term: a block of `count` bytes, or a number
 			 */
+	LP_FETCH_TAPE,	/* what the walk in term writes, as a __data_loc. All the tapes of a hit share `size` bytes. */
 };
 
 struct lp_fetch {
@@ -22,7 +23,7 @@ struct lp_fetch {
 /* What it takes of a payload's fixed part. */
 static inline size_t lp_fetch_bytes(const struct lp_fetch *fetch)
 {
-	if (fetch->kind == LP_FETCH_STRING)
+	if (fetch->kind == LP_FETCH_STRING || fetch->kind == LP_FETCH_TAPE)
 		return sizeof(uint32_t);
 	return fetch->kind == LP_FETCH_BLOCK ? fetch->size * fetch->count : fetch->size;
 }

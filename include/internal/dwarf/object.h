@@ -34,6 +34,7 @@ struct lp_object {
 	unsigned int bit_size;	     /* 0 unless it is a bitfield */
 	const struct lp_term *count; /* of the elements of an array whose type does not say; or NULL */
 	const struct lp_axis *axes;  /* of an array that has a descriptor, from its first index on; or NULL */
+	bool may_be_derived;	     /* a pointer or a reference led to it */
 };
 
 struct lp_object lp_object_of_word(struct lp_arena *arena, const struct lp_type *type, const struct lp_term *word);
@@ -93,16 +94,13 @@ struct lp_object lp_object_referent(struct lp_arena *arena, const struct lp_obje
 /* The object as a :TYPE shows it: u32, x8, string, ustring, char, s16[4], b3@2/32. Errors get that column. */
 struct lp_error *lp_object_cast(struct lp_arena *arena, struct lp_object *object, const char *type, size_t column);
 
-/* Whether it is a struct whose own name, under any typedef, matches the glob. */
-bool lp_object_is_named(const struct lp_object *object, const char *glob);
+/* Whether it is a struct whose own name, under any typedef, matches one of the globs, which a | separates. */
+bool lp_object_is_named(const struct lp_object *object, const char *globs);
 
 struct lp_sequence {
 	struct lp_object elements; /* an array, or a pointer to the first */
 	const struct lp_term *count;
 };
-
-/* False unless it is a library's sequence in one run of memory: std::vector, std::span, a slice, a Vec and so on. */
-bool lp_object_sequence(struct lp_arena *arena, const struct lp_object *object, struct lp_sequence *ret);
 
 /* The plain pointer that a std::unique_ptr, a std::shared_ptr, an Rc or an Arc stands for. */
 bool lp_object_smart_pointer(struct lp_arena *arena, const struct lp_object *object, struct lp_object *ret);

@@ -78,9 +78,14 @@ enum lp_term_kind {
 	LP_TERM_PREFIX,	    /* in recipes, as text: the first b bytes of the block that a fetched */
 	LP_TERM_SHOWS_PAGE, /* in recipes: whether block c, read at b, has a byte that is not 0 in the page of a */
 	LP_TERM_CARRIED,    /* in fetches: word `number` that the entry of the call with frame a left in the kernel */
+
+	LP_TERM_WALK, /* the result of a program (walk.h); a is the list of its inputs, and number tells it from others
+		       */
+	LP_TERM_LIST, /* a, and then the list b, which ends with a constant */
+	LP_TERM_VARIABLE, /* while a walk is written: its register `number` */
 };
 
-enum { LP_TERM_KIND_COUNT = LP_TERM_CARRIED + 1 };
+enum { LP_TERM_KIND_COUNT = LP_TERM_VARIABLE + 1 };
 
 /* When a register or memory is read. Only the hit of a helper event at the function's entry knows the past. */
 enum lp_moment {
@@ -100,6 +105,7 @@ struct lp_term {
 	uint32_t depth, weight;
 	uint64_t number;
 	const char *text; /* borrowed */
+	const struct lp_walk_program *program;
 	const struct lp_term *a, *b, *c;
 };
 

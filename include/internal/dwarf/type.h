@@ -2,6 +2,8 @@
 #pragma once
 
 #include "internal/base/arena.h"
+#include "internal/base/vector.h"
+#include "internal/dwarf/habits.h"
 
 enum lp_type_kind {
 	LP_TYPE_OPAQUE, /* void, a function, or something that cannot be shown */
@@ -26,6 +28,7 @@ struct lp_member {
 	const struct lp_type *type;
 	uint64_t bit_offset;
 	unsigned int bit_size; /* 0 unless it is a bitfield */
+	bool is_embedded;      /* in Go: its fields can be named as the struct's own */
 
 	/* A member of a Rust enum exists only while the struct's tag has this value, or none that another claims. */
 	enum { LP_MEMBER_ALWAYS, LP_MEMBER_TAGGED, LP_MEMBER_OTHERWISE } presence;
@@ -35,17 +38,41 @@ struct lp_member {
 	uint64_t vtable_distance;
 };
 
+/* Of the kinds that Go's reflection has, those that DWARF describes as ordinary structs. */
+enum lp_go_kind { LP_GO_INTERFACE = 20, LP_GO_SLICE = 23, LP_GO_STRING = 24 };
+
+/* The name given to what a Go func points to, whose member fn is the code. */
+#define LP_GO_CLOSURE "runtime.funcval"
+
+/* A type that an interface, a trait object or a base class may turn out to have. */
+struct lp_dynamic_type {
+	const struct lp_type *type;
+	uint64_t link_address, size; /* of its vtable or its description; with no size, only that address tells it */
+	bool is_direct;		     /* a Go interface holds the value itself, rather than its address */
+	bool is_likely;		     /* these come first */
+};
+
+struct lp_dynamic_types {
+	LP_ITEMS(struct lp_dynamic_type);
+};
+
+enum { LP_MAX_TYPE_PARAMETERS = 5 };
+
 /* A struct's members are read on first use, since one kernel type leads to thousands. Embed this to supply them. */
 struct lp_members {
 	const struct lp_member *items;
 	size_t count;
-	uint64_t size;			       /* of a struct that was only declared where it was met */
-	const struct lp_member *tag;	       /* of a Rust enum, or NULL */
-	const char *struct_name;	       /* its own, under any typedef: "basic_string<char, ...>"; or NULL */
-	const struct lp_type *first_parameter; /* of a template or a generic type; or NULL */
-	bool is_passed_in_memory;	       /* a C++ class that registers may not hold */
-	bool declares_copying; /* the same, for a copy constructor or a destructor that may be "= default" unsaid */
+	uint64_t size;		     /* of a struct that was only declared where it was met */
+	const struct lp_member *tag; /* of a Rust enum, or NULL */
+	const char *struct_name;     /* its own, under any typedef: "basic_string<char, ...>"; or NULL */
+	const struct lp_type *parameters[LP_MAX_TYPE_PARAMETERS]; /* of a template or a generic type; or NULL */
+	enum lp_language language;				  /* known before they are filled */
+	enum lp_go_kind go_kind;
+	bool is_polymorphic;	  /* it starts with a pointer to a vtable */
+	bool is_passed_in_memory; /* a C++ class that registers may not hold */
+	bool declares_copying;	  /* the same, for a copy constructor or a destructor that may be "= default" unsaid */
 	void (*fill)(struct lp_members *members); /* NULL once they are there */
+	const struct lp_dynamic_types *(*find_dynamic_types)(struct lp_members *members, const char *interface_name);
 };
 
 struct lp_type {
@@ -55,9 +82,13 @@ struct lp_type {
 	uint64_t alignment; /* 0 unless the source asks for one */
 	bool is_signed;
 	bool is_hex;
-	bool is_big_endian;	      /* then the bits of a bitfield count from the most significant one, too */
-	bool is_vector;		      /* an array that is passed in a vector register */
-	bool is_user;		      /* a kernel's pointer into user memory */
+	bool is_big_endian; /* then the bits of a bitfield count from the most significant one, too */
+	bool is_vector;	    /* an array that is passed in a vector register */
+	bool is_user;	    /* a kernel's pointer into user memory */
+	bool is_function;
+	bool is_wide_character;	      /* an integer whose pointers and arrays are text */
+	bool is_text;		      /* a sequence of bytes that was asked for as a string */
+	const char *interface_name;   /* in Go, under any alias */
 	const struct lp_type *target; /* what a pointer or a reference leads to; an array's element */
 	uint64_t count;		      /* of elements (0 if unknown), or of enumerators */
 	int64_t lower_bound;	      /* the index of an array's first element */
@@ -77,6 +108,8 @@ struct lp_signature {
 const struct lp_members *lp_type_members(const struct lp_type *type); /* none unless it is a struct */
 
 uint64_t lp_type_size(const struct lp_type *type); /* finds a declared struct's definition */
+uint64_t lp_type_alignment(const struct lp_type *type);
+const struct lp_dynamic_types *lp_type_dynamic_types(const struct lp_type *type); /* slow on first use */
 
 /* These live forever. An integer has 1, 2, 4 or 8 bytes, and a float 4 or 8. */
 const struct lp_type *lp_type_integer(unsigned int size, bool is_signed);

@@ -15,9 +15,9 @@ enum lp_value_kind {
 	LP_VALUE_FLOAT,
 	LP_VALUE_STRING, /* text: any bytes, not terminated */
 	LP_VALUE_ARRAY,
-	LP_VALUE_STRUCT,
-	LP_VALUE_NOTHING, /* an empty optional. A recipe of this kind makes its one item instead where its term is not
-			     0. */
+	LP_VALUE_STRUCT,  /* text, unless NULL, is the terminated name of its dynamic type */
+	LP_VALUE_NOTHING, /* an empty optional. A recipe of this kind makes the item that its term counts to from 1, or
+			     its only one for any term but 0. */
 };
 
 /* The field in which a probe of `steps` says whether its part of the condition holds. */
@@ -29,6 +29,8 @@ struct lp_value {
 	bool is_hex;	  /* an unsigned number that text shows in hex; to JSON it is an integer like any other */
 	bool is_single;	  /* a float rather than a double, which prints with fewer digits */
 	bool is_signed;	  /* an enum whose number is signed */
+	bool is_map;	  /* a struct whose names are keys, or an array of pairs */
+	bool is_bytes;	  /* an array that text shows as a string, if it can be read as one */
 	const char *name; /* of a field or a member; NULL for an element */
 	union {
 		int64_t signed_number;

@@ -7,6 +7,7 @@
 #include "internal/base/map.h"
 #include "internal/dwarf/catalog.h"
 #include "internal/dwarf/fetch.h"
+#include "internal/dwarf/walk.h"
 #include "internal/probe/resolve.h"
 
 enum { LP_MAX_EVENT_NAME = 63 };
@@ -25,6 +26,7 @@ struct lp_plan_options {
 	const char *session_group; /* NULL for a lasting probe, which is named as perf names it */
 	struct lp_map *taken;	   /* the set of "GROUP/NAME" in use; planning avoids these and adds its own */
 	bool may_use_bpf;	   /* for what tracefs cannot fetch; without it, such values are unavailable */
+	struct lp_limits limits;   /* 0 for the default of each */
 	enum lp_condition_way conditions;
 	bool with_stacks; /* each return uprobe gets a helper at its own address, which the unwinder needs */
 };

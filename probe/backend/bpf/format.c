@@ -38,6 +38,11 @@ static unsigned int add_argument(struct description *it, const char *name, const
 		lp_text_printf(&it->operands, ", __get_str(%s)", name);
 		return add_field(it, "__data_loc char[]", name, sizeof(uint32_t), 0);
 	}
+	if (fetch->kind == LP_FETCH_TAPE) {
+		lp_text_add(&it->pattern, "<%u bytes>");
+		lp_text_printf(&it->operands, ", __get_dynamic_array_len(%s)", name);
+		return add_field(it, "__data_loc u8[]", name, sizeof(uint32_t), 0);
+	}
 
 	bool is_signed = fetch->type[0] == 's', is_hex = fetch->type[0] == 'x';
 	unsigned int count = fetch->kind == LP_FETCH_BLOCK ? fetch->count : 0;
@@ -86,6 +91,8 @@ struct lp_payload lp_payload_of(const struct lp_planned_event *event, uint32_t t
 	for (size_t i = 0; i < payload.count; i++) {
 		offsets[i] = add_argument(&it, event->argument_names.items[i], &model->fetches[i], arena);
 		payload.string_count += model->fetches[i].kind == LP_FETCH_STRING;
+		if (model->fetches[i].kind == LP_FETCH_TAPE)
+			payload.tape_room = model->fetches[i].size;
 	}
 	payload.fixed_size = it.size;
 	payload.format =

@@ -13,6 +13,7 @@ struct lp_error *lp_generator_attach(struct lp_generator *generator, int perf_fd
 	bool is_uprobe = generator->target->kind == LP_TARGET_FILE;
 
 	LP_TRY(lp_finish_string_matches(generator));
+	LP_TRY(lp_finish_walks(generator));
 	return lp_bpf_attach_to_event(&generator->code, is_uprobe ? LP_BPF_ON_UPROBE_SLEEPING : LP_BPF_ON_PROBE,
 				      perf_fd);
 }
@@ -21,6 +22,7 @@ void lp_generator_release(struct lp_generator *generator)
 {
 	lp_bpf_code_release(&generator->code);
 	lp_bpf_map_release(&generator->transitions);
+	lp_walk_machine_release(&generator->machine);
 	LP_RELEASE(&generator->patterns);
 	LP_RELEASE(&generator->automaton);
 	lp_arena_release(&generator->arena);
@@ -38,12 +40,13 @@ struct lp_error *lp_bpf_try_term(struct lp_target *target, const struct lp_site 
 				 size_t *instruction_count)
 {
 	enum { SLOTS_OF_THE_REST = LP_MAX_HIT_ON_STACK + 64 };
+	enum { WALK_INSTRUCTIONS = 400 }; /* the verifier goes through the machine again for each */
 	LP_SCOPED(lp_generator) generator = { .site = site, .is_trial = true, .code.stack_size = SLOTS_OF_THE_REST };
 
 	lp_generator_start(&generator, target);
 	if (!lp_term_is_comm(term))
 		LP_TRY(lp_emit_term(&generator, term, lp_bpf_label(&generator.code)));
-	*instruction_count = generator.code.instructions.count;
+	*instruction_count = generator.code.instructions.count + generator.machine.walk_count * WALK_INSTRUCTIONS;
 	if (generator.code.is_too_large || *instruction_count > LP_MAX_PROGRAM_SIZE / 2)
 		return lp_error_new(LP_LIMIT, "the BPF program would be too large");
 	return NULL;

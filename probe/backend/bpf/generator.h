@@ -4,12 +4,27 @@
 #include "pattern.h"
 #include "sites.h"
 
+#include "internal/dwarf/walk.h"
+
 /* Holds the hit's registers, for the whole program. */
 #define CONTEXT R6
 
 struct lp_compiled_pattern {
 	const struct lp_term *match; /* the first that used it */
 	uint32_t start;
+};
+
+struct lp_walk_start {
+	uint64_t hash;
+	uint32_t start;
+};
+
+struct lp_walk_machine {
+	LP_VECTOR(struct lp_walk_instruction) instructions; /* of all the walks */
+	LP_VECTOR(struct lp_walk_start) starts;
+	struct lp_bpf_map program, blank, states;
+	struct lp_bpf_label steps[2]; /* by whether they write a tape */
+	unsigned int walk_count, nesting, most_cursor;
 };
 
 struct lp_generator {
@@ -29,6 +44,7 @@ struct lp_generator {
 	struct lp_bpf_map transitions;
 	struct lp_bpf_label step;
 
+	struct lp_walk_machine machine;
 	struct lp_arena arena;
 };
 
@@ -78,6 +94,21 @@ struct lp_error *lp_emit_string_match(struct lp_generator *generator, const stru
 
 /* After the main program: adds what its string comparisons need. */
 struct lp_error *lp_finish_string_matches(struct lp_generator *generator);
+
+/* A walk may touch so many bytes past its cursor, whatever its limit is. The verifier has to see them. */
+enum { LP_TAPE_MARGIN = LP_WALK_MAX_COPY + 8 };
+
+struct lp_tape_place {
+	struct lp_bpf_place payload;
+	struct lp_bpf_place cursor, limit; /* these hold offsets in it */
+	unsigned int most_cursor;
+};
+
+/* As lp_emit_term(), for LP_TERM_WALK. With a tape, R0 is the offset at which that ends. */
+struct lp_error *lp_emit_walk(struct lp_generator *generator, const struct lp_term *walk,
+			      const struct lp_tape_place *tape, struct lp_bpf_label failed);
+struct lp_error *lp_finish_walks(struct lp_generator *generator);
+void lp_walk_machine_release(struct lp_walk_machine *machine);
 
 /* BPF has no floats. This is a comparison of floats in terms of integers, or NULL for any other term on floats. */
 const struct lp_term *lp_compare_floats_as_integers(struct lp_arena *arena, const struct lp_term *term);

@@ -10,6 +10,7 @@ enum {
 	LONGEST_STRING = 4096 + 2,	  /* with its NUL, and one more byte that shows it to go on */
 	STRING_ROOM = 3 * LONGEST_STRING, /* which the strings of a hit share, first come first served */
 	SHORTEST_STRING = 128,		  /* the room of each once that is gone */
+	LARGEST_PAYLOAD = 60 << 10,	  /* a record has 64 KB, with its stack */
 };
 
 struct builder {
@@ -190,6 +191,64 @@ static struct lp_error *emit_fetch(struct builder *builder, const struct lp_fetc
 	return NULL;
 }
 
+static bool is_tape(const struct lp_fetch *fetch)
+{
+	return fetch->term && fetch->kind == LP_FETCH_TAPE;
+}
+
+static unsigned int most_with_tapes(const struct lp_payload *payload, unsigned int most_size)
+{
+	return LP_MIN(most_size + payload->tape_room, LARGEST_PAYLOAD);
+}
+
+static struct lp_error *emit_tape(struct builder *builder, const struct lp_term *walk, const struct lp_tape_place *tape,
+				  struct lp_bpf_place place)
+{
+	struct lp_bpf_code *code = &builder->generator->code;
+	struct lp_bpf_label done = lp_bpf_label(code);
+	unsigned int stack_size = code->stack_size;
+
+	LP_TRY(lp_emit_walk(builder->generator, walk, tape, done));
+	lp_bpf_load(code, R1, tape->cursor);
+	lp_bpf_store(code, tape->cursor, R0);
+	lp_bpf_apply(code, LP_BPF_SUBTRACT, R0, R1);
+	lp_bpf_apply_number(code, LP_BPF_SHIFT_LEFT, R0, 16);
+	lp_bpf_apply(code, LP_BPF_OR, R0, R1);
+	lp_bpf_store(code, place, R0);
+	lp_bpf_here(code, done);
+	code->stack_size = stack_size;
+	return NULL;
+}
+
+/* The tapes take their room in turn, but a quarter of it is shared out, so that one large value leaves the rest some.
+ */
+static struct lp_error *emit_tapes(struct builder *builder, const struct lp_fetch *fetches)
+{
+	const struct lp_payload *payload = builder->payload;
+	struct lp_bpf_code *code = &builder->generator->code;
+	struct lp_tape_place tape = { at(0, 0), HIT(payload_size), lp_bpf_slot(code, sizeof(uint64_t)),
+				      most_with_tapes(payload, builder->most_size) };
+	unsigned int count = 0, room = tape.most_cursor - builder->most_size;
+
+	for (size_t i = 0; i < payload->count; i++)
+		count += is_tape(&fetches[i]);
+
+	unsigned int share = room / 4 / (count ?: 1), more = room - share * (count - 1);
+
+	lp_bpf_load(code, R0, tape.cursor);
+	lp_bpf_store(code, tape.limit, R0);
+	for (size_t i = 0; i < payload->count; i++) {
+		if (!is_tape(&fetches[i]))
+			continue;
+		lp_bpf_load(code, R0, tape.limit);
+		lp_bpf_apply_number(code, LP_BPF_ADD, R0, (int32_t)more);
+		lp_bpf_store(code, tape.limit, R0);
+		LP_TRY(emit_tape(builder, fetches[i].term, &tape, at(payload->offsets[i], sizeof(uint32_t))));
+		more = share;
+	}
+	return NULL;
+}
+
 static struct lp_error *emit_common_fields(struct lp_generator *generator, const struct lp_payload *payload)
 {
 	struct lp_bpf_code *code = &generator->code;
@@ -214,10 +273,10 @@ struct lp_error *lp_emit_payload(struct lp_generator *generator, const struct lp
 
 	LP_TRY(emit_common_fields(generator, payload));
 	for (size_t i = 0; i < payload->count; i++)
-		if (fetches[i].term && fetches[i].kind != LP_FETCH_CHECK)
+		if (fetches[i].term && fetches[i].kind != LP_FETCH_CHECK && fetches[i].kind != LP_FETCH_TAPE)
 			LP_TRY(emit_fetch(&builder, fetches, &fetches[i],
 					  at(payload->offsets[i], lp_fetch_bytes(&fetches[i]))));
-	return NULL;
+	return payload->tape_room ? emit_tapes(&builder, fetches) : NULL;
 }
 
 unsigned int lp_payload_most_size(const struct lp_payload *payload)
@@ -226,5 +285,5 @@ unsigned int lp_payload_most_size(const struct lp_payload *payload)
 
 	for (size_t i = 0; i < payload->string_count; i++)
 		size = size_with_string(payload, size);
-	return size;
+	return payload->tape_room ? most_with_tapes(payload, size) + LP_TAPE_MARGIN : size;
 }

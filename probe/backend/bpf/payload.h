@@ -17,6 +17,7 @@ struct lp_payload {
 	const unsigned int *offsets; /* of the event's arguments */
 	size_t count, string_count;
 	unsigned int fixed_size; /* the strings come after so many bytes */
+	unsigned int tape_room;	 /* and the tapes after those */
 	const char *format;
 };
 

@@ -379,6 +379,8 @@ static struct lp_error *emit_by_kind(struct lp_generator *generator, const struc
 	case LP_TERM_PREFIX:
 	case LP_TERM_SHOWS_PAGE:
 		return beyond_bpf("make a raw fetch");
+	case LP_TERM_WALK:
+		return lp_emit_walk(generator, term, NULL, failed);
 	case LP_TERM_LOAD:
 		return emit_load(generator, term, failed);
 	case LP_TERM_CARRIED:

@@ -1,0 +1,182 @@
+/* GNU's C++ library. Its ABI fixes the nodes' layouts, which DWARF often only declares. */
+#include "shapes.h"
+
+static bool open_string(struct lp_arena *arena, struct lp_contents *contents)
+{
+	const struct lp_type *character = lp_cxx_character_type(contents);
+
+	if (!character)
+		return false;
+
+	contents->count = contents->parts[1].type ? lp_part_word(arena, contents, 1) : lp_cxx_word(arena, contents, 1);
+	lp_contents_set_first(arena, contents, character, lp_cxx_word(arena, contents, 0));
+	return true;
+}
+
+static bool open_string_view(struct lp_arena *arena, struct lp_contents *contents)
+{
+	return lp_cxx_character_type(contents) && lp_open_pointer_and_count(arena, contents);
+}
+
+static bool open_bits(struct lp_arena *arena, struct lp_contents *contents)
+{
+	enum { BEGIN, END, END_OFFSET, LIMIT };
+	const struct lp_term *begin = lp_part_word(arena, contents, BEGIN), *end = lp_part_word(arena, contents, END);
+
+	contents->element = lp_type_bool();
+	contents->storage = begin;
+	contents->count =
+		lp_indexed(arena, lp_part_word(arena, contents, END_OFFSET), lp_difference(arena, end, begin), 8);
+	contents->is_sound = lp_both(arena, lp_at_most(arena, begin, end),
+				     lp_at_most(arena, end, lp_part_word(arena, contents, LIMIT)));
+	contents->at = lp_cxx_bit_at;
+	return true;
+}
+
+enum { FRONT, FRONT_BLOCK, FRONT_NODE, BACK, BACK_BLOCK, BACK_NODE, MAP };
+
+static uint64_t per_block(const struct lp_contents *deque)
+{
+	enum { BLOCK_SIZE = 512 };
+
+	return LP_MAX(BLOCK_SIZE / lp_type_size(deque->element), 1);
+}
+
+/* In elements or in nodes, between two parts that are pointers. */
+static const struct lp_term *distance(struct lp_arena *arena, const struct lp_contents *contents, unsigned int from,
+				      unsigned int to)
+{
+	return lp_term_with(
+		arena, LP_TERM_DIVIDE_UNSIGNED,
+		lp_difference(arena, lp_part_word(arena, contents, to), lp_part_word(arena, contents, from)),
+		lp_type_size(contents->parts[from].type->target));
+}
+
+static struct lp_object deque_at(struct lp_arena *arena, const struct lp_contents *contents,
+				 const struct lp_term *index)
+{
+	const struct lp_term *place = lp_sum(arena, index, distance(arena, contents, FRONT_BLOCK, FRONT));
+	struct lp_object block =
+		lp_object_element(arena, &contents->parts[FRONT_NODE],
+				  lp_term_with(arena, LP_TERM_DIVIDE_UNSIGNED, place, per_block(contents)));
+
+	return lp_object_element(arena, &block,
+				 lp_term_with(arena, LP_TERM_REMAINDER_UNSIGNED, place, per_block(contents)));
+}
+
+static bool open_deque(struct lp_arena *arena, struct lp_contents *contents)
+{
+	for (unsigned int i = FRONT; i <= MAP; i++)
+		if (contents->parts[i].type->kind != LP_TYPE_POINTER || !lp_type_size(contents->parts[i].type->target))
+			return false;
+	contents->element = contents->parts[FRONT].type->target;
+
+	const struct lp_term *skipped = distance(arena, contents, FRONT_BLOCK, FRONT);
+	const struct lp_term *in_last = distance(arena, contents, BACK_BLOCK, BACK);
+	const struct lp_term *end =
+		lp_indexed(arena, in_last, distance(arena, contents, FRONT_NODE, BACK_NODE), per_block(contents));
+	const struct lp_term *block = lp_term_constant(arena, per_block(contents));
+	const struct lp_term *front_node = lp_part_word(arena, contents, FRONT_NODE);
+
+	contents->count = lp_difference(arena, end, skipped);
+	contents->storage = lp_part_word(arena, contents, FRONT);
+	contents->is_sound =
+		lp_both(arena, lp_both(arena, lp_below(arena, skipped, block), lp_below(arena, in_last, block)),
+			lp_both(arena, lp_at_most(arena, skipped, end),
+				lp_both(arena, lp_at_most(arena, lp_part_word(arena, contents, MAP), front_node),
+					lp_at_most(arena, front_node, lp_part_word(arena, contents, BACK_NODE)))));
+	contents->at = deque_at;
+	return true;
+}
+
+/* The parts of all that have nodes: the first node, the count, and what has the pairs' type as its second parameter. */
+static bool open_nodes(struct lp_arena *arena, struct lp_contents *contents, unsigned int header_words)
+{
+	const struct lp_type *inner = contents->parts[2].type;
+
+	contents->links.first = lp_part_word(arena, contents, 0);
+	contents->links.pointer_size = contents->parts[0].type->size;
+	contents->count = contents->parts[1].type ? lp_part_word(arena, contents, 1) : NULL;
+	return lp_cxx_place_content(arena, contents, header_words * contents->links.pointer_size,
+				    inner ? lp_type_members(inner)->parameters[1] : NULL);
+}
+
+static bool open_chain(struct lp_arena *arena, struct lp_contents *contents)
+{
+	contents->iterate = lp_iterate_chain;
+	return open_nodes(arena, contents, 1);
+}
+
+static bool open_list(struct lp_arena *arena, struct lp_contents *contents)
+{
+	contents->links.end = lp_object_address(arena, &contents->parts[0]);
+	contents->links.left = contents->parts[0].type->size;
+	contents->iterate = lp_iterate_list;
+	return open_nodes(arena, contents, 2);
+}
+
+static bool open_tree(struct lp_arena *arena, struct lp_contents *contents)
+{
+	uint64_t word = contents->parts[0].type->size;
+
+	contents->links = (struct lp_links){ .parent = word, .left = 2 * word, .right = 3 * word };
+	if (!open_nodes(arena, contents, 4))
+		return false;
+	lp_cxx_use_tree(arena, contents);
+	return true;
+}
+
+/* One with a destructor is kept as bytes. */
+static bool find_alternative(struct lp_arena *arena, const struct lp_object *in_union, struct lp_object *ret)
+{
+	if (!lp_object_follow(arena, in_union, "_M_first._M_storage", ret))
+		return false;
+	if (lp_object_is_named(ret, "__aligned_membuf<*"))
+		ret->type = lp_type_members(ret->type)->parameters[0] ?: ret->type;
+	return true;
+}
+
+static bool open_variant(struct lp_arena *arena, struct lp_contents *contents)
+{
+	return lp_cxx_open_variant(arena, contents, find_alternative, "_M_rest");
+}
+
+#define TREE                                                                             \
+	{                                                                                \
+		"_M_t._M_impl._M_header._M_parent", "_M_t._M_impl._M_node_count", "_M_t" \
+	}
+#define TABLE                                                                  \
+	{                                                                      \
+		"_M_h._M_before_begin._M_nxt", "_M_h._M_element_count", "_M_h" \
+	}
+
+const struct lp_shape_row lp_libstdcxx_shapes[] = {
+	{ "basic_string<*", LP_SHAPE_TEXT, open_string, .parts = { "_M_dataplus", "_M_string_length" } },
+	{ "std::__cxx11::basic_string<*, std::allocator<*", LP_SHAPE_TEXT, .open = open_string },
+	{ "basic_string_view<*", LP_SHAPE_TEXT, open_string_view, .parts = { "_M_str", "_M_len" } },
+	{ "vector<bool,*", LP_SHAPE_SEQUENCE, open_bits,
+	  .parts = { "_M_impl._M_start._M_p", "_M_impl._M_finish._M_p", "_M_impl._M_finish._M_offset",
+		     "_M_impl._M_end_of_storage" } },
+	{ "vector<*", LP_SHAPE_SEQUENCE, lp_cxx_open_vector,
+	  .parts = { "_M_impl._M_start", "_M_impl._M_finish", "_M_impl._M_end_of_storage" } },
+	{ "array<*", LP_SHAPE_SEQUENCE, lp_open_array, .parts = { "_M_elems" } },
+	{ "span<*", LP_SHAPE_SEQUENCE, lp_open_pointer_and_count, .parts = { "_M_ptr", "_M_extent._M_extent_value" } },
+	{ "initializer_list<*", LP_SHAPE_SEQUENCE, lp_open_pointer_and_count, .parts = { "_M_array", "_M_len" } },
+	{ "deque<*", LP_SHAPE_SEQUENCE, open_deque,
+	  .parts = { "_M_impl._M_start._M_cur", "_M_impl._M_start._M_first", "_M_impl._M_start._M_node",
+		     "_M_impl._M_finish._M_cur", "_M_impl._M_finish._M_first", "_M_impl._M_finish._M_node",
+		     "_M_impl._M_map" } },
+	{ "list<*", LP_SHAPE_SEQUENCE, open_list, .parts = { "_M_impl._M_node._M_next", "?_M_impl._M_node._M_size" } },
+	{ "forward_list<*", LP_SHAPE_SEQUENCE, open_chain, .parts = { "_M_impl._M_head._M_next" } },
+	{ "map<*|multimap<*", LP_SHAPE_MAP, open_tree, .parts = TREE },
+	{ "set<*|multiset<*", LP_SHAPE_SEQUENCE, open_tree, .parts = TREE },
+	{ "unordered_map<*|unordered_multimap<*", LP_SHAPE_MAP, open_chain, .parts = TABLE },
+	{ "unordered_set<*|unordered_multiset<*", LP_SHAPE_SEQUENCE, open_chain, .parts = TABLE },
+	{ "optional<*", LP_SHAPE_CHOICE, lp_cxx_open_optional,
+	  .parts = { "_M_payload._M_engaged", "_M_payload._M_payload._M_value" } },
+	{ "variant<*", LP_SHAPE_CHOICE, open_variant, .parts = { "_M_index", "_M_u" } },
+	{ "unique_ptr<*", LP_SHAPE_POINTER, lp_open_pointer, .parts = { "_M_t._M_t._M_head_impl" } },
+	{ "shared_ptr<*", LP_SHAPE_POINTER, lp_open_pointer, .parts = { "_M_ptr" } },
+	{ "__normal_iterator<*", LP_SHAPE_POINTER, lp_open_pointer, .parts = { "_M_current" } },
+	{ 0 },
+};

@@ -1,0 +1,73 @@
+/* Each library has a table of shapes. A row says by which names a type is known, and its function opens it. */
+#pragma once
+
+#include "../value/arithmetic.h"
+#include "../walk/walk.h"
+
+/* Names and paths may have alternatives, with a | between them. */
+struct lp_shape_row {
+	const char *name; /* a glob on the struct's own name */
+	enum lp_shape_kind kind;
+	bool (*open)(struct lp_arena *arena, struct lp_contents *contents); /* false if it is not that after all */
+	const char *parts[LP_MAX_SHAPE_PARTS]; /* member names with dots; after a ?, the part may be missing */
+	enum lp_go_kind go_kind;	       /* that the struct must have */
+	bool is_pointer;		       /* the type points to that struct, and is nil if it does not */
+};
+
+/* Each ends with a row that has no name. */
+extern const struct lp_shape_row lp_libstdcxx_shapes[], lp_libcxx_shapes[], lp_cxx_shapes[], lp_rust_shapes[],
+	lp_go_shapes[];
+
+/* parts.c */
+bool lp_object_follow(struct lp_arena *arena, const struct lp_object *object, const char *path, struct lp_object *ret);
+bool lp_type_offset(struct lp_arena *arena, const struct lp_type *type, const char *path, uint64_t *ret);
+const struct lp_type *lp_contents_parameter(const struct lp_contents *contents,
+					    unsigned int index); /* NULL if unsized */
+
+/* The number or the pointer that a part is, or that it wraps in however many structs. */
+struct lp_object lp_part_scalar(struct lp_arena *arena, const struct lp_contents *contents, unsigned int index);
+const struct lp_term *lp_part_word(struct lp_arena *arena, const struct lp_contents *contents, unsigned int index);
+
+/* These open the commonest rows, whose parts are as their names say. */
+bool lp_open_array(struct lp_arena *arena, struct lp_contents *contents);
+bool lp_open_pointer_and_count(struct lp_arena *arena, struct lp_contents *contents);
+bool lp_open_pointer(struct lp_arena *arena, struct lp_contents *contents);
+
+void lp_contents_set_first(struct lp_arena *arena, struct lp_contents *contents, const struct lp_type *element,
+			   const struct lp_term *address);
+const struct lp_term *lp_link_address_of(struct lp_arena *arena, const struct lp_term *runtime_address);
+bool lp_has_natural_order(struct lp_arena *arena, const struct lp_type *key); /* an integer, or a library's string */
+
+/* Of the eight control bytes of a Swiss table's group: those of the slots in use are not 0. */
+static inline const struct lp_term *lp_full_slots(struct lp_arena *arena, const struct lp_term *control)
+{
+	return lp_term_with(arena, LP_TERM_BIT_AND, lp_term_with(arena, LP_TERM_BIT_XOR, control, UINT64_MAX),
+			    UINT64_C(0x8080808080808080));
+}
+
+/* nodes.c, by the contents' links. */
+void lp_iterate_chain(struct lp_walk *walk, const struct lp_contents *contents);
+void lp_iterate_list(struct lp_walk *walk, const struct lp_contents *contents);
+void lp_iterate_tree(struct lp_walk *walk, const struct lp_contents *contents);
+void lp_descend_tree(struct lp_walk *walk, const struct lp_contents *contents);
+
+/* Steps along a chain that has no links back. The scout starts where the node does. It fails at a cycle. */
+void lp_walk_along(struct lp_walk *walk, const struct lp_links *links, const struct lp_term *node,
+		   const struct lp_term *scout);
+
+/* cxx.c: what libstdc++ and libc++ have in common. */
+bool lp_cxx_open_vector(struct lp_arena *arena, struct lp_contents *contents);	 /* begin, end, end of storage */
+bool lp_cxx_open_optional(struct lp_arena *arena, struct lp_contents *contents); /* flag, value */
+struct lp_object lp_cxx_bit_at(struct lp_arena *arena, const struct lp_contents *contents, const struct lp_term *index);
+const struct lp_type *lp_cxx_character_type(const struct lp_contents *contents);
+const struct lp_term *lp_cxx_word(struct lp_arena *arena, const struct lp_contents *contents, unsigned int index);
+
+/* Sets the types and the offsets of a node's content, which comes after so many bytes. The pair may be NULL. */
+bool lp_cxx_place_content(struct lp_arena *arena, struct lp_contents *contents, uint64_t header,
+			  const struct lp_type *pair);
+void lp_cxx_use_tree(struct lp_arena *arena, struct lp_contents *contents);
+
+/* Its parts are an index and a union, which has an alternative and the rest of them. */
+typedef bool lp_alternative_finder(struct lp_arena *arena, const struct lp_object *in_union, struct lp_object *ret);
+bool lp_cxx_open_variant(struct lp_arena *arena, struct lp_contents *contents, lp_alternative_finder *find,
+			 const char *rest);
