@@ -34,7 +34,7 @@ struct cli {
 	/* Words that are not flags go to take_word, in their order among the flags, or else to words. */
 	struct lp_error *(*take_word)(void *context, const char *word);
 	void *word_context;
-	struct lp_strings words;
+	struct lp_strings words, taken_words;
 	char **workload;	  /* what follows "--", or NULL */
 	struct lp_strings inputs; /* files that no output may replace, beyond the workload's words and FILE flags */
 

@@ -1,6 +1,8 @@
 /* The entry point: finds the command and runs it. */
 #include "commands.h"
 
+#include "internal/base/string.h"
+
 #include <stdio.h>
 
 static const struct cli_command *const commands[] = {
@@ -40,6 +42,29 @@ static bool is_any(const char *word, const char *first, const char *second)
 	return strcmp(word, first) == 0 || strcmp(word, second) == 0;
 }
 
+/* Without quotes the shell splits a spec, and its arguments are then taken for points. */
+static struct lp_error *hint_quotes(const struct cli *cli, struct lp_error *err)
+{
+	const struct lp_strings *words = &cli->taken_words;
+	LP_SCOPED(lp_text) whole = { 0 };
+	bool is_later_word = false;
+
+	if (!err || !err->subject)
+		return err;
+	LP_EACH(word, words) {
+		if (strpbrk(*word, " \t"))
+			return err;
+		is_later_word |= word > words->items && strcmp(*word, err->subject) == 0;
+		lp_text_printf(&whole, "%s%s%s", whole.size ? " " : "", *word, lp_ends_with(*word, "-") ? ">..." : "");
+	}
+	if (!is_later_word)
+		return err;
+	LP_SCOPED_FREE char *others = LP_TAKE(err->hint);
+
+	lp_error_hint(err, "each word is a spec; if these are one, quote them together: '%s'", lp_text_string(&whole));
+	return others ? lp_error_hint(err, "%s", others) : err;
+}
+
 int main(int argc, char **argv)
 {
 	if (argc < 2) {
@@ -60,10 +85,11 @@ int main(int argc, char **argv)
 
 	cli_explain_fatal_signals();
 	struct cli cli = { .notices = cli_notices(), .argc = argc, .argv = argv };
-	struct lp_error *err = run_command(&cli);
+	struct lp_error *err = hint_quotes(&cli, run_command(&cli));
 
 	LP_RELEASE(&cli.flags);
 	LP_RELEASE(&cli.words);
+	LP_RELEASE(&cli.taken_words);
 	LP_RELEASE(&cli.inputs);
 	return err ? cli_fail(err) : cli.status;
 }

@@ -107,10 +107,8 @@ static struct lp_error *take_word(struct cli *cli, const char *word)
 {
 	if (!cli->command->takes_words)
 		return lp_error_new(LP_USAGE, "unexpected argument '%s'", word);
-	if (cli->take_word)
-		return cli->take_word(cli->word_context, word);
-	LP_PUSH(&cli->words, word);
-	return NULL;
+	LP_PUSH(cli->take_word ? &cli->taken_words : &cli->words, word);
+	return cli->take_word ? cli->take_word(cli->word_context, word) : NULL;
 }
 
 static struct lp_error *bad_flag(const struct cli *cli, int code, const char *word)

@@ -88,3 +88,8 @@ def test_an_absolute_line_after_a_function_gets_that_hint_first():
     shown = lineprobe("probe", "-x", program, "--format", "json", "-D", absolute, "-D", relative).stdout
     first, second = ([site["address"] for site in spec["sites"]] for spec in json_lines(shown))
     assert absolute == f"orchard.c:{line}" and first and first == second
+
+
+def test_a_spec_that_the_shell_split_gets_that_hint_first():
+    said = lineprobe("trace", "tick", "n", "label", "--", build("obedient.c"), status=1).stderr
+    assert "hint: each word is a spec; if these are one, quote them together: 'tick n label'" in said
