@@ -34,17 +34,26 @@ static bool has_way_out(struct lp_code *code, const struct lp_symbol *function)
 	return !function->size;
 }
 
+const struct lp_symbol *lp_code_callee(struct lp_code *code, const struct lp_instruction *call)
+{
+	if (call->flow != LP_FLOW_CALL || (!call->target && !call->reference))
+		return NULL;
+
+	uint64_t address = call->target ?: lp_binary_pointer_at(code->binary, call->reference);
+	const struct lp_symbol *callee = address ? lp_binary_symbol_at(code->binary, address) : NULL;
+
+	return callee && callee->link_address == address ? callee : NULL;
+}
+
 static bool never_returns(struct lp_code *code, const struct lp_instruction *call)
 {
 	uint64_t key = call->target ?: call->reference;
 	bool is_new, *answer = lp_map_insert(&code->never_returns, &key, sizeof(key), &is_new);
 
 	if (is_new && key) {
-		uint64_t address = call->target ?: lp_binary_pointer_at(code->binary, call->reference);
-		const struct lp_symbol *callee = address ? lp_binary_symbol_at(code->binary, address) : NULL;
+		const struct lp_symbol *callee = lp_code_callee(code, call);
 
-		*answer = callee && callee->link_address == address &&
-			  (is_known_not_to_return(callee->name) || !has_way_out(code, callee));
+		*answer = callee && (is_known_not_to_return(callee->name) || !has_way_out(code, callee));
 	}
 	return *answer;
 }

@@ -137,6 +137,14 @@ unsigned int lp_unit_next_definition(struct lp_unit *unit, struct lp_position po
 	return has_next ? unit->definitions.items[count].position.line : UINT32_MAX;
 }
 
+void lp_unit_find_copies(struct lp_unit *unit, struct lp_position definition, struct lp_routines *copies)
+{
+	LP_EACH(routine, &lp_unit_outline(unit)->routines)
+		if (routine->has_code && is_defined_at(routine, definition) && lp_routine_entry(routine) &&
+		    lp_routine_body(routine))
+			LP_PUSH(copies, routine);
+}
+
 void lp_unit_find_defined_at(struct lp_unit *unit, const char *file, unsigned int line, struct lp_routines *hosts)
 {
 	for (size_t i = count_definitions_up_to(unit, (struct lp_position){ file, line, UINT32_MAX }); i--;) {

@@ -34,6 +34,16 @@ enum lp_language lp_language_of(int dwarf_language)
 	return LP_LANGUAGE_UNKNOWN;
 }
 
+/* By the last of gcc's -O switches. */
+static bool optimises(const char *producer)
+{
+	bool does = false;
+
+	for (const char *at = producer; (at = strstr(at, " -O")); at++)
+		does = at[3] != '0';
+	return does;
+}
+
 struct lp_habits lp_habits_of(const char *producer, int dwarf_language, unsigned int dwarf_version)
 {
 	bool gcc = lp_starts_with(producer, "GNU ");
@@ -42,6 +52,9 @@ struct lp_habits lp_habits_of(const char *producer, int dwarf_language, unsigned
 
 	return (struct lp_habits){
 		.language = lp_language_of(dwarf_language),
+		.says_unoptimised = gcc && !optimises(producer),
+		.describes_optimised_calls =
+			llvm && dwarf_version >= 4 && lp_language_of(dwarf_language) != LP_LANGUAGE_RUST,
 		.can_mark_statements = gcc,
 		.flags_starts = lp_language_of(dwarf_language) == LP_LANGUAGE_GO,
 		.hides_unrolling = llvm,

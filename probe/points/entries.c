@@ -106,4 +106,6 @@ void lp_add_entries(struct lp_resolver *resolver, const struct lp_named_function
 		else if (!resolver->options->no_inlines)
 			add_inlined_entries(resolver, copy);
 	}
+	if (!resolver->doubt && !resolver->options->no_inlines)
+		resolver->doubt = lp_doubt_entry_copies(resolver, function);
 }

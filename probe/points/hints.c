@@ -49,8 +49,8 @@ struct lp_error *lp_hint_similar(struct lp_error *err, const char *wanted, const
 	return shown ? lp_error_hint(err, "similar names: %s", lp_text_string(&text)) : err;
 }
 
-static void name_line(const struct lp_point *point, const struct lp_source_range *range, unsigned int line,
-		      struct lp_text *out)
+void lp_name_line(const struct lp_point *point, const struct lp_source_range *range, unsigned int line,
+		  struct lp_text *out)
 {
 	lp_text_add(out, out->size ? ", " : "");
 	if (range->function)
@@ -89,7 +89,7 @@ struct lp_error *lp_hint_nearest_lines(struct lp_resolver *resolver, struct lp_e
 		before = find_lines_near(range, LP_MIN(line, lp_source_range_last_line(range) + 1ull), reach, &lines);
 	for (size_t i = before - LP_MIN(before, (size_t)LINES_EACH_WAY);
 	     i < LP_MIN(lines.count, before + LINES_EACH_WAY); i++)
-		name_line(resolver->point, range, lines.items[i], &text);
+		lp_name_line(resolver->point, range, lines.items[i], &text);
 	if (!text.size)
 		return lp_error_hint(err, "no line of %s has code", range->function_name ?: range->file);
 	return lp_error_hint(err, "the nearest lines with code: %s", lp_text_string(&text));

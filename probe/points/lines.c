@@ -37,9 +37,11 @@ static bool is_wanted(struct lp_resolver *resolver, const struct lp_place *start
 	return !opens_function(start) || lp_copy_starts_call(resolver, &copy);
 }
 
-static void add_starts(struct lp_resolver *resolver, const struct lp_statements *line)
+static void add_starts(struct lp_resolver *resolver, const struct lp_source_range *range,
+		       const struct lp_statements *line)
 {
 	LP_SCOPED_FREE struct lp_starts starts = { 0 };
+	struct lp_routine *function = NULL;
 
 	lp_find_starts(resolver, line, &starts);
 	LP_EACH(start, &starts) {
@@ -54,7 +56,10 @@ static void add_starts(struct lp_resolver *resolver, const struct lp_statements 
 									   !resolver->options->reads_nothing) };
 		place->position = position;
 		lp_add_start(resolver, start);
+		function = place->kind == LP_SITE_LINE ? place->owner : function;
 	}
+	if (function && !resolver->doubt)
+		resolver->doubt = lp_doubt_line_copies(resolver, range, line, function);
 }
 
 /* The line with a function's name has no row if the brace is on the next. It stands for the entry. */
@@ -79,7 +84,7 @@ static void add_openings(struct lp_resolver *resolver, const struct lp_source_ra
 void lp_add_line(struct lp_resolver *resolver, const struct lp_source_range *range, unsigned int line,
 		 const struct lp_statements *rows)
 {
-	add_starts(resolver, rows);
+	add_starts(resolver, range, rows);
 	if (!resolver->point->source_column)
 		add_openings(resolver, range, line);
 }
@@ -145,6 +150,51 @@ static size_t count_bodies_without(struct lp_resolver *resolver, const struct lp
 	return bodies.values.count - served_count;
 }
 
+static bool is_exact(struct lp_resolver *resolver, const struct lp_source_range *range,
+		     const struct lp_statements *rows)
+{
+	struct lp_point point = *resolver->point;
+	LP_SCOPED(lp_sites) sites = { 0 };
+	struct lp_resolver trial = *resolver;
+
+	point.source_column = 0;
+	trial.point = &point;
+	trial.sites = &sites;
+	trial.refusal = NULL;
+	trial.doubt = LP_NO_DOUBT;
+	lp_add_line(&trial, range, rows->items->row->line, rows);
+	resolver->landmarks = trial.landmarks;
+	resolver->copies = trial.copies;
+	lp_error_free(trial.refusal);
+	return sites.count && !trial.doubt && !trial.refusal;
+}
+
+/* The nearest in the same function. Of two as near, the one above. */
+static void find_exact_line(struct lp_resolver *resolver, const struct lp_source_range *range,
+			    const struct lp_statement *own)
+{
+	enum { REACH = 16, MAX_ROWS = 2000 };
+	LP_SCOPED_FREE struct lp_statements near = { 0 };
+	unsigned int line = own->row->line;
+
+	lp_source_range_statements(range, line - LP_MIN(line, (unsigned int)REACH), line + REACH, &near);
+	for (unsigned int distance = 1; distance <= REACH && near.count <= MAX_ROWS; distance++) {
+		for (struct lp_statements rest = near, rows; lp_take_line(&rest, &rows);) {
+			unsigned int other = rows.items->row->line;
+
+			if ((other + distance != line && other != line + distance) ||
+			    !lp_is_same_function(rows.items->owner, own->owner) || !is_exact(resolver, range, &rows))
+				continue;
+
+			LP_SCOPED(lp_text) name = { 0 };
+
+			lp_name_line(resolver->point, range, other, &name);
+			resolver->exact_line = lp_arena_strdup(&resolver->sites->arena, lp_text_string(&name));
+			return;
+		}
+	}
+}
+
 static void note_doubts(struct lp_resolver *resolver, const struct lp_source_range *range, unsigned int line,
 			const struct lp_statements *rows)
 {
@@ -155,12 +205,8 @@ static void note_doubts(struct lp_resolver *resolver, const struct lp_source_ran
 		lp_notice(resolver->notices, LP_NOTE,
 			  "%s:%u has no code in %zu of the functions that hold a copy of %s, and is never hit there",
 			  file, line, bare_count, range->function_name);
-	if (resolver->unmarked_count)
-		lp_notice(
-			resolver->notices, LP_NOTE,
-			"gcc did not mark where %s:%u starts: the probe is on an instruction that other paths may run too",
-			file, line);
-	resolver->unmarked_count = 0;
+	if (resolver->doubt && !resolver->exact_line && rows->count)
+		find_exact_line(resolver, range, rows->items);
 }
 
 struct lp_error *lp_add_lines(struct lp_resolver *resolver)

@@ -88,6 +88,7 @@ static void find_sites(struct lp_resolver *resolver, const struct lp_source_rang
 	struct lp_sites *sites = resolver->sites;
 
 	sites->count = 0;
+	resolver->doubt = LP_NO_DOUBT;
 	if (range->function && line->line == range->first_line) {
 		struct lp_named_function own = { 0 };
 
@@ -107,6 +108,8 @@ static void find_sites(struct lp_resolver *resolver, const struct lp_source_rang
 		sites->count = 0; /* the count of some copies is not the line's */
 	line->sites = lp_arena_copy(&sites->arena, sites->items, sites->count * sizeof(*sites->items));
 	line->site_count = sites->count;
+	if (sites->count)
+		line->doubt = lp_doubt_text(resolver->refusal ? LP_DOUBT_REFUSED : resolver->doubt);
 	if (resolver->refusal)
 		line->refusal = lp_arena_strdup(&sites->arena, resolver->refusal->message);
 	lp_error_free(LP_TAKE(resolver->refusal));

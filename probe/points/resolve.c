@@ -26,6 +26,9 @@ void lp_resolver_release(struct lp_resolver *resolver)
 {
 	lp_error_free(resolver->refusal);
 	lp_release_landmarks(resolver);
+	LP_EACH(copies, &resolver->copies.values)
+		LP_RELEASE((struct lp_routines *)*copies);
+	lp_map_release(&resolver->copies);
 }
 
 static struct lp_error *add_function_sites(struct lp_resolver *resolver)
@@ -85,6 +88,24 @@ static struct lp_error *no_sites(struct lp_resolver *resolver)
 	return lp_error_at(LP_NO_CODE, resolver->point->column, "the compiler left no place where this starts");
 }
 
+static void note_doubt(struct lp_resolver *resolver)
+{
+	struct lp_sites *sites = resolver->sites;
+	const struct lp_source_frame *frame = sites->items->frames.items;
+	bool is_line = sites->items->kind == LP_SITE_LINE && frame->file;
+
+	sites->doubt = lp_doubt_text(resolver->doubt);
+	if (resolver->exact_line)
+		sites->doubt = lp_arena_format(&sites->arena, "%s; the nearest exact line is %s", sites->doubt,
+					       resolver->exact_line);
+	if (is_line && resolver->point->kind != LP_POINT_PATTERN)
+		lp_notice(resolver->notices, LP_NOTE, "the count of %s:%u may be inexact: %s", lp_basename(frame->file),
+			  frame->line, sites->doubt);
+	else
+		lp_notice(resolver->notices, LP_NOTE, "the count of %s may be inexact: %s",
+			  resolver->point->pattern ?: resolver->point->function, sites->doubt);
+}
+
 struct lp_error *lp_resolve_point(struct lp_target *target, const struct lp_point *point,
 				  const struct lp_resolve_options *options, struct lp_sites *sites)
 {
@@ -106,6 +127,10 @@ struct lp_error *lp_resolve_point(struct lp_target *target, const struct lp_poin
 		lp_notice(target->notices, LP_WARNING,
 			  "%zu of %zu places are left out, so their hits will be missing; the first: %s",
 			  resolver.refused_count, resolver.refused_count + sites->count, resolver.refusal->message);
+	if (resolver.doubt)
+		note_doubt(&resolver);
+	else if (resolver.refusal)
+		sites->doubt = lp_doubt_text(LP_DOUBT_REFUSED);
 	return NULL;
 }
 

@@ -5,6 +5,24 @@
 #include "internal/dwarf/blocks.h"
 #include "internal/probe/resolve.h"
 
+/* Why hits may differ from executions. A point is exact when the checks of probe/sites find no such reason. */
+enum lp_doubt {
+	LP_NO_DOUBT,
+	LP_DOUBT_MERGED,
+	LP_DOUBT_BYPASSED,
+	LP_DOUBT_MOVED,
+	LP_DOUBT_DUPLICATED,
+	LP_DOUBT_FOLDED_LOOP,
+	LP_DOUBT_LOOP_TEST,
+	LP_DOUBT_FOLDED_COPIES,
+	LP_DOUBT_UNMARKED,
+	LP_DOUBT_UNREADABLE,
+	LP_DOUBT_UNGUARDED,
+	LP_DOUBT_REFUSED,
+};
+
+const char *lp_doubt_text(enum lp_doubt doubt); /* NULL for none */
+
 struct lp_resolver {
 	struct lp_target *target;
 	struct lp_binary *binary;
@@ -19,8 +37,9 @@ struct lp_resolver {
 	size_t refused_count;
 	struct lp_error *refusal;
 
-	size_t unmarked_count; /* the sites of a line for which gcc kept no mark */
-	struct lp_map landmarks;
+	enum lp_doubt doubt;	/* the first about the sites so far */
+	const char *exact_line; /* the nearest to the line that raised it, as a spec names it; or NULL */
+	struct lp_map landmarks, copies;
 };
 
 struct lp_error *lp_resolver_start(struct lp_resolver *resolver, struct lp_target *target, const struct lp_point *point,
@@ -159,6 +178,7 @@ struct lp_edge_set {
 struct lp_start {
 	struct lp_place place;
 	struct lp_edge_set edges; /* zeroed, unless it starts only when control comes by these */
+	enum lp_doubt doubt;
 };
 
 struct lp_starts {
@@ -170,7 +190,13 @@ void lp_find_starts(struct lp_resolver *resolver, const struct lp_statements *li
 void lp_find_inlined_entries(struct lp_resolver *resolver, const struct lp_copy *copy, struct lp_starts *starts);
 void lp_add_start(struct lp_resolver *resolver, const struct lp_start *start);
 
-/* landmarks.c */
+/* doubts.c. Whether copies of the function may have lost the line, of which these are the rows, or the entry. */
+enum lp_doubt lp_doubt_line_copies(struct lp_resolver *resolver, const struct lp_source_range *range,
+				   const struct lp_statements *rows, struct lp_routine *function);
+enum lp_doubt lp_doubt_entry_copies(struct lp_resolver *resolver, const struct lp_named_function *function);
+
+/* landmarks.c. Of two in one file: each unit has a DIE of its own for a header's function, and LTO mixes them. */
+bool lp_is_same_function(struct lp_routine *a, struct lp_routine *b);
 void lp_release_landmarks(struct lp_resolver *resolver);
 
 /* lines.c */
@@ -186,6 +212,10 @@ void lp_tidy_sites(struct lp_sites *sites);
 struct lp_error *lp_hint_similar(struct lp_error *err, const char *wanted, const struct lp_strings *names);
 struct lp_error *lp_hint_nearest_lines(struct lp_resolver *resolver, struct lp_error *err,
 				       const struct lp_source_range *range, unsigned int line);
+
+/* Appends the line as the point would name it, after a comma unless it is the first. */
+void lp_name_line(const struct lp_point *point, const struct lp_source_range *range, unsigned int line,
+		  struct lp_text *out);
 
 /* LP_NO_DEBUG if the binary has none or some is missing, which may be why something was not found; otherwise NULL. */
 struct lp_error *lp_missing_debug(struct lp_resolver *resolver);

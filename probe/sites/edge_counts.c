@@ -91,9 +91,7 @@ static void count_site(struct lp_resolver *resolver, size_t index)
 		if (site.join.own_count && site.join.link_address > site.value_address)
 			lp_unsteer_site(resolver, &resolver->sites->items[index]);
 		else
-			lp_notice(resolver->notices, LP_WARNING, "line %u of %s may count too many: %s",
-				  site.frames.items[0].line, site.frames.items[0].function ?: "the function",
-				  lp_site_stray_hits(&site));
+			resolver->doubt = LP_DOUBT_UNGUARDED;
 		return;
 	}
 	LP_EACH(term, &sum) {

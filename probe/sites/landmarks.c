@@ -65,10 +65,8 @@ static struct lp_position *find_calls(const struct lp_graph *graph, struct lp_ro
 
 		call.file = call.file ?: "";
 		LP_EACH(extent, &extents)
-			for (const struct lp_node *node = lp_graph_at(graph, extent->from);
-			     node && node < graph->items + graph->count && node->instruction.address < extent->to;
-			     node++)
-				calls[node - graph->items] = call;
+			LP_EACH_NODE_IN(node, graph, *extent)
+		calls[node - graph->items] = call;
 	}
 	return calls;
 }
@@ -90,10 +88,10 @@ static void find_instructions(const struct lp_statement *beside, const struct lp
 			struct lp_position own = { lp_unit_file(unit, row->file_number), row->line, row->column };
 
 			/* A row that takes no room still says where its line starts. */
-			for (const struct lp_node *node = lp_graph_at(graph, row->address);
-			     node && node < graph->items + graph->count &&
-			     node->instruction.address < LP_MAX(end, row->address + 1);
-			     node++) {
+			struct lp_extent covered = { row->address, LP_MAX(end, row->address + 1) };
+
+			LP_EACH_NODE_IN(node, graph, covered)
+			{
 				bool is_called = calls && calls[node - graph->items].file;
 				struct lp_position position = is_called ? calls[node - graph->items] : own;
 
@@ -118,15 +116,14 @@ static int by_line(const void *a, const void *b)
 		       ?: by_address(a, b);
 }
 
-/* The first landmark at the node or after it. */
-static const struct lp_landmark *first_from(const struct lp_landmarks *landmarks, const struct lp_node *node)
+const struct lp_landmark *lp_landmark_from(const struct lp_landmarks *landmarks, const struct lp_node *node)
 {
 	return landmarks->items + (landmarks->count ? LP_COUNT_BEGUN(landmarks, (uintptr_t)node - 1) : 0);
 }
 
 const struct lp_landmark *lp_landmark_at(const struct lp_landmarks *landmarks, const struct lp_node *node)
 {
-	const struct lp_landmark *found = first_from(landmarks, node);
+	const struct lp_landmark *found = lp_landmark_from(landmarks, node);
 
 	return found < landmarks->items + landmarks->count && found->node == node ? found : NULL;
 }
@@ -148,7 +145,7 @@ const struct lp_row *lp_last_mark_in(const struct lp_body *body, const struct lp
  */
 static void choose_mark(const struct lp_landmarks *marks, struct lp_arc *arc)
 {
-	const struct lp_landmark *first = arc->to, *end = first_from(marks, first->node + 1), *mark;
+	const struct lp_landmark *first = arc->to, *end = lp_landmark_from(marks, first->node + 1), *mark;
 	const struct lp_row *passed = lp_last_mark_in(marks->body, arc->via);
 
 	/* Two paths that end alike were merged, and each kept its marks. */
@@ -188,9 +185,9 @@ static void add_arcs_from(struct lp_landmarks *landmarks, const struct lp_landma
 	while (pending.count) {
 		const struct lp_block *via = pending.items[--pending.count];
 
-		leaves |= via->is_exit;
+		leaves |= via->is_exit && !lp_block_is_dead_end(via);
 		LP_EACH(next, &via->successors) {
-			struct lp_arc arc = { first_from(landmarks, (*next)->first), from, via, false };
+			struct lp_arc arc = { lp_landmark_from(landmarks, (*next)->first), from, via, false };
 			bool falls_in = via + 1 == *next && via->last->instruction.flow != LP_FLOW_JUMP;
 
 			if (landmarks->lines.count && !falls_in && arc.to < end && arc.to->node == (*next)->first)
@@ -226,7 +223,7 @@ static void find_arcs(struct lp_landmarks *landmarks)
 		else
 			add_arcs_from(landmarks, landmark, landmark->block, seen_from);
 	LP_EACH(block, landmarks->blocks) {
-		const struct lp_landmark *first = block->is_root ? first_from(landmarks, block->first) : end;
+		const struct lp_landmark *first = block->is_root ? lp_landmark_from(landmarks, block->first) : end;
 
 		if (first < end && first->block == block)
 			LP_PUSH(&landmarks->arcs, { .to = first });

@@ -36,6 +36,7 @@ struct lp_nested_line {
 	const struct lp_nested_line *above;	 /* the nearest that is no deeper */
 	const struct lp_nested_line *parent;	 /* the nearest above that is less deep */
 	const struct lp_nested_line *last_below; /* of the block that it is in, with what is nested there */
+	bool is_loop, starts_with_test;		 /* gcc often keeps no mark for the start of a loop */
 	bool follows_above;			 /* in one block: no `else` or `case` parts them */
 };
 
@@ -55,16 +56,21 @@ struct lp_landmarks {
 	struct lp_landmark_list instructions;	/* only without marks: all that have a line, by line and address */
 };
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): node is a name being declared */
+#define LP_EACH_NODE_IN(node, graph, extent)                                 \
+	for (const struct lp_node *node = lp_graph_at(graph, (extent).from); \
+	     node && node < (graph)->items + (graph)->count && node->instruction.address < (extent).to; node++)
+/* NOLINTEND(bugprone-macro-parentheses) */
+
 /* landmarks.c. Of the statement's function; the resolver keeps them. */
 const struct lp_landmarks *lp_landmarks_of(struct lp_resolver *resolver, const struct lp_statement *statement,
 					   bool are_marks);
 const struct lp_row *lp_last_mark_in(const struct lp_body *body, const struct lp_block *block); /* of any function */
 struct lp_arcs lp_arcs_into(const struct lp_landmarks *landmarks, const struct lp_landmark *landmark);
+const struct lp_landmark *lp_landmark_from(const struct lp_landmarks *landmarks,
+					   const struct lp_node *node); /* or the end */
 const struct lp_landmark *lp_landmark_at(const struct lp_landmarks *landmarks,
 					 const struct lp_node *node); /* the first */
-
-/* Of two in one file. Each unit has a DIE of its own for a header's function, and LTO mixes their copies. */
-bool lp_is_same_function(struct lp_routine *a, struct lp_routine *b);
 
 static inline struct lp_rows lp_rows_at(const struct lp_body *body, uint64_t address)
 {
@@ -103,6 +109,13 @@ bool lp_may_pass_by(const struct lp_landmarks *marks, const struct lp_landmark *
 
 /* marks.c. The marks are those of one statement in one body, by address and view. */
 void lp_find_marked_starts(struct lp_resolver *resolver, const struct lp_statements *marks, struct lp_starts *starts);
+
+/* mark_doubts.c. Of those same marks. */
+enum lp_doubt lp_doubt_marks(struct lp_resolver *resolver, const struct lp_landmarks *marks,
+			     const struct lp_statements *own);
+
+/* doubts.c. Whether it is an inlined copy that neither calls nor stores: the compiler may reuse another's result. */
+bool lp_copy_is_pure(struct lp_code *code, struct lp_routine *copy);
 
 /* unmarked.c. The rows are those of one line in one copy. With `callee`, only that inlined call counts. */
 void lp_find_unmarked_starts(struct lp_resolver *resolver, const struct lp_statements *rows, struct lp_routine *callee,

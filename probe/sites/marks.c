@@ -34,15 +34,20 @@ static bool find_edges(const struct lp_landmarks *marks, const struct lp_landmar
 void lp_find_marked_starts(struct lp_resolver *resolver, const struct lp_statements *marks, struct lp_starts *starts)
 {
 	const struct lp_landmarks *all = lp_landmarks_of(resolver, marks->items, true);
+	enum lp_doubt doubt = resolver->doubt ?: lp_doubt_marks(resolver, all, marks);
+	size_t known = starts->count;
 
 	LP_EACH(statement, marks) {
 		const struct lp_node *node = lp_graph_at(all->blocks->graph, statement->row->address);
 		const struct lp_landmark *mark = node ? lp_landmark_at(all, node) : NULL;
 		struct lp_start start = lp_start_at(statement);
 
+		start.doubt = node ? doubt : LP_DOUBT_UNREADABLE;
 		while (mark && mark->row != statement->row)
 			mark = mark + 1 < all->items + all->count && mark[1].node == node ? mark + 1 : NULL;
 		if (mark ? find_edges(all, mark, &resolver->sites->arena, &start) : !node)
 			LP_PUSH(starts, start);
 	}
+	if (starts->count == known)
+		resolver->doubt = doubt;
 }

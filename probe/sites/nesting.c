@@ -26,40 +26,76 @@ const struct lp_nested_line *lp_nested_line(const struct lp_landmarks *marks, un
 	return marks->lines.count ? line_numbered(marks, line) : NULL;
 }
 
-/* What the arcs that go down the source say of a line. */
+/* What the arcs say of a line. */
 struct evidence {
-	const struct lp_nested_line *before;	    /* the lowest line that leads to it */
+	const struct lp_nested_line *before;	    /* the lowest line above that leads to it */
 	const struct lp_nested_line *surely_before; /* the same, but not by a jump to a join */
 	bool leads_to_next;
+	bool is_gone_back_to, is_first_gone_back_to; /* from below: any of its marks, and the leftmost */
+	bool has_step;				     /* a mark that is followed by one to its left */
 };
+
+static bool is_sure(const struct lp_arc *arc)
+{
+	const struct lp_block *block = arc->to->block;
+
+	return !arc->via || arc->via + 1 == block || arc->to->node != block->first || block->predecessors.count == 1;
+}
 
 static void gather(struct lp_landmarks *marks, struct evidence *evidence)
 {
 	LP_EACH(arc, &marks->arcs) {
-		if (!arc->from || !arc->to || arc->from->line >= arc->to->line)
+		if (!arc->from || !arc->to)
 			continue;
 
 		const struct lp_nested_line *from = line_numbered(marks, arc->from->line);
 		const struct lp_nested_line *to = line_numbered(marks, arc->to->line);
-		const struct lp_block *block = arc->to->block;
 		struct evidence *own = &evidence[to - marks->lines.items];
 
+		own->is_gone_back_to |= from > to && is_sure(arc);
+		own->is_first_gone_back_to |= from > to && is_sure(arc) && arc->to->column == to->column;
+		own->has_step |=
+			from == to && arc->to->column == to->column && arc->from->column > to->column && !arc->via;
+		evidence[from - marks->lines.items].leads_to_next |= to == from + 1;
+		if (from >= to)
+			continue;
 		own->before = own->before ? LP_MAX(own->before, from) : from;
-		if (!arc->via || arc->via + 1 == block || arc->to->node != block->first ||
-		    block->predecessors.count == 1) {
+		if (is_sure(arc)) {
 			own->surely_before = own->surely_before ? LP_MAX(own->surely_before, from) : from;
 			lp_map_insert(&marks->successions, (unsigned int[]){ from->line, to->line },
 				      sizeof(unsigned int[2]), NULL);
 		}
-		evidence[from - marks->lines.items].leads_to_next |= to == from + 1;
 	}
 }
 
-/* An `else if` may stand to the right of what it leads to. */
-static void correct_depth(struct lp_nested_line *line, const struct evidence *evidence)
+/* The commonest step to the right from one line to the next. */
+static unsigned int find_indentation(const struct lp_landmarks *marks)
 {
-	if (evidence->leads_to_next && evidence->before && line[1].depth <= line->depth &&
-	    evidence->before->depth + 1 < line[1].depth && line[1].depth != line->depth)
+	enum { MAX_INDENTATION = 8 };
+	unsigned int counts[MAX_INDENTATION + 1] = { 0 }, best = 1;
+
+	for (size_t i = 1; i < marks->lines.count; i++) {
+		unsigned int step = marks->lines.items[i].column - marks->lines.items[i - 1].column;
+
+		if (step && step <= MAX_INDENTATION && ++counts[step] > counts[best])
+			best = step;
+	}
+	return best;
+}
+
+/* A statement's first mark may stand to the right of its body: the `if` of an `else if`, or the test of a loop. */
+static void correct_depth(struct lp_nested_line *line, const struct evidence *evidence, unsigned int indentation)
+{
+	bool is_right_of_body = evidence->leads_to_next && line[1].column <= line->column;
+
+	line->starts_with_test = evidence->has_step || (evidence->is_first_gone_back_to && is_right_of_body &&
+							line[1].column != line->column);
+	line->is_loop = line->starts_with_test || (evidence->is_gone_back_to && !evidence->is_first_gone_back_to);
+	if (line->starts_with_test && evidence->is_gone_back_to && evidence->leads_to_next &&
+	    line[1].column < line->column + indentation)
+		line->depth = 2 * (line[1].column - LP_MIN(indentation, line[1].column - 1));
+	else if (is_right_of_body && line[1].column != line->column && evidence->before &&
+		 evidence->before->depth + 1 < line[1].depth)
 		line->depth = evidence->before->depth + 1;
 }
 
@@ -78,17 +114,30 @@ void lp_find_nesting(struct lp_landmarks *marks)
 
 	LP_SCOPED_FREE struct evidence *evidence = lp_alloc(count + 1, sizeof(*evidence));
 
+	unsigned int indentation = find_indentation(marks), opening = lp_routine_definition(marks->function).line;
+
+	const struct lp_landmark *first = marks->function == marks->body->routine && marks->blocks->entry
+						  ? lp_landmark_at(marks, marks->blocks->entry->first)
+						  : NULL;
+
+	opening = first && first->line == marks->lines.items->line ? first->line : opening;
 	gather(marks, evidence);
 	LP_EACH(line, &marks->lines) {
 		const struct evidence *own = &evidence[line - marks->lines.items];
 		const struct lp_nested_line *above = line > marks->lines.items ? line - 1 : NULL;
 		const struct lp_nested_line *before = own->surely_before ?: own->before;
 
-		if (line->line <= lp_routine_definition(marks->function).line)
+		if (line->line <= opening)
 			line->depth = 0;
-		correct_depth(line, own);
+		else
+			correct_depth(line, own, indentation);
 		while (above && above->depth > line->depth)
 			above = above->parent;
+		/* A head leads to its body. What a line further up leads to is its `else if`, or one of its cases. */
+		if (above && above->depth < line->depth && own->before && own->before < above &&
+		    own->before->depth + 1 < above->depth)
+			for (line->depth = own->before->depth + 1; above && above->depth > line->depth;)
+				above = above->parent;
 		line->above = above;
 		line->parent = above && above->depth == line->depth ? above->parent : above;
 		line->follows_above =

@@ -3,6 +3,7 @@
 
 #include "internal/base/escape.h"
 #include "internal/base/json.h"
+#include "internal/base/string.h"
 #include "internal/report/observed.h"
 
 #include <inttypes.h>
@@ -16,7 +17,7 @@ struct block {
 	const uint64_t *counts;
 	size_t count;
 	uint64_t most;
-	unsigned int with_sites, ran;
+	unsigned int with_sites, ran, inexact;
 	const char *shortfall; /* NULL, or why each count is only a lower bound */
 };
 
@@ -38,6 +39,7 @@ static struct block block_at(const struct lp_counted_listing *counted, size_t fi
 			break;
 		block.most = LP_MAX(block.most, block.counts[block.count]);
 		block.with_sites += line->site_count > 0;
+		block.inexact += line->doubt != NULL;
 		block.ran += block.counts[block.count] > 0;
 	}
 	return block;
@@ -90,17 +92,18 @@ static void add_count(const struct block *block, size_t index, int width, bool c
 	int length = count ? (int)ceil(BAR_WIDTH * (double)count / (double)block->most) : 0;
 	if (colour)
 		lp_text_add(out, count ? heat[(length - 1) * LP_COUNT(heat) / BAR_WIDTH] : "\033[34m");
-	lp_text_printf(out, "%*" PRIu64 " %-*.*s", width, count, BAR_WIDTH, count ? length : BAR_WIDTH,
-		       count		  ? "##########"
-		       : block->shortfall ? "unknown"
-					  : "never");
+	LP_SCOPED_FREE char *number = lp_format("%s%" PRIu64, line->doubt ? "~" : "", count);
+	const char *zero = block->shortfall || line->doubt ? "unknown" : "never";
+
+	lp_text_printf(out, "%*s %-*.*s", width, number, BAR_WIDTH, count ? length : BAR_WIDTH,
+		       count ? "##########" : zero);
 	if (colour)
 		lp_text_add(out, "\033[m");
 }
 
 static void add_block(const struct block *block, bool colour, struct lp_text *out)
 {
-	int width = LP_MAX((int)log10((double)block->most + 1) + 1, (int)strlen("count"));
+	int width = LP_MAX((int)log10((double)block->most + 1) + 1 + !!block->inexact, (int)strlen("count"));
 
 	add_title(block, out);
 	lp_text_printf(out, "%*s %*s %5s\n", width, "count", BAR_WIDTH, "", "line");
@@ -121,6 +124,9 @@ static void add_block(const struct block *block, bool colour, struct lp_text *ou
 		lp_text_safe(out, line->refusal);
 		lp_text_char(out, '\n');
 	}
+	if (block->inexact)
+		lp_text_printf(out, "~ %u count%s may be inexact; lineprobe probe -D FILE:LINE says why\n",
+			       block->inexact, lp_plural(block->inexact));
 }
 
 void lp_line_counts_text(const struct lp_line_counts *counts, const struct lp_summary *summary, bool colour,
@@ -161,6 +167,7 @@ void lp_line_counts_json(const struct lp_line_counts *counts, const struct lp_su
 				continue;
 			open_line(line, out);
 			lp_json_unsigned(out, "count", counted->counts[line - counted->listing.lines.items]);
+			lp_json_bool(out, "exact", !line->doubt);
 			lp_json_close_object(out);
 		}
 	}

@@ -110,16 +110,28 @@ def is_test(path: str, number: int) -> bool:
     return bool(TEST.fullmatch(whole_statement(path, number)))
 
 
-def gcov_counts(workload: Workload) -> dict[Line, int]:
-    program = workload.built(f"{'g++' if workload.suffix == '.cc' else 'gcc'} -O0 --coverage")
+def run_instrumented(workload: Workload, compiler: str) -> list[Path]:
+    program = workload.built(f"{compiler} -O0 --coverage")
     for old in program.parent.glob("*.gcda"):
         old.unlink()
     run(program)
-    report = json.loads(run("gcov", "--json-format", "--stdout", *program.parent.glob("*.gcda")).stdout)
+    return list(program.parent.glob("*.gcda"))
+
+
+def gcov_counts(workload: Workload) -> dict[Line, int]:
+    """gcov counts a few lines twice, and a few depend on addresses. So a line counts only if clang's gcov agrees."""
+    is_cxx = workload.suffix == ".cc"
+    report = run("gcov", "--json-format", "--stdout", *run_instrumented(workload, "g++" if is_cxx else "gcc")).stdout
     counts: dict[Line, int] = collections.defaultdict(int)
-    for file in report["files"]:
+    for file in json.loads(report)["files"]:
         for line in file["lines"]:
             counts[file["file"], line["line_number"]] += line["count"]
+    report = run("llvm-cov", "gcov", "--stdout", *run_instrumented(workload, "clang++" if is_cxx else "clang")).stdout
+    for section in report.split("0:Source:")[1:]:
+        path = section[:section.index("\n")]
+        for count, number in re.findall(r"(?m)^ *(\d+|#####): *(\d+):", section):
+            if counts.get((path, int(number))) != (0 if count == "#####" else int(count)):
+                counts.pop((path, int(number)), None)
     return counts
 
 

@@ -74,6 +74,9 @@ void probe_write_plan_json(struct lp_text *out, const struct lp_plan *plan)
 	lp_json_string(out, "event", plan->name);
 	lp_json_string(out, "group", plan->events.items[0].group);
 	lp_json_string(out, "target", plan->target->name);
+	lp_json_bool(out, "exact", !plan->sites.doubt);
+	if (plan->sites.doubt)
+		lp_json_string(out, "hint", plan->sites.doubt);
 	write_sites(out, "sites", plan, false);
 	write_sites(out, "helpers", plan, true);
 	lp_json_close_object(out);

@@ -50,7 +50,7 @@ static void write_line(struct probe_command *command, const struct lp_listed_lin
 	lp_text_add(out, is_dim ? "\033[2m" : "");
 	/* Eight columns, as a tab stop has. */
 	if (line->site_count)
-		lp_text_printf(out, "%6u  ", shown_number(line));
+		lp_text_printf(out, "%6u%c ", shown_number(line), line->doubt ? '~' : ' ');
 	else
 		lp_text_repeat(out, ' ', 8);
 	if (line->text) {
@@ -81,6 +81,9 @@ static void write_json(struct lp_text *out, const struct lp_listing *listing)
 		}
 		lp_json_bool(out, "probeable", line->site_count);
 		lp_json_unsigned(out, "sites", line->site_count);
+		lp_json_bool(out, "exact", line->site_count && !line->doubt);
+		if (line->doubt)
+			lp_json_string(out, "hint", line->doubt);
 		lp_json_string(out, "text", line->text);
 		if (line->refusal)
 			lp_json_string(out, "refusal", line->refusal);
@@ -93,11 +96,17 @@ static void write_json(struct lp_text *out, const struct lp_listing *listing)
 
 static void write_text(struct probe_command *command, const struct lp_listing *listing)
 {
+	bool has_doubt = false;
+
 	LP_EACH(line, &listing->lines) {
 		if (starts_block(listing, line))
 			write_heading(command, line);
 		write_line(command, line);
+		has_doubt |= line->doubt != NULL;
 	}
+	if (has_doubt)
+		lp_notice(&command->cli->notices, LP_NOTE,
+			  "a line with ~ may be hit more or less often than it runs; -D says why");
 }
 
 struct lp_error *probe_lines(struct probe_command *command)

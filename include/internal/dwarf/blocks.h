@@ -58,6 +58,12 @@ static inline const struct lp_block *lp_block_of(const struct lp_blocks *blocks,
 	return lp_block_around(blocks, node->instruction.address);
 }
 
+static inline bool lp_block_is_dead_end(const struct lp_block *block)
+{
+	return block->is_exit &&
+	       (block->last->instruction.flow == LP_FLOW_CALL || block->last->instruction.flow == LP_FLOW_TRAP);
+}
+
 /* A block dominates and post-dominates itself. */
 bool lp_block_dominates(const struct lp_block *dominator, const struct lp_block *block);
 bool lp_block_post_dominates(const struct lp_block *post_dominator, const struct lp_block *block);

@@ -38,6 +38,9 @@ const struct lp_node *lp_graph_around(const struct lp_graph *graph, uint64_t lin
 
 struct lp_register_use lp_code_register_use(struct lp_code *code, const struct lp_node *node);
 
+/* The function that a call leads to, directly or through a constant pointer; NULL if that is not known. */
+const struct lp_symbol *lp_code_callee(struct lp_code *code, const struct lp_instruction *call);
+
 /* Whether the node is a call that is known not to come back, as those of abort() and of Rust's panics do not. */
 bool lp_code_is_dead_end(struct lp_code *code, const struct lp_node *node);
 

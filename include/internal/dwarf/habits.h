@@ -20,6 +20,9 @@ enum lp_language {
 struct lp_habits {
 	enum lp_language language;
 
+	bool says_unoptimised;		/* its producer lists the switches, and none of them optimises */
+	bool describes_optimised_calls; /* a function has DW_AT_call_all_calls just if it was optimised */
+
 	/* Line tables. */
 	bool can_mark_statements; /* with rows that take no room; lp_unit_marks_statements() says whether it did */
 	bool flags_starts;	  /* is_stmt is on a statement's first instruction, and spills have any line */

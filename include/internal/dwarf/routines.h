@@ -55,6 +55,7 @@ struct lp_position lp_routine_call(struct lp_routine *routine); /* of an inlined
 struct lp_extents lp_routine_extents(struct lp_routine *routine);
 uint64_t lp_routine_entry(struct lp_routine *routine); /* 0 if it has no code, or the linker dropped it */
 uint32_t lp_routine_entry_view(struct lp_routine *routine);
+bool lp_routine_is_unoptimised(struct lp_routine *host); /* false if that is not known */
 bool lp_routine_has_label(struct lp_routine *routine, unsigned int first_line, unsigned int last_line);
 
 /* Appends the roots of the functions that have the name. A function from a header has a root in many units. */
@@ -141,6 +142,9 @@ void lp_unit_find_inlined_calls(struct lp_unit *unit, struct lp_line_range lines
 
 /* The line where the next function of the file starts, other than a lambda; UINT32_MAX if none does. */
 unsigned int lp_unit_next_definition(struct lp_unit *unit, struct lp_position position);
+
+/* Appends all copies, inlined ones too, of the function that is defined at the position. */
+void lp_unit_find_copies(struct lp_unit *unit, struct lp_position definition, struct lp_routines *copies);
 
 /* Appends the out-of-line copies of the functions whose definitions start on the line. */
 void lp_unit_find_defined_at(struct lp_unit *unit, const char *file, unsigned int line, struct lp_routines *hosts);

@@ -101,6 +101,8 @@ struct lp_site {
 
 struct lp_sites {
 	LP_ITEMS(struct lp_site);
+	const char *
+		doubt; /* why their hits may differ from the point's executions, and what to try; NULL if they do not */
 	struct lp_arena arena;
 };
 

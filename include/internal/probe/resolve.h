@@ -74,6 +74,7 @@ struct lp_listed_line {
 	const char *text;	     /* NULL if the source was not found */
 	const struct lp_site *sites; /* the same as a spec for the line gets, unless they are for totals */
 	size_t site_count;
+	const char *doubt;   /* why their hits may differ from its executions; NULL if it is exact */
 	const char *refusal; /* why a line that has code has no site */
 };
 

@@ -1,0 +1,106 @@
+/* Why hits may differ from executions, and the doubts that only all copies of a function together can raise. */
+#include "landmarks.h"
+
+/* From this many on, some copy was folded away in more than one function of twenty. */
+enum { MANY_COPIES = 4 };
+
+const char *lp_doubt_text(enum lp_doubt doubt)
+{
+	static const char *const texts[] = {
+		[LP_DOUBT_MERGED] = "the compiler merged its code with that of other paths",
+		[LP_DOUBT_BYPASSED] = "the compiler may have left no place for it on some paths",
+		[LP_DOUBT_MOVED] = "its instructions may have been moved to where they run more or less often",
+		[LP_DOUBT_DUPLICATED] =
+			"the compiler duplicated its code, and left no sign of where each execution starts",
+		[LP_DOUBT_FOLDED_LOOP] = "the compiler vectorised its loop, or did away with the rounds",
+		[LP_DOUBT_LOOP_TEST] = "its loop has no place where it starts, so each test is a hit",
+		[LP_DOUBT_FOLDED_COPIES] = "the compiler may have folded it away in some copies of the function",
+		[LP_DOUBT_UNMARKED] = "gcc did not mark where it starts",
+		[LP_DOUBT_UNREADABLE] = "its function could not be decoded",
+		[LP_DOUBT_UNGUARDED] = "other paths pass its place, and cannot be told apart",
+		[LP_DOUBT_REFUSED] = "some of its copies cannot be probed",
+	};
+
+	return texts[doubt];
+}
+
+bool lp_copy_is_pure(struct lp_code *code, struct lp_routine *copy)
+{
+	const struct lp_body *body = copy->is_inlined ? lp_routine_body(copy) : NULL;
+	struct lp_extents extents = lp_routine_extents(copy);
+
+	if (!body)
+		return false;
+
+	const struct lp_graph *graph = lp_code_graph(code, body);
+
+	LP_EACH(extent, &extents)
+		LP_EACH_NODE_IN(node, graph, *extent)
+	if (node->instruction.is_store || node->instruction.flow == LP_FLOW_CALL)
+		return false;
+	return true;
+}
+
+/* A copy that was folded away whole leaves no DIE. With marks, only one without effects can go unnoticed. */
+static bool may_have_lost_some(struct lp_code *code, const struct lp_routines *copies)
+{
+	if (copies->count < MANY_COPIES)
+		return false;
+	LP_EACH(copy, copies) {
+		if (!(*copy)->is_inlined || lp_routine_is_unoptimised(lp_routine_host(*copy)))
+			continue;
+		return lp_unit_habits((*copy)->unit)->hides_unrolling || lp_copy_is_pure(code, *copy);
+	}
+	return false;
+}
+
+/* gcc's marks cannot always be told apart by copy. */
+static const void *holder_of(struct lp_routine *copy, const struct lp_body *body)
+{
+	return body && body->unit && lp_unit_marks_statements(body->unit) ? (const void *)body : copy;
+}
+
+static const struct lp_routines *copies_of(struct lp_resolver *resolver, const struct lp_units *units,
+					   struct lp_position definition)
+{
+	const uintptr_t key[] = { (uintptr_t)definition.file, definition.line, definition.column };
+	struct lp_routines *copies;
+	bool is_new;
+
+	resolver->copies.value_size = sizeof(*copies);
+	copies = lp_map_insert(&resolver->copies, key, sizeof(key), &is_new);
+	for (size_t i = 0; is_new && i < units->count; i++)
+		lp_unit_find_copies(units->items[i], definition, copies);
+	return copies;
+}
+
+enum lp_doubt lp_doubt_line_copies(struct lp_resolver *resolver, const struct lp_source_range *range,
+				   const struct lp_statements *rows, struct lp_routine *function)
+{
+	const struct lp_routines *copies = copies_of(resolver, &range->units, lp_routine_definition(function));
+	LP_SCOPED(lp_map) holders = { 0 };
+
+	LP_EACH(statement, rows) {
+		const void *holder = holder_of(statement->owner, statement->body);
+
+		lp_map_insert(&holders, &holder, sizeof(holder), NULL);
+	}
+	LP_EACH(copy, copies) {
+		const void *holder = holder_of(*copy, lp_routine_body(*copy));
+
+		if (!lp_map_find(&holders, &holder, sizeof(holder)) && lp_source_range_has(range, *copy) &&
+		    !lp_routine_is_unoptimised(lp_routine_host(*copy)))
+			return LP_DOUBT_FOLDED_COPIES;
+	}
+	return may_have_lost_some(resolver->code, copies) ? LP_DOUBT_FOLDED_COPIES : LP_NO_DOUBT;
+}
+
+enum lp_doubt lp_doubt_entry_copies(struct lp_resolver *resolver, const struct lp_named_function *function)
+{
+	LP_SCOPED_FREE struct lp_routines copies = { 0 };
+
+	LP_EACH(copy, &function->copies)
+		if (copy->routine)
+			LP_PUSH(&copies, copy->routine);
+	return may_have_lost_some(resolver->code, &copies) ? LP_DOUBT_FOLDED_COPIES : LP_NO_DOUBT;
+}
