@@ -56,6 +56,7 @@ struct lp_register_use lp_decode_register_use(struct lp_decoder *decoder, struct
 	if (decoder->set->register_use &&
 	    cs_disasm(decoder->capstone, code.data, code.size, instruction->address, 1, &details)) {
 		use = decoder->set->register_use(details, instruction->flow);
+		use.is_access_known = true;
 		cs_free(details, 1);
 	}
 	cs_option(decoder->capstone, CS_OPT_DETAIL, CS_OPT_OFF);

@@ -197,11 +197,8 @@ bool lp_site_may_hide_changes(const struct lp_site *site)
 {
 	Dwarf_Die *function = lp_site_outer_function(site);
 
-	if (!function || !site->habits.changes_local_signatures || lp_die_flag(function, DW_AT_external))
-		return false;
-
-	/* Only optimised functions list their calls. */
-	return dwarf_hasattr(function, DW_AT_call_all_calls) || dwarf_hasattr(function, DW_AT_GNU_all_call_sites);
+	return function && site->habits.changes_local_signatures && !lp_die_flag(function, DW_AT_external) &&
+	       lp_die_lists_calls(function);
 }
 
 bool lp_scope_result_was_dropped(const struct lp_scope *scope)

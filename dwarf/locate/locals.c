@@ -11,6 +11,7 @@ struct declaration {
 	Dwarf_Die die;
 	bool is_parameter;
 	bool is_concrete; /* this copy of the function has a DIE for it */
+	Dwarf_Die *block; /* among the site's scopes */
 };
 
 struct declarations {
@@ -21,7 +22,7 @@ static void declare(struct declarations *list, size_t first, Dwarf_Die *die, boo
 {
 	/* Go lists its results among the parameters. */
 	bool is_parameter = dwarf_tag(die) == DW_TAG_formal_parameter && !lp_die_flag(die, DW_AT_variable_parameter);
-	struct declaration declaration = { dwarf_diename(die), *die, is_parameter, is_concrete };
+	struct declaration declaration = { dwarf_diename(die), *die, is_parameter, is_concrete, NULL };
 	const void *origin = is_concrete && dwarf_hasattr(die, DW_AT_abstract_origin) ? lp_die_origin(die).addr : NULL;
 
 	for (size_t i = first; origin && i < list->count; i++) {
@@ -63,6 +64,8 @@ static void declare_block(struct declarations *list, Dwarf_Die *block)
 	if (lp_die_follow(block, DW_AT_abstract_origin, &origin))
 		declare_children(list, first, &origin, false);
 	declare_children(list, first, block, true);
+	for (size_t i = first; i < list->count; i++)
+		list->items[i].block = block;
 }
 
 /* How many of the site's scopes belong to its innermost function. */
@@ -207,7 +210,10 @@ static struct lp_object locate_in_call(const struct lp_scope *scope, const struc
 	if (lifetime == IN_FRAME && is_declared_later(scope->site, declared))
 		return unavailable(scope, &die, "not declared yet");
 
-	if (is_in_later_register(scope, &object) || is_passed_but_undescribed(scope, &die, &object))
+	if ((is_in_later_register(scope, &object) || is_passed_but_undescribed(scope, &die, &object)) &&
+	    as_passed(scope, declared, &object))
+		return object;
+	if (lifetime != STATIC && lp_withhold_stale(scope, declared->block, &die, &object))
 		as_passed(scope, declared, &object);
 	return object;
 }

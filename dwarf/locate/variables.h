@@ -98,6 +98,9 @@ const struct lp_term *lp_based_register(const struct lp_scope *scope, struct lp_
 /* Whether a value is computed from the address of a slot on the stack, where its content was meant. */
 bool lp_value_lacks_load(const struct lp_site *site, const struct lp_term *value, const struct lp_type *type);
 
+/* Makes unknown each piece of a block's variable that the code shows to be out of date. False if none is. */
+bool lp_withhold_stale(const struct lp_scope *scope, Dwarf_Die *block, Dwarf_Die *variable, struct lp_object *object);
+
 /* Moves each piece to the member that it stands for, and drops those that might stand for several. */
 struct lp_object lp_with_omitted_pieces(struct lp_arena *arena, struct lp_object object);
 

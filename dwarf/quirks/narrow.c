@@ -12,6 +12,8 @@ enum input {
 	LOCAL = 8,    /* an int in a register, which may be the low half of something that has no name */
 	SIGNED = 16,
 	UNSIGNED = 32, /* an int in memory may be either */
+	BYTE = 64,     /* a register in which there is a variable of 8 bits */
+	SHORT = 128,
 };
 
 static bool is_with_constant(const struct lp_term *term, enum lp_term_kind kind, uint64_t least, uint64_t most)
@@ -61,6 +63,7 @@ static unsigned int inputs_in_register(const struct lp_scope *scope, const struc
 			if (type->size * 8 > LP_INT_BITS)
 				return WORD;
 			inputs |= type->is_signed || type->size * 8 < LP_INT_BITS ? SIGNED : UNSIGNED;
+			inputs |= type->size == 1 ? BYTE : type->size == 2 ? SHORT : 0;
 			is_parameter |= tag == DW_TAG_formal_parameter && dwarf_tag(block) == DW_TAG_subprogram;
 		}
 	}
@@ -140,8 +143,8 @@ static unsigned int signs_of(const struct lp_scope *scope, struct lp_operations 
 	return (inputs & (SIGNED | UNSIGNED)) | (operations.value_type->is_signed ? SIGNED : UNSIGNED);
 }
 
-const struct lp_term *lp_untyped_operand(const struct lp_scope *scope, struct lp_operations operations,
-					 const Dwarf_Op *op, const struct lp_term *operand)
+static const struct lp_term *as_int_operand(const struct lp_scope *scope, struct lp_operations operations,
+					    const Dwarf_Op *op, const struct lp_term *operand)
 {
 	if (!operations.attribute || operand->kind == LP_TERM_CONSTANT || !may_be_on_ints(operations, op))
 		return operand;
@@ -168,6 +171,35 @@ const struct lp_term *lp_untyped_operand(const struct lp_scope *scope, struct lp
 			arena, LP_TERM_OR, is_certain,
 			lp_term_with(arena, LP_TERM_SHIFT_RIGHT_UNSIGNED, input_bits(arena, operand), LP_INT_BITS));
 	return lp_term_require(arena, is_certain, operand, LP_AMBIGUOUS);
+}
+
+/*
+ * gcc does the same in 8 or 16 bits, where it has narrowed an operation, and nothing tells that from one on an int
+ * whose result is then cut down. So the operand must have the same value in both.
+ */
+const struct lp_term *lp_untyped_operand(const struct lp_scope *scope, struct lp_operations operations,
+					 const Dwarf_Op *op, const struct lp_term *operand)
+{
+	const struct lp_term *as_int = as_int_operand(scope, operations, op, operand);
+	const struct lp_type *type = operations.value_type;
+
+	if (!scope->site->habits.can_mark_statements || !type || operand->kind == LP_TERM_CONSTANT)
+		return as_int;
+
+	unsigned int inputs = inputs_of(scope, operand);
+	unsigned int bits = type->size == 1 ? 8 : type->size == 2 ? 16 : inputs & BYTE ? 8 : inputs & SHORT ? 16 : 0;
+	bool is_shift = op->atom == DW_OP_shr || op->atom == DW_OP_shra;
+	bool is_too_far =
+		is_shift && op > operations.items && op[-1].atom >= DW_OP_lit0 + bits && op[-1].atom <= DW_OP_lit31;
+
+	if (!bits || !inputs || is_too_far)
+		return as_int;
+
+	bool is_signed = is_shift ? op->atom == DW_OP_shra : type->is_signed;
+	const struct lp_term *narrow = lp_term_extend(scope->arena, operand, bits, is_signed);
+
+	return lp_term_require(scope->arena, lp_term_binary(scope->arena, LP_TERM_EQUAL, as_int, narrow), as_int,
+			       LP_AMBIGUOUS);
 }
 
 const struct lp_term *lp_without_stray_mask(struct lp_arena *arena, const struct lp_term *operand)

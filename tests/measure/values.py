@@ -37,7 +37,9 @@ def gdb_hits(program: Path, lines: list[str]) -> Hits:
     output, job = SOURCES / f"values-{digest[:16]}.json", SOURCES / f"job-{digest[:16]}.json"
     if not output.exists():
         job.write_text(json.dumps({"lines": lines, "hits": HITS, "output": str(output)}))
-        run("gdb", "-nx", "-batch", "-x", helper, program, timeout=900, env={**os.environ, "VALUES_JOB": str(job)})
+        # A signal at a breakpoint, by which Go preempts, makes gdb stop there twice.
+        run("gdb", "-nx", "-batch", "-x", helper, program, timeout=900,
+            env={**os.environ, "VALUES_JOB": str(job), "GODEBUG": "asyncpreemptoff=1"})
     return json.loads(output.read_text())
 
 

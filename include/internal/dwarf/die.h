@@ -16,6 +16,12 @@ bool lp_attribute_constant(Dwarf_Attribute *attribute, uint64_t *ret);
 bool lp_die_follow(Dwarf_Die *die, unsigned int attribute, Dwarf_Die *ret);
 enum lp_language lp_die_language(Dwarf_Die *die);
 
+/* From LLVM, only optimised functions do. */
+static inline bool lp_die_lists_calls(Dwarf_Die *function)
+{
+	return dwarf_hasattr(function, DW_AT_call_all_calls) || dwarf_hasattr(function, DW_AT_GNU_all_call_sites);
+}
+
 /* These also look in the DIE's abstract origin and specification. */
 bool lp_die_type(Dwarf_Die *die, Dwarf_Die *ret);
 bool lp_die_flag(Dwarf_Die *die, unsigned int attribute);

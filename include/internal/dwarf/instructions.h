@@ -57,6 +57,7 @@ struct lp_register_use {
 	uint32_t changed;     /* for certain, at least in part */
 	bool sets_constant;   /* and does nothing else */
 	bool is_copy;	      /* of a register or of memory, perhaps extended */
+	bool is_access_known;
 	struct lp_access access;
 };
 

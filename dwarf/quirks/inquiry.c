@@ -1,0 +1,199 @@
+/* Matching instructions with the registers and the slots that hold a variable. */
+#include "inquiry.h"
+
+static struct lp_extent range_at_site(Dwarf_Attribute *list, Dwarf_Die *variable, const struct lp_site *site)
+{
+	struct lp_operations own;
+	Dwarf_Addr base, from, to;
+	Dwarf_Op *operations;
+	size_t count;
+
+	if (lp_location_at_site(list, variable, site, &own))
+		for (ptrdiff_t next = 0;
+		     (next = dwarf_getlocations(list, next, &base, &from, &to, &operations, &count)) > 0;)
+			if (operations == own.items)
+				return (struct lp_extent){ from, to };
+	return (struct lp_extent){ 0, UINT64_MAX };
+}
+
+bool lp_inquiry_start(const struct lp_scope *scope, Dwarf_Die *variable, const struct lp_type *type,
+		      struct lp_inquiry *ret)
+{
+	struct lp_variables *variables = scope->variables;
+	Dwarf_Attribute location;
+
+	*ret = (struct lp_inquiry){ .scope = scope, .variable = variable, .type = type, .range = { 0, UINT64_MAX } };
+	if (!variables->code || !dwarf_attr(variable, DW_AT_location, &location))
+		return false;
+	ret->body = lp_index_body_at(variables->index, scope->site->value_address);
+	if (!ret->body || !ret->body->unit)
+		return false;
+	ret->blocks = lp_code_blocks(variables->code, ret->body);
+	ret->node = lp_graph_at(ret->blocks->graph, scope->site->value_address);
+	ret->has_list = lp_location_is_list(&location);
+	if (ret->has_list)
+		ret->range = range_at_site(&location, variable, scope->site);
+
+	/* Padding has no edges. */
+	while (ret->node && lp_block_of(ret->blocks, ret->node)->is_padding)
+		ret->node =
+			lp_graph_at(ret->blocks->graph, ret->node->instruction.address + ret->node->instruction.size);
+	return ret->node && ret->blocks->entry;
+}
+
+static uint32_t registers_in(const struct lp_term *term, enum lp_moment moment)
+{
+	if (!term || term->is_mapped)
+		return 0;
+	if (term->kind == LP_TERM_REGISTER)
+		return term->moment == moment && term->number < 32 ? 1u << term->number : 0;
+	return registers_in(term->a, moment) | registers_in(term->b, moment) | registers_in(term->c, moment);
+}
+
+static struct lp_holder holder_of(const struct lp_inquiry *inquiry, const struct lp_piece *piece, uint64_t link_address)
+{
+	struct lp_holder holder = { .link_address = link_address };
+
+	if (!piece->term)
+		return holder;
+
+	const struct lp_term *base = lp_term_base(piece->term, &holder.offset);
+
+	if (piece->kind == LP_PIECE_MEMORY && piece->term->is_mapped && base->kind == LP_TERM_REGISTER) {
+		holder.kind = LP_HELD_IN_SLOT;
+		holder.base = base->number;
+		holder.size = (int64_t)LP_MIN(piece->bit_size / 8, LP_MIN(inquiry->type->size, INT32_MAX));
+	} else if (piece->kind == LP_PIECE_WORD) {
+		holder.registers = registers_in(piece->term, inquiry->scope->moment);
+		holder.kind = holder.registers			      ? LP_HELD_IN_REGISTERS
+			      : piece->term->kind == LP_TERM_CONSTANT ? LP_HELD_AS_CONSTANT
+								      : LP_HELD_ELSEWHERE;
+	}
+	return holder;
+}
+
+void lp_inquiry_turn_to(struct lp_inquiry *inquiry, const struct lp_piece *piece, uint64_t bit_offset)
+{
+	inquiry->bit_offset = bit_offset;
+	inquiry->holder = holder_of(inquiry, piece, inquiry->scope->site->value_address);
+}
+
+static struct lp_holder holder_at(const struct lp_inquiry *inquiry, uint64_t link_address)
+{
+	struct lp_site site = *inquiry->scope->site;
+	struct lp_scope scope = *inquiry->scope;
+
+	site.value_address = link_address;
+	site.view = LP_LAST_VIEW;
+	site.is_at_entry = false;
+	scope.site = &site;
+
+	struct lp_object object = lp_scope_locate(&scope, inquiry->variable, 0);
+	uint64_t bit_offset = 0;
+
+	for (size_t i = 0; i < object.piece_count; bit_offset += object.pieces[i++].bit_size)
+		if (bit_offset == inquiry->bit_offset && object.pieces[i].bit_size)
+			return holder_of(inquiry, &object.pieces[i], link_address);
+	return (struct lp_holder){ 0 };
+}
+
+const struct lp_node *lp_inquiry_walk(struct lp_inquiry *inquiry, enum lp_direction direction, lp_visit_fn *visit)
+{
+	inquiry->walk = (struct lp_instruction_walk){ .visit = visit };
+	inquiry->met = NULL;
+	return lp_blocks_walk(inquiry->blocks, inquiry->node, direction, &inquiry->walk);
+}
+
+struct lp_register_use lp_inquiry_use(const struct lp_inquiry *inquiry, const struct lp_node *node)
+{
+	return lp_code_register_use(inquiry->scope->variables->code, node);
+}
+
+/* Makes an offset count from the CFA, where that is at a known distance from the base. The stack pointer moves. */
+static bool rebase(const struct lp_inquiry *inquiry, uint64_t link_address, unsigned int base, int64_t *offset)
+{
+	const struct lp_cfi_row *row = lp_binary_cfi_at(inquiry->scope->variables->binary, link_address);
+
+	if (!row || row->cfa.kind != LP_CFI_REGISTER || row->cfa.base_register != base)
+		return false;
+	*offset = (int64_t)((uint64_t)*offset - (uint64_t)row->cfa.offset);
+	return true;
+}
+
+static struct lp_access access_to(const struct lp_inquiry *inquiry, const struct lp_holder *slot,
+				  const struct lp_node *node)
+{
+	const struct lp_arch *arch = inquiry->scope->variables->arch;
+	struct lp_register_use use = lp_inquiry_use(inquiry, node);
+	struct lp_access access = use.access, none = { 0 };
+	int64_t start = slot->offset, offset = access.offset;
+
+	if (!use.is_access_known)
+		return (struct lp_access){ .reads = true, .takes_address = true };
+	if (access.base != slot->base && access.base != arch->stack_pointer && access.base != arch->frame_pointer)
+		return none;
+
+	bool is_from_cfa = rebase(inquiry, slot->link_address, slot->base, &start);
+
+	if (is_from_cfa != rebase(inquiry, node->instruction.address, access.base, &offset) ||
+	    (!is_from_cfa && access.base != slot->base))
+		return none;
+
+	/* An array may be filled through the address of its end. */
+	int64_t distance = (int64_t)((uint64_t)offset - (uint64_t)start);
+
+	if (access.takes_address)
+		return distance >= 0 && distance < slot->size + (inquiry->type->kind == LP_TYPE_ARRAY) ? access : none;
+	return distance > -access.size && distance < slot->size ? access : none;
+}
+
+struct lp_access lp_inquiry_access(const struct lp_inquiry *inquiry, const struct lp_node *node)
+{
+	return access_to(inquiry, &inquiry->holder, node);
+}
+
+bool lp_inquiry_is_passed(const struct lp_inquiry *inquiry)
+{
+	const struct lp_holder *slot = &inquiry->holder;
+	int64_t offset = slot->offset;
+
+	/* In a realigned frame, the frame pointer still has the arguments above it. */
+	return (rebase(inquiry, slot->link_address, slot->base, &offset) ||
+		slot->base == inquiry->scope->variables->arch->frame_pointer) &&
+	       offset >= 0;
+}
+
+bool lp_inquiry_is_assignment(const struct lp_inquiry *inquiry, const struct lp_node *node)
+{
+	struct lp_register_use use = lp_inquiry_use(inquiry, node);
+	struct lp_holder after = holder_at(inquiry, node->instruction.address + node->instruction.size);
+
+	if (after.kind == LP_HELD_IN_SLOT ? !access_to(inquiry, &after, node).writes : !(use.changed & after.registers))
+		return false;
+
+	struct lp_holder before = holder_at(inquiry, node->instruction.address);
+
+	if (before.kind == LP_HELD_IN_SLOT)
+		return !(use.is_copy && access_to(inquiry, &before, node).reads);
+	return !(use.is_copy && !use.access.reads && (use.read & before.registers));
+}
+
+unsigned int lp_inquiry_line(const struct lp_inquiry *inquiry, const struct lp_node *node)
+{
+	enum { LONGEST_ROW = 512 };
+	uint64_t address = node->instruction.address;
+	const Dwarf_Die *function = lp_site_function(inquiry->scope->site);
+	struct lp_routine *routine = lp_body_innermost_at(inquiry->body, address), *callee = NULL;
+
+	for (; routine && routine->entry != function->addr; routine = lp_routine_parent(routine))
+		callee = routine;
+	if (!routine)
+		return 0;
+	if (callee)
+		return lp_routine_call(callee).line;
+
+	struct lp_rows rows = lp_unit_rows_in(
+		inquiry->body->unit, (struct lp_extent){ address - LP_MIN(address, LONGEST_ROW), address + 1 });
+
+	return rows.count ? rows.items[rows.count - 1].line : 0;
+}
