@@ -6,6 +6,7 @@
 
 #include "internal/base/file.h"
 #include "internal/base/string.h"
+#include "internal/base/system.h"
 #include "internal/dwarf/instructions.h"
 
 static struct lp_installation *add_installation(struct lp_session *session, const struct lp_plan *plan)
@@ -139,6 +140,19 @@ static bool is_emulated(const struct lp_target *target, const struct lp_trigger 
 	return true;
 }
 
+static struct lp_pids fixed_scope(struct lp_run *run)
+{
+	struct lp_session *session = run->session;
+	const struct lp_session_options *options = &session->options;
+
+	if (options->budget || options->takes_late_probes ||
+	    !(options->scope.system_wide || options->scope.no_children))
+		return (struct lp_pids){ 0 };
+	if (options->scope.system_wide)
+		return (struct lp_pids){ LP_ARENA_NEW(&session->arena, int), .count = 1 };
+	return lp_session_follows_command(session) ? (struct lp_pids){ &run->workload.pid, .count = 1 } : session->pids;
+}
+
 static struct lp_error *install(struct lp_run *run, struct lp_installation *installation)
 {
 	struct lp_session *session = run->session;
@@ -149,6 +163,7 @@ static struct lp_error *install(struct lp_run *run, struct lp_installation *inst
 	run->host.tracefs = session->tracefs;
 	run->host.recorder = run->recorder;
 	run->host.cpus = &session->cpus;
+	run->host.fixed_scope = fixed_scope(run);
 	LP_TRY(installation->backend->install(installation, &run->host));
 	LP_EACH(trigger, &installation->triggers) {
 		trigger->is_emulated =
@@ -215,6 +230,9 @@ static void add_parcels(struct lp_run *run, const struct lp_installation *instal
 		for (size_t i = 0; i < LP_COUNT(trigger->holders); i++)
 			if (trigger->holders[i] && trigger->holders[i]->fds.count)
 				lp_parcels_add(&run->guardian.parcels, trigger->holders[i]->fds.items[0]);
+	LP_EACH(link, &installation->links)
+		if (*link >= 0)
+			lp_parcels_add(&run->guardian.parcels, *link);
 }
 
 struct lp_error *lp_attach_programs(struct lp_run *run, struct lp_event_range range)
@@ -225,14 +243,16 @@ struct lp_error *lp_attach_programs(struct lp_run *run, struct lp_event_range ra
 	LP_EACH(event, &range) {
 		struct lp_installation *installation = event->installation;
 
-		if (!event->recorded->ids.count ||
-		    (installation && !installation->triggers.items->on_threads->ids.count))
+		if (!event->recorded->ids.count || (installation && installation->triggers.count &&
+						    !installation->triggers.items->on_threads->ids.count))
 			return lp_error_new(LP_NOT_FOUND, "the process ended before it could be traced");
 		if (!event->plan || event->installed != installation->events.items || !installation->backend->attach)
 			continue;
+
+		struct lp_error *err = need_audience(run) ?: installation->backend->attach(installation, &run->host);
+
 		add_parcels(run, installation);
-		LP_TRY(need_audience(run));
-		LP_TRY(installation->backend->attach(installation, &run->host));
+		LP_TRY(err);
 	}
 	return NULL;
 }
@@ -245,6 +265,9 @@ static void close_events(struct lp_run *run, struct lp_installation *installatio
 			if (trigger->holders[i])
 				lp_recorder_close_event(run->recorder, trigger->holders[i]);
 	}
+	LP_EACH(link, &installation->links)
+		lp_close_if_open(*link);
+	LP_RELEASE(&installation->links);
 	LP_EACH(event, &installation->events)
 		if (event->recorded)
 			lp_recorder_close_event(run->recorder, event->recorded);

@@ -7,6 +7,7 @@
 #include <linux/perf_event.h>
 #include <string.h>
 #include <sys/ioctl.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 enum { LOG_SIZE = 16 << 20 };
@@ -63,11 +64,11 @@ static struct lp_error *refusal(const struct lp_bpf_code *code, enum lp_bpf_prog
 	return lp_error_system(number, "cannot load a BPF program");
 }
 
-static struct lp_error *load(struct lp_bpf_code *code, enum lp_bpf_program_kind kind, int *fd)
+static struct lp_error *load(struct lp_bpf_code *code, enum lp_bpf_program_kind kind, int attach_type, int *fd)
 {
 	LP_SCOPED(btf) *btf = code->callbacks.count ? btf__new_empty() : NULL;
 	LP_SCOPED_FREE struct bpf_func_info *functions = lp_alloc(code->callbacks.count + 1, sizeof(*functions));
-	LIBBPF_OPTS(bpf_prog_load_opts, options);
+	LIBBPF_OPTS(bpf_prog_load_opts, options, .expected_attach_type = attach_type);
 
 	LP_TRY(lp_bpf_link(code));
 	if (btf) {
@@ -81,13 +82,36 @@ static struct lp_error *load(struct lp_bpf_code *code, enum lp_bpf_program_kind 
 	return *fd < 0 ? refusal(code, kind, &options, -*fd) : NULL;
 }
 
-struct lp_error *lp_bpf_attach_to_event(struct lp_bpf_code *code, enum lp_bpf_program_kind kind, int perf_fd)
+int lp_uprobe_link_create(int program_fd, const struct lp_uprobe_links *links, int pid)
+{
+	struct {
+		uint32_t program_fd, target_fd, attach_type, flags;
+		uint64_t path, offsets, semaphore_offsets, cookies;
+		uint32_t count, is_return, pid, padding;
+	} request = { program_fd,
+		      .attach_type = LP_ATTACH_UPROBE_MULTI,
+		      .path = (uintptr_t)links->path,
+		      .offsets = (uintptr_t)links->file_offsets,
+		      .semaphore_offsets = (uintptr_t)links->semaphore_offsets,
+		      .count = links->count,
+		      .is_return = links->is_return,
+		      .pid = pid };
+
+	return (int)syscall(SYS_bpf, BPF_LINK_CREATE, &request, sizeof(request));
+}
+
+struct lp_error *lp_bpf_attach(struct lp_bpf_code *code, enum lp_bpf_program_kind kind, struct lp_bpf_hook hook)
 {
 	LP_SCOPED_FD int fd = -1;
 
-	LP_TRY(load(code, kind, &fd));
-	if (ioctl(perf_fd, PERF_EVENT_IOC_SET_BPF, fd) < 0)
+	LP_TRY(load(code, kind, hook.links ? LP_ATTACH_UPROBE_MULTI : 0, &fd));
+	if (!hook.links && ioctl(hook.perf_fd, PERF_EVENT_IOC_SET_BPF, fd) < 0)
 		return lp_error_system(errno, "cannot attach a BPF program");
+	for (size_t i = 0; hook.links && i < hook.links->pid_count; i++) {
+		hook.links->fds[i] = lp_uprobe_link_create(fd, hook.links, hook.links->pids[i]);
+		if (hook.links->fds[i] < 0 && errno != ESRCH)
+			return lp_error_system(errno, "cannot place the probes");
+	}
 	return NULL;
 }
 
@@ -111,7 +135,7 @@ struct lp_error *lp_bpf_attach_to_tracepoint(struct lp_bpf_code *code, const cha
 {
 	LP_SCOPED_FD int fd = -1;
 
-	LP_TRY(load(code, LP_BPF_ON_RAW_TRACEPOINT, &fd));
+	LP_TRY(load(code, LP_BPF_ON_RAW_TRACEPOINT, 0, &fd));
 	*link_fd = bpf_raw_tracepoint_open(name, fd);
 	return *link_fd < 0 ? lp_error_system(errno, "cannot attach a BPF program to %s", name) : NULL;
 }

@@ -2,6 +2,7 @@
 #include "internal/tracefs/features.h"
 
 #include "internal/base/file.h"
+#include "internal/tracefs/bpf.h"
 
 #include <bpf/bpf.h>
 #include <errno.h>
@@ -38,13 +39,18 @@ static int try_inherited_reads(void)
 		(struct perf_event_attr){ .inherit = true, .sample_type = PERF_SAMPLE_READ | PERF_SAMPLE_TID });
 }
 
-static int try_program(uint32_t flags)
+static int load_program(uint32_t flags, int attach_type)
 {
 	const struct bpf_insn return_zero[] = { { .code = BPF_ALU64 | BPF_MOV | BPF_K },
 						{ .code = BPF_JMP | BPF_EXIT } };
-	LIBBPF_OPTS(bpf_prog_load_opts, options, .prog_flags = flags);
-	LP_SCOPED_FD int fd =
-		bpf_prog_load(BPF_PROG_TYPE_KPROBE, "lineprobe", "MIT", return_zero, LP_COUNT(return_zero), &options);
+	LIBBPF_OPTS(bpf_prog_load_opts, options, .prog_flags = flags, .expected_attach_type = attach_type);
+
+	return bpf_prog_load(BPF_PROG_TYPE_KPROBE, "lineprobe", "MIT", return_zero, LP_COUNT(return_zero), &options);
+}
+
+static int try_program(uint32_t flags)
+{
+	LP_SCOPED_FD int fd = load_program(flags, 0);
 
 	return fd < 0 ? -fd : 0;
 }
@@ -57,6 +63,23 @@ static int try_bpf(void)
 static int try_sleepable_bpf(void)
 {
 	return lp_kernel_has(LP_KERNEL_BPF) ? try_program(BPF_F_SLEEPABLE) : ENOSYS;
+}
+
+/*
+ * A folder takes no uprobes, so both links fail. The kernels whose links cover all the threads of a process are those
+ * that look at the pid first.
+ */
+static int try_uprobe_links(void)
+{
+	struct lp_uprobe_links links = { "/", &(uint64_t){ 0 }, .count = 1 };
+	LP_SCOPED_FD int fd = load_program(0, LP_ATTACH_UPROBE_MULTI);
+
+	if (fd < 0)
+		return -fd;
+	return lp_uprobe_link_create(fd, &links, 0) < 0 && errno == EBADF &&
+			       lp_uprobe_link_create(fd, &links, -1) < 0 && errno == EINVAL
+		       ? 0
+		       : ENOSYS;
 }
 
 static int try_btf(void)
@@ -83,6 +106,9 @@ static const struct {
 	[LP_KERNEL_SLEEPABLE_BPF] = { try_sleepable_bpf,
 				      { "sleepable-bpf", "sleepable BPF programs on uprobes", "Linux 6.0",
 					"values such as table[i] and thread-locals are unavailable" } },
+	[LP_KERNEL_UPROBE_LINKS] = { try_uprobe_links,
+				     { "uprobe-links", "uprobe_multi links", "Linux 6.10",
+				       "thousands of sites take seconds to set up with -a and --no-inherit too" } },
 	[LP_KERNEL_BTF] = { try_btf,
 			    { "btf", "the kernel's own types", "CONFIG_DEBUG_INFO_BTF",
 			      "thread-locals are unavailable, and kernel functions' parameters need a vmlinux" } },

@@ -46,7 +46,11 @@ struct lp_backend_host {
 	struct lp_recorder *recorder;
 	const struct lp_cpus *cpus;
 	struct lp_audience *audience; /* for a back end that runs programs */
-	uint32_t serial;	      /* numbers whatever must differ within the session */
+
+	/* If the probes are never lifted and no child is followed, whom they are for: 0 is everybody. Else none. */
+	struct lp_pids fixed_scope;
+
+	uint32_t serial; /* numbers whatever must differ within the session */
 };
 
 /* Plans of one back end, target and action, that go into the kernel together and leave it together. */
@@ -55,6 +59,7 @@ struct lp_installation {
 	struct lp_target *target;
 	LP_VECTOR(struct lp_installed_event) events; /* on one instruction, they fire in this order */
 	LP_VECTOR(struct lp_trigger) triggers;
+	LP_VECTOR(int) links;	      /* descriptors that do the work of triggers; or -1. They are slow to close too. */
 	struct lp_programs *programs; /* the back end's own */
 	struct lp_arena arena;
 };

@@ -126,11 +126,28 @@ enum lp_bpf_program_kind {
 	LP_BPF_ON_RAW_TRACEPOINT,
 };
 
-/*
- * Loads the code onto a perf descriptor of a probe event, until that is closed. It runs for every descriptor of the
- * event, and a result of 0 drops the hit for them all: so the event must be the caller's own.
- */
-struct lp_error *lp_bpf_attach_to_event(struct lp_bpf_code *code, enum lp_bpf_program_kind kind, int perf_fd);
+/* Uprobes in one file that need no event: a uprobe_multi link places them all at once, and removes them at once. */
+struct lp_uprobe_links {
+	const char *path;
+	const uint64_t *file_offsets, *semaphore_offsets; /* the latter are 0 for none */
+	size_t count;
+	bool is_return;
+	const int *pids; /* each gets a link, which leaves its children out. 0 is every process. */
+	size_t pid_count;
+	int *fds; /* of the links, as far as they were made */
+};
+
+/* What a probe's program is attached to, until that is closed. */
+struct lp_bpf_hook {
+	int perf_fd; /* it runs for every descriptor of that event, so the event must be the caller's own */
+	const struct lp_uprobe_links *links; /* instead; or NULL */
+};
+
+struct lp_error *lp_bpf_attach(struct lp_bpf_code *code, enum lp_bpf_program_kind kind, struct lp_bpf_hook hook);
+
+/* One of those links, by a system call that libbpf 1.1 lacks. Gives a descriptor, or -1 with errno set. */
+int lp_uprobe_link_create(int program_fd, const struct lp_uprobe_links *links, int pid);
+enum { LP_ATTACH_UPROBE_MULTI = 48 };
 
 /* How often the kernel did not run a kprobe's program, since another was running. It counts that from Linux 6.7. */
 uint64_t lp_bpf_skips_on_event(int perf_fd);

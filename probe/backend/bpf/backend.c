@@ -2,12 +2,14 @@
  * The back end that runs a generated program at each hit.
  *
  * Its triggers have no arguments and record nothing. They are there because perf carries their breakpoints into a
- * process's children and into no other process, which a uprobe_multi link cannot do. The kernel takes tens of
- * milliseconds over closing each, one at a time, so all the sites of an installation share as few as they can.
+ * process's children and into no other process. The kernel takes tens of milliseconds over closing each, one at a time,
+ * so all the sites of an installation share as few as they can. Where no child is followed, uprobe_multi links take
+ * their place: those are made in one call, and close in parallel.
  */
 #include "programs.h"
 
 #include "internal/probe/install.h"
+#include "internal/tracefs/features.h"
 #include "internal/tracefs/kernel.h"
 
 enum {
@@ -164,12 +166,54 @@ static void add_output(struct lp_installed_event *event, uint32_t type_id, bool 
 	event->recorded = lp_recorder_add_event(recorder, &output);
 }
 
+static bool can_use_links(const struct lp_installation *installation, const struct lp_backend_host *host)
+{
+	LP_EACH(program, &installation->programs->all)
+		LP_EACH(site, &program->sites)
+			if (site->planned->site->other_place)
+				return false;
+	return host->fixed_scope.count && installation->target->kind == LP_TARGET_FILE &&
+	       (counts(installation) || installation->programs->ring) && lp_kernel_has(LP_KERNEL_UPROBE_LINKS);
+}
+
+static const struct lp_uprobe_links *links_for(struct lp_installation *installation, const struct lp_program *program,
+					       const struct lp_pids *scope)
+{
+	struct lp_binary *binary = installation->target->binary;
+	size_t count = program->sites.count, first_link = installation->links.count;
+	uint64_t *offsets = LP_ARENA_ARRAY(&installation->arena, uint64_t, 2 * count), *semaphores = offsets + count;
+
+	for (size_t i = 0; i < count; i++) { /* planning has found each in the file */
+		const struct lp_site *site = program->sites.items[i].planned->site;
+
+		lp_binary_file_offset(binary, site->link_address, &offsets[i]);
+		if (site->mark_semaphore)
+			lp_binary_file_offset(binary, site->mark_semaphore, &semaphores[i]);
+	}
+	for (size_t i = 0; i < scope->count; i++)
+		LP_PUSH(&installation->links, -1);
+
+	struct lp_uprobe_links links = { .path = lp_arena_format(&installation->arena, "/proc/self/fd/%d",
+								 lp_binary_fd(binary)),
+					 .file_offsets = offsets,
+					 .semaphore_offsets = semaphores,
+					 .count = count,
+					 .is_return = program->sites.items->planned->site->kind == LP_SITE_RETURN,
+					 .pids = scope->items,
+					 .pid_count = scope->count,
+					 .fds = &installation->links.items[first_link] };
+
+	return lp_arena_copy(&installation->arena, &links, sizeof(links));
+}
+
 /* A payload starts with its event's id, in 16 bits. Ours keep away from the part of those that the kernel is using. */
 static uint32_t new_type_id(const struct lp_installation *installation, struct lp_backend_host *host)
 {
 	enum { QUARTER = 1 << 14 };
 
-	return (installation->triggers.items->id < 2 * QUARTER ? 3 * QUARTER : QUARTER) + host->serial++ % QUARTER;
+	return (!installation->triggers.count || installation->triggers.items->id < 2 * QUARTER ? 3 * QUARTER
+												: QUARTER) +
+	       host->serial++ % QUARTER;
 }
 
 static struct lp_error *install(struct lp_installation *installation, struct lp_backend_host *host)
@@ -181,7 +225,8 @@ static struct lp_error *install(struct lp_installation *installation, struct lp_
 	    lp_bpf_ring_is_usable(installation->events.items->wanted.attr.sample_type & PERF_SAMPLE_CALLCHAIN))
 		LP_TRY(lp_recorder_bpf_ring(host->recorder, &programs->ring));
 	LP_TRY(share_out_sites(installation));
-	for (size_t i = programs->all.count; i--;) /* probes on one instruction fire newest first */
+	/* Probes on one instruction fire newest first. */
+	for (size_t i = can_use_links(installation, host) ? 0 : programs->all.count; i--;)
 		LP_TRY(add_trigger(installation, &programs->all.items[i], host));
 	LP_EACH(event, &installation->events) {
 		struct lp_payload *payload = &programs->payloads[event - installation->events.items];
@@ -200,9 +245,17 @@ static struct lp_error *attach(struct lp_installation *installation, const struc
 	if (!counts(installation))
 		LP_TRY(lp_hit_maps_create(installation, host->cpus));
 	for (size_t i = 0; i < programs->all.count; i++) {
+		struct lp_program *program = &programs->all.items[programs->all.count - 1 - i];
+		const struct lp_trigger *trigger =
+			installation->triggers.count ? &installation->triggers.items[i] : NULL;
+
+		for (size_t j = 0; trigger && j < LP_COUNT(trigger->holders) && trigger->holders[j]; j++)
+			program->hooks[j].perf_fd = trigger->holders[j]->fds.items[0];
+		if (!trigger)
+			program->hooks[0].links = links_for(installation, program, &host->fixed_scope);
+
 		struct lp_error *err = (counts(installation) ? lp_counter_attach : lp_hit_program_attach)(
-			installation, &programs->all.items[i],
-			&installation->triggers.items[programs->all.count - 1 - i], host->audience);
+			installation, program, host->audience);
 
 		LP_TRY(lp_error_hint(err, "--no-bpf does without it"));
 	}

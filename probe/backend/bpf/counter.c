@@ -9,9 +9,9 @@ static uint64_t shifted_key(const struct lp_installation *installation, const st
 }
 
 struct lp_error *lp_counter_attach(const struct lp_installation *installation, struct lp_program *program,
-				   const struct lp_trigger *trigger, const struct lp_audience *audience)
+				   const struct lp_audience *audience)
 {
-	LP_SCOPED(lp_generator) generator = { .site = trigger->sites[0] };
+	LP_SCOPED(lp_generator) generator = { .site = program->sites.items->planned->site };
 	struct lp_bpf_code *code = &generator.code;
 	struct lp_bpf_place key = lp_bpf_slot(code, sizeof(uint64_t));
 
@@ -31,7 +31,7 @@ struct lp_error *lp_counter_attach(const struct lp_installation *installation, s
 	lp_bpf_store(code, key, R0);
 	lp_bpf_count(code, &program->counts, key);
 	lp_bpf_return(code, 0);
-	return lp_bpf_attach_to_event(code, LP_BPF_ON_PROBE, trigger->holders[0]->fds.items[0]);
+	return lp_bpf_attach(code, LP_BPF_ON_PROBE, program->hooks[0]);
 }
 
 void lp_counter_read(struct lp_installation *installation, const struct lp_program *program)

@@ -8,14 +8,13 @@ void lp_generator_start(struct lp_generator *generator, struct lp_target *target
 	lp_bpf_apply(&generator->code, LP_BPF_MOVE, CONTEXT, R1);
 }
 
-struct lp_error *lp_generator_attach(struct lp_generator *generator, int perf_fd)
+struct lp_error *lp_generator_attach(struct lp_generator *generator, struct lp_bpf_hook hook)
 {
 	bool is_uprobe = generator->target->kind == LP_TARGET_FILE;
 
 	LP_TRY(lp_finish_string_matches(generator));
 	LP_TRY(lp_finish_walks(generator));
-	return lp_bpf_attach_to_event(&generator->code, is_uprobe ? LP_BPF_ON_UPROBE_SLEEPING : LP_BPF_ON_PROBE,
-				      perf_fd);
+	return lp_bpf_attach(&generator->code, is_uprobe ? LP_BPF_ON_UPROBE_SLEEPING : LP_BPF_ON_PROBE, hook);
 }
 
 void lp_generator_release(struct lp_generator *generator)

@@ -61,7 +61,7 @@ struct lp_carried_key {
 };
 
 void lp_generator_start(struct lp_generator *generator, struct lp_target *target);
-struct lp_error *lp_generator_attach(struct lp_generator *generator, int perf_fd);
+struct lp_error *lp_generator_attach(struct lp_generator *generator, struct lp_bpf_hook hook);
 void lp_generator_release(struct lp_generator *generator);
 LP_DEFINE_SCOPED_VALUE(lp_generator)
 

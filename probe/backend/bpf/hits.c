@@ -170,7 +170,7 @@ static void emit_omission(struct writer *writer, enum lp_omission why)
 	lp_bpf_return(code, 0);
 }
 
-static struct lp_error *attach_sender(const struct lp_programs *programs, int perf_fd)
+static struct lp_error *attach_sender(const struct lp_programs *programs, struct lp_bpf_hook hook)
 {
 	LP_SCOPED(lp_bpf_code) code = { 0 };
 	struct lp_bpf_label done = lp_bpf_label(&code);
@@ -194,7 +194,7 @@ static struct lp_error *attach_sender(const struct lp_programs *programs, int pe
 	lp_bpf_call_on_map(&code, BPF_FUNC_map_delete_elem, &programs->drafts, task);
 	lp_bpf_here(&code, done);
 	lp_bpf_return(&code, 0);
-	return lp_bpf_attach_to_event(&code, LP_BPF_ON_PROBE, perf_fd);
+	return lp_bpf_attach(&code, LP_BPF_ON_PROBE, hook);
 }
 
 static int by_key(const void *a, const void *b)
@@ -203,10 +203,10 @@ static int by_key(const void *a, const void *b)
 }
 
 struct lp_error *lp_hit_program_attach(const struct lp_installation *installation, struct lp_program *program,
-				       const struct lp_trigger *trigger, const struct lp_audience *audience)
+				       const struct lp_audience *audience)
 {
 	const struct lp_programs *programs = installation->programs;
-	LP_SCOPED(writer) writer = { { .site = trigger->sites[0], .carried = &programs->carried },
+	LP_SCOPED(writer) writer = { { .site = program->sites.items->planned->site, .carried = &programs->carried },
 				     installation,
 				     .programs = programs };
 	struct lp_bpf_code *code = &writer.generator.code;
@@ -232,8 +232,8 @@ struct lp_error *lp_hit_program_attach(const struct lp_installation *installatio
 	emit_sending(&writer, true);
 	for (enum lp_omission why = 0; why < LP_OMISSION_COUNT; why++)
 		emit_omission(&writer, why);
-	LP_TRY(lp_generator_attach(&writer.generator, trigger->holders[0]->fds.items[0]));
-	return programs->ring ? NULL : attach_sender(programs, trigger->holders[1]->fds.items[0]);
+	LP_TRY(lp_generator_attach(&writer.generator, program->hooks[0]));
+	return programs->ring ? NULL : attach_sender(programs, program->hooks[1]);
 }
 
 static struct lp_error *create_outputs(struct lp_installation *installation, const struct lp_cpus *cpus)

@@ -12,12 +12,13 @@ struct lp_keyed_site {
 	const struct lp_planned_site *planned;
 };
 
-/* The sites of one trigger. Their keys differ. */
+/* The sites of one trigger, or of its links. Their keys differ. */
 struct lp_program {
 	LP_VECTOR(struct lp_keyed_site) sites;
 	struct lp_map keys; /* a set */
 	size_t instruction_count;
-	struct lp_bpf_map counts; /* for LP_ACTION_COUNT, by key */
+	struct lp_bpf_hook hooks[2]; /* the second is for the program that sends perf's samples */
+	struct lp_bpf_map counts;    /* for LP_ACTION_COUNT, by key */
 };
 
 struct lp_programs {
@@ -32,10 +33,10 @@ struct lp_programs {
 /* hits.c */
 struct lp_error *lp_hit_maps_create(struct lp_installation *installation, const struct lp_cpus *cpus);
 struct lp_error *lp_hit_program_attach(const struct lp_installation *installation, struct lp_program *program,
-				       const struct lp_trigger *trigger, const struct lp_audience *audience);
+				       const struct lp_audience *audience);
 void lp_hit_omissions_read(struct lp_installation *installation);
 
 /* counter.c */
 struct lp_error *lp_counter_attach(const struct lp_installation *installation, struct lp_program *program,
-				   const struct lp_trigger *trigger, const struct lp_audience *audience);
+				   const struct lp_audience *audience);
 void lp_counter_read(struct lp_installation *installation, const struct lp_program *program);
