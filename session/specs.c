@@ -115,7 +115,7 @@ struct lp_error *lp_session_add_call_end(struct lp_session *session, const struc
 	LP_TRY(parse(session, request->text));
 	struct lp_spec *spec = session->specs.items[session->specs.count - 1];
 
-	spec->tells_calls = true;
+	spec->tells_calls = spec->ends_span = true;
 	LP_TRY(add_parsed(session, request, spec));
 	*ret = session->plans.items[session->plans.count - 1];
 	return NULL;

@@ -3,6 +3,7 @@
 #include "planner.h"
 #include "steps.h"
 
+#include "internal/probe/coroutines.h"
 #include "internal/probe/steps.h"
 
 static bool may_name_parameters(const struct lp_spec *spec)
@@ -38,6 +39,22 @@ static struct lp_error *compile_condition(struct lp_scope scope, const struct lp
 	return NULL;
 }
 
+static struct lp_error *add_coroutine(const struct lp_planner *planner, const struct lp_scope *scope,
+				      const struct lp_spec *spec, struct lp_fields *fields,
+				      const struct lp_term **condition)
+{
+	struct lp_arena *arena = scope->arena;
+	struct lp_coroutine_terms terms;
+
+	LP_TRY(lp_coroutine_at(planner->target, scope, spec->point.kind == LP_POINT_RETURN, &terms));
+	LP_PUSH(fields, { LP_COROUTINE_FIELD,
+			  lp_object_of_word(arena, lp_type_pointer_to(arena, lp_type_void()), terms.address), NULL });
+	if (terms.condition)
+		*condition =
+			*condition ? lp_term_binary(arena, LP_TERM_AND, terms.condition, *condition) : terms.condition;
+	return NULL;
+}
+
 static struct lp_error *draft_site(struct lp_planner *planner, const struct lp_spec *spec, const struct lp_site *site)
 {
 	LP_SCOPED_FREE struct lp_fields fields = { 0 };
@@ -53,6 +70,8 @@ static struct lp_error *draft_site(struct lp_planner *planner, const struct lp_s
 		LP_TRY(lp_amend_step_fields(planner, &scope, spec, &fields));
 	if (spec->condition)
 		LP_TRY(compile_condition(scope, spec, &fields, of_condition, &condition));
+	if (planner->is_of_coroutine)
+		LP_TRY(add_coroutine(planner, &scope, spec, &fields, &condition));
 	lp_draft_fill(planner, draft, &fields, lp_unless_landing(&scope, planner->target->arch, condition));
 	lp_draft_fetch_task(planner, draft);
 	if (spec->tells_calls)
@@ -126,12 +145,17 @@ static struct lp_error *fill_plan(struct lp_plan *plan, const struct lp_plan_opt
 	struct lp_resolve_options resolve = options->resolve;
 
 	resolve.reads_nothing = !spec->arguments.count && !spec->condition && !spec->tells_calls;
-	LP_TRY(spec->steps.part == LP_STEPS_LINES
-		       ? lp_resolve_steps(plan->target, &spec->point, spec->steps.depth, &resolve, &plan->sites)
-		       : lp_resolve_point(plan->target, &spec->point, &resolve, &plan->sites));
+	bool is_of_coroutine = spec->ends_span && lp_is_coroutine(plan->target, &spec->point);
+
+	if (spec->steps.part == LP_STEPS_LINES)
+		LP_TRY(lp_resolve_steps(plan->target, &spec->point, spec->steps.depth, &resolve, &plan->sites));
+	else
+		LP_TRY((is_of_coroutine ? lp_resolve_coroutine : lp_resolve_point)(plan->target, &spec->point, &resolve,
+										   &plan->sites));
 
 	LP_SCOPED(lp_planner) planner = lp_planner_start(plan->target, options, &plan->arena);
 
+	planner.is_of_coroutine = is_of_coroutine;
 	planner.outcome_count = spec->arguments.count + 1;
 	planner.outcomes = LP_ARENA_ARRAY(&plan->arena, struct lp_argument_outcome, planner.outcome_count);
 	if (spec->point.kind == LP_POINT_RETURN && may_name_parameters(spec))

@@ -65,6 +65,7 @@ struct lp_planner {
 	struct lp_variables *variables;
 	struct lp_map entries; /* for returns: the entry site of each copy of the function */
 	struct lp_map helpers;
+	bool is_of_coroutine;
 	struct lp_argument_outcome *outcomes; /* one for each argument of the spec, and then one for its condition */
 	size_t outcome_count;
 	LP_VECTOR(struct lp_draft *) drafts; /* helpers too */

@@ -33,6 +33,7 @@ struct lp_spans {
 	const struct lp_event *from, *to;
 	const char *key_field;
 	bool is_call, start_is_filtered;
+	bool is_coroutine; /* a second start replaces the first, and some hits of the end are not about one at all */
 	enum frame_source frames;
 	struct lp_map nests;
 	struct lp_map never_closed; /* the serial numbers that a survey found */
@@ -243,6 +244,10 @@ static bool close_span(struct lp_spans *spans, struct nest *nest, struct lp_hit 
 
 static void open_span(struct lp_spans *spans, struct nest *nest, struct lp_hit *hit)
 {
+	if (spans->is_coroutine) {
+		spans->counts.unpaired -= nest->count;
+		abandon(spans, nest, 0, nest->count);
+	}
 	if (nest->count == MAX_DEPTH)
 		abandon(spans, nest, 0, MAX_DEPTH / 2);
 	struct open_span open = { { .start = hit->time,
@@ -318,13 +323,17 @@ struct lp_error *lp_spans_between(const struct lp_analysis *analysis, const stru
 		return lp_error_new(LP_UNAVAILABLE, "%s and %s were recorded without times", from->name, to->name);
 	LP_TRY(check_key(from, key));
 	LP_TRY(check_key(to, key));
+	bool is_coroutine = !key && from->probe && from->probe->tells_calls && lp_events_are_one_call(from, to) &&
+			    lp_event_has_field(from, LP_COROUTINE_FIELD) && lp_event_has_field(to, LP_COROUTINE_FIELD);
 	LP_SCOPED(lp_spans) *spans = LP_NEW(struct lp_spans);
 
+	key = is_coroutine ? LP_COROUTINE_FIELD : key;
 	*spans = (struct lp_spans){ from,
 				    to,
 				    key,
 				    .is_call = !key && lp_events_are_one_call(from, to),
-				    .start_is_filtered = lp_event_has_condition(from),
+				    .start_is_filtered = is_coroutine || lp_event_has_condition(from),
+				    .is_coroutine = is_coroutine,
 				    .frames = key ? FRAMES_UNKNOWN : frame_source_of(from, to),
 				    .nests = LP_MAP_OF(struct nest),
 				    .sweep_at = FIRST_SWEEP };

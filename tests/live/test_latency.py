@@ -103,6 +103,28 @@ def test_go_pairs_by_goroutine(tmp_path, ends):
         assert answer["unpaired"] == 0
 
 
+def spans_of(function, program):
+    answer = json.loads(lineprobe("latency", "--format", "json", function, "--", program).stdout)
+    assert (answer["count"], answer["unpaired"]) == (3, 0)
+    return sorted((span["time"], span["time"] + span["duration"]) for span in answer["slowest"])
+
+
+@pytest.mark.parametrize("compiler", ["g++ -O0", "g++ -O2", "clang++ -O0", "clang++ -O2"])
+def test_a_coroutine_lasts_until_it_is_complete(compiler):
+    program = build("awaiting.cc", f"{compiler} -std=c++20")
+    for function, sleeps in ("fetch", [4, 5, 6]), ("serve", [4, 5, 26]):
+        spans = spans_of(function, program)
+        assert all(end - start >= count * 10 * MILLISECOND for (start, end), count in zip(spans, sleeps))
+
+
+@pytest.mark.parametrize("level", [0, 2])
+@pytest.mark.parametrize("function", ["fetch", "awaiting::serve"])
+def test_an_async_fn_lasts_from_its_first_poll_to_its_last(function, level):
+    spans = spans_of(function, build("awaiting.rs", f"rustc --edition 2021 -C opt-level={level}"))
+    assert all(end - start >= 60 * MILLISECOND for start, end in spans)
+    assert spans[1][0] - spans[0][0] >= 10 * MILLISECOND and spans[1][1] - spans[0][1] >= 10 * MILLISECOND
+
+
 def test_a_capture_gives_the_differences_of_its_times(tmp_path):
     record(tmp_path / "capture", "in=work id", "out=work%return", command=[build("timed_work.c"), "work"])
     times = [hit["time"] for hit in script(tmp_path / "capture")]

@@ -51,6 +51,8 @@ struct lp_spec {
 	LP_VECTOR(struct lp_argument) arguments;
 	const struct lp_expression *condition; /* or NULL */
 	bool tells_calls; /* not in the text: set it for each hit to say which call it belongs to */
+	bool ends_span;	  /* likewise: it is the entry or the return of a timed call, which for a coroutine lasts until
+			     that is complete */
 	struct lp_spec_steps steps;
 	struct lp_arena arena;
 };
