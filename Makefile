@@ -72,8 +72,9 @@ LIBRARY_PACKAGES := libc6-dev libdw-dev libelf-dev libtraceevent-dev libtracefs-
 	libiberty-dev libzstd-dev zlib1g-dev libbz2-dev libjansson-dev
 BUILD_PACKAGES := gcc pkg-config lowdown dpkg-dev $(LIBRARY_PACKAGES) $(CROSS_PACKAGES)
 TEST_PACKAGES := libcmocka-dev python3-pytest python3-pytest-xdist g++ clang libc++-dev libc++abi-dev lld mold llvm libclang-rt-dev rustc \
-	golang-go gfortran musl-tools gdb linux-perf trace-cmd dwz debuginfod python3.11-dbg libc6-dbg libstb-dev duktape-dev \
-	systemtap-sdt-dev gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-system-x86 busybox-static cpio kmod xz-utils \
+	golang-go gfortran musl-tools gdb linux-perf trace-cmd dwz debuginfod python3-dbg libc6-dbg libstb-dev duktape-dev \
+	systemtap-sdt-dev g++-aarch64-linux-gnu libc6-dev-arm64-cross qemu-system-x86 qemu-system-arm \
+	$(if $(shell grep -s bookworm /etc/os-release),,virtiofsd) busybox-static cpio kmod xz-utils \
 	chromium fonts-dejavu-core man-db zsh time zstd procps clang-format clang-tidy flake8 shellcheck node-typescript eslint \
 	$(if $(shell command -v npm),,npm) emacs-nox elpa-dap-mode sudo openssh-client libwrap0
 BENCH_PACKAGES := bpftrace valgrind

@@ -147,6 +147,8 @@ static struct lp_error *run_until_signalled(struct cli *cli, struct cli_session 
 	struct lp_error *err = capture_fd < 0 ? lp_session_open(live->session, sink)
 					      : lp_session_open_capture(live->session, capture_fd);
 
+	if (err && !summary->command_cannot_run && (err->cause == LP_PRIVILEGE || err->cause == LP_UNSUPPORTED))
+		lp_error_hint(err, "'lineprobe doctor' says what this machine allows");
 	err = err ?: follow_to_the_end(cli, live);
 	running_session = NULL;
 	if (summary->unwritten)

@@ -3,11 +3,14 @@ import fcntl
 import hashlib
 import json
 import os
+import platform
 import re
 import shutil
 import subprocess
 import sys
 import tempfile
+import time
+import unittest
 from pathlib import Path
 
 sys.dont_write_bytecode = True
@@ -15,17 +18,29 @@ sys.dont_write_bytecode = True
 ROOT = Path(__file__).resolve().parents[1]
 PROGRAMS = ROOT / "tests" / "programs"
 LINEPROBE = os.environ.get("LINEPROBE", str(ROOT / "build" / "lineprobe"))
-BUILT = ROOT / "build" / "programs"
 SLOWDOWN = int(os.environ.get("SLOWDOWN", 1))  # under an emulator, each time limit is this many times longer
+
+# The processor that LINEPROBE and the test programs are for. Only the tests of vm/ can have another than the host's.
+HOST_ARCH = "arm64" if platform.machine() == "aarch64" else "amd64"
+ARCH = os.environ.get("LINEPROBE_ARCH", HOST_ARCH)
+MACHINE = {"amd64": "x86_64", "arm64": "aarch64"}[ARCH]
+BUILT = ROOT / "build" / ("programs" if ARCH == "amd64" else f"programs-{ARCH}")
 
 # For @pytest.mark.parametrize("compiler", COMPILERS).
 COMPILERS = ["gcc -O0", "gcc -O2", "clang -O0", "clang -O2"]
+
+
+def skip_if_the_kernel_is_too_old(stderr):
+    if lack := re.search(r".*(need|came with) Linux \d.*", str(stderr)):
+        raise unittest.SkipTest(lack[0].strip())
 
 
 def run(*argv, status=0, timeout=120, **options):
     """Runs a command to its end and checks its exit status, unless that is None."""
     options = {"capture_output": True, "text": True, "errors": "replace", **options}
     result = subprocess.run([str(word) for word in argv], timeout=timeout * SLOWDOWN, **options)
+    if "BUILD_REQUESTS" in os.environ and result.returncode == 1 and status == 0:  # in a guest
+        skip_if_the_kernel_is_too_old(result.stderr)
     assert status in (None, result.returncode), f"{argv}: status {result.returncode}\n{result.stderr}"
     return result
 
@@ -40,12 +55,30 @@ def json_lines(text):
     return [json.loads(line) for line in text.splitlines()]
 
 
+def for_this_arch(compiler):
+    if ARCH == HOST_ARCH:
+        return [compiler]
+    triplet = f"{MACHINE}-linux-gnu"
+    return [compiler, f"--target={triplet}"] if compiler.startswith("clang") else [f"{triplet}-{compiler}"]
+
+
+def ask_the_host_to_build(source, command):
+    """In a guest, where a compiler is twenty times slower. The host takes the request away when it has tried."""
+    request = Path(os.environ["BUILD_REQUESTS"], f"{time.monotonic_ns()}.json")
+    request.with_suffix(".part").write_text(json.dumps([str(source), command]))
+    request.with_suffix(".part").rename(request)
+    while request.name in os.listdir(request.parent):
+        time.sleep(0.2)
+
+
 def build(source, command="gcc -O2"):
     """Compiles a file of tests/programs with debug information, once for each content and command."""
     source = PROGRAMS / source
     inputs = [source, *sorted(source.parent.glob("*.h"))]
     digest = hashlib.sha256(b"".join(path.read_bytes() for path in inputs) + f"{source} {command}".encode())
     program = BUILT / digest.hexdigest()[:16] / source.stem
+    if "BUILD_REQUESTS" in os.environ and not program.exists():
+        ask_the_host_to_build(source, command)
     program.parent.mkdir(parents=True, exist_ok=True)
     with open(program.parent / "lock", "w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
@@ -53,9 +86,9 @@ def build(source, command="gcc -O2"):
             compiler, *flags = command.split()
             if compiler == "go":
                 run("go", "build", *flags, "-o", program, source,
-                    env={**os.environ, "GOCACHE": str(BUILT / "go-cache"), "CGO_ENABLED": "0"})
+                    env={**os.environ, "GOCACHE": str(BUILT / "go-cache"), "CGO_ENABLED": "0", "GOARCH": ARCH})
             else:
-                run(compiler, "-g", source, *flags, "-o", program, cwd=program.parent)
+                run(*for_this_arch(compiler), "-g", source, *flags, "-o", program, cwd=program.parent)
     return program
 
 

@@ -4,7 +4,8 @@
 PYTHON ?= /usr/bin/python3
 # What root builds on the way goes back to whoever ran make.
 AS_TESTER = $(if $(SUDO),trap 'test ! -d build || sudo chown -R $(shell id -u) build' EXIT;) \
-	$(SUDO) env "PATH=$$PATH:/usr/sbin" LINEPROBE=$(abspath $(BUILD))/lineprobe PYTHONDONTWRITEBYTECODE=1
+	$(SUDO) env "PATH=$$PATH:/usr/sbin" LINEPROBE=$(abspath $(BUILD))/lineprobe LINEPROBE_ARCH=$(TARGET_ARCH) \
+	PYTHONDONTWRITEBYTECODE=1
 SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all
 FUZZ_SECONDS ?= 600
 MINUTES ?= 120
@@ -46,7 +47,7 @@ kernels: | $(AFTER_DEPS)
 vm: all ## run the kprobe tests on Debian's 6.1 and 6.12 kernels in QEMU
 	$(AS_TESTER) $(PYTHON) -m pytest -n 2 --dist loadgroup tests/vm -k '$(ONLY)'
 
-KERNELS ?= 5.10 6.1 6.12 6.18 7.1 newest
+KERNELS ?= $(if $(filter arm64,$(TARGET_ARCH)),6.1 6.12,5.10 6.1 6.12 6.18 7.1 newest)
 
 matrix: all ## run the VM tests, the live tests and the sweeps on each of KERNELS; ONLY and LIVE pick tests
 	series=$$($(AS_TESTER) $(PYTHON) tests/vm/kernels.py $(KERNELS)) && \

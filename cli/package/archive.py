@@ -4,6 +4,7 @@
 """
 import os
 import platform
+import re
 import shutil
 import subprocess
 import sys
@@ -11,6 +12,8 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+
+ELFUTILS = re.compile("lib(dw|elf|debuginfod)")
 
 
 def mirror(is_security: bool) -> str:
@@ -77,7 +80,7 @@ def make_root(architecture: str, root: Path, packages: list[str]) -> None:
     suites = [release, f"{release}-security"]
     if release == "bookworm":  # whose own elfutils reads neither .dwp nor zstd
         suites.append("bookworm-backports")
-        elfutils = ["libdw1", "libelf1", *(name for name in packages if name in ("libdw-dev", "libelf-dev"))]
+        elfutils = sorted({"libdw1", "libelf1", *filter(ELFUTILS.match, packages)})
         packages = [name for name in packages if name not in elfutils] + [f"{name}/{suites[-1]}" for name in elfutils]
     with opened(suites, architecture) as debian:
         debian.unpack(packages, root, with_dependencies=True)

@@ -48,7 +48,8 @@ def pytest_collection_modifyitems(config, items):
 
 @pytest.fixture(scope="session")
 def booted_guest(request, tmp_path_factory):
-    with Guest(Kernel(request.param), tmp_path_factory.getbasetemp()) as running:
+    with_tools = any(item.originalname == "test_live" for item in request.session.items)
+    with Guest(Kernel(request.param), tmp_path_factory.getbasetemp(), with_tools) as running:
         yield running
 
 

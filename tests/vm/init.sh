@@ -1,5 +1,5 @@
 #!/boot/busybox sh
-# The guest's first process: mounts what the host shares, then runs the jobs that it names on the second serial port.
+# The guest's first process: mounts what the host shares, then runs the jobs that it names on the PCI serial port.
 # shellcheck shell=dash
 /boot/busybox --install -s /boot
 export PATH=/boot
@@ -33,7 +33,9 @@ layers=/kernel/image/usr
 [ ! -d /kernel/debug ] || layers=$layers:/kernel/debug/usr
 mount -t overlay -o "lowerdir=$layers:/host-usr" overlay /usr || mount -o bind /host-usr /usr
 
-exec </dev/ttyS1 3>/dev/ttyS1
+port=/dev/$(find /sys/devices -path '*/pci*' -name 'ttyS*' | sed 's,.*/,,')
+# shellcheck disable=SC2094
+exec <"$port" 3>"$port"
 stty raw -echo
 echo ready >&3
 # In a subshell: the first process inherits orphans, and their signals would interrupt its reads and redirections.

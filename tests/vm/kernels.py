@@ -2,7 +2,7 @@
 
     python3 tests/vm/kernels.py [SERIES...]      fetches what is missing, and prints the series
 
-A series is a version such as 6.12, or "newest".
+A series is a version such as 6.12, or "newest". LINEPROBE_ARCH=arm64 or amd64 asks for another processor's.
 """
 import fcntl
 import os
@@ -13,13 +13,20 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
-sys.path.append(str(Path(__file__).resolve().parents[2] / "cli/package"))
+sys.path += [str(Path(__file__).resolve().parents[2] / folder) for folder in ("cli/package", "tests")]
 import archive  # noqa: E402
+from harness import ARCH, HOST_ARCH  # noqa: E402
 
 SERIES = ["6.1", "6.12"]
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "lineprobe-kernels"
 BOOKWORM, BACKPORTS = ["bookworm", "bookworm-security"], ["trixie-backports"]
 SUITES = {"5.10": ["bullseye"], "6.1": BOOKWORM, "6.12": BOOKWORM}
+
+# A guest of another processor has these packages, and for the live tests also their tools.
+SYSTEM = """bash dash busybox-static coreutils findutils grep sed mawk util-linux mount procps kmod libdw1 libtracefs1
+    libbpf1 libcapstone-dev libzstd1 libstdc++6""".split()
+TOOLS = """libdebuginfod1 libdebuginfod-common libc6-dbg python3-pytest python3-dbg binutils gcc g++ clang lld
+    libc++-dev libc++abi-dev gfortran musl-tools golang-go rustc systemtap-sdt-dev gdb linux-perf trace-cmd""".split()
 
 
 class Kernel:
@@ -30,7 +37,7 @@ class Kernel:
 
     def __init__(self, series: str) -> None:
         self.series = series
-        self.folder = cached(series, lambda folder: fetch(series, folder))
+        self.folder = cached(series if ARCH == "amd64" else f"{series}-{ARCH}", lambda folder: fetch(series, folder))
         (modules,) = (self.folder / "image/usr/lib/modules").iterdir()
         self.release = modules.name
         self.has_modules = (modules / "kernel").exists()
@@ -57,6 +64,18 @@ def cached(name: str, fill: Callable[[Path], None]) -> Path:
     return folder
 
 
+def system(with_tools: bool) -> Path:
+    """The tree whose /usr the guests have."""
+    def fill(folder: Path) -> None:
+        archive.make_root(ARCH, folder, SYSTEM + TOOLS * with_tools)
+        for name, program in {"awk": "mawk", "cc": "gcc", "c++": "g++"}.items():  # their packages' scripts would
+            (folder / "usr/bin" / name).symlink_to(program)
+        if with_tools:
+            subprocess.run([sys.executable, "-m", "compileall", "-qq", *folder.glob("usr/lib/python3*")])
+
+    return Path("/") if ARCH == HOST_ARCH else cached(f"{'system' if with_tools else 'base'}-{ARCH}", fill)
+
+
 def releases(names: list[str], suffix: str = "") -> list[str]:
     """Those of the cloud flavour that have a package linux-image-RELEASE{suffix}, oldest first."""
     found = [match[1] for name in names if (match := re.fullmatch(rf"linux-image-(\d.*-cloud-\w+){suffix}", name))]
@@ -64,12 +83,12 @@ def releases(names: list[str], suffix: str = "") -> list[str]:
 
 
 def newest_series() -> str:
-    with archive.opened(BACKPORTS, "amd64") as debian:
+    with archive.opened(BACKPORTS, ARCH) as debian:
         return ".".join(re.findall(r"\d+", releases(debian.names("linux-image-"))[-1])[:2])
 
 
 def fetch(series: str, folder: Path) -> None:
-    with archive.opened(SUITES.get(series, BACKPORTS), "amd64") as debian:
+    with archive.opened(SUITES.get(series, BACKPORTS), ARCH) as debian:
         names = [name for name in debian.names("linux-") if re.match(rf"linux-\w+-{re.escape(series)}[.+]", name)]
         if not releases(names):
             sys.exit(f"Debian's archive has no kernel of series {series}")

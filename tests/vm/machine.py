@@ -1,5 +1,6 @@
 """A Debian kernel running under QEMU's software emulation, which takes commands from the tests."""
 import contextlib
+import json
 import lzma
 import re
 import shlex
@@ -7,10 +8,11 @@ import shutil
 import socket
 import subprocess
 import tempfile
+import time
 from pathlib import Path
 
 import harness
-from kernels import CACHE
+from kernels import CACHE, system
 
 BOOT_SECONDS = 600
 BOOT_ATTEMPTS = 3
@@ -19,21 +21,27 @@ MEMORY = "3G"
 # Arming a kprobe patches code that the other CPU may be running. With a thread per CPU, a guest has crashed there.
 ACCELERATOR = "tcg,thread=single"
 
+# Each processor's machine, and its console.
+MACHINES = {"amd64": ("-cpu max", "ttyS0"), "arm64": ("-M virt -cpu neoverse-n1", "ttyAMA0")}
+
 # The watchdogs get more time, since a busy host can hold a guest's CPU for long.
-BOOT_FLAGS = "quiet panic=-1 mitigations=off cryptomgr.notests watchdog_thresh=60 rcupdate.rcu_cpu_stall_timeout=300"
+BOOT_FLAGS = ("quiet oops=panic panic=-1 mitigations=off cryptomgr.notests watchdog_thresh=60 "
+              "rcupdate.rcu_cpu_stall_timeout=300")
 COMPLAINT = re.compile(r"WARNING:|BUG:|Oops|Call [Tt]race:|Unable to handle|blocked for more than")
 
 
 class Guest:
     """
-    The guest has the host's /usr, with the kernel's modules and debug files where Debian installs them, and no network.
-    The checkout and the kernels (read-only), and the test programs and the shared folder (writable) have the same paths
-    as on the host.
+    The guest has the host's /usr, or one like it for another processor, with the kernel's modules and debug files where
+    Debian installs them. It has no network. The checkout and the kernels (read-only), and build/ and the shared folder
+    (writable) have the same paths as on the host.
     """
 
-    def __init__(self, kernel, shared):
+    def __init__(self, kernel, shared, with_tools=False):
+        self.system = system(with_tools)
         self.kernel = kernel
         self.shared = shared
+        self.build_requests = Path(tempfile.mkdtemp(prefix="requests", dir=shared))
         self.taint = "0"
         self.cleanup = contextlib.ExitStack()
 
@@ -64,6 +72,8 @@ class Guest:
         code = int(self.reply(timeout + 60))
         assert (job / "stderr").exists(), f"the guest could not start the job: status {code}\n{self.console()}"
         stdout, stderr = ((job / name).read_text(errors="replace") for name in ("stdout", "stderr"))
+        if code == 1 and status == 0:
+            harness.skip_if_the_kernel_is_too_old(stderr)
         assert status in (None, code), f"{script}: status {code}\n{stdout}{stderr}"
         assert not re.search(r"Sanitizer|runtime error:", stderr), stderr
         return subprocess.CompletedProcess(script, code, stdout, stderr)
@@ -88,12 +98,22 @@ class Guest:
     def console(self):
         return (self.scratch / "console").read_text(errors="replace")[-4000:]
 
+    def serve_builds(self):
+        for request in self.build_requests.glob("*.json"):
+            with contextlib.suppress(AssertionError, FileNotFoundError):  # the guest then tries its own compiler
+                harness.build(*json.loads(request.read_text()))
+            request.unlink()
+
     def reply(self, seconds):
-        self.channel.settimeout(seconds)
-        line = b""
-        with contextlib.suppress(TimeoutError):
-            while not line.endswith(b"\n") and (byte := self.channel.recv(1)):
+        deadline, line = time.monotonic() + seconds, b""
+        self.channel.settimeout(0.1)
+        while not line.endswith(b"\n") and time.monotonic() < deadline:
+            try:
+                if not (byte := self.channel.recv(1)):
+                    break
                 line += byte
+            except TimeoutError:
+                self.serve_builds()
         assert line.endswith(b"\n"), f"the guest does not answer; its console ends with:\n{self.console()}"
         return line.strip()
 
@@ -109,29 +129,31 @@ class Guest:
         with socket.socket(socket.AF_UNIX) as listener:
             listener.bind(str(path))
             listener.listen()
-            self.start("/usr/lib/qemu/virtiofsd", f"--fd={listener.fileno()}", "-o",
-                       f"source={folder},cache={cache},sandbox=chroot,log_level=err", pass_fds=[listener.fileno()])
+            self.start(shutil.which("virtiofsd", path="/usr/libexec:/usr/lib/qemu"), f"--fd={listener.fileno()}",
+                       "-o", f"source={folder},cache={cache},sandbox=chroot,log_level=err",
+                       pass_fds=[listener.fileno()])
         return ["-chardev", f"socket,id={tag},path={path}", "-device", f"vhost-user-fs-pci,chardev={tag},tag={tag}"]
 
     def boot(self):
-        shares = [("/usr", "/host-usr", "ro", "always"), (CACHE, CACHE, "ro", "always")]
+        shares = [(self.system / "usr", "/host-usr", "ro", "always"), (CACHE, CACHE, "ro", "always")]
         shares += [(folder, folder, "ro", "auto") for folder in own_folders()]
         harness.BUILT.mkdir(parents=True, exist_ok=True)
-        shares += [(folder, folder, "rw", "auto") for folder in (harness.BUILT, self.shared)]
+        shares += [(folder, folder, "rw", "auto") for folder in (harness.BUILT.parent, self.shared)]
         devices, mounts = [], ""
         for number, (source, destination, mode, cache) in enumerate(shares):
             devices += self.serve(f"share{number}", source, cache)
             mounts += f"share{number} {mode} {destination}\n"
-        initrd = make_initrd(self.kernel, mounts, self.scratch)
+        initrd = make_initrd(self.kernel, self.system, mounts, self.scratch)
         self.channel, far_end = socket.socketpair()
         self.cleanup.enter_context(self.channel)
+        machine, console = MACHINES[harness.ARCH]
         with far_end:
-            self.start("qemu-system-x86_64", "-accel", ACCELERATOR, "-cpu", "max", "-smp", "2", "-m", MEMORY,
-                       "-nodefaults", "-display", "none", "-no-reboot", "-serial", "stdio",
-                       "-chardev", f"socket,id=jobs,fd={far_end.fileno()}", "-serial", "chardev:jobs",
+            self.start(f"qemu-system-{harness.MACHINE}", "-accel", ACCELERATOR, *machine.split(), "-smp", "2",
+                       "-m", MEMORY, "-nodefaults", "-display", "none", "-no-reboot", "-serial", "stdio",
+                       "-chardev", f"socket,id=jobs,fd={far_end.fileno()}", "-device", "pci-serial,chardev=jobs",
                        "-object", f"memory-backend-memfd,id=ram,size={MEMORY},share=on", "-numa", "node,memdev=ram",
                        *devices, "-kernel", self.kernel.image, "-initrd", initrd,
-                       "-append", f"console=ttyS0 {BOOT_FLAGS}",
+                       "-append", f"console={console} {BOOT_FLAGS}",
                        pass_fds=[far_end.fileno()])
         assert self.reply(BOOT_SECONDS) == b"ready"
 
@@ -151,7 +173,7 @@ def boot_modules(kernel):
     return [Path(path) for path in dict.fromkeys(re.findall(r"^insmod (\S+)", listing, re.MULTILINE))]
 
 
-def make_initrd(kernel, mounts, scratch):
+def make_initrd(kernel, tree, mounts, scratch):
     root = scratch / "root"
     for name in "boot dev etc modules proc root run sys tmp usr var/tmp".split():
         (root / name).mkdir(parents=True)
@@ -161,7 +183,7 @@ def make_initrd(kernel, mounts, scratch):
     for name in "passwd group ld.so.cache".split():
         shutil.copy(f"/etc/{name}", root / "etc")
     shutil.copytree("/etc/alternatives", root / "etc/alternatives", symlinks=True)
-    shutil.copy("/bin/busybox", root / "boot")
+    shutil.copy(tree / "bin/busybox", root / "boot")
     Path(shutil.copy(Path(__file__).with_name("init.sh"), root / "init")).chmod(0o755)
     (root / "kernel").symlink_to(kernel.folder)
     (root / "shares").write_text(mounts)

@@ -19,6 +19,7 @@ def test_a_condition_on_a_kprobe(guest, way, condition):
 
 def test_kprobes_fetch_and_count_only_for_the_session(guest):
     """A stranger reads too, when the command asks: QEMU mishandles code that is patched while another CPU runs it."""
+    guest.lineprobe("trace", "--conditions", "bpf", "--kernel", "vfs_read if count", "--", "true")  # or it is skipped
     command = f"sh -c 'echo >/tmp/ask; cat /tmp/done; {BLOCKS}'"
     result = guest.shell(f"""
         mkfifo /tmp/ask /tmp/done

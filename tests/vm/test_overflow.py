@@ -21,6 +21,8 @@ def test_uprobes(guest, flags):
 
 @pytest.mark.parametrize("flags", [[], ["--no-bpf"]], ids=["bpf", "tracefs"])
 def test_kprobes(guest, flags):
+    if guest.kernel.series == "5.10":
+        pytest.skip("its do_linkat copies the names itself")
     function = guest.shell("grep -Eo -m1 ' (do|filename)_linkat$' /proc/kallsyms").stdout.strip()
     (hit,) = guest.trace(*flags, "--kernel", f"{function} a=old->name b=new->name",
                          command=["sh", "-c", f"link {LONGEST} {LONGEST} 2>/dev/null; true"], debug_files=False)

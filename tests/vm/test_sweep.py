@@ -3,14 +3,14 @@ import json
 import re
 
 import pytest
-from harness import BUILT, build, run
+from harness import ARCH, BUILT, build
 
 pytestmark = [pytest.mark.matrix, pytest.mark.any_kernel, pytest.mark.parametrize("compiler", ["gcc -O2", "clang -O2"])]
 SECONDS = 3600
 
 
 def sweep(guest, program, source, least_lines):
-    expected = run(program).stdout
+    expected = guest.run(program).stdout
     counted = guest.lineprobe("lines", "--format", "json", "-o", "/tmp/lines", source, "--", program, timeout=SECONDS)
     assert counted.stdout == expected and "ended with status" not in counted.stderr
     assert sum(row["count"] > 0 for row in json.loads(guest.run("cat", "/tmp/lines").stdout)["lines"]) >= least_lines
@@ -21,6 +21,11 @@ def sweep(guest, program, source, least_lines):
 
 def test_sweep_of_sprintf(guest, compiler):
     sweep(guest, build("sprintf_workload.c", f"{compiler} -w"), "stb_sprintf.h", 400)
+
+
+@pytest.mark.skipif(ARCH != "amd64", reason="the program has x86 assembly")
+def test_sweep_of_the_known_hazards(guest, compiler):
+    sweep(guest, build("sites/hazards.c", compiler), "hazards.c", 10)
 
 
 def test_sweep_of_duktape_thorough(guest, compiler):
