@@ -4,6 +4,8 @@
 
 ;; M-x dap-breakpoint-add, M-x dap-breakpoint-log-message, M-x dap-debug
 (with-eval-after-load 'dap-mode
+  (when dap-output-buffer-filter
+    (add-to-list 'dap-output-buffer-filter "console"))
   (dap-register-debug-provider
    "lineprobe"
    (lambda (configuration)

@@ -18,6 +18,7 @@ enum {
 	TURN_NS = 500000000,
 	LOOKING_PART = 25, /* looking takes no more than this part of our time */
 	CROWDING_WINDOW_NS = 50000000,
+	BUSY_TURN_NS = 200000,	    /* a thread that keeps a CPU for less is one that sleeps, and waits only to wake */
 	UNMEASURED_COST_NS = 50000, /* above any machine's, so that the cost is measured before it matters */
 	USUAL_COST_NS = 5000,	    /* where it cannot be */
 	DUMPED_BYTES_PER_NS = 10,
@@ -40,20 +41,20 @@ static double savings_limit(const struct lp_run *run)
 struct traps {
 	uint64_t of_kind[LP_TRAP_KINDS];
 	uint64_t dumped_bytes;
+	bool has_kprobes;
 };
 
 /* Another session's closing holds up the reading for tens of milliseconds, and our rings must not wait for that. */
-static bool read_profile(struct lp_run *run, enum lp_probe_kind kind, struct lp_probe_profile *profile)
+static void read_profile(struct lp_run *run, enum lp_probe_kind kind, struct lp_probe_profile *profile)
 {
 	bool is_wanted = false;
 
 	LP_EACH(trigger, &run->session->triggers)
 		is_wanted |= !(*trigger)->is_removed && (*trigger)->is_kprobe == (kind == LP_KPROBE);
 	pthread_mutex_unlock(&run->lock);
-	bool is_read = is_wanted && lp_probe_profile_read(run->session->tracefs, kind, profile);
-
+	if (is_wanted) /* a part of it will do, since the counts only grow */
+		lp_probe_profile_read(run->session->tracefs, kind, profile);
 	pthread_mutex_lock(&run->lock);
-	return is_read;
 }
 
 /* A kprobe costs no more than an emulated uprobe, and so does the second trap of a return probe. */
@@ -61,8 +62,7 @@ static void add_new_traps(struct lp_run *run, enum lp_probe_kind kind, struct tr
 {
 	LP_SCOPED(lp_probe_profile) profile = { 0 };
 
-	if (!read_profile(run, kind, &profile))
-		return;
+	read_profile(run, kind, &profile);
 	LP_EACH(it, &run->session->triggers) {
 		struct lp_trigger *trigger = *it;
 		uint64_t total = lp_probe_profile_of(&profile, trigger->name).traps;
@@ -71,6 +71,7 @@ static void add_new_traps(struct lp_run *run, enum lp_probe_kind kind, struct tr
 		if (!count)
 			continue;
 		trigger->traps = total;
+		traps->has_kprobes |= trigger->is_kprobe;
 		traps->of_kind[trigger->is_kprobe || trigger->is_emulated ? LP_TRAP_EMULATED : LP_TRAP_STEPPED] +=
 			count;
 		traps->of_kind[LP_TRAP_EMULATED] += trigger->is_return ? count : 0;
@@ -93,7 +94,7 @@ static double cost_of(const struct lp_budget *budget, const struct traps *traps)
 
 	for (int kind = 0; kind < LP_TRAP_KINDS; kind++)
 		ns += (double)traps->of_kind[kind] * (double)(budget->costs[kind].ns ?: UNMEASURED_COST_NS);
-	return ns * budget->crowding;
+	return ns;
 }
 
 /* True if there was a kind of trap to measure. */
@@ -109,6 +110,7 @@ static bool measure_costs(struct lp_budget *budget, const struct traps *traps)
 		*cost = (struct lp_trap_cost){ USUAL_COST_NS, -1 };
 		lp_error_free(lp_hit_cost_measure(lp_arch_host()->idle_routine, kind == LP_TRAP_EMULATED, &cost->ns,
 						  &cost->probe_fd));
+		cost->ns = cost->ns ?: USUAL_COST_NS; /* the clock is too coarse */
 		has_measured = true;
 	}
 	return has_measured;
@@ -126,11 +128,12 @@ static void add_cpu_times(int pid, struct lp_cpu_times *times)
 
 		lp_error_free(lp_file_read(path, MAX_SCHEDSTAT_SIZE, &text)); /* it may have ended just now */
 		times->running += strtoull(lp_text_string(&text), &rest, 10);
-		times->waiting += strtoull(rest, NULL, 10);
+		times->waiting += strtoull(rest, &rest, 10);
+		times->turns += strtoull(rest, NULL, 10);
 	}
 }
 
-/* A target that gets a fifth of a CPU, by a quota or among others, feels each trap five times as much. */
+/* A busy target that gets a fifth of a CPU, by a quota or among others, feels each trap five times as much. */
 static void measure_crowding(struct lp_run *run, uint64_t now)
 {
 	struct lp_budget *budget = &run->budget;
@@ -145,10 +148,29 @@ static void measure_crowding(struct lp_run *run, uint64_t now)
 	budget->cpu_times = times;
 	if (!before.at || times.running <= before.running || times.waiting < before.waiting)
 		return; /* threads that ended took their times along */
-	double clock = (double)(now - before.at);
-	double own = fmax((double)(times.running - before.running), clock - (double)(times.waiting - before.waiting));
+	double clock = (double)(now - before.at), running = (double)(times.running - before.running);
+	bool is_busy = running >= (double)(times.turns - before.turns) * BUSY_TURN_NS;
 
-	budget->crowding = fmax(1, clock / own);
+	/* A wait is booked only when it ends, so one window alone can be far off. */
+	budget->recent_clock = budget->recent_clock * 3 / 4 + clock;
+	budget->recent_own =
+		budget->recent_own * 3 / 4 +
+		(is_busy ? fmin(clock, fmax(running, clock - (double)(times.waiting - before.waiting))) : clock);
+	budget->crowding = budget->recent_clock / budget->recent_own;
+}
+
+/*
+ * The kernel also counts a uprobe's traps in processes where somebody else has a probe on the same instruction. Ours
+ * cannot have taken longer than the target ran. A kprobe is ours to pay for wherever it fires.
+ */
+static double within_cpu_time(struct lp_run *run, const struct traps *traps, double cost)
+{
+	uint64_t before = run->budget.cpu_ns;
+
+	if (!run->descendants || traps->has_kprobes)
+		return cost;
+	run->budget.cpu_ns = lp_descendants_cpu_ns(run->descendants);
+	return fmin(cost, (double)(run->budget.cpu_ns - before));
 }
 
 static void earn(struct lp_run *run, uint64_t now)
@@ -168,11 +190,16 @@ static void settle(struct lp_run *run)
 
 	earn(run, now);
 	/* Until the cost is known the charge is far too high, and is given back. */
-	if (budget->credit_ns - cost_of(budget, &traps) < limit / 2 && measure_costs(budget, &traps))
+	if (budget->credit_ns - cost_of(budget, &traps) * budget->crowding < limit / 2 && measure_costs(budget, &traps))
 		budget->credit_ns = fmax(budget->credit_ns, budget->was_lifted ? 0 : limit);
-	if (cost_of(budget, &traps) * LOOKING_PART > run->session->options.budget * elapsed)
+
+	double cost = cost_of(budget, &traps);
+
+	if (cost * LOOKING_PART > run->session->options.budget * elapsed) {
 		measure_crowding(run, now);
-	budget->credit_ns = fmin(limit, budget->credit_ns - fmin(cost_of(budget, &traps), elapsed));
+		cost = within_cpu_time(run, &traps, cost);
+	}
+	budget->credit_ns = fmin(limit, budget->credit_ns - fmin(cost * budget->crowding, elapsed));
 }
 
 static struct lp_observation observation(const struct lp_run *run)

@@ -19,9 +19,9 @@ struct lp_trap_cost {
 	int probe_fd; /* of the measurement, or -1 */
 };
 
-/* How long the target's threads have run, and waited for a CPU. */
+/* How long the target's threads have run and waited for a CPU, and how often they got one. */
 struct lp_cpu_times {
-	uint64_t at, running, waiting;
+	uint64_t at, running, waiting, turns;
 };
 
 struct lp_budget {
@@ -29,6 +29,8 @@ struct lp_budget {
 	uint64_t settled_at, next_look;
 	struct lp_trap_cost costs[LP_TRAP_KINDS];
 	struct lp_cpu_times cpu_times;
+	uint64_t cpu_ns; /* of the target, at the last look that needed it */
+	double recent_clock, recent_own;
 	double crowding; /* the clock's time for each unit of the target's own: above 1 where it waits for a CPU */
 
 	uint64_t start, lifted_at, lifted_ns;

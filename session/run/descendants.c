@@ -26,6 +26,7 @@ struct lp_descendants {
 	struct lp_sink sink; /* takes the news */
 	const struct lp_session *session;
 	struct lp_recorder *recorder;
+	const struct lp_recorded_event *listener; /* it also counts CPU time */
 	bool needs_anchors, has_exits;
 	LP_VECTOR(struct process) processes;
 	struct lp_map first_threads;
@@ -135,6 +136,7 @@ static struct lp_error *listen_for_forks(struct lp_descendants *descendants, int
 	struct perf_event_attr news = idle;
 	LP_SCOPED_FREE struct lp_pids tids = { 0 };
 
+	news.config = PERF_COUNT_SW_TASK_CLOCK;
 	news.inherit = news.task = !session->options.scope.no_children;
 	descendants->needs_anchors = news.inherit && !lp_kernel_has(LP_KERNEL_INHERITED_READS);
 	news.sample_type = descendants->needs_anchors ? 0 : PERF_SAMPLE_READ;
@@ -142,14 +144,14 @@ static struct lp_error *listen_for_forks(struct lp_descendants *descendants, int
 	struct lp_ring_size size = { NEWS_RING_SIZE, .wakes_at_once = descendants->needs_anchors };
 
 	LP_TRY(lp_recorder_new(&session->cpus, size, &descendants->recorder));
-	const struct lp_recorded_event *listener =
-		lp_recorder_add_event(descendants->recorder, &(struct lp_recorded_event){ news, .name = "dummy" });
+	descendants->listener =
+		lp_recorder_add_event(descendants->recorder, &(struct lp_recorded_event){ news, .name = "task-clock" });
 
 	/* With one event that they do not inherit, the first generation of children is safe from its birth. */
 	if (descendants->needs_anchors)
 		lp_recorder_add_event(descendants->recorder, &(struct lp_recorded_event){ idle, .name = "dummy" });
 	LP_TRY(lp_attach_to_scope(session, descendants->recorder, command_pid));
-	lp_recorded_event_enable(listener);
+	lp_recorded_event_enable(descendants->listener);
 	lp_recorder_end_threads(descendants->recorder, &tids);
 	add_founders(descendants, &tids);
 	return NULL;
@@ -190,6 +192,11 @@ struct lp_error *lp_descendants_update(struct lp_descendants *descendants)
 	if (descendants->has_exits)
 		forget_the_dead(descendants);
 	return NULL;
+}
+
+uint64_t lp_descendants_cpu_ns(const struct lp_descendants *descendants)
+{
+	return lp_recorded_event_count(descendants->listener);
 }
 
 void lp_descendants_list(const struct lp_descendants *descendants, struct lp_pids *pids)

@@ -25,6 +25,9 @@ struct lp_error *lp_descendants_update(struct lp_descendants *descendants);
 
 void lp_descendants_list(const struct lp_descendants *descendants, struct lp_pids *pids);
 
+/* The CPU time of them all since the start, of those that have ended too. */
+uint64_t lp_descendants_cpu_ns(const struct lp_descendants *descendants);
+
 /* Opens the recorder's waiting events on each of their threads. */
 struct lp_error *lp_descendants_attach(struct lp_descendants *descendants, struct lp_recorder *recorder);
 

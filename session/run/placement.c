@@ -159,16 +159,17 @@ static void release_unused_files(struct lp_run *run)
 struct lp_error *lp_remove_events(struct lp_run *run, struct lp_event_range range)
 {
 	LP_SCOPED_FREE struct lp_triggers triggers = { 0 };
+	struct lp_error *err = NULL;
 
 	list_triggers(range, &triggers);
 	take_off_threads(run, range);
 	lp_close_installations(run, range);
-	release_unused_files(run);
 	LP_EACH(trigger, &triggers)
-		if ((*trigger)->site_count)
-			LP_TRY(lp_tracefs_remove(run->session->tracefs, (*trigger)->is_kprobe ? LP_KPROBE : LP_UPROBE,
-						 (*trigger)->name.group, (*trigger)->name.name));
-	return NULL;
+		if ((*trigger)->site_count && !err)
+			err = lp_tracefs_remove(run->session->tracefs, (*trigger)->is_kprobe ? LP_KPROBE : LP_UPROBE,
+						(*trigger)->name.group, (*trigger)->name.name);
+	release_unused_files(run);
+	return err;
 }
 
 struct lp_error *lp_remove_probes_in(struct lp_run *run, const struct lp_probed_file *file)

@@ -8,7 +8,7 @@
   (find-file source)
   (forward-line (1- (string-to-number line)))
   (dap-breakpoint-add)
-  (dap-breakpoint-log-message source "{label} {n}")
+  (call-interactively #'dap-breakpoint-log-message)
   (dap-debug (list :type "lineprobe" :request "attach" :name "lineprobe" :pid (string-to-number pid)))
   (while (not (and (dap--cur-session)
                    (seq-some (lambda (point) (gethash "verified" point))

@@ -96,6 +96,15 @@ def test_a_process_within_its_budget_loses_no_hit():
     assert (answer["count"], answer["observed"]) == (300, 1)
 
 
+def test_another_sessions_hits_on_the_same_line_are_not_charged():
+    with started(obedient()) as target, attached(target.pid, "hist", "--format", "json", "tick n") as session:
+        lineprobe("hist", "tick n", "--", obedient(), "tick", 150000)
+        ask(target, "tick 3")
+        target.stdin.close()
+        answer = json.loads(finish(session)[0])
+    assert (answer["count"], answer["observed"]) == (3, 1)
+
+
 def test_a_command_has_a_budget_only_if_asked():
     def answer(*flags):
         result = lineprobe("hist", "--format", "json", *flags, "tick n", "--", obedient(), "tick", 50000)

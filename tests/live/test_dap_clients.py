@@ -10,7 +10,7 @@ import pytest
 
 from dap import editor
 from harness import BUILT, LINEPROBE, PROGRAMS, ROOT, build, line_of, run
-from sessions import obedient, started
+from sessions import ask, obedient, started
 
 EDITORS, CLIENTS = ROOT / "cli" / "editors", ROOT / "tests" / "editors"
 PARCELS, WEIGHING = PROGRAMS / "parcels.c", line_of("parcels.c", "the weighing")
@@ -36,6 +36,22 @@ def test_vs_codes_test_client(tmp_path):
     assert [hit["output"] for hit in seen["hits"]] == [f"{n} of {{width=3, height=4}}\n" for n in (1, 2)]
     assert (seen["children"], seen["names"]) == (1, ["number", "parcel->size", "stack"])
     assert "never stops" in seen["refusal"]
+
+
+def test_emacs_with_dap_mode(tmp_path):
+    with started(obedient()) as target, started(
+            "timeout", 60, "emacs", "--batch", "-f", "package-initialize", "-l", EDITORS / "emacs.el",
+            "-l", CLIENTS / "emacs_client.el", LINEPROBE, PROGRAMS / "obedient.c", line_of("obedient.c", "the tick"),
+            target.pid, env={**os.environ, "HOME": str(tmp_path)}) as emacs:
+        emacs.stdin.write("{label} {n}\n")  # its prompt for the message
+        emacs.stdin.close()
+        said = []
+        while not "".join(said).endswith("verified\n"):
+            said.append(emacs.stderr.readline())
+            assert said[-1], "".join(said)
+        ask(target, "tick 3")
+        target.stdin.close()
+        assert emacs.stdout.read().endswith(": tock 0\ntock 1\ntock 2\n")
 
 
 def test_helixs_template_is_a_request_that_works():

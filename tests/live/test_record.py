@@ -82,7 +82,8 @@ def test_trace_prints_a_hit_while_the_command_waits():
 
 
 def test_threads_of_trace_let_a_reader_fall_behind():
-    with started(obedient()) as target, attached(target.pid, "trace", "-m", "2M", "tick n") as session:
+    flags = ["--budget", "off", "-m", "2M"]
+    with started(obedient()) as target, attached(target.pid, "trace", *flags, "tick n") as session:
         for _ in range(10):
             ask(target, "tick 4000")
             ask(target, "nap 50")

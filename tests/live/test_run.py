@@ -77,8 +77,8 @@ def test_lost_hits_fail_only_what_they_could_change(tmp_path):
     expected = {"t.count > 0": True, "t.count <= 5001": True, "t.n.max >= 0": True, "t.n.min <= 0": True,
                 "t.count < 5001": False, "t.n.max < 9999": False, "t.n.p50 < 9999": False, "t.n >= 0": False}
     path = saved(tmp_path, "probe t=tick n", *(f"expect {text}" for text in expected))
-    with started(obedient()) as target, started(LINEPROBE, "run", path, "--format", "json", "-m", 1, "-p",
-                                                target.pid) as session:
+    with started(obedient()) as target, started(LINEPROBE, "run", path, "--format", "json", "-m", 1,
+                                                "--budget", "off", "-p", target.pid) as session:
         assert "tracing" in session.stderr.readline()
         ask(target, "tick 1")
         session.send_signal(signal.SIGSTOP)

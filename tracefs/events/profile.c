@@ -50,9 +50,9 @@ bool lp_probe_profile_read(struct lp_tracefs *tracefs, enum lp_probe_kind kind, 
 {
 	profile->counts = LP_MAP_OF(struct lp_probe_counts);
 	for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
+		lp_map_release(&profile->counts);
 		if (read_once(tracefs, kind, &profile->counts))
 			return true;
-		lp_map_release(&profile->counts);
 	}
 	return false;
 }

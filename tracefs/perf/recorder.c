@@ -286,6 +286,11 @@ static struct event_totals totals_of(const struct lp_recorded_event *event)
 	return sum;
 }
 
+uint64_t lp_recorded_event_count(const struct lp_recorded_event *event)
+{
+	return totals_of(event).count;
+}
+
 void lp_recorder_close_event(struct lp_recorder *recorder, struct lp_recorded_event *event)
 {
 	lp_recorded_event_disable(event);

@@ -77,7 +77,7 @@ struct lp_probe_profile {
 	struct lp_map counts; /* by "GROUP/NAME" */
 };
 
-/* False if it cannot tell. */
+/* False if probes kept coming and going. It then has the oldest ones, as far as they stayed as they were. */
 bool lp_probe_profile_read(struct lp_tracefs *tracefs, enum lp_probe_kind kind, struct lp_probe_profile *profile);
 struct lp_probe_counts lp_probe_profile_of(const struct lp_probe_profile *profile, struct lp_event_name event);
 void lp_probe_profile_release(struct lp_probe_profile *profile);

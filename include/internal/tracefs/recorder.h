@@ -89,6 +89,7 @@ void lp_recorder_expect_doubles(struct lp_recorder *recorder);
 
 void lp_recorded_event_enable(const struct lp_recorded_event *event);
 void lp_recorded_event_disable(const struct lp_recorded_event *event);
+uint64_t lp_recorded_event_count(const struct lp_recorded_event *event); /* on all its threads, ended ones too */
 
 /*
  * Keeps its counts. Only this takes a uprobe's breakpoints out of a process; disabling leaves them in. The kernel takes
