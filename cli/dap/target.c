@@ -43,6 +43,7 @@ static struct lp_error *read_common(struct dap_adapter *adapter, const json_t *a
 							.stack_dump_size = STACK_DUMP_SIZE,
 							.budget = usual_budget,
 							.takes_late_probes = true,
+							.hurries = true,
 							.notices = &adapter->notices };
 	return read_budget(arguments, &adapter->options.budget) ?: dap_read_source_map(adapter, arguments);
 }

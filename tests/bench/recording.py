@@ -9,7 +9,8 @@ import signal
 import statistics
 import time
 
-from harness import LINEPROBE, build, json_lines, line_of, lineprobe, run
+from dap import editor
+from harness import LINEPROBE, PROGRAMS, build, json_lines, line_of, lineprobe, run
 from sessions import attached, finish, started
 from timing import agree, in_turns, print_row, show, timed, verdict
 
@@ -152,6 +153,33 @@ def bench_budget(inputs):
                 observed = json.loads(finish(session)[0])["observed"]
             print(f"  {' '.join(flags) or 'by default':14}{kept:6.1%}, observed {observed:.0%}"
                   + (f", goal {goal:.0%}: {verdict(kept >= goal)}" if goal else ""))
+    print(flush=True)
+
+
+def bench_logpoint(inputs):
+    program, line = build("busy.c", "gcc -O2"), line_of("busy.c", "the counted line")
+
+    def logpoint(**more):
+        with editor() as it:
+            it.ask("launch", program=str(program), args=[str(SHORT_RUN)], **more)
+            it.set(PROGRAMS / "busy.c", {"line": line, "logMessage": "{value}"})
+            it.ask("configurationDone")
+            it.event("terminated")
+            said = "".join(body["output"] for body in it.outputs())
+            shown = sum("line" in body for body in it.outputs())
+        left_out, lost = (sum(map(int, re.findall(rf"(\d+) hits? {fate}", said))) for fate in ("left out", "were lost"))
+        agree("the hits", shown + left_out + lost, SHORT_RUN)
+        if lost:
+            print(f"  (one run lost {lost} hits, which cost less)")
+        return float(re.search(r"([\d.]+) ns a call", said)[1])
+    gdb = ("gdb", "-batch", "-nx", "-ex", f'dprintf busy.c:{line},"%ld\\n",value', "-ex", "run",
+           "--args", program, 5000)
+    peer = statistics.median(costs([gdb], rounds=3)[0][0])
+    print(f"an editor's logpoint, time added to the target\n  gdb's dprintf {peer:.0f} ns")
+    for name, more in ("with its stack", {}), ('with "stack": false', {"stack": False}):
+        ours = statistics.median(logpoint(**more) for _ in range(5))
+        print(f"  lineprobe dap {name} {ours:.0f} ns: {peer / ours:.0f}x as cheap, "
+              f"goal 30x: {verdict(peer / ours >= 30)}")
     print(flush=True)
 
 
