@@ -60,6 +60,7 @@ struct lp_error *lp_session_new(const struct lp_session_options *options, struct
 		.resolve = options->resolve,
 		.session_group = lp_group_name(&session->arena),
 		.taken = &session->taken_names,
+		.limits = options->limits,
 		.may_use_bpf = !options->no_bpf && lp_kernel_has(LP_KERNEL_BPF),
 		.conditions = options->conditions,
 		.with_stacks = options->stacks != LP_STACKS_NONE,

@@ -8,7 +8,7 @@
 #include <pwd.h>
 #include <unistd.h>
 
-enum { MAX_STACK_DUMP = 65528 };
+enum { MAX_STACK_DUMP = 65528, MIN_VALUE_BYTES = 256 };
 #define MAX_RING_SIZE (1ULL << 30)
 
 static struct lp_error *take_limit(void *context, const char *text)
@@ -127,6 +127,38 @@ static struct lp_error *take_call_graph(void *context, const char *text)
 	return text[5] ? take_stack_size(options, text + 6) : NULL;
 }
 
+static struct lp_error *take_bound(const char *flag, const char *text, unsigned int least, unsigned int most,
+				   unsigned int *ret)
+{
+	char *end;
+	unsigned long number = strtoul(text, &end, 10);
+
+	if (*end || !isdigit((unsigned char)*text) || number < least || number > most)
+		return lp_error_new(LP_USAGE, "%s takes a number from %u to %u, not '%s'", flag, least, most, text);
+	*ret = number;
+	return NULL;
+}
+
+static struct lp_error *take_deref(void *context, const char *text)
+{
+	return take_bound("--deref", text, 0, LP_MAX_POINTERS, context);
+}
+
+static struct lp_error *take_max_elements(void *context, const char *text)
+{
+	return take_bound("--max-elements", text, 1, LP_MAX_ELEMENTS, context);
+}
+
+static struct lp_error *take_max_depth(void *context, const char *text)
+{
+	return take_bound("--max-depth", text, 1, LP_MAX_DEPTH, context);
+}
+
+static struct lp_error *take_max_bytes(void *context, const char *text)
+{
+	return take_bound("--max-bytes", text, MIN_VALUE_BYTES, LP_MAX_BYTES, context);
+}
+
 static struct lp_error *take_no_inlines(void *context, const char *unused)
 {
 	((struct lp_resolve_options *)context)->no_inlines = true;
@@ -172,6 +204,16 @@ void cli_add_scope_flags(struct cli *cli, struct cli_session *live, enum cli_ses
 		{ 0, "conditions", "WAY", "where conditions run: auto, filter, bpf or recorder",
 		  .handle = take_condition_way, .context = options },
 	};
+	const struct cli_flag value_flags[] = {
+		{ 0, "deref", "N", "follow pointers N deep inside the values that are shown", .handle = take_deref,
+		  .context = &options->limits.pointers },
+		{ 0, "max-elements", "N", "of one container (default 256)", .handle = take_max_elements,
+		  .context = &options->limits.elements },
+		{ 0, "max-depth", "N", "of containers in containers (default 8)", .handle = take_max_depth,
+		  .context = &options->limits.depth },
+		{ 0, "max-bytes", "N", "of all the containers of a hit (default 16384)", .handle = take_max_bytes,
+		  .context = &options->limits.bytes },
+	};
 	const struct cli_flag limit_flag = { 0,
 					     "limit",
 					     "N",
@@ -190,6 +232,7 @@ void cli_add_scope_flags(struct cli *cli, struct cli_session *live, enum cli_ses
 	live->cli = cli;
 	CLI_ADD_FLAGS(cli, scope_flags);
 	CLI_ADD_FLAGS(cli, ring_flags);
+	CLI_ADD_FLAGS(cli, value_flags);
 	if (which == CLI_WITH_STACKS || live->limits_calls)
 		cli_add_flags(cli, &limit_flag, 1);
 	if (which == CLI_WITH_STACKS)

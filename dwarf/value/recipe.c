@@ -224,6 +224,16 @@ static bool needs_walk(const struct builder *builder, const struct lp_object *ob
 	return detail->limits.elements && type->count > LP_MIN(detail->limits.elements, detail->elements);
 }
 
+/* A library's string is walked when more room was asked for than a block gives it. */
+static bool is_long_text(const struct builder *builder, const struct lp_object *object)
+{
+	struct lp_contents contents;
+
+	return builder->detail->walking == LP_FOR_WALKS && builder->detail->limits.bytes > LP_DEFAULT_BYTES &&
+	       lp_contents_of(builder->arena, object, &contents) && contents.kind == LP_SHAPE_TEXT &&
+	       contents_need_walk(builder, &contents);
+}
+
 /* Inside a value, a reference is followed only to text: anything else might lead back to the value. */
 static bool find_string(struct builder *builder, struct lp_object *object, unsigned int depth,
 			struct lp_string_place *ret)
@@ -280,7 +290,7 @@ static struct lp_recipe build(struct builder *builder, const struct lp_object *o
 		return unavailable(builder, "nested too deeply");
 	if (!depth && builder->detail->is_plain)
 		return of_type(builder, object, depth);
-	if (find_string(builder, &text, depth, &place))
+	if (find_string(builder, &text, depth, &place) && !is_long_text(builder, object))
 		return string(builder, &text, &place, depth);
 
 	bool has_contents = lp_contents_of(builder->arena, object, &contents);

@@ -238,16 +238,14 @@ static void show_elements(struct showing *showing, const struct lp_contents *con
 
 	const struct lp_term *is_cut = lp_walk_variable(walk, lp_term_constant(walk->arena, false));
 
-	if (!show_run(showing, contents)) {
-		lp_walk_jump_if(
-			walk, lp_both(walk->arena, is_too_deep(showing), listing.visit.count ?: contents->links.first),
+	lp_walk_jump_if(walk, lp_both(walk->arena, is_too_deep(showing), listing.visit.count ?: contents->links.first),
 			listing.cut);
+	if (!show_run(showing, contents))
 		lp_walk_each(walk);
-		lp_walk_jump(walk, done);
-		lp_walk_here(walk, listing.cut);
-		lp_walk_set(walk, is_cut, lp_term_constant(walk->arena, true));
-		lp_walk_here(walk, done);
-	}
+	lp_walk_jump(walk, done);
+	lp_walk_here(walk, listing.cut);
+	lp_walk_set(walk, is_cut, lp_term_constant(walk->arena, true));
+	lp_walk_here(walk, done);
 	lp_walk_end_visit(walk);
 	LP_WALK_IF(walk, is_cut)
 	lp_tape_put(writer, LP_TOKEN_CUT);

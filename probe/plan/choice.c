@@ -121,6 +121,9 @@ struct lp_error *lp_place_condition(const struct lp_planner *planner, struct lp_
 	if (!planner->options->session_group)
 		return NULL;
 	lp_notice(plan->target->notices, LP_DETAIL, "%s uses %s: %s", plan->name, plan->backend->name, plan->why);
+	if (planner->options->limits.pointers && (planner->bpf_obstacle || lp_target_is_in_kernel(plan->target)))
+		lp_notice(plan->target->notices, LP_WARNING, "--deref follows no pointer for %s: %s", plan->name,
+			  planner->bpf_obstacle ?: "in the kernel, one may lead to a device's registers");
 	if (has_condition(plan) && way == LP_CONDITION_IN_BPF && refusal)
 		return lp_error_new(LP_UNSUPPORTED, "the condition cannot run in BPF: %s", refusal);
 	LP_EACH(event, &plan->events) {

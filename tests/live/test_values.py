@@ -197,7 +197,7 @@ def test_unusual_ways_of_passing_and_arrays_of_any_length(compiler):
     assert hits["doubled"] == [{"retval": None}]
     assert hits["spilled"] == [{"odd": 7, "aligned": {"real": 2.5, "tag": 8}, "last": -9}]
     assert hits["counted"] == [{"retval": None if compiler == "clang -O3" else {"a": 1, "b": 2, "c": 3}}]
-    assert column(hits["squares"], "table") == [[i * i for i in range(count)] for count in (4, 64)]
+    assert column(hits["squares"], "table") == [[i * i for i in range(count)] for count in (4, 70)]
 
 
 @pytest.mark.parametrize("compiler", [CXX_COMPILERS[1], CXX_COMPILERS[2], "clang++ -std=c++17 -O2 -stdlib=libc++"])
@@ -214,7 +214,7 @@ def test_cxx_containers_and_virtual_bases(compiler):
     })
     assert hits["items"] == [{"few": 2, "past": None, "size": 3, "empty": True, "fixed": 6, "names": "b" * 30,
                               "length": 3}] * 2
-    assert hits["whole"] == [{"few": [1, 2, 3], "none": [], "many": [9] * 64, "fixed": [4, 5, 6]}] * 2
+    assert hits["whole"] == [{"few": [1, 2, 3], "none": [], "many": [9] * 100, "fixed": [4, 5, 6]}] * 2
     assert hits["names"] == [{"names": ["ada", "b" * 30]}] * 2
     assert hits["indexed"] == [{"few": 3, "fixed": 6}, {"few": None, "fixed": None}]
     assert hits["pointers"] == [{"y": 8, "shared": {"x": 9, "y": 10}, "x": None, "get": "0x0"}] * 2

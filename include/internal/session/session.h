@@ -54,9 +54,10 @@ struct lp_session_options {
 
 	enum lp_condition_way conditions;
 	bool no_bpf;
-	double budget;		/* the share of the target's time that the probes may take; 0 for no limit */
-	bool takes_late_probes; /* specs may be added while it is open; its sink must be lp_analysis_live()'s */
-	bool ends_idle_rounds;	/* for a sink that goes by the clock */
+	struct lp_limits limits; /* 0 for the default of each */
+	double budget;		 /* the share of the target's time that the probes may take; 0 for no limit */
+	bool takes_late_probes;	 /* specs may be added while it is open; its sink must be lp_analysis_live()'s */
+	bool ends_idle_rounds;	 /* for a sink that goes by the clock */
 	bool hurries; /* while it empties the rings, the calling thread has the highest priority that it may take */
 
 	struct lp_resolve_options resolve;

@@ -60,6 +60,7 @@ func json(v reflect.Value) string {
 }
 
 var kept interface{}
+var frost = celsius(-4)
 
 //go:noinline
 func show(s *sample) { kept = s }
@@ -112,7 +113,7 @@ func main() {
 	check(map[string]int(nil))
 	check([]int(nil))
 	check([]int{})
-	check(celsius(-4))
+	check(frost)
 	check(2.5)
 	check(&point{1, 0.5})
 	check(point{-1, 2})

@@ -2,7 +2,6 @@
 use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet, BinaryHeap, HashMap, HashSet, LinkedList, VecDeque};
 use std::ffi::{CString, OsString};
-use std::hint::black_box;
 use std::path::{Path, PathBuf};
 
 trait Json {
@@ -81,6 +80,11 @@ impl Shape for Plot {
     }
 }
 
+// Debian's Rust has no std::hint::black_box yet.
+fn black_box<T: Copy>(value: T) -> T {
+    unsafe { std::ptr::read_volatile(&value) }
+}
+
 #[inline(never)]
 fn show<T>(value: &T) {
     black_box(value);
@@ -129,7 +133,6 @@ fn main() {
     ring.extend(8..12);
     thinned.retain(|key, _| key % 500 == 0);
     pruned.retain(|key| key % 20 == 0);
-    check(ring.clone());
     show(&ring);
     println!("{}", ring.json());
     check(thinned);
