@@ -54,7 +54,7 @@ def test_zeros_and_the_ends_of_mappings(tmp_path, flags):
     hits, _ = traced(tmp_path, flags, "show text *numbers word", "peek *number", 'empty=show id if text == ""')
     assert [hit["fields"] for hit in hits] == [
         {"text": "abc", "numbers": [4, 0, 6], "word": "last"},
-        {"text": "\0\0\0", "numbers": [4, 0, 6, None], "word": ""},
+        {"text": "\0\0\0", "numbers": [4, 0, 6, None] if flags else None, "word": ""},
         {"text": None, "numbers": None, "word": None},
         *({"number": it} for it in (4, 0, None, None))]
 

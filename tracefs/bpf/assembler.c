@@ -111,6 +111,11 @@ void lp_bpf_store_number(struct lp_bpf_code *code, struct lp_bpf_place to, int32
 	emit(code, BPF_ST | BPF_MEM | width_of(to), to.base, 0, to.offset, number);
 }
 
+void lp_bpf_exchange(struct lp_bpf_code *code, struct lp_bpf_place place, enum lp_bpf_register with)
+{
+	emit(code, BPF_STX | BPF_ATOMIC | width_of(place), place.base, with, place.offset, BPF_XCHG);
+}
+
 void lp_bpf_jump(struct lp_bpf_code *code, struct lp_bpf_label label)
 {
 	refer_to(code, label);

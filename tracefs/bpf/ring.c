@@ -105,14 +105,12 @@ static void emit_note(const struct lp_bpf_ring *ring, struct lp_bpf_code *code, 
 
 /* Waking us costs more than a hit, so only the one that crosses into the next part of the ring does it. */
 void lp_bpf_ring_emit_output(const struct lp_bpf_ring *ring, struct lp_bpf_code *code, enum lp_bpf_register hit,
-			     enum lp_bpf_register failed)
+			     enum lp_bpf_register size)
 {
 	struct lp_bpf_label send = lp_bpf_label(code), done = lp_bpf_label(code);
 	struct lp_bpf_place key = lp_bpf_slot(code, sizeof(uint32_t)), whole = { .base = hit };
-	enum lp_bpf_register size = failed;
 	int32_t part = (int32_t)(ring->hits.capacity / WAKE_AT_PART);
 
-	lp_bpf_apply(code, LP_BPF_MOVE, size, R3);
 	lp_bpf_apply_number(code, LP_BPF_ADD, size, sizeof(struct lp_bpf_hit));
 	lp_bpf_set_map(code, R1, &ring->hits);
 	lp_bpf_set(code, R2, BPF_RB_PROD_POS);
@@ -127,8 +125,8 @@ void lp_bpf_ring_emit_output(const struct lp_bpf_ring *ring, struct lp_bpf_code 
 	lp_bpf_apply(code, LP_BPF_MOVE, R2, hit);
 	lp_bpf_apply(code, LP_BPF_MOVE, R3, size);
 	lp_bpf_call(code, BPF_FUNC_ringbuf_output);
-	lp_bpf_apply(code, LP_BPF_MOVE, failed, R0);
-	lp_bpf_jump_if_number(code, failed, LP_BPF_EQUAL, 0, done);
+	lp_bpf_apply(code, LP_BPF_MOVE, size, R0);
+	lp_bpf_jump_if_number(code, size, LP_BPF_EQUAL, 0, done);
 	lp_bpf_store_number(code, key, GAP_TOTAL);
 	lp_bpf_count(code, &ring->gap, key);
 	emit_note(ring, code, key, GAP_ID, LP_BPF_MEMBER(whole, struct lp_bpf_hit, id));

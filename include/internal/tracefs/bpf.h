@@ -68,7 +68,7 @@ struct lp_bpf_place {
 #define LP_BPF_MEMBER(place, type, member) \
 	((struct lp_bpf_place){ (place).base, (place).offset + offsetof(type, member), sizeof(((type *)0)->member) })
 
-/* A zeroed one is empty. Jumps go forwards only, and code that none reaches is left out, as the verifier demands. */
+/* A zeroed one is empty. Code that no earlier jump reaches is left out, as the verifier demands. */
 struct lp_bpf_code {
 	LP_VECTOR(struct bpf_insn) instructions;
 	LP_VECTOR(struct lp_bpf_label_state) labels;
@@ -96,6 +96,7 @@ void lp_bpf_apply_number(struct lp_bpf_code *code, enum lp_bpf_operation operati
 void lp_bpf_load(struct lp_bpf_code *code, enum lp_bpf_register to, struct lp_bpf_place from); /* zero-extends */
 void lp_bpf_store(struct lp_bpf_code *code, struct lp_bpf_place to, enum lp_bpf_register from);
 void lp_bpf_store_number(struct lp_bpf_code *code, struct lp_bpf_place to, int32_t number);
+void lp_bpf_exchange(struct lp_bpf_code *code, struct lp_bpf_place place, enum lp_bpf_register with); /* atomically */
 
 void lp_bpf_jump(struct lp_bpf_code *code, struct lp_bpf_label label);
 void lp_bpf_jump_if(struct lp_bpf_code *code, enum lp_bpf_register a, enum lp_bpf_test test, enum lp_bpf_register b,

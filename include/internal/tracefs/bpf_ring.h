@@ -27,9 +27,10 @@ struct lp_error *lp_bpf_ring_new(size_t size, struct lp_bpf_ring **ret);
 void lp_bpf_ring_free(struct lp_bpf_ring *ring);
 LP_DEFINE_SCOPED(lp_bpf_ring)
 
-/* Adds code that sends a hit whose payload has R3 bytes. It sets `failed`, one of R6 to R9, if there was no room. */
+/* Adds code that sends a hit whose payload has `size` bytes, and leaves 0 there if it found room. Both survive calls.
+ */
 void lp_bpf_ring_emit_output(const struct lp_bpf_ring *ring, struct lp_bpf_code *code, enum lp_bpf_register hit,
-			     enum lp_bpf_register failed);
+			     enum lp_bpf_register size);
 
 /* For an edge-triggered epoll: it wakes each time that some part of the ring has been filled. */
 int lp_bpf_ring_fd(const struct lp_bpf_ring *ring);

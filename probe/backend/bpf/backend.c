@@ -13,7 +13,7 @@
 #include "internal/tracefs/kernel.h"
 
 enum {
-	SITE_INSTRUCTIONS = 100, /* besides those of its terms */
+	SITE_INSTRUCTIONS = 20, /* besides those of its terms */
 	FETCH_INSTRUCTIONS = 25,
 	STRING_INSTRUCTIONS = 60,
 };
@@ -63,6 +63,8 @@ static size_t instructions_of_site(const struct lp_installed_event *event, const
 			count +=
 				instructions_of(target, site, it->term,
 						it->kind == LP_FETCH_STRING ? STRING_INSTRUCTIONS : FETCH_INSTRUCTIONS);
+	for (size_t i = 0; i < event->planned->argument_names.count; i++)
+		count += lp_fetch_bytes(&planned->fetches[i]) / sizeof(uint64_t) + 1; /* to clear it */
 	for (size_t i = 0; i < planned->carry_count; i++)
 		count += instructions_of(target, site, planned->carries[i].place, 0) +
 			 instructions_of(target, site, planned->carries[i].value, FETCH_INSTRUCTIONS);
@@ -278,7 +280,7 @@ static void finish(struct lp_installation *installation)
 	LP_RELEASE(&programs->all);
 	lp_bpf_map_release(&programs->outputs);
 	lp_bpf_map_release(&programs->drafts);
-	lp_bpf_map_release(&programs->blank_draft);
+	lp_bpf_map_release(&programs->handed_over);
 	lp_bpf_map_release(&programs->omitted);
 	lp_bpf_map_release(&programs->carried);
 }

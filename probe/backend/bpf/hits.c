@@ -1,24 +1,19 @@
 /*
  * The program that records hits: it finds the site, decides its condition, writes a draft and sends that.
  *
- * A small draft is on the stack. Any other is in a map, under the task, since a uprobe's program may be preempted. The
- * way out is the BPF ring; but only perf can add a stack to a sample, and a program that may wait for a page is not
+ * The way out is the BPF ring. But only perf can add a stack to a sample, and a program that may wait for a page is not
  * allowed to call it. Then a second program, which runs next on the same hit, sends the draft.
  */
 #include "programs.h"
 
-enum {
-	MAX_DRAFTS = 512,      /* tasks that may be inside a program at once */
-	MAX_CARRIED = 1 << 16, /* words, of which the oldest make way */
-};
+enum { MAX_CARRIED = 1 << 16 }; /* words, of which the oldest make way */
 
 struct writer {
 	struct lp_generator generator;
 	const struct lp_installation *installation;
 	const struct lp_programs *programs;
-	struct lp_bpf_place task;  /* the key of its draft */
 	struct lp_bpf_place event; /* the index of the hit's event */
-	struct lp_bpf_label omit[LP_OMISSION_COUNT], send_from_stack, send_from_map;
+	struct lp_bpf_label omit[LP_OMISSION_COUNT], send;
 };
 
 static void writer_release(struct writer *writer)
@@ -32,58 +27,15 @@ static unsigned int draft_size(const struct lp_payload *payload)
 	return (sizeof(struct lp_bpf_hit) + lp_payload_most_size(payload) + 7) & ~7U;
 }
 
-static bool is_on_stack(const struct lp_programs *programs, const struct lp_payload *payload)
-{
-	return programs->ring && draft_size(payload) <= LP_MAX_HIT_ON_STACK;
-}
-
-static void emit_draft_on_stack(struct lp_bpf_code *code, unsigned int size)
-{
-	lp_bpf_set_address(code, DRAFT, lp_bpf_slot(code, size));
-	for (unsigned int offset = 0; offset < size; offset += sizeof(uint64_t))
-		lp_bpf_store_number(code, (struct lp_bpf_place){ DRAFT, (int16_t)offset, sizeof(uint64_t) }, 0);
-}
-
-static void emit_draft_in_map(struct writer *writer)
+static void emit_event(struct writer *writer, size_t event_index)
 {
 	struct lp_bpf_code *code = &writer->generator.code;
-	struct lp_bpf_place zero = lp_bpf_slot(code, sizeof(uint32_t));
-
-	lp_bpf_call(code, BPF_FUNC_get_current_task);
-	lp_bpf_store(code, writer->task, R0);
-	lp_bpf_store_number(code, zero, 0);
-	lp_bpf_look_up(code, &writer->programs->blank_draft, zero, writer->omit[LP_OMITTED_LOST]);
-	lp_bpf_apply(code, LP_BPF_MOVE, R3, R0);
-	lp_bpf_set(code, R4, BPF_ANY);
-	lp_bpf_call_on_map(code, BPF_FUNC_map_update_elem, &writer->programs->drafts, writer->task);
-	lp_bpf_look_up(code, &writer->programs->drafts, writer->task, writer->omit[LP_OMITTED_LOST]);
-	lp_bpf_apply(code, LP_BPF_MOVE, DRAFT, R0);
-}
-
-static void emit_origin(struct writer *writer, size_t event_index)
-{
-	struct lp_bpf_code *code = &writer->generator.code;
-	const struct lp_target *target = writer->generator.target;
 	const struct lp_recorded_event *recorded = writer->installation->events.items[event_index].recorded;
 
 	lp_bpf_set(code, R0,
 		   writer->programs->ring ? recorded->ids.items[0] : event_index * writer->programs->cpu_limit);
 	lp_bpf_store(code, HIT(id), R0);
-	lp_bpf_call(code, BPF_FUNC_get_current_pid_tgid);
-	lp_bpf_store(code, HIT(task), R0);
-	lp_bpf_load(code, R0, lp_saved_register(target, CONTEXT, target->arch->program_counter));
-	lp_bpf_store(code, HIT(runtime_ip), R0);
-	if (!writer->programs->ring)
-		return;
-	lp_bpf_call(code, BPF_FUNC_ktime_get_ns);
-	lp_bpf_store(code, HIT(time), R0);
-	lp_bpf_call(code, BPF_FUNC_get_smp_processor_id);
-	lp_bpf_store(code, HIT(cpu), R0);
-	lp_bpf_load(code, R0, lp_saved_register(target, CONTEXT, target->arch->stack_pointer));
-	lp_bpf_store(code, HIT(stack_pointer), R0);
 	lp_bpf_store_number(code, HIT(has_stack_pointer), recorded->attr.sample_regs_user != 0);
-	lp_bpf_store_number(code, HIT(cpu_mode),
-			    target->kind == LP_TARGET_FILE ? PERF_RECORD_MISC_USER : PERF_RECORD_MISC_KERNEL);
 }
 
 static uint32_t plan_number(const struct lp_installation *installation, size_t event_index)
@@ -112,16 +64,9 @@ static struct lp_error *emit_site(struct writer *writer, const struct lp_keyed_s
 		LP_TRY(lp_emit_term(generator, planned->condition, writer->omit[LP_OMITTED_UNDECIDED]));
 		lp_bpf_jump_if_number(code, R0, LP_BPF_EQUAL, 0, writer->omit[LP_OMITTED_REJECTED]);
 	}
-	if (is_on_stack(writer->programs, payload))
-		emit_draft_on_stack(code, draft_size(payload));
-	else
-		emit_draft_in_map(writer);
-	emit_origin(writer, site->event_index);
+	emit_event(writer, site->event_index);
 	LP_TRY(lp_emit_payload(generator, payload, planned->fetches));
-	lp_bpf_load(code, R3, HIT(payload_size));
-	lp_bpf_jump_if_number(code, R3, LP_BPF_ABOVE, (int32_t)lp_payload_most_size(payload),
-			      writer->omit[LP_OMITTED_LOST]);
-	lp_bpf_jump(code, is_on_stack(writer->programs, payload) ? writer->send_from_stack : writer->send_from_map);
+	lp_bpf_jump(code, writer->send);
 	code->stack_size = stack_size;
 	return NULL;
 }
@@ -142,19 +87,54 @@ static struct lp_error *emit_search(struct writer *writer, const struct lp_keyed
 	return emit_search(writer, sites, half);
 }
 
-/* R3 holds the size of the draft's payload. */
-static void emit_sending(struct writer *writer, bool is_in_map)
+/* What the hits of all sites have is written here, once: the verifier's time grows with the program. */
+static struct lp_error *emit_origin(struct lp_generator *generator)
 {
-	struct lp_bpf_code *code = &writer->generator.code;
+	struct lp_bpf_code *code = &generator->code;
+	const struct lp_target *target = generator->target;
 
-	lp_bpf_here(code, is_in_map ? writer->send_from_map : writer->send_from_stack);
-	if (writer->programs->ring) {
-		lp_bpf_ring_emit_output(writer->programs->ring, code, DRAFT, R8);
-		if (is_in_map)
-			lp_bpf_call_on_map(code, BPF_FUNC_map_delete_elem, &writer->programs->drafts, writer->task);
-		lp_bpf_jump_if_number(code, R8, LP_BPF_NOT_EQUAL, 0, writer->omit[LP_OMITTED_LOST]);
+	lp_bpf_call(code, BPF_FUNC_get_current_pid_tgid);
+	lp_bpf_store(code, HIT(task), R0);
+	lp_bpf_load(code, R0, lp_saved_register(target, CONTEXT, target->arch->program_counter));
+	lp_bpf_store(code, HIT(runtime_ip), R0);
+	lp_bpf_load(code, R0, lp_saved_register(target, CONTEXT, target->arch->stack_pointer));
+	lp_bpf_store(code, HIT(stack_pointer), R0);
+	lp_bpf_store_number(code, HIT(cpu_mode),
+			    target->kind == LP_TARGET_FILE ? PERF_RECORD_MISC_USER : PERF_RECORD_MISC_KERNEL);
+	lp_bpf_call(code, BPF_FUNC_get_smp_processor_id);
+	lp_bpf_store(code, HIT(cpu), R0);
+	lp_bpf_call(code, BPF_FUNC_ktime_get_ns);
+	lp_bpf_store(code, HIT(time), R0);
+	return lp_emit_common_fields(generator);
+}
+
+static void load_payload_size(const struct lp_programs *programs, struct lp_bpf_code *code, enum lp_bpf_register to,
+			      struct lp_bpf_label impossible)
+{
+	lp_bpf_load(code, to, HIT(payload_size));
+	lp_bpf_jump_if_number(code, to, LP_BPF_ABOVE, (int32_t)(programs->hit_size - sizeof(struct lp_bpf_hit)),
+			      impossible);
+}
+
+static struct lp_error *emit_sending(struct writer *writer)
+{
+	const struct lp_programs *programs = writer->programs;
+	struct lp_bpf_code *code = &writer->generator.code;
+	struct lp_bpf_label lost = writer->omit[LP_OMITTED_LOST];
+
+	lp_bpf_here(code, writer->send);
+	lp_emit_jump_if_scrap(code, lost);
+	LP_TRY(emit_origin(&writer->generator));
+	if (programs->ring) {
+		load_payload_size(programs, code, R8, lost);
+		lp_bpf_ring_emit_output(programs->ring, code, DRAFT, R8);
+		lp_bpf_jump_if_number(code, R8, LP_BPF_NOT_EQUAL, 0, lost);
+		lp_emit_draft_return(code);
+	} else {
+		lp_emit_draft_handover(programs, code, lost);
 	}
 	lp_bpf_return(code, 0);
+	return NULL;
 }
 
 static void emit_omission(struct writer *writer, enum lp_omission why)
@@ -162,6 +142,7 @@ static void emit_omission(struct writer *writer, enum lp_omission why)
 	struct lp_bpf_code *code = &writer->generator.code;
 
 	lp_bpf_here(code, writer->omit[why]);
+	lp_emit_draft_return(code);
 	lp_bpf_load(code, R0, writer->event);
 	lp_bpf_apply_number(code, LP_BPF_MULTIPLY, R0, LP_OMISSION_COUNT);
 	lp_bpf_apply_number(code, LP_BPF_ADD, R0, why);
@@ -174,24 +155,18 @@ static struct lp_error *attach_sender(const struct lp_programs *programs, struct
 {
 	LP_SCOPED(lp_bpf_code) code = { 0 };
 	struct lp_bpf_label done = lp_bpf_label(&code);
-	struct lp_bpf_place task = lp_bpf_slot(&code, sizeof(uint64_t));
 
 	lp_bpf_apply(&code, LP_BPF_MOVE, CONTEXT, R1);
-	lp_bpf_call(&code, BPF_FUNC_get_current_task);
-	lp_bpf_store(&code, task, R0);
-	lp_bpf_look_up(&code, &programs->drafts, task, done);
-	lp_bpf_apply(&code, LP_BPF_MOVE, DRAFT, R0);
+	lp_emit_draft_receipt(programs, &code, done);
 	lp_bpf_call(&code, BPF_FUNC_get_smp_processor_id);
 	lp_bpf_load(&code, R3, HIT(id));
 	lp_bpf_apply(&code, LP_BPF_ADD, R3, R0);
-	lp_bpf_load(&code, R5, HIT(payload_size));
-	lp_bpf_jump_if_number(&code, R5, LP_BPF_ABOVE,
-			      (int32_t)(programs->drafts.value_size - sizeof(struct lp_bpf_hit)), done);
+	load_payload_size(programs, &code, R5, done);
 	lp_bpf_apply(&code, LP_BPF_MOVE, R1, CONTEXT);
 	lp_bpf_set_map(&code, R2, &programs->outputs);
 	lp_bpf_set_address(&code, R4, (struct lp_bpf_place){ DRAFT, .offset = sizeof(struct lp_bpf_hit) });
 	lp_bpf_call(&code, BPF_FUNC_perf_event_output);
-	lp_bpf_call_on_map(&code, BPF_FUNC_map_delete_elem, &programs->drafts, task);
+	lp_emit_draft_return(&code);
 	lp_bpf_here(&code, done);
 	lp_bpf_return(&code, 0);
 	return lp_bpf_attach(&code, LP_BPF_ON_PROBE, hook);
@@ -211,10 +186,8 @@ struct lp_error *lp_hit_program_attach(const struct lp_installation *installatio
 				     .programs = programs };
 	struct lp_bpf_code *code = &writer.generator.code;
 
-	writer.task = lp_bpf_slot(code, sizeof(uint64_t));
 	writer.event = lp_bpf_slot(code, sizeof(uint32_t));
-	writer.send_from_stack = lp_bpf_label(code);
-	writer.send_from_map = lp_bpf_label(code);
+	writer.send = lp_bpf_label(code);
 	for (enum lp_omission why = 0; why < LP_OMISSION_COUNT; why++)
 		writer.omit[why] = lp_bpf_label(code);
 	LP_SORT(&program->sites, by_key);
@@ -223,13 +196,13 @@ struct lp_error *lp_hit_program_attach(const struct lp_installation *installatio
 
 	lp_generator_start(&writer.generator, installation->target);
 	lp_audience_admit(audience, code);
+	lp_emit_draft_taking(programs, code);
 	code->stack_size = stack_size;
 	if (program->sites.count > 1)
 		LP_TRY(lp_emit_hit_key(&writer.generator));
 	code->stack_size = stack_size;
 	LP_TRY(emit_search(&writer, program->sites.items, program->sites.count));
-	emit_sending(&writer, false);
-	emit_sending(&writer, true);
+	LP_TRY(emit_sending(&writer));
 	for (enum lp_omission why = 0; why < LP_OMISSION_COUNT; why++)
 		emit_omission(&writer, why);
 	LP_TRY(lp_generator_attach(&writer.generator, program->hooks[0]));
@@ -256,23 +229,18 @@ static struct lp_error *create_outputs(struct lp_installation *installation, con
 struct lp_error *lp_hit_maps_create(struct lp_installation *installation, const struct lp_cpus *cpus)
 {
 	struct lp_programs *programs = installation->programs;
-	uint32_t size = 0;
 	bool carries = false;
 
 	for (size_t i = 0; i < installation->events.count; i++) {
-		if (!is_on_stack(programs, &programs->payloads[i]))
-			size = LP_MAX(size, draft_size(&programs->payloads[i]));
+		programs->hit_size = LP_MAX(programs->hit_size, draft_size(&programs->payloads[i]));
 		LP_EACH(site, &installation->events.items[i].planned->sites)
 			carries |= site->carry_count > 0;
 	}
-	programs->drafts = (struct lp_bpf_map){ BPF_MAP_TYPE_HASH, sizeof(uint64_t), size, .capacity = MAX_DRAFTS };
-	programs->blank_draft = (struct lp_bpf_map){ BPF_MAP_TYPE_ARRAY, sizeof(uint32_t), size, .capacity = 1 };
 	programs->carried = (struct lp_bpf_map){ BPF_MAP_TYPE_LRU_HASH, sizeof(struct lp_carried_key), sizeof(uint64_t),
 						 .capacity = MAX_CARRIED };
 	programs->omitted = (struct lp_bpf_map){ BPF_MAP_TYPE_PERCPU_ARRAY, sizeof(uint32_t), sizeof(uint64_t),
 						 .capacity = installation->events.count * LP_OMISSION_COUNT };
-	if (size)
-		LP_TRY(lp_bpf_map_create(&programs->drafts) ?: lp_bpf_map_create(&programs->blank_draft));
+	LP_TRY(lp_drafts_create(programs));
 	if (carries)
 		LP_TRY(lp_bpf_map_create(&programs->carried));
 	if (!programs->ring)

@@ -249,12 +249,10 @@ static struct lp_error *emit_tapes(struct builder *builder, const struct lp_fetc
 	return NULL;
 }
 
-static struct lp_error *emit_common_fields(struct lp_generator *generator, const struct lp_payload *payload)
+struct lp_error *lp_emit_common_fields(struct lp_generator *generator)
 {
 	struct lp_bpf_code *code = &generator->code;
 
-	lp_bpf_store_number(code, HIT(payload_size), (int32_t)payload->fixed_size);
-	lp_bpf_store_number(code, at(0, sizeof(uint16_t)), (uint16_t)payload->type_id);
 	lp_bpf_load(code, R0, HIT(task));
 	lp_bpf_store(code, at(LP_PAYLOAD_PID, sizeof(uint32_t)), R0);
 	LP_TRY(lp_emit_site_address(generator));
@@ -271,7 +269,10 @@ struct lp_error *lp_emit_payload(struct lp_generator *generator, const struct lp
 {
 	struct builder builder = { generator, payload, payload->fixed_size };
 
-	LP_TRY(emit_common_fields(generator, payload));
+	for (unsigned int offset = 0; offset < payload->fixed_size; offset += sizeof(uint64_t))
+		lp_bpf_store_number(&generator->code, at(offset, sizeof(uint64_t)), 0);
+	lp_bpf_store_number(&generator->code, HIT(payload_size), (int32_t)payload->fixed_size);
+	lp_bpf_store_number(&generator->code, at(0, sizeof(uint16_t)), (uint16_t)payload->type_id);
 	for (size_t i = 0; i < payload->count; i++)
 		if (fetches[i].term && fetches[i].kind != LP_FETCH_CHECK && fetches[i].kind != LP_FETCH_TAPE)
 			LP_TRY(emit_fetch(&builder, fetches, &fetches[i],

@@ -24,7 +24,8 @@ struct lp_payload {
 /* format.c */
 struct lp_payload lp_payload_of(const struct lp_planned_event *event, uint32_t type_id, struct lp_arena *arena);
 
-/* payload.c. The draft's payload starts as zeros, and its other members are filled in. */
+/* payload.c. The common fields come from the members of the hit. */
+struct lp_error *lp_emit_common_fields(struct lp_generator *generator);
 struct lp_error *lp_emit_payload(struct lp_generator *generator, const struct lp_payload *payload,
 				 const struct lp_fetch *fetches);
 unsigned int lp_payload_most_size(const struct lp_payload *payload);

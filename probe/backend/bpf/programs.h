@@ -27,7 +27,8 @@ struct lp_programs {
 	const struct lp_bpf_ring *ring;	  /* the way out; NULL where hits leave as the samples of perf events, */
 	struct lp_bpf_map outputs;	  /* which are here, by event and then by CPU */
 	uint32_t cpu_limit;
-	struct lp_bpf_map drafts, blank_draft, omitted, carried;
+	unsigned int hit_size; /* of the largest */
+	struct lp_bpf_map drafts, handed_over, omitted, carried;
 };
 
 /* hits.c */
@@ -35,6 +36,16 @@ struct lp_error *lp_hit_maps_create(struct lp_installation *installation, const 
 struct lp_error *lp_hit_program_attach(const struct lp_installation *installation, struct lp_program *program,
 				       const struct lp_audience *audience);
 void lp_hit_omissions_read(struct lp_installation *installation);
+
+/* drafts.c. The code sets DRAFT, or is about that one; it spoils all but CONTEXT. */
+struct lp_error *lp_drafts_create(struct lp_programs *programs);
+void lp_emit_draft_taking(const struct lp_programs *programs, struct lp_bpf_code *code);
+void lp_emit_jump_if_scrap(struct lp_bpf_code *code, struct lp_bpf_label label); /* none was free: its hit is lost */
+void lp_emit_draft_return(struct lp_bpf_code *code);
+
+/* From one program to the next on the same hit. */
+void lp_emit_draft_handover(const struct lp_programs *programs, struct lp_bpf_code *code, struct lp_bpf_label failed);
+void lp_emit_draft_receipt(const struct lp_programs *programs, struct lp_bpf_code *code, struct lp_bpf_label none);
 
 /* counter.c */
 struct lp_error *lp_counter_attach(const struct lp_installation *installation, struct lp_program *program,
