@@ -24,7 +24,7 @@ SLOWDOWN = int(os.environ.get("SLOWDOWN", 1))  # under an emulator, each time li
 HOST_ARCH = "arm64" if platform.machine() == "aarch64" else "amd64"
 ARCH = os.environ.get("LINEPROBE_ARCH", HOST_ARCH)
 MACHINE = {"amd64": "x86_64", "arm64": "aarch64"}[ARCH]
-BUILT = ROOT / "build" / ("programs" if ARCH == "amd64" else f"programs-{ARCH}")
+BUILT = Path(os.environ.get("BUILT", ROOT / "build")) / ("programs" if ARCH == "amd64" else f"programs-{ARCH}")
 
 # For @pytest.mark.parametrize("compiler", COMPILERS).
 COMPILERS = ["gcc -O0", "gcc -O2", "clang -O0", "clang -O2"]

@@ -1,5 +1,5 @@
 # Tests, linters, fuzzers and measurements.
-.PHONY: check kernels unit offline live vm matrix sanitize arm64 lint lint-page format fuzz bench endurance measure
+.PHONY: check kernels unit offline live vm matrix toolchains sanitize arm64 lint lint-page format fuzz bench endurance measure
 
 PYTHON ?= /usr/bin/python3
 # What root builds on the way goes back to whoever ran make.
@@ -53,6 +53,16 @@ matrix: all ## run the VM tests, the live tests and the sweeps on each of KERNEL
 	series=$$($(AS_TESTER) $(PYTHON) tests/vm/kernels.py $(KERNELS)) && \
 		{ $(AS_TESTER) $(PYTHON) -m pytest -n auto --dist loadgroup tests/vm --matrix --kernels "$$series" \
 		-k '$(ONLY)' --live '$(LIVE)'; }
+
+TOOLCHAINS ?= $(abspath $(BUILD))/toolchains
+
+$(TOOLCHAINS):
+	micromamba create -y -p $@ -c conda-forge --override-channels gxx clangxx libcxx-devel rust go-nocgo
+
+# Only the compilers of the programs change. Delete the folder to get newer ones.
+toolchains: all | $(TOOLCHAINS) ## show containers as the newest gcc, clang, Rust and Go lay them out; needs micromamba
+	$(AS_TESTER) env "PATH=$(TOOLCHAINS)/bin:$$PATH" LD_RUN_PATH=$(TOOLCHAINS)/lib BUILT=$(TOOLCHAINS) \
+		EVERY_BUILD=1 $(PYTHON) -m pytest -n auto tests/live/test_contents.py -k '$(ONLY)'
 
 sanitize: | $(AFTER_DEPS) ## run the unit, offline and live tests under ASan and UBSan, and the threaded report under TSan
 	@$(MAKE) BUILD=$(BUILD)/asan CFLAGS='-Og -g $(SANITIZERS)' all unit

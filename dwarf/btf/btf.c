@@ -151,7 +151,8 @@ static struct lp_type convert(struct unit *unit, const struct btf_type *source)
 		return (struct lp_type){ .name = tagged_name(unit, btf_kflag(source) ? "union" : "struct", source) };
 	if (btf_is_void(source))
 		return *lp_type_void();
-	return (struct lp_type){ .name = name_at(unit, source->name_off) ?: "function" };
+	return (struct lp_type){ .name = name_at(unit, source->name_off) ?: "function",
+				 .is_function = btf_is_func_proto(source) };
 }
 
 static const struct lp_type *type_of(struct unit *unit, uint32_t id)

@@ -288,7 +288,20 @@ struct dispatch {
 	const struct lp_contents *contents;
 	const struct lp_term *selector;
 	struct lp_walk_label unknown, done;
+	bool is_inner;
 };
+
+/* A pointer in one interface is followed as a matter of course. In the next, it is a pointer like any other. */
+static struct lp_object held_by(struct lp_arena *arena, const struct dispatch *dispatch,
+				const struct lp_dynamic_type *dynamic)
+{
+	struct lp_object held = dispatch->contents->held(arena, dispatch->contents, dynamic);
+	struct lp_string_place message;
+
+	if (dispatch->is_inner && held.type != dynamic->type && !lp_object_string(arena, &held, &message))
+		return lp_object_of_word(arena, dynamic->type, lp_object_address(arena, &held));
+	return held;
+}
 
 static void show_cases(struct showing *showing, const struct dispatch *dispatch,
 		       const struct lp_dynamic_type *const *cases, size_t count)
@@ -304,10 +317,11 @@ static void show_cases(struct showing *showing, const struct dispatch *dispatch,
 		return;
 	}
 
-	struct lp_object held = dispatch->contents->held(arena, dispatch->contents, middle);
+	struct lp_object held = held_by(arena, dispatch, middle);
 
 	lp_walk_jump_unless(walk, lp_dynamic_type_test(arena, middle, dispatch->selector), dispatch->unknown);
-	if (held.type->kind == LP_TYPE_STRUCT)
+	if (held.type->kind == LP_TYPE_STRUCT ||
+	    (held.type->kind == LP_TYPE_POINTER && showing->circumstances.pointers))
 		lp_tape_put_label(&showing->writer, (struct lp_recipe){ LP_VALUE_STRING, .name = middle->type->name });
 	show(showing, &held);
 	lp_walk_jump(walk, dispatch->done);
@@ -325,7 +339,7 @@ static void show_dynamic(struct showing *showing, const struct lp_contents *cont
 	struct lp_walk *walk = &showing->writer.walk;
 	LP_SCOPED_FREE LP_VECTOR(const struct lp_dynamic_type *) cases = { 0 };
 	struct dispatch dispatch = { contents, lp_walk_variable(walk, contents->selector), lp_walk_label(walk),
-				     lp_walk_label(walk) };
+				     lp_walk_label(walk), showing->circumstances.is_in_dynamic };
 	struct lp_recipe plain = recipe_of(showing, &contents->object, true);
 	struct circumstances outer = showing->circumstances;
 	const struct lp_term *depth = showing->depth;

@@ -112,7 +112,7 @@ template <class T> void check(const T &value)
 	cout << json(value) << endl;
 }
 
-template <class T> T numbers(int count)
+template <class T> T filled(int count)
 {
 	T all;
 
@@ -155,16 +155,16 @@ __attribute__((noinline)) void ask(const Stock &stock, int number, const char *w
 int main()
 {
 	for (int count : { 0, 1, 2, 200 }) {
-		check(numbers<vector<int>>(count));
-		check(numbers<deque<long>>(count));
-		check(numbers<list<short>>(count));
-		check(numbers<set<int>>(count));
-		check(numbers<unordered_set<long>>(count));
+		check(filled<vector<int>>(count));
+		check(filled<deque<long>>(count));
+		check(filled<list<short>>(count));
+		check(filled<set<int>>(count));
+		check(filled<unordered_set<long>>(count));
 		check(squares<map<int, long>>(count));
 		check(squares<unordered_map<short, int>>(count));
 	}
 
-	auto shifted = numbers<deque<long>>(1200);
+	auto shifted = filled<deque<long>>(1200);
 	vector<bool> bits;
 
 	shifted.erase(shifted.begin(), shifted.begin() + 450);
@@ -200,7 +200,7 @@ int main()
 			squares<decltype(stock.scattered)>(100),
 			{ { "odd", { 1, 3, 5 } } },
 			{ "new", "sale" },
-			shifted.size() ? numbers<deque<int>>(1500) : deque<int>(),
+			filled<deque<int>>(1500),
 			{ 5, 6, 7 },
 			{ 8, 9 },
 			bits,
