@@ -1,4 +1,8 @@
-/* Fetching a debug file from the servers of $DEBUGINFOD_URLS. */
+/*
+ * Fetching a debug file from the servers of $DEBUGINFOD_URLS. The client runs in a child process, since it cannot be
+ * interrupted while a server is silent. It is loaded only there: with curl and TLS behind it, it would slow every
+ * start.
+ */
 #include "private.h"
 
 #include "internal/base/system.h"
@@ -6,52 +10,132 @@
 
 #include <dlfcn.h>
 #include <errno.h>
+#include <limits.h>
+#include <poll.h>
+#include <signal.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
 #include <sys/stat.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #define SECOND_NS 1000000000ULL
 
 enum {
-	PATIENCE_SECONDS = 15, /* without a byte, unless $DEBUGINFOD_TIMEOUT sets the client's own limit */
+	PATIENCE_SECONDS = 15, /* without a byte, unless $DEBUGINFOD_TIMEOUT says otherwise */
 	REST_SECONDS = 600,    /* before servers that were silent are asked again */
+	POLL_MS = 100,
+	NEWS_FD = 3, /* in the child */
+};
+
+/* From the child. */
+struct news {
+	long received, total;
+	int failure; /* EINPROGRESS, and in the last one 0 or an errno */
+	char path[PATH_MAX];
 };
 
 struct debuginfod_client;
 
-struct download {
-	const char *name;
-	const struct lp_notices *notices;
-	uint64_t start, last_news;
-	long received;
-	bool is_announced, has_timed_out, was_cancelled;
-};
-
-/* The client's way to pass a context is itself a function to look up, which its callback would have to find. */
-static _Thread_local struct download *current;
-
 /* A stack runs through many libraries, and each would wait for the same dead server. */
 static _Atomic uint64_t resting_until;
 
-static int on_progress(struct debuginfod_client *client, long received, long total)
+static int send_progress(struct debuginfod_client *client, long received, long total)
 {
-	struct download *download = current;
-	uint64_t now = lp_monotonic_ns();
+	struct news news = { received, total, .failure = EINPROGRESS };
 
-	/* Until bytes come, the client counts its own calls instead. */
-	if (received > download->received + 1)
-		download->last_news = now;
-	download->received = received;
-	if (!download->is_announced && now - download->start >= SECOND_NS / 2) {
-		download->is_announced = true;
-		lp_notice(download->notices, LP_NOTE, "waiting for debuginfod to send the debug file of %s",
-			  download->name);
+	send(NEWS_FD, &news, offsetof(struct news, path), MSG_NOSIGNAL | MSG_DONTWAIT);
+	return 0;
+}
+
+static void fetch_in_child(const struct lp_build_id *build_id)
+{
+	void *library = dlopen("libdebuginfod.so.1", RTLD_LAZY);
+	struct news news = { .failure = ELIBACC };
+
+	if (library) {
+		struct debuginfod_client *(*begin)(void) = dlsym(library, "debuginfod_begin");
+		void (*watch)(struct debuginfod_client *, __typeof__(send_progress) *) =
+			dlsym(library, "debuginfod_set_progressfn");
+		int (*find)(struct debuginfod_client *, const uint8_t *, int, char **) =
+			dlsym(library, "debuginfod_find_debuginfo");
+		struct debuginfod_client *client = begin();
+		char *path = NULL;
+
+		if (!client)
+			return;
+		watch(client, send_progress);
+		int result = find(client, build_id->bytes, build_id->size, &path);
+
+		news.failure = result < 0 ? -result : 0;
+		strncpy(news.path, path ?: "", sizeof(news.path) - 1);
 	}
-	if (download->is_announced && received > 0 && received < total)
-		lp_progress(download->notices, "downloading", received, total);
-	download->has_timed_out =
-		!getenv("DEBUGINFOD_TIMEOUT") && now - download->last_news >= PATIENCE_SECONDS * SECOND_NS;
-	download->was_cancelled = lp_is_cancelled(download->notices);
-	return download->has_timed_out || download->was_cancelled;
+	send(NEWS_FD, &news, sizeof(news), MSG_NOSIGNAL);
+}
+
+static uint64_t patience_ns(void)
+{
+	const char *setting = getenv("DEBUGINFOD_TIMEOUT");
+	long seconds = setting ? strtol(setting, NULL, 10) : PATIENCE_SECONDS;
+
+	return seconds > 0 ? LP_MIN(seconds, (long)INT_MAX) * SECOND_NS : UINT64_MAX;
+}
+
+static void await_news(int fd, const char *name, const struct lp_notices *notices, struct news *news)
+{
+	uint64_t start = lp_monotonic_ns(), last_bytes = start;
+	bool is_announced = false;
+
+	while (news->failure == EINPROGRESS) {
+		long before = news->received;
+
+		if (poll(&(struct pollfd){ fd, POLLIN, 0 }, 1, POLL_MS) > 0 && recv(fd, news, sizeof(*news), 0) <= 0)
+			news->failure = EIO;
+		uint64_t now = lp_monotonic_ns();
+
+		/* Until bytes come, an older client counts its own calls instead. */
+		if (news->received > before + 1)
+			last_bytes = now;
+		if (!is_announced && now - start >= SECOND_NS / 2) {
+			is_announced = true;
+			lp_notice(notices, LP_NOTE, "waiting for debuginfod to send the debug file of %s", name);
+		}
+		if (is_announced && news->received < news->total)
+			lp_progress(notices, "downloading", news->received, news->total);
+		if (news->failure == EINPROGRESS && lp_is_cancelled(notices))
+			news->failure = ECANCELED;
+		else if (news->failure == EINPROGRESS && now - last_bytes >= patience_ns())
+			news->failure = ETIME;
+	}
+	if (is_announced)
+		lp_progress(notices, "downloading", 1, 1);
+}
+
+/* Returns 0 or an errno. */
+static int download(const struct lp_build_id *build_id, const char *name, const struct lp_notices *notices,
+		    struct news *news)
+{
+	int ends[2];
+
+	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0)
+		return errno;
+	LP_SCOPED_FD int ours = ends[0], theirs = ends[1];
+	int pid = fork();
+
+	if (pid < 0)
+		return errno;
+	if (pid == 0) {
+		prctl(PR_SET_PDEATHSIG, SIGKILL);
+		dup2(theirs, NEWS_FD);
+		close_range(NEWS_FD + 1, ~0U, 0); /* a session's events would keep its probes in place */
+		fetch_in_child(build_id);
+		_exit(0);
+	}
+	close(lp_take_fd(&theirs));
+	await_news(ours, name, notices, news);
+	kill(pid, SIGKILL);
+	(void)TEMP_FAILURE_RETRY(waitpid(pid, NULL, 0));
+	return news->failure;
 }
 
 /* As debuginfod-client-config(7) has it. */
@@ -68,34 +152,17 @@ static char *cache_folder(void)
 					: lp_format("%s/.cache/debuginfod_client", home);
 }
 
-static char *cached_path(const struct lp_build_id *build_id)
+static char *find_without_client(const struct lp_build_id *build_id, const char *name, const struct lp_notices *notices)
 {
 	LP_SCOPED_FREE char *folder = cache_folder();
 	LP_SCOPED(lp_text) hex = { 0 };
+	struct stat status;
 
 	lp_text_hex_bytes(&hex, build_id->bytes, build_id->size);
-	return lp_format("%s/%s/debuginfo", folder, lp_text_string(&hex));
-}
-
-/* elfutils 0.188 takes a wait that we ended for "no such file", and caches that answer as an empty file. */
-static void forget_miss(const struct lp_build_id *build_id)
-{
-	LP_SCOPED_FREE char *path = cached_path(build_id);
-	struct stat status;
-
-	if (stat(path, &status) == 0 && !status.st_size)
-		unlink(path);
-}
-
-static char *find_without_client(const struct lp_build_id *build_id, const char *name, const struct lp_notices *notices)
-{
-	LP_SCOPED_FREE char *path = cached_path(build_id);
-	LP_SCOPED(lp_text) hex = { 0 };
-	struct stat status;
+	LP_SCOPED_FREE char *path = lp_format("%s/%s/debuginfo", folder, lp_text_string(&hex));
 
 	if (stat(path, &status) == 0)
 		return status.st_size ? LP_TAKE(path) : NULL;
-	lp_text_hex_bytes(&hex, build_id->bytes, build_id->size);
 	lp_notice(notices, LP_WARNING,
 		  "cannot ask debuginfod about %s: libdebuginfod1 is not installed, or this lineprobe is static\n"
 		  "'debuginfod-find debuginfo %s' puts the file where lineprobe finds it",
@@ -103,60 +170,35 @@ static char *find_without_client(const struct lp_build_id *build_id, const char 
 	return NULL;
 }
 
-static void explain_failure(const struct download *download, int number)
+static void explain_failure(const char *name, const struct lp_notices *notices, int number)
 {
-	if (download->has_timed_out || number == ETIME) {
+	if (number == ETIME) {
 		resting_until = lp_monotonic_ns() + REST_SECONDS * SECOND_NS;
-		lp_notice(download->notices, LP_WARNING,
+		lp_notice(notices, LP_WARNING,
 			  "debuginfod did not send the debug file of %s in time; going on without the servers\n"
 			  "DEBUGINFOD_TIMEOUT=SECONDS waits longer, and an empty DEBUGINFOD_URLS not at all",
-			  download->name);
-	} else if (number != ENOENT && !download->was_cancelled) {
-		LP_SCOPED(lp_error) *err =
-			lp_error_system(number, "debuginfod gave no debug file for %s", download->name);
+			  name);
+	} else if (number != ENOENT && number != ECANCELED) {
+		LP_SCOPED(lp_error) *err = lp_error_system(number, "debuginfod gave no debug file for %s", name);
 
-		lp_notice(download->notices, LP_WARNING, "%s", err->message);
+		lp_notice(notices, LP_WARNING, "%s", err->message);
 	}
 }
 
-/* The client is loaded only when it is needed: with curl and TLS behind it, it would slow every start. */
 char *lp_debuginfod_fetch(const struct lp_build_id *build_id, const char *name, const struct lp_notices *notices)
 {
 	const char *servers = getenv("DEBUGINFOD_URLS");
-	uint64_t now = lp_monotonic_ns();
+	struct news news = { .failure = EINPROGRESS };
 
-	if (!servers || !servers[0] || now < resting_until || lp_is_cancelled(notices))
-		return NULL;
-	void *library = dlopen("libdebuginfod.so.1", RTLD_LAZY);
-
-	if (!library)
-		return find_without_client(build_id, name, notices);
-	struct debuginfod_client *(*begin)(void) = dlsym(library, "debuginfod_begin");
-	void (*watch)(struct debuginfod_client *, __typeof__(on_progress) *) =
-		dlsym(library, "debuginfod_set_progressfn");
-	int (*find)(struct debuginfod_client *, const uint8_t *, int, char **) =
-		dlsym(library, "debuginfod_find_debuginfo");
-	void (*end)(struct debuginfod_client *) = dlsym(library, "debuginfod_end");
-	struct debuginfod_client *client = begin();
-	struct download download = { name, notices, .start = now, .last_news = now };
-	char *path = NULL;
-
-	if (!client)
+	if (!servers || !servers[0] || lp_monotonic_ns() < resting_until || lp_is_cancelled(notices))
 		return NULL;
 	lp_notice(notices, LP_DETAIL, "asking debuginfod for the debug file of %s", name);
-	watch(client, on_progress);
-	current = &download;
-	int result = find(client, build_id->bytes, build_id->size, &path);
+	int failure = download(build_id, name, notices, &news);
 
-	current = NULL;
-	end(client);
-	if (download.is_announced)
-		lp_progress(notices, "downloading", 1, 1);
-	if (download.has_timed_out || download.was_cancelled)
-		forget_miss(build_id);
-	if (result >= 0)
-		close(result);
-	else
-		explain_failure(&download, -result);
-	return path;
+	if (!failure)
+		return lp_strdup(news.path);
+	if (failure == ELIBACC)
+		return find_without_client(build_id, name, notices);
+	explain_failure(name, notices, failure);
+	return NULL;
 }

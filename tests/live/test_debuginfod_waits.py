@@ -12,7 +12,7 @@ def test_an_interrupt_ends_the_wait_and_is_not_cached_as_an_answer(tmp_path):
     run("strip", "-g", obedient(), "-o", tmp_path / "bare")
     with socket.create_server(("127.0.0.1", 0)) as server:
         environment = {**os.environ, "DEBUGINFOD_URLS": f"http://127.0.0.1:{server.getsockname()[1]}",
-                       "DEBUGINFOD_CACHE_PATH": str(tmp_path / "cache"), "DEBUGINFOD_TIMEOUT": "600", "no_proxy": "*"}
+                       "DEBUGINFOD_CACHE_PATH": str(tmp_path / "cache"), "DEBUGINFOD_TIMEOUT": "60", "no_proxy": "*"}
         with started(LINEPROBE, "trace", "-g", "-x", library, "twice", "--", tmp_path / "bare", "load", library,
                      env=environment) as session:
             assert "waiting for debuginfod" in session.stderr.readline()
