@@ -163,13 +163,7 @@ const char *cli_argument_name(struct lp_arena *arena, const struct lp_argument *
 {
 	if (argument->name || argument->kind != LP_ARGUMENT_EXPRESSION)
 		return lp_arena_strdup(arena, argument->name);
-	const struct lp_expression *node = argument->expression;
-
-	while (node->kind >= LP_EXPRESSION_INDEX)
-		node = node->left;
-	if (node->kind == LP_EXPRESSION_RETVAL)
-		return "retval";
-	return lp_arena_strdup(arena, strrchr(node->name, ':') ? strrchr(node->name, ':') + 1 : node->name);
+	return lp_arena_strdup(arena, lp_expression_name(argument->expression));
 }
 
 /* Where the word "if" starts, or else the end of the text. */

@@ -15,6 +15,7 @@ static const struct probe_mode listing = { "-l", probe_list, .takes_filter = tru
 static const struct probe_mode lines = { "-L", probe_lines, .takes_specs = true, .paging = CLI_PAGED };
 static const struct probe_mode variables = { "-V", probe_variables, .takes_specs = true, .takes_filter = true,
 					     .paging = CLI_PAGED };
+static const struct probe_mode types = { "--type", probe_types, .paging = CLI_PAGED };
 static const struct probe_mode functions = { "-F", probe_functions, .takes_filter = true, .paging = CLI_PAGED };
 
 /* What a mode's flag is handled with. */
@@ -45,6 +46,14 @@ static struct lp_error *choose_mode(void *context, const char *value)
 	return cli_targets_take_spec(&command->targets, value);
 }
 
+static struct lp_error *choose_type(void *context, const char *name)
+{
+	const struct mode_choice *choice = context;
+
+	LP_PUSH(&choice->command->type_names, name);
+	return choose_mode(context, NULL);
+}
+
 static struct lp_error *take_word(void *context, const char *word)
 {
 	struct probe_command *command = context;
@@ -57,6 +66,7 @@ static struct lp_error *parse_flags(struct cli *cli, struct probe_command *comma
 {
 	struct mode_choice add = { command, &adding }, define = { command, &defining }, list = { command, &listing };
 	struct mode_choice line = { command, &lines }, vars = { command, &variables }, funcs = { command, &functions };
+	struct mode_choice type = { command, &types };
 	const struct cli_flag flags[] = {
 		{ 'a', "add", "SPEC", "add a probe; words with no flag are joined into one spec", .handle = choose_mode,
 		  .context = &add },
@@ -71,7 +81,8 @@ static struct lp_error *parse_flags(struct cli *cli, struct probe_command *comma
 		{ 'V', "vars", "POINT", "show the variables at a point", .handle = choose_mode, .context = &vars },
 		{ 'F', "funcs", "[FILTER]", "list functions; by default, those that start with no underscore",
 		  .handle = choose_mode, .context = &funcs },
-		{ 'p', "pid", "PID|NAME", "with -D, -L, -V or -F: look in this process's program and libraries",
+		{ 0, "type", "NAME", "show a type's members", .handle = choose_type, .context = &type },
+		{ 'p', "pid", "PID|NAME", "with -D, -L, -V, -F or --type: look in this process's program and libraries",
 		  .text = &command->process },
 		{ 'n', "dry-run", NULL, "say what would be added or deleted", .toggle = &command->dry_run },
 		{ 'f', "force", NULL, "add beside an event of the same name; let -d's globs take any tool's probes",
@@ -154,6 +165,7 @@ static void probe_command_release(struct probe_command *command)
 	cli_targets_release(&command->targets);
 	LP_RELEASE(&command->is_bare);
 	LP_RELEASE(&command->deletions);
+	LP_RELEASE(&command->type_names);
 	lp_text_release(&command->out);
 	lp_arena_release(&command->arena);
 }
@@ -201,7 +213,7 @@ const struct cli_command cli_probe = {
 	.usage = "[TARGET] [-n] [-f] SPEC | -a SPEC...\n"
 		 "-d [GROUP:]EVENT...\n"
 		 "-l [FILTER]\n"
-		 "[TARGET] -D SPEC... | -L RANGE | -V POINT | -F [FILTER]",
+		 "[TARGET] -D SPEC... | -L RANGE | -V POINT | -F [FILTER] | --type NAME",
 	.examples = "lineprobe probe -x /usr/bin/python3.11d -L list_resize\n"
 		    "lineprobe probe -x /usr/bin/python3.11d -V list_resize:12\n"
 		    "lineprobe probe -x /usr/bin/python3.11d 'grow=list_resize:12 newsize self->allocated'\n"

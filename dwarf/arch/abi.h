@@ -5,6 +5,17 @@
 
 enum { LP_MAX_GO_REGISTERS = 16 };
 
+/* errno is at an offset from the thread pointer: a constant, or the one that the loader put into a slot. */
+struct lp_errno_place {
+	int64_t offset;
+	uint64_t slot; /* a link address, or 0 */
+};
+
+/* All 0 where it is not known. glibc stores a pointer mixed with a secret of the thread, and rotated to the left. */
+struct lp_jump_buffer {
+	unsigned int stack_pointer_offset, secret_offset, rotation;
+};
+
 struct lp_abi {
 	/* x86-64 sorts each word of a struct by its members; arm64 uses vector registers only if all are floats. */
 	bool splits_structs;
@@ -20,6 +31,10 @@ struct lp_abi {
 
 	/* The GOT slot that a jump of the PLT reads, if one starts at these bytes; or 0. */
 	uint64_t (*plt_slot)(struct lp_cursor code, uint64_t link_address);
+
+	/* From the code of __errno_location(). NULL where no probe can read the thread pointer. */
+	bool (*find_errno)(struct lp_bytes function, uint64_t link_address, struct lp_errno_place *ret);
+	struct lp_jump_buffer jump_buffer;
 
 	const char *other_registers[5]; /* that tracefs can fetch, though DWARF never names them; up to a NULL */
 

@@ -27,6 +27,14 @@ struct lp_error *lp_apply_binary(struct lp_arena *arena, const struct lp_express
 struct lp_error *lp_apply_match(struct lp_arena *arena, const struct lp_expression *operation,
 				struct lp_object *object);
 
+struct lp_error *lp_apply_cast(struct lp_arena *arena, const struct lp_expression *cast, const struct lp_type *type,
+			       struct lp_object *object);
+struct lp_error *lp_apply_choice(struct lp_arena *arena, const struct lp_expression *choice, const struct lp_term *test,
+				 struct lp_object *then, const struct lp_object *otherwise);
+
 /* A term that is 0 just when the object is. */
 struct lp_error *lp_apply_truth(struct lp_arena *arena, const struct lp_expression *source,
 				const struct lp_object *object, const struct lp_term **ret);
+
+/* Replaces what may be nil, though it is no plain pointer, by a number that is 0 just then. */
+void lp_object_open_nullable(struct lp_arena *arena, struct lp_object *object);

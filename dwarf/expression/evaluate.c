@@ -1,6 +1,9 @@
 /* From an expression to the object that it denotes at a site. */
 #include "../locate/variables.h"
 #include "apply.h"
+#include "computed.h"
+#include "context.h"
+#include "macros.h"
 
 #include "internal/dwarf/contents.h"
 
@@ -119,9 +122,13 @@ static struct lp_error *evaluate_name(const struct lp_scope *scope, const struct
 
 	if (count > 1)
 		return lp_ambiguous_member(scope->arena, expression, &self);
-	if (count || find_argument(scope, name, ret) || lp_scope_find_global(scope, name, ret))
+	if (count || (strcmp(name, "errno") == 0 && lp_scope_find_errno(scope, ret)) ||
+	    find_argument(scope, name, ret) || lp_scope_find_global(scope, name, ret))
 		return NULL;
-	return no_such_variable(scope, expression);
+	if (strcmp(name, "nil") != 0)
+		return no_such_variable(scope, expression);
+	*ret = lp_object_of_word(scope->arena, lp_type_word(), lp_term_constant(scope->arena, 0));
+	return NULL;
 }
 
 static struct lp_error *evaluate_member(const struct lp_scope *scope, const struct lp_expression *expression,
@@ -189,6 +196,17 @@ static struct lp_error *evaluate_match(const struct lp_scope *scope, const struc
 
 	if (operation->op != LP_OP_EQUAL && operation->op != LP_OP_NOT_EQUAL && operation->op != LP_OP_GLOB)
 		return stray_string(is_on_the_right ? operation->right : operation->left);
+	if ((is_on_the_right ? operation->left : operation->right)->kind == LP_EXPRESSION_CALLER) {
+		const struct lp_term *matches;
+
+		LP_TRY(lp_match_caller(scope, is_on_the_right ? operation->right : operation->left,
+				       operation->op == LP_OP_GLOB, &matches));
+		*ret = lp_object_of_word(
+			scope->arena, lp_type_bool(),
+			lp_term_with(scope->arena, operation->op == LP_OP_NOT_EQUAL ? LP_TERM_EQUAL : LP_TERM_NOT_EQUAL,
+				     matches, 0));
+		return NULL;
+	}
 	LP_TRY(lp_scope_evaluate(scope, is_on_the_right ? operation->left : operation->right, ret));
 
 	const struct lp_term *is_held = open_optional(scope->arena, ret, true);
@@ -227,6 +245,12 @@ static struct lp_error *offer_enumerators(struct lp_error *err, const struct lp_
 	return lp_error_hint(err, "%s has %s", type->name, lp_text_string(&names));
 }
 
+static bool is_null(const struct lp_expression *expression)
+{
+	return strcmp(expression->text, "nil") == 0 || strcmp(expression->text, "NULL") == 0 ||
+	       strcmp(expression->text, "nullptr") == 0;
+}
+
 static struct lp_error *evaluate_binary(const struct lp_scope *scope, const struct lp_expression *operation,
 					struct lp_object *ret)
 {
@@ -238,6 +262,12 @@ static struct lp_error *evaluate_binary(const struct lp_scope *scope, const stru
 	struct lp_object right;
 	LP_SCOPED(lp_error) *left_err = lp_scope_evaluate(scope, operation->left, ret);
 	LP_SCOPED(lp_error) *right_err = lp_scope_evaluate(scope, operation->right, &right);
+
+	if (!left_err && is_null(operation->right))
+		lp_object_open_nullable(scope->arena, ret);
+	if (!right_err && is_null(operation->left))
+		lp_object_open_nullable(scope->arena, &right);
+
 	const struct lp_term *is_held =
 		!left_err && lp_operator_is_comparison(operation->op) ? open_optional(scope->arena, ret, false) : NULL;
 
@@ -294,8 +324,24 @@ static struct lp_error *evaluate(const struct lp_scope *scope, const struct lp_e
 	case LP_EXPRESSION_RETVAL:
 		return lp_scope_result(scope, expression->column, ret);
 	case LP_EXPRESSION_DURATION:
-		return lp_error_hint(lp_error_at(LP_SYNTAX, expression->column, "$duration is not known here"),
-				     "the condition of `lineprobe steps` can use it");
+	case LP_EXPRESSION_PID:
+	case LP_EXPRESSION_TID:
+	case LP_EXPRESSION_GOID:
+	case LP_EXPRESSION_CALLER:
+	case LP_EXPRESSION_WITHIN:
+		return lp_evaluate_context(scope, expression, ret);
+	case LP_EXPRESSION_CHOICE:
+	case LP_EXPRESSION_SLICE:
+	case LP_EXPRESSION_CAST:
+	case LP_EXPRESSION_SIZE:
+	case LP_EXPRESSION_LENGTH:
+		return lp_evaluate_computed(scope, lp_scope_evaluate, expression, ret);
+	case LP_EXPRESSION_MACRO_CALL:
+		return lp_error_hint(
+			lp_error_at(LP_NOT_FOUND, expression->column,
+				    "a probe cannot call a function, and no macro '%s' takes these arguments here",
+				    expression->name),
+			"a program has its macros if it was built with -g3");
 	case LP_EXPRESSION_ENTRY:
 		return evaluate_entry(scope, expression, ret);
 	case LP_EXPRESSION_INTEGER:
@@ -329,10 +375,33 @@ static struct lp_error *evaluate(const struct lp_scope *scope, const struct lp_e
 	}
 }
 
+/* Macros are read only for an expression that means nothing without them. */
+static struct lp_error *evaluate_expanded(const struct lp_scope *scope, const struct lp_expression *expression,
+					  const char *text, struct lp_object *ret)
+{
+	const struct lp_expression *expanded;
+	struct lp_error *err = lp_parse_condition(text, &(size_t){ 0 }, scope->arena, &expanded)
+				       ?: lp_scope_evaluate(scope, expanded, ret);
+
+	if (err)
+		err->column = expression->column;
+	return lp_error_hint(err, "with its macros, '%s' is '%s'", expression->text, text);
+}
+
 struct lp_error *lp_scope_evaluate(const struct lp_scope *scope, const struct lp_expression *expression,
 				   struct lp_object *ret)
 {
-	LP_TRY(evaluate(scope, expression, ret));
+	struct lp_scope inner = *scope;
+
+	/* The sides of && and || expand for themselves: `steps` joins them afresh, so the whole has no text. */
+	inner.is_in_expression |= expression->kind != LP_EXPRESSION_BINARY || expression->op < LP_OP_AND;
+
+	LP_SCOPED(lp_error) *err = evaluate(&inner, expression, ret);
+	bool may_expand = err && err->cause == LP_NOT_FOUND && inner.is_in_expression && !scope->is_in_expression;
+	const char *expanded = may_expand ? lp_expand_macros(scope, expression->text) : NULL;
+
+	if (err)
+		return expanded ? evaluate_expanded(&inner, expression, expanded, ret) : LP_TAKE(err);
 	*ret = lp_object_referent(scope->arena, ret);
 	return NULL;
 }

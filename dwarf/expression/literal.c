@@ -17,6 +17,12 @@ static unsigned int digit_value(char character)
 	return isxdigit((unsigned char)character) ? tolower(character) - 'a' + 10 : NOT_A_DIGIT;
 }
 
+/* Two make a range. */
+static bool is_point(const char *text)
+{
+	return text[0] == '.' && text[1] != '.';
+}
+
 static struct lp_error *not_a_number(const char *text, size_t start)
 {
 	size_t end = start;
@@ -99,7 +105,7 @@ struct lp_error *lp_parse_number(const char *text, size_t *position, struct lp_e
 
 	if (parse_time(text, position, node))
 		return NULL;
-	if (after_digits == '.' || after_digits == 'e' || after_digits == 'E')
+	if (is_point(next + strspn(next, "0123456789")) || after_digits == 'e' || after_digits == 'E')
 		return parse_float(text, position, node);
 
 	unsigned int base = *next != '0' ? 10 : tolower(next[1]) == 'x' ? 16 : tolower(next[1]) == 'b' ? 2 : 8;
@@ -118,7 +124,7 @@ struct lp_error *lp_parse_number(const char *text, size_t *position, struct lp_e
 
 	bool says_unsigned = false, says_long = false;
 	const char *suffix = next;
-	for (; is_name_character(*next) || *next == '.'; next++) {
+	for (; is_name_character(*next) || is_point(next); next++) {
 		says_unsigned |= *next == 'u' || *next == 'U';
 		says_long |= *next == 'l' || *next == 'L';
 	}

@@ -1,6 +1,7 @@
 /* Arguments and conditions, by recursive descent straight over the text. */
 #include "literal.h"
 #include "operators.h"
+#include "type_names.h"
 
 #include "internal/base/string.h"
 
@@ -14,7 +15,17 @@ struct parser {
 	unsigned int nesting;
 };
 
-static struct lp_error *parse_binary(struct parser *parser, unsigned int weakest, const struct lp_expression **ret);
+static const struct {
+	const char *word;
+	enum lp_expression_kind kind;
+} dollar_words[] = {
+	{ "$retval", LP_EXPRESSION_RETVAL }, { "$duration", LP_EXPRESSION_DURATION },
+	{ "$pid", LP_EXPRESSION_PID },	     { "$tid", LP_EXPRESSION_TID },
+	{ "$goid", LP_EXPRESSION_GOID },     { "$caller", LP_EXPRESSION_CALLER },
+	{ "$entry", LP_EXPRESSION_ENTRY },   { "$within", LP_EXPRESSION_WITHIN },
+};
+
+static struct lp_error *parse_choice(struct parser *parser, const struct lp_expression **ret);
 
 /* Where the next token starts. Blanks are taken only along with a token, so no node's text ends in one. */
 static size_t next_position(const struct parser *parser)
@@ -146,8 +157,6 @@ static struct lp_error *missing_operator(const struct parser *parser)
 		return mistake(parser, "there are no regular expressions", "match a glob with ~ \"PATTERN\"");
 	if (*next == '=')
 		return mistake(parser, "'=' would assign", "compare with ==");
-	if (*next == '?')
-		return mistake(parser, "there is no ?: operator", "write (A && B) || (!A && C)");
 	if (*next == '(')
 		return mistake(parser, "a probe cannot call a function", "compare strings with ==, != or ~");
 	if (*next == ')' || *next == ']')
@@ -159,32 +168,58 @@ static struct lp_error *missing_operator(const struct parser *parser)
 		       is_name_character(*next) ? "arguments go before 'if'; join conditions with && or ||" : NULL);
 }
 
-/* From just after an opening bracket to just after its partner. */
+static struct lp_error *never_closed(const struct parser *parser, size_t column)
+{
+	return lp_error_at(LP_SYNTAX, column, "this '%c' is never closed", parser->text[column - 1]);
+}
+
+/* From just after an opening bracket to just after its partner. Square ones may hold a range, which gives a pair. */
 static struct lp_error *parse_bracketed(struct parser *parser, const char *closing, const struct lp_expression **ret)
 {
 	size_t column = parser->position;
 	bool skipped_blanks = parser->skips_blanks;
 
 	parser->skips_blanks = true;
-	LP_TRY(parse_binary(parser, 1, ret));
-	if (!take(parser, closing)) {
-		if (!strchr(")]", *next_text(parser)))
-			return missing_operator(parser);
-		return lp_error_at(LP_SYNTAX, column, "this '%c' is never closed", parser->text[column - 1]);
+	LP_TRY(parse_choice(parser, ret));
+	if (*closing == ']' && take(parser, "..")) {
+		struct lp_expression range = { LP_EXPRESSION_PAIR, .left = *ret, .column = parser->position - 1 };
+
+		LP_TRY(parse_choice(parser, &range.right));
+		LP_TRY(finish(parser, column, range, ret));
 	}
+	if (!take(parser, closing))
+		return strchr(")]", *next_text(parser)) ? never_closed(parser, column) : missing_operator(parser);
 	parser->skips_blanks = skipped_blanks;
 	return NULL;
 }
 
-/* No type is known here, but words and stars in brackets, with an operand right after, can be nothing else. */
-static bool starts_with_cast(const char *text)
+/* The same for parentheses that hold no expression of ours. *ret is what is between them. */
+static struct lp_error *skip_parenthesised(struct parser *parser, const char **ret)
 {
-	if (*text++ != '(' || isdigit((unsigned char)*text) || !is_name_character(*text))
+	size_t start = parser->position;
+
+	for (size_t open = 1; open; parser->position++) {
+		char character = parser->text[parser->position];
+
+		if (!character)
+			return never_closed(parser, start);
+		open += (character == '(') - (character == ')');
+	}
+	*ret = lp_arena_strndup(parser->arena, parser->text + start, parser->position - 1 - start);
+	return NULL;
+}
+
+/* No type is known here. So (a)-b is a cast only where a could be nothing else, and (a)b always is. */
+static bool starts_with_cast(const char *text, bool skips_blanks)
+{
+	struct lp_type_spelling type = *text == '(' ? lp_type_spelling_at(text + 1) : (struct lp_type_spelling){ 0 };
+
+	if (!type.length || text[type.length + 1] != ')')
 		return false;
-	while (is_name_character(*text) || *text == ' ' || *text == ':')
-		text++;
-	text += strspn(text, "* ");
-	return *text == ')' && (text[-1] == '*' || text[1] == '(' || is_name_character(text[1]));
+	text += type.length + 2;
+	if (type.is_certain || skips_blanks)
+		text += strspn(text, " ");
+	return is_name_character(*text) || (*text && strchr(type.is_certain ? "($'*&-+~" : "($'", *text));
 }
 
 static const struct lp_expression *find_retval(const struct lp_expression *node)
@@ -192,9 +227,33 @@ static const struct lp_expression *find_retval(const struct lp_expression *node)
 	return !node || node->kind == LP_EXPRESSION_RETVAL ? node : find_retval(node->left) ?: find_retval(node->right);
 }
 
-static struct lp_error *parse_entry(struct parser *parser, struct lp_expression *node)
+static size_t dollar_word_at(const char *text)
 {
-	node->kind = LP_EXPRESSION_ENTRY;
+	size_t i = 0;
+
+	while (i < LP_COUNT(dollar_words) && !is_word(text, dollar_words[i].word))
+		i++;
+	return i;
+}
+
+bool lp_is_expression_word(const char *text)
+{
+	return dollar_word_at(text) < LP_COUNT(dollar_words);
+}
+
+static struct lp_error *parse_dollar_word(struct parser *parser, struct lp_expression *node)
+{
+	size_t index = dollar_word_at(next_text(parser));
+
+	take(parser, dollar_words[index].word);
+	node->kind = dollar_words[index].kind;
+	if (node->kind != LP_EXPRESSION_ENTRY && node->kind != LP_EXPRESSION_WITHIN)
+		return NULL;
+	if (!take(parser, "("))
+		return mistake(parser, "expected '('", "write $entry(EXPRESSION) or $within(FUNCTION)");
+	if (node->kind == LP_EXPRESSION_WITHIN)
+		return *next_text(parser) == ')' ? mistake(parser, "expected a function's name", NULL)
+						 : skip_parenthesised(parser, &node->name);
 	LP_TRY(parse_bracketed(parser, ")", &node->left));
 
 	const struct lp_expression *retval = find_retval(node->left);
@@ -202,11 +261,40 @@ static struct lp_error *parse_entry(struct parser *parser, struct lp_expression 
 	return retval ? lp_error_at(LP_SYNTAX, retval->column, "there is no $retval yet on entry") : NULL;
 }
 
+static struct lp_error *parse_size(struct parser *parser, struct lp_expression *node)
+{
+	const char *inside = parser->text + parser->position;
+	struct lp_type_spelling type = lp_type_spelling_at(inside);
+
+	node->kind = LP_EXPRESSION_SIZE;
+	node->name = NULL;
+	if (type.is_certain && inside[type.length] == ')')
+		return skip_parenthesised(parser, &node->name);
+	return parse_bracketed(parser, ")", &node->left);
+}
+
+/* A name in capitals may be a macro. Any other function is left for missing_operator(). */
+static struct lp_error *parse_name_or_call(struct parser *parser, struct lp_expression *node)
+{
+	const char *arguments;
+
+	LP_TRY(parse_name(parser, node));
+	if (node->kind != LP_EXPRESSION_NAME)
+		return NULL;
+	if (strcmp(node->name, "sizeof") == 0 && take(parser, "("))
+		return parse_size(parser, node);
+	if (strcmp(node->name, "len") == 0 && take(parser, "(")) {
+		node->kind = LP_EXPRESSION_LENGTH;
+		return parse_bracketed(parser, ")", &node->left);
+	}
+	if (!isupper((unsigned char)node->name[strspn(node->name, "_")]) || !take(parser, "("))
+		return NULL;
+	node->kind = LP_EXPRESSION_MACRO_CALL;
+	return skip_parenthesised(parser, &arguments);
+}
+
 static struct lp_error *parse_primary(struct parser *parser, const struct lp_expression **ret)
 {
-	if (starts_with_cast(next_text(parser)))
-		return mistake(parser, "casts are not supported",
-			       "narrow a value with a mask (x & 0xff), or widen it with a constant (x * 1L, x * 1.0)");
 	if (take(parser, "("))
 		return parse_bracketed(parser, ")", ret);
 
@@ -221,13 +309,9 @@ static struct lp_error *parse_primary(struct parser *parser, const struct lp_exp
 	else if (*next == '"')
 		LP_TRY(lp_parse_string(parser->text, &parser->position, parser->arena, &node));
 	else if (is_name_character(*next) || lp_starts_with(next, "::"))
-		LP_TRY(parse_name(parser, &node));
-	else if (is_word(next, "$retval") && take(parser, "$retval"))
-		node.kind = LP_EXPRESSION_RETVAL;
-	else if (take(parser, "$entry("))
-		LP_TRY(parse_entry(parser, &node));
-	else if (is_word(next, "$duration") && take(parser, "$duration"))
-		node.kind = LP_EXPRESSION_DURATION;
+		LP_TRY(parse_name_or_call(parser, &node));
+	else if (lp_is_expression_word(next))
+		LP_TRY(parse_dollar_word(parser, &node));
 	else
 		return missing_operand(parser);
 	return finish(parser, start, node, ret);
@@ -271,18 +355,26 @@ static struct lp_error *parse_postfix(struct parser *parser, const struct lp_exp
 		node.column = next_position(parser) + 1;
 		if (take(parser, "->"))
 			LP_TRY(parse_member(parser, LP_EXPRESSION_ARROW, &node));
-		else if (take(parser, "."))
+		else if (!lp_starts_with(next_text(parser), "..") && take(parser, "."))
 			LP_TRY(parse_member(parser, LP_EXPRESSION_MEMBER, &node));
 		else if (take(parser, "["))
 			LP_TRY(parse_bracketed(parser, "]", &node.right));
 		else
 			return NULL;
+		if (node.right && node.right->kind == LP_EXPRESSION_PAIR)
+			node.kind = LP_EXPRESSION_SLICE;
 		LP_TRY(finish(parser, start, node, ret));
 	}
 }
 
 static bool take_prefix(struct parser *parser, struct lp_expression *node)
 {
+	if (starts_with_cast(next_text(parser), parser->skips_blanks) && take(parser, "(")) {
+		node->kind = LP_EXPRESSION_CAST;
+		lp_error_free(skip_parenthesised(parser, &node->name)); /* it was seen to close */
+		parser->position += strspn(parser->text + parser->position, " ");
+		return true;
+	}
 	if (take(parser, "*")) {
 		node->kind = LP_EXPRESSION_DEREFERENCE;
 		return true;
@@ -305,7 +397,7 @@ static struct lp_error *refuse_increment(const struct parser *parser)
 	return NULL;
 }
 
-/* Every cycle of the grammar passes through here, so this is where recursion is bounded. */
+/* Every cycle of the grammar passes through here or parse_choice(), so there recursion is bounded. */
 static struct lp_error *parse_unary(struct parser *parser, const struct lp_expression **ret)
 {
 	size_t start = next_position(parser);
@@ -342,6 +434,9 @@ static struct lp_error *parse_binary(struct parser *parser, unsigned int weakest
 	while (lp_binary_operator_at(next_text(parser), &op) && lp_operator_precedence(op) >= weakest) {
 		struct lp_expression node = { .kind = LP_EXPRESSION_BINARY, .op = op, .left = *ret };
 
+		/* A bare comparison among the arguments is a condition that lacks its `if`. */
+		if (!parser->skips_blanks && (lp_operator_is_comparison(op) || op == LP_OP_GLOB))
+			break;
 		node.column = next_position(parser) + 1;
 		LP_TRY(refuse_increment(parser));
 		if (follows_ordering && is_ordering(op))
@@ -357,13 +452,45 @@ static struct lp_error *parse_binary(struct parser *parser, unsigned int weakest
 	return NULL;
 }
 
+static struct lp_error *parse_choice(struct parser *parser, const struct lp_expression **ret)
+{
+	size_t start = next_position(parser);
+
+	LP_TRY(parse_binary(parser, 1, ret));
+
+	struct lp_expression choice = { LP_EXPRESSION_CHOICE, .left = *ret, .column = next_position(parser) + 1 };
+	struct lp_expression sides = { LP_EXPRESSION_PAIR, .column = choice.column };
+
+	if (!take(parser, "?"))
+		return NULL;
+	parser->nesting++;
+	LP_TRY(parse_choice(parser, &sides.left));
+	if (!take(parser, ":"))
+		return mistake(parser, "expected the ':' of '?'", NULL);
+	LP_TRY(parse_choice(parser, &sides.right));
+	parser->nesting--;
+	return finish(parser, choice.column, sides, &choice.right) ?: finish(parser, start, choice, ret);
+}
+
 struct lp_error *lp_parse_argument(const char *text, size_t *position, struct lp_arena *arena,
 				   const struct lp_expression **ret)
 {
 	struct parser parser = { .text = text, .start = *position, .position = *position, .arena = arena };
 
-	LP_TRY(parse_unary(&parser, ret));
+	LP_TRY(parse_choice(&parser, ret));
 	*position = parser.position;
+	return NULL;
+}
+
+struct lp_error *lp_parse_enclosed(const char *text, size_t *position, struct lp_arena *arena,
+				   const struct lp_expression **ret)
+{
+	struct parser parser = {
+		.text = text, .start = *position, .position = *position, .arena = arena, .skips_blanks = true
+	};
+
+	LP_TRY(parse_choice(&parser, ret));
+	*position = next_position(&parser);
 	return NULL;
 }
 
@@ -376,9 +503,35 @@ struct lp_error *lp_parse_condition(const char *text, size_t *position, struct l
 
 	if (!*next_text(&parser))
 		return mistake(&parser, "expected a condition after 'if'", NULL);
-	LP_TRY(parse_binary(&parser, 1, ret));
+	LP_TRY(parse_choice(&parser, ret));
 	if (*next_text(&parser))
 		return missing_operator(&parser);
 	*position = next_position(&parser);
+	return NULL;
+}
+
+const char *lp_expression_name(const struct lp_expression *expression)
+{
+	switch (expression->kind) {
+	case LP_EXPRESSION_NAME:
+		return strrchr(expression->name, ':') ? strrchr(expression->name, ':') + 1 : expression->name;
+	case LP_EXPRESSION_MEMBER:
+	case LP_EXPRESSION_ARROW:
+		return expression->name;
+	case LP_EXPRESSION_LENGTH:
+		return "len";
+	case LP_EXPRESSION_SIZE:
+		return "sizeof";
+	case LP_EXPRESSION_BINARY:
+	case LP_EXPRESSION_CHOICE:
+		return NULL;
+	default:
+		break;
+	}
+	if (expression->left)
+		return lp_expression_name(expression->left);
+	for (size_t i = 0; i < LP_COUNT(dollar_words); i++)
+		if (dollar_words[i].kind == expression->kind)
+			return dollar_words[i].word + 1;
 	return NULL;
 }

@@ -261,17 +261,121 @@ struct lp_error *lp_apply_binary(struct lp_arena *arena, const struct lp_express
 	return apply(arena, operation, &a, &b, ret);
 }
 
+/* The operand in that type, as its own bits. */
+static const struct lp_term *stored_as(struct lp_arena *arena, const struct operand *operand,
+				       const struct lp_type *type)
+{
+	const struct lp_term *word = operand->word;
+
+	if (type->kind == LP_TYPE_BOOL)
+		return lp_term_with(arena, LP_TERM_NOT_EQUAL, truth_of(arena, operand), 0);
+	if (type->kind == LP_TYPE_FLOAT) {
+		word = convert(arena, operand, type);
+		return type->size == 4 ? lp_term_unary(arena, LP_TERM_REAL_TO_SINGLE, word) : word;
+	}
+	if (is_float(operand))
+		word = lp_term_unary(arena, LP_TERM_REAL_TO_SIGNED, convert(arena, operand, lp_type_float(8)));
+	return wrap(arena, type, word);
+}
+
+/* Adds where a base lies in a class. A virtual one has no fixed place. */
+static bool find_base(const struct lp_type *derived, const struct lp_type *base, unsigned int depth, uint64_t *offset)
+{
+	enum { MAX_DEPTH = 8 };
+	const struct lp_members *members = lp_type_members(derived);
+	const char *name = lp_type_members(base)->struct_name;
+
+	for (size_t i = 0; name && depth < MAX_DEPTH && i < members->count; i++) {
+		const struct lp_member *member = &members->items[i];
+
+		if (!member->name && !member->vtable_distance &&
+		    (strcmp(lp_type_members(member->type)->struct_name ?: "", name) == 0 ||
+		     find_base(member->type, base, depth + 1, offset))) {
+			*offset += member->bit_offset / 8;
+			return true;
+		}
+	}
+	return false;
+}
+
+struct lp_error *lp_apply_cast(struct lp_arena *arena, const struct lp_expression *cast, const struct lp_type *type,
+			       struct lp_object *ret)
+{
+	struct operand operand;
+
+	if (!lp_type_is_integer(type) && type->kind != LP_TYPE_FLOAT && type->kind != LP_TYPE_POINTER)
+		return lp_error_hint(lp_error_at(LP_SYNTAX, cast->column,
+						 "a cast gives a number or a pointer, and not %s", type->name),
+				     "what a pointer leads to is *(%s *)POINTER", cast->name);
+	if (type->size > sizeof(uint64_t))
+		return lp_error_at(LP_UNSUPPORTED, cast->column, "there is no arithmetic for %s", type->name);
+	lp_object_smart_pointer(arena, ret, ret);
+	LP_TRY(promote(arena, ret, cast->left, &operand));
+	if (type->kind == LP_TYPE_POINTER ? is_float(&operand) : type->kind == LP_TYPE_FLOAT && is_pointer(&operand))
+		return lp_error_at(LP_SYNTAX, cast->column, "'%s' is %s, which cannot be cast to %s", cast->left->text,
+				   ret->type->name, type->name);
+
+	const struct lp_term *word = stored_as(arena, &operand, type);
+
+	/* Between a C++ class and its base, the pointer moves to the other's start. */
+	if (type->kind == LP_TYPE_POINTER && is_pointer(&operand)) {
+		uint64_t offset = 0;
+
+		if (find_base(type->target, operand.type->target, 0, &offset))
+			offset = -offset;
+		else
+			find_base(operand.type->target, type->target, 0, &offset);
+		if (offset)
+			word = lp_term_select(arena, word, lp_term_with(arena, LP_TERM_ADD, word, offset), word);
+	}
+	*ret = lp_object_of_word(arena, type, word);
+	return NULL;
+}
+
+struct lp_error *lp_apply_choice(struct lp_arena *arena, const struct lp_expression *choice, const struct lp_term *test,
+				 struct lp_object *ret, const struct lp_object *otherwise)
+{
+	const struct lp_type *type = ret->type;
+	bool is_one_type = strcmp(type->name, otherwise->type->name) == 0;
+	struct operand a, b;
+
+	if (is_one_type && type->kind == LP_TYPE_STRUCT) {
+		*ret = lp_object_at(arena, type,
+				    lp_term_select(arena, test, lp_object_address(arena, ret),
+						   lp_object_address(arena, otherwise)));
+		return NULL;
+	}
+	LP_TRY(promote(arena, ret, choice->right->left, &a));
+	LP_TRY(promote(arena, otherwise, choice->right->right, &b));
+	if (is_pointer(&a) || is_pointer(&b))
+		type = is_pointer(&a) ? a.type : b.type;
+	else if (!is_one_type || !lp_type_is_integer(type) || type->size > sizeof(uint64_t))
+		type = common_type(&a, &b);
+	*ret = lp_object_of_word(arena, type,
+				 lp_term_select(arena, test, stored_as(arena, &a, type), stored_as(arena, &b, type)));
+	return NULL;
+}
+
+void lp_object_open_nullable(struct lp_arena *arena, struct lp_object *object)
+{
+	struct lp_contents contents;
+
+	if (object->type->kind != LP_TYPE_STRUCT || !lp_contents_of(arena, object, &contents))
+		return;
+	if (contents.is_present)
+		*object = lp_object_of_word(arena, lp_type_word(), contents.is_present);
+	else if (contents.kind == LP_SHAPE_POINTER)
+		*object = contents.first;
+}
+
 struct lp_error *lp_apply_truth(struct lp_arena *arena, const struct lp_expression *source,
 				const struct lp_object *object, const struct lp_term **ret)
 {
 	struct operand operand;
-	struct lp_part held;
+	struct lp_object subject = *object;
 
-	if (lp_object_optional(arena, object, &held)) {
-		*ret = held.when;
-		return NULL;
-	}
-	LP_TRY(promote(arena, object, source, &operand));
+	lp_object_open_nullable(arena, &subject);
+	LP_TRY(promote(arena, &subject, source, &operand));
 	*ret = truth_of(arena, &operand);
 	return NULL;
 }

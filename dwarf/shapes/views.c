@@ -75,6 +75,10 @@ bool lp_object_string(struct lp_arena *arena, const struct lp_object *object, st
 
 	if (type->kind == LP_TYPE_STRUCT)
 		return lp_contents_of(arena, object, &contents) && string_in(arena, &contents, ret);
+	if (type->kind == LP_TYPE_ARRAY && type->is_text && object->count) {
+		*ret = (struct lp_string_place){ first_character(arena, object), object->count, 0 };
+		return true;
+	}
 	if ((type->kind != LP_TYPE_POINTER && type->kind != LP_TYPE_ARRAY) || type->target->kind != LP_TYPE_CHAR)
 		return false;
 
@@ -89,8 +93,12 @@ bool lp_object_make_text(struct lp_arena *arena, struct lp_object *object)
 {
 	struct lp_contents contents;
 
-	if (!is_shape(arena, object, LP_SHAPE_SEQUENCE, &contents) || !contents.first.type ||
-	    !lp_type_is_integer(contents.element) || contents.element->size != 1)
+	if (object->type->kind == LP_TYPE_ARRAY && object->count && !object->type->has_descriptor &&
+	    object->type->target->kind != LP_TYPE_CHAR)
+		contents.element = object->type->target;
+	else if (!is_shape(arena, object, LP_SHAPE_SEQUENCE, &contents) || !contents.first.type)
+		return false;
+	if (!lp_type_is_integer(contents.element) || contents.element->size != 1)
 		return false;
 
 	struct lp_type *text = lp_arena_copy(arena, object->type, sizeof(*text));

@@ -25,4 +25,5 @@ void lp_raw_hit_keep_arguments(const struct lp_raw_hit *hit, struct lp_text *out
 	}
 	for (size_t i = 0; i < hit->argument_count; i++)
 		lp_text_bytes(out, hit->arguments[i].bytes.data, hit->arguments[i].bytes.size);
+	lp_text_bytes(out, &hit->context, sizeof(hit->context));
 }

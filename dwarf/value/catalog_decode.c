@@ -146,6 +146,7 @@ static const void *read_recipe(struct decoder *decoder)
 	recipe->is_hex = flags & LP_RECIPE_HEX;
 	recipe->is_cut = flags & LP_RECIPE_CUT;
 	recipe->is_function = flags & LP_RECIPE_FUNCTION;
+	recipe->is_return_address = flags & LP_RECIPE_RETURN_ADDRESS;
 	recipe->is_walked = flags & LP_RECIPE_WALKED;
 	recipe->is_map = flags & LP_RECIPE_MAP;
 	recipe->is_bytes = flags & LP_RECIPE_BYTES;
@@ -193,6 +194,8 @@ static const void *read_probe(struct decoder *decoder)
 	for (size_t i = 0; i < probe->field_count; i++)
 		names[i] = get(decoder, LP_TAG_STRING);
 	probe->field_names = names;
+	if (decoder->body.rest.size)
+		probe->message = get_optional(decoder, LP_TAG_STRING);
 	return probe;
 }
 

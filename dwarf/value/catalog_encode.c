@@ -76,7 +76,8 @@ static void put_recipe(struct encoder *encoder, struct lp_text *parent, const st
 	lp_write_uleb(&body, recipe->is_signed * LP_RECIPE_SIGNED | recipe->is_hex * LP_RECIPE_HEX |
 				     recipe->is_cut * LP_RECIPE_CUT | recipe->is_function * LP_RECIPE_FUNCTION |
 				     recipe->is_walked * LP_RECIPE_WALKED | recipe->is_map * LP_RECIPE_MAP |
-				     recipe->is_bytes * LP_RECIPE_BYTES | recipe->is_terminated * LP_RECIPE_TERMINATED);
+				     recipe->is_bytes * LP_RECIPE_BYTES | recipe->is_terminated * LP_RECIPE_TERMINATED |
+				     recipe->is_return_address * LP_RECIPE_RETURN_ADDRESS);
 	lp_write_uleb(&body, recipe->size);
 	put_term(encoder, &body, recipe->term);
 	put_term(encoder, &body, recipe->extra);
@@ -103,6 +104,7 @@ static size_t add_probe(struct encoder *encoder, const struct lp_catalog_probe *
 	lp_write_uleb(&body, probe->field_count);
 	for (size_t i = 0; i < probe->field_count; i++)
 		put_string(encoder, &body, probe->field_names[i]);
+	put_string(encoder, &body, probe->message);
 	return add_entry(encoder, LP_TAG_PROBE, body.data, body.size);
 }
 

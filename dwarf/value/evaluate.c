@@ -220,6 +220,25 @@ static bool match_string(struct lp_evaluation *evaluation, const struct lp_term 
 	return (*ret && takes_any_end) || memcmp(string.text, term->text, literal) != 0 || fail(evaluation, too_long);
 }
 
+/* That of the entry follows its arguments. */
+static bool context_word(struct lp_evaluation *evaluation, const struct lp_term *term, uint64_t *ret)
+{
+	struct lp_hit_context context = evaluation->hit->context;
+	struct lp_bytes entry = evaluation->hit->entry;
+
+	if (term->number > LP_CONTEXT_TID)
+		return fail(evaluation, misfit);
+	if (term->moment != LP_NOW && entry.size < sizeof(context))
+		return fail(evaluation, "the call's entry was not recorded");
+	if (term->moment != LP_NOW)
+		memcpy(&context, entry.data + entry.size - sizeof(context), sizeof(context));
+
+	int64_t id = term->number == LP_CONTEXT_PID ? context.pid : context.tid;
+
+	*ret = term->number == LP_CONTEXT_CLOCK ? context.time : (uint64_t)id;
+	return (term->number == LP_CONTEXT_CLOCK ? context.time > 0 : id >= 0) || fail(evaluation, "not recorded");
+}
+
 static bool compute(struct lp_evaluation *evaluation, const struct lp_term *term, uint64_t *ret)
 {
 	uint64_t a, b = 0;
@@ -267,6 +286,8 @@ bool lp_evaluate(struct lp_evaluation *evaluation, const struct lp_term *term, u
 	case LP_TERM_STRING_EQUAL:
 	case LP_TERM_STRING_GLOB:
 		return match_string(evaluation, term, ret);
+	case LP_TERM_CONTEXT:
+		return context_word(evaluation, term, ret);
 	case LP_TERM_SHOWS_PAGE:
 		return shows_page(evaluation, term, ret);
 	default:

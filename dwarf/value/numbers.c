@@ -43,12 +43,13 @@ static void finish_enum(const struct lp_recipe *recipe, struct lp_value *value)
 	value->kind = recipe->is_signed ? LP_VALUE_SIGNED : LP_VALUE_UNSIGNED;
 }
 
-static void name_function(struct lp_evaluation *evaluation, struct lp_value *pointer)
+static void name_function(struct lp_evaluation *evaluation, const struct lp_recipe *recipe, struct lp_value *pointer)
 {
 	const struct lp_raw_hit *hit = evaluation->hit;
 
-	pointer->text =
-		hit->function_at && pointer->unsigned_number ? hit->function_at(hit, pointer->unsigned_number) : NULL;
+	pointer->text = hit->function_at && pointer->unsigned_number
+				? hit->function_at(hit, pointer->unsigned_number, recipe->is_return_address)
+				: NULL;
 	if (pointer->text) {
 		pointer->kind = LP_VALUE_ENUM;
 		pointer->length = strlen(pointer->text);
@@ -64,6 +65,6 @@ bool lp_finish_number(struct lp_evaluation *evaluation, const struct lp_recipe *
 	else if (recipe->kind == LP_VALUE_BOOL)
 		value->unsigned_number = value->unsigned_number != 0;
 	else if (recipe->is_function)
-		name_function(evaluation, value);
+		name_function(evaluation, recipe, value);
 	return true;
 }

@@ -27,6 +27,7 @@ static struct lp_recipe number(struct builder *builder, const struct lp_object *
 				   .is_signed = object->type->is_signed,
 				   .is_hex = object->type->is_hex,
 				   .is_function = kind == LP_VALUE_POINTER && object->type->target->is_function,
+				   .is_return_address = kind == LP_VALUE_POINTER && object->type->target->follows_call,
 				   .size = LP_MIN(object->type->size, sizeof(uint64_t)),
 				   .term = lp_object_word(builder->arena, object),
 				   .enumerators = object->type->enumerators,

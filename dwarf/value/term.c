@@ -195,6 +195,11 @@ const struct lp_term *lp_term_constant(struct lp_arena *arena, uint64_t number)
 	return lp_term_new(arena, (struct lp_term){ .kind = LP_TERM_CONSTANT, .number = number });
 }
 
+const struct lp_term *lp_term_context(struct lp_arena *arena, enum lp_context_word word)
+{
+	return lp_term_new(arena, (struct lp_term){ .kind = LP_TERM_CONTEXT, .number = word });
+}
+
 const struct lp_term *lp_term_load(struct lp_arena *arena, const struct lp_term *address, unsigned int size)
 {
 	return lp_term_new(arena, (struct lp_term){ .kind = LP_TERM_LOAD, .a = address, .size = size });

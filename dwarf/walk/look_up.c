@@ -219,6 +219,35 @@ const struct lp_term *lp_object_length(struct lp_arena *arena, const struct lp_o
 					       : length_of(arena, &contents);
 }
 
+const struct lp_term *lp_text_length(struct lp_arena *arena, const struct lp_string_place *place)
+{
+	if (place->address->kind == LP_TERM_UNKNOWN)
+		return place->address;
+
+	struct lp_walk walk = { .arena = arena };
+	const struct lp_term *result = lp_walk_register(&walk, LP_WALK_RESULT);
+	struct lp_attempt attempt;
+
+	lp_walk_begin_attempt(&walk, &attempt, undecided);
+	lp_walk_set(&walk, result, lp_term_constant(arena, UNDECIDED));
+
+	const struct lp_term *text = lp_walk_variable(&walk, place->address);
+	const struct lp_term *i = lp_walk_variable(&walk, lp_term_constant(arena, 0));
+	struct lp_walk_label done = lp_walk_label(&walk);
+
+	LP_WALK_WHILE(&walk, lp_below(arena, i, lp_term_constant(arena, place->capacity ?: UINT32_MAX)))
+	{
+		lp_walk_jump_unless(&walk, byte_at(arena, text, i), done);
+		lp_walk_add(&walk, i, 1);
+	}
+	lp_walk_here(&walk, done);
+	lp_walk_set(&walk, result, lp_offset(arena, i, UNDECIDED + 1));
+	lp_walk_end_attempt(&walk, stay_undecided);
+	result = lp_walk_finish(&walk, MOST_STEPS, 0);
+	return lp_term_require(arena, lp_term_with(arena, LP_TERM_NOT_EQUAL, result, UNDECIDED),
+			       lp_offset(arena, result, -(UNDECIDED + 1)), "NULL, unreadable or overlong string");
+}
+
 static bool is_word(const struct lp_type *type)
 {
 	return (lp_type_is_integer(type) || type->kind == LP_TYPE_POINTER) && type->size <= sizeof(uint64_t);

@@ -131,3 +131,48 @@ void lp_carry_recipe(struct lp_lowering *lowering, struct lp_recipe *recipe)
 	for (size_t i = 0; i < recipe->count; i++)
 		lp_carry_recipe(lowering, &recipe->items[i]);
 }
+
+/* A stray hit of the helper would set the clock anew. */
+static bool can_carry_clock(const struct lp_lowering *lowering)
+{
+	const struct lp_draft *helper = lowering->draft->helper;
+	LP_SCOPED(lp_guard) guard = { 0 };
+	LP_SCOPED(lp_error) *err = helper ? lp_resolve_guard(lowering->planner->target, helper->site, &guard) : NULL;
+
+	return helper && !err && !guard.strays.count;
+}
+
+/* Any other entry value is unknown. */
+static const struct lp_term *with_carried_clock(struct lp_lowering *lowering, const struct lp_term *term)
+{
+	if (!term || !term->needs_entry)
+		return term;
+	if (term->kind == LP_TERM_CONTEXT && term->number == LP_CONTEXT_CLOCK && can_carry_clock(lowering))
+		return carried(lowering, lp_term_context(lowering->arena, LP_CONTEXT_CLOCK));
+	if (!term->a || is_entry_value(term) || term->kind == LP_TERM_WALK || term->kind == LP_TERM_OTHERWISE)
+		return lp_term_unknown(lowering->arena, LP_NO_HELPER);
+
+	struct lp_term copy = *term;
+
+	copy.a = with_carried_clock(lowering, term->a);
+	copy.b = with_carried_clock(lowering, term->b);
+	copy.c = with_carried_clock(lowering, term->c);
+	return lp_term_new(lowering->arena, copy);
+}
+
+const struct lp_term *lp_screen_of(struct lp_lowering *lowering, const struct lp_term *condition)
+{
+	if (condition->kind == LP_TERM_AND) {
+		const struct lp_term *a = lp_screen_of(lowering, condition->a),
+				     *b = lp_screen_of(lowering, condition->b);
+
+		return a && b ? lp_term_binary(lowering->arena, LP_TERM_AND, a, b) : a ?: b;
+	}
+
+	const struct lp_term *test = with_carried_clock(lowering, condition);
+	LP_SCOPED(lp_error) *err =
+		lp_bpf_try_term(lowering->planner->target, lowering->draft->site, test, &(size_t){ 0 });
+
+	return err || test->kind == LP_TERM_UNKNOWN ? NULL
+						    : lp_term_with(lowering->arena, LP_TERM_OTHERWISE, test, true);
+}

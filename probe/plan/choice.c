@@ -132,7 +132,11 @@ struct lp_error *lp_place_condition(const struct lp_planner *planner, struct lp_
 		if (way == LP_CONDITION_IN_RECORDER)
 			say_where(plan, event, "in the recorder", NULL);
 		else if (plan->backend->runs_programs)
-			say_where(plan, event, refusal ? "in the recorder" : "in BPF", refusal);
+			say_where(plan, event,
+				  !refusal			  ? "in BPF"
+				  : event->sites.items->condition ? "in BPF, and then in the recorder"
+								  : "in the recorder",
+				  refusal);
 		else
 			LP_TRY(place_in_filter(plan, event, way == LP_CONDITION_IN_FILTER));
 	}

@@ -65,6 +65,12 @@ static void lower_fields(struct lp_lowering *lowering, const struct lp_fields *f
 	lowering->draft->recipes.fields.count = fields->count;
 }
 
+static bool reads_ids(const struct lp_term *term)
+{
+	return term && (term->kind == LP_TERM_CONTEXT ? term->number == LP_CONTEXT_PID || term->number == LP_CONTEXT_TID
+						      : reads_ids(term->a) || reads_ids(term->b) || reads_ids(term->c));
+}
+
 static bool leaves_condition_to_bpf(struct lp_planner *planner, struct lp_draft *draft, const struct lp_term *condition)
 {
 	if (!planner->backend->runs_programs || planner->options->conditions == LP_CONDITION_IN_RECORDER)
@@ -75,6 +81,8 @@ static bool leaves_condition_to_bpf(struct lp_planner *planner, struct lp_draft 
 			? lp_error_new(LP_UNSUPPORTED, "BPF cannot know what a value was when the function was entered")
 			: lp_bpf_try_term(planner->target, draft->site, condition, &(size_t){ 0 });
 
+	if (!err && reads_ids(condition) && !lp_bpf_ring_is_usable(false))
+		err = lp_error_new(LP_UNSUPPORTED, "BPF cannot number the tasks of nested pid namespaces");
 	if (err) {
 		lp_error_free(planner->condition_refusal);
 		planner->condition_refusal = err;
@@ -146,6 +154,10 @@ void lp_draft_fill(struct lp_planner *planner, struct lp_draft *draft, const str
 	for (size_t level = 0; level < LP_COUNT(details); level++)
 		if (fits(planner, draft, fields, condition, &details[level]))
 			break;
+	if (condition && !draft->condition && planner->backend->runs_programs &&
+	    planner->options->conditions != LP_CONDITION_IN_RECORDER)
+		draft->condition =
+			lp_screen_of(&(struct lp_lowering){ planner, planner->arena, .draft = draft }, condition);
 	if (draft->helper)
 		pair_with_helper(planner, draft);
 }

@@ -146,6 +146,7 @@ static void add_probe(const struct lp_planner *planner, struct lp_plan *plan)
 
 	*probe = (struct lp_catalog_probe){ .name = plan->name,
 					    .spec = plan->spec->text,
+					    .message = plan->spec->message,
 					    .path = plan->target->name,
 					    .tells_calls = plan->spec->tells_calls };
 	if (plan->target->binary)

@@ -7,23 +7,9 @@ const struct lp_expression *lp_argument_root(const struct lp_argument *argument)
 {
 	const struct lp_expression *root = argument->kind == LP_ARGUMENT_EXPRESSION ? argument->expression : NULL;
 
-	while (root && root->left)
+	while (root && root->left && root->kind != LP_EXPRESSION_SIZE)
 		root = root->left;
 	return root;
-}
-
-/* The last member, or else the variable; NULL for what has neither. */
-static const char *own_name(const struct lp_expression *expression)
-{
-	for (; expression; expression = expression->left) {
-		if (expression->kind == LP_EXPRESSION_RETVAL)
-			return "retval";
-		if (expression->kind == LP_EXPRESSION_MEMBER || expression->kind == LP_EXPRESSION_ARROW)
-			return expression->name;
-		if (expression->kind == LP_EXPRESSION_NAME)
-			return strrchr(expression->name, ':') ? strrchr(expression->name, ':') + 1 : expression->name;
-	}
-	return NULL;
 }
 
 static const char *field_name(struct lp_arena *arena, const struct lp_argument *argument, size_t position)
@@ -31,7 +17,7 @@ static const char *field_name(struct lp_arena *arena, const struct lp_argument *
 	const char *name = argument->name;
 
 	if (!name && argument->kind == LP_ARGUMENT_EXPRESSION)
-		name = own_name(argument->expression);
+		name = lp_expression_name(argument->expression);
 	if (!name && strcmp(argument->text, "$comm") == 0)
 		name = "comm";
 	if (!name && lp_starts_with(argument->text, "$arg"))
@@ -51,7 +37,8 @@ static bool has_field(const struct lp_fields *fields, const char *name)
 static bool spec_has(const struct lp_spec *spec, const char *name, bool as_variable)
 {
 	LP_EACH(argument, &spec->arguments) {
-		if (as_variable ? !argument->name && argument->text && strcmp(argument->text, name) == 0
+		if (as_variable ? strcmp(argument->name ?: name, name) == 0 && argument->text &&
+					  strcmp(argument->text, name) == 0
 				: argument->name && strcmp(argument->name, name) == 0)
 			return true;
 	}

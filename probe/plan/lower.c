@@ -4,7 +4,8 @@
 static bool is_source(const struct lp_term *term)
 {
 	return term->kind == LP_TERM_REGISTER || term->kind == LP_TERM_LOAD || term->kind == LP_TERM_RAW ||
-	       term->kind == LP_TERM_THREAD_POINTER || term->kind == LP_TERM_CARRIED || term->kind == LP_TERM_WALK;
+	       term->kind == LP_TERM_THREAD_POINTER || term->kind == LP_TERM_CARRIED || term->kind == LP_TERM_WALK ||
+	       term->kind == LP_TERM_OTHERWISE || (term->kind == LP_TERM_CONTEXT && term->number >= LP_CONTEXT_TASK);
 }
 
 /* The number of ones in a constant that is all low ones; otherwise 0. */
@@ -175,6 +176,12 @@ static const struct lp_term *lower(struct lp_lowering *lowering, const struct lp
 		return read_number(lowering, fetch, LP_ROLE_RAW);
 	if (term->kind == LP_TERM_ADDRESS && lowering->planner->target->kind == LP_TARGET_MODULE)
 		return lp_term_unknown(lowering->arena, "an address in a module, whose sections move apart");
+	if (term->kind == LP_TERM_CONTEXT && term->needs_entry) {
+		struct lp_scope scope = lp_planner_scope(lowering->planner, lowering->draft->site);
+
+		lowering->draft->helper = lp_planner_helper(lowering->planner, &scope);
+		return lowering->draft->helper ? term : lp_term_unknown(lowering->arena, LP_NO_HELPER);
+	}
 	if (!term->a)
 		return term;
 

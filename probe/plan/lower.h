@@ -64,6 +64,9 @@ const struct lp_term *lp_witness_string(struct lp_lowering *lowering, const stru
 const struct lp_term *lp_carry_term(struct lp_lowering *lowering, const struct lp_term *term);
 void lp_carry_recipe(struct lp_lowering *lowering, struct lp_recipe *recipe);
 
+/* What a program can test of a condition that is left to the recorder: 0 only where that is sure to fail. Or NULL. */
+const struct lp_term *lp_screen_of(struct lp_lowering *lowering, const struct lp_term *condition);
+
 /* windows.c */
 void lp_windows_plan(struct lp_lowering *lowering, const struct lp_recipe *recipe);
 struct lp_window *lp_window_holding(const struct lp_lowering *lowering, const struct lp_term *address, uint32_t size,

@@ -1,4 +1,5 @@
 /* Planning one spec. */
+#include "../context/context.h"
 #include "landings.h"
 #include "planner.h"
 #include "steps.h"
@@ -167,6 +168,7 @@ static struct lp_error *fill_plan(struct lp_plan *plan, const struct lp_plan_opt
 	LP_TRY(lp_planner_add_guards(&planner));
 	if (options->with_stacks && plan->target->kind == LP_TARGET_FILE)
 		LP_TRY(add_stack_helpers(&planner));
+	LP_TRY(lp_planner_add_watches(&planner));
 	lp_plan_make_events(&planner, plan);
 	return lp_place_condition(&planner, plan);
 }

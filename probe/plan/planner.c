@@ -1,6 +1,8 @@
 /* What the sites of one spec share while they are planned: variables, entry sites and helpers. */
 #include "planner.h"
 
+#include "../context/context.h"
+
 struct lp_planner lp_planner_start(struct lp_target *target, const struct lp_plan_options *options,
 				   struct lp_arena *arena)
 {
@@ -10,6 +12,7 @@ struct lp_planner lp_planner_start(struct lp_target *target, const struct lp_pla
 				    .arena = arena,
 				    .variables = lp_variables_new(target->arch, target->binary, target->index,
 								  target->code, arena),
+				    .context = lp_context_new(target, options),
 				    .entries = LP_MAP_OF(const struct lp_site *),
 				    .helpers = LP_MAP_OF(struct lp_draft *) };
 }
@@ -33,6 +36,7 @@ void lp_planner_release(struct lp_planner *planner)
 	lp_planner_forget_drafts(planner);
 	lp_map_release(&planner->entries);
 	lp_variables_free(planner->variables);
+	lp_context_free(planner->context);
 	lp_error_free(planner->bpf_refusal);
 	lp_error_free(planner->condition_refusal);
 }
@@ -87,7 +91,10 @@ void lp_planner_find_entries(struct lp_planner *planner, const struct lp_point *
 
 struct lp_scope lp_planner_scope(struct lp_planner *planner, const struct lp_site *site)
 {
-	struct lp_scope scope = { .variables = planner->variables, .arena = planner->arena, .site = site };
+	struct lp_scope scope = { .variables = planner->variables,
+				  .arena = planner->arena,
+				  .site = site,
+				  .surroundings = &planner->context->surroundings };
 	struct copy_key key = copy_of(site);
 	const struct lp_site **entry = lp_map_find(&planner->entries, &key, sizeof(key));
 

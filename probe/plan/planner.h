@@ -63,6 +63,7 @@ struct lp_planner {
 	const struct lp_plan_options *options;
 	struct lp_arena *arena;
 	struct lp_variables *variables;
+	struct lp_context *context;
 	struct lp_map entries; /* for returns: the entry site of each copy of the function */
 	struct lp_map helpers;
 	bool is_of_coroutine;

@@ -232,8 +232,8 @@ const struct lp_term *lp_fetch_number(struct lp_lowering *lowering, struct lp_fe
 	const struct lp_term *load = fetch.term;
 	uint32_t offset;
 
-	while (load->a && load->kind != LP_TERM_LOAD && load->kind != LP_TERM_CARRIED &&
-	       load->kind != LP_TERM_WALK) /* a bitfield */
+	while (load->a && load->kind != LP_TERM_LOAD && load->kind != LP_TERM_CARRIED && load->kind != LP_TERM_WALK &&
+	       load->kind != LP_TERM_OTHERWISE) /* a bitfield */
 		load = load->a;
 
 	/* The compiler vouches for the memory whose value on entry it refers to. */

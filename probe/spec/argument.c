@@ -153,10 +153,13 @@ static struct lp_error *parse_field_name(struct spec_parser *parser, struct lp_a
 
 static bool starts_fetch(struct spec_parser parser)
 {
-	return is_one_of(*parser.at, "%+-@\\$") && !take_word(&parser, "$retval") && !take_word(&parser, "$entry");
+	if (!take_sign(&parser))
+		return is_one_of(*parser.at, "%@\\$") && !lp_is_expression_word(parser.at);
+	take(&parser, "u");
+	return is_one_of(*parser.at, DIGITS) || ends_word(*parser.at);
 }
 
-static struct lp_error *parse_value(struct spec_parser *parser, struct lp_argument *argument)
+static struct lp_error *parse_value(struct spec_parser *parser, bool is_in_message, struct lp_argument *argument)
 {
 	struct lp_spec *spec = parser->spec;
 	const char *start = parser->at;
@@ -170,7 +173,8 @@ static struct lp_error *parse_value(struct spec_parser *parser, struct lp_argume
 		argument->kind = LP_ARGUMENT_RAW;
 		LP_TRY(skip_fetch(parser));
 	} else {
-		LP_TRY(lp_parse_argument(spec->text, &position, &spec->arena, &argument->expression));
+		LP_TRY((is_in_message ? lp_parse_enclosed : lp_parse_argument)(spec->text, &position, &spec->arena,
+									       &argument->expression));
 		parser->at = spec->text + position;
 	}
 	argument->text = lp_arena_strndup(&spec->arena, start, parser->at - start);
@@ -186,7 +190,16 @@ static struct lp_error *unexpected_text(const struct spec_parser *parser)
 		return lp_error_hint(err, "perf's @user and @FILE are not supported; :ustring reads a user string");
 	if (is_one_of(*parser->at, "<>=!"))
 		return lp_error_hint(err, "a condition follows the word 'if'");
-	return lp_error_hint(err, "blanks separate arguments");
+	return lp_error_hint(err, "blanks separate arguments, except in parentheses: gap=(end - start)");
+}
+
+struct lp_error *lp_spec_value(struct spec_parser *parser, bool is_in_message, struct lp_argument *argument)
+{
+	if (parser->spec->arguments.count == LP_MAX_SPEC_ARGUMENTS)
+		return SYNTAX_ERROR(parser, parser->at, "a spec takes at most %d arguments", LP_MAX_SPEC_ARGUMENTS);
+	LP_TRY(parse_field_name(parser, argument));
+	LP_TRY(parse_value(parser, is_in_message, argument));
+	return take(parser, ":") ? parse_type(parser, argument) : NULL;
 }
 
 struct lp_error *lp_spec_argument(struct spec_parser *parser)
@@ -194,18 +207,17 @@ struct lp_error *lp_spec_argument(struct spec_parser *parser)
 	const char *start = parser->at;
 	struct lp_argument argument = { .kind = LP_ARGUMENT_EXPRESSION };
 
-	if (parser->spec->arguments.count == LP_MAX_SPEC_ARGUMENTS)
-		return SYNTAX_ERROR(parser, start, "a spec takes at most %d arguments", LP_MAX_SPEC_ARGUMENTS);
-	LP_TRY(parse_field_name(parser, &argument));
-	LP_TRY(parse_value(parser, &argument));
-	if (take(parser, ":"))
-		LP_TRY(parse_type(parser, &argument));
+	LP_TRY(lp_spec_value(parser, false, &argument));
 	if (!ends_word(*parser->at))
 		return unexpected_text(parser);
 	if ((argument.kind == LP_ARGUMENT_PARAMS || argument.kind == LP_ARGUMENT_VARS) &&
 	    (argument.name || argument.type))
 		return SYNTAX_ERROR(parser, start, "%s stands for several fields, so it takes no name and no type",
 				    argument.text);
+	LP_EACH(earlier, &parser->spec->arguments)
+		if (earlier->is_in_message && !argument.name && strcmp(earlier->text, argument.text) == 0 &&
+		    strcmp(earlier->type ?: "", argument.type ?: "") == 0)
+			return NULL;
 	LP_PUSH(&parser->spec->arguments, argument);
 	return NULL;
 }

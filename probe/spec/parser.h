@@ -54,3 +54,7 @@ size_t lp_spec_name_length(const char *text);
 
 struct lp_error *lp_spec_point(struct spec_parser *parser);
 struct lp_error *lp_spec_argument(struct spec_parser *parser);
+struct lp_error *lp_spec_message(struct spec_parser *parser);
+
+/* [NAME=]VALUE[:TYPE]. In a message, a brace ends it, and blanks do not. */
+struct lp_error *lp_spec_value(struct spec_parser *parser, bool is_in_message, struct lp_argument *argument);

@@ -101,7 +101,7 @@ static struct lp_error *parse_spec(struct spec_parser *parser)
 	while (skip_blanks(parser)) {
 		if (starts_condition(parser->at))
 			return parse_condition(parser);
-		LP_TRY(lp_spec_argument(parser));
+		LP_TRY(*parser->at == '"' ? lp_spec_message(parser) : lp_spec_argument(parser));
 	}
 	return NULL;
 }

@@ -266,7 +266,8 @@ struct lp_raw_hit lp_payload_raw_hit(const struct lp_payload_layout *layout, con
 	struct lp_fetched *arguments = LP_ARENA_ARRAY(arena, struct lp_fetched, layout->field_count);
 	struct lp_raw_hit hit = { .event = layout->catalog_event,
 				  .runtime_address = lp_payload_probed_address(layout, sample),
-				  .arguments = arguments };
+				  .arguments = arguments,
+				  .context = { sample->origin.time, sample->origin.pid, sample->origin.tid } };
 
 	/* A payload that is too short gives too few arguments, which fits no site. */
 	for (; hit.argument_count < layout->field_count; hit.argument_count++) {

@@ -3,6 +3,7 @@
 
 #include "../replay/worker.h"
 #include "internal/base/escape.h"
+#include "internal/report/message.h"
 
 struct printing {
 	struct lp_worker *worker; /* NULL for a constant */
@@ -198,9 +199,11 @@ void lp_hit_payload_text(struct lp_text *out, struct lp_hit *hit)
 			lp_text_add(out, " <- ");
 			lp_text_hex(out, lp_payload_number(layout, layout->probe_return_ip, worker->sample.raw));
 		}
-		lp_text_add(out, lp_hit_fields(hit)->length ? ") " : ")");
+		lp_text_char(out, ')');
+		lp_hit_values_text(out, hit);
+	} else {
+		lp_fields_text(out, lp_hit_fields(hit));
 	}
-	lp_fields_text(out, lp_hit_fields(hit));
 }
 
 void lp_fields_text(struct lp_text *out, const struct lp_value *fields)

@@ -60,11 +60,14 @@ static const struct lp_cached_thread *find_thread(struct lp_worker *worker, cons
 	return worker->thread = thread;
 }
 
-static const char *function_at(const struct lp_raw_hit *hit, uint64_t runtime_address)
+static const char *function_at(const struct lp_raw_hit *hit, uint64_t runtime_address, bool is_return)
 {
 	struct lp_worker *worker = (struct lp_worker *)((char *)hit - offsetof(struct lp_worker, raw_hit));
-	const struct lp_location *location = lp_worker_resolve_anywhere(worker, runtime_address, LP_ADDRESS_CODE);
+	const struct lp_location *location =
+		lp_worker_resolve_anywhere(worker, runtime_address, is_return ? LP_ADDRESS_RETURN : LP_ADDRESS_CODE);
 
+	if (is_return)
+		return location->frames[0].function ? location->frames[0].function->name : NULL;
 	return location->symbol && !location->symbol_offset ? location->symbol->name : NULL;
 }
 

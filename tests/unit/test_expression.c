@@ -19,6 +19,32 @@ static void show(struct lp_text *out, const struct lp_expression *node)
 	case LP_EXPRESSION_RETVAL:
 	case LP_EXPRESSION_DURATION:
 		return lp_text_add(out, node->kind == LP_EXPRESSION_RETVAL ? "RETVAL" : "DURATION");
+	case LP_EXPRESSION_PID:
+	case LP_EXPRESSION_TID:
+	case LP_EXPRESSION_GOID:
+	case LP_EXPRESSION_CALLER:
+	case LP_EXPRESSION_MACRO_CALL:
+		return lp_text_add(out, node->text);
+	case LP_EXPRESSION_WITHIN:
+		return lp_text_printf(out, "WITHIN<%s>", node->name);
+	case LP_EXPRESSION_CAST:
+	case LP_EXPRESSION_SIZE:
+	case LP_EXPRESSION_LENGTH:
+		lp_text_printf(out, "%s<%s>(", node->kind == LP_EXPRESSION_SIZE ? "SIZE" : "", node->name ?: "");
+		if (node->left)
+			show(out, node->left);
+		return lp_text_char(out, ')');
+	case LP_EXPRESSION_CHOICE:
+	case LP_EXPRESSION_SLICE:
+	case LP_EXPRESSION_PAIR:
+		show(out, node->left);
+		lp_text_add(out, node->kind == LP_EXPRESSION_PAIR    ? ", "
+				 : node->kind == LP_EXPRESSION_SLICE ? "["
+								     : "?{");
+		show(out, node->right);
+		return lp_text_add(out, node->kind == LP_EXPRESSION_PAIR    ? ""
+					: node->kind == LP_EXPRESSION_SLICE ? "]"
+									    : "}");
 	case LP_EXPRESSION_INTEGER:
 		return lp_text_printf(out, "%lu:%c%d", node->integer.bits, "us"[node->integer.is_signed],
 				      node -> integer.size);
@@ -57,6 +83,17 @@ static void conditions_group_as_in_c(void **state)
 		  "(a || (b && (c | (d ^ (e & (f == (g < (h << (i + (j * k))))))))))" },
 		{ "v.size() < p->len() + v.size", "(v.size() < (p->len() + v.size))" },
 		{ "a * b + c >> d >= e != f & g", "((((((a * b) + c) >> d) >= e) != f) & g)" },
+		{ "a || b ? c : d ? e : f", "(a || b)?{c, d?{e, f}}" },
+		{ "(int)a + (unsigned char)(b) * (struct s *) p",
+		  "(<int>(a) + (<unsigned char>(b) * <struct s *>(p)))" },
+		{ "(a)-b + (size_t)-c", "((a - b) + <size_t>((-c)))" },
+		{ "(a) * b + (job *)p->q", "((a * b) + <job *>(p->q))" },
+		{ "(a * b) - (a < b) - (*p) - c", "((((a * b) - (a < b)) - (*p)) - c)" },
+		{ "(*main.Job)(p) == (Pool<int> *)q", "(<*main.Job>(p) == <Pool<int> *>(q))" },
+		{ "p[0..n] + p[i .. s.n - 1]", "(p[0:s4, n] + p[i, (s.n - 1:s4)])" },
+		{ "sizeof(struct s) + sizeof(*p) + len(v) + len",
+		  "(((SIZE<struct s>() + SIZE<>((*p))) + <len>(v)) + len)" },
+		{ "$within(main.(*S).Run) && MIN(a, (b)) > $tid", "(WITHIN<main.(*S).Run> && (MIN(a, (b)) > $tid))" },
 		{ " a - b - c ", "((a - b) - c)" },
 		{ "a-(b-c)", "(a - (b - c))" },
 		{ "-a*!~b", "((-a) * (!(~b)))" },
@@ -99,6 +136,10 @@ static void arguments_end_at_a_blank_or_a_type(void **state)
 		{ "a ->b", "a" },
 		{ "a->b:u8", "a->b" },
 		{ "a *b", "a" },
+		{ "a*b+1 c", "a*b+1" },
+		{ "a?b:c:x", "a?b:c" },
+		{ "(a) b", "a" },
+		{ "(char *) p q", "(char *) p" },
 		{ "n::a:x64", "n::a" },
 		{ "t[i + 1].x y", "t[i + 1].x" },
 		{ "&a.b c", "&a.b" },
@@ -138,11 +179,10 @@ static void each_mistake_has_its_message_and_column(void **state)
 		{ "a > && b", 5, "not '&'" },
 		{ "a = 1", 3, "would assign" },
 		{ "a =~ b", 3, "regular expressions" },
-		{ "a ? b : c", 3, "?:" },
+		{ "a ? b", 6, "the ':'" },
 		{ "strlen(s) > 1", 7, "call a function" },
-		{ "(int)a", 1, "casts" },
-		{ "1 < (unsigned char)(a)", 5, "casts" },
-		{ "(struct s *) p", 1, "casts" },
+		{ "$within(f", 8, "'(' is never closed" },
+		{ "$within()", 9, "a function's name" },
 		{ "a b", 3, "expected an operator" },
 		{ "(a and b)", 4, "spelled as in C" },
 		{ "(a > 1", 1, "'(' is never closed" },
@@ -181,7 +221,7 @@ static void each_mistake_has_its_message_and_column(void **state)
 
 static void input_past_the_limits_is_refused(void **state)
 {
-	static const char *const repeated[] = { "(", "!", "a[", "a+", "a.", "a", "+ " };
+	static const char *const repeated[] = { "(", "!", "a[", "a+", "a.", "a", "+ ", "a?", "a?a:", "(int)" };
 
 	for (size_t i = 0; i < LP_COUNT(repeated); i++) {
 		LP_SCOPED(lp_text) text = { 0 };

@@ -12,6 +12,7 @@ struct probe_command {
 	struct cli_targets targets;
 	LP_VECTOR(bool) is_bare;     /* of each spec: it was a word with no flag */
 	struct lp_strings deletions; /* -d */
+	struct lp_strings type_names;
 	const char *filter;
 	const char *process; /* -p */
 	bool takes_ranges;
@@ -35,6 +36,7 @@ struct lp_error *probe_delete(struct probe_command *command);
 struct lp_error *probe_lines(struct probe_command *command);
 struct lp_error *probe_variables(struct probe_command *command);
 struct lp_error *probe_functions(struct probe_command *command);
+struct lp_error *probe_types(struct probe_command *command);
 
 /* The command owns *ret. A spec with no target is about the process of -p, or else the running kernel. */
 struct lp_error *probe_open_target(struct probe_command *command, const struct lp_spec_request *spec,

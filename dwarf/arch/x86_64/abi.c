@@ -33,6 +33,37 @@ static uint64_t plt_slot(struct lp_cursor code, uint64_t link_address)
 	return link_address + 6 + (int32_t)lp_read_u32(&code);
 }
 
+static bool take_bytes(struct lp_cursor *code, const char *bytes, size_t size)
+{
+	if (code->rest.size < size || memcmp(code->rest.data, bytes, size) != 0)
+		return false;
+	lp_read_bytes(code, size);
+	return true;
+}
+
+#define TAKE(code, bytes) take_bytes(code, bytes, sizeof(bytes) - 1)
+
+static bool find_errno(struct lp_bytes function, uint64_t link_address, struct lp_errno_place *ret)
+{
+	struct lp_cursor code = { .rest = function };
+
+	*ret = (struct lp_errno_place){ 0 };
+	TAKE(&code, "\xf3\x0f\x1e\xfa");			       /* endbr64 */
+	if (TAKE(&code, "\x64\x48\x8b\x04\x25\0\0\0\0\x48\x83\xc0")) { /* mov %fs:0,%rax; add $N,%rax */
+		ret->offset = lp_read_u8(&code);
+		return TAKE(&code, "\xc3");
+	}
+
+	bool has_slot = TAKE(&code, "\x48\x8b\x05"); /* mov SLOT(%rip),%rax */
+
+	if (!has_slot && !TAKE(&code, "\x48\xc7\xc0")) /* mov $N,%rax */
+		return false;
+	ret->offset = (int32_t)lp_read_u32(&code);
+	if (has_slot)
+		*ret = (struct lp_errno_place){ .slot = link_address + (code.rest.data - function.data) + ret->offset };
+	return TAKE(&code, "\x64\x48\x03\x04\x25\0\0\0\0\xc3"); /* add %fs:0,%rax; ret */
+}
+
 const struct lp_abi lp_abi_x86_64 = {
 	.splits_structs = true,
 	.returns_result_address = true,
@@ -49,4 +80,6 @@ const struct lp_abi lp_abi_x86_64 = {
 	.parse_register = parse_register,
 	.ifunc_relocation = R_X86_64_IRELATIVE,
 	.plt_slot = plt_slot,
+	.find_errno = find_errno,
+	.jump_buffer = { .stack_pointer_offset = 48, .secret_offset = 48, .rotation = 17 },
 };

@@ -17,7 +17,8 @@ struct lp_recipes; /* how one site's fetches become the probe's fields */
 struct lp_catalog_probe {
 	const char *name; /* a hit's "event" */
 	const char *spec;
-	const char *path; /* of the binary */
+	const char *path;    /* of the binary */
+	const char *message; /* {NAME} stands for a field, and {{ for a brace; or NULL */
 	struct lp_build_id build_id;
 	const char *const *field_names; /* of all its sites, in order of first appearance */
 	size_t field_count;
@@ -62,17 +63,24 @@ struct lp_fetched {
 	struct lp_bytes bytes; /* of an array or a string, with its NUL; empty for a string that could not be read */
 };
 
+struct lp_hit_context {
+	uint64_t time;
+	int32_t pid, tid; /* -1 if not recorded */
+};
+
 /* A hit as the kernel made it. */
 struct lp_raw_hit {
 	const struct lp_catalog_event *event;
 	uint64_t runtime_address;	    /* of the site: the payload's __probe_ip or __probe_func */
 	const struct lp_fetched *arguments; /* in the event's order, without the common_ and __probe_ fields */
 	size_t argument_count;
+	struct lp_hit_context context;
 	struct lp_bytes entry; /* from lp_calls_take_sample() */
 	bool is_stray;	       /* likewise: it came by a path on which no hit is due */
 
-	/* The function that starts at an address of the hit's process, or NULL. This may be NULL too. */
-	const char *(*function_at)(const struct lp_raw_hit *hit, uint64_t runtime_address);
+	/* The function that starts at an address of the hit's process, or whose call returns there; or NULL. Optional.
+	 */
+	const char *(*function_at)(const struct lp_raw_hit *hit, uint64_t runtime_address, bool is_return);
 };
 
 /* These keep no state, so any thread may call them. The site is NULL for a payload that does not fit. */

@@ -72,6 +72,9 @@ struct lp_object lp_contents_element(struct lp_arena *arena, const struct lp_con
 /* What a walk or the members say. NULL for an object that is neither a container nor a text with a length. */
 const struct lp_term *lp_object_length(struct lp_arena *arena, const struct lp_object *object);
 
+/* Of a text that a NUL or its capacity ends. */
+const struct lp_term *lp_text_length(struct lp_arena *arena, const struct lp_string_place *place);
+
 /* What to look for in a container: a position in a sequence, or a map's key. */
 struct lp_wanted {
 	const char *literal; /* a string, or NULL for the object */

@@ -22,6 +22,18 @@ enum lp_expression_kind {
 	LP_EXPRESSION_ENTRY,	   /* $entry(left) */
 	LP_EXPRESSION_UNARY,	   /* op left */
 	LP_EXPRESSION_BINARY,	   /* left op right */
+	LP_EXPRESSION_CHOICE,	   /* left ? A : B; right is the pair of those */
+	LP_EXPRESSION_SLICE,	   /* left[A..B]; likewise */
+	LP_EXPRESSION_PAIR,	   /* left and right */
+	LP_EXPRESSION_CAST,	   /* (name)left */
+	LP_EXPRESSION_SIZE,	   /* sizeof(left), or without a left sizeof(name) */
+	LP_EXPRESSION_LENGTH,	   /* len(left) */
+	LP_EXPRESSION_MACRO_CALL,  /* name(...), whose arguments are only in the text */
+	LP_EXPRESSION_PID,	   /* $pid */
+	LP_EXPRESSION_TID,	   /* $tid */
+	LP_EXPRESSION_GOID,	   /* $goid */
+	LP_EXPRESSION_CALLER,	   /* $caller */
+	LP_EXPRESSION_WITHIN,	   /* $within(name) */
 };
 
 enum lp_operator {
@@ -80,8 +92,16 @@ struct lp_expression {
  */
 struct lp_error *lp_parse_argument(const char *text, size_t *position, struct lp_arena *arena,
 				   const struct lp_expression **ret);
+struct lp_error *lp_parse_enclosed(const char *text, size_t *position, struct lp_arena *arena,
+				   const struct lp_expression **ret); /* an argument that blanks do not end */
 struct lp_error *lp_parse_condition(const char *text, size_t *position, struct lp_arena *arena,
 				    const struct lp_expression **ret);
+
+/* Whether the text starts with a $ word of expressions, rather than one of the kernel's. */
+bool lp_is_expression_word(const char *text);
+
+/* What its value is called: the last member, or else the variable. NULL for what is computed from several. */
+const char *lp_expression_name(const struct lp_expression *expression);
 
 const char *lp_operator_text(enum lp_operator op);
 

@@ -15,6 +15,7 @@ struct lp_recipe {
 	const char *name;
 	bool is_signed, is_hex, is_cut;
 	bool is_function;		      /* a pointer that is shown as the name of what it points to */
+	bool is_return_address;		      /* likewise, of the function that made the call */
 	bool is_walked;			      /* its term gives a tape, and its items are the tape's labels */
 	bool is_map, is_bytes, is_terminated; /* of a label. For a copy, size is that of a unit and extra the limit. */
 	uint32_t size;			      /* of a number in the source; of the array that holds a string, or 0 */

@@ -17,6 +17,22 @@ struct lp_variables *lp_variables_new(const struct lp_arch *arch, struct lp_bina
 void lp_variables_free(struct lp_variables *variables);
 LP_DEFINE_SCOPED(lp_variables)
 
+struct lp_scope;
+
+/* What an expression may ask about that lies outside its site's binary, or takes further probes. */
+struct lp_surroundings {
+	struct lp_error *(*is_within)(const struct lp_scope *scope, const struct lp_expression *within,
+				      const struct lp_term **ret);
+
+	/* By the function that a string names, or one that it matches. The caller is given where it is known already.
+	 */
+	struct lp_error *(*is_called_by)(const struct lp_scope *scope, const char *caller,
+					 const struct lp_expression *string, bool is_glob, const struct lp_term **ret);
+
+	/* The files of the traced processes, in the loader's order; NULL past the last. */
+	struct lp_binary *(*loaded_file)(const struct lp_scope *scope, size_t index);
+};
+
 struct lp_scope {
 	struct lp_variables *variables;
 	struct lp_arena *arena; /* the same as that of variables */
@@ -26,6 +42,8 @@ struct lp_scope {
 	const struct lp_variable_list *arguments; /* the spec's own fields, which a condition may name; or NULL */
 	const struct lp_term *const *registers;	  /* if the site is a call that is under way: as unwound; or NULL */
 	enum lp_moment moment;			  /* when the site's registers are read, as seen from the probe's hit */
+	struct lp_surroundings *surroundings;	  /* or NULL */
+	bool is_in_expression;			  /* macros are expanded in the whole, and not in its parts */
 };
 
 /*
@@ -38,6 +56,10 @@ struct lp_error *lp_scope_evaluate(const struct lp_scope *scope, const struct lp
 /* A term that is not 0 for the hits that pass. */
 struct lp_error *lp_scope_evaluate_condition(const struct lp_scope *scope, const struct lp_expression *condition,
 					     const struct lp_term **ret);
+
+/* As the source spells it: "struct job *", "unsigned long", "shop::Cart". The site may be NULL. */
+struct lp_error *lp_scope_find_type(const struct lp_scope *scope, const char *name, size_t column,
+				    const struct lp_type **ret);
 
 /* A fetch as the kernel spells it: "+8(%si)". One that reads memory is an object there, of no type until it is cast. */
 struct lp_error *lp_scope_evaluate_raw(const struct lp_scope *scope, const char *text, size_t column,
@@ -65,8 +87,12 @@ void lp_scope_live_ranges(const struct lp_scope *scope, const struct lp_variable
 
 /* A term that tells the calls of one thread or goroutine apart. It is lower for a callee than for its caller. */
 const struct lp_term *lp_scope_frame(const struct lp_scope *scope);
-const struct lp_term *lp_scope_goroutine(const struct lp_scope *scope); /* NULL outside Go code */
-const struct lp_term *lp_scope_stack_top(const struct lp_scope *scope); /* of that goroutine's stack, or NULL */
+const struct lp_term *lp_scope_goroutine(const struct lp_scope *scope);	     /* NULL outside Go code */
+const struct lp_term *lp_scope_stack_top(const struct lp_scope *scope);	     /* of that goroutine's stack, or NULL */
+const struct lp_term *lp_scope_return_address(const struct lp_scope *scope); /* of the out-of-line function */
+
+/* At the first instruction of a longjmp(): the stack pointer with which the program goes on. */
+const struct lp_term *lp_scope_jump_target(const struct lp_scope *scope);
 
 /*
  * Terms that need no entry value, and that hold what some callers in the same unit passed in a register. With another

@@ -83,9 +83,22 @@ enum lp_term_kind {
 		       */
 	LP_TERM_LIST, /* a, and then the list b, which ends with a constant */
 	LP_TERM_VARIABLE, /* while a walk is written: its register `number` */
+
+	LP_TERM_CONTEXT,   /* number is an enum lp_context_word */
+	LP_TERM_OTHERWISE, /* in fetches: a, or b where that fails */
 };
 
-enum { LP_TERM_KIND_COUNT = LP_TERM_VARIABLE + 1 };
+enum { LP_TERM_KIND_COUNT = LP_TERM_OTHERWISE + 1 };
+
+/* Catalogs hold these numbers too. Every hit has the first three, so they need no fetch. */
+enum lp_context_word {
+	LP_CONTEXT_CLOCK, /* in nanoseconds; only differences mean something */
+	LP_CONTEXT_PID,	  /* as lineprobe's own namespace numbers it */
+	LP_CONTEXT_TID,
+	LP_CONTEXT_TASK,       /* tells threads apart, in any namespace */
+	LP_CONTEXT_CODE_START, /* the run-time extent of the code of the process's program */
+	LP_CONTEXT_CODE_END,
+};
 
 /* When a register or memory is read. Only the hit of a helper event at the function's entry knows the past. */
 enum lp_moment {
@@ -117,6 +130,7 @@ const struct lp_term *lp_term_new(struct lp_arena *arena, struct lp_term term);
 
 const struct lp_term *lp_term_unknown(struct lp_arena *arena, const char *reason);
 const struct lp_term *lp_term_constant(struct lp_arena *arena, uint64_t number);
+const struct lp_term *lp_term_context(struct lp_arena *arena, enum lp_context_word word);
 const struct lp_term *lp_term_load(struct lp_arena *arena, const struct lp_term *address, unsigned int size);
 const struct lp_term *lp_term_unary(struct lp_arena *arena, enum lp_term_kind kind, const struct lp_term *a);
 const struct lp_term *lp_term_binary(struct lp_arena *arena, enum lp_term_kind kind, const struct lp_term *a,

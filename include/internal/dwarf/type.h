@@ -86,6 +86,7 @@ struct lp_type {
 	bool is_vector;	    /* an array that is passed in a vector register */
 	bool is_user;	    /* a kernel's pointer into user memory */
 	bool is_function;
+	bool follows_call;	      /* code within a function, to which a call returns */
 	bool is_wide_character;	      /* an integer whose pointers and arrays are text */
 	bool is_text;		      /* a sequence of bytes that was asked for as a string */
 	const char *interface_name;   /* in Go, under any alias */

@@ -43,7 +43,7 @@ struct lp_planned_site {
 	struct lp_strings reasons;	/* and why */
 	const struct lp_fetch *fetches; /* one for each of the event's arguments */
 
-	/* At most one: over registers and memory, for BPF; or over the event's arguments, as the catalog has it. */
+	/* Over registers and memory, for BPF; and for what that leaves open, over the event's arguments. Or NULL. */
 	const struct lp_term *condition, *recorded_condition;
 
 	const struct lp_carry *carries;

@@ -35,6 +35,7 @@ struct lp_argument {
 	const char *type;			/* NULL if not given */
 	const struct lp_expression *expression; /* $retval is one too, so that $retval->member works */
 	size_t column, type_column;
+	bool is_in_message; /* then it has a name, given or not */
 };
 
 /* `steps` makes three specs of the one that it is given. */
@@ -50,6 +51,7 @@ struct lp_spec {
 	struct lp_point point;
 	LP_VECTOR(struct lp_argument) arguments;
 	const struct lp_expression *condition; /* or NULL */
+	const char *message;		       /* as a catalog has it; or NULL */
 	bool tells_calls; /* not in the text: set it for each hit to say which call it belongs to */
 	bool ends_span;	  /* likewise: it is the entry or the return of a timed call, which for a coroutine lasts until
 			     that is complete */

@@ -34,6 +34,7 @@ struct lp_generator {
 	const struct lp_site *site; /* whose code is being written */
 	bool is_trial;		    /* the code will not run, so nothing need be looked up in the kernel */
 	uint32_t thread_pointer_offset, uprobe_task_offset, dispatch_offset; /* in its structs; 0 until needed */
+	uint32_t memory_offset, code_offsets[2];			     /* likewise */
 
 	const struct lp_bpf_map *carried;
 	uint32_t plan_number; /* plans share that map */

@@ -1,7 +1,10 @@
 /* Terms as BPF instructions, with the same results as the recorder's evaluator. */
 #include "generator.h"
 
+#include "internal/tracefs/process.h"
+
 #include <sys/utsname.h>
+#include <unistd.h>
 
 static const enum lp_bpf_test comparisons[LP_TERM_KIND_COUNT] = {
 	[LP_TERM_EQUAL] = LP_BPF_EQUAL,
@@ -103,6 +106,55 @@ static struct lp_error *emit_thread_pointer(struct lp_generator *generator, stru
 			       "cannot find thread-local variables"));
 	lp_bpf_jump_if_number(&generator->code, R0, LP_BPF_EQUAL, 0, failed);
 	return NULL;
+}
+
+/* Outside the first namespace, it fails for a task that is in a deeper one than ours. */
+static struct lp_error *emit_ids(struct lp_bpf_code *code, enum lp_context_word word, struct lp_bpf_label failed)
+{
+	struct lp_pid_namespace namespace;
+
+	if (lp_bpf_ring_is_usable(false)) {
+		lp_bpf_call(code, BPF_FUNC_get_current_pid_tgid);
+	} else {
+		struct lp_bpf_place ids = lp_bpf_slot(code, sizeof(struct bpf_pidns_info));
+
+		LP_TRY(lp_namespace_pid_of(getpid(), &namespace, &(int){ 0 }));
+		lp_bpf_set(code, R1, namespace.device);
+		lp_bpf_set(code, R2, namespace.inode);
+		lp_bpf_set_address(code, R3, ids);
+		lp_bpf_set(code, R4, ids.size);
+		lp_bpf_call(code, BPF_FUNC_get_ns_current_pid_tgid);
+		lp_bpf_jump_if_number(code, R0, LP_BPF_NOT_EQUAL, 0, failed);
+		lp_bpf_load(code, R0, ids);
+	}
+	if (word == LP_CONTEXT_TID)
+		lp_bpf_apply_number(code, LP_BPF_SHIFT_LEFT, R0, 32);
+	lp_bpf_apply_number(code, LP_BPF_SHIFT_RIGHT, R0, 32);
+	return NULL;
+}
+
+static struct lp_error *emit_context(struct lp_generator *generator, const struct lp_term *term,
+				     struct lp_bpf_label failed)
+{
+	static const char *const memory[] = { "task_struct", "mm", NULL };
+	static const char *const ends[][3] = { { "mm_struct", "start_code" }, { "mm_struct", "end_code" } };
+	bool is_end = term->number == LP_CONTEXT_CODE_END;
+
+	switch (term->number) {
+	case LP_CONTEXT_CLOCK:
+		lp_bpf_call(&generator->code, BPF_FUNC_ktime_get_ns);
+		return term->needs_entry ? beyond_bpf("know when the function was entered") : NULL;
+	case LP_CONTEXT_TASK:
+		lp_bpf_call(&generator->code, BPF_FUNC_get_current_pid_tgid);
+		return NULL;
+	case LP_CONTEXT_PID:
+	case LP_CONTEXT_TID:
+		return emit_ids(&generator->code, term->number, failed);
+	default:
+		lp_bpf_call(&generator->code, BPF_FUNC_get_current_task);
+		LP_TRY(read_member(generator, memory, &generator->memory_offset));
+		return read_member(generator, ends[is_end], &generator->code_offsets[is_end]);
+	}
 }
 
 static struct lp_error *emit_kernel_address(struct lp_generator *generator, uint64_t link_address)
@@ -344,6 +396,20 @@ static struct lp_error *emit_logic(struct lp_generator *generator, const struct 
 	return emit_choice(generator, term->a, b, decided, failed);
 }
 
+static struct lp_error *emit_otherwise(struct lp_generator *generator, const struct lp_term *term,
+				       struct lp_bpf_label failed)
+{
+	struct lp_bpf_code *code = &generator->code;
+	struct lp_bpf_label first_failed = lp_bpf_label(code), done = lp_bpf_label(code);
+
+	LP_TRY(lp_emit_term(generator, term->a, first_failed));
+	lp_bpf_jump(code, done);
+	lp_bpf_here(code, first_failed);
+	LP_TRY(lp_emit_term(generator, term->b, failed));
+	lp_bpf_here(code, done);
+	return NULL;
+}
+
 static struct lp_error *emit_real(struct lp_generator *generator, const struct lp_term *term,
 				  struct lp_bpf_label failed)
 {
@@ -383,6 +449,10 @@ static struct lp_error *emit_by_kind(struct lp_generator *generator, const struc
 		return lp_emit_walk(generator, term, NULL, failed);
 	case LP_TERM_LOAD:
 		return emit_load(generator, term, failed);
+	case LP_TERM_CONTEXT:
+		return emit_context(generator, term, failed);
+	case LP_TERM_OTHERWISE:
+		return emit_otherwise(generator, term, failed);
 	case LP_TERM_CARRIED:
 		return emit_carried(generator, term, failed);
 	case LP_TERM_AND:

@@ -2,6 +2,7 @@
 #include "../styles.h"
 
 #include "internal/base/json.h"
+#include "internal/report/message.h"
 
 enum variant { PLACE_OF_SAMPLE, PLACE_OF_PROBE, FRAMES };
 
@@ -96,6 +97,16 @@ static void add_cut(struct lp_text *out, const struct lp_value *fields)
 	lp_json_close_array(out);
 }
 
+static void add_message(struct lp_text *out, struct lp_hit *hit)
+{
+	LP_SCOPED(lp_text) text = { 0 };
+
+	if (lp_hit_message(hit, &text))
+		lp_value_json(
+			out, "message",
+			&(struct lp_value){ LP_VALUE_STRING, .text = lp_text_string(&text), .length = text.size });
+}
+
 static void add_end(struct lp_sheet *sheet, const char *key, const struct lp_location *location,
 		    uint64_t runtime_address)
 {
@@ -152,6 +163,7 @@ static void print(struct lp_printer *printer, struct lp_sheet *sheet, struct lp_
 	lp_json_address(out, "ip", hit->runtime_ip);
 	add_location(sheet, lp_hit_location(hit), hit->site ? PLACE_OF_PROBE : PLACE_OF_SAMPLE);
 	lp_value_json(out, "fields", lp_hit_fields(hit));
+	add_message(out, hit);
 	add_reasons(out, lp_hit_fields(hit));
 	add_cut(out, lp_hit_fields(hit));
 	lp_json_open_array(out, "stack");

@@ -3,6 +3,7 @@
 
 #include "internal/base/escape.h"
 #include "internal/base/string.h"
+#include "internal/report/message.h"
 
 enum variant { COLOURED = 1, AS_CALLER = 2, NAMES_FUNCTION = 4 };
 
@@ -81,8 +82,7 @@ static void print(struct lp_printer *printer, struct lp_sheet *sheet, struct lp_
 			  (struct lp_location_form){ lp_hit_location(hit), 0,
 						     (is_coloured ? COLOURED : 0) | (is_in_name ? 0 : NAMES_FUNCTION) },
 			  write_location);
-	lp_text_add(out, lp_hit_fields(hit)->length ? " " : "");
-	lp_fields_text(out, lp_hit_fields(hit));
+	lp_hit_values_text(out, hit);
 	lp_text_char(out, '\n');
 	if (stack.was_recorded)
 		lp_sheet_stack(sheet, &stack, add_entry, (is_coloured ? COLOURED : 0) | AS_CALLER);

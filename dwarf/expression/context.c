@@ -1,0 +1,123 @@
+/* The $ words that say in which process, thread and call a hit is. */
+#include "context.h"
+
+#include "../locate/variables.h"
+#include "computed.h"
+
+static struct lp_error *evaluate_duration(const struct lp_scope *scope, size_t column, struct lp_object *ret)
+{
+	struct lp_arena *arena = scope->arena;
+	struct lp_term on_entry = { .kind = LP_TERM_CONTEXT, .moment = LP_ENTRY_VALUE, .number = LP_CONTEXT_CLOCK };
+	const struct lp_term *word = lp_term_binary(arena, LP_TERM_SUBTRACT, lp_term_context(arena, LP_CONTEXT_CLOCK),
+						    lp_term_new(arena, on_entry));
+
+	if (!lp_site_kind_is_return(scope->site->kind))
+		return lp_error_hint(lp_error_at(LP_SYNTAX, column, "$duration is known only at a return"),
+				     "probe FUNCTION%%return, or use `lineprobe steps`");
+	if (scope->site->kind == LP_SITE_TAIL_CALL)
+		word = lp_term_unknown(arena, "the function goes on in a tail call");
+	else if (!scope->entry)
+		word = lp_term_unknown(arena, "the call has no entry that can be probed");
+	*ret = lp_object_of_word(arena, lp_type_integer(sizeof(int64_t), true), word);
+	return NULL;
+}
+
+static struct lp_error *evaluate_goroutine(const struct lp_scope *scope, size_t column, struct lp_object *ret)
+{
+	const struct lp_term *goroutine = lp_scope_goroutine(scope);
+	const struct lp_type *type;
+
+	if (!goroutine)
+		return lp_error_hint(lp_error_at(LP_NOT_FOUND, column, "$goid is known only in Go code"),
+				     "$tid is the thread");
+	LP_TRY(lp_scope_find_type(scope, "runtime.g", column, &type));
+
+	struct lp_object whole = lp_object_at(scope->arena, type, goroutine);
+
+	if (!lp_object_find_member(scope->arena, &whole, "goid", ret))
+		*ret = lp_object_unavailable(scope->arena, lp_type_word(),
+					     "this Go release's goroutines are not known");
+	return NULL;
+}
+
+const struct lp_term *lp_scope_return_address(const struct lp_scope *scope)
+{
+	const struct lp_arch *arch = scope->variables->arch;
+	const struct lp_cfi_row *row = lp_scope_cfi(scope);
+	const struct lp_cfi_rule *rule = row ? &row->registers[arch->return_address_register] : NULL;
+	const struct lp_term *address;
+
+	if (lp_site_kind_is_in_caller(scope->site->kind))
+		return lp_scope_register(scope, arch->program_counter);
+	if (arch->call_push_size || (rule && rule->kind == LP_CFI_AT_CFA))
+		address = lp_term_load(
+			scope->arena,
+			lp_scope_mapped(scope, lp_scope_cfa(scope),
+					arch->call_push_size ? -(int64_t)arch->call_push_size : rule->offset),
+			sizeof(uint64_t));
+	else if (scope->site->is_at_entry || (rule && rule->kind == LP_CFI_SAME))
+		address = lp_scope_register(scope, arch->return_address_register);
+	else
+		return lp_term_unknown(scope->arena, "the return address is not known here");
+	if (lp_scope_is_kernel(scope))
+		return lp_term_with(scope->arena, LP_TERM_BIT_OR, address, arch->signature_bits);
+	return lp_term_with(scope->arena, LP_TERM_BIT_AND, address, ~arch->signature_bits);
+}
+
+/* The function that the site's was inlined into, or NULL. */
+static const char *inlining_caller(const struct lp_site *site)
+{
+	return site->frames.count > 1 && !lp_site_kind_is_in_caller(site->kind) ? site->frames.items[1].function : NULL;
+}
+
+static struct lp_object caller_of(const struct lp_scope *scope)
+{
+	const char *name = inlining_caller(scope->site);
+
+	if (name)
+		return lp_object_of_text(scope->arena, name);
+
+	struct lp_type *code = lp_arena_copy(scope->arena, lp_type_void(), sizeof(*code));
+
+	code->is_function = code->follows_call = true;
+	return lp_object_of_word(scope->arena, lp_type_pointer_to(scope->arena, code), lp_scope_return_address(scope));
+}
+
+static struct lp_error *needs_probe(size_t column, const char *what)
+{
+	return lp_error_at(LP_UNSUPPORTED, column, "%s can be used only in a probe's spec", what);
+}
+
+struct lp_error *lp_match_caller(const struct lp_scope *scope, const struct lp_expression *string, bool is_glob,
+				 const struct lp_term **ret)
+{
+	if (!scope->surroundings)
+		return needs_probe(string->column, "$caller");
+	return scope->surroundings->is_called_by(scope, inlining_caller(scope->site), string, is_glob, ret);
+}
+
+struct lp_error *lp_evaluate_context(const struct lp_scope *scope, const struct lp_expression *expression,
+				     struct lp_object *ret)
+{
+	struct lp_arena *arena = scope->arena;
+	const struct lp_term *term;
+
+	switch (expression->kind) {
+	case LP_EXPRESSION_DURATION:
+		return evaluate_duration(scope, expression->column, ret);
+	case LP_EXPRESSION_GOID:
+		return evaluate_goroutine(scope, expression->column, ret);
+	case LP_EXPRESSION_CALLER:
+		*ret = caller_of(scope);
+		return NULL;
+	case LP_EXPRESSION_WITHIN:
+		LP_TRY(scope->surroundings ? scope->surroundings->is_within(scope, expression, &term)
+					   : needs_probe(expression->column, "$within()"));
+		*ret = lp_object_of_word(arena, lp_type_bool(), term);
+		return NULL;
+	default:
+		term = lp_term_context(arena, expression->kind == LP_EXPRESSION_PID ? LP_CONTEXT_PID : LP_CONTEXT_TID);
+		*ret = lp_object_of_word(arena, lp_type_integer(sizeof(int32_t), true), term);
+		return NULL;
+	}
+}
