@@ -94,7 +94,7 @@ static bool is_input(const struct lp_term *term)
 	case LP_TERM_REQUIRE:
 		return false;
 	case LP_TERM_LOAD:
-		return (term->moment == LP_NOW) != (term->a->moment < LP_ON_ENTRY) && !has_variable(term);
+		return term->moment == LP_ENTRY_VALUE && !has_variable(term);
 	case LP_TERM_DIVIDE_UNSIGNED:
 	case LP_TERM_REMAINDER_UNSIGNED:
 	case LP_TERM_SHIFT_LEFT:

@@ -46,8 +46,10 @@ static void make_walks(struct lp_arena *arena, struct lp_recipe *recipe, const s
 void lp_recipe_add_walks(struct lp_arena *arena, struct lp_recipe *recipe, const struct lp_object *object,
 			 struct lp_limits limits)
 {
-	if (count_walks(recipe) > (limits.pointers ? 0 : MAX_WALKS) &&
-	    lp_object_address(arena, object)->kind != LP_TERM_UNKNOWN)
+	const struct lp_term *address = lp_object_address(arena, object);
+
+	if (count_walks(recipe) > (limits.pointers ? 0 : MAX_WALKS) && address->kind != LP_TERM_UNKNOWN &&
+	    address->moment != LP_PARAMETER)
 		recipe->object = object;
 	make_walks(arena, recipe, lp_term_constant(arena, true), limits);
 }

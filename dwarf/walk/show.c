@@ -423,7 +423,8 @@ static void show(struct showing *showing, const struct lp_object *object)
 										    : NULL;
 	const struct lp_term *address = members ? lp_object_address(walk->arena, object) : NULL;
 
-	if (!address || address->kind == LP_TERM_UNKNOWN) {
+	/* A parameter at a return has its own bytes from the entry, and what those point to from now. */
+	if (!address || address->kind == LP_TERM_UNKNOWN || address->moment == LP_PARAMETER) {
 		show_in_place(showing, object);
 		return;
 	}
@@ -480,7 +481,8 @@ struct lp_recipe lp_recipe_of_walk(struct lp_arena *arena, const struct lp_objec
 	struct lp_attempt attempt;
 
 	lp_walk_begin_attempt(&writer->walk, &attempt, bad_pointer);
-	if (limits.pointers && object->type->kind == LP_TYPE_STRUCT && address->kind != LP_TERM_UNKNOWN)
+	if (limits.pointers && object->type->kind == LP_TYPE_STRUCT && address->kind != LP_TERM_UNKNOWN &&
+	    address->moment != LP_PARAMETER)
 		lp_walk_set(&writer->walk, lp_walk_register(&writer->walk, LP_WALK_FIRST_ANCESTOR + limits.pointers),
 			    address);
 	LP_WALK_IF(&writer->walk, is_wanted)

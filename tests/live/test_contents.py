@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import build, json_lines, lineprobe, record, run, script, trace
+from harness import build, json_lines, line_of, lineprobe, record, run, script, trace
 
 CXX = ["g++ -std=c++17 -O0", "clang++ -std=c++17 -O0 -stdlib=libc++ -fstandalone-debug"]
 if os.environ.get("EVERY_BUILD"):
@@ -72,6 +72,23 @@ def test_cxx_keys_positions_and_sizes(compiler):
     assert hits["large"][0]["cut"] == ["rising"]
 
 
+@pytest.mark.parametrize("compiler", [compiler for compiler in CXX if "-O0" in compiler])
+def test_derived_classes_lambdas_and_returns(compiler):
+    source = "contents/classes.cc"
+    hits, _ = hits_of(
+        "classes.cc", compiler, "--deref", "1", "charge *v v->axles", "park all",
+        'back=restock%return $retval taken lent before=$entry(lent) n=lent["nuts"]',
+        f"add=classes.cc:{line_of(source, '// adding')} total scale own=this->total")
+    lorry = {"policy": 555, "plate": 1, "axles": 5}
+    vehicles = [{"plate": 9}, lorry, {**lorry, "tanks": [10, 20]}, {"plate": 0, "days": 3}, {"plate": 0, "load": 8},
+                {"plate": 0, "cc": 49}]
+    assert fields(hits["charge"]) == [{"v": vehicle, "axles": vehicle.get("axles")} for vehicle in vehicles]
+    assert fields(hits["park"]) == [{"all": vehicles}]
+    assert fields(hits["back"]) == [
+        {"retval": [75, 2], "taken": {"nuts": 75}, "lent": {"nuts": 75}, "before": {"old": 1}, "n": 75}]
+    assert fields(hits["add"]) == [{"total": 30, "scale": 10, "own": 30}]
+
+
 def test_rust():
     hits, printed = hits_of(
         "library.rs", RUST, "show=library::show value", "shapes=library::measure shape all shape.side",
@@ -98,7 +115,8 @@ def test_go():
     hits, printed = hits_of(
         "library.go", "go", "show=main.show value=s.held", "errors=main.fail err",
         'keys=main.ask a=s.prices["bolts"] b=s.prices[word] s.rooms[number].x n=s.rooms.len() s.name s.line:string '
-        "s.none s.hook", 'full=main.fail if err ~ "*space left"', "results=main.divide%return rest quotient")
+        "s.none s.hook", 'full=main.fail if err ~ "*space left"', "results=main.divide%return rest quotient",
+        "filled=main.fill%return row table before=$entry(row)")
     assert len(printed) > 130
     assert_shown(hits["show"], printed, pairs_sorted)
     assert [hit["err"] for hit in fields(hits["errors"])] == [
@@ -107,6 +125,7 @@ def test_go():
                                      "hook": "main.show"} for b, x in [(75, 1500), (None, None)]]
     assert len(hits["full"]) == 2
     assert fields(hits["results"]) == [{"rest": 5, "quotient": 6}]
+    assert fields(hits["filled"]) == [{"row": [0, 4], "table": [[5, 25]], "before": [0, 0]}]
 
 
 def test_text_and_hist():

@@ -19,7 +19,7 @@ struct pointers {
 #define X R8
 #define Y R9
 
-#define AT(base_register, type, member) LP_BPF_MEMBER(((struct lp_bpf_place){ .base = base_register }), type, member)
+#define AT(base_register, type, member) LP_BPF_MEMBER(((struct lp_bpf_place){ .base = (base_register) }), type, member)
 #define STATE(member) AT(MACHINE, struct machine, member)
 #define FIELD(member) AT(INSTRUCTION, struct lp_walk_instruction, member)
 

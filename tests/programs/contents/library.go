@@ -91,6 +91,11 @@ func fail(err error) { kept = err }
 //go:noinline
 func divide(a, b int) (quotient, rest int) { return a / b, a % b }
 
+//go:noinline
+func fill(row []int, table map[int]int) {
+	row[1], table[5] = 4, 25
+}
+
 func main() {
 	// A map is shown after each insertion, so at every stage of its growth.
 	growing := map[int]int{}
@@ -137,4 +142,5 @@ func main() {
 	fail(fmt.Errorf("saving: %w", errors.New("no space left")))
 	fail(missing)
 	divide(47, 7)
+	fill(make([]int, 2), map[int]int{})
 }
