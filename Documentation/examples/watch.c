@@ -45,7 +45,7 @@ int main(int argc, char **argv)
 		return 2;
 	setvbuf(stdin, NULL, _IONBF, 0);
 	setvbuf(stdout, NULL, _IOLBF, 0);
-	struct lp_error *err = lp_tracer_for_process((int)strtol(argv[1], NULL, 10), 0, &tracer);
+	struct lp_error *err = lp_tracer_for_process((int)strtol(argv[1], NULL, 10), LP_TRACER_BUDGET, &tracer);
 
 	if (!err)
 		err = lp_tracer_open(tracer, print, NULL);
@@ -62,6 +62,8 @@ int main(int argc, char **argv)
 		err = lp_tracer_close(tracer);
 	if (err)
 		fprintf(stderr, "%s\n", lp_error_get_message(err));
+	else if (lp_tracer_get_observed(tracer) < 1)
+		printf("observed %g of the time\n", lp_tracer_get_observed(tracer));
 	int status = err ? 1 : 0;
 
 	lp_error_free(err);

@@ -89,7 +89,10 @@ struct lp_error *lp_tracer_for_command(char *const *command, unsigned int flags,
 struct lp_error *lp_tracer_for_process(int pid, unsigned int flags, struct lp_tracer **ret);
 void lp_tracer_free(struct lp_tracer *tracer); /* it closes an open one, with no more callbacks */
 
-enum lp_tracer_flag { LP_TRACER_STACKS = 1 /* hits have their callers' frames too */ };
+enum lp_tracer_flag {
+	LP_TRACER_STACKS = 1, /* hits have their callers' frames too */
+	LP_TRACER_BUDGET = 2  /* probes that take over a tenth of the target's time are lifted and put back in turns */
+};
 
 /* With a NULL path, the spec is looked for in the traced program and then in its libraries. */
 struct lp_error *lp_tracer_add(struct lp_tracer *tracer, const struct lp_spec *spec, const char *path);
@@ -135,6 +138,9 @@ void lp_tracer_stop(struct lp_tracer *tracer);
  * status. */
 uint64_t lp_tracer_get_lost(const struct lp_tracer *tracer);
 int lp_tracer_get_status(const struct lp_tracer *tracer);
+
+/* Likewise: the share of the time for which the probes were in place. It is 1 unless a budget lifted them. */
+double lp_tracer_get_observed(const struct lp_tracer *tracer);
 
 /*
  * Walks a perf.data file, lineprobe's or perf's. A damaged file gives the hits that can be read, and then an error.

@@ -2,6 +2,9 @@
 #include "worker.h"
 
 #include "internal/base/system.h"
+#include "internal/report/observed.h"
+
+#include <limits.h>
 
 enum { MAX_THREADS = 256 };
 
@@ -32,6 +35,10 @@ static void add_capture(struct lp_analysis *analysis, struct lp_capture *capture
 	for (size_t i = 0; i < capture->header.events.count; i++)
 		if (input->events[i].event)
 			input->events[i].event->samples += capture->sample_counts[i];
+	LP_EACH(section, &capture->header.sections)
+		if (strcmp(section->name, LP_CHANGED_FILE_SECTION) == 0 && section->bytes.size)
+			lp_notice(analysis->options.notices, LP_WARNING, "the count ends where %.*s",
+				  (int)LP_MIN(section->bytes.size, (size_t)PATH_MAX), section->bytes.data);
 	lp_capture_shed_pages(capture);
 }
 

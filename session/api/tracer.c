@@ -53,10 +53,11 @@ static struct lp_error *start(struct lp_tracer *taken, struct lp_session_scope s
 	const struct lp_session_options options = {
 		.scope = scope,
 		.stacks = flags & LP_TRACER_STACKS ? LP_STACKS_UNWOUND : LP_STACKS_NONE,
+		.budget = flags & LP_TRACER_BUDGET ? LP_USUAL_BUDGET : 0,
 		.takes_late_probes = true,
 	};
 
-	if (flags & ~(unsigned int)LP_TRACER_STACKS)
+	if (flags & ~(unsigned int)(LP_TRACER_STACKS | LP_TRACER_BUDGET))
 		return lp_error_new(LP_USAGE, "this version of liblineprobe does not know the tracer flags %#x", flags);
 	LP_TRY(lp_session_new(&options, &tracer->session));
 	*ret = LP_TAKE(tracer);
@@ -174,6 +175,11 @@ void lp_tracer_stop(struct lp_tracer *tracer)
 uint64_t lp_tracer_get_lost(const struct lp_tracer *tracer)
 {
 	return lp_session_summary(tracer->session)->lost;
+}
+
+double lp_tracer_get_observed(const struct lp_tracer *tracer)
+{
+	return lp_session_summary(tracer->session)->observed;
 }
 
 int lp_tracer_get_status(const struct lp_tracer *tracer)

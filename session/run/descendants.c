@@ -222,7 +222,8 @@ static struct lp_error *attach_to_new_threads(struct lp_descendants *descendants
 			lp_map_insert(seen, tid, sizeof(*tid), &is_new);
 		LP_SCOPED(lp_error) *err = is_new ? lp_recorder_add_thread(recorder, *tid) : NULL;
 
-		if (err && err->system_errno != ESRCH)
+		/* A child that has become another user was out of reach before, too. */
+		if (err && err->system_errno != ESRCH && err->cause != LP_PRIVILEGE)
 			return lp_error_prefix(LP_TAKE(err), "thread %d", *tid);
 	}
 	return NULL;

@@ -11,6 +11,7 @@
 #include "unlocking.h"
 
 #include "internal/base/system.h"
+#include "internal/report/observed.h"
 #include "internal/report/pack.h"
 #include "internal/tracefs/features.h"
 
@@ -138,9 +139,20 @@ static struct lp_error *send_exact_losses(struct lp_stream *stream)
 	return lp_made_records_send(&records, stream->first);
 }
 
+static struct lp_error *send_changed_file(const struct lp_stream *stream)
+{
+	const char *text = stream->session->summary.changed_file;
+
+	if (!text || !stream->writer)
+		return NULL;
+	struct lp_capture_section section = { LP_CHANGED_FILE_SECTION, { (const uint8_t *)text, strlen(text) } };
+
+	return lp_sink_add_section(stream->sink, &section);
+}
+
 struct lp_error *lp_stream_last_round(struct lp_stream *stream)
 {
-	return stream->first ? lp_stream_round(stream) ?: send_exact_losses(stream) : NULL;
+	return stream->first ? lp_stream_round(stream) ?: send_exact_losses(stream) ?: send_changed_file(stream) : NULL;
 }
 
 struct lp_error *lp_stream_end(struct lp_stream *stream)

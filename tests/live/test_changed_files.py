@@ -21,6 +21,12 @@ def test_the_new_program_runs_unharmed_and_the_summary_says_where_the_count_ends
     assert said in result.stderr.split("the count ends where")[1]
 
 
+def test_a_capture_says_so_too(tmp_path):
+    program, capture = private_copy(obedient(), tmp_path), tmp_path / "capture"
+    lineprobe("record", "-o", capture, "-x", program, "tick", "--", "install", rebuilt(), program)
+    assert f"the count ends where {program} was replaced" in lineprobe("report", "-i", capture).stderr
+
+
 def test_a_writer_waits_until_the_probes_are_gone(tmp_path):
     program = private_copy(obedient(), tmp_path)
     with started(obedient()) as target:

@@ -8,7 +8,7 @@ import time
 import pytest
 
 from harness import PROGRAMS, ROOT, build, json_lines, run
-from sessions import ask, code_of, obedient, probes_of, started
+from sessions import ask, code_of, obedient, probes_of, started, wait_until
 
 EXAMPLES = ROOT / "Documentation" / "examples"
 SHOP = EXAMPLES / "shop.c"
@@ -125,6 +125,21 @@ def test_the_watch_example_adds_and_removes_probes_in_a_running_process(prefix, 
             assert hits(1) == ['tick_1 {"n":3}']
             assert watch.communicate(timeout=60) == ("", "") and watch.returncode == 0
         assert code_of(target.pid) == clean and probes_of(watch.pid) == []
+
+
+def test_a_tracer_can_have_a_budget_and_takes_probes_while_it_is_lifted(prefix, tmp_path):
+    with started(build("flat_out.c")) as target:
+        target.stdout.readline()
+        clean = code_of(target.pid)
+        with open(tmp_path / "hits", "w") as hits, started(compile_example(prefix, "watch", tmp_path), target.pid,
+                                                           stdout=hits) as watch:
+            for order in "+work i if i < 0", "+late=work i":
+                print(order, file=watch.stdin, flush=True)
+                wait_until(lambda: code_of(target.pid) != clean)
+                wait_until(lambda: code_of(target.pid) == clean)
+            wait_until(lambda: 'late {"i":' in (tmp_path / "hits").read_text())
+            watch.communicate(timeout=60)
+    assert 0 < float(re.search(r"observed (\S+) of the time", (tmp_path / "hits").read_text())[1]) < 1
 
 
 def test_the_walk_example_sees_fields_stacks_and_damage(prefix, tmp_path):

@@ -10,7 +10,7 @@ SECONDS = 4 * 3600
 NOTHING_SELECTED = 5
 
 # These test the build and the browser, and no kernel.
-OF_THE_HOST = {"test_install", "test_html", "test_duckdb"}
+OF_THE_HOST = {"test_install", "test_html", "test_duckdb", "test_dap_clients"}
 FILES = [path for path in sorted((ROOT / "tests/live").glob("test_*.py")) if path.stem not in OF_THE_HOST]
 
 
