@@ -11,7 +11,7 @@ bool lp_step_rule_decode(struct lp_bytes untrusted, struct lp_step_rule *rule);
 /* verdict.c. A condition over what was recorded of a call. */
 enum lp_call_verdict { LP_CALL_FAILS, LP_CALL_PASSES, LP_CALL_UNDECIDED };
 
-struct lp_error *lp_call_condition_check(const struct lp_expression *condition, const struct lp_event *entry);
+struct lp_error *lp_call_condition_check(const struct lp_expression *node, const struct lp_event *entry);
 enum lp_call_verdict lp_call_judge(const struct lp_stepped_call *call, const struct lp_expression *condition);
 
 /* call.c. It copies the step's values. */
