@@ -57,6 +57,8 @@ struct lp_register_use lp_decode_register_use(struct lp_decoder *decoder, struct
 	    cs_disasm(decoder->capstone, code.data, code.size, instruction->address, 1, &details)) {
 		use = decoder->set->register_use(details, instruction->flow);
 		use.is_access_known = true;
+		if (decoder->set->effect)
+			use.effect = decoder->set->effect(details);
 		cs_free(details, 1);
 	}
 	cs_option(decoder->capstone, CS_OPT_DETAIL, CS_OPT_OFF);

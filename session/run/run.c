@@ -8,6 +8,7 @@
 #include "skips.h"
 
 #include "internal/base/system.h"
+#include "internal/probe/moves.h"
 
 #include <errno.h>
 #include <sys/resource.h>
@@ -29,6 +30,18 @@ static struct lp_error *blame_command(struct lp_session *session, struct lp_erro
 	return err;
 }
 
+/* A site keeps its order only among the probes whose places are known now. */
+static void move_sites(struct lp_session *session)
+{
+	bool knows_all = !session->options.takes_late_probes;
+
+	LP_EACH(event, &session->events)
+		knows_all &= event->plan || !event->is_of_probe;
+	if (knows_all)
+		lp_plans_move_sites(session->plans.items, session->plans.count,
+				    session->options.stacks != LP_STACKS_NONE);
+}
+
 static struct lp_error *set_up(struct lp_run *run)
 {
 	struct lp_session *session = run->session;
@@ -37,6 +50,7 @@ static struct lp_error *set_up(struct lp_run *run)
 
 	if (!scope->command && lp_session_follows_command(session))
 		return lp_error_new(LP_USAGE, "there is nothing to trace: no command and no process");
+	move_sites(session);
 	if (defines_events)
 		LP_TRY(lp_session_need_tracefs(session));
 	LP_TRY(lp_guardian_start(defines_events ? session->plan_options.session_group : NULL, session->capture_fd,

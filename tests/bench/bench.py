@@ -9,6 +9,7 @@ sys.path.insert(1, str(Path(__file__).resolve().parents[1]))
 
 import browsing  # noqa: E402
 import containers  # noqa: E402
+import lines_cost  # noqa: E402
 import recording  # noqa: E402
 import reporting  # noqa: E402
 import resolving  # noqa: E402
@@ -36,7 +37,7 @@ def main():
     failures = 0
     with tempfile.TemporaryDirectory() as folder:
         inputs = Inputs(folder)
-        for module in (resolving, reporting, browsing, recording, containers, stepping, scaling):
+        for module in (resolving, reporting, browsing, recording, lines_cost, containers, stepping, scaling):
             for name, bench in vars(module).items():
                 if name.startswith("bench_") and all(word in f"{module.__name__}.{name}" for word in sys.argv[1:]):
                     try:

@@ -381,4 +381,5 @@ const struct lp_instruction_set lp_instructions_x86_64 = {
 	.measure = measure,
 	.classify = classify,
 	.register_use = lp_x86_64_register_use,
+	.effect = lp_x86_64_effect,
 };

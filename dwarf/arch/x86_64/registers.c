@@ -25,7 +25,7 @@ static const x86_reg registers[][5] = {
 	{ X86_REG_R15, X86_REG_R15D, X86_REG_R15W, X86_REG_R15B },
 };
 
-static uint32_t bit_of(unsigned int name)
+uint32_t lp_x86_64_register_bit(unsigned int name)
 {
 	for (size_t i = 0; name != X86_REG_INVALID && i < LP_COUNT(registers); i++)
 		for (size_t width = 0; width < LP_COUNT(registers[i]); width++)
@@ -37,8 +37,8 @@ static uint32_t bit_of(unsigned int name)
 static uint32_t bits_of(const cs_x86_op *operand)
 {
 	if (operand->type == X86_OP_MEM)
-		return bit_of(operand->mem.base) | bit_of(operand->mem.index);
-	return operand->type == X86_OP_REG ? bit_of(operand->reg) : 0;
+		return lp_x86_64_register_bit(operand->mem.base) | lp_x86_64_register_bit(operand->mem.index);
+	return operand->type == X86_OP_REG ? lp_x86_64_register_bit(operand->reg) : 0;
 }
 
 /* capstone's own account of what is only written has errors, as for cmov. */
@@ -106,7 +106,7 @@ static struct lp_access access_of(const cs_insn *details, bool changes_last)
 	const cs_x86_op *first = details->detail->x86.operands, *end = first + details->detail->x86.op_count;
 
 	for (const cs_x86_op *operand = first; operand < end; operand++) {
-		if (operand->type != X86_OP_MEM || operand->mem.segment || !bit_of(operand->mem.base))
+		if (operand->type != X86_OP_MEM || operand->mem.segment || !lp_x86_64_register_bit(operand->mem.base))
 			continue;
 
 		bool is_address = details->id == X86_INS_LEA,
@@ -116,7 +116,7 @@ static struct lp_access access_of(const cs_insn *details, bool changes_last)
 					   .writes = writes,
 					   .takes_address = is_address,
 					   .is_indexed = operand->mem.index != X86_REG_INVALID,
-					   .base = __builtin_ctz(bit_of(operand->mem.base)),
+					   .base = __builtin_ctz(lp_x86_64_register_bit(operand->mem.base)),
 					   .size = operand->size,
 					   .offset = (int32_t)operand->mem.disp };
 	}
@@ -150,7 +150,7 @@ struct lp_register_use lp_x86_64_register_use(const cs_insn *details, enum lp_fl
 	use.is_copy = is_copy(details) && first->type != X86_OP_IMM;
 	use.changed = changes_last && end[-1].type == X86_OP_REG ? bits_of(end - 1) : 0;
 	for (size_t i = 0; i < detail->regs_write_count; i++)
-		use.changed |= bit_of(detail->regs_write[i]);
+		use.changed |= lp_x86_64_register_bit(detail->regs_write[i]);
 	if (ends_in_whole_register && only_writes_last_operand(details)) {
 		use.overwritten = bits_of(--end);
 		use.sets_constant = end == first + 1 && is_constant(details, first);
@@ -160,7 +160,7 @@ struct lp_register_use lp_x86_64_register_use(const cs_insn *details, enum lp_fl
 	for (const cs_x86_op *operand = first; operand < end; operand++)
 		use.read |= bits_of(operand);
 	for (size_t i = 0; i < detail->regs_read_count; i++)
-		use.read |= bit_of(detail->regs_read[i]);
+		use.read |= lp_x86_64_register_bit(detail->regs_read[i]);
 	/* gcc keeps values in any other register across a call, if it knows that the callee leaves it alone. */
 	if (flow == LP_FLOW_CALL)
 		return (struct lp_register_use){ .read = use.read | ARGUMENTS,

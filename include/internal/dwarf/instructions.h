@@ -50,6 +50,23 @@ struct lp_access {
 	int32_t offset;
 };
 
+/* The low `bits` of the target become those of the source plus a number. With 0 bits, it is no such instruction. */
+struct lp_sum {
+	uint8_t bits, target, source;
+	int64_t addend;
+};
+
+enum lp_memory_operand { LP_MEMORY_NONE, LP_MEMORY_FIXED, LP_MEMORY_BASED, LP_MEMORY_COMPUTED };
+
+/* All that an instruction can do to the general registers and to memory, where that is known. */
+struct lp_effect {
+	bool is_known;
+	uint32_t written;
+	struct lp_sum sum;
+	enum lp_memory_operand memory;
+	struct lp_access access;
+};
+
 /* What an instruction does with the general registers, each the bit of its DWARF number, and with memory. */
 struct lp_register_use {
 	uint32_t read;	      /* or perhaps read */
@@ -59,6 +76,7 @@ struct lp_register_use {
 	bool is_copy;	      /* of a register or of memory, perhaps extended */
 	bool is_access_known;
 	struct lp_access access;
+	struct lp_effect effect;
 };
 
 /* Of an instruction that was decoded from `code`. What is not known of it counts as reading everything. */
