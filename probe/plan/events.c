@@ -88,15 +88,21 @@ static struct lp_planned_site plan_site(struct lp_arena *arena, const struct lp_
 
 static size_t byte_room(const struct lp_plan *plan, const struct lp_event_layout *layout)
 {
+	bool is_kprobe = plan->target->kind != LP_TARGET_FILE;
 	size_t room = LP_UPROBE_BUFFER - (layout->drafts.count > 1 ? sizeof(uint32_t) : 0);
 
 	if (plan->backend->runs_programs)
 		return 0;
-	if (plan->target->kind != LP_TARGET_FILE)
-		return LP_MAX_STRING;
-	LP_EACH(slot, &layout->slots)
-		if (slot->model.fetch.kind != LP_FETCH_BLOCK)
+	if (is_kprobe)
+		room = LP_MAX_STRING;
+	LP_EACH(slot, &layout->slots) {
+		bool is_block = slot->model.fetch.kind == LP_FETCH_BLOCK;
+
+		if (is_kprobe && is_block)
+			room += lp_fetch_bytes(&slot->model.fetch);
+		else if (!is_kprobe && !is_block)
 			room -= lp_fetch_bytes(&slot->model.fetch);
+	}
 	return room;
 }
 

@@ -1,7 +1,7 @@
 /* Adding fetches to a draft, with the checks that tell a value from a failed read. */
 #include "lower.h"
 
-enum { RESERVED_ARGUMENTS = 12, RESERVED_BYTES = 384, RESERVED_WIDTH = 400, WORD = 8 };
+enum { RESERVED_ARGUMENTS = 12, RESERVED_BYTES = 128, RESERVED_FOR_WITNESSES = 256, RESERVED_WIDTH = 400, WORD = 8 };
 
 const char *lp_number_type(unsigned int size, bool is_signed, bool is_hex)
 {
@@ -15,7 +15,8 @@ const char *lp_number_type(unsigned int size, bool is_signed, bool is_hex)
 static bool has_room(const struct lp_lowering *lowering, const struct lp_draft *draft, const struct lp_draft_fetch *new)
 {
 	bool keeps_reserve = !lowering->may_use_reserve;
-	size_t bytes = lp_fetch_bytes(&new->fetch) + keeps_reserve * RESERVED_BYTES;
+	size_t reserve = RESERVED_BYTES + (lowering->planner->backend->runs_programs ? 0 : RESERVED_FOR_WITNESSES);
+	size_t bytes = lp_fetch_bytes(&new->fetch) + keeps_reserve * reserve;
 	size_t width = new->width + keeps_reserve *RESERVED_WIDTH;
 
 	LP_EACH(old, &draft->fetches) {

@@ -105,7 +105,10 @@ def bench_many_probes(inputs):
     for work, argv, sites, goal in (
             ("a session of 20 specs", [*record, *(f"{name} n" for name in names[:20])], 20, 2.5),
             ("10,000 sites, counted", [LINEPROBE, "lines", "many.c:1-10000"], 10_000, 10),
-            ("10,000 sites, recorded", [*record, "--max-probes", 10_000, "f[0-9]*"], 10_000, 10)):
+            ("10,000 sites, counted with --no-inherit", [LINEPROBE, "lines", "--no-inherit", "many.c:1-10000"],
+             10_000, 10),
+            ("10,000 sites, recorded with --no-inherit", [*record, "--no-inherit", "--max-probes", 10_000, "f[0-9]*"],
+             10_000, 10)):
         one, many = in_turns([[*record, "f0 n", "--", program], [*argv, "--", program]])
         hit = len(re.findall(r"^ +1 ", many.output, re.M)) if "lines" in argv else stats(capture)["samples"]
         agree("the hits", hit, sites)
