@@ -198,12 +198,70 @@ static bool is_passed_but_undescribed(const struct lp_scope *scope, Dwarf_Die *d
 	       (dwarf_hasattr(die, DW_AT_location) || !scope->site->habits.leaves_unused_parameters_out);
 }
 
+static struct lp_object locate_in_call(const struct lp_scope *scope, const struct declaration *declared);
+
+/*
+ * An entry site may stand after the prologue, and LLVM moves the first statements' work into that. A parameter is
+ * then read from the register in which it came: now if that is untouched, and otherwise at the first instruction.
+ */
+static bool as_it_arrived(const struct lp_scope *scope, const struct declaration *declared, struct lp_object *ret)
+{
+	struct lp_site first = *scope->site;
+	struct lp_scope at_first = *scope;
+
+	first.value_address = first.function_entry;
+	first.view = 0;
+	first.is_at_entry = true;
+	at_first.site = &first;
+
+	struct lp_object object = locate_in_call(&at_first, declared);
+	const struct lp_piece *piece = object.pieces;
+
+	if (piece->kind != LP_PIECE_WORD || piece->term->kind != LP_TERM_REGISTER ||
+	    object.type->size > sizeof(uint64_t))
+		return false;
+	at_first.moment = LP_ENTRY_VALUE;
+	if (!lp_prologue_may_change(scope, piece->term->number))
+		*ret = object;
+	else if (scope->moment == LP_NOW)
+		*ret = lp_object_of_word(scope->arena, object.type, lp_scope_register(&at_first, piece->term->number));
+	else
+		return false;
+	return true;
+}
+
+/*
+ * LLVM describes a parameter that the first statements assign as having that value from the start. What was passed
+ * is never computed, and is a constant only in a local function, and then throughout.
+ */
+static bool is_next_value(const struct lp_scope *scope, Dwarf_Die *die, const struct lp_object *object)
+{
+	const struct lp_term *term = object->pieces->term;
+
+	if (object->pieces->kind != LP_PIECE_WORD)
+		return false;
+	if (term->kind == LP_TERM_CONSTANT)
+		return lifetime_of(scope, die) == LISTED || lp_die_flag(lp_site_function(scope->site), DW_AT_external);
+	while ((term->kind == LP_TERM_BIT_AND || term->kind == LP_TERM_SIGN_EXTEND) &&
+	       term->b->kind == LP_TERM_CONSTANT)
+		term = term->a;
+	return object->piece_count == 1 && term->b;
+}
+
 static struct lp_object locate_in_call(const struct lp_scope *scope, const struct declaration *declared)
 {
+	const struct lp_site *site = scope->site;
 	Dwarf_Die die = declared->die;
 	enum lifetime lifetime = lifetime_of(scope, &die);
 	struct lp_object object = lp_scope_locate(scope, &die, 0);
 
+	if (declared->is_parameter && site->kind == LP_SITE_ENTRY && !site->is_inlined &&
+	    site->habits.assigns_in_prologue && lp_die_lists_calls(lp_site_function(site))) {
+		if (is_next_value(scope, &die, &object))
+			return unavailable(scope, &die, LP_OPTIMISED_OUT);
+		if (!site->is_at_entry && as_it_arrived(scope, declared, &object))
+			return object;
+	}
 	if (lifetime == IN_FRAME && lp_scope_in_prologue(scope) && !is_above_frame(scope, &object) &&
 	    !as_passed(scope, declared, &object))
 		return unavailable(scope, &die, "the frame is not set up");

@@ -101,6 +101,9 @@ bool lp_value_lacks_load(const struct lp_site *site, const struct lp_term *value
 /* Makes unknown each piece of a block's variable that the code shows to be out of date. False if none is. */
 bool lp_withhold_stale(const struct lp_scope *scope, Dwarf_Die *block, Dwarf_Die *variable, struct lp_object *object);
 
+/* Whether the instructions from the function's first up to the site may change the register. */
+bool lp_prologue_may_change(const struct lp_scope *scope, uint64_t number);
+
 /* Moves each piece to the member that it stands for, and drops those that might stand for several. */
 struct lp_object lp_with_omitted_pieces(struct lp_arena *arena, struct lp_object object);
 

@@ -197,3 +197,24 @@ unsigned int lp_inquiry_line(const struct lp_inquiry *inquiry, const struct lp_n
 
 	return rows.count ? rows.items[rows.count - 1].line : 0;
 }
+
+bool lp_prologue_may_change(const struct lp_scope *scope, uint64_t number)
+{
+	struct lp_variables *variables = scope->variables;
+	const struct lp_body *body = lp_index_body_at(variables->index, scope->site->value_address);
+
+	if (!body || !variables->code)
+		return true;
+
+	const struct lp_graph *graph = lp_code_graph(variables->code, body);
+	const struct lp_node *node = graph->entry, *end = lp_graph_at(graph, scope->site->value_address);
+
+	for (; node && end && node < end; node++) {
+		struct lp_register_use use = lp_code_register_use(variables->code, node);
+
+		if (!use.is_access_known || node->instruction.flow == LP_FLOW_CALL ||
+		    (uint64_t)use.changed >> number & 1)
+			return true;
+	}
+	return !node || node != end;
+}

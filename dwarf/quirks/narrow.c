@@ -183,7 +183,7 @@ const struct lp_term *lp_untyped_operand(const struct lp_scope *scope, struct lp
 	const struct lp_term *as_int = as_int_operand(scope, operations, op, operand);
 	const struct lp_type *type = operations.value_type;
 
-	if (!scope->site->habits.can_mark_statements || !type || operand->kind == LP_TERM_CONSTANT)
+	if (!scope->site->habits.narrows_silently || !type || operand->kind == LP_TERM_CONSTANT)
 		return as_int;
 
 	unsigned int inputs = inputs_of(scope, operand);

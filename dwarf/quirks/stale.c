@@ -1,6 +1,6 @@
 /*
  * Values that are not where DWARF says, as the function's own instructions show. Documentation/internals/stale.md has
- * an example for each rule.
+ * the rules side by side.
  */
 #include "inquiry.h"
 
@@ -224,7 +224,7 @@ static bool is_just_written(const struct lp_inquiry *inquiry)
  */
 static bool is_abandoned(struct lp_inquiry *inquiry)
 {
-	if (inquiry->has_list || is_aggregate(inquiry) || !inquiry->scope->site->habits.can_mark_statements ||
+	if (inquiry->has_list || is_aggregate(inquiry) || !inquiry->scope->site->habits.overstates_locations ||
 	    inquiry->scope->site->kind == LP_SITE_ENTRY || !lp_unit_marks_statements(inquiry->body->unit) ||
 	    has_qualifier(inquiry, DW_TAG_volatile_type) || has_qualifier(inquiry, DW_TAG_const_type) ||
 	    is_just_written(inquiry))
@@ -236,6 +236,16 @@ static bool is_abandoned(struct lp_inquiry *inquiry)
 	       lp_inquiry_walk(inquiry, LP_BACKWARD, find_updated_copy) ||
 	       (!lp_inquiry_is_passed(inquiry) && !lp_inquiry_walk(inquiry, LP_BACKWARD, find_escape) &&
 		!lp_inquiry_walk(inquiry, LP_FORWARD, find_escape));
+}
+
+/* A spill slot that nothing will read is out of date if a path to the site has no spill, or one comes further on. */
+static bool awaits_spill(struct lp_inquiry *inquiry)
+{
+	return inquiry->has_list && inquiry->scope->site->habits.spills_lazily &&
+	       !lp_inquiry_walk(inquiry, LP_FORWARD, find_read_before_write) &&
+	       (lp_inquiry_walk(inquiry, LP_FORWARD, find_store) ||
+		(lp_inquiry_walk(inquiry, LP_BACKWARD, find_entry_without_write) &&
+		 (!lp_inquiry_is_passed(inquiry) || lp_inquiry_walk(inquiry, LP_BACKWARD, find_store))));
 }
 
 /* One change of the register is the variable's own definition. */
@@ -254,7 +264,7 @@ static enum lp_walk_step find_second_change(struct lp_instruction_walk *walk, co
 static bool is_overwritten(struct lp_inquiry *inquiry)
 {
 	/* gcc gives one location where it saw one binding, even if the register has been used again by then. */
-	return !inquiry->has_list && inquiry->scope->site->habits.can_mark_statements &&
+	return !inquiry->has_list && inquiry->scope->site->habits.overstates_locations &&
 	       lp_unit_marks_statements(inquiry->body->unit) &&
 	       lp_inquiry_walk(inquiry, LP_BACKWARD, find_second_change);
 }
@@ -272,7 +282,7 @@ static enum lp_walk_step find_join(struct lp_instruction_walk *walk, const struc
 /* Where LLVM folds away the choice between a variable's values at a join, it may go on describing the first. */
 static bool is_outdated_constant(struct lp_inquiry *inquiry)
 {
-	return inquiry->has_list && inquiry->scope->site->habits.masks_ints && !is_parameter(inquiry) &&
+	return inquiry->has_list && inquiry->scope->site->habits.keeps_outdated_constants && !is_parameter(inquiry) &&
 	       !has_qualifier(inquiry, DW_TAG_const_type) &&
 	       (find_join(&inquiry->walk, inquiry->node) == LP_WALK_FOUND ||
 		lp_inquiry_walk(inquiry, LP_BACKWARD, find_join));
@@ -329,7 +339,7 @@ static const char *why_stale(struct lp_inquiry *inquiry)
 			return "nothing has been stored in it yet";
 		if (is_left_in_earlier_poll(inquiry))
 			return "not kept across the await";
-		if (is_abandoned(inquiry))
+		if (is_abandoned(inquiry) || awaits_spill(inquiry))
 			return "its stack slot is not kept up to date";
 	}
 	return is_assigned_out_of_turn(inquiry) ? "its assignment was moved across this line" : NULL;

@@ -51,6 +51,14 @@ def test_values_that_are_up_to_date_are_still_shown():
     assert hits["narrowed"][0]["third"] == 237 and hits["narrowed"][1] == TRUTHS["narrowed"][1]
 
 
+@pytest.mark.parametrize("compiler", ["gcc -O2", "clang -O2"])
+def test_a_parameter_at_the_entry_never_has_its_next_value(compiler):
+    hits, _ = fields_by_probe(build("values/reassigned.c", compiler), {
+        "constant": "to_constant $params", "each": "to_each_other $params"})
+    assert hits["constant"] in ([{"a": 11, "b": 2}], [{"a": None, "b": 2}])
+    assert hits["each"] in ([{"a": 21, "b": 3}], [{"a": 21, "b": None}])
+
+
 def test_an_async_methods_self_does_not_outlive_its_poll():
     source = "values/polled.rs"
     hits, _ = fields_by_probe(build(source, "rustc --edition 2021"), {

@@ -35,6 +35,11 @@ struct lp_habits {
 	bool returns_on_stack;	      /* Go before it had a calling convention with registers */
 
 	/* Locations. */
+	bool overstates_locations; /* gives one location for a whole scope, though the value does not stay there */
+	bool spills_lazily;	   /* lists a slot even where it holds an earlier value, or has yet to be spilled to */
+	bool assigns_in_prologue;  /* a parameter may have its next value by the time that the prologue ends */
+	bool keeps_outdated_constants; /* past a join at which the variable may have another value */
+	bool narrows_silently;	       /* describes a division or a shift in 8 or 16 bits like one on a word */
 	bool omits_pieces;	       /* those of padding, and of members that the function never uses */
 	bool divides_with_sign;	       /* whatever types it gives the operands */
 	bool mixes_operand_types;      /* typed and generic ones, against the rules */

@@ -15,7 +15,7 @@ int main(void)
 
 	sum += stb_vorbis_get_samples_short_interleaved(sound, 2, samples, 1000);
 	sum += stb_vorbis_seek(sound, 1500);
-	sum += stb_vorbis_get_samples_short_interleaved(sound, 1, samples, 500);
+	sum += stb_vorbis_get_samples_short_interleaved(sound, 2, samples, 500);
 	stb_vorbis_close(sound);
 	printf("%ld\n", sum + samples[7]);
 }
