@@ -120,17 +120,46 @@ static struct lp_position read_position(struct lp_routine *routine, unsigned int
 	return position;
 }
 
-/* Go gives an out-of-line function no line, and one that was inlined no file; their first rows tell. */
-static void complete_from_first_row(struct lp_routine *routine, struct lp_position *position)
+/* A Go function without a prologue has no row for its own line. Its parameters are declared there, if it has any. */
+static unsigned int line_above_body(struct lp_routine *routine, struct lp_rows rows)
 {
-	uint64_t entry = routine->is_inlined ? 0 : lp_routine_entry(routine);
-	struct lp_rows rows =
-		entry ? lp_unit_rows_in(routine->unit, (struct lp_extent){ entry, entry + 1 }) : (struct lp_rows){ 0 };
+	Dwarf_Die die = lp_routine_die(routine);
+	unsigned int line = rows.items[0].line;
+	bool has_other_lines = false;
 
-	if (!rows.count)
+	LP_EACH(row, &rows) {
+		if (row->is_prologue_end)
+			return line;
+		has_other_lines |= row->line != line;
+	}
+	LP_EACH_CHILD(child, &die)
+		if (dwarf_tag(&child) == DW_TAG_formal_parameter && lp_die_number(&child, DW_AT_decl_line, 0))
+			return LP_MIN(lp_die_number(&child, DW_AT_decl_line, 0), line);
+	return line - (has_other_lines && line > 1);
+}
+
+/* Go gives an out-of-line function no line, and one that was inlined no file; the rows of the first tell. */
+static void complete_from_rows(struct lp_routine *routine, struct lp_position *position)
+{
+	bool is_go = lp_unit_habits(routine->unit)->language == LP_LANGUAGE_GO;
+
+	for (size_t i = 0; is_go && routine->is_abstract && i < routine->unit->outline.routines.count; i++) {
+		struct lp_routine *copy = &routine->unit->outline.routines.items[i];
+
+		if (copy->origin == routine->entry && !copy->is_inlined && !copy->is_abstract)
+			routine = copy;
+	}
+
+	struct lp_extents extents = routine->is_inlined ? (struct lp_extents){ 0 } : lp_routine_extents(routine);
+	struct lp_rows rows = { 0 };
+
+	LP_EACH(extent, &extents)
+		if (extent->from == lp_routine_entry(routine))
+			rows = lp_unit_rows_in(routine->unit, *extent);
+	if (!rows.count || rows.items[0].address != lp_routine_entry(routine))
 		return;
 	position->file = position->file ?: lp_unit_file(routine->unit, rows.items[0].file_number);
-	position->line = position->line ?: rows.items[0].line;
+	position->line = position->line ?: is_go ? line_above_body(routine, rows) : rows.items[0].line;
 }
 
 struct lp_position lp_routine_definition(struct lp_routine *routine)
@@ -142,7 +171,7 @@ struct lp_position lp_routine_definition(struct lp_routine *routine)
 	if (!details->has_definition) {
 		details->definition = read_position(routine, DW_AT_decl_file, DW_AT_decl_line, DW_AT_decl_column);
 		if (!details->definition.file || !details->definition.line)
-			complete_from_first_row(routine, &details->definition);
+			complete_from_rows(routine, &details->definition);
 		details->has_definition = true;
 	}
 	return details->definition;

@@ -137,11 +137,14 @@ unsigned int lp_unit_next_definition(struct lp_unit *unit, struct lp_position po
 	return has_next ? unit->definitions.items[count].position.line : UINT32_MAX;
 }
 
-void lp_unit_find_copies(struct lp_unit *unit, struct lp_position definition, struct lp_routines *copies)
+void lp_unit_find_copies(struct lp_unit *unit, struct lp_routine *function, struct lp_routines *copies)
 {
+	struct lp_position definition = lp_routine_definition(function);
+
 	LP_EACH(routine, &lp_unit_outline(unit)->routines)
-		if (routine->has_code && is_defined_at(routine, definition) && lp_routine_entry(routine) &&
-		    lp_routine_body(routine))
+		if (routine->has_code && is_defined_at(routine, definition) &&
+		    (definition.line || lp_routine_root(routine) == lp_routine_root(function)) &&
+		    lp_routine_entry(routine) && lp_routine_body(routine))
 			LP_PUSH(copies, routine);
 }
 

@@ -245,6 +245,43 @@ static bool find_by_short_go_name(struct lp_resolver *resolver, struct lp_named_
 	return function->copies.count;
 }
 
+static bool is_body_of(struct lp_routine *body, const struct lp_routines *functions)
+{
+	const char *name = lp_routine_name(body) ?: "", *last = strstr(name, "::{");
+
+	LP_EACH(function, functions) {
+		const char *own = lp_routine_name(*function) ?: "";
+
+		if (last && !strstr(last + 1, "::") && strlen(own) == (size_t)(last - name) &&
+		    lp_starts_with(name, own))
+			return true;
+	}
+	return false;
+}
+
+/* The lines of a Rust async fn are in a function of their own, in a namespace of its name. */
+static void add_async_bodies(struct lp_resolver *resolver, struct lp_named_function *function)
+{
+	if (!function->roots.count || lp_unit_habits(function->roots.items[0]->unit)->language != LP_LANGUAGE_RUST)
+		return;
+
+	struct lp_spelling name = { .text = "{{closure}}",
+				    .bare = "{async_fn#0}" }; /* its linkage name, and its DIE's */
+	LP_SCOPED(lp_named_function) all = { 0 }, own = { 0 };
+
+	lp_index_find_routines(resolver->index, &name, &all.roots);
+	LP_EACH(root, &all.roots)
+		if (is_body_of(*root, &function->roots))
+			LP_PUSH(&own.roots, *root);
+	lp_index_find_copies(resolver->index, &own.roots, &own.routines);
+	LP_EACH(routine, &own.routines) {
+		LP_PUSH(&function->copies,
+			{ lp_routine_body(*routine), *routine, .entry = lp_routine_entry(*routine) });
+		LP_PUSH(&function->routines, *routine);
+	}
+	lp_routines_sort(&function->routines);
+}
+
 struct lp_error *lp_find_function(struct lp_resolver *resolver, struct lp_named_function *function)
 {
 	const struct lp_point *point = resolver->point;
@@ -267,6 +304,8 @@ struct lp_error *lp_find_function(struct lp_resolver *resolver, struct lp_named_
 	}
 	if (may_omit_scopes && !function->copies.count)
 		find_by_short_go_name(resolver, function);
+	if (needs_lines)
+		add_async_bodies(resolver, function);
 	return function->copies.count ? refuse_if_all_folded(resolver, function) : explain_absence(&search);
 }
 

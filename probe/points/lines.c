@@ -37,8 +37,9 @@ static bool is_wanted(struct lp_resolver *resolver, const struct lp_place *start
 	return !opens_function(start) || lp_copy_starts_call(resolver, &copy);
 }
 
-static void add_starts(struct lp_resolver *resolver, const struct lp_source_range *range,
-		       const struct lp_statements *line)
+/* Gives the function whose statement that is, if it has any. */
+static struct lp_routine *add_starts(struct lp_resolver *resolver, const struct lp_source_range *range,
+				     const struct lp_statements *line)
 {
 	LP_SCOPED_FREE struct lp_starts starts = { 0 };
 	struct lp_routine *function = NULL;
@@ -60,6 +61,7 @@ static void add_starts(struct lp_resolver *resolver, const struct lp_source_rang
 	}
 	if (function && !resolver->doubt)
 		resolver->doubt = lp_doubt_line_copies(resolver, range, line, function);
+	return function;
 }
 
 /* The line with a function's name has no row if the brace is on the next. It stands for the entry. */
@@ -84,8 +86,10 @@ static void add_openings(struct lp_resolver *resolver, const struct lp_source_ra
 void lp_add_line(struct lp_resolver *resolver, const struct lp_source_range *range, unsigned int line,
 		 const struct lp_statements *rows)
 {
-	add_starts(resolver, range, rows);
-	if (!resolver->point->source_column)
+	struct lp_routine *function = add_starts(resolver, range, rows);
+
+	/* A closure that is defined in a statement is no part of that. */
+	if (!resolver->point->source_column && (!function || lp_routine_definition(function).line == line))
 		add_openings(resolver, range, line);
 }
 

@@ -16,6 +16,7 @@ enum lp_doubt {
 	LP_DOUBT_LOOP_TEST,
 	LP_DOUBT_FOLDED_COPIES,
 	LP_DOUBT_UNMARKED,
+	LP_DOUBT_RESUMED,
 	LP_DOUBT_UNREADABLE,
 	LP_DOUBT_UNGUARDED,
 	LP_DOUBT_REFUSED,
@@ -112,6 +113,12 @@ void lp_add_entries(struct lp_resolver *resolver, const struct lp_named_function
 
 /* variants.c. Whether another variant of the same constructor or destructor counts the copy's calls already. */
 bool lp_copy_is_extra_variant(struct lp_resolver *resolver, const struct lp_copy *copy);
+
+/* The functions that a coroutine is split into, besides the one that its callers call. */
+enum lp_coroutine_part { LP_NO_COROUTINE_PART, LP_COROUTINE_BODY, LP_COROUTINE_CLEANUP };
+
+enum lp_coroutine_part lp_coroutine_part(struct lp_resolver *resolver, struct lp_routine *routine);
+bool lp_routine_is_async(struct lp_routine *routine); /* the body of a Rust async fn */
 
 /* prologue.c. Moves an entry that is at `start` on to where its parameters can be read. */
 void lp_pass_prologue(struct lp_resolver *resolver, const struct lp_node *start, bool wants_parameters,

@@ -13,12 +13,23 @@ void lp_source_ranges_release(struct lp_source_ranges *ranges)
 	lp_named_function_release(&ranges->function);
 }
 
+/* The body of an async fn is defined at its brace, which may be some lines below its name. */
+static bool is_defined_in(const struct lp_source_range *range, struct lp_routine *routine)
+{
+	struct lp_position definition = lp_routine_definition(routine);
+
+	if (definition.line <= range->first_line || !lp_routine_is_async(routine))
+		return definition.line == range->first_line;
+	return lp_unit_next_definition(routine->unit, (struct lp_position){ range->file, range->first_line,
+									    UINT32_MAX }) >= definition.line;
+}
+
 static struct lp_source_range *range_of(struct lp_source_ranges *ranges, struct lp_routine *routine)
 {
 	struct lp_position definition = lp_routine_definition(routine);
 
 	for (size_t i = ranges->count; i--;)
-		if (ranges->items[i].file == definition.file && ranges->items[i].first_line == definition.line)
+		if (ranges->items[i].file == definition.file && is_defined_in(&ranges->items[i], routine))
 			return &ranges->items[i];
 	return NULL;
 }
@@ -37,17 +48,18 @@ static struct lp_error *find_function_ranges(struct lp_resolver *resolver, struc
 	struct lp_source_range *range;
 
 	LP_TRY(lp_find_function(resolver, function));
-	LP_EACH(routine, &function->routines) {
-		struct lp_position definition = lp_routine_definition(*routine);
+	LP_EACH(copy, &function->copies) {
+		struct lp_routine *routine = copy->routine;
+		struct lp_position definition = routine ? lp_routine_definition(routine) : (struct lp_position){ 0 };
 
 		if (!definition.file || !definition.line)
 			continue;
-		range = range_of(ranges, *routine)
+		range = range_of(ranges, routine)
 				?: LP_PUSH(ranges, { .file = definition.file,
-						     .function_name = lp_routine_name(*routine) ?: point->function,
+						     .function_name = lp_routine_name(routine) ?: point->function,
 						     .function = function,
 						     .first_line = definition.line });
-		lp_units_add(&range->units, (*routine)->unit);
+		lp_units_add(&range->units, routine->unit);
 	}
 	/* A unit may have statements of the function and no copy of it, if they needed no instructions. */
 	LP_EACH(root, &function->roots)
@@ -151,7 +163,7 @@ bool lp_source_range_has(const struct lp_source_range *range, struct lp_routine 
 
 	if (!function || !owner)
 		return !function;
-	return lp_routine_definition(owner).line == range->first_line &&
+	return is_defined_in(range, owner) &&
 	       lp_routines_contain(owner->has_code ? &function->routines : &function->roots, owner);
 }
 

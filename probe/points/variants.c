@@ -1,12 +1,12 @@
 /*
  * A C++ compiler makes up to three functions of one constructor or destructor, and one may run the next: `delete` calls
- * D0, which calls D1 or D2. That is one call in the source.
+ * D0, which calls D1 or D2. That is one call in the source. So is that of a coroutine, whose body becomes a function
+ * that runs at each resumption.
  */
 #include "internal/base/string.h"
+#include "internal/dwarf/die.h"
 #include "internal/dwarf/symbols.h"
 #include "resolver.h"
-
-#include <dwarf.h>
 
 static const char *linkage_name_of(struct lp_routine *routine)
 {
@@ -60,11 +60,45 @@ static bool calls_variant(struct lp_resolver *resolver, const struct lp_copy *co
 	return false;
 }
 
+/* gcc gives the parts the coroutine's name, and its frame for a parameter. */
+static bool takes_frame(struct lp_routine *routine)
+{
+	Dwarf_Die die = lp_routine_die(lp_routine_root(routine));
+
+	if (lp_die_flag(&die, DW_AT_artificial))
+		LP_EACH_CHILD(child, &die)
+			if (dwarf_tag(&child) == DW_TAG_formal_parameter)
+				return !strcmp(dwarf_diename(&child) ?: "", "frame_ptr");
+	return false;
+}
+
+bool lp_routine_is_async(struct lp_routine *routine)
+{
+	return lp_starts_with(lp_routine_root(routine)->name ?: "", "{async_fn#");
+}
+
+enum lp_coroutine_part lp_coroutine_part(struct lp_resolver *resolver, struct lp_routine *routine)
+{
+	if (!routine || lp_unit_habits(routine->unit)->language != LP_LANGUAGE_CXX)
+		return routine && lp_routine_is_async(routine) ? LP_COROUTINE_BODY : LP_NO_COROUTINE_PART;
+
+	const char *name = routine->is_inlined || !routine->has_code ? linkage_name_of(routine)
+								     : name_at(resolver, lp_routine_entry(routine));
+	const char *suffix = strrchr(name ?: "", '.') ?: "";
+
+	if (!strcmp(suffix, ".destroy") || !strcmp(suffix, ".cleanup"))
+		return LP_COROUTINE_CLEANUP;
+	return !strcmp(suffix, ".resume") || takes_frame(routine) ? LP_COROUTINE_BODY : LP_NO_COROUTINE_PART;
+}
+
 /* Of two variants, one that is out of line is kept, since it has a return. */
 bool lp_copy_is_extra_variant(struct lp_resolver *resolver, const struct lp_copy *copy)
 {
 	const char *name = copy->routine ? linkage_name_of(copy->routine) : name_at(resolver, copy->entry);
 
+	if (!strchr(resolver->point->function ?: "", '{') && !copy->is_named_exactly &&
+	    lp_coroutine_part(resolver, copy->routine))
+		return true;
 	/* A linkage name means that variant alone. */
 	if (!name || lp_starts_with(resolver->point->function ?: "", "_Z"))
 		return false;

@@ -16,6 +16,7 @@ const char *lp_doubt_text(enum lp_doubt doubt)
 		[LP_DOUBT_LOOP_TEST] = "its loop has no place where it starts, so each test is a hit",
 		[LP_DOUBT_FOLDED_COPIES] = "the compiler may have folded it away in some copies of the function",
 		[LP_DOUBT_UNMARKED] = "gcc did not mark where it starts",
+		[LP_DOUBT_RESUMED] = "its coroutine may be resumed in the middle of it",
 		[LP_DOUBT_UNREADABLE] = "its function could not be decoded",
 		[LP_DOUBT_UNGUARDED] = "other paths pass its place, and cannot be told apart",
 		[LP_DOUBT_REFUSED] = "some of its copies cannot be probed",
@@ -61,23 +62,25 @@ static const void *holder_of(struct lp_routine *copy, const struct lp_body *body
 }
 
 static const struct lp_routines *copies_of(struct lp_resolver *resolver, const struct lp_units *units,
-					   struct lp_position definition)
+					   struct lp_routine *function)
 {
-	const uintptr_t key[] = { (uintptr_t)definition.file, definition.line, definition.column };
+	struct lp_position definition = lp_routine_definition(function);
+	const uintptr_t key[] = { definition.line ? (uintptr_t)definition.file : (uintptr_t)lp_routine_root(function),
+				  definition.line, definition.column };
 	struct lp_routines *copies;
 	bool is_new;
 
 	resolver->copies.value_size = sizeof(*copies);
 	copies = lp_map_insert(&resolver->copies, key, sizeof(key), &is_new);
 	for (size_t i = 0; is_new && i < units->count; i++)
-		lp_unit_find_copies(units->items[i], definition, copies);
+		lp_unit_find_copies(units->items[i], function, copies);
 	return copies;
 }
 
 enum lp_doubt lp_doubt_line_copies(struct lp_resolver *resolver, const struct lp_source_range *range,
 				   const struct lp_statements *rows, struct lp_routine *function)
 {
-	const struct lp_routines *copies = copies_of(resolver, &range->units, lp_routine_definition(function));
+	const struct lp_routines *copies = copies_of(resolver, &range->units, function);
 	LP_SCOPED(lp_map) holders = { 0 };
 
 	LP_EACH(statement, rows) {

@@ -35,7 +35,7 @@ static bool goes_on_to_test(const struct search *search, const struct lp_block *
 	for (; node <= block->last; node++) {
 		struct lp_register_use use = lp_code_register_use(search->code, node);
 
-		if ((use.read | use.overwritten) & search->holder)
+		if ((use.read | use.changed) & search->holder)
 			return false;
 	}
 	return true;
@@ -78,7 +78,7 @@ bool lp_find_hoisted_starts(struct lp_resolver *resolver, const struct lp_landma
 			    const struct lp_landmark *instruction, struct lp_start start, struct lp_starts *starts)
 {
 	struct search search = { resolver->code, landmarks, instruction->line,
-				 .holder = lp_code_register_use(resolver->code, instruction->node).overwritten };
+				 .holder = lp_code_register_use(resolver->code, instruction->node).changed };
 
 	if (search.holder && instruction->node != instruction->block->last &&
 	    goes_on_to_test(&search, instruction->block, instruction->node + 1))

@@ -169,8 +169,7 @@ static void choose_mark(const struct lp_landmarks *marks, struct lp_arc *arc)
 
 	for (mark = first; mark < end && mark->line != rows.items[rows.count - 1].line;)
 		mark++;
-	arc->is_guessed = mark < end || !lp_may_pass_by(marks, arc->from, end - 1);
-	arc->to = arc->is_guessed && mark == end ? first : mark;
+	arc->to = mark == end && !lp_may_pass_by(marks, arc->from, end - 1) ? first : mark;
 }
 
 /* Adds the arcs from the last landmark of a block, or from outside into a root. */

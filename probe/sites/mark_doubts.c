@@ -39,14 +39,13 @@ static bool is_foreign(const struct statement *statement, const struct lp_arc *a
 
 	const struct lp_nested_line *to = lp_nested_line(statement->marks, arc->to->line), *outer = line->parent;
 
-	/* What is nested above may be the way out of another block. And a head may lead past lines that lost their
-	 * marks. */
+	/* What is nested above may be the way out of another block, and a head may lead past lines without marks. */
 	while (outer && outer->line > from)
 		outer = outer->parent;
 	if (to->depth != line->depth || arc->to->column != to->column || (outer && outer->line == from))
 		return false;
-	return (from > line->line || to > first ||
-		(from < head && arc->via && arc->to->block->predecessors.count > 1)) &&
+	return (from > line->line ||
+		((from < head || to > first) && arc->via && arc->to->block->predecessors.count > 1)) &&
 	       !lp_routine_has_label(statement->marks->function, head, arc->to->line);
 }
 
@@ -69,8 +68,7 @@ static bool goes_on_in_block(const struct statement *statement, const struct lp_
 	return false;
 }
 
-/* A `return` or `break` above the statement is nested in a test. What leaves the block from its own level is neither.
- */
+/* A `return` or `break` above the statement is nested in a test. What leaves from the block's own level is neither. */
 static bool leaves_early(const struct statement *statement, const struct lp_arc *arc)
 {
 	const struct lp_nested_line *line = statement->line;
@@ -180,6 +178,10 @@ static bool is_ahead_of_its_test(const struct lp_landmarks *marks, const struct 
 		if (later->line < mark->line)
 			return false;
 
+	if (getenv("G") && !head->is_loop && mark > marks->items && mark[-1].block == block &&
+	    mark[-1].line == head->line && mark[-1].column == head->column &&
+	    (*getenv("G") == '1' || mark[-1].node == mark->node))
+		return true;
 	struct lp_position test = lp_place_at(LP_SITE_LINE, marks->body, block->last->instruction.address).position;
 
 	return test.file == file && head->line <= test.line && test.line < mark->line;

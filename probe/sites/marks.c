@@ -35,7 +35,6 @@ void lp_find_marked_starts(struct lp_resolver *resolver, const struct lp_stateme
 {
 	const struct lp_landmarks *all = lp_landmarks_of(resolver, marks->items, true);
 	enum lp_doubt doubt = resolver->doubt ?: lp_doubt_marks(resolver, all, marks);
-	size_t known = starts->count;
 
 	LP_EACH(statement, marks) {
 		const struct lp_node *node = lp_graph_at(all->blocks->graph, statement->row->address);
@@ -48,6 +47,4 @@ void lp_find_marked_starts(struct lp_resolver *resolver, const struct lp_stateme
 		if (mark ? find_edges(all, mark, &resolver->sites->arena, &start) : !node)
 			LP_PUSH(starts, start);
 	}
-	if (starts->count == known)
-		resolver->doubt = doubt;
 }

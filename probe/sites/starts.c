@@ -75,6 +75,20 @@ static void form_groups(const struct lp_statements *line, unsigned int column, s
 	}
 }
 
+/*
+ * A coroutine is resumed in the middle of the line that suspended it, and of the loops around that, which then seem to
+ * start there too. Unoptimised code is in the order of the source, so the first start is the true one.
+ */
+static void correct_for_resumption(struct lp_starts *starts, size_t first, bool is_split)
+{
+	bool is_unsure = is_split || starts->count > first + 1;
+
+	if (starts->count > first && lp_routine_is_unoptimised(starts->items[first].place.body->routine))
+		starts->count = first + 1;
+	for (size_t i = first; is_unsure && i < starts->count; i++)
+		starts->items[i].doubt = LP_DOUBT_RESUMED;
+}
+
 void lp_find_starts(struct lp_resolver *resolver, const struct lp_statements *line, struct lp_starts *starts)
 {
 	LP_SCOPED(lp_map) groups = LP_MAP_OF(struct lp_statements);
@@ -82,11 +96,20 @@ void lp_find_starts(struct lp_resolver *resolver, const struct lp_statements *li
 	form_groups(line, resolver->point->source_column, &groups);
 	LP_EACH(value, &groups.values) {
 		struct lp_statements *rows = *value;
+		enum lp_coroutine_part part = lp_coroutine_part(resolver, rows->items->body->routine);
+		size_t known = starts->count;
 
 		if (is_mark(rows->items))
 			lp_find_marked_starts(resolver, rows, starts);
-		else
+		else if (part != LP_COROUTINE_CLEANUP || rows->items->owner != rows->items->body->routine)
 			lp_find_unmarked_starts(resolver, rows, NULL, starts);
+		/* Every mark seems to go on from another, or to be passed by. */
+		if (starts->count == known && is_mark(rows->items)) {
+			LP_PUSH(starts, lp_start_at(rows->items));
+			starts->items[known].doubt = LP_DOUBT_MERGED;
+		}
+		if (part && rows->items->owner == rows->items->body->routine)
+			correct_for_resumption(starts, known, line->items->body != line->items[line->count - 1].body);
 		LP_RELEASE(rows);
 	}
 }

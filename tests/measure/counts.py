@@ -1,118 +1,86 @@
 #!/usr/bin/python3
-"""Measures how often a line probe's hits equal gcov's count for the line.
+"""Measures how many counts of `lineprobe lines` are shown as exact, and how many of those are wrong.
 
-gcov counts the lines of an instrumented build. callgrind counts each instruction of the build under test, and a
-probe's hits are the sum of those counts over the sites that `probe -D` gives.
+Every line of a workload gets real probes. It is scored if it is one simple statement or one `if`, has a count, and
+either ran or was said to. workloads.py has the true counts.
 """
 import argparse
-import collections
-import functools
 import json
-import re
 import sys
+import tempfile
+from dataclasses import dataclass, field
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
-from harness import BUILT, build, json_lines, lineprobe, run  # noqa: E402
+from harness import lineprobe  # noqa: E402
+from workloads import COMPILERS, WORKLOADS, Line, Workload  # noqa: E402
 
-GOALS = {"gcc -O0": 99.5, "gcc -O2": 96.5, "clang -O2": 86.0}
-WORKLOADS = ["stb", "duktape"]
-SOURCES = BUILT / "sources"
-NOT_SIMPLE = re.compile(r"\b(if|else|for|while|do|switch|case|default)\b|[{}]|;.*;|^\s*\w+:")
-
-
-def built(workload, compiler):
-    """Duktape's #line directives name files that do not exist, so it is compiled from a copy without them."""
-    SOURCES.mkdir(parents=True, exist_ok=True)
-    (SOURCES / "duktape.c").write_text(re.sub(r"(?m)^#line .*", "", Path("/usr/share/duktape/duktape.c").read_text()))
-    return build(f"{workload}_workload.c", f"{compiler} -gdwarf-4 -no-pie -w -I{SOURCES} -I/usr/share/duktape -lm")
+MOST_WRONG = 0.01
+LEAST_EXACT = {"gcc -O0": 0.99, "gcc -O2": 0.80, "clang -O2": 0.65}
 
 
-@functools.cache
-def source_lines(path):
-    """A file's lines without comments."""
-    text = Path(path).read_text(errors="replace")
-    return re.sub(r"(?s)/\*.*?\*/|//[^\n]*", lambda comment: "\n" * comment[0].count("\n"), text).split("\n")
+@dataclass
+class Score:
+    lines: int = 0
+    differing: int = 0  # whether marked or not
+    exact: int = 0
+    wrong: list[str] = field(default_factory=list)  # of the exact ones
+    false_nevers: int = 0
+
+    def add(self, other: "Score") -> None:
+        for name, value in vars(other).items():
+            setattr(self, name, getattr(self, name) + value)
+
+    def __str__(self) -> str:
+        return (f"{self.lines:6} lines {self.differing / self.lines:6.1%} differ {self.exact / self.lines:7.1%} exact "
+                f"{len(self.wrong) / self.exact:7.2%} of those wrong, {self.false_nevers} as never")
 
 
-def is_simple(path, number):
-    """Whether a line is one whole statement that is not a branch or a loop."""
-    lines = source_lines(path)
-    text = lines[number - 1].strip()
-    before = next(line.strip() for line in reversed(lines[:number - 1]) if line.strip()[:1] not in ("", "#"))
-    return (text.endswith(";") and not NOT_SIMPLE.search(text) and text.count("(") == text.count(")")
-            and before.endswith((";", "{", "}", ")", ":", "else")))
+def measure(workload: Workload, compiler: str, truth: dict[Line, int]) -> Score:
+    files = sorted({path for (path, _), count in truth.items() if count})
+    with tempfile.TemporaryDirectory() as folder:
+        output = Path(folder, "lines.json")
+        lineprobe("lines", "--format", "json", "-o", output, *files, "--", workload.built(compiler), timeout=3600)
+        answer = json.loads(output.read_text())
+    assert answer["lost"] == 0 and answer["observed"] == 1
+    score = Score()
+    for row in answer["lines"]:
+        true_count = truth.get((row["file"], row["line"]))
+        if true_count is None or not true_count + row["count"]:
+            continue
+        score.lines += 1
+        score.differing += row["count"] != true_count
+        score.exact += row["exact"]
+        if row["exact"] and row["count"] != true_count:
+            score.wrong.append(f"{row['file']}:{row['line']}: {row['count']} for {true_count}")
+            score.false_nevers += not row["count"]
+    return score
 
 
-def gcov_counts(workload):
-    program = built(workload, "gcc -O0 --coverage")
-    for old in program.parent.glob("*.gcda"):
-        old.unlink()
-    run(program)
-    report = json.loads(run("gcov", "--json-format", "--stdout", *program.parent.glob("*.gcda")).stdout)
-    counts = collections.Counter()
-    for file in (file for file in report["files"] if re.search("stb|duktape", Path(file["file"]).name)):
-        for line in file["lines"]:
-            if line["count"] and is_simple(file["file"], line["line_number"]):
-                counts[f"{Path(file['file']).name}:{line['line_number']}"] += line["count"]
-    return counts
-
-
-def instruction_counts(program):
-    profile = program.parent / "callgrind.out"
-    if not profile.exists():
-        run("valgrind", "--tool=callgrind", "--dump-instr=yes", "--dump-line=no", "--compress-pos=no",
-            "--compress-strings=no", "--skip-plt=no", f"--callgrind-out-file={profile}", program, timeout=600)
-    counts, is_own, is_call_cost = collections.Counter(), False, False
-    for line in profile.read_text().splitlines():
-        if line.startswith("ob="):
-            is_own = line == f"ob={program}"
-        elif line.startswith("0x") and is_own and not is_call_cost:
-            address, count = line.split()
-            counts[int(address, 16)] += int(count)
-        is_call_cost = line.startswith("calls=")
-    return counts
-
-
-def statement_lines(program):
-    """The lines that have an is_stmt row, by binutils."""
-    table = run("objdump", "--dwarf=decodedline", "--wide", program).stdout
-    return {f"{Path(file).name}:{line}" for file, line in re.findall(r"(?m)^(\S+) +(\d+) +0x\w+ .*x$", table)}
-
-
-def site_addresses(program, specs):
-    arguments = [word for spec in specs for word in ("-D", spec)]
-    result = lineprobe("probe", "-x", program, "--format", "json", *arguments, status=None, timeout=600)
-    return {probe["spec"]: [int(site["address"], 16) for site in probe.get("sites", [])]
-            for probe in json_lines(result.stdout)}
-
-
-def measure(workload, compiler, expected, show_misses):
-    program = built(workload, compiler)
-    executed = instruction_counts(program)
-    specs = sorted(expected.keys() & statement_lines(program))
-    sites = site_addresses(program, specs)
-    hits = {spec: sum(executed[address] for address in sites[spec]) for spec in specs}
-    misses = [spec for spec in specs if hits[spec] != expected[spec]]
-    for spec in misses if show_misses else []:
-        print(f"  {spec}: {hits[spec]} hits, gcov {expected[spec]}, at", *(hex(address) for address in sites[spec]))
-    exact = 100 * (1 - len(misses) / len(specs))
-    print(f"{workload:8} {compiler:10} {exact:6.2f}% exact of {len(specs)} simple statement lines that ran"
-          f" (goal {GOALS[compiler]}%)", flush=True)
-    return exact >= GOALS[compiler]
-
-
-def main():
+def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--workload", choices=WORKLOADS, action="append")
-    parser.add_argument("--compiler", choices=GOALS, action="append")
-    parser.add_argument("--misses", action="store_true", help="list the lines whose counts differ")
+    parser.add_argument("--compiler", choices=sum(COMPILERS.values(), []), action="append")
+    parser.add_argument("--misses", action="store_true", help="list the wrong counts, but for the held-out programs")
     options = parser.parse_args()
-    results = []
-    for workload in options.workload or WORKLOADS:
-        expected = gcov_counts(workload)
-        results += [measure(workload, compiler, expected, options.misses) for compiler in options.compiler or GOALS]
-    return 0 if all(results) else 1
+    held_out = {compiler: Score() for compiler in LEAST_EXACT}
+    for name in options.workload or WORKLOADS:
+        workload = WORKLOADS[name]
+        compilers = [it for it in COMPILERS[workload.suffix] if it in (options.compiler or [it])]
+        truth = workload.true_counts() if compilers else {}
+        for compiler in compilers:
+            score = measure(workload, compiler, truth)
+            print(f"{name:12} {compiler:11}", score, flush=True)
+            if workload.is_held_out:
+                held_out[compiler].add(score)
+            elif options.misses:
+                print(*(f"  {miss}\n" for miss in score.wrong), sep="", end="")
+    status = 0
+    for compiler, score in held_out.items():
+        if score.lines:
+            print(f"{'held out':12} {compiler:11}", score, f"(goals {LEAST_EXACT[compiler]:.0%}, {MOST_WRONG:.0%})")
+            status |= score.exact < LEAST_EXACT[compiler] * score.lines or len(score.wrong) > MOST_WRONG * score.exact
+    return status
 
 
 if __name__ == "__main__":

@@ -143,8 +143,8 @@ void lp_unit_find_inlined_calls(struct lp_unit *unit, struct lp_line_range lines
 /* The line where the next function of the file starts, other than a lambda; UINT32_MAX if none does. */
 unsigned int lp_unit_next_definition(struct lp_unit *unit, struct lp_position position);
 
-/* Appends all copies, inlined ones too, of the function that is defined at the position. */
-void lp_unit_find_copies(struct lp_unit *unit, struct lp_position definition, struct lp_routines *copies);
+/* Appends all copies of the source of a function: inlined ones, and a template's other instances. */
+void lp_unit_find_copies(struct lp_unit *unit, struct lp_routine *function, struct lp_routines *copies);
 
 /* Appends the out-of-line copies of the functions whose definitions start on the line. */
 void lp_unit_find_defined_at(struct lp_unit *unit, const char *file, unsigned int line, struct lp_routines *hosts);
