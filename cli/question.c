@@ -166,17 +166,6 @@ const char *cli_argument_name(struct lp_arena *arena, const struct lp_argument *
 	return lp_arena_strdup(arena, lp_expression_name(argument->expression));
 }
 
-/* Where the word "if" starts, or else the end of the text. */
-static size_t end_of_arguments(const struct lp_spec *spec)
-{
-	const char *at = spec->text;
-
-	while (spec->condition && (at = strstr(at + 1, "if")))
-		if (isblank((unsigned char)at[-1]) && !isalnum((unsigned char)at[2]) && !strchr("_=", at[2]))
-			return at - spec->text;
-	return strlen(spec->text);
-}
-
 bool cli_spec_has_field(struct lp_arena *arena, const struct lp_spec *spec, const char *name)
 {
 	LP_EACH(argument, &spec->arguments)
@@ -192,7 +181,7 @@ struct lp_error *cli_question_fetch(struct cli_question *question, const char **
 	LP_SCOPED(lp_spec) *given = NULL, *longer = NULL;
 
 	LP_TRY(lp_spec_parse(*spec, &given));
-	size_t end = end_of_arguments(given);
+	size_t end = given->arguments_end;
 	const char *text = lp_arena_format(arena, "%.*s %s %s", (int)end, *spec, argument, *spec + end);
 
 	LP_TRY(lp_spec_parse(text, &longer));

@@ -25,11 +25,6 @@ static void parts_release(struct parts *parts)
 }
 LP_DEFINE_SCOPED_VALUE(parts)
 
-static bool mentions(const struct lp_expression *node, enum lp_expression_kind kind)
-{
-	return node && (node->kind == kind || mentions(node->left, kind) || mentions(node->right, kind));
-}
-
 static void split_condition(struct parts *parts, const struct lp_expression *node)
 {
 	if (node->kind == LP_EXPRESSION_BINARY && node->op == LP_OP_AND) {
@@ -37,11 +32,12 @@ static void split_condition(struct parts *parts, const struct lp_expression *nod
 		split_condition(parts, node->right);
 		return;
 	}
-	if (mentions(node, LP_EXPRESSION_DURATION)) {
+	if (lp_expression_mentions(node, LP_EXPRESSION_DURATION)) {
 		lp_text_printf(&parts->by_reader, "%s(%s)", parts->by_reader.size ? " && " : "", node->text);
 		return;
 	}
-	bool needs_end = mentions(node, LP_EXPRESSION_RETVAL) || mentions(node, LP_EXPRESSION_ENTRY);
+	bool needs_end =
+		lp_expression_mentions(node, LP_EXPRESSION_RETVAL) || lp_expression_mentions(node, LP_EXPRESSION_ENTRY);
 	const struct lp_expression **part = needs_end ? &parts->at_end : &parts->at_entry;
 	struct lp_expression both = *parts->given->condition;
 

@@ -25,6 +25,18 @@ static struct lp_error *return_spec(struct cli_question *question, const struct 
 	return NULL;
 }
 
+/* A lone function's condition is its entry's, unless only its return can decide that. */
+static void move_condition_to_return(struct cli_question *question, const struct lp_spec *entry)
+{
+	struct lp_spec_request *specs = question->live.targets.specs.items;
+
+	if (!lp_expression_mentions(entry->condition, LP_EXPRESSION_DURATION) &&
+	    !lp_expression_mentions(entry->condition, LP_EXPRESSION_RETVAL))
+		return;
+	specs[0].text = lp_arena_strndup(&question->arena, entry->text, entry->arguments_end);
+	specs[1].text = lp_arena_format(&question->arena, "%s %s", specs[1].text, entry->text + entry->arguments_end);
+}
+
 /* Whether --by means a value of the closing hit: the result, or one that only the second spec names. */
 static bool groups_by_end(struct cli_question *question, const struct lp_spec *from, const struct lp_spec *to)
 {
@@ -43,8 +55,10 @@ static struct lp_error *complete_specs(struct cli_question *question, struct lp_
 	const char *key = options->rule.key;
 
 	LP_TRY(lp_spec_parse(specs->items[0].text, &from));
-	if (specs->count == 1)
+	if (specs->count == 1) {
 		LP_TRY(return_spec(question, from, &LP_PUSH(specs, specs->items[0])->text));
+		move_condition_to_return(question, from);
+	}
 	LP_TRY(lp_spec_parse(specs->items[1].text, &to));
 	*is_one_call = !key && lp_specs_are_one_call(from, to);
 	for (size_t i = 0; key && i < specs->count; i++)

@@ -225,6 +225,22 @@ const struct lp_signature *lp_btf_signature(struct lp_btf *btf, const char *modu
 	return signature;
 }
 
+const struct lp_type *lp_btf_type(struct lp_btf *btf, const char *module, const char *name, bool is_tag)
+{
+	static const uint32_t kinds[] = { BTF_KIND_TYPEDEF, BTF_KIND_STRUCT, BTF_KIND_UNION, BTF_KIND_ENUM };
+	struct unit *unit = unit_named(btf, "vmlinux", NULL);
+
+	if (module && unit->btf)
+		unit = unit_named(btf, module, unit->btf);
+	for (size_t i = is_tag; unit->btf && i < LP_COUNT(kinds); i++) {
+		int id = btf__find_by_name_kind(unit->btf, name, kinds[i]);
+
+		if (id > 0)
+			return type_of(unit, id);
+	}
+	return NULL;
+}
+
 struct lp_btf *lp_btf_new(void)
 {
 	struct lp_btf *btf = LP_NEW(struct lp_btf);

@@ -4,6 +4,8 @@
 #include "../walk/walk.h"
 #include "apply.h"
 
+#include "internal/dwarf/value.h"
+
 static const struct lp_type *enum_of(struct lp_arena *arena, const struct lp_enumerator *names, size_t count)
 {
 	struct lp_type type = { .kind = LP_TYPE_ENUM, .name = "a string", .size = sizeof(uint64_t), .count = count };
@@ -14,9 +16,9 @@ static const struct lp_type *enum_of(struct lp_arena *arena, const struct lp_enu
 
 struct lp_object lp_object_of_text(struct lp_arena *arena, const char *text)
 {
-	struct lp_enumerator name = { lp_arena_strdup(arena, text), 0 };
+	struct lp_enumerator name = { lp_arena_strdup(arena, text), lp_number_of_text(text) };
 
-	return lp_object_of_word(arena, enum_of(arena, &name, 1), lp_term_constant(arena, 0));
+	return lp_object_of_word(arena, enum_of(arena, &name, 1), lp_term_constant(arena, name.number));
 }
 
 static struct lp_error *evaluate_test(const struct lp_scope *scope, lp_evaluator *evaluate,
@@ -45,7 +47,7 @@ static struct lp_error *choose_string(const struct lp_scope *scope, lp_evaluator
 	const struct lp_term *test, *then, *otherwise;
 
 	if (side->kind == LP_EXPRESSION_STRING) {
-		struct lp_enumerator name = { side->string, names->count };
+		struct lp_enumerator name = { side->string, lp_number_of_text(side->string) };
 
 		LP_PUSH(names, name);
 		*ret = lp_term_constant(scope->arena, name.number);

@@ -510,6 +510,12 @@ struct lp_error *lp_parse_condition(const char *text, size_t *position, struct l
 	return NULL;
 }
 
+bool lp_expression_mentions(const struct lp_expression *expression, enum lp_expression_kind kind)
+{
+	return expression && (expression->kind == kind || lp_expression_mentions(expression->left, kind) ||
+			      lp_expression_mentions(expression->right, kind));
+}
+
 const char *lp_expression_name(const struct lp_expression *expression)
 {
 	switch (expression->kind) {
@@ -522,6 +528,7 @@ const char *lp_expression_name(const struct lp_expression *expression)
 		return "len";
 	case LP_EXPRESSION_SIZE:
 		return "sizeof";
+	case LP_EXPRESSION_UNARY:
 	case LP_EXPRESSION_BINARY:
 	case LP_EXPRESSION_CHOICE:
 		return NULL;

@@ -206,6 +206,8 @@ struct lp_error *lp_scope_find_type(const struct lp_scope *scope, const char *na
 		*ret = lp_type_from_die(&scope->variables->types, &die);
 	else
 		*ret = own ? standard_integer(own) : type_of_words(parsed.words);
+	if (!*ret && own && scope->surroundings)
+		*ret = scope->surroundings->find_type(scope, own, parsed.words & TAG);
 	if (!*ret && !scope->variables->index)
 		return lp_error_at(LP_NO_DEBUG, column, "finding the type '%s' needs debug information", name);
 	if (!*ret)

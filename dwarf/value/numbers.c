@@ -2,6 +2,8 @@
 #include "arithmetic.h"
 #include "evaluate.h"
 
+#include "internal/base/map.h"
+
 #include <math.h>
 
 static double extended_real(uint64_t mantissa, uint64_t sign_and_exponent)
@@ -43,6 +45,11 @@ static void finish_enum(const struct lp_recipe *recipe, struct lp_value *value)
 	value->kind = recipe->is_signed ? LP_VALUE_SIGNED : LP_VALUE_UNSIGNED;
 }
 
+uint64_t lp_number_of_text(const char *text)
+{
+	return lp_hash(text, strlen(text)) >> 1;
+}
+
 static void name_function(struct lp_evaluation *evaluation, const struct lp_recipe *recipe, struct lp_value *pointer)
 {
 	const struct lp_raw_hit *hit = evaluation->hit;
@@ -54,6 +61,8 @@ static void name_function(struct lp_evaluation *evaluation, const struct lp_reci
 		pointer->kind = LP_VALUE_ENUM;
 		pointer->length = strlen(pointer->text);
 	}
+	if (pointer->text && recipe->is_return_address)
+		pointer->unsigned_number = lp_number_of_text(pointer->text);
 }
 
 bool lp_finish_number(struct lp_evaluation *evaluation, const struct lp_recipe *recipe, struct lp_value *value)

@@ -1,4 +1,4 @@
-/* What a spec's expressions ask about other functions than the probed one: $caller and $within(). */
+/* What a spec's expressions ask about other functions and files: $caller, $within(), errno and types. */
 #pragma once
 
 #include "../plan/planner.h"
@@ -25,6 +25,7 @@ struct lp_context {
 	struct lp_target *target;
 	const struct lp_plan_options *options;
 	LP_VECTOR(struct lp_named_other *) others;
+	LP_VECTOR(struct lp_variables *) of_loaded_files; /* as far as types were looked for */
 };
 
 static inline struct lp_context *lp_context_of(const struct lp_scope *scope)

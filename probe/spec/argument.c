@@ -207,6 +207,12 @@ struct lp_error *lp_spec_argument(struct spec_parser *parser)
 	const char *start = parser->at;
 	struct lp_argument argument = { .kind = LP_ARGUMENT_EXPRESSION };
 
+	size_t operator_length = strspn(start, "+-*/%&|^<>=!?~");
+
+	if (operator_length && ends_word(start[operator_length]) && parser->spec->arguments.count)
+		return lp_error_hint(
+			SYNTAX_ERROR(parser, start, "an operator stands between two arguments"),
+			"an argument holds blanks in parentheses: gap=(end - start); a condition follows 'if'");
 	LP_TRY(lp_spec_value(parser, false, &argument));
 	if (!ends_word(*parser->at))
 		return unexpected_text(parser);

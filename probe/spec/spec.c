@@ -78,6 +78,7 @@ static struct lp_error *parse_condition(struct spec_parser *parser)
 {
 	struct lp_spec *spec = parser->spec;
 
+	spec->arguments_end = parser->at - spec->text;
 	take(parser, "if");
 	if (!skip_blanks(parser))
 		return SYNTAX_ERROR(parser, parser->at, "expected a condition after 'if'");
@@ -111,6 +112,7 @@ struct lp_error *lp_spec_parse(const char *text, struct lp_spec **ret)
 	LP_SCOPED(lp_spec) *spec = LP_NEW(struct lp_spec);
 
 	spec->text = lp_arena_strdup(&spec->arena, text);
+	spec->arguments_end = strlen(text);
 	struct spec_parser parser = { spec, spec->text };
 
 	LP_TRY(lp_error_subject(parse_spec(&parser), text));

@@ -194,3 +194,13 @@ const struct lp_signature *lp_target_signature(struct lp_target *target, const c
 	kernel->btf = kernel->btf ?: lp_btf_new();
 	return lp_btf_signature(kernel->btf, module, function);
 }
+
+const struct lp_type *lp_target_btf_type(struct lp_target *target, const char *name, bool is_tag)
+{
+	struct lp_kernel_target *kernel = target->kernel;
+
+	if (!kernel || !kernel->is_running)
+		return NULL;
+	kernel->btf = kernel->btf ?: lp_btf_new();
+	return lp_btf_type(kernel->btf, target->kind == LP_TARGET_MODULE ? target->name : NULL, name, is_tag);
+}

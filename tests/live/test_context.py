@@ -52,6 +52,20 @@ def test_a_duration_is_tested_in_the_kernel_and_summed_up():
     assert summary["count"] == 1 and summary["min"] >= 300e6 and "runs in BPF" in result.stderr
 
 
+def test_summaries_and_session_files_take_context(tmp_path):
+    program = build(NEST, COMPILERS[1])
+    rows = [line.split()[:2] for line in lineprobe("hist", "leaf $caller", "--", program).stdout.splitlines()]
+    assert ["handle", "30"] in rows and ["spread", "2"] in rows
+    assert ": 1 span," in lineprobe("latency", "nap if $duration > 250ms && $retval", "--", program).stdout
+    (tmp_path / "nest.probes").write_text(f'''
+        probe inner=leaf "{{by}} if {{inside}}" if $within(handle)
+        probe slow=nap%return $duration if $retval
+        run {program}
+        expect inner.count == 36
+        expect slow.duration.min >= 300000000''')
+    lineprobe("run", tmp_path / "nest.probes")
+
+
 def test_goroutines_that_move_and_panic():
     hits, _ = trace("all=main.leaf inside number $goid $within(main.handle) failed=(err != nil) $caller",
                     "slow=main.handle%return panics if $duration >= 20ms", command=[build("context/routines.go", "go")])

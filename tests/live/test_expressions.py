@@ -37,6 +37,11 @@ def test_errno(compiler):
     assert fields("attempt%return errno", compiler=compiler) == [{"errno": 9}, {"errno": 2}]
 
 
+def test_a_cast_in_a_library_finds_the_program_s_type():
+    assert fields("open start=((struct job *)file)->cost if file == \"/nonexistent/file\"") == [
+        {"start": int.from_bytes(b"/nonexis", "little")}]
+
+
 def test_errno_beside_a_macro():
     assert fields("attempt%return which if errno == ENOENT") == [{"which": 1}]
 

@@ -68,12 +68,17 @@ static void write_text(struct lp_text *out, const struct lp_type *type)
 
 	if (type->kind == LP_TYPE_POINTER && type->target->kind == LP_TYPE_STRUCT)
 		shown = type->target;
-	lp_text_printf(out, "/* offset %6llu */ ", (unsigned long long)lp_type_size(shown));
+
+	unsigned long long size = lp_type_size(shown);
+
+	lp_text_printf(out, "%-20s", shown->kind == LP_TYPE_STRUCT ? "/* offset   size */" : "");
 	lp_text_safe(out, shown->name);
 	if (shown->kind != LP_TYPE_STRUCT && shown->kind != LP_TYPE_ENUM) {
-		if (shown->kind == LP_TYPE_INTEGER)
-			lp_text_add(out, shown->is_signed ? " /* a signed integer */" : " /* an unsigned integer */");
-		lp_text_char(out, '\n');
+		lp_text_printf(out, " /* %ssize %llu */\n",
+			       !lp_type_is_integer(shown) ? ""
+			       : shown->is_signed	  ? "signed, "
+							  : "unsigned, ",
+			       size);
 		return;
 	}
 	lp_text_add(out, " {\n");
@@ -87,7 +92,7 @@ static void write_text(struct lp_text *out, const struct lp_type *type)
 		lp_value_text(out, &number);
 		lp_text_add(out, ",\n");
 	}
-	lp_text_printf(out, "%20s}%s\n", "", shown == type ? "" : " *");
+	lp_text_printf(out, "%20s}%s /* size %llu */\n", "", shown == type ? "" : " *", size);
 }
 
 static void write_members_json(struct lp_text *out, const struct lp_type *type, uint64_t bit_offset, int depth)
@@ -134,14 +139,21 @@ static void write_json(struct lp_text *out, const struct lp_type *type)
 	lp_text_char(out, '\n');
 }
 
+static struct lp_error *find_in_btf(struct lp_target *target, const char *name, const struct lp_type **ret)
+{
+	const char *blank = strrchr(name, ' ');
+
+	*ret = lp_target_btf_type(target, blank ? blank + 1 : name, blank);
+	return *ret ? NULL : lp_target_needs_debug(target, "a type that BTF lacks");
+}
+
 struct lp_error *probe_types(struct probe_command *command)
 {
 	struct lp_target *target;
 
 	LP_TRY(probe_open_target(command, &command->targets.pending, &target));
-	if (!target->binary)
-		return lp_target_needs_debug(target, "a type");
-	LP_TRY(lp_binary_dwarf(target->binary, &(Dwarf *){ NULL }));
+	if (target->binary)
+		LP_TRY(lp_binary_dwarf(target->binary, &(Dwarf *){ NULL }));
 
 	LP_SCOPED(lp_variables) *variables =
 		lp_variables_new(target->arch, target->binary, target->index, target->code, &command->arena);
@@ -150,7 +162,8 @@ struct lp_error *probe_types(struct probe_command *command)
 	LP_EACH(name, &command->type_names) {
 		const struct lp_type *type;
 
-		LP_TRY(lp_scope_find_type(&scope, *name, 0, &type));
+		LP_TRY(target->binary ? lp_scope_find_type(&scope, *name, 0, &type)
+				      : find_in_btf(target, *name, &type));
 		(command->is_json ? write_json : write_text)(&command->out, type);
 	}
 	return NULL;

@@ -10,3 +10,6 @@ void lp_btf_free(struct lp_btf *btf);
 
 /* module is NULL for the kernel itself. NULL if there is no BTF or no such function; it lives as long as btf. */
 const struct lp_signature *lp_btf_signature(struct lp_btf *btf, const char *module, const char *function);
+
+/* Likewise. A tag is the name of a struct, a union or an enum, which a typedef of that name otherwise goes before. */
+const struct lp_type *lp_btf_type(struct lp_btf *btf, const char *module, const char *name, bool is_tag);

@@ -100,6 +100,8 @@ struct lp_error *lp_parse_condition(const char *text, size_t *position, struct l
 /* Whether the text starts with a $ word of expressions, rather than one of the kernel's. */
 bool lp_is_expression_word(const char *text);
 
+bool lp_expression_mentions(const struct lp_expression *expression, enum lp_expression_kind kind); /* NULL does not */
+
 /* What its value is called: the last member, or else the variable. NULL for what is computed from several. */
 const char *lp_expression_name(const struct lp_expression *expression);
 

@@ -31,6 +31,9 @@ struct lp_surroundings {
 
 	/* The files of the traced processes, in the loader's order; NULL past the last. */
 	struct lp_binary *(*loaded_file)(const struct lp_scope *scope, size_t index);
+
+	/* A type that the site's own file lacks, by its bare name; or NULL. */
+	const struct lp_type *(*find_type)(const struct lp_scope *scope, const char *name, bool is_tag);
 };
 
 struct lp_scope {

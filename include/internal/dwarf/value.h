@@ -50,6 +50,9 @@ void lp_value_json(struct lp_text *out, const char *key, const struct lp_value *
 /* 0.1f is 0.10000000149011612 as a double; this gives the double that has the digits of the source. */
 double lp_value_real(const struct lp_value *value);
 
+/* The number of an enum that stands for a text, so that equal texts are equal values. */
+uint64_t lp_number_of_text(const char *text);
+
 /* A total order: numbers as numbers, strings by their bytes, unavailable values last. */
 int lp_value_compare(const struct lp_value *a, const struct lp_value *b);
 

@@ -51,6 +51,7 @@ struct lp_spec {
 	struct lp_point point;
 	LP_VECTOR(struct lp_argument) arguments;
 	const struct lp_expression *condition; /* or NULL */
+	size_t arguments_end;		       /* in the text: at the word `if`, or at the end */
 	const char *message;		       /* as a catalog has it; or NULL */
 	bool tells_calls; /* not in the text: set it for each hit to say which call it belongs to */
 	bool ends_span;	  /* likewise: it is the entry or the return of a timed call, which for a coroutine lasts until

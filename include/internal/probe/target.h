@@ -86,3 +86,4 @@ struct lp_error *lp_target_hint_elsewhere(struct lp_target *target, const char *
 
 /* From the running kernel's BTF. NULL when there is none, or it lacks the function. */
 const struct lp_signature *lp_target_signature(struct lp_target *target, const char *function);
+const struct lp_type *lp_target_btf_type(struct lp_target *target, const char *name, bool is_tag);
