@@ -1,6 +1,8 @@
 # `make help` lists the targets.
 VERSION := 0.1.0
 SONAME := liblineprobe.so.0
+LIBRARY_PACKAGES := libc6-dev libdw-dev libelf-dev libtraceevent-dev libtracefs-dev libbpf-dev libcapstone-dev \
+	libiberty-dev libzstd-dev zlib1g-dev libbz2-dev libjansson-dev
 .DEFAULT_GOAL := all
 include cli/package/cross.mk
 BUILD ?= build
@@ -68,8 +70,6 @@ $(BUILD)/man/%.1: Documentation/man/%.md | $(AFTER_DEPS)
 		-M volume='lineprobe manual' -o $@ $<
 	@sed -i 's/^\.TH .*/&\n.ad l\n.nh/; s/^tab(|) expand/tab(|)/; s/^\.EX$$/.RS 4\n.EX/; s/^\.EE$$/.EE\n.RE/' $@
 
-LIBRARY_PACKAGES := libc6-dev libdw-dev libelf-dev libtraceevent-dev libtracefs-dev libbpf-dev libcapstone-dev \
-	libiberty-dev libzstd-dev zlib1g-dev libbz2-dev libjansson-dev
 BUILD_PACKAGES := gcc pkg-config lowdown dpkg-dev $(LIBRARY_PACKAGES) $(CROSS_PACKAGES)
 TEST_PACKAGES := libcmocka-dev python3-pytest python3-pytest-xdist g++ clang libc++-dev libc++abi-dev lld mold llvm libclang-rt-dev rustc \
 	golang-go gfortran musl-tools gdb linux-perf trace-cmd dwz debuginfod python3-dbg libc6-dbg libstb-dev duktape-dev \

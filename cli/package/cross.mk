@@ -12,7 +12,7 @@ endif
 ifneq ($(TARGET_ARCH),$(HOST_ARCH))
 TRIPLET := $(if $(filter arm64,$(TARGET_ARCH)),aarch64,x86_64)-linux-gnu
 BUILD ?= build/$(TARGET_ARCH)
-SYSROOT ?= $(abspath $(BUILD))/sysroot
+SYSROOT ?= $(abspath $(BUILD))/sysroot-$(firstword $(shell echo $(LIBRARY_PACKAGES) | cksum))
 CC := $(TRIPLET)-gcc
 AR := $(TRIPLET)-ar
 STRIP := $(TRIPLET)-strip

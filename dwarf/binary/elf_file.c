@@ -41,7 +41,8 @@ static struct lp_error *check_extent(const struct lp_elf_file *file)
 	const GElf_Ehdr *header = &file->header;
 	size_t size = 0;
 
-	elf_rawfile(file->elf, &size);
+	if (!elf_rawfile(file->elf, &size) && errno == ENOMEM)
+		return lp_error_system(errno, "cannot read %s", file->path);
 	bool is_whole = fits(header->e_shoff, (uint64_t)header->e_shnum * header->e_shentsize, size) &&
 			fits(header->e_phoff, (uint64_t)header->e_phnum * header->e_phentsize, size);
 
@@ -109,7 +110,10 @@ struct lp_error *lp_elf_file_adopt(int fd, const char *path, struct lp_elf_file 
 
 	file->path = lp_strdup(path);
 	file->fd = fd;
+	errno = 0;
 	file->elf = dwelf_elf_begin(fd); /* which also unpacks .xz and .gz */
+	if (!file->elf && errno == ENOMEM)
+		return lp_error_system(errno, "cannot read %s", path);
 	if (!file->elf || !gelf_getehdr(file->elf, &file->header))
 		return not_elf(file);
 	LP_TRY(check_extent(file));

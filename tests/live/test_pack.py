@@ -35,7 +35,7 @@ def test_reports_the_same_with_the_files_gone(tmp_path, flags):
 
 
 def test_the_python_example_grows_by_less_than_a_megabyte(tmp_path):
-    python, capture, packed = private_copy("python3.11d", tmp_path), tmp_path / "first.data", tmp_path / "packed.data"
+    python, capture, packed = private_copy("python3d", tmp_path), tmp_path / "first.data", tmp_path / "packed.data"
     record(capture, "-g", "list_resize:12 newsize self->allocated", command=[python, "-c", "import json"])
     before = lineprobe("report", "-i", capture, "--format", "folded").stdout
     lineprobe("pack", "-i", capture, "-o", packed)

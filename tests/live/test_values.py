@@ -366,7 +366,7 @@ def test_the_kernels_limits_hold_for_large_requests():
 
 
 def test_python_equals_gdb_hit_for_hit_thorough(tmp_path):
-    python = private_copy("python3.11d", tmp_path)
+    python = private_copy("python3d", tmp_path)
     command = [python, "-I", "-S", "-c", "x = list(range(300))\nwhile x: x.pop()"]
     record(tmp_path / "capture", "list_resize:12 newsize self->allocated", command=command)
     hits = script(tmp_path / "capture")

@@ -130,7 +130,7 @@ class Guest:
             listener.bind(str(path))
             listener.listen()
             self.start(shutil.which("virtiofsd", path="/usr/libexec:/usr/lib/qemu"), f"--fd={listener.fileno()}",
-                       "-o", f"source={folder},cache={cache},sandbox=chroot,log_level=err",
+                       "-o", f"source={folder},cache={cache},sandbox=chroot",
                        pass_fds=[listener.fileno()])
         return ["-chardev", f"socket,id={tag},path={path}", "-device", f"vhost-user-fs-pci,chardev={tag},tag={tag}"]
 
