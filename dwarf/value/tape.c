@@ -230,7 +230,7 @@ struct lp_value lp_read_tape(struct lp_evaluation *evaluation, const struct lp_r
 	struct lp_value value;
 
 	if (!read_value(&tape, lp_read_u16(&tape.cursor), 0, &value))
-		value = unavailable("no room in the hit");
+		value = unavailable("unreadable, or no room in the hit");
 	LP_RELEASE(&tape.stack);
 	return value;
 }

@@ -3,6 +3,7 @@
 
 enum {
 	STEPS_PER_BYTE = 16,
+	ENOUGH_INSTRUCTIONS = 150000,
 	TEXTS_PER_TAPE = 16,  /* of the longest that is not cut */
 	MAX_CASES = 4096,     /* of the types that a value may hold */
 	MAX_INNER_CASES = 512 /* the same, inside such a value */
@@ -284,6 +285,12 @@ static void show_pointee(struct showing *showing, const struct lp_object *pointe
 	showing->circumstances.pointers = level;
 }
 
+static void show_nothing_of_it(struct showing *showing)
+{
+	lp_tape_put_label(&showing->writer, (struct lp_recipe){ .kind = LP_VALUE_STRUCT });
+	lp_tape_put(&showing->writer, LP_TOKEN_CUT);
+}
+
 struct dispatch {
 	const struct lp_contents *contents;
 	const struct lp_term *selector;
@@ -350,8 +357,7 @@ static void show_dynamic(struct showing *showing, const struct lp_contents *cont
 	LP_SORT(&cases, by_address);
 	LP_WALK_IF(walk, is_too_deep(showing))
 	{
-		lp_tape_put_label(&showing->writer, (struct lp_recipe){ .kind = LP_VALUE_STRUCT });
-		lp_tape_put(&showing->writer, LP_TOKEN_CUT);
+		show_nothing_of_it(showing);
 		lp_walk_jump(walk, dispatch.done);
 	}
 	showing->circumstances.is_in_dynamic = true;
@@ -443,6 +449,7 @@ static void show(struct showing *showing, const struct lp_object *object)
 	lp_walk_end_attempt(walk, lp_tape_put_unavailable);
 }
 
+/* The nearest types come first, so in a program with too many it is the farthest that are cut. */
 static void write_routines(struct showing *showing)
 {
 	struct lp_walk *walk = &showing->writer.walk;
@@ -457,7 +464,10 @@ static void write_routines(struct showing *showing)
 
 		object.may_be_derived = routine->object.may_be_derived;
 		showing->circumstances = routine->circumstances;
-		show_in_place(showing, &object);
+		if (walk->instructions.count < ENOUGH_INSTRUCTIONS)
+			show_in_place(showing, &object);
+		else
+			show_nothing_of_it(showing);
 		lp_walk_emit(walk, (struct lp_walk_instruction){ .operation = LP_WALK_RETURN }, NULL, NULL);
 	}
 }

@@ -38,7 +38,7 @@ struct lp_error *lp_emit_hit_key(struct lp_generator *generator)
 struct lp_error *lp_bpf_try_term(struct lp_target *target, const struct lp_site *site, const struct lp_term *term,
 				 size_t *instruction_count)
 {
-	enum { SLOTS_OF_THE_REST = 96 };
+	enum { SLOTS_OF_THE_REST = 96 + LP_MAX_KEPT_SEARCHES * sizeof(uint64_t) };
 	enum { WALK_INSTRUCTIONS = 400 }; /* the verifier goes through the machine again for each */
 	LP_SCOPED(lp_generator) generator = { .site = site, .is_trial = true, .code.stack_size = SLOTS_OF_THE_REST };
 

@@ -19,7 +19,17 @@ struct lp_walk_start {
 	uint32_t start;
 };
 
+/* A search whose result the hit keeps. */
+struct lp_kept_search {
+	const struct lp_term *walk;
+	struct lp_bpf_place result;
+};
+
+enum { LP_MAX_KEPT_SEARCHES = 4 };
+
 struct lp_walk_machine {
+	struct lp_kept_search kept[LP_MAX_KEPT_SEARCHES]; /* of the site whose code is being written */
+	size_t kept_count;
 	LP_VECTOR(struct lp_walk_instruction) instructions; /* of all the walks */
 	LP_VECTOR(struct lp_walk_start) starts;
 	struct lp_bpf_map program, blank, states;
@@ -104,6 +114,9 @@ struct lp_tape_place {
 	struct lp_bpf_place cursor, limit; /* these hold offsets in it */
 	unsigned int most_cursor;
 };
+
+/* At a site's start: m[key] stands in several terms, and all of them are to see one result. */
+void lp_keep_searches(struct lp_generator *generator, const struct lp_term *term);
 
 /* As lp_emit_term(), for LP_TERM_WALK. With a tape, R0 is the offset at which that ends. */
 struct lp_error *lp_emit_walk(struct lp_generator *generator, const struct lp_term *walk,

@@ -58,6 +58,10 @@ static struct lp_error *emit_site(struct writer *writer, const struct lp_keyed_s
 	generator->site = planned->site;
 	generator->plan_number = plan_number(writer->installation, site->event_index);
 	lp_bpf_store_number(code, writer->event, (int32_t)site->event_index);
+	generator->machine.kept_count = 0;
+	lp_keep_searches(generator, planned->condition);
+	for (size_t i = 0; i < payload->count; i++)
+		lp_keep_searches(generator, planned->fetches[i].term);
 	for (size_t i = 0; i < planned->carry_count; i++)
 		LP_TRY(lp_emit_carry(generator, &planned->carries[i]));
 	if (planned->condition) {

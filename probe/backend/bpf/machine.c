@@ -2,6 +2,7 @@
 #include "generator.h"
 
 enum { MAX_MACHINES = 512 }; /* tasks that may be inside a walk at once */
+enum { NOT_SEARCHED = -1 };
 
 struct machine {
 	uint64_t next, frame;	/* the numbers of an instruction and of a register */
@@ -335,6 +336,33 @@ static void emit_tape(struct lp_generator *generator, const struct lp_tape_place
 	lp_bpf_store(code, LP_BPF_MEMBER(pointers, struct pointers, payload), R0);
 }
 
+static const struct lp_kept_search *find_kept(const struct lp_walk_machine *machine, const struct lp_term *walk)
+{
+	for (size_t i = 0; i < machine->kept_count; i++)
+		if (lp_term_equal(machine->kept[i].walk, walk))
+			return &machine->kept[i];
+	return NULL;
+}
+
+void lp_keep_searches(struct lp_generator *generator, const struct lp_term *term)
+{
+	struct lp_walk_machine *machine = &generator->machine;
+
+	if (!term)
+		return;
+	lp_keep_searches(generator, term->a);
+	lp_keep_searches(generator, term->b);
+	lp_keep_searches(generator, term->c);
+	if (term->kind != LP_TERM_WALK || term->program->tape_size || machine->kept_count == LP_MAX_KEPT_SEARCHES ||
+	    find_kept(machine, term))
+		return;
+
+	struct lp_bpf_place result = lp_bpf_slot(&generator->code, sizeof(uint64_t));
+
+	lp_bpf_store_number(&generator->code, result, NOT_SEARCHED);
+	machine->kept[machine->kept_count++] = (struct lp_kept_search){ term, result };
+}
+
 struct lp_error *lp_emit_walk(struct lp_generator *generator, const struct lp_term *walk,
 			      const struct lp_tape_place *tape, struct lp_bpf_label failed)
 {
@@ -344,10 +372,15 @@ struct lp_error *lp_emit_walk(struct lp_generator *generator, const struct lp_te
 			    pointers = lp_bpf_slot(code, sizeof(struct pointers));
 	struct lp_bpf_place own = LP_BPF_MEMBER(pointers, struct pointers, machine);
 	struct lp_bpf_label no_input = lp_bpf_label(code), done = lp_bpf_label(code);
+	const struct lp_kept_search *kept = find_kept(machine, walk);
 
 	if (!machine->walk_count++) {
 		machine->steps[false] = lp_bpf_label(code);
 		machine->steps[true] = lp_bpf_label(code);
+	}
+	if (kept) {
+		lp_bpf_load(code, R0, kept->result);
+		lp_bpf_jump_if_number(code, R0, LP_BPF_NOT_EQUAL, NOT_SEARCHED, done);
 	}
 	emit_new_machine(generator, key, pointers, failed);
 	LP_TRY(emit_inputs(generator, walk->a, own, no_input));
@@ -364,6 +397,8 @@ struct lp_error *lp_emit_walk(struct lp_generator *generator, const struct lp_te
 	lp_bpf_load(code, R1, own);
 	lp_bpf_load(code, R0, tape ? AT(R1, struct machine, cursor) : register_at(R1, LP_WALK_RESULT));
 	lp_bpf_store(code, own, R0);
+	if (kept)
+		lp_bpf_store(code, kept->result, R0);
 	lp_bpf_call_on_map(code, BPF_FUNC_map_delete_elem, &machine->states, key);
 	lp_bpf_load(code, R0, own);
 	lp_bpf_jump(code, done);
