@@ -220,7 +220,7 @@ static bool is_just_written(const struct lp_inquiry *inquiry)
 /*
  * gcc does not track a variable whose address the source takes, and gives its slot for the whole scope. Yet it stores
  * there only what may be read from there. Where nothing will read the slot, an assignment may have been dropped or put
- * off: the signs are a store further on, an address that never leaves the function, and a copy that is updated.
+ * off. A local function that is lent it further on may only fill it, so that counts only without other signs.
  */
 static bool is_abandoned(struct lp_inquiry *inquiry)
 {
@@ -232,10 +232,8 @@ static bool is_abandoned(struct lp_inquiry *inquiry)
 	inquiry->is_published = lp_inquiry_walk(inquiry, LP_BACKWARD, find_publication);
 	if (lp_inquiry_walk(inquiry, LP_FORWARD, find_read_before_write))
 		return false;
-	return lp_inquiry_walk(inquiry, LP_FORWARD, find_store) ||
-	       lp_inquiry_walk(inquiry, LP_BACKWARD, find_updated_copy) ||
-	       (!lp_inquiry_is_passed(inquiry) && !lp_inquiry_walk(inquiry, LP_BACKWARD, find_escape) &&
-		!lp_inquiry_walk(inquiry, LP_FORWARD, find_escape));
+	return !lp_inquiry_walk(inquiry, LP_FORWARD, find_escape) || lp_inquiry_walk(inquiry, LP_FORWARD, find_store) ||
+	       lp_inquiry_walk(inquiry, LP_BACKWARD, find_updated_copy);
 }
 
 /* A spill slot that nothing will read is out of date if a path to the site has no spill, or one comes further on. */

@@ -10,12 +10,13 @@ from test_values import at, column, fields_by_probe
 
 STALE = "values/stale.c"
 LINES = {"in a register": "position", "never stored again": "left", "filled by a callee": "got",
-         "read for the last time": "got", "before any store": "later either point", "a new round": "fresh",
+         "read again": "got", "clamped": "got",
+         "before any store": "later either point", "a new round": "fresh",
          "all stored": "fresh later either point", "narrowed": "eighth rest third", "after padding": "a",
          "a library may still read it": "parsed"}
 TRUTHS = {"in a register": [{"position": 9}, {"position": 13}, {"position": 18}],
           "never stored again": [{"left": 119}, {"left": 356}, {"left": 1067}],
-          "filled by a callee": [{"got": 40}], "read for the last time": [{"got": 40}],
+          "filled by a callee": [{"got": 40}], "read again": [{"got": 40}], "clamped": [{"got": 10}],
           "a library may still read it": [{"parsed": 300}],
           "before any store": [{"later": None, "either": None, "point": None}], "a new round": [{"fresh": None}] * 2,
           "all stored": [{"fresh": fresh, "later": 6, "either": 2, "point": {"x": 1, "y": 1}} for fresh in (6, 7)],
@@ -46,7 +47,7 @@ def test_optimised_values_are_right_or_withheld(marker):
 
 def test_values_that_are_up_to_date_are_still_shown():
     hits = shown("gcc -O2")
-    for marker in "filled by a callee", "read for the last time", "a library may still read it", "after padding":
+    for marker in "filled by a callee", "read again", "a library may still read it", "after padding":
         assert hits[marker] == TRUTHS[marker]
     assert hits["narrowed"][0]["third"] == 237 and hits["narrowed"][1] == TRUTHS["narrowed"][1]
 

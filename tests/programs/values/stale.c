@@ -49,8 +49,11 @@ KEEP int lent(void)
 	sink = got + 1; /* filled by a callee */
 	got = 7;
 	fetch(&got);
+	sink = 0; /* read again */
 	printf("%d\n", got);
-	sink = 0; /* read for the last time */
+	if (got > 10)
+		got = 10;
+	sink = got; /* clamped */
 	return 0;
 }
 
