@@ -131,15 +131,3 @@ struct lp_value lp_raw_hit_fields(const struct lp_raw_hit *hit, struct lp_arena 
 		make_items(&evaluation, &evaluation.site->recipes->fields, &fields);
 	return fields;
 }
-
-bool lp_raw_hit_passes(const struct lp_raw_hit *hit, struct lp_arena *arena)
-{
-	struct lp_evaluation evaluation = { hit, lp_raw_hit_site(hit), arena, "" };
-	uint64_t truth;
-
-	if (hit->is_stray)
-		return false;
-	if (!evaluation.site || !evaluation.site->recipes->condition)
-		return true;
-	return lp_evaluate(&evaluation, evaluation.site->recipes->condition, &truth) && truth;
-}

@@ -2,7 +2,6 @@
 #include "installations.h"
 
 #include "attributes.h"
-#include "group.h"
 
 #include "internal/base/file.h"
 #include "internal/base/string.h"
@@ -157,8 +156,6 @@ static struct lp_error *install(struct lp_run *run, struct lp_installation *inst
 {
 	struct lp_session *session = run->session;
 
-	if (!run->has_installed)
-		lp_groups_remove_orphans(session->tracefs);
 	run->has_installed = true;
 	run->host.tracefs = session->tracefs;
 	run->host.recorder = run->recorder;

@@ -200,5 +200,9 @@ struct lp_error *lp_remove_all_events(struct lp_run *run)
 	}
 	lp_probed_files_release(&run->files);
 	lp_descendants_free(LP_TAKE(run->descendants));
-	return run->has_installed ? lp_group_remove(session->tracefs, session->plan_options.session_group) : NULL;
+	if (!run->has_installed)
+		return NULL;
+	/* Not at the start: the kernel may take a while yet to let go of a dead session's programs. */
+	lp_groups_remove_orphans(session->tracefs);
+	return lp_group_remove(session->tracefs, session->plan_options.session_group);
 }

@@ -4,7 +4,7 @@ import re
 
 import pytest
 from harness import build, json_lines, lineprobe, record, run, script
-from sessions import ask, attached, finish, obedient, started
+from sessions import ask, attached, counts, finish, obedient, started
 
 WAYS = {"ring": [], "links": ["--no-inherit"], "perf samples": ["-g"], "tracefs": ["--no-bpf"]}
 SPECS = ["split whole *bounds", "again=split whole if whole > 50", "split%return $retval whole $entry(*rest)",
@@ -60,3 +60,12 @@ def test_links_leave_other_processes_alone():
             ask(ours, "tick 2")
             ours.stdin.close()
             assert json.loads(finish(session)[0])["count"] == 5
+
+
+def test_a_full_ring_counts_its_losses_and_leaves_no_stale_entry_value(tmp_path):
+    said = record(tmp_path / "capture", "-m", "16", "fill", "out=serve%return ticket $retval",
+                  command=[build("values/overtaken.c", "gcc -O0")]).stderr
+    hits = script(tmp_path / "capture")
+    assert [tuple(hit["fields"].values()) for hit in hits if hit["event"] == "out"] == [(None, 2), (3, 3)]
+    kept, lost = counts(said)
+    assert kept == len(hits) and lost > 1 and kept + lost == 5000 + 3

@@ -99,6 +99,3 @@ enum lp_hit_verdict { LP_HIT_PASSES, LP_HIT_FAILS, LP_HIT_UNDECIDED };
 
 /* By the condition that the kernel left to us, if there is one. A stray hit fails. */
 enum lp_hit_verdict lp_raw_hit_verdict(const struct lp_raw_hit *hit, struct lp_arena *arena);
-
-/* False for a round, and when the site has a condition that the kernel did not apply, and the hit fails it. */
-bool lp_raw_hit_passes(const struct lp_raw_hit *hit, struct lp_arena *arena);
