@@ -94,6 +94,8 @@ static struct lp_error *no_such_variable(const struct lp_scope *scope, const str
 	if (!scope->site->scope_count && !scope->signature && !variables.count)
 		return lp_error_at(LP_NO_DEBUG, expression->column, "finding '%s' needs debug information for %s",
 				   expression->name, function ?: "this address");
+	if (!variables.count)
+		LP_TRY(lp_site_check_has_variables(scope->site, expression->column));
 	LP_EACH(variable, &variables)
 		LP_PUSH(&names, variable->name);
 	return lp_hint_names(lp_error_at(LP_NOT_FOUND, expression->column,

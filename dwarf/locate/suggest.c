@@ -26,3 +26,32 @@ struct lp_error *lp_hint_names(struct lp_error *err, const char *name, const cha
 		err = lp_error_hint(err, "did you mean '%s'?", nearest);
 	return candidates->count ? lp_error_hint(err, "%s: %s", what, lp_text_string(&all)) : err;
 }
+
+static bool describes_data(Dwarf_Die *parent, unsigned int depth)
+{
+	enum { DEEPEST = 8 };
+
+	LP_EACH_CHILD(child, parent) {
+		int tag = dwarf_tag(&child);
+
+		if (tag == DW_TAG_imported_unit || tag == DW_TAG_base_type || dwarf_hasattr(&child, DW_AT_type) ||
+		    (depth < DEEPEST && describes_data(&child, depth + 1)))
+			return true;
+	}
+	return false;
+}
+
+struct lp_error *lp_site_check_has_variables(const struct lp_site *site, size_t column)
+{
+	Dwarf_Die scope = site->scope_count ? site->scopes[site->scope_count - 1] : (Dwarf_Die){ 0 }, unit;
+
+	if (!scope.addr)
+		return NULL;
+	scope = lp_die_origin(&scope);
+	if (!dwarf_diecu(&scope, &unit, NULL, NULL) || describes_data(&unit, 0))
+		return NULL;
+	return lp_error_hint(lp_error_at(LP_NO_DEBUG, column, "the debug information here has lines but no variables"),
+			     "%s, or name a register",
+			     site->habits.language == LP_LANGUAGE_GO ? "link it without -s and -w"
+								     : "build it with -g rather than -g1");
+}

@@ -93,3 +93,12 @@ def test_an_absolute_line_after_a_function_gets_that_hint_first():
 def test_a_spec_that_the_shell_split_gets_that_hint_first():
     said = lineprobe("trace", "tick", "n", "label", "--", build("obedient.c"), status=1).stderr
     assert "hint: each word is a spec; if these are one, quote them together: 'tick n label'" in said
+
+
+@pytest.mark.parametrize("source, command, point, hint", [
+    ("obedient.c", "gcc -O2 -g1", "tick", "-g1"), ("obedient.c", "clang -O2 -gline-tables-only", "main:3", "-g1"),
+    (TILL, "go -ldflags=-s", "main.serve", "-s and -w")])
+def test_lines_without_variables_are_named_as_the_cause(source, command, point, hint):
+    for words, status in (["-D", f"{point} n"], 1), (["-V", point], 0):
+        said = lineprobe("probe", "-x", build(source, command), *words, status=status).stderr
+        assert "has lines but no variables" in said and hint in said

@@ -133,6 +133,10 @@ static struct lp_error *show_variables(struct probe_command *command, const stru
 		return lp_error_hint(lp_error_new(LP_USAGE, "-V takes a point alone"), "--filter GLOB picks variables");
 	LP_TRY(probe_open_target(command, request, &target));
 	LP_TRY(lp_error_subject(lp_list_variables(target, &spec->point, &options, &listing), request->text));
+	LP_SCOPED(lp_error) *lack = listing.count ? lp_site_check_has_variables(listing.items->site, 0) : NULL;
+
+	if (lack)
+		lp_notice(&command->cli->notices, LP_NOTE, "%s\n%s", lack->message, lack->hint);
 	if (command->is_json)
 		write_json(command, request->text, &listing);
 	else

@@ -103,3 +103,6 @@ const struct lp_term *lp_scope_jump_target(const struct lp_scope *scope);
  */
 size_t lp_scope_passed_values(const struct lp_scope *scope, uint64_t number, const struct lp_term **values,
 			      size_t most);
+
+/* LP_NO_DEBUG if the site's unit describes no variable at all, as under -g1. */
+struct lp_error *lp_site_check_has_variables(const struct lp_site *site, size_t column);
