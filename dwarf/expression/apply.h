@@ -7,30 +7,27 @@
 #define LP_EMPTY_OPTIONAL "the optional is empty"
 
 /* access.c. Each replaces the object of the left operand by that of the whole expression. */
-struct lp_error *lp_apply_member(struct lp_arena *arena, const struct lp_expression *expression,
-				 struct lp_object *object);
-struct lp_error *lp_apply_index(struct lp_arena *arena, const struct lp_expression *expression,
-				struct lp_object *object, const struct lp_object *position);
+struct lp_error *lp_apply_member(struct lp_arena *arena, const struct lp_expression *expression, struct lp_object *ret);
+struct lp_error *lp_apply_index(struct lp_arena *arena, const struct lp_expression *expression, struct lp_object *ret,
+				const struct lp_object *position);
 struct lp_error *lp_apply_dereference(struct lp_arena *arena, const struct lp_expression *expression,
-				      struct lp_object *object);
+				      struct lp_object *ret);
 struct lp_error *lp_apply_address(struct lp_arena *arena, const struct lp_expression *expression,
-				  struct lp_object *object);
+				  struct lp_object *ret);
 
 struct lp_error *lp_ambiguous_member(struct lp_arena *arena, const struct lp_expression *expression,
 				     const struct lp_object *whole);
 
 /* typing.c. Likewise; a string is matched against the object of the other operand. */
-struct lp_error *lp_apply_unary(struct lp_arena *arena, const struct lp_expression *operation,
-				struct lp_object *object);
-struct lp_error *lp_apply_binary(struct lp_arena *arena, const struct lp_expression *operation,
-				 struct lp_object *object, const struct lp_object *right);
-struct lp_error *lp_apply_match(struct lp_arena *arena, const struct lp_expression *operation,
-				struct lp_object *object);
+struct lp_error *lp_apply_unary(struct lp_arena *arena, const struct lp_expression *operation, struct lp_object *ret);
+struct lp_error *lp_apply_binary(struct lp_arena *arena, const struct lp_expression *operation, struct lp_object *ret,
+				 const struct lp_object *right);
+struct lp_error *lp_apply_match(struct lp_arena *arena, const struct lp_expression *operation, struct lp_object *ret);
 
 struct lp_error *lp_apply_cast(struct lp_arena *arena, const struct lp_expression *cast, const struct lp_type *type,
-			       struct lp_object *object);
+			       struct lp_object *ret);
 struct lp_error *lp_apply_choice(struct lp_arena *arena, const struct lp_expression *choice, const struct lp_term *test,
-				 struct lp_object *then, const struct lp_object *otherwise);
+				 struct lp_object *ret, const struct lp_object *otherwise);
 
 /* A term that is 0 just when the object is. */
 struct lp_error *lp_apply_truth(struct lp_arena *arena, const struct lp_expression *source,

@@ -382,9 +382,12 @@ static struct lp_error *evaluate_expanded(const struct lp_scope *scope, const st
 					  const char *text, struct lp_object *ret)
 {
 	const struct lp_expression *expanded;
-	struct lp_error *err = lp_parse_condition(text, &(size_t){ 0 }, scope->arena, &expanded)
-				       ?: lp_scope_evaluate(scope, expanded, ret);
+	struct lp_error *err = lp_parse_condition(text, &(size_t){ 0 }, scope->arena, &expanded);
 
+	if (!err && expanded->kind == LP_EXPRESSION_STRING)
+		*ret = lp_object_of_text(scope->arena, expanded->string);
+	else if (!err)
+		err = lp_scope_evaluate(scope, expanded, ret);
 	if (err)
 		err->column = expression->column;
 	return lp_error_hint(err, "with its macros, '%s' is '%s'", expression->text, text);

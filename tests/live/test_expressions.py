@@ -25,7 +25,7 @@ def test_values_are_those_that_the_compiler_computes(compiler):
 def test_ranges_choices_and_macros_of_the_line(flags):
     assert fields(*flags, 'look a=s->text[0..5] b=s->marks[1..n/-100] c=s->bytes[0..3]:string d=s->marks[2..-n] '
                   'e=(n < 0 ? "low" : "high") STAGE len(s->marks) if ((struct job *)job)->cost > LIMIT') == [
-        {"a": "shelf", "b": [-8, 15], "c": "GET", "d": None, "e": "low", "STAGE": 1, "len": 4}]
+        {"a": "shelf", "b": [-8, 15], "c": "GET", "d": None, "e": "low", "STAGE": "early", "len": 4}]
 
 
 def test_the_length_of_a_c_string():

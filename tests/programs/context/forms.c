@@ -10,7 +10,7 @@
 #define LIMIT 1 + 2
 #define LARGER(a, b) ((a) > (b) ? (a) : (b))
 #define COST_OF(job) (((struct job *)(job))->cost)
-#define STAGE 1
+#define STAGE "early"
 
 struct job {
 	long cost;
@@ -34,7 +34,7 @@ __attribute__((noinline)) void look(void *job, struct sample *s, int n, unsigned
 }
 
 #undef STAGE
-#define STAGE 2
+#define STAGE "late"
 
 __attribute__((noinline)) int attempt(int which)
 {
