@@ -21,6 +21,7 @@ struct lp_abi {
 	bool splits_structs;
 	bool returns_result_address; /* of a result in memory, which then also takes the first argument register */
 	bool has_x87_long_double;
+	bool has_readable_vectors; /* a uprobe can get at the vector registers */
 
 	unsigned int goroutine_register;
 	unsigned int go_registers[LP_MAX_GO_REGISTERS], go_register_count;

@@ -201,7 +201,7 @@ bool lp_site_may_hide_changes(const struct lp_site *site)
 	       lp_die_lists_calls(function);
 }
 
-bool lp_scope_result_was_dropped(const struct lp_scope *scope)
+bool lp_scope_result_was_dropped(const struct lp_scope *scope, unsigned int result_register)
 {
 	const struct lp_site *site = scope->site;
 	const struct lp_symbol *symbol =
@@ -213,10 +213,13 @@ bool lp_scope_result_was_dropped(const struct lp_scope *scope)
 		Dwarf_Die caller = call->caller, type;
 		bool caller_has_result = lp_die_type(&caller, &type);
 
-		if (is_tail_call(call)
-			    ? caller_has_result
-			    : lp_code_reads_result(scope->variables, return_address_of(call), caller_has_result))
+		if (is_tail_call(call) ? caller_has_result
+				       : lp_code_reads_result(scope->variables, result_register,
+							      return_address_of(call), caller_has_result))
 			return false;
 	}
-	return calls;
+
+	/* A caller may pass a float on to its next call without naming the register. */
+	return calls && (result_register < scope->variables->arch->first_vector_register ||
+			 !lp_scope_sets_result(scope, result_register));
 }

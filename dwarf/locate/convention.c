@@ -95,15 +95,17 @@ static unsigned int words_of(const struct passing *passing, enum word_class clas
 }
 
 static struct lp_object in_registers(const struct lp_scope *scope, const struct lp_type *type,
-				     const struct passing *passing, const unsigned int *registers)
+				     const struct passing *passing, const unsigned int *registers, unsigned int vector)
 {
 	struct lp_piece *pieces = LP_ARENA_ARRAY(scope->arena, struct lp_piece, MAX_WORDS);
 
 	for (size_t word = 0; word < MAX_WORDS; word++) {
-		bool is_general = passing->words[word] == CLASS_GENERAL;
-		unsigned int number = is_general ? *registers++ : scope->variables->arch->first_vector_register;
+		enum word_class class = passing->words[word];
+		const struct lp_term *term = class == CLASS_GENERAL  ? lp_scope_register(scope, *registers++)
+					     : class == CLASS_VECTOR ? lp_scope_vector(scope, vector++)
+								     : lp_term_unknown(scope->arena, cannot_follow);
 
-		pieces[word] = (struct lp_piece){ LP_PIECE_WORD, WORD * 8, lp_scope_register(scope, number), NULL };
+		pieces[word] = (struct lp_piece){ LP_PIECE_WORD, WORD * 8, term, NULL };
 	}
 	return (struct lp_object){ .type = type, .pieces = pieces, .piece_count = MAX_WORDS };
 }
@@ -185,7 +187,7 @@ struct lp_object lp_scope_passed(const struct lp_scope *scope, const struct lp_s
 			stack = lp_round_up(stack, passing.alignment);
 		if (i == index) {
 			struct lp_object object =
-				fits ? in_registers(scope, type, &passing, &arch->argument_registers[general])
+				fits ? in_registers(scope, type, &passing, &arch->argument_registers[general], vector)
 				     : lp_object_at(
 					       scope->arena, type,
 					       lp_term_with(scope->arena, LP_TERM_ADD, lp_scope_cfa(scope), stack));
@@ -258,7 +260,18 @@ static struct lp_object c_result(const struct lp_scope *scope, const struct lp_t
 		return lp_object_at(scope->arena, type, result_address(scope));
 	if (passing.by_reference)
 		return lp_object_unavailable(scope->arena, type, address_is_lost);
-	return in_registers(scope, type, &passing, scope->variables->arch->result_registers);
+	return in_registers(scope, type, &passing, scope->variables->arch->result_registers, 0);
+}
+
+static unsigned int first_result_register(const struct lp_scope *scope, const struct lp_type *type)
+{
+	const struct lp_arch *arch = scope->variables->arch;
+	struct passing passing = classify(scope, type);
+
+	if (passing.in_memory || passing.by_reference || words_of(&passing, CLASS_GENERAL) ||
+	    !words_of(&passing, CLASS_VECTOR) || !scope->variables->abi->has_readable_vectors)
+		return arch->result_registers[0];
+	return arch->first_vector_register;
 }
 
 static const char *why_no_result(const struct lp_site *site)
@@ -304,7 +317,7 @@ struct lp_error *lp_scope_result(const struct lp_scope *scope, size_t column, st
 	if (!reason && function && was_changed(function))
 		reason = "the compiler changed how this function returns";
 	if (!reason && function && !(site->habits.changes_local_signatures && returns_through_argument(scope, type)) &&
-	    lp_scope_result_was_dropped(scope))
+	    lp_scope_result_was_dropped(scope, first_result_register(scope, type)))
 		reason = "optimised out, since no caller uses it";
 	if (!reason && site->habits.language == LP_LANGUAGE_RUST && !is_known_rust_result(scope, type))
 		reason = "Rust does not say how this type is returned";

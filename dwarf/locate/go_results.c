@@ -1,12 +1,12 @@
 /* Where Go's own calling convention puts a function's results. */
 #include "variables.h"
 
-enum { WORD = 8, MAX_PARTS = 256 };
+enum { WORD = 8, MAX_PARTS = 256, FLOAT_REGISTERS = 15 };
 
 struct go_results {
-	struct lp_piece pieces[2 * LP_MAX_GO_REGISTERS + 1];
+	struct lp_piece pieces[2 * (LP_MAX_GO_REGISTERS + FLOAT_REGISTERS) + 1];
 	size_t piece_count, parts;
-	unsigned int used;
+	unsigned int used, floats_used;
 	uint64_t bits;
 };
 
@@ -25,18 +25,20 @@ static bool assign_go_registers(const struct lp_scope *scope, const struct lp_ty
 			return false;
 	if (type->kind == LP_TYPE_STRUCT)
 		return true;
-	if (results->used == abi->go_register_count || results->piece_count + 2 > LP_COUNT(results->pieces) ||
-	    bit_offset < results->bits)
+
+	bool is_float = type->kind == LP_TYPE_FLOAT;
+
+	if ((is_float ? results->floats_used == FLOAT_REGISTERS : results->used == abi->go_register_count) ||
+	    results->piece_count + 2 > LP_COUNT(results->pieces) || bit_offset < results->bits || type->size > WORD)
 		return false;
 
-	unsigned int number = type->kind == LP_TYPE_FLOAT ? scope->variables->arch->first_vector_register
-							  : abi->go_registers[results->used++];
+	const struct lp_term *word = is_float ? lp_scope_vector(scope, results->floats_used++)
+					      : lp_scope_register(scope, abi->go_registers[results->used++]);
 	uint64_t bit_size = (type->size ?: WORD) * 8;
 
 	results->pieces[results->piece_count++] =
 		(struct lp_piece){ LP_PIECE_WORD, bit_offset - results->bits, lp_term_constant(scope->arena, 0), NULL };
-	results->pieces[results->piece_count++] =
-		(struct lp_piece){ LP_PIECE_WORD, bit_size, lp_scope_register(scope, number), NULL };
+	results->pieces[results->piece_count++] = (struct lp_piece){ LP_PIECE_WORD, bit_size, word, NULL };
 	results->bits = bit_offset + bit_size;
 	return true;
 }

@@ -184,6 +184,8 @@ static bool is_in_later_register(const struct lp_scope *scope, const struct lp_o
 		if (piece->kind == LP_PIECE_WORD && piece->term->kind == LP_TERM_REGISTER &&
 		    !is_argument_register(scope->variables->arch, piece->term->number))
 			return true;
+		if (piece->kind == LP_PIECE_WORD && piece->term->kind == LP_TERM_VECTOR)
+			return true; /* any of them may be a later one */
 	}
 	return false;
 }
@@ -217,14 +219,19 @@ static bool as_it_arrived(const struct lp_scope *scope, const struct declaration
 	struct lp_object object = locate_in_call(&at_first, declared);
 	const struct lp_piece *piece = object.pieces;
 
-	if (piece->kind != LP_PIECE_WORD || piece->term->kind != LP_TERM_REGISTER ||
-	    object.type->size > sizeof(uint64_t))
+	if (piece->kind != LP_PIECE_WORD || object.type->size > sizeof(uint64_t) ||
+	    (piece->term->kind != LP_TERM_REGISTER && piece->term->kind != LP_TERM_VECTOR))
 		return false;
+
+	uint64_t number = piece->term->number;
+
+	if (piece->term->kind == LP_TERM_VECTOR)
+		number = scope->variables->arch->first_vector_register + number / 2;
 	at_first.moment = LP_ENTRY_VALUE;
-	if (!lp_prologue_may_change(scope, piece->term->number))
+	if (!lp_prologue_may_change(scope, number))
 		*ret = object;
 	else if (scope->moment == LP_NOW)
-		*ret = lp_object_of_word(scope->arena, object.type, lp_scope_register(&at_first, piece->term->number));
+		*ret = lp_object_of_word(scope->arena, object.type, lp_scope_register(&at_first, number));
 	else
 		return false;
 	return true;

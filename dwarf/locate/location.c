@@ -96,8 +96,10 @@ static struct lp_object locate_simple(const struct lp_scope *scope, struct lp_op
 		return lp_object_unavailable(scope->arena, type, LP_AMBIGUOUS);
 	if (is_value && lp_value_lacks_load(scope->site, term, operations.value_type))
 		return lp_object_unavailable(scope->arena, type, "the compiler's description of it is wrong");
-	if (is_value || last == DW_OP_regx || (last >= DW_OP_reg0 && last <= DW_OP_reg31))
+	if (is_value)
 		return lp_object_of_word(scope->arena, type, term);
+	if (last == DW_OP_regx || (last >= DW_OP_reg0 && last <= DW_OP_reg31))
+		return lp_register_object(scope->arena, type, term);
 	return lp_object_at(scope->arena, type, term);
 }
 
@@ -169,7 +171,8 @@ struct lp_object lp_operations_locate(const struct lp_scope *scope, struct lp_op
 		return object;
 
 	/* A lone piece is not marked as one. */
-	bool is_lone = object.pieces->kind == LP_PIECE_WORD && object.pieces->term->kind == LP_TERM_REGISTER &&
+	bool is_lone = object.pieces->kind == LP_PIECE_WORD &&
+		       (object.pieces->term->kind == LP_TERM_REGISTER || object.pieces->term->kind == LP_TERM_VECTOR) &&
 		       type->size > sizeof(uint64_t);
 
 	return list.count || is_lone ? lp_with_omitted_pieces(scope->arena, object) : object;

@@ -41,8 +41,10 @@ static const struct lp_term *take_register(struct operand_reader *reader)
 	unsigned int number, shift;
 
 	reader->rest += length;
+	if (lp_starts_with(name, "xmm"))
+		return lp_scope_vector(scope, strtoul(name + strlen("xmm"), NULL, 10));
 	if (!scope->variables->abi->parse_register(name, length, &number, &shift))
-		return lp_scope_register(scope, scope->variables->arch->first_vector_register);
+		return lp_term_unknown(reader->arena, "in a floating-point or special register");
 	return lp_term_with(reader->arena, LP_TERM_SHIFT_RIGHT_UNSIGNED, lp_scope_register(scope, number), shift);
 }
 

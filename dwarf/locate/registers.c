@@ -13,10 +13,37 @@ const struct lp_term *lp_scope_register(const struct lp_scope *scope, uint64_t n
 								   .moment = scope->moment,
 								   .number = number,
 								   .is_mapped = number == arch->stack_pointer });
-	if (number - arch->first_vector_register < arch->vector_register_count)
+	return lp_scope_vector(scope, number - arch->first_vector_register);
+}
+
+const struct lp_term *lp_scope_vector(const struct lp_scope *scope, uint64_t index)
+{
+	const struct lp_arch *arch = scope->variables->arch;
+
+	if (index >= arch->vector_register_count)
+		return lp_term_unknown(scope->arena, "in a floating-point or special register");
+	if (!scope->variables->abi->has_readable_vectors || lp_scope_is_kernel(scope))
 		return lp_term_unknown(scope->arena,
 				       lp_arena_format(scope->arena, "in an %s register", arch->vector_register_name));
-	return lp_term_unknown(scope->arena, "in a floating-point or special register");
+	return lp_term_new(scope->arena,
+			   (struct lp_term){ .kind = LP_TERM_VECTOR, .moment = scope->moment, .number = 2 * index });
+}
+
+struct lp_object lp_register_object(struct lp_arena *arena, const struct lp_type *type, const struct lp_term *word)
+{
+	if (word->kind != LP_TERM_VECTOR)
+		return lp_object_of_word(arena, type, word);
+
+	struct lp_term upper = *word;
+
+	upper.number++;
+
+	struct lp_piece halves[] = { { LP_PIECE_WORD, 64, word, NULL },
+				     { LP_PIECE_WORD, 64, lp_term_new(arena, upper), NULL } };
+
+	return (struct lp_object){ .type = type,
+				   .pieces = lp_arena_copy(arena, halves, sizeof(halves)),
+				   .piece_count = type->size > sizeof(uint64_t) ? 2 : 1 };
 }
 
 const struct lp_cfi_row *lp_scope_cfi(const struct lp_scope *scope)

@@ -4,17 +4,36 @@
  */
 #include "variables.h"
 
-#include "internal/dwarf/instructions.h"
+#include "internal/dwarf/code.h"
 
 enum { MAX_INSTRUCTIONS = 200 };
 
 struct search {
 	struct lp_binary *binary;
 	struct lp_decoder *decoder;
-	uint32_t result; /* the bit of its register */
+	uint64_t result; /* the bit of its register */
 	bool caller_has_result;
 	struct lp_map seen;
 };
+
+/* Vector registers follow the general ones in these masks. */
+enum { FIRST_VECTOR_BIT = 32 };
+
+static uint64_t bit_of(const struct lp_arch *arch, unsigned int number)
+{
+	return 1ULL << (number < arch->first_vector_register ? number
+							     : FIRST_VECTOR_BIT + number - arch->first_vector_register);
+}
+
+static uint64_t read_by(const struct lp_register_use *use)
+{
+	return use->read | (uint64_t)use->vectors_read << FIRST_VECTOR_BIT;
+}
+
+static uint64_t changed_by(const struct lp_register_use *use)
+{
+	return use->overwritten | use->changed | (uint64_t)use->vectors_changed << FIRST_VECTOR_BIT;
+}
 
 /* Where it cannot tell, it says yes. */
 static bool is_read_from(struct search *search, uint64_t address)
@@ -37,9 +56,10 @@ static bool is_read_from(struct search *search, uint64_t address)
 
 		struct lp_register_use use = lp_decode_register_use(search->decoder, code, &instruction);
 
-		if (use.read & search->result)
+		if (read_by(&use) & search->result)
 			return true;
-		if (((use.overwritten | use.changed) & search->result) || instruction.flow == LP_FLOW_TRAP)
+		if ((changed_by(&use) & search->result) || instruction.flow == LP_FLOW_TRAP ||
+		    (instruction.flow == LP_FLOW_CALL && search->result >> FIRST_VECTOR_BIT))
 			return false;
 		if (instruction.flow == LP_FLOW_INDIRECT_JUMP ||
 		    (instruction.flow == LP_FLOW_BRANCH && is_read_from(search, instruction.target)))
@@ -47,14 +67,48 @@ static bool is_read_from(struct search *search, uint64_t address)
 	}
 }
 
-bool lp_code_reads_result(const struct lp_variables *variables, uint64_t return_address, bool caller_has_result)
+bool lp_code_reads_result(const struct lp_variables *variables, unsigned int number, uint64_t return_address,
+			  bool caller_has_result)
 {
 	LP_SCOPED(lp_decoder) *decoder = NULL;
 	LP_SCOPED(lp_error) *err = lp_decoder_new(variables->arch, &decoder);
-	struct search search = { variables->binary, decoder, 1u << variables->arch->result_registers[0],
+	struct search search = { variables->binary, decoder, bit_of(variables->arch, number),
 				 .caller_has_result = caller_has_result };
 	bool is_read = err || is_read_from(&search, return_address);
 
 	lp_map_release(&search.seen);
 	return is_read;
+}
+
+/* Whether the one way on from the node returns, with no further use or change of the register. */
+static bool returns_untouched(struct lp_code *code, const struct lp_graph *graph, const struct lp_node *node,
+			      uint64_t bit)
+{
+	for (size_t i = 0; i < MAX_INSTRUCTIONS && node->successors.count == 1; i++) {
+		node = &graph->items[node->successors.items[0]];
+		if (node->instruction.flow == LP_FLOW_RETURN)
+			return true;
+
+		struct lp_register_use use = lp_code_register_use(code, node);
+
+		if (node->instruction.flow == LP_FLOW_CALL || ((read_by(&use) | changed_by(&use)) & bit))
+			break;
+	}
+	return false;
+}
+
+bool lp_scope_sets_result(const struct lp_scope *scope, unsigned int number)
+{
+	struct lp_variables *variables = scope->variables;
+	const struct lp_body *body = lp_index_body_at(variables->index, scope->site->function_entry);
+	const struct lp_graph *graph = body && variables->code ? lp_code_graph(variables->code, body) : NULL;
+	uint64_t bit = bit_of(variables->arch, number);
+
+	for (size_t i = 0; graph && i < graph->count; i++) {
+		struct lp_register_use use = lp_code_register_use(variables->code, &graph->items[i]);
+
+		if (changed_by(&use) == bit && returns_untouched(variables->code, graph, &graph->items[i], bit))
+			return true;
+	}
+	return false;
 }

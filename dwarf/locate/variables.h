@@ -35,6 +35,8 @@ static inline bool lp_scope_is_kernel(const struct lp_scope *scope)
 
 /* registers.c and frame.c. Terms are unknown where the site cannot have them. */
 const struct lp_term *lp_scope_register(const struct lp_scope *scope, uint64_t number);
+const struct lp_term *lp_scope_vector(const struct lp_scope *scope, uint64_t index); /* its low word */
+struct lp_object lp_register_object(struct lp_arena *arena, const struct lp_type *type, const struct lp_term *word);
 const struct lp_term *lp_scope_mapped(const struct lp_scope *scope, const struct lp_term *base, int64_t offset);
 const struct lp_cfi_row *lp_scope_cfi(const struct lp_scope *scope);
 bool lp_scope_in_prologue(const struct lp_scope *scope);
@@ -142,12 +144,16 @@ const struct lp_type *lp_go_result_type(const struct lp_scope *scope, Dwarf_Die 
 struct lp_object lp_go_result(const struct lp_scope *scope, const struct lp_type *type);
 
 /* callers.c */
-bool lp_scope_result_was_dropped(const struct lp_scope *scope);
+bool lp_scope_result_was_dropped(const struct lp_scope *scope, unsigned int result_register);
 bool lp_site_may_hide_changes(const struct lp_site *site); /* to its function's signature, with no sign in DWARF */
 const struct lp_term *lp_scope_removed_parameter(const struct lp_scope *scope, Dwarf_Die *formal);
 
-/* results.c. Whether the code after a call may use the result register. */
-bool lp_code_reads_result(const struct lp_variables *variables, uint64_t return_address, bool caller_has_result);
+/* results.c. Whether the code after a call may use that register. */
+bool lp_code_reads_result(const struct lp_variables *variables, unsigned int number, uint64_t return_address,
+			  bool caller_has_result);
+
+/* Whether the function somewhere sets that register alone and returns without using it: so it holds a result. */
+bool lp_scope_sets_result(const struct lp_scope *scope, unsigned int number);
 
 /* marks.c */
 void lp_scope_list_mark_arguments(const struct lp_scope *scope, struct lp_variable_list *list);

@@ -213,7 +213,9 @@ bool lp_prologue_may_change(const struct lp_scope *scope, uint64_t number)
 		struct lp_register_use use = lp_code_register_use(variables->code, node);
 
 		if (!use.is_access_known || node->instruction.flow == LP_FLOW_CALL ||
-		    (uint64_t)use.changed >> number & 1)
+		    (use.changed | (uint64_t)use.vectors_changed << variables->arch->first_vector_register % 64) >>
+				    number &
+			    1)
 			return true;
 	}
 	return !node || node != end;

@@ -9,7 +9,8 @@ unsigned int lp_term_operand_count(enum lp_term_kind kind)
 	    kind == LP_TERM_CARRIED || kind == LP_TERM_WALK ||
 	    (kind >= LP_TERM_REAL_FROM_SIGNED && kind <= LP_TERM_REAL_TO_SINGLE))
 		return 1;
-	return kind >= LP_TERM_ADD && kind != LP_TERM_VARIABLE && kind != LP_TERM_CONTEXT ? 2 : 0;
+	return kind >= LP_TERM_ADD && kind != LP_TERM_VARIABLE && kind != LP_TERM_CONTEXT && kind != LP_TERM_VECTOR ? 2
+														    : 0;
 }
 
 bool lp_term_is_arithmetic(enum lp_term_kind kind)

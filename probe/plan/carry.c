@@ -66,7 +66,7 @@ static const struct lp_term *follow_stack(struct lp_lowering *lowering, const st
 
 static bool is_entry_value(const struct lp_term *term)
 {
-	return (term->kind == LP_TERM_REGISTER || term->kind == LP_TERM_LOAD) && term->moment != LP_NOW;
+	return lp_term_is_read(term) && term->moment != LP_NOW;
 }
 
 /* The same term with carried words for its entry values. *agreement gains the test that they are the same. */

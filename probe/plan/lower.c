@@ -3,9 +3,9 @@
 
 static bool is_source(const struct lp_term *term)
 {
-	return term->kind == LP_TERM_REGISTER || term->kind == LP_TERM_LOAD || term->kind == LP_TERM_RAW ||
-	       term->kind == LP_TERM_THREAD_POINTER || term->kind == LP_TERM_CARRIED || term->kind == LP_TERM_WALK ||
-	       term->kind == LP_TERM_OTHERWISE || (term->kind == LP_TERM_CONTEXT && term->number >= LP_CONTEXT_TASK);
+	return lp_term_is_read(term) || term->kind == LP_TERM_RAW || term->kind == LP_TERM_THREAD_POINTER ||
+	       term->kind == LP_TERM_CARRIED || term->kind == LP_TERM_WALK || term->kind == LP_TERM_OTHERWISE ||
+	       (term->kind == LP_TERM_CONTEXT && term->number >= LP_CONTEXT_TASK);
 }
 
 /* The number of ones in a constant that is all low ones; otherwise 0. */

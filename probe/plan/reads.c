@@ -63,7 +63,7 @@ static bool is_of_one_moment(const struct lp_term *term, bool on_entry)
 {
 	if (!term || (!on_entry && !term->needs_entry))
 		return true;
-	if ((term->kind == LP_TERM_REGISTER || term->kind == LP_TERM_LOAD) && (term->moment != LP_NOW) != on_entry)
+	if (lp_term_is_read(term) && (term->moment != LP_NOW) != on_entry)
 		return false;
 	return is_of_one_moment(term->a, on_entry) && is_of_one_moment(term->b, on_entry) &&
 	       is_of_one_moment(term->c, on_entry);
@@ -78,6 +78,13 @@ static const char *try_fetch(struct lp_lowering *lowering, struct lp_draft *draf
 	if (!is_of_one_moment(new->fetch.term, on_entry)) {
 		planner->bpf_gain = LP_FORGETS_ENTRY;
 		return on_entry ? "it mixes values from the function's entry with later ones" : LP_BEHIND_ENTRY_VALUE;
+	}
+
+	if (planner->backend->runs_programs && lp_term_reads_vectors(new->fetch.term)) {
+		const char *reason = lp_bpf_why_no_vectors(planner->target, draft->site);
+
+		if (reason)
+			return reason;
 	}
 
 	LP_SCOPED(lp_error) *err = planner->backend->try_fetch(planner->target, draft->site, &new->fetch, &new->width);
@@ -228,6 +235,17 @@ static const struct lp_term *read_window(struct lp_lowering *lowering, struct lp
 	return checked(lowering, &window->check, offset + size, part_of(lowering, window->block, offset, size));
 }
 
+static const struct lp_term *read_vector(struct lp_lowering *lowering, struct lp_fetch fetch, enum lp_fetch_role role)
+{
+	struct lp_fetch check = { LP_FETCH_CHECK, fetch.term, sizeof(uint16_t), 0, "u16" };
+	const struct lp_term *value = lp_fetch_unchecked(lowering, fetch, role);
+
+	if (value->kind == LP_TERM_UNKNOWN)
+		return value;
+	return lp_term_require(lowering->arena, lp_fetch_unchecked(lowering, check, LP_ROLE_WITNESS), value,
+			       "in an XMM register, which could not be read at this hit");
+}
+
 const struct lp_term *lp_fetch_number(struct lp_lowering *lowering, struct lp_fetch fetch, enum lp_fetch_role role)
 {
 	const struct lp_term *load = fetch.term;
@@ -236,6 +254,9 @@ const struct lp_term *lp_fetch_number(struct lp_lowering *lowering, struct lp_fe
 	while (load->a && load->kind != LP_TERM_LOAD && load->kind != LP_TERM_CARRIED && load->kind != LP_TERM_WALK &&
 	       load->kind != LP_TERM_OTHERWISE) /* a bitfield */
 		load = load->a;
+
+	if (load->kind == LP_TERM_VECTOR)
+		return read_vector(lowering, fetch, role);
 
 	/* The compiler vouches for the memory whose value on entry it refers to. */
 	if (load->kind != LP_TERM_LOAD || !lp_load_is_made_with_address(load))

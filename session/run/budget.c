@@ -20,6 +20,7 @@ enum {
 	CROWDING_WINDOW_NS = 50000000,
 	BUSY_TURN_NS = 200000,	    /* a thread that keeps a CPU for less is one that sleeps, and waits only to wake */
 	UNMEASURED_COST_NS = 50000, /* above any machine's, so that the cost is measured before it matters */
+	VECTOR_COST_NS = 15000,	    /* what reading vector registers adds to a trap */
 	USUAL_COST_NS = 5000,	    /* where it cannot be */
 	DUMPED_BYTES_PER_NS = 10,
 	MAX_SCHEDSTAT_SIZE = 256,
@@ -40,7 +41,7 @@ static double savings_limit(const struct lp_run *run)
 
 struct traps {
 	uint64_t of_kind[LP_TRAP_KINDS];
-	uint64_t dumped_bytes;
+	uint64_t dumped_bytes, with_vectors;
 	bool has_kprobes;
 };
 
@@ -75,6 +76,7 @@ static void add_new_traps(struct lp_run *run, enum lp_probe_kind kind, struct tr
 		traps->of_kind[trigger->is_kprobe || trigger->is_emulated ? LP_TRAP_EMULATED : LP_TRAP_STEPPED] +=
 			count;
 		traps->of_kind[LP_TRAP_EMULATED] += trigger->is_return ? count : 0;
+		traps->with_vectors += trigger->reads_vectors ? count : 0;
 		traps->dumped_bytes += count * trigger->on_threads->attr.sample_stack_user;
 	}
 }
@@ -90,7 +92,7 @@ static struct traps count_new_traps(struct lp_run *run)
 
 static double cost_of(const struct lp_budget *budget, const struct traps *traps)
 {
-	double ns = (double)traps->dumped_bytes / DUMPED_BYTES_PER_NS;
+	double ns = (double)traps->dumped_bytes / DUMPED_BYTES_PER_NS + (double)traps->with_vectors * VECTOR_COST_NS;
 
 	for (int kind = 0; kind < LP_TRAP_KINDS; kind++)
 		ns += (double)traps->of_kind[kind] * (double)(budget->costs[kind].ns ?: UNMEASURED_COST_NS);

@@ -31,9 +31,16 @@ static struct lp_error *describe_functions(const struct lp_bpf_code *code, struc
 
 static int try_load(const struct lp_bpf_code *code, enum lp_bpf_program_kind kind, struct bpf_prog_load_opts *options)
 {
-	options->prog_flags = kind == LP_BPF_ON_UPROBE_SLEEPING ? BPF_F_SLEEPABLE : 0;
-	return bpf_prog_load(kind == LP_BPF_ON_RAW_TRACEPOINT ? BPF_PROG_TYPE_RAW_TRACEPOINT : BPF_PROG_TYPE_KPROBE,
-			     "lineprobe", "Dual MIT/GPL", code->instructions.items, code->instructions.count, options);
+	static const enum bpf_prog_type types[] = {
+		[LP_BPF_ON_PROBE] = BPF_PROG_TYPE_KPROBE,
+		[LP_BPF_ON_UPROBE_SLEEPING] = BPF_PROG_TYPE_KPROBE,
+		[LP_BPF_ON_RAW_TRACEPOINT] = BPF_PROG_TYPE_RAW_TRACEPOINT,
+		[LP_BPF_IN_SYSTEM_CALL] = BPF_PROG_TYPE_SYSCALL,
+	};
+
+	options->prog_flags = kind == LP_BPF_ON_UPROBE_SLEEPING || kind == LP_BPF_IN_SYSTEM_CALL ? BPF_F_SLEEPABLE : 0;
+	return bpf_prog_load(types[kind], "lineprobe", "Dual MIT/GPL", code->instructions.items,
+			     code->instructions.count, options);
 }
 
 /* The verifier's complaint is the line before its statistics. */
@@ -80,6 +87,11 @@ static struct lp_error *load(struct lp_bpf_code *code, enum lp_bpf_program_kind 
 	}
 	*fd = try_load(code, kind, &options);
 	return *fd < 0 ? refusal(code, kind, &options, -*fd) : NULL;
+}
+
+struct lp_error *lp_bpf_load_program(struct lp_bpf_code *code, enum lp_bpf_program_kind kind, int *fd)
+{
+	return load(code, kind, 0, fd);
 }
 
 int lp_uprobe_link_create(int program_fd, const struct lp_uprobe_links *links, int pid)
@@ -159,14 +171,15 @@ static bool enter_member(const struct btf *btf, const char *name, int *type_id, 
 
 struct lp_error *lp_bpf_member_offset(const char *const *path, uint32_t *ret)
 {
-	static const char file[] = "/sys/kernel/btf/vmlinux";
-	LP_SCOPED(btf) *btf = ret ? btf__parse_raw(file) : NULL;
+	LP_SCOPED(btf) *btf = ret ? btf__parse_raw(LP_KERNEL_BTF_PATH) : NULL;
 
-	if (ret ? !btf : access(file, R_OK) < 0)
+	if (ret ? !btf : access(LP_KERNEL_BTF_PATH, R_OK) < 0)
 		return lp_error_system(errno, "cannot read the kernel's BTF");
-	if (!ret)
-		return NULL;
+	return ret ? lp_btf_member_offset(btf, path, ret) : NULL;
+}
 
+struct lp_error *lp_btf_member_offset(const struct btf *btf, const char *const *path, uint32_t *ret)
+{
 	int type_id = btf__find_by_name_kind(btf, *path, BTF_KIND_STRUCT);
 	for (*ret = 0; path[1]; path++)
 		if (!enter_member(btf, path[1], &type_id, ret))

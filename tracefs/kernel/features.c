@@ -2,7 +2,7 @@
 #include "internal/tracefs/features.h"
 
 #include "internal/base/file.h"
-#include "internal/tracefs/bpf.h"
+#include "internal/tracefs/vectors.h"
 
 #include <bpf/bpf.h>
 #include <errno.h>
@@ -84,7 +84,13 @@ static int try_uprobe_links(void)
 
 static int try_btf(void)
 {
-	return access("/sys/kernel/btf/vmlinux", R_OK) < 0 ? errno : 0;
+	return access(LP_KERNEL_BTF_PATH, R_OK) < 0 ? errno : 0;
+}
+
+static int try_vector_registers(void)
+{
+	return lp_kernel_has(LP_KERNEL_SLEEPABLE_BPF) && lp_kernel_has(LP_KERNEL_BTF) ? lp_vector_reading_try()
+										      : ENOSYS;
 }
 
 static const struct {
@@ -112,6 +118,10 @@ static const struct {
 	[LP_KERNEL_BTF] = { try_btf,
 			    { "btf", "the kernel's own types", "CONFIG_DEBUG_INFO_BTF",
 			      "thread-locals are unavailable, and kernel functions' parameters need a vmlinux" } },
+	[LP_KERNEL_VECTOR_REGISTERS] = { try_vector_registers,
+					 { "vector-registers", "reads of vector registers",
+					   "x86-64, sleepable BPF, BTF and the right to start real-time threads",
+					   "floats are unavailable while they are in registers" } },
 };
 
 static bool is_switched_off(const char *name)

@@ -68,6 +68,7 @@ const struct lp_abi lp_abi_x86_64 = {
 	.splits_structs = true,
 	.returns_result_address = true,
 	.has_x87_long_double = true,
+	.has_readable_vectors = true,
 	.goroutine_register = 14,
 	.go_registers = { 0, 3, 2, 5, 4, 8, 9, 10, 11 },
 	.go_register_count = 9,

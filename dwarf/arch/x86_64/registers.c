@@ -129,6 +129,31 @@ static struct lp_access access_of(const cs_insn *details, bool changes_last)
 				   .base = STACK_POINTER };
 }
 
+static uint16_t vector_bit(const cs_x86_op *operand)
+{
+	enum { COUNT = 16 };
+	unsigned int number = operand->reg - (operand->reg >= X86_REG_YMM0 ? X86_REG_YMM0 : X86_REG_XMM0);
+
+	return operand->type == X86_OP_REG && number < COUNT ? 1U << number : 0;
+}
+
+static void note_vectors(const cs_insn *details, struct lp_register_use *use)
+{
+	static const char *const tests[] = { "comis", "ucomis", "ptest", "vcomis", "vucomis", "vptest", "vtest", NULL };
+	static const char *const writers[] = { "mov", "cvt", "sqrt", "v", NULL }, *const fused[] = { "vf", NULL };
+	static const char *const clearers[] = { "xorp", "pxor", "vxorp", "vpxor", NULL };
+	const cs_x86_op *first = details->detail->x86.operands, *end = first + details->detail->x86.op_count;
+
+	if (end > first && !is_named(details, tests)) {
+		use->vectors_changed = vector_bit(end - 1);
+		if (is_named(details, clearers) && vector_bit(first) == vector_bit(first + 1))
+			return;
+		end -= is_named(details, writers) && !is_named(details, fused);
+	}
+	for (; first < end; first++)
+		use->vectors_read |= vector_bit(first);
+}
+
 struct lp_register_use lp_x86_64_register_use(const cs_insn *details, enum lp_flow flow)
 {
 	static const char *const writers[] = { "mov", "set", "cvt", NULL };
@@ -146,6 +171,7 @@ struct lp_register_use lp_x86_64_register_use(const cs_insn *details, enum lp_fl
 
 	bool changes_last = changes_last_operand(details, flow);
 
+	note_vectors(details, &use);
 	use.access = access_of(details, changes_last);
 	use.is_copy = is_copy(details) && first->type != X86_OP_IMM;
 	use.changed = changes_last && end[-1].type == X86_OP_REG ? bits_of(end - 1) : 0;

@@ -23,7 +23,7 @@ struct lp_instruction {
 	uint8_t stored_size;  /* 0 for any other instruction */
 	uint8_t size;
 	bool is_inert;	     /* it changes no register but the flags, touches no memory, and goes on to the next */
-	bool is_vector_only; /* it may read memory, but changes only registers that no probe can see */
+	bool is_vector_only; /* it may read memory, but changes only vector registers */
 	bool is_emulated;    /* a uprobe here needs no single step, and costs half as much or less */
 	bool is_store;	     /* it writes memory, and not by the stack pointer as a spill does */
 	bool is_packed;	     /* it computes on, loads or stores several numbers at once */
@@ -69,11 +69,12 @@ struct lp_effect {
 
 /* What an instruction does with the general registers, each the bit of its DWARF number, and with memory. */
 struct lp_register_use {
-	uint32_t read;	      /* or perhaps read */
-	uint32_t overwritten; /* for certain, and as a whole */
-	uint32_t changed;     /* for certain, at least in part */
-	bool sets_constant;   /* and does nothing else */
-	bool is_copy;	      /* of a register or of memory, perhaps extended */
+	uint32_t read;				/* or perhaps read */
+	uint32_t overwritten;			/* for certain, and as a whole */
+	uint32_t changed;			/* for certain, at least in part */
+	uint16_t vectors_read, vectors_changed; /* those that it names, from bit 0 */
+	bool sets_constant;			/* and does nothing else */
+	bool is_copy;				/* of a register or of memory, perhaps extended */
 	bool is_access_known;
 	struct lp_access access;
 	struct lp_effect effect;

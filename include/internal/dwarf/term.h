@@ -86,9 +86,11 @@ enum lp_term_kind {
 
 	LP_TERM_CONTEXT,   /* number is an enum lp_context_word */
 	LP_TERM_OTHERWISE, /* in fetches: a, or b where that fails */
+
+	LP_TERM_VECTOR, /* 64-bit word `number` of the vector registers, which have two each; reading it can fail */
 };
 
-enum { LP_TERM_KIND_COUNT = LP_TERM_OTHERWISE + 1 };
+enum { LP_TERM_KIND_COUNT = LP_TERM_VECTOR + 1 };
 
 /* Catalogs hold these numbers too. Every hit has the first three, so they need no fetch. */
 enum lp_context_word {
@@ -149,5 +151,17 @@ const struct lp_term *lp_term_base(const struct lp_term *term, int64_t *offset);
 /* b, but it fails for that reason where the test is 0. */
 const struct lp_term *lp_term_require(struct lp_arena *arena, const struct lp_term *test, const struct lp_term *b,
 				      const char *reason);
+
+static inline bool lp_term_reads_vectors(const struct lp_term *term)
+{
+	return term && (term->kind == LP_TERM_VECTOR || lp_term_reads_vectors(term->a) ||
+			lp_term_reads_vectors(term->b) || lp_term_reads_vectors(term->c));
+}
+
+/* Whether it is one of the machine's own words, as a register or memory holds it. */
+static inline bool lp_term_is_read(const struct lp_term *term)
+{
+	return term->kind == LP_TERM_REGISTER || term->kind == LP_TERM_VECTOR || term->kind == LP_TERM_LOAD;
+}
 
 bool lp_term_equal(const struct lp_term *a, const struct lp_term *b);

@@ -16,6 +16,7 @@ struct lp_trigger {
 	const struct lp_site *const *sites; /* none for a probe that is not a session's own */
 	size_t site_count;
 	const struct lp_planned_event *event; /* that of its first site; for a kprobe, of all */
+	bool reads_vectors;		      /* at some site, which then costs two context switches more */
 	struct lp_recorded_event *on_threads;
 	struct lp_recorded_event *holders[2]; /* idle openings, which are slow to close; the second may be NULL */
 
@@ -92,6 +93,9 @@ extern const struct lp_backend lp_tracefs_backend, lp_bpf_backend;
 
 /* Adds an idle opening of a trigger. Nothing inherits it: newer kernels would detach a program as any heir ended. */
 struct lp_recorded_event *lp_trigger_add_holder(const struct lp_trigger *trigger, struct lp_recorder *recorder);
+
+/* NULL if a BPF program can read vector registers at the site. */
+const char *lp_bpf_why_no_vectors(struct lp_target *target, const struct lp_site *site);
 
 /* What each back end can do about a condition. LP_UNSUPPORTED or LP_LIMIT says why not. */
 struct lp_error *lp_bpf_try_term(struct lp_target *target, const struct lp_site *site, const struct lp_term *term,

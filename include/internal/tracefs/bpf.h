@@ -125,7 +125,10 @@ enum lp_bpf_program_kind {
 	LP_BPF_ON_PROBE,
 	LP_BPF_ON_UPROBE_SLEEPING, /* it may wait for a page, as tracefs' own fetches do */
 	LP_BPF_ON_RAW_TRACEPOINT,
+	LP_BPF_IN_SYSTEM_CALL, /* BPF_PROG_TEST_RUN runs it, and it may sleep */
 };
+
+struct lp_error *lp_bpf_load_program(struct lp_bpf_code *code, enum lp_bpf_program_kind kind, int *fd);
 
 /* Uprobes in one file that need no event: a uprobe_multi link places them all at once, and removes them at once. */
 struct lp_uprobe_links {
@@ -161,3 +164,9 @@ struct lp_error *lp_bpf_attach_to_tracepoint(struct lp_bpf_code *code, const cha
  * Without ret it only checks, quickly, that there is BTF.
  */
 struct lp_error *lp_bpf_member_offset(const char *const *path, uint32_t *ret);
+
+#define LP_KERNEL_BTF_PATH "/sys/kernel/btf/vmlinux"
+
+/* The same in BTF that has been read already. */
+struct btf;
+struct lp_error *lp_btf_member_offset(const struct btf *btf, const char *const *path, uint32_t *ret);

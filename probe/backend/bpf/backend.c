@@ -16,6 +16,7 @@ enum {
 	SITE_INSTRUCTIONS = 20, /* besides those of its terms */
 	FETCH_INSTRUCTIONS = 25,
 	STRING_INSTRUCTIONS = 60,
+	VECTOR_INSTRUCTIONS = 400, /* the verifier goes round their loop */
 };
 
 static struct lp_error *try_site(struct lp_target *target, const struct lp_site *site, size_t *room)
@@ -57,6 +58,7 @@ static size_t instructions_of_site(const struct lp_installed_event *event, const
 
 	if (event->plan->action == LP_ACTION_COUNT)
 		return 0;
+	count += lp_site_vector_need(event->planned, planned) ? VECTOR_INSTRUCTIONS : 0;
 	for (const struct lp_fetch *it = planned->fetches; it < planned->fetches + event->planned->argument_names.count;
 	     it++)
 		if (it->kind != LP_FETCH_CHECK)
@@ -126,6 +128,15 @@ static bool counts(const struct lp_installation *installation)
 	return installation->events.items->plan->action == LP_ACTION_COUNT;
 }
 
+static bool reads_vectors(const struct lp_installation *installation, const struct lp_program *program)
+{
+	LP_EACH(site, &program->sites)
+		if (!counts(installation) &&
+		    lp_site_vector_need(installation->events.items[site->event_index].planned, site->planned))
+			return true;
+	return false;
+}
+
 static struct lp_error *add_trigger(struct lp_installation *installation, const struct lp_program *program,
 				    struct lp_backend_host *host)
 {
@@ -148,6 +159,7 @@ static struct lp_error *add_trigger(struct lp_installation *installation, const 
 	idle.attr.config = trigger->id;
 	idle.attr.enable_on_exec = false;
 	trigger->event = first->planned;
+	trigger->reads_vectors = reads_vectors(installation, program);
 	trigger->on_threads = lp_recorder_add_event(host->recorder, &idle);
 	trigger->holders[0] = lp_trigger_add_holder(trigger, host->recorder);
 	if (!counts(installation) && !installation->programs->ring)
@@ -246,6 +258,9 @@ static struct lp_error *attach(struct lp_installation *installation, const struc
 
 	if (!counts(installation))
 		LP_TRY(lp_hit_maps_create(installation, host->cpus));
+	LP_EACH(program, &programs->all)
+		if (!programs->vectors && reads_vectors(installation, program))
+			LP_TRY(lp_vector_reader_new(host->cpus->items, host->cpus->count, &programs->vectors));
 	for (size_t i = 0; i < programs->all.count; i++) {
 		struct lp_program *program = &programs->all.items[programs->all.count - 1 - i];
 		const struct lp_trigger *trigger =
@@ -283,6 +298,7 @@ static void finish(struct lp_installation *installation)
 	lp_bpf_map_release(&programs->handed_over);
 	lp_bpf_map_release(&programs->omitted);
 	lp_bpf_map_release(&programs->carried);
+	lp_vector_reader_free(LP_TAKE(programs->vectors));
 }
 
 const struct lp_backend lp_bpf_backend = {

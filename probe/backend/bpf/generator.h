@@ -46,6 +46,8 @@ struct lp_generator {
 	uint32_t thread_pointer_offset, uprobe_task_offset, dispatch_offset; /* in its structs; 0 until needed */
 	uint32_t memory_offset, code_offsets[2];			     /* likewise */
 
+	struct lp_bpf_place vectors; /* where the site's hit finds the vector registers */
+
 	const struct lp_bpf_map *carried;
 	uint32_t plan_number; /* plans share that map */
 

@@ -53,6 +53,8 @@ static struct lp_error *emit_site(struct writer *writer, const struct lp_keyed_s
 	struct lp_bpf_code *code = &generator->code;
 	const struct lp_planned_site *planned = site->planned;
 	const struct lp_payload *payload = &writer->programs->payloads[site->event_index];
+	enum lp_vector_need need =
+		lp_site_vector_need(writer->installation->events.items[site->event_index].planned, planned);
 	unsigned int stack_size = code->stack_size;
 
 	generator->site = planned->site;
@@ -62,12 +64,16 @@ static struct lp_error *emit_site(struct writer *writer, const struct lp_keyed_s
 	lp_keep_searches(generator, planned->condition);
 	for (size_t i = 0; i < payload->count; i++)
 		lp_keep_searches(generator, planned->fetches[i].term);
+	if (need == LP_VECTORS_FOR_CONDITION)
+		lp_emit_vectors(generator, writer->programs->vectors);
 	for (size_t i = 0; i < planned->carry_count; i++)
 		LP_TRY(lp_emit_carry(generator, &planned->carries[i]));
 	if (planned->condition) {
 		LP_TRY(lp_emit_term(generator, planned->condition, writer->omit[LP_OMITTED_UNDECIDED]));
 		lp_bpf_jump_if_number(code, R0, LP_BPF_EQUAL, 0, writer->omit[LP_OMITTED_REJECTED]);
 	}
+	if (need == LP_VECTORS_FOR_FETCHES)
+		lp_emit_vectors(generator, writer->programs->vectors);
 	emit_event(writer, site->event_index);
 	LP_TRY(lp_emit_payload(generator, payload, planned->fetches));
 	lp_bpf_jump(code, writer->send);

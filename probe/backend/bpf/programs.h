@@ -3,6 +3,8 @@
 
 #include "payload.h"
 
+#include "internal/tracefs/vectors.h"
+
 /* Each event has a counter for each of these reasons not to send a hit. */
 enum lp_omission { LP_OMITTED_LOST, LP_OMITTED_REJECTED, LP_OMITTED_UNDECIDED, LP_OMISSION_COUNT };
 
@@ -29,6 +31,7 @@ struct lp_programs {
 	uint32_t cpu_limit;
 	unsigned int hit_size; /* of the largest */
 	struct lp_bpf_map drafts, handed_over, omitted, carried;
+	struct lp_vector_reader *vectors; /* NULL if no site needs it */
 };
 
 /* hits.c */
@@ -46,6 +49,12 @@ void lp_emit_draft_return(struct lp_bpf_code *code);
 /* From one program to the next on the same hit. */
 void lp_emit_draft_handover(const struct lp_programs *programs, struct lp_bpf_code *code, struct lp_bpf_label failed);
 void lp_emit_draft_receipt(const struct lp_programs *programs, struct lp_bpf_code *code, struct lp_bpf_label none);
+
+/* vectors.c. A hit that its condition rejects pays for them only if that needs them. */
+enum lp_vector_need { LP_VECTORS_UNUSED, LP_VECTORS_FOR_FETCHES, LP_VECTORS_FOR_CONDITION };
+
+enum lp_vector_need lp_site_vector_need(const struct lp_planned_event *event, const struct lp_planned_site *site);
+void lp_emit_vectors(struct lp_generator *generator, const struct lp_vector_reader *reader); /* before their terms */
 
 /* counter.c */
 struct lp_error *lp_counter_attach(const struct lp_installation *installation, struct lp_program *program,

@@ -2,6 +2,7 @@
 #include "generator.h"
 
 #include "internal/tracefs/process.h"
+#include "internal/tracefs/vectors.h"
 
 #include <sys/utsname.h>
 #include <unistd.h>
@@ -418,6 +419,17 @@ static struct lp_error *emit_real(struct lp_generator *generator, const struct l
 	return integers ? lp_emit_term(generator, integers, failed) : beyond_bpf("compute with floats");
 }
 
+static struct lp_error *emit_vector(struct lp_generator *generator, const struct lp_term *term,
+				    struct lp_bpf_label failed)
+{
+	if (lp_bpf_why_no_vectors(generator->target, generator->site))
+		return beyond_bpf("read vector registers here");
+	if (generator->is_trial)
+		generator->vectors = lp_bpf_slot(&generator->code, sizeof(uint64_t));
+	lp_emit_vector_word(&generator->code, generator->vectors, term->number, failed);
+	return NULL;
+}
+
 static struct lp_error *emit_by_kind(struct lp_generator *generator, const struct lp_term *term,
 				     struct lp_bpf_label failed)
 {
@@ -433,6 +445,8 @@ static struct lp_error *emit_by_kind(struct lp_generator *generator, const struc
 	case LP_TERM_REGISTER:
 		lp_bpf_load(code, R0, lp_saved_register(generator->target, CONTEXT, term->number));
 		return NULL;
+	case LP_TERM_VECTOR:
+		return emit_vector(generator, term, failed);
 	case LP_TERM_ADDRESS:
 		return emit_address(generator, term->number);
 	case LP_TERM_THREAD_POINTER:
