@@ -131,16 +131,34 @@ static bool find_indexed_variable(const struct lp_scope *scope, const char *name
 	return true;
 }
 
+/* dwarf_getscopes_die() does not look inside an enum. */
+static bool find_parent(Dwarf_Die *die, Dwarf_Die *ret)
+{
+	if (!dwarf_diecu(die, ret, NULL, NULL))
+		return false;
+	for (Dwarf_Die outer = *ret;; outer = *ret) {
+		LP_EACH_CHILD(child, &outer) {
+			if (child.addr == die->addr) {
+				*ret = outer;
+				return true;
+			}
+			if (child.addr > die->addr)
+				break;
+			*ret = child;
+		}
+		if (ret->addr == outer.addr)
+			return false;
+	}
+}
+
 static bool find_indexed(const struct lp_scope *scope, const char *name, struct lp_object *ret)
 {
-	LP_SCOPED_FREE Dwarf_Die *parents = NULL;
-	Dwarf_Die die;
+	Dwarf_Die die, parent;
 
 	if (find_indexed_variable(scope, name, ret))
 		return true;
 	return scope->variables->index && lp_index_find(scope->variables->index, LP_NAME_ENUMERATOR, name, &die) &&
-	       dwarf_getscopes_die(&die, &parents) > 1 &&
-	       enumerator_of(scope, &parents[1], dwarf_diename(&die) ?: "", ret);
+	       find_parent(&die, &parent) && enumerator_of(scope, &parent, dwarf_diename(&die) ?: "", ret);
 }
 
 /* From inside shop::Cart::add, limit may be shop::Cart::limit or shop::limit; from Go's main.run, main.limit. */

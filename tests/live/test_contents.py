@@ -41,7 +41,7 @@ def cxx(compiler):
         'keys=ask a=stock.ordered["nuts"] b=stock.ordered[word] c=stock.ordered[name] y=stock.hashed["home"].y '
         'd=stock.falling[number] e=stock.scattered[number] f=stock.rising[number] g=stock.nested["odd"][2]',
         "positions=ask stock.tags[1] stock.queue[1400] stock.chain[number] stock.single[1] stock.bits[129] "
-        "stock.pile stock.title",
+        "stock.pile stock.title stock.prices[Grade::fine]",
         "sizes=ask a=stock.rising.size() b=stock.queue.size() c=stock.single.size() d=stock.bits.size() "
         "e=stock.hashed.empty()",
         'found=ask number if stock.ordered[name] == 2 && stock.either == "text"', "large=ask stock.rising stock.tags")
@@ -64,7 +64,7 @@ def test_cxx_keys_positions_and_sizes(compiler):
     assert [hit["unavailable"] for hit in hits["keys"]] == [{"f": "no such key"}, {"b": "no such key"}]
     assert fields(hits["positions"]) == [
         {"tags": "sale", "queue": 1400 * 37 % 211 - 100, "chain": chain, "single": 9, "bits": True, "pile": [1, 2],
-         "title": "café 🥝"} for chain in (None, 7)]
+         "title": "café 🥝", "prices": 12} for chain in (None, 7)]
     assert fields(hits["sizes"]) == [{"a": 100000, "b": 1500, "c": 2, "d": 131, "e": False}] * 2
     assert fields(hits["found"]) == [{"number": 2}]
     assert hits["large"][0]["fields"] == {"rising": [[2 * i, i] for i in range(-50000, -50000 + 256)],

@@ -130,6 +130,8 @@ template <class T> T squares(int count)
 	return all;
 }
 
+enum class Grade { plain, fine };
+
 struct Stock {
 	map<string, int> ordered;
 	unordered_map<string, Point> hashed;
@@ -145,6 +147,7 @@ struct Stock {
 	variant<int, string> either;
 	stack<int> pile;
 	wstring title;
+	map<Grade, int> prices{ { Grade::fine, 12 } };
 };
 
 __attribute__((noinline)) void ask(const Stock &stock, int number, const char *word, const string &name)
