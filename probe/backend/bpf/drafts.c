@@ -16,9 +16,9 @@ struct draft_head {
 	uint32_t is_taken, index;
 };
 
-#define OWN_HEAD(member)                                                                               \
-	LP_BPF_MEMBER(((struct lp_bpf_place){ DRAFT, .offset = -(int16_t)sizeof(struct draft_head) }), \
-		      struct draft_head, member)
+#define OWN_HEAD(member)                                                                                          \
+	((struct lp_bpf_place){ DRAFT, (int)offsetof(struct draft_head, member) - (int)sizeof(struct draft_head), \
+				sizeof(uint32_t) })
 
 struct lp_error *lp_drafts_create(struct lp_programs *programs)
 {
