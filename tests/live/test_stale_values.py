@@ -76,6 +76,7 @@ def test_an_assignment_that_was_put_off_is_not_shown_undone(tmp_path):
     assert column(hits["added"], "total") in ([7, 9], [None, None]) and column(hits["added"], "n") == [2, 2]
 
 
-def test_a_sample_of_real_code_meets_the_goals_thorough():
+def test_a_sample_of_real_code_stays_accurate_thorough():
+    """One wrong variable is 0.5% of so small a sample, hence the bound. gdb has 3.6% and 4.9%."""
     run(sys.executable, ROOT / "tests/measure/values.py", "--workload=hashes", "--workload=branchy", "--lines=60",
-        "--compiler=gcc -O2", "--compiler=clang -O2", timeout=600)
+        "--compiler=gcc -O2", "--compiler=clang -O2", "--most-wrong=0.02", timeout=600)

@@ -17,7 +17,7 @@ import tempfile
 from pathlib import Path
 
 from workloads import COMPILERS, GO_ENVIRONMENT, SOURCES, WORKLOADS, Workload
-from harness import json_lines, lineprobe, record, run, script
+from harness import json_lines, lineprobe, run, script
 
 HITS = 6
 MOST_EXECUTIONS = 2000  # of a sampled line, which bounds the capture
@@ -45,12 +45,13 @@ def gdb_hits(program: Path, lines: list[str]) -> Hits:
 
 def probe_hits(program: Path, lines: list[str]) -> Hits:
     listing = [word for line in lines for word in ("-D", line)]
-    plans = json_lines(lineprobe("probe", "-x", program, "--format", "json", *listing, status=None).stdout)
-    lines = [plan["spec"] for plan in plans if plan.get("sites")]
+    plans = lineprobe("probe", "-x", program, "--format", "json", *listing, status=None, timeout=600).stdout
+    lines = [plan["spec"] for plan in json_lines(plans) if plan.get("sites")]
     hits: Hits = collections.defaultdict(list)
     with tempfile.TemporaryDirectory() as folder:
         capture = Path(folder, "capture")
-        record(capture, "-x", program, *(f"line{i}={line} $vars" for i, line in enumerate(lines)), command=[program])
+        specs = [f"line{i}={line} $vars" for i, line in enumerate(lines)]
+        lineprobe("record", "-o", capture, "-x", program, *specs, "--", program, timeout=600)
         for hit in script(capture):
             hits[lines[int(hit["event"].removeprefix("line"))]].append(hit["fields"])
     return hits
@@ -115,9 +116,9 @@ def wrong_share(verdicts: Verdicts) -> float:
     return verdicts["wrong"] / max(1, verdicts["right"] + verdicts["wrong"])
 
 
-def meets_goals(verdicts: dict[str, Verdicts]) -> bool:
+def meets_goals(verdicts: dict[str, Verdicts], most_wrong: float) -> bool:
     ours = verdicts["lineprobe"]
-    return wrong_share(ours) <= MOST_WRONG and ours["right"] >= LEAST_RIGHT * verdicts["gdb"]["right"]
+    return wrong_share(ours) <= most_wrong and ours["right"] >= LEAST_RIGHT * verdicts["gdb"]["right"]
 
 
 def show(title: str, verdicts: dict[str, Verdicts]) -> None:
@@ -131,6 +132,7 @@ def main() -> int:
     parser.add_argument("--workload", choices=WORKLOADS, action="append")
     parser.add_argument("--compiler", action="append", help='such as "clang -O2"')
     parser.add_argument("--lines", type=int, default=400, help="how many to sample in each workload")
+    parser.add_argument("--most-wrong", type=float, default=MOST_WRONG, help="the share that passes")
     parser.add_argument("--list", choices=["wrong", "missing"], action="append", default=[], help="print those values")
     options = parser.parse_args()
     totals: dict[str, dict[str, Verdicts]] = collections.defaultdict(lambda: collections.defaultdict(Verdicts))
@@ -145,7 +147,7 @@ def main() -> int:
                 totals[f"{'held out' if workload.is_held_out else 'tuned on'}, {compiler}"][tool] += verdicts[tool]
     for title, verdicts in totals.items():
         show(title, verdicts)
-    return 0 if all(map(meets_goals, totals.values())) else 1
+    return 0 if all(meets_goals(verdicts, options.most_wrong) for verdicts in totals.values()) else 1
 
 
 if __name__ == "__main__":
