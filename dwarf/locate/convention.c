@@ -229,7 +229,9 @@ static bool is_known_rust_result(const struct lp_scope *scope, const struct lp_t
 
 	if (type->size > MAX_WORDS * WORD)
 		return passing.alignment == WORD; /* a pair with a u128 in it may be in registers */
-	return type->kind == LP_TYPE_STRUCT ? type->name[0] == '&' : type->kind != LP_TYPE_ARRAY && type->size <= WORD;
+	return type->kind == LP_TYPE_STRUCT
+		       ? type->name[0] == '&'
+		       : type->kind != LP_TYPE_ARRAY && (type->size <= WORD || type->kind == LP_TYPE_INTEGER);
 }
 
 /* LLVM may stop a local function from handing back the address, which then is no longer the one that it was given. */
@@ -319,8 +321,12 @@ struct lp_error *lp_scope_result(const struct lp_scope *scope, size_t column, st
 	if (!reason && function && !(site->habits.changes_local_signatures && returns_through_argument(scope, type)) &&
 	    lp_scope_result_was_dropped(scope, first_result_register(scope, type)))
 		reason = "optimised out, since no caller uses it";
-	if (!reason && site->habits.language == LP_LANGUAGE_RUST && !is_known_rust_result(scope, type))
+	if (!reason && site->habits.language == LP_LANGUAGE_RUST && !is_known_rust_result(scope, type)) {
+		if (type->size <= MAX_WORDS * WORD && scope->variables->arch->elf_machine == EM_X86_64 &&
+		    lp_rust_small_result(scope, type, ret))
+			return NULL;
 		reason = "Rust does not say how this type is returned";
+	}
 	if (reason)
 		*ret = lp_object_unavailable(scope->arena, type, reason);
 	else

@@ -148,6 +148,9 @@ bool lp_scope_result_was_dropped(const struct lp_scope *scope, unsigned int resu
 bool lp_site_may_hide_changes(const struct lp_site *site); /* to its function's signature, with no sign in DWARF */
 const struct lp_term *lp_scope_removed_parameter(const struct lp_scope *scope, Dwarf_Die *formal);
 
+/* rust_results.c. For a struct, an enum or an array of up to two words. False if its place is not certain. */
+bool lp_rust_small_result(const struct lp_scope *scope, const struct lp_type *type, struct lp_object *ret);
+
 /* results.c. Whether the code after a call may use that register. */
 bool lp_code_reads_result(const struct lp_variables *variables, unsigned int number, uint64_t return_address,
 			  bool caller_has_result);

@@ -31,6 +31,35 @@ static bool finish_float(struct lp_evaluation *evaluation, const struct lp_recip
 	return true;
 }
 
+/* One that needs more than 64 bits becomes the nearest float, for sums and sorting, with its exact digits for text. */
+static bool finish_wide_integer(struct lp_evaluation *evaluation, const struct lp_recipe *recipe,
+				struct lp_value *value)
+{
+	enum { MAX_LENGTH = 40 };
+	bool is_signed = recipe->kind == LP_VALUE_SIGNED;
+	uint64_t high;
+
+	if (!lp_evaluate(evaluation, recipe->extra, &high))
+		return false;
+	if (high == (is_signed && value->signed_number < 0 ? UINT64_MAX : 0))
+		return true;
+
+	bool is_negative = is_signed && high >> 63;
+	unsigned __int128 bits = (unsigned __int128)high << 64 | value->unsigned_number;
+	unsigned __int128 magnitude = is_negative ? -bits : bits;
+	char *end = LP_ARENA_ARRAY(evaluation->arena, char, MAX_LENGTH + 1) + MAX_LENGTH, *start = end;
+
+	value->kind = LP_VALUE_FLOAT;
+	value->real = is_negative ? -(double)magnitude : (double)magnitude;
+	for (*end = '\0'; magnitude; magnitude /= 10)
+		*--start = (char)('0' + magnitude % 10);
+	if (is_negative)
+		*--start = '-';
+	value->text = start;
+	value->length = end - start;
+	return true;
+}
+
 /* A number that no enumerator has stays a number. */
 static void finish_enum(const struct lp_recipe *recipe, struct lp_value *value)
 {
@@ -69,6 +98,8 @@ bool lp_finish_number(struct lp_evaluation *evaluation, const struct lp_recipe *
 {
 	if (recipe->kind == LP_VALUE_FLOAT)
 		return finish_float(evaluation, recipe, value);
+	if (recipe->extra && (recipe->kind == LP_VALUE_SIGNED || recipe->kind == LP_VALUE_UNSIGNED))
+		return finish_wide_integer(evaluation, recipe, value);
 	if (recipe->kind == LP_VALUE_ENUM)
 		finish_enum(recipe, value);
 	else if (recipe->kind == LP_VALUE_BOOL)

@@ -24,6 +24,14 @@ static void hex_text(struct lp_text *out, uint64_t number)
 	lp_text_hex(out, number);
 }
 
+static void real_text(struct lp_text *out, const struct lp_value *value)
+{
+	if (value->text)
+		lp_text_bytes(out, value->text, value->length);
+	else
+		lp_text_double(out, lp_value_real(value));
+}
+
 static void char_text(struct lp_text *out, int64_t code)
 {
 	if (code < ' ' || code > '~' || code == '\'' || code == '\\') {
@@ -124,7 +132,7 @@ void lp_value_text(struct lp_text *out, const struct lp_value *value)
 		lp_escape_terminal(out, value->text, value->length);
 		break;
 	case LP_VALUE_FLOAT:
-		lp_text_double(out, lp_value_real(value));
+		real_text(out, value);
 		break;
 	case LP_VALUE_STRING:
 		lp_escape_quoted(out, value->text, value->length);
@@ -148,6 +156,16 @@ static void string_json(struct lp_text *out, const char *key, const struct lp_va
 	}
 }
 
+static void real_json(struct lp_text *out, const char *key, const struct lp_value *value)
+{
+	if (!value->text) {
+		lp_json_double(out, key, lp_value_real(value));
+		return;
+	}
+	lp_json_key(out, key);
+	lp_text_bytes(out, value->text, value->length);
+}
+
 void lp_value_json(struct lp_text *out, const char *key, const struct lp_value *value)
 {
 	switch (value->kind) {
@@ -169,7 +187,7 @@ void lp_value_json(struct lp_text *out, const char *key, const struct lp_value *
 		lp_json_address(out, key, value->unsigned_number);
 		break;
 	case LP_VALUE_FLOAT:
-		lp_json_double(out, key, lp_value_real(value));
+		real_json(out, key, value);
 		break;
 	case LP_VALUE_ENUM:
 	case LP_VALUE_STRING:

@@ -44,6 +44,23 @@ static struct lp_recipe long_double(struct builder *builder, const struct lp_obj
 	return recipe;
 }
 
+static struct lp_recipe integer(struct builder *builder, const struct lp_object *object)
+{
+	enum lp_value_kind kind = object->type->is_signed ? LP_VALUE_SIGNED : LP_VALUE_UNSIGNED;
+
+	if (object->type->size != 2 * sizeof(uint64_t) || object->bit_size)
+		return number(builder, object, kind);
+
+	const struct lp_type *half = lp_type_integer(sizeof(uint64_t), object->type->is_signed);
+	struct lp_object low = lp_object_part(object, half, 0), high = lp_object_part(object, half, 64);
+	struct lp_recipe recipe = number(builder, &low, kind);
+
+	recipe.extra = lp_object_word(builder->arena, &high);
+	if (recipe.extra->kind == LP_TERM_UNKNOWN)
+		recipe.term = recipe.extra;
+	return recipe;
+}
+
 static struct lp_recipe elements(struct builder *builder, const struct lp_object *object, uint64_t count,
 				 unsigned int depth)
 {
@@ -255,7 +272,7 @@ static struct lp_recipe of_type(struct builder *builder, const struct lp_object 
 {
 	switch (object->type->kind) {
 	case LP_TYPE_INTEGER:
-		return number(builder, object, object->type->is_signed ? LP_VALUE_SIGNED : LP_VALUE_UNSIGNED);
+		return integer(builder, object);
 	case LP_TYPE_CHAR:
 		return number(builder, object, LP_VALUE_CHAR);
 	case LP_TYPE_BOOL:

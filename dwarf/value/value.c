@@ -45,7 +45,13 @@ static int compare_numbers(const struct lp_value *a, const struct lp_value *b)
 
 	if (isnan(x) || isnan(y))
 		return !!isnan(x) - !!isnan(y);
-	return LP_COMPARE(x, y);
+	if (x != y || a->kind != LP_VALUE_FLOAT || b->kind != LP_VALUE_FLOAT || (!a->text && !b->text))
+		return LP_COMPARE(x, y);
+
+	/* Integers of 128 bits that round to one float. */
+	int order = LP_COMPARE(a->length, b->length) ?: strcmp(a->text ?: "", b->text ?: "");
+
+	return x < 0 ? -order : order;
 }
 
 static int compare_content(const struct lp_value *a, const struct lp_value *b)
@@ -99,6 +105,7 @@ void lp_value_key(struct lp_text *out, const struct lp_value *value)
 		double real = isnan(value->real) ? NAN : value->real + 0.0; /* one NaN and one zero */
 
 		lp_text_bytes(out, &real, sizeof(real));
+		lp_write_string(out, value->text);
 	} else if (family == NUMBER) {
 		lp_text_bytes(out, &value->unsigned_number, sizeof(value->unsigned_number));
 	} else if (family == STRING) {

@@ -236,7 +236,7 @@ static bool as_plain(struct lp_lowering *lowering, const struct lp_recipe *recip
 	bool is_hex = recipe->is_hex || recipe->kind == LP_VALUE_POINTER;
 	const struct lp_term *term = recipe->term;
 
-	if (recipe->kind >= LP_VALUE_FLOAT)
+	if (recipe->kind >= LP_VALUE_FLOAT || recipe->extra)
 		return false;
 	if (term->kind == LP_TERM_CONSTANT) {
 		const char *type = lp_number_type(recipe->size, recipe->is_signed, is_hex);

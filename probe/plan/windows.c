@@ -66,7 +66,7 @@ static void add_recipe(struct lp_lowering *lowering, const struct lp_recipe *rec
 static bool is_array_of_numbers(const struct lp_recipe *recipe, const struct lp_window *window)
 {
 	if (recipe->kind != LP_VALUE_ARRAY || recipe->is_walked || recipe->is_cut || recipe->extra || !recipe->count ||
-	    recipe->count > LP_MAX_BLOCK_ITEMS || recipe->items->kind >= LP_VALUE_FLOAT ||
+	    recipe->count > LP_MAX_BLOCK_ITEMS || recipe->items->kind >= LP_VALUE_FLOAT || recipe->items->extra ||
 	    recipe->items->size * recipe->count != window->size)
 		return false;
 	for (size_t i = 0; i < recipe->count; i++) {
