@@ -381,6 +381,8 @@ def test_python_equals_gdb_hit_for_hit_thorough(tmp_path):
 @pytest.mark.parametrize("condition, expected", [("", [(1, 1), (None, 3), (4, 4)]),
                                                  (" if ticket != 1", [(4, 4)])])
 def test_no_entry_value_is_stale_while_another_processor_loses_hits(condition, expected):
-    result = lineprobe("trace", "-m", "16", "--format", "json", "fill", "out=travel%return ticket $retval" + condition,
+    """Only perf has a ring for each processor."""
+    result = lineprobe("trace", "--no-bpf", "-m", "16", "--format", "json",
+                       "fill", "out=travel%return ticket $retval" + condition,
                        "--", build("values/outrun.c", "gcc -O0"), *sorted(os.sched_getaffinity(0))[:2])
     assert [tuple(hit["fields"].values()) for hit in json_lines(result.stdout) if hit["event"] == "out"] == expected

@@ -14,7 +14,7 @@ static void description_release(struct description *it)
 }
 LP_DEFINE_SCOPED_VALUE(description)
 
-/* Gives its offset. The verifier lets a program write only aligned numbers to its stack. */
+/* Gives its offset. It is aligned. */
 static unsigned int add_field(struct description *it, const char *type, const char *name, unsigned int size,
 			      unsigned int count)
 {

@@ -64,9 +64,6 @@ struct lp_generator {
 /* In instructions: a jump spans little more. */
 enum { LP_MAX_PROGRAM_SIZE = 30000 };
 
-/* The most of the stack that a hit takes, and so leaves to its terms. */
-enum { LP_MAX_HIT_ON_STACK = 176 };
-
 struct lp_carried_key {
 	uint64_t frame;
 	uint32_t pid, plan_number;
