@@ -6,6 +6,7 @@
 #include "internal/dwarf/index.h"
 #include "internal/dwarf/symbols.h"
 #include "internal/probe/gaps.h"
+#include "internal/probe/steps.h"
 
 enum { MAX_GAPS_MENTIONED = 4 }; /* for each probe; $vars can have many more, which -v shows */
 
@@ -119,6 +120,14 @@ struct lp_error *lp_session_add_call_end(struct lp_session *session, const struc
 	LP_TRY(add_parsed(session, request, spec));
 	*ret = session->plans.items[session->plans.count - 1];
 	return NULL;
+}
+
+void lp_session_gate_call(struct lp_session *session)
+{
+	struct lp_plan **ends = &session->plans.items[session->plans.count - 2];
+
+	if (ends[0]->spec->condition)
+		lp_gate_calls(ends[0], NULL, ends[1], lp_session_plan_options(session));
 }
 
 struct name_notice {

@@ -4,6 +4,7 @@
 #include "state.h"
 
 #include "internal/dwarf/recipe.h"
+#include "internal/probe/steps.h"
 #include "internal/report/steps.h"
 
 struct parts {
@@ -191,6 +192,7 @@ struct lp_error *lp_session_add_steps(struct lp_session *session, const struct l
 	if (parts.given->condition)
 		split_condition(&parts, parts.given->condition);
 	LP_TRY(lp_session_search(session, request, &parts.search));
+	lp_gate_calls(parts.entry, parts.lines, parts.end, lp_session_plan_options(session));
 	add_rule(&parts);
 	*entry = parts.entry;
 	lp_session_add_plan(session, LP_TAKE(parts.entry));

@@ -104,6 +104,8 @@ static struct lp_error *prepare_session(struct cli *cli, struct cli_question *qu
 	if (strcmp(specs->items[0].text, specs->items[1].text) != 0 ||
 	    specs->items[0].target.path != specs->items[1].target.path)
 		LP_TRY(add_spec(live->session, &specs->items[1], &to));
+	if (is_one_call)
+		lp_session_gate_call(live->session);
 	options->rule.from = from->name;
 	options->rule.to = to->name;
 	*pair = (struct lp_probe_pair){

@@ -57,6 +57,12 @@ def test_exceptions_leave_calls_unpaired_and_a_tail_call_is_owned_up_to():
     assert (answer["count"], answer["cut_short"]) == (0, 1) and "last seen at a tail call" in messages
 
 
+def test_the_return_of_a_rejected_call_does_not_end_one_that_threw():
+    answer = json.loads(lineprobe("latency", "--format", "json", "attempt number if number != 1", "--",
+                                  build("timed_throws.cc", "g++ -O2")).stdout)
+    assert ([span["fields"]["number"] for span in answer["slowest"]], answer["unpaired"]) == ([2], 1)
+
+
 def test_a_condition_chooses_the_calls():
     answer, _ = live("nest level if level == 3", command=["nest", 4])
     assert (answer["count"], answer["unpaired"]) == (1, 0) and answer["min"] >= 4 * MILLISECOND

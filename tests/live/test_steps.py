@@ -96,6 +96,25 @@ def test_goroutines_keep_calls_apart():
     assert [values_of(call, "depth", 1) for call in calls] == [[200]] * 3
 
 
+@pytest.mark.parametrize("spec, command, compiler, source", [
+    ("descend if level == 3", ["descend", 4, "jump"], "gcc -O0", "ledger.c"),
+    ("descend if level != 2", ["descend", 4, "jump"], "clang -O2", "ledger.c"),
+    ("descend if level % 3 == 0", [], "g++ -O2", "timed_throws.cc"),
+    ("main.serve if id == 1", [], "go", "overlapping.go")], ids=str)
+def test_choosing_at_the_entry_leaves_the_chosen_calls_as_they_were(spec, command, compiler, source):
+    function, condition = spec.split(" if ")
+    every, chosen = ([(call["fields"].get("level", call["fields"].get("id")), call["end"],
+                       [step["srcline"] for step in call["steps"]])
+                      for call in steps("--depth", 1, text, command=command, compiler=compiler, source=source)]
+                     for text in (function, spec))
+    assert chosen and chosen == [call for call in every if eval(condition, {"level": call[0], "id": call[0]})]
+
+
+def test_calls_rejected_at_the_entry_stay_in_the_kernel():
+    result = lineprobe("steps", "price if amount == 7", "--", build("refusing.c", "gcc -O2"), 200)
+    assert "price(amount=7, " in result.stdout and int(re.search(r"(\d+) hits kept", result.stderr)[1]) < 20
+
+
 def test_the_slow_call():
     slow = steps("nap if $duration > 399ms && id > 0", command=["nap"])
     assert 3 in [call["fields"]["id"] for call in slow] and all(call["duration"] > 399e6 for call in slow)

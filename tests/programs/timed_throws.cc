@@ -33,8 +33,22 @@ static int entrust(unsigned int microseconds)
 
 static int (*volatile trustee)(unsigned int) = entrust;
 
+// The first call throws, and the second returns from the same frame.
+__attribute__((noinline)) void attempt(int number)
+{
+	if (number == 0)
+		throw number;
+	sink = number;
+}
+
 int main(int argc, char **)
 {
+	for (int number = 0; number < argc + 2; number++) {
+		try {
+			attempt(number);
+		} catch (int) {
+		}
+	}
 	descend(argc + 3);
 	trustee(1);
 	return delegate(argc * 5000);

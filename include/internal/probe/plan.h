@@ -37,6 +37,18 @@ struct lp_carry {
 	const struct lp_term *value;
 };
 
+/*
+ * Keeps a site's hits in the kernel unless their thread or goroutine is inside a call that is wanted. It only saves
+ * work: it lets some others through too, such as those after a call that never returned.
+ */
+struct lp_gate {
+	enum lp_gate_role { LP_GATE_NONE, LP_GATE_OPENS, LP_GATE_CHECKS, LP_GATE_CLOSES } role;
+	uint64_t family;		 /* the same for the sites that belong together */
+	const struct lp_term *goroutine; /* NULL outside Go code */
+	const struct lp_term *frame,
+		*wanted; /* of the call, at its entry and its end; the second is NULL for every call */
+};
+
 struct lp_planned_site {
 	const struct lp_site *site;
 	struct lp_strings unavailable;	/* the fields that have no value here, */
@@ -48,6 +60,7 @@ struct lp_planned_site {
 
 	const struct lp_carry *carries;
 	size_t carry_count;
+	struct lp_gate gate;
 };
 
 struct lp_planned_event {

@@ -92,6 +92,12 @@ bool lp_specs_are_one_call(const struct lp_spec *from, const struct lp_spec *to)
 struct lp_error *lp_session_add_call_end(struct lp_session *session, const struct lp_spec_request *request,
 					 const struct lp_plan **ret);
 
+/*
+ * Of the call whose two ends were added last, drops the returns that the entry's condition did not choose, where the
+ * kernel can. One of those could otherwise end a chosen call that was thrown out of the same frame.
+ */
+void lp_session_gate_call(struct lp_session *session);
+
 /* -e: lasting probes and tracepoints (GROUP:NAME, with globs) and sampling events, separated by commas. */
 struct lp_error *lp_session_add_events(struct lp_session *session, const char *names, const char *filter);
 

@@ -17,6 +17,7 @@ enum {
 	FETCH_INSTRUCTIONS = 25,
 	STRING_INSTRUCTIONS = 60,
 	VECTOR_INSTRUCTIONS = 400, /* the verifier goes round their loop */
+	GATE_INSTRUCTIONS = 25,
 };
 
 static struct lp_error *try_site(struct lp_target *target, const struct lp_site *site, size_t *room)
@@ -67,6 +68,9 @@ static size_t instructions_of_site(const struct lp_installed_event *event, const
 						it->kind == LP_FETCH_STRING ? STRING_INSTRUCTIONS : FETCH_INSTRUCTIONS);
 	for (size_t i = 0; i < event->planned->argument_names.count; i++)
 		count += lp_fetch_bytes(&planned->fetches[i]) / sizeof(uint64_t) + 1; /* to clear it */
+	if (planned->gate.role)
+		count += GATE_INSTRUCTIONS + instructions_of(target, site, planned->gate.frame, SITE_INSTRUCTIONS) +
+			 instructions_of(target, site, planned->gate.wanted, 0);
 	for (size_t i = 0; i < planned->carry_count; i++)
 		count += instructions_of(target, site, planned->carries[i].place, 0) +
 			 instructions_of(target, site, planned->carries[i].value, FETCH_INSTRUCTIONS);
@@ -299,6 +303,7 @@ static void finish(struct lp_installation *installation)
 	lp_bpf_map_release(&programs->omitted);
 	lp_bpf_map_release(&programs->carried);
 	lp_vector_reader_free(LP_TAKE(programs->vectors));
+	lp_bpf_map_release(&programs->gates);
 }
 
 const struct lp_backend lp_bpf_backend = {

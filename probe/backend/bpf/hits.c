@@ -4,6 +4,7 @@
  * The way out is the BPF ring. But only perf can add a stack to a sample, and a program that may wait for a page is not
  * allowed to call it. Then a second program, which runs next on the same hit, sends the draft.
  */
+#include "gate.h"
 #include "programs.h"
 
 enum { MAX_CARRIED = 1 << 16 }; /* words, of which the oldest make way */
@@ -61,6 +62,9 @@ static struct lp_error *emit_site(struct writer *writer, const struct lp_keyed_s
 	generator->plan_number = plan_number(writer->installation, site->event_index);
 	lp_bpf_store_number(code, writer->event, (int32_t)site->event_index);
 	generator->machine.kept_count = 0;
+	if (planned->gate.role)
+		LP_TRY(lp_emit_gate(generator, &writer->programs->gates, &planned->gate,
+				    writer->omit[LP_OMITTED_REJECTED], writer->omit[LP_OMITTED_LOST]));
 	lp_keep_searches(generator, planned->condition);
 	for (size_t i = 0; i < payload->count; i++)
 		lp_keep_searches(generator, planned->fetches[i].term);
@@ -239,18 +243,23 @@ static struct lp_error *create_outputs(struct lp_installation *installation, con
 struct lp_error *lp_hit_maps_create(struct lp_installation *installation, const struct lp_cpus *cpus)
 {
 	struct lp_programs *programs = installation->programs;
-	bool carries = false;
+	bool carries = false, has_gates = false;
 
 	for (size_t i = 0; i < installation->events.count; i++) {
 		programs->hit_size = LP_MAX(programs->hit_size, draft_size(&programs->payloads[i]));
-		LP_EACH(site, &installation->events.items[i].planned->sites)
+		LP_EACH(site, &installation->events.items[i].planned->sites) {
 			carries |= site->carry_count > 0;
+			has_gates |= site->gate.role != LP_GATE_NONE;
+		}
 	}
 	programs->carried = (struct lp_bpf_map){ BPF_MAP_TYPE_LRU_HASH, sizeof(struct lp_carried_key), sizeof(uint64_t),
 						 .capacity = MAX_CARRIED };
 	programs->omitted = (struct lp_bpf_map){ BPF_MAP_TYPE_PERCPU_ARRAY, sizeof(uint32_t), sizeof(uint64_t),
 						 .capacity = installation->events.count * LP_OMISSION_COUNT };
 	LP_TRY(lp_drafts_create(programs));
+	programs->gates = lp_gate_map();
+	if (has_gates)
+		LP_TRY(lp_bpf_map_create(&programs->gates));
 	if (carries)
 		LP_TRY(lp_bpf_map_create(&programs->carried));
 	if (!programs->ring)

@@ -30,7 +30,7 @@ struct lp_programs {
 	struct lp_bpf_map outputs;	  /* which are here, by event and then by CPU */
 	uint32_t cpu_limit;
 	unsigned int hit_size; /* of the largest */
-	struct lp_bpf_map drafts, handed_over, omitted, carried;
+	struct lp_bpf_map drafts, handed_over, omitted, carried, gates;
 	struct lp_vector_reader *vectors; /* NULL if no site needs it */
 };
 
