@@ -1,4 +1,4 @@
-"""hist and latency on kprobes."""
+"""hist, latency and steps on kprobes."""
 import json
 
 DD = ["dd", "if=/dev/zero", "of=/dev/null", "bs=12345", "count=40"]
@@ -18,3 +18,12 @@ def test_latency_of_a_kernel_function_with_the_cost_measured(guest):
     assert (result["count"], result["unpaired"], result["probe_cost_measured"]) == (40, 0, True)
     (slowest,) = result["slowest"]
     assert slowest["fields"] == {"count": 12345} and slowest["stack"][0]["sym"] == "vfs_read"
+
+
+def test_steps_of_a_kernel_function(guest):
+    result = guest.lineprobe("steps", "--kernel", "vfs_read ret if count == 12345 && $retval > 0", "--format", "json",
+                             "--", *DD)
+    calls = [json.loads(line) for line in result.stdout.splitlines()]
+    assert [(call["fields"]["retval"], call["cut"]) for call in calls] == [(12345, False)] * 40
+    assert len({tuple(step["srcline"] for step in call["steps"]) for call in calls}) == 1
+    assert {"ret": 12345} in [step["changed"] for step in calls[0]["steps"]]
