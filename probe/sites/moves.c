@@ -82,7 +82,8 @@ static bool rewind_site(const struct lp_rewind *rewind, const struct placed_site
 		if (!lp_rewind_fetch(rewind, arena, &fetches[i]) ||
 		    (!it->plan->backend->runs_programs && fetches[i].term != it->planned->fetches[i].term))
 			return false;
-	return lp_rewind_term(rewind, arena, &ret->condition);
+	return lp_rewind_term(rewind, arena, &ret->condition) && lp_rewind_term(rewind, arena, &ret->gate.frame) &&
+	       lp_rewind_term(rewind, arena, &ret->gate.wanted) && lp_rewind_term(rewind, arena, &ret->gate.goroutine);
 }
 
 static void move_group(struct site_group group, const struct lp_rewind *rewind, uint64_t link_address)
