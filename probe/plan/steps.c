@@ -103,7 +103,7 @@ static bool can_compute(struct lp_target *target, const struct lp_site *site, co
 {
 	LP_SCOPED(lp_error) *err = term ? lp_bpf_try_term(target, site, term, &(size_t){ 0 }) : NULL;
 
-	return !err && (!term || (term->kind != LP_TERM_UNKNOWN && !term->needs_entry));
+	return !err && (!term || (term->kind != LP_TERM_UNKNOWN && !term->needs_entry && !lp_term_reads_vectors(term)));
 }
 
 /* False if the kernel could not work it out. An inlined call shares the frame of another, which it must not end. */
