@@ -32,11 +32,14 @@ char *lp_event_point(const struct lp_event *event)
 
 bool lp_event_has_condition(const struct lp_event *event)
 {
-	const char *at = event->probe && event->probe->has_condition ? event->probe->spec : "";
+	bool is_quoted = false;
 
-	while (*at && (at = strstr(at + 1, "if")))
-		if (isblank((unsigned char)at[-1]) && !isalnum((unsigned char)at[2]) && !strchr("_=", at[2]))
+	for (const char *at = event->probe ? event->probe->spec : ""; *at; at += 1 + (at[0] == '\\' && at[1])) {
+		is_quoted ^= *at == '"';
+		if (!is_quoted && isblank((unsigned char)*at) && strncmp(at + 1, "if", 2) == 0 &&
+		    !isalnum((unsigned char)at[3]) && !strchr("_=", at[3]))
 			return true;
+	}
 	return false;
 }
 
