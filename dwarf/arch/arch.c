@@ -4,7 +4,7 @@
 #include <string.h>
 #include <sys/utsname.h>
 
-static const struct lp_arch *const arches[] = { &lp_arch_x86_64, &lp_arch_arm64 };
+static const struct lp_arch *const arches[] = { &lp_arch_x86_64, &lp_arch_arm64, &lp_arch_i386 };
 
 const struct lp_arch *lp_arch_for_machine(uint16_t elf_machine)
 {
@@ -27,4 +27,9 @@ const struct lp_arch *lp_arch_host(void)
 	struct utsname host;
 
 	return uname(&host) == 0 ? lp_arch_named(host.machine) : NULL;
+}
+
+bool lp_arch_runs_here(const struct lp_arch *arch)
+{
+	return arch && (arch->kernel ?: arch) == lp_arch_host();
 }

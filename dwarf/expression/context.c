@@ -54,7 +54,7 @@ const struct lp_term *lp_scope_return_address(const struct lp_scope *scope)
 			scope->arena,
 			lp_scope_mapped(scope, lp_scope_cfa(scope),
 					arch->call_push_size ? -(int64_t)arch->call_push_size : rule->offset),
-			sizeof(uint64_t));
+			arch->call_push_size ?: sizeof(uint64_t));
 	else if (scope->site->is_at_entry || (rule && rule->kind == LP_CFI_SAME))
 		address = lp_scope_register(scope, arch->return_address_register);
 	else

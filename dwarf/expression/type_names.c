@@ -195,6 +195,8 @@ struct lp_error *lp_scope_find_type(const struct lp_scope *scope, const char *na
 	struct parsed_type parsed = parse_type(name);
 	Dwarf_Die die;
 
+	if (scope->variables->arch->is_32_bit)
+		return lp_error_at(LP_UNSUPPORTED, column, "a type cannot be named in a 32-bit program");
 	if (!parsed.spelling.length || name[parsed.spelling.length]) /* Go has names such as map[string]int */
 		parsed = (struct parsed_type){ .name = name, .name_length = strlen(name) };
 

@@ -102,6 +102,8 @@ const struct lp_term *lp_scope_exported(const struct lp_scope *scope, const stru
 
 	if (lp_scope_is_kernel(scope))
 		return address;
+	if (variables->arch->is_32_bit && lp_binary_kind(variables->binary) != LP_BINARY_PROGRAM)
+		return lp_term_unknown(scope->arena, "exported by a 32-bit library, so the program may have the real one");
 
 	uint64_t *slot = lp_map_insert(&variables->got_slots, &address->number, sizeof(address->number), &added);
 
@@ -187,7 +189,7 @@ static const struct lp_term *library_block(const struct lp_scope *scope, const s
 
 const struct lp_term *lp_scope_thread_local(const struct lp_scope *scope, const struct lp_term *offset)
 {
-	if (lp_scope_is_kernel(scope))
+	if (lp_scope_is_kernel(scope) || scope->variables->arch->is_32_bit)
 		return lp_term_unknown(scope->arena, "thread-local");
 
 	const struct lp_term *thread = lp_term_new(scope->arena, (struct lp_term){ .kind = LP_TERM_THREAD_POINTER });

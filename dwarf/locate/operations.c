@@ -151,7 +151,7 @@ static const struct lp_term *pushed_by(struct lp_stack_machine *machine, const D
 	case DW_OP_GNU_const_index:
 		return indexed(machine, op, false);
 	case DW_OP_deref:
-		return load(machine, sizeof(uint64_t));
+		return load(machine, scope->variables->arch->is_32_bit ? sizeof(uint32_t) : sizeof(uint64_t));
 	case DW_OP_deref_size:
 		return load(machine, op->number);
 	case DW_OP_form_tls_address:
@@ -229,6 +229,21 @@ static bool names_register(const Dwarf_Op *op, uint64_t *number)
 	return op->atom == DW_OP_regx || (op->atom >= DW_OP_reg0 && op->atom <= DW_OP_reg31);
 }
 
+/* The machine works on 64 bits, so in a 32-bit program it may only do what the high bits cannot affect. */
+static bool works_in_32_bits(struct lp_operations operations)
+{
+	static const uint8_t harmless[] = { DW_OP_addr,	 DW_OP_addrx, DW_OP_fbreg, DW_OP_call_frame_cfa, DW_OP_plus_uconst,
+					    DW_OP_plus,	 DW_OP_minus, DW_OP_mul,   DW_OP_neg,	   DW_OP_not,
+					    DW_OP_and,	 DW_OP_or,    DW_OP_xor,   DW_OP_dup,	   DW_OP_swap,
+					    DW_OP_deref, DW_OP_deref_size, DW_OP_entry_value, DW_OP_GNU_entry_value };
+
+	for (const Dwarf_Op *op = operations.items; op < operations.items + operations.count; op++)
+		if (!(op->atom >= DW_OP_lit0 && op->atom <= DW_OP_breg31) &&
+		    !(op->atom >= DW_OP_const1u && op->atom <= DW_OP_consts) && !memchr(harmless, op->atom, sizeof(harmless)))
+			return false;
+	return true;
+}
+
 const struct lp_term *lp_operations_value(const struct lp_scope *scope, struct lp_operations operations,
 					  unsigned int depth)
 {
@@ -241,8 +256,12 @@ const struct lp_term *lp_operations_value(const struct lp_scope *scope, struct l
 
 	if (depth > MAX_NESTING)
 		return lp_term_unknown(scope->arena, "too complex to compute");
+	if (scope->variables->arch->is_32_bit && operations.attribute && scope->site->habits.language != LP_LANGUAGE_C)
+		return lp_term_unknown(scope->arena, "of a 32-bit program, only C variables are read");
 	if (operations.count == 1 && names_register(operations.items, &number))
 		return lp_scope_register(scope, number);
+	if (scope->variables->arch->is_32_bit && !works_in_32_bits(operations))
+		return lp_term_unknown(scope->arena, LP_UNSUPPORTED_OPERATION);
 	return run(&machine, 0);
 }
 

@@ -107,7 +107,7 @@ struct lp_error *lp_target_open(const struct lp_target_request *request, struct 
 	target->arch = target->binary ? lp_binary_arch(target->binary) : lp_arch_host();
 	if (!target->arch)
 		return lp_error_new(LP_UNSUPPORTED, "%s is for a processor that lineprobe cannot probe", target->name);
-	if (request->must_be_live && target->arch != lp_arch_host())
+	if (request->must_be_live && !lp_arch_runs_here(target->arch))
 		return lp_error_hint(lp_error_new(LP_UNSUPPORTED, "%s is for %s, so it does not run here", target->name,
 						  target->arch->name),
 				     "'probe -D' prints definitions for another machine");

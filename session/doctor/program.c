@@ -59,7 +59,7 @@ static void check_program(struct lp_checks *checks, struct lp_binary *binary, bo
 {
 	struct stat status;
 
-	if (lp_binary_arch(binary) != lp_arch_host())
+	if (!lp_arch_runs_here(lp_binary_arch(binary)))
 		lp_check_add(checks, "program", LP_CHECK_LIMITED,
 			     "%s is for another processor, and cannot be traced here", lp_binary_name(binary));
 	else if (!is_running && fstat(lp_binary_fd(binary), &status) == 0 && status.st_mode & (S_ISUID | S_ISGID))

@@ -20,6 +20,8 @@ struct lp_instruction_set;
 struct lp_arch {
 	const char *name; /* as uname -m prints it */
 	uint16_t elf_machine;
+	bool is_32_bit;
+	const struct lp_arch *kernel; /* that runs its programs, if it is another */
 	const struct lp_abi *abi;
 	const struct lp_instruction_set *instructions;
 
@@ -55,3 +57,4 @@ struct lp_arch {
 const struct lp_arch *lp_arch_for_machine(uint16_t elf_machine);
 const struct lp_arch *lp_arch_named(const char *name);
 const struct lp_arch *lp_arch_host(void);
+bool lp_arch_runs_here(const struct lp_arch *arch); /* which may be NULL */
