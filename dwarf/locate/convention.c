@@ -164,7 +164,8 @@ struct lp_object lp_scope_passed(const struct lp_scope *scope, const struct lp_s
 	unsigned int general = returns_through_argument(scope, signature->result), vector = 0;
 	uint64_t stack = 0;
 
-	if (signature->result && may_take_an_argument(scope, signature->result))
+	/* A 32-bit function may take its arguments in registers, and nothing says so. */
+	if (arch->is_32_bit || (signature->result && may_take_an_argument(scope, signature->result)))
 		return lp_object_unavailable(scope->arena, wanted, cannot_follow);
 	for (size_t i = 0;; i++) {
 		const struct lp_type *type = signature->parameters[i].type;
@@ -276,6 +277,24 @@ static unsigned int first_result_register(const struct lp_scope *scope, const st
 	return arch->first_vector_register;
 }
 
+/* Floats come back on the x87 stack, and where a struct does depends on the compiler's flags. */
+static struct lp_object result_of_32_bits(const struct lp_scope *scope, const struct lp_type *type)
+{
+	struct lp_piece *pieces = LP_ARENA_ARRAY(scope->arena, struct lp_piece, 2);
+
+	if (!(lp_type_is_integer(type) || type->kind == LP_TYPE_POINTER) || type->size > WORD ||
+	    (scope->site->scope_count && scope->site->habits.language != LP_LANGUAGE_C))
+		return lp_object_unavailable(scope->arena, type,
+					     "a 32-bit program's result is read only if it is a C integer or pointer");
+	for (size_t i = 0; i < 2; i++)
+		pieces[i] = (struct lp_piece){ LP_PIECE_WORD, 32,
+					       lp_scope_register(scope, scope->variables->arch->result_registers[i]),
+					       NULL };
+	if (type == lp_type_word()) /* without debug information, it is the one register */
+		pieces[0].bit_size = 64;
+	return (struct lp_object){ .type = type, .pieces = pieces, .piece_count = 2 };
+}
+
 static const char *why_no_result(const struct lp_site *site)
 {
 	if (site->kind == LP_SITE_TAIL_CALL)
@@ -329,6 +348,8 @@ struct lp_error *lp_scope_result(const struct lp_scope *scope, size_t column, st
 	}
 	if (reason)
 		*ret = lp_object_unavailable(scope->arena, type, reason);
+	else if (scope->variables->arch->is_32_bit)
+		*ret = result_of_32_bits(scope, type);
 	else
 		*ret = lp_site_is_go(site) ? lp_go_result(scope, type) : c_result(scope, type);
 	return NULL;

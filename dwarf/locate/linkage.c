@@ -103,7 +103,8 @@ const struct lp_term *lp_scope_exported(const struct lp_scope *scope, const stru
 	if (lp_scope_is_kernel(scope))
 		return address;
 	if (variables->arch->is_32_bit && lp_binary_kind(variables->binary) != LP_BINARY_PROGRAM)
-		return lp_term_unknown(scope->arena, "exported by a 32-bit library, so the program may have the real one");
+		return lp_term_unknown(scope->arena,
+				       "exported by a 32-bit library, so the program may have the real one");
 
 	uint64_t *slot = lp_map_insert(&variables->got_slots, &address->number, sizeof(address->number), &added);
 

@@ -84,7 +84,8 @@ static bool as_passed(const struct lp_scope *scope, const struct declaration *wa
 	Dwarf_Die *function = lp_site_function(scope->site);
 	size_t index = SIZE_MAX;
 
-	if (!wanted->is_parameter || !scope->site->is_at_entry || !lp_site_follows_c_convention(scope->site))
+	if (!wanted->is_parameter || !scope->site->is_at_entry || !lp_site_follows_c_convention(scope->site) ||
+	    scope->variables->arch->is_32_bit)
 		return false;
 	declare_block(&list, function);
 	LP_EACH(declared, &list) {

@@ -232,14 +232,30 @@ static bool names_register(const Dwarf_Op *op, uint64_t *number)
 /* The machine works on 64 bits, so in a 32-bit program it may only do what the high bits cannot affect. */
 static bool works_in_32_bits(struct lp_operations operations)
 {
-	static const uint8_t harmless[] = { DW_OP_addr,	 DW_OP_addrx, DW_OP_fbreg, DW_OP_call_frame_cfa, DW_OP_plus_uconst,
-					    DW_OP_plus,	 DW_OP_minus, DW_OP_mul,   DW_OP_neg,	   DW_OP_not,
-					    DW_OP_and,	 DW_OP_or,    DW_OP_xor,   DW_OP_dup,	   DW_OP_swap,
-					    DW_OP_deref, DW_OP_deref_size, DW_OP_entry_value, DW_OP_GNU_entry_value };
+	static const uint8_t harmless[] = { DW_OP_addr,
+					    DW_OP_addrx,
+					    DW_OP_fbreg,
+					    DW_OP_call_frame_cfa,
+					    DW_OP_plus_uconst,
+					    DW_OP_plus,
+					    DW_OP_minus,
+					    DW_OP_mul,
+					    DW_OP_neg,
+					    DW_OP_not,
+					    DW_OP_and,
+					    DW_OP_or,
+					    DW_OP_xor,
+					    DW_OP_dup,
+					    DW_OP_swap,
+					    DW_OP_deref,
+					    DW_OP_deref_size,
+					    DW_OP_entry_value,
+					    DW_OP_GNU_entry_value };
 
 	for (const Dwarf_Op *op = operations.items; op < operations.items + operations.count; op++)
 		if (!(op->atom >= DW_OP_lit0 && op->atom <= DW_OP_breg31) &&
-		    !(op->atom >= DW_OP_const1u && op->atom <= DW_OP_consts) && !memchr(harmless, op->atom, sizeof(harmless)))
+		    !(op->atom >= DW_OP_const1u && op->atom <= DW_OP_consts) &&
+		    !memchr(harmless, op->atom, sizeof(harmless)))
 			return false;
 	return true;
 }

@@ -156,13 +156,15 @@ static struct lp_error *read_special(const struct raw_reader *reader, const char
 {
 	const struct lp_scope *scope = reader->scope;
 	const struct lp_term *stack = lp_scope_register(scope, scope->variables->arch->stack_pointer);
-	const struct lp_type *slot = scope->variables->arch->is_32_bit ? lp_type_integer(sizeof(uint32_t), false) : lp_type_word();
+	const struct lp_type *slot =
+		scope->variables->arch->is_32_bit ? lp_type_integer(sizeof(uint32_t), false) : lp_type_word();
 	uint64_t number;
 
 	if (strcmp(text, "$stack") == 0)
 		*ret = word(reader, stack);
 	else if (lp_starts_with(text, "$stack") && is_number(text + 6, &number))
-		*ret = lp_object_at(reader->arena, slot, lp_term_with(reader->arena, LP_TERM_ADD, stack, number * slot->size));
+		*ret = lp_object_at(reader->arena, slot,
+				    lp_term_with(reader->arena, LP_TERM_ADD, stack, number * slot->size));
 	else if (lp_starts_with(text, "$arg") && is_number(text + 4, &number))
 		return read_argument(reader, number, ret);
 	else if (strcmp(text, "$retval") == 0 && lp_site_kind_is_return(scope->site->kind))

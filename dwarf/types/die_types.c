@@ -146,7 +146,8 @@ static struct lp_type pointer_type(struct lp_type_reader *reader, Dwarf_Die *die
 	const char *name = dwarf_diename(die);
 	uint8_t address_size;
 
-	if (dwarf_cu_info(die->cu, NULL, NULL, NULL, NULL, NULL, &address_size, NULL) == 0 && address_size == sizeof(uint32_t))
+	if (dwarf_cu_info(die->cu, NULL, NULL, NULL, NULL, NULL, &address_size, NULL) == 0 &&
+	    address_size == sizeof(uint32_t))
 		type.size = address_size;
 	if (dwarf_tag(die) != DW_TAG_pointer_type) {
 		type.kind = LP_TYPE_REFERENCE;

@@ -7,11 +7,11 @@ struct crate {
 
 int lifted = -7;
 
-__attribute__((noinline)) long long lift(struct crate *crate, int floors)
+__attribute__((noinline, weak)) long long lift(struct crate *crate, int floors)
 {
 	long long work = (long long)crate->under->mass * floors * 100000;
 
-	lifted++; /* lifted */
+	lifted++;
 	return work;
 }
 
