@@ -77,7 +77,7 @@ TEST_PACKAGES := libcmocka-dev python3-pytest python3-pytest-xdist g++ clang lib
 	$(if $(shell grep -s bookworm /etc/os-release),,virtiofsd) busybox-static cpio kmod xz-utils \
 	chromium fonts-dejavu-core man-db zsh time zstd procps clang-format clang-tidy flake8 shellcheck node-typescript eslint \
 	$(if $(shell command -v npm),,npm) emacs-nox elpa-dap-mode sudo openssh-client libwrap0
-BENCH_PACKAGES := bpftrace valgrind
+BENCH_PACKAGES := bpftrace libxxhash-dev libjsmn-dev libqoi-dev libtinyobjloader-dev sound-theme-freedesktop
 OTHER_GOALS := $(filter-out deps,$(MAKECMDGOALS))
 PACKAGES := $(BUILD_PACKAGES) $(if $(filter-out all demo man install deb static,$(or $(OTHER_GOALS),check)),$(TEST_PACKAGES)) \
 	$(if $(filter bench measure,$(OTHER_GOALS)),$(BENCH_PACKAGES))

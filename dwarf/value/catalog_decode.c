@@ -196,6 +196,8 @@ static const void *read_probe(struct decoder *decoder)
 	probe->field_names = names;
 	if (decoder->body.rest.size)
 		probe->message = get_optional(decoder, LP_TAG_STRING);
+	if (decoder->body.rest.size)
+		probe->doubt = get_optional(decoder, LP_TAG_STRING);
 	return probe;
 }
 

@@ -105,6 +105,7 @@ static size_t add_probe(struct encoder *encoder, const struct lp_catalog_probe *
 	for (size_t i = 0; i < probe->field_count; i++)
 		put_string(encoder, &body, probe->field_names[i]);
 	put_string(encoder, &body, probe->message);
+	put_string(encoder, &body, probe->doubt);
 	return add_entry(encoder, LP_TAG_PROBE, body.data, body.size);
 }
 

@@ -150,10 +150,12 @@ static void add_probe(const struct lp_planner *planner, struct lp_plan *plan)
 	struct lp_catalog_probe *probe = LP_ARENA_NEW(&plan->arena, struct lp_catalog_probe);
 	bool added;
 
+	plan->sites.doubt = plan->sites.doubt ?: planner->unguarded;
 	*probe = (struct lp_catalog_probe){ .name = plan->name,
 					    .spec = plan->spec->text,
 					    .message = plan->spec->message,
 					    .path = plan->target->name,
+					    .doubt = plan->sites.doubt,
 					    .tells_calls = plan->spec->tells_calls };
 	if (plan->target->binary)
 		probe->build_id = *lp_binary_build_id(plan->target->binary);

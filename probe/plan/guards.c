@@ -86,8 +86,10 @@ static struct lp_error *add_guard(struct lp_planner *planner, struct lp_draft *d
 		lp_notice(planner->target->notices, LP_WARNING, "a probe in %s gets stray hits%s: %s",
 			  site->frames.items[0].function ?: "the function",
 			  can_guard ? ", except in lineprobe's own recordings" : "", lp_site_stray_hits(site));
-	if (!can_guard)
+	if (!can_guard) {
+		planner->unguarded = draft->is_helper ? planner->unguarded : lp_site_stray_hits(site);
 		return NULL;
+	}
 	draft->recipes.guard_role = LP_GUARD_CHECK;
 	lp_draft_fetch_frame(planner, draft);
 	LP_TRY(add_watches(planner, &guard.strays, LP_GUARD_RAISE));

@@ -76,6 +76,7 @@ struct lp_planner {
 	const char *bpf_gain;		    /* what drafting for tracefs found that BPF would do better; or NULL */
 	struct lp_error *bpf_refusal;	    /* what drafting for BPF found beyond it; or NULL */
 	struct lp_error *condition_refusal; /* why BPF leaves the condition to the recorder; or NULL */
+	const char *unguarded;		    /* why a site that got no guard needs one; or NULL */
 };
 
 struct lp_field {

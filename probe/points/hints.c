@@ -59,13 +59,9 @@ void lp_name_line(const struct lp_point *point, const struct lp_source_range *ra
 		lp_text_printf(out, "%s:%u", point->file ?: point->function, line);
 }
 
-struct line_numbers {
-	LP_ITEMS(unsigned int);
-};
-
 /* Gives how many of them come before the line. */
 static size_t find_lines_near(const struct lp_source_range *range, unsigned int line, unsigned int reach,
-			      struct line_numbers *lines)
+			      struct lp_line_numbers *lines)
 {
 	LP_SCOPED_FREE struct lp_statements statements = { 0 };
 	size_t before = 0;
@@ -80,7 +76,7 @@ static size_t find_lines_near(const struct lp_source_range *range, unsigned int 
 struct lp_error *lp_hint_nearest_lines(struct lp_resolver *resolver, struct lp_error *err,
 				       const struct lp_source_range *range, unsigned int line)
 {
-	LP_SCOPED_FREE struct line_numbers lines = { 0 };
+	LP_SCOPED_FREE struct lp_line_numbers lines = { 0 };
 	LP_SCOPED(lp_text) text = { 0 };
 	size_t before = 0;
 

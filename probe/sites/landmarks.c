@@ -282,6 +282,7 @@ const struct lp_landmarks *lp_landmarks_of(struct lp_resolver *resolver, const s
 	if (are_marks) {
 		lp_find_nesting(landmarks);
 		find_arcs(landmarks);
+		lp_find_folded_loops(landmarks);
 	}
 	return landmarks;
 }
@@ -294,6 +295,7 @@ void lp_release_landmarks(struct lp_resolver *resolver)
 		free(landmarks->items);
 		LP_RELEASE(&landmarks->arcs);
 		LP_RELEASE(&landmarks->lines);
+		LP_RELEASE(&landmarks->labels);
 		lp_map_release(&landmarks->successions);
 		LP_RELEASE(&landmarks->instructions);
 	}

@@ -37,7 +37,8 @@ struct lp_nested_line {
 	const struct lp_nested_line *parent;	 /* the nearest above that is less deep */
 	const struct lp_nested_line *last_below; /* of the block that it is in, with what is nested there */
 	bool is_loop, starts_with_test;		 /* gcc often keeps no mark for the start of a loop */
-	bool follows_above;			 /* in one block: no `else` or `case` parts them */
+	bool is_in_folded_loop;
+	bool follows_above; /* in one block: no `else` or `case` parts them */
 };
 
 /*
@@ -52,6 +53,7 @@ struct lp_landmarks {
 	const struct lp_body *body;
 	struct lp_routine *function;
 	LP_VECTOR(struct lp_nested_line) lines; /* only for marks */
+	struct lp_line_numbers labels;		/* likewise */
 	struct lp_map successions;		/* likewise: the pairs of lines that surely run one after the other */
 	struct lp_landmark_list instructions;	/* only without marks: all that have a line, by line and address */
 };
@@ -97,6 +99,7 @@ static inline bool lp_is_same_place(const struct lp_landmark *a, const struct lp
 /* nesting.c. Fills in the lines, from arcs that take each jump to pass all the marks at its target. */
 void lp_find_nesting(struct lp_landmarks *marks);
 const struct lp_nested_line *lp_nested_line(const struct lp_landmarks *marks, unsigned int line);
+bool lp_has_label(const struct lp_landmarks *marks, unsigned int first_line, unsigned int last_line);
 
 enum lp_succession { LP_CANNOT_FOLLOW, LP_MAY_FOLLOW, LP_FOLLOWS };
 
@@ -106,6 +109,9 @@ enum lp_succession lp_succession(const struct lp_landmarks *marks, const struct 
 
 /* Whether the source can have control go from `before` to just behind the mark's block, and not through it. */
 bool lp_may_pass_by(const struct lp_landmarks *marks, const struct lp_landmark *before, const struct lp_landmark *mark);
+
+/* folded_loops.c. Flags the lines of loops that were vectorised or done away with. */
+void lp_find_folded_loops(struct lp_landmarks *marks);
 
 /* marks.c. The marks are those of one statement in one body, by address and view. */
 void lp_find_marked_starts(struct lp_resolver *resolver, const struct lp_statements *marks, struct lp_starts *starts);

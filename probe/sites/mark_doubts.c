@@ -46,7 +46,7 @@ static bool is_foreign(const struct statement *statement, const struct lp_arc *a
 		return false;
 	return (from > line->line ||
 		((from < head || to > first) && arc->via && arc->to->block->predecessors.count > 1)) &&
-	       !lp_routine_has_label(statement->marks->function, head, arc->to->line);
+	       !lp_has_label(statement->marks, head, arc->to->line);
 }
 
 static bool jumps_over(const struct statement *statement, const struct lp_arc *arc)
@@ -55,9 +55,8 @@ static bool jumps_over(const struct statement *statement, const struct lp_arc *a
 
 	if (line_of(arc->from) >= line->line || !is_between(arc->to, line->line, line->last_below->line))
 		return false;
-	return arc->to->line == line->line
-		       ? arc->to->column != line->column
-		       : !lp_routine_has_label(statement->marks->function, line->line + 1, arc->to->line);
+	return arc->to->line == line->line ? arc->to->column != line->column
+					   : !lp_has_label(statement->marks, line->line + 1, arc->to->line);
 }
 
 static bool goes_on_in_block(const struct statement *statement, const struct lp_landmark *mark)
@@ -84,65 +83,11 @@ static bool leaves_early(const struct statement *statement, const struct lp_arc 
 		(arc->from->column == from->column && !goes_on_in_block(statement, arc->from)));
 }
 
-static bool is_next_round(const struct lp_landmarks *marks, const struct lp_arc *arc)
+static bool is_in_folded_loop(const struct lp_landmarks *marks, unsigned int number)
 {
-	return arc->from && arc->to && arc->to->line < arc->from->line && lp_nested_line(marks, arc->to->line)->is_loop;
-}
+	const struct lp_nested_line *line = lp_nested_line(marks, number);
 
-/* Marks the arcs to a next round of the same loop that come just before this one. False if there is none. */
-static bool mark_earlier_rounds(const struct lp_landmarks *marks, const struct lp_arc *round, bool *is_repeated)
-{
-	LP_SCOPED_FREE LP_VECTOR(const struct lp_landmark *) pending = { 0 };
-	LP_SCOPED_FREE bool *is_seen = lp_alloc(marks->count, sizeof(bool));
-	bool is_found = false;
-
-	LP_PUSH(&pending, round->from);
-	while (pending.count) {
-		struct lp_arcs arcs = lp_arcs_into(marks, pending.items[--pending.count]);
-
-		LP_EACH(arc, &arcs) {
-			if (is_next_round(marks, arc) && arc->to->line == round->to->line) {
-				is_found = is_repeated[arc - marks->arcs.items] = true;
-			} else if (line_of(arc->from) >= round->to->line && !is_seen[arc->from - marks->items]) {
-				is_seen[arc->from - marks->items] = true;
-				LP_PUSH(&pending, arc->from);
-			}
-		}
-	}
-	return is_found;
-}
-
-static bool has_packed_instruction(const struct lp_block *block)
-{
-	for (const struct lp_node *node = block->first; node <= block->last; node++)
-		if (node->instruction.is_packed)
-			return true;
-	return false;
-}
-
-/* A loop that gcc worked out, or made a memset() of, keeps the marks of one round. A vectorised one has one for
- * several. */
-static bool is_in_folded_loop(const struct lp_landmarks *marks, unsigned int line)
-{
-	LP_SCOPED_FREE LP_VECTOR(const struct lp_arc *) rounds = { 0 };
-	LP_SCOPED_FREE bool *is_repeated = lp_alloc(marks->arcs.count + 1, sizeof(bool));
-
-	LP_EACH(arc, &marks->arcs)
-		if (arc->from && arc->from->line >= line && line_of(arc->to) < line && is_next_round(marks, arc))
-			LP_PUSH(&rounds, arc);
-	LP_EACH(round, &rounds) {
-		const struct lp_landmark *end = (*round)->from, *mark = end;
-
-		while (mark > marks->items && mark->line != line && mark[-1].block == end->block)
-			mark--;
-		if (mark->line == line && (*round)->to->block == end->block && has_packed_instruction(end->block))
-			return true;
-		is_repeated[*round - marks->arcs.items] |= mark_earlier_rounds(marks, *round, is_repeated);
-	}
-	LP_EACH(round, &rounds)
-		if (!is_repeated[*round - marks->arcs.items])
-			return true;
-	return false;
+	return line && line->is_in_folded_loop;
 }
 
 static enum lp_doubt doubt_line(const struct lp_landmarks *marks, unsigned int number)

@@ -26,6 +26,14 @@ const struct lp_nested_line *lp_nested_line(const struct lp_landmarks *marks, un
 	return marks->lines.count ? line_numbered(marks, line) : NULL;
 }
 
+bool lp_has_label(const struct lp_landmarks *marks, unsigned int first_line, unsigned int last_line)
+{
+	LP_EACH(line, &marks->labels)
+		if (first_line <= *line && *line <= last_line)
+			return true;
+	return false;
+}
+
 /* What the arcs say of a line. */
 struct evidence {
 	const struct lp_nested_line *before;	    /* the lowest line above that leads to it */
@@ -121,6 +129,7 @@ void lp_find_nesting(struct lp_landmarks *marks)
 						  : NULL;
 
 	opening = first && first->line == marks->lines.items->line ? first->line : opening;
+	lp_routine_find_labels(marks->function, &marks->labels);
 	gather(marks, evidence);
 	LP_EACH(line, &marks->lines) {
 		const struct evidence *own = &evidence[line - marks->lines.items];
@@ -187,7 +196,7 @@ enum lp_succession lp_succession(const struct lp_landmarks *marks, const struct 
 		return LP_FOLLOWS;
 	if (line == marks->lines.items || line[-1].line + 1 == line->line)
 		return LP_CANNOT_FOLLOW;
-	if (lp_routine_has_label(marks->function, line[-1].line + 1, line->line))
+	if (lp_has_label(marks, line[-1].line + 1, line->line))
 		return LP_FOLLOWS;
 	/* The lines between may hold a `case`. */
 	return from == line->parent && !has_instruction_just_before(marks, mark) ? LP_MAY_FOLLOW : LP_CANNOT_FOLLOW;

@@ -75,6 +75,7 @@ static void print_text(struct lp_answer *answer, bool is_final, struct lp_text *
 	struct hist *hist = (struct hist *)answer;
 
 	lp_text_observed(out, "", lp_analysis_observed(hist->analysis), "\n");
+	lp_text_doubt(out, hist->event);
 	lp_text_safe(out, hist->field);
 	lp_text_add(out, " at ");
 	lp_text_safe(out, hist->event->name);
@@ -94,6 +95,7 @@ static void print_json(struct lp_answer *answer, bool is_final, struct lp_text *
 	lp_json_string(out, "field", hist->field);
 	lp_json_unsigned(out, "lost", lp_analysis_lost(hist->analysis));
 	lp_json_bool(out, "lost_exact", !lp_analysis_lost_is_bound(hist->analysis));
+	lp_json_bool(out, "count_exact", !lp_event_doubt(hist->event));
 	lp_json_double(out, "observed", lp_analysis_observed(hist->analysis));
 	lp_value_summary_json(out, &hist->values.all, hist->values.style);
 	lp_breakdown_groups_json(out, &hist->values);

@@ -233,6 +233,9 @@ static void print_text(struct lp_answer *answer, bool is_final, struct lp_text *
 	trim(latency, latency->options.slowest);
 	lp_text_observed(out, "", lp_analysis_observed(latency->analysis),
 			 "; long spans are the likeliest to be missing\n");
+	lp_text_doubt(out, latency->from);
+	if (latency->to != latency->from)
+		lp_text_doubt(out, latency->to);
 	lp_text_safe(out, latency->from->name);
 	lp_text_add(out, " to ");
 	lp_text_safe(out, latency->to->name);
@@ -286,6 +289,7 @@ static void print_json(struct lp_answer *answer, bool is_final, struct lp_text *
 	lp_json_unsigned(out, "unpaired", counts.unpaired);
 	lp_json_unsigned(out, "lost", lp_analysis_lost(latency->analysis));
 	lp_json_bool(out, "lost_exact", !lp_analysis_lost_is_bound(latency->analysis));
+	lp_json_bool(out, "count_exact", !lp_event_doubt(latency->from) && !lp_event_doubt(latency->to));
 	lp_json_double(out, "observed", lp_analysis_observed(latency->analysis));
 	lp_json_unsigned(out, "cut_short", counts.cut_short);
 	lp_chart_json(out, &latency->durations.all.numbers, durations_style);

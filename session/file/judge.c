@@ -19,6 +19,7 @@ struct trial {
 	struct lp_outcome *outcome;
 	struct lp_measurements *now, *baseline;
 	struct lp_text *remarks;
+	bool has_inexact_count;
 };
 
 static void remark(struct trial *trial, const struct lp_measurements *source, const char *format, ...) LP_PRINTF(3, 4);
@@ -121,6 +122,11 @@ static void remark_on(struct trial *trial, const struct lp_measurements *source,
 		remark(trial, source, series->event ? "%s had no hits" : "%s never completed", metric->owner);
 }
 
+static bool grows_with_hits(enum lp_statistic statistic)
+{
+	return statistic == LP_STATISTIC_COUNT || statistic == LP_STATISTIC_SUM || statistic == LP_STATISTIC_UNPAIRED;
+}
+
 static struct estimate estimate_metric(struct trial *trial, struct lp_measurements *source,
 				       const struct lp_metric *metric)
 {
@@ -130,6 +136,10 @@ static struct estimate estimate_metric(struct trial *trial, struct lp_measuremen
 	long double seen = statistic_of(series, metric);
 
 	remark_on(trial, source, metric, isnan(seen));
+	if (series->inexact && grows_with_hits(metric->statistic)) {
+		remark(trial, source, "%s", series->inexact);
+		trial->has_inexact_count = true;
+	}
 	if (was_unwatched(trial, source) && metric->statistic != LP_STATISTIC_LOST)
 		return allow_for_unwatched(seen, metric->statistic);
 	return allow_for_losses(seen, series, metric->statistic);
@@ -276,7 +286,7 @@ void lp_outcome_judge(struct lp_outcome *outcome, struct lp_measurements *now, s
 		if (expectation->uses_baseline && !baseline)
 			continue;
 		LP_SCOPED(lp_text) remarks = { 0 };
-		struct trial trial = { outcome, now, baseline, &remarks };
+		struct trial trial = { outcome, now, baseline, .remarks = &remarks };
 		struct lp_verdict *verdict = LP_PUSH(&outcome->verdicts, { .expectation = expectation });
 		const struct lp_metric *metric = expectation->left->metric;
 
@@ -284,6 +294,7 @@ void lp_outcome_judge(struct lp_outcome *outcome, struct lp_measurements *now, s
 			judge_each_value(&trial, verdict, metric);
 		else
 			judge_formulas(&trial, verdict);
+		verdict->has_passed &= !trial.has_inexact_count;
 		verdict->remark = remarks.size ? lp_arena_strdup(&outcome->arena, lp_text_string(&remarks)) : NULL;
 		outcome->failure_count += !verdict->has_passed;
 	}

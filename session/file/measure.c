@@ -21,8 +21,20 @@ static struct lp_error *find_event(const struct lp_analysis *analysis, const cha
 	return lp_error_new(LP_NOT_FOUND, "it has no probe '%s'", name);
 }
 
-static struct lp_error *start_span(const struct lp_analysis *analysis, const struct lp_file_span *span,
-				   struct lp_series *series)
+static const char *why_inexact(struct lp_measurements *measurements, const struct lp_event *event)
+{
+	if (!event || !lp_event_doubt(event))
+		return NULL;
+	LP_EACH(probe, &measurements->file->accepted)
+		if (strcmp(probe->name, event->name) == 0)
+			return NULL;
+	return lp_arena_format(&measurements->arena,
+			       "the count of %s may be inexact: %s; 'accept inexact %s' takes it as it is", event->name,
+			       lp_event_doubt(event), event->name);
+}
+
+static struct lp_error *start_span(struct lp_measurements *measurements, const struct lp_analysis *analysis,
+				   const struct lp_file_span *span, struct lp_series *series)
 {
 	const struct lp_span_rule *rule = &span->rule;
 	const struct lp_event *from = NULL, *to = NULL;
@@ -36,6 +48,7 @@ static struct lp_error *start_span(const struct lp_analysis *analysis, const str
 	LP_TRY(find_event(analysis, rule->from, &from));
 	LP_TRY(find_event(analysis, rule->to, &to));
 	series->lost = from && to ? from->lost + (to != from ? to->lost : 0) : 0;
+	series->inexact = why_inexact(measurements, from) ?: why_inexact(measurements, to);
 	return lp_spans_new(analysis, rule, &series->spans);
 }
 
@@ -46,9 +59,10 @@ static struct lp_error *start_metric(struct lp_measurements *measurements, const
 	struct lp_series *series = lp_series_of(measurements, metric);
 
 	if (span)
-		return start_span(analysis, span, series);
+		return start_span(measurements, analysis, span, series);
 	LP_TRY(find_event(analysis, metric->owner, &series->event));
 	series->lost = series->event->lost;
+	series->inexact = why_inexact(measurements, series->event);
 	return NULL;
 }
 
@@ -59,7 +73,7 @@ static struct lp_error *begin(struct lp_visitor *visitor, const struct lp_analys
 
 	measurements->observed = lp_analysis_observed(analysis);
 	for (size_t i = 0; !measurements->is_baseline && i < file->spans.count; i++)
-		LP_TRY(start_span(analysis, &file->spans.items[i], &measurements->of_spans[i]));
+		LP_TRY(start_span(measurements, analysis, &file->spans.items[i], &measurements->of_spans[i]));
 	LP_EACH(metric, &file->metrics)
 		if ((*metric)->owner && (!measurements->is_baseline || (*metric)->is_of_baseline))
 			LP_TRY(start_metric(measurements, analysis, *metric));

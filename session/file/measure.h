@@ -13,6 +13,7 @@ struct lp_series {
 	struct lp_spans *spans;		/* during the pass */
 	struct lp_stepper *stepper;	/* likewise */
 	struct lp_value_summary values; /* only its count, for a probe's hits */
+	const char *inexact;		/* why its count may be off, unless the file accepts that; or NULL */
 	uint64_t lost, undecided_calls;
 	struct lp_span_counts span_counts;
 

@@ -234,6 +234,23 @@ static struct lp_error *parse_source(struct parser *parser)
 	return need_word(parser, "the folder of the source files", &parser->file->options.resolve.source_root);
 }
 
+static struct lp_error *parse_accept(struct parser *parser)
+{
+	struct lp_file_place place = parser->place;
+	const char *word;
+
+	LP_TRY(need_word(parser, "'inexact' and the names of probes", &word));
+	if (strcmp(word, "inexact") != 0)
+		return lp_syntax_error(place, "expected 'inexact' and the names of probes");
+	do {
+		struct lp_accepted_probe probe = { .place = parser->place };
+
+		LP_TRY(need_name(parser, "a probe's name", &probe.name));
+		LP_PUSH(&parser->file->accepted, probe);
+	} while (*parser->place.at);
+	return NULL;
+}
+
 static struct lp_error *parse_expect(struct parser *parser)
 {
 	return lp_expectation_parse(parser->file, &parser->place);
@@ -318,7 +335,7 @@ static const struct {
 	{ "pin", parse_pin },	  { "span", parse_span },     { "stacks", parse_stacks }, { "run", parse_run },
 	{ "pid", parse_pid },	  { "all", parse_all },	      { "for", parse_for },	  { "expect", parse_expect },
 	{ "limit", parse_limit }, { "report", parse_report }, { "hist", parse_hist },	  { "latency", parse_latency },
-	{ "steps", parse_steps },
+	{ "steps", parse_steps }, { "accept", parse_accept },
 };
 
 static struct lp_error *parse_statement(struct parser *parser, const struct lp_session_statement *statement)
@@ -432,6 +449,7 @@ void lp_session_file_release(struct lp_session_file *file)
 	LP_RELEASE(&file->process_names);
 	LP_RELEASE(&file->probes);
 	LP_RELEASE(&file->spans);
+	LP_RELEASE(&file->accepted);
 	LP_RELEASE(&file->expectations);
 	LP_RELEASE(&file->reports);
 	LP_RELEASE(&file->metrics);

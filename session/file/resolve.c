@@ -136,6 +136,8 @@ struct lp_error *lp_session_file_resolve(struct lp_session_file *file, struct lp
 		LP_TRY(resolve_probe(file, probe, session));
 	name_steps(file);
 	LP_TRY(add_spans(file, session));
+	LP_EACH(probe, &file->accepted)
+		LP_TRY(check_use(file, probe->name, probe->place, NULL, probe->place));
 	LP_EACH(metric, &file->metrics)
 		LP_TRY(check_metric(file, *metric));
 	return NULL;

@@ -19,6 +19,7 @@ struct lp_catalog_probe {
 	const char *spec;
 	const char *path;    /* of the binary */
 	const char *message; /* {NAME} stands for a field, and {{ for a brace; or NULL */
+	const char *doubt;   /* why its hits may differ from the executions of its point; NULL if it is exact */
 	struct lp_build_id build_id;
 	const char *const *field_names; /* of all its sites, in order of first appearance */
 	size_t field_count;

@@ -56,7 +56,12 @@ struct lp_extents lp_routine_extents(struct lp_routine *routine);
 uint64_t lp_routine_entry(struct lp_routine *routine); /* 0 if it has no code, or the linker dropped it */
 uint32_t lp_routine_entry_view(struct lp_routine *routine);
 bool lp_routine_is_unoptimised(struct lp_routine *host); /* false if that is not known */
-bool lp_routine_has_label(struct lp_routine *routine, unsigned int first_line, unsigned int last_line);
+
+struct lp_line_numbers {
+	LP_ITEMS(unsigned int);
+};
+
+void lp_routine_find_labels(struct lp_routine *routine, struct lp_line_numbers *lines);
 
 /* Appends the roots of the functions that have the name. A function from a header has a root in many units. */
 void lp_index_find_routines(struct lp_index *index, const struct lp_spelling *name, struct lp_routines *roots);

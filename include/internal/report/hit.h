@@ -1,6 +1,8 @@
 /* One sample, as the views see it. What costs time is worked out on first use. Valid during the visit only. */
 #pragma once
 
+#include "internal/base/escape.h"
+#include "internal/dwarf/catalog.h"
 #include "internal/dwarf/value.h"
 #include "internal/report/location.h"
 
@@ -15,6 +17,24 @@ struct lp_event {
 	uint64_t sample_type;	/* PERF_SAMPLE_ bits */
 	uint64_t samples, lost; /* before any filter; in a live stream, so far */
 };
+
+/* Why its hits may differ from the executions of its line; NULL if they do not. */
+static inline const char *lp_event_doubt(const struct lp_event *event)
+{
+	return event->probe ? event->probe->doubt : NULL;
+}
+
+/* Appends a line that says so, if there is such a doubt. */
+static inline void lp_text_doubt(struct lp_text *out, const struct lp_event *event)
+{
+	if (!lp_event_doubt(event))
+		return;
+	lp_text_add(out, "the count of ");
+	lp_text_safe(out, event->name);
+	lp_text_add(out, " may be inexact: ");
+	lp_text_safe(out, lp_event_doubt(event));
+	lp_text_char(out, '\n');
+}
 
 /* Which call a hit belongs to: two hits are of one call only if their epochs and frames are equal. See calls.h. */
 struct lp_call {

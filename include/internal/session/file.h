@@ -48,6 +48,12 @@ struct lp_file_report {
 	struct lp_strings words;
 };
 
+/* A probe whose count expectations may use even if it is inexact. */
+struct lp_accepted_probe {
+	const char *name;
+	struct lp_file_place place;
+};
+
 struct lp_expectation {
 	struct lp_file_place place; /* the text from here on is the expectation */
 	const struct lp_formula *left, *right;
@@ -62,6 +68,7 @@ struct lp_session_file {
 	struct lp_strings process_names;   /* they join the scope when it runs */
 	LP_VECTOR(struct lp_file_probe) probes;
 	LP_VECTOR(struct lp_file_span) spans;
+	LP_VECTOR(struct lp_accepted_probe) accepted;
 	LP_VECTOR(struct lp_expectation) expectations;
 	LP_VECTOR(struct lp_file_report) reports;
 	LP_VECTOR(struct lp_metric *) metrics; /* all that the expectations mention */

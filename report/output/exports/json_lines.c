@@ -166,6 +166,8 @@ static void print(struct lp_printer *printer, struct lp_sheet *sheet, struct lp_
 	add_message(out, hit);
 	add_reasons(out, lp_hit_fields(hit));
 	add_cut(out, lp_hit_fields(hit));
+	if (lp_event_doubt(hit->event))
+		lp_json_bool(out, "exact", false);
 	lp_json_open_array(out, "stack");
 	lp_sheet_stack(sheet, &stack, add_entry, FRAMES);
 	lp_json_close_array(out);

@@ -41,6 +41,7 @@ static void add_event(struct lp_text *out, struct lp_html_sample *sample, const 
 	lp_html_string(out, "name", event->name);
 	lp_html_string(out, "group", event->group);
 	lp_html_string(out, "spec", event->probe ? event->probe->spec : NULL);
+	lp_json_bool(out, "exact", !lp_event_doubt(event));
 	lp_json_unsigned(out, "hits", table->count.samples);
 	lp_json_unsigned(out, "period", table->count.period);
 	lp_json_unsigned(out, "lost", event->lost);

@@ -1,0 +1,128 @@
+"""Which lines are exact, and the mark on those that are not. Expected counts are the programs' own, or gcov's."""
+import json
+import re
+import sys
+
+import pytest
+from harness import ROOT, build, json_lines, line_of, lineprobe, record, script, trace
+
+sys.path.insert(0, str(ROOT / "tests" / "measure"))
+from counts import measure  # noqa: E402
+from workloads import Workload  # noqa: E402
+
+INEXACT = "sites/inexact.c"
+RAN = {"before the loop": 64, "vectorised": 64 * 64, "before the choice": 64, "chosen": 3, "hoisted": 41}
+
+
+def at(marker):
+    return line_of(INEXACT, f"/* {marker} */")
+
+
+def rows_of(program, *ranges):
+    rows = json.loads(lineprobe("lines", "--format", "json", *ranges, "--", program).stdout)["lines"]
+    return {row["line"]: row for row in rows}
+
+
+def fields(program, *specs):
+    return [hit["fields"] for hit in trace(*specs, command=[program])[0]]
+
+
+@pytest.mark.parametrize("compiler", ["gcc -O0", "clang -O0", "gcc -O2", "clang -O2"])
+def test_a_count_is_right_or_marked(compiler):
+    rows = rows_of(build(INEXACT, compiler), "inexact.c")
+    exact = {marker: rows[at(marker)]["count"] for marker in RAN if rows.get(at(marker), {}).get("exact")}
+    assert exact == {marker: RAN[marker] for marker in exact}
+    assert exact.keys() >= (RAN.keys() if "-O0" in compiler else {"before the loop", "before the choice"})
+
+
+def test_a_result_that_is_computed_ahead_of_its_test_is_hit_where_it_is_used():
+    assert fields(build(INEXACT), f"inexact.c:{at('hoisted')} size") == [{"size": n} for n in range(41)]
+
+
+def test_listings_show_the_mark_and_the_hint_names_an_exact_line():
+    program, line = build(INEXACT), at("vectorised")
+    assert re.search(rf"(?m)^ *~\d+ #+ +{line} ", lineprobe("lines", "add_to_all", "--", program).stdout)
+    listing = lineprobe("probe", "-x", program, "-L", "inexact.c").stdout
+    assert f" {line}~ " in listing and f" {at('before the loop')}  " in listing
+    result = lineprobe("probe", "-x", program, "--format", "json", "-D", f"inexact.c:{line}", "-D", "add_to_all:2")
+    assert [probe["exact"] for probe in json_lines(result.stdout)] == [False, True]
+    (nearest,) = re.findall(r"vectorised its loop.*the nearest exact line is inexact.c:(\d+)", result.stderr)
+    assert rows_of(program, "add_to_all")[int(nearest)]["exact"]
+
+
+def test_an_inexact_line_that_was_not_hit_does_not_say_never():
+    program = build(INEXACT, "gcc -O2 -Dmain=unused -Wl,--defsym=main=use")
+    text = lineprobe("lines", "add_to_all", "--", program, status=None).stdout
+    assert re.search(rf"~0 unknown +{at('vectorised')} ", text)
+    assert re.search(rf" 0 never +{at('before the loop')} ", text)
+
+
+def test_hits_and_their_summaries_carry_the_mark(tmp_path):
+    capture = tmp_path / "capture"
+    record(capture, f"loop=inexact.c:{at('vectorised')} n", "entry=add_to_all n", "end=add_to_all%return",
+           command=[build(INEXACT)])
+    assert {(hit["event"], hit.get("exact")) for hit in script(capture)} == {
+        ("loop", False), ("entry", None), ("end", None)}
+
+    def is_exact(*words):
+        answer = json.loads(lineprobe(*words, "-i", capture, "--format", "json").stdout)
+        assert answer["count_exact"] != ("may be inexact" in lineprobe(*words, "-i", capture).stdout)
+        return answer["count_exact"]
+
+    assert is_exact("hist", "entry n") and is_exact("latency", "entry", "end")
+    assert not is_exact("hist", "loop n") and not is_exact("latency", "entry", "loop")
+
+
+def test_an_expectation_on_an_inexact_count_fails_unless_the_file_accepts_it(tmp_path):
+    def verdicts(*lines, status):
+        (tmp_path / "test.probes").write_text("\n".join([
+            f"probe loop=inexact.c:{at('vectorised')} n", "probe entry=add_to_all", "span wait entry loop",
+            f"run {build(INEXACT)}", *lines]))
+        result = lineprobe("run", tmp_path / "test.probes", "-o", tmp_path / "capture", status=status)
+        return result.stdout + result.stderr
+
+    counts = ["expect loop.count > 0", "expect wait.count == 64", "expect loop.n.sum > 0"]
+    failed = verdicts(*counts, "expect entry.count == 64", "expect loop.n.max == 63", status=3)
+    assert len(re.findall(r"FAIL.*vectorised its loop.*accept inexact loop", failed)) == failed.count("FAIL") == 3
+    verdicts(*counts, "accept inexact loop", status=0)
+    assert "lop" in verdicts("accept inexact lop", status=2)
+
+
+@pytest.mark.parametrize("compiler", ["g++ -O0", "g++ -O2", "clang++ -O0", "clang++ -O2"])
+def test_a_coroutine_is_entered_once(compiler):
+    program = build("sites/coroutine.cc", f"{compiler} -std=c++20")
+    assert fields(program, "count_from first") == [{"first": 10}]
+    assert len(fields(program, "count_from:3")) == 4
+    yielded = rows_of(program, "count_from")[line_of("sites/coroutine.cc", "/* yielded */")]
+    assert yielded["count"] == 4 or not yielded["exact"]
+
+
+def test_the_lines_of_an_async_fn_count_from_its_name():
+    program = build("sites/shapes.rs", "rustc --edition 2021")
+    line = line_of("sites/shapes.rs", "// weighed") - line_of("sites/shapes.rs", "async fn weigh")
+    assert fields(program, f"shapes::weigh:{line} grams") == fields(program, "shapes::weigh grams") == [
+        {"grams": 100}, {"grams": 200}]
+    assert len(fields(program, f"shapes.rs:{line_of('sites/shapes.rs', '// searched')}")) == 1
+
+
+def test_a_match_arm_is_not_placed_on_its_panic():
+    result = lineprobe("trace", f"shapes.rs:{line_of('sites/shapes.rs', '// arm')}", "--",
+                       build("sites/shapes.rs", "rustc --edition 2021 -O"), status=None)
+    assert re.search("no code|3 hits kept", result.stderr)
+
+
+def test_go_wrappers_appends_and_functions_without_a_prologue():
+    program = Workload("sites/shapes.go", "").built("go")
+    asked, appended, bumped = (line_of("sites/shapes.go", f"// {word}") for word in ("asked", "appended", "bumped"))
+    units = [{"unit": n} for n in range(1, 6)]
+    assert fields(program, f"shapes.go:{asked} unit") == fields(program, "main.box.size:1 unit") == units
+    assert len(fields(program, f"shapes.go:{appended}")) == 5
+    assert [hit["srcline"] for hit in trace("main.bump:1", command=[program])[0]] == [f"shapes.go:{bumped}"]
+
+
+@pytest.mark.parametrize("compiler, least_exact", [("gcc -O2", 0.85), ("clang -O2", 0.65)])
+def test_accuracy_on_a_random_program_thorough(compiler, least_exact):
+    workload = Workload("branchy-11-60.c", "branchy")
+    score = measure(workload, compiler, workload.true_counts())
+    assert score.lines > 500 and score.exact >= least_exact * score.lines
+    assert len(score.wrong) <= 0.02 * score.exact and not score.false_nevers
