@@ -138,6 +138,8 @@ struct lp_error *lp_resolve_entry_of(struct lp_target *target, const struct lp_s
 				     struct lp_site *ret)
 {
 	const struct lp_body *body = target->index ? lp_index_body_at(target->index, site->function_entry) : NULL;
+	const struct lp_point point = { 0 };
+	const struct lp_resolve_options options = { 0 };
 	LP_SCOPED(lp_resolver) resolver = { 0 };
 	struct lp_sites sites = { 0 };
 
@@ -150,8 +152,7 @@ struct lp_error *lp_resolve_entry_of(struct lp_target *target, const struct lp_s
 	}
 	if (!body)
 		return lp_error_new(LP_REFUSED, "the function's entry is not known");
-	LP_TRY(lp_resolver_start(&resolver, target, &(struct lp_point){ 0 }, &(struct lp_resolve_options){ 0 },
-				 &sites));
+	LP_TRY(lp_resolver_start(&resolver, target, &point, &options, &sites));
 
 	struct lp_place entry = lp_body_entry(&resolver, body, false);
 
