@@ -2,12 +2,19 @@
 import os
 import signal
 import subprocess
+from pathlib import Path
 
 import pytest
-from harness import ARCH, LINEPROBE, build, line_of, lineprobe, script, trace
+from harness import ARCH, LINEPROBE, build, line_of, lineprobe, script, skip_if_the_kernel_is_too_old, trace
 
 SOURCE = "values/floats.c"
 pytestmark = pytest.mark.skipif(ARCH != "amd64", reason="these registers are read on x86-64 only")
+
+
+@pytest.fixture(autouse=True, scope="module")
+def needs_sleepable_programs():
+    checks = lineprobe("doctor", status=None).stdout.splitlines()
+    skip_if_the_kernel_is_too_old([line for line in checks if "sleepable-bpf" in line])
 
 
 def fields(command, *flags, **specs):
@@ -39,6 +46,14 @@ def test_parameters_locals_and_results(compiler):
 
 def test_with_stacks():
     assert fields([build(SOURCE)], "-g", it="interest sum") == {"it": [[200], [-8]]}
+
+
+def test_code_with_avx():
+    if "avx2" not in Path("/proc/cpuinfo").read_text():
+        pytest.skip("the processor has no AVX2")
+    hits = fields([build(SOURCE, "gcc -O2 -mavx2")], it="interest $params", out="interest%return $retval")
+    assert hits["it"] in ([[1, 200, 0.25], [2, -8, 1.5]], [[1, None, None], [2, None, None]])
+    assert hits["out"] == [[51], [-10]]
 
 
 def test_each_thread_has_its_own_values():
