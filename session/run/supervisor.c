@@ -12,7 +12,7 @@
 #include <sys/pidfd.h>
 #include <unistd.h>
 
-enum { TICK_MS = 20, SET_UP_MS = 2000, NS_PER_MS = 1000000 };
+enum { TICK_MS = 20, STALL_MS = 2000, NS_PER_MS = 1000000 };
 
 /* The exits of the scope's processes come after these. */
 enum { WAIT_STOP, WAIT_END, WAIT_FORKS, WAIT_FIRST_EXIT };
@@ -51,6 +51,20 @@ static bool all_have_exited(struct lp_supervisor *supervisor)
 	return !any_runs;
 }
 
+/* Set-up takes as long as it has work to do, but a sink that never begins must not hold up a session with a time. */
+static void allow_for_set_up(struct lp_run *run)
+{
+	struct lp_supervisor *supervisor = &run->supervisor;
+	struct timespec before = supervisor->set_up_time, *now = &supervisor->set_up_time;
+	uint64_t duration = run->session->options.scope.duration_ns;
+
+	if (!supervisor->is_setting_up || !duration)
+		return;
+	clock_gettime(supervisor->set_up_clock, now);
+	if (now->tv_sec != before.tv_sec || now->tv_nsec != before.tv_nsec)
+		supervisor->deadline = lp_monotonic_ns() + duration + (uint64_t)STALL_MS * NS_PER_MS;
+}
+
 /* Waits for one tick at most, without the lock. False once the scope has ended. */
 static bool wait_a_tick(struct lp_run *run, enum lp_ending *ending)
 {
@@ -64,6 +78,7 @@ static bool wait_a_tick(struct lp_run *run, enum lp_ending *ending)
 	int failure = errno;
 
 	pthread_mutex_lock(&run->lock);
+	allow_for_set_up(run);
 	if (ready < 0)
 		lp_run_fail(run, lp_error_system(failure, "cannot wait for the end of the session"));
 	if (ready < 0 || waits[WAIT_STOP].revents || waits[WAIT_END].revents)
@@ -143,6 +158,7 @@ void lp_supervisor_restart_clock(struct lp_run *run)
 {
 	uint64_t duration = run->session->options.scope.duration_ns;
 
+	run->supervisor.is_setting_up = false;
 	run->supervisor.start = lp_monotonic_ns();
 	run->supervisor.deadline = duration ? run->supervisor.start + duration : UINT64_MAX;
 	lp_budget_restart_clock(&run->budget);
@@ -155,9 +171,8 @@ struct lp_error *lp_supervisor_start(struct lp_run *run)
 	LP_TRY(prepare_waits(run));
 	lp_budget_open(run);
 	lp_supervisor_restart_clock(run);
-	/* A short session may take longer to set up than to run, but a sink that never begins must not hold it up. */
-	if (run->supervisor.deadline != UINT64_MAX)
-		run->supervisor.deadline += (uint64_t)SET_UP_MS * NS_PER_MS;
+	run->supervisor.is_setting_up = true;
+	pthread_getcpuclockid(pthread_self(), &run->supervisor.set_up_clock);
 	/* Signals are the caller's business. */
 	sigfillset(&all);
 	pthread_sigmask(SIG_SETMASK, &all, &usual);

@@ -18,6 +18,10 @@ struct lp_supervisor {
 	int end_fd; /* polls readable once the run has ended */
 	LP_VECTOR(struct pollfd) waits;
 	uint64_t start, deadline;
+
+	bool is_setting_up;
+	clockid_t set_up_clock; /* the CPU time of the thread that opens the session */
+	struct timespec set_up_time;
 };
 
 /* These need the run's lock. The scope's time counts from the first, and anew from the second. */
