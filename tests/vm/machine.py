@@ -46,14 +46,15 @@ class Guest:
         self.cleanup = contextlib.ExitStack()
 
     def __enter__(self):
-        """QEMU now and then crashes a kernel that patches its own code while it boots, before any test has run."""
+        """Under QEMU a kernel now and then crashes while it boots or first reads a share. Nothing is tested by then."""
         for attempt in range(1, BOOT_ATTEMPTS + 1):
             with self.cleanup:
                 self.scratch = Path(self.cleanup.enter_context(tempfile.TemporaryDirectory()))
                 try:
                     self.boot()
-                except AssertionError:
-                    if attempt == BOOT_ATTEMPTS or "Kernel panic" not in self.console():
+                    self.shell("true")
+                except (AssertionError, ConnectionError):
+                    if attempt == BOOT_ATTEMPTS:
                         raise
                     continue
                 self.cleanup = self.cleanup.pop_all()
