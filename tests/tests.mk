@@ -94,8 +94,8 @@ lint-page: | $(AFTER_DEPS)
 
 lint: $(CHECKED) arm64 lint-page ## check formatting, clang-tidy, clang's warnings, the scripts, and includes between folders
 	@clang-format --dry-run --Werror $(ALL_C)
-	$(PYTHON) -m flake8 tests
-	shellcheck .ci/run cli/completion/*.bash $(call files,tests,*.sh)
+	$(PYTHON) -m flake8 cli tests
+	shellcheck .ci/run cli/completion/*.bash $(call files,cli tests,*.sh)
 	$(PYTHON) tests/lint/arrows.py
 
 format: ## apply clang-format

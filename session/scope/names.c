@@ -45,26 +45,26 @@ static bool runs_program(int pid, const char *name)
 	return readlink(link, path, sizeof(path) - 1) > 0 && strcmp(lp_basename(path), name) == 0;
 }
 
-struct lp_error *lp_session_scope_add(struct lp_session_scope *scope, const char *word)
+struct lp_error *lp_session_scope_add(struct lp_session_scope *scope, const char *id_or_name)
 {
 	LP_SCOPED_FREE struct lp_pids all = { 0 };
 	size_t before = scope->pids.count;
 	char *end;
-	long pid = strtol(word, &end, 10);
+	long pid = strtol(id_or_name, &end, 10);
 
-	if (!*end && (!isdigit((unsigned char)*word) || pid <= 0 || pid > INT_MAX))
-		return lp_error_new(LP_USAGE, "'%s' is not a process id or a name", word);
+	if (!*end && (!isdigit((unsigned char)*id_or_name) || pid <= 0 || pid > INT_MAX))
+		return lp_error_new(LP_USAGE, "'%s' is not a process id or a name", id_or_name);
 	if (!*end) {
 		LP_PUSH(&scope->pids, (int)pid);
 		return NULL;
 	}
 	lp_processes_list(&all);
 	LP_EACH(other, &all)
-		if (*other != getpid() && (has_name(*other, word) || runs_program(*other, word)) &&
+		if (*other != getpid() && (has_name(*other, id_or_name) || runs_program(*other, id_or_name)) &&
 		    lp_thread_leader(*other))
 			LP_PUSH(&scope->pids, *other);
 	if (scope->pids.count == before)
-		return lp_error_hint(lp_error_new(LP_NOT_FOUND, "no process is named '%s'", word),
+		return lp_error_hint(lp_error_new(LP_NOT_FOUND, "no process is named '%s'", id_or_name),
 				     "give the whole name, as `ps -e` shows it, or a process id");
 	return NULL;
 }

@@ -43,5 +43,5 @@ struct lp_latency_options {
 struct lp_answer *lp_latency_new(const struct lp_answer_options *common, const struct lp_latency_options *options);
 
 /* What the probes add to a span. Without this, the shortest time between two hits of a thread stands in, if short. */
-void lp_latency_set_probe_cost(struct lp_answer *latency, uint64_t nanoseconds);
-void lp_latency_warn(struct lp_answer *latency, const struct lp_notices *notices); /* if the result misleads */
+void lp_latency_set_probe_cost(struct lp_answer *answer, uint64_t nanoseconds);
+void lp_latency_warn(struct lp_answer *answer, const struct lp_notices *notices); /* if the result misleads */
