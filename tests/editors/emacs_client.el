@@ -10,7 +10,9 @@
   (dap-breakpoint-add)
   (call-interactively #'dap-breakpoint-log-message)
   (dap-debug (list :type "lineprobe" :request "attach" :name "lineprobe" :pid (string-to-number pid)))
+  ;; dap-mode fails if the process ends before it has sent configurationDone.
   (while (not (and (dap--cur-session)
+                   (eq (dap--debug-session-state (dap--cur-session)) 'running)
                    (seq-some (lambda (point) (gethash "verified" point))
                              (gethash source (dap--debug-session-breakpoints (dap--cur-session))))))
     (accept-process-output nil 0.05))
