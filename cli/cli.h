@@ -57,6 +57,7 @@ void cli_add_flags(struct cli *cli, const struct cli_flag *flags, size_t count);
 
 /* Applies the command line to the flags that were added, and to -v and -q. On --help it prints that and exits. */
 struct lp_error *cli_parse(struct cli *cli);
+void cli_release(struct cli *cli);
 
 /* Finds a flag's value in a NULL-terminated list of choices; the error lists them. */
 struct lp_error *cli_choose(const char *flag, const char *value, const char *const *choices, unsigned int *index);

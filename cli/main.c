@@ -87,9 +87,6 @@ int main(int argc, char **argv)
 	struct cli cli = { .notices = cli_notices(), .argc = argc, .argv = argv };
 	struct lp_error *err = hint_quotes(&cli, run_command(&cli));
 
-	LP_RELEASE(&cli.flags);
-	LP_RELEASE(&cli.words);
-	LP_RELEASE(&cli.taken_words);
-	LP_RELEASE(&cli.inputs);
+	cli_release(&cli);
 	return err ? cli_fail(err) : cli.status;
 }

@@ -133,7 +133,7 @@ static void saved_report_release(struct saved_report *report)
 {
 	choices_release(&report->choices);
 	cli_table_release(&report->table);
-	LP_RELEASE(&report->cli.flags);
+	cli_release(&report->cli);
 	LP_RELEASE(&report->argv);
 }
 LP_DEFINE_SCOPED_VALUE(saved_report)

@@ -167,9 +167,7 @@ static struct lp_error *ask_capture(const struct cli *outer, const struct lp_fil
 	optind = 0; /* getopt starts anew */
 	struct lp_error *err = cli.command->run(&cli);
 
-	LP_RELEASE(&cli.flags);
-	LP_RELEASE(&cli.words);
-	LP_RELEASE(&cli.inputs);
+	cli_release(&cli);
 	return err ?: lp_file_read(answer, MAX_ANSWER_SIZE, out);
 }
 

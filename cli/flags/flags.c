@@ -161,6 +161,14 @@ static struct lp_error *show_help(void *cli, const char *value)
 	exit(CLI_SUCCESS);
 }
 
+void cli_release(struct cli *cli)
+{
+	LP_RELEASE(&cli->flags);
+	LP_RELEASE(&cli->words);
+	LP_RELEASE(&cli->taken_words);
+	LP_RELEASE(&cli->inputs);
+}
+
 struct lp_error *cli_parse(struct cli *cli)
 {
 	const struct cli_flag common[] = {
