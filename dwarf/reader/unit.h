@@ -84,7 +84,8 @@ struct lp_index {
 	} last_mentions;      /* a name is often asked for again, for the other lines of its function */
 	struct lp_map paths;  /* interned */
 	struct lp_map bodies; /* by entry address */
-	struct lp_map folded; /* of struct lp_folded_functions, by entry address */
+	uint32_t *function_buckets, *next_function;	      /* the symbols by name: see folded.c */
+	struct lp_map folded;				      /* of struct lp_folded_functions, by entry address */
 	LP_VECTOR(const struct lp_symbol *) function_symbols; /* by address, once many have been asked for */
 	struct lp_map data_by_name;			      /* the answers of lp_index_find() */
 	struct lp_arena arena;
