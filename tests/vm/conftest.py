@@ -11,7 +11,8 @@ from machine import Guest
 
 
 def pytest_addoption(parser):
-    parser.addoption("--kernels", default=" ".join(SERIES), help="the series to boot, with blanks between")
+    parser.addoption("--kernels", type=str.split, default=" ".join(SERIES),
+                     help="the series to boot, with blanks between")
     parser.addoption("--matrix", action="store_true", help="also run the live tests and the sweeps in each guest")
     parser.addoption("--live", default="", help="picks among those live tests, as -k does")
 
@@ -22,10 +23,11 @@ def pytest_configure(config):
 
 
 # Each kernel's tests go to one worker, so that the kernels run side by side.
+# pytest keeps a guest only while its parameter is the very same object, so no series is copied here.
 def pytest_generate_tests(metafunc):
     if "booted_guest" in metafunc.fixturenames:
         kernels = [pytest.param(series, id=f"{series}.x", marks=pytest.mark.xdist_group(series))
-                   for series in metafunc.config.option.kernels.split()]
+                   for series in metafunc.config.option.kernels]
         metafunc.parametrize("booted_guest", kernels, indirect=True, scope="session")
 
 
