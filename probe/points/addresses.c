@@ -4,6 +4,7 @@
 
 #include <fnmatch.h>
 #include <gelf.h>
+#include <unistd.h>
 
 static struct lp_error *check_boundary(struct lp_resolver *resolver, const struct lp_body *body, uint64_t address)
 {
@@ -132,15 +133,14 @@ static bool is_wanted_mark(const struct lp_point *point, const struct lp_mark *m
  */
 static bool is_mapped_twice(struct lp_binary *binary, uint64_t semaphore)
 {
-	enum { PAGE = 4096 };
-	uint64_t offset;
+	uint64_t page = getpagesize(), offset;
 	GElf_Phdr segment;
 
 	if (!semaphore || !lp_binary_file_offset(binary, semaphore, &offset))
 		return false;
 	for (int i = 0; gelf_getphdr(lp_binary_elf(binary), i, &segment); i++)
-		if (segment.p_type == PT_LOAD && (segment.p_flags & PF_W) && segment.p_offset / PAGE <= offset / PAGE &&
-		    offset / PAGE * PAGE < segment.p_offset + segment.p_filesz)
+		if (segment.p_type == PT_LOAD && (segment.p_flags & PF_W) && segment.p_offset / page <= offset / page &&
+		    offset / page * page < segment.p_offset + segment.p_filesz)
 			return segment.p_vaddr - segment.p_offset != semaphore - offset;
 	return false;
 }

@@ -21,8 +21,8 @@ MEMORY = "3G"
 # Arming a kprobe patches code that the other CPU may be running. With a thread per CPU, a guest has crashed there.
 ACCELERATOR = "tcg,thread=single"
 
-# Each processor's machine, and its console.
-MACHINES = {"amd64": ("-cpu max", "ttyS0"), "arm64": ("-M virt -cpu neoverse-n1", "ttyAMA0")}
+# Each processor's machine, and its console. arm64's has BTI, and signs pointers in the way that is quick to emulate.
+MACHINES = {"amd64": ("-cpu max", "ttyS0"), "arm64": ("-M virt -cpu max,pauth-impdef=on,sve=off", "ttyAMA0")}
 
 # The watchdogs get more time, since a busy host can hold a guest's CPU for long.
 BOOT_FLAGS = ("quiet oops=panic panic=-1 mitigations=off cryptomgr.notests watchdog_thresh=60 "

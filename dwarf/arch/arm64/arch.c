@@ -23,6 +23,13 @@ static uint64_t find_call(struct lp_bytes code, uint64_t address, uint64_t targe
 	return 0;
 }
 
+static const uint8_t idle_routine[] = {
+	0xe1, 0x03, 0x00, 0xaa, /* mov x1, x0 */
+	0x01, 0x00, 0x00, 0x14, /* b .+4 */
+	0x01, 0x00, 0x00, 0x14, /* b .+4 */
+	0xc0, 0x03, 0x5f, 0xd6, /* ret */
+};
+
 const struct lp_arch lp_arch_arm64 = {
 	.name = "aarch64",
 	.elf_machine = EM_AARCH64,
@@ -50,4 +57,5 @@ const struct lp_arch lp_arch_arm64 = {
 	.signature_bits = UINT64_MAX << 48,
 	.find_call = find_call,
 	.refuses_exception_table = true,
+	.idle_routine = { { idle_routine, sizeof(idle_routine) }, .emulated_offset = 4, .later_offset = 8 },
 };
