@@ -20,6 +20,7 @@ struct lp_abi {
 	/* x86-64 sorts each word of a struct by its members; arm64 uses vector registers only if all are floats. */
 	bool splits_structs;
 	bool returns_result_address; /* of a result in memory, which then also takes the first argument register */
+	unsigned int result_address_register; /* otherwise, where the caller passes that address */
 	bool has_x87_long_double;
 	bool has_readable_vectors; /* a uprobe can get at the vector registers */
 

@@ -36,6 +36,16 @@ void lp_code_free(struct lp_code *code)
 	free(code);
 }
 
+uint64_t lp_code_past_padding(struct lp_code *code, uint64_t link_address)
+{
+	struct lp_instruction instruction;
+
+	while (lp_decode(code->decoder, lp_binary_bytes_at(code->binary, link_address), link_address, &instruction) &&
+	       instruction.is_inert)
+		link_address += instruction.size;
+	return link_address;
+}
+
 bool lp_code_decode(struct lp_code *code, uint64_t link_address, struct lp_instruction *ret)
 {
 	if (!lp_decode(code->decoder, lp_binary_bytes_at(code->binary, link_address), link_address, ret))

@@ -251,6 +251,18 @@ static const struct lp_term *result_address(const struct lp_scope *scope)
 			       address, address_is_lost);
 }
 
+/* Only the entry has the address. A compiler that changes a signature may pass it in another register. */
+static struct lp_object result_where_asked(const struct lp_scope *scope, const struct lp_type *type)
+{
+	unsigned int number = scope->variables->abi->result_address_register;
+	struct lp_scope on_entry = *scope;
+
+	if (!number || !lp_site_follows_c_convention(scope->site))
+		return lp_object_unavailable(scope->arena, type, address_is_lost);
+	on_entry.moment = LP_ENTRY_VALUE;
+	return lp_object_at(scope->arena, type, lp_scope_register(&on_entry, number));
+}
+
 static struct lp_object c_result(const struct lp_scope *scope, const struct lp_type *type)
 {
 	struct passing passing = classify_result(scope, type);
@@ -262,7 +274,7 @@ static struct lp_object c_result(const struct lp_scope *scope, const struct lp_t
 	if (returns_through_argument(scope, type))
 		return lp_object_at(scope->arena, type, result_address(scope));
 	if (passing.by_reference)
-		return lp_object_unavailable(scope->arena, type, address_is_lost);
+		return result_where_asked(scope, type);
 	return in_registers(scope, type, &passing, scope->variables->arch->result_registers, 0);
 }
 

@@ -63,11 +63,27 @@ static void add_copy(struct search *search, struct lp_copy copy)
 		LP_PUSH(&search->function->routines, copy.routine);
 }
 
+/* With -fpatchable-function-entry, as in arm64's kernels, gcc's DWARF starts a function after its symbol's nops. */
+static bool is_taken(struct search *search, uint64_t address)
+{
+	struct lp_resolver *resolver = search->resolver;
+
+	if (lp_map_find(&search->taken, &address, sizeof(address)))
+		return true;
+	for (uint64_t at = lp_code_past_padding(resolver->code, address); at > address; at--) {
+		const struct lp_symbol *symbol =
+			lp_map_find(&search->taken, &at, sizeof(at)) ? lp_binary_symbol_at(resolver->binary, at) : NULL;
+
+		if (symbol && symbol->link_address == address)
+			return true;
+	}
+	return false;
+}
+
 static void add_code_at(struct search *search, uint64_t address, bool is_named_exactly)
 {
-	const struct lp_body *body = lp_map_find(&search->taken, &address, sizeof(address))
-					     ? NULL
-					     : lp_index_body_at(search->resolver->index, address);
+	const struct lp_body *body =
+		is_taken(search, address) ? NULL : lp_index_body_at(search->resolver->index, address);
 
 	if (body)
 		add_copy(search, (struct lp_copy){ body, body->entry == address ? body->routine : NULL, address,

@@ -206,6 +206,15 @@ static struct lp_error *move_off(struct lp_resolver *resolver, const struct lp_p
 		     : lp_error_hint(err, "try a line next to it");
 }
 
+/* The kernel takes a return probe only at a symbol, and DWARF may start the function after the nops that are there. */
+static uint64_t before_padding(struct lp_resolver *resolver, uint64_t entry)
+{
+	const struct lp_symbol *symbol = lp_binary_symbol_at(resolver->binary, entry);
+
+	return symbol && lp_code_past_padding(resolver->code, symbol->link_address) >= entry ? symbol->link_address
+											     : entry;
+}
+
 static struct lp_error *choose_instruction(struct lp_resolver *resolver, const struct lp_place *place,
 					   struct lp_site *site)
 {
@@ -220,6 +229,8 @@ static struct lp_error *choose_instruction(struct lp_resolver *resolver, const s
 	reason = lp_code_refusal(resolver->code, &instruction);
 	if (reason)
 		return move_off(resolver, place, reason, site);
+	if (resolver->target->kind != LP_TARGET_FILE && place->kind == LP_SITE_RETURN)
+		site->link_address = before_padding(resolver, place->address);
 	if (resolver->target->kind == LP_TARGET_FILE && instruction.is_inert && !instruction.is_emulated &&
 	    is_movable(place)) {
 		const struct lp_graph *graph = lp_code_graph(resolver->code, place->body);

@@ -9,7 +9,7 @@
 struct lp_kernel_target {
 	bool is_running;	     /* it is the running kernel, or a module for it */
 	struct lp_error *no_binary;  /* why there is none */
-	uint64_t text_link_address;  /* of _text; 0 until it is needed */
+	uint64_t text_link_address;  /* of the anchor; 0 until it is needed */
 	struct lp_kallsyms kallsyms; /* empty until it is needed */
 	struct lp_map own_names;     /* how many symbols of a module have each name */
 	struct lp_map live_names;    /* the lp_namesakes of each name in kallsyms */
@@ -19,6 +19,7 @@ struct lp_kernel_target {
 struct lp_error *lp_kernel_target_open(const struct lp_target_request *request, struct lp_target *target);
 void lp_kernel_target_free(struct lp_kernel_target *kernel);
 
+const char *lp_kernel_anchor(const struct lp_target *target); /* the symbol that places in the image count from */
 struct lp_error *lp_kernel_place(struct lp_target *target, const struct lp_site *site, struct lp_text *out);
 struct lp_error *lp_kernel_global(struct lp_target *target, uint64_t link_address, struct lp_text *out);
 

@@ -5,25 +5,33 @@
 #include "internal/base/string.h"
 #include "internal/dwarf/symbols.h"
 
+#include <elf.h>
 #include <errno.h>
 #include <inttypes.h>
 
-/* The whole image moves as one, so any address in it is _text and a distance. */
+/* arm64's kallsyms has no _text in Linux 6.1. */
+const char *lp_kernel_anchor(const struct lp_target *target)
+{
+	return target->arch->elf_machine == EM_AARCH64 ? "_stext" : "_text";
+}
+
+/* The whole image moves as one, so any address in it is the anchor and a distance. */
 static struct lp_error *write_from_text(struct lp_target *target, uint64_t link_address, struct lp_text *out)
 {
+	const char *anchor = lp_kernel_anchor(target);
 	uint64_t *text = &target->kernel->text_link_address;
 
 	LP_EACH(symbol, lp_binary_symbols(target->binary)) {
 		if (*text)
 			break;
-		if (strcmp(symbol->name, "_text") == 0)
+		if (strcmp(symbol->name, anchor) == 0)
 			*text = symbol->link_address;
 	}
 	if (!*text)
-		return lp_error_new(LP_CORRUPT, "%s has no symbol _text", lp_binary_name(target->binary));
+		return lp_error_new(LP_CORRUPT, "%s has no symbol %s", lp_binary_name(target->binary), anchor);
 	if (link_address < *text)
 		return lp_error_new(LP_UNAVAILABLE, "it is outside the kernel's image, as per-CPU variables are");
-	lp_text_printf(out, "_text+%" PRIu64, link_address - *text);
+	lp_text_printf(out, "%s+%" PRIu64, anchor, link_address - *text);
 	return NULL;
 }
 

@@ -117,10 +117,11 @@ static void add_kernel_mapping(struct lp_made_records *out, const char *name, st
 /* As readers expect, the name ends in a symbol whose run-time address is in place of the offset: that undoes KASLR. */
 void lp_make_kernel_record(struct lp_made_records *out)
 {
-	uint64_t start = lp_kernel_symbol_address("_text");
+	uint64_t text = lp_kernel_symbol_address("_text"); /* arm64 has none in Linux 6.1 */
+	uint64_t start = text ?: lp_kernel_symbol_address("_stext");
 
 	if (start)
-		add_kernel_mapping(out, "[kernel.kallsyms]_text",
+		add_kernel_mapping(out, text ? "[kernel.kallsyms]_text" : "[kernel.kallsyms]_stext",
 				   (struct range){ start, lp_kernel_symbol_address("_etext") - start, start });
 }
 

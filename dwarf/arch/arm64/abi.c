@@ -26,6 +26,7 @@ static uint64_t plt_slot(struct lp_cursor code, uint64_t link_address)
 }
 
 const struct lp_abi lp_abi_arm64 = {
+	.result_address_register = 8,
 	.goroutine_register = 28,
 	.go_registers = { 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15 },
 	.go_register_count = 16,

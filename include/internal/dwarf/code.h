@@ -11,6 +11,9 @@ void lp_code_free(struct lp_code *code);
 
 bool lp_code_decode(struct lp_code *code, uint64_t link_address, struct lp_instruction *ret);
 
+/* Where the nops and landing pads that the file has at an address end. A kernel may patch them. */
+uint64_t lp_code_past_padding(struct lp_code *code, uint64_t link_address);
+
 /* The numbers of some nodes of a graph. */
 struct lp_edges {
 	uint32_t *items;

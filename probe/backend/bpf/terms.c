@@ -4,6 +4,7 @@
 #include "internal/tracefs/process.h"
 #include "internal/tracefs/vectors.h"
 
+#include <elf.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
@@ -68,15 +69,21 @@ static struct lp_bpf_place aim_read(struct lp_bpf_code *code, unsigned int size)
 	return slot;
 }
 
+/* Replaces the address in R0 with what is there. */
+static void read_number(struct lp_generator *generator, unsigned int size, struct lp_bpf_label failed)
+{
+	struct lp_bpf_place slot = aim_read(&generator->code, size);
+
+	lp_emit_read(generator);
+	lp_bpf_jump_if_number(&generator->code, R0, LP_BPF_NOT_EQUAL, 0, failed);
+	lp_bpf_load(&generator->code, R0, slot);
+}
+
 static struct lp_error *emit_load(struct lp_generator *generator, const struct lp_term *load,
 				  struct lp_bpf_label failed)
 {
 	LP_TRY(lp_emit_term(generator, load->a, failed));
-
-	struct lp_bpf_place slot = aim_read(&generator->code, load->size);
-	lp_emit_read(generator);
-	lp_bpf_jump_if_number(&generator->code, R0, LP_BPF_NOT_EQUAL, 0, failed);
-	lp_bpf_load(&generator->code, R0, slot);
+	read_number(generator, load->size, failed);
 	return NULL;
 }
 
@@ -98,14 +105,39 @@ static struct lp_error *read_member(struct lp_generator *generator, const char *
 	return NULL;
 }
 
+/*
+ * An arm64 program sets its thread pointer itself, and the kernel copies it only when it switches tasks: after an exec
+ * its copy may still be the last program's. glibc's true one leads to a vector, whose first block lies right behind it.
+ */
+static void check_saved_thread_pointer(struct lp_generator *generator, struct lp_bpf_label failed)
+{
+	enum { FIRST_BLOCK_ENTRY = 16, LEAST_GAP = 16, LARGEST_GAP = 128 };
+	struct lp_bpf_code *code = &generator->code;
+	struct lp_bpf_place thread = lp_bpf_slot(code, sizeof(uint64_t));
+
+	lp_bpf_store(code, thread, R0);
+	read_number(generator, sizeof(uint64_t), failed);
+	lp_bpf_apply_number(code, LP_BPF_ADD, R0, FIRST_BLOCK_ENTRY);
+	read_number(generator, sizeof(uint64_t), failed);
+	lp_bpf_load(code, R1, thread);
+	lp_bpf_apply(code, LP_BPF_SUBTRACT, R0, R1);
+	lp_bpf_jump_if_number(code, R0, LP_BPF_BELOW, LEAST_GAP, failed);
+	lp_bpf_jump_if_number(code, R0, LP_BPF_ABOVE, LARGEST_GAP, failed);
+	lp_bpf_load(code, R0, thread);
+}
+
 static struct lp_error *emit_thread_pointer(struct lp_generator *generator, struct lp_bpf_label failed)
 {
-	static const char *const path[] = { "task_struct", "thread", "fsbase", NULL };
+	static const char *const paths[][5] = { { "task_struct", "thread", "fsbase" },
+						{ "task_struct", "thread", "uw", "tp_value" } };
+	bool is_arm64 = generator->target->arch->elf_machine == EM_AARCH64;
 
 	lp_bpf_call(&generator->code, BPF_FUNC_get_current_task);
-	LP_TRY(lp_error_prefix(read_member(generator, path, &generator->thread_pointer_offset),
+	LP_TRY(lp_error_prefix(read_member(generator, paths[is_arm64], &generator->thread_pointer_offset),
 			       "cannot find thread-local variables"));
 	lp_bpf_jump_if_number(&generator->code, R0, LP_BPF_EQUAL, 0, failed);
+	if (is_arm64)
+		check_saved_thread_pointer(generator, failed);
 	return NULL;
 }
 
