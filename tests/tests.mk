@@ -1,5 +1,5 @@
 # Tests, linters, fuzzers and measurements.
-.PHONY: check kernels unit offline live vm matrix toolchains sanitize arm64 lint lint-page format fuzz bench endurance measure
+.PHONY: check kernels unit offline live vm matrix toolchains sanitized-builds sanitize arm64 lint lint-page format fuzz bench endurance measure
 
 PYTHON ?= /usr/bin/python3
 # What root builds on the way goes back to whoever ran make.
@@ -44,8 +44,10 @@ live: all ## run lineprobe on real programs, with real uprobes; ONLY=WORD picks 
 kernels: | $(AFTER_DEPS)
 	@$(AS_TESTER) $(PYTHON) tests/vm/kernels.py >/dev/null
 
-vm: all ## run the kprobe tests on Debian's 6.1 and 6.12 kernels in QEMU
-	$(AS_TESTER) $(PYTHON) -m pytest -n 2 --dist loadgroup tests/vm -k '$(ONLY)'
+VM_KERNELS ?= 6.1 6.12
+
+vm: all ## run the kprobe tests in QEMU, on Debian's kernels of VM_KERNELS (6.1 and 6.12)
+	$(AS_TESTER) $(PYTHON) -m pytest -n 2 --dist loadgroup tests/vm --kernels '$(VM_KERNELS)' -k '$(ONLY)'
 
 KERNELS ?= $(if $(filter arm64,$(TARGET_ARCH)),6.1 6.12,5.10 6.1 6.12 6.18 7.1 newest)
 
@@ -64,12 +66,19 @@ toolchains: all | $(TOOLCHAINS) ## show containers as the newest gcc, clang, Rus
 	$(AS_TESTER) env "PATH=$(TOOLCHAINS)/bin:$$PATH" LD_RUN_PATH=$(TOOLCHAINS)/lib BUILT=$(TOOLCHAINS) \
 		EVERY_BUILD=1 $(PYTHON) -m pytest -n auto tests/live/test_contents.py -k '$(ONLY)'
 
-sanitize: | $(AFTER_DEPS) ## run the unit, offline and live tests under ASan and UBSan, and the threaded report under TSan
-	@$(MAKE) BUILD=$(BUILD)/asan CFLAGS='-Og -g $(SANITIZERS)' all unit
-	@$(MAKE) BUILD=$(BUILD)/asan CFLAGS='-Og -g $(SANITIZERS)' offline ONLY='not thorough'
-	@$(MAKE) BUILD=$(BUILD)/asan CFLAGS='-Og -g $(SANITIZERS)' live ONLY='not thorough and not test_install'
-	@$(MAKE) BUILD=$(BUILD)/tsan CFLAGS='-Og -g -fsanitize=thread' offline ONLY=test_threads
-	@$(MAKE) BUILD=$(BUILD)/tsan CFLAGS='-Og -g -fsanitize=thread' live ONLY=test_threads
+ASAN_BUILD = BUILD=$(BUILD)/asan CFLAGS='-Og -g $(SANITIZERS)'
+TSAN_BUILD = BUILD=$(BUILD)/tsan CFLAGS='-Og -g -fsanitize=thread'
+SANITIZED_TESTS = not thorough and not test_install$(if $(ONLY), and ($(ONLY)))
+
+sanitized-builds: | $(AFTER_DEPS)
+	@$(MAKE) $(ASAN_BUILD) all unit
+	@$(MAKE) $(TSAN_BUILD) all
+
+sanitize: sanitized-builds ## run the unit, offline and live tests under ASan and UBSan, and those of threads under TSan
+	@$(MAKE) $(ASAN_BUILD) offline ONLY='$(SANITIZED_TESTS)'
+	@$(MAKE) $(ASAN_BUILD) live ONLY='$(SANITIZED_TESTS)'
+	@$(MAKE) $(TSAN_BUILD) offline ONLY=test_threads
+	@$(MAKE) $(TSAN_BUILD) live ONLY=test_threads
 
 ALL_C := $(call files,$(FOLDERS) cli include tests Documentation,*.[ch]) $(call files,tests,*.cc)
 # The workloads are a few lines each around a library of someone else's.
