@@ -23,6 +23,7 @@ def test_every_recipe_prints_what_the_page_shows(tmp_path):
     (tmp_path / "bin").mkdir()
     (tmp_path / "bin" / "lineprobe").symlink_to(LINEPROBE)
     environment = {**os.environ, "PATH": f"{tmp_path / 'bin'}:{os.environ['PATH']}"}
+    environment.pop("PYTHONPATH", None)  # the page's counts include Python's start, which searches it
     checked = 0
     for script, shown in recipes((ROOT / "Documentation" / "guide" / "cookbook.md").read_text()):
         output = run("bash", "-ec", f"exec 2>&1\n{script}", cwd=tmp_path, env=environment).stdout
