@@ -2,7 +2,8 @@
 Each kernel boots once. A test that takes `guest` runs on every one of them; `-k 6.1.x` picks one.
 
 A test that needs no debug files or modules of the kernel has the mark any_kernel; the others are left out where Debian
-has none. Those with the mark matrix take long, and run only with --matrix.
+has none. Those with the mark matrix take long, and run only with --matrix. To save time, those with the mark
+usually_on(SERIES) run on the other kernels only with --matrix, or when that series is not booted.
 """
 import pytest
 
@@ -20,6 +21,7 @@ def pytest_addoption(parser):
 def pytest_configure(config):
     config.addinivalue_line("markers", "any_kernel: needs no debug files or modules")
     config.addinivalue_line("markers", "matrix: runs only with --matrix")
+    config.addinivalue_line("markers", "usually_on(series): runs on other kernels only with --matrix")
 
 
 # Each kernel's tests go to one worker, so that the kernels run side by side.
@@ -35,8 +37,13 @@ def series_of(item):
     return item.callspec.params["booted_guest"] if "booted_guest" in item.fixturenames else ""
 
 
+def is_left_to_another_kernel(item):
+    mark = item.get_closest_marker("usually_on")
+    return mark and mark.args[0] != series_of(item) and mark.args[0] in item.config.option.kernels
+
+
 def applies(item):
-    if item.get_closest_marker("matrix") and not item.config.option.matrix:
+    if not item.config.option.matrix and (item.get_closest_marker("matrix") or is_left_to_another_kernel(item)):
         return False
     return not series_of(item) or item.get_closest_marker("any_kernel") or Kernel(series_of(item)).vmlinux.exists()
 

@@ -1,6 +1,9 @@
 """hist, latency and steps on kprobes."""
 import json
 
+import pytest
+
+pytestmark = pytest.mark.usually_on("6.12")
 DD = ["dd", "if=/dev/zero", "of=/dev/null", "bs=12345", "count=40"]
 
 

@@ -10,9 +10,11 @@ import lzma
 import re
 import shlex
 
+import pytest
 from harness import build, json_lines, lineprobe, script
 from perfdata import KERNEL, Branch, Capture
 
+pytestmark = pytest.mark.usually_on("6.1")
 MODULE = "loop"
 
 

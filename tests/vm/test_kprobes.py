@@ -6,6 +6,7 @@ import pytest
 from harness import build, json_lines
 from kernels import SERIES, Kernel
 
+pytestmark = pytest.mark.usually_on("6.1")
 BLOCK = 3001
 DD = ["dd", "if=/dev/zero", "of=/dev/null", f"bs={BLOCK}", "count=3"]
 WRITE_RAM_DISK = ["dd", "if=/dev/zero", "of=/dev/ram0", "bs=2048", "count=2", "oflag=direct"]

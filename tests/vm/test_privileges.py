@@ -4,6 +4,7 @@ import pytest
 from harness import build, json_lines
 from sessions import counts, obedient
 
+pytestmark = pytest.mark.usually_on("6.12")
 NOBODY = 65534
 SPEC = "price order->quantity if order->quantity + discount > 5"
 

@@ -2,8 +2,11 @@
 import json
 import re
 
+import pytest
 from harness import build, json_lines
 from sessions import counts, obedient
+
+pytestmark = pytest.mark.usually_on("6.12")
 
 
 def test_all_processes_old_and_new_are_traced(guest):
@@ -91,6 +94,7 @@ def test_many_pending_kernel_returns_are_kept_or_else_counted_as_lost(guest):
         return guest.shell(f"$LINEPROBE record -o /tmp/capture {arguments} -- {CROWD}", debug_files=False).stderr
 
     guest.lineprobe("probe", "locked=__x64_sys_flock%return", debug_files=False)
+    guest.shell("rm -f /tmp/capture /tmp/capture.old")  # lineprobe locks a file that it replaces, and -a counts that
     said = record("-a -e probe:locked")
     kept, lost = counts(said)
     assert kept + lost == WAITERS + 1 and lost > 0 and f"the kernel skipped {lost} of the lost" in said

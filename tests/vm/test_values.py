@@ -1,4 +1,7 @@
 """Values in the kernel, where a failed read leaves old bytes in the record and a return has its own stack pointer."""
+import pytest
+
+pytestmark = pytest.mark.usually_on("6.1")
 
 
 def test_bad_pointers_are_null_and_parameters_reach_the_return(guest):
