@@ -44,10 +44,8 @@ live: all ## run lineprobe on real programs, with real uprobes; ONLY=WORD picks 
 kernels: | $(AFTER_DEPS)
 	@$(AS_TESTER) $(PYTHON) tests/vm/kernels.py >/dev/null
 
-VM_KERNELS ?= 6.1 6.12
-
-vm: all ## run the kprobe tests in QEMU, on Debian's kernels of VM_KERNELS (6.1 and 6.12)
-	$(AS_TESTER) $(PYTHON) -m pytest -n 2 --dist loadgroup tests/vm --kernels '$(VM_KERNELS)' -k '$(ONLY)'
+vm: all ## run the kprobe tests on Debian's 6.1 and 6.12 kernels in QEMU
+	$(AS_TESTER) $(PYTHON) -m pytest -n 2 --dist loadgroup tests/vm -k '$(ONLY)'
 
 KERNELS ?= $(if $(filter arm64,$(TARGET_ARCH)),6.1 6.12,5.10 6.1 6.12 6.18 7.1 newest)
 
