@@ -27,7 +27,8 @@ class Inputs:
 
     @functools.cached_property
     def kernel(self):
-        return resolving.Kernel(warm(run(sys.executable, ROOT / "tests/vm/kernels.py", "6.1").stdout.strip()))
+        path = run(sys.executable, ROOT / "tests/vm/kernels.py", "--vmlinux", "6.1").stdout.strip()
+        return resolving.Kernel(warm(path))
 
 
 def main():

@@ -106,7 +106,7 @@ def test_an_arm64_program(tmp_path):
 
 
 def test_thorough_vmlinux_moved_by_kaslr(tmp_path):
-    path = run(sys.executable, ROOT / "tests/vm/kernels.py", "6.1", timeout=900).stdout.strip()
+    path = run(sys.executable, ROOT / "tests/vm/kernels.py", "--vmlinux", "6.1", timeout=900).stdout.strip()
     text, shift = 0xffffffff81000000, 0x19000000
     addresses = draw_addresses(path)
     capture = Capture()

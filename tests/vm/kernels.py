@@ -1,6 +1,7 @@
 """Debian's kernels for the tests, downloaded once into the user's cache.
 
     python3 tests/vm/kernels.py [SERIES...]      fetches what is missing, and prints the series
+    python3 tests/vm/kernels.py --vmlinux SERIES the same for one, and prints the path of its vmlinux
 
 A series is a version such as 6.12, or "newest". LINEPROBE_ARCH=arm64 or amd64 asks for another processor's.
 """
@@ -106,6 +107,8 @@ def fetch(series: str, folder: Path) -> None:
         subprocess.run(["/sbin/depmod", "-b", folder / "image/usr", release], check=True)
 
 
-if __name__ == "__main__":
+if __name__ == "__main__" and sys.argv[1:2] == ["--vmlinux"]:
+    print(Kernel(sys.argv[2]).vmlinux)
+elif __name__ == "__main__":
     wanted = [newest_series() if series == "newest" else series for series in sys.argv[1:] or SERIES]
     print(*(Kernel(series).series for series in dict.fromkeys(wanted)))
