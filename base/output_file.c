@@ -64,10 +64,12 @@ static bool is_trusted_stream(const char *path, const struct stat *entry)
 {
 	struct stat target;
 
-	if (!is_trusted(entry) || stat(path, &target) < 0)
+	if (!is_trusted(entry))
 		return false;
-	return S_ISCHR(target.st_mode) || S_ISFIFO(target.st_mode) ||
-	       (S_ISLNK(entry->st_mode) && (lp_starts_with(path, "/dev/") || lp_starts_with(path, "/proc/")));
+	/* Even one that leads nowhere, as /dev/stdout does once that is closed, must not be replaced. */
+	if (S_ISLNK(entry->st_mode) && (lp_starts_with(path, "/dev/") || lp_starts_with(path, "/proc/")))
+		return true;
+	return stat(path, &target) == 0 && (S_ISCHR(target.st_mode) || S_ISFIFO(target.st_mode));
 }
 
 /* Checks that what has this path may be replaced. A file stays locked for as long as *fd is open. */

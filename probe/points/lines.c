@@ -123,7 +123,7 @@ static struct lp_error *explain_no_code(struct lp_resolver *resolver, const stru
 				  range->function_name, point->function, last - range->first_line);
 	else
 		err = lp_error_at(LP_NO_CODE, point->number_column, "%s:%u has no code", file, line);
-	if (point->kind == LP_POINT_RELATIVE_LINE && point->number >= range->first_line && point->number <= last)
+	if (range->function && point->number >= range->first_line && point->number <= last)
 		lp_error_hint(
 			err,
 			"the number counts from the function's first line; for line %u of the file, write %s:%u or %s:%u",

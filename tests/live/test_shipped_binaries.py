@@ -87,6 +87,7 @@ def test_an_absolute_line_after_a_function_gets_that_hint_first():
     absolute, relative = hint.split("write ")[1].split(" or ")
     shown = lineprobe("probe", "-x", program, "--format", "json", "-D", absolute, "-D", relative).stdout
     first, second = ([site["address"] for site in spec["sites"]] for spec in json_lines(shown))
+    assert "counts from" not in lineprobe("probe", "-x", program, "-D", "orchard.c:2", status=1).stderr
     assert absolute == f"orchard.c:{line}" and first and first == second
 
 
