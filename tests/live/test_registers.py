@@ -58,7 +58,7 @@ def test_code_with_avx():
 
 def test_each_thread_has_its_own_values():
     hits = fields([build(SOURCE), "threads"], it="step n half quarter")["it"]
-    known = [hit for hit in hits if hit[1:] != [None, None]]  # among busy threads, the switch now and then fails to come
+    known = [hit for hit in hits if hit[1:] != [None, None]]  # among busy threads a switch may not come
     assert sorted(hit[0] for hit in hits) == list(range(2000))
     assert len(known) >= 1800 and [hit for hit in known if hit[1:] != [hit[0] / 2, hit[0] / 4]] == []
 
