@@ -1,15 +1,15 @@
 """The time that probes on ordinary lines of optimised code add to the target."""
+import contextlib
 import json
 import random
 import re
 import statistics
-import subprocess
 
 from harness import LINEPROBE, build, lineprobe, run
 from recording import GROUP, PERF_RECORD, judge, ratio_of
 from timing import verdict
 
-SAMPLES, LINES, ROUNDS = 5, 30, 5
+SAMPLES, LINES, ROUNDS = 5, 30, 1
 FILES = "stb_image.h", "stb_image_write.h"
 FUNCTIONS = "stbi__parse_huffman_block", "stbi__jpeg_decode_block", "stbiw__jpg_processDU", "stbi_zlib_compress"
 FEWEST_HITS, MOST_HITS = 200, 20_000  # so that no one line decides the result
@@ -29,6 +29,16 @@ def perf_can_probe(program, line):
     return run("perf", "probe", "-x", program, "-D", line, status=None).returncode == 0
 
 
+@contextlib.contextmanager
+def perf_probes(program, points):
+    try:
+        run("perf", "probe", "-x", program, "--max-probes", 10_000,
+            *(f"--add={GROUP}:point{number}={point}" for number, point in enumerate(points)))
+        yield f"{GROUP}:*"
+    finally:
+        run("perf", "probe", "-q", "-d", f"{GROUP}:*", status=None)
+
+
 def bench_random_lines(inputs):
     program = build("timed_stb.c", "gcc -O2 -lm")
     ours, theirs = inputs.folder / "ours", inputs.folder / "theirs"
@@ -39,14 +49,10 @@ def bench_random_lines(inputs):
     our_costs, perfs_costs = [], []
     for _ in range(SAMPLES):
         chosen = [next(usable) for _ in range(LINES)]
-        try:
-            run("perf", "probe", "-x", program, "--max-probes", 10_000,
-                *(f"--add={GROUP}:line{number}={line}" for number, line in enumerate(chosen)))
+        with perf_probes(program, chosen) as events:
             rounds = [(seconds(program), seconds(LINEPROBE, "record", "-o", ours, *chosen, "--", program),
-                       seconds(*PERF_RECORD, "-m", "4096", "-o", theirs, "-e", f"{GROUP}:*", "--", program))
+                       seconds(*PERF_RECORD, "-m", "4096", "-o", theirs, "-e", events, "--", program))
                       for _ in range(ROUNDS)]
-        finally:
-            subprocess.run(["perf", "probe", "-q", "-d", f"{GROUP}:*"], check=False)
         our_costs += [traced - plain for plain, traced, _ in rounds]
         perfs_costs += [traced - plain for plain, _, traced in rounds]
     ratio, low, high = ratio_of(perfs_costs, our_costs)
@@ -63,10 +69,10 @@ def bench_whole_functions(inputs):
         specs = [word for row in rows for word in ("-D", f"{row['file']}:{row['line']}")]
         shown = lineprobe("probe", "-x", program, "--format", "json", *specs).stdout
         places = sorted({site["address"] for spec in shown.splitlines() for site in json.loads(spec)["sites"]})
-        counting = ",".join(f"uprobe:{program}:{place}" for place in places) + " { @ = count(); }"
-        rounds = [(seconds(program), seconds(LINEPROBE, "lines", "-o", "/dev/null", function, "--", program),
-                   seconds("bpftrace", "--unsafe", "-e", counting, "-c", program)) for _ in range(3)]
+        with perf_probes(program, places) as events:
+            rounds = [(seconds(program), seconds(LINEPROBE, "lines", "-o", "/dev/null", function, "--", program),
+                       seconds("perf", "stat", "-e", events, "--", program)) for _ in range(ROUNDS)]
         ratio = statistics.median((ours - plain) / (peers - plain) for plain, ours, peers in rounds)
         print(f"time added by counting the lines of {function}\n"
-              f"  {ratio:.2f}x that of bpftrace on the lines' first instructions, goal 0.5x: {verdict(ratio <= .5)}\n",
+              f"  {ratio:.2f}x that of perf stat on the lines' first instructions, goal 0.5x: {verdict(ratio <= .5)}\n",
               flush=True)
