@@ -26,7 +26,9 @@ if [ "$release" = bookworm ]; then
 	# Its packages must all be of one version, those that are here already too.
 	mapfile -t present < <(dpkg-query -W -f '${db:Status-Status} ${source:Package} ${Package}\n' |
 		sed -n 's/^installed elfutils //p')
-	mapfile -t packages < <(printf '%s\n' "$@" "${present[@]}" | sort -u |
+	needed=(libdw1 libelf1)
+	[[ " $* " != *" debuginfod "* ]] || needed+=(libdebuginfod1 libdebuginfod-common)
+	mapfile -t packages < <(printf '%s\n' "$@" "${present[@]}" "${needed[@]}" | sort -u |
 		sed -E 's,^(lib(dw|elf|asm|debuginfod)(1|-dev|-common)|debuginfod|elfutils)$,&/bookworm-backports,')
 fi
 "${as_root[@]}" apt-get update -qq
