@@ -110,6 +110,20 @@ bool lp_specs_are_one_call(const struct lp_spec *from, const struct lp_spec *to)
 	       strcmp(from->point.function, to->point.function) == 0;
 }
 
+/* Has the entry and the return of one function say which call each hit belongs to. */
+static void tie_to_other_end(const struct lp_session *session, struct lp_spec *spec)
+{
+	size_t entries = 0;
+
+	LP_EACH(other, &session->specs) {
+		bool is_entry = lp_specs_are_one_call(*other, spec);
+
+		spec->tells_calls |= is_entry || lp_specs_are_one_call(spec, *other);
+		if (is_entry)
+			spec->choosing_entry = !entries++ && (*other)->condition ? *other : NULL;
+	}
+}
+
 struct lp_error *lp_session_add_call_end(struct lp_session *session, const struct lp_spec_request *request,
 					 const struct lp_plan **ret)
 {
@@ -117,6 +131,7 @@ struct lp_error *lp_session_add_call_end(struct lp_session *session, const struc
 	struct lp_spec *spec = session->specs.items[session->specs.count - 1];
 
 	spec->tells_calls = spec->ends_span = true;
+	tie_to_other_end(session, spec);
 	LP_TRY(add_parsed(session, request, spec));
 	*ret = session->plans.items[session->plans.count - 1];
 	return NULL;
@@ -142,14 +157,6 @@ static struct lp_error *expect_name(struct lp_target_search *base, struct lp_tar
 	return NULL;
 }
 
-static bool ends_call(const struct lp_session *session, const struct lp_spec *spec)
-{
-	LP_EACH(other, &session->specs)
-		if (lp_specs_are_one_call(spec, *other) || lp_specs_are_one_call(*other, spec))
-			return true;
-	return false;
-}
-
 struct lp_error *lp_session_add_specs(struct lp_session *session, const struct lp_spec_requests *requests)
 {
 	size_t first = session->specs.count;
@@ -160,7 +167,7 @@ struct lp_error *lp_session_add_specs(struct lp_session *session, const struct l
 		struct name_notice notice = { { .try_target = expect_name },
 					      session->specs.items[first + i]->point.function };
 
-		session->specs.items[first + i]->tells_calls = ends_call(session, session->specs.items[first + i]);
+		tie_to_other_end(session, session->specs.items[first + i]);
 		if (notice.name)
 			LP_TRY(lp_session_search(session, &requests->items[i], &notice.search));
 	}

@@ -16,7 +16,7 @@ static bool may_name_parameters(const struct lp_spec *spec)
 						      : !expression || expression->kind != LP_EXPRESSION_RETVAL)
 			return true;
 	}
-	return spec->condition || spec->steps.verdict;
+	return spec->condition || spec->choosing_entry || spec->steps.verdict;
 }
 
 /* At a site where the condition means nothing, it is undecided. */
@@ -56,6 +56,36 @@ static struct lp_error *add_coroutine(const struct lp_planner *planner, const st
 	return NULL;
 }
 
+/*
+ * A chosen call may be left by an exception, and the next one in its frame be rejected. That one's return must not pass
+ * for the first one's. There is no such doubt where the return probe is safe, or where BPF gates a timed call.
+ */
+static void add_whether_chosen(struct lp_planner *planner, const struct lp_scope *scope, const struct lp_spec *spec,
+			       struct lp_fields *fields)
+{
+	if (!scope->entry || scope->entry->link_address == scope->site->link_address ||
+	    scope->site->kind == LP_SITE_RETURN || planner->is_of_coroutine ||
+	    (spec->ends_span && planner->backend->runs_programs))
+		return;
+	size_t count = spec->choosing_entry->arguments.count;
+	LP_SCOPED_FREE struct lp_argument_outcome *outcomes = lp_alloc(count + 1, sizeof(*outcomes));
+	LP_SCOPED_FREE struct lp_fields named = { 0 };
+	struct lp_scope on_entry = lp_planner_scope(planner, scope->entry);
+	const struct lp_term *held = NULL;
+	LP_SCOPED(lp_error) *err =
+		lp_fields_at(&on_entry, spec->choosing_entry, outcomes, &named)
+			?: compile_condition(on_entry, spec->choosing_entry, &named, &outcomes[count], &held);
+
+	for (size_t i = 0; i <= count; i++)
+		lp_error_free(outcomes[i].error);
+	if (err)
+		return;
+	struct lp_object chosen =
+		lp_object_of_word(scope->arena, lp_type_bool(), lp_term_with(scope->arena, LP_TERM_NOT_EQUAL, held, 0));
+
+	LP_PUSH(fields, { LP_CHOSEN_FIELD, lp_object_on_entry(scope->arena, &chosen), NULL });
+}
+
 static struct lp_error *draft_site(struct lp_planner *planner, const struct lp_spec *spec, const struct lp_site *site)
 {
 	LP_SCOPED_FREE struct lp_fields fields = { 0 };
@@ -73,6 +103,8 @@ static struct lp_error *draft_site(struct lp_planner *planner, const struct lp_s
 		LP_TRY(compile_condition(scope, spec, &fields, of_condition, &condition));
 	if (planner->is_of_coroutine)
 		LP_TRY(add_coroutine(planner, &scope, spec, &fields, &condition));
+	if (spec->choosing_entry)
+		add_whether_chosen(planner, &scope, spec, &fields);
 	lp_draft_fill(planner, draft, &fields, lp_unless_landing(&scope, planner->target->arch, condition));
 	lp_draft_fetch_task(planner, draft);
 	if (spec->tells_calls)

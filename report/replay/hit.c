@@ -242,12 +242,13 @@ static const struct lp_value *all_fields(struct lp_hit *hit)
 	return &worker->fields;
 }
 
-/* The frame that spans pair by is no value of the program's, so it is had only by name. */
+/* What spans pair by is no value of the program's, so it is had only by name. */
 const struct lp_value *lp_hit_fields(struct lp_hit *hit)
 {
 	const struct lp_value *all = all_fields(hit);
+	const char *last = all->length ? all->items[all->length - 1].name : "";
 
-	if (!all->length || strcmp(all->items[all->length - 1].name, LP_SPAN_FRAME_FIELD) != 0)
+	if (strcmp(last, LP_SPAN_FRAME_FIELD) != 0 && strcmp(last, LP_CHOSEN_FIELD) != 0)
 		return all;
 	struct lp_value *shown = lp_arena_copy(&lp_worker_of(hit)->arena, all, sizeof(*all));
 

@@ -20,7 +20,7 @@ static void add_field_names(struct lp_analysis *analysis, struct lp_event *event
 		bool is_new;
 
 		lp_map_insert(&seen, name, strlen(name), &is_new);
-		if (is_new)
+		if (is_new && strcmp(name, LP_CHOSEN_FIELD) != 0)
 			all[total++] = name;
 	}
 	event->field_names = all;

@@ -219,7 +219,11 @@ static bool may_end_another(const struct lp_spans *spans, struct lp_hit *hit)
 static bool close_span(struct lp_spans *spans, struct nest *nest, struct lp_hit *hit, struct lp_span *closed)
 {
 	uint64_t stack_pointer = stack_pointer_of(spans, hit);
+	const struct lp_value *chosen =
+		spans->frames == FRAMES_EXACT && spans->start_is_filtered ? lp_hit_field(hit, LP_CHOSEN_FIELD) : NULL;
 
+	if (chosen && chosen->kind != LP_VALUE_UNAVAILABLE && !chosen->unsigned_number)
+		abandon(spans, nest, 0, nest->count); /* another call has had their frame since */
 	if (!nest->count || (stack_pointer && !unwind_to(spans, nest, stack_pointer)))
 		return false;
 	if (nest->items[nest->count - 1].is_doubtful || may_end_another(spans, hit)) {

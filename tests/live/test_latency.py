@@ -57,8 +57,9 @@ def test_exceptions_leave_calls_unpaired_and_a_tail_call_is_owned_up_to():
     assert (answer["count"], answer["cut_short"]) == (0, 1) and "last seen at a tail call" in messages
 
 
-def test_the_return_of_a_rejected_call_does_not_end_one_that_threw():
-    answer = json.loads(lineprobe("latency", "--format", "json", "attempt number if number != 1", "--",
+@pytest.mark.parametrize("flags", [[], ["--no-bpf"]], ids=str)
+def test_the_return_of_a_rejected_call_does_not_end_one_that_threw(flags):
+    answer = json.loads(lineprobe("latency", *flags, "--format", "json", "attempt number if number != 1", "--",
                                   build("timed_throws.cc", "g++ -O2")).stdout)
     assert ([span["fields"]["number"] for span in answer["slowest"]], answer["unpaired"]) == ([2], 1)
 
@@ -153,6 +154,14 @@ def of_capture(tmp_path, *argv, command):
 def test_a_capture_pairs_the_calls_that_an_exception_spared(tmp_path, flags):
     assert of_capture(tmp_path, *flags, "in=descend level", "descend%return",
                       command=[build("timed_throws.cc", "g++ -O2")])[:2] == ([4, 3, 2], 2)
+
+
+@pytest.mark.parametrize("flags", [[], ["--no-bpf"]], ids=str)
+def test_a_capture_tells_a_rejected_call_from_one_that_threw(tmp_path, flags):
+    assert of_capture(tmp_path, *flags, "in=attempt level=number if number != 1", "attempt%return",
+                      command=[build("timed_throws.cc", "g++ -O2")])[:2] == ([2], 1)
+    for form in ("json", "csv", "text"):
+        assert "__raw" not in lineprobe("script", "-i", tmp_path / "capture", "--format", form).stdout
 
 
 @pytest.mark.parametrize("flags", [[], ["-g"], ["--call-graph", "fp"]], ids=str)

@@ -22,6 +22,8 @@ enum lp_value_kind {
 
 /* The field in which a probe of `steps` says whether its part of the condition holds. */
 #define LP_VERDICT_FIELD "if__raw"
+/* The last field of a return whose entry has a condition: whether that held. It is for pairing, and is not shown. */
+#define LP_CHOSEN_FIELD "chosen__raw"
 #define LP_COROUTINE_FIELD "coroutine" /* the address of its state, by which its start and its completion pair */
 
 struct lp_value {

@@ -56,6 +56,7 @@ struct lp_spec {
 	bool tells_calls; /* not in the text: set it for each hit to say which call it belongs to */
 	bool ends_span;	  /* likewise: it is the entry or the return of a timed call, which for a coroutine lasts until
 			     that is complete */
+	const struct lp_spec *choosing_entry; /* likewise, of a return: its entry's spec, if that has a condition */
 	struct lp_spec_steps steps;
 	struct lp_arena arena;
 };
