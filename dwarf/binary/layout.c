@@ -108,30 +108,55 @@ struct lp_bytes lp_binary_bytes_at(struct lp_binary *binary, uint64_t link_addre
 	return (struct lp_bytes){ (const uint8_t *)data->d_buf + offset, data->d_size - offset };
 }
 
-static uint64_t relocated_value(Elf *elf, const GElf_Shdr *table, const GElf_Rela *relocation)
+static bool next_relocation_table(Elf *elf, struct lp_relocation *relocation)
 {
-	GElf_Sym symbol = { 0 };
+	GElf_Shdr header, symbols_header = { 0 };
 
-	if (GELF_R_SYM(relocation->r_info))
-		gelf_getsym(elf_getdata(elf_getscn(elf, table->sh_link), NULL), (int)GELF_R_SYM(relocation->r_info),
-			    &symbol);
-	return symbol.st_value + relocation->r_addend;
+	do {
+		relocation->walk.section = elf_nextscn(elf, relocation->walk.section);
+		if (!relocation->walk.section)
+			return false;
+	} while (!gelf_getshdr(relocation->walk.section, &header) || header.sh_type != SHT_RELA ||
+		 !(header.sh_flags & SHF_ALLOC));
+
+	Elf_Scn *symbols = elf_getscn(elf, header.sh_link);
+
+	gelf_getshdr(symbols, &symbols_header);
+	relocation->walk.entries = elf_getdata(relocation->walk.section, NULL);
+	relocation->walk.symbols = elf_getdata(symbols, NULL);
+	relocation->walk.names = symbols_header.sh_link;
+	relocation->walk.next = 0;
+	return true;
+}
+
+bool lp_binary_next_relocation(struct lp_binary *binary, struct lp_relocation *relocation)
+{
+	Elf *elf = binary->file->elf;
+	GElf_Rela entry;
+
+	while (!gelf_getrela(relocation->walk.entries, relocation->walk.next++, &entry))
+		if (!next_relocation_table(elf, relocation))
+			return false;
+
+	int index = (int)GELF_R_SYM(entry.r_info);
+
+	relocation->type = GELF_R_TYPE(entry.r_info);
+	relocation->slot = entry.r_offset;
+	relocation->addend = entry.r_addend;
+	relocation->symbol = (GElf_Sym){ 0 };
+	relocation->name = "";
+	if (index && gelf_getsym(relocation->walk.symbols, index, &relocation->symbol))
+		relocation->name = elf_strptr(elf, relocation->walk.names, relocation->symbol.st_name) ?: "";
+	return true;
 }
 
 uint64_t lp_binary_pointer_at(struct lp_binary *binary, uint64_t link_address)
 {
-	Elf *elf = binary->file->elf;
 	struct lp_cursor stored = { .rest = lp_binary_bytes_at(binary, link_address) };
 	uint64_t pointer = lp_read_u64(&stored);
-	GElf_Rela relocation;
-	GElf_Shdr header;
 
-	for (Elf_Scn *section = NULL; !pointer && (section = elf_nextscn(elf, section));) {
-		if (!gelf_getshdr(section, &header) || header.sh_type != SHT_RELA || !(header.sh_flags & SHF_ALLOC))
-			continue;
-		for (int i = 0; gelf_getrela(elf_getdata(section, NULL), i, &relocation); i++)
-			if (relocation.r_offset == link_address)
-				return relocated_value(elf, &header, &relocation);
-	}
+	for (struct lp_relocation relocation = { 0 }; !pointer && lp_binary_next_relocation(binary, &relocation);)
+		if (relocation.slot == link_address)
+			return relocation.symbol.st_value + relocation.addend;
 	return pointer;
 }

@@ -28,25 +28,14 @@ static const char *get_name(const struct lp_map *names, uint64_t link_address)
 	return known ? *known : NULL;
 }
 
-static void read_relocations(struct plt *plt, Elf_Scn *section, const GElf_Shdr *header)
+static void name_slots(struct plt *plt)
 {
-	Elf *elf = plt->binary->file->elf;
-	Elf_Scn *table = elf_getscn(elf, header->sh_link);
-	Elf_Data *relocations = elf_getdata(section, NULL), *symbols = elf_getdata(table, NULL);
-	GElf_Shdr table_header = { 0 };
-	GElf_Rela relocation;
-	GElf_Sym symbol;
+	for (struct lp_relocation relocation = { 0 }; lp_binary_next_relocation(plt->binary, &relocation);) {
+		bool is_ifunc = relocation.type == plt->abi->ifunc_relocation;
+		const char *name = is_ifunc ? get_name(&plt->ifuncs, relocation.addend) : relocation.name;
 
-	gelf_getshdr(table, &table_header);
-	for (int i = 0; gelf_getrela(relocations, i, &relocation); i++) {
-		const char *name = NULL;
-
-		if (GELF_R_TYPE(relocation.r_info) == plt->abi->ifunc_relocation)
-			name = get_name(&plt->ifuncs, relocation.r_addend);
-		else if (GELF_R_SYM(relocation.r_info) && gelf_getsym(symbols, GELF_R_SYM(relocation.r_info), &symbol))
-			name = elf_strptr(elf, table_header.sh_link, symbol.st_name);
-		if (name)
-			set_name(&plt->slots, relocation.r_offset, name);
+		if (name && *name)
+			set_name(&plt->slots, relocation.slot, name);
 	}
 }
 
@@ -75,7 +64,6 @@ static void add_entries(struct plt *plt, const struct lp_loaded_section *loaded)
 void lp_binary_add_plt_symbols(struct lp_binary *binary)
 {
 	struct plt plt = { .binary = binary, .ifuncs = LP_MAP_OF(const char *), .slots = LP_MAP_OF(const char *) };
-	GElf_Shdr header;
 
 	if (!lp_binary_arch(binary) || binary->kind == LP_BINARY_KERNEL || binary->kind == LP_BINARY_MODULE)
 		return;
@@ -83,9 +71,7 @@ void lp_binary_add_plt_symbols(struct lp_binary *binary)
 	LP_EACH(symbol, &binary->symbols.all)
 		if (symbol->kind == LP_SYMBOL_IFUNC)
 			set_name(&plt.ifuncs, symbol->link_address, symbol->name);
-	for (Elf_Scn *section = NULL; (section = elf_nextscn(binary->file->elf, section));)
-		if (gelf_getshdr(section, &header) && header.sh_type == SHT_RELA && (header.sh_flags & SHF_ALLOC))
-			read_relocations(&plt, section, &header);
+	name_slots(&plt);
 	LP_EACH(loaded, &binary->sections)
 		if (loaded->section.is_code &&
 		    (lp_starts_with(loaded->section.name, ".plt") || strcmp(loaded->section.name, ".iplt") == 0))

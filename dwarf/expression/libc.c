@@ -15,11 +15,6 @@ static uint64_t function_named(struct lp_binary *binary, const char *name)
 	return 0;
 }
 
-static const struct lp_term *word_at(struct lp_arena *arena, const struct lp_term *base, uint64_t offset)
-{
-	return lp_term_load(arena, lp_term_with(arena, LP_TERM_ADD, base, offset), sizeof(uint64_t));
-}
-
 /* How far the library was moved, by a function of it that the loader binds before the site's file runs. */
 static const struct lp_term *load_bias(const struct lp_scope *scope, struct lp_binary *library)
 {
@@ -56,11 +51,12 @@ static const struct lp_term *errno_offset(const struct lp_scope *scope, struct l
 
 	const struct lp_term *bias = load_bias(scope, library);
 	const struct lp_term *offset =
-		place.slot ? word_at(arena, bias, place.slot) : lp_term_constant(arena, place.offset);
+		place.slot ? lp_term_word_at(arena, bias, place.slot) : lp_term_constant(arena, place.offset);
 
 	if (library == scope->variables->binary)
 		return offset;
-	return lp_term_require(arena, lp_term_with(arena, LP_TERM_EQUAL, word_at(arena, bias, getter + 1), expected),
+	return lp_term_require(arena,
+			       lp_term_with(arena, LP_TERM_EQUAL, lp_term_word_at(arena, bias, getter + 1), expected),
 			       offset, elsewhere);
 }
 
@@ -102,8 +98,8 @@ const struct lp_term *lp_scope_jump_target(const struct lp_scope *scope)
 		return lp_term_unknown(arena, "the layout of a jmp_buf is not known");
 
 	const struct lp_term *word =
-		word_at(arena, lp_scope_register(scope, scope->variables->arch->argument_registers[0]),
-			layout->stack_pointer_offset);
+		lp_term_word_at(arena, lp_scope_register(scope, scope->variables->arch->argument_registers[0]),
+				layout->stack_pointer_offset);
 
 	if (!function_named(binary, "__longjmp_chk") && !function_named(binary, "__libc_siglongjmp"))
 		return word;
@@ -113,5 +109,5 @@ const struct lp_term *lp_scope_jump_target(const struct lp_scope *scope)
 	word = lp_term_binary(arena, LP_TERM_BIT_OR,
 			      lp_term_with(arena, LP_TERM_SHIFT_RIGHT_UNSIGNED, word, layout->rotation),
 			      lp_term_with(arena, LP_TERM_SHIFT_LEFT, word, 64 - layout->rotation));
-	return lp_term_binary(arena, LP_TERM_BIT_XOR, word, word_at(arena, thread, layout->secret_offset));
+	return lp_term_binary(arena, LP_TERM_BIT_XOR, word, lp_term_word_at(arena, thread, layout->secret_offset));
 }

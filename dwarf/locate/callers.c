@@ -94,9 +94,7 @@ static const struct lp_term *callers_register(const struct lp_scope *scope, uint
 		return lp_scope_register(scope, number);
 	if (row->registers[number].kind != LP_CFI_AT_CFA)
 		return lp_term_unknown(scope->arena, LP_OPTIMISED_OUT);
-	return lp_term_load(scope->arena,
-			    lp_term_with(scope->arena, LP_TERM_ADD, lp_scope_cfa(scope), row->registers[number].offset),
-			    sizeof(uint64_t));
+	return lp_term_word_at(scope->arena, lp_scope_cfa(scope), row->registers[number].offset);
 }
 
 /* The value of one parameter of a call site, as it can be computed from inside the callee. */

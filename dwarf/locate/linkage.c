@@ -10,55 +10,29 @@ static const char per_cpu_section[] = ".data..percpu";
 
 enum { ANY_TYPE };
 
-struct relocation {
-	uint64_t slot, addend;
-	GElf_Sym symbol;
-	const char *name;
-};
-
 /* The first dynamic relocation of a type that passes a test. */
 static bool find_relocation(struct lp_binary *binary, unsigned int type,
-			    bool (*test)(const struct relocation *relocation, const void *wanted), const void *wanted,
-			    struct relocation *ret)
+			    bool (*test)(const struct lp_relocation *relocation, const void *wanted),
+			    const void *wanted, struct lp_relocation *ret)
 {
-	Elf *elf = lp_binary_elf(binary);
-
-	for (Elf_Scn *section = elf_nextscn(elf, NULL); section; section = elf_nextscn(elf, section)) {
-		GElf_Shdr header, symbols_header;
-		GElf_Rela entry;
-
-		if (!gelf_getshdr(section, &header) || header.sh_type != SHT_RELA || !(header.sh_flags & SHF_ALLOC))
-			continue;
-
-		Elf_Scn *symbols = elf_getscn(elf, header.sh_link);
-		Elf_Data *entries = elf_getdata(section, NULL);
-
-		for (int i = 0; gelf_getshdr(symbols, &symbols_header) && gelf_getrela(entries, i, &entry); i++) {
-			if ((type != ANY_TYPE && GELF_R_TYPE(entry.r_info) != type) ||
-			    !gelf_getsym(elf_getdata(symbols, NULL), (int)GELF_R_SYM(entry.r_info), &ret->symbol))
-				continue;
-			ret->slot = entry.r_offset;
-			ret->addend = entry.r_addend;
-			ret->name = elf_strptr(elf, symbols_header.sh_link, ret->symbol.st_name) ?: "";
-			if (test(ret, wanted))
-				return true;
-		}
-	}
+	for (*ret = (struct lp_relocation){ 0 }; lp_binary_next_relocation(binary, ret);)
+		if ((type == ANY_TYPE || ret->type == type) && test(ret, wanted))
+			return true;
 	return false;
 }
 
-static bool is_of_address(const struct relocation *relocation, const void *link_address)
+static bool is_of_address(const struct lp_relocation *relocation, const void *link_address)
 {
 	return relocation->symbol.st_shndx != SHN_UNDEF &&
 	       relocation->symbol.st_value == *(const uint64_t *)link_address;
 }
 
-static bool is_of_name(const struct relocation *relocation, const void *name)
+static bool is_of_name(const struct lp_relocation *relocation, const void *name)
 {
 	return strcmp(relocation->name, name) == 0;
 }
 
-static bool is_of_this_file(const struct relocation *relocation, const void *unused)
+static bool is_of_this_file(const struct lp_relocation *relocation, const void *unused)
 {
 	return relocation->symbol.st_shndx != SHN_UNDEF || !relocation->name[0];
 }
@@ -97,7 +71,7 @@ static const struct lp_term *read_slot(const struct lp_scope *scope, uint64_t sl
 const struct lp_term *lp_scope_exported(const struct lp_scope *scope, const struct lp_term *address)
 {
 	struct lp_variables *variables = scope->variables;
-	struct relocation relocation;
+	struct lp_relocation relocation;
 	bool added;
 
 	if (lp_scope_is_kernel(scope))
@@ -165,7 +139,7 @@ static const struct lp_term *library_block(const struct lp_scope *scope, const s
 	const struct lp_abi *abi = scope->variables->abi;
 	struct lp_binary *binary = scope->variables->binary;
 	struct lp_arena *arena = scope->arena;
-	struct relocation found;
+	struct lp_relocation found;
 
 	if (find_relocation(binary, abi->thread_offset_relocation, is_of_this_file, NULL, &found))
 		return lp_term_with(arena, LP_TERM_SUBTRACT,
@@ -174,8 +148,7 @@ static const struct lp_term *library_block(const struct lp_scope *scope, const s
 	if (!find_relocation(binary, abi->thread_module_relocation, is_of_this_file, NULL, &found))
 		return lp_term_unknown(arena, "thread-local, in a block that cannot be found");
 
-	const struct lp_term *vector = lp_term_load(
-		arena, lp_term_with(arena, LP_TERM_ADD, thread, abi->thread_vector_offset), sizeof(uint64_t));
+	const struct lp_term *vector = lp_term_word_at(arena, thread, abi->thread_vector_offset);
 	const struct lp_term *module = read_slot(scope, found.slot, false);
 
 	if (!is_for_glibc(binary))
@@ -275,7 +248,7 @@ bool lp_scope_symbol(const struct lp_scope *scope, const char *name, const struc
 	struct lp_variables *variables = scope->variables;
 	const struct lp_symbol *symbol = variables->binary ? data_symbol(variables, name) : NULL;
 	const struct lp_term *address;
-	struct relocation found;
+	struct lp_relocation found;
 
 	if (symbol && symbol->kind == LP_SYMBOL_TLS)
 		address = lp_scope_thread_local(scope, lp_term_constant(scope->arena, symbol->link_address));

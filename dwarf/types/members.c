@@ -11,8 +11,7 @@ static struct lp_object virtual_base(struct lp_arena *arena, const struct lp_obj
 {
 	const struct lp_term *address = lp_object_address(arena, object);
 	const struct lp_term *vtable = lp_term_load(arena, address, sizeof(uint64_t));
-	const struct lp_term *offset = lp_term_load(
-		arena, lp_term_with(arena, LP_TERM_SUBTRACT, vtable, base->vtable_distance), sizeof(uint64_t));
+	const struct lp_term *offset = lp_term_word_at(arena, vtable, -(int64_t)base->vtable_distance);
 
 	return lp_object_at(arena, base->type, lp_term_binary(arena, LP_TERM_ADD, address, offset));
 }

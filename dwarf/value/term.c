@@ -205,6 +205,11 @@ const struct lp_term *lp_term_load(struct lp_arena *arena, const struct lp_term 
 	return lp_term_new(arena, (struct lp_term){ .kind = LP_TERM_LOAD, .a = address, .size = size });
 }
 
+const struct lp_term *lp_term_word_at(struct lp_arena *arena, const struct lp_term *base, int64_t offset)
+{
+	return lp_term_load(arena, lp_term_with(arena, LP_TERM_ADD, base, offset), sizeof(uint64_t));
+}
+
 const struct lp_term *lp_term_unary(struct lp_arena *arena, enum lp_term_kind kind, const struct lp_term *a)
 {
 	return lp_term_new(arena, (struct lp_term){ .kind = kind, .a = a });

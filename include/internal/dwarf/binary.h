@@ -85,5 +85,23 @@ bool lp_binary_section_named(struct lp_binary *binary, const char *name, struct 
 /* The file's bytes from an address to the end of its section; empty where it has none. */
 struct lp_bytes lp_binary_bytes_at(struct lp_binary *binary, uint64_t link_address);
 
+/* What the loader is to write into a slot. */
+struct lp_relocation {
+	unsigned int type;
+	uint64_t slot, addend;
+	GElf_Sym symbol;
+	const char *name; /* the symbol's, or "" */
+
+	struct {
+		Elf_Scn *section;
+		Elf_Data *entries, *symbols;
+		size_t names;
+		int next;
+	} walk;
+};
+
+/* Steps to the next dynamic relocation; from a zeroed one, to the first. */
+bool lp_binary_next_relocation(struct lp_binary *binary, struct lp_relocation *relocation);
+
 /* The pointer that is stored at an address once the file is loaded, as a link address; 0 if unknown. */
 uint64_t lp_binary_pointer_at(struct lp_binary *binary, uint64_t link_address);

@@ -134,6 +134,7 @@ const struct lp_term *lp_term_unknown(struct lp_arena *arena, const char *reason
 const struct lp_term *lp_term_constant(struct lp_arena *arena, uint64_t number);
 const struct lp_term *lp_term_context(struct lp_arena *arena, enum lp_context_word word);
 const struct lp_term *lp_term_load(struct lp_arena *arena, const struct lp_term *address, unsigned int size);
+const struct lp_term *lp_term_word_at(struct lp_arena *arena, const struct lp_term *base, int64_t offset);
 const struct lp_term *lp_term_unary(struct lp_arena *arena, enum lp_term_kind kind, const struct lp_term *a);
 const struct lp_term *lp_term_binary(struct lp_arena *arena, enum lp_term_kind kind, const struct lp_term *a,
 				     const struct lp_term *b);
