@@ -161,7 +161,7 @@ static struct lp_error *evaluate_logic(const struct lp_scope *scope, const struc
 	return NULL;
 }
 
-static struct lp_error *stray_string(const struct lp_expression *string)
+static struct lp_error *misplaced_string(const struct lp_expression *string)
 {
 	return lp_error_at(LP_SYNTAX, string->column, "a string can only be compared with a variable, by ==, != or ~");
 }
@@ -197,7 +197,7 @@ static struct lp_error *evaluate_match(const struct lp_scope *scope, const struc
 	bool is_on_the_right = operation->right->kind == LP_EXPRESSION_STRING;
 
 	if (operation->op != LP_OP_EQUAL && operation->op != LP_OP_NOT_EQUAL && operation->op != LP_OP_GLOB)
-		return stray_string(is_on_the_right ? operation->right : operation->left);
+		return misplaced_string(is_on_the_right ? operation->right : operation->left);
 	if ((is_on_the_right ? operation->left : operation->right)->kind == LP_EXPRESSION_CALLER) {
 		const struct lp_term *matches;
 
@@ -373,7 +373,7 @@ static struct lp_error *evaluate(const struct lp_scope *scope, const struct lp_e
 		*ret = float_constant(scope->arena, expression);
 		return NULL;
 	default:
-		return stray_string(expression);
+		return misplaced_string(expression);
 	}
 }
 

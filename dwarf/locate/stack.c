@@ -78,7 +78,7 @@ static void share_type(struct lp_stack_machine *machine, struct lp_stack_entry *
 	if (!a->type == !b->type || !machine->scope->site->habits.mixes_operand_types)
 		return;
 	if (a->type && a->type->size == sizeof(uint64_t))
-		b->term = lp_without_stray_mask(machine->arena, b->term);
+		b->term = lp_without_leftover_mask(machine->arena, b->term);
 	a->type = b->type = a->type ?: b->type;
 }
 

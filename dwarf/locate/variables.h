@@ -76,7 +76,7 @@ const struct lp_term *lp_untyped_operand(const struct lp_scope *scope, struct lp
 					 const Dwarf_Op *op, const struct lp_term *operand);
 
 /* LLVM may give a register of 64 bits the mask of an int that came before it. This fails where that would matter. */
-const struct lp_term *lp_without_stray_mask(struct lp_arena *arena, const struct lp_term *operand);
+const struct lp_term *lp_without_leftover_mask(struct lp_arena *arena, const struct lp_term *operand);
 
 /* Where LLVM may not use DW_OP_convert, it extends an integer with operations that assume its upper bits are clear. */
 struct lp_extension {

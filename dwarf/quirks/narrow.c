@@ -202,7 +202,7 @@ const struct lp_term *lp_untyped_operand(const struct lp_scope *scope, struct lp
 			       LP_AMBIGUOUS);
 }
 
-const struct lp_term *lp_without_stray_mask(struct lp_arena *arena, const struct lp_term *operand)
+const struct lp_term *lp_without_leftover_mask(struct lp_arena *arena, const struct lp_term *operand)
 {
 	if (!is_with_constant(operand, LP_TERM_BIT_AND, UINT32_MAX, UINT32_MAX) || operand->a->kind != LP_TERM_REGISTER)
 		return operand;

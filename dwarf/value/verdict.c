@@ -5,7 +5,7 @@ enum lp_hit_verdict lp_raw_hit_verdict(const struct lp_raw_hit *hit, struct lp_a
 {
 	struct lp_evaluation evaluation = { hit, lp_raw_hit_site(hit), arena, "" };
 	const struct lp_term *condition = evaluation.site ? evaluation.site->recipes->condition : NULL;
-	uint64_t truth = !hit->is_stray;
+	uint64_t truth = !hit->is_spurious;
 
 	if (truth && condition && !lp_evaluate(&evaluation, condition, &truth))
 		return LP_HIT_UNDECIDED;

@@ -132,14 +132,14 @@ void lp_carry_recipe(struct lp_lowering *lowering, struct lp_recipe *recipe)
 		lp_carry_recipe(lowering, &recipe->items[i]);
 }
 
-/* A stray hit of the helper would set the clock anew. */
+/* A spurious hit of the helper would set the clock anew. */
 static bool can_carry_clock(const struct lp_lowering *lowering)
 {
 	const struct lp_draft *helper = lowering->draft->helper;
 	LP_SCOPED(lp_guard) guard = { 0 };
 	LP_SCOPED(lp_error) *err = helper ? lp_resolve_guard(lowering->planner->target, helper->site, &guard) : NULL;
 
-	return helper && !err && !guard.strays.count;
+	return helper && !err && !guard.raises.count;
 }
 
 /* Any other entry value is unknown. */

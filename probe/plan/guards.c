@@ -25,8 +25,8 @@ static bool find_guard(struct lp_planner *planner, const struct lp_site *site, s
 {
 	LP_SCOPED(lp_error) *err = lp_resolve_guard(planner->target, site, guard);
 
-	return !err && have_frames(planner, &guard->strays) && have_frames(planner, &guard->lifts) &&
-	       !is_on(&guard->strays, site) && !is_on(&guard->lifts, site);
+	return !err && have_frames(planner, &guard->raises) && have_frames(planner, &guard->lifts) &&
+	       !is_on(&guard->raises, site) && !is_on(&guard->lifts, site);
 }
 
 bool lp_planner_can_tell_calls(struct lp_planner *planner, const struct lp_site *entry)
@@ -47,7 +47,7 @@ static bool would_disturb(const struct lp_planner *planner, const struct lp_site
 			continue;
 		if ((role == LP_GUARD_CHECK && !other->join.own_count && site->join.own_count) ||
 		    (role != LP_GUARD_CHECK && other->link_address == site->link_address) ||
-		    (role != LP_GUARD_RAISE && is_on(&guard->strays, other)) ||
+		    (role != LP_GUARD_RAISE && is_on(&guard->raises, other)) ||
 		    (role != LP_GUARD_LIFT && is_on(&guard->lifts, other)))
 			return true;
 	}
@@ -79,20 +79,20 @@ static struct lp_error *add_guard(struct lp_planner *planner, struct lp_draft *d
 	LP_SCOPED(lp_guard) guard = { 0 };
 	bool can_guard = find_guard(planner, site, &guard);
 
-	if (can_guard && !guard.strays.count)
+	if (can_guard && !guard.raises.count)
 		return NULL;
 	can_guard = can_guard && !would_disturb(planner, site, &guard);
 	if (!can_guard || (!planner->options->session_group && !draft->is_helper))
 		lp_notice(planner->target->notices, LP_WARNING, "a probe in %s gets stray hits%s: %s",
 			  site->frames.items[0].function ?: "the function",
-			  can_guard ? ", except in lineprobe's own recordings" : "", lp_site_stray_hits(site));
+			  can_guard ? ", except in lineprobe's own recordings" : "", lp_site_spurious_cause(site));
 	if (!can_guard) {
-		planner->unguarded = draft->is_helper ? planner->unguarded : lp_site_stray_hits(site);
+		planner->unguarded = draft->is_helper ? planner->unguarded : lp_site_spurious_cause(site);
 		return NULL;
 	}
 	draft->recipes.guard_role = LP_GUARD_CHECK;
 	lp_draft_fetch_frame(planner, draft);
-	LP_TRY(add_watches(planner, &guard.strays, LP_GUARD_RAISE));
+	LP_TRY(add_watches(planner, &guard.raises, LP_GUARD_RAISE));
 	return add_watches(planner, &guard.lifts, LP_GUARD_LIFT);
 }
 

@@ -122,7 +122,7 @@ static bool make_gate(struct lp_planner *planner, const struct lp_site *site, co
 	       can_compute(planner->target, site, gate->wanted);
 }
 
-/* Whether each hit is sure to be what its plan is for. A stray one could close the gate in the middle of a call. */
+/* Whether each hit is sure to be what its plan is for. A spurious one could close the gate in the middle of a call. */
 static bool is_plain(const struct lp_plan *plan, enum lp_gate_role role)
 {
 	LP_EACH(event, &plan->events)

@@ -67,9 +67,9 @@ static void add_watch(struct lp_resolver *resolver, const struct lp_guarded_bloc
 
 static bool is_contradictory(const struct lp_guard *guard)
 {
-	LP_EACH(stray, &guard->strays)
+	LP_EACH(raiser, &guard->raises)
 		LP_EACH(lift, &guard->lifts)
-			if (stray->link_address == lift->link_address)
+			if (raiser->link_address == lift->link_address)
 				return true;
 	return false;
 }
@@ -105,7 +105,7 @@ struct lp_error *lp_resolve_guard(struct lp_target *target, const struct lp_site
 		return NULL;
 	LP_EACH(before, &guarded.block->predecessors) {
 		if (!lp_is_hit_due_from(&guarded, *before))
-			add_watch(&resolver, &guarded, *before, LP_BACKWARD, &guard->strays);
+			add_watch(&resolver, &guarded, *before, LP_BACKWARD, &guard->raises);
 		else if (guarded.join)
 			add_watch(&resolver, &guarded, *before, LP_BACKWARD, &guard->lifts);
 	}
@@ -118,6 +118,6 @@ struct lp_error *lp_resolve_guard(struct lp_target *target, const struct lp_site
 
 void lp_guard_release(struct lp_guard *guard)
 {
-	lp_sites_release(&guard->strays);
+	lp_sites_release(&guard->raises);
 	lp_sites_release(&guard->lifts);
 }

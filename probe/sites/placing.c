@@ -120,7 +120,7 @@ static bool can_be_guarded(struct lp_resolver *resolver, const struct lp_site *s
 	LP_SCOPED(lp_guard) guard = { 0 };
 	LP_SCOPED(lp_error) *err = lp_resolve_guard(resolver->target, site, &guard);
 
-	LP_EACH(watch, &guard.strays)
+	LP_EACH(watch, &guard.raises)
 		if (watch->link_address == site->link_address)
 			return false;
 	return !err && lp_binary_cfi_at(resolver->binary, site->link_address);

@@ -40,7 +40,7 @@ static void find_source(struct lp_annotation *annotation, struct lp_annotated_fu
 
 bool lp_next_shown_line(const struct lp_annotated_function *function, struct lp_shown_line *line)
 {
-	size_t tally = line->end_tally;
+	size_t entry = line->end_entry;
 	uint64_t number = LP_MAX(line->has_started ? line->number + 1ULL : 0, function->first_line);
 
 	while (number <= function->last_line && number <= (function->source ? function->source->lines.count : 0) &&
@@ -48,14 +48,14 @@ bool lp_next_shown_line(const struct lp_annotated_function *function, struct lp_
 		number++;
 	if (number > function->last_line || !lp_source_line(function->source, number))
 		number = UINT64_MAX;
-	if (tally < function->lines.count)
-		number = LP_MIN(number, function->lines.items[tally]->line);
+	if (entry < function->lines.count)
+		number = LP_MIN(number, function->lines.items[entry]->line);
 	if (number == UINT64_MAX)
 		return false;
-	*line = (struct lp_shown_line){ number, lp_source_line(function->source, number), 0, tally, tally, true };
-	for (; line->end_tally < function->lines.count && function->lines.items[line->end_tally]->line == number;
-	     line->end_tally++)
-		line->hits += function->lines.items[line->end_tally]->hits;
+	*line = (struct lp_shown_line){ number, lp_source_line(function->source, number), 0, entry, entry, true };
+	for (; line->end_entry < function->lines.count && function->lines.items[line->end_entry]->line == number;
+	     line->end_entry++)
+		line->hits += function->lines.items[line->end_entry]->hits;
 	return true;
 }
 
@@ -84,8 +84,8 @@ struct lp_error *lp_annotate(struct lp_analysis *analysis, const struct lp_annot
 		.options = options,
 		.sources = lp_capture_sources_new(analysis, options->source_search),
 		.by_function = LP_MAP_OF(struct lp_annotated_function),
-		.by_line = LP_MAP_OF(struct lp_line_tally),
-		.by_address = LP_MAP_OF(struct lp_address_tally),
+		.by_line = LP_MAP_OF(struct lp_line_counts),
+		.by_address = LP_MAP_OF(struct lp_address_counts),
 	};
 	LP_SCOPED(lp_map) causes = { 0 };
 

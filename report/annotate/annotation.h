@@ -8,21 +8,21 @@
 
 enum { LP_COMMONEST_VALUES = 3 };
 
-struct lp_field_tally {
+struct lp_field_counts {
 	const char *name;
 	struct lp_commonest counts;
 	struct lp_value_counts values; /* commonest first */
 };
 
 /* The hits of one event on one line. */
-struct lp_line_tally {
+struct lp_line_counts {
 	unsigned int line; /* 0 for hits that have none */
 	const struct lp_event *event;
 	uint64_t hits;
-	LP_VECTOR(struct lp_field_tally) fields;
+	LP_VECTOR(struct lp_field_counts) fields;
 };
 
-struct lp_address_tally {
+struct lp_address_counts {
 	const struct lp_location *location;
 	uint64_t hits;
 };
@@ -41,10 +41,10 @@ struct lp_annotated_function {
 	struct lp_frame frame;	      /* of the hit with the lowest line */
 	const struct lp_event *event; /* NULL for probes */
 	uint64_t hits;
-	LP_VECTOR(struct lp_line_tally *) lines;	/* by line, then by event */
-	LP_VECTOR(struct lp_address_tally *) addresses; /* by address */
-	const struct lp_source *source;			/* NULL if it was not found */
-	unsigned int first_line, last_line;		/* to show */
+	LP_VECTOR(struct lp_line_counts *) lines;	 /* by line, then by event */
+	LP_VECTOR(struct lp_address_counts *) addresses; /* by address */
+	const struct lp_source *source;			 /* NULL if it was not found */
+	unsigned int first_line, last_line;		 /* to show */
 	bool is_source_newer;
 	LP_VECTOR(struct lp_annotated_instruction) instructions;
 };
@@ -68,7 +68,7 @@ struct lp_shown_line {
 	unsigned int number;
 	const char *text; /* or NULL */
 	uint64_t hits;
-	size_t first_tally, end_tally; /* among the function's lines */
+	size_t first_entry, end_entry; /* among the function's lines */
 	bool has_started;
 };
 

@@ -60,8 +60,8 @@ struct lp_error *lp_annotation_disassemble(struct lp_annotation *annotation, str
 	const struct lp_function *symbol = NULL;
 	size_t at = 0;
 
-	LP_EACH(tally, &function->addresses) {
-		const struct lp_location *location = (*tally)->location;
+	LP_EACH(entry, &function->addresses) {
+		const struct lp_location *location = (*entry)->location;
 
 		if (!location->symbol)
 			return lp_error_new(LP_NOT_FOUND, "they are read from %s, which is not here or has no symbols",
@@ -75,7 +75,7 @@ struct lp_error *lp_annotation_disassemble(struct lp_annotation *annotation, str
 		       function->instructions.items[at + 1].address <= location->address)
 			at++;
 		if (at < function->instructions.count)
-			function->instructions.items[at].hits += (*tally)->hits;
+			function->instructions.items[at].hits += (*entry)->hits;
 	}
 	return NULL;
 }

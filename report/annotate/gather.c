@@ -54,9 +54,9 @@ static struct lp_annotated_function *function_of(struct gathering *gathering, co
 	return annotated;
 }
 
-static void count_value(struct gathering *gathering, struct lp_line_tally *line, const struct lp_value *value)
+static void count_value(struct gathering *gathering, struct lp_line_counts *line, const struct lp_value *value)
 {
-	struct lp_field_tally *field = NULL;
+	struct lp_field_counts *field = NULL;
 
 	LP_EACH(known, &line->fields)
 		if (strcmp(known->name, value->name) == 0)
@@ -71,7 +71,7 @@ static void count_line(struct gathering *gathering, struct lp_annotated_function
 		       struct lp_hit *hit)
 {
 	uint64_t key[] = { (uintptr_t)function, (uintptr_t)hit->event, number };
-	struct lp_line_tally *line = lp_map_insert(&gathering->annotation->by_line, key, sizeof(key), NULL);
+	struct lp_line_counts *line = lp_map_insert(&gathering->annotation->by_line, key, sizeof(key), NULL);
 	const struct lp_value *fields = lp_hit_fields(hit);
 
 	if (!line->hits++)
@@ -92,7 +92,7 @@ static struct lp_error *visit(struct lp_visitor *visitor, struct lp_hit *hit, un
 		return NULL;
 	struct lp_annotated_function *function = function_of(gathering, frame, hit->event->probe ? NULL : hit->event);
 	const void *key[] = { function, location };
-	struct lp_address_tally *address = lp_map_insert(&gathering->annotation->by_address, key, sizeof(key), NULL);
+	struct lp_address_counts *address = lp_map_insert(&gathering->annotation->by_address, key, sizeof(key), NULL);
 
 	if (!address->hits++)
 		LP_PUSH(&function->addresses, address);
@@ -114,15 +114,15 @@ static int by_hits(const void *first, const void *second)
 
 static int by_line(const void *first, const void *second)
 {
-	const struct lp_line_tally *a = POINTEE(lp_line_tally, first), *b = POINTEE(lp_line_tally, second);
+	const struct lp_line_counts *a = POINTEE(lp_line_counts, first), *b = POINTEE(lp_line_counts, second);
 
 	return LP_COMPARE(a->line, b->line) ?: LP_COMPARE(a->event->index, b->event->index);
 }
 
 static int by_address(const void *first, const void *second)
 {
-	return LP_COMPARE(POINTEE(lp_address_tally, first)->location->address,
-			  POINTEE(lp_address_tally, second)->location->address);
+	return LP_COMPARE(POINTEE(lp_address_counts, first)->location->address,
+			  POINTEE(lp_address_counts, second)->location->address);
 }
 
 static void sort_function(struct lp_annotated_function *function)

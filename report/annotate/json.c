@@ -3,7 +3,7 @@
 
 #include "internal/base/json.h"
 
-static void add_field(struct lp_text *out, const struct lp_field_tally *field)
+static void add_field(struct lp_text *out, const struct lp_field_counts *field)
 {
 	lp_json_open_object(out, field->name);
 	lp_json_unsigned(out, "distinct", field->values.count);
@@ -19,13 +19,13 @@ static void add_field(struct lp_text *out, const struct lp_field_tally *field)
 	lp_json_close_object(out);
 }
 
-static void add_tally(struct lp_text *out, const struct lp_line_tally *tally)
+static void add_event(struct lp_text *out, const struct lp_line_counts *entry)
 {
 	lp_json_open_object(out, NULL);
-	lp_json_string(out, "event", tally->event->name);
-	lp_json_unsigned(out, "samples", tally->hits);
+	lp_json_string(out, "event", entry->event->name);
+	lp_json_unsigned(out, "samples", entry->hits);
 	lp_json_open_object(out, "fields");
-	LP_EACH(field, &tally->fields)
+	LP_EACH(field, &entry->fields)
 		add_field(out, field);
 	lp_json_close_object(out);
 	lp_json_close_object(out);
@@ -39,8 +39,8 @@ static void add_line(struct lp_text *out, const struct lp_annotated_function *fu
 	lp_json_unsigned(out, "samples", line->hits);
 	lp_json_string(out, "text", line->text);
 	lp_json_open_array(out, "events");
-	for (size_t i = line->first_tally; i < line->end_tally; i++)
-		add_tally(out, function->lines.items[i]);
+	for (size_t i = line->first_entry; i < line->end_entry; i++)
+		add_event(out, function->lines.items[i]);
 	lp_json_close_array(out);
 	lp_json_close_object(out);
 }

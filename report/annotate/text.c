@@ -82,7 +82,7 @@ static void add_heading(const struct page *page)
 	lp_text_char(out, '\n');
 }
 
-static void add_field(const struct page *page, const struct lp_field_tally *field)
+static void add_field(const struct page *page, const struct lp_field_counts *field)
 {
 	struct lp_text *out = page->out;
 
@@ -108,16 +108,16 @@ static void begin_note(const struct page *page)
 
 static void add_notes(const struct page *page, const struct lp_shown_line *line)
 {
-	for (size_t i = line->first_tally; i < line->end_tally; i++) {
-		const struct lp_line_tally *tally = page->function->lines.items[i];
+	for (size_t i = line->first_entry; i < line->end_entry; i++) {
+		const struct lp_line_counts *entry = page->function->lines.items[i];
 
-		if (line->end_tally - line->first_tally > 1) {
+		if (line->end_entry - line->first_entry > 1) {
 			begin_note(page);
-			lp_text_safe(page->out, tally->event->name);
-			lp_text_printf(page->out, " has %llu of these hits", (unsigned long long)tally->hits);
+			lp_text_safe(page->out, entry->event->name);
+			lp_text_printf(page->out, " has %llu of these hits", (unsigned long long)entry->hits);
 			end_line(page);
 		}
-		LP_EACH(field, &tally->fields) {
+		LP_EACH(field, &entry->fields) {
 			begin_note(page);
 			add_field(page, field);
 			end_line(page);

@@ -171,7 +171,7 @@ static void enter(struct lp_calls *calls, const struct entry_key *key, const str
 	lp_raw_hit_keep_arguments(hit, &entry->arguments);
 }
 
-/* True if the hit is a stray, or only serves the guard. */
+/* True if the hit is spurious, or only serves the guard. */
 static bool follow_guard(struct lp_calls *calls, const struct entry_key *key, enum lp_guard_role role,
 			 const struct lp_raw_hit *hit)
 {
@@ -211,11 +211,12 @@ static void pair(struct lp_calls *calls, const struct lp_call *call, const struc
 	struct entry_key key = { hit->event->probe, 0, call->epoch, call->frame };
 
 	if (site->recipes->guard_role >= LP_GUARD_LEAVE)
-		hit->is_stray = follow_tail_call(calls, key, site->recipes, hit);
+		hit->is_spurious = follow_tail_call(calls, key, site->recipes, hit);
 	else
-		hit->is_stray = site->recipes->guard_role && follow_guard(calls, &key, site->recipes->guard_role, hit);
+		hit->is_spurious =
+			site->recipes->guard_role && follow_guard(calls, &key, site->recipes->guard_role, hit);
 	key.pair = site->recipes->pair;
-	if (hit->is_stray || !key.pair)
+	if (hit->is_spurious || !key.pair)
 		return;
 	if (hit->event->is_helper) {
 		enter(calls, &key, hit);

@@ -77,7 +77,7 @@ struct lp_raw_hit {
 	size_t argument_count;
 	struct lp_hit_context context;
 	struct lp_bytes entry; /* from lp_calls_take_sample() */
-	bool is_stray;	       /* likewise: it came by a path on which no hit is due */
+	bool is_spurious;      /* likewise: it came by a path on which no hit is due */
 
 	/* The function that starts at an address of the hit's process, or whose call returns there; or NULL. Optional.
 	 */
@@ -98,5 +98,5 @@ struct lp_value lp_raw_hit_fields(const struct lp_raw_hit *hit, struct lp_arena 
 
 enum lp_hit_verdict { LP_HIT_PASSES, LP_HIT_FAILS, LP_HIT_UNDECIDED };
 
-/* By the condition that the kernel left to us, if there is one. A stray hit fails. */
+/* By the condition that the kernel left to us, if there is one. A spurious hit fails. */
 enum lp_hit_verdict lp_raw_hit_verdict(const struct lp_raw_hit *hit, struct lp_arena *arena);

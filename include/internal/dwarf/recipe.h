@@ -36,7 +36,7 @@ struct lp_recipe {
 /* A site's part in a guard, which tells the hits that are due from those of other paths. */
 enum lp_guard_role {
 	LP_GUARD_NONE,
-	LP_GUARD_CHECK, /* the guarded site: a hit is a stray while its frame's guard is raised */
+	LP_GUARD_CHECK, /* the guarded site: a hit is spurious while its frame's guard is raised */
 	LP_GUARD_RAISE,
 	LP_GUARD_LIFT,
 

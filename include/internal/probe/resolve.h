@@ -35,10 +35,10 @@ struct lp_error *lp_resolve_entry_of(struct lp_target *target, const struct lp_s
 
 /*
  * Control may pass a site when no hit is due: in the rounds of a loop through a function's first instruction, or on the
- * other paths to a join. A hit is such a stray if the last of these places that its frame passed is one of `strays`.
+ * other paths to a join. A hit is spurious if the last of these places that its frame passed is one of `raises`.
  */
 struct lp_guard {
-	struct lp_sites strays, lifts; /* none if the site needs no guard */
+	struct lp_sites raises, lifts; /* none if the site needs no guard */
 };
 
 /* An error if the site needs a guard, and there can be none. */
@@ -46,8 +46,8 @@ struct lp_error *lp_resolve_guard(struct lp_target *target, const struct lp_site
 void lp_guard_release(struct lp_guard *guard);
 LP_DEFINE_SCOPED_VALUE(lp_guard)
 
-/* Where such a site's strays come from, for a warning. */
-static inline const char *lp_site_stray_hits(const struct lp_site *site)
+/* Where such a site's spurious hits come from, for a warning. */
+static inline const char *lp_site_spurious_cause(const struct lp_site *site)
 {
 	return site->join.own_count ? "the line has no instruction of its own, and other paths pass its place"
 				    : "each round of the loop that starts the function passes its first instruction";

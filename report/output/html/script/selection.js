@@ -5,7 +5,7 @@ import { ownWeights, sampleWeights } from "weights";
 
 /** @typedef {import("data").Field} Field */
 /** @typedef {import("filters").Filter} Filter */
-/** @typedef {{counts: ArrayLike<number>, isExact: boolean, figure: (rank: number) => string}} Tally */
+/** @typedef {{counts: ArrayLike<number>, isExact: boolean, figure: (rank: number) => string}} Summary */
 
 /** A value that a sample has once may well be the only one of its kind, so it is not scaled up. */
 const FEWEST_TO_ESTIMATE = 10;
@@ -62,30 +62,30 @@ export class Selection {
       if (isWhole) Object.assign(this.events[index], { hits: event.hits, period: event.period });
     });
     this.total = this.events.reduce((sum, event) => sum + event.hits, 0);
-    /** @type {Map<Field, Tally>} Those of all passing hits of an event. */
-    this.eventTallies = new Map();
+    /** @type {Map<Field, Summary>} Those of all passing hits of an event. */
+    this.eventSummaries = new Map();
   }
 
   /**
    * How many of some hits of one event have each of a field's texts.
    * @param {Field} field
    * @param {number[]} hits
-   * @returns {Tally}
+   * @returns {Summary}
    */
-  tally(field, hits) {
+  summary(field, hits) {
     if (!hits.length || hits.length < this.events[held.event[hits[0]]].held.length) return this.countTexts(field, hits);
     const { totals } = field;
-    const tally = this.eventTallies.get(field) ?? (totals && this.hasWholeEvents
+    const summary = this.eventSummaries.get(field) ?? (totals && this.hasWholeEvents
       ? { counts: totals, isExact: true, figure: (/** @type {number} */ rank) => count(totals[rank]) }
       : this.countTexts(field, hits));
-    this.eventTallies.set(field, tally);
-    return tally;
+    this.eventSummaries.set(field, summary);
+    return summary;
   }
 
   /**
    * @param {Field} field
    * @param {number[]} hits
-   * @returns {Tally}
+   * @returns {Summary}
    */
   countTexts({ texts, column }, hits) {
     const { weights, isWhole } = this, { ordinal } = held;

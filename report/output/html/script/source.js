@@ -65,7 +65,7 @@ const hottest = (lines, figure) => [...lines.values()].reduce((most, line) => Ma
  */
 function valueChips(event, counted, selection) {
   return data.events[event].fields.filter((field) => counted.own && !field.hasMembers).map((field) => {
-    const key = fieldKey(event, field), { counts, figure } = selection.tally(field, counted.held);
+    const key = fieldKey(event, field), { counts, figure } = selection.summary(field, counted.held);
     const { ranks, distinct } = commonest(counts, counts.length, LISTED_VALUES);
     const chips = ranks.map((rank) => button(".chip", {
       key: `${key} ${rank}`, title: field.texts[rank], act: () => choose(key, `=${field.texts[rank]}`),

@@ -8,7 +8,7 @@ import { commonest } from "selection";
 import { change, choose, has, setting } from "state";
 
 /** @typedef {import("data").Field} Field */
-/** @typedef {import("selection").Tally & {field: Field, key: string, hits: number}} Tally */
+/** @typedef {import("selection").Summary & {field: Field, key: string, hits: number}} Summary */
 
 const LISTED_VALUES = 8, LISTED_REASONS = 3, BUCKETS = 32;
 
@@ -23,7 +23,7 @@ function numbersOf(field) {
 }
 
 /**
- * @param {Tally} tally
+ * @param {Summary} summary
  * @param {number[]} ranks those of the numbers that occur, in order
  * @param {number[]} percents in order
  */
@@ -56,14 +56,14 @@ function scaleFor(min, quartile, max, areWhole) {
 }
 
 /**
- * @param {Tally} tally
+ * @param {Summary} summary
  * @param {number[]} ranks those of the numbers that occur, in order
  * @param {import("data").Spread | undefined} exactSpread
  */
-function histogram(tally, ranks, exactSpread) {
-  const { field, key, counts, isExact } = tally, { texts } = field, numbers = numbersOf(field);
+function histogram(summary, ranks, exactSpread) {
+  const { field, key, counts, isExact } = summary, { texts } = field, numbers = numbersOf(field);
   const [min, max] = [ranks[0], ranks[ranks.length - 1]];
-  const [p25, p50, p99] = percentiles(tally, ranks, [25, 50, 99]);
+  const [p25, p50, p99] = percentiles(summary, ranks, [25, 50, 99]);
   const areWhole = ranks.every((rank) => Number.isInteger(numbers[rank]));
   const { bucketOf, isLinear } = scaleFor(numbers[min], numbers[p25], numbers[max], areWhole);
   const heights = new Float64Array(bucketOf(numbers[max]) + 1);
@@ -98,7 +98,7 @@ function histogram(tally, ranks, exactSpread) {
       describe(first, last) {
         const hits = sumOf(heights, first, last);
         return `${ends(first, last).join(" to ") || "no value"}\n${plural(hits, noun, isExact)}\n` +
-          `${percent(hits, tally.hits, isExact)} of the ${count(tally.hits, isExact)} shown`;
+          `${percent(hits, summary.hits, isExact)} of the ${count(summary.hits, isExact)} shown`;
       },
       choose: (first, last) => ends(first, last).length && change({ [key]: ends(first, last).join("..") }),
     }),
@@ -107,7 +107,7 @@ function histogram(tally, ranks, exactSpread) {
 }
 
 /**
- * @param {Tally} tally
+ * @param {Summary} summary
  * @param {number} rank
  */
 function valueRow({ field, key, counts, isExact, figure, hits }, rank) {
@@ -129,7 +129,7 @@ function valueRow({ field, key, counts, isExact, figure, hits }, rank) {
  */
 function chart(event, field, selection) {
   const key = fieldKey(event, field), { hits, held } = selection.events[event];
-  const tally = { field, key, hits, ...selection.tally(field, held) }, { counts } = tally;
+  const summary = { field, key, hits, ...selection.summary(field, held) }, { counts } = summary;
   const { ranks: listed, distinct } = commonest(counts, field.available, LISTED_VALUES);
   /** @type {number[]} */
   const finite = [];
@@ -143,7 +143,7 @@ function chart(event, field, selection) {
   }
   const missing = Array.from({ length: field.texts.length - field.available }, (_, at) => counts[field.available + at]);
   const reasons = commonest(missing, missing.length, LISTED_REASONS).ranks.map((at) => field.available + at);
-  const rows = [...finite.length ? others : listed, ...reasons].map((rank) => valueRow(tally, rank));
+  const rows = [...finite.length ? others : listed, ...reasons].map((rank) => valueRow(summary, rank));
 
   const question = textBox(`ask ${key}`, `Filter by ${key}`, field.isQuantity ? "5, 1..9, >0" : "value, ~part");
   question.value = setting(key) ?? "";
@@ -154,10 +154,10 @@ function chart(event, field, selection) {
     text(".title",
       element("h3.clip", { title: key }, text("b", field.name), text("span.muted", ` ${eventNames[event]}`)),
       question),
-    finite.length > 0 && histogram(tally, finite, selection.hasWholeEvents ? field.spread : undefined),
+    finite.length > 0 && histogram(summary, finite, selection.hasWholeEvents ? field.spread : undefined),
     text(".list", rows),
     !finite.length && distinct > listed.length &&
-      text("p.note", `The commonest of ${tally.isExact ? "" : "at least "}${plural(distinct, "value")}`));
+      text("p.note", `The commonest of ${summary.isExact ? "" : "at least "}${plural(distinct, "value")}`));
 }
 
 /** @returns {import("dom").View} */
