@@ -144,6 +144,11 @@ struct lp_error *lp_resolve_steps(struct lp_target *target, const struct lp_poin
 	LP_TRY(lp_find_source_ranges(&resolver, &ranges));
 	LP_EACH(range, &ranges)
 		add_lines(&resolver, range, NULL);
+	if (!sites->count) { /* the whole function is on one line, which starts when it is entered */
+		lp_add_entries(&resolver, &ranges.function);
+		LP_EACH(site, sites)
+			site->kind = LP_SITE_LINE;
+	}
 
 	struct reach reach = { &resolver, .root = &ranges.function };
 	struct lp_error *err = add_all_callees(&reach, depth);

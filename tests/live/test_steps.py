@@ -43,6 +43,13 @@ def test_depth_follows_a_callee(compiler, flags):
     assert (values_of(calls[0], "fee", 1), values_of(calls[0], "doubled", 1)) == ([4], [8])
 
 
+@pytest.mark.parametrize("compiler", ["gcc -O0", "clang -O2"])
+def test_a_function_on_one_line_has_one_step(compiler):
+    [call] = steps("twice", command=[], compiler=compiler, source="one_line.c")
+    assert call["fields"] == {"number": 1, "retval": 2}
+    assert [step["srcline"] for step in call["steps"]] == [f"one_line.c:{line_of('one_line.c', '2 * number')}"]
+
+
 def test_arguments_narrow_the_variables():
     first = steps("--limit", 1, "withdraw from->balance if $retval == 0", command=["spend"])
     assert [[step["changed"] for step in call["steps"] if step["changed"]] for call in first] == [
