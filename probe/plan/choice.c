@@ -1,8 +1,6 @@
 /* The one place that chooses a plan's back end and where its condition runs, and that says why. */
 #include "planner.h"
 
-#include "internal/tracefs/features.h"
-
 static bool has_condition(const struct lp_plan *plan)
 {
 	return plan->spec && plan->spec->condition;
@@ -14,8 +12,6 @@ static const char *why_not_bpf(const struct lp_plan_options *options, const stru
 		return "a lasting probe outlives every BPF program";
 	if (!options->may_use_bpf)
 		return "BPF is not available";
-	if (plan->action == LP_ACTION_RECORD && !lp_kernel_has(LP_KERNEL_SLEEPABLE_BPF))
-		return "BPF is not available: it needs sleepable programs, which came with Linux 6.0";
 	return has_condition(plan) && options->conditions == LP_CONDITION_IN_FILTER ? "a filter was asked for" : NULL;
 }
 

@@ -1,6 +1,8 @@
 /* Adding fetches to a draft, with the checks that tell a value from a failed read. */
 #include "lower.h"
 
+#include "internal/tracefs/features.h"
+
 enum { RESERVED_ARGUMENTS = 12, RESERVED_BYTES = 128, RESERVED_FOR_WITNESSES = 256, RESERVED_WIDTH = 400, WORD = 8 };
 
 const char *lp_number_type(unsigned int size, bool is_signed, bool is_hex)
@@ -177,6 +179,13 @@ bool lp_may_fetch_string(const struct lp_lowering *lowering, const struct lp_ter
 	return lp_target_is_in_kernel(planner->target) && !has_another;
 }
 
+/* Then even a read from the frame or the binary can fail. */
+static bool may_miss_pages(const struct lp_planner *planner)
+{
+	return planner->backend->runs_programs && !lp_target_is_in_kernel(planner->target) &&
+	       !lp_bpf_waits_for_pages(planner->target);
+}
+
 /* How many bytes of a number or a block, at that address, were read. `value` is its LP_TERM_FETCHED. */
 static struct lp_read_check check_read(struct lp_lowering *lowering, const struct lp_fetch *fetch,
 				       const struct lp_term *address, const struct lp_term *value)
@@ -184,11 +193,13 @@ static struct lp_read_check check_read(struct lp_lowering *lowering, const struc
 	const struct lp_term *all = lp_term_constant(lowering->arena, lp_fetch_bytes(fetch));
 	struct lp_fetch check = { LP_FETCH_CHECK, fetch->term, sizeof(uint16_t), fetch->size * fetch->count, "u16" };
 
-	if (address->is_mapped || value->kind == LP_TERM_UNKNOWN)
+	bool may_miss = may_miss_pages(lowering->planner);
+
+	if ((address->is_mapped && !may_miss) || value->kind == LP_TERM_UNKNOWN)
 		return (struct lp_read_check){ all, all, LP_BAD_POINTER };
 	if (lowering->planner->backend->runs_programs)
 		return (struct lp_read_check){ all, lp_fetch_unchecked(lowering, check, LP_ROLE_WITNESS),
-					       LP_BAD_POINTER };
+					       may_miss ? LP_BAD_POINTER ", or " LP_NOT_IN_MEMORY : LP_BAD_POINTER };
 	lowering->planner->bpf_gain = "tracefs does not mark a read that failed";
 	return lp_witness_read(lowering, fetch, address, value);
 }
@@ -259,10 +270,12 @@ const struct lp_term *lp_fetch_number(struct lp_lowering *lowering, struct lp_fe
 		return read_vector(lowering, fetch, role);
 
 	/* The compiler vouches for the memory whose value on entry it refers to. */
-	if (load->kind != LP_TERM_LOAD || !lp_load_is_made_with_address(load))
+	bool is_vouched_for = load->kind == LP_TERM_LOAD && !lp_load_is_made_with_address(load);
+
+	if (load->kind != LP_TERM_LOAD || (is_vouched_for && !may_miss_pages(lowering->planner)))
 		return lp_fetch_unchecked(lowering, fetch, role);
 
-	struct lp_window *window = lp_window_holding(lowering, load->a, load->size, &offset);
+	struct lp_window *window = is_vouched_for ? NULL : lp_window_holding(lowering, load->a, load->size, &offset);
 
 	if (window && role != LP_ROLE_PLAIN)
 		return read_window(lowering, window, offset, load->size);
@@ -289,6 +302,14 @@ static const struct lp_term *read_prefix(struct lp_lowering *lowering, const str
 		       lp_term_binary(lowering->arena, LP_TERM_PREFIX, part_of(lowering, block, 0, size), check.size));
 }
 
+static const struct lp_term *length_of(struct lp_arena *arena, const struct lp_term *text)
+{
+	struct lp_term length = *text;
+
+	length.kind = LP_TERM_LENGTH;
+	return lp_term_new(arena, length);
+}
+
 const struct lp_term *lp_fetch_string(struct lp_lowering *lowering, const struct lp_string_place *place,
 				      enum lp_fetch_role role)
 {
@@ -308,6 +329,9 @@ const struct lp_term *lp_fetch_string(struct lp_lowering *lowering, const struct
 
 	const struct lp_term *text = lp_fetch_unchecked(lowering, lp_string_at(address), role);
 
+	if (text->kind != LP_TERM_UNKNOWN && may_miss_pages(lowering->planner))
+		return lp_term_require(lowering->arena, length_of(lowering->arena, text), text,
+				       "NULL or unreadable string, or " LP_NOT_IN_MEMORY);
 	if (lowering->planner->backend->runs_programs || text->kind == LP_TERM_UNKNOWN)
 		return text;
 	return lp_term_require(lowering->arena, lp_witness_string(lowering, address), text, LP_BAD_POINTER);

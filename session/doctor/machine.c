@@ -89,7 +89,7 @@ static void check_features(struct lp_checks *checks, bool may_open_events)
 		if (!lack)
 			lp_check_add(checks, info->name, LP_CHECK_OK, "%s", info->description);
 		else if (may_open_events || !is_of_perf) /* or we could not ask */
-			lp_check_add(checks, info->name, is_of_perf ? LP_CHECK_NOTE : LP_CHECK_LIMITED, "%s",
+			lp_check_add(checks, info->name, info->is_dispensable ? LP_CHECK_NOTE : LP_CHECK_LIMITED, "%s",
 				     lack->message)
 				->advice = lp_arena_format(&checks->arena, "without them, %s", info->without);
 	}

@@ -5,6 +5,7 @@
 
 #include "internal/base/string.h"
 #include "internal/base/system.h"
+#include "internal/tracefs/features.h"
 
 #include <errno.h>
 #include <grp.h>
@@ -99,6 +100,7 @@ static void wait_and_execute(const struct lp_session_scope *scope, const char *p
 
 	if (TEMP_FAILURE_RETRY(read(gate, &signal_to_go, 1)) != 1)
 		return;
+	lp_restore_memory_lock_limit();
 	if (scope->output_to_stderr)
 		dup2(STDERR_FILENO, STDOUT_FILENO);
 	for (int fd = STDIN_FILENO; scope->streams && fd <= STDERR_FILENO; fd++)

@@ -4,6 +4,7 @@
 #include "no_hits.h"
 
 #include "internal/base/string.h"
+#include "internal/tracefs/features.h"
 #include "internal/tracefs/reader.h"
 
 #include <inttypes.h>
@@ -53,6 +54,7 @@ static void count_hits(const struct lp_stream *stream)
 {
 	struct lp_session *session = stream->session;
 	struct lp_summary *summary = &session->summary;
+	bool may_miss_pages = session->plan_options.may_use_bpf && !lp_kernel_has(LP_KERNEL_SLEEPABLE_BPF);
 
 	for (size_t first = 0, next; first < session->events.count; first = next) {
 		const struct lp_session_event *events = session->events.items;
@@ -77,8 +79,9 @@ static void count_hits(const struct lp_stream *stream)
 			lp_notice(
 				session->options.notices, LP_WARNING,
 				"%s: the condition could not be decided for %" PRIu64 " hit%s, which %s left out\n"
-				"it needed a value that was unavailable, as behind a NULL pointer, or it divided by zero",
-				probe->name, undecided, lp_plural(undecided), undecided == 1 ? "was" : "were");
+				"it needed a value that was unavailable, as behind a NULL pointer, or it divided by zero%s",
+				probe->name, undecided, lp_plural(undecided), undecided == 1 ? "was" : "were",
+				may_miss_pages ? "\na value may also have been " LP_NOT_IN_MEMORY : "");
 		if (!probe->kept && !probe->lost)
 			probe->why_no_hits =
 				lp_explain_no_hits(stream, &events[first], rejected - undecided, undecided);

@@ -43,3 +43,16 @@ def test_uprobes_fetch_match_and_count(guest):
         for earlier in (0, 0, 8) for i, name in ((5, "five"), (7, "seven"))]
     result = guest.lineprobe("lines", "--format", "json", "visit", "--", program)
     assert {it["count"] for it in json.loads(result.stdout)["lines"]} == {24}
+
+
+def test_pages_that_are_not_in_memory(guest):
+    """Where no program may sleep, tracefs brings in those that it can name."""
+    program = build("cold_pages.c", "gcc -O0 -D_GNU_SOURCE")
+    output = guest.shell(f"""ulimit -l 64
+        $LINEPROBE trace --format json --conditions bpf \
+            'look a=global.number b=*number text c=table[i] if word ~ "w*d"' -- {program} 2>&1""").stdout.splitlines()
+    (hit,) = [json.loads(line) for line in output if line.startswith("{")]
+    can_sleep = guest.kernel.series != "5.10"
+    assert hit["fields"] == {"a": 41, "b": 42, "text": "text", "c": 44 if can_sleep else None}
+    assert can_sleep or "Linux 6.0" in hit["unavailable"]["c"]
+    assert "65536" in output  # the command's limit on locked memory

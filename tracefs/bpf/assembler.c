@@ -1,8 +1,8 @@
 /* BPF instructions, labels and stack slots. */
 #include "assembler.h"
 
-/* Of the 512 bytes that the kernel allows, some are left for a callback. */
-enum { MAX_STACK_SIZE = 448 };
+/* Of the 512 bytes that the kernel allows, some are left for callbacks: three deep, each counting as 32. */
+enum { MAX_STACK_SIZE = 416 };
 
 struct lp_bpf_label_state {
 	uint32_t position;
@@ -111,9 +111,10 @@ void lp_bpf_store_number(struct lp_bpf_code *code, struct lp_bpf_place to, int32
 	emit(code, BPF_ST | BPF_MEM | width_of(to), to.base, 0, to.offset, number);
 }
 
-void lp_bpf_exchange(struct lp_bpf_code *code, struct lp_bpf_place place, enum lp_bpf_register with)
+void lp_bpf_add_atomically(struct lp_bpf_code *code, struct lp_bpf_place to, int32_t number)
 {
-	emit(code, BPF_STX | BPF_ATOMIC | width_of(place), place.base, with, place.offset, BPF_XCHG);
+	lp_bpf_apply_number(code, LP_BPF_MOVE, R1, number);
+	emit(code, BPF_STX | BPF_ATOMIC | width_of(to), to.base, R1, to.offset, BPF_ADD);
 }
 
 void lp_bpf_jump(struct lp_bpf_code *code, struct lp_bpf_label label)
@@ -169,9 +170,8 @@ void lp_bpf_count(struct lp_bpf_code *code, const struct lp_bpf_map *map, struct
 	struct lp_bpf_label done = lp_bpf_label(code);
 
 	lp_bpf_look_up(code, map, key, done);
-	lp_bpf_set(code, R1, 1);
 	/* The counter is this CPU's own, but a uprobe's program can be preempted. */
-	emit(code, BPF_STX | BPF_ATOMIC | BPF_DW, R0, R1, 0, BPF_ADD);
+	lp_bpf_add_atomically(code, (struct lp_bpf_place){ R0, 0, sizeof(uint64_t) }, 1);
 	lp_bpf_here(code, done);
 }
 
@@ -179,6 +179,13 @@ void lp_bpf_set_callback(struct lp_bpf_code *code, enum lp_bpf_register to, stru
 {
 	refer_to(code, callback);
 	emit_wide(code, to, BPF_PSEUDO_FUNC, 0);
+}
+
+void lp_bpf_call_function(struct lp_bpf_code *code, struct lp_bpf_label callback)
+{
+	code->calls_functions = true;
+	refer_to(code, callback);
+	emit(code, BPF_JMP | BPF_CALL, 0, BPF_PSEUDO_CALL, 0, 0);
 }
 
 bool lp_bpf_begin_callback(struct lp_bpf_code *code, struct lp_bpf_label callback)
@@ -201,7 +208,7 @@ struct lp_error *lp_bpf_link(struct lp_bpf_code *code)
 			continue;
 		}
 		int32_t distance = code->labels.items[reference->label.index].position - reference->position - 1;
-		if (BPF_CLASS(instruction->code) == BPF_LD) {
+		if (BPF_CLASS(instruction->code) == BPF_LD || BPF_OP(instruction->code) == BPF_CALL) {
 			instruction->imm = distance;
 		} else {
 			instruction->off = (int16_t)distance;

@@ -17,15 +17,23 @@ static void btf_at_scope_end(struct btf **btf)
 	btf__free(*btf);
 }
 
-/* The verifier takes a callback only from a program whose BTF lists its functions. Their types do not matter. */
+/* The verifier takes a callback only from a program whose BTF lists its functions. */
 static struct lp_error *describe_functions(const struct lp_bpf_code *code, struct btf *btf,
 					   struct bpf_func_info *functions)
 {
-	int prototype = btf__add_func_proto(btf, btf__add_int(btf, "int", sizeof(int), BTF_INT_SIGNED));
-	int type = btf__add_func(btf, "lineprobe", BTF_FUNC_STATIC, prototype);
+	int number = btf__add_int(btf, "long", sizeof(int64_t), BTF_INT_SIGNED);
+	int type = btf__add_func(btf, "lineprobe", BTF_FUNC_STATIC, btf__add_func_proto(btf, number));
 
-	for (size_t i = 0; i <= code->callbacks.count; i++)
-		functions[i] = (struct bpf_func_info){ i ? code->callbacks.items[i - 1] : 0, type };
+	functions[0] = (struct bpf_func_info){ 0, type };
+	if (code->calls_functions) {
+		int prototype = btf__add_func_proto(btf, number);
+
+		for (enum lp_bpf_register argument = R1; argument <= R3; argument++)
+			btf__add_func_param(btf, "number", number);
+		type = btf__add_func(btf, "lineprobe", BTF_FUNC_GLOBAL, prototype);
+	}
+	for (size_t i = 0; i < code->callbacks.count; i++)
+		functions[i + 1] = (struct bpf_func_info){ code->callbacks.items[i], type };
 	return btf__load_into_kernel(btf) ? lp_error_system(errno, "cannot load a BPF program's types") : NULL;
 }
 

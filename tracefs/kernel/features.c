@@ -5,8 +5,10 @@
 #include "internal/tracefs/vectors.h"
 
 #include <bpf/bpf.h>
+#include <bpf/libbpf.h>
 #include <errno.h>
 #include <linux/perf_event.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -55,31 +57,72 @@ static int try_program(uint32_t flags)
 	return fd < 0 ? -fd : 0;
 }
 
+static _Atomic rlim_t lifted_soft_limit = RLIM_INFINITY, lifted_hard_limit = RLIM_INFINITY;
+
+/* It is our first use of libbpf. */
 static int try_bpf(void)
 {
-	return try_program(0);
+	struct rlimit before, after;
+
+	getrlimit(RLIMIT_MEMLOCK, &before);
+	int number = try_program(0);
+
+	getrlimit(RLIMIT_MEMLOCK, &after);
+	if (after.rlim_cur != before.rlim_cur) {
+		lifted_soft_limit = before.rlim_cur;
+		lifted_hard_limit = before.rlim_max;
+	}
+	return number;
+}
+
+void lp_restore_memory_lock_limit(void)
+{
+	if (lifted_soft_limit != RLIM_INFINITY)
+		setrlimit(RLIMIT_MEMLOCK, &(struct rlimit){ lifted_soft_limit, lifted_hard_limit });
+}
+
+static int try_helper(enum bpf_func_id helper)
+{
+	return libbpf_probe_bpf_helper(BPF_PROG_TYPE_KPROBE, helper, NULL) > 0 ? 0 : ENOSYS;
+}
+
+/* A hit needs its function's address and its caller's. The latter came with this helper, and cannot be tried. */
+static int try_kretprobe_bpf(void)
+{
+	return try_helper(BPF_FUNC_trace_vprintk);
+}
+
+static int try_bpf_loop(void)
+{
+	return try_helper(BPF_FUNC_loop);
 }
 
 static int try_sleepable_bpf(void)
 {
-	return lp_kernel_has(LP_KERNEL_BPF) ? try_program(BPF_F_SLEEPABLE) : ENOSYS;
+	return try_program(BPF_F_SLEEPABLE);
 }
 
-/*
- * A folder takes no uprobes, so both links fail. The kernels whose links cover all the threads of a process are those
- * that look at the pid first.
- */
-static int try_uprobe_links(void)
+/* A folder takes no uprobes, so the link fails. How it does tells what the kernel looked at. */
+static int try_link_on_folder(int pid, int expected)
 {
 	struct lp_uprobe_links links = { "/", &(uint64_t){ 0 }, .count = 1 };
 	LP_SCOPED_FD int fd = load_program(0, LP_ATTACH_UPROBE_MULTI);
 
 	if (fd < 0)
 		return -fd;
-	return lp_uprobe_link_create(fd, &links, 0) < 0 && errno == EBADF &&
-			       lp_uprobe_link_create(fd, &links, -1) < 0 && errno == EINVAL
-		       ? 0
-		       : ENOSYS;
+	return lp_uprobe_link_create(fd, &links, pid) < 0 && errno == expected ? 0 : ENOSYS;
+}
+
+/* Until uprobe_multi links came, bpf_get_func_ip() answered 0 for a uprobe. */
+static int try_uprobe_addresses(void)
+{
+	return try_link_on_folder(0, EBADF);
+}
+
+/* The kernels whose links cover all the threads of a process are those that look at the pid first. */
+static int try_uprobe_links(void)
+{
+	return try_link_on_folder(0, EBADF) ?: try_link_on_folder(-1, EINVAL);
 }
 
 static int try_btf(void)
@@ -99,19 +142,29 @@ static const struct {
 } features[LP_KERNEL_FEATURE_COUNT] = {
 	[LP_KERNEL_MMAP_BUILD_IDS] = { try_mmap_build_ids,
 				       { "mmap-build-ids", "build ids in the records of mappings", "Linux 5.12",
-					 "they are read from the files" } },
+					 "they are read from the files", true } },
 	[LP_KERNEL_LOST_COUNTS] = { try_lost_counts,
 				    { "lost-counts", "a count of each event's lost records", "Linux 6.0",
-				      "a probe's lost hits are its hits less those kept" } },
+				      "a probe's lost hits are its hits less those kept", true } },
 	[LP_KERNEL_INHERITED_READS] = { try_inherited_reads,
 					{ "inherited-reads", "counters in the samples of children", "Linux 6.12",
-					  "each child gets an idle event, which keeps its probes in place" } },
+					  "each child gets an idle event, which keeps its probes in place", true } },
 	[LP_KERNEL_BPF] = { try_bpf,
 			    { "bpf", "BPF programs on probes", "CONFIG_BPF_EVENTS, and root or CAP_BPF and CAP_PERFMON",
 			      "the recorder counts lines and applies conditions, and long strings are cut sooner" } },
+	[LP_KERNEL_KRETPROBE_BPF] = { try_kretprobe_bpf,
+				      { "kretprobe-bpf", "BPF programs on the returns of kernel functions",
+					"Linux 5.16", "those probes read and test only what tracefs can" } },
+	[LP_KERNEL_BPF_LOOP] = { try_bpf_loop,
+				 { "bpf-loop", "loops by bpf_loop()", "Linux 5.17",
+				   "containers and conditions on strings cost more at each hit", true } },
 	[LP_KERNEL_SLEEPABLE_BPF] = { try_sleepable_bpf,
 				      { "sleepable-bpf", "sleepable BPF programs on uprobes", "Linux 6.0",
-					"values such as table[i] and thread-locals are unavailable" } },
+					"table[i], thread-locals and the contents of containers are unavailable while their page "
+					"is not in memory" } },
+	[LP_KERNEL_UPROBE_ADDRESSES] = { try_uprobe_addresses,
+					 { "uprobe-addresses", "answers from bpf_get_func_ip() for uprobes",
+					   "Linux 6.6", "BPF programs on returns need the kernel's BTF", true } },
 	[LP_KERNEL_UPROBE_LINKS] = { try_uprobe_links,
 				     { "uprobe-links", "uprobe_multi links", "Linux 6.10",
 				       "thousands of sites take seconds to set up with -a and --no-inherit too" } },
@@ -132,12 +185,17 @@ static bool is_switched_off(const char *name)
 	return strstr(list, item);
 }
 
+static bool lacks_bpf_for(enum lp_kernel_feature feature)
+{
+	return feature > LP_KERNEL_BPF && feature != LP_KERNEL_BTF && !lp_kernel_has(LP_KERNEL_BPF);
+}
+
 bool lp_kernel_has(enum lp_kernel_feature feature)
 {
 	enum answer { UNASKED, YES, NO };
 	static _Atomic enum answer answers[LP_KERNEL_FEATURE_COUNT];
 
-	if (answers[feature] == UNASKED) {
+	if (answers[feature] == UNASKED && !lacks_bpf_for(feature)) {
 		int number = is_switched_off(features[feature].info.name) ? ENOSYS : features[feature].try();
 
 		if (number == EMFILE || number == ENFILE || number == ENOMEM)
@@ -149,10 +207,8 @@ bool lp_kernel_has(enum lp_kernel_feature feature)
 
 struct lp_error *lp_kernel_require(enum lp_kernel_feature feature)
 {
-	const struct lp_kernel_feature_info *info = &features[feature].info;
+	const struct lp_kernel_feature_info *info = &features[lacks_bpf_for(feature) ? LP_KERNEL_BPF : feature].info;
 
-	if (feature == LP_KERNEL_SLEEPABLE_BPF && !lp_kernel_has(LP_KERNEL_BPF))
-		info = &features[LP_KERNEL_BPF].info;
 	return lp_kernel_has(feature) ? NULL
 				      : lp_error_new(LP_UNSUPPORTED, "%s need %s", info->description, info->needs);
 }

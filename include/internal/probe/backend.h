@@ -94,6 +94,9 @@ extern const struct lp_backend lp_tracefs_backend, lp_bpf_backend;
 /* Adds an idle opening of a trigger. Nothing inherits it: newer kernels would detach a program as any heir ended. */
 struct lp_recorded_event *lp_trigger_add_holder(const struct lp_trigger *trigger, struct lp_recorder *recorder);
 
+/* If not, a program's read of a page that is not in memory fails. */
+bool lp_bpf_waits_for_pages(const struct lp_target *target);
+
 /* NULL if a BPF program can read vector registers at the site. */
 const char *lp_bpf_why_no_vectors(struct lp_target *target, const struct lp_site *site);
 

@@ -76,6 +76,7 @@ struct lp_bpf_code {
 	LP_VECTOR(uint32_t) callbacks; /* where each starts */
 	unsigned int stack_size;       /* set it back to free the slots made since */
 	bool is_unreachable, is_too_large;
+	bool calls_functions;
 };
 
 void lp_bpf_code_release(struct lp_bpf_code *code);
@@ -96,7 +97,7 @@ void lp_bpf_apply_number(struct lp_bpf_code *code, enum lp_bpf_operation operati
 void lp_bpf_load(struct lp_bpf_code *code, enum lp_bpf_register to, struct lp_bpf_place from); /* zero-extends */
 void lp_bpf_store(struct lp_bpf_code *code, struct lp_bpf_place to, enum lp_bpf_register from);
 void lp_bpf_store_number(struct lp_bpf_code *code, struct lp_bpf_place to, int32_t number);
-void lp_bpf_exchange(struct lp_bpf_code *code, struct lp_bpf_place place, enum lp_bpf_register with); /* atomically */
+void lp_bpf_add_atomically(struct lp_bpf_code *code, struct lp_bpf_place to, int32_t number); /* it spoils R1 */
 
 void lp_bpf_jump(struct lp_bpf_code *code, struct lp_bpf_label label);
 void lp_bpf_jump_if(struct lp_bpf_code *code, enum lp_bpf_register a, enum lp_bpf_test test, enum lp_bpf_register b,
@@ -120,6 +121,12 @@ void lp_bpf_count(struct lp_bpf_code *code, const struct lp_bpf_map *map, struct
 /* A callback, as bpf_loop() takes. It comes after the main program; if nothing named it, it returns false. */
 void lp_bpf_set_callback(struct lp_bpf_code *code, enum lp_bpf_register to, struct lp_bpf_label callback);
 bool lp_bpf_begin_callback(struct lp_bpf_code *code, struct lp_bpf_label callback);
+
+/*
+ * Calls one as a global function, with numbers in R1 to R3. The verifier goes through it once, however often it is
+ * called. A program does this with all of its callbacks or with none.
+ */
+void lp_bpf_call_function(struct lp_bpf_code *code, struct lp_bpf_label callback);
 
 enum lp_bpf_program_kind {
 	LP_BPF_ON_PROBE,

@@ -1,7 +1,7 @@
 /*
  * The back end that runs a generated program at each hit.
  *
- * Its triggers have no arguments and record nothing. They are there because perf carries their breakpoints into a
+ * Its triggers record nothing. They are there because perf carries their breakpoints into a
  * process's children and into no other process. The kernel takes tens of milliseconds over closing each, one at a time,
  * so all the sites of an installation share as few as they can. Where no child is followed, uprobe_multi links take
  * their place: those are made in one call, and close in parallel.
@@ -154,6 +154,8 @@ static struct lp_error *add_trigger(struct lp_installation *installation, const 
 
 	for (size_t i = 0; i < program->sites.count; i++)
 		sites[i].site = program->sites.items[i].planned->site;
+	if (!counts(installation))
+		lp_add_touches(installation, program, &bare);
 	LP_TRY(lp_trigger_define(installation, &bare, host->tracefs, &format));
 
 	/* It is never enabled: the programs run whenever its breakpoints are hit. */

@@ -13,12 +13,23 @@ enum {
 
 /* It comes before the hit. */
 struct draft_head {
-	uint32_t is_taken, index;
+	uint32_t takers, index;
+	uint64_t loop_context[LP_LOOP_CONTEXT_SIZE / sizeof(uint64_t)];
 };
 
-#define OWN_HEAD(member)                                                                                          \
-	((struct lp_bpf_place){ DRAFT, (int)offsetof(struct draft_head, member) - (int)sizeof(struct draft_head), \
-				sizeof(uint32_t) })
+static const struct lp_bpf_place own_head = { DRAFT, .offset = -(int)sizeof(struct draft_head) };
+
+#define OWN_HEAD(member) LP_BPF_MEMBER(own_head, struct draft_head, member)
+
+struct lp_bpf_place lp_draft_index(void)
+{
+	return OWN_HEAD(index);
+}
+
+struct lp_bpf_place lp_draft_loop_context(void)
+{
+	return OWN_HEAD(loop_context);
+}
 
 struct lp_error *lp_drafts_create(struct lp_programs *programs)
 {
@@ -32,13 +43,15 @@ struct lp_error *lp_drafts_create(struct lp_programs *programs)
 					 : lp_bpf_map_create(&programs->handed_over);
 }
 
-static void find_draft(const struct lp_programs *programs, struct lp_bpf_code *code, struct lp_bpf_place index,
-		       struct lp_bpf_label absent)
+void lp_emit_draft_finding(const struct lp_programs *programs, struct lp_bpf_code *code, struct lp_bpf_place index,
+			   struct lp_bpf_label absent)
 {
 	lp_bpf_look_up(code, &programs->drafts, index, absent);
 	lp_bpf_set_address(code, DRAFT, (struct lp_bpf_place){ R0, .offset = sizeof(struct draft_head) });
 }
 
+/* A hit has the draft of which it finds itself the only taker. That needs no atomic exchange, which Linux 5.10 lacks.
+ */
 void lp_emit_draft_taking(const struct lp_programs *programs, struct lp_bpf_code *code)
 {
 	struct lp_bpf_label again = lp_bpf_label(code), impossible = lp_bpf_label(code), taken = lp_bpf_label(code);
@@ -52,14 +65,15 @@ void lp_emit_draft_taking(const struct lp_programs *programs, struct lp_bpf_code
 	lp_bpf_apply(code, LP_BPF_ADD, R0, tries);
 	lp_bpf_apply_number(code, LP_BPF_AND, R0, DRAFT_COUNT - 1);
 	lp_bpf_store(code, index, R0);
-	find_draft(programs, code, index, impossible);
-	lp_bpf_set(code, R1, true);
-	lp_bpf_exchange(code, OWN_HEAD(is_taken), R1);
-	lp_bpf_jump_if_number(code, R1, LP_BPF_EQUAL, false, taken);
+	lp_emit_draft_finding(programs, code, index, impossible);
+	lp_bpf_add_atomically(code, OWN_HEAD(takers), 1);
+	lp_bpf_load(code, R1, OWN_HEAD(takers));
+	lp_bpf_jump_if_number(code, R1, LP_BPF_EQUAL, 1, taken);
+	lp_emit_draft_return(code);
 	lp_bpf_apply_number(code, LP_BPF_ADD, tries, 1);
 	lp_bpf_jump_if_number(code, tries, LP_BPF_BELOW, MAX_TRIES, again);
 	lp_bpf_store_number(code, index, SCRAP);
-	find_draft(programs, code, index, impossible);
+	lp_emit_draft_finding(programs, code, index, impossible);
 	lp_bpf_jump(code, taken);
 	lp_bpf_here(code, impossible);
 	lp_bpf_return(code, 0);
@@ -76,8 +90,7 @@ void lp_emit_jump_if_scrap(struct lp_bpf_code *code, struct lp_bpf_label label)
 
 void lp_emit_draft_return(struct lp_bpf_code *code)
 {
-	lp_bpf_set(code, R1, false);
-	lp_bpf_exchange(code, OWN_HEAD(is_taken), R1);
+	lp_bpf_add_atomically(code, OWN_HEAD(takers), -1);
 }
 
 static struct lp_bpf_place task_key(struct lp_bpf_code *code)
@@ -97,7 +110,7 @@ void lp_emit_draft_receipt(const struct lp_programs *programs, struct lp_bpf_cod
 	lp_bpf_load(code, R0, (struct lp_bpf_place){ R0, 0, sizeof(uint32_t) });
 	lp_bpf_store(code, index, R0);
 	lp_bpf_call_on_map(code, BPF_FUNC_map_delete_elem, &programs->handed_over, task);
-	find_draft(programs, code, index, none);
+	lp_emit_draft_finding(programs, code, index, none);
 }
 
 void lp_emit_draft_handover(const struct lp_programs *programs, struct lp_bpf_code *code, struct lp_bpf_label failed)

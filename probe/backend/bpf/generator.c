@@ -1,20 +1,26 @@
 /* The start and the end of a generated program, and trials that throw theirs away. */
 #include "generator.h"
 
+#include "internal/tracefs/features.h"
+
+bool lp_bpf_waits_for_pages(const struct lp_target *target)
+{
+	return target->kind == LP_TARGET_FILE && lp_kernel_has(LP_KERNEL_SLEEPABLE_BPF);
+}
+
 void lp_generator_start(struct lp_generator *generator, struct lp_target *target)
 {
 	generator->target = generator->placement.target = target;
-	generator->step = lp_bpf_label(&generator->code);
 	lp_bpf_apply(&generator->code, LP_BPF_MOVE, CONTEXT, R1);
 }
 
 struct lp_error *lp_generator_attach(struct lp_generator *generator, struct lp_bpf_hook hook)
 {
-	bool is_uprobe = generator->target->kind == LP_TARGET_FILE;
+	bool sleeps = lp_bpf_waits_for_pages(generator->target);
 
 	LP_TRY(lp_finish_string_matches(generator));
 	LP_TRY(lp_finish_walks(generator));
-	return lp_bpf_attach(&generator->code, is_uprobe ? LP_BPF_ON_UPROBE_SLEEPING : LP_BPF_ON_PROBE, hook);
+	return lp_bpf_attach(&generator->code, sleeps ? LP_BPF_ON_UPROBE_SLEEPING : LP_BPF_ON_PROBE, hook);
 }
 
 void lp_generator_release(struct lp_generator *generator)

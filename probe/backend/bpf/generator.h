@@ -9,6 +9,14 @@
 /* Holds the hit's registers, for the whole program. */
 #define CONTEXT R6
 
+/* A loop, whose body is a callback. A zeroed one is not in the program. */
+struct lp_loop {
+	bool is_used;
+	struct lp_bpf_label step, rounds; /* the second stands in for bpf_loop() */
+};
+
+enum { LP_LOOP_CONTEXT_SIZE = 24 };
+
 struct lp_compiled_pattern {
 	const struct lp_term *match; /* the first that used it */
 	uint32_t start;
@@ -33,7 +41,7 @@ struct lp_walk_machine {
 	LP_VECTOR(struct lp_walk_instruction) instructions; /* of all the walks */
 	LP_VECTOR(struct lp_walk_start) starts;
 	struct lp_bpf_map program, blank, states;
-	struct lp_bpf_label steps[2]; /* by whether they write a tape */
+	struct lp_loop loops[2]; /* by whether they write a tape */
 	unsigned int walk_count, nesting, most_cursor;
 };
 
@@ -48,14 +56,14 @@ struct lp_generator {
 
 	struct lp_bpf_place vectors; /* where the site's hit finds the vector registers */
 
-	const struct lp_bpf_map *carried;
-	uint32_t plan_number; /* plans share that map */
+	const struct lp_programs *programs; /* NULL in a trial */
+	uint32_t plan_number;		    /* plans share the map of carried words */
 
 	/* For comparing strings. */
 	LP_VECTOR(struct lp_compiled_pattern) patterns;
 	struct lp_automaton automaton;
 	struct lp_bpf_map transitions;
-	struct lp_bpf_label step;
+	struct lp_loop matching;
 
 	struct lp_walk_machine machine;
 	struct lp_arena arena;
@@ -90,8 +98,19 @@ struct lp_error *lp_emit_term(struct lp_generator *generator, const struct lp_te
 /* Copies R2 bytes from the address in R3 to R1. R0 is 0 if that worked; if not, the destination is zeroed. */
 void lp_emit_read(struct lp_generator *generator);
 
-/* For a kprobe: calls one helper or the other, by whether the address in R3 is a process's or the kernel's. */
-void lp_emit_by_address_space(struct lp_bpf_code *code, enum bpf_func_id of_user, enum bpf_func_id of_kernel);
+/* The same for a string of at most R2 bytes, with its NUL. R0 is its size, or an error. It never waits for a page. */
+void lp_emit_string_read(struct lp_generator *generator);
+
+/* Runs the loop's step until that returns 1, so often at most. The steps may change the context, which is a slot. */
+void lp_emit_loop(struct lp_generator *generator, struct lp_loop *loop, uint32_t most_steps,
+		  struct lp_bpf_place context, struct lp_bpf_label failed);
+
+/* After the main program; false if nothing runs it. The step finds its number in R1, and the context's address in R2.
+ */
+bool lp_begin_step(struct lp_generator *generator, const struct lp_loop *loop);
+
+/* Otherwise a context holds only numbers, and a step starts with DRAFT set. */
+bool lp_loop_context_holds_pointers(void);
 
 static inline bool lp_term_is_comm(const struct lp_term *term)
 {

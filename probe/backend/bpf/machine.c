@@ -1,5 +1,5 @@
-/* The machine that runs walks. bpf_loop() calls it once for each instruction, and its state is in a map. */
-#include "generator.h"
+/* The machine that runs walks. A loop calls it once for each instruction, and its state is in a map. */
+#include "payload.h"
 
 enum { MAX_MACHINES = 512 }; /* tasks that may be inside a walk at once */
 enum { NOT_SEARCHED = -1 };
@@ -10,7 +10,7 @@ struct machine {
 	uint64_t registers[LP_WALK_REGISTERS];
 };
 
-/* On the main program's stack, and given to the callback. */
+/* The loop's context. Where that cannot hold pointers, it is the machine's key, from which each step finds them. */
 struct pointers {
 	uint64_t machine, program, payload;
 };
@@ -27,7 +27,7 @@ struct pointers {
 struct step {
 	struct lp_generator *generator;
 	struct lp_bpf_code *code;
-	struct lp_bpf_place pointers; /* holds their address */
+	struct lp_bpf_place payload; /* holds its address */
 	struct lp_bpf_label set, jump, go_on, stop;
 };
 
@@ -137,8 +137,7 @@ static void emit_token(const struct step *step, unsigned int header)
 
 	lp_bpf_load(code, R2, STATE(cursor));
 	lp_bpf_jump_if_number(code, R2, LP_BPF_ABOVE, (int32_t)step->generator->machine.most_cursor, step->stop);
-	lp_bpf_load(code, R1, step->pointers);
-	lp_bpf_load(code, R1, AT(R1, struct pointers, payload));
+	lp_bpf_load(code, R1, step->payload);
 	lp_bpf_apply(code, LP_BPF_ADD, R1, R2);
 	lp_bpf_apply(code, LP_BPF_ADD, R2, X);
 	lp_bpf_apply_number(code, LP_BPF_ADD, R2, (int32_t)header);
@@ -178,12 +177,7 @@ static void emit_copy(const struct step *step, bool is_string)
 	lp_bpf_apply(code, LP_BPF_MOVE, Y, R1);
 	lp_bpf_apply_number(code, LP_BPF_ADD, R1, HEADER);
 	lp_bpf_apply(code, LP_BPF_MOVE, R2, X);
-	if (!is_string)
-		lp_emit_read(step->generator);
-	else if (step->generator->target->kind == LP_TARGET_FILE)
-		lp_bpf_call(code, BPF_FUNC_probe_read_user_str);
-	else
-		lp_emit_by_address_space(code, BPF_FUNC_probe_read_user_str, BPF_FUNC_probe_read_kernel_str);
+	(is_string ? lp_emit_string_read : lp_emit_read)(step->generator);
 	lp_bpf_jump_if_number(code, R0, LP_BPF_ABOVE, is_string ? LP_WALK_MAX_COPY : 0, step->jump);
 	if (is_string)
 		lp_bpf_apply(code, LP_BPF_MOVE, X, R0);
@@ -231,7 +225,33 @@ static void emit_dispatch(const struct step *step, unsigned int first, unsigned 
 	emit_dispatch(step, first, count / 2);
 }
 
-/* The callback. It returns 1 to end the loop. */
+/* Sets MACHINE, the payload's address, and INSTRUCTION to the program's start. */
+static void open_context(const struct step *step, bool has_tape)
+{
+	struct lp_walk_machine *machine = &step->generator->machine;
+	struct lp_bpf_code *code = step->code;
+	struct lp_bpf_place key = lp_bpf_slot(code, sizeof(uint64_t));
+
+	if (lp_loop_context_holds_pointers()) {
+		lp_bpf_load(code, MACHINE, AT(R2, struct pointers, machine));
+		lp_bpf_load(code, INSTRUCTION, AT(R2, struct pointers, program));
+		if (has_tape) {
+			lp_bpf_load(code, R0, AT(R2, struct pointers, payload));
+			lp_bpf_store(code, step->payload, R0);
+		}
+		return;
+	}
+	lp_bpf_set_address(code, R0, (struct lp_bpf_place){ DRAFT, .offset = sizeof(struct lp_bpf_hit) });
+	lp_bpf_store(code, step->payload, R0);
+	lp_bpf_load(code, R0, (struct lp_bpf_place){ R2, 0, key.size });
+	lp_bpf_store(code, key, R0);
+	lp_bpf_look_up(code, &machine->states, key, step->stop);
+	lp_bpf_apply(code, LP_BPF_MOVE, MACHINE, R0);
+	lp_bpf_store_number(code, key, 0);
+	lp_bpf_look_up(code, &machine->program, key, step->stop);
+	lp_bpf_apply(code, LP_BPF_MOVE, INSTRUCTION, R0);
+}
+
 static void emit_step(struct lp_generator *generator, bool has_tape)
 {
 	struct lp_bpf_code *code = &generator->code;
@@ -243,9 +263,7 @@ static void emit_step(struct lp_generator *generator, bool has_tape)
 			     lp_bpf_label(code),
 			     lp_bpf_label(code) };
 
-	lp_bpf_store(code, step.pointers, R2);
-	lp_bpf_load(code, MACHINE, AT(R2, struct pointers, machine));
-	lp_bpf_load(code, INSTRUCTION, AT(R2, struct pointers, program));
+	open_context(&step, has_tape);
 	lp_bpf_load(code, R0, STATE(next));
 	lp_bpf_jump_if_number(code, R0, LP_BPF_NOT_BELOW, (int32_t)generator->machine.instructions.count, step.stop);
 	lp_bpf_apply(code, LP_BPF_MOVE, R1, R0);
@@ -374,10 +392,7 @@ struct lp_error *lp_emit_walk(struct lp_generator *generator, const struct lp_te
 	struct lp_bpf_label no_input = lp_bpf_label(code), done = lp_bpf_label(code);
 	const struct lp_kept_search *kept = find_kept(machine, walk);
 
-	if (!machine->walk_count++) {
-		machine->steps[false] = lp_bpf_label(code);
-		machine->steps[true] = lp_bpf_label(code);
-	}
+	machine->walk_count++;
 	if (kept) {
 		lp_bpf_load(code, R0, kept->result);
 		lp_bpf_jump_if_number(code, R0, LP_BPF_NOT_EQUAL, NOT_SEARCHED, done);
@@ -389,11 +404,8 @@ struct lp_error *lp_emit_walk(struct lp_generator *generator, const struct lp_te
 	lp_bpf_store_number(code, AT(R1, struct machine, frame), LP_WALK_GLOBALS);
 	if (tape)
 		emit_tape(generator, tape, pointers);
-	lp_bpf_set(code, R1, walk->program->most_steps);
-	lp_bpf_set_callback(code, R2, machine->steps[tape != NULL]);
-	lp_bpf_set_address(code, R3, pointers);
-	lp_bpf_set(code, R4, 0);
-	lp_bpf_call(code, BPF_FUNC_loop);
+	lp_emit_loop(generator, &machine->loops[tape != NULL], walk->program->most_steps,
+		     lp_loop_context_holds_pointers() ? pointers : key, no_input);
 	lp_bpf_load(code, R1, own);
 	lp_bpf_load(code, R0, tape ? AT(R1, struct machine, cursor) : register_at(R1, LP_WALK_RESULT));
 	lp_bpf_store(code, own, R0);
@@ -416,8 +428,8 @@ struct lp_error *lp_finish_walks(struct lp_generator *generator)
 
 	if (!machine->walk_count)
 		return NULL;
-	for (size_t has_tape = 0; has_tape < LP_COUNT(machine->steps); has_tape++)
-		if (lp_bpf_begin_callback(&generator->code, machine->steps[has_tape]))
+	for (size_t has_tape = 0; has_tape < LP_COUNT(machine->loops); has_tape++)
+		if (lp_begin_step(generator, &machine->loops[has_tape]))
 			emit_step(generator, has_tape);
 	machine->program = (struct lp_bpf_map){ BPF_MAP_TYPE_ARRAY, sizeof(uint32_t), size, .capacity = 1 };
 	machine->blank =

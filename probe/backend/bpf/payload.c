@@ -96,10 +96,8 @@ static void copy_string(struct builder *builder, const struct lp_term *address, 
 		lp_bpf_set(code, R2, COMM_SIZE);
 		lp_bpf_call(code, BPF_FUNC_get_current_comm);
 		lp_bpf_set(code, R0, COMM_SIZE);
-	} else if (builder->generator->target->kind == LP_TARGET_FILE) {
-		lp_bpf_call(code, BPF_FUNC_probe_read_user_str);
 	} else {
-		lp_emit_by_address_space(code, BPF_FUNC_probe_read_user_str, BPF_FUNC_probe_read_kernel_str);
+		lp_emit_string_read(builder->generator);
 	}
 }
 
@@ -126,7 +124,7 @@ static void emit_string(struct builder *builder, const struct lp_term *address, 
 	struct lp_bpf_place room = lp_bpf_slot(code, sizeof(uint32_t));
 
 	copy_string(builder, address, room, failed);
-	if (builder->generator->target->kind == LP_TARGET_FILE && !lp_term_is_comm(address)) {
+	if (lp_bpf_waits_for_pages(builder->generator->target) && !lp_term_is_comm(address)) {
 		lp_bpf_jump_if_number(code, R0, LP_BPF_NOT_ABOVE, LONGEST_STRING, copied);
 		lp_bpf_jump_if_number(code, SOURCE, LP_BPF_BELOW, PAGE, failed);
 		touch_pages(builder->generator);

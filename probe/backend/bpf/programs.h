@@ -45,6 +45,10 @@ struct lp_error *lp_drafts_create(struct lp_programs *programs);
 void lp_emit_draft_taking(const struct lp_programs *programs, struct lp_bpf_code *code);
 void lp_emit_jump_if_scrap(struct lp_bpf_code *code, struct lp_bpf_label label); /* none was free: its hit is lost */
 void lp_emit_draft_return(struct lp_bpf_code *code);
+void lp_emit_draft_finding(const struct lp_programs *programs, struct lp_bpf_code *code, struct lp_bpf_place index,
+			   struct lp_bpf_label absent);
+struct lp_bpf_place lp_draft_index(void);
+struct lp_bpf_place lp_draft_loop_context(void);
 
 /* From one program to the next on the same hit. */
 void lp_emit_draft_handover(const struct lp_programs *programs, struct lp_bpf_code *code, struct lp_bpf_label failed);
@@ -55,6 +59,10 @@ enum lp_vector_need { LP_VECTORS_UNUSED, LP_VECTORS_FOR_FETCHES, LP_VECTORS_FOR_
 
 enum lp_vector_need lp_site_vector_need(const struct lp_planned_event *event, const struct lp_planned_site *site);
 void lp_emit_vectors(struct lp_generator *generator, const struct lp_vector_reader *reader); /* before their terms */
+
+/* touches.c. Gives a trigger the arguments that bring its sites' pages into memory, where its program cannot. */
+void lp_add_touches(struct lp_installation *installation, const struct lp_program *program,
+		    struct lp_planned_event *trigger);
 
 /* counter.c */
 struct lp_error *lp_counter_attach(const struct lp_installation *installation, struct lp_program *program,

@@ -1,9 +1,9 @@
-/* Comparing a string in BPF: bpf_loop() feeds its bytes to an automaton until the answer is known. */
+/* Comparing a string in BPF: a loop feeds its bytes to an automaton until the answer is known. */
 #include "generator.h"
 
 enum { MAX_STRING_SIZE = 64 << 10 }; /* which takes about a millisecond */
 
-/* On the main program's stack, and given to the callback. */
+/* The loop's context. */
 struct walk {
 	uint64_t address, length;
 	uint64_t state;
@@ -39,11 +39,7 @@ struct lp_error *lp_emit_string_match(struct lp_generator *generator, const stru
 	lp_bpf_store(code, WALK(FRAME, walk.offset, address), R0);
 	lp_bpf_store_number(code, WALK(FRAME, walk.offset, state), start);
 
-	lp_bpf_set(code, R1, MAX_STRING_SIZE);
-	lp_bpf_set_callback(code, R2, generator->step);
-	lp_bpf_set_address(code, R3, walk);
-	lp_bpf_set(code, R4, 0);
-	lp_bpf_call(code, BPF_FUNC_loop);
+	lp_emit_loop(generator, &generator->matching, MAX_STRING_SIZE, walk, failed);
 	lp_bpf_load(code, R0, WALK(FRAME, walk.offset, state));
 	lp_bpf_jump_if_number(code, R0, LP_BPF_ABOVE, LP_STATE_MATCH, failed); /* the two states below are 0 and 1 */
 	if (match->kind == LP_TERM_STRING_EQUAL && match->b) { /* the automaton stops at a NUL within its length */
@@ -75,7 +71,6 @@ static void emit_next_byte(struct lp_generator *generator, struct lp_bpf_place b
 	lp_bpf_here(code, done);
 }
 
-/* The callback. It returns 1 to end the loop. */
 static void emit_step(struct lp_generator *generator)
 {
 	struct lp_bpf_code *code = &generator->code;
@@ -105,7 +100,7 @@ struct lp_error *lp_finish_string_matches(struct lp_generator *generator)
 {
 	const struct lp_automaton *automaton = &generator->automaton;
 
-	if (!lp_bpf_begin_callback(&generator->code, generator->step))
+	if (!lp_begin_step(generator, &generator->matching))
 		return NULL;
 	emit_step(generator);
 	generator->transitions = (struct lp_bpf_map){ BPF_MAP_TYPE_ARRAY, sizeof(uint32_t), sizeof(struct lp_state),

@@ -1,11 +1,11 @@
 /* Terms as BPF instructions, with the same results as the recorder's evaluator. */
-#include "generator.h"
+#include "programs.h"
 
+#include "internal/tracefs/features.h"
 #include "internal/tracefs/process.h"
 #include "internal/tracefs/vectors.h"
 
 #include <elf.h>
-#include <sys/utsname.h>
 #include <unistd.h>
 
 static const enum lp_bpf_test comparisons[LP_TERM_KIND_COUNT] = {
@@ -38,10 +38,16 @@ static struct lp_error *beyond_bpf(const char *what)
 	return lp_error_new(LP_UNSUPPORTED, "BPF cannot %s", what);
 }
 
-void lp_emit_by_address_space(struct lp_bpf_code *code, enum bpf_func_id of_user, enum bpf_func_id of_kernel)
+/* Calls one helper or the other, by whether the address in R3 is a process's or, for a kprobe, the kernel's. */
+static void call_by_address_space(struct lp_generator *generator, enum bpf_func_id of_user, enum bpf_func_id of_kernel)
 {
+	struct lp_bpf_code *code = &generator->code;
 	struct lp_bpf_label in_kernel = lp_bpf_label(code), done = lp_bpf_label(code);
 
+	if (generator->target->kind == LP_TARGET_FILE) {
+		lp_bpf_call(code, of_user);
+		return;
+	}
 	lp_bpf_jump_if_number(code, R3, LP_BPF_LESS, 0, in_kernel);
 	lp_bpf_call(code, of_user);
 	lp_bpf_jump(code, done);
@@ -52,10 +58,15 @@ void lp_emit_by_address_space(struct lp_bpf_code *code, enum bpf_func_id of_user
 
 void lp_emit_read(struct lp_generator *generator)
 {
-	if (generator->target->kind == LP_TARGET_FILE)
-		lp_bpf_call(&generator->code, BPF_FUNC_copy_from_user);
-	else
-		lp_emit_by_address_space(&generator->code, BPF_FUNC_probe_read_user, BPF_FUNC_probe_read_kernel);
+	call_by_address_space(generator,
+			      lp_bpf_waits_for_pages(generator->target) ? BPF_FUNC_copy_from_user
+									: BPF_FUNC_probe_read_user,
+			      BPF_FUNC_probe_read_kernel);
+}
+
+void lp_emit_string_read(struct lp_generator *generator)
+{
+	call_by_address_space(generator, BPF_FUNC_probe_read_user_str, BPF_FUNC_probe_read_kernel_str);
 }
 
 /* Prepares a read from the address in R0 into a new slot. */
@@ -216,18 +227,6 @@ static struct lp_error *emit_per_cpu_offset(struct lp_generator *generator, uint
 	return NULL;
 }
 
-/* Before Linux 6.6 the helper exists, and answers 0 for a uprobe. */
-static bool helper_knows_uprobes(void)
-{
-	struct utsname system;
-	char *minor;
-
-	uname(&system);
-
-	long major = strtol(system.release, &minor, 10);
-	return major > 6 || (major == 6 && strtol(minor + 1, NULL, 10) >= 6);
-}
-
 struct lp_error *lp_emit_site_address(struct lp_generator *generator)
 {
 	static const char *const uprobe_task[] = { "task_struct", "utask", NULL };
@@ -236,7 +235,9 @@ struct lp_error *lp_emit_site_address(struct lp_generator *generator)
 
 	if (generator->site->kind != LP_SITE_RETURN) {
 		lp_emit_probed_address(generator->target, code, CONTEXT);
-	} else if (generator->target->kind != LP_TARGET_FILE || helper_knows_uprobes()) {
+	} else if (generator->target->kind != LP_TARGET_FILE || lp_kernel_has(LP_KERNEL_UPROBE_ADDRESSES)) {
+		if (generator->target->kind != LP_TARGET_FILE)
+			LP_TRY(lp_kernel_require(LP_KERNEL_KRETPROBE_BPF));
 		lp_bpf_apply(code, LP_BPF_MOVE, R1, CONTEXT);
 		lp_bpf_call(code, BPF_FUNC_get_func_ip);
 	} else { /* while a handler runs, vaddr leads to two words: the probe, and its address */
@@ -256,6 +257,11 @@ static struct lp_error *emit_address(struct lp_generator *generator, uint64_t li
 	lp_bpf_set(&generator->code, R1, link_address - generator->site->link_address);
 	lp_bpf_apply(&generator->code, LP_BPF_ADD, R0, R1);
 	return NULL;
+}
+
+static const struct lp_bpf_map *carried_words(const struct lp_generator *generator)
+{
+	return generator->is_trial ? NULL : &generator->programs->carried;
 }
 
 static struct lp_error *emit_carried_key(struct lp_generator *generator, const struct lp_term *carried,
@@ -282,7 +288,7 @@ static struct lp_error *emit_carried(struct lp_generator *generator, const struc
 	struct lp_bpf_place key;
 
 	LP_TRY(emit_carried_key(generator, carried, failed, &key));
-	lp_bpf_look_up(&generator->code, generator->carried, key, failed);
+	lp_bpf_look_up(&generator->code, carried_words(generator), key, failed);
 	lp_bpf_load(&generator->code, R0, (struct lp_bpf_place){ R0, 0, sizeof(uint64_t) });
 	return NULL;
 }
@@ -299,7 +305,7 @@ struct lp_error *lp_emit_carry(struct lp_generator *generator, const struct lp_c
 	LP_TRY(emit_carried_key(generator, carry->place, done, &key));
 	lp_bpf_set_address(code, R3, value);
 	lp_bpf_set(code, R4, BPF_ANY);
-	lp_bpf_call_on_map(code, BPF_FUNC_map_update_elem, generator->carried, key);
+	lp_bpf_call_on_map(code, BPF_FUNC_map_update_elem, carried_words(generator), key);
 	lp_bpf_here(code, done);
 	code->stack_size = stack_size;
 	return NULL;

@@ -1,0 +1,98 @@
+/*
+ * A program that cannot sleep cannot wait for a page, as of a string constant that the process has not yet read. But
+ * tracefs can, and it fetches a trigger's arguments before the program runs. So those touch what the program will read,
+ * as far as tracefs can say where that is. Only the failure of the program's own read makes a value unavailable.
+ */
+#include "programs.h"
+
+enum {
+	MAX_TOUCHES = 48,   /* of 63 characters each, in a definition of 4,094 */
+	STRING_REACH = 512, /* a longer string may fail, but no page is brought in that lies far from the text */
+};
+
+struct toucher {
+	struct lp_target *target;
+	const struct lp_site *site;
+	struct lp_arena *arena;
+	struct lp_fetch *touches;
+	size_t count;
+};
+
+/* False if tracefs cannot say the address. */
+static bool touch(struct toucher *it, const struct lp_term *address)
+{
+	struct lp_fetch fetch = { LP_FETCH_NUMBER, lp_term_load(it->arena, address, 1), 1, 0, "u8" };
+
+	for (size_t i = 0; i < it->count; i++)
+		if (lp_term_equal(it->touches[i].term, fetch.term))
+			return true;
+
+	LP_SCOPED(lp_error) *err = lp_tracefs_backend.try_fetch(it->target, it->site, &fetch, &(size_t){ 0 });
+
+	if (!err && it->count < MAX_TOUCHES)
+		it->touches[it->count++] = fetch;
+	return !err;
+}
+
+static void touch_range(struct toucher *it, const struct lp_term *address, size_t size)
+{
+	touch(it, address);
+	if (size > sizeof(uint64_t))
+		touch(it, lp_term_with(it->arena, LP_TERM_ADD, address, size - 1));
+}
+
+static void touch_term(struct toucher *it, const struct lp_term *term)
+{
+	if (!term)
+		return;
+	/* A load's touch reads the pointers on its way too. */
+	if (term->kind == LP_TERM_LOAD && touch(it, term->a))
+		return;
+	if (term->kind == LP_TERM_STRING_EQUAL || term->kind == LP_TERM_STRING_GLOB)
+		touch_range(it, term->a, term->size ?: STRING_REACH);
+	touch_term(it, term->a);
+	touch_term(it, term->b);
+	touch_term(it, term->c);
+}
+
+/* The condition comes first, since a failure there costs the whole hit. */
+static void touch_site(struct toucher *it, const struct lp_planned_site *site, size_t fetch_count)
+{
+	touch_term(it, site->condition);
+	touch_term(it, site->gate.wanted);
+	for (const struct lp_fetch *fetch = site->fetches; fetch < site->fetches + fetch_count; fetch++) {
+		if (!fetch->term || fetch->kind == LP_FETCH_CHECK || lp_term_is_comm(fetch->term))
+			continue;
+		if (fetch->kind == LP_FETCH_STRING || fetch->kind == LP_FETCH_BLOCK)
+			touch_range(it, fetch->term,
+				    fetch->kind == LP_FETCH_STRING ? STRING_REACH : lp_fetch_bytes(fetch));
+		touch_term(it, fetch->term);
+	}
+	for (size_t i = 0; i < site->carry_count; i++)
+		touch_term(it, site->carries[i].value);
+}
+
+void lp_add_touches(struct lp_installation *installation, const struct lp_program *program,
+		    struct lp_planned_event *trigger)
+{
+	struct lp_arena *arena = &installation->arena;
+	size_t most = 0;
+
+	if (installation->target->kind != LP_TARGET_FILE || lp_bpf_waits_for_pages(installation->target))
+		return;
+	for (size_t i = 0; i < program->sites.count; i++) {
+		const struct lp_keyed_site *site = &program->sites.items[i];
+		struct toucher it = { installation->target, site->planned->site, arena,
+				      .touches = LP_ARENA_ARRAY(arena, struct lp_fetch, MAX_TOUCHES) };
+
+		for (size_t j = 0; j < MAX_TOUCHES; j++)
+			it.touches[j].type = "u8";
+		touch_site(&it, site->planned,
+			   installation->events.items[site->event_index].planned->argument_names.count);
+		trigger->sites.items[i].fetches = it.touches;
+		most = LP_MAX(most, it.count);
+	}
+	trigger->argument_names = (struct lp_strings){ LP_ARENA_ARRAY(arena, const char *, most), most, 0 };
+	for (size_t i = 0; i < most; i++)
+		trigger->argument_names.items[i] = lp_arena_format(arena, "touch%zu", i);
+}
