@@ -31,10 +31,11 @@ LIBRARY_CPPFLAGS = $(eval LIBRARY_CPPFLAGS := \
 	$(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(LIBRARIES))))$(LIBRARY_CPPFLAGS)
 
 files = $(sort $(shell find $(wildcard $1) -name '$2'))
+section = $(subst .,,$(suffix $1))
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$1)
 LIB_SOURCES := $(call files,$(FOLDERS),*.c)
 CLI_SOURCES := $(filter-out cli/package/%,$(call files,cli,*.c))
-MAN_PAGES := $(patsubst Documentation/man/%.md,$(BUILD)/man/%.1,$(wildcard Documentation/man/*.md))
+MAN_PAGES := $(patsubst Documentation/man/%.md,$(BUILD)/man/%,$(wildcard Documentation/man/*.md))
 AFTER_DEPS := $(filter deps,$(MAKECMDGOALS)) $(CROSS_PREREQUISITES)
 
 .PHONY: all deps demo man clean help
@@ -63,12 +64,14 @@ $(BUILD)/lineprobe: $(call objects,$(CLI_SOURCES)) $(BUILD)/liblineprobe.a
 
 man: $(MAN_PAGES) ## write the man pages from Documentation/
 
-# lowdown stretches tables across the page, and does not indent examples.
-$(BUILD)/man/%.1: Documentation/man/%.md | $(AFTER_DEPS)
+# The source of NAME(SECTION) is NAME.SECTION.md. Its links lead nowhere in man, so only their text stays.
+# lowdown leaves a table's last column narrow, and does not indent examples.
+$(BUILD)/man/%: Documentation/man/%.md | $(AFTER_DEPS)
 	@mkdir -p $(@D)
-	lowdown -s -Tman --out-no-smarty -M title=$* -M section=1 -M date=$(VERSION) -M source=lineprobe \
-		-M volume='lineprobe manual' -o $@ $<
-	@sed -i 's/^\.TH .*/&\n.ad l\n.nh/; s/^tab(|) expand/tab(|)/; s/^\.EX$$/.RS 4\n.EX/; s/^\.EE$$/.EE\n.RE/' $@
+	sed -E 's/\[([^][]*)\]\([^()]*\.(md|c)\)/\1/g' $< | lowdown -s -Tman --out-no-smarty -M title=$(basename $*) \
+		-M section=$(call section,$*) -M date=$(VERSION) -M source=lineprobe -M volume='lineprobe manual' -o $@
+	@sed -i -e 's/^\.TH .*/&\n.ad l\n.nh\n.nr HY 0/; /^tab(|) expand/{s/ expand//;n;n;s/\.$$/x./}' \
+		-e 's/^\.EX$$/.RS 4\n.EX/; s/^\.EE$$/.EE\n.RE/' $@
 
 BUILD_PACKAGES := gcc pkg-config lowdown dpkg-dev $(LIBRARY_PACKAGES) $(CROSS_PACKAGES)
 TEST_PACKAGES := libcmocka-dev python3-pytest python3-pytest-xdist g++ clang libc++-dev libc++abi-dev lld mold llvm libclang-rt-dev rustc \

@@ -21,7 +21,8 @@ static void print_overview(FILE *out)
 	fputs("\nexamples:\n"
 	      "  lineprobe trace 'list_resize:12 newsize self->allocated' -- python3.11d job.py\n"
 	      "  lineprobe record --kernel 'vfs_read:4 count' -- dd if=/dev/zero of=/dev/null count=3\n"
-	      "\n'lineprobe COMMAND --help' has each command's flags and examples.\n",
+	      "\n'lineprobe COMMAND --help' has each command's flags and examples.\n"
+	      "The manual: man lineprobe, and man lineprobe-specs for what goes between the quotes.\n",
 	      out);
 }
 

@@ -3,6 +3,7 @@
 
 ROOT = $(DESTDIR)$(PREFIX)
 LIB_ROOT = $(DESTDIR)$(LIBDIR)
+installed_page = $(ROOT)/share/man/man$(call section,$1)/$(notdir $1)
 LIB_FILE := liblineprobe.so.$(VERSION)
 STATIC_LIBS = $(shell $(PKG_CONFIG) --static --libs $(LIBRARIES)) -liberty -lm $(MISSING_FROM_ELFUTILS)
 MISSING_FROM_ELFUTILS = $(if $(filter 0.192,$(shell $(PKG_CONFIG) --modversion libelf)),$(foreach name, \
@@ -18,7 +19,7 @@ install: all man ## install under PREFIX (/usr/local), inside DESTDIR if given
 	ln -sf $(SONAME) "$(LIB_ROOT)/liblineprobe.so"
 	sed -e 's|@PREFIX@|$(PREFIX)|; s|@LIBDIR@|$(LIBDIR)|; s|@VERSION@|$(VERSION)|; s|@LIBS@|$(STATIC_LIBS)|' \
 		cli/package/lineprobe.pc.in | install -D -m 644 /dev/stdin "$(LIB_ROOT)/pkgconfig/lineprobe.pc"
-	install -D -m 644 -t "$(ROOT)/share/man/man1" $(MAN_PAGES)
+	$(foreach page,$(MAN_PAGES),install -D -m 644 $(page) "$(call installed_page,$(page))" &&) true
 	find Documentation -type f -printf '%P\n' | \
 		xargs -I PAGE install -D -m 644 Documentation/PAGE "$(ROOT)/share/doc/lineprobe/PAGE"
 	install -D -m 644 -t "$(ROOT)/share/lineprobe/editors" cli/editors/*.*
@@ -32,7 +33,7 @@ install: all man ## install under PREFIX (/usr/local), inside DESTDIR if given
 uninstall: ## remove what `make install` installed
 	rm -f "$(ROOT)/bin/lineprobe" "$(LIB_ROOT)/pkgconfig/lineprobe.pc" \
 		$(foreach file,liblineprobe.a liblineprobe.so $(SONAME) $(LIB_FILE),"$(LIB_ROOT)/$(file)") \
-		$(foreach page,$(notdir $(MAN_PAGES)),"$(ROOT)/share/man/man1/$(page)") \
+		$(foreach page,$(MAN_PAGES),"$(call installed_page,$(page))") \
 		"$(ROOT)/share/bash-completion/completions/lineprobe" "$(ROOT)/share/zsh/site-functions/_lineprobe"
 	rm -rf "$(ROOT)/include/lineprobe" "$(ROOT)/share/doc/lineprobe" "$(ROOT)/share/lineprobe"
 
@@ -50,7 +51,7 @@ deb: all man ## build a Debian package in build/; ARCH=arm64 or amd64
 	rm -rf $(BUILD)/deb
 	umask 022 && $(MAKE) install DESTDIR=$(abspath $(STAGE)) PREFIX=/usr LIBDIR=/usr/lib
 	$(STRIP) --strip-debug $(STAGE)/usr/bin/lineprobe $(STAGE)/usr/lib/liblineprobe.a $(STAGE)/usr/lib/$(LIB_FILE)
-	gzip -9n $(STAGE)/usr/share/man/man1/*
+	gzip -9n $(STAGE)/usr/share/man/man?/*
 	mv $(STAGE)/usr/share/zsh/site-functions $(STAGE)/usr/share/zsh/vendor-completions
 	install -d -m 755 $(STAGE)/DEBIAN
 	echo 'activate-noawait ldconfig' >$(STAGE)/DEBIAN/triggers

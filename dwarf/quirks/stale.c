@@ -1,5 +1,5 @@
 /*
- * Values that are not where DWARF says, as the function's own instructions show. Documentation/internals/stale.md has
+ * Values that are not where DWARF says, as the function's own instructions show. Documentation/internals/values.md has
  * the rules side by side.
  */
 #include "inquiry.h"

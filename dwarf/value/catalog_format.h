@@ -3,7 +3,7 @@
  * to earlier ones by their rank among those of the same tag, from 1, with 0 for none. Equal entries are written once.
  *
  * A reader skips tags that it does not know and ignores the end of a body, so a later release can add both without
- * changing the version. Documentation/guide/values.md lists the bodies.
+ * changing the version. Documentation/internals/formats.md lists the bodies.
  */
 #pragma once
 

@@ -1,4 +1,4 @@
-"""The cookbook's commands, run as they stand in the page, print what the page shows."""
+"""The commands of the guide's second and third pages, run as they stand there, print what the pages show."""
 import os
 import re
 
@@ -25,7 +25,8 @@ def test_every_recipe_prints_what_the_page_shows(tmp_path):
     environment = {**os.environ, "PATH": f"{tmp_path / 'bin'}:{os.environ['PATH']}"}
     environment.pop("PYTHONPATH", None)  # the page's counts include Python's start, which searches it
     checked = 0
-    for script, shown in recipes((ROOT / "Documentation" / "guide" / "cookbook.md").read_text()):
+    guide = ROOT / "Documentation" / "guide"
+    for script, shown in recipes((guide / "2-cookbook.md").read_text() + (guide / "3-production.md").read_text()):
         output = run("bash", "-ec", f"exec 2>&1\n{script}", cwd=tmp_path, env=environment).stdout
         printed = {essence(line) for line in output.splitlines()}
         missing = [line for line in shown if line != "..." and essence(line) not in printed]

@@ -16,7 +16,8 @@ def test_the_documented_path_into_duckdb(tmp_path):
         record(tmp_path / "capture", "-g", "pick grams label", command=[orchard().path, rounds, "it's \"ripe\"\n"])
         (tmp_path / "hits" / f"{host}.jsonl").write_text(
             lineprobe("script", "-i", tmp_path / "capture", "--format", "json").stdout)
-    load, *queries = re.findall(r"```sql\n(.*?)```", (ROOT / "Documentation/guide/exports.md").read_text(), re.S)
+    page = (ROOT / "Documentation/man/lineprobe-exports.7.md").read_text()
+    load, *queries = re.findall(r"```sql\n(.*?)```", page, re.S)
     by_host, by_caller = (json.loads(run("duckdb", "-json", "-c", load + query, cwd=tmp_path).stdout)
                           for query in queries)
     assert by_host == [{"host": "web1", "hits": 4, "heaviest": 100}, {"host": "web2", "hits": 12, "heaviest": 100}]

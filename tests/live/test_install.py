@@ -34,7 +34,8 @@ def test_uninstall_removes_all_that_install_made(tmp_path):
     stage = tmp_path / "with blank"
     make("install", f"DESTDIR={stage}", "PREFIX=/usr")
     assert {"bin/lineprobe", "lib/liblineprobe.a", "lib/liblineprobe.so", "lib/pkgconfig/lineprobe.pc",
-            "include/lineprobe/lineprobe.h", "share/man/man1/lineprobe.1"} <= files_under(stage / "usr")
+            "include/lineprobe/lineprobe.h", "share/man/man1/lineprobe.1", "share/man/man3/liblineprobe.3",
+            "share/man/man7/lineprobe-specs.7"} <= files_under(stage / "usr")
     make("uninstall", f"DESTDIR={stage}", "PREFIX=/usr")
     assert files_under(tmp_path) == set()
 
@@ -169,7 +170,7 @@ def test_the_installed_pages_link_only_to_installed_files(prefix):
     folder = prefix / "share/doc/lineprobe"
     links = {(page.parent / link).resolve() for page in folder.rglob("*.md")
              for link in re.findall(r"\]\(([\w./-]+)[#)]", page.read_text())}
-    assert folder / "man/lineprobe-probe.md" in links and [link for link in links if not link.exists()] == []
+    assert folder / "man/lineprobe-probe.1.md" in links and [link for link in links if not link.exists()] == []
 
 
 def test_the_library_exports_what_it_promised(prefix):

@@ -10,12 +10,12 @@ from harness import LINEPROBE, ROOT, run
 
 def steady(line):
     """Without times and process ids."""
-    return re.sub(r"^[\d.]+ (\w+)\[\d+\]", r"\1", line.strip())
+    return re.sub(r"^[\d.]+ (?=\w+\[)|(?<=shop)\[\d+\]| *[\d.]+ [num]?s\b *", "", line.strip())
 
 
 def test_the_tutorial_shows_real_output(tmp_path):
     shutil.copy(ROOT / "Documentation" / "examples" / "shop.c", tmp_path)
-    page = (ROOT / "Documentation" / "guide" / "tutorial.md").read_text()
+    page = (ROOT / "Documentation" / "guide" / "1-tutorial.md").read_text()
     steps = re.findall(r"^    \$ (.*)\n((?:    (?!\$ ).*\n)*)", page, re.M)
     environment = {**os.environ, "PATH": f"{Path(LINEPROBE).parent}:/usr/bin"}
     assert len(steps) > 10

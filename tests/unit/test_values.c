@@ -95,7 +95,7 @@ static void folding_and_encoding_keep_a_terms_value(void **state)
 	}
 }
 
-/* Written from Documentation/guide/values.md. Every later release must read it. */
+/* Written from Documentation/internals/formats.md. Every later release must read it. */
 /* clang-format off */
 static const uint8_t version_1[] = {
 	1,

@@ -1,4 +1,4 @@
-"""What an ordinary user can do with each grant, as Documentation/guide/privileges.md has it."""
+"""What an ordinary user can do with each grant, as lineprobe-machines(7) has it."""
 import pytest
 
 from harness import build, json_lines

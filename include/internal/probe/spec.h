@@ -1,4 +1,4 @@
-/* A probe spec, parsed. Documentation/guide/probe-specs.md has the grammar. Columns count from 1. */
+/* A probe spec, parsed. lineprobe-specs(7) has the grammar. Columns count from 1. */
 #pragma once
 
 #include "internal/base/vector.h"

@@ -1,4 +1,4 @@
-/* A session file, parsed. Documentation/man/lineprobe-run.md has the format. */
+/* A session file, parsed. lineprobe-run(1) has the format. */
 #pragma once
 
 #include "internal/report/spans.h"
