@@ -52,6 +52,8 @@ struct lp_register_use lp_decode_register_use(struct lp_decoder *decoder, struct
 	struct lp_register_use use = { .read = UINT32_MAX };
 	cs_insn *details;
 
+	if (decoder->set->register_use_of_code)
+		return decoder->set->register_use_of_code(code);
 	cs_option(decoder->capstone, CS_OPT_DETAIL, CS_OPT_ON);
 	if (decoder->set->register_use &&
 	    cs_disasm(decoder->capstone, code.data, code.size, instruction->address, 1, &details)) {
@@ -63,6 +65,17 @@ struct lp_register_use lp_decode_register_use(struct lp_decoder *decoder, struct
 	}
 	cs_option(decoder->capstone, CS_OPT_DETAIL, CS_OPT_OFF);
 	return use;
+}
+
+bool lp_decoder_can_follow(const struct lp_decoder *decoder)
+{
+	return decoder->set->follow;
+}
+
+void lp_decoder_follow(const struct lp_decoder *decoder, struct lp_bytes code, struct lp_known_registers *known,
+		       struct lp_followed *followed)
+{
+	decoder->set->follow(code, known, followed);
 }
 
 void lp_decoder_text(const struct lp_decoder *decoder, struct lp_text *out)

@@ -1,7 +1,7 @@
 /* What the decoder must know of a processor's instructions beyond what capstone tells. */
 #pragma once
 
-#include "internal/dwarf/instructions.h"
+#include "internal/dwarf/known.h"
 
 #include <capstone.h>
 
@@ -19,6 +19,10 @@ struct lp_instruction_set {
 	/* From an instruction with its details. NULL where this is not worked out. */
 	struct lp_register_use (*register_use)(const cs_insn *details, enum lp_flow flow);
 	struct lp_effect (*effect)(const cs_insn *details);
+
+	/* Or both from its bytes. */
+	struct lp_register_use (*register_use_of_code)(struct lp_bytes code);
+	void (*follow)(struct lp_bytes code, struct lp_known_registers *known, struct lp_followed *followed);
 };
 
 struct lp_register_use lp_x86_64_register_use(const cs_insn *details, enum lp_flow flow);

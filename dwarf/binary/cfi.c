@@ -71,6 +71,28 @@ static Dwarf_CFI *debug_frame(struct lp_binary *binary)
 	return dwarf_getcfi(lp_binary_try_dwarf(binary));
 }
 
+static bool find_frame(struct lp_binary *binary, uint64_t link_address, Dwarf_Frame **ret)
+{
+	if (!binary->cfi.was_opened) {
+		/* libdwfl does not apply the relative relocations that a module's .eh_frame would need. */
+		binary->cfi.eh_frame = binary->kind == LP_BINARY_MODULE ? NULL : dwarf_getcfi_elf(binary->file->elf);
+		binary->cfi.was_opened = true;
+	}
+	return dwarf_cfi_addrframe(binary->cfi.eh_frame, link_address, ret) == 0 ||
+	       dwarf_cfi_addrframe(debug_frame(binary), link_address, ret) == 0;
+}
+
+static bool has_no_frame(struct lp_binary *binary, uint64_t link_address)
+{
+	const struct lp_arch *arch = lp_binary_arch(binary);
+	LP_SCOPED_FREE Dwarf_Frame *frame = NULL;
+	struct lp_cfi_rule cfa = { 0 };
+
+	return !find_frame(binary, link_address, &frame) ||
+	       (read_cfa(frame, &cfa) && cfa.kind == LP_CFI_REGISTER && cfa.base_register == arch->stack_pointer &&
+		cfa.offset == arch->call_push_size);
+}
+
 static const struct lp_cfi_row *compile_row(struct lp_binary *binary, uint64_t link_address)
 {
 	const struct lp_arch *arch = lp_binary_arch(binary);
@@ -78,16 +100,19 @@ static const struct lp_cfi_row *compile_row(struct lp_binary *binary, uint64_t l
 	struct lp_cfi_row row;
 
 	memset(&row, 0, sizeof(row));
-	if (!arch || (dwarf_cfi_addrframe(binary->cfi.eh_frame, link_address, &frame) != 0 &&
-		      dwarf_cfi_addrframe(debug_frame(binary), link_address, &frame) != 0))
+	if (!arch || !find_frame(binary, link_address, &frame))
 		return NULL;
 	if (dwarf_frame_info(frame, NULL, NULL, &row.is_signal_frame) < 0 || !read_cfa(frame, &row.cfa))
 		return NULL;
-	for (unsigned int number = 0; number < arch->register_count; number++) {
+	for (unsigned int number = 0; number < arch->register_count; number++)
 		read_register(frame, arch, number, &row.registers[number]);
+	if (arch->correct_frame)
+		arch->correct_frame(&(struct lp_cfi_source){ binary, lp_binary_bytes_at, has_no_frame }, link_address,
+				    &row);
+	for (unsigned int number = 0; number < arch->register_count; number++)
 		if (row.registers[number].kind != LP_CFI_UNDEFINED && row.registers[number].kind != LP_CFI_SAME)
 			row.changed |= 1ULL << number;
-	}
+
 	struct lp_map *rows = &binary->cfi.distinct_rows;
 
 	return lp_map_key(rows, lp_map_insert(rows, &row, sizeof(row), NULL), NULL);
@@ -95,12 +120,8 @@ static const struct lp_cfi_row *compile_row(struct lp_binary *binary, uint64_t l
 
 const struct lp_cfi_row *lp_binary_cfi_at(struct lp_binary *binary, uint64_t link_address)
 {
-	if (!binary->cfi.was_opened) {
-		/* libdwfl does not apply the relative relocations that a module's .eh_frame would need. */
-		binary->cfi.eh_frame = binary->kind == LP_BINARY_MODULE ? NULL : dwarf_getcfi_elf(binary->file->elf);
-		binary->cfi.by_address = LP_MAP_OF(const struct lp_cfi_row *);
-		binary->cfi.was_opened = true;
-	}
+	binary->cfi.by_address.value_size = sizeof(const struct lp_cfi_row *);
+
 	bool is_new;
 	const struct lp_cfi_row **row =
 		lp_map_insert(&binary->cfi.by_address, &link_address, sizeof(link_address), &is_new);

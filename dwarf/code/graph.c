@@ -11,28 +11,8 @@ struct builder {
 	struct lp_code *code;
 	struct lp_graph *graph;
 	LP_VECTOR(struct edge) edges;
+	struct lp_switches switches;
 };
-
-static int address_to_node(const void *key, const void *item)
-{
-	const struct lp_instruction *instruction = &((const struct lp_node *)item)->instruction;
-	uint64_t address = *(const uint64_t *)key;
-
-	return address < instruction->address ? -1 : address - instruction->address >= instruction->size;
-}
-
-const struct lp_node *lp_graph_around(const struct lp_graph *graph, uint64_t link_address)
-{
-	return graph->count ? bsearch(&link_address, graph->items, graph->count, sizeof(*graph->items), address_to_node)
-			    : NULL;
-}
-
-const struct lp_node *lp_graph_at(const struct lp_graph *graph, uint64_t link_address)
-{
-	const struct lp_node *node = lp_graph_around(graph, link_address);
-
-	return node && node->instruction.address == link_address ? node : NULL;
-}
 
 static int by_start(const void *a, const void *b)
 {
@@ -138,10 +118,48 @@ static bool add_any_table(struct builder *builder, const struct lp_node *jump)
 	return found;
 }
 
-static void find_edges(struct builder *builder)
+/*
+ * Any byte reads as a case, so a table that no test bounds ends with the last entry that leads to code which nothing
+ * else leads to. Entries after that count while they lead to where a block starts anyway.
+ */
+static size_t count_cases(struct builder *builder, const struct lp_jump_table *table)
+{
+	const struct lp_graph *graph = builder->graph;
+	size_t most = table->count ?: (next_reference(graph, table->address) - table->address) / table->entry_size;
+	LP_SCOPED(lp_map) seen = { 0 };
+	const struct lp_node *node;
+	size_t count = 0;
+	bool is_new;
+
+	for (size_t i = 0; i < most && (node = lp_switch_case(builder->code, graph, table, i)); i++) {
+		bool is_orphan = !node->is_jumped_to && !lp_is_fallen_into(graph, node) && node != graph->entry &&
+				 node[-(node > graph->items)].instruction.flow != LP_FLOW_CALL;
+
+		lp_map_insert(&seen, &node, sizeof(node), &is_new);
+		if (table->count || table->entry_size > sizeof(uint16_t) || (is_orphan && is_new) ||
+		    (count == i && (node->is_jumped_to || !lp_is_fallen_into(graph, node))))
+			count = i + 1;
+	}
+	return count;
+}
+
+static bool add_followed_table(struct builder *builder, const struct lp_node *jump)
+{
+	LP_EACH(it, &builder->switches) {
+		size_t count = it->jump == jump ? count_cases(builder, &it->table) : 0;
+
+		for (size_t i = 0; i < count; i++)
+			add_jump(builder, jump,
+				 lp_switch_case(builder->code, builder->graph, &it->table, i)->instruction.address);
+		if (count)
+			return true;
+	}
+	return false;
+}
+
+static void find_direct_edges(struct builder *builder)
 {
 	struct lp_graph *graph = builder->graph;
-	const struct lp_node *dispatch = NULL;
 
 	LP_EACH(node, graph) {
 		const struct lp_instruction *instruction = &node->instruction;
@@ -154,11 +172,23 @@ static void find_edges(struct builder *builder)
 			LP_PUSH(&builder->edges, { number, number + 1 });
 		if (flow == LP_FLOW_JUMP || flow == LP_FLOW_BRANCH)
 			add_jump(builder, node, instruction->target);
-		if (flow != LP_FLOW_INDIRECT_JUMP || add_near_table(builder, node) || instruction->reference)
+	}
+}
+
+static void find_indirect_edges(struct builder *builder)
+{
+	struct lp_graph *graph = builder->graph;
+	const struct lp_node *dispatch = NULL;
+
+	if (lp_decoder_can_follow(builder->code->decoder))
+		lp_graph_follow(builder->code, graph, &builder->switches);
+	LP_EACH(node, graph) {
+		if (node->instruction.flow != LP_FLOW_INDIRECT_JUMP || add_followed_table(builder, node) ||
+		    add_near_table(builder, node) || node->instruction.reference)
 			continue;
 		/* An interpreter has hundreds of such jumps, which can all go to the same places. */
 		if (dispatch)
-			LP_PUSH(&builder->edges, { number, dispatch - graph->items });
+			LP_PUSH(&builder->edges, { node - graph->items, dispatch - graph->items });
 		else if (!graph->has_unknown_jumps && add_any_table(builder, node))
 			dispatch = node;
 		else
@@ -202,10 +232,13 @@ const struct lp_graph *lp_code_graph(struct lp_code *code, const struct lp_body 
 
 	if (is_new) {
 		decode_body(code, body, builder.graph);
-		if (builder.graph->entry)
-			find_edges(&builder);
+		if (builder.graph->entry) {
+			find_direct_edges(&builder);
+			find_indirect_edges(&builder);
+		}
 		store_edges(&builder);
 		LP_RELEASE(&builder.edges);
+		LP_RELEASE(&builder.switches);
 	}
 	return builder.graph;
 }

@@ -45,7 +45,7 @@ const struct lp_symbol *lp_code_callee(struct lp_code *code, const struct lp_ins
 	return callee && callee->link_address == address ? callee : NULL;
 }
 
-static bool never_returns(struct lp_code *code, const struct lp_instruction *call)
+bool lp_code_never_returns(struct lp_code *code, const struct lp_instruction *call)
 {
 	uint64_t key = call->target ?: call->reference;
 	bool is_new, *answer = lp_map_insert(&code->never_returns, &key, sizeof(key), &is_new);
@@ -62,5 +62,6 @@ bool lp_code_is_dead_end(struct lp_code *code, const struct lp_node *node)
 {
 	/* Only where something else leads to what follows is there reason to doubt that a call returns. */
 	return node->instruction.flow == LP_FLOW_CALL && node->successors.count &&
-	       (node[1].is_jumped_to || node[1].instruction.is_inert) && never_returns(code, &node->instruction);
+	       (node[1].is_jumped_to || node[1].instruction.is_inert) &&
+	       lp_code_never_returns(code, &node->instruction);
 }

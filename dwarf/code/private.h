@@ -3,6 +3,7 @@
 
 #include "internal/base/map.h"
 #include "internal/dwarf/blocks.h"
+#include "internal/dwarf/known.h"
 #include "internal/dwarf/ranges.h"
 
 /* What a vmlinux says about its own text. */
@@ -21,6 +22,27 @@ struct lp_code {
 	struct lp_map never_returns;  /* by callee */
 	struct lp_arena arena;
 };
+
+struct lp_switch {
+	const struct lp_node *jump;
+	struct lp_jump_table table;
+};
+
+struct lp_switches {
+	LP_ITEMS(struct lp_switch);
+};
+
+/* Gives the nodes what only earlier instructions tell, and appends the jumps whose tables are found in that way. */
+void lp_graph_follow(struct lp_code *code, struct lp_graph *graph, struct lp_switches *switches);
+
+/* Where an entry leads. NULL past the table's known end, or outside the function. */
+const struct lp_node *lp_switch_case(struct lp_code *code, const struct lp_graph *graph,
+				     const struct lp_jump_table *table, size_t index);
+
+/* Whether an instruction that is neither a call nor padding leads on to the node. */
+bool lp_is_fallen_into(const struct lp_graph *graph, const struct lp_node *node);
+
+bool lp_code_never_returns(struct lp_code *code, const struct lp_instruction *call);
 
 /* Fills in the order, the dominators, the post-dominators and the loops of blocks that have their edges. */
 void lp_blocks_find_structure(struct lp_blocks *blocks, struct lp_arena *arena);

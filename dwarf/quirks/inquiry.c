@@ -113,10 +113,14 @@ struct lp_register_use lp_inquiry_use(const struct lp_inquiry *inquiry, const st
 static bool rebase(const struct lp_inquiry *inquiry, uint64_t link_address, unsigned int base, int64_t *offset)
 {
 	const struct lp_cfi_row *row = lp_binary_cfi_at(inquiry->scope->variables->binary, link_address);
+	const struct lp_node *node = lp_graph_at(inquiry->blocks->graph, link_address);
 
-	if (!row || row->cfa.kind != LP_CFI_REGISTER || row->cfa.base_register != base)
+	if (node && node->has_frame_size && base == inquiry->scope->variables->arch->stack_pointer)
+		*offset = (int64_t)((uint64_t)*offset - node->frame_size);
+	else if (row && row->cfa.kind == LP_CFI_REGISTER && row->cfa.base_register == base)
+		*offset = (int64_t)((uint64_t)*offset - (uint64_t)row->cfa.offset);
+	else
 		return false;
-	*offset = (int64_t)((uint64_t)*offset - (uint64_t)row->cfa.offset);
 	return true;
 }
 
@@ -208,13 +212,14 @@ bool lp_prologue_may_change(const struct lp_scope *scope, uint64_t number)
 
 	const struct lp_graph *graph = lp_code_graph(variables->code, body);
 	const struct lp_node *node = graph->entry, *end = lp_graph_at(graph, scope->site->value_address);
+	unsigned int first_vector = variables->arch->first_vector_register;
 
 	for (; node && end && node < end; node++) {
 		struct lp_register_use use = lp_code_register_use(variables->code, node);
 
 		if (!use.is_access_known || node->instruction.flow == LP_FLOW_CALL ||
-		    (use.changed | (uint64_t)use.vectors_changed << variables->arch->first_vector_register % 64) >>
-				    number &
+		    (number < first_vector ? (uint64_t)use.changed >> number % 64
+					   : (uint64_t)use.vectors_changed >> (number - first_vector) % 64) &
 			    1)
 			return true;
 	}

@@ -56,6 +56,7 @@ const struct lp_arch lp_arch_arm64 = {
 	.call_size = CALL_SIZE,
 	.signature_bits = UINT64_MAX << 48,
 	.find_call = find_call,
+	.correct_frame = lp_arm64_correct_frame,
 	.refuses_exception_table = true,
 	.idle_routine = { { idle_routine, sizeof(idle_routine) }, .emulated_offset = 4, .later_offset = 8 },
 };

@@ -5,3 +5,5 @@
 
 extern const struct lp_abi lp_abi_arm64;
 extern const struct lp_instruction_set lp_instructions_arm64;
+
+void lp_arm64_correct_frame(const struct lp_cfi_source *source, uint64_t link_address, struct lp_cfi_row *row);

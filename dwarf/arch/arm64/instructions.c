@@ -1,17 +1,11 @@
 /* arm64 instructions, as uprobes and kprobes see them. What has no row here is unsafe. */
-#include "../instruction_set.h"
 #include "arm64.h"
-
-enum { SIZE = 4, FRAME_POINTER = 29, LINK_REGISTER, STACK_POINTER };
-
-/* Which fields name registers that the instruction reads. */
-enum operands { NO_OPERANDS, ONE_SOURCE, THREE_SOURCES, MEMORY, LINK };
+#include "encoding.h"
 
 struct kind {
 	uint32_t mask, value;
 	enum lp_flow flow;
 	enum lp_hazard hazard;
-	enum operands operands;
 	uint8_t offset_shift, offset_bits; /* where the target is, in instructions */
 	bool is_inert;
 };
@@ -37,7 +31,7 @@ static const struct kind kinds[] = {
 	{ 0xffffffff, 0xd503201f, .is_inert = true },			      /* nop */
 	{ 0xffffff3f, 0xd503241f, .is_inert = true },			      /* bti */
 	{ 0xffffff9f, 0xd503231f, .flow = LP_FLOW_NEXT },		      /* paciasp */
-	{ 0xffffffff, 0xd50320ff, .operands = LINK },			      /* xpaclri */
+	{ 0xffffffff, 0xd50320ff, .flow = LP_FLOW_NEXT },		      /* xpaclri */
 	{ 0xfffff01f, 0xd503201f, .hazard = LP_HAZARD_SYSTEM },		      /* autiasp, yield, wfe, csdb */
 	{ 0xfffff01f, 0xd503301f, .flow = LP_FLOW_NEXT },		      /* dmb, isb, clrex */
 	{ 0xfff80000, 0xd5080000, .flow = LP_FLOW_NEXT },		      /* dc */
@@ -45,17 +39,15 @@ static const struct kind kinds[] = {
 	{ 0xfff00000, 0xd5300000, .flow = LP_FLOW_NEXT },		      /* mrs */
 	{ 0xffc00000, 0xd5000000, .hazard = LP_HAZARD_SYSTEM },		      /* msr */
 
-	{ 0x3b000000, 0x18000000, .hazard = LP_HAZARD_LITERAL_LOAD },	   /* ldr, ldrsw, prfm */
-	{ 0x3f800000, 0x08000000, .hazard = LP_HAZARD_EXCLUSIVE, MEMORY }, /* ldxr, stxr, casp */
-	{ 0x3b200c00, 0x19000400, .hazard = LP_HAZARD_BLOCK_MOVE },	   /* cpyp, setp */
-	{ 0x0a000000, 0x08000000, .operands = MEMORY },			   /* other loads and stores */
+	{ 0x3b000000, 0x18000000, .hazard = LP_HAZARD_LITERAL_LOAD }, /* ldr, ldrsw, prfm */
+	{ 0x3f800000, 0x08000000, .hazard = LP_HAZARD_EXCLUSIVE },    /* ldxr, stxr, casp */
+	{ 0x3b200c00, 0x19000400, .hazard = LP_HAZARD_BLOCK_MOVE },   /* cpyp, setp */
+	{ 0x0a000000, 0x08000000, .flow = LP_FLOW_NEXT },	      /* other loads and stores */
 
-	{ 0x1f000000, 0x10000000, .flow = LP_FLOW_NEXT },      /* adr, adrp */
-	{ 0x1f800000, 0x12800000, .flow = LP_FLOW_NEXT },      /* movz */
-	{ 0x1c000000, 0x10000000, .operands = ONE_SOURCE },    /* arithmetic with a constant */
-	{ 0x0e000000, 0x0a000000, .operands = THREE_SOURCES }, /* and with registers */
-	{ 0x0e000000, 0x0e000000, .operands = ONE_SOURCE },    /* floating point, NEON */
-	{ 0x1e000000, 0x04000000, .operands = ONE_SOURCE },    /* SVE */
+	{ 0x1c000000, 0x10000000, .flow = LP_FLOW_NEXT }, /* arithmetic with a constant */
+	{ 0x0e000000, 0x0a000000, .flow = LP_FLOW_NEXT }, /* and with registers */
+	{ 0x0e000000, 0x0e000000, .flow = LP_FLOW_NEXT }, /* floating point, NEON */
+	{ 0x1e000000, 0x04000000, .flow = LP_FLOW_NEXT }, /* SVE */
 	{ 0, 0, .hazard = LP_HAZARD_UNKNOWN },
 };
 
@@ -66,16 +58,6 @@ static const struct kind *kind_of(uint32_t word)
 	while ((word & kind->mask) != kind->value)
 		kind++;
 	return kind;
-}
-
-static unsigned int register_at(uint32_t word, unsigned int shift)
-{
-	return word >> shift & 31;
-}
-
-static int64_t signed_field(uint32_t word, unsigned int shift, unsigned int bits)
-{
-	return (int32_t)(word >> shift << (32 - bits)) >> (32 - bits);
 }
 
 /* A trap clears the reservation, so the store would fail and its loop would never end. */
@@ -94,33 +76,38 @@ static bool leads_to_exclusive_store(struct lp_cursor code)
 	return false;
 }
 
-/* From anything but itself or the frame pointer: add, sub or and, with sp as the result. */
-static bool loads_stack_pointer(uint32_t word)
+/* Beyond a single number, or a pair of them. */
+static bool is_packed(uint32_t word, struct lp_access access)
 {
-	bool may_write = (word & 0x3f800000) == 0x11000000 || (word & 0x3fe00000) == 0x0b200000 ||
-			 ((word & 0x1f800000) == 0x12000000 && (word & 0x60000000) != 0x60000000);
-	unsigned int source = register_at(word, 5);
+	bool is_vector_transfer = matches(word, 0x0e000000, 0x0c000000),
+	     is_pair = matches(word, 0x3a000000, 0x28000000);
+	bool is_move = matches(word, 0xbfe0fc00, 0x0ea01c00) || matches(word, 0x9ff80400, 0x0f000400); /* mov, movi */
 
-	return may_write && register_at(word, 0) == STACK_POINTER && source != STACK_POINTER && source != FRAME_POINTER;
+	if (is_vector_transfer)
+		return matches(word, 0xbf000000, 0x0c000000) || access.size >= 16U << is_pair;
+	return (matches(word, 0x9e000000, 0x0e000000) && !is_move) ||
+	       matches(word, 0x1e000000, 0x04000000); /* NEON, SVE */
 }
 
-static void classify_memory(uint32_t word, struct lp_instruction *instruction)
+static void classify_operands(uint32_t word, struct lp_register_use use, struct lp_instruction *instruction)
 {
-	unsigned int base = register_at(word, 5), data = register_at(word, 0);
-	bool is_pair = (word & 0x3a000000) == 0x28000000;
-	bool is_scaled_load = (word & 0xffc00000) == 0xf9400000, is_unscaled_load = (word & 0xffe00c00) == 0xf8400000;
-	bool is_vector = word >> 26 & 1, is_structure = (word & 0xbf000000) == 0x0c000000;
+	const uint32_t stack = 1U << STACK_POINTER, frame = 1U << FRAME_POINTER, link = 1U << LINK_REGISTER;
+	struct lp_access access = use.access;
+	bool is_in_frame = (access.base == STACK_POINTER || access.base == FRAME_POINTER) && !access.is_indexed;
+	bool signs_link = matches(word, 0xffffff1f, 0xd503231f); /* paciasp, autiasp */
 
-	instruction->is_store = base != STACK_POINTER && !(word >> 22 & (is_pair || is_vector ? 1 : 3));
-	instruction->is_packed = is_structure || (is_vector && (is_pair ? word >> 31 : word >> 23 & 1));
-	if (base != STACK_POINTER && base != FRAME_POINTER) {
-		instruction->reads_link_register = base == LINK_REGISTER || data == LINK_REGISTER ||
-						   (is_pair && register_at(word, 10) == LINK_REGISTER);
-	} else if ((is_scaled_load || is_unscaled_load) && data != LINK_REGISTER) {
-		instruction->frame_offset =
-			(int32_t)(is_scaled_load ? (word >> 10 & 0xfff) * 8 : signed_field(word, 12, 9));
-		instruction->loads_by_stack_pointer = base == STACK_POINTER;
-		instruction->loads_by_frame_pointer = base == FRAME_POINTER;
+	instruction->is_store = access.writes && access.base != STACK_POINTER;
+	instruction->is_packed = is_packed(word, access);
+	instruction->loads_stack_pointer = (use.changed & stack) && !(use.read & (stack | frame));
+	instruction->reads_link_register = use.is_access_known && (use.read & link) && !signs_link &&
+					   instruction->flow != LP_FLOW_RETURN && !(access.writes && is_in_frame);
+	if (!is_in_frame || !(access.reads || access.writes))
+		return;
+	instruction->frame_offset = access.offset;
+	instruction->stored_size = access.writes ? LP_MIN(access.size, 32) : 0;
+	if (access.reads && access.size == sizeof(uint64_t) && use.changed && !(use.changed & link)) {
+		instruction->loads_by_stack_pointer = access.base == STACK_POINTER;
+		instruction->loads_by_frame_pointer = access.base == FRAME_POINTER;
 	}
 }
 
@@ -131,8 +118,7 @@ static size_t measure(struct lp_bytes code)
 
 static void classify(struct lp_bytes code, struct lp_instruction *instruction)
 {
-	struct lp_cursor cursor = { .rest = code };
-	uint32_t word = lp_read_u32(&cursor);
+	uint32_t word = word_at(code);
 	const struct kind *kind = kind_of(word);
 	enum lp_hazard hazard = kind->hazard;
 
@@ -145,14 +131,7 @@ static void classify(struct lp_bytes code, struct lp_instruction *instruction)
 	instruction->is_inert = kind->is_inert;
 	instruction->is_emulated = kind->flow != LP_FLOW_NEXT && kind->flow != LP_FLOW_TRAP && !hazard;
 	instruction->uprobe_hazard = instruction->kprobe_hazard = hazard;
-	instruction->is_packed = (word & 0x9f000000) == 0x0e000000 || (word & 0x1e000000) == 0x04000000; /* NEON, SVE */
-	instruction->loads_stack_pointer = loads_stack_pointer(word);
-	instruction->reads_link_register =
-		kind->operands == LINK || (kind->operands != NO_OPERANDS && register_at(word, 5) == LINK_REGISTER) ||
-		(kind->operands == THREE_SOURCES &&
-		 (register_at(word, 16) == LINK_REGISTER || register_at(word, 10) == LINK_REGISTER));
-	if (kind->operands == MEMORY)
-		classify_memory(word, instruction);
+	classify_operands(word, lp_arm64_register_use(code), instruction);
 }
 
 const struct lp_instruction_set lp_instructions_arm64 = {
@@ -161,4 +140,6 @@ const struct lp_instruction_set lp_instructions_arm64 = {
 	.syntax = CS_OPT_SYNTAX_DEFAULT,
 	.measure = measure,
 	.classify = classify,
+	.register_use_of_code = lp_arm64_register_use,
+	.follow = lp_arm64_follow,
 };

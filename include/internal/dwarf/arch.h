@@ -15,6 +15,8 @@ struct lp_register {
 };
 
 struct lp_abi;
+struct lp_cfi_row;
+struct lp_cfi_source;
 struct lp_instruction_set;
 
 struct lp_arch {
@@ -43,6 +45,9 @@ struct lp_arch {
 	/* Where the first bytes lie that read as a direct call of the target; 0 for nowhere. The code is at `address`.
 	 */
 	uint64_t (*find_call)(struct lp_bytes code, uint64_t address, uint64_t target);
+
+	/* Mends a row where a compiler leaves it out of date; or NULL. */
+	void (*correct_frame)(const struct lp_cfi_source *source, uint64_t link_address, struct lp_cfi_row *row);
 
 	/* Its kernel. */
 	enum lp_hazard return_probe_hazards[3];

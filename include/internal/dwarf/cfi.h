@@ -31,3 +31,13 @@ struct lp_cfi_row {
 
 /* The rules before the instruction at that address runs, or NULL. Rows never change and live as long as the binary. */
 const struct lp_cfi_row *lp_binary_cfi_at(struct lp_binary *binary, uint64_t link_address);
+
+/* What a processor needs to check a row against the code. */
+struct lp_cfi_source {
+	struct lp_binary *binary;
+	struct lp_bytes (*bytes_at)(struct lp_binary *binary, uint64_t link_address);
+
+	/* Whether the compiler's own row there has nothing on the stack, as at a function's entry; or there is no row.
+	 */
+	bool (*has_no_frame)(struct lp_binary *binary, uint64_t link_address);
+};

@@ -25,6 +25,9 @@ struct lp_node {
 	struct lp_edges predecessors, successors;
 	const struct lp_register_use *use; /* NULL until lp_code_register_use() is asked */
 	bool is_jumped_to;		   /* control may come from elsewhere than the instruction before */
+	bool has_frame_size;
+	uint32_t
+		frame_size; /* from the stack pointer up to the CFA, where the instructions had to be followed anyway */
 };
 
 /* The instructions of a body, by address. It ends early at bytes that are no instruction. */

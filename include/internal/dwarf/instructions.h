@@ -72,7 +72,7 @@ struct lp_register_use {
 	uint32_t read;				/* or perhaps read */
 	uint32_t overwritten;			/* for certain, and as a whole */
 	uint32_t changed;			/* for certain, at least in part */
-	uint16_t vectors_read, vectors_changed; /* those that it names, from bit 0 */
+	uint32_t vectors_read, vectors_changed; /* those that it names, from bit 0 */
 	bool sets_constant;			/* and does nothing else */
 	bool is_copy;				/* of a register or of memory, perhaps extended */
 	bool is_access_known;
