@@ -97,6 +97,8 @@ void lp_binary_free(struct lp_binary *binary)
 	LP_RELEASE(&binary->units.by_address);
 	LP_RELEASE(&binary->symbols.all);
 	LP_RELEASE(&binary->symbols.by_address);
+	free(binary->symbols.buckets);
+	free(binary->symbols.next_in_bucket);
 	lp_map_release(&binary->symbols.by_stem);
 	LP_RELEASE(&binary->sections);
 	LP_RELEASE(&binary->section_ranges);

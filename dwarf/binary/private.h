@@ -36,7 +36,9 @@ struct lp_binary {
 		bool were_read, were_indexed;
 		struct lp_symbols all;
 		struct lp_address_ranges by_address;
-		struct lp_map by_stem; /* see clones.c */
+		unsigned int name_searches;
+		uint32_t *buckets, *next_in_bucket; /* numbers in `all`, from 1; NULL until many names were sought */
+		struct lp_map by_stem;		    /* see clones.c */
 	} symbols;
 
 	struct {

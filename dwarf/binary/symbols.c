@@ -153,6 +153,46 @@ const struct lp_symbols *lp_binary_symbols(struct lp_binary *binary)
 	return &binary->symbols.all;
 }
 
+static uint32_t *bucket_of(struct lp_binary *binary, const char *name)
+{
+	return &binary->symbols.buckets[(uint32_t)lp_hash(name, strlen(name)) * (binary->symbols.all.count + 1) >> 32];
+}
+
+static void hash_names(struct lp_binary *binary)
+{
+	const struct lp_symbols *symbols = &binary->symbols.all;
+
+	binary->symbols.buckets = lp_alloc(symbols->count + 1, sizeof(uint32_t));
+	binary->symbols.next_in_bucket = lp_alloc(symbols->count + 1, sizeof(uint32_t));
+	for (size_t number = symbols->count; number; number--) {
+		uint32_t *first = bucket_of(binary, symbols->items[number - 1].name);
+
+		binary->symbols.next_in_bucket[number] = *first;
+		*first = number;
+	}
+}
+
+const struct lp_symbol *lp_binary_symbol_named(struct lp_binary *binary, const char *name,
+					       const struct lp_symbol *after)
+{
+	enum { PASSES_WORTH_A_TABLE = 4 };
+	const struct lp_symbols *symbols = lp_binary_symbols(binary);
+	size_t number = after ? after - symbols->items + 1 : 0;
+
+	if (!after && !binary->symbols.buckets && binary->symbols.name_searches++ == PASSES_WORTH_A_TABLE)
+		hash_names(binary);
+	if (!binary->symbols.buckets) {
+		for (; number < symbols->count; number++)
+			if (symbols->items[number].name[0] == name[0] && strcmp(symbols->items[number].name, name) == 0)
+				return &symbols->items[number];
+		return NULL;
+	}
+	number = after ? binary->symbols.next_in_bucket[number] : *bucket_of(binary, name);
+	while (number && strcmp(symbols->items[number - 1].name, name) != 0)
+		number = binary->symbols.next_in_bucket[number];
+	return number ? &symbols->items[number - 1] : NULL;
+}
+
 static int rank(const struct lp_symbol *symbol)
 {
 	return (symbol->kind == LP_SYMBOL_PLT) << 4 | (symbol->size != 0) << 3 |

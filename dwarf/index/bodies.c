@@ -24,19 +24,15 @@ const struct lp_body *lp_routine_body(struct lp_routine *routine)
 	return body;
 }
 
-static const struct lp_symbol *symbol_named(struct lp_binary *binary, const char *name, size_t length)
+/* Where static functions share the name, there is no telling which is meant. */
+static const struct lp_symbol *only_symbol_named(struct lp_binary *binary, const char *name)
 {
-	const struct lp_symbol *best = NULL;
+	const struct lp_symbol *first = lp_binary_symbol_named(binary, name, NULL);
 
-	/* Where static functions share the name, there is no telling which is meant. */
-	LP_EACH(symbol, lp_binary_symbols(binary)) {
-		if (symbol->name[0] != name[0] || strncmp(symbol->name, name, length) != 0 || symbol->name[length])
-			continue;
-		if (best && best->link_address != symbol->link_address)
+	for (const struct lp_symbol *other = first; other; other = lp_binary_symbol_named(binary, name, other))
+		if (other->link_address != first->link_address)
 			return NULL;
-		best = symbol;
-	}
-	return best;
+	return first;
 }
 
 /* The search table of .eh_frame_hdr has the start of every function, even in a stripped file. */
@@ -89,13 +85,15 @@ static size_t extents_from_symbols(struct lp_binary *binary, uint64_t address, s
 	}
 	extents[0] = extent_of(symbol);
 	if (lp_symbol_role(symbol->name, &length) == LP_ROLE_COLD) {
-		other = symbol_named(binary, symbol->name, strstr(symbol->name, ".cold") - symbol->name);
+		LP_SCOPED_FREE char *hot = lp_strndup(symbol->name, strstr(symbol->name, ".cold") - symbol->name);
+
+		other = only_symbol_named(binary, hot);
 		extents[1] = extents[0];
 		extents[0] = extent_of(other ?: symbol);
 	} else {
 		LP_SCOPED_FREE char *cold = lp_format("%s.cold", symbol->name);
 
-		other = symbol_named(binary, cold, strlen(cold));
+		other = only_symbol_named(binary, cold);
 		extents[1] = extent_of(other ?: symbol);
 	}
 	return other ? 2 : 1;
@@ -141,22 +139,40 @@ static void list_hosts(struct lp_unit *unit)
 	lp_address_ranges_index(&unit->hosts);
 }
 
-const struct lp_body *lp_unit_body_at(struct lp_unit *unit, uint64_t link_address)
+static struct lp_routine *host_at(struct lp_unit *unit, uint64_t link_address)
 {
 	if (!unit->hosts.count)
 		list_hosts(unit);
 
 	const struct lp_address_range *range = lp_address_ranges_find(&unit->hosts, link_address);
 
-	return range ? lp_routine_body(&unit->outline.routines.items[range->item])
-		     : body_without_routine(unit->index, unit, link_address);
+	return range ? &unit->outline.routines.items[range->item] : NULL;
+}
+
+const struct lp_body *lp_unit_body_at(struct lp_unit *unit, uint64_t link_address)
+{
+	struct lp_routine *host = host_at(unit, link_address);
+
+	return host ? lp_routine_body(host) : body_without_routine(unit->index, unit, link_address);
+}
+
+static struct lp_unit *unit_at(struct lp_index *index, uint64_t link_address)
+{
+	Dwarf_Die die;
+
+	return lp_binary_unit_at(index->binary, link_address, &die) ? lp_index_unit_holding(index, die.addr) : NULL;
+}
+
+struct lp_routine *lp_index_host_at(struct lp_index *index, uint64_t link_address)
+{
+	struct lp_unit *unit = unit_at(index, link_address);
+
+	return unit ? host_at(unit, link_address) : NULL;
 }
 
 const struct lp_body *lp_index_body_at(struct lp_index *index, uint64_t link_address)
 {
-	Dwarf_Die die;
-	struct lp_unit *unit =
-		lp_binary_unit_at(index->binary, link_address, &die) ? lp_index_unit_holding(index, die.addr) : NULL;
+	struct lp_unit *unit = unit_at(index, link_address);
 
 	return unit ? lp_unit_body_at(unit, link_address) : body_without_routine(index, NULL, link_address);
 }

@@ -12,8 +12,6 @@
 /* Sorting the symbols costs about as much as this many passes over them. */
 enum { MAX_PASSES = 16 };
 
-enum { NAME_BUCKETS = 1 << 15 };
-
 struct symbol_list {
 	LP_ITEMS(const struct lp_symbol *);
 };
@@ -187,45 +185,12 @@ static struct lp_folded_functions keep(struct lp_index *index, const struct func
 	};
 }
 
-static uint32_t *bucket_of(struct lp_index *index, const char *name)
-{
-	return &index->function_buckets[lp_hash(name, strlen(name)) % NAME_BUCKETS];
-}
-
-/* Each unit asks for many names. Numbers count from 1, and a symbol's links to the next in its bucket. */
-static void hash_function_names(struct lp_index *index, const struct lp_symbols *symbols)
-{
-	index->function_buckets = LP_ARENA_ARRAY(&index->arena, uint32_t, NAME_BUCKETS);
-	index->next_function = LP_ARENA_ARRAY(&index->arena, uint32_t, symbols->count + 1);
-	for (size_t number = symbols->count; number; number--) {
-		if (symbols->items[number - 1].kind != LP_SYMBOL_FUNCTION)
-			continue;
-
-		uint32_t *first = bucket_of(index, symbols->items[number - 1].name);
-
-		index->next_function[number] = *first;
-		*first = number;
-	}
-}
-
 /* The code under a name, where the DWARF describes none. */
 static const struct lp_symbol *undescribed_code(struct lp_index *index, const char *name)
 {
-	const struct lp_symbols *symbols = lp_binary_symbols(index->binary);
-
-	if (!index->function_buckets)
-		hash_function_names(index, symbols);
-	for (uint32_t number = *bucket_of(index, name); number; number = index->next_function[number]) {
-		const struct lp_symbol *symbol = &symbols->items[number - 1];
-
-		if (strcmp(symbol->name, name) != 0)
-			continue;
-
-		const struct lp_body *body = lp_index_body_at(index, symbol->link_address);
-
-		if (body && !body->routine)
+	for (const struct lp_symbol *symbol = NULL; (symbol = lp_binary_symbol_named(index->binary, name, symbol));)
+		if (symbol->kind == LP_SYMBOL_FUNCTION && !lp_index_host_at(index, symbol->link_address))
 			return symbol;
-	}
 	return NULL;
 }
 

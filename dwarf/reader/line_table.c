@@ -72,7 +72,11 @@ static void read_list(struct header *header, struct listed_names *list)
 	}
 	/* With -gdwarf64, the assembler may still write a 32-bit table. */
 	format.offset_size = memcmp(format.file->line.data + format.root.line_offset, "\xff\xff\xff\xff", 4) ? 4 : 8;
-	for (size_t count = lp_read_count(cursor); count-- && !cursor->overrun;) {
+
+	size_t count = lp_read_count(cursor);
+
+	LP_RESERVE(list, count);
+	while (count-- && !cursor->overrun) {
 		struct listed_name *entry = LP_PUSH(list, { 0 });
 
 		for (size_t i = 0; i < column_count; i++) {

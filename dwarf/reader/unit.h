@@ -84,8 +84,7 @@ struct lp_index {
 	} last_mentions;      /* a name is often asked for again, for the other lines of its function */
 	struct lp_map paths;  /* interned */
 	struct lp_map bodies; /* by entry address */
-	uint32_t *function_buckets, *next_function;	      /* the symbols by name: see folded.c */
-	struct lp_map folded;				      /* of struct lp_folded_functions, by entry address */
+	struct lp_map folded; /* of struct lp_folded_functions, by entry address */
 	LP_VECTOR(const struct lp_symbol *) function_symbols; /* by address, once many have been asked for */
 	struct lp_map data_by_name;			      /* the answers of lp_index_find() */
 	struct lp_arena arena;
@@ -105,6 +104,7 @@ struct lp_outline *lp_unit_outline(struct lp_unit *unit);
 struct lp_line_table *lp_unit_files(struct lp_unit *unit);
 struct lp_line_table *lp_unit_rows(struct lp_unit *unit);
 
+struct lp_routine *lp_index_host_at(struct lp_index *index, uint64_t link_address); /* NULL if none describes it */
 const struct lp_body *lp_unit_body_at(struct lp_unit *unit, uint64_t link_address);
 
 static inline uint32_t lp_name_hash(const char *name)

@@ -20,13 +20,10 @@ static struct lp_error *write_from_text(struct lp_target *target, uint64_t link_
 {
 	const char *anchor = lp_kernel_anchor(target);
 	uint64_t *text = &target->kernel->text_link_address;
+	const struct lp_symbol *symbol = *text ? NULL : lp_binary_symbol_named(target->binary, anchor, NULL);
 
-	LP_EACH(symbol, lp_binary_symbols(target->binary)) {
-		if (*text)
-			break;
-		if (strcmp(symbol->name, anchor) == 0)
-			*text = symbol->link_address;
-	}
+	if (symbol)
+		*text = symbol->link_address;
 	if (!*text)
 		return lp_error_new(LP_CORRUPT, "%s has no symbol %s", lp_binary_name(target->binary), anchor);
 	if (link_address < *text)

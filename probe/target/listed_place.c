@@ -29,11 +29,10 @@ bool lp_listed_place_locate(const struct lp_listed_place *place, struct lp_targe
 	if (!place->symbol)
 		return !lp_starts_with(place->target.path, "/proc/self/") &&
 		       lp_binary_link_address(target->binary, place->offset, link_address);
-	LP_EACH(symbol, lp_binary_symbols(target->binary)) {
-		if (strcmp(symbol->name, place->symbol) == 0) {
-			*link_address = symbol->link_address + place->offset;
-			return true;
-		}
-	}
-	return false;
+
+	const struct lp_symbol *symbol = lp_binary_symbol_named(target->binary, place->symbol, NULL);
+
+	if (symbol)
+		*link_address = symbol->link_address + place->offset;
+	return symbol;
 }

@@ -29,6 +29,10 @@ struct lp_symbols {
 /* Every defined symbol, aliases included, in no order: one pass over the tables, with no sorting. */
 const struct lp_symbols *lp_binary_symbols(struct lp_binary *binary);
 
+/* The first of them with the name, or the next after one that has it; NULL for none. */
+const struct lp_symbol *lp_binary_symbol_named(struct lp_binary *binary, const char *name,
+					       const struct lp_symbol *after);
+
 /* The symbol that covers the address; of aliases, the one that people know. NULL for none. */
 const struct lp_symbol *lp_binary_symbol_at(struct lp_binary *binary, uint64_t link_address);
 
