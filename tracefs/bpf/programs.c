@@ -122,13 +122,11 @@ int lp_uprobe_link_create(int program_fd, const struct lp_uprobe_links *links, i
 
 struct lp_error *lp_bpf_attach(struct lp_bpf_code *code, enum lp_bpf_program_kind kind, struct lp_bpf_hook hook)
 {
-	LP_SCOPED_FD int fd = -1;
-
-	LP_TRY(load(code, kind, hook.links ? LP_ATTACH_UPROBE_MULTI : 0, &fd));
-	if (!hook.links && ioctl(hook.perf_fd, PERF_EVENT_IOC_SET_BPF, fd) < 0)
+	LP_TRY(load(code, kind, hook.links ? LP_ATTACH_UPROBE_MULTI : 0, hook.program_fd));
+	if (!hook.links && ioctl(hook.perf_fd, PERF_EVENT_IOC_SET_BPF, *hook.program_fd) < 0)
 		return lp_error_system(errno, "cannot attach a BPF program");
 	for (size_t i = 0; hook.links && i < hook.links->pid_count; i++) {
-		hook.links->fds[i] = lp_uprobe_link_create(fd, hook.links, hook.links->pids[i]);
+		hook.links->fds[i] = lp_uprobe_link_create(*hook.program_fd, hook.links, hook.links->pids[i]);
 		if (hook.links->fds[i] < 0 && errno != ESRCH)
 			return lp_error_system(errno, "cannot place the probes");
 	}

@@ -152,6 +152,9 @@ struct lp_uprobe_links {
 struct lp_bpf_hook {
 	int perf_fd; /* it runs for every descriptor of that event, so the event must be the caller's own */
 	const struct lp_uprobe_links *links; /* instead; or NULL */
+
+	/* Set, to be closed after the hook. A program that is freed first makes that wait for one more grace period. */
+	int *program_fd;
 };
 
 struct lp_error *lp_bpf_attach(struct lp_bpf_code *code, enum lp_bpf_program_kind kind, struct lp_bpf_hook hook);

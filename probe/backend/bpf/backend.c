@@ -8,6 +8,7 @@
  */
 #include "programs.h"
 
+#include "internal/base/system.h"
 #include "internal/probe/install.h"
 #include "internal/tracefs/features.h"
 #include "internal/tracefs/kernel.h"
@@ -102,7 +103,7 @@ static struct lp_program *program_for(const struct lp_installation *installation
 		if (program->instruction_count + instructions <= LP_MAX_PROGRAM_SIZE)
 			found = program;
 	}
-	return found ?: LP_PUSH(&programs->all, { 0 });
+	return found ?: LP_PUSH(&programs->all, { .fds = { -1, -1 } });
 }
 
 static struct lp_error *share_out_sites(struct lp_installation *installation)
@@ -272,6 +273,8 @@ static struct lp_error *attach(struct lp_installation *installation, const struc
 		const struct lp_trigger *trigger =
 			installation->triggers.count ? &installation->triggers.items[i] : NULL;
 
+		for (size_t j = 0; j < LP_COUNT(program->hooks); j++)
+			program->hooks[j].program_fd = &program->fds[j];
 		for (size_t j = 0; trigger && j < LP_COUNT(trigger->holders) && trigger->holders[j]; j++)
 			program->hooks[j].perf_fd = trigger->holders[j]->fds.items[0];
 		if (!trigger)
@@ -294,6 +297,8 @@ static void finish(struct lp_installation *installation)
 	LP_EACH(program, &programs->all) {
 		if (program->counts.fd)
 			lp_counter_read(installation, program);
+		for (size_t i = 0; i < LP_COUNT(program->fds); i++)
+			lp_close_if_open(program->fds[i]);
 		lp_bpf_map_release(&program->counts);
 		lp_map_release(&program->keys);
 		LP_RELEASE(&program->sites);

@@ -20,7 +20,8 @@ struct lp_program {
 	struct lp_map keys; /* a set */
 	size_t instruction_count;
 	struct lp_bpf_hook hooks[2]; /* the second is for the program that sends perf's samples */
-	struct lp_bpf_map counts;    /* for LP_ACTION_COUNT, by key */
+	int fds[2];
+	struct lp_bpf_map counts; /* for LP_ACTION_COUNT, by key */
 };
 
 struct lp_programs {
