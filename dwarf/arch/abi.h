@@ -1,7 +1,7 @@
 /* A processor's ABI, beyond its registers. */
 #pragma once
 
-#include "internal/dwarf/arch.h"
+#include "internal/dwarf/flags.h"
 
 enum { LP_MAX_GO_REGISTERS = 16 };
 
@@ -38,6 +38,7 @@ struct lp_abi {
 	bool (*find_errno)(struct lp_bytes function, uint64_t link_address, struct lp_errno_place *ret);
 	struct lp_jump_buffer jump_buffer;
 
+	const struct lp_flags *flags;	/* or NULL */
 	const char *other_registers[5]; /* that tracefs can fetch, though DWARF never names them; up to a NULL */
 
 	/* The assembler's names for each register and its low parts, as USDT notes have them. */

@@ -1,6 +1,5 @@
 /* Every line of a function or of part of a file, with its sites: what -L and `lines` show. */
 #include "internal/dwarf/source.h"
-#include "internal/dwarf/stretches.h"
 #include "resolver.h"
 
 #include <ctype.h>
@@ -83,19 +82,6 @@ static struct lp_error *parse_range(const char *text, struct lp_arena *arena, st
 	return NULL;
 }
 
-/* Lines that run equally often then share one probe, on an emulated instruction if they have one. */
-static void count_where_cheapest(struct lp_resolver *resolver)
-{
-	LP_EACH(site, resolver->sites) {
-		const struct lp_body *body = lp_index_body_at(resolver->index, site->link_address);
-		const struct lp_blocks *blocks = body ? lp_code_blocks(resolver->code, body) : NULL;
-		const struct lp_node *node = blocks ? lp_graph_at(blocks->graph, site->link_address) : NULL;
-
-		if (node)
-			site->link_address = lp_code_cheapest_alike(resolver->code, blocks, node)->instruction.address;
-	}
-}
-
 static void find_sites(struct lp_resolver *resolver, const struct lp_source_range *range,
 		       const struct lp_statements *rows, struct lp_listed_line *line)
 {
@@ -118,8 +104,6 @@ static void find_sites(struct lp_resolver *resolver, const struct lp_source_rang
 	lp_tidy_sites(sites);
 	if (resolver->options->is_for_totals)
 		lp_count_by_edges(resolver);
-	if (resolver->options->is_for_totals && resolver->target->kind == LP_TARGET_FILE)
-		count_where_cheapest(resolver);
 	if (resolver->options->is_for_totals && resolver->refusal)
 		sites->count = 0; /* the count of some copies is not the line's */
 	line->sites = lp_arena_copy(&sites->arena, sites->items, sites->count * sizeof(*sites->items));

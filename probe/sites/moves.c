@@ -112,10 +112,10 @@ static bool may_move(struct site_group group)
 static void try_group(struct site_group group, uint64_t limit, bool with_stacks)
 {
 	struct lp_target *target = group.items->plan->target;
-	const struct lp_body *body =
-		may_move(group) ? lp_index_body_at(target->index, group.items->link_address) : NULL;
-	const struct lp_blocks *blocks = body ? lp_code_blocks(target->code, body) : NULL;
-	const struct lp_node *start = blocks ? lp_graph_at(blocks->graph, group.items->link_address) : NULL, *next;
+	struct lp_function_code function;
+	const struct lp_node *next, *start = may_move(group) ? lp_code_node_at(target->code, target->index,
+									       group.items->link_address, &function)
+							     : NULL;
 	uint32_t of_stack = with_stacks ? 1U << target->arch->stack_pointer | 1U << target->arch->frame_pointer : 0;
 
 	if (!start || start->instruction.is_emulated)
@@ -124,7 +124,7 @@ static void try_group(struct site_group group, uint64_t limit, bool with_stacks)
 	struct lp_rewind rewind = lp_rewind_start(target->code, target->arch, start);
 
 	for (const struct lp_node *node = start; node - start < MAX_MOVE; node = next) {
-		next = lp_code_sure_successor(target->code, blocks, node);
+		next = lp_sure_successor(&function, node);
 		if (!next || next->instruction.address >= limit ||
 		    (lp_code_register_use(target->code, node).effect.written & of_stack) ||
 		    !lp_rewind_cross(&rewind, node))

@@ -1,4 +1,4 @@
-/* One probe for each distinct address of some lines. A line's count is the total of its sites. */
+/* One plan for the distinct addresses of some lines. A line's count is the total of its sites. */
 #include "internal/session/lines.h"
 
 #include "../state.h"
@@ -12,7 +12,7 @@ enum { SITE_NUMBER_OFFSET = 16 };
 struct counted_plan {
 	const struct lp_plan *plan;
 	struct lp_map site_numbers; /* by link address */
-	uint64_t *recorded_hits;    /* of each site, where the back end cannot count */
+	uint64_t *recorded_hits;    /* of each counter, where the back end cannot count */
 };
 
 struct lp_site_counts {
@@ -47,7 +47,7 @@ static struct lp_error *count_records(struct lp_sink *sink, struct lp_bytes reco
 		uint32_t number = counted->plan->sites.count > 1 ? lp_read_u32(&payload) : 0;
 
 		if (!payload.overrun && number < counted->plan->sites.count)
-			counted->recorded_hits[number]++;
+			counted->recorded_hits[lp_counter_number(number, false)]++;
 	}
 	return NULL;
 }
@@ -126,7 +126,7 @@ struct lp_error *lp_line_counts_add(struct lp_line_counts *counts, struct lp_ses
 		return nothing_to_count(listing, request->text);
 	LP_TRY(lp_plan_counts(search.target, &sites, request->text, lp_session_plan_options(session), &plan));
 	counted->plan = plan;
-	counted->recorded_hits = LP_ARENA_ARRAY(&plan->arena, uint64_t, sites.count);
+	counted->recorded_hits = LP_ARENA_ARRAY(&plan->arena, uint64_t, lp_counter_number(plan->sites.count, false));
 	lp_session_add_plan(session, plan);
 	return NULL;
 }
@@ -144,8 +144,13 @@ static uint64_t hits_of(const struct lp_site_counts *sites, size_t index, const 
 	const struct counted_plan *counted = &sites->plans.items[index];
 	const struct lp_installed_event *installed = sites->session->events.items[index].installed;
 	size_t number = *(size_t *)lp_map_find(&counted->site_numbers, &site->link_address, sizeof(site->link_address));
+	const uint64_t *hits = installed && installed->site_counts ? installed->site_counts : counted->recorded_hits;
+	const struct lp_counted_site *sum = &counted->plan->counted.items[number];
+	uint64_t total = 0;
 
-	return (installed && installed->site_counts ? installed->site_counts : counted->recorded_hits)[number];
+	for (size_t i = 0; i < sum->count; i++)
+		total += hits[sum->counters[i]];
+	return total;
 }
 
 static uint64_t total_of(const struct lp_site_counts *sites, size_t index, const struct lp_listed_line *line)

@@ -76,6 +76,7 @@ const struct lp_abi lp_abi_x86_64 = {
 	.got_relocation = R_X86_64_GLOB_DAT,
 	.thread_offset_relocation = R_X86_64_TPOFF64,
 	.thread_module_relocation = R_X86_64_DTPMOD64,
+	.flags = &lp_flags_x86_64,
 	.other_registers = { "flags", "cs", "ss", "orig_ax" },
 	.has_att_syntax = true,
 	.parse_register = parse_register,

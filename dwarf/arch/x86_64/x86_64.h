@@ -1,7 +1,8 @@
 /* The parts of the table of x86-64. */
 #pragma once
 
-#include "internal/dwarf/arch.h"
+#include "internal/dwarf/flags.h"
 
 extern const struct lp_abi lp_abi_x86_64;
+extern const struct lp_flags lp_flags_x86_64;
 extern const struct lp_instruction_set lp_instructions_x86_64;

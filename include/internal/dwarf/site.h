@@ -57,6 +57,7 @@ struct lp_landings {
 
 struct lp_site {
 	enum lp_site_kind kind;
+	uint32_t flags; /* on a branch that stands for one of its edges, the states that take it (flags.h); or 0 */
 	uint64_t link_address; /* where the breakpoint goes */
 
 	/*

@@ -71,6 +71,18 @@ struct lp_planned_event {
 	const char *filter; /* for tracefs: it passes every hit that the recorder might; or NULL */
 };
 
+/* Where hits are counted, each of a plan's sites has two counters. The second is for the hits with its flags. */
+static inline size_t lp_counter_number(size_t site_index, bool has_its_flags)
+{
+	return 2 * site_index + has_its_flags;
+}
+
+/* A site that was asked for. It runs as often as these counters add up to. */
+struct lp_counted_site {
+	const struct lp_site *site;
+	size_t *counters, count;
+};
+
 /* It borrows from its spec and its target. */
 struct lp_plan {
 	const struct lp_spec *spec; /* NULL where it only counts */
@@ -78,6 +90,7 @@ struct lp_plan {
 	struct lp_target *target;
 	const char *name; /* the probe's own, which is also its first event's */
 	struct lp_sites sites;
+	LP_VECTOR(struct lp_counted_site) counted; /* in the arena; only where it counts */
 	const struct lp_backend *backend;
 	const char *why; /* that was chosen */
 	LP_VECTOR(struct lp_planned_event) events;
@@ -90,7 +103,7 @@ struct lp_error *lp_plan_new(struct lp_target *target, const struct lp_spec *spe
 			     const struct lp_plan_options *options, struct lp_plan **ret);
 
 /*
- * For counting the hits of sites, whose frames it borrows. It has one event, with the sites in their order, and no
+ * For counting the hits of sites, whose frames it borrows. It has one event, with its own sites in their order, and no
  * catalog. A back end that cannot count records each hit, with the site's number as a u32 if there are several.
  */
 struct lp_error *lp_plan_counts(struct lp_target *target, const struct lp_sites *sites, const char *name,

@@ -1,11 +1,45 @@
 /* Counting hits by site in a map, with no record for each. */
 #include "programs.h"
 
-/* The second key that a site's hits may have, or 0. */
-static uint64_t shifted_key(const struct lp_installation *installation, const struct lp_program *program, uint64_t key)
+LP_DEFINE_SCOPED_VALUE(lp_bpf_map)
+
+enum { FLAGS_BIT = 62 }; /* of a key */
+
+/* The second key that a site's hits may have, or 0: that of the hits with its flags, or of a kprobe that was moved. */
+static uint64_t second_key(const struct lp_installation *installation, const struct lp_program *program,
+			   const struct lp_keyed_site *site)
 {
-	key += LP_KPROBE_SHIFT;
-	return installation->target->kind == LP_TARGET_FILE || lp_map_find(&program->keys, &key, sizeof(key)) ? 0 : key;
+	uint64_t shifted = site->key + LP_KPROBE_SHIFT;
+
+	if (installation->target->kind == LP_TARGET_FILE)
+		return site->planned->site->flags ? site->key + (1ULL << FLAGS_BIT) : 0;
+	return lp_map_find(&program->keys, &shifted, sizeof(shifted)) ? 0 : shifted;
+}
+
+/* The map has the flags of each site that has some, and is made for the first. */
+static struct lp_error *note_flags(struct lp_bpf_map *branches, const struct lp_keyed_site *site)
+{
+	if (!site->planned->site->flags)
+		return NULL;
+	if (!branches->fd)
+		LP_TRY(lp_bpf_map_create(branches));
+	return lp_bpf_map_set(branches, &site->key, &site->planned->site->flags);
+}
+
+static void emit_choice_of_edge(struct lp_generator *generator, const struct lp_bpf_map *branches,
+				struct lp_bpf_place key)
+{
+	struct lp_bpf_code *code = &generator->code;
+	struct lp_bpf_label done = lp_bpf_label(code);
+
+	lp_bpf_look_up(code, branches, key, done);
+	lp_bpf_load(code, R0, (struct lp_bpf_place){ R0, 0, sizeof(uint32_t) });
+	lp_emit_flags_test(generator->target, code, CONTEXT);
+	lp_bpf_apply_number(code, LP_BPF_SHIFT_LEFT, R0, FLAGS_BIT);
+	lp_bpf_load(code, R1, key);
+	lp_bpf_apply(code, LP_BPF_ADD, R0, R1);
+	lp_bpf_store(code, key, R0);
+	lp_bpf_here(code, done);
 }
 
 struct lp_error *lp_counter_attach(const struct lp_installation *installation, struct lp_program *program,
@@ -14,21 +48,26 @@ struct lp_error *lp_counter_attach(const struct lp_installation *installation, s
 	LP_SCOPED(lp_generator) generator = { .site = program->sites.items->planned->site };
 	struct lp_bpf_code *code = &generator.code;
 	struct lp_bpf_place key = lp_bpf_slot(code, sizeof(uint64_t));
+	LP_SCOPED(lp_bpf_map) branches = { BPF_MAP_TYPE_HASH, sizeof(uint64_t), sizeof(uint32_t),
+					   .capacity = program->sites.count };
 
 	program->counts = (struct lp_bpf_map){ BPF_MAP_TYPE_PERCPU_HASH, sizeof(uint64_t), sizeof(uint64_t),
 					       .capacity = 2 * program->sites.count };
 	LP_TRY(lp_bpf_map_create(&program->counts));
 	LP_EACH(site, &program->sites) {
-		uint64_t shifted = shifted_key(installation, program, site->key);
+		uint64_t second = second_key(installation, program, site);
 
 		LP_TRY(lp_bpf_map_add_counter(&program->counts, &site->key));
-		if (shifted)
-			LP_TRY(lp_bpf_map_add_counter(&program->counts, &shifted));
+		if (second)
+			LP_TRY(lp_bpf_map_add_counter(&program->counts, &second));
+		LP_TRY(note_flags(&branches, site));
 	}
 	lp_generator_start(&generator, installation->target);
 	lp_audience_admit(audience, code);
 	LP_TRY(lp_emit_hit_key(&generator));
 	lp_bpf_store(code, key, R0);
+	if (branches.fd)
+		emit_choice_of_edge(&generator, &branches, key);
 	lp_bpf_count(code, &program->counts, key);
 	lp_bpf_return(code, 0);
 	return lp_bpf_attach(code, LP_BPF_ON_PROBE, program->hooks[0]);
@@ -38,13 +77,15 @@ void lp_counter_read(struct lp_installation *installation, const struct lp_progr
 {
 	LP_EACH(site, &program->sites) {
 		struct lp_installed_event *event = &installation->events.items[site->event_index];
-		uint64_t shifted = shifted_key(installation, program, site->key);
+		size_t index = site->planned - event->planned->sites.items;
+		uint64_t second = second_key(installation, program, site);
 
 		if (!event->site_counts)
-			event->site_counts =
-				LP_ARENA_ARRAY(&installation->arena, uint64_t, event->planned->sites.count);
-		event->site_counts[site->planned - event->planned->sites.items] =
-			lp_bpf_map_total(&program->counts, &site->key) +
-			(shifted ? lp_bpf_map_total(&program->counts, &shifted) : 0);
+			event->site_counts = LP_ARENA_ARRAY(&installation->arena, uint64_t,
+							    lp_counter_number(event->planned->sites.count, false));
+		event->site_counts[lp_counter_number(index, false)] = lp_bpf_map_total(&program->counts, &site->key);
+		if (second)
+			event->site_counts[lp_counter_number(index, true)] =
+				lp_bpf_map_total(&program->counts, &second);
 	}
 }

@@ -2,6 +2,7 @@
 #include "sites.h"
 
 #include "internal/base/file.h"
+#include "internal/dwarf/flags.h"
 #include "internal/tracefs/kernel.h"
 
 enum { MAX_SYSFS_SIZE = 4096 };
@@ -64,4 +65,21 @@ void lp_emit_probed_address(const struct lp_target *target, struct lp_bpf_code *
 	lp_bpf_load(code, R0, lp_saved_register(target, context, target->arch->program_counter));
 	if (target->kind != LP_TARGET_FILE)
 		lp_bpf_apply_number(code, LP_BPF_SUBTRACT, R0, (int32_t)target->arch->kprobe_pc_offset);
+}
+
+void lp_emit_flags_test(const struct lp_target *target, struct lp_bpf_code *code, enum lp_bpf_register context)
+{
+	const struct lp_flags *flags = lp_arch_flags(target->arch);
+
+	lp_bpf_load(code, R1, (struct lp_bpf_place){ context, (int16_t)flags->context_offset, sizeof(uint64_t) });
+	lp_bpf_set(code, R2, 0);
+	for (size_t i = LP_COUNT(flags->bits); i--;) {
+		lp_bpf_apply(code, LP_BPF_MOVE, R3, R1);
+		lp_bpf_apply_number(code, LP_BPF_SHIFT_RIGHT, R3, flags->bits[i]);
+		lp_bpf_apply_number(code, LP_BPF_AND, R3, 1);
+		lp_bpf_apply(code, LP_BPF_ADD, R2, R2);
+		lp_bpf_apply(code, LP_BPF_OR, R2, R3);
+	}
+	lp_bpf_apply(code, LP_BPF_SHIFT_RIGHT, R0, R2);
+	lp_bpf_apply_number(code, LP_BPF_AND, R0, 1);
 }

@@ -1,0 +1,137 @@
+/*
+ * An instruction runs once for each time that control takes one of the edges that lead to it. A jump or a branch is
+ * emulated, and its flags say which edge is taken. Only one edge can fall through, and that is followed further back.
+ */
+#include "internal/dwarf/habits.h"
+#include "internal/dwarf/stretches.h"
+#include "private.h"
+
+enum { LONGEST_WAY = 64 /* instructions */, LONGEST_DETOUR = 5 /* blocks */ };
+
+struct search {
+	const struct lp_function_code *function;
+	const struct lp_node *goal;
+	struct lp_approaches *found;
+};
+
+/* Code that nothing seems to lead to shows that some edge was missed, and other functions may jump into assembly. */
+static bool are_edges_known(const struct lp_function_code *function)
+{
+	enum lp_language language =
+		function->body->unit ? lp_unit_habits(function->body->unit)->language : LP_LANGUAGE_UNKNOWN;
+
+	LP_EACH(block, function->blocks)
+		if (block->is_root && block != function->blocks->entry &&
+		    !lp_may_be_landing_pad(function->code->binary, block->first->instruction.address))
+			return false;
+	return language != LP_LANGUAGE_UNKNOWN && language != LP_LANGUAGE_ASSEMBLY &&
+	       !function->blocks->graph->has_unknown_jumps;
+}
+
+/* A landing pad may be empty, or seem to be padding, and so go on into code that jumps lead to as well. */
+static bool may_be_landed_on(const struct lp_function_code *function, const struct lp_node *node)
+{
+	for (; !lp_may_be_landing_pad(function->code->binary, node->instruction.address); node--)
+		if (node == function->blocks->graph->items || !lp_block_of(function->blocks, node - 1)->is_padding)
+			return false;
+	return true;
+}
+
+static bool soon_leads_to(const struct lp_block *block, const struct lp_block *goal, unsigned int depth)
+{
+	if (block == goal || lp_block_is_dead_end(block))
+		return true;
+	if (!depth || block->is_exit || block->successors.count > 2)
+		return false;
+	LP_EACH(next, &block->successors)
+		if (!soon_leads_to(*next, goal, depth - 1))
+			return false;
+	return true;
+}
+
+/* As the branch that ends a round of the goal's loop does, or the one that starts an `if` before it. */
+static bool runs_no_more_than(const struct lp_block *block, const struct lp_block *goal)
+{
+	return (lp_block_dominates(goal, block) && (!block->loop || lp_block_is_in_loop(goal, block->loop))) ||
+	       soon_leads_to(block, goal, LONGEST_DETOUR);
+}
+
+static bool take(const struct search *search, struct lp_approach approach)
+{
+	struct lp_approaches *found = search->found;
+
+	if (found->count == found->most || lp_code_refusal(search->function->code, &approach.node->instruction) ||
+	    !found->accepts(found, &approach))
+		return false;
+	LP_PUSH(found, approach);
+	return true;
+}
+
+/* The states of the flags in which it jumps; none if that is not known. */
+static uint32_t flags_taking(struct lp_binary *binary, const struct lp_instruction *jump)
+{
+	const struct lp_flags *flags = lp_arch_flags(lp_binary_arch(binary));
+
+	if (jump->flow == LP_FLOW_BRANCH && flags)
+		return flags->taking(lp_binary_bytes_at(binary, jump->address));
+	return jump->flow == LP_FLOW_JUMP ? LP_ANY_FLAGS : 0;
+}
+
+static bool take_jump(const struct search *search, const struct lp_block *from, const struct lp_node *next)
+{
+	const struct lp_instruction *jump = &from->last->instruction;
+	uint32_t taken = flags_taking(search->function->code->binary, jump);
+	uint32_t flags =
+		(jump->target == next->instruction.address ? taken : 0) | (from->last + 1 == next ? ~taken : 0);
+
+	return taken && jump->is_emulated &&
+	       take(search, (struct lp_approach){
+				    from->last, next, flags,
+				    !runs_no_more_than(from, lp_block_of(search->function->blocks, search->goal)) });
+}
+
+static bool take_edges_to(const struct search *search, const struct lp_node *next);
+
+static bool take_fall_through(const struct search *search, const struct lp_node *node)
+{
+	struct lp_approach approach = { node, node + 1, .flags = LP_ANY_FLAGS };
+
+	if (search->goal - node > LONGEST_WAY || !lp_surely_goes_on(search->function, node))
+		return false;
+	return (node->instruction.is_emulated && take(search, approach)) || take_edges_to(search, node) ||
+	       take(search, approach);
+}
+
+static bool take_edges_to(const struct search *search, const struct lp_node *next)
+{
+	const struct lp_function_code *function = search->function;
+	const struct lp_block *block = lp_block_of(function->blocks, next);
+	size_t known = search->found->count;
+	bool falls_in = false;
+
+	if (may_be_landed_on(function, next))
+		return false;
+	if (next != block->first)
+		return take_fall_through(search, next - 1);
+
+	bool is_taken = !block->is_root && !block->is_padding && are_edges_known(function);
+
+	LP_EACH(before, &block->predecessors) {
+		if ((*before)->last->instruction.flow == LP_FLOW_NEXT)
+			falls_in = true;
+		else
+			is_taken = is_taken && take_jump(search, *before, next);
+	}
+	is_taken = is_taken && (!falls_in || take_fall_through(search, next - 1));
+	if (!is_taken)
+		search->found->count = known;
+	return is_taken;
+}
+
+bool lp_find_approaches(const struct lp_function_code *function, const struct lp_node *goal,
+			struct lp_approaches *approaches)
+{
+	approaches->count = 0;
+	return take_edges_to(&(struct search){ function, goal, approaches }, goal) &&
+	       approaches->items[0].node->instruction.is_emulated;
+}
