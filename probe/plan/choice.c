@@ -11,7 +11,7 @@ static const char *why_not_bpf(const struct lp_plan_options *options, const stru
 	if (!options->session_group)
 		return "a lasting probe outlives every BPF program";
 	if (!options->may_use_bpf)
-		return "BPF is not available";
+		return "BPF is turned off, or not available";
 	return has_condition(plan) && options->conditions == LP_CONDITION_IN_FILTER ? "a filter was asked for" : NULL;
 }
 

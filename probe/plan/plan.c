@@ -58,14 +58,13 @@ static struct lp_error *add_coroutine(const struct lp_planner *planner, const st
 
 /*
  * A chosen call may be left by an exception, and the next one in its frame be rejected. That one's return must not pass
- * for the first one's. There is no such doubt where the return probe is safe, or where BPF gates a timed call.
+ * for the first one's. There is no such doubt where the return probe is safe.
  */
 static void add_whether_chosen(struct lp_planner *planner, const struct lp_scope *scope, const struct lp_spec *spec,
 			       struct lp_fields *fields)
 {
 	if (!scope->entry || scope->entry->link_address == scope->site->link_address ||
-	    scope->site->kind == LP_SITE_RETURN || planner->is_of_coroutine ||
-	    (spec->ends_span && planner->backend->runs_programs))
+	    scope->site->kind == LP_SITE_RETURN || planner->is_of_coroutine)
 		return;
 	size_t count = spec->choosing_entry->arguments.count;
 	LP_SCOPED_FREE struct lp_argument_outcome *outcomes = lp_alloc(count + 1, sizeof(*outcomes));
@@ -86,7 +85,8 @@ static void add_whether_chosen(struct lp_planner *planner, const struct lp_scope
 	LP_PUSH(fields, { LP_CHOSEN_FIELD, lp_object_on_entry(scope->arena, &chosen), NULL });
 }
 
-static struct lp_error *draft_site(struct lp_planner *planner, const struct lp_spec *spec, const struct lp_site *site)
+static struct lp_error *draft_site(struct lp_planner *planner, const struct lp_spec *spec, const struct lp_site *site,
+				   bool is_gated)
 {
 	LP_SCOPED_FREE struct lp_fields fields = { 0 };
 	struct lp_scope scope = lp_planner_scope(planner, site);
@@ -103,7 +103,7 @@ static struct lp_error *draft_site(struct lp_planner *planner, const struct lp_s
 		LP_TRY(compile_condition(scope, spec, &fields, of_condition, &condition));
 	if (planner->is_of_coroutine)
 		LP_TRY(add_coroutine(planner, &scope, spec, &fields, &condition));
-	if (spec->choosing_entry)
+	if (spec->choosing_entry && !is_gated)
 		add_whether_chosen(planner, &scope, spec, &fields);
 	lp_draft_fill(planner, draft, &fields, lp_unless_landing(&scope, planner->target->arch, condition));
 	lp_draft_fetch_task(planner, draft);
@@ -123,8 +123,12 @@ static struct lp_error *draft_site(struct lp_planner *planner, const struct lp_s
 
 static struct lp_error *draft_sites(struct lp_planner *planner, struct lp_plan *plan)
 {
+	bool is_gated = plan->spec->ends_span && planner->backend->runs_programs; /* see lp_gate_calls() */
+
 	LP_EACH(site, &plan->sites)
-		LP_TRY(draft_site(planner, plan->spec, site));
+		is_gated &= !site->tail_watches && !site->landings.count;
+	LP_EACH(site, &plan->sites)
+		LP_TRY(draft_site(planner, plan->spec, site, is_gated));
 	return NULL;
 }
 

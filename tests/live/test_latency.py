@@ -57,9 +57,9 @@ def test_exceptions_leave_calls_unpaired_and_a_tail_call_is_owned_up_to():
     assert (answer["count"], answer["cut_short"]) == (0, 1) and "last seen at a tail call" in messages
 
 
-@pytest.mark.parametrize("flags", [[], ["--no-bpf"]], ids=str)
-def test_the_return_of_a_rejected_call_does_not_end_one_that_threw(flags):
-    answer = json.loads(lineprobe("latency", *flags, "--format", "json", "attempt number if number != 1", "--",
+@pytest.mark.parametrize("function, flags", [("attempt", []), ("attempt", ["--no-bpf"]), ("retry", [])], ids=str)
+def test_the_return_of_a_rejected_call_does_not_end_one_that_threw(function, flags):
+    answer = json.loads(lineprobe("latency", *flags, "--format", "json", f"{function} number if number != 1", "--",
                                   build("timed_throws.cc", "g++ -O2")).stdout)
     assert ([span["fields"]["number"] for span in answer["slowest"]], answer["unpaired"]) == ([2], 1)
 

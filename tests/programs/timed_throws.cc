@@ -41,11 +41,18 @@ __attribute__((noinline)) void attempt(int number)
 	sink = number;
 }
 
+// The same, by way of a tail call.
+__attribute__((noinline)) void retry(int number)
+{
+	sink = -number;
+	attempt(number);
+}
+
 int main(int argc, char **)
 {
 	for (int number = 0; number < argc + 2; number++) {
 		try {
-			attempt(number);
+			retry(number);
 		} catch (int) {
 		}
 	}
