@@ -49,10 +49,10 @@ vm: all ## run the kprobe tests on Debian's 6.1 and 6.12 kernels in QEMU
 
 KERNELS ?= $(if $(filter arm64,$(TARGET_ARCH)),6.1 6.12,5.10 6.1 6.12 6.18 7.1 newest)
 
-matrix: all ## run the VM tests, the live tests and the sweeps on each of KERNELS; ONLY and LIVE pick tests
+matrix: all ## run the VM tests, the live tests and the sweeps on each of KERNELS; ONLY, LIVE and BRIEF=1 pick tests
 	series=$$($(AS_TESTER) $(PYTHON) tests/vm/kernels.py $(KERNELS)) && \
 		{ $(AS_TESTER) $(PYTHON) -m pytest -n auto --dist loadgroup tests/vm --matrix --kernels "$$series" \
-		-k '$(ONLY)' --live '$(LIVE)'; }
+		-k '$(ONLY)' --live '$(LIVE)' $(if $(BRIEF),--one-case); }
 
 TOOLCHAINS ?= $(abspath $(BUILD))/toolchains
 

@@ -5,6 +5,8 @@ A test that needs no debug files or modules of the kernel has the mark any_kerne
 has none. Those with the mark matrix take long, and run only with --matrix. To save time, those with the mark
 usually_on(SERIES) run on the other kernels only with --matrix, or when that series is not booted.
 """
+import collections
+
 import pytest
 
 from kernels import SERIES, Kernel
@@ -16,6 +18,16 @@ def pytest_addoption(parser):
                      help="the series to boot, with blanks between")
     parser.addoption("--matrix", action="store_true", help="also run the live tests and the sweeps in each guest")
     parser.addoption("--live", default="", help="picks among those live tests, as -k does")
+    parser.addoption("--one-case", action="store_true", help="runs only one case of each of them")
+
+
+def pytest_terminal_summary(terminalreporter):
+    counts = collections.defaultdict(collections.Counter)
+    for report in terminalreporter.getreports("passed") + terminalreporter.getreports("failed"):
+        for release, outcomes in (value for name, value in report.user_properties if name == "live"):
+            counts[release].update(dict(outcomes) if report.when == "call" else {})
+    for release, outcomes in counts.items():
+        terminalreporter.line(f"live tests on {release}: " + ", ".join(f"{n} {name}" for name, n in outcomes.items()))
 
 
 def pytest_configure(config):

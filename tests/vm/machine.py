@@ -22,11 +22,12 @@ MEMORY = "3G"
 ACCELERATOR = "tcg,thread=single"
 
 # Each processor's machine, and its console. arm64's has BTI, and signs pointers in the way that is quick to emulate.
-MACHINES = {"amd64": ("-cpu max", "ttyS0"), "arm64": ("-M virt -cpu max,pauth-impdef=on,sve=off", "ttyAMA0")}
+MACHINES = {"amd64": ("-cpu max,la57=off", "ttyS0"), "arm64": ("-M virt -cpu max,pauth-impdef=on,sve=off", "ttyAMA0")}
 
-# The watchdogs get more time, since a busy host can hold a guest's CPU for long.
+# The watchdogs get more time, since a busy host can hold a guest's CPU for long. QEMU keeps translated code by its
+# address, so without random ones it translates each program once.
 BOOT_FLAGS = ("quiet oops=panic panic=-1 mitigations=off cryptomgr.notests watchdog_thresh=60 "
-              "rcupdate.rcu_cpu_stall_timeout=300")
+              "rcupdate.rcu_cpu_stall_timeout=300 norandmaps init_on_alloc=0")
 COMPLAINT = re.compile(r"WARNING:|BUG:|Oops|Call [Tt]race:|Unable to handle|blocked for more than")
 
 
