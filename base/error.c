@@ -97,3 +97,10 @@ void lp_error_free(struct lp_error *err)
 	free(err->subject);
 	free(err);
 }
+
+struct lp_error *lp_error_first(struct lp_error *first, struct lp_error *second)
+{
+	if (first)
+		lp_error_free(second);
+	return first ?: second;
+}

@@ -1,7 +1,7 @@
 /* One pass over untrusted bytes, in the style of a terminal, a quoted string or JSON. */
 #include "internal/base/escape.h"
 
-enum style { TERMINAL, QUOTED, JSON };
+enum escaping { TERMINAL, QUOTED, JSON };
 
 /* The length of the UTF-8 sequence that starts here, or 0 if it is not one. mbrtowc would depend on the locale. */
 static size_t decode(const uint8_t *bytes, size_t size, uint32_t *code)
@@ -29,7 +29,7 @@ static bool is_control(uint32_t code)
 	       (code >= 0x2066 && code <= 0x2069);
 }
 
-static size_t escape_one(struct lp_text *out, const uint8_t *bytes, size_t size, enum style style)
+static size_t escape_one(struct lp_text *out, const uint8_t *bytes, size_t size, enum escaping style)
 {
 	uint32_t code;
 	size_t length = decode(bytes, size, &code);
@@ -51,7 +51,7 @@ static size_t escape_one(struct lp_text *out, const uint8_t *bytes, size_t size,
 	return length ?: 1;
 }
 
-static void escape(struct lp_text *out, const char *text, size_t size, enum style style)
+static void escape(struct lp_text *out, const char *text, size_t size, enum escaping style)
 {
 	const uint8_t *bytes = (const uint8_t *)text;
 
@@ -77,6 +77,77 @@ void lp_escape_terminal(struct lp_text *out, const char *bytes, size_t size)
 void lp_text_safe(struct lp_text *out, const char *string)
 {
 	escape(out, string, strlen(string), TERMINAL);
+}
+
+void lp_text_safef(struct lp_text *out, const char *format, ...)
+{
+	va_list values;
+
+	va_start(values, format);
+	for (const char *at; (at = strchr(format, '%')); format = at + 1) {
+		lp_text_bytes(out, format, at - format);
+		size_t is_wide = strspn(++at, "jlz");
+
+		at += is_wide;
+		if (*at == 's')
+			lp_text_safe(out, va_arg(values, const char *));
+		else if (*at == 'd')
+			lp_text_signed(out, is_wide ? va_arg(values, int64_t) : va_arg(values, int));
+		else if (*at == 'u' || *at == 'x')
+			(*at == 'u' ? lp_text_unsigned : lp_text_hex)(out, is_wide ? va_arg(values, uint64_t)
+										   : va_arg(values, unsigned int));
+		else
+			lp_text_char(out, *at);
+	}
+	va_end(values);
+	lp_text_add(out, format);
+}
+
+void lp_text_safe_lines(struct lp_text *out, const char *first_prefix, const char *prefix, const char *lines)
+{
+	for (const char *lead = first_prefix; *lines; lead = prefix) {
+		size_t length = strcspn(lines, "\n");
+
+		lp_text_add(out, lead);
+		lp_escape_terminal(out, lines, length);
+		lp_text_char(out, '\n');
+		lines += length + (lines[length] == '\n');
+	}
+}
+
+void lp_text_safe_source(struct lp_text *out, const char *line)
+{
+	enum { TAB_WIDTH = 8 };
+
+	for (size_t start = out->size, length; *line; line += length + (line[length] == '\t')) {
+		length = strcspn(line, "\t");
+		lp_escape_terminal(out, line, length);
+		if (line[length] == '\t')
+			lp_text_repeat(out, ' ', TAB_WIDTH - (out->size - start) % TAB_WIDTH);
+	}
+}
+
+void lp_text_shorten(struct lp_text *text, size_t size)
+{
+	if (text->size <= size)
+		return;
+	for (text->size = size; (text->data[text->size] & 0xc0) == 0x80;)
+		text->size--;
+	lp_text_add(text, "...");
+}
+
+void lp_escape_xml(struct lp_text *out, const char *safe, size_t size)
+{
+	for (size_t i = 0; i < size; i++) {
+		if (strchr("<>&\"'", safe[i])) {
+			lp_text_printf(out, "&#%d;", safe[i]);
+		} else if (size - i >= 3 && memcmp(safe + i, "\xef\xbf", 2) == 0 && (uint8_t)safe[i + 2] >= 0xbe) {
+			lp_text_add(out, "\xef\xbf\xbd"); /* XML forbids U+FFFE and U+FFFF */
+			i += 2;
+		} else {
+			lp_text_char(out, safe[i]);
+		}
+	}
 }
 
 void lp_escape_quoted(struct lp_text *out, const char *bytes, size_t size)

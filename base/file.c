@@ -74,3 +74,11 @@ const char *lp_basename(const char *path)
 
 	return slash ? slash + 1 : path;
 }
+
+struct lp_error *lp_text_flush(struct lp_text *text, int fd)
+{
+	size_t size = text->size;
+
+	text->size = 0;
+	return lp_file_write(fd, text->data, size);
+}

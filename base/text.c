@@ -1,6 +1,5 @@
 /* Appending bytes and numbers to a buffer. */
 #include "internal/base/text.h"
-#include "internal/base/file.h"
 #include "internal/base/vector.h"
 
 static const char hex_digits[] = "0123456789abcdef";
@@ -82,14 +81,6 @@ char *lp_text_take(struct lp_text *text)
 
 	*text = (struct lp_text){ 0 };
 	return string;
-}
-
-struct lp_error *lp_text_flush(struct lp_text *text, int fd)
-{
-	size_t size = text->size;
-
-	text->size = 0;
-	return lp_file_write(fd, text->data, size);
 }
 
 void lp_text_release(struct lp_text *text)

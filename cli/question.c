@@ -2,6 +2,7 @@
 #include "question.h"
 
 #include "internal/base/duration.h"
+#include "internal/base/file.h"
 #include "internal/base/system.h"
 #include "internal/session/queue.h"
 
@@ -142,9 +143,8 @@ struct lp_error *cli_question_ask(struct cli *cli, struct cli_question *question
 	LP_SCOPED(lp_sink) *queue =
 		question->interval_ns || question->prints_as_it_goes ? lp_queue_sink_new(sink) : NULL;
 
-	lp_session_set_observer(question->live.session, queue ?: sink);
-	LP_TRY(question->capture_path ? cli_session_record(cli, &question->live, question->capture_path)
-				      : cli_session_run(cli, &question->live, queue ?: sink));
+	LP_TRY(question->capture_path ? cli_session_record(cli, &question->live, queue ?: sink, question->capture_path)
+				      : cli_session_run(cli, &question->live, queue ?: sink, -1));
 	cli_warn_of_command_status(cli);
 	if (!lp_analysis_event_count(question->analysis))
 		return lp_error_new(LP_UNAVAILABLE, "the session was stopped before it began");

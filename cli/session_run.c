@@ -124,18 +124,15 @@ static void print_summary(struct cli *cli, const struct lp_summary *summary, con
 static struct lp_error *follow_to_the_end(struct cli *cli, struct cli_session *live)
 {
 	const struct lp_session_scope *scope = &live->options.scope;
-	LP_SCOPED(lp_error) *failure = cli_output_commit(&live->output);
+	struct lp_error *failure = cli_output_commit(&live->output);
 
 	if (!failure && !scope->command && !stopping_signal)
 		lp_notice(&cli->notices, LP_NOTE, scope->duration_ns ? "tracing" : "tracing; Ctrl-C ends it");
 	while (!failure && lp_session_poll(live->session, -1))
 		continue;
-	LP_SCOPED(lp_error) *closing_failure = lp_session_close(live->session);
-
-	return failure ? LP_TAKE(failure) : LP_TAKE(closing_failure);
+	return lp_error_first(failure, lp_session_close(live->session));
 }
 
-/* Into the sink; or into a capture, if capture_fd is not negative. */
 static struct lp_error *run_until_signalled(struct cli *cli, struct cli_session *live, struct lp_sink *sink,
 					    int capture_fd)
 {
@@ -144,8 +141,7 @@ static struct lp_error *run_until_signalled(struct cli *cli, struct cli_session 
 	running_session = live->session;
 	cli->notices.is_cancelled = is_cancelled;
 	handle_signals(&live->options);
-	struct lp_error *err = capture_fd < 0 ? lp_session_open(live->session, sink)
-					      : lp_session_open_capture(live->session, capture_fd);
+	struct lp_error *err = lp_session_open(live->session, sink, capture_fd);
 
 	if (err && !summary->command_cannot_run && (err->cause == LP_PRIVILEGE || err->cause == LP_UNSUPPORTED))
 		lp_error_hint(err, "'lineprobe doctor' says what this machine allows");
@@ -158,10 +154,10 @@ static struct lp_error *run_until_signalled(struct cli *cli, struct cli_session 
 	return err;
 }
 
-struct lp_error *cli_session_run(struct cli *cli, struct cli_session *live, struct lp_sink *sink)
+struct lp_error *cli_session_run(struct cli *cli, struct cli_session *live, struct lp_sink *sink, int capture_fd)
 {
-	LP_TRY(run_until_signalled(cli, live, sink, -1));
-	if (sink)
+	LP_TRY(run_until_signalled(cli, live, sink, capture_fd));
+	if (sink || capture_fd >= 0)
 		print_summary(cli, lp_session_summary(live->session), "");
 	return NULL;
 }
@@ -173,23 +169,16 @@ void cli_warn_of_command_status(struct cli *cli)
 	cli->status = CLI_SUCCESS;
 }
 
-struct lp_error *cli_session_record_fd(struct cli *cli, struct cli_session *live, int fd)
-{
-	LP_TRY(run_until_signalled(cli, live, NULL, fd));
-	print_summary(cli, lp_session_summary(live->session), "");
-	return NULL;
-}
-
-struct lp_error *cli_session_record(struct cli *cli, struct cli_session *live, const char *path)
+struct lp_error *cli_session_record(struct cli *cli, struct cli_session *live, struct lp_sink *sink, const char *path)
 {
 	struct cli_output *output = &live->output;
 	struct stat file;
 
 	LP_TRY(cli_output_open(cli, path, CLI_CAPTURE, output));
 	if (!output->file || lp_output_file_is_stream(output->file))
-		return cli_session_record_fd(cli, live, output->fd);
+		return cli_session_run(cli, live, sink, output->fd);
 
-	struct lp_error *err = run_until_signalled(cli, live, NULL, output->fd);
+	struct lp_error *err = run_until_signalled(cli, live, sink, output->fd);
 
 	if (err && lp_path_leads_to(path, output->fd))
 		return lp_error_hint(err, "recording ended early; %s holds the hits up to that point", path);

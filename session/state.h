@@ -62,7 +62,6 @@ struct lp_session {
 	int stop_fd, capture_fd;
 	bool writes_capture, knows_earlier_skips;
 	struct lp_error *write_failure; /* of the capture, until the run takes it */
-	struct lp_sink *observer;	/* or NULL */
 	struct lp_tracefs *tracefs;	/* NULL until it is needed */
 
 	struct lp_targets targets;

@@ -23,7 +23,7 @@ static struct lp_error *count(struct cli *cli, struct cli_session *live, struct 
 	LP_TRY(cli_session_open(cli, live));
 	LP_EACH(request, &live->targets.specs)
 		LP_TRY(lp_line_counts_add(counts, live->session, request));
-	LP_TRY(cli_session_run(cli, live, lp_line_counts_sink(counts)));
+	LP_TRY(cli_session_run(cli, live, lp_line_counts_sink(counts), -1));
 	cli_warn_of_command_status(cli);
 	lp_line_counts_collect(counts);
 	return NULL;

@@ -2,6 +2,8 @@
 #include "../commands.h"
 #include "probe/modes.h"
 
+#include "internal/base/file.h"
+
 struct probe_mode {
 	const char *flag;
 	struct lp_error *(*run)(struct probe_command *command);

@@ -124,7 +124,7 @@ static struct lp_error *run(struct cli *cli)
 	LP_TRY(lp_session_add_specs(live.session, &live.targets.specs));
 	LP_EACH(event, &events)
 		LP_TRY(lp_session_add_events(live.session, event->names, event->filter));
-	return cli_session_record(cli, &live, path);
+	return cli_session_record(cli, &live, NULL, path);
 }
 
 const struct cli_command cli_record = {

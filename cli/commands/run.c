@@ -227,7 +227,7 @@ static struct lp_error *run_without_keeping(struct cli *cli, struct job *job)
 				     "set TMPDIR, or give -o FILE");
 	LP_SCOPED_FREE char *capture = lp_format("/proc/self/fd/%d", fd);
 
-	struct lp_error *err = cli_session_record_fd(cli, &job->live, fd);
+	struct lp_error *err = cli_session_run(cli, &job->live, NULL, fd);
 
 	if (err && err->system_errno == ENOSPC)
 		return lp_error_hint(err, "the capture was in %s; set TMPDIR, or give -o FILE", folder);
@@ -263,7 +263,7 @@ static struct lp_error *carry_out(struct cli *cli, struct job *job)
 	}
 	if (!job->capture)
 		return run_without_keeping(cli, job);
-	LP_TRY(cli_session_record(cli, &job->live, job->capture));
+	LP_TRY(cli_session_record(cli, &job->live, NULL, job->capture));
 	return judge(cli, job, job->capture);
 }
 

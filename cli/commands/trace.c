@@ -42,7 +42,7 @@ static struct lp_error *print_hits(struct cli *cli, struct cli_session *live, co
 	/* Printing stalls while it reads a file's DWARF for the first time, and whenever the reader does. */
 	LP_SCOPED(lp_sink) *queue = lp_queue_sink_new(sink);
 
-	return cli_session_run(cli, live, queue);
+	return cli_session_run(cli, live, queue, -1);
 }
 
 static struct lp_error *run(struct cli *cli)

@@ -58,7 +58,7 @@ static struct lp_error *open_session(struct dap_adapter *adapter)
 
 	LP_TRY(lp_session_new(&adapter->options, &session));
 	LP_TRY(lp_analysis_live(&options, &adapter->visitor, &analysis, &sink));
-	LP_TRY(lp_session_open(session, sink));
+	LP_TRY(lp_session_open(session, sink, -1));
 	adapter->session = LP_TAKE(session);
 	adapter->analysis = LP_TAKE(analysis);
 	adapter->had_target = true;

@@ -12,7 +12,7 @@
  *	LP_TRY(cli_parse(cli));
  *	LP_TRY(cli_session_open(cli, &live));
  *	LP_TRY(lp_session_add_specs(live.session, &live.targets.specs));
- *	LP_TRY(cli_session_run(cli, &live, sink));
+ *	LP_TRY(cli_session_run(cli, &live, sink, -1));
  */
 struct cli_session {
 	struct cli_targets targets;	   /* the words of the command line, each with its target */
@@ -45,14 +45,13 @@ bool cli_session_has_scope(const struct cli *cli, const struct cli_session *live
 struct lp_error *cli_session_open(struct cli *cli, struct cli_session *live);
 
 /*
- * Runs it, ending early on SIGINT, SIGTERM or SIGHUP, and sets cli->status to the command's. With a sink it then prints
- * the hits kept and lost, and why a probe had none.
+ * Runs it, ending early on SIGINT, SIGTERM or SIGHUP, and sets cli->status to the command's. With a sink or a
+ * capture it then prints the hits kept and lost, and why a probe had none.
  */
-struct lp_error *cli_session_run(struct cli *cli, struct cli_session *live, struct lp_sink *sink);
+struct lp_error *cli_session_run(struct cli *cli, struct cli_session *live, struct lp_sink *sink, int capture_fd);
 
 /* The same, recording into a new capture. An old one is kept as PATH.old; "-" is standard output. */
-struct lp_error *cli_session_record(struct cli *cli, struct cli_session *live, const char *path);
-struct lp_error *cli_session_record_fd(struct cli *cli, struct cli_session *live, int fd);
+struct lp_error *cli_session_record(struct cli *cli, struct cli_session *live, struct lp_sink *sink, const char *path);
 
 /* After a run that ends in an answer: the command's failure becomes a warning, and is not our exit status. */
 void cli_warn_of_command_status(struct cli *cli);

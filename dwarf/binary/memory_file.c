@@ -1,6 +1,7 @@
 /* ELF files that exist only in memory: one that another embeds, or one that is made from sections. */
 #include "elf_file.h"
 
+#include "internal/base/file.h"
 #include "internal/base/text.h"
 
 #include <errno.h>

@@ -2,6 +2,7 @@
 #include "styles.h"
 
 #include "internal/base/duration.h"
+#include "internal/base/file.h"
 
 const char *const lp_print_format_names[] = { "text", "json", "csv", "perfetto", NULL };
 

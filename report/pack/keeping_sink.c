@@ -7,7 +7,7 @@
 struct keeping {
 	struct lp_sink sink;
 	struct lp_visitor visitor;
-	struct lp_sink *next, *analysing;
+	struct lp_sink *analysing;
 	struct lp_analysis *analysis;
 	struct lp_analysis_options options;
 };
@@ -27,65 +27,54 @@ static struct lp_error *begin(struct lp_sink *sink, const struct lp_capture_head
 {
 	struct keeping *it = keeping_of(sink);
 
-	LP_TRY(it->next->begin(it->next, header));
+	LP_TRY(lp_sink_begin(it->sink.next, header));
 	/* Without lines: reading DWARF now would stall the recording, and the encoder looks them up at the end. */
 	LP_TRY(lp_analysis_live(&it->options, &it->visitor, &it->analysis, &it->analysing));
-	return it->analysing->begin(it->analysing, header);
+	return lp_sink_begin(it->analysing, header);
 }
 
 static struct lp_error *write_records(struct lp_sink *sink, struct lp_bytes records)
 {
-	struct keeping *it = keeping_of(sink);
-
-	LP_TRY(it->next->write(it->next, records));
-	return it->analysing->write(it->analysing, records);
+	return lp_sink_write(sink->next, records) ?: lp_sink_write(keeping_of(sink)->analysing, records);
 }
 
 static struct lp_error *end_round(struct lp_sink *sink)
 {
-	struct keeping *it = keeping_of(sink);
-
-	LP_TRY(it->next->end_round(it->next));
-	return it->analysing->end_round(it->analysing);
+	return lp_sink_end_round(sink->next) ?: lp_sink_end_round(keeping_of(sink)->analysing);
 }
 
 static struct lp_error *add_symbols(struct keeping *it)
 {
-	LP_TRY(it->analysing->end(it->analysing));
+	LP_TRY(lp_sink_end(it->analysing));
 	LP_EACH(value, &lp_analysis_symbolizer(it->analysis)->dsos.values) {
 		struct lp_dso_state *dso = *value;
 		LP_SCOPED(lp_text) bytes = { 0 };
 
 		if (dso->reach && lp_kept_encode(dso, &bytes))
-			LP_TRY(lp_sink_add_section(
-				it->next, &(struct lp_capture_section){ LP_SYMBOLS_SECTION,
-									{ (const uint8_t *)bytes.data, bytes.size } }));
+			LP_TRY(lp_sink_add_section(it->sink.next, &(struct lp_capture_section){
+									  LP_SYMBOLS_SECTION, lp_text_view(&bytes) }));
 	}
 	return NULL;
 }
 
 static struct lp_error *end(struct lp_sink *sink)
 {
-	struct keeping *it = keeping_of(sink);
-	LP_SCOPED(lp_error) *adding = it->analysing ? add_symbols(it) : NULL;
-	LP_SCOPED(lp_error) *ending = it->next->end(it->next);
+	struct lp_error *err = keeping_of(sink)->analysing ? add_symbols(keeping_of(sink)) : NULL;
 
-	return adding ? LP_TAKE(adding) : LP_TAKE(ending);
+	return lp_error_first(err, lp_sink_end(sink->next));
 }
 
-static void destroy(struct lp_sink *sink)
+static void release(struct lp_sink *sink)
 {
 	lp_analysis_free(keeping_of(sink)->analysis);
-	free(sink);
 }
 
 struct lp_sink *lp_symbol_keeping_sink_new(struct lp_sink *next, const struct lp_notices *notices)
 {
 	struct keeping *it = LP_NEW(struct keeping);
 
-	it->sink = (struct lp_sink){ begin, write_records, end_round, end, destroy };
+	it->sink = (struct lp_sink){ begin, write_records, end_round, end, release, next };
 	it->visitor.visit = visit;
-	it->next = next;
 	it->options.notices = notices;
 	return &it->sink;
 }

@@ -151,9 +151,9 @@ static struct lp_error *write_capture(const struct lp_capture *capture, const st
 {
 	LP_SCOPED(lp_sink) *writer = lp_capture_writer_new(fd);
 
-	LP_TRY(writer->begin(writer, header));
+	LP_TRY(lp_sink_begin(writer, header));
 	LP_TRY(lp_capture_replay(capture, writer));
-	return writer->end(writer);
+	return lp_sink_end(writer);
 }
 
 static void packing_release(struct packing *packing)

@@ -6,7 +6,6 @@
 
 struct sieve {
 	struct lp_sink sink;
-	struct lp_sink *next;
 	struct lp_rejections *rejected;
 	struct lp_parser *parser;
 	struct lp_payloads *payloads;
@@ -44,11 +43,6 @@ static bool keeps(struct sieve *sieve, const struct lp_record *record)
 	return true;
 }
 
-static struct lp_error *pass_on(struct sieve *sieve, const uint8_t *from, const uint8_t *to)
-{
-	return from < to ? sieve->next->write(sieve->next, (struct lp_bytes){ from, to - from }) : NULL;
-}
-
 static struct lp_error *sieve_write(struct lp_sink *sink, struct lp_bytes records)
 {
 	struct sieve *sieve = (struct sieve *)sink;
@@ -58,31 +52,10 @@ static struct lp_error *sieve_write(struct lp_sink *sink, struct lp_bytes record
 	for (struct lp_record record; lp_record_next(&cursor, &record);) {
 		if (keeps(sieve, &record))
 			continue;
-		LP_TRY(pass_on(sieve, unwritten, record.bytes.data));
+		LP_TRY(lp_sink_write(sink->next, lp_bytes_between(unwritten, record.bytes.data)));
 		unwritten = record.bytes.data + record.bytes.size;
 	}
-	return pass_on(sieve, unwritten, records.data + records.size);
-}
-
-static struct lp_error *sieve_end_round(struct lp_sink *sink)
-{
-	struct lp_sink *next = ((struct sieve *)sink)->next;
-
-	return next->end_round(next);
-}
-
-static struct lp_error *sieve_end(struct lp_sink *sink)
-{
-	struct lp_sink *next = ((struct sieve *)sink)->next;
-
-	return next->end(next);
-}
-
-static struct lp_error *sieve_begin(struct lp_sink *sink, const struct lp_capture_header *header)
-{
-	struct lp_sink *next = ((struct sieve *)sink)->next;
-
-	return next->begin(next, header);
+	return lp_sink_write(sink->next, lp_bytes_between(unwritten, records.data + records.size));
 }
 
 /* The sieve, behind an ordering sink where a condition may need the values of an earlier hit on another CPU. */
@@ -91,13 +64,6 @@ struct condition_sink {
 	struct sieve sieve;
 	struct lp_sink *ordering;
 };
-
-static struct lp_sink *first_of(struct lp_sink *sink)
-{
-	struct condition_sink *it = (struct condition_sink *)sink;
-
-	return it->ordering ?: &it->sieve.sink;
-}
 
 static struct lp_error *begin(struct lp_sink *sink, const struct lp_capture_header *header)
 {
@@ -112,26 +78,11 @@ static struct lp_error *begin(struct lp_sink *sink, const struct lp_capture_head
 	}
 	LP_EACH(probe, &it->sieve.payloads->catalog.probes)
 		if ((*probe)->has_condition && (*probe)->needs_pairing && !it->ordering)
-			it->ordering = lp_ordering_sink_new(&it->sieve.sink);
-	return first_of(sink)->begin(first_of(sink), header);
+			sink->next = it->ordering = lp_ordering_sink_new(&it->sieve.sink);
+	return lp_sink_begin(sink->next, header);
 }
 
-static struct lp_error *write_records(struct lp_sink *sink, struct lp_bytes records)
-{
-	return first_of(sink)->write(first_of(sink), records);
-}
-
-static struct lp_error *end_round(struct lp_sink *sink)
-{
-	return first_of(sink)->end_round(first_of(sink));
-}
-
-static struct lp_error *end(struct lp_sink *sink)
-{
-	return first_of(sink)->end(first_of(sink));
-}
-
-static void destroy(struct lp_sink *sink)
+static void release(struct lp_sink *sink)
 {
 	struct condition_sink *it = (struct condition_sink *)sink;
 
@@ -140,16 +91,14 @@ static void destroy(struct lp_sink *sink)
 	lp_payloads_free(it->sieve.payloads);
 	lp_parser_free(it->sieve.parser);
 	lp_arena_release(&it->sieve.scratch);
-	free(it);
 }
 
 struct lp_sink *lp_condition_sink_new(struct lp_sink *next, struct lp_rejections *rejected)
 {
 	struct condition_sink *it = LP_NEW(struct condition_sink);
 
-	it->sink = (struct lp_sink){ begin, write_records, end_round, end, destroy };
-	it->sieve.sink = (struct lp_sink){ sieve_begin, sieve_write, sieve_end_round, sieve_end, NULL };
-	it->sieve.next = next;
+	it->sink = (struct lp_sink){ begin, .release = release, .next = &it->sieve.sink };
+	it->sieve.sink = (struct lp_sink){ .write = sieve_write, .next = next };
 	it->sieve.rejected = rejected;
 	it->sieve.calls = lp_calls_new(0);
 	return &it->sink;

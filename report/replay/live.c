@@ -85,14 +85,13 @@ static struct lp_error *end(struct lp_sink *sink)
 	return live->visitor->end ? live->visitor->end(live->visitor) : NULL;
 }
 
-static void destroy(struct lp_sink *sink)
+static void release(struct lp_sink *sink)
 {
 	struct live *live = (struct live *)sink;
 
 	lp_history_free(live->history);
 	LP_RELEASE(&live->deliveries);
 	lp_arena_release(&live->deliveries.arena);
-	free(live);
 }
 
 struct lp_error *lp_analysis_live(const struct lp_analysis_options *options, struct lp_visitor *visitor,
@@ -103,7 +102,7 @@ struct lp_error *lp_analysis_live(const struct lp_analysis_options *options, str
 	LP_TRY(lp_analysis_new(options, 1, ret));
 	struct live *live = LP_NEW(struct live);
 
-	*live = (struct live){ { begin, write_records, end_round, end, destroy },
+	*live = (struct live){ { begin, write_records, end_round, end, release, NULL },
 			       .analysis = *ret,
 			       .visitor = visitor };
 	*sink = lp_ordering_sink_new(&live->sink);

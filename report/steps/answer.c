@@ -1,6 +1,7 @@
 /* The answer of `steps`: each call as it ends, or the slowest at the end. */
 #include "steps.h"
 
+#include "internal/base/file.h"
 #include "internal/base/string.h"
 #include "internal/report/observed.h"
 

@@ -12,7 +12,6 @@ enum { BATCH_SIZE = 64 << 10 };
 
 struct unwinding {
 	struct lp_sink sink;
-	struct lp_sink *next;
 	const struct lp_notices *notices;
 
 	const struct lp_capture_header *header;
@@ -72,7 +71,7 @@ static struct lp_error *begin(struct lp_sink *sink, const struct lp_capture_head
 		attr->sample_type &= ~USER_STATE;
 		attr->sample_regs_user = attr->sample_stack_user = attr->exclude_callchain_user = 0;
 	}
-	return it->next->begin(it->next, &it->amended);
+	return lp_sink_begin(it->sink.next, &it->amended);
 }
 
 /*
@@ -182,14 +181,6 @@ static void take_record(struct unwinding *it, const struct lp_record *record)
 	lp_text_bytes(&it->batch, record->bytes.data, record->bytes.size);
 }
 
-static struct lp_error *flush(struct unwinding *it)
-{
-	struct lp_bytes records = { (const uint8_t *)it->batch.data, it->batch.size };
-
-	it->batch.size = 0;
-	return records.size ? it->next->write(it->next, records) : NULL;
-}
-
 static struct lp_error *write_records(struct lp_sink *sink, struct lp_bytes records)
 {
 	struct unwinding *it = (struct unwinding *)sink;
@@ -197,7 +188,7 @@ static struct lp_error *write_records(struct lp_sink *sink, struct lp_bytes reco
 
 	for (struct lp_record record; lp_record_next(&cursor, &record);)
 		take_record(it, &record);
-	return it->batch.size >= BATCH_SIZE ? flush(it) : NULL;
+	return it->batch.size >= BATCH_SIZE ? lp_sink_flush(sink->next, &it->batch) : NULL;
 }
 
 static struct lp_error *end_round(struct lp_sink *sink)
@@ -205,20 +196,18 @@ static struct lp_error *end_round(struct lp_sink *sink)
 	struct unwinding *it = (struct unwinding *)sink;
 
 	lp_timeline_prune(it->timeline, it->time);
-	LP_TRY(flush(it));
-	return it->next->end_round(it->next);
+	LP_TRY(lp_sink_flush(sink->next, &it->batch));
+	return lp_sink_end_round(it->sink.next);
 }
 
 static struct lp_error *end(struct lp_sink *sink)
 {
-	struct unwinding *it = (struct unwinding *)sink;
-	LP_SCOPED(lp_error) *flushing = flush(it);
-	LP_SCOPED(lp_error) *ending = it->next->end(it->next);
+	struct lp_error *err = lp_sink_flush(sink->next, &((struct unwinding *)sink)->batch);
 
-	return flushing ? LP_TAKE(flushing) : LP_TAKE(ending);
+	return lp_error_first(err, lp_sink_end(sink->next));
 }
 
-static void destroy(struct lp_sink *sink)
+static void release(struct lp_sink *sink)
 {
 	struct unwinding *it = (struct unwinding *)sink;
 
@@ -232,15 +221,13 @@ static void destroy(struct lp_sink *sink)
 	LP_RELEASE(&it->amended.events);
 	LP_RELEASE(&it->chain);
 	lp_text_release(&it->batch);
-	free(it);
 }
 
 struct lp_sink *lp_unwinding_sink_new(struct lp_sink *next, const struct lp_notices *notices)
 {
 	struct unwinding *it = LP_NEW(struct unwinding);
 
-	it->sink = (struct lp_sink){ begin, write_records, end_round, end, destroy };
-	it->next = next;
+	it->sink = (struct lp_sink){ begin, write_records, end_round, end, release, next };
 	it->notices = notices;
 	it->calls = lp_calls_new(0);
 	return &it->sink;

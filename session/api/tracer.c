@@ -146,7 +146,7 @@ struct lp_error *lp_tracer_open(struct lp_tracer *tracer, lp_hit_callback *callb
 		return lp_error_hint(lp_error_new(LP_USAGE, "this tracer has run already"), "make a new one");
 	tracer->relay = make_relay(callback, context, tracer->session);
 	LP_TRY(lp_analysis_live(&with_frames, &tracer->relay.visitor, &tracer->analysis, &sink));
-	return lp_session_open(tracer->session, sink);
+	return lp_session_open(tracer->session, sink, -1);
 }
 
 bool lp_tracer_poll(struct lp_tracer *tracer, unsigned int timeout_ms)

@@ -133,7 +133,7 @@ static struct lp_error *trace_entry_point(char *const *command)
 
 	LP_TRY(lp_session_new(&(struct lp_session_options){ .scope.command = command }, &session));
 	LP_TRY(lp_session_add_spec(session, &(struct lp_spec_request){ .text = spec }, NULL));
-	LP_TRY(lp_session_open_capture(session, nowhere));
+	LP_TRY(lp_session_open(session, NULL, nowhere));
 	while (lp_session_poll(session, -1))
 		continue;
 	LP_TRY(lp_session_close(session));

@@ -52,11 +52,6 @@ static struct lp_error *count_records(struct lp_sink *sink, struct lp_bytes reco
 	return NULL;
 }
 
-static struct lp_error *nothing_to_do(struct lp_sink *sink)
-{
-	return NULL;
-}
-
 static void list_distinct_sites(const struct lp_listing *listing, struct lp_map *numbers, struct lp_sites *sites)
 {
 	LP_EACH(line, &listing->lines) {
@@ -113,8 +108,7 @@ struct lp_error *lp_line_counts_add(struct lp_line_counts *counts, struct lp_ses
 
 	if (!counts->sites) {
 		counts->sites = LP_NEW(struct lp_site_counts);
-		*counts->sites = (struct lp_site_counts){ { begin, count_records, nothing_to_do, nothing_to_do, NULL },
-							  .session = session };
+		*counts->sites = (struct lp_site_counts){ { begin, .write = count_records }, .session = session };
 	}
 	search.options.reads_nothing = search.options.is_for_totals = true;
 	LP_TRY(lp_session_search(session, request, &search.search));

@@ -40,7 +40,8 @@ struct lp_error *lp_place_first_events(struct lp_run *run)
 {
 	struct lp_session *session = run->session;
 	struct lp_recorded_event side_band = { lp_side_band_attributes(session), .name = "dummy" };
-	struct lp_ring_size size = run->stream.sink ? lp_session_ring_size(session) : (struct lp_ring_size){ 0 };
+	struct lp_ring_size size =
+		lp_stream_is_wanted(&run->stream) ? lp_session_ring_size(session) : (struct lp_ring_size){ 0 };
 
 	LP_EACH(event, &session->events)
 		if (!event->plan && event->traced.name)

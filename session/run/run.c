@@ -1,8 +1,6 @@
 /* The steps of a session: open, add a probe, remove one, poll, close. */
-#include "../stream/deferred_error.h"
 #include "../stream/no_hits.h"
 #include "../stream/summary.h"
-#include "../stream/tee.h"
 #include "attributes.h"
 #include "placement.h"
 #include "skips.h"
@@ -59,7 +57,7 @@ static struct lp_error *set_up(struct lp_run *run)
 		LP_TRY(blame_command(session, lp_workload_fork(scope, &run->workload)));
 	LP_TRY(lp_place_first_events(run));
 	LP_TRY(lp_supervisor_start(run));
-	if (run->stream.sink)
+	if (lp_stream_is_wanted(&run->stream))
 		LP_TRY(lp_stream_begin(&run->stream) ?: LP_TAKE(session->write_failure));
 	if (run->has_ended || is_stopped(session))
 		return NULL;
@@ -71,12 +69,20 @@ static struct lp_error *set_up(struct lp_run *run)
 	return NULL;
 }
 
-static struct lp_error *open_run(struct lp_session *session, struct lp_sink *sink, struct lp_sink *writer)
+struct lp_error *lp_session_open(struct lp_session *session, struct lp_sink *sink, int capture_fd)
 {
+	struct stat file;
+
+	if (session->was_opened)
+		return lp_error_new(LP_USAGE, "a session is opened only once");
+	session->writes_capture = capture_fd >= 0;
+	if (fstat(capture_fd, &file) == 0 && S_ISREG(file.st_mode))
+		session->capture_fd = capture_fd;
+
 	struct lp_run *run = LP_NEW(struct lp_run);
 
 	*run = (struct lp_run){ session, PTHREAD_MUTEX_INITIALIZER, .usual_priority = getpriority(PRIO_PROCESS, 0) };
-	run->stream = (struct lp_stream){ session, .lock = &run->lock, .sink = sink, .writer = writer };
+	run->stream = (struct lp_stream){ session, .lock = &run->lock, .sink = sink, .capture_fd = capture_fd };
 	run->may_hurry = session->options.hurries && run->usual_priority <= 0; /* not against the user's own nice */
 	session->run = run;
 	session->was_opened = true;
@@ -88,36 +94,6 @@ static struct lp_error *open_run(struct lp_session *session, struct lp_sink *sin
 	session->summary.has_begun = is_open && !session->options.scope.holds_command;
 	pthread_mutex_unlock(&run->lock);
 	return is_open ? NULL : lp_session_close(session);
-}
-
-static struct lp_error *check_unused(const struct lp_session *session)
-{
-	return session->was_opened ? lp_error_new(LP_USAGE, "a session is opened only once") : NULL;
-}
-
-struct lp_error *lp_session_open(struct lp_session *session, struct lp_sink *sink)
-{
-	return check_unused(session) ?: open_run(session, sink, NULL);
-}
-
-void lp_session_set_observer(struct lp_session *session, struct lp_sink *observer)
-{
-	session->observer = observer;
-}
-
-struct lp_error *lp_session_open_capture(struct lp_session *session, int fd)
-{
-	struct stat file;
-
-	LP_TRY(check_unused(session));
-	struct lp_sink *writer = lp_capture_writer_new(fd);
-
-	if (session->observer)
-		writer = lp_tee_sink_new(writer, session->observer);
-	session->writes_capture = true;
-	if (fstat(fd, &file) == 0 && S_ISREG(file.st_mode))
-		session->capture_fd = fd;
-	return open_run(session, lp_deferred_error_sink_new(writer, &session->write_failure), writer);
 }
 
 struct lp_error *lp_session_start_command(struct lp_session *session)
@@ -260,7 +236,7 @@ bool lp_session_poll(struct lp_session *session, int timeout_ms)
 
 	poll(waits, LP_COUNT(waits), timeout_ms < 0 ? ROUND_MS : LP_MIN(timeout_ms, ROUND_MS));
 	pthread_mutex_lock(&run->lock);
-	if (run->stream.sink && !run->has_ended && !run->failure) {
+	if (lp_stream_is_wanted(&run->stream) && !run->has_ended && !run->failure) {
 		hurry_if_behind(run);
 		lp_run_fail(run, lp_stream_round(&run->stream));
 	}
@@ -349,26 +325,4 @@ struct lp_error *lp_session_close(struct lp_session *session)
 	finish_command(run);
 	lp_explain_command_death(session);
 	return err ?: LP_TAKE(run->removal_failure);
-}
-
-static struct lp_error *poll_to_the_end(struct lp_session *session)
-{
-	const struct lp_session_scope *scope = &session->options.scope;
-
-	if (!scope->command && !is_stopped(session))
-		lp_notice(session->options.notices, LP_NOTE,
-			  scope->duration_ns ? "tracing" : "tracing; Ctrl-C ends it");
-	while (lp_session_poll(session, -1))
-		continue;
-	return lp_session_close(session);
-}
-
-struct lp_error *lp_session_run(struct lp_session *session, struct lp_sink *sink)
-{
-	return lp_session_open(session, sink) ?: poll_to_the_end(session);
-}
-
-struct lp_error *lp_session_record(struct lp_session *session, int fd)
-{
-	return lp_session_open_capture(session, fd) ?: poll_to_the_end(session);
 }

@@ -39,10 +39,7 @@ struct lp_run {
 /* Keeps the first failure, and frees later ones. NULL is none. */
 static inline void lp_run_fail(struct lp_run *run, struct lp_error *err)
 {
-	if (run->failure)
-		lp_error_free(err);
-	else
-		run->failure = err;
+	run->failure = lp_error_first(run->failure, err);
 }
 
 /* For an open session. It takes the plan; on failure nothing of it is left. */

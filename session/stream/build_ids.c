@@ -1,5 +1,5 @@
 /* Rewrites MMAP2 records, so that a reader can still tell when a file has been rebuilt. */
-#include "build_ids.h"
+#include "sinks.h"
 
 #include "internal/base/map.h"
 #include "internal/dwarf/binary.h"
@@ -32,7 +32,7 @@ struct known_file {
 };
 
 struct build_id_sink {
-	struct lp_sink sink, *next;
+	struct lp_sink sink;
 	struct lp_map files; /* of struct known_file, by device and inode */
 	struct lp_text rewritten;
 };
@@ -71,7 +71,6 @@ static const struct lp_build_id *missing_build_id(struct build_id_sink *it, cons
 static struct lp_error *write_rewritten(struct build_id_sink *it, const struct lp_record *record,
 					const struct lp_build_id *build_id)
 {
-	it->rewritten.size = 0;
 	lp_text_bytes(&it->rewritten, record->bytes.data, record->bytes.size);
 	struct mmap2_record *mapping = (struct mmap2_record *)it->rewritten.data;
 
@@ -79,12 +78,7 @@ static struct lp_error *write_rewritten(struct build_id_sink *it, const struct l
 	memset(&mapping->build_id, 0, sizeof(mapping->build_id));
 	mapping->build_id.size = build_id->size;
 	memcpy(mapping->build_id.bytes, build_id->bytes, build_id->size);
-	return it->next->write(it->next, (struct lp_bytes){ (const uint8_t *)mapping, record->bytes.size });
-}
-
-static struct lp_error *write_range(struct lp_sink *next, const uint8_t *from, const uint8_t *to)
-{
-	return from < to ? next->write(next, (struct lp_bytes){ from, to - from }) : NULL;
+	return lp_sink_flush(it->sink.next, &it->rewritten);
 }
 
 static struct lp_error *write_records(struct lp_sink *sink, struct lp_bytes records)
@@ -98,49 +92,26 @@ static struct lp_error *write_records(struct lp_sink *sink, struct lp_bytes reco
 
 		if (!build_id)
 			continue;
-		LP_TRY(write_range(it->next, unwritten, record.bytes.data));
+		LP_TRY(lp_sink_write(sink->next, lp_bytes_between(unwritten, record.bytes.data)));
 		LP_TRY(write_rewritten(it, &record, build_id));
 		unwritten = cursor.rest.data;
 	}
-	return write_range(it->next, unwritten, records.data + records.size);
+	return lp_sink_write(sink->next, lp_bytes_between(unwritten, records.data + records.size));
 }
 
-static struct lp_error *begin(struct lp_sink *sink, const struct lp_capture_header *header)
-{
-	struct lp_sink *next = ((struct build_id_sink *)sink)->next;
-
-	return next->begin(next, header);
-}
-
-static struct lp_error *end_round(struct lp_sink *sink)
-{
-	struct lp_sink *next = ((struct build_id_sink *)sink)->next;
-
-	return next->end_round(next);
-}
-
-static struct lp_error *end(struct lp_sink *sink)
-{
-	struct lp_sink *next = ((struct build_id_sink *)sink)->next;
-
-	return next->end(next);
-}
-
-static void destroy(struct lp_sink *sink)
+static void release(struct lp_sink *sink)
 {
 	struct build_id_sink *it = (struct build_id_sink *)sink;
 
 	lp_map_release(&it->files);
 	lp_text_release(&it->rewritten);
-	free(it);
 }
 
 struct lp_sink *lp_build_id_sink_new(struct lp_sink *next)
 {
 	struct build_id_sink *it = LP_NEW(struct build_id_sink);
 
-	*it = (struct build_id_sink){ { begin, write_records, end_round, end, destroy },
-				      next,
-				      .files = LP_MAP_OF(struct known_file) };
+	it->sink = (struct lp_sink){ .write = write_records, .release = release, .next = next };
+	it->files = LP_MAP_OF(struct known_file);
 	return &it->sink;
 }

@@ -1,11 +1,10 @@
 /* A sink that passes on only the first hits. */
-#include "limit.h"
+#include "sinks.h"
 
 #include "internal/tracefs/records.h"
 
 struct limit {
 	struct lp_sink sink;
-	struct lp_sink *next;
 	struct lp_stream *stream;
 	struct lp_parser *parser;
 	uint64_t left;
@@ -16,7 +15,7 @@ static struct lp_error *begin(struct lp_sink *sink, const struct lp_capture_head
 	struct limit *limit = (struct limit *)sink;
 
 	limit->parser = lp_parser_new(header);
-	return limit->next->begin(limit->next, header);
+	return lp_sink_begin(limit->sink.next, header);
 }
 
 static bool is_helper(const struct lp_session *session, size_t header_index)
@@ -36,38 +35,26 @@ static struct lp_error *write_record(struct lp_sink *sink, struct lp_bytes bytes
 
 	if (!lp_record_next(&(struct lp_cursor){ .rest = bytes }, &record) || record.type != PERF_RECORD_SAMPLE ||
 	    !lp_parse_origin(limit->parser, &record, &origin))
-		return limit->next->write(limit->next, bytes);
+		return lp_sink_write(limit->sink.next, bytes);
 	if (!limit->left) {
 		limit->stream->rejected[origin.event].all++;
 		return NULL;
 	}
 	if (!is_helper(session, origin.event) && !--limit->left)
 		lp_session_stop(session);
-	return limit->next->write(limit->next, bytes);
+	return lp_sink_write(limit->sink.next, bytes);
 }
 
-static struct lp_error *end_round(struct lp_sink *sink)
-{
-	return ((struct limit *)sink)->next->end_round(((struct limit *)sink)->next);
-}
-
-static struct lp_error *end(struct lp_sink *sink)
-{
-	return ((struct limit *)sink)->next->end(((struct limit *)sink)->next);
-}
-
-static void destroy(struct lp_sink *sink)
+static void release(struct lp_sink *sink)
 {
 	lp_parser_free(((struct limit *)sink)->parser);
-	free(sink);
 }
 
 struct lp_sink *lp_limit_sink_new(struct lp_stream *stream, struct lp_sink *next)
 {
 	struct limit *limit = LP_NEW(struct limit);
 
-	*limit = (struct limit){ { begin, write_record, end_round, end, destroy },
-				 next,
+	*limit = (struct limit){ { begin, write_record, .release = release, .next = next },
 				 stream,
 				 .left = stream->session->options.scope.hit_limit };
 	return &limit->sink;

@@ -22,7 +22,7 @@ struct watched_file {
 };
 
 struct load_watch {
-	struct lp_sink sink, *next;
+	struct lp_sink sink;
 	struct lp_session *session;
 	struct lp_parser *parser;
 	LP_VECTOR(struct watched_file) files;
@@ -59,7 +59,7 @@ static struct lp_error *watch_begin(struct lp_sink *sink, const struct lp_captur
 
 	lp_parser_free(watch->parser);
 	watch->parser = lp_parser_new(header);
-	return watch->next->begin(watch->next, header);
+	return lp_sink_begin(watch->sink.next, header);
 }
 
 static struct lp_error *watch_write(struct lp_sink *sink, struct lp_bytes records)
@@ -76,24 +76,10 @@ static struct lp_error *watch_write(struct lp_sink *sink, struct lp_bytes record
 		LP_EACH(file, &watch->files)
 			note_mapping(file, &change);
 	}
-	return watch->next->write(watch->next, records);
+	return lp_sink_write(watch->sink.next, records);
 }
 
-static struct lp_error *watch_end_round(struct lp_sink *sink)
-{
-	struct lp_sink *next = ((struct load_watch *)sink)->next;
-
-	return next->end_round(next);
-}
-
-static struct lp_error *watch_end(struct lp_sink *sink)
-{
-	struct lp_sink *next = ((struct load_watch *)sink)->next;
-
-	return next->end(next);
-}
-
-static void watch_destroy(struct lp_sink *sink)
+static void watch_release(struct lp_sink *sink)
 {
 	struct load_watch *watch = (struct load_watch *)sink;
 
@@ -101,15 +87,13 @@ static void watch_destroy(struct lp_sink *sink)
 		free(file->namesake);
 	LP_RELEASE(&watch->files);
 	lp_parser_free(watch->parser);
-	free(watch);
 }
 
 struct lp_sink *lp_load_watch_new(struct lp_session *session, struct lp_sink *next)
 {
 	struct load_watch *watch = LP_NEW(struct load_watch);
 
-	watch->sink = (struct lp_sink){ watch_begin, watch_write, watch_end_round, watch_end, watch_destroy };
-	watch->next = next;
+	watch->sink = (struct lp_sink){ watch_begin, watch_write, .release = watch_release, .next = next };
 	watch->session = session;
 	LP_EACH(plan, &session->plans)
 		if ((*plan)->target->kind == LP_TARGET_FILE && !find_file(watch, (*plan)->target))

@@ -6,7 +6,7 @@
 enum { MAX_WAITING = 16 << 20 }; /* and as much again in the hands of the thread */
 
 struct queue {
-	struct lp_sink sink, *next;
+	struct lp_sink sink;
 	pthread_t thread;
 	bool has_thread;
 
@@ -19,12 +19,12 @@ struct queue {
 
 static struct lp_error *pass_on(struct lp_sink *next, const struct lp_text *writes)
 {
-	struct lp_cursor cursor = { .rest = { (const uint8_t *)writes->data, writes->size } };
+	struct lp_cursor cursor = { .rest = lp_text_view(writes) };
 
 	while (cursor.rest.size) {
 		uint64_t size = lp_read_u64(&cursor);
 
-		LP_TRY(size ? next->write(next, lp_read_bytes(&cursor, size)) : next->end_round(next));
+		LP_TRY(size ? lp_sink_write(next, lp_read_bytes(&cursor, size)) : lp_sink_end_round(next));
 	}
 	return NULL;
 }
@@ -46,7 +46,7 @@ static void *work(void *argument)
 		queue->waiting = spare;
 		pthread_cond_broadcast(&queue->changed);
 		pthread_mutex_unlock(&queue->lock);
-		struct lp_error *err = pass_on(queue->next, &taken);
+		struct lp_error *err = pass_on(queue->sink.next, &taken);
 
 		pthread_mutex_lock(&queue->lock);
 		queue->failure = err;
@@ -61,15 +61,16 @@ static struct lp_error *begin(struct lp_sink *sink, const struct lp_capture_head
 {
 	struct queue *queue = (struct queue *)sink;
 
-	LP_TRY(queue->next->begin(queue->next, header));
+	LP_TRY(lp_sink_begin(queue->sink.next, header));
 	int failure = pthread_create(&queue->thread, NULL, work, queue);
 
 	queue->has_thread = !failure;
 	return failure ? lp_error_system(failure, "cannot start a thread") : NULL;
 }
 
-static struct lp_error *enqueue(struct queue *queue, struct lp_bytes records)
+static struct lp_error *enqueue(struct lp_sink *sink, struct lp_bytes records)
 {
+	struct queue *queue = (struct queue *)sink;
 	uint64_t size = records.size;
 
 	pthread_mutex_lock(&queue->lock);
@@ -84,14 +85,9 @@ static struct lp_error *enqueue(struct queue *queue, struct lp_bytes records)
 	return err;
 }
 
-static struct lp_error *write_records(struct lp_sink *sink, struct lp_bytes records)
-{
-	return records.size ? enqueue((struct queue *)sink, records) : NULL;
-}
-
 static struct lp_error *end_round(struct lp_sink *sink)
 {
-	return enqueue((struct queue *)sink, (struct lp_bytes){ 0 });
+	return enqueue(sink, (struct lp_bytes){ 0 });
 }
 
 static struct lp_error *end(struct lp_sink *sink)
@@ -104,23 +100,19 @@ static struct lp_error *end(struct lp_sink *sink)
 	pthread_mutex_unlock(&queue->lock);
 	if (queue->has_thread)
 		pthread_join(queue->thread, NULL);
-	LP_SCOPED(lp_error) *ending = queue->next->end(queue->next);
-
-	return queue->failure ? LP_TAKE(queue->failure) : LP_TAKE(ending);
+	return lp_error_first(LP_TAKE(queue->failure), lp_sink_end(sink->next));
 }
 
-static void destroy(struct lp_sink *sink)
+static void release(struct lp_sink *sink)
 {
 	lp_text_release(&((struct queue *)sink)->waiting);
-	free(sink);
 }
 
 struct lp_sink *lp_queue_sink_new(struct lp_sink *next)
 {
 	struct queue *queue = LP_NEW(struct queue);
 
-	*queue = (struct queue){ .sink = { begin, write_records, end_round, end, destroy },
-				 .next = next,
+	*queue = (struct queue){ .sink = { begin, enqueue, end_round, end, release, next },
 				 .lock = PTHREAD_MUTEX_INITIALIZER,
 				 .changed = PTHREAD_COND_INITIALIZER };
 	return &queue->sink;

@@ -6,14 +6,6 @@
 
 #include <sys/mman.h>
 
-struct lp_error *lp_made_records_send(struct lp_made_records *records, struct lp_sink *sink)
-{
-	struct lp_bytes bytes = { (const uint8_t *)records->bytes.data, records->bytes.size };
-
-	records->bytes.size = 0;
-	return bytes.size ? sink->write(sink, bytes) : NULL;
-}
-
 static struct lp_error *read_build_id(const struct lp_mappings *mappings, const struct lp_process_mapping *mapping,
 				      struct lp_build_id *ret)
 {
@@ -56,13 +48,13 @@ struct lp_error *lp_snapshot_process(struct lp_snapshot *snapshot, int pid)
 		if (is_code || snapshot->with_data)
 			lp_make_mapping_record(&snapshot->records, pid, mapping);
 	}
-	return lp_made_records_send(&snapshot->records, snapshot->sink);
+	return lp_sink_flush(snapshot->sink, &snapshot->records.bytes);
 }
 
 struct lp_error *lp_snapshot_kernel(struct lp_snapshot *snapshot)
 {
 	lp_make_kernel_record(&snapshot->records);
-	return lp_made_records_send(&snapshot->records, snapshot->sink);
+	return lp_sink_flush(snapshot->sink, &snapshot->records.bytes);
 }
 
 static bool was_loaded(const struct lp_loaded_modules *before, const struct lp_loaded_module *module)
@@ -84,7 +76,7 @@ struct lp_error *lp_snapshot_modules(struct lp_snapshot *snapshot, uint64_t now)
 	lp_loaded_modules_release(&snapshot->modules);
 	snapshot->modules = modules;
 	snapshot->records.time = now;
-	return lp_made_records_send(&snapshot->records, snapshot->sink);
+	return lp_sink_flush(snapshot->sink, &snapshot->records.bytes);
 }
 
 void lp_snapshot_release(struct lp_snapshot *snapshot)

@@ -22,6 +22,3 @@ struct lp_error *lp_snapshot_kernel(struct lp_snapshot *snapshot);
 struct lp_error *lp_snapshot_modules(struct lp_snapshot *snapshot, uint64_t now);
 
 void lp_snapshot_release(struct lp_snapshot *snapshot);
-
-/* Writes the records to the sink, and forgets them. */
-struct lp_error *lp_made_records_send(struct lp_made_records *records, struct lp_sink *sink);

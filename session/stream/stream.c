@@ -3,12 +3,10 @@
 
 #include "../run/attach.h"
 #include "../run/attributes.h"
-#include "build_ids.h"
 #include "header.h"
-#include "limit.h"
 #include "no_hits.h"
+#include "sinks.h"
 #include "summary.h"
-#include "unlocking.h"
 
 #include "internal/base/system.h"
 #include "internal/report/observed.h"
@@ -42,29 +40,44 @@ static bool has_unreachable_file(const struct lp_capture_header *header)
 	return false;
 }
 
-/* The unwinder comes before anything that might copy a sample, since it makes them so much smaller. */
-static struct lp_sink *build_chain(struct lp_stream *stream, struct lp_sink *sink)
+static struct lp_sink *own(struct lp_stream *stream, struct lp_sink *sink)
+{
+	return *LP_PUSH(&stream->sinks, sink);
+}
+
+static struct lp_sink *add_writer(struct lp_stream *stream)
 {
 	struct lp_session *session = stream->session;
+	struct lp_sink *sink = own(stream, lp_capture_writer_new(stream->capture_fd));
+
+	if (stream->sink)
+		sink = own(stream, lp_tee_sink_new(sink, stream->sink));
+	sink = stream->writer = own(stream, lp_deferred_error_sink_new(sink, &session->write_failure));
+	return has_unreachable_file(&session->header)
+		       ? own(stream, lp_symbol_keeping_sink_new(sink, session->options.notices))
+		       : sink;
+}
+
+/* The unwinder comes before anything that might copy a sample, since it makes them so much smaller. */
+static struct lp_sink *build_chain(struct lp_stream *stream)
+{
+	struct lp_session *session = stream->session;
+	struct lp_sink *sink = session->writes_capture ? add_writer(stream) : stream->sink;
 	enum lp_stack_mode stacks = session->options.stacks;
 
 	stream->rejected =
 		lp_alloc(session->header.events.count + (session->options.takes_late_probes ? LP_MAX_STREAM_EVENTS : 0),
 			 sizeof(*stream->rejected));
-	if (session->writes_capture && has_unreachable_file(&session->header))
-		sink = stream->keeper = lp_symbol_keeping_sink_new(sink, session->options.notices);
-	if (session->options.scope.hit_limit) {
-		stream->limit = lp_limit_sink_new(stream, sink);
-		sink = stream->limit_ordering = lp_ordering_sink_new(stream->limit);
-	}
+	if (session->options.scope.hit_limit)
+		sink = own(stream, lp_ordering_sink_new(own(stream, lp_limit_sink_new(stream, sink))));
 	if (needs_condition_sink(session))
-		sink = stream->conditions = lp_condition_sink_new(sink, stream->rejected);
-	sink = stream->load_watch = lp_load_watch_new(session, sink);
+		sink = own(stream, lp_condition_sink_new(sink, stream->rejected));
+	sink = stream->load_watch = own(stream, lp_load_watch_new(session, sink));
 	if (stacks == LP_STACKS_UNWOUND || stacks == LP_STACKS_FRAME_POINTER)
-		sink = stream->unwinder = lp_unwinding_sink_new(sink, session->options.notices);
+		sink = stream->unwinder = own(stream, lp_unwinding_sink_new(sink, session->options.notices));
 	if (!lp_kernel_has(LP_KERNEL_MMAP_BUILD_IDS))
-		sink = stream->build_ids = lp_build_id_sink_new(sink);
-	return lp_unlocking_sink_new(sink, stream->lock);
+		sink = own(stream, lp_build_id_sink_new(sink));
+	return own(stream, lp_unlocking_sink_new(sink, stream->lock));
 }
 
 static struct lp_error *describe_scope(struct lp_stream *stream)
@@ -85,13 +98,13 @@ struct lp_error *lp_stream_begin(struct lp_stream *stream)
 	struct lp_session *session = stream->session;
 
 	LP_TRY(lp_session_fill_header(session, stream->side_band));
-	stream->first = build_chain(stream, stream->sink);
+	stream->first = build_chain(stream);
 	stream->described_events = session->events.count;
 	stream->sees_kernel = lp_session_sees_kernel(session);
 	stream->snapshot = (struct lp_snapshot){ .sink = stream->first,
 						 .records.id = stream->side_band->ids.items[0],
 						 .with_data = session->options.data_addresses };
-	LP_TRY(stream->first->begin(stream->first, &session->header));
+	LP_TRY(lp_sink_begin(stream->first, &session->header));
 
 	/* The kernel reports changes from before we look, so that none falls in between. */
 	if (!lp_session_follows_command(session))
@@ -107,7 +120,7 @@ static struct lp_error *describe_late_events(struct lp_stream *stream)
 	while (stream->described_events < session->events.count) {
 		lp_session_extend_header(session, stream->described_events);
 		stream->described_events = session->events.count;
-		LP_TRY(stream->first->begin(stream->first, &session->header));
+		LP_TRY(lp_sink_begin(stream->first, &session->header));
 	}
 	return NULL;
 }
@@ -124,7 +137,7 @@ struct lp_error *lp_stream_round(struct lp_stream *stream)
 	stream->empty_rounds = was_empty ? LP_MIN(stream->empty_rounds + 1, ROUNDS_TO_FLUSH + 1U) : 0;
 	if (stream->empty_rounds > ROUNDS_TO_FLUSH && !stream->session->options.ends_idle_rounds)
 		return NULL;
-	return stream->first->end_round(stream->first);
+	return lp_sink_end_round(stream->first);
 }
 
 /* A LOST record needs room in the ring, so the last losses have none, and it does not say whose hits they were. */
@@ -136,7 +149,7 @@ static struct lp_error *send_exact_losses(struct lp_stream *stream)
 		records.id = event->recorded->ids.items[0];
 		lp_make_lost_record(&records, event->recorded->lost, lp_loss_is_bound(stream, event));
 	}
-	return lp_made_records_send(&records, stream->first);
+	return lp_sink_flush(stream->first, &records.bytes);
 }
 
 static struct lp_error *send_changed_file(const struct lp_stream *stream)
@@ -147,7 +160,7 @@ static struct lp_error *send_changed_file(const struct lp_stream *stream)
 		return NULL;
 	struct lp_capture_section section = { LP_CHANGED_FILE_SECTION, { (const uint8_t *)text, strlen(text) } };
 
-	return lp_sink_add_section(stream->sink, &section);
+	return lp_sink_add_section(stream->writer, &section);
 }
 
 struct lp_error *lp_stream_last_round(struct lp_stream *stream)
@@ -157,7 +170,7 @@ struct lp_error *lp_stream_last_round(struct lp_stream *stream)
 
 struct lp_error *lp_stream_end(struct lp_stream *stream)
 {
-	struct lp_error *err = stream->first ? stream->first->end(stream->first) : NULL;
+	struct lp_error *err = lp_sink_end(stream->first);
 
 	lp_summarize(stream);
 	return err;
@@ -165,17 +178,9 @@ struct lp_error *lp_stream_end(struct lp_stream *stream)
 
 void lp_stream_release(struct lp_stream *stream)
 {
-	lp_sink_free(stream->first);
-	lp_sink_free(stream->build_ids);
-	lp_sink_free(stream->unwinder);
-	lp_sink_free(stream->load_watch);
-	lp_sink_free(stream->conditions);
-	lp_sink_free(stream->limit_ordering);
-	lp_sink_free(stream->limit);
-	lp_sink_free(stream->keeper);
-	if (stream->writer)
-		lp_sink_free(stream->sink);
-	lp_sink_free(stream->writer);
+	LP_EACH(sink, &stream->sinks)
+		lp_sink_free(*sink);
+	LP_RELEASE(&stream->sinks);
 	free(stream->rejected);
 	lp_snapshot_release(&stream->snapshot);
 }

@@ -14,19 +14,26 @@ enum { LP_MAX_STREAM_EVENTS = 1 << 16 }; /* where probes are added late; those t
 struct lp_stream {
 	struct lp_session *session;
 	pthread_mutex_t *lock; /* held by whoever calls a function below, and let go of inside the sinks */
-	struct lp_sink *sink;
-	struct lp_sink *writer; /* NULL, or the capture's; then the stream owns both it and the sink before it */
+	struct lp_sink *sink;  /* the caller's, or NULL */
+	int capture_fd;	       /* if the session writes a capture */
 	struct lp_recorder *recorder;
 	struct lp_recorded_event *side_band;
 
 	struct lp_sink *first; /* of the chain that ends in the caller's sink; NULL until the stream has begun */
-	struct lp_sink *build_ids, *unwinder, *load_watch, *conditions, *limit_ordering, *limit, *keeper;
-	struct lp_rejections *rejected; /* by conditions, for each of the header's events */
-	size_t described_events;	/* so many of the session's are in the header */
+	struct lp_sink *unwinder, *load_watch, *writer; /* the first and the last may be NULL */
+	LP_VECTOR(struct lp_sink *) sinks;		/* all but the caller's */
+	struct lp_rejections *rejected;			/* by conditions, for each of the header's events */
+	size_t described_events;			/* so many of the session's are in the header */
 	struct lp_snapshot snapshot;
 	bool sees_kernel;
 	unsigned int empty_rounds;
 };
+
+/* If not, the events only count. */
+static inline bool lp_stream_is_wanted(const struct lp_stream *stream)
+{
+	return stream->sink || stream->session->writes_capture;
+}
 
 /* Sends the header, and what is in the scope already. */
 struct lp_error *lp_stream_begin(struct lp_stream *stream);

@@ -31,16 +31,6 @@ static struct lp_error *count_returns(struct lp_sink *sink, struct lp_bytes byte
 	return NULL;
 }
 
-static struct lp_error *take_header(struct lp_sink *sink, const struct lp_capture_header *header)
-{
-	return NULL;
-}
-
-static struct lp_error *take_end(struct lp_sink *sink)
-{
-	return NULL;
-}
-
 /* As for 'f%return if x', where x is known only from a helper at the entry. */
 static void describe_probe(struct lp_capture_header *header)
 {
@@ -94,8 +84,8 @@ static struct lp_error *send_step(struct lp_sink *sink, const struct step *step,
 	  loss = { { PERF_RECORD_LOST, step->misc, sizeof(loss) },
 		   { ENTER, !step->misc, thread, time, step->cpu, ENTER } };
 
-	return sink->write(sink,
-			   (struct lp_bytes){ (uint8_t *)(step->event == LOSS ? &loss : &sample), sizeof(sample) });
+	return lp_sink_write(sink,
+			     (struct lp_bytes){ (uint8_t *)(step->event == LOSS ? &loss : &sample), sizeof(sample) });
 }
 
 static void a_condition_takes_no_entry_value_that_may_be_an_earlier_calls(void **state)
@@ -122,14 +112,14 @@ static void a_condition_takes_no_entry_value_that_may_be_an_earlier_calls(void *
 
 	describe_probe(&header);
 	for (size_t i = 0; i < LP_COUNT(cases); i++) {
-		struct counter counter = { .sink = { take_header, count_returns, take_end, take_end, NULL } };
+		struct counter counter = { .sink.write = count_returns };
 		struct lp_rejections rejected[2] = { 0 };
 		LP_SCOPED(lp_sink) *sink = lp_condition_sink_new(&counter.sink, rejected);
 
-		assert_ok(sink->begin(sink, &header));
+		assert_ok(lp_sink_begin(sink, &header));
 		for (size_t at = 0; !at || cases[i].steps[at - 1].event != RETURN; at++)
 			assert_ok(send_step(sink, &cases[i].steps[at], at + 1));
-		assert_ok(sink->end(sink));
+		assert_ok(lp_sink_end(sink));
 		if (counter.returns != cases[i].passes)
 			fail_msg("%s", cases[i].name);
 	}

@@ -65,15 +65,15 @@ static struct lp_error *write_sample(struct lp_sink *sink, uint64_t time)
 {
 	struct sample_record record = { { PERF_RECORD_SAMPLE, 0, sizeof(record) }, 12, time };
 
-	return sink->write(sink, (struct lp_bytes){ (const uint8_t *)&record, sizeof(record) });
+	return lp_sink_write(sink, (struct lp_bytes){ (const uint8_t *)&record, sizeof(record) });
 }
 
 static void write_samples(struct fixture *fixture)
 {
-	assert_ok(fixture->writer->begin(fixture->writer, &fixture->header));
+	assert_ok(lp_sink_begin(fixture->writer, &fixture->header));
 	for (uint64_t time = 1; time <= SAMPLES; time++)
 		assert_ok(write_sample(fixture->writer, time));
-	assert_ok(fixture->writer->end_round(fixture->writer));
+	assert_ok(lp_sink_end_round(fixture->writer));
 }
 
 /* Checks the header, and returns the number of samples. */
@@ -108,7 +108,7 @@ static void a_file_has_its_early_and_late_sections(void **state)
 
 	write_samples(fixture);
 	assert_ok(lp_sink_add_section(fixture->writer, &(struct lp_capture_section){ .name = "late" }));
-	assert_ok(fixture->writer->end(fixture->writer));
+	assert_ok(lp_sink_end(fixture->writer));
 	off_t size = lseek(fixture->fd, 0, SEEK_END);
 
 	assert_ok(lp_capture_salvage(fixture->fd));
@@ -123,7 +123,7 @@ static void an_output_that_cannot_seek_gets_pipe_mode(void **state)
 
 	fcntl(fixture->fd, F_SETFL, O_APPEND);
 	write_samples(fixture);
-	assert_ok(fixture->writer->end(fixture->writer));
+	assert_ok(lp_sink_end(fixture->writer));
 	assert_int_equal(pread(fixture->fd, start, sizeof(start), 0), sizeof(start));
 	assert_int_equal(start[1], sizeof(start));
 	assert_int_equal(read_back(fixture, false, 1), SAMPLES);
@@ -140,7 +140,7 @@ static void a_pipe_takes_as_many_ids_as_fit_and_refuses_more(void **state)
 	event->ids = ids;
 	event->id_count = MOST + 1;
 	fcntl(fixture->fd, F_SETFL, O_APPEND);
-	LP_SCOPED(lp_error) *err = fixture->writer->begin(fixture->writer, &fixture->header);
+	LP_SCOPED(lp_error) *err = lp_sink_begin(fixture->writer, &fixture->header);
 
 	assert_true(err && err->cause == LP_LIMIT);
 	event->id_count = MOST;
@@ -186,7 +186,7 @@ static void a_file_cut_anywhere_gives_the_samples_before_the_cut(void **state)
 
 	fixture->header.sections.count = 0;
 	write_samples(fixture);
-	assert_ok(fixture->writer->end(fixture->writer));
+	assert_ok(lp_sink_end(fixture->writer));
 	for (off_t size = lseek(fixture->fd, 0, SEEK_END) - 1; size >= 0; size--) {
 		LP_SCOPED(lp_capture) *capture = NULL;
 
@@ -205,16 +205,6 @@ struct order_check {
 	uint64_t last_time, count;
 };
 
-static struct lp_error *ignore_header(struct lp_sink *sink, const struct lp_capture_header *header)
-{
-	return NULL;
-}
-
-static struct lp_error *ignore(struct lp_sink *sink)
-{
-	return NULL;
-}
-
 static struct lp_error *check_order(struct lp_sink *sink, struct lp_bytes bytes)
 {
 	struct order_check *check = (struct order_check *)sink;
@@ -231,11 +221,11 @@ static struct lp_error *check_order(struct lp_sink *sink, struct lp_bytes bytes)
 /* A record may be older than the round before its own, but not than the newest of the one before that. */
 static void the_ordering_sink_sorts_what_rounds_allow(void **state)
 {
-	struct order_check check = { .sink = { ignore_header, check_order, ignore, ignore, NULL } };
+	struct order_check check = { .sink.write = check_order };
 	LP_SCOPED(lp_sink) *sink = lp_ordering_sink_new(&check.sink);
 	uint64_t seed = 3, newest[3] = { 0 }, written[3] = { 0 };
 
-	assert_ok(sink->begin(sink, &((struct fixture *)*state)->header));
+	assert_ok(lp_sink_begin(sink, &((struct fixture *)*state)->header));
 	for (int round = 0; round < 500; round++) {
 		for (uint64_t left = next_random(&seed) % 20; left; left--, written[0]++) {
 			uint64_t time = newest[2] + next_random(&seed) % 1000;
@@ -243,12 +233,12 @@ static void the_ordering_sink_sorts_what_rounds_allow(void **state)
 			newest[0] = LP_MAX(newest[0], time);
 			assert_ok(write_sample(sink, time));
 		}
-		assert_ok(sink->end_round(sink));
+		assert_ok(lp_sink_end_round(sink));
 		assert_true(check.count >= written[1]);
 		memmove(newest + 1, newest, 2 * sizeof(*newest));
 		written[1] = written[0];
 	}
-	assert_ok(sink->end(sink));
+	assert_ok(lp_sink_end(sink));
 	assert_int_equal(check.count, written[0]);
 }
 

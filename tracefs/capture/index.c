@@ -128,7 +128,7 @@ struct lp_words lp_capture_deferred_callchain(const struct lp_capture *capture, 
 static struct lp_chunk *start_chunk(struct lp_chunk_index *index, const uint8_t *at)
 {
 	if (index->position >= index->shed_at + LP_SHED_INTERVAL) {
-		lp_capture_shed_pages(index->capture);
+		lp_storage_shed_pages(index->capture->storage);
 		index->shed_at = index->position;
 	}
 	return LP_PUSH(&index->capture->chunks,

@@ -8,7 +8,6 @@ struct queued {
 
 struct ordering {
 	struct lp_sink sink;
-	struct lp_sink *next;
 	struct lp_parser *parser;
 	bool swap, is_sorted;
 	LP_VECTOR(struct queued) queue;
@@ -23,7 +22,7 @@ static struct lp_error *begin(struct lp_sink *sink, const struct lp_capture_head
 	lp_parser_free(ordering->parser);
 	ordering->parser = lp_parser_new(header);
 	ordering->swap = header->swap;
-	return ordering->next->begin(ordering->next, header);
+	return lp_sink_begin(ordering->sink.next, header);
 }
 
 static struct lp_error *write_records(struct lp_sink *sink, struct lp_bytes bytes)
@@ -79,8 +78,8 @@ static struct lp_error *pass_on(struct ordering *ordering, uint64_t until)
 	for (; !err && done < ordering->queue.count && ordering->queue.items[done].time <= until; done++) {
 		const struct queued *record = &ordering->queue.items[done];
 
-		err = ordering->next->write(
-			ordering->next,
+		err = lp_sink_write(
+			ordering->sink.next,
 			(struct lp_bytes){ (uint8_t *)ordering->bytes.data + record->offset, record->size });
 	}
 	keep_from(ordering, err ? ordering->queue.count : done);
@@ -93,21 +92,17 @@ static struct lp_error *end_round(struct lp_sink *sink)
 
 	LP_TRY(pass_on(ordering, ordering->newest_of_last_round));
 	ordering->newest_of_last_round = ordering->newest;
-	return ordering->next->end_round(ordering->next);
+	return lp_sink_end_round(ordering->sink.next);
 }
 
 static struct lp_error *end(struct lp_sink *sink)
 {
-	struct ordering *ordering = (struct ordering *)sink;
-	struct lp_error *first = pass_on(ordering, UINT64_MAX), *second = ordering->next->end(ordering->next);
+	struct lp_error *err = pass_on((struct ordering *)sink, UINT64_MAX);
 
-	if (!first)
-		return second;
-	lp_error_free(second);
-	return first;
+	return lp_error_first(err, lp_sink_end(sink->next));
 }
 
-static void destroy(struct lp_sink *sink)
+static void release(struct lp_sink *sink)
 {
 	struct ordering *ordering = (struct ordering *)sink;
 
@@ -115,14 +110,12 @@ static void destroy(struct lp_sink *sink)
 	LP_RELEASE(&ordering->queue);
 	lp_text_release(&ordering->bytes);
 	lp_text_release(&ordering->spare);
-	free(ordering);
 }
 
 struct lp_sink *lp_ordering_sink_new(struct lp_sink *next)
 {
 	struct ordering *ordering = LP_NEW(struct ordering);
 
-	ordering->sink = (struct lp_sink){ begin, write_records, end_round, end, destroy };
-	ordering->next = next;
+	ordering->sink = (struct lp_sink){ begin, write_records, end_round, end, release, next };
 	return &ordering->sink;
 }

@@ -127,9 +127,9 @@ struct lp_error *lp_capture_replay(const struct lp_capture *capture, struct lp_s
 
 		while (lp_record_next(&records, &record)) {
 			if (record.type == LP_RECORD_FINISHED_ROUND)
-				LP_TRY(sink->end_round(sink));
+				LP_TRY(lp_sink_end_round(sink));
 			else
-				LP_TRY(sink->write(sink, record.bytes));
+				LP_TRY(lp_sink_write(sink, record.bytes));
 		}
 	}
 	return NULL;

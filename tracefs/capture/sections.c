@@ -51,7 +51,7 @@ struct lp_error *lp_sink_add_section(struct lp_sink *sink, const struct lp_captu
 	LP_SCOPED(lp_text) records = { 0 };
 
 	write_section(&records, section);
-	return sink->write(sink, (struct lp_bytes){ (const uint8_t *)records.data, records.size });
+	return lp_sink_write(sink, lp_text_view(&records));
 }
 
 static struct lp_error *add_section(struct lp_text *gathered, struct lp_capture_header *header)

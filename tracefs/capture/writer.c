@@ -160,7 +160,7 @@ static struct lp_error *write_records(struct lp_sink *sink, struct lp_bytes reco
 {
 	struct writer *writer = (struct writer *)sink;
 
-	writer->round_has_records |= records.size > 0;
+	writer->round_has_records = true;
 	if (writer->buffer.size + records.size > BUFFER_SIZE)
 		LP_TRY(flush(writer));
 	if (records.size > BUFFER_SIZE / 2 && !writer->buffer.size)
@@ -205,20 +205,19 @@ static struct lp_error *end(struct lp_sink *sink)
 	return writer->is_pipe ? NULL : lp_file_finish(writer->fd, &writer->file, writer->table.data);
 }
 
-static void destroy(struct lp_sink *sink)
+static void release(struct lp_sink *sink)
 {
 	struct writer *writer = (struct writer *)sink;
 
 	lp_text_release(&writer->table);
 	lp_text_release(&writer->buffer);
-	free(writer);
 }
 
 struct lp_sink *lp_capture_writer_new(int fd)
 {
 	struct writer *writer = LP_NEW(struct writer);
 
-	writer->sink = (struct lp_sink){ begin, write_records, end_round, end, destroy };
+	writer->sink = (struct lp_sink){ begin, write_records, end_round, end, release, NULL };
 	writer->fd = fd;
 	return &writer->sink;
 }

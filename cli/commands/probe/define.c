@@ -2,6 +2,7 @@
 #include "modes.h"
 
 #include "internal/base/escape.h"
+#include "internal/base/file.h"
 #include "internal/base/json.h"
 #include "internal/probe/install.h"
 

@@ -10,6 +10,11 @@ struct lp_bytes { /* borrowed */
 	size_t size;
 };
 
+static inline struct lp_bytes lp_bytes_between(const uint8_t *from, const uint8_t *to)
+{
+	return (struct lp_bytes){ from, to - from };
+}
+
 struct lp_cursor {
 	struct lp_bytes rest;
 	bool swap; /* the bytes were written in the other byte order */

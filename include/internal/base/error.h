@@ -40,6 +40,9 @@ struct lp_error *lp_error_hint(struct lp_error *err, const char *format, ...) LP
 struct lp_error *lp_error_prefix(struct lp_error *err, const char *format, ...) LP_PRINTF(2, 3);
 struct lp_error *lp_error_subject(struct lp_error *err, const char *subject);
 
+/* For two steps that must both be taken: the first of their failures. The other is freed. */
+struct lp_error *lp_error_first(struct lp_error *first, struct lp_error *second) LP_MUST_USE;
+
 /* Whether descriptors or memory ran out. That says nothing about the file that was tried, so no search may go on. */
 bool lp_error_is_shortage(const struct lp_error *err);
 

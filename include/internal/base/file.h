@@ -11,6 +11,9 @@ struct lp_error *lp_file_read(const char *path, size_t max_size, struct lp_text 
 
 struct lp_error *lp_file_write(int fd, const void *bytes, size_t size) LP_MUST_USE;
 
+/* Writes everything to fd and empties the buffer. */
+struct lp_error *lp_text_flush(struct lp_text *text, int fd) LP_MUST_USE;
+
 /* Whether the path still names the file that is open as fd. */
 bool lp_path_leads_to(const char *path, int fd);
 

@@ -30,6 +30,11 @@ static inline void lp_text_char(struct lp_text *text, char character)
 	lp_text_bytes(text, &character, 1);
 }
 
+static inline struct lp_bytes lp_text_view(const struct lp_text *text)
+{
+	return (struct lp_bytes){ (const uint8_t *)text->data, text->size };
+}
+
 void lp_text_repeat(struct lp_text *text, char character, size_t count);
 void lp_text_unsigned(struct lp_text *text, uint64_t number);
 void lp_text_signed(struct lp_text *text, int64_t number);
@@ -44,9 +49,6 @@ void lp_write_string(struct lp_text *text, const char *string); /* NULL is writt
 
 const char *lp_text_string(struct lp_text *text); /* terminated; valid until the next change */
 char *lp_text_take(struct lp_text *text);	  /* the same, for the caller to free; text is left empty */
-
-/* Writes everything to fd and empties the buffer. */
-struct lp_error *lp_text_flush(struct lp_text *text, int fd) LP_MUST_USE;
 
 void lp_text_release(struct lp_text *text);
 LP_DEFINE_SCOPED_VALUE(lp_text)

@@ -116,24 +116,19 @@ struct lp_error *lp_session_search(struct lp_session *session, const struct lp_s
 const struct lp_plan_options *lp_session_plan_options(struct lp_session *session);
 void lp_session_add_plan(struct lp_session *session, struct lp_plan *plan);
 
-/* A session that writes a capture feeds this sink as well. It stays the caller's. */
-void lp_session_set_observer(struct lp_session *session, struct lp_sink *observer);
-
 /* Adds a section to the capture's header; it copies both. */
 void lp_session_add_section(struct lp_session *session, const char *name, struct lp_bytes bytes);
 
 /*
- * Installs the probes and starts the command; once for each session. With a NULL sink nothing is recorded, and the
- * events only count. From here on a thread of the session's own takes the probes out when the scope ends, even if
- * nobody polls or the sink blocks.
+ * Installs the probes and starts the command; once for each session. Hits go to the sink, which stays the caller's, and
+ * into a capture, unless capture_fd is -1; with neither, the events only count. A file is left readable even if the
+ * disk fills up or we are killed. From here on a thread of the session's own takes the probes out when the scope ends,
+ * even if nobody polls or the sink blocks.
  */
-struct lp_error *lp_session_open(struct lp_session *session, struct lp_sink *sink);
+struct lp_error *lp_session_open(struct lp_session *session, struct lp_sink *sink, int capture_fd);
 
 struct lp_error *lp_session_start_command(struct lp_session *session);
 int lp_session_command_pid(const struct lp_session *session); /* 0 with none */
-
-/* As lp_session_open(), into a capture. A file is left readable even if the disk fills up or we are killed. */
-struct lp_error *lp_session_open_capture(struct lp_session *session, int fd);
 
 /*
  * Feeds the sink with what has come, after waiting for it this long at most; a negative time is the session's choice.
@@ -146,10 +141,6 @@ int lp_session_fd(const struct lp_session *session);
 
 /* Removes the probes, ends the sink and the command, and returns the first failure since the opening. */
 struct lp_error *lp_session_close(struct lp_session *session);
-
-/* Open, poll to the end, close. */
-struct lp_error *lp_session_run(struct lp_session *session, struct lp_sink *sink);
-struct lp_error *lp_session_record(struct lp_session *session, int fd);
 
 /* Ends the run as soon as it can, or before it starts. Safe from any thread and from a signal handler. */
 void lp_session_stop(struct lp_session *session);

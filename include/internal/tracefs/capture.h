@@ -46,7 +46,7 @@ struct lp_capture_header {
 void lp_capture_header_release(struct lp_capture_header *header);
 LP_DEFINE_SCOPED_VALUE(lp_capture_header)
 
-/* The first member of each kind of sink. All calls come from one thread. */
+/* The first member of each kind of sink. All calls come from one thread. One that it leaves NULL goes to the next. */
 struct lp_sink {
 	/*
 	 * First. The header outlives the stream. A session that takes late probes calls it again, between rounds, when
@@ -63,14 +63,16 @@ struct lp_sink {
 	/* Last, after a failure too. Exact losses have come as LOST_SAMPLES records, which replace LOST ones. */
 	struct lp_error *(*end)(struct lp_sink *sink);
 
-	void (*destroy)(struct lp_sink *sink);
+	void (*release)(struct lp_sink *sink); /* what it owns, which is not the next */
+	struct lp_sink *next;		       /* or NULL */
 };
 
-static inline void lp_sink_free(struct lp_sink *sink)
-{
-	if (sink)
-		sink->destroy(sink);
-}
+struct lp_error *lp_sink_begin(struct lp_sink *sink, const struct lp_capture_header *header);
+struct lp_error *lp_sink_write(struct lp_sink *sink, struct lp_bytes records);
+struct lp_error *lp_sink_flush(struct lp_sink *sink, struct lp_text *records); /* writes them, and empties the buffer */
+struct lp_error *lp_sink_end_round(struct lp_sink *sink);
+struct lp_error *lp_sink_end(struct lp_sink *sink);
+void lp_sink_free(struct lp_sink *sink);
 LP_DEFINE_SCOPED(lp_sink)
 
 /* Writes perf.data to fd, which stays the caller's: in file mode, or in pipe mode if it cannot seek. */

@@ -18,21 +18,6 @@ static double width_of(const struct canvas *canvas, const struct lp_call_node *n
 	return lp_percent(lp_amount(canvas->layout, node->count), canvas->whole) / 100 * (WIDTH - 2 * MARGIN);
 }
 
-/* The text is safe for a terminal already, so it is valid UTF-8 with no controls. */
-static void add_xml(struct lp_text *out, const char *text, size_t size)
-{
-	for (size_t i = 0; i < size; i++) {
-		if (strchr("<>&\"'", text[i])) {
-			lp_text_printf(out, "&#%d;", text[i]);
-		} else if (size - i >= 3 && memcmp(text + i, "\xef\xbf", 2) == 0 && (uint8_t)text[i + 2] >= 0xbe) {
-			lp_text_add(out, "\xef\xbf\xbd"); /* XML forbids U+FFFE and U+FFFF */
-			i += 2;
-		} else {
-			lp_text_char(out, text[i]);
-		}
-	}
-}
-
 /* The bytes of the first so many characters. */
 static size_t prefix_size(const struct lp_text *text, size_t characters)
 {
@@ -72,7 +57,7 @@ static void add_caption(struct canvas *canvas, double x, size_t y, double width)
 	bool fits = prefix_size(&canvas->label, room) == canvas->label.size;
 
 	lp_text_printf(canvas->out, "<text x=\"%.1f\" y=\"%zu\">", x + TEXT_INSET, y + FRAME_HEIGHT - 5);
-	add_xml(canvas->out, canvas->label.data, prefix_size(&canvas->label, fits ? room : room - 2));
+	lp_escape_xml(canvas->out, canvas->label.data, prefix_size(&canvas->label, fits ? room : room - 2));
 	lp_text_add(canvas->out, fits ? "</text>" : "..</text>");
 }
 
@@ -87,7 +72,7 @@ static void add_frame(struct canvas *canvas, const struct lp_call_node *node, do
 	else
 		lp_text_add(&canvas->label, "all");
 	lp_text_add(out, "<g><title>");
-	add_xml(out, canvas->label.data, canvas->label.size);
+	lp_escape_xml(out, canvas->label.data, canvas->label.size);
 	lp_text_printf(out, "%s (%lu %s, %.2f%%)</title>", node->step && node->step->is_inline ? " (inline)" : "",
 		       node->count.samples, node->count.samples == 1 ? "hit" : "hits",
 		       lp_percent(lp_amount(canvas->layout, node->count), canvas->whole));
