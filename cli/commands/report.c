@@ -117,6 +117,7 @@ static struct lp_error *run(struct cli *cli)
 		lp_notice(&cli->notices, LP_WARNING,
 			  "--source takes a folder, here '%s', and only --format html uses it",
 			  table.options.source_folder);
+	table.options.outlet = &table.outlet;
 	LP_TRY(lp_report(cli_input_paths(&table.input), &table.options, &text));
 	return cli_table_show(&table, &text);
 }

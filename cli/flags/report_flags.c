@@ -1,6 +1,8 @@
 /* What `report` and `diff` share. */
 #include "report_flags.h"
 
+#include "internal/base/file.h"
+
 #include <stdio.h>
 #include <unistd.h>
 
@@ -57,10 +59,23 @@ static struct lp_error *choose_colour(struct cli_table *table)
 	return NULL;
 }
 
+static struct lp_error *show_piece(struct lp_report_outlet *outlet, struct lp_text *text)
+{
+	struct cli_table *table = (struct cli_table *)outlet;
+
+	if (!table->is_showing)
+		LP_TRY(cli_output_open(table->cli, table->output,
+				       table->options.format == LP_REPORT_TEXT ? CLI_PAGED : CLI_UNPAGED,
+				       &table->shown));
+	table->is_showing = true;
+	return lp_text_flush(text, table->shown.fd);
+}
+
 struct lp_error *cli_table_parse(struct cli *cli, struct cli_table *table, const char *const *formats)
 {
 	unsigned int format;
 
+	table->outlet.write = show_piece;
 	LP_TRY(cli_parse(cli));
 	LP_TRY(cli_choose("--format", table->format ?: formats[0], formats, &format));
 	LP_TRY(choose_colour(table));
@@ -73,8 +88,7 @@ struct lp_error *cli_table_parse(struct cli *cli, struct cli_table *table, const
 	return NULL;
 }
 
-struct lp_error *cli_table_show(const struct cli_table *table, struct lp_text *text)
+struct lp_error *cli_table_show(struct cli_table *table, struct lp_text *text)
 {
-	return cli_output_write(table->cli, table->output,
-				table->options.format == LP_REPORT_TEXT ? CLI_PAGED : CLI_UNPAGED, text);
+	return show_piece(&table->outlet, text) ?: cli_output_commit(&table->shown);
 }

@@ -120,6 +120,29 @@ void lp_value_key(struct lp_text *out, const struct lp_value *value)
 	}
 }
 
+bool lp_value_key_says_all(const struct lp_value *value)
+{
+	bool is_number =
+		value->kind == LP_VALUE_SIGNED || value->kind == LP_VALUE_UNSIGNED || value->kind == LP_VALUE_POINTER;
+
+	return !value->is_hex && (is_number ? !value->text && !value->is_cut : value->kind == LP_VALUE_STRING);
+}
+
+struct lp_value lp_value_read_key(struct lp_cursor *key)
+{
+	uint8_t tag = lp_read_u8(key);
+	struct lp_value value = { .kind = tag >> 1 };
+
+	if (value.kind != LP_VALUE_STRING) {
+		value.unsigned_number = lp_read_u64(key);
+		return value;
+	}
+	value.is_cut = tag & 1;
+	value.length = lp_read_uleb(key);
+	value.text = (const char *)lp_read_bytes(key, value.length).data;
+	return value;
+}
+
 struct lp_value lp_value_copy(struct lp_arena *arena, const struct lp_value *value)
 {
 	struct lp_value copy = *value;

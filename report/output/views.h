@@ -17,6 +17,9 @@ void lp_view_diff_json(const struct lp_comparison *comparison, struct lp_text *o
 
 /* What several views share. */
 
+/* report.c: between two rows, passes the text on to the options' outlet if it has grown long. */
+struct lp_error *lp_view_pass_on(const struct lp_table *table, struct lp_text *out);
+
 /* graph.c: the call graph under a row of the text view. */
 void lp_graph_text(struct lp_text *out, struct lp_grower *grower, const struct lp_event_table *event,
 		   const struct lp_table_row *row);

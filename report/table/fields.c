@@ -101,7 +101,7 @@ static const struct lp_value *member_of(const struct lp_value *value, const char
 	return NULL;
 }
 
-struct lp_value lp_column_field(const struct lp_column *column, struct lp_hit *hit)
+static struct lp_value field_value(const struct lp_column *column, struct lp_hit *hit)
 {
 	const char **path = column->field_paths[hit->event->index];
 	const struct lp_value *value = path ? lp_hit_field(hit, *path) : NULL;
@@ -109,4 +109,55 @@ struct lp_value lp_column_field(const struct lp_column *column, struct lp_hit *h
 	while (value && *++path)
 		value = member_of(value, *path);
 	return value ? *value : lp_missing_value();
+}
+
+static struct lp_value column_value(const struct lp_column *column, const struct lp_counted *counted,
+				    struct lp_text *scratch)
+{
+	scratch->size = 0;
+	return column->key ? column->key->of_hit(counted, scratch) : field_value(column, counted->hit);
+}
+
+bool lp_layout_values_key(const struct lp_layout *layout, const struct lp_counted *counted, struct lp_text *scratch,
+			  struct lp_text *key)
+{
+	bool says_all = true;
+
+	key->size = 0;
+	for (size_t i = 0; i < layout->column_count; i++) {
+		if (lp_column_is_of_frame(&layout->columns[i]))
+			continue;
+		struct lp_value value = column_value(&layout->columns[i], counted, scratch);
+
+		lp_value_key(key, &value);
+		says_all &= lp_value_key_says_all(&value);
+	}
+	return says_all;
+}
+
+/* Unavailable values are one group whatever their reasons, so no one reason can speak for it. */
+static void forget_reasons(struct lp_value *value)
+{
+	if (value->kind == LP_VALUE_UNAVAILABLE)
+		*value = (struct lp_value){ .kind = LP_VALUE_UNAVAILABLE, .name = value->name };
+	for (size_t i = 0; (value->kind == LP_VALUE_STRUCT || value->kind == LP_VALUE_ARRAY) && i < value->length; i++)
+		forget_reasons((struct lp_value *)&value->items[i]);
+}
+
+const struct lp_value *lp_layout_keep_values(const struct lp_layout *layout, const struct lp_counted *counted,
+					     struct lp_text *scratch, struct lp_arena *arena)
+{
+	struct lp_value values[LP_MAX_COLUMNS];
+	size_t count = 0;
+
+	for (size_t i = 0; i < layout->column_count; i++) {
+		if (lp_column_is_of_frame(&layout->columns[i]))
+			continue;
+		struct lp_value value = column_value(&layout->columns[i], counted, scratch);
+
+		value.name = NULL;
+		values[count] = lp_value_copy(arena, &value);
+		forget_reasons(&values[count++]);
+	}
+	return lp_arena_copy(arena, values, count * sizeof(*values));
 }

@@ -22,40 +22,6 @@ struct collector {
 	struct lp_group_visitor *revisitor;
 };
 
-static struct lp_value column_value(const struct lp_column *column, const struct lp_counted *counted,
-				    struct lp_text *scratch)
-{
-	scratch->size = 0;
-	return column->key ? column->key->of_hit(counted, scratch) : lp_column_field(column, counted->hit);
-}
-
-/* Unavailable values are one group whatever their reasons, so no one reason can speak for it. */
-static void forget_reasons(struct lp_value *value)
-{
-	if (value->kind == LP_VALUE_UNAVAILABLE)
-		*value = (struct lp_value){ .kind = LP_VALUE_UNAVAILABLE, .name = value->name };
-	for (size_t i = 0; (value->kind == LP_VALUE_STRUCT || value->kind == LP_VALUE_ARRAY) && i < value->length; i++)
-		forget_reasons((struct lp_value *)&value->items[i]);
-}
-
-static const struct lp_value *keep_values(const struct lp_layout *layout, struct lp_group_worker *worker,
-					  const struct lp_counted *counted)
-{
-	struct lp_value values[LP_MAX_COLUMNS];
-	size_t count = 0;
-
-	for (size_t i = 0; i < layout->column_count; i++) {
-		if (lp_column_is_of_frame(&layout->columns[i]))
-			continue;
-		struct lp_value value = column_value(&layout->columns[i], counted, &worker->scratch);
-
-		value.name = NULL;
-		values[count] = lp_value_copy(&worker->arena, &value);
-		forget_reasons(&values[count++]);
-	}
-	return lp_arena_copy(&worker->arena, values, count * sizeof(*values));
-}
-
 /* Starts the worker's key, with room for a stack of that depth. */
 static struct lp_group_key *start_key(const struct collector *collector, struct lp_group_worker *worker,
 				      struct lp_hit *hit, size_t depth)
@@ -75,30 +41,17 @@ static struct lp_group_key *start_key(const struct collector *collector, struct 
 	return key;
 }
 
-static void set_values_key(const struct lp_layout *layout, struct lp_group_worker *worker,
-			   const struct lp_counted *counted)
-{
-	worker->values_key.size = 0;
-	for (size_t i = 0; i < layout->column_count; i++) {
-		if (lp_column_is_of_frame(&layout->columns[i]))
-			continue;
-		struct lp_value value = column_value(&layout->columns[i], counted, &worker->scratch);
-
-		lp_value_key(&worker->values_key, &value);
-	}
-}
-
 /* Ends the worker's key with the values of the columns. */
 static struct lp_group *find_group(const struct lp_layout *layout, struct lp_group_worker *worker,
 				   const struct lp_counted *counted)
 {
-	set_values_key(layout, worker, counted);
+	lp_layout_values_key(layout, counted, &worker->scratch, &worker->values_key);
 	lp_text_bytes(&worker->key, worker->values_key.data, worker->values_key.size);
 	struct lp_group *group = lp_map_insert(&worker->groups, worker->key.data, worker->key.size, NULL);
 
 	if (!group->key) {
 		group->key = lp_map_key(&worker->groups, group, NULL);
-		group->values = keep_values(layout, worker, counted);
+		group->values = lp_layout_keep_values(layout, counted, &worker->scratch, &worker->arena);
 		group->values_key_size = worker->values_key.size;
 	}
 	return group;
@@ -109,7 +62,7 @@ static bool has_values_of(const struct lp_group *group, const struct lp_layout *
 {
 	size_t size = group->values_key_size;
 
-	set_values_key(layout, worker, counted);
+	lp_layout_values_key(layout, counted, &worker->scratch, &worker->values_key);
 	return size == worker->values_key.size &&
 	       (!size || memcmp(group->key->stack + group->key->depth, worker->values_key.data, size) == 0);
 }

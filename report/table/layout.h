@@ -76,7 +76,13 @@ static inline bool lp_column_applies(const struct lp_column *column, const struc
 bool lp_column_bind_field(struct lp_column *column, const struct lp_analysis *analysis, struct lp_arena *arena);
 struct lp_error *lp_column_unknown(const struct lp_column *column, const struct lp_analysis *analysis);
 struct lp_error *lp_column_check(const struct lp_column *column, const struct lp_event *events, size_t count);
-struct lp_value lp_column_field(const struct lp_column *column, struct lp_hit *hit);
+
+/* For the columns that describe no frame. The first sets the key of their values, and tells if that says all of them.
+ */
+bool lp_layout_values_key(const struct lp_layout *layout, const struct lp_counted *counted, struct lp_text *scratch,
+			  struct lp_text *key);
+const struct lp_value *lp_layout_keep_values(const struct lp_layout *layout, const struct lp_counted *counted,
+					     struct lp_text *scratch, struct lp_arena *arena);
 
 /* In graph_layout.c: -g's words, in any order. "branch" among them sets the mode. */
 struct lp_error *lp_layout_parse_graph(struct lp_layout *layout, const char *text);

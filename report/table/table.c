@@ -36,14 +36,27 @@ static void add_events(struct lp_table *table)
 		const struct lp_event *event = lp_analysis_event(table->analysis, i);
 
 		LP_PUSH(&table->events, { .event = event,
-					  .hits = table->groups.hits[i],
 					  .has_stacks = lp_event_has_stacks(event),
+					  .has_children = lp_event_has_stacks(event) && table->layout.shows_children,
 					  .row_map = LP_MAP_OF(struct lp_table_row) });
 	}
-	LP_EACH(group, &table->groups)
+}
+
+static struct lp_error *add_rows_by_groups(struct lp_table *table)
+{
+	LP_TRY(lp_groups_collect(table->analysis, &table->layout, &table->groups));
+	LP_EACH(group, &table->groups) /* branches make a stack too */
 		table->events.items[(*group)->key->event->index].has_stacks |= (*group)->key->has_stack;
 	LP_EACH(event, &table->events)
 		event->has_children = event->has_stacks && table->layout.shows_children;
+	lp_cells_start(&table->cells, &table->layout);
+	lp_table_add_rows(table);
+	lp_cells_finish(&table->cells);
+	LP_EACH(event, &table->events) {
+		event->hits = table->groups.hits[event->event->index];
+		order_rows(&table->layout, event);
+	}
+	return NULL;
 }
 
 struct lp_error *lp_table_read(struct lp_table *table, const struct lp_strings *paths)
@@ -52,14 +65,9 @@ struct lp_error *lp_table_read(struct lp_table *table, const struct lp_strings *
 
 	LP_TRY(lp_analysis_open(paths, &options, &table->analysis));
 	LP_TRY(lp_layout_bind(&table->layout, table->analysis));
-	LP_TRY(lp_groups_collect(table->analysis, &table->layout, &table->groups));
-
 	add_events(table);
-	lp_cells_start(&table->cells, &table->layout);
-	lp_table_add_rows(table);
-	lp_cells_finish(&table->cells);
+	LP_TRY(lp_table_is_tally(table) ? lp_table_tally(table) : add_rows_by_groups(table));
 	LP_EACH(event, &table->events) {
-		order_rows(&table->layout, event);
 		table->kept += event->event->samples;
 		table->hits += event->hits;
 	}
@@ -67,11 +75,30 @@ struct lp_error *lp_table_read(struct lp_table *table, const struct lp_strings *
 	return NULL;
 }
 
+const struct lp_table_row *lp_table_row_at(const struct lp_table *table, const struct lp_event_table *event,
+					   size_t place, struct lp_row_room *room)
+{
+	if (place >= event->tally.rows.count)
+		return place < event->rows.count ? event->rows.items[place] : NULL;
+
+	const struct lp_tally_entry *entry = event->tally.rows.items[place];
+	struct lp_value values[LP_MAX_COLUMNS];
+
+	lp_tally_values(&event->tally, entry, table->layout.column_count, values);
+	for (size_t i = 0; i < table->layout.column_count; i++) {
+		room->cells[i] = (struct lp_cell){ &table->layout.columns[i], .value = values[i] };
+		room->pointers[i] = &room->cells[i];
+	}
+	room->row = (struct lp_table_row){ room->pointers, .self = entry->count, .total = entry->count };
+	return &room->row;
+}
+
 void lp_table_release(struct lp_table *table)
 {
 	LP_EACH(event, &table->events) {
 		LP_RELEASE(&event->rows);
 		lp_map_release(&event->row_map);
+		lp_tally_release(&event->tally);
 	}
 	LP_RELEASE(&table->events);
 	LP_RELEASE(&table->chains);

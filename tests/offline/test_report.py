@@ -176,6 +176,20 @@ def test_threads_do_not_change_the_output(tmp_path):
         assert len(outputs) == 1
 
 
+def test_a_long_table_of_values_is_whole_and_in_order(tmp_path):
+    capture, program = new_capture("t:fetch", fields={"url": "string", "size": "s32"})
+    hits = [(f"/items/{index * index % 30011}/{'x' * 40}", index % 2 - 1) for index in range(30011)]
+    for url, size in hits:
+        capture.sample(PID, program.at("pick"), fields={"url": url, "size": size})
+    path, expected = capture.write(tmp_path / "capture"), Counter(url for url, _ in hits)
+    in_order = sorted(expected.items(), key=lambda row: (-row[1], row[0]))
+    assert list(counts(path, "-s", "url", "-j", 4).items()) == in_order
+    assert list(counts(path, "-s", "size,overhead,url").items()) == sorted(((size, url), 1) for url, size in hits)
+    lineprobe("report", "-i", path, "-n", "-s", "url", "-o", tmp_path / "text")
+    assert [line.split()[1:] for line in body((tmp_path / "text").read_text())] == [
+        [str(count), f'"{url}"'] for url, count in in_order]
+
+
 def test_memory_does_not_follow_the_payloads_thorough(tmp_path):
     def peak_kilobytes(distinct, *flags):
         capture = write_payloads(tmp_path / "capture", distinct)

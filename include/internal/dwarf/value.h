@@ -61,5 +61,9 @@ int lp_value_compare(const struct lp_value *a, const struct lp_value *b);
 /* Appends bytes that are equal just when the values are, for use as a key. */
 void lp_value_key(struct lp_text *out, const struct lp_value *value);
 
+/* The key of a plain number or string says all about it but its name. Such a one, read back, borrows from the key. */
+bool lp_value_key_says_all(const struct lp_value *value);
+struct lp_value lp_value_read_key(struct lp_cursor *key);
+
 /* A deep copy that borrows nothing. */
 struct lp_value lp_value_copy(struct lp_arena *arena, const struct lp_value *value);

@@ -19,6 +19,11 @@ enum lp_report_mode {
 	LP_MODE_MEMORY,		/* a hit counts by its weight */
 };
 
+/* The first member of whatever takes the start of a long report while the rest is being written. */
+struct lp_report_outlet {
+	struct lp_error *(*write)(struct lp_report_outlet *outlet, struct lp_text *text); /* it empties the text */
+};
+
 /* Zeroed options give the default report. Texts are in the syntax of the flag of that name, or NULL. */
 struct lp_report_options {
 	struct lp_analysis_options analysis; /* symbols.inlines permits inline frames; symbols.lines is worked out */
@@ -33,6 +38,7 @@ struct lp_report_options {
 	bool stats; /* the totals alone */
 	bool quiet; /* rows without headings */
 	bool colour;
+	struct lp_report_outlet *outlet; /* NULL to get all of the text in one piece */
 };
 
 /* Finds the faults that can be seen without a capture. */

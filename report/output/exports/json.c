@@ -58,8 +58,12 @@ static void add_row(struct lp_text *out, const struct lp_layout *layout, const s
 	lp_json_close_object(out);
 }
 
-static void add_event(struct lp_text *out, const struct lp_layout *layout, const struct lp_event_table *event)
+static struct lp_error *add_event(struct lp_text *out, const struct lp_table *table, const struct lp_event_table *event)
 {
+	const struct lp_layout *layout = &table->layout;
+	struct lp_row_room room;
+	const struct lp_table_row *row;
+
 	lp_json_open_object(out, NULL);
 	lp_json_string(out, "event", event->event->name);
 	lp_json_string(out, "group", event->event->group);
@@ -70,11 +74,14 @@ static void add_event(struct lp_text *out, const struct lp_layout *layout, const
 			lp_json_unsigned(out, "branches", event->count.samples);
 		lp_json_unsigned(out, "period", event->count.period);
 		lp_json_open_array(out, "rows");
-		LP_EACH(row, &event->rows)
-			add_row(out, layout, event, *row);
+		for (size_t i = 0; (row = lp_table_row_at(table, event, i, &room)); i++) {
+			add_row(out, layout, event, row);
+			LP_TRY(lp_view_pass_on(table, out));
+		}
 		lp_json_close_array(out);
 	}
 	lp_json_close_object(out);
+	return NULL;
 }
 
 static void add_records(struct lp_text *out, const struct lp_analysis *analysis)
@@ -95,7 +102,7 @@ struct lp_error *lp_view_json(const struct lp_table *table, struct lp_text *out)
 	lp_json_double(out, "observed", lp_analysis_observed(table->analysis));
 	lp_json_open_array(out, "events");
 	LP_EACH(event, &table->events)
-		add_event(out, &table->layout, event);
+		LP_TRY(add_event(out, table, event));
 	lp_json_close_array(out);
 	if (table->layout.options->stats)
 		add_records(out, table->analysis);

@@ -52,22 +52,27 @@ static void add_figures(struct lp_text *out, const struct lp_report_options *opt
 		lp_text_printf(out, "  %*lu", COUNT_WIDTH, row->self.period);
 }
 
-static void add_rows(struct lp_text *out, struct lp_grower *grower, const struct lp_event_table *event)
+static struct lp_error *add_rows(struct lp_text *out, struct lp_grower *grower, const struct lp_event_table *event)
 {
-	const struct lp_layout *layout = &grower->table->layout;
+	const struct lp_table *table = grower->table;
+	const struct lp_layout *layout = &table->layout;
 	LP_SCOPED(lp_grid) grid = { 0 };
+	struct lp_row_room room;
+	const struct lp_table_row *row;
 
 	lp_grid_fit_event(&grid, layout, event->event);
-	LP_EACH(row, &event->rows)
-		lp_grid_fit_row(&grid, *row);
-	if (event->rows.count && !layout->options->quiet)
-		add_headings(out, &grid, event);
-	LP_EACH(row, &event->rows) {
-		add_figures(out, layout->options, event, *row);
-		lp_grid_keys(&grid, out, *row);
-		if ((*row)->has_graph)
-			lp_graph_text(out, grower, event, *row);
+	for (size_t i = 0; (row = lp_table_row_at(table, event, i, &room)); i++)
+		lp_grid_fit_row(&grid, row);
+	for (size_t i = 0; (row = lp_table_row_at(table, event, i, &room)); i++) {
+		if (!i && !layout->options->quiet)
+			add_headings(out, &grid, event);
+		add_figures(out, layout->options, event, row);
+		lp_grid_keys(&grid, out, row);
+		if (row->has_graph)
+			lp_graph_text(out, grower, event, row);
+		LP_TRY(lp_view_pass_on(table, out));
 	}
+	return NULL;
 }
 
 struct lp_error *lp_view_text(const struct lp_table *table, struct lp_text *out)
@@ -87,7 +92,7 @@ struct lp_error *lp_view_text(const struct lp_table *table, struct lp_text *out)
 			lp_text_char(out, '\n');
 		if (!quiet)
 			add_event_summary(out, table, event);
-		add_rows(out, &grower, event);
+		LP_TRY(add_rows(out, &grower, event));
 	}
 	return NULL;
 }

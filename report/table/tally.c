@@ -1,0 +1,170 @@
+/* Counting hits by their values alone. */
+#include "table.h"
+
+enum { CACHE_LINE = 64 };
+
+struct tally_worker {
+	struct lp_text key, scratch;
+	char apart[CACHE_LINE];
+};
+
+struct tallier {
+	struct lp_visitor visitor;
+	struct lp_table *table;
+	struct tally_worker *workers;
+};
+
+bool lp_table_is_tally(const struct lp_table *table)
+{
+	const struct lp_layout *layout = &table->layout;
+	bool is_tally = (layout->options->format == LP_REPORT_TEXT || layout->options->format == LP_REPORT_JSON) &&
+			layout->mode == LP_MODE_HITS && !layout->options->stats && !layout->across_builds &&
+			!layout->shows_inline_alone;
+
+	for (size_t i = 0; i < layout->column_count; i++)
+		is_tally &= !lp_column_is_of_frame(&layout->columns[i]);
+	LP_EACH(event, &table->events)
+		is_tally &= !(layout->shows_chains && event->has_stacks);
+	return is_tally;
+}
+
+static struct lp_error *visit(struct lp_visitor *visitor, struct lp_hit *hit, unsigned int worker_index)
+{
+	const struct tallier *tallier = (const struct tallier *)visitor;
+	const struct lp_layout *layout = &tallier->table->layout;
+	struct tally_worker *worker = &tallier->workers[worker_index];
+	struct lp_map *map = &tallier->table->events.items[hit->event->index].tally.maps[worker_index];
+	struct lp_counted counted = { .hit = hit, .time_quantum = layout->time_quantum };
+	bool is_new, key_says_all = lp_layout_values_key(layout, &counted, &worker->scratch, &worker->key);
+	struct lp_tally_entry *entry = lp_map_insert(map, worker->key.data, worker->key.size, &is_new);
+
+	if (is_new && !key_says_all)
+		entry->values = lp_layout_keep_values(layout, &counted, &worker->scratch, &map->arena);
+	lp_count_add(&entry->count, (struct lp_count){ 1, hit->period });
+	return NULL;
+}
+
+static struct lp_bytes key_of(const struct lp_tally *tally, const struct lp_tally_entry *entry)
+{
+	struct lp_bytes key;
+
+	key.data = lp_map_key(tally->maps, entry, &key.size);
+	return key;
+}
+
+void lp_tally_values(const struct lp_tally *tally, const struct lp_tally_entry *entry, size_t column_count,
+		     struct lp_value *values)
+{
+	struct lp_cursor key = { .rest = key_of(tally, entry) };
+
+	for (size_t i = 0; i < column_count; i++)
+		values[i] = entry->values ? entry->values[i] : lp_value_read_key(&key);
+}
+
+/* An entry joins its equal in an earlier worker's map, if there is one. */
+static void merge_workers(struct lp_event_table *event)
+{
+	struct lp_tally *tally = &event->tally;
+
+	for (size_t worker = 0; worker < tally->map_count; worker++) {
+		LP_EACH(item, &tally->maps[worker].values) {
+			struct lp_tally_entry *entry = *item, *equal = NULL;
+			struct lp_bytes key = key_of(tally, entry);
+
+			for (size_t earlier = 0; earlier < worker && !equal; earlier++)
+				equal = lp_map_find(&tally->maps[earlier], key.data, key.size);
+			lp_count_add(&event->count, entry->count);
+			if (equal)
+				lp_count_add(&equal->count, entry->count);
+			else
+				LP_PUSH(&tally->rows, entry);
+		}
+	}
+	event->hits = event->count.samples;
+}
+
+struct ordering {
+	const struct lp_layout *layout;
+	const struct lp_tally *tally;
+};
+
+static int compare_values(const struct ordering *by, const struct lp_tally_entry *a, const struct lp_tally_entry *b,
+			  size_t column_count)
+{
+	struct lp_value first[LP_MAX_COLUMNS], second[LP_MAX_COLUMNS];
+	int order = 0;
+
+	if (!column_count)
+		return 0;
+	lp_tally_values(by->tally, a, column_count, first);
+	lp_tally_values(by->tally, b, column_count, second);
+	for (size_t i = 0; i < column_count && !order; i++)
+		order = lp_value_compare(&first[i], &second[i]);
+	return order;
+}
+
+/* Keys decide last, so that the order does not depend on which worker saw what. */
+static int compare_entries(const void *first, const void *second, void *context)
+{
+	const struct lp_tally_entry *a = *(const struct lp_tally_entry *const *)first,
+				    *b = *(const struct lp_tally_entry *const *)second;
+	const struct ordering *by = context;
+	int order =
+		compare_values(by, a, b, by->layout->ordering_columns) ?: LP_COMPARE(b->count.period, a->count.period);
+
+	order = order ?: compare_values(by, a, b, by->layout->column_count);
+	if (order)
+		return order;
+
+	struct lp_bytes a_key = key_of(by->tally, a), b_key = key_of(by->tally, b);
+
+	return memcmp(a_key.data, b_key.data, LP_MIN(a_key.size, b_key.size));
+}
+
+static void order_rows(const struct lp_layout *layout, struct lp_event_table *event)
+{
+	struct lp_tally *tally = &event->tally;
+	size_t kept = 0;
+
+	LP_EACH(row, &tally->rows)
+		if (lp_percent((*row)->count.period, event->count.period) >= layout->percent_limit)
+			tally->rows.items[kept++] = *row;
+	tally->rows.count = kept;
+	if (kept)
+		qsort_r(tally->rows.items, kept, sizeof(struct lp_tally_entry *), compare_entries,
+			&(struct ordering){ layout, tally });
+}
+
+struct lp_error *lp_table_tally(struct lp_table *table)
+{
+	size_t worker_count = lp_analysis_worker_count(table->analysis);
+	LP_SCOPED_FREE struct tally_worker *workers = lp_alloc(worker_count, sizeof(*workers));
+	struct tallier tallier = { { .visit = visit, .takes_blank_locations = true }, table, workers };
+
+	LP_EACH(event, &table->events) {
+		event->tally = (struct lp_tally){ LP_ARENA_ARRAY(&table->arena, struct lp_map, worker_count),
+						  .map_count = worker_count };
+		for (size_t i = 0; i < worker_count; i++)
+			event->tally.maps[i] = LP_MAP_OF(struct lp_tally_entry);
+	}
+
+	struct lp_error *err = lp_analysis_walk(table->analysis, &tallier.visitor);
+
+	for (size_t i = 0; i < worker_count; i++) {
+		lp_text_release(&workers[i].key);
+		lp_text_release(&workers[i].scratch);
+	}
+	LP_TRY(err);
+	LP_EACH(event, &table->events) {
+		merge_workers(event);
+		order_rows(&table->layout, event);
+	}
+	return NULL;
+}
+
+void lp_tally_release(struct lp_tally *tally)
+{
+	for (size_t i = 0; i < tally->map_count; i++)
+		lp_map_release(&tally->maps[i]);
+	LP_RELEASE(&tally->rows);
+}
