@@ -25,6 +25,8 @@ HOST_ARCH = "arm64" if platform.machine() == "aarch64" else "amd64"
 ARCH = os.environ.get("LINEPROBE_ARCH", HOST_ARCH)
 MACHINE = {"amd64": "x86_64", "arm64": "aarch64"}[ARCH]
 BUILT = Path(os.environ.get("BUILT", ROOT / "build")) / ("programs" if ARCH == "amd64" else f"programs-{ARCH}")
+CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "lineprobe-kernels"
+GUEST_USR = CACHE / f"system-{ARCH}" / "usr"  # of a guest whose processor is not the host's
 
 # For @pytest.mark.parametrize("compiler", COMPILERS).
 COMPILERS = ["gcc -O0", "gcc -O2", "clang -O0", "clang -O2"]
@@ -59,7 +61,12 @@ def for_this_arch(compiler):
     if ARCH == HOST_ARCH:
         return [compiler]
     triplet = f"{MACHINE}-linux-gnu"
-    return [compiler, f"--target={triplet}"] if compiler.startswith("clang") else [f"{triplet}-{compiler}"]
+    if compiler == "rustc":
+        return [compiler, f"--target={MACHINE}-unknown-linux-gnu", f"--sysroot={GUEST_USR}", f"-Clinker={triplet}-gcc"]
+    headers = ["-idirafter", GUEST_USR / "include" / triplet]
+    if compiler.startswith("clang"):
+        return [compiler, f"--target={triplet}", *headers]
+    return [f"{triplet}-{compiler}", *headers]
 
 
 def ask_the_host_to_build(source, command):

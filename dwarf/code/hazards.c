@@ -105,6 +105,7 @@ static void read_processor_flags(void)
 static bool is_marked_for_shadow_stack(struct lp_binary *binary)
 {
 	enum { NOTE_HEADER_SIZE = 16, ALIGNMENT = 8 };
+	const struct lp_arch *arch = lp_binary_arch(binary);
 	struct lp_section note;
 
 	if (!lp_binary_section_named(binary, ".note.gnu.property", &note))
@@ -117,8 +118,8 @@ static bool is_marked_for_shadow_stack(struct lp_binary *binary)
 		uint32_t type = lp_read_u32(&cursor);
 		uint64_t size = lp_read_u32(&cursor);
 
-		if (type == GNU_PROPERTY_X86_FEATURE_1_AND)
-			return lp_read_u32(&cursor) & GNU_PROPERTY_X86_FEATURE_1_SHSTK;
+		if (type == arch->shadow_stack_property)
+			return lp_read_u32(&cursor) & arch->shadow_stack_bit;
 		lp_read_bytes(&cursor, (size + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT);
 	}
 	return false;
@@ -150,9 +151,9 @@ bool lp_hazard_is_in_kernel(enum lp_hazard hazard)
 
 void lp_hazards_of_kernel(struct lp_strings *reasons)
 {
-	bool is_x86 = lp_arch_host() == lp_arch_named("x86_64"); /* the only one that has such hazards */
+	const struct lp_arch *host = lp_arch_host();
 
-	for (enum lp_hazard hazard = 0; is_x86 && hazard < LP_COUNT(hazards); hazard++)
+	for (enum lp_hazard hazard = 0; host && host->has_version_hazards && hazard < LP_COUNT(hazards); hazard++)
 		if (hazards[hazard].fixed_in && lp_hazard_is_in_kernel(hazard))
 			LP_PUSH(reasons, hazards[hazard].reason);
 }

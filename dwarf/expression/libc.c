@@ -36,18 +36,20 @@ static const struct lp_term *load_bias(const struct lp_scope *scope, struct lp_b
 	return lp_term_unknown(scope->arena, "the C library cannot be found from this file");
 }
 
-/* The code of __errno_location() says where errno is. It is compared, past its first byte, where a probe may be. */
+/* The code of __errno_location() says where errno is. It is compared, past its first bytes, where a probe may be. */
 static const struct lp_term *errno_offset(const struct lp_scope *scope, struct lp_binary *library, uint64_t getter)
 {
+	enum { LONGEST_BREAKPOINT = 4 };
 	struct lp_arena *arena = scope->arena;
 	const struct lp_abi *abi = scope->variables->abi;
 	struct lp_bytes code = lp_binary_bytes_at(library, getter);
 	struct lp_errno_place place;
 	uint64_t expected;
 
-	if (!abi->find_errno || !abi->find_errno(code, getter, &place))
+	if (!abi->find_errno || !abi->find_errno(code, getter, &place) ||
+	    code.size < LONGEST_BREAKPOINT + sizeof(expected))
 		return lp_term_unknown(arena, "this C library's way to errno is not known");
-	memcpy(&expected, code.data + 1, sizeof(expected));
+	memcpy(&expected, code.data + LONGEST_BREAKPOINT, sizeof(expected));
 
 	const struct lp_term *bias = load_bias(scope, library);
 	const struct lp_term *offset =
@@ -55,9 +57,10 @@ static const struct lp_term *errno_offset(const struct lp_scope *scope, struct l
 
 	if (library == scope->variables->binary)
 		return offset;
-	return lp_term_require(arena,
-			       lp_term_with(arena, LP_TERM_EQUAL, lp_term_word_at(arena, bias, getter + 1), expected),
-			       offset, elsewhere);
+	return lp_term_require(
+		arena,
+		lp_term_with(arena, LP_TERM_EQUAL, lp_term_word_at(arena, bias, getter + LONGEST_BREAKPOINT), expected),
+		offset, elsewhere);
 }
 
 bool lp_scope_find_errno(const struct lp_scope *scope, struct lp_object *ret)
@@ -87,7 +90,18 @@ bool lp_scope_find_errno(const struct lp_scope *scope, struct lp_object *ret)
 	return true;
 }
 
-/* glibc hides the pointers in a jmp_buf under a secret of the thread, and musl does not. */
+/* The loader's, or a static program's own. */
+static const struct lp_term *global_secret(const struct lp_scope *scope, const char *name)
+{
+	struct lp_object secret;
+
+	if (!lp_scope_symbol(scope, name, lp_type_word(), &secret) &&
+	    !lp_scope_symbol(scope, lp_arena_format(scope->arena, "%s_local", name), lp_type_word(), &secret))
+		return lp_term_unknown(scope->arena, "the secret of a jmp_buf cannot be found");
+	return lp_object_word(scope->arena, &secret);
+}
+
+/* glibc hides the pointers in a jmp_buf under a secret, and musl does not. */
 const struct lp_term *lp_scope_jump_target(const struct lp_scope *scope)
 {
 	struct lp_arena *arena = scope->arena;
@@ -103,6 +117,8 @@ const struct lp_term *lp_scope_jump_target(const struct lp_scope *scope)
 
 	if (!function_named(binary, "__longjmp_chk") && !function_named(binary, "__libc_siglongjmp"))
 		return word;
+	if (layout->secret_symbol)
+		return lp_term_binary(arena, LP_TERM_BIT_XOR, word, global_secret(scope, layout->secret_symbol));
 
 	const struct lp_term *thread = lp_term_new(arena, (struct lp_term){ .kind = LP_TERM_THREAD_POINTER });
 

@@ -11,11 +11,13 @@ enum word_class { CLASS_NONE, CLASS_VECTOR, CLASS_GENERAL };
 
 /* How a type is passed. */
 struct passing {
-	bool in_memory, by_reference, is_unknown, has_vector;
+	bool in_memory, by_reference, is_unknown, has_vector, has_opaque;
 	bool declares_copying, may_be_by_reference;
 	enum word_class words[MAX_WORDS];
 	unsigned int floats, others, parts;
 	uint64_t size, alignment;
+	uint64_t float_sizes; /* a bit for each */
+	unsigned int members; /* of arm64's homogeneous aggregate, each of which has a vector register */
 };
 
 /* Its own, without that of its members or elements. */
@@ -40,6 +42,7 @@ static void classify_part(const struct lp_type *type, uint64_t bit_offset, bool 
 	passing->by_reference |= members->is_passed_in_memory;
 	passing->declares_copying |= members->declares_copying;
 	passing->is_unknown |= type->kind == LP_TYPE_OPAQUE;
+	passing->has_opaque |= type->kind == LP_TYPE_OPAQUE;
 	passing->has_vector |= type->is_vector;
 	passing->alignment = LP_MAX(passing->alignment, alignment_of(type));
 	for (size_t i = 0; i < members->count && passing->parts <= MAX_PARTS; i++)
@@ -53,7 +56,7 @@ static void classify_part(const struct lp_type *type, uint64_t bit_offset, bool 
 	enum word_class class = type->kind == LP_TYPE_FLOAT ? CLASS_VECTOR : CLASS_GENERAL;
 
 	++*(class == CLASS_VECTOR ? &passing->floats : &passing->others);
-	passing->is_unknown |= class == CLASS_VECTOR && type->size > WORD;
+	passing->float_sizes |= class == CLASS_VECTOR ? type->size : 0;
 	passing->in_memory |= !is_bitfield && offset % type->size;
 	for (uint64_t word = offset / WORD; word < MAX_WORDS && word * WORD < offset + (is_bitfield ? 1 : type->size);
 	     word++)
@@ -71,6 +74,7 @@ static struct passing classify(const struct lp_scope *scope, const struct lp_typ
 		passing.may_be_by_reference = passing.declares_copying && !passing.by_reference;
 	else
 		passing.by_reference |= passing.declares_copying;
+	passing.is_unknown |= abi->splits_structs && passing.float_sizes > (WORD | sizeof(float));
 	passing.is_unknown &= !is_large || type->kind != LP_TYPE_STRUCT;
 
 	/* Where a vector goes depends on the instruction set that the code was built for. */
@@ -80,18 +84,39 @@ static struct passing classify(const struct lp_scope *scope, const struct lp_typ
 		return passing;
 	}
 
-	bool is_vector = passing.floats && passing.floats <= MAX_FLOAT_MEMBERS && !passing.others;
+	/* Floats of one type and nothing else, not even padding. Those of a union overlap. */
+	bool is_alike = !passing.others && __builtin_popcountll(passing.float_sizes) == 1;
+	uint64_t members = is_alike ? passing.size / passing.float_sizes : 0;
 
+	passing.members = members <= LP_MIN(passing.floats, MAX_FLOAT_MEMBERS) ? members : 0;
+	passing.is_unknown |= passing.has_opaque && passing.size <= LARGEST_VECTOR && !passing.by_reference;
 	passing.in_memory = false;
-	passing.by_reference |= is_large && !is_vector;
+	passing.by_reference |= is_large && !passing.members;
 	for (size_t word = 0; word < MAX_WORDS && word * WORD < passing.size; word++)
-		passing.words[word] = is_vector ? CLASS_VECTOR : CLASS_GENERAL;
+		passing.words[word] = passing.members ? CLASS_NONE : CLASS_GENERAL;
 	return passing;
 }
 
 static unsigned int words_of(const struct passing *passing, enum word_class class)
 {
-	return (passing->words[0] == class) + (passing->words[1] == class);
+	return (passing->words[0] == class) + (passing->words[1] == class) +
+	       (class == CLASS_VECTOR ? passing->members : 0);
+}
+
+static struct lp_object in_vectors(const struct lp_scope *scope, const struct lp_type *type,
+				   const struct passing *passing, unsigned int first)
+{
+	struct lp_piece *pieces = LP_ARENA_ARRAY(scope->arena, struct lp_piece, MAX_FLOAT_MEMBERS * MAX_WORDS);
+	size_t count = 0;
+
+	for (unsigned int i = 0; i < passing->members; i++) {
+		struct lp_term word = *lp_scope_vector(scope, first + i);
+
+		for (uint64_t at = 0; at < passing->float_sizes; at += WORD, word.number++)
+			pieces[count++] = (struct lp_piece){ LP_PIECE_WORD, LP_MIN(passing->float_sizes, WORD) * 8,
+							     lp_arena_copy(scope->arena, &word, sizeof(word)), NULL };
+	}
+	return (struct lp_object){ .type = type, .pieces = pieces, .piece_count = count };
 }
 
 static struct lp_object in_registers(const struct lp_scope *scope, const struct lp_type *type,
@@ -99,6 +124,8 @@ static struct lp_object in_registers(const struct lp_scope *scope, const struct 
 {
 	struct lp_piece *pieces = LP_ARENA_ARRAY(scope->arena, struct lp_piece, MAX_WORDS);
 
+	if (passing->members)
+		return in_vectors(scope, type, passing, vector);
 	for (size_t word = 0; word < MAX_WORDS; word++) {
 		enum word_class class = passing->words[word];
 		const struct lp_term *term = class == CLASS_GENERAL  ? lp_scope_register(scope, *registers++)
@@ -182,7 +209,7 @@ struct lp_object lp_scope_passed(const struct lp_scope *scope, const struct lp_s
 		 * passes. */
 		if (passing.is_unknown || passing.may_be_by_reference ||
 		    (type->kind == LP_TYPE_INTEGER && type->size > WORD && !fits) ||
-		    (passing.alignment > WORD && !abi->splits_structs))
+		    (passing.alignment > WORD && !abi->splits_structs && !(passing.members && fits)))
 			return lp_object_unavailable(scope->arena, wanted, cannot_follow);
 		if (!fits)
 			stack = lp_round_up(stack, passing.alignment);
@@ -204,6 +231,7 @@ struct lp_object lp_scope_passed(const struct lp_scope *scope, const struct lp_s
 			stack += passing.size;
 			if (!abi->splits_structs && words_of(&passing, CLASS_GENERAL))
 				general = arch->argument_register_count;
+			vector = passing.members ? VECTOR_ARGUMENT_COUNT : vector;
 		}
 	}
 }
@@ -284,7 +312,7 @@ static unsigned int first_result_register(const struct lp_scope *scope, const st
 	struct passing passing = classify(scope, type);
 
 	if (passing.in_memory || passing.by_reference || words_of(&passing, CLASS_GENERAL) ||
-	    !words_of(&passing, CLASS_VECTOR) || !scope->variables->abi->has_readable_vectors)
+	    !words_of(&passing, CLASS_VECTOR))
 		return arch->result_registers[0];
 	return arch->first_vector_register;
 }
@@ -353,8 +381,7 @@ struct lp_error *lp_scope_result(const struct lp_scope *scope, size_t column, st
 	    lp_scope_result_was_dropped(scope, first_result_register(scope, type)))
 		reason = "optimised out, since no caller uses it";
 	if (!reason && site->habits.language == LP_LANGUAGE_RUST && !is_known_rust_result(scope, type)) {
-		if (type->size <= MAX_WORDS * WORD && scope->variables->arch->elf_machine == EM_X86_64 &&
-		    lp_rust_small_result(scope, type, ret))
+		if (type->size <= MAX_WORDS * WORD && lp_rust_small_result(scope, type, ret))
 			return NULL;
 		reason = "Rust does not say how this type is returned";
 	}

@@ -2,7 +2,6 @@
 #include "variables.h"
 
 #include "internal/base/string.h"
-#include "internal/dwarf/symbols.h"
 
 static Dwarf_Die *unit_of(const struct lp_site *site)
 {
@@ -98,28 +97,12 @@ static Dwarf_Die search_file(const struct lp_scope *scope, const char *name)
 	return declared;
 }
 
-/* gcc for arm64 gives a thread-local variable no location. Only an external one's symbol is surely its own. */
-static bool locate_by_thread_symbol(const struct lp_scope *scope, Dwarf_Die *variable, struct lp_object *object)
-{
-	Dwarf_Attribute attribute;
-	const char *name = dwarf_formstring(dwarf_attr_integrate(variable, DW_AT_linkage_name, &attribute))
-				   ?: dwarf_diename(variable);
-
-	if (!name || has_value(variable) || !lp_die_flag(variable, DW_AT_external) || !scope->variables->binary)
-		return false;
-	LP_EACH(symbol, lp_binary_symbols(scope->variables->binary))
-		if (symbol->kind == LP_SYMBOL_TLS && symbol->is_global && strcmp(symbol->name, name) == 0)
-			return lp_scope_symbol(scope, name, object->type, object);
-	return false;
-}
-
 static struct lp_object locate_global(const struct lp_scope *scope, Dwarf_Die *variable)
 {
 	struct lp_object object = lp_scope_locate(scope, variable, 0);
 	const struct lp_term *address = lp_object_address(scope->arena, &object);
 
-	if (locate_by_thread_symbol(scope, variable, &object) || address->kind != LP_TERM_ADDRESS ||
-	    !lp_die_flag(variable, DW_AT_external))
+	if (address->kind != LP_TERM_ADDRESS || !lp_die_flag(variable, DW_AT_external))
 		return object;
 	return lp_object_at(scope->arena, object.type, lp_scope_exported(scope, address));
 }

@@ -1,10 +1,10 @@
 /* Where Go's own calling convention puts a function's results. */
 #include "variables.h"
 
-enum { WORD = 8, MAX_PARTS = 256, FLOAT_REGISTERS = 15 };
+enum { WORD = 8, MAX_PARTS = 256 };
 
 struct go_results {
-	struct lp_piece pieces[2 * (LP_MAX_GO_REGISTERS + FLOAT_REGISTERS) + 1];
+	struct lp_piece pieces[4 * LP_MAX_GO_REGISTERS + 1];
 	size_t piece_count, parts;
 	unsigned int used, floats_used;
 	uint64_t bits;
@@ -28,7 +28,8 @@ static bool assign_go_registers(const struct lp_scope *scope, const struct lp_ty
 
 	bool is_float = type->kind == LP_TYPE_FLOAT;
 
-	if ((is_float ? results->floats_used == FLOAT_REGISTERS : results->used == abi->go_register_count) ||
+	if ((is_float ? results->floats_used == abi->go_float_register_count
+		      : results->used == abi->go_register_count) ||
 	    results->piece_count + 2 > LP_COUNT(results->pieces) || bit_offset < results->bits || type->size > WORD)
 		return false;
 

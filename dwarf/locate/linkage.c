@@ -145,20 +145,29 @@ static const struct lp_term *library_block(const struct lp_scope *scope, const s
 		return lp_term_with(arena, LP_TERM_SUBTRACT,
 				    lp_term_binary(arena, LP_TERM_ADD, thread, read_slot(scope, found.slot, false)),
 				    found.symbol.st_value + found.addend);
+
+	bool is_glibc = is_for_glibc(binary);
+	const struct lp_term *vector =
+		lp_term_word_at(arena, thread, is_glibc ? abi->glibc_vector_offset : abi->musl_vector_offset);
+
+	if (find_relocation(binary, abi->thread_descriptor_relocation, is_of_this_file, NULL, &found))
+		return lp_term_with(
+			arena, LP_TERM_SUBTRACT,
+			lp_described_thread_local(scope, thread, vector, lp_scope_address(scope, found.slot), is_glibc),
+			found.symbol.st_value + found.addend);
 	if (!find_relocation(binary, abi->thread_module_relocation, is_of_this_file, NULL, &found))
 		return lp_term_unknown(arena, "thread-local, in a block that cannot be found");
 
-	const struct lp_term *vector = lp_term_word_at(arena, thread, abi->thread_vector_offset);
 	const struct lp_term *module = read_slot(scope, found.slot, false);
 
-	if (!is_for_glibc(binary))
+	if (!is_glibc)
 		return lp_musl_thread_block(arena, vector, module);
 
 	const struct lp_term *getter = find_relocation(binary, ANY_TYPE, is_of_name, "__tls_get_addr", &found)
 					       ? read_slot(scope, found.slot, false)
 					       : lp_term_constant(arena, 0);
 
-	return lp_glibc_thread_block(arena, vector, module, getter);
+	return lp_glibc_thread_block(scope, vector, module, getter);
 }
 
 const struct lp_term *lp_scope_thread_local(const struct lp_scope *scope, const struct lp_term *offset)

@@ -203,6 +203,7 @@ static struct lp_object place_of(const struct lp_scope *scope, Dwarf_Die *variab
 	const struct lp_type *type = lp_scope_type_of(scope, variable);
 	Dwarf_Attribute attribute;
 	struct lp_operations operations;
+	uint64_t offset;
 
 	if (dwarf_attr(variable, DW_AT_location, &attribute)) {
 		if (lp_location_at_site(&attribute, variable, scope->site, &operations))
@@ -214,6 +215,9 @@ static struct lp_object place_of(const struct lp_scope *scope, Dwarf_Die *variab
 		   lp_operations_are_static(operations)) {
 		/* The copies of a function share its statics. Any other place is that of another copy. */
 		return lp_operations_locate(scope, operations, type, depth);
+	} else if (lp_find_thread_symbol(scope, variable, type, &offset)) {
+		return lp_object_at(scope->arena, type,
+				    lp_scope_thread_local(scope, lp_term_constant(scope->arena, offset)));
 	}
 	return lp_object_unavailable(scope->arena, type, LP_OPTIMISED_OUT);
 }

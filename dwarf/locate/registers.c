@@ -22,7 +22,7 @@ const struct lp_term *lp_scope_vector(const struct lp_scope *scope, uint64_t ind
 
 	if (index >= arch->vector_register_count)
 		return lp_term_unknown(scope->arena, "in a floating-point or special register");
-	if (!scope->variables->abi->has_readable_vectors || lp_scope_is_kernel(scope))
+	if (lp_scope_is_kernel(scope))
 		return lp_term_unknown(scope->arena,
 				       lp_arena_format(scope->arena, "in an %s register", arch->vector_register_name));
 	return lp_term_new(scope->arena,

@@ -134,8 +134,10 @@ static bool find_pair(const struct lp_scope *scope, const struct lp_type *type, 
 		      struct lp_object *ret)
 {
 	const struct lp_arch *arch = scope->variables->arch;
-	bool needs_proof = !is_surely_split(type) || lp_site_may_hide_changes(scope->site);
 	bool is_alike = slots[0].is_float == slots[1].is_float;
+	/* arm64's C has both halves of a mixed pair in general registers. */
+	bool needs_proof = !is_surely_split(type) || lp_site_may_hide_changes(scope->site) ||
+			   (!is_alike && !scope->variables->abi->splits_structs);
 	struct lp_piece pieces[2];
 
 	for (unsigned int i = 0; i < LP_COUNT(pieces); i++) {

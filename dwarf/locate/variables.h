@@ -7,6 +7,12 @@
 #include "internal/dwarf/cfi.h"
 #include "internal/dwarf/scope.h"
 
+struct lp_thread_symbol {
+	const char *name, *file; /* the source's last name, for a local one; or "" */
+	uint64_t offset, size;
+	const struct lp_thread_symbol *next;
+};
+
 struct lp_variables {
 	const struct lp_arch *arch;
 	const struct lp_abi *abi;
@@ -19,6 +25,8 @@ struct lp_variables {
 	struct lp_map calls;	  /* by the origin of the function called; a unit is a key once its calls are in */
 	struct lp_map data_symbols;
 	struct lp_map got_slots; /* by the link address of the variable that they lead to */
+	const struct lp_thread_symbol *thread_symbols;
+	bool has_thread_symbols;
 };
 
 static inline const struct lp_type *lp_scope_type_of(const struct lp_scope *scope, Dwarf_Die *die)
@@ -124,8 +132,15 @@ uint64_t lp_scope_indexed_thread_offset(const struct lp_scope *scope, uint64_t n
 /* thread_vector.c. A library's block, from the thread's vector, the library's number and its __tls_get_addr. */
 const struct lp_term *lp_musl_thread_block(struct lp_arena *arena, const struct lp_term *vector,
 					   const struct lp_term *module);
-const struct lp_term *lp_glibc_thread_block(struct lp_arena *arena, const struct lp_term *vector,
+const struct lp_term *lp_glibc_thread_block(const struct lp_scope *scope, const struct lp_term *vector,
 					    const struct lp_term *module, const struct lp_term *getter);
+const struct lp_term *lp_described_thread_local(const struct lp_scope *scope, const struct lp_term *thread,
+						const struct lp_term *vector, const struct lp_term *descriptor,
+						bool is_glibc);
+
+/* The offset in its block of a thread-local variable that has no location. False for any other variable. */
+bool lp_find_thread_symbol(const struct lp_scope *scope, Dwarf_Die *variable, const struct lp_type *type,
+			   uint64_t *offset);
 
 /* Where an exported variable of a library is in a process: the program may have its own copy. */
 const struct lp_term *lp_scope_exported(const struct lp_scope *scope, const struct lp_term *address);

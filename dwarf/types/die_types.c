@@ -36,6 +36,7 @@ static struct lp_type base_type(struct lp_type_reader *reader, Dwarf_Die *die)
 	bool is_x87 = reader->has_x87_long_double && strstr(type.name, "long double");
 
 	type.is_signed = encoding == DW_ATE_signed || encoding == DW_ATE_signed_char;
+	type.is_quad = encoding == DW_ATE_float && type.size == 16 && !is_x87;
 	type.is_big_endian = lp_die_number(die, DW_AT_endianity, DW_END_default) == DW_END_big;
 	if (!type.size || type.size > (type.is_big_endian ? sizeof(uint64_t) : 32))
 		return type;
@@ -45,7 +46,7 @@ static struct lp_type base_type(struct lp_type_reader *reader, Dwarf_Die *die)
 		type.kind = LP_TYPE_CHAR;
 	else if ((encoding >= DW_ATE_signed && encoding <= DW_ATE_unsigned_char) || encoding == DW_ATE_UTF)
 		type.kind = LP_TYPE_INTEGER;
-	else if (encoding == DW_ATE_float && (type.size == 4 || type.size == 8 || (type.size == 16 && is_x87)))
+	else if (encoding == DW_ATE_float && (type.size == 4 || type.size == 8 || type.size == 16))
 		type.kind = LP_TYPE_FLOAT;
 	else if (encoding == DW_ATE_complex_float && !type.is_big_endian && (type.size == 8 || type.size == 16))
 		type = (struct lp_type){ LP_TYPE_ARRAY, type.name, type.size, .target = lp_type_float(type.size / 2),

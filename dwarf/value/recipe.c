@@ -34,8 +34,29 @@ static struct lp_recipe number(struct builder *builder, const struct lp_object *
 				   .enumerator_count = kind == LP_VALUE_ENUM ? object->type->count : 0 };
 }
 
+/* As the x87 would hold it, whose exponent is the same: its fraction is shorter, and has the leading 1 in it. */
+static struct lp_recipe quad(struct builder *builder, const struct lp_object *object)
+{
+	enum { FRACTION_BITS_OF_HIGH = 48 };
+	struct lp_arena *arena = builder->arena;
+	struct lp_object low = lp_object_part(object, lp_type_integer(8, false), 0);
+	struct lp_object high = lp_object_part(object, lp_type_integer(8, false), 64);
+	struct lp_recipe recipe = number(builder, &high, LP_VALUE_FLOAT);
+	const struct lp_term *fraction = lp_term_binary(
+		arena, LP_TERM_BIT_OR, lp_term_with(arena, LP_TERM_SHIFT_LEFT, recipe.term, 63 - FRACTION_BITS_OF_HIGH),
+		lp_term_with(arena, LP_TERM_SHIFT_RIGHT_UNSIGNED, lp_object_word(arena, &low),
+			     FRACTION_BITS_OF_HIGH + 1));
+
+	recipe.extra = lp_term_with(arena, LP_TERM_SHIFT_RIGHT_UNSIGNED, recipe.term, FRACTION_BITS_OF_HIGH);
+	recipe.term = lp_term_with(arena, LP_TERM_BIT_OR, fraction, UINT64_C(1) << 63);
+	return recipe;
+}
+
 static struct lp_recipe long_double(struct builder *builder, const struct lp_object *object)
 {
+	if (object->type->is_quad)
+		return quad(builder, object);
+
 	struct lp_object mantissa = lp_object_part(object, lp_type_integer(8, false), 0);
 	struct lp_object exponent = lp_object_part(object, lp_type_integer(2, false), 64);
 	struct lp_recipe recipe = number(builder, &mantissa, LP_VALUE_FLOAT);

@@ -254,7 +254,7 @@ static const struct lp_term *read_vector(struct lp_lowering *lowering, struct lp
 	if (value->kind == LP_TERM_UNKNOWN)
 		return value;
 	return lp_term_require(lowering->arena, lp_fetch_unchecked(lowering, check, LP_ROLE_WITNESS), value,
-			       "in an XMM register, which could not be read at this hit");
+			       "in a vector register, which could not be read at this hit");
 }
 
 const struct lp_term *lp_fetch_number(struct lp_lowering *lowering, struct lp_fetch fetch, enum lp_fetch_role role)

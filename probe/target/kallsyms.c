@@ -69,8 +69,8 @@ static struct lp_error *write_place(struct lp_target *target, const struct lp_ke
 	else if (symbol->module)
 		lp_text_printf(out, "0x%" PRIx64, symbol->runtime_address + offset);
 	else
-		lp_text_printf(out, "%s+%" PRIu64, lp_kernel_anchor(target),
-			       symbol->runtime_address + offset - address_of(target, lp_kernel_anchor(target)));
+		lp_text_printf(out, "%s+%" PRIu64, target->arch->kernel_anchor,
+			       symbol->runtime_address + offset - address_of(target, target->arch->kernel_anchor));
 	return NULL;
 }
 

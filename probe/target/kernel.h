@@ -19,7 +19,6 @@ struct lp_kernel_target {
 struct lp_error *lp_kernel_target_open(const struct lp_target_request *request, struct lp_target *target);
 void lp_kernel_target_free(struct lp_kernel_target *kernel);
 
-const char *lp_kernel_anchor(const struct lp_target *target); /* the symbol that places in the image count from */
 struct lp_error *lp_kernel_place(struct lp_target *target, const struct lp_site *site, struct lp_text *out);
 struct lp_error *lp_kernel_global(struct lp_target *target, uint64_t link_address, struct lp_text *out);
 

@@ -5,20 +5,13 @@
 #include "internal/base/string.h"
 #include "internal/dwarf/symbols.h"
 
-#include <elf.h>
 #include <errno.h>
 #include <inttypes.h>
-
-/* arm64's kallsyms has no _text in Linux 6.1. */
-const char *lp_kernel_anchor(const struct lp_target *target)
-{
-	return target->arch->elf_machine == EM_AARCH64 ? "_stext" : "_text";
-}
 
 /* The whole image moves as one, so any address in it is the anchor and a distance. */
 static struct lp_error *write_from_text(struct lp_target *target, uint64_t link_address, struct lp_text *out)
 {
-	const char *anchor = lp_kernel_anchor(target);
+	const char *anchor = target->arch->kernel_anchor;
 	uint64_t *text = &target->kernel->text_link_address;
 	const struct lp_symbol *symbol = *text ? NULL : lp_binary_symbol_named(target->binary, anchor, NULL);
 

@@ -8,7 +8,6 @@ import pytest
 from harness import ARCH, LINEPROBE, build, line_of, lineprobe, script, skip_if_the_kernel_is_too_old, trace
 
 SOURCE = "values/floats.c"
-pytestmark = pytest.mark.skipif(ARCH != "amd64", reason="these registers are read on x86-64 only")
 
 
 @pytest.fixture(autouse=True, scope="module")
@@ -70,7 +69,8 @@ def test_a_thread_that_is_not_switched_out_has_no_values():
 def test_without_the_feature_the_rest_is_traced(monkeypatch):
     monkeypatch.setenv("LINEPROBE_WITHOUT", "vector-registers")
     assert fields([build(SOURCE)], it="interest $params") == {"it": [[1, None, None], [2, None, None]]}
-    assert "XMM" in lineprobe("trace", "interest sum", "--", build(SOURCE), status=1).stderr
+    refusal = lineprobe("trace", "interest sum", "--", build(SOURCE), status=1).stderr
+    assert {"amd64": "XMM", "arm64": "SIMD"}[ARCH] in refusal
 
 
 def test_the_target_goes_on_while_lineprobe_is_stopped(tmp_path):

@@ -6,7 +6,6 @@
 A series is a version such as 6.12, or "newest". LINEPROBE_ARCH=arm64 or amd64 asks for another processor's.
 """
 import fcntl
-import os
 import re
 import shutil
 import subprocess
@@ -16,10 +15,9 @@ from pathlib import Path
 
 sys.path += [str(Path(__file__).resolve().parents[2] / folder) for folder in ("cli/package", "tests")]
 import archive  # noqa: E402
-from harness import ARCH, HOST_ARCH  # noqa: E402
+from harness import ARCH, CACHE, HOST_ARCH  # noqa: E402
 
 SERIES = ["6.1", "6.12"]
-CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "lineprobe-kernels"
 BOOKWORM, BACKPORTS = ["bookworm", "bookworm-security"], ["trixie-backports"]
 SUITES = {"5.10": ["bullseye"], "6.1": BOOKWORM, "6.12": BOOKWORM}
 

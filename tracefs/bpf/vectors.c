@@ -1,77 +1,32 @@
-/* The code that reads x86's XMM registers from where the kernel stores them, and the proof that it does. */
+/* The code that reads vector registers from where the kernel stores them, and the proof that it does. */
 #include "internal/tracefs/vectors.h"
 
 #include "preemptors.h"
+#include "vector_store.h"
 
 #include <bpf/btf.h>
 #include <errno.h>
 #include <pthread.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
-#ifdef __x86_64__
-#include <cpuid.h>
-#endif
-
-enum {
-	MAX_YIELDS = 16, /* the first is nearly always enough */
-
-	/* The processor's own layout. XSAVE does not write registers that are all zeros: it clears their bit. */
-	XMM_OFFSET = 160,
-	XSAVE_FEATURES_OFFSET = 512,
-	XSAVE_HAS_XMM = 1 << 1,
-};
-
-/* What a slot holds in place of the registers' address. */
-enum { NOT_SAVED, ALL_ZEROS };
-
-struct task_layout {
-	uint32_t preemptions, real_time_priority, state_pointer; /* in a task */
-	uint32_t registers;					 /* in that state */
-	bool uses_xsave;
-};
+enum { MAX_YIELDS = 16 }; /* the first is nearly always enough */
 
 struct lp_vector_reader {
 	struct lp_preemptors *preemptors;
 };
 
-static struct task_layout layout; /* the same for as long as the kernel runs */
+/* In a task, for as long as the kernel runs. */
+static struct {
+	uint32_t preemptions, real_time_priority;
+} layout;
 static bool has_layout;
-
-static bool find_member(const struct btf *btf, const char *const *path, uint32_t *ret)
-{
-	LP_SCOPED(lp_error) *err = lp_btf_member_offset(btf, path, ret);
-
-	return !err;
-}
-
-#define FIND(btf, ret, ...) find_member(btf, (const char *const[]){ __VA_ARGS__, NULL }, ret)
-
-/* From Linux 6.16, the struct fpu follows the task. */
-static bool find_state_pointer(const struct btf *btf, uint32_t *ret)
-{
-	if (FIND(btf, ret, "task_struct", "thread", "fpu", "fpstate"))
-		return true;
-	if (!FIND(btf, ret, "fpu", "fpstate"))
-		return false;
-	*ret += btf__resolve_size(btf, btf__find_by_name_kind(btf, "task_struct", BTF_KIND_STRUCT));
-	return true;
-}
 
 static void find_layout(void)
 {
 	struct btf *btf = btf__parse_raw(LP_KERNEL_BTF_PATH);
 
 	has_layout = btf && FIND(btf, &layout.preemptions, "task_struct", "nivcsw") &&
-		     FIND(btf, &layout.real_time_priority, "task_struct", "rt_priority") &&
-		     FIND(btf, &layout.registers, "fpstate", "regs") && find_state_pointer(btf, &layout.state_pointer);
+		     FIND(btf, &layout.real_time_priority, "task_struct", "rt_priority") && lp_vector_store_find(btf);
 	btf__free(btf);
-#ifdef __x86_64__
-	unsigned int unused, features = 0;
-
-	__get_cpuid(1, &unused, &unused, &features, &unused);
-	layout.uses_xsave = features & bit_OSXSAVE;
-#endif
 }
 
 struct lp_error *lp_vector_reader_new(const int *cpus, size_t cpu_count, struct lp_vector_reader **ret)
@@ -94,24 +49,6 @@ void lp_vector_reader_free(struct lp_vector_reader *reader)
 	free(reader);
 }
 
-/* Fills a slot from the kernel's memory, so far past R0, and leaves the same in R0. */
-static void read_kernel(struct lp_bpf_code *code, uint32_t offset, struct lp_bpf_place to, struct lp_bpf_label failed)
-{
-	lp_bpf_apply(code, LP_BPF_MOVE, R3, R0);
-	lp_bpf_apply_number(code, LP_BPF_ADD, R3, (int32_t)offset);
-	lp_bpf_set(code, R2, to.size);
-	lp_bpf_set_address(code, R1, to);
-	lp_bpf_call(code, BPF_FUNC_probe_read_kernel);
-	lp_bpf_jump_if_number(code, R0, LP_BPF_NOT_EQUAL, 0, failed);
-	lp_bpf_load(code, R0, to);
-}
-
-static void read_task(struct lp_bpf_code *code, uint32_t offset, struct lp_bpf_place to, struct lp_bpf_label failed)
-{
-	lp_bpf_call(code, BPF_FUNC_get_current_task);
-	read_kernel(code, offset, to, failed);
-}
-
 /* Even a kernel that never preempts itself gives the CPU up in this helper, if another thread has a claim to it. */
 static void emit_yield(struct lp_bpf_code *code, struct lp_bpf_place mapped, struct lp_bpf_place scratch)
 {
@@ -124,16 +61,14 @@ static void emit_yield(struct lp_bpf_code *code, struct lp_bpf_place mapped, str
 	lp_bpf_call(code, BPF_FUNC_copy_from_user_task);
 }
 
-/* It goes on only once the thread has been switched out. */
-static void emit_switch(const struct lp_vector_reader *reader, struct lp_bpf_code *code, struct lp_bpf_place mapped,
-			struct lp_bpf_label failed)
+void lp_emit_switch(const struct lp_vector_reader *reader, struct lp_bpf_code *code, struct lp_bpf_place mapped,
+		    struct lp_bpf_label failed)
 {
 	struct lp_bpf_place before = lp_bpf_slot(code, sizeof(uint64_t)), now = lp_bpf_slot(code, sizeof(uint64_t));
 	struct lp_bpf_label switched = lp_bpf_label(code);
 
 	/* A real-time thread would not make way. That also keeps a preemptor that hits a probe from waking itself. */
-	read_task(code, layout.real_time_priority, (struct lp_bpf_place){ FRAME, now.offset, sizeof(uint32_t) },
-		  failed);
+	read_task(code, layout.real_time_priority, lower_half(now), failed);
 	lp_bpf_jump_if_number(code, R0, LP_BPF_NOT_EQUAL, 0, failed);
 	read_task(code, layout.preemptions, before, failed);
 	lp_preemptors_emit_wake(reader->preemptors, code, failed);
@@ -160,20 +95,10 @@ void lp_emit_vector_saving(const struct lp_vector_reader *reader, struct lp_bpf_
 {
 	unsigned int stack_size = code->stack_size;
 	struct lp_bpf_place outcome = lp_bpf_slot(code, sizeof(uint64_t));
-	struct lp_bpf_label failed = lp_bpf_label(code), zeros = lp_bpf_label(code), done = lp_bpf_label(code);
+	struct lp_bpf_label failed = lp_bpf_label(code), done = lp_bpf_label(code);
 
-	emit_switch(reader, code, mapped, failed);
-	read_task(code, layout.state_pointer, outcome, failed);
-	if (layout.uses_xsave) {
-		read_kernel(code, layout.registers + XSAVE_FEATURES_OFFSET, saved, failed);
-		lp_bpf_apply_number(code, LP_BPF_AND, R0, XSAVE_HAS_XMM);
-		lp_bpf_jump_if_number(code, R0, LP_BPF_EQUAL, 0, zeros);
-	}
-	lp_bpf_load(code, R0, outcome);
-	lp_bpf_apply_number(code, LP_BPF_ADD, R0, (int32_t)layout.registers + XMM_OFFSET);
-	lp_bpf_jump(code, done);
-	lp_bpf_here(code, zeros);
-	lp_bpf_set(code, R0, ALL_ZEROS);
+	lp_emit_switch(reader, code, mapped, failed);
+	lp_emit_vector_store(code, outcome, saved, failed);
 	lp_bpf_jump(code, done);
 	lp_bpf_here(code, failed);
 	lp_bpf_set(code, R0, NOT_SAVED);
@@ -198,19 +123,23 @@ void lp_emit_vector_word(struct lp_bpf_code *code, struct lp_bpf_place saved, un
 	lp_bpf_jump_if_number(code, R0, LP_BPF_EQUAL, NOT_SAVED, failed);
 	lp_bpf_apply_number(code, LP_BPF_SUBTRACT, R0, ALL_ZEROS);
 	lp_bpf_jump_if_number(code, R0, LP_BPF_EQUAL, 0, done);
+	if (LONGER_REGISTERS) {
+		lp_bpf_load(code, R1, saved);
+		lp_bpf_apply_number(code, LP_BPF_AND, R1, LONGER_REGISTERS);
+		lp_bpf_apply_number(code, LP_BPF_MULTIPLY, R1, (int32_t)(word / 2 * 16) - 1);
+		lp_bpf_apply(code, LP_BPF_ADD, R0, R1);
+	}
 	read_kernel(code, ALL_ZEROS + word * sizeof(uint64_t), lp_bpf_slot(code, sizeof(uint64_t)), failed);
 	lp_bpf_here(code, done);
 	code->stack_size = stack_size;
 }
 
-#ifdef __x86_64__
-
-enum { WORD_COUNT = 32, ROUNDS_TO_PASS = 3, MAX_ROUNDS = 50 };
+enum { ROUNDS_TO_PASS = 3, MAX_ROUNDS = 50 };
 
 /* The context of the program that the proof runs, in a system call. */
 struct trial {
 	uint64_t mapped;
-	uint64_t words[WORD_COUNT];
+	uint64_t words[VECTOR_WORD_COUNT];
 };
 
 static struct lp_error *load_trial(const struct lp_vector_reader *reader, int *fd)
@@ -221,7 +150,7 @@ static struct lp_error *load_trial(const struct lp_vector_reader *reader, int *f
 
 	lp_bpf_apply(&code, LP_BPF_MOVE, context.base, R1);
 	lp_emit_vector_saving(reader, &code, LP_BPF_MEMBER(context, struct trial, mapped), saved);
-	for (unsigned int word = 0; word < WORD_COUNT; word++) {
+	for (unsigned int word = 0; word < VECTOR_WORD_COUNT; word++) {
 		lp_emit_vector_word(&code, saved, word, failed);
 		lp_bpf_store(&code, LP_BPF_MEMBER(context, struct trial, words[word]), R0);
 	}
@@ -235,21 +164,12 @@ static struct lp_error *load_trial(const struct lp_vector_reader *reader, int *f
 static bool run_trial(int fd, const uint64_t *words, struct trial *trial)
 {
 	union bpf_attr request;
-	long result = SYS_bpf;
 
 	memset(&request, 0, sizeof(request));
 	request.test.prog_fd = fd;
 	request.test.ctx_in = trial->mapped = (uintptr_t)trial;
 	request.test.ctx_size_in = sizeof(*trial);
-	__asm__ volatile(".irp n,0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15\n"
-			 "movups 16*\\n(%[words]), %%xmm\\n\n"
-			 ".endr\n"
-			 "syscall"
-			 : "+a"(result)
-			 : "D"((long)BPF_PROG_TEST_RUN), "S"(&request), "d"(sizeof(request)), [words] "r"(words)
-			 : "rcx", "r11", "memory", "xmm0", "xmm1", "xmm2", "xmm3", "xmm4", "xmm5", "xmm6", "xmm7",
-			   "xmm8", "xmm9", "xmm10", "xmm11", "xmm12", "xmm13", "xmm14", "xmm15");
-	return result == 0 && request.test.retval;
+	return lp_test_run_with_vectors(&request, words) == 0 && request.test.retval;
 }
 
 /* The words differ in each round, so that what an earlier one left in the store cannot pass. */
@@ -259,10 +179,10 @@ static int run_trials(int fd)
 
 	for (uint64_t round = 0; round < MAX_ROUNDS && passed < ROUNDS_TO_PASS; round++) {
 		struct trial trial = { 0 };
-		uint64_t words[WORD_COUNT];
+		uint64_t words[VECTOR_WORD_COUNT];
 
-		for (size_t i = 0; i < WORD_COUNT; i++)
-			words[i] = (round * WORD_COUNT + i + 1) * 0x9e3779b97f4a7c15;
+		for (size_t i = 0; i < VECTOR_WORD_COUNT; i++)
+			words[i] = (round * VECTOR_WORD_COUNT + i + 1) * 0x9e3779b97f4a7c15;
 		if (!run_trial(fd, words, &trial))
 			continue;
 		if (memcmp(trial.words, words, sizeof(words)) != 0)
@@ -298,12 +218,3 @@ int lp_vector_reading_try(void)
 
 	return pthread_create(&thread, NULL, prove, &number) ?: pthread_join(thread, NULL) ?: number;
 }
-
-#else
-
-int lp_vector_reading_try(void)
-{
-	return ENOSYS;
-}
-
-#endif

@@ -173,7 +173,7 @@ static const struct {
 			      "thread-locals are unavailable, and kernel functions' parameters need a vmlinux" } },
 	[LP_KERNEL_VECTOR_REGISTERS] = { try_vector_registers,
 					 { "vector-registers", "reads of vector registers",
-					   "x86-64, sleepable BPF, BTF and the right to start real-time threads",
+					   "sleepable BPF, BTF and the right to start real-time threads",
 					   "floats are unavailable while they are in registers" } },
 };
 

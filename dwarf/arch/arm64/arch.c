@@ -57,6 +57,9 @@ const struct lp_arch lp_arch_arm64 = {
 	.signature_bits = UINT64_MAX << 48,
 	.find_call = find_call,
 	.correct_frame = lp_arm64_correct_frame,
+	.kernel_anchor = "_stext", /* Linux 6.1 lists no _text */
+	.thread_pointer_member = { "task_struct", "thread", "uw", "tp_value" },
+	.copies_thread_pointer_late = true,
 	.refuses_exception_table = true,
 	.idle_routine = { { idle_routine, sizeof(idle_routine) }, .emulated_offset = 4, .later_offset = 8 },
 };

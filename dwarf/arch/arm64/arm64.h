@@ -1,9 +1,10 @@
 /* The parts of the table of arm64. */
 #pragma once
 
-#include "internal/dwarf/arch.h"
+#include "internal/dwarf/flags.h"
 
 extern const struct lp_abi lp_abi_arm64;
+extern const struct lp_flags lp_flags_arm64;
 extern const struct lp_instruction_set lp_instructions_arm64;
 
 void lp_arm64_correct_frame(const struct lp_cfi_source *source, uint64_t link_address, struct lp_cfi_row *row);

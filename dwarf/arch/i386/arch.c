@@ -41,6 +41,11 @@ static bool parse_register(const char *name, size_t length, unsigned int *number
 	return true;
 }
 
+static bool take_operand(const char **text, struct lp_operand *operand)
+{
+	return lp_take_x86_operand(text, parse_register, operand);
+}
+
 static uint64_t plt_slot(struct lp_cursor code, uint64_t link_address)
 {
 	return 0; /* it counts from a register */
@@ -50,8 +55,8 @@ static const struct lp_abi abi = {
 	.returns_result_address = true,
 	.has_x87_long_double = true,
 	.other_registers = { "flags" },
-	.has_att_syntax = true,
 	.parse_register = parse_register,
+	.take_operand = take_operand,
 	.plt_slot = plt_slot,
 };
 

@@ -26,6 +26,30 @@ static bool parse_register(const char *name, size_t length, unsigned int *number
 	       *number <= 15;
 }
 
+/* %REGISTER, $NUMBER, or DISPLACEMENT(%BASE,%INDEX,SCALE), where any part may be missing. */
+bool lp_take_x86_operand(const char **text, lp_parse_register_fn *parse, struct lp_operand *operand)
+{
+	bool is_vector = lp_take_word(text, "%xmm");
+
+	if (lp_take_word(text, "%"))
+		return lp_take_register(text, parse, &operand->base, &operand->shift);
+	operand->kind = is_vector ? LP_OPERAND_VECTOR : lp_take_word(text, "$") ? LP_OPERAND_VALUE : LP_OPERAND_MEMORY;
+	lp_take_displacement(text, operand);
+	if (lp_take_word(text, "(%rip)") || !lp_take_word(text, "("))
+		return true;
+	if ((lp_take_word(text, "%") && !lp_take_register(text, parse, &operand->base, &operand->shift)) ||
+	    (lp_take_word(text, ",%") && !lp_take_register(text, parse, &operand->index, &operand->shift)))
+		return false;
+	if (lp_take_word(text, ","))
+		operand->scale = lp_take_number(text);
+	return lp_take_word(text, ")");
+}
+
+static bool take_operand(const char **text, struct lp_operand *operand)
+{
+	return lp_take_x86_operand(text, parse_register, operand);
+}
+
 static uint64_t plt_slot(struct lp_cursor code, uint64_t link_address)
 {
 	if (lp_read_u16(&code) != 0x25ff) /* jmp *OFFSET(%rip) */
@@ -68,18 +92,23 @@ const struct lp_abi lp_abi_x86_64 = {
 	.splits_structs = true,
 	.returns_result_address = true,
 	.has_x87_long_double = true,
-	.has_readable_vectors = true,
 	.goroutine_register = 14,
 	.go_registers = { 0, 3, 2, 5, 4, 8, 9, 10, 11 },
 	.go_register_count = 9,
-	.thread_vector_offset = 8,
+	.go_float_register_count = 15,
+	.glibc_vector_offset = 8,
+	.musl_vector_offset = 8,
 	.got_relocation = R_X86_64_GLOB_DAT,
 	.thread_offset_relocation = R_X86_64_TPOFF64,
 	.thread_module_relocation = R_X86_64_DTPMOD64,
+	.thread_descriptor_relocation = R_X86_64_TLSDESC,
+	.fixed_resolver = { 0xc308408b48, 40 },				       /* mov 8(%rax),%rax; ret */
+	.landing_pad = { 0xfa1e0ff3, 32 },				       /* endbr64 */
+	.generation_load = { { 0x00000825148b4864, 64 }, { 0x058b4800, 32 } }, /* mov %fs:8,%rdx; mov N(%rip),%rax */
 	.flags = &lp_flags_x86_64,
 	.other_registers = { "flags", "cs", "ss", "orig_ax" },
-	.has_att_syntax = true,
 	.parse_register = parse_register,
+	.take_operand = take_operand,
 	.ifunc_relocation = R_X86_64_IRELATIVE,
 	.plt_slot = plt_slot,
 	.find_errno = find_errno,

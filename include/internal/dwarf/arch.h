@@ -50,6 +50,11 @@ struct lp_arch {
 	void (*correct_frame)(const struct lp_cfi_source *source, uint64_t link_address, struct lp_cfi_row *row);
 
 	/* Its kernel. */
+	const char *kernel_anchor;	      /* a symbol near the start of its text, which kallsyms always has */
+	const char *thread_pointer_member[5]; /* the path to it from "task_struct" */
+	bool copies_thread_pointer_late; /* only when it switches tasks, since a program sets the register itself */
+	bool has_version_hazards;	 /* instructions that only some kernels mishandle */
+	uint32_t shadow_stack_property, shadow_stack_bit; /* in the note of a file that is fit for one */
 	enum lp_hazard return_probe_hazards[3];
 	unsigned int kprobe_pc_offset;		   /* how far past the site the program counter is in a kprobe */
 	bool refuses_exception_table;		   /* kprobes on the instructions that it lists */

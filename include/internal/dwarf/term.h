@@ -153,10 +153,15 @@ const struct lp_term *lp_term_base(const struct lp_term *term, int64_t *offset);
 const struct lp_term *lp_term_require(struct lp_arena *arena, const struct lp_term *test, const struct lp_term *b,
 				      const char *reason);
 
+static inline bool lp_term_has(const struct lp_term *term, enum lp_term_kind kind)
+{
+	return term && (term->kind == kind || lp_term_has(term->a, kind) || lp_term_has(term->b, kind) ||
+			lp_term_has(term->c, kind));
+}
+
 static inline bool lp_term_reads_vectors(const struct lp_term *term)
 {
-	return term && (term->kind == LP_TERM_VECTOR || lp_term_reads_vectors(term->a) ||
-			lp_term_reads_vectors(term->b) || lp_term_reads_vectors(term->c));
+	return lp_term_has(term, LP_TERM_VECTOR);
 }
 
 /* Whether it is one of the machine's own words, as a register or memory holds it. */

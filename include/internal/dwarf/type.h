@@ -83,6 +83,7 @@ struct lp_type {
 	bool is_signed;
 	bool is_hex;
 	bool is_big_endian; /* then the bits of a bitfield count from the most significant one, too */
+	bool is_quad;	    /* a float of 16 bytes that is IEEE 754's, and not the x87's */
 	bool is_vector;	    /* an array that is passed in a vector register */
 	bool is_user;	    /* a kernel's pointer into user memory */
 	bool is_function;

@@ -16,6 +16,10 @@ struct lp_error *lp_vector_reader_new(const int *cpus, size_t cpu_count, struct 
 void lp_vector_reader_free(struct lp_vector_reader *reader);
 LP_DEFINE_SCOPED(lp_vector_reader)
 
+/* Goes on only once the thread has been switched out. */
+void lp_emit_switch(const struct lp_vector_reader *reader, struct lp_bpf_code *code, struct lp_bpf_place mapped,
+		    struct lp_bpf_label failed);
+
 /* Has the registers stored, and notes the outcome in a slot of 8 bytes. `mapped` holds any valid user address. */
 void lp_emit_vector_saving(const struct lp_vector_reader *reader, struct lp_bpf_code *code, struct lp_bpf_place mapped,
 			   struct lp_bpf_place saved);

@@ -61,6 +61,7 @@ static size_t instructions_of_site(const struct lp_installed_event *event, const
 	if (event->plan->action == LP_ACTION_COUNT)
 		return 0;
 	count += lp_site_vector_need(event->planned, planned) ? VECTOR_INSTRUCTIONS : 0;
+	count += lp_site_may_switch_for_thread(target, event->planned, planned) ? VECTOR_INSTRUCTIONS : 0;
 	for (const struct lp_fetch *it = planned->fetches; it < planned->fetches + event->planned->argument_names.count;
 	     it++)
 		if (it->kind != LP_FETCH_CHECK)
@@ -140,6 +141,18 @@ static bool reads_vectors(const struct lp_installation *installation, const stru
 		    lp_site_vector_need(installation->events.items[site->event_index].planned, site->planned))
 			return true;
 	return false;
+}
+
+static bool may_switch(const struct lp_installation *installation, const struct lp_program *program)
+{
+	LP_EACH(site, &program->sites) {
+		const struct lp_installed_event *event = &installation->events.items[site->event_index];
+
+		if (!counts(installation) &&
+		    lp_site_may_switch_for_thread(event->plan->target, event->planned, site->planned))
+			return true;
+	}
+	return reads_vectors(installation, program);
 }
 
 static struct lp_error *add_trigger(struct lp_installation *installation, const struct lp_program *program,
@@ -266,7 +279,7 @@ static struct lp_error *attach(struct lp_installation *installation, const struc
 	if (!counts(installation))
 		LP_TRY(lp_hit_maps_create(installation, host->cpus));
 	LP_EACH(program, &programs->all)
-		if (!programs->vectors && reads_vectors(installation, program))
+		if (!programs->vectors && may_switch(installation, program))
 			LP_TRY(lp_vector_reader_new(host->cpus->items, host->cpus->count, &programs->vectors));
 	for (size_t i = 0; i < programs->all.count; i++) {
 		struct lp_program *program = &programs->all.items[programs->all.count - 1 - i];

@@ -54,14 +54,16 @@ static struct lp_error *emit_site(struct writer *writer, const struct lp_keyed_s
 	struct lp_bpf_code *code = &generator->code;
 	const struct lp_planned_site *planned = site->planned;
 	const struct lp_payload *payload = &writer->programs->payloads[site->event_index];
-	enum lp_vector_need need =
-		lp_site_vector_need(writer->installation->events.items[site->event_index].planned, planned);
+	const struct lp_planned_event *event = writer->installation->events.items[site->event_index].planned;
+	enum lp_vector_need need = lp_site_vector_need(event, planned);
 	unsigned int stack_size = code->stack_size;
 
 	generator->site = planned->site;
 	generator->plan_number = plan_number(writer->installation, site->event_index);
 	lp_bpf_store_number(code, writer->event, (int32_t)site->event_index);
 	generator->machine.kept_count = 0;
+	if (lp_site_may_switch_for_thread(generator->target, event, planned))
+		LP_TRY(lp_emit_thread_pointer_refresh(generator, writer->programs->vectors));
 	if (planned->gate.role)
 		LP_TRY(lp_emit_gate(generator, &writer->programs->gates, &planned->gate,
 				    writer->omit[LP_OMITTED_REJECTED], writer->omit[LP_OMITTED_LOST]));

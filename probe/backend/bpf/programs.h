@@ -61,6 +61,11 @@ enum lp_vector_need { LP_VECTORS_UNUSED, LP_VECTORS_FOR_FETCHES, LP_VECTORS_FOR_
 enum lp_vector_need lp_site_vector_need(const struct lp_planned_event *event, const struct lp_planned_site *site);
 void lp_emit_vectors(struct lp_generator *generator, const struct lp_vector_reader *reader); /* before their terms */
 
+/* Until a program's first thread has been switched out once, the kernel may not have its thread pointer. */
+bool lp_site_may_switch_for_thread(const struct lp_target *target, const struct lp_planned_event *event,
+				   const struct lp_planned_site *site);
+struct lp_error *lp_emit_thread_pointer_refresh(struct lp_generator *generator, const struct lp_vector_reader *reader);
+
 /* touches.c. Gives a trigger the arguments that bring its sites' pages into memory, where its program cannot. */
 void lp_add_touches(struct lp_installation *installation, const struct lp_program *program,
 		    struct lp_planned_event *trigger);

@@ -5,7 +5,6 @@
 #include "internal/tracefs/process.h"
 #include "internal/tracefs/vectors.h"
 
-#include <elf.h>
 #include <unistd.h>
 
 static const enum lp_bpf_test comparisons[LP_TERM_KIND_COUNT] = {
@@ -117,37 +116,45 @@ static struct lp_error *read_member(struct lp_generator *generator, const char *
 }
 
 /*
- * An arm64 program sets its thread pointer itself, and the kernel copies it only when it switches tasks: after an exec
- * its copy may still be the last program's. glibc's true one leads to a vector, whose first block lies right behind it.
+ * After an exec, a copy that the kernel makes late may still be the last program's. glibc's true pointer leads to a
+ * vector, whose first block lies right behind it. musl's follows a struct that starts with its own address.
  */
 static void check_saved_thread_pointer(struct lp_generator *generator, struct lp_bpf_label failed)
 {
-	enum { FIRST_BLOCK_ENTRY = 16, LEAST_GAP = 16, LARGEST_GAP = 128 };
+	enum { FIRST_BLOCK_ENTRY = 16, LEAST_GAP = 16, LARGEST_GAP = 4096, MUSL_THREAD_SIZE = 200 };
 	struct lp_bpf_code *code = &generator->code;
 	struct lp_bpf_place thread = lp_bpf_slot(code, sizeof(uint64_t));
+	struct lp_bpf_label not_glibc = lp_bpf_label(code), sound = lp_bpf_label(code);
 
 	lp_bpf_store(code, thread, R0);
-	read_number(generator, sizeof(uint64_t), failed);
+	read_number(generator, sizeof(uint64_t), not_glibc);
 	lp_bpf_apply_number(code, LP_BPF_ADD, R0, FIRST_BLOCK_ENTRY);
-	read_number(generator, sizeof(uint64_t), failed);
+	read_number(generator, sizeof(uint64_t), not_glibc);
 	lp_bpf_load(code, R1, thread);
 	lp_bpf_apply(code, LP_BPF_SUBTRACT, R0, R1);
-	lp_bpf_jump_if_number(code, R0, LP_BPF_BELOW, LEAST_GAP, failed);
-	lp_bpf_jump_if_number(code, R0, LP_BPF_ABOVE, LARGEST_GAP, failed);
+	lp_bpf_apply_number(code, LP_BPF_SUBTRACT, R0, LEAST_GAP);
+	lp_bpf_jump_if_number(code, R0, LP_BPF_BELOW, LARGEST_GAP, sound);
+
+	lp_bpf_here(code, not_glibc);
+	lp_bpf_load(code, R0, thread);
+	lp_bpf_apply_number(code, LP_BPF_SUBTRACT, R0, MUSL_THREAD_SIZE);
+	read_number(generator, sizeof(uint64_t), failed);
+	lp_bpf_apply_number(code, LP_BPF_ADD, R0, MUSL_THREAD_SIZE);
+	lp_bpf_load(code, R1, thread);
+	lp_bpf_jump_if(code, R0, LP_BPF_NOT_EQUAL, R1, failed);
+	lp_bpf_here(code, sound);
 	lp_bpf_load(code, R0, thread);
 }
 
 static struct lp_error *emit_thread_pointer(struct lp_generator *generator, struct lp_bpf_label failed)
 {
-	static const char *const paths[][5] = { { "task_struct", "thread", "fsbase" },
-						{ "task_struct", "thread", "uw", "tp_value" } };
-	bool is_arm64 = generator->target->arch->elf_machine == EM_AARCH64;
+	const struct lp_arch *arch = generator->target->arch;
 
 	lp_bpf_call(&generator->code, BPF_FUNC_get_current_task);
-	LP_TRY(lp_error_prefix(read_member(generator, paths[is_arm64], &generator->thread_pointer_offset),
+	LP_TRY(lp_error_prefix(read_member(generator, arch->thread_pointer_member, &generator->thread_pointer_offset),
 			       "cannot find thread-local variables"));
 	lp_bpf_jump_if_number(&generator->code, R0, LP_BPF_EQUAL, 0, failed);
-	if (is_arm64)
+	if (arch->copies_thread_pointer_late)
 		check_saved_thread_pointer(generator, failed);
 	return NULL;
 }

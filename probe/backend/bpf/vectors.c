@@ -1,4 +1,4 @@
-/* Which sites can read vector registers, and the step that makes them readable. */
+/* The registers that a program gets only by having the thread switched out: the vectors, and arm64's thread pointer. */
 #include "programs.h"
 
 #include "internal/dwarf/code.h"
@@ -26,27 +26,50 @@ static bool sees_other_vectors(struct lp_target *target, const struct lp_site *s
 const char *lp_bpf_why_no_vectors(struct lp_target *target, const struct lp_site *site)
 {
 	if (!lp_kernel_has(LP_KERNEL_VECTOR_REGISTERS))
-		return "in an XMM register, which cannot be read here: see lineprobe doctor";
-	return sees_other_vectors(target, site) ? "in an XMM register, at an AVX instruction that takes no probe"
-						: NULL;
+		return "in a vector register, which cannot be read here: see lineprobe doctor";
+	return sees_other_vectors(target, site) ? "in a vector register, at an instruction that takes no probe" : NULL;
 }
 
-static bool decides_by_vectors(const struct lp_planned_site *site)
+static enum lp_vector_need need_of(const struct lp_planned_event *event, const struct lp_planned_site *site,
+				   enum lp_term_kind kind)
 {
 	for (size_t i = 0; i < site->carry_count; i++)
-		if (lp_term_reads_vectors(site->carries[i].value))
-			return true;
-	return lp_term_reads_vectors(site->condition);
+		if (lp_term_has(site->carries[i].value, kind))
+			return LP_VECTORS_FOR_CONDITION;
+	if (lp_term_has(site->condition, kind))
+		return LP_VECTORS_FOR_CONDITION;
+	for (size_t i = 0; i < event->argument_names.count; i++)
+		if (lp_term_has(site->fetches[i].term, kind))
+			return LP_VECTORS_FOR_FETCHES;
+	return LP_VECTORS_UNUSED;
 }
 
 enum lp_vector_need lp_site_vector_need(const struct lp_planned_event *event, const struct lp_planned_site *site)
 {
-	if (decides_by_vectors(site))
-		return LP_VECTORS_FOR_CONDITION;
-	for (size_t i = 0; i < event->argument_names.count; i++)
-		if (lp_term_reads_vectors(site->fetches[i].term))
-			return LP_VECTORS_FOR_FETCHES;
-	return LP_VECTORS_UNUSED;
+	return need_of(event, site, LP_TERM_VECTOR);
+}
+
+bool lp_site_may_switch_for_thread(const struct lp_target *target, const struct lp_planned_event *event,
+				   const struct lp_planned_site *site)
+{
+	return target->arch->copies_thread_pointer_late && target->kind == LP_TARGET_FILE &&
+	       need_of(event, site, LP_TERM_THREAD_POINTER) && lp_kernel_has(LP_KERNEL_VECTOR_REGISTERS);
+}
+
+struct lp_error *lp_emit_thread_pointer_refresh(struct lp_generator *generator, const struct lp_vector_reader *reader)
+{
+	const struct lp_target *target = generator->target;
+	struct lp_bpf_code *code = &generator->code;
+	struct lp_bpf_label stale = lp_bpf_label(code), done = lp_bpf_label(code);
+	unsigned int stack_size = code->stack_size;
+
+	LP_TRY(lp_emit_term(generator, &(struct lp_term){ .kind = LP_TERM_THREAD_POINTER }, stale));
+	lp_bpf_jump(code, done);
+	lp_bpf_here(code, stale);
+	lp_emit_switch(reader, code, lp_saved_register(target, CONTEXT, target->arch->program_counter), done);
+	lp_bpf_here(code, done);
+	code->stack_size = stack_size;
+	return NULL;
 }
 
 void lp_emit_vectors(struct lp_generator *generator, const struct lp_vector_reader *reader)
