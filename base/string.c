@@ -29,3 +29,11 @@ size_t lp_edit_distance(const char *a, const char *b, size_t limit)
 	}
 	return row[b_length];
 }
+
+bool lp_parse_unsigned(const char *text, uint64_t least, uint64_t most, uint64_t *ret)
+{
+	char *end;
+
+	*ret = strtoull(text, &end, 10);
+	return isdigit((unsigned char)*text) && !*end && *ret >= least && *ret <= most;
+}

@@ -1,6 +1,7 @@
 /* What every command shares: its flags, its output and its way of reporting errors. */
 #pragma once
 
+#include "internal/base/arena.h"
 #include "internal/base/notice.h"
 #include "internal/base/output_file.h"
 #include "internal/base/text.h"
@@ -8,7 +9,8 @@
 
 enum cli_status { CLI_SUCCESS, CLI_FAILURE, CLI_BAD_USAGE, CLI_EXPECTATION_FAILED, CLI_WORKLOAD_FAILED };
 
-/* One row of a command's flags. It sets exactly one of the destinations; --help is written from the same rows. */
+/* One row of a command's flags. It sets one of the destinations, or none where perf's flag asks for what lineprobe
+ * always does. --help is written from the same rows. */
 struct cli_flag {
 	char letter;	   /* 0 for none */
 	const char *name;  /* NULL for none */
@@ -21,7 +23,9 @@ struct cli_flag {
 	struct lp_strings *list;
 	struct lp_error *(*handle)(void *context, const char *value);
 	void *context;
-	const char *unsupported; /* a perf flag that is refused: what to use instead, or "" */
+	const char *const *choices; /* ends with NULL; number, or toggle, gets the index of the value */
+	unsigned int least, most;   /* of a number, unless both are 0 */
+	const char *unsupported;    /* a perf flag that is refused: what to use instead, or "" */
 };
 
 struct cli {
@@ -41,6 +45,7 @@ struct cli {
 	bool verbose, quiet;
 	_Atomic bool showing_progress;
 	int status; /* the exit status of a command that returns no error */
+	struct lp_arena arena;
 };
 
 struct cli_command {
@@ -58,12 +63,15 @@ void cli_add_flags(struct cli *cli, const struct cli_flag *flags, size_t count);
 /* Applies the command line to the flags that were added, and to -v and -q. On --help it prints that and exits. */
 struct lp_error *cli_parse(struct cli *cli);
 void cli_release(struct cli *cli);
+LP_DEFINE_SCOPED_VALUE(cli)
+
+/* A command line of its own, for a line of a session file. */
+struct cli cli_within(const struct cli *outer, const struct cli_command *command, const struct lp_strings *words);
+
+extern const char *const cli_text_or_json[];
 
 /* Finds a flag's value in a NULL-terminated list of choices; the error lists them. */
 struct lp_error *cli_choose(const char *flag, const char *value, const char *const *choices, unsigned int *index);
-
-/* The value of a --format that takes text or json. NULL is text. */
-struct lp_error *cli_choose_text_or_json(const char *format, bool *is_json);
 
 /* Handles a flag of perf's that asks for what lineprobe always does. */
 struct lp_error *cli_already_so(void *context, const char *value);

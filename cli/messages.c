@@ -11,18 +11,6 @@ enum { SUBJECT_CONTEXT = 100 }; /* bytes of a long subject that are shown on eac
 
 static const char erase_line[] = "\r\033[K";
 
-static void add_lines(struct lp_text *out, const char *first_prefix, const char *prefix, const char *lines)
-{
-	for (const char *lead = first_prefix; *lines; lead = prefix) {
-		size_t length = strcspn(lines, "\n");
-
-		lp_text_add(out, lead);
-		lp_escape_terminal(out, lines, length);
-		lp_text_char(out, '\n');
-		lines += length + (lines[length] == '\n');
-	}
-}
-
 static void add_subject(struct lp_text *out, const char *subject, size_t column)
 {
 	size_t length = strlen(subject), caret = LP_MIN(column ? column - 1 : 0, length), width = 0;
@@ -50,11 +38,11 @@ int cli_fail(struct lp_error *failure)
 		return CLI_SUCCESS;
 	if (err->system_errno == EMFILE && !strstr(err->hint ?: "", "ulimit"))
 		lp_error_hint(err, "raise the limit on descriptors, with ulimit -n");
-	add_lines(&out, "lineprobe: ", "  ", err->message);
+	lp_text_safe_lines(&out, "lineprobe: ", "  ", err->message);
 	if (err->subject)
 		add_subject(&out, err->subject, err->column);
 	if (err->hint)
-		add_lines(&out, "  hint: ", "        ", err->hint);
+		lp_text_safe_lines(&out, "  hint: ", "        ", err->hint);
 	fputs(lp_text_string(&out), stderr);
 	return err->cause == LP_USAGE || err->cause == LP_SYNTAX ? CLI_BAD_USAGE : CLI_FAILURE;
 }
@@ -68,7 +56,7 @@ static void say(const struct lp_notices *notices, enum lp_notice_level level, co
 		return;
 	if (cli->showing_progress)
 		lp_text_add(&out, erase_line);
-	add_lines(&out, level == LP_WARNING ? "lineprobe: warning: " : "lineprobe: ", "  ", text);
+	lp_text_safe_lines(&out, level == LP_WARNING ? "lineprobe: warning: " : "lineprobe: ", "  ", text);
 	fputs(lp_text_string(&out), stderr);
 }
 

@@ -38,13 +38,13 @@ struct lp_error *cli_question_parse(struct cli *cli, struct cli_question *questi
 		  .text = &question->answer.by },
 		{ 0, "interval", "TIME", "print the answer so far this often", .handle = take_interval,
 		  .context = question },
-		{ 0, "format", "FORMAT", "text (the default) or json", .text = &question->format },
+		{ 0, "format", "FORMAT", "text (the default) or json", .choices = cli_text_or_json,
+		  .toggle = &question->answer.is_json },
 		{ 'o', "output", "FILE", "write there instead of standard output", .text = &question->output_path },
 	};
 
 	CLI_ADD_FLAGS(cli, flags);
 	LP_TRY(cli_question_parse_sources(cli, question, CLI_WITH_STACKS));
-	LP_TRY(cli_choose_text_or_json(question->format, &question->answer.is_json));
 	LP_TRY(cli_output_open(cli, question->output_path, CLI_UNPAGED, &question->output));
 	question->live.options.scope.output_to_stderr = question->answer.is_json && !question->output.file;
 	question->live.options.ends_idle_rounds = question->interval_ns;

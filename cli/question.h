@@ -9,7 +9,7 @@
 struct cli_question {
 	struct cli_session live; /* its specs are the words of the command line */
 	struct cli_input input;
-	const char *format, *output_path;
+	const char *output_path;
 	struct cli_output output;
 	struct lp_answer_options answer;
 	uint64_t interval_ns; /* 0 to print only at the end */

@@ -126,14 +126,14 @@ static struct lp_error *plan_parts(struct lp_target_search *search, struct lp_ta
 	return err && (err->cause != LP_NO_CODE || parts->at_end || parts->by_reader.size) ? LP_TAKE(err) : NULL;
 }
 
-struct placed_site {
+struct ordered_site {
 	const struct lp_site *site;
 	size_t order; /* at one address and view: the entry, the lines, the exit */
 };
 
 static int by_running_order(const void *first, const void *second)
 {
-	const struct placed_site *a = first, *b = second;
+	const struct ordered_site *a = first, *b = second;
 
 	return LP_COMPARE(a->site->link_address, b->site->link_address) ?: LP_COMPARE(a->order, b->order);
 }
@@ -141,7 +141,7 @@ static int by_running_order(const void *first, const void *second)
 static void list_shared_sites(const struct parts *parts, struct lp_step_rule *rule)
 {
 	const struct lp_plan *plans[] = { parts->entry, parts->lines, parts->end };
-	LP_SCOPED_FREE LP_VECTOR(struct placed_site) all = { 0 };
+	LP_SCOPED_FREE LP_VECTOR(struct ordered_site) all = { 0 };
 
 	for (size_t i = 0; i < LP_COUNT(plans) && plans[i]; i++)
 		LP_EACH(site, &plans[i]->sites)

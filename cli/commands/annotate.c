@@ -19,16 +19,15 @@ static struct lp_error *run(struct cli *cli)
 {
 	LP_SCOPED(cli_input) input = { 0 };
 	struct lp_annotate_options options = { .notices = &cli->notices };
-	const char *format = "text", *output_path = NULL;
-	bool is_stdio = true;
+	const char *output_path = NULL;
 	const struct cli_flag flags[] = {
 		{ 0, "asm", NULL, "show instructions, with their source lines", .toggle = &options.with_instructions },
 		{ 's', "source", "PATH", "where the source is: folders and OLD=NEW prefixes, with colons between",
 		  .text = &options.source_search },
 		{ 0, "symbol", "FUNC", NULL, .text = &options.function },
-		{ 0, "format", "FORMAT", "text or json", .text = &format },
+		{ 0, "format", "FORMAT", "text or json", .choices = cli_text_or_json, .toggle = &options.as_json },
 		{ 'o', "output", "FILE", "write there, not to standard output", .text = &output_path },
-		{ 0, "stdio", .toggle = &is_stdio },
+		{ 0, "stdio", .help = NULL },
 		{ 0, "stdio2", .unsupported = "the output is always plain text" },
 		{ 0, "tui", .unsupported = "use report --format html" },
 		{ 0, "gtk", .unsupported = "use report --format html" },
@@ -44,7 +43,6 @@ static struct lp_error *run(struct cli *cli)
 	cli_add_symbol_flags(cli, &input);
 	cli_add_filter_flags(cli, &input, "Cdk");
 	LP_TRY(cli_parse(cli));
-	LP_TRY(cli_choose_text_or_json(format, &options.as_json));
 	if (cli->words.count + !!options.function > 1)
 		return lp_error_hint(lp_error_new(LP_USAGE, "annotate takes one function"),
 				     "use a glob, or none for all");

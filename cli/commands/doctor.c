@@ -13,24 +13,16 @@ static const char *const status_names[] = {
 	[LP_CHECK_OK] = "ok", [LP_CHECK_NOTE] = "note", [LP_CHECK_LIMITED] = "limited", [LP_CHECK_FAILED] = "failed"
 };
 
-static void add_lines(struct lp_text *out, const char *lines, size_t first_indent)
-{
-	for (size_t indent = first_indent; *lines; indent = STATUS_WIDTH + NAME_WIDTH) {
-		size_t length = strcspn(lines, "\n");
-
-		lp_text_repeat(out, ' ', indent);
-		lp_escape_terminal(out, lines, length);
-		lp_text_char(out, '\n');
-		lines += length + (lines[length] == '\n');
-	}
-}
-
 static void write_text(const struct lp_checks *checks, struct lp_text *out)
 {
+	LP_SCOPED_FREE char *indent = lp_format("%*s", STATUS_WIDTH + NAME_WIDTH, "");
+
 	LP_EACH(check, checks) {
-		lp_text_printf(out, "%-*s%-*s", STATUS_WIDTH, status_names[check->status], NAME_WIDTH, check->name);
-		add_lines(out, check->finding, 0);
-		add_lines(out, check->advice ?: "", STATUS_WIDTH + NAME_WIDTH);
+		LP_SCOPED_FREE char *label =
+			lp_format("%-*s%-*s", STATUS_WIDTH, status_names[check->status], NAME_WIDTH, check->name);
+
+		lp_text_safe_lines(out, label, indent, check->finding);
+		lp_text_safe_lines(out, indent, indent, check->advice ?: "");
 	}
 	lp_text_add(out,
 		    checks->can_trace ? "\nTracing works.\n" : "\nTracing does not work; see what failed above.\n");
@@ -66,20 +58,20 @@ static void keep_off_the_network(struct lp_checks *checks)
 
 static struct lp_error *run(struct cli *cli)
 {
-	const char *format = NULL, *path = NULL;
+	const char *path = NULL;
 	unsigned int pid = 0;
-	bool is_json, is_idle = false;
+	bool is_json = false, is_idle = false;
 	const struct cli_flag flags[] = {
 		{ 'x', "exec", "FILE", "also check this program or library", .list = &cli->words },
 		{ 'p', "pid", "PID", "also check the program and libraries of this process", .number = &pid },
-		{ 0, "format", "FORMAT", "text (the default) or json", .text = &format },
+		{ 0, "format", "FORMAT", "text (the default) or json", .choices = cli_text_or_json,
+		  .toggle = &is_json },
 		{ 'o', "output", "FILE", "write there instead of standard output", .text = &path },
 		{ 0, "idle", .toggle = &is_idle }, /* the process that the last check traces */
 	};
 
 	CLI_ADD_FLAGS(cli, flags);
 	LP_TRY(cli_parse(cli));
-	LP_TRY(cli_choose_text_or_json(format, &is_json));
 	if (is_idle)
 		return NULL;
 

@@ -32,10 +32,11 @@ static struct lp_error *count(struct cli *cli, struct cli_session *live, struct 
 static struct lp_error *run(struct cli *cli)
 {
 	LP_SCOPED(cli_session) live = { 0 };
-	const char *format = NULL, *path = NULL;
-	bool is_json;
+	const char *path = NULL;
+	bool is_json = false;
 	const struct cli_flag flags[] = {
-		{ 0, "format", "FORMAT", "text (the default) or json", .text = &format },
+		{ 0, "format", "FORMAT", "text (the default) or json", .choices = cli_text_or_json,
+		  .toggle = &is_json },
 		{ 'o', "output", "FILE", "write there instead of standard output", .text = &path },
 		{ 's', NULL, "DIR", "the same as --source", .text = &live.options.resolve.source_root },
 	};
@@ -43,7 +44,6 @@ static struct lp_error *run(struct cli *cli)
 	CLI_ADD_FLAGS(cli, flags);
 	cli_add_session_flags(cli, &live, CLI_WITH_RINGS);
 	LP_TRY(cli_parse(cli));
-	LP_TRY(cli_choose_text_or_json(format, &is_json));
 	live.options.scope.output_to_stderr = is_json && (!path || strcmp(path, "-") == 0);
 
 	LP_SCOPED(lp_line_counts) counts = { 0 };

@@ -64,7 +64,7 @@ static struct lp_error *take_word(void *context, const char *word)
 	return cli_targets_take_spec(&command->targets, word);
 }
 
-static struct lp_error *parse_flags(struct cli *cli, struct probe_command *command, const char **format)
+static struct lp_error *parse_flags(struct cli *cli, struct probe_command *command)
 {
 	struct mode_choice add = { command, &adding }, define = { command, &defining }, list = { command, &listing };
 	struct mode_choice line = { command, &lines }, vars = { command, &variables }, funcs = { command, &functions };
@@ -102,7 +102,7 @@ static struct lp_error *parse_flags(struct cli *cli, struct probe_command *comma
 		  .toggle = &command->demangle },
 		{ 0, "target-ns", "PID", "find files through this process's mounts",
 		  .number = &command->namespace_pid },
-		{ 0, "format", "FORMAT", "text or json", .text = format },
+		{ 0, "format", "FORMAT", "text or json", .choices = cli_text_or_json, .toggle = &command->is_json },
 		{ 0, "cache",
 		  .unsupported = "lineprobe needs no probe cache; %PROVIDER:MARK names a USDT mark directly" },
 		{ 0, "bootconfig", .unsupported = "-D prints the definitions that a boot configuration holds" },
@@ -128,7 +128,7 @@ static void join_bare_words(struct probe_command *command)
 
 		if (i && command->is_bare.items[i] && command->is_bare.items[i - 1] &&
 		    word->target.kind == last->target.kind && word->target.path == last->target.path)
-			last->text = lp_arena_format(&command->arena, "%s %s", last->text, word->text);
+			last->text = lp_arena_format(&command->cli->arena, "%s %s", last->text, word->text);
 		else
 			specs->items[kept++] = *word;
 	}
@@ -169,7 +169,6 @@ static void probe_command_release(struct probe_command *command)
 	LP_RELEASE(&command->deletions);
 	LP_RELEASE(&command->type_names);
 	lp_text_release(&command->out);
-	lp_arena_release(&command->arena);
 }
 LP_DEFINE_SCOPED_VALUE(probe_command)
 
@@ -190,10 +189,8 @@ static struct lp_error *run_modes(struct probe_command *command)
 static struct lp_error *run(struct cli *cli)
 {
 	LP_SCOPED(probe_command) command = { .cli = cli, .inlines = true, .demangle = true };
-	const char *format = "text";
 
-	LP_TRY(parse_flags(cli, &command, &format));
-	LP_TRY(cli_choose_text_or_json(format, &command.is_json));
+	LP_TRY(parse_flags(cli, &command));
 	command.mode = command.mode ?: &adding;
 	command.takes_ranges = command.mode == &lines;
 	if (command.mode == &adding)

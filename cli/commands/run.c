@@ -8,7 +8,6 @@
 #include "internal/session/outcome.h"
 
 #include <errno.h>
-#include <getopt.h>
 
 enum { MAX_ANSWER_SIZE = 256 << 20 };
 
@@ -51,11 +50,6 @@ static struct lp_error *take_word(void *context, const char *word)
 	return NULL;
 }
 
-static struct lp_error *take_format(void *format, const char *name)
-{
-	return cli_choose("--format", name, format_names, format);
-}
-
 static struct lp_error *parse_flags(struct cli *cli, struct job *job)
 {
 	const struct cli_flag flags[] = {
@@ -68,7 +62,7 @@ static struct lp_error *parse_flags(struct cli *cli, struct job *job)
 		{ 0, "baseline", "FILE", "the earlier capture that 'baseline' means in expectations",
 		  .text = &job->baseline_path },
 		{ 0, "no-baseline", NULL, "leave out the expectations that need one", .toggle = &job->has_no_baseline },
-		{ 0, "format", "FORMAT", "text, json or junit", .handle = take_format, .context = &job->format },
+		{ 0, "format", "FORMAT", "text, json or junit", .choices = format_names, .number = &job->format },
 		{ 0, "junit", "FILE", "also write the results to this file as JUnit XML", .text = &job->junit_path },
 	};
 
@@ -152,23 +146,17 @@ static struct lp_error *ask_capture(const struct cli *outer, const struct lp_fil
 	};
 	LP_SCOPED_FD int fd = lp_temporary_file();
 	LP_SCOPED_FREE char *answer = lp_format("/proc/self/fd/%d", fd);
-	const char *const start[] = { outer->argv[0], commands[report->kind]->name, "-i", capture, "-o", answer };
-	LP_SCOPED_FREE struct lp_strings argv = { 0 };
+	const char *const start[] = { "-i", capture, "-o", answer };
+	LP_SCOPED_FREE struct lp_strings words = { 0 };
 
 	if (fd < 0)
 		return lp_error_system(errno, "cannot make a file in %s", lp_temporary_folder());
 	for (size_t i = 0; i < LP_COUNT(start) + report->words.count; i++)
-		LP_PUSH(&argv, i < LP_COUNT(start) ? start[i] : report->words.items[i - LP_COUNT(start)]);
-	LP_PUSH(&argv, NULL);
+		LP_PUSH(&words, i < LP_COUNT(start) ? start[i] : report->words.items[i - LP_COUNT(start)]);
+	LP_SCOPED(cli) cli = cli_within(outer, commands[report->kind], &words);
 
-	struct cli cli = { outer->notices, commands[report->kind], (int)argv.count - 1, (char **)argv.items,
-			   .quiet = true };
-
-	optind = 0; /* getopt starts anew */
-	struct lp_error *err = cli.command->run(&cli);
-
-	cli_release(&cli);
-	return err ?: lp_file_read(answer, MAX_ANSWER_SIZE, out);
+	cli.quiet = true;
+	return cli.command->run(&cli) ?: lp_file_read(answer, MAX_ANSWER_SIZE, out);
 }
 
 static struct lp_error *run_reports(struct cli *cli, const struct job *job, const char *capture,

@@ -6,33 +6,24 @@
 
 struct script {
 	struct lp_printer_options printing;
-	const char *format, *output;
-	struct lp_text fields;
-	struct lp_span_rules spans;
-	struct lp_arena arena;
+	const char *output;
+	struct lp_span_rules *spans;
+	struct lp_arena *arena;
 };
-
-static void script_release(struct script *script)
-{
-	lp_text_release(&script->fields);
-	LP_RELEASE(&script->spans);
-	lp_arena_release(&script->arena);
-}
-LP_DEFINE_SCOPED_VALUE(script)
 
 static struct lp_error *add_fields(void *context, const char *list)
 {
 	struct script *script = context;
+	const char *before = script->printing.fields;
 
-	lp_text_printf(&script->fields, "%s%s", script->fields.size ? " " : "", list);
-	script->printing.fields = lp_text_string(&script->fields);
+	script->printing.fields = before ? lp_arena_format(script->arena, "%s %s", before, list) : list;
 	return NULL;
 }
 
 static struct lp_error *add_span(void *context, const char *text)
 {
 	struct script *script = context;
-	char *rest = lp_arena_strdup(&script->arena, text);
+	char *rest = lp_arena_strdup(script->arena, text);
 	struct lp_span_rule rule = { .name = strchr(rest, '=') ? strsep(&rest, "=") : NULL };
 
 	rule.from = strsep(&rest, ",");
@@ -41,7 +32,7 @@ static struct lp_error *add_span(void *context, const char *text)
 	rule.name = rule.name ?: rule.from;
 	if (!rule.to)
 		return lp_error_new(LP_USAGE, "--span takes [NAME=]FROM,TO[,KEY], not '%s'", text);
-	LP_PUSH(&script->spans, rule);
+	LP_PUSH(script->spans, rule);
 	return NULL;
 }
 
@@ -50,7 +41,8 @@ static void add_flags(struct cli *cli, struct script *script)
 	static const char use_json[] = "--format json prints an object for each hit, which any language can read";
 	struct lp_printer_options *printing = &script->printing;
 	const struct cli_flag flags[] = {
-		{ 0, "format", "FORMAT", "text (the default), json, csv or perfetto", .text = &script->format },
+		{ 0, "format", "FORMAT", "text (the default), json, csv or perfetto", .choices = lp_print_format_names,
+		  .number = &printing->format },
 		{ 'o', "output", "FILE", "write there instead of standard output", .text = &script->output },
 		{ 'F', "fields", "FIELD,...", "the fields of the text; +FIELD adds one and -FIELD removes one",
 		  .handle = add_fields, .context = script },
@@ -82,7 +74,8 @@ static void add_flags(struct cli *cli, struct script *script)
 
 static struct lp_error *run(struct cli *cli)
 {
-	LP_SCOPED(script) script = { .format = "text" };
+	LP_SCOPED_FREE struct lp_span_rules spans = { 0 };
+	struct script script = { .printing.spans = &spans, .spans = &spans, .arena = &cli->arena };
 	LP_SCOPED(cli_input) input = { 0 };
 	LP_SCOPED(lp_analysis) *analysis = NULL;
 	LP_SCOPED(cli_output) output = { 0 };
@@ -93,10 +86,8 @@ static struct lp_error *run(struct cli *cli)
 	cli_add_filter_flags(cli, &input, "CcSk");
 	cli_add_symbol_flags(cli, &input);
 	LP_TRY(cli_parse(cli));
-	LP_TRY(cli_choose("--format", script.format, lp_print_format_names, &script.printing.format));
-	if (script.spans.count && script.printing.format != LP_PRINT_PERFETTO)
+	if (spans.count && script.printing.format != LP_PRINT_PERFETTO)
 		return lp_error_new(LP_USAGE, "--span needs --format perfetto");
-	script.printing.spans = &script.spans;
 	LP_TRY(lp_printer_new(&script.printing, &printer));
 	input.options.symbols.lines = lp_printer_needs_lines(printer);
 	LP_TRY(cli_input_open(cli, &input, &analysis));

@@ -7,12 +7,7 @@
 
 enum { MAX_SLOWEST = 10000 };
 
-static struct lp_error *take_format(void *context, const char *name)
-{
-	static const char *const names[] = { "text", "json", "perfetto", NULL };
-
-	return cli_choose("--format", name, names, &((struct lp_steps_options *)context)->format);
-}
+static const char *const formats[] = { "text", "json", "perfetto", NULL };
 
 static struct lp_error *prepare_session(struct cli *cli, struct cli_question *question, unsigned int depth)
 {
@@ -58,8 +53,8 @@ static struct lp_error *run(struct cli *cli)
 		{ 0, "depth", "N", "follow calls N deep into functions that have debug information",
 		  .number = &options.choice.depth },
 		{ 0, "slowest", "N", "show only the N slowest calls, at the end", .number = &options.slowest },
-		{ 0, "format", "FORMAT", "text (the default), json or perfetto", .handle = take_format,
-		  .context = &options },
+		{ 0, "format", "FORMAT", "text (the default), json or perfetto", .choices = formats,
+		  .number = &options.format },
 		{ 'o', "output", "FILE", "keep a capture too; with -i, write there instead of standard output",
 		  .text = &question.capture_path },
 		{ 0, "wall-clock", NULL, "give the date and time of each call", .toggle = &question.answer.wall_clock },

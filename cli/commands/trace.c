@@ -5,15 +5,6 @@
 #include "internal/report/printer.h"
 #include "internal/session/queue.h"
 
-static struct lp_error *take_format(void *context, const char *name)
-{
-	unsigned int index;
-
-	LP_TRY(cli_choose("--format", name, lp_print_format_names, &index));
-	((struct lp_printer_options *)context)->format = index;
-	return NULL;
-}
-
 /* Symbols come from the vmlinux that the specs were given, if any. */
 static const char *vmlinux_of(const struct lp_spec_requests *specs)
 {
@@ -54,7 +45,8 @@ static struct lp_error *run(struct cli *cli)
 	const struct cli_flag flags[] = {
 		{ 'e', "event", "EVENT,...", "also print these lasting probes or tracepoints", .list = &events },
 		{ 'o', "output", "FILE", "print to this file", .text = &path },
-		{ 0, "format", "FORMAT", "text, json, csv or perfetto", .handle = take_format, .context = &printing },
+		{ 0, "format", "FORMAT", "text, json, csv or perfetto", .choices = lp_print_format_names,
+		  .number = &printing.format },
 		{ 'F', "fields", "LIST", "print these fields, as 'lineprobe script' does", .text = &printing.fields },
 		{ 0, "ns", NULL, "print times to the nanosecond", .toggle = &printing.nanoseconds },
 		{ 0, "wall-clock", NULL, "print the date and time of each hit", .toggle = &printing.wall_clock },

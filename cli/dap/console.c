@@ -22,14 +22,7 @@ void dap_say(const struct lp_notices *notices, enum lp_notice_level level, const
 
 	if (level != LP_WARNING && !adapter->is_verbose)
 		return;
-	for (const char *lead = "lineprobe: "; *text; lead = "  ") {
-		size_t length = strcspn(text, "\n");
-
-		lp_text_add(&lines, lead);
-		lp_escape_terminal(&lines, text, length);
-		lp_text_char(&lines, '\n');
-		text += length + (text[length] == '\n');
-	}
+	lp_text_safe_lines(&lines, "lineprobe: ", "  ", text);
 	dap_print(adapter, "console", lines.data, lines.size);
 }
 

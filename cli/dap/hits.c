@@ -10,7 +10,7 @@
 /* Each point has an allowance of its own, so that a flood at one hides nothing at another. */
 enum { MOST_AT_ONCE = 1000, MOST_A_SECOND = 100, MAX_BACKLOG = 4 << 20 };
 
-struct values {
+struct shown_values {
 	LP_ITEMS(struct lp_value);
 };
 
@@ -45,7 +45,7 @@ static struct lp_value label(struct lp_arena *arena, const char *name, struct lp
 static struct lp_value stack_of(struct lp_hit *hit, struct lp_arena *arena)
 {
 	struct lp_stack stack = lp_hit_stack(hit);
-	LP_SCOPED_FREE struct values frames = { 0 };
+	LP_SCOPED_FREE struct shown_values frames = { 0 };
 
 	for (size_t i = 0; i < stack.count; i++) {
 		const struct lp_location *location = stack.entries[i].location;
@@ -90,7 +90,7 @@ static void show(struct dap_adapter *adapter, const struct dap_point *point, str
 {
 	const struct lp_value *fields = lp_hit_fields(hit);
 	LP_SCOPED(lp_text) text = { 0 }, body = { 0 };
-	LP_SCOPED_FREE struct values items = { 0 };
+	LP_SCOPED_FREE struct shown_values items = { 0 };
 	LP_SCOPED(lp_arena) arena = { 0 };
 
 	for (size_t i = 0; i < fields->length; i++)

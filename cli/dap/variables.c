@@ -1,6 +1,8 @@
 /* Numbers the structs and arrays of each hit, and lists their items. */
 #include "variables.h"
 
+#include "internal/base/escape.h"
+
 #include <limits.h>
 
 enum { MAX_PREVIEW_SIZE = 200 };
@@ -58,11 +60,8 @@ static void add_variable(const struct dap_kept_hit *hit, const struct lp_value *
 	LP_SCOPED(lp_text) text = { 0 };
 
 	lp_value_text(&text, value);
-	if (is_parent(value) && text.size > MAX_PREVIEW_SIZE) {
-		for (text.size = MAX_PREVIEW_SIZE; (text.data[text.size] & 0xc0) == 0x80;)
-			text.size--;
-		lp_text_add(&text, "...");
-	}
+	if (is_parent(value))
+		lp_text_shorten(&text, MAX_PREVIEW_SIZE);
 	lp_json_open_object(out, NULL);
 	lp_json_string(out, "name", value->name ?: position);
 	lp_json_string(out, "value", lp_text_string(&text));

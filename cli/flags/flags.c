@@ -2,6 +2,7 @@
 #include "../cli.h"
 
 #include "internal/base/arena.h"
+#include "internal/base/string.h"
 
 #include <getopt.h>
 #include <limits.h>
@@ -9,17 +10,17 @@
 /* What getopt_long returns for a long flag: its index, from here on, doubled, and odd for the --no- form. */
 enum { WORD = 1, FIRST_LONG = 256 };
 
+const char *const cli_text_or_json[] = { "text", "json", NULL };
+
 struct getopt_tables {
 	struct lp_text letters;
 	LP_VECTOR(struct option) options;
-	struct lp_arena names;
 };
 
 static void getopt_tables_release(struct getopt_tables *tables)
 {
 	lp_text_release(&tables->letters);
 	LP_RELEASE(&tables->options);
-	lp_arena_release(&tables->names);
 }
 LP_DEFINE_SCOPED_VALUE(getopt_tables)
 
@@ -36,7 +37,7 @@ static int argument_rule(const struct cli_flag *flag)
 	return flag->value[0] == '[' ? optional_argument : required_argument;
 }
 
-static void build_tables(const struct cli *cli, struct getopt_tables *tables)
+static void build_tables(struct cli *cli, struct getopt_tables *tables)
 {
 	lp_text_add(&tables->letters, "-:");
 	LP_EACH(flag, &cli->flags) {
@@ -48,9 +49,9 @@ static void build_tables(const struct cli *cli, struct getopt_tables *tables)
 		}
 		if (flag->name)
 			LP_PUSH(&tables->options, { flag->name, rule, NULL, code });
-		if (flag->name && flag->toggle)
+		if (flag->name && flag->toggle && !flag->choices)
 			LP_PUSH(&tables->options,
-				{ lp_arena_format(&tables->names, "no-%s", flag->name), no_argument, NULL, code + 1 });
+				{ lp_arena_format(&cli->arena, "no-%s", flag->name), no_argument, NULL, code + 1 });
 	}
 	LP_PUSH(&tables->options, { 0 });
 }
@@ -65,15 +66,18 @@ static const struct cli_flag *flag_for(const struct cli *cli, int code)
 	return NULL;
 }
 
-static struct lp_error *parse_number(const char *spelling, const char *value, unsigned int *number)
+static struct lp_error *parse_number(const struct cli_flag *flag, const char *spelling, const char *value)
 {
-	char *end;
-	unsigned long long parsed = strtoull(value, &end, 10);
+	uint64_t parsed;
 
-	if (value[0] < '0' || value[0] > '9' || *end || parsed > UINT_MAX)
-		return lp_error_new(LP_USAGE, "%s takes a whole number up to %u, not '%s'", spelling, UINT_MAX, value);
-	*number = parsed;
-	return NULL;
+	if (lp_parse_unsigned(value, flag->least, flag->most ?: UINT_MAX, &parsed)) {
+		*flag->number = parsed;
+		return NULL;
+	}
+	if (flag->most)
+		return lp_error_new(LP_USAGE, "%s takes a number from %u to %u, not '%s'", spelling, flag->least,
+				    flag->most, value);
+	return lp_error_new(LP_USAGE, "%s takes a whole number up to %u, not '%s'", spelling, UINT_MAX, value);
 }
 
 static char *spell(const struct cli_flag *flag, int code)
@@ -84,21 +88,24 @@ static char *spell(const struct cli_flag *flag, int code)
 static struct lp_error *apply(const struct cli_flag *flag, int code, const char *value)
 {
 	LP_SCOPED_FREE char *spelling = spell(flag, code);
+	unsigned int is_on = code < FIRST_LONG || code % 2 == 0;
 
 	if (flag->unsupported) {
 		struct lp_error *err = lp_error_new(LP_USAGE, "perf's %s is not supported", spelling);
 
 		return flag->unsupported[0] ? lp_error_hint(err, "%s", flag->unsupported) : err;
 	}
-	if (flag->number)
-		return parse_number(spelling, value, flag->number);
+	if (flag->choices)
+		LP_TRY(cli_choose(spelling, value, flag->choices, flag->number ?: &is_on));
+	else if (flag->number)
+		return parse_number(flag, spelling, value);
 	if (flag->handle)
 		return flag->handle(flag->context, value);
 	if (flag->toggle)
-		*flag->toggle = code < FIRST_LONG || code % 2 == 0;
+		*flag->toggle = is_on;
 	else if (flag->text)
 		*flag->text = value ?: "";
-	else
+	else if (flag->list)
 		LP_PUSH(flag->list, value);
 	return NULL;
 }
@@ -167,6 +174,19 @@ void cli_release(struct cli *cli)
 	LP_RELEASE(&cli->words);
 	LP_RELEASE(&cli->taken_words);
 	LP_RELEASE(&cli->inputs);
+	lp_arena_release(&cli->arena);
+}
+
+struct cli cli_within(const struct cli *outer, const struct cli_command *command, const struct lp_strings *words)
+{
+	struct cli cli = { outer->notices, command, (int)words->count + 2, .verbose = outer->verbose };
+
+	cli.argv = LP_ARENA_ARRAY(&cli.arena, char *, cli.argc + 1);
+	cli.argv[0] = outer->argv[0];
+	for (int i = 1; i < cli.argc; i++)
+		cli.argv[i] = (char *)(i == 1 ? command->name : words->items[i - 2]);
+	optind = 0; /* getopt starts anew */
+	return cli;
 }
 
 struct lp_error *cli_parse(struct cli *cli)
@@ -196,17 +216,6 @@ struct lp_error *cli_choose(const char *flag, const char *value, const char *con
 	}
 	return lp_error_hint(lp_error_new(LP_USAGE, "%s does not take '%s'", flag, value), "choose from: %s",
 			     lp_text_string(&known));
-}
-
-struct lp_error *cli_choose_text_or_json(const char *format, bool *is_json)
-{
-	enum { TEXT, JSON };
-	static const char *const formats[] = { [TEXT] = "text", [JSON] = "json", NULL };
-	unsigned int index = TEXT;
-
-	LP_TRY(cli_choose("--format", format ?: formats[TEXT], formats, &index));
-	*is_json = index == JSON;
-	return NULL;
 }
 
 struct lp_error *cli_already_so(void *context, const char *value)

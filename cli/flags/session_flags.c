@@ -11,15 +11,11 @@
 enum { MAX_STACK_DUMP = 65528, MIN_VALUE_BYTES = 256 };
 #define MAX_RING_SIZE (1ULL << 30)
 
-static struct lp_error *take_limit(void *context, const char *text)
+static struct lp_error *take_limit(void *limit, const char *text)
 {
-	struct cli_session *live = context;
-	char *end;
-
-	live->limit = strtoull(text, &end, 10);
-	if (*end || !isdigit((unsigned char)*text) || !live->limit)
-		return lp_error_new(LP_USAGE, "--limit takes a number above zero, not '%s'", text);
-	return NULL;
+	return lp_parse_unsigned(text, 1, UINT64_MAX, limit)
+		       ? NULL
+		       : lp_error_new(LP_USAGE, "--limit takes a number above zero, not '%s'", text);
 }
 
 static struct lp_error *take_duration(void *context, const char *text)
@@ -93,10 +89,9 @@ static struct lp_error *take_ring_size(void *context, const char *text)
 static struct lp_error *take_stack_size(void *context, const char *text)
 {
 	struct lp_session_options *options = context;
-	char *end;
-	unsigned long size = strtoul(text, &end, 10);
+	uint64_t size;
 
-	if (*end || !size || size > MAX_STACK_DUMP)
+	if (!lp_parse_unsigned(text, 1, MAX_STACK_DUMP, &size))
 		return lp_error_new(LP_USAGE, "the size of a stack dump is from 1 to %d bytes, not '%s'",
 				    MAX_STACK_DUMP, text);
 	options->stack_dump_size = (size + 7) & ~7UL;
@@ -127,53 +122,9 @@ static struct lp_error *take_call_graph(void *context, const char *text)
 	return text[5] ? take_stack_size(options, text + 6) : NULL;
 }
 
-static struct lp_error *take_bound(const char *flag, const char *text, unsigned int least, unsigned int most,
-				   unsigned int *ret)
-{
-	char *end;
-	unsigned long number = strtoul(text, &end, 10);
-
-	if (*end || !isdigit((unsigned char)*text) || number < least || number > most)
-		return lp_error_new(LP_USAGE, "%s takes a number from %u to %u, not '%s'", flag, least, most, text);
-	*ret = number;
-	return NULL;
-}
-
-static struct lp_error *take_deref(void *context, const char *text)
-{
-	return take_bound("--deref", text, 0, LP_MAX_POINTERS, context);
-}
-
-static struct lp_error *take_max_elements(void *context, const char *text)
-{
-	return take_bound("--max-elements", text, 1, LP_MAX_ELEMENTS, context);
-}
-
-static struct lp_error *take_max_depth(void *context, const char *text)
-{
-	return take_bound("--max-depth", text, 1, LP_MAX_DEPTH, context);
-}
-
-static struct lp_error *take_max_bytes(void *context, const char *text)
-{
-	return take_bound("--max-bytes", text, MIN_VALUE_BYTES, LP_MAX_BYTES, context);
-}
-
-static struct lp_error *take_no_inlines(void *context, const char *unused)
-{
-	((struct lp_resolve_options *)context)->no_inlines = true;
-	return NULL;
-}
-
-static struct lp_error *take_condition_way(void *context, const char *text)
-{
-	static const char *const ways[] = { "auto", "filter", "bpf", "recorder", NULL };
-
-	return cli_choose("--conditions", text, ways, &((struct lp_session_options *)context)->conditions);
-}
-
 void cli_add_scope_flags(struct cli *cli, struct cli_session *live, enum cli_session_flags which)
 {
+	static const char *const ways[] = { "auto", "filter", "bpf", "recorder", NULL };
 	struct lp_session_options *options = &live->options;
 	struct lp_session_scope *scope = &options->scope;
 	const struct cli_flag scope_flags[] = {
@@ -190,8 +141,7 @@ void cli_add_scope_flags(struct cli *cli, struct cli_session *live, enum cli_ses
 		{ 0, "user", "[NAME]", "run the command as this user; by default, the one who called sudo",
 		  .handle = take_user, .context = live },
 		{ 0, "source", "DIR", "where the source files are", .text = &options->resolve.source_root },
-		{ 0, "no-inlines", NULL, "leave out inlined copies", .handle = take_no_inlines,
-		  .context = &options->resolve },
+		{ 0, "no-inlines", NULL, "leave out inlined copies", .toggle = &options->resolve.no_inlines },
 		{ 0, "max-probes", "N", "refuse a spec that has more sites than this", .number = &live->max_sites },
 		{ 0, "no-bpf", NULL, "do without BPF, as where it is not available", .toggle = &options->no_bpf },
 		{ 't', "tid", "TID", .unsupported = "trace its process with -p; each hit carries its thread" },
@@ -201,25 +151,25 @@ void cli_add_scope_flags(struct cli *cli, struct cli_session *live, enum cli_ses
 	const struct cli_flag ring_flags[] = {
 		{ 'm', "mmap-pages", "SIZE", "each CPU's ring, in pages or as a size such as 64M",
 		  .handle = take_ring_size, .context = options },
-		{ 0, "conditions", "WAY", "where conditions run: auto, filter, bpf or recorder",
-		  .handle = take_condition_way, .context = options },
+		{ 0, "conditions", "WAY", "where conditions run: auto, filter, bpf or recorder", .choices = ways,
+		  .number = &options->conditions },
 	};
 	const struct cli_flag value_flags[] = {
-		{ 0, "deref", "N", "follow pointers N deep inside the values that are shown", .handle = take_deref,
-		  .context = &options->limits.pointers },
-		{ 0, "max-elements", "N", "of one container (default 256)", .handle = take_max_elements,
-		  .context = &options->limits.elements },
-		{ 0, "max-depth", "N", "of containers in containers (default 8)", .handle = take_max_depth,
-		  .context = &options->limits.depth },
-		{ 0, "max-bytes", "N", "of all the containers of a hit (default 16384)", .handle = take_max_bytes,
-		  .context = &options->limits.bytes },
+		{ 0, "deref", "N", "follow pointers N deep inside the values that are shown",
+		  .number = &options->limits.pointers, .most = LP_MAX_POINTERS },
+		{ 0, "max-elements", "N", "of one container (default 256)", .number = &options->limits.elements,
+		  .least = 1, .most = LP_MAX_ELEMENTS },
+		{ 0, "max-depth", "N", "of containers in containers (default 8)", .number = &options->limits.depth,
+		  .least = 1, .most = LP_MAX_DEPTH },
+		{ 0, "max-bytes", "N", "of all the containers of a hit (default 16384)",
+		  .number = &options->limits.bytes, .least = MIN_VALUE_BYTES, .most = LP_MAX_BYTES },
 	};
 	const struct cli_flag limit_flag = { 0,
 					     "limit",
 					     "N",
 					     live->limits_calls ? "end after N calls" : "end after N hits",
 					     .handle = take_limit,
-					     .context = live };
+					     .context = &live->limit };
 	const struct cli_flag stack_flags[] = {
 		{ 'g', NULL, NULL, "record stacks, with or without frame pointers", .handle = take_stacks,
 		  .context = options },

@@ -9,7 +9,7 @@
 
 #define DEBUG_FOLDER "/usr/lib/debug"
 
-struct search {
+struct debug_file_search {
 	struct lp_binary *binary;
 	const struct lp_build_id *build_id;
 	bool has_checksum; /* from the debuglink: all there is to go by without a build id */
@@ -27,7 +27,7 @@ char *lp_build_id_path(const char *folder, const struct lp_build_id *build_id, c
 	return lp_text_take(&path);
 }
 
-static bool is_same_build(const struct search *search, const struct lp_elf_file *file)
+static bool is_same_build(const struct debug_file_search *search, const struct lp_elf_file *file)
 {
 	if (search->build_id->size)
 		return lp_build_id_equal(search->build_id, &file->build_id);
@@ -38,7 +38,7 @@ static bool is_same_build(const struct search *search, const struct lp_elf_file 
 	return search->has_checksum && bytes && crc32_z(0, (const Bytef *)bytes, size) == search->checksum;
 }
 
-static void try_file(struct search *search, const char *path)
+static void try_file(struct debug_file_search *search, const char *path)
 {
 	LP_SCOPED(lp_elf_file) *file = NULL;
 	LP_SCOPED(lp_error) *err = lp_elf_file_open(path, &file);
@@ -55,7 +55,7 @@ static void try_file(struct search *search, const char *path)
 }
 
 /* Under the root first. The host's file of that name is safe too, because the build is checked. */
-LP_PRINTF(2, 3) static void try_path(struct search *search, const char *format, ...)
+LP_PRINTF(2, 3) static void try_path(struct debug_file_search *search, const char *format, ...)
 {
 	LP_SCOPED_FREE char *path = LP_FORMAT_ARGUMENTS(format);
 	LP_SCOPED_FREE char *rooted = lp_format("%s/%s", search->binary->root, path);
@@ -66,7 +66,7 @@ LP_PRINTF(2, 3) static void try_path(struct search *search, const char *format, 
 		try_file(search, path);
 }
 
-static void try_build_id(struct search *search)
+static void try_build_id(struct debug_file_search *search)
 {
 	LP_SCOPED_FREE char *path = lp_build_id_path(DEBUG_FOLDER, search->build_id, ".debug");
 
@@ -74,7 +74,7 @@ static void try_build_id(struct search *search)
 		try_path(search, "%s", path);
 }
 
-static void try_debuginfod(struct search *search)
+static void try_debuginfod(struct debug_file_search *search)
 {
 	if (search->found || !search->build_id->size)
 		return;
@@ -90,7 +90,7 @@ static int folder_length(const char *path)
 	return lp_basename(path) - path;
 }
 
-static void try_debuglink(struct search *search)
+static void try_debuglink(struct debug_file_search *search)
 {
 	const char *name = search->binary->name;
 	const char *link = dwelf_elf_gnu_debuglink(search->binary->file->elf, &search->checksum);
@@ -104,7 +104,7 @@ static void try_debuglink(struct search *search)
 }
 
 /* Kernel modules are found this way: /lib/modules/R/x.ko.xz has its DWARF in /usr/lib/debug/lib/modules/R/x.ko. */
-static void try_mirrored_path(struct search *search)
+static void try_mirrored_path(struct debug_file_search *search)
 {
 	const char *name = search->binary->name;
 	const char *module_suffix = search->binary->kind == LP_BINARY_MODULE ? strstr(lp_basename(name), ".ko") : NULL;
@@ -120,7 +120,7 @@ static void try_mirrored_path(struct search *search)
 }
 
 /* What stripping leaves in the file: Go's own tables, or the symbols of a MiniDebugInfo. */
-static void try_remains(struct search *search)
+static void try_remains(struct debug_file_search *search)
 {
 	struct lp_binary *binary = search->binary;
 	LP_SCOPED(lp_error) *err = search->found ? NULL : lp_binary_make_go_debug_file(binary, &search->found);
@@ -139,7 +139,7 @@ struct lp_elf_file *lp_binary_debug_file(struct lp_binary *binary)
 	if (lp_elf_file_has_dwarf(binary->file))
 		return binary->file;
 
-	struct search search = { .binary = binary, .build_id = &binary->file->build_id };
+	struct debug_file_search search = { .binary = binary, .build_id = &binary->file->build_id };
 
 	try_build_id(&search);
 	try_debuglink(&search);
@@ -154,7 +154,7 @@ struct lp_elf_file *lp_binary_debug_file(struct lp_binary *binary)
 struct lp_elf_file *lp_binary_find_shared_debug_file(struct lp_binary *binary, const char *name,
 						     const struct lp_build_id *build_id)
 {
-	struct search search = { .binary = binary, .build_id = build_id };
+	struct debug_file_search search = { .binary = binary, .build_id = build_id };
 	const char *opened = lp_binary_debug_file(binary)->path;
 	LP_SCOPED_FREE char *real = realpath(opened, NULL);
 

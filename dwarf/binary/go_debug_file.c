@@ -38,7 +38,7 @@ struct instance {
 	int32_t first_child, next_sibling; /* -1 for none */
 };
 
-struct writer {
+struct dwarf_writer {
 	const struct lp_pclntab *table;
 	const struct lp_arch *arch;
 	struct lp_go_function function;
@@ -75,7 +75,7 @@ static void close_block(struct lp_text *text, size_t start)
 	set_u32(text, start, text->size - start - sizeof(uint32_t));
 }
 
-static const char *file_at(const struct writer *writer, uint64_t address)
+static const char *file_at(const struct dwarf_writer *writer, uint64_t address)
 {
 	const struct lp_go_function *function = &writer->function;
 	const char *file = lp_pclntab_file(writer->table, function->unit, lp_go_value_at(&function->files, address));
@@ -83,7 +83,7 @@ static const char *file_at(const struct writer *writer, uint64_t address)
 	return file && file[0] ? file : "?";
 }
 
-static uint32_t file_number_at(struct writer *writer, uint64_t address)
+static uint32_t file_number_at(struct dwarf_writer *writer, uint64_t address)
 {
 	const char *file = file_at(writer, address);
 	bool is_new;
@@ -97,7 +97,7 @@ static uint32_t file_number_at(struct writer *writer, uint64_t address)
 	return *number;
 }
 
-static void open_unit(struct writer *writer)
+static void open_unit(struct dwarf_writer *writer)
 {
 	struct lp_text *info = &writer->info;
 
@@ -116,7 +116,7 @@ static void open_unit(struct writer *writer)
 	put_u32(info, 0);
 }
 
-static void close_unit(struct writer *writer)
+static void close_unit(struct dwarf_writer *writer)
 {
 	/* Every row is a statement; no special opcode is used; the standard ones' operands; no folders. */
 	static const uint8_t rules[] = { 1, 1, true, 0, 1, 13, 0, 1, 1, 1, 1, 0, 0, 0, 1, 0, 0, 1, 0 };
@@ -150,7 +150,7 @@ static uint64_t end_of_run(const struct lp_go_runs *runs, size_t *next, uint64_t
 	return *next < runs->count ? LP_MIN(runs->items[*next].to, limit) : limit;
 }
 
-static void write_rows(struct writer *writer)
+static void write_rows(struct dwarf_writer *writer)
 {
 	const struct lp_go_function *function = &writer->function;
 	struct lp_text *rows = &writer->unit.rows;
@@ -178,7 +178,7 @@ static void write_rows(struct writer *writer)
 }
 
 /* `address` has the inlined function's own file. */
-static uint32_t origin_of(struct writer *writer, const struct lp_go_inlined_call *call, uint64_t address)
+static uint32_t origin_of(struct dwarf_writer *writer, const struct lp_go_inlined_call *call, uint64_t address)
 {
 	size_t length = strlen(call->name);
 	const uint32_t *start_line = lp_map_find(&writer->start_lines, call->name, length);
@@ -196,7 +196,7 @@ static uint32_t origin_of(struct writer *writer, const struct lp_go_inlined_call
 	return *origin;
 }
 
-static void gather_instances(struct writer *writer, struct instance *instances)
+static void gather_instances(struct dwarf_writer *writer, struct instance *instances)
 {
 	const struct lp_go_function *function = &writer->function;
 	uint64_t from = function->from;
@@ -220,7 +220,7 @@ static void gather_instances(struct writer *writer, struct instance *instances)
 }
 
 /* Writes one and its later siblings, and ends their parent. */
-static void write_instances(struct writer *writer, struct instance *instances, int32_t first)
+static void write_instances(struct dwarf_writer *writer, struct instance *instances, int32_t first)
 {
 	for (int32_t number = first; number >= 0; number = instances[number].next_sibling) {
 		uint64_t call_address = writer->function.calls.items[number].call_address;
@@ -243,7 +243,7 @@ static void write_instances(struct writer *writer, struct instance *instances, i
 	lp_text_char(&writer->info, 0);
 }
 
-static void write_dies(struct writer *writer)
+static void write_dies(struct dwarf_writer *writer)
 {
 	const struct lp_go_function *function = &writer->function;
 	LP_SCOPED_FREE struct instance *instances = lp_alloc(function->calls.count + 1, sizeof(*instances));
@@ -275,7 +275,7 @@ static void write_dies(struct writer *writer)
 	write_instances(writer, instances, outermost);
 }
 
-static void write_common_frame_rules(struct writer *writer)
+static void write_common_frame_rules(struct dwarf_writer *writer)
 {
 	put_u32(&writer->frames, 0);
 	put_u32(&writer->frames, DW_CIE_ID_32);
@@ -288,7 +288,7 @@ static void write_common_frame_rules(struct writer *writer)
 }
 
 /* Where a call leaves the return address in a register, Go keeps it at the bottom of the frame. */
-static void write_frame_rules(struct writer *writer)
+static void write_frame_rules(struct dwarf_writer *writer)
 {
 	const struct lp_arch *arch = writer->arch;
 	struct lp_text *frames = &writer->frames;
@@ -315,7 +315,7 @@ static void write_frame_rules(struct writer *writer)
 	close_block(frames, start);
 }
 
-static void write_symbol(struct writer *writer)
+static void write_symbol(struct dwarf_writer *writer)
 {
 	Elf64_Sym symbol = { .st_name = writer->symbol_names.size,
 			     .st_info = ELF64_ST_INFO(STB_GLOBAL, STT_FUNC),
@@ -327,7 +327,7 @@ static void write_symbol(struct writer *writer)
 	lp_write_string(&writer->symbol_names, writer->function.name);
 }
 
-static void write_function(struct writer *writer)
+static void write_function(struct dwarf_writer *writer)
 {
 	if (writer->unit.to && writer->unit.id != writer->function.unit)
 		close_unit(writer);
@@ -341,7 +341,7 @@ static void write_function(struct writer *writer)
 }
 
 /* Also tells whether all the functions can be read. */
-static bool gather_start_lines(struct writer *writer)
+static bool gather_start_lines(struct dwarf_writer *writer)
 {
 	const struct lp_go_function *function = &writer->function;
 
@@ -355,7 +355,7 @@ static bool gather_start_lines(struct writer *writer)
 	return true;
 }
 
-static void writer_release(struct writer *writer)
+static void dwarf_writer_release(struct dwarf_writer *writer)
 {
 	struct lp_text *texts[] = { &writer->info,   &writer->lines,   &writer->ranges,
 				    &writer->frames, &writer->symbols, &writer->symbol_names };
@@ -365,7 +365,7 @@ static void writer_release(struct writer *writer)
 	lp_map_release(&writer->start_lines);
 	lp_go_function_release(&writer->function);
 }
-LP_DEFINE_SCOPED_VALUE(writer)
+LP_DEFINE_SCOPED_VALUE(dwarf_writer)
 
 static struct lp_bytes bytes_of(const struct lp_text *text)
 {
@@ -375,7 +375,7 @@ static struct lp_bytes bytes_of(const struct lp_text *text)
 struct lp_error *lp_binary_make_go_debug_file(struct lp_binary *binary, struct lp_elf_file **ret)
 {
 	struct lp_pclntab table;
-	LP_SCOPED(writer) writer = { &table, lp_binary_arch(binary), .start_lines = LP_MAP_OF(uint32_t) };
+	LP_SCOPED(dwarf_writer) writer = { &table, lp_binary_arch(binary), .start_lines = LP_MAP_OF(uint32_t) };
 
 	*ret = NULL;
 	if (!writer.arch || !lp_pclntab_find(binary, &table))

@@ -6,13 +6,13 @@
 
 #include <fts.h>
 
-struct search {
+struct kernel_file_search {
 	struct lp_binary_options options;
 	struct lp_binary *found;
 	struct lp_error *rejected; /* the first file that was there and would not do */
 };
 
-static void try_file(struct search *search, const char *path)
+static void try_file(struct kernel_file_search *search, const char *path)
 {
 	if (search->found)
 		return;
@@ -22,7 +22,7 @@ static void try_file(struct search *search, const char *path)
 		search->rejected = LP_TAKE(err);
 }
 
-static void try_build_id(struct search *search, const char *root)
+static void try_build_id(struct kernel_file_search *search, const char *root)
 {
 	LP_SCOPED_FREE char *folder = lp_format("%s/usr/lib/debug", root);
 	LP_SCOPED_FREE char *path = lp_build_id_path(folder, &search->options.build_id, ".debug");
@@ -32,7 +32,8 @@ static void try_build_id(struct search *search, const char *root)
 }
 
 /* The last resorts, and the result. */
-static struct lp_error *finish(struct search *search, const char *what, const char *release, struct lp_binary **ret)
+static struct lp_error *finish(struct kernel_file_search *search, const char *what, const char *release,
+			       struct lp_binary **ret)
 {
 	LP_SCOPED(lp_error) *rejected = LP_TAKE(search->rejected);
 
@@ -56,7 +57,7 @@ static struct lp_error *finish(struct search *search, const char *what, const ch
 		release);
 }
 
-static void try_kernel_places(struct search *search, const char *root, const char *release)
+static void try_kernel_places(struct kernel_file_search *search, const char *root, const char *release)
 {
 	static const struct {
 		const char *before, *after;
@@ -80,7 +81,7 @@ static void try_kernel_places(struct search *search, const char *root, const cha
 struct lp_error *lp_binary_find_kernel(const char *release, const struct lp_binary_options *options,
 				       struct lp_binary **ret)
 {
-	struct search search = { .options = options ? *options : (struct lp_binary_options){ 0 } };
+	struct kernel_file_search search = { .options = options ? *options : (struct lp_binary_options){ 0 } };
 
 	if (search.options.root)
 		try_kernel_places(&search, search.options.root, release);
@@ -100,7 +101,8 @@ static bool is_file_of_module(const char *file, const char *module)
 	return strcmp(file, ".ko") == 0 || lp_starts_with(file, ".ko.");
 }
 
-static void try_module_places(struct search *search, const char *root, const char *release, const char *module)
+static void try_module_places(struct kernel_file_search *search, const char *root, const char *release,
+			      const char *module)
 {
 	LP_SCOPED_FREE char *debug = lp_format("%s/usr/lib/debug/lib/modules/%s/", root, release);
 	LP_SCOPED_FREE char *installed = lp_format("%s/lib/modules/%s/", root, release);
@@ -118,7 +120,7 @@ static void try_module_places(struct search *search, const char *root, const cha
 struct lp_error *lp_binary_find_module(const char *release, const char *module, const struct lp_binary_options *options,
 				       struct lp_binary **ret)
 {
-	struct search search = { .options = options ? *options : (struct lp_binary_options){ 0 } };
+	struct kernel_file_search search = { .options = options ? *options : (struct lp_binary_options){ 0 } };
 	LP_SCOPED_FREE char *what = lp_format("%s.ko", module);
 
 	if (search.options.root)

@@ -4,7 +4,7 @@
 enum { UNSEEN = 0 };
 
 /* Blocks are numbered from 1 as the search enters and as it leaves them. */
-struct search {
+struct dominator_search {
 	const struct lp_blocks *blocks;
 	enum lp_direction direction;
 	uint32_t *entered, *left;
@@ -12,20 +12,20 @@ struct search {
 	LP_VECTOR(const struct lp_block *) postorder;
 };
 
-static void search_release(struct search *search)
+static void dominator_search_release(struct dominator_search *search)
 {
 	free(search->entered);
 	free(search->left);
 	LP_RELEASE(&search->postorder);
 }
-LP_DEFINE_SCOPED_VALUE(search)
+LP_DEFINE_SCOPED_VALUE(dominator_search)
 
-static bool is_start(const struct search *search, const struct lp_block *block)
+static bool is_start(const struct dominator_search *search, const struct lp_block *block)
 {
 	return search->direction == LP_FORWARD ? block->is_root : block->is_exit;
 }
 
-static void search_from(struct search *search, const struct lp_block *start)
+static void search_from(struct dominator_search *search, const struct lp_block *start)
 {
 	struct visit {
 		const struct lp_block *block;
@@ -57,10 +57,10 @@ static void search_from(struct search *search, const struct lp_block *start)
 	}
 }
 
-static struct search search_all(const struct lp_blocks *blocks, enum lp_direction direction)
+static struct dominator_search search_all(const struct lp_blocks *blocks, enum lp_direction direction)
 {
-	struct search search = { blocks, direction, .entered = lp_alloc(blocks->count + 1, sizeof(uint32_t)),
-				 .left = lp_alloc(blocks->count + 1, sizeof(uint32_t)) };
+	struct dominator_search search = { blocks, direction, .entered = lp_alloc(blocks->count + 1, sizeof(uint32_t)),
+					   .left = lp_alloc(blocks->count + 1, sizeof(uint32_t)) };
 
 	if (direction == LP_FORWARD && blocks->entry)
 		search_from(&search, blocks->entry);
@@ -70,14 +70,14 @@ static struct search search_all(const struct lp_blocks *blocks, enum lp_directio
 	return search;
 }
 
-static const struct lp_block **parent_of(const struct search *search, const struct lp_block *block)
+static const struct lp_block **parent_of(const struct dominator_search *search, const struct lp_block *block)
 {
 	struct lp_block *own = &search->blocks->items[block->number];
 
 	return search->direction == LP_FORWARD ? &own->dominator : &own->post_dominator;
 }
 
-static const struct lp_block *common_parent(const struct search *search, const struct lp_block *a,
+static const struct lp_block *common_parent(const struct dominator_search *search, const struct lp_block *a,
 					    const struct lp_block *b)
 {
 	while (a && b && a != b) {
@@ -90,7 +90,7 @@ static const struct lp_block *common_parent(const struct search *search, const s
 }
 
 /* The iteration of Cooper, Harvey and Kennedy. NULL stands for a block that comes before all starts. */
-static void find_dominators(const struct search *search)
+static void find_dominators(const struct dominator_search *search)
 {
 	LP_SCOPED_FREE bool *is_known = lp_alloc(search->blocks->count + 1, sizeof(bool));
 	enum lp_direction against = search->direction == LP_FORWARD ? LP_BACKWARD : LP_FORWARD;
@@ -113,14 +113,15 @@ static void find_dominators(const struct search *search)
 	}
 }
 
-static bool is_descendant(const struct search *search, const struct lp_block *block, const struct lp_block *of)
+static bool is_descendant(const struct dominator_search *search, const struct lp_block *block,
+			  const struct lp_block *of)
 {
 	return search->entered[block->number] >= search->entered[of->number] &&
 	       search->left[block->number] <= search->left[of->number];
 }
 
 /* A header's loop is those of its descendants in the search that lead back to it. Outer headers must come first. */
-static void find_loop(const struct search *search, const struct lp_block *header)
+static void find_loop(const struct dominator_search *search, const struct lp_block *header)
 {
 	LP_SCOPED_FREE LP_VECTOR(const struct lp_block *) pending = { 0 };
 	struct lp_block *items = search->blocks->items;
@@ -142,8 +143,8 @@ static void find_loop(const struct search *search, const struct lp_block *header
 
 void lp_blocks_find_structure(struct lp_blocks *blocks, struct lp_arena *arena)
 {
-	LP_SCOPED(search) forward = search_all(blocks, LP_FORWARD);
-	LP_SCOPED(search) backward = search_all(blocks, LP_BACKWARD);
+	LP_SCOPED(dominator_search) forward = search_all(blocks, LP_FORWARD);
+	LP_SCOPED(dominator_search) backward = search_all(blocks, LP_BACKWARD);
 
 	/* A loop that only an unknown jump leads to has no block without predecessors. */
 	LP_EACH(block, blocks)

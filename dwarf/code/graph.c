@@ -7,7 +7,7 @@ struct edge {
 	uint32_t from, to;
 };
 
-struct builder {
+struct graph_builder {
 	struct lp_code *code;
 	struct lp_graph *graph;
 	LP_VECTOR(struct edge) edges;
@@ -39,7 +39,7 @@ static void decode_body(struct lp_code *code, const struct lp_body *body, struct
 	graph->entry = lp_graph_at(graph, body->entry);
 }
 
-static bool add_jump(struct builder *builder, const struct lp_node *from, uint64_t target)
+static bool add_jump(struct graph_builder *builder, const struct lp_node *from, uint64_t target)
 {
 	struct lp_graph *graph = builder->graph;
 	const struct lp_node *to = lp_graph_at(graph, target);
@@ -63,7 +63,7 @@ static uint64_t next_reference(const struct lp_graph *graph, uint64_t table)
 }
 
 /* A switch's table holds offsets from itself, or else addresses, as that of a computed goto does. */
-static bool add_table(struct builder *builder, const struct lp_node *jump, uint64_t table)
+static bool add_table(struct graph_builder *builder, const struct lp_node *jump, uint64_t table)
 {
 	struct lp_cursor offsets = { .rest = lp_binary_bytes_at(builder->code->binary, table) };
 	struct lp_section section;
@@ -86,7 +86,7 @@ static bool add_table(struct builder *builder, const struct lp_node *jump, uint6
 }
 
 /* The table's address is taken by the jump itself, or shortly before it. */
-static bool add_near_table(struct builder *builder, const struct lp_node *jump)
+static bool add_near_table(struct graph_builder *builder, const struct lp_node *jump)
 {
 	enum { MAX_DISTANCE = 12 };
 
@@ -102,7 +102,7 @@ static bool add_near_table(struct builder *builder, const struct lp_node *jump)
 }
 
 /* In a loop the address is taken once, far ahead of the jump, so any table of the function may be the one. */
-static bool add_any_table(struct builder *builder, const struct lp_node *jump)
+static bool add_any_table(struct graph_builder *builder, const struct lp_node *jump)
 {
 	LP_SCOPED(lp_map) tried = { 0 };
 	bool found = false, is_new;
@@ -122,7 +122,7 @@ static bool add_any_table(struct builder *builder, const struct lp_node *jump)
  * Any byte reads as a case, so a table that no test bounds ends with the last entry that leads to code which nothing
  * else leads to. Entries after that count while they lead to where a block starts anyway.
  */
-static size_t count_cases(struct builder *builder, const struct lp_jump_table *table)
+static size_t count_cases(struct graph_builder *builder, const struct lp_jump_table *table)
 {
 	const struct lp_graph *graph = builder->graph;
 	size_t most = table->count ?: (next_reference(graph, table->address) - table->address) / table->entry_size;
@@ -143,7 +143,7 @@ static size_t count_cases(struct builder *builder, const struct lp_jump_table *t
 	return count;
 }
 
-static bool add_followed_table(struct builder *builder, const struct lp_node *jump)
+static bool add_followed_table(struct graph_builder *builder, const struct lp_node *jump)
 {
 	LP_EACH(it, &builder->switches) {
 		size_t count = it->jump == jump ? count_cases(builder, &it->table) : 0;
@@ -157,7 +157,7 @@ static bool add_followed_table(struct builder *builder, const struct lp_node *ju
 	return false;
 }
 
-static void find_direct_edges(struct builder *builder)
+static void find_direct_edges(struct graph_builder *builder)
 {
 	struct lp_graph *graph = builder->graph;
 
@@ -175,7 +175,7 @@ static void find_direct_edges(struct builder *builder)
 	}
 }
 
-static void find_indirect_edges(struct builder *builder)
+static void find_indirect_edges(struct graph_builder *builder)
 {
 	struct lp_graph *graph = builder->graph;
 	const struct lp_node *dispatch = NULL;
@@ -203,7 +203,7 @@ static void make_room(struct lp_edges *edges, uint32_t **room)
 	edges->count = 0;
 }
 
-static void store_edges(struct builder *builder)
+static void store_edges(struct graph_builder *builder)
 {
 	struct lp_node *nodes = builder->graph->items;
 	uint32_t *room = LP_ARENA_ARRAY(&builder->code->arena, uint32_t, 2 * builder->edges.count + 1);
@@ -228,7 +228,8 @@ static void store_edges(struct builder *builder)
 const struct lp_graph *lp_code_graph(struct lp_code *code, const struct lp_body *body)
 {
 	bool is_new;
-	struct builder builder = { .code = code, .graph = lp_map_insert(&code->graphs, &body, sizeof(body), &is_new) };
+	struct graph_builder builder = { .code = code,
+					 .graph = lp_map_insert(&code->graphs, &body, sizeof(body), &is_new) };
 
 	if (is_new) {
 		decode_body(code, body, builder.graph);

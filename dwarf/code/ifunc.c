@@ -5,13 +5,13 @@
 
 enum { MAX_CALL_DEPTH = 2 };
 
-struct search {
+struct variant_search {
 	struct lp_code *code;
 	struct lp_index *index;
 	struct lp_addresses *found;
 };
 
-static void consider(struct search *search, uint64_t address)
+static void consider(struct variant_search *search, uint64_t address)
 {
 	const struct lp_body *body = address ? lp_index_body_at(search->index, address) : NULL;
 
@@ -24,7 +24,7 @@ static void consider(struct search *search, uint64_t address)
 }
 
 /* A resolver may pick from a table, whose entries may hold more than a pointer. */
-static void consider_data(struct search *search, const struct lp_instruction *instruction)
+static void consider_data(struct variant_search *search, const struct lp_instruction *instruction)
 {
 	const struct lp_symbol *table = lp_binary_symbol_at(search->code->binary, instruction->reference);
 	enum { MAX_TABLE_SIZE = 512 };
@@ -36,7 +36,7 @@ static void consider_data(struct search *search, const struct lp_instruction *in
 		consider(search, lp_binary_pointer_at(search->code->binary, instruction->reference));
 }
 
-static void search_function(struct search *search, uint64_t address, unsigned int depth)
+static void search_function(struct variant_search *search, uint64_t address, unsigned int depth)
 {
 	const struct lp_body *body = lp_index_body_at(search->index, address);
 	size_t known = search->found->count;
@@ -62,5 +62,5 @@ static void search_function(struct search *search, uint64_t address, unsigned in
 void lp_code_implementations(struct lp_code *code, struct lp_index *index, uint64_t resolver,
 			     struct lp_addresses *implementations)
 {
-	search_function(&(struct search){ code, index, implementations }, resolver, 0);
+	search_function(&(struct variant_search){ code, index, implementations }, resolver, 0);
 }

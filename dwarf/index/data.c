@@ -4,7 +4,7 @@
 
 #include <dwarf.h>
 
-struct search {
+struct data_search {
 	enum lp_name_kind kind;
 	const char *name, *bare;		 /* NULL where only the declarations are followed */
 	LP_VECTOR(const uint8_t *) declarations; /* of variables of that name, which a later DIE may define */
@@ -27,7 +27,7 @@ static bool is_of_kind(enum lp_name_kind kind, unsigned int tag)
 }
 
 /* Whether the qualifiers of the name are among the scopes, in order. Others, such as a plain enum, may lie between. */
-static bool is_in_scope(const struct search *search, unsigned int depth)
+static bool is_in_scope(const struct data_search *search, unsigned int depth)
 {
 	const char *rest = search->name + strspn(search->name, ":");
 
@@ -40,7 +40,7 @@ static bool is_in_scope(const struct search *search, unsigned int depth)
 	return rest >= search->bare;
 }
 
-static bool is_definition(struct search *search, const struct lp_walker *walker)
+static bool is_definition(struct data_search *search, const struct lp_walker *walker)
 {
 	const struct lp_shape *shape = walker->shape;
 	struct lp_raw_value origin;
@@ -64,7 +64,7 @@ static bool is_definition(struct search *search, const struct lp_walker *walker)
 	return shape->has_value;
 }
 
-static bool search_unit(struct search *search, struct lp_unit *unit, Dwarf_Die *ret)
+static bool search_unit(struct data_search *search, struct lp_unit *unit, Dwarf_Die *ret)
 {
 	LP_SCOPED(lp_walker) walker = lp_walker_start(unit);
 	unsigned int hidden_below = UINT32_MAX;
@@ -92,7 +92,7 @@ static bool search_unit(struct search *search, struct lp_unit *unit, Dwarf_Die *
 	return false;
 }
 
-static bool search_units(struct search *search, const struct lp_units *units, Dwarf_Die *ret)
+static bool search_units(struct data_search *search, const struct lp_units *units, Dwarf_Die *ret)
 {
 	LP_EACH(unit, units)
 		if (search_unit(search, *unit, ret))
@@ -117,7 +117,7 @@ bool lp_index_find(struct lp_index *index, enum lp_name_kind kind, const char *n
 	Dwarf_Die *answer = lp_map_insert(&index->data_by_name, key, strlen(key), &is_new);
 
 	if (is_new) {
-		struct search search = { .kind = kind, .name = name, .bare = last_component(name) };
+		struct data_search search = { .kind = kind, .name = name, .bare = last_component(name) };
 		LP_SCOPED_FREE char *stem = lp_strndup(search.bare, lp_bare_name_length(search.bare));
 		LP_SCOPED_FREE struct lp_units units = { 0 };
 
@@ -134,7 +134,7 @@ bool lp_index_find(struct lp_index *index, enum lp_name_kind kind, const char *n
 
 bool lp_index_find_definition(struct lp_index *index, Dwarf_Die *variable, Dwarf_Die *ret)
 {
-	struct search search = { .kind = LP_NAME_VARIABLE };
+	struct data_search search = { .kind = LP_NAME_VARIABLE };
 	bool is_new;
 	Dwarf_Die *answer = lp_map_insert(&index->data_by_name, &variable->addr, sizeof(variable->addr), &is_new);
 

@@ -36,7 +36,7 @@ struct hits {
 	LP_ITEMS(const uint8_t *);
 };
 
-struct search {
+struct mention_search {
 	struct lp_bytes section;
 	struct lp_scan_words words;
 	struct hits *chunks;
@@ -44,7 +44,7 @@ struct search {
 
 static void search_chunk(void *context, size_t number)
 {
-	struct search *search = context;
+	struct mention_search *search = context;
 	size_t start = number * CHUNK, size = LP_MIN(CHUNK + sizeof(uint32_t) - 1, search->section.size - start);
 	struct lp_cursor cursor = { .rest = { search->section.data + start, size } };
 
@@ -61,7 +61,7 @@ static void search_section(struct lp_bytes section, const struct lp_scan_words *
 	size_t count = (section.size + CHUNK - 1) / CHUNK;
 	LP_SCOPED_FREE struct hits *chunks = lp_alloc(count, sizeof(*chunks));
 
-	lp_run_jobs(count, search_chunk, &(struct search){ section, *words, chunks });
+	lp_run_jobs(count, search_chunk, &(struct mention_search){ section, *words, chunks });
 	for (size_t i = 0; i < count; i++) {
 		LP_EACH(hit, &chunks[i])
 			LP_PUSH(hits, *hit);

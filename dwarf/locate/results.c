@@ -8,7 +8,7 @@
 
 enum { MAX_INSTRUCTIONS = 200 };
 
-struct search {
+struct result_search {
 	struct lp_binary *binary;
 	struct lp_decoder *decoder;
 	uint64_t result; /* the bit of its register */
@@ -36,7 +36,7 @@ static uint64_t changed_by(const struct lp_register_use *use)
 }
 
 /* Where it cannot tell, it says yes. */
-static bool is_read_from(struct search *search, uint64_t address)
+static bool is_read_from(struct result_search *search, uint64_t address)
 {
 	struct lp_instruction instruction;
 	bool is_new;
@@ -72,8 +72,8 @@ bool lp_code_reads_result(const struct lp_variables *variables, unsigned int num
 {
 	LP_SCOPED(lp_decoder) *decoder = NULL;
 	LP_SCOPED(lp_error) *err = lp_decoder_new(variables->arch, &decoder);
-	struct search search = { variables->binary, decoder, bit_of(variables->arch, number),
-				 .caller_has_result = caller_has_result };
+	struct result_search search = { variables->binary, decoder, bit_of(variables->arch, number),
+					.caller_has_result = caller_has_result };
 	bool is_read = err || is_read_from(&search, return_address);
 
 	lp_map_release(&search.seen);

@@ -6,19 +6,19 @@ void lp_stack_push(struct lp_stack_machine *machine, const struct lp_term *term,
 	if (machine->height == LP_STACK_SIZE)
 		machine->failure = LP_UNSUPPORTED_OPERATION;
 	else
-		machine->stack[machine->height++] = (struct lp_stack_entry){ term, type };
+		machine->stack[machine->height++] = (struct lp_operand_entry){ term, type };
 }
 
-static struct lp_stack_entry peek(struct lp_stack_machine *machine, uint64_t from_top)
+static struct lp_operand_entry peek(struct lp_stack_machine *machine, uint64_t from_top)
 {
 	if (from_top < machine->height)
 		return machine->stack[machine->height - 1 - from_top];
-	return (struct lp_stack_entry){ lp_term_unknown(machine->arena, LP_OPTIMISED_OUT), NULL };
+	return (struct lp_operand_entry){ lp_term_unknown(machine->arena, LP_OPTIMISED_OUT), NULL };
 }
 
-struct lp_stack_entry lp_stack_pop(struct lp_stack_machine *machine)
+struct lp_operand_entry lp_stack_pop(struct lp_stack_machine *machine)
 {
-	struct lp_stack_entry top = peek(machine, 0);
+	struct lp_operand_entry top = peek(machine, 0);
 
 	machine->height -= machine->height > 0;
 	return top;
@@ -38,7 +38,7 @@ void lp_stack_push_bits(struct lp_stack_machine *machine, const struct lp_term *
 	lp_stack_push(machine, bits, type);
 }
 
-static const struct lp_term *bits_of(struct lp_stack_machine *machine, struct lp_stack_entry operand)
+static const struct lp_term *bits_of(struct lp_stack_machine *machine, struct lp_operand_entry operand)
 {
 	if (is_float(operand.type) && operand.type->size == sizeof(float))
 		return lp_term_unary(machine->arena, LP_TERM_REAL_TO_SINGLE, operand.term);
@@ -73,7 +73,7 @@ static const struct binary_operator {
 };
 
 /* Where typed and generic operands are mixed, both have the type that one has. */
-static void share_type(struct lp_stack_machine *machine, struct lp_stack_entry *a, struct lp_stack_entry *b)
+static void share_type(struct lp_stack_machine *machine, struct lp_operand_entry *a, struct lp_operand_entry *b)
 {
 	if (!a->type == !b->type || !machine->scope->site->habits.mixes_operand_types)
 		return;
@@ -83,8 +83,8 @@ static void share_type(struct lp_stack_machine *machine, struct lp_stack_entry *
 }
 
 /* An operand whose upper bits affect the lower bits of the result. */
-static const struct lp_term *whole(struct lp_stack_machine *machine, const Dwarf_Op *op, struct lp_stack_entry operand,
-				   bool is_signed)
+static const struct lp_term *whole(struct lp_stack_machine *machine, const Dwarf_Op *op,
+				   struct lp_operand_entry operand, bool is_signed)
 {
 	if (!operand.type)
 		return lp_untyped_operand(machine->scope, machine->operations, op, operand.term);
@@ -95,7 +95,7 @@ static const struct lp_term *whole(struct lp_stack_machine *machine, const Dwarf
 
 static void apply(struct lp_stack_machine *machine, const Dwarf_Op *operation, const struct binary_operator *op)
 {
-	struct lp_stack_entry b = lp_stack_pop(machine), a = lp_stack_pop(machine);
+	struct lp_operand_entry b = lp_stack_pop(machine), a = lp_stack_pop(machine);
 	bool is_division = op->atom == DW_OP_div || op->atom == DW_OP_mod;
 	bool is_right_shift = op->atom == DW_OP_shr || op->atom == DW_OP_shra;
 
@@ -117,9 +117,9 @@ static void apply(struct lp_stack_machine *machine, const Dwarf_Op *operation, c
 		a.term = whole(machine, operation, a, op->atom == DW_OP_shra);
 	}
 
-	struct lp_stack_entry result = { op->is_swapped ? lp_term_binary(machine->arena, kind, b.term, a.term)
-							: lp_term_binary(machine->arena, kind, a.term, b.term),
-					 op->is_comparison ? NULL : a.type };
+	struct lp_operand_entry result = { op->is_swapped ? lp_term_binary(machine->arena, kind, b.term, a.term)
+							  : lp_term_binary(machine->arena, kind, a.term, b.term),
+					   op->is_comparison ? NULL : a.type };
 
 	lp_stack_push_bits(machine, bits_of(machine, result), result.type);
 }
@@ -137,7 +137,7 @@ static bool run_arithmetic(struct lp_stack_machine *machine, const Dwarf_Op *op)
 	if (op->atom != DW_OP_plus_uconst && op->atom != DW_OP_neg && op->atom != DW_OP_not && op->atom != DW_OP_abs)
 		return false;
 
-	struct lp_stack_entry a = lp_stack_pop(machine);
+	struct lp_operand_entry a = lp_stack_pop(machine);
 
 	if (op->atom == DW_OP_abs && !a.type)
 		a.term = whole(machine, op, a, true);
@@ -158,7 +158,7 @@ static bool run_arithmetic(struct lp_stack_machine *machine, const Dwarf_Op *op)
 
 static bool run_shuffle(struct lp_stack_machine *machine, const Dwarf_Op *op)
 {
-	struct lp_stack_entry top, second, third;
+	struct lp_operand_entry top, second, third;
 
 	switch (op->atom) {
 	case DW_OP_dup:
@@ -191,7 +191,7 @@ static bool run_shuffle(struct lp_stack_machine *machine, const Dwarf_Op *op)
 
 void lp_stack_convert(struct lp_stack_machine *machine, const struct lp_type *type)
 {
-	struct lp_stack_entry from = lp_stack_pop(machine), to = { from.term, type };
+	struct lp_operand_entry from = lp_stack_pop(machine), to = { from.term, type };
 
 	if (is_float(from.type) && !is_float(type))
 		to.term = lp_term_unary(machine->arena, LP_TERM_REAL_TO_SIGNED, from.term);

@@ -19,13 +19,13 @@ static bool is_frame_base(const struct lp_scope *scope, unsigned int number)
 	       lp_location_at_site(&attribute, function, scope->site, &base) && base.items->atom == DW_OP_reg0 + number;
 }
 
-struct slot {
+struct spill_slot {
 	const struct lp_scope *scope;
 	const Dwarf_Op *place;
 	bool is_from_base;
 };
 
-static bool starts_at(Dwarf_Die *variable, const struct slot *slot)
+static bool starts_at(Dwarf_Die *variable, const struct spill_slot *slot)
 {
 	Dwarf_Attribute location;
 	Dwarf_Op *first;
@@ -37,7 +37,7 @@ static bool starts_at(Dwarf_Die *variable, const struct slot *slot)
 }
 
 /* In the block or in one inside it. A number does not count, since it may be a spilled one itself. */
-static bool has_object_at(Dwarf_Die *block, const struct slot *slot, unsigned int depth)
+static bool has_object_at(Dwarf_Die *block, const struct spill_slot *slot, unsigned int depth)
 {
 	LP_EACH_CHILD(child, block) {
 		if (starts_at(&child, slot)) {
@@ -69,7 +69,7 @@ static bool is_spill_slot(const struct lp_scope *scope, struct lp_operations ope
 	    !scope->site->habits.omits_spill_loads)
 		return false;
 
-	struct slot slot = { scope, op, is_frame_base(scope, number) };
+	struct spill_slot slot = { scope, op, is_frame_base(scope, number) };
 
 	return (slot.is_from_base || number == scope->variables->arch->stack_pointer) &&
 	       !has_object_at(function, &slot, 0);

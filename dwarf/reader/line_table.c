@@ -144,7 +144,7 @@ struct sequence {
 	size_t start, count;
 };
 
-struct machine {
+struct line_machine {
 	const struct header *header;
 	struct lp_line_table *table;
 	struct lp_row row;
@@ -153,7 +153,7 @@ struct machine {
 	LP_VECTOR(struct sequence) sequences;
 };
 
-static void start_sequence(struct machine *machine)
+static void start_sequence(struct line_machine *machine)
 {
 	machine->row =
 		(struct lp_row){ .line = 1, .file_number = 1, .is_statement = machine->header->default_is_statement };
@@ -161,14 +161,14 @@ static void start_sequence(struct machine *machine)
 }
 
 /* A row's view is the number of rows before it at its address. */
-static void advance(struct machine *machine, uint64_t instructions)
+static void advance(struct line_machine *machine, uint64_t instructions)
 {
 	machine->row.address += instructions * machine->header->instruction_size;
 	if (instructions)
 		machine->row.view = 0;
 }
 
-static void add_row(struct machine *machine)
+static void add_row(struct line_machine *machine)
 {
 	LP_PUSH(&machine->rows, machine->row);
 	machine->table->stacked_count += machine->row.view > 0;
@@ -176,7 +176,7 @@ static void add_row(struct machine *machine)
 	machine->row.is_prologue_end = false;
 }
 
-static void end_sequence(struct machine *machine)
+static void end_sequence(struct line_machine *machine)
 {
 	__auto_type rows = &machine->rows;
 	size_t start = machine->sequence_start;
@@ -193,7 +193,7 @@ static void end_sequence(struct machine *machine)
 	start_sequence(machine);
 }
 
-static void run_extended(struct machine *machine, struct lp_cursor *program)
+static void run_extended(struct line_machine *machine, struct lp_cursor *program)
 {
 	struct lp_cursor operands = { .rest = lp_read_bytes(program, lp_read_uleb(program)), .swap = program->swap };
 	uint8_t opcode = lp_read_u8(&operands);
@@ -206,7 +206,7 @@ static void run_extended(struct machine *machine, struct lp_cursor *program)
 	}
 }
 
-static void run_standard(struct machine *machine, uint8_t opcode, struct lp_cursor *program)
+static void run_standard(struct line_machine *machine, uint8_t opcode, struct lp_cursor *program)
 {
 	const struct header *header = machine->header;
 	struct lp_row *row = &machine->row;
@@ -251,7 +251,7 @@ static int by_address(const void *a, const void *b)
 }
 
 /* Copies the rows into the table in address order, and into no more memory than they need. */
-static void store_rows(struct machine *machine)
+static void store_rows(struct line_machine *machine)
 {
 	__auto_type rows = &machine->table->rows;
 
@@ -274,7 +274,7 @@ struct lp_line_table *lp_unit_rows(struct lp_unit *unit)
 	if (table->has_rows || !read_header(unit, &header))
 		return table;
 
-	struct machine machine = { .header = &header, .table = table };
+	struct line_machine machine = { .header = &header, .table = table };
 
 	table->has_rows = true;
 	LP_RESERVE(&machine.rows, header.program.rest.size / 4);

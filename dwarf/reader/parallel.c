@@ -7,7 +7,7 @@
 
 enum { MAX_THREADS = 8, JOBS_WORTH_A_THREAD = 8 };
 
-struct queue {
+struct work_queue {
 	atomic_size_t next;
 	size_t count;
 	void (*job)(void *context, size_t number);
@@ -16,7 +16,7 @@ struct queue {
 
 static void *work(void *argument)
 {
-	struct queue *queue = argument;
+	struct work_queue *queue = argument;
 
 	for (size_t number; (number = atomic_fetch_add(&queue->next, 1)) < queue->count;)
 		queue->job(queue->context, number);
@@ -25,7 +25,7 @@ static void *work(void *argument)
 
 void lp_run_jobs(size_t count, void (*job)(void *context, size_t number), void *context)
 {
-	struct queue queue = { .count = count, .job = job, .context = context };
+	struct work_queue queue = { .count = count, .job = job, .context = context };
 	pthread_t helpers[MAX_THREADS];
 	size_t wanted = LP_MIN(count / JOBS_WORTH_A_THREAD, (size_t)MAX_THREADS), started = 0;
 

@@ -72,7 +72,7 @@ struct found {
 	bool is_hidden;
 };
 
-struct search {
+struct member_search {
 	struct lp_arena *arena;
 	const char *name; /* NULL for all */
 	size_t budget;
@@ -81,7 +81,7 @@ struct search {
 	LP_VECTOR(const struct lp_members *) virtual_bases; /* an object has each of them once */
 };
 
-static bool is_first_visit(struct search *search, const struct lp_members *virtual_base)
+static bool is_first_visit(struct member_search *search, const struct lp_members *virtual_base)
 {
 	LP_EACH(visited, &search->virtual_bases)
 		if (*visited == virtual_base)
@@ -100,7 +100,7 @@ static const char *unqualified(const char *name, const struct subobject *inner)
 											    : name;
 }
 
-static void collect(struct search *search, const struct lp_object *object, const struct subobject *here)
+static void collect(struct member_search *search, const struct lp_object *object, const struct subobject *here)
 {
 	const char *wanted = search->name ? unqualified(search->name, here) : NULL;
 
@@ -131,8 +131,8 @@ static void collect(struct search *search, const struct lp_object *object, const
 	}
 }
 
-static bool has_virtual_base(struct search *search, const struct lp_members *class, const struct lp_members *base,
-			     unsigned int depth)
+static bool has_virtual_base(struct member_search *search, const struct lp_members *class,
+			     const struct lp_members *base, unsigned int depth)
 {
 	LP_EACH(member, class) {
 		if (member->name || !search->budget || depth > MAX_BASE_DEPTH)
@@ -145,7 +145,7 @@ static bool has_virtual_base(struct search *search, const struct lp_members *cla
 	return false;
 }
 
-static bool is_part_of(struct search *search, const struct subobject *part, const struct subobject *whole)
+static bool is_part_of(struct member_search *search, const struct subobject *part, const struct subobject *whole)
 {
 	for (const struct subobject *outer = part->outer; outer; outer = outer->outer)
 		if (outer == whole)
@@ -159,7 +159,7 @@ static bool are_namesakes(const struct found *a, const struct found *b)
 }
 
 /* As in C++, a member hides those of its name in its own class's bases, and no others. */
-static void run_search(struct search *search, const struct lp_object *object)
+static void run_search(struct member_search *search, const struct lp_object *object)
 {
 	struct subobject whole = { .members = lp_type_members(object->type) };
 
@@ -176,7 +176,7 @@ static void run_search(struct search *search, const struct lp_object *object)
 size_t lp_object_find_member(struct lp_arena *arena, const struct lp_object *object, const char *name,
 			     struct lp_object *ret)
 {
-	struct search search = { arena, name, .budget = MAX_MEMBERS_SEARCHED };
+	struct member_search search = { arena, name, .budget = MAX_MEMBERS_SEARCHED };
 	size_t count = 0;
 
 	run_search(&search, object);
@@ -204,7 +204,7 @@ static const char *qualified(struct lp_arena *arena, const char *name, const str
 
 bool lp_object_list_members(struct lp_arena *arena, const struct lp_object *object, struct lp_parts *fields)
 {
-	struct search search = { arena, .budget = MAX_MEMBERS_SEARCHED };
+	struct member_search search = { arena, .budget = MAX_MEMBERS_SEARCHED };
 
 	run_search(&search, object);
 	LP_EACH(found, &search.found) {

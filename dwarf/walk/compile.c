@@ -6,7 +6,7 @@
 enum { MAX_INSTRUCTIONS = 1 << 18, PARAMETERS = 2 };
 
 /* A register plus a number. */
-struct operand {
+struct walk_operand {
 	uint8_t base;
 	uint64_t number;
 };
@@ -48,7 +48,7 @@ void lp_walk_here(struct lp_walk *walk, struct lp_walk_label label)
 	walk->positions.items[label.index] = walk->instructions.count;
 }
 
-static void emit(struct lp_walk *walk, struct lp_walk_instruction instruction, struct operand y)
+static void emit(struct lp_walk *walk, struct lp_walk_instruction instruction, struct walk_operand y)
 {
 	instruction.b = y.base;
 	instruction.number = y.number;
@@ -120,32 +120,32 @@ static uint8_t input_register(struct lp_walk *walk, const struct lp_term *term)
 
 static void compute(struct lp_walk *walk, uint8_t to, const struct lp_term *term);
 
-static struct operand operand_of(struct lp_walk *walk, const struct lp_term *term)
+static struct walk_operand operand_of(struct lp_walk *walk, const struct lp_term *term)
 {
 	int64_t offset;
 
 	if (!term || term->kind == LP_TERM_CONSTANT)
-		return (struct operand){ LP_WALK_ZERO, term ? term->number : 0 };
+		return (struct walk_operand){ LP_WALK_ZERO, term ? term->number : 0 };
 	term = lp_term_base(term, &offset);
 	if (term->kind == LP_TERM_VARIABLE)
-		return (struct operand){ term->number, offset };
+		return (struct walk_operand){ term->number, offset };
 	if (is_input(term))
-		return (struct operand){ input_register(walk, term), offset };
+		return (struct walk_operand){ input_register(walk, term), offset };
 
 	uint8_t temporary = new_register(walk);
 
 	compute(walk, temporary, term);
-	return (struct operand){ temporary, offset };
+	return (struct walk_operand){ temporary, offset };
 }
 
-static void move(struct lp_walk *walk, uint8_t to, struct operand from)
+static void move(struct lp_walk *walk, uint8_t to, struct walk_operand from)
 {
 	emit(walk, (struct lp_walk_instruction){ .operation = LP_WALK_ADD, .to = to }, from);
 }
 
 static uint8_t register_of(struct lp_walk *walk, const struct lp_term *term)
 {
-	struct operand operand = operand_of(walk, term);
+	struct walk_operand operand = operand_of(walk, term);
 
 	if (!operand.number)
 		return operand.base;

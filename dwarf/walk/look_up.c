@@ -8,7 +8,7 @@ enum { ABSENT, UNDECIDED };
 
 static const char undecided[] = "the container is unreadable, corrupt, or too large to search";
 
-struct search {
+struct key_search {
 	struct lp_visit visit; /* first, so that the rest can be found */
 	const char *literal;
 	const struct lp_term *number;	     /* a position or a key */
@@ -16,9 +16,9 @@ struct search {
 	struct lp_walk_label done;
 };
 
-static struct search *search_of(struct lp_walk *walk)
+static struct key_search *search_of(struct lp_walk *walk)
 {
-	return (struct search *)walk->visit;
+	return (struct key_search *)walk->visit;
 }
 
 static const struct lp_term *byte_at(struct lp_arena *arena, const struct lp_term *text, const struct lp_term *index)
@@ -42,7 +42,7 @@ static void find_difference(struct lp_walk *walk, const struct lp_string_place *
 			    const struct lp_term *own)
 {
 	struct lp_arena *arena = walk->arena;
-	const struct search *search = search_of(walk);
+	const struct key_search *search = search_of(walk);
 	const struct lp_term *text = lp_walk_variable(walk, key->address);
 	const struct lp_term *length = lp_walk_variable(walk, key->length);
 	const struct lp_term *i = lp_walk_variable(walk, lp_term_constant(arena, 0));
@@ -93,7 +93,7 @@ static const struct lp_term *compare(struct lp_walk *walk, const struct lp_objec
 
 static void try_key(struct lp_walk *walk, const struct lp_object *key, const struct lp_object *element)
 {
-	const struct search *search = search_of(walk);
+	const struct key_search *search = search_of(walk);
 	struct lp_object text = lp_object_referent(walk->arena, key);
 	struct lp_string_place place;
 
@@ -118,7 +118,7 @@ static void stay_undecided(struct lp_walk *walk, const char *reason)
 {
 }
 
-static void hold_text(struct lp_walk *walk, struct search *search, const struct lp_wanted *wanted)
+static void hold_text(struct lp_walk *walk, struct key_search *search, const struct lp_wanted *wanted)
 {
 	struct lp_arena *arena = walk->arena;
 	struct lp_string_place place;
@@ -155,11 +155,11 @@ static const struct lp_term *search_for(struct lp_arena *arena, const struct lp_
 					const struct lp_wanted *wanted)
 {
 	struct lp_walk walk = { .arena = arena };
-	struct search search = { .visit = { !wanted	    ? pass_over
-					    : contents->key ? try_key
-							    : try_position,
-					    contents, .compare = compare },
-				 .done = lp_walk_label(&walk) };
+	struct key_search search = { .visit = { !wanted		? pass_over
+						: contents->key ? try_key
+								: try_position,
+						contents, .compare = compare },
+				     .done = lp_walk_label(&walk) };
 	const struct lp_term *result = lp_walk_register(&walk, LP_WALK_RESULT);
 	struct lp_attempt attempt;
 

@@ -33,7 +33,7 @@ static inline struct lp_context *lp_context_of(const struct lp_scope *scope)
 	return (struct lp_context *)scope->surroundings;
 }
 
-/* context.c */
+/* context.c and others.c */
 struct lp_context *lp_context_new(struct lp_target *target, const struct lp_plan_options *options);
 void lp_context_free(struct lp_context *context);
 struct lp_target *lp_context_loaded_file(const struct lp_context *context, size_t index); /* NULL past the last */

@@ -1,41 +1,6 @@
 /* Helpers around a site that control also passes when no hit is due, by which the recorder drops those hits. */
 #include "planner.h"
 
-static bool have_frames(struct lp_planner *planner, const struct lp_sites *sites)
-{
-	LP_EACH(site, sites) {
-		struct lp_scope scope = lp_planner_scope(planner, site);
-
-		if (lp_scope_frame(&scope)->kind == LP_TERM_UNKNOWN)
-			return false;
-	}
-	return true;
-}
-
-/* The order of two hits at one address is not known. */
-static bool is_on(const struct lp_sites *sites, const struct lp_site *site)
-{
-	LP_EACH(other, sites)
-		if (other->link_address == site->link_address)
-			return true;
-	return false;
-}
-
-static bool find_guard(struct lp_planner *planner, const struct lp_site *site, struct lp_guard *guard)
-{
-	LP_SCOPED(lp_error) *err = lp_resolve_guard(planner->target, site, guard);
-
-	return !err && have_frames(planner, &guard->raises) && have_frames(planner, &guard->lifts) &&
-	       !is_on(&guard->raises, site) && !is_on(&guard->lifts, site);
-}
-
-bool lp_planner_can_tell_calls(struct lp_planner *planner, const struct lp_site *entry)
-{
-	LP_SCOPED(lp_guard) guard = { 0 };
-
-	return find_guard(planner, entry, &guard);
-}
-
 /* The guards of a probe share one state in each frame. That of a join is set just before it, so those can coexist. */
 static bool would_disturb(const struct lp_planner *planner, const struct lp_site *site, const struct lp_guard *guard)
 {
@@ -47,8 +12,8 @@ static bool would_disturb(const struct lp_planner *planner, const struct lp_site
 			continue;
 		if ((role == LP_GUARD_CHECK && !other->join.own_count && site->join.own_count) ||
 		    (role != LP_GUARD_CHECK && other->link_address == site->link_address) ||
-		    (role != LP_GUARD_RAISE && is_on(&guard->raises, other)) ||
-		    (role != LP_GUARD_LIFT && is_on(&guard->lifts, other)))
+		    (role != LP_GUARD_RAISE && lp_sites_are_at(&guard->raises, other)) ||
+		    (role != LP_GUARD_LIFT && lp_sites_are_at(&guard->lifts, other)))
 			return true;
 	}
 	return false;
@@ -77,7 +42,7 @@ static struct lp_error *add_guard(struct lp_planner *planner, struct lp_draft *d
 {
 	const struct lp_site *site = draft->site;
 	LP_SCOPED(lp_guard) guard = { 0 };
-	bool can_guard = find_guard(planner, site, &guard);
+	bool can_guard = lp_planner_find_guard(planner, site, &guard);
 
 	if (can_guard && !guard.raises.count)
 		return NULL;

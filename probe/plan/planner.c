@@ -118,9 +118,38 @@ struct lp_error *lp_planner_add_draft(struct lp_planner *planner, const struct l
 	return NULL;
 }
 
+static bool have_frames(struct lp_planner *planner, const struct lp_sites *sites)
+{
+	LP_EACH(site, sites) {
+		struct lp_scope scope = lp_planner_scope(planner, site);
+
+		if (lp_scope_frame(&scope)->kind == LP_TERM_UNKNOWN)
+			return false;
+	}
+	return true;
+}
+
+/* The order of two hits at one address is not known. */
+bool lp_sites_are_at(const struct lp_sites *sites, const struct lp_site *site)
+{
+	LP_EACH(other, sites)
+		if (other->link_address == site->link_address)
+			return true;
+	return false;
+}
+
+bool lp_planner_find_guard(struct lp_planner *planner, const struct lp_site *site, struct lp_guard *guard)
+{
+	LP_SCOPED(lp_error) *err = lp_resolve_guard(planner->target, site, guard);
+
+	return !err && have_frames(planner, &guard->raises) && have_frames(planner, &guard->lifts) &&
+	       !lp_sites_are_at(&guard->raises, site) && !lp_sites_are_at(&guard->lifts, site);
+}
+
 static struct lp_error *add_helper(struct lp_planner *planner, const struct lp_scope *scope, struct lp_draft **ret)
 {
 	const struct lp_site *site = scope->entry;
+	LP_SCOPED(lp_guard) guard = { 0 };
 
 	if (!site) {
 		struct lp_site *start = LP_ARENA_NEW(planner->arena, struct lp_site);
@@ -128,7 +157,7 @@ static struct lp_error *add_helper(struct lp_planner *planner, const struct lp_s
 		LP_TRY(lp_resolve_entry_of(planner->target, scope->site, planner->arena, start));
 		site = start;
 	}
-	if (!lp_planner_can_tell_calls(planner, site))
+	if (!lp_planner_find_guard(planner, site, &guard))
 		return lp_error_new(LP_REFUSED, "a loop runs through the function's first instruction");
 	LP_TRY(lp_planner_add_draft(planner, site, ret));
 	(*ret)->is_helper = true;

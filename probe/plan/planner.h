@@ -124,7 +124,6 @@ struct lp_error *lp_choose_backend(struct lp_planner *planner, struct lp_plan *p
 struct lp_error *lp_place_condition(const struct lp_planner *planner, struct lp_plan *plan);
 
 /* guards.c */
-bool lp_planner_can_tell_calls(struct lp_planner *planner, const struct lp_site *entry);
 struct lp_error *lp_planner_add_guards(struct lp_planner *planner);
 
 /* events.c */
@@ -150,3 +149,7 @@ bool lp_planner_list_function(struct lp_planner *planner, const struct lp_site *
 /* "12-15, 18": the lines with a true flag, less the origin. Lines that have no site do not break a run. */
 void lp_lines_text(const struct lp_listing *listing, const bool *is_live, const char *prefix, unsigned int origin,
 		   struct lp_text *out);
+
+/* False if the site needs a guard and can have none, so that its calls cannot be told apart. */
+bool lp_planner_find_guard(struct lp_planner *planner, const struct lp_site *site, struct lp_guard *guard);
+bool lp_sites_are_at(const struct lp_sites *sites, const struct lp_site *site); /* any of them, at its address */

@@ -14,10 +14,10 @@
 
 #include <dwarf.h>
 
-enum style { NO_COROUTINE, RUST_POLL, GCC_ACTOR, CLANG_RESUME };
+enum coroutine_style { NO_COROUTINE, RUST_POLL, GCC_ACTOR, CLANG_RESUME };
 enum { RUST_UNPOLLED = 0, RUST_COMPLETE = 1, GCC_UNSTARTED = 0, GCC_FIRST_RESUMPTION = 2 };
 
-struct bodies {
+struct coroutine_bodies {
 	LP_ITEMS(const struct lp_body *);
 };
 
@@ -26,7 +26,7 @@ static bool ends_in(const char *text, const char *end)
 	return strlen(text) >= strlen(end) && strcmp(text + strlen(text) - strlen(end), end) == 0;
 }
 
-static enum style style_of(struct lp_target *target, const struct lp_body *body)
+static enum coroutine_style style_of(struct lp_target *target, const struct lp_body *body)
 {
 	const struct lp_symbol *symbol =
 		body && body->routine ? lp_binary_symbol_at(target->binary, body->entry) : NULL;
@@ -41,10 +41,10 @@ static enum style style_of(struct lp_target *target, const struct lp_body *body)
 }
 
 /* The functions that resume the one that a point names. */
-static struct bodies find_resumers(struct lp_target *target, const struct lp_point *point)
+static struct coroutine_bodies find_resumers(struct lp_target *target, const struct lp_point *point)
 {
 	LP_SCOPED(lp_spelling) wanted = lp_spelling_of(point->function, point->function_glob);
-	struct bodies found = { 0 };
+	struct coroutine_bodies found = { 0 };
 
 	if (!target->index || target->kind != LP_TARGET_FILE || wanted.is_glob)
 		return found;
@@ -52,7 +52,7 @@ static struct bodies find_resumers(struct lp_target *target, const struct lp_poi
 		if (symbol->kind != LP_SYMBOL_FUNCTION || symbol->name[0] != '_' || !strstr(symbol->name, wanted.bare))
 			continue;
 		const struct lp_body *body = lp_index_body_at(target->index, symbol->link_address);
-		enum style style = style_of(target, body);
+		enum coroutine_style style = style_of(target, body);
 		LP_SCOPED_FREE char *name = style ? lp_strdup(lp_routine_name(body->routine) ?: "") : NULL;
 		char *closure = style == RUST_POLL ? strstr(name, "::{") : NULL;
 
@@ -66,7 +66,7 @@ static struct bodies find_resumers(struct lp_target *target, const struct lp_poi
 
 bool lp_is_coroutine(struct lp_target *target, const struct lp_point *point)
 {
-	LP_SCOPED_FREE struct bodies resumers = find_resumers(target, point);
+	LP_SCOPED_FREE struct coroutine_bodies resumers = find_resumers(target, point);
 
 	return resumers.count;
 }
@@ -150,7 +150,7 @@ static void add_clangs_sites(struct lp_resolver *resolver, const struct lp_body 
 
 static struct lp_error *add_sites(struct lp_resolver *resolver, const struct lp_body *resumer, bool completes)
 {
-	enum style style = style_of(resolver->target, resumer);
+	enum coroutine_style style = style_of(resolver->target, resumer);
 	struct lp_copy copy = { resumer, resumer->routine, resumer->entry, true };
 
 	if (style == CLANG_RESUME) {
@@ -170,7 +170,7 @@ static struct lp_error *add_sites(struct lp_resolver *resolver, const struct lp_
 struct lp_error *lp_resolve_coroutine(struct lp_target *target, const struct lp_point *point,
 				      const struct lp_resolve_options *options, struct lp_sites *sites)
 {
-	LP_SCOPED_FREE struct bodies resumers = find_resumers(target, point);
+	LP_SCOPED_FREE struct coroutine_bodies resumers = find_resumers(target, point);
 	LP_SCOPED(lp_resolver) resolver = { 0 };
 	bool completes = point->kind == LP_POINT_RETURN;
 
@@ -286,7 +286,7 @@ static bool find_terms(struct lp_target *target, const struct lp_scope *scope, s
 		       struct lp_coroutine_terms *ret)
 {
 	const struct lp_body *body = lp_index_body_at(target->index, scope->site->function_entry);
-	enum style style = style_of(target, body);
+	enum coroutine_style style = style_of(target, body);
 
 	if (style == RUST_POLL)
 		return find_rust_terms(target, scope, body, completes, ret);

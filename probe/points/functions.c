@@ -5,7 +5,7 @@
 #include "internal/dwarf/source.h"
 #include "internal/dwarf/symbols.h"
 
-struct search {
+struct function_search {
 	struct lp_resolver *resolver;
 	const struct lp_spelling *name;
 	struct lp_named_function *function;
@@ -31,7 +31,7 @@ enum lp_symbol_role lp_body_role(struct lp_resolver *resolver, const struct lp_b
 	return symbol ? lp_symbol_role(symbol->name, NULL) : LP_ROLE_FUNCTION;
 }
 
-static bool take(struct search *search, uint64_t entry)
+static bool take(struct function_search *search, uint64_t entry)
 {
 	bool is_new;
 
@@ -39,7 +39,7 @@ static bool take(struct search *search, uint64_t entry)
 	return is_new;
 }
 
-static bool is_in_wanted_file(struct search *search, const struct lp_copy *copy)
+static bool is_in_wanted_file(struct function_search *search, const struct lp_copy *copy)
 {
 	const char *wanted = search->resolver->point->file;
 	const char *file = wanted && copy->routine ? lp_routine_definition(copy->routine).file : NULL;
@@ -54,7 +54,7 @@ static bool is_in_wanted_file(struct search *search, const struct lp_copy *copy)
 	return die.addr && dwarf_diecu(&die, &unit, NULL, NULL) && lp_path_matches(dwarf_diename(&unit) ?: "", wanted);
 }
 
-static void add_copy(struct search *search, struct lp_copy copy)
+static void add_copy(struct function_search *search, struct lp_copy copy)
 {
 	if (!is_in_wanted_file(search, &copy) || (!lp_copy_is_inlined(&copy) && !take(search, copy.entry)))
 		return;
@@ -64,7 +64,7 @@ static void add_copy(struct search *search, struct lp_copy copy)
 }
 
 /* With -fpatchable-function-entry, as in arm64's kernels, gcc's DWARF starts a function after its symbol's nops. */
-static bool is_taken(struct search *search, uint64_t address)
+static bool is_taken(struct function_search *search, uint64_t address)
 {
 	struct lp_resolver *resolver = search->resolver;
 
@@ -80,7 +80,7 @@ static bool is_taken(struct search *search, uint64_t address)
 	return false;
 }
 
-static void add_code_at(struct search *search, uint64_t address, bool is_named_exactly)
+static void add_code_at(struct function_search *search, uint64_t address, bool is_named_exactly)
 {
 	const struct lp_body *body =
 		is_taken(search, address) ? NULL : lp_index_body_at(search->resolver->index, address);
@@ -96,7 +96,7 @@ static bool is_padding(const struct lp_symbol *symbol)
 	return lp_starts_with(symbol->name, "__pfx_");
 }
 
-static void find_symbols(struct search *search)
+static void find_symbols(struct function_search *search)
 {
 	const struct lp_spelling *name = search->name;
 
@@ -115,7 +115,7 @@ static void find_symbols(struct search *search)
 	}
 }
 
-static void add_symbol(struct search *search, const struct lp_symbol *symbol)
+static void add_symbol(struct function_search *search, const struct lp_symbol *symbol)
 {
 	struct lp_resolver *resolver = search->resolver;
 	enum lp_symbol_role role = lp_symbol_role(symbol->name, NULL);
@@ -133,7 +133,7 @@ static void add_symbol(struct search *search, const struct lp_symbol *symbol)
 	}
 }
 
-static void search_for_name(struct search *search)
+static void search_for_name(struct function_search *search)
 {
 	struct lp_named_function *function = search->function;
 	LP_SCOPED_FREE struct lp_routines routines = { 0 };
@@ -201,7 +201,7 @@ static bool hint_namesakes(struct lp_resolver *resolver, const struct lp_spellin
 	return count;
 }
 
-static struct lp_error *explain_absence(struct search *search)
+static struct lp_error *explain_absence(struct function_search *search)
 {
 	struct lp_resolver *resolver = search->resolver;
 	const struct lp_point *point = resolver->point;
@@ -257,7 +257,7 @@ static bool find_by_short_go_name(struct lp_resolver *resolver, struct lp_named_
 	if (!lp_binary_section_named(resolver->binary, ".noptrdata", &section)) /* only Go's linker makes it */
 		return false;
 	name.is_short_go = true;
-	search_for_name(&(struct search){ .resolver = resolver, .name = &name, .function = function });
+	search_for_name(&(struct function_search){ .resolver = resolver, .name = &name, .function = function });
 	return function->copies.count;
 }
 
@@ -302,7 +302,7 @@ struct lp_error *lp_find_function(struct lp_resolver *resolver, struct lp_named_
 {
 	const struct lp_point *point = resolver->point;
 	LP_SCOPED(lp_spelling) name = lp_spelling_of(point->function, point->function_glob);
-	struct search search = { .resolver = resolver, .name = &name, .function = function };
+	struct function_search search = { .resolver = resolver, .name = &name, .function = function };
 	bool needs_lines = point->kind == LP_POINT_RELATIVE_LINE || point->kind == LP_POINT_PATTERN;
 	bool may_omit_scopes = !name.is_whole && !name.is_glob;
 

@@ -5,7 +5,7 @@
 
 enum { MAX_LANDINGS = 24, MAX_CALLS_TRIED = 200, PAGE_SIZE = 4096 };
 
-struct search {
+struct landing_search {
 	struct lp_resolver *resolver;
 	struct lp_site exit;
 	LP_VECTOR(struct lp_landing) landings;
@@ -67,7 +67,7 @@ static const struct lp_node *landing_after(struct lp_target *file, uint64_t call
 	return call + 1;
 }
 
-static void add_landing(struct search *search, struct lp_target *file, uint64_t address)
+static void add_landing(struct landing_search *search, struct lp_target *file, uint64_t address)
 {
 	struct lp_sites *sites = search->resolver->sites;
 	struct lp_cursor call = { .rest = lp_binary_bytes_at(file->binary, address - sizeof(uint32_t)) };
@@ -92,7 +92,7 @@ static void add_landing(struct search *search, struct lp_target *file, uint64_t 
 	LP_PUSH(&search->landings, landing);
 }
 
-static void search_file(struct search *search, struct lp_target *file, uint64_t callee)
+static void search_file(struct landing_search *search, struct lp_target *file, uint64_t callee)
 {
 	struct lp_section section;
 
@@ -114,7 +114,7 @@ static void search_file(struct search *search, struct lp_target *file, uint64_t 
 	}
 }
 
-static void search_imports(struct search *search, struct lp_target *file, const char *name)
+static void search_imports(struct landing_search *search, struct lp_target *file, const char *name)
 {
 	LP_EACH(symbol, lp_binary_symbols(file->binary))
 		if (symbol->kind == LP_SYMBOL_PLT && !strcmp(symbol->name, name))
@@ -123,7 +123,7 @@ static void search_imports(struct search *search, struct lp_target *file, const 
 
 struct lp_landings lp_add_landings(struct lp_resolver *resolver, const struct lp_body *body, struct lp_site exit)
 {
-	struct search search = { resolver, .exit = exit };
+	struct landing_search search = { resolver, .exit = exit };
 	bool is_library = lp_binary_kind(resolver->binary) == LP_BINARY_LIBRARY;
 	struct lp_target *file;
 

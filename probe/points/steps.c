@@ -8,14 +8,14 @@
 enum { MAX_CALLEES = 2000 };
 
 /* The copies of functions that a call may run, nearest first. */
-struct reach {
+struct step_reach {
 	struct lp_resolver *resolver;
 	const struct lp_named_function *root;
 	struct lp_routines copies;
 	struct lp_map seen;
 };
 
-static void add_copy(struct reach *reach, struct lp_routine *copy)
+static void add_copy(struct step_reach *reach, struct lp_routine *copy)
 {
 	bool is_new;
 
@@ -31,7 +31,7 @@ static bool is_of_runtime(const struct lp_body *body)
 	       lp_starts_with(lp_routine_name(body->routine) ?: "", "runtime.");
 }
 
-static void add_callees(struct reach *reach, struct lp_routine *caller)
+static void add_callees(struct step_reach *reach, struct lp_routine *caller)
 {
 	struct lp_resolver *resolver = reach->resolver;
 	const struct lp_body *body = lp_routine_body(caller);
@@ -88,7 +88,7 @@ static void add_callee(struct lp_resolver *resolver, struct lp_routine *routine)
 	add_lines(resolver, &range, lp_routine_body(routine));
 }
 
-static struct lp_error *add_all_callees(struct reach *reach, unsigned int depth)
+static struct lp_error *add_all_callees(struct step_reach *reach, unsigned int depth)
 {
 	LP_EACH(copy, &reach->root->copies)
 		if (copy->routine && !(lp_copy_is_inlined(copy) && reach->resolver->options->no_inlines))
@@ -150,7 +150,7 @@ struct lp_error *lp_resolve_steps(struct lp_target *target, const struct lp_poin
 			site->kind = LP_SITE_LINE;
 	}
 
-	struct reach reach = { &resolver, .root = &ranges.function };
+	struct step_reach reach = { &resolver, .root = &ranges.function };
 	struct lp_error *err = add_all_callees(&reach, depth);
 
 	LP_RELEASE(&reach.copies);

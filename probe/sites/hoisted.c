@@ -4,17 +4,17 @@
  */
 #include "landmarks.h"
 
-struct edge {
+struct hoist_edge {
 	const struct lp_block *from, *to;
 };
 
-struct search {
+struct hoist_search {
 	struct lp_code *code;
 	const struct lp_landmarks *landmarks;
 	unsigned int line;
 	uint32_t holder; /* the register */
 	size_t other_count;
-	LP_VECTOR(struct edge) own;
+	LP_VECTOR(struct hoist_edge) own;
 };
 
 bool lp_ends_in_earlier_test(const struct lp_landmarks *landmarks, const struct lp_block *block, unsigned int line)
@@ -28,7 +28,7 @@ bool lp_ends_in_earlier_test(const struct lp_landmarks *landmarks, const struct 
 }
 
 /* Whether the block ends in such a test, and from the node on leaves the result alone. */
-static bool goes_on_to_test(const struct search *search, const struct lp_block *block, const struct lp_node *node)
+static bool goes_on_to_test(const struct hoist_search *search, const struct lp_block *block, const struct lp_node *node)
 {
 	if (!lp_ends_in_earlier_test(search->landmarks, block, search->line))
 		return false;
@@ -41,7 +41,7 @@ static bool goes_on_to_test(const struct search *search, const struct lp_block *
 	return true;
 }
 
-static void follow_test(struct search *search, const struct lp_block *test, unsigned int depth)
+static void follow_test(struct hoist_search *search, const struct lp_block *test, unsigned int depth)
 {
 	enum { MAX_TESTS = 16 };
 
@@ -58,11 +58,12 @@ static void follow_test(struct search *search, const struct lp_block *test, unsi
 
 static int by_end(const void *a, const void *b)
 {
-	return LP_COMPARE(((const struct edge *)a)->to->number, ((const struct edge *)b)->to->number);
+	return LP_COMPARE(((const struct hoist_edge *)a)->to->number, ((const struct hoist_edge *)b)->to->number);
 }
 
 /* The edges lead to one block. A branch changes no value, and more of them are left there than after a join. */
-static struct lp_start start_on(const struct edge *edges, uint32_t count, struct lp_start start, struct lp_arena *arena)
+static struct lp_start start_on(const struct hoist_edge *edges, uint32_t count, struct lp_start start,
+				struct lp_arena *arena)
 {
 	const struct lp_block **tests = LP_ARENA_ARRAY(arena, const struct lp_block *, count);
 
@@ -77,8 +78,8 @@ static struct lp_start start_on(const struct edge *edges, uint32_t count, struct
 bool lp_find_hoisted_starts(struct lp_resolver *resolver, const struct lp_landmarks *landmarks,
 			    const struct lp_landmark *instruction, struct lp_start start, struct lp_starts *starts)
 {
-	struct search search = { resolver->code, landmarks, instruction->line,
-				 .holder = lp_code_register_use(resolver->code, instruction->node).changed };
+	struct hoist_search search = { resolver->code, landmarks, instruction->line,
+				       .holder = lp_code_register_use(resolver->code, instruction->node).changed };
 
 	if (search.holder && instruction->node != instruction->block->last &&
 	    goes_on_to_test(&search, instruction->block, instruction->node + 1))

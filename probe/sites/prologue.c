@@ -5,14 +5,14 @@
 #include <dwarf.h>
 
 /* The one place in the frame that a parameter has for the whole function, and that the function has to fill. */
-struct slot {
+struct home_slot {
 	int64_t offset; /* from the frame base */
 	uint64_t size;
 	uint64_t stored; /* a bit for each of its first bytes */
 };
 
 struct slots {
-	LP_ITEMS(struct slot);
+	LP_ITEMS(struct home_slot);
 };
 
 static void find_slots(struct lp_routine *routine, struct slots *slots)
@@ -28,7 +28,7 @@ static void find_slots(struct lp_routine *routine, struct slots *slots)
 			continue;
 
 		struct lp_cursor operand = { .rest = { block.data + 1, block.length - 1 } };
-		struct slot *slot = LP_PUSH(slots, { .offset = lp_read_sleb(&operand) });
+		struct home_slot *slot = LP_PUSH(slots, { .offset = lp_read_sleb(&operand) });
 
 		if (block.data[0] == DW_OP_fbreg && !operand.rest.size &&
 		    dwarf_formref_die(dwarf_attr_integrate(&child, DW_AT_type, &attribute), &type))

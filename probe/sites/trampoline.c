@@ -162,7 +162,7 @@ struct lp_stack_habits lp_stack_habits_of(struct lp_binary *binary)
 }
 
 /* Over all that may run while the trampoline is in place. */
-struct walk {
+struct stack_use_walk {
 	struct lp_resolver *resolver;
 	struct lp_stack_habits habits;
 	const struct lp_body *start;
@@ -190,7 +190,7 @@ static bool is_special(const char *name)
 	return matches_any(name, names);
 }
 
-static void note_call(struct walk *walk, const struct lp_instruction *instruction)
+static void note_call(struct stack_use_walk *walk, const struct lp_instruction *instruction)
 {
 	const char *import = lp_import_called_by(walk->resolver->binary, instruction);
 
@@ -235,7 +235,7 @@ static bool reads_return_address(struct lp_resolver *resolver, const struct lp_i
 	return instruction->loads_by_frame_pointer && instruction->frame_offset == sizeof(uint64_t);
 }
 
-static void walk_body(struct walk *walk, const struct lp_body *body)
+static void walk_body(struct stack_use_walk *walk, const struct lp_body *body)
 {
 	const struct lp_graph *graph = lp_code_graph(walk->resolver->code, body);
 
@@ -275,7 +275,7 @@ enum lp_trampoline_fit lp_trampoline_fit(struct lp_resolver *resolver, struct lp
 {
 	const struct lp_graph *graph = lp_code_graph(resolver->code, body);
 	const struct lp_symbol *symbol = lp_binary_symbol_at(resolver->binary, body->entry);
-	struct walk walk = { resolver, habits, body, .seen = LP_MAP_OF(const struct lp_body *) };
+	struct stack_use_walk walk = { resolver, habits, body, .seen = LP_MAP_OF(const struct lp_body *) };
 
 	if (habits.is_go || lp_hazard_of_return_probes(resolver->binary) || (symbol && is_special(symbol->name)) ||
 	    (!tail_call && (!graph->entry || graph->entry->is_jumped_to)))

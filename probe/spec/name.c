@@ -1,5 +1,7 @@
-/* Where a name ends. C++, Rust and Go names hold characters that also separate the parts of a point. */
+/* Where names and numbers end. C++, Rust and Go names hold characters that also separate the parts of a point. */
 #include "parser.h"
+
+#include <errno.h>
 
 /* Past the bracket that closes the one at `open`, or NULL if none does. */
 static const char *skip_brackets(const char *open)
@@ -67,4 +69,20 @@ size_t lp_spec_name_length(const char *text)
 		else
 			at++;
 	}
+}
+
+struct lp_error *lp_spec_number(struct spec_parser *parser, const char *what, uint64_t limit, uint64_t *ret)
+{
+	const char *start = parser->at;
+	bool is_hex = take(parser, "0x") || take(parser, "0X");
+	size_t length = strspn(parser->at, is_hex ? DIGITS "abcdefABCDEF" : DIGITS);
+
+	if (!length || is_one_of(parser->at[length], LP_NAME_CHARACTERS))
+		return SYNTAX_ERROR(parser, start, "expected %s", what);
+	errno = 0;
+	*ret = strtoull(parser->at, NULL, is_hex ? 16 : 10);
+	if (errno || *ret > limit)
+		return SYNTAX_ERROR(parser, start, "this is too large for %s", what);
+	parser->at += length;
+	return NULL;
 }

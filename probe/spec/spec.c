@@ -1,24 +1,6 @@
 /* A spec as a whole: its event name, its point, its arguments and its condition. */
 #include "parser.h"
 
-#include <errno.h>
-
-struct lp_error *lp_spec_number(struct spec_parser *parser, const char *what, uint64_t limit, uint64_t *ret)
-{
-	const char *start = parser->at;
-	bool is_hex = take(parser, "0x") || take(parser, "0X");
-	size_t length = strspn(parser->at, is_hex ? DIGITS "abcdefABCDEF" : DIGITS);
-
-	if (!length || is_one_of(parser->at[length], LP_NAME_CHARACTERS))
-		return SYNTAX_ERROR(parser, start, "expected %s", what);
-	errno = 0;
-	*ret = strtoull(parser->at, NULL, is_hex ? 16 : 10);
-	if (errno || *ret > limit)
-		return SYNTAX_ERROR(parser, start, "this is too large for %s", what);
-	parser->at += length;
-	return NULL;
-}
-
 /* The '=' that ends [GROUP:]NAME, unless the first one belongs to a pattern or to a C++ operator. */
 static const char *find_naming(const char *text)
 {

@@ -84,7 +84,7 @@ struct lp_error *lp_annotate(struct lp_analysis *analysis, const struct lp_annot
 		.options = options,
 		.sources = lp_capture_sources_new(analysis, options->source_search),
 		.by_function = LP_MAP_OF(struct lp_annotated_function),
-		.by_line = LP_MAP_OF(struct lp_line_counts),
+		.by_line = LP_MAP_OF(struct lp_line_hits),
 		.by_address = LP_MAP_OF(struct lp_address_counts),
 	};
 	LP_SCOPED(lp_map) causes = { 0 };

@@ -15,7 +15,7 @@ struct lp_field_counts {
 };
 
 /* The hits of one event on one line. */
-struct lp_line_counts {
+struct lp_line_hits {
 	unsigned int line; /* 0 for hits that have none */
 	const struct lp_event *event;
 	uint64_t hits;
@@ -41,7 +41,7 @@ struct lp_annotated_function {
 	struct lp_frame frame;	      /* of the hit with the lowest line */
 	const struct lp_event *event; /* NULL for probes */
 	uint64_t hits;
-	LP_VECTOR(struct lp_line_counts *) lines;	 /* by line, then by event */
+	LP_VECTOR(struct lp_line_hits *) lines;		 /* by line, then by event */
 	LP_VECTOR(struct lp_address_counts *) addresses; /* by address */
 	const struct lp_source *source;			 /* NULL if it was not found */
 	unsigned int first_line, last_line;		 /* to show */

@@ -54,7 +54,7 @@ static struct lp_annotated_function *function_of(struct gathering *gathering, co
 	return annotated;
 }
 
-static void count_value(struct gathering *gathering, struct lp_line_counts *line, const struct lp_value *value)
+static void count_value(struct gathering *gathering, struct lp_line_hits *line, const struct lp_value *value)
 {
 	struct lp_field_counts *field = NULL;
 
@@ -71,7 +71,7 @@ static void count_line(struct gathering *gathering, struct lp_annotated_function
 		       struct lp_hit *hit)
 {
 	uint64_t key[] = { (uintptr_t)function, (uintptr_t)hit->event, number };
-	struct lp_line_counts *line = lp_map_insert(&gathering->annotation->by_line, key, sizeof(key), NULL);
+	struct lp_line_hits *line = lp_map_insert(&gathering->annotation->by_line, key, sizeof(key), NULL);
 	const struct lp_value *fields = lp_hit_fields(hit);
 
 	if (!line->hits++)
@@ -114,7 +114,7 @@ static int by_hits(const void *first, const void *second)
 
 static int by_line(const void *first, const void *second)
 {
-	const struct lp_line_counts *a = POINTEE(lp_line_counts, first), *b = POINTEE(lp_line_counts, second);
+	const struct lp_line_hits *a = POINTEE(lp_line_hits, first), *b = POINTEE(lp_line_hits, second);
 
 	return LP_COMPARE(a->line, b->line) ?: LP_COMPARE(a->event->index, b->event->index);
 }

@@ -19,7 +19,7 @@ static void add_field(struct lp_text *out, const struct lp_field_counts *field)
 	lp_json_close_object(out);
 }
 
-static void add_event(struct lp_text *out, const struct lp_line_counts *entry)
+static void add_event(struct lp_text *out, const struct lp_line_hits *entry)
 {
 	lp_json_open_object(out, NULL);
 	lp_json_string(out, "event", entry->event->name);

@@ -5,7 +5,7 @@
 #include "internal/base/file.h"
 #include "internal/base/string.h"
 
-enum { TAB_WIDTH = 8, COUNTS_WIDTH = 18, NUMBER_WIDTH = 8 };
+enum { COUNTS_WIDTH = 18, NUMBER_WIDTH = 8 };
 
 #define BOLD "\033[1m"
 #define DIM "\033[2m"
@@ -32,16 +32,6 @@ static void end_line(const struct page *page)
 	lp_text_char(page->out, '\n');
 }
 
-static void add_source_text(struct lp_text *out, const char *text)
-{
-	for (size_t start = out->size, length; *text; text += length + (text[length] == '\t')) {
-		length = strcspn(text, "\t");
-		lp_escape_terminal(out, text, length);
-		if (text[length] == '\t')
-			lp_text_repeat(out, ' ', TAB_WIDTH - (out->size - start) % TAB_WIDTH);
-	}
-}
-
 static void add_counts(const struct page *page, uint64_t hits)
 {
 	double percent = 100.0 * hits / page->function->hits;
@@ -63,17 +53,12 @@ static void add_heading(const struct page *page)
 	set_style(page, BOLD);
 	lp_text_safe(out, frame->function->name);
 	set_style(page, PLAIN);
-	lp_text_add(out, " in ");
-	lp_text_safe(out, frame->function->dso->name);
-	if (frame->file) {
-		lp_text_add(out, ", ");
-		lp_text_safe(out, function->source ? function->source->path : frame->file);
-	}
+	lp_text_safef(out, " in %s", frame->function->dso->name);
+	if (frame->file)
+		lp_text_safef(out, ", %s", function->source ? function->source->path : frame->file);
 	lp_text_printf(out, ": %llu hit%s", (unsigned long long)function->hits, lp_plural(function->hits));
-	if (function->event) {
-		lp_text_add(out, " of ");
-		lp_text_safe(out, function->event->name);
-	}
+	if (function->event)
+		lp_text_safef(out, " of %s", function->event->name);
 	lp_text_char(out, '\n');
 	if (frame->file && !function->source)
 		lp_text_add(out, "The source file was not found: name its folder, or a prefix map OLD=NEW, with -s.\n");
@@ -86,8 +71,7 @@ static void add_field(const struct page *page, const struct lp_field_counts *fie
 {
 	struct lp_text *out = page->out;
 
-	lp_text_safe(out, field->name);
-	lp_text_add(out, " = ");
+	lp_text_safef(out, "%s = ", field->name);
 	for (size_t i = 0; i < LP_MIN(field->values.count, LP_COMMONEST_VALUES); i++) {
 		lp_text_add(out, i ? ", " : "");
 		lp_value_text(out, &field->values.items[i]->value);
@@ -109,12 +93,12 @@ static void begin_note(const struct page *page)
 static void add_notes(const struct page *page, const struct lp_shown_line *line)
 {
 	for (size_t i = line->first_entry; i < line->end_entry; i++) {
-		const struct lp_line_counts *entry = page->function->lines.items[i];
+		const struct lp_line_hits *entry = page->function->lines.items[i];
 
 		if (line->end_entry - line->first_entry > 1) {
 			begin_note(page);
-			lp_text_safe(page->out, entry->event->name);
-			lp_text_printf(page->out, " has %llu of these hits", (unsigned long long)entry->hits);
+			lp_text_safef(page->out, "%s has %llu of these hits", entry->event->name,
+				      (unsigned long long)entry->hits);
 			end_line(page);
 		}
 		LP_EACH(field, &entry->fields) {
@@ -132,7 +116,7 @@ static void add_lines(const struct page *page)
 		add_counts(page, line.hits);
 		if (line.number)
 			lp_text_printf(page->out, "%6u%s", line.number, line.text && line.text[0] ? "  " : "");
-		add_source_text(page->out, line.number ? line.text ?: "" : "        (no line)");
+		lp_text_safe_source(page->out, line.number ? line.text ?: "" : "        (no line)");
 		end_line(page);
 		add_notes(page, &line);
 	}
@@ -145,9 +129,8 @@ static void add_line_of_instruction(const struct page *page, const struct lp_ann
 
 	lp_text_repeat(page->out, ' ', COUNTS_WIDTH + 2);
 	set_style(page, DIM);
-	lp_text_safe(page->out, lp_basename(instruction->file));
-	lp_text_printf(page->out, ":%u%s", instruction->line, text ? "  " : "");
-	add_source_text(page->out, text ? text + strspn(text, " \t") : "");
+	lp_text_safef(page->out, "%s:%u%s", lp_basename(instruction->file), instruction->line, text ? "  " : "");
+	lp_text_safe_source(page->out, text ? text + strspn(text, " \t") : "");
 	end_line(page);
 }
 
@@ -157,15 +140,11 @@ static void add_instruction(const struct page *page, const struct lp_annotated_i
 	unsigned long long offset = instruction->address - instruction->symbol->link_address;
 
 	add_counts(page, instruction->hits);
-	lp_text_printf(out, "    %llx <", (unsigned long long)instruction->address);
-	lp_text_safe(out, instruction->symbol->name);
+	lp_text_safef(out, "    %llx <%s", (unsigned long long)instruction->address, instruction->symbol->name);
 	lp_text_printf(out, "+%llu>%*s", offset, 2 + (offset < 10) + (offset < 100) + (offset < 1000), "");
 	lp_text_add(out, instruction->text);
-	if (instruction->target) {
-		lp_text_add(out, " <");
-		lp_text_safe(out, instruction->target);
-		lp_text_char(out, '>');
-	}
+	if (instruction->target)
+		lp_text_safef(out, " <%s>", instruction->target);
 	end_line(page);
 }
 

@@ -23,7 +23,7 @@ struct lp_print_style {
 extern const struct lp_print_style lp_perf_style, lp_brief_style, lp_json_style, lp_csv_style, lp_perfetto_style;
 
 /* The fields of perf script's -F. */
-enum lp_column {
+enum lp_script_column {
 	LP_COLUMN_HOST = 1 << 0,
 	LP_COLUMN_COMM = 1 << 1,
 	LP_COLUMN_PID = 1 << 2,

@@ -5,7 +5,7 @@
 
 enum { MAX_DEPTH = 200, MAX_WIDTH_DIGITS = 2 };
 
-struct parser {
+struct print_parser {
 	const char *at;
 	const struct lp_payload_layout *layout;
 	struct lp_arena *arena;
@@ -14,10 +14,10 @@ struct parser {
 	bool has_unknown_name; /* an enumerator that the kernel did not replace by its number */
 };
 
-static const struct lp_print_node *parse_expression(struct parser *parser);
-static const struct lp_print_node *parse_operand(struct parser *parser);
+static const struct lp_print_node *parse_expression(struct print_parser *parser);
+static const struct lp_print_node *parse_operand(struct print_parser *parser);
 
-static bool take(struct parser *parser, const char *token)
+static bool take(struct print_parser *parser, const char *token)
 {
 	parser->at += strspn(parser->at, " \t");
 	if (parser->has_failed || strncmp(parser->at, token, strlen(token)) != 0)
@@ -26,12 +26,12 @@ static bool take(struct parser *parser, const char *token)
 	return true;
 }
 
-static void expect(struct parser *parser, const char *token)
+static void expect(struct print_parser *parser, const char *token)
 {
 	parser->has_failed |= !take(parser, token);
 }
 
-static const char *take_name(struct parser *parser)
+static const char *take_name(struct print_parser *parser)
 {
 	take(parser, "");
 	const char *start = parser->at;
@@ -43,7 +43,7 @@ static const char *take_name(struct parser *parser)
 }
 
 /* From its opening quote; adjacent strings join. */
-static const char *take_string(struct parser *parser)
+static const char *take_string(struct print_parser *parser)
 {
 	LP_SCOPED(lp_text) text = { 0 };
 
@@ -60,7 +60,7 @@ static const char *take_string(struct parser *parser)
 	return lp_arena_strdup(parser->arena, lp_text_string(&text));
 }
 
-static struct lp_print_node *make(struct parser *parser, struct lp_print_node node)
+static struct lp_print_node *make(struct print_parser *parser, struct lp_print_node node)
 {
 	for (size_t i = 0; i < LP_COUNT(node.operands); i++)
 		if (node.operands[i] && node.operands[i]->operation != LP_NODE_ROW)
@@ -69,7 +69,7 @@ static struct lp_print_node *make(struct parser *parser, struct lp_print_node no
 	return lp_arena_copy(parser->arena, &node, sizeof(node));
 }
 
-static const struct lp_print_node *parse_field(struct parser *parser)
+static const struct lp_print_node *parse_field(struct print_parser *parser)
 {
 	const struct lp_payload_field *field = lp_payload_find_field(parser->layout, take_name(parser));
 
@@ -79,7 +79,7 @@ static const struct lp_print_node *parse_field(struct parser *parser)
 }
 
 /* , { NUMBER, "TEXT" } ... ) */
-static const struct lp_print_node *parse_table(struct parser *parser)
+static const struct lp_print_node *parse_table(struct print_parser *parser)
 {
 	const struct lp_print_node *first = NULL, **last = &first;
 	bool had_unknown_name = parser->has_unknown_name;
@@ -108,7 +108,7 @@ static const struct lp_print_node *parse_table(struct parser *parser)
 	return first;
 }
 
-static const struct lp_print_node *parse_call(struct parser *parser, const char *function)
+static const struct lp_print_node *parse_call(struct print_parser *parser, const char *function)
 {
 	struct lp_print_node node = { .operation = LP_NODE_SYMBOLIC };
 
@@ -127,7 +127,7 @@ static const struct lp_print_node *parse_call(struct parser *parser, const char 
 }
 
 /* After a "(": a type, if words and stars close it and an operand follows. */
-static const struct lp_print_node *parse_cast(struct parser *parser)
+static const struct lp_print_node *parse_cast(struct print_parser *parser)
 {
 	static const struct {
 		const char *name;
@@ -157,7 +157,7 @@ static const struct lp_print_node *parse_cast(struct parser *parser)
 	return make(parser, node);
 }
 
-static const struct lp_print_node *parse_primary(struct parser *parser)
+static const struct lp_print_node *parse_primary(struct print_parser *parser)
 {
 	const struct lp_print_node *node;
 
@@ -187,7 +187,7 @@ static const struct lp_print_node *parse_primary(struct parser *parser)
 	return make(parser, (struct lp_print_node){ LP_NODE_NUMBER, .number = strtoull(word, NULL, 0) });
 }
 
-static const struct lp_print_node *parse_operand(struct parser *parser)
+static const struct lp_print_node *parse_operand(struct print_parser *parser)
 {
 	static const char *const prefixes[] = { "!", "~", "-" };
 	const struct lp_print_node *node = NULL;
@@ -207,7 +207,7 @@ static const struct lp_print_node *parse_operand(struct parser *parser)
 	return node;
 }
 
-static const struct lp_print_node *parse_binary(struct parser *parser, int weakest)
+static const struct lp_print_node *parse_binary(struct print_parser *parser, int weakest)
 {
 	/* The longer spelling of two comes first. */
 	static const struct binary {
@@ -221,7 +221,7 @@ static const struct lp_print_node *parse_binary(struct parser *parser, int weake
 	const struct lp_print_node *left = parse_operand(parser);
 
 	for (;;) {
-		struct parser ahead = *parser;
+		struct print_parser ahead = *parser;
 		const struct binary *found = binaries;
 
 		while (found < binaries + LP_COUNT(binaries) && !take(&ahead, found->spelling))
@@ -235,7 +235,7 @@ static const struct lp_print_node *parse_binary(struct parser *parser, int weake
 	}
 }
 
-static const struct lp_print_node *parse_expression(struct parser *parser)
+static const struct lp_print_node *parse_expression(struct print_parser *parser)
 {
 	struct lp_print_node node = { LP_NODE_CHOICE, .operands = { parse_binary(parser, 0) } };
 
@@ -249,7 +249,7 @@ static const struct lp_print_node *parse_expression(struct parser *parser)
 	return make(parser, node);
 }
 
-static const char *skip_digits(struct parser *parser, const char *at)
+static const char *skip_digits(struct print_parser *parser, const char *at)
 {
 	size_t count = strspn(at, "0123456789");
 
@@ -258,7 +258,7 @@ static const char *skip_digits(struct parser *parser, const char *at)
 }
 
 /* From after the %. Returns where the conversion ends. */
-static const char *parse_conversion(struct parser *parser, const char *start, struct lp_print_piece *piece)
+static const char *parse_conversion(struct print_parser *parser, const char *start, struct lp_print_piece *piece)
 {
 	const char *at = skip_digits(parser, start + strspn(start, "#0- +"));
 
@@ -284,7 +284,7 @@ static const char *parse_conversion(struct parser *parser, const char *start, st
 const struct lp_print_piece *lp_parse_print_format(const char *text, const struct lp_payload_layout *layout,
 						   struct lp_arena *arena)
 {
-	struct parser parser = { .at = text, .layout = layout, .arena = arena };
+	struct print_parser parser = { .at = text, .layout = layout, .arena = arena };
 	const struct lp_print_piece *first = NULL, **last = &first;
 
 	for (const char *at = take_string(&parser); *at && !parser.has_failed;) {

@@ -210,8 +210,7 @@ void lp_fields_text(struct lp_text *out, const struct lp_value *fields)
 {
 	for (size_t i = 0; i < fields->length; i++) {
 		lp_text_add(out, i ? " " : "");
-		lp_text_safe(out, fields->items[i].name);
-		lp_text_char(out, '=');
+		lp_text_safef(out, "%s=", fields->items[i].name);
 		lp_value_text(out, &fields->items[i]);
 	}
 }

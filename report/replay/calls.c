@@ -29,7 +29,7 @@ struct entry_key {
 	uint64_t pair, epoch, frame;
 };
 
-struct entry {
+struct call_entry {
 	struct task_id task;
 	struct lp_text arguments; /* of the helper hit; empty once the call has returned */
 	bool is_jumping;	  /* of a tail call: it has not come to its callee yet */
@@ -49,7 +49,7 @@ struct lp_calls *lp_calls_new(size_t stream_index)
 {
 	struct lp_calls *calls = LP_NEW(struct lp_calls);
 
-	*calls = (struct lp_calls){ LP_MAP_OF(struct task), LP_MAP_OF(struct entry),
+	*calls = (struct lp_calls){ LP_MAP_OF(struct task), LP_MAP_OF(struct call_entry),
 				    .last_epoch = (uint64_t)stream_index << 48, .sweep_at = FIRST_SWEEP };
 	return calls;
 }
@@ -59,7 +59,7 @@ static void sweep(struct lp_calls *calls)
 	LP_SCOPED(lp_map) tasks = calls->tasks, entries = calls->entries;
 
 	calls->tasks = LP_MAP_OF(struct task);
-	calls->entries = LP_MAP_OF(struct entry);
+	calls->entries = LP_MAP_OF(struct call_entry);
 	calls->current = NULL;
 	LP_EACH(value, &tasks.values) {
 		struct task *task = *value;
@@ -70,13 +70,13 @@ static void sweep(struct lp_calls *calls)
 			LP_RELEASE(&task->returns);
 	}
 	LP_EACH(value, &entries.values) {
-		struct entry *entry = *value;
+		struct call_entry *entry = *value;
 		const struct entry_key *key = lp_map_key(&entries, entry, NULL);
 		const struct task *task = lp_map_find(&calls->tasks, &entry->task, sizeof(entry->task));
 
 		if (entry->arguments.size && task && task->epoch == key->epoch &&
 		    calls->entries.values.count < MAX_ENTRIES)
-			*(struct entry *)lp_map_insert(&calls->entries, key, sizeof(*key), NULL) = *entry;
+			*(struct call_entry *)lp_map_insert(&calls->entries, key, sizeof(*key), NULL) = *entry;
 		else
 			lp_text_release(&entry->arguments);
 	}
@@ -165,7 +165,7 @@ static struct task *follow_task(struct lp_calls *calls, const struct lp_origin *
 
 static void enter(struct lp_calls *calls, const struct entry_key *key, const struct lp_raw_hit *hit)
 {
-	struct entry *entry = lp_map_insert(&calls->entries, key, sizeof(*key), NULL);
+	struct call_entry *entry = lp_map_insert(&calls->entries, key, sizeof(*key), NULL);
 
 	entry->task = calls->current->id;
 	lp_raw_hit_keep_arguments(hit, &entry->arguments);
@@ -175,7 +175,7 @@ static void enter(struct lp_calls *calls, const struct entry_key *key, const str
 static bool follow_guard(struct lp_calls *calls, const struct entry_key *key, enum lp_guard_role role,
 			 const struct lp_raw_hit *hit)
 {
-	struct entry *raised = lp_map_find(&calls->entries, key, sizeof(*key));
+	struct call_entry *raised = lp_map_find(&calls->entries, key, sizeof(*key));
 
 	if (role == LP_GUARD_RAISE)
 		enter(calls, key, hit);
@@ -194,7 +194,7 @@ static bool follow_tail_call(struct lp_calls *calls, struct entry_key key, const
 	if (role == LP_GUARD_LEAVE)
 		enter(calls, &key, hit);
 
-	struct entry *followed = lp_map_find(&calls->entries, &key, sizeof(key));
+	struct call_entry *followed = lp_map_find(&calls->entries, &key, sizeof(key));
 
 	if (!followed || !followed->arguments.size)
 		return true;
@@ -222,7 +222,7 @@ static void pair(struct lp_calls *calls, const struct lp_call *call, const struc
 		enter(calls, &key, hit);
 		return;
 	}
-	struct entry *entry = lp_map_find(&calls->entries, &key, sizeof(key));
+	struct call_entry *entry = lp_map_find(&calls->entries, &key, sizeof(key));
 
 	if (!entry)
 		return;

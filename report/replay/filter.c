@@ -7,12 +7,12 @@
 
 enum { NANOSECONDS = 1000000000 };
 
-struct range {
+struct number_range {
 	uint64_t first, last;
 };
 
 struct ranges {
-	LP_ITEMS(struct range);
+	LP_ITEMS(struct number_range);
 };
 
 struct share {
@@ -92,7 +92,7 @@ static bool take_share(const char **text, struct lp_filter *filter)
 /* START,STOP, where either may be left out. */
 static bool take_times(const char **text, struct lp_filter *filter)
 {
-	struct range range = { 0, UINT64_MAX };
+	struct number_range range = { 0, UINT64_MAX };
 
 	if (**text != ',' && !take_decimal(text, &range.first))
 		return false;
@@ -127,7 +127,7 @@ static struct lp_error *parse_numbers(const char *flag, const char *list, struct
 	if (!list)
 		return NULL;
 	do {
-		struct range *range = LP_PUSH(ranges, { 0 });
+		struct number_range *range = LP_PUSH(ranges, { 0 });
 
 		is_sound = take_number(&text, &range->first);
 		range->last = range->first;

@@ -10,12 +10,12 @@
 enum { MAX_LEFT = 64 };
 
 /* Negative where the visit lies deeper than the stop. */
-static int compare(const struct lp_visit *visit, const struct lp_stop *stop)
+static int compare(const struct lp_function_visit *visit, const struct lp_stop *stop)
 {
 	return LP_COMPARE(visit->frame, stop->call.frame) ?: LP_COMPARE(stop->site->frames.count, visit->inline_depth);
 }
 
-static bool is_at(const struct lp_visit *visit, const struct lp_stop *stop)
+static bool is_at(const struct lp_function_visit *visit, const struct lp_stop *stop)
 {
 	return compare(visit, stop) == 0 && visit->function == stop->frame->function;
 }
@@ -35,7 +35,7 @@ static void drop_doubtful_steps(struct lp_stepped_call *call)
 	call->steps.count = end;
 }
 
-static void end_visit(struct lp_step_stack *stack, struct lp_stack_owner *owner, struct lp_visit *visit,
+static void end_visit(struct lp_step_stack *stack, struct lp_stack_owner *owner, struct lp_function_visit *visit,
 		      enum lp_call_end reason, const struct lp_stop *end)
 {
 	struct lp_stepped_call *call = visit->call;
@@ -56,9 +56,9 @@ static void end_visit(struct lp_step_stack *stack, struct lp_stack_owner *owner,
 	owner->finish(owner, call, end);
 }
 
-static struct lp_visit take_out(struct lp_visits *visits, size_t index)
+static struct lp_function_visit take_out(struct lp_visits *visits, size_t index)
 {
-	struct lp_visit visit = visits->items[index];
+	struct lp_function_visit visit = visits->items[index];
 
 	memmove(visits->items + index, visits->items + index + 1, (--visits->count - index) * sizeof(visit));
 	return visit;
@@ -66,7 +66,7 @@ static struct lp_visit take_out(struct lp_visits *visits, size_t index)
 
 static void give_up_left(struct lp_step_stack *stack, struct lp_stack_owner *owner, size_t index)
 {
-	struct lp_visit visit = take_out(&stack->left, index);
+	struct lp_function_visit visit = take_out(&stack->left, index);
 
 	end_visit(stack, owner, &visit, LP_CALL_NO_RETURN, NULL);
 }
@@ -74,7 +74,7 @@ static void give_up_left(struct lp_step_stack *stack, struct lp_stack_owner *own
 /* Control comes back to a call that it has left when that is inlined among other code, or runs on another stack. */
 static void leave_top(struct lp_step_stack *stack, struct lp_stack_owner *owner)
 {
-	struct lp_visit *visit = &stack->visits.items[--stack->visits.count];
+	struct lp_function_visit *visit = &stack->visits.items[--stack->visits.count];
 
 	if (!visit->call) {
 		LP_RELEASE(&visit->listed);
@@ -85,13 +85,13 @@ static void leave_top(struct lp_step_stack *stack, struct lp_stack_owner *owner)
 	LP_PUSH(&stack->left, *visit);
 }
 
-static struct lp_visit *top_of(struct lp_step_stack *stack)
+static struct lp_function_visit *top_of(struct lp_step_stack *stack)
 {
 	return stack->visits.count ? &stack->visits.items[stack->visits.count - 1] : NULL;
 }
 
 /* Another function in the same frame came after a return; or by a tail call, where a return is still to come. */
-static bool is_replaced(const struct lp_visit *visit, const struct lp_stop *stop)
+static bool is_replaced(const struct lp_function_visit *visit, const struct lp_stop *stop)
 {
 	if (compare(visit, stop) != 0)
 		return compare(visit, stop) < 0;
@@ -101,7 +101,8 @@ static bool is_replaced(const struct lp_visit *visit, const struct lp_stop *stop
 }
 
 /* The visit that a stop goes on with, or NULL. */
-static struct lp_visit *unwind_to(struct lp_step_stack *stack, struct lp_stack_owner *owner, const struct lp_stop *stop)
+static struct lp_function_visit *unwind_to(struct lp_step_stack *stack, struct lp_stack_owner *owner,
+					   const struct lp_stop *stop)
 {
 	while (top_of(stack) && is_replaced(top_of(stack), stop))
 		leave_top(stack, owner);
@@ -135,7 +136,8 @@ static const struct lp_value *shown_as(const struct lp_value *fields, const stru
 }
 
 /* True if that is news. */
-static bool list_value(struct lp_visit *visit, const char *name, const struct lp_value *value, struct lp_text *key)
+static bool list_value(struct lp_function_visit *visit, const char *name, const struct lp_value *value,
+		       struct lp_text *key)
 {
 	key->size = 0;
 	lp_value_key(key, value);
@@ -158,7 +160,7 @@ struct values {
 };
 
 /* Those of a stop's values that the visit has not listed yet; and perhaps those that are unavailable. */
-static struct values list_news(struct lp_visit *visit, const struct lp_value *fields, bool with_unavailable)
+static struct values list_news(struct lp_function_visit *visit, const struct lp_value *fields, bool with_unavailable)
 {
 	LP_SCOPED(lp_text) key = { 0 };
 	struct values news = { 0 };
@@ -176,7 +178,7 @@ static struct values list_news(struct lp_visit *visit, const struct lp_value *fi
 
 static void open_call(struct lp_step_stack *stack, struct lp_stack_owner *owner, const struct lp_stop *stop)
 {
-	struct lp_visit *visit = top_of(stack);
+	struct lp_function_visit *visit = top_of(stack);
 	LP_SCOPED_FREE struct values parameters = list_news(visit, &stop->fields, true);
 	struct lp_stepped_call *call = visit->call = LP_NEW(struct lp_stepped_call);
 
@@ -197,7 +199,7 @@ static void open_call(struct lp_step_stack *stack, struct lp_stack_owner *owner,
 /* It is a step of its own call, and of those that lie near enough above. */
 static void add_step(struct lp_step_stack *stack, struct lp_stack_owner *owner, const struct lp_stop *stop)
 {
-	struct lp_visit *visit = top_of(stack);
+	struct lp_function_visit *visit = top_of(stack);
 	LP_SCOPED_FREE struct values changed = list_news(visit, &stop->fields, false);
 
 	for (size_t depth = 0; depth <= owner->depth && depth < stack->visits.count; depth++) {
@@ -215,14 +217,14 @@ static void add_step(struct lp_step_stack *stack, struct lp_stack_owner *owner, 
 /* gcc splits functions. A part has a frame of its own but no entry, and goes on with the call that is open. */
 static bool is_in_part(struct lp_step_stack *stack, const struct lp_stop *stop)
 {
-	const struct lp_visit *top = top_of(stack);
+	const struct lp_function_visit *top = top_of(stack);
 
 	return top && top->call && top->function == stop->frame->function;
 }
 
 static void end_call(struct lp_step_stack *stack, struct lp_stack_owner *owner, const struct lp_stop *stop)
 {
-	struct lp_visit visit = stack->visits.items[--stack->visits.count];
+	struct lp_function_visit visit = stack->visits.items[--stack->visits.count];
 
 	/* Those that began within it, and were left, will not come back. */
 	for (size_t i = stack->left.count; visit.call && i--;)
@@ -237,7 +239,7 @@ void lp_step_stack_take(struct lp_step_stack *stack, struct lp_stack_owner *owne
 {
 	if (!stack->call_count && !is_wanted)
 		return;
-	struct lp_visit *visit = unwind_to(stack, owner, stop);
+	struct lp_function_visit *visit = unwind_to(stack, owner, stop);
 
 	if (stop->role == LP_STOP_END) {
 		if (visit)

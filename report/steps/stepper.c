@@ -12,7 +12,7 @@ enum {
 	LARGEST_PROBE_COST = 20000, /* nanoseconds; a longer time between two stops says nothing of their cost */
 };
 
-struct task {
+struct stepped_task {
 	struct lp_step_stack stack;
 	LP_VECTOR(struct lp_stop) waiting; /* for the other hits of their address */
 	struct lp_arena arena;
@@ -115,7 +115,7 @@ static void finish(struct lp_stack_owner *owner, struct lp_stepped_call *taken, 
 		LP_PUSH(&stepper->finished, LP_TAKE(call));
 }
 
-static void take_stop(struct follower *follower, struct task *task, const struct lp_stop *stop)
+static void take_stop(struct follower *follower, struct stepped_task *task, const struct lp_stop *stop)
 {
 	enum lp_call_verdict verdict = stop->role == LP_STOP_ENTRY ? verdict_of(stop) : LP_CALL_FAILS;
 
@@ -129,7 +129,7 @@ static int by_rank(const void *first, const void *second)
 }
 
 /* They all came of one trap, so they get the time of the first. */
-static void take_waiting(struct follower *follower, struct task *task)
+static void take_waiting(struct follower *follower, struct stepped_task *task)
 {
 	uint64_t time = task->waiting.count ? task->waiting.items[0].time : 0;
 
@@ -142,7 +142,7 @@ static void take_waiting(struct follower *follower, struct task *task)
 	lp_arena_reset(&task->arena);
 }
 
-static bool is_waiting(const struct task *task, size_t rank)
+static bool is_waiting(const struct stepped_task *task, size_t rank)
 {
 	LP_EACH(stop, &task->waiting)
 		if (stop->rank == rank)
@@ -151,7 +151,7 @@ static bool is_waiting(const struct task *task, size_t rank)
 }
 
 /* The first site like the stop's whose hit has not come yet; or the count of the sites. */
-static size_t rank_of(const struct follower *follower, const struct task *task, const struct sharing *sharing,
+static size_t rank_of(const struct follower *follower, const struct stepped_task *task, const struct sharing *sharing,
 		      const struct lp_catalog_site *site)
 {
 	const struct lp_shared_site *sites = follower->rule.shared_sites.items + sharing->first;
@@ -164,7 +164,7 @@ static size_t rank_of(const struct follower *follower, const struct task *task, 
 	return rank;
 }
 
-static void take_in_order(struct follower *follower, struct task *task, struct lp_stop stop)
+static void take_in_order(struct follower *follower, struct stepped_task *task, struct lp_stop stop)
 {
 	uint64_t address = stop.site->link_address;
 	const struct sharing *sharing =
@@ -192,13 +192,13 @@ static void sweep(struct follower *follower, size_t given_up, enum lp_call_end r
 {
 	LP_SCOPED(lp_map) tasks = follower->tasks;
 
-	follower->tasks = LP_MAP_OF(struct task);
+	follower->tasks = LP_MAP_OF(struct stepped_task);
 	for (size_t i = 0; i < tasks.values.count; i++) {
-		struct task *task = tasks.values.items[i];
+		struct stepped_task *task = tasks.values.items[i];
 
 		if (i >= given_up && (task->stack.call_count || task->waiting.count)) {
-			*(struct task *)lp_map_insert(&follower->tasks, lp_map_key(&tasks, task, NULL),
-						      sizeof(uint64_t), NULL) = *task;
+			*(struct stepped_task *)lp_map_insert(&follower->tasks, lp_map_key(&tasks, task, NULL),
+							      sizeof(uint64_t), NULL) = *task;
 			continue;
 		}
 		take_waiting(follower, task);
@@ -322,7 +322,7 @@ struct lp_error *lp_stepper_new(const struct lp_analysis *analysis, struct lp_st
 
 		*follower = (struct follower){ .stepper = stepper,
 					       .sharings = LP_MAP_OF(struct sharing),
-					       .tasks = LP_MAP_OF(struct task),
+					       .tasks = LP_MAP_OF(struct stepped_task),
 					       .sweep_at = FIRST_SWEEP };
 		LP_TRY(start_follower(follower, analysis, *section));
 		if ((wanted && wanted != follower->entry) || is_followed(stepper, follower->entry))

@@ -25,7 +25,7 @@ struct lp_listed_value {
 };
 
 /* A call of some function, of which the variables are followed. */
-struct lp_visit {
+struct lp_function_visit {
 	uint64_t frame;
 	size_t inline_depth;
 	const struct lp_function *function;
@@ -35,7 +35,7 @@ struct lp_visit {
 };
 
 struct lp_visits {
-	LP_ITEMS(struct lp_visit);
+	LP_ITEMS(struct lp_function_visit);
 };
 
 /* The first member of whatever is told of a stack's calls. */

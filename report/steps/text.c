@@ -30,7 +30,7 @@ struct row {
 	struct lp_text left, right;
 };
 
-struct page {
+struct call_page {
 	const struct lp_stepped_call *call;
 	const struct lp_call_text_options *options;
 	struct recurrence *recurrences;
@@ -39,7 +39,7 @@ struct page {
 	struct lp_map shown; /* each variable's last value on the page, by visit and name */
 };
 
-static void find_recurrences(struct page *page)
+static void find_recurrences(struct call_page *page)
 {
 	LP_SCOPED(lp_map) latest = LP_MAP_OF(size_t);
 
@@ -68,7 +68,7 @@ static size_t indentation(const char *line)
 }
 
 /* The function's body starts at the margin. */
-static void add_source(struct lp_text *out, const struct page *page, const struct lp_frame *frame)
+static void add_source(struct lp_text *out, const struct call_page *page, const struct lp_frame *frame)
 {
 	const struct lp_source *source =
 		frame->file ? lp_capture_sources_find(page->options->sources, frame->file) : NULL;
@@ -96,7 +96,7 @@ static void add_source(struct lp_text *out, const struct page *page, const struc
 }
 
 /* A row that is no step has no time and no line. */
-static struct row *start_row(struct page *page, const struct lp_step *step, bool is_step)
+static struct row *start_row(struct call_page *page, const struct lp_step *step, bool is_step)
 {
 	struct row *row = LP_PUSH(&page->rows, { 0 });
 
@@ -124,8 +124,7 @@ static void add_difference(struct lp_text *out, const char *path, const struct l
 {
 	if (!have_same_members(old, now)) {
 		lp_text_add(out, out->size ? " " : "");
-		lp_text_safe(out, path);
-		lp_text_char(out, '=');
+		lp_text_safef(out, "%s=", path);
 		lp_value_text(out, now);
 		return;
 	}
@@ -137,7 +136,7 @@ static void add_difference(struct lp_text *out, const char *path, const struct l
 	}
 }
 
-static void add_changes(struct lp_text *out, struct page *page, const struct lp_step *step,
+static void add_changes(struct lp_text *out, struct call_page *page, const struct lp_step *step,
 			const struct lp_value *values, size_t count)
 {
 	for (size_t i = 0; i < count; i++) {
@@ -152,7 +151,7 @@ static void add_changes(struct lp_text *out, struct page *page, const struct lp_
 	}
 }
 
-static void add_step(struct page *page, const struct lp_step *step)
+static void add_step(struct call_page *page, const struct lp_step *step)
 {
 	if (step->omitted_before)
 		lp_text_printf(&start_row(page, step, false)->left, "... %ju steps are left out",
@@ -161,10 +160,8 @@ static void add_step(struct page *page, const struct lp_step *step)
 		struct lp_text *heading = &start_row(page, step, false)->left;
 
 		heading->size -= TAB_WIDTH / 2;
-		lp_text_safe(heading, lp_frame_function_name(step->frame));
-		lp_text_add(heading, " (");
-		lp_text_safe(heading, lp_frame_short_file(step->frame) ?: "?");
-		lp_text_add(heading, "):");
+		lp_text_safef(heading, "%s (%s):", lp_frame_function_name(step->frame),
+			      lp_frame_short_file(step->frame) ?: "?");
 	}
 	struct row *row = start_row(page, step, true);
 
@@ -173,7 +170,7 @@ static void add_step(struct page *page, const struct lp_step *step)
 }
 
 /* It has the last value of each variable that the rounds changed, since later steps go on from those. */
-static void add_fold(struct page *page, size_t from, size_t to, size_t rounds)
+static void add_fold(struct call_page *page, size_t from, size_t to, size_t rounds)
 {
 	const struct lp_step *first = &page->call->steps.items[from];
 	LP_SCOPED_FREE LP_VECTOR(struct lp_value) latest = { 0 };
@@ -201,7 +198,7 @@ static void add_fold(struct page *page, size_t from, size_t to, size_t rounds)
 }
 
 /* Whether a round does nothing that an earlier one of its loop has not done. */
-static bool is_routine(const struct page *page, size_t loop, size_t round)
+static bool is_routine(const struct call_page *page, size_t loop, size_t round)
 {
 	for (size_t i = round; i < page->recurrences[round].next; i++)
 		if (page->recurrences[i].previous == NONE || page->recurrences[i].previous < loop ||
@@ -210,10 +207,10 @@ static bool is_routine(const struct page *page, size_t loop, size_t round)
 	return true;
 }
 
-static void add_steps(struct page *page, size_t from, size_t to);
+static void add_steps(struct call_page *page, size_t from, size_t to);
 
 /* The first rounds are shown, the last, and those that take a new path. It returns where the loop's head last ran. */
-static size_t add_loop(struct page *page, size_t loop, size_t to)
+static size_t add_loop(struct call_page *page, size_t loop, size_t to)
 {
 	const struct recurrence *recurrences = page->recurrences;
 	size_t round = loop;
@@ -237,7 +234,7 @@ static size_t add_loop(struct page *page, size_t loop, size_t to)
 	return round;
 }
 
-static void add_steps(struct page *page, size_t from, size_t to)
+static void add_steps(struct call_page *page, size_t from, size_t to)
 {
 	for (size_t at = from; at < to; at++) {
 		at = add_loop(page, at, to);
@@ -249,8 +246,7 @@ static void add_heading(struct lp_text *out, const struct lp_stepped_call *call,
 			const struct lp_call_text_options *options)
 {
 	lp_text_add(out, options->colour ? "\033[1m" : "");
-	lp_text_safe(out, lp_frame_function_name(call->frame));
-	lp_text_char(out, '(');
+	lp_text_safef(out, "%s(", lp_frame_function_name(call->frame));
 	for (size_t i = 0; i < call->parameters.length; i++) {
 		lp_text_add(out, i ? ", " : "");
 		lp_fields_text(out,
@@ -264,8 +260,7 @@ static void add_heading(struct lp_text *out, const struct lp_stepped_call *call,
 		lp_text_wall_clock(out, call->start, false);
 		lp_text_char(out, ' ');
 	}
-	lp_text_safe(out, call->comm);
-	lp_text_printf(out, "[%d]  %s", call->tid, call->end == LP_CALL_RETURNED ? "" : "at least ");
+	lp_text_safef(out, "%s[%d]  %s", call->comm, call->tid, call->end == LP_CALL_RETURNED ? "" : "at least ");
 	lp_text_duration(out, call->duration);
 	if (call->probe_cost) {
 		lp_text_add(out, " (probes: about ");
@@ -283,7 +278,7 @@ static void add_heading(struct lp_text *out, const struct lp_stepped_call *call,
 void lp_stepped_call_text(struct lp_text *out, const struct lp_stepped_call *call,
 			  const struct lp_call_text_options *options)
 {
-	struct page page = { call, .options = options, .shown = LP_MAP_OF(struct lp_value) };
+	struct call_page page = { call, .options = options, .shown = LP_MAP_OF(struct lp_value) };
 	size_t column = 0;
 
 	add_heading(out, call, options);

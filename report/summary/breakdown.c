@@ -184,9 +184,8 @@ static void add_label(struct lp_text *out, const struct lp_breakdown *breakdown,
 		lp_value_text(out, &group->key);
 	if (!group->detail)
 		return;
-	lp_text_add(out, " (");
-	lp_text_safe(out, breakdown->grouping->find == find_thread ? group->detail : lp_basename(group->detail));
-	lp_text_char(out, ')');
+	lp_text_safef(out, " (%s)",
+		      breakdown->grouping->find == find_thread ? group->detail : lp_basename(group->detail));
 }
 
 static void add_row(struct lp_text *out, const struct lp_breakdown *breakdown, struct lp_breakdown_group *group)
@@ -213,8 +212,7 @@ static void add_row(struct lp_text *out, const struct lp_breakdown *breakdown, s
 
 static void add_chart(struct lp_text *out, const struct lp_breakdown *breakdown, struct lp_breakdown_group *group)
 {
-	lp_text_char(out, '\n');
-	lp_text_safe(out, breakdown->by);
+	lp_text_safef(out, "\n%s", breakdown->by);
 	lp_text_char(out, breakdown->grouping->name ? ' ' : '=');
 	add_label(out, breakdown, group);
 	lp_text_add(out, ": ");
@@ -232,9 +230,7 @@ void lp_breakdown_groups_text(struct lp_text *out, struct lp_breakdown *breakdow
 
 		for (size_t i = 0; i < LP_COUNT(headings); i++)
 			lp_text_printf(out, "%s%*s", i ? "" : "\n", COLUMN_WIDTH, headings[i]);
-		lp_text_add(out, "  ");
-		lp_text_safe(out, breakdown->by);
-		lp_text_char(out, '\n');
+		lp_text_safef(out, "  %s\n", breakdown->by);
 	}
 	LP_EACH(group, &sorted)
 		(compares_sums(breakdown) ? add_row : add_chart)(out, breakdown, *group);

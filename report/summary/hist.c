@@ -76,10 +76,7 @@ static void print_text(struct lp_answer *answer, bool is_final, struct lp_text *
 
 	lp_text_observed(out, "", lp_analysis_observed(hist->analysis), "\n");
 	lp_text_doubt(out, hist->event);
-	lp_text_safe(out, hist->field);
-	lp_text_add(out, " at ");
-	lp_text_safe(out, hist->event->name);
-	lp_text_add(out, ": ");
+	lp_text_safef(out, "%s at %s: ", hist->field, hist->event->name);
 	lp_value_summary_text(out, &hist->values.all, hist->values.style);
 	lp_breakdown_groups_text(out, &hist->values);
 	if (!is_final)

@@ -212,12 +212,9 @@ static void add_slow_span_text(struct lp_text *out, const struct latency *latenc
 		lp_text_wall_clock(out, slow->start, false);
 		lp_text_char(out, ' ');
 	}
-	lp_text_safe(out, slow->opening.comm);
-	lp_text_printf(out, "[%d]", slow->tid);
-	if (function && is_glob(latency->from)) {
-		lp_text_char(out, ' ');
-		lp_text_safe(out, function->name);
-	}
+	lp_text_safef(out, "%s[%d]", slow->opening.comm, slow->tid);
+	if (function && is_glob(latency->from))
+		lp_text_safef(out, " %s", function->name);
 	lp_text_add(out, slow->opening.fields.length ? " " : "");
 	lp_fields_text(out, &slow->opening.fields);
 	lp_text_char(out, '\n');
@@ -236,9 +233,7 @@ static void print_text(struct lp_answer *answer, bool is_final, struct lp_text *
 	lp_text_doubt(out, latency->from);
 	if (latency->to != latency->from)
 		lp_text_doubt(out, latency->to);
-	lp_text_safe(out, latency->from->name);
-	lp_text_add(out, " to ");
-	lp_text_safe(out, latency->to->name);
+	lp_text_safef(out, "%s to %s", latency->from->name, latency->to->name);
 	lp_text_printf(out, ": %ju span%s, %ju unpaired", (uintmax_t)answer->count, lp_plural(answer->count),
 		       (uintmax_t)counts.unpaired);
 	if (counts.cut_short)

@@ -16,7 +16,7 @@ enum { CFI_ROW = LP_ADDRESS_DATA + 1 };
 
 struct lp_location_cache {
 	struct lp_symbolizer *symbolizer;
-	struct answer {
+	struct cached_answer {
 		struct question question;
 		const void *answer;
 	} cache[1 << CACHE_BITS];
@@ -36,7 +36,7 @@ void lp_location_cache_free(struct lp_location_cache *resolver)
 }
 
 /* False if the slot held another question; the caller then fills in the answer. */
-static bool recall(struct lp_location_cache *resolver, struct question question, struct answer **slot)
+static bool recall(struct lp_location_cache *resolver, struct question question, struct cached_answer **slot)
 {
 	uint64_t hash =
 		(question.offset + (uintptr_t)question.dso * 31 + (question.subject << 24)) * 0x9e3779b97f4a7c15ULL;
@@ -60,13 +60,13 @@ static const char *spelled(struct lp_dso_state *dso, const char *linkage_name, b
 }
 
 /* What tells functions of one name apart. */
-struct identity {
+struct function_identity {
 	uint64_t link_address;
 	const char *file;
 	uint32_t line, drops_suffix;
 };
 
-static struct lp_function *find_function(struct lp_dso_state *dso, const char *name, struct identity identity)
+static struct lp_function *find_function(struct lp_dso_state *dso, const char *name, struct function_identity identity)
 {
 	struct lp_text *key = &dso->function_key;
 
@@ -96,8 +96,8 @@ static const struct lp_function *function_of_symbol(struct lp_dso_state *dso, st
 	if (!symbol.name)
 		return NULL;
 	bool drops_suffix = as_stem && symbol.name[lp_clone_stem_length(symbol.name)] && dso->kind != LP_DSO_JIT;
-	struct lp_function *function =
-		find_function(dso, symbol.name, (struct identity){ symbol.link_address, .drops_suffix = drops_suffix });
+	struct lp_function *function = find_function(
+		dso, symbol.name, (struct function_identity){ symbol.link_address, .drops_suffix = drops_suffix });
 
 	if (!function->name) {
 		const char *file = defining_file(dso, definition);
@@ -114,7 +114,7 @@ static const struct lp_function *function_of_frame(struct lp_dso_state *dso, con
 {
 	if (!frame->function)
 		return NULL;
-	struct identity identity = { .file = defining_file(dso, frame), .line = frame->function_line };
+	struct function_identity identity = { .file = defining_file(dso, frame), .line = frame->function_line };
 	struct lp_function *function = find_function(dso, frame->function, identity);
 
 	if (!function->name)
@@ -296,7 +296,7 @@ const struct lp_location *lp_resolve_address(struct lp_location_cache *resolver,
 {
 	struct question question = question_about(resolver, mapping, runtime_address, kind);
 	struct lp_dso_state *dso = lp_dso_state(&question.dso->dso);
-	struct answer *slot;
+	struct cached_answer *slot;
 	bool is_new;
 
 	if (recall(resolver, question, &slot))
@@ -317,7 +317,7 @@ const struct lp_location *lp_resolve_site(struct lp_location_cache *resolver, co
 					  const struct lp_catalog_site *site)
 {
 	struct question question = question_about(resolver, mapping, mapping ? runtime_address : 0, (uintptr_t)site);
-	struct answer *slot;
+	struct cached_answer *slot;
 	bool is_new;
 
 	if (recall(resolver, question, &slot))
@@ -339,7 +339,7 @@ const struct lp_cfi_row *lp_resolve_cfi(struct lp_location_cache *resolver, cons
 {
 	struct question question = question_about(resolver, mapping, runtime_address, CFI_ROW);
 	struct lp_dso_state *dso = lp_dso_state(mapping->dso);
-	struct answer *slot;
+	struct cached_answer *slot;
 	bool is_new;
 
 	if (recall(resolver, question, &slot))

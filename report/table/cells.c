@@ -202,9 +202,6 @@ void lp_cell_text(struct lp_text *out, const struct lp_cell *cell)
 			       value->unsigned_number % NANOSECONDS / 1000);
 	else
 		lp_value_text(out, value);
-	if (cell->qualifier) {
-		lp_text_add(out, " (");
-		lp_text_safe(out, cell->qualifier);
-		lp_text_char(out, ')');
-	}
+	if (cell->qualifier)
+		lp_text_safef(out, " (%s)", cell->qualifier);
 }

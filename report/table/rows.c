@@ -17,7 +17,7 @@ struct stack_frame {
 	const struct lp_branch_totals *branch;
 };
 
-struct builder {
+struct row_builder {
 	struct lp_table *table;
 	const struct lp_layout *layout;
 	struct lp_map places; /* by location: one for each of its frames */
@@ -30,7 +30,7 @@ struct builder {
 	const struct lp_cell *cells[LP_MAX_COLUMNS];
 };
 
-static struct place *places_at(struct builder *builder, const struct lp_location *location)
+static struct place *places_at(struct row_builder *builder, const struct lp_location *location)
 {
 	struct place **places = lp_map_insert(&builder->places, &location, sizeof(struct lp_location *), NULL);
 
@@ -42,7 +42,7 @@ static struct place *places_at(struct builder *builder, const struct lp_location
 	return *places;
 }
 
-static struct lp_cell *cell_of(struct builder *builder, struct place *place, size_t column)
+static struct lp_cell *cell_of(struct row_builder *builder, struct place *place, size_t column)
 {
 	if (!place->cells)
 		place->cells = LP_ARENA_ARRAY(&builder->places.arena, struct lp_cell *, builder->layout->column_count);
@@ -52,7 +52,7 @@ static struct lp_cell *cell_of(struct builder *builder, struct place *place, siz
 	return place->cells[column];
 }
 
-static const struct lp_cell *step_of(struct builder *builder, struct place *place)
+static const struct lp_cell *step_of(struct row_builder *builder, struct place *place)
 {
 	struct lp_cells *cells = &builder->table->cells;
 
@@ -61,14 +61,14 @@ static const struct lp_cell *step_of(struct builder *builder, struct place *plac
 	return place->step;
 }
 
-static const struct lp_cell *label(struct builder *builder, const struct lp_column *column, const char *text)
+static const struct lp_cell *label(struct row_builder *builder, const struct lp_column *column, const char *text)
 {
 	struct lp_value value = lp_string_value(text);
 
 	return lp_cell_of_value(&builder->table->cells, column, &value);
 }
 
-static void expand_stack(struct builder *builder)
+static void expand_stack(struct row_builder *builder)
 {
 	const struct lp_group_key *key = builder->group->key;
 
@@ -85,7 +85,7 @@ static void expand_stack(struct builder *builder)
 	builder->frames.count = LP_MIN(builder->frames.count, (size_t)MAX_FRAMES);
 }
 
-static struct place *find_parent(const struct builder *builder)
+static struct place *find_parent(const struct row_builder *builder)
 {
 	LP_EACH(frame, &builder->frames) {
 		struct place *place = frame->place;
@@ -102,7 +102,7 @@ static struct place *find_parent(const struct builder *builder)
 }
 
 /* A sample belongs to the out-of-line function, as in perf; a probe's hit to the function that was probed. */
-static const struct lp_cell *cell_at(struct builder *builder, const struct lp_location *location, size_t column)
+static const struct lp_cell *cell_at(struct row_builder *builder, const struct lp_location *location, size_t column)
 {
 	bool is_outermost =
 		builder->layout->columns[column].key->reads == LP_READS_FUNCTION && !builder->group->key->event->probe;
@@ -113,7 +113,7 @@ static const struct lp_cell *cell_at(struct builder *builder, const struct lp_lo
 	return cell;
 }
 
-static const struct lp_cell *own_frame_cell(struct builder *builder, size_t column)
+static const struct lp_cell *own_frame_cell(struct row_builder *builder, size_t column)
 {
 	const struct lp_group_key *key = builder->group->key;
 	const struct lp_column *described = &builder->layout->columns[column];
@@ -136,7 +136,7 @@ static const struct lp_cell *own_frame_cell(struct builder *builder, size_t colu
 	return parent ? cell_of(builder, parent, column) : label(builder, described, "[other]");
 }
 
-static void set_own_cells(struct builder *builder)
+static void set_own_cells(struct row_builder *builder)
 {
 	const struct lp_value *value = builder->group->values;
 
@@ -149,7 +149,7 @@ static void set_own_cells(struct builder *builder)
 	}
 }
 
-static bool starts_at_caller(const struct builder *builder)
+static bool starts_at_caller(const struct row_builder *builder)
 {
 	enum lp_graph_order order = builder->layout->graph.order;
 
@@ -157,19 +157,19 @@ static bool starts_at_caller(const struct builder *builder)
 }
 
 /* The frame at that position of a call graph. */
-static const struct stack_frame *shown_frame(const struct builder *builder, size_t position)
+static const struct stack_frame *shown_frame(const struct row_builder *builder, size_t position)
 {
 	return &builder->frames.items[starts_at_caller(builder) ? builder->frames.count - 1 - position : position];
 }
 
-static bool leads_chains(const struct builder *builder, const struct lp_column *column)
+static bool leads_chains(const struct row_builder *builder, const struct lp_column *column)
 {
 	if (column->key)
 		return column->key->of_hit;
 	return lp_column_applies(column, builder->event->event);
 }
 
-static const struct lp_chain *new_chain(struct builder *builder)
+static const struct lp_chain *new_chain(struct row_builder *builder)
 {
 	struct lp_arena *arena = &builder->table->arena;
 	struct lp_chain *chain = LP_ARENA_NEW(arena, struct lp_chain);
@@ -201,7 +201,7 @@ static const struct lp_chain *new_chain(struct builder *builder)
 }
 
 /* Counts the group under the row of the builder's cells, unless recursion has brought it there before. */
-static struct lp_table_row *count_in_row(struct builder *builder, const struct lp_chain *chain, size_t start)
+static struct lp_table_row *count_in_row(struct row_builder *builder, const struct lp_chain *chain, size_t start)
 {
 	struct lp_map *rows = &builder->event->row_map;
 	struct lp_table_row *row =
@@ -223,7 +223,7 @@ static struct lp_table_row *count_in_row(struct builder *builder, const struct l
 	return row;
 }
 
-static void count_callers(struct builder *builder, const struct lp_chain *chain)
+static void count_callers(struct row_builder *builder, const struct lp_chain *chain)
 {
 	const struct lp_layout *layout = builder->layout;
 	size_t first_step = chain ? chain->first_frame + (builder->is_cut && starts_at_caller(builder)) : 0;
@@ -238,7 +238,7 @@ static void count_callers(struct builder *builder, const struct lp_chain *chain)
 	}
 }
 
-static void add_group(struct builder *builder, struct lp_group *group)
+static void add_group(struct row_builder *builder, struct lp_group *group)
 {
 	builder->group = group;
 	builder->event = &builder->table->events.items[group->key->event->index];
@@ -262,7 +262,7 @@ static void add_group(struct builder *builder, struct lp_group *group)
 
 void lp_table_add_rows(struct lp_table *table)
 {
-	struct builder builder = { .table = table, .layout = &table->layout, .places = LP_MAP_OF(struct place *) };
+	struct row_builder builder = { .table = table, .layout = &table->layout, .places = LP_MAP_OF(struct place *) };
 
 	LP_EACH(group, &table->groups)
 		add_group(&builder, *group);

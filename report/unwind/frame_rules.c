@@ -157,7 +157,7 @@ static void restore_registers(struct lp_frame_state *state, const struct lp_cfi_
 		state->registers[__builtin_ctzll(restored)] = values[__builtin_ctzll(restored)];
 }
 
-enum lp_step lp_frame_step(struct lp_frame_state *state, const struct lp_cfi_row *row)
+enum lp_unwind_step lp_frame_step(struct lp_frame_state *state, const struct lp_cfi_row *row)
 {
 	const struct lp_arch *arch = state->arch;
 	uint64_t *registers = state->registers, cfa;

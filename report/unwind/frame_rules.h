@@ -21,7 +21,7 @@ static inline bool lp_frame_knows(const struct lp_frame_state *state, uint64_t n
 /* The innermost frame. False if the dump lacks the program counter or the stack pointer. */
 bool lp_frame_from_dump(const struct lp_stack_dump *dump, struct lp_frame_state *state);
 
-enum lp_step { LP_STEP_TAKEN, LP_STEP_OUTERMOST, LP_STEP_FAILED };
+enum lp_unwind_step { LP_STEP_TAKEN, LP_STEP_OUTERMOST, LP_STEP_FAILED };
 
 /* Turns a frame's state into its caller's. */
-enum lp_step lp_frame_step(struct lp_frame_state *state, const struct lp_cfi_row *row);
+enum lp_unwind_step lp_frame_step(struct lp_frame_state *state, const struct lp_cfi_row *row);

@@ -14,25 +14,25 @@ struct instructions {
 	LP_ITEMS(struct lp_instruction);
 };
 
-struct search {
+struct caller_search {
 	struct lp_binary *binary;
 	struct lp_decoder *decoder;
 	uint64_t callee; /* the link address of the frameless function; 0 if it is in another file */
 };
 
-static const struct lp_symbol *function_starting_at(const struct search *search, uint64_t link_address)
+static const struct lp_symbol *function_starting_at(const struct caller_search *search, uint64_t link_address)
 {
 	const struct lp_symbol *symbol = lp_binary_symbol_at(search->binary, link_address);
 
 	return symbol && symbol->link_address == link_address && symbol->kind == LP_SYMBOL_FUNCTION ? symbol : NULL;
 }
 
-static bool decode_at(const struct search *search, uint64_t link_address, struct lp_instruction *ret)
+static bool decode_at(const struct caller_search *search, uint64_t link_address, struct lp_instruction *ret)
 {
 	return lp_decode(search->decoder, lp_binary_bytes_at(search->binary, link_address), link_address, ret);
 }
 
-static const struct lp_symbol *called_before(const struct search *search, uint64_t return_address)
+static const struct lp_symbol *called_before(const struct caller_search *search, uint64_t return_address)
 {
 	size_t size = lp_binary_arch(search->binary)->call_size;
 	struct lp_instruction call;
@@ -43,7 +43,7 @@ static const struct lp_symbol *called_before(const struct search *search, uint64
 }
 
 /* Its calls and the jumps that may leave it. False if some of its code cannot be read. */
-static bool list_exits(const struct search *search, const struct lp_symbol *function, struct instructions *exits)
+static bool list_exits(const struct caller_search *search, const struct lp_symbol *function, struct instructions *exits)
 {
 	struct lp_instruction it;
 
@@ -60,7 +60,7 @@ static bool list_exits(const struct search *search, const struct lp_symbol *func
 }
 
 /* Whether a call of something else could end in the callee with no frame between, as by a pointer or a tail call. */
-static bool may_pass_on(const struct search *search, const struct lp_instruction *call)
+static bool may_pass_on(const struct caller_search *search, const struct lp_instruction *call)
 {
 	const struct lp_symbol *function = function_starting_at(search, call->target);
 	LP_SCOPED_FREE struct instructions exits = { 0 };
@@ -74,7 +74,7 @@ static bool may_pass_on(const struct search *search, const struct lp_instruction
 }
 
 /* The return address of the one call that can have led to the callee, or 0. */
-static uint64_t only_call(const struct search *search, const struct lp_symbol *function)
+static uint64_t only_call(const struct caller_search *search, const struct lp_symbol *function)
 {
 	LP_SCOPED_FREE struct instructions exits = { 0 };
 	const struct lp_instruction *found = NULL;
@@ -105,7 +105,7 @@ static int64_t find_distance(struct lp_dso_state *dso, struct lp_chain_gap gap)
 	    !lp_binary_link_address(dso->binary, gap.return_offset, &return_address))
 		return 0;
 	LP_SCOPED(lp_error) *err = lp_decoder_new(lp_binary_arch(dso->binary), &decoder);
-	struct search search = { dso->binary, decoder, gap.callee };
+	struct caller_search search = { dso->binary, decoder, gap.callee };
 	const struct lp_symbol *called = err ? NULL : called_before(&search, return_address);
 	uint64_t skipped = called && called->link_address != gap.callee ? only_call(&search, called) : 0;
 

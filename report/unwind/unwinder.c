@@ -7,7 +7,7 @@
 enum { MAX_FRAMES = 8192 };
 
 /* For code that has no CFI, such as a JIT compiler's. */
-static enum lp_step step_by_frame_pointer(struct lp_frame_state *state)
+static enum lp_unwind_step step_by_frame_pointer(struct lp_frame_state *state)
 {
 	const struct lp_arch *arch = state->arch;
 	struct lp_cfi_row row = { .cfa = { LP_CFI_REGISTER, arch->frame_pointer, .offset = 16 },
@@ -18,7 +18,7 @@ static enum lp_step step_by_frame_pointer(struct lp_frame_state *state)
 	return lp_frame_step(state, &row) == LP_STEP_TAKEN ? LP_STEP_TAKEN : LP_STEP_FAILED;
 }
 
-struct walk {
+struct frame_walk {
 	struct lp_location_cache *resolver;
 	struct lp_address_space *space;
 	struct lp_bytes pending_returns;
@@ -28,13 +28,13 @@ struct walk {
 	bool follows_call;
 };
 
-static uint64_t program_counter(const struct walk *walk)
+static uint64_t program_counter(const struct frame_walk *walk)
 {
 	return walk->state.registers[walk->state.arch->program_counter];
 }
 
 /* Finds the mapping and the row of the frame that the walk is at. */
-static void look_up(struct walk *walk)
+static void look_up(struct frame_walk *walk)
 {
 	uint64_t address = program_counter(walk);
 
@@ -42,13 +42,13 @@ static void look_up(struct walk *walk)
 	walk->row = walk->mapping ? lp_resolve_cfi(walk->resolver, walk->mapping, address - walk->follows_call) : NULL;
 }
 
-static enum lp_step step(struct walk *walk)
+static enum lp_unwind_step step(struct frame_walk *walk)
 {
 	struct lp_frame_state *state = &walk->state;
 	bool is_jit = walk->mapping && lp_dso_state(walk->mapping->dso)->kind == LP_DSO_JIT;
-	enum lp_step result = walk->row ? lp_frame_step(state, walk->row)
-			      : is_jit	? step_by_frame_pointer(state)
-					: LP_STEP_FAILED;
+	enum lp_unwind_step result = walk->row ? lp_frame_step(state, walk->row)
+				     : is_jit  ? step_by_frame_pointer(state)
+					       : LP_STEP_FAILED;
 
 	if (result != LP_STEP_TAKEN)
 		return result;
@@ -62,10 +62,10 @@ static enum lp_step step(struct walk *walk)
 	return walk->mapping ? LP_STEP_TAKEN : LP_STEP_FAILED;
 }
 
-static bool begin_walk(struct walk *walk, struct lp_location_cache *resolver, struct lp_address_space *space,
+static bool begin_walk(struct frame_walk *walk, struct lp_location_cache *resolver, struct lp_address_space *space,
 		       const struct lp_stack_dump *dump)
 {
-	*walk = (struct walk){ .resolver = resolver, .space = space, .pending_returns = dump->pending_returns };
+	*walk = (struct frame_walk){ .resolver = resolver, .space = space, .pending_returns = dump->pending_returns };
 	if (!lp_frame_from_dump(dump, &walk->state))
 		return false;
 	look_up(walk);
@@ -75,8 +75,8 @@ static bool begin_walk(struct walk *walk, struct lp_location_cache *resolver, st
 void lp_unwind(struct lp_location_cache *resolver, struct lp_address_space *space, const struct lp_stack_dump *dump,
 	       struct lp_callchain *chain)
 {
-	enum lp_step result = LP_STEP_TAKEN;
-	struct walk walk;
+	enum lp_unwind_step result = LP_STEP_TAKEN;
+	struct frame_walk walk;
 
 	if (!begin_walk(&walk, resolver, space, dump))
 		return;
@@ -94,7 +94,7 @@ void lp_unwind(struct lp_location_cache *resolver, struct lp_address_space *spac
 uint64_t lp_frameless_caller(struct lp_location_cache *resolver, struct lp_address_space *space,
 			     const struct lp_stack_dump *dump)
 {
-	struct walk walk;
+	struct frame_walk walk;
 
 	if (!begin_walk(&walk, resolver, space, dump) || !walk.row || walk.row->is_signal_frame ||
 	    (walk.row->cfa.kind == LP_CFI_REGISTER && walk.row->cfa.base_register == dump->arch->frame_pointer))

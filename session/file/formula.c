@@ -11,7 +11,7 @@
 
 enum { MAX_TERMS = 64, MAX_METRICS = 4096 };
 
-struct parser {
+struct formula_parser {
 	struct lp_session_file *file;
 	struct lp_file_place *place;
 	const struct lp_formula *left_side; /* what a bare "baseline" means; NULL while that side is being parsed */
@@ -32,7 +32,7 @@ static const struct {
 	{ "first", LP_STATISTIC_FIRST, 0 },	  { "last", LP_STATISTIC_LAST, 0 },
 };
 
-static bool take(struct parser *parser, const char *token)
+static bool take(struct formula_parser *parser, const char *token)
 {
 	if (!lp_starts_with(parser->place->at, token))
 		return false;
@@ -41,7 +41,7 @@ static bool take(struct parser *parser, const char *token)
 	return true;
 }
 
-static const char *take_text(struct parser *parser, size_t length)
+static const char *take_text(struct formula_parser *parser, size_t length)
 {
 	const char *text = lp_arena_strndup(&parser->file->arena, parser->place->at, length);
 
@@ -49,7 +49,7 @@ static const char *take_text(struct parser *parser, size_t length)
 	return text;
 }
 
-static struct lp_formula *new_formula(struct parser *parser, enum lp_formula_kind kind)
+static struct lp_formula *new_formula(struct formula_parser *parser, enum lp_formula_kind kind)
 {
 	struct lp_formula *formula = LP_ARENA_NEW(&parser->file->arena, struct lp_formula);
 
@@ -58,7 +58,7 @@ static struct lp_formula *new_formula(struct parser *parser, enum lp_formula_kin
 	return formula;
 }
 
-static struct lp_error *parse_unit(struct parser *parser, struct lp_formula *number)
+static struct lp_error *parse_unit(struct formula_parser *parser, struct lp_formula *number)
 {
 	struct lp_file_place place = *parser->place;
 	const char *unit = take_text(parser, strcspn(place.at, " +-*/()<>=!%"));
@@ -73,7 +73,7 @@ static struct lp_error *parse_unit(struct parser *parser, struct lp_formula *num
 	return NULL;
 }
 
-static struct lp_error *parse_number(struct parser *parser, const struct lp_formula **ret)
+static struct lp_error *parse_number(struct formula_parser *parser, const struct lp_formula **ret)
 {
 	struct lp_formula *number = new_formula(parser, LP_FORMULA_NUMBER);
 	char *end;
@@ -140,7 +140,7 @@ static size_t dotted_length(const char *text)
 	return length;
 }
 
-static struct lp_error *parse_metric(struct parser *parser, const struct lp_formula **ret)
+static struct lp_error *parse_metric(struct formula_parser *parser, const struct lp_formula **ret)
 {
 	struct lp_session_file *file = parser->file;
 	struct lp_formula *formula = new_formula(parser, LP_FORMULA_METRIC);
@@ -165,7 +165,7 @@ static struct lp_error *ask_of_baseline(const struct lp_formula *formula)
 					 : NULL;
 }
 
-static struct lp_error *parse_baseline(struct parser *parser, const struct lp_formula **ret)
+static struct lp_error *parse_baseline(struct formula_parser *parser, const struct lp_formula **ret)
 {
 	struct lp_formula *formula = new_formula(parser, LP_FORMULA_BASELINE);
 
@@ -181,9 +181,9 @@ static struct lp_error *parse_baseline(struct parser *parser, const struct lp_fo
 	return ask_of_baseline(formula->left);
 }
 
-static struct lp_error *parse_sum(struct parser *parser, const struct lp_formula **ret);
+static struct lp_error *parse_sum(struct formula_parser *parser, const struct lp_formula **ret);
 
-static struct lp_error *parse_term(struct parser *parser, const struct lp_formula **ret)
+static struct lp_error *parse_term(struct formula_parser *parser, const struct lp_formula **ret)
 {
 	struct lp_file_place start = *parser->place;
 	size_t name_length = lp_name_length(start.at);
@@ -203,8 +203,9 @@ static struct lp_error *parse_term(struct parser *parser, const struct lp_formul
 }
 
 /* One level of precedence: operands joined by either of two operators. */
-static struct lp_error *parse_chain(struct parser *parser, enum lp_operator one, enum lp_operator other,
-				    struct lp_error *(*parse_operand)(struct parser *, const struct lp_formula **),
+static struct lp_error *parse_chain(struct formula_parser *parser, enum lp_operator one, enum lp_operator other,
+				    struct lp_error *(*parse_operand)(struct formula_parser *,
+								      const struct lp_formula **),
 				    const struct lp_formula **ret)
 {
 	LP_TRY(parse_operand(parser, ret));
@@ -224,17 +225,17 @@ static struct lp_error *parse_chain(struct parser *parser, enum lp_operator one,
 	}
 }
 
-static struct lp_error *parse_product(struct parser *parser, const struct lp_formula **ret)
+static struct lp_error *parse_product(struct formula_parser *parser, const struct lp_formula **ret)
 {
 	return parse_chain(parser, LP_OP_MULTIPLY, LP_OP_DIVIDE, parse_term, ret);
 }
 
-static struct lp_error *parse_sum(struct parser *parser, const struct lp_formula **ret)
+static struct lp_error *parse_sum(struct formula_parser *parser, const struct lp_formula **ret)
 {
 	return parse_chain(parser, LP_OP_ADD, LP_OP_SUBTRACT, parse_product, ret);
 }
 
-static struct lp_error *parse_comparison(struct parser *parser, enum lp_operator *op)
+static struct lp_error *parse_comparison(struct formula_parser *parser, enum lp_operator *op)
 {
 	/* The longer spellings come first. */
 	static const enum lp_operator comparisons[] = { LP_OP_LESS_EQUAL, LP_OP_GREATER_EQUAL, LP_OP_EQUAL,
@@ -249,7 +250,8 @@ static struct lp_error *parse_comparison(struct parser *parser, enum lp_operator
 }
 
 /* What each value of a field is compared with. */
-static struct lp_error *parse_constant(struct parser *parser, enum lp_operator op, const struct lp_formula **ret)
+static struct lp_error *parse_constant(struct formula_parser *parser, enum lp_operator op,
+				       const struct lp_formula **ret)
 {
 	const char *at = parser->place->at;
 	struct lp_formula *text = new_formula(parser, LP_FORMULA_TEXT);
@@ -268,7 +270,7 @@ static struct lp_error *parse_constant(struct parser *parser, enum lp_operator o
 
 struct lp_error *lp_expectation_parse(struct lp_session_file *file, struct lp_file_place *place)
 {
-	struct parser parser = { .file = file, .place = place };
+	struct formula_parser parser = { .file = file, .place = place };
 	struct lp_expectation expectation = { .place = *place };
 
 	LP_TRY(parse_sum(&parser, &expectation.left));

@@ -15,15 +15,16 @@ struct estimate {
 	long double low, high;
 };
 
-struct trial {
+struct judging {
 	struct lp_outcome *outcome;
 	struct lp_measurements *now, *baseline;
 	struct lp_text *remarks;
 	bool has_inexact_count;
 };
 
-static void remark(struct trial *trial, const struct lp_measurements *source, const char *format, ...) LP_PRINTF(3, 4);
-static void remark(struct trial *trial, const struct lp_measurements *source, const char *format, ...)
+static void remark(struct judging *trial, const struct lp_measurements *source, const char *format, ...)
+	LP_PRINTF(3, 4);
+static void remark(struct judging *trial, const struct lp_measurements *source, const char *format, ...)
 {
 	LP_SCOPED_FREE char *what = LP_FORMAT_ARGUMENTS(format);
 	LP_SCOPED_FREE char *whole = lp_format("%s%s", source && source->is_baseline ? "in the baseline, " : "", what);
@@ -82,7 +83,7 @@ static struct estimate allow_for_losses(long double seen, const struct lp_series
 }
 
 /* Then nobody knows how many hits are missing. */
-static bool was_unwatched(const struct trial *trial, const struct lp_measurements *source)
+static bool was_unwatched(const struct judging *trial, const struct lp_measurements *source)
 {
 	return source->observed < 1 || (!source->is_baseline && trial->outcome->summary->changed_file);
 }
@@ -94,7 +95,7 @@ static struct estimate allow_for_unwatched(long double seen, enum lp_statistic s
 				  statistic == LP_STATISTIC_MIN ? seen : INFINITY };
 }
 
-static void remark_on(struct trial *trial, const struct lp_measurements *source, const struct lp_metric *metric,
+static void remark_on(struct judging *trial, const struct lp_measurements *source, const struct lp_metric *metric,
 		      bool is_unknown)
 {
 	const struct lp_series *series = lp_series_of(source, metric);
@@ -127,7 +128,7 @@ static bool grows_with_hits(enum lp_statistic statistic)
 	return statistic == LP_STATISTIC_COUNT || statistic == LP_STATISTIC_SUM || statistic == LP_STATISTIC_UNPAIRED;
 }
 
-static struct estimate estimate_metric(struct trial *trial, struct lp_measurements *source,
+static struct estimate estimate_metric(struct judging *trial, struct lp_measurements *source,
 				       const struct lp_metric *metric)
 {
 	if (metric->statistic == LP_STATISTIC_STATUS)
@@ -167,7 +168,7 @@ static struct estimate combine(enum lp_operator op, struct estimate a, struct es
 	return result;
 }
 
-static struct estimate evaluate(struct trial *trial, struct lp_measurements *source, const struct lp_formula *formula)
+static struct estimate evaluate(struct judging *trial, struct lp_measurements *source, const struct lp_formula *formula)
 {
 	if (formula->kind == LP_FORMULA_METRIC)
 		return estimate_metric(trial, source, formula->metric);
@@ -197,7 +198,7 @@ static bool holds_throughout(enum lp_operator op, struct estimate a, struct esti
 	       lp_order_satisfies(lp_number_order(a.high, b.low), op);
 }
 
-static struct lp_side side_of(struct lp_outcome *outcome, const struct lp_formula *formula, long double number)
+static struct lp_verdict_side side_of(struct lp_outcome *outcome, const struct lp_formula *formula, long double number)
 {
 	LP_SCOPED(lp_text) text = { 0 }, json = { 0 };
 
@@ -208,13 +209,13 @@ static struct lp_side side_of(struct lp_outcome *outcome, const struct lp_formul
 		(lp_formula_is_time(outcome->file, formula) ? lp_text_duration : lp_text_number)(&text, number);
 		lp_text_number(&json, number);
 	} else {
-		return (struct lp_side){ "no value", "null" };
+		return (struct lp_verdict_side){ "no value", "null" };
 	}
-	return (struct lp_side){ lp_arena_strdup(&outcome->arena, lp_text_string(&text)),
-				 lp_arena_strdup(&outcome->arena, lp_text_string(&json)) };
+	return (struct lp_verdict_side){ lp_arena_strdup(&outcome->arena, lp_text_string(&text)),
+					 lp_arena_strdup(&outcome->arena, lp_text_string(&json)) };
 }
 
-static void judge_formulas(struct trial *trial, struct lp_verdict *verdict)
+static void judge_formulas(struct judging *trial, struct lp_verdict *verdict)
 {
 	const struct lp_expectation *expectation = verdict->expectation;
 	struct estimate left = evaluate(trial, trial->now, expectation->left);
@@ -228,7 +229,7 @@ static void judge_formulas(struct trial *trial, struct lp_verdict *verdict)
 		       was_unwatched(trial, trial->now) ? "missing" : "lost");
 }
 
-static void judge_each_value(struct trial *trial, struct lp_verdict *verdict, const struct lp_metric *metric)
+static void judge_each_value(struct judging *trial, struct lp_verdict *verdict, const struct lp_metric *metric)
 {
 	const struct lp_series *series = lp_series_of(trial->now, metric);
 
@@ -236,9 +237,10 @@ static void judge_each_value(struct trial *trial, struct lp_verdict *verdict, co
 	verdict->has_passed =
 		series->values.count && !series->offences && !series->lost && !was_unwatched(trial, trial->now);
 	verdict->expected = side_of(trial->outcome, metric->constant, metric->constant->number);
-	verdict->actual = series->offences
-				  ? series->first_offence
-				  : (struct lp_side){ series->values.count ? "so in every hit" : "no value", "null" };
+	verdict->actual =
+		series->offences
+			? series->first_offence
+			: (struct lp_verdict_side){ series->values.count ? "so in every hit" : "no value", "null" };
 	if (series->offences)
 		remark(trial, NULL, "%" PRIu64 " of %" PRIu64 " values fail, and that is the first", series->offences,
 		       series->values.count);
@@ -286,7 +288,7 @@ void lp_outcome_judge(struct lp_outcome *outcome, struct lp_measurements *now, s
 		if (expectation->uses_baseline && !baseline)
 			continue;
 		LP_SCOPED(lp_text) remarks = { 0 };
-		struct trial trial = { outcome, now, baseline, .remarks = &remarks };
+		struct judging trial = { outcome, now, baseline, .remarks = &remarks };
 		struct lp_verdict *verdict = LP_PUSH(&outcome->verdicts, { .expectation = expectation });
 		const struct lp_metric *metric = expectation->left->metric;
 

@@ -113,14 +113,14 @@ static bool satisfies(const struct lp_value *value, const struct lp_metric *metr
 	return lp_order_satisfies(!is_equal, metric->op);
 }
 
-static struct lp_side side_of_value(struct lp_arena *arena, const struct lp_value *value)
+static struct lp_verdict_side side_of_value(struct lp_arena *arena, const struct lp_value *value)
 {
 	LP_SCOPED(lp_text) text = { 0 }, json = { 0 };
 
 	lp_value_text(&text, value);
 	lp_value_json(&json, NULL, value);
-	return (struct lp_side){ lp_arena_strdup(arena, lp_text_string(&text)),
-				 lp_arena_strdup(arena, lp_text_string(&json)) };
+	return (struct lp_verdict_side){ lp_arena_strdup(arena, lp_text_string(&text)),
+					 lp_arena_strdup(arena, lp_text_string(&json)) };
 }
 
 static void add_value(struct lp_arena *arena, const struct lp_metric *metric, struct lp_series *series,

@@ -19,7 +19,7 @@ struct lp_series {
 
 	/* For LP_STATISTIC_EACH. */
 	uint64_t offences;
-	struct lp_side first_offence;
+	struct lp_verdict_side first_offence;
 };
 
 struct lp_measurements {

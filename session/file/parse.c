@@ -10,7 +10,7 @@
 #include <ctype.h>
 #include <limits.h>
 
-struct parser {
+struct file_parser {
 	struct lp_session_file *file;
 	struct lp_file_place place, keyword_place;
 	struct lp_map variables;
@@ -18,20 +18,20 @@ struct parser {
 	struct lp_file_place target_place;
 };
 
-static struct lp_error *need_word(struct parser *parser, const char *what, const char **ret)
+static struct lp_error *need_word(struct file_parser *parser, const char *what, const char **ret)
 {
 	LP_TRY(lp_take_word(&parser->place, &parser->file->arena, ret));
 	return *ret ? NULL : lp_syntax_error(parser->place, "expected %s", what);
 }
 
-static struct lp_error *take_words(struct parser *parser, struct lp_strings *words)
+static struct lp_error *take_words(struct file_parser *parser, struct lp_strings *words)
 {
 	for (const char *word; *parser->place.at; LP_PUSH(words, word))
 		LP_TRY(need_word(parser, "a word", &word));
 	return NULL;
 }
 
-static const char *take_rest(struct parser *parser)
+static const char *take_rest(struct file_parser *parser)
 {
 	const char *rest = parser->place.at;
 
@@ -39,7 +39,7 @@ static const char *take_rest(struct parser *parser)
 	return rest;
 }
 
-static struct lp_error *need_name(struct parser *parser, const char *what, const char **ret)
+static struct lp_error *need_name(struct file_parser *parser, const char *what, const char **ret)
 {
 	struct lp_file_place place = parser->place;
 
@@ -49,7 +49,7 @@ static struct lp_error *need_name(struct parser *parser, const char *what, const
 	return NULL;
 }
 
-static struct lp_error *parse_set(struct parser *parser)
+static struct lp_error *parse_set(struct file_parser *parser)
 {
 	const char *name;
 
@@ -63,7 +63,7 @@ static struct lp_error *parse_set(struct parser *parser)
 	return NULL;
 }
 
-static struct lp_error *parse_target(struct parser *parser)
+static struct lp_error *parse_target(struct file_parser *parser)
 {
 	struct lp_target_request *target = &parser->target.target;
 	const char *word;
@@ -83,7 +83,8 @@ static struct lp_error *parse_target(struct parser *parser)
 	return NULL;
 }
 
-static struct lp_error *check_name_is_free(const struct parser *parser, const char *name, struct lp_file_place place)
+static struct lp_error *check_name_is_free(const struct file_parser *parser, const char *name,
+					   struct lp_file_place place)
 {
 	const struct lp_file_span *span = lp_file_span_named(parser->file, name);
 	unsigned int line = span ? span->place.statement->line : 0;
@@ -96,7 +97,7 @@ static struct lp_error *check_name_is_free(const struct parser *parser, const ch
 	return line ? lp_syntax_error(place, "the name '%s' was already given on line %u", name, line) : NULL;
 }
 
-static struct lp_error *parse_probe(struct parser *parser)
+static struct lp_error *parse_probe(struct file_parser *parser)
 {
 	struct lp_file_probe probe = { parser->place, parser->target_place, .request = parser->target };
 	LP_SCOPED(lp_spec) *spec = NULL;
@@ -110,7 +111,7 @@ static struct lp_error *parse_probe(struct parser *parser)
 	return NULL;
 }
 
-static struct lp_error *parse_pin(struct parser *parser)
+static struct lp_error *parse_pin(struct file_parser *parser)
 {
 	struct lp_session_file *file = parser->file;
 	struct lp_file_probe *probe = file->probes.count ? &file->probes.items[file->probes.count - 1] : NULL;
@@ -127,7 +128,7 @@ static struct lp_error *parse_pin(struct parser *parser)
 	return NULL;
 }
 
-static struct lp_error *parse_span(struct parser *parser)
+static struct lp_error *parse_span(struct file_parser *parser)
 {
 	struct lp_file_span span = { .place = parser->place };
 
@@ -159,7 +160,7 @@ static struct lp_error *refuse_shell_syntax(struct lp_file_place place)
 		"write: run sh -c '...', with a target line to say which program is probed; or quote the word");
 }
 
-static struct lp_error *parse_run(struct parser *parser)
+static struct lp_error *parse_run(struct file_parser *parser)
 {
 	struct lp_session_scope *scope = &parser->file->options.scope;
 	LP_SCOPED_FREE struct lp_strings words = { 0 };
@@ -177,32 +178,30 @@ static struct lp_error *parse_run(struct parser *parser)
 	return NULL;
 }
 
-static struct lp_error *parse_pid(struct parser *parser)
+static struct lp_error *parse_pid(struct file_parser *parser)
 {
 	if (*parser->place.at && !isdigit((unsigned char)*parser->place.at) && *parser->place.at != '-')
 		return take_words(parser, &parser->file->process_names);
 	do {
 		struct lp_file_place place = parser->place;
 		const char *word;
-		char *end;
+		uint64_t pid;
 
 		LP_TRY(need_word(parser, "a process id", &word));
-		long pid = strtol(word, &end, 10);
-
-		if (*end || pid <= 0 || pid > INT_MAX)
+		if (!lp_parse_unsigned(word, 1, INT_MAX, &pid))
 			return lp_syntax_error(place, "'%s' is not a process id", word);
 		LP_PUSH(&parser->file->options.scope.pids, (int)pid);
 	} while (*parser->place.at);
 	return NULL;
 }
 
-static struct lp_error *parse_all(struct parser *parser)
+static struct lp_error *parse_all(struct file_parser *parser)
 {
 	parser->file->options.scope.system_wide = true;
 	return NULL;
 }
 
-static struct lp_error *parse_for(struct parser *parser)
+static struct lp_error *parse_for(struct file_parser *parser)
 {
 	struct lp_file_place place = parser->place;
 	uint64_t *duration = &parser->file->options.scope.duration_ns;
@@ -211,30 +210,27 @@ static struct lp_error *parse_for(struct parser *parser)
 	return *duration ? NULL : lp_syntax_error(place, "expected a time above zero");
 }
 
-static struct lp_error *parse_limit(struct parser *parser)
+static struct lp_error *parse_limit(struct file_parser *parser)
 {
 	struct lp_file_place place = parser->place;
-	uint64_t *limit = &parser->file->options.scope.hit_limit;
-	char *end;
 
-	*limit = strtoull(take_rest(parser), &end, 10);
-	if (*end || !isdigit((unsigned char)*place.at) || !*limit)
+	if (!lp_parse_unsigned(take_rest(parser), 1, UINT64_MAX, &parser->file->options.scope.hit_limit))
 		return lp_syntax_error(place, "expected a number of hits above zero");
 	return NULL;
 }
 
-static struct lp_error *parse_stacks(struct parser *parser)
+static struct lp_error *parse_stacks(struct file_parser *parser)
 {
 	parser->file->options.stacks = LP_STACKS_UNWOUND;
 	return NULL;
 }
 
-static struct lp_error *parse_source(struct parser *parser)
+static struct lp_error *parse_source(struct file_parser *parser)
 {
 	return need_word(parser, "the folder of the source files", &parser->file->options.resolve.source_root);
 }
 
-static struct lp_error *parse_accept(struct parser *parser)
+static struct lp_error *parse_accept(struct file_parser *parser)
 {
 	struct lp_file_place place = parser->place;
 	const char *word;
@@ -251,46 +247,44 @@ static struct lp_error *parse_accept(struct parser *parser)
 	return NULL;
 }
 
-static struct lp_error *parse_expect(struct parser *parser)
+static struct lp_error *parse_expect(struct file_parser *parser)
 {
 	return lp_expectation_parse(parser->file, &parser->place);
 }
 
-static struct lp_strings *add_report(struct parser *parser, enum lp_file_report_kind kind)
+static struct lp_strings *add_report(struct file_parser *parser, enum lp_file_report_kind kind)
 {
 	return &LP_PUSH(&parser->file->reports, { kind, .place = parser->place })->words;
 }
 
-static struct lp_error *parse_report(struct parser *parser)
+static struct lp_error *parse_report(struct file_parser *parser)
 {
 	return take_words(parser, add_report(parser, LP_FILE_REPORT));
 }
 
-static struct lp_error *parse_hist(struct parser *parser)
+static struct lp_error *parse_hist(struct file_parser *parser)
 {
 	return take_words(parser, add_report(parser, LP_FILE_HIST));
 }
 
-static struct lp_error *parse_latency(struct parser *parser)
+static struct lp_error *parse_latency(struct file_parser *parser)
 {
 	return take_words(parser, add_report(parser, LP_FILE_LATENCY));
 }
 
 /* --depth says what is probed. The others say which of the calls are printed, and are the report's. */
-static struct lp_error *take_steps_flag(struct parser *parser, unsigned int *depth, struct lp_strings *words)
+static struct lp_error *take_steps_flag(struct file_parser *parser, unsigned int *depth, struct lp_strings *words)
 {
 	struct lp_file_place place = parser->place;
 	const char *flag, *value;
-	char *end;
+	uint64_t number;
 
 	LP_TRY(need_word(parser, "a flag", &flag));
 	if (strcmp(flag, "--depth") != 0 && strcmp(flag, "--slowest") != 0 && strcmp(flag, "--limit") != 0)
 		return lp_syntax_error(place, "expected --depth, --slowest, --limit or a function");
 	place = parser->place;
 	LP_TRY(need_word(parser, "a number", &value));
-	unsigned long number = strtoul(value, &end, 10);
-
-	if (*end || !isdigit((unsigned char)*value) || number > INT_MAX)
+	if (!lp_parse_unsigned(value, 0, INT_MAX, &number))
 		return lp_syntax_error(place, "expected a number");
 	if (strcmp(flag, "--depth") == 0) {
 		*depth = number;
@@ -301,7 +295,7 @@ static struct lp_error *take_steps_flag(struct parser *parser, unsigned int *dep
 	return NULL;
 }
 
-static struct lp_error *parse_steps(struct parser *parser)
+static struct lp_error *parse_steps(struct file_parser *parser)
 {
 	struct lp_session_file *file = parser->file;
 	struct lp_strings *words = add_report(parser, LP_FILE_STEPS);
@@ -329,7 +323,7 @@ static struct lp_error *parse_steps(struct parser *parser)
 
 static const struct {
 	const char *name;
-	struct lp_error *(*parse)(struct parser *parser);
+	struct lp_error *(*parse)(struct file_parser *parser);
 } keywords[] = {
 	{ "set", parse_set },	  { "target", parse_target }, { "source", parse_source }, { "probe", parse_probe },
 	{ "pin", parse_pin },	  { "span", parse_span },     { "stacks", parse_stacks }, { "run", parse_run },
@@ -338,7 +332,7 @@ static const struct {
 	{ "steps", parse_steps }, { "accept", parse_accept },
 };
 
-static struct lp_error *parse_statement(struct parser *parser, const struct lp_session_statement *statement)
+static struct lp_error *parse_statement(struct file_parser *parser, const struct lp_session_statement *statement)
 {
 	LP_SCOPED(lp_text) known = { 0 };
 	int length = (int)strcspn(statement->text, " ");
@@ -359,7 +353,7 @@ static struct lp_error *parse_statement(struct parser *parser, const struct lp_s
 			     "a line starts with one of: %s; a comment with #", lp_text_string(&known));
 }
 
-static struct lp_error *define_variables(struct parser *parser, const struct lp_strings *settings)
+static struct lp_error *define_variables(struct file_parser *parser, const struct lp_strings *settings)
 {
 	const char *path = parser->file->path;
 	int folder_length = (int)(lp_basename(path) - path);
@@ -378,7 +372,7 @@ static struct lp_error *define_variables(struct parser *parser, const struct lp_
 }
 
 /* A setting that nothing uses is most likely misspelt, and the run would pass with the default in its place. */
-static struct lp_error *check_settings_are_used(const struct parser *parser)
+static struct lp_error *check_settings_are_used(const struct file_parser *parser)
 {
 	LP_EACH(value, &parser->variables.values) {
 		const struct lp_session_variable *variable = *value;
@@ -390,7 +384,7 @@ static struct lp_error *check_settings_are_used(const struct parser *parser)
 	return NULL;
 }
 
-static struct lp_error *parse_all_statements(struct parser *parser, struct lp_bytes text)
+static struct lp_error *parse_all_statements(struct file_parser *parser, struct lp_bytes text)
 {
 	struct lp_session_file *file = parser->file;
 	struct lp_statement_reader reader = { file->path, text, &parser->variables, .arena = &file->arena };
@@ -422,7 +416,7 @@ static struct lp_error *parse_all_statements(struct parser *parser, struct lp_by
 struct lp_error *lp_session_file_parse(const char *path, struct lp_bytes text, const struct lp_strings *settings,
 				       struct lp_session_file *file)
 {
-	struct parser parser = { .file = file, .variables = LP_MAP_OF(struct lp_session_variable) };
+	struct file_parser parser = { .file = file, .variables = LP_MAP_OF(struct lp_session_variable) };
 
 	file->path = path;
 	struct lp_error *err = define_variables(&parser, settings) ?: parse_all_statements(&parser, text) ?: check_settings_are_used(&parser);
@@ -436,7 +430,7 @@ struct lp_error *lp_session_file_read(const char *path, const struct lp_strings 
 	LP_SCOPED(lp_text) text = { 0 };
 
 	LP_TRY(lp_file_read(path, LP_MAX_SESSION_FILE_SIZE, &text));
-	return lp_session_file_parse(path, (struct lp_bytes){ (const uint8_t *)text.data, text.size }, settings, file);
+	return lp_session_file_parse(path, lp_text_view(&text), settings, file);
 }
 
 void lp_session_file_release(struct lp_session_file *file)

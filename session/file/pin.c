@@ -87,7 +87,7 @@ struct lp_error *lp_pin_check(const struct lp_session_file *file, const struct l
 	return NULL;
 }
 
-struct listing_search {
+struct pin_search {
 	struct lp_target_search search;
 	const char *range;
 	const struct lp_resolve_options *options;
@@ -96,7 +96,7 @@ struct listing_search {
 
 static struct lp_error *try_listing(struct lp_target_search *base, struct lp_target *target)
 {
-	struct listing_search *search = (struct listing_search *)base;
+	struct pin_search *search = (struct pin_search *)base;
 
 	return lp_resolve_listing(target, search->range, search->options, search->listing);
 }
@@ -106,7 +106,7 @@ struct lp_error *lp_pin_explain(struct lp_error *err, const struct lp_session_fi
 {
 	const struct lp_point *point = &probe->spec->point;
 	LP_SCOPED(lp_listing) listing = { 0 };
-	struct listing_search search = {
+	struct pin_search search = {
 		{ .try_target = try_listing }, point->function ?: point->file, &file->options.resolve, &listing
 	};
 	LP_SCOPED(lp_error) *unlisted =

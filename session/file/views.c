@@ -133,19 +133,13 @@ void lp_outcome_json(const struct lp_outcome *outcome, struct lp_text *out)
 	lp_text_char(out, '\n');
 }
 
-/* XML has no way to write a control character, so those get the terminal's escapes first. */
 static void add_attribute(struct lp_text *out, const char *name, const char *value)
 {
 	LP_SCOPED(lp_text) printable = { 0 };
 
 	lp_text_safe(&printable, value);
 	lp_text_printf(out, " %s=\"", name);
-	for (const char *next = lp_text_string(&printable); *next; next++) {
-		if (strchr("<>&\"", *next))
-			lp_text_printf(out, "&#%d;", *next);
-		else
-			lp_text_char(out, *next);
-	}
+	lp_escape_xml(out, printable.data, printable.size);
 	lp_text_char(out, '"');
 }
 

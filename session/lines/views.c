@@ -9,7 +9,7 @@
 #include <inttypes.h>
 #include <math.h>
 
-enum { BAR_WIDTH = 10, TAB_WIDTH = 8 };
+enum { BAR_WIDTH = 10 };
 
 /* What the lines of one function, or of one file, have in common. */
 struct block {
@@ -47,35 +47,12 @@ static struct block block_at(const struct lp_counted_listing *counted, size_t fi
 
 static void add_title(const struct block *block, struct lp_text *out)
 {
-	if (block->lines->function) {
-		lp_text_safe(out, block->lines->function);
-		lp_text_add(out, " in ");
-	}
-	lp_text_safe(out, block->lines->file);
-	lp_text_printf(out, ": %u of %u lines ran", block->ran, block->with_sites);
-	if (block->shortfall) {
-		lp_text_add(out, ", at least: ");
-		lp_text_safe(out, block->shortfall);
-		lp_text_add(out, ", so any count may be too low");
-	}
+	if (block->lines->function)
+		lp_text_safef(out, "%s in ", block->lines->function);
+	lp_text_safef(out, "%s: %u of %u lines ran", block->lines->file, block->ran, block->with_sites);
+	if (block->shortfall)
+		lp_text_safef(out, ", at least: %s, so any count may be too low", block->shortfall);
 	lp_text_char(out, '\n');
-}
-
-/* Tabs become blanks, since the columns in front would move their stops. */
-static void add_source(const char *text, struct lp_text *out)
-{
-	size_t start = out->size;
-
-	while (*text) {
-		size_t length = strcspn(text, "\t");
-
-		lp_escape_terminal(out, text, length);
-		text += length;
-		if (*text) {
-			lp_text_repeat(out, ' ', TAB_WIDTH - (out->size - start) % TAB_WIDTH);
-			text++;
-		}
-	}
 }
 
 static void add_count(const struct block *block, size_t index, int width, bool colour, struct lp_text *out)
@@ -114,15 +91,13 @@ static void add_block(const struct block *block, bool colour, struct lp_text *ou
 			continue;
 		add_count(block, i, width, colour, out);
 		lp_text_printf(out, " %5u%s", line->line, line->text && *line->text ? "  " : "");
-		add_source(line->text ?: "", out);
+		lp_text_safe_source(out, line->text ?: "");
 		lp_text_char(out, '\n');
 	}
 	for (const struct lp_listed_line *line = block->lines; line < block->lines + block->count; line++) {
 		if (line->site_count || !line->refusal)
 			continue;
-		lp_text_printf(out, "? line %u was not counted: ", line->line);
-		lp_text_safe(out, line->refusal);
-		lp_text_char(out, '\n');
+		lp_text_safef(out, "? line %u was not counted: %s\n", line->line, line->refusal);
 	}
 	if (block->inexact)
 		lp_text_printf(out, "~ %u count%s may be inexact; lineprobe probe -D FILE:LINE says why\n",

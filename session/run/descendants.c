@@ -16,7 +16,7 @@ enum {
 	MAX_PASSES = 4, /* each takes in the threads that were born during the one before */
 };
 
-struct process {
+struct descendant {
 	int pid, exit_fd;
 	bool is_founder;
 	LP_VECTOR(int) anchors; /* for each of the session's triggers, a descriptor or -1 */
@@ -28,7 +28,7 @@ struct lp_descendants {
 	struct lp_recorder *recorder;
 	const struct lp_recorded_event *listener; /* it also counts CPU time */
 	bool needs_anchors, has_exits;
-	LP_VECTOR(struct process) processes;
+	LP_VECTOR(struct descendant) processes;
 	struct lp_map first_threads;
 };
 
@@ -38,7 +38,7 @@ struct task_record {
 	int32_t pid, parent_pid, tid, parent_tid;
 };
 
-static void renew_anchors(const struct lp_descendants *descendants, struct process *process)
+static void renew_anchors(const struct lp_descendants *descendants, struct descendant *process)
 {
 	const struct lp_session *session = descendants->session;
 
@@ -61,7 +61,7 @@ void lp_descendants_renew_anchors(struct lp_descendants *descendants)
 		renew_anchors(descendants, &descendants->processes.items[i]);
 }
 
-static void process_release(struct process *process)
+static void process_release(struct descendant *process)
 {
 	LP_EACH(fd, &process->anchors)
 		lp_close_if_open(*fd);

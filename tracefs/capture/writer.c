@@ -13,7 +13,7 @@
 
 enum { BUFFER_SIZE = 1 << 16 };
 
-struct writer {
+struct capture_writer {
 	struct lp_sink sink;
 	int fd;
 	bool is_pipe, has_begun, has_failed, round_has_records;
@@ -39,7 +39,7 @@ static void write_attrs(struct lp_text *out, const struct lp_capture_header *hea
 	}
 }
 
-static void write_file_start(struct writer *writer, struct lp_text *out, const struct lp_capture_header *header)
+static void write_file_start(struct capture_writer *writer, struct lp_text *out, const struct lp_capture_header *header)
 {
 	struct lp_file_header *file = &writer->file;
 
@@ -118,7 +118,7 @@ static struct lp_error *check_fits_pipe(const struct lp_capture_header *header)
 	return NULL;
 }
 
-static struct lp_error *put(struct writer *writer, const void *bytes, size_t size)
+static struct lp_error *put(struct capture_writer *writer, const void *bytes, size_t size)
 {
 	struct lp_error *err = lp_file_write(writer->fd, bytes, size);
 
@@ -127,7 +127,7 @@ static struct lp_error *put(struct writer *writer, const void *bytes, size_t siz
 	return err;
 }
 
-static struct lp_error *flush(struct writer *writer)
+static struct lp_error *flush(struct capture_writer *writer)
 {
 	size_t size = writer->buffer.size;
 
@@ -137,7 +137,7 @@ static struct lp_error *flush(struct writer *writer)
 
 static struct lp_error *begin(struct lp_sink *sink, const struct lp_capture_header *header)
 {
-	struct writer *writer = (struct writer *)sink;
+	struct capture_writer *writer = (struct capture_writer *)sink;
 	struct stat status;
 
 	if (header->swap)
@@ -158,7 +158,7 @@ static struct lp_error *begin(struct lp_sink *sink, const struct lp_capture_head
 
 static struct lp_error *write_records(struct lp_sink *sink, struct lp_bytes records)
 {
-	struct writer *writer = (struct writer *)sink;
+	struct capture_writer *writer = (struct capture_writer *)sink;
 
 	writer->round_has_records = true;
 	if (writer->buffer.size + records.size > BUFFER_SIZE)
@@ -171,7 +171,7 @@ static struct lp_error *write_records(struct lp_sink *sink, struct lp_bytes reco
 
 static struct lp_error *end_round(struct lp_sink *sink)
 {
-	struct writer *writer = (struct writer *)sink;
+	struct capture_writer *writer = (struct capture_writer *)sink;
 
 	if (!writer->round_has_records)
 		return NULL;
@@ -197,7 +197,7 @@ struct lp_error *lp_file_finish(int fd, const struct lp_file_header *file, const
 /* After a failed write the file may end within a record, which is for lp_capture_salvage() to mend. */
 static struct lp_error *end(struct lp_sink *sink)
 {
-	struct writer *writer = (struct writer *)sink;
+	struct capture_writer *writer = (struct capture_writer *)sink;
 
 	if (!writer->has_begun || writer->has_failed)
 		return NULL;
@@ -207,7 +207,7 @@ static struct lp_error *end(struct lp_sink *sink)
 
 static void release(struct lp_sink *sink)
 {
-	struct writer *writer = (struct writer *)sink;
+	struct capture_writer *writer = (struct capture_writer *)sink;
 
 	lp_text_release(&writer->table);
 	lp_text_release(&writer->buffer);
@@ -215,7 +215,7 @@ static void release(struct lp_sink *sink)
 
 struct lp_sink *lp_capture_writer_new(int fd)
 {
-	struct writer *writer = LP_NEW(struct writer);
+	struct capture_writer *writer = LP_NEW(struct capture_writer);
 
 	writer->sink = (struct lp_sink){ begin, write_records, end_round, end, release, NULL };
 	writer->fd = fd;

@@ -11,7 +11,7 @@
 
 enum { KERNEL_PID = -1, MAX_RECORD_BUILD_ID = 20 };
 
-struct task {
+struct task_ids {
 	int32_t pid, tid;
 };
 
@@ -22,7 +22,7 @@ struct range {
 struct made_record {
 	uint32_t type;
 	uint16_t misc;
-	struct task task;
+	struct task_ids task;
 	struct lp_bytes fields;
 	const char *name; /* follows the fields; NULL for none */
 };
@@ -32,7 +32,7 @@ struct made_record {
 static void add_record(struct lp_made_records *out, struct made_record record)
 {
 	struct {
-		struct task task;
+		struct task_ids task;
 		uint64_t time, cpu, id;
 	} sample_id = { record.task, out->time, 0, out->id };
 	size_t length = record.name ? strnlen(record.name, PATH_MAX - 1) : 0;
@@ -57,7 +57,7 @@ void lp_make_thread_records(struct lp_made_records *out, int pid)
 		LP_SCOPED_FREE char *path = lp_format("/proc/%d/task/%d/comm", pid, *tid);
 		LP_SCOPED(lp_text) name = { 0 };
 		LP_SCOPED(lp_error) *gone = lp_file_read(path, PATH_MAX, &name);
-		struct task task = { pid, *tid };
+		struct task_ids task = { pid, *tid };
 
 		if (gone || !name.size)
 			continue;
@@ -69,7 +69,7 @@ void lp_make_thread_records(struct lp_made_records *out, int pid)
 void lp_make_mapping_record(struct lp_made_records *out, int pid, const struct lp_process_mapping *mapping)
 {
 	struct {
-		struct task task;
+		struct task_ids task;
 		struct range range;
 		union {
 			struct {
@@ -104,7 +104,7 @@ void lp_make_mapping_record(struct lp_made_records *out, int pid, const struct l
 static void add_kernel_mapping(struct lp_made_records *out, const char *name, struct range range)
 {
 	struct {
-		struct task task;
+		struct task_ids task;
 		struct range range;
 	} fields = { { KERNEL_PID, 0 }, range };
 

@@ -83,9 +83,7 @@ static void write_added(struct probe_command *command, const struct lp_plan *pla
 		       plan->name);
 	lp_text_safe(out, plan->target->name);
 	lp_sites_describe(plan->target, &plan->sites, &copies);
-	lp_text_add(out, "\n  ");
-	lp_text_safe(out, lp_text_string(&copies));
-	lp_text_char(out, '\n');
+	lp_text_safef(out, "\n  %s\n", lp_text_string(&copies));
 	for (size_t i = 1; i < plan->events.count; i++) {
 		const struct lp_planned_event *event = &plan->events.items[i];
 

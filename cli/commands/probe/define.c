@@ -14,8 +14,7 @@ static void write_definitions(struct probe_command *command, const struct lp_pla
 		LP_EACH(site, &event->sites) {
 			LP_SCOPED_FREE char *definition = lp_definition_of(plan->target, event, site);
 
-			lp_text_safe(&command->out, definition);
-			lp_text_char(&command->out, '\n');
+			lp_text_safef(&command->out, "%s\n", definition);
 		}
 	}
 	probe_warn_of_gaps(command, plan);

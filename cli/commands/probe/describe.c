@@ -14,8 +14,7 @@ void probe_write_place(struct lp_text *out, const struct lp_source_frame *frame,
 	bool has_line = frame->file && kind != LP_SITE_ENTRY && !lp_site_kind_is_return(kind);
 
 	if (has_line && !is_relative) {
-		lp_text_safe(out, lp_basename(frame->file));
-		lp_text_printf(out, ":%u", frame->line);
+		lp_text_safef(out, "%s:%u", lp_basename(frame->file), frame->line);
 		return;
 	}
 	lp_text_safe(out, frame->function ?: "[unknown]");
@@ -23,10 +22,8 @@ void probe_write_place(struct lp_text *out, const struct lp_source_frame *frame,
 		lp_text_printf(out, ":%u", frame->line - frame->function_line);
 	if (lp_site_kind_is_return(kind))
 		lp_text_add(out, "%return");
-	if (frame->file) {
-		lp_text_char(out, '@');
-		lp_text_safe(out, lp_basename(frame->file));
-	}
+	if (frame->file)
+		lp_text_safef(out, "@%s", lp_basename(frame->file));
 }
 
 void probe_write_site_json(struct lp_text *out, uint64_t link_address, struct lp_source_frames frames)

@@ -33,8 +33,7 @@ static void write_heading(struct probe_command *command, const struct lp_listed_
 	LP_SCOPED_FREE char *heading = lp_format("<%s%s%s:%u>", line->function ?: "", line->function ? "@" : "",
 						 line->file, shown_number(line));
 
-	lp_text_safe(&command->out, heading);
-	lp_text_char(&command->out, '\n');
+	lp_text_safef(&command->out, "%s\n", heading);
 	if (!line->text)
 		lp_notice(&command->cli->notices, LP_NOTE, "cannot find the source %s; -s DIR says where it is",
 			  line->file);
@@ -56,14 +55,10 @@ static void write_line(struct probe_command *command, const struct lp_listed_lin
 	if (line->text) {
 		write_source(out, line->text);
 	} else {
-		lp_text_safe(out, lp_basename(line->file));
-		lp_text_printf(out, ":%u", line->line);
+		lp_text_safef(out, "%s:%u", lp_basename(line->file), line->line);
 	}
-	if (line->refusal && !line->site_count) {
-		lp_text_add(out, "  [refused: ");
-		lp_text_safe(out, line->refusal);
-		lp_text_char(out, ']');
-	}
+	if (line->refusal && !line->site_count)
+		lp_text_safef(out, "  [refused: %s]", line->refusal);
 	lp_text_add(out, is_dim ? "\033[0m\n" : "\n");
 }
 

@@ -8,7 +8,7 @@
 enum { MAX_SHOWN_PLACES = 4 };
 
 /* What is shown of one probe, ours or not. */
-struct entry {
+struct listed_probe {
 	struct lp_event_name name;
 	const char *path, *spec;
 	LP_VECTOR(struct lp_catalog_site) sites;
@@ -16,15 +16,15 @@ struct entry {
 	struct lp_arena arena;
 };
 
-static void entry_release(struct entry *entry)
+static void listed_probe_release(struct listed_probe *entry)
 {
 	LP_RELEASE(&entry->sites);
 	LP_RELEASE(&entry->fields);
 	lp_arena_release(&entry->arena);
 }
-LP_DEFINE_SCOPED_VALUE(entry)
+LP_DEFINE_SCOPED_VALUE(listed_probe)
 
-static void describe_own(const struct lp_catalog *catalog, struct entry *entry)
+static void describe_own(const struct lp_catalog *catalog, struct listed_probe *entry)
 {
 	const struct lp_catalog_probe *probe = catalog->probes.items[0];
 
@@ -39,7 +39,7 @@ static void describe_own(const struct lp_catalog *catalog, struct entry *entry)
 
 /* A site that lineprobe did not define has only the kernel's text, which stands in where the binary says nothing. */
 static struct lp_catalog_site locate_foreign(struct probe_command *command, const struct lp_defined_site *defined,
-					     struct entry *entry)
+					     struct listed_probe *entry)
 {
 	struct lp_listed_place place = lp_listed_place_parse(defined, &entry->arena);
 	struct lp_spec_request request = { .has_target = true, .target = place.target };
@@ -66,7 +66,7 @@ static struct lp_catalog_site locate_foreign(struct probe_command *command, cons
 	return site;
 }
 
-static void describe_foreign(struct probe_command *command, struct lp_defined_event event, struct entry *entry)
+static void describe_foreign(struct probe_command *command, struct lp_defined_event event, struct listed_probe *entry)
 {
 	for (size_t i = 0; i < event.site_count; i++)
 		LP_PUSH(&entry->sites, locate_foreign(command, &event.sites[i], entry));
@@ -77,7 +77,7 @@ static void describe_foreign(struct probe_command *command, struct lp_defined_ev
 	}
 }
 
-static void write_places(struct lp_text *out, const struct entry *entry)
+static void write_places(struct lp_text *out, const struct listed_probe *entry)
 {
 	LP_SCOPED(lp_map) places = { 0 };
 
@@ -95,16 +95,14 @@ static void write_places(struct lp_text *out, const struct entry *entry)
 		lp_text_printf(out, " and %zu more", places.values.count - MAX_SHOWN_PLACES);
 }
 
-static void write_text(struct lp_text *out, const struct lp_lasting_probe *probe, const struct entry *entry)
+static void write_text(struct lp_text *out, const struct lp_lasting_probe *probe, const struct listed_probe *entry)
 {
 	LP_SCOPED_FREE char *name = lp_format("%s:%s", entry->name.group, entry->name.name);
 
 	lp_text_printf(out, "  %-20s (on ", name);
 	write_places(out, entry);
-	if (strcmp(entry->path, "kernel") != 0) {
-		lp_text_add(out, " in ");
-		lp_text_safe(out, entry->path);
-	}
+	if (strcmp(entry->path, "kernel") != 0)
+		lp_text_safef(out, " in %s", entry->path);
 	LP_EACH(field, &entry->fields) {
 		lp_text_add(out, field == entry->fields.items ? " with " : " ");
 		lp_text_safe(out, *field);
@@ -112,15 +110,12 @@ static void write_text(struct lp_text *out, const struct lp_lasting_probe *probe
 	if (entry->sites.count > 1)
 		lp_text_printf(out, ", %zu sites", entry->sites.count);
 	lp_text_char(out, ')');
-	if (probe->mismatch) {
-		lp_text_add(out, " [stale: ");
-		lp_text_safe(out, probe->mismatch);
-		lp_text_char(out, ']');
-	}
+	if (probe->mismatch)
+		lp_text_safef(out, " [stale: %s]", probe->mismatch);
 	lp_text_char(out, '\n');
 }
 
-static void write_json(struct lp_text *out, const struct lp_lasting_probe *probe, const struct entry *entry)
+static void write_json(struct lp_text *out, const struct lp_lasting_probe *probe, const struct listed_probe *entry)
 {
 	lp_json_open_object(out, NULL);
 	lp_json_string(out, "group", entry->name.group);
@@ -155,7 +150,7 @@ struct lp_error *probe_list(struct probe_command *command)
 	LP_TRY(lp_tracefs_open(&tracefs));
 	LP_TRY(lp_lasting_list(tracefs, &probes));
 	LP_EACH(probe, &probes) {
-		LP_SCOPED(entry) entry = { .name = probe->events.items[0].sites->event };
+		LP_SCOPED(listed_probe) entry = { .name = probe->events.items[0].sites->event };
 
 		if (!probe_filter_takes_probe(command->filter ?: "*", probe))
 			continue;

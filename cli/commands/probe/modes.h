@@ -26,7 +26,6 @@ struct probe_command {
 	struct lp_targets opened;
 	struct lp_session_options scope_options;
 	struct lp_session *scope; /* with -p: it never runs, but finds the files of the process */
-	struct lp_arena arena;
 };
 
 struct lp_error *probe_add(struct probe_command *command);

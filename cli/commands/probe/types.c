@@ -25,8 +25,7 @@ static void write_declaration(struct lp_text *out, const struct lp_member *membe
 		length = function + strlen("(*") - type;
 	lp_escape_terminal(out, type, length);
 	lp_text_add(out, length && !strchr("*& ", type[length - 1]) ? " " : "");
-	lp_text_safe(out, member->name);
-	lp_text_safe(out, type + length);
+	lp_text_safef(out, "%s%s", member->name, type + length);
 	if (member->bit_size)
 		lp_text_printf(out, " : %u", member->bit_size);
 }
@@ -87,8 +86,7 @@ static void write_text(struct lp_text *out, const struct lp_type *type)
 		struct lp_value number = number_of(shown, &shown->enumerators[i]);
 
 		lp_text_printf(out, "%24s", "");
-		lp_text_safe(out, shown->enumerators[i].name);
-		lp_text_add(out, " = ");
+		lp_text_safef(out, "%s = ", shown->enumerators[i].name);
 		lp_value_text(out, &number);
 		lp_text_add(out, ",\n");
 	}
@@ -156,8 +154,8 @@ struct lp_error *probe_types(struct probe_command *command)
 		LP_TRY(lp_binary_dwarf(target->binary, &(Dwarf *){ NULL }));
 
 	LP_SCOPED(lp_variables) *variables =
-		lp_variables_new(target->arch, target->binary, target->index, target->code, &command->arena);
-	struct lp_scope scope = { .variables = variables, .arena = &command->arena };
+		lp_variables_new(target->arch, target->binary, target->index, target->code, &command->cli->arena);
+	struct lp_scope scope = { .variables = variables, .arena = &command->cli->arena };
 
 	LP_EACH(name, &command->type_names) {
 		const struct lp_type *type;

@@ -30,15 +30,9 @@ static void write_address(struct lp_text *out, struct lp_target *target, uint64_
 
 static void write_variable(struct lp_text *out, struct lp_target *target, const struct lp_listed_variable *variable)
 {
-	lp_text_add(out, "\t\t");
-	lp_text_safe(out, variable->type);
-	lp_text_char(out, '\t');
-	lp_text_safe(out, variable->name);
-	if (variable->reason) {
-		lp_text_add(out, "\t[unavailable: ");
-		lp_text_safe(out, variable->reason);
-		lp_text_char(out, ']');
-	}
+	lp_text_safef(out, "\t\t%s\t%s", variable->type, variable->name);
+	if (variable->reason)
+		lp_text_safef(out, "\t[unavailable: %s]", variable->reason);
 	if (variable->live_lines && *variable->live_lines)
 		lp_text_printf(out, "\t[live at lines %s]", variable->live_lines);
 	for (size_t i = 0; i < variable->range_count; i++) {
@@ -54,9 +48,7 @@ static void write_text(struct probe_command *command, struct lp_target *target, 
 {
 	struct lp_text *out = &command->out;
 
-	lp_text_add(out, "Variables at ");
-	lp_text_safe(out, point);
-	lp_text_char(out, '\n');
+	lp_text_safef(out, "Variables at %s\n", point);
 	LP_EACH(at, listing) {
 		size_t shown = 0;
 

@@ -24,5 +24,8 @@ static inline const char *lp_plural(uint64_t count)
 	return count == 1 ? "" : "s";
 }
 
+/* Whether the whole text is the decimal digits of a number in that range. */
+bool lp_parse_unsigned(const char *text, uint64_t least, uint64_t most, uint64_t *ret);
+
 /* The edits that turn one name into the other, whatever the case; more than the limit if there are many. */
 size_t lp_edit_distance(const char *a, const char *b, size_t limit);

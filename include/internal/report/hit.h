@@ -29,11 +29,7 @@ static inline void lp_text_doubt(struct lp_text *out, const struct lp_event *eve
 {
 	if (!lp_event_doubt(event))
 		return;
-	lp_text_add(out, "the count of ");
-	lp_text_safe(out, event->name);
-	lp_text_add(out, " may be inexact: ");
-	lp_text_safe(out, lp_event_doubt(event));
-	lp_text_char(out, '\n');
+	lp_text_safef(out, "the count of %s may be inexact: %s\n", event->name, lp_event_doubt(event));
 }
 
 /* Which call a hit belongs to: two hits are of one call only if their epochs and frames are equal. See calls.h. */

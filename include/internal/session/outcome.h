@@ -16,14 +16,14 @@ void lp_measurements_free(struct lp_measurements *measurements);
 LP_DEFINE_SCOPED(lp_measurements)
 
 /* One side of an expectation. */
-struct lp_side {
+struct lp_verdict_side {
 	const char *text, *json;
 };
 
 struct lp_verdict {
 	const struct lp_expectation *expectation;
 	bool has_passed;
-	struct lp_side actual, expected;
+	struct lp_verdict_side actual, expected;
 	const char *remark; /* what else bears on it, such as lost hits; or NULL */
 };
 

@@ -5,7 +5,7 @@
 
 enum { MAX_FILTER_SIZE = 4000 }; /* the kernel's is a page */
 
-struct writer {
+struct filter_writer {
 	const char *const *names; /* of the fetches; NULL in a trial */
 	const struct lp_fetch *fetches;
 	struct lp_text *out;
@@ -19,7 +19,7 @@ struct field {
 	bool is_extended; /* by its sign, in the term */
 };
 
-static bool write_test(const struct writer *writer, const struct lp_term *term);
+static bool write_test(const struct filter_writer *writer, const struct lp_term *term);
 
 /* The guards are against loads that failed. write_doubts() deals with those. */
 static const struct lp_term *unguarded(const struct lp_term *term)
@@ -29,13 +29,13 @@ static const struct lp_term *unguarded(const struct lp_term *term)
 	return term;
 }
 
-static bool is_whole_fetch(const struct writer *writer, const struct lp_term *term, enum lp_fetch_kind kind)
+static bool is_whole_fetch(const struct filter_writer *writer, const struct lp_term *term, enum lp_fetch_kind kind)
 {
 	return term->kind == LP_TERM_FETCHED && !term->needs_entry && !term->size && !term->offset &&
 	       writer->fetches[term->number].kind == kind;
 }
 
-static bool find_field(const struct writer *writer, const struct lp_term *term, struct field *ret)
+static bool find_field(const struct filter_writer *writer, const struct lp_term *term, struct field *ret)
 {
 	const struct lp_term *outer = unguarded(term);
 	bool is_extended = outer->kind == LP_TERM_SIGN_EXTEND;
@@ -56,13 +56,14 @@ static uint64_t extend(uint64_t number, unsigned int bits, bool by_sign)
 	return by_sign ? (uint64_t)((int64_t)number >> (64 - bits)) : number >> (64 - bits);
 }
 
-static void write_predicate(const struct writer *writer, const struct field *field, const char *op, uint64_t number)
+static void write_predicate(const struct filter_writer *writer, const struct field *field, const char *op,
+			    uint64_t number)
 {
 	lp_text_printf(writer->out, field->is_signed ? "%s %s %" PRId64 : "%s %s %" PRIu64, field->name, op,
 		       extend(number, field->bits, field->is_signed));
 }
 
-static bool write_comparison(const struct writer *writer, const struct lp_term *term)
+static bool write_comparison(const struct filter_writer *writer, const struct lp_term *term)
 {
 	static const struct {
 		const char *text, *mirrored;
@@ -92,7 +93,7 @@ static bool write_comparison(const struct writer *writer, const struct lp_term *
 	return true;
 }
 
-static bool write_bit_test(const struct writer *writer, const struct lp_term *term)
+static bool write_bit_test(const struct filter_writer *writer, const struct lp_term *term)
 {
 	struct field field;
 
@@ -103,7 +104,7 @@ static bool write_bit_test(const struct writer *writer, const struct lp_term *te
 	return true;
 }
 
-static bool write_bracketed(const struct writer *writer, const char *before, const struct lp_term *term)
+static bool write_bracketed(const struct filter_writer *writer, const char *before, const struct lp_term *term)
 {
 	lp_text_add(writer->out, before);
 	lp_text_char(writer->out, '(');
@@ -114,7 +115,7 @@ static bool write_bracketed(const struct writer *writer, const char *before, con
 }
 
 /* Writes a filter that holds where the term is not 0. */
-static bool write_test(const struct writer *writer, const struct lp_term *term)
+static bool write_test(const struct filter_writer *writer, const struct lp_term *term)
 {
 	struct field field;
 
@@ -145,7 +146,7 @@ static bool write_test(const struct writer *writer, const struct lp_term *term)
 }
 
 /* Lets a hit through unless the guard is sure to hold. For an OR, its first operand is enough for that. */
-static bool write_doubt(const struct writer *writer, const struct lp_term *guard)
+static bool write_doubt(const struct filter_writer *writer, const struct lp_term *guard)
 {
 	if (guard->kind == LP_TERM_AND)
 		return write_doubt(writer, guard->a) && write_doubt(writer, guard->b);
@@ -153,7 +154,7 @@ static bool write_doubt(const struct writer *writer, const struct lp_term *guard
 }
 
 /* The recorder must see each hit whose condition may be undecided, to count it. */
-static bool write_doubts(const struct writer *writer, const struct lp_term *term)
+static bool write_doubts(const struct filter_writer *writer, const struct lp_term *term)
 {
 	if (!term)
 		return true;
@@ -165,7 +166,7 @@ static bool write_doubts(const struct writer *writer, const struct lp_term *term
 static bool write_condition(const struct lp_planned_event *event, const struct lp_planned_site *site,
 			    struct lp_text *out)
 {
-	struct writer writer = { event->argument_names.items, site->fetches, out };
+	struct filter_writer writer = { event->argument_names.items, site->fetches, out };
 
 	return write_test(&writer, site->recorded_condition) && write_doubts(&writer, site->recorded_condition);
 }
@@ -174,7 +175,7 @@ bool lp_filter_can_test(const struct lp_term *condition, const struct lp_fetch *
 {
 	LP_SCOPED(lp_text) out = { 0 };
 
-	return write_test(&(struct writer){ NULL, fetches, &out }, condition);
+	return write_test(&(struct filter_writer){ NULL, fetches, &out }, condition);
 }
 
 static bool have_one_condition(const struct lp_planned_event *event)

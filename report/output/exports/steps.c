@@ -15,10 +15,8 @@ enum lp_step_kind lp_step_kind(const struct lp_cell *step)
 void lp_step_text(struct lp_text *out, const struct lp_cell *step)
 {
 	/* A bare number says nothing in a stack. */
-	if (step->column && !step->frame && (!step->column->key || step->value.kind != LP_VALUE_STRING)) {
-		lp_text_safe(out, step->column->name);
-		lp_text_char(out, '=');
-	}
+	if (step->column && !step->frame && (!step->column->key || step->value.kind != LP_VALUE_STRING))
+		lp_text_safef(out, "%s=", step->column->name);
 	lp_cell_text(out, step);
 }
 

@@ -6,7 +6,7 @@
 
 enum { MOST_CALLS = 2000, MOST_BYTES = 8 << 20 };
 
-struct listing {
+struct call_listing {
 	struct lp_visitor visitor;
 	struct lp_stepper *stepper;
 	struct lp_text *out;
@@ -15,7 +15,7 @@ struct listing {
 
 static struct lp_error *visit(struct lp_visitor *visitor, struct lp_hit *hit, unsigned int worker)
 {
-	struct listing *listing = (struct listing *)visitor;
+	struct call_listing *listing = (struct call_listing *)visitor;
 
 	lp_stepper_feed(listing->stepper, hit);
 	for (struct lp_stepped_call *call; (call = lp_stepper_next(listing->stepper)); lp_stepped_call_free(call)) {
@@ -40,7 +40,7 @@ struct lp_error *lp_html_write_calls(struct lp_text *out, struct lp_analysis *an
 	if (!sections.count)
 		return NULL;
 	LP_TRY(lp_stepper_new(analysis, LP_ALL_STEPS, &stepper));
-	struct listing listing = { { .visit = visit, .needs_time_order = true }, stepper, .out = out };
+	struct call_listing listing = { { .visit = visit, .needs_time_order = true }, stepper, .out = out };
 
 	lp_json_open_array(out, "calls");
 	LP_TRY(lp_analysis_walk(analysis, &listing.visitor) ?: visit(&listing.visitor, NULL, 0));

@@ -84,7 +84,7 @@ struct shown_frame {
 };
 
 /* Stacks share their outer frames: each is an inner frame on another stack. */
-struct stack_key {
+struct frame_on_stack {
 	uint64_t outer, frame; /* numbers from 1 */
 };
 
@@ -118,7 +118,7 @@ static bool label_frames(struct stacks *stacks, const struct lp_chain *chain, bo
 
 static uint64_t stack_of(struct stacks *stacks, const struct lp_layout *layout, const struct lp_group *group)
 {
-	struct stack_key key = { 0 };
+	struct frame_on_stack key = { 0 };
 
 	stacks->shown.count = 0;
 	for (size_t i = 0; i < group->key->depth; i++)
@@ -172,7 +172,7 @@ static void add_stacks(struct lp_text *out, struct stacks *stacks)
 	lp_json_close_array(out);
 	lp_json_open_array(out, "stacks");
 	LP_EACH(number, &stacks->stacks.values) {
-		const struct stack_key *key = lp_map_key(&stacks->stacks, *number, NULL);
+		const struct frame_on_stack *key = lp_map_key(&stacks->stacks, *number, NULL);
 
 		lp_json_unsigned(out, NULL, key->frame - 1);
 		lp_json_signed(out, NULL, (int64_t)key->outer - 1);

@@ -6,7 +6,7 @@
 #include "internal/base/json.h"
 #include "internal/report/pack.h"
 
-enum { HOTTEST_LINES = 3000, LONGEST_LINE = 300, TAB_WIDTH = 8 };
+enum { HOTTEST_LINES = 3000, LONGEST_LINE = 300 };
 
 struct line_key {
 	const char *file; /* the symbolizer has one copy of each path */
@@ -70,17 +70,8 @@ static void add_line(struct lp_text *out, uint64_t number, const char *code)
 {
 	LP_SCOPED(lp_text) text = { 0 };
 
-	for (size_t length; *code; code += length + (code[length] == '\t')) {
-		length = strcspn(code, "\t");
-		lp_escape_terminal(&text, code, length);
-		if (code[length] == '\t')
-			lp_text_repeat(&text, ' ', TAB_WIDTH - text.size % TAB_WIDTH);
-	}
-	if (text.size > LONGEST_LINE) {
-		for (text.size = LONGEST_LINE; (text.data[text.size] & 0xc0) == 0x80;)
-			text.size--;
-		lp_text_add(&text, "...");
-	}
+	lp_text_safe_source(&text, code);
+	lp_text_shorten(&text, LONGEST_LINE);
 	lp_json_open_array(out, NULL);
 	lp_json_unsigned(out, NULL, number);
 	lp_json_string(out, NULL, lp_text_string(&text));

@@ -5,7 +5,7 @@
 #include "internal/base/string.h"
 #include "internal/report/message.h"
 
-enum variant { COLOURED = 1, AS_CALLER = 2, NAMES_FUNCTION = 4 };
+enum brief_variant { COLOURED = 1, AS_CALLER = 2, NAMES_FUNCTION = 4 };
 
 static const char dim[] = "\033[2m", bold[] = "\033[1m", cyan[] = "\033[36m", plain[] = "\033[m";
 
@@ -20,10 +20,8 @@ static void add_frame(struct lp_text *out, const struct lp_frame *frame, bool na
 	LP_SCOPED(lp_text) line = { 0 };
 
 	/* With no line, what stands for it has the function's name already. */
-	if (names_function && frame->function && frame->file) {
-		lp_text_safe(out, frame->function->name);
-		lp_text_char(out, ' ');
-	}
+	if (names_function && frame->function && frame->file)
+		lp_text_safef(out, "%s ", frame->function->name);
 	lp_frame_srcline(&line, frame);
 	paint(out, is_coloured, cyan);
 	lp_escape_terminal(out, line.data, line.size);
@@ -68,9 +66,7 @@ static void print(struct lp_printer *printer, struct lp_sheet *sheet, struct lp_
 
 	paint(out, is_coloured, dim);
 	lp_print_time(printer, out, hit->time, 4);
-	lp_text_char(out, ' ');
-	lp_text_safe(out, hit->comm);
-	lp_text_char(out, '[');
+	lp_text_safef(out, " %s[", hit->comm);
 	lp_text_signed(out, hit->tid);
 	lp_text_add(out, "] ");
 	paint(out, is_coloured, plain);

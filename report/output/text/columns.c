@@ -3,7 +3,7 @@
 
 static const struct column {
 	const char *name;
-	enum lp_column bit;
+	enum lp_script_column bit;
 	uint64_t needs; /* any of these PERF_SAMPLE_ bits; 0 for nothing */
 } columns[] = {
 	{ "host", LP_COLUMN_HOST, 0 },

@@ -30,12 +30,9 @@ static void add_event_summary(struct lp_text *out, const struct lp_event_pair *p
 {
 	const struct lp_event_table *old = pair->events[LP_BEFORE], *new = pair->events[LP_AFTER];
 
-	lp_text_add(out, "# Event '");
-	lp_text_safe(out, (new ?: old)->event->name);
-	if (old && new &&strcmp(old->event->name, new->event->name) != 0) {
-		lp_text_add(out, "', was '");
-		lp_text_safe(out, old->event->name);
-	}
+	lp_text_safef(out, "# Event '%s", (new ?: old)->event->name);
+	if (old && new &&strcmp(old->event->name, new->event->name) != 0)
+		lp_text_safef(out, "', was '%s", old->event->name);
 	lp_text_printf(out, "'%s: %lu -> %lu hits  ",
 		       !old   ? " (new only)"
 		       : !new ? " (old only)"
@@ -77,8 +74,7 @@ void lp_view_diff_text(const struct lp_comparison *comparison, struct lp_text *o
 		const struct lp_table *table = &comparison->tables[side];
 
 		lp_text_add(out, side == LP_BEFORE ? "# Old: " : "# New: ");
-		lp_text_safe(out, comparison->paths[side]);
-		lp_text_add(out, ", ");
+		lp_text_safef(out, "%s, ", comparison->paths[side]);
 		lp_text_totals(out, table->analysis, table->kept, table->lost, table->hits);
 		lp_text_char(out, '\n');
 	}

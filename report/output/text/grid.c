@@ -167,9 +167,7 @@ void lp_text_totals(struct lp_text *out, const struct lp_analysis *analysis, uin
 
 void lp_text_event_name(struct lp_text *out, const struct lp_event *event)
 {
-	if (event->group && !event->probe) {
-		lp_text_safe(out, event->group);
-		lp_text_char(out, ':');
-	}
+	if (event->group && !event->probe)
+		lp_text_safef(out, "%s:", event->group);
 	lp_text_safe(out, event->name);
 }

@@ -32,10 +32,8 @@ static struct lp_error *begin(struct lp_printer *printer, struct lp_text *out)
 		const struct lp_event *event = lp_analysis_event(printer->analysis, i);
 		LP_SCOPED(lp_text) label = { 0 };
 
-		if (event->group) {
-			lp_text_safe(&label, event->group);
-			lp_text_char(&label, ':');
-		}
+		if (event->group)
+			lp_text_safef(&label, "%s:", event->group);
 		lp_text_safe(&label, event->name);
 		lp_align_right(&label, 0, LP_MIN(width, (size_t)MAX_NAME_WIDTH));
 		printer->event_styles[i] =
@@ -87,10 +85,8 @@ static void add_thread(struct lp_text *out, const struct lp_hit *hit, unsigned i
 static void add_origin(const struct lp_printer *printer, struct lp_text *out, const struct lp_hit *hit,
 		       unsigned int columns)
 {
-	if (columns & LP_COLUMN_HOST) {
-		lp_text_safe(out, hit->host);
-		lp_text_char(out, ' ');
-	}
+	if (columns & LP_COLUMN_HOST)
+		lp_text_safef(out, "%s ", hit->host);
 	if (columns & LP_COLUMN_COMM) {
 		size_t start = out->size;
 
@@ -130,9 +126,7 @@ static void add_dso(struct lp_text *out, const struct lp_dso *dso, unsigned int 
 {
 	bool is_short = dso && (dso->path[0] == '[' || (dso->is_kernel && columns & IN_STACK));
 
-	lp_text_char(out, '(');
-	lp_text_safe(out, !dso ? "[unknown]" : is_short ? dso->name : dso->path);
-	lp_text_char(out, ')');
+	lp_text_safef(out, "(%s)", !dso ? "[unknown]" : is_short ? dso->name : dso->path);
 }
 
 static void add_frame(struct lp_text *out, const struct lp_frame *frame, bool is_inline, unsigned int columns)
