@@ -4,8 +4,9 @@
 struct lp_decoder {
 	const struct lp_instruction_set *set;
 	csh capstone;
-	cs_insn *last;
-	struct lp_bytes unknown; /* the last instruction, if capstone did not know it */
+	cs_insn *spelled;
+	struct lp_bytes last; /* the instruction that was decoded last */
+	uint64_t last_address;
 };
 
 struct lp_error *lp_decoder_new(const struct lp_arch *arch, struct lp_decoder **ret)
@@ -16,32 +17,36 @@ struct lp_error *lp_decoder_new(const struct lp_arch *arch, struct lp_decoder **
 	if (!decoder->set || cs_open(decoder->set->capstone_arch, decoder->set->capstone_mode, &decoder->capstone))
 		return lp_error_new(LP_UNSUPPORTED, "the instructions of this processor cannot be decoded");
 	cs_option(decoder->capstone, CS_OPT_SYNTAX, decoder->set->syntax);
-	decoder->last = cs_malloc(decoder->capstone);
+	decoder->spelled = cs_malloc(decoder->capstone);
 	*ret = LP_TAKE(decoder);
 	return NULL;
 }
 
 void lp_decoder_free(struct lp_decoder *decoder)
 {
-	if (decoder && decoder->last) {
-		cs_free(decoder->last, 1);
+	if (decoder && decoder->spelled) {
+		cs_free(decoder->spelled, 1);
 		cs_close(&decoder->capstone);
 	}
 	free(decoder);
 }
 
+static bool spell(const struct lp_decoder *decoder, struct lp_bytes code, uint64_t address)
+{
+	return code.size && cs_disasm_iter(decoder->capstone, &code.data, &code.size, &address, decoder->spelled);
+}
+
 bool lp_decode(struct lp_decoder *decoder, struct lp_bytes code, uint64_t address, struct lp_instruction *ret)
 {
-	struct lp_bytes rest = code;
+	const struct lp_instruction_set *set = decoder->set;
 
-	*ret = (struct lp_instruction){ .address = address };
-	decoder->unknown = (struct lp_bytes){ code.data, 0 };
-	if (code.size && cs_disasm_iter(decoder->capstone, &rest.data, &rest.size, &address, decoder->last))
-		ret->size = decoder->last->size;
-	else
-		ret->size = decoder->unknown.size = decoder->set->measure(code);
+	*ret = (struct lp_instruction){ .address = address, .size = set->common_size ? set->common_size(code) : 0 };
+	if (!ret->size)
+		ret->size = spell(decoder, code, address) ? decoder->spelled->size : set->measure(code);
+	decoder->last = (struct lp_bytes){ code.data, ret->size };
+	decoder->last_address = address;
 	if (ret->size)
-		decoder->set->classify(code, ret);
+		set->classify(code, ret);
 	return ret->size;
 }
 
@@ -80,10 +85,11 @@ void lp_decoder_follow(const struct lp_decoder *decoder, struct lp_bytes code, s
 
 void lp_decoder_text(const struct lp_decoder *decoder, struct lp_text *out)
 {
-	const cs_insn *last = decoder->last;
+	const cs_insn *spelled = decoder->spelled;
 
-	for (size_t i = 0; i < decoder->unknown.size; i++)
-		lp_text_printf(out, "%s0x%02x", i ? ", " : ".byte ", decoder->unknown.data[i]);
-	if (!decoder->unknown.size)
-		lp_text_printf(out, "%s%s%s", last->mnemonic, *last->op_str ? " " : "", last->op_str);
+	if (spell(decoder, decoder->last, decoder->last_address))
+		lp_text_printf(out, "%s%s%s", spelled->mnemonic, *spelled->op_str ? " " : "", spelled->op_str);
+	else
+		for (size_t i = 0; i < decoder->last.size; i++)
+			lp_text_printf(out, "%s0x%02x", i ? ", " : ".byte ", decoder->last.data[i]);
 }

@@ -10,6 +10,9 @@ struct lp_instruction_set {
 	cs_mode capstone_mode;
 	cs_opt_value syntax;
 
+	/* The size of an instruction that needs no capstone; else 0. May be NULL. */
+	size_t (*common_size)(struct lp_bytes code);
+
 	/* The size of an instruction that is newer than capstone; 0 if it is none. */
 	size_t (*measure)(struct lp_bytes code);
 

@@ -378,6 +378,7 @@ const struct lp_instruction_set lp_instructions_x86_64 = {
 	.capstone_arch = CS_ARCH_X86,
 	.capstone_mode = CS_MODE_64,
 	.syntax = CS_OPT_SYNTAX_ATT,
+	.common_size = lp_x86_64_common_size,
 	.measure = measure,
 	.classify = classify,
 	.register_use = lp_x86_64_register_use,
