@@ -25,10 +25,10 @@ def report(capture):
     return json.loads(lineprobe("report", "-i", capture, "--format", "json").stdout)
 
 
-@pytest.mark.parametrize("without", ["", "lost-counts,mmap-build-ids,sleepable-bpf"])
+@pytest.mark.parametrize("without, flags", [("", []), ("lost-counts,mmap-build-ids,bpf", []), ("lost-counts", ["-g"])])
 @pytest.mark.parametrize("spec, hits", [("tick n", HITS), ("tick n if n < 1000", 2000)])
-def test_kept_and_lost_add_up_on_new_and_old_kernels(tmp_path, spec, hits, without):
-    kept, lost = counts(record_while_stopped(tmp_path / "capture", spec, without=without))
+def test_kept_and_lost_add_up_on_new_and_old_kernels(tmp_path, spec, hits, without, flags):
+    kept, lost = counts(record_while_stopped(tmp_path / "capture", *flags, spec, without=without))
     table = report(tmp_path / "capture")
     assert lost > 0 and kept + lost == hits
     assert (table["samples"], table["lost"], table["lost_exact"]) == (kept, lost, True)

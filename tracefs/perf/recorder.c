@@ -565,6 +565,10 @@ static void infer_losses(struct lp_recorder *recorder)
 
 		if ((*event)->state != LP_IS_CLOSED)
 			return;
+		if ((*event)->source == LP_FROM_BPF_OUTPUT) { /* its program has counted them */
+			rest -= LP_MIN(rest, (*event)->lost);
+			continue;
+		}
 		if (!samples_all_it_counts(*event)) {
 			first_other = first_other ?: entry;
 			continue;

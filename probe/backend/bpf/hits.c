@@ -7,6 +7,10 @@
 #include "gate.h"
 #include "programs.h"
 
+#include "internal/tracefs/features.h"
+
+#include <errno.h>
+
 enum { MAX_CARRIED = 1 << 16 }; /* words, of which the oldest make way */
 
 struct writer {
@@ -167,6 +171,22 @@ static void emit_omission(struct writer *writer, enum lp_omission why)
 	lp_bpf_return(code, 0);
 }
 
+/* After perf_event_output(), on a kernel that does not count what found no room. */
+static void count_loss(const struct lp_programs *programs, struct lp_bpf_code *code)
+{
+	struct lp_bpf_label done = lp_bpf_label(code);
+	struct lp_bpf_place key = lp_bpf_slot(code, sizeof(uint32_t));
+
+	lp_bpf_jump_if_number(code, R0, LP_BPF_NOT_EQUAL, -ENOSPC, done);
+	lp_bpf_load(code, R0, HIT(id));
+	lp_bpf_apply_number(code, LP_BPF_DIVIDE, R0, (int32_t)programs->cpu_limit);
+	lp_bpf_apply_number(code, LP_BPF_MULTIPLY, R0, LP_OMISSION_COUNT);
+	lp_bpf_apply_number(code, LP_BPF_ADD, R0, LP_OMITTED_LOST);
+	lp_bpf_store(code, key, R0);
+	lp_bpf_count(code, &programs->omitted, key);
+	lp_bpf_here(code, done);
+}
+
 static struct lp_error *attach_sender(const struct lp_programs *programs, struct lp_bpf_hook hook)
 {
 	LP_SCOPED(lp_bpf_code) code = { 0 };
@@ -182,6 +202,8 @@ static struct lp_error *attach_sender(const struct lp_programs *programs, struct
 	lp_bpf_set_map(&code, R2, &programs->outputs);
 	lp_bpf_set_address(&code, R4, (struct lp_bpf_place){ DRAFT, .offset = sizeof(struct lp_bpf_hit) });
 	lp_bpf_call(&code, BPF_FUNC_perf_event_output);
+	if (!lp_kernel_has(LP_KERNEL_LOST_COUNTS))
+		count_loss(programs, &code);
 	lp_emit_draft_return(&code);
 	lp_bpf_here(&code, done);
 	lp_bpf_return(&code, 0);
