@@ -1,7 +1,9 @@
 """The commands of the guide's second and third pages, run as they stand there, print what the pages show."""
 import os
 import re
+import shutil
 
+import pytest
 from harness import LINEPROBE, ROOT, run
 
 # What differs from run to run, or with Debian's updates: times, process ids, line numbers and what depends on them.
@@ -19,6 +21,7 @@ def essence(line):
     return " ".join(VARYING.sub(" ", line).split())
 
 
+@pytest.mark.skipif(not shutil.which("python3.11d"), reason="the pages show Debian 12's Python")
 def test_every_recipe_prints_what_the_page_shows(tmp_path):
     (tmp_path / "bin").mkdir()
     (tmp_path / "bin" / "lineprobe").symlink_to(LINEPROBE)
