@@ -1,5 +1,4 @@
 /* Making a session, and what it owns. */
-#include "run/group.h"
 #include "state.h"
 
 #include "internal/base/system.h"

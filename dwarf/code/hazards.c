@@ -67,6 +67,11 @@ static const struct {
 	[LP_HAZARD_SHADOWED_RETURN] = { .reason = "a return probe, whose trampoline the shadow stack does not expect",
 					.fixed_in = LINUX(6, 11, 0),
 					SHADOW_STACKS },
+
+	[LP_HAZARD_STACK_AT_4_GB] = { .reason =
+					      "a 32-bit process without address randomisation, which would spin at a probe",
+				      .fixed_in = LINUX(7, 0, 0),
+				      ITS_KERNELS },
 };
 
 static bool file_has(const char *path, const char *word)

@@ -99,6 +99,21 @@ static struct lp_error *read_dereference(const struct raw_reader *reader, const 
 	return NULL;
 }
 
+/* As the kernel means it: so far from where the file would start, if all of it were mapped as the site is. */
+static struct lp_error *read_file_offset(const struct raw_reader *reader, const char *text, uint64_t offset,
+					 struct lp_object *ret)
+{
+	uint64_t site_address = reader->scope->site->link_address, site_offset;
+
+	if (text[1] != '+' || !lp_binary_file_offset(reader->scope->variables->binary, site_address, &site_offset))
+		return not_a_fetch(reader, text);
+
+	struct lp_term start = { .kind = LP_TERM_ADDRESS, .number = site_address - site_offset };
+
+	*ret = memory(reader, lp_term_new(reader->arena, start), offset);
+	return NULL;
+}
+
 static struct lp_error *read_symbol(const struct raw_reader *reader, const char *text, struct lp_object *ret)
 {
 	size_t length = strcspn(text + 1, "+-");
@@ -111,7 +126,9 @@ static struct lp_error *read_symbol(const struct raw_reader *reader, const char 
 	}
 	if (*rest ? !is_number(rest, &number) : !length)
 		return not_a_fetch(reader, text);
-	if (!length || lp_scope_is_kernel(reader->scope)) {
+	if (!length && !lp_scope_is_kernel(reader->scope))
+		return read_file_offset(reader, text, number, ret);
+	if (lp_scope_is_kernel(reader->scope)) {
 		*ret = memory(reader, verbatim(reader, text, true), 0);
 		return NULL;
 	}

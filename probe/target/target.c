@@ -4,12 +4,16 @@
 #include "internal/base/file.h"
 #include "internal/base/string.h"
 #include "internal/dwarf/code.h"
+#include "internal/dwarf/hazards.h"
+#include "internal/tracefs/features.h"
+#include "internal/tracefs/process.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <limits.h>
 #include <linux/openat2.h>
+#include <sys/personality.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -97,6 +101,39 @@ static struct lp_error *open_file(const struct lp_target_request *request, struc
 	return NULL;
 }
 
+/* The kernel steps instructions in the last page of a 32-bit process, and finds no other if the stack is there. */
+static bool has_stack_in_last_page(int pid)
+{
+	enum { MAX_SETTING_SIZE = 64, ASK = -1 };
+	static const uint64_t end_of_memory = 0xffffe000;
+	LP_SCOPED(lp_mappings) mappings = { 0 };
+	LP_SCOPED(lp_text) randomises = { 0 };
+
+	if (pid) {
+		lp_error_free(lp_mappings_read(pid, &mappings));
+		LP_EACH(mapping, &mappings)
+			if (mapping->runtime_end == end_of_memory)
+				return strcmp(mapping->path, "[uprobes]") != 0;
+		return false;
+	}
+	lp_error_free(lp_file_read("/proc/sys/kernel/randomize_va_space", MAX_SETTING_SIZE, &randomises));
+	return *lp_text_string(&randomises) == '0' || personality(ASK) & ADDR_NO_RANDOMIZE;
+}
+
+static struct lp_error *check_runs_here(const struct lp_target *target, int pid)
+{
+	if (!lp_arch_runs_here(target->arch))
+		return lp_error_hint(lp_error_new(LP_UNSUPPORTED, "%s is for %s, so it does not run here", target->name,
+						  target->arch->name),
+				     "'probe -D' prints definitions for another machine");
+	if (target->arch == lp_arch_host() || !lp_hazard_is_in_kernel(LP_HAZARD_STACK_AT_4_GB) ||
+	    !has_stack_in_last_page(pid))
+		return NULL;
+	return lp_error_hint(lp_error_new(LP_REFUSED, "cannot probe %s in %s", target->name,
+					  lp_hazard_reason(LP_HAZARD_STACK_AT_4_GB)),
+			     "start it with random addresses; without them, probes need Linux 7.0");
+}
+
 struct lp_error *lp_target_open(const struct lp_target_request *request, struct lp_target **ret)
 {
 	LP_SCOPED(lp_target) *target = LP_NEW(struct lp_target);
@@ -107,10 +144,8 @@ struct lp_error *lp_target_open(const struct lp_target_request *request, struct 
 	target->arch = target->binary ? lp_binary_arch(target->binary) : lp_arch_host();
 	if (!target->arch)
 		return lp_error_new(LP_UNSUPPORTED, "%s is for a processor that lineprobe cannot probe", target->name);
-	if (request->must_be_live && !lp_arch_runs_here(target->arch))
-		return lp_error_hint(lp_error_new(LP_UNSUPPORTED, "%s is for %s, so it does not run here", target->name,
-						  target->arch->name),
-				     "'probe -D' prints definitions for another machine");
+	if (request->must_be_live)
+		LP_TRY(check_runs_here(target, request->namespace_pid));
 	if (target->binary)
 		target->index = lp_index_new(target->binary);
 	*ret = LP_TAKE(target);
@@ -178,9 +213,18 @@ struct lp_error *lp_target_global(struct lp_target *target, const struct lp_site
 
 	if (lp_target_is_in_kernel(target))
 		return lp_kernel_global(target, link_address, out);
+
+	int64_t distance = (int64_t)(link_address - site->link_address);
+
+	if (site->kind != LP_SITE_RETURN && distance == (int32_t)distance) {
+		lp_text_printf(out, "%+" PRId64 "(%%%s)", distance,
+			       target->arch->registers[target->arch->program_counter].fetch_name);
+		return NULL;
+	}
+	LP_TRY(lp_kernel_require(LP_KERNEL_FILE_OFFSET_FETCHES));
 	/* The kernel adds this to the site's run-time address less its file offset, whatever the data's segment. */
 	LP_TRY(file_offset_of(target, site->link_address, &site_file_offset));
-	int64_t offset = link_address - site->link_address + site_file_offset;
+	int64_t offset = distance + (int64_t)site_file_offset;
 
 	lp_text_printf(out, offset < 0 ? "@+%" PRId64 : "@+0x%" PRIx64, offset);
 	return NULL;

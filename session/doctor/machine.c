@@ -84,11 +84,14 @@ static void check_features(struct lp_checks *checks, bool may_open_events)
 	for (enum lp_kernel_feature feature = 0; feature < LP_KERNEL_FEATURE_COUNT; feature++) {
 		const struct lp_kernel_feature_info *info = lp_kernel_feature_info(feature);
 		bool is_of_perf = feature < LP_KERNEL_BPF;
+
+		if (is_of_perf && !may_open_events) /* we cannot ask */
+			continue;
 		LP_SCOPED(lp_error) *lack = lp_kernel_require(feature);
 
 		if (!lack)
 			lp_check_add(checks, info->name, LP_CHECK_OK, "%s", info->description);
-		else if (may_open_events || !is_of_perf) /* or we could not ask */
+		else
 			lp_check_add(checks, info->name, info->is_dispensable ? LP_CHECK_NOTE : LP_CHECK_LIMITED, "%s",
 				     lack->message)
 				->advice = lp_arena_format(&checks->arena, "without them, %s", info->without);

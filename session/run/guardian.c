@@ -1,9 +1,8 @@
 /* Forks the guardian, and is its whole life. */
 #include "guardian.h"
 
-#include "group.h"
-
 #include "internal/tracefs/capture.h"
+#include "internal/tracefs/events.h"
 
 #include <errno.h>
 #include <poll.h>

@@ -3,7 +3,6 @@
 
 #include "attach.h"
 #include "attributes.h"
-#include "group.h"
 #include "installations.h"
 #include "skips.h"
 

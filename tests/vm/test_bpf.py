@@ -38,9 +38,11 @@ def test_kprobes_fetch_and_count_only_for_the_session(guest):
 def test_uprobes_fetch_match_and_count(guest):
     program = build("computed_loads.c", "gcc -O2 -D_GNU_SOURCE")
     hits = guest.trace('visit name=names[i] visits if names[i] ~ "s*n" || table[i] / 4 == -3', command=[program])
+    # Where no program may sleep, the last name cannot be read in a process until that has printed it.
+    unread = {"5.10": [(0, 7), (2, 7)]}.get(guest.kernel.series, [])
     assert [hit["fields"] for hit in hits] == [
-        {"name": name, "visits": earlier + i}
-        for earlier in (0, 0, 8) for i, name in ((5, "five"), (7, "seven"))]
+        {"name": name, "visits": earlier + i} for turn, earlier in enumerate((0, 0, 8))
+        for i, name in ((5, "five"), (7, "seven")) if (turn, i) not in unread]
     result = guest.lineprobe("lines", "--format", "json", "visit", "--", program)
     assert {it["count"] for it in json.loads(result.stdout)["lines"]} == {24}
 

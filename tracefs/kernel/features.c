@@ -2,6 +2,7 @@
 #include "internal/tracefs/features.h"
 
 #include "internal/base/file.h"
+#include "internal/tracefs/events.h"
 #include "internal/tracefs/vectors.h"
 
 #include <bpf/bpf.h>
@@ -149,6 +150,10 @@ static const struct {
 	[LP_KERNEL_INHERITED_READS] = { try_inherited_reads,
 					{ "inherited-reads", "counters in the samples of children", "Linux 6.12",
 					  "each child gets an idle event, which keeps its probes in place", true } },
+	[LP_KERNEL_FILE_OFFSET_FETCHES] = { lp_file_offset_fetch_try,
+					    { "file-offsets", "fetches by file offset",
+					      "a kernel that does not add that offset twice",
+					      "only BPF can read a global at a return" } },
 	[LP_KERNEL_BPF] = { try_bpf,
 			    { "bpf", "BPF programs on probes", "CONFIG_BPF_EVENTS, and root or CAP_BPF and CAP_PERFMON",
 			      "the recorder counts lines and applies conditions, and long strings are cut sooner" } },

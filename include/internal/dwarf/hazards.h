@@ -37,6 +37,9 @@ enum lp_hazard {
 	LP_HAZARD_RETURN_UNDER_SECCOMP,
 	LP_HAZARD_RETURN_UNDER_SECCOMP_6_13,
 	LP_HAZARD_SHADOWED_RETURN,
+
+	/* Of a process. */
+	LP_HAZARD_STACK_AT_4_GB,
 };
 
 /* What the place is, to follow "it is": "a repeated string instruction, which...". NULL for LP_HAZARD_NONE. */

@@ -22,6 +22,18 @@ struct lp_error *lp_tracefs_remove(struct lp_tracefs *tracefs, enum lp_probe_kin
 				   const char *name);
 struct lp_error *lp_tracefs_remove_group(struct lp_tracefs *tracefs, const char *group);
 
+/* A new name for the group that holds one session's events. It says which process they belong to. */
+const char *lp_group_name(struct lp_arena *arena);
+
+/* Waits a while for events that are still being closed. */
+struct lp_error *lp_group_remove(struct lp_tracefs *tracefs, const char *group);
+
+/* Removes the groups of sessions that died together with their guardians. */
+void lp_groups_remove_orphans(struct lp_tracefs *tracefs);
+
+/* For LP_KERNEL_FILE_OFFSET_FETCHES: 0 or an errno. It takes as long as a short session. */
+int lp_file_offset_fetch_try(void);
+
 struct lp_event_name {
 	const char *group, *name;
 };

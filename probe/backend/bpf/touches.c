@@ -6,7 +6,8 @@
 #include "programs.h"
 
 enum {
-	MAX_TOUCHES = 48,   /* of 63 characters each, in a definition of 4,094 */
+	MAX_TOUCHES = 48,
+	IDLE_WIDTH = sizeof(" touch00=\\0:u8") - 1, /* of an argument at a site that has no use for it */
 	STRING_REACH = 512, /* a longer string may fail, but no page is brought in that lies far from the text */
 };
 
@@ -15,22 +16,25 @@ struct toucher {
 	const struct lp_site *site;
 	struct lp_arena *arena;
 	struct lp_fetch *touches;
-	size_t count;
+	size_t count, room;
 };
 
 /* False if tracefs cannot say the address. */
 static bool touch(struct toucher *it, const struct lp_term *address)
 {
 	struct lp_fetch fetch = { LP_FETCH_NUMBER, lp_term_load(it->arena, address, 1), 1, 0, "u8" };
+	size_t width = 0;
 
 	for (size_t i = 0; i < it->count; i++)
 		if (lp_term_equal(it->touches[i].term, fetch.term))
 			return true;
 
-	LP_SCOPED(lp_error) *err = lp_tracefs_backend.try_fetch(it->target, it->site, &fetch, &(size_t){ 0 });
+	LP_SCOPED(lp_error) *err = lp_tracefs_backend.try_fetch(it->target, it->site, &fetch, &width);
 
-	if (!err && it->count < MAX_TOUCHES)
+	if (!err && it->count < MAX_TOUCHES && width + (size_t)MAX_TOUCHES * IDLE_WIDTH <= it->room) {
 		it->touches[it->count++] = fetch;
+		it->room -= width;
+	}
 	return !err;
 }
 
@@ -85,6 +89,7 @@ void lp_add_touches(struct lp_installation *installation, const struct lp_progra
 		struct toucher it = { installation->target, site->planned->site, arena,
 				      .touches = LP_ARENA_ARRAY(arena, struct lp_fetch, MAX_TOUCHES) };
 
+		lp_error_free(lp_tracefs_backend.try_site(it.target, it.site, &it.room)); /* planning has tried it */
 		for (size_t j = 0; j < MAX_TOUCHES; j++)
 			it.touches[j].type = "u8";
 		touch_site(&it, site->planned,

@@ -1,5 +1,5 @@
 /* Naming a session's group, removing it, and removing those of dead sessions. */
-#include "group.h"
+#include "internal/tracefs/events.h"
 
 #include "internal/base/map.h"
 #include "internal/base/string.h"

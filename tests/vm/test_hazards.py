@@ -1,0 +1,25 @@
+"""Faults of some kernels that would give a wrong value or stall the target."""
+import pytest
+from harness import ARCH, build, json_lines
+
+pytestmark = pytest.mark.any_kernel
+
+
+def test_tracefs_reads_a_global_at_its_place_or_refuses(guest):
+    """Many kernels add the offset of @+OFFSET twice."""
+    program = build("cold_pages.c", "gcc -O0 -D_GNU_SOURCE")
+    (hit,) = guest.trace("--no-bpf", "look global.number", command=[program])
+    assert hit["fields"] == {"number": 41}
+    result = guest.lineprobe("trace", "--no-bpf", "--format", "json", "look%return global.number", "--", program)
+    (hit,) = json_lines(result.stdout)
+    assert hit["fields"] == {"number": 41} or hit["unavailable"] == {"number": "only BPF can fetch it"}
+
+
+@pytest.mark.skipif(ARCH != "amd64", reason="only x86-64 runs 32-bit programs")
+def test_a_32_bit_program_without_random_addresses_is_traced_or_refused(guest):
+    program = build("shipped/crates.c", "gcc -O2 -m32 -nostdlib -static -fno-stack-protector")
+    trace = f"$LINEPROBE trace 'lift%return floors' -- {program}"
+    result = guest.shell(trace, status=None)
+    assert "1 hit kept" in result.stderr or "address randomisation" in result.stderr
+    setting = "/proc/sys/kernel/randomize_va_space"
+    assert "1 hit kept" in guest.shell(f"echo 2 >{setting}; {trace}; echo 0 >{setting}").stderr
