@@ -31,6 +31,14 @@ GUEST_USR = CACHE / f"system-{ARCH}" / "usr"  # of a guest whose processor is no
 # For @pytest.mark.parametrize("compiler", COMPILERS).
 COMPILERS = ["gcc -O0", "gcc -O2", "clang -O0", "clang -O2"]
 
+# The registers of the first arguments, as a spec names them.
+ARGS = {"amd64": ["%di", "%si", "%dx"], "arm64": ["%x0", "%x1", "%x2"]}[ARCH]
+GO_ARGS = {"amd64": ["%ax", "%bx"], "arm64": ["%x0", "%x1"]}[ARCH]
+
+
+def x86_only(why):
+    return unittest.skipUnless(ARCH == "amd64", why)
+
 
 def skip_if_the_kernel_is_too_old(stderr):
     if lack := re.search(r".*(need|came with) Linux \d.*", str(stderr)):
@@ -58,11 +66,12 @@ def json_lines(text):
 
 
 def for_this_arch(compiler):
-    if ARCH == HOST_ARCH:
+    if ARCH == HOST_ARCH or "-linux-gnu-" in compiler:
         return [compiler]
     triplet = f"{MACHINE}-linux-gnu"
     if compiler == "rustc":
-        return [compiler, f"--target={MACHINE}-unknown-linux-gnu", f"--sysroot={GUEST_USR}", f"-Clinker={triplet}-gcc"]
+        library = [f"--sysroot={GUEST_USR}"] if shutil.which(compiler) == "/usr/bin/rustc" else []  # or rustup's
+        return [compiler, f"--target={MACHINE}-unknown-linux-gnu", *library, f"-Clinker={triplet}-gcc"]
     headers = ["-idirafter", GUEST_USR / "include" / triplet]
     if compiler.startswith("clang"):
         return [compiler, f"--target={triplet}", *headers]
@@ -90,6 +99,8 @@ def build(source, command="gcc -O2"):
     with open(program.parent / "lock", "w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         if not program.exists():
+            if ARCH == "arm64":
+                command = re.sub(r"-fcf-protection\S*", "-mbranch-protection=standard", command)
             compiler, *flags = command.split()
             if compiler == "go":
                 run("go", "build", *flags, "-o", program, source,

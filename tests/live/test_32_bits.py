@@ -1,10 +1,11 @@
 """32-bit x86 programs."""
 import pytest
-from harness import build, trace
+from harness import build, trace, x86_only
 
 
 # clang -O2 does not say where the parameters are on entry.
 @pytest.mark.parametrize("compiler", ["gcc -O0", "gcc -O2", "clang -O0"])
+@x86_only("only x86-64 runs these")
 def test_parameters_pointers_globals_and_results(compiler):
     program = build("shipped/crates.c", f"{compiler} -m32 -nostdlib -static -fno-stack-protector")
     hits, _ = trace("lift floors crate->label crate->mass below=crate->under->mass end=crate->under->under lifted",

@@ -5,7 +5,7 @@ import random
 import re
 
 import pytest
-from harness import BUILT, build, line_of, lineprobe, record, script, trace
+from harness import ARGS, BUILT, build, line_of, lineprobe, record, script, trace
 
 # Each is a condition, or a condition and the same in C. A string or a pointer that is NULL fails a condition.
 FOR_ANY_WAY = [
@@ -136,7 +136,7 @@ def test_inlined_copies_returns_and_cxx(way):
     }
     if way != "bpf":
         cases["paint%return it=$retval if $retval > 3 * n + 4"] = [25, 36, 49]
-        cases["paint+0 it=%di:s32 if it == 3"] = [3]
+        cases[f"paint+0 it={ARGS[0]}:s32 if it == 3"] = [3]
     hits, _ = trace("--conditions", way, *(f"c{i}={spec}" for i, spec in enumerate(cases)),
                     command=[build("condition_places.cc", "g++ -O2")])
     assert {spec: [hit["fields"]["it"] for hit in hits if hit["event"] == f"c{i}"]

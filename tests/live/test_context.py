@@ -3,7 +3,7 @@ import json
 
 import pytest
 
-from harness import build, lineprobe, record, script, trace
+from harness import ARGS, build, lineprobe, record, script, trace
 
 NEST = "context/nest.cc"
 COMPILERS = ["g++ -O0 -pthread", "g++ -O2 -pthread", "clang++ -O2 -pthread"]
@@ -30,8 +30,8 @@ def test_within_and_caller_across_recursion_threads_exceptions_and_longjmp(compi
 
 
 def test_a_library_s_function_within_and_called_by_the_program_s():
-    hits, _ = trace("within=malloc size=%di:u64 if size - 7001 < 2 && $within(handle)",
-                    'called=malloc size=%di:u64 if size - 7001 < 2 && $caller == "serve" && $tid != $pid',
+    hits, _ = trace(f"within=malloc size={ARGS[0]}:u64 if size - 7001 < 2 && $within(handle)",
+                    f'called=malloc size={ARGS[0]}:u64 if size - 7001 < 2 && $caller == "serve" && $tid != $pid',
                     command=[build(NEST, COMPILERS[1])])
     assert (by_event(hits, "within"), by_event(hits, "called")) == ([{"size": 7001}] * 6, [{"size": 7002}])
 

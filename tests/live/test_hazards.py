@@ -3,7 +3,7 @@ import json
 import re
 
 import pytest
-from harness import LINEPROBE, build, json_lines, line_of, lineprobe, run, trace
+from harness import LINEPROBE, build, json_lines, line_of, lineprobe, run, trace, x86_only
 
 SOURCE = "sites/hazards.c"
 PADDING, CALL = (f"hazards.c:{line_of(SOURCE, f'/* {marker} */')}" for marker in ("padding", "call"))
@@ -31,6 +31,7 @@ def probed(program, probe):
     return [code[int(site["address"], 16)] for site in probe["sites"]]
 
 
+@x86_only("this hazard is x86's")
 def test_a_line_on_a_five_byte_nop_is_probed_beside_it(machine):
     program = build(SOURCE)
     (probe,) = json_lines(machine("6.18.15", "probe", "-x", program, "--format", "json", "-D", f"{PADDING} base"))
@@ -40,6 +41,7 @@ def test_a_line_on_a_five_byte_nop_is_probed_beside_it(machine):
     assert output == run(program).stdout
 
 
+@x86_only("this hazard is x86's")
 def test_lines_counts_that_line_rightly_or_not_at_all(machine):
     def counted(release):
         return json.loads(machine(release, "lines", "--format", "json", "digit_sum", "--", build(SOURCE)))
@@ -50,6 +52,7 @@ def test_lines_counts_that_line_rightly_or_not_at_all(machine):
     assert [row["count"] for row in harmed["lines"] if row["line"] == line] == [4] or "5-byte nop" in json.dumps(harmed)
 
 
+@x86_only("this hazard is x86's")
 def test_the_nop_itself_is_refused():
     program = build(SOURCE)
     address = next(address for address, text in instructions(program).items()
@@ -61,6 +64,7 @@ def test_the_nop_itself_is_refused():
 @pytest.mark.parametrize("release, flags, link, is_on_call", [
     ("6.12.30", "user_shstk", "-Wl,-z,shstk", False), ("7.2.0", "user_shstk", "-Wl,-z,shstk", True),
     ("6.12.30", "", "-Wl,-z,shstk", True), ("6.12.30", "user_shstk", "", True)])
+@x86_only("this hazard is x86's")
 def test_calls_are_avoided_where_there_may_be_a_shadow_stack(machine, release, flags, link, is_on_call):
     program = build(SOURCE, f"gcc -O2 {link}")
     (probe,) = json_lines(machine(release, "probe", "-x", program, "--format", "json", "-D", CALL, flags=flags))
@@ -70,12 +74,14 @@ def test_calls_are_avoided_where_there_may_be_a_shadow_stack(machine, release, f
 @pytest.mark.parametrize("release, flags, has_trampoline", [
     ("6.10.14", "", True), ("6.11.0-9-generic", "", False), ("6.12.13", "", False), ("6.12.14", "", True),
     ("6.13.2-arch1", "", False), ("6.13.3", "", True), ("6.8.0", "user_shstk", False), ("6.14", "user_shstk", True)])
+@x86_only("this hazard is x86's")
 def test_the_return_probe_is_avoided_where_it_kills(machine, release, flags, has_trampoline):
     program = build(SOURCE, "gcc -O2 -Wl,-z,shstk")
     definition = machine(release, "probe", "-x", program, "-D", "leaf%return", flags=flags)
     assert definition[:2] == ("r:" if has_trampoline else "p:")
 
 
+@x86_only("the program has x86 assembly")
 def test_v8_builtins_are_refused():
     assert "runs a copy" in lineprobe("probe", "-x", build(SOURCE), "-D", "Builtins_Add", status=None).stderr
 

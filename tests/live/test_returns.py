@@ -6,7 +6,7 @@ import shutil
 from collections import defaultdict
 
 import pytest
-from harness import PROGRAMS, build, line_of, lineprobe, run, trace
+from harness import PROGRAMS, build, line_of, lineprobe, run, trace, x86_only
 
 
 def tails(compiler="g++ -O2"):
@@ -87,18 +87,20 @@ def test_folded_functions_are_refused_and_aliases_are_not(compiler):
 @pytest.mark.parametrize("flags", ["", "-ffunction-sections -fcf-protection"])
 def test_twins_whose_calls_gcc_redirected_are_refused(flags):
     program = build("sites/twins.c", f"gcc -O2 {flags}")
-    assert len(re.findall("call.*<north>", run("objdump", "-d", program).stdout)) == 2
+    assert len(re.findall(r"\t(?:call|bl)\s.*<north>", run("objdump", "-d", program).stdout)) == 2
     for spec, twin in ("north", "south"), ("south", "north"), ("east", "west"), ("west", "east"):
         message = lineprobe("probe", "-x", program, "-D", spec, status=None).stderr
         assert "folded into one" in message and twin in message
     assert lineprobe("probe", "-x", program, "-D", "main").stderr == ""
 
 
+@x86_only("the program is x86 assembly")
 def test_an_alias_in_assembly_is_not_taken_for_a_folded_function():
     hits, _ = trace("main", "also_main", command=[build("sites/aliased.s")])
     assert len(hits) == 2
 
 
+@x86_only("the program has x86 assembly")
 def test_a_jump_to_the_part_of_another_function_is_a_tail_call():
     hits, _ = trace("pick_*%return $retval:s32", command=[build("sites/parts.c", "gcc -O2 -static")])
     returns = sorted((hit["sym"], hit["fields"]["retval"]) for hit in hits)

@@ -4,7 +4,7 @@ import random
 import subprocess
 
 import pytest
-from harness import PROGRAMS, build, json_lines, line_of, lineprobe, run, trace
+from harness import GO_ARGS, PROGRAMS, build, json_lines, line_of, lineprobe, run, trace
 
 TILL = "shipped/till.go"
 
@@ -39,7 +39,7 @@ def test_stripped_go_has_functions_lines_and_inlined_calls(flags):
     assert counts(program, {"serve": "main.serve", "dear": f"till.go:{dear}", "sell": "main.(*Till).sell",
                             "test": "main.serve:1", "back": "main.serve%return"}) == {
         "serve": 3, "dear": 2, "sell": 2, "test": 3, "back": 3}
-    hits, _ = trace("-g", "main.(*Till).ring cents=%bx:s64", command=[program])
+    hits, _ = trace("-g", f"main.(*Till).ring cents={GO_ARGS[1]}:s64", command=[program])
     assert [hit["fields"]["cents"] for hit in hits] == [21, 31]
     assert [(frame["sym"], frame["srcline"]) for frame in hits[0]["stack"][1:3]] == [
         ("main.(*Till).sell", f"till.go:{in_sell}"), ("main.serve", f"till.go:{dear}")]

@@ -6,7 +6,7 @@ import shutil
 from collections import defaultdict
 
 import pytest
-from harness import COMPILERS, PROGRAMS, build, json_lines, line_of, lineprobe, run, trace
+from harness import COMPILERS, GO_ARGS, PROGRAMS, build, json_lines, line_of, lineprobe, run, trace, x86_only
 
 LINES = "sites/lines.c"
 COUNTED = ["unrolled", "inlined", "cloned", "cold", "macro", "wrapped", "chosen", "called"]
@@ -246,8 +246,8 @@ def test_go_survives_and_restarts_are_not_calls(tmp_path):
     environment = {**os.environ, "GOCACHE": str(PROGRAMS.parents[1] / "build" / "go"), "CGO_ENABLED": "0"}
     run("go", "build", "-o", tmp_path / "stacks", PROGRAMS / "sites/stacks.go", env=environment)
     values, _ = hits_by_name(tmp_path / "stacks", {
-        "entered": "main.(*diver).dive n", "left": "main.(*diver).dive%return %ax:s64", "line": "main.(*diver).dive:6",
-        "generic": "main.(*bag).put"})
+        "entered": "main.(*diver).dive n", "left": f"main.(*diver).dive%return {GO_ARGS[0]}:s64",
+        "line": "main.(*diver).dive:6", "generic": "main.(*bag).put"})
     assert len(values["generic"]) == 2
     assert values["entered"] == list(range(31))
     assert values["left"] == [sum(range(n, 30)) for n in range(30, -1, -1)]
@@ -274,6 +274,7 @@ def test_a_semaphore_is_raised_or_there_is_a_warning(linker):
     assert ('"sale"' in result.stdout) != ("mapped twice" in result.stderr)
 
 
+@x86_only("the program has x86 assembly")
 def test_sites_move_off_instructions_that_uprobes_refuse():
     program = build("sites/instructions.c")
     start = symbols(program)
@@ -287,6 +288,7 @@ def test_sites_move_off_instructions_that_uprobes_refuse():
     assert "each round of the loop" in lineprobe("probe", "-x", program, "-D", "looping").stderr
 
 
+@x86_only("the program has x86 assembly")
 def test_an_entry_moves_to_an_emulated_instruction_that_runs_as_often():
     program = build("sites/instructions.c")
     start = symbols(program)

@@ -2,7 +2,7 @@
 import re
 
 import pytest
-from harness import COMPILERS, build, json_lines, line_of, lineprobe, private_copy, record, run, script
+from harness import COMPILERS, MACHINE, build, json_lines, line_of, lineprobe, private_copy, record, run, script
 from perfdata import Binary, Capture
 
 OMITTED = " -fomit-frame-pointer"
@@ -80,7 +80,7 @@ def test_frame_pointer_chains_have_the_direct_caller(tmp_path, compiler):
         *(["recurse"] * depth + ["main"] for depth in (1, 2, 3, 4)), [*PROBED, *["recurse"] * 4, "main"]]
 
 
-@pytest.mark.parametrize("prefix, arch", [("", "x86_64"), ("aarch64-linux-gnu-", "aarch64")])
+@pytest.mark.parametrize("prefix, arch", sorted({("", MACHINE), ("aarch64-linux-gnu-", "aarch64")}))
 def test_the_caller_that_perfs_frame_pointers_skip_is_put_back_only_if_the_code_tells(tmp_path, prefix, arch):
     path = private_copy(build("skipped_callers.c", f"{prefix}gcc -O2 -fno-omit-frame-pointer"), tmp_path)
     main = run(f"{prefix}objdump", "--disassemble=main", path).stdout

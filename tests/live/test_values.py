@@ -7,7 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from harness import COMPILERS, PROGRAMS, build, json_lines, line_of, lineprobe, private_copy, record, run, script, trace
+from harness import (ARCH, ARGS, COMPILERS, PROGRAMS, build, json_lines, line_of, lineprobe, private_copy, record, run,
+                     script, trace)
 
 TYPES = "values/types.c"
 LOCATIONS = "values/locations.c"
@@ -46,8 +47,8 @@ def types(compiler):
         "globals": at(TYPES, "in visit") + " visits counter origin names[1] names many[999] many &counter",
         "values": "by_value $params",
         "say": "say first second *number",
-        "raw": "say a=+0(%di):string n=+0(%dx):s32 c=@counter:s32 k=\\-3:s8 $comm third=+0($arg3):u32 "
-               "bytes=+0(%si):u8[2] text=\\\"hi\"",
+        "raw": f"say a=+0({ARGS[0]}):string n=+0({ARGS[2]}):s32 c=@counter:s32 k=\\-3:s8 $comm "
+               f"third=+0($arg3):u32 bytes=+0({ARGS[1]}):u8[2] text=\\\"hi\"",
         "point": "make_point%return $retval",
         "wide": "make_wide%return $retval a",
         "pick": "pick%return $retval",
@@ -108,7 +109,7 @@ def test_raw_fetches_are_checked_like_any_other():
 
 def test_symbols_and_registers_need_no_dwarf():
     program = build(TYPES, "gcc -O2 -g0")
-    hits, _ = fields_by_probe(program, {"in": "make_point x=%di:s32 counter",
+    hits, _ = fields_by_probe(program, {"in": f"make_point x={ARGS[0]}:s32 counter",
                                         "out": "pick%return $retval:s32 $arg1:s32"})
     assert hits["in"] == [{"x": 6, "counter": 41}]
     assert sorted(tuple(hit.values()) for hit in hits["out"]) == [(-2, 1), (77, 0)]
@@ -320,7 +321,7 @@ def test_only_true_values_get_plain_fields():
     (definition,) = definitions(build(LOCATIONS), at(LOCATIONS, "all computed") + " position next")
     assert re.search(r" position=%\w+:s64", definition) and " next=" not in definition
     (definition,) = definitions(build(TYPES), "bits flags->low packed->odd")
-    assert " low=+0(%di):b3@0/8 odd=+9(%si):u16 " in definition
+    assert f" low=+0({ARGS[0]}):b3@0/8 odd=+9({ARGS[1]}):u16 " in definition
 
 
 def test_copies_share_an_event_and_select_their_recipe():
@@ -344,7 +345,7 @@ def test_a_dead_variable_lists_the_lines_where_it_is_live():
     ("visit node->tag[4]", 1, "only 4 elements"),
     ("visit *node->id", 1, "not a pointer"),
     ("bits &flags->low", 1, "bitfield"),
-    ("visit %rdi", 1, "the kernel calls it %di"),
+    ("visit %rdi" if ARCH == "amd64" else "visit %w0", 1, f"the kernel calls it {ARGS[0]}"),
     ("visit $retval", 2, "%return"),
     ("visit%return $retval", 1, "returns nothing"),
     ("visit node" + "->next" * 9 + "->id", 1, "only BPF"),

@@ -7,13 +7,11 @@ either ran or was said to. workloads.py has the true counts.
 import argparse
 import json
 import sys
-import tempfile
 from dataclasses import dataclass, field
 from pathlib import Path
 
-sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
-from harness import lineprobe  # noqa: E402
-from workloads import COMPILERS, WORKLOADS, Line, Workload  # noqa: E402
+from target import lineprobe, scratch
+from workloads import COMPILERS, WORKLOADS, Line, Workload
 
 MOST_WRONG = 0.01
 LEAST_EXACT = {"gcc -O0": 0.99, "gcc -O2": 0.80, "clang -O2": 0.65}
@@ -38,7 +36,7 @@ class Score:
 
 def measure(workload: Workload, compiler: str, truth: dict[Line, int]) -> Score:
     files = sorted({path for (path, _), count in truth.items() if count})
-    with tempfile.TemporaryDirectory() as folder:
+    with scratch() as folder:
         output = Path(folder, "lines.json")
         lineprobe("lines", "--format", "json", "-o", output, *files, "--", workload.built(compiler), timeout=3600)
         answer = json.loads(output.read_text())

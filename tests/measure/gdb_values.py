@@ -51,6 +51,6 @@ with open(os.environ["VALUES_JOB"]) as file:
     job = json.load(file)
 gdb.execute("set breakpoint always-inserted on")
 samplers = {spec: Sampler(spec) for spec in job["lines"] if has_code(spec)}
-gdb.execute("run > /dev/null")
+gdb.execute(os.environ["START"])
 with open(job["output"], "w") as file:
     json.dump({spec: sampler.hits for spec, sampler in samplers.items()}, file)

@@ -11,9 +11,9 @@ import re
 import sys
 from pathlib import Path
 
-sys.path[:0] = [str(Path(__file__).resolve().parents[1] / folder) for folder in (".", "vm")]
-from harness import json_lines, lineprobe, run  # noqa: E402
-from kernels import Kernel  # noqa: E402
+from target import ROOT, lineprobe
+from harness import MACHINE, json_lines, run
+from kernels import Kernel
 
 GOAL = 99.0
 UNITS = 150
@@ -22,7 +22,7 @@ KERNEL_REASON = re.compile("blacklist|notrace|init text|jump label|BUG")
 
 def debug_file(path):
     build_id = re.search(r"Build ID: (\w+)", run("readelf", "-n", path, status=None).stdout)[1]
-    separate = Path("/usr/lib/debug/.build-id", build_id[:2], f"{build_id[2:]}.debug")
+    separate = Path(ROOT, "usr/lib/debug/.build-id", build_id[:2], f"{build_id[2:]}.debug")
     return separate if separate.exists() else path
 
 
@@ -65,8 +65,8 @@ def measure(name, flag, path, options):
 
 def main():
     targets = {
-        "python3.11d": lambda: ("-x", "/usr/bin/python3.11d"),
-        "libc": lambda: ("-x", "/lib/x86_64-linux-gnu/libc.so.6"),
+        "python3.11d": lambda: ("-x", ROOT / "usr/bin/python3.11d"),
+        "libc": lambda: ("-x", ROOT / f"lib/{MACHINE}-linux-gnu/libc.so.6"),
         "vmlinux": lambda: ("-k", Kernel("6.1").vmlinux),
     }
     parser = argparse.ArgumentParser(description=__doc__)

@@ -13,11 +13,11 @@ import math
 import os
 import random
 import sys
-import tempfile
 from pathlib import Path
 
 from workloads import COMPILERS, GO_ENVIRONMENT, SOURCES, WORKLOADS, Workload
-from harness import json_lines, lineprobe, run, script
+from target import debug, lineprobe, scratch, script
+from harness import json_lines, run
 
 HITS = 6
 MOST_EXECUTIONS = 2000  # of a sampled line, which bounds the capture
@@ -38,8 +38,7 @@ def gdb_hits(program: Path, lines: list[str]) -> Hits:
     if not output.exists():
         job.write_text(json.dumps({"lines": lines, "hits": HITS, "output": str(output)}))
         # A signal at a breakpoint, by which Go preempts, makes gdb stop there twice.
-        run("gdb", "-nx", "-batch", "-x", helper, program, timeout=900,
-            env={**os.environ, "VALUES_JOB": str(job), "GODEBUG": "asyncpreemptoff=1"})
+        debug(program, helper, {**os.environ, "VALUES_JOB": str(job), "GODEBUG": "asyncpreemptoff=1"})
     return json.loads(output.read_text())
 
 
@@ -48,7 +47,7 @@ def probe_hits(program: Path, lines: list[str]) -> Hits:
     plans = lineprobe("probe", "-x", program, "--format", "json", *listing, status=None, timeout=600).stdout
     lines = [plan["spec"] for plan in json_lines(plans) if plan.get("sites")]
     hits: Hits = collections.defaultdict(list)
-    with tempfile.TemporaryDirectory() as folder:
+    with scratch() as folder:
         capture = Path(folder, "capture")
         specs = [f"line{i}={line} $vars" for i, line in enumerate(lines)]
         lineprobe("record", "-o", capture, "-x", program, *specs, "--", program, timeout=600)

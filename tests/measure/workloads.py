@@ -7,6 +7,7 @@ import collections
 import functools
 import json
 import os
+import platform
 import re
 import sys
 import tempfile
@@ -15,13 +16,17 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 from branchy import branchy_program  # noqa: E402
-from harness import BUILT, PROGRAMS, build, run  # noqa: E402
+from harness import ARCH, BUILT, PROGRAMS, build, run  # noqa: E402
+from target import EMULATOR, TOOL_PREFIX  # noqa: E402
 
 SOURCES = BUILT / "sources"
 COMPILERS = {".c": ["gcc -O0", "gcc -O2", "clang -O2"], ".cc": ["g++ -O2", "clang++ -O2"], ".go": ["go"],
              ".rs": ["rustc -O"]}
-GO_ENVIRONMENT = {**os.environ, "GOCACHE": str(BUILT.parent / "go"), "CGO_ENABLED": "0", "GOPROXY": "off"}
+GO_ENVIRONMENT = {**os.environ, "GOCACHE": str(BUILT.parent / "go"), "CGO_ENABLED": "0", "GOPROXY": "off",
+                  "GOARCH": ARCH}
 GO_PACKAGES = "encoding/json,encoding/xml,regexp/syntax,text/tabwriter,text/template/parse"
+# Floats round alike at every level, and a char is signed on every processor.
+C_FLAGS = f"-gdwarf-4 -no-pie -w -ffp-contract=off -fsigned-char -I{SOURCES} -I/usr/share/duktape -lm"
 NOT_SIMPLE = re.compile(r"\b(if|else|for|while|do|switch|case|default|func|use)\b|[{}]|;.*;|^\s*\w+:(?!:)")
 TEST = re.compile(r"if\b[^;{}]*(\)|\{|\)[^;{}]*;)")
 
@@ -55,7 +60,7 @@ class Workload:
             return program
         if self.suffix == ".rs":
             return build(self.path(), f"{compiler} --edition 2021")
-        return build(self.path(), f"{compiler} -gdwarf-4 -no-pie -w -I{SOURCES} -I/usr/share/duktape -lm")
+        return build(self.path(), f"{compiler} {C_FLAGS}")
 
     def true_counts(self) -> dict[Line, int]:
         """Of the lines that are one simple statement or one `if`, whether they ran or not."""
@@ -111,17 +116,21 @@ def is_test(path: str, number: int) -> bool:
 
 
 def run_instrumented(workload: Workload, compiler: str) -> list[Path]:
-    program = workload.built(f"{compiler} -O0 --coverage")
+    """clang has its library for coverage only for the host's processor."""
+    is_of_host = EMULATOR and compiler.startswith("clang")
+    target = f" --target={platform.machine()}-linux-gnu" if is_of_host else ""
+    program = workload.built(f"{compiler} -O0 --coverage{target}")
     for old in program.parent.glob("*.gcda"):
         old.unlink()
-    run(program)
+    run(*[] if is_of_host else EMULATOR, program)
     return list(program.parent.glob("*.gcda"))
 
 
 def gcov_counts(workload: Workload) -> dict[Line, int]:
     """gcov counts a few lines twice, and a few depend on addresses. So a line counts only if clang's gcov agrees."""
     is_cxx = workload.suffix == ".cc"
-    report = run("gcov", "--json-format", "--stdout", *run_instrumented(workload, "g++" if is_cxx else "gcc")).stdout
+    data = run_instrumented(workload, "g++" if is_cxx else "gcc")
+    report = run(f"{TOOL_PREFIX}gcov", "--json-format", "--stdout", *data).stdout
     counts: dict[Line, int] = collections.defaultdict(int)
     for file in json.loads(report)["files"]:
         for line in file["lines"]:
@@ -143,7 +152,7 @@ def go_counts(workload: Workload) -> dict[Line, int]:
         (folder / "main.go").write_text(source.read_text())
         (folder / "main_test.go").write_text('package main\nimport "testing"\nfunc TestMain1(*testing.T) { main() }\n')
         run("go", "test", "-vet=off", "-covermode=count", f"-coverpkg=workload,{GO_PACKAGES}", "-coverprofile=profile",
-            cwd=folder, env=GO_ENVIRONMENT)
+            f"-exec={' '.join(EMULATOR)}", cwd=folder, env=GO_ENVIRONMENT)
         blocks = re.findall(r"(?m)^(.*):(\d+)\.(\d+),(\d+)\.\d+ \d+ (\d+)$", (folder / "profile").read_text())
     root = Path(run("go", "env", "GOROOT").stdout.strip(), "src")
     counts = {}
@@ -162,5 +171,5 @@ def rust_counts(workload: Workload) -> dict[Line, int]:
         lines[number - 1] = f'eprintln!("{number}"); {lines[number - 1]}'
     (SOURCES / "counted.rs").write_text("\n".join(lines))
     counted = build(SOURCES / "counted.rs", "rustc --edition 2021 -C overflow-checks=off")
-    ran = collections.Counter(run(counted).stderr.split())
+    ran = collections.Counter(run(*EMULATOR, counted).stderr.split())
     return {(path, number): ran[str(number)] for number in numbers}

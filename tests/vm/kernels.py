@@ -3,7 +3,8 @@
     python3 tests/vm/kernels.py [SERIES...]      fetches what is missing, and prints the series
     python3 tests/vm/kernels.py --vmlinux SERIES the same for one, and prints the path of its vmlinux
 
-A series is a version such as 6.12, or "newest". LINEPROBE_ARCH=arm64 or amd64 asks for another processor's.
+A series is a version such as 6.12, or "newest". 6.12-nodebug comes without debug files, and so does arm64's 6.12-16k,
+which has pages of 16 KiB. LINEPROBE_ARCH=arm64 or amd64 asks for another processor's.
 """
 import fcntl
 import re
@@ -34,9 +35,11 @@ class Kernel:
     superseded backports, and often their modules too.
     """
 
-    def __init__(self, series: str) -> None:
-        self.series = series
-        self.folder = cached(series if ARCH == "amd64" else f"{series}-{ARCH}", lambda folder: fetch(series, folder))
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self.series, dash, variant = name.partition("-")
+        self.folder = cached(self.series + ("" if ARCH == "amd64" else f"-{ARCH}") + dash + variant,
+                             lambda folder: fetch(self.series, variant, folder))
         (modules,) = (self.folder / "image/usr/lib/modules").iterdir()
         self.release = modules.name
         self.has_modules = (modules / "kernel").exists()
@@ -75,9 +78,9 @@ def system(with_tools: bool) -> Path:
     return Path("/") if ARCH == HOST_ARCH else cached(f"{'system' if with_tools else 'base'}-{ARCH}", fill)
 
 
-def releases(names: list[str], suffix: str = "") -> list[str]:
-    """Those of the cloud flavour that have a package linux-image-RELEASE{suffix}, oldest first."""
-    found = [match[1] for name in names if (match := re.fullmatch(rf"linux-image-(\d.*-cloud-\w+){suffix}", name))]
+def releases(names: list[str], suffix: str = "", flavour: str = r"cloud-\w+") -> list[str]:
+    """Those of a flavour that have a package linux-image-RELEASE{suffix}, oldest first."""
+    found = [match[1] for name in names if (match := re.fullmatch(rf"linux-image-(\d.*-{flavour}){suffix}", name))]
     return sorted(found, key=lambda release: [int(number) for number in re.findall(r"\d+", release)])
 
 
@@ -86,15 +89,16 @@ def newest_series() -> str:
         return ".".join(re.findall(r"\d+", releases(debian.names("linux-image-"))[-1])[:2])
 
 
-def fetch(series: str, folder: Path) -> None:
+def fetch(series: str, variant: str, folder: Path) -> None:
+    flavour = r"arm64-16k" if variant == "16k" else r"cloud-\w+"
     with archive.opened(SUITES.get(series, BACKPORTS), ARCH) as debian:
         names = [name for name in debian.names("linux-") if re.match(rf"linux-\w+-{re.escape(series)}[.+]", name)]
-        if not releases(names):
+        if not releases(names, "", flavour):
             sys.exit(f"Debian's archive has no kernel of series {series}")
-        release = (releases(names, "-dbg") or releases(names))[-1]
+        release = (releases(names, "-dbg", flavour) or releases(names, "", flavour))[-1]
         parts = [f"linux-{part}-{release}" for part in ("image", "binary", "modules", "base")]
         debian.unpack([name for name in parts if name in names], folder / "image")
-        if f"linux-image-{release}-dbg" in names:
+        if f"linux-image-{release}-dbg" in names and not variant:
             debian.unpack([f"linux-image-{release}-dbg"], folder / "debug")
     modules, image = folder / "image/usr/lib/modules" / release, folder / f"image/boot/vmlinuz-{release}"
     modules.mkdir(parents=True, exist_ok=True)
@@ -109,4 +113,4 @@ if __name__ == "__main__" and sys.argv[1:2] == ["--vmlinux"]:
     print(Kernel(sys.argv[2]).vmlinux)
 elif __name__ == "__main__":
     wanted = [newest_series() if series == "newest" else series for series in sys.argv[1:] or SERIES]
-    print(*(Kernel(series).series for series in dict.fromkeys(wanted)))
+    print(*(Kernel(series).name for series in dict.fromkeys(wanted)))

@@ -21,8 +21,10 @@ MEMORY = "3G"
 # Arming a kprobe patches code that the other CPU may be running. With a thread per CPU, a guest has crashed there.
 ACCELERATOR = "tcg,thread=single"
 
-# Each processor's machine, and its console. arm64's has BTI, and signs pointers in the way that is quick to emulate.
-MACHINES = {"amd64": ("-cpu max,la57=off", "ttyS0"), "arm64": ("-M virt -cpu max,pauth-impdef=on,sve=off", "ttyAMA0")}
+# Each processor's machine, and its console. arm64's has BTI, SVE of 256 bits, and signs pointers in the way that is
+# quick to emulate.
+MACHINES = {"amd64": ("-cpu max,la57=off", "ttyS0"),
+            "arm64": ("-M virt -cpu max,pauth-impdef=on,sve-max-vq=2,sme=off", "ttyAMA0")}
 
 # The watchdogs get more time, since a busy host can hold a guest's CPU for long. QEMU keeps translated code by its
 # address, so without random ones it translates each program once.
@@ -35,10 +37,11 @@ class Guest:
     """
     The guest has the host's /usr, or one like it for another processor, with the kernel's modules and debug files where
     Debian installs them. It has no network. The checkout and the kernels (read-only), and build/ and the shared folder
-    (writable) have the same paths as on the host.
+    (writable) have the same paths as on the host, and so do host_folders, which hide its own.
     """
 
-    def __init__(self, kernel, shared, with_tools=False):
+    def __init__(self, kernel, shared, with_tools=False, host_folders=()):
+        self.host_folders = host_folders
         self.system = system(with_tools)
         self.kernel = kernel
         self.shared = shared
@@ -53,7 +56,7 @@ class Guest:
                 self.scratch = Path(self.cleanup.enter_context(tempfile.TemporaryDirectory()))
                 try:
                     self.boot()
-                    self.shell("true")
+                    self.shell("".join(f"mount --bind /host{it} {it} && " for it in self.host_folders) + "true")
                 except (AssertionError, ConnectionError):
                     if attempt == BOOT_ATTEMPTS:
                         raise
@@ -139,6 +142,7 @@ class Guest:
     def boot(self):
         shares = [(self.system / "usr", "/host-usr", "ro", "always"), (CACHE, CACHE, "ro", "always")]
         shares += [(folder, folder, "ro", "auto") for folder in own_folders()]
+        shares += [(folder, f"/host{folder}", "ro", "always") for folder in self.host_folders]
         harness.BUILT.mkdir(parents=True, exist_ok=True)
         shares += [(folder, folder, "rw", "auto") for folder in (harness.BUILT.parent, self.shared)]
         devices, mounts = [], ""

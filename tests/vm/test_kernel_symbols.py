@@ -11,7 +11,7 @@ import re
 import shlex
 
 import pytest
-from harness import build, json_lines, lineprobe, script
+from harness import ARGS, build, json_lines, lineprobe, script
 from perfdata import KERNEL, Branch, Capture
 
 pytestmark = pytest.mark.usually_on("6.1")
@@ -122,7 +122,7 @@ def recorded(guest, folder, *argv, command):
 
 
 def test_a_kprobes_stack_goes_from_the_kernel_into_the_program(guest, tmp_path):
-    hits = recorded(guest, tmp_path, "-g", "--kernel", "vfs_read count=%dx:u64",
+    hits = recorded(guest, tmp_path, "-g", "--kernel", f"vfs_read count={ARGS[2]}:u64",
                     command=["dd", "if=/dev/zero", "of=/dev/null", "bs=1234", "count=1"])
     (stack,) = [hit["stack"] for hit in hits if hit["fields"]["count"] == 1234]
     names = [frame["sym"] for frame in stack]

@@ -1,19 +1,27 @@
 """A quick tour of what depends on the processor: `make matrix ARCH=arm64 ONLY=test_processor`."""
+from errno import EBADF
+
 import pytest
 from harness import ARCH, build, json_lines, line_of
 
 pytestmark = [pytest.mark.matrix, pytest.mark.any_kernel]
 
-COMPILER = "gcc -O2 -mbranch-protection=standard" if ARCH == "arm64" else "gcc -O2"
+COMPILER = "gcc -O2 -fcf-protection"
+INLINE_ATOMICS = " -mno-outline-atomics" if ARCH == "arm64" else ""
 NAMES = ["zero", "one", "two", "three"]
 
 
-def ask(guest, command, *argv):
+def ask(guest, command, *argv, program=None, printed="210 1197 112\n"):
     """The answer's JSON objects and the notes, once the program has printed what it does without probes."""
-    result = guest.lineprobe(command, "--format", "json", *argv, "--", "sh", "-c",
-                             f"{build('weigher.c', COMPILER)} >/tmp/printed")
-    assert guest.run("cat", "/tmp/printed").stdout == "210 1197 112\n"
-    return json_lines(result.stdout), result.stderr
+    program = program or build("weigher.c", COMPILER)
+    result = guest.lineprobe(command, "--format", "json", "-o", "/tmp/answer", *argv, "--", program)
+    assert result.stdout == printed
+    return json_lines(guest.run("cat", "/tmp/answer").stdout), result.stderr
+
+
+def ask_of_conventions(guest, compiler, command, *argv):
+    program = build("conventions.c", f"{compiler} -O2{INLINE_ATOMICS}")
+    return ask(guest, command, *argv, program=program, printed="21.75 3\n")[0]
 
 
 def fields(hits, event):
@@ -21,7 +29,7 @@ def fields(hits, event):
 
 
 def test_values_results_and_conditions(guest):
-    hits, _ = ask(guest, "trace", "-x", build("weigher.c", COMPILER), "in=weigh id name if id % 5 == 2",
+    hits, _ = ask(guest, "trace", "in=weigh id name if id % 5 == 2",
                   "pair=split%return $retval", "crate=pack%return $retval", "tail=forward%return $retval id")
     assert fields(hits, "in") == [{"id": id, "name": NAMES[id % 4]} for id in (2, 7)]
     assert fields(hits, "pair") == [{"retval": {"low": id, "high": id + 50}} for id in range(12)]
@@ -30,11 +38,18 @@ def test_values_results_and_conditions(guest):
     assert fields(hits, "tail") == [{"retval": id * 3 + 1, "id": id} for id in range(12)]
 
 
-def test_a_thread_local_is_right_or_missing(guest):
-    """On arm64 the kernel learns the first thread's pointer when it next switches tasks, which a sleep makes it do."""
-    hits, _ = ask(guest, "trace", "-x", build("weigher.c", COMPILER), "ship turns")
-    first, *later = [hit["fields"]["turns"] for hit in hits]
-    assert first in (None, 100) and later == list(range(101, 112))
+@pytest.mark.parametrize("compiler", ["gcc", "clang"])
+def test_floats_thread_locals_and_errno(guest, compiler):
+    """The second round has the floats of a thread that uses SVE."""
+    hits = ask_of_conventions(guest, compiler, "trace", "note turns depth notes errno", "tint=tint%return $retval",
+                              "frame=frame%return $retval", "exact=gauge exact", "gauge=gauge%return $retval",
+                              "tail=hand_over%return $retval")
+    assert fields(hits, "note") == [{"turns": 100 + n, "depth": 7 + n, "notes": n, "errno": EBADF} for n in (0, 1)]
+    assert fields(hits, "exact") == [{"exact": 1.5}, {"exact": 2.5}]
+    assert [[it["retval"] for it in fields(hits, name)] for name in ("tint", "frame", "gauge", "tail")] == [
+        [{"red": n, "green": n / 2, "blue": n / 4} for n in (1, 2)],
+        [{"left": 1, "top": 2, "right": 1 + n, "bottom": 2 + n} for n in (1, 2)],
+        [{"value": n + 0.5, "count": n} for n in (1, 2)], [4, 6]]
 
 
 def test_a_stack_from_a_leaf_through_signed_return_addresses(guest):
@@ -42,19 +57,21 @@ def test_a_stack_from_a_leaf_through_signed_return_addresses(guest):
     assert [frame["sym"] for frame in hit["stack"]][:4] == ["weigh", "pack", "ship", "main"]
 
 
-def test_lines_are_counted(guest):
-    (answer,), _ = ask(guest, "lines", "-x", build("weigher.c", COMPILER), "weigh")
+@pytest.mark.parametrize("compiler", ["gcc", "clang"])
+def test_lines_are_counted_in_a_switch_and_at_an_atomic(guest, compiler):
+    (answer,) = ask_of_conventions(guest, compiler, "lines", "conventions.c")
     counts = {line["line"]: line["count"] for line in answer["lines"]}
-    assert [counts[line_of("weigher.c", marker)] for marker in ("if (id % 4", "odd one")] == [12, 3]
+    expected = {"case 0": 3, "case 1": 6, "case 2": 5, "case 4": 2, "case 5": 2, "case 6": 2, "atomic": 2}
+    assert {marker: counts[line_of("conventions.c", f"/* {marker} */")] for marker in expected} == expected
 
 
 def test_calls_are_paired_and_the_probes_cost_is_measured(guest):
-    (answer,), notes = ask(guest, "latency", "-x", build("weigher.c", COMPILER), "ship")
+    (answer,), notes = ask(guest, "latency", "ship")
     assert (answer["count"], answer["unpaired"]) == (12, 0)
     assert "could not be measured" not in notes
 
 
-@pytest.mark.parametrize("debug_files", [True, False])
+@pytest.mark.parametrize("debug_files", [True, False], ids=["dwarf", "btf"])
 def test_a_kernel_function_has_one_entry_and_one_return(guest, debug_files):
     hits = guest.trace("--kernel", "in=vfs_read count if count == 1234",
                        "out=vfs_read%return $retval if $retval == 1234",

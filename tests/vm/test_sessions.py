@@ -3,7 +3,7 @@ import json
 import re
 
 import pytest
-from harness import build, json_lines
+from harness import ARGS, build, json_lines
 from sessions import counts, obedient
 
 pytestmark = pytest.mark.usually_on("6.12")
@@ -46,9 +46,9 @@ def test_the_budget_lifts_kprobes_and_the_uprobes_of_children(guest):
 
 
 def test_after_sigkill_the_kprobes_go_and_perf_reads_the_capture(guest):
-    result = guest.shell("""
+    result = guest.shell(f"""
         mkfifo /tmp/done
-        $LINEPROBE record -o /tmp/capture --kernel 'vfs_write count=%dx:u64' -- \\
+        $LINEPROBE record -o /tmp/capture --kernel 'vfs_write count={ARGS[2]}:u64' -- \\
             sh -c 'printf 1234567 >/dev/null; sleep 1; kill -9 $PPID; : >/tmp/done' &
         cat /tmp/done; rm /tmp/done
         while grep -q :lp /sys/kernel/tracing/kprobe_events; do sleep 0.1; done

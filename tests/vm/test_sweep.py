@@ -3,7 +3,7 @@ import json
 import re
 
 import pytest
-from harness import ARCH, BUILT, build
+from harness import BUILT, build, x86_only
 
 pytestmark = [pytest.mark.matrix, pytest.mark.any_kernel, pytest.mark.parametrize("compiler", ["gcc -O2", "clang -O2"])]
 SECONDS = 3600
@@ -23,7 +23,7 @@ def test_sweep_of_sprintf(guest, compiler):
     sweep(guest, build("sprintf_workload.c", f"{compiler} -w"), "stb_sprintf.h", 400)
 
 
-@pytest.mark.skipif(ARCH != "amd64", reason="the program has x86 assembly")
+@x86_only("the program has x86 assembly")
 def test_sweep_of_the_known_hazards(guest, compiler):
     sweep(guest, build("sites/hazards.c", compiler), "hazards.c", 10)
 

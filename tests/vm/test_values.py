@@ -1,6 +1,8 @@
 """Values in the kernel, where a failed read leaves old bytes in the record and a return has its own stack pointer."""
 import pytest
 
+from harness import ARGS
+
 pytestmark = pytest.mark.usually_on("6.1")
 
 
@@ -8,7 +10,7 @@ def test_bad_pointers_are_null_and_parameters_reach_the_return(guest):
     hits = guest.trace(
         "--kernel",
         "read=vfs_read count size=file->f_inode->i_size name=file->f_path.dentry->d_name.name:string "
-        "private=file->private_data:u8[4] wild=+0(+0(%dx)):u64 text=+0(+0(%dx)):string file->f_path "
+        f"private=file->private_data:u8[4] wild=+0(+0({ARGS[2]})):u64 text=+0(+0({ARGS[2]})):string file->f_path "
         "file->f_path.mnt file->f_path.dentry "
         "init_task.comm address=&init_task self=init_task.group_leader if count == 1234",
         "done=vfs_read%return $retval count file->f_inode->i_rdev if count == 1234",
