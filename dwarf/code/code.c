@@ -16,6 +16,7 @@ struct lp_error *lp_code_new(struct lp_binary *binary, struct lp_code **ret)
 		.is_kernel = kind == LP_BINARY_KERNEL || kind == LP_BINARY_MODULE,
 		.graphs = LP_MAP_OF(struct lp_graph),
 		.blocks = LP_MAP_OF(struct lp_blocks),
+		.numberings = LP_MAP_OF(const void *),
 		.never_returns = LP_MAP_OF(bool),
 	};
 	if (kind == LP_BINARY_KERNEL)
@@ -31,6 +32,7 @@ void lp_code_free(struct lp_code *code)
 	lp_kernel_text_release(&code->kernel);
 	lp_map_release(&code->graphs);
 	lp_map_release(&code->blocks);
+	lp_map_release(&code->numberings);
 	lp_map_release(&code->never_returns);
 	lp_arena_release(&code->arena);
 	free(code);

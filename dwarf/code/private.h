@@ -18,8 +18,8 @@ struct lp_code {
 	struct lp_decoder *decoder;
 	bool is_kernel;
 	struct lp_kernel_text kernel;
-	struct lp_map graphs, blocks; /* by body */
-	struct lp_map never_returns;  /* by callee */
+	struct lp_map graphs, blocks, numberings; /* by body */
+	struct lp_map never_returns;		  /* by callee */
 	struct lp_arena arena;
 };
 

@@ -1,5 +1,6 @@
 /* The list of a binary's units, those in dwz and .dwo files included. */
 #include "../reader/unit.h"
+#include "internal/dwarf/assignments.h"
 #include "internal/dwarf/folded.h"
 
 #include <dwarf.h>
@@ -42,6 +43,7 @@ void lp_index_free(struct lp_index *index)
 	lp_map_release(&index->folded);
 	LP_RELEASE(&index->function_symbols);
 	lp_map_release(&index->data_by_name);
+	lp_source_flows_free(index->flows);
 	lp_arena_release(&index->arena);
 	free(index);
 }

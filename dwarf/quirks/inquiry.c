@@ -50,6 +50,16 @@ static uint32_t registers_in(const struct lp_term *term, enum lp_moment moment)
 	return registers_in(term->a, moment) | registers_in(term->b, moment) | registers_in(term->c, moment);
 }
 
+/* The register that a term is, but for its extension; or NULL. */
+static const struct lp_term *copied_register(const struct lp_term *term)
+{
+	while (term->kind == LP_TERM_SIGN_EXTEND ||
+	       (term->kind == LP_TERM_BIT_AND && term->b->kind == LP_TERM_CONSTANT &&
+		(term->b->number == UINT8_MAX || term->b->number == UINT16_MAX || term->b->number == UINT32_MAX)))
+		term = term->a;
+	return term->kind == LP_TERM_REGISTER || term->kind == LP_TERM_VECTOR ? term : NULL;
+}
+
 static struct lp_holder holder_of(const struct lp_inquiry *inquiry, const struct lp_piece *piece, uint64_t link_address)
 {
 	struct lp_holder holder = { .link_address = link_address };
@@ -65,6 +75,7 @@ static struct lp_holder holder_of(const struct lp_inquiry *inquiry, const struct
 		holder.size = (int64_t)LP_MIN(piece->bit_size / 8, LP_MIN(inquiry->type->size, INT32_MAX));
 	} else if (piece->kind == LP_PIECE_WORD) {
 		holder.registers = registers_in(piece->term, inquiry->scope->moment);
+		holder.copy = copied_register(piece->term);
 		holder.kind = holder.registers			      ? LP_HELD_IN_REGISTERS
 			      : piece->term->kind == LP_TERM_CONSTANT ? LP_HELD_AS_CONSTANT
 								      : LP_HELD_ELSEWHERE;
@@ -97,6 +108,24 @@ static struct lp_holder holder_at(const struct lp_inquiry *inquiry, uint64_t lin
 	return (struct lp_holder){ 0 };
 }
 
+struct lp_value_number lp_inquiry_value(const struct lp_inquiry *inquiry, const struct lp_numbering *numbering,
+					const struct lp_node *node)
+{
+	struct lp_holder holder =
+		node == inquiry->node ? inquiry->holder : holder_at(inquiry, node->instruction.address);
+	lp_place_number place = LP_NO_PLACE;
+
+	if (holder.kind == LP_HELD_IN_SLOT && holder.size <= (int64_t)sizeof(uint64_t))
+		place = lp_numbering_slot(numbering, node, holder.base, holder.offset);
+	else if (holder.copy && holder.copy->kind == LP_TERM_VECTOR)
+		place = LP_FIRST_VECTOR_PLACE + holder.copy->number / 2;
+	else if (holder.copy && holder.copy->number < LP_FIRST_VECTOR_PLACE)
+		place = holder.copy->number;
+	if (holder.copy && holder.copy->moment != inquiry->scope->moment)
+		node = inquiry->blocks->entry->first;
+	return lp_numbering_value(numbering, node, place);
+}
+
 const struct lp_node *lp_inquiry_walk(struct lp_inquiry *inquiry, enum lp_direction direction, lp_visit_fn *visit)
 {
 	inquiry->walk = (struct lp_instruction_walk){ .visit = visit };
@@ -109,19 +138,11 @@ struct lp_register_use lp_inquiry_use(const struct lp_inquiry *inquiry, const st
 	return lp_code_register_use(inquiry->scope->variables->code, node);
 }
 
-/* Makes an offset count from the CFA, where that is at a known distance from the base. The stack pointer moves. */
 static bool rebase(const struct lp_inquiry *inquiry, uint64_t link_address, unsigned int base, int64_t *offset)
 {
-	const struct lp_cfi_row *row = lp_binary_cfi_at(inquiry->scope->variables->binary, link_address);
-	const struct lp_node *node = lp_graph_at(inquiry->blocks->graph, link_address);
+	const struct lp_node *node = lp_graph_around(inquiry->blocks->graph, link_address);
 
-	if (node && node->has_frame_size && base == inquiry->scope->variables->arch->stack_pointer)
-		*offset = (int64_t)((uint64_t)*offset - node->frame_size);
-	else if (row && row->cfa.kind == LP_CFI_REGISTER && row->cfa.base_register == base)
-		*offset = (int64_t)((uint64_t)*offset - (uint64_t)row->cfa.offset);
-	else
-		return false;
-	return true;
+	return node && lp_code_rebase_on_cfa(inquiry->scope->variables->code, node, base, offset);
 }
 
 static struct lp_access access_to(const struct lp_inquiry *inquiry, const struct lp_holder *slot,

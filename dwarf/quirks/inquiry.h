@@ -3,14 +3,16 @@
 
 #include "../locate/variables.h"
 
-#include "internal/dwarf/blocks.h"
+#include "internal/dwarf/assignments.h"
+#include "internal/dwarf/numbering.h"
 
 /* Where one piece of a variable is, before the instruction at an address. */
 struct lp_holder {
 	enum { LP_HELD_ELSEWHERE, LP_HELD_AS_CONSTANT, LP_HELD_IN_REGISTERS, LP_HELD_IN_SLOT } kind;
 	uint64_t link_address;
-	uint32_t registers; /* that hold it, or that it is computed from */
-	unsigned int base;  /* of a slot in the frame */
+	uint32_t registers;	    /* that hold it, or that it is computed from */
+	const struct lp_term *copy; /* the register, of now or of the entry, that has just its value; or NULL */
+	unsigned int base;	    /* of a slot in the frame */
 	int64_t offset, size;
 };
 
@@ -26,6 +28,8 @@ struct lp_inquiry {
 	bool has_list;		/* rather than one location for its whole scope */
 	struct lp_extent range; /* of the list's entry that holds at the site */
 
+	const struct lp_assignments *assignments; /* NULL where the source does not tell */
+
 	uint64_t bit_offset; /* of the piece that is asked about */
 	struct lp_holder holder;
 
@@ -39,6 +43,10 @@ struct lp_inquiry {
 bool lp_inquiry_start(const struct lp_scope *scope, Dwarf_Die *variable, const struct lp_type *type,
 		      struct lp_inquiry *ret);
 void lp_inquiry_turn_to(struct lp_inquiry *inquiry, const struct lp_piece *piece, uint64_t bit_offset);
+
+/* What the piece's place holds before the node; of no origin if it is a constant, or computed. */
+struct lp_value_number lp_inquiry_value(const struct lp_inquiry *inquiry, const struct lp_numbering *numbering,
+					const struct lp_node *node);
 
 /* The visit gets the inquiry's `walk`. */
 typedef enum lp_walk_step lp_visit_fn(struct lp_instruction_walk *walk, const struct lp_node *node);
@@ -57,3 +65,13 @@ bool lp_inquiry_is_assignment(const struct lp_inquiry *inquiry, const struct lp_
 
 /* The line of the site's own function that the instruction was made for, or that called it inline; or 0. */
 unsigned int lp_inquiry_line(const struct lp_inquiry *inquiry, const struct lp_node *node);
+
+/* reaching.c. These give why the piece may not have what the source assigned last, or NULL. */
+#define LP_LOST_TRACK "the compiler may have lost track of it"
+const char *lp_check_loose_name(struct lp_inquiry *inquiry, const struct lp_assignments *assignments);
+const char *lp_check_binding(struct lp_inquiry *inquiry, const struct lp_assignments *assignments);
+
+bool lp_has_one_assignment(const struct lp_assignments *assignments); /* that reaches the line */
+
+/* Whether each assignment that reaches the line has stored to the slot, or made the call that it is lent to. */
+bool lp_are_all_stored(const struct lp_inquiry *inquiry, const struct lp_assignments *assignments);

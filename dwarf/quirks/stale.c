@@ -232,18 +232,10 @@ static bool is_abandoned(struct lp_inquiry *inquiry)
 	inquiry->is_published = lp_inquiry_walk(inquiry, LP_BACKWARD, find_publication);
 	if (lp_inquiry_walk(inquiry, LP_FORWARD, find_read_before_write))
 		return false;
+	if (inquiry->assignments && lp_are_all_stored(inquiry, inquiry->assignments))
+		return false;
 	return !lp_inquiry_walk(inquiry, LP_FORWARD, find_escape) || lp_inquiry_walk(inquiry, LP_FORWARD, find_store) ||
 	       lp_inquiry_walk(inquiry, LP_BACKWARD, find_updated_copy);
-}
-
-/* A spill slot that nothing will read is out of date if a path to the site has no spill, or one comes further on. */
-static bool awaits_spill(struct lp_inquiry *inquiry)
-{
-	return inquiry->has_list && inquiry->scope->site->habits.spills_lazily &&
-	       !lp_inquiry_walk(inquiry, LP_FORWARD, find_read_before_write) &&
-	       (lp_inquiry_walk(inquiry, LP_FORWARD, find_store) ||
-		(lp_inquiry_walk(inquiry, LP_BACKWARD, find_entry_without_write) &&
-		 (!lp_inquiry_is_passed(inquiry) || lp_inquiry_walk(inquiry, LP_BACKWARD, find_store))));
 }
 
 /* One change of the register is the variable's own definition. */
@@ -280,8 +272,8 @@ static enum lp_walk_step find_join(struct lp_instruction_walk *walk, const struc
 /* Where LLVM folds away the choice between a variable's values at a join, it may go on describing the first. */
 static bool is_outdated_constant(struct lp_inquiry *inquiry)
 {
-	return inquiry->has_list && inquiry->scope->site->habits.keeps_outdated_constants && !is_parameter(inquiry) &&
-	       !has_qualifier(inquiry, DW_TAG_const_type) &&
+	return inquiry->has_list && inquiry->scope->site->habits.binds_out_of_turn && !is_parameter(inquiry) &&
+	       !has_qualifier(inquiry, DW_TAG_const_type) && !lp_has_one_assignment(inquiry->assignments) &&
 	       (find_join(&inquiry->walk, inquiry->node) == LP_WALK_FOUND ||
 		lp_inquiry_walk(inquiry, LP_BACKWARD, find_join));
 }
@@ -321,12 +313,14 @@ static bool is_assigned_out_of_turn(const struct lp_inquiry *inquiry)
 
 static const char *why_stale(struct lp_inquiry *inquiry)
 {
+	const struct lp_habits *habits = &inquiry->scope->site->habits;
+
 	switch (inquiry->holder.kind) {
 	case LP_HELD_ELSEWHERE:
-		return NULL;
+		break;
 	case LP_HELD_AS_CONSTANT:
 		if (is_outdated_constant(inquiry))
-			return "the compiler may have lost track of it";
+			return LP_LOST_TRACK;
 		break;
 	case LP_HELD_IN_REGISTERS:
 		if (is_overwritten(inquiry))
@@ -337,25 +331,50 @@ static const char *why_stale(struct lp_inquiry *inquiry)
 			return "nothing has been stored in it yet";
 		if (is_left_in_earlier_poll(inquiry))
 			return "not kept across the await";
-		if (is_abandoned(inquiry) || awaits_spill(inquiry))
+		if (is_abandoned(inquiry))
 			return "its stack slot is not kept up to date";
 	}
-	return is_assigned_out_of_turn(inquiry) ? "its assignment was moved across this line" : NULL;
+	if (inquiry->holder.kind != LP_HELD_ELSEWHERE && !(habits->names_loosely && inquiry->assignments) &&
+	    is_assigned_out_of_turn(inquiry))
+		return "its assignment was moved across this line";
+	if (inquiry->has_list && habits->names_loosely)
+		return lp_check_loose_name(inquiry, inquiry->assignments);
+	if (inquiry->has_list && habits->binds_out_of_turn && inquiry->assignments)
+		return lp_check_binding(inquiry, inquiry->assignments);
+	return NULL;
+}
+
+/* gcc's lists follow the statements, and so does unoptimised code. */
+static bool needs_source(const struct lp_inquiry *inquiry, const struct lp_object *object)
+{
+	const struct lp_site *site = inquiry->scope->site;
+
+	if (site->kind != LP_SITE_LINE)
+		return false;
+	if (site->habits.overstates_locations)
+		return !inquiry->has_list && object->pieces->kind == LP_PIECE_MEMORY &&
+		       lp_unit_marks_statements(inquiry->body->unit);
+	return inquiry->has_list;
 }
 
 bool lp_withhold_stale(const struct lp_scope *scope, Dwarf_Die *block, Dwarf_Die *variable, struct lp_object *object)
 {
 	struct lp_piece *pieces = NULL;
+	struct lp_assignments assignments;
 	struct lp_inquiry inquiry;
 	uint64_t bit_offset = 0;
 
 	if (!scope->site->frames.count || !lp_inquiry_start(scope, variable, object->type, &inquiry))
 		return false;
 	inquiry.block = block;
+	if (needs_source(&inquiry, object) &&
+	    lp_index_assignments(scope->variables->index, scope->site, variable, &assignments))
+		inquiry.assignments = &assignments;
 	for (size_t i = 0; i < object->piece_count; bit_offset += object->pieces[i++].bit_size) {
 		lp_inquiry_turn_to(&inquiry, &object->pieces[i], bit_offset);
 
-		const char *reason = why_stale(&inquiry);
+		const struct lp_term *term = object->pieces[i].term;
+		const char *reason = term && term->kind != LP_TERM_UNKNOWN ? why_stale(&inquiry) : NULL;
 
 		if (!reason)
 			continue;

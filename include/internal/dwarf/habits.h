@@ -36,14 +36,15 @@ struct lp_habits {
 
 	/* Locations. */
 	bool overstates_locations; /* gives one location for a whole scope, though the value does not stay there */
-	bool spills_lazily;	   /* lists a slot even where it holds an earlier value, or has yet to be spilled to */
-	bool assigns_in_prologue;  /* a parameter may have its next value by the time that the prologue ends */
-	bool keeps_outdated_constants; /* past a join at which the variable may have another value */
-	bool narrows_silently;	       /* describes a division or a shift in 8 or 16 bits like one on a word */
-	bool omits_pieces;	       /* those of padding, and of members that the function never uses */
-	bool divides_with_sign;	       /* whatever types it gives the operands */
-	bool mixes_operand_types;      /* typed and generic ones, against the rules */
-	bool masks_ints;	       /* to say that a register holds one; others extend an int to make it a word */
+	bool names_loosely; /* lists a place where it holds an earlier value or a later one, or has yet to be spilled to
+			     */
+	bool assigns_in_prologue; /* a parameter may have its next value by the time that the prologue ends */
+	bool binds_out_of_turn;	  /* to a value that is yet to be assigned, or past a join where it may have another */
+	bool narrows_silently;	  /* describes a division or a shift in 8 or 16 bits like one on a word */
+	bool omits_pieces;	  /* those of padding, and of members that the function never uses */
+	bool divides_with_sign;	  /* whatever types it gives the operands */
+	bool mixes_operand_types; /* typed and generic ones, against the rules */
+	bool masks_ints;	  /* to say that a register holds one; others extend an int to make it a word */
 	bool spells_out_extensions;    /* with operations that assume that the upper bits are clear */
 	bool omits_stack_value;	       /* so that a value looks like an address */
 	bool omits_spill_loads;	       /* computes from the address of a spilled operand, not from its content */

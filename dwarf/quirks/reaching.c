@@ -1,0 +1,336 @@
+/*
+ * A variable holds what was assigned to it last. So the instructions that its value comes from should be those of the
+ * assignments that reach the line in the source, and a compiler that loses track of a variable gets the two to differ.
+ */
+#include "inquiry.h"
+
+static const lp_assignment_set DECLARATION = 1;
+
+struct comparison {
+	const struct lp_numbering *numbering;
+	struct lp_value_number value;
+
+	lp_assignment_set unmatched; /* they reach the line, but none of the value's origins is theirs */
+	lp_assignment_set outdated;  /* the reverse */
+
+	/* The origins that are on no assignment's line. */
+	unsigned int constant_count;
+	bool has_earlier, has_other; /* earlier than the declaration, as what it copies is */
+	bool has_unwritten;	     /* a slot as the function found it */
+};
+
+static lp_assignment_set of_kind(const struct lp_assignments *assignments, enum lp_assignment_kind kind)
+{
+	lp_assignment_set set = 0;
+
+	LP_EACH(assignment, assignments)
+		set |= (lp_assignment_set)(assignment->kind == kind) << (assignment - assignments->items);
+	return set;
+}
+
+static lp_assignment_set on_line(const struct lp_assignments *assignments, unsigned int line)
+{
+	lp_assignment_set set = 0;
+
+	LP_EACH(assignment, assignments)
+		set |= (lp_assignment_set)(assignment->first_line <= line && line <= assignment->last_line)
+		       << (assignment - assignments->items);
+	return set;
+}
+
+/* Those that reach the line and give a value. */
+static lp_assignment_set reaching(const struct lp_assignments *assignments)
+{
+	return assignments->reach.last & ~of_kind(assignments, LP_ASSIGNMENT_RESERVES);
+}
+
+static bool has_several(lp_assignment_set set)
+{
+	return set & (set - 1);
+}
+
+static lp_assignment_set first_of(lp_assignment_set set)
+{
+	return set & -set;
+}
+
+static lp_assignment_set last_of(lp_assignment_set set)
+{
+	return 1ULL << (LP_MAX_ASSIGNMENTS - 1 - __builtin_clzll(set));
+}
+
+static const char *explain(const struct lp_inquiry *inquiry, const struct lp_assignments *assignments,
+			   lp_assignment_set set)
+{
+	const struct lp_assignment *latest = &assignments->items[__builtin_ctzll(last_of(set))];
+
+	return lp_arena_format(inquiry->scope->arena, "the compiler does not keep up with its assignment on line %u",
+			       latest->first_line);
+}
+
+static bool is_constant(const struct lp_inquiry *inquiry, const struct lp_node *node)
+{
+	struct lp_register_use use = lp_inquiry_use(inquiry, node);
+
+	if (use.access.writes)
+		return !use.access.reads && !use.vectors_read && !(use.read & ~(1U << use.access.base));
+	return use.sets_constant || (use.vectors_changed && !use.vectors_read && !use.read);
+}
+
+/* Go spills a parameter to a slot of the caller's, so only a read shows that something was passed there. */
+static bool is_unwritten(const struct lp_inquiry *inquiry, const struct lp_numbering *numbering,
+			 struct lp_value_number origin)
+{
+	return origin.origin == LP_ORIGIN_PASSED && origin.place >= LP_FIRST_SLOT_PLACE &&
+	       !lp_numbering_is_used(numbering, origin) &&
+	       !lp_is_same_value(origin, lp_inquiry_value(inquiry, numbering, inquiry->blocks->entry->first));
+}
+
+static void match(const struct lp_inquiry *inquiry, const struct lp_assignments *assignments,
+		  struct lp_value_number origin, struct comparison *comparison)
+{
+	const struct lp_node *node = &inquiry->blocks->graph->items[origin.node];
+	bool is_passed = origin.origin == LP_ORIGIN_PASSED, is_literal = !is_passed && is_constant(inquiry, node);
+	unsigned int line = is_passed ? 0 : lp_inquiry_line(inquiry, node);
+	lp_assignment_set own = on_line(assignments, line) & ~of_kind(assignments, LP_ASSIGNMENT_PASSES);
+
+	/* Constants are loaded under any line. */
+	own &= is_literal ? assignments->reach.last : of_kind(assignments, LP_ASSIGNMENT_COMPUTES);
+	if (is_passed && inquiry->scope->site->frames.count == 1)
+		own = of_kind(assignments, LP_ASSIGNMENT_PASSES);
+	if (!(own & assignments->reach.kept))
+		comparison->outdated |= own;
+
+	/* An origin is of one assignment. On the line of `for i := 0; i < n; i++`, a constant is of the first. */
+	lp_assignment_set open = own & comparison->unmatched;
+
+	if (open)
+		comparison->unmatched &= ~(is_literal ? first_of(open) : last_of(open));
+	if (!own && is_literal)
+		comparison->constant_count++;
+	else if (!own && (is_passed || (line && line <= assignments->items->last_line)))
+		comparison->has_earlier = true;
+	else if (!own)
+		comparison->has_other = true;
+}
+
+/* False if the piece is not in a place whose origins can be traced. `assignments` may be NULL. */
+static bool compare(const struct lp_inquiry *inquiry, const struct lp_assignments *assignments, struct comparison *ret)
+{
+	LP_SCOPED_FREE struct lp_value_numbers origins = { 0 };
+
+	*ret = (struct comparison){ lp_code_numbering(inquiry->scope->variables->code, inquiry->body),
+				    .unmatched = assignments ? reaching(assignments) : 0 };
+	if (ret->numbering)
+		ret->value = lp_inquiry_value(inquiry, ret->numbering, inquiry->node);
+	if (!ret->value.origin)
+		return false;
+	lp_numbering_trace(ret->numbering, ret->value, &origins);
+	LP_EACH(origin, &origins) {
+		ret->has_unwritten |= is_unwritten(inquiry, ret->numbering, *origin);
+		if (assignments && origin->origin != LP_ORIGIN_MERGED)
+			match(inquiry, assignments, *origin, ret);
+	}
+	return true;
+}
+
+static bool is_live(const struct lp_inquiry *inquiry, const struct comparison *comparison)
+{
+	return lp_numbering_is_live(comparison->numbering, inquiry->node, comparison->value);
+}
+
+static bool is_lent_slot(const struct lp_inquiry *inquiry, const struct lp_assignments *assignments)
+{
+	return inquiry->holder.kind == LP_HELD_IN_SLOT && assignments && of_kind(assignments, LP_ASSIGNMENT_LENDS);
+}
+
+/* Whether every entry of its list starts with the same value. */
+static bool has_one_value(const struct lp_inquiry *inquiry, const struct comparison *comparison)
+{
+	Dwarf_Attribute list;
+	Dwarf_Addr base, from, to;
+	Dwarf_Op *operations;
+	size_t count;
+
+	dwarf_attr(inquiry->variable, DW_AT_location, &list);
+	for (ptrdiff_t next = 0;
+	     (next = dwarf_getlocations(&list, next, &base, &from, &to, &operations, &count)) > 0;) {
+		const struct lp_node *node = lp_graph_at(inquiry->blocks->graph, from);
+		struct lp_value_number value =
+			node ? lp_inquiry_value(inquiry, comparison->numbering, node) : comparison->value;
+
+		if (value.origin && !lp_is_same_value(value, comparison->value))
+			return false;
+	}
+	return true;
+}
+
+/* The declaration may copy anything, and a literal is loaded under any line. */
+static lp_assignment_set unexplained(const struct lp_assignments *assignments, const struct comparison *comparison)
+{
+	lp_assignment_set set = comparison->unmatched;
+
+	if (comparison->constant_count)
+		set &= ~(DECLARATION | of_kind(assignments, LP_ASSIGNMENT_LITERAL) |
+			 of_kind(assignments, LP_ASSIGNMENT_NAME));
+	if ((comparison->has_earlier || comparison->has_other) && assignments->items->kind != LP_ASSIGNMENT_LITERAL)
+		set &= ~DECLARATION;
+	return set;
+}
+
+/* Whether some origin is of no assignment that reaches the line. */
+static bool has_stray_origin(const struct lp_assignments *assignments, const struct comparison *comparison)
+{
+	lp_assignment_set last = reaching(assignments), unmatched = comparison->unmatched;
+	bool may_be_copied = unmatched & DECLARATION && assignments->items->kind != LP_ASSIGNMENT_LITERAL;
+	bool is_merged = comparison->value.origin == LP_ORIGIN_MERGED;
+
+	if (comparison->has_earlier || comparison->has_other)
+		return !may_be_copied || last & of_kind(assignments, LP_ASSIGNMENT_NAME) & ~DECLARATION;
+	return comparison->constant_count && (!unmatched || (is_merged && !has_several(last) && !may_be_copied));
+}
+
+/*
+ * Go gives names to values, and loses them as it rewrites its code. It then goes on with the last place that had the
+ * name. After `a = b`, all of b's value has both names, from where it is computed.
+ */
+const char *lp_check_loose_name(struct lp_inquiry *inquiry, const struct lp_assignments *assignments)
+{
+	static const char unspilled[] = "its stack slot is not kept up to date";
+	struct comparison comparison;
+
+	if (!compare(inquiry, assignments, &comparison) || is_lent_slot(inquiry, assignments))
+		return NULL;
+	if (comparison.has_unwritten)
+		return unspilled;
+	if (inquiry->scope->site->kind != LP_SITE_LINE)
+		return NULL;
+	if (!assignments)
+		return is_live(inquiry, &comparison) || has_one_value(inquiry, &comparison) ? NULL : LP_LOST_TRACK;
+
+	if (assignments->count == 1)
+		return NULL;
+
+	lp_assignment_set last = reaching(assignments),
+			  suspects = unexplained(assignments, &comparison) ?: comparison.outdated;
+
+	if (suspects || has_stray_origin(assignments, &comparison))
+		return explain(inquiry, assignments, suspects ?: last);
+
+	/* Nothing makes the paths to a join agree on a slot that is not read after it. */
+	if (comparison.value.origin == LP_ORIGIN_MERGED && has_several(last) && !is_live(inquiry, &comparison) &&
+	    (!lp_numbering_is_used(comparison.numbering, comparison.value) ||
+	     comparison.constant_count < (unsigned int)__builtin_popcountll(comparison.unmatched & ~DECLARATION)))
+		return LP_LOST_TRACK;
+	return NULL;
+}
+
+/* The assignments on the site's line or after it that the rest of its block has begun or will begin. */
+static lp_assignment_set coming(const struct lp_inquiry *inquiry, const struct lp_assignments *assignments)
+{
+	const struct lp_block *block = lp_block_of(inquiry->blocks, inquiry->node);
+	unsigned int own = inquiry->scope->site->frames.items[0].line, last = own;
+	lp_assignment_set set = 0;
+
+	for (const struct lp_node *node = block->first; node <= block->last; node++)
+		if (node->instruction.address >= inquiry->range.from && node->instruction.address < inquiry->range.to)
+			last = LP_MAX(last, lp_inquiry_line(inquiry, node));
+	LP_EACH(assignment, assignments)
+		if (!assignment->is_step && assignment->last_line >= own && assignment->first_line <= last + 1)
+			set |= 1ULL << (assignment - assignments->items);
+	return set & ~DECLARATION;
+}
+
+/*
+ * LLVM binds a variable to each value that it is assigned. A value that it does not compute yet, or at all, is
+ * described from others, and from as early as those exist. The binding at a join is lost with a value that is not
+ * needed.
+ */
+const char *lp_check_binding(struct lp_inquiry *inquiry, const struct lp_assignments *assignments)
+{
+	lp_assignment_set last = reaching(assignments);
+	struct comparison comparison;
+
+	if (assignments->count == 1 || !last || is_lent_slot(inquiry, assignments))
+		return NULL;
+	if (!compare(inquiry, assignments, &comparison)) {
+		bool is_new =
+			inquiry->range.from >= lp_block_of(inquiry->blocks, inquiry->node)->first->instruction.address;
+		bool is_literal = inquiry->holder.kind == LP_HELD_AS_CONSTANT &&
+				  !(last & ~of_kind(assignments, LP_ASSIGNMENT_LITERAL));
+		lp_assignment_set early = is_new && !is_literal && inquiry->holder.kind != LP_HELD_IN_SLOT
+						  ? coming(inquiry, assignments)
+						  : 0;
+
+		return early ? explain(inquiry, assignments, first_of(early)) : NULL;
+	}
+	if (comparison.has_other || comparison.has_unwritten)
+		return NULL;
+	if (comparison.outdated)
+		return explain(inquiry, assignments, comparison.unmatched ?: comparison.outdated);
+
+	lp_assignment_set suspects =
+		unexplained(assignments, &comparison) & of_kind(assignments, LP_ASSIGNMENT_COMPUTES);
+
+	return suspects && !is_live(inquiry, &comparison) ? explain(inquiry, assignments, suspects) : NULL;
+}
+
+bool lp_has_one_assignment(const struct lp_assignments *assignments)
+{
+	return assignments && !has_several(reaching(assignments));
+}
+
+/* Whether a store stays in the loop where gcc marks the start of its statement, and is not put off until after that. */
+static bool is_in_turn(const struct lp_inquiry *inquiry, const struct lp_node *store,
+		       const struct lp_assignment *assignment)
+{
+	const struct lp_block *own = lp_block_of(inquiry->blocks, store);
+
+	for (const struct lp_block *block = own; block; block = block->dominator) {
+		struct lp_extent extent = { block->first->instruction.address, block->last->instruction.address + 1 };
+		struct lp_rows rows = lp_unit_rows_in(inquiry->body->unit, extent);
+
+		LP_EACH(row, &rows)
+			if (row->is_statement && row->line == assignment->first_line)
+				return block->loop == own->loop;
+	}
+	return false;
+}
+
+struct store_search {
+	struct lp_instruction_walk walk;
+	const struct lp_inquiry *inquiry;
+	const struct lp_assignments *assignments;
+	lp_assignment_set missing;
+};
+
+static enum lp_walk_step find_stores(struct lp_instruction_walk *walk, const struct lp_node *node)
+{
+	struct store_search *search = (struct store_search *)walk;
+	const struct lp_assignments *assignments = search->assignments;
+	bool writes = lp_inquiry_access(search->inquiry, node).writes, calls = node->instruction.flow == LP_FLOW_CALL;
+	lp_assignment_set own = writes || calls ? on_line(assignments, lp_inquiry_line(search->inquiry, node)) : 0;
+
+	LP_EACH(assignment, assignments) {
+		lp_assignment_set bit = 1ULL << (assignment - assignments->items);
+
+		if (assignment->kind == LP_ASSIGNMENT_LENDS
+			    ? calls || writes
+			    : writes && own & bit && is_in_turn(search->inquiry, node, assignment))
+			search->missing &= ~(own & bit);
+	}
+	return search->missing ? LP_WALK_ON : LP_WALK_FOUND;
+}
+
+bool lp_are_all_stored(const struct lp_inquiry *inquiry, const struct lp_assignments *assignments)
+{
+	struct store_search search = { { .visit = find_stores },
+				       inquiry,
+				       assignments,
+				       reaching(assignments) & ~of_kind(assignments, LP_ASSIGNMENT_PASSES) };
+
+	/* With no sign of how its address is taken, a macro does that, and may assign it too. */
+	if (!of_kind(assignments, LP_ASSIGNMENT_LENDS))
+		return assignments->count == 1 && lp_inquiry_is_passed(inquiry);
+	return lp_blocks_walk(inquiry->blocks, inquiry->node, LP_BACKWARD, &search.walk);
+}

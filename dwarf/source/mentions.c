@@ -1,0 +1,89 @@
+/* Whether a name in the text is assigned, lent, declared anew or only read, by the tokens around it. */
+#include "parser.h"
+
+/* Of Go's `a, b = b, a`: the sign that a name on the left is followed by. */
+static const struct lp_token *sign_after(const struct lp_flow_parser *parser, const struct lp_token *name, int nesting)
+{
+	const struct lp_token *next = name + 1;
+
+	while (lp_token_is(next, ".") && next[1].kind == LP_TOKEN_WORD)
+		next += 2;
+	if (parser->language == LP_LANGUAGE_GO && !nesting && lp_token_is(next, ","))
+		while (next < parser->end && !lp_token_is_among(next, "= := ; { : "))
+			next++;
+	return next;
+}
+
+static bool declares_another(const struct lp_flow_parser *parser, const struct lp_token *name,
+			     const struct lp_token *sign)
+{
+	if (parser->language == LP_LANGUAGE_GO) /* in the same block, := assigns */
+		return lp_token_is(name - 1, "var") || (lp_token_is(sign, ":=") && parser->depth > 1);
+	if (parser->language == LP_LANGUAGE_RUST)
+		return lp_token_is_among(name - 1, "let for ") ||
+		       (lp_token_is(name - 1, "mut") && lp_token_is(name - 2, "let"));
+	return name[-1].kind == LP_TOKEN_WORD &&
+	       !lp_token_is_among(name - 1, "return else do case sizeof throw delete ") &&
+	       lp_token_is_among(sign, "= ; , ");
+}
+
+static bool is_lent(const struct lp_flow_parser *parser, const struct lp_token *name)
+{
+	if (parser->language == LP_LANGUAGE_RUST)
+		return lp_token_is(name - 1, "mut") && lp_token_is(name - 2, "&");
+	return lp_token_is(name - 1, "&") && !lp_token_is_among(name + 1, "-> [ ") &&
+	       (name[-2].kind == LP_TOKEN_SIGN || lp_token_is(name - 2, "return")) &&
+	       (!lp_token_is_among(name - 2, ") ] ") || lp_token_is(name - 3, "*"));
+}
+
+static enum lp_assignment_kind kind_of_value(const struct lp_token *value)
+{
+	value += lp_token_is(value, "-");
+	if (value->kind == LP_TOKEN_SIGN || !lp_token_is_among(value + 1, "; , } ) "))
+		return LP_ASSIGNMENT_COMPUTES;
+	return value->kind == LP_TOKEN_LITERAL || lp_token_is_among(value, "true false nil NULL nullptr ")
+		       ? LP_ASSIGNMENT_LITERAL
+		       : LP_ASSIGNMENT_NAME;
+}
+
+static void add_assignment(struct lp_flow_parser *parser, enum lp_assignment_kind kind,
+			   struct lp_expression_effect *effect)
+{
+	parser->has_failed |= parser->count == LP_MAX_ASSIGNMENTS;
+	if (parser->has_failed)
+		return;
+	effect->assignments |= 1ULL << parser->count;
+	parser->assignments[parser->count++] = (struct lp_assignment){ kind, .first_line = parser->at->line };
+}
+
+void lp_note_mention(struct lp_flow_parser *parser, int nesting, struct lp_expression_effect *effect)
+{
+	const struct lp_token *name = parser->at, *sign = sign_after(parser, name, nesting);
+	bool sets = lp_token_is_among(sign, "= := "), is_whole = !lp_token_is(name + 1, ".");
+	bool updates = lp_token_is_among(sign, "+= -= *= /= %= &= |= ^= <<= >>= &^= ");
+	bool steps = lp_token_is_among(sign, "++ -- ") ||
+		     (lp_token_is_among(name - 1, "++ -- ") && !lp_token_is_among(sign, "-> [ "));
+
+	if (name == parser->declaration) {
+		bool is_bare = lp_token_is_among(sign, "; , ") && lp_parses_c(parser);
+
+		add_assignment(parser,
+			       sets	 ? kind_of_value(sign + 1)
+			       : is_bare ? LP_ASSIGNMENT_RESERVES
+					 : LP_ASSIGNMENT_COMPUTES,
+			       effect);
+		effect->replaces = true;
+	} else if (name < parser->declaration || parser->is_hidden || lp_token_is_among(name - 1, ". -> :: ")) {
+		return;
+	} else if (declares_another(parser, name, sign)) {
+		effect->hides = true;
+	} else if (steps || ((sets || updates) && !lp_token_is(name - 1, "*"))) {
+		add_assignment(parser, sets ? kind_of_value(sign + 1) : LP_ASSIGNMENT_COMPUTES, effect);
+		effect->replaces |= !effect->is_conditional;
+		effect->hands_on |= !is_whole;
+	} else if (is_lent(parser, name)) {
+		add_assignment(parser, LP_ASSIGNMENT_LENDS, effect);
+	} else {
+		effect->hands_on |= effect->assignments && lp_token_is_among(name + 1, ", ) [ . : ");
+	}
+}

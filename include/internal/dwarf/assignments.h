@@ -1,0 +1,46 @@
+/* Reaching definitions, from the text of the source: which assignments to a variable may be the last before a line. */
+#pragma once
+
+#include "internal/dwarf/index.h"
+#include "internal/dwarf/site.h"
+
+enum lp_assignment_kind {
+	LP_ASSIGNMENT_PASSES,	/* the caller does, for a parameter */
+	LP_ASSIGNMENT_RESERVES, /* a declaration that gives no value */
+	LP_ASSIGNMENT_LITERAL,	/* x = 0 */
+	LP_ASSIGNMENT_NAME,	/* x = y, where y may be a constant */
+	LP_ASSIGNMENT_COMPUTES,
+	LP_ASSIGNMENT_LENDS, /* &x */
+};
+
+struct lp_assignment {
+	enum lp_assignment_kind kind;
+	unsigned int first_line, last_line;
+	bool is_step; /* it is in the third part of a `for` */
+};
+
+enum { LP_MAX_ASSIGNMENTS = 64 };
+
+typedef uint64_t lp_assignment_set; /* a bit for each, in the order of the text: the first is the declaration */
+
+struct lp_reach {
+	lp_assignment_set last;
+	lp_assignment_set kept; /* those, and the ones whose value they may hand on, as `x = max(x, y)` does */
+};
+
+struct lp_assignments {
+	const struct lp_assignment *items;
+	size_t count;
+	struct lp_reach reach;
+};
+
+/* As lp_sources_new() takes it. It counts only until the first source is read. */
+void lp_index_look_for_sources(struct lp_index *index, const char *search);
+
+/* False if the source is not at hand, does not fit the DWARF, or is not understood. */
+bool lp_index_assignments(struct lp_index *index, const struct lp_site *site, Dwarf_Die *variable,
+			  struct lp_assignments *ret);
+
+struct lp_source_flows;
+
+void lp_source_flows_free(struct lp_source_flows *flows);
