@@ -7,11 +7,29 @@
 
 static bool is_known_not_to_return(const char *name)
 {
-	static const char *const names[] = {
-		"abort",	 "exit",	 "_exit",	   "_Exit",	     "quick_exit",	 "err",
-		"errx",		 "pthread_exit", "*longjmp*",	   "__assert*fail",  "__stack_chk_fail", "__cxa_throw*",
-		"__cxa_rethrow", "__cxa_bad_*",	 "_Unwind_Resume", "_ZSt*__throw_*", "_ZSt9terminatev"
-	};
+	static const char *const names[] = { "abort",
+					     "exit",
+					     "_exit",
+					     "_Exit",
+					     "quick_exit",
+					     "err",
+					     "errx",
+					     "pthread_exit",
+					     "*longjmp*",
+					     "__assert*fail",
+					     "__stack_chk_fail",
+					     "__cxa_throw*",
+					     "__cxa_rethrow",
+					     "__cxa_bad_*",
+					     "_Unwind_Resume",
+					     "_ZSt*__throw_*",
+					     "_ZSt9terminatev",
+					     "runtime.panic[A-Z]*",
+					     "runtime.panicdivide",
+					     "runtime.panicshift",
+					     "runtime.panicdottype*",
+					     "runtime.gopanic",
+					     "runtime.throw" };
 
 	for (size_t i = 0; i < LP_COUNT(names); i++)
 		if (fnmatch(names[i], name, 0) == 0)
