@@ -97,7 +97,11 @@ def changes(event):
 
 
 def both(*argv):
-    return lineprobe("script", *argv).stdout, run("perf", "script", *argv).stdout
+    """The text is perf 6.1's. Later ones space it otherwise, move frames' addresses, and add to branches."""
+    texts = lineprobe("script", *argv).stdout, run("perf", "script", *argv).stdout
+    if run("perf", "version").stdout.startswith("perf version 6.1."):
+        return texts
+    return [re.sub(r"(?m)^\t *[0-9a-f]+|(?<=\d/)/-| (?=\()|(?<= ) +", "", text) for text in texts]
 
 
 def browse(page, folder):

@@ -50,7 +50,8 @@ def test_chromes_trace_viewer_reads_perfetto(tmp_path):
     record(tmp_path / "capture", "work id", "work%return", command=[build("timed_work.c"), "work"])
     times = [hit["time"] for hit in script(tmp_path / "capture")]
     trace = lineprobe("script", "-i", tmp_path / "capture", "--format", "perfetto").stdout
-    static = Path(run("go", "env", "GOROOT").stdout.strip()) / "src/cmd/trace/static"
+    source = Path(run("go", "env", "GOROOT").stdout.strip()) / "src"
+    static = next(filter(Path.exists, [source / "cmd/trace/static", source / "internal/trace/traceviewer/static"]))
     (tmp_path / "page.html").write_text(f'<meta charset="utf-8"><script src="{static}/webcomponents.min.js"></script>'
                                         + (static / "trace_viewer_full.html").read_text()
                                         + IMPORT_TRACE % json.dumps(trace))

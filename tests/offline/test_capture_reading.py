@@ -10,6 +10,7 @@ import pytest
 
 import perfdata
 from harness import ROOT, build, json_lines, lineprobe, run, script
+from reporting import both
 
 SHARED = ROOT.parent / "shared" / "captures"
 MANIFEST = SHARED / "MANIFEST.tsv"
@@ -103,9 +104,8 @@ def test_every_container_gives_the_same_hits(tmp_path):
 def test_perfs_directories_and_compression(tmp_path, flags):
     run("perf", "record", "-N", "-e", "page-faults", "-c", "1", *flags, "-o", tmp_path / "capture", "--",
         build("timed_work.c"), "sizes")
-    fields = "-i", tmp_path / "capture", "-F", "comm,tid,time,ip", "--ns"
-    expected = run("perf", "script", *fields).stdout
-    assert expected and lineprobe("script", *fields).stdout == expected
+    ours, perfs = both("-i", tmp_path / "capture", "-F", "comm,tid,time,ip", "--ns")
+    assert perfs and ours == perfs
 
 
 def test_a_groups_leader_sample_is_a_hit_of_each_member_that_counted(tmp_path):
@@ -117,7 +117,8 @@ def test_a_groups_leader_sample_is_a_hit_of_each_member_that_counted(tmp_path):
     path = capture.write(tmp_path / "capture")
     expected = [("cycles", 100), ("cpu-clock", 7), ("cycles", 150), ("cycles", 50), ("cpu-clock", 13)]
     assert [(hit["event"], hit["period"]) for hit in script(path)] == expected
-    assert lineprobe("script", "-i", path).stdout == run("perf", "script", "-i", path).stdout
+    ours, perfs = both("-i", path)
+    assert ours == perfs
 
 
 @pytest.mark.parametrize("has_exact_count, lost", [(False, 12), (True, 9)])

@@ -2,8 +2,9 @@
 import pytest
 
 import perfdata
-from harness import lineprobe, run, script
+from harness import script
 from perfdata import ADDR, BRANCHES, CALLCHAIN, CPU, DATA_SOURCE, IP, PERIOD, RAW, TID, TIME, USER, Capture
+from reporting import both
 
 ID, STREAM_ID, USER_REGISTERS, USER_STACK, TRANSACTION = 1 << 6, 1 << 9, 1 << 12, 1 << 13, 1 << 17
 INTERRUPT_REGISTERS, PHYSICAL, CGROUP, DATA_PAGE, CODE_PAGE, WEIGHTS = (1 << bit for bit in (18, 19, 21, 22, 23, 24))
@@ -104,7 +105,8 @@ def test_samples_of_every_shape_among_records_of_every_kind(tmp_path, shape):
     if capture.parts & BRANCHES:
         assert [len(hit["branches"]) for hit in hits] == [1, 1, 1]
     flags = "-i", path, "-F", "comm,tid,time,event,ip,dso" + ",period" * bool(capture.parts & PERIOD), "-G"
-    assert lineprobe("script", *flags).stdout == run("perf", "script", *flags).stdout
+    ours, perfs = both(*flags)
+    assert ours == perfs
 
 
 def test_a_pipe_from_before_there_were_feature_records(tmp_path):

@@ -56,6 +56,7 @@ int main(int count, char **)
 	range bounds = { 0, 0 };
 	char buffer[16] = "old";
 
+	KEEP(&bounds); /* or gcc 14 leaves out its zeros, which nobody reads */
 	KEEP(split(count + 41, &rest, &bounds));
 	KEEP(split(count + 76, &rest, &bounds));
 	fill(buffer, "new", count);
