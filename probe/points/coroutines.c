@@ -210,15 +210,36 @@ static bool go_to_child(Dwarf_Die *die, int tag)
 	return !end;
 }
 
-/* The poll's first parameter has no name. It is a Pin around a pointer to the future, which is laid out as an enum. */
-static bool find_rust_state(Dwarf_Die parameter, Dwarf_Word *offset, Dwarf_Word *size)
+/* The poll's first parameter has no name. It is a Pin around a pointer to the future. */
+static bool go_to_future(Dwarf_Die *at)
 {
-	Dwarf_Attribute attribute;
-	Dwarf_Die *at = &parameter;
-
 	return follow_type(at) &&
 	       (dwarf_tag(at) != DW_TAG_structure_type || (go_to_child(at, DW_TAG_member) && follow_type(at))) &&
-	       follow_type(at) && go_to_child(at, DW_TAG_variant_part) && go_to_child(at, DW_TAG_member) &&
+	       follow_type(at);
+}
+
+/* Newer compilers may leave that parameter out. The future of {async_fn#0}<T> is {async_fn_env#0}<T>, beside it. */
+static bool find_future_by_name(const struct lp_body *poll, Dwarf_Die *ret)
+{
+	struct lp_routine *root = lp_routine_root(poll->routine);
+	Dwarf_Die die = lp_routine_die(root);
+	LP_SCOPED_FREE char *name = lp_format("{async_fn_env%s", strchr(root->name, '#'));
+	LP_SCOPED_FREE Dwarf_Die *scopes = NULL;
+
+	for (int end = dwarf_getscopes_die(&die, &scopes) < 2 || dwarf_child(&scopes[1], ret); !end;
+	     end = dwarf_siblingof(ret, ret))
+		if (strcmp(dwarf_diename(ret) ?: "", name) == 0)
+			return true;
+	return false;
+}
+
+/* A future is laid out as an enum. */
+static bool find_rust_state(Dwarf_Die future, Dwarf_Word *offset, Dwarf_Word *size)
+{
+	Dwarf_Attribute attribute;
+	Dwarf_Die *at = &future;
+
+	return go_to_child(at, DW_TAG_variant_part) && go_to_child(at, DW_TAG_member) &&
 	       dwarf_formudata(dwarf_attr(at, DW_AT_data_member_location, &attribute), offset) == 0 &&
 	       follow_type(at) && dwarf_aggregate_size(at, size) == 0 && *size <= sizeof(uint32_t);
 }
@@ -233,7 +254,7 @@ static unsigned int register_of_future(const struct lp_arch *arch, const struct 
 	Dwarf_Op *operations;
 	size_t count;
 
-	if (dwarf_attr(parameter, DW_AT_location, &attribute) &&
+	if (parameter && dwarf_attr(parameter, DW_AT_location, &attribute) &&
 	    dwarf_getlocation_addr(&attribute, poll->entry, &operations, &count, 1) == 1 && count == 1 &&
 	    (unsigned int)operations->atom - DW_OP_reg0 < arch->register_count)
 		return operations->atom - DW_OP_reg0;
@@ -249,9 +270,13 @@ static bool find_rust_terms(struct lp_target *target, const struct lp_scope *sco
 	struct lp_arena *arena = scope->arena;
 	Dwarf_Word offset, size;
 
-	if (!go_to_child(&parameter, DW_TAG_formal_parameter) || !find_rust_state(parameter, &offset, &size))
+	bool has_parameter = go_to_child(&parameter, DW_TAG_formal_parameter);
+	Dwarf_Die future = parameter;
+
+	has_parameter = has_parameter && go_to_future(&future) && find_rust_state(future, &offset, &size);
+	if (!has_parameter && !(find_future_by_name(poll, &future) && find_rust_state(future, &offset, &size)))
 		return false;
-	ret->address = in_register(scope, register_of_future(target->arch, poll, &parameter),
+	ret->address = in_register(scope, register_of_future(target->arch, poll, has_parameter ? &parameter : NULL),
 				   completes ? LP_ENTRY_VALUE : LP_NOW);
 	ret->condition = lp_term_with(arena, LP_TERM_EQUAL,
 				      lp_term_load(arena, lp_term_with(arena, LP_TERM_ADD, ret->address, offset), size),

@@ -51,6 +51,7 @@ struct lp_routine *lp_routine_root(struct lp_routine *routine); /* the end of th
 struct lp_routine *lp_routine_host(struct lp_routine *routine); /* the out-of-line copy that it is or is in */
 const char *lp_routine_name(struct lp_routine *routine);	/* as the source spells it; NULL if it has none */
 struct lp_position lp_routine_definition(struct lp_routine *routine);
+bool lp_routine_is_go_wrapper(struct lp_routine *routine);	/* generated, to pass a call on */
 struct lp_position lp_routine_call(struct lp_routine *routine); /* of an inlined copy */
 struct lp_extents lp_routine_extents(struct lp_routine *routine);
 uint64_t lp_routine_entry(struct lp_routine *routine); /* 0 if it has no code, or the linker dropped it */
