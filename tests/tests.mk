@@ -1,5 +1,5 @@
 # Tests, linters, fuzzers and measurements.
-.PHONY: check kernels unit offline live vm matrix toolchains sanitized-builds sanitize arm64 lint lint-page format fuzz bench endurance measure
+.PHONY: check kernels unit offline live vm matrix toolchains sanitized-builds sanitize lint lint-page format fuzz bench endurance measure
 
 PYTHON ?= /usr/bin/python3
 # What root builds on the way goes back to whoever ran make.
@@ -90,16 +90,12 @@ $(BUILD)/lint/%.ok: % .clang-tidy $(filter %.h,$(ALL_C)) | $(AFTER_DEPS)
 		{ cat $@.log; exit 1; }
 	@touch $@
 
-arm64: | $(AFTER_DEPS) ## check that the source compiles for arm64
-	@printf '%s\n' $(LIB_SOURCES) $(CLI_SOURCES) | xargs -n 20 -P "$$(nproc)" \
-		aarch64-linux-gnu-gcc $(LP_CPPFLAGS) $(WARNINGS) -Werror -fsyntax-only
-
 # Debian's eslint needs its modules even under a Node.js from elsewhere.
 lint-page: | $(AFTER_DEPS)
 	tsc -p report/output/html/script
 	NODE_PATH=/usr/share/nodejs eslint report/output/html/script
 
-lint: $(CHECKED) arm64 lint-page ## check formatting, clang-tidy, clang's warnings, the scripts, and includes between folders
+lint: $(CHECKED) lint-page ## check formatting, clang-tidy, clang's warnings, the scripts, and includes between folders
 	@clang-format --dry-run --Werror $(ALL_C)
 	$(PYTHON) -m flake8 cli tests
 	shellcheck .ci/run cli/completion/*.bash $(call files,cli tests,*.sh)

@@ -83,6 +83,11 @@ void lp_decoder_follow(const struct lp_decoder *decoder, struct lp_bytes code, s
 	decoder->set->follow(code, known, followed);
 }
 
+bool lp_decoder_ends_in_exclusive(const struct lp_decoder *decoder, struct lp_bytes code)
+{
+	return decoder->set->ends_in_exclusive && decoder->set->ends_in_exclusive(code);
+}
+
 void lp_decoder_text(const struct lp_decoder *decoder, struct lp_text *out)
 {
 	const cs_insn *spelled = decoder->spelled;

@@ -26,6 +26,8 @@ struct lp_instruction_set {
 	/* Or both from its bytes. */
 	struct lp_register_use (*register_use_of_code)(struct lp_bytes code);
 	void (*follow)(struct lp_bytes code, struct lp_known_registers *known, struct lp_followed *followed);
+
+	bool (*ends_in_exclusive)(struct lp_bytes code); /* NULL where there are no exclusive loads */
 };
 
 struct lp_register_use lp_x86_64_register_use(const cs_insn *details, enum lp_flow flow);

@@ -152,8 +152,25 @@ static const char *refusal_in(const struct lp_address_ranges *ranges, uint64_t a
 	return range ? tables[range->item].refusal : NULL;
 }
 
+static bool follows_exclusive_load(struct lp_code *code, uint64_t address)
+{
+	uint64_t distance = LP_LONGEST_EXCLUSIVE_SEQUENCE;
+	struct lp_section section;
+
+	if (!lp_decoder_can_follow(code->decoder) || !lp_binary_section_at(code->binary, address, &section))
+		return false;
+	distance = LP_MIN(distance, address - section.link_address);
+
+	struct lp_bytes before = lp_binary_bytes_at(code->binary, address - distance);
+
+	return before.size >= distance &&
+	       lp_decoder_ends_in_exclusive(code->decoder, (struct lp_bytes){ before.data, distance });
+}
+
 const char *lp_code_refusal(struct lp_code *code, const struct lp_instruction *instruction)
 {
+	if (follows_exclusive_load(code, instruction->address))
+		return lp_hazard_reason(LP_HAZARD_EXCLUSIVE);
 	if (!code->is_kernel)
 		return lp_hazard_is_avoided(instruction->uprobe_hazard, code->binary)
 			       ? lp_hazard_reason(instruction->uprobe_hazard)

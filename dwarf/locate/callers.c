@@ -217,7 +217,6 @@ bool lp_scope_result_was_dropped(const struct lp_scope *scope, unsigned int resu
 			return false;
 	}
 
-	/* A caller may pass a float on to its next call without naming the register. */
-	return calls && (result_register < scope->variables->arch->first_vector_register ||
+	return calls && (!lp_result_may_be_passed_on(scope->variables->arch, result_register) ||
 			 !lp_scope_sets_result(scope, result_register));
 }

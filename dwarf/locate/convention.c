@@ -285,7 +285,7 @@ static struct lp_object result_where_asked(const struct lp_scope *scope, const s
 	unsigned int number = scope->variables->abi->result_address_register;
 	struct lp_scope on_entry = *scope;
 
-	if (!number || !lp_site_follows_c_convention(scope->site))
+	if (!number || !(lp_site_follows_c_convention(scope->site) || lp_scope_surely_takes(scope, number)))
 		return lp_object_unavailable(scope->arena, type, address_is_lost);
 	on_entry.moment = LP_ENTRY_VALUE;
 	return lp_object_at(scope->arena, type, lp_scope_register(&on_entry, number));
@@ -361,6 +361,14 @@ static const struct lp_type *result_type(const struct lp_scope *scope)
 	return scope->signature ? scope->signature->result : lp_type_word();
 }
 
+/* Then the callers have no need of the result register, whether they use the result or not. */
+static bool is_result_elsewhere(const struct lp_scope *scope, const struct lp_type *type)
+{
+	if (!scope->variables->abi->returns_result_address)
+		return classify(scope, type).by_reference && !lp_site_is_go(scope->site);
+	return scope->site->habits.changes_local_signatures && returns_through_argument(scope, type);
+}
+
 struct lp_error *lp_scope_result(const struct lp_scope *scope, size_t column, struct lp_object *ret)
 {
 	const struct lp_site *site = scope->site;
@@ -377,7 +385,7 @@ struct lp_error *lp_scope_result(const struct lp_scope *scope, size_t column, st
 		return lp_error_at(LP_NOT_FOUND, column, "%s returns nothing", site->frames.items[0].function ?: "it");
 	if (!reason && function && was_changed(function))
 		reason = "the compiler changed how this function returns";
-	if (!reason && function && !(site->habits.changes_local_signatures && returns_through_argument(scope, type)) &&
+	if (!reason && function && !is_result_elsewhere(scope, type) &&
 	    lp_scope_result_was_dropped(scope, first_result_register(scope, type)))
 		reason = "optimised out, since no caller uses it";
 	if (!reason && site->habits.language == LP_LANGUAGE_RUST && !is_known_rust_result(scope, type)) {

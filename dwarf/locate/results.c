@@ -13,6 +13,8 @@ struct result_search {
 	struct lp_decoder *decoder;
 	uint64_t result; /* the bit of its register */
 	bool caller_has_result;
+	bool is_argument; /* a call may take it without naming it */
+	bool when_unsure;
 	struct lp_map seen;
 };
 
@@ -35,7 +37,6 @@ static uint64_t changed_by(const struct lp_register_use *use)
 	return use->overwritten | use->changed | (uint64_t)use->vectors_changed << FIRST_VECTOR_BIT;
 }
 
-/* Where it cannot tell, it says yes. */
 static bool is_read_from(struct result_search *search, uint64_t address)
 {
 	struct lp_instruction instruction;
@@ -50,34 +51,60 @@ static bool is_read_from(struct result_search *search, uint64_t address)
 
 		if (search->seen.values.count > MAX_INSTRUCTIONS ||
 		    !lp_decode(search->decoder, code, address, &instruction))
-			return true;
+			return search->when_unsure;
 		if (instruction.flow == LP_FLOW_RETURN)
 			return search->caller_has_result;
+		if (instruction.flow == LP_FLOW_CALL && search->is_argument)
+			return false;
 
 		struct lp_register_use use = lp_decode_register_use(search->decoder, code, &instruction);
 
 		if (read_by(&use) & search->result)
-			return true;
-		if ((changed_by(&use) & search->result) || instruction.flow == LP_FLOW_TRAP ||
-		    (instruction.flow == LP_FLOW_CALL && search->result >> FIRST_VECTOR_BIT))
+			return use.is_access_known || search->when_unsure;
+		if ((changed_by(&use) & search->result) || instruction.flow == LP_FLOW_TRAP)
 			return false;
-		if (instruction.flow == LP_FLOW_INDIRECT_JUMP ||
-		    (instruction.flow == LP_FLOW_BRANCH && is_read_from(search, instruction.target)))
+		if (instruction.flow == LP_FLOW_INDIRECT_JUMP)
+			return search->when_unsure;
+		if (instruction.flow == LP_FLOW_BRANCH && is_read_from(search, instruction.target))
 			return true;
 	}
+}
+
+static bool search_from(const struct lp_variables *variables, unsigned int number, uint64_t address,
+			struct result_search search)
+{
+	LP_SCOPED(lp_decoder) *decoder = NULL;
+	LP_SCOPED(lp_error) *err = lp_decoder_new(variables->arch, &decoder);
+
+	search.binary = variables->binary;
+	search.decoder = decoder;
+	search.result = bit_of(variables->arch, number);
+
+	bool is_read = err ? search.when_unsure : is_read_from(&search, address);
+
+	lp_map_release(&search.seen);
+	return is_read;
+}
+
+bool lp_result_may_be_passed_on(const struct lp_arch *arch, unsigned int number)
+{
+	return number >= arch->first_vector_register ||
+	       (arch->argument_register_count && number == arch->argument_registers[0]);
 }
 
 bool lp_code_reads_result(const struct lp_variables *variables, unsigned int number, uint64_t return_address,
 			  bool caller_has_result)
 {
-	LP_SCOPED(lp_decoder) *decoder = NULL;
-	LP_SCOPED(lp_error) *err = lp_decoder_new(variables->arch, &decoder);
-	struct result_search search = { variables->binary, decoder, bit_of(variables->arch, number),
-					.caller_has_result = caller_has_result };
-	bool is_read = err || is_read_from(&search, return_address);
+	return search_from(variables, number, return_address,
+			   (struct result_search){ .caller_has_result = caller_has_result,
+						   .is_argument = lp_result_may_be_passed_on(variables->arch, number),
+						   .when_unsure = true });
+}
 
-	lp_map_release(&search.seen);
-	return is_read;
+bool lp_scope_surely_takes(const struct lp_scope *scope, unsigned int number)
+{
+	return scope->variables->binary && search_from(scope->variables, number, scope->site->function_entry,
+						       (struct result_search){ .is_argument = true });
 }
 
 /* Whether the one way on from the node returns, with no further use or change of the register. */

@@ -173,6 +173,12 @@ bool lp_code_reads_result(const struct lp_variables *variables, unsigned int num
 /* Whether the function somewhere sets that register alone and returns without using it: so it holds a result. */
 bool lp_scope_sets_result(const struct lp_scope *scope, unsigned int number);
 
+/* Whether a caller may hand the register to its next call without naming it: a float's, and on arm64 any result's. */
+bool lp_result_may_be_passed_on(const struct lp_arch *arch, unsigned int number);
+
+/* Whether the function reads what the register held at its entry. */
+bool lp_scope_surely_takes(const struct lp_scope *scope, unsigned int number);
+
 /* marks.c */
 void lp_scope_list_mark_arguments(const struct lp_scope *scope, struct lp_variable_list *list);
 

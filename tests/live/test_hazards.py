@@ -94,6 +94,8 @@ def test_arm64_literal_loads_and_exclusive_sequences_get_no_site():
     (between,) = re.findall(r"\tldx?a?xr\t.*\n +(\w+):.*\n.*\tstl?xr", listing)
     assert "literal" in lineprobe("probe", "-x", program, "-D", f"0x{literal}", status=None).stderr
     assert "exclusive" in lineprobe("probe", "-x", program, "-D", f"0x{between}", status=None).stderr
+    assert "exclusive" in lineprobe("probe", "-x", program, "-D", "rotated+16", status=None).stderr
+    lineprobe("probe", "-x", program, "-D", "rotated+28")
     (probe,) = json_lines(lineprobe("probe", "-x", program, "--format", "json", "-D", "ratio").stdout)
     assert [int(site["address"], 16) for site in probe["sites"]] == [int(literal, 16) + 4]
 

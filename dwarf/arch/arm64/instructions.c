@@ -60,20 +60,37 @@ static const struct kind *kind_of(uint32_t word)
 	return kind;
 }
 
-/* A trap clears the reservation, so the store would fail and its loop would never end. */
-static bool leads_to_exclusive_store(struct lp_cursor code)
+enum exclusive { NOT_EXCLUSIVE, EXCLUSIVE_LOAD, EXCLUSIVE_STORE, END_OF_SEQUENCE };
+
+static enum exclusive exclusive_role(uint32_t word)
 {
-	enum { MAX_SEQUENCE = 12, IS_LOAD = 1 << 22 };
+	enum lp_flow flow = kind_of(word)->flow;
 
-	for (size_t i = 0; i < MAX_SEQUENCE && code.rest.size >= SIZE; i++) {
-		uint32_t word = lp_read_u32(&code);
+	if (matches(word, 0x3fa00000, 0x08000000) || matches(word, 0xbfa00000, 0x88200000))
+		return field(word, 22, 1) ? EXCLUSIVE_LOAD : EXCLUSIVE_STORE;
+	return (flow != LP_FLOW_NEXT && flow != LP_FLOW_BRANCH) || matches(word, 0xfffff0ff, 0xd503305f) /* clrex */
+		       ? END_OF_SEQUENCE
+		       : NOT_EXCLUSIVE;
+}
 
-		if ((word & 0x3fa00000) == 0x08000000 || (word & 0xbfa00000) == 0x88200000)
-			return !(word & IS_LOAD);
-		if ((word & 0xfc000000) == 0x14000000 || (word & 0xfffffc1f) == 0xd65f0000) /* b, ret */
-			break;
-	}
-	return false;
+/* A trap clears the reservation, so the store would fail and its loop would never end. */
+static bool leads_to_exclusive_store(struct lp_bytes code)
+{
+	enum exclusive role = NOT_EXCLUSIVE;
+
+	for (size_t at = 0; !role && at + SIZE <= LP_MIN(code.size, LP_LONGEST_EXCLUSIVE_SEQUENCE); at += SIZE)
+		role = exclusive_role(word_at((struct lp_bytes){ code.data + at, SIZE }));
+	return role == EXCLUSIVE_STORE;
+}
+
+/* LLVM may put the store elsewhere, and branch to it. */
+static bool ends_in_exclusive(struct lp_bytes code)
+{
+	enum exclusive role = NOT_EXCLUSIVE;
+
+	for (size_t at = code.size; !role && at >= SIZE; at -= SIZE)
+		role = exclusive_role(word_at((struct lp_bytes){ code.data + at - SIZE, SIZE }));
+	return role == EXCLUSIVE_LOAD;
 }
 
 /* Beyond a single number, or a pair of them. */
@@ -122,7 +139,7 @@ static void classify(struct lp_bytes code, struct lp_instruction *instruction)
 	const struct kind *kind = kind_of(word);
 	enum lp_hazard hazard = kind->hazard;
 
-	if (!hazard && leads_to_exclusive_store((struct lp_cursor){ .rest = code }))
+	if (!hazard && leads_to_exclusive_store(code))
 		hazard = LP_HAZARD_EXCLUSIVE;
 	if (kind->offset_bits)
 		instruction->target =
@@ -141,5 +158,6 @@ const struct lp_instruction_set lp_instructions_arm64 = {
 	.measure = measure,
 	.classify = classify,
 	.register_use_of_code = lp_arm64_register_use,
+	.ends_in_exclusive = ends_in_exclusive,
 	.follow = lp_arm64_follow,
 };
