@@ -10,9 +10,9 @@ def test_tracefs_reads_a_global_at_its_place_or_refuses(guest):
     program = build("cold_pages.c", "gcc -O0 -D_GNU_SOURCE")
     (hit,) = guest.trace("--no-bpf", "look global.number", command=[program])
     assert hit["fields"] == {"number": 41}
-    result = guest.lineprobe("trace", "--no-bpf", "--format", "json", "look%return global.number", "--", program)
-    (hit,) = json_lines(result.stdout)
-    assert hit["fields"] == {"number": 41} or hit["unavailable"] == {"number": "only BPF can fetch it"}
+    result = guest.lineprobe("trace", "--no-bpf", "--format", "json", "look%return global.number", "--", program,
+                             status=None)
+    assert "offset twice" in result.stderr or [hit["fields"] for hit in json_lines(result.stdout)] == [{"number": 41}]
 
 
 @pytest.mark.skipif(ARCH != "amd64", reason="only x86-64 runs 32-bit programs")
@@ -23,3 +23,8 @@ def test_a_32_bit_program_without_random_addresses_is_traced_or_refused(guest):
     assert "1 hit kept" in result.stderr or "address randomisation" in result.stderr
     setting = "/proc/sys/kernel/randomize_va_space"
     assert "1 hit kept" in guest.shell(f"echo 2 >{setting}; {trace}; echo 0 >{setting}").stderr
+
+
+def test_an_empty_string_is_not_taken_for_a_failed_read(guest):
+    (hit,) = guest.trace("look end=&text[4]:string", command=[build("cold_pages.c", "gcc -O0 -D_GNU_SOURCE")])
+    assert hit["fields"] == {"end": ""}

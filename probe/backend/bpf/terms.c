@@ -65,7 +65,13 @@ void lp_emit_read(struct lp_generator *generator)
 
 void lp_emit_string_read(struct lp_generator *generator)
 {
+	struct lp_bpf_label done = lp_bpf_label(&generator->code);
+
 	call_by_address_space(generator, BPF_FUNC_probe_read_user_str, BPF_FUNC_probe_read_kernel_str);
+	/* Older kernels do not count the NUL of a process's empty string. */
+	lp_bpf_jump_if_number(&generator->code, R0, LP_BPF_NOT_EQUAL, 0, done);
+	lp_bpf_set(&generator->code, R0, 1);
+	lp_bpf_here(&generator->code, done);
 }
 
 /* Prepares a read from the address in R0 into a new slot. */
