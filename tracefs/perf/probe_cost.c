@@ -9,6 +9,7 @@
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
+#include <time.h>
 #include <unistd.h>
 
 enum { ROUNDS = 63, RETURN_PROBE = 1 /* in attr.config */, SAMPLE_OVERHEAD = 64 };
@@ -69,6 +70,8 @@ static struct lp_error *open_probe(const struct bench *bench, const struct lp_pr
 		.sample_period = 1,
 		.sample_type = PERF_SAMPLE_TIME | (pair->stack_dump_size ? PERF_SAMPLE_STACK_USER : 0),
 		.sample_stack_user = pair->stack_dump_size,
+		.use_clockid = true, /* the scheduler's clock can be too coarse, as in a virtual machine */
+		.clockid = CLOCK_MONOTONIC,
 	};
 
 	*fd = (int)syscall(SYS_perf_event_open, &attr, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
