@@ -3,6 +3,7 @@
 
 #include "internal/base/file.h"
 #include "internal/probe/gaps.h"
+#include "internal/tracefs/features.h"
 
 static bool has_value_at(struct lp_planner *planner, const struct lp_argument *argument,
 			 const struct lp_listed_line *line)
@@ -69,6 +70,20 @@ struct lp_error *lp_hint_bpf_obstacle(const struct lp_planner *planner, struct l
 	return planner->bpf_obstacle ? lp_error_hint(err, "%s", planner->bpf_obstacle) : err;
 }
 
+static struct lp_error *explain_need_of_bpf(const struct lp_planner *planner, const struct lp_argument *argument,
+					    const struct lp_site *site)
+{
+	struct lp_error *err = lp_error_at(LP_UNSUPPORTED, argument->column, "only BPF can fetch '%s'", argument->text);
+
+	err = lp_error_hint(lp_hint_bpf_obstacle(planner, err),
+			    "without it, a probe can read registers, and memory at constant offsets from them");
+	if (site->kind != LP_SITE_RETURN || lp_target_is_in_kernel(planner->target) ||
+	    lp_kernel_has(LP_KERNEL_FILE_OFFSET_FETCHES))
+		return err;
+	return lp_error_hint(err, "a global at a return needs %s",
+			     lp_kernel_feature_info(LP_KERNEL_FILE_OFFSET_FETCHES)->needs);
+}
+
 struct lp_error *lp_explain_argument(struct lp_planner *planner, const struct lp_argument *argument,
 				     struct lp_argument_outcome *outcome)
 {
@@ -78,10 +93,7 @@ struct lp_error *lp_explain_argument(struct lp_planner *planner, const struct lp
 	if (outcome->has_value || (outcome->reason && !is_variable))
 		return NULL;
 	if (outcome->reason && strcmp(outcome->reason, LP_NEEDS_BPF) == 0)
-		return lp_error_hint(
-			lp_hint_bpf_obstacle(planner, lp_error_at(LP_UNSUPPORTED, argument->column,
-								  "only BPF can fetch '%s'", argument->text)),
-			"without it, a probe can read registers, and memory at constant offsets from them");
+		return explain_need_of_bpf(planner, argument, outcome->site);
 	if (outcome->reason && strcmp(outcome->reason, LP_BEHIND_ENTRY_VALUE) == 0 &&
 	    lp_site_kind_is_return(outcome->site->kind))
 		return lp_error_hint(lp_hint_bpf_obstacle(planner, lp_error_at(LP_UNSUPPORTED, argument->column,

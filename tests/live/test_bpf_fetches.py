@@ -1,4 +1,5 @@
 """Values that only BPF can fetch, in hits that read like any others."""
+import os
 import re
 
 import pytest
@@ -10,7 +11,9 @@ SPEC = f"visit i number=table[i] name=names[i] visits {DEEP}"
 
 
 def program(compiler="gcc -O2"):
-    return build("computed_loads.c", f"{compiler} -D_GNU_SOURCE")
+    """Its strings are on untouched pages, unless BPF cannot wait for those."""
+    can_sleep = int(os.uname().release.split(".")[0]) >= 6
+    return build("computed_loads.c", f"{compiler} -D_GNU_SOURCE" + " -DTOUCH" * (not can_sleep))
 
 
 def said(output):

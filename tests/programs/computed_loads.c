@@ -24,6 +24,11 @@ __attribute__((noinline)) int visit(int i, struct node *n)
 
 static void *visit_all(void *unused)
 {
+#ifdef TOUCH
+	for (int i = 0; i < 8; i++)
+		for (const volatile char *letter = names[i]; letter && *letter; letter++)
+			continue;
+#endif
 	for (int i = 0; i < 8; i++)
 		visit(i, &chain[i % 2 ? 0 : 4]);
 	return unused;
