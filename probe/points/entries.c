@@ -86,8 +86,10 @@ static void add_inlined_entries(struct lp_resolver *resolver, const struct lp_co
 
 	lp_find_inlined_entries(resolver, copy, &starts);
 	LP_EACH(start, &starts)
-		if (lp_extents_contain(copy->body->extents, start->place.address))
+		if (lp_extents_contain(copy->body->extents, start->place.address)) {
+			resolver->doubt = resolver->doubt ?: start->doubt;
 			lp_add_start(resolver, start);
+		}
 }
 
 void lp_add_entries(struct lp_resolver *resolver, const struct lp_named_function *function)

@@ -37,15 +37,14 @@ static bool is_wanted(struct lp_resolver *resolver, const struct lp_place *start
 	return !opens_function(start) || lp_copy_starts_call(resolver, &copy);
 }
 
-/* Gives the function whose statement that is, if it has any. */
-static struct lp_routine *add_starts(struct lp_resolver *resolver, const struct lp_source_range *range,
-				     const struct lp_statements *line)
+struct lp_routine *lp_find_line_starts(struct lp_resolver *resolver, const struct lp_statements *rows,
+				       struct lp_starts *starts)
 {
-	LP_SCOPED_FREE struct lp_starts starts = { 0 };
 	struct lp_routine *function = NULL;
+	size_t kept = 0;
 
-	lp_find_starts(resolver, line, &starts);
-	LP_EACH(start, &starts) {
+	lp_find_starts(resolver, rows, starts);
+	LP_EACH(start, starts) {
 		struct lp_place *place = &start->place;
 		struct lp_position position = place->position;
 
@@ -54,13 +53,44 @@ static struct lp_routine *add_starts(struct lp_resolver *resolver, const struct 
 		place->is_at_entry = place->address == place->body->entry && !start->edges.block;
 		if (opens_function(place))
 			*start = (struct lp_start){ .place = lp_body_entry(resolver, place->body,
-									   !resolver->options->reads_nothing) };
+									   !resolver->options->reads_nothing),
+						    .footing = start->footing };
 		place->position = position;
-		lp_add_start(resolver, start);
 		function = place->kind == LP_SITE_LINE ? place->owner : function;
+		starts->items[kept++] = *start;
 	}
-	if (function && !resolver->doubt)
-		resolver->doubt = lp_doubt_line_copies(resolver, range, line, function);
+	starts->count = kept;
+	return function;
+}
+
+static enum lp_doubt doubt_line(struct lp_resolver *resolver, const struct lp_source_range *range,
+				const struct lp_statements *rows, const struct lp_starts *starts,
+				struct lp_routine *function)
+{
+	enum lp_doubt doubt = LP_NO_DOUBT;
+
+	LP_EACH(start, starts)
+		doubt = doubt ?: start->doubt;
+	if (!starts->count || !starts->items->place.owner)
+		return doubt;
+	if (function && !doubt)
+		doubt = lp_doubt_line_copies(resolver, range, rows, function);
+	return lp_judge_line(resolver, range, function ?: starts->items->place.owner, starts, doubt);
+}
+
+static struct lp_routine *add_starts(struct lp_resolver *resolver, const struct lp_source_range *range,
+				     const struct lp_statements *rows)
+{
+	LP_SCOPED_FREE struct lp_starts starts = { 0 };
+	struct lp_routine *function = lp_find_line_starts(resolver, rows, &starts);
+
+	if (!resolver->doubt)
+		resolver->doubt = doubt_line(resolver, range, rows, &starts, function);
+	if (resolver->total && resolver->total->terms.count)
+		lp_add_terms(resolver, &resolver->total->terms);
+	else
+		LP_EACH(start, &starts)
+			lp_add_start(resolver, start);
 	return function;
 }
 
@@ -157,20 +187,16 @@ static size_t count_bodies_without(struct lp_resolver *resolver, const struct lp
 static bool is_exact(struct lp_resolver *resolver, const struct lp_source_range *range,
 		     const struct lp_statements *rows)
 {
-	struct lp_point point = *resolver->point;
-	LP_SCOPED(lp_sites) sites = { 0 };
-	struct lp_resolver trial = *resolver;
+	struct lp_trial trial = lp_begin_trial(resolver);
+	size_t known = resolver->sites->count;
 
-	point.source_column = 0;
-	trial.point = &point;
-	trial.sites = &sites;
-	trial.refusal = NULL;
-	trial.doubt = LP_NO_DOUBT;
-	lp_add_line(&trial, range, rows->items->row->line, rows);
-	resolver->landmarks = trial.landmarks;
-	resolver->copies = trial.copies;
-	lp_error_free(trial.refusal);
-	return sites.count && !trial.doubt && !trial.refusal;
+	lp_add_line(resolver, range, rows->items->row->line, rows);
+
+	bool is_exact = resolver->sites->count > known && !resolver->doubt && !resolver->refusal;
+
+	resolver->sites->count = known;
+	lp_end_trial(resolver, &trial);
+	return is_exact;
 }
 
 /* The nearest in the same function. Of two as near, the one above. */
@@ -265,7 +291,6 @@ static unsigned int add_matching_lines(struct lp_resolver *resolver, const struc
 
 struct lp_error *lp_add_pattern(struct lp_resolver *resolver)
 {
-	LP_SCOPED(lp_sources) *sources = lp_sources_new(resolver->options->source_root);
 	LP_SCOPED(lp_source_ranges) ranges = { 0 };
 	const struct lp_point *point = resolver->point;
 	const struct lp_source_range *matched = NULL;
@@ -273,7 +298,7 @@ struct lp_error *lp_add_pattern(struct lp_resolver *resolver)
 
 	LP_TRY(lp_find_source_ranges(resolver, &ranges));
 	LP_EACH(range, &ranges) {
-		const struct lp_source *source = lp_sources_find(sources, range->file);
+		const struct lp_source *source = lp_resolver_source(resolver, range->file);
 
 		if (!source)
 			return lp_error_hint(lp_error_at(LP_NO_DEBUG, point->number_column,

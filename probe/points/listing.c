@@ -82,13 +82,30 @@ static struct lp_error *parse_range(const char *text, struct lp_arena *arena, st
 	return NULL;
 }
 
+static struct lp_site_check find_check(struct lp_resolver *resolver, const struct lp_count_terms *terms)
+{
+	struct lp_sites *sites = resolver->sites;
+	struct lp_trial trial = lp_begin_trial(resolver);
+
+	sites->count = 0;
+	lp_add_terms(resolver, terms);
+	lp_count_by_edges(resolver);
+	if (resolver->refusal || resolver->doubt)
+		sites->count = 0;
+	lp_end_trial(resolver, &trial);
+	return (struct lp_site_check){ lp_arena_copy(&sites->arena, sites->items, sites->count * sizeof(*sites->items)),
+				       sites->count };
+}
+
 static void find_sites(struct lp_resolver *resolver, const struct lp_source_range *range,
 		       const struct lp_statements *rows, struct lp_listed_line *line)
 {
 	struct lp_sites *sites = resolver->sites;
+	struct lp_total total = { 0 };
 
 	sites->count = 0;
 	resolver->doubt = LP_NO_DOUBT;
+	resolver->total = resolver->options->is_for_totals ? &total : NULL;
 	if (range->function && line->line == range->first_line) {
 		struct lp_named_function own = { 0 };
 
@@ -101,7 +118,11 @@ static void find_sites(struct lp_resolver *resolver, const struct lp_source_rang
 	} else {
 		lp_add_line(resolver, range, line->line, rows);
 	}
-	lp_tidy_sites(sites);
+
+	enum lp_doubt judged = resolver->doubt;
+
+	if (!total.terms.count)
+		lp_tidy_sites(sites);
 	if (resolver->options->is_for_totals)
 		lp_count_by_edges(resolver);
 	if (resolver->options->is_for_totals && resolver->refusal)
@@ -113,6 +134,15 @@ static void find_sites(struct lp_resolver *resolver, const struct lp_source_rang
 	if (resolver->refusal)
 		line->refusal = lp_arena_strdup(&sites->arena, resolver->refusal->message);
 	lp_error_free(LP_TAKE(resolver->refusal));
+	line->is_zero_weak = total.is_zero_weak;
+	if (line->site_count && resolver->doubt == judged) {
+		line->check = find_check(resolver, &total.check);
+		line->zero_check = find_check(resolver, &total.zero_check);
+	}
+	LP_RELEASE(&total.terms);
+	LP_RELEASE(&total.check);
+	LP_RELEASE(&total.zero_check);
+	resolver->total = NULL;
 }
 
 /* A function's closing brace often has no code of its own. */
@@ -142,7 +172,7 @@ static void list_lines(struct lp_resolver *resolver, const struct lp_source_rang
 		     last = LP_MIN(base + request->last, last_line_shown(range, source));
 	LP_SCOPED_FREE struct lp_statements statements = { 0 };
 
-	lp_source_range_statements(range, first, last, &statements);
+	lp_resolver_statements(resolver, range, first, last, &statements);
 
 	struct lp_statements rest = statements;
 	size_t known_lines =
@@ -168,7 +198,6 @@ static void list_lines(struct lp_resolver *resolver, const struct lp_source_rang
 static struct lp_error *list_range(struct lp_target *target, const char *text, const struct lp_resolve_options *options,
 				   struct lp_sites *sites, struct lp_listing *listing)
 {
-	LP_SCOPED(lp_sources) *sources = lp_sources_new(options->source_root);
 	LP_SCOPED(lp_resolver) resolver = { 0 };
 	LP_SCOPED(lp_source_ranges) ranges = { 0 };
 	size_t known = listing->lines.count;
@@ -180,7 +209,7 @@ static struct lp_error *list_range(struct lp_target *target, const char *text, c
 	LP_TRY(lp_resolver_start(&resolver, target, &request.point, options, sites));
 	LP_TRY(lp_find_source_ranges(&resolver, &ranges));
 	LP_EACH(range, &ranges)
-		list_lines(&resolver, range, &request, lp_sources_find(sources, range->file), listing);
+		list_lines(&resolver, range, &request, lp_resolver_source(&resolver, range->file), listing);
 	if (listing->lines.count == known)
 		return lp_error_at(LP_NO_CODE, request.point.number_column, "%s has no such lines",
 				   request.point.function);

@@ -29,6 +29,36 @@ void lp_resolver_release(struct lp_resolver *resolver)
 	LP_EACH(copies, &resolver->copies.values)
 		LP_RELEASE((struct lp_routines *)*copies);
 	lp_map_release(&resolver->copies);
+	lp_release_equations(resolver);
+	lp_release_syntaxes(resolver);
+	lp_sources_free(resolver->sources);
+	LP_RELEASE(&resolver->known_rows);
+}
+
+struct lp_trial lp_begin_trial(struct lp_resolver *resolver)
+{
+	static const struct lp_point whole_line = { .kind = LP_POINT_LINE };
+	struct lp_trial trial = { resolver->point, LP_TAKE(resolver->refusal), resolver->refused_count,
+				  resolver->doubt };
+
+	resolver->point = &whole_line;
+	resolver->doubt = LP_NO_DOUBT;
+	return trial;
+}
+
+void lp_end_trial(struct lp_resolver *resolver, const struct lp_trial *trial)
+{
+	lp_error_free(resolver->refusal);
+	resolver->point = trial->point;
+	resolver->refusal = trial->refusal;
+	resolver->refused_count = trial->refused_count;
+	resolver->doubt = trial->doubt;
+}
+
+const struct lp_source *lp_resolver_source(struct lp_resolver *resolver, const char *file)
+{
+	resolver->sources = resolver->sources ?: lp_sources_new(resolver->options->source_root);
+	return lp_sources_find(resolver->sources, file);
 }
 
 static struct lp_error *add_function_sites(struct lp_resolver *resolver)

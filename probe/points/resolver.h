@@ -3,6 +3,7 @@
 
 #include "internal/base/map.h"
 #include "internal/dwarf/blocks.h"
+#include "internal/dwarf/source.h"
 #include "internal/probe/resolve.h"
 
 /* Why hits may differ from executions. A point is exact when the checks of probe/sites find no such reason. */
@@ -15,6 +16,7 @@ enum lp_doubt {
 	LP_DOUBT_FOLDED_LOOP,
 	LP_DOUBT_LOOP_TEST,
 	LP_DOUBT_FOLDED_COPIES,
+	LP_DOUBT_REFUTED,
 	LP_DOUBT_UNMARKED,
 	LP_DOUBT_RESUMED,
 	LP_DOUBT_UNREADABLE,
@@ -40,8 +42,27 @@ struct lp_resolver {
 
 	enum lp_doubt doubt;	/* the first about the sites so far */
 	const char *exact_line; /* the nearest to the line that raised it, as a spec names it; or NULL */
-	struct lp_map landmarks, copies;
+	struct lp_map landmarks, copies, weights, equations, syntaxes, coded_files, lost_calls;
+	struct lp_sources *sources;
+	struct lp_total *total; /* of the line that is being listed for totals, or NULL */
+
+	/* The rows that were looked up last. */
+	const struct lp_named_function *known_function;
+	struct lp_line_range known_lines;
+	struct lp_statements known_rows;
 };
+
+/* What a resolver had found when it began to try out other lines. */
+struct lp_trial {
+	const struct lp_point *point;
+	struct lp_error *refusal;
+	size_t refused_count;
+	enum lp_doubt doubt;
+};
+
+struct lp_trial lp_begin_trial(struct lp_resolver *resolver);
+void lp_end_trial(struct lp_resolver *resolver, const struct lp_trial *trial);
+const struct lp_source *lp_resolver_source(struct lp_resolver *resolver, const char *file); /* NULL if it is nowhere */
 
 struct lp_error *lp_resolver_start(struct lp_resolver *resolver, struct lp_target *target, const struct lp_point *point,
 				   const struct lp_resolve_options *options, struct lp_sites *sites);
@@ -170,6 +191,9 @@ bool lp_source_range_has(const struct lp_source_range *range, struct lp_routine 
 /* The rows of the range from one line to another, sorted by line, then by function and address. */
 void lp_source_range_statements(const struct lp_source_range *range, unsigned int first, unsigned int last,
 				struct lp_statements *statements);
+void lp_resolver_statements(struct lp_resolver *resolver, const struct lp_source_range *range, unsigned int first,
+			    unsigned int last,
+			    struct lp_statements *statements); /* the same, from the last ones if it can */
 unsigned int lp_source_range_last_line(const struct lp_source_range *range); /* that has code; unbounded for a file */
 
 /* Takes those of the next line from the front. False when none is left. */
@@ -181,11 +205,22 @@ struct lp_edge_set {
 	struct lp_block_list predecessors;
 };
 
+/* What ties a start to its line. The numbers are its votes, where starts disagree. */
+enum lp_footing {
+	LP_FOOTING_RESULT = 2, /* an instruction that only computes */
+	LP_FOOTING_BRANCH = 4,
+	LP_FOOTING_STORE = 6,
+	LP_FOOTING_MARK = 8,
+	LP_FOOTING_CALL = 10,
+	LP_FOOTING_ENTRY = 10000,
+};
+
 /* Where an execution of a line starts. */
 struct lp_start {
 	struct lp_place place;
 	struct lp_edge_set edges; /* zeroed, unless it starts only when control comes by these */
 	enum lp_doubt doubt;
+	enum lp_footing footing;
 };
 
 struct lp_starts {
@@ -197,7 +232,52 @@ void lp_find_starts(struct lp_resolver *resolver, const struct lp_statements *li
 void lp_find_inlined_entries(struct lp_resolver *resolver, const struct lp_copy *copy, struct lp_starts *starts);
 void lp_add_start(struct lp_resolver *resolver, const struct lp_start *start);
 
-/* doubts.c. Whether copies of the function may have lost the line, of which these are the rows, or the entry. */
+/* Some starts, whose hits are part of a sum. */
+struct lp_count_term {
+	const struct lp_starts *starts;
+	bool is_subtracted;
+};
+
+struct lp_count_terms {
+	LP_ITEMS(struct lp_count_term);
+};
+
+/* What more can be said of a line when only its total matters. */
+struct lp_total {
+	struct lp_count_terms terms;		 /* that give it, if its own starts do not */
+	struct lp_count_terms check, zero_check; /* these are as in lp_listed_line */
+	bool is_zero_weak;
+};
+
+/*
+ * flow/equations.c. The doubt that is left when the line is held against the rest of its function, or `own` if that
+ * cannot be done. It fills in the resolver's total, if there is one.
+ */
+enum lp_doubt lp_judge_line(struct lp_resolver *resolver, const struct lp_source_range *range,
+			    struct lp_routine *function, const struct lp_starts *starts, enum lp_doubt own);
+void lp_release_equations(struct lp_resolver *resolver);
+
+/* flow/mentions.c. Whether the source calls the function somewhere that has neither a call nor a copy of it. */
+bool lp_has_lost_call(struct lp_resolver *resolver, const struct lp_source_range *range,
+		      const struct lp_routines *copies);
+
+/* Whether that may happen unnoticed: the function calls nothing, and the search for its name proves little. */
+bool lp_may_vanish(struct lp_resolver *resolver, const struct lp_source_range *range, const struct lp_routines *copies,
+		   bool are_callers_known);
+
+/* flow/texts.c. NULL if the function's source is not at hand, not as it was compiled, or not understood. */
+const struct lp_syntax *lp_syntax_of(struct lp_resolver *resolver, struct lp_routine *function);
+void lp_release_syntaxes(struct lp_resolver *resolver);
+
+/* edge_counts.c */
+void lp_add_terms(struct lp_resolver *resolver, const struct lp_count_terms *terms);
+
+/* doubts.c. All that have code. The resolver keeps them. */
+const struct lp_routines *lp_copies_of(struct lp_resolver *resolver, const struct lp_units *units,
+				       struct lp_routine *function);
+enum lp_doubt lp_doubt_lost_copies(struct lp_resolver *resolver, const struct lp_routines *copies);
+
+/* Whether copies of the function may have lost the line, of which these are the rows, or the entry. */
 enum lp_doubt lp_doubt_line_copies(struct lp_resolver *resolver, const struct lp_source_range *range,
 				   const struct lp_statements *rows, struct lp_routine *function);
 enum lp_doubt lp_doubt_entry_copies(struct lp_resolver *resolver, const struct lp_named_function *function);
@@ -206,7 +286,9 @@ enum lp_doubt lp_doubt_entry_copies(struct lp_resolver *resolver, const struct l
 bool lp_is_same_function(struct lp_routine *a, struct lp_routine *b);
 void lp_release_landmarks(struct lp_resolver *resolver);
 
-/* lines.c */
+/* lines.c. Gives the function whose statement that is, if it has any. */
+struct lp_routine *lp_find_line_starts(struct lp_resolver *resolver, const struct lp_statements *rows,
+				       struct lp_starts *starts);
 void lp_add_line(struct lp_resolver *resolver, const struct lp_source_range *range, unsigned int line,
 		 const struct lp_statements *rows);
 struct lp_error *lp_add_lines(struct lp_resolver *resolver);

@@ -192,6 +192,25 @@ void lp_source_range_statements(const struct lp_source_range *range, unsigned in
 	LP_SORT(statements, by_line);
 }
 
+void lp_resolver_statements(struct lp_resolver *resolver, const struct lp_source_range *range, unsigned int first,
+			    unsigned int last, struct lp_statements *statements)
+{
+	if (range->file != resolver->known_lines.file || range->function != resolver->known_function ||
+	    first < resolver->known_lines.first || last > resolver->known_lines.last) {
+		if (resolver->known_lines.file) {
+			lp_source_range_statements(range, first, last, statements);
+			return;
+		}
+		resolver->known_function = range->function;
+		resolver->known_lines = (struct lp_line_range){ range->file, first, last };
+		resolver->known_rows.count = 0;
+		lp_source_range_statements(range, first, last, &resolver->known_rows);
+	}
+	LP_EACH(statement, &resolver->known_rows)
+		if (statement->row->line >= first && statement->row->line <= last)
+			LP_PUSH(statements, *statement);
+}
+
 bool lp_take_line(struct lp_statements *rest, struct lp_statements *line)
 {
 	*line = (struct lp_statements){ .items = rest->items };

@@ -15,6 +15,7 @@ const char *lp_doubt_text(enum lp_doubt doubt)
 		[LP_DOUBT_FOLDED_LOOP] = "the compiler vectorised its loop, or did away with the rounds",
 		[LP_DOUBT_LOOP_TEST] = "its loop has no place where it starts, so each test is a hit",
 		[LP_DOUBT_FOLDED_COPIES] = "the compiler may have folded it away in some copies of the function",
+		[LP_DOUBT_REFUTED] = "its code does not run as often as the statements around it require",
 		[LP_DOUBT_UNMARKED] = "gcc did not mark where it starts",
 		[LP_DOUBT_RESUMED] = "its coroutine may be resumed in the middle of it",
 		[LP_DOUBT_UNREADABLE] = "its function could not be decoded",
@@ -25,34 +26,39 @@ const char *lp_doubt_text(enum lp_doubt doubt)
 	return texts[doubt];
 }
 
-bool lp_copy_is_pure(struct lp_code *code, struct lp_routine *copy)
+enum lp_footing lp_strongest_effect(struct lp_code *code, struct lp_routine *copy)
 {
-	const struct lp_body *body = copy->is_inlined ? lp_routine_body(copy) : NULL;
+	const struct lp_body *body = lp_routine_body(copy);
+	const struct lp_blocks *blocks = body ? lp_code_blocks(code, body) : NULL;
 	struct lp_extents extents = lp_routine_extents(copy);
+	enum lp_footing effect = LP_FOOTING_RESULT;
 
-	if (!body)
-		return false;
-
-	const struct lp_graph *graph = lp_code_graph(code, body);
-
+	if (!blocks)
+		return LP_FOOTING_CALL;
 	LP_EACH(extent, &extents)
-		LP_EACH_NODE_IN(node, graph, *extent)
-	if (node->instruction.is_store || node->instruction.flow == LP_FLOW_CALL)
-		return false;
-	return true;
+		LP_EACH_NODE_IN(node, blocks->graph, *extent)
+		{
+			bool is_call = node->instruction.flow == LP_FLOW_CALL;
+
+			if ((is_call || node->instruction.is_store) && !lp_block_is_dead_end(lp_block_of(blocks, node)))
+				effect = LP_MAX(effect, is_call ? LP_FOOTING_CALL : LP_FOOTING_STORE);
+		}
+	return effect;
 }
 
 /* A copy that was folded away whole leaves no DIE. With marks, only one without effects can go unnoticed. */
-static bool may_have_lost_some(struct lp_code *code, const struct lp_routines *copies)
+enum lp_doubt lp_doubt_lost_copies(struct lp_resolver *resolver, const struct lp_routines *copies)
 {
 	if (copies->count < MANY_COPIES)
-		return false;
+		return LP_NO_DOUBT;
 	LP_EACH(copy, copies) {
 		if (!(*copy)->is_inlined || lp_routine_is_unoptimised(lp_routine_host(*copy)))
 			continue;
-		return lp_unit_habits((*copy)->unit)->hides_unrolling || lp_copy_is_pure(code, *copy);
+		if (lp_copy_is_pure(resolver->code, *copy) || lp_unit_habits((*copy)->unit)->hides_unrolling)
+			return LP_DOUBT_FOLDED_COPIES;
+		break;
 	}
-	return false;
+	return LP_NO_DOUBT;
 }
 
 /* gcc's marks cannot always be told apart by copy. */
@@ -61,8 +67,8 @@ static const void *holder_of(struct lp_routine *copy, const struct lp_body *body
 	return body && body->unit && lp_unit_marks_statements(body->unit) ? (const void *)body : copy;
 }
 
-static const struct lp_routines *copies_of(struct lp_resolver *resolver, const struct lp_units *units,
-					   struct lp_routine *function)
+const struct lp_routines *lp_copies_of(struct lp_resolver *resolver, const struct lp_units *units,
+				       struct lp_routine *function)
 {
 	struct lp_position definition = lp_routine_definition(function);
 	const uintptr_t key[] = { definition.line ? (uintptr_t)definition.file : (uintptr_t)lp_routine_root(function),
@@ -77,10 +83,20 @@ static const struct lp_routines *copies_of(struct lp_resolver *resolver, const s
 	return copies;
 }
 
+/* Of a copy that has nothing of the line. If its marks were traced, the deviations tell the paths through there. */
+static bool may_pass_unseen(struct lp_resolver *resolver, struct lp_routine *copy, const struct lp_statements *rows)
+{
+	struct lp_statement beside = { .file = rows->items->file, .body = lp_routine_body(copy), .owner = copy };
+	const struct lp_landmarks *marks =
+		lp_unit_marks_statements(copy->unit) ? lp_landmarks_of(resolver, &beside, true) : NULL;
+
+	return !marks || !marks->count || !marks->tracing;
+}
+
 enum lp_doubt lp_doubt_line_copies(struct lp_resolver *resolver, const struct lp_source_range *range,
 				   const struct lp_statements *rows, struct lp_routine *function)
 {
-	const struct lp_routines *copies = copies_of(resolver, &range->units, function);
+	const struct lp_routines *copies = lp_copies_of(resolver, &range->units, function);
 	LP_SCOPED(lp_map) holders = { 0 };
 
 	LP_EACH(statement, rows) {
@@ -92,10 +108,10 @@ enum lp_doubt lp_doubt_line_copies(struct lp_resolver *resolver, const struct lp
 		const void *holder = holder_of(*copy, lp_routine_body(*copy));
 
 		if (!lp_map_find(&holders, &holder, sizeof(holder)) && lp_source_range_has(range, *copy) &&
-		    !lp_routine_is_unoptimised(lp_routine_host(*copy)))
+		    !lp_routine_is_unoptimised(lp_routine_host(*copy)) && may_pass_unseen(resolver, *copy, rows))
 			return LP_DOUBT_FOLDED_COPIES;
 	}
-	return may_have_lost_some(resolver->code, copies) ? LP_DOUBT_FOLDED_COPIES : LP_NO_DOUBT;
+	return LP_NO_DOUBT;
 }
 
 enum lp_doubt lp_doubt_entry_copies(struct lp_resolver *resolver, const struct lp_named_function *function)
@@ -105,5 +121,5 @@ enum lp_doubt lp_doubt_entry_copies(struct lp_resolver *resolver, const struct l
 	LP_EACH(copy, &function->copies)
 		if (copy->routine)
 			LP_PUSH(&copies, copy->routine);
-	return may_have_lost_some(resolver->code, &copies) ? LP_DOUBT_FOLDED_COPIES : LP_NO_DOUBT;
+	return lp_doubt_lost_copies(resolver, &copies);
 }

@@ -94,9 +94,11 @@ static void count_site(struct lp_resolver *resolver, size_t index)
 			resolver->doubt = LP_DOUBT_UNGUARDED;
 		return;
 	}
+	bool is_subtracted = site.is_subtracted;
+
 	LP_EACH(term, &sum) {
 		site.link_address = term->link_address;
-		site.is_subtracted = term->is_subtracted;
+		site.is_subtracted = term->is_subtracted != is_subtracted;
 		*(term == sum.items ? &resolver->sites->items[index] : LP_PUSH(resolver->sites, site)) = site;
 	}
 }
@@ -105,4 +107,16 @@ void lp_count_by_edges(struct lp_resolver *resolver)
 {
 	for (size_t i = 0, count = resolver->sites->count; i < count; i++)
 		count_site(resolver, i);
+}
+
+void lp_add_terms(struct lp_resolver *resolver, const struct lp_count_terms *terms)
+{
+	LP_EACH(term, terms) {
+		size_t known = resolver->sites->count;
+
+		LP_EACH(start, term->starts)
+			lp_add_start(resolver, start);
+		for (size_t i = known; i < resolver->sites->count; i++)
+			resolver->sites->items[i].is_subtracted = term->is_subtracted;
+	}
 }

@@ -2,6 +2,7 @@
 #include "landmarks.h"
 
 #include "internal/dwarf/ranges.h"
+#include "internal/dwarf/symbols.h"
 
 bool lp_is_same_function(struct lp_routine *a, struct lp_routine *b)
 {
@@ -128,6 +129,16 @@ const struct lp_landmark *lp_landmark_at(const struct lp_landmarks *landmarks, c
 	return found < landmarks->items + landmarks->count && found->node == node ? found : NULL;
 }
 
+const struct lp_row *lp_row_in_force(const struct lp_body *body, const struct lp_node *node)
+{
+	enum { LONGEST_ROW = 256 };
+	uint64_t address = node->instruction.address;
+	struct lp_rows rows =
+		lp_unit_rows_in(body->unit, (struct lp_extent){ address - LP_MIN(address, LONGEST_ROW), address + 1 });
+
+	return rows.count ? &rows.items[rows.count - 1] : NULL;
+}
+
 const struct lp_row *lp_last_mark_in(const struct lp_body *body, const struct lp_block *block)
 {
 	struct lp_rows rows = lp_unit_rows_in(body->unit, (struct lp_extent){ block->first->instruction.address,
@@ -154,6 +165,10 @@ static void choose_mark(const struct lp_landmarks *marks, struct lp_arc *arc)
 			arc->to = mark + 1;
 			return;
 		}
+	if (marks->tracing) {
+		lp_trace_jump(marks->tracing, arc);
+		return;
+	}
 	for (mark = first; mark < end; mark++) {
 		enum lp_succession succession = lp_succession(marks, arc->from, mark);
 
@@ -280,8 +295,14 @@ const struct lp_landmarks *lp_landmarks_of(struct lp_resolver *resolver, const s
 	landmarks->count = list.count;
 	find_arcs(landmarks);
 	if (are_marks) {
+		const struct lp_syntax *syntax = lp_syntax_of(resolver, statement->owner);
+
 		lp_find_nesting(landmarks);
+		if (syntax && definition.file == statement->file)
+			landmarks->tracing = lp_tracing_new(landmarks, syntax);
 		find_arcs(landmarks);
+		if (landmarks->tracing)
+			lp_find_deviations(landmarks->tracing, lp_body_role(resolver, statement->body) == LP_ROLE_PART);
 		lp_find_folded_loops(landmarks);
 	}
 	return landmarks;
@@ -293,6 +314,7 @@ void lp_release_landmarks(struct lp_resolver *resolver)
 		struct lp_landmarks *landmarks = *value;
 
 		free(landmarks->items);
+		lp_tracing_free(landmarks->tracing);
 		LP_RELEASE(&landmarks->arcs);
 		LP_RELEASE(&landmarks->lines);
 		LP_RELEASE(&landmarks->labels);

@@ -55,6 +55,7 @@ struct lp_landmarks {
 	LP_VECTOR(struct lp_nested_line) lines; /* only for marks */
 	struct lp_line_numbers labels;		/* likewise */
 	struct lp_map successions;		/* likewise: the pairs of lines that surely run one after the other */
+	struct lp_tracing *tracing;		/* likewise, where the source is at hand */
 	struct lp_landmark_list instructions;	/* only without marks: all that have a line, by line and address */
 };
 
@@ -68,6 +69,7 @@ struct lp_landmarks {
 const struct lp_landmarks *lp_landmarks_of(struct lp_resolver *resolver, const struct lp_statement *statement,
 					   bool are_marks);
 const struct lp_row *lp_last_mark_in(const struct lp_body *body, const struct lp_block *block); /* of any function */
+const struct lp_row *lp_row_in_force(const struct lp_body *body, const struct lp_node *node);	/* or NULL */
 struct lp_arcs lp_arcs_into(const struct lp_landmarks *landmarks, const struct lp_landmark *landmark);
 const struct lp_landmark *lp_landmark_from(const struct lp_landmarks *landmarks,
 					   const struct lp_node *node); /* or the end */
@@ -113,6 +115,16 @@ bool lp_may_pass_by(const struct lp_landmarks *marks, const struct lp_landmark *
 /* folded_loops.c. Flags the lines of loops that were vectorised or done away with. */
 void lp_find_folded_loops(struct lp_landmarks *marks);
 
+/* flow/tracing.c. Starts from arcs that take each jump to pass all the marks at its target. */
+struct lp_tracing *lp_tracing_new(const struct lp_landmarks *marks, const struct lp_syntax *syntax);
+void lp_tracing_free(struct lp_tracing *tracing);
+
+/* Moves the end of an arc that jumps to several marks on to the first that it passes. */
+void lp_trace_jump(struct lp_tracing *tracing, struct lp_arc *arc);
+
+/* flow/deviations.c. Holds the final arcs against the source. A .part starts in the middle of that. */
+void lp_find_deviations(struct lp_tracing *tracing, bool is_part);
+
 /* marks.c. The marks are those of one statement in one body, by address and view. */
 void lp_find_marked_starts(struct lp_resolver *resolver, const struct lp_statements *marks, struct lp_starts *starts);
 
@@ -120,8 +132,14 @@ void lp_find_marked_starts(struct lp_resolver *resolver, const struct lp_stateme
 enum lp_doubt lp_doubt_marks(struct lp_resolver *resolver, const struct lp_landmarks *marks,
 			     const struct lp_statements *own);
 
-/* doubts.c. Whether it is an inlined copy that neither calls nor stores: the compiler may reuse another's result. */
-bool lp_copy_is_pure(struct lp_code *code, struct lp_routine *copy);
+/* doubts.c. A call, a store, or neither. Those on the way to a panic do not count. */
+enum lp_footing lp_strongest_effect(struct lp_code *code, struct lp_routine *copy);
+
+/* Where such a function is inlined, the compiler may reuse another copy's result. */
+static inline bool lp_copy_is_pure(struct lp_code *code, struct lp_routine *copy)
+{
+	return lp_strongest_effect(code, copy) == LP_FOOTING_RESULT;
+}
 
 /* unmarked.c. The rows are those of one line in one copy. With `callee`, only that inlined call counts. */
 void lp_find_unmarked_starts(struct lp_resolver *resolver, const struct lp_statements *rows, struct lp_routine *callee,

@@ -95,6 +95,8 @@ static enum lp_doubt doubt_line(const struct lp_landmarks *marks, unsigned int n
 	const struct lp_nested_line *line = lp_nested_line(marks, number);
 	struct statement statement = { marks, line, line };
 
+	if (marks->tracing)
+		return LP_NO_DOUBT; /* the deviations say more */
 	if (!line)
 		return LP_DOUBT_BYPASSED;
 	if (!line->depth)
@@ -102,6 +104,9 @@ static enum lp_doubt doubt_line(const struct lp_landmarks *marks, unsigned int n
 	while (statement.first->follows_above)
 		statement.first = statement.first->above;
 	LP_EACH(arc, &marks->arcs) {
+		if (!is_between(arc->from, statement.first->line, line->last_below->line) &&
+		    !is_between(arc->to, statement.first->line, line->last_below->line))
+			continue;
 		if (jumps_over(&statement, arc) || leaves_early(&statement, arc))
 			return LP_DOUBT_BYPASSED;
 		if (is_foreign(&statement, arc))
@@ -123,10 +128,6 @@ static bool is_ahead_of_its_test(const struct lp_landmarks *marks, const struct 
 		if (later->line < mark->line)
 			return false;
 
-	if (getenv("G") && !head->is_loop && mark > marks->items && mark[-1].block == block &&
-	    mark[-1].line == head->line && mark[-1].column == head->column &&
-	    (*getenv("G") == '1' || mark[-1].node == mark->node))
-		return true;
 	struct lp_position test = lp_place_at(LP_SITE_LINE, marks->body, block->last->instruction.address).position;
 
 	return test.file == file && head->line <= test.line && test.line < mark->line;
@@ -146,7 +147,7 @@ static bool is_entered_midway(const struct lp_landmarks *marks, const struct lp_
 /* An inlined copy shares the fate of the lines that call it. One without effects may vanish with their marks. */
 static enum lp_doubt doubt_calls(struct lp_resolver *resolver, const struct lp_statement *statement)
 {
-	bool is_pure = lp_copy_is_pure(resolver->code, statement->owner);
+	bool is_pure = statement->owner->is_inlined && lp_copy_is_pure(resolver->code, statement->owner);
 	struct lp_extents extents = lp_routine_extents(statement->owner);
 	uint64_t size = 0;
 

@@ -41,6 +41,7 @@ void lp_find_marked_starts(struct lp_resolver *resolver, const struct lp_stateme
 		const struct lp_landmark *mark = node ? lp_landmark_at(all, node) : NULL;
 		struct lp_start start = lp_start_at(statement);
 
+		start.footing = LP_FOOTING_MARK;
 		start.doubt = node ? doubt : LP_DOUBT_UNREADABLE;
 		while (mark && mark->row != statement->row)
 			mark = mark + 1 < all->items + all->count && mark[1].node == node ? mark + 1 : NULL;

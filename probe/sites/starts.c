@@ -184,7 +184,6 @@ void lp_add_start(struct lp_resolver *resolver, const struct lp_start *start)
 	struct lp_place place = start->place;
 	bool can_move = true;
 
-	resolver->doubt = resolver->doubt ?: start->doubt;
 	if (!block) {
 		lp_add_site(resolver, &place);
 		return;

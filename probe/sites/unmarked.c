@@ -214,15 +214,27 @@ static enum lp_doubt doubt_starts(struct lp_resolver *resolver, const struct lp_
 	if (starts->place.owner == body->routine && pieces->line == all->items[all->count - 1].line &&
 	    are_at_all_exits(pieces->landmarks->blocks, starts, count))
 		return LP_NO_DOUBT;
-	if (lp_unit_marks_statements(body->unit) && !starts->edges.block) {
-		const struct lp_block *block = lp_block_around(pieces->landmarks->blocks, starts->place.address);
-
-		if (block->successors.count > 1 || lp_last_mark_in(body, block) || count > 1)
-			return LP_DOUBT_UNMARKED;
-	}
+	if (lp_unit_marks_statements(body->unit) && !starts->edges.block)
+		return LP_DOUBT_UNMARKED;
 	if (starts->edges.block)
 		return pieces->count > 1 ? LP_DOUBT_MOVED : LP_NO_DOUBT;
 	return count > 1 ? LP_DOUBT_DUPLICATED : lp_doubt_pieces(resolver, pieces);
+}
+
+static enum lp_footing footing_of(const struct lp_pieces *pieces, const struct lp_piece *piece)
+{
+	enum lp_footing footing = LP_FOOTING_RESULT;
+
+	for (const struct lp_landmark *it = piece->first; it < piece->end; it++) {
+		const struct lp_instruction *instruction = &it->node->instruction;
+		bool is_call = instruction->flow == LP_FLOW_CALL || instruction->flow == LP_FLOW_JUMP;
+
+		if (lp_as_landmark(pieces, it))
+			footing = LP_MAX(footing, is_call		  ? LP_FOOTING_CALL
+						  : instruction->is_store ? LP_FOOTING_STORE
+									  : LP_FOOTING_BRANCH);
+	}
+	return footing;
 }
 
 static struct lp_start start_at(const struct lp_statement *row, const struct lp_landmark *instruction)
@@ -240,6 +252,7 @@ static void add_starts(struct lp_resolver *resolver, const struct lp_statement *
 {
 	const struct lp_landmark *round = piece->first;
 	struct lp_start start = start_at(row, round);
+	size_t known = starts->count;
 
 	if (piece->is_start &&
 	    (piece->effect || !lp_find_hoisted_starts(resolver, pieces->landmarks, piece->end - 1, start, starts)))
@@ -249,6 +262,8 @@ static void add_starts(struct lp_resolver *resolver, const struct lp_statement *
 			LP_PUSH(starts, start_at(row, round));
 		round = lp_as_landmark(pieces, it) ? it + 1 : round;
 	}
+	for (size_t i = known; i < starts->count; i++)
+		starts->items[i].footing = footing_of(pieces, piece);
 }
 
 void lp_find_unmarked_starts(struct lp_resolver *resolver, const struct lp_statements *rows, struct lp_routine *callee,

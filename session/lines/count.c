@@ -52,18 +52,16 @@ static struct lp_error *count_records(struct lp_sink *sink, struct lp_bytes reco
 	return NULL;
 }
 
-static void list_distinct_sites(const struct lp_listing *listing, struct lp_map *numbers, struct lp_sites *sites)
+static void add_distinct_sites(const struct lp_site *first, size_t count, struct lp_map *numbers,
+			       struct lp_sites *sites)
 {
-	LP_EACH(line, &listing->lines) {
-		for (const struct lp_site *site = line->sites; site < line->sites + line->site_count; site++) {
-			bool is_new;
-			size_t *number =
-				lp_map_insert(numbers, &site->link_address, sizeof(site->link_address), &is_new);
+	for (size_t i = 0; i < count; i++) {
+		bool is_new;
+		size_t *number = lp_map_insert(numbers, &first[i].link_address, sizeof(first[i].link_address), &is_new);
 
-			if (is_new) {
-				*number = sites->count;
-				LP_PUSH(sites, *site);
-			}
+		if (is_new) {
+			*number = sites->count;
+			LP_PUSH(sites, first[i]);
 		}
 	}
 }
@@ -115,7 +113,11 @@ struct lp_error *lp_line_counts_add(struct lp_line_counts *counts, struct lp_ses
 
 	struct counted_plan *counted = LP_PUSH(&counts->sites->plans, { .site_numbers = LP_MAP_OF(size_t) });
 
-	list_distinct_sites(listing, &counted->site_numbers, &sites);
+	LP_EACH(line, &listing->lines) {
+		add_distinct_sites(line->sites, line->site_count, &counted->site_numbers, &sites);
+		add_distinct_sites(line->check.sites, line->check.count, &counted->site_numbers, &sites);
+		add_distinct_sites(line->zero_check.sites, line->zero_check.count, &counted->site_numbers, &sites);
+	}
 	if (!sites.count)
 		return nothing_to_count(listing, request->text);
 	LP_TRY(lp_plan_counts(search.target, &sites, request->text, lp_session_plan_options(session), &plan));
@@ -147,14 +149,29 @@ static uint64_t hits_of(const struct lp_site_counts *sites, size_t index, const 
 	return total;
 }
 
-static uint64_t total_of(const struct lp_site_counts *sites, size_t index, const struct lp_listed_line *line)
+static int64_t sum_of(const struct lp_site_counts *sites, size_t index, const struct lp_site *first, size_t count)
 {
-	uint64_t added = 0, subtracted = 0;
+	uint64_t sum = 0;
 
-	for (const struct lp_site *site = line->sites; site < line->sites + line->site_count; site++)
-		*(site->is_subtracted ? &subtracted : &added) += hits_of(sites, index, site);
-	/* Counting may have begun or ended between two of the sites. */
-	return added - LP_MIN(added, subtracted);
+	for (size_t i = 0; i < count; i++)
+		sum += first[i].is_subtracted ? -hits_of(sites, index, &first[i]) : hits_of(sites, index, &first[i]);
+	return sum;
+}
+
+static bool passes(const struct lp_site_counts *sites, size_t index, struct lp_site_check check)
+{
+	return check.count && !sum_of(sites, index, check.sites, check.count);
+}
+
+static uint64_t settle(const struct lp_site_counts *sites, size_t index, struct lp_listed_line *line)
+{
+	int64_t total = sum_of(sites, index, line->sites, line->site_count);
+
+	if (passes(sites, index, line->check))
+		line->doubt = NULL;
+	if (total <= 0 && line->is_zero_weak && !passes(sites, index, line->zero_check))
+		line->doubt = line->doubt ?: "it has no effect that would show that it ran";
+	return LP_MAX(total, 0); /* counting may have begun or ended between two of the sites */
 }
 
 void lp_line_counts_collect(struct lp_line_counts *counts)
@@ -163,7 +180,7 @@ void lp_line_counts_collect(struct lp_line_counts *counts)
 		it->counts = LP_ARENA_ARRAY(&it->listing.arena, uint64_t, it->listing.lines.count);
 		LP_EACH(line, &it->listing.lines)
 			it->counts[line - it->listing.lines.items] =
-				total_of(counts->sites, it - counts->listings.items, line);
+				settle(counts->sites, it - counts->listings.items, line);
 	}
 }
 

@@ -66,6 +66,11 @@ struct lp_error *lp_resolve_functions(struct lp_target *target, bool demangle, s
 void lp_function_list_release(struct lp_function_list *list);
 LP_DEFINE_SCOPED_VALUE(lp_function_list)
 
+struct lp_site_check {
+	const struct lp_site *sites;
+	size_t count;
+};
+
 /* Every line of FUNC[@SRC][:FROM[-TO|+COUNT]] or SRC[:FROM[-TO|+COUNT]], as -L and `lines` show them. */
 struct lp_listed_line {
 	const char *file;
@@ -76,6 +81,11 @@ struct lp_listed_line {
 	size_t site_count;
 	const char *doubt;   /* why their hits may differ from its executions; NULL if it is exact */
 	const char *refusal; /* why a line that has code has no site */
+
+	/* Only for totals. A check has further sites, and passes if there are any and their hits add up to 0. */
+	struct lp_site_check check;	 /* lifts the doubt: the run took none of the paths that cause it */
+	struct lp_site_check zero_check; /* vouches for a weak 0: nothing that leads to the line ran */
+	bool is_zero_weak;		 /* the line may have run without a hit */
 };
 
 struct lp_listing {

@@ -1,0 +1,70 @@
+/* An inlined function is entered as often as the statements that call it run. */
+#include "equations.h"
+#include "texts.h"
+
+enum { MAX_CALLS = 64 };
+
+struct call_key {
+	const struct lp_unknown *unknown;
+	uint32_t line, column;
+};
+
+static bool is_doubled(const struct lp_source_token *token)
+{
+	return token[1].text == token->text + 1 && *token[1].text == *token->text;
+}
+
+/* Whether the call is in plain sight, and nothing before it in the statement can keep it from being made. */
+static bool is_always_called(const struct lp_source_statement *statement, struct lp_position call, const char *name)
+{
+	for (const struct lp_source_token *token = statement->first;
+	     token < statement->end && statement->kind != LP_STATEMENT_LOOP; token++) {
+		if (lp_token_is(token, "? { sizeof") || (lp_token_is(token, "& |") && is_doubled(token)))
+			return false;
+		if (token->line == call.line && token->column + token->length >= call.column &&
+		    lp_token_is(token, name))
+			return true;
+	}
+	return false;
+}
+
+/* NULL unless the weight of the statement is known to be that of the call. */
+static const struct lp_unknown *caller_of(struct lp_resolver *resolver, const struct lp_source_range *range,
+					  struct lp_routine *copy)
+{
+	struct lp_position call = lp_routine_call(copy);
+	struct lp_source_range around = { .file = call.file, .units = range->units };
+	const struct lp_equations *outer =
+		call.file ? lp_equations_of(resolver, &around, lp_routine_parent(copy)) : NULL;
+
+	if (!outer || !outer->is_solved || outer->shared_doubt)
+		return NULL;
+
+	const struct lp_unknown *unknown =
+		lp_unknown_of(outer, lp_statement_at(outer->syntax, call.line, call.column ?: UINT16_MAX));
+	LP_SCOPED_FREE char *name = lp_bare_name(copy);
+
+	return unknown && unknown->true_weight && is_always_called(unknown->statement, call, name) ? unknown : NULL;
+}
+
+bool lp_weigh_calls(struct lp_resolver *resolver, const struct lp_source_range *range,
+		    const struct lp_equations *equations, uint64_t *weight)
+{
+	LP_SCOPED(lp_map) seen = { 0 };
+
+	*weight = equations->items->weight;
+	LP_EACH(entry, &equations->inlined_entries) {
+		struct lp_position call = lp_routine_call(entry->copy);
+		struct call_key key = { equations->inlined_entries.count <= MAX_CALLS
+						? caller_of(resolver, range, entry->copy)
+						: NULL,
+					call.line, call.column };
+		bool is_new;
+
+		if (!key.unknown)
+			return false;
+		lp_map_insert(&seen, &key, sizeof(key), &is_new);
+		*weight += (is_new ? key.unknown->true_weight : 0) - entry->weight;
+	}
+	return seen.values.count;
+}

@@ -1,0 +1,317 @@
+/*
+ * The arcs between marks that the source does not allow. One that has to pass other statements has lost their marks.
+ * One that the source has no way for leads into code that was merged with its own.
+ */
+#include "tracing.h"
+
+enum { MAX_FOREIGN_MARKS = 64, MAX_WITNESSES = 24 };
+
+/* The arc that is being checked, and what it may do to counts. */
+struct suspect_arc {
+	struct lp_tracing *tracing;
+	const struct lp_arc *arc;
+};
+
+static void blame(const struct suspect_arc *check, const struct lp_source_statement *statement, enum lp_doubt doubt)
+{
+	struct lp_deviations *deviations = &check->tracing->deviations[statement - check->tracing->syntax->items];
+
+	deviations->doubt = deviations->doubt ?: doubt;
+	if (!deviations->count || deviations->items[deviations->count - 1] != check->arc)
+		LP_PUSH(deviations, check->arc);
+}
+
+/* Of the route that was found last. Gives its first step, if any. */
+static const struct lp_route_step *blame_route(const struct suspect_arc *check, const struct lp_source_place *to)
+{
+	const struct lp_route_step *first = NULL;
+
+	LP_EACH_STEP_BACK(step, &check->tracing->routes, to->before)
+	{
+		if (step->statement && step->statement != to->statement)
+			blame(check, step->statement, LP_DOUBT_BYPASSED);
+		first = step;
+	}
+	return first;
+}
+
+struct route_steps {
+	LP_ITEMS(const struct lp_route_step *);
+};
+
+/* Those that can be taken from the origin on, below the statement `last` and without an effect. */
+static void find_silent_steps(const struct lp_tracing *tracing, const struct lp_source_statement *last, uint32_t origin,
+			      uint32_t goal, struct route_steps *steps)
+{
+	LP_SCOPED_FREE bool *is_reached = lp_alloc(tracing->syntax->junction_count, sizeof(bool));
+
+	is_reached[goal] = is_reached[LP_OUTSIDE] = true;
+	for (size_t next = 0; next <= steps->count; next++) {
+		uint32_t at = next ? steps->items[next - 1]->to : origin;
+		struct lp_route_steps out = lp_steps_from(&tracing->routes, at);
+
+		LP_EACH(step, &out)
+			if (!is_reached[at] &&
+			    (!step->statement || ((!last || step->statement > last) &&
+						  lp_cost_of(tracing, step->statement) < LP_EFFECT_COST)))
+				LP_PUSH(steps, step);
+		is_reached[at] = true;
+	}
+}
+
+static uint32_t cost_of_step(const struct lp_tracing *tracing, const struct lp_route_step *step)
+{
+	return step->statement ? lp_cost_of(tracing, step->statement) : 0;
+}
+
+/* For each junction, the cost of the steps from or to the given one. The caller frees it. */
+static uint32_t *find_distances(const struct lp_tracing *tracing, const struct route_steps *steps, uint32_t junction,
+				enum lp_direction direction)
+{
+	uint32_t *distances = lp_alloc(tracing->syntax->junction_count, sizeof(*distances));
+
+	for (uint32_t i = 0; i < tracing->syntax->junction_count; i++)
+		distances[i] = i == junction ? 0 : LP_NO_ROUTE;
+	for (bool has_changed = true; has_changed;) {
+		has_changed = false;
+		for (size_t i = 0; i < steps->count; i++) {
+			const struct lp_route_step *step =
+				steps->items[direction == LP_FORWARD ? i : steps->count - 1 - i];
+			uint32_t *far = &distances[direction == LP_FORWARD ? step->to : step->from];
+			uint32_t distance = distances[direction == LP_FORWARD ? step->from : step->to] +
+					    cost_of_step(tracing, step);
+
+			has_changed |= distance < *far;
+			*far = LP_MIN(*far, distance);
+		}
+	}
+	return distances;
+}
+
+/* Once marks are missing, control may as well have taken a slightly longer way that leaves no trace. */
+static void blame_silent_ways(const struct suspect_arc *check, const struct lp_source_statement *last, uint32_t origin,
+			      const struct lp_source_place *to)
+{
+	LP_SCOPED_FREE struct route_steps steps = { 0 };
+
+	find_silent_steps(check->tracing, last, origin, to->before, &steps);
+
+	LP_SCOPED_FREE uint32_t *before = find_distances(check->tracing, &steps, origin, LP_FORWARD);
+	LP_SCOPED_FREE uint32_t *after = find_distances(check->tracing, &steps, to->before, LP_BACKWARD);
+
+	LP_EACH(it, &steps) {
+		const struct lp_route_step *step = *it;
+
+		if (step->statement && after[origin] != LP_NO_ROUTE &&
+		    before[step->from] + after[step->to] <= after[origin] + LP_SHORT_WAY)
+			blame(check, step->statement, LP_DOUBT_BYPASSED);
+	}
+}
+
+/* The source is at `from`, but the code passes the marks of other statements until the two meet again. */
+static void follow_foreign(const struct suspect_arc *check, const struct lp_source_place *from, uint32_t most_cost)
+{
+	struct lp_tracing *tracing = check->tracing;
+	const struct lp_landmark *queue[MAX_FOREIGN_MARKS] = { check->arc->to };
+	size_t count = 1;
+
+	for (size_t next = 0; next < count; next++) {
+		const struct lp_source_place *to = lp_place_of(tracing, queue[next]);
+		uint32_t cost =
+			from->after == LP_OUTSIDE && to->statement ? LP_NO_ROUTE : lp_find_way(tracing, from, to);
+
+		if (cost < most_cost) {
+			blame_route(check, to);
+			blame_silent_ways(check, from->statement, from->after, to);
+		}
+		if (cost != LP_NO_ROUTE || !to->statement || lp_cost_of(tracing, to->statement) >= most_cost)
+			continue;
+		blame(check, to->statement, LP_DOUBT_MERGED);
+
+		struct lp_arcs arcs = lp_arcs_from(tracing, queue[next]);
+
+		LP_EACH(arc, &arcs) {
+			size_t i = 0;
+
+			while (i < count && queue[i] != arc->to)
+				i++;
+			if (i == count && count < MAX_FOREIGN_MARKS)
+				queue[count++] = arc->to;
+		}
+	}
+}
+
+/* The head of a loop without a test may be marked in each round. */
+static bool repeats_head(const struct lp_arc *arc, const struct lp_source_statement *from,
+			 const struct lp_source_statement *to)
+{
+	return from && to && to->kind == LP_STATEMENT_LOOP && (from == to || lp_is_guarded_by(to, from)) &&
+	       arc->to->line == to->first->line && arc->to->column == to->first->column;
+}
+
+static void check_arc(struct lp_tracing *tracing, const struct lp_arc *arc)
+{
+	const struct lp_source_place *from = lp_place_of(tracing, arc->from), *to = lp_place_of(tracing, arc->to);
+	const struct suspect_arc check = { tracing, arc };
+	uint32_t cost = lp_find_way(tracing, from, to);
+	const struct lp_route_step *first =
+		tracing->routes.ends[to->before].cost < (cost == LP_NO_ROUTE ? LP_EFFECT_COST : LP_NO_ROUTE)
+			? blame_route(&check, to)
+			: NULL;
+
+	if (repeats_head(arc, from->statement, to->statement))
+		blame(&check, to->statement, LP_DOUBT_LOOP_TEST);
+	if (cost && cost != LP_NO_ROUTE)
+		blame_silent_ways(&check, from->statement, first->to, to);
+	if (cost == LP_NO_ROUTE || (!arc->from && cost >= LP_MARKED_COST))
+		follow_foreign(&check, from, LP_NO_ROUTE);
+	for (const struct lp_landmark *mark = arc->to;
+	     arc->is_guessed && mark < lp_landmark_from(tracing->marks, arc->to->node + 1); mark++)
+		if (lp_is_guarded_by(from->statement, lp_place_of(tracing, mark)->statement))
+			blame(&check, lp_place_of(tracing, mark)->statement, LP_DOUBT_MERGED);
+}
+
+static bool has_code_in_block(const struct lp_tracing *tracing, const struct lp_landmark *mark)
+{
+	const struct lp_source_statement *statement = lp_place_of(tracing, mark)->statement;
+	struct lp_extent block = { mark->block->first->instruction.address,
+				   mark->block->last->instruction.address + 1 };
+	struct lp_rows rows = lp_unit_rows_in(tracing->marks->body->unit, block);
+
+	LP_EACH(row, &rows)
+		if (row->is_last && row->file_number == mark->row->file_number && row->line >= statement->first->line &&
+		    row->line <= statement->end[-1].line)
+			return true;
+	return false;
+}
+
+static bool takes_side(struct lp_tracing *tracing, const struct lp_arc *arc, const struct lp_route_step *side)
+{
+	const struct lp_source_place *from = lp_place_of(tracing, arc->from), *to = lp_place_of(tracing, arc->to);
+	const struct lp_route_step *first = NULL;
+
+	if (to->statement == from->statement && arc->to != arc->from)
+		return true;
+	if (lp_find_way(tracing, from, to) == LP_NO_ROUTE)
+		return false;
+	LP_EACH_STEP_BACK(step, &tracing->routes, to->before)
+	first = step;
+	if (!first)
+		return side->statement == to->statement;
+	return side == first || (!side->statement && !lp_find_route(&tracing->routes, side->to, first->to));
+}
+
+static bool is_odd(struct lp_tracing *tracing, const struct lp_arc *arc)
+{
+	return lp_find_way(tracing, lp_place_of(tracing, arc->from), lp_place_of(tracing, arc->to));
+}
+
+/* A test without code was decided in advance. One with code that does not lead to a side has lost that side's marks. */
+static void check_test(struct lp_tracing *tracing, const struct lp_landmark *mark)
+{
+	const struct lp_source_statement *test = lp_place_of(tracing, mark)->statement;
+	struct lp_route_steps sides = lp_steps_from(&tracing->routes, test->to);
+	struct lp_arcs arcs = lp_arcs_from(tracing, mark);
+	bool has_odd_arc = false;
+
+	if (arcs.count < 2 && !has_code_in_block(tracing, mark))
+		return;
+	LP_EACH(arc, &arcs)
+		has_odd_arc |= is_odd(tracing, arc);
+	LP_EACH(side, &sides) {
+		bool is_taken = side->statement && lp_cost_of(tracing, side->statement) == LP_EFFECT_COST;
+
+		LP_EACH(arc, &arcs)
+			is_taken = is_taken || takes_side(tracing, arc, side);
+		for (size_t i = 0; !is_taken && i < arcs.count; i++) {
+			const struct suspect_arc check = { tracing, &arcs.items[i] };
+			const struct lp_source_place *to = lp_place_of(tracing, arcs.items[i].to);
+			const struct lp_source_place lost = { test, side->to, side->to };
+
+			if (has_odd_arc && !is_odd(tracing, check.arc))
+				continue;
+			if (side->statement)
+				blame(&check, side->statement, LP_DOUBT_BYPASSED);
+			if (test->kind == LP_STATEMENT_IF || lp_find_way(tracing, &lost, to) != LP_NO_ROUTE)
+				follow_foreign(&check, &lost, LP_EFFECT_COST);
+		}
+	}
+}
+
+void lp_find_deviations(struct lp_tracing *tracing, bool is_part)
+{
+	lp_tracing_take_arcs(tracing);
+	LP_EACH(arc, &tracing->arcs)
+		if (arc->from || !is_part)
+			check_arc(tracing, arc);
+	LP_EACH(mark, tracing->marks) {
+		const struct lp_source_place *place = lp_place_of(tracing, mark);
+
+		if (place->statement && place->before != place->after &&
+		    (place->statement->kind == LP_STATEMENT_IF || place->statement->kind == LP_STATEMENT_SWITCH))
+			check_test(tracing, mark);
+	}
+}
+
+struct witness_search {
+	const struct lp_body *body;
+	const struct lp_block *origin; /* of the arc; NULL for outside */
+	bool *is_reached;	       /* from there, without surely passing a mark */
+	bool *is_seen;
+	struct lp_starts *witnesses;
+	struct lp_arena *arena;
+};
+
+static void add_witness(struct witness_search *search, const struct lp_block *from, const struct lp_block *to)
+{
+	struct lp_start witness = { .place = lp_place_at(LP_SITE_LINE, search->body, to->first->instruction.address) };
+
+	if (from && to->predecessors.count > 1)
+		witness.edges = (struct lp_edge_set){ to, { lp_arena_copy(search->arena, &from, sizeof(from)), 1 } };
+	LP_PUSH(search->witnesses, witness);
+}
+
+/* Of the edge, or without `from` of all of `to`. Where paths from elsewhere take it too, those before it tell more. */
+static void find_witnesses_before(struct witness_search *search, const struct lp_block *from, const struct lp_block *to)
+{
+	const struct lp_block *block = from ?: to;
+
+	if (!search->origin || block->predecessors.count < 2 || lp_block_dominates(search->origin, block)) {
+		add_witness(search, from, to);
+		return;
+	}
+	if (search->is_seen[block->number] || search->witnesses->count > MAX_WITNESSES)
+		return;
+	search->is_seen[block->number] = true;
+	LP_EACH(before, &block->predecessors)
+		if (*before == search->origin || search->is_reached[(*before)->number])
+			find_witnesses_before(search, *before, block);
+}
+
+bool lp_find_witnesses(struct lp_resolver *resolver, const struct lp_tracing *tracing, const struct lp_arc *arc,
+		       struct lp_starts *witnesses)
+{
+	const struct lp_blocks *blocks = tracing->marks->blocks;
+	LP_SCOPED_FREE bool *has_mark = lp_alloc(blocks->count, sizeof(bool));
+	LP_SCOPED_FREE bool *is_reached = lp_alloc(blocks->count, sizeof(bool));
+	LP_SCOPED_FREE bool *is_seen = lp_alloc(blocks->count, sizeof(bool));
+	struct witness_search search = {
+		tracing->marks->body,	arc->from ? arc->from->block : NULL, is_reached, is_seen, witnesses,
+		&resolver->sites->arena
+	};
+
+	LP_EACH(mark, tracing->marks)
+		has_mark[mark->block->number] |= mark->node != mark->block->first;
+	if (search.origin)
+		lp_blocks_reach(search.origin, LP_FORWARD, has_mark, is_reached);
+	LP_EACH(block, blocks)
+		is_reached[block->number] &= !has_mark[block->number];
+	if (arc->to)
+		find_witnesses_before(&search, arc->via, arc->to->block);
+	else
+		LP_EACH(block, blocks)
+			if (block->is_exit && !lp_block_is_dead_end(block) &&
+			    (block == search.origin || is_reached[block->number]))
+				find_witnesses_before(&search, NULL, block);
+	return witnesses->count <= MAX_WITNESSES;
+}

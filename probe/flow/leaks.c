@@ -1,0 +1,70 @@
+/* The text does not say whether `NAME(...);` is a call or a macro that jumps. The code of the statement does. */
+#include "../sites/landmarks.h"
+#include "equations.h"
+#include "internal/dwarf/symbols.h"
+
+static struct lp_statement_code *code_at(const struct lp_syntax *syntax, struct lp_statement_code *codes,
+					 unsigned int line, unsigned int column)
+{
+	const struct lp_source_statement *statement =
+		line <= syntax->last_line ? lp_statement_at(syntax, line, column ?: UINT16_MAX) : NULL;
+
+	return statement ? &codes[statement - syntax->items] : NULL;
+}
+
+static bool starts_with_name(const struct lp_source_statement *statement, const char *name)
+{
+	return name && memmem(name, strlen(name), statement->first->text, statement->first->length);
+}
+
+static bool is_taken_both_ways(const struct lp_weights *weights, const struct lp_block *block)
+{
+	size_t count = 0;
+
+	LP_EACH(next, &block->successors)
+		count += lp_block_weight(weights, *next) != 0;
+	return count > 1;
+}
+
+void lp_read_statement_code(struct lp_resolver *resolver, const struct lp_syntax *syntax, const struct lp_copy *copy,
+			    const struct lp_weights *weights, struct lp_statement_code *codes)
+{
+	struct lp_routine *routine = copy->routine;
+	struct lp_statement beside = { .file = lp_routine_definition(routine).file,
+				       .body = copy->body,
+				       .owner = routine };
+	const struct lp_landmarks *landmarks = lp_landmarks_of(resolver, &beside, false);
+
+	LP_EACH(landmark, landmarks) {
+		const struct lp_instruction *instruction = &landmark->node->instruction;
+		struct lp_statement_code *code = code_at(syntax, codes, landmark->line, landmark->column);
+
+		if (code && (instruction->flow == LP_FLOW_CALL || instruction->flow == LP_FLOW_JUMP)) {
+			const struct lp_symbol *callee = lp_binary_symbol_at(resolver->binary, instruction->target);
+
+			code->calls = true;
+			code->has_named_call |= callee && starts_with_name(&syntax->items[code - codes], callee->name);
+		} else if (code && instruction->flow == LP_FLOW_BRANCH && landmark->row->line == landmark->line) {
+			code->branches |= is_taken_both_ways(weights, landmark->block);
+		}
+	}
+	for (struct lp_routine *callee = routine + 1; callee <= routine + routine->descendant_count;
+	     callee += callee->descendant_count + 1) {
+		struct lp_position call = callee->is_inlined ? lp_routine_call(callee) : (struct lp_position){ 0 };
+		struct lp_statement_code *code = code_at(syntax, codes, call.line, call.column);
+
+		if (code)
+			code->has_named_call |= starts_with_name(&syntax->items[code - codes], lp_routine_name(callee));
+	}
+}
+
+/* A macro that jumps either has a test, or is the last thing in its block. */
+enum lp_leak lp_leak_of(const struct lp_syntax *syntax, const struct lp_source_statement *statement,
+			struct lp_statement_code code)
+{
+	bool is_macro = lp_statement_may_be_macro(syntax, statement) && !code.has_named_call;
+
+	if (statement->hides_jump || (is_macro && (code.branches || statement->ends_block)))
+		return LP_LEAK_MACRO;
+	return code.calls ? LP_LEAK_CALL : LP_LEAK_NONE;
+}

@@ -1,0 +1,408 @@
+/*
+ * Only statements are parsed, and they look much alike in C, C++, Go and Rust. Wherever it is not clear what control
+ * does, the junction is linked to the outside, so that nothing is concluded from it.
+ */
+#include "syntax.h"
+
+#include "internal/base/map.h"
+
+enum { MAX_DEPTH = 400 };
+
+/* What a statement is nested in. */
+struct nesting {
+	const struct nesting *outer;
+	const struct lp_source_token *end; /* the brace that closes the block */
+	uint32_t break_to, continue_to, cases;
+	uint32_t loop_depth, break_depth, depth;
+	size_t *section; /* the first statement since the last brace or label */
+	bool *has_default;
+};
+
+struct statement_parser {
+	struct lp_syntax *syntax;
+	const struct lp_source_token *at;
+	enum lp_language language;
+	unsigned int used_line; /* the last that has an expression so far */
+	struct lp_map labels;
+	bool has_failed;
+};
+
+static uint32_t parse_statement(struct statement_parser *parser, struct nesting context, uint32_t from);
+
+static bool is_c(const struct statement_parser *parser)
+{
+	return parser->language == LP_LANGUAGE_C || parser->language == LP_LANGUAGE_CXX;
+}
+
+static uint32_t new_junction(struct statement_parser *parser)
+{
+	return parser->syntax->junction_count++;
+}
+
+static uint32_t link(struct statement_parser *parser, uint32_t from, uint32_t to)
+{
+	LP_PUSH(&parser->syntax->links, { .from = from, .to = to });
+	return to;
+}
+
+static uint32_t label_named(struct statement_parser *parser, const struct lp_source_token *name)
+{
+	uint32_t *junction = lp_map_insert(&parser->labels, name->text, name->length, NULL);
+
+	if (!*junction)
+		*junction = *LP_PUSH(&parser->syntax->labels, new_junction(parser));
+	return *junction;
+}
+
+static bool take(struct statement_parser *parser, const struct nesting *context, const char *words)
+{
+	bool is_there = parser->at < context->end && lp_token_is(parser->at, words);
+
+	parser->at += is_there;
+	return is_there;
+}
+
+/* The first of the words that is in no brackets, or the end of the block. */
+static const struct lp_source_token *find(const struct lp_source_token *at, const struct nesting *context,
+					  const char *words)
+{
+	while (at < context->end && !lp_token_is(at, words))
+		at += at->span + 1;
+	return at;
+}
+
+/* Adds the statement of the tokens up to `end`, and moves past them. */
+static struct lp_source_statement *add(struct statement_parser *parser, const struct nesting *context,
+				       enum lp_statement_kind kind, const struct lp_source_token *end, uint32_t from,
+				       uint32_t to)
+{
+	const char *jumps =
+		parser->language == LP_LANGUAGE_RUST ? "return break continue ?" : "return break continue goto #";
+	struct lp_source_statement statement = { kind,
+						 parser->at,
+						 end,
+						 from,
+						 to,
+						 context->break_to,
+						 context->continue_to,
+						 .loop_depth = context->loop_depth,
+						 .starts_line = parser->at->line > parser->used_line,
+						 .starts_block = parser->syntax->count == *context->section };
+
+	for (const struct lp_source_token *token = parser->at + (kind == LP_STATEMENT_JUMP); token < end; token++)
+		statement.hides_jump |= lp_token_is(token, jumps);
+	parser->used_line = end[-1].line;
+	parser->at = end;
+	return LP_PUSH(parser->syntax, statement);
+}
+
+/* In Go and Rust, a head ends at the first brace that is not followed by more of an expression. */
+static const struct lp_source_token *end_of_head(const struct statement_parser *parser, const struct nesting *context)
+{
+	const struct lp_source_token *at = find(parser->at, context, is_c(parser) ? "(" : "{");
+
+	if (is_c(parser))
+		return at + (at < context->end ? at->span + 1 : 0);
+	while (at < context->end && at[at->span + 1].line == at[at->span].line &&
+	       !lp_token_is(at + at->span + 1, "else } ; ,"))
+		at = find(at + at->span + 1, context, "{");
+	return at;
+}
+
+static uint32_t parse_head(struct statement_parser *parser, const struct nesting *context, enum lp_statement_kind kind,
+			   uint32_t from)
+{
+	return add(parser, context, kind, end_of_head(parser, context), from, new_junction(parser))->to;
+}
+
+static void end_block(struct statement_parser *parser)
+{
+	if (parser->syntax->count)
+		parser->syntax->items[parser->syntax->count - 1].ends_block = true;
+}
+
+static uint32_t parse_body(struct statement_parser *parser, struct nesting context, uint32_t from)
+{
+	size_t section = parser->syntax->count;
+
+	context.section = &section;
+
+	uint32_t to = parse_statement(parser, context, from);
+
+	end_block(parser);
+	return to;
+}
+
+static uint32_t parse_if(struct statement_parser *parser, struct nesting context, uint32_t from)
+{
+	uint32_t test = parse_head(parser, &context, LP_STATEMENT_IF, from);
+	size_t known = parser->syntax->count;
+	uint32_t join = link(parser, parse_body(parser, context, test), new_junction(parser));
+
+	parser->syntax->items[known - 1].then_count = parser->syntax->count - known;
+	return link(parser, take(parser, &context, "else") ? parse_body(parser, context, test) : test, join);
+}
+
+static uint32_t parse_rounds(struct statement_parser *parser, struct nesting context, uint32_t test)
+{
+	context.break_to = link(parser, test, new_junction(parser));
+	context.continue_to = test;
+	context.break_depth = context.loop_depth++;
+	link(parser, parse_body(parser, context, link(parser, test, new_junction(parser))), test);
+	return context.break_to;
+}
+
+static uint32_t parse_do(struct statement_parser *parser, struct nesting context, uint32_t from)
+{
+	uint32_t top = add(parser, &context, LP_STATEMENT_LOOP, parser->at + 1, from, new_junction(parser))->to;
+
+	context.break_to = new_junction(parser);
+	context.continue_to = new_junction(parser);
+	context.break_depth = context.loop_depth++;
+	link(parser, parse_body(parser, context, top), context.continue_to);
+	parser->has_failed |= !lp_token_is(parser->at, "while");
+	if (parser->has_failed)
+		return from;
+
+	uint32_t test = parse_head(parser, &context, LP_STATEMENT_TAIL, context.continue_to);
+
+	take(parser, &context, ";");
+	link(parser, test, top);
+	return link(parser, test, context.break_to);
+}
+
+static uint32_t parse_switch(struct statement_parser *parser, struct nesting context, uint32_t from)
+{
+	bool has_default = false;
+
+	context.cases = parse_head(parser, &context, LP_STATEMENT_SWITCH, from);
+	context.break_to = new_junction(parser);
+	context.break_depth = context.loop_depth;
+	context.has_default = &has_default;
+	link(parser, parse_body(parser, context, new_junction(parser)), context.break_to);
+	return has_default ? context.break_to : link(parser, context.cases, context.break_to);
+}
+
+static uint32_t parse_case(struct statement_parser *parser, const struct nesting *context, uint32_t from)
+{
+	bool falls_through =
+		is_c(parser) || lp_token_is(parser->syntax->items[parser->syntax->count - 1].first, "fallthrough");
+	uint32_t start = link(parser, context->cases, new_junction(parser));
+
+	*context->has_default |= lp_token_is(parser->at, "default");
+	*context->section = parser->syntax->count;
+	end_block(parser);
+	parser->at = find(parser->at, context, ":");
+	if (!is_c(parser))
+		parser->used_line = parser->at->line;
+	take(parser, context, ":");
+	link(parser, from, falls_through ? start : context->break_to);
+	return start;
+}
+
+static uint32_t parse_match(struct statement_parser *parser, struct nesting context, uint32_t from)
+{
+	uint32_t test = parse_head(parser, &context, LP_STATEMENT_SWITCH, from), join = new_junction(parser);
+
+	if (parser->at == context.end)
+		return link(parser, test, LP_OUTSIDE);
+	context.end = parser->at + parser->at->span;
+	while (!parser->has_failed && (parser->at = find(parser->at + 1, &context, "=>")) < context.end) {
+		parser->used_line = parser->at++->line;
+		link(parser, parse_body(parser, context, test), join);
+		parser->at--;
+	}
+	parser->at++;
+	return join;
+}
+
+static const struct lp_source_token *end_of_plain(const struct statement_parser *parser, const struct nesting *context)
+{
+	bool is_arm = lp_token_is(parser->at - 1, "=>");
+
+	return find(parser->at + parser->at->span + 1, context,
+		    is_c(parser) ? "; if else for while do switch case return break continue goto"
+		    : is_arm	 ? ", =>"
+				 : ";");
+}
+
+static void link_loops_to_outside(struct statement_parser *parser, const struct nesting *context)
+{
+	for (; context; context = context->outer)
+		link(parser, link(parser, context->break_to, LP_OUTSIDE), context->continue_to);
+}
+
+static uint32_t parse_jump(struct statement_parser *parser, const struct nesting *context, uint32_t from)
+{
+	const struct lp_source_token *word = parser->at, *end = end_of_plain(parser, context);
+	uint32_t to = LP_OUTSIDE;
+
+	if (lp_token_is(word, "goto") && end == word + 2)
+		to = label_named(parser, word + 1);
+	else if (lp_token_is(word, "break continue") && end == word + 1)
+		to = *word->text == 'b' ? context->break_to : context->continue_to;
+	else if (lp_token_is(word, "break continue"))
+		link_loops_to_outside(parser, context);
+	add(parser, context, LP_STATEMENT_JUMP, end, from, to)->hides_jump |= lp_token_is(word, "goto") && !to;
+	take(parser, context, ";");
+
+	uint32_t left = *word->text == 'c' ? 0 : context->loop_depth - (*word->text == 'b' ? context->break_depth : 0);
+
+	for (size_t i = left ? *context->section : SIZE_MAX; i < parser->syntax->count; i++)
+		parser->syntax->items[i].loop_depth -= LP_MIN(left, parser->syntax->items[i].loop_depth);
+	return new_junction(parser);
+}
+
+/* As in `for_each(item) {`, or in a macro that brings its own semicolon. */
+static uint32_t parse_macro_head(struct statement_parser *parser, struct nesting context,
+				 const struct lp_source_token *end, uint32_t from)
+{
+	struct lp_source_statement *head = add(parser, &context, LP_STATEMENT_LOOP, end, from, new_junction(parser));
+
+	head->hides_jump = true;
+	return parse_rounds(parser, context, head->to);
+}
+
+static uint32_t parse_plain(struct statement_parser *parser, struct nesting context, uint32_t from)
+{
+	const struct lp_source_token *at = parser->at, *end = end_of_plain(parser, &context);
+	const struct lp_source_token *next = lp_token_is(at + 1, "(") ? at + at[1].span + 2 : at + 1;
+
+	if (is_c(parser) && lp_token_is_word(at) &&
+	    (lp_token_is(next, "{") || (next > at + 1 && lp_token_is_word(next))))
+		return parse_macro_head(parser, context, next, from);
+
+	struct lp_source_statement *statement =
+		add(parser, &context, LP_STATEMENT_PLAIN, end, from, new_junction(parser));
+
+	statement->hides_jump |= !take(parser, &context, ";") && is_c(parser);
+	return statement->to;
+}
+
+static uint32_t parse_block(struct statement_parser *parser, struct nesting context, uint32_t from)
+{
+	context.end = parser->at + parser->at->span;
+	for (parser->at++; parser->at < context.end && !parser->has_failed;)
+		from = parse_statement(parser, context, from);
+	parser->at = context.end + 1;
+	return from;
+}
+
+static uint32_t parse_try(struct statement_parser *parser, struct nesting context, uint32_t from)
+{
+	uint32_t join = parse_statement(parser, context, from);
+
+	while (take(parser, &context, "catch")) {
+		parser->at = end_of_head(parser, &context);
+		link(parser, parse_statement(parser, context, LP_OUTSIDE), join);
+	}
+	return join;
+}
+
+static uint32_t parse_by_keyword(struct statement_parser *parser, struct nesting outer, uint32_t from)
+{
+	const struct lp_source_token *at = parser->at;
+	bool is_rust = parser->language == LP_LANGUAGE_RUST;
+	struct nesting context = outer;
+
+	context.outer = &outer;
+	parser->has_failed |= ++context.depth > MAX_DEPTH;
+	if (at >= context.end || parser->has_failed || (!is_c(parser) && take(parser, &context, ";")))
+		return from;
+	if (lp_token_is(at, ";"))
+		return add(parser, &context, LP_STATEMENT_PLAIN, at + 1, from, new_junction(parser))->to;
+	if (lp_token_is(at, "{"))
+		return parse_block(parser, context, from);
+	if (lp_token_is(at, "if"))
+		return parse_if(parser, context, from);
+	if (lp_token_is(at, is_c(parser) ? "for while" : is_rust ? "for while loop" : "for"))
+		return parse_rounds(parser, context, parse_head(parser, &context, LP_STATEMENT_LOOP, from));
+	if (is_c(parser) && lp_token_is(at, "do"))
+		return parse_do(parser, context, from);
+	if (lp_token_is(at, is_c(parser) ? "switch" : is_rust ? "match" : "switch select"))
+		return (is_rust ? parse_match : parse_switch)(parser, context, from);
+	if (context.has_default && lp_token_is(at, "case default"))
+		return parse_case(parser, &context, from);
+	if (lp_token_is(at, "return break continue goto co_return") ||
+	    (parser->language == LP_LANGUAGE_CXX && lp_token_is(at, "throw")))
+		return parse_jump(parser, &context, from);
+	if (lp_token_is(at + 1, "{") && take(parser, &context, "try unsafe"))
+		return parse_try(parser, context, from);
+	if (lp_token_is(at + 1, ":")) {
+		end_block(parser);
+		parser->at += 2;
+		return parse_statement(parser, context, link(parser, from, label_named(parser, at)));
+	}
+	if (is_c(parser) && lp_token_is(at, "#"))
+		return add(parser, &context, LP_STATEMENT_PLAIN, at + 1, from, new_junction(parser))->to;
+	if (is_c(parser) && lp_token_is(at, "else"))
+		return parse_macro_head(parser, context, at + 1, from);
+	return parse_plain(parser, context, from);
+}
+
+/* Gives the junction that control is at when it goes on to the next statement. */
+static uint32_t parse_statement(struct statement_parser *parser, struct nesting context, uint32_t from)
+{
+	const struct lp_source_token *first = parser->at;
+	size_t known = parser->syntax->count;
+	uint32_t to = parse_by_keyword(parser, context, from);
+
+	if (parser->syntax->count > known && parser->syntax->items[known].first == first)
+		parser->syntax->items[known].nested_count = parser->syntax->count - known - 1;
+	return to;
+}
+
+const struct lp_source_statement *lp_statement_at(const struct lp_syntax *syntax, unsigned int line,
+						  unsigned int column)
+{
+	size_t low = 0, high = syntax->count;
+
+	while (low < high) {
+		size_t middle = (low + high) / 2;
+		const struct lp_source_token *first = syntax->items[middle].first;
+
+		if ((LP_COMPARE(first->line, line) ?: LP_COMPARE(first->column, column)) <= 0)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low ? &syntax->items[low - 1] : NULL;
+}
+
+bool lp_statement_may_be_macro(const struct lp_syntax *syntax, const struct lp_source_statement *statement)
+{
+	const struct lp_source_token *next = statement->first + 1;
+
+	if (statement->kind != LP_STATEMENT_PLAIN || syntax->language == LP_LANGUAGE_GO ||
+	    !lp_token_is_word(statement->first) || (syntax->language == LP_LANGUAGE_RUST && !lp_token_is(next++, "!")))
+		return false;
+	return next == statement->end || (next->span && next + next->span + 1 == statement->end);
+}
+
+bool lp_parse_function(const struct lp_function_text *text, struct lp_syntax *syntax)
+{
+	if (!lp_read_function_body(text, &syntax->tokens))
+		return false;
+
+	struct statement_parser parser = { syntax,	     syntax->tokens.items, text->language,
+					   text->first_line, LP_MAP_OF(uint32_t),  false };
+
+	syntax->language = text->language;
+	syntax->last_line = parser.at[parser.at->span].line;
+	syntax->junction_count = LP_OUTSIDE + 1;
+	syntax->start = new_junction(&parser);
+	parser.used_line = parser.at->line;
+	link(&parser, parse_block(&parser, (struct nesting){ .section = &(size_t){ 0 } }, syntax->start), LP_OUTSIDE);
+	lp_map_release(&parser.labels);
+	if (parser.has_failed)
+		syntax->count = 0;
+	return syntax->count;
+}
+
+void lp_syntax_release(struct lp_syntax *syntax)
+{
+	LP_RELEASE(&syntax->tokens);
+	LP_RELEASE(&syntax->links);
+	LP_RELEASE(&syntax->labels);
+	LP_RELEASE(syntax);
+}

@@ -1,0 +1,49 @@
+/* How control can flow through the source of a function: each statement is an edge between two junctions. */
+#pragma once
+
+#include "network.h"
+#include "tokens.h"
+
+enum lp_statement_kind {
+	LP_STATEMENT_PLAIN,
+	LP_STATEMENT_JUMP,
+	LP_STATEMENT_IF,
+	LP_STATEMENT_SWITCH,
+	LP_STATEMENT_LOOP,
+	LP_STATEMENT_TAIL, /* the `while` of a `do` */
+};
+
+/* Of an `if`, a `switch` or a loop, only the head. That of a loop runs once, and leads to where each round is tested.
+ */
+struct lp_source_statement {
+	enum lp_statement_kind kind;
+	const struct lp_source_token *first, *end;
+	uint32_t from, to;
+	uint32_t break_to, continue_to; /* LP_OUTSIDE where there is nothing to break or continue */
+	uint32_t nested_count,
+		then_count;  /* of the statements that follow it: all of its own, and those before an `else` */
+	uint32_t loop_depth; /* of the loops around it that may have another round after it */
+	bool starts_line, starts_block, ends_block; /* a `case` has a block too */
+	bool hides_jump;			    /* within an expression, or in what must be a macro */
+};
+
+struct lp_syntax {
+	LP_ITEMS(struct lp_source_statement); /* in the order of the text */
+	struct lp_source_tokens tokens;
+	LP_VECTOR(struct lp_flow_edge) links; /* the ways between junctions that pass no statement */
+	LP_VECTOR(uint32_t) labels;
+	uint32_t start, junction_count;
+	unsigned int last_line;
+	enum lp_language language;
+};
+
+/* The last that starts at or before the position; NULL if there is none. */
+const struct lp_source_statement *lp_statement_at(const struct lp_syntax *syntax, unsigned int line,
+						  unsigned int column);
+
+/* Whether it is `NAME`, `NAME(...)` or `name!(...)`, which may stand for any statements. */
+bool lp_statement_may_be_macro(const struct lp_syntax *syntax, const struct lp_source_statement *statement);
+
+/* False, with no statements, if the text is not understood. */
+bool lp_parse_function(const struct lp_function_text *text, struct lp_syntax *syntax);
+void lp_syntax_release(struct lp_syntax *syntax);

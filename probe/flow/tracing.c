@@ -1,0 +1,314 @@
+#include "tracing.h"
+
+const struct lp_source_place *lp_place_of(const struct lp_tracing *tracing, const struct lp_landmark *mark)
+{
+	static const struct lp_source_place outside = { NULL, LP_OUTSIDE, LP_OUTSIDE };
+
+	return mark ? &tracing->places[mark - tracing->marks->items] : &outside;
+}
+
+static bool is_start(const struct lp_source_place *place)
+{
+	return place->statement && place->before != place->after;
+}
+
+static int compare_to_token(const struct lp_landmark *mark, const struct lp_source_token *token)
+{
+	return LP_COMPARE(mark->line, token->line) ?: LP_COMPARE(mark->column, token->column);
+}
+
+/* In C++, braces and labels have marks too. They go with the statement that follows. */
+static struct lp_source_place locate(const struct lp_syntax *syntax, const struct lp_landmark *mark)
+{
+	const struct lp_source_statement *statement = lp_statement_at(syntax, mark->line, mark->column);
+	const struct lp_source_statement *next = statement ? statement + 1 : syntax->items;
+
+	if (compare_to_token(mark, syntax->tokens.items) <= 0)
+		return (struct lp_source_place){ NULL, LP_OUTSIDE, syntax->start };
+	if (!statement || (next < syntax->items + syntax->count &&
+			   compare_to_token(mark, statement->end) >= lp_token_is(statement->end, ";")))
+		return (struct lp_source_place){ next, next->from, next->from };
+
+	bool starts = statement->kind == LP_STATEMENT_TAIL ||
+		      (!compare_to_token(mark, statement->first) && statement->kind != LP_STATEMENT_LOOP);
+
+	return (struct lp_source_place){ statement, starts ? statement->from : statement->to, statement->to };
+}
+
+static int by_start(const void *a, const void *b)
+{
+	const struct lp_arc *first = a, *second = b;
+
+	return LP_COMPARE((uintptr_t)first->from, (uintptr_t)second->from) ?: LP_COMPARE((uintptr_t)first->to, (uintptr_t)second->to) ?: LP_COMPARE((uintptr_t)first->via, (uintptr_t)second->via);
+}
+
+void lp_tracing_take_arcs(struct lp_tracing *tracing)
+{
+	tracing->arcs.count = 0;
+	LP_EACH(arc, &tracing->marks->arcs)
+		LP_PUSH(&tracing->arcs, *arc);
+	LP_SORT(&tracing->arcs, by_start);
+}
+
+struct lp_arcs lp_arcs_from(const struct lp_tracing *tracing, const struct lp_landmark *mark)
+{
+	size_t low = 0, high = tracing->arcs.count;
+
+	while (low < high) {
+		size_t middle = (low + high) / 2;
+
+		if ((uintptr_t)tracing->arcs.items[middle].from < (uintptr_t)mark)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	while (high < tracing->arcs.count && tracing->arcs.items[high].from == mark)
+		high++;
+	return (struct lp_arcs){ .items = tracing->arcs.items + low, .count = high - low };
+}
+
+/* A call in an inlined function belongs to the mark before it. A store there may have been moved. */
+static const struct lp_source_statement *owner_of_effect(const struct lp_tracing *tracing,
+							 const struct lp_landmark *mark, const struct lp_node *node)
+{
+	bool is_call = node->instruction.flow == LP_FLOW_CALL;
+	const struct lp_row *row =
+		is_call || node->instruction.is_store ? lp_row_in_force(tracing->marks->body, node) : NULL;
+	bool is_own = row && row->file_number == mark->row->file_number &&
+		      row->line >= tracing->syntax->items->first->line && row->line <= tracing->syntax->last_line;
+
+	if (is_own)
+		return lp_statement_at(tracing->syntax, row->line, row->column);
+	return is_call ? lp_place_of(tracing, mark)->statement : NULL;
+}
+
+static void find_costs(struct lp_tracing *tracing)
+{
+	const struct lp_landmarks *marks = tracing->marks;
+	const struct lp_source_statement *first = tracing->syntax->items;
+
+	LP_EACH(statement, tracing->syntax)
+		tracing->costs[statement - first] = statement->kind == LP_STATEMENT_LOOP ? 0 : LP_UNMARKED_COST;
+	LP_EACH(mark, marks) {
+		const struct lp_source_place *place = lp_place_of(tracing, mark);
+		bool is_last = mark + 1 == marks->items + marks->count || mark[1].block != mark->block;
+
+		if (!is_start(place))
+			continue;
+		tracing->costs[place->statement - first] =
+			LP_MAX(lp_cost_of(tracing, place->statement), LP_MARKED_COST);
+		for (const struct lp_node *node = mark->node; node < (is_last ? mark->block->last + 1 : mark[1].node);
+		     node++) {
+			const struct lp_source_statement *owner = owner_of_effect(tracing, mark, node);
+
+			if (owner && owner->kind != LP_STATEMENT_LOOP)
+				tracing->costs[owner - first] = LP_EFFECT_COST;
+		}
+	}
+}
+
+/* The statements of a macro all have its position. */
+static void find_jumping_macros(struct lp_tracing *tracing)
+{
+	const struct lp_syntax *syntax = tracing->syntax;
+
+	LP_EACH(statement, syntax)
+		tracing->may_jump[statement - syntax->items] = statement->hides_jump;
+	LP_EACH(arc, &tracing->arcs) {
+		const struct lp_source_statement *statement = lp_place_of(tracing, arc->from)->statement;
+
+		if (statement && arc->from != arc->to && lp_is_same_place(arc->from, arc->to) &&
+		    lp_statement_may_be_macro(syntax, statement))
+			tracing->may_jump[statement - syntax->items] = true;
+	}
+}
+
+struct lp_tracing *lp_tracing_new(const struct lp_landmarks *marks, const struct lp_syntax *syntax)
+{
+	struct lp_tracing *tracing = LP_NEW(struct lp_tracing);
+
+	*tracing = (struct lp_tracing){ marks,
+					syntax,
+					.places = lp_alloc(marks->count + 1, sizeof(*tracing->places)),
+					.costs = lp_alloc(syntax->count, sizeof(*tracing->costs)),
+					.may_jump = lp_alloc(syntax->count, sizeof(*tracing->may_jump)),
+					.deviations = lp_alloc(syntax->count, sizeof(*tracing->deviations)) };
+	LP_EACH(mark, marks)
+		tracing->places[mark - marks->items] = locate(syntax, mark);
+	lp_routes_start(&tracing->routes, syntax, tracing->costs);
+	lp_tracing_take_arcs(tracing);
+	find_costs(tracing);
+	find_jumping_macros(tracing);
+	return tracing;
+}
+
+void lp_tracing_free(struct lp_tracing *tracing)
+{
+	if (!tracing)
+		return;
+	for (size_t i = 0; i < tracing->syntax->count; i++)
+		LP_RELEASE(&tracing->deviations[i]);
+	lp_routes_release(&tracing->routes);
+	LP_RELEASE(&tracing->arcs);
+	free(tracing->places);
+	free(tracing->costs);
+	free(tracing->may_jump);
+	free(tracing->deviations);
+	free(tracing);
+}
+
+static bool can_macro_jump_to(struct lp_tracing *tracing, const struct lp_source_statement *macro, uint32_t junction)
+{
+	const uint32_t exits[] = { LP_OUTSIDE, macro->break_to, macro->continue_to };
+
+	for (size_t i = 0; i < LP_COUNT(exits); i++)
+		if (!lp_find_route(&tracing->routes, exits[i], junction))
+			return true;
+	LP_EACH(label, &tracing->syntax->labels)
+		if (!lp_find_route(&tracing->routes, *label, junction))
+			return true;
+	return false;
+}
+
+uint32_t lp_find_way(struct lp_tracing *tracing, const struct lp_source_place *from, const struct lp_source_place *to)
+{
+	const struct lp_source_statement *last = from->statement;
+
+	if (last && last == to->statement && last->kind != LP_STATEMENT_LOOP)
+		return lp_find_route(&tracing->routes, to->before, to->before);
+	if (last && tracing->may_jump[last - tracing->syntax->items] &&
+	    lp_find_route(&tracing->routes, from->after, to->before) >= LP_MARKED_COST &&
+	    can_macro_jump_to(tracing, last, to->before))
+		return 0;
+
+	uint32_t cost = lp_find_route(&tracing->routes, from->after, to->before);
+
+	/* Going round a loop, or on to the next copy, would explain any arc. So only a short way may do that. */
+	LP_EACH_STEP_BACK(step, &tracing->routes, to->before)
+	if (cost > LP_SHORT_WAY && last && step->statement && step->statement <= last &&
+	    lp_cost_of(tracing, step->statement) >= LP_MARKED_COST)
+		return LP_NO_ROUTE;
+	return cost;
+}
+
+static uint32_t cost_between(struct lp_tracing *tracing, const struct lp_landmark *from, const struct lp_landmark *to)
+{
+	return lp_find_way(tracing, lp_place_of(tracing, from), lp_place_of(tracing, to));
+}
+
+/* Of the marks from `first` on that share its address. */
+static const struct lp_landmark *cheapest_at(struct lp_tracing *tracing, const struct lp_landmark *from,
+					     const struct lp_landmark *first, uint32_t *least)
+{
+	const struct lp_landmark *best = first;
+
+	*least = cost_between(tracing, from, first);
+	for (const struct lp_landmark *mark = first;
+	     *least && mark && ++mark < lp_landmark_from(tracing->marks, first->node + 1);) {
+		uint32_t cost = cost_between(tracing, from, mark);
+
+		best = cost < *least ? mark : best;
+		*least = LP_MIN(*least, cost);
+	}
+	return best;
+}
+
+/* For a jump that passes none of the marks up to `last`. */
+static uint32_t cost_past(struct lp_tracing *tracing, const struct lp_landmark *from, const struct lp_landmark *last)
+{
+	struct lp_arcs arcs = lp_arcs_from(tracing, last);
+	uint32_t least = LP_NO_ROUTE, cost;
+
+	LP_EACH(arc, &arcs) {
+		cheapest_at(tracing, from, arc->to, &cost);
+		least = LP_MIN(least, cost);
+	}
+	return least;
+}
+
+bool lp_is_guarded_by(const struct lp_source_statement *test, const struct lp_source_statement *statement)
+{
+	if (!statement || test->kind == LP_STATEMENT_TAIL)
+		return statement && statement <= test;
+	return statement > test &&
+	       statement <= test + (test->kind == LP_STATEMENT_IF ? test->then_count : test->nested_count);
+}
+
+/* Whether another arc from the same test goes to that side of it. */
+static bool has_other_arc(struct lp_tracing *tracing, const struct lp_arc *own, bool is_guarded)
+{
+	const struct lp_source_statement *test = lp_place_of(tracing, own->from)->statement;
+	struct lp_arcs arcs = lp_arcs_from(tracing, own->from);
+	uint32_t cost;
+
+	LP_EACH(arc, &arcs)
+		if ((arc->via != own->via || arc->to != own->to) &&
+		    lp_is_guarded_by(
+			    test, lp_place_of(tracing, cheapest_at(tracing, own->from, arc->to, &cost))->statement) ==
+			    is_guarded)
+			return true;
+	return false;
+}
+
+static bool has_instruction(const struct lp_landmarks *marks, const struct lp_landmark *mark,
+			    const struct lp_node *node)
+{
+	const struct lp_row *row = lp_row_in_force(marks->body, node);
+
+	return row && row->line == mark->line && row->file_number == mark->row->file_number;
+}
+
+static bool has_effect_in_block(const struct lp_landmarks *marks, const struct lp_landmark *mark)
+{
+	for (const struct lp_node *node = mark->node; node <= mark->block->last; node++)
+		if ((node->instruction.is_store || node->instruction.flow == LP_FLOW_CALL) &&
+		    has_instruction(marks, mark, node))
+			return true;
+	return false;
+}
+
+/* A test leads as well to the start of its block as to the rival behind that. The jump takes the side that is left. */
+static void break_tie(struct lp_tracing *tracing, struct lp_arc *arc, const struct lp_landmark *best,
+		      const struct lp_landmark *rival)
+{
+	bool is_switch = lp_place_of(tracing, arc->from)->statement->kind == LP_STATEMENT_SWITCH;
+	bool has_inner = has_other_arc(tracing, arc, true), has_outer = has_other_arc(tracing, arc, false);
+
+	arc->to = best;
+	for (const struct lp_landmark *mark = best; mark < rival; mark++)
+		if (has_instruction(tracing->marks, mark, mark->node))
+			return;
+	arc->is_guessed = has_inner == has_outer || is_switch;
+	if (has_inner && !arc->is_guessed)
+		arc->to = rival;
+}
+
+void lp_trace_jump(struct lp_tracing *tracing, struct lp_arc *arc)
+{
+	const struct lp_landmark *end = lp_landmark_from(tracing->marks, arc->to->node + 1), *best = arc->to,
+				 *rival = NULL;
+	const struct lp_source_statement *test = lp_place_of(tracing, arc->from)->statement;
+	uint32_t least = LP_NO_ROUTE;
+
+	for (const struct lp_landmark *mark = arc->to; mark <= end; mark++) {
+		uint32_t cost =
+			mark < end ? cost_between(tracing, arc->from, mark) : cost_past(tracing, arc->from, end - 1);
+
+		if (cost < least) {
+			least = cost;
+			best = mark;
+			rival = NULL;
+		} else if (cost == least && cost != LP_NO_ROUTE && !rival &&
+			   (mark == end ||
+			    lp_place_of(tracing, mark)->statement != lp_place_of(tracing, best)->statement)) {
+			rival = mark;
+		}
+		if (mark < end && cost != LP_NO_ROUTE && has_effect_in_block(tracing->marks, mark))
+			break;
+	}
+	if (rival && test && is_start(lp_place_of(tracing, best)) &&
+	    lp_is_guarded_by(test, lp_place_of(tracing, best)->statement))
+		break_tie(tracing, arc, best, rival);
+	else
+		arc->to = best;
+}
