@@ -206,16 +206,40 @@ static bool is_odd(struct lp_tracing *tracing, const struct lp_arc *arc)
 	return lp_find_way(tracing, lp_place_of(tracing, arc->from), lp_place_of(tracing, arc->to));
 }
 
+/* A test that is marked only once, and has no branch of its own, may share that of the next. */
+static void check_combined(struct lp_tracing *tracing, const struct lp_arc *arc)
+{
+	const struct lp_landmark *next = arc->to, *end = lp_landmark_from(tracing->marks, arc->from->block->last + 1);
+
+	while (!arc->via && next && next < end && lp_place_of(tracing, next)->statement &&
+	       lp_place_of(tracing, next)->statement->kind != LP_STATEMENT_IF && next->node == arc->from->node)
+		next++;
+	if (arc->via || !next || next == end || next->node != arc->from->node ||
+	    !lp_place_of(tracing, next)->statement || !has_code_in_block(tracing, next))
+		return;
+	LP_EACH(other, tracing->marks)
+		if (other != arc->from && lp_is_same_place(other, arc->from))
+			return;
+	for (const struct lp_landmark *mark = arc->to; mark <= next; mark++)
+		blame(&(struct suspect_arc){ tracing, arc }, lp_place_of(tracing, mark)->statement, LP_DOUBT_MERGED);
+}
+
 /* A test without code was decided in advance. One with code that does not lead to a side has lost that side's marks. */
 static void check_test(struct lp_tracing *tracing, const struct lp_landmark *mark)
 {
+	const struct lp_landmarks *marks = tracing->marks;
+	bool is_whole =
+		marks->body->routine && lp_routine_root(marks->function) == lp_routine_root(marks->body->routine);
 	const struct lp_source_statement *test = lp_place_of(tracing, mark)->statement;
 	struct lp_route_steps sides = lp_steps_from(&tracing->routes, test->to);
 	struct lp_arcs arcs = lp_arcs_from(tracing, mark);
 	bool has_odd_arc = false;
 
-	if (arcs.count < 2 && !has_code_in_block(tracing, mark))
+	if (arcs.count < 2 && !has_code_in_block(tracing, mark)) {
+		if (is_whole && arcs.count)
+			check_combined(tracing, arcs.items);
 		return;
+	}
 	LP_EACH(arc, &arcs)
 		has_odd_arc |= is_odd(tracing, arc);
 	LP_EACH(side, &sides) {

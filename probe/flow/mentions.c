@@ -117,8 +117,7 @@ static bool is_lost_at(const struct call_search *search, const char *path, const
 	unsigned int first = LP_MAX(line, NEAR + 1u) - NEAR, last = LP_MIN(line + NEAR, file->source->lines.count);
 	bool is_marked = lp_unit_marks_statements(search->unit);
 
-	if (!file->has_code[line] &&
-	    (is_marked || !(file->has_code[line - 1] || file->has_code[LP_MIN(line + 1, last)])))
+	if (is_marked ? !file->has_code[line] : !memchr(file->has_code + first, true, last - first + 1))
 		return false;
 	LP_EACH(copy, search->copies) {
 		struct lp_position position = (*copy)->is_inlined ? lp_routine_call(*copy) : (struct lp_position){ 0 };

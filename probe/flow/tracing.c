@@ -183,12 +183,16 @@ uint32_t lp_find_way(struct lp_tracing *tracing, const struct lp_source_place *f
 
 	uint32_t cost = lp_find_route(&tracing->routes, from->after, to->before);
 
-	/* Going round a loop, or on to the next copy, would explain any arc. So only a short way may do that. */
+	/* Going on to the next copy would explain any arc, and so would a long way round a loop. */
+	bool passes_earlier = false, is_short = cost <= LP_SHORT_WAY;
+
 	LP_EACH_STEP_BACK(step, &tracing->routes, to->before)
-	if (cost > LP_SHORT_WAY && last && step->statement && step->statement <= last &&
-	    lp_cost_of(tracing, step->statement) >= LP_MARKED_COST)
-		return LP_NO_ROUTE;
-	return cost;
+	{
+		passes_earlier |= last && step->statement && step->statement <= last &&
+				  lp_cost_of(tracing, step->statement) >= LP_MARKED_COST;
+		is_short &= step->from != LP_OUTSIDE;
+	}
+	return passes_earlier && !is_short ? LP_NO_ROUTE : cost;
 }
 
 static uint32_t cost_between(struct lp_tracing *tracing, const struct lp_landmark *from, const struct lp_landmark *to)

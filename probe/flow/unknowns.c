@@ -162,19 +162,21 @@ static unsigned int loops_around(const struct pairing *pairing, const struct lp_
 	return depth == UINT32_MAX ? 0 : depth;
 }
 
-/* Without marks, a statement that is in fewer loops than its source was unrolled, or worked out for all rounds. */
+/* A statement that is in fewer loops than its source was worked out for all rounds, unless gcc marks each of them. */
 static void compare_loops(const struct pairing *pairing, struct lp_unknown *unknown)
 {
 	const struct lp_start *start = unknown->starts.items, *end = start + unknown->starts.count;
 
-	while (start < end && unknown->footing != LP_FOOTING_MARK) {
+	while (start < end) {
 		const struct lp_routine *copy = start->place.owner;
+		const struct lp_start *first = start;
 		unsigned int depth = 0, due = unknown->statement->loop_depth + loops_around(pairing, copy);
 
 		for (; start < end && start->place.owner == copy; start++)
 			depth = LP_MAX(depth, loop_depth_at(pairing, &start->place));
 		unknown->is_in_own_loop |= depth > due;
-		if (depth < due && unknown->statement->loop_depth)
+		if (depth < due && unknown->statement->loop_depth &&
+		    (unknown->footing != LP_FOOTING_MARK || start == first + 1))
 			unknown->doubt = unknown->doubt ?: LP_DOUBT_FOLDED_LOOP;
 	}
 }

@@ -54,6 +54,40 @@ static void find_marks(const struct lp_statement *beside, const struct lp_blocks
 	}
 }
 
+static size_t run_length(const struct lp_landmark_list *marks, const struct lp_landmark *first)
+{
+	const struct lp_landmark *end = first + 1;
+
+	while (end < marks->items + marks->count && end->block == first->block && lp_is_same_place(end, first))
+		end++;
+	return end - first;
+}
+
+/* A macro's last statement is often empty. Its mark is then moved behind the block, where other paths pass it too. */
+static void drop_macro_ends(const struct lp_body *body, struct lp_landmark_list *marks)
+{
+	enum { SHORTEST_MACRO = 3 }; /* do { ... } while (0) */
+	LP_SCOPED(lp_map) macros = { 0 };
+	size_t kept = 0;
+
+	for (size_t i = 0; i < marks->count; i += run_length(marks, &marks->items[i]))
+		if (run_length(marks, &marks->items[i]) >= SHORTEST_MACRO)
+			lp_map_insert(&macros, (unsigned int[]){ marks->items[i].line, marks->items[i].column },
+				      sizeof(unsigned int[2]), NULL);
+	for (size_t i = 0, length; i < marks->count; i += length) {
+		const struct lp_landmark *mark = &marks->items[i];
+
+		length = run_length(marks, mark);
+		if (length == 1 &&
+		    lp_map_find(&macros, (unsigned int[]){ mark->line, mark->column }, sizeof(unsigned int[2])) &&
+		    lp_row_in_force(body, mark->node)->line != mark->line)
+			continue;
+		memmove(&marks->items[kept], mark, length * sizeof(*mark));
+		kept += length;
+	}
+	marks->count = kept;
+}
+
 /* For each node, the position of the copy's inlined call that it belongs to, if any. The caller frees it. */
 static struct lp_position *find_calls(const struct lp_graph *graph, struct lp_routine *copy)
 {
@@ -291,6 +325,8 @@ const struct lp_landmarks *lp_landmarks_of(struct lp_resolver *resolver, const s
 			LP_PUSH(&list, *instruction);
 	LP_SORT(&landmarks->instructions, by_line);
 	LP_SORT(&list, by_address);
+	if (are_marks)
+		drop_macro_ends(statement->body, &list);
 	landmarks->items = list.items;
 	landmarks->count = list.count;
 	find_arcs(landmarks);

@@ -1,10 +1,13 @@
 """Which lines are exact, and the mark on those that are not. Expected counts are the programs' own, or gcov's."""
+import collections
 import json
+import os
 import re
+import shutil
 import sys
 
 import pytest
-from harness import ROOT, build, json_lines, line_of, lineprobe, record, script, trace
+from harness import PROGRAMS, ROOT, build, json_lines, line_of, lineprobe, record, run, script, trace
 
 sys.path.insert(0, str(ROOT / "tests" / "measure"))
 from counts import measure  # noqa: E402
@@ -33,6 +36,37 @@ def test_a_count_is_right_or_marked(compiler):
     exact = {marker: rows[at(marker)]["count"] for marker in RAN if rows.get(at(marker), {}).get("exact")}
     assert exact == {marker: RAN[marker] for marker in exact}
     assert exact.keys() >= (RAN.keys() if "-O0" in compiler else {"before the loop", "before the choice"})
+
+
+def built_flow(folder, compiler):
+    """A copy, which is surely older than its program. Its lines have no RAN."""
+    (folder / "flow.c").write_text(re.sub(r"(?m)^(\t.*)RAN ", r"\1", (PROGRAMS / "sites/flow.c").read_text()))
+    run(*compiler.split(), "-g", "flow.c", "-o", "flow", cwd=folder)
+    return folder / "flow"
+
+
+@pytest.mark.parametrize("compiler", ["gcc -O2", "clang -O2"])
+def test_the_source_corrects_what_the_code_says(tmp_path, compiler):
+    ran = collections.Counter(map(int, run(build("sites/flow.c", "gcc -DCOUNT")).stdout.split()))
+    behind, unrolled, folded, not_run = (line_of("sites/flow.c", f"/* {it} */")
+                                         for it in ("behind the loop", "unrolled", "folded away", "not run"))
+    rows = rows_of(built_flow(tmp_path, compiler), "flow.c")
+    exact = {line: rows[line]["count"] for line in (*ran, not_run) if rows.get(line, {}).get("exact")}
+    assert exact == {line: ran[line] for line in exact}
+    assert {behind, not_run} <= exact.keys() and {unrolled, folded} <= rows.keys()
+
+
+def test_a_source_that_was_edited_since_is_not_believed(tmp_path):
+    program, source = built_flow(tmp_path, "gcc -O2"), tmp_path / "flow.c"
+    trusted, text, built_at = rows_of(program, "flow.c"), source.read_text(), program.stat().st_mtime
+    shutil.move(source, tmp_path / "away.c")
+    without = rows_of(program, "flow.c")
+    assert without != trusted
+    for edited, modified in (text, built_at + 10), (text.replace("\t", "\t\t"), built_at - 10):
+        source.write_text(edited)
+        os.utime(source, (modified, modified))
+        rows = rows_of(program, "count_odd")
+        assert rows == {line: without[line] for line in rows}
 
 
 def test_a_result_that_is_computed_ahead_of_its_test_is_hit_where_it_is_used():
@@ -120,9 +154,12 @@ def test_go_wrappers_appends_and_functions_without_a_prologue():
     assert [hit["srcline"] for hit in trace("main.bump:1", command=[program])[0]] == [f"shapes.go:{bumped}"]
 
 
-@pytest.mark.parametrize("compiler, least_exact", [("gcc -O2", 0.85), ("clang -O2", 0.65)])
-def test_accuracy_on_a_random_program_thorough(compiler, least_exact):
+@pytest.mark.parametrize("compiler, least_exact, least_without_source",
+                         [("gcc -O2", 0.93, 0.85), ("clang -O2", 0.80, 0.65)])
+def test_accuracy_on_a_random_program_thorough(compiler, least_exact, least_without_source):
     workload = Workload("branchy-11-60.c", "branchy")
-    score = measure(workload, compiler, workload.true_counts())
-    assert score.lines > 500 and score.exact >= least_exact * score.lines
-    assert len(score.wrong) <= 0.02 * score.exact and not score.false_nevers
+    truth = workload.true_counts()
+    for has_source, least, most_wrong in (True, least_exact, 0.003), (False, least_without_source, 0.02):
+        score = measure(workload, compiler, truth, has_source)
+        assert score.lines > 500 and score.exact >= least * score.lines
+        assert len(score.wrong) <= most_wrong * score.exact and not score.false_nevers

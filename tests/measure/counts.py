@@ -6,6 +6,8 @@ either ran or was said to. workloads.py has the true counts.
 """
 import argparse
 import json
+import os
+import shutil
 import sys
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -34,11 +36,13 @@ class Score:
                 f"{len(self.wrong) / self.exact:7.2%} of those wrong, {self.false_nevers} as never")
 
 
-def measure(workload: Workload, compiler: str, truth: dict[Line, int]) -> Score:
+def measure(workload: Workload, compiler: str, truth: dict[Line, int], has_source: bool = True) -> Score:
     files = sorted({path for (path, _), count in truth.items() if count})
     with scratch() as folder:
-        output = Path(folder, "lines.json")
-        lineprobe("lines", "--format", "json", "-o", output, *files, "--", workload.built(compiler), timeout=3600)
+        output, program = Path(folder, "lines.json"), shutil.copy(workload.built(compiler), folder)
+        if not has_source:  # one that is newer than the program is not used
+            os.utime(program, (0, 0))
+        lineprobe("lines", "--format", "json", "-o", output, *files, "--", program, timeout=3600)
         answer = json.loads(output.read_text())
     assert answer["lost"] == 0 and answer["observed"] == 1
     score = Score()
@@ -60,25 +64,27 @@ def main() -> int:
     parser.add_argument("--workload", choices=WORKLOADS, action="append")
     parser.add_argument("--compiler", choices=sum(COMPILERS.values(), []), action="append")
     parser.add_argument("--misses", action="store_true", help="list the wrong counts, but for the held-out programs")
+    parser.add_argument("--without-source", action="store_true", help="judge by the code alone; this has no goals")
     options = parser.parse_args()
+    status = 0
     held_out = {compiler: Score() for compiler in LEAST_EXACT}
     for name in options.workload or WORKLOADS:
         workload = WORKLOADS[name]
         compilers = [it for it in COMPILERS[workload.suffix] if it in (options.compiler or [it])]
         truth = workload.true_counts() if compilers else {}
         for compiler in compilers:
-            score = measure(workload, compiler, truth)
+            score = measure(workload, compiler, truth, not options.without_source)
+            status |= score.false_nevers > 0
             print(f"{name:12} {compiler:11}", score, flush=True)
             if workload.is_held_out:
                 held_out[compiler].add(score)
             elif options.misses:
                 print(*(f"  {miss}\n" for miss in score.wrong), sep="", end="")
-    status = 0
     for compiler, score in held_out.items():
         if score.lines:
             print(f"{'held out':12} {compiler:11}", score, f"(goals {LEAST_EXACT[compiler]:.0%}, {MOST_WRONG:.0%})")
             status |= score.exact < LEAST_EXACT[compiler] * score.lines or len(score.wrong) > MOST_WRONG * score.exact
-    return status
+    return 0 if options.without_source else status
 
 
 if __name__ == "__main__":

@@ -33,6 +33,13 @@ TEST = re.compile(r"if\b[^;{}]*(\)|\{|\)[^;{}]*;)")
 Line = tuple[str, int]
 
 
+def keep(path: Path, text: str) -> Path:
+    """Leaves the file alone if it has the text: lineprobe does not trust a source that is newer than its program."""
+    if not path.exists() or path.read_text() != text:
+        path.write_text(text)
+    return path
+
+
 @dataclass(frozen=True)
 class Workload:
     source: str  # in tests/programs; or a name such as branchy-SEED-FUNCTIONS.c, which is made up
@@ -46,11 +53,10 @@ class Workload:
     def path(self) -> Path:
         SOURCES.mkdir(parents=True, exist_ok=True)
         if made_up := re.fullmatch(r"branchy-(\d+)-(\d+)\.(\w+)", self.source):
-            (SOURCES / self.source).write_text(branchy_program(made_up[3], int(made_up[1]), int(made_up[2])))
-            return SOURCES / self.source
+            return keep(SOURCES / self.source, branchy_program(made_up[3], int(made_up[1]), int(made_up[2])))
         if "duktape" in self.source:  # its #line directives name files that do not exist
             text = Path("/usr/share/duktape/duktape.c").read_text()
-            (SOURCES / "duktape.c").write_text(re.sub(r"(?m)^#line .*", "", text))
+            keep(SOURCES / "duktape.c", re.sub(r"(?m)^#line .*", "", text))
         return PROGRAMS / self.source
 
     def built(self, compiler: str) -> Path:
