@@ -2,6 +2,7 @@
  * The arcs between marks that the source does not allow. One that has to pass other statements has lost their marks.
  * One that the source has no way for leads into code that was merged with its own.
  */
+#include "internal/dwarf/symbols.h"
 #include "tracing.h"
 
 enum { MAX_FOREIGN_MARKS = 64, MAX_WITNESSES = 24 };
@@ -262,16 +263,35 @@ static void check_test(struct lp_tracing *tracing, const struct lp_landmark *mar
 	}
 }
 
-void lp_find_deviations(struct lp_tracing *tracing, bool is_part)
+static bool calls_own_part(struct lp_resolver *resolver, const struct lp_landmarks *marks)
 {
+	LP_EACH(node, marks->blocks->graph) {
+		uint64_t target = node->instruction.target;
+		const struct lp_symbol *symbol = target ? lp_binary_symbol_at(resolver->binary, target) : NULL;
+		bool is_part = symbol && symbol->link_address == target &&
+			       lp_symbol_role(symbol->name, &(size_t){ 0 }) == LP_ROLE_PART;
+		const struct lp_body *callee = is_part ? lp_index_body_at(resolver->index, target) : NULL;
+
+		if (callee && callee->routine && lp_routine_root(callee->routine) == lp_routine_root(marks->function))
+			return true;
+	}
+	return false;
+}
+
+/* The head of a function that was split leaves the rest to its .part, which starts in the middle. */
+void lp_find_deviations(struct lp_resolver *resolver, struct lp_tracing *tracing)
+{
+	bool is_part = lp_body_role(resolver, tracing->marks->body) == LP_ROLE_PART;
+	bool is_head = calls_own_part(resolver, tracing->marks);
+
 	lp_tracing_take_arcs(tracing);
 	LP_EACH(arc, &tracing->arcs)
-		if (arc->from || !is_part)
+		if (arc->from ? !is_head || lp_place_of(tracing, arc->to)->statement : !is_part)
 			check_arc(tracing, arc);
 	LP_EACH(mark, tracing->marks) {
 		const struct lp_source_place *place = lp_place_of(tracing, mark);
 
-		if (place->statement && place->before != place->after &&
+		if (!is_head && place->statement && place->before != place->after &&
 		    (place->statement->kind == LP_STATEMENT_IF || place->statement->kind == LP_STATEMENT_SWITCH))
 			check_test(tracing, mark);
 	}

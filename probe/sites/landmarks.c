@@ -2,7 +2,6 @@
 #include "landmarks.h"
 
 #include "internal/dwarf/ranges.h"
-#include "internal/dwarf/symbols.h"
 
 bool lp_is_same_function(struct lp_routine *a, struct lp_routine *b)
 {
@@ -338,7 +337,7 @@ const struct lp_landmarks *lp_landmarks_of(struct lp_resolver *resolver, const s
 			landmarks->tracing = lp_tracing_new(landmarks, syntax);
 		find_arcs(landmarks);
 		if (landmarks->tracing)
-			lp_find_deviations(landmarks->tracing, lp_body_role(resolver, statement->body) == LP_ROLE_PART);
+			lp_find_deviations(resolver, landmarks->tracing);
 		lp_find_folded_loops(landmarks);
 	}
 	return landmarks;

@@ -122,8 +122,8 @@ void lp_tracing_free(struct lp_tracing *tracing);
 /* Moves the end of an arc that jumps to several marks on to the first that it passes. */
 void lp_trace_jump(struct lp_tracing *tracing, struct lp_arc *arc);
 
-/* flow/deviations.c. Holds the final arcs against the source. A .part starts in the middle of that. */
-void lp_find_deviations(struct lp_tracing *tracing, bool is_part);
+/* flow/deviations.c. Holds the final arcs against the source. */
+void lp_find_deviations(struct lp_resolver *resolver, struct lp_tracing *tracing);
 
 /* marks.c. The marks are those of one statement in one body, by address and view. */
 void lp_find_marked_starts(struct lp_resolver *resolver, const struct lp_statements *marks, struct lp_starts *starts);
