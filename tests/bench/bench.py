@@ -3,6 +3,7 @@ import functools
 import re
 import sys
 import tempfile
+import time
 from pathlib import Path
 
 sys.path.insert(1, str(Path(__file__).resolve().parents[1]))
@@ -35,7 +36,7 @@ def main():
     processor = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())[1]
     print(f"{run('nproc').stdout.strip()} cores of {processor}, Linux {run('uname', '-r').stdout.strip()}, "
           f"{run('perf', '--version').stdout}")
-    failures = 0
+    failures, start = 0, time.monotonic()
     with tempfile.TemporaryDirectory() as folder:
         inputs = Inputs(folder)
         for module in (resolving, reporting, browsing, recording, lines_cost, containers, stepping, scaling):
@@ -46,6 +47,7 @@ def main():
                     except (AssertionError, RuntimeError) as failure:
                         print(f"{name} FAILED: {failure}\n", flush=True)
                         failures += 1
+    print(f"all this took {time.monotonic() - start:.0f} s")
     return 1 if failures else 0
 
 

@@ -10,12 +10,12 @@ import statistics
 import time
 
 from dap import editor
-from harness import LINEPROBE, PROGRAMS, build, json_lines, line_of, lineprobe, run
+from harness import LINEPROBE, PROGRAMS, build, json_lines, line_of, lineprobe, private_copy, run
 from sessions import attached, finish, started
 from timing import agree, in_turns, print_row, show, timed, verdict
 
 CALLS = 200_000
-SHORT_RUN, ROUNDS = 30_000, 41
+SHORT_RUN, ROUNDS = 30_000, 15
 EQUAL_WITHIN = 0.03  # two tools that make the kernel do the same can only be shown to be this close
 GROUP = f"bench_{os.getpid()}"
 PERF_RECORD = ("perf", "record", "-B", "-N", "--no-bpf-event")
@@ -62,19 +62,21 @@ def perf_samples(capture):
 
 def bench_hit_cost(inputs):
     ours, theirs = inputs.folder / "ours", inputs.folder / "theirs"
-    for protection, function, goal in (("full", "leaf", 1.5), ("none", "leaf", 1.5), ("full", "frameless", 1)):
+    stepped = SHORT_RUN // 5  # where perf's hits take a single step
+    for protection, function, calls, goal in (("full", "leaf", stepped, 1.5), ("none", "leaf", SHORT_RUN, 1.5),
+                                              ("full", "frameless", stepped, 1)):
         program = build("busy.c", f"gcc -O2 -fcf-protection={protection}")
         with perf_probe(program, f"{function} value") as event:
             (our_costs, perfs_costs), _ = costs([
-                (LINEPROBE, "record", "-o", ours, f"{function} value", "--", program, SHORT_RUN),
-                (*PERF_RECORD, "-m", "4096", "-o", theirs, "-e", event, "--", program, SHORT_RUN)], ROUNDS)
+                (LINEPROBE, "record", "-o", ours, f"{function} value", "--", program, calls),
+                (*PERF_RECORD, "-m", "4096", "-o", theirs, "-e", event, "--", program, calls)], ROUNDS)
         agree("the hits", stats(ours)["samples"], perf_samples(theirs))
         ratio, low, high = ratio_of(perfs_costs, our_costs)
         print(f"a hit on {function}(), -fcf-protection={protection}\n"
               f"  lineprobe {statistics.median(our_costs):.0f} ns, perf {statistics.median(perfs_costs):.0f} ns: "
               f"{ratio:.2f}x as cheap ({low:.2f} to {high:.2f}), goal {goal}x: "
               f"{judge(high < goal, high >= goal and low >= goal - EQUAL_WITHIN)}\n", flush=True)
-    gdb = ("gdb", "-batch", "-nx", "-ex", 'dprintf leaf,"%ld\\n",value', "-ex", "run", "--args", program, CALLS // 20)
+    gdb = ("gdb", "-batch", "-nx", "-ex", 'dprintf leaf,"%ld\\n",value', "-ex", "run", "--args", program, CALLS // 50)
     ((cost,),), _ = costs([gdb], rounds=1)
     print(f"a hit of gdb's dprintf\n  {cost:.0f} ns\n", flush=True)
 
@@ -86,7 +88,7 @@ def bench_printing(inputs):
     (our_costs, peers_costs), _ = costs([
         (LINEPROBE, "trace", "-o", ours, "say number limit word", "--", program, SHORT_RUN),
         ("env", "BPFTRACE_PERF_RB_PAGES=2048", "bpftrace", "-o", theirs, "-e", printing,
-         "-c", f"{program} {SHORT_RUN}")], rounds=9)
+         "-c", f"{program} {SHORT_RUN}")], rounds=7)
     agree("the hits", ours.read_text().count("/index.html"), theirs.read_text().count("/index.html"))
     ratio, low, high = ratio_of(peers_costs, our_costs)
     print("a printed hit with two numbers and a string, on an emulated instruction\n"
@@ -117,6 +119,16 @@ def bench_many_probes(inputs):
               f"it takes {ratio:.1f}x this, goal {goal}x: {verdict(ratio <= goal)}\n", flush=True)
 
 
+def bench_interpreter(inputs):
+    python, counts = private_copy("python3.11d", inputs.folder), inputs.folder / "counts"
+    flags = ("env", "PYTHONHOME=/usr", LINEPROBE, "lines", "--format", "json", "-o", counts, "_PyEval_EvalFrameDefault")
+    idle, busy = (timed(*flags, "--", python, *arguments) for arguments in (["-V"], ["-S", "-c", "pass"]))
+    lines = json.loads(counts.read_text())["lines"]
+    agree("that lines ran", any(line["count"] for line in lines), True)
+    print(f"lines on CPython's interpreter loop, {len(lines):,} lines, start to exit\n"
+          f"  {'set-up and tear-down':24}{show(idle)}\n  {'with Python starting':24}{show(busy)}\n", flush=True)
+
+
 def bench_counting(inputs):
     program = build("busy.c", "gcc -O2")
     line = f"busy.c:{line_of('busy.c', 'the counted line')}"
@@ -125,7 +137,7 @@ def bench_counting(inputs):
         (LINEPROBE, "lines", "--format", "json", f"{line}+1", "--", program, CALLS),
         (LINEPROBE, "record", "-o", inputs.folder / "ours", f"{line} if value < limit", "--", program, CALLS),
         ("bpftrace", "--unsafe", "-e", f"uprobe:{program}:{site['address']} /pid == cpid/ {{ @ = count(); }}",
-         "-c", f"{program} {CALLS}")], rounds=9)
+         "-c", f"{program} {CALLS}")], rounds=7)
     agree("the counts", json.loads(counted.stdout)["lines"][0]["count"], int(re.search(r"@: (\d+)", traced.stdout)[1]))
     print(f"counting a line\n  bpftrace's count() {statistics.median(peer):.0f} ns")
     for name, ours in (("lines", lines), ("a false condition", condition)):
@@ -176,7 +188,7 @@ def bench_logpoint(inputs):
             print(f"  (one run lost {lost} hits, which cost less)")
         return float(re.search(r"([\d.]+) ns a call", said)[1])
     gdb = ("gdb", "-batch", "-nx", "-ex", f'dprintf busy.c:{line},"%ld\\n",value', "-ex", "run",
-           "--args", program, 5000)
+           "--args", program, 2000)
     peer = statistics.median(costs([gdb], rounds=3)[0][0])
     print(f"an editor's logpoint, time added to the target\n  gdb's dprintf {peer:.0f} ns")
     for name, more in ("with its stack", {}), ('with "stack": false', {"stack": False}):

@@ -5,9 +5,10 @@ import re
 
 from harness import LINEPROBE, build, lineprobe, private_copy, record, run
 from perfdata import KERNEL, Capture
-from timing import agree, in_turns, print_row, timed, verdict
+from timing import agree, in_turns, print_row, show, timed, verdict
 
 HITS = 1_000_000
+STRINGS, MOST_MEGABYTES = 2_000_000, 350
 PYTHON_JOB = """
 import json, re, time
 while time.process_time() < 2.05:
@@ -61,6 +62,24 @@ def bench_dwarf_stacks(inputs):
     ours, perf = both_reports(capture, perf_flags=["--no-inline"])
     print_row(f"report with inline frames, {samples:,} DWARF stacks of python3.11d", ours,
               {"perf --no-inline": perf}, 5, reading(capture))
+
+    ours, perf = (timed(tool, "script", "-i", capture) for tool in (LINEPROBE, "perf"))
+    agree("the samples", *(timing.output.count("cpu-clock:u:") for timing in (ours, perf)))
+    agree("that frames are inlined", True, "(inlined)" in ours.output and "(inlined)" in perf.output)
+    print_row("script with inline frames, on the same capture", ours, {"perf": perf}, 15, reading(capture))
+
+
+def bench_distinct_strings(inputs):
+    program, capture = build("chatty.c", "gcc -O2"), inputs.folder / "strings"
+    record(capture, "-m", "16384", "say word", command=[program, STRINGS, "/items/"])
+    print(f"report -s FIELD, {STRINGS:,} distinct strings")
+    for name, row in ("text", '  "/items/'), ("json", '{"word":"/items/'):
+        timing = timed(LINEPROBE, "report", "-i", capture, "-s", "word", "--format", name)
+        agree("the rows", timing.output.count(row), STRINGS)
+        print(f"  {name:24}{show(timing)}   goal {MOST_MEGABYTES} MB: "
+              f"{verdict(timing.peak_megabytes <= MOST_MEGABYTES)}")
+    capture.unlink()
+    print(flush=True)
 
 
 def bench_inline_stacks(inputs):

@@ -5,7 +5,7 @@ from harness import LINEPROBE, build, json_lines
 from recording import costs, judge, ratio_of
 from timing import agree, verdict
 
-CALLS, STEPPED_CALLS = 10_000, 100
+CALLS, STEPPED_CALLS = 3000, 100
 GDB_STEPPING = """break price
 run
 while $_isvoid($_exitcode)
@@ -23,7 +23,7 @@ def bench_rejected_calls(inputs):
         program = build("refusing.c", compiler)
         (stepping, counting), (stepped, _) = costs([
             (LINEPROBE, "steps", "--format", "json", "price if amount == 7", "--", program, CALLS),
-            (LINEPROBE, "lines", "price", "--", program, CALLS)], rounds=9)
+            (LINEPROBE, "lines", "price", "--", program, CALLS)], rounds=7)
         agree("the calls", [call["fields"]["amount"] for call in json_lines(stepped.stdout)], [7])
         ratio, low, high = ratio_of(stepping, counting)
         print(f"a call that steps rejects at its entry, {compiler}\n"

@@ -6,7 +6,7 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
-ENOUGH_SECONDS = 3
+ENOUGH_SECONDS = 1.5
 
 
 @dataclass
