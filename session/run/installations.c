@@ -272,6 +272,20 @@ static void close_events(struct lp_run *run, struct lp_installation *installatio
 		event->is_removed |= event->installation == installation;
 }
 
+/* With the last program, so that the kernel's waits for both overlap. */
+static void let_audience_go(struct lp_run *run)
+{
+	bool is_needed = run->session->options.takes_late_probes;
+
+	LP_EACH(event, &run->session->events)
+		is_needed |= !event->is_removed;
+	if (is_needed || !run->host.audience)
+		return;
+	for (const int *link = lp_audience_links(run->host.audience); *link >= 0; link++)
+		lp_parcels_add(&run->guardian.parcels, *link);
+	lp_audience_free(LP_TAKE(run->host.audience));
+}
+
 void lp_close_installations(struct lp_run *run, struct lp_event_range range)
 {
 	LP_SCOPED_FREE LP_VECTOR(struct lp_installation *) closed = { 0 };
@@ -281,6 +295,7 @@ void lp_close_installations(struct lp_run *run, struct lp_event_range range)
 			close_events(run, *LP_PUSH(&closed, event->installation));
 		event->is_removed = true;
 	}
+	let_audience_go(run);
 	/* Parcels cannot be picked out. Those that stay are not the last references, so dropping them is quick. */
 	lp_parcels_drop(run->guardian.parcels.receiving_fd);
 	LP_EACH(installation, &run->session->installations)

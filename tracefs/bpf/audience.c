@@ -5,6 +5,7 @@
 
 #include <bpf/libbpf.h>
 #include <errno.h>
+#include <string.h>
 
 enum { MAX_TASKS = 32768, SPARE_FOUNDERS = 1024 };
 
@@ -20,7 +21,8 @@ struct lp_audience {
 	bool from_exec, no_children;
 	struct lp_bpf_map gates; /* for each CPU, a byte: whether it is open */
 	struct lp_bpf_map tasks; /* by the address of a task, a byte: whether it belongs, whatever its process */
-	LP_VECTOR(int) links;
+	int links[4];		 /* one for each tracepoint, and then -1 */
+	size_t link_count;
 };
 
 static uint32_t index_of_namespace(struct lp_audience *audience, struct lp_pid_namespace namespace)
@@ -151,7 +153,7 @@ static struct lp_error *watch(struct lp_audience *audience, const char *tracepoi
 
 	write(audience, &code);
 	lp_bpf_return(&code, 0);
-	return lp_bpf_attach_to_tracepoint(&code, tracepoint, LP_PUSH(&audience->links, -1));
+	return lp_bpf_attach_to_tracepoint(&code, tracepoint, &audience->links[audience->link_count++]);
 }
 
 static struct lp_error *follow(struct lp_audience *audience, const struct lp_pids *pids)
@@ -171,6 +173,7 @@ struct lp_error *lp_audience_new(const struct lp_audience_request *request, stru
 	LP_SCOPED(lp_audience) *audience = LP_NEW(struct lp_audience);
 	int cpu_count = libbpf_num_possible_cpus();
 
+	memset(audience->links, -1, sizeof(audience->links));
 	audience->from_exec = request->from_exec;
 	audience->no_children = request->no_children;
 	if (cpu_count < 0)
@@ -187,14 +190,18 @@ void lp_audience_free(struct lp_audience *audience)
 {
 	if (!audience)
 		return;
-	LP_EACH(link, &audience->links)
-		lp_close_if_open(*link);
+	for (size_t i = 0; i < audience->link_count; i++)
+		lp_close_if_open(audience->links[i]);
 	lp_bpf_map_release(&audience->gates);
 	lp_bpf_map_release(&audience->tasks);
-	LP_RELEASE(&audience->links);
 	lp_bpf_map_release(&audience->founders);
 	LP_RELEASE(&audience->namespaces);
 	free(audience);
+}
+
+const int *lp_audience_links(const struct lp_audience *audience)
+{
+	return audience->links;
 }
 
 void lp_audience_set_open(const struct lp_audience *audience, const struct lp_cpus *cpus, bool is_open)

@@ -21,6 +21,9 @@ struct lp_error *lp_audience_new(const struct lp_audience_request *request, stru
 void lp_audience_free(struct lp_audience *audience);
 LP_DEFINE_SCOPED(lp_audience)
 
+/* The descriptors by which it follows tasks, ending in -1. They are slow to close while others have the like. */
+const int *lp_audience_links(const struct lp_audience *audience);
+
 /* Opens or closes it on those CPUs. */
 void lp_audience_set_open(const struct lp_audience *audience, const struct lp_cpus *cpus, bool is_open);
 
