@@ -44,11 +44,17 @@ static struct lp_shape read_shape(struct lp_walker *walker, struct lp_cursor *cu
 	return shape;
 }
 
+/* A root's shape is often one of its unit's last, so this runs over most of .debug_abbrev. */
 static void skip_shape(struct lp_cursor *cursor)
 {
 	read_small_uleb(cursor);
 	lp_read_u8(cursor);
 	for (uint64_t name = 1, form = 1; name || form;) {
+		const uint8_t *at = cursor->rest.data, *end = at + cursor->rest.size;
+
+		while (end - at > 2 && at[0] && (at[0] | at[1]) < 0x80 && at[1] != DW_FORM_implicit_const)
+			at += 2;
+		lp_read_bytes(cursor, at - cursor->rest.data);
 		name = read_small_uleb(cursor);
 		form = read_small_uleb(cursor);
 		if (form == DW_FORM_implicit_const)
