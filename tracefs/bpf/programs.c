@@ -192,3 +192,19 @@ struct lp_error *lp_btf_member_offset(const struct btf *btf, const char *const *
 			return lp_error_new(LP_UNSUPPORTED, "the kernel's %s has no member %s", path[0], path[1]);
 	return NULL;
 }
+
+bool lp_uprobe_trail_find(struct lp_uprobe_trail *trail)
+{
+	static const char *const paths[LP_COUNT(trail->offsets)][3] = {
+		{ "task_struct", "utask" },
+		{ "uprobe_task", "vaddr" },
+		{ "uprobe_dispatch_data", "tu" },
+		{ "trace_uprobe", "offset" },
+	};
+	LP_SCOPED(btf) *btf = btf__parse_raw(LP_KERNEL_BTF_PATH);
+	LP_SCOPED(lp_error) *err = NULL;
+
+	for (size_t i = 0; btf && !err && i < LP_COUNT(paths); i++)
+		err = lp_btf_member_offset(btf, paths[i], &trail->offsets[i]);
+	return btf && !err;
+}

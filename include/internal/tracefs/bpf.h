@@ -175,6 +175,14 @@ struct lp_error *lp_bpf_attach_to_tracepoint(struct lp_bpf_code *code, const cha
  */
 struct lp_error *lp_bpf_member_offset(const char *const *path, uint32_t *ret);
 
+/* While a uprobe event runs a program, the words at these offsets lead from the task to the probe's place in its file.
+ */
+struct lp_uprobe_trail {
+	uint32_t offsets[4];
+};
+
+bool lp_uprobe_trail_find(struct lp_uprobe_trail *trail);
+
 #define LP_KERNEL_BTF_PATH "/sys/kernel/btf/vmlinux"
 
 /* The same in BTF that has been read already. */

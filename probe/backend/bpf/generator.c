@@ -35,6 +35,10 @@ void lp_generator_release(struct lp_generator *generator)
 
 struct lp_error *lp_emit_hit_key(struct lp_generator *generator)
 {
+	if (generator->placement.trail) {
+		lp_emit_file_offset(generator->placement.trail, &generator->code);
+		return NULL;
+	}
 	LP_TRY(lp_emit_site_address(generator));
 	if (generator->target->kind == LP_TARGET_FILE)
 		lp_bpf_apply_number(&generator->code, LP_BPF_AND, R0, LP_PAGE_OFFSET_MASK);
