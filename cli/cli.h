@@ -73,9 +73,6 @@ extern const char *const cli_text_or_json[];
 /* Finds a flag's value in a NULL-terminated list of choices; the error lists them. */
 struct lp_error *cli_choose(const char *flag, const char *value, const char *const *choices, unsigned int *index);
 
-/* Handles a flag of perf's that asks for what lineprobe always does. */
-struct lp_error *cli_already_so(void *context, const char *value);
-
 void cli_print_help(const struct cli *cli);
 
 /* Escaped messages on standard error. cli_fail() frees the error, and returns the exit status that it calls for. */

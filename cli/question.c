@@ -4,7 +4,7 @@
 #include "internal/base/duration.h"
 #include "internal/base/file.h"
 #include "internal/base/system.h"
-#include "internal/session/queue.h"
+#include "internal/session/session.h"
 
 #include <ctype.h>
 

@@ -3,7 +3,7 @@
 
 #include "internal/base/file.h"
 #include "internal/base/string.h"
-#include "internal/report/observed.h"
+#include "internal/report/analysis.h"
 
 #include <errno.h>
 #include <inttypes.h>

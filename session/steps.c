@@ -1,5 +1,5 @@
 /* Makes three probes of one spec, and gives each the part of the condition that it can decide. */
-#include "internal/session/steps.h"
+#include "internal/session/session.h"
 
 #include "state.h"
 

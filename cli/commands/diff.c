@@ -11,7 +11,7 @@ static struct lp_error *run(struct cli *cli)
 	LP_SCOPED(cli_table) table = { .options.sort = "sym" };
 	LP_SCOPED(lp_text) text = { 0 };
 	const struct cli_flag flags[] = {
-		{ 0, "format", "FORMAT", "text or json", .text = &table.format },
+		{ 0, "format", "FORMAT", "text or json", .choices = formats, .number = &table.options.format },
 		{ 0, "parent", "REGEX", "add a column for the innermost caller that matches",
 		  .text = &table.options.parent },
 		{ 'C', NULL, "COMM,...", NULL, .text = &table.input.options.filter.comms },
@@ -25,7 +25,7 @@ static struct lp_error *run(struct cli *cli)
 	CLI_ADD_FLAGS(cli, flags);
 	cli_add_filter_flags(cli, &table.input, "dS");
 	cli_add_symbol_flags(cli, &table.input);
-	LP_TRY(cli_table_parse(cli, &table, formats));
+	LP_TRY(cli_table_parse(cli, &table));
 	if (table.output && strlen(table.output) == 1 && isdigit((unsigned char)table.output[0]))
 		lp_notice(&cli->notices, LP_WARNING,
 			  "perf's -o COLUMN is not supported: -o names the output, so it goes to the file ./%s",

@@ -50,11 +50,11 @@ static void add_perf_flags(struct cli *cli, struct lp_session_scope *scope)
 {
 	const struct cli_flag flags[] = {
 		{ 'i', .toggle = &scope->no_children },
-		{ 'R', "raw-samples", .handle = cli_already_so },
-		{ 'T', "timestamp", .handle = cli_already_so },
-		{ 0, "sample-cpu", .handle = cli_already_so },
-		{ 'N', "no-buildid-cache", .handle = cli_already_so },
-		{ 0, "no-bpf-event", .handle = cli_already_so },
+		{ 'R', "raw-samples", .help = NULL },
+		{ 'T', "timestamp", .help = NULL },
+		{ 0, "sample-cpu", .help = NULL },
+		{ 'N', "no-buildid-cache", .help = NULL },
+		{ 0, "no-bpf-event", .help = NULL },
 		{ 'B', "no-buildid", .unsupported = "build ids come with each mapping, and cost no time" },
 		{ 'z', "compression-level", .unsupported = "compress the capture afterwards; -g keeps stacks small" },
 		{ 'D', "delay", "MS", .unsupported = "start the command first, then attach with -p" },

@@ -1,7 +1,6 @@
 /* lineprobe report: a capture's hits, counted into a table. */
 #include "../commands.h"
 #include "../flags/report_flags.h"
-#include "../report_words.h"
 
 #include <unistd.h>
 
@@ -19,14 +18,7 @@ static const char *const formats[] = {
 struct choices {
 	bool branches, branch_history, memory, inverted;
 	const char *call_graph;
-	struct lp_text whole_call_graph;
 };
-
-static void choices_release(struct choices *choices)
-{
-	lp_text_release(&choices->whole_call_graph);
-}
-LP_DEFINE_SCOPED_VALUE(choices)
 
 static void add_unsupported_flags(struct cli *cli)
 {
@@ -56,7 +48,8 @@ static void add_flags(struct cli *cli, struct cli_table *table, struct choices *
 {
 	struct lp_report_options *options = &table->options;
 	const struct cli_flag flags[] = {
-		{ 0, "format", "FORMAT", "text, json, folded, svg, pprof or html", .text = &table->format },
+		{ 0, "format", "FORMAT", "text, json, folded, svg, pprof or html", .choices = formats,
+		  .number = &table->options.format },
 		{ 'n', "show-nr-samples", NULL, "add a column of counts", .toggle = &options->show_samples },
 		{ 0, "show-total-period", NULL, "add a column of periods", .toggle = &options->show_period },
 		{ 'g', "call-graph", "[WORD,...]",
@@ -85,34 +78,32 @@ static void add_flags(struct cli *cli, struct cli_table *table, struct choices *
 	add_unsupported_flags(cli);
 }
 
-static struct lp_error *parse(struct cli *cli, struct cli_table *table, struct choices *choices)
+static struct lp_error *parse(struct cli *cli, struct cli_table *table)
 {
 	struct lp_report_options *options = &table->options;
+	struct choices choices = { 0 };
 
 	table->children = true;
-	add_flags(cli, table, choices);
-	LP_TRY(cli_table_parse(cli, table, formats));
-	if (choices->memory && (choices->branches || choices->branch_history))
+	add_flags(cli, table, &choices);
+	LP_TRY(cli_table_parse(cli, table));
+	if (choices.memory && (choices.branches || choices.branch_history))
 		return lp_error_new(LP_USAGE, "--mem-mode does not go with -b or --branch-history");
-	if (choices->branch_history)
+	if (choices.branch_history)
 		options->mode = LP_MODE_BRANCH_HISTORY;
-	else if (choices->branches || choices->memory)
-		options->mode = choices->memory ? LP_MODE_MEMORY : LP_MODE_BRANCHES;
+	else if (choices.branches || choices.memory)
+		options->mode = choices.memory ? LP_MODE_MEMORY : LP_MODE_BRANCHES;
 
-	lp_text_printf(&choices->whole_call_graph, "%s%s", choices->call_graph ?: "",
-		       choices->inverted ? ",caller" : "");
-	if (choices->call_graph || choices->inverted)
-		options->call_graph = lp_text_string(&choices->whole_call_graph);
+	options->call_graph = choices.inverted ? lp_arena_format(&cli->arena, "%s,caller", choices.call_graph ?: "")
+					       : choices.call_graph;
 	return lp_report_check(options);
 }
 
 static struct lp_error *run(struct cli *cli)
 {
 	LP_SCOPED(cli_table) table = { 0 };
-	LP_SCOPED(choices) choices = { 0 };
 	LP_SCOPED(lp_text) text = { 0 };
 
-	LP_TRY(parse(cli, &table, &choices));
+	LP_TRY(parse(cli, &table));
 	if (table.options.source_folder && table.options.format != LP_REPORT_HTML)
 		lp_notice(&cli->notices, LP_WARNING,
 			  "--source takes a folder, here '%s', and only --format html uses it",
@@ -122,62 +113,28 @@ static struct lp_error *run(struct cli *cli)
 	return cli_table_show(&table, &text);
 }
 
-/* A `report` line of a session file, read as a command line of its own. */
-struct saved_report {
-	struct lp_strings argv;
-	struct cli cli;
-	struct cli_table table;
-	struct choices choices;
-};
-
-static void saved_report_release(struct saved_report *report)
+struct lp_error *cli_report_words_check(struct cli *outer, const struct lp_strings *words,
+					const struct lp_event *events, size_t event_count)
 {
-	choices_release(&report->choices);
-	cli_table_release(&report->table);
-	cli_release(&report->cli);
-	LP_RELEASE(&report->argv);
-}
-LP_DEFINE_SCOPED_VALUE(saved_report)
+	LP_SCOPED(cli) cli = cli_within(outer, &cli_report, words);
+	LP_SCOPED(cli_table) table = { 0 };
 
-static struct lp_error *parse_saved(const struct cli *cli, const struct lp_strings *words, struct saved_report *report)
-{
-	LP_PUSH(&report->argv, "lineprobe");
-	LP_PUSH(&report->argv, cli_report.name);
-	LP_EACH(word, words)
-		LP_PUSH(&report->argv, *word);
-	LP_PUSH(&report->argv, NULL);
-	report->cli = (struct cli){
-		.notices = cli->notices,
-		.command = &cli_report,
-		.argc = (int)report->argv.count - 1,
-		.argv = (char **)report->argv.items,
-		.verbose = cli->verbose,
-	};
-	optind = 0; /* getopt starts anew */
-	return parse(&report->cli, &report->table, &report->choices);
-}
-
-struct lp_error *cli_report_words_check(struct cli *cli, const struct lp_strings *words, const struct lp_event *events,
-					size_t event_count)
-{
-	LP_SCOPED(saved_report) report = { 0 };
-
-	LP_TRY(parse_saved(cli, words, &report));
+	LP_TRY(parse(&cli, &table));
 	/* With -i it reads other captures too, whose events are not known. */
-	return report.table.input.paths.count ? NULL : lp_report_check_keys(&report.table.options, events, event_count);
+	return table.input.paths.count ? NULL : lp_report_check_keys(&table.options, events, event_count);
 }
 
-struct lp_error *cli_report_words(struct cli *cli, const struct lp_strings *words, const char *capture,
+struct lp_error *cli_report_words(struct cli *outer, const struct lp_strings *words, const char *capture,
 				  struct lp_text *out)
 {
-	LP_SCOPED(saved_report) report = { 0 };
+	LP_SCOPED(cli) cli = cli_within(outer, &cli_report, words);
+	LP_SCOPED(cli_table) table = { 0 };
 	LP_SCOPED(lp_text) text = { 0 };
-	struct cli_table *table = &report.table;
 
-	LP_TRY(parse_saved(cli, words, &report));
-	LP_PUSH(&table->input.paths, capture);
-	LP_TRY(lp_report(&table->input.paths, &table->options, table->output ? &text : out));
-	return table->output ? cli_table_show(table, &text) : NULL;
+	LP_TRY(parse(&cli, &table));
+	LP_PUSH(&table.input.paths, capture);
+	LP_TRY(lp_report(&table.input.paths, &table.options, table.output ? &text : out));
+	return table.output ? cli_table_show(&table, &text) : NULL;
 }
 
 const struct cli_command cli_report = {

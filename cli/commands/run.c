@@ -1,7 +1,6 @@
 /* lineprobe run: a saved session, with expectations. */
 #include "../commands.h"
 #include "../flags/session_flags.h"
-#include "../report_words.h"
 
 #include "internal/base/file.h"
 #include "internal/base/system.h"

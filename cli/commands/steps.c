@@ -3,7 +3,7 @@
 #include "../question.h"
 
 #include "internal/report/steps.h"
-#include "internal/session/steps.h"
+#include "internal/session/session.h"
 
 enum { MAX_SLOWEST = 10000 };
 

@@ -3,7 +3,7 @@
 #include "../flags/session_flags.h"
 
 #include "internal/report/printer.h"
-#include "internal/session/queue.h"
+#include "internal/session/session.h"
 
 /* Symbols come from the vmlinux that the specs were given, if any. */
 static const char *vmlinux_of(const struct lp_spec_requests *specs)

@@ -1,6 +1,7 @@
 /* Shows hits as output events, no faster than an editor can take them, and says how many it left out. */
 #include "sources.h"
 
+#include "internal/base/escape.h"
 #include "internal/base/file.h"
 #include "internal/base/string.h"
 
@@ -54,7 +55,7 @@ static struct lp_value stack_of(struct lp_hit *hit, struct lp_arena *arena)
 		     frame++) {
 			LP_SCOPED(lp_text) text = { 0 };
 
-			lp_text_printf(&text, "%s at ", frame->function ? frame->function->name : "[unknown]");
+			lp_text_printf(&text, "%s at ", lp_function_name(frame->function));
 			lp_frame_srcline(&text, frame);
 			LP_PUSH(&frames, label(arena, NULL, &text));
 		}
@@ -68,7 +69,7 @@ static void add_plain_text(struct lp_hit *hit, struct lp_text *out)
 	const struct lp_function *function = lp_hit_location(hit)->frames[0].function;
 	const struct lp_value *fields = lp_hit_fields(hit);
 
-	lp_text_printf(out, "%s%s", function ? function->name : "[unknown]", fields->length ? ": " : "");
+	lp_text_printf(out, "%s%s", lp_function_name(function), fields->length ? ": " : "");
 	lp_fields_text(out, fields);
 }
 
@@ -86,17 +87,27 @@ static void add_place(const struct dap_adapter *adapter, const struct dap_point 
 	lp_json_signed(body, "line", (int64_t)frame->line - 1 + adapter->first_line);
 }
 
+/* A part of a message goes by its expression. */
+static const char *label_of(const struct lp_spec *spec, const char *field, struct lp_arena *arena)
+{
+	LP_EACH(argument, &spec->arguments)
+		if (argument->is_in_message && strcmp(argument->name, field) == 0)
+			return argument->type ? lp_arena_format(arena, "%s:%s", argument->text, argument->type)
+					      : argument->text;
+	return field;
+}
+
 static void show(struct dap_adapter *adapter, const struct dap_point *point, struct lp_hit *hit)
 {
 	const struct lp_value *fields = lp_hit_fields(hit);
-	LP_SCOPED(lp_text) text = { 0 }, body = { 0 };
+	LP_SCOPED(lp_text) text = { 0 }, message = { 0 }, body = { 0 };
 	LP_SCOPED_FREE struct shown_values items = { 0 };
 	LP_SCOPED(lp_arena) arena = { 0 };
 
 	for (size_t i = 0; i < fields->length; i++)
-		LP_PUSH(&items, fields->items[i]);
-	if (point->message.count)
-		dap_message_fill(&point->message, items.items, items.count, &text);
+		LP_PUSH(&items, fields->items[i])->name = label_of(point->plan->spec, fields->items[i].name, &arena);
+	if (lp_hit_message(hit, &message))
+		lp_escape_terminal(&text, message.data, message.size);
 	else
 		add_plain_text(hit, &text);
 	lp_text_char(&text, '\n');

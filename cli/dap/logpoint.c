@@ -1,4 +1,4 @@
-/* Parses log messages and hit conditions, and applies them. */
+/* Turns log messages into those of specs, and applies hit conditions. */
 #include "logpoint.h"
 
 #include "internal/base/escape.h"
@@ -7,7 +7,7 @@
 #include <ctype.h>
 #include <errno.h>
 
-static const char blanks[] = " \t\r\n", field_prefix[] = "value";
+static const char blanks[] = " \t\r\n";
 
 /* The brace that ends an expression, past any in quotes; NULL if there is none. */
 static const char *end_of_expression(const char *at)
@@ -25,88 +25,29 @@ static const char *end_of_expression(const char *at)
 	return NULL;
 }
 
-static const char *trimmed(struct lp_arena *arena, const char *start, const char *end)
+/* Both have the same braces, but outside them an editor's quotes and backslashes are plain text. */
+struct lp_error *dap_message_quote(const char *text, struct lp_text *spec)
 {
-	start += strspn(start, blanks);
-	while (end > start && strchr(blanks, end[-1]))
-		end--;
-	return lp_arena_strndup(arena, start, end - start);
-}
-
-struct lp_error *dap_message_parse(const char *text, struct lp_arena *arena, struct dap_message *message)
-{
-	LP_SCOPED(lp_text) literal = { 0 };
-
+	lp_text_add(spec, " \"");
 	for (const char *at = text; *at; at++) {
 		bool is_escape = at[1] && strchr("{}", at[1]) && (*at == '\\' || *at == at[1]);
 
 		if (is_escape || *at != '{') {
 			at += is_escape;
-			lp_text_char(&literal, *at);
+			lp_text_printf(spec, strchr("{}\"\\", *at) ? "\\%c" : "%c", *at);
 			continue;
 		}
-		const char *end = end_of_expression(at + 1), *expression = end ? trimmed(arena, at + 1, end) : "";
+		const char *start = at + 1 + strspn(at + 1, blanks), *end = at = end_of_expression(start);
 
-		if (!*expression)
+		if (!end || end == start)
 			return lp_error_hint(lp_error_new(LP_SYNTAX, "a { in the message needs an expression and a }"),
 					     "write {{ for the brace itself");
-		LP_PUSH(message, { lp_arena_strdup(arena, lp_text_string(&literal)), expression });
-		literal.size = 0;
-		at = end;
+		while (strchr(blanks, end[-1]))
+			end--;
+		lp_text_printf(spec, "{%.*s}", (int)(end - start), start);
 	}
-	LP_PUSH(message, { lp_arena_strdup(arena, lp_text_string(&literal)), NULL });
+	lp_text_char(spec, '"');
 	return NULL;
-}
-
-/* Where :TYPE starts; the end if there is none. The colon of ?: has its question mark before it. */
-static size_t start_of_type(const char *expression)
-{
-	const char *colon = strrchr(expression, ':');
-	bool is_type =
-		colon && colon > expression && colon[-1] != ':' && !strpbrk(colon, " \"')") && !strchr(expression, '?');
-
-	return is_type ? (size_t)(colon - expression) : strlen(expression);
-}
-
-void dap_message_add_arguments(const struct dap_message *message, struct lp_text *spec)
-{
-	LP_EACH(part, message) {
-		if (!part->expression)
-			continue;
-		int length = (int)start_of_type(part->expression);
-		bool is_plain = strspn(part->expression, LP_NAME_CHARACTERS "$") >= (size_t)length;
-
-		lp_text_printf(spec, is_plain ? " %s%td=%.*s%s" : " %s%td=(%.*s)%s", field_prefix,
-			       part - message->items, length, part->expression, part->expression + length);
-	}
-}
-
-static struct lp_value *field_of_part(struct lp_value *fields, size_t count, size_t part)
-{
-	LP_SCOPED_FREE char *name = lp_format("%s%zu", field_prefix, part);
-
-	for (size_t i = 0; i < count; i++)
-		if (strcmp(fields[i].name, name) == 0)
-			return &fields[i];
-	return NULL;
-}
-
-void dap_message_fill(const struct dap_message *message, struct lp_value *fields, size_t count, struct lp_text *out)
-{
-	LP_EACH(part, message) {
-		struct lp_value *value = part->expression ? field_of_part(fields, count, part - message->items) : NULL;
-
-		lp_text_add(out, part->text);
-		if (!value)
-			continue;
-		value->name = part->expression;
-		if (value->kind != LP_VALUE_STRING) {
-			lp_value_text(out, value);
-			continue;
-		}
-		lp_escape_terminal(out, value->text, value->length);
-		lp_text_add(out, value->is_cut ? "..." : "");
-	}
 }
 
 struct lp_error *dap_hit_condition_parse(const char *text, struct dap_hit_condition *condition)

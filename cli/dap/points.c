@@ -15,7 +15,6 @@ struct wishes {
 
 void dap_point_free(struct dap_point *point)
 {
-	LP_RELEASE(&point->message);
 	free(point->remark);
 	lp_arena_release(&point->arena);
 	free(point);
@@ -39,11 +38,8 @@ static struct lp_error *add_spec(struct dap_adapter *adapter, struct dap_point *
 
 static struct lp_error *add_probe(struct dap_adapter *adapter, struct dap_point *point, const char *place)
 {
-	LP_SCOPED(lp_text) arguments = { 0 };
-
-	dap_message_add_arguments(&point->message, &arguments);
-	if (point->message.count || strchr(point->wish.function, ' '))
-		return add_spec(adapter, point, place, lp_text_string(&arguments));
+	if (*point->message || strchr(point->wish.function, ' '))
+		return add_spec(adapter, point, place, point->message);
 
 	/* A plain breakpoint logs what there is, which may be nothing but the hit. */
 	const char *const choices[] = { strstr(place, "%return") ? " $params $retval" : " $vars", " $params", "" };
@@ -60,7 +56,7 @@ static void remark_on_gaps(const struct dap_point *point, struct lp_text *remark
 {
 	LP_SCOPED_FREE struct lp_gaps gaps = { 0 };
 
-	if (point->message.count)
+	if (*point->message)
 		lp_plan_gaps(point->plan, &gaps);
 	LP_EACH(gap, &gaps)
 		lp_text_printf(remark, "%sa value is missing in %zu of the line's %zu copies: %s",
@@ -92,11 +88,13 @@ static struct lp_error *place_at_function(struct dap_adapter *adapter, struct da
 
 static struct lp_error *try_to_place(struct dap_adapter *adapter, struct dap_point *point, struct lp_text *remark)
 {
+	LP_SCOPED(lp_text) message = { 0 };
+
 	point->is_pending = false;
-	point->message.count = 0;
 	LP_TRY(dap_hit_condition_parse(point->wish.hit_condition, &point->hit_condition));
 	if (*point->wish.log_message)
-		LP_TRY(dap_message_parse(point->wish.log_message, &point->arena, &point->message));
+		LP_TRY(dap_message_quote(point->wish.log_message, &message));
+	point->message = lp_arena_strdup(&point->arena, lp_text_string(&message));
 	point->is_pending = true;
 	if (!adapter->session)
 		return lp_error_new(LP_NOT_FOUND,

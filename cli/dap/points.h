@@ -17,7 +17,7 @@ struct dap_wish {
 struct dap_point {
 	int id;
 	struct dap_wish wish;
-	struct dap_message message; /* empty for a plain breakpoint */
+	const char *message; /* as a spec has it; "" for a plain breakpoint */
 	struct dap_hit_condition hit_condition;
 
 	const struct lp_plan *plan; /* NULL unless it is in place */

@@ -2,7 +2,7 @@
 #include "sources.h"
 
 #include "internal/base/system.h"
-#include "internal/report/observed.h"
+#include "internal/report/analysis.h"
 
 #include <errno.h>
 #include <fcntl.h>

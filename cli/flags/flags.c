@@ -217,8 +217,3 @@ struct lp_error *cli_choose(const char *flag, const char *value, const char *con
 	return lp_error_hint(lp_error_new(LP_USAGE, "%s does not take '%s'", flag, value), "choose from: %s",
 			     lp_text_string(&known));
 }
-
-struct lp_error *cli_already_so(void *context, const char *value)
-{
-	return NULL;
-}

@@ -1,7 +1,7 @@
 /* The flags of every command that reads captures. */
 #include "input_flags.h"
 
-#include "internal/report/observed.h"
+#include "internal/report/analysis.h"
 
 #include <sys/stat.h>
 #include <unistd.h>

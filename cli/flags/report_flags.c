@@ -6,6 +6,10 @@
 #include <stdio.h>
 #include <unistd.h>
 
+enum { AUTO, ALWAYS, NEVER };
+
+static const char *const colour_choices[] = { [AUTO] = "auto", [ALWAYS] = "always", [NEVER] = "never", NULL };
+
 static struct lp_error *take_sort(void *context, const char *keys)
 {
 	struct lp_report_options *options = context;
@@ -33,9 +37,10 @@ void cli_add_table_flags(struct cli *cli, struct cli_table *table)
 		{ 0, "time-quantum", "TIME", "the slices of the sort key time (100ms)",
 		  .text = &options->time_quantum },
 		{ 'o', "output", "FILE", "write to FILE", .text = &table->output },
-		{ 0, "stdio", NULL, "print text, which is the default", .handle = cli_already_so },
-		{ 0, "stdio-color", "WHEN", "always, never or auto", .text = &table->colour },
-		{ 'f', "force", NULL, NULL, .handle = cli_already_so },
+		{ 0, "stdio", .help = "print text, which is the default" },
+		{ 0, "stdio-color", "WHEN", "always, never or auto", .choices = colour_choices,
+		  .number = &table->colour },
+		{ 'f', "force", .help = NULL },
 		{ 't', "field-separator", "TEXT", .unsupported = "use --format json" },
 		{ 'D', "dump-raw-trace", NULL, .unsupported = "'lineprobe script' prints each hit" },
 		{ 'm', "modules", NULL, .unsupported = "modules are always symbolized" },
@@ -44,19 +49,6 @@ void cli_add_table_flags(struct cli *cli, struct cli_table *table)
 
 	table->cli = cli;
 	CLI_ADD_FLAGS(cli, flags);
-}
-
-static struct lp_error *choose_colour(struct cli_table *table)
-{
-	enum { AUTO, ALWAYS, NEVER };
-	static const char *const choices[] = { [AUTO] = "auto", [ALWAYS] = "always", [NEVER] = "never", NULL };
-	LP_SCOPED(cli_output) screen = { 0 };
-	unsigned int when;
-
-	LP_TRY(cli_choose("--stdio-color", table->colour ?: "auto", choices, &when));
-	LP_TRY(cli_output_open(table->cli, NULL, CLI_UNPAGED, &screen));
-	table->options.colour = when == ALWAYS || (when == AUTO && !table->output && screen.colour);
-	return NULL;
 }
 
 static struct lp_error *show_piece(struct lp_report_outlet *outlet, struct lp_text *text)
@@ -71,19 +63,18 @@ static struct lp_error *show_piece(struct lp_report_outlet *outlet, struct lp_te
 	return lp_text_flush(text, table->shown.fd);
 }
 
-struct lp_error *cli_table_parse(struct cli *cli, struct cli_table *table, const char *const *formats)
+struct lp_error *cli_table_parse(struct cli *cli, struct cli_table *table)
 {
-	unsigned int format;
+	LP_SCOPED(cli_output) screen = { 0 };
 
 	table->outlet.write = show_piece;
 	LP_TRY(cli_parse(cli));
-	LP_TRY(cli_choose("--format", table->format ?: formats[0], formats, &format));
-	LP_TRY(choose_colour(table));
-	table->options.format = format;
+	LP_TRY(cli_output_open(cli, NULL, CLI_UNPAGED, &screen));
+	table->options.colour = table->colour == ALWAYS || (table->colour == AUTO && !table->output && screen.colour);
 	table->options.analysis = table->input.options;
 	table->options.no_children = !table->children;
 	table->options.quiet = cli->quiet;
-	if (format == LP_REPORT_PPROF && !table->output && isatty(STDOUT_FILENO))
+	if (table->options.format == LP_REPORT_PPROF && !table->output && isatty(STDOUT_FILENO))
 		return lp_error_hint(lp_error_new(LP_USAGE, "a pprof profile is not text"), "add -o profile.pb.gz");
 	return NULL;
 }

@@ -9,7 +9,8 @@ struct cli_table {
 	struct lp_report_outlet outlet; /* for options.outlet: it starts to show a long result early */
 	struct cli_input input;
 	struct lp_report_options options;
-	const char *format, *output, *colour;
+	const char *output;
+	unsigned int colour;
 	bool children;
 	const struct cli *cli;
 	struct cli_output shown;
@@ -18,8 +19,8 @@ struct cli_table {
 
 void cli_add_table_flags(struct cli *cli, struct cli_table *table);
 
-/* Parses the command line and completes the options. formats are the names of the first lp_report_formats. */
-struct lp_error *cli_table_parse(struct cli *cli, struct cli_table *table, const char *const *formats);
+/* Parses the command line and completes the options. */
+struct lp_error *cli_table_parse(struct cli *cli, struct cli_table *table);
 
 /* To -o, or through the pager. It comes after the work, so that a failure replaces no file. */
 struct lp_error *cli_table_show(struct cli_table *table, struct lp_text *text);

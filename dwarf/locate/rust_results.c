@@ -9,23 +9,23 @@
 enum { WORD = 8, MAX_SLOTS = 3, MAX_PARTS = 256 };
 
 /* A number that some variant of the type has. */
-struct slot {
+struct result_slot {
 	uint64_t offset, size;
 	bool is_float;
 	bool is_flag; /* 0 or 1, for which only one bit of the register is set */
 };
 
 struct layout {
-	struct slot slots[MAX_SLOTS];
+	struct result_slot slots[MAX_SLOTS];
 	unsigned int slot_count, parts;
 	bool is_irregular; /* it has an array, more slots, or something unknown */
 	bool has_integer;
 };
 
-static void add_slot(struct layout *layout, struct slot new)
+static void add_slot(struct layout *layout, struct result_slot new)
 {
 	layout->has_integer |= !new.is_float;
-	for (struct slot *old = layout->slots; old < layout->slots + layout->slot_count; old++) {
+	for (struct result_slot *old = layout->slots; old < layout->slots + layout->slot_count; old++) {
 		if (old->offset == new.offset && old->size == new.size && old->is_float == new.is_float) {
 			old->is_flag &= new.is_flag;
 			return;
@@ -65,11 +65,13 @@ static void add_slots(struct layout *layout, const struct lp_type *type, uint64_
 	} else if (type->kind == LP_TYPE_ARRAY) {
 		add_slots(layout, type->target, offset);
 	} else if (type->kind != LP_TYPE_STRUCT) {
-		add_slot(layout, (struct slot){ offset, type->size, type->kind == LP_TYPE_FLOAT, is_flag(type) });
+		add_slot(layout,
+			 (struct result_slot){ offset, type->size, type->kind == LP_TYPE_FLOAT, is_flag(type) });
 	} else {
 		if (members->tag)
-			add_slot(layout, (struct slot){ offset + members->tag->bit_offset / 8, members->tag->type->size,
-							.is_flag = has_flag_for_tag(members) });
+			add_slot(layout,
+				 (struct result_slot){ offset + members->tag->bit_offset / 8, members->tag->type->size,
+						       .is_flag = has_flag_for_tag(members) });
 		LP_EACH(member, members)
 			add_slots(layout, member->type, offset + member->bit_offset / 8);
 	}
@@ -77,12 +79,12 @@ static void add_slots(struct layout *layout, const struct lp_type *type, uint64_
 
 static int by_offset(const void *a, const void *b)
 {
-	return LP_COMPARE(((const struct slot *)a)->offset, ((const struct slot *)b)->offset);
+	return LP_COMPARE(((const struct result_slot *)a)->offset, ((const struct result_slot *)b)->offset);
 }
 
 static bool is_pair(const struct layout *layout, uint64_t size)
 {
-	const struct slot *first = layout->slots, *second = first + 1;
+	const struct result_slot *first = layout->slots, *second = first + 1;
 
 	return !layout->is_irregular && layout->slot_count == 2 && !first->offset && first->size && second->size &&
 	       second->offset == lp_round_up(first->size, second->size) && size == 2 * second->offset;
@@ -130,7 +132,7 @@ static struct lp_object of_pieces(const struct lp_scope *scope, const struct lp_
 }
 
 /* LLVM takes from a local function's pair the half that no caller uses, and the other then moves up. */
-static bool find_pair(const struct lp_scope *scope, const struct lp_type *type, const struct slot *slots,
+static bool find_pair(const struct lp_scope *scope, const struct lp_type *type, const struct result_slot *slots,
 		      struct lp_object *ret)
 {
 	const struct lp_arch *arch = scope->variables->arch;

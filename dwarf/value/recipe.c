@@ -8,20 +8,20 @@ enum {
 	MAX_UNROLLED_ELEMENTS = 8, /* of an array in a walk */
 };
 
-struct builder {
+struct recipe_builder {
 	struct lp_arena *arena;
 	const struct lp_detail *detail;
 	unsigned int budget; /* of recipes */
 };
 
-static struct lp_recipe build(struct builder *builder, const struct lp_object *object, unsigned int depth);
+static struct lp_recipe build(struct recipe_builder *builder, const struct lp_object *object, unsigned int depth);
 
-static struct lp_recipe unavailable(struct builder *builder, const char *reason)
+static struct lp_recipe unavailable(struct recipe_builder *builder, const char *reason)
 {
 	return (struct lp_recipe){ .kind = LP_VALUE_UNSIGNED, .term = lp_term_unknown(builder->arena, reason) };
 }
 
-static struct lp_recipe number(struct builder *builder, const struct lp_object *object, enum lp_value_kind kind)
+static struct lp_recipe number(struct recipe_builder *builder, const struct lp_object *object, enum lp_value_kind kind)
 {
 	return (struct lp_recipe){ .kind = kind,
 				   .is_signed = object->type->is_signed,
@@ -35,7 +35,7 @@ static struct lp_recipe number(struct builder *builder, const struct lp_object *
 }
 
 /* As the x87 would hold it, whose exponent is the same: its fraction is shorter, and has the leading 1 in it. */
-static struct lp_recipe quad(struct builder *builder, const struct lp_object *object)
+static struct lp_recipe quad(struct recipe_builder *builder, const struct lp_object *object)
 {
 	enum { FRACTION_BITS_OF_HIGH = 48 };
 	struct lp_arena *arena = builder->arena;
@@ -52,7 +52,7 @@ static struct lp_recipe quad(struct builder *builder, const struct lp_object *ob
 	return recipe;
 }
 
-static struct lp_recipe long_double(struct builder *builder, const struct lp_object *object)
+static struct lp_recipe long_double(struct recipe_builder *builder, const struct lp_object *object)
 {
 	if (object->type->is_quad)
 		return quad(builder, object);
@@ -65,7 +65,7 @@ static struct lp_recipe long_double(struct builder *builder, const struct lp_obj
 	return recipe;
 }
 
-static struct lp_recipe integer(struct builder *builder, const struct lp_object *object)
+static struct lp_recipe integer(struct recipe_builder *builder, const struct lp_object *object)
 {
 	enum lp_value_kind kind = object->type->is_signed ? LP_VALUE_SIGNED : LP_VALUE_UNSIGNED;
 
@@ -82,7 +82,7 @@ static struct lp_recipe integer(struct builder *builder, const struct lp_object 
 	return recipe;
 }
 
-static struct lp_recipe elements(struct builder *builder, const struct lp_object *object, uint64_t count,
+static struct lp_recipe elements(struct recipe_builder *builder, const struct lp_object *object, uint64_t count,
 				 unsigned int depth)
 {
 	struct lp_recipe recipe = { .kind = LP_VALUE_ARRAY };
@@ -99,7 +99,7 @@ static struct lp_recipe elements(struct builder *builder, const struct lp_object
 	return recipe;
 }
 
-static struct lp_recipe array(struct builder *builder, const struct lp_object *object, unsigned int depth)
+static struct lp_recipe array(struct recipe_builder *builder, const struct lp_object *object, unsigned int depth)
 {
 	if (object->type->size)
 		return elements(builder, object, object->type->count, depth);
@@ -118,7 +118,7 @@ static struct lp_recipe array(struct builder *builder, const struct lp_object *o
 				   .term = lp_object_address(builder->arena, object) };
 }
 
-static struct lp_recipe string(struct builder *builder, const struct lp_object *object,
+static struct lp_recipe string(struct recipe_builder *builder, const struct lp_object *object,
 			       const struct lp_string_place *place, unsigned int depth)
 {
 	struct lp_recipe recipe = {
@@ -139,8 +139,8 @@ static struct lp_recipe string(struct builder *builder, const struct lp_object *
 	return recipe;
 }
 
-static struct lp_recipe of_fields(struct builder *builder, enum lp_value_kind kind, const struct lp_parts *fields,
-				  unsigned int depth)
+static struct lp_recipe of_fields(struct recipe_builder *builder, enum lp_value_kind kind,
+				  const struct lp_parts *fields, unsigned int depth)
 {
 	struct lp_recipe recipe = { .kind = kind,
 				    .items = LP_ARENA_ARRAY(builder->arena, struct lp_recipe,
@@ -158,7 +158,7 @@ static struct lp_recipe of_fields(struct builder *builder, enum lp_value_kind ki
 	return recipe;
 }
 
-static struct lp_recipe structure(struct builder *builder, const struct lp_object *object, unsigned int depth)
+static struct lp_recipe structure(struct recipe_builder *builder, const struct lp_object *object, unsigned int depth)
 {
 	LP_SCOPED_FREE struct lp_parts fields = { 0 };
 	const struct lp_members *members = lp_type_members(object->type);
@@ -173,8 +173,8 @@ static struct lp_recipe structure(struct builder *builder, const struct lp_objec
 	return recipe;
 }
 
-static struct lp_recipe choice(struct builder *builder, const struct lp_term *selector, const struct lp_object *items,
-			       size_t count, unsigned int depth)
+static struct lp_recipe choice(struct recipe_builder *builder, const struct lp_term *selector,
+			       const struct lp_object *items, size_t count, unsigned int depth)
 {
 	struct lp_recipe recipe = { .kind = LP_VALUE_NOTHING,
 				    .term = selector,
@@ -187,7 +187,8 @@ static struct lp_recipe choice(struct builder *builder, const struct lp_term *se
 }
 
 /* As much as can be had without a walk. */
-static struct lp_recipe of_contents(struct builder *builder, const struct lp_contents *contents, unsigned int depth)
+static struct lp_recipe of_contents(struct recipe_builder *builder, const struct lp_contents *contents,
+				    unsigned int depth)
 {
 	LP_SCOPED_FREE struct lp_parts fields = { 0 };
 
@@ -221,7 +222,7 @@ static bool is_known(const struct lp_term *term)
 	return !term || term->kind != LP_TERM_UNKNOWN;
 }
 
-static bool is_followed(const struct builder *builder, const struct lp_object *pointer)
+static bool is_followed(const struct recipe_builder *builder, const struct lp_object *pointer)
 {
 	const struct lp_type *target = pointer->type->target;
 
@@ -229,7 +230,7 @@ static bool is_followed(const struct builder *builder, const struct lp_object *p
 	       lp_type_size(target) && is_known(lp_object_word(builder->arena, pointer));
 }
 
-static bool contents_need_walk(const struct builder *builder, const struct lp_contents *contents)
+static bool contents_need_walk(const struct recipe_builder *builder, const struct lp_contents *contents)
 {
 	switch (contents->kind) {
 	case LP_SHAPE_POINTER:
@@ -246,7 +247,7 @@ static bool contents_need_walk(const struct builder *builder, const struct lp_co
 	}
 }
 
-static bool needs_walk(const struct builder *builder, const struct lp_object *object)
+static bool needs_walk(const struct recipe_builder *builder, const struct lp_object *object)
 {
 	const struct lp_detail *detail = builder->detail;
 	const struct lp_type *type = object->type;
@@ -264,7 +265,7 @@ static bool needs_walk(const struct builder *builder, const struct lp_object *ob
 }
 
 /* A library's string is walked when more room was asked for than a block gives it. */
-static bool is_long_text(const struct builder *builder, const struct lp_object *object)
+static bool is_long_text(const struct recipe_builder *builder, const struct lp_object *object)
 {
 	struct lp_contents contents;
 
@@ -274,7 +275,7 @@ static bool is_long_text(const struct builder *builder, const struct lp_object *
 }
 
 /* Inside a value, a reference is followed only to text: anything else might lead back to the value. */
-static bool find_string(struct builder *builder, struct lp_object *object, unsigned int depth,
+static bool find_string(struct recipe_builder *builder, struct lp_object *object, unsigned int depth,
 			struct lp_string_place *ret)
 {
 	struct lp_object text = *object;
@@ -289,7 +290,7 @@ static bool find_string(struct builder *builder, struct lp_object *object, unsig
 	return true;
 }
 
-static struct lp_recipe of_type(struct builder *builder, const struct lp_object *object, unsigned int depth)
+static struct lp_recipe of_type(struct recipe_builder *builder, const struct lp_object *object, unsigned int depth)
 {
 	switch (object->type->kind) {
 	case LP_TYPE_INTEGER:
@@ -317,7 +318,7 @@ static struct lp_recipe of_type(struct builder *builder, const struct lp_object 
 	}
 }
 
-static struct lp_recipe build(struct builder *builder, const struct lp_object *object, unsigned int depth)
+static struct lp_recipe build(struct recipe_builder *builder, const struct lp_object *object, unsigned int depth)
 {
 	struct lp_object text = *object;
 	struct lp_string_place place;
@@ -344,7 +345,7 @@ static struct lp_recipe build(struct builder *builder, const struct lp_object *o
 
 struct lp_recipe lp_recipe_of(struct lp_arena *arena, const struct lp_object *object, const struct lp_detail *detail)
 {
-	struct builder builder = { arena, detail, detail->numbers };
+	struct recipe_builder builder = { arena, detail, detail->numbers };
 
 	return build(&builder, object, 0);
 }

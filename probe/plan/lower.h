@@ -43,7 +43,6 @@ const struct lp_term *lp_fetch_number(struct lp_lowering *lowering, struct lp_fe
 const struct lp_term *lp_fetch_string(struct lp_lowering *lowering, const struct lp_string_place *place,
 				      enum lp_fetch_role role);
 const struct lp_term *lp_fetch_unchecked(struct lp_lowering *lowering, struct lp_fetch fetch, enum lp_fetch_role role);
-struct lp_fetch lp_string_at(const struct lp_term *address);
 bool lp_may_fetch_string(const struct lp_lowering *lowering, const struct lp_term *address, enum lp_fetch_role role);
 const char *lp_number_type(unsigned int size, bool is_signed, bool is_hex);
 
@@ -71,3 +70,10 @@ const struct lp_term *lp_screen_of(struct lp_lowering *lowering, const struct lp
 void lp_windows_plan(struct lp_lowering *lowering, const struct lp_recipe *recipe);
 struct lp_window *lp_window_holding(const struct lp_lowering *lowering, const struct lp_term *address, uint32_t size,
 				    uint32_t *offset);
+
+static inline struct lp_fetch lp_string_at(const struct lp_term *address)
+{
+	return (struct lp_fetch){ .kind = LP_FETCH_STRING,
+				  .term = address,
+				  .type = address->is_user ? "ustring" : "string" };
+}

@@ -149,13 +149,6 @@ static const struct lp_term *part_of(struct lp_lowering *lowering, const struct 
 	return lp_term_new(lowering->arena, term);
 }
 
-struct lp_fetch lp_string_at(const struct lp_term *address)
-{
-	return (struct lp_fetch){ .kind = LP_FETCH_STRING,
-				  .term = address,
-				  .type = address->is_user ? "ustring" : "string" };
-}
-
 /*
  * tracefs cannot bound a string, and a hit that outgrows its buffer taints the kernel, or on older ones corrupts it.
  * A kprobe's buffer is sure to hold one string, and a uprobe's none. A lasting probe has those that the user named.

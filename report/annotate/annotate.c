@@ -38,27 +38,6 @@ static void find_source(struct lp_annotation *annotation, struct lp_annotated_fu
 	function->is_source_newer = built && function->source->modified > built;
 }
 
-bool lp_next_shown_line(const struct lp_annotated_function *function, struct lp_shown_line *line)
-{
-	size_t entry = line->end_entry;
-	uint64_t number = LP_MAX(line->has_started ? line->number + 1ULL : 0, function->first_line);
-
-	while (number <= function->last_line && number <= (function->source ? function->source->lines.count : 0) &&
-	       !lp_source_line(function->source, number))
-		number++;
-	if (number > function->last_line || !lp_source_line(function->source, number))
-		number = UINT64_MAX;
-	if (entry < function->lines.count)
-		number = LP_MIN(number, function->lines.items[entry]->line);
-	if (number == UINT64_MAX)
-		return false;
-	*line = (struct lp_shown_line){ number, lp_source_line(function->source, number), 0, entry, entry, true };
-	for (; line->end_entry < function->lines.count && function->lines.items[line->end_entry]->line == number;
-	     line->end_entry++)
-		line->hits += function->lines.items[line->end_entry]->hits;
-	return true;
-}
-
 static struct lp_error *nothing_to_annotate(const char *function)
 {
 	struct lp_error *err = function ? lp_error_new(LP_NOT_FOUND, "no hit is in a function called '%s'", function)

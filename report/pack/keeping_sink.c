@@ -1,6 +1,6 @@
 /* Keeps the symbols of files that will be out of reach once the recording is over. */
 #include "../symbols/kept.h"
-#include "touch.h"
+#include "packing.h"
 
 #include "internal/report/pack.h"
 

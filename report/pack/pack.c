@@ -1,7 +1,6 @@
 /* Copies a capture, adding sections with the symbols and the source lines that its hits need. */
 #include "../symbols/kept.h"
-#include "sources.h"
-#include "touch.h"
+#include "packing.h"
 
 struct packing {
 	struct lp_visitor visitor;

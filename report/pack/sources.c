@@ -1,5 +1,5 @@
 /* Source text from a capture's own sections, or else from files. */
-#include "sources.h"
+#include "packing.h"
 
 #include "internal/base/map.h"
 

@@ -1,5 +1,5 @@
 /* A probe's message, filled in from a hit's fields. */
-#include "internal/report/message.h"
+#include "internal/report/hit.h"
 
 #include "internal/base/escape.h"
 #include "internal/dwarf/catalog.h"
@@ -64,6 +64,15 @@ static bool is_in_message(const char *pattern, const struct lp_value *field)
 		if (has_name(field, name, length))
 			return true;
 	return false;
+}
+
+void lp_fields_text(struct lp_text *out, const struct lp_value *fields)
+{
+	for (size_t i = 0; i < fields->length; i++) {
+		lp_text_add(out, i ? " " : "");
+		lp_text_safef(out, "%s=", fields->items[i].name);
+		lp_value_text(out, &fields->items[i]);
+	}
 }
 
 void lp_hit_values_text(struct lp_text *out, struct lp_hit *hit)

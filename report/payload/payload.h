@@ -4,6 +4,15 @@
 #include "internal/dwarf/catalog.h"
 #include "internal/tracefs/records.h"
 
+enum lp_field_shape { LP_FIELD_NUMBER, LP_FIELD_FIXED_ARRAY, LP_FIELD_DYNAMIC_ARRAY, LP_FIELD_RELATIVE_ARRAY };
+
+struct lp_payload_field {
+	const char *name;
+	enum lp_field_shape shape;
+	size_t offset, size, element_size;
+	bool is_signed, is_string, is_pointer;
+};
+
 /* How the payloads of one of the header's events are laid out. */
 struct lp_payload_layout {
 	const struct lp_catalog_event *catalog_event; /* NULL unless it is one of lineprobe's */

@@ -43,8 +43,15 @@ struct lp_print_piece {
 const struct lp_print_piece *lp_parse_print_format(const char *text, const struct lp_payload_layout *layout,
 						   struct lp_arena *arena);
 
-/* Of a node that reads no field. */
-uint64_t lp_print_node_constant(const struct lp_print_node *node);
+/* print_numbers.c */
+struct lp_printing {
+	struct lp_worker *worker; /* NULL for a constant */
+	bool has_failed;
+};
+
+uint64_t lp_print_node_number(struct lp_printing *printing, const struct lp_print_node *node);
+struct lp_value lp_print_node_value(struct lp_printing *printing, const struct lp_print_node *node); /* of a field */
+uint64_t lp_print_narrow(uint64_t number, unsigned int bits, bool is_signed);
 
 /* fields.c */
 const struct lp_payload_field *lp_payload_find_field(const struct lp_payload_layout *layout, const char *name);

@@ -98,8 +98,9 @@ static const struct lp_print_node *parse_table(struct print_parser *parser)
 		if (parser->has_failed || parser->has_unknown_name || text->operation != LP_NODE_STRING)
 			continue;
 		struct lp_print_node *row =
-			make(parser,
-			     (struct lp_print_node){ LP_NODE_ROW, lp_print_node_constant(number), .text = text->text });
+			make(parser, (struct lp_print_node){ LP_NODE_ROW,
+							     lp_print_node_number(&(struct lp_printing){ 0 }, number),
+							     .text = text->text });
 
 		*last = row;
 		last = &row->operands[0];

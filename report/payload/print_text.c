@@ -3,102 +3,7 @@
 
 #include "../replay/worker.h"
 #include "internal/base/escape.h"
-#include "internal/report/message.h"
-
-struct printing {
-	struct lp_worker *worker; /* NULL for a constant */
-	bool has_failed;
-};
-
-static uint64_t narrow(uint64_t number, unsigned int bits, bool is_signed)
-{
-	number <<= 64 - bits;
-	return is_signed ? (uint64_t)((int64_t)number >> (64 - bits)) : number >> (64 - bits);
-}
-
-static uint64_t apply(const char *spelling, uint64_t a, uint64_t b)
-{
-	bool is_doubled = spelling[1] == spelling[0];
-	int order = LP_COMPARE((int64_t)a, (int64_t)b);
-
-	switch (spelling[0]) {
-	case '|':
-		return is_doubled ? a || b : a | b;
-	case '&':
-		return is_doubled ? a && b : a & b;
-	case '^':
-		return a ^ b;
-	case '=':
-		return a == b;
-	case '!':
-		return a != b;
-	case '<':
-		return is_doubled ? a << b % 64 : order < (spelling[1] == '=');
-	case '>':
-		return is_doubled ? a >> b % 64 : -order < (spelling[1] == '=');
-	case '+':
-		return a + b;
-	case '-':
-		return a - b;
-	case '*':
-		return a * b;
-	default:
-		return !b ? 0 : spelling[0] == '/' ? a / b : a % b;
-	}
-}
-
-static struct lp_value value_of(struct printing *printing, const struct lp_print_node *node)
-{
-	if (node->operation != LP_NODE_FIELD)
-		return (struct lp_value){ .kind = LP_VALUE_UNAVAILABLE };
-	struct lp_worker *worker = printing->worker;
-
-	return lp_payload_value(worker->layout, node->field, worker->sample.raw, &worker->arena);
-}
-
-static uint64_t fail(struct printing *printing)
-{
-	printing->has_failed = true;
-	return 0;
-}
-
-static uint64_t number_of(struct printing *printing, const struct lp_print_node *node)
-{
-	const struct lp_print_node *const *operands = node->operands;
-	struct lp_value value;
-	uint64_t number;
-
-	switch (node->operation) {
-	case LP_NODE_NUMBER:
-		return node->number;
-	case LP_NODE_FIELD:
-		value = value_of(printing, node);
-		return value.kind != LP_VALUE_UNAVAILABLE && value.kind < LP_VALUE_STRING ? value.unsigned_number
-											  : fail(printing);
-	case LP_NODE_INDEX:
-		value = value_of(printing, operands[0]);
-		number = number_of(printing, operands[1]);
-		return value.kind == LP_VALUE_ARRAY && number < value.length ? value.items[number].unsigned_number
-									     : fail(printing);
-	case LP_NODE_CAST:
-		return narrow(number_of(printing, operands[0]), node->number, node->text);
-	case LP_NODE_UNARY:
-		number = number_of(printing, operands[0]);
-		return node->text[0] == '!' ? !number : node->text[0] == '~' ? ~number : -number;
-	case LP_NODE_BINARY:
-		number = number_of(printing, operands[0]);
-		return apply(node->text, number, number_of(printing, operands[1]));
-	case LP_NODE_CHOICE:
-		return number_of(printing, operands[number_of(printing, operands[0]) ? 1 : 2]);
-	default:
-		return fail(printing);
-	}
-}
-
-uint64_t lp_print_node_constant(const struct lp_print_node *node)
-{
-	return number_of(&(struct printing){ 0 }, node);
-}
+#include "internal/report/hit.h"
 
 static void add_names(struct lp_text *out, const struct lp_print_node *node, uint64_t number)
 {
@@ -120,24 +25,24 @@ static void add_names(struct lp_text *out, const struct lp_print_node *node, uin
 		lp_text_printf(out, "%s0x%jx", separator, (uintmax_t)number);
 }
 
-static void add_string(struct printing *printing, struct lp_text *out, const struct lp_print_node *node)
+static void add_string(struct lp_printing *printing, struct lp_text *out, const struct lp_print_node *node)
 {
-	struct lp_value value = value_of(printing, node);
+	struct lp_value value = lp_print_node_value(printing, node);
 
 	if (node->operation == LP_NODE_STRING)
 		lp_text_add(out, node->text);
 	else if (node->operation == LP_NODE_CHOICE)
-		add_string(printing, out, node->operands[number_of(printing, node->operands[0]) ? 1 : 2]);
+		add_string(printing, out, node->operands[lp_print_node_number(printing, node->operands[0]) ? 1 : 2]);
 	else if (node->operation == LP_NODE_FLAGS || node->operation == LP_NODE_SYMBOLIC)
-		add_names(out, node, number_of(printing, node->operands[0]));
+		add_names(out, node, lp_print_node_number(printing, node->operands[0]));
 	else if (value.kind == LP_VALUE_STRING)
 		lp_text_bytes(out, value.text, value.length);
 	else
-		fail(printing);
+		printing->has_failed = true;
 }
 
 /* The kernel's %ps is a symbol's name, and %pS has the offset too; %pf and %pF are their old spellings. */
-static void add_pointer(struct printing *printing, struct lp_text *out, uint64_t runtime_address, char extension)
+static void add_pointer(struct lp_printing *printing, struct lp_text *out, uint64_t runtime_address, char extension)
 {
 	const struct lp_location *location =
 		extension && strchr("sSfF", extension)
@@ -151,10 +56,10 @@ static void add_pointer(struct printing *printing, struct lp_text *out, uint64_t
 			       (uintmax_t)location->symbol_offset);
 }
 
-static void add_conversion(struct printing *printing, struct lp_text *out, const struct lp_print_piece *piece)
+static void add_conversion(struct lp_printing *printing, struct lp_text *out, const struct lp_print_piece *piece)
 {
 	LP_SCOPED(lp_text) string = { 0 };
-	uint64_t number = piece->letter == 's' ? 0 : number_of(printing, piece->argument);
+	uint64_t number = piece->letter == 's' ? 0 : lp_print_node_number(printing, piece->argument);
 
 	if (piece->letter == 's')
 		add_string(printing, &string, piece->argument);
@@ -166,12 +71,12 @@ static void add_conversion(struct printing *printing, struct lp_text *out, const
 		lp_text_printf(out, piece->conversion, lp_text_string(&string));
 	else
 		lp_text_printf(out, piece->conversion,
-			       (long long)narrow(number, piece->bits, strchr("di", piece->letter)));
+			       (long long)lp_print_narrow(number, piece->bits, strchr("di", piece->letter)));
 }
 
 static bool print_by_format(struct lp_text *out, struct lp_worker *worker)
 {
-	struct printing printing = { worker, .has_failed = !worker->layout->print_format };
+	struct lp_printing printing = { worker, .has_failed = !worker->layout->print_format };
 	LP_SCOPED(lp_text) text = { 0 };
 
 	for (const struct lp_print_piece *piece = worker->layout->print_format; piece; piece = piece->next) {
@@ -203,14 +108,5 @@ void lp_hit_payload_text(struct lp_text *out, struct lp_hit *hit)
 		lp_hit_values_text(out, hit);
 	} else {
 		lp_fields_text(out, lp_hit_fields(hit));
-	}
-}
-
-void lp_fields_text(struct lp_text *out, const struct lp_value *fields)
-{
-	for (size_t i = 0; i < fields->length; i++) {
-		lp_text_add(out, i ? " " : "");
-		lp_text_safef(out, "%s=", fields->items[i].name);
-		lp_value_text(out, &fields->items[i]);
 	}
 }

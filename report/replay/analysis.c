@@ -2,7 +2,7 @@
 #include "worker.h"
 
 #include "internal/base/system.h"
-#include "internal/report/observed.h"
+#include "internal/report/analysis.h"
 
 #include <limits.h>
 

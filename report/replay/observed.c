@@ -1,5 +1,5 @@
 /* How much of its time a session observed. */
-#include "internal/report/observed.h"
+#include "internal/report/analysis.h"
 
 #include "core.h"
 

@@ -3,7 +3,7 @@
 
 #include "internal/base/file.h"
 #include "internal/base/string.h"
-#include "internal/report/observed.h"
+#include "internal/report/analysis.h"
 
 enum { FLUSH_SIZE = 1 << 16, MAX_KEPT_SIZE = 256 << 20 };
 

@@ -4,14 +4,6 @@
 #include "../output/styles.h"
 #include "internal/base/json.h"
 
-static void add_place(struct lp_text *out, const struct lp_frame *frame)
-{
-	LP_SCOPED(lp_text) line = { 0 };
-
-	lp_frame_srcline(&line, frame);
-	lp_json_string(out, "srcline", lp_text_string(&line));
-}
-
 static void add_members(struct lp_text *out, const struct lp_value *values, size_t count)
 {
 	for (size_t i = 0; i < count; i++)
@@ -30,7 +22,7 @@ static void add_step(struct lp_text *out, const struct lp_step *step)
 {
 	lp_json_open_object(out, NULL);
 	lp_json_string(out, "sym", lp_frame_function_name(step->frame));
-	add_place(out, step->frame);
+	lp_json_srcline(out, step->frame);
 	lp_json_unsigned(out, "depth", step->depth);
 	lp_json_unsigned(out, "time", step->time);
 	if (step->omitted_before)

@@ -81,7 +81,7 @@ static void estimate_probe_cost(struct lp_stepper *stepper, struct lp_stepped_ca
 
 static enum lp_call_verdict verdict_of(const struct lp_stop *stop)
 {
-	const struct lp_value *verdict = lp_member_named(&stop->fields, LP_VERDICT_FIELD);
+	const struct lp_value *verdict = lp_value_member(&stop->fields, LP_VERDICT_FIELD);
 
 	if (verdict && verdict->kind == LP_VALUE_UNAVAILABLE)
 		return LP_CALL_UNDECIDED;
@@ -93,7 +93,7 @@ static void finish(struct lp_stack_owner *owner, struct lp_stepped_call *taken, 
 	LP_SCOPED(lp_stepped_call) *call = taken;
 	struct follower *follower = (struct follower *)owner;
 	struct lp_stepper *stepper = follower->stepper;
-	const struct lp_value *result = end ? lp_member_named(&end->fields, "retval") : NULL;
+	const struct lp_value *result = end ? lp_value_member(&end->fields, "retval") : NULL;
 	enum lp_call_verdict verdict = end			  ? verdict_of(end)
 				       : follower->rule.needs_end ? LP_CALL_UNDECIDED
 								  : LP_CALL_PASSES;

@@ -43,11 +43,3 @@ static inline bool lp_step_enters(const struct lp_stepped_call *call, const stru
 	return step->depth && (step == call->steps.items || step[-1].depth < step->depth ||
 			       (step[-1].depth == step->depth && step[-1].visit != step->visit));
 }
-
-static inline const struct lp_value *lp_member_named(const struct lp_value *value, const char *name)
-{
-	for (size_t i = 0; value->kind == LP_VALUE_STRUCT && i < value->length; i++)
-		if (value->items[i].name && strcmp(value->items[i].name, name) == 0)
-			return &value->items[i];
-	return NULL;
-}

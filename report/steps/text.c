@@ -144,7 +144,7 @@ static void add_changes(struct lp_text *out, struct call_page *page, const struc
 		bool is_new;
 		struct lp_value *last = lp_map_insert(&page->shown, key, sizeof(key), &is_new);
 		const struct lp_value *on_entry =
-			step->depth ? NULL : lp_member_named(&page->call->parameters, values[i].name);
+			step->depth ? NULL : lp_value_member(&page->call->parameters, values[i].name);
 
 		add_difference(out, values[i].name, is_new ? on_entry : last, &values[i]);
 		*last = values[i];
@@ -185,7 +185,7 @@ static void add_fold(struct call_page *page, size_t from, size_t to, size_t roun
 		     value++) {
 			struct lp_value all = { LP_VALUE_STRUCT, .length = latest.count, .items = latest.items };
 
-			*((struct lp_value *)lp_member_named(&all, value->name) ?: LP_PUSH(&latest, *value)) = *value;
+			*((struct lp_value *)lp_value_member(&all, value->name) ?: LP_PUSH(&latest, *value)) = *value;
 		}
 	}
 	struct row *row = start_row(page, first, false);

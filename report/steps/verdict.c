@@ -13,13 +13,13 @@ static const struct lp_value *find(const struct lp_stepped_call *call, const str
 
 	switch (node->kind) {
 	case LP_EXPRESSION_NAME:
-		return lp_member_named(&call->parameters, node->name);
+		return lp_value_member(&call->parameters, node->name);
 	case LP_EXPRESSION_RETVAL:
 		return call->result;
 	case LP_EXPRESSION_MEMBER:
 	case LP_EXPRESSION_ARROW:
 		whole = find(call, node->left);
-		return whole ? lp_member_named(whole, node->name) : NULL;
+		return whole ? lp_value_member(whole, node->name) : NULL;
 	default:
 		return NULL;
 	}

@@ -32,7 +32,7 @@ static void take_function(struct lp_breakdown *breakdown, const struct lp_functi
 {
 	if (!function)
 		return;
-	group->key = (struct lp_value){ LP_VALUE_STRING, .text = function->name, .length = strlen(function->name) };
+	group->key = lp_string_value(function->name);
 	group->detail = function->file;
 	lp_write_string(&breakdown->key, function->file); /* two static functions may share a name */
 }

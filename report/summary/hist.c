@@ -4,7 +4,7 @@
 #include "breakdown.h"
 #include "internal/base/escape.h"
 #include "internal/base/json.h"
-#include "internal/report/observed.h"
+#include "internal/report/analysis.h"
 
 struct hist {
 	struct lp_answer answer;

@@ -8,7 +8,7 @@
 #include "internal/base/escape.h"
 #include "internal/base/json.h"
 #include "internal/base/string.h"
-#include "internal/report/observed.h"
+#include "internal/report/analysis.h"
 
 enum {
 	LARGEST_PROBE_COST = 20000, /* nanoseconds; a longer gap between hits says nothing of their cost */

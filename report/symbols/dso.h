@@ -139,8 +139,6 @@ const struct lp_cfi_row *lp_dso_cfi(struct lp_dso_state *dso, uint64_t offset);
 /* Adds the places that have been asked about to dso->places. */
 void lp_dso_list_places(struct lp_dso_state *dso);
 
-void lp_dso_fill_blanks(struct lp_dso_state *dso);
-
 /* Reads ahead, on all cores, for the code at the starts of these ranges. */
 void lp_dso_expect_lines(struct lp_dso_state *dso, const struct lp_address_ranges *offsets);
 

@@ -232,7 +232,7 @@ static void fill_listed(struct lp_dso_state *dso, const struct lp_address_ranges
 	}
 }
 
-void lp_dso_fill_blanks(struct lp_dso_state *dso)
+static void fill_blanks(struct lp_dso_state *dso)
 {
 	LP_SCOPED_FREE struct lp_address_ranges code = { 0 };
 	LP_SCOPED_FREE struct lp_address_ranges data = { 0 };
@@ -242,6 +242,23 @@ void lp_dso_fill_blanks(struct lp_dso_state *dso)
 		lp_dso_expect_lines(dso, &code);
 	fill_listed(dso, &code);
 	fill_listed(dso, &data);
+}
+
+void lp_symbolizer_leave_blanks(struct lp_symbolizer *symbolizer, bool leaves_blanks)
+{
+	symbolizer->leaves_blanks = leaves_blanks;
+	symbolizer->next_to_fill = 0;
+}
+
+void lp_symbolizer_fill_blanks(struct lp_symbolizer *symbolizer)
+{
+	for (size_t next; (next = symbolizer->next_to_fill++) < symbolizer->dsos.values.count;) {
+		struct lp_dso_state *dso = symbolizer->dsos.values.items[next];
+
+		pthread_mutex_lock(&dso->lock);
+		fill_blanks(dso);
+		pthread_mutex_unlock(&dso->lock);
+	}
 }
 
 bool lp_location_symbol_start(const struct lp_location *location, uint64_t *link_address)

@@ -111,23 +111,6 @@ void lp_symbolizer_free(struct lp_symbolizer *symbolizer)
 	free(symbolizer);
 }
 
-void lp_symbolizer_leave_blanks(struct lp_symbolizer *symbolizer, bool leaves_blanks)
-{
-	symbolizer->leaves_blanks = leaves_blanks;
-	symbolizer->next_to_fill = 0;
-}
-
-void lp_symbolizer_fill_blanks(struct lp_symbolizer *symbolizer)
-{
-	for (size_t next; (next = symbolizer->next_to_fill++) < symbolizer->dsos.values.count;) {
-		struct lp_dso_state *dso = symbolizer->dsos.values.items[next];
-
-		pthread_mutex_lock(&dso->lock);
-		lp_dso_fill_blanks(dso);
-		pthread_mutex_unlock(&dso->lock);
-	}
-}
-
 static bool is_anonymous(const char *path)
 {
 	static const char *const prefixes[] = { "//anon", "/dev/zero", "/anon_hugepage", "/SYSV",

@@ -91,23 +91,13 @@ struct lp_error *lp_column_check(const struct lp_column *column, const struct lp
 	return is_known ? NULL : unknown_among(column, events, count);
 }
 
-static const struct lp_value *member_of(const struct lp_value *value, const char *name)
-{
-	if (value->kind == LP_VALUE_UNAVAILABLE)
-		return value;
-	for (size_t i = 0; value->kind == LP_VALUE_STRUCT && i < value->length; i++)
-		if (value->items[i].name && strcmp(value->items[i].name, name) == 0)
-			return &value->items[i];
-	return NULL;
-}
-
 static struct lp_value field_value(const struct lp_column *column, struct lp_hit *hit)
 {
 	const char **path = column->field_paths[hit->event->index];
 	const struct lp_value *value = path ? lp_hit_field(hit, *path) : NULL;
 
-	while (value && *++path)
-		value = member_of(value, *path);
+	while (value && value->kind != LP_VALUE_UNAVAILABLE && *++path)
+		value = lp_value_member(value, *path);
 	return value ? *value : lp_missing_value();
 }
 

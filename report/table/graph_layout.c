@@ -60,15 +60,6 @@ static void apply_word(struct lp_layout *layout, const struct graph_word *word)
 	}
 }
 
-static bool parse_print_limit(const char *text, unsigned int *limit)
-{
-	char *end;
-	unsigned long parsed = strtoul(text, &end, 10);
-
-	*limit = parsed;
-	return !*end && parsed <= UINT_MAX;
-}
-
 static struct lp_error *unknown_word(const char *word)
 {
 	return lp_error_hint(lp_error_new(LP_USAGE, "-g does not take '%s'", word),
@@ -86,8 +77,9 @@ struct lp_error *lp_layout_parse_graph(struct lp_layout *layout, const char *tex
 
 		if (known)
 			apply_word(layout, known);
-		else if (numbers == 0 ? lp_parse_percent(word, &layout->graph.threshold)
-				      : numbers == 1 && parse_print_limit(word, &layout->graph.print_limit))
+		else if (numbers == 0
+				 ? lp_parse_percent(word, &layout->graph.threshold)
+				 : numbers == 1 && lp_parse_unsigned(word, 0, UINT_MAX, &layout->graph.print_limit))
 			numbers++;
 		else
 			return unknown_word(word);

@@ -37,11 +37,6 @@ extern const struct lp_sort_key lp_graph_by_function, lp_graph_by_address, lp_gr
 /* "function:N", for the Nth line after the function's definition, which a rebuild leaves alone. */
 void lp_frame_relative_line(struct lp_text *out, const struct lp_frame *frame);
 
-static inline struct lp_value lp_string_value(const char *string)
-{
-	return (struct lp_value){ .kind = LP_VALUE_STRING, .text = string, .length = strlen(string) };
-}
-
 static inline struct lp_value lp_missing_value(void)
 {
 	return (struct lp_value){ .kind = LP_VALUE_UNAVAILABLE };

@@ -26,8 +26,8 @@ struct lp_graph_layout {
 	enum lp_graph_order { LP_ORDER_UNSAID, LP_ORDER_CALLER, LP_ORDER_CALLEE } order;
 	enum lp_graph_unit { LP_UNIT_PERCENT, LP_UNIT_PERIOD, LP_UNIT_COUNT } unit;
 	const struct lp_sort_key *key;
-	double threshold;	  /* percent */
-	unsigned int print_limit; /* of the branches of one fork, or the chains of one row; 0 for none */
+	double threshold;     /* percent */
+	uint64_t print_limit; /* of the branches of one fork, or the chains of one row; 0 for none */
 };
 
 struct lp_layout {

@@ -1,7 +1,7 @@
 /* The real return addresses behind the trampolines of return probes. */
-#include "returns.h"
 #include "../symbols/dso.h"
 #include "frame_rules.h"
+#include "unwinder.h"
 
 enum { MAX_PENDING_RETURNS = 256 };
 

@@ -2,7 +2,6 @@
 #include "unwinder.h"
 #include "../symbols/dso.h"
 #include "frame_rules.h"
-#include "returns.h"
 
 enum { MAX_FRAMES = 8192 };
 

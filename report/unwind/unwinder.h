@@ -67,3 +67,9 @@ static inline struct lp_bytes lp_returns_pending(const struct lp_pending_returns
 {
 	return (struct lp_bytes){ (const uint8_t *)pending->items, pending->count * sizeof(*pending->items) };
 }
+
+/* Also for NULL: a capture may have missed the trampoline's mapping. */
+bool lp_is_return_trampoline(const struct lp_mapping *mapping);
+
+/* Of the frame with that CFA; 0 if it is unknown. */
+uint64_t lp_real_return_address(struct lp_bytes pending_returns, uint64_t cfa);

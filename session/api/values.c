@@ -25,10 +25,7 @@ static bool is_unsigned(const struct lp_value *value)
 
 const struct lp_value *lp_value_get_member(const struct lp_value *value, const char *name)
 {
-	for (size_t i = 0; kind_of(value) == LP_VALUE_STRUCT && i < value->length; i++)
-		if (value->items[i].name && strcmp(value->items[i].name, name) == 0)
-			return &value->items[i];
-	return NULL;
+	return value ? lp_value_member(value, name) : NULL;
 }
 
 bool lp_value_get_signed(const struct lp_value *value, int64_t *number)

@@ -5,7 +5,7 @@
 #include "measure.h"
 
 #include "internal/base/escape.h"
-#include "internal/report/observed.h"
+#include "internal/report/analysis.h"
 
 #include <inttypes.h>
 #include <math.h>

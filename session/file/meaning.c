@@ -1,5 +1,5 @@
 /* Checks the names, units and kinds of a parsed session file. */
-#include "meaning.h"
+#include "checks.h"
 
 #include "formula.h"
 #include "statement.h"

@@ -1,7 +1,7 @@
 /* Walks a capture and fills one series for each metric and span. */
 #include "measure.h"
 
-#include "internal/report/observed.h"
+#include "internal/report/analysis.h"
 
 struct lp_series *lp_series_of(const struct lp_measurements *measurements, const struct lp_metric *metric)
 {

@@ -1,5 +1,5 @@
 /* Looks for a metric's members and enumerators in the recipes, since a misspelt one could pass an expectation. */
-#include "members.h"
+#include "checks.h"
 
 #include "statement.h"
 

@@ -1,6 +1,6 @@
 /* The statements of a session file: a keyword, and what follows it. */
+#include "checks.h"
 #include "formula.h"
-#include "meaning.h"
 #include "statement.h"
 
 #include "internal/base/duration.h"

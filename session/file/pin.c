@@ -1,5 +1,5 @@
 /* Compares a pinned text with the source, and finds where it went. */
-#include "pin.h"
+#include "checks.h"
 
 #include "internal/base/file.h"
 #include "internal/dwarf/source.h"

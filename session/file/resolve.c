@@ -1,9 +1,8 @@
 /* Ties a session file to its binaries: probes become plans, and every name must then mean something. */
-#include "members.h"
-#include "pin.h"
+#include "checks.h"
 #include "statement.h"
 
-#include "internal/session/steps.h"
+#include "internal/session/session.h"
 
 static struct lp_error *accept_target(struct lp_target_search *search, struct lp_target *target)
 {

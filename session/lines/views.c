@@ -4,7 +4,7 @@
 #include "internal/base/escape.h"
 #include "internal/base/json.h"
 #include "internal/base/string.h"
-#include "internal/report/observed.h"
+#include "internal/report/analysis.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -1,6 +1,5 @@
 /* The steps of a session: open, add a probe, remove one, poll, close. */
-#include "../stream/no_hits.h"
-#include "../stream/summary.h"
+#include "../stream/stream.h"
 #include "attributes.h"
 #include "placement.h"
 #include "skips.h"

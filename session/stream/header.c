@@ -1,5 +1,5 @@
 /* Fills the header with the session's events, formats, recipes and build ids. */
-#include "header.h"
+#include "stream.h"
 
 #include "internal/base/file.h"
 #include "internal/base/system.h"

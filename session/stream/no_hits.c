@@ -1,5 +1,5 @@
 /* Watches which targets are loaded, and words the reason for a probe with no hit. */
-#include "no_hits.h"
+#include "stream.h"
 
 #include "../run/attributes.h"
 

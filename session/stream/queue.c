@@ -1,5 +1,5 @@
 /* A sink that hands its records to a thread, through a bounded buffer. */
-#include "internal/session/queue.h"
+#include "internal/session/session.h"
 
 #include <pthread.h>
 

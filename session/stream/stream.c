@@ -3,13 +3,10 @@
 
 #include "../run/attach.h"
 #include "../run/attributes.h"
-#include "header.h"
-#include "no_hits.h"
 #include "sinks.h"
-#include "summary.h"
 
 #include "internal/base/system.h"
-#include "internal/report/observed.h"
+#include "internal/report/analysis.h"
 #include "internal/report/pack.h"
 #include "internal/tracefs/features.h"
 

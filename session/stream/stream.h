@@ -48,3 +48,37 @@ struct lp_error *lp_stream_last_round(struct lp_stream *stream);
 struct lp_error *lp_stream_end(struct lp_stream *stream);
 
 void lp_stream_release(struct lp_stream *stream);
+
+/* header.c: the header of a session's stream. */
+
+/* Fills session->header once the events are open. They come in the session's order, and then side_band. */
+struct lp_error *lp_session_fill_header(struct lp_session *session, const struct lp_recorded_event *side_band);
+
+/* Adds the session's events from this one on, which came later. */
+void lp_session_extend_header(struct lp_session *session, size_t first_event);
+
+/* Whether some event can hit in the kernel, so that readers need to know where it is. */
+bool lp_session_sees_kernel(const struct lp_session *session);
+
+/* summary.c: the count of a run's hits. */
+
+/* Whether some of the event's lost records may not have been hits, had they been read. */
+bool lp_loss_is_bound(const struct lp_stream *stream, const struct lp_session_event *event);
+
+/* Fills the session's summary once the stream has ended, and warns of the losses that it cannot count. */
+void lp_summarize(const struct lp_stream *stream);
+
+/* After a capture ran out of room and was salvaged: the hits that are not in it become lost. */
+void lp_summarize_unwritten(const struct lp_stream *stream);
+
+/* no_hits.c: why a probe had no hit. A sink that passes the stream on, and notes which of the targets were ever loaded.
+ */
+
+struct lp_sink *lp_load_watch_new(struct lp_session *session, struct lp_sink *next);
+
+/* For the probe of this event, after the run. The text is in the session's arena. */
+const char *lp_explain_no_hits(const struct lp_stream *stream, const struct lp_session_event *event, uint64_t rejected,
+			       uint64_t undecided);
+
+/* Once the command's status is known: a death that our breakpoints may have caused is said, and explains the rest. */
+void lp_explain_command_death(struct lp_session *session);

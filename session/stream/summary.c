@@ -1,7 +1,5 @@
 /* Adds up the hits kept and lost, and warns of other losses. */
-#include "summary.h"
-
-#include "no_hits.h"
+#include "stream.h"
 
 #include "internal/base/string.h"
 #include "internal/tracefs/features.h"

@@ -45,6 +45,20 @@ struct lp_value {
 	const struct lp_value *items;
 };
 
+static inline struct lp_value lp_string_value(const char *string)
+{
+	return (struct lp_value){ LP_VALUE_STRING, .text = string, .length = strlen(string) };
+}
+
+/* NULL unless it is a struct that has one of that name. */
+static inline const struct lp_value *lp_value_member(const struct lp_value *value, const char *name)
+{
+	for (size_t i = 0; value->kind == LP_VALUE_STRUCT && i < value->length; i++)
+		if (value->items[i].name && strcmp(value->items[i].name, name) == 0)
+			return &value->items[i];
+	return NULL;
+}
+
 /* Both are safe for any content. */
 void lp_value_text(struct lp_text *out, const struct lp_value *value);
 void lp_value_json(struct lp_text *out, const char *key, const struct lp_value *value);

@@ -107,3 +107,13 @@ void lp_fields_text(struct lp_text *out, const struct lp_value *fields);
 
 /* file:line, with as much of the path as tells files apart; else symbol+offset; else dso[address]. Not escaped. */
 void lp_frame_srcline(struct lp_text *out, const struct lp_frame *frame);
+void lp_text_srcline(struct lp_text *out, const struct lp_frame *frame); /* the same, for a terminal */
+void lp_json_srcline(struct lp_text *out, const struct lp_frame *frame); /* and as the member "srcline" */
+
+/* The message that a spec gives its hits. */
+
+/* Appends it, filled in and not escaped. False if the hit has none. */
+bool lp_hit_message(struct lp_hit *hit, struct lp_text *out);
+
+/* For a terminal: the message, and "name=value" for each field that it does not show, each after a blank. */
+void lp_hit_values_text(struct lp_text *out, struct lp_hit *hit);

@@ -41,6 +41,11 @@ struct lp_location {
 /* The file's basename, with as many more components as tell it from the others seen so far. NULL if it has no file. */
 const char *lp_frame_short_file(const struct lp_frame *frame);
 
+static inline const char *lp_function_name(const struct lp_function *function)
+{
+	return function ? function->name : "[unknown]";
+}
+
 /* Where the frame's function starts, if that is in the frame's file and before its line; otherwise that line. */
 static inline unsigned int lp_frame_first_line(const struct lp_frame *frame)
 {

@@ -173,3 +173,16 @@ struct lp_summary {
 
 /* After the closing, or a failed opening. It lives as long as the session. */
 const struct lp_summary *lp_session_summary(const struct lp_session *session);
+
+/*
+ * Lets a slow sink fall behind for a while without the rings overflowing. It passes a stream on from a thread of its
+ * own, and holds up to 32 MiB of it meanwhile. The next sink stays the caller's; it begins and ends in the caller's
+ * thread. Its error comes back from a later call.
+ */
+struct lp_sink *lp_queue_sink_new(struct lp_sink *next);
+
+enum { LP_MAX_STEP_DEPTH = 64 };
+
+/* For a spec that names a function: its entry, its lines and its return. *entry is the plan of the first. */
+struct lp_error *lp_session_add_steps(struct lp_session *session, const struct lp_spec_request *request,
+				      unsigned int depth, const struct lp_plan **entry);

@@ -3,11 +3,6 @@
 
 #include "internal/tracefs/features.h"
 
-bool lp_bpf_waits_for_pages(const struct lp_target *target)
-{
-	return target->kind == LP_TARGET_FILE && lp_kernel_has(LP_KERNEL_SLEEPABLE_BPF);
-}
-
 void lp_generator_start(struct lp_generator *generator, struct lp_target *target)
 {
 	generator->target = generator->placement.target = target;

@@ -117,9 +117,15 @@ static inline bool lp_term_is_comm(const struct lp_term *term)
 	return term->kind == LP_TERM_RAW && strcasecmp(term->text, "$comm") == 0;
 }
 
-/* As lp_emit_term(), for LP_TERM_STRING_EQUAL and LP_TERM_STRING_GLOB. */
+/* The context of the loop that matches a string. */
+struct lp_match_state {
+	uint64_t address, length;
+	uint64_t state;
+};
+
+/* As lp_emit_term(), for LP_TERM_STRING_EQUAL and LP_TERM_STRING_GLOB, once the address and length are in that slot. */
 struct lp_error *lp_emit_string_match(struct lp_generator *generator, const struct lp_term *match,
-				      struct lp_bpf_label failed);
+				      struct lp_bpf_place walk, struct lp_bpf_label failed);
 
 /* After the main program: adds what its string comparisons need. */
 struct lp_error *lp_finish_string_matches(struct lp_generator *generator);
@@ -135,6 +141,18 @@ struct lp_tape_place {
 
 /* At a site's start: m[key] stands in several terms, and all of them are to see one result. */
 void lp_keep_searches(struct lp_generator *generator, const struct lp_term *term);
+
+/* A walk takes a machine, then each of its inputs from R0, and then runs. */
+struct lp_walk_run {
+	struct lp_bpf_place key, pointers;
+	struct lp_bpf_label no_input, done;
+};
+
+struct lp_walk_run lp_begin_walk(struct lp_generator *generator, const struct lp_term *walk,
+				 struct lp_bpf_label failed);
+void lp_set_walk_input(struct lp_generator *generator, const struct lp_walk_run *run, unsigned int index);
+void lp_run_walk(struct lp_generator *generator, const struct lp_walk_run *run, const struct lp_term *walk,
+		 const struct lp_tape_place *tape, struct lp_bpf_label failed);
 
 /* As lp_emit_term(), for LP_TERM_WALK. With a tape, R0 is the offset at which that ends. */
 struct lp_error *lp_emit_walk(struct lp_generator *generator, const struct lp_term *walk,

@@ -328,19 +328,6 @@ static void emit_new_machine(struct lp_generator *generator, struct lp_bpf_place
 	lp_bpf_store(code, own, R0);
 }
 
-static struct lp_error *emit_inputs(struct lp_generator *generator, const struct lp_term *inputs,
-				    struct lp_bpf_place machine, struct lp_bpf_label failed)
-{
-	for (unsigned int number = LP_WALK_FIRST_INPUT; inputs->kind == LP_TERM_LIST; inputs = inputs->b, number++) {
-		generator->machine.nesting++;
-		LP_TRY(lp_emit_term(generator, inputs->a, failed));
-		generator->machine.nesting--;
-		lp_bpf_load(&generator->code, R1, machine);
-		lp_bpf_store(&generator->code, register_at(R1, number), R0);
-	}
-	return NULL;
-}
-
 static void emit_tape(struct lp_generator *generator, const struct lp_tape_place *tape, struct lp_bpf_place pointers)
 {
 	struct lp_bpf_code *code = &generator->code;
@@ -381,44 +368,58 @@ void lp_keep_searches(struct lp_generator *generator, const struct lp_term *term
 	machine->kept[machine->kept_count++] = (struct lp_kept_search){ term, result };
 }
 
-struct lp_error *lp_emit_walk(struct lp_generator *generator, const struct lp_term *walk,
-			      const struct lp_tape_place *tape, struct lp_bpf_label failed)
+struct lp_walk_run lp_begin_walk(struct lp_generator *generator, const struct lp_term *walk, struct lp_bpf_label failed)
+{
+	struct lp_bpf_code *code = &generator->code;
+	struct lp_walk_run run = { .key = lp_bpf_slot(code, sizeof(uint64_t)), .no_input = lp_bpf_label(code) };
+	const struct lp_kept_search *kept = find_kept(&generator->machine, walk);
+
+	run.pointers = lp_bpf_slot(code, sizeof(struct pointers));
+	run.done = lp_bpf_label(code);
+	generator->machine.walk_count++;
+	if (kept) {
+		lp_bpf_load(code, R0, kept->result);
+		lp_bpf_jump_if_number(code, R0, LP_BPF_NOT_EQUAL, NOT_SEARCHED, run.done);
+	}
+	emit_new_machine(generator, run.key, run.pointers, failed);
+	generator->machine.nesting++;
+	return run;
+}
+
+void lp_set_walk_input(struct lp_generator *generator, const struct lp_walk_run *run, unsigned int index)
+{
+	lp_bpf_load(&generator->code, R1, LP_BPF_MEMBER(run->pointers, struct pointers, machine));
+	lp_bpf_store(&generator->code, register_at(R1, LP_WALK_FIRST_INPUT + index), R0);
+}
+
+void lp_run_walk(struct lp_generator *generator, const struct lp_walk_run *run, const struct lp_term *walk,
+		 const struct lp_tape_place *tape, struct lp_bpf_label failed)
 {
 	struct lp_walk_machine *machine = &generator->machine;
 	struct lp_bpf_code *code = &generator->code;
-	struct lp_bpf_place key = lp_bpf_slot(code, sizeof(uint64_t)),
-			    pointers = lp_bpf_slot(code, sizeof(struct pointers));
-	struct lp_bpf_place own = LP_BPF_MEMBER(pointers, struct pointers, machine);
-	struct lp_bpf_label no_input = lp_bpf_label(code), done = lp_bpf_label(code);
+	struct lp_bpf_place own = LP_BPF_MEMBER(run->pointers, struct pointers, machine);
 	const struct lp_kept_search *kept = find_kept(machine, walk);
 
-	machine->walk_count++;
-	if (kept) {
-		lp_bpf_load(code, R0, kept->result);
-		lp_bpf_jump_if_number(code, R0, LP_BPF_NOT_EQUAL, NOT_SEARCHED, done);
-	}
-	emit_new_machine(generator, key, pointers, failed);
-	LP_TRY(emit_inputs(generator, walk->a, own, no_input));
+	machine->nesting--;
 	lp_bpf_load(code, R1, own);
 	lp_bpf_store_number(code, AT(R1, struct machine, next), (int32_t)add_program(generator, walk));
 	lp_bpf_store_number(code, AT(R1, struct machine, frame), LP_WALK_GLOBALS);
 	if (tape)
-		emit_tape(generator, tape, pointers);
+		emit_tape(generator, tape, run->pointers);
 	lp_emit_loop(generator, &machine->loops[tape != NULL], walk->program->most_steps,
-		     lp_loop_context_holds_pointers() ? pointers : key, no_input);
+		     lp_loop_context_holds_pointers() ? run->pointers : run->key, run->no_input);
 	lp_bpf_load(code, R1, own);
 	lp_bpf_load(code, R0, tape ? AT(R1, struct machine, cursor) : register_at(R1, LP_WALK_RESULT));
 	lp_bpf_store(code, own, R0);
 	if (kept)
 		lp_bpf_store(code, kept->result, R0);
-	lp_bpf_call_on_map(code, BPF_FUNC_map_delete_elem, &machine->states, key);
+	lp_bpf_call_on_map(code, BPF_FUNC_map_delete_elem, &machine->states, run->key);
 	lp_bpf_load(code, R0, own);
-	lp_bpf_jump(code, done);
-	lp_bpf_here(code, no_input);
-	lp_bpf_call_on_map(code, BPF_FUNC_map_delete_elem, &machine->states, key);
+	lp_bpf_jump(code, run->done);
+	lp_bpf_here(code, run->no_input);
+	lp_bpf_call_on_map(code, BPF_FUNC_map_delete_elem, &machine->states, run->key);
 	lp_bpf_jump(code, failed);
-	lp_bpf_here(code, done);
-	return NULL;
+	lp_bpf_here(code, run->done);
 }
 
 struct lp_error *lp_finish_walks(struct lp_generator *generator)

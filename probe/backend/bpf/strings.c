@@ -3,13 +3,8 @@
 
 enum { MAX_STRING_SIZE = 64 << 10 }; /* which takes about a millisecond */
 
-/* The loop's context. */
-struct walk {
-	uint64_t address, length;
-	uint64_t state;
-};
-
-#define WALK(base, start, member) LP_BPF_MEMBER(((struct lp_bpf_place){ base, .offset = (start) }), struct walk, member)
+#define WALK(base, start, member) \
+	LP_BPF_MEMBER(((struct lp_bpf_place){ base, .offset = (start) }), struct lp_match_state, member)
 
 static struct lp_error *start_state(struct lp_generator *generator, const struct lp_term *match, uint32_t *ret)
 {
@@ -25,18 +20,12 @@ static struct lp_error *start_state(struct lp_generator *generator, const struct
 }
 
 struct lp_error *lp_emit_string_match(struct lp_generator *generator, const struct lp_term *match,
-				      struct lp_bpf_label failed)
+				      struct lp_bpf_place walk, struct lp_bpf_label failed)
 {
 	struct lp_bpf_code *code = &generator->code;
-	struct lp_bpf_place walk = lp_bpf_slot(code, sizeof(struct walk));
 	uint32_t start;
 
 	LP_TRY(start_state(generator, match, &start));
-	LP_TRY(lp_emit_term(generator, match->b ?: lp_term_constant(&generator->arena, match->size ?: UINT64_MAX),
-			    failed));
-	lp_bpf_store(code, WALK(FRAME, walk.offset, length), R0);
-	LP_TRY(lp_emit_term(generator, match->a, failed));
-	lp_bpf_store(code, WALK(FRAME, walk.offset, address), R0);
 	lp_bpf_store_number(code, WALK(FRAME, walk.offset, state), start);
 
 	lp_emit_loop(generator, &generator->matching, MAX_STRING_SIZE, walk, failed);

@@ -481,6 +481,33 @@ static struct lp_error *emit_vector(struct lp_generator *generator, const struct
 	return NULL;
 }
 
+struct lp_error *lp_emit_walk(struct lp_generator *generator, const struct lp_term *walk,
+			      const struct lp_tape_place *tape, struct lp_bpf_label failed)
+{
+	struct lp_walk_run run = lp_begin_walk(generator, walk, failed);
+	unsigned int index = 0;
+
+	for (const struct lp_term *inputs = walk->a; inputs->kind == LP_TERM_LIST; inputs = inputs->b) {
+		LP_TRY(lp_emit_term(generator, inputs->a, run.no_input));
+		lp_set_walk_input(generator, &run, index++);
+	}
+	lp_run_walk(generator, &run, walk, tape, failed);
+	return NULL;
+}
+
+static struct lp_error *emit_string_match(struct lp_generator *generator, const struct lp_term *match,
+					  struct lp_bpf_label failed)
+{
+	struct lp_bpf_place state = lp_bpf_slot(&generator->code, sizeof(struct lp_match_state));
+
+	LP_TRY(lp_emit_term(generator, match->b ?: lp_term_constant(&generator->arena, match->size ?: UINT64_MAX),
+			    failed));
+	lp_bpf_store(&generator->code, LP_BPF_MEMBER(state, struct lp_match_state, length), R0);
+	LP_TRY(lp_emit_term(generator, match->a, failed));
+	lp_bpf_store(&generator->code, LP_BPF_MEMBER(state, struct lp_match_state, address), R0);
+	return lp_emit_string_match(generator, match, state, failed);
+}
+
 static struct lp_error *emit_by_kind(struct lp_generator *generator, const struct lp_term *term,
 				     struct lp_bpf_label failed)
 {
@@ -529,7 +556,7 @@ static struct lp_error *emit_by_kind(struct lp_generator *generator, const struc
 		return emit_choice(generator, term->a, term->b, lp_term_unknown(&generator->arena, term->text), failed);
 	case LP_TERM_STRING_EQUAL:
 	case LP_TERM_STRING_GLOB:
-		return lp_emit_string_match(generator, term, failed);
+		return emit_string_match(generator, term, failed);
 	default:
 		return (term->kind >= LP_TERM_REAL_ADD ? emit_real : emit_arithmetic)(generator, term, failed);
 	}

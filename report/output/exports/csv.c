@@ -86,10 +86,7 @@ static void add_id(struct lp_text *out, int32_t id)
 
 static void write_srcline(struct lp_text *out, const struct lp_location_form *form)
 {
-	LP_SCOPED(lp_text) line = { 0 };
-
-	lp_frame_srcline(&line, &form->location->frames[0]);
-	lp_escape_terminal(out, line.data, line.size);
+	lp_text_srcline(out, form->location->frames);
 }
 
 /* The functions from the hit outwards, with semicolons between them. */
@@ -103,7 +100,7 @@ static void add_stack(struct lp_sheet *sheet, struct lp_stack stack)
 		for (const struct lp_frame *frame = location->frames; frame < location->frames + location->frame_count;
 		     frame++) {
 			lp_text_add(&sheet->out, sheet->out.size > start ? ";" : "");
-			lp_text_safe(&sheet->out, frame->function ? frame->function->name : "[unknown]");
+			lp_text_safe(&sheet->out, lp_function_name(frame->function));
 		}
 	}
 	lp_text_add(&sheet->out, stack.is_cut ? ";[truncated]" : "");

@@ -2,7 +2,7 @@
 #include "../views.h"
 
 #include "internal/base/json.h"
-#include "internal/report/observed.h"
+#include "internal/report/analysis.h"
 
 #include <math.h>
 

@@ -2,17 +2,14 @@
 #include "../styles.h"
 
 #include "internal/base/json.h"
-#include "internal/report/message.h"
+#include "internal/report/hit.h"
 
 enum variant { PLACE_OF_SAMPLE, PLACE_OF_PROBE, FRAMES };
 
 static void add_place(struct lp_text *out, const struct lp_function *function, const struct lp_frame *frame)
 {
-	LP_SCOPED(lp_text) line = { 0 };
-
-	lp_frame_srcline(&line, frame);
 	lp_json_string(out, "sym", function ? function->name : NULL);
-	lp_json_string(out, "srcline", lp_text_string(&line));
+	lp_json_srcline(out, frame);
 	lp_json_string(out, "dso", frame->location->dso ? frame->location->dso->path : NULL);
 }
 

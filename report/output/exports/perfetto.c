@@ -90,10 +90,7 @@ static void add_span(struct lp_printer *printer, struct lp_text *out, const stru
 
 static void write_srcline(struct lp_text *out, const struct lp_location_form *form)
 {
-	LP_SCOPED(lp_text) line = { 0 };
-
-	lp_frame_srcline(&line, &form->location->frames[0]);
-	lp_json_string(out, "srcline", lp_text_string(&line));
+	lp_json_srcline(out, form->location->frames);
 }
 
 static void add_instant(struct lp_printer *printer, struct lp_sheet *sheet, struct lp_hit *hit,

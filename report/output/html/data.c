@@ -5,18 +5,10 @@
 #include "internal/base/file.h"
 #include "internal/base/json.h"
 #include "internal/dwarf/catalog.h"
-#include "internal/report/observed.h"
+#include "internal/report/analysis.h"
 
 /* A browser loads that much in about a second, and counts it again between two clicks. */
 enum { MOST_HITS = 250000, MOST_BYTES = 24 << 20, FEWEST_HITS = 100 };
-
-void lp_html_string(struct lp_text *out, const char *key, const char *untrusted)
-{
-	LP_SCOPED(lp_text) safe = { 0 };
-
-	lp_text_safe(&safe, untrusted ?: "");
-	lp_json_string(out, key, lp_text_string(&safe));
-}
 
 static void add_captures(struct lp_text *out, const struct lp_analysis *analysis)
 {

@@ -150,7 +150,7 @@ static void add_frame(struct lp_text *out, struct lp_map *files, const struct sh
 	if (shown->step)
 		lp_step_text(&label, shown->step);
 	else if (frame)
-		lp_text_safe(&label, frame->function ? frame->function->name : "[unknown]");
+		lp_text_safe(&label, lp_function_name(frame->function));
 	lp_json_string(out, "name", frame ? lp_text_string(&label) : "[cut short]");
 	lp_json_string(out, "kind", frame ? kind_of(frame) : "key");
 	if (frame && frame->file && frame->line) {

@@ -5,7 +5,18 @@
 #pragma once
 
 #include "../views.h"
+#include "internal/base/escape.h"
+#include "internal/base/json.h"
 #include "internal/report/summary.h"
+
+/* As a terminal would show it. */
+static inline void lp_html_string(struct lp_text *out, const char *key, const char *untrusted)
+{
+	LP_SCOPED(lp_text) safe = { 0 };
+
+	lp_text_safe(&safe, untrusted ?: "");
+	lp_json_string(out, key, lp_text_string(&safe));
+}
 
 /* values.c: a field of an event, or a member of one, with the value that it has in each held hit. */
 
@@ -104,4 +115,3 @@ struct lp_error *lp_html_write_calls(struct lp_text *out, struct lp_analysis *an
 
 /* data.c */
 struct lp_error *lp_html_write_data(struct lp_text *out, const struct lp_table *table);
-void lp_html_string(struct lp_text *out, const char *key, const char *untrusted); /* as a terminal would show it */

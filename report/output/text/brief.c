@@ -3,7 +3,7 @@
 
 #include "internal/base/escape.h"
 #include "internal/base/string.h"
-#include "internal/report/message.h"
+#include "internal/report/hit.h"
 
 enum brief_variant { COLOURED = 1, AS_CALLER = 2, NAMES_FUNCTION = 4 };
 
@@ -17,14 +17,11 @@ static void paint(struct lp_text *out, bool is_coloured, const char *colour)
 
 static void add_frame(struct lp_text *out, const struct lp_frame *frame, bool names_function, bool is_coloured)
 {
-	LP_SCOPED(lp_text) line = { 0 };
-
 	/* With no line, what stands for it has the function's name already. */
 	if (names_function && frame->function && frame->file)
 		lp_text_safef(out, "%s ", frame->function->name);
-	lp_frame_srcline(&line, frame);
 	paint(out, is_coloured, cyan);
-	lp_escape_terminal(out, line.data, line.size);
+	lp_text_srcline(out, frame);
 	paint(out, is_coloured, plain);
 }
 
@@ -66,9 +63,7 @@ static void print(struct lp_printer *printer, struct lp_sheet *sheet, struct lp_
 
 	paint(out, is_coloured, dim);
 	lp_print_time(printer, out, hit->time, 4);
-	lp_text_safef(out, " %s[", hit->comm);
-	lp_text_signed(out, hit->tid);
-	lp_text_add(out, "] ");
+	lp_text_safef(out, " %s[%d] ", hit->comm, hit->tid);
 	paint(out, is_coloured, plain);
 	paint(out, is_coloured, bold);
 	lp_text_safe(out, hit->event->name);

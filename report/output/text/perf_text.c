@@ -115,7 +115,7 @@ static void add_origin(const struct lp_printer *printer, struct lp_text *out, co
 static void add_symbol(struct lp_text *out, const struct lp_function *function, const struct lp_location *location,
 		       unsigned int columns)
 {
-	lp_text_safe(out, function ? function->name : "[unknown]");
+	lp_text_safe(out, lp_function_name(function));
 	if (function && location->symbol && columns & LP_COLUMN_SYMOFF) {
 		lp_text_add(out, "+0x");
 		lp_text_hex(out, location->symbol_offset);
@@ -142,11 +142,8 @@ static void add_frame(struct lp_text *out, const struct lp_frame *frame, bool is
 		add_dso(out, location->dso, columns);
 	}
 	if (columns & LP_COLUMN_SRCLINE) {
-		LP_SCOPED(lp_text) line = { 0 };
-
-		lp_frame_srcline(&line, frame);
 		lp_text_add(out, "\n  ");
-		lp_escape_terminal(out, line.data, line.size);
+		lp_text_srcline(out, frame);
 	}
 	if (is_inline)
 		lp_text_add(out, " (inlined)");

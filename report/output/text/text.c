@@ -2,7 +2,7 @@
 #include "../views.h"
 #include "grid.h"
 
-#include "internal/report/observed.h"
+#include "internal/report/analysis.h"
 
 enum { SHARE_WIDTH = 8, COUNT_WIDTH = 12 };
 
