@@ -49,5 +49,17 @@ struct lp_error *lp_context_is_called_by(const struct lp_scope *scope, const cha
 struct lp_error *lp_context_is_within(const struct lp_scope *scope, const struct lp_expression *within,
 				      const struct lp_term **ret);
 
+enum lp_watch_role {
+	LP_WATCH_ENTERS,
+	LP_WATCH_LEAVES, /* the frames up to its own are over */
+	LP_WATCH_CALLS,
+	LP_WATCH_RESUMES, /* after such a call */
+	LP_WATCH_JUMPS,
+};
+
+/* within.c. What a helper in that role does to the mark. */
+struct lp_carry lp_watch_carry(const struct lp_scope *scope, const struct lp_named_other *function,
+			       enum lp_watch_role role, uint64_t call_size);
+
 /* After all other drafts: adds the helpers that keep what $within() reads. */
 struct lp_error *lp_planner_add_watches(struct lp_planner *planner);

@@ -143,7 +143,7 @@ struct lp_error *lp_explain_argument(struct lp_planner *planner, const struct lp
 struct lp_error *lp_hint_bpf_obstacle(const struct lp_planner *planner, struct lp_error *err);
 struct lp_error *lp_hint_debug_information(struct lp_target *target, struct lp_error *err);
 
-/* live_lines.c. Lists the lines of the function around a site; false if that cannot be done. */
+/* explain.c. Lists the lines of the function around a site; false if that cannot be done. */
 bool lp_planner_list_function(struct lp_planner *planner, const struct lp_site *site, struct lp_listing *listing);
 
 /* "12-15, 18": the lines with a true flag, less the origin. Lines that have no site do not break a run. */

@@ -158,21 +158,6 @@ void lp_kernel_target_free(struct lp_kernel_target *kernel)
 	free(kernel);
 }
 
-struct lp_error *lp_target_needs_debug(const struct lp_target *target, const char *what)
-{
-	const struct lp_error *cause = target->kernel->no_binary;
-	struct utsname system;
-
-	uname(&system);
-	struct lp_error *err = lp_error_new(LP_NO_DEBUG, "%s needs debug information: %s", what, cause->message);
-
-	if (cause->hint && strstr(cause->hint, "linux-image-"))
-		lp_error_hint(err, "%s", cause->hint);
-	else
-		lp_error_hint(err, "install the kernel's debug package (linux-image-%s-dbg on Debian)", system.release);
-	return lp_error_hint(err, "without it, FUNC and FUNC%%return work, with their parameters and $retval");
-}
-
 const struct lp_signature *lp_target_signature(struct lp_target *target, const char *function)
 {
 	struct lp_kernel_target *kernel = target->kernel;

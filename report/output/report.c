@@ -6,21 +6,6 @@ static struct lp_error *(*const views[])(const struct lp_table *, struct lp_text
 	[LP_REPORT_SVG] = lp_view_svg,	 [LP_REPORT_PPROF] = lp_view_pprof, [LP_REPORT_HTML] = lp_view_html,
 };
 
-struct lp_error *lp_view_pass_on(const struct lp_table *table, struct lp_text *out)
-{
-	enum { PIECE_SIZE = 1 << 20 };
-	struct lp_report_outlet *outlet = table->layout.options->outlet;
-
-	if (!outlet || out->size < PIECE_SIZE)
-		return NULL;
-
-	char last = out->data[--out->size]; /* by which JSON knows whether a comma is due */
-
-	LP_TRY(outlet->write(outlet, out));
-	lp_text_char(out, last);
-	return NULL;
-}
-
 static bool is_text_or_json(const struct lp_report_options *options)
 {
 	return options->format == LP_REPORT_TEXT || options->format == LP_REPORT_JSON;

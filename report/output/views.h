@@ -17,9 +17,6 @@ void lp_view_diff_json(const struct lp_comparison *comparison, struct lp_text *o
 
 /* What several views share. */
 
-/* report.c: between two rows, passes the text on to the options' outlet if it has grown long. */
-struct lp_error *lp_view_pass_on(const struct lp_table *table, struct lp_text *out);
-
 /* graph.c: the call graph under a row of the text view. */
 void lp_graph_text(struct lp_text *out, struct lp_grower *grower, const struct lp_event_table *event,
 		   const struct lp_table_row *row);
@@ -47,3 +44,19 @@ static inline uint64_t lp_amount(const struct lp_layout *layout, struct lp_count
 
 /* stats.c: the counts of records by type, over all captures. */
 uint64_t lp_count_records(const struct lp_analysis *analysis, uint32_t type);
+
+/* report.c: between two rows, passes the text on to the options' outlet if it has grown long. */
+static inline struct lp_error *lp_view_pass_on(const struct lp_table *table, struct lp_text *out)
+{
+	enum { PIECE_SIZE = 1 << 20 };
+	struct lp_report_outlet *outlet = table->layout.options->outlet;
+
+	if (!outlet || out->size < PIECE_SIZE)
+		return NULL;
+
+	char last = out->data[--out->size]; /* by which JSON knows whether a comma is due */
+
+	LP_TRY(outlet->write(outlet, out));
+	lp_text_char(out, last);
+	return NULL;
+}

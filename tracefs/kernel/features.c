@@ -222,12 +222,3 @@ const struct lp_kernel_feature_info *lp_kernel_feature_info(enum lp_kernel_featu
 {
 	return &features[feature].info;
 }
-
-bool lp_kernel_is_locked_down(void)
-{
-	enum { MAX_SIZE = 256 };
-	LP_SCOPED(lp_text) modes = { 0 };
-
-	lp_error_free(lp_file_read("/sys/kernel/security/lockdown", MAX_SIZE, &modes));
-	return strstr(lp_text_string(&modes), "[confidentiality]");
-}

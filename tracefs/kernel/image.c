@@ -2,6 +2,7 @@
 #include "internal/tracefs/kernel.h"
 
 #include "internal/base/file.h"
+#include "internal/tracefs/features.h"
 
 #include <elf.h>
 #include <errno.h>
@@ -69,4 +70,13 @@ struct lp_error *lp_kernel_read_memory(uint64_t runtime_address, size_t size, st
 		return NULL;
 	}
 	return lp_error_new(LP_NOT_FOUND, "/proc/kcore has nothing at %#llx", (unsigned long long)runtime_address);
+}
+
+bool lp_kernel_is_locked_down(void)
+{
+	enum { MAX_SIZE = 256 };
+	LP_SCOPED(lp_text) modes = { 0 };
+
+	lp_error_free(lp_file_read("/sys/kernel/security/lockdown", MAX_SIZE, &modes));
+	return strstr(lp_text_string(&modes), "[confidentiality]");
 }
