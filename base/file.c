@@ -1,10 +1,8 @@
 /* Opening, reading and writing files, without being led astray by devices. */
 #include "internal/base/file.h"
-#include "internal/base/string.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
 

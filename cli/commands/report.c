@@ -2,8 +2,6 @@
 #include "../commands.h"
 #include "../flags/report_flags.h"
 
-#include <unistd.h>
-
 static const char *const formats[] = {
 	[LP_REPORT_TEXT] = "text",
 	[LP_REPORT_JSON] = "json",

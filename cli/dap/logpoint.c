@@ -1,7 +1,6 @@
 /* Turns log messages into those of specs, and applies hit conditions. */
 #include "logpoint.h"
 
-#include "internal/base/escape.h"
 #include "internal/base/string.h"
 
 #include <ctype.h>

@@ -1,8 +1,6 @@
 /* Reading the symbol tables, and finding the symbol at an address. */
 #include "private.h"
 
-#include "internal/base/string.h"
-
 enum { VERSION_IS_HIDDEN = 0x8000 };
 
 struct table {

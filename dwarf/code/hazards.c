@@ -5,7 +5,6 @@
 #include "internal/base/string.h"
 #include "internal/dwarf/symbols.h"
 
-#include <gelf.h>
 #include <pthread.h>
 
 #define LINUX(major, minor, patch) ((major) << 24 | (minor) << 16 | (patch))

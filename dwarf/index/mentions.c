@@ -6,8 +6,6 @@
 #include "../reader/scan.h"
 #include "../reader/unit.h"
 
-#include <dwarf.h>
-
 enum {
 	SMALL_INFO = 1 << 20,	 /* this much is skimmed at once anyway */
 	LONGEST_INLINE_NAME = 3, /* gcc writes a name that is no longer than an offset in the DIE itself */

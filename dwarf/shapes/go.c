@@ -1,8 +1,6 @@
 /* Go's built-in types, as its linker describes them. */
 #include "shapes.h"
 
-#include "internal/base/string.h"
-
 enum { MAX_EMBEDDING = 8, MAX_EMBEDDED = 256 };
 
 /* In registers, a capacity that the code does not use may be anything. */

@@ -1,8 +1,6 @@
 /* Adds one fetch to a site's draft, or to its helper's, where there is room and the back end can make it. */
 #include "lower.h"
 
-#include "internal/tracefs/features.h"
-
 enum { RESERVED_ARGUMENTS = 12, RESERVED_BYTES = 128, RESERVED_FOR_WITNESSES = 256, RESERVED_WIDTH = 400 };
 
 static bool has_room(const struct lp_lowering *lowering, const struct lp_draft *draft, const struct lp_draft_fetch *new)

@@ -1,5 +1,4 @@
 /* What to try when a point cannot be resolved. */
-#include "internal/base/file.h"
 #include "internal/base/string.h"
 #include "internal/dwarf/symbols.h"
 #include "resolver.h"

@@ -2,7 +2,6 @@
 #include "styles.h"
 
 #include "internal/base/duration.h"
-#include "internal/base/file.h"
 #include "internal/base/json.h"
 
 void lp_sheet_location(struct lp_sheet *sheet, struct lp_location_form form, lp_location_writer *write)

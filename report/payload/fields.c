@@ -2,7 +2,6 @@
 #include "print_format.h"
 
 #include <event-parse.h>
-#include <regex.h>
 
 const struct lp_payload_field *lp_payload_find_field(const struct lp_payload_layout *layout, const char *name)
 {

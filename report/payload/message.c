@@ -2,7 +2,6 @@
 #include "internal/report/hit.h"
 
 #include "internal/base/escape.h"
-#include "internal/dwarf/catalog.h"
 
 static const char *pattern_of(const struct lp_hit *hit)
 {

@@ -2,8 +2,6 @@
 #include "print_format.h"
 
 #include "../replay/worker.h"
-#include "internal/base/escape.h"
-#include "internal/report/hit.h"
 
 uint64_t lp_print_narrow(uint64_t number, unsigned int bits, bool is_signed)
 {

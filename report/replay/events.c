@@ -1,8 +1,6 @@
 /* Finds events by the names that users give them, and sections by theirs. */
 #include "core.h"
 
-#include "internal/dwarf/catalog.h"
-
 #include <ctype.h>
 
 enum { EVENTS_IN_HINT = 20 };

@@ -36,8 +36,8 @@ struct lp_spans {
 	bool is_coroutine; /* a second start replaces the first, and some hits of the end are not about one at all */
 	enum frame_source frames;
 	struct lp_map nests;
-	struct lp_map never_closed; /* the serial numbers that a survey found */
-	struct lp_map *findings;    /* where a survey puts them; else NULL */
+	struct lp_map never_closed; /* the serial numbers that a trial walk found */
+	struct lp_map *findings;    /* where a trial walk puts them; else NULL */
 	size_t open_count, sweep_at;
 	uint64_t serial;
 	struct lp_span_counts counts; /* without those still open */
@@ -295,16 +295,16 @@ enum lp_span_step lp_spans_feed(struct lp_spans *spans, struct lp_hit *hit, stru
 	return step;
 }
 
-struct survey {
+struct trial_walk {
 	struct lp_visitor visitor;
 	struct lp_spans *spans;
 };
 
-static struct lp_error *survey_hit(struct lp_visitor *visitor, struct lp_hit *hit, unsigned int worker)
+static struct lp_error *feed_trial(struct lp_visitor *visitor, struct lp_hit *hit, unsigned int worker)
 {
 	struct lp_span closed;
 
-	lp_spans_feed(((struct survey *)visitor)->spans, hit, &closed);
+	lp_spans_feed(((struct trial_walk *)visitor)->spans, hit, &closed);
 	return NULL;
 }
 
@@ -313,11 +313,11 @@ static struct lp_error *survey_hit(struct lp_visitor *visitor, struct lp_hit *hi
 static struct lp_error *find_unclosed(struct lp_spans *spans, const struct lp_analysis *analysis)
 {
 	LP_SCOPED(lp_spans) *trial = LP_NEW(struct lp_spans);
-	struct survey survey = { { .visit = survey_hit, .needs_time_order = true }, trial };
+	struct trial_walk walk = { { .visit = feed_trial, .needs_time_order = true }, trial };
 
 	*trial = *spans;
 	trial->findings = &spans->never_closed; /* freeing the trial adds those that are still open */
-	return lp_analysis_walk((struct lp_analysis *)analysis, &survey.visitor);
+	return lp_analysis_walk((struct lp_analysis *)analysis, &walk.visitor);
 }
 
 struct lp_error *lp_spans_between(const struct lp_analysis *analysis, const struct lp_event *from,

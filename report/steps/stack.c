@@ -4,7 +4,6 @@
  */
 #include "stop.h"
 
-#include "internal/dwarf/catalog.h"
 #include "internal/dwarf/recipe.h"
 
 enum { MAX_LEFT = 64 };

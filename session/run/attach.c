@@ -1,8 +1,6 @@
 /* Opens the events on each thread of the scope, until a scan finds no new one. */
 #include "attach.h"
 
-#include "attributes.h"
-
 #include "internal/base/system.h"
 
 #include <errno.h>

@@ -1,5 +1,5 @@
 /* The perf attributes of each kind of event, and the size of the rings. */
-#include "attributes.h"
+#include "attach.h"
 
 #include "internal/dwarf/arch.h"
 

@@ -10,7 +10,6 @@
 #include <math.h>
 #include <signal.h>
 #include <time.h>
-#include <unistd.h>
 
 enum {
 	SAVINGS_NS = 1000000000, /* the credit of this much time can be saved up for a burst */

@@ -1,7 +1,7 @@
 /* Sorts events into installations, and takes those through a back end's steps. */
-#include "installations.h"
+#include "placement.h"
 
-#include "attributes.h"
+#include "attach.h"
 
 #include "internal/base/file.h"
 #include "internal/base/string.h"

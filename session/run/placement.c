@@ -2,9 +2,6 @@
 #include "placement.h"
 
 #include "attach.h"
-#include "attributes.h"
-#include "installations.h"
-#include "skips.h"
 
 struct lp_event_range lp_all_events(const struct lp_session *session)
 {

@@ -1,6 +1,7 @@
 /* Putting a run's events into the kernel, and taking them out. Each call needs the run's lock. */
 #pragma once
 
+#include "../state.h"
 #include "run.h"
 
 /* Some neighbours among the session's events, until one is added. */
@@ -34,3 +35,26 @@ struct lp_error *lp_remove_probes_in(struct lp_run *run, const struct lp_probed_
 
 /* Leaves nothing of the run in the kernel but the rings. */
 struct lp_error *lp_remove_all_events(struct lp_run *run);
+
+/* installations.c: handing a run's events to their back ends, in batches that share what they can. Each call needs the
+ * run's lock. */
+
+/* For an event that exists already: reads its format, and where its probe is if it has one. */
+struct lp_error *lp_learn_of_event(struct lp_run *run, struct lp_session_event *event);
+
+/* Defines the events' triggers, and adds all that must be opened to the recorder. */
+struct lp_error *lp_install_events(struct lp_run *run, struct lp_event_range range);
+
+/* Once the recorder has opened them. */
+struct lp_error *lp_attach_programs(struct lp_run *run, struct lp_event_range range);
+
+/* Closes the installation of each event for good, with whatever else it holds. Its triggers stay defined. */
+void lp_close_installations(struct lp_run *run, struct lp_event_range range);
+
+/* skips.c: the hits of kprobes that the kernel passes over. It counts them for the whole machine. */
+
+/* Just before the events are enabled. */
+void lp_skips_start(struct lp_session *session);
+
+/* Just after they are disabled. Skips join an event's losses, which are a bound unless each would have been a hit. */
+void lp_skips_stop(struct lp_session *session);

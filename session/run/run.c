@@ -1,10 +1,8 @@
 /* The steps of a session: open, add a probe, remove one, poll, close. */
 #include "../stream/stream.h"
-#include "attributes.h"
+#include "attach.h"
 #include "placement.h"
-#include "skips.h"
 
-#include "internal/base/system.h"
 #include "internal/probe/moves.h"
 
 #include <errno.h>

@@ -1,5 +1,5 @@
 /* Reads the kernel's counts of skipped kprobe hits, before a run and after it. */
-#include "skips.h"
+#include "placement.h"
 
 static bool can_be_skipped(const struct lp_session_event *event)
 {

@@ -1,7 +1,7 @@
 /* Watches which targets are loaded, and words the reason for a probe with no hit. */
 #include "stream.h"
 
-#include "../run/attributes.h"
+#include "../run/attach.h"
 
 #include "internal/base/file.h"
 #include "internal/base/string.h"

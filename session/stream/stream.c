@@ -2,7 +2,6 @@
 #include "stream.h"
 
 #include "../run/attach.h"
-#include "../run/attributes.h"
 #include "sinks.h"
 
 #include "internal/base/system.h"

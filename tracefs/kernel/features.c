@@ -1,7 +1,6 @@
 /* Tries each feature of the kernel in the smallest way that shows it. */
 #include "internal/tracefs/features.h"
 
-#include "internal/base/file.h"
 #include "internal/tracefs/events.h"
 #include "internal/tracefs/vectors.h"
 

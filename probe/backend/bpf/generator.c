@@ -1,8 +1,6 @@
 /* The start and the end of a generated program, and trials that throw theirs away. */
 #include "generator.h"
 
-#include "internal/tracefs/features.h"
-
 void lp_generator_start(struct lp_generator *generator, struct lp_target *target)
 {
 	generator->target = generator->placement.target = target;

@@ -1,10 +1,8 @@
 /* The JSON that the HTML view's script draws. Its size has a limit, whatever the number of hits. */
 #include "html.h"
 
-#include "internal/base/escape.h"
 #include "internal/base/file.h"
 #include "internal/base/json.h"
-#include "internal/dwarf/catalog.h"
 #include "internal/report/analysis.h"
 
 /* A browser loads that much in about a second, and counts it again between two clicks. */
