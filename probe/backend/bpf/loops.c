@@ -103,8 +103,3 @@ bool lp_begin_step(struct lp_generator *generator, const struct lp_loop *loop)
 	code->stack_size = 0;
 	return true;
 }
-
-bool lp_bpf_waits_for_pages(const struct lp_target *target)
-{
-	return target->kind == LP_TARGET_FILE && lp_kernel_has(LP_KERNEL_SLEEPABLE_BPF);
-}

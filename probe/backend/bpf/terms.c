@@ -37,43 +37,6 @@ static struct lp_error *beyond_bpf(const char *what)
 	return lp_error_new(LP_UNSUPPORTED, "BPF cannot %s", what);
 }
 
-/* Calls one helper or the other, by whether the address in R3 is a process's or, for a kprobe, the kernel's. */
-static void call_by_address_space(struct lp_generator *generator, enum bpf_func_id of_user, enum bpf_func_id of_kernel)
-{
-	struct lp_bpf_code *code = &generator->code;
-	struct lp_bpf_label in_kernel = lp_bpf_label(code), done = lp_bpf_label(code);
-
-	if (generator->target->kind == LP_TARGET_FILE) {
-		lp_bpf_call(code, of_user);
-		return;
-	}
-	lp_bpf_jump_if_number(code, R3, LP_BPF_LESS, 0, in_kernel);
-	lp_bpf_call(code, of_user);
-	lp_bpf_jump(code, done);
-	lp_bpf_here(code, in_kernel);
-	lp_bpf_call(code, of_kernel);
-	lp_bpf_here(code, done);
-}
-
-void lp_emit_read(struct lp_generator *generator)
-{
-	call_by_address_space(generator,
-			      lp_bpf_waits_for_pages(generator->target) ? BPF_FUNC_copy_from_user
-									: BPF_FUNC_probe_read_user,
-			      BPF_FUNC_probe_read_kernel);
-}
-
-void lp_emit_string_read(struct lp_generator *generator)
-{
-	struct lp_bpf_label done = lp_bpf_label(&generator->code);
-
-	call_by_address_space(generator, BPF_FUNC_probe_read_user_str, BPF_FUNC_probe_read_kernel_str);
-	/* Older kernels do not count the NUL of a process's empty string. */
-	lp_bpf_jump_if_number(&generator->code, R0, LP_BPF_NOT_EQUAL, 0, done);
-	lp_bpf_set(&generator->code, R0, 1);
-	lp_bpf_here(&generator->code, done);
-}
-
 /* Prepares a read from the address in R0 into a new slot. */
 static struct lp_bpf_place aim_read(struct lp_bpf_code *code, unsigned int size)
 {

@@ -5,33 +5,6 @@
 #include "internal/probe/target.h"
 #include "internal/tracefs/features.h"
 
-enum { MAX_MOVE_BYTES = 256 };
-
-/* A site may stand in for an instruction that takes no probe, on the other side of some that change these registers. */
-static bool sees_other_vectors(struct lp_target *target, const struct lp_site *site)
-{
-	uint64_t address = LP_MIN(site->link_address, site->value_address);
-	uint64_t end = LP_MAX(site->link_address, site->value_address);
-	struct lp_instruction instruction;
-
-	if (lp_site_kind_is_in_caller(site->kind))
-		return false;
-	for (; address < end; address += instruction.size)
-		if (end - address > MAX_MOVE_BYTES || !target->code ||
-		    !lp_code_decode(target->code, address, &instruction) || !instruction.is_inert)
-			return true;
-	return false;
-}
-
-const char *lp_bpf_why_no_vectors(struct lp_target *target, const struct lp_site *site)
-{
-	const char *why = !lp_kernel_has(LP_KERNEL_VECTOR_REGISTERS) ? "which cannot be read here: see lineprobe doctor"
-			  : sees_other_vectors(target, site)	     ? "at an instruction that takes no probe"
-								     : NULL;
-
-	return why ? lp_arena_format(&target->arena, "in an %s register, %s", target->arch->vector_register_name, why)
-		   : NULL;
-}
 
 static enum lp_vector_need need_of(const struct lp_planned_event *event, const struct lp_planned_site *site,
 				   enum lp_term_kind kind)
