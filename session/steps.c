@@ -170,8 +170,7 @@ static void add_rule(struct parts *parts)
 
 	list_shared_sites(parts, &rule);
 	lp_step_rule_encode(&rule, &encoded);
-	lp_session_add_section(parts->session, LP_STEPS_SECTION,
-			       (struct lp_bytes){ (uint8_t *)encoded.data, encoded.size });
+	lp_session_add_section(parts->session, LP_STEPS_SECTION, lp_text_view(&encoded));
 	LP_RELEASE(&rule.shared_sites);
 }
 

@@ -61,7 +61,7 @@ static struct lp_value stack_of(struct lp_hit *hit, struct lp_arena *arena)
 		}
 	}
 	return (struct lp_value){ LP_VALUE_ARRAY, .is_cut = stack.is_cut, .name = "stack", .length = frames.count,
-				  .items = lp_arena_copy(arena, frames.items, frames.count * sizeof(*frames.items)) };
+				  .items = LP_ARENA_ITEMS(arena, &frames) };
 }
 
 static void add_plain_text(struct lp_hit *hit, struct lp_text *out)

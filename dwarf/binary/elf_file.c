@@ -2,6 +2,7 @@
 #include "elf_file.h"
 
 #include "internal/base/file.h"
+#include "internal/dwarf/binary.h"
 
 #include <elfutils/libdwelf.h>
 #include <errno.h>
@@ -144,25 +145,28 @@ __attribute__((constructor)) static void agree_on_libelf_version(void)
 	elf_version(EV_CURRENT);
 }
 
-const char *lp_elf_section_name(const struct lp_elf_file *file, const GElf_Shdr *header)
+bool lp_elf_next_section(Elf *elf, struct lp_elf_section *section)
 {
 	size_t names;
 
-	return elf_getshdrstrndx(file->elf, &names) == 0 ? elf_strptr(file->elf, names, header->sh_name) ?: "" : "";
+	while ((section->contents = elf_nextscn(elf, section->contents))) {
+		if (!gelf_getshdr(section->contents, &section->header))
+			continue;
+		section->name = elf_getshdrstrndx(elf, &names) ? "" : elf_strptr(elf, names, section->header.sh_name) ?: "";
+		return true;
+	}
+	return false;
 }
 
 static Elf_Scn *find_section(const struct lp_elf_file *file, const char *name, uint32_t type, GElf_Shdr *ret)
 {
-	for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));) {
-		GElf_Shdr header;
-
-		if (!gelf_getshdr(section, &header) || header.sh_type == SHT_NOBITS || !header.sh_size)
-			continue;
-		if (name ? strcmp(lp_elf_section_name(file, &header), name) != 0 : header.sh_type != type)
+	LP_EACH_SECTION(section, file->elf) {
+		if (section.header.sh_type == SHT_NOBITS || !section.header.sh_size ||
+		    (name ? strcmp(section.name, name) != 0 : section.header.sh_type != type))
 			continue;
 		if (ret)
-			*ret = header;
-		return section;
+			*ret = section.header;
+		return section.contents;
 	}
 	return NULL;
 }
@@ -218,16 +222,9 @@ static struct lp_error *damaged_dwarf(const struct lp_elf_file *file, const char
 
 bool lp_dwarf_has_whole_strings(Dwarf *dwarf)
 {
-	Elf *elf = dwarf_getelf(dwarf);
-	size_t names = 0;
-	GElf_Shdr header;
-
-	elf_getshdrstrndx(elf, &names);
-	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
-		const char *name = gelf_getshdr(section, &header) ? elf_strptr(elf, names, header.sh_name) : NULL;
-		const Elf_Data *data = name && fnmatch("*debug_*str?(.dwo)", name, FNM_EXTMATCH) == 0
-					       ? elf_getdata(section, NULL)
-					       : NULL;
+	LP_EACH_SECTION(section, dwarf_getelf(dwarf)) {
+		bool has_strings = fnmatch("*debug_*str?(.dwo)", section.name, FNM_EXTMATCH) == 0;
+		const Elf_Data *data = has_strings ? elf_getdata(section.contents, NULL) : NULL;
 
 		if (data && data->d_buf && data->d_size && ((const char *)data->d_buf)[data->d_size - 1])
 			return false;

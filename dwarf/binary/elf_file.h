@@ -41,9 +41,6 @@ struct lp_made_section {
 struct lp_error *lp_elf_file_make(const struct lp_elf_file *owner, const char *source,
 				  const struct lp_made_section *sections, size_t count, struct lp_elf_file **ret);
 
-/* "" if it has none. */
-const char *lp_elf_section_name(const struct lp_elf_file *file, const GElf_Shdr *header);
-
 /* The first section of that name or type that has bytes in the file, or NULL. header may be NULL. */
 Elf_Scn *lp_elf_section_named(const struct lp_elf_file *file, const char *name, GElf_Shdr *header);
 Elf_Scn *lp_elf_section_of_type(const struct lp_elf_file *file, uint32_t type, GElf_Shdr *header);

@@ -367,11 +367,6 @@ static void dwarf_writer_release(struct dwarf_writer *writer)
 }
 LP_DEFINE_SCOPED_VALUE(dwarf_writer)
 
-static struct lp_bytes bytes_of(const struct lp_text *text)
-{
-	return (struct lp_bytes){ (const uint8_t *)text->data, text->size };
-}
-
 struct lp_error *lp_binary_make_go_debug_file(struct lp_binary *binary, struct lp_elf_file **ret)
 {
 	struct lp_pclntab table;
@@ -394,13 +389,13 @@ struct lp_error *lp_binary_make_go_debug_file(struct lp_binary *binary, struct l
 
 	const struct lp_made_section sections[] = {
 		{ .name = ".text", .header = { .sh_type = SHT_NOBITS, .sh_flags = SHF_ALLOC | SHF_EXECINSTR } },
-		{ ".strtab", bytes_of(&writer.symbol_names), { .sh_type = SHT_STRTAB } },
+		{ ".strtab", lp_text_view(&writer.symbol_names), { .sh_type = SHT_STRTAB } },
 		{ ".debug_abbrev", { abbreviations, sizeof(abbreviations) }, { .sh_type = SHT_PROGBITS } },
-		{ ".debug_info", bytes_of(&writer.info), { .sh_type = SHT_PROGBITS } },
-		{ ".debug_line", bytes_of(&writer.lines), { .sh_type = SHT_PROGBITS } },
-		{ ".debug_ranges", bytes_of(&writer.ranges), { .sh_type = SHT_PROGBITS } },
-		{ ".debug_frame", bytes_of(&writer.frames), { .sh_type = SHT_PROGBITS } },
-		{ ".symtab", bytes_of(&writer.symbols), { .sh_type = SHT_SYMTAB, .sh_link = 2 } },
+		{ ".debug_info", lp_text_view(&writer.info), { .sh_type = SHT_PROGBITS } },
+		{ ".debug_line", lp_text_view(&writer.lines), { .sh_type = SHT_PROGBITS } },
+		{ ".debug_ranges", lp_text_view(&writer.ranges), { .sh_type = SHT_PROGBITS } },
+		{ ".debug_frame", lp_text_view(&writer.frames), { .sh_type = SHT_PROGBITS } },
+		{ ".symtab", lp_text_view(&writer.symbols), { .sh_type = SHT_SYMTAB, .sh_link = 2 } },
 	};
 	bool has_own_symbols = lp_elf_section_of_type(binary->file, SHT_SYMTAB, NULL);
 

@@ -1,9 +1,10 @@
 /* A binary's sections and segments: between link addresses, file offsets and bytes. */
 #include "private.h"
 
-static void add_section(struct lp_binary *binary, Elf_Scn *contents, const GElf_Shdr *header)
+static void add_section(struct lp_binary *binary, const struct lp_elf_section *found)
 {
-	struct lp_section section = { .name = lp_elf_section_name(binary->file, header),
+	const GElf_Shdr *header = &found->header;
+	struct lp_section section = { .name = found->name,
 				      .link_address = header->sh_addr,
 				      .size = header->sh_size,
 				      .alignment = header->sh_addralign,
@@ -14,18 +15,17 @@ static void add_section(struct lp_binary *binary, Elf_Scn *contents, const GElf_
 	if (has_bytes || !(header->sh_flags & SHF_TLS))
 		LP_PUSH(&binary->section_ranges,
 			{ section.link_address, section.link_address + section.size, .item = binary->sections.count });
-	LP_PUSH(&binary->sections, { section, has_bytes ? contents : NULL });
+	LP_PUSH(&binary->sections, { section, has_bytes ? found->contents : NULL });
 }
 
 void lp_binary_read_layout(struct lp_binary *binary)
 {
 	Elf *elf = binary->file->elf;
 	GElf_Phdr segment;
-	GElf_Shdr header;
 
-	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));)
-		if (gelf_getshdr(section, &header) && (header.sh_flags & SHF_ALLOC))
-			add_section(binary, section, &header);
+	LP_EACH_SECTION(section, elf)
+		if (section.header.sh_flags & SHF_ALLOC)
+			add_section(binary, &section);
 	lp_address_ranges_index(&binary->section_ranges);
 	for (int i = 0; gelf_getphdr(elf, i, &segment); i++)
 		if (segment.p_type == PT_LOAD)

@@ -121,17 +121,9 @@ static void read_runs(const struct lp_pclntab *table, const struct lp_go_functio
 
 int32_t lp_go_value_at(const struct lp_go_runs *runs, uint64_t link_address)
 {
-	size_t low = 0;
+	size_t past = LP_COUNT_LEADING(run, runs, run->to <= link_address);
 
-	for (size_t high = runs->count; low < high;) {
-		size_t middle = (low + high) / 2;
-
-		if (runs->items[middle].to <= link_address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low < runs->count ? runs->items[low].value : -1;
+	return past < runs->count ? runs->items[past].value : -1;
 }
 
 static bool read_call(const struct lp_pclntab *table, struct lp_cursor *tree, struct lp_go_function *function)

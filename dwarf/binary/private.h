@@ -56,9 +56,6 @@ struct lp_binary {
 
 void lp_binary_read_layout(struct lp_binary *binary);
 
-/* False where the linker points the debug information of code that it discarded. */
-bool lp_binary_has_code_at(const struct lp_binary *binary, uint64_t link_address);
-
 /* The file that has the DWARF: the binary itself, a separate one, or NULL. */
 struct lp_elf_file *lp_binary_debug_file(struct lp_binary *binary);
 

@@ -34,7 +34,7 @@ static void decode_body(struct lp_code *code, const struct lp_body *body, struct
 							      lp_code_decode(code, address, &instruction);
 		     address += instruction.size)
 			LP_PUSH(&nodes, { .instruction = instruction });
-	graph->items = lp_arena_copy(&code->arena, nodes.items, nodes.count * sizeof(*nodes.items));
+	graph->items = LP_ARENA_ITEMS(&code->arena, &nodes);
 	graph->count = nodes.count;
 	graph->entry = lp_graph_at(graph, body->entry);
 }

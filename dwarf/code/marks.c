@@ -30,13 +30,10 @@ void lp_binary_marks(struct lp_binary *binary, struct lp_marks *marks)
 {
 	static const char owner[] = "stapsdt";
 	size_t name, body;
-	GElf_Shdr header;
 	GElf_Nhdr note;
 
-	for (Elf_Scn *section = NULL; (section = elf_nextscn(lp_binary_elf(binary), section));) {
-		Elf_Data *data = gelf_getshdr(section, &header) && header.sh_type == SHT_NOTE
-					 ? elf_getdata(section, NULL)
-					 : NULL;
+	LP_EACH_SECTION(section, lp_binary_elf(binary)) {
+		Elf_Data *data = section.header.sh_type == SHT_NOTE ? elf_getdata(section.contents, NULL) : NULL;
 
 		for (size_t next = 0; data && (next = gelf_getnote(data, next, &note, &name, &body));) {
 			const uint8_t *bytes = data->d_buf;

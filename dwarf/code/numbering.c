@@ -320,7 +320,7 @@ static const struct lp_numbering *number(struct lp_code *code, const struct lp_b
 		add_reads(numbering, *block, &uses);
 	add_merges(numbering, &uses);
 	LP_SORT(&uses, by_value);
-	numbering->uses = lp_arena_copy(&code->arena, uses.items, uses.count * sizeof(*uses.items));
+	numbering->uses = LP_ARENA_ITEMS(&code->arena, &uses);
 	numbering->use_count = uses.count;
 	return numbering;
 }

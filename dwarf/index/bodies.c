@@ -101,10 +101,9 @@ static size_t extents_from_symbols(struct lp_binary *binary, uint64_t address, s
 
 static const struct lp_body *body_without_routine(struct lp_index *index, struct lp_unit *unit, uint64_t address)
 {
-	struct lp_section section;
 	struct lp_extent extents[2];
 
-	if (!lp_binary_section_at(index->binary, address, &section) || !section.is_code)
+	if (!lp_binary_has_code_at(index->binary, address))
 		return NULL;
 
 	const struct lp_symbol *symbol = lp_binary_symbol_at(index->binary, address);

@@ -81,9 +81,8 @@ static void add_host(struct lp_frame_table *table, size_t first_extent)
 {
 	for (size_t i = first_extent; i < table->extents.count; i++) {
 		struct lp_extent extent = table->extents.items[i];
-		struct lp_section section;
 
-		if (lp_binary_section_at(table->unit->index->binary, extent.from, &section) && section.is_code)
+		if (lp_binary_has_code_at(table->unit->index->binary, extent.from))
 			LP_PUSH(&table->hosts, { extent.from, extent.to, .item = table->copies.count });
 	}
 	table->extents.count = first_extent;

@@ -76,12 +76,8 @@ static bool has_spelling(struct lp_routine *routine, const struct lp_spelling *n
 	}
 
 	Dwarf_Die die = lp_routine_die(routine);
-	Dwarf_Attribute linkage;
 
-	return lp_spelling_matches(
-		name, lp_routine_name(routine),
-		dwarf_formstring(dwarf_attr_integrate(&die, DW_AT_linkage_name, &linkage)
-					 ?: dwarf_attr_integrate(&die, DW_AT_MIPS_linkage_name, &linkage)));
+	return lp_spelling_matches(name, lp_routine_name(routine), lp_die_linkage_name(&die));
 }
 
 static void match_names(const struct lp_units *units, const struct lp_spelling *name, struct lp_routines *roots)
@@ -161,13 +157,8 @@ bool lp_routines_contain(const struct lp_routines *sorted, const struct lp_routi
 
 void lp_routines_sort(struct lp_routines *routines)
 {
-	size_t kept = 0;
-
 	LP_SORT(routines, by_entry);
-	LP_EACH(routine, routines)
-		if (!kept || routines->items[kept - 1] != *routine)
-			routines->items[kept++] = *routine;
-	routines->count = kept;
+	LP_DROP_REPEATS(routine, last, routines, *routine == *last);
 }
 
 static void add_completions(struct lp_unit *unit, const struct lp_routines *origins, struct lp_routines *found)

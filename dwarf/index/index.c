@@ -82,18 +82,14 @@ static struct lp_debug_file *read_file(struct lp_index *index, Dwarf *dwarf)
 	struct lp_debug_file *file = LP_ARENA_NEW(&index->arena, struct lp_debug_file);
 	Elf *elf = dwarf_getelf(dwarf);
 	const char *identity = elf_getident(elf, NULL);
-	size_t names = 0;
 
 	file->dwarf = dwarf;
 	file->swap = identity && (identity[EI_DATA] == ELFDATA2MSB) != (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__);
-	elf_getshdrstrndx(elf, &names);
-	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
-		GElf_Shdr header;
-		const char *name = gelf_getshdr(section, &header) ? elf_strptr(elf, names, header.sh_name) : NULL;
-		struct lp_bytes *bytes = name ? section_named(file, name) : NULL;
-		Elf_Data *data = bytes && !bytes->size ? elf_getdata(section, NULL) : NULL;
+	LP_EACH_SECTION(section, elf) {
+		struct lp_bytes *bytes = section_named(file, section.name);
+		Elf_Data *data = bytes && !bytes->size ? elf_getdata(section.contents, NULL) : NULL;
 
-		if (data && data->d_buf && !(header.sh_flags & (SHF_GROUP | SHF_COMPRESSED)))
+		if (data && data->d_buf && !(section.header.sh_flags & (SHF_GROUP | SHF_COMPRESSED)))
 			*bytes = (struct lp_bytes){ data->d_buf, data->d_size };
 	}
 	drop_unterminated_tail(&file->str);

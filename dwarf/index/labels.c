@@ -1,16 +1,17 @@
 /* The labels of a function, which a goto may lead to. */
 #include "../reader/unit.h"
 
+#include "internal/dwarf/die.h"
+
 #include <dwarf.h>
 
 enum { MAX_BLOCK_DEPTH = 256 };
 
 static void find_labels(Dwarf_Die *scope, unsigned int depth, struct lp_line_numbers *lines)
 {
-	Dwarf_Die child;
 	int line;
 
-	for (int end = dwarf_child(scope, &child); !end; end = dwarf_siblingof(&child, &child)) {
+	LP_EACH_CHILD(child, scope) {
 		if (dwarf_tag(&child) == DW_TAG_label && dwarf_decl_line(&child, &line) == 0)
 			LP_PUSH(lines, line);
 		if (dwarf_tag(&child) == DW_TAG_lexical_block && depth < MAX_BLOCK_DEPTH)

@@ -188,7 +188,6 @@ static void read_extents(struct lp_routine *routine, struct lp_routine_details *
 	LP_SCOPED_FREE LP_VECTOR(struct lp_extent) extents = { 0 };
 	Dwarf_Die die = lp_routine_die(routine);
 	Dwarf_Addr base, from, to;
-	struct lp_section section;
 
 	/* Empty ranges are kept: they mark where an inlined copy has statements but no instructions. */
 	for (ptrdiff_t next = 0;
@@ -198,9 +197,9 @@ static void read_extents(struct lp_routine *routine, struct lp_routine_details *
 	if (dwarf_entrypc(&die, &details->entry) != 0 || !details->entry)
 		details->entry = extents.count ? extents.items[0].from : 0;
 	/* The linker leaves the DIEs of the code that it drops, with addresses near 0 or -1. */
-	if (!routine->is_inlined && !(lp_binary_section_at(index->binary, details->entry, &section) && section.is_code))
+	if (!routine->is_inlined && !lp_binary_has_code_at(index->binary, details->entry))
 		details->entry = extents.count = 0;
-	details->extents.items = lp_arena_copy(&index->arena, extents.items, extents.count * sizeof(*extents.items));
+	details->extents.items = LP_ARENA_ITEMS(&index->arena, &extents);
 	details->extents.count = extents.count;
 }
 

@@ -1,5 +1,6 @@
 /* The DIEs and the inline frames around a site. */
 #include "../reader/unit.h"
+#include "internal/dwarf/die.h"
 #include "internal/dwarf/symbols.h"
 
 #include <dwarf.h>
@@ -26,10 +27,9 @@ static void descend_to(struct dies *path, const uint8_t *target)
 /* The first line on which the block declares something; 0 if unknown. */
 static unsigned int first_declaration(Dwarf_Die *block)
 {
-	Dwarf_Die child;
 	int line;
 
-	for (int end = dwarf_child(block, &child); !end; end = dwarf_siblingof(&child, &child))
+	LP_EACH_CHILD(child, block)
 		if (dwarf_tag(&child) == DW_TAG_variable && dwarf_decl_line(&child, &line) == 0)
 			return line;
 	return 0;
@@ -143,7 +143,7 @@ static void set_frames(struct lp_index *index, const struct lp_body *body, struc
 		position = lp_routine_call(routine);
 		routine = routine->is_inlined ? lp_routine_parent(routine) : body->routine;
 	}
-	site->frames.items = lp_arena_copy(arena, frames.items, frames.count * sizeof(*frames.items));
+	site->frames.items = LP_ARENA_ITEMS(arena, &frames);
 	site->frames.count = frames.count;
 }
 

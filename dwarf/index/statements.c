@@ -104,18 +104,7 @@ static size_t count_definitions_up_to(struct lp_unit *unit, struct lp_position p
 {
 	if (!unit->definitions.count)
 		list_definitions(unit);
-
-	size_t low = 0, high = unit->definitions.count;
-
-	while (low < high) {
-		size_t middle = (low + high) / 2;
-
-		if (by_position(&unit->definitions.items[middle].position, &position) <= 0)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	return LP_COUNT_LEADING(definition, &unit->definitions, by_position(&definition->position, &position) <= 0);
 }
 
 /* The last function that starts before the position. */

@@ -71,7 +71,7 @@ const struct lp_type *lp_go_result_type(const struct lp_scope *scope, Dwarf_Die 
 	}
 	if (list.count < 2)
 		return list.count ? list.items[0].type : NULL;
-	members->items = lp_arena_copy(scope->arena, list.items, list.count * sizeof(*list.items));
+	members->items = LP_ARENA_ITEMS(scope->arena, &list);
 	members->count = list.count;
 	return lp_arena_copy(scope->arena, &type, sizeof(type));
 }

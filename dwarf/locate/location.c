@@ -162,7 +162,7 @@ struct lp_object lp_operations_locate(const struct lp_scope *scope, struct lp_op
 	operations.value_type = type;
 
 	struct lp_object object = { .type = type,
-				    .pieces = lp_arena_copy(scope->arena, list.items, list.count * sizeof(*list.items)),
+				    .pieces = LP_ARENA_ITEMS(scope->arena, &list),
 				    .piece_count = list.count };
 
 	if (!list.count)

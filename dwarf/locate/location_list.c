@@ -20,25 +20,22 @@ static struct lp_bytes list_section(Dwarf_Attribute *attribute)
 {
 	Elf *elf = dwarf_getelf(dwarf_cu_getdwarf(attribute->cu));
 	Dwarf_Half version;
-	size_t names;
 
-	if (dwarf_cu_info(attribute->cu, &version, NULL, NULL, NULL, NULL, NULL, NULL) ||
-	    elf_getshdrstrndx(elf, &names))
+	if (dwarf_cu_info(attribute->cu, &version, NULL, NULL, NULL, NULL, NULL, NULL))
 		return (struct lp_bytes){ 0 };
 
 	const char *wanted = version >= 5 ? "debug_loclists" : "debug_loc";
 
-	for (Elf_Scn *section = elf_nextscn(elf, NULL); section; section = elf_nextscn(elf, section)) {
-		GElf_Shdr header;
-		const char *name = gelf_getshdr(section, &header) ? elf_strptr(elf, names, header.sh_name) : NULL;
+	LP_EACH_SECTION(section, elf) {
+		const char *name = section.name;
 
-		if (!name || name[0] != '.')
+		if (name[0] != '.')
 			continue;
 		name += name[1] == 'z' ? 2 : 1;
 		if (!lp_starts_with(name, wanted) || (name[strlen(wanted)] && name[strlen(wanted)] != '.'))
 			continue;
 
-		Elf_Data *data = elf_getdata(section, NULL);
+		Elf_Data *data = elf_getdata(section.contents, NULL);
 
 		if (data && data->d_buf)
 			return lp_unit_contribution(attribute->cu, DW_SECT_LOCLISTS,

@@ -42,11 +42,10 @@ static const struct lp_thread_symbol *thread_symbols(struct lp_variables *variab
 {
 	Dwarf *dwarf = variables->has_thread_symbols ? NULL : lp_binary_try_dwarf(variables->binary);
 	Elf *elf = dwarf ? dwarf_getelf(dwarf) : NULL;
-	GElf_Shdr header;
 
-	for (Elf_Scn *section = NULL; elf && (section = elf_nextscn(elf, section));)
-		if (gelf_getshdr(section, &header) && header.sh_type == SHT_SYMTAB)
-			read_table(variables, elf, section, &header);
+	LP_EACH_SECTION(section, elf)
+		if (section.header.sh_type == SHT_SYMTAB)
+			read_table(variables, elf, section.contents, &section.header);
 	variables->has_thread_symbols = true;
 	return variables->thread_symbols;
 }
@@ -97,10 +96,9 @@ bool lp_find_thread_symbol(const struct lp_scope *scope, Dwarf_Die *variable, co
 	    !thread_symbols(scope->variables) || !lacks_value(variable))
 		return false;
 
-	Dwarf_Attribute attribute;
 	Dwarf_Die unit, origin = lp_die_origin(variable);
 	const char *name = dwarf_diename(variable);
-	const char *linkage_name = dwarf_formstring(dwarf_attr_integrate(variable, DW_AT_linkage_name, &attribute));
+	const char *linkage_name = lp_die_linkage_name(variable);
 	bool is_external = lp_die_flag(variable, DW_AT_external);
 	bool has_own_symbol = is_external || (linkage_name && scope->site->habits.language == LP_LANGUAGE_RUST);
 	size_t found = 0;

@@ -114,17 +114,22 @@ static void add_qualifiers(struct lp_text *out, Dwarf_Die *inner, int *budget)
 	}
 }
 
+const char *lp_die_linkage_name(Dwarf_Die *die)
+{
+	Dwarf_Attribute attribute;
+
+	return dwarf_formstring(dwarf_attr_integrate(die, DW_AT_linkage_name, &attribute)
+					?: dwarf_attr_integrate(die, DW_AT_MIPS_linkage_name, &attribute));
+}
+
 char *lp_die_function_name(Dwarf_Die *function)
 {
 	const char *name = dwarf_diename(function);
 	enum lp_language language = lp_die_language(function);
-	Dwarf_Attribute attribute;
 
 	if (name && (language == LP_LANGUAGE_C || language == LP_LANGUAGE_GO || language == LP_LANGUAGE_ASSEMBLY))
 		return lp_strdup(name);
-	const char *linkage_name =
-		dwarf_formstring(dwarf_attr_integrate(function, DW_AT_linkage_name, &attribute)
-					 ?: dwarf_attr_integrate(function, DW_AT_MIPS_linkage_name, &attribute));
+	const char *linkage_name = lp_die_linkage_name(function);
 	char *demangled = linkage_name ? lp_demangle(linkage_name, false) : NULL;
 
 	if (demangled || !(name ?: linkage_name))

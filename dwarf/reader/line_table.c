@@ -298,17 +298,7 @@ struct lp_line_table *lp_unit_rows(struct lp_unit *unit)
 
 static size_t first_row_from(const struct lp_line_table *table, uint64_t address)
 {
-	size_t low = 0, high = table->rows.count;
-
-	while (low < high) {
-		size_t middle = (low + high) / 2;
-
-		if (table->rows.items[middle].address < address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	return LP_COUNT_LEADING(row, &table->rows, row->address < address);
 }
 
 struct lp_rows lp_unit_rows_in(struct lp_unit *unit, struct lp_extent extent)

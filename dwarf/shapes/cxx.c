@@ -54,7 +54,7 @@ bool lp_cxx_open_variant(struct lp_arena *arena, struct lp_contents *contents, l
 		if (!lp_object_follow(arena, &in_union, rest, &in_union))
 			break;
 	}
-	contents->items = lp_arena_copy(arena, items.items, items.count * sizeof(*items.items));
+	contents->items = LP_ARENA_ITEMS(arena, &items);
 	contents->item_count = items.count;
 	contents->selector = lp_term_extend(arena, lp_offset(arena, lp_part_word(arena, contents, 0), 1),
 					    contents->parts[0].type->size * 8, false);
@@ -158,7 +158,7 @@ static bool open_tuple(struct lp_arena *arena, struct lp_contents *contents)
 
 	while (find_leaf(arena, &contents->object, items.count, &(size_t){ MAX_TUPLE_BASES }, &item))
 		LP_PUSH(&items, item);
-	contents->items = lp_arena_copy(arena, items.items, items.count * sizeof(*items.items));
+	contents->items = LP_ARENA_ITEMS(arena, &items);
 	contents->item_count = items.count;
 	return items.count;
 }

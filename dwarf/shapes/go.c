@@ -84,15 +84,13 @@ static void iterate_bucket(struct lp_walk *walk, const struct lp_contents *conte
 	const struct lp_term *hashes = lp_walk_variable(walk, first), *slot = lp_walk_variable(walk, first);
 	struct lp_object bucket = lp_object_at(arena, contents->parts[BUCKETS].type->target, address);
 
-	LP_WALK_WHILE(walk, address)
-	{
+	LP_WALK_WHILE(walk, address) {
 		lp_walk_set(walk, hashes, lp_term_load(arena, address, 8));
 		lp_walk_set(walk, slot, lp_term_constant(arena, 0));
-		LP_WALK_WHILE(walk, hashes)
-		{
+		LP_WALK_WHILE(walk, hashes) {
 			LP_WALK_IF(walk, lp_at_most(arena, lp_term_constant(arena, LEAST_TOP_HASH),
 						    lp_term_extend(arena, hashes, 8, false)))
-			yield_slot(walk, contents, &bucket, slot);
+				yield_slot(walk, contents, &bucket, slot);
 			lp_walk_set(walk, hashes, lp_term_with(arena, LP_TERM_SHIFT_RIGHT_UNSIGNED, hashes, 8));
 			lp_walk_add(walk, slot, 1);
 		}
@@ -112,11 +110,9 @@ static void iterate_buckets(struct lp_walk *walk, const struct lp_contents *cont
 			     *end = lp_walk_variable(walk, bucket);
 	const struct lp_term *old = lp_walk_variable(walk, lp_part_word(arena, contents, OLD_BUCKETS));
 
-	LP_WALK_WHILE(walk, bucket)
-	{
+	LP_WALK_WHILE(walk, bucket) {
 		lp_walk_set(walk, end, lp_sum(arena, bucket, bytes));
-		LP_WALK_WHILE(walk, lp_below(arena, bucket, end))
-		{
+		LP_WALK_WHILE(walk, lp_below(arena, bucket, end)) {
 			iterate_bucket(walk, contents, bucket);
 			lp_walk_add(walk, bucket, (int64_t)size);
 		}
@@ -124,7 +120,7 @@ static void iterate_buckets(struct lp_walk *walk, const struct lp_contents *cont
 		lp_walk_set(walk, old, lp_term_constant(arena, 0));
 		LP_WALK_IF(walk, lp_is_zero(arena, lp_term_with(arena, LP_TERM_BIT_AND,
 								lp_part_word(arena, contents, FLAGS), GROWS_IN_PLACE)))
-		lp_walk_set(walk, bytes, lp_term_with(arena, LP_TERM_SHIFT_RIGHT_UNSIGNED, bytes, 1));
+			lp_walk_set(walk, bytes, lp_term_with(arena, LP_TERM_SHIFT_RIGHT_UNSIGNED, bytes, 1));
 	}
 }
 
@@ -161,14 +157,12 @@ static void iterate_groups(struct lp_walk *walk, const struct lp_contents *conte
 	struct lp_object group = lp_object_at(arena, contents->parts[GROUPS].type->target, address);
 	const struct lp_term *full = lp_walk_variable(walk, left), *slot = lp_walk_variable(walk, left);
 
-	LP_WALK_WHILE(walk, left)
-	{
+	LP_WALK_WHILE(walk, left) {
 		lp_walk_set(walk, full, lp_full_slots(arena, lp_term_load(arena, address, 8)));
 		lp_walk_set(walk, slot, lp_term_constant(arena, 0));
-		LP_WALK_WHILE(walk, full)
-		{
+		LP_WALK_WHILE(walk, full) {
 			LP_WALK_IF(walk, lp_term_extend(arena, full, 8, false))
-			yield_slot(walk, contents, &group, slot);
+				yield_slot(walk, contents, &group, slot);
 			lp_walk_set(walk, full, lp_term_with(arena, LP_TERM_SHIFT_RIGHT_UNSIGNED, full, 8));
 			lp_walk_add(walk, slot, 1);
 		}
@@ -194,10 +188,8 @@ static void iterate_tables(struct lp_walk *walk, const struct lp_contents *conte
 	open_table(arena, &opened, table);
 	lp_walk_here(walk, next);
 	iterate_groups(walk, contents, group, left);
-	LP_WALK_IF(walk, lp_below(arena, entry, end))
-	{
-		LP_WALK_IF(walk, lp_differ(arena, lp_term_load(arena, entry, word), table))
-		{
+	LP_WALK_IF(walk, lp_below(arena, entry, end)) {
+		LP_WALK_IF(walk, lp_differ(arena, lp_term_load(arena, entry, word), table)) {
 			lp_walk_set(walk, table, lp_term_load(arena, entry, word));
 			lp_walk_set(walk, group, lp_part_word(arena, &opened, GROUPS));
 			lp_walk_set(walk, left, lp_offset(arena, lp_part_word(arena, &opened, GROUP_MASK), 1));

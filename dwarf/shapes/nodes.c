@@ -26,11 +26,9 @@ void lp_walk_along(struct lp_walk *walk, const struct lp_links *links, const str
 		   const struct lp_term *scout)
 {
 	lp_walk_set(walk, node, link_at(walk, links, node, links->right));
-	LP_WALK_IF(walk, scout)
-	{
+	LP_WALK_IF(walk, scout) {
 		lp_walk_set(walk, scout, link_at(walk, links, scout, links->right));
-		LP_WALK_IF(walk, scout)
-		{
+		LP_WALK_IF(walk, scout) {
 			lp_walk_set(walk, scout, link_at(walk, links, scout, links->right));
 			lp_walk_check(walk, lp_differ(walk->arena, scout, node));
 		}
@@ -42,8 +40,7 @@ void lp_iterate_chain(struct lp_walk *walk, const struct lp_contents *contents)
 	const struct lp_term *node = lp_walk_variable(walk, contents->links.first);
 	const struct lp_term *scout = lp_walk_variable(walk, node);
 
-	LP_WALK_WHILE(walk, node)
-	{
+	LP_WALK_WHILE(walk, node) {
 		yield_node(walk, contents, node);
 		lp_walk_along(walk, &contents->links, node, scout);
 	}
@@ -55,8 +52,7 @@ void lp_iterate_list(struct lp_walk *walk, const struct lp_contents *contents)
 	const struct lp_term *node = lp_walk_variable(walk, links->first), *end = lp_walk_variable(walk, links->end);
 	const struct lp_term *previous = lp_walk_variable(walk, end);
 
-	LP_WALK_WHILE(walk, lp_differ(walk->arena, node, end))
-	{
+	LP_WALK_WHILE(walk, lp_differ(walk->arena, node, end)) {
 		lp_walk_check(walk, lp_same(walk->arena, link_at(walk, links, node, links->left), previous));
 		yield_node(walk, contents, node);
 		lp_walk_set(walk, previous, node);
@@ -81,8 +77,7 @@ void lp_iterate_tree(struct lp_walk *walk, const struct lp_contents *contents)
 
 	lp_walk_here(walk, leftwards);
 	lp_walk_set(walk, child, link_at(walk, links, node, links->left));
-	LP_WALK_IF(walk, child)
-	{
+	LP_WALK_IF(walk, child) {
 		lp_walk_check(walk, lp_differ(arena, child, root));
 		go_down(walk, links, node, child);
 		lp_walk_jump(walk, leftwards);
@@ -90,15 +85,13 @@ void lp_iterate_tree(struct lp_walk *walk, const struct lp_contents *contents)
 	lp_walk_here(walk, visit);
 	yield_node(walk, contents, node);
 	lp_walk_set(walk, child, link_at(walk, links, node, links->right));
-	LP_WALK_IF(walk, child)
-	{
+	LP_WALK_IF(walk, child) {
 		lp_walk_check(walk, lp_both(arena, lp_differ(arena, child, root),
 					    lp_differ(arena, child, link_at(walk, links, node, links->left))));
 		go_down(walk, links, node, child);
 		lp_walk_jump(walk, leftwards);
 	}
-	LP_WALK_WHILE(walk, lp_differ(arena, node, root))
-	{
+	LP_WALK_WHILE(walk, lp_differ(arena, node, root)) {
 		lp_walk_set(walk, child, node);
 		lp_walk_set(walk, node, link_at(walk, links, node, links->parent));
 		lp_walk_jump_if(walk, lp_same(arena, link_at(walk, links, node, links->left), child), visit);
@@ -113,14 +106,13 @@ void lp_descend_tree(struct lp_walk *walk, const struct lp_contents *contents)
 	struct lp_object key = content_at(walk, contents->key, node, links->key);
 	struct lp_object element = content_at(walk, contents->element, node, links->element);
 
-	LP_WALK_WHILE(walk, child)
-	{
+	LP_WALK_WHILE(walk, child) {
 		const struct lp_term *is_before = walk->visit->compare(walk, &key, &element);
 
 		lp_walk_set(walk, child,
 			    lp_term_select(arena, is_before, link_at(walk, links, node, links->left),
 					   link_at(walk, links, node, links->right)));
 		LP_WALK_IF(walk, child)
-		go_down(walk, links, node, child);
+			go_down(walk, links, node, child);
 	}
 }

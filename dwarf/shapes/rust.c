@@ -155,16 +155,14 @@ static void iterate_table(struct lp_walk *walk, const struct lp_contents *conten
 	struct lp_object element =
 		lp_object_at(arena, contents->element, lp_offset(arena, bucket, contents->links.element));
 
-	LP_WALK_WHILE(walk, lp_at_most(arena, group, last))
-	{
+	LP_WALK_WHILE(walk, lp_at_most(arena, group, last)) {
 		lp_walk_set(walk, full, lp_full_slots(arena, lp_term_load(arena, lp_sum(arena, control, group), 8)));
 		LP_WALK_IF(walk, full)
-		lp_walk_set(walk, bucket, lp_indexed(arena, control, group, -size));
-		LP_WALK_WHILE(walk, full)
-		{
+			lp_walk_set(walk, bucket, lp_indexed(arena, control, group, -size));
+		LP_WALK_WHILE(walk, full) {
 			lp_walk_add(walk, bucket, -(int64_t)size);
 			LP_WALK_IF(walk, lp_term_extend(arena, full, 8, false))
-			lp_walk_yield(walk, contents->key ? &key : NULL, &element);
+				lp_walk_yield(walk, contents->key ? &key : NULL, &element);
 			lp_walk_set(walk, full, lp_term_with(arena, LP_TERM_SHIFT_RIGHT_UNSIGNED, full, 8));
 		}
 		lp_walk_add(walk, group, 8);
@@ -263,9 +261,8 @@ static void iterate_b_tree(struct lp_walk *walk, const struct lp_contents *conte
 
 	lp_walk_here(walk, next);
 	LP_WALK_WHILE(walk, position.height)
-	go_down(walk, &position);
-	LP_WALK_WHILE(walk, lp_is_zero(arena, is_at_key(arena, &position)))
-	{
+		go_down(walk, &position);
+	LP_WALK_WHILE(walk, lp_is_zero(arena, is_at_key(arena, &position))) {
 		lp_walk_jump_if(walk, lp_same(arena, position.height, top), done);
 		lp_walk_set(walk, position.index, lp_part_word(arena, &position.node, PARENT_INDEX));
 		lp_walk_set(walk, position.address, lp_part_word(arena, &position.node, PARENT));
@@ -279,20 +276,17 @@ static void iterate_b_tree(struct lp_walk *walk, const struct lp_contents *conte
 
 static void descend_b_tree(struct lp_walk *walk, const struct lp_contents *contents)
 {
-	LP_WALK_IF(walk, walk->visit->count)
-	{
+	LP_WALK_IF(walk, walk->visit->count) {
 		struct position position = start_at_root(walk, contents);
 		struct lp_walk_label next = lp_walk_label(walk), edge = lp_walk_label(walk);
 
 		lp_walk_here(walk, next);
-		LP_WALK_WHILE(walk, is_at_key(walk->arena, &position))
-		{
+		LP_WALK_WHILE(walk, is_at_key(walk->arena, &position)) {
 			lp_walk_jump_if(walk, walk->visit->compare(walk, &position.key, &position.element), edge);
 			lp_walk_add(walk, position.index, 1);
 		}
 		lp_walk_here(walk, edge);
-		LP_WALK_IF(walk, position.height)
-		{
+		LP_WALK_IF(walk, position.height) {
 			go_down(walk, &position);
 			lp_walk_jump(walk, next);
 		}

@@ -222,7 +222,7 @@ static void fill(struct lp_members *members)
 	if (!convention)
 		infer_passing(&source->die, members);
 	share_byte_order(source->reader->arena, &list);
-	members->items = lp_arena_copy(source->reader->arena, list.items, list.count * sizeof(*list.items));
+	members->items = LP_ARENA_ITEMS(source->reader->arena, &list);
 	members->count = list.count;
 }
 

@@ -79,7 +79,7 @@ static struct lp_type enum_type(struct lp_type_reader *reader, Dwarf_Die *die, u
 		if (type.is_signed)
 			lp_term_compute(LP_TERM_SIGN_EXTEND, enumerator->number, type.size * 8, &enumerator->number);
 	}
-	type.enumerators = lp_arena_copy(reader->arena, list.items, list.count * sizeof(*list.items));
+	type.enumerators = LP_ARENA_ITEMS(reader->arena, &list);
 	type.count = list.count;
 	return type;
 }

@@ -292,7 +292,7 @@ const struct lp_dynamic_types *lp_find_dynamic_types(struct lp_type_reader *read
 		find_implementers(reader, name, &types);
 	else
 		find_derived_classes(reader, name, &types);
-	known->items = lp_arena_copy(reader->arena, types.items, types.count * sizeof(*types.items));
+	known->items = LP_ARENA_ITEMS(reader->arena, &types);
 	known->count = types.count;
 	return known;
 }

@@ -1,4 +1,4 @@
-/* From a hit's arguments to typed values, by the recipes of its site. */
+/* From a hit's arguments to typed values and a verdict, by the recipes of its site. */
 #include "evaluate.h"
 
 #include "internal/dwarf/contents.h"
@@ -130,4 +130,42 @@ struct lp_value lp_raw_hit_fields(const struct lp_raw_hit *hit, struct lp_arena 
 	if (evaluation.site)
 		make_items(&evaluation, &evaluation.site->recipes->fields, &fields);
 	return fields;
+}
+
+enum lp_hit_verdict lp_raw_hit_verdict(const struct lp_raw_hit *hit, struct lp_arena *arena)
+{
+	struct lp_evaluation evaluation = { hit, lp_raw_hit_site(hit), arena, "" };
+	const struct lp_term *condition = evaluation.site ? evaluation.site->recipes->condition : NULL;
+	uint64_t truth = !hit->is_spurious;
+
+	if (truth && condition && !lp_evaluate(&evaluation, condition, &truth))
+		return LP_HIT_UNDECIDED;
+	return truth ? LP_HIT_PASSES : LP_HIT_FAILS;
+}
+
+uint64_t lp_raw_hit_number(const struct lp_raw_hit *hit, const struct lp_term *term, struct lp_arena *arena)
+{
+	struct lp_evaluation evaluation = { hit, lp_raw_hit_site(hit), arena, "" };
+	uint64_t number;
+
+	return term && lp_evaluate(&evaluation, term, &number) ? number : 0;
+}
+
+void lp_raw_hit_keep_arguments(const struct lp_raw_hit *hit, struct lp_text *out)
+{
+	uint32_t count = hit->argument_count;
+	size_t offset = sizeof(count) + count * sizeof(struct lp_kept_argument);
+
+	out->size = 0;
+	lp_text_bytes(out, &count, sizeof(count));
+	for (const struct lp_fetched *fetched = hit->arguments; count--; fetched++) {
+		bool is_whole = !fetched->bytes.size || !lp_raw_hit_cut(hit, fetched->bytes);
+		struct lp_kept_argument kept = { fetched->number, offset, is_whole ? fetched->bytes.size : 0 };
+
+		lp_text_bytes(out, &kept, sizeof(kept));
+		offset += fetched->bytes.size;
+	}
+	for (size_t i = 0; i < hit->argument_count; i++)
+		lp_text_bytes(out, hit->arguments[i].bytes.data, hit->arguments[i].bytes.size);
+	lp_text_bytes(out, &hit->context, sizeof(hit->context));
 }

@@ -31,8 +31,7 @@ static void each_by_index(struct lp_walk *walk)
 
 	if (contents.first.type && contents.first.type->kind == LP_TYPE_POINTER && visit->storage)
 		contents.first = lp_object_of_word(walk->arena, contents.first.type, visit->storage);
-	LP_WALK_WHILE(walk, lp_below(walk->arena, visit->seen, visit->count))
-	{
+	LP_WALK_WHILE(walk, lp_below(walk->arena, visit->seen, visit->count)) {
 		struct lp_object element = lp_contents_element(walk->arena, &contents, visit->seen);
 
 		lp_walk_yield(walk, NULL, &element);
@@ -47,8 +46,7 @@ void lp_walk_each(struct lp_walk *walk)
 		each_by_index(walk);
 		return;
 	}
-	LP_WALK_IF(walk, visit->count ?: lp_term_constant(walk->arena, true))
-	{
+	LP_WALK_IF(walk, visit->count ?: lp_term_constant(walk->arena, true)) {
 		visit->contents->iterate(walk, visit->contents);
 		if (visit->count)
 			lp_walk_check(walk, lp_same(walk->arena, visit->seen, visit->count));

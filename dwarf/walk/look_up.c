@@ -48,8 +48,7 @@ static void find_difference(struct lp_walk *walk, const struct lp_string_place *
 	const struct lp_term *i = lp_walk_variable(walk, lp_term_constant(arena, 0));
 	struct lp_walk_label done = lp_walk_label(walk);
 
-	LP_WALK_WHILE(walk, lp_both(arena, lp_below(arena, i, length), lp_below(arena, i, search->length)))
-	{
+	LP_WALK_WHILE(walk, lp_both(arena, lp_below(arena, i, length), lp_below(arena, i, search->length))) {
 		lp_walk_set(walk, own, byte_at(arena, text, i));
 		lp_walk_set(walk, wanted,
 			    search->literal ? literal_byte(walk, search->literal, i, 0, strlen(search->literal))
@@ -64,8 +63,7 @@ static void find_difference(struct lp_walk *walk, const struct lp_string_place *
 
 static void end_at(struct lp_walk *walk, const struct lp_term *test, const struct lp_object *element)
 {
-	LP_WALK_IF(walk, test)
-	{
+	LP_WALK_IF(walk, test) {
 		const struct lp_term *address = lp_walk_variable(walk, lp_object_address(walk->arena, element));
 
 		lp_walk_check(walk, walk->visit->contents->is_sound);
@@ -102,7 +100,7 @@ static void try_key(struct lp_walk *walk, const struct lp_object *key, const str
 		return;
 	}
 	LP_WALK_IF(walk, lp_same(walk->arena, place.length, search->length))
-	compare(walk, key, element);
+		compare(walk, key, element);
 }
 
 static void try_position(struct lp_walk *walk, const struct lp_object *key, const struct lp_object *element)
@@ -138,7 +136,7 @@ static void hold_text(struct lp_walk *walk, struct key_search *search, const str
 
 	LP_WALK_WHILE(walk, lp_both(arena, lp_below(arena, search->length, capacity),
 				    byte_at(arena, search->text, search->length)))
-	lp_walk_add(walk, search->length, 1);
+		lp_walk_add(walk, search->length, 1);
 }
 
 static bool is_text(struct lp_arena *arena, const struct lp_type *type)
@@ -169,8 +167,7 @@ static const struct lp_term *search_for(struct lp_arena *arena, const struct lp_
 		hold_text(&walk, &search, wanted);
 	else if (wanted)
 		search.number = lp_walk_variable(&walk, lp_object_word(arena, &wanted->object));
-	LP_WALK_IF(&walk, contents->is_present ?: lp_term_constant(arena, true))
-	{
+	LP_WALK_IF(&walk, contents->is_present ?: lp_term_constant(arena, true)) {
 		lp_walk_begin_visit(&walk, &search.visit);
 		if (wanted && contents->key && contents->descend)
 			contents->descend(&walk, contents);
@@ -235,8 +232,7 @@ const struct lp_term *lp_text_length(struct lp_arena *arena, const struct lp_str
 	const struct lp_term *i = lp_walk_variable(&walk, lp_term_constant(arena, 0));
 	struct lp_walk_label done = lp_walk_label(&walk);
 
-	LP_WALK_WHILE(&walk, lp_below(arena, i, lp_term_constant(arena, place->capacity ?: UINT32_MAX)))
-	{
+	LP_WALK_WHILE(&walk, lp_below(arena, i, lp_term_constant(arena, place->capacity ?: UINT32_MAX))) {
 		lp_walk_jump_unless(&walk, byte_at(arena, text, i), done);
 		lp_walk_add(&walk, i, 1);
 	}

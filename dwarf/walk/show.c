@@ -92,7 +92,7 @@ static void show_text(struct showing *showing, const struct lp_string_place *pla
 		count = lp_walk_variable(walk, lp_term_constant(arena, 0));
 		LP_WALK_WHILE(walk, lp_both(arena, lp_at_most(arena, count, label.extra),
 					    lp_term_load(arena, lp_indexed(arena, address, count, unit), unit)))
-		lp_walk_add(walk, count, 1);
+			lp_walk_add(walk, count, 1);
 		copy_units(showing, label, address, count);
 	} else {
 		struct lp_walk_instruction copy = { .operation = LP_WALK_COPY_STRING,
@@ -112,8 +112,7 @@ static void show_items(struct showing *showing, const struct lp_recipe *recipe)
 	lp_tape_put_label(writer, (struct lp_recipe){ .kind = recipe->kind });
 	lp_walk_begin_attempt(&writer->walk, &attempt, bad_pointer);
 	LP_EACH(item, recipe) {
-		LP_WALK_IF(&writer->walk, item->when ?: lp_term_constant(writer->walk.arena, true))
-		{
+		LP_WALK_IF(&writer->walk, item->when ?: lp_term_constant(writer->walk.arena, true)) {
 			if (item->name)
 				lp_tape_put_label(writer, (struct lp_recipe){ LP_VALUE_UNSIGNED, .name = item->name });
 			show_recipe(showing, item);
@@ -132,10 +131,10 @@ static void show_choice(struct showing *showing, const struct lp_recipe *recipe)
 	if (recipe->count > 1)
 		lp_walk_check(walk, lp_at_most(walk->arena, choice, lp_term_constant(walk->arena, recipe->count)));
 	LP_WALK_IF(walk, lp_is_zero(walk->arena, choice))
-	lp_tape_put(&showing->writer, LP_TOKEN_NOTHING);
+		lp_tape_put(&showing->writer, LP_TOKEN_NOTHING);
 	for (size_t i = 0; i < recipe->count; i++)
 		LP_WALK_IF(walk, recipe->count > 1 ? lp_term_with(walk->arena, LP_TERM_EQUAL, choice, i + 1) : choice)
-	show_recipe(showing, &recipe->items[i]);
+			show_recipe(showing, &recipe->items[i]);
 }
 
 static void show_recipe(struct showing *showing, const struct lp_recipe *recipe)
@@ -249,9 +248,9 @@ static void show_elements(struct showing *showing, const struct lp_contents *con
 	lp_walk_here(walk, done);
 	lp_walk_end_visit(walk);
 	LP_WALK_IF(walk, is_cut)
-	lp_tape_put(writer, LP_TOKEN_CUT);
+		lp_tape_put(writer, LP_TOKEN_CUT);
 	LP_WALK_IF(walk, lp_is_zero(walk->arena, is_cut))
-	lp_tape_put(writer, LP_TOKEN_END);
+		lp_tape_put(writer, LP_TOKEN_END);
 	lp_walk_end_attempt(walk, lp_tape_put_broken);
 }
 
@@ -268,8 +267,7 @@ static void show_pointee(struct showing *showing, const struct lp_object *pointe
 	struct lp_walk_label stays = lp_walk_label(walk), done = lp_walk_label(walk);
 	unsigned int level = showing->circumstances.pointers--;
 
-	LP_WALK_IF(walk, lp_is_zero(arena, address))
-	{
+	LP_WALK_IF(walk, lp_is_zero(arena, address)) {
 		lp_tape_put(&showing->writer, LP_TOKEN_NOTHING);
 		lp_walk_jump(walk, done);
 	}
@@ -319,7 +317,7 @@ static void show_cases(struct showing *showing, const struct dispatch *dispatch,
 
 	if (count > 1) {
 		LP_WALK_IF(walk, lp_term_with(arena, LP_TERM_LESS_UNSIGNED, dispatch->selector, middle->link_address))
-		show_cases(showing, dispatch, cases, count / 2);
+			show_cases(showing, dispatch, cases, count / 2);
 		show_cases(showing, dispatch, cases + count / 2, count - count / 2);
 		return;
 	}
@@ -355,8 +353,7 @@ static void show_dynamic(struct showing *showing, const struct lp_contents *cont
 		if (outer.is_in_dynamic ? dynamic->is_likely && cases.count < MAX_INNER_CASES : cases.count < MAX_CASES)
 			LP_PUSH(&cases, dynamic);
 	LP_SORT(&cases, by_address);
-	LP_WALK_IF(walk, is_too_deep(showing))
-	{
+	LP_WALK_IF(walk, is_too_deep(showing)) {
 		show_nothing_of_it(showing);
 		lp_walk_jump(walk, dispatch.done);
 	}
@@ -377,8 +374,7 @@ static void show_contents(struct showing *showing, const struct lp_contents *con
 	struct lp_walk_label done = lp_walk_label(walk);
 
 	if (contents->is_present) {
-		LP_WALK_IF(walk, lp_is_zero(walk->arena, contents->is_present))
-		{
+		LP_WALK_IF(walk, lp_is_zero(walk->arena, contents->is_present)) {
 			lp_tape_put(&showing->writer, LP_TOKEN_NOTHING);
 			lp_walk_jump(walk, done);
 		}
@@ -496,7 +492,7 @@ struct lp_recipe lp_recipe_of_walk(struct lp_arena *arena, const struct lp_objec
 		lp_walk_set(&writer->walk, lp_walk_register(&writer->walk, LP_WALK_FIRST_ANCESTOR + limits.pointers),
 			    address);
 	LP_WALK_IF(&writer->walk, is_wanted)
-	show(&showing, object);
+		show(&showing, object);
 	lp_walk_end_attempt(&writer->walk, lp_tape_put_unavailable);
 	lp_walk_emit(&writer->walk, (struct lp_walk_instruction){ .operation = LP_WALK_STOP }, NULL, NULL);
 	write_routines(&showing);
@@ -504,8 +500,7 @@ struct lp_recipe lp_recipe_of_walk(struct lp_arena *arena, const struct lp_objec
 	struct lp_recipe recipe = {
 		.kind = LP_VALUE_ARRAY,
 		.is_walked = true,
-		.items = lp_arena_copy(arena, writer->labels.items,
-				       writer->labels.count * sizeof(*writer->labels.items)),
+		.items = LP_ARENA_ITEMS(arena, &writer->labels),
 		.count = writer->labels.count,
 		.term = lp_walk_finish(&writer->walk, STEPS_PER_BYTE * LP_MAX(limits.bytes, LP_DEFAULT_BYTES),
 				       limits.bytes),

@@ -171,7 +171,7 @@ static void add_probe(const struct lp_planner *planner, struct lp_plan *plan)
 				LP_PUSH(&names, name);
 		}
 	}
-	probe->field_names = lp_arena_copy(&plan->arena, names.items, names.count * sizeof(*names.items));
+	probe->field_names = LP_ARENA_ITEMS(&plan->arena, &names);
 	probe->field_count = names.count;
 	LP_PUSH(&plan->catalog.probes, probe);
 }

@@ -79,7 +79,7 @@ static struct lp_listed_variable describe(struct lister *lister, const struct lp
 		listed.live_lines = live_lines(lister, scope->site, variable->name);
 	if (lister->options->with_ranges)
 		lp_scope_live_ranges(scope, variable, &ranges);
-	listed.ranges = lp_arena_copy(scope->arena, ranges.items, ranges.count * sizeof(*ranges.items));
+	listed.ranges = LP_ARENA_ITEMS(scope->arena, &ranges);
 	listed.range_count = ranges.count;
 	return listed;
 }

@@ -348,17 +348,12 @@ static void list_symbols(struct lp_binary *binary, bool demangle, struct lp_func
 
 struct lp_error *lp_resolve_functions(struct lp_target *target, bool demangle, struct lp_function_list *list)
 {
-	size_t kept = 0;
-
 	if (target->binary)
 		list_symbols(target->binary, demangle, list);
 	else
 		LP_TRY(lp_target_kallsyms_functions(target, &list->names));
 	LP_SORT(&list->names, by_name);
-	LP_EACH(name, &list->names)
-		if (!kept || strcmp(*name, list->names.items[kept - 1]) != 0)
-			list->names.items[kept++] = *name;
-	list->names.count = kept;
+	LP_DROP_REPEATS(name, last, &list->names, strcmp(*name, *last) == 0);
 	return NULL;
 }
 

@@ -138,8 +138,7 @@ struct lp_landings lp_add_landings(struct lp_resolver *resolver, const struct lp
 	}
 	search_file(&search, resolver->target, body->entry);
 
-	struct lp_landings landings = { lp_arena_copy(&resolver->sites->arena, search.landings.items,
-						      search.landings.count * sizeof(*search.landings.items)),
+	struct lp_landings landings = { LP_ARENA_ITEMS(&resolver->sites->arena, &search.landings),
 					search.landings.count };
 
 	LP_RELEASE(&search.landings);

@@ -60,10 +60,7 @@ static void add_lines(struct lp_resolver *resolver, const struct lp_source_range
 	size_t kept = 0, first = sites->count;
 
 	lp_source_range_statements(range, range->first_line, lp_source_range_last_line(range), &statements);
-	LP_EACH(statement, &statements)
-		if (!only_in || statement->body == only_in)
-			statements.items[kept++] = *statement;
-	statements.count = kept;
+	LP_KEEP(statement, &statements, !only_in || statement->body == only_in);
 	for (struct lp_statements rest = statements, line; lp_take_line(&rest, &line);)
 		lp_add_line(resolver, range, line.items->row->line, &line);
 	for (kept = first; first < sites->count; first++)
@@ -123,13 +120,8 @@ static int by_running_order(const void *first, const void *second)
 /* An entry and the first line are two sites, though they are at one place. */
 static void put_in_order(struct lp_sites *sites)
 {
-	size_t kept = 0;
-
 	LP_SORT(sites, by_running_order);
-	LP_EACH(site, sites)
-		if (!kept || by_running_order(site, &sites->items[kept - 1]) != 0)
-			sites->items[kept++] = *site;
-	sites->count = kept;
+	LP_DROP_REPEATS(site, last, sites, by_running_order(site, last) == 0);
 }
 
 struct lp_error *lp_resolve_steps(struct lp_target *target, const struct lp_point *point, unsigned int depth,

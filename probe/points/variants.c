@@ -11,10 +11,8 @@
 static const char *linkage_name_of(struct lp_routine *routine)
 {
 	Dwarf_Die die = lp_routine_die(routine);
-	Dwarf_Attribute name;
 
-	return dwarf_formstring(dwarf_attr_integrate(&die, DW_AT_linkage_name, &name)
-					?: dwarf_attr_integrate(&die, DW_AT_MIPS_linkage_name, &name));
+	return lp_die_linkage_name(&die);
 }
 
 static const char *name_at(struct lp_resolver *resolver, uint64_t address)

@@ -1,6 +1,7 @@
 /* Where a function's parameters are in their places, if DWARF puts them in the frame. */
 #include "../points/resolver.h"
 #include "internal/dwarf/cfi.h"
+#include "internal/dwarf/die.h"
 
 #include <dwarf.h>
 
@@ -17,11 +18,11 @@ struct slots {
 
 static void find_slots(struct lp_routine *routine, struct slots *slots)
 {
-	Dwarf_Die function = lp_routine_die(routine), child, type;
+	Dwarf_Die function = lp_routine_die(routine), type;
 	Dwarf_Attribute attribute;
 	Dwarf_Block block;
 
-	for (int end = dwarf_child(&function, &child); !end; end = dwarf_siblingof(&child, &child)) {
+	LP_EACH_CHILD(child, &function) {
 		if (dwarf_tag(&child) != DW_TAG_formal_parameter ||
 		    dwarf_formblock(dwarf_attr(&child, DW_AT_location, &attribute), &block) || !block.length ||
 		    (block.data[0] != DW_OP_fbreg && (block.data[0] < DW_OP_breg0 || block.data[0] > DW_OP_breg31)))

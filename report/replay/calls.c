@@ -226,7 +226,7 @@ static void pair(struct lp_calls *calls, const struct lp_call *call, const struc
 
 	if (!entry)
 		return;
-	hit->entry = (struct lp_bytes){ (const uint8_t *)entry->arguments.data, entry->arguments.size };
+	hit->entry = lp_text_view(&entry->arguments);
 	if (lp_site_kind_is_return(site->kind))
 		entry->arguments.size = 0; /* its bytes stay until the next sample */
 }

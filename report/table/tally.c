@@ -126,10 +126,7 @@ static void order_rows(const struct lp_layout *layout, struct lp_event_table *ev
 	struct lp_tally *tally = &event->tally;
 	size_t kept = 0;
 
-	LP_EACH(row, &tally->rows)
-		if (lp_percent((*row)->count.period, event->count.period) >= layout->percent_limit)
-			tally->rows.items[kept++] = *row;
-	tally->rows.count = kept;
+	LP_KEEP(row, &tally->rows, lp_percent((*row)->count.period, event->count.period) >= layout->percent_limit);
 	if (kept)
 		qsort_r(tally->rows.items, kept, sizeof(struct lp_tally_entry *), compare_entries,
 			&(struct ordering){ layout, tally });

@@ -4,6 +4,7 @@
 
 #include "internal/base/file.h"
 #include "internal/dwarf/binary.h"
+#include "internal/dwarf/die.h"
 
 #include <dwarf.h>
 #include <sys/stat.h>
@@ -19,9 +20,7 @@ static struct lp_error *open_file(const struct lp_scope_files *files, const stru
 
 static bool describes_types(Dwarf_Die *unit)
 {
-	Dwarf_Die child;
-
-	for (int end = dwarf_child(unit, &child); !end; end = dwarf_siblingof(&child, &child))
+	LP_EACH_CHILD(child, unit)
 		if (dwarf_tag(&child) == DW_TAG_base_type || dwarf_tag(&child) == DW_TAG_imported_unit ||
 		    (dwarf_tag(&child) == DW_TAG_variable && dwarf_hasattr(&child, DW_AT_type)))
 			return true;

@@ -174,7 +174,7 @@ static struct lp_error *parse_run(struct file_parser *parser)
 		LP_TRY(need_word(parser, "a command", LP_PUSH(&words, NULL)));
 	} while (*parser->place.at);
 	LP_PUSH(&words, NULL);
-	scope->command = lp_arena_copy(&parser->file->arena, words.items, words.count * sizeof(*words.items));
+	scope->command = LP_ARENA_ITEMS(&parser->file->arena, &words);
 	return NULL;
 }
 

@@ -106,7 +106,7 @@ static struct lp_error *add_spans(const struct lp_session_file *file, struct lp_
 	if (!rules.count)
 		return NULL;
 	lp_span_rules_encode(&rules, &encoded);
-	lp_session_add_section(session, LP_SPANS_SECTION, (struct lp_bytes){ (uint8_t *)encoded.data, encoded.size });
+	lp_session_add_section(session, LP_SPANS_SECTION, lp_text_view(&encoded));
 	return NULL;
 }
 

@@ -40,12 +40,7 @@ LP_DEFINE_SCOPED_VALUE(account)
 /* A NULL value takes the variable away. */
 static void set_variable(struct account *account, const char *name, const char *value)
 {
-	size_t kept = 0;
-
-	LP_EACH(old, &account->environment)
-		if (!lp_starts_with(*old, name) || (*old)[strlen(name)] != '=')
-			account->environment.items[kept++] = *old;
-	account->environment.count = kept;
+	LP_KEEP(old, &account->environment, !lp_starts_with(*old, name) || (*old)[strlen(name)] != '=');
 	if (value)
 		LP_PUSH(&account->environment, lp_arena_format(&account->arena, "%s=%s", name, value));
 }

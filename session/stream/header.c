@@ -92,7 +92,7 @@ static void add_catalog(struct lp_session *session, const struct lp_catalog *cat
 	if (!catalog->events.count)
 		return;
 	lp_catalog_encode(catalog, &encoded);
-	lp_session_add_section(session, LP_CATALOG_SECTION, (struct lp_bytes){ (uint8_t *)encoded.data, encoded.size });
+	lp_session_add_section(session, LP_CATALOG_SECTION, lp_text_view(&encoded));
 }
 
 static struct lp_error *copy_tracefs_file(struct lp_session *session, const char *path, const char **ret)

@@ -149,7 +149,7 @@ struct lp_bytes lp_bpf_ring_take(struct lp_bpf_ring *ring)
 {
 	ring->samples.size = 0;
 	ring->has_more = ring->has_more && ring->taken < ring->hits.capacity && ring_buffer__consume(ring->reader) < 0;
-	return (struct lp_bytes){ (const uint8_t *)ring->samples.data, ring->samples.size };
+	return lp_text_view(&ring->samples);
 }
 
 bool lp_bpf_ring_is_behind(const struct lp_bpf_ring *ring)

@@ -46,17 +46,9 @@ struct lp_error *lp_kallsyms_read(const char *path, struct lp_kallsyms *symbols)
 
 const struct lp_kernel_symbol *lp_kallsyms_at(const struct lp_kallsyms *symbols, uint64_t runtime_address)
 {
-	size_t low = 0, high = symbols->count;
+	size_t begun = LP_COUNT_LEADING(symbol, symbols, symbol->runtime_address <= runtime_address);
 
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (symbols->items[middle].runtime_address <= runtime_address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low && symbols->items[low - 1].runtime_address ? &symbols->items[low - 1] : NULL;
+	return begun && symbols->items[begun - 1].runtime_address ? &symbols->items[begun - 1] : NULL;
 }
 
 void lp_kallsyms_release(struct lp_kallsyms *symbols)

@@ -397,7 +397,7 @@ static struct lp_error *write_relabelled(struct lp_recorder *recorder, const str
 	memcpy(copy->data + sizeof(*record), &id, sizeof(id));
 	if (record->type == PERF_RECORD_LOST)
 		memcpy(copy->data + record->size - sizeof(id), &id, sizeof(id));
-	return sink->write(sink, (struct lp_bytes){ (const uint8_t *)copy->data, copy->size });
+	return sink->write(sink, lp_text_view(copy));
 }
 
 static struct lp_error *write_range(struct lp_sink *sink, const uint8_t *from, const uint8_t *to)
@@ -447,7 +447,7 @@ static struct lp_error *write_gap_mark(struct lp_recorder *recorder, struct gap_
 	lp_text_bytes(&record, losses, sizeof(losses));
 	lp_text_bytes(&record, &mark.so_far, extra);
 	lp_text_bytes(&record, origin, sizeof(origin));
-	return sink->write(sink, (struct lp_bytes){ (const uint8_t *)record.data, record.size });
+	return sink->write(sink, lp_text_view(&record));
 }
 
 void lp_recorder_mark_turn(struct lp_recorder *recorder, int gap_step, struct lp_observation so_far)

@@ -15,6 +15,7 @@ char *lp_arena_strndup(struct lp_arena *arena, const char *text, size_t length);
 char *lp_arena_format(struct lp_arena *arena, const char *format, ...) LP_PRINTF(2, 3);
 #define LP_ARENA_NEW(arena, type) ((type *)lp_arena_alloc(arena, 1, sizeof(type)))
 #define LP_ARENA_ARRAY(arena, type, count) ((type *)lp_arena_alloc(arena, count, sizeof(type)))
+#define LP_ARENA_ITEMS(arena, vector) lp_arena_copy(arena, (vector)->items, (vector)->count * sizeof(*(vector)->items))
 
 /* Forgets every allocation but keeps a block, so an arena that is reset for each hit stops calling malloc. */
 void lp_arena_reset(struct lp_arena *arena);

@@ -36,6 +36,38 @@ void lp_sort(void *items, size_t count, size_t item_size, int (*compare)(const v
 #define LP_EACH(item, vector)                                                                                        \
 	for (__typeof__(*(vector)->items) *item = (vector)->items; item && item < (vector)->items + (vector)->count; \
 	     item++)
+
+/* Drops the items for which the test is false. The others stay in order. */
+#define LP_KEEP(item, vector, test)                                 \
+	do {                                                        \
+		size_t lp_kept = 0;                                 \
+		LP_EACH(item, vector)                               \
+			if (test)                                   \
+				(vector)->items[lp_kept++] = *item; \
+		(vector)->count = lp_kept;                          \
+	} while (0)
+
+/* Drops each item that repeats the last one kept. */
+#define LP_DROP_REPEATS(item, last, vector, is_repeat)                         \
+	LP_KEEP(item, vector, !lp_kept || ({                                   \
+			__typeof__(item) last = &(vector)->items[lp_kept - 1]; \
+			!(is_repeat);                                          \
+		}))
+
+/* How many items pass a test, where those that do come first. It bisects. */
+#define LP_COUNT_LEADING(item, vector, test)                                              \
+	({                                                                                \
+		size_t lp_low = 0;                                                        \
+		for (size_t lp_high = (vector)->count; lp_low < lp_high;) {               \
+			size_t lp_middle = lp_low + (lp_high - lp_low) / 2;               \
+			__typeof__(*(vector)->items) *item = &(vector)->items[lp_middle]; \
+			if (test)                                                         \
+				lp_low = lp_middle + 1;                                   \
+			else                                                              \
+				lp_high = lp_middle;                                      \
+		}                                                                         \
+		lp_low;                                                                   \
+	})
 /* NOLINTEND(bugprone-macro-parentheses) */
 
 #define LP_SORT(vector, compare) lp_sort((vector)->items, (vector)->count, sizeof(*(vector)->items), compare)

@@ -105,3 +105,16 @@ bool lp_binary_next_relocation(struct lp_binary *binary, struct lp_relocation *r
 
 /* The pointer that is stored at an address once the file is loaded, as a link address; 0 if unknown. */
 uint64_t lp_binary_pointer_at(struct lp_binary *binary, uint64_t link_address);
+
+/* False where the linker points the debug information of code that it discarded. */
+bool lp_binary_has_code_at(const struct lp_binary *binary, uint64_t link_address);
+
+/* One of a file's sections, in a walk over those whose headers can be read. */
+struct lp_elf_section {
+	Elf_Scn *contents;
+	GElf_Shdr header;
+	const char *name; /* "" if it has none */
+};
+
+bool lp_elf_next_section(Elf *elf, struct lp_elf_section *section);
+#define LP_EACH_SECTION(section, elf) for (struct lp_elf_section section = { 0 }; lp_elf_next_section(elf, &(section));)

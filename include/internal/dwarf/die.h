@@ -26,6 +26,7 @@ static inline bool lp_die_lists_calls(Dwarf_Die *function)
 bool lp_die_type(Dwarf_Die *die, Dwarf_Die *ret);
 bool lp_die_flag(Dwarf_Die *die, unsigned int attribute);
 uint64_t lp_die_number(Dwarf_Die *die, unsigned int attribute, uint64_t otherwise);
+const char *lp_die_linkage_name(Dwarf_Die *die); /* or NULL */
 
 /* The end of the chain of those: the same DIE for all that stand for one thing in the source. */
 Dwarf_Die lp_die_origin(Dwarf_Die *die);

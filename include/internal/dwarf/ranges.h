@@ -23,19 +23,4 @@ void lp_address_ranges_index(struct lp_address_ranges *ranges);
 const struct lp_address_range *lp_address_ranges_find(const struct lp_address_ranges *ranges, uint64_t address);
 
 /* How many entries of a vector begin at or before a point. Each starts with its address or time, in that order. */
-static inline size_t lp_count_begun(const void *entries, size_t count, size_t entry_size, uint64_t point)
-{
-	size_t low = 0, high = count;
-
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (*(const uint64_t *)((const char *)entries + middle * entry_size) <= point)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
-}
-
-#define LP_COUNT_BEGUN(vector, point) lp_count_begun((vector)->items, (vector)->count, sizeof(*(vector)->items), point)
+#define LP_COUNT_BEGUN(vector, point) LP_COUNT_LEADING(lp_entry, vector, *(const uint64_t *)lp_entry <= (point))

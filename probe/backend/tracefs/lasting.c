@@ -59,7 +59,7 @@ struct lp_error *lp_lasting_catalog(struct lp_tracefs *tracefs, const char *grou
 		return lp_error_hint(lp_error_new(LP_MISMATCH, "%s:%s is stale: %s", group, name, probe.mismatch),
 				     "delete it with 'lineprobe probe -d %s:%s', and add it again", group, name);
 	lp_catalog_encode(&probe.catalog, &encoded);
-	return lp_catalog_decode((struct lp_bytes){ (uint8_t *)encoded.data, encoded.size }, catalog);
+	return lp_catalog_decode(lp_text_view(&encoded), catalog);
 }
 
 /* One whose saved part cannot be read is listed as anybody's would be, so that it can still be deleted. */
