@@ -25,6 +25,9 @@ $(BUILD)/tests/%: $(BUILD)/obj/tests/unit/%.o $(UNIT_SUPPORT) $(BUILD)/liblinepr
 	@mkdir -p $(@D)
 	$(CC) $(LP_LDFLAGS) $^ $(LIBS) -lcmocka -o $@
 
+# test_sites reads its own types, whatever the rest is built with.
+$(BUILD)/obj/tests/unit/test_sites.o $(BUILD)/obj/dwarf/reader/walker.o: override CFLAGS += -g2
+
 $(BUILD)/tests/replay_%: $(BUILD)/obj/tests/fuzz/fuzz_%.o $(BUILD)/obj/tests/fuzz/replay.o $(BUILD)/liblineprobe.a
 	@mkdir -p $(@D)
 	$(CC) $(LP_LDFLAGS) $^ $(LIBS) -o $@

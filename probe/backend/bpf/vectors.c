@@ -5,7 +5,6 @@
 #include "internal/probe/target.h"
 #include "internal/tracefs/features.h"
 
-
 static enum lp_vector_need need_of(const struct lp_planned_event *event, const struct lp_planned_site *site,
 				   enum lp_term_kind kind)
 {
