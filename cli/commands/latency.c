@@ -74,12 +74,13 @@ static struct lp_error *complete_specs(struct cli_question *question, struct lp_
 	return NULL;
 }
 
+/* Sites move as the session starts, so this is known only then. */
 static bool is_emulated(const struct lp_plan *plan)
 {
 	struct lp_binary *binary = plan->target->binary;
 	LP_SCOPED(lp_decoder) *decoder = NULL;
 	LP_SCOPED(lp_error) *err = lp_decoder_new(plan->target->arch, &decoder);
-	uint64_t link_address = plan->sites.items[0].link_address;
+	uint64_t link_address = plan->events.items[0].sites.items[0].site->link_address;
 	struct lp_instruction instruction;
 
 	return !err && binary &&
@@ -88,7 +89,8 @@ static bool is_emulated(const struct lp_plan *plan)
 }
 
 static struct lp_error *prepare_session(struct cli *cli, struct cli_question *question,
-					struct lp_latency_options *options, struct lp_probe_pair *pair)
+					struct lp_latency_options *options, struct lp_probe_pair *pair,
+					const struct lp_plan **first)
 {
 	struct cli_session *live = &question->live;
 	const struct lp_spec_requests *specs = &live->targets.specs;
@@ -108,10 +110,10 @@ static struct lp_error *prepare_session(struct cli *cli, struct cli_question *qu
 		lp_session_gate_call(live->session);
 	options->rule.from = from->name;
 	options->rule.to = to->name;
+	*first = from;
 	*pair = (struct lp_probe_pair){
 		.routine = from->target->arch->idle_routine,
 		.is_kernel = from->target->kind != LP_TARGET_FILE,
-		.first_is_emulated = is_emulated(from),
 		.second_is_return = to->sites.items[0].kind == LP_SITE_RETURN,
 	};
 	if (live->options.stacks == LP_STACKS_UNWOUND || live->options.stacks == LP_STACKS_DUMP)
@@ -171,15 +173,18 @@ static struct lp_error *run(struct cli *cli)
 	LP_SCOPED(cli_question) question = { 0 };
 	struct lp_latency_options options = { .slowest = NOT_GIVEN };
 	struct lp_probe_pair pair = { 0 };
+	const struct lp_plan *first = NULL;
 
 	LP_TRY(parse(cli, &question, &options));
-	LP_TRY(cli_question_is_live(&question) ? prepare_session(cli, &question, &options, &pair)
+	LP_TRY(cli_question_is_live(&question) ? prepare_session(cli, &question, &options, &pair, &first)
 					       : prepare_capture(cli, &question, &options));
 	LP_SCOPED(lp_answer) *latency = lp_latency_new(&question.answer, &options);
 
 	LP_TRY(cli_question_ask(cli, &question, latency));
-	if (cli_question_is_live(&question))
+	if (first) {
+		pair.first_is_emulated = is_emulated(first);
 		measure_cost(cli, &pair, latency);
+	}
 	LP_TRY(cli_question_finish(&question, latency));
 	lp_latency_warn(latency, &cli->notices);
 	return NULL;

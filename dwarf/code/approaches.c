@@ -52,7 +52,10 @@ static bool soon_leads_to(const struct lp_block *block, const struct lp_block *g
 /* As the branch that ends a round of the goal's loop does, or the one that starts an `if` before it. */
 static bool runs_no_more_than(const struct lp_block *block, const struct lp_block *goal)
 {
-	return (lp_block_dominates(goal, block) && (!block->loop || lp_block_is_in_loop(goal, block->loop))) ||
+	bool follows = lp_block_dominates(goal, block);
+
+	return (block->loop ? follows && lp_block_is_in_loop(goal, block->loop)
+			    : follows || lp_block_post_dominates(goal, block)) ||
 	       soon_leads_to(block, goal, LONGEST_DETOUR);
 }
 

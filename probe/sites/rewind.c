@@ -1,11 +1,12 @@
-/* Working values back through copies and additions, and past the stores that cannot have changed them. */
+/* Working values back or ahead through copies and additions, and past the stores that cannot have changed them. */
 #include "rewind.h"
 
 #define UNBOUNDED INT32_MAX
 
-struct lp_rewind lp_rewind_start(struct lp_code *code, const struct lp_arch *arch, const struct lp_node *start)
+struct lp_rewind lp_rewind_start(struct lp_code *code, const struct lp_arch *arch, const struct lp_node *start,
+				 bool is_early)
 {
-	struct lp_rewind rewind = { code, arch, .start = start };
+	struct lp_rewind rewind = { code, arch, start, is_early, .store_count = 0 };
 
 	for (unsigned int number = 0; number < arch->register_count; number++)
 		if (number != arch->program_counter)
@@ -47,7 +48,17 @@ bool lp_rewind_cross(struct lp_rewind *rewind, const struct lp_node *node)
 	return true;
 }
 
-/* NULL for an address that may be anything. */
+static bool is_from_stack_register(const struct lp_rewind *rewind, const struct lp_term *term)
+{
+	if (!term || term->kind == LP_TERM_LOAD)
+		return false;
+	if (term->kind == LP_TERM_REGISTER)
+		return lp_code_points_to_stack(rewind->code, rewind->start, term->number);
+	return is_from_stack_register(rewind, term->a) || is_from_stack_register(rewind, term->b) ||
+	       is_from_stack_register(rewind, term->c);
+}
+
+/* The address speaks of the start of the way. It is NULL if it may be anything. */
 static bool may_have_changed(const struct lp_rewind *rewind, const struct lp_term *address, int64_t size)
 {
 	int64_t offset = 0;
@@ -63,7 +74,7 @@ static bool may_have_changed(const struct lp_rewind *rewind, const struct lp_ter
 		    offset == (int32_t)offset)
 			is_apart = offset + size <= store->offset || store->offset + store->size <= offset;
 		else if (store->kind == LP_STORE_PUSHED) /* nothing points below the stack pointer */
-			is_apart = !is_in_stack;
+			is_apart = address && !is_from_stack_register(rewind, address);
 		else
 			is_apart = (store->kind == LP_STORE_IN_STACK && is_global) ||
 				   (store->kind == LP_STORE_FIXED && is_in_stack);
@@ -89,6 +100,18 @@ static const struct lp_term *old_register(const struct lp_rewind *rewind, struct
 		return lp_term_with(arena, LP_TERM_SUBTRACT, lp_arena_copy(arena, &now, sizeof(now)), held->addend);
 	}
 	return NULL;
+}
+
+static const struct lp_term *coming_register(const struct lp_rewind *rewind, struct lp_arena *arena,
+					     const struct lp_term *term, unsigned int bits)
+{
+	const struct lp_held_value *held = &rewind->registers[term->number];
+	struct lp_term now = *term;
+
+	now.number = held->source;
+	return held->bits < bits
+		       ? NULL
+		       : lp_term_with(arena, LP_TERM_ADD, lp_arena_copy(arena, &now, sizeof(now)), held->addend);
 }
 
 /* How many low bits of its first operand a term needs, for that many of its own. */
@@ -130,15 +153,16 @@ static bool rewind_bits(const struct lp_rewind *rewind, struct lp_arena *arena, 
 	if (!term)
 		return true;
 	if (term->kind == LP_TERM_REGISTER)
-		return (*place = old_register(rewind, arena, term, bits));
+		return (*place = (rewind->is_early ? coming_register : old_register)(rewind, arena, term, bits));
 
 	struct lp_term copy = *term;
 
-	if (!stays_the_same(rewind, term) || !rewind_bits(rewind, arena, &copy.a, bits_needed(term, bits)) ||
-	    !rewind_bits(rewind, arena, &copy.b, 64) || !rewind_bits(rewind, arena, &copy.c, 64))
+	if (!rewind_bits(rewind, arena, &copy.a, bits_needed(term, bits)) || !rewind_bits(rewind, arena, &copy.b, 64) ||
+	    !rewind_bits(rewind, arena, &copy.c, 64) || !stays_the_same(rewind, rewind->is_early ? &copy : term))
 		return false;
 	if (copy.a != term->a || copy.b != term->b || copy.c != term->c)
-		*place = lp_arena_copy(arena, &copy, sizeof(copy));
+		*place =
+			copy.kind == LP_TERM_ADD ? lp_term_new(arena, copy) : lp_arena_copy(arena, &copy, sizeof(copy));
 	return true;
 }
 
@@ -151,13 +175,13 @@ bool lp_rewind_fetch(const struct lp_rewind *rewind, struct lp_arena *arena, str
 {
 	bool is_number = fetch->kind == LP_FETCH_NUMBER;
 	int64_t size = fetch->kind == LP_FETCH_BLOCK ? (int64_t)lp_fetch_bytes(fetch) : UNBOUNDED;
+	const struct lp_term *own = fetch->term;
 
-	if (fetch->term && fetch->term->kind == LP_TERM_RAW)
-		return stays_the_same(rewind, fetch->term);
+	if (!own || !rewind_bits(rewind, arena, &fetch->term,
+				 is_number && own->kind == LP_TERM_REGISTER ? fetch->size * 8 : 64))
+		return !own;
 
 	/* A check is of a number or of a block that has a fetch of its own. Its term must stay equal to that one's. */
-	if (fetch->term && !is_number && fetch->kind != LP_FETCH_CHECK && may_have_changed(rewind, fetch->term, size))
-		return false;
-	return rewind_bits(rewind, arena, &fetch->term,
-			   is_number && fetch->term && fetch->term->kind == LP_TERM_REGISTER ? fetch->size * 8 : 64);
+	return is_number || fetch->kind == LP_FETCH_CHECK || own->kind == LP_TERM_RAW ||
+	       !may_have_changed(rewind, rewind->is_early ? fetch->term : own, size);
 }

@@ -1,4 +1,4 @@
-/* What the registers and memory were at one instruction, told by what they are some instructions later. */
+/* What the registers and memory were at one instruction, told by what they are at another on a straight way. */
 #pragma once
 
 #include "internal/dwarf/fetch.h"
@@ -22,16 +22,18 @@ struct lp_rewind {
 	struct lp_code *code;
 	const struct lp_arch *arch;
 	const struct lp_node *start;
+	bool is_early; /* the probe is at the start of the way, and its terms speak of the end; else the reverse */
 	struct lp_held_value registers[LP_MAX_REGISTERS];
 	struct lp_crossed_store stores[LP_MAX_REWOUND_STORES];
 	size_t store_count;
 };
 
-struct lp_rewind lp_rewind_start(struct lp_code *code, const struct lp_arch *arch, const struct lp_node *start);
+struct lp_rewind lp_rewind_start(struct lp_code *code, const struct lp_arch *arch, const struct lp_node *start,
+				 bool is_early);
 
 /* Takes in the next instruction, whose effect is known. False once there is too much to keep track of. */
 bool lp_rewind_cross(struct lp_rewind *rewind, const struct lp_node *node);
 
-/* Each replaces a term, which may be NULL, by one that gives the same now. False if there is none. */
+/* Each replaces a term, which may be NULL, by one that gives the same at the probe. False if there is none. */
 bool lp_rewind_term(const struct lp_rewind *rewind, struct lp_arena *arena, const struct lp_term **term);
 bool lp_rewind_fetch(const struct lp_rewind *rewind, struct lp_arena *arena, struct lp_fetch *fetch);

@@ -7,6 +7,41 @@ enum { AX = 1 << 0, DX = 1 << 1, STACK_POINTER = 7, WORD = 8 };
 
 enum role { UNKNOWN, READS_ALL, WRITES_LAST, WRITES_ALL };
 
+static bool has_operand(const cs_x86 *x86, bool (*is_wanted)(const cs_x86_op *operand))
+{
+	for (size_t i = 0; i < x86->op_count; i++)
+		if (is_wanted(&x86->operands[i]))
+			return true;
+	return false;
+}
+
+static bool is_vector(const cs_x86_op *operand)
+{
+	return operand->type == X86_OP_REG && operand->reg >= X86_REG_XMM0 && operand->reg <= X86_REG_XMM15;
+}
+
+static bool may_be_misaligned(const cs_x86_op *operand)
+{
+	return operand->type == X86_OP_MEM && operand->size > WORD && operand->mem.base != X86_REG_RIP;
+}
+
+/* Not arithmetic on floats, which traps in a program that asks for it. */
+static bool is_quiet_vector_operation(const cs_insn *details)
+{
+	static const char *const families[] = { "mov",	  "andp", "andnp", "orp",   "xorp",   "shufp", "unpck",
+						"padd",	  "psub", "pmul",  "pmadd", "pand",   "por",   "pxor",
+						"psll",	  "psrl", "psra",  "pshuf", "punpck", "pack",  "pcmpeq",
+						"pcmpgt", "pmin", "pmax",  "pmov",  "pinsr",  "pextr", "pavg" };
+	const cs_x86 *x86 = &details->detail->x86;
+	bool takes_any_address = lp_starts_with(details->mnemonic, "movup") || details->id == X86_INS_MOVDQU;
+
+	for (size_t i = 0; i < LP_COUNT(families); i++)
+		if (lp_starts_with(details->mnemonic, families[i]))
+			return has_operand(x86, is_vector) &&
+			       (takes_any_address || !has_operand(x86, may_be_misaligned));
+	return false;
+}
+
 /* None of these can trap but by its operand in memory, and none has an operand that it does not name. */
 static enum role role_of(const cs_insn *details)
 {
@@ -15,7 +50,6 @@ static enum role role_of(const cs_insn *details)
 	switch (details->id) {
 	case X86_INS_CMP:
 	case X86_INS_TEST:
-	case X86_INS_ENDBR64:
 		return READS_ALL;
 	case X86_INS_BT:
 		return x86->operands[1].type == X86_OP_REG ? READS_ALL : UNKNOWN;
@@ -49,15 +83,15 @@ static enum role role_of(const cs_insn *details)
 	case X86_INS_BSWAP:
 	case X86_INS_BSF:
 	case X86_INS_BSR:
-	case X86_INS_MOVD:
-	case X86_INS_MOVQ:
-	case X86_INS_MOVUPS:
-	case X86_INS_MOVDQU:
-	case X86_INS_PXOR:
-	case X86_INS_XORPS:
+	case X86_INS_TZCNT:
+	case X86_INS_LZCNT:
+	case X86_INS_POPCNT:
+	case X86_INS_SHLD:
+	case X86_INS_SHRD:
 		return WRITES_LAST;
 	default:
-		return lp_starts_with(details->mnemonic, "cmov") || lp_starts_with(details->mnemonic, "set")
+		return lp_starts_with(details->mnemonic, "cmov") || lp_starts_with(details->mnemonic, "set") ||
+				       is_quiet_vector_operation(details)
 			       ? WRITES_LAST
 			       : UNKNOWN;
 	}
@@ -137,10 +171,10 @@ struct lp_effect lp_x86_64_effect(const cs_insn *details)
 	struct lp_effect effect = { .is_known = true };
 	enum role role = role_of(details);
 
-	if (x86->prefix[0] || x86->addr_size != WORD) /* lock and rep; 32-bit addresses */
-		return (struct lp_effect){ .is_known = details->id == X86_INS_ENDBR64 };
-	if (details->id == X86_INS_NOP)
+	if (details->id == X86_INS_NOP || details->id == X86_INS_ENDBR64)
 		return effect;
+	if (x86->prefix[0] == X86_PREFIX_LOCK || x86->addr_size != WORD)
+		return (struct lp_effect){ 0 };
 	if (details->id == X86_INS_CDQE || details->id == X86_INS_CDQ || details->id == X86_INS_CQO)
 		return (struct lp_effect){ .is_known = true, .written = details->id == X86_INS_CDQE ? AX : DX };
 	if (details->id == X86_INS_PUSH || details->id == X86_INS_POP)
@@ -155,6 +189,8 @@ struct lp_effect lp_x86_64_effect(const cs_insn *details)
 		else if (operand->type == X86_OP_REG && is_written)
 			effect.written |= lp_x86_64_register_bit(operand->reg);
 	}
+	if (has_operand(x86, is_vector)) /* capstone has some of their sizes wrong */
+		effect.access.size = 2 * WORD;
 	if (role == WRITES_LAST && end > first)
 		note_sum(details, &effect);
 	return effect;

@@ -61,6 +61,10 @@ struct lp_planned_site {
 	const struct lp_carry *carries;
 	size_t carry_count;
 	struct lp_gate gate;
+
+	/* For a site that has moved to a cheaper instruction, in a back end that runs programs. */
+	int64_t displacement; /* from there to the address that its hits show */
+	int64_t rank;	      /* the sites on one instruction fire by this first, the lowest first */
 };
 
 struct lp_planned_event {

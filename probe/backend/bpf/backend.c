@@ -19,6 +19,8 @@ enum {
 	STRING_INSTRUCTIONS = 60,
 	VECTOR_INSTRUCTIONS = 400, /* the verifier goes round their loop */
 	GATE_INSTRUCTIONS = 25,
+	FLAGS_INSTRUCTIONS = 32,
+	ENDING_INSTRUCTIONS = 120, /* of a site that another follows */
 };
 
 static struct lp_error *try_site(struct lp_target *target, const struct lp_site *site, size_t *room)
@@ -60,6 +62,7 @@ static size_t instructions_of_site(const struct lp_installed_event *event, const
 
 	if (event->plan->action == LP_ACTION_COUNT)
 		return 0;
+	count += site->flags ? FLAGS_INSTRUCTIONS : 0;
 	count += lp_site_vector_need(event->planned, planned) ? VECTOR_INSTRUCTIONS : 0;
 	count += lp_site_may_switch_for_thread(target, event->planned, planned) ? VECTOR_INSTRUCTIONS : 0;
 	for (const struct lp_fetch *it = planned->fetches; it < planned->fetches + event->planned->argument_names.count;
@@ -87,7 +90,21 @@ static bool may_share(const struct lp_target *target, const struct lp_keyed_site
 	return (a->planned->site->kind == LP_SITE_RETURN) == (b->planned->site->kind == LP_SITE_RETURN);
 }
 
-/* After every program that has the same key, so that sites on one instruction keep their order. */
+static bool counts(const struct lp_installation *installation)
+{
+	return installation->events.items->plan->action == LP_ACTION_COUNT;
+}
+
+/* Only the ring takes several hits from one run of a program, and a trigger touches pages for only one site. */
+static bool may_follow(const struct lp_installation *installation, const struct lp_site *first,
+		       const struct lp_site *site)
+{
+	return installation->programs->ring && installation->target->kind == LP_TARGET_FILE &&
+	       lp_bpf_waits_for_pages(installation->target) && first->link_address == site->link_address &&
+	       first->other_file == site->other_file && first->mark_semaphore == site->mark_semaphore;
+}
+
+/* In or after the last program that has the same key, so that sites on one instruction keep their order. */
 static struct lp_program *program_for(const struct lp_installation *installation, const struct lp_keyed_site *site,
 				      size_t instructions)
 {
@@ -96,42 +113,50 @@ static struct lp_program *program_for(const struct lp_installation *installation
 
 	for (size_t i = programs->all.count; i--;) {
 		struct lp_program *program = &programs->all.items[i];
+		const struct lp_site *const *first = lp_map_find(&program->keys, &site->key, sizeof(site->key));
 
 		if (!may_share(installation->target, program->sites.items, site))
 			continue;
-		if (lp_map_find(&program->keys, &site->key, sizeof(site->key)))
-			break;
-		if (program->instruction_count + instructions <= LP_MAX_PROGRAM_SIZE)
+		if (program->instruction_count + instructions + ENDING_INSTRUCTIONS <= LP_MAX_PROGRAM_SIZE &&
+		    (!first || may_follow(installation, *first, site->planned->site)))
 			found = program;
+		if (first)
+			break;
 	}
-	return found ?: LP_PUSH(&programs->all, { .fds = { -1, -1 } });
+	return found ?: LP_PUSH(&programs->all, { .keys = LP_MAP_OF(const struct lp_site *), .fds = { -1, -1 } });
 }
 
 static struct lp_error *share_out_sites(struct lp_installation *installation)
 {
 	struct lp_placement placement = { .target = installation->target };
+	LP_SCOPED_FREE LP_VECTOR(struct lp_keyed_site) sites = { 0 };
 
-	LP_EACH(event, &installation->events) {
-		LP_EACH(planned, &event->planned->sites) {
-			struct lp_keyed_site site = { .event_index = event - installation->events.items,
-						      .planned = planned };
-			size_t instructions = instructions_of_site(event, planned);
+	LP_EACH(event, &installation->events)
+		LP_EACH(planned, &event->planned->sites)
+			LP_PUSH(&sites, { .event_index = event - installation->events.items, .planned = planned });
+	LP_SORT(&sites, lp_compare_turns);
+	LP_EACH(site, &sites) {
+		size_t instructions =
+			instructions_of_site(&installation->events.items[site->event_index], site->planned);
+		bool is_first;
 
-			LP_TRY(lp_site_key(&placement, planned->site, &site.key));
+		LP_TRY(lp_site_key(&placement, site->planned->site, &site->key));
 
-			struct lp_program *program = program_for(installation, &site, instructions);
+		struct lp_program *program = program_for(installation, site, instructions);
+		const struct lp_site **first = lp_map_insert(&program->keys, &site->key, sizeof(site->key), &is_first);
 
-			LP_PUSH(&program->sites, site);
-			lp_map_insert(&program->keys, &site.key, sizeof(site.key), NULL);
-			program->instruction_count += instructions;
-		}
+		if (is_first)
+			*first = site->planned->site;
+		LP_PUSH(&program->sites, *site);
+		program->instruction_count += instructions + (is_first ? 0 : ENDING_INSTRUCTIONS);
 	}
 	return NULL;
 }
 
-static bool counts(const struct lp_installation *installation)
+/* One site for each of its breakpoints, of which it has as many as keys. */
+static const struct lp_site *place_of(const struct lp_program *program, size_t index)
 {
-	return installation->events.items->plan->action == LP_ACTION_COUNT;
+	return *(const struct lp_site **)program->keys.values.items[index];
 }
 
 static bool reads_vectors(const struct lp_installation *installation, const struct lp_program *program)
@@ -159,15 +184,15 @@ static struct lp_error *add_trigger(struct lp_installation *installation, const 
 				    struct lp_backend_host *host)
 {
 	const struct lp_installed_event *first = &installation->events.items[program->sites.items->event_index];
-	struct lp_planned_site *sites =
-		LP_ARENA_ARRAY(&installation->arena, struct lp_planned_site, program->sites.count);
+	size_t count = program->keys.values.count;
+	struct lp_planned_site *sites = LP_ARENA_ARRAY(&installation->arena, struct lp_planned_site, count);
 	struct lp_planned_event bare = { .group = first->planned->group,
 					 .name = lp_arena_format(&installation->arena, "bpf__%u", host->serial++),
-					 .sites = { sites, program->sites.count, 0 } };
+					 .sites = { sites, count, 0 } };
 	LP_SCOPED(lp_text) format = { 0 };
 
-	for (size_t i = 0; i < program->sites.count; i++)
-		sites[i].site = program->sites.items[i].planned->site;
+	for (size_t i = 0; i < count; i++)
+		sites[i].site = place_of(program, i);
 	if (!counts(installation))
 		lp_add_touches(installation, program, &bare);
 	LP_TRY(lp_trigger_define(installation, &bare, host->tracefs, &format));
@@ -214,11 +239,11 @@ static const struct lp_uprobe_links *links_for(struct lp_installation *installat
 					       const struct lp_pids *scope)
 {
 	struct lp_binary *binary = installation->target->binary;
-	size_t count = program->sites.count, first_link = installation->links.count;
+	size_t count = program->keys.values.count, first_link = installation->links.count;
 	uint64_t *offsets = LP_ARENA_ARRAY(&installation->arena, uint64_t, 2 * count), *semaphores = offsets + count;
 
 	for (size_t i = 0; i < count; i++) { /* planning has found each in the file */
-		const struct lp_site *site = program->sites.items[i].planned->site;
+		const struct lp_site *site = place_of(program, i);
 
 		lp_binary_file_offset(binary, site->link_address, &offsets[i]);
 		if (site->mark_semaphore)

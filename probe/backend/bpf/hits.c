@@ -13,12 +13,17 @@
 
 enum { MAX_CARRIED = 1 << 16 }; /* words, of which the oldest make way */
 
+/* Where the code of a site goes on. */
+struct ending {
+	struct lp_bpf_label omit[LP_OMISSION_COUNT], send, done;
+};
+
 struct writer {
 	struct lp_generator generator;
 	const struct lp_installation *installation;
 	const struct lp_programs *programs;
 	struct lp_bpf_place event; /* the index of the hit's event */
-	struct lp_bpf_label omit[LP_OMISSION_COUNT], send;
+	struct ending last;	   /* which all share that are the last on their instruction */
 };
 
 static void writer_release(struct writer *writer)
@@ -52,7 +57,7 @@ static uint32_t plan_number(const struct lp_installation *installation, size_t e
 	return event_index;
 }
 
-static struct lp_error *emit_site(struct writer *writer, const struct lp_keyed_site *site)
+static struct lp_error *emit_site(struct writer *writer, const struct lp_keyed_site *site, const struct ending *ending)
 {
 	struct lp_generator *generator = &writer->generator;
 	struct lp_bpf_code *code = &generator->code;
@@ -64,13 +69,18 @@ static struct lp_error *emit_site(struct writer *writer, const struct lp_keyed_s
 
 	generator->site = planned->site;
 	generator->plan_number = plan_number(writer->installation, site->event_index);
+	if (planned->site->flags) {
+		lp_bpf_set(code, R0, planned->site->flags);
+		lp_emit_flags_test(generator->target, code, CONTEXT);
+		lp_bpf_jump_if_number(code, R0, LP_BPF_EQUAL, 0, ending->done);
+	}
 	lp_bpf_store_number(code, writer->event, (int32_t)site->event_index);
 	generator->machine.kept_count = 0;
 	if (lp_site_may_switch_for_thread(generator->target, event, planned))
 		LP_TRY(lp_emit_thread_pointer_refresh(generator, writer->programs->vectors));
 	if (planned->gate.role)
 		LP_TRY(lp_emit_gate(generator, &writer->programs->gates, &planned->gate,
-				    writer->omit[LP_OMITTED_REJECTED], writer->omit[LP_OMITTED_LOST]));
+				    ending->omit[LP_OMITTED_REJECTED], ending->omit[LP_OMITTED_LOST]));
 	lp_keep_searches(generator, planned->condition);
 	for (size_t i = 0; i < payload->count; i++)
 		lp_keep_searches(generator, planned->fetches[i].term);
@@ -79,32 +89,18 @@ static struct lp_error *emit_site(struct writer *writer, const struct lp_keyed_s
 	for (size_t i = 0; i < planned->carry_count; i++)
 		LP_TRY(lp_emit_carry(generator, &planned->carries[i]));
 	if (planned->condition) {
-		LP_TRY(lp_emit_term(generator, planned->condition, writer->omit[LP_OMITTED_UNDECIDED]));
-		lp_bpf_jump_if_number(code, R0, LP_BPF_EQUAL, 0, writer->omit[LP_OMITTED_REJECTED]);
+		LP_TRY(lp_emit_term(generator, planned->condition, ending->omit[LP_OMITTED_UNDECIDED]));
+		lp_bpf_jump_if_number(code, R0, LP_BPF_EQUAL, 0, ending->omit[LP_OMITTED_REJECTED]);
 	}
 	if (need == LP_VECTORS_FOR_FETCHES)
 		lp_emit_vectors(generator, writer->programs->vectors);
 	emit_event(writer, site->event_index);
 	LP_TRY(lp_emit_payload(generator, payload, planned->fetches));
-	lp_bpf_jump(code, writer->send);
+	if (planned->displacement)
+		lp_emit_displacement(code, planned->displacement);
+	lp_bpf_jump(code, ending->send);
 	code->stack_size = stack_size;
 	return NULL;
-}
-
-/* A hit goes to the highest key that is not above its own, in R0, which allows for a kprobe that the kernel moved. */
-static struct lp_error *emit_search(struct writer *writer, const struct lp_keyed_site *sites, size_t count)
-{
-	struct lp_bpf_code *code = &writer->generator.code;
-	struct lp_bpf_label lower = lp_bpf_label(code);
-	size_t half = count / 2;
-
-	if (!half)
-		return emit_site(writer, sites);
-	lp_bpf_set(code, R1, sites[half].key);
-	lp_bpf_jump_if(code, R0, LP_BPF_BELOW, R1, lower);
-	LP_TRY(emit_search(writer, sites + half, count - half));
-	lp_bpf_here(code, lower);
-	return emit_search(writer, sites, half);
 }
 
 /* What the hits of all sites have is written here, once: the verifier's time grows with the program. */
@@ -136,39 +132,86 @@ static void load_payload_size(const struct lp_programs *programs, struct lp_bpf_
 			      impossible);
 }
 
-static struct lp_error *emit_sending(struct writer *writer)
+static struct lp_error *emit_sending(struct writer *writer, const struct ending *ending)
 {
 	const struct lp_programs *programs = writer->programs;
 	struct lp_bpf_code *code = &writer->generator.code;
-	struct lp_bpf_label lost = writer->omit[LP_OMITTED_LOST];
+	struct lp_bpf_label lost = ending->omit[LP_OMITTED_LOST];
 
-	lp_bpf_here(code, writer->send);
+	lp_bpf_here(code, ending->send);
 	lp_emit_jump_if_scrap(code, lost);
 	LP_TRY(emit_origin(&writer->generator));
 	if (programs->ring) {
 		load_payload_size(programs, code, R8, lost);
 		lp_bpf_ring_emit_output(programs->ring, code, DRAFT, R8);
 		lp_bpf_jump_if_number(code, R8, LP_BPF_NOT_EQUAL, 0, lost);
-		lp_emit_draft_return(code);
+		lp_bpf_jump(code, ending->done);
 	} else {
 		lp_emit_draft_handover(programs, code, lost);
+		lp_bpf_return(code, 0);
 	}
-	lp_bpf_return(code, 0);
 	return NULL;
 }
 
-static void emit_omission(struct writer *writer, enum lp_omission why)
+static struct ending new_ending(struct lp_bpf_code *code)
+{
+	struct ending ending = { .send = lp_bpf_label(code) };
+
+	ending.done = lp_bpf_label(code);
+	for (enum lp_omission why = 0; why < LP_OMISSION_COUNT; why++)
+		ending.omit[why] = lp_bpf_label(code);
+	return ending;
+}
+
+/* The code after it still has the draft. */
+static struct lp_error *emit_ending(struct writer *writer, const struct ending *ending)
 {
 	struct lp_bpf_code *code = &writer->generator.code;
+	unsigned int stack_size = code->stack_size;
 
-	lp_bpf_here(code, writer->omit[why]);
-	lp_emit_draft_return(code);
-	lp_bpf_load(code, R0, writer->event);
-	lp_bpf_apply_number(code, LP_BPF_MULTIPLY, R0, LP_OMISSION_COUNT);
-	lp_bpf_apply_number(code, LP_BPF_ADD, R0, why);
-	lp_bpf_store(code, writer->event, R0);
-	lp_bpf_count(code, &writer->programs->omitted, writer->event);
-	lp_bpf_return(code, 0);
+	LP_TRY(emit_sending(writer, ending));
+	for (enum lp_omission why = 0; why < LP_OMISSION_COUNT; why++) {
+		lp_bpf_here(code, ending->omit[why]);
+		lp_bpf_load(code, R0, writer->event);
+		lp_bpf_apply_number(code, LP_BPF_MULTIPLY, R0, LP_OMISSION_COUNT);
+		lp_bpf_apply_number(code, LP_BPF_ADD, R0, why);
+		lp_bpf_store(code, writer->event, R0);
+		lp_bpf_count(code, &writer->programs->omitted, writer->event);
+		lp_bpf_jump(code, ending->done);
+	}
+	lp_bpf_here(code, ending->done);
+	code->stack_size = stack_size;
+	return NULL;
+}
+
+static struct lp_error *emit_instruction(struct writer *writer, const struct lp_keyed_site *sites, size_t count)
+{
+	for (; count > 1; sites++, count--) {
+		struct ending ending = new_ending(&writer->generator.code);
+
+		LP_TRY(emit_site(writer, sites, &ending) ?: emit_ending(writer, &ending));
+	}
+	return emit_site(writer, sites, &writer->last);
+}
+
+/* A hit goes to the highest key that is not above its own, in R0, which allows for a kprobe that the kernel moved. */
+static struct lp_error *emit_search(struct writer *writer, const struct lp_keyed_site *sites, size_t count)
+{
+	struct lp_bpf_code *code = &writer->generator.code;
+	struct lp_bpf_label lower = lp_bpf_label(code);
+	size_t half = count / 2;
+
+	if (sites[0].key == sites[count - 1].key)
+		return emit_instruction(writer, sites, count);
+	while (sites[half].key == sites[0].key)
+		half++;
+	while (sites[half].key == sites[half - 1].key)
+		half--;
+	lp_bpf_set(code, R1, sites[half].key);
+	lp_bpf_jump_if(code, R0, LP_BPF_BELOW, R1, lower);
+	LP_TRY(emit_search(writer, sites + half, count - half));
+	lp_bpf_here(code, lower);
+	return emit_search(writer, sites, half);
 }
 
 /* After perf_event_output(), on a kernel that does not count what found no room. */
@@ -212,7 +255,8 @@ static struct lp_error *attach_sender(const struct lp_programs *programs, struct
 
 static int by_key(const void *a, const void *b)
 {
-	return LP_COMPARE(((const struct lp_keyed_site *)a)->key, ((const struct lp_keyed_site *)b)->key);
+	return LP_COMPARE(((const struct lp_keyed_site *)a)->key, ((const struct lp_keyed_site *)b)->key)
+		       ?: lp_compare_turns(a, b);
 }
 
 struct lp_error *lp_hit_program_attach(const struct lp_installation *installation, struct lp_program *program,
@@ -225,9 +269,7 @@ struct lp_error *lp_hit_program_attach(const struct lp_installation *installatio
 	struct lp_bpf_code *code = &writer.generator.code;
 
 	writer.event = lp_bpf_slot(code, sizeof(uint32_t));
-	writer.send = lp_bpf_label(code);
-	for (enum lp_omission why = 0; why < LP_OMISSION_COUNT; why++)
-		writer.omit[why] = lp_bpf_label(code);
+	writer.last = new_ending(code);
 	LP_SORT(&program->sites, by_key);
 
 	unsigned int stack_size = code->stack_size;
@@ -236,13 +278,13 @@ struct lp_error *lp_hit_program_attach(const struct lp_installation *installatio
 	lp_audience_admit(audience, code);
 	lp_emit_draft_taking(programs, code);
 	code->stack_size = stack_size;
-	if (program->sites.count > 1)
+	if (program->keys.values.count > 1)
 		LP_TRY(lp_emit_hit_key(&writer.generator));
 	code->stack_size = stack_size;
 	LP_TRY(emit_search(&writer, program->sites.items, program->sites.count));
-	LP_TRY(emit_sending(&writer));
-	for (enum lp_omission why = 0; why < LP_OMISSION_COUNT; why++)
-		emit_omission(&writer, why);
+	LP_TRY(emit_ending(&writer, &writer.last));
+	lp_emit_draft_return(code);
+	lp_bpf_return(code, 0);
 	LP_TRY(lp_generator_attach(&writer.generator, program->hooks[0]));
 	return programs->ring ? NULL : attach_sender(programs, program->hooks[1]);
 }

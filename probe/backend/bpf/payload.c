@@ -247,6 +247,12 @@ static struct lp_error *emit_tapes(struct builder *builder, const struct lp_fetc
 	return NULL;
 }
 
+void lp_emit_displacement(struct lp_bpf_code *code, int64_t displacement)
+{
+	lp_bpf_set(code, R0, displacement);
+	lp_bpf_store(code, at(LP_PAYLOAD_ADDRESS, sizeof(uint64_t)), R0);
+}
+
 struct lp_error *lp_emit_common_fields(struct lp_generator *generator)
 {
 	struct lp_bpf_code *code = &generator->code;
@@ -254,10 +260,14 @@ struct lp_error *lp_emit_common_fields(struct lp_generator *generator)
 	lp_bpf_load(code, R0, HIT(task));
 	lp_bpf_store(code, at(LP_PAYLOAD_PID, sizeof(uint32_t)), R0);
 	LP_TRY(lp_emit_site_address(generator));
+	lp_bpf_load(code, R1, at(LP_PAYLOAD_ADDRESS, sizeof(uint64_t)));
+	lp_bpf_apply(code, LP_BPF_ADD, R0, R1);
 	lp_bpf_store(code, at(LP_PAYLOAD_ADDRESS, sizeof(uint64_t)), R0);
 	if (generator->site->kind == LP_SITE_RETURN) {
 		lp_bpf_load(code, R0, HIT(runtime_ip));
 		lp_bpf_store(code, at(LP_PAYLOAD_ADDRESS + sizeof(uint64_t), sizeof(uint64_t)), R0);
+	} else if (generator->target->kind == LP_TARGET_FILE) {
+		lp_bpf_store(code, HIT(runtime_ip), R0);
 	}
 	return NULL;
 }

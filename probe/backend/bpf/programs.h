@@ -14,10 +14,20 @@ struct lp_keyed_site {
 	const struct lp_planned_site *planned;
 };
 
-/* The sites of one trigger, or of its links. Their keys differ. */
+/* The order in which the sites of one instruction fire. */
+static inline int lp_compare_turns(const void *a, const void *b)
+{
+	const struct lp_keyed_site *first = a, *second = b;
+
+	return LP_COMPARE(first->planned->rank, second->planned->rank)
+		       ?: LP_COMPARE(first->event_index, second->event_index)
+				  ?: LP_COMPARE(first->planned, second->planned);
+}
+
+/* The sites of one trigger, or of its links. Those that have the same key are on the same instruction. */
 struct lp_program {
 	LP_VECTOR(struct lp_keyed_site) sites;
-	struct lp_map keys; /* a set */
+	struct lp_map keys; /* of const struct lp_site *: the first with each */
 	size_t instruction_count;
 	struct lp_bpf_hook hooks[2]; /* the second is for the program that sends perf's samples */
 	int fds[2];

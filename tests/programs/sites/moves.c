@@ -40,6 +40,31 @@ __attribute__((noinline)) void follow(const long *pointer, int round)
 	total++;
 }
 
+struct link {
+	const struct link *next;
+	const long *value;
+};
+
+__attribute__((noinline)) void sum(const struct link *first, long *into)
+{
+	const struct link *link = first;
+
+	note(0);
+	__asm__ volatile("" : "+a"(link)); /* so that an instruction lies between the call and the loop */
+	do {
+		long value = *link->value; /* the head of the loop */
+		__asm__ volatile("" : "+r"(value) : : "memory");
+		*into += value; /* not after a fault */
+		link = link->next;
+	} while (link);
+}
+
+__attribute__((noinline)) void check(const long *pointer, long *const *errors)
+{
+	if (*pointer < 0)
+		++**errors; /* seldom */
+}
+
 static void recover(int number)
 {
 	siglongjmp(recovery, 1);
@@ -57,5 +82,13 @@ int main(void)
 		if (!sigsetjmp(recovery, 1))
 			follow(round % 2 ? NULL : &pair.left, round);
 	}
+
+	static const struct link links[] = { { links + 1, &total }, { links + 2, &total }, { NULL, NULL } };
+	static const struct link *volatile first = links;
+	static long *volatile into = &pair.right;
+
+	if (!sigsetjmp(recovery, 1))
+		sum(first, into);
+	check(into, (long *const *)&into);
 	return 0;
 }

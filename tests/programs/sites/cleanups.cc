@@ -1,0 +1,45 @@
+// Landing pads that share their code: the unwinder enters some of them where jumps from the others do too.
+#include <cstdio>
+
+volatile long *volatile sink = new long;
+
+struct Noted {
+	long number;
+	~Noted()
+	{
+		*sink += number;
+		*sink ^= 5;
+	}
+};
+
+__attribute__((noinline, weak)) void may_throw(int round, int place)
+{
+	if (round % 5 == place)
+		throw place;
+}
+
+__attribute__((noinline)) void work(int round)
+{
+	Noted outer{ round };
+
+	may_throw(round, 0);
+	for (int place = 1; place < 3; place++) {
+		Noted inner{ place };
+
+		may_throw(round, place);
+	}
+	if (round & 1)
+		may_throw(round, 3);
+}
+
+int main()
+{
+	for (int round = 0; round < 20; round++) {
+		try {
+			work(round);
+			may_throw(round, 4);
+		} catch (int place) {
+			*sink += place;
+		}
+	}
+}
