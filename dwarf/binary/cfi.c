@@ -100,15 +100,17 @@ static const struct lp_cfi_row *compile_row(struct lp_binary *binary, uint64_t l
 	struct lp_cfi_row row;
 
 	memset(&row, 0, sizeof(row));
-	if (!arch || !find_frame(binary, link_address, &frame))
+	if (!arch)
 		return NULL;
-	if (dwarf_frame_info(frame, NULL, NULL, &row.is_signal_frame) < 0 || !read_cfa(frame, &row.cfa))
-		return NULL;
-	for (unsigned int number = 0; number < arch->register_count; number++)
-		read_register(frame, arch, number, &row.registers[number]);
+	if (find_frame(binary, link_address, &frame) &&
+	    dwarf_frame_info(frame, NULL, NULL, &row.is_signal_frame) >= 0 && read_cfa(frame, &row.cfa))
+		for (unsigned int number = 0; number < arch->register_count; number++)
+			read_register(frame, arch, number, &row.registers[number]);
 	if (arch->correct_frame)
 		arch->correct_frame(&(struct lp_cfi_source){ binary, lp_binary_bytes_at, has_no_frame }, link_address,
 				    &row);
+	if (row.cfa.kind == LP_CFI_UNDEFINED)
+		return NULL;
 	for (unsigned int number = 0; number < arch->register_count; number++)
 		if (row.registers[number].kind != LP_CFI_UNDEFINED && row.registers[number].kind != LP_CFI_SAME)
 			row.changed |= 1ULL << number;

@@ -170,10 +170,15 @@ enum lp_unwind_step lp_frame_step(struct lp_frame_state *state, const struct lp_
 	restore_registers(state, row, cfa);
 	if (!(row->changed >> arch->stack_pointer & 1))
 		registers[arch->stack_pointer] = cfa;
-	if (!lp_frame_knows(state, arch->return_address_register))
+
+	/* A signal's frame has both the program counter and the link register. */
+	unsigned int column =
+		row->changed >> arch->program_counter & 1 ? arch->program_counter : arch->return_address_register;
+
+	if (!lp_frame_knows(state, column))
 		return LP_STEP_FAILED;
 
-	uint64_t address = registers[arch->return_address_register];
+	uint64_t address = registers[column];
 
 	registers[arch->program_counter] = address & ~arch->signature_bits;
 	if (!address)

@@ -2,7 +2,7 @@
 import re
 
 import pytest
-from harness import COMPILERS, MACHINE, build, json_lines, line_of, lineprobe, private_copy, record, run, script
+from harness import ARCH, COMPILERS, MACHINE, build, json_lines, line_of, lineprobe, private_copy, record, run, script
 from perfdata import Binary, Capture
 
 OMITTED = " -fomit-frame-pointer"
@@ -40,12 +40,14 @@ def test_whole_stacks_without_frame_pointers(tmp_path, compiler, mode):
 @UNWINDINGS
 def test_through_a_signal_frame(tmp_path, mode):
     (hit,) = hits_of(tmp_path, mode, "reached", command=[build("stacks.c", "gcc -O2" + OMITTED), "signal"])
-    assert up_to_main(hit) == [*PROBED, "handler", "__restore_rt", "crash", "main"]
+    trampoline = "__restore_rt" if ARCH == "amd64" else "__kernel_rt_sigreturn"
+    assert up_to_main(hit) == [*PROBED, "handler", trampoline, "crash", "main"]
     assert hit["stack"][6]["srcline"] == at("faults")
 
 
-@pytest.mark.parametrize("kind, caller, outermost", [("thread", "in_thread", "clone"), ("libc", "compare", "_start"),
-                                                     ("realigned", "realigned", "_start")])
+@pytest.mark.parametrize("kind, caller, outermost", [
+    ("thread", "in_thread", "clone" if ARCH == "amd64" else "thread_start"), ("libc", "compare", "_start"),
+    ("realigned", "realigned", "_start")])
 def test_to_the_outermost_frame(tmp_path, kind, caller, outermost):
     (hit,) = hits_of(tmp_path, "-g", "reached", command=[build("stacks.c", "gcc -O2" + OMITTED), kind])
     assert names(hit)[:5] == [*PROBED, caller]
@@ -60,7 +62,8 @@ def test_deep_recursion(tmp_path):
 @UNWINDINGS
 def test_a_stack_longer_than_the_dump_is_marked(tmp_path, mode):
     (hit,) = hits_of(tmp_path, mode, "reached", command=[build("stacks.c", "gcc -O2" + OMITTED), "bulky"])
-    assert names(hit) == [*PROBED, "bulky"] and hit["truncated"]
+    beyond = ["main"] if ARCH == "arm64" else []  # there gcc saves the return address below the locals
+    assert names(hit) == [*PROBED, "bulky", *beyond] and hit["truncated"]
 
 
 @UNWINDINGS

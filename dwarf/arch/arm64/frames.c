@@ -1,8 +1,4 @@
-/*
- * Before version 15, LLVM's call frame information for arm64 goes on describing the frame after it has been taken down.
- * The way out of the function tells the truth: there the stack pointer is the CFA, and every kept register the
- * caller's.
- */
+/* Where arm64's call frame information is missing or out of date. */
 #include "arm64.h"
 #include "encoding.h"
 
@@ -80,7 +76,12 @@ static bool find_way_out(const struct lp_cfi_source *source, uint64_t address, s
 	return false;
 }
 
-void lp_arm64_correct_frame(const struct lp_cfi_source *source, uint64_t link_address, struct lp_cfi_row *row)
+/*
+ * Before version 15, LLVM's call frame information for arm64 goes on describing the frame after it has been taken down.
+ * The way out of the function tells the truth: there the stack pointer is the CFA, and every kept register the
+ * caller's.
+ */
+static void correct_epilogue(const struct lp_cfi_source *source, uint64_t link_address, struct lp_cfi_row *row)
 {
 	struct way_out way = { 0 };
 	bool is_from_stack = row->cfa.base_register == STACK_POINTER;
@@ -98,4 +99,32 @@ void lp_arm64_correct_frame(const struct lp_cfi_source *source, uint64_t link_ad
 			row->registers[number].kind = LP_CFI_SAME;
 			row->registers[number].offset = 0;
 		}
+}
+
+/* The vdso's code to which a signal handler returns has no rows. An unwinder asks for the byte before it. */
+static bool is_signal_return(const struct lp_cfi_source *source, uint64_t link_address)
+{
+	static const uint32_t code[] = { 0xd2801168, 0xd4000001 }; /* mov x8, #SYS_rt_sigreturn; svc #0 */
+	struct lp_bytes bytes = source->bytes_at(source->binary, link_address + -link_address % SIZE);
+
+	return bytes.size >= sizeof(code) && memcmp(bytes.data, code, sizeof(code)) == 0;
+}
+
+void lp_arm64_correct_frame(const struct lp_cfi_source *source, uint64_t link_address, struct lp_cfi_row *row)
+{
+	/* Past the siginfo_t, the start of the ucontext_t and the fault's address: x0 to x30, sp and pc. */
+	enum { SAVED_REGISTERS = 128 + 176 + 8, PROGRAM_COUNTER = STACK_POINTER + 1 };
+
+	if (!is_signal_return(source, link_address)) {
+		correct_epilogue(source, link_address, row);
+		return;
+	}
+	memset(row, 0, sizeof(*row));
+	row->is_signal_frame = true;
+	row->cfa.kind = LP_CFI_REGISTER;
+	row->cfa.base_register = STACK_POINTER;
+	for (unsigned int number = 0; number <= PROGRAM_COUNTER; number++) {
+		row->registers[number].kind = LP_CFI_AT_CFA;
+		row->registers[number].offset = SAVED_REGISTERS + number * (int64_t)sizeof(uint64_t);
+	}
 }
