@@ -3,7 +3,7 @@ import os
 
 import pytest
 
-from harness import PROGRAMS, build, lineprobe, run, trace
+from harness import ARCH, PROGRAMS, build, lineprobe, run, trace
 from test_values import at, column, fields_by_probe
 
 CLASSES = "values/passed_classes.cc"
@@ -97,4 +97,5 @@ def test_an_empty_optional_is_not_unavailable_and_an_ambiguous_member_is_refused
 def test_a_librarys_thread_local_is_never_that_of_one_that_was_closed(compiler):
     libraries = [build("values/plugins.c", f"{compiler} -shared -fPIC -DSTART={start}") for start in (9000, 50, 7)]
     hits, _ = trace("-x", libraries[1], "step tally", command=[build("values/plugins.c", compiler), *libraries])
-    assert [hit["fields"]["tally"] for hit in hits] == [50 if "musl" in compiler else None, 51, 53, 54]
+    is_made_at_once = "musl" in compiler or ARCH == "arm64"  # whose glibc has room for small blocks in each thread
+    assert [hit["fields"]["tally"] for hit in hits] == [50 if is_made_at_once else None, 51, 53, 54]

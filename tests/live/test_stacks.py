@@ -1,5 +1,6 @@
 """Stacks of real hits: unwound while recording, unwound at report time, and by frame pointers."""
 import re
+from pathlib import Path
 
 import pytest
 from harness import ARCH, COMPILERS, MACHINE, build, json_lines, line_of, lineprobe, private_copy, record, run, script
@@ -110,6 +111,7 @@ def test_record_g_stores_addresses_that_perf_reads(tmp_path):
     assert shown[:4] == ["reached", "inner", "outer", "main"]
 
 
+@pytest.mark.skipif(" sve" in Path("/proc/cpuinfo").read_text(), reason="with SVE, perf 6.1 dumps no stacks on a timer")
 def test_threads_unwind_a_capture_of_perfs_as_perf_does(tmp_path):
     program, capture = build("stacks.c", "gcc -O2" + OMITTED), tmp_path / "capture"
     run("perf", "record", "-N", "--no-bpf-event", "-e", "cpu-clock:u", "-F", 5000, "--call-graph=dwarf,2048", "-o",
