@@ -1,6 +1,7 @@
 """The same specs give the same hits, whichever way they go into the kernel and come out of it."""
 import json
 import re
+from collections import Counter
 
 import pytest
 from harness import build, json_lines, lineprobe, record, run, script
@@ -39,6 +40,26 @@ def test_specs_share_a_trigger(tmp_path):
     said = record(tmp_path / "capture", "-v", "split whole", "fill text", "descend depth", command=[program()]).stderr
     triggers = re.findall(r"defining p:(\S+)", said)
     assert len(triggers) == 3 and len(set(triggers)) == 1
+
+
+@pytest.mark.parametrize("without, flags, triggers", [("", [], 1), ("", ["-g"], 1), ("btf", [], 3)])
+def test_sites_at_one_offset_in_their_pages_are_told_apart(tmp_path, monkeypatch, without, flags, triggers):
+    monkeypatch.setenv("LINEPROBE_WITHOUT", without)
+    paged, calls = build("paged.c", "gcc -O0"), {"first": 1, "second": 2, "third": 3}
+    specs = [f"{name} n if n * n > 0" for name in calls]
+    said = record(tmp_path / "capture", "-v", *flags, *specs, command=[paged]).stderr
+    assert len(set(re.findall(r"defining p:(\S+)", said))) == triggers
+    assert Counter((hit["event"], hit["fields"]["n"]) for hit in script(tmp_path / "capture")) == {
+        (name, n): 2 * n for name, n in calls.items()}
+    if not flags:
+        lines = json.loads(lineprobe("lines", "--format", "json", "paged.c:8-20", "--", paged).stdout)["lines"]
+        assert [line["count"] for line in lines if line["line"] in (9, 14, 19)] == [2, 4, 6]
+
+
+def test_returns_at_one_offset_in_their_pages_are_told_apart(tmp_path):
+    record(tmp_path / "capture", "first%return $retval", "third%return $retval", command=[build("paged.c", "gcc -O2")])
+    assert Counter((hit["event"], hit["fields"]["retval"]) for hit in script(tmp_path / "capture")) == {
+        ("first__return", 11): 2, ("third__return", 33): 6}
 
 
 def test_links_leave_other_processes_alone():

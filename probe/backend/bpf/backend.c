@@ -23,6 +23,9 @@ enum {
 	ENDING_INSTRUCTIONS = 120, /* of a site that another follows */
 };
 
+/* The kernel compares each new site of a trigger with all the others. Beyond so many, closing one more takes less. */
+enum { MAX_PLACES = 2500 };
+
 static struct lp_error *try_site(struct lp_target *target, const struct lp_site *site, size_t *room)
 {
 	LP_SCOPED(lp_generator) generator = { .site = site, .is_trial = true };
@@ -118,6 +121,7 @@ static struct lp_program *program_for(const struct lp_installation *installation
 		if (!may_share(installation->target, program->sites.items, site))
 			continue;
 		if (program->instruction_count + instructions + ENDING_INSTRUCTIONS <= LP_MAX_PROGRAM_SIZE &&
+		    program->keys.values.count < MAX_PLACES &&
 		    (!first || may_follow(installation, *first, site->planned->site)))
 			found = program;
 		if (first)
@@ -128,7 +132,7 @@ static struct lp_program *program_for(const struct lp_installation *installation
 
 static struct lp_error *share_out_sites(struct lp_installation *installation)
 {
-	struct lp_placement placement = { .target = installation->target };
+	struct lp_placement placement = { .target = installation->target, .trail = installation->programs->trail };
 	LP_SCOPED_FREE LP_VECTOR(struct lp_keyed_site) sites = { 0 };
 
 	LP_EACH(event, &installation->events)
@@ -227,9 +231,9 @@ static void add_output(struct lp_installed_event *event, uint32_t type_id, bool 
 
 static bool can_use_links(const struct lp_installation *installation, const struct lp_backend_host *host)
 {
-	LP_EACH(program, &installation->programs->all)
-		LP_EACH(site, &program->sites)
-			if (site->planned->site->other_place)
+	LP_EACH(event, &installation->events)
+		LP_EACH(planned, &event->planned->sites)
+			if (planned->site->other_place)
 				return false;
 	return host->fixed_scope.count && installation->target->kind == LP_TARGET_FILE &&
 	       (counts(installation) || installation->programs->ring) && lp_kernel_has(LP_KERNEL_UPROBE_LINKS);
@@ -283,9 +287,13 @@ static struct lp_error *install(struct lp_installation *installation, struct lp_
 	if (!counts(installation) &&
 	    lp_bpf_ring_is_usable(installation->events.items->wanted.attr.sample_type & PERF_SAMPLE_CALLCHAIN))
 		LP_TRY(lp_recorder_bpf_ring(host->recorder, &programs->ring));
+
+	bool uses_links = can_use_links(installation, host);
+
+	programs->trail = uses_links ? NULL : lp_trail_for(installation);
 	LP_TRY(share_out_sites(installation));
 	/* Probes on one instruction fire newest first. */
-	for (size_t i = can_use_links(installation, host) ? 0 : programs->all.count; i--;)
+	for (size_t i = uses_links ? 0 : programs->all.count; i--;)
 		LP_TRY(add_trigger(installation, &programs->all.items[i], host));
 	LP_EACH(event, &installation->events) {
 		struct lp_payload *payload = &programs->payloads[event - installation->events.items];

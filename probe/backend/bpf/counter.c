@@ -45,7 +45,8 @@ static void emit_choice_of_edge(struct lp_generator *generator, const struct lp_
 struct lp_error *lp_counter_attach(const struct lp_installation *installation, struct lp_program *program,
 				   const struct lp_audience *audience)
 {
-	LP_SCOPED(lp_generator) generator = { .site = program->sites.items->planned->site };
+	LP_SCOPED(lp_generator) generator = { .site = program->sites.items->planned->site,
+					      .placement.trail = installation->programs->trail };
 	struct lp_bpf_code *code = &generator.code;
 	struct lp_bpf_place key = lp_bpf_slot(code, sizeof(uint64_t));
 	LP_SCOPED(lp_bpf_map) branches = { BPF_MAP_TYPE_HASH, sizeof(uint64_t), sizeof(uint32_t),

@@ -263,7 +263,9 @@ struct lp_error *lp_hit_program_attach(const struct lp_installation *installatio
 				       const struct lp_audience *audience)
 {
 	const struct lp_programs *programs = installation->programs;
-	LP_SCOPED(writer) writer = { { .site = program->sites.items->planned->site, .programs = programs },
+	LP_SCOPED(writer) writer = { { .site = program->sites.items->planned->site,
+				       .placement.trail = programs->trail,
+				       .programs = programs },
 				     installation,
 				     .programs = programs };
 	struct lp_bpf_code *code = &writer.generator.code;

@@ -35,10 +35,11 @@ struct lp_program {
 };
 
 struct lp_programs {
-	LP_VECTOR(struct lp_program) all; /* in the order of firing, which is that of the triggers backwards */
-	struct lp_payload *payloads;	  /* for each event */
-	const struct lp_bpf_ring *ring;	  /* the way out; NULL where hits leave as the samples of perf events, */
-	struct lp_bpf_map outputs;	  /* which are here, by event and then by CPU */
+	LP_VECTOR(struct lp_program) all;    /* in the order of firing, which is that of the triggers backwards */
+	struct lp_payload *payloads;	     /* for each event */
+	const struct lp_bpf_ring *ring;	     /* the way out; NULL where hits leave as the samples of perf events, */
+	struct lp_bpf_map outputs;	     /* which are here, by event and then by CPU */
+	const struct lp_uprobe_trail *trail; /* as in struct lp_placement */
 	uint32_t cpu_limit;
 	unsigned int hit_size; /* of the largest */
 	struct lp_bpf_map drafts, handed_over, omitted, carried, gates;
