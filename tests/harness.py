@@ -19,6 +19,7 @@ ROOT = Path(__file__).resolve().parents[1]
 PROGRAMS = ROOT / "tests" / "programs"
 LINEPROBE = os.environ.get("LINEPROBE", str(ROOT / "build" / "lineprobe"))
 SLOWDOWN = int(os.environ.get("SLOWDOWN", 1))  # under an emulator, each time limit is this many times longer
+KERNEL = tuple(int(number) for number in re.findall(r"\d+", platform.release())[:2])
 
 # The processor that LINEPROBE and the test programs are for. Only the tests of vm/ can have another than the host's.
 HOST_ARCH = "arm64" if platform.machine() == "aarch64" else "amd64"

@@ -1,9 +1,8 @@
 """Values that only BPF can fetch, in hits that read like any others."""
-import os
 import re
 
 import pytest
-from harness import COMPILERS, build, json_lines, lineprobe, record, run, script
+from harness import COMPILERS, KERNEL, build, json_lines, lineprobe, record, run, script
 from sessions import attached, counts, finish, started
 
 DEEP = "n" + "->next" * 10 + "->depth"
@@ -12,8 +11,7 @@ SPEC = f"visit i number=table[i] name=names[i] visits {DEEP}"
 
 def program(compiler="gcc -O2"):
     """Its strings are on untouched pages, unless BPF cannot wait for those."""
-    can_sleep = int(os.uname().release.split(".")[0]) >= 6
-    return build("computed_loads.c", f"{compiler} -D_GNU_SOURCE" + " -DTOUCH" * (not can_sleep))
+    return build("computed_loads.c", f"{compiler} -D_GNU_SOURCE" + " -DTOUCH" * (KERNEL < (6, 0)))
 
 
 def said(output):

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 import harness
-from harness import build, json_lines, line_of, lineprobe, run
+from harness import KERNEL, build, json_lines, line_of, lineprobe, run
 
 TRACEFS = Path("/sys/kernel/tracing")
 LONG_NAME = "a_function_whose_name_is_far_longer_than_the_kernel_allows_an_event_to_be"
@@ -86,7 +86,7 @@ def test_a_bad_spec_adds_nothing(program, group):
 
 def test_a_refusal_comes_in_the_kernels_words_and_takes_back_the_rest(program, group):
     refusal = lineprobe("probe", "-x", program, "-a", "shipping", "-a", "price $comm:u8", status=1).stderr
-    assert "the kernel refused the probe: $comm" in refusal
+    assert f"the kernel refused the probe: {'$comm' if KERNEL >= (6, 0) else ''}" in refusal  # 5.10 logs no reason
     assert (defined(group), saved(group)) == ([], [])
 
 

@@ -9,7 +9,7 @@ from collections import Counter
 from pathlib import Path
 
 import pytest
-from harness import LINEPROBE, build, json_lines, line_of, lineprobe, record, run, script, trace
+from harness import KERNEL, LINEPROBE, build, json_lines, line_of, lineprobe, record, run, script, trace
 from sessions import ask, attached, counts, finish, obedient, started
 
 
@@ -163,7 +163,8 @@ def test_tracepoints_take_filters_and_periods(tmp_path):
     record(capture, "-e", "syscalls:sys_enter_write", "--filter", "count == 3", command=command)
     assert [int(str(hit["fields"]["count"]), 0) for hit in script(capture)] == [3]
     record(capture, "-e", "syscalls:sys_enter_write", "-c", 7, command=["taskset", "-c", cpu, *command])
-    assert len(script(capture)) in (2, 3)  # of 21, which the kernel may share out between the two threads
+    # Of 21, which the kernel may share out between the two threads. Linux 5.10 gives perf too a few more.
+    assert len(script(capture)) in ((2, 3) if KERNEL >= (6, 0) else range(2, 6))
 
 
 def test_a_lasting_probe_is_recorded_with_its_types():

@@ -4,6 +4,7 @@
 #include "internal/base/string.h"
 #include "internal/dwarf/known.h"
 
+#include <capstone.h>
 #include <ctype.h>
 
 enum { FRAME_POINTER = 29, LINK_REGISTER, STACK_POINTER };
@@ -57,7 +58,7 @@ static void check_access(const char *text, struct lp_access access)
 
 static void uses_the_registers_and_the_memory_that_it_names(void **state)
 {
-	static const char *const sparing[] = { "st", "cmp", "cmn", "tst", "ccm", "prf", "fcmp", "fccmp", NULL };
+	static const char *const sparing[] = { "st", "cmp", "cmn", "tst", "ccm", "prf", "rmif", "fcmp", "fccmp", NULL };
 	LP_SCOPED(lp_decoder) *decoder = new_decoder();
 	uint64_t seed = 1;
 	size_t checked = 0;
@@ -76,6 +77,9 @@ static void uses_the_registers_and_the_memory_that_it_names(void **state)
 		struct lp_register_use use = lp_decode_register_use(decoder, bytes_of(&word), &instruction);
 
 		if (*text == '.' || instruction.flow != LP_FLOW_NEXT || instruction.uprobe_hazard || !strchr(text, ','))
+			continue;
+		/* Capstone 5 also spells SVE, of which we assume the worst, and atomics, which follow other rules. */
+		if (CS_API_MAJOR > 4 && (use.read == UINT32_MAX || (use.access.reads && use.access.writes)))
 			continue;
 
 		uint32_t first = register_named(strchr(text, ' ') + 1);
