@@ -42,7 +42,7 @@ static: $(BUILD)/static/lineprobe ## build one file that needs no library, in bu
 # The linker warns that looking up users needs the same C library at run time, which static.c sees to.
 $(BUILD)/static/lineprobe: $(call objects,$(CLI_SOURCES) cli/package/static.c) $(BUILD)/liblineprobe.a
 	@mkdir -p $(@D)
-	$(CC) -static-pie $(LP_LDFLAGS) -Wl,--wrap=dlopen,--strip-debug $^ $(STATIC_LIBS) $(CLI_LIBS) -o $@ 2>$@.log || \
+	$(CC) -static-pie $(LP_LDFLAGS) -Wl,--wrap=dlopen,--strip-debug $^ $(STATIC_LIBS) $(CLI_LIBS) -o $@ >$@.log 2>&1 || \
 		{ cat $@.log; exit 1; }
 
 STAGE := $(BUILD)/deb/debian/lineprobe

@@ -57,18 +57,19 @@ static void check_probes(struct lp_checks *checks, struct lp_tracefs *tracefs, e
 			     kind == LP_UPROBE ? "programs and libraries" : "the kernel and its modules");
 }
 
-static void check_tracefs(struct lp_checks *checks)
+static bool check_tracefs(struct lp_checks *checks)
 {
 	LP_SCOPED(lp_tracefs) *tracefs = NULL;
 	struct lp_error *err = lp_tracefs_open(&tracefs);
 
 	if (err) {
 		lp_check_add_error(checks, "tracefs", LP_CHECK_FAILED, err);
-		return;
+		return false;
 	}
 	lp_check_add(checks, "tracefs", LP_CHECK_OK, "it is mounted");
 	check_probes(checks, tracefs, LP_UPROBE);
 	check_probes(checks, tracefs, LP_KPROBE);
+	return true;
 }
 
 static void check_proc(struct lp_checks *checks)
@@ -79,13 +80,14 @@ static void check_proc(struct lp_checks *checks)
 		lp_check_add_error(checks, "proc", LP_CHECK_LIMITED, lp_error_prefix(err, "-p and -a are refused"));
 }
 
-static void check_features(struct lp_checks *checks, bool may_open_events)
+static void check_features(struct lp_checks *checks, bool may_trace)
 {
 	for (enum lp_kernel_feature feature = 0; feature < LP_KERNEL_FEATURE_COUNT; feature++) {
 		const struct lp_kernel_feature_info *info = lp_kernel_feature_info(feature);
-		bool is_of_perf = feature < LP_KERNEL_BPF;
 
-		if (is_of_perf && !may_open_events) /* we cannot ask */
+		/* These cannot be asked. */
+		if ((feature < LP_KERNEL_BTF && !may_trace) ||
+		    (feature > LP_KERNEL_BPF && !lp_kernel_has(LP_KERNEL_BPF)))
 			continue;
 		LP_SCOPED(lp_error) *lack = lp_kernel_require(feature);
 
@@ -158,9 +160,10 @@ void lp_check_machine(struct lp_checks *checks, char *const *idle_command)
 	bool may_open_events = check_privileges(checks);
 
 	check_lockdown(checks);
-	check_tracefs(checks);
+	bool has_tracefs = check_tracefs(checks);
+
 	check_proc(checks);
-	check_features(checks, may_open_events);
+	check_features(checks, may_open_events && has_tracefs);
 	check_vmlinux(checks, system.release);
 	check_hazards(checks);
 

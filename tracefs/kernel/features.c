@@ -151,11 +151,11 @@ static const struct {
 					  "each child gets an idle event, which keeps its probes in place", true } },
 	[LP_KERNEL_FILE_OFFSET_FETCHES] = { lp_file_offset_fetch_try,
 					    { "file-offsets", "fetches by file offset",
-					      "a kernel that does not add that offset twice",
+					      "a kernel that does not add a file offset twice",
 					      "only BPF can read a global at a return" } },
 	[LP_KERNEL_BPF] = { try_bpf,
 			    { "bpf", "BPF programs on probes", "CONFIG_BPF_EVENTS, and root or CAP_BPF and CAP_PERFMON",
-			      "the recorder counts lines and applies conditions, and long strings are cut sooner" } },
+			      "table[i], thread-locals and most containers are unavailable, and conditions and lines cost more" } },
 	[LP_KERNEL_KRETPROBE_BPF] = { try_kretprobe_bpf,
 				      { "kretprobe-bpf", "BPF programs on the returns of kernel functions",
 					"Linux 5.16", "those probes read and test only what tracefs can" } },
@@ -191,7 +191,7 @@ static bool is_switched_off(const char *name)
 
 static bool lacks_bpf_for(enum lp_kernel_feature feature)
 {
-	return feature > LP_KERNEL_BPF && feature != LP_KERNEL_BTF && !lp_kernel_has(LP_KERNEL_BPF);
+	return feature > LP_KERNEL_BPF && !lp_kernel_has(LP_KERNEL_BPF);
 }
 
 bool lp_kernel_has(enum lp_kernel_feature feature)
