@@ -4,7 +4,7 @@
  */
 #include "landmarks.h"
 
-struct search {
+struct folded_loop_search {
 	const struct lp_landmarks *marks;
 	unsigned int head;     /* the loop's line */
 	unsigned int *seen_in; /* for each mark, the last search that came to it */
@@ -18,7 +18,7 @@ static bool is_next_round(const struct lp_landmarks *marks, const struct lp_arc 
 }
 
 /* Goes back from the end of a round to the ends of those just before it. False if there is none. */
-static bool mark_earlier_rounds(struct search *search, const struct lp_arc *round, bool stops_at_first)
+static bool mark_earlier_rounds(struct folded_loop_search *search, const struct lp_arc *round, bool stops_at_first)
 {
 	LP_SCOPED_FREE LP_VECTOR(const struct lp_landmark *) pending = { 0 };
 	const struct lp_landmarks *marks = search->marks;
@@ -77,7 +77,7 @@ void lp_find_folded_loops(struct lp_landmarks *marks)
 	LP_SCOPED_FREE LP_VECTOR(const struct lp_arc *) rounds = { 0 };
 	LP_SCOPED_FREE bool *is_repeated = lp_alloc(marks->arcs.count + 1, sizeof(bool));
 	LP_SCOPED_FREE unsigned int *seen_in = lp_alloc(marks->count + 1, sizeof(*seen_in));
-	struct search search = { marks, .seen_in = seen_in, .is_repeated = is_repeated };
+	struct folded_loop_search search = { marks, .seen_in = seen_in, .is_repeated = is_repeated };
 
 	LP_EACH(arc, &marks->arcs)
 		if (is_next_round(marks, arc))

@@ -150,18 +150,6 @@ static int by_line(const void *a, const void *b)
 		       ?: by_address(a, b);
 }
 
-const struct lp_landmark *lp_landmark_from(const struct lp_landmarks *landmarks, const struct lp_node *node)
-{
-	return landmarks->items + (landmarks->count ? LP_COUNT_BEGUN(landmarks, (uintptr_t)node - 1) : 0);
-}
-
-const struct lp_landmark *lp_landmark_at(const struct lp_landmarks *landmarks, const struct lp_node *node)
-{
-	const struct lp_landmark *found = lp_landmark_from(landmarks, node);
-
-	return found < landmarks->items + landmarks->count && found->node == node ? found : NULL;
-}
-
 const struct lp_row *lp_row_in_force(const struct lp_body *body, const struct lp_node *node)
 {
 	enum { LONGEST_ROW = 256 };

@@ -71,10 +71,6 @@ const struct lp_landmarks *lp_landmarks_of(struct lp_resolver *resolver, const s
 const struct lp_row *lp_last_mark_in(const struct lp_body *body, const struct lp_block *block); /* of any function */
 const struct lp_row *lp_row_in_force(const struct lp_body *body, const struct lp_node *node);	/* or NULL */
 struct lp_arcs lp_arcs_into(const struct lp_landmarks *landmarks, const struct lp_landmark *landmark);
-const struct lp_landmark *lp_landmark_from(const struct lp_landmarks *landmarks,
-					   const struct lp_node *node); /* or the end */
-const struct lp_landmark *lp_landmark_at(const struct lp_landmarks *landmarks,
-					 const struct lp_node *node); /* the first */
 
 static inline struct lp_rows lp_rows_at(const struct lp_body *body, uint64_t address)
 {
@@ -151,3 +147,15 @@ bool lp_ends_in_earlier_test(const struct lp_landmarks *landmarks, const struct 
 /* Adds the starts of a line whose only instruction stands ahead of its tests. False for any other. */
 bool lp_find_hoisted_starts(struct lp_resolver *resolver, const struct lp_landmarks *landmarks,
 			    const struct lp_landmark *instruction, struct lp_start start, struct lp_starts *starts);
+
+static inline const struct lp_landmark *lp_landmark_from(const struct lp_landmarks *landmarks, const struct lp_node *node)
+{
+	return landmarks->items + (landmarks->count ? LP_COUNT_BEGUN(landmarks, (uintptr_t)node - 1) : 0);
+}
+
+static inline const struct lp_landmark *lp_landmark_at(const struct lp_landmarks *landmarks, const struct lp_node *node)
+{
+	const struct lp_landmark *found = lp_landmark_from(landmarks, node);
+
+	return found < landmarks->items + landmarks->count && found->node == node ? found : NULL;
+}

@@ -87,30 +87,14 @@ struct lp_error *lp_pin_check(const struct lp_session_file *file, const struct l
 	return NULL;
 }
 
-struct pin_search {
-	struct lp_target_search search;
-	const char *range;
-	const struct lp_resolve_options *options;
-	struct lp_listing *listing;
-};
-
-static struct lp_error *try_listing(struct lp_target_search *base, struct lp_target *target)
-{
-	struct pin_search *search = (struct pin_search *)base;
-
-	return lp_resolve_listing(target, search->range, search->options, search->listing);
-}
-
 struct lp_error *lp_pin_explain(struct lp_error *err, const struct lp_session_file *file,
 				const struct lp_file_probe *probe, struct lp_session *session)
 {
 	const struct lp_point *point = &probe->spec->point;
 	LP_SCOPED(lp_listing) listing = { 0 };
-	struct pin_search search = {
-		{ .try_target = try_listing }, point->function ?: point->file, &file->options.resolve, &listing
-	};
-	LP_SCOPED(lp_error) *unlisted =
-		search.range ? lp_session_search(session, &probe->request, &search.search) : NULL;
+	struct lp_spec_request range = { point->function ?: point->file, probe->request.has_target, probe->request.target };
+	struct lp_target *target;
+	LP_SCOPED(lp_error) *unlisted = range.text ? lp_session_list_lines(session, &range, &file->options.resolve, &listing, &target) : NULL;
 
 	if (unlisted || !listing.lines.count)
 		return err;

@@ -76,31 +76,12 @@ static struct lp_error *nothing_to_count(const struct lp_listing *listing, const
 	return err;
 }
 
-struct listing_search {
-	struct lp_target_search search;
-	const char *range;
-	struct lp_resolve_options options;
-	struct lp_listing *listing;
-	struct lp_target *target;
-};
-
-static struct lp_error *try_listing(struct lp_target_search *base, struct lp_target *target)
-{
-	struct listing_search *search = (struct listing_search *)base;
-
-	lp_listing_release(search->listing);
-	search->target = target;
-	return lp_resolve_listing(target, search->range, &search->options, search->listing);
-}
-
 struct lp_error *lp_line_counts_add(struct lp_line_counts *counts, struct lp_session *session,
 				    const struct lp_spec_request *request)
 {
 	struct lp_listing *listing = &LP_PUSH(&counts->listings, { 0 })->listing;
-	struct listing_search search = { .search.try_target = try_listing,
-					 .range = request->text,
-					 .options = lp_session_plan_options(session)->resolve,
-					 .listing = listing };
+	struct lp_resolve_options options = lp_session_plan_options(session)->resolve;
+	struct lp_target *target;
 	LP_SCOPED(lp_sites) sites = { 0 };
 	struct lp_plan *plan;
 
@@ -108,8 +89,8 @@ struct lp_error *lp_line_counts_add(struct lp_line_counts *counts, struct lp_ses
 		counts->sites = LP_NEW(struct lp_site_counts);
 		*counts->sites = (struct lp_site_counts){ { begin, .write = count_records }, .session = session };
 	}
-	search.options.reads_nothing = search.options.is_for_totals = true;
-	LP_TRY(lp_session_search(session, request, &search.search));
+	options.reads_nothing = options.is_for_totals = true;
+	LP_TRY(lp_session_list_lines(session, request, &options, listing, &target));
 
 	struct counted_plan *counted = LP_PUSH(&counts->sites->plans, { .site_numbers = LP_MAP_OF(size_t) });
 
@@ -120,7 +101,7 @@ struct lp_error *lp_line_counts_add(struct lp_line_counts *counts, struct lp_ses
 	}
 	if (!sites.count)
 		return nothing_to_count(listing, request->text);
-	LP_TRY(lp_plan_counts(search.target, &sites, request->text, lp_session_plan_options(session), &plan));
+	LP_TRY(lp_plan_counts(target, &sites, request->text, lp_session_plan_options(session), &plan));
 	counted->plan = plan;
 	counted->recorded_hits = LP_ARENA_ARRAY(&plan->arena, uint64_t, lp_counter_number(plan->sites.count, false));
 	lp_session_add_plan(session, plan);

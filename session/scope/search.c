@@ -162,3 +162,29 @@ struct lp_error *lp_session_search(struct lp_session *session, const struct lp_s
 	return lp_error_hint(lp_error_new(LP_USAGE, "there is no program in which to look for '%s'", request->text),
 			     "name one with -x FILE, or the kernel with --kernel; a command goes after --");
 }
+
+struct listing_search {
+	struct lp_target_search search;
+	const char *range;
+	const struct lp_resolve_options *options;
+	struct lp_listing *listing;
+	struct lp_target *target;
+};
+
+static struct lp_error *try_listing(struct lp_target_search *base, struct lp_target *target)
+{
+	struct listing_search *search = (struct listing_search *)base;
+
+	lp_listing_release(search->listing);
+	search->target = target;
+	return lp_resolve_listing(target, search->range, search->options, search->listing);
+}
+
+struct lp_error *lp_session_list_lines(struct lp_session *session, const struct lp_spec_request *request, const struct lp_resolve_options *options, struct lp_listing *listing, struct lp_target **target)
+{
+	struct listing_search search = { { .try_target = try_listing }, request->text, options, .listing = listing };
+	struct lp_error *err = lp_session_search(session, request, &search.search);
+
+	*target = search.target;
+	return err;
+}
