@@ -140,7 +140,7 @@ static void make_entries(struct lp_arena *arena, struct lp_value *map)
 static bool read_value(struct tape *tape, uint16_t token, unsigned int nesting, struct lp_value *ret);
 
 /* Pushes them, and gives the token that ends them. */
-static enum lp_token read_items(struct tape *tape, unsigned int nesting, bool *is_cut)
+static enum lp_tape_token read_items(struct tape *tape, unsigned int nesting, bool *is_cut)
 {
 	for (;;) {
 		uint16_t token = lp_read_u16(&tape->cursor);
@@ -167,7 +167,7 @@ static bool read_compound(struct tape *tape, const struct lp_recipe *label, unsi
 {
 	size_t first = tape->stack.count, available = 0;
 	bool is_cut = false;
-	enum lp_token end = read_items(tape, nesting + 1, &is_cut);
+	enum lp_tape_token end = read_items(tape, nesting + 1, &is_cut);
 	size_t count = tape->stack.count - first;
 	struct lp_value *items = LP_ARENA_ARRAY(tape->evaluation->arena, struct lp_value, count);
 

@@ -6,32 +6,6 @@
 #include "internal/dwarf/symbols.h"
 #include "resolver.h"
 
-struct lp_trial lp_begin_trial(struct lp_resolver *resolver)
-{
-	static const struct lp_point whole_line = { .kind = LP_POINT_LINE };
-	struct lp_trial trial = { resolver->point, LP_TAKE(resolver->refusal), resolver->refused_count,
-				  resolver->doubt };
-
-	resolver->point = &whole_line;
-	resolver->doubt = LP_NO_DOUBT;
-	return trial;
-}
-
-void lp_end_trial(struct lp_resolver *resolver, const struct lp_trial *trial)
-{
-	lp_error_free(resolver->refusal);
-	resolver->point = trial->point;
-	resolver->refusal = trial->refusal;
-	resolver->refused_count = trial->refused_count;
-	resolver->doubt = trial->doubt;
-}
-
-const struct lp_source *lp_resolver_source(struct lp_resolver *resolver, const char *file)
-{
-	resolver->sources = resolver->sources ?: lp_sources_new(resolver->options->source_root);
-	return lp_sources_find(resolver->sources, file);
-}
-
 static struct lp_error *add_function_sites(struct lp_resolver *resolver)
 {
 	LP_SCOPED(lp_named_function) function = { 0 };

@@ -5,6 +5,7 @@
 #include "internal/base/string.h"
 #include "internal/dwarf/symbols.h"
 #include "resolver.h"
+#include "../sites/landmarks.h"
 
 struct lp_error *lp_resolver_start(struct lp_resolver *resolver, struct lp_target *target, const struct lp_point *point,
 				   const struct lp_resolve_options *options, struct lp_sites *sites)
@@ -22,10 +23,26 @@ struct lp_error *lp_resolver_start(struct lp_resolver *resolver, struct lp_targe
 	return err;
 }
 
+static void release_landmarks(struct lp_resolver *resolver)
+{
+	LP_EACH(value, &resolver->landmarks.values) {
+		struct lp_landmarks *landmarks = *value;
+
+		free(landmarks->items);
+		lp_tracing_free(landmarks->tracing);
+		LP_RELEASE(&landmarks->arcs);
+		LP_RELEASE(&landmarks->lines);
+		LP_RELEASE(&landmarks->labels);
+		lp_map_release(&landmarks->successions);
+		LP_RELEASE(&landmarks->instructions);
+	}
+	lp_map_release(&resolver->landmarks);
+}
+
 void lp_resolver_release(struct lp_resolver *resolver)
 {
 	lp_error_free(resolver->refusal);
-	lp_release_landmarks(resolver);
+	release_landmarks(resolver);
 	LP_EACH(copies, &resolver->copies.values)
 		LP_RELEASE((struct lp_routines *)*copies);
 	lp_map_release(&resolver->copies);
@@ -33,4 +50,30 @@ void lp_resolver_release(struct lp_resolver *resolver)
 	lp_release_syntaxes(resolver);
 	lp_sources_free(resolver->sources);
 	LP_RELEASE(&resolver->known_rows);
+}
+
+struct lp_trial lp_begin_trial(struct lp_resolver *resolver)
+{
+	static const struct lp_point whole_line = { .kind = LP_POINT_LINE };
+	struct lp_trial trial = { resolver->point, LP_TAKE(resolver->refusal), resolver->refused_count,
+				  resolver->doubt };
+
+	resolver->point = &whole_line;
+	resolver->doubt = LP_NO_DOUBT;
+	return trial;
+}
+
+void lp_end_trial(struct lp_resolver *resolver, const struct lp_trial *trial)
+{
+	lp_error_free(resolver->refusal);
+	resolver->point = trial->point;
+	resolver->refusal = trial->refusal;
+	resolver->refused_count = trial->refused_count;
+	resolver->doubt = trial->doubt;
+}
+
+const struct lp_source *lp_resolver_source(struct lp_resolver *resolver, const char *file)
+{
+	resolver->sources = resolver->sources ?: lp_sources_new(resolver->options->source_root);
+	return lp_sources_find(resolver->sources, file);
 }

@@ -67,7 +67,7 @@ struct returns {
 };
 
 /* The ways in which a call of one copy ends. */
-struct exits {
+struct function_exits {
 	struct returns *returns;
 	struct lp_resolver *resolver;
 	const struct lp_body *body;
@@ -99,7 +99,7 @@ static bool is_part_of(struct lp_resolver *resolver, const struct lp_body *part,
 }
 
 /* A jump to the .part of the same function is no exit: the part's are. */
-static const struct lp_body *part_at(struct exits *exits, uint64_t address)
+static const struct lp_body *part_at(struct function_exits *exits, uint64_t address)
 {
 	LP_EACH(copy, &exits->returns->function->copies)
 		if (!lp_copy_is_inlined(copy) && copy->entry == address &&
@@ -108,7 +108,7 @@ static const struct lp_body *part_at(struct exits *exits, uint64_t address)
 	return NULL;
 }
 
-static struct lp_place exit_place(const struct exits *exits, enum lp_site_kind kind, const struct lp_body *body,
+static struct lp_place exit_place(const struct function_exits *exits, enum lp_site_kind kind, const struct lp_body *body,
 				  uint64_t address)
 {
 	struct lp_place place = lp_place_at(kind, body, address);
@@ -124,7 +124,7 @@ static struct lp_place exit_place(const struct exits *exits, enum lp_site_kind k
 	return place;
 }
 
-static void add_exit(struct exits *exits, enum lp_site_kind kind, const struct lp_body *body, uint64_t address,
+static void add_exit(struct function_exits *exits, enum lp_site_kind kind, const struct lp_body *body, uint64_t address,
 		     bool is_in_callee)
 {
 	struct lp_place place = is_in_callee ? exits->tail_call : exit_place(exits, kind, body, address);
@@ -142,7 +142,7 @@ static void add_exit(struct exits *exits, enum lp_site_kind kind, const struct l
 	}
 }
 
-static void add_watch(struct exits *exits, enum lp_tail_step step, const struct lp_body *body, uint64_t address)
+static void add_watch(struct function_exits *exits, enum lp_tail_step step, const struct lp_body *body, uint64_t address)
 {
 	struct lp_arena *arena = &exits->resolver->sites->arena;
 	struct lp_site *site = LP_ARENA_NEW(arena, struct lp_site);
@@ -158,7 +158,7 @@ static void add_watch(struct exits *exits, enum lp_tail_step step, const struct 
 }
 
 /* Every exit needs a probe, and the watch at the entry an instruction of its own that runs once. */
-static bool can_follow_into(struct exits *exits, const struct lp_body *callee)
+static bool can_follow_into(struct function_exits *exits, const struct lp_body *callee)
 {
 	struct lp_code *code = exits->resolver->code;
 	const struct lp_graph *graph = lp_code_graph(code, callee);
@@ -201,9 +201,9 @@ static const struct lp_body *tail_callee(struct lp_resolver *resolver, const str
 	return callee;
 }
 
-static void add_exits_of(struct exits *exits, const struct lp_body *body, bool is_callee);
+static void add_exits_of(struct function_exits *exits, const struct lp_body *body, bool is_callee);
 
-static bool follow_tail_call(struct exits *exits, const struct lp_body *body, const struct lp_node *jump,
+static bool follow_tail_call(struct function_exits *exits, const struct lp_body *body, const struct lp_node *jump,
 			     bool is_in_callee)
 {
 	struct lp_resolver *resolver = exits->resolver;
@@ -235,7 +235,7 @@ static void refuse_exit(struct lp_resolver *resolver, uint64_t address, const ch
 	lp_refuse(resolver, lp_error_at(LP_REFUSED, resolver->point->column, "%s is %s", where, what));
 }
 
-static void add_tail_call(struct exits *exits, const struct lp_body *body, const struct lp_node *node,
+static void add_tail_call(struct function_exits *exits, const struct lp_body *body, const struct lp_node *node,
 			  bool is_in_callee)
 {
 	struct returns *returns = exits->returns;
@@ -260,7 +260,7 @@ static void add_tail_call(struct exits *exits, const struct lp_body *body, const
 	exits->needs_landings |= fit != LP_TRAMPOLINE_FITS;
 }
 
-static void add_exits_of(struct exits *exits, const struct lp_body *body, bool is_callee)
+static void add_exits_of(struct function_exits *exits, const struct lp_body *body, bool is_callee)
 {
 	struct lp_resolver *resolver = exits->resolver;
 	const struct lp_graph *graph = lp_code_graph(resolver->code, body);
@@ -285,7 +285,7 @@ static void add_exits_of(struct exits *exits, const struct lp_body *body, bool i
 }
 
 /* The order of two hits at one address is not known. After a branch, the next jump says all that is needed. */
-static void keep_watches(struct exits *exits)
+static void keep_watches(struct function_exits *exits)
 {
 	size_t kept = 0;
 
@@ -309,7 +309,7 @@ static void add_exits(struct returns *returns, const struct lp_copy *copy)
 {
 	struct lp_resolver *resolver = returns->resolver;
 	struct lp_sites *sites = resolver->sites;
-	struct exits exits = { returns, resolver, copy->body,
+	struct function_exits exits = { returns, resolver, copy->body,
 			       lp_copy_is_inlined(copy) ? copy->routine : copy->body->routine,
 			       .kept_watches = LP_ARENA_NEW(&sites->arena, struct lp_tail_watches) };
 	size_t first = sites->count;

@@ -3,16 +3,6 @@
 
 #include "internal/dwarf/ranges.h"
 
-bool lp_is_same_function(struct lp_routine *a, struct lp_routine *b)
-{
-	if (!a || !b)
-		return true;
-
-	struct lp_position first = lp_routine_definition(a), second = lp_routine_definition(b);
-
-	return first.line == second.line && first.column == second.column;
-}
-
 static bool is_own_mark(const struct lp_statement *beside, unsigned int last_line, const struct lp_row *row)
 {
 	struct lp_statement mark = { .row = row, .file = beside->file, .body = beside->body };
@@ -150,27 +140,6 @@ static int by_line(const void *a, const void *b)
 		       ?: by_address(a, b);
 }
 
-const struct lp_row *lp_row_in_force(const struct lp_body *body, const struct lp_node *node)
-{
-	enum { LONGEST_ROW = 256 };
-	uint64_t address = node->instruction.address;
-	struct lp_rows rows =
-		lp_unit_rows_in(body->unit, (struct lp_extent){ address - LP_MIN(address, LONGEST_ROW), address + 1 });
-
-	return rows.count ? &rows.items[rows.count - 1] : NULL;
-}
-
-const struct lp_row *lp_last_mark_in(const struct lp_body *body, const struct lp_block *block)
-{
-	struct lp_rows rows = lp_unit_rows_in(body->unit, (struct lp_extent){ block->first->instruction.address,
-									      block->last->instruction.address + 1 });
-
-	for (size_t i = rows.count; i--;)
-		if (rows.items[i].is_statement)
-			return &rows.items[i];
-	return NULL;
-}
-
 /*
  * gcc writes a statement's mark even if no instruction follows in its block. The mark then has the address of the next
  * block, so a jump there passes only the later of the marks: from the first that can follow the last one passed.
@@ -268,14 +237,6 @@ static void find_arcs(struct lp_landmarks *landmarks)
 	LP_SORT(&landmarks->arcs, by_end);
 }
 
-struct lp_arcs lp_arcs_into(const struct lp_landmarks *landmarks, const struct lp_landmark *landmark)
-{
-	size_t first = LP_COUNT_BEGUN(&landmarks->arcs, (uintptr_t)landmark - 1);
-
-	return (struct lp_arcs){ .items = landmarks->arcs.items + first,
-				 .count = LP_COUNT_BEGUN(&landmarks->arcs, (uintptr_t)landmark) - first };
-}
-
 static bool has_effect(const struct lp_landmark *landmark)
 {
 	const struct lp_instruction *instruction = &landmark->node->instruction;
@@ -329,20 +290,4 @@ const struct lp_landmarks *lp_landmarks_of(struct lp_resolver *resolver, const s
 		lp_find_folded_loops(landmarks);
 	}
 	return landmarks;
-}
-
-void lp_release_landmarks(struct lp_resolver *resolver)
-{
-	LP_EACH(value, &resolver->landmarks.values) {
-		struct lp_landmarks *landmarks = *value;
-
-		free(landmarks->items);
-		lp_tracing_free(landmarks->tracing);
-		LP_RELEASE(&landmarks->arcs);
-		LP_RELEASE(&landmarks->lines);
-		LP_RELEASE(&landmarks->labels);
-		lp_map_release(&landmarks->successions);
-		LP_RELEASE(&landmarks->instructions);
-	}
-	lp_map_release(&resolver->landmarks);
 }

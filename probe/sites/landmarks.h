@@ -70,7 +70,6 @@ const struct lp_landmarks *lp_landmarks_of(struct lp_resolver *resolver, const s
 					   bool are_marks);
 const struct lp_row *lp_last_mark_in(const struct lp_body *body, const struct lp_block *block); /* of any function */
 const struct lp_row *lp_row_in_force(const struct lp_body *body, const struct lp_node *node);	/* or NULL */
-struct lp_arcs lp_arcs_into(const struct lp_landmarks *landmarks, const struct lp_landmark *landmark);
 
 static inline struct lp_rows lp_rows_at(const struct lp_body *body, uint64_t address)
 {
@@ -158,4 +157,12 @@ static inline const struct lp_landmark *lp_landmark_at(const struct lp_landmarks
 	const struct lp_landmark *found = lp_landmark_from(landmarks, node);
 
 	return found < landmarks->items + landmarks->count && found->node == node ? found : NULL;
+}
+
+static inline struct lp_arcs lp_arcs_into(const struct lp_landmarks *landmarks, const struct lp_landmark *landmark)
+{
+	size_t first = LP_COUNT_BEGUN(&landmarks->arcs, (uintptr_t)landmark - 1);
+
+	return (struct lp_arcs){ .items = landmarks->arcs.items + first,
+				 .count = LP_COUNT_BEGUN(&landmarks->arcs, (uintptr_t)landmark) - first };
 }

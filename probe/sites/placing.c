@@ -1,107 +1,8 @@
 /* From where a site is meant to go to the instruction that gets the breakpoint. */
 #include "../points/folded.h"
+#include "stand_ins.h"
 #include "internal/dwarf/cfi.h"
 #include "internal/dwarf/symbols.h"
-
-enum { MAX_MOVE = 16 /* instructions */ };
-
-struct lp_place lp_place_at(enum lp_site_kind kind, const struct lp_body *body, uint64_t address)
-{
-	struct lp_place place = { .kind = kind,
-				  .body = body,
-				  .owner = lp_body_innermost_at(body, address),
-				  .address = address,
-				  .view = LP_LAST_VIEW,
-				  .is_at_entry = address == body->entry };
-
-	LP_EACH(extent, &body->extents) {
-		bool holds_it = body->unit && extent->from <= address && address < extent->to;
-		struct lp_rows rows =
-			holds_it ? lp_unit_rows_in(body->unit, (struct lp_extent){ extent->from, address + 1 })
-				 : (struct lp_rows){ 0 };
-		const struct lp_row *row = rows.count ? &rows.items[rows.count - 1] : NULL;
-
-		if (row)
-			place.position = (struct lp_position){ lp_unit_file(body->unit, row->file_number), row->line,
-							       row->column };
-	}
-	return place;
-}
-
-char *lp_describe_address(struct lp_resolver *resolver, uint64_t address)
-{
-	const struct lp_symbol *symbol = lp_binary_symbol_at(resolver->binary, address);
-
-	if (!symbol)
-		return lp_format("0x%llx", (unsigned long long)address);
-
-	LP_SCOPED_FREE char *demangled = lp_demangle(symbol->name, false);
-
-	return lp_format("%s+%llu", demangled ?: symbol->name, (unsigned long long)(address - symbol->link_address));
-}
-
-void lp_refuse(struct lp_resolver *resolver, struct lp_error *err)
-{
-	resolver->refused_count++;
-	if (resolver->refusal)
-		lp_error_free(err);
-	else
-		resolver->refusal = err;
-}
-
-/* The neighbour that runs exactly as often as the node; NULL at the edge of its block. */
-static const struct lp_node *neighbour(const struct lp_graph *graph, const struct lp_node *node, bool is_forward)
-{
-	if (is_forward ? node + 1 == graph->items + graph->count : node == graph->items)
-		return NULL;
-
-	const struct lp_node *first = is_forward ? node : node - 1;
-
-	if (first->instruction.flow != LP_FLOW_NEXT || first[1].is_jumped_to || first + 1 == graph->entry)
-		return NULL;
-	return is_forward ? node + 1 : node - 1;
-}
-
-enum freedom {
-	ACROSS_INERT,
-	ACROSS_UNSEEN, /* also across what changes only vector registers */
-	ACROSS_ALL,
-};
-
-static bool may_cross(const struct lp_instruction *instruction, enum freedom freedom)
-{
-	return instruction->is_inert || (freedom == ACROSS_UNSEEN && instruction->is_vector_only) ||
-	       freedom == ACROSS_ALL;
-}
-
-/* The nearest instruction in one direction that can stand in for the node; NULL if there is none. */
-static const struct lp_node *find_stand_in(struct lp_code *code, const struct lp_graph *graph,
-					   const struct lp_node *node, bool is_forward, enum freedom freedom)
-{
-	const struct lp_node *next;
-
-	for (size_t i = 0; node && i < MAX_MOVE && (next = neighbour(graph, node, is_forward)); i++, node = next) {
-		if (!may_cross(is_forward ? &node->instruction : &next->instruction, freedom))
-			break;
-		if (!lp_code_refusal(code, &next->instruction) &&
-		    (freedom != ACROSS_INERT || next->instruction.is_emulated))
-			return next;
-	}
-	return NULL;
-}
-
-static const struct lp_node *find_either_way(struct lp_code *code, const struct lp_graph *graph,
-					     const struct lp_node *node, enum freedom freedom)
-{
-	/* Backwards first: an instruction such as a system call may not come back. */
-	return find_stand_in(code, graph, node, false, freedom) ?: find_stand_in(code, graph, node, true, freedom);
-}
-
-const struct lp_node *lp_counting_stand_in(struct lp_code *code, const struct lp_graph *graph,
-					   const struct lp_node *node)
-{
-	return lp_code_refusal(code, &node->instruction) ? find_either_way(code, graph, node, ACROSS_ALL) : node;
-}
 
 static bool is_movable(const struct lp_place *place)
 {
@@ -130,14 +31,14 @@ static bool can_be_guarded(struct lp_resolver *resolver, const struct lp_site *s
 static bool steer_into_join(struct lp_resolver *resolver, const struct lp_place *place, const struct lp_graph *graph,
 			    const struct lp_node *node, struct lp_site *site)
 {
-	while (may_cross(&node->instruction, ACROSS_UNSEEN) && neighbour(graph, node, true))
+	while (lp_may_cross(&node->instruction, LP_ACROSS_UNSEEN) && lp_neighbour(graph, node, true))
 		node++;
-	if (!may_cross(&node->instruction, ACROSS_UNSEEN) || node->successors.count != 1 || node + 1 == graph->entry)
+	if (!lp_may_cross(&node->instruction, LP_ACROSS_UNSEEN) || node->successors.count != 1 || node + 1 == graph->entry)
 		return false;
 
 	const struct lp_node *join = node + 1;
 	const struct lp_node *probed = lp_code_refusal(resolver->code, &join->instruction)
-					       ? find_stand_in(resolver->code, graph, join, true, ACROSS_UNSEEN)
+					       ? lp_find_stand_in(resolver->code, graph, join, true, LP_ACROSS_UNSEEN)
 					       : join;
 	struct lp_site steered = *site;
 
@@ -179,9 +80,9 @@ static struct lp_error *move_off(struct lp_resolver *resolver, const struct lp_p
 {
 	const struct lp_graph *graph = lp_code_graph(resolver->code, place->body);
 	const struct lp_node *node = lp_graph_at(graph, place->address);
-	const struct lp_node *same = find_either_way(resolver->code, graph, node, ACROSS_UNSEEN);
+	const struct lp_node *same = lp_find_either_way(resolver->code, graph, node, LP_ACROSS_UNSEEN);
 	const struct lp_node *other =
-		place->kind == LP_SITE_RETURN ? NULL : find_either_way(resolver->code, graph, node, ACROSS_ALL);
+		place->kind == LP_SITE_RETURN ? NULL : lp_find_either_way(resolver->code, graph, node, LP_ACROSS_ALL);
 
 	if (same && place->kind != LP_SITE_ADDRESS) {
 		site->link_address = same->instruction.address;
@@ -235,7 +136,7 @@ static struct lp_error *choose_instruction(struct lp_resolver *resolver, const s
 	    is_movable(place)) {
 		const struct lp_graph *graph = lp_code_graph(resolver->code, place->body);
 		const struct lp_node *cheaper =
-			find_stand_in(resolver->code, graph, lp_graph_at(graph, place->address), true, ACROSS_INERT);
+			lp_find_stand_in(resolver->code, graph, lp_graph_at(graph, place->address), true, LP_ACROSS_INERT);
 
 		site->link_address = cheaper ? cheaper->instruction.address : place->address;
 	}

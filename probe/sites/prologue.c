@@ -154,3 +154,53 @@ void lp_pass_prologue(struct lp_resolver *resolver, const struct lp_node *start,
 	entry->view = past == marked ? row->view : LP_LAST_VIEW;
 	entry->is_at_entry = past == start;
 }
+
+static bool calls_morestack(struct lp_resolver *resolver, const struct lp_graph *graph, uint64_t address)
+{
+	const struct lp_node *node = lp_graph_at(graph, address);
+
+	while (node && node->instruction.flow == LP_FLOW_NEXT && node->successors.count)
+		node++;
+
+	const struct lp_symbol *callee = node && node->instruction.flow == LP_FLOW_CALL
+						 ? lp_binary_symbol_at(resolver->binary, node->instruction.target)
+						 : NULL;
+
+	return callee && lp_starts_with(callee->name, "runtime.morestack");
+}
+
+/* A Go function first checks its stack. If that has to grow, the function starts again. */
+static const struct lp_node *past_stack_check(struct lp_resolver *resolver, const struct lp_graph *graph)
+{
+	enum { MAX_CHECK_LENGTH = 8 };
+	const struct lp_node *start = graph->entry;
+
+	for (const struct lp_node *node = start; graph->entry->is_jumped_to && node - graph->entry < MAX_CHECK_LENGTH;
+	     node++) {
+		enum lp_flow flow = node->instruction.flow;
+
+		if (flow == LP_FLOW_BRANCH && node->successors.count == 2 &&
+		    calls_morestack(resolver, graph, node->instruction.target))
+			start = node + 1;
+		else if (flow != LP_FLOW_NEXT || !node->successors.count)
+			break;
+	}
+	return start;
+}
+
+struct lp_place lp_body_entry(struct lp_resolver *resolver, const struct lp_body *body, bool wants_parameters)
+{
+	const struct lp_graph *graph = lp_code_graph(resolver->code, body);
+	const struct lp_node *start = graph->entry ? past_stack_check(resolver, graph) : NULL;
+	struct lp_place place = lp_place_at(LP_SITE_ENTRY, body, start ? start->instruction.address : body->entry);
+
+	place.is_at_entry = true;
+	if (!body->routine || !start)
+		return place;
+	place.owner = body->routine;
+	if (lp_routine_definition(body->routine).file)
+		place.position = lp_routine_definition(body->routine);
+
+	lp_pass_prologue(resolver, start, wants_parameters, &place);
+	return place;
+}

@@ -24,7 +24,7 @@ struct sharing {
 };
 
 /* Follows one spec. */
-struct follower {
+struct call_follower {
 	struct lp_stack_owner owner;
 	struct lp_stepper *stepper;
 	struct lp_step_rule rule;
@@ -36,7 +36,7 @@ struct follower {
 };
 
 struct lp_stepper {
-	LP_VECTOR(struct follower *) followers;
+	LP_VECTOR(struct call_follower *) followers;
 	LP_VECTOR(struct lp_stepped_call *) finished;
 	size_t taken;
 	unsigned int gaps;
@@ -91,7 +91,7 @@ static enum lp_call_verdict verdict_of(const struct lp_stop *stop)
 static void finish(struct lp_stack_owner *owner, struct lp_stepped_call *taken, const struct lp_stop *end)
 {
 	LP_SCOPED(lp_stepped_call) *call = taken;
-	struct follower *follower = (struct follower *)owner;
+	struct call_follower *follower = (struct call_follower *)owner;
 	struct lp_stepper *stepper = follower->stepper;
 	const struct lp_value *result = end ? lp_value_member(&end->fields, "retval") : NULL;
 	enum lp_call_verdict verdict = end			  ? verdict_of(end)
@@ -115,7 +115,7 @@ static void finish(struct lp_stack_owner *owner, struct lp_stepped_call *taken, 
 		LP_PUSH(&stepper->finished, LP_TAKE(call));
 }
 
-static void take_stop(struct follower *follower, struct stepped_task *task, const struct lp_stop *stop)
+static void take_stop(struct call_follower *follower, struct stepped_task *task, const struct lp_stop *stop)
 {
 	enum lp_call_verdict verdict = stop->role == LP_STOP_ENTRY ? verdict_of(stop) : LP_CALL_FAILS;
 
@@ -129,7 +129,7 @@ static int by_rank(const void *first, const void *second)
 }
 
 /* They all came of one trap, so they get the time of the first. */
-static void take_waiting(struct follower *follower, struct stepped_task *task)
+static void take_waiting(struct call_follower *follower, struct stepped_task *task)
 {
 	uint64_t time = task->waiting.count ? task->waiting.items[0].time : 0;
 
@@ -151,7 +151,7 @@ static bool is_waiting(const struct stepped_task *task, size_t rank)
 }
 
 /* The first site like the stop's whose hit has not come yet; or the count of the sites. */
-static size_t rank_of(const struct follower *follower, const struct stepped_task *task, const struct sharing *sharing,
+static size_t rank_of(const struct call_follower *follower, const struct stepped_task *task, const struct sharing *sharing,
 		      const struct lp_catalog_site *site)
 {
 	const struct lp_shared_site *sites = follower->rule.shared_sites.items + sharing->first;
@@ -164,7 +164,7 @@ static size_t rank_of(const struct follower *follower, const struct stepped_task
 	return rank;
 }
 
-static void take_in_order(struct follower *follower, struct stepped_task *task, struct lp_stop stop)
+static void take_in_order(struct call_follower *follower, struct stepped_task *task, struct lp_stop stop)
 {
 	uint64_t address = stop.site->link_address;
 	const struct sharing *sharing =
@@ -188,7 +188,7 @@ static void take_in_order(struct follower *follower, struct stepped_task *task, 
 }
 
 /* Gives up the oldest of the tasks for that reason, and forgets those that have nothing going on. */
-static void sweep(struct follower *follower, size_t given_up, enum lp_call_end reason)
+static void sweep(struct call_follower *follower, size_t given_up, enum lp_call_end reason)
 {
 	LP_SCOPED(lp_map) tasks = follower->tasks;
 
@@ -209,7 +209,7 @@ static void sweep(struct follower *follower, size_t given_up, enum lp_call_end r
 	follower->sweep_at = FIRST_SWEEP + 2 * follower->tasks.values.count;
 }
 
-static void follow(struct follower *follower, struct lp_hit *hit)
+static void follow(struct call_follower *follower, struct lp_hit *hit)
 {
 	const struct lp_event *event = hit->event;
 
@@ -256,7 +256,7 @@ uint64_t lp_stepper_undecided(const struct lp_stepper *stepper)
 	return stepper->undecided;
 }
 
-static struct lp_error *add_condition(struct follower *follower, size_t index, const char *text)
+static struct lp_error *add_condition(struct call_follower *follower, size_t index, const char *text)
 {
 	if (!text || !*text)
 		return NULL;
@@ -266,7 +266,7 @@ static struct lp_error *add_condition(struct follower *follower, size_t index, c
 	return lp_call_condition_check(follower->conditions[index], follower->entry);
 }
 
-static struct lp_error *start_follower(struct follower *follower, const struct lp_analysis *analysis,
+static struct lp_error *start_follower(struct call_follower *follower, const struct lp_analysis *analysis,
 				       struct lp_bytes section)
 {
 	struct lp_step_rule *rule = &follower->rule;
@@ -288,14 +288,14 @@ static struct lp_error *start_follower(struct follower *follower, const struct l
 	return add_condition(follower, 0, rule->condition);
 }
 
-static void follower_free(struct follower *follower)
+static void call_follower_free(struct call_follower *follower)
 {
 	sweep(follower, SIZE_MAX, LP_CALL_NO_RETURN);
 	LP_RELEASE(&follower->rule.shared_sites);
 	lp_map_release(&follower->sharings);
 	free(follower);
 }
-LP_DEFINE_SCOPED(follower)
+LP_DEFINE_SCOPED(call_follower)
 
 /* Captures of one spec have one event, and so one follower. */
 static bool is_followed(const struct lp_stepper *stepper, const struct lp_event *entry)
@@ -318,9 +318,9 @@ struct lp_error *lp_stepper_new(const struct lp_analysis *analysis, struct lp_st
 	if (name && sections.count)
 		LP_TRY(lp_analysis_find_event(analysis, name, &wanted));
 	LP_EACH(section, &sections) {
-		LP_SCOPED(follower) *follower = LP_NEW(struct follower);
+		LP_SCOPED(call_follower) *follower = LP_NEW(struct call_follower);
 
-		*follower = (struct follower){ .stepper = stepper,
+		*follower = (struct call_follower){ .stepper = stepper,
 					       .sharings = LP_MAP_OF(struct sharing),
 					       .tasks = LP_MAP_OF(struct stepped_task),
 					       .sweep_at = FIRST_SWEEP };
@@ -344,7 +344,7 @@ void lp_stepper_free(struct lp_stepper *stepper)
 	if (!stepper)
 		return;
 	LP_EACH(follower, &stepper->followers)
-		follower_free(*follower);
+		call_follower_free(*follower);
 	for (struct lp_stepped_call *call; (call = lp_stepper_next(stepper));)
 		lp_stepped_call_free(call);
 	LP_RELEASE(&stepper->followers);

@@ -66,7 +66,7 @@ struct lp_error *lp_table_read(struct lp_table *table, const struct lp_strings *
 	LP_TRY(lp_analysis_open(paths, &options, &table->analysis));
 	LP_TRY(lp_layout_bind(&table->layout, table->analysis));
 	add_events(table);
-	LP_TRY(lp_table_is_tally(table) ? lp_table_tally(table) : add_rows_by_groups(table));
+	LP_TRY(lp_table_only_counts(table) ? lp_table_count_values(table) : add_rows_by_groups(table));
 	LP_EACH(event, &table->events) {
 		table->kept += event->event->samples;
 		table->hits += event->hits;
@@ -78,13 +78,13 @@ struct lp_error *lp_table_read(struct lp_table *table, const struct lp_strings *
 const struct lp_table_row *lp_table_row_at(const struct lp_table *table, const struct lp_event_table *event,
 					   size_t place, struct lp_row_room *room)
 {
-	if (place >= event->tally.rows.count)
+	if (place >= event->counts.rows.count)
 		return place < event->rows.count ? event->rows.items[place] : NULL;
 
-	const struct lp_tally_entry *entry = event->tally.rows.items[place];
+	const struct lp_counted_row *entry = event->counts.rows.items[place];
 	struct lp_value values[LP_MAX_COLUMNS];
 
-	lp_tally_values(&event->tally, entry, table->layout.column_count, values);
+	lp_counted_row_values(&event->counts, entry, table->layout.column_count, values);
 	for (size_t i = 0; i < table->layout.column_count; i++) {
 		room->cells[i] = (struct lp_cell){ &table->layout.columns[i], .value = values[i] };
 		room->pointers[i] = &room->cells[i];
@@ -98,7 +98,7 @@ void lp_table_release(struct lp_table *table)
 	LP_EACH(event, &table->events) {
 		LP_RELEASE(&event->rows);
 		lp_map_release(&event->row_map);
-		lp_tally_release(&event->tally);
+		lp_counted_rows_release(&event->counts);
 	}
 	LP_RELEASE(&table->events);
 	LP_RELEASE(&table->chains);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cells.h"
-#include "tally.h"
+#include "counted_rows.h"
 
 /* One group's stack as labels, in the order in which call graphs show it. */
 struct lp_chain {
@@ -37,7 +37,7 @@ struct lp_event_table {
 	bool has_stacks, has_children;
 	LP_VECTOR(struct lp_table_row *) rows; /* in order, without those under the percent limit */
 	struct lp_map row_map;
-	struct lp_tally tally; /* has the rows instead, if the table is one */
+	struct lp_counted_rows counts; /* has the rows instead, if the table only counts */
 };
 
 struct lp_table {
@@ -57,14 +57,14 @@ struct lp_error *lp_table_read(struct lp_table *table, const struct lp_strings *
 void lp_table_release(struct lp_table *table);
 LP_DEFINE_SCOPED_VALUE(lp_table)
 
-/* Where a row of a tally is while it is looked at. */
+/* Where a counted row is while it is looked at. */
 struct lp_row_room {
 	struct lp_table_row row;
 	struct lp_cell cells[LP_MAX_COLUMNS];
 	const struct lp_cell *pointers[LP_MAX_COLUMNS];
 };
 
-/* For the views that a tally may have. It gives the row at that place in the order, or NULL past the last. */
+/* For the views of a table that only counts. It gives the row at that place in the order, or NULL past the last. */
 const struct lp_table_row *lp_table_row_at(const struct lp_table *table, const struct lp_event_table *event,
 					   size_t place, struct lp_row_room *room);
 

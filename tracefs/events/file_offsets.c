@@ -1,6 +1,4 @@
 /* Many kernels add the offset of a fetch @+OFFSET twice, and read the wrong place. Only a hit can show that. */
-#include "../perf/open.h"
-
 #include "internal/base/file.h"
 #include "internal/tracefs/events.h"
 
@@ -8,6 +6,8 @@
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <unistd.h>
+#include <sys/syscall.h>
+#include <linux/perf_event.h>
 
 #ifdef __aarch64__
 #define RETURN_INSTRUCTION 0xd65f03c0
@@ -21,13 +21,14 @@ static struct lp_error *count_right_hits(struct lp_tracefs *tracefs, struct lp_e
 					 uint64_t *count)
 {
 	LP_SCOPED(lp_text) format = { 0 };
-	LP_SCOPED_FD int fd = -1;
 	uint64_t id;
 
 	LP_TRY(lp_tracefs_format(tracefs, event, &id, &format));
 	struct perf_event_attr attr = { PERF_TYPE_TRACEPOINT, sizeof(attr), .config = id };
+	LP_SCOPED_FD int fd = (int)syscall(SYS_perf_event_open, &attr, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
 
-	LP_TRY(lp_perf_open(&attr, event.name, 0, -1, &fd));
+	if (fd < 0)
+		return lp_error_system(errno, "cannot open an event");
 	void *code = mmap(NULL, sizeof(file), PROT_READ | PROT_EXEC, MAP_PRIVATE, file_fd, 0);
 
 	if (code == MAP_FAILED)

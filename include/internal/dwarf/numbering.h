@@ -8,7 +8,7 @@ typedef uint16_t lp_place_number;
 
 enum { LP_FIRST_VECTOR_PLACE = 32, LP_FIRST_SLOT_PLACE = 64, LP_NO_PLACE = UINT16_MAX };
 
-enum lp_origin {
+enum lp_value_origin {
 	LP_ORIGIN_UNKNOWN,
 	LP_ORIGIN_PASSED,   /* it was there when the function was entered */
 	LP_ORIGIN_COMPUTED, /* by the node */

@@ -92,7 +92,7 @@ struct lp_walk_program {
  * A tape is a value in prefix order, as 16-bit tokens. All but these few stand for a label: an item of the walked
  * recipe, which says what follows. A tape that ends early, for want of room or of steps, cuts all that is open.
  */
-enum lp_token {
+enum lp_tape_token {
 	LP_TOKEN_END,	 /* of an array or a struct */
 	LP_TOKEN_CUT,	 /* the same, but there is more of it */
 	LP_TOKEN_BROKEN, /* the same, but its items are not to be trusted: the next value stands for it */

@@ -24,7 +24,7 @@ struct pointers {
 #define STATE(member) AT(MACHINE, struct machine, member)
 #define FIELD(member) AT(INSTRUCTION, struct lp_walk_instruction, member)
 
-struct step {
+struct machine_step {
 	struct lp_generator *generator;
 	struct lp_bpf_code *code;
 	struct lp_bpf_place payload; /* holds its address */
@@ -80,7 +80,7 @@ static struct lp_bpf_place named_register(struct lp_bpf_code *code, struct lp_bp
 	return numbered_register(code);
 }
 
-static void emit_load(const struct step *step)
+static void emit_load(const struct machine_step *step)
 {
 	struct lp_bpf_code *code = step->code;
 	struct lp_bpf_place word = lp_bpf_slot(code, sizeof(uint64_t));
@@ -97,7 +97,7 @@ static void emit_load(const struct step *step)
 }
 
 /* A frame's first register holds the caller's frame above the instruction to return to. */
-static void emit_call(const struct step *step)
+static void emit_call(const struct machine_step *step)
 {
 	struct lp_bpf_code *code = step->code;
 
@@ -113,7 +113,7 @@ static void emit_call(const struct step *step)
 	lp_bpf_jump(code, step->jump);
 }
 
-static void emit_return(const struct step *step)
+static void emit_return(const struct machine_step *step)
 {
 	struct lp_bpf_code *code = step->code;
 
@@ -131,7 +131,7 @@ static void emit_return(const struct step *step)
 }
 
 /* Leaves in R1 where the token goes, and writes it. The walk stops unless there is room for X bytes more. */
-static void emit_token(const struct step *step, unsigned int header)
+static void emit_token(const struct machine_step *step, unsigned int header)
 {
 	struct lp_bpf_code *code = step->code;
 
@@ -147,7 +147,7 @@ static void emit_token(const struct step *step, unsigned int header)
 	lp_bpf_store(code, (struct lp_bpf_place){ R1, 0, sizeof(uint16_t) }, R0);
 }
 
-static void emit_advance(const struct step *step, unsigned int header)
+static void emit_advance(const struct machine_step *step, unsigned int header)
 {
 	struct lp_bpf_code *code = step->code;
 
@@ -158,7 +158,7 @@ static void emit_advance(const struct step *step, unsigned int header)
 	lp_bpf_jump(code, step->go_on);
 }
 
-static void emit_put(const struct step *step)
+static void emit_put(const struct machine_step *step)
 {
 	lp_bpf_load(step->code, X, FIELD(size));
 	emit_token(step, sizeof(uint16_t));
@@ -166,7 +166,7 @@ static void emit_put(const struct step *step)
 	emit_advance(step, sizeof(uint16_t));
 }
 
-static void emit_copy(const struct step *step, bool is_string)
+static void emit_copy(const struct machine_step *step, bool is_string)
 {
 	enum { HEADER = 2 * sizeof(uint16_t) };
 	struct lp_bpf_code *code = step->code;
@@ -185,7 +185,7 @@ static void emit_copy(const struct step *step, bool is_string)
 	emit_advance(step, HEADER);
 }
 
-static void emit_operation(const struct step *step, enum lp_walk_operation operation)
+static void emit_operation(const struct machine_step *step, enum lp_walk_operation operation)
 {
 	struct lp_bpf_code *code = step->code;
 
@@ -211,7 +211,7 @@ static void emit_operation(const struct step *step, enum lp_walk_operation opera
 }
 
 /* For the operation in R0. */
-static void emit_dispatch(const struct step *step, unsigned int first, unsigned int count)
+static void emit_dispatch(const struct machine_step *step, unsigned int first, unsigned int count)
 {
 	struct lp_bpf_label lower = lp_bpf_label(step->code);
 
@@ -226,7 +226,7 @@ static void emit_dispatch(const struct step *step, unsigned int first, unsigned 
 }
 
 /* Sets MACHINE, the payload's address, and INSTRUCTION to the program's start. */
-static void open_context(const struct step *step, bool has_tape)
+static void open_context(const struct machine_step *step, bool has_tape)
 {
 	struct lp_walk_machine *machine = &step->generator->machine;
 	struct lp_bpf_code *code = step->code;
@@ -255,7 +255,7 @@ static void open_context(const struct step *step, bool has_tape)
 static void emit_step(struct lp_generator *generator, bool has_tape)
 {
 	struct lp_bpf_code *code = &generator->code;
-	struct step step = { generator,
+	struct machine_step step = { generator,
 			     code,
 			     lp_bpf_slot(code, sizeof(uint64_t)),
 			     lp_bpf_label(code),

@@ -14,7 +14,7 @@ struct tallier {
 	struct tally_worker *workers;
 };
 
-bool lp_table_is_tally(const struct lp_table *table)
+bool lp_table_only_counts(const struct lp_table *table)
 {
 	const struct lp_layout *layout = &table->layout;
 	bool is_tally = (layout->options->format == LP_REPORT_TEXT || layout->options->format == LP_REPORT_JSON) &&
@@ -33,10 +33,10 @@ static struct lp_error *visit(struct lp_visitor *visitor, struct lp_hit *hit, un
 	const struct tallier *tallier = (const struct tallier *)visitor;
 	const struct lp_layout *layout = &tallier->table->layout;
 	struct tally_worker *worker = &tallier->workers[worker_index];
-	struct lp_map *map = &tallier->table->events.items[hit->event->index].tally.maps[worker_index];
+	struct lp_map *map = &tallier->table->events.items[hit->event->index].counts.maps[worker_index];
 	struct lp_counted counted = { .hit = hit, .time_quantum = layout->time_quantum };
 	bool is_new, key_says_all = lp_layout_values_key(layout, &counted, &worker->scratch, &worker->key);
-	struct lp_tally_entry *entry = lp_map_insert(map, worker->key.data, worker->key.size, &is_new);
+	struct lp_counted_row *entry = lp_map_insert(map, worker->key.data, worker->key.size, &is_new);
 
 	if (is_new && !key_says_all)
 		entry->values = lp_layout_keep_values(layout, &counted, &worker->scratch, &map->arena);
@@ -44,18 +44,18 @@ static struct lp_error *visit(struct lp_visitor *visitor, struct lp_hit *hit, un
 	return NULL;
 }
 
-static struct lp_bytes key_of(const struct lp_tally *tally, const struct lp_tally_entry *entry)
+static struct lp_bytes key_of(const struct lp_counted_rows *counts, const struct lp_counted_row *entry)
 {
 	struct lp_bytes key;
 
-	key.data = lp_map_key(tally->maps, entry, &key.size);
+	key.data = lp_map_key(counts->maps, entry, &key.size);
 	return key;
 }
 
-void lp_tally_values(const struct lp_tally *tally, const struct lp_tally_entry *entry, size_t column_count,
+void lp_counted_row_values(const struct lp_counted_rows *counts, const struct lp_counted_row *entry, size_t column_count,
 		     struct lp_value *values)
 {
-	struct lp_cursor key = { .rest = key_of(tally, entry) };
+	struct lp_cursor key = { .rest = key_of(counts, entry) };
 
 	for (size_t i = 0; i < column_count; i++)
 		values[i] = entry->values ? entry->values[i] : lp_value_read_key(&key);
@@ -64,31 +64,31 @@ void lp_tally_values(const struct lp_tally *tally, const struct lp_tally_entry *
 /* An entry joins its equal in an earlier worker's map, if there is one. */
 static void merge_workers(struct lp_event_table *event)
 {
-	struct lp_tally *tally = &event->tally;
+	struct lp_counted_rows *counts = &event->counts;
 
-	for (size_t worker = 0; worker < tally->map_count; worker++) {
-		LP_EACH(item, &tally->maps[worker].values) {
-			struct lp_tally_entry *entry = *item, *equal = NULL;
-			struct lp_bytes key = key_of(tally, entry);
+	for (size_t worker = 0; worker < counts->map_count; worker++) {
+		LP_EACH(item, &counts->maps[worker].values) {
+			struct lp_counted_row *entry = *item, *equal = NULL;
+			struct lp_bytes key = key_of(counts, entry);
 
 			for (size_t earlier = 0; earlier < worker && !equal; earlier++)
-				equal = lp_map_find(&tally->maps[earlier], key.data, key.size);
+				equal = lp_map_find(&counts->maps[earlier], key.data, key.size);
 			lp_count_add(&event->count, entry->count);
 			if (equal)
 				lp_count_add(&equal->count, entry->count);
 			else
-				LP_PUSH(&tally->rows, entry);
+				LP_PUSH(&counts->rows, entry);
 		}
 	}
 	event->hits = event->count.samples;
 }
 
-struct ordering {
+struct row_order {
 	const struct lp_layout *layout;
-	const struct lp_tally *tally;
+	const struct lp_counted_rows *counts;
 };
 
-static int compare_values(const struct ordering *by, const struct lp_tally_entry *a, const struct lp_tally_entry *b,
+static int compare_values(const struct row_order *by, const struct lp_counted_row *a, const struct lp_counted_row *b,
 			  size_t column_count)
 {
 	struct lp_value first[LP_MAX_COLUMNS], second[LP_MAX_COLUMNS];
@@ -96,8 +96,8 @@ static int compare_values(const struct ordering *by, const struct lp_tally_entry
 
 	if (!column_count)
 		return 0;
-	lp_tally_values(by->tally, a, column_count, first);
-	lp_tally_values(by->tally, b, column_count, second);
+	lp_counted_row_values(by->counts, a, column_count, first);
+	lp_counted_row_values(by->counts, b, column_count, second);
 	for (size_t i = 0; i < column_count && !order; i++)
 		order = lp_value_compare(&first[i], &second[i]);
 	return order;
@@ -106,9 +106,9 @@ static int compare_values(const struct ordering *by, const struct lp_tally_entry
 /* Keys decide last, so that the order does not depend on which worker saw what. */
 static int compare_entries(const void *first, const void *second, void *context)
 {
-	const struct lp_tally_entry *a = *(const struct lp_tally_entry *const *)first,
-				    *b = *(const struct lp_tally_entry *const *)second;
-	const struct ordering *by = context;
+	const struct lp_counted_row *a = *(const struct lp_counted_row *const *)first,
+				    *b = *(const struct lp_counted_row *const *)second;
+	const struct row_order *by = context;
 	int order =
 		compare_values(by, a, b, by->layout->ordering_columns) ?: LP_COMPARE(b->count.period, a->count.period);
 
@@ -116,33 +116,33 @@ static int compare_entries(const void *first, const void *second, void *context)
 	if (order)
 		return order;
 
-	struct lp_bytes a_key = key_of(by->tally, a), b_key = key_of(by->tally, b);
+	struct lp_bytes a_key = key_of(by->counts, a), b_key = key_of(by->counts, b);
 
 	return memcmp(a_key.data, b_key.data, LP_MIN(a_key.size, b_key.size));
 }
 
 static void order_rows(const struct lp_layout *layout, struct lp_event_table *event)
 {
-	struct lp_tally *tally = &event->tally;
+	struct lp_counted_rows *counts = &event->counts;
 	size_t kept = 0;
 
-	LP_KEEP(row, &tally->rows, lp_percent((*row)->count.period, event->count.period) >= layout->percent_limit);
+	LP_KEEP(row, &counts->rows, lp_percent((*row)->count.period, event->count.period) >= layout->percent_limit);
 	if (kept)
-		qsort_r(tally->rows.items, kept, sizeof(struct lp_tally_entry *), compare_entries,
-			&(struct ordering){ layout, tally });
+		qsort_r(counts->rows.items, kept, sizeof(struct lp_counted_row *), compare_entries,
+			&(struct row_order){ layout, counts });
 }
 
-struct lp_error *lp_table_tally(struct lp_table *table)
+struct lp_error *lp_table_count_values(struct lp_table *table)
 {
 	size_t worker_count = lp_analysis_worker_count(table->analysis);
 	LP_SCOPED_FREE struct tally_worker *workers = lp_alloc(worker_count, sizeof(*workers));
 	struct tallier tallier = { { .visit = visit, .takes_blank_locations = true }, table, workers };
 
 	LP_EACH(event, &table->events) {
-		event->tally = (struct lp_tally){ LP_ARENA_ARRAY(&table->arena, struct lp_map, worker_count),
+		event->counts = (struct lp_counted_rows){ LP_ARENA_ARRAY(&table->arena, struct lp_map, worker_count),
 						  .map_count = worker_count };
 		for (size_t i = 0; i < worker_count; i++)
-			event->tally.maps[i] = LP_MAP_OF(struct lp_tally_entry);
+			event->counts.maps[i] = LP_MAP_OF(struct lp_counted_row);
 	}
 
 	struct lp_error *err = lp_analysis_walk(table->analysis, &tallier.visitor);
@@ -159,9 +159,9 @@ struct lp_error *lp_table_tally(struct lp_table *table)
 	return NULL;
 }
 
-void lp_tally_release(struct lp_tally *tally)
+void lp_counted_rows_release(struct lp_counted_rows *counts)
 {
-	for (size_t i = 0; i < tally->map_count; i++)
-		lp_map_release(&tally->maps[i]);
-	LP_RELEASE(&tally->rows);
+	for (size_t i = 0; i < counts->map_count; i++)
+		lp_map_release(&counts->maps[i]);
+	LP_RELEASE(&counts->rows);
 }

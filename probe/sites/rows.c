@@ -1,0 +1,35 @@
+/* The line table's rows in force at an instruction and in a block. */
+#include "landmarks.h"
+
+#include "internal/dwarf/ranges.h"
+
+bool lp_is_same_function(struct lp_routine *a, struct lp_routine *b)
+{
+	if (!a || !b)
+		return true;
+
+	struct lp_position first = lp_routine_definition(a), second = lp_routine_definition(b);
+
+	return first.line == second.line && first.column == second.column;
+}
+
+const struct lp_row *lp_row_in_force(const struct lp_body *body, const struct lp_node *node)
+{
+	enum { LONGEST_ROW = 256 };
+	uint64_t address = node->instruction.address;
+	struct lp_rows rows =
+		lp_unit_rows_in(body->unit, (struct lp_extent){ address - LP_MIN(address, LONGEST_ROW), address + 1 });
+
+	return rows.count ? &rows.items[rows.count - 1] : NULL;
+}
+
+const struct lp_row *lp_last_mark_in(const struct lp_body *body, const struct lp_block *block)
+{
+	struct lp_rows rows = lp_unit_rows_in(body->unit, (struct lp_extent){ block->first->instruction.address,
+									      block->last->instruction.address + 1 });
+
+	for (size_t i = rows.count; i--;)
+		if (rows.items[i].is_statement)
+			return &rows.items[i];
+	return NULL;
+}
