@@ -1,11 +1,11 @@
 /* The start and the end of one search for sites. */
+#include "resolver.h"
+#include "../sites/landmarks.h"
 #include "internal/base/escape.h"
 #include "internal/base/file.h"
 #include "internal/base/map.h"
 #include "internal/base/string.h"
 #include "internal/dwarf/symbols.h"
-#include "resolver.h"
-#include "../sites/landmarks.h"
 
 struct lp_error *lp_resolver_start(struct lp_resolver *resolver, struct lp_target *target, const struct lp_point *point,
 				   const struct lp_resolve_options *options, struct lp_sites *sites)

@@ -108,8 +108,8 @@ static const struct lp_body *part_at(struct function_exits *exits, uint64_t addr
 	return NULL;
 }
 
-static struct lp_place exit_place(const struct function_exits *exits, enum lp_site_kind kind, const struct lp_body *body,
-				  uint64_t address)
+static struct lp_place exit_place(const struct function_exits *exits, enum lp_site_kind kind,
+				  const struct lp_body *body, uint64_t address)
 {
 	struct lp_place place = lp_place_at(kind, body, address);
 
@@ -142,7 +142,8 @@ static void add_exit(struct function_exits *exits, enum lp_site_kind kind, const
 	}
 }
 
-static void add_watch(struct function_exits *exits, enum lp_tail_step step, const struct lp_body *body, uint64_t address)
+static void add_watch(struct function_exits *exits, enum lp_tail_step step, const struct lp_body *body,
+		      uint64_t address)
 {
 	struct lp_arena *arena = &exits->resolver->sites->arena;
 	struct lp_site *site = LP_ARENA_NEW(arena, struct lp_site);
@@ -310,8 +311,8 @@ static void add_exits(struct returns *returns, const struct lp_copy *copy)
 	struct lp_resolver *resolver = returns->resolver;
 	struct lp_sites *sites = resolver->sites;
 	struct function_exits exits = { returns, resolver, copy->body,
-			       lp_copy_is_inlined(copy) ? copy->routine : copy->body->routine,
-			       .kept_watches = LP_ARENA_NEW(&sites->arena, struct lp_tail_watches) };
+					lp_copy_is_inlined(copy) ? copy->routine : copy->body->routine,
+					.kept_watches = LP_ARENA_NEW(&sites->arena, struct lp_tail_watches) };
 	size_t first = sites->count;
 
 	add_exits_of(&exits, copy->body, false);

@@ -1,5 +1,5 @@
 /* Sites that control also passes when no hit is due, and the places around them that tell which it is. */
-#include "../points/resolver.h"
+#include "placing.h"
 
 bool lp_find_guarded_block(struct lp_resolver *resolver, const struct lp_site *site, struct lp_guarded_block *guarded)
 {
@@ -60,8 +60,7 @@ static void add_watch(struct lp_resolver *resolver, const struct lp_guarded_bloc
 	LP_EACH(it, &watched) {
 		struct lp_place place = lp_place_at(LP_SITE_LINE, guarded->body, (*it)->instruction.address);
 
-		place.stays_in_block = true;
-		lp_add_site(resolver, &place);
+		lp_accept_candidate(resolver, &place, lp_try_place(resolver, &place, place.address));
 	}
 }
 

@@ -6,6 +6,8 @@
 
 #include "../points/resolver.h"
 
+#include "internal/dwarf/ranges.h"
+
 /* An instruction or one of gcc's statement marks, where one function's source has it: an inlined call is one place. */
 struct lp_landmark {
 	const struct lp_node *node;
@@ -147,7 +149,8 @@ bool lp_ends_in_earlier_test(const struct lp_landmarks *landmarks, const struct 
 bool lp_find_hoisted_starts(struct lp_resolver *resolver, const struct lp_landmarks *landmarks,
 			    const struct lp_landmark *instruction, struct lp_start start, struct lp_starts *starts);
 
-static inline const struct lp_landmark *lp_landmark_from(const struct lp_landmarks *landmarks, const struct lp_node *node)
+static inline const struct lp_landmark *lp_landmark_from(const struct lp_landmarks *landmarks,
+							 const struct lp_node *node)
 {
 	return landmarks->items + (landmarks->count ? LP_COUNT_BEGUN(landmarks, (uintptr_t)node - 1) : 0);
 }

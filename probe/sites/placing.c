@@ -1,8 +1,52 @@
 /* From where a site is meant to go to the instruction that gets the breakpoint. */
+#include "placing.h"
 #include "../points/folded.h"
-#include "stand_ins.h"
-#include "internal/dwarf/cfi.h"
 #include "internal/dwarf/symbols.h"
+#include "stand_ins.h"
+
+struct lp_place lp_place_at(enum lp_site_kind kind, const struct lp_body *body, uint64_t address)
+{
+	struct lp_place place = { .kind = kind,
+				  .body = body,
+				  .owner = lp_body_innermost_at(body, address),
+				  .address = address,
+				  .view = LP_LAST_VIEW,
+				  .is_at_entry = address == body->entry };
+
+	LP_EACH(extent, &body->extents) {
+		bool holds_it = body->unit && extent->from <= address && address < extent->to;
+		struct lp_rows rows =
+			holds_it ? lp_unit_rows_in(body->unit, (struct lp_extent){ extent->from, address + 1 })
+				 : (struct lp_rows){ 0 };
+		const struct lp_row *row = rows.count ? &rows.items[rows.count - 1] : NULL;
+
+		if (row)
+			place.position = (struct lp_position){ lp_unit_file(body->unit, row->file_number), row->line,
+							       row->column };
+	}
+	return place;
+}
+
+char *lp_describe_address(struct lp_resolver *resolver, uint64_t address)
+{
+	const struct lp_symbol *symbol = lp_binary_symbol_at(resolver->binary, address);
+
+	if (!symbol)
+		return lp_format("0x%llx", (unsigned long long)address);
+
+	LP_SCOPED_FREE char *demangled = lp_demangle(symbol->name, false);
+
+	return lp_format("%s+%llu", demangled ?: symbol->name, (unsigned long long)(address - symbol->link_address));
+}
+
+void lp_refuse(struct lp_resolver *resolver, struct lp_error *err)
+{
+	resolver->refused_count++;
+	if (resolver->refusal)
+		lp_error_free(err);
+	else
+		resolver->refusal = err;
+}
 
 static bool is_movable(const struct lp_place *place)
 {
@@ -14,43 +58,6 @@ static struct lp_error *refusal_at(struct lp_resolver *resolver, uint64_t addres
 	LP_SCOPED_FREE char *where = lp_describe_address(resolver, address);
 
 	return lp_error_at(LP_REFUSED, resolver->point->column, "no probe can go at %s: it is %s", where, reason);
-}
-
-static bool can_be_guarded(struct lp_resolver *resolver, const struct lp_site *site)
-{
-	LP_SCOPED(lp_guard) guard = { 0 };
-	LP_SCOPED(lp_error) *err = lp_resolve_guard(resolver->target, site, &guard);
-
-	LP_EACH(watch, &guard.raises)
-		if (watch->link_address == site->link_address)
-			return false;
-	return !err && lp_binary_cfi_at(resolver->binary, site->link_address);
-}
-
-/* Padding leads into a block that other paths enter too. The site goes there, and a guard tells the paths apart. */
-static bool steer_into_join(struct lp_resolver *resolver, const struct lp_place *place, const struct lp_graph *graph,
-			    const struct lp_node *node, struct lp_site *site)
-{
-	while (lp_may_cross(&node->instruction, LP_ACROSS_UNSEEN) && lp_neighbour(graph, node, true))
-		node++;
-	if (!lp_may_cross(&node->instruction, LP_ACROSS_UNSEEN) || node->successors.count != 1 || node + 1 == graph->entry)
-		return false;
-
-	const struct lp_node *join = node + 1;
-	const struct lp_node *probed = lp_code_refusal(resolver->code, &join->instruction)
-					       ? lp_find_stand_in(resolver->code, graph, join, true, LP_ACROSS_UNSEEN)
-					       : join;
-	struct lp_site steered = *site;
-
-	if (!probed)
-		return false;
-	steered.link_address = probed->instruction.address;
-	steered.function_entry = place->body->entry;
-	steered.join = (struct lp_join){ join->instruction.address, &node->instruction.address, 1 };
-	if (!resolver->options->is_for_totals && !can_be_guarded(resolver, &steered))
-		return false;
-	*site = steered;
-	return true;
 }
 
 /* A line is not given up for a fault that only other kernels have. */
@@ -76,8 +83,9 @@ void lp_unsteer_site(struct lp_resolver *resolver, struct lp_site *site)
 }
 
 static struct lp_error *move_off(struct lp_resolver *resolver, const struct lp_place *place, const char *reason,
-				 struct lp_site *site)
+				 struct lp_candidate *candidate)
 {
+	struct lp_site *site = &candidate->site;
 	const struct lp_graph *graph = lp_code_graph(resolver->code, place->body);
 	const struct lp_node *node = lp_graph_at(graph, place->address);
 	const struct lp_node *same = lp_find_either_way(resolver->code, graph, node, LP_ACROSS_UNSEEN);
@@ -94,9 +102,8 @@ static struct lp_error *move_off(struct lp_resolver *resolver, const struct lp_p
 		site->is_at_entry = false;
 		return NULL;
 	}
-	if (node && is_movable(place) && !place->stays_in_block && place->kind != LP_SITE_RETURN &&
-	    steer_into_join(resolver, place, graph, node, site))
-		return NULL;
+	if (is_movable(place) && place->kind != LP_SITE_RETURN)
+		candidate->stuck = node;
 	if (node && place->kind != LP_SITE_ADDRESS && is_last_resort(resolver, &node->instruction))
 		return NULL;
 
@@ -117,8 +124,9 @@ static uint64_t before_padding(struct lp_resolver *resolver, uint64_t entry)
 }
 
 static struct lp_error *choose_instruction(struct lp_resolver *resolver, const struct lp_place *place,
-					   struct lp_site *site)
+					   struct lp_candidate *candidate)
 {
+	struct lp_site *site = &candidate->site;
 	const char *reason = lp_code_function_refusal(resolver->code, place->body, place->address);
 	struct lp_instruction instruction;
 
@@ -129,41 +137,41 @@ static struct lp_error *choose_instruction(struct lp_resolver *resolver, const s
 		return refusal_at(resolver, place->address, "not an instruction that can be decoded");
 	reason = lp_code_refusal(resolver->code, &instruction);
 	if (reason)
-		return move_off(resolver, place, reason, site);
+		return move_off(resolver, place, reason, candidate);
 	if (resolver->target->kind != LP_TARGET_FILE && place->kind == LP_SITE_RETURN)
 		site->link_address = before_padding(resolver, place->address);
 	if (resolver->target->kind == LP_TARGET_FILE && instruction.is_inert && !instruction.is_emulated &&
 	    is_movable(place)) {
 		const struct lp_graph *graph = lp_code_graph(resolver->code, place->body);
-		const struct lp_node *cheaper =
-			lp_find_stand_in(resolver->code, graph, lp_graph_at(graph, place->address), true, LP_ACROSS_INERT);
+		const struct lp_node *cheaper = lp_find_stand_in(
+			resolver->code, graph, lp_graph_at(graph, place->address), true, LP_ACROSS_INERT);
 
 		site->link_address = cheaper ? cheaper->instruction.address : place->address;
 	}
 	return NULL;
 }
 
-struct lp_site *lp_add_site(struct lp_resolver *resolver, const struct lp_place *place)
-{
-	return lp_add_site_on(resolver, place, place->address);
-}
-
-struct lp_site *lp_add_site_on(struct lp_resolver *resolver, const struct lp_place *place, uint64_t instruction)
+struct lp_candidate lp_try_place(struct lp_resolver *resolver, const struct lp_place *place, uint64_t instruction)
 {
 	struct lp_place stand_in = *place;
-	struct lp_site site = { .kind = place->kind,
-				.link_address = instruction,
-				.value_address = place->address,
-				.view = place->view,
-				.is_at_entry = place->is_at_entry };
+	struct lp_candidate candidate = { .site = { .kind = place->kind,
+						    .link_address = instruction,
+						    .value_address = place->address,
+						    .view = place->view,
+						    .is_at_entry = place->is_at_entry } };
 
 	stand_in.address = instruction;
-	stand_in.stays_in_block |= instruction != place->address;
+	candidate.refusal = choose_instruction(resolver, &stand_in, &candidate);
+	return candidate;
+}
 
-	struct lp_error *err = choose_instruction(resolver, &stand_in, &site);
+struct lp_site *lp_accept_candidate(struct lp_resolver *resolver, const struct lp_place *place,
+				    struct lp_candidate candidate)
+{
+	struct lp_site site = candidate.site;
 
-	if (err) {
-		lp_refuse(resolver, err);
+	if (candidate.refusal) {
+		lp_refuse(resolver, candidate.refusal);
 		return NULL;
 	}
 	if (place->is_at_entry || lp_site_kind_is_return(place->kind)) {

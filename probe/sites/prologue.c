@@ -1,7 +1,9 @@
 /* Where a function's parameters are in their places, if DWARF puts them in the frame. */
 #include "../points/resolver.h"
+#include "internal/base/string.h"
 #include "internal/dwarf/cfi.h"
 #include "internal/dwarf/die.h"
+#include "internal/dwarf/symbols.h"
 
 #include <dwarf.h>
 

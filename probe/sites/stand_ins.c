@@ -21,8 +21,8 @@ bool lp_may_cross(const struct lp_instruction *instruction, enum lp_freedom free
 	       freedom == LP_ACROSS_ALL;
 }
 
-const struct lp_node *lp_find_stand_in(struct lp_code *code, const struct lp_graph *graph,
-					   const struct lp_node *node, bool is_forward, enum lp_freedom freedom)
+const struct lp_node *lp_find_stand_in(struct lp_code *code, const struct lp_graph *graph, const struct lp_node *node,
+				       bool is_forward, enum lp_freedom freedom)
 {
 	const struct lp_node *next;
 
@@ -36,11 +36,12 @@ const struct lp_node *lp_find_stand_in(struct lp_code *code, const struct lp_gra
 	return NULL;
 }
 
-const struct lp_node *lp_find_either_way(struct lp_code *code, const struct lp_graph *graph,
-					     const struct lp_node *node, enum lp_freedom freedom)
+const struct lp_node *lp_find_either_way(struct lp_code *code, const struct lp_graph *graph, const struct lp_node *node,
+					 enum lp_freedom freedom)
 {
 	/* Backwards first: an instruction such as a system call may not come back. */
-	return lp_find_stand_in(code, graph, node, false, freedom) ?: lp_find_stand_in(code, graph, node, true, freedom);
+	return lp_find_stand_in(code, graph, node, false, freedom)
+		       ?: lp_find_stand_in(code, graph, node, true, freedom);
 }
 
 const struct lp_node *lp_counting_stand_in(struct lp_code *code, const struct lp_graph *graph,

@@ -14,7 +14,7 @@ const struct lp_node *lp_neighbour(const struct lp_graph *graph, const struct lp
 bool lp_may_cross(const struct lp_instruction *instruction, enum lp_freedom freedom);
 
 /* The nearest instruction in one direction that can stand in for the node; NULL if there is none. */
-const struct lp_node *lp_find_stand_in(struct lp_code *code, const struct lp_graph *graph,
-					   const struct lp_node *node, bool is_forward, enum lp_freedom freedom);
-const struct lp_node *lp_find_either_way(struct lp_code *code, const struct lp_graph *graph,
-					     const struct lp_node *node, enum lp_freedom freedom);
+const struct lp_node *lp_find_stand_in(struct lp_code *code, const struct lp_graph *graph, const struct lp_node *node,
+				       bool is_forward, enum lp_freedom freedom);
+const struct lp_node *lp_find_either_way(struct lp_code *code, const struct lp_graph *graph, const struct lp_node *node,
+					 enum lp_freedom freedom);

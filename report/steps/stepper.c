@@ -151,8 +151,8 @@ static bool is_waiting(const struct stepped_task *task, size_t rank)
 }
 
 /* The first site like the stop's whose hit has not come yet; or the count of the sites. */
-static size_t rank_of(const struct call_follower *follower, const struct stepped_task *task, const struct sharing *sharing,
-		      const struct lp_catalog_site *site)
+static size_t rank_of(const struct call_follower *follower, const struct stepped_task *task,
+		      const struct sharing *sharing, const struct lp_catalog_site *site)
 {
 	const struct lp_shared_site *sites = follower->rule.shared_sites.items + sharing->first;
 	size_t rank = 0;
@@ -321,9 +321,9 @@ struct lp_error *lp_stepper_new(const struct lp_analysis *analysis, struct lp_st
 		LP_SCOPED(call_follower) *follower = LP_NEW(struct call_follower);
 
 		*follower = (struct call_follower){ .stepper = stepper,
-					       .sharings = LP_MAP_OF(struct sharing),
-					       .tasks = LP_MAP_OF(struct stepped_task),
-					       .sweep_at = FIRST_SWEEP };
+						    .sharings = LP_MAP_OF(struct sharing),
+						    .tasks = LP_MAP_OF(struct stepped_task),
+						    .sweep_at = FIRST_SWEEP };
 		LP_TRY(start_follower(follower, analysis, *section));
 		if ((wanted && wanted != follower->entry) || is_followed(stepper, follower->entry))
 			continue;

@@ -52,8 +52,8 @@ static struct lp_bytes key_of(const struct lp_counted_rows *counts, const struct
 	return key;
 }
 
-void lp_counted_row_values(const struct lp_counted_rows *counts, const struct lp_counted_row *entry, size_t column_count,
-		     struct lp_value *values)
+void lp_counted_row_values(const struct lp_counted_rows *counts, const struct lp_counted_row *entry,
+			   size_t column_count, struct lp_value *values)
 {
 	struct lp_cursor key = { .rest = key_of(counts, entry) };
 
@@ -140,7 +140,7 @@ struct lp_error *lp_table_count_values(struct lp_table *table)
 
 	LP_EACH(event, &table->events) {
 		event->counts = (struct lp_counted_rows){ LP_ARENA_ARRAY(&table->arena, struct lp_map, worker_count),
-						  .map_count = worker_count };
+							  .map_count = worker_count };
 		for (size_t i = 0; i < worker_count; i++)
 			event->counts.maps[i] = LP_MAP_OF(struct lp_counted_row);
 	}

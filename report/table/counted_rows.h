@@ -24,6 +24,6 @@ bool lp_table_only_counts(const struct lp_table *table); /* once its layout is b
 struct lp_error *lp_table_count_values(struct lp_table *table);
 
 /* The values borrow from the counts. */
-void lp_counted_row_values(const struct lp_counted_rows *counts, const struct lp_counted_row *entry, size_t column_count,
-		     struct lp_value *values);
+void lp_counted_row_values(const struct lp_counted_rows *counts, const struct lp_counted_row *entry,
+			   size_t column_count, struct lp_value *values);
 void lp_counted_rows_release(struct lp_counted_rows *counts);

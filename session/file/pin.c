@@ -92,9 +92,11 @@ struct lp_error *lp_pin_explain(struct lp_error *err, const struct lp_session_fi
 {
 	const struct lp_point *point = &probe->spec->point;
 	LP_SCOPED(lp_listing) listing = { 0 };
-	struct lp_spec_request range = { point->function ?: point->file, probe->request.has_target, probe->request.target };
+	struct lp_spec_request range = { point->function ?: point->file, probe->request.has_target,
+					 probe->request.target };
 	struct lp_target *target;
-	LP_SCOPED(lp_error) *unlisted = range.text ? lp_session_list_lines(session, &range, &file->options.resolve, &listing, &target) : NULL;
+	LP_SCOPED(lp_error) *unlisted =
+		range.text ? lp_session_list_lines(session, &range, &file->options.resolve, &listing, &target) : NULL;
 
 	if (unlisted || !listing.lines.count)
 		return err;

@@ -180,7 +180,9 @@ static struct lp_error *try_listing(struct lp_target_search *base, struct lp_tar
 	return lp_resolve_listing(target, search->range, search->options, search->listing);
 }
 
-struct lp_error *lp_session_list_lines(struct lp_session *session, const struct lp_spec_request *request, const struct lp_resolve_options *options, struct lp_listing *listing, struct lp_target **target)
+struct lp_error *lp_session_list_lines(struct lp_session *session, const struct lp_spec_request *request,
+				       const struct lp_resolve_options *options, struct lp_listing *listing,
+				       struct lp_target **target)
 {
 	struct listing_search search = { { .try_target = try_listing }, request->text, options, .listing = listing };
 	struct lp_error *err = lp_session_search(session, request, &search.search);

@@ -28,7 +28,7 @@ USE = re.compile(r"(?<!struct )(?<!enum )\blp_\w+")
 SCOPED = re.compile(r"LP_SCOPED\((lp_\w+)\)")
 MOST_FILES = 20
 # Folders that still have circles. Take one out when it has none, and add none.
-TANGLED = {"base", "probe", "report", "session", "tracefs"}
+TANGLED = {"probe"}
 
 
 def include_fault(folder: str, path: Path, include: str) -> str | None:

@@ -121,7 +121,7 @@ def test_a_coroutine_lasts_until_it_is_complete(compiler):
     program = build("awaiting.cc", f"{compiler} -std=c++20")
     for function, sleeps in ("fetch", [4, 5, 6]), ("serve", [4, 5, 26]):
         spans = spans_of(function, program)
-        assert all(end - start >= count * 10 * MILLISECOND for (start, end), count in zip(spans, sleeps))
+        assert all(end - start >= count * 10 * MILLISECOND for (start, end), count in zip(spans, sleeps, strict=True))
 
 
 @pytest.mark.parametrize("level", [0, 2])

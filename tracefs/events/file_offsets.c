@@ -3,11 +3,11 @@
 #include "internal/tracefs/events.h"
 
 #include <errno.h>
+#include <linux/perf_event.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
-#include <unistd.h>
 #include <sys/syscall.h>
-#include <linux/perf_event.h>
+#include <unistd.h>
 
 #ifdef __aarch64__
 #define RETURN_INSTRUCTION 0xd65f03c0

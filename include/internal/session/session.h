@@ -113,7 +113,9 @@ struct lp_error *lp_session_search(struct lp_session *session, const struct lp_s
 				   struct lp_target_search *search);
 
 /* The same search, for a request whose text is a range as lp_resolve_listing() takes it. */
-struct lp_error *lp_session_list_lines(struct lp_session *session, const struct lp_spec_request *request, const struct lp_resolve_options *options, struct lp_listing *listing, struct lp_target **target);
+struct lp_error *lp_session_list_lines(struct lp_session *session, const struct lp_spec_request *request,
+				       const struct lp_resolve_options *options, struct lp_listing *listing,
+				       struct lp_target **target);
 
 /* For a plan that the caller makes. The session takes the plan, whose spec must outlive the session. */
 const struct lp_plan_options *lp_session_plan_options(struct lp_session *session);

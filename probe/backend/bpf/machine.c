@@ -256,12 +256,12 @@ static void emit_step(struct lp_generator *generator, bool has_tape)
 {
 	struct lp_bpf_code *code = &generator->code;
 	struct machine_step step = { generator,
-			     code,
-			     lp_bpf_slot(code, sizeof(uint64_t)),
-			     lp_bpf_label(code),
-			     lp_bpf_label(code),
-			     lp_bpf_label(code),
-			     lp_bpf_label(code) };
+				     code,
+				     lp_bpf_slot(code, sizeof(uint64_t)),
+				     lp_bpf_label(code),
+				     lp_bpf_label(code),
+				     lp_bpf_label(code),
+				     lp_bpf_label(code) };
 
 	open_context(&step, has_tape);
 	lp_bpf_load(code, R0, STATE(next));

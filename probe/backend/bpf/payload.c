@@ -13,7 +13,7 @@ enum {
 	LARGEST_PAYLOAD = 60 << 10,	  /* a record has 64 KB, with its stack */
 };
 
-struct builder {
+struct payload_builder {
 	struct lp_generator *generator;
 	const struct lp_payload *payload;
 	unsigned int most_size; /* of the payload so far, in the code that is being written */
@@ -58,7 +58,7 @@ static void emit_block(struct lp_generator *generator, struct lp_bpf_place place
 }
 
 /* Sets SIZE, and R2 to the room that the next string has. */
-static void measure_room(struct builder *builder, struct lp_bpf_label failed)
+static void measure_room(struct payload_builder *builder, struct lp_bpf_label failed)
 {
 	struct lp_bpf_code *code = &builder->generator->code;
 	struct lp_bpf_label known = lp_bpf_label(code);
@@ -82,7 +82,7 @@ static unsigned int size_with_string(const struct lp_payload *payload, unsigned 
 }
 
 /* Leaves the string's size or an error in R0, and the room that it had in `room`. */
-static void copy_string(struct builder *builder, const struct lp_term *address, struct lp_bpf_place room,
+static void copy_string(struct payload_builder *builder, const struct lp_term *address, struct lp_bpf_place room,
 			struct lp_bpf_label failed)
 {
 	struct lp_bpf_code *code = &builder->generator->code;
@@ -116,7 +116,7 @@ static void touch_pages(struct lp_generator *generator)
 	}
 }
 
-static void emit_string(struct builder *builder, const struct lp_term *address, struct lp_bpf_place place,
+static void emit_string(struct payload_builder *builder, const struct lp_term *address, struct lp_bpf_place place,
 			struct lp_bpf_label failed)
 {
 	struct lp_bpf_code *code = &builder->generator->code;
@@ -150,7 +150,7 @@ static void emit_string(struct builder *builder, const struct lp_term *address, 
 }
 
 /* Gives R0 to the argument that checks the fetch, if there is one. */
-static void emit_check(struct builder *builder, const struct lp_fetch *fetches, const struct lp_fetch *fetch)
+static void emit_check(struct payload_builder *builder, const struct lp_fetch *fetches, const struct lp_fetch *fetch)
 {
 	for (size_t i = 0; i < builder->payload->count; i++) {
 		const struct lp_fetch *check = &fetches[i];
@@ -162,7 +162,7 @@ static void emit_check(struct builder *builder, const struct lp_fetch *fetches, 
 }
 
 /* A fetch that fails leaves the draft's zeros. */
-static struct lp_error *emit_fetch(struct builder *builder, const struct lp_fetch *fetches,
+static struct lp_error *emit_fetch(struct payload_builder *builder, const struct lp_fetch *fetches,
 				   const struct lp_fetch *fetch, struct lp_bpf_place place)
 {
 	struct lp_bpf_code *code = &builder->generator->code;
@@ -199,8 +199,8 @@ static unsigned int most_with_tapes(const struct lp_payload *payload, unsigned i
 	return LP_MIN(most_size + payload->tape_room, LARGEST_PAYLOAD);
 }
 
-static struct lp_error *emit_tape(struct builder *builder, const struct lp_term *walk, const struct lp_tape_place *tape,
-				  struct lp_bpf_place place)
+static struct lp_error *emit_tape(struct payload_builder *builder, const struct lp_term *walk,
+				  const struct lp_tape_place *tape, struct lp_bpf_place place)
 {
 	struct lp_bpf_code *code = &builder->generator->code;
 	struct lp_bpf_label done = lp_bpf_label(code);
@@ -220,7 +220,7 @@ static struct lp_error *emit_tape(struct builder *builder, const struct lp_term 
 
 /* The tapes take their room in turn, but a quarter of it is shared out, so that one large value leaves the rest some.
  */
-static struct lp_error *emit_tapes(struct builder *builder, const struct lp_fetch *fetches)
+static struct lp_error *emit_tapes(struct payload_builder *builder, const struct lp_fetch *fetches)
 {
 	const struct lp_payload *payload = builder->payload;
 	struct lp_bpf_code *code = &builder->generator->code;
@@ -275,7 +275,7 @@ struct lp_error *lp_emit_common_fields(struct lp_generator *generator)
 struct lp_error *lp_emit_payload(struct lp_generator *generator, const struct lp_payload *payload,
 				 const struct lp_fetch *fetches)
 {
-	struct builder builder = { generator, payload, payload->fixed_size };
+	struct payload_builder builder = { generator, payload, payload->fixed_size };
 
 	for (unsigned int offset = 0; offset < payload->fixed_size; offset += sizeof(uint64_t))
 		lp_bpf_store_number(&generator->code, at(offset, sizeof(uint64_t)), 0);
