@@ -124,11 +124,10 @@ static int compare_entries(const void *first, const void *second, void *context)
 static void order_rows(const struct lp_layout *layout, struct lp_event_table *event)
 {
 	struct lp_counted_rows *counts = &event->counts;
-	size_t kept = 0;
 
 	LP_KEEP(row, &counts->rows, lp_percent((*row)->count.period, event->count.period) >= layout->percent_limit);
-	if (kept)
-		qsort_r(counts->rows.items, kept, sizeof(struct lp_counted_row *), compare_entries,
+	if (counts->rows.count)
+		qsort_r(counts->rows.items, counts->rows.count, sizeof(struct lp_counted_row *), compare_entries,
 			&(struct row_order){ layout, counts });
 }
 
