@@ -78,8 +78,14 @@ bool lp_code_never_returns(struct lp_code *code, const struct lp_instruction *ca
 
 bool lp_code_is_dead_end(struct lp_code *code, const struct lp_node *node)
 {
+	struct lp_instruction call = node->instruction;
+
+	if (call.flow != LP_FLOW_CALL || !node->successors.count)
+		return false;
+	/* Unoptimised Rust calls its panics through a register that it has just set. */
+	if (!call.target && !call.reference && node->predecessors.count && !node->is_jumped_to)
+		*(node[-1].instruction.loads_reference ? &call.reference : &call.target) =
+			node[-1].instruction.reference;
 	/* Only where something else leads to what follows is there reason to doubt that a call returns. */
-	return node->instruction.flow == LP_FLOW_CALL && node->successors.count &&
-	       (node[1].is_jumped_to || node[1].instruction.is_inert) &&
-	       lp_code_never_returns(code, &node->instruction);
+	return (node[1].is_jumped_to || node[1].instruction.is_inert) && lp_code_never_returns(code, &call);
 }

@@ -9,17 +9,12 @@ struct call_key {
 	uint32_t line, column;
 };
 
-static bool is_doubled(const struct lp_source_token *token)
-{
-	return token[1].text == token->text + 1 && *token[1].text == *token->text;
-}
-
 /* Whether the call is in plain sight, and nothing before it in the statement can keep it from being made. */
 static bool is_always_called(const struct lp_source_statement *statement, struct lp_position call, const char *name)
 {
 	for (const struct lp_source_token *token = statement->first;
 	     token < statement->end && statement->kind != LP_STATEMENT_LOOP; token++) {
-		if (lp_token_is(token, "? { sizeof") || (lp_token_is(token, "& |") && is_doubled(token)))
+		if (lp_token_is(token, "? { sizeof") || lp_token_is_logical(token))
 			return false;
 		if (token->line == call.line && token->column + token->length >= call.column &&
 		    lp_token_is(token, name))

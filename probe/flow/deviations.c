@@ -150,6 +150,28 @@ static bool repeats_head(const struct lp_arc *arc, const struct lp_source_statem
 	       arc->to->line == to->first->line && arc->to->column == to->first->column;
 }
 
+/* If an assignment on one side of a test is passed unseen, two plain sides may be one choice of values. */
+static void blame_both_sides(const struct suspect_arc *check, const struct lp_source_statement *test,
+			     const struct lp_source_place *to)
+{
+	const struct lp_source_statement *last = test + test->nested_count;
+	bool passes_assignment = false;
+
+	LP_EACH_STEP_BACK(step, &check->tracing->routes, to->before)
+	{
+		const struct lp_source_statement *passed = step->statement;
+
+		if (passed && passed > test && passed <= last && passed->kind == LP_STATEMENT_PLAIN)
+			passes_assignment |= !lp_statement_may_be_macro(check->tracing->syntax, passed) &&
+					     passed->end > passed->first + 1;
+	}
+	for (const struct lp_source_statement *it = test + 1; it <= last; it++)
+		if (it->kind != LP_STATEMENT_PLAIN || it == to->statement)
+			return;
+	for (const struct lp_source_statement *it = test + 1; passes_assignment && it <= last; it++)
+		blame(check, it, LP_DOUBT_BYPASSED);
+}
+
 static void check_arc(struct lp_tracing *tracing, const struct lp_arc *arc)
 {
 	const struct lp_source_place *from = lp_place_of(tracing, arc->from), *to = lp_place_of(tracing, arc->to);
@@ -164,6 +186,8 @@ static void check_arc(struct lp_tracing *tracing, const struct lp_arc *arc)
 		blame(&check, to->statement, LP_DOUBT_LOOP_TEST);
 	if (cost && cost != LP_NO_ROUTE)
 		blame_silent_ways(&check, from->statement, first->to, to);
+	if (cost != LP_NO_ROUTE && from->statement && from->statement->kind == LP_STATEMENT_IF)
+		blame_both_sides(&check, from->statement, to);
 	if (cost == LP_NO_ROUTE || (!arc->from && cost >= LP_MARKED_COST))
 		follow_foreign(&check, from, LP_NO_ROUTE);
 	for (const struct lp_landmark *mark = arc->to;
@@ -236,13 +260,14 @@ static void check_test(struct lp_tracing *tracing, const struct lp_landmark *mar
 	struct lp_arcs arcs = lp_arcs_from(tracing, mark);
 	bool has_odd_arc = false;
 
-	if (arcs.count < 2 && !has_code_in_block(tracing, mark)) {
+	LP_EACH(arc, &arcs)
+		has_odd_arc |= is_odd(tracing, arc);
+	if (arcs.count < 2 && !has_code_in_block(tracing, mark) &&
+	    !(has_odd_arc && arcs.items->to && arcs.items->to->node != mark->node)) {
 		if (is_whole && arcs.count)
 			check_combined(tracing, arcs.items);
 		return;
 	}
-	LP_EACH(arc, &arcs)
-		has_odd_arc |= is_odd(tracing, arc);
 	LP_EACH(side, &sides) {
 		bool is_taken = side->statement && lp_cost_of(tracing, side->statement) == LP_EFFECT_COST;
 

@@ -134,11 +134,28 @@ static bool is_flattened(const struct lp_equations *equations, const struct lp_u
 	return is_like[false] && is_like[true];
 }
 
+/* Of `a && b`, the test of `a` may have become part of a switch with those before it. */
+static bool starts_in_later_operand(const struct lp_unknown *unknown)
+{
+	const struct lp_source_token *token = unknown->statement->first;
+
+	while (token < unknown->statement->end && !lp_token_is_logical(token))
+		token++;
+	LP_EACH(start, &unknown->starts)
+		if (token < unknown->statement->end && token->line == start->place.position.line &&
+		    token->column < start->place.position.column)
+			return true;
+	return false;
+}
+
 static enum lp_doubt doubt_unmarked(const struct lp_equations *equations, const struct lp_unknown *unknown)
 {
 	if (unknown->opposition >= unknown->support)
 		return LP_DOUBT_REFUTED;
-	if (unknown->is_in_own_loop && lp_statement_may_be_macro(equations->syntax, unknown->statement))
+	if (unknown->statement && starts_in_later_operand(unknown))
+		return LP_DOUBT_BYPASSED;
+	if (unknown->statement && unknown->is_in_own_loop && unknown->statement->kind == LP_STATEMENT_PLAIN &&
+	    (unknown->footing == LP_FOOTING_BRANCH || unknown->leak == LP_LEAK_MACRO))
 		return LP_DOUBT_LOOP_TEST;
 	return unknown->weight && is_flattened(equations, unknown) ? LP_DOUBT_MERGED : LP_NO_DOUBT;
 }
@@ -224,12 +241,11 @@ struct lp_equations *lp_equations_of(struct lp_resolver *resolver, const struct 
 	lp_find_unknowns(resolver, range, function, equations);
 
 	bool is_vouched_for = take_entries_from_callers(resolver, range, equations);
+	bool has_lost = !is_vouched_for && lp_doubt_lost_copies(resolver, copies);
+	enum lp_calls calls = has_lost ? LP_CALLS_LOST : lp_find_lost_calls(resolver, range, copies, is_vouched_for);
 
-	equations->shared_doubt = is_vouched_for ? LP_NO_DOUBT : lp_doubt_lost_copies(resolver, copies);
-	equations->may_vanish =
-		resolver->options->is_for_totals && lp_may_vanish(resolver, range, copies, is_vouched_for);
-	if (!equations->shared_doubt && lp_has_lost_call(resolver, range, copies))
-		equations->shared_doubt = LP_DOUBT_FOLDED_COPIES;
+	equations->shared_doubt = calls == LP_CALLS_LOST ? LP_DOUBT_FOLDED_COPIES : LP_NO_DOUBT;
+	equations->may_vanish = calls != LP_CALLS_KEPT;
 	lp_end_trial(resolver, &trial);
 	if (equations->count)
 		solve(equations);

@@ -3,6 +3,7 @@
  * line that has neither a copy of the function nor an instruction that calls it.
  */
 #include "../sites/landmarks.h"
+#include "equations.h"
 #include "internal/base/file.h"
 #include "internal/base/string.h"
 #include "internal/dwarf/symbols.h"
@@ -92,50 +93,51 @@ static bool has_text(const struct lp_source *source, const char *name)
 	return false;
 }
 
-static bool calls_function(const struct call_search *search, struct lp_extent extent)
+/* A call through a register may be of any function. */
+static bool calls_function(const struct call_search *search, struct lp_extent extent, bool if_unknown)
 {
-	struct lp_instruction instruction;
+	struct lp_code *code = search->resolver->code;
+	struct lp_instruction it;
 
-	for (uint64_t at = extent.from; at < LP_MIN(extent.to, extent.from + LARGEST_FOLDED) &&
-					lp_code_decode(search->resolver->code, at, &instruction);
-	     at += instruction.size) {
+	for (uint64_t at = extent.from;
+	     at < LP_MIN(extent.to, extent.from + LARGEST_FOLDED) && lp_code_decode(code, at, &it); at += it.size) {
+		bool is_indirect = it.flow == LP_FLOW_INDIRECT_JUMP || (it.flow == LP_FLOW_CALL && !it.target);
 		const struct lp_symbol *callee =
-			instruction.target ? lp_binary_symbol_at(search->resolver->binary, instruction.target) : NULL;
+			it.target ? lp_binary_symbol_at(search->resolver->binary, it.target) : NULL;
 
-		if (instruction.flow == LP_FLOW_INDIRECT_JUMP ||
-		    (instruction.flow == LP_FLOW_CALL && !instruction.target) ||
-		    (callee && callee->link_address == instruction.target && strstr(callee->name, search->name)))
+		if (is_indirect ? if_unknown
+				: callee && callee->link_address == it.target && strstr(callee->name, search->name))
 			return true;
 	}
 	return false;
 }
 
-/* The statement that has the call may start above it, and end below. */
-static bool is_lost_at(const struct call_search *search, const char *path, const struct lp_coded_file *file,
-		       unsigned int line)
+/* The statement that has the call may start above it, and end below. Without code around, it may be dead. */
+static enum lp_calls check_line(const struct call_search *search, const char *path, const struct lp_coded_file *file,
+				unsigned int line)
 {
 	unsigned int first = LP_MAX(line, NEAR + 1u) - NEAR, last = LP_MIN(line + NEAR, file->source->lines.count);
-	bool is_marked = lp_unit_marks_statements(search->unit);
 
-	if (is_marked ? !file->has_code[line] : !memchr(file->has_code + first, true, last - first + 1))
-		return false;
 	LP_EACH(copy, search->copies) {
-		struct lp_position position = (*copy)->is_inlined ? lp_routine_call(*copy) : (struct lp_position){ 0 };
+		struct lp_position call = (*copy)->is_inlined ? lp_routine_call(*copy) : (struct lp_position){ 0 };
 		struct lp_position definition = lp_routine_definition(*copy);
 
-		if ((position.file == path && position.line == line) ||
-		    (definition.file == path && definition.line == line))
-			return false;
+		if ((call.file == path && call.line == line) || (definition.file == path && definition.line == line))
+			return LP_CALLS_KEPT;
 	}
 	for (unsigned int near = first; near <= last; near++)
 		for (const struct lp_row_link *link = file->rows[near]; link; link = link->next)
-			if (calls_function(search, link->extent))
-				return false;
-	return true;
+			if (calls_function(search, link->extent, near == line))
+				return LP_CALLS_KEPT;
+	if (lp_unit_marks_statements(search->unit))
+		return file->has_code[line] ? LP_CALLS_LOST : LP_CALLS_KEPT;
+	return memchr(file->has_code + first, true, last - first + 1) ? LP_CALLS_LOST : LP_CALLS_UNSURE;
 }
 
-static bool is_lost_by_name(const struct call_search *search, const char *name, unsigned int depth)
+static enum lp_calls check_name(const struct call_search *search, const char *name, unsigned int depth)
 {
+	enum lp_calls worst = LP_CALLS_KEPT;
+
 	LP_EACH(path, &search->files) {
 		struct lp_coded_file *file = lp_coded_file(search->resolver, search->unit, *path);
 
@@ -144,12 +146,17 @@ static bool is_lost_by_name(const struct call_search *search, const char *name, 
 
 		const struct named_call *const *first = file ? lp_map_find(&file->mentions, name, strlen(name)) : NULL;
 
-		for (const struct named_call *it = first ? *first : NULL; it; it = it->next)
-			if (it->macro ? depth < MAX_MACRO_DEPTH && is_lost_by_name(search, it->macro, depth + 1)
-				      : is_lost_at(search, *path, file, it->line))
-				return true;
+		for (const struct named_call *it = first ? *first : NULL; it && worst != LP_CALLS_LOST; it = it->next) {
+			enum lp_calls own = LP_CALLS_KEPT;
+
+			if (!it->macro)
+				own = check_line(search, *path, file, it->line);
+			else if (depth < MAX_MACRO_DEPTH)
+				own = check_name(search, it->macro, depth + 1);
+			worst = LP_MAX(worst, own);
+		}
 	}
-	return false;
+	return worst;
 }
 
 /* Those beside the function's own, and the unit's main file. */
@@ -181,50 +188,46 @@ static bool may_be_folded(struct lp_resolver *resolver, const struct lp_routines
 	return false;
 }
 
-static bool is_c(const struct lp_routines *copies)
+/* Whether each call that was inlined and folded away would be found by the function's name. */
+static bool is_search_complete(const struct call_search *search, const struct lp_source_range *range,
+			       bool are_callers_known)
 {
-	return copies->count && lp_unit_habits(copies->items[0]->unit)->language == LP_LANGUAGE_C;
-}
+	struct lp_routine *function = search->copies->items[0];
+	const struct lp_coded_file *file = lp_coded_file(search->resolver, function->unit, range->file);
+	const char *head = file ? lp_source_line(file->source, lp_routine_definition(function).line) : NULL;
+	const char *named = head ? strstr(head, search->name) : NULL;
 
-bool lp_may_vanish(struct lp_resolver *resolver, const struct lp_source_range *range, const struct lp_routines *copies,
-		   bool are_callers_known)
-{
-	if (!may_be_folded(resolver, copies, LP_FOOTING_STORE))
-		return false;
-
-	const struct lp_coded_file *file = lp_coded_file(resolver, copies->items[0]->unit, range->file);
-	const char *head = file ? lp_source_line(file->source, lp_routine_definition(copies->items[0]).line) : NULL;
-	LP_SCOPED_FREE char *name = lp_bare_name(copies->items[0]);
-	const char *named = head ? strstr(head, name) : NULL;
-
-	LP_EACH(copy, copies)
+	LP_EACH(copy, search->copies)
 		if ((*copy)->is_inlined && !are_callers_known)
-			return true;
-	return !is_c(copies) || range->units.count > MAX_UNITS || !named || named[strlen(name)] == ')';
+			return false;
+	return range->units.count <= MAX_UNITS && named && named[strlen(search->name)] != ')';
 }
 
 /* Where names are overloaded, only a function without effects is worth the false alarms. */
-bool lp_has_lost_call(struct lp_resolver *resolver, const struct lp_source_range *range,
-		      const struct lp_routines *copies)
+enum lp_calls lp_find_lost_calls(struct lp_resolver *resolver, const struct lp_source_range *range,
+				 const struct lp_routines *copies, bool are_callers_known)
 {
-	const struct lp_units *units = &range->units;
-	struct call_search search = { resolver, .copies = copies };
-	bool is_new, *is_lost;
+	if (!may_be_folded(resolver, copies, LP_FOOTING_CALL))
+		return LP_CALLS_KEPT;
 
-	resolver->lost_calls.value_size = sizeof(bool);
-	is_lost = lp_map_insert(&resolver->lost_calls, &copies, sizeof(copies), &is_new);
-	if (!is_new || units->count > MAX_UNITS || !lp_resolver_source(resolver, range->file) ||
-	    !may_be_folded(resolver, copies, is_c(copies) ? LP_FOOTING_CALL : LP_FOOTING_RESULT))
-		return *is_lost;
+	LP_SCOPED_FREE char *name = lp_bare_name(copies->items[0]);
+	struct call_search search = { resolver, copies, .name = name };
+	bool is_c = lp_unit_habits(copies->items[0]->unit)->language == LP_LANGUAGE_C;
+	bool can_search = *name && range->units.count <= MAX_UNITS && lp_resolver_source(resolver, range->file) &&
+			  (is_c || may_be_folded(resolver, copies, LP_FOOTING_RESULT));
+	enum lp_calls worst = LP_CALLS_KEPT;
 
-	LP_SCOPED_FREE char *bare = lp_bare_name(copies->items[0]);
-
-	search.name = bare;
-	for (size_t i = 0; *bare && i < units->count && !*is_lost; i++) {
-		search.unit = units->items[i];
+	if (resolver->options->is_for_totals && !(is_c && is_search_complete(&search, range, are_callers_known)) &&
+	    may_be_folded(resolver, copies, LP_FOOTING_STORE))
+		worst = LP_CALLS_UNSURE;
+	for (size_t i = 0; can_search && i < range->units.count; i++) {
+		search.unit = range->units.items[i];
 		find_files(&search, range->file);
-		*is_lost = is_lost_by_name(&search, bare, 0);
+
+		enum lp_calls own = check_name(&search, name, 0);
+
+		worst = LP_MAX(worst, own);
 	}
 	LP_RELEASE(&search.files);
-	return *is_lost;
+	return worst;
 }

@@ -37,6 +37,12 @@ struct lp_syntax {
 	enum lp_language language;
 };
 
+/* Whether it is the first half of && or ||. */
+static inline bool lp_token_is_logical(const struct lp_source_token *token)
+{
+	return lp_token_is(token, "& |") && token->text[1] == *token->text;
+}
+
 /* The last that starts at or before the position; NULL if there is none. */
 const struct lp_source_statement *lp_statement_at(const struct lp_syntax *syntax, unsigned int line,
 						  unsigned int column);

@@ -116,7 +116,6 @@ void lp_release_syntaxes(struct lp_resolver *resolver)
 	LP_EACH(syntax, &resolver->syntaxes.values)
 		lp_syntax_release(*syntax);
 	lp_map_release(&resolver->syntaxes);
-	lp_map_release(&resolver->lost_calls);
 	LP_EACH(value, &resolver->coded_files.values) {
 		struct lp_coded_file *coded = *value;
 

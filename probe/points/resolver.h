@@ -42,7 +42,7 @@ struct lp_resolver {
 
 	enum lp_doubt doubt;	/* the first about the sites so far */
 	const char *exact_line; /* the nearest to the line that raised it, as a spec names it; or NULL */
-	struct lp_map landmarks, copies, weights, equations, syntaxes, coded_files, lost_calls;
+	struct lp_map landmarks, copies, weights, equations, syntaxes, coded_files;
 	struct lp_sources *sources;
 	struct lp_total *total; /* of the line that is being listed for totals, or NULL */
 
@@ -256,14 +256,6 @@ struct lp_total {
 enum lp_doubt lp_judge_line(struct lp_resolver *resolver, const struct lp_source_range *range,
 			    struct lp_routine *function, const struct lp_starts *starts, enum lp_doubt own);
 void lp_release_equations(struct lp_resolver *resolver);
-
-/* flow/mentions.c. Whether the source calls the function somewhere that has neither a call nor a copy of it. */
-bool lp_has_lost_call(struct lp_resolver *resolver, const struct lp_source_range *range,
-		      const struct lp_routines *copies);
-
-/* Whether that may happen unnoticed: the function calls nothing, and the search for its name proves little. */
-bool lp_may_vanish(struct lp_resolver *resolver, const struct lp_source_range *range, const struct lp_routines *copies,
-		   bool are_callers_known);
 
 /* flow/texts.c. NULL if the function's source is not at hand, not as it was compiled, or not understood. */
 const struct lp_syntax *lp_syntax_of(struct lp_resolver *resolver, struct lp_routine *function);

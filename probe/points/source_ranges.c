@@ -206,9 +206,20 @@ void lp_resolver_statements(struct lp_resolver *resolver, const struct lp_source
 		resolver->known_rows.count = 0;
 		lp_source_range_statements(range, first, last, &resolver->known_rows);
 	}
-	LP_EACH(statement, &resolver->known_rows)
-		if (statement->row->line >= first && statement->row->line <= last)
-			LP_PUSH(statements, *statement);
+
+	const struct lp_statements *known = &resolver->known_rows;
+	size_t low = 0;
+
+	for (size_t high = known->count; low < high;) {
+		size_t middle = (low + high) / 2;
+
+		if (known->items[middle].row->line < first)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	for (; low < known->count && known->items[low].row->line <= last; low++)
+		LP_PUSH(statements, known->items[low]);
 }
 
 bool lp_take_line(struct lp_statements *rest, struct lp_statements *line)
