@@ -32,6 +32,7 @@ class Sampler(gdb.Breakpoint):
     def __init__(self, spec: str) -> None:
         super().__init__(spec, internal=True)
         self.line, self.hits = int(spec.split(":")[1]), []
+        self.addresses = [location.address for location in self.locations]
 
     def stop(self) -> bool:
         self.hits.append(numbers_in_scope(self.line))
@@ -53,4 +54,4 @@ gdb.execute("set breakpoint always-inserted on")
 samplers = {spec: Sampler(spec) for spec in job["lines"] if has_code(spec)}
 gdb.execute(os.environ["START"])
 with open(job["output"], "w") as file:
-    json.dump({spec: sampler.hits for spec, sampler in samplers.items()}, file)
+    json.dump({spec: {"addresses": each.addresses, "hits": each.hits} for spec, each in samplers.items()}, file)

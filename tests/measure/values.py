@@ -2,8 +2,9 @@
 """Compares the values that real probes and gdb show in optimised code with those that gdb shows without optimisation.
 
 It takes a seeded sample of the lines that run, and the numbers in scope at their first hits. A value counts only if
-two unoptimised builds that fill uninitialised variables differently agree on it. A line counts only if its probe is
-hit as often as it runs, since hits are compared in their order: the others are a matter for counts.py. Needs root.
+two unoptimised builds that fill uninitialised variables differently agree on it. Hits are compared in their order, so a
+line counts only if its probe, and gdb's breakpoint without optimisation, are hit as often as it runs: the others are a
+matter for counts.py. Needs root.
 """
 import argparse
 import collections
@@ -13,7 +14,9 @@ import math
 import os
 import random
 import sys
+from collections.abc import Callable, Iterable
 from pathlib import Path
+from typing import Any
 
 from workloads import COMPILERS, GO_ENVIRONMENT, SOURCES, WORKLOADS, Workload
 from target import debug, lineprobe, scratch, script
@@ -21,8 +24,16 @@ from harness import json_lines, run
 
 HITS = 6
 MOST_EXECUTIONS = 2000  # of a sampled line, which bounds the capture
-MOST_WRONG = 0.01  # of the values shown, for C
-LEAST_RIGHT = 0.95  # of gdb's
+MOST_WRONG = 0.01  # of the values shown
+# Of gdb's. In Go it shows many that are right only for the paths that the first hits happen to take.
+LEAST_RIGHT = {".c": 0.95, ".cc": 0.95, ".rs": 0.95, ".go": 0.8}
+PROGRAMS = {
+    **WORKLOADS,
+    "coders": Workload("workloads/coders.go", "compress/flate|compress/lzw|encoding/ascii85|encoding/base32|"
+                       "encoding/csv|go/scanner|math/big|net/url", is_held_out=True),
+    "fresh-go": Workload("branchy-101-60.go", "branchy", is_held_out=True),
+    "fresh-rust": Workload("branchy-102-60.rs", "branchy", is_held_out=True),
+}
 
 Number = int | float | str | None
 Hits = dict[str, list[dict[str, Number]]]  # by line
@@ -30,30 +41,58 @@ Values = dict[tuple[str, int, str], Number]  # by line, hit and name
 Verdicts = collections.Counter[str]
 
 
-def gdb_hits(program: Path, lines: list[str]) -> Hits:
-    """gdb is slow, so its answer for a program and its lines is kept."""
+def remembered(inputs: list[bytes | Path], work: Callable[[], Any]) -> Any:
+    """gdb and instrumented builds are slow, so their answers are kept."""
+    digest = hashlib.sha256(b"".join(each.read_bytes() if isinstance(each, Path) else each for each in inputs))
+    path = SOURCES / f"values-{digest.hexdigest()[:16]}.json"
+    if not path.exists():
+        path.write_text(json.dumps(work()))
+    return json.loads(path.read_text())
+
+
+def breakpoints(program: Path, lines: list[str]) -> dict[str, dict[str, Any]]:
+    """For each line, the addresses at which gdb stops, and its first hits."""
+    def ask() -> Any:
+        with scratch() as folder:
+            job, output = Path(folder, "job"), Path(folder, "output")
+            job.write_text(json.dumps({"lines": lines, "hits": HITS, "output": str(output)}))
+            # A signal at a breakpoint, by which Go preempts, makes gdb stop there twice.
+            debug(program, helper, {**os.environ, "VALUES_JOB": str(job), "GODEBUG": "asyncpreemptoff=1"})
+            return json.loads(output.read_text())
+
     helper = Path(__file__).with_name("gdb_values.py")
-    digest = hashlib.sha256(program.read_bytes() + helper.read_bytes() + repr((lines, HITS)).encode()).hexdigest()
-    output, job = SOURCES / f"values-{digest[:16]}.json", SOURCES / f"job-{digest[:16]}.json"
-    if not output.exists():
-        job.write_text(json.dumps({"lines": lines, "hits": HITS, "output": str(output)}))
-        # A signal at a breakpoint, by which Go preempts, makes gdb stop there twice.
-        debug(program, helper, {**os.environ, "VALUES_JOB": str(job), "GODEBUG": "asyncpreemptoff=1"})
-    return json.loads(output.read_text())
+    return remembered([program, helper, repr((lines, HITS)).encode()], ask)
 
 
-def probe_hits(program: Path, lines: list[str]) -> Hits:
-    listing = [word for line in lines for word in ("-D", line)]
+def gdb_hits(program: Path, lines: list[str]) -> Hits:
+    return {line: each["hits"] for line, each in breakpoints(program, lines).items()}
+
+
+def probe_hits(program: Path, points: list[str], arguments: str, hidden: Iterable[str] = ()) -> Hits:
+    """An empty file stands in for each of the hidden sources."""
+    listing = [word for point in points for word in ("-D", point)]
     plans = lineprobe("probe", "-x", program, "--format", "json", *listing, status=None, timeout=600).stdout
-    lines = [plan["spec"] for plan in json_lines(plans) if plan.get("sites")]
+    points = [plan["spec"] for plan in json_lines(plans) if plan.get("sites")]
     hits: Hits = collections.defaultdict(list)
     with scratch() as folder:
         capture = Path(folder, "capture")
-        specs = [f"line{i}={line} $vars" for i, line in enumerate(lines)]
-        lineprobe("record", "-o", capture, "-x", program, *specs, "--", program, timeout=600)
+        specs = [f"point{i}={point} {arguments}" for i, point in enumerate(points)]
+        for name in hidden:
+            Path(folder, name).touch()
+        lineprobe("record", "-o", capture, "--source", folder, "-x", program, *specs, "--", program, timeout=600)
         for hit in script(capture):
-            hits[lines[int(hit["event"].removeprefix("line"))]].append(hit["fields"])
+            hits[points[int(hit["event"].removeprefix("point"))]].append(hit.get("fields", {}))
     return hits
+
+
+def lines_stopped_at_once(program: Path, counts: dict[str, int]) -> list[str]:
+    """Even without optimisation, gdb may stop in just one half of a line, or also in a closure on it."""
+    def count() -> list[str]:
+        hits = probe_hits(program, sorted({point for points in places.values() for point in points}), "")
+        return [line for line, points in places.items() if sum(len(hits[point]) for point in points) == counts[line]]
+
+    places = {line: list(map(hex, each["addresses"])) for line, each in breakpoints(program, list(counts)).items()}
+    return remembered([program, repr((places, counts)).encode()], count)
 
 
 def flattened(hits_by_line: Hits) -> Values:
@@ -76,14 +115,19 @@ def unoptimised(workload: Workload) -> list[Path]:
 
 def sample(workload: Workload, size: int) -> dict[str, int]:
     """Some lines, as specs, and how often each runs."""
-    counts = {f"{'/'.join(Path(path).parts[-2:])}:{number}": count
-              for (path, number), count in workload.true_counts().items() if 0 < count <= MOST_EXECUTIONS}
+    def count() -> dict[str, int]:
+        return {f"{'/'.join(Path(path).parts[-2:])}:{number}": count
+                for (path, number), count in workload.true_counts().items() if 0 < count <= MOST_EXECUTIONS}
+
+    rules = Path(__file__).with_name("workloads.py")
+    counts = remembered([unoptimised(workload)[0], rules, repr((workload, MOST_EXECUTIONS)).encode()], count)
     return {line: counts[line] for line in sorted(random.Random(1).sample(sorted(counts), min(size, len(counts))))}
 
 
 def true_values(workload: Workload, counts: dict[str, int]) -> Values:
-    first, *others = (gdb_hits(program, list(counts)) for program in unoptimised(workload))
-    values = flattened({line: hits for line, hits in first.items() if len(hits) == min(counts[line], HITS)})
+    programs = unoptimised(workload)
+    first, *others = (gdb_hits(program, list(counts)) for program in programs)
+    values = flattened({line: first[line] for line in lines_stopped_at_once(programs[0], counts)})
     for other in map(flattened, others):
         values = {key: value for key, value in values.items() if other.get(key) == value}
     return {key: value for key, value in values.items() if value is not None}
@@ -97,8 +141,10 @@ def verdict(value: Number, truth: Number) -> str:
     return "right" if value == truth or {str(value), str(truth)} <= {"nan", "inf", "-inf"} else "wrong"
 
 
-def judge(program: Path, counts: dict[str, int], truths: Values, listed: list[str]) -> dict[str, Verdicts]:
-    hits = probe_hits(program, list(counts))
+def judge(program: Path, counts: dict[str, int], truths: Values, listed: list[str],
+          hides_source: bool) -> dict[str, Verdicts]:
+    hidden = {Path(line.split(":")[0]).name for line in counts if hides_source}
+    hits = probe_hits(program, list(counts), "$vars", hidden)
     values = {"gdb": flattened(gdb_hits(program, list(counts))), "lineprobe": flattened(hits)}
     verdicts: dict[str, Verdicts] = {tool: collections.Counter() for tool in values}
     for key, truth in truths.items():
@@ -115,9 +161,9 @@ def wrong_share(verdicts: Verdicts) -> float:
     return verdicts["wrong"] / max(1, verdicts["right"] + verdicts["wrong"])
 
 
-def meets_goals(verdicts: dict[str, Verdicts], most_wrong: float) -> bool:
+def meets_goals(language: str, verdicts: dict[str, Verdicts], most_wrong: float) -> bool:
     ours = verdicts["lineprobe"]
-    return wrong_share(ours) <= most_wrong and ours["right"] >= LEAST_RIGHT * verdicts["gdb"]["right"]
+    return wrong_share(ours) <= most_wrong and ours["right"] >= LEAST_RIGHT[language] * verdicts["gdb"]["right"] > 0
 
 
 def show(title: str, verdicts: dict[str, Verdicts]) -> None:
@@ -128,25 +174,29 @@ def show(title: str, verdicts: dict[str, Verdicts]) -> None:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--workload", choices=WORKLOADS, action="append")
+    parser.add_argument("--workload", choices=PROGRAMS, action="append")
     parser.add_argument("--compiler", action="append", help='such as "clang -O2"')
     parser.add_argument("--lines", type=int, default=400, help="how many to sample in each workload")
     parser.add_argument("--most-wrong", type=float, default=MOST_WRONG, help="the share that passes")
     parser.add_argument("--list", choices=["wrong", "missing"], action="append", default=[], help="print those values")
+    parser.add_argument("--without-source", action="store_true", help="hide the source from lineprobe")
     options = parser.parse_args()
-    totals: dict[str, dict[str, Verdicts]] = collections.defaultdict(lambda: collections.defaultdict(Verdicts))
-    for name in options.workload or WORKLOADS:
-        workload = WORKLOADS[name]
+    totals: dict[tuple[str, str], dict[str, Verdicts]] = collections.defaultdict(
+        lambda: collections.defaultdict(Verdicts))
+    for name in options.workload or PROGRAMS:
+        workload = PROGRAMS[name]
         counts = sample(workload, options.lines)
         truths = true_values(workload, counts)
         for compiler in options.compiler or COMPILERS[workload.suffix]:
-            verdicts = judge(workload.built(compiler), counts, truths, [] if workload.is_held_out else options.list)
+            listed = [] if workload.is_held_out else options.list
+            verdicts = judge(workload.built(compiler), counts, truths, listed, options.without_source)
             show(f"{name} {compiler}", verdicts)
-            for tool in verdicts if workload.suffix == ".c" else []:
-                totals[f"{'held out' if workload.is_held_out else 'tuned on'}, {compiler}"][tool] += verdicts[tool]
-    for title, verdicts in totals.items():
+            title = f"{'held out' if workload.is_held_out else 'tuned on'}, {compiler}"
+            for tool in verdicts:
+                totals[workload.suffix, title][tool] += verdicts[tool]
+    for (_, title), verdicts in totals.items():
         show(title, verdicts)
-    return 0 if all(meets_goals(verdicts, options.most_wrong) for verdicts in totals.values()) else 1
+    return 0 if all(meets_goals(language, each, options.most_wrong) for (language, _), each in totals.items()) else 1
 
 
 if __name__ == "__main__":

@@ -24,7 +24,6 @@ COMPILERS = {".c": ["gcc -O0", "gcc -O2", "clang -O2"], ".cc": ["g++ -O2", "clan
              ".rs": ["rustc -O"]}
 GO_ENVIRONMENT = {**os.environ, "GOCACHE": str(BUILT.parent / "go"), "CGO_ENABLED": "0", "GOPROXY": "off",
                   "GOARCH": ARCH}
-GO_PACKAGES = "encoding/json,encoding/xml,regexp/syntax,text/tabwriter,text/template/parse"
 # Floats round alike at every level, and a char is signed on every processor.
 C_FLAGS = f"-gdwarf-4 -no-pie -w -ffp-contract=off -fsigned-char -I{SOURCES} -I/usr/share/duktape -lm"
 NOT_SIMPLE = re.compile(r"\b(if|else|for|while|do|switch|case|default|func|use)\b|[{}]|;.*;|^\s*\w+:(?!:)")
@@ -43,7 +42,7 @@ def keep(path: Path, text: str) -> Path:
 @dataclass(frozen=True)
 class Workload:
     source: str  # in tests/programs; or a name such as branchy-SEED-FUNCTIONS.c, which is made up
-    files: str  # a pattern for the paths of those whose lines count
+    files: str  # a pattern for the paths of those whose lines count; in Go, their packages
     is_held_out: bool = False
 
     @property
@@ -84,7 +83,8 @@ WORKLOADS = {
     "models": Workload("workloads/models.cc", "tiny_obj"),
     "machine": Workload("workloads/machine.rs", "machine"),
     "branchy-rust": Workload("branchy-2-60.rs", "branchy"),
-    "library": Workload("workloads/library.go", GO_PACKAGES.replace(",", "|")),
+    "library": Workload("workloads/library.go",
+                        "encoding/json|encoding/xml|regexp/syntax|text/tabwriter|text/template/parse"),
     "branchy-go": Workload("branchy-3-60.go", "branchy"),
     "sound": Workload("workloads/sound.c", "/stb/", is_held_out=True),
     "codes": Workload("workloads/codes.c", "enough|qoi", is_held_out=True),
@@ -151,13 +151,13 @@ def gcov_counts(workload: Workload) -> dict[Line, int]:
 
 
 def go_counts(workload: Workload) -> dict[Line, int]:
-    source = workload.path()
+    source, packages = workload.path(), workload.files.replace("|", ",").replace("branchy", "workload")
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         (folder / "go.mod").write_text("module workload\ngo 1.19\n")
         (folder / "main.go").write_text(source.read_text())
         (folder / "main_test.go").write_text('package main\nimport "testing"\nfunc TestMain1(*testing.T) { main() }\n')
-        run("go", "test", "-vet=off", "-covermode=count", f"-coverpkg=workload,{GO_PACKAGES}", "-coverprofile=profile",
+        run("go", "test", "-vet=off", "-covermode=count", f"-coverpkg={packages}", "-coverprofile=profile",
             f"-exec={' '.join(EMULATOR)}", cwd=folder, env=GO_ENVIRONMENT)
         blocks = re.findall(r"(?m)^(.*):(\d+)\.(\d+),(\d+)\.\d+ \d+ (\d+)$", (folder / "profile").read_text())
     root = Path(run("go", "env", "GOROOT").stdout.strip(), "src")
