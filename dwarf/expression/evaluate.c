@@ -1,11 +1,19 @@
 /* From an expression to the object that it denotes at a site. */
 #include "../locate/variables.h"
+#include "../quirks/instances.h"
 #include "apply.h"
 #include "computed.h"
 #include "context.h"
 #include "macros.h"
 
 #include "internal/dwarf/contents.h"
+
+static struct lp_error *evaluate_result(const struct lp_scope *scope, size_t column, struct lp_object *ret)
+{
+	LP_TRY(lp_scope_result(scope, column, ret));
+	*ret = lp_withhold_merged(scope, lp_site_function(scope->site), *ret);
+	return NULL;
+}
 
 /* In clang's lambdas `this` is the closure, which keeps the source's `this`, or a copy of *this, under that name. */
 static bool find_captured_this(struct lp_arena *arena, const struct lp_object *closure, struct lp_object *ret)
@@ -39,7 +47,7 @@ static bool find_go_result(const struct lp_scope *scope, const char *name, struc
 	}
 
 	struct lp_object all;
-	LP_SCOPED(lp_error) *err = is_result ? lp_scope_result(scope, 0, &all) : NULL;
+	LP_SCOPED(lp_error) *err = is_result ? evaluate_result(scope, 0, &all) : NULL;
 
 	if (!is_result || err)
 		return false;
@@ -324,7 +332,7 @@ static struct lp_error *evaluate(const struct lp_scope *scope, const struct lp_e
 	case LP_EXPRESSION_NAME:
 		return evaluate_name(scope, expression, ret);
 	case LP_EXPRESSION_RETVAL:
-		return lp_scope_result(scope, expression->column, ret);
+		return evaluate_result(scope, expression->column, ret);
 	case LP_EXPRESSION_DURATION:
 	case LP_EXPRESSION_PID:
 	case LP_EXPRESSION_TID:

@@ -7,6 +7,7 @@
 #include "internal/dwarf/symbols.h"
 
 #include <dwarf.h>
+#include <fnmatch.h>
 #include <gelf.h>
 
 /* Sorting the symbols costs about as much as this many passes over them. */
@@ -113,8 +114,10 @@ static void add_function(struct lp_index *index, const char *symbol, struct func
 	LP_SCOPED_FREE char *demangled = lp_demangle(symbol, true);
 	const char *name = demangled ?: symbol;
 
+	/* The instances of Rust's generics differ only in a hash. */
 	LP_EACH(function, functions)
-		if (!strcmp(function->name, name))
+		if (fnmatch("_ZN*17h????????????????E", symbol, 0) ? !strcmp(function->name, name)
+								   : !strcmp(function->symbol, symbol))
 			return;
 	LP_PUSH(functions, { lp_arena_strdup(&index->arena, symbol), lp_arena_strdup(&index->arena, name) });
 }
@@ -181,7 +184,7 @@ static struct lp_folded_functions keep(struct lp_index *index, const struct func
 	size_t count = functions->count > 1 ? functions->count : 0;
 
 	return (struct lp_folded_functions){
-		lp_arena_copy(&index->arena, functions->items, count * sizeof(*functions->items)), count
+		lp_arena_copy(&index->arena, functions->items, count * sizeof(*functions->items)), .count = count
 	};
 }
 
@@ -268,4 +271,33 @@ struct lp_folded_functions lp_index_folded_at(struct lp_index *index, const stru
 		note_folded(index, body->entry, &functions);
 	}
 	return *(struct lp_folded_functions *)lp_map_find(&index->folded, &body->entry, sizeof(body->entry));
+}
+
+void lp_index_find_folded_instances(struct lp_index *index, const struct lp_body *body, struct lp_routines *instances)
+{
+	LP_SCOPED(lp_spelling) own = lp_spelling_of(lp_routine_name(body->routine) ?: "", NULL);
+	LP_SCOPED(lp_spelling) any_instance = lp_spelling_of(own.bare, NULL);
+	LP_SCOPED_FREE struct lp_routines roots = { 0 };
+	struct lp_position source = lp_routine_definition(body->routine);
+
+	lp_index_find_routines(index, &any_instance, &roots);
+	LP_EACH(root, &roots) {
+		struct lp_routine *definition = NULL;
+		bool has_own_code = false;
+
+		LP_EACH(routine, &lp_unit_outline((*root)->unit)->routines) {
+			if (routine->is_declaration || routine->is_inlined || lp_routine_root(routine) != *root)
+				continue;
+			definition = definition ?: routine;
+			has_own_code |= lp_routine_entry(routine) && lp_routine_entry(routine) != body->entry;
+		}
+		if (definition && !has_own_code && lp_routine_definition(definition).line == source.line)
+			LP_PUSH(instances, definition);
+	}
+}
+
+enum lp_sharing *lp_index_sharing(struct lp_index *index, const struct lp_body *body)
+{
+	lp_index_folded_at(index, body);
+	return &((struct lp_folded_functions *)lp_map_find(&index->folded, &body->entry, sizeof(body->entry)))->sharing;
 }

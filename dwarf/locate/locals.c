@@ -1,6 +1,7 @@
 /* The parameters and local variables at a site. */
 #include "variables.h"
 
+#include "../quirks/instances.h"
 #include "internal/base/file.h"
 #include "internal/base/string.h"
 
@@ -348,10 +349,11 @@ static struct lp_object locate(const struct lp_scope *scope, const struct declar
 {
 	struct lp_object object = lp_site_kind_is_return(scope->site->kind) ? locate_at_return(scope, declared)
 									    : locate_in_call(scope, declared);
+	Dwarf_Die die = declared->die;
 
 	if (declared->name != source_name(declared) && object.type->kind == LP_TYPE_POINTER)
 		return lp_object_element(scope->arena, &object, lp_term_constant(scope->arena, 0));
-	return object;
+	return lp_withhold_merged(scope, &die, object);
 }
 
 /* Parameters that BTF names, and the arguments of a mark. */

@@ -151,7 +151,7 @@ static const struct lp_term *pushed_by(struct lp_stack_machine *machine, const D
 	case DW_OP_GNU_const_index:
 		return indexed(machine, op, false);
 	case DW_OP_deref:
-		return load(machine, scope->variables->arch->is_32_bit ? sizeof(uint32_t) : sizeof(uint64_t));
+		return load(machine, lp_size_of_load(scope, machine->operations, op));
 	case DW_OP_deref_size:
 		return load(machine, op->number);
 	case DW_OP_form_tls_address:

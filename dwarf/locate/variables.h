@@ -105,6 +105,9 @@ static inline bool lp_is_based_register(const Dwarf_Op *op)
 const struct lp_term *lp_based_register(const struct lp_scope *scope, struct lp_operations operations,
 					const Dwarf_Op *op);
 
+/* How many bytes a DW_OP_deref is meant to load. */
+unsigned int lp_size_of_load(const struct lp_scope *scope, struct lp_operations operations, const Dwarf_Op *op);
+
 /* Whether a value is computed from the address of a slot on the stack, where its content was meant. */
 bool lp_value_lacks_load(const struct lp_site *site, const struct lp_term *value, const struct lp_type *type);
 

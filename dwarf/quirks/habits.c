@@ -61,6 +61,7 @@ struct lp_habits lp_habits_of(const char *producer, int dwarf_language, unsigned
 		.changes_local_signatures = llvm,
 		.leaves_unused_parameters_out = llvm,
 		.hides_defaulted_members = gcc && dwarf_version < 5 && strstr(producer, "-gstrict-dwarf"),
+		.merges_without_trace = lp_language_of(dwarf_language) == LP_LANGUAGE_RUST,
 		.returns_on_stack = go && !strstr(producer, "regabi"),
 		.overstates_locations = gcc,
 		.names_loosely = go && !strstr(producer, " -N"),

@@ -23,14 +23,15 @@ bool lp_inquiry_start(const struct lp_scope *scope, Dwarf_Die *variable, const s
 	Dwarf_Attribute location;
 
 	*ret = (struct lp_inquiry){ .scope = scope, .variable = variable, .type = type, .range = { 0, UINT64_MAX } };
-	if (!variables->code || !dwarf_attr(variable, DW_AT_location, &location))
+	if (!variables->code ||
+	    (!dwarf_attr(variable, DW_AT_location, &location) && !dwarf_attr(variable, DW_AT_const_value, &location)))
 		return false;
 	ret->body = lp_index_body_at(variables->index, scope->site->value_address);
 	if (!ret->body || !ret->body->unit)
 		return false;
 	ret->blocks = lp_code_blocks(variables->code, ret->body);
 	ret->node = lp_graph_at(ret->blocks->graph, scope->site->value_address);
-	ret->has_list = lp_location_is_list(&location);
+	ret->has_list = dwarf_whatattr(&location) == DW_AT_location && lp_location_is_list(&location);
 	if (ret->has_list)
 		ret->range = range_at_site(&location, variable, scope->site);
 
@@ -73,8 +74,11 @@ static struct lp_holder holder_of(const struct lp_inquiry *inquiry, const struct
 		holder.kind = LP_HELD_IN_SLOT;
 		holder.base = base->number;
 		holder.size = (int64_t)LP_MIN(piece->bit_size / 8, LP_MIN(inquiry->type->size, INT32_MAX));
+	} else if (piece->kind == LP_PIECE_MEMORY) {
+		holder.pointers = registers_in(piece->term, inquiry->scope->moment);
 	} else if (piece->kind == LP_PIECE_WORD) {
 		holder.registers = registers_in(piece->term, inquiry->scope->moment);
+		holder.constant = piece->term->number;
 		holder.copy = copied_register(piece->term);
 		holder.kind = holder.registers			      ? LP_HELD_IN_REGISTERS
 			      : piece->term->kind == LP_TERM_CONSTANT ? LP_HELD_AS_CONSTANT

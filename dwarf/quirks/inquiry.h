@@ -10,7 +10,9 @@
 struct lp_holder {
 	enum { LP_HELD_ELSEWHERE, LP_HELD_AS_CONSTANT, LP_HELD_IN_REGISTERS, LP_HELD_IN_SLOT } kind;
 	uint64_t link_address;
-	uint32_t registers;	    /* that hold it, or that it is computed from */
+	uint32_t registers; /* that hold it, or that it is computed from */
+	uint32_t pointers;  /* the registers that lead to it, if it is in memory outside the frame */
+	uint64_t constant;
 	const struct lp_term *copy; /* the register, of now or of the entry, that has just its value; or NULL */
 	unsigned int base;	    /* of a slot in the frame */
 	int64_t offset, size;
@@ -69,6 +71,7 @@ unsigned int lp_inquiry_line(const struct lp_inquiry *inquiry, const struct lp_n
 /* reaching.c. These give why the piece may not have what the source assigned last, or NULL. */
 #define LP_LOST_TRACK "the compiler may have lost track of it"
 const char *lp_check_loose_name(struct lp_inquiry *inquiry, const struct lp_assignments *assignments);
+const char *lp_check_constant(struct lp_inquiry *inquiry, const struct lp_assignments *assignments);
 const char *lp_check_binding(struct lp_inquiry *inquiry, const struct lp_assignments *assignments);
 
 bool lp_has_one_assignment(const struct lp_assignments *assignments); /* that reaches the line */

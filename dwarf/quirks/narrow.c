@@ -94,10 +94,10 @@ static unsigned int inputs_of(const struct lp_scope *scope, const struct lp_term
 	       inputs_of(scope, term->c);
 }
 
-/* The bits that are set in any register or word of memory that goes into it. */
+/* The bits that are set in any register or word of memory that goes into it. A slot may have more than its value. */
 static const struct lp_term *input_bits(struct lp_arena *arena, const struct lp_term *term)
 {
-	if (!term || term->kind == LP_TERM_CONSTANT)
+	if (!term || term->kind == LP_TERM_CONSTANT || (term->kind == LP_TERM_LOAD && term->a->is_mapped))
 		return lp_term_constant(arena, 0);
 	if (!term->a || term->kind == LP_TERM_LOAD)
 		return term;

@@ -165,6 +165,29 @@ static bool has_one_value(const struct lp_inquiry *inquiry, const struct compari
 	return true;
 }
 
+/* Up to the next call, which may take it as it is. */
+static bool stays_in_register(const struct lp_inquiry *inquiry)
+{
+	const struct lp_node *node = inquiry->node, *last = lp_block_of(inquiry->blocks, node)->last;
+
+	while (node < last && node->instruction.flow != LP_FLOW_CALL &&
+	       !(lp_inquiry_use(inquiry, node).changed & inquiry->holder.registers))
+		node++;
+	return inquiry->holder.copy &&
+	       (node->instruction.flow == LP_FLOW_CALL || node->instruction.flow == LP_FLOW_RETURN);
+}
+
+/* An assignment that nothing reads leaves no trace, so a value that is not needed any more may have had one. */
+static bool is_confirmed_by_code(const struct lp_inquiry *inquiry, const struct comparison *comparison)
+{
+	uint64_t declared = lp_die_number(inquiry->variable, DW_AT_decl_line, 0);
+
+	if (is_live(inquiry, comparison))
+		return true;
+	return (inquiry->scope->site->frames.items[0].line <= declared + 1 || stays_in_register(inquiry)) &&
+	       has_one_value(inquiry, comparison);
+}
+
 /* The declaration may copy anything, and a literal is loaded under any line. */
 static lp_assignment_set unexplained(const struct lp_assignments *assignments, const struct comparison *comparison)
 {
@@ -206,8 +229,9 @@ const char *lp_check_loose_name(struct lp_inquiry *inquiry, const struct lp_assi
 	if (inquiry->scope->site->kind != LP_SITE_LINE)
 		return NULL;
 	if (!assignments)
-		return is_live(inquiry, &comparison) || has_one_value(inquiry, &comparison) ? NULL : LP_LOST_TRACK;
-
+		return is_confirmed_by_code(inquiry, &comparison)
+			       ? NULL
+			       : "it may have been assigned since; only the source can tell";
 	if (assignments->count == 1)
 		return NULL;
 
@@ -236,9 +260,29 @@ static lp_assignment_set coming(const struct lp_inquiry *inquiry, const struct l
 		if (node->instruction.address >= inquiry->range.from && node->instruction.address < inquiry->range.to)
 			last = LP_MAX(last, lp_inquiry_line(inquiry, node));
 	LP_EACH(assignment, assignments)
-		if (!assignment->is_step && assignment->last_line >= own && assignment->first_line <= last + 1)
+		if (!assignment->loop_end && assignment->last_line >= own && assignment->first_line <= last + 1)
 			set |= 1ULL << (assignment - assignments->items);
 	return set & ~DECLARATION;
+}
+
+/* Whether the one assignment that reaches the line has run in the site's block since the value arose. */
+static bool is_older_than_assignment(const struct lp_inquiry *inquiry, const struct lp_assignments *assignments,
+				     const struct comparison *comparison)
+{
+	const struct lp_node *first = lp_block_of(inquiry->blocks, inquiry->node)->first;
+	const struct lp_node *origin = &inquiry->blocks->graph->items[comparison->value.node];
+	lp_assignment_set last = reaching(assignments);
+
+	if (has_several(last) ||
+	    !(last & comparison->unmatched & of_kind(assignments, LP_ASSIGNMENT_COMPUTES) & ~DECLARATION) ||
+	    (comparison->value.origin == LP_ORIGIN_COMPUTED && origin >= first && origin < inquiry->node) ||
+	    comparison->value.origin == LP_ORIGIN_MERGED)
+		return false;
+	for (const struct lp_node *node = first; node < inquiry->node; node++)
+		if (on_line(assignments, lp_inquiry_line(inquiry, node)) & last &&
+		    !lp_inquiry_use(inquiry, node).is_copy)
+			return true;
+	return false;
 }
 
 /*
@@ -264,6 +308,8 @@ const char *lp_check_binding(struct lp_inquiry *inquiry, const struct lp_assignm
 
 		return early ? explain(inquiry, assignments, first_of(early)) : NULL;
 	}
+	if (is_older_than_assignment(inquiry, assignments, &comparison))
+		return explain(inquiry, assignments, last);
 	if (comparison.has_other || comparison.has_unwritten)
 		return NULL;
 	if (comparison.outdated)
@@ -273,6 +319,48 @@ const char *lp_check_binding(struct lp_inquiry *inquiry, const struct lp_assignm
 		unexplained(assignments, &comparison) & of_kind(assignments, LP_ASSIGNMENT_COMPUTES);
 
 	return suspects && !is_live(inquiry, &comparison) ? explain(inquiry, assignments, suspects) : NULL;
+}
+
+/*
+ * Whether one of them has surely had its chance to run: the step of a loop that is over, or for LLVM any on an earlier
+ * line. Otherwise the site may be in a copy of the code that is made for the first round.
+ */
+static bool may_have_run(const struct lp_inquiry *inquiry, const struct lp_assignments *assignments,
+			 lp_assignment_set set)
+{
+	const struct lp_site *site = inquiry->scope->site;
+	unsigned int line = site->frames.items[0].line;
+
+	for (; set; set &= set - 1) {
+		const struct lp_assignment *other = &assignments->items[__builtin_ctzll(set)];
+
+		if (other->loop_end ? line < other->first_line || line > other->loop_end
+				    : site->habits.binds_out_of_turn && other->last_line < line)
+			return true;
+	}
+	return false;
+}
+
+/* A constant costs no register, so compilers leave it standing for as long as no other value takes its place. */
+const char *lp_check_constant(struct lp_inquiry *inquiry, const struct lp_assignments *assignments)
+{
+	lp_assignment_set last = reaching(assignments), all = ~of_kind(assignments, LP_ASSIGNMENT_RESERVES), alike = 0;
+	uint64_t size = inquiry->type->size, mask = size < sizeof(uint64_t) ? (1ULL << size * 8) - 1 : UINT64_MAX;
+
+	all &= UINT64_MAX >> (LP_MAX_ASSIGNMENTS - assignments->count);
+	if (!last || !has_several(all) || !lp_type_is_integer(inquiry->type) || size > sizeof(uint64_t))
+		return NULL;
+	LP_EACH(assignment, assignments)
+		if (assignment->has_number && !((assignment->number ^ inquiry->holder.constant) & mask))
+			alike |= 1ULL << (assignment - assignments->items);
+	if (!(last & ~alike))
+		return NULL;
+
+	bool is_of_another = alike && !(last & alike) && inquiry->scope->site->habits.binds_out_of_turn;
+
+	if (!inquiry->has_list || is_of_another || (last & alike && may_have_run(inquiry, assignments, last & ~alike)))
+		return explain(inquiry, assignments, last & ~alike);
+	return NULL;
 }
 
 bool lp_has_one_assignment(const struct lp_assignments *assignments)

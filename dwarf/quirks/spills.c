@@ -133,6 +133,21 @@ const struct lp_term *lp_based_register(const struct lp_scope *scope, struct lp_
 	return lp_term_load(arena, sum, size);
 }
 
+/* Later releases do load it, but as a whole word, with whatever lies beside it. */
+unsigned int lp_size_of_load(const struct lp_scope *scope, struct lp_operations operations, const Dwarf_Op *op)
+{
+	const struct lp_arch *arch = scope->variables->arch;
+	unsigned int word = arch->is_32_bit ? sizeof(uint32_t) : sizeof(uint64_t);
+
+	if (!scope->site->habits.masks_ints || !operations.value_type || !lp_site_outer_function(scope->site) ||
+	    op == operations.items || !lp_is_based_register(op - 1) || !is_frame_base(scope, op[-1].atom - DW_OP_breg0))
+		return word;
+	return operations.value_type->size <= sizeof(uint32_t) &&
+			       stored_size(scope, (int64_t)op[-1].number) == sizeof(uint32_t)
+		       ? sizeof(uint32_t)
+		       : word;
+}
+
 static bool uses_stack_address(const struct lp_term *term)
 {
 	if (!term || term->kind == LP_TERM_LOAD)

@@ -259,6 +259,24 @@ static bool is_overwritten(struct lp_inquiry *inquiry)
 	       lp_inquiry_walk(inquiry, LP_BACKWARD, find_second_change);
 }
 
+static enum lp_walk_step find_change(struct lp_instruction_walk *walk, const struct lp_node *node)
+{
+	struct lp_inquiry *inquiry = inquiry_of(walk);
+	struct lp_register_use use = lp_inquiry_use(inquiry, node);
+
+	return !use.is_access_known || use.changed & (inquiry->holder.registers | inquiry->holder.pointers)
+		       ? LP_WALK_FOUND
+		       : LP_WALK_ON;
+}
+
+/* gcc gives a parameter, for the whole function, the register that it or its address is moved to. */
+static bool is_in_unset_register(struct lp_inquiry *inquiry)
+{
+	return !inquiry->has_list && inquiry->scope->site->habits.overstates_locations && is_parameter(inquiry) &&
+	       (inquiry->holder.registers | inquiry->holder.pointers) & kept_by_calls(inquiry) &&
+	       !lp_inquiry_walk(inquiry, LP_BACKWARD, find_change) && !inquiry->walk.met_unknown_path;
+}
+
 static enum lp_walk_step find_join(struct lp_instruction_walk *walk, const struct lp_node *node)
 {
 	struct lp_inquiry *inquiry = inquiry_of(walk);
@@ -314,13 +332,18 @@ static bool is_assigned_out_of_turn(const struct lp_inquiry *inquiry)
 static const char *why_stale(struct lp_inquiry *inquiry)
 {
 	const struct lp_habits *habits = &inquiry->scope->site->habits;
+	const char *reason;
 
+	if (is_in_unset_register(inquiry))
+		return "its register has not been set yet";
 	switch (inquiry->holder.kind) {
 	case LP_HELD_ELSEWHERE:
 		break;
 	case LP_HELD_AS_CONSTANT:
 		if (is_outdated_constant(inquiry))
 			return LP_LOST_TRACK;
+		if (inquiry->assignments && (reason = lp_check_constant(inquiry, inquiry->assignments)))
+			return reason;
 		break;
 	case LP_HELD_IN_REGISTERS:
 		if (is_overwritten(inquiry))
@@ -344,13 +367,26 @@ static const char *why_stale(struct lp_inquiry *inquiry)
 	return NULL;
 }
 
-/* gcc's lists follow the statements, and so does unoptimised code. */
+/* A source that may have been edited can raise a doubt, but not settle one. */
+static const char *check(struct lp_inquiry *inquiry, const struct lp_assignments *assignments)
+{
+	inquiry->assignments = assignments;
+
+	const char *reason = why_stale(inquiry);
+
+	inquiry->assignments = NULL;
+	return !reason && assignments && assignments->may_be_edited ? why_stale(inquiry) : reason;
+}
+
+/* But for constants, gcc's lists follow the statements, and so does unoptimised code. */
 static bool needs_source(const struct lp_inquiry *inquiry, const struct lp_object *object)
 {
 	const struct lp_site *site = inquiry->scope->site;
 
 	if (site->kind != LP_SITE_LINE)
 		return false;
+	if (object->pieces->kind == LP_PIECE_WORD && object->pieces->term->kind == LP_TERM_CONSTANT)
+		return true;
 	if (site->habits.overstates_locations)
 		return !inquiry->has_list && object->pieces->kind == LP_PIECE_MEMORY &&
 		       lp_unit_marks_statements(inquiry->body->unit);
@@ -367,14 +403,17 @@ bool lp_withhold_stale(const struct lp_scope *scope, Dwarf_Die *block, Dwarf_Die
 	if (!scope->site->frames.count || !lp_inquiry_start(scope, variable, object->type, &inquiry))
 		return false;
 	inquiry.block = block;
-	if (needs_source(&inquiry, object) &&
-	    lp_index_assignments(scope->variables->index, scope->site, variable, &assignments))
-		inquiry.assignments = &assignments;
+
+	bool has_source = needs_source(&inquiry, object) &&
+			  lp_index_assignments(scope->variables->index, scope->site, variable, &assignments);
+
 	for (size_t i = 0; i < object->piece_count; bit_offset += object->pieces[i++].bit_size) {
 		lp_inquiry_turn_to(&inquiry, &object->pieces[i], bit_offset);
 
 		const struct lp_term *term = object->pieces[i].term;
-		const char *reason = term && term->kind != LP_TERM_UNKNOWN ? why_stale(&inquiry) : NULL;
+		const char *reason = term && term->kind != LP_TERM_UNKNOWN
+					     ? check(&inquiry, has_source ? &assignments : NULL)
+					     : NULL;
 
 		if (!reason)
 			continue;

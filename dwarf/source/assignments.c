@@ -14,16 +14,17 @@ struct lp_source_flows {
 	struct lp_sources *sources;
 	struct lp_map tokens; /* by path */
 	struct lp_map flows;  /* by the origin of a variable */
+	int64_t built;	      /* when the binary was, in seconds since the epoch */
 };
 
-void lp_index_look_for_sources(struct lp_index *index, const char *search)
+void lp_index_look_for_sources(struct lp_index *index, const char *search, int64_t built)
 {
 	if (index->flows && index->flows->tokens.values.count)
 		return;
 	lp_source_flows_free(index->flows);
 	index->flows = LP_NEW(struct lp_source_flows);
-	*index->flows =
-		(struct lp_source_flows){ lp_sources_new(search), LP_MAP_OF(struct lp_tokens), LP_MAP_OF(struct flow) };
+	*index->flows = (struct lp_source_flows){ lp_sources_new(search), LP_MAP_OF(struct lp_tokens),
+						  LP_MAP_OF(struct flow), built };
 }
 
 void lp_source_flows_free(struct lp_source_flows *flows)
@@ -117,6 +118,8 @@ static void find_flow(struct lp_index *index, const struct lp_site *site, Dwarf_
 	flow->assignments.items =
 		lp_arena_copy(&index->arena, parser.assignments, parser.count * sizeof(*parser.assignments));
 	flow->assignments.count = parser.count;
+	flow->assignments.may_be_edited =
+		lp_sources_find(index->flows->sources, here->file)->modified > index->flows->built;
 }
 
 bool lp_index_assignments(struct lp_index *index, const struct lp_site *site, Dwarf_Die *variable,
@@ -129,7 +132,7 @@ bool lp_index_assignments(struct lp_index *index, const struct lp_site *site, Dw
 	if (!here->file || site->habits.language == LP_LANGUAGE_UNKNOWN || site->habits.language == LP_LANGUAGE_FORTRAN)
 		return false;
 	if (!index->flows)
-		lp_index_look_for_sources(index, NULL);
+		lp_index_look_for_sources(index, NULL, 0);
 
 	struct flow *flow = lp_map_insert(&index->flows->flows, &origin, sizeof(origin), &is_new);
 

@@ -36,24 +36,32 @@ static bool is_lent(const struct lp_flow_parser *parser, const struct lp_token *
 	       (!lp_token_is_among(name - 2, ") ] ") || lp_token_is(name - 3, "*"));
 }
 
-static enum lp_assignment_kind kind_of_value(const struct lp_token *value)
+static struct lp_assignment assignment_of(const struct lp_token *value)
 {
-	value += lp_token_is(value, "-");
+	bool is_negative = lp_token_is(value, "-");
+	struct lp_assignment assignment = { .kind = LP_ASSIGNMENT_LITERAL };
+	char *end;
+
+	value += is_negative;
 	if (value->kind == LP_TOKEN_SIGN || !lp_token_is_among(value + 1, "; , } ) "))
-		return LP_ASSIGNMENT_COMPUTES;
-	return value->kind == LP_TOKEN_LITERAL || lp_token_is_among(value, "true false nil NULL nullptr ")
-		       ? LP_ASSIGNMENT_LITERAL
-		       : LP_ASSIGNMENT_NAME;
+		return (struct lp_assignment){ .kind = LP_ASSIGNMENT_COMPUTES };
+	if (value->kind == LP_TOKEN_WORD && !lp_token_is_among(value, "true false nil NULL nullptr "))
+		return (struct lp_assignment){ .kind = LP_ASSIGNMENT_NAME };
+	assignment.number = strtoull(value->text, &end, 0);
+	assignment.number = is_negative ? -assignment.number : assignment.number;
+	assignment.has_number = end == value->text + value->size && (value->size == 1 || *value->text != '0');
+	return assignment;
 }
 
-static void add_assignment(struct lp_flow_parser *parser, enum lp_assignment_kind kind,
+static void add_assignment(struct lp_flow_parser *parser, struct lp_assignment assignment,
 			   struct lp_expression_effect *effect)
 {
 	parser->has_failed |= parser->count == LP_MAX_ASSIGNMENTS;
 	if (parser->has_failed)
 		return;
 	effect->assignments |= 1ULL << parser->count;
-	parser->assignments[parser->count++] = (struct lp_assignment){ kind, .first_line = parser->at->line };
+	assignment.first_line = parser->at->line;
+	parser->assignments[parser->count++] = assignment;
 }
 
 void lp_note_mention(struct lp_flow_parser *parser, int nesting, struct lp_expression_effect *effect)
@@ -63,26 +71,26 @@ void lp_note_mention(struct lp_flow_parser *parser, int nesting, struct lp_expre
 	bool updates = lp_token_is_among(sign, "+= -= *= /= %= &= |= ^= <<= >>= &^= ");
 	bool steps = lp_token_is_among(sign, "++ -- ") ||
 		     (lp_token_is_among(name - 1, "++ -- ") && !lp_token_is_among(sign, "-> [ "));
+	struct lp_assignment assignment = { .kind = LP_ASSIGNMENT_COMPUTES };
 
+	if (sets)
+		assignment = assignment_of(sign + 1);
+	assignment.has_number &= sign == name + 1 && (lp_parses_c(parser) || !lp_token_is(name - 1, ","));
 	if (name == parser->declaration) {
-		bool is_bare = lp_token_is_among(sign, "; , ") && lp_parses_c(parser);
-
-		add_assignment(parser,
-			       sets	 ? kind_of_value(sign + 1)
-			       : is_bare ? LP_ASSIGNMENT_RESERVES
-					 : LP_ASSIGNMENT_COMPUTES,
-			       effect);
+		if (lp_token_is_among(sign, "; , ") && lp_parses_c(parser))
+			assignment.kind = LP_ASSIGNMENT_RESERVES;
+		add_assignment(parser, assignment, effect);
 		effect->replaces = true;
 	} else if (name < parser->declaration || parser->is_hidden || lp_token_is_among(name - 1, ". -> :: ")) {
 		return;
 	} else if (declares_another(parser, name, sign)) {
 		effect->hides = true;
 	} else if (steps || ((sets || updates) && !lp_token_is(name - 1, "*"))) {
-		add_assignment(parser, sets ? kind_of_value(sign + 1) : LP_ASSIGNMENT_COMPUTES, effect);
+		add_assignment(parser, assignment, effect);
 		effect->replaces |= !effect->is_conditional;
 		effect->hands_on |= !is_whole;
 	} else if (is_lent(parser, name)) {
-		add_assignment(parser, LP_ASSIGNMENT_LENDS, effect);
+		add_assignment(parser, (struct lp_assignment){ .kind = LP_ASSIGNMENT_LENDS }, effect);
 	} else {
 		effect->hands_on |= effect->assignments && lp_token_is_among(name + 1, ", ) [ . : ");
 	}

@@ -175,20 +175,25 @@ static void parse_loop(struct lp_flow_parser *parser, struct exits *exits)
 		left = (struct lp_reach){ 0 };
 	else if (lp_parses_c(parser))
 		left = parser->now;
+
+	unsigned int step = parser->count;
+
 	if (has_step) {
 		struct lp_reach tested = parser->now;
-		unsigned int first = parser->count;
 
 		parser->now = *back;
 		parse_clause(parser, exits);
 		parser->has_grown |= add(stepped, parser->now);
 		parser->now = tested;
-		while (first < parser->count)
-			parser->assignments[first++].is_step = true;
 	}
+
+	unsigned int steps_end = parser->count;
+
 	if (has_brackets)
 		accept(parser, ") ");
 	parse_loop_body(parser, &own);
+	while (step < steps_end)
+		parser->assignments[step++].loop_end = parser->at[-1].line;
 	parser->has_grown |= add(back, parser->now);
 	parser->now = left;
 	add(&parser->now, own.at_break);
@@ -356,7 +361,8 @@ bool lp_follow_statements(struct lp_flow_parser *parser, bool is_parameter)
 	parser->has_grown = true;
 	for (int pass = 0; parser->has_grown && pass < MAX_PASSES; pass++) {
 		parser->at = parser->first;
-		parser->assignments[0] = (struct lp_assignment){ LP_ASSIGNMENT_PASSES, line, line, false };
+		parser->assignments[0] =
+			(struct lp_assignment){ LP_ASSIGNMENT_PASSES, .first_line = line, .last_line = line };
 		parser->count = is_parameter;
 		parser->now = (struct lp_reach){ is_parameter, is_parameter };
 		parser->noted_line = 0;

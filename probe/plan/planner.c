@@ -9,7 +9,7 @@ struct lp_planner lp_planner_start(struct lp_target *target, const struct lp_pla
 				   struct lp_arena *arena)
 {
 	if (target->index)
-		lp_index_look_for_sources(target->index, options->resolve.source_root);
+		lp_index_look_for_sources(target->index, options->resolve.source_root, target->modified.tv_sec);
 	return (struct lp_planner){ .target = target,
 				    .options = options,
 				    .backend = &lp_tracefs_backend,

@@ -11,9 +11,9 @@ static bool add_template_name(const char *symbol, struct lp_text *out)
 	bool has_arguments = false;
 	size_t depth = 0;
 
-	for (const char *at = name ?: ""; *at; at++) {
+	for (const char *at = name ?: symbol; *at; at++) {
 		bool opens = *at == '<' &&
-			     (depth || (at > name && at[-1] != ':' && !strstr(lp_text_string(out), "operator")));
+			     (depth || (out->size && at[-1] != ':' && !strstr(lp_text_string(out), "operator")));
 
 		if (!opens && !depth)
 			lp_text_char(out, *at);
@@ -53,7 +53,8 @@ struct lp_error *lp_check_folding(struct lp_resolver *resolver, const struct lp_
 
 		is_named |= matches;
 		are_all_named &= matches;
-		if (function != folded.items && !are_of_one_template(folded.items->symbol, function->symbol))
+		if (strcmp(function->name, folded.items->name) != 0 &&
+		    !are_of_one_template(folded.items->symbol, function->symbol))
 			other = other ?: function;
 	}
 	if (!other && (are_all_named || !is_named))

@@ -16,7 +16,9 @@ enum lp_assignment_kind {
 struct lp_assignment {
 	enum lp_assignment_kind kind;
 	unsigned int first_line, last_line;
-	bool is_step; /* it is in the third part of a `for` */
+	unsigned int loop_end; /* for the third part of a `for`, the last line of the loop; otherwise 0 */
+	bool has_number;
+	uint64_t number; /* of a literal that is an integer */
 };
 
 enum { LP_MAX_ASSIGNMENTS = 64 };
@@ -32,10 +34,11 @@ struct lp_assignments {
 	const struct lp_assignment *items;
 	size_t count;
 	struct lp_reach reach;
+	bool may_be_edited; /* the source is newer than the binary */
 };
 
-/* As lp_sources_new() takes it. It counts only until the first source is read. */
-void lp_index_look_for_sources(struct lp_index *index, const char *search);
+/* `search` is as lp_sources_new() takes it. This counts only until the first source is read. */
+void lp_index_look_for_sources(struct lp_index *index, const char *search, int64_t built);
 
 /* False if the source is not at hand, does not fit the DWARF, or is not understood. */
 bool lp_index_assignments(struct lp_index *index, const struct lp_site *site, Dwarf_Die *variable,

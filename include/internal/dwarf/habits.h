@@ -32,6 +32,7 @@ struct lp_habits {
 	bool changes_local_signatures; /* drops unused parameters and results of a local function, and keeps its name */
 	bool leaves_unused_parameters_out; /* callers pass anything for a parameter that has no location */
 	bool hides_defaulted_members; /* a constructor that is "= default" or "= delete" looks like the user's own */
+	bool merges_without_trace;    /* a local function that has the code of another loses its symbol and its DIE */
 	bool returns_on_stack;	      /* Go before it had a calling convention with registers */
 
 	/* Locations. */
