@@ -1,5 +1,5 @@
 """Running things on the processor that is measured. For another than the host's, programs run under QEMU's user mode,
-and lineprobe in a guest."""
+and lineprobe traces in a guest."""
 import atexit
 import functools
 import subprocess
@@ -41,6 +41,8 @@ def guest() -> Guest:
 def lineprobe(*argv: object, timeout: int = 120, status: int | None = 0) -> subprocess.CompletedProcess[str]:
     if not IS_FOREIGN:
         return harness.lineprobe(*argv, timeout=timeout, status=status)
+    if "--" not in argv:  # it runs no program, and so needs no kernel
+        return run(*EMULATOR, harness.LINEPROBE, *argv, timeout=timeout * SLOWDOWN, status=status)
     return guest().lineprobe(*argv, timeout=timeout * SLOWDOWN, status=status)
 
 
