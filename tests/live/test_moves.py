@@ -11,7 +11,7 @@ from measure.branchy import branchy_program
 
 SOURCE = "sites/moves.c"
 COMPILERS = ["gcc -O2 -fcf-protection=full", "clang -O2"]
-EMULATED = re.compile(r"\t(j\w+|call|push) ")
+EMULATED = re.compile(r"\t(j\w+|call|push|b|bl|b\.\w+|[ct]bn?z)\s")
 
 
 def probed_instructions(program, command, *argv):

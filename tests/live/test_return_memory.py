@@ -1,10 +1,6 @@
 """At a return, a parameter is what it was on entry, and memory is read as it is then."""
-import os
-import tempfile
-from pathlib import Path
-
 import pytest
-from harness import PROGRAMS, build, lineprobe, run, trace
+from harness import build, lineprobe, trace
 
 SOURCE = "values/results.cc"
 
@@ -38,11 +34,9 @@ def test_with_stacks():
     assert fields(build(SOURCE, "g++ -O2"), "-g", it="split%return *rest") == {"it": [[2], [7]]}
 
 
-def test_a_pointer_into_a_stack_that_go_has_moved(tmp_path):
-    environment = {**os.environ, "GOCACHE": str(Path(tempfile.gettempdir()) / f"lineprobe-go-{os.getuid()}"),
-                   "CGO_ENABLED": "0"}
-    run("go", "build", "-o", tmp_path / "results", PROGRAMS / "values/moved_stack.go", env=environment)
-    assert fields(tmp_path / "results", it="main.total%return depth *out") == {"it": [[1, 1], [100, 5050]]}
+def test_a_pointer_into_a_stack_that_go_has_moved():
+    program = build("values/moved_stack.go", "go")
+    assert fields(program, it="main.total%return depth *out") == {"it": [[1, 1], [100, 5050]]}
 
 
 def test_without_bpf_only_the_entry_can_be_read():

@@ -1,12 +1,11 @@
 """Returns after tail calls, and functions that share their code. Expected values are the programs' own."""
 import json
-import os
 import re
 import shutil
 from collections import defaultdict
 
 import pytest
-from harness import PROGRAMS, build, line_of, lineprobe, run, trace, x86_only
+from harness import build, line_of, lineprobe, run, trace, x86_only
 
 
 def tails(compiler="g++ -O2"):
@@ -60,10 +59,8 @@ def test_no_return_is_lost_in_a_deep_recursion(name, results):
     assert [hit["fields"]["retval"] for hit in hits] == list(results)
 
 
-def test_a_go_method_returns_from_its_wrapper(tmp_path):
-    environment = {**os.environ, "GOCACHE": str(PROGRAMS.parents[1] / "build" / "go"), "CGO_ENABLED": "0"}
-    run("go", "build", "-o", tmp_path / "wrapped", PROGRAMS / "sites/wrapped.go", env=environment)
-    hits, _ = trace("main.coin.worth%return count $retval", command=[tmp_path / "wrapped"])
+def test_a_go_method_returns_from_its_wrapper():
+    hits, _ = trace("main.coin.worth%return count $retval", command=[build("sites/wrapped.go", "go")])
     assert [hit["fields"] for hit in hits] == [{"count": 3, "retval": 15}, {"count": 4, "retval": 80}]
 
 

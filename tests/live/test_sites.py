@@ -1,6 +1,5 @@
 """From points to sites. Expected counts are the programs' own; expected addresses come from binutils."""
 import json
-import os
 import re
 import shutil
 from collections import defaultdict
@@ -242,10 +241,8 @@ def test_rust_paths():
                       "in_crate": [20]}
 
 
-def test_go_survives_and_restarts_are_not_calls(tmp_path):
-    environment = {**os.environ, "GOCACHE": str(PROGRAMS.parents[1] / "build" / "go"), "CGO_ENABLED": "0"}
-    run("go", "build", "-o", tmp_path / "stacks", PROGRAMS / "sites/stacks.go", env=environment)
-    values, _ = hits_by_name(tmp_path / "stacks", {
+def test_go_survives_and_restarts_are_not_calls():
+    values, _ = hits_by_name(build("sites/stacks.go", "go"), {
         "entered": "main.(*diver).dive n", "left": f"main.(*diver).dive%return {GO_ARGS[0]}:s64",
         "line": "main.(*diver).dive:6", "generic": "main.(*bag).put"})
     assert len(values["generic"]) == 2

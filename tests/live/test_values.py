@@ -2,13 +2,12 @@
 import functools
 import os
 import re
-import tempfile
 from pathlib import Path
 
 import pytest
 
-from harness import (ARCH, ARGS, COMPILERS, PROGRAMS, build, json_lines, line_of, lineprobe, private_copy, record, run,
-                     script, trace)
+from harness import (ARCH, ARGS, COMPILERS, build, json_lines, line_of, lineprobe, private_copy, record, run, script,
+                     trace)
 
 TYPES = "values/types.c"
 LOCATIONS = "values/locations.c"
@@ -285,11 +284,8 @@ def test_lto_keeps_inner_blocks_in_scope():
     assert hits["inner"] == [{"i": i, "square": i * i} for i in range(3)]
 
 
-def test_go(tmp_path):
-    program = tmp_path / "strings"
-    environment = {**os.environ, "GOCACHE": str(Path(tempfile.gettempdir()) / f"lineprobe-go-{os.getuid()}"),
-                   "CGO_ENABLED": "0"}
-    run("go", "build", "-o", program, PROGRAMS / "values/strings.go", env=environment)
+def test_go():
+    program = build("values/strings.go", "go")
     hits, _ = fields_by_probe(program, {"split": "main.split word sizes[2] total", "parts": "main.split%return $retval",
                                         "dive": "main.dive%return depth $retval"})
     assert hits["split"] == [{"word": "gopher", "sizes": 6, "total": 8}]
