@@ -45,9 +45,10 @@ static const char *sure_gain_from_bpf(const struct lp_plan_options *options, con
 {
 	if (plan->action == LP_ACTION_COUNT)
 		return "it counts in the kernel";
-	if (plan->target->kind == LP_TARGET_FILE && lp_bpf_ring_is_usable(options->with_stacks))
-		return "its ring is the cheapest way out of the kernel";
-	return NULL;
+	if (plan->target->kind != LP_TARGET_FILE)
+		return NULL;
+	return lp_bpf_ring_is_usable(options->with_stacks) ? "its ring is the cheapest way out of the kernel"
+							   : "its probes share a trigger, and so are removed at once";
 }
 
 static struct lp_error *redraft(struct lp_planner *planner, struct lp_plan *plan, lp_drafter *draft,
