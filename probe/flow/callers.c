@@ -42,8 +42,8 @@ static const struct lp_unknown *caller_of(struct lp_resolver *resolver, const st
 	return unknown && unknown->true_weight && is_always_called(unknown->statement, call, name) ? unknown : NULL;
 }
 
-bool lp_weigh_calls(struct lp_resolver *resolver, const struct lp_source_range *range,
-		    const struct lp_equations *equations, uint64_t *weight)
+static bool weigh_calls(struct lp_resolver *resolver, const struct lp_source_range *range,
+			const struct lp_equations *equations, uint64_t *weight)
 {
 	LP_SCOPED(lp_map) seen = { 0 };
 
@@ -62,4 +62,52 @@ bool lp_weigh_calls(struct lp_resolver *resolver, const struct lp_source_range *
 		*weight += (is_new ? key.unknown->true_weight : 0) - entry->weight;
 	}
 	return seen.values.count;
+}
+
+/* Where the callers know better than the entries, those still rank first, but their own starts must not be counted. */
+static bool take_entries_from_callers(struct lp_resolver *resolver, const struct lp_source_range *range,
+				      struct lp_equations *equations)
+{
+	struct lp_unknown *entry = equations->items;
+	uint64_t weight;
+
+	if (!equations->count || !entry->starts.count || !weigh_calls(resolver, range, equations, &weight))
+		return false;
+	entry->has_code = weight == entry->weight;
+	entry->weight = weight;
+	entry->doubt = LP_NO_DOUBT;
+	entry->footing = LP_FOOTING_ENTRY;
+	return true;
+}
+
+struct lp_equations *lp_equations_of(struct lp_resolver *resolver, const struct lp_source_range *range,
+				     struct lp_routine *function)
+{
+	struct lp_position definition = lp_routine_definition(function);
+	const uintptr_t key[] = { (uintptr_t)range->file, definition.line ?: (uintptr_t)lp_routine_root(function),
+				  definition.column, (uintptr_t)range->function };
+	struct lp_equations *equations;
+	bool is_new;
+
+	resolver->equations.value_size = sizeof(*equations);
+	equations = lp_map_insert(&resolver->equations, key, sizeof(key), &is_new);
+	if (!is_new)
+		return equations;
+
+	const struct lp_routines *copies = lp_copies_of(resolver, &range->units, function);
+	struct lp_trial trial = lp_begin_trial(resolver);
+
+	lp_find_unknowns(resolver, range, function, equations);
+
+	bool is_vouched_for = take_entries_from_callers(resolver, range, equations);
+	bool has_lost = !is_vouched_for && lp_doubt_lost_copies(resolver, copies);
+	enum lp_call_fate calls =
+		has_lost ? LP_CALLS_LOST : lp_find_lost_calls(resolver, range, copies, is_vouched_for);
+
+	equations->shared_doubt = calls == LP_CALLS_LOST ? LP_DOUBT_FOLDED_COPIES : LP_NO_DOUBT;
+	equations->may_vanish = calls != LP_CALLS_KEPT;
+	lp_end_trial(resolver, &trial);
+	if (equations->count)
+		lp_solve_equations(equations);
+	return equations;
 }

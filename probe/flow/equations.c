@@ -182,7 +182,7 @@ static void rank(struct lp_equations *equations)
 }
 
 /* A weight of 0 is that of a path to a panic, of which the others say nothing. */
-static void solve(struct lp_equations *equations)
+void lp_solve_equations(struct lp_equations *equations)
 {
 	rank(equations);
 	lp_connect_unknowns(equations, LP_LEAK_MACRO, &equations->network);
@@ -203,69 +203,4 @@ static void solve(struct lp_equations *equations)
 		unknown->true_weight = inherited ? 0 : unknown->is_derived ? edge->amount : unknown->weight;
 	}
 	equations->is_solved = true;
-}
-
-/* Where the callers know better than the entries, those still rank first, but their own starts must not be counted. */
-static bool take_entries_from_callers(struct lp_resolver *resolver, const struct lp_source_range *range,
-				      struct lp_equations *equations)
-{
-	struct lp_unknown *entry = equations->items;
-	uint64_t weight;
-
-	if (!equations->count || !entry->starts.count || !lp_weigh_calls(resolver, range, equations, &weight))
-		return false;
-	entry->has_code = weight == entry->weight;
-	entry->weight = weight;
-	entry->doubt = LP_NO_DOUBT;
-	entry->footing = LP_FOOTING_ENTRY;
-	return true;
-}
-
-struct lp_equations *lp_equations_of(struct lp_resolver *resolver, const struct lp_source_range *range,
-				     struct lp_routine *function)
-{
-	struct lp_position definition = lp_routine_definition(function);
-	const uintptr_t key[] = { (uintptr_t)range->file, definition.line ?: (uintptr_t)lp_routine_root(function),
-				  definition.column, (uintptr_t)range->function };
-	struct lp_equations *equations;
-	bool is_new;
-
-	resolver->equations.value_size = sizeof(*equations);
-	equations = lp_map_insert(&resolver->equations, key, sizeof(key), &is_new);
-	if (!is_new)
-		return equations;
-
-	const struct lp_routines *copies = lp_copies_of(resolver, &range->units, function);
-	struct lp_trial trial = lp_begin_trial(resolver);
-
-	lp_find_unknowns(resolver, range, function, equations);
-
-	bool is_vouched_for = take_entries_from_callers(resolver, range, equations);
-	bool has_lost = !is_vouched_for && lp_doubt_lost_copies(resolver, copies);
-	enum lp_calls calls = has_lost ? LP_CALLS_LOST : lp_find_lost_calls(resolver, range, copies, is_vouched_for);
-
-	equations->shared_doubt = calls == LP_CALLS_LOST ? LP_DOUBT_FOLDED_COPIES : LP_NO_DOUBT;
-	equations->may_vanish = calls != LP_CALLS_KEPT;
-	lp_end_trial(resolver, &trial);
-	if (equations->count)
-		solve(equations);
-	return equations;
-}
-
-void lp_release_equations(struct lp_resolver *resolver)
-{
-	LP_EACH(value, &resolver->equations.values) {
-		struct lp_equations *equations = *value;
-
-		LP_EACH(unknown, equations)
-			LP_RELEASE(&unknown->starts);
-		lp_network_release(&equations->network);
-		lp_network_release(&equations->sure_network);
-		LP_RELEASE(&equations->ranking);
-		LP_RELEASE(&equations->inlined_entries);
-		LP_RELEASE(&equations->tracings);
-		LP_RELEASE(equations);
-	}
-	lp_map_release(&resolver->equations);
-	lp_map_release(&resolver->weights);
 }

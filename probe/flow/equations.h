@@ -93,12 +93,11 @@ void lp_read_statement_code(struct lp_resolver *resolver, const struct lp_syntax
 enum lp_leak lp_leak_of(const struct lp_syntax *syntax, const struct lp_source_statement *statement,
 			struct lp_statement_code code);
 
-/* callers.c. The weight that the entries must have, by the statements that call them. False if that is not known. */
-bool lp_weigh_calls(struct lp_resolver *resolver, const struct lp_source_range *range,
-		    const struct lp_equations *equations, uint64_t *weight);
-
 /* mentions.c. Whether some calls in the source have neither a copy of the function nor an instruction that calls it. */
-enum lp_calls { LP_CALLS_KEPT, LP_CALLS_UNSURE, LP_CALLS_LOST };
+enum lp_call_fate { LP_CALLS_KEPT, LP_CALLS_UNSURE, LP_CALLS_LOST };
 
-enum lp_calls lp_find_lost_calls(struct lp_resolver *resolver, const struct lp_source_range *range,
-				 const struct lp_routines *copies, bool are_callers_known);
+enum lp_call_fate lp_find_lost_calls(struct lp_resolver *resolver, const struct lp_source_range *range,
+				     const struct lp_routines *copies, bool are_callers_known);
+
+/* equations.c. Ranks the unknowns, and derives what can be derived. */
+void lp_solve_equations(struct lp_equations *equations);

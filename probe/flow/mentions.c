@@ -113,8 +113,8 @@ static bool calls_function(const struct call_search *search, struct lp_extent ex
 }
 
 /* The statement that has the call may start above it, and end below. Without code around, it may be dead. */
-static enum lp_calls check_line(const struct call_search *search, const char *path, const struct lp_coded_file *file,
-				unsigned int line)
+static enum lp_call_fate check_line(const struct call_search *search, const char *path,
+				    const struct lp_coded_file *file, unsigned int line)
 {
 	unsigned int first = LP_MAX(line, NEAR + 1u) - NEAR, last = LP_MIN(line + NEAR, file->source->lines.count);
 
@@ -134,9 +134,9 @@ static enum lp_calls check_line(const struct call_search *search, const char *pa
 	return memchr(file->has_code + first, true, last - first + 1) ? LP_CALLS_LOST : LP_CALLS_UNSURE;
 }
 
-static enum lp_calls check_name(const struct call_search *search, const char *name, unsigned int depth)
+static enum lp_call_fate check_name(const struct call_search *search, const char *name, unsigned int depth)
 {
-	enum lp_calls worst = LP_CALLS_KEPT;
+	enum lp_call_fate worst = LP_CALLS_KEPT;
 
 	LP_EACH(path, &search->files) {
 		struct lp_coded_file *file = lp_coded_file(search->resolver, search->unit, *path);
@@ -147,7 +147,7 @@ static enum lp_calls check_name(const struct call_search *search, const char *na
 		const struct named_call *const *first = file ? lp_map_find(&file->mentions, name, strlen(name)) : NULL;
 
 		for (const struct named_call *it = first ? *first : NULL; it && worst != LP_CALLS_LOST; it = it->next) {
-			enum lp_calls own = LP_CALLS_KEPT;
+			enum lp_call_fate own = LP_CALLS_KEPT;
 
 			if (!it->macro)
 				own = check_line(search, *path, file, it->line);
@@ -204,8 +204,8 @@ static bool is_search_complete(const struct call_search *search, const struct lp
 }
 
 /* Where names are overloaded, only a function without effects is worth the false alarms. */
-enum lp_calls lp_find_lost_calls(struct lp_resolver *resolver, const struct lp_source_range *range,
-				 const struct lp_routines *copies, bool are_callers_known)
+enum lp_call_fate lp_find_lost_calls(struct lp_resolver *resolver, const struct lp_source_range *range,
+				     const struct lp_routines *copies, bool are_callers_known)
 {
 	if (!may_be_folded(resolver, copies, LP_FOOTING_CALL))
 		return LP_CALLS_KEPT;
@@ -215,7 +215,7 @@ enum lp_calls lp_find_lost_calls(struct lp_resolver *resolver, const struct lp_s
 	bool is_c = lp_unit_habits(copies->items[0]->unit)->language == LP_LANGUAGE_C;
 	bool can_search = *name && range->units.count <= MAX_UNITS && lp_resolver_source(resolver, range->file) &&
 			  (is_c || may_be_folded(resolver, copies, LP_FOOTING_RESULT));
-	enum lp_calls worst = LP_CALLS_KEPT;
+	enum lp_call_fate worst = LP_CALLS_KEPT;
 
 	if (resolver->options->is_for_totals && !(is_c && is_search_complete(&search, range, are_callers_known)) &&
 	    may_be_folded(resolver, copies, LP_FOOTING_STORE))
@@ -224,7 +224,7 @@ enum lp_calls lp_find_lost_calls(struct lp_resolver *resolver, const struct lp_s
 		search.unit = range->units.items[i];
 		find_files(&search, range->file);
 
-		enum lp_calls own = check_name(&search, name, 0);
+		enum lp_call_fate own = check_name(&search, name, 0);
 
 		worst = LP_MAX(worst, own);
 	}

@@ -110,16 +110,3 @@ const struct lp_syntax *lp_syntax_of(struct lp_resolver *resolver, struct lp_rou
 		parse(resolver, function, syntax);
 	return syntax->count ? syntax : NULL;
 }
-
-void lp_release_syntaxes(struct lp_resolver *resolver)
-{
-	LP_EACH(syntax, &resolver->syntaxes.values)
-		lp_syntax_release(*syntax);
-	lp_map_release(&resolver->syntaxes);
-	LP_EACH(value, &resolver->coded_files.values) {
-		struct lp_coded_file *coded = *value;
-
-		lp_map_release(&coded->mentions);
-	}
-	lp_map_release(&resolver->coded_files);
-}

@@ -3,17 +3,7 @@
 #include "internal/dwarf/symbols.h"
 #include "resolver.h"
 
-#include <limits.h>
-
-enum { MAX_SUGGESTIONS = 4, LINES_EACH_WAY = 2, FIRST_REACH = 32 };
-
-struct lp_error *lp_missing_debug(struct lp_resolver *resolver)
-{
-	Dwarf *dwarf;
-	struct lp_error *err = lp_binary_dwarf(resolver->binary, &dwarf);
-
-	return err ? lp_binary_hint_debug_package(resolver->binary, err) : lp_index_missing_units(resolver->index);
-}
+enum { MAX_SUGGESTIONS = 4 };
 
 struct suggestion {
 	const char *name;
@@ -58,34 +48,10 @@ void lp_name_line(const struct lp_point *point, const struct lp_source_range *ra
 		lp_text_printf(out, "%s:%u", point->file ?: point->function, line);
 }
 
-/* Gives how many of them come before the line. */
-static size_t find_lines_near(const struct lp_source_range *range, unsigned int line, unsigned int reach,
-			      struct lp_line_numbers *lines)
+struct lp_error *lp_missing_debug(struct lp_resolver *resolver)
 {
-	LP_SCOPED_FREE struct lp_statements statements = { 0 };
-	size_t before = 0;
+	Dwarf *dwarf;
+	struct lp_error *err = lp_binary_dwarf(resolver->binary, &dwarf);
 
-	lp_source_range_statements(range, line - LP_MIN(line, reach), line + LP_MIN(UINT_MAX - line, reach),
-				   &statements);
-	for (struct lp_statements rest = statements, rows; lp_take_line(&rest, &rows);)
-		before += *LP_PUSH(lines, rows.items->row->line) < line;
-	return before;
-}
-
-struct lp_error *lp_hint_nearest_lines(struct lp_resolver *resolver, struct lp_error *err,
-				       const struct lp_source_range *range, unsigned int line)
-{
-	LP_SCOPED_FREE struct lp_line_numbers lines = { 0 };
-	LP_SCOPED(lp_text) text = { 0 };
-	size_t before = 0;
-
-	/* The rows of a whole file can be millions. */
-	for (uint64_t reach = FIRST_REACH; !lines.count && reach <= UINT_MAX; reach *= 4)
-		before = find_lines_near(range, LP_MIN(line, lp_source_range_last_line(range) + 1ull), reach, &lines);
-	for (size_t i = before - LP_MIN(before, (size_t)LINES_EACH_WAY);
-	     i < LP_MIN(lines.count, before + LINES_EACH_WAY); i++)
-		lp_name_line(resolver->point, range, lines.items[i], &text);
-	if (!text.size)
-		return lp_error_hint(err, "no line of %s has code", range->function_name ?: range->file);
-	return lp_error_hint(err, "the nearest lines with code: %s", lp_text_string(&text));
+	return err ? lp_binary_hint_debug_package(resolver->binary, err) : lp_index_missing_units(resolver->index);
 }

@@ -72,6 +72,39 @@ static unsigned int wanted_line(const struct lp_point *point, const struct lp_so
 	return LP_MIN(point->number + (range->function ? range->first_line : 0), UINT_MAX);
 }
 
+/* Gives how many of them come before the line. */
+static size_t find_lines_near(const struct lp_source_range *range, unsigned int line, unsigned int reach,
+			      struct lp_line_numbers *lines)
+{
+	LP_SCOPED_FREE struct lp_statements statements = { 0 };
+	size_t before = 0;
+
+	lp_source_range_statements(range, line - LP_MIN(line, reach), line + LP_MIN(UINT_MAX - line, reach),
+				   &statements);
+	for (struct lp_statements rest = statements, rows; lp_take_line(&rest, &rows);)
+		before += *LP_PUSH(lines, rows.items->row->line) < line;
+	return before;
+}
+
+static struct lp_error *hint_nearest_lines(struct lp_resolver *resolver, struct lp_error *err,
+					   const struct lp_source_range *range, unsigned int line)
+{
+	enum { LINES_EACH_WAY = 2, FIRST_REACH = 32 };
+	LP_SCOPED_FREE struct lp_line_numbers lines = { 0 };
+	LP_SCOPED(lp_text) text = { 0 };
+	size_t before = 0;
+
+	/* The rows of a whole file can be millions. */
+	for (uint64_t reach = FIRST_REACH; !lines.count && reach <= UINT_MAX; reach *= 4)
+		before = find_lines_near(range, LP_MIN(line, lp_source_range_last_line(range) + 1ull), reach, &lines);
+	for (size_t i = before - LP_MIN(before, (size_t)LINES_EACH_WAY);
+	     i < LP_MIN(lines.count, before + LINES_EACH_WAY); i++)
+		lp_name_line(resolver->point, range, lines.items[i], &text);
+	if (!text.size)
+		return lp_error_hint(err, "no line of %s has code", range->function_name ?: range->file);
+	return lp_error_hint(err, "the nearest lines with code: %s", lp_text_string(&text));
+}
+
 static struct lp_error *explain_no_code(struct lp_resolver *resolver, const struct lp_source_range *range)
 {
 	const struct lp_point *point = resolver->point;
@@ -103,7 +136,7 @@ static struct lp_error *explain_no_code(struct lp_resolver *resolver, const stru
 			"the number counts from the function's first line; for line %u of the file, write %s:%u or %s:%u",
 			(unsigned int)point->number, file, (unsigned int)point->number, point->function,
 			(unsigned int)point->number - range->first_line);
-	return lp_hint_nearest_lines(resolver, err, range, line);
+	return hint_nearest_lines(resolver, err, range, line);
 }
 
 /* A head and its .part share the lines of a function, so the lack of one says nothing there. */
@@ -263,9 +296,9 @@ struct lp_error *lp_add_pattern(struct lp_resolver *resolver)
 		return lp_error_hint(lp_error_at(LP_NO_CODE, point->number_column, "no line of %s matches '%s'",
 						 point->function ?: point->file, point->pattern),
 				     "a pattern must match the whole line: put * around it to match a part");
-	return lp_hint_nearest_lines(resolver,
-				     lp_error_at(LP_NO_CODE, point->number_column,
-						 "the pattern matches %s:%u, which has no code",
-						 lp_basename(matched->file), matched_line),
-				     matched, matched_line);
+	return hint_nearest_lines(resolver,
+				  lp_error_at(LP_NO_CODE, point->number_column,
+					      "the pattern matches %s:%u, which has no code",
+					      lp_basename(matched->file), matched_line),
+				  matched, matched_line);
 }

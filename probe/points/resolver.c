@@ -1,5 +1,7 @@
 /* The start and the end of one search for sites. */
 #include "resolver.h"
+#include "../flow/equations.h"
+#include "../flow/texts.h"
 #include "../sites/landmarks.h"
 #include "internal/base/escape.h"
 #include "internal/base/file.h"
@@ -39,6 +41,37 @@ static void release_landmarks(struct lp_resolver *resolver)
 	lp_map_release(&resolver->landmarks);
 }
 
+static void release_equations(struct lp_resolver *resolver)
+{
+	LP_EACH(value, &resolver->equations.values) {
+		struct lp_equations *equations = *value;
+
+		LP_EACH(unknown, equations)
+			LP_RELEASE(&unknown->starts);
+		lp_network_release(&equations->network);
+		lp_network_release(&equations->sure_network);
+		LP_RELEASE(&equations->ranking);
+		LP_RELEASE(&equations->inlined_entries);
+		LP_RELEASE(&equations->tracings);
+		LP_RELEASE(equations);
+	}
+	lp_map_release(&resolver->equations);
+	lp_map_release(&resolver->weights);
+}
+
+static void release_syntaxes(struct lp_resolver *resolver)
+{
+	LP_EACH(syntax, &resolver->syntaxes.values)
+		lp_syntax_release(*syntax);
+	lp_map_release(&resolver->syntaxes);
+	LP_EACH(value, &resolver->coded_files.values) {
+		struct lp_coded_file *coded = *value;
+
+		lp_map_release(&coded->mentions);
+	}
+	lp_map_release(&resolver->coded_files);
+}
+
 void lp_resolver_release(struct lp_resolver *resolver)
 {
 	lp_error_free(resolver->refusal);
@@ -46,8 +79,8 @@ void lp_resolver_release(struct lp_resolver *resolver)
 	LP_EACH(copies, &resolver->copies.values)
 		LP_RELEASE((struct lp_routines *)*copies);
 	lp_map_release(&resolver->copies);
-	lp_release_equations(resolver);
-	lp_release_syntaxes(resolver);
+	release_equations(resolver);
+	release_syntaxes(resolver);
 	lp_sources_free(resolver->sources);
 	LP_RELEASE(&resolver->known_rows);
 }
@@ -76,4 +109,12 @@ const struct lp_source *lp_resolver_source(struct lp_resolver *resolver, const c
 {
 	resolver->sources = resolver->sources ?: lp_sources_new(resolver->options->source_root);
 	return lp_sources_find(resolver->sources, file);
+}
+
+bool lp_take_line(struct lp_statements *rest, struct lp_statements *line)
+{
+	*line = (struct lp_statements){ .items = rest->items };
+	for (; rest->count && rest->items->row->line == line->items->row->line; rest->items++, rest->count--)
+		line->count++;
+	return line->count;
 }

@@ -255,11 +255,9 @@ struct lp_total {
  */
 enum lp_doubt lp_judge_line(struct lp_resolver *resolver, const struct lp_source_range *range,
 			    struct lp_routine *function, const struct lp_starts *starts, enum lp_doubt own);
-void lp_release_equations(struct lp_resolver *resolver);
 
 /* flow/texts.c. NULL if the function's source is not at hand, not as it was compiled, or not understood. */
 const struct lp_syntax *lp_syntax_of(struct lp_resolver *resolver, struct lp_routine *function);
-void lp_release_syntaxes(struct lp_resolver *resolver);
 
 /* edge_counts.c */
 void lp_add_terms(struct lp_resolver *resolver, const struct lp_count_terms *terms);
@@ -276,7 +274,6 @@ enum lp_doubt lp_doubt_entry_copies(struct lp_resolver *resolver, const struct l
 
 /* landmarks.c. Of two in one file: each unit has a DIE of its own for a header's function, and LTO mixes them. */
 bool lp_is_same_function(struct lp_routine *a, struct lp_routine *b);
-void lp_release_landmarks(struct lp_resolver *resolver);
 
 /* lines.c. Gives the function whose statement that is, if it has any. */
 struct lp_routine *lp_find_line_starts(struct lp_resolver *resolver, const struct lp_statements *rows,
@@ -291,8 +288,6 @@ void lp_tidy_sites(struct lp_sites *sites);
 
 /* hints.c. Each amends err and returns it. */
 struct lp_error *lp_hint_similar(struct lp_error *err, const char *wanted, const struct lp_strings *names);
-struct lp_error *lp_hint_nearest_lines(struct lp_resolver *resolver, struct lp_error *err,
-				       const struct lp_source_range *range, unsigned int line);
 
 /* Appends the line as the point would name it, after a comma unless it is the first. */
 void lp_name_line(const struct lp_point *point, const struct lp_source_range *range, unsigned int line,

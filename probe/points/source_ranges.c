@@ -222,14 +222,6 @@ void lp_resolver_statements(struct lp_resolver *resolver, const struct lp_source
 		LP_PUSH(statements, known->items[low]);
 }
 
-bool lp_take_line(struct lp_statements *rest, struct lp_statements *line)
-{
-	*line = (struct lp_statements){ .items = rest->items };
-	for (; rest->count && rest->items->row->line == line->items->row->line; rest->items++, rest->count--)
-		line->count++;
-	return line->count;
-}
-
 unsigned int lp_source_range_last_line(const struct lp_source_range *range)
 {
 	LP_SCOPED_FREE struct lp_statements calls = { 0 };

@@ -100,7 +100,7 @@ static bool is_with_neighbour(const struct lp_pieces *pieces, const struct lp_bl
 
 static enum lp_doubt doubt_without_effects(const struct lp_pieces *pieces)
 {
-	const struct lp_piece *piece = pieces->items;
+	const struct lp_line_piece *piece = pieces->items;
 	const struct lp_block *block = piece->first->block;
 	const struct lp_landmark *test = lp_landmark_at(pieces->landmarks, block->last);
 	bool is_unrolled = lp_unit_habits(pieces->landmarks->body->unit)->hides_unrolling;
@@ -164,7 +164,7 @@ static bool is_lost_in_duplicate(const struct lp_landmarks *landmarks, const str
 }
 
 static enum lp_doubt doubt_effect(struct lp_resolver *resolver, const struct lp_pieces *pieces,
-				  const struct lp_piece *start)
+				  const struct lp_line_piece *start)
 {
 	static const char *const loop_idioms[] = { "*memset*", "*memcpy*", "*memmove*", NULL };
 	static const char *const failures[] = { "__assert*fail*", NULL };
@@ -185,7 +185,7 @@ static enum lp_doubt doubt_effect(struct lp_resolver *resolver, const struct lp_
 	return LP_NO_DOUBT;
 }
 
-static bool is_vectorised(const struct lp_piece *piece)
+static bool is_vectorised(const struct lp_line_piece *piece)
 {
 	for (const struct lp_landmark *it = piece->first; it < piece->end; it++)
 		if (it->node->instruction.is_packed && lp_block_list_has(&it->block->successors, it->block))
@@ -203,7 +203,7 @@ static bool is_behind_landing_pad(const struct lp_blocks *blocks, const struct l
 
 enum lp_doubt lp_doubt_pieces(struct lp_resolver *resolver, const struct lp_pieces *pieces)
 {
-	const struct lp_piece *start = pieces->items;
+	const struct lp_line_piece *start = pieces->items;
 	bool has_effect = false;
 
 	while (!start->is_start)
@@ -225,4 +225,18 @@ enum lp_doubt lp_doubt_pieces(struct lp_resolver *resolver, const struct lp_piec
 	if ((before && before->line > pieces->line) || is_behind_landing_pad(pieces->landmarks->blocks, block))
 		return LP_DOUBT_MOVED;
 	return has_effect ? doubt_effect(resolver, pieces, start) : doubt_without_effects(pieces);
+}
+
+bool lp_line_owns_loop(const struct lp_landmarks *landmarks, unsigned int number, const struct lp_block *header)
+{
+	bool has_test = false;
+
+	LP_EACH(landmark, landmarks) {
+		if (landmark->line > number || !lp_block_is_in_loop(landmark->block, header))
+			continue;
+		if (landmark->line < number)
+			return false;
+		has_test |= landmark->node->instruction.flow == LP_FLOW_BRANCH;
+	}
+	return has_test;
 }

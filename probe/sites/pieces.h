@@ -4,7 +4,7 @@
 #include "landmarks.h"
 
 /* The line's instructions in one block. */
-struct lp_piece {
+struct lp_line_piece {
 	const struct lp_landmark *first, *end;
 	const struct lp_landmark *effect; /* the first that is a landmark, or NULL */
 	bool is_start;			  /* control can get here without passing another piece */
@@ -12,7 +12,7 @@ struct lp_piece {
 };
 
 struct lp_pieces {
-	LP_ITEMS(struct lp_piece);
+	LP_ITEMS(struct lp_line_piece);
 	const struct lp_landmarks *landmarks;
 	struct lp_landmark_list instructions;
 	unsigned int line;

@@ -41,29 +41,15 @@ static void find_pieces(struct lp_pieces *pieces, unsigned int column, struct lp
 			LP_PUSH(pieces, { .first = instruction });
 		}
 
-		struct lp_piece *piece = &pieces->items[pieces->count - 1];
+		struct lp_line_piece *piece = &pieces->items[pieces->count - 1];
 
 		piece->end = instruction + 1;
 		piece->effect = piece->effect ?: lp_as_landmark(pieces, instruction);
 	}
 }
 
-bool lp_line_owns_loop(const struct lp_landmarks *landmarks, unsigned int number, const struct lp_block *header)
-{
-	bool has_test = false;
-
-	LP_EACH(landmark, landmarks) {
-		if (landmark->line > number || !lp_block_is_in_loop(landmark->block, header))
-			continue;
-		if (landmark->line < number)
-			return false;
-		has_test |= landmark->node->instruction.flow == LP_FLOW_BRANCH;
-	}
-	return has_test;
-}
-
 /* Whether the piece only prepares for a later one, ahead of the loop or the test that leads there. */
-static bool is_hoisted(const struct lp_pieces *pieces, const struct lp_piece *piece)
+static bool is_hoisted(const struct lp_pieces *pieces, const struct lp_line_piece *piece)
 {
 	const struct lp_block *block = piece->first->block;
 	bool is_before_test = lp_ends_in_earlier_test(pieces->landmarks, block, piece->first->line);
@@ -85,7 +71,7 @@ static bool is_hoisted(const struct lp_pieces *pieces, const struct lp_piece *pi
 static void drop_hoisted(struct lp_pieces *pieces)
 {
 	for (size_t i = pieces->count; i--;) {
-		struct lp_piece *piece = &pieces->items[i];
+		struct lp_line_piece *piece = &pieces->items[i];
 
 		if (!piece->effect && is_hoisted(pieces, piece)) {
 			memmove(piece, piece + 1, (--pieces->count - i) * sizeof(*piece));
@@ -95,7 +81,7 @@ static void drop_hoisted(struct lp_pieces *pieces)
 }
 
 /* A `break` may be a jump to a nop of the same line, which other paths share. The nop sees them all. */
-static bool leads_to_start(const struct lp_pieces *pieces, const struct lp_piece *piece)
+static bool leads_to_start(const struct lp_pieces *pieces, const struct lp_line_piece *piece)
 {
 	const struct lp_block *block = piece->first->block;
 
@@ -133,7 +119,7 @@ static void find_first_reached(struct lp_pieces *pieces, bool of_effects)
 	}
 }
 
-static const struct lp_piece *start_like(const struct lp_pieces *pieces, const struct lp_landmark *effect)
+static const struct lp_line_piece *start_like(const struct lp_pieces *pieces, const struct lp_landmark *effect)
 {
 	LP_EACH(piece, pieces)
 		if (piece->has_first_effect && lp_are_alike(piece->effect, effect))
@@ -141,7 +127,8 @@ static const struct lp_piece *start_like(const struct lp_pieces *pieces, const s
 	return NULL;
 }
 
-static size_t count_likes(const struct lp_pieces *pieces, const struct lp_piece *piece, const struct lp_landmark *end)
+static size_t count_likes(const struct lp_pieces *pieces, const struct lp_line_piece *piece,
+			  const struct lp_landmark *end)
 {
 	size_t count = 0;
 
@@ -151,7 +138,8 @@ static size_t count_likes(const struct lp_pieces *pieces, const struct lp_piece 
 }
 
 /* A line that is alone in an unrolled loop has a twin for the rounds that are left over, which shows what one is. */
-static bool repeats_twin(const struct lp_pieces *pieces, const struct lp_piece *piece, const struct lp_landmark *effect)
+static bool repeats_twin(const struct lp_pieces *pieces, const struct lp_line_piece *piece,
+			 const struct lp_landmark *effect)
 {
 	if (!piece->is_start || piece->first->block->loop != piece->first->block ||
 	    !lp_are_alike(effect, piece->effect))
@@ -169,7 +157,7 @@ static bool repeats_twin(const struct lp_pieces *pieces, const struct lp_piece *
 }
 
 /* LLVM leaves no sign of having unrolled or peeled a loop: a round does what the first did, after some other line. */
-static bool starts_round(const struct lp_pieces *pieces, const struct lp_piece *piece,
+static bool starts_round(const struct lp_pieces *pieces, const struct lp_line_piece *piece,
 			 const struct lp_landmark *instruction)
 {
 	const struct lp_landmark *effect = lp_as_landmark(pieces, instruction);
@@ -221,7 +209,7 @@ static enum lp_doubt doubt_starts(struct lp_resolver *resolver, const struct lp_
 	return count > 1 ? LP_DOUBT_DUPLICATED : lp_doubt_pieces(resolver, pieces);
 }
 
-static enum lp_footing footing_of(const struct lp_pieces *pieces, const struct lp_piece *piece)
+static enum lp_footing footing_of(const struct lp_pieces *pieces, const struct lp_line_piece *piece)
 {
 	enum lp_footing footing = LP_FOOTING_RESULT;
 
@@ -248,7 +236,7 @@ static struct lp_start start_at(const struct lp_statement *row, const struct lp_
 }
 
 static void add_starts(struct lp_resolver *resolver, const struct lp_statement *row, const struct lp_pieces *pieces,
-		       const struct lp_piece *piece, struct lp_starts *starts)
+		       const struct lp_line_piece *piece, struct lp_starts *starts)
 {
 	const struct lp_landmark *round = piece->first;
 	struct lp_start start = start_at(row, round);

@@ -1,12 +1,13 @@
 """Checks the layout of Documentation/internals/architecture.md.
 
-Includes follow its arrows, only cli/ prints or exits, no files call each other in a circle, and no folder is a heap.
+Includes follow its arrows, only cli/ prints or exits, no files call each other in a circle, no folder is a heap,
+and no tag names two types.
 """
 import graphlib
 import os
 import re
 import sys
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -26,9 +27,8 @@ COMMENT_OR_STRING = re.compile(r"""/\*.*?\*/|'(\\.|[^'\\\n])'|"(\\.|[^"\\\n])*\"
 DEFINITION = re.compile(r"^(?!static)(?:\w[^;(){}=\n]*?\b)?(lp_\w+)(?:\([^;{}]*\)\n|(?:\[\w*\])* = )\{", re.MULTILINE)
 USE = re.compile(r"(?<!struct )(?<!enum )\blp_\w+")
 SCOPED = re.compile(r"LP_SCOPED\((lp_\w+)\)")
+TAG = re.compile(r"\b(?:struct|union|enum) (\w+) \{")
 MOST_FILES = 20
-# Folders that still have circles. Take one out when it has none, and add none.
-TANGLED = {"probe"}
 
 
 def include_fault(folder: str, path: Path, include: str) -> str | None:
@@ -76,11 +76,21 @@ def heaps(sources: list[Path]) -> Iterator[str]:
             yield f"{folder.relative_to(ROOT)}: {count} .c files, where {MOST_FILES} is the most"
 
 
+def shared_tags() -> Iterator[str]:
+    homes = defaultdict(set)
+    for folder in (*MAY_USE, "include"):
+        for path in (ROOT / folder).rglob("*.[ch]"):
+            for tag in TAG.findall(COMMENT_OR_STRING.sub("", path.read_text())):
+                homes[tag].add(str(path.relative_to(ROOT)))
+    for tag, files in sorted(homes.items()):
+        if len(files) > 1:
+            yield f"{tag} names a type in each of {', '.join(sorted(files))}"
+
+
 def main() -> str | None:
     sources = sorted(path for folder in MAY_USE for path in (ROOT / folder).rglob("*.c"))
     found = [fault for folder in MAY_USE for fault in faults(folder)]
-    layered = [path for path in sources if path.relative_to(ROOT).parts[0] not in TANGLED]
-    return "\n".join([*found, *circles(layered), *heaps(sources)]) or None
+    return "\n".join([*found, *circles(sources), *heaps(sources), *shared_tags()]) or None
 
 
 if __name__ == "__main__":

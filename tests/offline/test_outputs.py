@@ -82,7 +82,8 @@ def test_running_out_of_memory_is_said(large):
         options = {"env": {**os.environ, "ASAN_OPTIONS": "allocator_may_return_null=1:max_allocation_size_mb=1"}}
     else:
         options = {"preexec_fn": limited(resource.RLIMIT_DATA, 12 << 20)}
-    result = subprocess.run([LINEPROBE, "report", "-j", "1", "-i", large, "-s", "i"], capture_output=True, **options)
+    result = subprocess.run([LINEPROBE, "report", "-j", "1", "-i", large, "-s", "sym,i"], capture_output=True,
+                            **options)
     assert result.returncode == 1 and b"lineprobe: out of memory" in result.stderr
 
 

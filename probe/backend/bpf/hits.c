@@ -18,7 +18,7 @@ struct ending {
 	struct lp_bpf_label omit[LP_OMISSION_COUNT], send, done;
 };
 
-struct writer {
+struct hit_writer {
 	struct lp_generator generator;
 	const struct lp_installation *installation;
 	const struct lp_programs *programs;
@@ -26,18 +26,18 @@ struct writer {
 	struct ending last;	   /* which all share that are the last on their instruction */
 };
 
-static void writer_release(struct writer *writer)
+static void hit_writer_release(struct hit_writer *writer)
 {
 	lp_generator_release(&writer->generator);
 }
-LP_DEFINE_SCOPED_VALUE(writer)
+LP_DEFINE_SCOPED_VALUE(hit_writer)
 
 static unsigned int draft_size(const struct lp_payload *payload)
 {
 	return (sizeof(struct lp_bpf_hit) + lp_payload_most_size(payload) + 7) & ~7U;
 }
 
-static void emit_event(struct writer *writer, size_t event_index)
+static void emit_event(struct hit_writer *writer, size_t event_index)
 {
 	struct lp_bpf_code *code = &writer->generator.code;
 	const struct lp_recorded_event *recorded = writer->installation->events.items[event_index].recorded;
@@ -57,7 +57,8 @@ static uint32_t plan_number(const struct lp_installation *installation, size_t e
 	return event_index;
 }
 
-static struct lp_error *emit_site(struct writer *writer, const struct lp_keyed_site *site, const struct ending *ending)
+static struct lp_error *emit_site(struct hit_writer *writer, const struct lp_keyed_site *site,
+				  const struct ending *ending)
 {
 	struct lp_generator *generator = &writer->generator;
 	struct lp_bpf_code *code = &generator->code;
@@ -132,7 +133,7 @@ static void load_payload_size(const struct lp_programs *programs, struct lp_bpf_
 			      impossible);
 }
 
-static struct lp_error *emit_sending(struct writer *writer, const struct ending *ending)
+static struct lp_error *emit_sending(struct hit_writer *writer, const struct ending *ending)
 {
 	const struct lp_programs *programs = writer->programs;
 	struct lp_bpf_code *code = &writer->generator.code;
@@ -164,7 +165,7 @@ static struct ending new_ending(struct lp_bpf_code *code)
 }
 
 /* The code after it still has the draft. */
-static struct lp_error *emit_ending(struct writer *writer, const struct ending *ending)
+static struct lp_error *emit_ending(struct hit_writer *writer, const struct ending *ending)
 {
 	struct lp_bpf_code *code = &writer->generator.code;
 	unsigned int stack_size = code->stack_size;
@@ -184,7 +185,7 @@ static struct lp_error *emit_ending(struct writer *writer, const struct ending *
 	return NULL;
 }
 
-static struct lp_error *emit_instruction(struct writer *writer, const struct lp_keyed_site *sites, size_t count)
+static struct lp_error *emit_instruction(struct hit_writer *writer, const struct lp_keyed_site *sites, size_t count)
 {
 	for (; count > 1; sites++, count--) {
 		struct ending ending = new_ending(&writer->generator.code);
@@ -195,7 +196,7 @@ static struct lp_error *emit_instruction(struct writer *writer, const struct lp_
 }
 
 /* A hit goes to the highest key that is not above its own, in R0, which allows for a kprobe that the kernel moved. */
-static struct lp_error *emit_search(struct writer *writer, const struct lp_keyed_site *sites, size_t count)
+static struct lp_error *emit_search(struct hit_writer *writer, const struct lp_keyed_site *sites, size_t count)
 {
 	struct lp_bpf_code *code = &writer->generator.code;
 	struct lp_bpf_label lower = lp_bpf_label(code);
@@ -263,11 +264,11 @@ struct lp_error *lp_hit_program_attach(const struct lp_installation *installatio
 				       const struct lp_audience *audience)
 {
 	const struct lp_programs *programs = installation->programs;
-	LP_SCOPED(writer) writer = { { .site = program->sites.items->planned->site,
-				       .placement.trail = programs->trail,
-				       .programs = programs },
-				     installation,
-				     .programs = programs };
+	LP_SCOPED(hit_writer) writer = { { .site = program->sites.items->planned->site,
+					   .placement.trail = programs->trail,
+					   .programs = programs },
+					 installation,
+					 .programs = programs };
 	struct lp_bpf_code *code = &writer.generator.code;
 
 	writer.event = lp_bpf_slot(code, sizeof(uint32_t));
