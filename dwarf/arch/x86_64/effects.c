@@ -5,7 +5,7 @@
 
 enum { AX = 1 << 0, DX = 1 << 1, STACK_POINTER = 7, WORD = 8 };
 
-enum role { UNKNOWN, READS_ALL, WRITES_LAST, WRITES_ALL };
+enum role { UNKNOWN, READS_ALL, WRITES_LAST, WRITES_ALL, WRITES_PRODUCT };
 
 static bool has_operand(const cs_x86 *x86, bool (*is_wanted)(const cs_x86_op *operand))
 {
@@ -42,7 +42,7 @@ static bool is_quiet_vector_operation(const cs_insn *details)
 	return false;
 }
 
-/* None of these can trap but by its operand in memory, and none has an operand that it does not name. */
+/* None of these can trap but by its operand in memory, and only a product goes to registers that it does not name. */
 static enum role role_of(const cs_insn *details)
 {
 	const cs_x86 *x86 = &details->detail->x86;
@@ -55,8 +55,9 @@ static enum role role_of(const cs_insn *details)
 		return x86->operands[1].type == X86_OP_REG ? READS_ALL : UNKNOWN;
 	case X86_INS_XCHG:
 		return WRITES_ALL;
+	case X86_INS_MUL:
 	case X86_INS_IMUL:
-		return x86->op_count > 1 ? WRITES_LAST : UNKNOWN;
+		return x86->op_count > 1 ? WRITES_LAST : WRITES_PRODUCT;
 	case X86_INS_MOV:
 	case X86_INS_MOVABS:
 	case X86_INS_MOVZX:
@@ -181,6 +182,8 @@ struct lp_effect lp_x86_64_effect(const cs_insn *details)
 		return of_stack(details);
 	if (role == UNKNOWN)
 		return (struct lp_effect){ 0 };
+	if (role == WRITES_PRODUCT)
+		effect.written = AX | DX;
 	for (const cs_x86_op *operand = first; operand < end; operand++) {
 		bool is_written = role == WRITES_ALL || (role == WRITES_LAST && operand + 1 == end);
 
