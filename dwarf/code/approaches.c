@@ -2,6 +2,7 @@
  * An instruction runs once for each time that control takes one of the edges that lead to it. A jump or a branch is
  * emulated, and its flags say which edge is taken. Only one edge can fall through, and that is followed further back.
  */
+#include "internal/base/string.h"
 #include "internal/dwarf/habits.h"
 #include "internal/dwarf/stretches.h"
 #include "private.h"
@@ -14,18 +15,29 @@ struct search {
 	struct lp_approaches *found;
 };
 
+/* Unless it is a tail call of another file's function, its targets are only guessed. */
+static bool may_jump_anywhere(struct lp_binary *binary, const struct lp_instruction *instruction)
+{
+	struct lp_section section;
+
+	return instruction->flow == LP_FLOW_INDIRECT_JUMP &&
+	       !(lp_binary_section_at(binary, instruction->reference, &section) &&
+		 lp_starts_with(section.name, ".got"));
+}
+
 /* Code that nothing seems to lead to shows that some edge was missed, and other functions may jump into assembly. */
 static bool are_edges_known(const struct lp_function_code *function)
 {
 	enum lp_language language =
 		function->body->unit ? lp_unit_habits(function->body->unit)->language : LP_LANGUAGE_UNKNOWN;
+	struct lp_binary *binary = function->code->binary;
 
 	LP_EACH(block, function->blocks)
-		if (block->is_root && block != function->blocks->entry &&
-		    !lp_may_be_landing_pad(function->code->binary, block->first->instruction.address))
+		if (may_jump_anywhere(binary, &block->last->instruction) ||
+		    (block->is_root && block != function->blocks->entry &&
+		     !lp_may_be_landing_pad(binary, block->first->instruction.address)))
 			return false;
-	return language != LP_LANGUAGE_UNKNOWN && language != LP_LANGUAGE_ASSEMBLY &&
-	       !function->blocks->graph->has_unknown_jumps;
+	return language != LP_LANGUAGE_UNKNOWN && language != LP_LANGUAGE_ASSEMBLY;
 }
 
 /* A landing pad may be empty, or seem to be padding, and so go on into code that jumps lead to as well. */

@@ -62,6 +62,13 @@ static uint64_t next_reference(const struct lp_graph *graph, uint64_t table)
 	return next;
 }
 
+/* clang gives a case that cannot happen the address where the function ends. */
+static bool add_case(struct graph_builder *builder, const struct lp_node *jump, uint64_t target)
+{
+	return add_jump(builder, jump, target) ||
+	       (lp_graph_around(builder->graph, target - 1) && !lp_graph_around(builder->graph, target));
+}
+
 /* A switch's table holds offsets from itself, or else addresses, as that of a computed goto does. */
 static bool add_table(struct graph_builder *builder, const struct lp_node *jump, uint64_t table)
 {
@@ -75,12 +82,12 @@ static bool add_table(struct graph_builder *builder, const struct lp_node *jump,
 
 	struct lp_cursor addresses = offsets;
 
-	while (offsets.rest.size && add_jump(builder, jump, table + (int32_t)lp_read_u32(&offsets)))
+	while (offsets.rest.size && add_case(builder, jump, table + (int32_t)lp_read_u32(&offsets)))
 		count++;
 	if (count)
 		return true;
 	for (uint64_t target; (target = lp_read_u64(&addresses)) != builder->graph->entry->instruction.address &&
-			      add_jump(builder, jump, target);)
+			      add_case(builder, jump, target);)
 		count++;
 	return count;
 }

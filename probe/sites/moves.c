@@ -117,8 +117,8 @@ static bool cross(const struct mover *mover, struct lp_rewind *rewind, const str
 {
 	uint32_t of_stack = 1U << rewind->arch->stack_pointer | 1U << rewind->arch->frame_pointer;
 
-	return !(mover->with_stacks && lp_code_register_use(rewind->code, node).effect.written & of_stack) &&
-	       lp_rewind_cross(rewind, node);
+	lp_rewind_cross(rewind, node);
+	return !(mover->with_stacks && lp_code_register_use(rewind->code, node).effect.written & of_stack);
 }
 
 /* To the first emulated instruction; or with `may_be_stepped` to the next probe, whose trap is paid for anyway. */

@@ -1,12 +1,13 @@
-/* Working values back or ahead through copies and additions, and past the stores that cannot have changed them. */
+/*
+ * Working values back or ahead through copies and additions. Memory is not read after a store or ahead of a load, even
+ * of another address: that may be the flag by which threads hand the object over.
+ */
 #include "rewind.h"
-
-#define UNBOUNDED INT32_MAX
 
 struct lp_rewind lp_rewind_start(struct lp_code *code, const struct lp_arch *arch, const struct lp_node *start,
 				 bool is_early)
 {
-	struct lp_rewind rewind = { code, arch, start, is_early, .store_count = 0 };
+	struct lp_rewind rewind = { code, arch, start, .is_early = is_early };
 
 	for (unsigned int number = 0; number < arch->register_count; number++)
 		if (number != arch->program_counter)
@@ -14,38 +15,34 @@ struct lp_rewind lp_rewind_start(struct lp_code *code, const struct lp_arch *arc
 	return rewind;
 }
 
-static struct lp_crossed_store store_of(const struct lp_rewind *rewind, const struct lp_node *node,
-					const struct lp_effect *effect)
+static void note_access(struct lp_rewind *rewind, const struct lp_effect *effect)
 {
-	const struct lp_held_value *base = &rewind->registers[effect->access.base];
-	struct lp_crossed_store store = { LP_STORE_BASED, base->source, effect->access.size,
-					  base->addend + effect->access.offset };
+	unsigned int stack_pointer = rewind->arch->stack_pointer;
+	const struct lp_held_value *top = &rewind->registers[stack_pointer];
+	bool moves_stack = effect->written >> stack_pointer & 1 && effect->memory == LP_MEMORY_BASED &&
+			   effect->access.base == stack_pointer;
 
-	if (effect->memory != LP_MEMORY_BASED || base->bits != 64)
-		return (struct lp_crossed_store){ .kind = effect->memory == LP_MEMORY_FIXED ? LP_STORE_FIXED
-											    : LP_STORE_ANYWHERE };
-	if (lp_code_points_to_stack(rewind->code, node, effect->access.base))
-		store.kind = effect->written >> rewind->arch->stack_pointer & 1 ? LP_STORE_PUSHED : LP_STORE_IN_STACK;
-	return store;
+	if (!effect->access.writes)
+		rewind->has_barrier |= rewind->is_early && effect->memory != LP_MEMORY_NONE && !moves_stack;
+	else if (moves_stack && top->bits == 64 && top->source == stack_pointer &&
+		 top->addend + effect->access.offset + effect->access.size <= 0)
+		rewind->has_pushed = true;
+	else
+		rewind->has_barrier = true;
 }
 
-bool lp_rewind_cross(struct lp_rewind *rewind, const struct lp_node *node)
+void lp_rewind_cross(struct lp_rewind *rewind, const struct lp_node *node)
 {
 	struct lp_effect effect = lp_code_register_use(rewind->code, node).effect;
 	struct lp_held_value sum = rewind->registers[effect.sum.source];
 
-	if (effect.access.writes) {
-		if (rewind->store_count == LP_MAX_REWOUND_STORES)
-			return false;
-		rewind->stores[rewind->store_count++] = store_of(rewind, node, &effect);
-	}
+	note_access(rewind, &effect);
 	for (uint32_t rest = effect.written; rest; rest &= rest - 1)
 		rewind->registers[__builtin_ctz(rest)].bits = 0;
 	if (effect.sum.bits)
 		rewind->registers[effect.sum.target] =
 			(struct lp_held_value){ LP_MIN(sum.bits, effect.sum.bits), sum.source,
 						sum.addend + effect.sum.addend };
-	return true;
 }
 
 static bool is_from_stack_register(const struct lp_rewind *rewind, const struct lp_term *term)
@@ -59,29 +56,16 @@ static bool is_from_stack_register(const struct lp_rewind *rewind, const struct 
 }
 
 /* The address speaks of the start of the way. It is NULL if it may be anything. */
-static bool may_have_changed(const struct lp_rewind *rewind, const struct lp_term *address, int64_t size)
+static bool may_have_changed(const struct lp_rewind *rewind, const struct lp_term *address)
 {
 	int64_t offset = 0;
-	const struct lp_term *base = address ? lp_term_base(address, &offset) : NULL;
-	bool is_register = base && base->kind == LP_TERM_REGISTER, is_global = base && base->kind == LP_TERM_ADDRESS;
-	bool is_in_stack = is_register && lp_code_points_to_stack(rewind->code, rewind->start, base->number);
 
-	for (const struct lp_crossed_store *store = rewind->stores; store < rewind->stores + rewind->store_count;
-	     store++) {
-		bool is_apart;
+	if (rewind->has_barrier || !rewind->has_pushed)
+		return rewind->has_barrier;
 
-		if (store->kind >= LP_STORE_BASED && is_register && base->number == store->base &&
-		    offset == (int32_t)offset)
-			is_apart = offset + size <= store->offset || store->offset + store->size <= offset;
-		else if (store->kind == LP_STORE_PUSHED) /* nothing points below the stack pointer */
-			is_apart = address && !is_from_stack_register(rewind, address);
-		else
-			is_apart = (store->kind == LP_STORE_IN_STACK && is_global) ||
-				   (store->kind == LP_STORE_FIXED && is_in_stack);
-		if (!is_apart)
-			return true;
-	}
-	return false;
+	/* No pointer leads below the stack pointer, but one may be made of it. */
+	return !address || (is_from_stack_register(rewind, address) &&
+			    (lp_term_base(address, &offset)->kind != LP_TERM_REGISTER || offset < 0));
 }
 
 static const struct lp_term *old_register(const struct lp_rewind *rewind, struct lp_arena *arena,
@@ -133,12 +117,11 @@ static bool stays_the_same(const struct lp_rewind *rewind, const struct lp_term 
 	case LP_TERM_RAW:
 		return strcmp(term->text, "$comm") == 0;
 	case LP_TERM_LOAD:
-		return !may_have_changed(rewind, term->a, term->size);
 	case LP_TERM_STRING_EQUAL:
 	case LP_TERM_STRING_GLOB:
-		return !may_have_changed(rewind, term->a, UNBOUNDED);
+		return !may_have_changed(rewind, term->a);
 	case LP_TERM_WALK:
-		return !rewind->store_count;
+		return !may_have_changed(rewind, NULL);
 	default: /* the later kinds depend on more than registers and memory */
 		return term->kind <= LP_TERM_REAL_TO_SINGLE || term->kind == LP_TERM_LIST ||
 		       term->kind == LP_TERM_CARRIED;
@@ -174,7 +157,6 @@ bool lp_rewind_term(const struct lp_rewind *rewind, struct lp_arena *arena, cons
 bool lp_rewind_fetch(const struct lp_rewind *rewind, struct lp_arena *arena, struct lp_fetch *fetch)
 {
 	bool is_number = fetch->kind == LP_FETCH_NUMBER;
-	int64_t size = fetch->kind == LP_FETCH_BLOCK ? (int64_t)lp_fetch_bytes(fetch) : UNBOUNDED;
 	const struct lp_term *own = fetch->term;
 
 	if (!own || !rewind_bits(rewind, arena, &fetch->term,
@@ -183,5 +165,5 @@ bool lp_rewind_fetch(const struct lp_rewind *rewind, struct lp_arena *arena, str
 
 	/* A check is of a number or of a block that has a fetch of its own. Its term must stay equal to that one's. */
 	return is_number || fetch->kind == LP_FETCH_CHECK || own->kind == LP_TERM_RAW ||
-	       !may_have_changed(rewind, rewind->is_early ? fetch->term : own, size);
+	       !may_have_changed(rewind, rewind->is_early ? fetch->term : own);
 }

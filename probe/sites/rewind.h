@@ -4,18 +4,10 @@
 #include "internal/dwarf/fetch.h"
 #include "internal/dwarf/stretches.h"
 
-enum { LP_MAX_REWOUND_STORES = 16 };
-
 /* The low bits of a register are those of what `source` first held, plus a number. With no bits, they are unknown. */
 struct lp_held_value {
 	uint8_t bits, source;
 	int64_t addend;
-};
-
-struct lp_crossed_store {
-	enum { LP_STORE_ANYWHERE, LP_STORE_FIXED, LP_STORE_BASED, LP_STORE_IN_STACK, LP_STORE_PUSHED } kind;
-	uint8_t base, size; /* the register that first held the address */
-	int64_t offset;
 };
 
 struct lp_rewind {
@@ -24,15 +16,15 @@ struct lp_rewind {
 	const struct lp_node *start;
 	bool is_early; /* the probe is at the start of the way, and its terms speak of the end; else the reverse */
 	struct lp_held_value registers[LP_MAX_REGISTERS];
-	struct lp_crossed_store stores[LP_MAX_REWOUND_STORES];
-	size_t store_count;
+	bool has_pushed;  /* below where the stack pointer first was */
+	bool has_barrier; /* any other access that no read may pass */
 };
 
 struct lp_rewind lp_rewind_start(struct lp_code *code, const struct lp_arch *arch, const struct lp_node *start,
 				 bool is_early);
 
-/* Takes in the next instruction, whose effect is known. False once there is too much to keep track of. */
-bool lp_rewind_cross(struct lp_rewind *rewind, const struct lp_node *node);
+/* Takes in the next instruction, whose effect is known. */
+void lp_rewind_cross(struct lp_rewind *rewind, const struct lp_node *node);
 
 /* Each replaces a term, which may be NULL, by one that gives the same at the probe. False if there is none. */
 bool lp_rewind_term(const struct lp_rewind *rewind, struct lp_arena *arena, const struct lp_term **term);

@@ -146,3 +146,20 @@ def test_code_that_the_unwinder_enters_is_counted(tmp_path, compiler):
     program = private_copy(build("sites/cleanups.cc", f"{compiler} -no-pie"), tmp_path)
     check_against_sites_that_stay(program, "cleanups.cc", [], 1, arguments="")
     assert counts_of(program, "cleanups.cc") == counts_of(program, "--no-bpf", "cleanups.cc")
+
+
+@pytest.mark.parametrize("compiler", ["gcc -O2", "clang -O2"])
+@pytest.mark.parametrize("marker", ["past a hole", "at a stored label"])
+def test_no_edge_of_an_indirect_jump_is_missed(compiler, marker):
+    program, line = build("sites/tables.c", compiler), line_of("sites/tables.c", marker)
+    hits, printed = trace(f"tables.c:{line}", command=[program])
+    assert len(hits) == counts_of(program, "tables.c")[line] == int(printed)
+
+
+def test_memory_is_read_before_it_is_handed_to_another_thread():
+    """The race may not show on a busy machine, so the place of the probe is checked too."""
+    program = build("sites/handover.c", "gcc -O2 -no-pie -pthread")
+    point = f"handover.c:{line_of('sites/handover.c', 'hands it over')}"
+    assert [hit["fields"]["value"] for hit in trace(f"{point} box->value", command=[program])[0]] == list(range(50))
+    assert not any(re.search(r"\t(call|bl)\s", probed)
+                   for probed in probed_instructions(program, "record", f"{point} box->value"))

@@ -32,11 +32,20 @@ __attribute__((noinline)) void work(int round)
 		may_throw(round, 3);
 }
 
+__attribute__((noinline)) void work_plainly(int round)
+{
+	Noted only{ round };
+
+	may_throw(round, 1);
+	may_throw(round, 2);
+	may_throw(round, 3);
+}
+
 int main()
 {
 	for (int round = 0; round < 20; round++) {
 		try {
-			work(round);
+			(round & 1 ? work : work_plainly)(round);
 			may_throw(round, 4);
 		} catch (int place) {
 			*sink += place;
