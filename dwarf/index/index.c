@@ -26,6 +26,7 @@ static void release_unit(struct lp_unit *unit)
 	LP_RELEASE(&unit->file_hashes);
 	LP_RELEASE(&unit->hosts);
 	LP_RELEASE(&unit->definitions);
+	LP_RELEASE(&unit->copies);
 	LP_RELEASE(&unit->calls);
 }
 

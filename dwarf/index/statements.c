@@ -126,15 +126,44 @@ unsigned int lp_unit_next_definition(struct lp_unit *unit, struct lp_position po
 	return has_next ? unit->definitions.items[count].position.line : UINT32_MAX;
 }
 
+static int by_position_and_order(const void *a, const void *b)
+{
+	const struct lp_definition *first = a, *second = b;
+
+	return by_position(&first->position, &second->position) ?: LP_COMPARE(first->routine, second->routine);
+}
+
+static void list_copies(struct lp_unit *unit)
+{
+	LP_EACH(routine, &lp_unit_outline(unit)->routines)
+		if (routine->has_code)
+			LP_PUSH(&unit->copies, { lp_routine_definition(routine), routine });
+	LP_SORT(&unit->copies, by_position_and_order);
+}
+
+static void add_if_copy(struct lp_routine *routine, struct lp_routine *function, struct lp_routines *copies)
+{
+	if ((lp_routine_definition(function).line || lp_routine_root(routine) == lp_routine_root(function)) &&
+	    lp_routine_entry(routine) && lp_routine_body(routine))
+		LP_PUSH(copies, routine);
+}
+
 void lp_unit_find_copies(struct lp_unit *unit, struct lp_routine *function, struct lp_routines *copies)
 {
+	enum { PASSES_WORTH_A_SORT = 8 };
 	struct lp_position definition = lp_routine_definition(function);
 
-	LP_EACH(routine, &lp_unit_outline(unit)->routines)
-		if (routine->has_code && is_defined_at(routine, definition) &&
-		    (definition.line || lp_routine_root(routine) == lp_routine_root(function)) &&
-		    lp_routine_entry(routine) && lp_routine_body(routine))
-			LP_PUSH(copies, routine);
+	if (unit->copy_searches++ < PASSES_WORTH_A_SORT) {
+		LP_EACH(routine, &lp_unit_outline(unit)->routines)
+			if (routine->has_code && is_defined_at(routine, definition))
+				add_if_copy(routine, function, copies);
+		return;
+	}
+	if (!unit->copies.count)
+		list_copies(unit);
+	for (size_t i = LP_COUNT_LEADING(copy, &unit->copies, by_position(&copy->position, &definition) < 0);
+	     i < unit->copies.count && by_position(&unit->copies.items[i].position, &definition) == 0; i++)
+		add_if_copy(unit->copies.items[i].routine, function, copies);
 }
 
 void lp_unit_find_defined_at(struct lp_unit *unit, const char *file, unsigned int line, struct lp_routines *hosts)

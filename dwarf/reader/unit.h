@@ -65,7 +65,9 @@ struct lp_unit {
 	LP_VECTOR(uint32_t) file_hashes;	     /* of its files' last components */
 	struct lp_address_ranges hosts;		     /* items are the numbers of out-of-line routines */
 	LP_VECTOR(struct lp_definition) definitions; /* by file and line */
-	struct lp_statements calls;		     /* of inlined functions */
+	LP_VECTOR(struct lp_definition) copies;	     /* all routines with code, likewise, once many were sought */
+	unsigned int copy_searches;
+	struct lp_statements calls; /* of inlined functions */
 	bool has_calls, has_wrappers;
 };
 
