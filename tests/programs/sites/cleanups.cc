@@ -37,8 +37,11 @@ __attribute__((noinline)) void work_plainly(int round)
 	Noted only{ round };
 
 	may_throw(round, 1);
-	may_throw(round, 2);
-	may_throw(round, 3);
+	{
+		volatile int place = 2; // the end of its life is a cleanup without code, and gets a pad of its own
+
+		may_throw(round, place);
+	}
 }
 
 int main()
