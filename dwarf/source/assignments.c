@@ -23,7 +23,7 @@ void lp_index_look_for_sources(struct lp_index *index, const char *search, int64
 		return;
 	lp_source_flows_free(index->flows);
 	index->flows = LP_NEW(struct lp_source_flows);
-	*index->flows = (struct lp_source_flows){ lp_sources_new(search), LP_MAP_OF(struct lp_tokens),
+	*index->flows = (struct lp_source_flows){ lp_sources_new(search), LP_MAP_OF(struct lp_source_tokens),
 						  LP_MAP_OF(struct flow), built };
 }
 
@@ -32,7 +32,7 @@ void lp_source_flows_free(struct lp_source_flows *flows)
 	if (!flows)
 		return;
 	LP_EACH(tokens, &flows->tokens.values)
-		LP_RELEASE((struct lp_tokens *)*tokens);
+		LP_RELEASE((struct lp_source_tokens *)*tokens);
 	lp_map_release(&flows->tokens);
 	lp_map_release(&flows->flows);
 	lp_sources_free(flows->sources);
@@ -41,13 +41,13 @@ void lp_source_flows_free(struct lp_source_flows *flows)
 
 static int line_to_token(const void *line, const void *token)
 {
-	return LP_COMPARE(*(const unsigned int *)line, ((const struct lp_token *)token)->line);
+	return LP_COMPARE(*(const unsigned int *)line, ((const struct lp_source_token *)token)->line);
 }
 
 /* The first on the line, or NULL. */
-static const struct lp_token *find_line(const struct lp_tokens *tokens, unsigned int line)
+static const struct lp_source_token *find_line(const struct lp_source_tokens *tokens, unsigned int line)
 {
-	const struct lp_token *token =
+	const struct lp_source_token *token =
 		line ? bsearch(&line, tokens->items, tokens->count, sizeof(*token), line_to_token) : NULL;
 
 	while (token && token[-1].line == line)
@@ -56,44 +56,79 @@ static const struct lp_token *find_line(const struct lp_tokens *tokens, unsigned
 }
 
 /* The brace that is open at the token, in one direction or the other; or NULL. */
-static const struct lp_token *find_brace(const struct lp_token *token, int step)
+static const struct lp_source_token *find_brace(const struct lp_source_token *token, int step)
 {
-	for (int nesting = 0; !lp_token_is(token += step, " ");)
+	for (int nesting = 0; (token += step)->length;)
 		if ((nesting += step * (lp_token_is(token, "{") - lp_token_is(token, "}"))) < 0)
 			return token;
 	return NULL;
 }
 
 /* The brace after the parameters. Go's types may have a pair of their own. */
-static const struct lp_token *find_body(const struct lp_token *token)
+static const struct lp_source_token *find_body(const struct lp_source_token *token)
 {
-	for (; !lp_token_is(token, " "); token++)
-		if (lp_token_is(token, "{") && !lp_token_is_among(token - 1, "interface struct "))
+	for (; token->length; token++)
+		if (lp_token_is(token, "{") && !lp_token_is(token - 1, "interface struct"))
 			return token;
 	return NULL;
 }
 
 /* Go gives no line for the parameters of a function that it inlines. */
-static const struct lp_token *find_declaration(const struct lp_tokens *tokens, const char *name, unsigned int line,
-					       unsigned int site_line)
+static const struct lp_source_token *find_declaration(const struct lp_source_tokens *tokens, const char *name,
+						      unsigned int line, unsigned int site_line)
 {
-	const struct lp_token *token = find_line(tokens, line ?: site_line);
+	const struct lp_source_token *token = find_line(tokens, line ?: site_line);
 
 	while (token && !line && token->line && !lp_token_is(token, "func"))
 		token--;
 	for (line = token ? token->line : 0; line && token->line == line; token++)
-		if (lp_token_is(token, name) && !lp_token_is_among(token - 1, ". -> :: struct "))
+		if (lp_token_is(token, name) && !lp_token_is(token - 1, ". -> :: struct"))
 			return token;
 	return NULL;
 }
 
-static const struct lp_tokens *tokens_of(struct lp_source_flows *flows, const char *path, enum lp_language language)
+/* Whether the two are one operator, or one number with a point. */
+static bool belong_together(const struct lp_source_token *first, const struct lp_source_token *second)
+{
+	struct lp_source_token both = { first->text, .length = first->length + second->length };
+
+	if (first->line != second->line || first->text + first->length != second->text)
+		return false;
+	if (isdigit((unsigned char)*first->text))
+		return lp_token_is(second, ".") ? second->text[1] != '.'
+						: second->text[-1] == '.' && lp_token_is_word(second);
+	return lp_token_is(&both, "<< >> &^ <<= >>= &^= += -= *= /= %= &= |= ^= == != <= >= && || -> ..");
+}
+
+/* Those of every branch of an #if. Empty ones stand before the first and after the last, so that any has neighbours. */
+static void read_tokens(const struct lp_source *source, enum lp_language language, struct lp_source_tokens *tokens)
+{
+	enum { MARGIN = 4 };
+	size_t line_count = source ? source->lines.count : 0;
+	LP_SCOPED_FREE bool *has_code = memset(lp_alloc(line_count + 1, sizeof(bool)), true, line_count + 1);
+	LP_SCOPED_FREE struct lp_source_tokens parts = { 0 };
+
+	lp_read_tokens(&(struct lp_function_text){ source, language, 1, line_count, has_code }, &parts);
+	for (int i = 0; i < MARGIN; i++)
+		LP_PUSH(tokens, { " ", .line = 0 });
+	LP_EACH(part, &parts) {
+		if (belong_together(&tokens->items[tokens->count - 1], part))
+			tokens->items[tokens->count - 1].length += part->length;
+		else
+			LP_PUSH(tokens, *part);
+	}
+	for (int i = 0; i < MARGIN; i++)
+		LP_PUSH(tokens, { " ", .line = UINT32_MAX });
+}
+
+static const struct lp_source_tokens *tokens_of(struct lp_source_flows *flows, const char *path,
+						enum lp_language language)
 {
 	bool is_new;
-	struct lp_tokens *tokens = lp_map_insert(&flows->tokens, path, strlen(path), &is_new);
+	struct lp_source_tokens *tokens = lp_map_insert(&flows->tokens, path, strlen(path), &is_new);
 
 	if (is_new)
-		lp_tokenize(lp_sources_find(flows->sources, path), language, tokens);
+		read_tokens(lp_sources_find(flows->sources, path), language, tokens);
 	return tokens;
 }
 

@@ -1,55 +1,60 @@
 /* Whether a name in the text is assigned, lent, declared anew or only read, by the tokens around it. */
 #include "parser.h"
 
-/* Of Go's `a, b = b, a`: the sign that a name on the left is followed by. */
-static const struct lp_token *sign_after(const struct lp_flow_parser *parser, const struct lp_token *name, int nesting)
+static bool is_sign(const struct lp_source_token *token)
 {
-	const struct lp_token *next = name + 1;
+	return !lp_token_is_word(token) && !strchr("\"'`", *token->text);
+}
 
-	while (lp_token_is(next, ".") && next[1].kind == LP_TOKEN_WORD)
+/* Of Go's `a, b = b, a`: the sign that a name on the left is followed by. */
+static const struct lp_source_token *sign_after(const struct lp_flow_parser *parser, const struct lp_source_token *name,
+						int nesting)
+{
+	const struct lp_source_token *next = name + 1;
+
+	while (lp_token_is(next, ".") && lp_token_is_name(next + 1))
 		next += 2;
 	if (parser->language == LP_LANGUAGE_GO && !nesting && lp_token_is(next, ","))
-		while (next < parser->end && !lp_token_is_among(next, "= := ; { : "))
+		while (next < parser->end && !lp_token_is(next, "= := ; { :"))
 			next++;
 	return next;
 }
 
-static bool declares_another(const struct lp_flow_parser *parser, const struct lp_token *name,
-			     const struct lp_token *sign)
+static bool declares_another(const struct lp_flow_parser *parser, const struct lp_source_token *name,
+			     const struct lp_source_token *sign)
 {
 	if (parser->language == LP_LANGUAGE_GO) /* in the same block, := assigns */
 		return lp_token_is(name - 1, "var") || (lp_token_is(sign, ":=") && parser->depth > 1);
 	if (parser->language == LP_LANGUAGE_RUST)
-		return lp_token_is_among(name - 1, "let for ") ||
+		return lp_token_is(name - 1, "let for") ||
 		       (lp_token_is(name - 1, "mut") && lp_token_is(name - 2, "let"));
-	return name[-1].kind == LP_TOKEN_WORD &&
-	       !lp_token_is_among(name - 1, "return else do case sizeof throw delete ") &&
-	       lp_token_is_among(sign, "= ; , ");
+	return lp_token_is_name(name - 1) && !lp_token_is(name - 1, "return else do case sizeof throw delete") &&
+	       lp_token_is(sign, "= ; ,");
 }
 
-static bool is_lent(const struct lp_flow_parser *parser, const struct lp_token *name)
+static bool is_lent(const struct lp_flow_parser *parser, const struct lp_source_token *name)
 {
 	if (parser->language == LP_LANGUAGE_RUST)
 		return lp_token_is(name - 1, "mut") && lp_token_is(name - 2, "&");
-	return lp_token_is(name - 1, "&") && !lp_token_is_among(name + 1, "-> [ ") &&
-	       (name[-2].kind == LP_TOKEN_SIGN || lp_token_is(name - 2, "return")) &&
-	       (!lp_token_is_among(name - 2, ") ] ") || lp_token_is(name - 3, "*"));
+	return lp_token_is(name - 1, "&") && !lp_token_is(name + 1, "-> [") &&
+	       (is_sign(name - 2) || lp_token_is(name - 2, "return")) &&
+	       (!lp_token_is(name - 2, ") ]") || lp_token_is(name - 3, "*"));
 }
 
-static struct lp_assignment assignment_of(const struct lp_token *value)
+static struct lp_assignment assignment_of(const struct lp_source_token *value)
 {
 	bool is_negative = lp_token_is(value, "-");
 	struct lp_assignment assignment = { .kind = LP_ASSIGNMENT_LITERAL };
 	char *end;
 
 	value += is_negative;
-	if (value->kind == LP_TOKEN_SIGN || !lp_token_is_among(value + 1, "; , } ) "))
+	if (is_sign(value) || !lp_token_is(value + 1, "; , } )"))
 		return (struct lp_assignment){ .kind = LP_ASSIGNMENT_COMPUTES };
-	if (value->kind == LP_TOKEN_WORD && !lp_token_is_among(value, "true false nil NULL nullptr "))
+	if (lp_token_is_name(value) && !lp_token_is(value, "true false nil NULL nullptr"))
 		return (struct lp_assignment){ .kind = LP_ASSIGNMENT_NAME };
 	assignment.number = strtoull(value->text, &end, 0);
 	assignment.number = is_negative ? -assignment.number : assignment.number;
-	assignment.has_number = end == value->text + value->size && (value->size == 1 || *value->text != '0');
+	assignment.has_number = end == value->text + value->length && (value->length == 1 || *value->text != '0');
 	return assignment;
 }
 
@@ -66,22 +71,21 @@ static void add_assignment(struct lp_flow_parser *parser, struct lp_assignment a
 
 void lp_note_mention(struct lp_flow_parser *parser, int nesting, struct lp_expression_effect *effect)
 {
-	const struct lp_token *name = parser->at, *sign = sign_after(parser, name, nesting);
-	bool sets = lp_token_is_among(sign, "= := "), is_whole = !lp_token_is(name + 1, ".");
-	bool updates = lp_token_is_among(sign, "+= -= *= /= %= &= |= ^= <<= >>= &^= ");
-	bool steps = lp_token_is_among(sign, "++ -- ") ||
-		     (lp_token_is_among(name - 1, "++ -- ") && !lp_token_is_among(sign, "-> [ "));
+	const struct lp_source_token *name = parser->at, *sign = sign_after(parser, name, nesting);
+	bool sets = lp_token_is(sign, "= :="), is_whole = !lp_token_is(name + 1, ".");
+	bool updates = lp_token_is(sign, "+= -= *= /= %= &= |= ^= <<= >>= &^=");
+	bool steps = lp_token_is(sign, "++ --") || (lp_token_is(name - 1, "++ --") && !lp_token_is(sign, "-> ["));
 	struct lp_assignment assignment = { .kind = LP_ASSIGNMENT_COMPUTES };
 
 	if (sets)
 		assignment = assignment_of(sign + 1);
 	assignment.has_number &= sign == name + 1 && (lp_parses_c(parser) || !lp_token_is(name - 1, ","));
 	if (name == parser->declaration) {
-		if (lp_token_is_among(sign, "; , ") && lp_parses_c(parser))
+		if (lp_token_is(sign, "; ,") && lp_parses_c(parser))
 			assignment.kind = LP_ASSIGNMENT_RESERVES;
 		add_assignment(parser, assignment, effect);
 		effect->replaces = true;
-	} else if (name < parser->declaration || parser->is_hidden || lp_token_is_among(name - 1, ". -> :: ")) {
+	} else if (name < parser->declaration || parser->is_hidden || lp_token_is(name - 1, ". -> ::")) {
 		return;
 	} else if (declares_another(parser, name, sign)) {
 		effect->hides = true;
@@ -92,6 +96,6 @@ void lp_note_mention(struct lp_flow_parser *parser, int nesting, struct lp_expre
 	} else if (is_lent(parser, name)) {
 		add_assignment(parser, (struct lp_assignment){ .kind = LP_ASSIGNMENT_LENDS }, effect);
 	} else {
-		effect->hands_on |= effect->assignments && lp_token_is_among(name + 1, ", ) [ . : ");
+		effect->hands_on |= effect->assignments && lp_token_is(name + 1, ", ) [ . :");
 	}
 }

@@ -1,17 +1,18 @@
 /* What the files share that follow one variable through the text of its block. */
 #pragma once
 
-#include "tokens.h"
-
 #include "internal/dwarf/assignments.h"
+#include "internal/dwarf/tokens.h"
+
+#include <ctype.h>
 
 struct lp_flow_parser {
 	enum lp_language language;
 	const char *name;
-	const struct lp_token *declaration;
-	const struct lp_token *first, *end, *at; /* in the block */
-	unsigned int depth;			 /* of inner blocks, from 1 */
-	bool is_hidden;				 /* by an inner variable of the same name */
+	const struct lp_source_token *declaration;
+	const struct lp_source_token *first, *end, *at; /* in the block */
+	unsigned int depth;				/* of inner blocks, from 1 */
+	bool is_hidden;					/* by an inner variable of the same name */
 
 	struct lp_assignment assignments[LP_MAX_ASSIGNMENTS];
 	unsigned int count;
@@ -29,6 +30,11 @@ struct lp_expression_effect {
 	bool replaces, hands_on, hides;
 	bool is_conditional; /* from here on */
 };
+
+static inline bool lp_token_is_name(const struct lp_source_token *token)
+{
+	return lp_token_is_word(token) && !isdigit((unsigned char)*token->text);
+}
 
 static inline bool lp_parses_c(const struct lp_flow_parser *parser)
 {

@@ -27,7 +27,7 @@ static bool is_over(const struct lp_flow_parser *parser)
 
 static bool accept(struct lp_flow_parser *parser, const char *texts)
 {
-	bool is_there = !is_over(parser) && lp_token_is_among(parser->at, texts);
+	bool is_there = !is_over(parser) && lp_token_is(parser->at, texts);
 
 	parser->at += is_there;
 	return is_there;
@@ -81,19 +81,18 @@ static void parse_expression(struct lp_flow_parser *parser, struct exits *exits,
 	struct lp_expression_effect effect = { 0 };
 	int nesting = 0;
 
-	while (!is_over(parser) &&
-	       (nesting || !(lp_token_is_among(parser->at, ends) || lp_token_is_among(parser->at, ") ] } ")))) {
+	while (!is_over(parser) && (nesting || !(lp_token_is(parser->at, ends) || lp_token_is(parser->at, ") ] }")))) {
 		note_line(parser);
 		if (lp_token_is(parser->at, "{")) {
 			parse_inner_block(parser, exits);
-			if (!nesting && parser->at->kind == LP_TOKEN_WORD && !lp_token_is_among(parser->at, "else as "))
+			if (!nesting && lp_token_is_name(parser->at) && !lp_token_is(parser->at, "else as"))
 				break;
 			continue;
 		}
-		if (parser->at->kind == LP_TOKEN_WORD && lp_token_is(parser->at, parser->name))
+		if (lp_token_is_name(parser->at) && lp_token_is(parser->at, parser->name))
 			lp_note_mention(parser, nesting, &effect);
-		effect.is_conditional |= lp_token_is_among(parser->at, "&& || ? ");
-		nesting += lp_token_is_among(parser->at, "( [ ") - lp_token_is_among(parser->at, ") ] ");
+		effect.is_conditional |= lp_token_is(parser->at, "&& || ?");
+		nesting += lp_token_is(parser->at, "( [") - lp_token_is(parser->at, ") ]");
 		parser->at++;
 	}
 
@@ -112,18 +111,18 @@ static void parse_expression(struct lp_flow_parser *parser, struct exits *exits,
 /* One of the parts of the head of an `if`, a loop or a switch. True if another follows. */
 static bool parse_clause(struct lp_flow_parser *parser, struct exits *exits)
 {
-	parse_expression(parser, exits, lp_parses_c(parser) ? "; " : "; { ");
-	return accept(parser, "; ");
+	parse_expression(parser, exits, lp_parses_c(parser) ? ";" : "; {");
+	return accept(parser, ";");
 }
 
 static void parse_head(struct lp_flow_parser *parser, struct exits *exits)
 {
-	bool has_brackets = lp_parses_c(parser) && (accept(parser, "constexpr "), accept(parser, "( "));
+	bool has_brackets = lp_parses_c(parser) && (accept(parser, "constexpr"), accept(parser, "("));
 
 	while (parse_clause(parser, exits))
 		continue;
 	if (has_brackets)
-		accept(parser, ") ");
+		accept(parser, ")");
 }
 
 static void parse_if(struct lp_flow_parser *parser, struct exits *exits)
@@ -137,16 +136,16 @@ static void parse_if(struct lp_flow_parser *parser, struct exits *exits)
 	struct lp_reach after_then = parser->now;
 
 	parser->now = tested;
-	if (accept(parser, "else "))
+	if (accept(parser, "else"))
 		parse_statement(parser, exits);
 	add(&parser->now, after_then);
 }
 
 static bool has_three_clauses(const struct lp_flow_parser *parser)
 {
-	const struct lp_token *token = parser->at;
+	const struct lp_source_token *token = parser->at;
 
-	for (int nesting = 0; token < parser->end && nesting >= 0 && !lp_token_is_among(token, "; { "); token++)
+	for (int nesting = 0; token < parser->end && nesting >= 0 && !lp_token_is(token, "; {"); token++)
 		nesting += lp_token_is(token, "(") - lp_token_is(token, ")");
 	return lp_token_is(token, ";") &&
 	       !(lp_parses_c(parser) && lp_token_is(token - 1, ")") && lp_token_is(token - 2, "("));
@@ -157,7 +156,7 @@ static void parse_loop(struct lp_flow_parser *parser, struct exits *exits)
 {
 	unsigned int line = parser->at[-1].line;
 	struct lp_reach *back = &parser->comes_back[parser->at - 1 - parser->first], left;
-	bool has_brackets = lp_parses_c(parser) && accept(parser, "( "), has_step = has_three_clauses(parser);
+	bool has_brackets = lp_parses_c(parser) && accept(parser, "("), has_step = has_three_clauses(parser);
 	struct lp_reach *stepped = has_step ? back + 1 : back;
 	struct exits own = { 0 };
 
@@ -166,8 +165,8 @@ static void parse_loop(struct lp_flow_parser *parser, struct exits *exits)
 	add(&parser->now, *stepped);
 	add(reach_of_line(parser, line), *stepped);
 
-	bool is_endless = lp_token_is_among(parser->at, "; { ") ||
-			  (lp_token_is_among(parser->at, "1 true ") && lp_token_is_among(parser->at + 1, ") { "));
+	bool is_endless = lp_token_is(parser->at, "; {") ||
+			  (lp_token_is(parser->at, "1 true") && lp_token_is(parser->at + 1, ") {"));
 
 	left = parser->now;
 	parse_clause(parser, exits);
@@ -190,7 +189,7 @@ static void parse_loop(struct lp_flow_parser *parser, struct exits *exits)
 	unsigned int steps_end = parser->count;
 
 	if (has_brackets)
-		accept(parser, ") ");
+		accept(parser, ")");
 	parse_loop_body(parser, &own);
 	while (step < steps_end)
 		parser->assignments[step++].loop_end = parser->at[-1].line;
@@ -206,7 +205,7 @@ static void parse_do(struct lp_flow_parser *parser, struct exits *exits)
 
 	parse_loop_body(parser, &own);
 	note_line(parser);
-	accept(parser, "while ");
+	accept(parser, "while");
 
 	bool is_once = lp_token_is(parser->at + 1, "0");
 
@@ -223,7 +222,7 @@ static void parse_switch(struct lp_flow_parser *parser, struct exits *exits)
 	struct exits own = { .at_case = parser->now };
 
 	/* In C, a macro may hide the first case. */
-	if (!lp_parses_c(parser) || lp_token_is_among(parser->at + 1, "case default "))
+	if (!lp_parses_c(parser) || lp_token_is(parser->at + 1, "case default"))
 		parser->now = (struct lp_reach){ 0 };
 	parse_statement(parser, &own);
 	add(&parser->now, own.at_break);
@@ -234,7 +233,7 @@ static void parse_switch(struct lp_flow_parser *parser, struct exits *exits)
 
 static void parse_case(struct lp_flow_parser *parser, struct exits *exits)
 {
-	const struct lp_token *word = parser->at - 1;
+	const struct lp_source_token *word = parser->at - 1;
 
 	if (parser->language == LP_LANGUAGE_GO && !lp_token_is(word - 2, "fallthrough")) {
 		add(&exits->at_break, parser->now);
@@ -242,23 +241,23 @@ static void parse_case(struct lp_flow_parser *parser, struct exits *exits)
 	}
 	exits->has_default |= lp_token_is(word, "default");
 	add(&parser->now, exits->at_case);
-	parse_expression(parser, exits, ": ");
-	accept(parser, ": ");
+	parse_expression(parser, exits, ":");
+	accept(parser, ":");
 }
 
 /* A jump to a label counts as one to any: to the start of the statement that has it, and to the end. */
 static void parse_jump(struct lp_flow_parser *parser, struct exits *exits)
 {
-	const struct lp_token *word = parser->at - 1;
-	bool has_label = !lp_token_is_among(word, "return throw panic ") &&
-			 (parser->language == LP_LANGUAGE_RUST ? lp_token_is(parser->at, "'")
-							       : parser->at->kind == LP_TOKEN_WORD);
+	const struct lp_source_token *word = parser->at - 1;
+	bool has_label =
+		!lp_token_is(word, "return throw panic") &&
+		(parser->language == LP_LANGUAGE_RUST ? *parser->at->text == '\'' : lp_token_is_name(parser->at));
 
-	parse_expression(parser, exits, parser->language == LP_LANGUAGE_RUST ? "; , " : "; ");
-	accept(parser, "; ");
+	parse_expression(parser, exits, parser->language == LP_LANGUAGE_RUST ? "; ," : ";");
+	accept(parser, ";");
 	if (has_label)
 		parser->has_grown |= add(&parser->at_label, parser->now);
-	else if (lp_token_is_among(word, "break continue "))
+	else if (lp_token_is(word, "break continue"))
 		add(lp_token_is(word, "break") ? &exits->at_break : &exits->at_continue, parser->now);
 	parser->now = (struct lp_reach){ 0 };
 }
@@ -267,7 +266,7 @@ static void parse_labelled(struct lp_flow_parser *parser, struct exits *exits)
 {
 	parser->at += 2;
 	add(&parser->now, parser->at_label);
-	if (!lp_parses_c(parser) && lp_token_is_among(parser->at, "for while loop switch select ")) {
+	if (!lp_parses_c(parser) && lp_token_is(parser->at, "for while loop switch select")) {
 		parse_statement(parser, exits);
 		add(&parser->now, parser->at_label);
 	}
@@ -282,7 +281,7 @@ static void parse_block(struct lp_flow_parser *parser, struct exits *exits)
 	parser->depth++;
 	while (!is_over(parser) && !lp_token_is(parser->at, "}")) {
 		parse_statement(parser, exits);
-		if (accept(parser, "=> ")) {
+		if (accept(parser, "=>")) {
 			parse_statement(parser, exits);
 			add(&after_arms, parser->now);
 			parser->now = before;
@@ -292,7 +291,7 @@ static void parse_block(struct lp_flow_parser *parser, struct exits *exits)
 		parser->now = after_arms;
 	if (!lp_token_is(parser->at + 1, "else") && !lp_token_is(parser->at + 1, "while"))
 		note_line(parser);
-	parser->has_failed |= !accept(parser, "} ");
+	parser->has_failed |= !accept(parser, "}");
 	parser->is_hidden = was_hidden;
 	parser->depth--;
 }
@@ -303,15 +302,15 @@ static void parse_control(struct lp_flow_parser *parser, struct exits *exits)
 
 	/* What the head declares is of an inner block. */
 	parser->depth++;
-	if (accept(parser, "if ")) {
+	if (accept(parser, "if")) {
 		parse_if(parser, exits);
-	} else if (accept(parser, "for while loop ")) {
+	} else if (accept(parser, "for while loop")) {
 		parse_loop(parser, exits);
-	} else if (accept(parser, "do ")) {
+	} else if (accept(parser, "do")) {
 		parse_do(parser, exits);
-	} else if (accept(parser, "switch select ")) {
+	} else if (accept(parser, "switch select")) {
 		parse_switch(parser, exits);
-	} else if (accept(parser, "match ")) {
+	} else if (accept(parser, "match")) {
 		parse_head(parser, exits);
 		parse_statement(parser, exits);
 	}
@@ -322,33 +321,32 @@ static void parse_control(struct lp_flow_parser *parser, struct exits *exits)
 static void parse_statement(struct lp_flow_parser *parser, struct exits *exits)
 {
 	bool is_rust = parser->language == LP_LANGUAGE_RUST;
-	const char *controls = lp_parses_c(parser) ? "if for while do switch "
-			       : is_rust	   ? "if for while loop match "
-						   : "if for switch select ";
+	const char *controls = lp_parses_c(parser) ? "if for while do switch"
+			       : is_rust	   ? "if for while loop match"
+						   : "if for switch select";
 
 	parser->has_failed |= parser->depth > MAX_DEPTH;
-	accept(parser, "' ");
 	if (is_over(parser))
 		return;
-	if (!is_rust && accept(parser, "case default ")) {
+	if (!is_rust && accept(parser, "case default")) {
 		parse_case(parser, exits);
 		return;
 	}
-	if (parser->at->kind == LP_TOKEN_WORD && lp_token_is(parser->at + 1, ":")) {
+	if ((lp_token_is_name(parser->at) || *parser->at->text == '\'') && lp_token_is(parser->at + 1, ":")) {
 		parse_labelled(parser, exits);
 		return;
 	}
 	note_line(parser);
-	if (accept(parser, "{ ")) {
+	if (accept(parser, "{")) {
 		parse_block(parser, exits);
-	} else if (lp_token_is_among(parser->at, controls)) {
+	} else if (lp_token_is(parser->at, controls)) {
 		parse_control(parser, exits);
-	} else if (accept(parser, "break continue return goto throw panic ")) {
+	} else if (accept(parser, "break continue return goto throw panic")) {
 		parse_jump(parser, exits);
 	} else {
-		parse_expression(parser, exits, is_rust ? "; , => " : "; ");
-		parser->has_failed |= lp_token_is_among(parser->at, ") ] ");
-		accept(parser, "; , ");
+		parse_expression(parser, exits, is_rust ? "; , =>" : ";");
+		parser->has_failed |= lp_token_is(parser->at, ") ]");
+		accept(parser, "; ,");
 	}
 }
 

@@ -7,8 +7,8 @@
 #include "internal/base/file.h"
 #include "internal/base/string.h"
 #include "internal/dwarf/symbols.h"
+#include "internal/dwarf/tokens.h"
 #include "texts.h"
-#include "tokens.h"
 
 #include <ctype.h>
 

@@ -1,8 +1,8 @@
 /* How control can flow through the source of a function: each statement is an edge between two junctions. */
 #pragma once
 
+#include "internal/dwarf/tokens.h"
 #include "network.h"
-#include "tokens.h"
 
 enum lp_statement_kind {
 	LP_STATEMENT_PLAIN,
