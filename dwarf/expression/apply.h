@@ -3,6 +3,7 @@
 
 #include "internal/dwarf/expression.h"
 #include "internal/dwarf/object.h"
+#include "internal/dwarf/scope.h"
 
 #define LP_EMPTY_OPTIONAL "the optional is empty"
 
@@ -35,3 +36,33 @@ struct lp_error *lp_apply_truth(struct lp_arena *arena, const struct lp_expressi
 
 /* Replaces what may be nil, though it is no plain pointer, by a number that is 0 just then. */
 void lp_object_open_nullable(struct lp_arena *arena, struct lp_object *object);
+
+/* computed.c: the forms of expressions that have a type or several operands besides their subject. */
+
+typedef struct lp_error *lp_evaluator(const struct lp_scope *scope, const struct lp_expression *expression,
+				      struct lp_object *ret);
+
+/* ?:, a slice, a cast, sizeof() or len(). The evaluator is for its operands. */
+struct lp_error *lp_evaluate_computed(const struct lp_scope *scope, lp_evaluator *evaluate,
+				      const struct lp_expression *expression, struct lp_object *ret);
+
+/* A text that is known before any hit, as the one name of an enum, so that nothing is fetched for it. */
+struct lp_object lp_object_of_text(struct lp_arena *arena, const char *text);
+
+/* context.c: the values that belong to a hit's thread and call, rather than to a variable. */
+
+/* context.c. $duration, $pid, $tid, $goid, $caller and $within(). */
+struct lp_error *lp_evaluate_context(const struct lp_scope *scope, const struct lp_expression *expression,
+				     struct lp_object *ret);
+
+/* Whether $caller equals a string, or matches it as a glob. */
+struct lp_error *lp_match_caller(const struct lp_scope *scope, const struct lp_expression *string, bool is_glob,
+				 const struct lp_term **ret);
+
+/* libc.c. False where there is no C library. */
+bool lp_scope_find_errno(const struct lp_scope *scope, struct lp_object *ret);
+
+/* macros.c: the macros that -g3 describes. */
+
+/* The text with those of the site's line expanded, or NULL if it uses none. */
+const char *lp_expand_macros(const struct lp_scope *scope, const char *text);

@@ -1,5 +1,4 @@
 /* Choices, slices, casts, sizes and lengths. */
-#include "computed.h"
 
 #include "../walk/walk.h"
 #include "apply.h"

@@ -1,8 +1,7 @@
 /* The $ words that say in which process, thread and call a hit is. */
-#include "context.h"
 
 #include "../locate/variables.h"
-#include "computed.h"
+#include "apply.h"
 
 static struct lp_error *evaluate_duration(const struct lp_scope *scope, size_t column, struct lp_object *ret)
 {

@@ -2,9 +2,6 @@
 #include "../locate/variables.h"
 #include "../quirks/instances.h"
 #include "apply.h"
-#include "computed.h"
-#include "context.h"
-#include "macros.h"
 
 #include "internal/dwarf/contents.h"
 

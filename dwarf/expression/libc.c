@@ -1,5 +1,5 @@
 /* The C library's own state: errno, and where a longjmp() goes. */
-#include "context.h"
+#include "apply.h"
 
 #include "../locate/variables.h"
 

@@ -1,5 +1,5 @@
 /* Macros are expanded as text, as the preprocessor does it, so that `#define N 1 + 2` means what it meant there. */
-#include "macros.h"
+#include "apply.h"
 
 #include "literal.h"
 

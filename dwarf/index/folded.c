@@ -3,10 +3,10 @@
 
 #include "../reader/unit.h"
 #include "internal/base/string.h"
+#include "internal/dwarf/die.h"
 #include "internal/dwarf/instructions.h"
 #include "internal/dwarf/symbols.h"
 
-#include <dwarf.h>
 #include <fnmatch.h>
 #include <gelf.h>
 
@@ -28,7 +28,6 @@ static int by_address(const void *a, const void *b)
 static void find_symbols_at(struct lp_index *index, uint64_t entry, struct symbol_list *found)
 {
 	bool is_sorted = index->folded.values.count > MAX_PASSES;
-	size_t low = 0;
 
 	if (!index->function_symbols.count) {
 		LP_EACH(symbol, lp_binary_symbols(index->binary)) {
@@ -39,14 +38,9 @@ static void find_symbols_at(struct lp_index *index, uint64_t entry, struct symbo
 		}
 		LP_SORT(&index->function_symbols, by_address);
 	}
-	for (size_t high = index->function_symbols.count; low < high;) {
-		size_t middle = low + (high - low) / 2;
 
-		if (index->function_symbols.items[middle]->link_address < entry)
-			low = middle + 1;
-		else
-			high = middle;
-	}
+	size_t low = LP_COUNT_LEADING(symbol, &index->function_symbols, (*symbol)->link_address < entry);
+
 	for (; low < index->function_symbols.count && index->function_symbols.items[low]->link_address == entry; low++)
 		LP_PUSH(found, index->function_symbols.items[low]);
 }
@@ -55,15 +49,10 @@ enum linker { GNU_LD /* which never folds */, GOLD, LLD_OR_MOLD };
 
 static enum linker linker_of(struct lp_binary *binary)
 {
-	Elf *elf = lp_binary_elf(binary);
-	GElf_Shdr header;
-	size_t names;
+	LP_EACH_SECTION(section, lp_binary_elf(binary)) {
+		Elf_Data *comment = strcmp(section.name, ".comment") ? NULL : elf_getdata(section.contents, NULL);
 
-	for (Elf_Scn *section = NULL; !elf_getshdrstrndx(elf, &names) && (section = elf_nextscn(elf, section));) {
-		const char *name = gelf_getshdr(section, &header) ? elf_strptr(elf, names, header.sh_name) ?: "" : "";
-		Elf_Data *comment = strcmp(name, ".comment") ? NULL : elf_getdata(section, NULL);
-
-		if (!strcmp(name, ".note.gnu.gold-version"))
+		if (!strcmp(section.name, ".note.gnu.gold-version"))
 			return GOLD;
 		if (comment && comment->d_buf &&
 		    (memmem(comment->d_buf, comment->d_size, "LLD", strlen("LLD")) ||
@@ -159,9 +148,8 @@ static void add_by_symbols(struct lp_index *index, uint64_t entry, struct functi
 static const char *symbol_of(struct lp_routine *routine)
 {
 	Dwarf_Die die = lp_routine_die(routine);
-	Dwarf_Attribute linkage;
 
-	return dwarf_formstring(dwarf_attr_integrate(&die, DW_AT_linkage_name, &linkage)) ?: lp_routine_name(routine) ?: "";
+	return lp_die_linkage_name(&die) ?: lp_routine_name(routine) ?: "";
 }
 
 /* gold drops the symbol of a local function that it folds, but gives its definition the address of the other. */
@@ -170,12 +158,9 @@ static void add_by_definitions(struct lp_index *index, uint64_t entry, struct fu
 	LP_EACH(unit, lp_index_units(index)) {
 		if (dwarf_haspc(&(*unit)->die, entry) <= 0 || is_assembly(*unit))
 			continue;
-		LP_EACH(routine, &lp_unit_outline(*unit)->routines) {
-			if (routine->is_inlined || lp_routine_entry(routine) != entry)
-				continue;
-
-			add_function(index, symbol_of(routine), functions);
-		}
+		LP_EACH(routine, &lp_unit_outline(*unit)->routines)
+			if (!routine->is_inlined && lp_routine_entry(routine) == entry)
+				add_function(index, symbol_of(routine), functions);
 	}
 }
 

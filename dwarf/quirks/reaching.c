@@ -202,7 +202,7 @@ static lp_assignment_set unexplained(const struct lp_assignments *assignments, c
 }
 
 /* Whether some origin is of no assignment that reaches the line. */
-static bool has_stray_origin(const struct lp_assignments *assignments, const struct comparison *comparison)
+static bool has_foreign_origin(const struct lp_assignments *assignments, const struct comparison *comparison)
 {
 	lp_assignment_set last = reaching(assignments), unmatched = comparison->unmatched;
 	bool may_be_copied = unmatched & DECLARATION && assignments->items->kind != LP_ASSIGNMENT_LITERAL;
@@ -238,7 +238,7 @@ const char *lp_check_loose_name(struct lp_inquiry *inquiry, const struct lp_assi
 	lp_assignment_set last = reaching(assignments),
 			  suspects = unexplained(assignments, &comparison) ?: comparison.outdated;
 
-	if (suspects || has_stray_origin(assignments, &comparison))
+	if (suspects || has_foreign_origin(assignments, &comparison))
 		return explain(inquiry, assignments, suspects ?: last);
 
 	/* Nothing makes the paths to a join agree on a slot that is not read after it. */

@@ -42,14 +42,9 @@ static bool find_copies(struct pairing *pairing)
 
 static void find_rows(struct pairing *pairing)
 {
-	size_t kept = 0;
-
 	lp_resolver_statements(pairing->resolver, pairing->range, lp_routine_definition(pairing->function).line,
 			       pairing->equations->syntax->last_line, &pairing->rows);
-	LP_EACH(row, &pairing->rows)
-		if (row->owner && lp_is_same_function(row->owner, pairing->function))
-			pairing->rows.items[kept++] = *row;
-	pairing->rows.count = kept;
+	LP_KEEP(row, &pairing->rows, row->owner && lp_is_same_function(row->owner, pairing->function));
 }
 
 static const struct lp_weights *weights_of(const struct pairing *pairing, const struct lp_body *body)

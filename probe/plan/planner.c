@@ -60,8 +60,7 @@ static struct copy_key copy_of(const struct lp_site *site)
 const struct lp_site *lp_site_keep(struct lp_arena *arena, const struct lp_site *site)
 {
 	struct lp_site copy = *site;
-	struct lp_source_frame *frames =
-		lp_arena_copy(arena, site->frames.items, site->frames.count * sizeof(*site->frames.items));
+	struct lp_source_frame *frames = LP_ARENA_ITEMS(arena, &site->frames);
 
 	for (size_t i = 0; i < site->frames.count; i++) {
 		frames[i].function = lp_arena_strdup(arena, frames[i].function);

@@ -1,6 +1,4 @@
 /* A bare FUNC: once for each call of each copy, where the parameters are valid. */
-#include "internal/base/string.h"
-#include "internal/dwarf/symbols.h"
 #include "resolver.h"
 
 /*

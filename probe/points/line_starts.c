@@ -1,11 +1,5 @@
 /* Which of the places where a line starts are wanted. */
-#include "internal/base/file.h"
-#include "internal/base/map.h"
-#include "internal/dwarf/source.h"
 #include "resolver.h"
-
-#include <fnmatch.h>
-#include <limits.h>
 
 /* Whether the place is the function's opening, which comes before the parameters are in place. */
 static bool opens_function(const struct lp_place *place)

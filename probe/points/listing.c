@@ -93,8 +93,7 @@ static struct lp_site_check find_check(struct lp_resolver *resolver, const struc
 	if (resolver->refusal || resolver->doubt)
 		sites->count = 0;
 	lp_end_trial(resolver, &trial);
-	return (struct lp_site_check){ lp_arena_copy(&sites->arena, sites->items, sites->count * sizeof(*sites->items)),
-				       sites->count };
+	return (struct lp_site_check){ LP_ARENA_ITEMS(&sites->arena, sites), sites->count };
 }
 
 static void find_sites(struct lp_resolver *resolver, const struct lp_source_range *range,
@@ -127,7 +126,7 @@ static void find_sites(struct lp_resolver *resolver, const struct lp_source_rang
 		lp_count_by_edges(resolver);
 	if (resolver->options->is_for_totals && resolver->refusal)
 		sites->count = 0; /* the count of some copies is not the line's */
-	line->sites = lp_arena_copy(&sites->arena, sites->items, sites->count * sizeof(*sites->items));
+	line->sites = LP_ARENA_ITEMS(&sites->arena, sites);
 	line->site_count = sites->count;
 	if (sites->count)
 		line->doubt = lp_doubt_text(resolver->refusal ? LP_DOUBT_REFUSED : resolver->doubt);

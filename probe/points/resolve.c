@@ -43,13 +43,8 @@ static bool is_repeat(const struct lp_site *site, const struct lp_site *before)
 
 void lp_tidy_sites(struct lp_sites *sites)
 {
-	size_t kept = 0;
-
 	LP_SORT(sites, by_address);
-	LP_EACH(site, sites)
-		if (!kept || !is_repeat(site, &sites->items[kept - 1]))
-			sites->items[kept++] = *site;
-	sites->count = kept;
+	LP_DROP_REPEATS(site, last, sites, is_repeat(site, last));
 }
 
 static struct lp_error *no_sites(struct lp_resolver *resolver)

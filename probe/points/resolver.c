@@ -3,10 +3,7 @@
 #include "../flow/equations.h"
 #include "../flow/texts.h"
 #include "../sites/landmarks.h"
-#include "internal/base/escape.h"
-#include "internal/base/file.h"
 #include "internal/base/map.h"
-#include "internal/base/string.h"
 #include "internal/dwarf/symbols.h"
 
 struct lp_error *lp_resolver_start(struct lp_resolver *resolver, struct lp_target *target, const struct lp_point *point,

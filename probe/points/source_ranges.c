@@ -179,16 +179,12 @@ void lp_source_range_statements(const struct lp_source_range *range, unsigned in
 				struct lp_statements *statements)
 {
 	struct lp_line_range lines = { range->file, LP_MAX(first, 1u), last }; /* 0 is for code of no line */
-	size_t kept = 0;
 
 	LP_EACH(unit, &range->units) {
 		lp_unit_find_statements(*unit, lines, statements);
 		lp_unit_find_inlined_calls(*unit, lines, statements);
 	}
-	LP_EACH(statement, statements)
-		if (lp_source_range_has(range, statement->owner))
-			statements->items[kept++] = *statement;
-	statements->count = kept;
+	LP_KEEP(statement, statements, lp_source_range_has(range, statement->owner));
 	LP_SORT(statements, by_line);
 }
 

@@ -1,8 +1,6 @@
 /* A function's landmarks, and the arcs between them. This is the only walk that the rules for lines need. */
 #include "landmarks.h"
 
-#include "internal/dwarf/ranges.h"
-
 static bool is_own_mark(const struct lp_statement *beside, unsigned int last_line, const struct lp_row *row)
 {
 	struct lp_statement mark = { .row = row, .file = beside->file, .body = beside->body };

@@ -1,8 +1,6 @@
 /* The line table's rows in force at an instruction and in a block. */
 #include "landmarks.h"
 
-#include "internal/dwarf/ranges.h"
-
 bool lp_is_same_function(struct lp_routine *a, struct lp_routine *b)
 {
 	if (!a || !b)
