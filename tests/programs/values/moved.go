@@ -9,7 +9,7 @@ func count() { calls++ }
 //go:noinline
 func walk(n int) int {
 	total := n * 3
-	for i := 0; i < n; i++ {
+	for i := 0; i != n; i++ { // with <, newer versions count n down
 		total += calls
 		calls *= 2 // added
 	}
