@@ -77,7 +77,7 @@ BUILD_PACKAGES := gcc pkg-config lowdown dpkg-dev $(LIBRARY_PACKAGES) $(CROSS_PA
 TEST_PACKAGES := libcmocka-dev python3-pytest python3-pytest-xdist g++ clang libc++-dev libc++abi-dev lld mold llvm libclang-rt-dev rustc \
 	golang-go gfortran musl-tools gdb linux-perf trace-cmd dwz debuginfod python3-dbg libc6-dbg libstb-dev duktape-dev \
 	systemtap-sdt-dev $(if $(filter amd64,$(HOST_ARCH)),g++-aarch64-linux-gnu libc6-dev-arm64-cross) qemu-system-x86 qemu-system-arm \
-	$(if $(shell grep -s bookworm /etc/os-release),,virtiofsd binutils-gold) busybox-static cpio kmod xz-utils \
+	$(if $(shell grep -s bookworm /etc/os-release),,virtiofsd binutils-gold libwtmpdb0) busybox-static cpio kmod xz-utils \
 	chromium fonts-dejavu-core man-db zsh time zstd procps clang-format clang-tidy flake8 shellcheck node-typescript eslint \
 	node-chalk node-js-yaml node-strip-ansi node-text-table node-graceful-fs libxxhash-dev libjsmn-dev \
 	$(if $(shell command -v npm),,npm) emacs-nox elpa-dap-mode sudo openssh-client libwrap0

@@ -62,6 +62,10 @@ def lineprobe(*argv, **options):
     return result
 
 
+def major_version(compiler):
+    return int(run(compiler, "-dumpversion").stdout.split(".")[0])
+
+
 def json_lines(text):
     return [json.loads(line) for line in text.splitlines()]
 

@@ -99,6 +99,8 @@ def ssh_to_ourselves(home):
     (home / "key.pub").chmod(0o644)
     shutil.copy(unpacked_sshd(), home)
     server = (f"{home}/sshd -i -f /dev/null -h {home}/host_key -o StrictModes=no -o AuthorizedKeysFile={home}/key.pub")
+    for part in unpacked_sshd().parents[1].glob("lib/openssh/sshd-*"):  # newer servers are several programs
+        server += f" -o {part.name.replace('-', '')}Path={shutil.copy(part, home)}"
     return (f"ssh -F /dev/null -i key -o BatchMode=yes -o StrictHostKeyChecking=no -o UserKnownHostsFile=/dev/null "
             f"-o 'ProxyCommand={server}' server")
 

@@ -56,7 +56,7 @@ def test_go_results_and_structs_in_registers(tmp_path, flags):
     run("go", "build", f"-gcflags={flags}", "-o", program, PROGRAMS / source, env={**os.environ, "CGO_ENABLED": "0"})
     hits, _ = fields_by_probe(program, {
         "deferred": "main.deferred%return $retval $params", "named": "main.named%return $retval",
-        "cost": "main.cost r", "walk": at(source, "// walking") + " s n"})
+        "cost": "main.cost r", "walk": at(source, "// walking") + " $vars"})
     assert hits["deferred"] == [{"retval": {"r0": 5, "r1": "done"}, "n": 4}]
     assert [list(hit["retval"].values()) for hit in hits["named"]] == [[10, True, 6]]
     assert hits["cost"] == [{"r": {"secure": True, "host": "north", "port": 443, "hops": 9}}]

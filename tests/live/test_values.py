@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from harness import (ARCH, ARGS, COMPILERS, build, json_lines, line_of, lineprobe, private_copy, record, run, script,
-                     trace)
+from harness import (ARCH, ARGS, COMPILERS, build, json_lines, line_of, lineprobe, major_version, private_copy, record,
+                     run, script, trace)
 
 TYPES = "values/types.c"
 LOCATIONS = "values/locations.c"
@@ -16,6 +16,11 @@ CXX_COMPILERS = ["g++ -std=c++17 -O0", "g++ -std=c++17 -O2", "clang++ -std=c++17
 
 def at(source, marker):
     return f"{Path(source).name}:{line_of(source, marker)}"
+
+
+def skip_if_optimised_by_clang_19(compiler, variable):
+    if compiler.startswith("clang") and "-O0" not in compiler and major_version("clang") >= 19:
+        pytest.skip(f"this clang gives '{variable}' no location")
 
 
 def fields_by_probe(program, specs):
@@ -189,6 +194,7 @@ def test_values_are_computed_from_what_a_spill_slot_holds():
 
 @pytest.mark.parametrize("compiler", [*COMPILERS, "clang -O3"])
 def test_unusual_ways_of_passing_and_arrays_of_any_length(compiler):
+    skip_if_optimised_by_clang_19(compiler, "table")
     source = "values/passing.c"
     hits, _ = fields_by_probe(build(source, compiler), {
         "lanes": "doubled+0 $params", "doubled": "doubled%return $retval", "spilled": "spilled+0 odd aligned last",
@@ -272,6 +278,7 @@ def test_optimised_rust_parameters_are_read_once_they_are_stored():
 
 @pytest.mark.parametrize("compiler", COMPILERS)
 def test_parameters_at_the_entry_are_those_that_were_passed(compiler):
+    skip_if_optimised_by_clang_19(compiler, "pair")
     hits, _ = fields_by_probe(build("values/arrivals.c", compiler), {
         "moved": "moved $params", "brief": "brief pair large.words[2]"})
     assert hits["moved"] == [{"wide": 5}] or (compiler, hits["moved"]) == ("clang -O2", [{"wide": None}])
