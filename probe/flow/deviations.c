@@ -5,7 +5,7 @@
 #include "internal/dwarf/symbols.h"
 #include "tracing.h"
 
-enum { MAX_FOREIGN_MARKS = 64, MAX_WITNESSES = 24 };
+enum { MAX_FOREIGN_MARKS = 64, MAX_WATCHES = 24 };
 
 /* The arc that is being checked, and what it may do to counts. */
 struct suspect_arc {
@@ -322,50 +322,50 @@ void lp_find_deviations(struct lp_resolver *resolver, struct lp_tracing *tracing
 	}
 }
 
-struct witness_search {
+struct watch_search {
 	const struct lp_body *body;
 	const struct lp_block *origin; /* of the arc; NULL for outside */
 	bool *is_reached;	       /* from there, without surely passing a mark */
 	bool *is_seen;
-	struct lp_starts *witnesses;
+	struct lp_starts *watches;
 	struct lp_arena *arena;
 };
 
-static void add_witness(struct witness_search *search, const struct lp_block *from, const struct lp_block *to)
+static void push_watch(struct watch_search *search, const struct lp_block *from, const struct lp_block *to)
 {
-	struct lp_start witness = { .place = lp_place_at(LP_SITE_LINE, search->body, to->first->instruction.address) };
+	struct lp_start watch = { .place = lp_place_at(LP_SITE_LINE, search->body, to->first->instruction.address) };
 
 	if (from && to->predecessors.count > 1)
-		witness.edges = (struct lp_edge_set){ to, { lp_arena_copy(search->arena, &from, sizeof(from)), 1 } };
-	LP_PUSH(search->witnesses, witness);
+		watch.edges = (struct lp_edge_set){ to, { lp_arena_copy(search->arena, &from, sizeof(from)), 1 } };
+	LP_PUSH(search->watches, watch);
 }
 
 /* Of the edge, or without `from` of all of `to`. Where paths from elsewhere take it too, those before it tell more. */
-static void find_witnesses_before(struct witness_search *search, const struct lp_block *from, const struct lp_block *to)
+static void find_watches_before(struct watch_search *search, const struct lp_block *from, const struct lp_block *to)
 {
 	const struct lp_block *block = from ?: to;
 
 	if (!search->origin || block->predecessors.count < 2 || lp_block_dominates(search->origin, block)) {
-		add_witness(search, from, to);
+		push_watch(search, from, to);
 		return;
 	}
-	if (search->is_seen[block->number] || search->witnesses->count > MAX_WITNESSES)
+	if (search->is_seen[block->number] || search->watches->count > MAX_WATCHES)
 		return;
 	search->is_seen[block->number] = true;
 	LP_EACH(before, &block->predecessors)
 		if (*before == search->origin || search->is_reached[(*before)->number])
-			find_witnesses_before(search, *before, block);
+			find_watches_before(search, *before, block);
 }
 
-bool lp_find_witnesses(struct lp_resolver *resolver, const struct lp_tracing *tracing, const struct lp_arc *arc,
-		       struct lp_starts *witnesses)
+bool lp_find_watches(struct lp_resolver *resolver, const struct lp_tracing *tracing, const struct lp_arc *arc,
+		     struct lp_starts *watches)
 {
 	const struct lp_blocks *blocks = tracing->marks->blocks;
 	LP_SCOPED_FREE bool *has_mark = lp_alloc(blocks->count, sizeof(bool));
 	LP_SCOPED_FREE bool *is_reached = lp_alloc(blocks->count, sizeof(bool));
 	LP_SCOPED_FREE bool *is_seen = lp_alloc(blocks->count, sizeof(bool));
-	struct witness_search search = {
-		tracing->marks->body,	arc->from ? arc->from->block : NULL, is_reached, is_seen, witnesses,
+	struct watch_search search = {
+		tracing->marks->body,	arc->from ? arc->from->block : NULL, is_reached, is_seen, watches,
 		&resolver->sites->arena
 	};
 
@@ -376,11 +376,11 @@ bool lp_find_witnesses(struct lp_resolver *resolver, const struct lp_tracing *tr
 	LP_EACH(block, blocks)
 		is_reached[block->number] &= !has_mark[block->number];
 	if (arc->to)
-		find_witnesses_before(&search, arc->via, arc->to->block);
+		find_watches_before(&search, arc->via, arc->to->block);
 	else
 		LP_EACH(block, blocks)
 			if (block->is_exit && !lp_block_is_dead_end(block) &&
 			    (block == search.origin || is_reached[block->number]))
-				find_witnesses_before(&search, NULL, block);
-	return witnesses->count <= MAX_WITNESSES;
+				find_watches_before(&search, NULL, block);
+	return watches->count <= MAX_WATCHES;
 }

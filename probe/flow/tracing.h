@@ -49,5 +49,5 @@ uint32_t lp_find_way(struct lp_tracing *tracing, const struct lp_source_place *f
 bool lp_is_guarded_by(const struct lp_source_statement *test, const struct lp_source_statement *statement);
 
 /* deviations.c. Appends places of which control passes one whenever it takes the arc. False if they are too many. */
-bool lp_find_witnesses(struct lp_resolver *resolver, const struct lp_tracing *tracing, const struct lp_arc *arc,
-		       struct lp_starts *witnesses);
+bool lp_find_watches(struct lp_resolver *resolver, const struct lp_tracing *tracing, const struct lp_arc *arc,
+		     struct lp_starts *watches);

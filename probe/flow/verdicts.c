@@ -45,20 +45,19 @@ static bool find_stand_ins(struct lp_equations *equations, const struct lp_unkno
 	return add_shares(equations, &equations->sure_network, unknown, is_firm, terms);
 }
 
-static bool add_witnesses(struct lp_resolver *resolver, const struct lp_equations *equations,
-			  const struct lp_unknown *unknown, struct lp_count_terms *check)
+static bool add_watches(struct lp_resolver *resolver, const struct lp_equations *equations,
+			const struct lp_unknown *unknown, struct lp_count_terms *check)
 {
-	LP_SCOPED_FREE struct lp_starts witnesses = { 0 };
+	LP_SCOPED_FREE struct lp_starts watches = { 0 };
 	struct lp_arena *arena = &resolver->sites->arena;
 
 	LP_EACH(tracing, &equations->tracings)
 		LP_EACH(arc, &(*tracing)->deviations[unknown->statement - equations->syntax->items])
-			if (!lp_find_witnesses(resolver, *tracing, *arc, &witnesses))
+			if (!lp_find_watches(resolver, *tracing, *arc, &watches))
 				return false;
 
-	struct lp_starts kept = { .items = lp_arena_copy(arena, witnesses.items,
-							 witnesses.count * sizeof(*witnesses.items)),
-				  .count = witnesses.count };
+	struct lp_starts kept = { .items = lp_arena_copy(arena, watches.items, watches.count * sizeof(*watches.items)),
+				  .count = watches.count };
 
 	LP_PUSH(check, { lp_arena_copy(arena, &kept, sizeof(kept)), false });
 	return true;
@@ -107,7 +106,7 @@ static void plan_zero(struct lp_resolver *resolver, const struct lp_equations *e
 
 	total->is_zero_weak = !is_zero_firm(equations, unknown);
 	if (!total->is_zero_weak || !head ||
-	    (unknown->deviation && !add_witnesses(resolver, equations, unknown, &total->zero_check)))
+	    (unknown->deviation && !add_watches(resolver, equations, unknown, &total->zero_check)))
 		return;
 	LP_PUSH(&total->zero_check, { &head->starts, false });
 	LP_PUSH(&total->zero_check, { &unknown->starts, false });
@@ -126,7 +125,7 @@ static enum lp_doubt plan_total(struct lp_resolver *resolver, struct lp_equation
 	if (unknown->is_refuted && add_shares(equations, &equations->network, unknown, has_true_starts, &total->check))
 		LP_PUSH(&total->check, { &unknown->starts, true });
 	else if (!unknown->doubt && unknown->deviation)
-		add_witnesses(resolver, equations, unknown, &total->check);
+		add_watches(resolver, equations, unknown, &total->check);
 	return unknown->verdict;
 }
 
@@ -137,6 +136,21 @@ static bool is_weakly_footed(const struct lp_starts *starts)
 		    start->place.body->routine && !lp_routine_is_unoptimised(start->place.body->routine))
 			return true;
 	return false;
+}
+
+/* Without a statement around it, only the function can vouch for a 0. One that it is inlined in may be far hotter. */
+static void plan_zero_by_entries(struct lp_resolver *resolver, const struct lp_starts *starts, struct lp_total *total)
+{
+	struct lp_starts *entries = LP_ARENA_NEW(&resolver->sites->arena, struct lp_starts);
+
+	total->is_zero_weak = true;
+	entries->items = LP_ARENA_ARRAY(&resolver->sites->arena, struct lp_start, starts->count);
+	LP_EACH(start, starts) {
+		if (start->place.owner != start->place.body->routine)
+			return;
+		entries->items[entries->count++].place = lp_body_entry(resolver, start->place.body, false);
+	}
+	LP_PUSH(&total->zero_check, { entries, false });
 }
 
 static const struct lp_unknown *unknown_at(const struct lp_equations *equations, unsigned int line, unsigned int column)
@@ -158,7 +172,9 @@ enum lp_doubt lp_judge_line(struct lp_resolver *resolver, const struct lp_source
 	bool is_first = unknown && !column && unknown->starts.count && unknown->statement->first->line == position.line;
 
 	if (resolver->total)
-		resolver->total->is_zero_weak = equations->may_vanish || (!is_first && is_weakly_footed(starts));
+		resolver->total->is_zero_weak = equations->may_vanish;
+	if (resolver->total && !equations->may_vanish && !is_first && is_weakly_footed(starts))
+		plan_zero_by_entries(resolver, starts, resolver->total);
 	if (equations->shared_doubt || !unknown)
 		return own ?: equations->shared_doubt;
 	if (!is_first)
