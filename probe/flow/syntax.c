@@ -76,8 +76,8 @@ static struct lp_source_statement *add(struct statement_parser *parser, const st
 				       enum lp_statement_kind kind, const struct lp_source_token *end, uint32_t from,
 				       uint32_t to)
 {
-	const char *jumps =
-		parser->language == LP_LANGUAGE_RUST ? "return break continue ?" : "return break continue goto #";
+	const char *jumps = parser->language == LP_LANGUAGE_RUST ? "return break continue ?"
+								 : "return break continue goto # asm __asm __asm__";
 	struct lp_source_statement statement = { kind,
 						 parser->at,
 						 end,
