@@ -3,7 +3,7 @@
 
 enum { SURVIVES_CALL = 0xbff80000 }; /* x19 to x29, and sp */
 
-static const struct lp_known nothing = { LP_KNOWN_NOTHING };
+static const struct lp_known nothing = { .kind = LP_KNOWN_NOTHING };
 
 static struct lp_known operand(const struct lp_known_registers *known, uint32_t word, enum register_field place)
 {
