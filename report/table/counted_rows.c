@@ -3,15 +3,15 @@
 
 enum { CACHE_LINE = 64 };
 
-struct tally_worker {
+struct count_worker {
 	struct lp_text key, scratch;
 	char apart[CACHE_LINE];
 };
 
-struct tallier {
+struct row_counter {
 	struct lp_visitor visitor;
 	struct lp_table *table;
-	struct tally_worker *workers;
+	struct count_worker *workers;
 };
 
 bool lp_table_only_counts(const struct lp_table *table)
@@ -30,10 +30,10 @@ bool lp_table_only_counts(const struct lp_table *table)
 
 static struct lp_error *visit(struct lp_visitor *visitor, struct lp_hit *hit, unsigned int worker_index)
 {
-	const struct tallier *tallier = (const struct tallier *)visitor;
-	const struct lp_layout *layout = &tallier->table->layout;
-	struct tally_worker *worker = &tallier->workers[worker_index];
-	struct lp_map *map = &tallier->table->events.items[hit->event->index].counts.maps[worker_index];
+	const struct row_counter *row_counter = (const struct row_counter *)visitor;
+	const struct lp_layout *layout = &row_counter->table->layout;
+	struct count_worker *worker = &row_counter->workers[worker_index];
+	struct lp_map *map = &row_counter->table->events.items[hit->event->index].counts.maps[worker_index];
 	struct lp_counted counted = { .hit = hit, .time_quantum = layout->time_quantum };
 	bool is_new, key_says_all = lp_layout_values_key(layout, &counted, &worker->scratch, &worker->key);
 	struct lp_counted_row *entry = lp_map_insert(map, worker->key.data, worker->key.size, &is_new);
@@ -134,8 +134,8 @@ static void order_rows(const struct lp_layout *layout, struct lp_event_table *ev
 struct lp_error *lp_table_count_values(struct lp_table *table)
 {
 	size_t worker_count = lp_analysis_worker_count(table->analysis);
-	LP_SCOPED_FREE struct tally_worker *workers = lp_alloc(worker_count, sizeof(*workers));
-	struct tallier tallier = { { .visit = visit, .takes_blank_locations = true }, table, workers };
+	LP_SCOPED_FREE struct count_worker *workers = lp_alloc(worker_count, sizeof(*workers));
+	struct row_counter row_counter = { { .visit = visit, .takes_blank_locations = true }, table, workers };
 
 	LP_EACH(event, &table->events) {
 		event->counts = (struct lp_counted_rows){ LP_ARENA_ARRAY(&table->arena, struct lp_map, worker_count),
@@ -144,7 +144,7 @@ struct lp_error *lp_table_count_values(struct lp_table *table)
 			event->counts.maps[i] = LP_MAP_OF(struct lp_counted_row);
 	}
 
-	struct lp_error *err = lp_analysis_walk(table->analysis, &tallier.visitor);
+	struct lp_error *err = lp_analysis_walk(table->analysis, &row_counter.visitor);
 
 	for (size_t i = 0; i < worker_count; i++) {
 		lp_text_release(&workers[i].key);
