@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from harness import PROGRAMS, ROOT, build, json_lines, lineprobe, run
+from harness import ARCH, PROGRAMS, ROOT, build, json_lines, lineprobe, run
 from perfdata import GUEST_KERNEL, KERNEL, Binary, Capture
 
 COUNT = 10_000
@@ -71,6 +71,8 @@ def two_units(folder, command):
     "clang -gdwarf64 -gsplit-dwarf",
 ])
 def test_every_encoding_of_ranges(tmp_path, command):
+    if ARCH != "amd64" and ("-m32" in command or "basic-block" in command):
+        pytest.skip("the compiler has this flag only for x86")
     library = two_units(tmp_path / "ours", command)
     twin = two_units(tmp_path / "llvms", command.replace("-gsplit-dwarf", ""))  # llvm 14 misreads a second split unit
     addresses = draw_addresses(library.path, 500)
