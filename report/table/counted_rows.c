@@ -17,15 +17,15 @@ struct row_counter {
 bool lp_table_only_counts(const struct lp_table *table)
 {
 	const struct lp_layout *layout = &table->layout;
-	bool is_tally = (layout->options->format == LP_REPORT_TEXT || layout->options->format == LP_REPORT_JSON) &&
-			layout->mode == LP_MODE_HITS && !layout->options->stats && !layout->across_builds &&
-			!layout->shows_inline_alone;
+	bool only_counts = (layout->options->format == LP_REPORT_TEXT || layout->options->format == LP_REPORT_JSON) &&
+			   layout->mode == LP_MODE_HITS && !layout->options->stats && !layout->across_builds &&
+			   !layout->shows_inline_alone;
 
 	for (size_t i = 0; i < layout->column_count; i++)
-		is_tally &= !lp_column_is_of_frame(&layout->columns[i]);
+		only_counts &= !lp_column_is_of_frame(&layout->columns[i]);
 	LP_EACH(event, &table->events)
-		is_tally &= !(layout->shows_chains && event->has_stacks);
-	return is_tally;
+		only_counts &= !(layout->shows_chains && event->has_stacks);
+	return only_counts;
 }
 
 static struct lp_error *visit(struct lp_visitor *visitor, struct lp_hit *hit, unsigned int worker_index)
