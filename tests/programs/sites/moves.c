@@ -50,7 +50,11 @@ __attribute__((noinline)) void sum(const struct link *first, long *into)
 	const struct link *link = first;
 
 	note(0);
+#ifdef __x86_64__
 	__asm__ volatile("" : "+a"(link)); /* so that an instruction lies between the call and the loop */
+#else
+	__asm__ volatile("mov %0, %0" : "+r"(link));
+#endif
 	do {
 		long value = *link->value; /* the head of the loop */
 		__asm__ volatile("" : "+r"(value) : : "memory");
