@@ -27,9 +27,10 @@ MACHINES = {"amd64": ("-cpu max,la57=off", "ttyS0"),
             "arm64": ("-M virt -cpu max,pauth-impdef=on,sve-max-vq=2,sme=off", "ttyAMA0")}
 
 # The watchdogs get more time, since a busy host can hold a guest's CPU for long. QEMU keeps translated code by its
-# address, so without random ones it translates each program once.
+# address, so without random ones it translates each program once. It does not see the file server write to a
+# page, so the guest must clear each first, or stale translations run.
 BOOT_FLAGS = ("quiet oops=panic panic=-1 mitigations=off cryptomgr.notests watchdog_thresh=60 "
-              "rcupdate.rcu_cpu_stall_timeout=300 norandmaps init_on_alloc=0")
+              "rcupdate.rcu_cpu_stall_timeout=300 norandmaps init_on_alloc=1")
 COMPLAINT = re.compile(r"WARNING:|BUG:|Oops|Call [Tt]race:|Unable to handle|blocked for more than")
 
 
