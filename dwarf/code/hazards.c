@@ -69,7 +69,7 @@ static const struct {
 
 	[LP_HAZARD_STACK_AT_4_GB] = { .reason =
 					      "a 32-bit process without address randomisation, which would spin at a probe",
-				      .fixed_in = LINUX(7, 0, 0),
+				      .fixed_in = LINUX(7, 1, 0),
 				      ITS_KERNELS },
 };
 

@@ -131,7 +131,7 @@ static struct lp_error *check_runs_here(const struct lp_target *target, int pid)
 		return NULL;
 	return lp_error_hint(lp_error_new(LP_REFUSED, "cannot probe %s in %s", target->name,
 					  lp_hazard_reason(LP_HAZARD_STACK_AT_4_GB)),
-			     "start it with random addresses; without them, probes need Linux 7.0");
+			     "start it with random addresses; without them, probes need Linux 7.1");
 }
 
 struct lp_error *lp_target_open(const struct lp_target_request *request, struct lp_target **ret)
