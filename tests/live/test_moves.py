@@ -56,7 +56,8 @@ def test_the_head_of_a_loop_moves_to_its_branch_and_keeps_the_hit_that_faults(co
     assert [hit["event"] for hit in hits] == ["head", "after", "head", "after", "head"]
     links = [int(hit["fields"]["link"], 16) for hit in hits[::2]]
     assert [link - links[0] for link in links] == [0, 16, 32]
-    assert any("\tj" in probed for probed in probed_instructions(program, "record", specs[0]))
+    if platform.machine() == "x86_64":  # on arm64 that branch tests a register, and not the flags
+        assert any("\tj" in probed for probed in probed_instructions(program, "record", specs[0]))
     counts = counts_of(program, "sum")
     assert (counts[head], counts[after]) == (3, 2)
 

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include "opaque.h"
 
@@ -115,8 +116,9 @@ static void call_with_pointers(void)
 {
 	struct node last = { NULL, 0, NULL, "abcd", { 7, 8 }, { 0 }, { { 0 } }, 0 };
 	struct node first = { &last, 1, "head", "ab", { 1, -2 }, { 0x04030201 }, { { 1, 2, 3 }, { -4, 5, 6 } }, 2.5 };
-	char *pages = mmap(NULL, 8192, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-	int *last_int = (int *)(pages + 4096) - 1;
+	size_t page = getpagesize();
+	char *pages = mmap(NULL, 2 * page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	int *last_int = (int *)(pages + page) - 1;
 
 	visit(&first);
 	visit(&last);
@@ -125,7 +127,7 @@ static void call_with_pointers(void)
 	next_of(&first);
 	next_of(&last);
 
-	munmap(pages + 4096, 4096);
+	munmap(pages + page, page);
 	say("", "tab\t\"quoted\"", last_int);
 	say(NULL, (char *)8, last_int + 1);
 	memset(text, 'x', sizeof(text) - 1);
