@@ -26,7 +26,7 @@ HITS = 6
 MOST_EXECUTIONS = 2000  # of a sampled line, which bounds the capture
 MOST_WRONG = 0.01  # of the values shown
 # Of gdb's. In Go it shows many that are right only for the paths that the first hits happen to take.
-LEAST_RIGHT = {".c": 0.95, ".cc": 0.95, ".rs": 0.95, ".go": 0.8}
+LEAST_RIGHT = {".c": 0.95, ".cc": 0.95, ".rs": 0.95, ".go": 0.9}
 PROGRAMS = {
     **WORKLOADS,
     "coders": Workload("workloads/coders.go", "compress/flate|compress/lzw|encoding/ascii85|encoding/base32|"
