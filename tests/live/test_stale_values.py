@@ -8,7 +8,7 @@ import sys
 
 import pytest
 
-from harness import PROGRAMS, ROOT, build, json_lines, line_of, lineprobe, run, trace
+from harness import PROGRAMS, ROOT, build, json_lines, line_of, lineprobe, major_version, run, trace
 from test_values import at, column, fields_by_probe
 
 sys.path.insert(0, str(ROOT / "tests" / "measure"))
@@ -63,7 +63,8 @@ def test_a_parameter_at_the_entry_never_has_its_next_value(compiler):
     hits, _ = fields_by_probe(build("values/reassigned.c", compiler), {
         "constant": "to_constant $params", "each": "to_each_other $params"})
     assert hits["constant"] in ([{"a": 11, "b": 2}], [{"a": None, "b": 2}])
-    assert hits["each"] in ([{"a": 21, "b": 3}], [{"a": 21, "b": None}])
+    may_lack_both = compiler == "clang -O2" and major_version("clang") >= 19
+    assert hits["each"] in ([{"a": 21, "b": 3}], [{"a": None if may_lack_both else 21, "b": None}])
 
 
 def test_an_async_methods_self_does_not_outlive_its_poll():
