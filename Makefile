@@ -84,7 +84,7 @@ TEST_PACKAGES := libcmocka-dev python3-pytest python3-pytest-xdist g++ clang lib
 BENCH_PACKAGES := bpftrace libqoi-dev libtinyobjloader-dev sound-theme-freedesktop $(if $(TRIPLET),qemu-user gdb-multiarch)
 OTHER_GOALS := $(filter-out deps,$(MAKECMDGOALS))
 PACKAGES := $(BUILD_PACKAGES) $(if $(filter-out all demo man install deb static,$(or $(OTHER_GOALS),check)),$(TEST_PACKAGES)) \
-	$(if $(filter bench measure,$(OTHER_GOALS)),$(BENCH_PACKAGES))
+	$(if $(filter bench measure,$(OTHER_GOALS)),$(BENCH_PACKAGES)) $(if $(and $(TRIPLET),$(filter matrix,$(OTHER_GOALS))),qemu-user)
 
 deps: ## install the Debian packages that the other targets on the command line need
 	@cli/package/install-packages.sh $(PACKAGES)

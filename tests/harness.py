@@ -57,7 +57,9 @@ def run(*argv, status=0, timeout=120, **options):
 
 
 def lineprobe(*argv, **options):
-    result = run(LINEPROBE, *argv, **options)
+    """One for another processor can only read files here, with the libraries of a guest."""
+    emulator = [f"qemu-{MACHINE}", "-L", max(CACHE.glob(f"[bs]*-{ARCH}"))] if ARCH != HOST_ARCH else []
+    result = run(*emulator, LINEPROBE, *argv, **options)
     assert not re.search(r"Sanitizer|runtime error:", str(result.stderr)), result.stderr
     return result
 

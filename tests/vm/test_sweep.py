@@ -1,6 +1,7 @@
 """A probe on every line of a real program changes nothing that it prints."""
 import json
 import re
+import shutil
 
 import pytest
 from harness import BUILT, build, x86_only
@@ -20,7 +21,11 @@ def sweep(guest, program, source, least_lines):
 
 
 def test_sweep_of_sprintf(guest, compiler):
-    sweep(guest, build("sprintf_workload.c", f"{compiler} -w"), "stb_sprintf.h", 400)
+    """From a copy of the source, which a guest of another processor has too."""
+    folder = BUILT / "sweep"
+    if not (folder / "stb").exists():
+        shutil.copytree("/usr/include/stb", folder / "stb", dirs_exist_ok=True)
+    sweep(guest, build("sprintf_workload.c", f"{compiler} -w -I{folder}"), "stb_sprintf.h", 400)
 
 
 @x86_only("the program has x86 assembly")
