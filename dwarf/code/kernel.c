@@ -63,10 +63,21 @@ static void note_symbol(struct lp_kernel_text *text, const struct lp_arch *arch,
 	}
 }
 
+static void add_entry(struct lp_kernel_text *text, uint32_t table, uint64_t address)
+{
+	if (tables[table].form == FUNCTIONS)
+		LP_PUSH(&text->banned, { address, address + 1, .item = table });
+	else if (tables[table].form == FTRACE_SITES)
+		LP_PUSH(&text->traced, { address - FTRACE_SITE_REACH, address + 1, .item = table });
+	else
+		LP_PUSH(&text->reserved, { address, address + 1, .item = table });
+}
+
 static void read_table(struct lp_code *code, uint32_t table, struct lp_extent extent)
 {
 	struct lp_kernel_text *text = &code->kernel;
 	struct lp_cursor cursor = { .rest = lp_binary_bytes_at(code->binary, extent.from) };
+	bool is_relocated = tables[table].form == FUNCTIONS && extent.from < extent.to;
 
 	if (tables[table].form == TEXT) {
 		LP_PUSH(&text->banned, { extent.from, extent.to, .item = table });
@@ -77,13 +88,14 @@ static void read_table(struct lp_code *code, uint32_t table, struct lp_extent ex
 		bool is_place = tables[table].form == PLACES || tables[table].form == JUMPS;
 		uint64_t address = is_place ? at + (int32_t)lp_read_u32(&entry) : lp_read_u64(&entry);
 
-		if (is_place)
-			LP_PUSH(&text->reserved, { address, address + 1, .item = table });
-		else if (tables[table].form == FUNCTIONS)
-			LP_PUSH(&text->banned, { address, address + 1, .item = table });
-		else if (address)
-			LP_PUSH(&text->traced, { address - FTRACE_SITE_REACH, address + 1, .item = table });
+		if (address)
+			add_entry(text, table, address);
+		is_relocated &= !address;
 	}
+	/* arm64's linker leaves the addresses to the relocations. Its ftrace sites lie outside their functions. */
+	for (struct lp_relocation it = { 0 }; is_relocated && lp_binary_next_relocation(code->binary, &it);)
+		if (extent.from <= it.slot && it.slot < extent.to && it.addend)
+			add_entry(text, table, it.addend);
 }
 
 void lp_kernel_text_read(struct lp_code *code)
