@@ -30,6 +30,16 @@ void lp_binary_read_layout(struct lp_binary *binary)
 	for (int i = 0; gelf_getphdr(elf, i, &segment); i++)
 		if (segment.p_type == PT_LOAD)
 			LP_PUSH(&binary->segments, segment);
+		else if (segment.p_type == PT_GNU_RELRO)
+			binary->relro = segment;
+}
+
+bool lp_binary_is_writable(const struct lp_binary *binary, uint64_t link_address)
+{
+	LP_EACH(segment, &binary->segments)
+		if (link_address - segment->p_vaddr < segment->p_memsz)
+			return segment->p_flags & PF_W && link_address - binary->relro.p_vaddr >= binary->relro.p_memsz;
+	return false;
 }
 
 bool lp_binary_file_offset(struct lp_binary *binary, uint64_t link_address, uint64_t *file_offset)

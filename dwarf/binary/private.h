@@ -23,6 +23,7 @@ struct lp_binary {
 	LP_VECTOR(struct lp_loaded_section) sections;
 	struct lp_address_ranges section_ranges;
 	LP_VECTOR(GElf_Phdr) segments;
+	GElf_Phdr relro; /* what the loader makes read-only once it has relocated it */
 
 	struct {
 		bool was_sought, was_read;

@@ -1,6 +1,6 @@
 /*
  * A load or a store can fault, and a line that crashes is just the one whose hit must not go missing. So an access
- * counts as safe only in the stack, at a fixed address, or in an object that the code has just used.
+ * counts as safe only in the stack, at a fixed address that allows it, or in an object that the code has just used.
  */
 #include "internal/dwarf/stretches.h"
 
@@ -98,6 +98,9 @@ bool lp_surely_goes_on(const struct lp_function_code *function, const struct lp_
 
 	struct lp_effect effect = lp_code_register_use(function->code, node).effect;
 
+	if (effect.is_known && effect.memory == LP_MEMORY_FIXED && effect.access.writes)
+		return lp_binary_is_writable(function->code->binary,
+					     node->instruction.address + node->instruction.size + effect.access.offset);
 	if (!effect.is_known || effect.memory != LP_MEMORY_BASED)
 		return effect.is_known && effect.memory != LP_MEMORY_COMPUTED;
 	return lp_code_points_to_stack(function->code, node, effect.access.base) ||

@@ -62,6 +62,8 @@ static void skip_directive(struct token_reader *reader)
 	const char *directive = directive_of(reader->at);
 	bool is_branch = lp_starts_with(directive, "if") || lp_starts_with(directive, "el"), may_jump = false;
 
+	if (lp_starts_with(directive, "include"))
+		LP_PUSH(reader->tokens, { "#", 1, .line = reader->line });
 	while (reader->at && lp_ends_with(reader->at, "\\"))
 		next_line(reader);
 

@@ -58,13 +58,15 @@ void lp_read_statement_code(struct lp_resolver *resolver, const struct lp_syntax
 	}
 }
 
-/* A macro that jumps either has a test, or is the last thing in its block. */
+/* A macro that jumps has a test, or is the last thing in its block. One that is a bare name may have neither left. */
 enum lp_leak lp_leak_of(const struct lp_syntax *syntax, const struct lp_source_statement *statement,
 			struct lp_statement_code code)
 {
 	bool is_macro = lp_statement_may_be_macro(syntax, statement) && !code.has_named_call;
+	bool is_bare_name = statement->first + 1 == statement->end;
 
-	if (statement->hides_jump || (is_macro && (code.branches || statement->ends_block)))
+	if (statement->hides_jump || (is_macro && (code.branches || statement->ends_block || is_bare_name)) ||
+	    (code.branches && !code.has_named_call && lp_statement_may_hold_macro(syntax, statement)))
 		return LP_LEAK_MACRO;
 	return code.calls ? LP_LEAK_CALL : LP_LEAK_NONE;
 }

@@ -379,6 +379,21 @@ bool lp_statement_may_be_macro(const struct lp_syntax *syntax, const struct lp_s
 	return next == statement->end || (next->span && next + next->span + 1 == statement->end);
 }
 
+bool lp_statement_may_hold_macro(const struct lp_syntax *syntax, const struct lp_source_statement *statement)
+{
+	bool has_call = false;
+
+	if (statement->kind != LP_STATEMENT_PLAIN || syntax->language == LP_LANGUAGE_GO)
+		return false;
+	for (const struct lp_source_token *token = statement->first; token + 1 < statement->end; token++) {
+		if (lp_token_is(token, "?") || lp_token_is_logical(token))
+			return false;
+		has_call |= lp_token_is_word(token) &&
+			    lp_token_is(token + 1, syntax->language == LP_LANGUAGE_RUST ? "!" : "(");
+	}
+	return has_call;
+}
+
 bool lp_parse_function(const struct lp_function_text *text, struct lp_syntax *syntax)
 {
 	if (!lp_read_function_body(text, &syntax->tokens))

@@ -50,6 +50,9 @@ const struct lp_source_statement *lp_statement_at(const struct lp_syntax *syntax
 /* Whether it is `NAME`, `NAME(...)` or `name!(...)`, which may stand for any statements. */
 bool lp_statement_may_be_macro(const struct lp_syntax *syntax, const struct lp_source_statement *statement);
 
+/* Whether it is like `size = TRY(read(file));`, with no operator that would account for a test in its code. */
+bool lp_statement_may_hold_macro(const struct lp_syntax *syntax, const struct lp_source_statement *statement);
+
 /* False, with no statements, if the text is not understood. */
 bool lp_parse_function(const struct lp_function_text *text, struct lp_syntax *syntax);
 void lp_syntax_release(struct lp_syntax *syntax);

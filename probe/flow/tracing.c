@@ -118,7 +118,7 @@ static void find_jumping_macros(struct lp_tracing *tracing)
 		const struct lp_source_statement *statement = lp_place_of(tracing, arc->from)->statement;
 
 		if (statement && arc->from != arc->to && lp_is_same_place(arc->from, arc->to) &&
-		    lp_statement_may_be_macro(syntax, statement))
+		    (lp_statement_may_be_macro(syntax, statement) || lp_statement_may_hold_macro(syntax, statement)))
 			tracing->may_jump[statement - syntax->items] = true;
 	}
 }

@@ -56,6 +56,15 @@ def test_the_source_corrects_what_the_code_says(tmp_path, compiler):
     assert {behind, not_run} <= exact.keys() and {unrolled, folded} <= rows.keys()
 
 
+@pytest.mark.parametrize("compiler", ["gcc -O2", "clang -O2"])
+def test_jumps_in_macros_and_included_files_mislead_no_count(compiler):
+    text = (PROGRAMS / "sites/hidden_jumps.c").read_text().splitlines()
+    ran = {number: int(found[1]) for number, line in enumerate(text, 1) if (found := re.search(r"(\d+) times", line))}
+    rows = rows_of(build("sites/hidden_jumps.c", compiler), "hidden_jumps.c")
+    exact = {line: rows[line]["count"] for line in ran if rows.get(line, {}).get("exact")}
+    assert len(exact) >= 3 and exact == {line: ran[line] for line in exact}
+
+
 def test_a_source_that_was_edited_since_is_not_believed(tmp_path):
     program, source = built_flow(tmp_path, "gcc -O2"), tmp_path / "flow.c"
     trusted, text, built_at = rows_of(program, "flow.c"), source.read_text(), program.stat().st_mtime

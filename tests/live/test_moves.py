@@ -47,6 +47,11 @@ def test_a_line_that_faults_is_counted_and_the_next_is_not(compiler):
     assert [counts[line_of(SOURCE, marker)] for marker in ("may fault", "after the fault")] == [4, 2]
 
 
+def test_a_store_to_a_constant_faults_too():
+    counts = counts_of(build(SOURCE), "spoil")
+    assert [counts[line_of(SOURCE, f"{side} the constant")] for side in ("before", "after")] == [1, 0]
+
+
 @pytest.mark.parametrize("compiler", COMPILERS)
 def test_the_head_of_a_loop_moves_to_its_branch_and_keeps_the_hit_that_faults(compiler):
     program = build(SOURCE, f"{compiler} -no-pie")

@@ -110,12 +110,13 @@ static void note_memory(const cs_x86_op *operand, bool is_written, struct lp_eff
 {
 	const x86_op_mem *memory = &operand->mem;
 	uint32_t base = lp_x86_64_register_bit(memory->base);
-	bool is_fixed = memory->base == X86_REG_RIP || (memory->segment == X86_REG_FS && !memory->base);
+	bool is_thread_local = memory->segment == X86_REG_FS && !memory->base;
 
-	effect->memory = memory->index		    ? LP_MEMORY_COMPUTED
-			 : is_fixed		    ? LP_MEMORY_FIXED
-			 : base && !memory->segment ? LP_MEMORY_BASED
-						    : LP_MEMORY_COMPUTED;
+	effect->memory = memory->index		       ? LP_MEMORY_COMPUTED
+			 : memory->base == X86_REG_RIP ? LP_MEMORY_FIXED
+			 : is_thread_local	       ? LP_MEMORY_THREAD_LOCAL
+			 : base && !memory->segment    ? LP_MEMORY_BASED
+						       : LP_MEMORY_COMPUTED;
 	effect->access = (struct lp_access){ .writes = is_written,
 					     .base = base ? __builtin_ctz(base) : 0,
 					     .size = operand->size,

@@ -85,6 +85,9 @@ bool lp_binary_section_named(struct lp_binary *binary, const char *name, struct 
 /* The file's bytes from an address to the end of its section; empty where it has none. */
 struct lp_bytes lp_binary_bytes_at(struct lp_binary *binary, uint64_t link_address);
 
+/* Whether the running program may store there. */
+bool lp_binary_is_writable(const struct lp_binary *binary, uint64_t link_address);
+
 /* What the loader is to write into a slot. */
 struct lp_relocation {
 	unsigned int type;

@@ -56,7 +56,7 @@ struct lp_sum {
 	int64_t addend;
 };
 
-enum lp_memory_operand { LP_MEMORY_NONE, LP_MEMORY_FIXED, LP_MEMORY_BASED, LP_MEMORY_COMPUTED };
+enum lp_memory_operand { LP_MEMORY_NONE, LP_MEMORY_FIXED, LP_MEMORY_THREAD_LOCAL, LP_MEMORY_BASED, LP_MEMORY_COMPUTED };
 
 /* All that an instruction can do to the general registers and to memory, where that is known. */
 struct lp_effect {

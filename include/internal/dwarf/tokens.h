@@ -26,7 +26,7 @@ void lp_read_tokens(const struct lp_function_text *text, struct lp_source_tokens
 
 /*
  * The tokens from the brace that opens the function to the one that closes it. False if they cannot be found. A branch
- * of an #if that has no code is left out. If it may jump, a token "#" stands for it.
+ * of an #if that has no code is left out. If it may jump, a token "#" stands for it, as one does for an #include.
  */
 bool lp_read_function_body(const struct lp_function_text *text, struct lp_source_tokens *tokens);
 

@@ -69,6 +69,16 @@ __attribute__((noinline)) void check(const long *pointer, long *const *errors)
 		++**errors; /* seldom */
 }
 
+static const long limit = 1;
+
+__attribute__((noinline)) void spoil(long value)
+{
+	*(volatile long *)&total = value; /* before the constant */
+	*(volatile long *)&limit = value;
+	note(value); /* after the constant */
+	total++;
+}
+
 static void recover(int number)
 {
 	siglongjmp(recovery, 1);
@@ -93,6 +103,8 @@ int main(void)
 
 	if (!sigsetjmp(recovery, 1))
 		sum(first, into);
+	if (!sigsetjmp(recovery, 1))
+		spoil(*into);
 	check(into, (long *const *)&into);
 	return 0;
 }

@@ -1,0 +1,3 @@
+/* A piece of a function. */
+if (number % 5 == 0)
+	return -1;
