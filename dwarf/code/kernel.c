@@ -35,7 +35,11 @@ static const struct {
 	  .refusal = "in a notrace function, which the kernel does not let kprobe events into" },
 };
 
-enum { FTRACE_TABLE = LP_COUNT(tables) - 1, FTRACE_SITE_REACH = 8 /* it may follow an endbr64 or a bti */ };
+enum {
+	FTRACE_TABLE = LP_COUNT(tables) - 1,
+	FTRACE_SITE_REACH = 8, /* it may follow an endbr64 or a bti */
+	FTRACE_ROOM = 20,      /* on arm64 it starts the room for patches, which comes before the entry */
+};
 
 struct landmarks {
 	struct lp_extent tables[LP_COUNT(tables)];
@@ -63,12 +67,12 @@ static void note_symbol(struct lp_kernel_text *text, const struct lp_arch *arch,
 	}
 }
 
-static void add_entry(struct lp_kernel_text *text, uint32_t table, uint64_t address)
+static void add_entry(struct lp_kernel_text *text, uint32_t table, uint64_t address, uint64_t room)
 {
 	if (tables[table].form == FUNCTIONS)
 		LP_PUSH(&text->banned, { address, address + 1, .item = table });
 	else if (tables[table].form == FTRACE_SITES)
-		LP_PUSH(&text->traced, { address - FTRACE_SITE_REACH, address + 1, .item = table });
+		LP_PUSH(&text->traced, { address - FTRACE_SITE_REACH, address + room + 1, .item = table });
 	else
 		LP_PUSH(&text->reserved, { address, address + 1, .item = table });
 }
@@ -77,7 +81,8 @@ static void read_table(struct lp_code *code, uint32_t table, struct lp_extent ex
 {
 	struct lp_kernel_text *text = &code->kernel;
 	struct lp_cursor cursor = { .rest = lp_binary_bytes_at(code->binary, extent.from) };
-	bool is_relocated = tables[table].form == FUNCTIONS && extent.from < extent.to;
+	bool is_relocated =
+		tables[table].entry_size == sizeof(uint64_t) && tables[table].form != PLACES && extent.from < extent.to;
 
 	if (tables[table].form == TEXT) {
 		LP_PUSH(&text->banned, { extent.from, extent.to, .item = table });
@@ -89,13 +94,13 @@ static void read_table(struct lp_code *code, uint32_t table, struct lp_extent ex
 		uint64_t address = is_place ? at + (int32_t)lp_read_u32(&entry) : lp_read_u64(&entry);
 
 		if (address)
-			add_entry(text, table, address);
+			add_entry(text, table, address, 0);
 		is_relocated &= !address;
 	}
-	/* arm64's linker leaves the addresses to the relocations. Its ftrace sites lie outside their functions. */
+	/* arm64's linker leaves the addresses to the relocations. */
 	for (struct lp_relocation it = { 0 }; is_relocated && lp_binary_next_relocation(code->binary, &it);)
 		if (extent.from <= it.slot && it.slot < extent.to && it.addend)
-			add_entry(text, table, it.addend);
+			add_entry(text, table, it.addend, FTRACE_ROOM);
 }
 
 void lp_kernel_text_read(struct lp_code *code)

@@ -1,5 +1,6 @@
 /* The points that name an exact place: FUNC+OFFS, 0xADDRESS and USDT marks. */
 #include "internal/base/string.h"
+#include "internal/dwarf/symbols.h"
 #include "resolver.h"
 
 #include <fnmatch.h>
@@ -61,6 +62,29 @@ static bool is_original(struct lp_resolver *resolver, const struct lp_copy *copy
 	       (copy->is_named_exactly || lp_body_role(resolver, copy->body) == LP_ROLE_FUNCTION);
 }
 
+/* Offsets count from the symbol, as objdump's and the kernel's do. gcc's DWARF starts after any room for patches. */
+static struct lp_error *add_offset(struct lp_resolver *resolver, const struct lp_copy *copy)
+{
+	const struct lp_point *point = resolver->point;
+	const struct lp_symbol *symbol = lp_binary_symbol_at(resolver->binary, copy->entry);
+	unsigned long long room = symbol && symbol->size &&
+						  copy->entry + size_from(copy) == symbol->link_address + symbol->size
+					  ? copy->entry - symbol->link_address
+					  : 0,
+			   offset = point->number ?: room;
+
+	if (offset < room)
+		return lp_error_hint(lp_error_at(LP_REFUSED, point->number_column,
+						 "%s+%llu is in the room that is left for patches", point->function,
+						 offset),
+				     "the function's own code starts at %s+%llu", point->function, room);
+	if (offset - room >= size_from(copy))
+		return lp_error_at(LP_NO_CODE, point->number_column,
+				   "%s+%llu is past the end of the function, which has %llu bytes", point->function,
+				   offset, room + size_from(copy));
+	return add_exact(resolver, copy->body, copy->entry + offset - room);
+}
+
 struct lp_error *lp_add_offsets(struct lp_resolver *resolver, const struct lp_named_function *function)
 {
 	const struct lp_point *point = resolver->point;
@@ -72,12 +96,7 @@ struct lp_error *lp_add_offsets(struct lp_resolver *resolver, const struct lp_na
 	LP_EACH(copy, &function->copies) {
 		if (has_original ? !is_original(resolver, copy) : lp_copy_is_inlined(copy))
 			continue;
-		if (point->number >= size_from(copy))
-			return lp_error_at(LP_NO_CODE, point->number_column,
-					   "%s+%llu is past the end of the function, which has %llu bytes",
-					   point->function, (unsigned long long)point->number,
-					   (unsigned long long)size_from(copy));
-		LP_TRY(add_exact(resolver, copy->body, copy->entry + point->number));
+		LP_TRY(add_offset(resolver, copy));
 		has_code = true;
 	}
 	if (!has_code)
