@@ -83,7 +83,7 @@ def bench_hit_cost(inputs):
 
 def bench_printing(inputs):
     program = build("chatty.c", "gcc -O2 -fcf-protection=none")
-    ours, theirs = inputs.folder / "ours", inputs.folder / "theirs"
+    ours, theirs = inputs.folder / "printed", inputs.folder / "theirs"
     printing = f'uprobe:{program}:say /pid == cpid/ {{ printf("%ld %ld %s\\n", arg0, arg1, str(arg2)); }}'
     (our_costs, peers_costs), _ = costs([
         (LINEPROBE, "trace", "-o", ours, "say number limit word", "--", program, SHORT_RUN),

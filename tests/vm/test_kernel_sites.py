@@ -27,7 +27,7 @@ def test_refused_functions(guest, function, reason):
 
 
 def test_each_instruction_of_a_function_with_a_jump_label(guest):
-    places = [f"netif_receive_skb+{offset}" for offset in range(1, 48)]
+    places = [f"netif_receive_skb+{offset}" for offset in range(1, 60)]
     probes = dict(zip(places, dry_run(guest, places)))
     starts = [place for place in places if not re.search("inside an instruction", probes[place].get("error", ""))]
     assert any("jump label" in probes[place].get("error", "") for place in starts)
