@@ -1,8 +1,9 @@
-/* How alike two names are. */
+/* How alike two names are, whether a list has one, and numbers in text. */
 #include "internal/base/string.h"
 #include "internal/base/memory.h"
 
 #include <ctype.h>
+#include <fnmatch.h>
 
 enum { MAX_NAME = 128 };
 
@@ -28,6 +29,19 @@ size_t lp_edit_distance(const char *a, const char *b, size_t limit)
 			return limit + 1;
 	}
 	return row[b_length];
+}
+
+bool lp_is_listed(const char *name, const char *globs)
+{
+	for (const char *end; name && *globs; globs = end + !!*end) {
+		end = strchrnul(globs, ' ');
+
+		LP_SCOPED_FREE char *glob = *globs == *name || *globs == '*' ? lp_strndup(globs, end - globs) : NULL;
+
+		if (glob && fnmatch(glob, name, 0) == 0)
+			return true;
+	}
+	return false;
 }
 
 bool lp_parse_unsigned(const char *text, uint64_t least, uint64_t most, uint64_t *ret)

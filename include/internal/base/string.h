@@ -18,6 +18,9 @@ static inline bool lp_ends_with(const char *text, const char *suffix)
 	return strlen(text) >= strlen(suffix) && strcmp(text + strlen(text) - strlen(suffix), suffix) == 0;
 }
 
+/* Blanks part the globs, and each starts with a * or a plain character. The name may be NULL. */
+bool lp_is_listed(const char *name, const char *globs);
+
 /* The ending of a noun that follows this count. */
 static inline const char *lp_plural(uint64_t count)
 {

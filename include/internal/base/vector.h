@@ -37,6 +37,14 @@ void lp_sort(void *items, size_t count, size_t item_size, int (*compare)(const v
 	for (__typeof__(*(vector)->items) *item = (vector)->items; item && item < (vector)->items + (vector)->count; \
 	     item++)
 
+#define LP_CONTAINS(vector, value)                          \
+	({                                                  \
+		bool lp_is_there = false;                   \
+		LP_EACH(lp_item, vector)                    \
+			lp_is_there |= *lp_item == (value); \
+		lp_is_there;                                \
+	})
+
 /* Drops the items for which the test is false. The others stay in order. */
 #define LP_KEEP(item, vector, test)                                 \
 	do {                                                        \
