@@ -170,9 +170,8 @@ const struct lp_term *lp_screen_of(struct lp_lowering *lowering, const struct lp
 	}
 
 	const struct lp_term *test = with_carried_clock(lowering, condition);
-	LP_SCOPED(lp_error) *err =
-		lp_bpf_try_term(lowering->planner->target, lowering->draft->site, test, &(size_t){ 0 });
 
-	return err || test->kind == LP_TERM_UNKNOWN ? NULL
-						    : lp_term_with(lowering->arena, LP_TERM_OTHERWISE, test, true);
+	if (!lp_planner_can_compute(lowering->planner, lowering->draft->site, test))
+		return NULL;
+	return lp_term_with(lowering->arena, LP_TERM_OTHERWISE, test, true);
 }

@@ -7,6 +7,12 @@
 
 enum { MAX_APPROACHES = 32 };
 
+/* A site that was asked for. It runs as often as these counters add up to. */
+struct counted_site {
+	const struct lp_site *site;
+	size_t *counters, count;
+};
+
 struct counter_search {
 	struct lp_approaches approaches;
 	struct lp_planner *planner;
@@ -48,7 +54,7 @@ static const struct lp_node *node_of(struct counter_search *search, const struct
 		       : NULL;
 }
 
-static void add_counters(struct counter_search *search, struct lp_counted_site *counted, uint64_t link_address,
+static void add_counters(struct counter_search *search, struct counted_site *counted, uint64_t link_address,
 			 uint32_t flags)
 {
 	struct lp_sites *probes = &search->plan->sites;
@@ -70,7 +76,7 @@ static void add_counters(struct counter_search *search, struct lp_counted_site *
 		counted->counters[counted->count++] = lp_counter_number(*number, true);
 }
 
-static void find_counters(struct counter_search *search, struct lp_counted_site *counted)
+static void find_counters(struct counter_search *search, struct counted_site *counted)
 {
 	const struct lp_node *node = node_of(search, counted->site);
 	const struct lp_node *alike = node ? lp_cheapest_alike(&search->function, node) : NULL;
@@ -96,20 +102,43 @@ static struct lp_error *draft_sites(struct lp_planner *planner, struct lp_plan *
 	struct lp_draft *draft;
 
 	plan->sites.count = 0;
-	LP_EACH(counted, &plan->counted) {
+	LP_EACH(value, &plan->counted.values) {
+		const struct counted_site *counted = *value;
 		const struct lp_node *node = node_of(&search, counted->site);
 		const struct lp_block *block = node ? lp_block_of(search.function.blocks, node) : NULL;
 
 		lp_map_insert(&search.counted_blocks, &block, sizeof(block), NULL);
 	}
-	LP_EACH(counted, &plan->counted)
-		find_counters(&search, counted);
+	LP_EACH(counted, &plan->counted.values)
+		find_counters(&search, *counted);
 	LP_EACH(site, &plan->sites)
 		LP_TRY(lp_planner_add_draft(planner, site, &draft));
 	return NULL;
 }
 
-struct lp_error *lp_plan_counts(struct lp_target *target, const struct lp_sites *sites, const char *name,
+static void ask_for(struct lp_plan *plan, const struct lp_site *sites, size_t count)
+{
+	for (size_t i = 0; i < count; i++) {
+		struct counted_site *counted =
+			lp_map_insert(&plan->counted, &sites[i].link_address, sizeof(uint64_t), NULL);
+
+		counted->site = counted->site ?: &sites[i];
+		if (!plan->sites.count) /* to try the back ends with */
+			LP_PUSH(&plan->sites, sites[i]);
+	}
+}
+
+static struct lp_error *nothing_to_count(const struct lp_listing *listing, const char *range)
+{
+	struct lp_error *err = lp_error_new(LP_NO_CODE, "no line of %s can be probed", range);
+
+	LP_EACH(line, &listing->lines)
+		if (line->refusal)
+			return lp_error_hint(err, "line %u: %s", line->line, line->refusal);
+	return err;
+}
+
+struct lp_error *lp_plan_counts(struct lp_target *target, const struct lp_listing *listing, const char *name,
 				const struct lp_plan_options *options, struct lp_plan **ret)
 {
 	LP_SCOPED(lp_plan) *plan = LP_NEW(struct lp_plan);
@@ -117,14 +146,29 @@ struct lp_error *lp_plan_counts(struct lp_target *target, const struct lp_sites 
 
 	plan->action = LP_ACTION_COUNT;
 	plan->target = target;
-	plan->counted.items = LP_ARENA_ARRAY(&plan->arena, struct lp_counted_site, sites->count);
-	LP_EACH(site, sites)
-		plan->counted.items[plan->counted.count++].site = lp_arena_copy(&plan->arena, site, sizeof(*site));
-	LP_PUSH(&plan->sites, sites->items[0]); /* to try the back ends with */
+	plan->counted = LP_MAP_OF(struct counted_site);
+	LP_EACH(line, &listing->lines) {
+		ask_for(plan, line->sites, line->site_count);
+		ask_for(plan, line->check.sites, line->check.count);
+		ask_for(plan, line->zero_check.sites, line->zero_check.count);
+	}
+	if (!plan->sites.count)
+		return nothing_to_count(listing, name);
 	LP_TRY(lp_choose_backend(&planner, plan, draft_sites));
 	lp_plan_make_events(&planner, plan);
 	plan->name = lp_arena_strdup(&plan->arena, name);
+	plan->counters = LP_ARENA_ARRAY(&plan->arena, uint64_t, lp_counter_number(plan->sites.count, false));
 	LP_TRY(lp_place_condition(&planner, plan));
 	*ret = LP_TAKE(plan);
 	return NULL;
+}
+
+uint64_t lp_plan_hits_of(const struct lp_plan *plan, const struct lp_site *site)
+{
+	const struct counted_site *counted = lp_map_find(&plan->counted, &site->link_address, sizeof(uint64_t));
+	uint64_t total = 0;
+
+	for (size_t i = 0; i < counted->count; i++)
+		total += plan->counters[counted->counters[i]];
+	return total;
 }

@@ -43,7 +43,7 @@ static struct lp_recipe recipe_of(struct lp_lowering *lowering, const struct lp_
 	if (detail.walking == LP_FOR_WALKS)
 		lp_recipe_add_walks(lowering->arena, &recipe, object, detail.limits);
 	else if (lp_recipe_wants_walk(&recipe))
-		planner->bpf_gain = "tracefs cannot walk a container";
+		planner->shortfall = "tracefs cannot walk a container";
 	return recipe;
 }
 
@@ -63,31 +63,6 @@ static void lower_fields(struct lp_lowering *lowering, const struct lp_fields *f
 	}
 	lowering->draft->recipes.fields.items = recipes;
 	lowering->draft->recipes.fields.count = fields->count;
-}
-
-static bool reads_ids(const struct lp_term *term)
-{
-	return term && (term->kind == LP_TERM_CONTEXT ? term->number == LP_CONTEXT_PID || term->number == LP_CONTEXT_TID
-						      : reads_ids(term->a) || reads_ids(term->b) || reads_ids(term->c));
-}
-
-static bool leaves_condition_to_bpf(struct lp_planner *planner, struct lp_draft *draft, const struct lp_term *condition)
-{
-	if (!planner->backend->runs_programs || planner->options->conditions == LP_CONDITION_IN_RECORDER)
-		return false;
-
-	struct lp_error *err =
-		condition->needs_entry
-			? lp_error_new(LP_UNSUPPORTED, "BPF cannot know what a value was when the function was entered")
-			: lp_bpf_try_term(planner->target, draft->site, condition, &(size_t){ 0 });
-
-	if (!err && reads_ids(condition) && !lp_bpf_ring_is_usable(false))
-		err = lp_error_new(LP_UNSUPPORTED, "BPF cannot number the tasks of nested pid namespaces");
-	if (err) {
-		lp_error_free(planner->condition_refusal);
-		planner->condition_refusal = err;
-	}
-	return !err;
 }
 
 /* For the recorder, over fetches. */
@@ -149,15 +124,21 @@ static bool fits(struct lp_planner *planner, struct lp_draft *draft, const struc
 void lp_draft_fill(struct lp_planner *planner, struct lp_draft *draft, const struct lp_fields *fields,
 		   const struct lp_term *condition)
 {
-	if (condition && leaves_condition_to_bpf(planner, draft, condition))
+	bool is_for_program = condition && planner->backend->runs_programs &&
+			      planner->options->conditions != LP_CONDITION_IN_RECORDER;
+	LP_SCOPED(lp_error) *refusal =
+		is_for_program ? planner->backend->try_condition(planner->target, draft->site, condition) : NULL;
+
+	if (is_for_program && !refusal)
 		draft->condition = condition;
 	for (size_t level = 0; level < LP_COUNT(details); level++)
 		if (fits(planner, draft, fields, condition, &details[level]))
 			break;
-	if (condition && !draft->condition && planner->backend->runs_programs &&
-	    planner->options->conditions != LP_CONDITION_IN_RECORDER)
+	if (refusal) {
+		planner->condition_refusal = lp_arena_strdup(planner->arena, refusal->message);
 		draft->condition =
 			lp_screen_of(&(struct lp_lowering){ planner, planner->arena, .draft = draft }, condition);
+	}
 	if (draft->helper)
 		pair_with_helper(planner, draft);
 }

@@ -69,7 +69,7 @@ struct lp_error *lp_hint_bpf_obstacle(const struct lp_planner *planner, struct l
 {
 	if (!planner->options->session_group)
 		return lp_error_hint(err, "use it with trace or record: a lasting probe has no BPF");
-	return planner->bpf_obstacle ? lp_error_hint(err, "%s", planner->bpf_obstacle) : err;
+	return planner->obstacle ? lp_error_hint(err, "%s", planner->obstacle) : err;
 }
 
 static struct lp_error *explain_need_of_bpf(const struct lp_planner *planner, const struct lp_argument *argument,

@@ -8,7 +8,7 @@ static bool has_room(const struct lp_lowering *lowering, const struct lp_draft *
 	bool keeps_reserve = !lowering->may_use_reserve;
 	size_t reserve = RESERVED_BYTES + (lowering->planner->backend->runs_programs ? 0 : RESERVED_FOR_WITNESSES);
 	size_t bytes = lp_fetch_bytes(&new->fetch) + keeps_reserve * reserve;
-	size_t width = new->width + keeps_reserve *RESERVED_WIDTH;
+	size_t width = new->width + (keeps_reserve ? RESERVED_WIDTH : 0);
 
 	LP_EACH(old, &draft->fetches) {
 		bytes += lp_fetch_bytes(&old->fetch);
@@ -67,15 +67,8 @@ static const char *try_fetch(struct lp_lowering *lowering, struct lp_draft *draf
 	bool on_entry = is_on_entry(&new->fetch);
 
 	if (!is_of_one_moment(new->fetch.term, on_entry)) {
-		planner->bpf_gain = LP_FORGETS_ENTRY;
+		planner->shortfall = LP_FORGETS_ENTRY;
 		return on_entry ? "it mixes values from the function's entry with later ones" : LP_BEHIND_ENTRY_VALUE;
-	}
-
-	if (planner->backend->runs_programs && lp_term_reads_vectors(new->fetch.term)) {
-		const char *reason = lp_bpf_why_no_vectors(planner->target, draft->site);
-
-		if (reason)
-			return reason;
 	}
 
 	LP_SCOPED(lp_error) *err = planner->backend->try_fetch(planner->target, draft->site, &new->fetch, &new->width);
@@ -83,13 +76,17 @@ static const char *try_fetch(struct lp_lowering *lowering, struct lp_draft *draf
 	new->width += LP_MIN(strlen(new->field) + strlen("___raw_128"), LP_MAX_ARGUMENT_NAME);
 	if (!err)
 		return NULL;
+
+	const char *reason = lp_arena_strdup(lowering->arena, err->message);
+
+	if (err->cause == LP_UNAVAILABLE)
+		return reason;
 	if (planner->backend->runs_programs) {
-		lp_error_free(planner->bpf_refusal);
-		planner->bpf_refusal = LP_TAKE(err);
+		planner->refusal = reason;
 		return "BPF cannot fetch it";
 	}
 	lowering->wants_bpf = true;
-	planner->bpf_gain = lp_arena_strdup(lowering->arena, err->message);
+	planner->shortfall = reason;
 	return LP_NEEDS_BPF;
 }
 

@@ -104,7 +104,7 @@ static const struct lp_term *read_through_callers(struct lp_lowering *lowering, 
 	const struct lp_term *guesses[MAX_GUESSES], *result = lp_term_unknown(arena, LP_BEHIND_ENTRY_VALUE);
 	bool wanted_bpf = lowering->wants_bpf, is_kernel = lp_target_is_in_kernel(lowering->planner->target);
 
-	lowering->planner->bpf_gain = LP_FORGETS_ENTRY;
+	lowering->planner->shortfall = LP_FORGETS_ENTRY;
 	if (is_kernel || lp_site_kind_is_return(scope.site->kind))
 		return result;
 	for (size_t i = lp_scope_passed_values(&scope, pointer->number, guesses, MAX_GUESSES); i--;) {

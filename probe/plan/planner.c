@@ -12,7 +12,6 @@ struct lp_planner lp_planner_start(struct lp_target *target, const struct lp_pla
 		lp_index_look_for_sources(target->index, options->resolve.source_root, target->modified.tv_sec);
 	return (struct lp_planner){ .target = target,
 				    .options = options,
-				    .backend = &lp_tracefs_backend,
 				    .arena = arena,
 				    .variables = lp_variables_new(target->arch, target->binary, target->index,
 								  target->code, arena),
@@ -41,8 +40,6 @@ void lp_planner_release(struct lp_planner *planner)
 	lp_map_release(&planner->entries);
 	lp_variables_free(planner->variables);
 	lp_context_free(planner->context);
-	lp_error_free(planner->bpf_refusal);
-	lp_error_free(planner->condition_refusal);
 }
 
 struct copy_key {
@@ -119,6 +116,14 @@ struct lp_error *lp_planner_add_draft(struct lp_planner *planner, const struct l
 	(*ret)->recipes.fields.kind = LP_VALUE_STRUCT;
 	LP_PUSH(&planner->drafts, *ret);
 	return NULL;
+}
+
+bool lp_planner_can_compute(const struct lp_planner *planner, const struct lp_site *site, const struct lp_term *term)
+{
+	struct lp_fetch fetch = { LP_FETCH_NUMBER, term, sizeof(uint64_t), 0, "x64" };
+	LP_SCOPED(lp_error) *err = planner->backend->try_fetch(planner->target, site, &fetch, &(size_t){ 0 });
+
+	return !err && term->kind != LP_TERM_UNKNOWN;
 }
 
 static bool have_frames(struct lp_planner *planner, const struct lp_sites *sites)

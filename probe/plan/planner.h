@@ -72,11 +72,11 @@ struct lp_planner {
 	LP_VECTOR(struct lp_draft *) drafts; /* helpers too */
 
 	const struct lp_backend *backend;
-	const char *bpf_obstacle;	    /* why it is not BPF, where that would do better; or NULL */
-	const char *bpf_gain;		    /* what drafting for tracefs found that BPF would do better; or NULL */
-	struct lp_error *bpf_refusal;	    /* what drafting for BPF found beyond it; or NULL */
-	struct lp_error *condition_refusal; /* why BPF leaves the condition to the recorder; or NULL */
-	const char *unguarded;		    /* why a site that got no guard needs one; or NULL */
+	const char *shortfall;	       /* what drafting for one that runs no programs found it to do badly; or NULL */
+	const char *refusal;	       /* what drafting for one that does found beyond it; or NULL */
+	const char *obstacle;	       /* why it is not a later one of the table, where that would do better; or NULL */
+	const char *condition_refusal; /* why its programs leave the condition to the recorder; or NULL */
+	const char *unguarded;	       /* why a site that got no guard needs one; or NULL */
 };
 
 struct lp_field {
@@ -101,6 +101,9 @@ struct lp_scope lp_planner_scope(struct lp_planner *planner, const struct lp_sit
 struct lp_error *lp_planner_add_draft(struct lp_planner *planner, const struct lp_site *site, struct lp_draft **ret);
 struct lp_draft *lp_planner_helper(struct lp_planner *planner, const struct lp_scope *scope); /* NULL if impossible */
 
+/* Whether the back end's programs can work out a term at the site. */
+bool lp_planner_can_compute(const struct lp_planner *planner, const struct lp_site *site, const struct lp_term *term);
+
 /* fields.c. There is an outcome for each argument. */
 struct lp_error *lp_fields_at(const struct lp_scope *scope, const struct lp_spec *spec,
 			      struct lp_argument_outcome *outcomes, struct lp_fields *fields);
@@ -118,7 +121,7 @@ void lp_draft_fetch_frame(struct lp_planner *planner, struct lp_draft *draft);
 const char *lp_planner_why_unavailable(struct lp_planner *planner, const struct lp_site *site,
 				       const struct lp_object *object);
 
-/* choice.c. It has the sites drafted for one back end, and again for the other if that suits them better. */
+/* choice.c. It has the sites drafted for one back end, and again for another if that suits them better. */
 typedef struct lp_error *lp_drafter(struct lp_planner *planner, struct lp_plan *plan);
 struct lp_error *lp_choose_backend(struct lp_planner *planner, struct lp_plan *plan, lp_drafter *draft);
 struct lp_error *lp_place_condition(const struct lp_planner *planner, struct lp_plan *plan);

@@ -29,8 +29,7 @@ static const struct lp_term *part_of(struct lp_lowering *lowering, const struct 
 /* Then even a read from the frame or the binary can fail. */
 static bool may_miss_pages(const struct lp_planner *planner)
 {
-	return planner->backend->runs_programs && !lp_target_is_in_kernel(planner->target) &&
-	       !lp_bpf_waits_for_pages(planner->target);
+	return planner->backend->runs_programs && planner->backend->may_miss_pages(planner->target);
 }
 
 /* How many bytes of a number or a block, at that address, were read. `value` is its LP_TERM_FETCHED. */
@@ -47,7 +46,7 @@ static struct lp_read_check check_read(struct lp_lowering *lowering, const struc
 	if (lowering->planner->backend->runs_programs)
 		return (struct lp_read_check){ all, lp_fetch_unchecked(lowering, check, LP_ROLE_WITNESS),
 					       may_miss ? LP_BAD_POINTER ", or " LP_NOT_IN_MEMORY : LP_BAD_POINTER };
-	lowering->planner->bpf_gain = "tracefs does not mark a read that failed";
+	lowering->planner->shortfall = "tracefs does not mark a read that failed";
 	return lp_witness_read(lowering, fetch, address, value);
 }
 
@@ -170,7 +169,7 @@ const struct lp_term *lp_fetch_string(struct lp_lowering *lowering, const struct
 	if (address->kind == LP_TERM_CONSTANT && !address->number)
 		return lp_term_unknown(lowering->arena, "NULL pointer");
 	if (address->kind != LP_TERM_RAW)
-		lowering->planner->bpf_gain = "tracefs cannot bound a string";
+		lowering->planner->shortfall = "tracefs cannot bound a string";
 	if (place->length || !lp_may_fetch_string(lowering, address, role))
 		return read_prefix(lowering, place);
 

@@ -99,11 +99,10 @@ static bool precedes_entry(const struct lp_site *helper, const struct lp_plan *e
 	return false;
 }
 
-static bool can_compute(struct lp_target *target, const struct lp_site *site, const struct lp_term *term)
+static bool can_compute(const struct lp_planner *planner, const struct lp_site *site, const struct lp_term *term)
 {
-	LP_SCOPED(lp_error) *err = term ? lp_bpf_try_term(target, site, term, &(size_t){ 0 }) : NULL;
-
-	return !err && (!term || (term->kind != LP_TERM_UNKNOWN && !term->needs_entry && !lp_term_reads_vectors(term)));
+	return !term ||
+	       (!term->needs_entry && !lp_term_reads_vectors(term) && lp_planner_can_compute(planner, site, term));
 }
 
 /* False if the kernel could not work it out. An inlined call shares the frame of another, which it must not end. */
@@ -118,8 +117,7 @@ static bool make_gate(struct lp_planner *planner, const struct lp_site *site, co
 	if (gate->role == LP_GATE_OPENS && site->frames.count > 1)
 		gate->frame = lp_term_with(scope.arena, LP_TERM_ADD, gate->frame,
 					   (site->frames.count - 1) << ABOVE_ADDRESSES);
-	return !err && can_compute(planner->target, site, gate->frame) &&
-	       can_compute(planner->target, site, gate->wanted);
+	return !err && can_compute(planner, site, gate->frame) && can_compute(planner, site, gate->wanted);
 }
 
 /* Whether each hit is sure to be what its plan is for. A spurious one could close the gate in the middle of a call. */
@@ -139,6 +137,7 @@ static bool gate_plan(struct lp_plan *plan, enum lp_gate_role role, const struct
 	LP_SCOPED(lp_planner) planner = lp_planner_start(plan->target, options, &plan->arena);
 	const struct lp_expression *verdict = entry->spec->steps.verdict ?: entry->spec->condition;
 
+	planner.backend = plan->backend;
 	if (!plan->backend->runs_programs || (role != LP_GATE_CHECKS && !is_plain(plan, role)))
 		return false;
 	LP_EACH(event, &plan->events) {

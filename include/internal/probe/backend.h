@@ -38,7 +38,6 @@ struct lp_installed_event {
 
 	/* Once it is finished. */
 	uint64_t rejected, undecided; /* hits that the kernel left out because of the condition */
-	uint64_t *site_counts;	      /* for LP_ACTION_COUNT in a back end that counts; else NULL */
 };
 
 /* What a session lends to its installations. */
@@ -65,6 +64,13 @@ struct lp_installation {
 	struct lp_arena arena;
 };
 
+/* What a back end says of a plan before its sites are drafted. With neither, it waits for those before it to fall
+ * short. */
+struct lp_offer {
+	const char *obstacle; /* why it cannot carry the plan */
+	const char *gain;     /* why it does better than they do, whatever the sites fetch */
+};
+
 struct lp_backend {
 	const char *name;
 
@@ -74,10 +80,22 @@ struct lp_backend {
 	 */
 	bool runs_programs;
 
-	/* These two touch nothing in the kernel. The widths of a site's fetches must fit in its room. */
+	/* NULL for the first in the table, which takes any plan. */
+	struct lp_offer (*offer)(const struct lp_plan *plan, const struct lp_plan_options *options);
+
+	/*
+	 * Trials touch nothing in the kernel. The widths of a site's fetches must fit in its room. LP_UNAVAILABLE costs
+	 * only that value; any other error is a reason to choose another back end.
+	 */
 	struct lp_error *(*try_site)(struct lp_target *target, const struct lp_site *site, size_t *room);
 	struct lp_error *(*try_fetch)(struct lp_target *target, const struct lp_site *site,
 				      const struct lp_fetch *fetch, size_t *width);
+
+	/* For one that runs programs: whether they can decide a condition, and whether even mapped memory may fail
+	 * them. */
+	struct lp_error *(*try_condition)(struct lp_target *target, const struct lp_site *site,
+					  const struct lp_term *condition);
+	bool (*may_miss_pages)(const struct lp_target *target);
 
 	/* Defines the triggers, and adds them and the events to the recorder. */
 	struct lp_error *(*install)(struct lp_installation *installation, struct lp_backend_host *host);
@@ -94,14 +112,6 @@ extern const struct lp_backend lp_tracefs_backend, lp_bpf_backend;
 /* Adds an idle opening of a trigger. Nothing inherits it: newer kernels would detach a program as any heir ended. */
 struct lp_recorded_event *lp_trigger_add_holder(const struct lp_trigger *trigger, struct lp_recorder *recorder);
 
-/* If not, a program's read of a page that is not in memory fails. */
-bool lp_bpf_waits_for_pages(const struct lp_target *target);
-
-/* NULL if a BPF program can read vector registers at the site. */
-const char *lp_bpf_why_no_vectors(struct lp_target *target, const struct lp_site *site);
-
-/* What each back end can do about a condition. LP_UNSUPPORTED or LP_LIMIT says why not. */
-struct lp_error *lp_bpf_try_term(struct lp_target *target, const struct lp_site *site, const struct lp_term *term,
-				 size_t *instruction_count);
+/* Without programs, a condition can be a filter on the event. LP_UNSUPPORTED says why not. */
 struct lp_error *lp_condition_filter(const struct lp_planned_event *event, struct lp_text *out);
 bool lp_filter_can_test(const struct lp_term *condition, const struct lp_fetch *fetches);

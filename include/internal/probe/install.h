@@ -12,11 +12,11 @@ struct lp_error *lp_trigger_define(struct lp_installation *installation, const s
 				   struct lp_tracefs *tracefs, struct lp_text *format);
 
 /*
- * All of the plan's events or none; LP_EXISTS rather than add to an event that is there. A kernel site that the
- * kernel refuses is left out with a warning, as long as its event has another.
+ * LP_EXISTS rather than add to an event that is there. A kernel site that the kernel refuses is left out with a
+ * warning, as long as the event has another.
  */
-struct lp_error *lp_plan_install(struct lp_tracefs *tracefs, const struct lp_plan *plan);
-struct lp_error *lp_plan_uninstall(struct lp_tracefs *tracefs, const struct lp_plan *plan);
+struct lp_error *lp_event_define(struct lp_tracefs *tracefs, struct lp_target *target,
+				 const struct lp_planned_event *event);
 
 /*
  * Adds the catalog that was saved with a lasting probe; it names every event of that probe, helpers too.

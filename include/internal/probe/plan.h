@@ -81,12 +81,6 @@ static inline size_t lp_counter_number(size_t site_index, bool has_its_flags)
 	return 2 * site_index + has_its_flags;
 }
 
-/* A site that was asked for. It runs as often as these counters add up to. */
-struct lp_counted_site {
-	const struct lp_site *site;
-	size_t *counters, count;
-};
-
 /* It borrows from its spec and its target. */
 struct lp_plan {
 	const struct lp_spec *spec; /* NULL where it only counts */
@@ -94,7 +88,8 @@ struct lp_plan {
 	struct lp_target *target;
 	const char *name; /* the probe's own, which is also its first event's */
 	struct lp_sites sites;
-	LP_VECTOR(struct lp_counted_site) counted; /* in the arena; only where it counts */
+	struct lp_map counted; /* where it counts: by link address, how each site that was asked for is added up */
+	uint64_t *counters;    /* from these */
 	const struct lp_backend *backend;
 	const char *why; /* that was chosen */
 	LP_VECTOR(struct lp_planned_event) events;
@@ -102,16 +97,24 @@ struct lp_plan {
 	struct lp_arena arena;
 };
 
+static inline bool lp_plan_has_condition(const struct lp_plan *plan)
+{
+	return plan->spec && plan->spec->condition;
+}
+
 /* Touches nothing in the kernel. An error's subject is the spec. */
 struct lp_error *lp_plan_new(struct lp_target *target, const struct lp_spec *spec,
 			     const struct lp_plan_options *options, struct lp_plan **ret);
 
 /*
- * For counting the hits of sites, whose frames it borrows. It has one event, with its own sites in their order, and no
- * catalog. A back end that cannot count records each hit, with the site's number as a u32 if there are several.
+ * For counting the hits of a listing's sites, which it borrows. It has one event, with its own sites in their order,
+ * and no catalog. A back end that cannot count records each hit, with the site's number as a u32 if there are several.
  */
-struct lp_error *lp_plan_counts(struct lp_target *target, const struct lp_sites *sites, const char *name,
+struct lp_error *lp_plan_counts(struct lp_target *target, const struct lp_listing *listing, const char *name,
 				const struct lp_plan_options *options, struct lp_plan **ret);
+
+/* How often one of the listing's sites ran, once the counters are filled in. */
+uint64_t lp_plan_hits_of(const struct lp_plan *plan, const struct lp_site *site);
 
 void lp_plan_free(struct lp_plan *plan);
 LP_DEFINE_SCOPED(lp_plan)

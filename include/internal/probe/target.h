@@ -71,6 +71,11 @@ static inline bool lp_target_is_in_kernel(const struct lp_target *target)
 	return target->kind != LP_TARGET_FILE;
 }
 
+static inline enum lp_probe_kind lp_target_probe_kind(const struct lp_target *target)
+{
+	return lp_target_is_in_kernel(target) ? LP_KPROBE : LP_UPROBE;
+}
+
 /* For a target with no binary: why `what` ("a line") cannot be had, and which package to install. LP_NO_DEBUG. */
 struct lp_error *lp_target_needs_debug(const struct lp_target *target, const char *what);
 

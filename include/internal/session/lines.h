@@ -5,12 +5,14 @@
 
 struct lp_counted_listing {
 	struct lp_listing listing;
+	const struct lp_plan *plan;
 	uint64_t *counts; /* for each of its lines */
 };
 
 struct lp_line_counts {
+	struct lp_sink sink; /* counts records, where the back end cannot count */
+	struct lp_parser *parser;
 	LP_VECTOR(struct lp_counted_listing) listings; /* one for each range that was added */
-	struct lp_site_counts *sites;
 };
 
 /* Before the run; the counts start zeroed. A request's text is a range, as lp_resolve_listing() takes it. */

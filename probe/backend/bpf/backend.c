@@ -26,6 +26,23 @@ enum {
 /* The kernel compares each new site of a trigger with all the others. Beyond so many, closing one more takes less. */
 enum { MAX_PLACES = 2500 };
 
+static struct lp_offer offer(const struct lp_plan *plan, const struct lp_plan_options *options)
+{
+	if (!options->session_group)
+		return (struct lp_offer){ .obstacle = "a lasting probe outlives every BPF program" };
+	if (!options->may_use_bpf)
+		return (struct lp_offer){ .obstacle = "BPF is turned off, or not available" };
+	if (lp_plan_has_condition(plan) && options->conditions == LP_CONDITION_IN_FILTER)
+		return (struct lp_offer){ .obstacle = "a filter was asked for" };
+	if (plan->action == LP_ACTION_COUNT)
+		return (struct lp_offer){ .gain = "it counts in the kernel" };
+	if (lp_target_is_in_kernel(plan->target)) /* the kernel may skip a kprobe's program, and does not count that */
+		return (struct lp_offer){ 0 };
+	if (lp_bpf_ring_is_usable(options->with_stacks))
+		return (struct lp_offer){ .gain = "its ring is the cheapest way out of the kernel" };
+	return (struct lp_offer){ .gain = "its probes share a trigger, and so are removed at once" };
+}
+
 static struct lp_error *try_site(struct lp_target *target, const struct lp_site *site, size_t *room)
 {
 	LP_SCOPED(lp_generator) generator = { .site = site, .is_trial = true };
@@ -41,10 +58,36 @@ static struct lp_error *try_site(struct lp_target *target, const struct lp_site 
 static struct lp_error *try_fetch(struct lp_target *target, const struct lp_site *site, const struct lp_fetch *fetch,
 				  size_t *width)
 {
+	const char *why_not = lp_term_reads_vectors(fetch->term) ? lp_bpf_why_no_vectors(target, site) : NULL;
+
 	*width = 0;
+	if (why_not)
+		return lp_error_new(LP_UNAVAILABLE, "%s", why_not);
 	if (lp_term_is_comm(fetch->term) && fetch->kind != LP_FETCH_STRING)
 		return lp_error_new(LP_UNSUPPORTED, "BPF can fetch $comm only as a string");
 	return lp_bpf_try_term(target, site, fetch->term, &(size_t){ 0 });
+}
+
+static bool reads_ids(const struct lp_term *term)
+{
+	return term && (term->kind == LP_TERM_CONTEXT ? term->number == LP_CONTEXT_PID || term->number == LP_CONTEXT_TID
+						      : reads_ids(term->a) || reads_ids(term->b) || reads_ids(term->c));
+}
+
+static struct lp_error *try_condition(struct lp_target *target, const struct lp_site *site,
+				      const struct lp_term *condition)
+{
+	if (condition->needs_entry)
+		return lp_error_new(LP_UNSUPPORTED, "BPF cannot know what a value was when the function was entered");
+	LP_TRY(lp_bpf_try_term(target, site, condition, &(size_t){ 0 }));
+	if (reads_ids(condition) && !lp_bpf_ring_is_usable(false))
+		return lp_error_new(LP_UNSUPPORTED, "BPF cannot number the tasks of nested pid namespaces");
+	return NULL;
+}
+
+static bool may_miss_pages(const struct lp_target *target)
+{
+	return !lp_target_is_in_kernel(target) && !lp_bpf_waits_for_pages(target);
 }
 
 static size_t instructions_of(struct lp_target *target, const struct lp_site *site, const struct lp_term *term,
@@ -362,8 +405,11 @@ static void finish(struct lp_installation *installation)
 const struct lp_backend lp_bpf_backend = {
 	.name = "BPF",
 	.runs_programs = true,
+	.offer = offer,
 	.try_site = try_site,
 	.try_fetch = try_fetch,
+	.try_condition = try_condition,
+	.may_miss_pages = may_miss_pages,
 	.install = install,
 	.attach = attach,
 	.finish = finish,

@@ -77,16 +77,13 @@ struct lp_error *lp_counter_attach(const struct lp_installation *installation, s
 void lp_counter_read(struct lp_installation *installation, const struct lp_program *program)
 {
 	LP_EACH(site, &program->sites) {
-		struct lp_installed_event *event = &installation->events.items[site->event_index];
+		const struct lp_installed_event *event = &installation->events.items[site->event_index];
 		size_t index = site->planned - event->planned->sites.items;
 		uint64_t second = second_key(installation, program, site);
 
-		if (!event->site_counts)
-			event->site_counts = LP_ARENA_ARRAY(&installation->arena, uint64_t,
-							    lp_counter_number(event->planned->sites.count, false));
-		event->site_counts[lp_counter_number(index, false)] = lp_bpf_map_total(&program->counts, &site->key);
+		event->plan->counters[lp_counter_number(index, false)] = lp_bpf_map_total(&program->counts, &site->key);
 		if (second)
-			event->site_counts[lp_counter_number(index, true)] =
+			event->plan->counters[lp_counter_number(index, true)] =
 				lp_bpf_map_total(&program->counts, &second);
 	}
 }

@@ -83,6 +83,16 @@ struct lp_error *lp_generator_attach(struct lp_generator *generator, struct lp_b
 void lp_generator_release(struct lp_generator *generator);
 LP_DEFINE_SCOPED_VALUE(lp_generator)
 
+/* Generates the term's code, and throws it away. LP_UNSUPPORTED or LP_LIMIT says why there can be none. */
+struct lp_error *lp_bpf_try_term(struct lp_target *target, const struct lp_site *site, const struct lp_term *term,
+				 size_t *instruction_count);
+
+/* If not, a program's read of a page that is not in memory fails. */
+bool lp_bpf_waits_for_pages(const struct lp_target *target);
+
+/* NULL if a program can read vector registers at the site. */
+const char *lp_bpf_why_no_vectors(struct lp_target *target, const struct lp_site *site);
+
 /* Sets R0 to the key of the site that was hit. The generator's site is any of the same trigger. */
 struct lp_error *lp_emit_hit_key(struct lp_generator *generator);
 

@@ -1,14 +1,9 @@
-/* Putting a plan's events into the kernel, all or none. */
+/* Defining a plan's event in the kernel, whole or not at all. */
 #include "internal/probe/install.h"
 
 #include <errno.h>
 
 enum { MAX_NAMED_REFUSALS = 5 };
-
-static enum lp_probe_kind kind_of(const struct lp_target *target)
-{
-	return lp_target_is_in_kernel(target) ? LP_KPROBE : LP_UPROBE;
-}
 
 /* The kernel's caret tells a fault of the place from one of the arguments. A notrace function is not logged. */
 static bool is_about_place(const struct lp_error *err, const char *definition)
@@ -57,11 +52,11 @@ static struct lp_error *define_sites(struct lp_tracefs *tracefs, struct lp_targe
 		LP_SCOPED_FREE char *definition = lp_definition_of(target, event, site);
 
 		lp_notice(target->notices, LP_DETAIL, "defining %s", definition);
-		struct lp_error *err = lp_tracefs_define(tracefs, kind_of(target), definition);
+		struct lp_error *err = lp_tracefs_define(tracefs, lp_target_probe_kind(target), definition);
 
 		if (!err)
 			*is_defined = true;
-		else if (kind_of(target) == LP_KPROBE && is_about_place(err, definition))
+		else if (lp_target_probe_kind(target) == LP_KPROBE && is_about_place(err, definition))
 			add_refusal(tracefs, target, site->site, err, &refusals);
 		else
 			return err;
@@ -77,14 +72,14 @@ static struct lp_error *define_sites(struct lp_tracefs *tracefs, struct lp_targe
 	return NULL;
 }
 
-static struct lp_error *define_event(struct lp_tracefs *tracefs, struct lp_target *target,
-				     const struct lp_planned_event *event)
+struct lp_error *lp_event_define(struct lp_tracefs *tracefs, struct lp_target *target,
+				 const struct lp_planned_event *event)
 {
 	bool is_defined = false;
 	struct lp_error *err = define_sites(tracefs, target, event, &is_defined) ?: lp_target_check_unchanged(target);
 
 	if (err && is_defined)
-		lp_error_free(lp_tracefs_remove(tracefs, kind_of(target), event->group, event->name));
+		lp_error_free(lp_tracefs_remove(tracefs, lp_target_probe_kind(target), event->group, event->name));
 	return err;
 }
 
@@ -95,7 +90,7 @@ struct lp_error *lp_trigger_define(struct lp_installation *installation, const s
 
 	for (size_t i = 0; i < event->sites.count; i++)
 		sites[i] = event->sites.items[i].site;
-	LP_TRY(define_event(tracefs, installation->target, event));
+	LP_TRY(lp_event_define(tracefs, installation->target, event));
 
 	struct lp_trigger *trigger =
 		LP_PUSH(&installation->triggers, { .name = { event->group, event->name },
@@ -114,36 +109,4 @@ struct lp_recorded_event *lp_trigger_add_holder(const struct lp_trigger *trigger
 
 	holder.attr.inherit = holder.attr.enable_on_exec = false;
 	return lp_recorder_add_event(recorder, &holder);
-}
-
-static struct lp_error *remove_events(struct lp_tracefs *tracefs, const struct lp_plan *plan, size_t count)
-{
-	struct lp_error *first_failure = NULL;
-
-	for (size_t i = 0; i < count; i++) {
-		const struct lp_planned_event *event = &plan->events.items[i];
-		LP_SCOPED(lp_error) *err = lp_tracefs_remove(tracefs, kind_of(plan->target), event->group, event->name);
-
-		if (!first_failure)
-			first_failure = LP_TAKE(err);
-	}
-	return first_failure;
-}
-
-struct lp_error *lp_plan_install(struct lp_tracefs *tracefs, const struct lp_plan *plan)
-{
-	for (size_t i = 0; i < plan->events.count; i++) {
-		struct lp_error *err = define_event(tracefs, plan->target, &plan->events.items[i]);
-
-		if (err) {
-			lp_error_free(remove_events(tracefs, plan, i));
-			return err;
-		}
-	}
-	return NULL;
-}
-
-struct lp_error *lp_plan_uninstall(struct lp_tracefs *tracefs, const struct lp_plan *plan)
-{
-	return remove_events(tracefs, plan, plan->events.count);
 }

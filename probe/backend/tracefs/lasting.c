@@ -1,21 +1,26 @@
 /* Probes that outlive the command that added them. */
 #include "store.h"
 
-static void take_back(struct lp_tracefs *tracefs, const struct lp_plans *plans, size_t count)
+static struct lp_error *remove_event(struct lp_tracefs *tracefs, const struct lp_defined_site *site)
 {
-	for (size_t i = 0; i < count; i++) {
-		lp_error_free(lp_plan_uninstall(tracefs, plans->items[i]));
-		LP_EACH(event, &plans->items[i]->events)
-			lp_store_forget((struct lp_event_name){ event->group, event->name });
-	}
+	LP_TRY(lp_tracefs_remove(tracefs, site->kind, site->event.group, site->event.name));
+	lp_store_forget(site->event);
+	return NULL;
 }
 
-static struct lp_error *install_and_save(struct lp_tracefs *tracefs, const struct lp_plans *plans, size_t *installed)
+/* `added` gains one site for each event that was defined. */
+static struct lp_error *define_and_save(struct lp_tracefs *tracefs, const struct lp_plans *plans,
+					struct lp_defined_sites *added)
 {
 	LP_SCOPED(lp_defined_sites) defined = { 0 };
 
-	for (; *installed < plans->count; ++*installed)
-		LP_TRY(lp_plan_install(tracefs, plans->items[*installed]));
+	LP_EACH(plan, plans) {
+		LP_EACH(event, &(*plan)->events) {
+			LP_TRY(lp_event_define(tracefs, (*plan)->target, event));
+			LP_PUSH(added,
+				{ lp_target_probe_kind((*plan)->target), .event = { event->group, event->name } });
+		}
+	}
 	LP_TRY(lp_tracefs_list(tracefs, &defined));
 	LP_EACH(plan, plans)
 		LP_TRY(lp_store_save(*plan, &defined));
@@ -25,13 +30,13 @@ static struct lp_error *install_and_save(struct lp_tracefs *tracefs, const struc
 struct lp_error *lp_lasting_add(struct lp_tracefs *tracefs, const struct lp_plans *plans)
 {
 	LP_SCOPED_FD int lock = -1;
-	size_t installed = 0;
+	LP_SCOPED(lp_defined_sites) added = { 0 };
 
 	LP_TRY(lp_store_lock(&lock));
-	struct lp_error *err = install_and_save(tracefs, plans, &installed);
+	struct lp_error *err = define_and_save(tracefs, plans, &added);
 
-	if (err)
-		take_back(tracefs, plans, installed);
+	for (size_t i = 0; err && i < added.count; i++)
+		lp_error_free(remove_event(tracefs, &added.items[i]));
 	return err;
 }
 
@@ -109,11 +114,7 @@ void lp_lasting_probes_release(struct lp_lasting_probes *probes)
 
 struct lp_error *lp_lasting_remove(struct lp_tracefs *tracefs, const struct lp_lasting_probe *probe)
 {
-	LP_EACH(event, &probe->events) {
-		struct lp_event_name name = event->sites->event;
-
-		LP_TRY(lp_tracefs_remove(tracefs, event->sites->kind, name.group, name.name));
-		lp_store_forget(name);
-	}
+	LP_EACH(event, &probe->events)
+		LP_TRY(remove_event(tracefs, event->sites));
 	return NULL;
 }
