@@ -6,7 +6,6 @@
 #include "internal/dwarf/index.h"
 #include "internal/dwarf/symbols.h"
 #include "internal/probe/gaps.h"
-#include "internal/probe/steps.h"
 
 enum { MAX_GAPS_MENTIONED = 4 }; /* for each probe; $vars can have many more, which -v shows */
 
@@ -45,12 +44,10 @@ static struct lp_error *try_spec(struct lp_target_search *base, struct lp_target
 	return err;
 }
 
-static struct lp_error *parse(struct lp_session *session, const char *text)
+static struct lp_error *parse(struct lp_session *session, const char *text, struct lp_spec **ret)
 {
-	struct lp_spec *spec;
-
-	LP_TRY(lp_spec_parse(text, &spec));
-	LP_PUSH(&session->specs, spec);
+	LP_TRY(lp_spec_parse(text, ret));
+	LP_PUSH(&session->specs, *ret);
 	return NULL;
 }
 
@@ -76,10 +73,10 @@ static void describe(struct lp_session *session, const struct lp_plan *plan)
 }
 
 static struct lp_error *add_parsed(struct lp_session *session, const struct lp_spec_request *request,
-				   const struct lp_spec *spec)
+				   const struct lp_spec *spec, struct lp_plan_options options,
+				   const struct lp_plan **ret)
 {
 	struct lp_session_files loaded = lp_session_files(session);
-	struct lp_plan_options options = session->plan_options;
 	struct spec_search search = { { .try_target = try_spec }, .spec = spec, .options = &options };
 
 	options.resolve.loaded_files = &loaded.files;
@@ -91,17 +88,17 @@ static struct lp_error *add_parsed(struct lp_session *session, const struct lp_s
 	else
 		lp_session_add_plan(session, search.plan);
 	describe(session, search.plan);
+	if (ret)
+		*ret = search.plan;
 	return NULL;
 }
 
 struct lp_error *lp_session_add_spec(struct lp_session *session, const struct lp_spec_request *request,
 				     const struct lp_plan **ret)
 {
-	LP_TRY(parse(session, request->text));
-	LP_TRY(add_parsed(session, request, session->specs.items[session->specs.count - 1]));
-	if (ret)
-		*ret = session->plans.items[session->plans.count - 1];
-	return NULL;
+	struct lp_spec *spec;
+
+	return parse(session, request->text, &spec) ?: add_parsed(session, request, spec, session->plan_options, ret);
 }
 
 bool lp_specs_are_one_call(const struct lp_spec *from, const struct lp_spec *to)
@@ -124,25 +121,41 @@ static void tie_to_other_end(const struct lp_session *session, struct lp_spec *s
 	}
 }
 
-struct lp_error *lp_session_add_call_end(struct lp_session *session, const struct lp_spec_request *request,
-					 const struct lp_plan **ret)
+static struct lp_error *parse_call_end(struct lp_session *session, const char *text, struct lp_spec **ret)
 {
-	LP_TRY(parse(session, request->text));
-	struct lp_spec *spec = session->specs.items[session->specs.count - 1];
-
-	spec->tells_calls = spec->ends_span = true;
-	tie_to_other_end(session, spec);
-	LP_TRY(add_parsed(session, request, spec));
-	*ret = session->plans.items[session->plans.count - 1];
+	LP_TRY(parse(session, text, ret));
+	(*ret)->tells_calls = (*ret)->ends_span = true;
+	tie_to_other_end(session, *ret);
 	return NULL;
 }
 
-void lp_session_gate_call(struct lp_session *session)
+struct lp_error *lp_session_add_call_end(struct lp_session *session, const struct lp_spec_request *request,
+					 const struct lp_plan **ret)
 {
-	struct lp_plan **ends = &session->plans.items[session->plans.count - 2];
+	struct lp_spec *spec;
 
-	if (ends[0]->spec->condition)
-		lp_gate_calls(ends[0], NULL, ends[1], lp_session_plan_options(session));
+	return parse_call_end(session, request->text, &spec)
+		       ?: add_parsed(session, request, spec, session->plan_options, ret);
+}
+
+struct lp_error *lp_session_add_call(struct lp_session *session, const struct lp_spec_request ends[2],
+				     const struct lp_plan **entry, const struct lp_plan **end)
+{
+	struct lp_plan_options options = session->plan_options;
+	struct lp_spec *from, *to;
+
+	LP_TRY(parse_call_end(session, ends[0].text, &from) ?: parse_call_end(session, ends[1].text, &to));
+	options.gate_role = from->condition ? LP_GATE_OPENS : LP_GATE_NONE;
+	LP_TRY(add_parsed(session, &ends[0], from, options, entry));
+	options.gate_role = (*entry)->is_gated ? LP_GATE_CLOSES : LP_GATE_NONE;
+	options.gate_opener = *entry;
+	LP_TRY(add_parsed(session, &ends[1], to, options, end));
+
+	struct lp_plan **added = &session->plans.items[session->plans.count - 2];
+
+	if (from->condition)
+		lp_settle_gate(added[0], NULL, added[1]);
+	return NULL;
 }
 
 struct name_notice {
@@ -162,7 +175,7 @@ struct lp_error *lp_session_add_specs(struct lp_session *session, const struct l
 	size_t first = session->specs.count;
 
 	LP_EACH(request, requests)
-		LP_TRY(parse(session, request->text));
+		LP_TRY(parse(session, request->text, &(struct lp_spec *){ NULL }));
 	for (size_t i = 0; i < requests->count; i++) {
 		struct name_notice notice = { { .try_target = expect_name },
 					      session->specs.items[first + i]->point.function };
@@ -172,6 +185,7 @@ struct lp_error *lp_session_add_specs(struct lp_session *session, const struct l
 			LP_TRY(lp_session_search(session, &requests->items[i], &notice.search));
 	}
 	for (size_t i = 0; i < requests->count; i++)
-		LP_TRY(add_parsed(session, &requests->items[i], session->specs.items[first + i]));
+		LP_TRY(add_parsed(session, &requests->items[i], session->specs.items[first + i], session->plan_options,
+				  NULL));
 	return NULL;
 }

@@ -4,7 +4,6 @@
 #include "state.h"
 
 #include "internal/dwarf/recipe.h"
-#include "internal/probe/steps.h"
 #include "internal/report/steps.h"
 
 struct parts {
@@ -89,7 +88,14 @@ static struct lp_error *check_verdict(const struct lp_plan *plan)
 static struct lp_error *plan_part(struct parts *parts, struct lp_target *target, const struct lp_spec *spec,
 				  const char *point_suffix, struct lp_plan **ret)
 {
-	LP_TRY(lp_plan_new(target, spec, lp_session_plan_options(parts->session), ret));
+	static const enum lp_gate_role roles[] = {
+		[LP_STEPS_ENTRY] = LP_GATE_OPENS, [LP_STEPS_LINES] = LP_GATE_CHECKS, [LP_STEPS_END] = LP_GATE_CLOSES
+	};
+	struct lp_plan_options options = parts->session->plan_options;
+
+	options.gate_role = roles[spec->steps.part];
+	options.gate_opener = parts->entry;
+	LP_TRY(lp_plan_new(target, spec, &options, ret));
 	const char *point = spec->text + spec->point.column - 1;
 	struct lp_catalog_probe *probe = (struct lp_catalog_probe *)(*ret)->catalog.probes.items[0];
 
@@ -191,7 +197,7 @@ struct lp_error *lp_session_add_steps(struct lp_session *session, const struct l
 	if (parts.given->condition)
 		split_condition(&parts, parts.given->condition);
 	LP_TRY(lp_session_search(session, request, &parts.search));
-	lp_gate_calls(parts.entry, parts.lines, parts.end, lp_session_plan_options(session));
+	lp_settle_gate(parts.entry, parts.lines, parts.end);
 	add_rule(&parts);
 	*entry = parts.entry;
 	lp_session_add_plan(session, LP_TAKE(parts.entry));

@@ -98,16 +98,16 @@ static struct lp_error *prepare_session(struct cli *cli, struct cli_question *qu
 	bool is_one_call = false;
 
 	LP_TRY(complete_specs(question, options, &is_one_call));
-	__auto_type add_spec = is_one_call ? lp_session_add_call_end : lp_session_add_spec;
-
 	LP_TRY(cli_session_open(cli, live));
-	LP_TRY(add_spec(live->session, &specs->items[0], &from));
-	to = from;
-	if (strcmp(specs->items[0].text, specs->items[1].text) != 0 ||
-	    specs->items[0].target.path != specs->items[1].target.path)
-		LP_TRY(add_spec(live->session, &specs->items[1], &to));
-	if (is_one_call)
-		lp_session_gate_call(live->session);
+	if (is_one_call) {
+		LP_TRY(lp_session_add_call(live->session, specs->items, &from, &to));
+	} else {
+		LP_TRY(lp_session_add_spec(live->session, &specs->items[0], &from));
+		to = from;
+		if (strcmp(specs->items[0].text, specs->items[1].text) != 0 ||
+		    specs->items[0].target.path != specs->items[1].target.path)
+			LP_TRY(lp_session_add_spec(live->session, &specs->items[1], &to));
+	}
 	options->rule.from = from->name;
 	options->rule.to = to->name;
 	*first = from;

@@ -72,6 +72,7 @@ static struct lp_planned_site plan_site(struct lp_arena *arena, const struct lp_
 								 draft->carries.count * sizeof(struct lp_carry)),
 					.carry_count = draft->carries.count,
 					.fetches = fetches,
+					.gate = draft->gate,
 					.condition = draft->condition,
 					.recorded_condition = draft->recipes.condition };
 

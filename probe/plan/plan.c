@@ -1,8 +1,6 @@
 /* Planning one spec. */
 #include "../context/context.h"
-#include "landings.h"
 #include "planner.h"
-#include "steps.h"
 
 #include "internal/probe/coroutines.h"
 #include "internal/probe/steps.h"
@@ -56,6 +54,11 @@ static struct lp_error *add_coroutine(const struct lp_planner *planner, const st
 	return NULL;
 }
 
+static struct lp_object truth_of(struct lp_arena *arena, const struct lp_term *condition)
+{
+	return lp_object_of_word(arena, lp_type_bool(), lp_term_with(arena, LP_TERM_NOT_EQUAL, condition, 0));
+}
+
 /*
  * A chosen call may be left by an exception, and the next one in its frame be rejected. That one's return must not pass
  * for the first one's. There is no such doubt where the return probe is safe.
@@ -79,14 +82,12 @@ static void add_whether_chosen(struct lp_planner *planner, const struct lp_scope
 		lp_error_free(outcomes[i].error);
 	if (err)
 		return;
-	struct lp_object chosen =
-		lp_object_of_word(scope->arena, lp_type_bool(), lp_term_with(scope->arena, LP_TERM_NOT_EQUAL, held, 0));
+	struct lp_object chosen = truth_of(scope->arena, held);
 
 	LP_PUSH(fields, { LP_CHOSEN_FIELD, lp_object_on_entry(scope->arena, &chosen), NULL });
 }
 
-static struct lp_error *draft_site(struct lp_planner *planner, const struct lp_spec *spec, const struct lp_site *site,
-				   bool is_gated)
+static struct lp_error *draft_site(struct lp_planner *planner, const struct lp_spec *spec, const struct lp_site *site)
 {
 	LP_SCOPED_FREE struct lp_fields fields = { 0 };
 	struct lp_scope scope = lp_planner_scope(planner, site);
@@ -98,12 +99,17 @@ static struct lp_error *draft_site(struct lp_planner *planner, const struct lp_s
 	LP_TRY(lp_planner_add_draft(planner, site, &draft));
 	LP_TRY(lp_fields_at(&scope, spec, planner->outcomes, &fields));
 	if (spec->steps.part)
-		LP_TRY(lp_amend_step_fields(planner, &scope, spec, &fields));
+		lp_amend_step_fields(planner, &scope, spec, &fields);
 	if (spec->condition)
 		LP_TRY(compile_condition(scope, spec, &fields, of_condition, &condition));
+	draft->verdict = condition;
+	if (spec->steps.verdict) {
+		LP_TRY(lp_scope_evaluate_condition(&scope, spec->steps.verdict, &draft->verdict));
+		LP_PUSH(&fields, { LP_VERDICT_FIELD, truth_of(scope.arena, draft->verdict), NULL });
+	}
 	if (planner->is_of_coroutine)
 		LP_TRY(add_coroutine(planner, &scope, spec, &fields, &condition));
-	if (spec->choosing_entry && !is_gated)
+	if (planner->tells_chosen)
 		add_whether_chosen(planner, &scope, spec, &fields);
 	lp_draft_fill(planner, draft, &fields, lp_unless_landing(&scope, planner->target->arch, condition));
 	lp_draft_fetch_task(planner, draft);
@@ -123,12 +129,8 @@ static struct lp_error *draft_site(struct lp_planner *planner, const struct lp_s
 
 static struct lp_error *draft_sites(struct lp_planner *planner, struct lp_plan *plan)
 {
-	bool is_gated = plan->spec->ends_span && planner->backend->runs_programs; /* see lp_gate_calls() */
-
 	LP_EACH(site, &plan->sites)
-		is_gated &= !site->tail_watches && !site->landings.count;
-	LP_EACH(site, &plan->sites)
-		LP_TRY(draft_site(planner, plan->spec, site, is_gated));
+		LP_TRY(draft_site(planner, plan->spec, site));
 	return NULL;
 }
 
@@ -176,6 +178,20 @@ static struct lp_error *add_stack_helpers(struct lp_planner *planner)
 	return NULL;
 }
 
+static struct lp_error *draft_all(struct lp_planner *planner, struct lp_plan *plan)
+{
+	const struct lp_spec *spec = plan->spec;
+
+	LP_TRY(lp_choose_backend(planner, plan, draft_sites));
+	for (size_t i = 0; i < spec->arguments.count; i++)
+		LP_TRY(lp_explain_argument(planner, &spec->arguments.items[i], &planner->outcomes[i]));
+	LP_TRY(check_condition(planner, plan, &planner->outcomes[spec->arguments.count]));
+	LP_TRY(lp_planner_add_guards(planner));
+	if (planner->options->with_stacks && plan->target->kind == LP_TARGET_FILE)
+		LP_TRY(add_stack_helpers(planner));
+	return lp_planner_add_watches(planner);
+}
+
 static struct lp_error *fill_plan(struct lp_plan *plan, const struct lp_plan_options *options)
 {
 	const struct lp_spec *spec = plan->spec;
@@ -197,14 +213,14 @@ static struct lp_error *fill_plan(struct lp_plan *plan, const struct lp_plan_opt
 	planner.outcomes = LP_ARENA_ARRAY(&plan->arena, struct lp_argument_outcome, planner.outcome_count);
 	if (spec->point.kind == LP_POINT_RETURN && may_name_parameters(spec))
 		lp_planner_find_entries(&planner, &spec->point);
-	LP_TRY(lp_choose_backend(&planner, plan, draft_sites));
-	for (size_t i = 0; i < spec->arguments.count; i++)
-		LP_TRY(lp_explain_argument(&planner, &spec->arguments.items[i], &planner.outcomes[i]));
-	LP_TRY(check_condition(&planner, plan, &planner.outcomes[spec->arguments.count]));
-	LP_TRY(lp_planner_add_guards(&planner));
-	if (options->with_stacks && plan->target->kind == LP_TARGET_FILE)
-		LP_TRY(add_stack_helpers(&planner));
-	LP_TRY(lp_planner_add_watches(&planner));
+	planner.tells_chosen = spec->choosing_entry && !options->gate_role;
+	LP_TRY(draft_all(&planner, plan));
+	plan->is_gated = lp_planner_add_gate(&planner, plan);
+	if (spec->choosing_entry && !planner.tells_chosen &&
+	    !plan->is_gated) { /* a return needs the one or the other */
+		planner.tells_chosen = true;
+		LP_TRY(draft_all(&planner, plan));
+	}
 	lp_plan_make_events(&planner, plan);
 	return lp_place_condition(&planner, plan);
 }

@@ -45,6 +45,9 @@ struct lp_draft {
 	struct lp_recipes recipes;
 	const struct lp_term *condition; /* over registers and memory, for BPF to decide; or NULL */
 	LP_VECTOR(struct lp_carry) carries;
+	const struct lp_term
+		*verdict; /* whether the spec wants the hit or its call, wherever that is decided; or NULL */
+	struct lp_gate gate;
 	struct lp_draft *helper;   /* once some value needs one */
 	bool is_helper, is_needed; /* a helper may be drafted and then not used */
 };
@@ -67,6 +70,7 @@ struct lp_planner {
 	struct lp_map entries; /* for returns: the entry site of each copy of the function */
 	struct lp_map helpers;
 	bool is_of_coroutine;
+	bool tells_chosen;		      /* each return says whether the condition of its entry held */
 	struct lp_argument_outcome *outcomes; /* one for each argument of the spec, and then one for its condition */
 	size_t outcome_count;
 	LP_VECTOR(struct lp_draft *) drafts; /* helpers too */
@@ -128,6 +132,18 @@ struct lp_error *lp_place_condition(const struct lp_planner *planner, struct lp_
 
 /* guards.c */
 struct lp_error *lp_planner_add_guards(struct lp_planner *planner);
+
+/* guards.c. The condition, which may be NULL, and that the call does not return to one of the site's landings. */
+const struct lp_term *lp_unless_landing(const struct lp_scope *scope, const struct lp_arch *arch,
+					const struct lp_term *condition);
+
+/* gates.c. Once all helpers are drafted: gives the drafts the gate that the options ask for, if the kernel can keep it.
+ */
+bool lp_planner_add_gate(struct lp_planner *planner, const struct lp_plan *plan);
+
+/* steps.c. Adds the result and what pointers lead to, and withholds what is not declared yet. */
+void lp_amend_step_fields(const struct lp_planner *planner, const struct lp_scope *scope, const struct lp_spec *spec,
+			  struct lp_fields *fields);
 
 /* events.c */
 void lp_plan_make_events(struct lp_planner *planner, struct lp_plan *plan);

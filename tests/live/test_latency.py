@@ -64,6 +64,17 @@ def test_the_return_of_a_rejected_call_does_not_end_one_that_threw(function, fla
     assert ([span["fields"]["number"] for span in answer["slowest"]], answer["unpaired"]) == ([2], 1)
 
 
+@pytest.mark.parametrize("specs", [
+    ["attempt number if number != 1 && $within(main)"],
+    ["attempt number own=number if own != 1"],
+    ["attempt number if number != 1", "attempt%return if sink >= 0"],
+], ids=str)
+def test_a_call_that_threw_is_no_span_whatever_the_conditions_need(specs):
+    answer = json.loads(lineprobe("latency", "--format", "json", *specs, "--",
+                                  build("timed_throws.cc", "g++ -O2")).stdout)
+    assert [span["fields"]["number"] for span in answer["slowest"]] == [2]
+
+
 def test_a_condition_chooses_the_calls():
     answer, _ = live("nest level if level == 3", command=["nest", 4])
     assert (answer["count"], answer["unpaired"]) == (1, 0) and answer["min"] >= 4 * MILLISECOND

@@ -35,6 +35,12 @@ def test_expectations_on_counts_values_and_durations(tmp_path):
     assert {text: (found[text]["actual"], found[text]["expected"]) for text in failing} == failing
 
 
+def test_the_return_of_a_rejected_call_does_not_end_a_span_that_threw(tmp_path):
+    lineprobe("run", saved(tmp_path, "probe begin=attempt if number != 1", "probe end=attempt%return",
+                           "span call begin end", f"run {build('timed_throws.cc', 'g++ -O2')}",
+                           "expect end.count == 2", "expect call.count == 1", "expect call.unpaired == 1"))
+
+
 def test_a_span_of_a_recursive_function_pairs_a_call_with_its_own_return(tmp_path):
     lineprobe("run", saved(tmp_path, "probe begin=nest if level == 20", "probe end=nest%return level",
                            "span call begin end", f"run {build('timed_work.c')} nest 20", "expect call.count == 1",

@@ -21,6 +21,8 @@ enum lp_condition_way {
 	LP_CONDITION_IN_RECORDER,
 };
 
+enum lp_gate_role { LP_GATE_NONE, LP_GATE_OPENS, LP_GATE_CHECKS, LP_GATE_CLOSES };
+
 struct lp_plan_options {
 	struct lp_resolve_options resolve;
 	const char *session_group; /* NULL for a lasting probe, which is named as perf names it */
@@ -29,6 +31,11 @@ struct lp_plan_options {
 	struct lp_limits limits;   /* 0 for the default of each */
 	enum lp_condition_way conditions;
 	bool with_stacks; /* each return uprobe gets a helper at its own address, which the unwinder needs */
+
+	/* The plan's part in the gate of a call, if the kernel can keep one. Unless it opens the gate, the plan that
+	 * does. */
+	enum lp_gate_role gate_role;
+	const struct lp_plan *gate_opener;
 };
 
 /* A word that a helper's hit leaves in the kernel for the later hits of the same call. */
@@ -42,7 +49,7 @@ struct lp_carry {
  * work: it lets some others through too, such as those after a call that never returned.
  */
 struct lp_gate {
-	enum lp_gate_role { LP_GATE_NONE, LP_GATE_OPENS, LP_GATE_CHECKS, LP_GATE_CLOSES } role;
+	enum lp_gate_role role;
 	uint64_t family;		 /* the same for the sites that belong together */
 	const struct lp_term *goroutine; /* NULL outside Go code */
 	const struct lp_term *frame,
@@ -92,6 +99,7 @@ struct lp_plan {
 	uint64_t *counters;    /* from these */
 	const struct lp_backend *backend;
 	const char *why; /* that was chosen */
+	bool is_gated;
 	LP_VECTOR(struct lp_planned_event) events;
 	struct lp_catalog catalog;
 	struct lp_arena arena;
@@ -105,6 +113,9 @@ static inline bool lp_plan_has_condition(const struct lp_plan *plan)
 /* Touches nothing in the kernel. An error's subject is the spec. */
 struct lp_error *lp_plan_new(struct lp_target *target, const struct lp_spec *spec,
 			     const struct lp_plan_options *options, struct lp_plan **ret);
+
+/* Takes the gate from all the plans of a call, unless each has got its part. `lines` and `end` may be NULL. */
+void lp_settle_gate(struct lp_plan *entry, struct lp_plan *lines, struct lp_plan *end);
 
 /*
  * For counting the hits of a listing's sites, which it borrows. It has one event, with its own sites in their order,

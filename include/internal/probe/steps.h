@@ -9,7 +9,3 @@
  */
 struct lp_error *lp_resolve_steps(struct lp_target *target, const struct lp_point *point, unsigned int depth,
 				  const struct lp_resolve_options *options, struct lp_sites *sites);
-
-/* Gives the plans of a call one gate, if their back end can keep it. `lines` and `end` may be NULL. */
-void lp_gate_calls(struct lp_plan *entry, struct lp_plan *lines, struct lp_plan *end,
-		   const struct lp_plan_options *options);

@@ -93,10 +93,11 @@ struct lp_error *lp_session_add_call_end(struct lp_session *session, const struc
 					 const struct lp_plan **ret);
 
 /*
- * Of the call whose two ends were added last, drops the returns that the entry's condition did not choose, where the
- * kernel can. One of those could otherwise end a chosen call that was thrown out of the same frame.
+ * Both ends, before the opening, for a caller that wants only the calls that the entry's condition chooses. Where the
+ * kernel can, it drops the other returns.
  */
-void lp_session_gate_call(struct lp_session *session);
+struct lp_error *lp_session_add_call(struct lp_session *session, const struct lp_spec_request ends[2],
+				     const struct lp_plan **entry, const struct lp_plan **end);
 
 /* -e: lasting probes and tracepoints (GROUP:NAME, with globs) and sampling events, separated by commas. */
 struct lp_error *lp_session_add_events(struct lp_session *session, const char *names, const char *filter);
