@@ -120,18 +120,27 @@ static bool has_stack_in_last_page(int pid)
 	return *lp_text_string(&randomises) == '0' || personality(ASK) & ADDR_NO_RANDOMIZE;
 }
 
+bool lp_target_may_spin(const struct lp_target *target)
+{
+	return target->arch != lp_arch_host() && lp_hazard_is_in_kernel(LP_HAZARD_STACK_AT_4_GB);
+}
+
+struct lp_error *lp_target_check_no_spin(const struct lp_target *target, int pid)
+{
+	if (!has_stack_in_last_page(pid))
+		return NULL;
+	return lp_error_hint(lp_error_new(LP_REFUSED, "cannot probe %s in %s", target->name,
+					  lp_hazard_reason(LP_HAZARD_STACK_AT_4_GB)),
+			     "start it again with address randomisation on; without that, probes need Linux 7.1");
+}
+
 static struct lp_error *check_runs_here(const struct lp_target *target, int pid)
 {
 	if (!lp_arch_runs_here(target->arch))
 		return lp_error_hint(lp_error_new(LP_UNSUPPORTED, "%s is for %s, so it does not run here", target->name,
 						  target->arch->name),
 				     "'probe -D' prints definitions for another machine");
-	if (target->arch == lp_arch_host() || !lp_hazard_is_in_kernel(LP_HAZARD_STACK_AT_4_GB) ||
-	    !has_stack_in_last_page(pid))
-		return NULL;
-	return lp_error_hint(lp_error_new(LP_REFUSED, "cannot probe %s in %s", target->name,
-					  lp_hazard_reason(LP_HAZARD_STACK_AT_4_GB)),
-			     "start it with random addresses; without them, probes need Linux 7.1");
+	return lp_target_may_spin(target) ? lp_target_check_no_spin(target, pid) : NULL;
 }
 
 struct lp_error *lp_target_open(const struct lp_target_request *request, struct lp_target **ret)

@@ -122,10 +122,28 @@ static struct lp_error *look_at_files(struct lp_run *run)
 	return NULL;
 }
 
+/* Each exec places the stack anew. A process that spins goes on once the probes are out. */
+static struct lp_error *check_no_spin(struct lp_run *run)
+{
+	LP_SCOPED_FREE struct lp_pids pids = { 0 };
+
+	LP_EACH(it, &run->session->installations) {
+		const struct lp_target *target = (*it)->target;
+
+		if (!target || !lp_target_may_spin(target))
+			continue;
+		lp_descendants_list(run->descendants, &pids);
+		LP_EACH(pid, &pids)
+			LP_TRY(lp_target_check_no_spin(target, *pid));
+		break;
+	}
+	return NULL;
+}
+
 static struct lp_error *tend(struct lp_run *run)
 {
 	if (run->descendants)
-		LP_TRY(lp_descendants_update(run->descendants));
+		LP_TRY(lp_descendants_update(run->descendants) ?: check_no_spin(run));
 	return look_at_files(run) ?: lp_budget_enforce(run);
 }
 

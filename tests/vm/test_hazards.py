@@ -24,6 +24,10 @@ def test_a_32_bit_program_without_random_addresses_is_traced_or_refused(guest):
     setting = "/proc/sys/kernel/randomize_va_space"
     assert "1 hit kept" in guest.shell(f"echo 2 >{setting}; {trace}; echo 0 >{setting}").stderr
 
+    late = f"$LINEPROBE trace -x {program} 'lift%return floors' -- setarch -R {program}"
+    result = guest.shell(f"echo 2 >{setting}; {late}; echo 0 >{setting}", timeout=120)
+    assert "address randomisation" in result.stderr or "1 hit kept" in result.stderr
+
 
 def test_an_empty_string_is_not_taken_for_a_failed_read(guest):
     (hit,) = guest.trace("look end=&text[4]:string", command=[build("cold_pages.c", "gcc -O0 -D_GNU_SOURCE")])

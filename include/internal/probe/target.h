@@ -62,6 +62,10 @@ struct lp_error *lp_target_global(struct lp_target *target, const struct lp_site
 /* LP_MISMATCH if the path in the definitions now leads to another file, where they could split an instruction. */
 struct lp_error *lp_target_check_unchanged(const struct lp_target *target);
 
+/* Whether a process may trap again and again at one probe. If so, check each; pid 0 is a command yet to start. */
+bool lp_target_may_spin(const struct lp_target *target);
+struct lp_error *lp_target_check_no_spin(const struct lp_target *target, int pid);
+
 /* Says which site the running kernel refused with that errno, and as much of why as it lets us find out. */
 void lp_target_explain_refusal(struct lp_target *target, struct lp_tracefs *tracefs, const struct lp_site *site,
 			       int system_errno, struct lp_text *out);
