@@ -126,6 +126,14 @@ void *lp_map_insert(struct lp_map *map, const void *key, size_t key_size, bool *
 	return slot->value;
 }
 
+bool lp_map_add(struct lp_map *map, const void *key, size_t key_size)
+{
+	bool added;
+
+	lp_map_insert(map, key, key_size, &added);
+	return added;
+}
+
 const char *lp_map_intern(struct lp_map *map, const char *text)
 {
 	return lp_map_key(map, lp_map_insert(map, text, strlen(text), NULL), NULL);

@@ -78,3 +78,25 @@ void lp_sort(void *items, size_t count, size_t item_size, int (*compare)(const v
 	if (count > 1)
 		qsort(items, count, item_size, compare);
 }
+
+static int by_rank(const void *first, const void *second)
+{
+	const struct lp_sort_rank *a = first, *b = second;
+
+	for (size_t i = 0; i < LP_COUNT(a->keys); i++)
+		if (a->keys[i] != b->keys[i])
+			return LP_COMPARE(a->keys[i], b->keys[i]);
+	return LP_COMPARE(a->item, b->item);
+}
+
+void lp_sort_ranked(void *items, size_t count, size_t item_size, struct lp_sort_rank *ranks)
+{
+	if (count < 2)
+		return;
+	LP_SCOPED_FREE char *sorted = lp_resize(NULL, count, item_size);
+
+	qsort(ranks, count, sizeof(*ranks), by_rank);
+	for (size_t i = 0; i < count; i++)
+		memcpy(sorted + i * item_size, ranks[i].item, item_size);
+	memcpy(items, sorted, count * item_size);
+}

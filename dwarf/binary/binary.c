@@ -20,12 +20,9 @@ static bool is_position_independent_program(const struct lp_elf_file *file)
 
 static enum lp_binary_kind kind_of(struct lp_binary *binary)
 {
-	struct lp_section section;
-
 	if (binary->file->header.e_type == ET_REL)
 		return LP_BINARY_MODULE;
-	if (lp_binary_section_named(binary, ".init.text", &section) &&
-	    lp_binary_section_named(binary, "__param", &section))
+	if (lp_binary_section_named(binary, ".init.text") && lp_binary_section_named(binary, "__param"))
 		return LP_BINARY_KERNEL;
 	if (binary->file->header.e_type == ET_EXEC || is_position_independent_program(binary->file))
 		return LP_BINARY_PROGRAM;

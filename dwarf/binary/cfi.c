@@ -120,6 +120,34 @@ static const struct lp_cfi_row *compile_row(struct lp_binary *binary, uint64_t l
 	return lp_map_key(rows, lp_map_insert(rows, &row, sizeof(row), NULL), NULL);
 }
 
+bool lp_binary_unwind_entry_at(struct lp_binary *binary, uint64_t link_address, struct lp_unwind_entry *ret)
+{
+	static const uint8_t usual_head[] = { 1, DW_EH_PE_pcrel | DW_EH_PE_sdata4, DW_EH_PE_udata4,
+					      DW_EH_PE_datarel | DW_EH_PE_sdata4 };
+	const struct lp_section *section = lp_binary_section_named(binary, ".eh_frame_hdr");
+	struct lp_bytes bytes = lp_section_bytes(section);
+	struct lp_cursor cursor = lp_cursor_at(bytes, sizeof(usual_head) + sizeof(uint32_t), false);
+	struct {
+		const struct __attribute__((packed)) {
+			int32_t function, description; /* from the section's start */
+		} * items;
+		size_t count;
+	} rows = { .count = lp_read_u32(&cursor) };
+
+	rows.items = (const void *)lp_read_bytes(&cursor, rows.count * sizeof(*rows.items)).data;
+	if (cursor.overrun || memcmp(bytes.data, usual_head, sizeof(usual_head)) != 0)
+		return false;
+
+	uint64_t base = section->link_address;
+	size_t begun = LP_COUNT_LEADING(row, &rows, base + row->function <= link_address);
+
+	if (begun)
+		*ret = (struct lp_unwind_entry){ base + rows.items[begun - 1].function,
+						 begun < rows.count ? base + rows.items[begun].function : UINT64_MAX,
+						 base + rows.items[begun - 1].description };
+	return begun;
+}
+
 const struct lp_cfi_row *lp_binary_cfi_at(struct lp_binary *binary, uint64_t link_address)
 {
 	binary->cfi.by_address.value_size = sizeof(const struct lp_cfi_row *);

@@ -4,18 +4,18 @@
 static void add_section(struct lp_binary *binary, const struct lp_elf_section *found)
 {
 	const GElf_Shdr *header = &found->header;
-	struct lp_section section = { .name = found->name,
-				      .link_address = header->sh_addr,
-				      .size = header->sh_size,
-				      .alignment = header->sh_addralign,
-				      .is_code = header->sh_flags & SHF_EXECINSTR };
 	bool has_bytes = header->sh_type != SHT_NOBITS;
 
 	/* .tbss takes no room: its addresses are those of the section after it. */
 	if (has_bytes || !(header->sh_flags & SHF_TLS))
 		LP_PUSH(&binary->section_ranges,
-			{ section.link_address, section.link_address + section.size, .item = binary->sections.count });
-	LP_PUSH(&binary->sections, { section, has_bytes ? found->contents : NULL });
+			{ header->sh_addr, header->sh_addr + header->sh_size, .item = binary->sections.count });
+	LP_PUSH(&binary->sections, { .name = found->name,
+				     .link_address = header->sh_addr,
+				     .size = header->sh_size,
+				     .alignment = header->sh_addralign,
+				     .is_code = header->sh_flags & SHF_EXECINSTR,
+				     .contents = has_bytes ? found->contents : NULL });
 }
 
 void lp_binary_read_layout(struct lp_binary *binary)
@@ -66,56 +66,44 @@ bool lp_binary_link_address(struct lp_binary *binary, uint64_t file_offset, uint
 	return found;
 }
 
-static const struct lp_loaded_section *section_at(const struct lp_binary *binary, uint64_t link_address)
+const struct lp_section *lp_binary_section_at(const struct lp_binary *binary, uint64_t link_address)
 {
 	const struct lp_address_range *range = lp_address_ranges_find(&binary->section_ranges, link_address);
 
 	return range ? &binary->sections.items[range->item] : NULL;
 }
 
-bool lp_binary_section_at(struct lp_binary *binary, uint64_t link_address, struct lp_section *ret)
-{
-	const struct lp_loaded_section *loaded = section_at(binary, link_address);
-
-	if (loaded)
-		*ret = loaded->section;
-	return loaded;
-}
-
 bool lp_binary_has_code_at(const struct lp_binary *binary, uint64_t link_address)
 {
-	const struct lp_loaded_section *loaded = section_at(binary, link_address);
+	const struct lp_section *section = lp_binary_section_at(binary, link_address);
 
-	return loaded && loaded->section.is_code;
+	return section && section->is_code;
 }
 
 bool lp_binary_section(struct lp_binary *binary, size_t index, struct lp_section *ret)
 {
 	if (index < binary->sections.count)
-		*ret = binary->sections.items[index].section;
+		*ret = binary->sections.items[index];
 	return index < binary->sections.count;
 }
 
-bool lp_binary_section_named(struct lp_binary *binary, const char *name, struct lp_section *ret)
+const struct lp_section *lp_binary_section_named(const struct lp_binary *binary, const char *name)
 {
-	LP_EACH(loaded, &binary->sections) {
-		if (strcmp(loaded->section.name, name) == 0) {
-			*ret = loaded->section;
-			return true;
-		}
-	}
-	return false;
+	return LP_FIND(section, &binary->sections, strcmp(section->name, name) == 0);
+}
+
+struct lp_bytes lp_section_bytes(const struct lp_section *section)
+{
+	const Elf_Data *data = section ? elf_getdata(section->contents, NULL) : NULL;
+
+	return data && data->d_buf ? (struct lp_bytes){ data->d_buf, data->d_size } : (struct lp_bytes){ 0 };
 }
 
 struct lp_bytes lp_binary_bytes_at(struct lp_binary *binary, uint64_t link_address)
 {
-	const struct lp_loaded_section *loaded = section_at(binary, link_address);
-	Elf_Data *data = loaded ? elf_getdata(loaded->contents, NULL) : NULL;
-	uint64_t offset = loaded ? link_address - loaded->section.link_address : 0;
+	const struct lp_section *section = lp_binary_section_at(binary, link_address);
 
-	if (!data || !data->d_buf || offset >= data->d_size)
-		return (struct lp_bytes){ 0 };
-	return (struct lp_bytes){ (const uint8_t *)data->d_buf + offset, data->d_size - offset };
+	return lp_cursor_at(lp_section_bytes(section), section ? link_address - section->link_address : 0, false).rest;
 }
 
 static bool next_relocation_table(Elf *elf, struct lp_relocation *relocation)

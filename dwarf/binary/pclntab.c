@@ -84,16 +84,14 @@ static bool read_module(struct lp_binary *binary, uint64_t module, struct lp_pcl
 bool lp_pclntab_find(struct lp_binary *binary, struct lp_pclntab *table)
 {
 	static const char *const homes[] = { ".go.module", ".noptrdata" };
-	struct lp_section section;
 
 	for (size_t i = 0; i < LP_COUNT(homes); i++) {
-		if (!lp_binary_section_named(binary, homes[i], &section))
-			continue;
-		struct lp_bytes bytes = lp_binary_bytes_at(binary, section.link_address);
+		const struct lp_section *section = lp_binary_section_named(binary, homes[i]);
+		struct lp_bytes bytes = lp_section_bytes(section);
 
 		for (size_t at = 0; at < bytes.size; at += WORD)
 			if (may_be_module(cursor_at(bytes, at)) &&
-			    read_module(binary, section.link_address + at, table))
+			    read_module(binary, section->link_address + at, table))
 				return true;
 	}
 	return false;

@@ -39,9 +39,8 @@ static void name_slots(struct plt *plt)
 	}
 }
 
-static void add_entries(struct plt *plt, const struct lp_loaded_section *loaded)
+static void add_entries(struct plt *plt, uint64_t start)
 {
-	uint64_t start = loaded->section.link_address;
 	struct lp_bytes code = lp_binary_bytes_at(plt->binary, start);
 	/* Without a landing pad for indirect branches, an entry that is bound at load time is the jump alone. */
 	bool is_short = plt->abi->plt_slot((struct lp_cursor){ .rest = code }, start) &&
@@ -72,10 +71,9 @@ void lp_binary_add_plt_symbols(struct lp_binary *binary)
 		if (symbol->kind == LP_SYMBOL_IFUNC)
 			set_name(&plt.ifuncs, symbol->link_address, symbol->name);
 	name_slots(&plt);
-	LP_EACH(loaded, &binary->sections)
-		if (loaded->section.is_code &&
-		    (lp_starts_with(loaded->section.name, ".plt") || strcmp(loaded->section.name, ".iplt") == 0))
-			add_entries(&plt, loaded);
+	LP_EACH(section, &binary->sections)
+		if (section->is_code && (lp_starts_with(section->name, ".plt") || strcmp(section->name, ".iplt") == 0))
+			add_entries(&plt, section->link_address);
 	lp_map_release(&plt.ifuncs);
 	lp_map_release(&plt.slots);
 }

@@ -7,11 +7,6 @@
 #include "internal/dwarf/ranges.h"
 #include "internal/dwarf/symbols.h"
 
-struct lp_loaded_section {
-	struct lp_section section;
-	Elf_Scn *contents; /* NULL for .bss */
-};
-
 struct lp_binary {
 	struct lp_elf_file *file;
 	const char *name;
@@ -20,7 +15,7 @@ struct lp_binary {
 	const struct lp_notices *notices;
 	struct lp_arena arena;
 
-	LP_VECTOR(struct lp_loaded_section) sections;
+	LP_VECTOR(struct lp_section) sections;
 	struct lp_address_ranges section_ranges;
 	LP_VECTOR(GElf_Phdr) segments;
 	GElf_Phdr relro; /* what the loader makes read-only once it has relocated it */

@@ -224,13 +224,13 @@ static void choose_among_aliases(const struct lp_symbol *symbols, struct lp_addr
 /* Code written in assembly often has no size: it reaches to the next symbol. */
 static void extend_sizeless(struct lp_binary *binary, struct lp_address_ranges *ranges)
 {
-	struct lp_section section;
-
 	LP_EACH(range, ranges) {
-		if (range->start != range->end || !lp_binary_section_at(binary, range->start, &section) ||
-		    !section.is_code)
+		const struct lp_section *section =
+			range->start == range->end ? lp_binary_section_at(binary, range->start) : NULL;
+
+		if (!section || !section->is_code)
 			continue;
-		range->end = section.link_address + section.size;
+		range->end = section->link_address + section->size;
 		if (range + 1 < ranges->items + ranges->count)
 			range->end = LP_MIN(range->end, range[1].start);
 	}

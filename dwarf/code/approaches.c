@@ -18,11 +18,12 @@ struct search {
 /* Unless it is a tail call of another file's function, its targets are only guessed. */
 static bool may_jump_anywhere(struct lp_binary *binary, const struct lp_instruction *instruction)
 {
-	struct lp_section section;
+	if (instruction->flow != LP_FLOW_INDIRECT_JUMP)
+		return false;
 
-	return instruction->flow == LP_FLOW_INDIRECT_JUMP &&
-	       !(lp_binary_section_at(binary, instruction->reference, &section) &&
-		 lp_starts_with(section.name, ".got"));
+	const struct lp_section *section = lp_binary_section_at(binary, instruction->reference);
+
+	return !section || !lp_starts_with(section->name, ".got");
 }
 
 /* Code that nothing seems to lead to shows that some edge was missed, and other functions may jump into assembly. */

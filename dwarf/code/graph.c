@@ -73,10 +73,10 @@ static bool add_case(struct graph_builder *builder, const struct lp_node *jump, 
 static bool add_table(struct graph_builder *builder, const struct lp_node *jump, uint64_t table)
 {
 	struct lp_cursor offsets = { .rest = lp_binary_bytes_at(builder->code->binary, table) };
-	struct lp_section section;
+	const struct lp_section *section = lp_binary_section_at(builder->code->binary, table);
 	size_t count = 0;
 
-	if (!offsets.rest.size || !lp_binary_section_at(builder->code->binary, table, &section) || section.is_code)
+	if (!offsets.rest.size || section->is_code)
 		return false;
 	offsets.rest.size = LP_MIN(offsets.rest.size, next_reference(builder->graph, table) - table);
 

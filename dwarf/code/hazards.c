@@ -110,14 +110,9 @@ static bool is_marked_for_shadow_stack(struct lp_binary *binary)
 {
 	enum { NOTE_HEADER_SIZE = 16, ALIGNMENT = 8 };
 	const struct lp_arch *arch = lp_binary_arch(binary);
-	struct lp_section note;
+	struct lp_bytes note = lp_section_bytes(lp_binary_section_named(binary, ".note.gnu.property"));
+	struct lp_cursor cursor = lp_cursor_at(note, NOTE_HEADER_SIZE, false);
 
-	if (!lp_binary_section_named(binary, ".note.gnu.property", &note))
-		return false;
-
-	struct lp_cursor cursor = { .rest = lp_binary_bytes_at(binary, note.link_address) };
-
-	lp_read_bytes(&cursor, NOTE_HEADER_SIZE);
 	while (cursor.rest.size && !cursor.overrun) {
 		uint32_t type = lp_read_u32(&cursor);
 		uint64_t size = lp_read_u32(&cursor);

@@ -171,13 +171,12 @@ static const char *refusal_in(const struct lp_address_ranges *ranges, uint64_t a
 
 static bool follows_exclusive_load(struct lp_code *code, uint64_t address)
 {
-	uint64_t distance = LP_LONGEST_EXCLUSIVE_SEQUENCE;
-	struct lp_section section;
+	const struct lp_section *section = lp_binary_section_at(code->binary, address);
 
-	if (!lp_decoder_can_follow(code->decoder) || !lp_binary_section_at(code->binary, address, &section))
+	if (!lp_decoder_can_follow(code->decoder) || !section)
 		return false;
-	distance = LP_MIN(distance, address - section.link_address);
 
+	uint64_t distance = LP_MIN((uint64_t)LP_LONGEST_EXCLUSIVE_SEQUENCE, address - section->link_address);
 	struct lp_bytes before = lp_binary_bytes_at(code->binary, address - distance);
 
 	return before.size >= distance &&
@@ -197,15 +196,15 @@ const char *lp_code_refusal(struct lp_code *code, const struct lp_instruction *i
 
 static const char *section_refusal(struct lp_code *code, uint64_t address)
 {
-	struct lp_section section;
+	const struct lp_section *section = lp_binary_section_at(code->binary, address);
 
-	if (!lp_binary_section_at(code->binary, address, &section))
+	if (!section)
 		return NULL;
-	if (lp_starts_with(section.name, ".init") || lp_starts_with(section.name, ".altinstr"))
+	if (lp_starts_with(section->name, ".init") || lp_starts_with(section->name, ".altinstr"))
 		return "in init text, which the kernel frees once it has run";
-	if (lp_starts_with(section.name, ".exit") && lp_binary_kind(code->binary) == LP_BINARY_KERNEL)
+	if (lp_starts_with(section->name, ".exit") && lp_binary_kind(code->binary) == LP_BINARY_KERNEL)
 		return "in exit text, which the kernel frees with its init text";
-	return lp_starts_with(section.name, ".noinstr") ? tables[0].refusal : NULL;
+	return lp_starts_with(section->name, ".noinstr") ? tables[0].refusal : NULL;
 }
 
 const char *lp_code_function_refusal(struct lp_code *code, const struct lp_body *body, uint64_t link_address)

@@ -6,45 +6,6 @@
 
 #include <dwarf.h>
 
-/* A row of .eh_frame_hdr, in offsets from that section's start. */
-struct index_row {
-	int32_t function, description;
-};
-
-static bool find_description(struct lp_binary *binary, uint64_t link_address, uint64_t *function, uint64_t *description)
-{
-	static const uint8_t usual_head[] = { 1, DW_EH_PE_pcrel | DW_EH_PE_sdata4, DW_EH_PE_udata4,
-					      DW_EH_PE_datarel | DW_EH_PE_sdata4 };
-	struct lp_section index;
-	struct index_row row;
-	uint8_t head[sizeof(usual_head) + sizeof(uint32_t)];
-
-	if (!lp_binary_section_named(binary, ".eh_frame_hdr", &index))
-		return false;
-
-	struct lp_cursor cursor = { .rest = lp_binary_bytes_at(binary, index.link_address) };
-
-	lp_read_into(&cursor, head, sizeof(head));
-
-	size_t low = 0, high = lp_read_u32(&cursor);
-
-	if (memcmp(head, usual_head, sizeof(usual_head)) != 0 || high > cursor.rest.size / sizeof(row))
-		return false;
-	while (low < high) {
-		size_t middle = (low + high) / 2;
-
-		memcpy(&row, cursor.rest.data + middle * sizeof(row), sizeof(row));
-		if (index.link_address + row.function > link_address) {
-			high = middle;
-			continue;
-		}
-		low = middle + 1;
-		*function = index.link_address + row.function;
-		*description = index.link_address + row.description;
-	}
-	return low;
-}
-
 static bool may_list(struct lp_cursor table, uint64_t offset)
 {
 	if (lp_read_u8(&table) != DW_EH_PE_omit) /* its pads are counted from some other address */
@@ -72,14 +33,13 @@ static bool may_list(struct lp_cursor table, uint64_t offset)
 bool lp_may_be_landing_pad(struct lp_binary *binary, uint64_t link_address)
 {
 	enum { START = 8, TABLE = 17 }; /* offsets in a description */
-	struct lp_section tables;
-	uint64_t function = 0, description = 0;
+	const struct lp_section *tables = lp_binary_section_named(binary, ".gcc_except_table");
+	struct lp_unwind_entry entry;
 
-	if (!lp_binary_section_named(binary, ".gcc_except_table", &tables))
-		return false;
-	if (!find_description(binary, link_address, &function, &description))
-		return true;
+	if (!tables || !lp_binary_unwind_entry_at(binary, link_address, &entry))
+		return tables;
 
+	uint64_t function = entry.from, description = entry.description;
 	struct lp_cursor cursor = { .rest = lp_binary_bytes_at(binary, description + START) };
 	bool is_usual = description + START + (int32_t)lp_read_u32(&cursor) == function &&
 			link_address - function < lp_read_u32(&cursor);
@@ -92,8 +52,8 @@ bool lp_may_be_landing_pad(struct lp_binary *binary, uint64_t link_address)
 		return false;
 
 	uint64_t relative = description + TABLE + (int32_t)pointer; /* it is absolute in code for a fixed address */
-	uint64_t table = relative - tables.link_address < tables.size ? relative : pointer;
+	uint64_t table = relative - tables->link_address < tables->size ? relative : pointer;
 
-	return table - tables.link_address >= tables.size ||
+	return table - tables->link_address >= tables->size ||
 	       may_list((struct lp_cursor){ .rest = lp_binary_bytes_at(binary, table) }, link_address - function);
 }

@@ -10,7 +10,7 @@ static void add_mark(struct lp_binary *binary, struct lp_bytes note, struct lp_m
 	struct lp_cursor cursor = { .rest = note };
 	struct lp_mark mark = { .link_address = lp_read_u64(&cursor) };
 	uint64_t base = lp_read_u64(&cursor);
-	struct lp_section section;
+	const struct lp_section *section = lp_binary_section_named(binary, ".stapsdt.base");
 
 	mark.semaphore = lp_read_u64(&cursor);
 	mark.provider = lp_read_string(&cursor);
@@ -19,9 +19,9 @@ static void add_mark(struct lp_binary *binary, struct lp_bytes note, struct lp_m
 	if (cursor.overrun || !mark.link_address)
 		return;
 	/* A tool that moves the sections does not update the note. */
-	if (lp_binary_section_named(binary, ".stapsdt.base", &section)) {
-		mark.link_address += section.link_address - base;
-		mark.semaphore += mark.semaphore ? section.link_address - base : 0;
+	if (section) {
+		mark.link_address += section->link_address - base;
+		mark.semaphore += mark.semaphore ? section->link_address - base : 0;
 	}
 	LP_PUSH(marks, mark);
 }

@@ -2,8 +2,6 @@
 #include "../reader/unit.h"
 #include "internal/dwarf/symbols.h"
 
-#include <dwarf.h>
-
 /* A function that the linker merged from several units is described by each of them. */
 struct body_key {
 	uint64_t entry;
@@ -35,34 +33,6 @@ static const struct lp_symbol *only_symbol_named(struct lp_binary *binary, const
 	return first;
 }
 
-/* The search table of .eh_frame_hdr has the start of every function, even in a stripped file. */
-static bool extent_from_unwind_table(struct lp_binary *binary, uint64_t address, struct lp_extent *extent)
-{
-	enum { TABLE_ENCODING = DW_EH_PE_datarel | DW_EH_PE_sdata4 };
-	struct lp_section table, text;
-
-	if (!lp_binary_section_named(binary, ".eh_frame_hdr", &table) || !lp_binary_section_at(binary, address, &text))
-		return false;
-
-	struct lp_cursor cursor = { .rest = lp_binary_bytes_at(binary, table.link_address) };
-
-	lp_read_bytes(&cursor, 3);
-	if (lp_read_u8(&cursor) != TABLE_ENCODING)
-		return false;
-	lp_read_bytes(&cursor, 2 * sizeof(uint32_t));
-	*extent = (struct lp_extent){ 0, text.link_address + text.size };
-	while (cursor.rest.size) {
-		uint64_t start = table.link_address + (int32_t)lp_read_u32(&cursor);
-
-		lp_read_u32(&cursor);
-		if (start <= address)
-			extent->from = LP_MAX(extent->from, start);
-		else
-			extent->to = LP_MIN(extent->to, start);
-	}
-	return extent->from >= text.link_address;
-}
-
 static struct lp_extent extent_of(const struct lp_symbol *symbol)
 {
 	return (struct lp_extent){ symbol->link_address, symbol->link_address + symbol->size };
@@ -75,8 +45,14 @@ static size_t extents_from_symbols(struct lp_binary *binary, uint64_t address, s
 	size_t length;
 
 	if (!symbol || address - symbol->link_address >= symbol->size) {
-		if (extent_from_unwind_table(binary, address, extents))
+		const struct lp_section *text = lp_binary_section_at(binary, address);
+		struct lp_unwind_entry entry;
+
+		if (lp_binary_unwind_entry_at(binary, address, &entry) && entry.from >= text->link_address) {
+			extents[0] =
+				(struct lp_extent){ entry.from, LP_MIN(entry.to, text->link_address + text->size) };
 			return 1;
+		}
 		if (!symbol)
 			return 0;
 		/* Assembly that gives no size: all that is known is that the code runs from the symbol to here. */

@@ -39,11 +39,11 @@ static bool is_of_this_file(const struct lp_relocation *relocation, const void *
 
 static bool is_per_cpu(const struct lp_scope *scope, uint64_t link_address)
 {
-	struct lp_section section;
+	struct lp_binary *binary = scope->variables->binary;
+	const struct lp_section *section =
+		binary && lp_scope_is_kernel(scope) ? lp_binary_section_named(binary, per_cpu_section) : NULL;
 
-	return lp_scope_is_kernel(scope) &&
-	       lp_binary_section_named(scope->variables->binary, per_cpu_section, &section) &&
-	       link_address - section.link_address < section.size;
+	return section && link_address - section->link_address < section->size;
 }
 
 const struct lp_term *lp_scope_address(const struct lp_scope *scope, uint64_t link_address)
@@ -123,14 +123,9 @@ static const struct lp_term *program_block(const struct lp_scope *scope, const s
 /* Such a library asks for a version of __tls_get_addr, and musl has no versions. */
 static bool is_for_glibc(struct lp_binary *binary)
 {
-	struct lp_section names;
+	struct lp_bytes names = lp_section_bytes(lp_binary_section_named(binary, ".dynstr"));
 
-	if (!lp_binary_section_named(binary, ".dynstr", &names))
-		return true;
-
-	struct lp_bytes bytes = lp_binary_bytes_at(binary, names.link_address);
-
-	return bytes.size && memmem(bytes.data, bytes.size, "GLIBC_2.", strlen("GLIBC_2."));
+	return !names.size || memmem(names.data, names.size, "GLIBC_2.", strlen("GLIBC_2."));
 }
 
 /* A library's is wherever the loader put it, which it wrote into the library's own offset table. */
@@ -212,14 +207,13 @@ static const struct lp_term *on_this_cpu(const struct lp_scope *scope, uint64_t 
 {
 	struct lp_binary *binary = scope->variables->binary;
 	const struct lp_symbol *offsets = data_symbol(scope->variables, "__per_cpu_offset");
-	struct lp_section section;
+	const struct lp_section *section = lp_binary_section_named(binary, per_cpu_section);
 
-	if (lp_binary_kind(binary) != LP_BINARY_KERNEL || !offsets ||
-	    !lp_binary_section_named(binary, per_cpu_section, &section))
+	if (lp_binary_kind(binary) != LP_BINARY_KERNEL || !offsets)
 		return lp_term_unknown(scope->arena, "a per-CPU variable of a module");
 
 	struct lp_term offset = { .kind = LP_TERM_THREAD_POINTER, .number = offsets->link_address };
-	struct lp_term original = { .kind = section.link_address ? LP_TERM_ADDRESS : LP_TERM_CONSTANT,
+	struct lp_term original = { .kind = section->link_address ? LP_TERM_ADDRESS : LP_TERM_CONSTANT,
 				    .number = link_address };
 
 	return lp_term_binary(scope->arena, LP_TERM_ADD, lp_term_new(scope->arena, offset),

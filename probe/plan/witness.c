@@ -86,7 +86,7 @@ static const struct lp_term *is_witnessed(struct lp_lowering *lowering, const st
 					  uint32_t distance)
 {
 	struct lp_arena *arena = lowering->arena;
-	struct lp_section zeros;
+	const struct lp_section *zeros = lp_binary_section_named(lowering->planner->target->binary, ".bss");
 	int64_t offset;
 
 	lp_term_base(address, &offset);
@@ -99,15 +99,15 @@ static const struct lp_term *is_witnessed(struct lp_lowering *lowering, const st
 	const struct lp_term *proof = shows_page(arena, byte, fetch_address(lowering, address, start),
 						 lp_fetch_unchecked(lowering, witness, LP_ROLE_WITNESS));
 
-	if (!lp_binary_section_named(lowering->planner->target->binary, ".bss", &zeros))
+	if (!zeros)
 		return proof;
 
 	const struct lp_term *bss =
-		lp_term_new(arena, (struct lp_term){ .kind = LP_TERM_ADDRESS, .number = zeros.link_address });
+		lp_term_new(arena, (struct lp_term){ .kind = LP_TERM_ADDRESS, .number = zeros->link_address });
 
 	return either(arena, proof,
 		      lp_term_with(arena, LP_TERM_LESS_UNSIGNED, lp_term_binary(arena, LP_TERM_SUBTRACT, byte, bss),
-				   zeros.size));
+				   zeros->size));
 }
 
 static const struct lp_term *rest_of_page(struct lp_arena *arena, const struct lp_term *address)

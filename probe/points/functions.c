@@ -252,9 +252,8 @@ static struct lp_error *refuse_if_all_folded(struct lp_resolver *resolver, const
 static bool find_by_short_go_name(struct lp_resolver *resolver, struct lp_named_function *function)
 {
 	LP_SCOPED(lp_spelling) name = lp_spelling_of(resolver->point->function, NULL);
-	struct lp_section section;
 
-	if (!lp_binary_section_named(resolver->binary, ".noptrdata", &section)) /* only Go's linker makes it */
+	if (!lp_binary_section_named(resolver->binary, ".noptrdata")) /* only Go's linker makes it */
 		return false;
 	name.is_short_go = true;
 	search_for_name(&(struct function_search){ .resolver = resolver, .name = &name, .function = function });

@@ -142,16 +142,15 @@ static void note_imports(Elf *elf, Elf_Scn *section, const GElf_Shdr *header, st
 
 struct lp_stack_habits lp_stack_habits_of(struct lp_binary *binary)
 {
-	struct lp_section found;
 	Elf *elf = lp_binary_elf(binary);
 	GElf_Shdr header;
 	/* Nothing is known of the program that loads a library, or of what was linked into a static one. */
 	bool is_dynamic_program =
-		lp_binary_kind(binary) == LP_BINARY_PROGRAM && lp_binary_section_named(binary, ".interp", &found);
+		lp_binary_kind(binary) == LP_BINARY_PROGRAM && lp_binary_section_named(binary, ".interp");
 	struct lp_stack_habits habits = {
-		.is_go = lp_binary_section_named(binary, ".go.buildinfo", &found) ||
-			 lp_binary_section_named(binary, ".gopclntab", &found),
-		.may_unwind = !is_dynamic_program || lp_binary_section_named(binary, ".gcc_except_table", &found),
+		.is_go = lp_binary_section_named(binary, ".go.buildinfo") ||
+			 lp_binary_section_named(binary, ".gopclntab"),
+		.may_unwind = !is_dynamic_program || lp_binary_section_named(binary, ".gcc_except_table"),
 		.imports_only_runtime = is_dynamic_program,
 	};
 

@@ -49,12 +49,9 @@ static struct lp_error *open_kernel(const struct lp_target_request *request, str
 /* The value of KEY= in a module's .modinfo, or NULL. */
 static const char *module_info(struct lp_binary *binary, const char *key)
 {
-	struct lp_section section;
+	struct lp_cursor entries = { .rest = lp_section_bytes(lp_binary_section_named(binary, ".modinfo")) };
 
-	if (!lp_binary_section_named(binary, ".modinfo", &section))
-		return NULL;
-	for (struct lp_cursor entries = { .rest = lp_binary_bytes_at(binary, section.link_address) };
-	     entries.rest.size;) {
+	while (entries.rest.size) {
 		const char *entry = lp_read_string(&entries);
 
 		if (lp_starts_with(entry, key))

@@ -52,12 +52,12 @@ static const struct lp_symbols *module_symbols(struct lp_target *target)
 static struct lp_error *write_module_place(struct lp_target *target, uint64_t link_address, struct lp_text *out)
 {
 	const struct lp_symbol *anchor = NULL;
-	struct lp_section section;
+	const struct lp_section *section = lp_binary_section_at(target->binary, link_address);
 
-	if (!lp_binary_section_at(target->binary, link_address, &section))
+	if (!section)
 		return lp_error_new(LP_NO_CODE, "module %s has no code at %#" PRIx64, target->name, link_address);
 	LP_EACH(symbol, module_symbols(target))
-		if (symbol->link_address >= (anchor ? anchor->link_address + 1 : section.link_address) &&
+		if (symbol->link_address >= (anchor ? anchor->link_address + 1 : section->link_address) &&
 		    symbol->link_address <= link_address && can_anchor(target, symbol))
 			anchor = symbol;
 	if (!anchor)
@@ -90,15 +90,14 @@ static bool is_named_elsewhere(struct lp_target *target, const char *name)
 static struct lp_error *write_module_data(struct lp_target *target, uint64_t link_address, struct lp_text *out)
 {
 	const struct lp_symbol *anchor = NULL;
-	struct lp_section section;
+	const struct lp_section *section = lp_binary_section_at(target->binary, link_address);
 
-	if (!lp_binary_section_at(target->binary, link_address, &section) || strstr(section.name, "percpu") ||
-	    lp_starts_with(section.name, ".init"))
+	if (!section || strstr(section->name, "percpu") || lp_starts_with(section->name, ".init"))
 		return lp_error_new(LP_UNAVAILABLE, "it is per CPU, or is freed once the module has loaded");
 	LP_EACH(symbol, module_symbols(target)) {
 		bool is_better = !anchor || link_address - symbol->link_address < symbol->size;
 
-		if (is_better && symbol->link_address - section.link_address < section.size &&
+		if (is_better && symbol->link_address - section->link_address < section->size &&
 		    can_anchor(target, symbol) && !is_named_elsewhere(target, symbol->name))
 			anchor = symbol;
 	}

@@ -134,14 +134,25 @@ static void durations_have_units(void **state)
 	assert_int_equal(bare, 2500);
 }
 
+static void sorting_by_keys_keeps_ties_in_order(void **state)
+{
+	LP_SCOPED_FREE LP_VECTOR(unsigned int) numbers = { 0 };
+
+	LP_SORT_BY(number, &numbers, *number);
+	assert_null(LP_FIND(number, &numbers, true));
+	for (unsigned int i = 0; i < 12; i++)
+		LP_PUSH(&numbers, i);
+	LP_SORT_BY(number, &numbers, *number % 2, ~(*number % 3));
+	assert_memory_equal(numbers.items, ((unsigned int[]){ 2, 8, 4, 10, 0, 6, 5, 11, 1, 7, 3, 9 }), sizeof(int[12]));
+	assert_ptr_equal(LP_FIND(number, &numbers, *number > 8), &numbers.items[3]);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(the_map_agrees_with_an_array),
-		cmocka_unit_test(numbers_read_back_as_written),
-		cmocka_unit_test(digits_are_those_of_printf),
-		cmocka_unit_test(hostile_bytes_stay_text),
-		cmocka_unit_test(json_has_its_commas_and_whole_numbers),
+		cmocka_unit_test(the_map_agrees_with_an_array), cmocka_unit_test(sorting_by_keys_keeps_ties_in_order),
+		cmocka_unit_test(numbers_read_back_as_written), cmocka_unit_test(digits_are_those_of_printf),
+		cmocka_unit_test(hostile_bytes_stay_text),	cmocka_unit_test(json_has_its_commas_and_whole_numbers),
 		cmocka_unit_test(durations_have_units),
 	};
 

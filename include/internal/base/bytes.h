@@ -35,6 +35,15 @@ static inline struct lp_bytes lp_read_bytes(struct lp_cursor *cursor, uint64_t s
 	return taken;
 }
 
+/* Past the end, it has overrun already. */
+static inline struct lp_cursor lp_cursor_at(struct lp_bytes bytes, uint64_t offset, bool swap)
+{
+	struct lp_cursor cursor = { .rest = bytes, .swap = swap };
+
+	lp_read_bytes(&cursor, offset);
+	return cursor;
+}
+
 static inline void lp_read_into(struct lp_cursor *cursor, void *destination, size_t size)
 {
 	struct lp_bytes taken = lp_read_bytes(cursor, size);

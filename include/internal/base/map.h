@@ -21,6 +21,16 @@ struct lp_map {
 void *lp_map_find(const struct lp_map *map, const void *key, size_t key_size);
 void *lp_map_insert(struct lp_map *map, const void *key, size_t key_size, bool *added); /* added may be NULL */
 
+/* For a map that serves as a set, as a zeroed one can. False if the key was there already. */
+bool lp_map_add(struct lp_map *map, const void *key, size_t key_size);
+
+/* NOLINTBEGIN(bugprone-macro-parentheses): value is a name being declared, of a pointer to the type */
+#define LP_EACH_VALUE(type, value, map)                                                                              \
+	for (type * value, **value##_at = (type **)(map)->values.items;                                              \
+	     value##_at && value##_at < (type **)(map)->values.items + (map)->values.count && (value = *value##_at); \
+	     value##_at++)
+/* NOLINTEND(bugprone-macro-parentheses) */
+
 /* The map's copy of a value's key, aligned to 8 bytes and followed by a NUL. key_size may be NULL. */
 const void *lp_map_key(const struct lp_map *map, const void *value, size_t *key_size);
 

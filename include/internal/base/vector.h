@@ -17,6 +17,13 @@
 void *lp_vector_grow(void *items, size_t *capacity, size_t needed, size_t item_size);
 void lp_sort(void *items, size_t count, size_t item_size, int (*compare)(const void *, const void *));
 
+struct lp_sort_rank {
+	uint64_t keys[5];
+	const void *item;
+};
+
+void lp_sort_ranked(void *items, size_t count, size_t item_size, struct lp_sort_rank *ranks);
+
 #define LP_RESERVE(vector, needed)                                                                       \
 	((needed) <= (vector)->capacity                                                                  \
 		 ? (void)0                                                                               \
@@ -37,13 +44,29 @@ void lp_sort(void *items, size_t count, size_t item_size, int (*compare)(const v
 	for (__typeof__(*(vector)->items) *item = (vector)->items; item && item < (vector)->items + (vector)->count; \
 	     item++)
 
-#define LP_CONTAINS(vector, value)                          \
-	({                                                  \
-		bool lp_is_there = false;                   \
-		LP_EACH(lp_item, vector)                    \
-			lp_is_there |= *lp_item == (value); \
-		lp_is_there;                                \
+/* A pointer to the first item that passes the test, or NULL. */
+#define LP_FIND(item, vector, test)                                \
+	({                                                         \
+		__typeof__(*(vector)->items) *item##_found = NULL; \
+		LP_EACH(item, vector)                              \
+			if (test) {                                \
+				item##_found = item;               \
+				break;                             \
+			}                                          \
+		item##_found;                                      \
 	})
+#define LP_ANY(item, vector, test) (LP_FIND(item, vector, test) != NULL)
+#define LP_ALL(item, vector, test) (LP_FIND(item, vector, !(test)) == NULL)
+#define LP_CONTAINS(vector, value) LP_ANY(lp_item, vector, *lp_item == (value))
+
+/* Sorts by up to five unsigned numbers, of which the first matters most. Items that tie stay in order. */
+#define LP_SORT_BY(item, vector, ...)                                                                        \
+	do {                                                                                                 \
+		LP_SCOPED_FREE struct lp_sort_rank *lp_ranks = lp_alloc((vector)->count, sizeof(*lp_ranks)); \
+		LP_EACH(item, vector)                                                                        \
+			lp_ranks[item - (vector)->items] = (struct lp_sort_rank){ { __VA_ARGS__ }, item };   \
+		lp_sort_ranked((vector)->items, (vector)->count, sizeof(*(vector)->items), lp_ranks);        \
+	} while (0)
 
 /* Drops the items for which the test is false. The others stay in order. */
 #define LP_KEEP(item, vector, test)                                 \
@@ -78,6 +101,11 @@ void lp_sort(void *items, size_t count, size_t item_size, int (*compare)(const v
 	})
 /* NOLINTEND(bugprone-macro-parentheses) */
 
+#define LP_APPEND(vector, other)                   \
+	do {                                       \
+		LP_EACH(lp_item, other)            \
+			LP_PUSH(vector, *lp_item); \
+	} while (0)
 #define LP_SORT(vector, compare) lp_sort((vector)->items, (vector)->count, sizeof(*(vector)->items), compare)
 #define LP_RELEASE(vector) (free((vector)->items), (vector)->items = NULL, (vector)->count = (vector)->capacity = 0)
 

@@ -76,14 +76,24 @@ struct lp_section {
 	const char *name;
 	uint64_t link_address, size, alignment;
 	bool is_code;
+	Elf_Scn *contents; /* NULL for .bss */
 };
 
 bool lp_binary_section(struct lp_binary *binary, size_t index, struct lp_section *ret); /* loaded ones, in file order */
-bool lp_binary_section_at(struct lp_binary *binary, uint64_t link_address, struct lp_section *ret);
-bool lp_binary_section_named(struct lp_binary *binary, const char *name, struct lp_section *ret);
+const struct lp_section *lp_binary_section_at(const struct lp_binary *binary, uint64_t link_address); /* or NULL */
+const struct lp_section *lp_binary_section_named(const struct lp_binary *binary, const char *name);   /* or NULL */
+struct lp_bytes lp_section_bytes(const struct lp_section *section); /* empty for NULL */
 
 /* The file's bytes from an address to the end of its section; empty where it has none. */
 struct lp_bytes lp_binary_bytes_at(struct lp_binary *binary, uint64_t link_address);
+
+/* The search table of .eh_frame_hdr has the start of every function, even in a stripped file. */
+struct lp_unwind_entry {
+	uint64_t from, to;    /* the latter is the start of the next, or UINT64_MAX */
+	uint64_t description; /* its link address in .eh_frame */
+};
+
+bool lp_binary_unwind_entry_at(struct lp_binary *binary, uint64_t link_address, struct lp_unwind_entry *ret);
 
 /* Whether the running program may store there. */
 bool lp_binary_is_writable(const struct lp_binary *binary, uint64_t link_address);

@@ -24,24 +24,26 @@ static uint64_t runtime_start_of(const struct lp_target *target, const struct lp
 struct lp_error *lp_kernel_runtime_address(struct lp_placement *placement, uint64_t link_address, uint64_t *ret)
 {
 	const struct lp_target *target = placement->target;
-	struct lp_section section;
 
 	*ret = link_address;
 	if (!target->binary) /* then addresses came from kallsyms */
 		return NULL;
 
 	/* The kernel moves as a whole, and a module section by section. */
-	if (target->kind == LP_TARGET_KERNEL ? !lp_binary_section_named(target->binary, ".text", &section)
-					     : !lp_binary_section_at(target->binary, link_address, &section))
+	const struct lp_section *section = target->kind == LP_TARGET_KERNEL
+						   ? lp_binary_section_named(target->binary, ".text")
+						   : lp_binary_section_at(target->binary, link_address);
+
+	if (!section)
 		return lp_error_new(LP_UNSUPPORTED, "an address lies in no section of %s", target->name);
-	if (placement->section != section.name) {
-		uint64_t start = runtime_start_of(target, &section);
+	if (placement->section != section->name) {
+		uint64_t start = runtime_start_of(target, section);
 
 		if (!start)
 			return lp_error_new(LP_UNSUPPORTED, "%s is not loaded, or its addresses are hidden",
 					    target->name);
-		placement->section = section.name;
-		placement->slide = start - section.link_address;
+		placement->section = section->name;
+		placement->slide = start - section->link_address;
 	}
 	*ret += placement->slide;
 	return NULL;
