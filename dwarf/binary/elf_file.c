@@ -2,6 +2,7 @@
 #include "elf_file.h"
 
 #include "internal/base/file.h"
+#include "internal/base/string.h"
 #include "internal/dwarf/binary.h"
 
 #include <elfutils/libdwelf.h>
@@ -218,6 +219,23 @@ static struct lp_error *damaged_dwarf(const struct lp_elf_file *file, const char
 	return lp_error_hint(
 		lp_error_new(LP_NO_DEBUG, "the debug information in %s is damaged: %s", file->path, reason),
 		"build, copy or install it again");
+}
+
+/* libdw has already decompressed it in place. */
+struct lp_bytes lp_dwarf_section(Dwarf *dwarf, const char *name)
+{
+	LP_EACH_SECTION(section, dwarf_getelf(dwarf)) {
+		bool is_debug = lp_starts_with(section.name, ".debug_") || lp_starts_with(section.name, ".zdebug_");
+		const char *own = is_debug ? strchr(section.name, '_') + 1 : "";
+		const char *ending = lp_starts_with(own, name) ? own + strlen(name) : NULL;
+		const Elf_Data *data = ending && (!*ending || strcmp(ending, ".dwo") == 0)
+					       ? elf_getdata(section.contents, NULL)
+					       : NULL;
+
+		if (data && data->d_buf && data->d_size && !(section.header.sh_flags & (SHF_GROUP | SHF_COMPRESSED)))
+			return (struct lp_bytes){ data->d_buf, data->d_size };
+	}
+	return (struct lp_bytes){ 0 };
 }
 
 bool lp_dwarf_has_whole_strings(Dwarf *dwarf)

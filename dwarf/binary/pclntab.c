@@ -16,10 +16,7 @@ enum { INLINED_RUNS = 2, INLINE_TREE = 3 };
 
 static struct lp_cursor cursor_at(struct lp_bytes bytes, uint64_t offset)
 {
-	struct lp_cursor cursor = { .rest = bytes };
-
-	lp_read_bytes(&cursor, offset);
-	return cursor;
+	return lp_cursor_at(bytes, offset, false);
 }
 
 static uint32_t u32_at(struct lp_bytes bytes, uint64_t offset)

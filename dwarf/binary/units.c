@@ -1,6 +1,8 @@
 /* From an address to its compilation unit, and from a skeleton to its split unit. */
 #include "private.h"
 
+#include "internal/dwarf/die.h"
+
 #include "internal/base/file.h"
 
 #include <dwarf.h>
@@ -59,13 +61,6 @@ bool lp_binary_unit_offset_at(struct lp_binary *binary, uint64_t link_address, D
 	return range;
 }
 
-static const char *string_of(Dwarf_Die *die, unsigned int name)
-{
-	Dwarf_Attribute attribute;
-
-	return dwarf_formstring(dwarf_attr(die, name, &attribute));
-}
-
 static bool is_special_file(const char *base, const char *folder, const char *name)
 {
 	LP_SCOPED_FREE char *path = name[0] == '/'     ? lp_strdup(name)
@@ -87,7 +82,7 @@ static bool is_safe_to_open(struct lp_binary *binary, Dwarf_Die *skeleton, const
 	if (base)
 		*strrchr(base, '/') = '\0';
 	return !is_special_file("", "", package) && !is_special_file(base ?: ".", "", name) &&
-	       !is_special_file(base ?: ".", string_of(skeleton, DW_AT_comp_dir) ?: "", name);
+	       !is_special_file(base ?: ".", lp_die_string(skeleton, DW_AT_comp_dir) ?: "", name);
 }
 
 static struct lp_error *no_split_unit(struct lp_binary *binary, const char *name)
@@ -114,7 +109,7 @@ struct lp_error *lp_binary_split_unit(struct lp_binary *binary, Dwarf_Die *unit)
 
 	if (dwarf_cu_info(unit->cu, NULL, &type, NULL, NULL, NULL, NULL, NULL) != 0 || type != DW_UT_skeleton)
 		return NULL;
-	const char *name = string_of(unit, DW_AT_dwo_name) ?: string_of(unit, DW_AT_GNU_dwo_name) ?: "";
+	const char *name = lp_die_string(unit, DW_AT_dwo_name) ?: lp_die_string(unit, DW_AT_GNU_dwo_name) ?: "";
 
 	if (is_safe_to_open(binary, unit, name))
 		dwarf_cu_info(unit->cu, NULL, NULL, NULL, &split, NULL, NULL, NULL);

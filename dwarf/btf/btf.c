@@ -197,12 +197,16 @@ static struct unit *unit_named(struct lp_btf *btf, const char *name, struct btf 
 	return unit;
 }
 
+static struct unit *unit_of(struct lp_btf *btf, const char *module)
+{
+	struct unit *kernel = unit_named(btf, "vmlinux", NULL);
+
+	return module && kernel->btf ? unit_named(btf, module, kernel->btf) : kernel;
+}
+
 const struct lp_signature *lp_btf_signature(struct lp_btf *btf, const char *module, const char *function)
 {
-	struct unit *unit = unit_named(btf, "vmlinux", NULL);
-
-	if (module && unit->btf)
-		unit = unit_named(btf, module, unit->btf);
+	struct unit *unit = unit_of(btf, module);
 	const uint32_t *id = lp_map_find(&unit->prototypes, function, strlen(function));
 
 	if (!id)
@@ -228,10 +232,8 @@ const struct lp_signature *lp_btf_signature(struct lp_btf *btf, const char *modu
 const struct lp_type *lp_btf_type(struct lp_btf *btf, const char *module, const char *name, bool is_tag)
 {
 	static const uint32_t kinds[] = { BTF_KIND_TYPEDEF, BTF_KIND_STRUCT, BTF_KIND_UNION, BTF_KIND_ENUM };
-	struct unit *unit = unit_named(btf, "vmlinux", NULL);
+	struct unit *unit = unit_of(btf, module);
 
-	if (module && unit->btf)
-		unit = unit_named(btf, module, unit->btf);
 	for (size_t i = is_tag; unit->btf && i < LP_COUNT(kinds); i++) {
 		int id = btf__find_by_name_kind(unit->btf, name, kinds[i]);
 
@@ -253,9 +255,7 @@ void lp_btf_free(struct lp_btf *btf)
 {
 	if (!btf)
 		return;
-	LP_EACH(value, &btf->units.values) {
-		struct unit *unit = *value;
-
+	LP_EACH_VALUE(struct unit, unit, &btf->units) {
 		btf__free(unit->btf);
 		lp_map_release(&unit->types);
 		lp_map_release(&unit->prototypes);

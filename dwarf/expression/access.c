@@ -1,5 +1,6 @@
-/* Members, indexes, * and &: the expressions that denote an object without computing one. */
+/* Members, indexes, slices, len(), * and &: the expressions that look into an object. */
 #include "../locate/variables.h"
+#include "../walk/walk.h"
 #include "apply.h"
 
 #include "internal/base/string.h"
@@ -88,17 +89,6 @@ static bool find_method(struct lp_arena *arena, const struct lp_object *whole, c
 	return length;
 }
 
-static bool find_dynamic_member(struct lp_arena *arena, const struct lp_object *whole, const char *name,
-				struct lp_object *ret)
-{
-	struct lp_part part;
-
-	if (!lp_object_narrow(arena, whole, (struct lp_aspect){ .member = name }, &part))
-		return false;
-	*ret = part.object;
-	return true;
-}
-
 /* How many the name could mean. */
 static size_t find_member(struct lp_arena *arena, const struct lp_object *whole, const struct lp_expression *expression,
 			  struct lp_object *ret)
@@ -110,8 +100,14 @@ static size_t find_member(struct lp_arena *arena, const struct lp_object *whole,
 		name = lp_arena_format(arena, "__%s", name);
 	if (expression->is_call)
 		return find_method(arena, whole, name, ret);
-	return lp_object_find_member(arena, whole, name, ret) ?: lp_object_find_promoted(arena, whole, name, ret) ?:
-		(find_method(arena, whole, name, ret) || find_dynamic_member(arena, whole, name, ret));
+
+	size_t count = lp_object_find_member(arena, whole, name, ret) ?: lp_object_find_promoted(arena, whole, name, ret) ?: find_method(arena, whole, name, ret);
+	struct lp_part part;
+
+	if (count || !lp_object_narrow(arena, whole, (struct lp_aspect){ .member = name }, &part))
+		return count;
+	*ret = part.object;
+	return 1;
 }
 
 /* As in gdb, Rust and Go, a dot and an arrow both work on a struct and on a pointer to one. */
@@ -156,6 +152,12 @@ static struct lp_error *check_element(const struct lp_expression *expression, co
 	return NULL;
 }
 
+static struct lp_error *not_an_index(const struct lp_expression *index, const struct lp_object *position)
+{
+	return lp_error_at(LP_NOT_FOUND, index->column, "an index must be an integer, and '%s' is %s", index->text,
+			   position ? position->type->name : "a string");
+}
+
 static struct lp_error *look_up(struct lp_arena *arena, const struct lp_expression *expression,
 				const struct lp_contents *contents, const struct lp_object *position,
 				struct lp_object *ret)
@@ -167,9 +169,7 @@ static struct lp_error *look_up(struct lp_arena *arena, const struct lp_expressi
 	if (lp_contents_look_up(arena, contents, &wanted, ret))
 		return NULL;
 	if (!contents->key)
-		return lp_error_at(LP_NOT_FOUND, expression->right->column,
-				   "an index must be an integer, and '%s' is %s", expression->right->text,
-				   position ? position->type->name : "a string");
+		return not_an_index(expression->right, position);
 	return lp_error_hint(lp_error_at(LP_NOT_FOUND, expression->right->column,
 					 "'%s' cannot be looked up in '%s', whose keys are %s", expression->right->text,
 					 expression->left->text, contents->key->name),
@@ -179,12 +179,11 @@ static struct lp_error *look_up(struct lp_arena *arena, const struct lp_expressi
 struct lp_error *lp_apply_index(struct lp_arena *arena, const struct lp_expression *expression, struct lp_object *ret,
 				const struct lp_object *position)
 {
-	LP_SCOPED_FREE struct lp_parts tuple = { 0 };
 	struct lp_object whole = *ret;
-	struct lp_sequence sequence = { .elements = whole };
 	struct lp_contents contents;
+	bool has_contents = lp_contents_of(arena, &whole, &contents);
 
-	if (lp_contents_of(arena, &whole, &contents) && contents.kind <= LP_SHAPE_TEXT)
+	if (has_contents && contents.kind <= LP_SHAPE_TEXT)
 		return look_up(arena, expression, &contents, position, ret);
 	if (!position)
 		return lp_error_at(LP_NOT_FOUND, expression->right->column, "'%s' is %s, which has no strings for keys",
@@ -192,36 +191,92 @@ struct lp_error *lp_apply_index(struct lp_arena *arena, const struct lp_expressi
 
 	const struct lp_term *index = lp_object_word(arena, position);
 
-	if (lp_object_tuple(arena, &whole, &tuple)) {
-		if (index->kind != LP_TERM_CONSTANT || index->number >= tuple.count)
+	if (has_contents && contents.kind == LP_SHAPE_TUPLE) {
+		if (index->kind != LP_TERM_CONSTANT || index->number >= contents.item_count)
 			return lp_error_at(LP_NOT_FOUND, expression->right->column,
 					   "the index of '%s' must be a constant below %zu", expression->left->text,
-					   tuple.count);
-		*ret = tuple.items[index->number].object;
+					   contents.item_count);
+		*ret = contents.items[index->number];
 		return NULL;
 	}
-	lp_object_smart_pointer(arena, &whole, &sequence.elements);
+	if (has_contents && contents.kind == LP_SHAPE_POINTER)
+		whole = contents.first;
 
-	const struct lp_type *type = sequence.elements.type;
+	const struct lp_type *type = whole.type;
 
 	LP_TRY(check_element(expression, type));
 	if (!lp_type_is_integer(position->type))
-		return lp_error_at(LP_NOT_FOUND, expression->right->column,
-				   "an index must be an integer, and '%s' is %s", expression->right->text,
-				   position->type->name);
+		return not_an_index(expression->right, position);
 	index = lp_term_binary(arena, LP_TERM_SUBTRACT, index,
 			       whole.axes ? whole.axes->lower_bound : lp_term_constant(arena, type->lower_bound));
-	if (whole.axes && whole.axes->count->kind != LP_TERM_UNKNOWN)
-		sequence.count = whole.axes->count;
 	if (type->kind == LP_TYPE_ARRAY && type->count > 1 && index->kind == LP_TERM_CONSTANT &&
 	    index->number >= type->count && (type->lower_bound || expression->right->kind == LP_EXPRESSION_INTEGER))
 		return lp_error_at(LP_NOT_FOUND, expression->right->column,
 				   "'%s' has only %llu elements, from index %lld", expression->left->text,
 				   (unsigned long long)type->count, (long long)type->lower_bound);
-	*ret = lp_object_element(arena, &sequence.elements, index);
-	if (sequence.count)
-		*ret = lp_object_require(arena, lp_term_binary(arena, LP_TERM_LESS_UNSIGNED, index, sequence.count),
-					 ret, "past the end");
+	*ret = lp_object_element(arena, &whole, index);
+	if (whole.axes && whole.axes->count->kind != LP_TERM_UNKNOWN)
+		*ret = lp_object_require(arena, lp_below(arena, index, whole.axes->count), ret, "past the end");
+	return NULL;
+}
+
+/* As in Go and Rust, the second bound is the first element that is left out. */
+struct lp_error *lp_apply_slice(struct lp_arena *arena, const struct lp_expression *slice, struct lp_object *ret,
+				const struct lp_term *from, const struct lp_term *to)
+{
+	const struct lp_term *length = NULL;
+	struct lp_contents contents;
+	struct lp_object whole = *ret;
+	bool is_text = false;
+
+	if (lp_contents_of(arena, &whole, &contents) && contents.first.type) {
+		length = lp_object_length(arena, &whole);
+		is_text = contents.kind == LP_SHAPE_TEXT;
+		whole = contents.first;
+	} else if (whole.type->kind == LP_TYPE_ARRAY && whole.type->count > 1) {
+		length = lp_term_constant(arena, whole.type->count);
+	}
+	if ((whole.type->kind != LP_TYPE_POINTER && whole.type->kind != LP_TYPE_ARRAY) || whole.type->has_descriptor)
+		return lp_error_at(LP_NOT_FOUND, slice->column, "'%s' is %s, whose elements do not follow each other",
+				   slice->left->text, whole.type->name);
+	if (whole.type->target->kind == LP_TYPE_OPAQUE && !whole.type->target->size) /* void counts in bytes */
+		whole = lp_object_of_word(arena, lp_type_pointer_to(arena, lp_type_integer(1, false)),
+					  lp_object_word(arena, &whole));
+
+	const struct lp_term *count = lp_difference(arena, to, from);
+	const struct lp_term *is_sound =
+		lp_term_binary(arena, LP_TERM_LESS_EQUAL_SIGNED, lp_term_constant(arena, 0), count);
+
+	if (length)
+		is_sound = lp_both(arena, lp_at_most(arena, from, to), lp_at_most(arena, to, length));
+	*ret = lp_object_element(arena, &whole, from);
+
+	struct lp_type *array = lp_arena_copy(arena, lp_type_array_of(arena, ret->type, 0), sizeof(*array));
+
+	array->is_text = ret->type->size == 1 && (is_text || ret->type->kind == LP_TYPE_CHAR);
+	ret->type = array;
+	ret->count = lp_term_require(arena, is_sound, count, "the range is out of bounds");
+	return NULL;
+}
+
+struct lp_error *lp_apply_length(struct lp_arena *arena, const struct lp_expression *call, struct lp_object *ret)
+{
+	const struct lp_term *length = lp_object_length(arena, ret);
+	struct lp_string_place text;
+
+	if (!length && lp_object_string(arena, ret, &text))
+		length = text.length ?: lp_text_length(arena, &text);
+	if (!length && ret->type->kind == LP_TYPE_ARRAY)
+		length = ret->type->size ? lp_term_constant(arena, ret->type->count) : ret->count;
+	if (!length && ret->type->kind == LP_TYPE_POINTER) {
+		struct lp_object pointee = lp_object_pointee(arena, ret);
+
+		length = lp_object_length(arena, &pointee);
+	}
+	if (!length)
+		return lp_error_at(LP_NOT_FOUND, call->left->column, "'%s' is %s, which has no length",
+				   call->left->text, ret->type->name);
+	*ret = lp_object_of_word(arena, lp_type_integer(sizeof(int64_t), true), length);
 	return NULL;
 }
 

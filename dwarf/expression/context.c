@@ -3,6 +3,8 @@
 #include "../locate/variables.h"
 #include "apply.h"
 
+#include "internal/dwarf/value.h"
+
 static struct lp_error *evaluate_duration(const struct lp_scope *scope, size_t column, struct lp_object *ret)
 {
 	struct lp_arena *arena = scope->arena;
@@ -61,6 +63,24 @@ const struct lp_term *lp_scope_return_address(const struct lp_scope *scope)
 	if (lp_scope_is_kernel(scope))
 		return lp_term_with(scope->arena, LP_TERM_BIT_OR, address, arch->signature_bits);
 	return lp_term_with(scope->arena, LP_TERM_BIT_AND, address, ~arch->signature_bits);
+}
+
+struct lp_object lp_object_of_texts(struct lp_arena *arena, const struct lp_strings *texts,
+				    const struct lp_term *number)
+{
+	struct lp_enumerator *names = LP_ARENA_ARRAY(arena, struct lp_enumerator, texts->count);
+	struct lp_type type = { LP_TYPE_ENUM, "a string", sizeof(uint64_t), .count = texts->count,
+				.enumerators = names };
+
+	LP_EACH(text, texts)
+		*names++ = (struct lp_enumerator){ lp_arena_strdup(arena, *text), lp_number_of_text(*text) };
+	return lp_object_of_word(arena, lp_arena_copy(arena, &type, sizeof(type)), number);
+}
+
+struct lp_object lp_object_of_text(struct lp_arena *arena, const char *text)
+{
+	return lp_object_of_texts(arena, &(struct lp_strings){ &text, .count = 1 },
+				  lp_term_constant(arena, lp_number_of_text(text)));
 }
 
 /* The function that the site's was inlined into, or NULL. */

@@ -3,6 +3,8 @@
 #include "../quirks/instances.h"
 #include "apply.h"
 
+#include "internal/dwarf/value.h"
+
 #include "internal/dwarf/contents.h"
 
 static struct lp_error *evaluate_result(const struct lp_scope *scope, size_t column, struct lp_object *ret)
@@ -111,13 +113,12 @@ static struct lp_error *no_such_variable(const struct lp_scope *scope, const str
 
 static bool find_argument(const struct lp_scope *scope, const char *name, struct lp_object *ret)
 {
-	for (size_t i = 0; scope->arguments && i < scope->arguments->count; i++) {
-		if (strcmp(scope->arguments->items[i].name, name) == 0) {
-			*ret = scope->arguments->items[i].object;
-			return true;
-		}
-	}
-	return false;
+	const struct lp_variable *argument =
+		scope->arguments ? LP_FIND(it, scope->arguments, strcmp(it->name, name) == 0) : NULL;
+
+	if (argument)
+		*ret = argument->object;
+	return argument;
 }
 
 static struct lp_error *evaluate_name(const struct lp_scope *scope, const struct lp_expression *expression,
@@ -200,25 +201,23 @@ static struct lp_error *evaluate_match(const struct lp_scope *scope, const struc
 				       struct lp_object *ret)
 {
 	bool is_on_the_right = operation->right->kind == LP_EXPRESSION_STRING;
+	const struct lp_expression *string = is_on_the_right ? operation->right : operation->left;
+	const struct lp_expression *subject = is_on_the_right ? operation->left : operation->right;
+	const struct lp_term *matches, *is_held = NULL;
 
 	if (operation->op != LP_OP_EQUAL && operation->op != LP_OP_NOT_EQUAL && operation->op != LP_OP_GLOB)
-		return misplaced_string(is_on_the_right ? operation->right : operation->left);
-	if ((is_on_the_right ? operation->left : operation->right)->kind == LP_EXPRESSION_CALLER) {
-		const struct lp_term *matches;
-
-		LP_TRY(lp_match_caller(scope, is_on_the_right ? operation->right : operation->left,
-				       operation->op == LP_OP_GLOB, &matches));
-		*ret = lp_object_of_word(
-			scope->arena, lp_type_bool(),
-			lp_term_with(scope->arena, operation->op == LP_OP_NOT_EQUAL ? LP_TERM_EQUAL : LP_TERM_NOT_EQUAL,
-				     matches, 0));
-		return NULL;
+		return misplaced_string(string);
+	if (subject->kind == LP_EXPRESSION_CALLER) {
+		LP_TRY(lp_match_caller(scope, string, operation->op == LP_OP_GLOB, &matches));
+	} else {
+		LP_TRY(lp_scope_evaluate(scope, subject, ret));
+		is_held = open_optional(scope->arena, ret, true);
+		LP_TRY(lp_apply_match(scope->arena, subject, ret, string, operation->op == LP_OP_GLOB, &matches));
 	}
-	LP_TRY(lp_scope_evaluate(scope, is_on_the_right ? operation->left : operation->right, ret));
-
-	const struct lp_term *is_held = open_optional(scope->arena, ret, true);
-
-	LP_TRY(lp_apply_match(scope->arena, operation, ret));
+	matches = lp_term_with(scope->arena, LP_TERM_NOT_EQUAL, matches, 0);
+	*ret = lp_object_of_word(
+		scope->arena, lp_type_bool(),
+		operation->op == LP_OP_NOT_EQUAL ? lp_term_with(scope->arena, LP_TERM_EQUAL, matches, 0) : matches);
 	compare_if_held(scope->arena, is_held, operation->op, ret);
 	return NULL;
 }
@@ -227,17 +226,7 @@ static struct lp_error *evaluate_match(const struct lp_scope *scope, const struc
 static bool find_enumerator(struct lp_arena *arena, const struct lp_expression *name, const struct lp_type *type,
 			    struct lp_object *ret)
 {
-	if (name->kind != LP_EXPRESSION_NAME || type->kind != LP_TYPE_ENUM)
-		return false;
-
-	const char *colon = strrchr(name->name, ':');
-	for (size_t i = 0; i < type->count; i++) {
-		if (strcmp(type->enumerators[i].name, colon ? colon + 1 : name->name) == 0) {
-			*ret = lp_object_of_word(arena, type, lp_term_constant(arena, type->enumerators[i].number));
-			return true;
-		}
-	}
-	return false;
+	return name->kind == LP_EXPRESSION_NAME && lp_object_of_enumerator(arena, type, lp_expression_name(name), ret);
 }
 
 static struct lp_error *offer_enumerators(struct lp_error *err, const struct lp_type *type)
@@ -319,10 +308,94 @@ static struct lp_error *evaluate_entry(const struct lp_scope *scope, const struc
 	return NULL;
 }
 
+static bool is_all_strings(const struct lp_expression *side)
+{
+	if (side->kind != LP_EXPRESSION_CHOICE)
+		return side->kind == LP_EXPRESSION_STRING;
+	return is_all_strings(side->right->left) && is_all_strings(side->right->right);
+}
+
+/* Gives the number of the chosen one among the texts. */
+static struct lp_error *choose_string(const struct lp_scope *scope, const struct lp_expression *side,
+				      struct lp_strings *texts, const struct lp_term **ret)
+{
+	const struct lp_term *test, *then, *otherwise;
+
+	if (side->kind == LP_EXPRESSION_STRING) {
+		*ret = lp_term_constant(scope->arena, lp_number_of_text(*LP_PUSH(texts, side->string)));
+		return NULL;
+	}
+	LP_TRY(lp_scope_evaluate_condition(scope, side->left, &test));
+	LP_TRY(choose_string(scope, side->right->left, texts, &then));
+	LP_TRY(choose_string(scope, side->right->right, texts, &otherwise));
+	*ret = lp_term_select(scope->arena, test, then, otherwise);
+	return NULL;
+}
+
+static struct lp_error *evaluate_choice(const struct lp_scope *scope, const struct lp_expression *choice,
+					struct lp_object *ret)
+{
+	LP_SCOPED_FREE struct lp_strings texts = { 0 };
+	const struct lp_term *test;
+	struct lp_object otherwise;
+
+	if (is_all_strings(choice)) {
+		LP_TRY(choose_string(scope, choice, &texts, &test));
+		*ret = lp_object_of_texts(scope->arena, &texts, test);
+		return NULL;
+	}
+	LP_TRY(lp_scope_evaluate_condition(scope, choice->left, &test));
+	LP_TRY(lp_scope_evaluate(scope, choice->right->left, ret));
+	LP_TRY(lp_scope_evaluate(scope, choice->right->right, &otherwise));
+	return lp_apply_choice(scope->arena, choice, test, ret, &otherwise);
+}
+
+static struct lp_error *evaluate_bound(const struct lp_scope *scope, const struct lp_expression *bound,
+				       const struct lp_term **ret)
+{
+	struct lp_object object;
+
+	LP_TRY(lp_scope_evaluate(scope, bound, &object));
+	if (!lp_type_is_integer(object.type))
+		return lp_error_at(LP_NOT_FOUND, bound->column, "a bound must be an integer, and '%s' is %s",
+				   bound->text, object.type->name);
+	*ret = lp_object_word(scope->arena, &object);
+	return NULL;
+}
+
+/* What is no expression may still be a type. */
+static struct lp_error *evaluate_size(const struct lp_scope *scope, const struct lp_expression *size,
+				      struct lp_object *ret)
+{
+	struct lp_object object = { 0 };
+	LP_SCOPED(lp_error) *err = size->left ? lp_scope_evaluate(scope, size->left, &object) : NULL;
+
+	if (err || !size->left) {
+		struct lp_error *no_type =
+			lp_scope_find_type(scope, err ? size->left->text : size->name, size->column, &object.type);
+
+		if (no_type)
+			return lp_error_first(LP_TAKE(err), no_type);
+		object.count = NULL;
+	}
+
+	const struct lp_type *type = object.type;
+	const struct lp_term *bytes = lp_term_constant(scope->arena, lp_type_size(type));
+
+	if (!lp_type_size(type) && object.count)
+		bytes = lp_term_with(scope->arena, LP_TERM_MULTIPLY, object.count, lp_type_size(type->target));
+	else if (!lp_type_size(type))
+		bytes = lp_term_unknown(scope->arena, "its size is not known");
+	*ret = lp_object_of_word(scope->arena, lp_type_integer(sizeof(uint64_t), false), bytes);
+	return NULL;
+}
+
 /* A reference is left as it is. */
 static struct lp_error *evaluate(const struct lp_scope *scope, const struct lp_expression *expression,
 				 struct lp_object *ret)
 {
+	const struct lp_term *from, *to;
+	const struct lp_type *type;
 	struct lp_object position;
 
 	switch (expression->kind) {
@@ -338,11 +411,21 @@ static struct lp_error *evaluate(const struct lp_scope *scope, const struct lp_e
 	case LP_EXPRESSION_WITHIN:
 		return lp_evaluate_context(scope, expression, ret);
 	case LP_EXPRESSION_CHOICE:
+		return evaluate_choice(scope, expression, ret);
 	case LP_EXPRESSION_SLICE:
+		LP_TRY(lp_scope_evaluate(scope, expression->left, ret));
+		LP_TRY(evaluate_bound(scope, expression->right->left, &from));
+		LP_TRY(evaluate_bound(scope, expression->right->right, &to));
+		return lp_apply_slice(scope->arena, expression, ret, from, to);
 	case LP_EXPRESSION_CAST:
+		LP_TRY(lp_scope_find_type(scope, expression->name, expression->column, &type));
+		LP_TRY(lp_scope_evaluate(scope, expression->left, ret));
+		return lp_apply_cast(scope->arena, expression, type, ret);
 	case LP_EXPRESSION_SIZE:
+		return evaluate_size(scope, expression, ret);
 	case LP_EXPRESSION_LENGTH:
-		return lp_evaluate_computed(scope, lp_scope_evaluate, expression, ret);
+		LP_TRY(lp_scope_evaluate(scope, expression->left, ret));
+		return lp_apply_length(scope->arena, expression, ret);
 	case LP_EXPRESSION_MACRO_CALL:
 		return lp_error_hint(
 			lp_error_at(LP_NOT_FOUND, expression->column,

@@ -472,34 +472,32 @@ static struct lp_error *parse_choice(struct parser *parser, const struct lp_expr
 	return finish(parser, choice.column, sides, &choice.right) ?: finish(parser, start, choice, ret);
 }
 
-struct lp_error *lp_parse_argument(const char *text, size_t *position, struct lp_arena *arena,
-				   const struct lp_expression **ret)
+static struct lp_error *parse(const char *text, size_t *position, bool skips_blanks, struct lp_arena *arena,
+			      const struct lp_expression **ret)
 {
-	struct parser parser = { .text = text, .start = *position, .position = *position, .arena = arena };
-
-	LP_TRY(parse_choice(&parser, ret));
-	*position = parser.position;
-	return NULL;
-}
-
-struct lp_error *lp_parse_enclosed(const char *text, size_t *position, struct lp_arena *arena,
-				   const struct lp_expression **ret)
-{
-	struct parser parser = {
-		.text = text, .start = *position, .position = *position, .arena = arena, .skips_blanks = true
-	};
+	struct parser parser = { text, *position, *position, arena, .skips_blanks = skips_blanks };
 
 	LP_TRY(parse_choice(&parser, ret));
 	*position = next_position(&parser);
 	return NULL;
 }
 
+struct lp_error *lp_parse_argument(const char *text, size_t *position, struct lp_arena *arena,
+				   const struct lp_expression **ret)
+{
+	return parse(text, position, false, arena, ret);
+}
+
+struct lp_error *lp_parse_enclosed(const char *text, size_t *position, struct lp_arena *arena,
+				   const struct lp_expression **ret)
+{
+	return parse(text, position, true, arena, ret);
+}
+
 struct lp_error *lp_parse_condition(const char *text, size_t *position, struct lp_arena *arena,
 				    const struct lp_expression **ret)
 {
-	struct parser parser = {
-		.text = text, .start = *position, .position = *position, .arena = arena, .skips_blanks = true
-	};
+	struct parser parser = { text, *position, *position, arena, .skips_blanks = true };
 
 	if (!*next_text(&parser))
 		return mistake(&parser, "expected a condition after 'if'", NULL);

@@ -134,10 +134,7 @@ static const struct lp_type *standard_integer(const char *name)
 
 static bool is_tagged(Dwarf_Die *die)
 {
-	int tag = dwarf_tag(die);
-
-	return tag == DW_TAG_structure_type || tag == DW_TAG_class_type || tag == DW_TAG_union_type ||
-	       tag == DW_TAG_enumeration_type;
+	return lp_is_tagged_type(dwarf_tag(die));
 }
 
 /* In C a tag and a typedef may share a name and mean two things. */
@@ -162,15 +159,11 @@ static bool find_die(const struct lp_scope *scope, const char *name, bool wants_
 {
 	const struct lp_site *site = scope->site;
 	struct lp_index *index = scope->variables->index;
-	const char *function = site && site->frames.count ? site->frames.items[0].function : NULL;
-	const char *separator = site && lp_site_is_go(site) ? "." : "::";
+	size_t length = SIZE_MAX;
 	Dwarf_Die unit;
 
-	for (size_t length = function && index ? strlen(function) : 0; length--;)
-		if (lp_starts_with(function + length, separator) &&
-		    lp_index_find(index, LP_NAME_TYPE,
-				  lp_arena_format(scope->arena, "%.*s%s%s", (int)length, function, separator, name),
-				  ret))
+	for (const char *qualified; index && site && (qualified = lp_scope_next_qualified(scope, name, &length));)
+		if (lp_index_find(index, LP_NAME_TYPE, qualified, ret))
 			return true;
 	for (size_t i = 0; site && i < site->scope_count; i++) {
 		Dwarf_Die origin = lp_die_origin(&site->scopes[i]);

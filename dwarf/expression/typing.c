@@ -163,28 +163,21 @@ static bool find_string(struct lp_arena *arena, const struct lp_object *object, 
 	return lp_object_string(arena, &text, ret);
 }
 
-struct lp_error *lp_apply_match(struct lp_arena *arena, const struct lp_expression *operation, struct lp_object *ret)
+struct lp_error *lp_apply_match(struct lp_arena *arena, const struct lp_expression *source,
+				const struct lp_object *object, const struct lp_expression *string, bool is_glob,
+				const struct lp_term **ret)
 {
-	bool is_on_the_right = operation->right->kind == LP_EXPRESSION_STRING;
-	const struct lp_expression *literal = is_on_the_right ? operation->right : operation->left;
-	const struct lp_expression *subject = is_on_the_right ? operation->left : operation->right;
 	struct lp_string_place place;
 
-	if (!find_string(arena, ret, &place))
-		return lp_error_hint(lp_error_at(LP_SYNTAX, subject->column, "'%s' is not a string: its type is %s",
-						 subject->text, ret->type->name),
+	if (!find_string(arena, object, &place))
+		return lp_error_hint(lp_error_at(LP_SYNTAX, source->column, "'%s' is not a string: its type is %s",
+						 source->text, object->type->name),
 				     "a character goes in single quotes, and an enumerator in none");
-
-	struct lp_term match = {
-		.kind = operation->op == LP_OP_GLOB ? LP_TERM_STRING_GLOB : LP_TERM_STRING_EQUAL,
-		.a = place.address,
-		.b = place.length,
-		.size = place.capacity,
-		.text = literal->string,
-	};
-	const struct lp_term *matches = lp_term_with(arena, LP_TERM_NOT_EQUAL, lp_term_new(arena, match), 0);
-
-	*ret = boolean(arena, matches, operation->op == LP_OP_NOT_EQUAL);
+	*ret = lp_term_new(arena, (struct lp_term){ .kind = is_glob ? LP_TERM_STRING_GLOB : LP_TERM_STRING_EQUAL,
+						    .a = place.address,
+						    .b = place.length,
+						    .size = place.capacity,
+						    .text = string->string });
 	return NULL;
 }
 

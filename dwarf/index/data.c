@@ -1,6 +1,7 @@
 /* Finding variables, types and enumerators that are defined in other units. */
 #include "../reader/walker.h"
 #include "internal/base/string.h"
+#include "internal/dwarf/die.h"
 
 #include <dwarf.h>
 
@@ -11,18 +12,12 @@ struct data_search {
 	LP_VECTOR(const char *) scopes;		 /* the names of the DIEs around the walker's, by depth */
 };
 
-static bool is_aggregate(unsigned int tag)
-{
-	return tag == DW_TAG_structure_type || tag == DW_TAG_class_type || tag == DW_TAG_union_type ||
-	       tag == DW_TAG_enumeration_type;
-}
-
 static bool is_of_kind(enum lp_name_kind kind, unsigned int tag)
 {
 	if (kind == LP_NAME_VARIABLE)
 		return tag == DW_TAG_variable || tag == DW_TAG_member;
 	if (kind == LP_NAME_TYPE)
-		return is_aggregate(tag) || tag == DW_TAG_typedef || tag == DW_TAG_base_type;
+		return lp_is_tagged_type(tag) || tag == DW_TAG_typedef || tag == DW_TAG_base_type;
 	return tag == DW_TAG_enumerator;
 }
 
@@ -42,26 +37,18 @@ static bool is_in_scope(const struct data_search *search, unsigned int depth)
 
 static bool is_definition(struct data_search *search, const struct lp_walker *walker)
 {
-	const struct lp_shape *shape = walker->shape;
-	struct lp_raw_value origin;
+	const uint8_t *origin = search->kind == LP_NAME_VARIABLE ? lp_walker_origin(walker) : NULL;
 
-	if (search->kind == LP_NAME_VARIABLE && shape->has_origin &&
-	    (lp_walker_value(walker, DW_AT_specification, &origin) ||
-	     lp_walker_value(walker, DW_AT_abstract_origin, &origin)))
-		LP_EACH(declaration, &search->declarations)
-			if (*declaration == origin.target) {
-				LP_PUSH(&search->declarations, walker->entry);
-				return shape->has_value;
-			}
+	if (!origin || !LP_CONTAINS(&search->declarations, origin)) {
+		const char *name = lp_walker_value(walker, DW_AT_name).string;
 
-	const char *name = lp_walker_string(walker, DW_AT_name);
-
-	if (!name || !search->bare || strcmp(name, search->bare) != 0 || !is_in_scope(search, walker->depth))
-		return false;
+		if (!name || !search->bare || strcmp(name, search->bare) != 0 || !is_in_scope(search, walker->depth))
+			return false;
+	}
 	if (search->kind != LP_NAME_VARIABLE)
-		return !shape->is_declaration;
+		return !walker->shape->is_declaration;
 	LP_PUSH(&search->declarations, walker->entry);
-	return shape->has_value;
+	return walker->shape->has_value;
 }
 
 static bool search_unit(struct data_search *search, struct lp_unit *unit, Dwarf_Die *ret)
@@ -76,14 +63,15 @@ static bool search_unit(struct data_search *search, struct lp_unit *unit, Dwarf_
 			continue;
 		hidden_below = UINT32_MAX;
 		if (is_of_kind(search->kind, tag) && is_definition(search, &walker)) {
-			*ret = (Dwarf_Die){ .addr = (void *)walker.entry, .cu = unit->die.cu };
+			*ret = lp_walker_die(&walker);
 			return true;
 		}
-		if (tag == DW_TAG_namespace || (is_aggregate(tag) && unit->root.habits.language != LP_LANGUAGE_C) ||
+		if (tag == DW_TAG_namespace ||
+		    (lp_is_tagged_type(tag) && unit->root.habits.language != LP_LANGUAGE_C) ||
 		    (tag == DW_TAG_enumeration_type && search->kind == LP_NAME_ENUMERATOR)) {
 			while (search->scopes.count <= walker.depth)
 				LP_PUSH(&search->scopes, NULL);
-			search->scopes.items[walker.depth] = lp_walker_string(&walker, DW_AT_name);
+			search->scopes.items[walker.depth] = lp_walker_value(&walker, DW_AT_name).string;
 		} else {
 			hidden_below = walker.depth;
 			lp_walker_skip_children(&walker);
@@ -94,10 +82,7 @@ static bool search_unit(struct data_search *search, struct lp_unit *unit, Dwarf_
 
 static bool search_units(struct data_search *search, const struct lp_units *units, Dwarf_Die *ret)
 {
-	LP_EACH(unit, units)
-		if (search_unit(search, *unit, ret))
-			return true;
-	return false;
+	return LP_ANY(unit, units, search_unit(search, *unit, ret));
 }
 
 static const char *last_component(const char *name)

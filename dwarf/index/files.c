@@ -73,14 +73,6 @@ static void hash_files_job(void *units, size_t number)
 	}
 }
 
-static void add_once(struct lp_strings *files, const char *path)
-{
-	LP_EACH(file, files)
-		if (*file == path)
-			return;
-	LP_PUSH(files, path);
-}
-
 void lp_index_find_files(struct lp_index *index, const char *wanted, struct lp_units *units, struct lp_strings *files)
 {
 	const struct lp_units *all = lp_index_units(index);
@@ -100,7 +92,8 @@ void lp_index_find_files(struct lp_index *index, const char *wanted, struct lp_u
 			const char *path = (*unit)->file_hashes.items[i] == hash ? lp_unit_file(*unit, i) : NULL;
 
 			if (path && lp_path_matches(path, lp_text_string(&normal))) {
-				add_once(files, path);
+				if (!LP_CONTAINS(files, path))
+					LP_PUSH(files, path);
 				names_it = true;
 			}
 		}

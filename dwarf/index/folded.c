@@ -17,14 +17,6 @@ struct symbol_list {
 	LP_ITEMS(const struct lp_symbol *);
 };
 
-static int by_address(const void *a, const void *b)
-{
-	const struct lp_symbol *const *first = a, *const *second = b;
-
-	return LP_COMPARE((*first)->link_address, (*second)->link_address)
-		       ?: LP_COMPARE((uintptr_t)*first, (uintptr_t)*second);
-}
-
 static void find_symbols_at(struct lp_index *index, uint64_t entry, struct symbol_list *found)
 {
 	bool is_sorted = index->folded.values.count > MAX_PASSES;
@@ -36,7 +28,7 @@ static void find_symbols_at(struct lp_index *index, uint64_t entry, struct symbo
 			else if (symbol->kind == LP_SYMBOL_FUNCTION && symbol->link_address == entry)
 				LP_PUSH(found, symbol);
 		}
-		LP_SORT(&index->function_symbols, by_address);
+		LP_SORT_BY(symbol, &index->function_symbols, (*symbol)->link_address);
 	}
 
 	size_t low = LP_COUNT_LEADING(symbol, &index->function_symbols, (*symbol)->link_address < entry);
@@ -104,11 +96,10 @@ static void add_function(struct lp_index *index, const char *symbol, struct func
 	const char *name = demangled ?: symbol;
 
 	/* The instances of Rust's generics differ only in a hash. */
-	LP_EACH(function, functions)
-		if (fnmatch("_ZN*17h????????????????E", symbol, 0) ? !strcmp(function->name, name)
-								   : !strcmp(function->symbol, symbol))
-			return;
-	LP_PUSH(functions, { lp_arena_strdup(&index->arena, symbol), lp_arena_strdup(&index->arena, name) });
+	bool is_told_by_hash = fnmatch("_ZN*17h????????????????E", symbol, 0) == 0;
+
+	if (LP_ALL(it, functions, is_told_by_hash ? strcmp(it->symbol, symbol) : strcmp(it->name, name)))
+		LP_PUSH(functions, { lp_arena_strdup(&index->arena, symbol), lp_arena_strdup(&index->arena, name) });
 }
 
 /* An assembler describes each alias as a function. */
@@ -164,15 +155,6 @@ static void add_by_definitions(struct lp_index *index, uint64_t entry, struct fu
 	}
 }
 
-static struct lp_folded_functions keep(struct lp_index *index, const struct functions *functions)
-{
-	size_t count = functions->count > 1 ? functions->count : 0;
-
-	return (struct lp_folded_functions){
-		lp_arena_copy(&index->arena, functions->items, count * sizeof(*functions->items)), .count = count
-	};
-}
-
 /* The code under a name, where the DWARF describes none. */
 static const struct lp_symbol *undescribed_code(struct lp_index *index, const char *name)
 {
@@ -210,10 +192,14 @@ static struct lp_routine *twin_of(struct lp_unit *unit, const struct lp_symbol *
 	return NULL;
 }
 
-static void note_folded(struct lp_index *index, uint64_t entry, const struct functions *functions)
+static struct lp_folded_functions *note_folded(struct lp_index *index, uint64_t entry,
+					       const struct functions *functions)
 {
-	*(struct lp_folded_functions *)lp_map_insert(&index->folded, &entry, sizeof(entry), NULL) =
-		keep(index, functions);
+	struct lp_folded_functions *folded = lp_map_insert(&index->folded, &entry, sizeof(entry), NULL);
+
+	*folded = (struct lp_folded_functions){ LP_ARENA_ITEMS(&index->arena, functions),
+						.count = functions->count > 1 ? functions->count : 0 };
+	return folded;
 }
 
 static bool is_bare(const struct lp_routine *routine)
@@ -243,19 +229,31 @@ static void find_wrappers(struct lp_unit *unit)
 	}
 }
 
-struct lp_folded_functions lp_index_folded_at(struct lp_index *index, const struct lp_body *body)
+static struct lp_folded_functions *folded_at(struct lp_index *index, const struct lp_body *body)
 {
 	LP_SCOPED_FREE struct functions functions = { 0 };
 
 	if (body->unit)
 		find_wrappers(body->unit);
-	if (!lp_map_find(&index->folded, &body->entry, sizeof(body->entry))) {
-		add_by_symbols(index, body->entry, &functions);
-		if (!functions.count && linker_of(index->binary) == GOLD)
-			add_by_definitions(index, body->entry, &functions);
-		note_folded(index, body->entry, &functions);
-	}
-	return *(struct lp_folded_functions *)lp_map_find(&index->folded, &body->entry, sizeof(body->entry));
+
+	struct lp_folded_functions *known = lp_map_find(&index->folded, &body->entry, sizeof(body->entry));
+
+	if (known)
+		return known;
+	add_by_symbols(index, body->entry, &functions);
+	if (!functions.count && linker_of(index->binary) == GOLD)
+		add_by_definitions(index, body->entry, &functions);
+	return note_folded(index, body->entry, &functions);
+}
+
+struct lp_folded_functions lp_index_folded_at(struct lp_index *index, const struct lp_body *body)
+{
+	return *folded_at(index, body);
+}
+
+enum lp_sharing *lp_index_sharing(struct lp_index *index, const struct lp_body *body)
+{
+	return &folded_at(index, body)->sharing;
 }
 
 void lp_index_find_folded_instances(struct lp_index *index, const struct lp_body *body, struct lp_routines *instances)
@@ -279,10 +277,4 @@ void lp_index_find_folded_instances(struct lp_index *index, const struct lp_body
 		if (definition && !has_own_code && lp_routine_definition(definition).line == source.line)
 			LP_PUSH(instances, definition);
 	}
-}
-
-enum lp_sharing *lp_index_sharing(struct lp_index *index, const struct lp_body *body)
-{
-	lp_index_folded_at(index, body);
-	return &((struct lp_folded_functions *)lp_map_find(&index->folded, &body->entry, sizeof(body->entry)))->sharing;
 }

@@ -49,10 +49,9 @@ static void read_place(const struct lp_walker *walker, unsigned int file, unsign
 {
 	struct lp_raw_value value;
 
-	if (place->file_number == NO_FILE && lp_walker_value(walker, file, &value))
+	if (place->file_number == NO_FILE && (value = lp_walker_value(walker, file)).form)
 		place->file_number = value.number;
-	if (!place->line && lp_walker_value(walker, line, &value))
-		place->line = value.number;
+	place->line = place->line ?: lp_walker_value(walker, line).number;
 }
 
 /* A C function's name is whole as it stands in its DIE, or in that one's origin. */
@@ -62,17 +61,13 @@ static void describe(struct lp_walker *walker, const struct lp_routine *routine,
 	const char *name = NULL;
 
 	for (size_t i = 0; i < MAX_CHAIN && entry && lp_walker_seek(walker, entry); i++) {
-		struct lp_raw_value origin = { 0 };
-
-		name = name ?: lp_walker_string(walker, DW_AT_name);
+		name = name ?: lp_walker_value(walker, DW_AT_name).string;
 		read_place(walker, DW_AT_decl_file, DW_AT_decl_line, &copy->definition);
 		if (name && copy->definition.file_number != NO_FILE && copy->definition.line) {
 			copy->name = name;
 			return;
 		}
-		if (!lp_walker_value(walker, DW_AT_abstract_origin, &origin))
-			lp_walker_value(walker, DW_AT_specification, &origin);
-		entry = origin.target;
+		entry = lp_walker_origin(walker);
 	}
 }
 

@@ -199,8 +199,7 @@ void lp_index_find_copies(struct lp_index *index, struct lp_routines *roots, str
 	lp_routines_sort(roots);
 	if (roots->count && may_have_foreign_origins(index))
 		outline_all(index);
-	LP_EACH(root, roots)
-		LP_PUSH(&generation, *root);
+	LP_APPEND(&generation, roots);
 	for (size_t i = 0; i < MAX_CHAIN && generation.count; i++) {
 		struct lp_routines next = find_completions(index, &generation);
 

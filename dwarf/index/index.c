@@ -49,53 +49,25 @@ void lp_index_free(struct lp_index *index)
 	free(index);
 }
 
-/* Where the file keeps a section: ".debug_str", ".zdebug_str" and ".debug_str.dwo" are all `str`. */
-static struct lp_bytes *section_named(struct lp_debug_file *file, const char *name)
-{
-	const struct {
-		const char *name;
-		struct lp_bytes *bytes;
-	} sections[] = {
-		{ "info", &file->info }, { "abbrev", &file->abbrev },	  { "str", &file->str },
-		{ "line", &file->line }, { "line_str", &file->line_str }, { "str_offsets", &file->str_offsets },
-		{ "addr", &file->addr }, { "ranges", &file->ranges },	  { "rnglists", &file->rnglists },
-	};
-
-	if (strncmp(name, ".debug_", strlen(".debug_")) != 0 && strncmp(name, ".zdebug_", strlen(".zdebug_")) != 0)
-		return NULL;
-	name = strchr(name, '_') + 1;
-	for (size_t i = 0, length = strcspn(name, "."); i < LP_COUNT(sections); i++)
-		if (strlen(sections[i].name) == length && !strncmp(name, sections[i].name, length))
-			return sections[i].bytes;
-	return NULL;
-}
-
-/* With a NUL at its end, any offset into a section of strings is a string. */
-static void drop_unterminated_tail(struct lp_bytes *strings)
-{
-	while (strings->size && strings->data[strings->size - 1])
-		strings->size--;
-}
-
-/* libdw has already decompressed the sections in place. */
+/* Its strings were seen to end when it was opened, so any offset into them is a string. */
 static struct lp_debug_file *read_file(struct lp_index *index, Dwarf *dwarf)
 {
-	struct lp_debug_file *file = LP_ARENA_NEW(&index->arena, struct lp_debug_file);
-	Elf *elf = dwarf_getelf(dwarf);
-	const char *identity = elf_getident(elf, NULL);
+	const char *identity = elf_getident(dwarf_getelf(dwarf), NULL);
+	struct lp_debug_file file = {
+		.dwarf = dwarf,
+		.info = lp_dwarf_section(dwarf, "info"),
+		.abbrev = lp_dwarf_section(dwarf, "abbrev"),
+		.str = lp_dwarf_section(dwarf, "str"),
+		.str_offsets = lp_dwarf_section(dwarf, "str_offsets"),
+		.line = lp_dwarf_section(dwarf, "line"),
+		.line_str = lp_dwarf_section(dwarf, "line_str"),
+		.addr = lp_dwarf_section(dwarf, "addr"),
+		.ranges = lp_dwarf_section(dwarf, "ranges"),
+		.rnglists = lp_dwarf_section(dwarf, "rnglists"),
+		.swap = identity && (identity[EI_DATA] == ELFDATA2MSB) != (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__),
+	};
 
-	file->dwarf = dwarf;
-	file->swap = identity && (identity[EI_DATA] == ELFDATA2MSB) != (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__);
-	LP_EACH_SECTION(section, elf) {
-		struct lp_bytes *bytes = section_named(file, section.name);
-		Elf_Data *data = bytes && !bytes->size ? elf_getdata(section.contents, NULL) : NULL;
-
-		if (data && data->d_buf && !(section.header.sh_flags & (SHF_GROUP | SHF_COMPRESSED)))
-			*bytes = (struct lp_bytes){ data->d_buf, data->d_size };
-	}
-	drop_unterminated_tail(&file->str);
-	drop_unterminated_tail(&file->line_str);
-	return file;
+	return lp_arena_copy(&index->arena, &file, sizeof(file));
 }
 
 const struct lp_debug_file *lp_index_main_file(struct lp_index *index)
@@ -166,38 +138,24 @@ static void add_units(struct lp_index *index, const struct lp_debug_file *file)
 	}
 }
 
-static int by_bytes(const void *a, const void *b)
-{
-	const struct lp_unit *const *first = a, *const *second = b;
-
-	return LP_COMPARE((uintptr_t)(*first)->bytes.data, (uintptr_t)(*second)->bytes.data);
-}
-
 const struct lp_units *lp_index_units(struct lp_index *index)
 {
 	if (index->has_units)
 		return &index->units;
 	for (const struct lp_debug_file *file = lp_index_main_file(index); file; file = file->alternate)
 		add_units(index, file);
-	LP_SORT(&index->units, by_bytes);
+	LP_SORT_BY(unit, &index->units, (uintptr_t)(*unit)->bytes.data);
 	index->has_units = true;
 	return &index->units;
-}
-
-static int byte_to_unit(const void *byte, const void *item)
-{
-	const struct lp_bytes *bytes = &(*(const struct lp_unit *const *)item)->bytes;
-
-	return (uintptr_t)byte < (uintptr_t)bytes->data ? -1 : (uintptr_t)byte - (uintptr_t)bytes->data >= bytes->size;
 }
 
 struct lp_unit *lp_index_unit_holding(struct lp_index *index, const void *byte)
 {
 	const struct lp_units *units = lp_index_units(index);
-	struct lp_unit **found =
-		units->count ? bsearch(byte, units->items, units->count, sizeof(*found), byte_to_unit) : NULL;
+	size_t begun = LP_COUNT_LEADING(unit, units, (uintptr_t)(*unit)->bytes.data <= (uintptr_t)byte);
+	struct lp_unit *last = begun ? units->items[begun - 1] : NULL;
 
-	return found ? *found : NULL;
+	return last && (uintptr_t)byte - (uintptr_t)last->bytes.data < last->bytes.size ? last : NULL;
 }
 
 struct lp_error *lp_index_missing_units(struct lp_index *index)

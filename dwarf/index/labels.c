@@ -21,9 +21,8 @@ static void find_labels(Dwarf_Die *scope, unsigned int depth, struct lp_line_num
 
 void lp_routine_find_labels(struct lp_routine *routine, struct lp_line_numbers *lines)
 {
-	Dwarf_Die die = lp_routine_die(routine), origin;
-	Dwarf_Attribute attribute;
+	Dwarf_Die die = lp_routine_die(routine);
 
-	/* A copy may lack some of what its origin has. */
-	find_labels(dwarf_formref_die(dwarf_attr(&die, DW_AT_abstract_origin, &attribute), &origin) ?: &die, 0, lines);
+	lp_die_follow(&die, DW_AT_abstract_origin, &die); /* a copy may lack some of what its origin has */
+	find_labels(&die, 0, lines);
 }

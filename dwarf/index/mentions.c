@@ -61,8 +61,7 @@ static void search_section(struct lp_bytes section, const struct lp_scan_words *
 
 	lp_run_jobs(count, search_chunk, &(struct mention_search){ section, *words, chunks });
 	for (size_t i = 0; i < count; i++) {
-		LP_EACH(hit, &chunks[i])
-			LP_PUSH(hits, *hit);
+		LP_APPEND(hits, &chunks[i]);
 		LP_RELEASE(&chunks[i]);
 	}
 }
@@ -116,9 +115,7 @@ void lp_index_units_mentioning(struct lp_index *index, const char *bare_name, st
 		index->last_mentions.name = lp_arena_strdup(&index->arena, bare_name);
 		found->count = 0;
 		if (!scan_units(index, bare_name, found))
-			LP_EACH(unit, lp_index_units(index))
-				LP_PUSH(found, *unit);
+			LP_APPEND(found, lp_index_units(index));
 	}
-	LP_EACH(unit, found)
-		LP_PUSH(units, *unit);
+	LP_APPEND(units, found);
 }

@@ -26,21 +26,19 @@ Dwarf_Die lp_routine_die(const struct lp_routine *routine)
 	return (Dwarf_Die){ .addr = (void *)routine->entry, .cu = routine->unit->die.cu };
 }
 
-static int entry_to_routine(const void *entry, const void *routine)
-{
-	return LP_COMPARE((uintptr_t)entry, (uintptr_t)((const struct lp_routine *)routine)->entry);
-}
-
 static struct lp_routine *find_origin(struct lp_routine *routine)
 {
 	struct lp_unit *unit = routine->unit;
 
 	if (unit->outline.has_foreign_origins)
 		unit = lp_index_unit_holding(unit->index, routine->origin);
-	if (!unit || !lp_unit_outline(unit)->routines.count)
+	if (!unit)
 		return NULL;
-	return bsearch(routine->origin, unit->outline.routines.items, unit->outline.routines.count, sizeof(*routine),
-		       entry_to_routine);
+
+	__auto_type all = &lp_unit_outline(unit)->routines;
+	size_t before = LP_COUNT_LEADING(it, all, (uintptr_t)it->entry < (uintptr_t)routine->origin);
+
+	return before < all->count && all->items[before].entry == routine->origin ? &all->items[before] : NULL;
 }
 
 static struct lp_routine *origin_of(struct lp_routine *routine)
@@ -92,30 +90,22 @@ const char *lp_routine_name(struct lp_routine *routine)
 	return details->name;
 }
 
-static uint64_t number_of(Dwarf_Attribute *attribute)
-{
-	Dwarf_Word number;
-
-	return dwarf_formudata(attribute, &number) == 0 ? number : 0;
-}
-
 static struct lp_position read_position(struct lp_routine *routine, unsigned int file, unsigned int line,
 					unsigned int column)
 {
 	Dwarf_Die die = lp_routine_die(routine), unit_die;
 	Dwarf_Attribute attribute;
-	struct lp_position position = { 0 };
+	struct lp_position position = { NULL, lp_die_number(&die, line, 0), lp_die_number(&die, column, 0) };
+	Dwarf_Word number;
 
-	position.line = number_of(dwarf_attr_integrate(&die, line, &attribute));
-	position.column = number_of(dwarf_attr_integrate(&die, column, &attribute));
 	/* A file's number counts in the unit where the attribute was found. */
-	if (dwarf_attr_integrate(&die, file, &attribute) &&
+	if (dwarf_formudata(dwarf_attr_integrate(&die, file, &attribute), &number) == 0 &&
 	    dwarf_cu_die(attribute.cu, &unit_die, NULL, NULL, NULL, NULL, NULL, NULL)) {
 		struct lp_unit *unit = attribute.cu == die.cu
 					       ? routine->unit
 					       : lp_index_unit_holding(routine->unit->index, unit_die.addr);
 
-		position.file = unit ? lp_unit_file(unit, number_of(&attribute)) : NULL;
+		position.file = unit ? lp_unit_file(unit, number) : NULL;
 	}
 	return position;
 }
@@ -225,15 +215,11 @@ uint64_t lp_routine_entry(struct lp_routine *routine)
 uint32_t lp_routine_entry_view(struct lp_routine *routine)
 {
 	Dwarf_Die die = lp_routine_die(routine);
-	Dwarf_Attribute view;
 
-	return dwarf_attr(&die, DW_AT_GNU_entry_view, &view) ? number_of(&view) : LP_LAST_VIEW;
+	return dwarf_hasattr(&die, DW_AT_GNU_entry_view) ? lp_die_number(&die, DW_AT_GNU_entry_view, 0) : LP_LAST_VIEW;
 }
 
 bool lp_extents_contain(struct lp_extents extents, uint64_t link_address)
 {
-	LP_EACH(extent, &extents)
-		if (extent->from <= link_address && link_address < extent->to)
-			return true;
-	return false;
+	return LP_ANY(extent, &extents, extent->from <= link_address && link_address < extent->to);
 }

@@ -11,19 +11,6 @@ struct dies {
 	LP_ITEMS(Dwarf_Die);
 };
 
-/* Appends the DIEs from below the last one down to the target. Children lie between a DIE and its next sibling. */
-static void descend_to(struct dies *path, const uint8_t *target)
-{
-	Dwarf_Die child, next;
-
-	while (path->items[path->count - 1].addr != target && path->count < MAX_SCOPES &&
-	       dwarf_child(&path->items[path->count - 1], &child) == 0) {
-		while (dwarf_siblingof(&child, &next) == 0 && (const uint8_t *)next.addr <= target)
-			child = next;
-		LP_PUSH(path, child);
-	}
-}
-
 /* The first line on which the block declares something; 0 if unknown. */
 static unsigned int first_declaration(Dwarf_Die *block)
 {
@@ -87,8 +74,10 @@ static void set_scopes(const struct lp_body *body, struct lp_routine *owner, uns
 
 	LP_PUSH(&path, body->unit->die);
 	if (owner && owner->has_code && lp_routine_host(owner) == body->routine) {
-		LP_PUSH(&path, lp_routine_die(body->routine));
-		descend_to(&path, owner->entry);
+		Dwarf_Die die = *LP_PUSH(&path, lp_routine_die(body->routine));
+
+		while (path.count < MAX_SCOPES && lp_die_step_towards(&die, owner->entry))
+			LP_PUSH(&path, die);
 		descend_through_blocks(&path, site, line);
 	} else if (owner && !owner->has_code) {
 		LP_PUSH(&path, lp_routine_die(owner));

@@ -36,9 +36,7 @@ void lp_sources_free(struct lp_sources *sources)
 {
 	if (!sources)
 		return;
-	LP_EACH(value, &sources->by_path.values) {
-		struct known_source *known = *value;
-
+	LP_EACH_VALUE(struct known_source, known, &sources->by_path) {
 		LP_RELEASE(&known->source.lines);
 		free(known->text);
 	}

@@ -126,19 +126,12 @@ unsigned int lp_unit_next_definition(struct lp_unit *unit, struct lp_position po
 	return has_next ? unit->definitions.items[count].position.line : UINT32_MAX;
 }
 
-static int by_position_and_order(const void *a, const void *b)
-{
-	const struct lp_definition *first = a, *second = b;
-
-	return by_position(&first->position, &second->position) ?: LP_COMPARE(first->routine, second->routine);
-}
-
 static void list_copies(struct lp_unit *unit)
 {
 	LP_EACH(routine, &lp_unit_outline(unit)->routines)
 		if (routine->has_code)
 			LP_PUSH(&unit->copies, { lp_routine_definition(routine), routine });
-	LP_SORT(&unit->copies, by_position_and_order);
+	LP_SORT_BY(copy, &unit->copies, (uintptr_t)copy->position.file, copy->position.line, copy->position.column);
 }
 
 static void add_if_copy(struct lp_routine *routine, struct lp_routine *function, struct lp_routines *copies)
@@ -237,35 +230,23 @@ static bool is_in_padding(const struct lp_statement *statement)
 	return !symbol || (symbol->size && statement->row->address - symbol->link_address >= symbol->size);
 }
 
-/* The first row of each extent of a copy. Padding and hoisted instructions, which have no line, are passed. */
-static void find_pieces(struct lp_routine *routine, struct lp_statements *pieces)
+/* At the first row of each extent of a copy. Padding and hoisted instructions, which have no line, are passed. */
+static void add_call(struct lp_unit *unit, struct lp_routine *routine)
 {
 	struct lp_extents extents = lp_routine_extents(routine);
 	const struct lp_body *body = lp_routine_body(routine);
+	struct lp_position call = lp_routine_call(routine);
+	struct lp_row row = { .line = call.line, .column = call.column, .is_statement = true };
 
 	LP_EACH(extent, &extents) {
-		struct lp_rows rows = lp_unit_rows_in(routine->unit, *extent);
+		struct lp_rows rows = lp_unit_rows_in(unit, *extent);
+		const struct lp_row *first =
+			LP_FIND(it, &rows, it->line && body && lp_extents_contain(body->extents, it->address));
 
-		LP_EACH(row, &rows)
-			if (row->line && body && lp_extents_contain(body->extents, row->address)) {
-				LP_PUSH(pieces, { .row = row, .body = body, .owner = routine });
-				break;
-			}
-	}
-}
-
-static void add_call(struct lp_unit *unit, struct lp_routine *routine)
-{
-	LP_SCOPED_FREE struct lp_statements pieces = { 0 };
-	struct lp_position call = lp_routine_call(routine);
-
-	find_pieces(routine, &pieces);
-	LP_EACH(piece, &pieces) {
-		struct lp_row row = {
-			.address = piece->row->address, .line = call.line, .column = call.column, .is_statement = true
-		};
-
-		LP_PUSH(&unit->calls, { lp_arena_copy(&unit->index->arena, &row, sizeof(row)), call.file, piece->body,
+		if (!first)
+			continue;
+		row.address = first->address;
+		LP_PUSH(&unit->calls, { lp_arena_copy(&unit->index->arena, &row, sizeof(row)), call.file, body,
 					lp_routine_parent(routine) });
 	}
 }

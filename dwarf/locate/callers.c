@@ -44,7 +44,6 @@ static const struct call *calls_to(const struct lp_scope *scope)
 {
 	struct lp_variables *variables = scope->variables;
 	Dwarf_Die *function = lp_site_outer_function(scope->site);
-	bool is_new;
 
 	if (!function || scope->registers || scope->moment != LP_NOW)
 		return NULL;
@@ -52,8 +51,7 @@ static const struct call *calls_to(const struct lp_scope *scope)
 	Dwarf_Die *unit = &scope->site->scopes[scope->site->scope_count - 1];
 	const void *key = lp_die_origin(function).addr;
 
-	lp_map_insert(&variables->calls, &unit->addr, sizeof(unit->addr), &is_new);
-	if (is_new)
+	if (lp_map_add(&variables->calls, &unit->addr, sizeof(unit->addr)))
 		index_calls(variables, unit, NULL, 0);
 
 	const struct call **first = lp_map_find(&variables->calls, &key, sizeof(key));
@@ -158,16 +156,6 @@ const struct lp_term *lp_scope_removed_parameter(const struct lp_scope *scope, D
 	return value;
 }
 
-static bool is_passed_in(Dwarf_Die *parameter, uint64_t number)
-{
-	Dwarf_Attribute attribute;
-	Dwarf_Op *operations;
-	size_t count;
-
-	return dwarf_getlocation(dwarf_attr(parameter, DW_AT_location, &attribute), &operations, &count) == 0 &&
-	       count == 1 && operations->atom == DW_OP_reg0 + number;
-}
-
 size_t lp_scope_passed_values(const struct lp_scope *scope, uint64_t number, const struct lp_term **values, size_t most)
 {
 	size_t count = 0;
@@ -176,7 +164,9 @@ size_t lp_scope_passed_values(const struct lp_scope *scope, uint64_t number, con
 		Dwarf_Die site = call->site;
 
 		LP_EACH_CHILD(parameter, &site) {
-			if (count == most || !is_passed_in(&parameter, number))
+			const Dwarf_Op *place = lp_die_simple_location(&parameter);
+
+			if (count == most || !place || place->atom != DW_OP_reg0 + number)
 				continue;
 
 			const struct lp_term *passed = passed_value(scope, call, &parameter);

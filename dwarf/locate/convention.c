@@ -220,9 +220,7 @@ struct lp_object lp_scope_passed(const struct lp_scope *scope, const struct lp_s
 					       scope->arena, type,
 					       lp_term_with(scope->arena, LP_TERM_ADD, lp_scope_cfa(scope), stack));
 
-			return by_reference
-				       ? lp_object_element(scope->arena, &object, lp_term_constant(scope->arena, 0))
-				       : object;
+			return by_reference ? lp_object_pointee(scope->arena, &object) : object;
 		}
 		if (fits) {
 			general += words_of(&passing, CLASS_GENERAL);

@@ -109,16 +109,8 @@ static struct lp_object locate_global(const struct lp_scope *scope, Dwarf_Die *v
 
 static bool enumerator_of(const struct lp_scope *scope, Dwarf_Die *enumeration, const char *name, struct lp_object *ret)
 {
-	const struct lp_type *type = lp_type_from_die(&scope->variables->types, enumeration);
-
-	for (size_t i = 0; type->kind == LP_TYPE_ENUM && i < type->count; i++) {
-		if (strcmp(type->enumerators[i].name, name) == 0) {
-			*ret = lp_object_of_word(scope->arena, type,
-						 lp_term_constant(scope->arena, type->enumerators[i].number));
-			return true;
-		}
-	}
-	return false;
+	return lp_object_of_enumerator(scope->arena, lp_type_from_die(&scope->variables->types, enumeration), name,
+				       ret);
 }
 
 static bool find_indexed_variable(const struct lp_scope *scope, const char *name, struct lp_object *ret)
@@ -131,50 +123,30 @@ static bool find_indexed_variable(const struct lp_scope *scope, const char *name
 	return true;
 }
 
-/* dwarf_getscopes_die() does not look inside an enum. */
-static bool find_parent(Dwarf_Die *die, Dwarf_Die *ret)
-{
-	if (!dwarf_diecu(die, ret, NULL, NULL))
-		return false;
-	for (Dwarf_Die outer = *ret;; outer = *ret) {
-		LP_EACH_CHILD(child, &outer) {
-			if (child.addr == die->addr) {
-				*ret = outer;
-				return true;
-			}
-			if (child.addr > die->addr)
-				break;
-			*ret = child;
-		}
-		if (ret->addr == outer.addr)
-			return false;
-	}
-}
-
 static bool find_indexed(const struct lp_scope *scope, const char *name, struct lp_object *ret)
 {
 	Dwarf_Die die, parent;
 
 	if (find_indexed_variable(scope, name, ret))
 		return true;
-	return scope->variables->index && lp_index_find(scope->variables->index, LP_NAME_ENUMERATOR, name, &die) &&
-	       find_parent(&die, &parent) && enumerator_of(scope, &parent, dwarf_diename(&die) ?: "", ret);
+	if (!scope->variables->index || !lp_index_find(scope->variables->index, LP_NAME_ENUMERATOR, name, &die) ||
+	    !dwarf_diecu(&die, &parent, NULL, NULL))
+		return false;
+	/* dwarf_getscopes_die() does not look inside an enum. */
+	for (Dwarf_Die inner = parent; lp_die_step_towards(&inner, die.addr) && inner.addr < die.addr;)
+		parent = inner;
+	return enumerator_of(scope, &parent, dwarf_diename(&die) ?: "", ret);
 }
 
-/* From inside shop::Cart::add, limit may be shop::Cart::limit or shop::limit; from Go's main.run, main.limit. */
-static bool find_beside_function(const struct lp_scope *scope, const char *name, struct lp_object *ret)
+const char *lp_scope_next_qualified(const struct lp_scope *scope, const char *name, size_t *length)
 {
 	const char *function = scope->site->frames.count ? scope->site->frames.items[0].function : NULL;
 	const char *separator = lp_site_is_go(scope->site) ? "." : "::";
 
-	for (size_t length = function ? strlen(function) : 0; length--;) {
-		if (lp_starts_with(function + length, separator) &&
-		    find_indexed(scope,
-				 lp_arena_format(scope->arena, "%.*s%s%s", (int)length, function, separator, name),
-				 ret))
-			return true;
-	}
-	return false;
+	for (*length = function ? strnlen(function, *length) : 0; (*length)--;)
+		if (lp_starts_with(function + *length, separator))
+			return lp_arena_format(scope->arena, "%.*s%s%s", (int)*length, function, separator, name);
+	return NULL;
 }
 
 static bool find_declared(const struct lp_scope *scope, Dwarf_Die *die, const char *name, struct lp_object *ret)
@@ -200,6 +172,7 @@ bool lp_scope_find_global(const struct lp_scope *scope, const char *name, struct
 {
 	const struct lp_site *site = scope->site;
 	Dwarf_Die *function = lp_site_function(site);
+	size_t length = SIZE_MAX;
 
 	if (lp_starts_with(name, "::")) {
 		name += 2;
@@ -215,8 +188,9 @@ bool lp_scope_find_global(const struct lp_scope *scope, const char *name, struct
 			    (dwarf_tag(&found) != DW_TAG_variable || dwarf_hasattr(&found, DW_AT_declaration)))
 				return find_declared(scope, &found, name, ret);
 		}
-		if (find_beside_function(scope, name, ret))
-			return true;
+		for (const char *qualified; (qualified = lp_scope_next_qualified(scope, name, &length));)
+			if (find_indexed(scope, qualified, ret))
+				return true;
 	}
 
 	Dwarf_Die found = unit_of(site) ? search_file(scope, name) : (Dwarf_Die){ 0 };
@@ -229,12 +203,11 @@ bool lp_scope_find_global(const struct lp_scope *scope, const char *name, struct
 void lp_scope_list_globals(const struct lp_scope *scope, struct lp_variable_list *list)
 {
 	LP_SCOPED(lp_map) seen = { 0 };
-	bool added;
 
 	if (!unit_of(scope->site))
 		return;
 	LP_EACH(variable, list)
-		lp_map_insert(&seen, variable->name, strlen(variable->name), NULL);
+		lp_map_add(&seen, variable->name, strlen(variable->name));
 
 	/* Definitions first, so that they stand in for their declarations. */
 	for (int pass = 0; pass < 2; pass++) {
@@ -242,10 +215,8 @@ void lp_scope_list_globals(const struct lp_scope *scope, struct lp_variable_list
 			const char *name = dwarf_tag(&child) == DW_TAG_variable ? dwarf_diename(&child) : NULL;
 			struct lp_variable variable = { .name = name, .kind = LP_VARIABLE_GLOBAL };
 
-			if (!name || dwarf_hasattr(&child, DW_AT_declaration) != pass)
-				continue;
-			lp_map_insert(&seen, name, strlen(name), &added);
-			if (!added)
+			if (!name || dwarf_hasattr(&child, DW_AT_declaration) != pass ||
+			    !lp_map_add(&seen, name, strlen(name)))
 				continue;
 			if (pass == 0)
 				variable.object = locate_global(scope, &child);

@@ -59,14 +59,11 @@ const struct lp_type *lp_go_result_type(const struct lp_scope *scope, Dwarf_Die 
 
 		struct lp_member result = { name + strspn(name, "~&"), lp_scope_type_of(scope, &child),
 					    .bit_offset = type.size * 8 };
-		bool is_repeated = false;
 
 		/* One that has moved to the heap is described by its address. With a defer, each is listed twice. */
 		if (name[0] == '&' && result.type->target)
 			result.type = result.type->target;
-		LP_EACH(earlier, &list)
-			is_repeated |= strcmp(earlier->name, result.name) == 0;
-		if (!is_repeated)
+		if (!LP_ANY(earlier, &list, strcmp(earlier->name, result.name) == 0))
 			type.size += LP_PUSH(&list, result)->type->size ?: WORD;
 	}
 	if (list.count < 2)
@@ -83,7 +80,5 @@ struct lp_object lp_go_result(const struct lp_scope *scope, const struct lp_type
 	if (scope->site->habits.returns_on_stack || !assign_go_registers(scope, type, 0, &results) ||
 	    !results.piece_count)
 		return lp_object_unavailable(scope->arena, type, "returned on the stack");
-	return (struct lp_object){ .type = type,
-				   .pieces = lp_arena_copy(scope->arena, results.pieces, sizeof(results.pieces)),
-				   .piece_count = results.piece_count };
+	return lp_object_of_pieces(scope->arena, type, results.pieces, results.piece_count);
 }

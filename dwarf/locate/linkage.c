@@ -178,35 +178,27 @@ const struct lp_term *lp_scope_thread_local(const struct lp_scope *scope, const 
 }
 
 /* A global one, or else the only one. */
-static const struct lp_symbol *data_symbol(struct lp_variables *variables, const char *name)
+static const struct lp_symbol *data_symbol(struct lp_binary *binary, const char *name)
 {
-	if (!variables->data_symbols.values.count) {
-		LP_EACH(symbol, lp_binary_symbols(variables->binary)) {
-			if (symbol->kind != LP_SYMBOL_DATA && symbol->kind != LP_SYMBOL_TLS)
-				continue;
+	const struct lp_symbol *global = NULL, *local = NULL;
+	bool is_ambiguous = false;
 
-			bool added;
-			const struct lp_symbol **known =
-				lp_map_insert(&variables->data_symbols, symbol->name, strlen(symbol->name), &added);
-
-			if (added ||
-			    (symbol->is_global && (!*known || !(*known)->is_global || symbol->is_default_version)))
-				*known = symbol;
-			else if (*known && !(*known)->is_global && (*known)->link_address != symbol->link_address)
-				*known = NULL;
-		}
+	for (const struct lp_symbol *symbol = NULL; (symbol = lp_binary_symbol_named(binary, name, symbol));) {
+		if (symbol->kind != LP_SYMBOL_DATA && symbol->kind != LP_SYMBOL_TLS)
+			continue;
+		if (symbol->is_global && (!global || symbol->is_default_version))
+			global = symbol;
+		local = local ?: symbol;
+		is_ambiguous |= symbol->link_address != local->link_address;
 	}
-
-	const struct lp_symbol **known = lp_map_find(&variables->data_symbols, name, strlen(name));
-
-	return known ? *known : NULL;
+	return global ?: is_ambiguous ? NULL : local;
 }
 
 /* x86-64 before Linux 6.15 links these from address 0, and does not move them with the rest of the kernel. */
 static const struct lp_term *on_this_cpu(const struct lp_scope *scope, uint64_t link_address)
 {
 	struct lp_binary *binary = scope->variables->binary;
-	const struct lp_symbol *offsets = data_symbol(scope->variables, "__per_cpu_offset");
+	const struct lp_symbol *offsets = data_symbol(binary, "__per_cpu_offset");
 	const struct lp_section *section = lp_binary_section_named(binary, per_cpu_section);
 
 	if (lp_binary_kind(binary) != LP_BINARY_KERNEL || !offsets)
@@ -249,7 +241,7 @@ static const struct lp_type *type_of_symbol(const struct lp_scope *scope, const 
 bool lp_scope_symbol(const struct lp_scope *scope, const char *name, const struct lp_type *type, struct lp_object *ret)
 {
 	struct lp_variables *variables = scope->variables;
-	const struct lp_symbol *symbol = variables->binary ? data_symbol(variables, name) : NULL;
+	const struct lp_symbol *symbol = variables->binary ? data_symbol(variables->binary, name) : NULL;
 	const struct lp_term *address;
 	struct lp_relocation found;
 

@@ -352,7 +352,7 @@ static struct lp_object locate(const struct lp_scope *scope, const struct declar
 	Dwarf_Die die = declared->die;
 
 	if (declared->name != source_name(declared) && object.type->kind == LP_TYPE_POINTER)
-		return lp_object_element(scope->arena, &object, lp_term_constant(scope->arena, 0));
+		return lp_object_pointee(scope->arena, &object);
 	return lp_withhold_merged(scope, &die, object);
 }
 

@@ -46,7 +46,6 @@ static struct lp_object implicit_pointer(const struct lp_scope *scope, struct lp
 		return lp_object_unavailable(scope->arena, type, LP_OPTIMISED_OUT);
 
 	struct lp_object *pointee = LP_ARENA_NEW(scope->arena, struct lp_object);
-	struct lp_piece *piece = LP_ARENA_NEW(scope->arena, struct lp_piece);
 
 	*pointee = lp_scope_locate(scope, &target, depth + 1);
 
@@ -61,8 +60,7 @@ static struct lp_object implicit_pointer(const struct lp_scope *scope, struct lp
 	rest.size -= LP_MIN(offset, rest.size);
 	pointee->type = lp_arena_copy(scope->arena, &rest, sizeof(rest));
 	pointee->bit_offset += offset * 8;
-	*piece = (struct lp_piece){ LP_PIECE_POINTER, 64, NULL, pointee };
-	return (struct lp_object){ .type = type, .pieces = piece, .piece_count = 1 };
+	return lp_object_of_pieces(scope->arena, type, &(struct lp_piece){ LP_PIECE_POINTER, 64, NULL, pointee }, 1);
 }
 
 /* A description that has no DW_OP_piece in it. */
@@ -161,12 +159,9 @@ struct lp_object lp_operations_locate(const struct lp_scope *scope, struct lp_op
 	}
 	operations.value_type = type;
 
-	struct lp_object object = { .type = type,
-				    .pieces = LP_ARENA_ITEMS(scope->arena, &list),
-				    .piece_count = list.count };
+	struct lp_object object = list.count ? lp_object_of_pieces(scope->arena, type, list.items, list.count)
+					     : locate_simple(scope, operations, type, depth);
 
-	if (!list.count)
-		object = locate_simple(scope, operations, type, depth);
 	if (!scope->site->habits.omits_pieces || type->kind != LP_TYPE_STRUCT)
 		return object;
 

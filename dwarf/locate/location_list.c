@@ -15,48 +15,22 @@ bool lp_location_is_list(Dwarf_Attribute *attribute)
 	return form == DW_FORM_sec_offset || form == DW_FORM_loclistx || form == DW_FORM_data4 || form == DW_FORM_data8;
 }
 
-/* libdw has decompressed the section in place. */
-static struct lp_bytes list_section(Dwarf_Attribute *attribute)
-{
-	Elf *elf = dwarf_getelf(dwarf_cu_getdwarf(attribute->cu));
-	Dwarf_Half version;
-
-	if (dwarf_cu_info(attribute->cu, &version, NULL, NULL, NULL, NULL, NULL, NULL))
-		return (struct lp_bytes){ 0 };
-
-	const char *wanted = version >= 5 ? "debug_loclists" : "debug_loc";
-
-	LP_EACH_SECTION(section, elf) {
-		const char *name = section.name;
-
-		if (name[0] != '.')
-			continue;
-		name += name[1] == 'z' ? 2 : 1;
-		if (!lp_starts_with(name, wanted) || (name[strlen(wanted)] && name[strlen(wanted)] != '.'))
-			continue;
-
-		Elf_Data *data = elf_getdata(section.contents, NULL);
-
-		if (data && data->d_buf)
-			return lp_unit_contribution(attribute->cu, DW_SECT_LOCLISTS,
-						    (struct lp_bytes){ data->d_buf, data->d_size });
-	}
-	return (struct lp_bytes){ 0 };
-}
-
 /* A pair of ULEBs for each entry of the list. Without them the cursor is empty. */
 static struct lp_cursor view_pairs(Dwarf_Attribute *location, Dwarf_Die *owner)
 {
 	enum { LIST_HEADER_SIZE = 12 }; /* in a .dwo, gcc counts from its end */
-	struct lp_cursor cursor = { 0 };
-	Dwarf_Attribute attribute;
+	Dwarf_Attribute views;
 	Dwarf_Word offset;
+	Dwarf_Half version;
 
-	if (dwarf_attr(owner, DW_AT_GNU_locviews, &attribute) && dwarf_formudata(&attribute, &offset) == 0) {
-		cursor.rest = list_section(&attribute);
-		lp_read_bytes(&cursor, offset + (dwarf_whatform(location) == DW_FORM_loclistx ? LIST_HEADER_SIZE : 0));
-	}
-	return cursor;
+	if (dwarf_formudata(dwarf_attr(owner, DW_AT_GNU_locviews, &views), &offset) ||
+	    dwarf_cu_info(views.cu, &version, NULL, NULL, NULL, NULL, NULL, NULL))
+		return (struct lp_cursor){ 0 };
+
+	struct lp_bytes lists = lp_dwarf_section(dwarf_cu_getdwarf(views.cu), version >= 5 ? "loclists" : "loc");
+
+	offset += dwarf_whatform(location) == DW_FORM_loclistx ? LIST_HEADER_SIZE : 0;
+	return lp_cursor_at(lp_unit_contribution(views.cu, DW_SECT_LOCLISTS, lists), offset, false);
 }
 
 /* gcc may put a bound before the padding that aligns a block, and count its view among the rows after the padding. */

@@ -41,9 +41,7 @@ struct lp_object lp_register_object(struct lp_arena *arena, const struct lp_type
 	struct lp_piece halves[] = { { LP_PIECE_WORD, 64, word, NULL },
 				     { LP_PIECE_WORD, 64, lp_term_new(arena, upper), NULL } };
 
-	return (struct lp_object){ .type = type,
-				   .pieces = lp_arena_copy(arena, halves, sizeof(halves)),
-				   .piece_count = type->size > sizeof(uint64_t) ? 2 : 1 };
+	return lp_object_of_pieces(arena, type, halves, type->size > sizeof(uint64_t) ? 2 : 1);
 }
 
 const struct lp_cfi_row *lp_scope_cfi(const struct lp_scope *scope)

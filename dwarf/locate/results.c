@@ -40,11 +40,9 @@ static uint64_t changed_by(const struct lp_register_use *use)
 static bool is_read_from(struct result_search *search, uint64_t address)
 {
 	struct lp_instruction instruction;
-	bool is_new;
 
 	for (;; address = instruction.flow == LP_FLOW_JUMP ? instruction.target : address + instruction.size) {
-		lp_map_insert(&search->seen, &address, sizeof(address), &is_new);
-		if (!is_new)
+		if (!lp_map_add(&search->seen, &address, sizeof(address)))
 			return false;
 
 		struct lp_bytes code = lp_binary_bytes_at(search->binary, address);

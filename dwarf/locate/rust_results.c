@@ -45,14 +45,6 @@ static bool is_flag(const struct lp_type *type)
 	return type->kind == LP_TYPE_BOOL || type->kind == LP_TYPE_ENUM;
 }
 
-static bool has_flag_for_tag(const struct lp_members *variants)
-{
-	LP_EACH(variant, variants)
-		if (variant->presence != LP_MEMBER_TAGGED || variant->tag > 1)
-			return false;
-	return true;
-}
-
 static void add_slots(struct layout *layout, const struct lp_type *type, uint64_t offset)
 {
 	const struct lp_members *members = lp_type_members(type);
@@ -69,9 +61,10 @@ static void add_slots(struct layout *layout, const struct lp_type *type, uint64_
 			 (struct result_slot){ offset, type->size, type->kind == LP_TYPE_FLOAT, is_flag(type) });
 	} else {
 		if (members->tag)
-			add_slot(layout,
-				 (struct result_slot){ offset + members->tag->bit_offset / 8, members->tag->type->size,
-						       .is_flag = has_flag_for_tag(members) });
+			add_slot(layout, (struct result_slot){
+						 offset + members->tag->bit_offset / 8, members->tag->type->size,
+						 .is_flag = LP_ALL(it, members,
+								   it->presence == LP_MEMBER_TAGGED && it->tag <= 1) });
 		LP_EACH(member, members)
 			add_slots(layout, member->type, offset + member->bit_offset / 8);
 	}
@@ -123,14 +116,6 @@ static struct lp_piece in_register(const struct lp_scope *scope, unsigned int nu
 	return (struct lp_piece){ LP_PIECE_WORD, size * 8, lp_scope_register(scope, number), NULL };
 }
 
-static struct lp_object of_pieces(const struct lp_scope *scope, const struct lp_type *type,
-				  const struct lp_piece *pieces, size_t count)
-{
-	return (struct lp_object){ .type = type,
-				   .pieces = lp_arena_copy(scope->arena, pieces, count * sizeof(*pieces)),
-				   .piece_count = count };
-}
-
 /* LLVM takes from a local function's pair the half that no caller uses, and the other then moves up. */
 static bool find_pair(const struct lp_scope *scope, const struct lp_type *type, const struct result_slot *slots,
 		      struct lp_object *ret)
@@ -153,7 +138,7 @@ static bool find_pair(const struct lp_scope *scope, const struct lp_type *type, 
 		if (slots[i].is_flag && slots[i].size == 1)
 			pieces[i].term = lp_term_with(scope->arena, LP_TERM_BIT_AND, pieces[i].term, 1);
 	}
-	*ret = of_pieces(scope, type, pieces, LP_COUNT(pieces));
+	*ret = lp_object_of_pieces(scope->arena, type, pieces, LP_COUNT(pieces));
 	return true;
 }
 
@@ -179,6 +164,6 @@ bool lp_rust_small_result(const struct lp_scope *scope, const struct lp_type *ty
 			return false;
 		words[0] = in_register(scope, arch->first_vector_register, WORD);
 	}
-	*ret = of_pieces(scope, type, words, LP_COUNT(words));
+	*ret = lp_object_of_pieces(scope->arena, type, words, LP_COUNT(words));
 	return true;
 }

@@ -156,37 +156,30 @@ static bool run_arithmetic(struct lp_stack_machine *machine, const Dwarf_Op *op)
 	return !is_float(a.type);
 }
 
+/* Moves the top entry below the others of the topmost few. */
+static void rotate(struct lp_stack_machine *machine, unsigned int count)
+{
+	struct lp_operand_entry entries[3];
+
+	for (unsigned int i = 0; i < count; i++)
+		entries[i] = lp_stack_pop(machine);
+	for (unsigned int i = count; i; i--)
+		lp_stack_push(machine, entries[i % count].term, entries[i % count].type);
+}
+
 static bool run_shuffle(struct lp_stack_machine *machine, const Dwarf_Op *op)
 {
-	struct lp_operand_entry top, second, third;
+	struct lp_operand_entry picked = peek(machine, op->atom == DW_OP_pick ? op->number : op->atom == DW_OP_over);
 
-	switch (op->atom) {
-	case DW_OP_dup:
-	case DW_OP_over:
-	case DW_OP_pick:
-		top = peek(machine, op->atom == DW_OP_pick ? op->number : op->atom == DW_OP_over);
-		lp_stack_push(machine, top.term, top.type);
-		return true;
-	case DW_OP_drop:
+	if (op->atom == DW_OP_dup || op->atom == DW_OP_over || op->atom == DW_OP_pick)
+		lp_stack_push(machine, picked.term, picked.type);
+	else if (op->atom == DW_OP_drop)
 		lp_stack_pop(machine);
-		return true;
-	case DW_OP_swap:
-		top = lp_stack_pop(machine);
-		second = lp_stack_pop(machine);
-		lp_stack_push(machine, top.term, top.type);
-		lp_stack_push(machine, second.term, second.type);
-		return true;
-	case DW_OP_rot:
-		top = lp_stack_pop(machine);
-		second = lp_stack_pop(machine);
-		third = lp_stack_pop(machine);
-		lp_stack_push(machine, top.term, top.type);
-		lp_stack_push(machine, third.term, third.type);
-		lp_stack_push(machine, second.term, second.type);
-		return true;
-	default:
+	else if (op->atom == DW_OP_swap || op->atom == DW_OP_rot)
+		rotate(machine, op->atom == DW_OP_swap ? 2 : 3);
+	else
 		return op->atom == DW_OP_nop;
-	}
+	return true;
 }
 
 void lp_stack_convert(struct lp_stack_machine *machine, const struct lp_type *type)

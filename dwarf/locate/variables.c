@@ -16,7 +16,6 @@ struct lp_variables *lp_variables_new(const struct lp_arch *arch, struct lp_bina
 						       .types = LP_MAP_OF(const struct lp_type *),
 						       .find_dynamic_types = lp_find_dynamic_types },
 					    .unit_names = LP_MAP_OF(Dwarf_Die),
-					    .data_symbols = LP_MAP_OF(const struct lp_symbol *),
 					    .calls = LP_MAP_OF(const void *),
 					    .got_slots = LP_MAP_OF(uint64_t) };
 	return variables;
@@ -28,7 +27,6 @@ void lp_variables_free(struct lp_variables *variables)
 		return;
 	lp_type_reader_release(&variables->types);
 	lp_map_release(&variables->unit_names);
-	lp_map_release(&variables->data_symbols);
 	lp_map_release(&variables->calls);
 	lp_map_release(&variables->got_slots);
 	free(variables);

@@ -23,8 +23,7 @@ struct lp_variables {
 	struct lp_type_reader types;
 	struct lp_map unit_names; /* what a name means at the top of a unit */
 	struct lp_map calls;	  /* by the origin of the function called; a unit is a key once its calls are in */
-	struct lp_map data_symbols;
-	struct lp_map got_slots; /* by the link address of the variable that they lead to */
+	struct lp_map got_slots;  /* by the link address of the variable that they lead to */
 	const struct lp_thread_symbol *thread_symbols;
 	bool has_thread_symbols;
 };
@@ -189,6 +188,10 @@ void lp_scope_list_mark_arguments(const struct lp_scope *scope, struct lp_variab
 bool lp_scope_find_local(const struct lp_scope *scope, const char *name, struct lp_object *ret);
 bool lp_scope_find_global(const struct lp_scope *scope, const char *name, struct lp_object *ret);
 void lp_scope_list_globals(const struct lp_scope *scope, struct lp_variable_list *list);
+
+/* From inside shop::Cart::add, limit may be shop::Cart::limit or shop::limit; from Go's main.run, main.limit. Gives the
+ * next of those, or NULL. Start with a length of SIZE_MAX. */
+const char *lp_scope_next_qualified(const struct lp_scope *scope, const char *name, size_t *length);
 
 /* For a return that has an entry, the scope there; otherwise the same scope. */
 struct lp_scope lp_scope_on_entry(const struct lp_scope *scope);

@@ -13,6 +13,22 @@ bool lp_die_follow(Dwarf_Die *die, unsigned int attribute, Dwarf_Die *ret)
 	return dwarf_formref_die(dwarf_attr(die, attribute, &found), ret);
 }
 
+const char *lp_die_string(Dwarf_Die *die, unsigned int attribute)
+{
+	return dwarf_formstring(dwarf_attr(die, attribute, &(Dwarf_Attribute){ 0 }));
+}
+
+const Dwarf_Op *lp_die_simple_location(Dwarf_Die *die)
+{
+	Dwarf_Attribute found;
+	Dwarf_Op *operations;
+	size_t count;
+
+	return dwarf_getlocation(dwarf_attr(die, DW_AT_location, &found), &operations, &count) == 0 && count == 1
+		       ? operations
+		       : NULL;
+}
+
 bool lp_die_type(Dwarf_Die *die, Dwarf_Die *ret)
 {
 	Dwarf_Attribute found;
@@ -80,37 +96,36 @@ const char *lp_die_file(Dwarf_Die *die, unsigned int attribute)
 	return dwarf_filesrc(files, index, NULL, NULL);
 }
 
-static void add_qualifiers(struct lp_text *out, Dwarf_Die *inner, int *budget);
-
-static void add_scope_name(struct lp_text *out, Dwarf_Die *scope, int *budget)
+/* DIEs do not know their parents, but each lies between its parent and that one's next sibling. */
+bool lp_die_step_towards(Dwarf_Die *die, const void *target)
 {
-	const char *name = dwarf_diename(scope);
-	int tag = dwarf_tag(scope);
-
-	if (tag == DW_TAG_lexical_block)
-		return;
-	/* A lambda lies in its function's definition, which may stand outside that function's namespace. */
-	if (tag == DW_TAG_subprogram) {
-		out->size = 0;
-		add_qualifiers(out, scope, budget);
-	}
-	lp_text_add(out, name ?: tag == DW_TAG_namespace ? "(anonymous namespace)" : "{unnamed type}");
-	lp_text_add(out, "::");
+	if (die->addr >= target || dwarf_child(die, die) != 0)
+		return false;
+	for (Dwarf_Die next; die->addr < target && dwarf_siblingof(die, &next) == 0 && next.addr <= target;)
+		*die = next;
+	return true;
 }
 
-/* DIEs do not know their parents, but each lies between its parent and that one's next sibling. */
 static void add_qualifiers(struct lp_text *out, Dwarf_Die *inner, int *budget)
 {
-	Dwarf_Die die = lp_die_origin(inner), scope, next;
+	Dwarf_Die die = lp_die_origin(inner), scope;
 
 	if (!dwarf_diecu(&die, &scope, NULL, NULL))
 		return;
-	while (--*budget > 0 && dwarf_child(&scope, &scope) == 0) {
-		while (scope.addr < die.addr && dwarf_siblingof(&scope, &next) == 0 && next.addr <= die.addr)
-			scope = next;
-		if (scope.addr >= die.addr)
-			return;
-		add_scope_name(out, &scope, budget);
+	while (--*budget > 0 && lp_die_step_towards(&scope, die.addr) && scope.addr < die.addr) {
+		int tag = dwarf_tag(&scope);
+
+		if (tag == DW_TAG_lexical_block)
+			continue;
+		/* A lambda lies in its function's definition, which may stand outside that function's namespace. */
+		if (tag == DW_TAG_subprogram) {
+			out->size = 0;
+			add_qualifiers(out, &scope, budget);
+		}
+		lp_text_add(out, dwarf_diename(&scope)
+					 ?: tag == DW_TAG_namespace ? "(anonymous namespace)"
+								    : "{unnamed type}");
+		lp_text_add(out, "::");
 	}
 }
 

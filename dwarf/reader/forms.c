@@ -73,9 +73,8 @@ static const void *byte_at(struct lp_bytes bytes, uint64_t offset)
 
 static const char *numbered_string(const struct lp_unit *unit, uint64_t number)
 {
-	struct lp_cursor offsets = { .rest = unit->file->str_offsets, .swap = unit->file->swap };
-
-	lp_read_bytes(&offsets, unit->root.str_offsets_base + number * unit->offset_size);
+	struct lp_cursor offsets = lp_cursor_at(
+		unit->file->str_offsets, unit->root.str_offsets_base + number * unit->offset_size, unit->file->swap);
 	uint64_t offset = lp_read_sized(&offsets, unit->offset_size);
 
 	return offsets.overrun ? NULL : byte_at(unit->file->str, offset);

@@ -20,12 +20,10 @@ static bool read_header(struct lp_unit *unit, struct header *header)
 {
 	unit = unit->skeleton ?: unit;
 
-	struct lp_cursor cursor = { .rest = unit->file->line, .swap = unit->file->swap };
-
 	if (!lp_unit_root(unit)->has_lines)
 		return false;
-	lp_read_bytes(&cursor, unit->root.line_offset);
 
+	struct lp_cursor cursor = lp_cursor_at(unit->file->line, unit->root.line_offset, unit->file->swap);
 	uint64_t length = lp_read_u32(&cursor);
 	bool is_64_bit = length == UINT32_MAX;
 
@@ -245,17 +243,12 @@ static void run_standard(struct line_machine *machine, uint8_t opcode, struct lp
 	}
 }
 
-static int by_address(const void *a, const void *b)
-{
-	return LP_COMPARE(((const struct sequence *)a)->address, ((const struct sequence *)b)->address);
-}
-
 /* Copies the rows into the table in address order, and into no more memory than they need. */
 static void store_rows(struct line_machine *machine)
 {
 	__auto_type rows = &machine->table->rows;
 
-	LP_SORT(&machine->sequences, by_address);
+	LP_SORT_BY(sequence, &machine->sequences, sequence->address);
 	rows->items = lp_resize(NULL, machine->sequence_start + 1, sizeof(*rows->items));
 	LP_EACH(sequence, &machine->sequences) {
 		memcpy(rows->items + rows->count, machine->rows.items + sequence->start,

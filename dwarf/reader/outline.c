@@ -1,6 +1,8 @@
 /* A unit's outline is the list of its routines. */
 #include "walker.h"
 
+#include "internal/dwarf/die.h"
+
 #include <dwarf.h>
 
 struct open_routine {
@@ -9,40 +11,27 @@ struct open_routine {
 
 static bool may_hold_routines(const struct lp_unit *unit, unsigned int tag)
 {
-	switch (tag) {
-	case DW_TAG_namespace:
-	case DW_TAG_module:
-	case DW_TAG_lexical_block:
-	case DW_TAG_try_block:
-	case DW_TAG_catch_block:
-		return true;
-	case DW_TAG_class_type:
-	case DW_TAG_structure_type:
-	case DW_TAG_union_type:
-	case DW_TAG_enumeration_type:
+	if (lp_is_tagged_type(tag))
 		return unit->root.habits.language != LP_LANGUAGE_C;
-	default:
-		return false;
-	}
+	return tag == DW_TAG_namespace || tag == DW_TAG_module || tag == DW_TAG_lexical_block ||
+	       tag == DW_TAG_try_block || tag == DW_TAG_catch_block;
 }
 
 static void add_routine(struct lp_outline *outline, const struct lp_walker *walker, uint32_t parent_distance)
 {
 	const struct lp_shape *shape = walker->shape;
-	struct lp_raw_value origin = { 0 };
+	const uint8_t *origin = lp_walker_origin(walker);
 	bool is_inlined = shape->tag == DW_TAG_inlined_subroutine;
-	const char *name = is_inlined ? NULL : lp_walker_string(walker, DW_AT_name);
+	const char *name = is_inlined ? NULL : lp_walker_value(walker, DW_AT_name).string;
 	struct lp_bytes unit = walker->unit->bytes;
 
-	if (shape->has_origin && !lp_walker_value(walker, DW_AT_abstract_origin, &origin))
-		lp_walker_value(walker, DW_AT_specification, &origin);
-	if (origin.target && (uintptr_t)origin.target - (uintptr_t)unit.data >= unit.size)
+	if (origin && (uintptr_t)origin - (uintptr_t)unit.data >= unit.size)
 		outline->has_foreign_origins = true;
 	if (name)
 		LP_PUSH(&outline->names, { lp_name_hash(name), outline->routines.count });
 	LP_PUSH(&outline->routines, { .unit = walker->unit,
 				      .entry = walker->entry,
-				      .origin = origin.target,
+				      .origin = origin,
 				      .name = name,
 				      .parent_distance = parent_distance,
 				      .has_code = shape->has_code,

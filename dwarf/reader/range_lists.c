@@ -7,10 +7,7 @@ enum { MAX_ENTRIES_A_BYTE = 16, LISTS_HEADER_SIZE = 12, LISTS_HEADER_SIZE_64 = 2
 
 static struct lp_cursor cursor_at(const struct lp_range_reader *reader, struct lp_bytes bytes, uint64_t offset)
 {
-	struct lp_cursor cursor = { .rest = bytes, .swap = reader->unit->file->swap };
-
-	lp_read_bytes(&cursor, offset);
-	return cursor;
+	return lp_cursor_at(bytes, offset, reader->unit->file->swap);
 }
 
 static uint64_t read_address(const struct lp_range_reader *reader, struct lp_cursor *cursor)
@@ -36,23 +33,16 @@ static uint64_t address_of(const struct lp_range_reader *reader, struct lp_raw_v
 	return is_numbered_address(value.form) ? numbered_address(reader, value.number) : value.number;
 }
 
-static struct lp_raw_value value_of(const struct lp_walker *walker, unsigned int attribute)
-{
-	struct lp_raw_value value = { 0 };
-
-	lp_walker_value(walker, attribute, &value);
-	return value;
-}
-
 static void read_bases(struct lp_range_reader *reader, const struct lp_walker *at_root)
 {
-	uint64_t first_address =
-		value_of(at_root, DW_AT_addr_base).number ?: value_of(at_root, DW_AT_GNU_addr_base).number;
+	uint64_t first_address = lp_walker_value(at_root, DW_AT_addr_base).number
+					 ?: lp_walker_value(at_root, DW_AT_GNU_addr_base).number;
 
 	reader->addresses = cursor_at(reader, at_root->unit->file->addr, first_address).rest;
-	reader->unit_start = address_of(reader, value_of(at_root, DW_AT_low_pc));
+	reader->unit_start = address_of(reader, lp_walker_value(at_root, DW_AT_low_pc));
 	reader->lists_base =
-		value_of(at_root, reader->unit->version >= 5 ? DW_AT_rnglists_base : DW_AT_GNU_ranges_base).number;
+		lp_walker_value(at_root, reader->unit->version >= 5 ? DW_AT_rnglists_base : DW_AT_GNU_ranges_base)
+			.number;
 }
 
 /* A split unit's addresses are its skeleton's. Before DWARF 5, so are its lists. */
@@ -156,15 +146,15 @@ static void read_list(struct lp_range_reader *reader, uint64_t offset, struct lp
 
 void lp_read_ranges(struct lp_range_reader *reader, const struct lp_walker *walker, struct lp_extent_list *extents)
 {
-	struct lp_raw_value low, high, ranges;
+	struct lp_raw_value high = lp_walker_value(walker, DW_AT_high_pc), low, ranges;
 
-	if (lp_walker_value(walker, DW_AT_high_pc, &high) && lp_walker_value(walker, DW_AT_low_pc, &low)) {
+	if (high.form && (low = lp_walker_value(walker, DW_AT_low_pc)).form) {
 		bool is_size = high.form != DW_FORM_addr && !is_numbered_address(high.form);
 		uint64_t from = address_of(reader, low), to = is_size ? from + high.number : address_of(reader, high);
 
 		if (from < to)
 			LP_PUSH(extents, { from, to });
-	} else if (lp_walker_value(walker, DW_AT_ranges, &ranges)) {
+	} else if ((ranges = lp_walker_value(walker, DW_AT_ranges)).form) {
 		read_list(reader, list_offset(reader, ranges), extents);
 	}
 }

@@ -64,9 +64,8 @@ static void skip_shape(struct lp_cursor *cursor)
 
 static void read_shapes(struct lp_walker *walker, uint64_t only_code)
 {
-	struct lp_cursor cursor = { .rest = walker->unit->file->abbrev };
+	struct lp_cursor cursor = lp_cursor_at(walker->unit->file->abbrev, walker->unit->abbrev_offset, false);
 
-	lp_read_bytes(&cursor, walker->unit->abbrev_offset);
 	for (uint64_t code; (code = read_small_uleb(&cursor)) && code < MAX_CODE;) {
 		if (only_code && code != only_code) {
 			skip_shape(&cursor);
@@ -122,36 +121,35 @@ bool lp_walker_next(struct lp_walker *walker)
 
 bool lp_walker_seek(struct lp_walker *walker, const uint8_t *entry)
 {
-	walker->cursor = (struct lp_cursor){ .rest = walker->unit->bytes, .swap = walker->cursor.swap };
+	walker->cursor = lp_cursor_at(walker->unit->bytes, (uintptr_t)entry - (uintptr_t)walker->unit->bytes.data,
+				      walker->cursor.swap);
 	walker->next_depth = 0;
-	lp_read_bytes(&walker->cursor, (uintptr_t)entry - (uintptr_t)walker->unit->bytes.data);
 	return lp_walker_next(walker);
 }
 
 void lp_walker_skip_children(struct lp_walker *walker)
 {
-	struct lp_cursor values = { .rest = walker->values, .swap = walker->cursor.swap };
-	struct lp_bytes unit = walker->unit->bytes;
-	struct lp_raw_value sibling = { 0 };
+	struct lp_bytes unit = walker->unit->bytes, rest = walker->cursor.rest;
+	const uint8_t *sibling;
 
 	if (!walker->shape->has_children)
 		return;
 	if (walker->shape->sibling_offset != LP_VARIABLE_SIZE) {
-		lp_read_bytes(&values, walker->shape->sibling_offset);
-		size_t offset = lp_read_u32(&values);
+		struct lp_cursor value =
+			lp_cursor_at(walker->values, walker->shape->sibling_offset, walker->cursor.swap);
+		size_t offset = lp_read_u32(&value);
 
-		sibling.target = unit.data + LP_MIN(offset, unit.size);
+		sibling = unit.data + LP_MIN(offset, unit.size);
 	} else {
-		lp_walker_value(walker, DW_AT_sibling, &sibling);
+		sibling = lp_walker_value(walker, DW_AT_sibling).target;
 	}
-	if (!sibling.target || sibling.target < walker->cursor.rest.data ||
-	    (size_t)(sibling.target - walker->cursor.rest.data) > walker->cursor.rest.size)
+	if (!sibling || sibling < rest.data || (size_t)(sibling - rest.data) > rest.size)
 		return;
-	lp_read_bytes(&walker->cursor, sibling.target - walker->cursor.rest.data);
+	lp_read_bytes(&walker->cursor, sibling - rest.data);
 	walker->next_depth = walker->depth;
 }
 
-bool lp_walker_value(const struct lp_walker *walker, unsigned int attribute, struct lp_raw_value *ret)
+struct lp_raw_value lp_walker_value(const struct lp_walker *walker, unsigned int attribute)
 {
 	struct lp_cursor cursor = { .rest = walker->values, .swap = walker->cursor.swap };
 
@@ -159,41 +157,39 @@ bool lp_walker_value(const struct lp_walker *walker, unsigned int attribute, str
 		const struct lp_shape_attribute *next = &walker->attributes.items[walker->shape->first_attribute + i];
 
 		if (next->name == attribute) {
-			*ret = lp_read_form(&cursor, next->form, walker->unit);
-			ret->number += next->constant;
-			ret->form = next->form;
-			return true;
+			struct lp_raw_value value = lp_read_form(&cursor, next->form, walker->unit);
+
+			return (struct lp_raw_value){ value.number + next->constant, value.string, value.target,
+						      next->form };
 		}
 		skip_value(walker, &cursor, next);
 	}
-	return false;
+	return (struct lp_raw_value){ 0 };
 }
 
-const char *lp_walker_string(const struct lp_walker *walker, unsigned int attribute)
+const uint8_t *lp_walker_origin(const struct lp_walker *walker)
 {
-	struct lp_raw_value value;
-
-	return lp_walker_value(walker, attribute, &value) ? value.string : NULL;
+	if (!walker->shape->has_origin)
+		return NULL;
+	return lp_walker_value(walker, DW_AT_abstract_origin).target
+		       ?: lp_walker_value(walker, DW_AT_specification).target;
 }
 
 static void read_root(const struct lp_walker *walker, struct lp_unit *unit)
 {
 	struct lp_unit_root *root = &unit->root;
-	struct lp_raw_value value = { 0 };
+	struct lp_raw_value base = lp_walker_value(walker, DW_AT_str_offsets_base);
+	struct lp_raw_value lines = lp_walker_value(walker, DW_AT_stmt_list);
 
 	/* A .dwo has one table of string offsets, which in DWARF 5 has a header. */
-	if (lp_walker_value(walker, DW_AT_str_offsets_base, &value))
-		root->str_offsets_base = value.number;
-	else if (unit->version >= 5)
-		root->str_offsets_base = 2 * unit->offset_size;
-	root->has_lines = lp_walker_value(walker, DW_AT_stmt_list, &value);
-	root->line_offset = value.number;
-	root->habits =
-		lp_habits_of(lp_walker_string(walker, DW_AT_producer) ?: "",
-			     lp_walker_value(walker, DW_AT_language, &value) ? (int)value.number : 0, unit->version);
+	root->str_offsets_base = !base.form && unit->version >= 5 ? 2U * unit->offset_size : base.number;
+	root->has_lines = lines.form;
+	root->line_offset = lines.number;
+	root->habits = lp_habits_of(lp_walker_value(walker, DW_AT_producer).string ?: "",
+				    (int)lp_walker_value(walker, DW_AT_language).number, unit->version);
 	root->is_of_type = walker->shape->tag == DW_TAG_type_unit;
-	root->name = lp_walker_string(walker, DW_AT_name);
-	root->directory = lp_walker_string(walker, DW_AT_comp_dir);
+	root->name = lp_walker_value(walker, DW_AT_name).string;
+	root->directory = lp_walker_value(walker, DW_AT_comp_dir).string;
 }
 
 enum reach { ROOT_ALONE, WHOLE_UNIT };

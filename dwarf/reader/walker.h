@@ -11,7 +11,7 @@ struct lp_raw_value {
 	uint64_t number;
 	const char *string;
 	const uint8_t *target;
-	uint16_t form;
+	uint16_t form; /* 0 if the DIE has no such attribute */
 };
 
 struct lp_raw_value lp_read_form(struct lp_cursor *cursor, uint64_t form, const struct lp_unit *unit);
@@ -54,8 +54,13 @@ bool lp_walker_seek(struct lp_walker *walker, const uint8_t *entry); /* to a DIE
 /* Makes the next step pass over the children, if the DIE says where they end. */
 void lp_walker_skip_children(struct lp_walker *walker);
 
-bool lp_walker_value(const struct lp_walker *walker, unsigned int attribute, struct lp_raw_value *ret);
-const char *lp_walker_string(const struct lp_walker *walker, unsigned int attribute);
+struct lp_raw_value lp_walker_value(const struct lp_walker *walker, unsigned int attribute);
+const uint8_t *lp_walker_origin(const struct lp_walker *walker); /* the DIE that it completes or copies, or NULL */
+
+static inline Dwarf_Die lp_walker_die(const struct lp_walker *walker)
+{
+	return (Dwarf_Die){ .addr = (void *)walker->entry, .cu = walker->unit->die.cu };
+}
 
 void lp_walker_release(struct lp_walker *walker);
 LP_DEFINE_SCOPED_VALUE(lp_walker)

@@ -42,16 +42,28 @@ bool lp_cxx_open_optional(struct lp_arena *arena, struct lp_contents *contents)
 	return true;
 }
 
-/* The index of one that lost its value to an exception is all ones. */
-bool lp_cxx_open_variant(struct lp_arena *arena, struct lp_contents *contents, lp_alternative_finder *find,
-			 const char *rest)
+struct lp_object lp_cxx_deque_element(struct lp_arena *arena, const struct lp_object *blocks, uint64_t per_block,
+				      const struct lp_term *place)
+{
+	struct lp_object block =
+		lp_object_element(arena, blocks, lp_term_with(arena, LP_TERM_DIVIDE_UNSIGNED, place, per_block));
+
+	return lp_object_element(arena, &block, lp_term_with(arena, LP_TERM_REMAINDER_UNSIGNED, place, per_block));
+}
+
+/* The union has an alternative and the rest of them. The index of one that lost its value to an exception is -1. */
+bool lp_cxx_open_variant(struct lp_arena *arena, struct lp_contents *contents)
 {
 	LP_SCOPED_FREE LP_VECTOR(struct lp_object) items = { 0 };
 	struct lp_object in_union = contents->parts[1], alternative;
 
-	while (items.count < MAX_ALTERNATIVES && find(arena, &in_union, &alternative)) {
+	while (items.count < MAX_ALTERNATIVES &&
+	       lp_object_follow(arena, &in_union, "_M_first._M_storage|__head.__value", &alternative)) {
+		if (lp_object_is_named(&alternative,
+				       "__aligned_membuf<*")) /* GNU keeps one with a destructor as bytes */
+			alternative.type = lp_type_members(alternative.type)->parameters[0] ?: alternative.type;
 		LP_PUSH(&items, alternative);
-		if (!lp_object_follow(arena, &in_union, rest, &in_union))
+		if (!lp_object_follow(arena, &in_union, "_M_rest|__tail", &in_union))
 			break;
 	}
 	contents->items = LP_ARENA_ITEMS(arena, &items);
@@ -71,6 +83,11 @@ const struct lp_type *lp_cxx_character_type(const struct lp_contents *contents)
 	if (lp_starts_with(name, "char16_t,"))
 		return lp_type_integer(2, false);
 	return lp_starts_with(name, "wchar_t,") || lp_starts_with(name, "char32_t,") ? lp_type_integer(4, false) : NULL;
+}
+
+bool lp_cxx_open_string_view(struct lp_arena *arena, struct lp_contents *contents)
+{
+	return lp_cxx_character_type(contents) && lp_open_pointer_and_count(arena, contents);
 }
 
 uint64_t lp_string_class_size(const char *name)
@@ -93,18 +110,15 @@ bool lp_cxx_place_content(struct lp_arena *arena, struct lp_contents *contents, 
 			  const struct lp_type *pair)
 {
 	struct lp_links *links = &contents->links;
-	bool is_map = contents->kind == LP_SHAPE_MAP;
 	uint64_t second;
 
-	contents->key = is_map ? lp_contents_parameter(contents, 0) : NULL;
-	contents->element = lp_contents_parameter(contents, is_map);
 	contents->has_repeated_keys = lp_object_is_named(&contents->object, "multi*|unordered_multi*");
-	if (!contents->element || (is_map && !contents->key))
+	if (!lp_contents_take_parameters(contents))
 		return false;
 
 	uint64_t alignment = lp_type_alignment(contents->element);
 
-	if (!is_map) {
+	if (!contents->key) {
 		links->element = lp_round_up(header, alignment);
 		return true;
 	}
@@ -163,16 +177,11 @@ static bool open_tuple(struct lp_arena *arena, struct lp_contents *contents)
 	return items.count;
 }
 
-static const struct lp_term *vtable_of(struct lp_arena *arena, const struct lp_contents *contents)
-{
-	return lp_cxx_word(arena, contents, 0);
-}
-
 /* Two words before where it is pointed to, a vtable says how far it is to the start of the whole object. */
 static struct lp_object whole_object(struct lp_arena *arena, const struct lp_contents *contents,
 				     const struct lp_dynamic_type *dynamic)
 {
-	const struct lp_term *place = lp_offset(arena, vtable_of(arena, contents), -2 * sizeof(uint64_t));
+	const struct lp_term *place = lp_offset(arena, lp_cxx_word(arena, contents, 0), -2 * sizeof(uint64_t));
 
 	return lp_object_at(arena, dynamic->type,
 			    lp_sum(arena, lp_object_address(arena, &contents->object),
@@ -183,7 +192,7 @@ static bool open_base_class(struct lp_arena *arena, struct lp_contents *contents
 {
 	if (!contents->object.may_be_derived || !lp_type_members(contents->object.type)->is_polymorphic)
 		return false;
-	contents->selector = lp_link_address_of(arena, vtable_of(arena, contents));
+	contents->selector = lp_link_address_of(arena, lp_cxx_word(arena, contents, 0));
 	contents->held = whole_object;
 	return true;
 }

@@ -21,11 +21,6 @@ static bool open_string(struct lp_arena *arena, struct lp_contents *contents)
 	return true;
 }
 
-static bool open_string_view(struct lp_arena *arena, struct lp_contents *contents)
-{
-	return lp_cxx_character_type(contents) && lp_open_pointer_and_count(arena, contents);
-}
-
 static bool open_bits(struct lp_arena *arena, struct lp_contents *contents)
 {
 	uint64_t word_bits = contents->parts[1].type->size * 8;
@@ -52,13 +47,8 @@ static uint64_t per_block(const struct lp_contents *deque)
 static struct lp_object deque_at(struct lp_arena *arena, const struct lp_contents *contents,
 				 const struct lp_term *index)
 {
-	const struct lp_term *place = lp_sum(arena, index, lp_part_word(arena, contents, START));
-	struct lp_object block =
-		lp_object_element(arena, &contents->parts[BLOCKS],
-				  lp_term_with(arena, LP_TERM_DIVIDE_UNSIGNED, place, per_block(contents)));
-
-	return lp_object_element(arena, &block,
-				 lp_term_with(arena, LP_TERM_REMAINDER_UNSIGNED, place, per_block(contents)));
+	return lp_cxx_deque_element(arena, &contents->parts[BLOCKS], per_block(contents),
+				    lp_sum(arena, index, lp_part_word(arena, contents, START)));
 }
 
 static bool open_deque(struct lp_arena *arena, struct lp_contents *contents)
@@ -136,50 +126,31 @@ static bool open_tree(struct lp_arena *arena, struct lp_contents *contents)
 	return true;
 }
 
-static bool find_alternative(struct lp_arena *arena, const struct lp_object *in_union, struct lp_object *ret)
-{
-	return lp_object_follow(arena, in_union, "__head.__value", ret);
-}
-
-static bool open_variant(struct lp_arena *arena, struct lp_contents *contents)
-{
-	return lp_cxx_open_variant(arena, contents, find_alternative, "__tail");
-}
-
-#define TREE                                                                               \
-	{                                                                                  \
-		"__tree_.__end_node_|__tree_.__pair1_", "__tree_.__size_|__tree_.__pair3_" \
-	}
-#define TABLE                                                                              \
-	{                                                                                  \
-		"__table_.__first_node_|__table_.__p1_", "__table_.__size_|__table_.__p2_" \
-	}
-#define VIEW                                       \
-	{                                          \
-		"__data_|__data", "__size_|__size" \
-	}
+#define TREE "__tree_.__end_node_|__tree_.__pair1_", "__tree_.__size_|__tree_.__pair3_"
+#define TABLE "__table_.__first_node_|__table_.__p1_", "__table_.__size_|__table_.__p2_"
+#define VIEW "__data_|__data", "__size_|__size"
 
 const struct lp_shape_row lp_libcxx_shapes[] = {
 	{ "basic_string<*, std::__1::allocator<*|std::__1::basic_string<*, std::__1::allocator<*", LP_SHAPE_TEXT,
 	  .open = open_string },
-	{ "basic_string_view<*", LP_SHAPE_TEXT, open_string_view, .parts = VIEW },
+	{ "basic_string_view<*", LP_SHAPE_TEXT, lp_cxx_open_string_view, .parts = { VIEW } },
 	{ "vector<bool,*", LP_SHAPE_SEQUENCE, open_bits, .parts = { "__begin_", "__size_", "__cap_|__cap_alloc_" } },
 	{ "vector<*", LP_SHAPE_SEQUENCE, lp_cxx_open_vector,
 	  .parts = { "__begin_|__layout_.__begin_", "__end_|__layout_.__end_",
 		     "?__cap_|__end_cap_|__layout_.__capacity_" } },
 	{ "array<*", LP_SHAPE_SEQUENCE, lp_open_array, .parts = { "__elems_" } },
-	{ "span<*", LP_SHAPE_SEQUENCE, lp_open_pointer_and_count, .parts = VIEW },
+	{ "span<*", LP_SHAPE_SEQUENCE, lp_open_pointer_and_count, .parts = { VIEW } },
 	{ "initializer_list<*", LP_SHAPE_SEQUENCE, lp_open_pointer_and_count, .parts = { "__begin_", "__size_" } },
 	{ "deque<*", LP_SHAPE_SEQUENCE, open_deque,
 	  .parts = { "__map_.__begin_", "__map_.__end_", "__start_", "__size_" } },
 	{ "list<*", LP_SHAPE_SEQUENCE, open_list, .parts = { "__end_.__next_", "__size_|__size_alloc_", "__end_" } },
 	{ "forward_list<*", LP_SHAPE_SEQUENCE, open_forward_list, .parts = { "__before_begin_" } },
-	{ "map<*|multimap<*", LP_SHAPE_MAP, open_tree, .parts = TREE },
-	{ "set<*|multiset<*", LP_SHAPE_SEQUENCE, open_tree, .parts = TREE },
-	{ "unordered_map<*|unordered_multimap<*", LP_SHAPE_MAP, open_table, .parts = TABLE },
-	{ "unordered_set<*|unordered_multiset<*", LP_SHAPE_SEQUENCE, open_table, .parts = TABLE },
+	{ "map<*|multimap<*", LP_SHAPE_MAP, open_tree, .parts = { TREE } },
+	{ "set<*|multiset<*", LP_SHAPE_SEQUENCE, open_tree, .parts = { TREE } },
+	{ "unordered_map<*|unordered_multimap<*", LP_SHAPE_MAP, open_table, .parts = { TABLE } },
+	{ "unordered_set<*|unordered_multiset<*", LP_SHAPE_SEQUENCE, open_table, .parts = { TABLE } },
 	{ "optional<*", LP_SHAPE_CHOICE, lp_cxx_open_optional, .parts = { "__engaged_", "__val_" } },
-	{ "variant<*", LP_SHAPE_CHOICE, open_variant,
+	{ "variant<*", LP_SHAPE_CHOICE, lp_cxx_open_variant,
 	  .parts = { "__impl_.__index|__impl.__index", "__impl_.__data|__impl.__data" } },
 	{ "unique_ptr<*|shared_ptr<*", LP_SHAPE_POINTER, lp_open_pointer, .parts = { "__ptr_" } },
 	{ 0 },

@@ -13,11 +13,6 @@ static bool open_string(struct lp_arena *arena, struct lp_contents *contents)
 	return true;
 }
 
-static bool open_string_view(struct lp_arena *arena, struct lp_contents *contents)
-{
-	return lp_cxx_character_type(contents) && lp_open_pointer_and_count(arena, contents);
-}
-
 static bool open_bits(struct lp_arena *arena, struct lp_contents *contents)
 {
 	enum { BEGIN, END, END_OFFSET, LIMIT };
@@ -55,13 +50,8 @@ static const struct lp_term *distance(struct lp_arena *arena, const struct lp_co
 static struct lp_object deque_at(struct lp_arena *arena, const struct lp_contents *contents,
 				 const struct lp_term *index)
 {
-	const struct lp_term *place = lp_sum(arena, index, distance(arena, contents, FRONT_BLOCK, FRONT));
-	struct lp_object block =
-		lp_object_element(arena, &contents->parts[FRONT_NODE],
-				  lp_term_with(arena, LP_TERM_DIVIDE_UNSIGNED, place, per_block(contents)));
-
-	return lp_object_element(arena, &block,
-				 lp_term_with(arena, LP_TERM_REMAINDER_UNSIGNED, place, per_block(contents)));
+	return lp_cxx_deque_element(arena, &contents->parts[FRONT_NODE], per_block(contents),
+				    lp_sum(arena, index, distance(arena, contents, FRONT_BLOCK, FRONT)));
 }
 
 static bool open_deque(struct lp_arena *arena, struct lp_contents *contents)
@@ -126,34 +116,13 @@ static bool open_tree(struct lp_arena *arena, struct lp_contents *contents)
 	return true;
 }
 
-/* One with a destructor is kept as bytes. */
-static bool find_alternative(struct lp_arena *arena, const struct lp_object *in_union, struct lp_object *ret)
-{
-	if (!lp_object_follow(arena, in_union, "_M_first._M_storage", ret))
-		return false;
-	if (lp_object_is_named(ret, "__aligned_membuf<*"))
-		ret->type = lp_type_members(ret->type)->parameters[0] ?: ret->type;
-	return true;
-}
-
-static bool open_variant(struct lp_arena *arena, struct lp_contents *contents)
-{
-	return lp_cxx_open_variant(arena, contents, find_alternative, "_M_rest");
-}
-
-#define TREE                                                                             \
-	{                                                                                \
-		"_M_t._M_impl._M_header._M_parent", "_M_t._M_impl._M_node_count", "_M_t" \
-	}
-#define TABLE                                                                  \
-	{                                                                      \
-		"_M_h._M_before_begin._M_nxt", "_M_h._M_element_count", "_M_h" \
-	}
+#define TREE "_M_t._M_impl._M_header._M_parent", "_M_t._M_impl._M_node_count", "_M_t"
+#define TABLE "_M_h._M_before_begin._M_nxt", "_M_h._M_element_count", "_M_h"
 
 const struct lp_shape_row lp_libstdcxx_shapes[] = {
 	{ "basic_string<*", LP_SHAPE_TEXT, open_string, .parts = { "_M_dataplus", "_M_string_length" } },
 	{ "std::__cxx11::basic_string<*, std::allocator<*", LP_SHAPE_TEXT, .open = open_string },
-	{ "basic_string_view<*", LP_SHAPE_TEXT, open_string_view, .parts = { "_M_str", "_M_len" } },
+	{ "basic_string_view<*", LP_SHAPE_TEXT, lp_cxx_open_string_view, .parts = { "_M_str", "_M_len" } },
 	{ "vector<bool,*", LP_SHAPE_SEQUENCE, open_bits,
 	  .parts = { "_M_impl._M_start._M_p", "_M_impl._M_finish._M_p", "_M_impl._M_finish._M_offset",
 		     "_M_impl._M_end_of_storage" } },
@@ -168,13 +137,13 @@ const struct lp_shape_row lp_libstdcxx_shapes[] = {
 		     "_M_impl._M_map" } },
 	{ "list<*", LP_SHAPE_SEQUENCE, open_list, .parts = { "_M_impl._M_node._M_next", "?_M_impl._M_node._M_size" } },
 	{ "forward_list<*", LP_SHAPE_SEQUENCE, open_chain, .parts = { "_M_impl._M_head._M_next" } },
-	{ "map<*|multimap<*", LP_SHAPE_MAP, open_tree, .parts = TREE },
-	{ "set<*|multiset<*", LP_SHAPE_SEQUENCE, open_tree, .parts = TREE },
-	{ "unordered_map<*|unordered_multimap<*", LP_SHAPE_MAP, open_chain, .parts = TABLE },
-	{ "unordered_set<*|unordered_multiset<*", LP_SHAPE_SEQUENCE, open_chain, .parts = TABLE },
+	{ "map<*|multimap<*", LP_SHAPE_MAP, open_tree, .parts = { TREE } },
+	{ "set<*|multiset<*", LP_SHAPE_SEQUENCE, open_tree, .parts = { TREE } },
+	{ "unordered_map<*|unordered_multimap<*", LP_SHAPE_MAP, open_chain, .parts = { TABLE } },
+	{ "unordered_set<*|unordered_multiset<*", LP_SHAPE_SEQUENCE, open_chain, .parts = { TABLE } },
 	{ "optional<*", LP_SHAPE_CHOICE, lp_cxx_open_optional,
 	  .parts = { "_M_payload._M_engaged", "_M_payload._M_payload._M_value" } },
-	{ "variant<*", LP_SHAPE_CHOICE, open_variant, .parts = { "_M_index", "_M_u" } },
+	{ "variant<*", LP_SHAPE_CHOICE, lp_cxx_open_variant, .parts = { "_M_index", "_M_u" } },
 	{ "unique_ptr<*", LP_SHAPE_POINTER, lp_open_pointer, .parts = { "_M_t._M_t._M_head_impl" } },
 	{ "shared_ptr<*", LP_SHAPE_POINTER, lp_open_pointer, .parts = { "_M_ptr" } },
 	{ "__normal_iterator<*", LP_SHAPE_POINTER, lp_open_pointer, .parts = { "_M_current" } },

@@ -66,6 +66,15 @@ const struct lp_type *lp_contents_parameter(const struct lp_contents *contents, 
 	return type && (lp_type_size(type) || members->language == LP_LANGUAGE_RUST) ? type : NULL;
 }
 
+bool lp_contents_take_parameters(struct lp_contents *contents)
+{
+	bool is_map = contents->kind == LP_SHAPE_MAP;
+
+	contents->key = is_map ? lp_contents_parameter(contents, 0) : NULL;
+	contents->element = lp_contents_parameter(contents, is_map);
+	return contents->element && (contents->key || !is_map);
+}
+
 static bool unwrap(struct lp_arena *arena, struct lp_object *object, unsigned int *budget)
 {
 	if (object->type->kind != LP_TYPE_STRUCT)

@@ -1,11 +1,6 @@
 /* Rust's standard library. The compiler orders a struct's members as it likes, so every offset comes from DWARF. */
 #include "shapes.h"
 
-static const struct lp_type *byte_type(void)
-{
-	return lp_type_integer(1, false);
-}
-
 /* A raw vector's pointer is to bytes, and it has no capacity for elements of no size. */
 static bool open_vector(struct lp_arena *arena, struct lp_contents *contents)
 {
@@ -22,7 +17,7 @@ static bool open_vector(struct lp_arena *arena, struct lp_contents *contents)
 
 static bool open_bytes(struct lp_arena *arena, struct lp_contents *contents)
 {
-	lp_contents_set_first(arena, contents, byte_type(), lp_part_word(arena, contents, 0));
+	lp_contents_set_first(arena, contents, lp_type_integer(1, false), lp_part_word(arena, contents, 0));
 	contents->count = lp_part_word(arena, contents, 1);
 	return true;
 }
@@ -38,7 +33,7 @@ static bool open_c_string(struct lp_arena *arena, struct lp_contents *contents)
 static bool open_shared_text(struct lp_arena *arena, struct lp_contents *contents)
 {
 	open_bytes(arena, contents);
-	lp_contents_set_first(arena, contents, byte_type(),
+	lp_contents_set_first(arena, contents, contents->element,
 			      lp_offset(arena, contents->storage, 2 * contents->parts[0].type->size));
 	return true;
 }
@@ -130,16 +125,6 @@ static bool open_list(struct lp_arena *arena, struct lp_contents *contents)
 	       lp_type_offset(arena, node, "element", &links->element);
 }
 
-/* A set is a map whose values are nothing. */
-static bool take_types(struct lp_contents *contents)
-{
-	bool is_map = contents->kind == LP_SHAPE_MAP;
-
-	contents->key = is_map ? lp_contents_parameter(contents, 0) : NULL;
-	contents->element = lp_contents_parameter(contents, is_map);
-	return contents->element && (contents->key || !is_map);
-}
-
 enum { TABLE, CONTROL, BUCKET_MASK, ITEMS };
 
 /* The buckets go down from the control bytes, of which there are at least eight. A full one's has no top bit. */
@@ -169,6 +154,7 @@ static void iterate_table(struct lp_walk *walk, const struct lp_contents *conten
 	}
 }
 
+/* A set is a map whose values are nothing. */
 static bool open_table(struct lp_arena *arena, struct lp_contents *contents)
 {
 	const struct lp_type *entry = lp_type_members(contents->parts[TABLE].type)->parameters[0];
@@ -181,7 +167,7 @@ static bool open_table(struct lp_arena *arena, struct lp_contents *contents)
 		lp_both(arena, lp_at_most(arena, contents->count, mask),
 			lp_is_zero(arena, lp_term_binary(arena, LP_TERM_BIT_AND, mask, lp_offset(arena, mask, 1))));
 	contents->iterate = iterate_table;
-	return entry && take_types(contents) && lp_type_offset(arena, entry, "__0", &links->key) &&
+	return entry && lp_contents_take_parameters(contents) && lp_type_offset(arena, entry, "__0", &links->key) &&
 	       lp_type_offset(arena, entry, contents->key ? "__1" : "__0", &links->element);
 }
 
@@ -295,7 +281,7 @@ static void descend_b_tree(struct lp_walk *walk, const struct lp_contents *conte
 
 static bool open_b_tree(struct lp_arena *arena, struct lp_contents *contents)
 {
-	if (!take_types(contents) || !open_node(arena, contents, lp_part_word(arena, contents, ROOT)))
+	if (!lp_contents_take_parameters(contents) || !open_node(arena, contents, lp_part_word(arena, contents, ROOT)))
 		return false;
 	contents->count = lp_part_word(arena, contents, LENGTH);
 	contents->iterate = iterate_b_tree;
@@ -322,38 +308,33 @@ static bool open_trait_object(struct lp_arena *arena, struct lp_contents *conten
 	return true;
 }
 
-#define SLICE                        \
-	{                            \
-		"data_ptr", "length" \
-	}
+#define SLICE "data_ptr", "length"
 #define RAW(member) "buf.inner." member "|buf." member
 #define IN_TABLE(member) "base.table" member "|base.map.table" member "|table" member "|map.table" member
-#define HASHED                                                                                                  \
-	{                                                                                                       \
-		IN_TABLE(""), IN_TABLE(".table.ctrl"), IN_TABLE(".table.bucket_mask"), IN_TABLE(".table.items") \
-	}
+#define HASHED IN_TABLE(""), IN_TABLE(".table.ctrl"), IN_TABLE(".table.bucket_mask"), IN_TABLE(".table.items")
 #define BORROWED(name) "&" name "|&mut " name "|alloc::boxed::Box<" name ",*"
 
 const struct lp_shape_row lp_rust_shapes[] = {
 	{ BORROWED("str") "|" BORROWED("std::path::Path") "|" BORROWED("std::ffi::os_str::OsStr"), LP_SHAPE_TEXT,
-	  open_bytes, .parts = SLICE },
+	  open_bytes, .parts = { SLICE } },
 	{ "String", LP_SHAPE_TEXT, open_bytes, .parts = { "vec.buf.inner.ptr|vec.buf.ptr", "vec.len" } },
 	{ "OsString", LP_SHAPE_TEXT, open_bytes,
 	  .parts = { "inner.inner.buf.inner.ptr|inner.inner.buf.ptr", "inner.inner.len" } },
 	{ "PathBuf", LP_SHAPE_WRAPPER, .parts = { "inner" } },
-	{ BORROWED("*::c_str::CStr"), LP_SHAPE_TEXT, open_c_string, .parts = SLICE },
+	{ BORROWED("*::c_str::CStr"), LP_SHAPE_TEXT, open_c_string, .parts = { SLICE } },
 	{ "CString", LP_SHAPE_TEXT, open_c_string, .parts = { "inner.data_ptr", "inner.length" } },
 	{ "Rc<str[,>]*|Arc<str[,>]*", LP_SHAPE_TEXT, open_shared_text,
 	  .parts = { "ptr.pointer.data_ptr", "ptr.pointer.length" } },
 	{ "Cow<*", LP_SHAPE_CHOICE, .open = open_cow },
-	{ BORROWED("\\[*") "|\\*const \\[*|\\*mut \\[*", LP_SHAPE_SEQUENCE, lp_open_pointer_and_count, .parts = SLICE },
+	{ BORROWED("\\[*") "|\\*const \\[*|\\*mut \\[*", LP_SHAPE_SEQUENCE, lp_open_pointer_and_count,
+	  .parts = { SLICE } },
 	{ "Vec<*", LP_SHAPE_SEQUENCE, open_vector, .parts = { RAW("ptr"), "len", RAW("cap") } },
 	{ "VecDeque<*", LP_SHAPE_SEQUENCE, open_ring, .parts = { RAW("ptr"), RAW("cap"), "head", "len" } },
 	{ "VecDeque<*", LP_SHAPE_SEQUENCE, open_old_ring, .parts = { RAW("ptr"), RAW("cap"), "tail", "head" } },
 	{ "BinaryHeap<*", LP_SHAPE_WRAPPER, .parts = { "data" } },
 	{ "LinkedList<*", LP_SHAPE_SEQUENCE, open_list, .parts = { "head", "len" } },
-	{ "HashMap<*", LP_SHAPE_MAP, open_table, .parts = HASHED },
-	{ "HashSet<*", LP_SHAPE_SEQUENCE, open_table, .parts = HASHED },
+	{ "HashMap<*", LP_SHAPE_MAP, open_table, .parts = { HASHED } },
+	{ "HashSet<*", LP_SHAPE_SEQUENCE, open_table, .parts = { HASHED } },
 	{ "BTreeMap<*", LP_SHAPE_MAP, open_b_tree,
 	  .parts = { "root.Some.__0.node", "root.Some.__0.height", "length" } },
 	{ "BTreeSet<*", LP_SHAPE_SEQUENCE, open_b_tree,

@@ -33,6 +33,7 @@ bool lp_open_array(struct lp_arena *arena, struct lp_contents *contents);
 bool lp_open_pointer_and_count(struct lp_arena *arena, struct lp_contents *contents);
 bool lp_open_pointer(struct lp_arena *arena, struct lp_contents *contents);
 
+bool lp_contents_take_parameters(struct lp_contents *contents); /* as its key, if it is a map, and its element */
 void lp_contents_set_first(struct lp_arena *arena, struct lp_contents *contents, const struct lp_type *element,
 			   const struct lp_term *address);
 const struct lp_term *lp_link_address_of(struct lp_arena *arena, const struct lp_term *runtime_address);
@@ -56,8 +57,12 @@ void lp_walk_along(struct lp_walk *walk, const struct lp_links *links, const str
 		   const struct lp_term *scout);
 
 /* cxx.c: what libstdc++ and libc++ have in common. */
-bool lp_cxx_open_vector(struct lp_arena *arena, struct lp_contents *contents);	 /* begin, end, end of storage */
-bool lp_cxx_open_optional(struct lp_arena *arena, struct lp_contents *contents); /* flag, value */
+bool lp_cxx_open_vector(struct lp_arena *arena, struct lp_contents *contents);	    /* begin, end, end of storage */
+bool lp_cxx_open_optional(struct lp_arena *arena, struct lp_contents *contents);    /* flag, value */
+bool lp_cxx_open_variant(struct lp_arena *arena, struct lp_contents *contents);	    /* index, union */
+bool lp_cxx_open_string_view(struct lp_arena *arena, struct lp_contents *contents); /* pointer, length */
+struct lp_object lp_cxx_deque_element(struct lp_arena *arena, const struct lp_object *blocks, uint64_t per_block,
+				      const struct lp_term *place);
 struct lp_object lp_cxx_bit_at(struct lp_arena *arena, const struct lp_contents *contents, const struct lp_term *index);
 const struct lp_type *lp_cxx_character_type(const struct lp_contents *contents);
 const struct lp_term *lp_cxx_word(struct lp_arena *arena, const struct lp_contents *contents, unsigned int index);
@@ -66,8 +71,3 @@ const struct lp_term *lp_cxx_word(struct lp_arena *arena, const struct lp_conten
 bool lp_cxx_place_content(struct lp_arena *arena, struct lp_contents *contents, uint64_t header,
 			  const struct lp_type *pair);
 void lp_cxx_use_tree(struct lp_arena *arena, struct lp_contents *contents);
-
-/* Its parts are an index and a union, which has an alternative and the rest of them. */
-typedef bool lp_alternative_finder(struct lp_arena *arena, const struct lp_object *in_union, struct lp_object *ret);
-bool lp_cxx_open_variant(struct lp_arena *arena, struct lp_contents *contents, lp_alternative_finder *find,
-			 const char *rest);

@@ -28,17 +28,6 @@ bool lp_object_optional(struct lp_arena *arena, const struct lp_object *object, 
 	return true;
 }
 
-bool lp_object_tuple(struct lp_arena *arena, const struct lp_object *object, struct lp_parts *elements)
-{
-	struct lp_contents contents;
-
-	if (!is_shape(arena, object, LP_SHAPE_TUPLE, &contents))
-		return false;
-	for (size_t i = 0; i < contents.item_count; i++)
-		LP_PUSH(elements, { .object = contents.items[i] });
-	return true;
-}
-
 static const struct lp_term *first_character(struct lp_arena *arena, const struct lp_object *pointer_or_array)
 {
 	struct lp_object first = lp_object_pointee(arena, pointer_or_array);
@@ -87,6 +76,14 @@ bool lp_object_string(struct lp_arena *arena, const struct lp_object *object, st
 
 	*ret = (struct lp_string_place){ first_character(arena, object), NULL, capacity };
 	return true;
+}
+
+bool lp_type_string(struct lp_arena *arena, const struct lp_type *type, struct lp_string_place *ret)
+{
+	struct lp_object sample = lp_object_at(arena, type, lp_term_unknown(arena, ""));
+
+	sample = lp_object_referent(arena, &sample);
+	return lp_object_string(arena, &sample, ret);
 }
 
 bool lp_object_make_text(struct lp_arena *arena, struct lp_object *object)

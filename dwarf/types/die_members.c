@@ -142,11 +142,10 @@ static void infer_passing(Dwarf_Die *class, struct lp_members *members)
 /* Before version 14, gcc does not mark the enums of a big-endian struct. */
 static void share_byte_order(struct lp_arena *arena, struct member_list *list)
 {
-	bool is_big_endian = false;
+	bool is_big_endian =
+		LP_ANY(it, list,
+		       it->type->is_big_endian || (it->type->kind == LP_TYPE_ARRAY && it->type->target->is_big_endian));
 
-	LP_EACH(member, list)
-		is_big_endian |= member->type->is_big_endian ||
-				 (member->type->kind == LP_TYPE_ARRAY && member->type->target->is_big_endian);
 	LP_EACH(member, list) {
 		if (is_big_endian && member->type->kind == LP_TYPE_ENUM) {
 			struct lp_type *type = lp_arena_copy(arena, member->type, sizeof(*type));

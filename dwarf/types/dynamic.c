@@ -8,11 +8,6 @@
 
 enum { MAX_CLASSES = 1024, MAX_NAMES_SOUGHT = 32 };
 
-static Dwarf_Die die_at(const struct lp_walker *walker)
-{
-	return (Dwarf_Die){ .addr = (void *)walker->entry, .cu = walker->unit->die.cu };
-}
-
 /* The symbols of vtables, by the names of their classes without blanks; NULL for a name that several have. */
 static const struct lp_map *vtables_of(struct lp_type_reader *reader)
 {
@@ -50,13 +45,12 @@ static const struct lp_symbol *vtable_named(struct lp_type_reader *reader, const
 static const struct lp_symbol *vtable_of(struct lp_type_reader *reader, Dwarf_Die *class)
 {
 	LP_EACH_CHILD(method, class) {
-		Dwarf_Attribute attribute;
-		const char *linkage_name = dwarf_formstring(dwarf_attr(&method, DW_AT_linkage_name, &attribute));
+		const char *linkage_name = lp_die_string(&method, DW_AT_linkage_name);
 		LP_SCOPED_FREE char *name = linkage_name ? lp_demangle(linkage_name, false) : NULL;
 		LP_SCOPED_FREE char *ending = lp_format("::%s", dwarf_diename(&method) ?: "");
 		size_t length = name ? strlen(name) : 0;
 
-		if (length > strlen(ending) && strcmp(name + length - strlen(ending), ending) == 0) {
+		if (length > strlen(ending) && lp_ends_with(name, ending)) {
 			name[length - strlen(ending)] = '\0';
 			return vtable_named(reader, name);
 		}
@@ -77,16 +71,10 @@ struct hierarchy {
 static void read_inheritances(struct hierarchy *hierarchy, struct lp_unit *unit)
 {
 	LP_SCOPED_FREE LP_VECTOR(Dwarf_Die) parents = { 0 };
-	bool added;
-
-	lp_map_insert(&hierarchy->units_read, &unit, sizeof(struct lp_unit *), &added);
-	if (!added)
-		return;
-
 	LP_SCOPED(lp_walker) walker = lp_walker_start(unit);
 
 	while (lp_walker_next(&walker)) {
-		Dwarf_Die die = die_at(&walker), base;
+		Dwarf_Die die = lp_walker_die(&walker), base;
 
 		while (parents.count <= walker.depth)
 			LP_PUSH(&parents, die);
@@ -102,7 +90,6 @@ static void find_derived_classes(struct lp_type_reader *reader, const char *name
 {
 	struct hierarchy hierarchy = { 0 };
 	LP_SCOPED_FREE struct lp_strings names = { 0 };
-	bool added;
 
 	LP_PUSH(&names, name);
 	for (size_t i = 0; i < names.count; i++) {
@@ -112,7 +99,8 @@ static void find_derived_classes(struct lp_type_reader *reader, const char *name
 		if (i < MAX_NAMES_SOUGHT)
 			lp_index_units_mentioning(reader->index, stem, &units);
 		LP_EACH(unit, &units)
-			read_inheritances(&hierarchy, *unit);
+			if (lp_map_add(&hierarchy.units_read, unit, sizeof(*unit)))
+				read_inheritances(&hierarchy, *unit);
 		LP_EACH(link, &hierarchy.links) {
 			if (strcmp(link->base, names.items[i]) != 0 || !dwarf_diename(&link->derived) ||
 			    names.count == MAX_CLASSES)
@@ -122,11 +110,10 @@ static void find_derived_classes(struct lp_type_reader *reader, const char *name
 			LP_SCOPED_FREE char *key =
 				lp_format("%s %p", dwarf_diename(&link->derived), (const void *)vtable);
 
-			lp_map_insert(&hierarchy.classes_met, key, strlen(key), &added);
-			if (added)
-				LP_PUSH(&names, dwarf_diename(&link->derived));
-			if (added && vtable &&
-			    vtable->size) /* an object points past its start, and perhaps to its end */
+			if (!lp_map_add(&hierarchy.classes_met, key, strlen(key)))
+				continue;
+			LP_PUSH(&names, dwarf_diename(&link->derived));
+			if (vtable && vtable->size) /* an object points past its start, and perhaps to its end */
 				LP_PUSH(types, { lp_type_from_die(reader, &link->derived), vtable->link_address + 1,
 						 vtable->size, .is_likely = true });
 		}
@@ -150,16 +137,12 @@ static void read_trait_vtables(struct lp_type_reader *reader, struct lp_unit *un
 		if (walker.depth != 1 || walker.shape->tag != DW_TAG_variable)
 			continue;
 
-		Dwarf_Die die = die_at(&walker), type;
-		Dwarf_Attribute attribute;
-		Dwarf_Op *location;
-		size_t count;
+		Dwarf_Die die = lp_walker_die(&walker), type;
+		const Dwarf_Op *location = lp_die_simple_location(&die);
 		bool added;
 
-		if (!dwarf_diename(&die) || !lp_die_type(&die, &type) ||
-		    !lp_die_follow(&type, DW_AT_containing_type, &type) ||
-		    !dwarf_attr(&die, DW_AT_location, &attribute) || dwarf_getlocation(&attribute, &location, &count) ||
-		    count != 1 || location->atom != DW_OP_addr || !location->number)
+		if (!location || location->atom != DW_OP_addr || !location->number || !dwarf_diename(&die) ||
+		    !lp_die_type(&die, &type) || !lp_die_follow(&type, DW_AT_containing_type, &type))
 			continue;
 
 		struct trait_vtable *known =
@@ -184,13 +167,10 @@ static void find_implementers(struct lp_type_reader *reader, const char *name, s
 	const char *trait = strstr(name, "dyn ") ? strstr(name, "dyn ") + strlen("dyn ") : name;
 	LP_SCOPED_FREE char *wanted = lp_format(" as %.*s", (int)strcspn(trait, "<>,) "), trait);
 
-	LP_EACH(item, &reader->traits.values) {
-		struct trait_vtable *vtable = *item;
-
+	LP_EACH_VALUE(struct trait_vtable, vtable, &reader->traits)
 		if (strstr(vtable->name, wanted))
 			LP_PUSH(types,
 				{ lp_type_from_die(reader, &vtable->type), vtable->link_address, .is_likely = true });
-	}
 }
 
 /* Notes the types that have an itab, and whether one is for this interface. Gives where the types' data starts. */
@@ -231,14 +211,6 @@ static bool is_direct_go_type(struct lp_binary *binary, uint64_t link_address, u
 	return bytes.size > KIND && (bytes.data[FLAGS] | bytes.data[KIND]) & IS_DIRECT;
 }
 
-static int likely_first(const void *left, const void *right)
-{
-	const struct lp_dynamic_type *a = left, *b = right;
-
-	return LP_COMPARE(b->is_likely, a->is_likely) ?: LP_COMPARE(strlen(a->type->name), strlen(b->type->name)) ?:
-		LP_COMPARE(a->link_address, b->link_address);
-}
-
 /* The linker puts all types in one unit. An interface with methods holds only what is somewhere made into one. */
 static void find_go_types(struct lp_type_reader *reader, Dwarf_Die *interface, const char *name,
 			  struct lp_dynamic_types *types)
@@ -269,7 +241,7 @@ static void find_go_types(struct lp_type_reader *reader, Dwarf_Die *interface, c
 				 .is_direct = is_direct_go_type(binary, address, word),
 				 .is_likely = (is_own && *is_own) || is_everyday_go_type(own) });
 	}
-	LP_SORT(types, likely_first);
+	LP_SORT_BY(it, types, !it->is_likely, strlen(it->type->name), it->link_address);
 }
 
 const struct lp_dynamic_types *lp_find_dynamic_types(struct lp_type_reader *reader, Dwarf_Die *die,

@@ -1,6 +1,7 @@
 /* The members of objects: their own, those of their bases, and the variants of Rust's enums. */
 #include "../value/arithmetic.h"
 
+#include "internal/base/map.h"
 #include "internal/base/string.h"
 #include "internal/dwarf/object.h"
 
@@ -78,16 +79,8 @@ struct member_search {
 	size_t budget;
 	bool has_bases;
 	LP_VECTOR(struct found) found;
-	LP_VECTOR(const struct lp_members *) virtual_bases; /* an object has each of them once */
+	struct lp_map virtual_bases; /* an object has each of them once */
 };
-
-static bool is_first_visit(struct member_search *search, const struct lp_members *virtual_base)
-{
-	LP_EACH(visited, &search->virtual_bases)
-		if (*visited == virtual_base)
-			return false;
-	return LP_PUSH(&search->virtual_bases, virtual_base);
-}
 
 /* What is left of Base::name once the classes on the way to a subobject have taken their qualifiers. */
 static const char *unqualified(const char *name, const struct subobject *inner)
@@ -121,7 +114,8 @@ static void collect(struct member_search *search, const struct lp_object *object
 		struct subobject inner = { members, here, member->vtable_distance ? members : here->virtual_base,
 					   here->depth + 1 };
 
-		if (inner.depth > MAX_BASE_DEPTH || (member->vtable_distance && !is_first_visit(search, members)))
+		if (inner.depth > MAX_BASE_DEPTH ||
+		    (member->vtable_distance && !lp_map_add(&search->virtual_bases, &members, sizeof(members))))
 			continue;
 
 		struct lp_object part = lp_object_member(search->arena, object, member);
@@ -164,7 +158,7 @@ static void run_search(struct member_search *search, const struct lp_object *obj
 	struct subobject whole = { .members = lp_type_members(object->type) };
 
 	collect(search, object, lp_arena_copy(search->arena, &whole, sizeof(whole)));
-	LP_RELEASE(&search->virtual_bases);
+	lp_map_release(&search->virtual_bases);
 	if (!search->has_bases)
 		return;
 	LP_EACH(found, &search->found)
@@ -208,13 +202,12 @@ bool lp_object_list_members(struct lp_arena *arena, const struct lp_object *obje
 
 	run_search(&search, object);
 	LP_EACH(found, &search.found) {
-		bool is_ambiguous = false;
-
 		if (found->is_hidden)
 			continue;
-		for (size_t i = 0; search.has_bases && i < search.found.count; i++)
-			is_ambiguous |=
-				!search.found.items[i].is_hidden && are_namesakes(found, &search.found.items[i]);
+
+		bool is_ambiguous = search.has_bases &&
+				    LP_ANY(other, &search.found, !other->is_hidden && are_namesakes(found, other));
+
 		LP_PUSH(fields, found->field)->name =
 			is_ambiguous ? qualified(arena, found->field.name, found->owner) : found->field.name;
 	}

@@ -303,10 +303,8 @@ struct lp_error *lp_catalog_decode(struct lp_bytes untrusted, struct lp_catalog 
 	struct lp_error *err = read_entries(&decoder, untrusted);
 
 	if (!err) {
-		LP_EACH(probe, &decoder.entries[LP_TAG_PROBE])
-			LP_PUSH(&catalog->probes, *probe);
-		LP_EACH(event, &decoder.entries[LP_TAG_EVENT])
-			LP_PUSH(&catalog->events, *event);
+		LP_APPEND(&catalog->probes, &decoder.entries[LP_TAG_PROBE]);
+		LP_APPEND(&catalog->events, &decoder.entries[LP_TAG_EVENT]);
 	}
 	for (size_t tag = 0; tag < LP_TAG_COUNT; tag++)
 		LP_RELEASE(&decoder.entries[tag]);

@@ -38,6 +38,8 @@ static bool entry_argument(struct lp_evaluation *evaluation, uint64_t index, str
 
 static inline bool argument(struct lp_evaluation *evaluation, const struct lp_term *term, struct lp_fetched *ret)
 {
+	if (term->kind != LP_TERM_FETCHED && term->kind != LP_TERM_LENGTH)
+		return fail(evaluation, term->kind == LP_TERM_UNKNOWN ? term->text : misfit);
 	if (term->moment != LP_NOW)
 		return entry_argument(evaluation, term->number, ret);
 	if (term->number >= evaluation->hit->argument_count)
@@ -78,23 +80,14 @@ bool lp_raw_hit_cut(const struct lp_raw_hit *hit, struct lp_bytes string)
 	return hit->event->byte_room && total >= hit->event->byte_room;
 }
 
-static bool passes_guard(struct lp_evaluation *evaluation, const struct lp_term *require)
+/* What the checks and choices around a term lead to; NULL if one of those fails. */
+static const struct lp_term *chosen(struct lp_evaluation *evaluation, const struct lp_term *term)
 {
-	uint64_t test;
-
-	return lp_evaluate(evaluation, require->a, &test) && (test || fail(evaluation, require->text));
-}
-
-/* The term that holds a text, past the checks and choices around it; NULL if one of those fails. */
-static const struct lp_term *chosen_text(struct lp_evaluation *evaluation, const struct lp_term *term)
-{
-	uint64_t test;
-
-	if (term->kind == LP_TERM_REQUIRE)
-		return passes_guard(evaluation, term) ? chosen_text(evaluation, term->b) : NULL;
-	if (term->kind == LP_TERM_SELECT)
-		return lp_evaluate(evaluation, term->a, &test) ? chosen_text(evaluation, test ? term->b : term->c)
-							       : NULL;
+	for (uint64_t test; term->kind == LP_TERM_REQUIRE || term->kind == LP_TERM_SELECT;
+	     term = test ? term->b : term->c)
+		if (!lp_evaluate(evaluation, term->a, &test) ||
+		    (term->kind == LP_TERM_REQUIRE && !test && !fail(evaluation, term->text)))
+			return NULL;
 	return term;
 }
 
@@ -111,8 +104,6 @@ static bool fetched_text(struct lp_evaluation *evaluation, const struct lp_term 
 		ret->is_cut = true;
 		return true;
 	}
-	if (term->kind != LP_TERM_FETCHED)
-		return fail(evaluation, term->kind == LP_TERM_UNKNOWN ? term->text : misfit);
 	if (!argument(evaluation, term, &fetched))
 		return false;
 	if (!fetched.bytes.size)
@@ -147,7 +138,7 @@ bool lp_evaluate_string(struct lp_evaluation *evaluation, const struct lp_string
 		return true;
 	}
 
-	const struct lp_term *text = chosen_text(evaluation, place->address);
+	const struct lp_term *text = chosen(evaluation, place->address);
 
 	if (!text || !fetched_text(evaluation, text, ret))
 		return false;
@@ -169,12 +160,8 @@ bool lp_evaluate_tape(struct lp_evaluation *evaluation, const struct lp_term *te
 {
 	struct lp_fetched fetched;
 
-	term = chosen_text(evaluation, term);
-	if (!term)
-		return false;
-	if (term->kind != LP_TERM_FETCHED)
-		return fail(evaluation, term->kind == LP_TERM_UNKNOWN ? term->text : misfit);
-	if (!argument(evaluation, term, &fetched))
+	term = chosen(evaluation, term);
+	if (!term || !argument(evaluation, term, &fetched))
 		return false;
 	*ret = fetched.bytes;
 	return true;
@@ -185,8 +172,6 @@ static bool shows_page(struct lp_evaluation *evaluation, const struct lp_term *t
 	uint64_t address, start;
 	struct lp_fetched block;
 
-	if (term->c->kind != LP_TERM_FETCHED)
-		return fail(evaluation, misfit);
 	if (!lp_evaluate(evaluation, term->a, &address) || !lp_evaluate(evaluation, term->b, &start) ||
 	    !argument(evaluation, term->c, &block))
 		return false;
@@ -280,9 +265,9 @@ bool lp_evaluate(struct lp_evaluation *evaluation, const struct lp_term *term, u
 		*ret = *ret != 0;
 		return true;
 	case LP_TERM_SELECT:
-		return lp_evaluate(evaluation, term->a, ret) && lp_evaluate(evaluation, *ret ? term->b : term->c, ret);
 	case LP_TERM_REQUIRE:
-		return passes_guard(evaluation, term) && lp_evaluate(evaluation, term->b, ret);
+		term = chosen(evaluation, term);
+		return term && lp_evaluate(evaluation, term, ret);
 	case LP_TERM_STRING_EQUAL:
 	case LP_TERM_STRING_GLOB:
 		return match_string(evaluation, term, ret);

@@ -6,28 +6,39 @@
 /* An object in memory may be larger than its type says: a flexible array, or a class known only by name. */
 #define ENDLESS (UINT64_MAX / 2)
 
-static struct lp_object of_piece(struct lp_arena *arena, const struct lp_type *type, struct lp_piece piece)
+struct lp_object lp_object_of_pieces(struct lp_arena *arena, const struct lp_type *type, const struct lp_piece *pieces,
+				     size_t count)
 {
-	return (struct lp_object){ .type = type,
-				   .pieces = lp_arena_copy(arena, &piece, sizeof(piece)),
-				   .piece_count = 1 };
+	return (struct lp_object){ type, lp_arena_copy(arena, pieces, count * sizeof(*pieces)), .piece_count = count };
 }
 
 struct lp_object lp_object_of_word(struct lp_arena *arena, const struct lp_type *type, const struct lp_term *word)
 {
 	uint64_t bit_size = word->kind == LP_TERM_UNKNOWN ? ENDLESS : 64;
 
-	return of_piece(arena, type, (struct lp_piece){ LP_PIECE_WORD, bit_size, word, NULL });
+	return lp_object_of_pieces(arena, type, &(struct lp_piece){ LP_PIECE_WORD, bit_size, word, NULL }, 1);
 }
 
 struct lp_object lp_object_at(struct lp_arena *arena, const struct lp_type *type, const struct lp_term *address)
 {
-	return of_piece(arena, type, (struct lp_piece){ LP_PIECE_MEMORY, ENDLESS, address, NULL });
+	return lp_object_of_pieces(arena, type, &(struct lp_piece){ LP_PIECE_MEMORY, ENDLESS, address, NULL }, 1);
 }
 
 struct lp_object lp_object_unavailable(struct lp_arena *arena, const struct lp_type *type, const char *reason)
 {
 	return lp_object_of_word(arena, type, lp_term_unknown(arena, reason));
+}
+
+bool lp_object_of_enumerator(struct lp_arena *arena, const struct lp_type *type, const char *name,
+			     struct lp_object *ret)
+{
+	for (size_t i = 0; type->kind == LP_TYPE_ENUM && i < type->count; i++) {
+		if (strcmp(type->enumerators[i].name, name) == 0) {
+			*ret = lp_object_of_word(arena, type, lp_term_constant(arena, type->enumerators[i].number));
+			return true;
+		}
+	}
+	return false;
 }
 
 /* The piece that holds a bit; *bit then counts from the start of that piece. NULL past the end. */
@@ -239,7 +250,7 @@ struct lp_object lp_object_referent(struct lp_arena *arena, const struct lp_obje
 	struct lp_object referent = *object;
 
 	while (referent.type->kind == LP_TYPE_REFERENCE)
-		referent = lp_object_element(arena, &referent, lp_term_constant(arena, 0));
+		referent = lp_object_pointee(arena, &referent);
 	return referent;
 }
 

@@ -199,7 +199,8 @@ static struct lp_recipe of_contents(struct recipe_builder *builder, const struct
 	if (contents->kind == LP_SHAPE_DYNAMIC)
 		return structure(builder, &contents->object, depth);
 	if (contents->kind == LP_SHAPE_TUPLE) {
-		lp_object_tuple(builder->arena, &contents->object, &fields);
+		for (size_t i = 0; i < contents->item_count; i++)
+			LP_PUSH(&fields, { .object = contents->items[i] });
 		return of_fields(builder, LP_VALUE_ARRAY, &fields, depth);
 	}
 	if (contents->kind != LP_SHAPE_SEQUENCE || !contents->first.type)
@@ -283,7 +284,7 @@ static bool find_string(struct recipe_builder *builder, struct lp_object *object
 	if (depth && !builder->detail->inner_strings && text.type->kind == LP_TYPE_POINTER)
 		return false;
 	if (text.type->kind == LP_TYPE_REFERENCE)
-		text = lp_object_element(builder->arena, object, lp_term_constant(builder->arena, 0));
+		text = lp_object_pointee(builder->arena, object);
 	if (!lp_object_string(builder->arena, &text, ret))
 		return false;
 	*object = text;

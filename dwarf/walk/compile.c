@@ -76,8 +76,7 @@ static uint8_t new_register(struct lp_walk *walk)
 
 static bool has_variable(const struct lp_term *term)
 {
-	return term && (term->kind == LP_TERM_VARIABLE || has_variable(term->a) || has_variable(term->b) ||
-			has_variable(term->c));
+	return lp_term_has(term, LP_TERM_VARIABLE);
 }
 
 /* Whether it is computed before the walk starts. The machine takes a shift's count and a divisor as they come. */

@@ -116,6 +116,18 @@ static void stay_undecided(struct lp_walk *walk, const char *reason)
 {
 }
 
+/* A variable with the length of a text that a NUL or its capacity ends. */
+static const struct lp_term *measure_text(struct lp_walk *walk, const struct lp_term *text, uint32_t capacity)
+{
+	struct lp_arena *arena = walk->arena;
+	const struct lp_term *length = lp_walk_variable(walk, lp_term_constant(arena, 0));
+
+	LP_WALK_WHILE(walk, lp_both(arena, lp_below(arena, length, lp_term_constant(arena, capacity ?: UINT32_MAX)),
+				    byte_at(arena, text, length)))
+		lp_walk_add(walk, length, 1);
+	return length;
+}
+
 static void hold_text(struct lp_walk *walk, struct key_search *search, const struct lp_wanted *wanted)
 {
 	struct lp_arena *arena = walk->arena;
@@ -128,24 +140,15 @@ static void hold_text(struct lp_walk *walk, struct key_search *search, const str
 	}
 	lp_object_string(arena, &wanted->object, &place);
 	search->text = lp_walk_variable(walk, place.address);
-	search->length = lp_walk_variable(walk, place.length ?: lp_term_constant(arena, 0));
-	if (place.length)
-		return;
-
-	const struct lp_term *capacity = lp_term_constant(arena, place.capacity ?: UINT32_MAX);
-
-	LP_WALK_WHILE(walk, lp_both(arena, lp_below(arena, search->length, capacity),
-				    byte_at(arena, search->text, search->length)))
-		lp_walk_add(walk, search->length, 1);
+	search->length =
+		place.length ? lp_walk_variable(walk, place.length) : measure_text(walk, search->text, place.capacity);
 }
 
 static bool is_text(struct lp_arena *arena, const struct lp_type *type)
 {
-	struct lp_object sample = lp_object_at(arena, type, lp_term_unknown(arena, ""));
 	struct lp_string_place place;
 
-	sample = lp_object_referent(arena, &sample);
-	return lp_object_string(arena, &sample, &place) && place.length;
+	return lp_type_string(arena, type, &place) && place.length;
 }
 
 /* With nothing wanted, the result is the number of elements plus 2. */
@@ -228,16 +231,9 @@ const struct lp_term *lp_text_length(struct lp_arena *arena, const struct lp_str
 	lp_walk_begin_attempt(&walk, &attempt, undecided);
 	lp_walk_set(&walk, result, lp_term_constant(arena, UNDECIDED));
 
-	const struct lp_term *text = lp_walk_variable(&walk, place->address);
-	const struct lp_term *i = lp_walk_variable(&walk, lp_term_constant(arena, 0));
-	struct lp_walk_label done = lp_walk_label(&walk);
+	const struct lp_term *length = measure_text(&walk, lp_walk_variable(&walk, place->address), place->capacity);
 
-	LP_WALK_WHILE(&walk, lp_below(arena, i, lp_term_constant(arena, place->capacity ?: UINT32_MAX))) {
-		lp_walk_jump_unless(&walk, byte_at(arena, text, i), done);
-		lp_walk_add(&walk, i, 1);
-	}
-	lp_walk_here(&walk, done);
-	lp_walk_set(&walk, result, lp_offset(arena, i, UNDECIDED + 1));
+	lp_walk_set(&walk, result, lp_offset(arena, length, UNDECIDED + 1));
 	lp_walk_end_attempt(&walk, stay_undecided);
 	result = lp_walk_finish(&walk, MOST_STEPS, 0);
 	return lp_term_require(arena, lp_term_with(arena, LP_TERM_NOT_EQUAL, result, UNDECIDED),

@@ -204,15 +204,6 @@ static bool show_run(struct showing *showing, const struct lp_contents *contents
 	return true;
 }
 
-static bool has_text_keys(struct lp_arena *arena, const struct lp_contents *contents)
-{
-	struct lp_object key = lp_object_at(arena, contents->key, lp_term_unknown(arena, ""));
-	struct lp_string_place place;
-
-	key = lp_object_referent(arena, &key);
-	return !contents->has_repeated_keys && lp_object_string(arena, &key, &place);
-}
-
 static const struct lp_term *is_too_deep(struct showing *showing)
 {
 	struct lp_arena *arena = showing->writer.walk.arena;
@@ -226,7 +217,8 @@ static void show_elements(struct showing *showing, const struct lp_contents *con
 	struct lp_walk *walk = &writer->walk;
 	struct listing listing = { .visit = { show_entry, .contents = contents }, .cut = lp_walk_label(walk) };
 	struct lp_walk_label done = lp_walk_label(walk);
-	bool is_object = contents->key && has_text_keys(walk->arena, contents);
+	bool is_object = contents->key && !contents->has_repeated_keys &&
+			 lp_type_string(walk->arena, contents->key, &(struct lp_string_place){ 0 });
 	struct lp_attempt attempt;
 
 	lp_tape_put_label(writer, (struct lp_recipe){ .kind = is_object ? LP_VALUE_STRUCT : LP_VALUE_ARRAY,
@@ -332,12 +324,6 @@ static void show_cases(struct showing *showing, const struct dispatch *dispatch,
 	lp_walk_jump(walk, dispatch->done);
 }
 
-static int by_address(const void *a, const void *b)
-{
-	return LP_COMPARE((*(const struct lp_dynamic_type *const *)a)->link_address,
-			  (*(const struct lp_dynamic_type *const *)b)->link_address);
-}
-
 /* One that holds a type that is not among the cases shows its own members. */
 static void show_dynamic(struct showing *showing, const struct lp_contents *contents)
 {
@@ -352,7 +338,7 @@ static void show_dynamic(struct showing *showing, const struct lp_contents *cont
 	LP_EACH(dynamic, lp_type_dynamic_types(contents->object.type))
 		if (outer.is_in_dynamic ? dynamic->is_likely && cases.count < MAX_INNER_CASES : cases.count < MAX_CASES)
 			LP_PUSH(&cases, dynamic);
-	LP_SORT(&cases, by_address);
+	LP_SORT_BY(it, &cases, (*it)->link_address);
 	LP_WALK_IF(walk, is_too_deep(showing)) {
 		show_nothing_of_it(showing);
 		lp_walk_jump(walk, dispatch.done);

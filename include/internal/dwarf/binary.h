@@ -59,6 +59,9 @@ struct lp_error *lp_binary_hint_debug_package(struct lp_binary *binary, struct l
 /* Replaces a skeleton unit by its split unit, and leaves any other. LP_NO_DEBUG names the missing .dwo, or the .dwp. */
 struct lp_error *lp_binary_split_unit(struct lp_binary *binary, Dwarf_Die *unit);
 
+/* Such as "str", which .debug_str, .zdebug_str and .debug_str.dwo all are. Empty if there is none. */
+struct lp_bytes lp_dwarf_section(Dwarf *dwarf, const char *name);
+
 /* In a .dwp package, a unit's offsets count from its own part of a section (DW_SECT_). Elsewhere that is the whole. */
 struct lp_bytes lp_unit_contribution(Dwarf_CU *unit, unsigned int section, struct lp_bytes whole);
 

@@ -14,7 +14,19 @@
 
 bool lp_attribute_constant(Dwarf_Attribute *attribute, uint64_t *ret);
 bool lp_die_follow(Dwarf_Die *die, unsigned int attribute, Dwarf_Die *ret);
+const char *lp_die_string(Dwarf_Die *die, unsigned int attribute); /* or NULL */
+const Dwarf_Op *lp_die_simple_location(Dwarf_Die *die);		   /* NULL unless it is a single operation */
 enum lp_language lp_die_language(Dwarf_Die *die);
+
+/* Goes down to the child that is, or has among its descendants, the DIE with those bytes. False once it is there. */
+bool lp_die_step_towards(Dwarf_Die *die, const void *target);
+
+/* A struct, a class, a union or an enum. */
+static inline bool lp_is_tagged_type(unsigned int tag)
+{
+	return tag == DW_TAG_structure_type || tag == DW_TAG_class_type || tag == DW_TAG_union_type ||
+	       tag == DW_TAG_enumeration_type;
+}
 
 /* From LLVM, only optimised functions do. */
 static inline bool lp_die_lists_calls(Dwarf_Die *function)

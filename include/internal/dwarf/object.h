@@ -37,6 +37,8 @@ struct lp_object {
 	bool may_be_derived;	     /* a pointer or a reference led to it */
 };
 
+struct lp_object lp_object_of_pieces(struct lp_arena *arena, const struct lp_type *type, const struct lp_piece *pieces,
+				     size_t count);
 struct lp_object lp_object_of_word(struct lp_arena *arena, const struct lp_type *type, const struct lp_term *word);
 struct lp_object lp_object_at(struct lp_arena *arena, const struct lp_type *type, const struct lp_term *address);
 struct lp_object lp_object_unavailable(struct lp_arena *arena, const struct lp_type *type, const char *reason);
@@ -88,6 +90,10 @@ bool lp_object_list_members(struct lp_arena *arena, const struct lp_object *obje
 struct lp_object lp_object_element(struct lp_arena *arena, const struct lp_object *object, const struct lp_term *index);
 struct lp_object lp_object_pointee(struct lp_arena *arena, const struct lp_object *pointer); /* the first of those */
 
+/* False unless the type is an enum that has the name. */
+bool lp_object_of_enumerator(struct lp_arena *arena, const struct lp_type *type, const char *name,
+			     struct lp_object *ret);
+
 /* What a reference refers to; any other object is itself. */
 struct lp_object lp_object_referent(struct lp_arena *arena, const struct lp_object *object);
 
@@ -97,16 +103,8 @@ struct lp_error *lp_object_cast(struct lp_arena *arena, struct lp_object *object
 /* Whether it is a struct whose own name, under any typedef, matches one of the globs, which a | separates. */
 bool lp_object_is_named(const struct lp_object *object, const char *globs);
 
-struct lp_sequence {
-	struct lp_object elements; /* an array, or a pointer to the first */
-	const struct lp_term *count;
-};
-
 /* The plain pointer that a std::unique_ptr, a std::shared_ptr, an Rc or an Arc stands for. */
 bool lp_object_smart_pointer(struct lp_arena *arena, const struct lp_object *object, struct lp_object *ret);
-
-/* Appends the elements of a std::tuple, which have no names. False for anything else. */
-bool lp_object_tuple(struct lp_arena *arena, const struct lp_object *object, struct lp_parts *elements);
 
 /* False unless it is a std::optional. The part's `when` is 0 while it is empty. */
 bool lp_object_optional(struct lp_arena *arena, const struct lp_object *object, struct lp_part *ret);
@@ -120,6 +118,9 @@ struct lp_string_place {
 
 /* False unless it is text: char *, char[N], std::string, std::string_view, Rust's &str and String, Go's string. */
 bool lp_object_string(struct lp_arena *arena, const struct lp_object *object, struct lp_string_place *ret);
+
+/* The same for any object of the type, or for what it refers to. Only the form of the place means something. */
+bool lp_type_string(struct lp_arena *arena, const struct lp_type *type, struct lp_string_place *ret);
 
 /* The size of a std::string, by the qualified name of its class; 0 for any other class. */
 uint64_t lp_string_class_size(const char *name);
