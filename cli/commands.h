@@ -3,7 +3,7 @@
 
 #include "cli.h"
 
-#include "internal/report/hit.h"
+#include "internal/report/analysis.h"
 
 extern const struct cli_command cli_trace, cli_record, cli_script, cli_report, cli_probe;
 extern const struct cli_command cli_steps, cli_lines, cli_hist, cli_latency, cli_run;
@@ -13,7 +13,7 @@ extern const struct cli_command cli_annotate, cli_diff, cli_pack, cli_dap, cli_d
 
 /* words are the flags after "report". This checks them for a capture that will have these events. */
 struct lp_error *cli_report_words_check(struct cli *outer, const struct lp_strings *words,
-					const struct lp_event *events, size_t event_count);
+					const struct lp_events *events);
 
 /* Without -o, it appends to out. */
 struct lp_error *cli_report_words(struct cli *outer, const struct lp_strings *words, const char *capture,

@@ -146,7 +146,7 @@ struct lp_error *cli_question_ask(struct cli *cli, struct cli_question *question
 	LP_TRY(question->capture_path ? cli_session_record(cli, &question->live, queue ?: sink, question->capture_path)
 				      : cli_session_run(cli, &question->live, queue ?: sink, -1));
 	cli_warn_of_command_status(cli);
-	if (!lp_analysis_event_count(question->analysis))
+	if (!question->analysis->events.count)
 		return lp_error_new(LP_UNAVAILABLE, "the session was stopped before it began");
 	return NULL;
 }

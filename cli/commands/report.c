@@ -2,16 +2,6 @@
 #include "../commands.h"
 #include "../flags/report_flags.h"
 
-static const char *const formats[] = {
-	[LP_REPORT_TEXT] = "text",
-	[LP_REPORT_JSON] = "json",
-	[LP_REPORT_FOLDED] = "folded",
-	[LP_REPORT_SVG] = "svg",
-	[LP_REPORT_PPROF] = "pprof",
-	[LP_REPORT_HTML] = "html",
-	NULL,
-};
-
 /* The flags that choose a mode or add to -g. */
 struct choices {
 	bool branches, branch_history, memory, inverted;
@@ -46,7 +36,7 @@ static void add_flags(struct cli *cli, struct cli_table *table, struct choices *
 {
 	struct lp_report_options *options = &table->options;
 	const struct cli_flag flags[] = {
-		{ 0, "format", "FORMAT", "text, json, folded, svg, pprof or html", .choices = formats,
+		{ 0, "format", "FORMAT", "text, json, folded, svg, pprof or html", .choices = lp_report_format_names,
 		  .number = &table->options.format },
 		{ 'n', "show-nr-samples", NULL, "add a column of counts", .toggle = &options->show_samples },
 		{ 0, "show-total-period", NULL, "add a column of periods", .toggle = &options->show_period },
@@ -93,7 +83,7 @@ static struct lp_error *parse(struct cli *cli, struct cli_table *table)
 
 	options->call_graph = choices.inverted ? lp_arena_format(&cli->arena, "%s,caller", choices.call_graph ?: "")
 					       : choices.call_graph;
-	return lp_report_check(options);
+	return lp_report_check(options, NULL);
 }
 
 static struct lp_error *run(struct cli *cli)
@@ -112,14 +102,14 @@ static struct lp_error *run(struct cli *cli)
 }
 
 struct lp_error *cli_report_words_check(struct cli *outer, const struct lp_strings *words,
-					const struct lp_event *events, size_t event_count)
+					const struct lp_events *events)
 {
 	LP_SCOPED(cli) cli = cli_within(outer, &cli_report, words);
 	LP_SCOPED(cli_table) table = { 0 };
 
 	LP_TRY(parse(&cli, &table));
 	/* With -i it reads other captures too, whose events are not known. */
-	return table.input.paths.count ? NULL : lp_report_check_keys(&table.options, events, event_count);
+	return table.input.paths.count ? NULL : lp_report_check(&table.options, events);
 }
 
 struct lp_error *cli_report_words(struct cli *outer, const struct lp_strings *words, const char *capture,

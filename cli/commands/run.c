@@ -110,7 +110,8 @@ static struct lp_error *open_session(struct cli *cli, struct job *job)
 static struct lp_error *read_baseline(struct cli *cli, struct job *job)
 {
 	if (job->baseline_path)
-		return lp_measure_baseline(&job->file, job->baseline_path, &cli->notices, &job->baseline);
+		return lp_error_prefix(lp_measure(&job->file, job->baseline_path, true, &cli->notices, &job->baseline),
+				       "the baseline %s", job->baseline_path);
 	LP_EACH(expectation, &job->file.expectations)
 		if (expectation->uses_baseline && !job->only_checks && !job->has_no_baseline)
 			return lp_error_hint(
@@ -121,18 +122,19 @@ static struct lp_error *read_baseline(struct cli *cli, struct job *job)
 
 static struct lp_error *check_reports(struct cli *cli, const struct job *job)
 {
-	LP_SCOPED_FREE LP_VECTOR(struct lp_event) events = { 0 };
+	LP_SCOPED_FREE struct lp_events events = { 0 };
 
 	LP_EACH(probe, &job->file.probes) {
 		const struct lp_catalog_probe *known = probe->plan->catalog.probes.items[0];
+		struct lp_event event = { .name = known->name,
+					  .field_names = known->field_names,
+					  .field_count = known->field_count };
 
-		LP_PUSH(&events,
-			{ .name = known->name, .field_names = known->field_names, .field_count = known->field_count });
+		LP_PUSH(&events, lp_arena_copy(&cli->arena, &event, sizeof(event)));
 	}
 	LP_EACH(report, &job->file.reports)
 		if (report->kind == LP_FILE_REPORT)
-			LP_TRY(lp_error_in_file(cli_report_words_check(cli, &report->words, events.items, events.count),
-						report->place));
+			LP_TRY(lp_error_in_file(cli_report_words_check(cli, &report->words, &events), report->place));
 	return NULL;
 }
 
@@ -193,11 +195,10 @@ static struct lp_error *present(struct cli *cli, struct job *job, const struct l
 
 static struct lp_error *judge(struct cli *cli, struct job *job, const char *capture)
 {
-	LP_SCOPED(lp_measurements) *now = NULL;
 	LP_SCOPED(lp_outcome) outcome = { .file = &job->file, .summary = lp_session_summary(job->live.session) };
 
-	LP_TRY(lp_measure(&job->file, capture, &cli->notices, &now));
-	lp_outcome_judge(&outcome, now, job->baseline);
+	LP_TRY(lp_measure(&job->file, capture, false, &cli->notices, &outcome.now));
+	lp_outcome_judge(&outcome, job->baseline);
 	LP_SCOPED(lp_error) *report_failure = run_reports(cli, job, capture, &outcome);
 
 	LP_TRY(present(cli, job, &outcome));

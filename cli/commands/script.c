@@ -93,7 +93,8 @@ static struct lp_error *run(struct cli *cli)
 	LP_TRY(cli_input_open(cli, &input, &analysis));
 	cli_warn_of_losses(cli, analysis);
 	LP_TRY(cli_output_open(cli, script.output, CLI_PAGED, &output));
-	lp_printer_set_output(printer, output.fd, output.colour);
+	script.printing.fd = output.fd;
+	script.printing.colour = output.colour;
 	return lp_analysis_walk(analysis, lp_printer_visitor(printer)) ?: cli_output_commit(&output);
 }
 

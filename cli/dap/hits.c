@@ -170,5 +170,5 @@ void dap_tell_of_missing_hits(struct dap_adapter *adapter)
 		return;
 	LP_EACH(point, &adapter->points)
 		dap_tell_of_left_out(adapter, *point);
-	dap_tell_of_lost(adapter, lp_analysis_lost(adapter->analysis));
+	dap_tell_of_lost(adapter, adapter->analysis->lost);
 }

@@ -94,15 +94,12 @@ struct lp_error *cli_input_open(struct cli *cli, struct cli_input *input, struct
 void cli_warn_of_losses(struct cli *cli, const struct lp_analysis *analysis)
 {
 	LP_SCOPED(lp_text) observed = { 0 };
-	uint64_t kept = 0;
 
-	for (size_t i = 0; i < lp_analysis_event_count(analysis); i++)
-		kept += lp_analysis_event(analysis, i)->samples;
-	if (lp_analysis_lost(analysis))
+	if (analysis->lost)
 		lp_notice(&cli->notices, LP_WARNING, "hits were lost while recording: %ju kept and %s%ju lost",
-			  (uintmax_t)kept, lp_analysis_lost_is_bound(analysis) ? "up to " : "",
-			  (uintmax_t)lp_analysis_lost(analysis));
-	lp_text_observed(&observed, "while recording, ", lp_analysis_observed(analysis), "");
+			  (uintmax_t)analysis->kept, analysis->lost_is_bound ? "up to " : "",
+			  (uintmax_t)analysis->lost);
+	lp_text_observed(&observed, "while recording, ", analysis->observed, "");
 	if (observed.size)
 		lp_notice(&cli->notices, LP_WARNING, "%s", lp_text_string(&observed));
 }

@@ -19,6 +19,7 @@ static void lp_annotation_release(struct lp_annotation *annotation)
 	lp_map_release(&annotation->by_function);
 	lp_map_release(&annotation->by_line);
 	lp_map_release(&annotation->by_address);
+	lp_text_release(&annotation->key);
 	lp_arena_release(&annotation->arena);
 }
 LP_DEFINE_SCOPED_VALUE(lp_annotation)
@@ -46,16 +47,6 @@ static struct lp_error *nothing_to_annotate(const char *function)
 	return lp_error_hint(err, "`lineprobe report -s dso,sym` lists where the hits are");
 }
 
-static void warn_once(struct lp_map *causes, const struct lp_notices *notices,
-		      const struct lp_annotated_function *function, const struct lp_error *err)
-{
-	bool is_new;
-
-	lp_map_insert(causes, err->message, strlen(err->message), &is_new);
-	lp_notice(notices, is_new ? LP_WARNING : LP_DETAIL, "no instructions for %s: %s",
-		  function->frame.function->name, err->message);
-}
-
 struct lp_error *lp_annotate(struct lp_analysis *analysis, const struct lp_annotate_options *options,
 			     struct lp_text *out)
 {
@@ -80,7 +71,9 @@ struct lp_error *lp_annotate(struct lp_analysis *analysis, const struct lp_annot
 		find_source(&annotation, function);
 		if (err) {
 			function->instructions.count = 0; /* a part of them would leave some hits out */
-			warn_once(&causes, options->notices, function, err);
+			lp_notice(options->notices,
+				  lp_map_add(&causes, err->message, strlen(err->message)) ? LP_WARNING : LP_DETAIL,
+				  "no instructions for %s: %s", function->frame.function->name, err->message);
 		}
 	}
 	(options->as_json ? lp_annotation_json : lp_annotation_text)(&annotation, out);

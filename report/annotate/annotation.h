@@ -50,10 +50,12 @@ struct lp_annotated_function {
 };
 
 struct lp_annotation {
+	struct lp_visitor visitor;
 	const struct lp_annotate_options *options;
 	LP_VECTOR(struct lp_annotated_function *) functions; /* busiest first */
 	struct lp_capture_sources *sources;
 	struct lp_map by_function, by_line, by_address;
+	struct lp_text key;
 	struct lp_arena arena;
 };
 

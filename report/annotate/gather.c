@@ -5,12 +5,6 @@
 
 enum { MAX_VALUES_OF_A_FIELD = 1 << 16 };
 
-struct gathering {
-	struct lp_visitor visitor;
-	struct lp_annotation *annotation;
-	struct lp_text key;
-};
-
 static bool is_asked_for(const struct lp_function *function, const char *name)
 {
 	return function && (strcmp(function->name, name) == 0 || fnmatch(name, function->name, 0) == 0);
@@ -30,48 +24,45 @@ static const struct lp_frame *frame_to_annotate(const struct lp_hit *hit, const 
 	return is_asked_for(location->symbol, name) ? outermost : NULL;
 }
 
-static struct lp_annotated_function *function_of(struct gathering *gathering, const struct lp_frame *frame,
+static struct lp_annotated_function *function_of(struct lp_annotation *annotation, const struct lp_frame *frame,
 						 const struct lp_event *event)
 {
 	/* Its inlined and out-of-line copies are one function here. */
 	const struct lp_function *function = frame->function;
 	uint64_t identity[] = { (uintptr_t)function->dso, (uintptr_t)frame->file, (uintptr_t)event,
 				function->line ?: function->link_address };
-	struct lp_text *key = &gathering->key;
+	struct lp_text *key = &annotation->key;
 	bool is_new;
 
 	key->size = 0;
 	lp_text_bytes(key, identity, sizeof(identity));
 	lp_text_add(key, function->name);
 	struct lp_annotated_function *annotated =
-		lp_map_insert(&gathering->annotation->by_function, key->data, key->size, &is_new);
+		lp_map_insert(&annotation->by_function, key->data, key->size, &is_new);
 
 	if (is_new)
-		LP_PUSH(&gathering->annotation->functions, annotated);
+		LP_PUSH(&annotation->functions, annotated);
 	if (is_new || frame->line < annotated->frame.line)
 		annotated->frame = *frame;
 	annotated->event = event;
 	return annotated;
 }
 
-static void count_value(struct gathering *gathering, struct lp_line_hits *line, const struct lp_value *value)
+static void count_value(struct lp_annotation *annotation, struct lp_line_hits *line, const struct lp_value *value)
 {
-	struct lp_field_counts *field = NULL;
+	struct lp_field_counts *field = LP_FIND(known, &line->fields, strcmp(known->name, value->name) == 0);
 
-	LP_EACH(known, &line->fields)
-		if (strcmp(known->name, value->name) == 0)
-			field = known;
 	if (!field)
-		field = LP_PUSH(&line->fields, { lp_arena_strdup(&gathering->annotation->arena, value->name),
+		field = LP_PUSH(&line->fields, { lp_arena_strdup(&annotation->arena, value->name),
 						 .counts.limit = MAX_VALUES_OF_A_FIELD });
 	lp_commonest_add(&field->counts, value);
 }
 
-static void count_line(struct gathering *gathering, struct lp_annotated_function *function, unsigned int number,
+static void count_line(struct lp_annotation *annotation, struct lp_annotated_function *function, unsigned int number,
 		       struct lp_hit *hit)
 {
 	uint64_t key[] = { (uintptr_t)function, (uintptr_t)hit->event, number };
-	struct lp_line_hits *line = lp_map_insert(&gathering->annotation->by_line, key, sizeof(key), NULL);
+	struct lp_line_hits *line = lp_map_insert(&annotation->by_line, key, sizeof(key), NULL);
 	const struct lp_value *fields = lp_hit_fields(hit);
 
 	if (!line->hits++)
@@ -79,56 +70,40 @@ static void count_line(struct gathering *gathering, struct lp_annotated_function
 	line->line = number;
 	line->event = hit->event;
 	for (size_t i = 0; i < fields->length; i++)
-		count_value(gathering, line, &fields->items[i]);
+		count_value(annotation, line, &fields->items[i]);
 }
 
 static struct lp_error *visit(struct lp_visitor *visitor, struct lp_hit *hit, unsigned int worker)
 {
-	struct gathering *gathering = (struct gathering *)visitor;
+	struct lp_annotation *annotation = (struct lp_annotation *)visitor;
 	const struct lp_location *location = lp_hit_location(hit);
-	const struct lp_frame *frame = frame_to_annotate(hit, location, gathering->annotation->options->function);
+	const struct lp_frame *frame = frame_to_annotate(hit, location, annotation->options->function);
 
 	if (!frame || !frame->function)
 		return NULL;
-	struct lp_annotated_function *function = function_of(gathering, frame, hit->event->probe ? NULL : hit->event);
+	struct lp_annotated_function *function = function_of(annotation, frame, hit->event->probe ? NULL : hit->event);
 	const void *key[] = { function, location };
-	struct lp_address_counts *address = lp_map_insert(&gathering->annotation->by_address, key, sizeof(key), NULL);
+	struct lp_address_counts *address = lp_map_insert(&annotation->by_address, key, sizeof(key), NULL);
 
 	if (!address->hits++)
 		LP_PUSH(&function->addresses, address);
 	address->location = location;
 	function->hits++;
-	count_line(gathering, function, frame->line, hit);
+	count_line(annotation, function, frame->line, hit);
 	return NULL;
 }
 
-#define POINTEE(type, item) (*(const struct type *const *)(item))
-
 static int by_hits(const void *first, const void *second)
 {
-	const struct lp_annotated_function *a = POINTEE(lp_annotated_function, first),
-					   *b = POINTEE(lp_annotated_function, second);
+	const struct lp_annotated_function *a = *(void *const *)first, *b = *(void *const *)second;
 
 	return LP_COMPARE(b->hits, a->hits) ?: strcmp(a->frame.function->name, b->frame.function->name);
 }
 
-static int by_line(const void *first, const void *second)
-{
-	const struct lp_line_hits *a = POINTEE(lp_line_hits, first), *b = POINTEE(lp_line_hits, second);
-
-	return LP_COMPARE(a->line, b->line) ?: LP_COMPARE(a->event->index, b->event->index);
-}
-
-static int by_address(const void *first, const void *second)
-{
-	return LP_COMPARE(POINTEE(lp_address_counts, first)->location->address,
-			  POINTEE(lp_address_counts, second)->location->address);
-}
-
 static void sort_function(struct lp_annotated_function *function)
 {
-	LP_SORT(&function->lines, by_line);
-	LP_SORT(&function->addresses, by_address);
+	LP_SORT_BY(line, &function->lines, (*line)->line, (*line)->event->index);
+	LP_SORT_BY(counts, &function->addresses, (*counts)->location->address);
 	LP_EACH(line, &function->lines) {
 		LP_EACH(field, &(*line)->fields)
 			field->values = lp_commonest_sort(&field->counts);
@@ -138,14 +113,12 @@ static void sort_function(struct lp_annotated_function *function)
 struct lp_error *lp_annotation_gather(struct lp_annotation *annotation, struct lp_analysis *analysis)
 {
 	/* In order, so that the values that are forgotten past the limit are always the same ones. */
-	struct gathering gathering = { { .visit = visit, .needs_time_order = true }, .annotation = annotation };
-	struct lp_error *err = lp_analysis_walk(analysis, &gathering.visitor);
-
-	lp_text_release(&gathering.key);
+	annotation->visitor = (struct lp_visitor){ .visit = visit, .needs_time_order = true };
+	LP_TRY(lp_analysis_walk(analysis, &annotation->visitor));
 	LP_SORT(&annotation->functions, by_hits);
 	LP_EACH(function, &annotation->functions)
 		sort_function(*function);
-	return err;
+	return NULL;
 }
 
 bool lp_next_shown_line(const struct lp_annotated_function *function, struct lp_shown_line *line)

@@ -17,7 +17,7 @@ static struct lp_error *commit(struct lp_visitor *visitor, unsigned int worker)
 {
 	struct lp_printer *printer = (struct lp_printer *)visitor;
 
-	return lp_text_flush(&printer->sheets.items[worker].out, printer->options.fd);
+	return lp_text_flush(&printer->sheets.items[worker].out, printer->options->fd);
 }
 
 static struct lp_error *begin(struct lp_visitor *visitor, const struct lp_analysis *analysis)
@@ -25,12 +25,12 @@ static struct lp_error *begin(struct lp_visitor *visitor, const struct lp_analys
 	struct lp_printer *printer = (struct lp_printer *)visitor;
 
 	printer->analysis = analysis;
-	if (printer->options.wall_clock)
+	if (printer->options->wall_clock)
 		LP_TRY(lp_analysis_check_wall_clock(analysis));
-	while (printer->sheets.count < lp_analysis_worker_count(analysis))
+	while (printer->sheets.count < analysis->workers.count)
 		LP_PUSH(&printer->sheets, { .location_texts = LP_MAP_OF(struct lp_bytes) });
-	for (size_t i = 0; printer->options.relative_times && i < lp_analysis_capture_count(analysis); i++) {
-		uint64_t first_time = lp_analysis_capture(analysis, i)->first_time;
+	for (size_t i = 0; printer->has_relative_times && i < analysis->captures.count; i++) {
+		uint64_t first_time = analysis->captures.items[i]->first_time;
 
 		printer->time_base = printer->has_time_base ? LP_MIN(printer->time_base, first_time) : first_time;
 		printer->has_time_base = true;
@@ -44,12 +44,12 @@ static struct lp_error *visit(struct lp_visitor *visitor, struct lp_hit *hit, un
 {
 	struct lp_printer *printer = (struct lp_printer *)visitor;
 
-	if (printer->options.limit && printer->printed++ >= printer->options.limit)
+	if (printer->options->limit && printer->printed++ >= printer->options->limit)
 		return NULL;
-	if (printer->options.wall_clock)
+	if (printer->options->wall_clock)
 		hit->time = lp_hit_wall_time(hit);
 	/* Only in a live stream, which has one worker. */
-	if (printer->options.relative_times && !printer->has_time_base) {
+	if (printer->has_relative_times && !printer->has_time_base) {
 		printer->time_base = hit->time;
 		printer->has_time_base = true;
 	}
@@ -71,8 +71,8 @@ struct lp_error *lp_printer_new(const struct lp_printer_options *options, struct
 	LP_SCOPED(lp_printer) *printer = LP_NEW(struct lp_printer);
 	bool is_brief = options->format == LP_PRINT_TEXT && options->is_brief && !options->fields;
 
-	printer->options = *options;
-	printer->options.relative_times = (options->relative_times || is_brief) && !options->wall_clock;
+	printer->options = options;
+	printer->has_relative_times = (options->relative_times || is_brief) && !options->wall_clock;
 	printer->style = is_brief ? &lp_brief_style : styles[options->format];
 	printer->visitor =
 		(struct lp_visitor){ begin, visit, commit, end,
@@ -98,6 +98,7 @@ void lp_printer_free(struct lp_printer *printer)
 		lp_map_release(&sheet->location_texts);
 	}
 	LP_RELEASE(&printer->sheets);
+	LP_RELEASE(&printer->csv_fields);
 	lp_arena_release(&printer->arena);
 	free(printer);
 }
@@ -105,12 +106,6 @@ void lp_printer_free(struct lp_printer *printer)
 struct lp_visitor *lp_printer_visitor(struct lp_printer *printer)
 {
 	return &printer->visitor;
-}
-
-void lp_printer_set_output(struct lp_printer *printer, int fd, bool colour)
-{
-	printer->options.fd = fd;
-	printer->options.colour = colour;
 }
 
 bool lp_printer_needs_lines(const struct lp_printer *printer)

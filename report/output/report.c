@@ -1,6 +1,8 @@
 /* A report is a table and one of its views; a comparison is two tables and a view of both. */
 #include "views.h"
 
+const char *const lp_report_format_names[] = { "text", "json", "folded", "svg", "pprof", "html", NULL };
+
 static struct lp_error *(*const views[])(const struct lp_table *, struct lp_text *) = {
 	[LP_REPORT_TEXT] = lp_view_text, [LP_REPORT_JSON] = lp_view_json,   [LP_REPORT_FOLDED] = lp_view_folded,
 	[LP_REPORT_SVG] = lp_view_svg,	 [LP_REPORT_PPROF] = lp_view_pprof, [LP_REPORT_HTML] = lp_view_html,
@@ -18,21 +20,13 @@ static struct lp_error *parse(struct lp_layout *layout, const struct lp_report_o
 	return lp_layout_parse(layout, options);
 }
 
-struct lp_error *lp_report_check(const struct lp_report_options *options)
-{
-	LP_SCOPED(lp_layout) layout = { 0 };
-
-	return parse(&layout, options);
-}
-
-struct lp_error *lp_report_check_keys(const struct lp_report_options *options, const struct lp_event *events,
-				      size_t count)
+struct lp_error *lp_report_check(const struct lp_report_options *options, const struct lp_events *events)
 {
 	LP_SCOPED(lp_layout) layout = { 0 };
 
 	LP_TRY(parse(&layout, options));
-	for (size_t i = 0; i < layout.column_count; i++)
-		LP_TRY(lp_column_check(&layout.columns[i], events, count));
+	for (size_t i = 0; events && i < layout.column_count; i++)
+		LP_TRY(lp_column_check(&layout.columns[i], events));
 	return NULL;
 }
 
@@ -44,9 +38,9 @@ struct lp_error *lp_report(const struct lp_strings *paths, const struct lp_repor
 	LP_TRY(lp_table_read(&table, paths));
 
 	/* Folded stacks have no place to say it. */
-	if (table.lost && options->format == LP_REPORT_FOLDED)
-		lp_notice(options->analysis.notices, LP_WARNING, "%lu hits kept, %s%lu lost", table.kept,
-			  lp_analysis_lost_is_bound(table.analysis) ? "up to " : "", table.lost);
+	if (table.analysis->lost && options->format == LP_REPORT_FOLDED)
+		lp_notice(options->analysis.notices, LP_WARNING, "%lu hits kept, %s%lu lost", table.analysis->kept,
+			  table.analysis->lost_is_bound ? "up to " : "", table.analysis->lost);
 	if (options->stats && options->format == LP_REPORT_TEXT)
 		return lp_view_stats(&table, out);
 	return views[options->format](&table, out);

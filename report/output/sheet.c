@@ -40,9 +40,9 @@ void lp_sheet_stack(struct lp_sheet *sheet, const struct lp_stack *stack, lp_ent
 struct lp_stack lp_printer_stack(const struct lp_printer *printer, struct lp_hit *hit)
 {
 	struct lp_stack stack = lp_hit_stack(hit);
-	size_t limit = printer->options.hide_stacks ? 1 : printer->options.max_stack ?: SIZE_MAX;
+	size_t limit = printer->options->hide_stacks ? 1 : printer->options->max_stack ?: SIZE_MAX;
 
-	stack.was_recorded &= !printer->options.hide_stacks;
+	stack.was_recorded &= !printer->options->hide_stacks;
 	stack.is_cut = stack.was_recorded && (stack.is_cut || stack.count > limit);
 	stack.count = LP_MIN(stack.count, limit);
 	return stack;
@@ -65,8 +65,8 @@ void lp_print_time(const struct lp_printer *printer, struct lp_text *out, uint64
 	uint64_t shown = time - LP_MIN(time, printer->time_base);
 	size_t start = out->size;
 
-	if (printer->options.wall_clock) {
-		lp_text_wall_clock(out, time, printer->options.nanoseconds);
+	if (printer->options->wall_clock) {
+		lp_text_wall_clock(out, time, printer->options->nanoseconds);
 		return;
 	}
 	lp_text_unsigned(out, shown / second);
@@ -74,7 +74,7 @@ void lp_print_time(const struct lp_printer *printer, struct lp_text *out, uint64
 
 	/* A leading 1 keeps the fraction's zeros, and then becomes the point. */
 	start = out->size;
-	lp_text_unsigned(out, (second + shown % second) / (printer->options.nanoseconds ? 1 : 1000));
+	lp_text_unsigned(out, (second + shown % second) / (printer->options->nanoseconds ? 1 : 1000));
 	out->data[start] = '.';
 }
 

@@ -59,19 +59,19 @@ struct lp_error *lp_columns_parse(const char *fields, struct lp_column_choices *
 
 struct lp_printer {
 	struct lp_visitor visitor;
-	struct lp_printer_options options;
+	const struct lp_printer_options *options;
 	struct lp_column_choices choices;
 	const struct lp_print_style *style;
 	const struct lp_analysis *analysis;
 	LP_VECTOR(struct lp_sheet) sheets;
 	uint64_t time_base; /* of relative times */
-	bool has_time_base;
+	bool has_relative_times, has_time_base;
 	uint64_t printed; /* counted only under a limit */
 	struct lp_arena arena;
 
 	/* What the style has worked out before the first hit. */
 	struct lp_event_style *event_styles;
-	struct lp_csv_columns *csv;
+	struct lp_strings csv_fields;
 	struct lp_perfetto *perfetto;
 };
 

@@ -46,11 +46,12 @@ static struct lp_error *end_round(struct lp_sink *sink)
 static struct lp_error *add_symbols(struct keeping *it)
 {
 	LP_TRY(lp_sink_end(it->analysing));
-	LP_EACH(value, &lp_analysis_symbolizer(it->analysis)->dsos.values) {
-		struct lp_dso_state *dso = *value;
+	LP_EACH_VALUE(struct lp_dso_state, dso, &it->analysis->symbolizer->dsos) {
 		LP_SCOPED(lp_text) bytes = { 0 };
 
-		if (dso->reach && lp_kept_encode(dso, &bytes))
+		if (dso->reach)
+			lp_kept_encode(dso, &bytes);
+		if (bytes.size)
 			LP_TRY(lp_sink_add_section(it->sink.next, &(struct lp_capture_section){
 									  LP_SYMBOLS_SECTION, lp_text_view(&bytes) }));
 	}

@@ -107,9 +107,7 @@ static void add_sources(struct packing *packing)
 	size_t missing_count = 0;
 
 	LP_SORT(&packing->wanted.values, by_path);
-	LP_EACH(value, &packing->wanted.values) {
-		const struct wanted_lines *lines = *value;
-
+	LP_EACH_VALUE(const struct wanted_lines, lines, &packing->wanted) {
 		if (lines->source)
 			add_source(packing, lines);
 		else if (lines->has_hits && !missing_count++)
@@ -124,13 +122,12 @@ static void add_sources(struct packing *packing)
 static void add_symbols(struct packing *packing, struct lp_symbolizer *symbolizer)
 {
 	LP_EACH(value, &symbolizer->dsos.values) {
-		struct lp_dso_state *dso = *value;
 		LP_SCOPED(lp_text) section = { 0 };
 
-		if (!lp_kept_encode(dso, &section))
+		packing->summary->address_count += lp_kept_encode(*value, &section);
+		if (!section.size)
 			continue;
 		add_section(packing, LP_SYMBOLS_SECTION, &section);
-		packing->summary->address_count += dso->places.values.count;
 		packing->summary->binary_count++;
 	}
 }
@@ -168,14 +165,14 @@ LP_DEFINE_SCOPED_VALUE(packing)
 struct lp_error *lp_pack(struct lp_analysis *analysis, const char *source_search, int fd,
 			 struct lp_pack_summary *summary)
 {
-	const struct lp_capture *capture = lp_analysis_capture(analysis, 0);
-	unsigned int worker_count = lp_analysis_worker_count(analysis);
+	const struct lp_capture *capture = analysis->captures.items[0];
+	unsigned int worker_count = analysis->workers.count;
 	LP_SCOPED(packing) packing = { .visitor = { .visit = visit },
 				       .locations = lp_alloc(worker_count, sizeof(struct lp_map)),
 				       .sources = lp_capture_sources_new(analysis, source_search),
 				       .wanted = LP_MAP_OF(struct wanted_lines),
 				       .summary = summary,
-				       .notices = lp_analysis_symbolizer(analysis)->notices };
+				       .notices = analysis->symbolizer->notices };
 
 	for (unsigned int worker = 0; worker < worker_count; worker++)
 		packing.locations[worker] = LP_MAP_OF(bool);
@@ -189,7 +186,7 @@ struct lp_error *lp_pack(struct lp_analysis *analysis, const char *source_search
 	}
 	if (err)
 		return err;
-	add_symbols(&packing, lp_analysis_symbolizer(analysis));
+	add_symbols(&packing, analysis->symbolizer);
 	add_sources(&packing);
 	return write_capture(capture, &packing.header, fd);
 }

@@ -32,14 +32,12 @@ static void add_section(struct lp_capture_sources *sources, struct lp_bytes untr
 struct lp_capture_sources *lp_capture_sources_new(const struct lp_analysis *analysis, const char *source_search)
 {
 	struct lp_capture_sources *sources = LP_NEW(struct lp_capture_sources);
+	LP_SCOPED_FREE struct lp_sections sections = lp_analysis_sections(analysis, LP_SOURCE_SECTION);
 
 	sources->packed = LP_MAP_OF(struct lp_source);
 	sources->files = lp_sources_new(source_search);
-	for (size_t i = 0; i < lp_analysis_capture_count(analysis); i++) {
-		LP_EACH(section, &lp_analysis_capture(analysis, i)->header.sections)
-			if (strcmp(section->name, LP_SOURCE_SECTION) == 0)
-				add_section(sources, section->bytes);
-	}
+	LP_EACH(section, &sections)
+		add_section(sources, *section);
 	return sources;
 }
 
@@ -47,8 +45,8 @@ void lp_capture_sources_free(struct lp_capture_sources *sources)
 {
 	if (!sources)
 		return;
-	LP_EACH(source, &sources->packed.values)
-		LP_RELEASE(&((struct lp_source *)*source)->lines);
+	LP_EACH_VALUE(struct lp_source, source, &sources->packed)
+		LP_RELEASE(&source->lines);
 	lp_map_release(&sources->packed);
 	lp_sources_free(sources->files);
 	free(sources);

@@ -36,10 +36,9 @@ static inline uint64_t read_number(struct lp_cursor *cursor, size_t size)
 static inline struct lp_cursor locate(const struct lp_payload_layout *layout, const struct lp_payload_field *field,
 				      struct lp_bytes raw)
 {
-	struct lp_cursor cursor = { .rest = raw, .swap = layout->swap };
+	struct lp_cursor cursor = lp_cursor_at(raw, field->offset, layout->swap);
 	size_t size = field->size;
 
-	lp_read_bytes(&cursor, field->offset);
 	if (field->shape == LP_FIELD_DYNAMIC_ARRAY || field->shape == LP_FIELD_RELATIVE_ARRAY) {
 		uint32_t place = lp_read_u32(&cursor);
 
@@ -61,9 +60,8 @@ uint64_t lp_payload_number(const struct lp_payload_layout *layout, const struct 
 {
 	if (!field)
 		return 0;
-	struct lp_cursor cursor = { .rest = raw, .swap = layout->swap };
+	struct lp_cursor cursor = lp_cursor_at(raw, field->offset, layout->swap);
 
-	lp_read_bytes(&cursor, field->offset);
 	return read_number(&cursor, field->size);
 }
 

@@ -147,6 +147,12 @@ void lp_payloads_update(struct lp_payloads *payloads, const struct lp_capture_he
 {
 	regex_t sound_field;
 
+	if (!payloads->parser) {
+		payloads->parser = lp_parser_new(header);
+		payloads->tep = tep_alloc();
+		tep_set_long_size(payloads->tep, sizeof(long));
+	}
+	lp_parser_update(payloads->parser);
 	for (; payloads->section_count < header->sections.count; payloads->section_count++) {
 		const struct lp_capture_section *section = &header->sections.items[payloads->section_count];
 
@@ -167,23 +173,11 @@ void lp_payloads_update(struct lp_payloads *payloads, const struct lp_capture_he
 	regfree(&sound_field);
 }
 
-struct lp_payloads *lp_payloads_new(const struct lp_capture_header *header, const struct lp_notices *notices)
+void lp_payloads_release(struct lp_payloads *payloads)
 {
-	struct lp_payloads *payloads = LP_NEW(struct lp_payloads);
-
-	payloads->tep = tep_alloc();
-	tep_set_long_size(payloads->tep, sizeof(long));
-	lp_payloads_update(payloads, header, notices);
-	return payloads;
-}
-
-void lp_payloads_free(struct lp_payloads *payloads)
-{
-	if (!payloads)
-		return;
+	lp_parser_free(payloads->parser);
 	tep_free(payloads->tep);
 	free(payloads->layouts);
 	lp_catalog_release(&payloads->catalog);
 	lp_arena_release(&payloads->arena);
-	free(payloads);
 }

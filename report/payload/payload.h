@@ -25,7 +25,9 @@ struct lp_payload_layout {
 	bool swap;
 };
 
+/* All that it takes to read the records of one stream. A zeroed one knows no events. */
 struct lp_payloads {
+	struct lp_parser *parser;
 	struct lp_catalog catalog;
 	struct lp_payload_layout *layouts;  /* for each of the header's events */
 	bool has_helpers;		    /* so hits must go through a pairing */
@@ -34,14 +36,13 @@ struct lp_payloads {
 	struct lp_arena arena;
 };
 
-/* A format or a catalog that cannot be read is a notice, and its events go without. */
-struct lp_payloads *lp_payloads_new(const struct lp_capture_header *header, const struct lp_notices *notices);
-
-/* After the header has grown. The layouts move. */
+/*
+ * Reads the header, or what it has gained since the last call; the layouts move. A format or a catalog that cannot be
+ * read is a notice, and its events go without.
+ */
 void lp_payloads_update(struct lp_payloads *payloads, const struct lp_capture_header *header,
 			const struct lp_notices *notices);
-void lp_payloads_free(struct lp_payloads *payloads);
-LP_DEFINE_SCOPED(lp_payloads)
+void lp_payloads_release(struct lp_payloads *payloads);
 
 /* For a layout with a catalog event. The result borrows from the arena and the sample. */
 struct lp_raw_hit lp_payload_raw_hit(const struct lp_payload_layout *layout, const struct lp_sample *sample,

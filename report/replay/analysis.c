@@ -2,7 +2,6 @@
 #include "worker.h"
 
 #include "internal/base/system.h"
-#include "internal/report/analysis.h"
 
 #include <limits.h>
 
@@ -14,6 +13,7 @@ struct lp_error *lp_analysis_new(const struct lp_analysis_options *options, unsi
 	LP_SCOPED(lp_analysis) *analysis = LP_NEW(struct lp_analysis);
 
 	analysis->options = *options;
+	analysis->observed = 1;
 	analysis->events_by_name = LP_MAP_OF(struct lp_event);
 	pthread_mutex_init(&analysis->names_lock, NULL);
 	LP_TRY(lp_filter_new(&options->filter, &analysis->filter));
@@ -26,9 +26,9 @@ struct lp_error *lp_analysis_new(const struct lp_analysis_options *options, unsi
 
 static void add_capture(struct lp_analysis *analysis, struct lp_capture *capture)
 {
-	struct lp_input *input = lp_input_add(analysis, &capture->header);
+	struct lp_input *input = lp_input_for(analysis, &capture->header);
 
-	input->capture = capture;
+	input->capture = *LP_PUSH(&analysis->captures, capture);
 	input->has_times = capture->has_times;
 	LP_EACH(timed, &capture->side_band)
 		lp_input_apply(input, &timed->record, timed->moment);
@@ -66,6 +66,8 @@ struct lp_error *lp_analysis_open(const struct lp_strings *paths, const struct l
 	}
 	lp_filter_set_duration(analysis->filter, LP_MIN(first_time, last_time), last_time);
 	lp_inputs_count_losses(analysis);
+	LP_EACH(event, &analysis->events)
+		analysis->kept += (*event)->samples;
 	*ret = LP_TAKE(analysis);
 	return NULL;
 }
@@ -81,7 +83,10 @@ void lp_analysis_free(struct lp_analysis *analysis)
 	lp_symbolizer_free(analysis->symbolizer);
 	LP_EACH(input, &analysis->inputs)
 		lp_input_free(*input);
+	LP_EACH(capture, &analysis->captures)
+		lp_capture_free(*capture);
 	lp_filter_free(analysis->filter);
+	LP_RELEASE(&analysis->captures);
 	LP_RELEASE(&analysis->workers);
 	LP_RELEASE(&analysis->inputs);
 	LP_RELEASE(&analysis->events);
@@ -92,54 +97,17 @@ void lp_analysis_free(struct lp_analysis *analysis)
 	free(analysis);
 }
 
-struct lp_symbolizer *lp_analysis_symbolizer(const struct lp_analysis *analysis)
-{
-	return analysis->symbolizer;
-}
-
-size_t lp_analysis_event_count(const struct lp_analysis *analysis)
-{
-	return analysis->events.count;
-}
-
-const struct lp_event *lp_analysis_event(const struct lp_analysis *analysis, size_t index)
-{
-	return analysis->events.items[index];
-}
-
-unsigned int lp_analysis_worker_count(const struct lp_analysis *analysis)
-{
-	return analysis->workers.count;
-}
-
-size_t lp_analysis_capture_count(const struct lp_analysis *analysis)
-{
-	return analysis->live_sinks[0] ? 0 : analysis->inputs.count;
-}
-
-const struct lp_capture *lp_analysis_capture(const struct lp_analysis *analysis, size_t index)
-{
-	return analysis->inputs.items[index]->capture;
-}
-
 struct lp_error *lp_analysis_check_wall_clock(const struct lp_analysis *analysis)
 {
-	LP_EACH(input, &analysis->inputs)
-		if (!(*input)->header->wall_time)
-			return lp_error_hint(lp_error_new(LP_UNAVAILABLE, "the capture does not have the time of day"),
-					     "record it again; with perf, give -k monotonic");
+	if (LP_ANY(input, &analysis->inputs, !(*input)->header->wall_time))
+		return lp_error_hint(lp_error_new(LP_UNAVAILABLE, "the capture does not have the time of day"),
+				     "record it again; with perf, give -k monotonic");
 	return NULL;
 }
 
-uint64_t lp_analysis_lost(const struct lp_analysis *analysis)
+void lp_text_observed(struct lp_text *out, const char *before, double share, const char *after)
 {
-	return analysis->lost;
-}
-
-bool lp_analysis_lost_is_bound(const struct lp_analysis *analysis)
-{
-	LP_EACH(input, &analysis->inputs)
-		if ((*input)->lost_is_bound)
-			return true;
-	return false;
+	if (share < 1)
+		lp_text_printf(out, "%sthe probes were in place for %.4g%% of the time, to keep within the budget%s",
+			       before, share * 100, after);
 }

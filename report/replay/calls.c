@@ -61,16 +61,13 @@ static void sweep(struct lp_calls *calls)
 	calls->tasks = LP_MAP_OF(struct task);
 	calls->entries = LP_MAP_OF(struct call_entry);
 	calls->current = NULL;
-	LP_EACH(value, &tasks.values) {
-		struct task *task = *value;
-
+	LP_EACH_VALUE(struct task, task, &tasks) {
 		if (task->epoch > calls->last_loss)
 			*(struct task *)lp_map_insert(&calls->tasks, &task->id, sizeof(task->id), NULL) = *task;
 		else
 			LP_RELEASE(&task->returns);
 	}
-	LP_EACH(value, &entries.values) {
-		struct call_entry *entry = *value;
+	LP_EACH_VALUE(struct call_entry, entry, &entries) {
 		const struct entry_key *key = lp_map_key(&entries, entry, NULL);
 		const struct task *task = lp_map_find(&calls->tasks, &entry->task, sizeof(entry->task));
 

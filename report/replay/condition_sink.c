@@ -7,15 +7,14 @@
 struct sieve {
 	struct lp_sink sink;
 	struct lp_rejections *rejected;
-	struct lp_parser *parser;
-	struct lp_payloads *payloads;
+	struct lp_payloads payloads;
 	struct lp_calls *calls;
 	struct lp_arena scratch;
 };
 
 static enum lp_hit_verdict judge(struct sieve *sieve, const struct lp_sample *sample)
 {
-	const struct lp_payload_layout *layout = &sieve->payloads->layouts[sample->origin.event];
+	const struct lp_payload_layout *layout = &sieve->payloads.layouts[sample->origin.event];
 	const struct lp_catalog_event *event = layout->catalog_event;
 
 	if (!event || !event->probe->has_condition)
@@ -32,14 +31,14 @@ static bool keeps(struct sieve *sieve, const struct lp_record *record)
 {
 	struct lp_sample sample;
 
-	if (lp_parse_sample(sieve->parser, record, &sample)) {
+	if (lp_parse_sample(sieve->payloads.parser, record, &sample)) {
 		enum lp_hit_verdict verdict = judge(sieve, &sample);
 
 		sieve->rejected[sample.origin.event].all += verdict != LP_HIT_PASSES;
 		sieve->rejected[sample.origin.event].undecided += verdict == LP_HIT_UNDECIDED;
 		return verdict == LP_HIT_PASSES;
 	}
-	lp_calls_take_record(sieve->calls, sieve->parser, record);
+	lp_calls_take_record(sieve->calls, sieve->payloads.parser, record);
 	return true;
 }
 
@@ -69,14 +68,8 @@ static struct lp_error *begin(struct lp_sink *sink, const struct lp_capture_head
 {
 	struct condition_sink *it = (struct condition_sink *)sink;
 
-	if (!it->sieve.parser) {
-		it->sieve.parser = lp_parser_new(header);
-		it->sieve.payloads = lp_payloads_new(header, NULL);
-	} else {
-		lp_parser_update(it->sieve.parser);
-		lp_payloads_update(it->sieve.payloads, header, NULL);
-	}
-	LP_EACH(probe, &it->sieve.payloads->catalog.probes)
+	lp_payloads_update(&it->sieve.payloads, header, NULL);
+	LP_EACH(probe, &it->sieve.payloads.catalog.probes)
 		if ((*probe)->has_condition && (*probe)->needs_pairing && !it->ordering)
 			sink->next = it->ordering = lp_ordering_sink_new(&it->sieve.sink);
 	return lp_sink_begin(sink->next, header);
@@ -88,8 +81,7 @@ static void release(struct lp_sink *sink)
 
 	lp_sink_free(it->ordering);
 	lp_calls_free(it->sieve.calls);
-	lp_payloads_free(it->sieve.payloads);
-	lp_parser_free(it->sieve.parser);
+	lp_payloads_release(&it->sieve.payloads);
 	lp_arena_release(&it->sieve.scratch);
 }
 

@@ -5,8 +5,6 @@
 #include "filter.h"
 #include "timeline.h"
 
-#include <pthread.h>
-
 /* What one of a capture's events is to the analysis. */
 struct lp_input_event {
 	struct lp_event *event; /* NULL for a helper, and for the carrier of side-band records */
@@ -15,42 +13,24 @@ struct lp_input_event {
 
 /* One capture, or the live stream. */
 struct lp_input {
-	struct lp_capture *capture; /* NULL for the live stream */
+	const struct lp_capture *capture; /* NULL for the live stream */
 	const struct lp_capture_header *header;
-	struct lp_parser *parser;
-	struct lp_payloads *payloads;
+	struct lp_payloads payloads;
 	struct lp_timeline *timeline;
 	struct lp_input_event *events; /* for each of the header's */
 	const struct lp_arch *arch;    /* NULL if it has no table */
 	const char *host;
 	size_t index;
-	bool lost_is_bound;
 	double observed; /* 0 unless a budget lifted the probes */
-	bool has_times, has_exact_losses;
-};
-
-struct lp_analysis {
-	struct lp_analysis_options options;
-	struct lp_symbolizer *symbolizer;
-	struct lp_filter *filter;
-	LP_VECTOR(struct lp_input *) inputs;
-	LP_VECTOR(struct lp_event *) events;
-	struct lp_map events_by_name;
-	uint64_t lost;
-	LP_VECTOR(struct lp_worker *) workers;
-	struct lp_map names; /* of hosts, and made up for threads */
-	pthread_mutex_t names_lock;
-	struct lp_sink *live_sinks[2]; /* the one that orders the stream, and the one behind it */
-	struct lp_arena arena;
+	bool has_times, has_exact_losses, lost_is_bound;
 };
 
 /* analysis.c */
 struct lp_error *lp_analysis_new(const struct lp_analysis_options *options, unsigned int worker_count,
 				 struct lp_analysis **ret);
 
-/* input.c. The analysis owns the input, which borrows the header. */
-struct lp_input *lp_input_add(struct lp_analysis *analysis, const struct lp_capture_header *header);
-void lp_input_update(struct lp_analysis *analysis, struct lp_input *input); /* after its header has grown */
+/* input.c. The input that borrows this header, which may be new to the analysis or have grown since it last came. */
+struct lp_input *lp_input_for(struct lp_analysis *analysis, const struct lp_capture_header *header);
 void lp_input_apply(struct lp_input *input, const struct lp_record *side_band, uint64_t moment);
 void lp_inputs_count_losses(struct lp_analysis *analysis);
 void lp_input_free(struct lp_input *input);

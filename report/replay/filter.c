@@ -201,10 +201,7 @@ void lp_filter_set_duration(struct lp_filter *filter, uint64_t first_time, uint6
 
 static bool has_number(const struct ranges *ranges, uint64_t number)
 {
-	LP_EACH(range, ranges)
-		if (range->first <= number && number <= range->last)
-			return true;
-	return !ranges->count;
+	return !ranges->count || LP_ANY(range, ranges, range->first <= number && number <= range->last);
 }
 
 static bool has_name(const struct lp_map *names, const char *name)

@@ -26,10 +26,7 @@ static bool reads_counters(const struct perf_event_attr *attr)
 
 bool lp_history_is_needed(const struct lp_input *input)
 {
-	LP_EACH(event, &input->header->events)
-		if (reads_counters(&event->attr))
-			return true;
-	return input->payloads->has_helpers;
+	return input->payloads.has_helpers || LP_ANY(event, &input->header->events, reads_counters(&event->attr));
 }
 
 struct lp_history *lp_history_new(const struct lp_input *input, const struct lp_visitor *visitor)
@@ -40,7 +37,7 @@ struct lp_history *lp_history_new(const struct lp_input *input, const struct lp_
 	*history = (struct lp_history){ input, visitor->needs_time_order || lp_history_is_needed(input),
 					lp_calls_new(input->index), .readings = LP_MAP_OF(uint64_t) };
 	for (size_t i = 0; input->capture && i < input->capture->side_band.count; i++)
-		if (lp_parse_loss(input->parser, &input->capture->side_band.items[i].record, &loss))
+		if (lp_parse_loss(input->payloads.parser, &input->capture->side_band.items[i].record, &loss))
 			lp_calls_expect_loss(history->calls, &loss);
 	return history;
 }
@@ -67,10 +64,9 @@ static void note_return_address(struct lp_history *history, const struct lp_samp
 
 	if (!dump.arch)
 		return;
-	struct lp_unwinder_space space = lp_unwinder_space(
-		lp_timeline_space(input->timeline, sample->origin.pid, PERF_RECORD_MISC_USER, moment));
+	struct lp_space space = lp_timeline_space(input->timeline, sample->origin.pid, PERF_RECORD_MISC_USER, moment);
 
-	lp_returns_enter(lp_calls_pending_returns(history->calls), &space.interface, &dump);
+	lp_returns_enter(lp_calls_pending_returns(history->calls), &space, &dump);
 }
 
 static void deliver_counters(struct lp_history *history, const struct lp_sample *sample, struct lp_delivery delivery,
@@ -88,7 +84,7 @@ static void deliver_counters(struct lp_history *history, const struct lp_sample 
 		struct counter counter = { lp_word(sample->counters, at + id_after),
 					   attr->inherit ? sample->origin.tid : 0 };
 
-		if (!lp_parser_find_event(history->input->parser, counter.id, &delivery.member))
+		if (!lp_parser_find_event(history->input->payloads.parser, counter.id, &delivery.member))
 			continue;
 		uint64_t *last = lp_map_insert(&history->readings, &counter, sizeof(counter), NULL);
 
@@ -103,7 +99,7 @@ static void feed_sample(struct lp_history *history, const struct lp_sample *samp
 			uint64_t moment, struct lp_deliveries *deliveries)
 {
 	const struct lp_input *input = history->input;
-	const struct lp_payload_layout *layout = &input->payloads->layouts[sample->origin.event];
+	const struct lp_payload_layout *layout = &input->payloads.layouts[sample->origin.event];
 	struct lp_raw_hit hit = { 0 };
 
 	lp_arena_reset(&history->scratch);
@@ -130,9 +126,9 @@ void lp_history_feed(struct lp_history *history, const struct lp_timed_record *t
 	struct lp_sample sample;
 
 	if (timed->record.type != PERF_RECORD_SAMPLE)
-		lp_calls_take_record(history->calls, history->input->parser, &timed->record);
+		lp_calls_take_record(history->calls, history->input->payloads.parser, &timed->record);
 	else if (!history->is_needed)
 		LP_PUSH(deliveries, delivery);
-	else if (lp_parse_sample(history->input->parser, &timed->record, &sample))
+	else if (lp_parse_sample(history->input->payloads.parser, &timed->record, &sample))
 		feed_sample(history, &sample, delivery, timed->moment, deliveries);
 }

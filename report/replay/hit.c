@@ -89,13 +89,7 @@ struct lp_branches lp_hit_branches(struct lp_hit *hit)
 		items[i] = (struct lp_branch){
 			.from = lp_worker_resolve_anywhere(worker, raw.runtime_from, LP_ADDRESS_CODE),
 			.to = lp_worker_resolve_anywhere(worker, raw.runtime_to, LP_ADDRESS_CODE),
-			.runtime_from = raw.runtime_from,
-			.runtime_to = raw.runtime_to,
-			.cycles = raw.cycles,
-			.mispredicted = raw.mispredicted,
-			.predicted = raw.predicted,
-			.in_transaction = raw.in_transaction,
-			.aborted = raw.aborted,
+			.raw = raw,
 		};
 	}
 	return (struct lp_branches){ items, count };

@@ -17,14 +17,24 @@ static void add_field_names(struct lp_analysis *analysis, struct lp_event *event
 
 	for (size_t i = 0; i < event->field_count + count; i++) {
 		const char *name = i < event->field_count ? event->field_names[i] : names[i - event->field_count];
-		bool is_new;
 
-		lp_map_insert(&seen, name, strlen(name), &is_new);
-		if (is_new && strcmp(name, LP_CHOSEN_FIELD) != 0)
+		if (lp_map_add(&seen, name, strlen(name)) && strcmp(name, LP_CHOSEN_FIELD) != 0)
 			all[total++] = name;
 	}
 	event->field_names = all;
 	event->field_count = total;
+}
+
+/* A spec's first word is [NAME=]POINT. An = after a ; belongs to a pattern. */
+static const char *point_of(const char *spec, struct lp_arena *arena)
+{
+	if (!spec)
+		return NULL;
+	spec += strspn(spec, " \t");
+	size_t name_length = strcspn(spec, "=;\\ \t");
+
+	spec += spec[name_length] == '=' ? name_length + 1 : 0;
+	return lp_arena_strndup(arena, spec, strcspn(spec, " \t"));
 }
 
 static struct lp_event describe(struct lp_analysis *analysis, const struct lp_capture_event *recorded,
@@ -34,7 +44,10 @@ static struct lp_event describe(struct lp_analysis *analysis, const struct lp_ca
 	const char *colon = strchr(recorded->name, ':');
 
 	if (known)
-		return (struct lp_event){ .group = known->group, .name = known->probe->name, .probe = known->probe };
+		return (struct lp_event){ .group = known->group,
+					  .name = known->probe->name,
+					  .probe = known->probe,
+					  .point = point_of(known->probe->spec, &analysis->arena) };
 	if (!colon || (recorded->attr.type != PERF_TYPE_TRACEPOINT && !recorded->format))
 		return (struct lp_event){ .name = recorded->name };
 	return (struct lp_event){ .group = lp_arena_strndup(&analysis->arena, recorded->name, colon - recorded->name),
@@ -60,10 +73,10 @@ static char *key_of_probe(const struct lp_catalog *catalog, const struct lp_cata
 static struct lp_event *need_event(struct lp_analysis *analysis, const struct lp_input *input, size_t index)
 {
 	const struct lp_capture_event *recorded = &input->header->events.items[index];
-	const struct lp_payload_layout *layout = &input->payloads->layouts[index];
+	const struct lp_payload_layout *layout = &input->payloads.layouts[index];
 	const struct lp_catalog_probe *probe = layout->catalog_event ? layout->catalog_event->probe : NULL;
 	LP_SCOPED_FREE char *key =
-		probe ? key_of_probe(&input->payloads->catalog, probe) : lp_format("- %s", recorded->name);
+		probe ? key_of_probe(&input->payloads.catalog, probe) : lp_format("- %s", recorded->name);
 	bool is_new;
 	struct lp_event *event = lp_map_insert(&analysis->events_by_name, key, strlen(key), &is_new);
 
@@ -80,45 +93,38 @@ static struct lp_event *need_event(struct lp_analysis *analysis, const struct lp
 	return event;
 }
 
-static void add_events(struct lp_analysis *analysis, struct lp_input *input, size_t first)
+static struct lp_input *find_or_add(struct lp_analysis *analysis, const struct lp_capture_header *header)
 {
-	const struct lp_capture_header *header = input->header;
+	LP_EACH(known, &analysis->inputs)
+		if ((*known)->header == header)
+			return *known;
+	struct lp_input *input = LP_NEW(struct lp_input);
 
-	lp_symbolizer_add_catalog(analysis->symbolizer, &input->payloads->catalog);
+	input->index = analysis->inputs.count;
+	input->has_times = true;
+	input->header = header;
+	input->timeline = lp_timeline_new(header, analysis->symbolizer);
+	input->arch = header->arch ? lp_arch_named(header->arch) : lp_arch_host();
+	input->host = lp_map_intern(&analysis->names, header->host ?: "[unknown]");
+	return *LP_PUSH(&analysis->inputs, input);
+}
+
+struct lp_input *lp_input_for(struct lp_analysis *analysis, const struct lp_capture_header *header)
+{
+	struct lp_input *input = find_or_add(analysis, header);
+	size_t first = input->payloads.layout_count;
+
+	lp_payloads_update(&input->payloads, header, analysis->options.notices);
+	lp_symbolizer_add_catalog(analysis->symbolizer, &input->payloads.catalog);
 	input->events = lp_resize(input->events, header->events.count + 1, sizeof(*input->events));
 	memset(input->events + first, 0, (header->events.count + 1 - first) * sizeof(*input->events));
 	for (size_t i = first; i < header->events.count; i++) {
-		const struct lp_catalog_event *known = input->payloads->layouts[i].catalog_event;
+		const struct lp_catalog_event *known = input->payloads.layouts[i].catalog_event;
 
 		if (!is_dummy(&header->events.items[i]) && !(known && known->is_helper))
 			input->events[i].event = need_event(analysis, input, i);
 	}
-}
-
-struct lp_input *lp_input_add(struct lp_analysis *analysis, const struct lp_capture_header *header)
-{
-	struct lp_input *input = LP_NEW(struct lp_input);
-
-	input->index = analysis->inputs.count;
-	LP_PUSH(&analysis->inputs, input);
-	input->has_times = true;
-	input->header = header;
-	input->parser = lp_parser_new(header);
-	input->payloads = lp_payloads_new(header, analysis->options.notices);
-	input->timeline = lp_timeline_new(header, analysis->symbolizer);
-	input->arch = header->arch ? lp_arch_named(header->arch) : lp_arch_host();
-	input->host = lp_map_intern(&analysis->names, header->host ?: "[unknown]");
-	add_events(analysis, input, 0);
 	return input;
-}
-
-void lp_input_update(struct lp_analysis *analysis, struct lp_input *input)
-{
-	size_t known = input->payloads->layout_count;
-
-	lp_parser_update(input->parser);
-	lp_payloads_update(input->payloads, input->header, analysis->options.notices);
-	add_events(analysis, input, known);
 }
 
 void lp_input_apply(struct lp_input *input, const struct lp_record *side_band, uint64_t moment)
@@ -126,10 +132,10 @@ void lp_input_apply(struct lp_input *input, const struct lp_record *side_band, u
 	struct lp_change change;
 	struct lp_loss loss;
 
-	if (lp_parse_change(input->parser, side_band, &change)) {
+	if (lp_parse_change(input->payloads.parser, side_band, &change)) {
 		change.time = moment;
 		lp_timeline_apply(input->timeline, &change);
-	} else if (lp_parse_loss(input->parser, side_band, &loss)) {
+	} else if (lp_parse_loss(input->payloads.parser, side_band, &loss)) {
 		struct lp_input_event *event = &input->events[loss.event];
 
 		*(loss.is_exact ? &event->exact_losses : &event->reported_losses) += loss.count;
@@ -148,9 +154,12 @@ void lp_input_apply(struct lp_input *input, const struct lp_record *side_band, u
 void lp_inputs_count_losses(struct lp_analysis *analysis)
 {
 	analysis->lost = 0;
+	analysis->observed = 1;
 	LP_EACH(event, &analysis->events)
 		(*event)->lost = 0;
 	LP_EACH(input, &analysis->inputs) {
+		analysis->lost_is_bound |= (*input)->lost_is_bound;
+		analysis->observed = LP_MIN(analysis->observed, (*input)->observed ?: 1);
 		for (size_t i = 0; i < (*input)->header->events.count; i++) {
 			const struct lp_input_event *recorded = &(*input)->events[i];
 			uint64_t lost = (*input)->has_exact_losses ? 0 : recorded->reported_losses;
@@ -167,9 +176,7 @@ void lp_inputs_count_losses(struct lp_analysis *analysis)
 void lp_input_free(struct lp_input *input)
 {
 	lp_timeline_free(input->timeline);
-	lp_payloads_free(input->payloads);
-	lp_parser_free(input->parser);
-	lp_capture_free(input->capture);
+	lp_payloads_release(&input->payloads);
 	free(input->events);
 	free(input);
 }

@@ -23,11 +23,9 @@ static struct lp_error *begin(struct lp_sink *sink, const struct lp_capture_head
 {
 	struct live *live = (struct live *)sink;
 
-	if (live->input) {
-		lp_input_update(live->analysis, live->input);
+	live->input = lp_input_for(live->analysis, header);
+	if (live->history)
 		return NULL;
-	}
-	live->input = lp_input_add(live->analysis, header);
 	live->history = lp_history_new(live->input, live->visitor);
 	return note_failure(live, live->visitor->begin ? live->visitor->begin(live->visitor, live->analysis) : NULL);
 }
@@ -37,7 +35,7 @@ static struct lp_error *take_record(struct live *live, const struct lp_record *r
 	struct lp_input *input = live->input;
 	struct lp_origin origin;
 
-	if (!lp_parse_origin(input->parser, record, &origin))
+	if (!lp_parse_origin(input->payloads.parser, record, &origin))
 		return NULL;
 	live->now = LP_MAX(live->now, origin.time);
 	if (record->type != PERF_RECORD_SAMPLE)

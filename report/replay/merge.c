@@ -18,21 +18,13 @@ struct lp_merge {
 	LP_VECTOR(struct lp_history *) histories; /* for each input */
 };
 
-static int by_oldest(const void *first, const void *second)
-{
-	const struct lp_input_chunk *a = first, *b = second;
-
-	return LP_COMPARE(a->chunk->oldest, b->chunk->oldest) ?: LP_COMPARE(a->input->index, b->input->index) ?:
-								  LP_COMPARE(a->chunk->position, b->chunk->position);
-}
-
 void lp_input_chunks_list(const struct lp_analysis *analysis, struct lp_input_chunks *chunks)
 {
 	LP_EACH(input, &analysis->inputs)
 		LP_EACH(chunk, &(*input)->capture->chunks)
 			if (chunk->sample_count)
 				LP_PUSH(chunks, { *input, chunk });
-	LP_SORT(chunks, by_oldest);
+	LP_SORT_BY(it, chunks, it->chunk->oldest, it->input->index, it->chunk->position);
 }
 
 static bool comes_before(const struct run *a, const struct run *b)
@@ -81,7 +73,7 @@ static void load_chunk(struct lp_merge *merge, const struct lp_input *input, con
 	for (; count < chunk->sample_count && lp_chunk_next_sample(chunk, &records, &samples[count]); count++) {
 		struct lp_timed_record *sample = &samples[count];
 
-		sample->moment = input->has_times && lp_parse_origin(input->parser, &sample->record, &origin)
+		sample->moment = input->has_times && lp_parse_origin(input->payloads.parser, &sample->record, &origin)
 					 ? origin.time
 					 : sample->position;
 		is_sorted &= !count || sample[-1].moment <= sample->moment;

@@ -5,6 +5,8 @@
 
 #include "internal/dwarf/arch.h"
 
+#include <ctype.h>
+
 /* Past these, the older half of the open spans count as unpaired, so that memory stays bounded. */
 enum { MAX_DEPTH = 1 << 16, MAX_OPEN = 1 << 18, FIRST_SWEEP = 1 << 12 };
 
@@ -55,6 +57,20 @@ static struct lp_error *check_key(const struct lp_event *event, const char *key)
 			     "fetch it at both points under one name, as in 'FUNC %s=EXPR'", key);
 }
 
+/* In its spec, whoever applies it. */
+static bool has_condition(const struct lp_event *event)
+{
+	bool is_quoted = false;
+
+	for (const char *at = event->probe ? event->probe->spec : ""; *at; at += 1 + (at[0] == '\\' && at[1])) {
+		is_quoted ^= *at == '"';
+		if (!is_quoted && isblank((unsigned char)*at) && strncmp(at + 1, "if", 2) == 0 &&
+		    !isalnum((unsigned char)at[3]) && !strchr("_=", at[3]))
+			return true;
+	}
+	return false;
+}
+
 static enum frame_source frame_source_of(const struct lp_event *from, const struct lp_event *to)
 {
 	bool is_call = from->probe && to->probe && lp_events_are_one_call(from, to);
@@ -88,8 +104,7 @@ static void sweep(struct lp_spans *spans, uint64_t first_kept)
 	LP_SCOPED(lp_map) nests = spans->nests;
 
 	spans->nests = LP_MAP_OF(struct nest);
-	LP_EACH(value, &nests.values) {
-		struct nest *nest = *value;
+	LP_EACH_VALUE(struct nest, nest, &nests) {
 		size_t old = 0, key_size;
 		const void *key = lp_map_key(&nests, nest, &key_size);
 
@@ -290,7 +305,7 @@ enum lp_span_step lp_spans_feed(struct lp_spans *spans, struct lp_hit *hit, stru
 		step |= LP_SPAN_OPENED;
 	}
 	/* A condition at the start alone leaves ends without one, as it is meant to. */
-	if (!step && (hit->event == spans->from || !spans->start_is_filtered || lp_event_has_condition(spans->to)))
+	if (!step && (hit->event == spans->from || !spans->start_is_filtered || has_condition(spans->to)))
 		spans->counts.unpaired++;
 	return step;
 }
@@ -320,8 +335,8 @@ static struct lp_error *find_unclosed(struct lp_spans *spans, const struct lp_an
 	return lp_analysis_walk((struct lp_analysis *)analysis, &walk.visitor);
 }
 
-struct lp_error *lp_spans_between(const struct lp_analysis *analysis, const struct lp_event *from,
-				  const struct lp_event *to, const char *key, struct lp_spans **ret)
+struct lp_error *lp_spans_new(const struct lp_analysis *analysis, const struct lp_event *from,
+			      const struct lp_event *to, const char *key, struct lp_spans **ret)
 {
 	if (!(from->sample_type & to->sample_type & PERF_SAMPLE_TIME))
 		return lp_error_new(LP_UNAVAILABLE, "%s and %s were recorded without times", from->name, to->name);
@@ -336,25 +351,15 @@ struct lp_error *lp_spans_between(const struct lp_analysis *analysis, const stru
 				    to,
 				    key,
 				    .is_call = !key && lp_events_are_one_call(from, to),
-				    .start_is_filtered = is_coroutine || lp_event_has_condition(from),
+				    .start_is_filtered = is_coroutine || has_condition(from),
 				    .is_coroutine = is_coroutine,
 				    .frames = key ? FRAMES_UNKNOWN : frame_source_of(from, to),
 				    .nests = LP_MAP_OF(struct nest),
 				    .sweep_at = FIRST_SWEEP };
-	if (spans->is_call && spans->frames == FRAMES_UNKNOWN && lp_analysis_capture_count(analysis))
+	if (spans->is_call && spans->frames == FRAMES_UNKNOWN && analysis->captures.count)
 		LP_TRY(find_unclosed(spans, analysis));
 	*ret = LP_TAKE(spans);
 	return NULL;
-}
-
-struct lp_error *lp_spans_new(const struct lp_analysis *analysis, const struct lp_span_rule *rule,
-			      struct lp_spans **ret)
-{
-	const struct lp_event *from, *to;
-
-	LP_TRY(lp_analysis_find_event(analysis, rule->from, &from));
-	LP_TRY(lp_analysis_find_event(analysis, rule->to, &to));
-	return lp_spans_between(analysis, from, to, rule->key, ret);
 }
 
 struct lp_span_note *lp_spans_note(struct lp_spans *spans)

@@ -72,8 +72,8 @@ void lp_timeline_free(struct lp_timeline *timeline)
 		return;
 	LP_EACH(process, &timeline->processes.values)
 		release_process(*process);
-	LP_EACH(thread, &timeline->threads.values)
-		LP_RELEASE(&((struct thread *)*thread)->names);
+	LP_EACH_VALUE(struct thread, thread, &timeline->threads)
+		LP_RELEASE(&thread->names);
 	lp_map_release(&timeline->processes);
 	lp_map_release(&timeline->threads);
 	lp_map_release(&timeline->comms);
@@ -124,18 +124,7 @@ static struct lp_mapping mapping_of(const struct lp_timeline *timeline, const st
 	if (change->kind == LP_CHANGE_UNMAP)
 		return (struct lp_mapping){ .runtime_start = change->runtime_start,
 					    .runtime_end = change->runtime_start + change->size };
-	return lp_symbolizer_map(timeline->symbolizer, &(struct lp_mmap){
-							       .header = timeline->header,
-							       .path = change->name,
-							       .build_id = change->build_id,
-							       .runtime_start = change->runtime_start,
-							       .size = change->size,
-							       .page_offset = change->file_offset,
-							       .pid = change->pid,
-							       .cpu_mode = change->cpu_mode,
-							       .is_data = change->is_data,
-							       .is_symbol = change->is_symbol,
-						       });
+	return lp_symbolizer_map(timeline->symbolizer, timeline->header, change);
 }
 
 static void apply_map(struct lp_timeline *timeline, const struct lp_change *change)
@@ -257,8 +246,7 @@ static void prune_threads(struct lp_timeline *timeline, uint64_t time)
 {
 	struct lp_map kept = LP_MAP_OF(struct thread);
 
-	LP_EACH(value, &timeline->threads.values) {
-		struct thread *thread = *value;
+	LP_EACH_VALUE(struct thread, thread, &timeline->threads) {
 		const int32_t *tid = lp_map_key(&timeline->threads, thread, NULL);
 		struct process *process = find_process(timeline, thread->pid, PERF_RECORD_MISC_USER);
 		size_t begun = LP_COUNT_BEGUN(&thread->names, time);
@@ -283,8 +271,7 @@ static void prune_processes(struct lp_timeline *timeline, uint64_t time)
 {
 	struct lp_map kept = LP_MAP_OF(struct process);
 
-	LP_EACH(value, &timeline->processes.values) {
-		struct process *process = *value;
+	LP_EACH_VALUE(struct process, process, &timeline->processes) {
 		size_t begun = LP_COUNT_BEGUN(&process->trees, time),
 		       versions_begun = LP_COUNT_BEGUN(&process->versions, time);
 
@@ -311,8 +298,8 @@ static void prune_comms(struct lp_timeline *timeline)
 {
 	struct lp_map kept = { 0 };
 
-	LP_EACH(thread, &timeline->threads.values)
-		LP_EACH(name, &((struct thread *)*thread)->names)
+	LP_EACH_VALUE(struct thread, thread, &timeline->threads)
+		LP_EACH(name, &thread->names)
 			name->comm = name->comm ? lp_map_intern(&kept, name->comm) : NULL;
 	lp_map_release(&timeline->comms);
 	timeline->comms = kept;

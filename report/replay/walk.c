@@ -43,8 +43,8 @@ static void show_progress(struct walk *walk, uint64_t done)
 static void count_bytes(struct walk *walk, uint64_t bytes)
 {
 	if ((walk->bytes_taken + bytes) / LP_SHED_INTERVAL != walk->bytes_taken / LP_SHED_INTERVAL)
-		LP_EACH(input, &walk->analysis->inputs)
-			lp_capture_shed_pages((*input)->capture);
+		LP_EACH(capture, &walk->analysis->captures)
+			lp_capture_shed_pages(*capture);
 	walk->bytes_taken += bytes;
 	if (walk->bytes_taken < walk->total_bytes)
 		show_progress(walk, walk->bytes_taken);
@@ -101,10 +101,7 @@ static bool finish_batch(struct walker *walker, struct lp_error *err)
 		pthread_cond_wait(&walk->turn_changed, &walk->turn_lock);
 	if (visitor->commit && !walk->failure && !err)
 		err = visitor->commit(visitor, walker->worker->index);
-	if (walk->failure)
-		lp_error_free(err);
-	else
-		walk->failure = err;
+	walk->failure = lp_error_first(walk->failure, err);
 	bool goes_on = !walk->failure;
 
 	walk->batches_committed++;
@@ -160,14 +157,6 @@ static void visit_all(struct walk *walk)
 		run_walkers(walk, count, fill_blanks);
 }
 
-static bool needs_merge(const struct lp_analysis *analysis, const struct lp_visitor *visitor)
-{
-	LP_EACH(input, &analysis->inputs)
-		if (lp_history_is_needed(*input))
-			return true;
-	return visitor->needs_time_order || visitor->commit;
-}
-
 static struct lp_error *walk_once(struct lp_analysis *analysis, struct lp_visitor *visitor)
 {
 	struct walk walk = {
@@ -184,7 +173,8 @@ static struct lp_error *walk_once(struct lp_analysis *analysis, struct lp_visito
 	lp_input_chunks_list(analysis, &walk.chunks);
 	LP_EACH(listed, &walk.chunks)
 		walk.total_bytes += listed->chunk->records.size;
-	if (needs_merge(analysis, visitor))
+	if (visitor->needs_time_order || visitor->commit ||
+	    LP_ANY(input, &analysis->inputs, lp_history_is_needed(*input)))
 		walk.merge = lp_merge_new(analysis, &walk.chunks, visitor);
 	visit_all(&walk);
 	show_progress(&walk, walk.total_bytes);
@@ -203,10 +193,8 @@ static struct lp_error *resolve_addresses(struct lp_visitor *visitor, struct lp_
 /* A catalog names the files of its sites in advance. */
 static bool may_meet_new_files(const struct lp_analysis *analysis)
 {
-	LP_EACH(event, &analysis->events)
-		if (!(*event)->probe || lp_event_has_stacks(*event))
-			return analysis->options.symbols.lines;
-	return false;
+	return analysis->options.symbols.lines &&
+	       LP_ANY(event, &analysis->events, !(*event)->probe || lp_event_has_stacks(*event));
 }
 
 struct lp_error *lp_analysis_walk(struct lp_analysis *analysis, struct lp_visitor *visitor)

@@ -17,7 +17,7 @@ struct lp_worker *lp_worker_new(struct lp_analysis *analysis, unsigned int index
 
 void lp_worker_free(struct lp_worker *worker)
 {
-	lp_location_cache_free(worker->resolver);
+	free(worker->resolver);
 	lp_arena_release(&worker->arena);
 	lp_map_release(&worker->unnamed_threads);
 	LP_RELEASE(&worker->stack_entries);
@@ -96,7 +96,7 @@ struct lp_error *lp_worker_deliver(struct lp_worker *worker, const struct lp_del
 	const struct lp_sample *sample = &worker->sample;
 	const struct lp_origin *origin = &sample->origin;
 
-	if (!lp_parse_sample(input->parser, &delivery->record, &worker->sample))
+	if (!lp_parse_sample(input->payloads.parser, &delivery->record, &worker->sample))
 		return NULL;
 	const struct lp_event *event = input->events[delivery->member_period ? delivery->member : origin->event].event;
 
@@ -122,7 +122,7 @@ struct lp_error *lp_worker_deliver(struct lp_worker *worker, const struct lp_del
 		.cpu_mode = origin->cpu_mode,
 	};
 	worker->delivery = delivery;
-	worker->layout = &input->payloads->layouts[origin->event];
+	worker->layout = &input->payloads.layouts[origin->event];
 	worker->location = NULL;
 	worker->stack.count = 0;
 	worker->fields.kind = LP_VALUE_UNAVAILABLE;

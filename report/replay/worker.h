@@ -93,11 +93,4 @@ static inline const struct lp_location *lp_worker_resolve(struct lp_worker *work
 const struct lp_location *lp_worker_resolve_anywhere(struct lp_worker *worker, uint64_t runtime_address,
 						     enum lp_address_kind kind);
 
-/* The first member is what the unwinder takes. */
-struct lp_unwinder_space {
-	struct lp_address_space interface;
-	struct lp_space space;
-};
-
-struct lp_unwinder_space lp_unwinder_space(struct lp_space space);
 struct lp_stack_dump lp_sample_stack_dump(const struct lp_input *input, const struct lp_sample *sample);

@@ -12,7 +12,7 @@ struct steps {
 	struct lp_steps_options options;
 	const struct lp_analysis *analysis;
 	struct lp_stepper *stepper;
-	struct lp_call_text_options text_options;
+	struct lp_capture_sources *sources;
 	LP_VECTOR(struct lp_stepped_call *) slowest; /* slowest first */
 	size_t kept_size;
 	uint64_t printed, untimed, crowded_out;
@@ -33,8 +33,7 @@ static struct lp_error *begin(struct lp_visitor *visitor, const struct lp_analys
 
 	steps->analysis = analysis;
 	LP_TRY(lp_stepper_new(analysis, options->choice, &steps->stepper));
-	steps->text_options = (struct lp_call_text_options){ lp_capture_sources_new(analysis, options->source_search),
-							     options->wall_clock, options->colour };
+	steps->sources = lp_capture_sources_new(analysis, options->source_search);
 	if (options->format == LP_STEPS_PERFETTO)
 		lp_text_add(&steps->out, "{\"displayTimeUnit\":\"ns\",\"traceEvents\":[");
 	return NULL;
@@ -54,11 +53,10 @@ static void print_call(struct steps *steps, const struct lp_stepped_call *call)
 			out->data[start] = ' '; /* the first event has no comma before it */
 	} else {
 		lp_text_add(out, steps->printed ? "\n" : "");
-		if (!steps->printed && call->frame->file &&
-		    !lp_capture_sources_find(steps->text_options.sources, call->frame->file))
+		if (!steps->printed && call->frame->file && !lp_capture_sources_find(steps->sources, call->frame->file))
 			lp_notice(steps->options.notices, LP_NOTE,
 				  "the source %s was not found; --source DIR says where it is", call->frame->file);
-		lp_stepped_call_text(out, call, &steps->text_options);
+		lp_stepped_call_text(out, call, &steps->options, steps->sources);
 	}
 	steps->printed++;
 }
@@ -117,7 +115,7 @@ static void sum_up(const struct steps *steps)
 	uint64_t undecided = lp_stepper_undecided(steps->stepper);
 	LP_SCOPED(lp_text) observed = { 0 };
 
-	lp_text_observed(&observed, "; ", lp_analysis_observed(steps->analysis), "");
+	lp_text_observed(&observed, "; ", steps->analysis->observed, "");
 	lp_notice(notices, LP_NOTE, "%ju call%s matched%s", (uintmax_t)steps->answer.count,
 		  lp_plural(steps->answer.count), lp_text_string(&observed));
 	if (undecided)
@@ -155,7 +153,7 @@ static void destroy(struct lp_answer *answer)
 		lp_stepped_call_free(*call);
 	LP_RELEASE(&steps->slowest);
 	lp_stepper_free(steps->stepper);
-	lp_capture_sources_free(steps->text_options.sources);
+	lp_capture_sources_free(steps->sources);
 	lp_text_release(&steps->out);
 	free(steps);
 }

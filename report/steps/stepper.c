@@ -142,14 +142,6 @@ static void take_waiting(struct call_follower *follower, struct stepped_task *ta
 	lp_arena_reset(&task->arena);
 }
 
-static bool is_waiting(const struct stepped_task *task, size_t rank)
-{
-	LP_EACH(stop, &task->waiting)
-		if (stop->rank == rank)
-			return true;
-	return false;
-}
-
 /* The first site like the stop's whose hit has not come yet; or the count of the sites. */
 static size_t rank_of(const struct call_follower *follower, const struct stepped_task *task,
 		      const struct sharing *sharing, const struct lp_catalog_site *site)
@@ -159,7 +151,7 @@ static size_t rank_of(const struct call_follower *follower, const struct stepped
 
 	while (rank < sharing->count &&
 	       (sites[rank].kind != site->kind || sites[rank].line != site->frames.items[0].line ||
-		sites[rank].inline_depth != site->frames.count || is_waiting(task, rank)))
+		sites[rank].inline_depth != site->frames.count || LP_ANY(stop, &task->waiting, stop->rank == rank)))
 		rank++;
 	return rank;
 }
@@ -297,15 +289,6 @@ static void call_follower_free(struct call_follower *follower)
 }
 LP_DEFINE_SCOPED(call_follower)
 
-/* Captures of one spec have one event, and so one follower. */
-static bool is_followed(const struct lp_stepper *stepper, const struct lp_event *entry)
-{
-	LP_EACH(follower, &stepper->followers)
-		if ((*follower)->entry == entry)
-			return true;
-	return false;
-}
-
 struct lp_error *lp_stepper_new(const struct lp_analysis *analysis, struct lp_step_choice choice,
 				struct lp_stepper **ret)
 {
@@ -325,7 +308,9 @@ struct lp_error *lp_stepper_new(const struct lp_analysis *analysis, struct lp_st
 						    .tasks = LP_MAP_OF(struct stepped_task),
 						    .sweep_at = FIRST_SWEEP };
 		LP_TRY(start_follower(follower, analysis, *section));
-		if ((wanted && wanted != follower->entry) || is_followed(stepper, follower->entry))
+		/* Captures of one spec have one event, and so one follower. */
+		if ((wanted && wanted != follower->entry) ||
+		    LP_ANY(other, &stepper->followers, (*other)->entry == follower->entry))
 			continue;
 		LP_TRY(add_condition(follower, 1, choice.condition));
 		follower->owner.depth = LP_MIN(follower->owner.depth, choice.depth);

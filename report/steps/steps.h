@@ -19,13 +19,8 @@ void lp_stepped_call_add(struct lp_stepped_call *call, struct lp_step step);
 size_t lp_value_size(const struct lp_value *value); /* of a copy, roughly */
 
 /* text.c */
-struct lp_call_text_options {
-	struct lp_capture_sources *sources;
-	bool wall_clock, colour;
-};
-
 void lp_stepped_call_text(struct lp_text *out, const struct lp_stepped_call *call,
-			  const struct lp_call_text_options *options);
+			  const struct lp_steps_options *options, struct lp_capture_sources *sources);
 
 /* exports.c. Trace events, each after a comma. */
 void lp_stepped_call_perfetto(struct lp_text *out, const struct lp_stepped_call *call);

@@ -32,7 +32,7 @@ struct row {
 
 struct call_page {
 	const struct lp_stepped_call *call;
-	const struct lp_call_text_options *options;
+	struct lp_capture_sources *sources;
 	struct recurrence *recurrences;
 	int line_width;
 	LP_VECTOR(struct row) rows;
@@ -70,8 +70,7 @@ static size_t indentation(const char *line)
 /* The function's body starts at the margin. */
 static void add_source(struct lp_text *out, const struct call_page *page, const struct lp_frame *frame)
 {
-	const struct lp_source *source =
-		frame->file ? lp_capture_sources_find(page->options->sources, frame->file) : NULL;
+	const struct lp_source *source = frame->file ? lp_capture_sources_find(page->sources, frame->file) : NULL;
 	const char *text = lp_source_line(source, frame->line),
 		   *head = lp_source_line(source, lp_frame_first_line(frame));
 
@@ -242,8 +241,7 @@ static void add_steps(struct call_page *page, size_t from, size_t to)
 	}
 }
 
-static void add_heading(struct lp_text *out, const struct lp_stepped_call *call,
-			const struct lp_call_text_options *options)
+static void add_heading(struct lp_text *out, const struct lp_stepped_call *call, const struct lp_steps_options *options)
 {
 	lp_text_add(out, options->colour ? "\033[1m" : "");
 	lp_text_safef(out, "%s(", lp_frame_function_name(call->frame));
@@ -276,9 +274,9 @@ static void add_heading(struct lp_text *out, const struct lp_stepped_call *call,
 }
 
 void lp_stepped_call_text(struct lp_text *out, const struct lp_stepped_call *call,
-			  const struct lp_call_text_options *options)
+			  const struct lp_steps_options *options, struct lp_capture_sources *sources)
 {
-	struct call_page page = { call, .options = options, .shown = LP_MAP_OF(struct lp_value) };
+	struct call_page page = { call, sources, .shown = LP_MAP_OF(struct lp_value) };
 	size_t column = 0;
 
 	add_heading(out, call, options);

@@ -2,7 +2,6 @@
 #include "breakdown.h"
 
 #include "../output/styles.h"
-#include "chart.h"
 #include "internal/base/escape.h"
 #include "internal/base/file.h"
 #include "internal/base/json.h"
@@ -115,6 +114,7 @@ struct lp_breakdown_group *lp_breakdown_group_of(struct lp_breakdown *breakdown,
 	if (!group) {
 		group = lp_map_insert(&breakdown->groups, key->data, key->size, NULL);
 		group->key = lp_value_copy(&breakdown->groups.arena, &found.key);
+		group->summary.style = breakdown->all.style;
 	}
 	if (!group->detail || !found.detail || strcmp(group->detail, found.detail) != 0) {
 		free((char *)group->detail);
@@ -158,7 +158,7 @@ static int by_sum(const void *first, const void *second)
 
 static bool compares_sums(const struct lp_breakdown *breakdown)
 {
-	return breakdown->style.shows_sums || breakdown->style.is_time;
+	return breakdown->all.style.shows_sums || breakdown->all.style.is_time;
 }
 
 /* A group is empty if all of its spans are still open. */
@@ -166,12 +166,9 @@ static struct groups list_groups(const struct lp_breakdown *breakdown)
 {
 	struct groups sorted = { 0 };
 
-	LP_EACH(value, &breakdown->groups.values) {
-		struct lp_breakdown_group *group = *value;
-
+	LP_EACH_VALUE(struct lp_breakdown_group, group, &breakdown->groups)
 		if (group->summary.count || group->summary.unavailable)
 			LP_PUSH(&sorted, group);
-	}
 	LP_SORT(&sorted, compares_sums(breakdown) ? by_sum : by_count);
 	return sorted;
 }
@@ -199,7 +196,7 @@ static void add_row(struct lp_text *out, const struct lp_breakdown *breakdown, s
 		size_t start = out->size;
 
 		if (numbers->count)
-			(breakdown->style.is_time ? lp_text_duration : lp_text_number)(
+			(breakdown->all.style.is_time ? lp_text_duration : lp_text_number)(
 				out, i ? lp_distribution_percentile(numbers, percents[i - 1]) : numbers->sum);
 		else
 			lp_text_char(out, '-');
@@ -216,13 +213,13 @@ static void add_chart(struct lp_text *out, const struct lp_breakdown *breakdown,
 	lp_text_char(out, breakdown->grouping->name ? ' ' : '=');
 	add_label(out, breakdown, group);
 	lp_text_add(out, ": ");
-	lp_value_summary_text(out, &group->summary, breakdown->style);
+	lp_value_summary_text(out, &group->summary);
 }
 
 void lp_breakdown_groups_text(struct lp_text *out, struct lp_breakdown *breakdown)
 {
 	LP_SCOPED_FREE struct groups sorted = list_groups(breakdown);
-	bool is_time = breakdown->style.is_time;
+	bool is_time = breakdown->all.style.is_time;
 
 	if (sorted.count && compares_sums(breakdown)) {
 		const char *const headings[] = { is_time ? "calls" : "hits", is_time ? "total" : "sum", "p50", "p99",
@@ -253,7 +250,7 @@ void lp_breakdown_groups_json(struct lp_text *out, struct lp_breakdown *breakdow
 		lp_value_json(out, "key", &(*group)->key);
 		if (breakdown->grouping->detail_name)
 			lp_json_string(out, breakdown->grouping->detail_name, (*group)->detail);
-		lp_value_summary_json(out, &(*group)->summary, breakdown->style);
+		lp_value_summary_json(out, &(*group)->summary);
 		lp_json_close_object(out);
 	}
 	lp_json_close_array(out);
@@ -262,14 +259,13 @@ void lp_breakdown_groups_json(struct lp_text *out, struct lp_breakdown *breakdow
 static void forget_recent(struct lp_breakdown *breakdown)
 {
 	lp_value_summary_release(&breakdown->recent);
-	breakdown->recent = (struct lp_value_summary){ 0 };
+	breakdown->recent = (struct lp_value_summary){ .style = breakdown->all.style };
 }
 
 void lp_breakdown_recent_text(struct lp_text *out, struct lp_breakdown *breakdown)
 {
 	lp_text_printf(out, "\nin the last interval: %ju", (uintmax_t)breakdown->recent.count);
-	lp_chart_statistics(out, &breakdown->recent.numbers,
-			    lp_value_summary_chart(&breakdown->recent, breakdown->style));
+	lp_chart_statistics(out, &breakdown->recent);
 	lp_text_add(out, "\n\n");
 	forget_recent(breakdown);
 }
@@ -277,16 +273,14 @@ void lp_breakdown_recent_text(struct lp_text *out, struct lp_breakdown *breakdow
 void lp_breakdown_recent_json(struct lp_text *out, struct lp_breakdown *breakdown)
 {
 	lp_json_open_object(out, "interval");
-	lp_value_summary_json(out, &breakdown->recent, breakdown->style);
+	lp_value_summary_json(out, &breakdown->recent);
 	lp_json_close_object(out);
 	forget_recent(breakdown);
 }
 
 void lp_breakdown_release(struct lp_breakdown *breakdown)
 {
-	LP_EACH(value, &breakdown->groups.values) {
-		struct lp_breakdown_group *group = *value;
-
+	LP_EACH_VALUE(struct lp_breakdown_group, group, &breakdown->groups) {
 		lp_value_summary_release(&group->summary);
 		free((char *)group->detail);
 	}

@@ -6,9 +6,8 @@
 
 struct lp_breakdown_group;
 
-/* Start it with its style and the rest zeroed. */
+/* Start it with the style of both summaries, and the rest zeroed. */
 struct lp_breakdown {
-	struct lp_summary_style style;
 	bool keeps_recent;
 	struct lp_value_summary all, recent;
 

@@ -19,20 +19,20 @@ struct hist {
 /* The event that is named, or else the only one that has a field of that name. */
 static struct lp_error *choose_event(struct hist *hist)
 {
-	size_t count = lp_analysis_event_count(hist->analysis), with_field = 0;
+	size_t count = hist->analysis->events.count, with_field = 0;
 	const char *name = hist->options.event;
 
 	if (!name && count != 1)
 		return lp_error_hint(lp_error_new(LP_USAGE, "the capture has %zu events", count),
 				     "name one, as 'EVENT' or 'EVENT FIELD'");
-	struct lp_error *err = lp_analysis_find_event(hist->analysis,
-						      name ?: lp_analysis_event(hist->analysis, 0)->name, &hist->event);
+	struct lp_error *err =
+		lp_analysis_find_event(hist->analysis, name ?: hist->analysis->events.items[0]->name, &hist->event);
 
 	if (!err || !name || hist->field)
 		return err;
-	for (size_t i = 0; i < count; i++) {
-		if (lp_event_has_field(lp_analysis_event(hist->analysis, i), name)) {
-			hist->event = lp_analysis_event(hist->analysis, i);
+	LP_EACH(event, &hist->analysis->events) {
+		if (lp_event_has_field(*event, name)) {
+			hist->event = *event;
 			with_field++;
 		}
 	}
@@ -74,10 +74,10 @@ static void print_text(struct lp_answer *answer, bool is_final, struct lp_text *
 {
 	struct hist *hist = (struct hist *)answer;
 
-	lp_text_observed(out, "", lp_analysis_observed(hist->analysis), "\n");
+	lp_text_observed(out, "", hist->analysis->observed, "\n");
 	lp_text_doubt(out, hist->event);
 	lp_text_safef(out, "%s at %s: ", hist->field, hist->event->name);
-	lp_value_summary_text(out, &hist->values.all, hist->values.style);
+	lp_value_summary_text(out, &hist->values.all);
 	lp_breakdown_groups_text(out, &hist->values);
 	if (!is_final)
 		lp_breakdown_recent_text(out, &hist->values);
@@ -90,11 +90,11 @@ static void print_json(struct lp_answer *answer, bool is_final, struct lp_text *
 	lp_json_open_object(out, NULL);
 	lp_json_string(out, "event", hist->event->name);
 	lp_json_string(out, "field", hist->field);
-	lp_json_unsigned(out, "lost", lp_analysis_lost(hist->analysis));
-	lp_json_bool(out, "lost_exact", !lp_analysis_lost_is_bound(hist->analysis));
+	lp_json_unsigned(out, "lost", hist->analysis->lost);
+	lp_json_bool(out, "lost_exact", !hist->analysis->lost_is_bound);
 	lp_json_bool(out, "count_exact", !lp_event_doubt(hist->event));
-	lp_json_double(out, "observed", lp_analysis_observed(hist->analysis));
-	lp_value_summary_json(out, &hist->values.all, hist->values.style);
+	lp_json_double(out, "observed", hist->analysis->observed);
+	lp_value_summary_json(out, &hist->values.all);
 	lp_breakdown_groups_json(out, &hist->values);
 	if (!is_final)
 		lp_breakdown_recent_json(out, &hist->values);
@@ -117,7 +117,9 @@ struct lp_answer *lp_hist_new(const struct lp_answer_options *common, const stru
 			    .destroy = destroy },
 		.common = *common,
 		.options = *options,
-		.values = { .style.shows_sums = options->shows_sums, .keeps_recent = common->has_intervals },
+		.values = { .all.style.shows_sums = options->shows_sums,
+			    .recent.style.shows_sums = options->shows_sums,
+			    .keeps_recent = common->has_intervals },
 	};
 	return &hist->answer;
 }

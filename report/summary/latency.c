@@ -3,7 +3,6 @@
 
 #include "../output/styles.h"
 #include "breakdown.h"
-#include "chart.h"
 #include "internal/base/duration.h"
 #include "internal/base/escape.h"
 #include "internal/base/json.h"
@@ -14,8 +13,6 @@ enum {
 	LARGEST_PROBE_COST = 20000, /* nanoseconds; a longer gap between hits says nothing of their cost */
 	NOTABLE_COST_PERCENT = 10,
 };
-
-static const struct lp_chart_style durations_style = { .write = lp_text_duration };
 
 /* What is kept of the hit that opens a span. */
 struct opening {
@@ -50,10 +47,8 @@ struct latency {
 
 static bool is_glob(const struct lp_event *event)
 {
-	LP_SCOPED_FREE char *point = lp_event_point(event);
-
-	for (const char *at = point; at && *at && *at != ';'; at += *at == '\\' && at[1] ? 2 : 1)
-		if (strchr("*?[", *at) && !(at > point && at[-1] == '(')) /* as in Go's (*T).Method */
+	for (const char *at = event->point; at && *at && *at != ';'; at += *at == '\\' && at[1] ? 2 : 1)
+		if (strchr("*?[", *at) && !(at > event->point && at[-1] == '(')) /* as in Go's (*T).Method */
 			return true;
 	return false;
 }
@@ -81,7 +76,7 @@ static struct lp_error *begin(struct lp_visitor *visitor, const struct lp_analys
 		return lp_error_hint(lp_error_new(LP_NOT_FOUND, "the capture has no return event for %s", rule.from),
 				     "name the event that ends the span, or record FUNC and FUNC%%return");
 	LP_TRY(choose_groups(latency));
-	return lp_spans_between(analysis, latency->from, latency->to, rule.key, &latency->spans);
+	return lp_spans_new(analysis, latency->from, latency->to, rule.key, &latency->spans);
 }
 
 /* Of two fields with one name, the first is kept. */
@@ -92,11 +87,8 @@ static struct lp_value join_fields(struct lp_arena *arena, const struct lp_value
 
 	for (size_t i = 0; i < first->length + second->length; i++) {
 		const struct lp_value *field = i < first->length ? &first->items[i] : &second->items[i - first->length];
-		bool is_wanted = true;
 
-		for (size_t j = 0; i >= first->length && j < first->length; j++)
-			is_wanted &= strcmp(field->name, first->items[j].name) != 0;
-		if (is_wanted)
+		if (i < first->length || !lp_value_member(first, field->name))
 			items[count++] = lp_value_copy(arena, field);
 	}
 	return (struct lp_value){ LP_VALUE_STRUCT, .length = count, .items = items };
@@ -124,16 +116,9 @@ static void note_opening(struct latency *latency, struct lp_hit *hit)
 	opening->stack = copy_stack(&note->arena, lp_hit_stack(hit));
 }
 
-static int slowest_first(const void *first, const void *second)
-{
-	const struct slow_span *a = first, *b = second;
-
-	return LP_COMPARE(b->duration, a->duration) ?: LP_COMPARE(a->start, b->start);
-}
-
 static void trim(struct latency *latency, size_t count)
 {
-	LP_SORT(&latency->slowest, slowest_first);
+	LP_SORT_BY(slow, &latency->slowest, UINT64_MAX - slow->duration, slow->start);
 	while (latency->slowest.count > count) {
 		struct slow_span *dropped = &latency->slowest.items[--latency->slowest.count];
 
@@ -228,8 +213,7 @@ static void print_text(struct lp_answer *answer, bool is_final, struct lp_text *
 	struct lp_span_counts counts = lp_spans_counts(latency->spans);
 
 	trim(latency, latency->options.slowest);
-	lp_text_observed(out, "", lp_analysis_observed(latency->analysis),
-			 "; long spans are the likeliest to be missing\n");
+	lp_text_observed(out, "", latency->analysis->observed, "; long spans are the likeliest to be missing\n");
 	lp_text_doubt(out, latency->from);
 	if (latency->to != latency->from)
 		lp_text_doubt(out, latency->to);
@@ -244,7 +228,7 @@ static void print_text(struct lp_answer *answer, bool is_final, struct lp_text *
 		lp_text_add(out, " to each");
 	}
 	lp_text_char(out, '\n');
-	lp_chart_text(out, &latency->durations.all.numbers, durations_style);
+	lp_chart_text(out, &latency->durations.all);
 	lp_breakdown_groups_text(out, &latency->durations);
 	lp_text_add(out, latency->slowest.count ? "\nslowest:\n" : "");
 	LP_EACH(slow, &latency->slowest)
@@ -282,12 +266,12 @@ static void print_json(struct lp_answer *answer, bool is_final, struct lp_text *
 	lp_json_string(out, "to", latency->to->name);
 	lp_json_unsigned(out, "count", answer->count);
 	lp_json_unsigned(out, "unpaired", counts.unpaired);
-	lp_json_unsigned(out, "lost", lp_analysis_lost(latency->analysis));
-	lp_json_bool(out, "lost_exact", !lp_analysis_lost_is_bound(latency->analysis));
+	lp_json_unsigned(out, "lost", latency->analysis->lost);
+	lp_json_bool(out, "lost_exact", !latency->analysis->lost_is_bound);
 	lp_json_bool(out, "count_exact", !lp_event_doubt(latency->from) && !lp_event_doubt(latency->to));
-	lp_json_double(out, "observed", lp_analysis_observed(latency->analysis));
+	lp_json_double(out, "observed", latency->analysis->observed);
 	lp_json_unsigned(out, "cut_short", counts.cut_short);
-	lp_chart_json(out, &latency->durations.all.numbers, durations_style);
+	lp_chart_json(out, &latency->durations.all);
 	lp_breakdown_groups_json(out, &latency->durations);
 	if (latency->probe_cost)
 		lp_json_unsigned(out, "probe_cost", latency->probe_cost);
@@ -324,7 +308,9 @@ struct lp_answer *lp_latency_new(const struct lp_answer_options *common, const s
 			    .destroy = destroy },
 		.common = *common,
 		.options = *options,
-		.durations = { .style.is_time = true, .keeps_recent = common->has_intervals },
+		.durations = { .all.style.is_time = true,
+			       .recent.style.is_time = true,
+			       .keeps_recent = common->has_intervals },
 	};
 	return &latency->answer;
 }

@@ -19,11 +19,10 @@ void lp_dso_open(struct lp_dso_state *dso)
 static void report(struct lp_dso_state *dso, enum lp_notice_level level, const char *lack, const struct lp_error *err)
 {
 	struct lp_symbolizer *symbolizer = dso->symbolizer;
-	bool has_new_hint = false;
 
 	pthread_mutex_lock(&symbolizer->lock);
-	if (err->hint)
-		lp_map_insert(&symbolizer->hints, err->hint, strlen(err->hint), &has_new_hint);
+	bool has_new_hint = err->hint && lp_map_add(&symbolizer->hints, err->hint, strlen(err->hint));
+
 	lp_notice(symbolizer->notices, level, "no %s for %s: %s%s%s", lack, dso->dso.name, err->message,
 		  has_new_hint ? "\n" : "", has_new_hint ? err->hint : "");
 	pthread_mutex_unlock(&symbolizer->lock);
@@ -148,11 +147,8 @@ static const struct lp_cfi_row *row_of_entry_code(struct lp_binary *binary, uint
 
 const struct lp_cfi_row *lp_dso_cfi(struct lp_dso_state *dso, uint64_t offset)
 {
-	const struct lp_cfi_row **kept = lp_map_find(&dso->kept_rows, &offset, sizeof(offset));
 	uint64_t link_address;
 
-	if (kept)
-		return *kept;
 	lp_dso_open(dso);
 	if (!link_address_of(dso, offset, &link_address))
 		return NULL;

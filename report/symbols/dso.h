@@ -65,10 +65,9 @@ struct lp_dso_state {
 	struct lp_address_ranges jit_ranges;
 	struct lp_strings jit_names;
 
-	struct lp_map kept_descriptions, kept_rows; /* from the capture, by place and by offset */
-	struct lp_map places;			    /* see lp_dso_list_places() */
-	struct lp_map rows;			    /* by offset */
-	struct lp_map gaps; /* how far from a gap's return address the skipped one is, or 0; also from the capture */
+	struct lp_map kept_descriptions; /* from the capture, by place */
+	struct lp_map rows;		 /* by offset; also from the capture */
+	struct lp_map gaps;		 /* how far from a gap's return address the skipped one is, or 0; likewise */
 	struct lp_map locations, functions;
 	struct lp_map paths; /* the symbolizer's, by the address of the text that a description has */
 	struct lp_text function_key;
@@ -132,12 +131,12 @@ bool lp_location_symbol_start(const struct lp_location *location, uint64_t *link
 
 /* The rest is called with the dso's lock held. */
 
-/* These two look in the capture's sections first, and open the dso's files only for what those lack. */
+/* It looks in the capture's sections first, and opens the dso's files only for what those lack. */
 struct lp_description lp_dso_describe(struct lp_dso_state *dso, struct lp_symbolized_place place, bool with_lines);
 const struct lp_cfi_row *lp_dso_cfi(struct lp_dso_state *dso, uint64_t offset);
 
-/* Adds the places that have been asked about to dso->places. */
-void lp_dso_list_places(struct lp_dso_state *dso);
+/* Adds the places that have been asked about to a set. */
+void lp_dso_list_places(const struct lp_dso_state *dso, struct lp_map *places);
 
 /* Reads ahead, on all cores, for the code at the starts of these ranges. */
 void lp_dso_expect_lines(struct lp_dso_state *dso, const struct lp_address_ranges *offsets);

@@ -18,7 +18,7 @@ void lp_kept_index(const struct lp_capture_section *section, struct lp_map *inde
 void lp_kept_decode(struct lp_dso_state *dso, struct lp_bytes untrusted);
 
 /*
- * Everything that has been asked about the dso, with lines whether or not they were; false if there is nothing to keep.
- * No resolver may be at work.
+ * Everything that has been asked about the dso, with lines whether or not they were. No resolver may be at work.
+ * It returns the number of addresses; where there is nothing to keep, it writes nothing.
  */
-bool lp_kept_encode(struct lp_dso_state *dso, struct lp_text *out);
+size_t lp_kept_encode(struct lp_dso_state *dso, struct lp_text *out);

@@ -127,7 +127,7 @@ void lp_kept_decode(struct lp_dso_state *dso, struct lp_bytes untrusted)
 	pthread_mutex_lock(&dso->lock);
 	read_descriptions(&reader, &dso->kept_descriptions);
 	reader.introduced.count = 0;
-	read_rows(&reader, &dso->kept_rows);
+	read_rows(&reader, &dso->rows);
 	read_gaps(&reader.in, &dso->gaps);
 	pthread_mutex_unlock(&dso->lock);
 	LP_RELEASE(&reader.introduced);

@@ -75,64 +75,43 @@ static void write_row(struct kept_writer *writer, const struct lp_cfi_row *row)
 	}
 }
 
-static int by_place(const void *first, const void *second)
-{
-	const struct lp_symbolized_place *a = first, *b = second;
-
-	return LP_COMPARE(a->offset, b->offset) ?: LP_COMPARE(a->is_data, b->is_data);
-}
-
-struct places {
-	LP_ITEMS(struct lp_symbolized_place);
+/* A place, a gap, or an offset alone. */
+struct key_pair {
+	uint64_t first, second;
 };
 
-/* Of a map whose keys are places or bare offsets. Threads came upon them in any order. */
-static struct places sorted_places(const struct lp_map *map)
+struct key_pairs {
+	LP_ITEMS(struct key_pair);
+};
+
+/* Threads came upon them in any order. */
+static struct key_pairs sorted_keys(const struct lp_map *map)
 {
-	struct places places = { 0 };
+	struct key_pairs keys = { 0 };
 	size_t size;
 
 	LP_EACH(value, &map->values) {
 		const void *key = lp_map_key(map, *value, &size);
 
-		memcpy(LP_PUSH(&places, { 0 }), key, size);
+		memcpy(LP_PUSH(&keys, { 0 }), key, size);
 	}
-	LP_SORT(&places, by_place);
-	return places;
+	LP_SORT_BY(key, &keys, key->first, key->second);
+	return keys;
 }
 
-static int by_gap(const void *first, const void *second)
-{
-	const struct lp_chain_gap *a = first, *b = second;
-
-	return LP_COMPARE(a->return_offset, b->return_offset) ?: LP_COMPARE(a->callee, b->callee);
-}
-
-static void write_gaps(struct lp_text *out, const struct lp_map *distances)
-{
-	LP_SCOPED_FREE LP_VECTOR(struct lp_chain_gap) gaps = { 0 };
-
-	LP_EACH(value, &distances->values)
-		LP_PUSH(&gaps, *(const struct lp_chain_gap *)lp_map_key(distances, *value, NULL));
-	LP_SORT(&gaps, by_gap);
-	lp_write_uleb(out, gaps.count);
-	LP_EACH(gap, &gaps) {
-		lp_write_uleb(out, gap->return_offset);
-		lp_write_uleb(out, gap->callee);
-		lp_write_sleb(out, *(const int64_t *)lp_map_find(distances, gap, sizeof(*gap)));
-	}
-}
-
-bool lp_kept_encode(struct lp_dso_state *dso, struct lp_text *out)
+size_t lp_kept_encode(struct lp_dso_state *dso, struct lp_text *out)
 {
 	/* What a missing file would have said is left open, for a machine that has it. */
 	bool has_answers = dso->binary || dso->kallsyms || dso->jit_names.count || dso->kept_descriptions.values.count;
 
 	if (!has_answers)
-		return false;
-	lp_dso_list_places(dso);
+		return 0;
+	LP_SCOPED(lp_map) asked = { 0 };
+
+	lp_dso_list_places(dso, &asked);
 	struct kept_writer writer = { out, LP_MAP_OF(size_t) };
-	LP_SCOPED_FREE struct places places = sorted_places(&dso->places), rows = sorted_places(&dso->rows);
+	LP_SCOPED_FREE struct key_pairs places = sorted_keys(&asked), rows = sorted_keys(&dso->rows),
+					gaps = sorted_keys(&dso->gaps);
 	LP_SCOPED(lp_text) key = { 0 };
 
 	lp_dso_key(&key, dso->dso.path, &dso->dso.build_id);
@@ -141,19 +120,25 @@ bool lp_kept_encode(struct lp_dso_state *dso, struct lp_text *out)
 	lp_text_bytes(out, key.data, key.size);
 	lp_write_uleb(out, places.count);
 	LP_EACH(place, &places) {
-		struct lp_description description = lp_dso_describe(dso, *place, true);
+		struct lp_description description =
+			lp_dso_describe(dso, (struct lp_symbolized_place){ place->first, place->second }, true);
 
-		lp_write_sleb(out, place->offset);
-		lp_text_char(out, (char)place->is_data);
+		lp_write_sleb(out, place->first);
+		lp_text_char(out, (char)place->second);
 		write_description(&writer, &description);
 	}
 	lp_map_release(&writer.references);
 	lp_write_uleb(out, rows.count);
-	LP_EACH(place, &rows) {
-		lp_write_sleb(out, place->offset);
-		write_row(&writer, lp_dso_cfi(dso, place->offset));
+	LP_EACH(row, &rows) {
+		lp_write_sleb(out, row->first);
+		write_row(&writer, *(const struct lp_cfi_row **)lp_map_find(&dso->rows, row, sizeof(row->first)));
 	}
 	lp_map_release(&writer.references);
-	write_gaps(out, &dso->gaps);
-	return true;
+	lp_write_uleb(out, gaps.count);
+	LP_EACH(gap, &gaps) {
+		lp_write_uleb(out, gap->first);
+		lp_write_uleb(out, gap->second);
+		lp_write_sleb(out, *(const int64_t *)lp_map_find(&dso->gaps, gap, sizeof(*gap)));
+	}
+	return places.count;
 }

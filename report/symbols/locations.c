@@ -30,11 +30,6 @@ struct lp_location_cache *lp_location_cache_new(struct lp_symbolizer *symbolizer
 	return resolver;
 }
 
-void lp_location_cache_free(struct lp_location_cache *resolver)
-{
-	free(resolver);
-}
-
 /* False if the slot held another question; the caller then fills in the answer. */
 static bool recall(struct lp_location_cache *resolver, struct question question, struct cached_answer **slot)
 {
@@ -171,14 +166,14 @@ static const struct question *question_of(const struct lp_dso_state *dso, const 
 	return lp_map_key(&dso->locations, location, NULL);
 }
 
-void lp_dso_list_places(struct lp_dso_state *dso)
+void lp_dso_list_places(const struct lp_dso_state *dso, struct lp_map *places)
 {
 	LP_EACH(location, &dso->locations.values) {
 		const struct question *question = question_of(dso, *location);
 		struct lp_symbolized_place place = place_of(question->offset, question->subject);
 
 		if (question->dso == dso)
-			lp_map_insert(&dso->places, &place, sizeof(place), NULL);
+			lp_map_insert(places, &place, sizeof(place), NULL);
 	}
 }
 

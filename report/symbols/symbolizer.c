@@ -17,7 +17,7 @@ static void dso_init(struct lp_dso_state *dso, struct lp_symbolizer *symbolizer,
 	dso->lock =
 		(pthread_mutex_t)PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP; /* mostly held for less than a sleep costs */
 	dso->kept_descriptions = LP_MAP_OF(struct lp_description);
-	dso->kept_rows = dso->rows = LP_MAP_OF(const struct lp_cfi_row *);
+	dso->rows = LP_MAP_OF(const struct lp_cfi_row *);
 	dso->gaps = LP_MAP_OF(int64_t);
 	dso->paths = LP_MAP_OF(const struct lp_source_path *);
 	dso->locations = LP_MAP_OF(struct lp_location);
@@ -33,8 +33,6 @@ static void dso_release(struct lp_dso_state *dso)
 	LP_RELEASE(&dso->jit_ranges);
 	LP_RELEASE(&dso->jit_names);
 	lp_map_release(&dso->kept_descriptions);
-	lp_map_release(&dso->kept_rows);
-	lp_map_release(&dso->places);
 	lp_map_release(&dso->rows);
 	lp_map_release(&dso->gaps);
 	lp_map_release(&dso->locations);
@@ -92,9 +90,7 @@ void lp_symbolizer_free(struct lp_symbolizer *symbolizer)
 		return;
 	LP_EACH(dso, &symbolizer->dsos.values)
 		dso_release(*dso);
-	LP_EACH(value, &symbolizer->headers.values) {
-		struct lp_header_index *index = *value;
-
+	LP_EACH_VALUE(struct lp_header_index, index, &symbolizer->headers) {
 		lp_map_release(&index->files);
 		lp_map_release(&index->kept);
 	}
@@ -127,31 +123,31 @@ static bool is_kernel_mode(uint8_t cpu_mode)
 	return cpu_mode == PERF_RECORD_MISC_KERNEL || cpu_mode == PERF_RECORD_MISC_GUEST_KERNEL;
 }
 
-static enum lp_dso_kind kind_of(const struct lp_mmap *mmap)
+static enum lp_dso_kind kind_of(const struct lp_change *mmap)
 {
 	if (mmap->is_symbol)
 		return LP_DSO_ONE_SYMBOL;
-	if (lp_starts_with(mmap->path, "[kernel.kallsyms") || lp_starts_with(mmap->path, "[guest.kernel.kallsyms"))
+	if (lp_starts_with(mmap->name, "[kernel.kallsyms") || lp_starts_with(mmap->name, "[guest.kernel.kallsyms"))
 		return LP_DSO_KERNEL;
 	if (is_kernel_mode(mmap->cpu_mode))
-		return mmap->path[0] == '/' || mmap->path[0] == '[' ? LP_DSO_MODULE : LP_DSO_ONE_SYMBOL;
-	if (is_anonymous(mmap->path))
+		return mmap->name[0] == '/' || mmap->name[0] == '[' ? LP_DSO_MODULE : LP_DSO_ONE_SYMBOL;
+	if (is_anonymous(mmap->name))
 		return mmap->is_data ? LP_DSO_MEMORY : LP_DSO_JIT;
-	if (strcmp(mmap->path, "[vdso]") == 0)
+	if (strcmp(mmap->name, "[vdso]") == 0)
 		return LP_DSO_VDSO;
-	return mmap->path[0] == '[' ? LP_DSO_MEMORY : LP_DSO_FILE;
+	return mmap->name[0] == '[' ? LP_DSO_MEMORY : LP_DSO_FILE;
 }
 
-static char *path_of(const struct lp_mmap *mmap, enum lp_dso_kind kind)
+static char *path_of(const struct lp_change *mmap, enum lp_dso_kind kind)
 {
 	if (kind == LP_DSO_JIT)
 		return lp_format("/tmp/perf-%d.map", mmap->pid);
 	if (kind == LP_DSO_KERNEL)
-		return lp_strndup(mmap->path, strcspn(mmap->path, "]") + 1);
-	return lp_strdup(mmap->path);
+		return lp_strndup(mmap->name, strcspn(mmap->name, "]") + 1);
+	return lp_strdup(mmap->name);
 }
 
-static const char *name_of(struct lp_dso_state *dso, const struct lp_mmap *mmap)
+static const char *name_of(struct lp_dso_state *dso, const struct lp_change *mmap)
 {
 	const char *base = lp_basename(dso->dso.path), *suffix = strstr(base, ".ko");
 
@@ -169,19 +165,19 @@ static const char *name_of(struct lp_dso_state *dso, const struct lp_mmap *mmap)
 }
 
 /* A kernel's record names a symbol after the bracket, and has that symbol's address in place of an offset. */
-static const char *anchor_of(const struct lp_mmap *mmap)
+static const char *anchor_of(const struct lp_change *mmap)
 {
-	const char *bracket = strchr(mmap->path, ']');
+	const char *bracket = strchr(mmap->name, ']');
 
-	return bracket && bracket[1] && mmap->page_offset ? bracket + 1 : NULL;
+	return bracket && bracket[1] && mmap->file_offset ? bracket + 1 : NULL;
 }
 
-static uint64_t start_offset(const struct lp_mmap *mmap, enum lp_dso_kind kind)
+static uint64_t start_offset(const struct lp_change *mmap, enum lp_dso_kind kind)
 {
 	if (kind == LP_DSO_FILE)
-		return mmap->page_offset;
+		return mmap->file_offset;
 	if (kind == LP_DSO_KERNEL && anchor_of(mmap))
-		return mmap->runtime_start - mmap->page_offset;
+		return mmap->runtime_start - mmap->file_offset;
 	return kind == LP_DSO_KERNEL || kind == LP_DSO_JIT || kind == LP_DSO_MEMORY ? mmap->runtime_start : 0;
 }
 
@@ -203,16 +199,17 @@ static struct lp_header_index *index_of(struct lp_symbolizer *symbolizer, const 
 	return index;
 }
 
-static const struct lp_capture_file_id *listed_file(const struct lp_mmap *mmap, const struct lp_header_index *index,
+static const struct lp_capture_file_id *listed_file(const struct lp_capture_header *header,
+						    const struct lp_change *mmap, const struct lp_header_index *index,
 						    const char *path, enum lp_dso_kind kind)
 {
 	const size_t *place = lp_map_find(&index->files, path, strlen(path));
 
 	if (place)
-		return &mmap->header->build_ids.items[*place];
+		return &header->build_ids.items[*place];
 	/* perf lists the kernel under the path of its vmlinux, if it found one. */
 	for (size_t i = 0; kind == LP_DSO_KERNEL && i < index->file_count; i++) {
-		const struct lp_capture_file_id *file = &mmap->header->build_ids.items[i];
+		const struct lp_capture_file_id *file = &header->build_ids.items[i];
 
 		if (file->cpu_mode == mmap->cpu_mode && strstr(lp_basename(file->path), "vmlinux"))
 			return file;
@@ -226,9 +223,8 @@ void lp_dso_key(struct lp_text *out, const char *path, const struct lp_build_id 
 	lp_text_bytes(out, build_id->bytes, build_id->size);
 }
 
-static void dso_set_up(struct lp_dso_state *dso, const struct lp_mmap *mmap)
+static void dso_set_up(struct lp_dso_state *dso, const struct lp_change *mmap)
 {
-	dso->header = mmap->header;
 	dso->dso.name = name_of(dso, mmap);
 	dso->dso.is_kernel = is_kernel_mode(mmap->cpu_mode);
 	dso->dso.is_guest =
@@ -250,15 +246,17 @@ static void set_reach(struct lp_dso_state *dso, const struct lp_capture_file_id 
 	}
 }
 
-static struct lp_dso_state *dso_of(struct lp_symbolizer *symbolizer, const struct lp_mmap *mmap, enum lp_dso_kind kind)
+static struct lp_dso_state *dso_of(struct lp_symbolizer *symbolizer, const struct lp_capture_header *header,
+				   const struct lp_change *mmap)
 {
+	enum lp_dso_kind kind = kind_of(mmap);
 	LP_SCOPED_FREE char *path = path_of(mmap, kind);
 	LP_SCOPED(lp_text) key = { 0 };
 	bool is_new;
 
 	pthread_mutex_lock(&symbolizer->lock);
-	struct lp_header_index *index = index_of(symbolizer, mmap->header);
-	const struct lp_capture_file_id *listed = listed_file(mmap, index, path, kind);
+	struct lp_header_index *index = index_of(symbolizer, header);
+	const struct lp_capture_file_id *listed = listed_file(header, mmap, index, path, kind);
 	const struct lp_build_id *build_id = mmap->build_id.size || !listed ? &mmap->build_id : &listed->build_id;
 
 	lp_dso_key(&key, path, build_id);
@@ -272,6 +270,7 @@ static struct lp_dso_state *dso_of(struct lp_symbolizer *symbolizer, const struc
 		dso_init(dso, symbolizer, kind);
 		dso->dso.path = lp_map_key(&symbolizer->dsos, dso, NULL);
 		dso->dso.build_id = *build_id;
+		dso->header = header;
 		dso_set_up(dso, mmap);
 		set_reach(dso, listed, index->root);
 	}
@@ -281,10 +280,11 @@ static struct lp_dso_state *dso_of(struct lp_symbolizer *symbolizer, const struc
 	return dso;
 }
 
-struct lp_mapping lp_symbolizer_map(struct lp_symbolizer *symbolizer, const struct lp_mmap *mmap)
+struct lp_mapping lp_symbolizer_map(struct lp_symbolizer *symbolizer, const struct lp_capture_header *header,
+				    const struct lp_change *mmap)
 {
 	enum lp_dso_kind kind = kind_of(mmap);
-	struct lp_mapping mapping = { .dso = &dso_of(symbolizer, mmap, kind)->dso,
+	struct lp_mapping mapping = { .dso = &dso_of(symbolizer, header, mmap)->dso,
 				      .runtime_start = mmap->runtime_start,
 				      .offset = start_offset(mmap, kind) };
 
@@ -298,7 +298,7 @@ struct lp_mapping lp_symbolizer_map(struct lp_symbolizer *symbolizer, const stru
 struct lp_dso_state *lp_symbolizer_file(struct lp_symbolizer *symbolizer, const char *path,
 					const struct lp_build_id *build_id)
 {
-	struct lp_mmap mmap = { .path = path ?: "[unknown]", .build_id = *build_id, .is_data = true };
+	struct lp_change mmap = { .name = path ?: "[unknown]", .build_id = *build_id, .is_data = true };
 
-	return dso_of(symbolizer, &mmap, kind_of(&mmap));
+	return dso_of(symbolizer, NULL, &mmap);
 }

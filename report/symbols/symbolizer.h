@@ -12,8 +12,6 @@ struct lp_error *lp_symbolizer_new(const struct lp_symbol_options *options, cons
 void lp_symbolizer_free(struct lp_symbolizer *symbolizer);
 LP_DEFINE_SCOPED(lp_symbolizer)
 
-struct lp_symbolizer *lp_analysis_symbolizer(const struct lp_analysis *analysis);
-
 /* Makes the files of the sites known before their hits, so that source lines tell them apart from the start. */
 void lp_symbolizer_add_catalog(struct lp_symbolizer *symbolizer, const struct lp_catalog *catalog);
 
@@ -25,18 +23,6 @@ void lp_symbolizer_add_catalog(struct lp_symbolizer *symbolizer, const struct lp
 void lp_symbolizer_leave_blanks(struct lp_symbolizer *symbolizer, bool leaves_blanks);
 void lp_symbolizer_fill_blanks(struct lp_symbolizer *symbolizer);
 
-/* An MMAP or MMAP2 record, as the capture has it. */
-struct lp_mmap {
-	const struct lp_capture_header *header; /* for its build ids, release and sections; outlives the symbolizer */
-	const char *path;
-	struct lp_build_id build_id; /* the record's own, if it has one */
-	uint64_t runtime_start, size, page_offset;
-	int32_t pid;
-	uint8_t cpu_mode; /* PERF_RECORD_MISC_USER and so on */
-	bool is_data;	  /* not executable */
-	bool is_symbol;	  /* kernel code made at run time, such as a BPF program: path is its name */
-};
-
 /* What the timeline keeps. Whoever cuts bytes off the front adds their number to runtime_start and offset. */
 struct lp_mapping {
 	const struct lp_dso *dso;
@@ -44,15 +30,17 @@ struct lp_mapping {
 	uint64_t offset; /* of runtime_start in the dso */
 };
 
-/* Opens nothing. It knows files, the kernel, modules, guests, the vdso, and anonymous memory with JIT code. */
-struct lp_mapping lp_symbolizer_map(struct lp_symbolizer *symbolizer, const struct lp_mmap *mmap);
+/*
+ * Opens nothing. It knows files, the kernel, modules, guests, the vdso, and anonymous memory with JIT code. The header,
+ * for its build ids, release and sections, outlives the symbolizer.
+ */
+struct lp_mapping lp_symbolizer_map(struct lp_symbolizer *symbolizer, const struct lp_capture_header *header,
+				    const struct lp_change *mmap);
 
 /* One thread's way into the symbolizer, with a cache that needs no lock. Locations outlive it. */
 struct lp_location_cache;
 
-struct lp_location_cache *lp_location_cache_new(struct lp_symbolizer *symbolizer);
-void lp_location_cache_free(struct lp_location_cache *resolver);
-LP_DEFINE_SCOPED(lp_location_cache)
+struct lp_location_cache *lp_location_cache_new(struct lp_symbolizer *symbolizer); /* for free() */
 
 enum lp_address_kind {
 	LP_ADDRESS_CODE,   /* an instruction */

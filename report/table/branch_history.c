@@ -16,7 +16,7 @@ void lp_branch_totals_add(struct lp_branch_totals *sum, const struct lp_branch_t
 static bool same_branches(const struct lp_branch *a, const struct lp_branch *b, size_t count)
 {
 	for (size_t i = 0; i < count; i++)
-		if (a[i].runtime_from != b[i].runtime_from || a[i].runtime_to != b[i].runtime_to)
+		if (a[i].raw.runtime_from != b[i].raw.runtime_from || a[i].raw.runtime_to != b[i].raw.runtime_to)
 			return false;
 	return true;
 }
@@ -52,10 +52,10 @@ static void add_loop(struct lp_branch_history *history, const struct lp_branch *
 
 	for (size_t i = 0; i < loop.length * loop.iterations; i++) {
 		totals[i % loop.length].taken++;
-		totals[i % loop.length].mispredicted += first[i].mispredicted;
-		totals[i % loop.length].cycles += first[i].cycles;
+		totals[i % loop.length].mispredicted += first[i].raw.mispredicted;
+		totals[i % loop.length].cycles += first[i].raw.cycles;
 		if (loop.iterations > 1)
-			totals->loop_cycles += first[i].cycles;
+			totals->loop_cycles += first[i].raw.cycles;
 	}
 	if (loop.iterations > 1) {
 		totals->loops = 1;
@@ -69,7 +69,7 @@ static size_t first_older_caller(struct lp_branches branches, struct lp_stack st
 	size_t caller = 1;
 
 	for (size_t i = 0; i < branches.count && caller < stack.count; i++) {
-		uint64_t size = stack.entries[caller].runtime_address - branches.items[i].runtime_from;
+		uint64_t size = stack.entries[caller].runtime_address - branches.items[i].raw.runtime_from;
 
 		caller += size > 0 && size <= MAX_CALL_SIZE;
 	}
@@ -81,8 +81,8 @@ void lp_branch_history_read(struct lp_branch_history *history, struct lp_branche
 	history->locations.count = history->branches.count = 0;
 
 	/* Hardware that has not seen enough branches yet leaves the oldest entries zero. */
-	while (branches.count && !branches.items[branches.count - 1].runtime_from &&
-	       !branches.items[branches.count - 1].runtime_to)
+	while (branches.count && !branches.items[branches.count - 1].raw.runtime_from &&
+	       !branches.items[branches.count - 1].raw.runtime_to)
 		branches.count--;
 	for (size_t at = 0; at < branches.count;) {
 		struct loop loop = loop_at(branches.items + at, branches.count - at);

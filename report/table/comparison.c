@@ -97,9 +97,7 @@ static void match_rows(struct lp_event_pair *event, size_t column_count, enum li
 	LP_SCOPED(lp_map) alike = LP_MAP_OF(struct candidates);
 
 	gather_unmatched(event, column_count, likeness, &alike);
-	LP_EACH(item, &alike.values) {
-		struct candidates *candidates = *item;
-
+	LP_EACH_VALUE(struct candidates, candidates, &alike) {
 		match_candidates(candidates, column_count, likeness);
 		LP_RELEASE(&candidates->sides[LP_BEFORE]);
 		LP_RELEASE(&candidates->sides[LP_AFTER]);
@@ -149,10 +147,7 @@ static void pair_rows(struct lp_event_pair *pair, size_t column_count)
 
 static bool is_paired(const struct lp_comparison *comparison, const struct lp_event_table *event)
 {
-	LP_EACH(pair, &comparison->events)
-		if (pair->events[LP_BEFORE] == event || pair->events[LP_AFTER] == event)
-			return true;
-	return false;
+	return LP_ANY(pair, &comparison->events, pair->events[LP_BEFORE] == event || pair->events[LP_AFTER] == event);
 }
 
 static void add_name(struct lp_text *out, const struct lp_table *table, const struct lp_event_table *event)

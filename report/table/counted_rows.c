@@ -133,7 +133,7 @@ static void order_rows(const struct lp_layout *layout, struct lp_event_table *ev
 
 struct lp_error *lp_table_count_values(struct lp_table *table)
 {
-	size_t worker_count = lp_analysis_worker_count(table->analysis);
+	size_t worker_count = table->analysis->workers.count;
 	LP_SCOPED_FREE struct count_worker *workers = lp_alloc(worker_count, sizeof(*workers));
 	struct row_counter row_counter = { { .visit = visit, .takes_blank_locations = true }, table, workers };
 

@@ -39,14 +39,13 @@ static const char **split_members(const char *text, struct lp_arena *arena)
 	return path;
 }
 
-bool lp_column_bind_field(struct lp_column *column, const struct lp_analysis *analysis, struct lp_arena *arena)
+bool lp_column_bind_field(struct lp_column *column, const struct lp_events *events, struct lp_arena *arena)
 {
-	size_t event_count = lp_analysis_event_count(analysis);
 	bool is_found = false;
 
-	column->field_paths = LP_ARENA_ARRAY(arena, const char **, event_count);
-	for (size_t i = 0; i < event_count; i++) {
-		const char *field = field_part(column->name, lp_analysis_event(analysis, i));
+	column->field_paths = LP_ARENA_ARRAY(arena, const char **, events->count);
+	for (size_t i = 0; i < events->count; i++) {
+		const char *field = field_part(column->name, events->items[i]);
 
 		if (field)
 			column->field_paths[i] = split_members(field, arena);
@@ -55,13 +54,16 @@ bool lp_column_bind_field(struct lp_column *column, const struct lp_analysis *an
 	return is_found;
 }
 
-static struct lp_error *unknown_among(const struct lp_column *column, const struct lp_event *events, size_t count)
+struct lp_error *lp_column_check(const struct lp_column *column, const struct lp_events *events)
 {
+	if (column->key || LP_ANY(event, events, field_part(column->name, *event)))
+		return NULL;
 	struct lp_error *err = lp_error_new(LP_USAGE, "there is no sort key or field '%s'", column->name);
 	LP_SCOPED(lp_text) names = { 0 };
 
-	for (const struct lp_event *event = events; event < events + LP_MIN(count, (size_t)MAX_LISTED_EVENTS);
-	     event++) {
+	for (size_t i = 0; i < LP_MIN(events->count, (size_t)MAX_LISTED_EVENTS); i++) {
+		const struct lp_event *event = events->items[i];
+
 		for (size_t field = 0; field < event->field_count; field++)
 			lp_text_printf(&names, "%s%s", field ? ", " : "", event->field_names[field]);
 		if (names.size)
@@ -70,25 +72,6 @@ static struct lp_error *unknown_among(const struct lp_column *column, const stru
 	}
 	lp_sort_keys_list(&names);
 	return lp_error_hint(err, "the sort keys are: %s", lp_text_string(&names));
-}
-
-struct lp_error *lp_column_unknown(const struct lp_column *column, const struct lp_analysis *analysis)
-{
-	struct lp_event listed[MAX_LISTED_EVENTS];
-	size_t count = LP_MIN(lp_analysis_event_count(analysis), LP_COUNT(listed));
-
-	for (size_t i = 0; i < count; i++)
-		listed[i] = *lp_analysis_event(analysis, i);
-	return unknown_among(column, listed, count);
-}
-
-struct lp_error *lp_column_check(const struct lp_column *column, const struct lp_event *events, size_t count)
-{
-	bool is_known = column->key;
-
-	for (size_t i = 0; i < count; i++)
-		is_known |= field_part(column->name, &events[i]) != NULL;
-	return is_known ? NULL : unknown_among(column, events, count);
 }
 
 static struct lp_value field_value(const struct lp_column *column, struct lp_hit *hit)

@@ -224,11 +224,11 @@ static void merge_workers(struct lp_groups *groups, size_t event_count)
 static struct lp_error *collect(struct lp_analysis *analysis, const struct lp_layout *layout, struct lp_groups *groups,
 				const struct lp_groups *collected, struct lp_group_visitor *revisitor)
 {
-	size_t event_count = lp_analysis_event_count(analysis);
+	size_t event_count = analysis->events.count;
 	bool shows_code = lp_layout_has_subject(layout, LP_OF_CODE);
 
 	groups->hits = lp_alloc(event_count, sizeof(*groups->hits));
-	for (unsigned int i = 0; i < lp_analysis_worker_count(analysis); i++) {
+	for (unsigned int i = 0; i < analysis->workers.count; i++) {
 		/* The spare line keeps one worker's counts from sharing a cache line with what follows. */
 		struct lp_group_worker *worker =
 			lp_alloc(1, sizeof(*worker) + event_count * sizeof(*worker->hits) + CACHE_LINE);

@@ -65,22 +65,23 @@ static struct lp_value all_fields(const struct lp_counted *counted, struct lp_te
 
 static struct lp_value mispredict(const struct lp_counted *counted, struct lp_text *scratch)
 {
-	return truth_if(counted->branch->mispredicted || counted->branch->predicted, counted->branch->mispredicted);
+	return truth_if(counted->branch->raw.mispredicted || counted->branch->raw.predicted,
+			counted->branch->raw.mispredicted);
 }
 
 static struct lp_value in_transaction(const struct lp_counted *counted, struct lp_text *scratch)
 {
-	return truth_if(true, counted->branch->in_transaction);
+	return truth_if(true, counted->branch->raw.in_transaction);
 }
 
 static struct lp_value aborted(const struct lp_counted *counted, struct lp_text *scratch)
 {
-	return truth_if(true, counted->branch->aborted);
+	return truth_if(true, counted->branch->raw.aborted);
 }
 
 static struct lp_value cycles(const struct lp_counted *counted, struct lp_text *scratch)
 {
-	return number_if(counted->branch->cycles, counted->branch->cycles);
+	return number_if(counted->branch->raw.cycles, counted->branch->raw.cycles);
 }
 
 static struct lp_value weight(const struct lp_counted *counted, struct lp_text *scratch)

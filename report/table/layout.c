@@ -140,15 +140,11 @@ struct lp_analysis_options lp_layout_analysis_options(const struct lp_layout *la
 static struct lp_error *bind_column(struct lp_layout *layout, struct lp_column *column,
 				    const struct lp_analysis *analysis)
 {
-	if (!column->key || column->key->yields_to_field) {
-		if (lp_column_bind_field(column, analysis, &layout->arena)) {
-			column->key = NULL;
-			return NULL;
-		}
-		if (!column->key)
-			return lp_column_unknown(column, analysis);
-	}
-	if (!column->key->needs_branch || layout->mode == LP_MODE_BRANCHES)
+	LP_TRY(lp_column_check(column, &analysis->events));
+	if ((!column->key || column->key->yields_to_field) &&
+	    lp_column_bind_field(column, &analysis->events, &layout->arena))
+		column->key = NULL;
+	if (!column->key || !column->key->needs_branch || layout->mode == LP_MODE_BRANCHES)
 		return NULL;
 	if (layout->mode != LP_MODE_HITS)
 		return lp_error_new(LP_USAGE, "the sort key '%s' goes with -b only", column->name);
@@ -159,9 +155,8 @@ static struct lp_error *bind_column(struct lp_layout *layout, struct lp_column *
 static struct lp_error *require(const struct lp_analysis *analysis, uint64_t sample_bits, const char *what,
 				const char *recorder)
 {
-	for (size_t i = 0; i < lp_analysis_event_count(analysis); i++)
-		if (lp_analysis_event(analysis, i)->sample_type & sample_bits)
-			return NULL;
+	if (LP_ANY(event, &analysis->events, (*event)->sample_type & sample_bits))
+		return NULL;
 	return lp_error_hint(lp_error_new(LP_NOT_FOUND, "the capture has no %s", what), "'%s' records them", recorder);
 }
 

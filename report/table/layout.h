@@ -73,9 +73,9 @@ static inline bool lp_column_applies(const struct lp_column *column, const struc
 }
 
 /* In fields.c. */
-bool lp_column_bind_field(struct lp_column *column, const struct lp_analysis *analysis, struct lp_arena *arena);
-struct lp_error *lp_column_unknown(const struct lp_column *column, const struct lp_analysis *analysis);
-struct lp_error *lp_column_check(const struct lp_column *column, const struct lp_event *events, size_t count);
+struct lp_error *lp_column_check(const struct lp_column *column,
+				 const struct lp_events *events); /* a key, or a field */
+bool lp_column_bind_field(struct lp_column *column, const struct lp_events *events, struct lp_arena *arena);
 
 /* For the columns that describe no frame. The first sets the key of their values, and tells if that says all of them.
  */

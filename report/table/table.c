@@ -20,26 +20,11 @@ static int compare_rows(const void *first, const void *second, void *context)
 
 static void order_rows(struct lp_layout *layout, struct lp_event_table *event)
 {
-	LP_EACH(item, &event->row_map.values) {
-		struct lp_table_row *row = *item;
-
+	LP_EACH_VALUE(struct lp_table_row, row, &event->row_map)
 		if (lp_percent(row->total.period, event->count.period) >= layout->percent_limit)
 			LP_PUSH(&event->rows, row);
-	}
 	if (event->rows.count)
 		qsort_r(event->rows.items, event->rows.count, sizeof(struct lp_table_row *), compare_rows, layout);
-}
-
-static void add_events(struct lp_table *table)
-{
-	for (size_t i = 0; i < lp_analysis_event_count(table->analysis); i++) {
-		const struct lp_event *event = lp_analysis_event(table->analysis, i);
-
-		LP_PUSH(&table->events, { .event = event,
-					  .has_stacks = lp_event_has_stacks(event),
-					  .has_children = lp_event_has_stacks(event) && table->layout.shows_children,
-					  .row_map = LP_MAP_OF(struct lp_table_row) });
-	}
 }
 
 static struct lp_error *add_rows_by_groups(struct lp_table *table)
@@ -65,13 +50,14 @@ struct lp_error *lp_table_read(struct lp_table *table, const struct lp_strings *
 
 	LP_TRY(lp_analysis_open(paths, &options, &table->analysis));
 	LP_TRY(lp_layout_bind(&table->layout, table->analysis));
-	add_events(table);
+	LP_EACH(event, &table->analysis->events)
+		LP_PUSH(&table->events, { .event = *event,
+					  .has_stacks = lp_event_has_stacks(*event),
+					  .has_children = lp_event_has_stacks(*event) && table->layout.shows_children,
+					  .row_map = LP_MAP_OF(struct lp_table_row) });
 	LP_TRY(lp_table_only_counts(table) ? lp_table_count_values(table) : add_rows_by_groups(table));
-	LP_EACH(event, &table->events) {
-		table->kept += event->event->samples;
+	LP_EACH(event, &table->events)
 		table->hits += event->hits;
-	}
-	table->lost = lp_analysis_lost(table->analysis);
 	return NULL;
 }
 
@@ -105,7 +91,6 @@ void lp_table_release(struct lp_table *table)
 	lp_arena_release(&table->arena);
 	lp_cells_release(&table->cells);
 	lp_groups_release(&table->groups);
-	if (table->analysis)
-		lp_analysis_free(table->analysis);
+	lp_analysis_free(table->analysis);
 	lp_layout_release(&table->layout);
 }

@@ -43,7 +43,6 @@ struct lp_event_table {
 struct lp_table {
 	struct lp_layout layout;
 	struct lp_analysis *analysis;
-	uint64_t kept, lost;
 	uint64_t hits;				   /* those that the filters leave */
 	LP_VECTOR(struct lp_event_table) events;   /* by event index */
 	LP_VECTOR(const struct lp_chain *) chains; /* if the layout shows them */

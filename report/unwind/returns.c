@@ -30,7 +30,7 @@ static void drop_returned(struct lp_pending_returns *pending, uint64_t stack_poi
 		pending->count--;
 }
 
-void lp_returns_enter(struct lp_pending_returns *pending, struct lp_address_space *space,
+void lp_returns_enter(struct lp_pending_returns *pending, const struct lp_space *space,
 		      const struct lp_stack_dump *helper_hit)
 {
 	struct lp_frame_state state;
@@ -47,16 +47,16 @@ void lp_returns_enter(struct lp_pending_returns *pending, struct lp_address_spac
 						  : 0;
 
 	/* After a tail call from another probed function the trampoline is there already, and stands for the same. */
-	if (lp_is_return_trampoline(space->find(space, entered.runtime_address)))
+	if (lp_is_return_trampoline(lp_space_find(space, entered.runtime_address)))
 		return;
 	drop_returned(pending, entered.cfa);
 	if (pending->count < MAX_PENDING_RETURNS)
 		LP_PUSH(pending, entered);
 }
 
-static bool is_known_trampoline(struct lp_address_space *space, uint64_t word)
+static bool is_known_trampoline(const struct lp_space *space, uint64_t word)
 {
-	const struct lp_mapping *mapping = word < PERF_CONTEXT_MAX ? space->find(space, word) : NULL;
+	const struct lp_mapping *mapping = word < PERF_CONTEXT_MAX ? lp_space_find(space, word) : NULL;
 
 	return mapping && lp_is_return_trampoline(mapping);
 }
@@ -69,7 +69,7 @@ static bool has_innermost(const struct lp_pending_returns *pending, const struct
 	       chain->items[CALLER] == pending->items[pending->count - 1].runtime_address;
 }
 
-void lp_returns_restore(struct lp_pending_returns *pending, struct lp_address_space *space,
+void lp_returns_restore(struct lp_pending_returns *pending, const struct lp_space *space,
 			const struct lp_stack_dump *dump, struct lp_callchain *chain)
 {
 	struct lp_frame_state state;

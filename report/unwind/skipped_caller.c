@@ -67,10 +67,7 @@ static bool may_pass_on(const struct caller_search *search, const struct lp_inst
 
 	if (!call->target || !search->callee || (function && !list_exits(search, function, &exits)))
 		return true;
-	LP_EACH(it, &exits)
-		if (it->flow != LP_FLOW_CALL && it->target == search->callee)
-			return true;
-	return false;
+	return LP_ANY(it, &exits, it->flow != LP_FLOW_CALL && it->target == search->callee);
 }
 
 /* The return address of the one call that can have led to the callee, or 0. */
@@ -89,10 +86,9 @@ static uint64_t only_call(const struct caller_search *search, const struct lp_sy
 			return 0;
 		found = is_candidate ? it : found;
 	}
-	LP_EACH(it, &exits)
-		if (!found || (it != found && may_pass_on(search, it)))
-			return 0;
-	return found ? found->address + found->size : 0;
+	if (!found || LP_ANY(it, &exits, it != found && may_pass_on(search, it)))
+		return 0;
+	return found->address + found->size;
 }
 
 static int64_t find_distance(struct lp_dso_state *dso, struct lp_chain_gap gap)

@@ -85,16 +85,6 @@ static void add_chain(struct chain_reader *reader, struct lp_words chain)
 	}
 }
 
-static const struct lp_mapping *find_mapping(struct lp_address_space *space, uint64_t runtime_address)
-{
-	return lp_space_find(&((struct lp_unwinder_space *)space)->space, runtime_address);
-}
-
-struct lp_unwinder_space lp_unwinder_space(struct lp_space space)
-{
-	return (struct lp_unwinder_space){ { find_mapping }, space };
-}
-
 struct lp_stack_dump lp_sample_stack_dump(const struct lp_input *input, const struct lp_sample *sample)
 {
 	bool is_readable = sample->register_abi == PERF_SAMPLE_REGS_ABI_64 && !input->header->swap;
@@ -111,7 +101,6 @@ static void add_unwound(struct chain_reader *reader)
 {
 	struct lp_worker *worker = reader->worker;
 	struct lp_stack_dump dump = lp_sample_stack_dump(worker->delivery->input, &worker->sample);
-	struct lp_unwinder_space space = lp_unwinder_space(*lp_worker_space(worker, PERF_RECORD_MISC_USER));
 
 	if (!dump.arch) {
 		reader->ends_in_marker = true;
@@ -120,7 +109,7 @@ static void add_unwound(struct chain_reader *reader)
 	dump.pending_returns = worker->delivery->pending_returns;
 	reader->was_unwound = true;
 	worker->unwound.count = 0;
-	lp_unwind(worker->resolver, &space.interface, &dump, &worker->unwound);
+	lp_unwind(worker->resolver, lp_worker_space(worker, PERF_RECORD_MISC_USER), &dump, &worker->unwound);
 	add_chain(reader, (struct lp_words){ (const uint8_t *)worker->unwound.items, worker->unwound.count, false });
 }
 

@@ -19,7 +19,7 @@ static enum lp_unwind_step step_by_frame_pointer(struct lp_frame_state *state)
 
 struct frame_walk {
 	struct lp_location_cache *resolver;
-	struct lp_address_space *space;
+	const struct lp_space *space;
 	struct lp_bytes pending_returns;
 	struct lp_frame_state state;
 	const struct lp_mapping *mapping;
@@ -37,7 +37,7 @@ static void look_up(struct frame_walk *walk)
 {
 	uint64_t address = program_counter(walk);
 
-	walk->mapping = walk->space->find(walk->space, address);
+	walk->mapping = lp_space_find(walk->space, address);
 	walk->row = walk->mapping ? lp_resolve_cfi(walk->resolver, walk->mapping, address - walk->follows_call) : NULL;
 }
 
@@ -61,7 +61,7 @@ static enum lp_unwind_step step(struct frame_walk *walk)
 	return walk->mapping ? LP_STEP_TAKEN : LP_STEP_FAILED;
 }
 
-static bool begin_walk(struct frame_walk *walk, struct lp_location_cache *resolver, struct lp_address_space *space,
+static bool begin_walk(struct frame_walk *walk, struct lp_location_cache *resolver, const struct lp_space *space,
 		       const struct lp_stack_dump *dump)
 {
 	*walk = (struct frame_walk){ .resolver = resolver, .space = space, .pending_returns = dump->pending_returns };
@@ -71,7 +71,7 @@ static bool begin_walk(struct frame_walk *walk, struct lp_location_cache *resolv
 	return true;
 }
 
-void lp_unwind(struct lp_location_cache *resolver, struct lp_address_space *space, const struct lp_stack_dump *dump,
+void lp_unwind(struct lp_location_cache *resolver, const struct lp_space *space, const struct lp_stack_dump *dump,
 	       struct lp_callchain *chain)
 {
 	enum lp_unwind_step result = LP_STEP_TAKEN;
@@ -90,7 +90,7 @@ void lp_unwind(struct lp_location_cache *resolver, struct lp_address_space *spac
 		LP_PUSH(chain, PERF_CONTEXT_USER);
 }
 
-uint64_t lp_frameless_caller(struct lp_location_cache *resolver, struct lp_address_space *space,
+uint64_t lp_frameless_caller(struct lp_location_cache *resolver, const struct lp_space *space,
 			     const struct lp_stack_dump *dump)
 {
 	struct frame_walk walk;

@@ -1,16 +1,11 @@
 /* From a sample's user registers and stack dump to its callchain, by call frame information. */
 #pragma once
 
-#include "../symbols/symbolizer.h"
+#include "../replay/space.h"
 
 enum {
 	LP_KERNEL_MAX_STACK = 127,	   /* the default of kernel.perf_event_max_stack */
 	LP_UNWOUND_MAX_STACK = UINT16_MAX, /* the sample_max_stack of an event that `record -g` unwound */
-};
-
-/* The first member of whatever knows one process's mappings at one time. */
-struct lp_address_space {
-	const struct lp_mapping *(*find)(struct lp_address_space *space, uint64_t runtime_address); /* or NULL */
 };
 
 struct lp_stack_dump {
@@ -31,11 +26,11 @@ struct lp_callchain {
 };
 
 /* Appends PERF_CONTEXT_USER and the user frames; nothing for a dump without registers, as a kernel thread's. */
-void lp_unwind(struct lp_location_cache *resolver, struct lp_address_space *space, const struct lp_stack_dump *dump,
+void lp_unwind(struct lp_location_cache *resolver, const struct lp_space *space, const struct lp_stack_dump *dump,
 	       struct lp_callchain *chain);
 
 /* The return address of a function that has no frame pointer set up where the dump was taken; otherwise 0. */
-uint64_t lp_frameless_caller(struct lp_location_cache *resolver, struct lp_address_space *space,
+uint64_t lp_frameless_caller(struct lp_location_cache *resolver, const struct lp_space *space,
 			     const struct lp_stack_dump *dump);
 
 /*
@@ -56,11 +51,11 @@ struct lp_pending_returns {
 	LP_ITEMS(struct lp_pending_return); /* outermost first; some may have returned since */
 };
 
-void lp_returns_enter(struct lp_pending_returns *pending, struct lp_address_space *space,
+void lp_returns_enter(struct lp_pending_returns *pending, const struct lp_space *space,
 		      const struct lp_stack_dump *helper_hit);
 
 /* For any other hit: before Linux 6.12, a callchain that the kernel made has the trampolines in it. */
-void lp_returns_restore(struct lp_pending_returns *pending, struct lp_address_space *space,
+void lp_returns_restore(struct lp_pending_returns *pending, const struct lp_space *space,
 			const struct lp_stack_dump *dump, struct lp_callchain *chain);
 
 static inline struct lp_bytes lp_returns_pending(const struct lp_pending_returns *pending)

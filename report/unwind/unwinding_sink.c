@@ -12,16 +12,11 @@ enum { BATCH_SIZE = 64 << 10 };
 
 struct unwinding {
 	struct lp_sink sink;
-	const struct lp_notices *notices;
-
-	const struct lp_capture_header *header;
-	struct lp_capture_header amended; /* it owns only its events */
-	const struct lp_arch *arch;
-	struct lp_parser *parser;
-	struct lp_payloads *payloads;
-	struct lp_symbolizer *symbolizer;
+	struct lp_analysis_options options;
+	struct lp_analysis *analysis; /* it visits no hits, but knows the events, the mappings and the files */
+	const struct lp_input *input;
 	struct lp_location_cache *resolver;
-	struct lp_timeline *timeline;
+	struct lp_capture_header amended; /* it owns only its events */
 	struct lp_calls *calls;
 	struct lp_map short_chains; /* the places where the kernel's frame pointer walk was seen to skip the caller */
 
@@ -35,28 +30,14 @@ static bool has_dump(const struct perf_event_attr *attr)
 	return (attr->sample_type & USER_STATE) == USER_STATE && (attr->sample_type & PERF_SAMPLE_CALLCHAIN);
 }
 
-static struct lp_error *prepare(struct unwinding *it, const struct lp_capture_header *header)
-{
-	LP_TRY(lp_symbolizer_new(&(struct lp_symbol_options){ 0 }, it->notices, &it->symbolizer));
-	it->header = header;
-	it->arch = lp_arch_named(header->arch);
-	it->parser = lp_parser_new(header);
-	it->payloads = lp_payloads_new(header, it->notices);
-	it->resolver = lp_location_cache_new(it->symbolizer);
-	it->timeline = lp_timeline_new(header, it->symbolizer);
-	return NULL;
-}
-
 static struct lp_error *begin(struct lp_sink *sink, const struct lp_capture_header *header)
 {
 	struct unwinding *it = (struct unwinding *)sink;
 
-	if (!it->header) {
-		LP_TRY(prepare(it, header));
-	} else {
-		lp_parser_update(it->parser);
-		lp_payloads_update(it->payloads, header, it->notices);
-	}
+	if (!it->analysis)
+		LP_TRY(lp_analysis_new(&it->options, 1, &it->analysis));
+	it->input = lp_input_for(it->analysis, header);
+	it->resolver = it->analysis->workers.items[0]->resolver;
 	LP_RELEASE(&it->amended.events);
 	it->amended = *header;
 	it->amended.events = (__typeof__(header->events)){ 0 };
@@ -78,7 +59,7 @@ static struct lp_error *begin(struct lp_sink *sink, const struct lp_capture_head
  * Newer kernels put the caller in by themselves at some function entries. In a recursion the next address equals the
  * caller's either way, so go by what the kernel did at this place before.
  */
-static void add_skipped_caller(struct unwinding *it, struct lp_address_space *space, const struct lp_stack_dump *dump)
+static void add_skipped_caller(struct unwinding *it, const struct lp_space *space, const struct lp_stack_dump *dump)
 {
 	struct lp_callchain *chain = &it->chain;
 	size_t at = 0;
@@ -90,7 +71,7 @@ static void add_skipped_caller(struct unwinding *it, struct lp_address_space *sp
 
 	if (!caller)
 		return;
-	const struct lp_mapping *mapping = space->find(space, chain->items[at - 1]);
+	const struct lp_mapping *mapping = lp_space_find(space, chain->items[at - 1]);
 	uint64_t place[] = { (uintptr_t)(mapping ? mapping->dso : NULL),
 			     mapping ? chain->items[at - 1] - mapping->runtime_start + mapping->offset : 0 };
 
@@ -107,35 +88,30 @@ static void add_skipped_caller(struct unwinding *it, struct lp_address_space *sp
 static void make_callchain(struct unwinding *it, const struct lp_sample *sample)
 {
 	const struct lp_origin *origin = &sample->origin;
-	const struct lp_catalog_event *event = it->payloads->layouts[origin->event].catalog_event;
-	struct lp_unwinder_space space =
-		lp_unwinder_space(lp_timeline_space(it->timeline, origin->pid, PERF_RECORD_MISC_USER, origin->time));
+	const struct lp_catalog_event *event = it->input->payloads.layouts[origin->event].catalog_event;
+	struct lp_space space =
+		lp_timeline_space(it->input->timeline, origin->pid, PERF_RECORD_MISC_USER, origin->time);
+	struct lp_stack_dump dump = lp_sample_stack_dump(it->input, sample);
 
 	lp_calls_take_sample(it->calls, origin, NULL);
 	struct lp_pending_returns *pending = lp_calls_pending_returns(it->calls);
-	struct lp_stack_dump dump = {
-		.arch = it->arch,
-		.register_mask = sample->register_mask,
-		.registers = { sample->registers.data, sample->registers.count * sizeof(uint64_t) },
-		.stack = sample->stack,
-		.pending_returns = lp_returns_pending(pending),
-	};
 
+	dump.pending_returns = lp_returns_pending(pending);
 	it->chain.count = 0;
 	if (event && event->is_helper) {
 		if (origin->cpu_mode == PERF_RECORD_MISC_USER)
-			lp_returns_enter(pending, &space.interface, &dump);
+			lp_returns_enter(pending, &space, &dump);
 		return;
 	}
 	for (size_t i = 0; i < sample->callchain.count; i++)
 		LP_PUSH(&it->chain, lp_word(sample->callchain, i));
 	if (sample->register_abi != PERF_SAMPLE_REGS_ABI_64)
 		return;
-	if (it->header->events.items[origin->event].attr.exclude_callchain_user) {
-		lp_unwind(it->resolver, &space.interface, &dump, &it->chain);
+	if (it->input->header->events.items[origin->event].attr.exclude_callchain_user) {
+		lp_unwind(it->resolver, &space, &dump, &it->chain);
 	} else {
-		add_skipped_caller(it, &space.interface, &dump);
-		lp_returns_restore(pending, &space.interface, &dump, &it->chain);
+		add_skipped_caller(it, &space, &dump);
+		lp_returns_restore(pending, &space, &dump, &it->chain);
 	}
 }
 
@@ -166,18 +142,18 @@ static void take_record(struct unwinding *it, const struct lp_record *record)
 	struct lp_sample sample;
 	struct lp_change change;
 
-	if (lp_parse_sample(it->parser, record, &sample) &&
-	    has_dump(&it->header->events.items[sample.origin.event].attr)) {
+	if (lp_parse_sample(it->input->payloads.parser, record, &sample) &&
+	    has_dump(&it->input->header->events.items[sample.origin.event].attr)) {
 		it->time = sample.origin.time;
 		make_callchain(it, &sample);
 		rewrite_sample(it, record->bytes, &sample);
 		return;
 	}
-	if (lp_parse_change(it->parser, record, &change)) {
+	if (lp_parse_change(it->input->payloads.parser, record, &change)) {
 		it->time = change.time;
-		lp_timeline_apply(it->timeline, &change);
+		lp_timeline_apply(it->input->timeline, &change);
 	}
-	lp_calls_take_record(it->calls, it->parser, record);
+	lp_calls_take_record(it->calls, it->input->payloads.parser, record);
 	lp_text_bytes(&it->batch, record->bytes.data, record->bytes.size);
 }
 
@@ -195,7 +171,7 @@ static struct lp_error *end_round(struct lp_sink *sink)
 {
 	struct unwinding *it = (struct unwinding *)sink;
 
-	lp_timeline_prune(it->timeline, it->time);
+	lp_timeline_prune(it->input->timeline, it->time);
 	LP_TRY(lp_sink_flush(sink->next, &it->batch));
 	return lp_sink_end_round(it->sink.next);
 }
@@ -212,11 +188,7 @@ static void release(struct lp_sink *sink)
 	struct unwinding *it = (struct unwinding *)sink;
 
 	lp_calls_free(it->calls);
-	lp_timeline_free(it->timeline);
-	lp_location_cache_free(it->resolver);
-	lp_symbolizer_free(it->symbolizer);
-	lp_payloads_free(it->payloads);
-	lp_parser_free(it->parser);
+	lp_analysis_free(it->analysis);
 	lp_map_release(&it->short_chains);
 	LP_RELEASE(&it->amended.events);
 	LP_RELEASE(&it->chain);
@@ -228,7 +200,7 @@ struct lp_sink *lp_unwinding_sink_new(struct lp_sink *next, const struct lp_noti
 	struct unwinding *it = LP_NEW(struct unwinding);
 
 	it->sink = (struct lp_sink){ begin, write_records, end_round, end, release, next };
-	it->notices = notices;
+	it->options.notices = notices;
 	it->calls = lp_calls_new(0);
 	return &it->sink;
 }

@@ -195,13 +195,13 @@ struct lp_error *lp_capture_for_each_hit(const char *path, lp_hit_callback *call
 
 	LP_TRY(lp_analysis_open(&paths, &with_frames, &analysis));
 	if (lost)
-		*lost = lp_analysis_lost(analysis);
+		*lost = analysis->lost;
 
 	LP_SCOPED(lp_error) *err = lp_analysis_walk(analysis, &relay.visitor);
 
 	if (relay.is_done)
 		return NULL;
-	if (!err && lp_analysis_capture(analysis, 0)->is_damaged)
+	if (!err && analysis->captures.items[0]->is_damaged)
 		return lp_error_hint(
 			lp_error_new(LP_CORRUPT, "%s is damaged or cut short, so hits may be missing", path),
 			"'lineprobe report --stats' on it says where");

@@ -5,7 +5,6 @@
 #include "measure.h"
 
 #include "internal/base/escape.h"
-#include "internal/report/analysis.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -69,6 +68,13 @@ static long double statistic_of(struct lp_series *series, const struct lp_metric
 	}
 }
 
+/* More hits can only raise a maximum, and lower a minimum. */
+static struct estimate allow_for_any_hits(long double seen, enum lp_statistic statistic)
+{
+	return (struct estimate){ seen, statistic == LP_STATISTIC_MAX ? seen : -INFINITY,
+				  statistic == LP_STATISTIC_MIN ? seen : INFINITY };
+}
+
 static struct estimate allow_for_losses(long double seen, const struct lp_series *series, enum lp_statistic statistic)
 {
 	if (!series->lost || statistic == LP_STATISTIC_LOST)
@@ -78,21 +84,13 @@ static struct estimate allow_for_losses(long double seen, const struct lp_series
 		return (struct estimate){ seen, 0, INFINITY };
 	if (statistic == LP_STATISTIC_COUNT || statistic == LP_STATISTIC_UNAVAILABLE)
 		return (struct estimate){ seen, seen, seen + series->lost };
-	return (struct estimate){ seen, statistic == LP_STATISTIC_MAX ? seen : -INFINITY,
-				  statistic == LP_STATISTIC_MIN ? seen : INFINITY };
+	return allow_for_any_hits(seen, statistic);
 }
 
 /* Then nobody knows how many hits are missing. */
 static bool was_unwatched(const struct judging *trial, const struct lp_measurements *source)
 {
 	return source->observed < 1 || (!source->is_baseline && trial->outcome->summary->changed_file);
-}
-
-/* A count is refused outright, even where a lower bound would do: its author meant the whole run. */
-static struct estimate allow_for_unwatched(long double seen, enum lp_statistic statistic)
-{
-	return (struct estimate){ seen, statistic == LP_STATISTIC_MAX ? seen : -INFINITY,
-				  statistic == LP_STATISTIC_MIN ? seen : INFINITY };
 }
 
 static void remark_on(struct judging *trial, const struct lp_measurements *source, const struct lp_metric *metric,
@@ -141,8 +139,9 @@ static struct estimate estimate_metric(struct judging *trial, struct lp_measurem
 		remark(trial, source, "%s", series->inexact);
 		trial->has_inexact_count = true;
 	}
+	/* A count is refused outright, even where a lower bound would do: its author meant the whole run. */
 	if (was_unwatched(trial, source) && metric->statistic != LP_STATISTIC_LOST)
-		return allow_for_unwatched(seen, metric->statistic);
+		return allow_for_any_hits(seen, metric->statistic);
 	return allow_for_losses(seen, series, metric->statistic);
 }
 
@@ -248,22 +247,6 @@ static void judge_each_value(struct judging *trial, struct lp_verdict *verdict, 
 		remark(trial, NULL, "the lost hits could change the answer");
 }
 
-static void summarize_spans(struct lp_outcome *outcome, struct lp_measurements *now)
-{
-	for (size_t i = 0; i < outcome->file->spans.count; i++) {
-		struct lp_series *series = &now->of_spans[i];
-		struct lp_span_summary *span =
-			LP_PUSH(&outcome->spans, { outcome->file->spans.items[i].rule.name, series->values.count,
-						   .unpaired = series->span_counts.unpaired });
-
-		if (!series->values.numbers.count)
-			continue;
-		span->p50 = (uint64_t)lp_distribution_percentile(&series->values.numbers, 50);
-		span->p99 = (uint64_t)lp_distribution_percentile(&series->values.numbers, 99);
-		span->max = (uint64_t)series->values.numbers.max;
-	}
-}
-
 static const char *workload_failure(struct lp_outcome *outcome)
 {
 	const struct lp_summary *summary = outcome->summary;
@@ -272,23 +255,21 @@ static const char *workload_failure(struct lp_outcome *outcome)
 
 	if (scope->command && summary->ending == LP_ENDED_BY_STOP && !has_reached_limit)
 		return "the workload was interrupted";
-	LP_EACH(metric, &outcome->file->metrics)
-		if ((*metric)->statistic == LP_STATISTIC_STATUS)
-			return NULL; /* the file has its own view of the status */
+	if (LP_ANY(metric, &outcome->file->metrics, (*metric)->statistic == LP_STATISTIC_STATUS))
+		return NULL; /* the file has its own view of the status */
 	return summary->command_status
 		       ? lp_arena_format(&outcome->arena, "the workload failed with status %d", summary->command_status)
 		       : NULL;
 }
 
-void lp_outcome_judge(struct lp_outcome *outcome, struct lp_measurements *now, struct lp_measurements *baseline)
+void lp_outcome_judge(struct lp_outcome *outcome, struct lp_measurements *baseline)
 {
 	outcome->workload_failure = workload_failure(outcome);
-	summarize_spans(outcome, now);
 	LP_EACH(expectation, &outcome->file->expectations) {
 		if (expectation->uses_baseline && !baseline)
 			continue;
 		LP_SCOPED(lp_text) remarks = { 0 };
-		struct judging trial = { outcome, now, baseline, .remarks = &remarks };
+		struct judging trial = { outcome, outcome->now, baseline, .remarks = &remarks };
 		struct lp_verdict *verdict = LP_PUSH(&outcome->verdicts, { .expectation = expectation });
 		const struct lp_metric *metric = expectation->left->metric;
 
@@ -305,7 +286,7 @@ void lp_outcome_judge(struct lp_outcome *outcome, struct lp_measurements *now, s
 void lp_outcome_release(struct lp_outcome *outcome)
 {
 	LP_RELEASE(&outcome->verdicts);
-	LP_RELEASE(&outcome->spans);
+	lp_measurements_free(outcome->now);
 	LP_RELEASE(&outcome->reports);
 	lp_arena_release(&outcome->arena);
 }

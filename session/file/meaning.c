@@ -6,10 +6,7 @@
 
 const struct lp_file_span *lp_file_span_named(const struct lp_session_file *file, const char *name)
 {
-	LP_EACH(span, &file->spans)
-		if (name && strcmp(span->rule.name, name) == 0)
-			return span;
-	return NULL;
+	return name ? LP_FIND(span, &file->spans, strcmp(span->rule.name, name) == 0) : NULL;
 }
 
 static bool is_about_values(enum lp_statistic statistic)

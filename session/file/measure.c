@@ -13,8 +13,8 @@ struct lp_series *lp_series_of(const struct lp_measurements *measurements, const
 
 static struct lp_error *find_event(const struct lp_analysis *analysis, const char *name, const struct lp_event **ret)
 {
-	for (size_t i = 0; i < lp_analysis_event_count(analysis); i++) {
-		*ret = lp_analysis_event(analysis, i);
+	LP_EACH(event, &analysis->events) {
+		*ret = *event;
 		if (strcmp((*ret)->name, name) == 0)
 			return NULL;
 	}
@@ -23,11 +23,9 @@ static struct lp_error *find_event(const struct lp_analysis *analysis, const cha
 
 static const char *why_inexact(struct lp_measurements *measurements, const struct lp_event *event)
 {
-	if (!event || !lp_event_doubt(event))
+	if (!lp_event_doubt(event) ||
+	    LP_ANY(probe, &measurements->file->accepted, strcmp(probe->name, event->name) == 0))
 		return NULL;
-	LP_EACH(probe, &measurements->file->accepted)
-		if (strcmp(probe->name, event->name) == 0)
-			return NULL;
 	return lp_arena_format(&measurements->arena,
 			       "the count of %s may be inexact: %s; 'accept inexact %s' takes it as it is", event->name,
 			       lp_event_doubt(event), event->name);
@@ -42,14 +40,14 @@ static struct lp_error *start_span(struct lp_measurements *measurements, const s
 	if (series->spans || series->stepper)
 		return NULL;
 	if (span->is_of_steps) {
-		series->lost = lp_analysis_lost(analysis);
+		series->lost = analysis->lost;
 		return lp_stepper_new(analysis, (struct lp_step_choice){ .name = rule->from }, &series->stepper);
 	}
 	LP_TRY(find_event(analysis, rule->from, &from));
 	LP_TRY(find_event(analysis, rule->to, &to));
 	series->lost = from && to ? from->lost + (to != from ? to->lost : 0) : 0;
 	series->inexact = why_inexact(measurements, from) ?: why_inexact(measurements, to);
-	return lp_spans_new(analysis, rule, &series->spans);
+	return lp_spans_new(analysis, from, to, rule->key, &series->spans);
 }
 
 static struct lp_error *start_metric(struct lp_measurements *measurements, const struct lp_analysis *analysis,
@@ -71,7 +69,7 @@ static struct lp_error *begin(struct lp_visitor *visitor, const struct lp_analys
 	struct lp_measurements *measurements = (struct lp_measurements *)visitor;
 	const struct lp_session_file *file = measurements->file;
 
-	measurements->observed = lp_analysis_observed(analysis);
+	measurements->observed = analysis->observed;
 	for (size_t i = 0; !measurements->is_baseline && i < file->spans.count; i++)
 		LP_TRY(start_span(measurements, analysis, &file->spans.items[i], &measurements->of_spans[i]));
 	LP_EACH(metric, &file->metrics)
@@ -203,8 +201,8 @@ static struct lp_error *walk(struct lp_measurements *measurements, const char *c
 	return err;
 }
 
-static struct lp_error *measure(const struct lp_session_file *file, const char *capture, bool is_baseline,
-				const struct lp_notices *notices, struct lp_measurements **ret)
+struct lp_error *lp_measure(const struct lp_session_file *file, const char *capture, bool is_baseline,
+			    const struct lp_notices *notices, struct lp_measurements **ret)
 {
 	LP_SCOPED(lp_measurements) *measurements = LP_NEW(struct lp_measurements);
 
@@ -218,18 +216,6 @@ static struct lp_error *measure(const struct lp_session_file *file, const char *
 	LP_TRY(walk(measurements, capture, notices));
 	*ret = LP_TAKE(measurements);
 	return NULL;
-}
-
-struct lp_error *lp_measure(const struct lp_session_file *file, const char *capture, const struct lp_notices *notices,
-			    struct lp_measurements **ret)
-{
-	return measure(file, capture, false, notices, ret);
-}
-
-struct lp_error *lp_measure_baseline(const struct lp_session_file *file, const char *capture,
-				     const struct lp_notices *notices, struct lp_measurements **ret)
-{
-	return lp_error_prefix(measure(file, capture, true, notices, ret), "the baseline %s", capture);
 }
 
 void lp_measurements_free(struct lp_measurements *measurements)

@@ -374,9 +374,7 @@ static struct lp_error *define_variables(struct file_parser *parser, const struc
 /* A setting that nothing uses is most likely misspelt, and the run would pass with the default in its place. */
 static struct lp_error *check_settings_are_used(const struct file_parser *parser)
 {
-	LP_EACH(value, &parser->variables.values) {
-		const struct lp_session_variable *variable = *value;
-
+	LP_EACH_VALUE(const struct lp_session_variable, variable, &parser->variables) {
 		if (variable->is_from_outside && !variable->is_used)
 			return lp_error_new(LP_USAGE, "%s has no variable '%s'", parser->file->path,
 					    (const char *)lp_map_key(&parser->variables, variable, NULL));

@@ -1,11 +1,15 @@
 /* The outcome of a session file as text, JSON and JUnit XML. */
-#include "internal/session/outcome.h"
+#include "measure.h"
 
 #include "internal/base/escape.h"
 #include "internal/base/json.h"
-#include "internal/report/distribution.h"
 
 #include <inttypes.h>
+
+static const struct span_time {
+	const char *name;
+	double percent;
+} span_times[] = { { "p50", 50 }, { "p99", 99 }, { "max", 100 } };
 
 static void add_finding(const struct lp_verdict *verdict, struct lp_text *out)
 {
@@ -19,18 +23,13 @@ static void add_finding(const struct lp_verdict *verdict, struct lp_text *out)
 		lp_text_printf(out, " (%s)", verdict->remark);
 }
 
-static void add_span_text(const struct lp_span_summary *span, struct lp_text *out)
+static void add_span_text(const char *name, struct lp_series *span, struct lp_text *out)
 {
-	const struct {
-		const char *label;
-		uint64_t nanoseconds;
-	} times[] = { { "p50", span->p50 }, { "p99", span->p99 }, { "max", span->max } };
-
-	lp_text_printf(out, "span %s: %" PRIu64 " complete, %" PRIu64 " unpaired", span->name, span->count,
-		       span->unpaired);
-	for (size_t i = 0; span->count && i < LP_COUNT(times); i++) {
-		lp_text_printf(out, ", %s ", times[i].label);
-		lp_text_duration(out, times[i].nanoseconds);
+	lp_text_printf(out, "span %s: %" PRIu64 " complete, %" PRIu64 " unpaired", name, span->values.count,
+		       span->span_counts.unpaired);
+	for (size_t i = 0; span->values.count && i < LP_COUNT(span_times); i++) {
+		lp_text_printf(out, ", %s ", span_times[i].name);
+		lp_text_duration(out, lp_distribution_percentile(&span->values.numbers, span_times[i].percent));
 	}
 	lp_text_char(out, '\n');
 }
@@ -40,8 +39,8 @@ void lp_outcome_text(const struct lp_outcome *outcome, struct lp_text *out)
 	LP_EACH(report, &outcome->reports)
 		if (**report)
 			lp_text_printf(out, "%s\n", *report);
-	LP_EACH(span, &outcome->spans)
-		add_span_text(span, out);
+	for (size_t i = 0; outcome->now && i < outcome->file->spans.count; i++)
+		add_span_text(outcome->file->spans.items[i].rule.name, &outcome->now->of_spans[i], out);
 	LP_EACH(verdict, &outcome->verdicts) {
 		struct lp_file_place place = verdict->expectation->place;
 		LP_SCOPED(lp_text) line = { 0 };
@@ -76,17 +75,15 @@ static void add_verdict_json(const struct lp_verdict *verdict, struct lp_text *o
 	lp_json_close_object(out);
 }
 
-static void add_span_json(const struct lp_span_summary *span, struct lp_text *out)
+static void add_span_json(const char *name, struct lp_series *span, struct lp_text *out)
 {
 	lp_json_open_object(out, NULL);
-	lp_json_string(out, "name", span->name);
-	lp_json_unsigned(out, "count", span->count);
-	lp_json_unsigned(out, "unpaired", span->unpaired);
-	if (span->count) {
-		lp_json_unsigned(out, "p50", span->p50);
-		lp_json_unsigned(out, "p99", span->p99);
-		lp_json_unsigned(out, "max", span->max);
-	}
+	lp_json_string(out, "name", name);
+	lp_json_unsigned(out, "count", span->values.count);
+	lp_json_unsigned(out, "unpaired", span->span_counts.unpaired);
+	for (size_t i = 0; span->values.count && i < LP_COUNT(span_times); i++)
+		lp_json_unsigned(out, span_times[i].name,
+				 lp_distribution_percentile(&span->values.numbers, span_times[i].percent));
 	lp_json_close_object(out);
 }
 
@@ -118,8 +115,8 @@ void lp_outcome_json(const struct lp_outcome *outcome, struct lp_text *out)
 		add_counts_json(probe, out);
 	lp_json_close_array(out);
 	lp_json_open_array(out, "spans");
-	LP_EACH(span, &outcome->spans)
-		add_span_json(span, out);
+	for (size_t i = 0; outcome->now && i < outcome->file->spans.count; i++)
+		add_span_json(outcome->file->spans.items[i].rule.name, &outcome->now->of_spans[i], out);
 	lp_json_close_array(out);
 	lp_json_open_array(out, "expectations");
 	LP_EACH(verdict, &outcome->verdicts)

@@ -5,16 +5,6 @@
 
 enum { MAPPED_SIZE = 64 };
 
-struct one_mapping {
-	struct lp_address_space space;
-	struct lp_mapping mapping;
-};
-
-static const struct lp_mapping *find(struct lp_address_space *space, uint64_t runtime_address)
-{
-	return runtime_address < MAPPED_SIZE ? &((struct one_mapping *)space)->mapping : NULL;
-}
-
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	static const uint64_t zeros[LP_MAX_REGISTERS];
@@ -24,19 +14,19 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
 	if (lp_symbolizer_new(&(struct lp_symbol_options){ .inlines = true }, NULL, &symbolizer))
 		abort();
-	LP_SCOPED(lp_location_cache) *resolver = lp_location_cache_new(symbolizer);
-	struct one_mapping mapped = {
-		{ find }, lp_symbolizer_map(symbolizer, &(struct lp_mmap){ .path = "[packed]", .size = MAPPED_SIZE })
-	};
+	LP_SCOPED_FREE struct lp_location_cache *resolver = lp_location_cache_new(symbolizer);
+	struct lp_mapping mapping =
+		lp_symbolizer_map(symbolizer, NULL, &(struct lp_change){ .name = "[packed]", .size = MAPPED_SIZE });
+	struct lp_space_node *root = lp_space_map(NULL, &mapping, &(struct lp_space_edit){ 0 });
 	struct lp_stack_dump dump = {
 		lp_arch_named("x86_64"), UINT64_MAX, { (const uint8_t *)zeros, sizeof(zeros) }, .stack = { data, size }
 	};
 
-	lp_kept_decode(lp_dso_state(mapped.mapping.dso), (struct lp_bytes){ data, size });
+	lp_kept_decode(lp_dso_state(mapping.dso), (struct lp_bytes){ data, size });
 	for (uint64_t address = 0; address < MAPPED_SIZE; address++)
-		lp_frame_srcline(&text,
-				 lp_resolve_address(resolver, &mapped.mapping, address, LP_ADDRESS_CODE)->frames);
-	lp_unwind(resolver, &mapped.space, &dump, &chain);
-	lp_kept_encode(lp_dso_state(mapped.mapping.dso), &text);
+		lp_frame_srcline(&text, lp_resolve_address(resolver, &mapping, address, LP_ADDRESS_CODE)->frames);
+	lp_unwind(resolver, &(struct lp_space){ .root = root }, &dump, &chain);
+	lp_space_drop(root);
+	lp_kept_encode(lp_dso_state(mapping.dso), &text);
 	return 0;
 }

@@ -49,7 +49,7 @@ static void spell_history(struct lp_text *out, const char *letters)
 	for (size_t i = 0; i < count; i++) {
 		uint64_t address = letters[i] == '0' ? 0 : letters[i];
 
-		branches[i] = (struct lp_branch){ .from = &locations[address], .runtime_from = address };
+		branches[i] = (struct lp_branch){ .from = &locations[address], .raw.runtime_from = address };
 	}
 	lp_branch_history_read(&history, (struct lp_branches){ branches, count }, (struct lp_stack){ 0 });
 	for (size_t i = 0; i < history.branches.count; i++) {

@@ -70,7 +70,7 @@ static void srclines_tell_files_apart_in_any_order(void **state)
 		const struct lp_location *locations[COUNT];
 
 		assert_ok(lp_symbolizer_new(&(struct lp_symbol_options){ .lines = true }, NULL, &symbolizer));
-		LP_SCOPED(lp_location_cache) *resolver = lp_location_cache_new(symbolizer);
+		LP_SCOPED_FREE struct lp_location_cache *resolver = lp_location_cache_new(symbolizer);
 
 		for (size_t step = 0, i = first; step < COUNT; step++, i = (i + 3) % COUNT) {
 			frames[i] = (struct lp_source_frame){ .function = "f", .file = cases[i][0], .line = 7 };
@@ -92,13 +92,13 @@ static void kallsyms_of_another_boot_give_right_offsets(void **state)
 				      "ffffffffc0000080 t loop_second\t[loop_back]\n"
 				      "ffffffffc0009000 t other\t[other]\n";
 	const uint64_t kernel = 0xffffffff9a000000, module = 0xffffffffc0700000;
-	const struct lp_mmap mmaps[] = {
-		{ .path = "[kernel.kallsyms]_text",
+	const struct lp_change mmaps[] = {
+		{ .name = "[kernel.kallsyms]_text",
 		  .runtime_start = kernel,
 		  .size = 1 << 24,
-		  .page_offset = kernel,
+		  .file_offset = kernel,
 		  .cpu_mode = PERF_RECORD_MISC_KERNEL },
-		{ .path = "/lib/modules/0/loop-back.ko.xz",
+		{ .name = "/lib/modules/0/loop-back.ko.xz",
 		  .runtime_start = module,
 		  .size = 1 << 16,
 		  .cpu_mode = PERF_RECORD_MISC_KERNEL },
@@ -122,10 +122,10 @@ static void kallsyms_of_another_boot_give_right_offsets(void **state)
 
 	assert_ok(lp_file_write(fd, listing, strlen(listing)));
 	assert_ok(lp_symbolizer_new(&(struct lp_symbol_options){ .kallsyms = path }, NULL, &symbolizer));
-	LP_SCOPED(lp_location_cache) *resolver = lp_location_cache_new(symbolizer);
+	LP_SCOPED_FREE struct lp_location_cache *resolver = lp_location_cache_new(symbolizer);
 
 	for (size_t i = 0; i < LP_COUNT(cases); i++) {
-		struct lp_mapping mapping = lp_symbolizer_map(symbolizer, &mmaps[cases[i].mmap]);
+		struct lp_mapping mapping = lp_symbolizer_map(symbolizer, NULL, &mmaps[cases[i].mmap]);
 
 		assert_srcline(
 			lp_resolve_address(resolver, &mapping, mapping.runtime_start + cases[i].offset, cases[i].kind),

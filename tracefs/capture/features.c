@@ -106,14 +106,6 @@ static void read_command_line(struct lp_cursor *body, struct lp_capture_header *
 		LP_PUSH(&header->command_line, read_string(body, header) ?: "");
 }
 
-static bool has_branches(const struct lp_capture_header *header)
-{
-	LP_EACH(event, &header->events)
-		if (event->attr.sample_type & PERF_SAMPLE_BRANCH_STACK)
-			return true;
-	return false;
-}
-
 bool lp_feature_write(struct lp_text *out, enum lp_feature feature, const struct lp_capture_header *header)
 {
 	switch (feature) {
@@ -145,7 +137,7 @@ bool lp_feature_write(struct lp_text *out, enum lp_feature feature, const struct
 		write_events(out, header);
 		return true;
 	case LP_FEATURE_BRANCH_STACK:
-		return has_branches(header);
+		return LP_ANY(event, &header->events, event->attr.sample_type & PERF_SAMPLE_BRANCH_STACK);
 	case LP_FEATURE_CLOCK:
 		if (!header->wall_time)
 			return false;

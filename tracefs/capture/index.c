@@ -69,7 +69,7 @@ static struct lp_error *add_tool_record(struct lp_chunk_index *index, const stru
 	case LP_RECORD_ATTR:
 		return add_event(index->capture, body);
 	case LP_RECORD_EVENT_TYPE:
-		return lp_section_read(body, &index->section, header);
+		return lp_section_read(body, index->section, header);
 	case LP_RECORD_EVENT_UPDATE:
 		update_event(index->capture, body);
 		return NULL;
@@ -128,7 +128,7 @@ struct lp_words lp_capture_deferred_callchain(const struct lp_capture *capture, 
 static struct lp_chunk *start_chunk(struct lp_chunk_index *index, const uint8_t *at)
 {
 	if (index->position >= index->shed_at + LP_SHED_INTERVAL) {
-		lp_storage_shed_pages(index->capture->storage);
+		lp_capture_shed_pages(index->capture);
 		index->shed_at = index->position;
 	}
 	return LP_PUSH(&index->capture->chunks,
@@ -182,7 +182,7 @@ static struct lp_error *add_inflated(struct lp_chunk_index *index, const struct 
 {
 	struct lp_segment inflated = { .path = segment->path, .is_inflated = true };
 
-	LP_TRY(lp_storage_inflate(index->capture->storage, records, &inflated.records));
+	LP_TRY(lp_storage_inflate(index->capture, records, &inflated.records));
 	return lp_chunk_index_add(index, &inflated);
 }
 
@@ -219,14 +219,6 @@ struct lp_error *lp_chunk_index_add(struct lp_chunk_index *index, const struct l
 	return NULL;
 }
 
-static bool all_have_times(const struct lp_capture_header *header)
-{
-	LP_EACH(event, &header->events)
-		if (!event->attr.sample_id_all || !(event->attr.sample_type & PERF_SAMPLE_TIME))
-			return false;
-	return true;
-}
-
 static void use_positions_as_moments(struct lp_capture *capture)
 {
 	LP_EACH(chunk, &capture->chunks) {
@@ -257,16 +249,12 @@ void lp_chunk_index_finish(struct lp_chunk_index *index)
 		capture->last_time = LP_MAX(capture->last_time, chunk->newest);
 	}
 	capture->first_time = LP_MIN(capture->first_time, capture->last_time);
-	capture->has_times = all_have_times(header);
+	capture->has_times =
+		LP_ALL(event, &header->events, event->attr.sample_id_all && event->attr.sample_type & PERF_SAMPLE_TIME);
 	if (!capture->has_times)
 		use_positions_as_moments(capture);
 	LP_SORT(&capture->side_band, lp_timed_record_compare);
 	if (index->damage_count > DAMAGE_NOTICES)
 		lp_notice(index->notices, LP_WARNING, "%s: %ju more records are damaged", capture->path,
 			  (uintmax_t)(index->damage_count - DAMAGE_NOTICES));
-}
-
-void lp_chunk_index_release(struct lp_chunk_index *index)
-{
-	lp_text_release(&index->section);
 }

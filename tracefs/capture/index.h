@@ -7,7 +7,7 @@ struct lp_chunk_index {
 	struct lp_capture *capture;
 	const struct lp_notices *notices;
 	uint64_t position, shed_at;
-	struct lp_text section; /* the pieces so far of one of ours */
+	struct lp_text *section; /* the pieces so far of one of ours */
 	uint64_t damage_count;
 };
 
@@ -21,5 +21,3 @@ struct lp_segment {
 
 struct lp_error *lp_chunk_index_add(struct lp_chunk_index *index, const struct lp_segment *segment);
 void lp_chunk_index_finish(struct lp_chunk_index *index);
-void lp_chunk_index_release(struct lp_chunk_index *index);
-LP_DEFINE_SCOPED_VALUE(lp_chunk_index)

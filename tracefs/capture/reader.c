@@ -7,6 +7,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <libgen.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 
 static int is_part(const struct dirent *entry)
@@ -21,7 +22,7 @@ static struct lp_error *add_part(struct lp_chunk_index *index, const char *folde
 	LP_SCOPED_FREE char *path = lp_format("%s/%s", folder, name);
 	struct lp_segment segment = { .path = path };
 
-	LP_TRY(lp_storage_map(index->capture->storage, path, &segment.records));
+	LP_TRY(lp_storage_map(index->capture, path, &segment.records));
 	return lp_error_prefix(lp_chunk_index_add(index, &segment), "%s", path);
 }
 
@@ -78,19 +79,19 @@ static struct lp_error *read_file(struct lp_chunk_index *index, struct lp_bytes 
 struct lp_error *lp_capture_open(const char *path, const struct lp_notices *notices, struct lp_capture **ret)
 {
 	LP_SCOPED(lp_capture) *capture = LP_NEW(struct lp_capture);
-	LP_SCOPED(lp_chunk_index) index = { .capture = capture, .notices = notices };
+	LP_SCOPED(lp_text) section = { 0 };
+	struct lp_chunk_index index = { capture, notices, .section = &section };
 	struct lp_arena *arena = &capture->header.arena;
 	struct lp_file_contents contents = { 0 };
 	struct lp_bytes whole;
 	struct stat status;
 
-	capture->storage = LP_NEW(struct lp_storage);
 	capture->path = strcmp(path, "-") == 0 ? "standard input" : lp_arena_strdup(arena, path);
 	if (stat(path, &status) == 0 && S_ISDIR(status.st_mode)) {
 		path = lp_arena_format(arena, "%s/data", path);
-		LP_TRY(lp_storage_map(capture->storage, path, &whole));
+		LP_TRY(lp_storage_map(capture, path, &whole));
 	} else {
-		LP_TRY(lp_storage_map_input(capture->storage, path, &whole));
+		LP_TRY(lp_storage_map_input(capture, path, &whole));
 	}
 	LP_TRY(lp_error_prefix(read_file(&index, whole, &contents), "%s", capture->path));
 	if (contents.is_directory)
@@ -107,16 +108,13 @@ void lp_capture_free(struct lp_capture *capture)
 	lp_map_release(&capture->deferred_callchains);
 	lp_parser_free(capture->parser);
 	lp_capture_header_release(&capture->header);
-	lp_storage_free(capture->storage);
+	LP_EACH(mapped, &capture->mapped)
+		munmap((void *)mapped->data, mapped->size);
+	LP_RELEASE(&capture->mapped);
 	LP_RELEASE(&capture->chunks);
 	LP_RELEASE(&capture->side_band);
 	free(capture->sample_counts);
 	free(capture);
-}
-
-void lp_capture_shed_pages(const struct lp_capture *capture)
-{
-	lp_storage_shed_pages(capture->storage);
 }
 
 struct lp_error *lp_capture_replay(const struct lp_capture *capture, struct lp_sink *sink)

@@ -18,7 +18,7 @@ enum {
 	INFLATION_ALLOWANCE = 16 << 20,
 };
 
-static struct lp_error *map_fd(struct lp_storage *storage, int fd, struct lp_bytes *bytes)
+static struct lp_error *map_fd(struct lp_capture *capture, int fd, struct lp_bytes *bytes)
 {
 	struct stat status;
 
@@ -31,7 +31,7 @@ static struct lp_error *map_fd(struct lp_storage *storage, int fd, struct lp_byt
 
 	if (mapped == MAP_FAILED)
 		return lp_error_system(errno, "cannot map it");
-	*bytes = *LP_PUSH(storage, { mapped, status.st_size });
+	*bytes = *LP_PUSH(&capture->mapped, { mapped, status.st_size });
 	return NULL;
 }
 
@@ -46,7 +46,7 @@ static struct lp_error *open_temporary(int *fd)
 	return NULL;
 }
 
-static struct lp_error *spool(struct lp_storage *storage, int input, struct lp_bytes *bytes)
+static struct lp_error *spool(struct lp_capture *capture, int input, struct lp_bytes *bytes)
 {
 	LP_SCOPED_FREE uint8_t *block = lp_alloc(1, BLOCK_SIZE);
 	LP_SCOPED_FD int copy = -1;
@@ -64,32 +64,32 @@ static struct lp_error *spool(struct lp_storage *storage, int input, struct lp_b
 		is_checked = true;
 		held = 0;
 	}
-	return got < 0 ? lp_error_system(errno, "cannot read it") : map_fd(storage, copy, bytes);
+	return got < 0 ? lp_error_system(errno, "cannot read it") : map_fd(capture, copy, bytes);
 }
 
-struct lp_error *lp_storage_map(struct lp_storage *storage, const char *path, struct lp_bytes *bytes)
+struct lp_error *lp_storage_map(struct lp_capture *capture, const char *path, struct lp_bytes *bytes)
 {
 	LP_SCOPED_FD int fd = -1;
 
 	LP_TRY(lp_file_open(path, &fd));
-	return lp_error_prefix(map_fd(storage, fd, bytes), "%s", path);
+	return lp_error_prefix(map_fd(capture, fd, bytes), "%s", path);
 }
 
-struct lp_error *lp_storage_map_input(struct lp_storage *storage, const char *path, struct lp_bytes *bytes)
+struct lp_error *lp_storage_map_input(struct lp_capture *capture, const char *path, struct lp_bytes *bytes)
 {
 	struct stat status;
 
 	if (strcmp(path, "-") == 0) {
 		if (isatty(STDIN_FILENO))
 			return lp_error_new(LP_USAGE, "standard input is a terminal, not a capture");
-		return lp_error_prefix(spool(storage, STDIN_FILENO, bytes), "standard input");
+		return lp_error_prefix(spool(capture, STDIN_FILENO, bytes), "standard input");
 	}
 	if (stat(path, &status) < 0 || !S_ISFIFO(status.st_mode))
-		return lp_storage_map(storage, path, bytes);
+		return lp_storage_map(capture, path, bytes);
 	LP_SCOPED_FD int fd = open(path, O_RDONLY | O_CLOEXEC);
 
 	return fd < 0 ? lp_error_system(errno, "cannot open %s", path)
-		      : lp_error_prefix(spool(storage, fd, bytes), "%s", path);
+		      : lp_error_prefix(spool(capture, fd, bytes), "%s", path);
 }
 
 /* The payloads of all compressed records form one stream, and the records inside may straddle them. */
@@ -155,7 +155,7 @@ static struct lp_error *inflate_record(struct inflater *inflater, const struct l
 	return NULL;
 }
 
-struct lp_error *lp_storage_inflate(struct lp_storage *storage, struct lp_cursor *records, struct lp_bytes *inflated)
+struct lp_error *lp_storage_inflate(struct lp_capture *capture, struct lp_cursor *records, struct lp_bytes *inflated)
 {
 	LP_SCOPED(inflater) inflater = {
 		.stream = ZSTD_createDStream(), .allowance = INFLATION_ALLOWANCE, .swap = records->swap, .fd = -1
@@ -177,19 +177,11 @@ struct lp_error *lp_storage_inflate(struct lp_storage *storage, struct lp_cursor
 	if (!records->rest.size) /* then only the broken record at the end tells that something is missing */
 		LP_TRY(emit(&inflater, inflater.pending.data, inflater.pending.size));
 	LP_TRY(lp_text_flush(&inflater.whole, inflater.fd));
-	return map_fd(storage, inflater.fd, inflated);
+	return map_fd(capture, inflater.fd, inflated);
 }
 
-void lp_storage_shed_pages(const struct lp_storage *storage)
+void lp_capture_shed_pages(const struct lp_capture *capture)
 {
-	LP_EACH(mapped, storage)
+	LP_EACH(mapped, &capture->mapped)
 		madvise((void *)mapped->data, mapped->size, MADV_DONTNEED);
-}
-
-void lp_storage_free(struct lp_storage *storage)
-{
-	LP_EACH(mapped, storage)
-		munmap((void *)mapped->data, mapped->size);
-	LP_RELEASE(storage);
-	free(storage);
 }

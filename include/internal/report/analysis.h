@@ -5,6 +5,8 @@
 #include "internal/report/hit.h"
 #include "internal/tracefs/reader.h"
 
+#include <pthread.h>
+
 struct lp_symbol_options {
 	const char *symfs, *vmlinux, *kallsyms, *guest_vmlinux, *guest_kallsyms;
 	bool lines;   /* frames have files and lines; without this and inlines, no DWARF is read */
@@ -23,7 +25,31 @@ struct lp_analysis_options {
 	const struct lp_notices *notices;
 };
 
-struct lp_analysis;
+struct lp_events {
+	LP_ITEMS(struct lp_event *);
+};
+
+/* In a live stream, the figures are those so far. */
+struct lp_analysis {
+	struct lp_events events;
+	LP_VECTOR(struct lp_capture *) captures; /* none for a live stream */
+	LP_VECTOR(struct lp_worker *) workers;
+	uint64_t kept;	    /* the hits of the captures, before any filter */
+	uint64_t lost;	    /* with the losses that no one event can be blamed for */
+	bool lost_is_bound; /* fewer hits may have been lost */
+	double observed;    /* the share of the time that a budget left the probes in place; of captures, the least */
+	struct lp_analysis_options options;
+	struct lp_symbolizer *symbolizer;
+
+	/* The rest is for report/replay/ alone. */
+	struct lp_filter *filter;
+	LP_VECTOR(struct lp_input *) inputs;
+	struct lp_map events_by_name;
+	struct lp_map names; /* of hosts, and made up for threads */
+	pthread_mutex_t names_lock;
+	struct lp_sink *live_sinks[2]; /* the one that orders the stream, and the one behind it */
+	struct lp_arena arena;
+};
 
 /* Reads the captures' first pass. "-" is standard input. Damage is a notice, and what precedes it is kept. */
 struct lp_error *lp_analysis_open(const struct lp_strings *paths, const struct lp_analysis_options *options,
@@ -31,22 +57,12 @@ struct lp_error *lp_analysis_open(const struct lp_strings *paths, const struct l
 void lp_analysis_free(struct lp_analysis *analysis);
 LP_DEFINE_SCOPED(lp_analysis)
 
-size_t lp_analysis_event_count(const struct lp_analysis *analysis);
-const struct lp_event *lp_analysis_event(const struct lp_analysis *analysis, size_t index);
-unsigned int lp_analysis_worker_count(const struct lp_analysis *analysis);
-
 /* By NAME, GROUP:NAME, or a probe's spec or point. The error lists the events that there are. */
 struct lp_error *lp_analysis_find_event(const struct lp_analysis *analysis, const char *name,
 					const struct lp_event **ret);
 bool lp_event_is_named(const struct lp_event *event, const char *name); /* as NAME or GROUP:NAME */
-char *lp_event_point(const struct lp_event *event); /* a probe's, as its spec has it, for the caller to free; or NULL */
-bool lp_event_has_condition(const struct lp_event *event); /* in its spec */
 bool lp_event_has_stacks(const struct lp_event *event);
 bool lp_event_has_field(const struct lp_event *event, const char *name);
-
-/* The files as they were read, with their headers and their counts of records. A live stream has none. */
-size_t lp_analysis_capture_count(const struct lp_analysis *analysis);
-const struct lp_capture *lp_analysis_capture(const struct lp_analysis *analysis, size_t index);
 
 struct lp_sections {
 	LP_ITEMS(struct lp_bytes);
@@ -58,16 +74,12 @@ struct lp_sections lp_analysis_sections(const struct lp_analysis *analysis, cons
 /* An error unless every capture says how its times relate to the time of day. */
 struct lp_error *lp_analysis_check_wall_clock(const struct lp_analysis *analysis);
 
-/* Before any filter. Losses that no one event can be blamed for are in this total only. */
-uint64_t lp_analysis_lost(const struct lp_analysis *analysis);
-bool lp_analysis_lost_is_bound(const struct lp_analysis *analysis); /* fewer hits may have been lost */
-
 /* The first member of whatever consumes hits. Only visit is required. */
 struct lp_visitor {
 	/* Before the first hit, once the events and the number of workers are known. */
 	struct lp_error *(*begin)(struct lp_visitor *visitor, const struct lp_analysis *analysis);
 
-	/* worker is below lp_analysis_worker_count(); one worker's calls never overlap. */
+	/* worker is an index among the analysis's; one worker's calls never overlap. */
 	struct lp_error *(*visit)(struct lp_visitor *visitor, struct lp_hit *hit, unsigned int worker);
 
 	/*
@@ -108,12 +120,7 @@ struct lp_rejections {
 struct lp_sink *lp_unwinding_sink_new(struct lp_sink *next, const struct lp_notices *notices);
 struct lp_sink *lp_condition_sink_new(struct lp_sink *next, struct lp_rejections *rejected);
 
-/* The share of a session's time for which its probes were in place: 1, unless a budget had them lifted. */
-
-/* In a live stream, so far. Of several captures, the least. */
-double lp_analysis_observed(const struct lp_analysis *analysis);
-
-/* Puts a share in words, between these two; or adds nothing if it is 1. */
+/* Puts an observed share of the time in words, between these two; or adds nothing if it is 1. */
 void lp_text_observed(struct lp_text *out, const char *before, double share, const char *after);
 
 /* A capture has this section if a probed file changed while it was recorded. It says which, and when. */

@@ -5,6 +5,7 @@
 #include "internal/dwarf/catalog.h"
 #include "internal/dwarf/value.h"
 #include "internal/report/location.h"
+#include "internal/tracefs/records.h"
 
 /* What a user calls an event: a probe with all its tracefs events, a tracepoint, or a sampling event. */
 struct lp_event {
@@ -12,6 +13,7 @@ struct lp_event {
 	const char *group; /* NULL for a sampling event */
 	const char *name;
 	const struct lp_catalog_probe *probe; /* NULL unless it is one of lineprobe's */
+	const char *point;		      /* a probe's, as its spec has it; or NULL */
 	const char *const *field_names;
 	size_t field_count;
 	uint64_t sample_type;	/* PERF_SAMPLE_ bits */
@@ -78,9 +80,7 @@ struct lp_stack {
 
 struct lp_branch {
 	const struct lp_location *from, *to;
-	uint64_t runtime_from, runtime_to;
-	unsigned int cycles;
-	bool mispredicted, predicted, in_transaction, aborted;
+	struct lp_raw_branch raw;
 };
 
 struct lp_branches {

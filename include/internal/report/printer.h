@@ -24,7 +24,7 @@ struct lp_printer_options {
 
 struct lp_printer;
 
-/* LP_USAGE for a field that does not exist. */
+/* It borrows the options, whose fd and colour may be set later. LP_USAGE for a field that does not exist. */
 struct lp_error *lp_printer_new(const struct lp_printer_options *options, struct lp_printer **ret);
 void lp_printer_free(struct lp_printer *printer);
 LP_DEFINE_SCOPED(lp_printer)
@@ -34,6 +34,3 @@ struct lp_visitor *lp_printer_visitor(struct lp_printer *printer);
 
 /* Whether it prints source lines, which is what lp_symbol_options.lines should be. */
 bool lp_printer_needs_lines(const struct lp_printer *printer);
-
-/* Replaces the options' fd and colour, for a command that opens its output only once the rest has worked. */
-void lp_printer_set_output(struct lp_printer *printer, int fd, bool colour);

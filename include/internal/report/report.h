@@ -12,6 +12,8 @@ enum lp_report_format {
 	LP_REPORT_HTML,
 };
 
+extern const char *const lp_report_format_names[]; /* in that order, then NULL */
+
 enum lp_report_mode {
 	LP_MODE_HITS,
 	LP_MODE_BRANCHES,	/* each recorded branch counts once */
@@ -41,12 +43,9 @@ struct lp_report_options {
 	struct lp_report_outlet *outlet; /* NULL to get all of the text in one piece */
 };
 
-/* Finds the faults that can be seen without a capture. */
-struct lp_error *lp_report_check(const struct lp_report_options *options);
-
-/* The same, and the sort keys, for a capture that will have these events. Only their names and fields matter. */
-struct lp_error *lp_report_check_keys(const struct lp_report_options *options, const struct lp_event *events,
-				      size_t count);
+/* Finds the faults that can be seen without a capture. Of its events, which may be NULL, only names and fields matter.
+ */
+struct lp_error *lp_report_check(const struct lp_report_options *options, const struct lp_events *events);
 
 /* Each appends to out. A comparison is text or JSON. */
 struct lp_error *lp_report(const struct lp_strings *paths, const struct lp_report_options *options,

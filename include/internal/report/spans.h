@@ -39,11 +39,9 @@ enum lp_span_step { LP_SPAN_NONE = 0, LP_SPAN_OPENED = 1, LP_SPAN_CLOSED = 2 }; 
 
 struct lp_spans;
 
-/* From a visitor's begin() on. LP_NOT_FOUND for an event or a key that the analysis lacks. */
-struct lp_error *lp_spans_new(const struct lp_analysis *analysis, const struct lp_span_rule *rule,
-			      struct lp_spans **ret);
-struct lp_error *lp_spans_between(const struct lp_analysis *analysis, const struct lp_event *from,
-				  const struct lp_event *to, const char *key, struct lp_spans **ret);
+/* From a visitor's begin() on. LP_NOT_FOUND for a key that either event lacks. */
+struct lp_error *lp_spans_new(const struct lp_analysis *analysis, const struct lp_event *from,
+			      const struct lp_event *to, const char *key, struct lp_spans **ret);
 void lp_spans_free(struct lp_spans *spans);
 LP_DEFINE_SCOPED(lp_spans)
 

@@ -4,9 +4,15 @@
 #include "internal/report/commonest.h"
 #include "internal/report/distribution.h"
 
+struct lp_summary_style {
+	bool is_time;	 /* the numbers are nanoseconds */
+	bool shows_sums; /* each bar is the sum of its numbers, and not their count */
+};
+
 /* A zeroed one is empty. */
 struct lp_value_summary {
-	uint64_t count, unavailable; /* values, and hits that had none */
+	struct lp_summary_style style; /* of its printed forms */
+	uint64_t count, unavailable;   /* values, and hits that had none */
 	struct lp_distribution numbers;
 	lp_stored_number first, last; /* of the numbers */
 	bool is_address;
@@ -18,11 +24,12 @@ void lp_value_summary_add(struct lp_value_summary *summary, const struct lp_valu
 void lp_value_summary_release(struct lp_value_summary *summary);
 LP_DEFINE_SCOPED_VALUE(lp_value_summary)
 
-struct lp_summary_style {
-	bool is_time;	 /* the numbers are nanoseconds */
-	bool shows_sums; /* each bar is the sum of its numbers, and not their count */
-};
-
 /* The text starts at "N hits", and the JSON is members. */
-void lp_value_summary_text(struct lp_text *out, struct lp_value_summary *summary, struct lp_summary_style style);
-void lp_value_summary_json(struct lp_text *out, struct lp_value_summary *summary, struct lp_summary_style style);
+void lp_value_summary_text(struct lp_text *out, struct lp_value_summary *summary);
+void lp_value_summary_json(struct lp_text *out, struct lp_value_summary *summary);
+
+/* Its numbers alone. The first has no newline, the second has that line and the bars, and both are empty without any.
+ */
+void lp_chart_statistics(struct lp_text *out, struct lp_value_summary *summary);
+void lp_chart_text(struct lp_text *out, struct lp_value_summary *summary);
+void lp_chart_json(struct lp_text *out, struct lp_value_summary *summary);

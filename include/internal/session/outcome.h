@@ -6,12 +6,9 @@
 /* What a capture says about the metrics and spans of one file. */
 struct lp_measurements;
 
-struct lp_error *lp_measure(const struct lp_session_file *file, const char *capture, const struct lp_notices *notices,
-			    struct lp_measurements **ret);
-
-/* The same for an earlier capture, which needs to have only what the file asks of its baseline. */
-struct lp_error *lp_measure_baseline(const struct lp_session_file *file, const char *capture,
-				     const struct lp_notices *notices, struct lp_measurements **ret);
+/* A baseline is an earlier capture, which needs to have only what the file asks of that. */
+struct lp_error *lp_measure(const struct lp_session_file *file, const char *capture, bool is_baseline,
+			    const struct lp_notices *notices, struct lp_measurements **ret);
 void lp_measurements_free(struct lp_measurements *measurements);
 LP_DEFINE_SCOPED(lp_measurements)
 
@@ -27,24 +24,19 @@ struct lp_verdict {
 	const char *remark; /* what else bears on it, such as lost hits; or NULL */
 };
 
-struct lp_span_summary {
-	const char *name;
-	uint64_t count, unpaired, p50, p99, max;
-};
-
 struct lp_outcome {
 	const struct lp_session_file *file;
 	const struct lp_summary *summary;
+	struct lp_measurements *now;  /* its own; NULL if the workload never started */
 	const char *workload_failure; /* NULL if it did not fail */
 	LP_VECTOR(struct lp_verdict) verdicts;
 	size_t failure_count;
-	LP_VECTOR(struct lp_span_summary) spans;
 	struct lp_strings reports; /* the caller adds these */
 	struct lp_arena arena;
 };
 
-/* Set file and summary first. With a NULL baseline, the expectations that use one are left out. */
-void lp_outcome_judge(struct lp_outcome *outcome, struct lp_measurements *now, struct lp_measurements *baseline);
+/* Set file, summary and now first. With a NULL baseline, the expectations that use one are left out. */
+void lp_outcome_judge(struct lp_outcome *outcome, struct lp_measurements *baseline);
 void lp_outcome_release(struct lp_outcome *outcome);
 LP_DEFINE_SCOPED_VALUE(lp_outcome)
 

@@ -37,7 +37,7 @@ struct lp_capture {
 	uint64_t *sample_counts;		      /* for each of the header's events */
 	bool is_damaged;			      /* or cut short; a notice has said where */
 
-	struct lp_storage *storage;
+	LP_VECTOR(struct lp_bytes) mapped; /* its files */
 };
 
 /* "-" is standard input. Damage among the records is a notice, and what can be read is kept. */

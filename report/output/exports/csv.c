@@ -6,10 +6,6 @@
 static const char *const fixed_columns[] = { "time", "event", "host", "comm", "pid",	 "tid",
 					     "cpu",  "ip",    "dso",  "sym",  "srcline", "stack" };
 
-struct lp_csv_columns {
-	LP_ITEMS(const char *); /* the names of fields */
-};
-
 /* Takes what was written since `start`, already free of control characters, and makes it one cell. */
 static void close_cell(struct lp_sheet *sheet, size_t start, bool is_number)
 {
@@ -55,22 +51,18 @@ static struct lp_error *begin(struct lp_printer *printer, struct lp_text *out)
 {
 	struct lp_sheet *sheet = &printer->sheets.items[0];
 	LP_SCOPED(lp_map) seen = { 0 };
-	bool is_new;
 
-	printer->csv = LP_ARENA_NEW(&printer->arena, struct lp_csv_columns);
 	for (size_t i = 0; i < LP_COUNT(fixed_columns); i++)
 		add_string(sheet, fixed_columns[i]);
-	for (size_t i = 0; i < lp_analysis_event_count(printer->analysis); i++) {
-		const struct lp_event *event = lp_analysis_event(printer->analysis, i);
+	LP_EACH(event, &printer->analysis->events) {
+		for (size_t i = 0; i < (*event)->field_count; i++) {
+			const char *name = (*event)->field_names[i];
 
-		for (const char *const *name = event->field_names;
-		     name && name < event->field_names + event->field_count; name++) {
-			lp_map_insert(&seen, *name, strlen(*name), &is_new);
-			if (!is_new)
+			if (!lp_map_add(&seen, name, strlen(name)))
 				continue;
-			LP_PUSH(printer->csv, *name);
-			add_string(sheet, is_fixed_column(*name) ? lp_arena_format(&printer->arena, "fields.%s", *name)
-								 : *name);
+			LP_PUSH(&printer->csv_fields, name);
+			add_string(sheet,
+				   is_fixed_column(name) ? lp_arena_format(&printer->arena, "fields.%s", name) : name);
 		}
 	}
 	end_row(out);
@@ -144,15 +136,9 @@ static void print(struct lp_printer *printer, struct lp_sheet *sheet, struct lp_
 	lp_sheet_location(sheet, (struct lp_location_form){ .location = location }, write_srcline);
 	close_cell(sheet, start, false);
 	add_stack(sheet, lp_printer_stack(printer, hit));
-	LP_EACH(name, printer->csv)
+	LP_EACH(name, &printer->csv_fields)
 		add_value(sheet, lp_hit_field(hit, *name));
 	end_row(out);
 }
 
-static void release(struct lp_printer *printer)
-{
-	if (printer->csv)
-		LP_RELEASE(printer->csv);
-}
-
-const struct lp_print_style lp_csv_style = { .begin = begin, .print = print, .release = release };
+const struct lp_print_style lp_csv_style = { .begin = begin, .print = print };

@@ -46,7 +46,7 @@ void lp_view_diff_json(const struct lp_comparison *comparison, struct lp_text *o
 		lp_json_open_object(out, side == LP_BEFORE ? "old" : "new");
 		lp_json_string(out, "file", comparison->paths[side]);
 		lp_json_unsigned(out, "samples", comparison->tables[side].hits);
-		lp_json_unsigned(out, "lost", comparison->tables[side].lost);
+		lp_json_unsigned(out, "lost", comparison->tables[side].analysis->lost);
 		lp_json_close_object(out);
 	}
 	lp_json_open_array(out, "events");

@@ -97,9 +97,9 @@ struct lp_error *lp_view_json(const struct lp_table *table, struct lp_text *out)
 {
 	lp_json_open_object(out, NULL);
 	lp_json_unsigned(out, "samples", table->hits);
-	lp_json_unsigned(out, "lost", table->lost);
-	lp_json_bool(out, "lost_exact", !lp_analysis_lost_is_bound(table->analysis));
-	lp_json_double(out, "observed", lp_analysis_observed(table->analysis));
+	lp_json_unsigned(out, "lost", table->analysis->lost);
+	lp_json_bool(out, "lost_exact", !table->analysis->lost_is_bound);
+	lp_json_double(out, "observed", table->analysis->observed);
 	lp_json_open_array(out, "events");
 	LP_EACH(event, &table->events)
 		LP_TRY(add_event(out, table, event));

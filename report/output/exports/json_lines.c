@@ -118,10 +118,10 @@ static void add_branches(struct lp_sheet *sheet, struct lp_branches branches)
 	lp_json_open_array(&sheet->out, "branches");
 	LP_EACH(branch, &branches) {
 		lp_json_open_object(&sheet->out, NULL);
-		add_end(sheet, "from", branch->from, branch->runtime_from);
-		add_end(sheet, "to", branch->to, branch->runtime_to);
-		lp_json_bool(&sheet->out, "mispredict", branch->mispredicted);
-		lp_json_unsigned(&sheet->out, "cycles", branch->cycles);
+		add_end(sheet, "from", branch->from, branch->raw.runtime_from);
+		add_end(sheet, "to", branch->to, branch->raw.runtime_to);
+		lp_json_bool(&sheet->out, "mispredict", branch->raw.mispredicted);
+		lp_json_unsigned(&sheet->out, "cycles", branch->raw.cycles);
 		lp_json_close_object(&sheet->out);
 	}
 	lp_json_close_array(&sheet->out);

@@ -4,18 +4,19 @@
 #include "internal/base/json.h"
 
 struct span_track {
-	struct lp_span_rule rule;
+	const char *name;
 	struct lp_spans *spans;
 };
 
 struct named_thread {
 	int32_t pid, tid;
-	char *comm;
+	const char *comm;
 };
 
 struct lp_perfetto {
 	LP_VECTOR(struct span_track) tracks;
 	struct lp_map threads; /* of struct named_thread, by pid and tid */
+	struct lp_map comms;
 	uint64_t event_count;
 };
 
@@ -25,13 +26,17 @@ static struct lp_error *begin(struct lp_printer *printer, struct lp_text *out)
 
 	printer->perfetto = LP_ARENA_NEW(&printer->arena, struct lp_perfetto);
 	printer->perfetto->threads = LP_MAP_OF(struct named_thread);
-	if (printer->options.spans)
-		LP_EACH(rule, printer->options.spans)
-			LP_PUSH(&rules, *rule);
+	if (printer->options->spans)
+		LP_APPEND(&rules, printer->options->spans);
 	lp_span_rules_implied(printer->analysis, &rules);
-	LP_EACH(rule, &rules)
-		LP_TRY(lp_spans_new(printer->analysis, rule,
-				    &LP_PUSH(&printer->perfetto->tracks, { .rule = *rule })->spans));
+	LP_EACH(rule, &rules) {
+		struct span_track *track = LP_PUSH(&printer->perfetto->tracks, { .name = rule->name });
+		const struct lp_event *from, *to;
+
+		LP_TRY(lp_analysis_find_event(printer->analysis, rule->from, &from));
+		LP_TRY(lp_analysis_find_event(printer->analysis, rule->to, &to));
+		LP_TRY(lp_spans_new(printer->analysis, from, to, rule->key, &track->spans));
+	}
 	lp_text_add(out, "{\"displayTimeUnit\":\"ns\",\"traceEvents\":[");
 	return NULL;
 }
@@ -66,12 +71,11 @@ static void add_note_as_args(struct lp_text *out, const struct lp_span *span)
 }
 
 /* Slices of one thread must nest. Spans that pair by a key or a goroutine need not, so they are asynchronous ones. */
-static void add_span(struct lp_printer *printer, struct lp_text *out, const struct lp_span_rule *rule,
-		     const struct lp_span *span)
+static void add_span(struct lp_printer *printer, struct lp_text *out, const char *name, const struct lp_span *span)
 {
 	uint64_t id = printer->perfetto->event_count;
 
-	open_event(printer->perfetto, out, span->may_overlap ? "b" : "X", rule->name, span->pid, span->tid);
+	open_event(printer->perfetto, out, span->may_overlap ? "b" : "X", name, span->pid, span->tid);
 	lp_json_string(out, "cat", "span");
 	add_time(printer, out, span->start);
 	if (span->may_overlap)
@@ -81,7 +85,7 @@ static void add_span(struct lp_printer *printer, struct lp_text *out, const stru
 	add_note_as_args(out, span);
 	if (!span->may_overlap)
 		return;
-	open_event(printer->perfetto, out, "e", rule->name, span->pid, span->tid);
+	open_event(printer->perfetto, out, "e", name, span->pid, span->tid);
 	lp_json_string(out, "cat", "span");
 	add_time(printer, out, span->start + span->duration);
 	lp_json_address(out, "id", id);
@@ -118,10 +122,8 @@ static void note_thread(struct lp_perfetto *perfetto, const struct lp_hit *hit)
 	const int32_t key[] = { hit->pid, hit->tid };
 	struct named_thread *thread = lp_map_insert(&perfetto->threads, key, sizeof(key), NULL);
 
-	if (thread->comm && strcmp(thread->comm, hit->comm) == 0)
-		return;
-	free(thread->comm);
-	*thread = (struct named_thread){ hit->pid, hit->tid, lp_strdup(hit->comm) };
+	if (!thread->comm || strcmp(thread->comm, hit->comm) != 0)
+		*thread = (struct named_thread){ hit->pid, hit->tid, lp_map_intern(&perfetto->comms, hit->comm) };
 }
 
 static void print(struct lp_printer *printer, struct lp_sheet *sheet, struct lp_hit *hit)
@@ -137,7 +139,7 @@ static void print(struct lp_printer *printer, struct lp_sheet *sheet, struct lp_
 		enum lp_span_step step = lp_spans_feed(track->spans, hit, &span);
 
 		if (step & LP_SPAN_CLOSED)
-			add_span(printer, &sheet->out, &track->rule, &span);
+			add_span(printer, &sheet->out, track->name, &span);
 		if (step & LP_SPAN_OPENED) {
 			struct lp_span_note *note = lp_spans_note(track->spans);
 
@@ -157,9 +159,7 @@ static void add_name(struct lp_perfetto *perfetto, struct lp_text *out, const ch
 
 static void end(struct lp_printer *printer, struct lp_text *out)
 {
-	LP_EACH(value, &printer->perfetto->threads.values) {
-		const struct named_thread *thread = *value;
-
+	LP_EACH_VALUE(const struct named_thread, thread, &printer->perfetto->threads) {
 		add_name(printer->perfetto, out, "thread_name", thread);
 		if (thread->pid == thread->tid)
 			add_name(printer->perfetto, out, "process_name", thread);
@@ -174,8 +174,7 @@ static void release(struct lp_printer *printer)
 	LP_EACH(track, &printer->perfetto->tracks)
 		lp_spans_free(track->spans);
 	LP_RELEASE(&printer->perfetto->tracks);
-	LP_EACH(thread, &printer->perfetto->threads.values)
-		free(((struct named_thread *)*thread)->comm);
+	lp_map_release(&printer->perfetto->comms);
 	lp_map_release(&printer->perfetto->threads);
 }
 

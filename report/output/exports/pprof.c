@@ -148,7 +148,7 @@ static void add_preamble(struct profile *profile, const struct lp_table *table)
 		add_number(&text, VALUE_TYPE_UNIT, string_index(profile, "count"));
 		add_bytes(&profile->bytes, PROFILE_SAMPLE_TYPE, &text);
 	}
-	lp_text_totals(&text, table->analysis, table->kept, table->lost, table->hits);
+	lp_text_totals(&text, table, NULL);
 	uint64_t comment = string_index(profile, lp_text_string(&text));
 	uint64_t default_type = string_index(profile, types[table->layout.graph.unit == LP_UNIT_PERIOD]);
 
@@ -206,8 +206,7 @@ struct lp_error *lp_view_pprof(const struct lp_table *table, struct lp_text *out
 	};
 	LP_SCOPED_FREE LP_VECTOR(const struct lp_chain *) chains = { 0 };
 
-	LP_EACH(chain, &table->chains)
-		LP_PUSH(&chains, *chain);
+	LP_APPEND(&chains, &table->chains);
 	LP_SORT(&chains, compare_chains);
 	add_preamble(&profile, table);
 	LP_EACH(chain, &chains)

@@ -123,7 +123,7 @@ struct lp_error *lp_view_svg(const struct lp_table *table, struct lp_text *out)
 		       "<rect width=\"100%%\" height=\"100%%\" fill=\"#fff\"/>\n"
 		       "<text x=\"%d\" y=\"28\" font-family=\"sans-serif\" font-size=\"16\">Flame graph: ",
 		       WIDTH, height, WIDTH, height, MARGIN);
-	lp_text_totals(out, table->analysis, table->kept, table->lost, table->hits);
+	lp_text_totals(out, table, NULL);
 	lp_text_add(out, "</text>\n");
 	add_frames(&canvas, root, MARGIN, height - MARGIN - FRAME_HEIGHT);
 	lp_text_add(out, "</svg>\n");

@@ -11,13 +11,11 @@ enum { MOST_HITS = 250000, MOST_BYTES = 24 << 20, FEWEST_HITS = 100 };
 static void add_captures(struct lp_text *out, const struct lp_analysis *analysis)
 {
 	lp_json_open_array(out, "captures");
-	for (size_t i = 0; i < lp_analysis_capture_count(analysis); i++) {
-		const struct lp_capture *capture = lp_analysis_capture(analysis, i);
-
+	LP_EACH(capture, &analysis->captures) {
 		lp_json_open_object(out, NULL);
-		lp_html_string(out, "name", lp_basename(capture->path));
-		lp_html_string(out, "host", capture->header.host);
-		lp_json_bool(out, "damaged", capture->is_damaged);
+		lp_html_string(out, "name", lp_basename((*capture)->path));
+		lp_html_string(out, "host", (*capture)->header.host);
+		lp_json_bool(out, "damaged", (*capture)->is_damaged);
 		lp_json_close_object(out);
 	}
 	lp_json_close_array(out);
@@ -49,10 +47,10 @@ static void add_report(struct lp_text *out, struct lp_html_sample *sample)
 
 	lp_json_open_object(out, NULL);
 	add_captures(out, table->analysis);
-	lp_json_unsigned(out, "kept", table->kept);
+	lp_json_unsigned(out, "kept", table->analysis->kept);
 	lp_json_unsigned(out, "hits", table->hits);
-	lp_json_unsigned(out, "lost", table->lost);
-	lp_json_double(out, "observed", lp_analysis_observed(table->analysis));
+	lp_json_unsigned(out, "lost", table->analysis->lost);
+	lp_json_double(out, "observed", table->analysis->observed);
 	lp_json_bool(out, "countsBranches", table->layout.mode == LP_MODE_BRANCHES);
 	lp_json_bool(out, "graphsPeriods", table->layout.graph.unit == LP_UNIT_PERIOD);
 	lp_json_open_array(out, "events");

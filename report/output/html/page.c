@@ -63,7 +63,7 @@ struct lp_error *lp_view_html(const struct lp_table *table, struct lp_text *out)
 		       "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
 		       "<title>lineprobe report</title>\n<style>\n%s</style>\n</head>\n<body>\n<noscript>",
 		       lp_html_style);
-	lp_text_totals(out, table->analysis, table->kept, table->lost, table->hits);
+	lp_text_totals(out, table, NULL);
 	lp_text_add(out, ". The rest of this report needs JavaScript.</noscript>\n"
 			 "<script type=\"application/json\" id=\"data\">");
 	add_inert(out, lp_text_string(&json));

@@ -198,9 +198,7 @@ static void add_field(struct lp_text *out, struct lp_html_field *field)
 	lp_json_unsigned(out, "unavailable", field->unavailable);
 	LP_SORT(&field->values.values, in_order);
 	lp_json_open_array(out, "texts");
-	LP_EACH(item, &field->values.values) {
-		struct lp_html_value *held = *item;
-
+	LP_EACH_VALUE(struct lp_html_value, held, &field->values) {
 		held->rank = rank++;
 		available += held->value.kind != LP_VALUE_UNAVAILABLE;
 		lp_json_string(out, NULL, held->text);
@@ -227,9 +225,7 @@ void lp_html_write_fields(struct lp_text *out, struct lp_html_fields *fields)
 
 void lp_html_fields_release(struct lp_html_fields *fields)
 {
-	LP_EACH(item, &fields->by_name.values) {
-		struct lp_html_field *field = *item;
-
+	LP_EACH_VALUE(struct lp_html_field, field, &fields->by_name) {
 		lp_value_summary_release(&field->quantities);
 		lp_map_release(&field->counts);
 		lp_map_release(&field->magnitudes);

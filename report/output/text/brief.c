@@ -55,7 +55,7 @@ static void add_entry(struct lp_sheet *sheet, const struct lp_stack_entry *entry
 
 static void print(struct lp_printer *printer, struct lp_sheet *sheet, struct lp_hit *hit)
 {
-	bool is_coloured = printer->options.colour;
+	bool is_coloured = printer->options->colour;
 	const char *function = lp_hit_function_name(hit);
 	bool is_in_name = function && lp_starts_with(hit->event->name, function);
 	struct lp_stack stack = lp_printer_stack(printer, hit);

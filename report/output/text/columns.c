@@ -84,7 +84,7 @@ static unsigned int default_columns(const struct lp_printer *printer, const stru
 	bool has_stacks = lp_event_has_stacks(event);
 
 	if (event->group)
-		return chosen | LP_COLUMN_TRACE | (has_stacks && !printer->options.hide_stacks ? place : 0);
+		return chosen | LP_COLUMN_TRACE | (has_stacks && !printer->options->hide_stacks ? place : 0);
 	if (event->sample_type & PERF_SAMPLE_DATA_SRC && event->sample_type & PERF_SAMPLE_WEIGHT_TYPE)
 		chosen |= LP_COLUMN_ADDR | LP_COLUMN_DATA_SRC | LP_COLUMN_WEIGHT;
 	return chosen | LP_COLUMN_PERIOD | place;

@@ -75,7 +75,7 @@ void lp_view_diff_text(const struct lp_comparison *comparison, struct lp_text *o
 
 		lp_text_add(out, side == LP_BEFORE ? "# Old: " : "# New: ");
 		lp_text_safef(out, "%s, ", comparison->paths[side]);
-		lp_text_totals(out, table->analysis, table->kept, table->lost, table->hits);
+		lp_text_totals(out, table, NULL);
 		lp_text_char(out, '\n');
 	}
 	LP_EACH(pair, &comparison->events) {

@@ -128,28 +128,16 @@ static void draw_tree(struct drawing *drawing, const struct lp_call_node *root)
 	lp_text_char(drawing->out, '\n');
 }
 
-struct chain_end {
-	const struct lp_call_node *node;
-	size_t found; /* its place in the tree's order, which settles ties */
-};
-
 struct chain_ends {
-	LP_ITEMS(struct chain_end);
+	LP_ITEMS(const struct lp_call_node *);
 };
 
 static void find_ends(struct chain_ends *ends, const struct lp_call_node *node, double least_period)
 {
 	if (node->own.samples && (double)node->own.period >= least_period)
-		LP_PUSH(ends, { node, ends->count });
+		LP_PUSH(ends, node);
 	for (size_t i = 0; i < node->child_count; i++)
 		find_ends(ends, &node->children[i], least_period);
-}
-
-static int heaviest_end_first(const void *first, const void *second)
-{
-	const struct chain_end *a = first, *b = second;
-
-	return LP_COMPARE(b->node->own.period, a->node->own.period) ?: LP_COMPARE(a->found, b->found);
 }
 
 static void add_chain(const struct drawing *drawing, const struct lp_call_node *node)
@@ -173,13 +161,13 @@ static void list_chains(const struct drawing *drawing, const struct lp_call_node
 	LP_SCOPED_FREE struct chain_ends ends = { 0 };
 
 	find_ends(&ends, root, least_period);
-	LP_SORT(&ends, heaviest_end_first);
+	LP_SORT_BY(end, &ends, UINT64_MAX - (*end)->own.period); /* the heaviest first */
 	ends.count = limited(drawing, ends.count);
 	LP_EACH(end, &ends) {
 		if (is_flat)
 			start_line(drawing, "");
-		add_amount(drawing, end->node->own, drawing->event_period);
-		add_chain(drawing, end->node);
+		add_amount(drawing, (*end)->own, drawing->event_period);
+		add_chain(drawing, *end);
 		lp_text_add(drawing->out, is_flat ? "\n\n" : "\n");
 	}
 }

@@ -156,11 +156,15 @@ void lp_text_share(struct lp_text *out, double percent, int width, const struct 
 	lp_paint(out, start, percent >= 5 ? LP_INK_RED : percent >= 0.5 ? LP_INK_GREEN : LP_INK_PLAIN, options);
 }
 
-void lp_text_totals(struct lp_text *out, const struct lp_analysis *analysis, uint64_t kept, uint64_t lost,
-		    uint64_t filtered)
+void lp_text_totals(struct lp_text *out, const struct lp_table *table, const struct lp_event_table *event)
 {
+	const struct lp_analysis *analysis = table->analysis;
+	uint64_t kept = event ? event->event->samples : analysis->kept,
+		 lost = event ? event->event->lost : analysis->lost;
+	uint64_t filtered = event ? event->hits : table->hits;
+
 	lp_text_printf(out, "%lu hit%s kept, %s%lu lost", kept, lp_plural(kept),
-		       lost && lp_analysis_lost_is_bound(analysis) ? "up to " : "", lost);
+		       lost && analysis->lost_is_bound ? "up to " : "", lost);
 	if (filtered != kept)
 		lp_text_printf(out, "; the filters leave %lu", filtered);
 }

@@ -33,9 +33,8 @@ void lp_paint(struct lp_text *out, size_t since, enum lp_ink ink, const struct l
 /* "12.50%", right-aligned; red from 5% and green from 0.5%, as in perf. */
 void lp_text_share(struct lp_text *out, double percent, int width, const struct lp_report_options *options);
 
-/* "1 hit kept, 0 lost", and how many the filters leave if that is fewer. */
-void lp_text_totals(struct lp_text *out, const struct lp_analysis *analysis, uint64_t kept, uint64_t lost,
-		    uint64_t filtered);
+/* "1 hit kept, 0 lost", and how many the filters leave if that is fewer. With no event, of them all. */
+void lp_text_totals(struct lp_text *out, const struct lp_table *table, const struct lp_event_table *event);
 
 /* GROUP:NAME, but without the group that a session made up for its probes. */
 void lp_text_event_name(struct lp_text *out, const struct lp_event *event);

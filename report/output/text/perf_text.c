@@ -23,13 +23,13 @@ static size_t name_length(const struct lp_event *event)
 
 static struct lp_error *begin(struct lp_printer *printer, struct lp_text *out)
 {
-	size_t count = lp_analysis_event_count(printer->analysis), width = 0;
+	size_t count = printer->analysis->events.count, width = 0;
 
 	printer->event_styles = LP_ARENA_ARRAY(&printer->arena, struct lp_event_style, count);
 	for (size_t i = 0; i < count; i++)
-		width = LP_MAX(width, name_length(lp_analysis_event(printer->analysis, i)));
+		width = LP_MAX(width, name_length(printer->analysis->events.items[i]));
 	for (size_t i = 0; i < count; i++) {
-		const struct lp_event *event = lp_analysis_event(printer->analysis, i);
+		const struct lp_event *event = printer->analysis->events.items[i];
 		LP_SCOPED(lp_text) label = { 0 };
 
 		if (event->group)
@@ -217,12 +217,12 @@ static void add_branches(struct lp_text *out, struct lp_branches branches, unsig
 {
 	LP_EACH(branch, &branches) {
 		lp_text_char(out, ' ');
-		add_branch_end(out, branch->from, branch->runtime_from, columns);
-		add_branch_end(out, branch->to, branch->runtime_to, columns);
-		lp_text_add(out, branch->mispredicted ? "M/" : branch->predicted ? "P/" : "-/");
-		lp_text_add(out, branch->in_transaction ? "X/" : "-/");
-		lp_text_add(out, branch->aborted ? "A/" : "-/");
-		lp_text_unsigned(out, branch->cycles);
+		add_branch_end(out, branch->from, branch->raw.runtime_from, columns);
+		add_branch_end(out, branch->to, branch->raw.runtime_to, columns);
+		lp_text_add(out, branch->raw.mispredicted ? "M/" : branch->raw.predicted ? "P/" : "-/");
+		lp_text_add(out, branch->raw.in_transaction ? "X/" : "-/");
+		lp_text_add(out, branch->raw.aborted ? "A/" : "-/");
+		lp_text_unsigned(out, branch->raw.cycles);
 		lp_text_add(out, "/ ");
 	}
 }
@@ -230,7 +230,7 @@ static void add_branches(struct lp_text *out, struct lp_branches branches, unsig
 static void print(struct lp_printer *printer, struct lp_sheet *sheet, struct lp_hit *hit)
 {
 	const struct lp_event_style *style = &printer->event_styles[hit->event->index];
-	bool may_have_stack = style->columns & PLACE && !printer->options.hide_stacks;
+	bool may_have_stack = style->columns & PLACE && !printer->options->hide_stacks;
 	struct lp_stack stack = may_have_stack ? lp_printer_stack(printer, hit) : (struct lp_stack){ 0 };
 	unsigned int columns = style->columns | (stack.was_recorded ? IN_STACK : 0);
 	struct lp_text *out = &sheet->out;

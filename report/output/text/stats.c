@@ -6,8 +6,8 @@ uint64_t lp_count_records(const struct lp_analysis *analysis, uint32_t type)
 {
 	uint64_t count = 0;
 
-	for (size_t i = 0; i < lp_analysis_capture_count(analysis); i++)
-		count += lp_analysis_capture(analysis, i)->record_counts[type];
+	LP_EACH(capture, &analysis->captures)
+		count += (*capture)->record_counts[type];
 	return count;
 }
 
@@ -30,7 +30,7 @@ static void add_records(struct lp_text *out, const struct lp_analysis *analysis)
 struct lp_error *lp_view_stats(const struct lp_table *table, struct lp_text *out)
 {
 	lp_text_add(out, "# In all: ");
-	lp_text_totals(out, table->analysis, table->kept, table->lost, table->hits);
+	lp_text_totals(out, table, NULL);
 	lp_text_add(out, "\n\n");
 	add_records(out, table->analysis);
 	LP_EACH(event, &table->events) {

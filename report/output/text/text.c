@@ -13,7 +13,7 @@ static void add_event_summary(struct lp_text *out, const struct lp_table *table,
 	lp_text_add(out, "# Event '");
 	lp_text_event_name(out, event->event);
 	lp_text_add(out, "': ");
-	lp_text_totals(out, table->analysis, event->event->samples, event->event->lost, event->hits);
+	lp_text_totals(out, table, event);
 	if (event->cut_stacks)
 		lp_text_printf(out, "; %lu with a stack that is cut short", event->cut_stacks);
 	lp_text_char(out, '\n');
@@ -81,10 +81,10 @@ struct lp_error *lp_view_text(const struct lp_table *table, struct lp_text *out)
 	bool quiet = table->layout.options->quiet;
 
 	if (!quiet)
-		lp_text_observed(out, "# While recording, ", lp_analysis_observed(table->analysis), "\n");
-	if (!quiet && (table->events.count != 1 || table->events.items[0].event->lost != table->lost)) {
+		lp_text_observed(out, "# While recording, ", table->analysis->observed, "\n");
+	if (!quiet && (table->events.count != 1 || table->events.items[0].event->lost != table->analysis->lost)) {
 		lp_text_add(out, "# In all: ");
-		lp_text_totals(out, table->analysis, table->kept, table->lost, table->hits);
+		lp_text_totals(out, table, NULL);
 		lp_text_add(out, "\n\n");
 	}
 	LP_EACH(event, &table->events) {
