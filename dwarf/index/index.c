@@ -1,7 +1,7 @@
 /* The list of a binary's units, those in dwz and .dwo files included. */
 #include "../reader/unit.h"
-#include "internal/dwarf/assignments.h"
 #include "internal/dwarf/folded.h"
+#include "internal/dwarf/texts.h"
 
 #include <dwarf.h>
 #include <gelf.h>
@@ -44,7 +44,7 @@ void lp_index_free(struct lp_index *index)
 	lp_map_release(&index->folded);
 	LP_RELEASE(&index->function_symbols);
 	lp_map_release(&index->data_by_name);
-	lp_source_flows_free(index->flows);
+	lp_source_texts_free(index->texts);
 	lp_arena_release(&index->arena);
 	free(index);
 }

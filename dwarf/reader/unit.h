@@ -88,7 +88,7 @@ struct lp_index {
 	struct lp_map bodies; /* by entry address */
 	struct lp_map folded; /* of struct lp_folded_functions, by entry address */
 	LP_VECTOR(const struct lp_symbol *) function_symbols; /* by address, once many have been asked for */
-	struct lp_source_flows *flows;
+	struct lp_source_texts *texts;
 	struct lp_map data_by_name; /* the answers of lp_index_find() */
 	struct lp_arena arena;
 };

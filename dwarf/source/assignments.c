@@ -1,8 +1,8 @@
-/* Finds a variable's declaration and its block in the source, and keeps what reaches each line of that. */
-#include "parser.h"
+/* Finds the block that declares a variable, and carries its assignments along the steps of that block's syntax. */
+#include "uses.h"
 
-#include "../reader/unit.h"
 #include "internal/dwarf/die.h"
+#include "internal/dwarf/syntax.h"
 
 struct flow {
 	struct lp_assignments assignments;
@@ -10,56 +10,45 @@ struct flow {
 	unsigned int first_line, last_line;
 };
 
-struct lp_source_flows {
-	struct lp_sources *sources;
-	struct lp_map tokens; /* by path */
-	struct lp_map flows;  /* by the origin of a variable */
-	int64_t built;	      /* when the binary was, in seconds since the epoch */
+/* What a statement, or a part of a loop's head, does to the variable. It takes effect at the end. */
+struct effect {
+	lp_assignment_set assignments;
+	bool replaces, hands_on;
+	bool is_conditional, has_block; /* so far. An inner block, such as a closure, may not run at all. */
+	bool may_jump;
 };
 
-void lp_index_look_for_sources(struct lp_index *index, const char *search, int64_t built)
-{
-	if (index->flows && index->flows->tokens.values.count)
-		return;
-	lp_source_flows_free(index->flows);
-	index->flows = LP_NEW(struct lp_source_flows);
-	*index->flows = (struct lp_source_flows){ lp_sources_new(search), LP_MAP_OF(struct lp_source_tokens),
-						  LP_MAP_OF(struct flow), built };
-}
+struct variable_block {
+	struct lp_syntax syntax;
+	const char *name;
+	const struct lp_source_token *declaration;  /* among the file's tokens */
+	const struct lp_source_token *hidden_until; /* by an inner variable of the same name */
+	LP_VECTOR(struct lp_assignment) assignments;
 
-void lp_source_flows_free(struct lp_source_flows *flows)
-{
-	if (!flows)
-		return;
-	LP_EACH(tokens, &flows->tokens.values)
-		LP_RELEASE((struct lp_source_tokens *)*tokens);
-	lp_map_release(&flows->tokens);
-	lp_map_release(&flows->flows);
-	lp_sources_free(flows->sources);
-	free(flows);
-}
+	struct effect *of_statements;
+	struct effect *of_links;  /* by the junction that they start at */
+	struct lp_reach *reaches; /* for each junction, as is the next */
+	bool *is_reached;
+	LP_VECTOR(uint32_t) pending;
+};
 
-static int line_to_token(const void *line, const void *token)
+static void variable_block_release(struct variable_block *block)
 {
-	return LP_COMPARE(*(const unsigned int *)line, ((const struct lp_source_token *)token)->line);
+	lp_syntax_release(&block->syntax);
+	LP_RELEASE(&block->assignments);
+	LP_RELEASE(&block->pending);
+	free(block->of_statements);
+	free(block->of_links);
+	free(block->reaches);
+	free(block->is_reached);
 }
-
-/* The first on the line, or NULL. */
-static const struct lp_source_token *find_line(const struct lp_source_tokens *tokens, unsigned int line)
-{
-	const struct lp_source_token *token =
-		line ? bsearch(&line, tokens->items, tokens->count, sizeof(*token), line_to_token) : NULL;
-
-	while (token && token[-1].line == line)
-		token--;
-	return token;
-}
+LP_DEFINE_SCOPED_VALUE(variable_block)
 
 /* The brace that is open at the token, in one direction or the other; or NULL. */
 static const struct lp_source_token *find_brace(const struct lp_source_token *token, int step)
 {
 	for (int nesting = 0; (token += step)->length;)
-		if ((nesting += step * (lp_token_is(token, "{") - lp_token_is(token, "}"))) < 0)
+		if ((nesting += step * ((*token->text == '{') - (*token->text == '}'))) < 0)
 			return token;
 	return NULL;
 }
@@ -74,108 +63,227 @@ static const struct lp_source_token *find_body(const struct lp_source_token *tok
 }
 
 /* Go gives no line for the parameters of a function that it inlines. */
-static const struct lp_source_token *find_declaration(const struct lp_source_tokens *tokens, const char *name,
+static const struct lp_source_token *find_declaration(const struct lp_lexed_file *file, const char *name,
 						      unsigned int line, unsigned int site_line)
 {
-	const struct lp_source_token *token = find_line(tokens, line ?: site_line);
+	const struct lp_source_token *token = lp_token_from_line(file, line ?: site_line);
 
-	while (token && !line && token->line && !lp_token_is(token, "func"))
+	while (!line && token->line && !lp_token_is(token, "func"))
 		token--;
-	for (line = token ? token->line : 0; line && token->line == line; token++)
+	for (line = line ?: token->line; token->length && token->line == line; token++)
 		if (lp_token_is(token, name) && !lp_token_is(token - 1, ". -> :: struct"))
 			return token;
 	return NULL;
 }
 
-/* Whether the two are one operator, or one number with a point. */
-static bool belong_together(const struct lp_source_token *first, const struct lp_source_token *second)
+/* What a head declares is for the statements that it guards. */
+static const struct lp_source_token *end_of_scope(const struct lp_source_statement *statement,
+						  const struct lp_source_token *name)
 {
-	struct lp_source_token both = { first->text, .length = first->length + second->length };
+	const struct lp_source_token *brace = find_brace(name, 1);
 
-	if (first->line != second->line || first->text + first->length != second->text)
-		return false;
-	if (isdigit((unsigned char)*first->text))
-		return lp_token_is(second, ".") ? second->text[1] != '.'
-						: second->text[-1] == '.' && lp_token_is_word(second);
-	return lp_token_is(&both, "<< >> &^ <<= >>= &^= += -= *= /= %= &= |= ^= == != <= >= && || -> ..");
+	return statement->kind != LP_STATEMENT_PLAIN && brace >= statement->end ? statement[statement->nested_count].end
+										: brace;
 }
 
-/* Those of every branch of an #if. Empty ones stand before the first and after the last, so that any has neighbours. */
-static void read_tokens(const struct lp_source *source, enum lp_language language, struct lp_source_tokens *tokens)
+static void note_use(struct variable_block *block, const struct lp_source_statement *statement,
+		     const struct lp_source_token *name, struct lp_use use, struct effect *effect)
 {
-	enum { MARGIN = 4 };
-	size_t line_count = source ? source->lines.count : 0;
-	LP_SCOPED_FREE bool *has_code = memset(lp_alloc(line_count + 1, sizeof(bool)), true, line_count + 1);
-	LP_SCOPED_FREE struct lp_source_tokens parts = { 0 };
+	const struct lp_source_token *brace = block->syntax.tokens.items, *end = name;
+	bool is_declaration = name->text == block->declaration->text;
 
-	lp_read_tokens(&(struct lp_function_text){ source, language, 1, line_count, has_code }, &parts);
-	for (int i = 0; i < MARGIN; i++)
-		LP_PUSH(tokens, { " ", .line = 0 });
-	LP_EACH(part, &parts) {
-		if (belong_together(&tokens->items[tokens->count - 1], part))
-			tokens->items[tokens->count - 1].length += part->length;
-		else
-			LP_PUSH(tokens, *part);
+	if (!is_declaration && (!block->assignments.count || name < block->hidden_until || !use.kind))
+		return;
+
+	/* In the same block, Go's := assigns. */
+	if (!is_declaration && use.kind == LP_USE_DECLARES &&
+	    (block->syntax.language != LP_LANGUAGE_GO || end_of_scope(statement, name) != brace + brace->span)) {
+		block->hidden_until = end_of_scope(statement, name);
+		return;
 	}
-	for (int i = 0; i < MARGIN; i++)
-		LP_PUSH(tokens, { " ", .line = UINT32_MAX });
+	effect->hands_on |=
+		use.hands_on && !(effect->assignments & 1) && (effect->assignments || use.kind != LP_USE_READS);
+	if (!is_declaration && use.kind == LP_USE_READS)
+		return;
+	while (end < statement->end && !lp_token_is(end, "; }"))
+		end += end->span + 1;
+	use.assignment.first_line = name->line;
+	use.assignment.last_line = LP_MAX(end[-1].line, name->line);
+	use.assignment.loop_end = name >= statement->step ? statement[statement->nested_count].end->line : 0;
+	effect->replaces |= is_declaration || (use.kind != LP_USE_LENDS && !effect->is_conditional);
+	effect->assignments |= 1ULL << block->assignments.count % LP_MAX_ASSIGNMENTS;
+	LP_PUSH(&block->assignments, use.assignment);
 }
 
-static const struct lp_source_tokens *tokens_of(struct lp_source_flows *flows, const char *path,
-						enum lp_language language)
+/* What stands between two statements, as a `case` does, counts as part of the second. */
+static void find_effects(struct variable_block *block)
 {
-	bool is_new;
-	struct lp_source_tokens *tokens = lp_map_insert(&flows->tokens, path, strlen(path), &is_new);
+	const struct lp_syntax *syntax = &block->syntax;
+	const struct lp_source_token *token = syntax->tokens.items;
 
-	if (is_new)
-		read_tokens(lp_sources_find(flows->sources, path), language, tokens);
-	return tokens;
+	LP_EACH(statement, syntax) {
+		for (int brackets = 0; token < statement->end; token++) {
+			struct effect *effect = token >= statement->step ? &block->of_links[statement->next_round]
+						: token >= statement->test
+							? &block->of_links[statement->to]
+							: &block->of_statements[statement - syntax->items];
+
+			if (lp_token_is_name(token) && lp_token_is(token, block->name))
+				note_use(block, statement, token, lp_use_of(syntax->language, token, brackets > 0),
+					 effect);
+			if (token <= statement->first)
+				continue;
+			brackets = *token->text == '{' ? 0 : brackets + !!token->span - lp_token_is(token, ") ]");
+			effect->has_block |= *token->text == '{';
+			effect->is_conditional |= lp_token_is(token, "&& || ? {");
+			effect->may_jump |= statement->hides_jump && lp_token_is(token, "break continue goto");
+		}
+	}
 }
 
-static void find_flow(struct lp_index *index, const struct lp_site *site, Dwarf_Die *variable, struct flow *flow)
+static struct lp_reach joined(struct lp_reach a, struct lp_reach b)
 {
-	const struct lp_source_frame *here = site->frames.items;
-	struct lp_flow_parser parser = { site->habits.language, .name = dwarf_diename(variable) ?: "" };
+	return (struct lp_reach){ a.last | b.last, a.kept | b.kept };
+}
+
+static struct lp_reach after(const struct effect *effect, struct lp_reach reach)
+{
+	if (effect->replaces)
+		reach = (struct lp_reach){ .kept = effect->hands_on ? reach.kept : 0 };
+	return joined(reach, (struct lp_reach){ effect->assignments, effect->assignments });
+}
+
+static void arrive(struct variable_block *block, uint32_t junction, struct lp_reach reach)
+{
+	struct lp_reach *known = &block->reaches[junction];
+
+	if (junction != LP_OUTSIDE &&
+	    (!block->is_reached[junction] || reach.last & ~known->last || reach.kept & ~known->kept))
+		LP_PUSH(&block->pending, junction);
+	block->is_reached[junction] = junction != LP_OUTSIDE;
+	*known = joined(*known, reach);
+}
+
+static void take_step(struct variable_block *block, const struct lp_flow_step *step)
+{
+	const struct lp_source_statement *statement = step->statement;
+	const struct effect *effect =
+		statement ? &block->of_statements[statement - block->syntax.items] : &block->of_links[step->from];
+	struct lp_reach reach = after(effect, block->reaches[step->from]);
+
+	if (!statement || !lp_token_is(statement->first, "panic"))
+		arrive(block, step->to, reach);
+	if (!statement || !effect->may_jump)
+		return;
+	reach = joined(reach, block->reaches[step->from]);
+	arrive(block, statement->break_to, reach);
+	arrive(block, statement->continue_to, reach);
+	LP_EACH(label, &block->syntax.labels)
+		arrive(block, *label, reach);
+}
+
+static void spread(struct variable_block *block, uint32_t origin, lp_assignment_set set)
+{
+	block->reaches[origin] = (struct lp_reach){ set, set };
+	block->pending.count = 0;
+	LP_PUSH(&block->pending, origin);
+	for (size_t next = 0; next < block->pending.count; next++) {
+		struct lp_flow_steps steps = lp_steps_from(&block->syntax, block->pending.items[next]);
+
+		LP_EACH(step, &steps)
+			if (step->to != block->syntax.start)
+				take_step(block, step);
+	}
+}
+
+/* Any assignment may reach a `catch`, and a statement whose `case` or label a macro hides. */
+static void follow_steps(struct variable_block *block, bool is_parameter)
+{
+	lp_assignment_set all = UINT64_MAX >> (LP_MAX_ASSIGNMENTS - block->assignments.count);
+
+	block->is_reached[block->syntax.start] = true;
+	spread(block, block->syntax.start, is_parameter);
+	spread(block, LP_OUTSIDE, all);
+	LP_EACH(statement, &block->syntax)
+		if (!block->is_reached[statement->from] && statement->from != LP_OUTSIDE &&
+		    statement->kind != LP_STATEMENT_JUMP && lp_is_c_or_cxx(block->syntax.language))
+			spread(block, statement->from, all);
+}
+
+/* A line has what reaches the first statement on it, or else a brace. In a loop's head, that is every round. */
+static void note_lines(const struct variable_block *block, struct flow *flow)
+{
+	const struct lp_syntax *syntax = &block->syntax;
+
+	LP_EACH(brace, &syntax->braces)
+		flow->by_line[brace->line - flow->first_line] = block->reaches[brace->junction];
+	for (size_t i = syntax->count; i--;) {
+		const struct lp_source_statement *statement = &syntax->items[i];
+		struct lp_reach reach = block->reaches[statement->from];
+		bool is_loop = statement->kind == LP_STATEMENT_LOOP;
+
+		if (is_loop)
+			reach = joined(reach, after(&block->of_links[statement->next_round],
+						    block->reaches[statement->next_round]));
+		for (unsigned int line = statement->first->line; line <= statement->end[-1].line; line++) {
+			flow->by_line[line - flow->first_line] = reach;
+			if (is_loop || block->of_statements[i].has_block)
+				reach = joined(reach, block->reaches[statement->to]);
+		}
+	}
+}
+
+static void find_flow(const struct lp_lexed_file *file, Dwarf_Die *variable, unsigned int site_line,
+		      struct lp_arena *arena, struct flow *flow)
+{
+	LP_SCOPED(variable_block) block = { .name = dwarf_diename(variable) ?: "" };
+	const struct lp_source_token *name = block.declaration =
+		find_declaration(file, block.name, lp_die_number(variable, DW_AT_decl_line, 0), site_line);
 	bool is_parameter = dwarf_tag(variable) == DW_TAG_formal_parameter;
+	const struct lp_source_token *first = !name ? NULL : is_parameter ? find_body(name) : find_brace(name, -1);
+	const struct lp_source_token *last = first ? find_brace(first, 1) : NULL;
 
-	parser.declaration = find_declaration(tokens_of(index->flows, here->file, parser.language), parser.name,
-					      lp_die_number(variable, DW_AT_decl_line, 0), here->line);
-	if (parser.declaration)
-		parser.first = is_parameter ? find_body(parser.declaration) : find_brace(parser.declaration, -1);
-	if (!parser.first || !(parser.end = find_brace(parser.first, 1)))
+	if (!last || !lp_parse_function(&(struct lp_excerpt){ file, first, last + 1, NULL }, &block.syntax))
 		return;
-	flow->first_line = parser.first->line;
-	flow->last_line = parser.end++->line;
-	parser.by_line = LP_ARENA_ARRAY(&index->arena, struct lp_reach, flow->last_line - flow->first_line + 1);
-	if (!lp_follow_statements(&parser, is_parameter))
+	block.hidden_until = block.syntax.tokens.items;
+	block.of_statements = lp_alloc(block.syntax.count, sizeof(*block.of_statements));
+	block.of_links = lp_alloc(block.syntax.junction_count, sizeof(*block.of_links));
+	block.reaches = lp_alloc(block.syntax.junction_count, sizeof(*block.reaches));
+	block.is_reached = lp_alloc(block.syntax.junction_count, sizeof(*block.is_reached));
+	if (is_parameter)
+		LP_PUSH(&block.assignments,
+			{ LP_ASSIGNMENT_PASSES, .first_line = name->line, .last_line = name->line });
+	find_effects(&block);
+	if (!block.assignments.count || block.assignments.count > LP_MAX_ASSIGNMENTS)
 		return;
-	flow->by_line = parser.by_line;
-	flow->assignments.items =
-		lp_arena_copy(&index->arena, parser.assignments, parser.count * sizeof(*parser.assignments));
-	flow->assignments.count = parser.count;
-	flow->assignments.may_be_edited =
-		lp_sources_find(index->flows->sources, here->file)->modified > index->flows->built;
+	follow_steps(&block, is_parameter);
+	*flow = (struct flow){ { LP_ARENA_ITEMS(arena, &block.assignments), .count = block.assignments.count },
+			       LP_ARENA_ARRAY(arena, struct lp_reach, last->line - first->line + 1),
+			       first->line,
+			       last->line };
+	note_lines(&block, flow);
 }
 
 bool lp_index_assignments(struct lp_index *index, const struct lp_site *site, Dwarf_Die *variable,
 			  struct lp_assignments *ret)
 {
 	const struct lp_source_frame *here = site->frames.items;
+	struct lp_source_text *text = lp_can_parse(site->habits.language) ? lp_index_text(index, here->file) : NULL;
 	const void *origin = lp_die_origin(variable).addr;
 	bool is_new;
 
-	if (!here->file || site->habits.language == LP_LANGUAGE_UNKNOWN || site->habits.language == LP_LANGUAGE_FORTRAN)
+	if (!text)
 		return false;
-	if (!index->flows)
-		lp_index_look_for_sources(index, NULL, 0);
+	text->flows.value_size = sizeof(struct flow);
 
-	struct flow *flow = lp_map_insert(&index->flows->flows, &origin, sizeof(origin), &is_new);
+	struct flow *flow = lp_map_insert(&text->flows, &origin, sizeof(origin), &is_new);
 
 	if (is_new)
-		find_flow(index, site, variable, flow);
+		find_flow(lp_text_tokens(text, site->habits.language), variable, here->line, &text->flows.arena, flow);
 	if (!flow->by_line || here->line < flow->first_line || here->line > flow->last_line)
 		return false;
 	*ret = flow->assignments;
 	ret->reach = flow->by_line[here->line - flow->first_line];
+	ret->may_be_edited = text->may_be_edited;
 	return ret->reach.last;
 }

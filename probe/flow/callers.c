@@ -14,7 +14,7 @@ static bool is_always_called(const struct lp_source_statement *statement, struct
 {
 	for (const struct lp_source_token *token = statement->first;
 	     token < statement->end && statement->kind != LP_STATEMENT_LOOP; token++) {
-		if (lp_token_is(token, "? { sizeof") || lp_token_is_logical(token))
+		if (lp_token_is(token, "? && || { sizeof"))
 			return false;
 		if (token->line == call.line && token->column + token->length >= call.column &&
 		    lp_token_is(token, name))

@@ -23,9 +23,9 @@ static void blame(const struct suspect_arc *check, const struct lp_source_statem
 }
 
 /* Of the route that was found last. Gives its first step, if any. */
-static const struct lp_route_step *blame_route(const struct suspect_arc *check, const struct lp_source_place *to)
+static const struct lp_flow_step *blame_route(const struct suspect_arc *check, const struct lp_source_place *to)
 {
-	const struct lp_route_step *first = NULL;
+	const struct lp_flow_step *first = NULL;
 
 	LP_EACH_STEP_BACK(step, &check->tracing->routes, to->before)
 	{
@@ -37,7 +37,7 @@ static const struct lp_route_step *blame_route(const struct suspect_arc *check, 
 }
 
 struct route_steps {
-	LP_ITEMS(const struct lp_route_step *);
+	LP_ITEMS(const struct lp_flow_step *);
 };
 
 /* Those that can be taken from the origin on, below the statement `last` and without an effect. */
@@ -49,7 +49,7 @@ static void find_silent_steps(const struct lp_tracing *tracing, const struct lp_
 	is_reached[goal] = is_reached[LP_OUTSIDE] = true;
 	for (size_t next = 0; next <= steps->count; next++) {
 		uint32_t at = next ? steps->items[next - 1]->to : origin;
-		struct lp_route_steps out = lp_steps_from(&tracing->routes, at);
+		struct lp_flow_steps out = lp_steps_from(tracing->syntax, at);
 
 		LP_EACH(step, &out)
 			if (!is_reached[at] &&
@@ -60,7 +60,7 @@ static void find_silent_steps(const struct lp_tracing *tracing, const struct lp_
 	}
 }
 
-static uint32_t cost_of_step(const struct lp_tracing *tracing, const struct lp_route_step *step)
+static uint32_t cost_of_step(const struct lp_tracing *tracing, const struct lp_flow_step *step)
 {
 	return step->statement ? lp_cost_of(tracing, step->statement) : 0;
 }
@@ -76,7 +76,7 @@ static uint32_t *find_distances(const struct lp_tracing *tracing, const struct r
 	for (bool has_changed = true; has_changed;) {
 		has_changed = false;
 		for (size_t i = 0; i < steps->count; i++) {
-			const struct lp_route_step *step =
+			const struct lp_flow_step *step =
 				steps->items[direction == LP_FORWARD ? i : steps->count - 1 - i];
 			uint32_t *far = &distances[direction == LP_FORWARD ? step->to : step->from];
 			uint32_t distance = distances[direction == LP_FORWARD ? step->from : step->to] +
@@ -101,7 +101,7 @@ static void blame_silent_ways(const struct suspect_arc *check, const struct lp_s
 	LP_SCOPED_FREE uint32_t *after = find_distances(check->tracing, &steps, to->before, LP_BACKWARD);
 
 	LP_EACH(it, &steps) {
-		const struct lp_route_step *step = *it;
+		const struct lp_flow_step *step = *it;
 
 		if (step->statement && after[origin] != LP_NO_ROUTE &&
 		    before[step->from] + after[step->to] <= after[origin] + LP_SHORT_WAY)
@@ -177,7 +177,7 @@ static void check_arc(struct lp_tracing *tracing, const struct lp_arc *arc)
 	const struct lp_source_place *from = lp_place_of(tracing, arc->from), *to = lp_place_of(tracing, arc->to);
 	const struct suspect_arc check = { tracing, arc };
 	uint32_t cost = lp_find_way(tracing, from, to);
-	const struct lp_route_step *first =
+	const struct lp_flow_step *first =
 		tracing->routes.ends[to->before].cost < (cost == LP_NO_ROUTE ? LP_EFFECT_COST : LP_NO_ROUTE)
 			? blame_route(&check, to)
 			: NULL;
@@ -210,10 +210,10 @@ static bool has_code_in_block(const struct lp_tracing *tracing, const struct lp_
 	return false;
 }
 
-static bool takes_side(struct lp_tracing *tracing, const struct lp_arc *arc, const struct lp_route_step *side)
+static bool takes_side(struct lp_tracing *tracing, const struct lp_arc *arc, const struct lp_flow_step *side)
 {
 	const struct lp_source_place *from = lp_place_of(tracing, arc->from), *to = lp_place_of(tracing, arc->to);
-	const struct lp_route_step *first = NULL;
+	const struct lp_flow_step *first = NULL;
 
 	if (to->statement == from->statement && arc->to != arc->from)
 		return true;
@@ -256,7 +256,7 @@ static void check_test(struct lp_tracing *tracing, const struct lp_landmark *mar
 	bool is_whole =
 		marks->body->routine && lp_routine_root(marks->function) == lp_routine_root(marks->body->routine);
 	const struct lp_source_statement *test = lp_place_of(tracing, mark)->statement;
-	struct lp_route_steps sides = lp_steps_from(&tracing->routes, test->to);
+	struct lp_flow_steps sides = lp_steps_from(tracing->syntax, test->to);
 	struct lp_arcs arcs = lp_arcs_from(tracing, mark);
 	bool has_odd_arc = false;
 

@@ -54,8 +54,9 @@ void lp_connect_unknowns(const struct lp_equations *equations, enum lp_leak leas
 	bool has_macro = false;
 
 	network->junction_count = equations->syntax->junction_count;
-	LP_EACH(link, &equations->syntax->links)
-		LP_PUSH(network, *link);
+	LP_EACH(step, &equations->syntax->steps)
+		if (!step->statement && step->to != equations->syntax->start)
+			LP_PUSH(network, { .from = step->from, .to = step->to });
 	LP_EACH(unknown, equations) {
 		if (!unknown->starts.count)
 			add_edge(equations, unknown, network);
@@ -139,7 +140,7 @@ static bool starts_in_later_operand(const struct lp_unknown *unknown)
 {
 	const struct lp_source_token *token = unknown->statement->first;
 
-	while (token < unknown->statement->end && !lp_token_is_logical(token))
+	while (token < unknown->statement->end && !lp_token_is(token, "&& ||"))
 		token++;
 	LP_EACH(start, &unknown->starts)
 		if (token < unknown->statement->end && token->line == start->place.position.line &&

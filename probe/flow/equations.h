@@ -1,7 +1,7 @@
 /* How often each statement of one function runs, according to its own starts and according to the others. */
 #pragma once
 
-#include "syntax.h"
+#include "network.h"
 #include "weights.h"
 
 /* What may keep control from going on to the next statement. */
@@ -93,7 +93,8 @@ void lp_read_statement_code(struct lp_resolver *resolver, const struct lp_syntax
 enum lp_leak lp_leak_of(const struct lp_syntax *syntax, const struct lp_source_statement *statement,
 			struct lp_statement_code code);
 
-/* mentions.c. Whether some calls in the source have neither a copy of the function nor an instruction that calls it. */
+/* lost_calls.c. Whether some calls in the source have neither a copy of the function nor an instruction that calls it.
+ */
 enum lp_call_fate { LP_CALLS_KEPT, LP_CALLS_UNSURE, LP_CALLS_LOST };
 
 enum lp_call_fate lp_find_lost_calls(struct lp_resolver *resolver, const struct lp_source_range *range,

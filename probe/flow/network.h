@@ -1,9 +1,7 @@
 /* Junctions and edges in which as much flows into each junction as out of it. */
 #pragma once
 
-#include "internal/base/vector.h"
-
-enum { LP_OUTSIDE = 0 }; /* the junction that calls come from and returns go to */
+#include "internal/dwarf/syntax.h"
 
 struct lp_flow_edge {
 	uint32_t from, to;

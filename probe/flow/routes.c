@@ -2,37 +2,16 @@
 
 enum { MAX_COST = 250 };
 
-static int by_start(const void *a, const void *b)
-{
-	const struct lp_route_step *first = a, *second = b;
-
-	return LP_COMPARE(first->from, second->from) ?: LP_COMPARE(first->to, second->to) ?: LP_COMPARE((uintptr_t)first->statement, (uintptr_t)second->statement);
-}
-
 void lp_routes_start(struct lp_routes *routes, const struct lp_syntax *syntax, const uint8_t *costs)
 {
-	*routes = (struct lp_routes){ syntax, costs,
-				      .first_steps = lp_alloc(syntax->junction_count + 1, sizeof(uint32_t)),
-				      .ends = lp_alloc(syntax->junction_count, sizeof(*routes->ends)) };
-	LP_PUSH(&routes->steps, { LP_OUTSIDE, syntax->start, NULL });
-	LP_EACH(link, &syntax->links)
-		LP_PUSH(&routes->steps, { link->from, link->to, NULL });
-	LP_EACH(statement, syntax)
-		LP_PUSH(&routes->steps, { statement->from, statement->to, statement });
-	LP_SORT(&routes->steps, by_start);
-	LP_EACH(step, &routes->steps)
-		routes->first_steps[step->from + 1]++;
-	for (uint32_t i = 0; i < syntax->junction_count; i++) {
-		routes->first_steps[i + 1] += routes->first_steps[i];
+	*routes = (struct lp_routes){ syntax, costs, .ends = lp_alloc(syntax->junction_count, sizeof(*routes->ends)) };
+	for (uint32_t i = 0; i < syntax->junction_count; i++)
 		routes->ends[i].cost = LP_NO_ROUTE;
-	}
 }
 
 void lp_routes_release(struct lp_routes *routes)
 {
-	LP_RELEASE(&routes->steps);
 	LP_RELEASE(&routes->reached);
-	free(routes->first_steps);
 	free(routes->ends);
 }
 
@@ -45,7 +24,7 @@ uint32_t lp_find_route(struct lp_routes *routes, uint32_t origin, uint32_t goal)
 	routes->ends[*LP_PUSH(&routes->reached, origin)] = (struct lp_route_end){ 0 };
 	for (size_t next = 0; next < routes->reached.count; next++) {
 		uint32_t at = routes->reached.items[next];
-		struct lp_route_steps steps = lp_steps_from(routes, at);
+		struct lp_flow_steps steps = lp_steps_from(routes->syntax, at);
 
 		LP_EACH(step, &steps) {
 			uint32_t cost = routes->ends[at].cost +

@@ -2,7 +2,7 @@
 #include "texts.h"
 
 #include "internal/base/string.h"
-#include "syntax.h"
+#include "internal/dwarf/syntax.h"
 
 #include <ctype.h>
 
@@ -20,27 +20,19 @@ static bool fits(unsigned int column, const char *text)
 char *lp_bare_name(struct lp_routine *function)
 {
 	const char *name = lp_routine_name(function) ?: "", *last = name;
-	int depth = 0, length = 0;
+	int depth = 0;
 
 	for (const char *at = name; *at && !lp_starts_with(last, "operator"); at++) {
 		depth += !!strchr("<([", *at) - !!strchr(">)]", *at);
 		last = !depth && strchr(":.", *at) ? at + 1 : last;
 	}
-	while (!lp_starts_with(last, "operator") && (isalnum((unsigned char)last[length]) || last[length] == '_'))
-		length++;
-	return lp_format("%.*s", length, last);
-}
-
-static const struct lp_source *compiled_source(struct lp_resolver *resolver, const char *file)
-{
-	const struct lp_source *source = file ? lp_resolver_source(resolver, file) : NULL;
-
-	return source && source->modified <= resolver->target->modified.tv_sec ? source : NULL;
+	return lp_strndup(last, lp_starts_with(last, "operator") ? 0 : lp_word_length(last));
 }
 
 struct lp_coded_file *lp_coded_file(struct lp_resolver *resolver, struct lp_unit *unit, const char *file)
 {
-	const struct lp_source *source = compiled_source(resolver, file);
+	struct lp_source_text *text = lp_index_text(resolver->index, file);
+	const struct lp_source *source = text && !text->may_be_edited ? text->source : NULL;
 	const void *key[] = { unit, file };
 	LP_SCOPED_FREE struct lp_statements calls = { 0 };
 	struct lp_arena *arena = &resolver->coded_files.arena;
@@ -51,7 +43,7 @@ struct lp_coded_file *lp_coded_file(struct lp_resolver *resolver, struct lp_unit
 	coded = source ? lp_map_insert(&resolver->coded_files, key, sizeof(key), &is_new) : NULL;
 	if (!coded || !is_new)
 		return coded;
-	coded->source = source;
+	coded->text = text;
 	coded->has_code = LP_ARENA_ARRAY(arena, bool, source->lines.count + 1);
 	coded->misfits = LP_ARENA_ARRAY(arena, bool, source->lines.count + 1);
 	coded->rows = LP_ARENA_ARRAY(arena, struct lp_row_link *, source->lines.count + 1);
@@ -81,20 +73,20 @@ static void parse(struct lp_resolver *resolver, struct lp_routine *function, str
 {
 	struct lp_position definition = lp_routine_definition(function);
 	enum lp_language language = lp_unit_habits(function->unit)->language;
-	bool is_known =
-		language != LP_LANGUAGE_UNKNOWN && language != LP_LANGUAGE_ASSEMBLY && language != LP_LANGUAGE_FORTRAN;
-	const struct lp_coded_file *lines = is_known ? lp_coded_file(resolver, function->unit, definition.file) : NULL;
-	const struct lp_source *source = lines ? lines->source : NULL;
+	const struct lp_coded_file *lines =
+		lp_can_parse(language) ? lp_coded_file(resolver, function->unit, definition.file) : NULL;
+	const struct lp_source *source = lines ? lines->text->source : NULL;
 
 	if (!lp_source_line(source, definition.line) || lp_coroutine_part(resolver, function))
 		return;
 
 	unsigned int last_line = LP_MIN(lp_unit_next_definition(function->unit, definition), source->lines.count);
-	struct lp_function_text text = { source, language, definition.line, last_line,
-					 lines->has_code + definition.line };
+	const struct lp_lexed_file *file = lp_text_tokens(lines->text, language);
+	struct lp_excerpt excerpt = { file, lp_token_from_line(file, definition.line),
+				      lp_token_from_line(file, last_line + 1), lines->has_code };
 
 	if (!memchr(lines->misfits + definition.line, true, last_line - definition.line + 1))
-		lp_parse_function(&text, syntax);
+		lp_parse_function(&excerpt, syntax);
 }
 
 const struct lp_syntax *lp_syntax_of(struct lp_resolver *resolver, struct lp_routine *function)

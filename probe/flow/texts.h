@@ -3,6 +3,8 @@
 
 #include "../points/resolver.h"
 
+#include "internal/dwarf/texts.h"
+
 struct lp_row_link {
 	struct lp_extent extent;
 	const struct lp_row_link *next;
@@ -10,11 +12,11 @@ struct lp_row_link {
 
 /* The arrays are by the number of the line. */
 struct lp_coded_file {
-	const struct lp_source *source;
+	struct lp_source_text *text;
 	bool *has_code;
 	bool *misfits;		   /* a row's column cannot be right */
 	struct lp_row_link **rows; /* its instructions */
-	struct lp_map mentions;	   /* for mentions.c */
+	struct lp_map calls;	   /* for lost_calls.c */
 };
 
 /* Its name without scopes and type arguments, for the caller to free; empty for an operator or a destructor. */

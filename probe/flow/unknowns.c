@@ -91,7 +91,7 @@ static bool names_itself(const struct pairing *pairing)
 	LP_SCOPED_FREE char *name = lp_bare_name(pairing->function);
 
 	LP_EACH(token, &pairing->equations->syntax->tokens)
-		if (lp_token_is(token, name) && !lp_token_is(token - 1, ". >") && lp_token_is(token + 1, "("))
+		if (lp_token_is(token, name) && !lp_token_is(token - 1, ". ->") && lp_token_is(token + 1, "("))
 			return true;
 	return false;
 }

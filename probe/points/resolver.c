@@ -11,6 +11,7 @@ struct lp_error *lp_resolver_start(struct lp_resolver *resolver, struct lp_targe
 {
 	struct lp_error *err = target->code ? NULL : lp_code_new(target->binary, &target->code);
 
+	lp_index_look_for_sources(target->index, options->source_root, target->modified.tv_sec);
 	*resolver = (struct lp_resolver){ .target = target,
 					  .binary = target->binary,
 					  .index = target->index,
@@ -64,7 +65,7 @@ static void release_syntaxes(struct lp_resolver *resolver)
 	LP_EACH(value, &resolver->coded_files.values) {
 		struct lp_coded_file *coded = *value;
 
-		lp_map_release(&coded->mentions);
+		lp_map_release(&coded->calls);
 	}
 	lp_map_release(&resolver->coded_files);
 }
@@ -78,7 +79,6 @@ void lp_resolver_release(struct lp_resolver *resolver)
 	lp_map_release(&resolver->copies);
 	release_equations(resolver);
 	release_syntaxes(resolver);
-	lp_sources_free(resolver->sources);
 	LP_RELEASE(&resolver->known_rows);
 }
 
@@ -104,8 +104,9 @@ void lp_end_trial(struct lp_resolver *resolver, const struct lp_trial *trial)
 
 const struct lp_source *lp_resolver_source(struct lp_resolver *resolver, const char *file)
 {
-	resolver->sources = resolver->sources ?: lp_sources_new(resolver->options->source_root);
-	return lp_sources_find(resolver->sources, file);
+	const struct lp_source_text *text = lp_index_text(resolver->index, file);
+
+	return text ? text->source : NULL;
 }
 
 bool lp_take_line(struct lp_statements *rest, struct lp_statements *line)

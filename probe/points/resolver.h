@@ -43,7 +43,6 @@ struct lp_resolver {
 	enum lp_doubt doubt;	/* the first about the sites so far */
 	const char *exact_line; /* the nearest to the line that raised it, as a spec names it; or NULL */
 	struct lp_map landmarks, copies, weights, equations, syntaxes, coded_files;
-	struct lp_sources *sources;
 	struct lp_total *total; /* of the line that is being listed for totals, or NULL */
 
 	/* The rows that were looked up last. */

@@ -1,7 +1,7 @@
 /* Flow networks against their definition, and the flow that the statements of a function's source allow. */
 #include "unit.h"
 
-#include "../../probe/flow/syntax.h"
+#include "../../probe/flow/network.h"
 
 #include <string.h>
 
@@ -41,15 +41,22 @@ static void each_junction_balances_and_shares_add_up(void **state)
 static bool parse(char *text, enum lp_language language, struct lp_syntax *syntax)
 {
 	const char *lines[MAX_LINES];
-	bool has_code[MAX_LINES];
+	bool has_code[MAX_LINES + 1];
 	struct lp_source source = { .lines.items = lines };
+	struct lp_lexed_file file;
 
 	for (char *line; source.lines.count < MAX_LINES && (line = strsep(&text, "\n"));) {
-		has_code[source.lines.count] = !strchr(" #", *line);
+		has_code[source.lines.count + 1] = !strchr(" #", *line);
 		lines[source.lines.count++] = line;
 	}
-	return lp_parse_function(&(struct lp_function_text){ &source, language, 1, source.lines.count, has_code },
-				 syntax);
+	lp_lex_file(&source, language, &file);
+
+	struct lp_excerpt all = { &file, lp_token_from_line(&file, 1), lp_token_from_line(&file, UINT32_MAX),
+				  has_code };
+	bool is_parsed = lp_parse_function(&all, syntax);
+
+	lp_lexed_file_release(&file);
+	return is_parsed;
 }
 
 /* Whether the statements A and B get the same amount of a random flow; -1 if one is missing. */
@@ -64,9 +71,9 @@ static int must_run_alike(const struct lp_syntax *syntax)
 	LP_EACH(statement, syntax)
 		if (statement->hides_jump)
 			LP_PUSH(&network, { .from = statement->to, .to = LP_OUTSIDE });
-	LP_EACH(link, &syntax->links)
-		LP_PUSH(&network, *link);
-	LP_PUSH(&network, { .from = LP_OUTSIDE, .to = syntax->start });
+	LP_EACH(step, &syntax->steps)
+		if (!step->statement)
+			LP_PUSH(&network, { .from = step->from, .to = step->to });
 	LP_EACH(edge, &network)
 		edge->amount = next_random(&seed);
 	lp_network_balance(&network);
@@ -97,11 +104,14 @@ static void statements_run_alike_just_if_nothing_parts_them(void **state)
 		{ LP_LANGUAGE_C, false, "f() { A = ({ if (c) return; 1; }); B; }" },
 		{ LP_LANGUAGE_C, true, "f() { A;\n#if X\n if (c) {\n#else\nif (d) {\n#endif\n} B; }" },
 		{ LP_LANGUAGE_C, false, "f() { A;\n#if X\n if (c) return;\n#endif\nB; }" },
+		{ LP_LANGUAGE_C, true, "f() { A;\n#if 0\n it's {\n#endif\n#define X /* }\n*/ }\nB; }" },
 		{ LP_LANGUAGE_CXX, true, "T::T() : a{ 1 }, b{ 2 } { A = R\"x(\" })x\"; n = 1'000; B; }" },
 		{ LP_LANGUAGE_CXX, false, "f() { try { A; } catch (...) { } B; }" },
 		{ LP_LANGUAGE_GO, true, "func f() {\nA = `\n}`\nfor _, x := range []int{1} {\ny++\n}\nB++\n}" },
 		{ LP_LANGUAGE_GO, true, "func f() {\nswitch c {\ncase 1:\nx++\ncase 2:\nA++\nB++\n}\n}" },
 		{ LP_LANGUAGE_GO, false, "func f() {\nL:\nfor {\nA++\nfor {\nbreak L\n}\nB++\n}\n}" },
+		{ LP_LANGUAGE_GO, true, "func f() {\nA++\nL:\nfor {\nfor c {\nbreak L\n}\n}\nB++\n}" },
+		{ LP_LANGUAGE_C, true, "f() { for (;;) { if (c) return; A; break; } B; }" },
 		{ LP_LANGUAGE_RUST, true, "fn f<'a>() { A; match c { 1 => x(), _ => { y } }\nB }" },
 		{ LP_LANGUAGE_RUST, false, "fn f() { A; match c { 1 => return, _ => y, }\nB }" },
 		{ LP_LANGUAGE_RUST, false, "fn f() { A = g(r#\"\"}\"#)?; B }" },

@@ -1,8 +1,8 @@
 /* Reaching definitions, from the text of the source: which assignments to a variable may be the last before a line. */
 #pragma once
 
-#include "internal/dwarf/index.h"
 #include "internal/dwarf/site.h"
+#include "internal/dwarf/texts.h"
 
 enum lp_assignment_kind {
 	LP_ASSIGNMENT_PASSES,	/* the caller does, for a parameter */
@@ -37,13 +37,6 @@ struct lp_assignments {
 	bool may_be_edited; /* the source is newer than the binary */
 };
 
-/* `search` is as lp_sources_new() takes it. This counts only until the first source is read. */
-void lp_index_look_for_sources(struct lp_index *index, const char *search, int64_t built);
-
 /* False if the source is not at hand, does not fit the DWARF, or is not understood. */
 bool lp_index_assignments(struct lp_index *index, const struct lp_site *site, Dwarf_Die *variable,
 			  struct lp_assignments *ret);
-
-struct lp_source_flows;
-
-void lp_source_flows_free(struct lp_source_flows *flows);

@@ -2,15 +2,16 @@
  * Only statements are parsed, and they look much alike in C, C++, Go and Rust. Wherever it is not clear what control
  * does, the junction is linked to the outside, so that nothing is concluded from it.
  */
-#include "syntax.h"
+#include "internal/dwarf/syntax.h"
 
 #include "internal/base/map.h"
+
+#include <string.h>
 
 enum { MAX_DEPTH = 400 };
 
 /* What a statement is nested in. */
 struct nesting {
-	const struct nesting *outer;
 	const struct lp_source_token *end; /* the brace that closes the block */
 	uint32_t break_to, continue_to, cases;
 	uint32_t loop_depth, break_depth, depth;
@@ -18,10 +19,14 @@ struct nesting {
 	bool *has_default;
 };
 
+struct label {
+	uint32_t start;
+	uint32_t break_to, continue_to; /* of the loop or the switch that it names */
+};
+
 struct statement_parser {
 	struct lp_syntax *syntax;
 	const struct lp_source_token *at;
-	enum lp_language language;
 	unsigned int used_line; /* the last that has an expression so far */
 	struct lp_map labels;
 	bool has_failed;
@@ -31,7 +36,7 @@ static uint32_t parse_statement(struct statement_parser *parser, struct nesting 
 
 static bool is_c(const struct statement_parser *parser)
 {
-	return parser->language == LP_LANGUAGE_C || parser->language == LP_LANGUAGE_CXX;
+	return lp_is_c_or_cxx(parser->syntax->language);
 }
 
 static uint32_t new_junction(struct statement_parser *parser)
@@ -41,17 +46,28 @@ static uint32_t new_junction(struct statement_parser *parser)
 
 static uint32_t link(struct statement_parser *parser, uint32_t from, uint32_t to)
 {
-	LP_PUSH(&parser->syntax->links, { .from = from, .to = to });
+	LP_PUSH(&parser->syntax->steps, { from, to, NULL });
 	return to;
 }
 
-static uint32_t label_named(struct statement_parser *parser, const struct lp_source_token *name)
+static struct label *label_named(struct statement_parser *parser, const struct lp_source_token *name)
 {
-	uint32_t *junction = lp_map_insert(&parser->labels, name->text, name->length, NULL);
+	struct label *label = lp_map_insert(&parser->labels, name->text, name->length, NULL);
 
-	if (!*junction)
-		*junction = *LP_PUSH(&parser->syntax->labels, new_junction(parser));
-	return *junction;
+	if (!label->start)
+		label->start = *LP_PUSH(&parser->syntax->labels, new_junction(parser));
+	return label;
+}
+
+/* For a `break` or a `continue` that names the label, if the head has one. */
+static void note_exits(struct statement_parser *parser, const struct lp_source_token *head,
+		       const struct nesting *context)
+{
+	struct label *label =
+		lp_token_is(head - 1, ":") ? lp_map_find(&parser->labels, head[-2].text, head[-2].length) : NULL;
+
+	if (label)
+		*label = (struct label){ label->start, context->break_to, context->continue_to };
 }
 
 static bool take(struct statement_parser *parser, const struct nesting *context, const char *words)
@@ -76,15 +92,19 @@ static struct lp_source_statement *add(struct statement_parser *parser, const st
 				       enum lp_statement_kind kind, const struct lp_source_token *end, uint32_t from,
 				       uint32_t to)
 {
-	const char *jumps = parser->language == LP_LANGUAGE_RUST ? "return break continue ?"
-								 : "return break continue goto # asm __asm __asm__";
+	const char *jumps = parser->syntax->language == LP_LANGUAGE_RUST
+				    ? "return break continue ?"
+				    : "return break continue goto # asm __asm __asm__";
 	struct lp_source_statement statement = { kind,
-						 parser->at,
-						 end,
-						 from,
-						 to,
-						 context->break_to,
-						 context->continue_to,
+						 .first = parser->at,
+						 .end = end,
+						 .test = end,
+						 .step = end,
+						 .from = from,
+						 .to = to,
+						 .next_round = to,
+						 .break_to = context->break_to,
+						 .continue_to = context->continue_to,
 						 .loop_depth = context->loop_depth,
 						 .starts_line = parser->at->line > parser->used_line,
 						 .starts_block = parser->syntax->count == *context->section };
@@ -143,12 +163,34 @@ static uint32_t parse_if(struct statement_parser *parser, struct nesting context
 	return link(parser, take(parser, &context, "else") ? parse_body(parser, context, test) : test, join);
 }
 
+/* Finds the parts of `for (start; test; step)`. Any other head is all test. */
+static void split_head(const struct statement_parser *parser, struct lp_source_statement *head)
+{
+	const struct nesting inside = { .end = head->end };
+	const struct lp_source_token *first = LP_MIN(head->first + 1 + is_c(parser), head->end);
+	const struct lp_source_token *semicolon = find(first, &inside, ";");
+
+	head->test = semicolon < head->end ? semicolon + 1 : first;
+	head->step = find(head->test, &inside, ";");
+}
+
+/* Follows the head, which is the last statement so far. */
 static uint32_t parse_rounds(struct statement_parser *parser, struct nesting context, uint32_t test)
 {
-	context.break_to = link(parser, test, new_junction(parser));
-	context.continue_to = test;
+	struct lp_source_statement *head = &parser->syntax->items[parser->syntax->count - 1];
+
+	split_head(parser, head);
+
+	bool is_endless = lp_token_is(head->first, "for while loop") &&
+			  (lp_token_is(head->test, "; {") ||
+			   (lp_token_is(head->test, "1 true") && lp_token_is(head->test + 1, ") {")));
+
+	context.break_to = is_endless ? new_junction(parser) : link(parser, test, new_junction(parser));
+	context.continue_to = head->next_round = new_junction(parser);
 	context.break_depth = context.loop_depth++;
-	link(parser, parse_body(parser, context, link(parser, test, new_junction(parser))), test);
+	note_exits(parser, head->first, &context);
+	link(parser, parse_body(parser, context, link(parser, test, new_junction(parser))), context.continue_to);
+	link(parser, context.continue_to, test);
 	return context.break_to;
 }
 
@@ -166,27 +208,31 @@ static uint32_t parse_do(struct statement_parser *parser, struct nesting context
 
 	uint32_t test = parse_head(parser, &context, LP_STATEMENT_TAIL, context.continue_to);
 
+	if (!lp_token_is(parser->at - 2, "0") || !lp_token_is(parser->at - 3, "("))
+		link(parser, test, top);
 	take(parser, &context, ";");
-	link(parser, test, top);
 	return link(parser, test, context.break_to);
 }
 
 static uint32_t parse_switch(struct statement_parser *parser, struct nesting context, uint32_t from)
 {
+	const struct lp_source_token *head = parser->at;
 	bool has_default = false;
 
 	context.cases = parse_head(parser, &context, LP_STATEMENT_SWITCH, from);
 	context.break_to = new_junction(parser);
 	context.break_depth = context.loop_depth;
 	context.has_default = &has_default;
+	note_exits(parser, head, &context);
 	link(parser, parse_body(parser, context, new_junction(parser)), context.break_to);
 	return has_default ? context.break_to : link(parser, context.cases, context.break_to);
 }
 
 static uint32_t parse_case(struct statement_parser *parser, const struct nesting *context, uint32_t from)
 {
+	const struct lp_syntax *syntax = parser->syntax;
 	bool falls_through =
-		is_c(parser) || lp_token_is(parser->syntax->items[parser->syntax->count - 1].first, "fallthrough");
+		is_c(parser) || (syntax->count && lp_token_is(syntax->items[syntax->count - 1].first, "fallthrough"));
 	uint32_t start = link(parser, context->cases, new_junction(parser));
 
 	*context->has_default |= lp_token_is(parser->at, "default");
@@ -226,24 +272,20 @@ static const struct lp_source_token *end_of_plain(const struct statement_parser 
 				 : ";");
 }
 
-static void link_loops_to_outside(struct statement_parser *parser, const struct nesting *context)
-{
-	for (; context; context = context->outer)
-		link(parser, link(parser, context->break_to, LP_OUTSIDE), context->continue_to);
-}
-
 static uint32_t parse_jump(struct statement_parser *parser, const struct nesting *context, uint32_t from)
 {
 	const struct lp_source_token *word = parser->at, *end = end_of_plain(parser, context);
-	uint32_t to = LP_OUTSIDE;
+	bool is_local = lp_token_is(word, "break continue goto");
+	bool has_label = is_local && end > word + 1 &&
+			 (parser->syntax->language == LP_LANGUAGE_RUST ? *word[1].text == '\'' : end == word + 2);
+	struct label ways = has_label ? *label_named(parser, word + 1)
+				      : (struct label){ LP_OUTSIDE, context->break_to, context->continue_to };
+	uint32_t to = !is_local		   ? LP_OUTSIDE
+		      : *word->text == 'b' ? ways.break_to
+		      : *word->text == 'c' ? ways.continue_to
+					   : ways.start;
 
-	if (lp_token_is(word, "goto") && end == word + 2)
-		to = label_named(parser, word + 1);
-	else if (lp_token_is(word, "break continue") && end == word + 1)
-		to = *word->text == 'b' ? context->break_to : context->continue_to;
-	else if (lp_token_is(word, "break continue"))
-		link_loops_to_outside(parser, context);
-	add(parser, context, LP_STATEMENT_JUMP, end, from, to)->hides_jump |= lp_token_is(word, "goto") && !to;
+	add(parser, context, LP_STATEMENT_JUMP, end, from, to)->hides_jump |= is_local && !to;
 	take(parser, context, ";");
 
 	uint32_t left = *word->text == 'c' ? 0 : context->loop_depth - (*word->text == 'b' ? context->break_depth : 0);
@@ -260,6 +302,7 @@ static uint32_t parse_macro_head(struct statement_parser *parser, struct nesting
 	struct lp_source_statement *head = add(parser, &context, LP_STATEMENT_LOOP, end, from, new_junction(parser));
 
 	head->hides_jump = true;
+	context.cases = LP_OUTSIDE;
 	return parse_rounds(parser, context, head->to);
 }
 
@@ -282,8 +325,10 @@ static uint32_t parse_plain(struct statement_parser *parser, struct nesting cont
 static uint32_t parse_block(struct statement_parser *parser, struct nesting context, uint32_t from)
 {
 	context.end = parser->at + parser->at->span;
+	LP_PUSH(&parser->syntax->braces, { parser->at->line, from });
 	for (parser->at++; parser->at < context.end && !parser->has_failed;)
 		from = parse_statement(parser, context, from);
+	LP_PUSH(&parser->syntax->braces, { context.end->line, from });
 	parser->at = context.end + 1;
 	return from;
 }
@@ -299,17 +344,15 @@ static uint32_t parse_try(struct statement_parser *parser, struct nesting contex
 	return join;
 }
 
-static uint32_t parse_by_keyword(struct statement_parser *parser, struct nesting outer, uint32_t from)
+static uint32_t parse_by_keyword(struct statement_parser *parser, struct nesting context, uint32_t from)
 {
 	const struct lp_source_token *at = parser->at;
-	bool is_rust = parser->language == LP_LANGUAGE_RUST;
-	struct nesting context = outer;
+	bool is_rust = parser->syntax->language == LP_LANGUAGE_RUST;
 
-	context.outer = &outer;
 	parser->has_failed |= ++context.depth > MAX_DEPTH;
 	if (at >= context.end || parser->has_failed || (!is_c(parser) && take(parser, &context, ";")))
 		return from;
-	if (lp_token_is(at, ";"))
+	if (is_c(parser) && lp_token_is(at, "; #"))
 		return add(parser, &context, LP_STATEMENT_PLAIN, at + 1, from, new_junction(parser))->to;
 	if (lp_token_is(at, "{"))
 		return parse_block(parser, context, from);
@@ -324,17 +367,15 @@ static uint32_t parse_by_keyword(struct statement_parser *parser, struct nesting
 	if (context.has_default && lp_token_is(at, "case default"))
 		return parse_case(parser, &context, from);
 	if (lp_token_is(at, "return break continue goto co_return") ||
-	    (parser->language == LP_LANGUAGE_CXX && lp_token_is(at, "throw")))
+	    (parser->syntax->language == LP_LANGUAGE_CXX && lp_token_is(at, "throw")))
 		return parse_jump(parser, &context, from);
 	if (lp_token_is(at + 1, "{") && take(parser, &context, "try unsafe"))
 		return parse_try(parser, context, from);
 	if (lp_token_is(at + 1, ":")) {
 		end_block(parser);
 		parser->at += 2;
-		return parse_statement(parser, context, link(parser, from, label_named(parser, at)));
+		return parse_statement(parser, context, link(parser, from, label_named(parser, at)->start));
 	}
-	if (is_c(parser) && lp_token_is(at, "#"))
-		return add(parser, &context, LP_STATEMENT_PLAIN, at + 1, from, new_junction(parser))->to;
 	if (is_c(parser) && lp_token_is(at, "else"))
 		return parse_macro_head(parser, context, at + 1, from);
 	return parse_plain(parser, context, from);
@@ -355,18 +396,10 @@ static uint32_t parse_statement(struct statement_parser *parser, struct nesting 
 const struct lp_source_statement *lp_statement_at(const struct lp_syntax *syntax, unsigned int line,
 						  unsigned int column)
 {
-	size_t low = 0, high = syntax->count;
+	size_t count = LP_COUNT_LEADING(
+		it, syntax, (LP_COMPARE(it->first->line, line) ?: LP_COMPARE(it->first->column, column)) <= 0);
 
-	while (low < high) {
-		size_t middle = (low + high) / 2;
-		const struct lp_source_token *first = syntax->items[middle].first;
-
-		if ((LP_COMPARE(first->line, line) ?: LP_COMPARE(first->column, column)) <= 0)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low ? &syntax->items[low - 1] : NULL;
+	return count ? &syntax->items[count - 1] : NULL;
 }
 
 bool lp_statement_may_be_macro(const struct lp_syntax *syntax, const struct lp_source_statement *statement)
@@ -386,7 +419,7 @@ bool lp_statement_may_hold_macro(const struct lp_syntax *syntax, const struct lp
 	if (statement->kind != LP_STATEMENT_PLAIN || syntax->language == LP_LANGUAGE_GO)
 		return false;
 	for (const struct lp_source_token *token = statement->first; token + 1 < statement->end; token++) {
-		if (lp_token_is(token, "?") || lp_token_is_logical(token))
+		if (lp_token_is(token, "? && ||"))
 			return false;
 		has_call |= lp_token_is_word(token) &&
 			    lp_token_is(token + 1, syntax->language == LP_LANGUAGE_RUST ? "!" : "(");
@@ -394,30 +427,84 @@ bool lp_statement_may_hold_macro(const struct lp_syntax *syntax, const struct lp
 	return has_call;
 }
 
-bool lp_parse_function(const struct lp_function_text *text, struct lp_syntax *syntax)
+/* Braces before the body, as in `count{ 0 }, size{ 1 } {` or `interface{} {`, have more of the head after them. */
+static bool keep_body(struct lp_source_tokens *tokens)
 {
-	if (!lp_read_function_body(text, &syntax->tokens))
+	LP_SCOPED_FREE LP_VECTOR(struct lp_source_token *) open = { 0 };
+
+	LP_EACH(token, tokens) {
+		if (strchr("([{", *token->text))
+			LP_PUSH(&open, token);
+		if (!strchr(")]}", *token->text))
+			continue;
+
+		struct lp_source_token *opening = open.count ? open.items[--open.count] : NULL;
+
+		if (!opening || (*opening->text == '{') != (*token->text == '}'))
+			return false;
+		opening->span = token - opening;
+		if (open.count || *opening->text != '{' ||
+		    (token + 1 < tokens->items + tokens->count && lp_token_is(token + 1, ", {")))
+			continue;
+		tokens->count = opening->span + 1;
+		memmove(tokens->items, opening, tokens->count * sizeof(*opening));
+		return true;
+	}
+	return false;
+}
+
+static int by_start(const void *a, const void *b)
+{
+	const struct lp_flow_step *first = a, *second = b;
+
+	return LP_COMPARE(first->from, second->from) ?: LP_COMPARE(first->to, second->to) ?: LP_COMPARE((uintptr_t)first->statement, (uintptr_t)second->statement);
+}
+
+static void sort_steps(struct lp_syntax *syntax)
+{
+	LP_EACH(statement, syntax)
+		LP_PUSH(&syntax->steps, { statement->from, statement->to, statement });
+	LP_SORT(&syntax->steps, by_start);
+	syntax->first_steps = lp_alloc(syntax->junction_count + 1, sizeof(*syntax->first_steps));
+	LP_EACH(step, &syntax->steps)
+		syntax->first_steps[step->from + 1]++;
+	for (uint32_t i = 0; i < syntax->junction_count; i++)
+		syntax->first_steps[i + 1] += syntax->first_steps[i];
+}
+
+bool lp_parse_function(const struct lp_excerpt *excerpt, struct lp_syntax *syntax)
+{
+	lp_select_tokens(excerpt, &syntax->tokens);
+	if (!keep_body(&syntax->tokens))
 		return false;
 
-	struct statement_parser parser = { syntax,	     syntax->tokens.items, text->language,
-					   text->first_line, LP_MAP_OF(uint32_t),  false };
+	const struct lp_source_token *brace = syntax->tokens.items;
+	struct statement_parser parser = { syntax, brace, brace->line, LP_MAP_OF(struct label), false };
 
-	syntax->language = text->language;
-	syntax->last_line = parser.at[parser.at->span].line;
+	syntax->language = excerpt->file->language;
+	syntax->last_line = brace[brace->span].line;
 	syntax->junction_count = LP_OUTSIDE + 1;
-	syntax->start = new_junction(&parser);
-	parser.used_line = parser.at->line;
-	link(&parser, parse_block(&parser, (struct nesting){ .section = &(size_t){ 0 } }, syntax->start), LP_OUTSIDE);
+	syntax->start = link(&parser, LP_OUTSIDE, new_junction(&parser));
+
+	/* A block without its head may be that of a switch. */
+	struct nesting outermost = { .cases = syntax->start,
+				     .section = &(size_t){ 0 },
+				     .has_default = *excerpt->first->text == '{' ? &(bool){ false } : NULL };
+
+	link(&parser, parse_block(&parser, outermost, syntax->start), LP_OUTSIDE);
 	lp_map_release(&parser.labels);
 	if (parser.has_failed)
 		syntax->count = 0;
+	sort_steps(syntax);
 	return syntax->count;
 }
 
 void lp_syntax_release(struct lp_syntax *syntax)
 {
 	LP_RELEASE(&syntax->tokens);
-	LP_RELEASE(&syntax->links);
+	LP_RELEASE(&syntax->steps);
+	free(syntax->first_steps);
+	LP_RELEASE(&syntax->braces);
 	LP_RELEASE(&syntax->labels);
 	LP_RELEASE(syntax);
 }

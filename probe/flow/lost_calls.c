@@ -7,16 +7,13 @@
 #include "internal/base/file.h"
 #include "internal/base/string.h"
 #include "internal/dwarf/symbols.h"
-#include "internal/dwarf/tokens.h"
 #include "texts.h"
-
-#include <ctype.h>
 
 enum { MAX_UNITS = 8, MAX_FILES = 256, LARGEST_FOLDED = 256, MAX_MACRO_DEPTH = 2, NEAR = 3 };
 
 struct named_call {
 	unsigned int line;
-	const char *macro; /* the one whose definition it is in, or NULL */
+	const struct lp_source_token *macro; /* the one whose definition it is in, or NULL */
 	const struct named_call *next;
 };
 
@@ -28,60 +25,37 @@ struct call_search {
 	struct lp_strings files;
 };
 
-static void add_mention(struct lp_coded_file *file, const char *name, size_t length, unsigned int line,
-			const char *macro)
+static void add_call(struct lp_coded_file *file, const struct lp_source_token *name,
+		     const struct lp_source_token *macro)
 {
-	const struct named_call **first = lp_map_insert(&file->mentions, name, length, NULL);
+	const struct named_call **first = lp_map_insert(&file->calls, name->text, name->length, NULL);
 
-	*first = lp_arena_copy(&file->mentions.arena, &(struct named_call){ line, macro, *first }, sizeof(**first));
-}
-
-static size_t word_length(const char *text)
-{
-	size_t length = 0;
-
-	while (isalnum((unsigned char)text[length]) || text[length] == '_')
-		length++;
-	return length;
-}
-
-static void read_macros(struct lp_coded_file *file)
-{
-	const char *macro = NULL;
-
-	LP_EACH(line, &file->source->lines) {
-		const char *at = macro ? *line : *line + strspn(*line, " \t#");
-
-		if (!macro && lp_starts_with(at, "define")) {
-			at += strlen("define") + strspn(at + strlen("define"), " \t");
-			macro = lp_arena_strndup(&file->mentions.arena, at, word_length(at));
-			at += word_length(at);
-		}
-		for (; macro && *at; at += word_length(at) ?: 1)
-			if (word_length(at) && at[word_length(at)] == '(')
-				add_mention(file, at, word_length(at), 0, macro);
-		macro = lp_ends_with(*line, "\\") ? macro : NULL;
-	}
+	*first = lp_arena_copy(&file->calls.arena, &(struct named_call){ name->line, macro, *first }, sizeof(**first));
 }
 
 /* Calls stand in braces, and not behind a type. Those in assertions are seldom compiled. */
-static void read_mentions(struct lp_coded_file *file, enum lp_language language)
+static void read_calls(struct lp_coded_file *file, enum lp_language language)
 {
+	const struct lp_lexed_file *lexed = lp_text_tokens(file->text, language);
 	LP_SCOPED_FREE struct lp_source_tokens tokens = { 0 };
+	const struct lp_source_token *macro = NULL;
 
-	file->mentions.value_size = sizeof(struct named_call *);
-	read_macros(file);
-	lp_read_tokens(
-		&(struct lp_function_text){ file->source, language, 1, file->source->lines.count, file->has_code + 1 },
+	file->calls.value_size = sizeof(struct named_call *);
+	LP_EACH(token, &lexed->directives) {
+		macro = !token->length ? NULL : lp_token_is(token, "define") ? token + 1 : macro;
+		if (macro && token > macro && lp_token_is_word(token) && *token[1].text == '(')
+			add_call(file, token, macro);
+	}
+	lp_select_tokens(
+		&(struct lp_excerpt){ lexed, lexed->code.items, lp_token_from_line(lexed, UINT32_MAX), file->has_code },
 		&tokens);
-	for (size_t i = 1; i + 1 < tokens.count; i++) {
-		const struct lp_source_token *token = &tokens.items[i];
+	for (const struct lp_source_token *token = tokens.items + 1; token + 1 < tokens.items + tokens.count; token++) {
+		const char *line = lp_source_line(file->text->source, token->line);
 
 		if (*token[1].text == '(' && lp_token_is_word(token) &&
 		    (!lp_token_is_word(token - 1) || lp_token_is(token - 1, "return else case do if for in match")) &&
-		    !strcasestr(lp_source_line(file->source, token->line), "assert") &&
-		    !lp_starts_with(lp_source_line(file->source, token->line), "func "))
-			add_mention(file, token->text, token->length, token->line, NULL);
+		    !strcasestr(line, "assert") && !lp_starts_with(line, "func "))
+			add_call(file, token, NULL);
 	}
 }
 
@@ -116,7 +90,8 @@ static bool calls_function(const struct call_search *search, struct lp_extent ex
 static enum lp_call_fate check_line(const struct call_search *search, const char *path,
 				    const struct lp_coded_file *file, unsigned int line)
 {
-	unsigned int first = LP_MAX(line, NEAR + 1u) - NEAR, last = LP_MIN(line + NEAR, file->source->lines.count);
+	unsigned int first = LP_MAX(line, NEAR + 1u) - NEAR,
+		     last = LP_MIN(line + NEAR, file->text->source->lines.count);
 
 	LP_EACH(copy, search->copies) {
 		struct lp_position call = (*copy)->is_inlined ? lp_routine_call(*copy) : (struct lp_position){ 0 };
@@ -141,18 +116,19 @@ static enum lp_call_fate check_name(const struct call_search *search, const char
 	LP_EACH(path, &search->files) {
 		struct lp_coded_file *file = lp_coded_file(search->resolver, search->unit, *path);
 
-		if (file && !file->mentions.value_size && has_text(file->source, name))
-			read_mentions(file, lp_unit_habits(search->unit)->language);
+		if (file && !file->calls.value_size && has_text(file->text->source, name))
+			read_calls(file, lp_unit_habits(search->unit)->language);
 
-		const struct named_call *const *first = file ? lp_map_find(&file->mentions, name, strlen(name)) : NULL;
+		const struct named_call *const *first = file ? lp_map_find(&file->calls, name, strlen(name)) : NULL;
 
 		for (const struct named_call *it = first ? *first : NULL; it && worst != LP_CALLS_LOST; it = it->next) {
 			enum lp_call_fate own = LP_CALLS_KEPT;
+			LP_SCOPED_FREE char *macro = it->macro ? lp_strndup(it->macro->text, it->macro->length) : NULL;
 
-			if (!it->macro)
+			if (!macro)
 				own = check_line(search, *path, file, it->line);
 			else if (depth < MAX_MACRO_DEPTH)
-				own = check_name(search, it->macro, depth + 1);
+				own = check_name(search, macro, depth + 1);
 			worst = LP_MAX(worst, own);
 		}
 	}
@@ -194,7 +170,7 @@ static bool is_search_complete(const struct call_search *search, const struct lp
 {
 	struct lp_routine *function = search->copies->items[0];
 	const struct lp_coded_file *file = lp_coded_file(search->resolver, function->unit, range->file);
-	const char *head = file ? lp_source_line(file->source, lp_routine_definition(function).line) : NULL;
+	const char *head = file ? lp_source_line(file->text->source, lp_routine_definition(function).line) : NULL;
 	const char *named = head ? strstr(head, search->name) : NULL;
 
 	LP_EACH(copy, search->copies)
