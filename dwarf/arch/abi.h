@@ -3,7 +3,7 @@
 
 #include "operand.h"
 
-#include "internal/dwarf/flags.h"
+#include "internal/dwarf/arch.h"
 
 enum { LP_MAX_GO_REGISTERS = 16 };
 
@@ -55,7 +55,6 @@ struct lp_abi {
 	bool (*find_errno)(struct lp_bytes function, uint64_t link_address, struct lp_errno_place *ret);
 	struct lp_jump_buffer jump_buffer;
 
-	const struct lp_flags *flags;	/* or NULL */
 	const char *other_registers[5]; /* that tracefs can fetch, though DWARF never names them; up to a NULL */
 
 	/* The assembler's names for each register and its low parts, as USDT notes have them. */

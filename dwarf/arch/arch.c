@@ -1,5 +1,4 @@
 /* Finds an architecture by its ELF machine or by its name. */
-#include "abi.h"
 #include "tables.h"
 
 #include <string.h>
@@ -28,11 +27,6 @@ const struct lp_arch *lp_arch_host(void)
 	struct utsname host;
 
 	return uname(&host) == 0 ? lp_arch_named(host.machine) : NULL;
-}
-
-const struct lp_flags *lp_arch_flags(const struct lp_arch *arch)
-{
-	return (arch->kernel ?: arch)->abi->flags;
 }
 
 bool lp_arch_runs_here(const struct lp_arch *arch)

@@ -64,28 +64,10 @@ struct lp_register_use lp_decode_register_use(struct lp_decoder *decoder, struct
 	    cs_disasm(decoder->capstone, code.data, code.size, instruction->address, 1, &details)) {
 		use = decoder->set->register_use(details, instruction->flow);
 		use.is_access_known = true;
-		if (decoder->set->effect)
-			use.effect = decoder->set->effect(details);
 		cs_free(details, 1);
 	}
 	cs_option(decoder->capstone, CS_OPT_DETAIL, CS_OPT_OFF);
 	return use;
-}
-
-bool lp_decoder_can_follow(const struct lp_decoder *decoder)
-{
-	return decoder->set->follow;
-}
-
-void lp_decoder_follow(const struct lp_decoder *decoder, struct lp_bytes code, struct lp_known_registers *known,
-		       struct lp_followed *followed)
-{
-	decoder->set->follow(code, known, followed);
-}
-
-bool lp_decoder_ends_in_exclusive(const struct lp_decoder *decoder, struct lp_bytes code)
-{
-	return decoder->set->ends_in_exclusive && decoder->set->ends_in_exclusive(code);
 }
 
 void lp_decoder_text(const struct lp_decoder *decoder, struct lp_text *out)

@@ -21,15 +21,7 @@ struct lp_instruction_set {
 
 	/* From an instruction with its details. NULL where this is not worked out. */
 	struct lp_register_use (*register_use)(const cs_insn *details, enum lp_flow flow);
-	struct lp_effect (*effect)(const cs_insn *details);
 
-	/* Or both from its bytes. */
+	/* Or from its bytes. */
 	struct lp_register_use (*register_use_of_code)(struct lp_bytes code);
-	void (*follow)(struct lp_bytes code, struct lp_known_registers *known, struct lp_followed *followed);
-
-	bool (*ends_in_exclusive)(struct lp_bytes code); /* NULL where there are no exclusive loads */
 };
-
-struct lp_register_use lp_x86_64_register_use(const cs_insn *details, enum lp_flow flow);
-struct lp_effect lp_x86_64_effect(const cs_insn *details);
-uint32_t lp_x86_64_register_bit(unsigned int name); /* by DWARF number; 0 for any but a general register */

@@ -10,12 +10,12 @@
 enum { LONGEST_WAY = 64 /* instructions */, LONGEST_DETOUR = 5 /* blocks */ };
 
 struct search {
-	const struct lp_function_code *function;
+	const struct lp_blocks *blocks;
 	const struct lp_node *goal;
 	struct lp_approaches *found;
 };
 
-/* Unless it is a tail call of another file's function, its targets are only guessed. */
+/* Unless it is a tail call of another file's blocks, its targets are only guessed. */
 static bool may_jump_anywhere(struct lp_binary *binary, const struct lp_instruction *instruction)
 {
 	if (instruction->flow != LP_FLOW_INDIRECT_JUMP)
@@ -27,25 +27,35 @@ static bool may_jump_anywhere(struct lp_binary *binary, const struct lp_instruct
 }
 
 /* Code that nothing seems to lead to shows that some edge was missed, and other functions may jump into assembly. */
-static bool are_edges_known(const struct lp_function_code *function)
+static bool check_edges(const struct lp_blocks *blocks)
 {
 	enum lp_language language =
-		function->body->unit ? lp_unit_habits(function->body->unit)->language : LP_LANGUAGE_UNKNOWN;
-	struct lp_binary *binary = function->code->binary;
+		blocks->body->unit ? lp_unit_habits(blocks->body->unit)->language : LP_LANGUAGE_UNKNOWN;
+	struct lp_binary *binary = blocks->code->binary;
 
-	LP_EACH(block, function->blocks)
+	LP_EACH(block, blocks)
 		if (may_jump_anywhere(binary, &block->last->instruction) ||
-		    (block->is_root && block != function->blocks->entry &&
+		    (block->is_root && block != blocks->entry &&
 		     !lp_may_be_landing_pad(binary, block->first->instruction.address)))
 			return false;
 	return language != LP_LANGUAGE_UNKNOWN && language != LP_LANGUAGE_ASSEMBLY;
 }
 
-/* A landing pad may be empty, or seem to be padding, and so go on into code that jumps lead to as well. */
-static bool may_be_landed_on(const struct lp_function_code *function, const struct lp_node *node)
+static bool are_edges_known(const struct lp_blocks *blocks)
 {
-	for (; !lp_may_be_landing_pad(function->code->binary, node->instruction.address); node--)
-		if (node == function->blocks->graph->items || !lp_block_of(function->blocks, node - 1)->is_padding)
+	struct lp_function_code *function = lp_code_of(blocks->code, blocks->body);
+
+	if (!function->has_checked_edges)
+		function->are_edges_known = check_edges(blocks);
+	function->has_checked_edges = true;
+	return function->are_edges_known;
+}
+
+/* A landing pad may be empty, or seem to be padding, and so go on into code that jumps lead to as well. */
+static bool may_be_landed_on(const struct lp_blocks *blocks, const struct lp_node *node)
+{
+	for (; !lp_may_be_landing_pad(blocks->code->binary, node->instruction.address); node--)
+		if (node == blocks->graph->items || !lp_block_of(blocks, node - 1)->is_padding)
 			return false;
 	return true;
 }
@@ -76,7 +86,7 @@ static bool take(const struct search *search, struct lp_approach approach)
 {
 	struct lp_approaches *found = search->found;
 
-	if (found->count == found->most || lp_code_refusal(search->function->code, &approach.node->instruction) ||
+	if (found->count == found->most || lp_code_refusal(search->blocks->code, &approach.node->instruction) ||
 	    !found->accepts(found, &approach))
 		return false;
 	LP_PUSH(found, approach);
@@ -86,7 +96,7 @@ static bool take(const struct search *search, struct lp_approach approach)
 /* The states of the flags in which it jumps; none if that is not known. */
 static uint32_t flags_taking(struct lp_binary *binary, const struct lp_instruction *jump)
 {
-	const struct lp_flags *flags = lp_arch_flags(lp_binary_arch(binary));
+	const struct lp_flags *flags = lp_binary_arch(binary)->flags;
 
 	if (jump->flow == LP_FLOW_BRANCH && flags)
 		return flags->taking(lp_binary_bytes_at(binary, jump->address));
@@ -96,14 +106,14 @@ static uint32_t flags_taking(struct lp_binary *binary, const struct lp_instructi
 static bool take_jump(const struct search *search, const struct lp_block *from, const struct lp_node *next)
 {
 	const struct lp_instruction *jump = &from->last->instruction;
-	uint32_t taken = flags_taking(search->function->code->binary, jump);
+	uint32_t taken = flags_taking(search->blocks->code->binary, jump);
 	uint32_t flags =
 		(jump->target == next->instruction.address ? taken : 0) | (from->last + 1 == next ? ~taken : 0);
 
 	return taken && jump->is_emulated &&
-	       take(search, (struct lp_approach){
-				    from->last, next, flags,
-				    !runs_no_more_than(from, lp_block_of(search->function->blocks, search->goal)) });
+	       take(search,
+		    (struct lp_approach){ from->last, next, flags,
+					  !runs_no_more_than(from, lp_block_of(search->blocks, search->goal)) });
 }
 
 static bool take_edges_to(const struct search *search, const struct lp_node *next);
@@ -112,7 +122,7 @@ static bool take_fall_through(const struct search *search, const struct lp_node 
 {
 	struct lp_approach approach = { node, node + 1, .flags = LP_ANY_FLAGS };
 
-	if (search->goal - node > LONGEST_WAY || !lp_surely_goes_on(search->function, node))
+	if (search->goal - node > LONGEST_WAY || !lp_surely_goes_on(search->blocks, node))
 		return false;
 	return (node->instruction.is_emulated && take(search, approach)) || take_edges_to(search, node) ||
 	       take(search, approach);
@@ -120,17 +130,17 @@ static bool take_fall_through(const struct search *search, const struct lp_node 
 
 static bool take_edges_to(const struct search *search, const struct lp_node *next)
 {
-	const struct lp_function_code *function = search->function;
-	const struct lp_block *block = lp_block_of(function->blocks, next);
+	const struct lp_blocks *blocks = search->blocks;
+	const struct lp_block *block = lp_block_of(blocks, next);
 	size_t known = search->found->count;
 	bool falls_in = false;
 
-	if (may_be_landed_on(function, next))
+	if (may_be_landed_on(blocks, next))
 		return false;
 	if (next != block->first)
 		return take_fall_through(search, next - 1);
 
-	bool is_taken = !block->is_root && !block->is_padding && are_edges_known(function);
+	bool is_taken = !block->is_root && !block->is_padding && are_edges_known(blocks);
 
 	LP_EACH(before, &block->predecessors) {
 		if ((*before)->last->instruction.flow == LP_FLOW_NEXT)
@@ -144,10 +154,9 @@ static bool take_edges_to(const struct search *search, const struct lp_node *nex
 	return is_taken;
 }
 
-bool lp_find_approaches(const struct lp_function_code *function, const struct lp_node *goal,
-			struct lp_approaches *approaches)
+bool lp_find_approaches(const struct lp_blocks *blocks, const struct lp_node *goal, struct lp_approaches *approaches)
 {
 	approaches->count = 0;
-	return take_edges_to(&(struct search){ function, goal, approaches }, goal) &&
+	return take_edges_to(&(struct search){ blocks, goal, approaches }, goal) &&
 	       approaches->items[0].node->instruction.is_emulated;
 }

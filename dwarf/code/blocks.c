@@ -1,78 +1,69 @@
 /* Basic blocks and the edges between them. */
 #include "private.h"
 
-static bool is_direct_transfer(enum lp_flow flow)
+static bool starts_block(const struct lp_graph *graph, const struct lp_node *node)
 {
-	return flow == LP_FLOW_JUMP || flow == LP_FLOW_BRANCH;
-}
-
-static bool starts_block(const struct lp_graph *graph, size_t number, const bool *is_dead_end)
-{
-	const struct lp_node *node = &graph->items[number];
-
-	if (!number || node == graph->entry || node->predecessors.count != 1 ||
-	    node->predecessors.items[0] != number - 1 || is_dead_end[number - 1])
-		return true;
-	return node[-1].instruction.flow != LP_FLOW_NEXT && node[-1].instruction.flow != LP_FLOW_CALL;
-}
-
-static int address_to_block(const void *key, const void *item)
-{
-	const struct lp_block *block = item;
-	const struct lp_instruction *last = &block->last->instruction;
-	uint64_t address = *(const uint64_t *)key;
-
-	return address < block->first->instruction.address ? -1 : address >= last->address + last->size;
+	return node == graph->items || node == graph->entry || node == graph->dispatch || node->is_jumped_to ||
+	       node[-1].is_dead_end ||
+	       (node[-1].instruction.flow != LP_FLOW_NEXT && node[-1].instruction.flow != LP_FLOW_CALL);
 }
 
 const struct lp_block *lp_block_around(const struct lp_blocks *blocks, uint64_t link_address)
 {
-	return bsearch(&link_address, blocks->items, blocks->count, sizeof(*blocks->items), address_to_block);
+	size_t begun = LP_COUNT_LEADING(block, blocks, block->first->instruction.address <= link_address);
+	const struct lp_instruction *last = begun ? &blocks->items[begun - 1].last->instruction : NULL;
+
+	return last && link_address < last->address + last->size ? &blocks->items[begun - 1] : NULL;
 }
 
-/* Alignment leaves nops between a jump and the next block, which they only seem to lead to. */
-static bool is_padding(const struct lp_graph *graph, const struct lp_block *block, const bool *is_dead_end)
+static struct lp_block *block_of_node(struct lp_blocks *blocks, uint32_t number)
 {
-	LP_EACH(number, &block->first->predecessors)
-		if (!is_dead_end[*number])
-			return false;
+	return &blocks->items[lp_block_of(blocks, &blocks->graph->items[number])->number];
+}
+
+static void split(struct lp_blocks *blocks, struct lp_arena *arena)
+{
+	LP_SCOPED_FREE LP_VECTOR(struct lp_block) found = { 0 };
+
+	LP_EACH(node, blocks->graph) {
+		if (starts_block(blocks->graph, node))
+			LP_PUSH(&found, { .first = node, .number = found.count });
+		found.items[found.count - 1].last = node;
+	}
+	blocks->items = LP_ARENA_ITEMS(arena, &found);
+	blocks->count = found.count;
+}
+
+static bool does_nothing(const struct lp_block *block)
+{
 	for (const struct lp_node *node = block->first; node <= block->last; node++)
 		if (!node->instruction.is_inert && node->instruction.flow != LP_FLOW_TRAP)
 			return false;
-	return block->first != graph->entry;
+	return true;
 }
 
-static void split(struct lp_blocks *blocks, const bool *is_dead_end, struct lp_arena *arena)
+/* Alignment leaves nops between a jump and the next block, which they only seem to lead to. */
+static void make_room_for_edges(struct lp_blocks *blocks, struct lp_arena *arena)
 {
-	const struct lp_graph *graph = blocks->graph;
-	size_t count = 0;
+	LP_SCOPED_FREE uint32_t *arrivals = lp_alloc(blocks->count + 1, sizeof(*arrivals));
 
-	for (size_t i = 0; i < graph->count; i++)
-		count += starts_block(graph, i, is_dead_end);
-	blocks->items = LP_ARENA_ARRAY(arena, struct lp_block, count + 1);
-	for (size_t i = 0; i < graph->count; i++) {
-		if (starts_block(graph, i, is_dead_end)) {
-			blocks->items[blocks->count] =
-				(struct lp_block){ .first = &graph->items[i], .number = blocks->count };
-			blocks->count++;
-		}
-		blocks->items[blocks->count - 1].last = &graph->items[i];
-	}
+	LP_EACH(block, blocks)
+		LP_EACH(number, &block->last->successors)
+			arrivals[block_of_node(blocks, *number)->number] += !block->last->is_dead_end;
 	LP_EACH(block, blocks) {
-		block->is_padding = is_padding(graph, block, is_dead_end);
+		block->is_padding = !arrivals[block->number] && block != blocks->entry && does_nothing(block);
 		block->successors.items =
 			LP_ARENA_ARRAY(arena, const struct lp_block *, block->last->successors.count + 1);
-		block->predecessors.items =
-			LP_ARENA_ARRAY(arena, const struct lp_block *, block->first->predecessors.count + 1);
+		block->predecessors.items = LP_ARENA_ARRAY(arena, const struct lp_block *, arrivals[block->number] + 1);
 	}
 }
 
 static void link_successors(struct lp_blocks *blocks, struct lp_block *block)
 {
-	const struct lp_node *last = block->last;
+	const struct lp_instruction *last = &block->last->instruction;
 
-	LP_EACH(number, &last->successors) {
-		struct lp_block *next = &blocks->items[lp_block_of(blocks, &blocks->graph->items[*number])->number];
+	LP_EACH(number, &block->last->successors) {
+		struct lp_block *next = block_of_node(blocks, *number);
 		struct lp_block_list *before = &next->predecessors;
 
 		if (before->count && before->items[before->count - 1] == block)
@@ -80,18 +71,17 @@ static void link_successors(struct lp_blocks *blocks, struct lp_block *block)
 		before->items[before->count++] = block;
 		block->successors.items[block->successors.count++] = next;
 	}
-	block->is_exit =
-		is_direct_transfer(last->instruction.flow) && !lp_graph_at(blocks->graph, last->instruction.target);
+	block->is_exit = (last->flow == LP_FLOW_JUMP || last->flow == LP_FLOW_BRANCH) &&
+			 !lp_graph_at(blocks->graph, last->target);
 }
 
-void lp_blocks_build(struct lp_blocks *blocks, const struct lp_graph *graph, const bool *is_dead_end,
-		     struct lp_arena *arena)
+void lp_blocks_build(struct lp_blocks *blocks, struct lp_arena *arena)
 {
-	*blocks = (struct lp_blocks){ .graph = graph };
-	split(blocks, is_dead_end, arena);
-	blocks->entry = graph->entry ? lp_block_of(blocks, graph->entry) : NULL;
+	split(blocks, arena);
+	blocks->entry = blocks->graph->entry ? lp_block_of(blocks, blocks->graph->entry) : NULL;
+	make_room_for_edges(blocks, arena);
 	LP_EACH(block, blocks) {
-		if (!block->is_padding && !is_dead_end[block->last - graph->items])
+		if (!block->is_padding && !block->last->is_dead_end)
 			link_successors(blocks, block);
 		block->is_exit |= !block->is_padding && !block->successors.count;
 	}
@@ -102,18 +92,15 @@ void lp_blocks_build(struct lp_blocks *blocks, const struct lp_graph *graph, con
 
 const struct lp_blocks *lp_code_blocks(struct lp_code *code, const struct lp_body *body)
 {
-	bool is_new;
-	struct lp_blocks *blocks = lp_map_insert(&code->blocks, &body, sizeof(body), &is_new);
+	struct lp_function_code *function = lp_code_of(code, body);
 
-	if (is_new) {
-		const struct lp_graph *graph = lp_code_graph(code, body);
-		LP_SCOPED_FREE bool *is_dead_end = lp_alloc(graph->count + 1, sizeof(bool));
-
-		LP_EACH(node, graph)
-			is_dead_end[node - graph->items] = lp_code_is_dead_end(code, node);
-		lp_blocks_build(blocks, graph, is_dead_end, &code->arena);
+	if (!function->blocks.graph) {
+		LP_EACH(node, &function->graph)
+			node->is_dead_end = lp_code_is_dead_end(code, &function->graph, node);
+		function->blocks = (struct lp_blocks){ .code = code, .body = body, .graph = &function->graph };
+		lp_blocks_build(&function->blocks, &code->arena);
 	}
-	return blocks;
+	return &function->blocks;
 }
 
 void lp_blocks_reach(const struct lp_block *from, enum lp_direction direction, const bool *is_barrier, bool *is_reached)

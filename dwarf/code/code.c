@@ -1,8 +1,6 @@
 /* A binary's machine code. */
 #include "private.h"
 
-#include <gelf.h>
-
 struct lp_error *lp_code_new(struct lp_binary *binary, struct lp_code **ret)
 {
 	enum lp_binary_kind kind = lp_binary_kind(binary);
@@ -12,11 +10,10 @@ struct lp_error *lp_code_new(struct lp_binary *binary, struct lp_code **ret)
 	*ret = LP_NEW(struct lp_code);
 	**ret = (struct lp_code){
 		.binary = binary,
+		.arch = lp_binary_arch(binary),
 		.decoder = decoder,
 		.is_kernel = kind == LP_BINARY_KERNEL || kind == LP_BINARY_MODULE,
-		.graphs = LP_MAP_OF(struct lp_graph),
-		.blocks = LP_MAP_OF(struct lp_blocks),
-		.numberings = LP_MAP_OF(const void *),
+		.functions = LP_MAP_OF(struct lp_function_code),
 		.never_returns = LP_MAP_OF(bool),
 	};
 	if (kind == LP_BINARY_KERNEL)
@@ -30,9 +27,7 @@ void lp_code_free(struct lp_code *code)
 		return;
 	lp_decoder_free(code->decoder);
 	lp_kernel_text_release(&code->kernel);
-	lp_map_release(&code->graphs);
-	lp_map_release(&code->blocks);
-	lp_map_release(&code->numberings);
+	lp_map_release(&code->functions);
 	lp_map_release(&code->never_returns);
 	lp_arena_release(&code->arena);
 	free(code);

@@ -9,16 +9,8 @@ struct dominator_search {
 	enum lp_direction direction;
 	uint32_t *entered, *left;
 	uint32_t entered_count;
-	LP_VECTOR(const struct lp_block *) postorder;
+	struct lp_block_list postorder;
 };
-
-static void dominator_search_release(struct dominator_search *search)
-{
-	free(search->entered);
-	free(search->left);
-	LP_RELEASE(&search->postorder);
-}
-LP_DEFINE_SCOPED_VALUE(dominator_search)
 
 static bool is_start(const struct dominator_search *search, const struct lp_block *block)
 {
@@ -42,7 +34,7 @@ static void search_from(struct dominator_search *search, const struct lp_block *
 		const struct lp_block_list *neighbours = lp_block_neighbours(top->block, search->direction);
 
 		if (top->next == neighbours->count) {
-			LP_PUSH(&search->postorder, top->block);
+			search->postorder.items[search->postorder.count++] = top->block;
 			search->left[top->block->number] = search->postorder.count;
 			stack.count--;
 			continue;
@@ -57,10 +49,13 @@ static void search_from(struct dominator_search *search, const struct lp_block *
 	}
 }
 
-static struct dominator_search search_all(const struct lp_blocks *blocks, enum lp_direction direction)
+static struct dominator_search search_all(const struct lp_blocks *blocks, enum lp_direction direction,
+					  struct lp_arena *arena)
 {
-	struct dominator_search search = { blocks, direction, .entered = lp_alloc(blocks->count + 1, sizeof(uint32_t)),
-					   .left = lp_alloc(blocks->count + 1, sizeof(uint32_t)) };
+	struct dominator_search search = { blocks, direction, LP_ARENA_ARRAY(arena, uint32_t, blocks->count + 1),
+					   LP_ARENA_ARRAY(arena, uint32_t, blocks->count + 1),
+					   .postorder.items =
+						   LP_ARENA_ARRAY(arena, const struct lp_block *, blocks->count + 1) };
 
 	if (direction == LP_FORWARD && blocks->entry)
 		search_from(&search, blocks->entry);
@@ -143,8 +138,8 @@ static void find_loop(const struct dominator_search *search, const struct lp_blo
 
 void lp_blocks_find_structure(struct lp_blocks *blocks, struct lp_arena *arena)
 {
-	LP_SCOPED(dominator_search) forward = search_all(blocks, LP_FORWARD);
-	LP_SCOPED(dominator_search) backward = search_all(blocks, LP_BACKWARD);
+	struct dominator_search forward = search_all(blocks, LP_FORWARD, arena);
+	struct dominator_search backward = search_all(blocks, LP_BACKWARD, arena);
 
 	/* A loop that only an unknown jump leads to has no block without predecessors. */
 	LP_EACH(block, blocks)

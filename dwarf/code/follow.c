@@ -7,14 +7,13 @@
 enum { MAX_CASES = 4096, MAX_PENDING = 1 << 14 };
 
 struct path {
-	struct lp_node *node;
+	const struct lp_node *node;
 	struct lp_known_registers known;
 };
 
 struct follower {
 	struct lp_code *code;
 	struct lp_graph *graph;
-	struct lp_switches *switches;
 	bool *is_followed;
 	LP_VECTOR(struct path) branches, dispatches;
 };
@@ -36,72 +35,64 @@ const struct lp_node *lp_switch_case(struct lp_code *code, const struct lp_graph
 	return lp_graph_at(graph, table->base + (entry << table->shift));
 }
 
-static struct lp_followed step(struct follower *follower, struct path *path, bool is_taken)
+static struct lp_followed step(struct lp_code *code, struct lp_node *node, struct lp_known_registers *known,
+			       bool is_taken)
 {
-	struct lp_followed followed = { &path->node->instruction, .is_taken = is_taken };
+	struct lp_followed followed = { &node->instruction, .is_taken = is_taken };
 
-	lp_decoder_follow(follower->code->decoder,
-			  lp_binary_bytes_at(follower->code->binary, followed.instruction->address), &path->known,
-			  &followed);
+	code->arch->follow(lp_binary_bytes_at(code->binary, node->instruction.address), known, &followed);
 	return followed;
 }
 
-static struct lp_node *unfollowed(const struct follower *follower, const struct lp_node *node)
+static void arrive(const struct lp_arch *arch, struct lp_node *node, struct lp_known_registers *known)
 {
-	return node && !follower->is_followed[node - follower->graph->items] ? (struct lp_node *)node : NULL;
-}
+	const struct lp_known *stack = &known->registers[arch->stack_pointer];
 
-static void arrive(struct follower *follower, struct path *path)
-{
-	struct lp_node *node = path->node;
-	const struct lp_known *stack = &path->known.registers[lp_binary_arch(follower->code->binary)->stack_pointer];
-
-	follower->is_followed[node - follower->graph->items] = true;
 	node->has_frame_size = stack->kind == LP_KNOWN_IN_FRAME;
 	node->frame_size = -(uint32_t)stack->number;
 	/* Another path may bring another function to call. */
 	for (size_t i = 0; node->is_jumped_to && i < LP_MAX_REGISTERS; i++)
-		if (path->known.registers[i].kind == LP_KNOWN_LOADED)
-			path->known.registers[i].kind = LP_KNOWN_NOTHING;
+		if (known->registers[i].kind == LP_KNOWN_LOADED)
+			known->registers[i].kind = LP_KNOWN_NOTHING;
 }
 
 static const struct lp_node *next_on_path(struct follower *follower, const struct lp_node *node)
 {
 	const struct lp_instruction *instruction = &node->instruction;
+	const struct lp_node *next = lp_node_after(follower->graph, node);
 
 	if (instruction->flow == LP_FLOW_JUMP)
 		return lp_graph_at(follower->graph, instruction->target);
-	if (instruction->flow != LP_FLOW_NEXT && instruction->flow != LP_FLOW_BRANCH &&
-	    instruction->flow != LP_FLOW_CALL)
-		return NULL;
 	/* The call may not come back, and then what is jumped to has other registers. */
-	node = lp_graph_at(follower->graph, instruction->address + instruction->size);
-	return node && instruction->flow == LP_FLOW_CALL && node->is_jumped_to &&
-			       lp_code_never_returns(follower->code, instruction)
-		       ? NULL
-		       : node;
+	if (next && instruction->flow == LP_FLOW_CALL && next->is_jumped_to &&
+	    lp_code_never_returns(follower->code, instruction))
+		return NULL;
+	return next;
 }
 
 static void follow_path(struct follower *follower, struct path path)
 {
-	for (; (path.node = unfollowed(follower, path.node));
-	     path.node = (struct lp_node *)next_on_path(follower, path.node)) {
-		struct lp_node *node = path.node;
+	struct lp_code *code = follower->code;
+	struct lp_node *nodes = follower->graph->items;
 
-		arrive(follower, &path);
+	for (; path.node && !follower->is_followed[path.node - nodes]; path.node = next_on_path(follower, path.node)) {
+		struct lp_node *node = &nodes[path.node - nodes];
+
+		follower->is_followed[node - nodes] = true;
+		arrive(code->arch, node, &path.known);
 		if (node->instruction.flow == LP_FLOW_BRANCH && follower->branches.count < MAX_PENDING) {
 			struct path *taken = LP_PUSH(&follower->branches, path);
 
-			step(follower, taken, true);
-			taken->node = (struct lp_node *)lp_graph_at(follower->graph, node->instruction.target);
+			step(code, node, &taken->known, true);
+			taken->node = lp_graph_at(follower->graph, node->instruction.target);
 		}
 
-		struct lp_followed followed = step(follower, &path, false);
+		struct lp_followed followed = step(code, node, &path.known, false);
 
 		if (followed.is_use_refined)
-			node->use = lp_arena_copy(&follower->code->arena, &followed.use, sizeof(followed.use));
+			node->use = lp_arena_copy(&code->arena, &followed.use, sizeof(followed.use));
 		if (followed.table.entry_size && follower->dispatches.count < MAX_PENDING) {
-			LP_PUSH(follower->switches, { node, followed.table });
+			node->table = lp_arena_copy(&code->arena, &followed.table, sizeof(followed.table));
 			LP_PUSH(&follower->dispatches, path);
 		}
 	}
@@ -114,27 +105,27 @@ static void follow_from(struct follower *follower, struct path path)
 		follow_path(follower, follower->branches.items[--follower->branches.count]);
 }
 
-void lp_graph_follow(struct lp_code *code, struct lp_graph *graph, struct lp_switches *switches)
+void lp_graph_follow(struct lp_code *code, struct lp_graph *graph)
 {
 	LP_SCOPED_FREE bool *is_followed = lp_alloc(graph->count, sizeof(bool));
-	struct follower follower = { code, graph, switches, .is_followed = is_followed };
-	struct path start = { .node = (struct lp_node *)graph->entry };
+	struct follower follower = { code, graph, .is_followed = is_followed };
+	struct path start = { .node = graph->entry };
 
-	start.known.registers[lp_binary_arch(code->binary)->stack_pointer].kind = LP_KNOWN_IN_FRAME;
+	start.known.registers[code->arch->stack_pointer].kind = LP_KNOWN_IN_FRAME;
 	follow_from(&follower, start);
-	for (size_t done = 0, rest = 0; done < switches->count || rest < graph->count;) {
+	for (size_t done = 0, rest = 0; done < follower.dispatches.count || rest < graph->count;) {
 		/* Landing pads, and whatever else no known path leads to. */
-		if (done == switches->count) {
+		if (done == follower.dispatches.count) {
 			if (!is_followed[rest++] && !graph->items[rest - 1].instruction.is_inert)
 				follow_from(&follower, (struct path){ .node = &graph->items[rest - 1] });
 			continue;
 		}
 
-		struct lp_jump_table table = switches->items[done].table;
 		struct path path = follower.dispatches.items[done++];
+		const struct lp_jump_table *table = path.node->table;
 
-		for (size_t i = 0; (path.node = (struct lp_node *)lp_switch_case(code, graph, &table, i)); i++)
-			if (table.count || !lp_is_fallen_into(graph, path.node))
+		for (size_t i = 0; (path.node = lp_switch_case(code, graph, table, i)); i++)
+			if (table->count || !lp_is_fallen_into(graph, path.node))
 				follow_from(&follower, path);
 	}
 	LP_RELEASE(&follower.branches);

@@ -3,15 +3,11 @@
 
 enum { MAX_INSTRUCTIONS = 1 << 22, MAX_EDGES = 1 << 24 };
 
-struct edge {
-	uint32_t from, to;
-};
-
 struct graph_builder {
 	struct lp_code *code;
 	struct lp_graph *graph;
-	LP_VECTOR(struct edge) edges;
-	struct lp_switches switches;
+	LP_VECTOR(uint32_t) successors; /* of the node in hand */
+	size_t jump_count;
 };
 
 static int by_start(const void *a, const void *b)
@@ -33,22 +29,31 @@ static void decode_body(struct lp_code *code, const struct lp_body *body, struct
 		for (address = LP_MAX(address, extent->from); address < extent->to && nodes.count < MAX_INSTRUCTIONS &&
 							      lp_code_decode(code, address, &instruction);
 		     address += instruction.size)
-			LP_PUSH(&nodes, { .instruction = instruction });
+			LP_PUSH(&nodes, { instruction,
+					  .leads_outside = instruction.target &&
+							   !lp_extents_contain(body->extents, instruction.target) });
 	graph->items = LP_ARENA_ITEMS(&code->arena, &nodes);
 	graph->count = nodes.count;
 	graph->entry = lp_graph_at(graph, body->entry);
 }
 
-static bool add_jump(struct graph_builder *builder, const struct lp_node *from, uint64_t target)
+static bool add_jump(struct graph_builder *builder, uint64_t target)
 {
 	struct lp_graph *graph = builder->graph;
 	const struct lp_node *to = lp_graph_at(graph, target);
 
-	if (!to || builder->edges.count >= MAX_EDGES)
+	if (!to || builder->jump_count++ >= MAX_EDGES)
 		return false;
 	graph->items[to - graph->items].is_jumped_to = true;
-	LP_PUSH(&builder->edges, { from - graph->items, to - graph->items });
+	LP_PUSH(&builder->successors, to - graph->items);
 	return true;
+}
+
+static void give_successors(struct graph_builder *builder, struct lp_node *node)
+{
+	node->successors = (struct lp_edges){ LP_ARENA_ITEMS(&builder->code->arena, &builder->successors),
+					      builder->successors.count };
+	builder->successors.count = 0;
 }
 
 /* Where the next table starts, since nothing else says how long one is. */
@@ -63,14 +68,14 @@ static uint64_t next_reference(const struct lp_graph *graph, uint64_t table)
 }
 
 /* clang gives a case that cannot happen the address where the function ends. */
-static bool add_case(struct graph_builder *builder, const struct lp_node *jump, uint64_t target)
+static bool add_case(struct graph_builder *builder, uint64_t target)
 {
-	return add_jump(builder, jump, target) ||
+	return add_jump(builder, target) ||
 	       (lp_graph_around(builder->graph, target - 1) && !lp_graph_around(builder->graph, target));
 }
 
 /* A switch's table holds offsets from itself, or else addresses, as that of a computed goto does. */
-static bool add_table(struct graph_builder *builder, const struct lp_node *jump, uint64_t table)
+static bool add_table(struct graph_builder *builder, uint64_t table)
 {
 	struct lp_cursor offsets = { .rest = lp_binary_bytes_at(builder->code->binary, table) };
 	const struct lp_section *section = lp_binary_section_at(builder->code->binary, table);
@@ -82,12 +87,12 @@ static bool add_table(struct graph_builder *builder, const struct lp_node *jump,
 
 	struct lp_cursor addresses = offsets;
 
-	while (offsets.rest.size && add_case(builder, jump, table + (int32_t)lp_read_u32(&offsets)))
+	while (offsets.rest.size && add_case(builder, table + (int32_t)lp_read_u32(&offsets)))
 		count++;
 	if (count)
 		return true;
 	for (uint64_t target; (target = lp_read_u64(&addresses)) != builder->graph->entry->instruction.address &&
-			      add_case(builder, jump, target);)
+			      add_case(builder, target);)
 		count++;
 	return count;
 }
@@ -100,7 +105,7 @@ static bool add_near_table(struct graph_builder *builder, const struct lp_node *
 	for (const struct lp_node *node = jump; jump - node < MAX_DISTANCE; node--) {
 		if (node != jump && node->instruction.flow != LP_FLOW_NEXT && node->instruction.flow != LP_FLOW_BRANCH)
 			return false;
-		if (node->instruction.reference && add_table(builder, jump, node->instruction.reference))
+		if (node->instruction.reference && add_table(builder, node->instruction.reference))
 			return true;
 		if (node == builder->graph->items)
 			break;
@@ -109,7 +114,7 @@ static bool add_near_table(struct graph_builder *builder, const struct lp_node *
 }
 
 /* In a loop the address is taken once, far ahead of the jump, so any table of the function may be the one. */
-static bool add_any_table(struct graph_builder *builder, const struct lp_node *jump)
+static bool add_any_table(struct graph_builder *builder)
 {
 	LP_SCOPED(lp_map) tried = { 0 };
 	bool found = false, is_new;
@@ -120,7 +125,7 @@ static bool add_any_table(struct graph_builder *builder, const struct lp_node *j
 		if (!instruction->reference || instruction->loads_reference)
 			continue;
 		lp_map_insert(&tried, &instruction->reference, sizeof(instruction->reference), &is_new);
-		found |= is_new && add_table(builder, jump, instruction->reference);
+		found |= is_new && add_table(builder, instruction->reference);
 	}
 	return found;
 }
@@ -150,18 +155,13 @@ static size_t count_cases(struct graph_builder *builder, const struct lp_jump_ta
 	return count;
 }
 
-static bool add_followed_table(struct graph_builder *builder, const struct lp_node *jump)
+static bool add_followed_table(struct graph_builder *builder, const struct lp_jump_table *table)
 {
-	LP_EACH(it, &builder->switches) {
-		size_t count = it->jump == jump ? count_cases(builder, &it->table) : 0;
+	size_t count = table ? count_cases(builder, table) : 0;
 
-		for (size_t i = 0; i < count; i++)
-			add_jump(builder, jump,
-				 lp_switch_case(builder->code, builder->graph, &it->table, i)->instruction.address);
-		if (count)
-			return true;
-	}
-	return false;
+	for (size_t i = 0; i < count; i++)
+		add_jump(builder, lp_switch_case(builder->code, builder->graph, table, i)->instruction.address);
+	return count;
 }
 
 static void find_direct_edges(struct graph_builder *builder)
@@ -169,84 +169,62 @@ static void find_direct_edges(struct graph_builder *builder)
 	struct lp_graph *graph = builder->graph;
 
 	LP_EACH(node, graph) {
-		const struct lp_instruction *instruction = &node->instruction;
-		enum lp_flow flow = instruction->flow;
-		uint32_t number = node - graph->items;
-
-		if ((flow == LP_FLOW_NEXT || flow == LP_FLOW_CALL || flow == LP_FLOW_BRANCH) &&
-		    number + 1 < graph->count &&
-		    node[1].instruction.address == instruction->address + instruction->size)
-			LP_PUSH(&builder->edges, { number, number + 1 });
-		if (flow == LP_FLOW_JUMP || flow == LP_FLOW_BRANCH)
-			add_jump(builder, node, instruction->target);
+		if (lp_node_after(graph, node))
+			LP_PUSH(&builder->successors, node + 1 - graph->items);
+		if (node->instruction.flow == LP_FLOW_JUMP || node->instruction.flow == LP_FLOW_BRANCH)
+			add_jump(builder, node->instruction.target);
+		give_successors(builder, node);
 	}
 }
 
-static void find_indirect_edges(struct graph_builder *builder)
+static void find_indirect_edges(struct graph_builder *builder, struct lp_node *jump)
 {
 	struct lp_graph *graph = builder->graph;
-	const struct lp_node *dispatch = NULL;
 
-	if (lp_decoder_can_follow(builder->code->decoder))
-		lp_graph_follow(builder->code, graph, &builder->switches);
-	LP_EACH(node, graph) {
-		if (node->instruction.flow != LP_FLOW_INDIRECT_JUMP || add_followed_table(builder, node) ||
-		    add_near_table(builder, node) || node->instruction.reference)
-			continue;
-		/* An interpreter has hundreds of such jumps, which can all go to the same places. */
-		if (dispatch)
-			LP_PUSH(&builder->edges, { node - graph->items, dispatch - graph->items });
-		else if (!graph->has_unknown_jumps && add_any_table(builder, node))
-			dispatch = node;
-		else
-			graph->has_unknown_jumps = true;
-	}
+	if (add_followed_table(builder, jump->table) || add_near_table(builder, jump) || jump->instruction.reference)
+		return;
+	/* An interpreter has hundreds of such jumps, which can all go to the same places. */
+	if (graph->dispatch)
+		LP_PUSH(&builder->successors, graph->dispatch - graph->items);
+	else if (!graph->has_unknown_jumps && add_any_table(builder))
+		graph->dispatch = jump;
+	else
+		graph->has_unknown_jumps = true;
 }
 
-static void make_room(struct lp_edges *edges, uint32_t **room)
+static void find_edges(struct lp_code *code, struct lp_graph *graph)
 {
-	edges->items = *room;
-	*room += edges->count;
-	edges->count = 0;
+	struct graph_builder builder = { .code = code, .graph = graph };
+
+	find_direct_edges(&builder);
+	if (code->arch->follow)
+		lp_graph_follow(code, graph);
+	LP_EACH(node, graph)
+		if (node->instruction.flow == LP_FLOW_INDIRECT_JUMP) {
+			find_indirect_edges(&builder, node);
+			give_successors(&builder, node);
+		}
+	LP_RELEASE(&builder.successors);
 }
 
-static void store_edges(struct graph_builder *builder)
+struct lp_function_code *lp_code_of(struct lp_code *code, const struct lp_body *body)
 {
-	struct lp_node *nodes = builder->graph->items;
-	uint32_t *room = LP_ARENA_ARRAY(&builder->code->arena, uint32_t, 2 * builder->edges.count + 1);
+	bool is_new;
+	struct lp_function_code *function = lp_map_insert(&code->functions, &body, sizeof(body), &is_new);
+	struct lp_graph *graph = &function->graph;
 
-	LP_EACH(edge, &builder->edges) {
-		nodes[edge->from].successors.count++;
-		nodes[edge->to].predecessors.count++;
-	}
-	LP_EACH(node, builder->graph) {
-		node->is_jumped_to |= !node->predecessors.count && node != builder->graph->entry;
-		make_room(&node->successors, &room);
-		make_room(&node->predecessors, &room);
-	}
-	LP_EACH(edge, &builder->edges) {
-		struct lp_edges *after = &nodes[edge->from].successors, *before = &nodes[edge->to].predecessors;
-
-		after->items[after->count++] = edge->to;
-		before->items[before->count++] = edge->from;
-	}
+	if (!is_new)
+		return function;
+	decode_body(code, body, graph);
+	if (graph->entry)
+		find_edges(code, graph);
+	LP_EACH(node, graph)
+		node->is_jumped_to |= node != graph->entry &&
+				      (node == graph->items || !graph->entry || !lp_node_after(graph, node - 1));
+	return function;
 }
 
 const struct lp_graph *lp_code_graph(struct lp_code *code, const struct lp_body *body)
 {
-	bool is_new;
-	struct graph_builder builder = { .code = code,
-					 .graph = lp_map_insert(&code->graphs, &body, sizeof(body), &is_new) };
-
-	if (is_new) {
-		decode_body(code, body, builder.graph);
-		if (builder.graph->entry) {
-			find_direct_edges(&builder);
-			find_indirect_edges(&builder);
-		}
-		store_edges(&builder);
-		LP_RELEASE(&builder.edges);
-		LP_RELEASE(&builder.switches);
-	}
-	return builder.graph;
+	return &lp_code_of(code, body)->graph;
 }

@@ -73,15 +73,6 @@ static const struct {
 				      ITS_KERNELS },
 };
 
-static bool file_has(const char *path, const char *word)
-{
-	enum { MAX_SIZE = 16 << 20 };
-	LP_SCOPED(lp_text) text = { 0 };
-	LP_SCOPED(lp_error) *err = lp_file_read(path, MAX_SIZE, &text);
-
-	return err || strstr(lp_text_string(&text), word);
-}
-
 static uint32_t kernel_version; /* 0 if unknown */
 static bool has_shadow_stacks;
 
@@ -102,7 +93,11 @@ static void read_kernel_version(void)
 
 static void read_processor_flags(void)
 {
-	has_shadow_stacks = file_has("/proc/cpuinfo", " user_shstk");
+	enum { MAX_SIZE = 16 << 20 };
+	LP_SCOPED(lp_text) text = { 0 };
+	LP_SCOPED(lp_error) *err = lp_file_read("/proc/cpuinfo", MAX_SIZE, &text);
+
+	has_shadow_stacks = err || strstr(lp_text_string(&text), " user_shstk");
 }
 
 /* The C library gives a process a shadow stack only if all its files have this mark. */
@@ -169,7 +164,7 @@ enum lp_hazard lp_hazard_of_assembly(struct lp_binary *binary, uint64_t link_add
 {
 	const struct lp_symbol *symbol = lp_binary_symbol_at(binary, link_address);
 
-	if (!symbol || (!lp_starts_with(symbol->name, "Builtins_") && !lp_starts_with(symbol->name, "v8_Default_")))
+	if (!symbol || !lp_is_listed(symbol->name, "Builtins_* v8_Default_*"))
 		return LP_HAZARD_NONE;
 	LP_EACH(other, lp_binary_symbols(binary))
 		if (lp_starts_with(other->name, "v8_Default_embedded_blob_"))

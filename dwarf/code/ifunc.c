@@ -15,12 +15,8 @@ static void consider(struct variant_search *search, uint64_t address)
 {
 	const struct lp_body *body = address ? lp_index_body_at(search->index, address) : NULL;
 
-	if (!body || body->entry != address)
-		return;
-	LP_EACH(known, search->found)
-		if (*known == address)
-			return;
-	LP_PUSH(search->found, address);
+	if (body && body->entry == address && !LP_CONTAINS(search->found, address))
+		LP_PUSH(search->found, address);
 }
 
 /* A resolver may pick from a table, whose entries may hold more than a pointer. */
@@ -55,7 +51,7 @@ static void search_function(struct variant_search *search, uint64_t address, uns
 		return;
 	/* It leaves the choice to another function. */
 	LP_EACH(node, graph)
-		if (node->instruction.target && !lp_extents_contain(body->extents, node->instruction.target))
+		if (node->leads_outside)
 			search_function(search, node->instruction.target, depth + 1);
 }
 

@@ -81,8 +81,8 @@ static void read_table(struct lp_code *code, uint32_t table, struct lp_extent ex
 {
 	struct lp_kernel_text *text = &code->kernel;
 	struct lp_cursor cursor = { .rest = lp_binary_bytes_at(code->binary, extent.from) };
-	bool is_relocated =
-		tables[table].entry_size == sizeof(uint64_t) && tables[table].form != PLACES && extent.from < extent.to;
+	bool holds_addresses = tables[table].form == FUNCTIONS || tables[table].form == FTRACE_SITES;
+	bool is_relocated = holds_addresses && extent.from < extent.to;
 
 	if (tables[table].form == TEXT) {
 		LP_PUSH(&text->banned, { extent.from, extent.to, .item = table });
@@ -90,8 +90,7 @@ static void read_table(struct lp_code *code, uint32_t table, struct lp_extent ex
 	}
 	for (uint64_t at = extent.from; at < extent.to && cursor.rest.size; at += tables[table].entry_size) {
 		struct lp_cursor entry = { .rest = lp_read_bytes(&cursor, tables[table].entry_size) };
-		bool is_place = tables[table].form == PLACES || tables[table].form == JUMPS;
-		uint64_t address = is_place ? at + (int32_t)lp_read_u32(&entry) : lp_read_u64(&entry);
+		uint64_t address = holds_addresses ? lp_read_u64(&entry) : at + (int32_t)lp_read_u32(&entry);
 
 		if (address)
 			add_entry(text, table, address, 0);
@@ -106,15 +105,14 @@ static void read_table(struct lp_code *code, uint32_t table, struct lp_extent ex
 void lp_kernel_text_read(struct lp_code *code)
 {
 	struct lp_kernel_text *text = &code->kernel;
-	const struct lp_arch *arch = lp_binary_arch(code->binary);
 	struct landmarks landmarks = { 0 };
 
 	LP_EACH(symbol, lp_binary_symbols(code->binary))
 		if (symbol->name[0] == '_' && symbol->name[1] == '_')
-			note_symbol(text, arch, symbol, &landmarks);
+			note_symbol(text, code->arch, symbol, &landmarks);
 	for (size_t i = 0; i < LP_COUNT(tables); i++) {
 		if (landmarks.tables[i].from && (i != FTRACE_TABLE || landmarks.refuses_notrace) &&
-		    (!tables[i].is_exception_table || arch->refuses_exception_table))
+		    (!tables[i].is_exception_table || code->arch->refuses_exception_table))
 			read_table(code, i, landmarks.tables[i]);
 	}
 	lp_address_ranges_index(&text->banned);
@@ -131,35 +129,19 @@ void lp_kernel_text_release(struct lp_kernel_text *text)
 	LP_RELEASE(&text->indirect_thunks);
 }
 
-static bool has_address(const struct lp_addresses *addresses, uint64_t address)
-{
-	LP_EACH(item, addresses)
-		if (*item == address)
-			return true;
-	return false;
-}
-
-static void see_through_thunks(const struct lp_kernel_text *text, struct lp_instruction *instruction)
-{
-	if (instruction->flow != LP_FLOW_JUMP)
-		return;
-	if (has_address(&text->return_thunks, instruction->target))
-		instruction->flow = LP_FLOW_RETURN;
-	else if (has_address(&text->indirect_thunks, instruction->target))
-		instruction->flow = LP_FLOW_INDIRECT_JUMP;
-	else
-		return;
-	instruction->target = 0;
-}
-
 void lp_kernel_text_patch(const struct lp_kernel_text *text, struct lp_instruction *instruction)
 {
 	const struct lp_address_range *reserved = lp_address_ranges_find(&text->reserved, instruction->address);
+	bool is_jump = instruction->flow == LP_FLOW_JUMP;
+	bool returns = is_jump && LP_CONTAINS(&text->return_thunks, instruction->target);
 
 	instruction->is_inert = false; /* a nop is room for something else */
-	if (reserved && tables[reserved->item].form == JUMPS)
+	if (reserved && tables[reserved->item].form == JUMPS) {
 		instruction->flow = LP_FLOW_BRANCH;
-	see_through_thunks(text, instruction);
+	} else if (returns || (is_jump && LP_CONTAINS(&text->indirect_thunks, instruction->target))) {
+		instruction->flow = returns ? LP_FLOW_RETURN : LP_FLOW_INDIRECT_JUMP;
+		instruction->target = 0;
+	}
 }
 
 static const char *refusal_in(const struct lp_address_ranges *ranges, uint64_t address)
@@ -173,14 +155,13 @@ static bool follows_exclusive_load(struct lp_code *code, uint64_t address)
 {
 	const struct lp_section *section = lp_binary_section_at(code->binary, address);
 
-	if (!lp_decoder_can_follow(code->decoder) || !section)
+	if (!code->arch->ends_in_exclusive || !section)
 		return false;
 
 	uint64_t distance = LP_MIN((uint64_t)LP_LONGEST_EXCLUSIVE_SEQUENCE, address - section->link_address);
 	struct lp_bytes before = lp_binary_bytes_at(code->binary, address - distance);
 
-	return before.size >= distance &&
-	       lp_decoder_ends_in_exclusive(code->decoder, (struct lp_bytes){ before.data, distance });
+	return before.size >= distance && code->arch->ends_in_exclusive((struct lp_bytes){ before.data, distance });
 }
 
 const char *lp_code_refusal(struct lp_code *code, const struct lp_instruction *instruction)
@@ -200,7 +181,7 @@ static const char *section_refusal(struct lp_code *code, uint64_t address)
 
 	if (!section)
 		return NULL;
-	if (lp_starts_with(section->name, ".init") || lp_starts_with(section->name, ".altinstr"))
+	if (lp_is_listed(section->name, ".init* .altinstr*"))
 		return "in init text, which the kernel frees once it has run";
 	if (lp_starts_with(section->name, ".exit") && lp_binary_kind(code->binary) == LP_BINARY_KERNEL)
 		return "in exit text, which the kernel frees with its init text";

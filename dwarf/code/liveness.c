@@ -39,7 +39,6 @@ void lp_blocks_find_liveness(struct lp_blocks *blocks, const struct lp_register_
 			block->live_registers = live;
 		}
 	}
-	blocks->has_liveness = true;
 }
 
 static struct lp_register_use use_of_run(struct lp_code *code, const struct lp_node *first, const struct lp_node *last)
@@ -55,17 +54,19 @@ static struct lp_register_use use_of_run(struct lp_code *code, const struct lp_n
 	return total;
 }
 
-uint32_t lp_code_live_registers(struct lp_code *code, const struct lp_body *body, const struct lp_node *node)
+uint32_t lp_live_registers(const struct lp_blocks *blocks, const struct lp_node *node)
 {
-	const struct lp_block *own = lp_block_of(lp_code_blocks(code, body), node);
-	struct lp_blocks *blocks = lp_map_find(&code->blocks, &body, sizeof(body));
+	struct lp_code *code = blocks->code;
+	struct lp_function_code *function = lp_code_of(code, blocks->body);
+	const struct lp_block *own = lp_block_of(blocks, node);
 
-	if (!blocks->has_liveness) {
+	if (!function->has_liveness) {
 		LP_SCOPED_FREE struct lp_register_use *uses = lp_alloc(blocks->count, sizeof(*uses));
 
 		LP_EACH(block, blocks)
 			uses[block->number] = use_of_run(code, block->first, block->last);
-		lp_blocks_find_liveness(blocks, uses);
+		lp_blocks_find_liveness(&function->blocks, uses);
+		function->has_liveness = true;
 	}
 
 	struct lp_register_use rest = use_of_run(code, node, own->last);

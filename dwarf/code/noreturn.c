@@ -1,40 +1,16 @@
 /* Calls that do not come back. What follows one is another block, which the call only seems to lead to. */
 #include "private.h"
 
+#include "internal/base/string.h"
 #include "internal/dwarf/symbols.h"
-
-#include <fnmatch.h>
 
 static bool is_known_not_to_return(const char *name)
 {
-	static const char *const names[] = { "abort",
-					     "exit",
-					     "_exit",
-					     "_Exit",
-					     "quick_exit",
-					     "err",
-					     "errx",
-					     "pthread_exit",
-					     "*longjmp*",
-					     "__assert*fail",
-					     "__stack_chk_fail",
-					     "__cxa_throw*",
-					     "__cxa_rethrow",
-					     "__cxa_bad_*",
-					     "_Unwind_Resume",
-					     "_ZSt*__throw_*",
-					     "_ZSt9terminatev",
-					     "runtime.panic[A-Z]*",
-					     "runtime.panicdivide",
-					     "runtime.panicshift",
-					     "runtime.panicdottype*",
-					     "runtime.gopanic",
-					     "runtime.throw" };
-
-	for (size_t i = 0; i < LP_COUNT(names); i++)
-		if (fnmatch(names[i], name, 0) == 0)
-			return true;
-	return false;
+	return lp_is_listed(name,
+			    "abort exit _exit _Exit quick_exit err errx pthread_exit *longjmp* __assert*fail "
+			    "__stack_chk_fail __cxa_throw* __cxa_rethrow __cxa_bad_* _Unwind_Resume _ZSt*__throw_* "
+			    "_ZSt9terminatev runtime.panic[A-Z]* runtime.panicdivide runtime.panicshift "
+			    "runtime.panicdottype* runtime.gopanic runtime.throw");
 }
 
 static bool has_way_out(struct lp_code *code, const struct lp_symbol *function)
@@ -76,14 +52,14 @@ bool lp_code_never_returns(struct lp_code *code, const struct lp_instruction *ca
 	return *answer;
 }
 
-bool lp_code_is_dead_end(struct lp_code *code, const struct lp_node *node)
+bool lp_code_is_dead_end(struct lp_code *code, const struct lp_graph *graph, const struct lp_node *node)
 {
 	struct lp_instruction call = node->instruction;
 
 	if (call.flow != LP_FLOW_CALL || !node->successors.count)
 		return false;
 	/* Unoptimised Rust calls its panics through a register that it has just set. */
-	if (!call.target && !call.reference && node->predecessors.count && !node->is_jumped_to)
+	if (!call.target && !call.reference && node != graph->entry && !node->is_jumped_to)
 		*(node[-1].instruction.loads_reference ? &call.reference : &call.target) =
 			node[-1].instruction.reference;
 	/* Only where something else leads to what follows is there reason to doubt that a call returns. */

@@ -29,26 +29,24 @@ struct use {
 	const struct lp_node *node;
 };
 
+struct use_list {
+	LP_ITEMS(struct use);
+};
+
 struct lp_numbering {
-	struct lp_code *code;
 	const struct lp_blocks *blocks;
 	struct slot slots[MAX_PLACES];
 	size_t place_count;
 	struct step *steps;		       /* by node */
 	struct lp_value_number *starts, *ends; /* by block and place */
-	struct use *uses;		       /* by value */
-	size_t use_count;
-};
-
-struct use_list {
-	LP_ITEMS(struct use);
+	struct use_list uses;		       /* by value */
 };
 
 bool lp_code_rebase_on_cfa(const struct lp_code *code, const struct lp_node *node, unsigned int base, int64_t *offset)
 {
 	const struct lp_cfi_row *row = lp_binary_cfi_at(code->binary, node->instruction.address);
 
-	if (node->has_frame_size && base == lp_binary_arch(code->binary)->stack_pointer)
+	if (node->has_frame_size && base == code->arch->stack_pointer)
 		*offset = (int64_t)((uint64_t)*offset - node->frame_size);
 	else if (row && row->cfa.kind == LP_CFI_REGISTER && row->cfa.base_register == base)
 		*offset = (int64_t)((uint64_t)*offset - (uint64_t)row->cfa.offset);
@@ -60,13 +58,13 @@ bool lp_code_rebase_on_cfa(const struct lp_code *code, const struct lp_node *nod
 static bool name_slot(const struct lp_code *code, const struct lp_node *node, unsigned int base, int64_t offset,
 		      struct slot *ret)
 {
-	if (base != lp_binary_arch(code->binary)->stack_pointer && base != lp_binary_arch(code->binary)->frame_pointer)
+	if (base != code->arch->stack_pointer && base != code->arch->frame_pointer)
 		return false;
 
 	bool is_from_cfa = lp_code_rebase_on_cfa(code, node, base, &offset);
 
 	*ret = (struct slot){ offset, is_from_cfa ? FROM_CFA : base, 0 };
-	return is_from_cfa || base == lp_binary_arch(code->binary)->stack_pointer;
+	return is_from_cfa || base == code->arch->stack_pointer;
 }
 
 static lp_place_number find_slot(const struct lp_numbering *numbering, struct slot slot)
@@ -82,7 +80,7 @@ lp_place_number lp_numbering_slot(const struct lp_numbering *numbering, const st
 {
 	struct slot slot;
 
-	return name_slot(numbering->code, node, base, offset, &slot) ? find_slot(numbering, slot) : LP_NO_PLACE;
+	return name_slot(numbering->blocks->code, node, base, offset, &slot) ? find_slot(numbering, slot) : LP_NO_PLACE;
 }
 
 static lp_place_number add_slot(struct lp_numbering *numbering, const struct lp_node *node, struct lp_access access)
@@ -90,7 +88,7 @@ static lp_place_number add_slot(struct lp_numbering *numbering, const struct lp_
 	struct slot slot;
 
 	if (!(access.reads || access.writes) || access.is_indexed ||
-	    !name_slot(numbering->code, node, access.base, access.offset, &slot))
+	    !name_slot(numbering->blocks->code, node, access.base, access.offset, &slot))
 		return LP_NO_PLACE;
 
 	lp_place_number place = find_slot(numbering, slot);
@@ -107,7 +105,7 @@ static lp_place_number add_slot(struct lp_numbering *numbering, const struct lp_
 /* Go's functions keep no register, but the routines that its compiler calls behind the program's back keep most. */
 static uint64_t changed_by_call(const struct lp_code *code, const struct lp_body *body, const struct lp_node *node)
 {
-	const struct lp_arch *arch = lp_binary_arch(code->binary);
+	const struct lp_arch *arch = code->arch;
 	uint64_t kept = 0;
 
 	if (lp_unit_habits(body->unit)->language == LP_LANGUAGE_GO) {
@@ -123,9 +121,9 @@ static uint64_t changed_by_call(const struct lp_code *code, const struct lp_body
 	return ~kept;
 }
 
-static struct step step_of(struct lp_numbering *numbering, const struct lp_body *body, const struct lp_node *node)
+static struct step step_of(struct lp_numbering *numbering, const struct lp_node *node)
 {
-	struct lp_register_use use = lp_code_register_use(numbering->code, node);
+	struct lp_register_use use = lp_code_register_use(numbering->blocks->code, node);
 	struct step step = { .read = use.read | (uint64_t)use.vectors_read << LP_FIRST_VECTOR_PLACE,
 			     .changed = use.changed | (uint64_t)use.vectors_changed << LP_FIRST_VECTOR_PLACE,
 			     .slot = add_slot(numbering, node, use.access),
@@ -139,7 +137,7 @@ static struct step step_of(struct lp_numbering *numbering, const struct lp_body 
 	if (node->instruction.flow == LP_FLOW_CALL || node->instruction.flow == LP_FLOW_RETURN)
 		step.read = 0;
 	if (node->instruction.flow == LP_FLOW_CALL)
-		step.changed = changed_by_call(numbering->code, body, node);
+		step.changed = changed_by_call(numbering->blocks->code, numbering->blocks->body, node);
 	else if (use.is_copy && use.access.reads)
 		step.source = step.slot;
 	else if (use.is_copy && __builtin_popcountll(step.read) == 1 &&
@@ -299,12 +297,11 @@ static const struct lp_numbering *number(struct lp_code *code, const struct lp_b
 	struct lp_numbering *numbering = LP_ARENA_NEW(&code->arena, struct lp_numbering);
 	LP_SCOPED_FREE struct use_list uses = { 0 };
 
-	numbering->code = code;
 	numbering->blocks = blocks;
 	numbering->place_count = LP_FIRST_SLOT_PLACE;
 	numbering->steps = LP_ARENA_ARRAY(&code->arena, struct step, blocks->graph->count);
 	LP_EACH(node, blocks->graph)
-		numbering->steps[node - blocks->graph->items] = step_of(numbering, body, node);
+		numbering->steps[node - blocks->graph->items] = step_of(numbering, node);
 
 	size_t cells = blocks->count * numbering->place_count;
 
@@ -312,7 +309,6 @@ static const struct lp_numbering *number(struct lp_code *code, const struct lp_b
 		return NULL;
 
 	numbering->ends = LP_ARENA_ARRAY(&code->arena, struct lp_value_number, cells);
-
 	numbering->starts = LP_ARENA_ARRAY(&code->arena, struct lp_value_number, cells);
 	if (!number_blocks(numbering))
 		return NULL;
@@ -320,19 +316,18 @@ static const struct lp_numbering *number(struct lp_code *code, const struct lp_b
 		add_reads(numbering, *block, &uses);
 	add_merges(numbering, &uses);
 	LP_SORT(&uses, by_value);
-	numbering->uses = LP_ARENA_ITEMS(&code->arena, &uses);
-	numbering->use_count = uses.count;
+	numbering->uses = (struct use_list){ LP_ARENA_ITEMS(&code->arena, &uses), .count = uses.count };
 	return numbering;
 }
 
 const struct lp_numbering *lp_code_numbering(struct lp_code *code, const struct lp_body *body)
 {
-	bool is_new;
-	const struct lp_numbering **known = lp_map_insert(&code->numberings, &body, sizeof(body), &is_new);
+	struct lp_function_code *function = lp_code_of(code, body);
 
-	if (is_new)
-		*known = number(code, body);
-	return *known;
+	if (!function->has_numbering)
+		function->numbering = number(code, body);
+	function->has_numbering = true;
+	return function->numbering;
 }
 
 struct lp_value_number lp_numbering_value(const struct lp_numbering *numbering, const struct lp_node *node,
@@ -372,26 +367,17 @@ void lp_numbering_trace(const struct lp_numbering *numbering, struct lp_value_nu
 	}
 }
 
-/* The first of the value's, if it has any. */
-static const struct use *find_uses(const struct lp_numbering *numbering, struct lp_value_number value)
+static struct use_list uses_of(const struct lp_numbering *numbering, struct lp_value_number value)
 {
-	size_t low = 0;
+	size_t first = LP_COUNT_LEADING(use, &numbering->uses, compare_values(use->value, value) < 0);
+	size_t end = LP_COUNT_LEADING(use, &numbering->uses, compare_values(use->value, value) <= 0);
 
-	for (size_t high = numbering->use_count; low < high;) {
-		size_t middle = low + (high - low) / 2;
-
-		if (compare_values(numbering->uses[middle].value, value) < 0)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low < numbering->use_count && lp_is_same_value(numbering->uses[low].value, value) ? &numbering->uses[low]
-												 : NULL;
+	return (struct use_list){ first < end ? &numbering->uses.items[first] : NULL, .count = end - first };
 }
 
 bool lp_numbering_is_used(const struct lp_numbering *numbering, struct lp_value_number value)
 {
-	return find_uses(numbering, value);
+	return uses_of(numbering, value).count;
 }
 
 /* Past the block where it arises, the number stands for the next round's value. */
@@ -403,11 +389,11 @@ bool lp_numbering_is_live(const struct lp_numbering *numbering, const struct lp_
 			      *origin = lp_block_of(blocks, &blocks->graph->items[value.node]);
 	LP_SCOPED_FREE bool *is_barrier = lp_alloc(blocks->count, sizeof(bool));
 	LP_SCOPED_FREE bool *is_ahead = lp_alloc(blocks->count, sizeof(bool));
+	struct use_list uses = uses_of(numbering, value);
 
 	is_barrier[origin->number] = true;
 	lp_blocks_reach(own, LP_FORWARD, is_barrier, is_ahead);
-	for (const struct use *use = find_uses(numbering, value);
-	     use && use < numbering->uses + numbering->use_count && lp_is_same_value(use->value, value); use++) {
+	LP_EACH(use, &uses) {
 		const struct lp_block *block = lp_block_of(blocks, use->node);
 
 		if ((block == own && use->node >= node) || (block != origin && is_ahead[block->number]))

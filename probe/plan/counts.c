@@ -17,7 +17,7 @@ struct counter_search {
 	struct lp_approaches approaches;
 	struct lp_planner *planner;
 	struct lp_plan *plan;
-	struct lp_function_code function;
+	const struct lp_blocks *blocks;
 	struct lp_map counted_blocks; /* a set */
 	struct lp_map probes;	      /* their indexes in the plan's sites, by link address */
 };
@@ -35,7 +35,7 @@ static bool is_affordable(struct lp_approaches *approaches, const struct lp_appr
 {
 	enum { MAX_BLOCKS_BACK = 3 };
 	struct counter_search *search = (struct counter_search *)approaches;
-	const struct lp_block *block = lp_block_of(search->function.blocks, approach->node);
+	const struct lp_block *block = lp_block_of(search->blocks, approach->node);
 
 	for (int i = 0; approach->may_run_more && block && i < MAX_BLOCKS_BACK; i++) {
 		if (lp_map_find(&search->counted_blocks, &block, sizeof(block)))
@@ -50,7 +50,7 @@ static const struct lp_node *node_of(struct counter_search *search, const struct
 	const struct lp_target *target = search->plan->target;
 
 	return target->kind == LP_TARGET_FILE && target->code
-		       ? lp_code_node_at(target->code, target->index, site->link_address, &search->function)
+		       ? lp_code_node_at(target->code, target->index, site->link_address, &search->blocks)
 		       : NULL;
 }
 
@@ -79,9 +79,9 @@ static void add_counters(struct counter_search *search, struct counted_site *cou
 static void find_counters(struct counter_search *search, struct counted_site *counted)
 {
 	const struct lp_node *node = node_of(search, counted->site);
-	const struct lp_node *alike = node ? lp_cheapest_alike(&search->function, node) : NULL;
+	const struct lp_node *alike = node ? lp_cheapest_alike(search->blocks, node) : NULL;
 	bool by_edges = alike && !alike->instruction.is_emulated && search->planner->backend->runs_programs &&
-			lp_find_approaches(&search->function, alike, &search->approaches);
+			lp_find_approaches(search->blocks, alike, &search->approaches);
 
 	counted->count = 0;
 	counted->counters = LP_ARENA_ARRAY(&search->plan->arena, size_t, by_edges ? 2 * search->approaches.count : 2);
@@ -105,7 +105,7 @@ static struct lp_error *draft_sites(struct lp_planner *planner, struct lp_plan *
 	LP_EACH(value, &plan->counted.values) {
 		const struct counted_site *counted = *value;
 		const struct lp_node *node = node_of(&search, counted->site);
-		const struct lp_block *block = node ? lp_block_of(search.function.blocks, node) : NULL;
+		const struct lp_block *block = node ? lp_block_of(search.blocks, node) : NULL;
 
 		lp_map_insert(&search.counted_blocks, &block, sizeof(block), NULL);
 	}

@@ -15,7 +15,7 @@ static void add_calls(struct lp_resolver *resolver, const struct lp_copy *copy, 
 	bool is_inlined = lp_copy_is_inlined(copy), follows_own = false;
 	uint64_t end = 0;
 
-	LP_EACH(node, lp_code_graph(resolver->code, copy->body)) {
+	LP_EACH(node, lp_code_blocks(resolver->code, copy->body)->graph) {
 		const struct lp_instruction *instruction = &node->instruction;
 
 		follows_own &= instruction->address == end;
@@ -32,7 +32,7 @@ static void add_calls(struct lp_resolver *resolver, const struct lp_copy *copy, 
 
 		if (!is_inlined || is_inside(owner, copy->routine))
 			LP_PUSH(calls, { instruction->address, end, is_own, is_inlined, follows_own,
-					 .comes_back = !lp_code_is_dead_end(resolver->code, node) });
+					 .comes_back = !node->is_dead_end });
 		follows_own = is_own;
 	}
 }

@@ -23,7 +23,6 @@ enum lp_trampoline_fit lp_trampoline_fit(struct lp_resolver *resolver, struct lp
 					 const struct lp_body *body, const struct lp_instruction *tail_call);
 
 const char *lp_import_called_by(struct lp_binary *binary, const struct lp_instruction *instruction); /* or NULL */
-uint64_t lp_first_undecoded(const struct lp_graph *graph, const struct lp_body *body); /* 0 if all is decoded */
 
 /* landings.c. The target's own function that the loader binds a name to; NULL if it is another file's, or unclear. */
 const struct lp_body *lp_body_bound_to(struct lp_resolver *resolver, const char *import);

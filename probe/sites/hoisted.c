@@ -46,7 +46,7 @@ static void follow_test(struct hoist_search *search, const struct lp_block *test
 	enum { MAX_TESTS = 16 };
 
 	LP_EACH(next, &test->successors) {
-		if (!(lp_code_live_registers(search->code, search->landmarks->body, (*next)->first) & search->holder))
+		if (!(lp_live_registers(search->landmarks->blocks, (*next)->first) & search->holder))
 			search->other_count++;
 		else if (depth < MAX_TESTS && (*next)->predecessors.count == 1 &&
 			 goes_on_to_test(search, *next, (*next)->first))

@@ -29,7 +29,7 @@ struct placed_sites {
 struct site_group {
 	struct placed_site *items;
 	size_t count;
-	struct lp_function_code function;
+	const struct lp_blocks *blocks;
 	const struct lp_node *node; /* NULL unless it could do with a move */
 	uint64_t link_address;	    /* of its probe, or where the straight way from its probes starts */
 	bool is_early;		    /* it has moved back */
@@ -118,7 +118,7 @@ static bool cross(const struct mover *mover, struct lp_rewind *rewind, const str
 	uint32_t of_stack = 1U << rewind->arch->stack_pointer | 1U << rewind->arch->frame_pointer;
 
 	lp_rewind_cross(rewind, node);
-	return !(mover->with_stacks && lp_code_register_use(rewind->code, node).effect.written & of_stack);
+	return !(mover->with_stacks && lp_code_register_use(rewind->code, node).changed & of_stack);
 }
 
 /* To the first emulated instruction; or with `may_be_stepped` to the next probe, whose trap is paid for anyway. */
@@ -126,12 +126,12 @@ static void move_on(struct mover *mover, struct site_group *group, bool may_be_s
 {
 	const struct site_group *later = group + 1 < mover->groups.items + mover->groups.count ? group + 1 : NULL;
 	uint64_t limit = later ? later->link_address - !mover->has_ranks : UINT64_MAX;
-	struct lp_code *code = group->function.code;
+	struct lp_code *code = group->blocks->code;
 	struct lp_rewind rewind = lp_rewind_start(code, group->items->plan->target->arch, group->node, false);
 	const struct lp_node *node = group->node, *next;
 
 	do {
-		next = node - group->node < MAX_MOVE ? lp_sure_successor(&group->function, node) : NULL;
+		next = node - group->node < MAX_MOVE ? lp_sure_successor(group->blocks, node) : NULL;
 		if (!next || next->instruction.address > limit || !cross(mover, &rewind, node))
 			return;
 		node = next;
@@ -152,7 +152,7 @@ static bool follow_approach(const struct mover *mover, const struct lp_approach 
 {
 	const struct site_group *group = mover->group;
 
-	*rewind = lp_rewind_start(group->function.code, group->items->plan->target->arch, approach->node, true);
+	*rewind = lp_rewind_start(group->blocks->code, group->items->plan->target->arch, approach->node, true);
 	if (approach->node->instruction.flow == LP_FLOW_NEXT && !cross(mover, rewind, approach->node))
 		return false;
 	for (const struct lp_node *node = approach->next; node < group->node; node++)
@@ -188,7 +188,7 @@ static void move_back(struct mover *mover, struct site_group *group)
 	struct lp_rewind rewind;
 
 	mover->group = group;
-	if (!lp_find_approaches(&group->function, group->node, &mover->approaches))
+	if (!lp_find_approaches(group->blocks, group->node, &mover->approaches))
 		return;
 	for (size_t i = mover->approaches.count; i--;) { /* the site itself is replaced last */
 		const struct lp_approach *approach = &mover->approaches.items[i];
@@ -220,7 +220,7 @@ static void add_group(struct mover *mover, struct placed_site *first, size_t cou
 				    !planned_of(it)->site->other_file;
 	}
 	if (may_move)
-		group->node = lp_code_node_at(target->code, target->index, first->link_address, &group->function);
+		group->node = lp_code_node_at(target->code, target->index, first->link_address, &group->blocks);
 	if (group->node && group->node->instruction.is_emulated)
 		group->node = NULL;
 }

@@ -113,21 +113,21 @@ static const struct lp_row *prologue_end(const struct lp_body *body)
 }
 
 /* Whether every call gets to the node, and only once. Variadic functions and large frames branch on the way. */
-static bool runs_once_per_call(const struct lp_graph *graph, const struct lp_node *start, const struct lp_node *node)
+static bool runs_once_per_call(const struct lp_blocks *blocks, const struct lp_node *start, const struct lp_node *node)
 {
-	if (!node || node < start)
-		return false;
-	for (const struct lp_node *before = start; before <= node; before++) {
-		LP_EACH(number, &before->predecessors)
-			if (before != start && (&graph->items[*number] >= node || &graph->items[*number] < start))
+	const struct lp_block *first = lp_block_of(blocks, start), *last = lp_block_of(blocks, node);
+
+	for (const struct lp_block *block = first; block < last; block++) {
+		LP_EACH(before, &block[1].predecessors)
+			if (*before < first || *before >= last)
 				return false;
-		LP_EACH(number, &before->successors)
-			if (before != node && &graph->items[*number] > node)
+		LP_EACH(after, &block->successors)
+			if (*after > last)
 				return false;
-		if (before != node && !before->successors.count)
+		if (!block->last->successors.count)
 			return false;
 	}
-	return true;
+	return node >= start;
 }
 
 void lp_pass_prologue(struct lp_resolver *resolver, const struct lp_node *start, bool wants_parameters,
@@ -146,7 +146,7 @@ void lp_pass_prologue(struct lp_resolver *resolver, const struct lp_node *start,
 	if (!wants_parameters || lp_unit_marks_statements(body->unit))
 		return;
 	find_slots(body->routine, &slots);
-	if (!slots.count || !runs_once_per_call(graph, start, marked))
+	if (!slots.count || !marked || !runs_once_per_call(lp_code_blocks(resolver->code, body), start, marked))
 		return;
 
 	const struct lp_node *past =

@@ -15,17 +15,17 @@ struct lp_rewind lp_rewind_start(struct lp_code *code, const struct lp_arch *arc
 	return rewind;
 }
 
-static void note_access(struct lp_rewind *rewind, const struct lp_effect *effect)
+static void note_access(struct lp_rewind *rewind, const struct lp_register_use *use)
 {
 	unsigned int stack_pointer = rewind->arch->stack_pointer;
 	const struct lp_held_value *top = &rewind->registers[stack_pointer];
-	bool moves_stack = effect->written >> stack_pointer & 1 && effect->memory == LP_MEMORY_BASED &&
-			   effect->access.base == stack_pointer;
+	bool moves_stack = use->changed >> stack_pointer & 1 && use->memory == LP_MEMORY_BASED &&
+			   use->access.base == stack_pointer;
 
-	if (!effect->access.writes)
-		rewind->has_barrier |= rewind->is_early && effect->memory != LP_MEMORY_NONE && !moves_stack;
+	if (!use->access.writes)
+		rewind->has_barrier |= rewind->is_early && use->memory != LP_MEMORY_NONE && !moves_stack;
 	else if (moves_stack && top->bits == 64 && top->source == stack_pointer &&
-		 top->addend + effect->access.offset + effect->access.size <= 0)
+		 top->addend + use->access.offset + use->access.size <= 0)
 		rewind->has_pushed = true;
 	else
 		rewind->has_barrier = true;
@@ -33,16 +33,15 @@ static void note_access(struct lp_rewind *rewind, const struct lp_effect *effect
 
 void lp_rewind_cross(struct lp_rewind *rewind, const struct lp_node *node)
 {
-	struct lp_effect effect = lp_code_register_use(rewind->code, node).effect;
-	struct lp_held_value sum = rewind->registers[effect.sum.source];
+	struct lp_register_use use = lp_code_register_use(rewind->code, node);
+	struct lp_held_value sum = rewind->registers[use.sum.source];
 
-	note_access(rewind, &effect);
-	for (uint32_t rest = effect.written; rest; rest &= rest - 1)
+	note_access(rewind, &use);
+	for (uint32_t rest = use.changed; rest; rest &= rest - 1)
 		rewind->registers[__builtin_ctz(rest)].bits = 0;
-	if (effect.sum.bits)
-		rewind->registers[effect.sum.target] =
-			(struct lp_held_value){ LP_MIN(sum.bits, effect.sum.bits), sum.source,
-						sum.addend + effect.sum.addend };
+	if (use.sum.bits)
+		rewind->registers[use.sum.target] = (struct lp_held_value){ LP_MIN(sum.bits, use.sum.bits), sum.source,
+									    sum.addend + use.sum.addend };
 }
 
 static bool is_from_stack_register(const struct lp_rewind *rewind, const struct lp_term *term)

@@ -23,7 +23,7 @@ struct lp_rewind {
 struct lp_rewind lp_rewind_start(struct lp_code *code, const struct lp_arch *arch, const struct lp_node *start,
 				 bool is_early);
 
-/* Takes in the next instruction, whose effect is known. */
+/* Takes in the next instruction, which is a plain one. */
 void lp_rewind_cross(struct lp_rewind *rewind, const struct lp_node *node);
 
 /* Each replaces a term, which may be NULL, by one that gives the same at the probe. False if there is none. */

@@ -251,24 +251,6 @@ static void walk_body(struct stack_use_walk *walk, const struct lp_body *body)
 	}
 }
 
-uint64_t lp_first_undecoded(const struct lp_graph *graph, const struct lp_body *body)
-{
-	LP_EACH(extent, &body->extents)
-		if (extent->from < extent->to && !lp_graph_around(graph, extent->to - 1)) {
-			uint64_t address = extent->from;
-
-			for (const struct lp_node *node; (node = lp_graph_around(graph, address));)
-				address = node->instruction.address + node->instruction.size;
-			return address;
-		}
-
-	/* Of assembly that gives no size, only the first instruction is known. */
-	const struct lp_instruction *first = graph->count == 1 && !body->routine ? &graph->items->instruction : NULL;
-
-	return first && (first->flow == LP_FLOW_NEXT || first->flow == LP_FLOW_BRANCH) ? first->address + first->size
-										       : 0;
-}
-
 enum lp_trampoline_fit lp_trampoline_fit(struct lp_resolver *resolver, struct lp_stack_habits habits,
 					 const struct lp_body *body, const struct lp_instruction *tail_call)
 {

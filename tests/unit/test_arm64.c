@@ -110,7 +110,7 @@ static void follow(const uint32_t *words, struct path *path)
 	for (size_t i = 0; words[i]; i++) {
 		assert_true(lp_decode(decoder, bytes_of(&words[i]), 0x1000 + i * sizeof(*words), &path->last));
 		path->followed = (struct lp_followed){ .instruction = &path->last };
-		lp_decoder_follow(decoder, bytes_of(&words[i]), &known, &path->followed);
+		lp_arch_named("aarch64")->follow(bytes_of(&words[i]), &known, &path->followed);
 	}
 }
 

@@ -7,8 +7,7 @@ enum { ROUNDS = 400, MAX_NODES = 40, BASE = 0x1000, OUTSIDE = 0x9000 };
 
 struct sample {
 	struct lp_node nodes[MAX_NODES];
-	uint32_t successors[MAX_NODES][2], predecessors[MAX_NODES][2 * MAX_NODES];
-	bool is_dead_end[MAX_NODES];
+	uint32_t successors[MAX_NODES][2];
 	struct lp_graph graph;
 	struct lp_blocks blocks;
 	struct lp_arena arena;
@@ -18,7 +17,6 @@ struct sample {
 static void add_edge(struct sample *sample, uint32_t from, uint32_t to)
 {
 	sample->successors[from][sample->nodes[from].successors.count++] = to;
-	sample->predecessors[to][sample->nodes[to].predecessors.count++] = from;
 }
 
 static void make_node(struct sample *sample, uint32_t number)
@@ -33,14 +31,15 @@ static void make_node(struct sample *sample, uint32_t number)
 	node->instruction = (struct lp_instruction){ .address = BASE + number, .size = 1, .flow = flow };
 	node->instruction.is_inert = flow == LP_FLOW_NEXT && next_random(&sample->seed) % 2;
 	node->successors.items = sample->successors[number];
-	node->predecessors.items = sample->predecessors[number];
-	sample->is_dead_end[number] = flow == LP_FLOW_CALL && next_random(&sample->seed) % 4 == 0;
+	node->is_dead_end = flow == LP_FLOW_CALL && next_random(&sample->seed) % 4 == 0;
 	if (flow != LP_FLOW_JUMP && flow != LP_FLOW_RETURN)
 		add_edge(sample, number, number + 1);
 	if (flow == LP_FLOW_JUMP || flow == LP_FLOW_BRANCH) {
 		node->instruction.target = target < count ? BASE + target : OUTSIDE;
-		if (target < count)
+		if (target < count) {
 			add_edge(sample, number, target);
+			sample->nodes[target].is_jumped_to = true;
+		}
 	}
 }
 
@@ -52,7 +51,8 @@ static void for_samples(void (*check)(struct sample *sample))
 		sample.graph = (struct lp_graph){ sample.nodes, 1 + round % MAX_NODES, .entry = sample.nodes };
 		for (uint32_t number = 0; number < sample.graph.count; number++)
 			make_node(&sample, number);
-		lp_blocks_build(&sample.blocks, &sample.graph, sample.is_dead_end, &sample.arena);
+		sample.blocks.graph = &sample.graph;
+		lp_blocks_build(&sample.blocks, &sample.arena);
 		check(&sample);
 		lp_arena_release(&sample.arena);
 	}
@@ -74,7 +74,7 @@ static bool run(struct sample *sample, unsigned int *counts)
 			assert_true(lp_block_list_has(&block->predecessors, lp_block_of(&sample->blocks, before)) &&
 				    lp_block_list_has(&lp_block_of(&sample->blocks, before)->successors, block));
 		counts[block->number] += node == block->first;
-		if (!next->count || sample->is_dead_end[node - sample->nodes] ||
+		if (!next->count || node->is_dead_end ||
 		    (node->instruction.target == OUTSIDE && next_random(&sample->seed) % 2)) {
 			assert_true(block->is_exit && node == block->last);
 			return true;

@@ -1,6 +1,5 @@
 /* The ABI of arm64: how values are passed, thread-local storage, relocations, the PLT and the assembler's operands. */
 #include "../abi.h"
-#include "arm64.h"
 #include "encoding.h"
 
 #include <elf.h>
@@ -77,8 +76,8 @@ static bool find_errno(struct lp_bytes function, uint64_t link_address, struct l
 		if (word == 0xd65f03c0) /* ret */
 			return thread == 0;
 		lp_arm64_follow(code, &known, &followed);
-		if (followed.use.effect.sum.bits == 64 && followed.use.effect.sum.source == thread) {
-			ret->offset += followed.use.effect.sum.addend;
+		if (followed.use.sum.bits == 64 && followed.use.sum.source == thread) {
+			ret->offset += followed.use.sum.addend;
 		} else if (matches(word, 0xffe0fc00, 0x8b000000) && (first == thread || second == thread)) { /* add */
 			if (other.kind != LP_KNOWN_LOADED && other.kind != LP_KNOWN_NUMBER)
 				return false;
@@ -106,7 +105,6 @@ const struct lp_abi lp_abi_arm64 = {
 	.thread_module_relocation = R_AARCH64_TLS_DTPMOD,
 	.thread_descriptor_relocation = R_AARCH64_TLSDESC,
 	.fixed_resolver = { 0xd65f03c0f9400400, 64 }, /* ldr x0, [x0, #8]; ret */
-	.flags = &lp_flags_arm64,
 	.other_registers = { "pstate" },
 	.parse_register = parse_register,
 	.take_operand = take_operand,

@@ -35,6 +35,7 @@ const struct lp_arch lp_arch_arm64 = {
 	.elf_machine = EM_AARCH64,
 	.abi = &lp_abi_arm64,
 	.instructions = &lp_instructions_arm64,
+	.flags = &lp_flags_arm64,
 	.registers = {
 		X(0),  X(1),  X(2),  X(3),  X(4),  X(5),  X(6),  X(7),  X(8),  X(9),
 		X(10), X(11), X(12), X(13), X(14), X(15), X(16), X(17), X(18), X(19),
@@ -56,6 +57,8 @@ const struct lp_arch lp_arch_arm64 = {
 	.call_size = CALL_SIZE,
 	.signature_bits = UINT64_MAX << 48,
 	.find_call = find_call,
+	.follow = lp_arm64_follow,
+	.ends_in_exclusive = lp_arm64_ends_in_exclusive,
 	.correct_frame = lp_arm64_correct_frame,
 	.kernel_anchor = "_stext", /* Linux 6.1 lists no _text */
 	.thread_pointer_member = { "task_struct", "thread", "uw", "tp_value" },

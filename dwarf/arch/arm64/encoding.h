@@ -2,6 +2,7 @@
 #pragma once
 
 #include "../instruction_set.h"
+#include "arm64.h"
 
 enum { SIZE = 4, FRAME_POINTER = 29, LINK_REGISTER, STACK_POINTER, ZERO_REGISTER = STACK_POINTER };
 
@@ -40,6 +41,3 @@ static inline uint64_t relative_address(uint32_t word, uint64_t address)
 
 	return word >> 31 ? (address & ~0xfffULL) + distance * 4096 : address + distance;
 }
-
-struct lp_register_use lp_arm64_register_use(struct lp_bytes code);
-void lp_arm64_follow(struct lp_bytes code, struct lp_known_registers *known, struct lp_followed *followed);

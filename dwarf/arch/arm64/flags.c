@@ -1,5 +1,4 @@
 /* The conditions of arm64's branches. */
-#include "arm64.h"
 #include "encoding.h"
 
 /* The states in which each flag is set. There are only four, so the last counts twice. */

@@ -97,8 +97,8 @@ static struct lp_known result_of(const struct lp_known_registers *known, uint32_
 	if (matches(word, 0x7fc00000, 0x12000000) && !field(word, 16, 6) &&
 	    field(word, 10, 6) < 16) /* and, with 2^N-1 */
 		return (struct lp_known){ LP_KNOWN_BELOW, .number = 2 << field(word, 10, 6) };
-	if (matches(word, 0x3e000000, 0x38000000) && followed->use.effect.access.reads)
-		return of_load(known, word, followed->use.effect.access);
+	if (matches(word, 0x3e000000, 0x38000000) && followed->use.access.reads)
+		return of_load(known, word, followed->use.access);
 	return nothing;
 }
 
@@ -171,7 +171,7 @@ void lp_arm64_follow(struct lp_bytes code, struct lp_known_registers *known, str
 
 	followed->use = lp_arm64_register_use(code);
 
-	struct lp_sum sum = followed->use.effect.sum;
+	struct lp_sum sum = followed->use.sum;
 	struct lp_known summed = of_sum(known, sum), result = result_of(known, word, followed);
 	uint32_t changed = followed->instruction->flow == LP_FLOW_CALL ? ~(uint32_t)SURVIVES_CALL
 			   : followed->use.is_access_known	       ? followed->use.changed

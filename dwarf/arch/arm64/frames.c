@@ -1,5 +1,4 @@
 /* Where arm64's call frame information is missing or out of date. */
-#include "arm64.h"
 #include "encoding.h"
 
 #include "internal/dwarf/cfi.h"
@@ -40,7 +39,7 @@ static bool follows_pop(const struct lp_cfi_source *source, uint64_t address)
 			   instruction.flow == LP_FLOW_NEXT;
 	     i++)
 		if (use.changed >> STACK_POINTER & 1)
-			return moves_stack_pointer(use.effect.sum) && use.effect.sum.addend > 0;
+			return moves_stack_pointer(use.sum) && use.sum.addend > 0;
 	return false;
 }
 
@@ -68,8 +67,8 @@ static bool find_way_out(const struct lp_cfi_source *source, uint64_t address, s
 			address += SIZE;
 		}
 		way->written |= use.changed;
-		if (moves_stack_pointer(use.effect.sum))
-			way->popped += use.effect.sum.addend;
+		if (moves_stack_pointer(use.sum))
+			way->popped += use.sum.addend;
 		else
 			way->is_stack_lost |= use.changed >> STACK_POINTER & 1;
 	}

@@ -1,5 +1,4 @@
 /* arm64 instructions, as uprobes and kprobes see them. What has no row here is unsafe. */
-#include "arm64.h"
 #include "encoding.h"
 
 struct kind {
@@ -84,7 +83,7 @@ static bool leads_to_exclusive_store(struct lp_bytes code)
 }
 
 /* LLVM may put the store elsewhere, and branch to it. */
-static bool ends_in_exclusive(struct lp_bytes code)
+bool lp_arm64_ends_in_exclusive(struct lp_bytes code)
 {
 	enum exclusive role = NOT_EXCLUSIVE;
 
@@ -158,6 +157,4 @@ const struct lp_instruction_set lp_instructions_arm64 = {
 	.measure = measure,
 	.classify = classify,
 	.register_use_of_code = lp_arm64_register_use,
-	.ends_in_exclusive = ends_in_exclusive,
-	.follow = lp_arm64_follow,
 };

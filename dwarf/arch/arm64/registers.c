@@ -27,18 +27,16 @@ static uint32_t vector(uint32_t word, enum register_field place)
 /* It cannot trap, and leaves memory alone. */
 static struct lp_register_use computes(uint32_t written, uint32_t read)
 {
-	return (struct lp_register_use){ .read = read,
-					 .overwritten = written,
-					 .changed = written,
-					 .is_access_known = true,
-					 .effect = { .is_known = true, .written = written } };
+	return (struct lp_register_use){
+		.read = read, .overwritten = written, .changed = written, .is_access_known = true, .is_plain = true
+	};
 }
 
 static struct lp_register_use does_more(uint32_t written, uint32_t read)
 {
 	struct lp_register_use use = computes(written, read);
 
-	use.effect.is_known = false;
+	use.is_plain = false;
 	return use;
 }
 
@@ -65,7 +63,7 @@ static struct lp_register_use adds(uint32_t target, uint32_t source, unsigned in
 
 	use.is_copy = !addend;
 	if (target)
-		use.effect.sum = (struct lp_sum){ bits, __builtin_ctz(target), __builtin_ctz(source), addend };
+		use.sum = (struct lp_sum){ bits, __builtin_ctz(target), __builtin_ctz(source), addend };
 	return use;
 }
 
@@ -207,12 +205,11 @@ static struct lp_register_use of_transfer(uint32_t word, struct transfer transfe
 					 .base = register_at(word, RN),
 					 .size = transfer.size,
 					 .offset = transfer.is_offset_after ? 0 : transfer.offset };
-	use.effect.access = use.access;
-	use.effect.memory = transfer.index ? LP_MEMORY_COMPUTED : LP_MEMORY_BASED;
+	use.memory = transfer.index ? LP_MEMORY_COMPUTED : LP_MEMORY_BASED;
 	if (transfer.updates_base)
-		use.effect.sum = (struct lp_sum){ 64, use.access.base, use.access.base, transfer.offset };
+		use.sum = (struct lp_sum){ 64, use.access.base, use.access.base, transfer.offset };
 	/* A store that moves the stack pointer is taken for a push. */
-	use.effect.is_known = transfer.is_load || !transfer.is_offset_after || use.access.base != STACK_POINTER;
+	use.is_plain = transfer.is_load || !transfer.is_offset_after || use.access.base != STACK_POINTER;
 	return use;
 }
 
@@ -312,7 +309,7 @@ static struct lp_register_use of_structures(uint32_t word)
 
 	use.read |= updates_base ? or_zero(word, RM) : 0;
 	use.vectors_read |= is_lane ? use.vectors_changed : 0;
-	use.effect.sum = (struct lp_sum){ 0 };
+	use.sum = (struct lp_sum){ 0 };
 	return use;
 }
 
@@ -338,7 +335,7 @@ static struct lp_register_use with_memory(uint32_t word)
 	struct lp_register_use use = computes(is_vector || is_prefetch ? 0 : or_zero(word, RD), 0);
 
 	use.vectors_changed = is_vector ? vector(word, RD) : 0;
-	use.effect.memory = LP_MEMORY_FIXED;
+	use.memory = LP_MEMORY_FIXED;
 	return use;
 }
 

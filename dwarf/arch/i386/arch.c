@@ -1,17 +1,11 @@
 /* 32-bit x86 programs under an x86-64 kernel. Its instructions are x86-64's, but for two differences. */
 #include "../abi.h"
-#include "../instruction_set.h"
 #include "../tables.h"
 #include "../x86_64/x86_64.h"
 
 #include <elf.h>
 
 enum { AX, CX, DX, BX, SP, BP, SI, DI, IP, XMM0 = 21 };
-
-static size_t measure(struct lp_bytes code)
-{
-	return lp_instructions_x86_64.measure(code);
-}
 
 /* What is a REX prefix there is an inc or a dec here, and no address counts from the program counter. */
 static void classify(struct lp_bytes code, struct lp_instruction *instruction)
@@ -27,7 +21,7 @@ static const struct lp_instruction_set instructions = {
 	.capstone_arch = CS_ARCH_X86,
 	.capstone_mode = CS_MODE_32,
 	.syntax = CS_OPT_SYNTAX_ATT,
-	.measure = measure,
+	.measure = lp_x86_64_measure,
 	.classify = classify,
 };
 
@@ -60,11 +54,6 @@ static const struct lp_abi abi = {
 	.plt_slot = plt_slot,
 };
 
-static uint64_t find_call(struct lp_bytes code, uint64_t address, uint64_t target)
-{
-	return lp_arch_x86_64.find_call(code, address, target);
-}
-
 const struct lp_arch lp_arch_i386 = {
 	.name = "i386",
 	.elf_machine = EM_386,
@@ -72,6 +61,7 @@ const struct lp_arch lp_arch_i386 = {
 	.kernel = &lp_arch_x86_64,
 	.abi = &abi,
 	.instructions = &instructions,
+	.flags = &lp_flags_x86_64,
 	.registers = {
 		[AX] = { "ax", 0, 80, false },	[CX] = { "cx", 2, 88, false }, [DX] = { "dx", 3, 96, false },
 		[BX] = { "bx", 1, 40, true },	[SP] = { "sp", 7, 152, false }, [BP] = { "bp", 6, 32, true },
@@ -87,5 +77,5 @@ const struct lp_arch lp_arch_i386 = {
 	.return_address_register = IP,
 	.call_push_size = 4,
 	.call_size = 5,
-	.find_call = find_call,
+	.find_call = lp_x86_64_find_call,
 };

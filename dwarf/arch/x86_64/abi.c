@@ -105,7 +105,6 @@ const struct lp_abi lp_abi_x86_64 = {
 	.fixed_resolver = { 0xc308408b48, 40 },				       /* mov 8(%rax),%rax; ret */
 	.landing_pad = { 0xfa1e0ff3, 32 },				       /* endbr64 */
 	.generation_load = { { 0x00000825148b4864, 64 }, { 0x058b4800, 32 } }, /* mov %fs:8,%rdx; mov N(%rip),%rax */
-	.flags = &lp_flags_x86_64,
 	.other_registers = { "flags", "cs", "ss", "orig_ax" },
 	.parse_register = parse_register,
 	.take_operand = take_operand,

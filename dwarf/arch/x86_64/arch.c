@@ -8,7 +8,7 @@ enum { AX, DX, CX, BX, SI, DI, BP, SP, R8, R9, R10, R11, R12, R13, R14, R15, IP,
 
 enum { CALL = 0xe8, CALL_SIZE = 5 };
 
-static uint64_t find_call(struct lp_bytes code, uint64_t address, uint64_t target)
+uint64_t lp_x86_64_find_call(struct lp_bytes code, uint64_t address, uint64_t target)
 {
 	const uint8_t *end = code.data + code.size;
 
@@ -29,6 +29,7 @@ const struct lp_arch lp_arch_x86_64 = {
 	.elf_machine = EM_X86_64,
 	.abi = &lp_abi_x86_64,
 	.instructions = &lp_instructions_x86_64,
+	.flags = &lp_flags_x86_64,
 	.registers = {
 		[AX] = { "ax", 0, 80, false },	  [DX] = { "dx", 3, 96, false },
 		[CX] = { "cx", 2, 88, false },	  [BX] = { "bx", 1, 40, true },
@@ -53,7 +54,7 @@ const struct lp_arch lp_arch_x86_64 = {
 	.return_address_register = IP,
 	.call_push_size = 8,
 	.call_size = CALL_SIZE,
-	.find_call = find_call,
+	.find_call = lp_x86_64_find_call,
 	.kernel_anchor = "_text",
 	.thread_pointer_member = { "task_struct", "thread", "fsbase" },
 	.has_version_hazards = true,

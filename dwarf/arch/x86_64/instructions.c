@@ -1,5 +1,4 @@
 /* x86-64 instructions, as uprobes and kprobes see them. */
-#include "../instruction_set.h"
 #include "x86_64.h"
 
 enum { MAX_SIZE = 15, CALL_SIZE = 5, REX_B = 1, REX_X = 2, REX_R = 4, REX_W = 8, STACK_POINTER = 4, FRAME_POINTER = 5 };
@@ -97,7 +96,7 @@ static struct modrm read_modrm(struct lp_cursor *cursor)
 }
 
 /* What capstone 4 lacks (AVX-512, CET, protection keys) is all in the escaped maps, and has a ModRM byte. */
-static size_t measure(struct lp_bytes code)
+size_t lp_x86_64_measure(struct lp_bytes code)
 {
 	static const struct opcodes with_immediate[] = {
 		{ MAP_0F, 0x70, 0x73 },
@@ -379,8 +378,7 @@ const struct lp_instruction_set lp_instructions_x86_64 = {
 	.capstone_mode = CS_MODE_64,
 	.syntax = CS_OPT_SYNTAX_ATT,
 	.common_size = lp_x86_64_common_size,
-	.measure = measure,
+	.measure = lp_x86_64_measure,
 	.classify = classify,
 	.register_use = lp_x86_64_register_use,
-	.effect = lp_x86_64_effect,
 };

@@ -17,7 +17,10 @@ struct lp_register {
 struct lp_abi;
 struct lp_cfi_row;
 struct lp_cfi_source;
+struct lp_flags;
+struct lp_followed;
 struct lp_instruction_set;
+struct lp_known_registers;
 
 struct lp_arch {
 	const char *name; /* as uname -m prints it */
@@ -26,6 +29,7 @@ struct lp_arch {
 	const struct lp_arch *kernel; /* that runs its programs, if it is another */
 	const struct lp_abi *abi;
 	const struct lp_instruction_set *instructions;
+	const struct lp_flags *flags; /* NULL where they are not known */
 
 	/* The general registers, which are all that a probe can read. */
 	struct lp_register registers[LP_MAX_REGISTERS];
@@ -42,9 +46,14 @@ struct lp_arch {
 	unsigned int call_size;		      /* of a direct call */
 	uint64_t signature_bits;	      /* where pointer authentication may sign a return address */
 
-	/* Where the first bytes lie that read as a direct call of the target; 0 for nowhere. The code is at `address`.
-	 */
+	/* Where the first bytes of the code at `address` lie that read as a direct call of the target; or 0. */
 	uint64_t (*find_call)(struct lp_bytes code, uint64_t address, uint64_t target);
+
+	/* Takes `known` past the instruction that starts `code`. NULL where instructions say it all by themselves. */
+	void (*follow)(struct lp_bytes code, struct lp_known_registers *known, struct lp_followed *followed);
+
+	/* Whether the code runs on past its end with an exclusive load that still waits for its store; or NULL. */
+	bool (*ends_in_exclusive)(struct lp_bytes code);
 
 	/* Mends a row where a compiler leaves it out of date; or NULL. */
 	void (*correct_frame)(const struct lp_cfi_source *source, uint64_t link_address, struct lp_cfi_row *row);

@@ -10,10 +10,7 @@ struct lp_block_list {
 
 static inline bool lp_block_list_has(const struct lp_block_list *list, const struct lp_block *block)
 {
-	LP_EACH(item, list)
-		if (*item == block)
-			return true;
-	return false;
+	return LP_CONTAINS(list, block);
 }
 
 /* Control enters only at the first instruction. A call does not end a block, unless it is known not to come back. */
@@ -33,23 +30,23 @@ struct lp_block {
 	const struct lp_block *loop;	   /* the innermost around the block, which a header is in; or NULL */
 	const struct lp_block *outer_loop; /* of a header */
 
-	uint32_t live_registers; /* at its start. Ask lp_code_live_registers(). */
+	uint32_t live_registers; /* at its start. Ask lp_live_registers(). */
 };
 
 struct lp_blocks {
 	struct lp_block *items; /* by address */
 	size_t count;
+	struct lp_code *code;
+	const struct lp_body *body;
 	const struct lp_graph *graph;
 	const struct lp_block *entry; /* NULL if it could not be decoded */
 	struct lp_block_list order;   /* reverse postorder, without padding: forward edges go forward in it */
-	bool has_liveness;
 };
 
 const struct lp_blocks *lp_code_blocks(struct lp_code *code, const struct lp_body *body);
 
-/* The same of any graph. `is_dead_end` says for each node whether it is a call that does not come back. */
-void lp_blocks_build(struct lp_blocks *blocks, const struct lp_graph *graph, const bool *is_dead_end,
-		     struct lp_arena *arena);
+/* Fills in the blocks of their graph. */
+void lp_blocks_build(struct lp_blocks *blocks, struct lp_arena *arena);
 
 const struct lp_block *lp_block_around(const struct lp_blocks *blocks, uint64_t link_address); /* or NULL */
 
@@ -99,7 +96,7 @@ const struct lp_node *lp_blocks_walk(const struct lp_blocks *blocks, const struc
 bool lp_blocks_run_equally_often(const struct lp_blocks *blocks, const struct lp_block *a, const struct lp_block *b);
 
 /* The registers that may be read, from the node on, before they are overwritten. Bits are lp_register_use's. */
-uint32_t lp_code_live_registers(struct lp_code *code, const struct lp_body *body, const struct lp_node *node);
+uint32_t lp_live_registers(const struct lp_blocks *blocks, const struct lp_node *node);
 
 /* Fills in live_registers, given what each block reads before it overwrites it, and what it overwrites. */
 void lp_blocks_find_liveness(struct lp_blocks *blocks, const struct lp_register_use *uses);

@@ -22,12 +22,14 @@ struct lp_edges {
 
 struct lp_node {
 	struct lp_instruction instruction;
-	struct lp_edges predecessors, successors;
+	struct lp_edges successors;
 	const struct lp_register_use *use; /* NULL until lp_code_register_use() is asked */
+	const struct lp_jump_table *table; /* of a switch, where earlier instructions had to be followed to find it */
 	bool is_jumped_to;		   /* control may come from elsewhere than the instruction before */
+	bool leads_outside;		   /* its target is not in the body */
+	bool is_dead_end;		   /* a call that is known not to come back, once the body has blocks */
 	bool has_frame_size;
-	uint32_t
-		frame_size; /* from the stack pointer up to the CFA, where the instructions had to be followed anyway */
+	uint32_t frame_size; /* from the stack pointer up to the CFA, if the instructions were followed */
 };
 
 /* The instructions of a body, by address. It ends early at bytes that are no instruction. */
@@ -35,20 +37,20 @@ struct lp_graph {
 	struct lp_node *items;
 	size_t count;
 	const struct lp_node *entry; /* NULL if it could not be decoded */
-	bool has_unknown_jumps;	     /* through a register, to places that could not be worked out */
+	const struct lp_node
+		*dispatch;	/* an indirect jump that stands for all those with no table of their own; or NULL */
+	bool has_unknown_jumps; /* through a register, to places that could not be worked out */
 };
 
 const struct lp_graph *lp_code_graph(struct lp_code *code, const struct lp_body *body);
 const struct lp_node *lp_graph_at(const struct lp_graph *graph, uint64_t link_address); /* that starts there */
 const struct lp_node *lp_graph_around(const struct lp_graph *graph, uint64_t link_address);
+uint64_t lp_first_undecoded(const struct lp_graph *graph, const struct lp_body *body); /* 0 if all is decoded */
 
 struct lp_register_use lp_code_register_use(struct lp_code *code, const struct lp_node *node);
 
 /* The function that a call leads to, directly or through a constant pointer; NULL if that is not known. */
 const struct lp_symbol *lp_code_callee(struct lp_code *code, const struct lp_instruction *call);
-
-/* Whether the node is a call that is known not to come back, as those of abort() and of Rust's panics do not. */
-bool lp_code_is_dead_end(struct lp_code *code, const struct lp_node *node);
 
 /* Why a probe cannot go on the instruction, to follow "it is": "a jump label". NULL if it can. */
 const char *lp_code_refusal(struct lp_code *code, const struct lp_instruction *instruction);

@@ -14,4 +14,7 @@ struct lp_flags {
 	uint32_t (*taking)(struct lp_bytes branch);
 };
 
-const struct lp_flags *lp_arch_flags(const struct lp_arch *arch); /* NULL where they are not known */
+static inline const struct lp_flags *lp_arch_flags(const struct lp_arch *arch)
+{
+	return arch->flags;
+}

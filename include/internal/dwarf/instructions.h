@@ -42,7 +42,7 @@ LP_DEFINE_SCOPED(lp_decoder)
 /* Decodes the instruction that starts `code`, which is at `address`. False if the bytes are not one. */
 bool lp_decode(struct lp_decoder *decoder, struct lp_bytes code, uint64_t address, struct lp_instruction *ret);
 
-/* An operand in memory, from a general register. */
+/* An operand in memory. One that counts from no general register has the program counter for its base. */
 struct lp_access {
 	bool reads, writes, takes_address; /* none of them, if the instruction has no such operand */
 	bool is_indexed;		   /* a second register is added */
@@ -58,15 +58,6 @@ struct lp_sum {
 
 enum lp_memory_operand { LP_MEMORY_NONE, LP_MEMORY_FIXED, LP_MEMORY_THREAD_LOCAL, LP_MEMORY_BASED, LP_MEMORY_COMPUTED };
 
-/* All that an instruction can do to the general registers and to memory, where that is known. */
-struct lp_effect {
-	bool is_known;
-	uint32_t written;
-	struct lp_sum sum;
-	enum lp_memory_operand memory;
-	struct lp_access access;
-};
-
 /* What an instruction does with the general registers, each the bit of its DWARF number, and with memory. */
 struct lp_register_use {
 	uint32_t read;				/* or perhaps read */
@@ -77,7 +68,11 @@ struct lp_register_use {
 	bool is_copy;				/* of a register or of memory, perhaps extended */
 	bool is_access_known;
 	struct lp_access access;
-	struct lp_effect effect;
+
+	/* It changes no other general register, and can trap only by its access. Only then is the rest known. */
+	bool is_plain;
+	struct lp_sum sum;
+	enum lp_memory_operand memory;
 };
 
 /* Of an instruction that was decoded from `code`. What is not known of it counts as reading everything. */

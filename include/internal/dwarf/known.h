@@ -50,14 +50,4 @@ struct lp_followed {
 	struct lp_jump_table table;
 };
 
-/* False for a processor whose instructions say it all by themselves. */
-bool lp_decoder_can_follow(const struct lp_decoder *decoder);
-
-/* Takes `known` past the instruction that starts `code`. */
-void lp_decoder_follow(const struct lp_decoder *decoder, struct lp_bytes code, struct lp_known_registers *known,
-		       struct lp_followed *followed);
-
 enum { LP_LONGEST_EXCLUSIVE_SEQUENCE = 48 }; /* in bytes */
-
-/* Whether the code runs on past its end with an exclusive load that still waits for its store. */
-bool lp_decoder_ends_in_exclusive(const struct lp_decoder *decoder, struct lp_bytes code);

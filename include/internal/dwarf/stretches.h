@@ -4,22 +4,15 @@
 #include "internal/dwarf/blocks.h"
 #include "internal/dwarf/flags.h"
 
-/* A function in which to look for such. */
-struct lp_function_code {
-	struct lp_code *code;
-	const struct lp_body *body;
-	const struct lp_blocks *blocks;
-};
-
-/* The instruction that starts at the address, and its function. NULL if there is none. */
+/* The instruction that starts at the address, and its function's blocks. NULL if there is none. */
 const struct lp_node *lp_code_node_at(struct lp_code *code, struct lp_index *index, uint64_t link_address,
-				      struct lp_function_code *function);
+				      const struct lp_blocks **blocks);
 
 /* The instruction after the node, if it runs whenever the node starts to; otherwise NULL. */
-const struct lp_node *lp_sure_successor(const struct lp_function_code *function, const struct lp_node *node);
+const struct lp_node *lp_sure_successor(const struct lp_blocks *blocks, const struct lp_node *node);
 
 /* The same where that one may start another block, and so may run more often. */
-bool lp_surely_goes_on(const struct lp_function_code *function, const struct lp_node *node);
+bool lp_surely_goes_on(const struct lp_blocks *blocks, const struct lp_node *node);
 
 /* Whether a register holds an address in the stack when the node starts. */
 bool lp_code_points_to_stack(struct lp_code *code, const struct lp_node *node, unsigned int number);
@@ -31,7 +24,7 @@ static inline bool lp_code_is_cheap(struct lp_code *code, const struct lp_node *
 }
 
 /* Of those that run as often as the node, the one that is cheapest to count: the same answer for each of them. */
-const struct lp_node *lp_cheapest_alike(const struct lp_function_code *function, const struct lp_node *node);
+const struct lp_node *lp_cheapest_alike(const struct lp_blocks *blocks, const struct lp_node *node);
 
 /* An earlier instruction after which a goal is sure to run, if it starts with the flags in one of these states. */
 struct lp_approach {
@@ -49,8 +42,7 @@ struct lp_approaches {
 };
 
 /* Finds approaches of which exactly one comes before each run of the goal. All but one, and at least one, are cheap. */
-bool lp_find_approaches(const struct lp_function_code *function, const struct lp_node *goal,
-			struct lp_approaches *approaches);
+bool lp_find_approaches(const struct lp_blocks *blocks, const struct lp_node *goal, struct lp_approaches *approaches);
 
 /* Whether the unwinder may go on there, to clean up or to catch an exception. */
 bool lp_may_be_landing_pad(struct lp_binary *binary, uint64_t link_address);
