@@ -228,8 +228,7 @@ static void add_parcels(struct lp_run *run, const struct lp_installation *instal
 			if (trigger->holders[i] && trigger->holders[i]->fds.count)
 				lp_parcels_add(&run->guardian.parcels, trigger->holders[i]->fds.items[0]);
 	LP_EACH(link, &installation->links)
-		if (*link >= 0)
-			lp_parcels_add(&run->guardian.parcels, *link);
+		lp_parcels_add(&run->guardian.parcels, *link);
 }
 
 struct lp_error *lp_attach_programs(struct lp_run *run, struct lp_event_range range)

@@ -111,6 +111,12 @@ void lp_bpf_store_number(struct lp_bpf_code *code, struct lp_bpf_place to, int32
 	emit(code, BPF_ST | BPF_MEM | width_of(to), to.base, 0, to.offset, number);
 }
 
+void lp_bpf_copy(struct lp_bpf_code *code, struct lp_bpf_place to, struct lp_bpf_place from)
+{
+	lp_bpf_load(code, R0, from);
+	lp_bpf_store(code, to, R0);
+}
+
 void lp_bpf_add_atomically(struct lp_bpf_code *code, struct lp_bpf_place to, int32_t number)
 {
 	lp_bpf_apply_number(code, LP_BPF_MOVE, R1, number);
@@ -156,6 +162,14 @@ void lp_bpf_call_on_map(struct lp_bpf_code *code, enum bpf_func_id helper, const
 	lp_bpf_set_map(code, R1, map);
 	lp_bpf_set_address(code, R2, key);
 	lp_bpf_call(code, helper);
+}
+
+void lp_bpf_update(struct lp_bpf_code *code, const struct lp_bpf_map *map, struct lp_bpf_place key,
+		   struct lp_bpf_place value)
+{
+	lp_bpf_set_address(code, R3, value);
+	lp_bpf_set(code, R4, BPF_ANY);
+	lp_bpf_call_on_map(code, BPF_FUNC_map_update_elem, map, key);
 }
 
 void lp_bpf_look_up(struct lp_bpf_code *code, const struct lp_bpf_map *map, struct lp_bpf_place key,

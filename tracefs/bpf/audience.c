@@ -43,9 +43,8 @@ static struct lp_error *add_founders(struct lp_audience *audience, const struct 
 	if (!audience->no_children && !audience->from_exec)
 		lp_descendants_add(&pids);
 	if (!audience->founders.fd) {
-		audience->founders = (struct lp_bpf_map){ BPF_MAP_TYPE_HASH, sizeof(struct founder), 1,
-							  .capacity = pids.count + SPARE_FOUNDERS };
-		LP_TRY(lp_bpf_map_create(&audience->founders));
+		LP_TRY(lp_bpf_map_create(&audience->founders, BPF_MAP_TYPE_HASH, sizeof(struct founder), 1,
+					 pids.count + SPARE_FOUNDERS));
 	}
 	LP_EACH(pid, &pids) {
 		struct lp_pid_namespace namespace;
@@ -101,8 +100,7 @@ static struct lp_bpf_place task_argument(struct lp_bpf_code *code, unsigned int 
 {
 	struct lp_bpf_place task = lp_bpf_slot(code, sizeof(uint64_t));
 
-	lp_bpf_load(code, R0, (struct lp_bpf_place){ R1, index * sizeof(uint64_t), sizeof(uint64_t) });
-	lp_bpf_store(code, task, R0);
+	lp_bpf_copy(code, task, (struct lp_bpf_place){ R1, index * sizeof(uint64_t), sizeof(uint64_t) });
 	return task;
 }
 
@@ -112,9 +110,7 @@ static void list_task(const struct lp_audience *audience, struct lp_bpf_code *co
 	struct lp_bpf_place value = lp_bpf_slot(code, 1);
 
 	lp_bpf_store_number(code, value, belongs);
-	lp_bpf_set_address(code, R3, value);
-	lp_bpf_set(code, R4, BPF_ANY);
-	lp_bpf_call_on_map(code, BPF_FUNC_map_update_elem, &audience->tasks, task);
+	lp_bpf_update(code, &audience->tasks, task, value);
 }
 
 static void on_fork(const struct lp_audience *audience, struct lp_bpf_code *code)
@@ -159,8 +155,7 @@ static struct lp_error *watch(struct lp_audience *audience, const char *tracepoi
 static struct lp_error *follow(struct lp_audience *audience, const struct lp_pids *pids)
 {
 	LP_TRY(add_founders(audience, pids));
-	audience->tasks = (struct lp_bpf_map){ BPF_MAP_TYPE_HASH, sizeof(uint64_t), 1, .capacity = MAX_TASKS };
-	LP_TRY(lp_bpf_map_create(&audience->tasks));
+	LP_TRY(lp_bpf_map_create(&audience->tasks, BPF_MAP_TYPE_HASH, sizeof(uint64_t), 1, MAX_TASKS));
 	LP_TRY(watch(audience, "sched_process_free", on_free));
 	LP_TRY(watch(audience, "sched_process_fork", on_fork));
 	if (audience->from_exec)
@@ -178,8 +173,7 @@ struct lp_error *lp_audience_new(const struct lp_audience_request *request, stru
 	audience->no_children = request->no_children;
 	if (cpu_count < 0)
 		return lp_error_system(-cpu_count, "cannot count the CPUs");
-	audience->gates = (struct lp_bpf_map){ BPF_MAP_TYPE_ARRAY, sizeof(uint32_t), 1, .capacity = cpu_count };
-	LP_TRY(lp_bpf_map_create(&audience->gates));
+	LP_TRY(lp_bpf_map_create(&audience->gates, BPF_MAP_TYPE_ARRAY, sizeof(uint32_t), 1, cpu_count));
 	if (request->pids.count)
 		LP_TRY(follow(audience, &request->pids));
 	*ret = LP_TAKE(audience);

@@ -5,9 +5,10 @@
 #include <bpf/libbpf.h>
 #include <unistd.h>
 
-struct lp_error *lp_bpf_map_create(struct lp_bpf_map *map)
+struct lp_error *lp_bpf_map_create(struct lp_bpf_map *map, enum bpf_map_type type, uint32_t key_size,
+				   uint32_t value_size, uint32_t capacity)
 {
-	int fd = bpf_map_create(map->type, "lineprobe", map->key_size, map->value_size, map->capacity, NULL);
+	int fd = bpf_map_create(type, "lineprobe", key_size, value_size, capacity, NULL);
 
 	if (fd < 0)
 		return lp_error_system(-fd, "cannot make a BPF map");

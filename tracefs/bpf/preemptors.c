@@ -55,8 +55,7 @@ static struct lp_error *open_ring(struct preemptor *preemptor, int end_fd)
 	struct epoll_event on_record = { EPOLLIN | EPOLLET, { .u32 = BY_RING } },
 			   on_end = { EPOLLIN, { .u32 = BY_END } };
 
-	preemptor->ring = (struct lp_bpf_map){ BPF_MAP_TYPE_RINGBUF, .capacity = getpagesize() };
-	LP_TRY(lp_bpf_map_create(&preemptor->ring));
+	LP_TRY(lp_bpf_map_create(&preemptor->ring, BPF_MAP_TYPE_RINGBUF, 0, 0, getpagesize()));
 	preemptor->reader = ring_buffer__new(preemptor->ring.fd, ignore_record, NULL, NULL);
 	if (!preemptor->reader ||
 	    epoll_ctl(ring_buffer__epoll_fd(preemptor->reader), EPOLL_CTL_MOD, preemptor->ring.fd, &on_record) < 0 ||

@@ -79,11 +79,12 @@ static struct lp_error *refusal(const struct lp_bpf_code *code, enum lp_bpf_prog
 	return lp_error_system(number, "cannot load a BPF program");
 }
 
-static struct lp_error *load(struct lp_bpf_code *code, enum lp_bpf_program_kind kind, int attach_type, int *fd)
+struct lp_error *lp_bpf_load_program(struct lp_bpf_code *code, enum lp_bpf_program_kind kind, int *fd)
 {
 	LP_SCOPED(btf) *btf = code->callbacks.count ? btf__new_empty() : NULL;
 	LP_SCOPED_FREE struct bpf_func_info *functions = lp_alloc(code->callbacks.count + 1, sizeof(*functions));
-	LIBBPF_OPTS(bpf_prog_load_opts, options, .expected_attach_type = attach_type);
+	LIBBPF_OPTS(bpf_prog_load_opts, options,
+		    .expected_attach_type = code->is_for_links ? LP_ATTACH_UPROBE_MULTI : 0);
 
 	LP_TRY(lp_bpf_link(code));
 	if (btf) {
@@ -95,11 +96,6 @@ static struct lp_error *load(struct lp_bpf_code *code, enum lp_bpf_program_kind 
 	}
 	*fd = try_load(code, kind, &options);
 	return *fd < 0 ? refusal(code, kind, &options, -*fd) : NULL;
-}
-
-struct lp_error *lp_bpf_load_program(struct lp_bpf_code *code, enum lp_bpf_program_kind kind, int *fd)
-{
-	return load(code, kind, 0, fd);
 }
 
 int lp_uprobe_link_create(int program_fd, const struct lp_uprobe_links *links, int pid)
@@ -120,17 +116,11 @@ int lp_uprobe_link_create(int program_fd, const struct lp_uprobe_links *links, i
 	return (int)syscall(SYS_bpf, BPF_LINK_CREATE, &request, sizeof(request));
 }
 
-struct lp_error *lp_bpf_attach(struct lp_bpf_code *code, enum lp_bpf_program_kind kind, struct lp_bpf_hook hook)
+struct lp_error *lp_bpf_attach(int program_fd, int perf_fd)
 {
-	LP_TRY(load(code, kind, hook.links ? LP_ATTACH_UPROBE_MULTI : 0, hook.program_fd));
-	if (!hook.links && ioctl(hook.perf_fd, PERF_EVENT_IOC_SET_BPF, *hook.program_fd) < 0)
-		return lp_error_system(errno, "cannot attach a BPF program");
-	for (size_t i = 0; hook.links && i < hook.links->pid_count; i++) {
-		hook.links->fds[i] = lp_uprobe_link_create(*hook.program_fd, hook.links, hook.links->pids[i]);
-		if (hook.links->fds[i] < 0 && errno != ESRCH)
-			return lp_error_system(errno, "cannot place the probes");
-	}
-	return NULL;
+	return ioctl(perf_fd, PERF_EVENT_IOC_SET_BPF, program_fd) < 0
+		       ? lp_error_system(errno, "cannot attach a BPF program")
+		       : NULL;
 }
 
 uint64_t lp_bpf_skips_on_event(int perf_fd)
@@ -153,7 +143,7 @@ struct lp_error *lp_bpf_attach_to_tracepoint(struct lp_bpf_code *code, const cha
 {
 	LP_SCOPED_FD int fd = -1;
 
-	LP_TRY(load(code, LP_BPF_ON_RAW_TRACEPOINT, 0, &fd));
+	LP_TRY(lp_bpf_load_program(code, LP_BPF_ON_RAW_TRACEPOINT, &fd));
 	*link_fd = bpf_raw_tracepoint_open(name, fd);
 	return *link_fd < 0 ? lp_error_system(errno, "cannot attach a BPF program to %s", name) : NULL;
 }
@@ -175,15 +165,6 @@ static bool enter_member(const struct btf *btf, const char *name, int *type_id, 
 	return false;
 }
 
-struct lp_error *lp_bpf_member_offset(const char *const *path, uint32_t *ret)
-{
-	LP_SCOPED(btf) *btf = ret ? btf__parse_raw(LP_KERNEL_BTF_PATH) : NULL;
-
-	if (ret ? !btf : access(LP_KERNEL_BTF_PATH, R_OK) < 0)
-		return lp_error_system(errno, "cannot read the kernel's BTF");
-	return ret ? lp_btf_member_offset(btf, path, ret) : NULL;
-}
-
 struct lp_error *lp_btf_member_offset(const struct btf *btf, const char *const *path, uint32_t *ret)
 {
 	int type_id = btf__find_by_name_kind(btf, *path, BTF_KIND_STRUCT);
@@ -191,20 +172,4 @@ struct lp_error *lp_btf_member_offset(const struct btf *btf, const char *const *
 		if (!enter_member(btf, path[1], &type_id, ret))
 			return lp_error_new(LP_UNSUPPORTED, "the kernel's %s has no member %s", path[0], path[1]);
 	return NULL;
-}
-
-bool lp_uprobe_trail_find(struct lp_uprobe_trail *trail)
-{
-	static const char *const paths[LP_COUNT(trail->offsets)][3] = {
-		{ "task_struct", "utask" },
-		{ "uprobe_task", "vaddr" },
-		{ "uprobe_dispatch_data", "tu" },
-		{ "trace_uprobe", "offset" },
-	};
-	LP_SCOPED(btf) *btf = btf__parse_raw(LP_KERNEL_BTF_PATH);
-	LP_SCOPED(lp_error) *err = NULL;
-
-	for (size_t i = 0; btf && !err && i < LP_COUNT(paths); i++)
-		err = lp_btf_member_offset(btf, paths[i], &trail->offsets[i]);
-	return btf && !err;
 }

@@ -16,7 +16,7 @@ struct lp_bpf_ring {
 	struct ring_buffer *reader;
 	struct lp_text samples;
 	uint64_t newest, lost;
-	size_t taken; /* in this pass */
+	size_t size, taken; /* the second in this pass */
 	bool has_more;
 };
 
@@ -64,11 +64,10 @@ struct lp_error *lp_bpf_ring_new(size_t size, struct lp_bpf_ring **ret)
 {
 	LP_SCOPED(lp_bpf_ring) *ring = LP_NEW(struct lp_bpf_ring);
 
-	ring->hits = (struct lp_bpf_map){ BPF_MAP_TYPE_RINGBUF, .capacity = size };
-	ring->gap =
-		(struct lp_bpf_map){ BPF_MAP_TYPE_ARRAY, sizeof(uint32_t), sizeof(uint64_t), .capacity = GAP_ENTRIES };
-	LP_TRY(lp_error_hint(lp_bpf_map_create(&ring->hits), "ask for a smaller ring with -m"));
-	LP_TRY(lp_bpf_map_create(&ring->gap));
+	ring->size = size;
+	LP_TRY(lp_error_hint(lp_bpf_map_create(&ring->hits, BPF_MAP_TYPE_RINGBUF, 0, 0, size),
+			     "ask for a smaller ring with -m"));
+	LP_TRY(lp_bpf_map_create(&ring->gap, BPF_MAP_TYPE_ARRAY, sizeof(uint32_t), sizeof(uint64_t), GAP_ENTRIES));
 	ring->reader = ring_buffer__new(ring->hits.fd, add_sample, ring, NULL);
 	if (!ring->reader)
 		return lp_error_system(errno, "cannot map the BPF ring");
@@ -109,7 +108,7 @@ void lp_bpf_ring_emit_output(const struct lp_bpf_ring *ring, struct lp_bpf_code 
 {
 	struct lp_bpf_label send = lp_bpf_label(code), done = lp_bpf_label(code);
 	struct lp_bpf_place key = lp_bpf_slot(code, sizeof(uint32_t)), whole = { .base = hit };
-	int32_t part = (int32_t)(ring->hits.capacity / WAKE_AT_PART);
+	int32_t part = (int32_t)(ring->size / WAKE_AT_PART);
 
 	lp_bpf_apply_number(code, LP_BPF_ADD, size, sizeof(struct lp_bpf_hit));
 	lp_bpf_set_map(code, R1, &ring->hits);
@@ -148,13 +147,13 @@ void lp_bpf_ring_start_pass(struct lp_bpf_ring *ring)
 struct lp_bytes lp_bpf_ring_take(struct lp_bpf_ring *ring)
 {
 	ring->samples.size = 0;
-	ring->has_more = ring->has_more && ring->taken < ring->hits.capacity && ring_buffer__consume(ring->reader) < 0;
+	ring->has_more = ring->has_more && ring->taken < ring->size && ring_buffer__consume(ring->reader) < 0;
 	return lp_text_view(&ring->samples);
 }
 
 bool lp_bpf_ring_is_behind(const struct lp_bpf_ring *ring)
 {
-	return ring->taken > 2 * (size_t)ring->hits.capacity / WAKE_AT_PART;
+	return ring->taken > 2 * ring->size / WAKE_AT_PART;
 }
 
 static uint64_t gap_entry(const struct lp_bpf_ring *ring, uint32_t key)

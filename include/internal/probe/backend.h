@@ -59,7 +59,7 @@ struct lp_installation {
 	struct lp_target *target;
 	LP_VECTOR(struct lp_installed_event) events; /* on one instruction, they fire in this order */
 	LP_VECTOR(struct lp_trigger) triggers;
-	LP_VECTOR(int) links;	      /* descriptors that do the work of triggers; or -1. They are slow to close too. */
+	LP_VECTOR(int) links;	      /* descriptors that do the work of triggers. They are slow to close too. */
 	struct lp_programs *programs; /* the back end's own */
 	struct lp_arena arena;
 };

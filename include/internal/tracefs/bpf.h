@@ -9,14 +9,13 @@
 
 #include <linux/bpf.h>
 
-/* Fill in all but fd, then create it. Programs may name a map before that. */
+/* Programs may name a map before it is created. */
 struct lp_bpf_map {
-	enum bpf_map_type type;
-	uint32_t key_size, value_size, capacity;
-	int fd; /* 0 until it is created: libbpf never gives out that number */
+	int fd; /* 0 until then: libbpf never gives out that number */
 };
 
-struct lp_error *lp_bpf_map_create(struct lp_bpf_map *map);
+struct lp_error *lp_bpf_map_create(struct lp_bpf_map *map, enum bpf_map_type type, uint32_t key_size,
+				   uint32_t value_size, uint32_t capacity);
 struct lp_error *lp_bpf_map_set(const struct lp_bpf_map *map, const void *key, const void *value);
 void lp_bpf_map_release(struct lp_bpf_map *map);
 
@@ -77,6 +76,7 @@ struct lp_bpf_code {
 	unsigned int stack_size;       /* set it back to free the slots made since */
 	bool is_unreachable, is_too_large;
 	bool calls_functions;
+	bool is_for_links; /* the kernel must know at loading if uprobe_multi links will run it */
 };
 
 void lp_bpf_code_release(struct lp_bpf_code *code);
@@ -97,6 +97,7 @@ void lp_bpf_apply_number(struct lp_bpf_code *code, enum lp_bpf_operation operati
 void lp_bpf_load(struct lp_bpf_code *code, enum lp_bpf_register to, struct lp_bpf_place from); /* zero-extends */
 void lp_bpf_store(struct lp_bpf_code *code, struct lp_bpf_place to, enum lp_bpf_register from);
 void lp_bpf_store_number(struct lp_bpf_code *code, struct lp_bpf_place to, int32_t number);
+void lp_bpf_copy(struct lp_bpf_code *code, struct lp_bpf_place to, struct lp_bpf_place from); /* by way of R0 */
 void lp_bpf_add_atomically(struct lp_bpf_code *code, struct lp_bpf_place to, int32_t number); /* it spoils R1 */
 
 void lp_bpf_jump(struct lp_bpf_code *code, struct lp_bpf_label label);
@@ -110,6 +111,10 @@ void lp_bpf_return(struct lp_bpf_code *code, int32_t result);
 /* Calls a helper that takes a map and a key. Any further arguments are in R3 and R4 already. */
 void lp_bpf_call_on_map(struct lp_bpf_code *code, enum bpf_func_id helper, const struct lp_bpf_map *map,
 			struct lp_bpf_place key);
+
+/* Gives the key a value. R0 is 0 if that worked. */
+void lp_bpf_update(struct lp_bpf_code *code, const struct lp_bpf_map *map, struct lp_bpf_place key,
+		   struct lp_bpf_place value);
 
 /* Leaves a pointer to the key's value in R0, or jumps. */
 void lp_bpf_look_up(struct lp_bpf_code *code, const struct lp_bpf_map *map, struct lp_bpf_place key,
@@ -143,25 +148,18 @@ struct lp_uprobe_links {
 	const uint64_t *file_offsets, *semaphore_offsets; /* the latter are 0 for none */
 	size_t count;
 	bool is_return;
-	const int *pids; /* each gets a link, which leaves its children out. 0 is every process. */
-	size_t pid_count;
-	int *fds; /* of the links, as far as they were made */
 };
 
-/* What a probe's program is attached to, until that is closed. */
-struct lp_bpf_hook {
-	int perf_fd; /* it runs for every descriptor of that event, so the event must be the caller's own */
-	const struct lp_uprobe_links *links; /* instead; or NULL */
-
-	/* Set, to be closed after the hook. A program that is freed first makes that wait for one more grace period. */
-	int *program_fd;
-};
-
-struct lp_error *lp_bpf_attach(struct lp_bpf_code *code, enum lp_bpf_program_kind kind, struct lp_bpf_hook hook);
-
-/* One of those links, by a system call that libbpf 1.1 lacks. Gives a descriptor, or -1 with errno set. */
+/*
+ * For one process without its children, or for every process with 0, by a system call that libbpf 1.1 lacks. Gives a
+ * descriptor, or -1 with errno set.
+ */
 int lp_uprobe_link_create(int program_fd, const struct lp_uprobe_links *links, int pid);
 enum { LP_ATTACH_UPROBE_MULTI = 48 };
+
+/* Until perf_fd is closed. The program runs for every descriptor of that event, so the event must be the caller's own.
+ */
+struct lp_error *lp_bpf_attach(int program_fd, int perf_fd);
 
 /* How often the kernel did not run a kprobe's program, since another was running. It counts that from Linux 6.7. */
 uint64_t lp_bpf_skips_on_event(int perf_fd);
@@ -169,22 +167,8 @@ uint64_t lp_bpf_skips_on_event(int perf_fd);
 /* Until *link_fd is closed. Such a program cannot affect the tracepoint's other users. */
 struct lp_error *lp_bpf_attach_to_tracepoint(struct lp_bpf_code *code, const char *name, int *link_fd);
 
-/*
- * Where a member of a kernel's struct lies, by its BTF. The path is the struct's name and members, ending in NULL.
- * Without ret it only checks, quickly, that there is BTF.
- */
-struct lp_error *lp_bpf_member_offset(const char *const *path, uint32_t *ret);
-
-/* While a uprobe event runs a program, the words at these offsets lead from the task to the probe's place in its file.
- */
-struct lp_uprobe_trail {
-	uint32_t offsets[4];
-};
-
-bool lp_uprobe_trail_find(struct lp_uprobe_trail *trail);
-
 #define LP_KERNEL_BTF_PATH "/sys/kernel/btf/vmlinux"
 
-/* The same in BTF that has been read already. */
+/* Where a member of a kernel's struct lies. The path is the struct's name and members, ending in NULL. */
 struct btf;
 struct lp_error *lp_btf_member_offset(const struct btf *btf, const char *const *path, uint32_t *ret);

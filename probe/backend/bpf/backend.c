@@ -13,6 +13,9 @@
 #include "internal/tracefs/features.h"
 #include "internal/tracefs/kernel.h"
 
+#include <bpf/btf.h>
+#include <errno.h>
+
 enum {
 	SITE_INSTRUCTIONS = 20, /* besides those of its terms */
 	FETCH_INSTRUCTIONS = 25,
@@ -45,7 +48,7 @@ static struct lp_offer offer(const struct lp_plan *plan, const struct lp_plan_op
 
 static struct lp_error *try_site(struct lp_target *target, const struct lp_site *site, size_t *room)
 {
-	LP_SCOPED(lp_generator) generator = { .site = site, .is_trial = true };
+	LP_SCOPED(lp_generator) generator = { .site = site };
 
 	*room = SIZE_MAX;
 	if (target->kind == LP_TARGET_MODULE && !lp_kernel_build_id(target->name).size)
@@ -175,7 +178,7 @@ static struct lp_program *program_for(const struct lp_installation *installation
 
 static struct lp_error *share_out_sites(struct lp_installation *installation)
 {
-	struct lp_placement placement = { .target = installation->target, .trail = installation->programs->trail };
+	struct lp_placement placement = { .target = installation->target };
 	LP_SCOPED_FREE LP_VECTOR(struct lp_keyed_site) sites = { 0 };
 
 	LP_EACH(event, &installation->events)
@@ -187,7 +190,8 @@ static struct lp_error *share_out_sites(struct lp_installation *installation)
 			instructions_of_site(&installation->events.items[site->event_index], site->planned);
 		bool is_first;
 
-		LP_TRY(lp_site_key(&placement, site->planned->site, &site->key));
+		LP_TRY(lp_site_key(&placement, site->planned->site, installation->programs->has_file_offsets,
+				   &site->key));
 
 		struct lp_program *program = program_for(installation, site, instructions);
 		const struct lp_site **first = lp_map_insert(&program->keys, &site->key, sizeof(site->key), &is_first);
@@ -282,12 +286,27 @@ static bool can_use_links(const struct lp_installation *installation, const stru
 	       (counts(installation) || installation->programs->ring) && lp_kernel_has(LP_KERNEL_UPROBE_LINKS);
 }
 
-static const struct lp_uprobe_links *links_for(struct lp_installation *installation, const struct lp_program *program,
-					       const struct lp_pids *scope)
+/* They are of use only if the kernel's BTF shows a program the way to them. */
+static void choose_file_offsets(struct lp_installation *installation)
+{
+	LP_SCOPED(lp_generator) generator = { .programs = installation->programs };
+
+	installation->programs->has_file_offsets = true;
+
+	LP_SCOPED(lp_error) *err = lp_emit_hit_key(&generator);
+
+	installation->programs->has_file_offsets = !err;
+}
+
+static struct lp_error *attach_by_links(struct lp_installation *installation, const struct lp_program *program,
+					const struct lp_pids *scope)
 {
 	struct lp_binary *binary = installation->target->binary;
-	size_t count = program->keys.values.count, first_link = installation->links.count;
+	size_t count = program->keys.values.count;
+	LP_SCOPED_FREE char *path = lp_format("/proc/self/fd/%d", lp_binary_fd(binary));
 	uint64_t *offsets = LP_ARENA_ARRAY(&installation->arena, uint64_t, 2 * count), *semaphores = offsets + count;
+	struct lp_uprobe_links links = { path, offsets, semaphores, count,
+					 place_of(program, 0)->kind == LP_SITE_RETURN };
 
 	for (size_t i = 0; i < count; i++) { /* planning has found each in the file */
 		const struct lp_site *site = place_of(program, i);
@@ -296,20 +315,15 @@ static const struct lp_uprobe_links *links_for(struct lp_installation *installat
 		if (site->mark_semaphore)
 			lp_binary_file_offset(binary, site->mark_semaphore, &semaphores[i]);
 	}
-	for (size_t i = 0; i < scope->count; i++)
-		LP_PUSH(&installation->links, -1);
+	LP_EACH(pid, scope) {
+		int fd = lp_uprobe_link_create(program->fds[0], &links, *pid);
 
-	struct lp_uprobe_links links = { .path = lp_arena_format(&installation->arena, "/proc/self/fd/%d",
-								 lp_binary_fd(binary)),
-					 .file_offsets = offsets,
-					 .semaphore_offsets = semaphores,
-					 .count = count,
-					 .is_return = program->sites.items->planned->site->kind == LP_SITE_RETURN,
-					 .pids = scope->items,
-					 .pid_count = scope->count,
-					 .fds = &installation->links.items[first_link] };
-
-	return lp_arena_copy(&installation->arena, &links, sizeof(links));
+		if (fd >= 0)
+			LP_PUSH(&installation->links, fd);
+		else if (errno != ESRCH)
+			return lp_error_system(errno, "cannot place the probes");
+	}
+	return NULL;
 }
 
 /* A payload starts with its event's id, in 16 bits. Ours keep away from the part of those that the kernel is using. */
@@ -330,13 +344,12 @@ static struct lp_error *install(struct lp_installation *installation, struct lp_
 	if (!counts(installation) &&
 	    lp_bpf_ring_is_usable(installation->events.items->wanted.attr.sample_type & PERF_SAMPLE_CALLCHAIN))
 		LP_TRY(lp_recorder_bpf_ring(host->recorder, &programs->ring));
-
-	bool uses_links = can_use_links(installation, host);
-
-	programs->trail = uses_links ? NULL : lp_trail_for(installation);
+	programs->uses_links = can_use_links(installation, host);
+	if (!programs->uses_links && lp_needs_file_offsets(installation) && lp_kernel_has(LP_KERNEL_BTF))
+		choose_file_offsets(installation);
 	LP_TRY(share_out_sites(installation));
 	/* Probes on one instruction fire newest first. */
-	for (size_t i = uses_links ? 0 : programs->all.count; i--;)
+	for (size_t i = programs->uses_links ? 0 : programs->all.count; i--;)
 		LP_TRY(add_trigger(installation, &programs->all.items[i], host));
 	LP_EACH(event, &installation->events) {
 		struct lp_payload *payload = &programs->payloads[event - installation->events.items];
@@ -345,6 +358,21 @@ static struct lp_error *install(struct lp_installation *installation, struct lp_
 		event->format = payload->format;
 		add_output(event, payload->type_id, !counts(installation) && !programs->ring, host->recorder);
 	}
+	return NULL;
+}
+
+/* The index is that of its trigger. */
+static struct lp_error *attach_program(struct lp_installation *installation, size_t index,
+				       const struct lp_backend_host *host)
+{
+	struct lp_programs *programs = installation->programs;
+	struct lp_program *program = &programs->all.items[programs->all.count - 1 - index];
+
+	LP_TRY((counts(installation) ? lp_counter_load : lp_hit_program_load)(installation, program, host->audience));
+	if (programs->uses_links)
+		return attach_by_links(installation, program, &host->fixed_scope);
+	for (size_t i = 0; i < LP_COUNT(program->fds) && program->fds[i] >= 0; i++)
+		LP_TRY(lp_bpf_attach(program->fds[i], installation->triggers.items[index].holders[i]->fds.items[0]));
 	return NULL;
 }
 
@@ -357,23 +385,9 @@ static struct lp_error *attach(struct lp_installation *installation, const struc
 	LP_EACH(program, &programs->all)
 		if (!programs->vectors && may_switch(installation, program))
 			LP_TRY(lp_vector_reader_new(host->cpus->items, host->cpus->count, &programs->vectors));
-	for (size_t i = 0; i < programs->all.count; i++) {
-		struct lp_program *program = &programs->all.items[programs->all.count - 1 - i];
-		const struct lp_trigger *trigger =
-			installation->triggers.count ? &installation->triggers.items[i] : NULL;
-
-		for (size_t j = 0; j < LP_COUNT(program->hooks); j++)
-			program->hooks[j].program_fd = &program->fds[j];
-		for (size_t j = 0; trigger && j < LP_COUNT(trigger->holders) && trigger->holders[j]; j++)
-			program->hooks[j].perf_fd = trigger->holders[j]->fds.items[0];
-		if (!trigger)
-			program->hooks[0].links = links_for(installation, program, &host->fixed_scope);
-
-		struct lp_error *err = (counts(installation) ? lp_counter_attach : lp_hit_program_attach)(
-			installation, program, host->audience);
-
-		LP_TRY(lp_error_hint(err, "--no-bpf does without it"));
-	}
+	for (size_t i = 0; i < programs->all.count; i++)
+		LP_TRY(lp_error_hint(attach_program(installation, i, host), "--no-bpf does without it"));
+	btf__free(LP_TAKE(programs->btf));
 	return NULL;
 }
 
@@ -393,6 +407,7 @@ static void finish(struct lp_installation *installation)
 		LP_RELEASE(&program->sites);
 	}
 	LP_RELEASE(&programs->all);
+	btf__free(LP_TAKE(programs->btf));
 	lp_bpf_map_release(&programs->outputs);
 	lp_bpf_map_release(&programs->drafts);
 	lp_bpf_map_release(&programs->handed_over);

@@ -17,12 +17,14 @@ static uint64_t second_key(const struct lp_installation *installation, const str
 }
 
 /* The map has the flags of each site that has some, and is made for the first. */
-static struct lp_error *note_flags(struct lp_bpf_map *branches, const struct lp_keyed_site *site)
+static struct lp_error *note_flags(struct lp_bpf_map *branches, const struct lp_program *program,
+				   const struct lp_keyed_site *site)
 {
 	if (!site->planned->site->flags)
 		return NULL;
 	if (!branches->fd)
-		LP_TRY(lp_bpf_map_create(branches));
+		LP_TRY(lp_bpf_map_create(branches, BPF_MAP_TYPE_HASH, sizeof(uint64_t), sizeof(uint32_t),
+					 program->sites.count));
 	return lp_bpf_map_set(branches, &site->key, &site->planned->site->flags);
 }
 
@@ -42,26 +44,24 @@ static void emit_choice_of_edge(struct lp_generator *generator, const struct lp_
 	lp_bpf_here(code, done);
 }
 
-struct lp_error *lp_counter_attach(const struct lp_installation *installation, struct lp_program *program,
-				   const struct lp_audience *audience)
+struct lp_error *lp_counter_load(const struct lp_installation *installation, struct lp_program *program,
+				 const struct lp_audience *audience)
 {
 	LP_SCOPED(lp_generator) generator = { .site = program->sites.items->planned->site,
-					      .placement.trail = installation->programs->trail };
+					      .programs = installation->programs };
 	struct lp_bpf_code *code = &generator.code;
 	struct lp_bpf_place key = lp_bpf_slot(code, sizeof(uint64_t));
-	LP_SCOPED(lp_bpf_map) branches = { BPF_MAP_TYPE_HASH, sizeof(uint64_t), sizeof(uint32_t),
-					   .capacity = program->sites.count };
+	LP_SCOPED(lp_bpf_map) branches = { 0 };
 
-	program->counts = (struct lp_bpf_map){ BPF_MAP_TYPE_PERCPU_HASH, sizeof(uint64_t), sizeof(uint64_t),
-					       .capacity = 2 * program->sites.count };
-	LP_TRY(lp_bpf_map_create(&program->counts));
+	LP_TRY(lp_bpf_map_create(&program->counts, BPF_MAP_TYPE_PERCPU_HASH, sizeof(uint64_t), sizeof(uint64_t),
+				 2 * program->sites.count));
 	LP_EACH(site, &program->sites) {
 		uint64_t second = second_key(installation, program, site);
 
 		LP_TRY(lp_bpf_map_add_counter(&program->counts, &site->key));
 		if (second)
 			LP_TRY(lp_bpf_map_add_counter(&program->counts, &second));
-		LP_TRY(note_flags(&branches, site));
+		LP_TRY(note_flags(&branches, program, site));
 	}
 	lp_generator_start(&generator, installation->target);
 	lp_audience_admit(audience, code);
@@ -71,7 +71,7 @@ struct lp_error *lp_counter_attach(const struct lp_installation *installation, s
 		emit_choice_of_edge(&generator, &branches, key);
 	lp_bpf_count(code, &program->counts, key);
 	lp_bpf_return(code, 0);
-	return lp_bpf_attach(code, LP_BPF_ON_PROBE, program->hooks[0]);
+	return lp_bpf_load_program(code, LP_BPF_ON_PROBE, &program->fds[0]);
 }
 
 void lp_counter_read(struct lp_installation *installation, const struct lp_program *program)

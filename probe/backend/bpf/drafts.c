@@ -33,14 +33,12 @@ struct lp_bpf_place lp_draft_loop_context(void)
 
 struct lp_error *lp_drafts_create(struct lp_programs *programs)
 {
-	programs->drafts =
-		(struct lp_bpf_map){ BPF_MAP_TYPE_ARRAY, sizeof(uint32_t),
-				     sizeof(struct draft_head) + programs->hit_size, .capacity = DRAFT_COUNT + 1 };
-	programs->handed_over =
-		(struct lp_bpf_map){ BPF_MAP_TYPE_HASH, sizeof(uint64_t), sizeof(uint32_t), .capacity = DRAFT_COUNT };
-	return lp_bpf_map_create(&programs->drafts)
-		       ?: programs->ring ? NULL
-					 : lp_bpf_map_create(&programs->handed_over);
+	LP_TRY(lp_bpf_map_create(&programs->drafts, BPF_MAP_TYPE_ARRAY, sizeof(uint32_t),
+				 sizeof(struct draft_head) + programs->hit_size, DRAFT_COUNT + 1));
+	if (programs->ring)
+		return NULL;
+	return lp_bpf_map_create(&programs->handed_over, BPF_MAP_TYPE_HASH, sizeof(uint64_t), sizeof(uint32_t),
+				 DRAFT_COUNT);
 }
 
 void lp_emit_draft_finding(const struct lp_programs *programs, struct lp_bpf_code *code, struct lp_bpf_place index,
@@ -78,8 +76,7 @@ void lp_emit_draft_taking(const struct lp_programs *programs, struct lp_bpf_code
 	lp_bpf_here(code, impossible);
 	lp_bpf_return(code, 0);
 	lp_bpf_here(code, taken);
-	lp_bpf_load(code, R0, index);
-	lp_bpf_store(code, OWN_HEAD(index), R0);
+	lp_bpf_copy(code, OWN_HEAD(index), index);
 }
 
 void lp_emit_jump_if_scrap(struct lp_bpf_code *code, struct lp_bpf_label label)
@@ -107,8 +104,7 @@ void lp_emit_draft_receipt(const struct lp_programs *programs, struct lp_bpf_cod
 	struct lp_bpf_place task = task_key(code), index = lp_bpf_slot(code, sizeof(uint32_t));
 
 	lp_bpf_look_up(code, &programs->handed_over, task, none);
-	lp_bpf_load(code, R0, (struct lp_bpf_place){ R0, 0, sizeof(uint32_t) });
-	lp_bpf_store(code, index, R0);
+	lp_bpf_copy(code, index, (struct lp_bpf_place){ R0, 0, sizeof(uint32_t) });
 	lp_bpf_call_on_map(code, BPF_FUNC_map_delete_elem, &programs->handed_over, task);
 	lp_emit_draft_finding(programs, code, index, none);
 }
@@ -124,11 +120,6 @@ void lp_emit_draft_handover(const struct lp_programs *programs, struct lp_bpf_co
 	lp_emit_draft_return(code);
 	lp_bpf_here(code, none_left);
 	lp_bpf_apply(code, LP_BPF_MOVE, DRAFT, own);
-
-	struct lp_bpf_place task = task_key(code);
-
-	lp_bpf_set_address(code, R3, OWN_HEAD(index));
-	lp_bpf_set(code, R4, BPF_ANY);
-	lp_bpf_call_on_map(code, BPF_FUNC_map_update_elem, &programs->handed_over, task);
+	lp_bpf_update(code, &programs->handed_over, task_key(code), OWN_HEAD(index));
 	lp_bpf_jump_if_number(code, R0, LP_BPF_NOT_EQUAL, 0, failed);
 }

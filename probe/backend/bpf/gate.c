@@ -3,7 +3,7 @@
  * line costs one look-up, and neither recursion nor a second stack can close the gate on a call that goes on. A call
  * that never returns stays until its frame is used again.
  */
-#include "gate.h"
+#include "programs.h"
 
 enum { CAPACITY = 1 << 15 };
 
@@ -23,10 +23,10 @@ struct gate_code {
 
 static const struct lp_bpf_place count = { R0, 0, sizeof(uint64_t) };
 
-struct lp_bpf_map lp_gate_map(void)
+struct lp_error *lp_gates_create(struct lp_programs *programs)
 {
-	return (struct lp_bpf_map){ BPF_MAP_TYPE_HASH, sizeof(struct gate_key), sizeof(uint64_t),
-				    .capacity = CAPACITY };
+	return lp_bpf_map_create(&programs->gates, BPF_MAP_TYPE_HASH, sizeof(struct gate_key), sizeof(uint64_t),
+				 CAPACITY);
 }
 
 static struct lp_error *emit_key(struct gate_code *it, const struct lp_gate *gate)
@@ -85,16 +85,14 @@ static void emit_opening(struct gate_code *it)
 	lp_bpf_here(code, is_new);
 	insert(it);
 	lp_bpf_jump_if_number(code, R0, LP_BPF_NOT_EQUAL, 0, it->lost);
-	lp_bpf_load(code, R0, KEY(it, frame));
-	lp_bpf_store(code, frame, R0);
+	lp_bpf_copy(code, frame, KEY(it, frame));
 	look_up_count(it, is_first);
 	add_to_count(it, 1);
 	lp_bpf_jump(code, it->passed);
 	lp_bpf_here(code, is_first);
 	insert(it);
 	lp_bpf_jump_if_number(code, R0, LP_BPF_EQUAL, 0, it->passed);
-	lp_bpf_load(code, R0, frame);
-	lp_bpf_store(code, KEY(it, frame), R0);
+	lp_bpf_copy(code, KEY(it, frame), frame);
 	lp_bpf_call_on_map(code, BPF_FUNC_map_delete_elem, it->map, it->key);
 	lp_bpf_jump(code, it->lost);
 }
@@ -132,13 +130,14 @@ static struct lp_error *emit_entry(struct gate_code *it, const struct lp_term *w
 	return NULL;
 }
 
-struct lp_error *lp_emit_gate(struct lp_generator *generator, const struct lp_bpf_map *map, const struct lp_gate *gate,
-			      struct lp_bpf_label rejected, struct lp_bpf_label lost)
+struct lp_error *lp_emit_gate(struct lp_generator *generator, const struct lp_gate *gate, struct lp_bpf_label rejected,
+			      struct lp_bpf_label lost)
 {
 	struct lp_bpf_code *code = &generator->code;
 	unsigned int stack_size = code->stack_size;
 	struct gate_code it = {
-		generator, code, map, .passed = lp_bpf_label(code), .rejected = rejected, .lost = lost
+		generator,   code, &generator->programs->gates, .passed = lp_bpf_label(code), .rejected = rejected,
+		.lost = lost
 	};
 
 	it.key = lp_bpf_slot(code, sizeof(struct gate_key));

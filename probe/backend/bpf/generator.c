@@ -1,19 +1,20 @@
 /* The start and the end of a generated program, and trials that throw theirs away. */
-#include "generator.h"
+#include "programs.h"
 
 void lp_generator_start(struct lp_generator *generator, struct lp_target *target)
 {
 	generator->target = generator->placement.target = target;
+	generator->code.is_for_links = generator->programs && generator->programs->uses_links;
 	lp_bpf_apply(&generator->code, LP_BPF_MOVE, CONTEXT, R1);
 }
 
-struct lp_error *lp_generator_attach(struct lp_generator *generator, struct lp_bpf_hook hook)
+struct lp_error *lp_generator_load(struct lp_generator *generator, int *fd)
 {
 	bool sleeps = lp_bpf_waits_for_pages(generator->target);
 
 	LP_TRY(lp_finish_string_matches(generator));
 	LP_TRY(lp_finish_walks(generator));
-	return lp_bpf_attach(&generator->code, sleeps ? LP_BPF_ON_UPROBE_SLEEPING : LP_BPF_ON_PROBE, hook);
+	return lp_bpf_load_program(&generator->code, sleeps ? LP_BPF_ON_UPROBE_SLEEPING : LP_BPF_ON_PROBE, fd);
 }
 
 void lp_generator_release(struct lp_generator *generator)
@@ -26,24 +27,12 @@ void lp_generator_release(struct lp_generator *generator)
 	lp_arena_release(&generator->arena);
 }
 
-struct lp_error *lp_emit_hit_key(struct lp_generator *generator)
-{
-	if (generator->placement.trail) {
-		lp_emit_file_offset(generator->placement.trail, &generator->code);
-		return NULL;
-	}
-	LP_TRY(lp_emit_site_address(generator));
-	if (generator->target->kind == LP_TARGET_FILE)
-		lp_bpf_apply_number(&generator->code, LP_BPF_AND, R0, LP_PAGE_OFFSET_MASK);
-	return NULL;
-}
-
 struct lp_error *lp_bpf_try_term(struct lp_target *target, const struct lp_site *site, const struct lp_term *term,
 				 size_t *instruction_count)
 {
 	enum { SLOTS_OF_THE_REST = 96 + LP_MAX_KEPT_SEARCHES * sizeof(uint64_t) };
 	enum { WALK_INSTRUCTIONS = 400 }; /* the verifier goes through the machine again for each */
-	LP_SCOPED(lp_generator) generator = { .site = site, .is_trial = true, .code.stack_size = SLOTS_OF_THE_REST };
+	LP_SCOPED(lp_generator) generator = { .site = site, .code.stack_size = SLOTS_OF_THE_REST };
 
 	lp_generator_start(&generator, target);
 	if (!lp_term_is_comm(term))

@@ -50,14 +50,12 @@ struct lp_generator {
 	struct lp_target *target;
 	struct lp_placement placement;
 	const struct lp_site *site; /* whose code is being written */
-	bool is_trial;		    /* the code will not run, so nothing need be looked up in the kernel */
-	uint32_t thread_pointer_offset, uprobe_task_offset, dispatch_offset; /* in its structs; 0 until needed */
-	uint32_t memory_offset, code_offsets[2];			     /* likewise */
 
 	struct lp_bpf_place vectors; /* where the site's hit finds the vector registers */
 
-	const struct lp_programs *programs; /* NULL in a trial */
-	uint32_t plan_number;		    /* plans share the map of carried words */
+	struct lp_programs
+		*programs;    /* NULL in a trial: its code will not run, so nothing is looked up in the kernel */
+	uint32_t plan_number; /* plans share the map of carried words */
 
 	/* For comparing strings. */
 	LP_VECTOR(struct lp_compiled_pattern) patterns;
@@ -79,7 +77,7 @@ struct lp_carried_key {
 };
 
 void lp_generator_start(struct lp_generator *generator, struct lp_target *target);
-struct lp_error *lp_generator_attach(struct lp_generator *generator, struct lp_bpf_hook hook);
+struct lp_error *lp_generator_load(struct lp_generator *generator, int *fd);
 void lp_generator_release(struct lp_generator *generator);
 LP_DEFINE_SCOPED_VALUE(lp_generator)
 

@@ -4,7 +4,6 @@
  * The way out is the BPF ring. But only perf can add a stack to a sample, and a program that may wait for a page is not
  * allowed to call it. Then a second program, which runs next on the same hit, sends the draft.
  */
-#include "gate.h"
 #include "programs.h"
 
 #include "internal/tracefs/features.h"
@@ -78,15 +77,15 @@ static struct lp_error *emit_site(struct hit_writer *writer, const struct lp_key
 	lp_bpf_store_number(code, writer->event, (int32_t)site->event_index);
 	generator->machine.kept_count = 0;
 	if (lp_site_may_switch_for_thread(generator->target, event, planned))
-		LP_TRY(lp_emit_thread_pointer_refresh(generator, writer->programs->vectors));
+		LP_TRY(lp_emit_thread_pointer_refresh(generator));
 	if (planned->gate.role)
-		LP_TRY(lp_emit_gate(generator, &writer->programs->gates, &planned->gate,
-				    ending->omit[LP_OMITTED_REJECTED], ending->omit[LP_OMITTED_LOST]));
+		LP_TRY(lp_emit_gate(generator, &planned->gate, ending->omit[LP_OMITTED_REJECTED],
+				    ending->omit[LP_OMITTED_LOST]));
 	lp_keep_searches(generator, planned->condition);
 	for (size_t i = 0; i < payload->count; i++)
 		lp_keep_searches(generator, planned->fetches[i].term);
 	if (need == LP_VECTORS_FOR_CONDITION)
-		lp_emit_vectors(generator, writer->programs->vectors);
+		lp_emit_vectors(generator);
 	for (size_t i = 0; i < planned->carry_count; i++)
 		LP_TRY(lp_emit_carry(generator, &planned->carries[i]));
 	if (planned->condition) {
@@ -94,7 +93,7 @@ static struct lp_error *emit_site(struct hit_writer *writer, const struct lp_key
 		lp_bpf_jump_if_number(code, R0, LP_BPF_EQUAL, 0, ending->omit[LP_OMITTED_REJECTED]);
 	}
 	if (need == LP_VECTORS_FOR_FETCHES)
-		lp_emit_vectors(generator, writer->programs->vectors);
+		lp_emit_vectors(generator);
 	emit_event(writer, site->event_index);
 	LP_TRY(lp_emit_payload(generator, payload, planned->fetches));
 	if (planned->displacement)
@@ -112,10 +111,8 @@ static struct lp_error *emit_origin(struct lp_generator *generator)
 
 	lp_bpf_call(code, BPF_FUNC_get_current_pid_tgid);
 	lp_bpf_store(code, HIT(task), R0);
-	lp_bpf_load(code, R0, lp_saved_register(target, CONTEXT, target->arch->program_counter));
-	lp_bpf_store(code, HIT(runtime_ip), R0);
-	lp_bpf_load(code, R0, lp_saved_register(target, CONTEXT, target->arch->stack_pointer));
-	lp_bpf_store(code, HIT(stack_pointer), R0);
+	lp_bpf_copy(code, HIT(runtime_ip), lp_saved_register(target, CONTEXT, target->arch->program_counter));
+	lp_bpf_copy(code, HIT(stack_pointer), lp_saved_register(target, CONTEXT, target->arch->stack_pointer));
 	lp_bpf_store_number(code, HIT(cpu_mode),
 			    target->kind == LP_TARGET_FILE ? PERF_RECORD_MISC_USER : PERF_RECORD_MISC_KERNEL);
 	lp_bpf_call(code, BPF_FUNC_get_smp_processor_id);
@@ -231,7 +228,7 @@ static void count_loss(const struct lp_programs *programs, struct lp_bpf_code *c
 	lp_bpf_here(code, done);
 }
 
-static struct lp_error *attach_sender(const struct lp_programs *programs, struct lp_bpf_hook hook)
+static struct lp_error *load_sender(const struct lp_programs *programs, int *fd)
 {
 	LP_SCOPED(lp_bpf_code) code = { 0 };
 	struct lp_bpf_label done = lp_bpf_label(&code);
@@ -251,7 +248,7 @@ static struct lp_error *attach_sender(const struct lp_programs *programs, struct
 	lp_emit_draft_return(&code);
 	lp_bpf_here(&code, done);
 	lp_bpf_return(&code, 0);
-	return lp_bpf_attach(&code, LP_BPF_ON_PROBE, hook);
+	return lp_bpf_load_program(&code, LP_BPF_ON_PROBE, fd);
 }
 
 static int by_key(const void *a, const void *b)
@@ -260,13 +257,11 @@ static int by_key(const void *a, const void *b)
 		       ?: lp_compare_turns(a, b);
 }
 
-struct lp_error *lp_hit_program_attach(const struct lp_installation *installation, struct lp_program *program,
-				       const struct lp_audience *audience)
+struct lp_error *lp_hit_program_load(const struct lp_installation *installation, struct lp_program *program,
+				     const struct lp_audience *audience)
 {
-	const struct lp_programs *programs = installation->programs;
-	LP_SCOPED(hit_writer) writer = { { .site = program->sites.items->planned->site,
-					   .placement.trail = programs->trail,
-					   .programs = programs },
+	struct lp_programs *programs = installation->programs;
+	LP_SCOPED(hit_writer) writer = { { .site = program->sites.items->planned->site, .programs = programs },
 					 installation,
 					 .programs = programs };
 	struct lp_bpf_code *code = &writer.generator.code;
@@ -288,8 +283,8 @@ struct lp_error *lp_hit_program_attach(const struct lp_installation *installatio
 	LP_TRY(emit_ending(&writer, &writer.last));
 	lp_emit_draft_return(code);
 	lp_bpf_return(code, 0);
-	LP_TRY(lp_generator_attach(&writer.generator, program->hooks[0]));
-	return programs->ring ? NULL : attach_sender(programs, program->hooks[1]);
+	LP_TRY(lp_generator_load(&writer.generator, &program->fds[0]));
+	return programs->ring ? NULL : load_sender(programs, &program->fds[1]);
 }
 
 static struct lp_error *create_outputs(struct lp_installation *installation, const struct lp_cpus *cpus)
@@ -298,9 +293,8 @@ static struct lp_error *create_outputs(struct lp_installation *installation, con
 
 	LP_EACH(cpu, cpus)
 		programs->cpu_limit = LP_MAX(programs->cpu_limit, (uint32_t)*cpu + 1);
-	programs->outputs = (struct lp_bpf_map){ BPF_MAP_TYPE_PERF_EVENT_ARRAY, sizeof(uint32_t), sizeof(int),
-						 .capacity = installation->events.count * programs->cpu_limit };
-	LP_TRY(lp_bpf_map_create(&programs->outputs));
+	LP_TRY(lp_bpf_map_create(&programs->outputs, BPF_MAP_TYPE_PERF_EVENT_ARRAY, sizeof(uint32_t), sizeof(int),
+				 installation->events.count * programs->cpu_limit));
 	for (size_t event = 0; event < installation->events.count; event++)
 		for (size_t i = 0; i < cpus->count; i++)
 			LP_TRY(lp_bpf_map_set(&programs->outputs,
@@ -321,19 +315,16 @@ struct lp_error *lp_hit_maps_create(struct lp_installation *installation, const 
 			has_gates |= site->gate.role != LP_GATE_NONE;
 		}
 	}
-	programs->carried = (struct lp_bpf_map){ BPF_MAP_TYPE_LRU_HASH, sizeof(struct lp_carried_key), sizeof(uint64_t),
-						 .capacity = MAX_CARRIED };
-	programs->omitted = (struct lp_bpf_map){ BPF_MAP_TYPE_PERCPU_ARRAY, sizeof(uint32_t), sizeof(uint64_t),
-						 .capacity = installation->events.count * LP_OMISSION_COUNT };
 	LP_TRY(lp_drafts_create(programs));
-	programs->gates = lp_gate_map();
 	if (has_gates)
-		LP_TRY(lp_bpf_map_create(&programs->gates));
+		LP_TRY(lp_gates_create(programs));
 	if (carries)
-		LP_TRY(lp_bpf_map_create(&programs->carried));
+		LP_TRY(lp_bpf_map_create(&programs->carried, BPF_MAP_TYPE_LRU_HASH, sizeof(struct lp_carried_key),
+					 sizeof(uint64_t), MAX_CARRIED));
 	if (!programs->ring)
 		LP_TRY(create_outputs(installation, cpus));
-	return lp_bpf_map_create(&programs->omitted);
+	return lp_bpf_map_create(&programs->omitted, BPF_MAP_TYPE_PERCPU_ARRAY, sizeof(uint32_t), sizeof(uint64_t),
+				 installation->events.count * LP_OMISSION_COUNT);
 }
 
 void lp_hit_omissions_read(struct lp_installation *installation)

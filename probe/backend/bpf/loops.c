@@ -16,8 +16,8 @@ bool lp_loop_context_holds_pointers(void)
 static void copy_words(struct lp_bpf_code *code, struct lp_bpf_place to, struct lp_bpf_place from, unsigned int size)
 {
 	for (unsigned int done = 0; done < size; done += sizeof(uint64_t)) {
-		lp_bpf_load(code, R0, (struct lp_bpf_place){ from.base, from.offset + done, sizeof(uint64_t) });
-		lp_bpf_store(code, (struct lp_bpf_place){ to.base, to.offset + done, sizeof(uint64_t) }, R0);
+		lp_bpf_copy(code, (struct lp_bpf_place){ to.base, to.offset + done, sizeof(uint64_t) },
+			    (struct lp_bpf_place){ from.base, from.offset + done, sizeof(uint64_t) });
 	}
 }
 

@@ -122,11 +122,9 @@ static void emit_return(const struct machine_step *step)
 	struct lp_bpf_place half = numbered_register(code);
 
 	half.size = sizeof(uint32_t);
-	lp_bpf_load(code, R0, half);
-	lp_bpf_store(code, STATE(next), R0);
+	lp_bpf_copy(code, STATE(next), half);
 	half.offset += sizeof(uint32_t);
-	lp_bpf_load(code, R0, half);
-	lp_bpf_store(code, STATE(frame), R0);
+	lp_bpf_copy(code, STATE(frame), half);
 	lp_bpf_jump(code, step->go_on);
 }
 
@@ -143,8 +141,7 @@ static void emit_token(const struct machine_step *step, unsigned int header)
 	lp_bpf_apply_number(code, LP_BPF_ADD, R2, (int32_t)header);
 	lp_bpf_load(code, R3, STATE(limit));
 	lp_bpf_jump_if(code, R2, LP_BPF_ABOVE, R3, step->stop);
-	lp_bpf_load(code, R0, FIELD(token));
-	lp_bpf_store(code, (struct lp_bpf_place){ R1, 0, sizeof(uint16_t) }, R0);
+	lp_bpf_copy(code, (struct lp_bpf_place){ R1, 0, sizeof(uint16_t) }, FIELD(token));
 }
 
 static void emit_advance(const struct machine_step *step, unsigned int header)
@@ -236,15 +233,13 @@ static void open_context(const struct machine_step *step, bool has_tape)
 		lp_bpf_load(code, MACHINE, AT(R2, struct pointers, machine));
 		lp_bpf_load(code, INSTRUCTION, AT(R2, struct pointers, program));
 		if (has_tape) {
-			lp_bpf_load(code, R0, AT(R2, struct pointers, payload));
-			lp_bpf_store(code, step->payload, R0);
+			lp_bpf_copy(code, step->payload, AT(R2, struct pointers, payload));
 		}
 		return;
 	}
 	lp_bpf_set_address(code, R0, (struct lp_bpf_place){ DRAFT, .offset = sizeof(struct lp_bpf_hit) });
 	lp_bpf_store(code, step->payload, R0);
-	lp_bpf_load(code, R0, (struct lp_bpf_place){ R2, 0, key.size });
-	lp_bpf_store(code, key, R0);
+	lp_bpf_copy(code, key, (struct lp_bpf_place){ R2, 0, key.size });
 	lp_bpf_look_up(code, &machine->states, key, step->stop);
 	lp_bpf_apply(code, LP_BPF_MOVE, MACHINE, R0);
 	lp_bpf_store_number(code, key, 0);
@@ -282,8 +277,7 @@ static void emit_step(struct lp_generator *generator, bool has_tape)
 	lp_bpf_store(code, named_register(code, FIELD(to)), X);
 	lp_bpf_return(code, 0);
 	lp_bpf_here(code, step.jump);
-	lp_bpf_load(code, R0, FIELD(target));
-	lp_bpf_store(code, STATE(next), R0);
+	lp_bpf_copy(code, STATE(next), FIELD(target));
 	lp_bpf_here(code, step.go_on);
 	lp_bpf_return(code, 0);
 	lp_bpf_here(code, step.stop);
@@ -300,7 +294,7 @@ static uint32_t add_program(struct lp_generator *generator, const struct lp_term
 		if (known->hash == walk->number)
 			return known->start;
 	LP_PUSH(&machine->starts, { walk->number, start });
-	for (size_t i = 0; i < walk->program->count && !generator->is_trial; i++)
+	for (size_t i = 0; i < walk->program->count && generator->programs; i++)
 		LP_PUSH(&machine->instructions, walk->program->instructions[i])->target += start;
 	return start;
 }
@@ -333,10 +327,8 @@ static void emit_tape(struct lp_generator *generator, const struct lp_tape_place
 	struct lp_bpf_code *code = &generator->code;
 
 	generator->machine.most_cursor = LP_MAX(generator->machine.most_cursor, tape->most_cursor);
-	lp_bpf_load(code, R0, tape->cursor);
-	lp_bpf_store(code, AT(R1, struct machine, cursor), R0);
-	lp_bpf_load(code, R0, tape->limit);
-	lp_bpf_store(code, AT(R1, struct machine, limit), R0);
+	lp_bpf_copy(code, AT(R1, struct machine, cursor), tape->cursor);
+	lp_bpf_copy(code, AT(R1, struct machine, limit), tape->limit);
 	lp_bpf_set_address(code, R0, tape->payload);
 	lp_bpf_store(code, LP_BPF_MEMBER(pointers, struct pointers, payload), R0);
 }
@@ -409,8 +401,7 @@ void lp_run_walk(struct lp_generator *generator, const struct lp_walk_run *run, 
 	lp_emit_loop(generator, &machine->loops[tape != NULL], walk->program->most_steps,
 		     lp_loop_context_holds_pointers() ? run->pointers : run->key, run->no_input);
 	lp_bpf_load(code, R1, own);
-	lp_bpf_load(code, R0, tape ? AT(R1, struct machine, cursor) : register_at(R1, LP_WALK_RESULT));
-	lp_bpf_store(code, own, R0);
+	lp_bpf_copy(code, own, tape ? AT(R1, struct machine, cursor) : register_at(R1, LP_WALK_RESULT));
 	if (kept)
 		lp_bpf_store(code, kept->result, R0);
 	lp_bpf_call_on_map(code, BPF_FUNC_map_delete_elem, &machine->states, run->key);
@@ -432,14 +423,10 @@ struct lp_error *lp_finish_walks(struct lp_generator *generator)
 	for (size_t has_tape = 0; has_tape < LP_COUNT(machine->loops); has_tape++)
 		if (lp_begin_step(generator, &machine->loops[has_tape]))
 			emit_step(generator, has_tape);
-	machine->program = (struct lp_bpf_map){ BPF_MAP_TYPE_ARRAY, sizeof(uint32_t), size, .capacity = 1 };
-	machine->blank =
-		(struct lp_bpf_map){ BPF_MAP_TYPE_ARRAY, sizeof(uint32_t), sizeof(struct machine), .capacity = 1 };
-	machine->states = (struct lp_bpf_map){ BPF_MAP_TYPE_HASH, sizeof(uint64_t), sizeof(struct machine),
-					       .capacity = MAX_MACHINES };
-	LP_TRY(lp_bpf_map_create(&machine->program));
-	LP_TRY(lp_bpf_map_create(&machine->blank));
-	LP_TRY(lp_bpf_map_create(&machine->states));
+	LP_TRY(lp_bpf_map_create(&machine->program, BPF_MAP_TYPE_ARRAY, sizeof(uint32_t), size, 1));
+	LP_TRY(lp_bpf_map_create(&machine->blank, BPF_MAP_TYPE_ARRAY, sizeof(uint32_t), sizeof(struct machine), 1));
+	LP_TRY(lp_bpf_map_create(&machine->states, BPF_MAP_TYPE_HASH, sizeof(uint64_t), sizeof(struct machine),
+				 MAX_MACHINES));
 	return lp_bpf_map_set(&machine->program, &(uint32_t){ 0 }, machine->instructions.items);
 }
 

@@ -233,8 +233,7 @@ static struct lp_error *emit_tapes(struct payload_builder *builder, const struct
 
 	unsigned int share = room / 4 / (count ?: 1), more = room - share * (count - 1);
 
-	lp_bpf_load(code, R0, tape.cursor);
-	lp_bpf_store(code, tape.limit, R0);
+	lp_bpf_copy(code, tape.limit, tape.cursor);
 	for (size_t i = 0; i < payload->count; i++) {
 		if (!is_tape(&fetches[i]))
 			continue;
@@ -257,15 +256,13 @@ struct lp_error *lp_emit_common_fields(struct lp_generator *generator)
 {
 	struct lp_bpf_code *code = &generator->code;
 
-	lp_bpf_load(code, R0, HIT(task));
-	lp_bpf_store(code, at(LP_PAYLOAD_PID, sizeof(uint32_t)), R0);
+	lp_bpf_copy(code, at(LP_PAYLOAD_PID, sizeof(uint32_t)), HIT(task));
 	LP_TRY(lp_emit_site_address(generator));
 	lp_bpf_load(code, R1, at(LP_PAYLOAD_ADDRESS, sizeof(uint64_t)));
 	lp_bpf_apply(code, LP_BPF_ADD, R0, R1);
 	lp_bpf_store(code, at(LP_PAYLOAD_ADDRESS, sizeof(uint64_t)), R0);
 	if (generator->site->kind == LP_SITE_RETURN) {
-		lp_bpf_load(code, R0, HIT(runtime_ip));
-		lp_bpf_store(code, at(LP_PAYLOAD_ADDRESS + sizeof(uint64_t), sizeof(uint64_t)), R0);
+		lp_bpf_copy(code, at(LP_PAYLOAD_ADDRESS + sizeof(uint64_t), sizeof(uint64_t)), HIT(runtime_ip));
 	} else if (generator->target->kind == LP_TARGET_FILE) {
 		lp_bpf_store(code, HIT(runtime_ip), R0);
 	}

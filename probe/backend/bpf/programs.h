@@ -29,17 +29,22 @@ struct lp_program {
 	LP_VECTOR(struct lp_keyed_site) sites;
 	struct lp_map keys; /* of const struct lp_site *: the first with each */
 	size_t instruction_count;
-	struct lp_bpf_hook hooks[2]; /* the second is for the program that sends perf's samples */
+	/*
+	 * The second sends perf's samples. They stay open until they are detached: a program that is freed first makes
+	 * that wait for one more grace period.
+	 */
 	int fds[2];
 	struct lp_bpf_map counts; /* for LP_ACTION_COUNT, by key */
 };
 
 struct lp_programs {
-	LP_VECTOR(struct lp_program) all;    /* in the order of firing, which is that of the triggers backwards */
-	struct lp_payload *payloads;	     /* for each event */
-	const struct lp_bpf_ring *ring;	     /* the way out; NULL where hits leave as the samples of perf events, */
-	struct lp_bpf_map outputs;	     /* which are here, by event and then by CPU */
-	const struct lp_uprobe_trail *trail; /* as in struct lp_placement */
+	LP_VECTOR(struct lp_program) all; /* in the order of firing, which is that of the triggers backwards */
+	struct lp_payload *payloads;	  /* for each event */
+	const struct lp_bpf_ring *ring;	  /* the way out; NULL where hits leave as the samples of perf events, */
+	struct lp_bpf_map outputs;	  /* which are here, by event and then by CPU */
+	bool uses_links;		  /* in place of triggers */
+	bool has_file_offsets;		  /* those are the keys of its sites */
+	struct btf *btf;		  /* the kernel's, from when a program needs it until all are loaded */
 	uint32_t cpu_limit;
 	unsigned int hit_size; /* of the largest */
 	struct lp_bpf_map drafts, handed_over, omitted, carried, gates;
@@ -48,8 +53,8 @@ struct lp_programs {
 
 /* hits.c */
 struct lp_error *lp_hit_maps_create(struct lp_installation *installation, const struct lp_cpus *cpus);
-struct lp_error *lp_hit_program_attach(const struct lp_installation *installation, struct lp_program *program,
-				       const struct lp_audience *audience);
+struct lp_error *lp_hit_program_load(const struct lp_installation *installation, struct lp_program *program,
+				     const struct lp_audience *audience);
 void lp_hit_omissions_read(struct lp_installation *installation);
 
 /* drafts.c. The code sets DRAFT, or is about that one; it spoils all but CONTEXT. */
@@ -66,22 +71,28 @@ struct lp_bpf_place lp_draft_loop_context(void);
 void lp_emit_draft_handover(const struct lp_programs *programs, struct lp_bpf_code *code, struct lp_bpf_label failed);
 void lp_emit_draft_receipt(const struct lp_programs *programs, struct lp_bpf_code *code, struct lp_bpf_label none);
 
+/* gate.c. The code goes on if the hit is to be sent. An entry jumps to `lost` if there is no room to remember its call.
+ */
+struct lp_error *lp_gates_create(struct lp_programs *programs);
+struct lp_error *lp_emit_gate(struct lp_generator *generator, const struct lp_gate *gate, struct lp_bpf_label rejected,
+			      struct lp_bpf_label lost);
+
 /* vectors.c. A hit that its condition rejects pays for them only if that needs them. */
 enum lp_vector_need { LP_VECTORS_UNUSED, LP_VECTORS_FOR_FETCHES, LP_VECTORS_FOR_CONDITION };
 
 enum lp_vector_need lp_site_vector_need(const struct lp_planned_event *event, const struct lp_planned_site *site);
-void lp_emit_vectors(struct lp_generator *generator, const struct lp_vector_reader *reader); /* before their terms */
+void lp_emit_vectors(struct lp_generator *generator); /* before their terms */
 
 /* Until a program's first thread has been switched out once, the kernel may not have its thread pointer. */
 bool lp_site_may_switch_for_thread(const struct lp_target *target, const struct lp_planned_event *event,
 				   const struct lp_planned_site *site);
-struct lp_error *lp_emit_thread_pointer_refresh(struct lp_generator *generator, const struct lp_vector_reader *reader);
+struct lp_error *lp_emit_thread_pointer_refresh(struct lp_generator *generator);
 
 /* touches.c. Gives a trigger the arguments that bring its sites' pages into memory, where its program cannot. */
 void lp_add_touches(struct lp_installation *installation, const struct lp_program *program,
 		    struct lp_planned_event *trigger);
 
 /* counter.c */
-struct lp_error *lp_counter_attach(const struct lp_installation *installation, struct lp_program *program,
-				   const struct lp_audience *audience);
+struct lp_error *lp_counter_load(const struct lp_installation *installation, struct lp_program *program,
+				 const struct lp_audience *audience);
 void lp_counter_read(struct lp_installation *installation, const struct lp_program *program);

@@ -3,7 +3,6 @@
 
 #include "internal/base/file.h"
 #include "internal/dwarf/flags.h"
-#include "internal/tracefs/features.h"
 #include "internal/tracefs/kernel.h"
 
 enum { MAX_SYSFS_SIZE = 4096 };
@@ -49,20 +48,20 @@ struct lp_error *lp_kernel_runtime_address(struct lp_placement *placement, uint6
 	return NULL;
 }
 
-struct lp_error *lp_site_key(struct lp_placement *placement, const struct lp_site *site, uint64_t *ret)
+struct lp_error *lp_site_key(struct lp_placement *placement, const struct lp_site *site, bool by_file_offset,
+			     uint64_t *ret)
 {
 	if (placement->target->kind != LP_TARGET_FILE)
 		return lp_kernel_runtime_address(placement, site->link_address, ret);
 	*ret = site->link_address & LP_PAGE_OFFSET_MASK;
-	if (placement->trail) /* planning has found it in the file */
+	if (by_file_offset) /* planning has found it in the file */
 		lp_binary_file_offset(placement->target->binary, site->link_address, ret);
 	return NULL;
 }
 
-const struct lp_uprobe_trail *lp_trail_for(struct lp_installation *installation)
+bool lp_needs_file_offsets(const struct lp_installation *installation)
 {
 	LP_SCOPED_FREE uint64_t *taken_by = lp_alloc(LP_PAGE_OFFSET_MASK + 1, sizeof(*taken_by));
-	struct lp_uprobe_trail trail;
 	bool is_needed = false;
 
 	LP_EACH(event, &installation->events) {
@@ -71,29 +70,12 @@ const struct lp_uprobe_trail *lp_trail_for(struct lp_installation *installation)
 				 *taker = &taken_by[address & LP_PAGE_OFFSET_MASK];
 
 			if (installation->target->kind != LP_TARGET_FILE || planned->site->other_place)
-				return NULL;
+				return false;
 			is_needed |= *taker && *taker != address;
 			*taker = address;
 		}
 	}
-	if (!is_needed || !lp_kernel_has(LP_KERNEL_BTF) || !lp_uprobe_trail_find(&trail))
-		return NULL;
-	return lp_arena_copy(&installation->arena, &trail, sizeof(trail));
-}
-
-void lp_emit_file_offset(const struct lp_uprobe_trail *trail, struct lp_bpf_code *code)
-{
-	struct lp_bpf_place word = lp_bpf_slot(code, sizeof(uint64_t));
-
-	lp_bpf_call(code, BPF_FUNC_get_current_task);
-	for (size_t i = 0; i < LP_COUNT(trail->offsets); i++) {
-		lp_bpf_set_address(code, R1, word);
-		lp_bpf_set(code, R2, word.size);
-		lp_bpf_apply(code, LP_BPF_MOVE, R3, R0);
-		lp_bpf_apply_number(code, LP_BPF_ADD, R3, (int32_t)trail->offsets[i]);
-		lp_bpf_call(code, BPF_FUNC_probe_read_kernel);
-		lp_bpf_load(code, R0, word);
-	}
+	return is_needed;
 }
 
 struct lp_bpf_place lp_saved_register(const struct lp_target *target, enum lp_bpf_register context,

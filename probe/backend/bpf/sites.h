@@ -9,20 +9,20 @@ struct lp_placement {
 	struct lp_target *target;
 	const char *section;
 	uint64_t slide;
-	const struct lp_uprobe_trail *trail; /* if a file's sites are known by their offsets in it; else NULL */
 };
 
 /* For the kernel or a loaded module. */
 struct lp_error *lp_kernel_runtime_address(struct lp_placement *placement, uint64_t link_address, uint64_t *ret);
 
-/* Without a trail, a site's key is as much of its run-time address as is known: a file may be loaded at any page. */
+/* A file may be loaded at any page, so this is as much of a site's run-time address as is known. */
 enum { LP_PAGE_OFFSET_MASK = 0xfff };
 
-struct lp_error *lp_site_key(struct lp_placement *placement, const struct lp_site *site, uint64_t *ret);
+/* What tells a site from others: its run-time address, its offset in the page, or its offset in the file. */
+struct lp_error *lp_site_key(struct lp_placement *placement, const struct lp_site *site, bool by_file_offset,
+			     uint64_t *ret);
 
-/* A trail, if some of the installation's sites cannot be told apart without one, and it has one; else NULL. */
-const struct lp_uprobe_trail *lp_trail_for(struct lp_installation *installation);
-void lp_emit_file_offset(const struct lp_uprobe_trail *trail, struct lp_bpf_code *code); /* of the hit's site, to R0 */
+/* Whether all its sites are in one file, and some cannot be told apart by their offsets in the page. */
+bool lp_needs_file_offsets(const struct lp_installation *installation);
 
 /* The kernel moves a kprobe on an endbr64 past it, so a hit's key may be this much above its site's. */
 enum { LP_KPROBE_SHIFT = 4 };

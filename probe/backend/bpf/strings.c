@@ -68,14 +68,12 @@ static void emit_step(struct lp_generator *generator)
 
 	lp_bpf_apply(code, LP_BPF_MOVE, R6, R2);
 	emit_next_byte(generator, byte, failed);
-	lp_bpf_load(code, R0, WALK(R6, 0, state));
-	lp_bpf_store(code, key, R0);
+	lp_bpf_copy(code, key, WALK(R6, 0, state));
 	lp_bpf_look_up(code, &generator->transitions, key, failed);
 	lp_bpf_load(code, R1, byte);
 	lp_bpf_apply_number(code, LP_BPF_MULTIPLY, R1, sizeof(uint16_t));
 	lp_bpf_apply(code, LP_BPF_ADD, R0, R1);
-	lp_bpf_load(code, R0, (struct lp_bpf_place){ R0, 0, sizeof(uint16_t) });
-	lp_bpf_store(code, WALK(R6, 0, state), R0);
+	lp_bpf_copy(code, WALK(R6, 0, state), (struct lp_bpf_place){ R0, 0, sizeof(uint16_t) });
 	lp_bpf_jump_if_number(code, R0, LP_BPF_NOT_BELOW, LP_FIRST_LIVE_STATE, goes_on);
 	lp_bpf_return(code, 1);
 	lp_bpf_here(code, goes_on);
@@ -92,9 +90,8 @@ struct lp_error *lp_finish_string_matches(struct lp_generator *generator)
 	if (!lp_begin_step(generator, &generator->matching))
 		return NULL;
 	emit_step(generator);
-	generator->transitions = (struct lp_bpf_map){ BPF_MAP_TYPE_ARRAY, sizeof(uint32_t), sizeof(struct lp_state),
-						      .capacity = automaton->count };
-	LP_TRY(lp_bpf_map_create(&generator->transitions));
+	LP_TRY(lp_bpf_map_create(&generator->transitions, BPF_MAP_TYPE_ARRAY, sizeof(uint32_t), sizeof(struct lp_state),
+				 automaton->count));
 	for (uint32_t state = LP_FIRST_LIVE_STATE; state < automaton->count; state++)
 		LP_TRY(lp_bpf_map_set(&generator->transitions, &state, &automaton->items[state]));
 	return NULL;

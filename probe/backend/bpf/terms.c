@@ -5,6 +5,8 @@
 #include "internal/tracefs/process.h"
 #include "internal/tracefs/vectors.h"
 
+#include <bpf/btf.h>
+#include <errno.h>
 #include <unistd.h>
 
 static const enum lp_bpf_test comparisons[LP_TERM_KIND_COUNT] = {
@@ -76,12 +78,28 @@ static void read_kernel_word(struct lp_bpf_code *code, uint32_t offset)
 	lp_bpf_load(code, R0, slot);
 }
 
-static struct lp_error *read_member(struct lp_generator *generator, const char *const *path, uint32_t *offset)
+/* Replaces R0, which leads to a struct of the kernel's, with a member. The path is as for lp_btf_member_offset(). */
+static struct lp_error *read_member(struct lp_generator *generator, const char *const *path)
 {
-	if (!*offset)
-		LP_TRY(lp_bpf_member_offset(path, generator->is_trial ? NULL : offset));
-	read_kernel_word(&generator->code, *offset);
+	struct lp_programs *programs = generator->programs;
+	uint32_t offset = 0;
+
+	if (programs && !programs->btf)
+		programs->btf = btf__parse_raw(LP_KERNEL_BTF_PATH);
+	if (programs ? !programs->btf : access(LP_KERNEL_BTF_PATH, R_OK) < 0)
+		return lp_error_system(errno, "cannot read the kernel's BTF");
+	if (programs)
+		LP_TRY(lp_btf_member_offset(programs->btf, path, &offset));
+	read_kernel_word(&generator->code, offset);
 	return NULL;
+}
+
+/* While a uprobe event runs a program, this leaves in R0 where two words are: the probe, and its address. */
+static struct lp_error *find_dispatch(struct lp_generator *generator)
+{
+	lp_bpf_call(&generator->code, BPF_FUNC_get_current_task);
+	LP_TRY(read_member(generator, (const char *[]){ "task_struct", "utask", NULL }));
+	return read_member(generator, (const char *[]){ "uprobe_task", "vaddr", NULL });
 }
 
 /*
@@ -120,7 +138,7 @@ static struct lp_error *emit_thread_pointer(struct lp_generator *generator, stru
 	const struct lp_arch *arch = generator->target->arch;
 
 	lp_bpf_call(&generator->code, BPF_FUNC_get_current_task);
-	LP_TRY(lp_error_prefix(read_member(generator, arch->thread_pointer_member, &generator->thread_pointer_offset),
+	LP_TRY(lp_error_prefix(read_member(generator, arch->thread_pointer_member),
 			       "cannot find thread-local variables"));
 	lp_bpf_jump_if_number(&generator->code, R0, LP_BPF_EQUAL, 0, failed);
 	if (arch->copies_thread_pointer_late)
@@ -158,7 +176,6 @@ static struct lp_error *emit_context(struct lp_generator *generator, const struc
 {
 	static const char *const memory[] = { "task_struct", "mm", NULL };
 	static const char *const ends[][3] = { { "mm_struct", "start_code" }, { "mm_struct", "end_code" } };
-	bool is_end = term->number == LP_CONTEXT_CODE_END;
 
 	switch (term->number) {
 	case LP_CONTEXT_CLOCK:
@@ -172,8 +189,8 @@ static struct lp_error *emit_context(struct lp_generator *generator, const struc
 		return emit_ids(&generator->code, term->number, failed);
 	default:
 		lp_bpf_call(&generator->code, BPF_FUNC_get_current_task);
-		LP_TRY(read_member(generator, memory, &generator->memory_offset));
-		return read_member(generator, ends[is_end], &generator->code_offsets[is_end]);
+		LP_TRY(read_member(generator, memory));
+		return read_member(generator, ends[term->number == LP_CONTEXT_CODE_END]);
 	}
 }
 
@@ -181,7 +198,7 @@ static struct lp_error *emit_kernel_address(struct lp_generator *generator, uint
 {
 	uint64_t runtime_address = 0;
 
-	if (!generator->is_trial)
+	if (generator->programs)
 		LP_TRY(lp_kernel_runtime_address(&generator->placement, link_address, &runtime_address));
 	lp_bpf_set(&generator->code, R0, runtime_address);
 	return NULL;
@@ -205,8 +222,6 @@ static struct lp_error *emit_per_cpu_offset(struct lp_generator *generator, uint
 
 struct lp_error *lp_emit_site_address(struct lp_generator *generator)
 {
-	static const char *const uprobe_task[] = { "task_struct", "utask", NULL };
-	static const char *const dispatch[] = { "uprobe_task", "vaddr", NULL };
 	struct lp_bpf_code *code = &generator->code;
 
 	if (generator->site->kind != LP_SITE_RETURN) {
@@ -216,12 +231,23 @@ struct lp_error *lp_emit_site_address(struct lp_generator *generator)
 			LP_TRY(lp_kernel_require(LP_KERNEL_KRETPROBE_BPF));
 		lp_bpf_apply(code, LP_BPF_MOVE, R1, CONTEXT);
 		lp_bpf_call(code, BPF_FUNC_get_func_ip);
-	} else { /* while a handler runs, vaddr leads to two words: the probe, and its address */
-		lp_bpf_call(code, BPF_FUNC_get_current_task);
-		LP_TRY(read_member(generator, uprobe_task, &generator->uprobe_task_offset));
-		LP_TRY(read_member(generator, dispatch, &generator->dispatch_offset));
+	} else {
+		LP_TRY(find_dispatch(generator));
 		read_kernel_word(code, sizeof(uint64_t));
 	}
+	return NULL;
+}
+
+struct lp_error *lp_emit_hit_key(struct lp_generator *generator)
+{
+	if (generator->programs->has_file_offsets) {
+		LP_TRY(find_dispatch(generator));
+		LP_TRY(read_member(generator, (const char *[]){ "uprobe_dispatch_data", "tu", NULL }));
+		return read_member(generator, (const char *[]){ "trace_uprobe", "offset", NULL });
+	}
+	LP_TRY(lp_emit_site_address(generator));
+	if (generator->target->kind == LP_TARGET_FILE)
+		lp_bpf_apply_number(&generator->code, LP_BPF_AND, R0, LP_PAGE_OFFSET_MASK);
 	return NULL;
 }
 
@@ -237,7 +263,7 @@ static struct lp_error *emit_address(struct lp_generator *generator, uint64_t li
 
 static const struct lp_bpf_map *carried_words(const struct lp_generator *generator)
 {
-	return generator->is_trial ? NULL : &generator->programs->carried;
+	return generator->programs ? &generator->programs->carried : NULL;
 }
 
 static struct lp_error *emit_carried_key(struct lp_generator *generator, const struct lp_term *carried,
@@ -279,9 +305,7 @@ struct lp_error *lp_emit_carry(struct lp_generator *generator, const struct lp_c
 	LP_TRY(lp_emit_term(generator, carry->value, done));
 	lp_bpf_store(code, value, R0);
 	LP_TRY(emit_carried_key(generator, carry->place, done, &key));
-	lp_bpf_set_address(code, R3, value);
-	lp_bpf_set(code, R4, BPF_ANY);
-	lp_bpf_call_on_map(code, BPF_FUNC_map_update_elem, carried_words(generator), key);
+	lp_bpf_update(code, carried_words(generator), key, value);
 	lp_bpf_here(code, done);
 	code->stack_size = stack_size;
 	return NULL;
@@ -438,7 +462,7 @@ static struct lp_error *emit_vector(struct lp_generator *generator, const struct
 {
 	if (lp_bpf_why_no_vectors(generator->target, generator->site))
 		return beyond_bpf("read vector registers here");
-	if (generator->is_trial)
+	if (!generator->programs)
 		generator->vectors = lp_bpf_slot(&generator->code, sizeof(uint64_t));
 	lp_emit_vector_word(&generator->code, generator->vectors, term->number, failed);
 	return NULL;

@@ -31,7 +31,7 @@ bool lp_site_may_switch_for_thread(const struct lp_target *target, const struct 
 	       need_of(event, site, LP_TERM_THREAD_POINTER) && lp_kernel_has(LP_KERNEL_VECTOR_REGISTERS);
 }
 
-struct lp_error *lp_emit_thread_pointer_refresh(struct lp_generator *generator, const struct lp_vector_reader *reader)
+struct lp_error *lp_emit_thread_pointer_refresh(struct lp_generator *generator)
 {
 	const struct lp_target *target = generator->target;
 	struct lp_bpf_code *code = &generator->code;
@@ -41,17 +41,18 @@ struct lp_error *lp_emit_thread_pointer_refresh(struct lp_generator *generator, 
 	LP_TRY(lp_emit_term(generator, &(struct lp_term){ .kind = LP_TERM_THREAD_POINTER }, stale));
 	lp_bpf_jump(code, done);
 	lp_bpf_here(code, stale);
-	lp_emit_switch(reader, code, lp_saved_register(target, CONTEXT, target->arch->program_counter), done);
+	lp_emit_switch(generator->programs->vectors, code,
+		       lp_saved_register(target, CONTEXT, target->arch->program_counter), done);
 	lp_bpf_here(code, done);
 	code->stack_size = stack_size;
 	return NULL;
 }
 
-void lp_emit_vectors(struct lp_generator *generator, const struct lp_vector_reader *reader)
+void lp_emit_vectors(struct lp_generator *generator)
 {
 	const struct lp_target *target = generator->target;
 
 	generator->vectors = lp_bpf_slot(&generator->code, sizeof(uint64_t));
-	lp_emit_vector_saving(reader, &generator->code,
+	lp_emit_vector_saving(generator->programs->vectors, &generator->code,
 			      lp_saved_register(target, CONTEXT, target->arch->program_counter), generator->vectors);
 }
