@@ -5,10 +5,7 @@
 
 static bool has_event(const struct lp_session *session, const char *name)
 {
-	LP_EACH(event, &session->events)
-		if (strcmp(event->name, name) == 0)
-			return true;
-	return false;
+	return LP_ANY(event, &session->events, strcmp(event->name, name) == 0);
 }
 
 static struct lp_session_event traced_event(struct lp_session *session, const char *group, const char *name)
@@ -44,6 +41,7 @@ static struct lp_error *add_traced(struct lp_session *session, struct lp_event_n
 
 		part->probe_index = event.probe_index;
 		part->is_of_probe = true;
+		part->probe = known->probe;
 		part->is_helper = known->is_helper;
 		part->filter = known->is_helper ? NULL : filter;
 	}

@@ -16,10 +16,8 @@ static struct lp_error *add_process(struct lp_session *session, int pid)
 		return lp_error_new(LP_NOT_FOUND, "there is no process %d", pid);
 	if (leader == getpid())
 		return lp_error_new(LP_REFUSED, "a session cannot trace its own process");
-	LP_EACH(known, &session->pids)
-		if (*known == leader)
-			return NULL;
-	LP_PUSH(&session->pids, leader);
+	if (!LP_CONTAINS(&session->pids, leader))
+		LP_PUSH(&session->pids, leader);
 	return NULL;
 }
 
@@ -40,6 +38,7 @@ struct lp_error *lp_session_new(const struct lp_session_options *options, struct
 {
 	LP_SCOPED(lp_session) *session = LP_NEW(struct lp_session);
 
+	session->loaded_files.open = lp_session_open_loaded;
 	session->options = *options;
 	session->capture_fd = -1;
 	session->summary.observed = 1;
@@ -133,6 +132,7 @@ void lp_session_add_plan(struct lp_session *session, struct lp_plan *plan)
 			.probe_index = probe_index,
 			.is_helper = planned->is_helper,
 			.is_of_probe = true,
+			.probe = plan->catalog.probes.count ? plan->catalog.probes.items[0] : NULL,
 			.plan = plan,
 			.planned = planned,
 		};

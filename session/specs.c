@@ -1,6 +1,5 @@
 /* From the text of a session's specs to their plans. */
 #include "run/run.h"
-#include "scope/loaded.h"
 
 #include "internal/base/string.h"
 #include "internal/dwarf/index.h"
@@ -9,39 +8,16 @@
 
 enum { MAX_GAPS_MENTIONED = 4 }; /* for each probe; $vars can have many more, which -v shows */
 
-struct spec_search {
-	struct lp_target_search search;
-	const struct lp_spec *spec;
-	const struct lp_plan_options *options;
-	struct lp_plan *plan;
-};
-
-static bool defines_function(struct lp_target *target, const char *name)
-{
-	if (!name || !target->binary)
-		return false;
-	LP_EACH(symbol, lp_binary_symbols(target->binary))
-		if (symbol->kind == LP_SYMBOL_FUNCTION && strcmp(symbol->name, name) == 0)
-			return true;
-	return false;
-}
-
 /* The point decides the file: one that has it but lacks a variable, or its debug information, is still the match. */
 static bool has_point(struct lp_target *target, const struct lp_point *point, const struct lp_resolve_options *options)
 {
 	LP_SCOPED(lp_sites) sites = { 0 };
 	LP_SCOPED(lp_error) *err = lp_resolve_point(target, point, options, &sites);
 
-	return !err || (err->cause == LP_NO_DEBUG && defines_function(target, point->function));
-}
-
-static struct lp_error *try_spec(struct lp_target_search *base, struct lp_target *target)
-{
-	struct spec_search *search = (struct spec_search *)base;
-	struct lp_error *err = lp_plan_new(target, search->spec, search->options, &search->plan);
-
-	base->is_settled = err && has_point(target, &search->spec->point, &search->options->resolve);
-	return err;
+	if (!err || err->cause != LP_NO_DEBUG || !point->function || !target->binary)
+		return !err;
+	return LP_ANY(symbol, lp_binary_symbols(target->binary),
+		      symbol->kind == LP_SYMBOL_FUNCTION && strcmp(symbol->name, point->function) == 0);
 }
 
 static struct lp_error *parse(struct lp_session *session, const char *text, struct lp_spec **ret)
@@ -76,20 +52,24 @@ static struct lp_error *add_parsed(struct lp_session *session, const struct lp_s
 				   const struct lp_spec *spec, struct lp_plan_options options,
 				   const struct lp_plan **ret)
 {
-	struct lp_session_files loaded = lp_session_files(session);
-	struct spec_search search = { { .try_target = try_spec }, .spec = spec, .options = &options };
+	struct lp_target_search search = { session, .request = request };
+	struct lp_plan *plan = NULL;
 
-	options.resolve.loaded_files = &loaded.files;
+	options.resolve.loaded_files = &session->loaded_files;
 	if (session->run)
 		lp_run_rescan_files(session->run);
-	LP_TRY(lp_session_search(session, request, &search.search));
+	while (lp_search_next(&search)) {
+		search.failure = lp_plan_new(search.target, spec, &options, &plan);
+		search.is_settled = search.failure && has_point(search.target, &spec->point, &options.resolve);
+	}
+	LP_TRY(search.failure);
 	if (session->run)
-		LP_TRY(lp_run_add_plan(session->run, search.plan));
+		LP_TRY(lp_run_add_plan(session->run, plan));
 	else
-		lp_session_add_plan(session, search.plan);
-	describe(session, search.plan);
+		lp_session_add_plan(session, plan);
+	describe(session, plan);
 	if (ret)
-		*ret = search.plan;
+		*ret = plan;
 	return NULL;
 }
 
@@ -158,16 +138,14 @@ struct lp_error *lp_session_add_call(struct lp_session *session, const struct lp
 	return NULL;
 }
 
-struct name_notice {
-	struct lp_target_search search;
-	const char *name;
-};
-
-static struct lp_error *expect_name(struct lp_target_search *base, struct lp_target *target)
+static struct lp_error *expect_name(struct lp_session *session, const struct lp_spec_request *request, const char *name)
 {
-	if (target->index)
-		lp_index_expect(target->index, ((struct name_notice *)base)->name);
-	return NULL;
+	struct lp_target_search search = { session, .request = request };
+
+	while (name && lp_search_next(&search))
+		if (search.target->index)
+			lp_index_expect(search.target->index, name);
+	return search.failure;
 }
 
 struct lp_error *lp_session_add_specs(struct lp_session *session, const struct lp_spec_requests *requests)
@@ -177,12 +155,8 @@ struct lp_error *lp_session_add_specs(struct lp_session *session, const struct l
 	LP_EACH(request, requests)
 		LP_TRY(parse(session, request->text, &(struct lp_spec *){ NULL }));
 	for (size_t i = 0; i < requests->count; i++) {
-		struct name_notice notice = { { .try_target = expect_name },
-					      session->specs.items[first + i]->point.function };
-
 		tie_to_other_end(session, session->specs.items[first + i]);
-		if (notice.name)
-			LP_TRY(lp_session_search(session, &requests->items[i], &notice.search));
+		LP_TRY(expect_name(session, &requests->items[i], session->specs.items[first + i]->point.function));
 	}
 	for (size_t i = 0; i < requests->count; i++)
 		LP_TRY(add_parsed(session, &requests->items[i], session->specs.items[first + i], session->plan_options,

@@ -18,6 +18,7 @@ struct lp_session_event {
 	const char *filter;
 	size_t probe_index;
 	bool is_helper, is_of_probe;
+	const struct lp_catalog_probe *probe; /* NULL unless it is of a probe of ours that records */
 
 	const struct lp_plan *plan; /* both NULL unless the session defines the event itself */
 	const struct lp_planned_event *planned;
@@ -31,7 +32,7 @@ struct lp_session_event {
 	struct lp_probed_file *file; /* of a uprobe; NULL if it cannot be watched */
 	bool is_kprobe, is_removed;
 	bool may_have_others_skips;
-	uint64_t earlier_skips; /* see run/skips.h */
+	uint64_t earlier_skips; /* see run/skips.c */
 };
 
 static inline bool lp_event_is_of_return(const struct lp_session_event *event)
@@ -55,6 +56,7 @@ struct lp_triggers {
 };
 
 struct lp_session {
+	struct lp_loaded_files loaded_files; /* first, so that it leads here */
 	struct lp_session_options options;
 	struct lp_cpus cpus;
 	struct lp_pids pids; /* the scope's, as leaders, each once */
@@ -84,6 +86,9 @@ struct lp_session {
 };
 
 struct lp_error *lp_session_need_tracefs(struct lp_session *session);
+
+/* scope/search.c: the session's programs and libraries, as the resolver asks for them. */
+struct lp_error *lp_session_open_loaded(struct lp_loaded_files *files, size_t index, struct lp_target **ret);
 
 /* Starts a row of the summary, and returns its index. */
 size_t lp_session_add_summary(struct lp_session *session, const char *name);

@@ -7,7 +7,6 @@
 #include "internal/report/steps.h"
 
 struct parts {
-	struct lp_target_search search;
 	struct lp_session *session;
 	struct lp_spec *given; /* its arena holds the specs that are made of it */
 	unsigned int depth;
@@ -105,9 +104,9 @@ static struct lp_error *plan_part(struct parts *parts, struct lp_target *target,
 	return check_verdict(*ret);
 }
 
-static struct lp_error *plan_parts(struct lp_target_search *search, struct lp_target *target)
+static struct lp_error *plan_parts(struct parts *parts, struct lp_target_search *search)
 {
-	struct parts *parts = (struct parts *)search;
+	struct lp_target *target = search->target;
 	struct lp_spec *entry = derive(parts, LP_STEPS_ENTRY, "");
 	LP_SCOPED(lp_sites) sites = { 0 };
 
@@ -132,33 +131,21 @@ static struct lp_error *plan_parts(struct lp_target_search *search, struct lp_ta
 	return err && (err->cause != LP_NO_CODE || parts->at_end || parts->by_reader.size) ? LP_TAKE(err) : NULL;
 }
 
-struct ordered_site {
-	const struct lp_site *site;
-	size_t order; /* at one address and view: the entry, the lines, the exit */
-};
-
-static int by_running_order(const void *first, const void *second)
-{
-	const struct ordered_site *a = first, *b = second;
-
-	return LP_COMPARE(a->site->link_address, b->site->link_address) ?: LP_COMPARE(a->order, b->order);
-}
-
 static void list_shared_sites(const struct parts *parts, struct lp_step_rule *rule)
 {
 	const struct lp_plan *plans[] = { parts->entry, parts->lines, parts->end };
-	LP_SCOPED_FREE LP_VECTOR(struct ordered_site) all = { 0 };
+	LP_SCOPED_FREE LP_VECTOR(const struct lp_site *) all = { 0 };
 
 	for (size_t i = 0; i < LP_COUNT(plans) && plans[i]; i++)
 		LP_EACH(site, &plans[i]->sites)
 			if (site->kind != LP_SITE_RETURN)
-				LP_PUSH(&all, { site, all.count });
-	LP_SORT(&all, by_running_order);
+				LP_PUSH(&all, site);
+	LP_SORT_BY(site, &all, (*site)->link_address); /* at one address: the entry, the lines, the exit */
 	for (size_t i = 0; i < all.count; i++) {
-		const struct lp_site *site = all.items[i].site;
+		const struct lp_site *site = all.items[i];
 
-		if ((i && all.items[i - 1].site->link_address == site->link_address) ||
-		    (i + 1 < all.count && all.items[i + 1].site->link_address == site->link_address))
+		if ((i && all.items[i - 1]->link_address == site->link_address) ||
+		    (i + 1 < all.count && all.items[i + 1]->link_address == site->link_address))
 			LP_PUSH(&rule->shared_sites,
 				{ site->link_address, site->kind, site->frames.items[0].line, site->frames.count });
 	}
@@ -183,7 +170,8 @@ static void add_rule(struct parts *parts)
 struct lp_error *lp_session_add_steps(struct lp_session *session, const struct lp_spec_request *request,
 				      unsigned int depth, const struct lp_plan **entry)
 {
-	LP_SCOPED(parts) parts = { .search.try_target = plan_parts, .session = session, .depth = depth };
+	LP_SCOPED(parts) parts = { session, .depth = depth };
+	struct lp_target_search search = { session, .request = request };
 
 	if (depth > LP_MAX_STEP_DEPTH)
 		return lp_error_new(LP_USAGE, "the depth can be %d at most", LP_MAX_STEP_DEPTH);
@@ -196,7 +184,9 @@ struct lp_error *lp_session_add_steps(struct lp_session *session, const struct l
 				     "give the function's name alone; its condition may use $retval and $duration");
 	if (parts.given->condition)
 		split_condition(&parts, parts.given->condition);
-	LP_TRY(lp_session_search(session, request, &parts.search));
+	while (lp_search_next(&search))
+		search.failure = plan_parts(&parts, &search);
+	LP_TRY(search.failure);
 	lp_settle_gate(parts.entry, parts.lines, parts.end);
 	add_rule(&parts);
 	*entry = parts.entry;

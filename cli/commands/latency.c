@@ -2,7 +2,6 @@
 #include "../commands.h"
 #include "../question.h"
 
-#include "internal/dwarf/instructions.h"
 #include "internal/tracefs/probe_cost.h"
 
 enum { DEFAULT_SLOWEST = 5, MAX_SLOWEST = 100000, USUAL_STACK_DUMP = 32768 };
@@ -72,20 +71,6 @@ static struct lp_error *complete_specs(struct cli_question *question, struct lp_
 	if (is_one_spec)
 		specs->items[1].text = specs->items[0].text;
 	return NULL;
-}
-
-/* Sites move as the session starts, so this is known only then. */
-static bool is_emulated(const struct lp_plan *plan)
-{
-	struct lp_binary *binary = plan->target->binary;
-	LP_SCOPED(lp_decoder) *decoder = NULL;
-	LP_SCOPED(lp_error) *err = lp_decoder_new(plan->target->arch, &decoder);
-	uint64_t link_address = plan->events.items[0].sites.items[0].site->link_address;
-	struct lp_instruction instruction;
-
-	return !err && binary &&
-	       lp_decode(decoder, lp_binary_bytes_at(binary, link_address), link_address, &instruction) &&
-	       instruction.is_emulated;
 }
 
 static struct lp_error *prepare_session(struct cli *cli, struct cli_question *question,
@@ -181,8 +166,8 @@ static struct lp_error *run(struct cli *cli)
 	LP_SCOPED(lp_answer) *latency = lp_latency_new(&question.answer, &options);
 
 	LP_TRY(cli_question_ask(cli, &question, latency));
-	if (first) {
-		pair.first_is_emulated = is_emulated(first);
+	if (first) { /* sites move as the session starts, so this is known only now */
+		pair.first_is_emulated = lp_target_is_emulated(first->target, first->events.items->sites.items->site);
 		measure_cost(cli, &pair, latency);
 	}
 	LP_TRY(cli_question_finish(&question, latency));

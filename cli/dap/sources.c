@@ -111,7 +111,6 @@ static size_t common_ending(const char *a, const char *b)
 }
 
 struct source_search {
-	struct lp_target_search search;
 	const char *wanted;
 	struct dap_source best;
 	size_t score;
@@ -119,9 +118,8 @@ struct source_search {
 };
 
 /* A name alone is weak evidence, so the search goes on after it. */
-static struct lp_error *try_target(struct lp_target_search *base, struct lp_target *target)
+static struct lp_error *try_target(struct source_search *search, struct lp_target *target)
 {
-	struct source_search *search = (struct source_search *)base;
 	LP_SCOPED_FREE struct lp_strings files = { 0 };
 	LP_SCOPED_FREE struct lp_units units = { 0 };
 
@@ -133,7 +131,7 @@ static struct lp_error *try_target(struct lp_target_search *base, struct lp_targ
 		if (score == search->score && target == search->best.target)
 			search->rival = *file;
 		else if (score > search->score)
-			*search = (struct source_search){ *base, search->wanted, { target, *file }, score, NULL };
+			*search = (struct source_search){ search->wanted, { target, *file }, score, NULL };
 	}
 	return search->score > 1 ? NULL : lp_error_new(LP_NOT_FOUND, "there may be a better match");
 }
@@ -141,9 +139,12 @@ static struct lp_error *try_target(struct lp_target_search *base, struct lp_targ
 struct lp_error *dap_find_source(struct dap_adapter *adapter, const char *editors_path, struct dap_source *source)
 {
 	LP_SCOPED_FREE char *wanted = mapped(adapter, editors_path, true);
-	struct source_search search = { { .try_target = try_target }, .wanted = wanted };
-	LP_SCOPED(lp_error) *err =
-		lp_session_search(adapter->session, &(struct lp_spec_request){ .text = wanted }, &search.search);
+	struct source_search search = { .wanted = wanted };
+	struct lp_target_search targets = { adapter->session, .request = &(struct lp_spec_request){ .text = wanted } };
+
+	while (lp_search_next(&targets))
+		targets.failure = try_target(&search, targets.target);
+	LP_SCOPED(lp_error) *err = targets.failure;
 
 	if (err && err->cause != LP_NOT_FOUND)
 		return LP_TAKE(err);

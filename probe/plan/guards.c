@@ -48,7 +48,7 @@ static struct lp_error *add_guard(struct lp_planner *planner, struct lp_draft *d
 		return NULL;
 	can_guard = can_guard && !would_disturb(planner, site, &guard);
 	if (!can_guard || (!planner->options->session_group && !draft->is_helper))
-		lp_notice(planner->target->notices, LP_WARNING, "a probe in %s gets stray hits%s: %s",
+		lp_notice(planner->target->notices, LP_WARNING, "a probe in %s gets extra hits%s: %s",
 			  site->frames.items[0].function ?: "the function",
 			  can_guard ? ", except in lineprobe's own recordings" : "", lp_site_spurious_cause(site));
 	if (!can_guard) {

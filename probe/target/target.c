@@ -174,6 +174,14 @@ void lp_target_free(struct lp_target *target)
 	free(target);
 }
 
+bool lp_target_is_emulated(const struct lp_target *target, const struct lp_site *site)
+{
+	struct lp_instruction instruction;
+
+	return target->code && !site->other_file && lp_code_decode(target->code, site->link_address, &instruction) &&
+	       instruction.is_emulated;
+}
+
 struct lp_error *lp_target_check_unchanged(const struct lp_target *target)
 {
 	if (lp_target_is_in_kernel(target))

@@ -4,11 +4,6 @@
 
 #include "internal/session/session.h"
 
-static struct lp_error *accept_target(struct lp_target_search *search, struct lp_target *target)
-{
-	return NULL;
-}
-
 static bool ends_call(const struct lp_session_file *file, const struct lp_spec *spec)
 {
 	LP_EACH(other, &file->probes)
@@ -20,10 +15,10 @@ static bool ends_call(const struct lp_session_file *file, const struct lp_spec *
 static struct lp_error *resolve_probe(const struct lp_session_file *file, struct lp_file_probe *probe,
 				      struct lp_session *session)
 {
-	struct lp_target_search opening = { .try_target = accept_target };
+	struct lp_target_search opening = { session, .request = &probe->request };
 
-	if (probe->request.has_target)
-		LP_TRY(lp_error_in_file(lp_session_search(session, &probe->request, &opening), probe->target_place));
+	if (probe->request.has_target && !lp_search_next(&opening))
+		return lp_error_in_file(opening.failure, probe->target_place);
 	struct lp_error *err =
 		probe->is_of_steps ? lp_session_add_steps(session, &probe->request, probe->depth, &probe->plan)
 		: ends_call(file, probe->spec) ? lp_session_add_call_end(session, &probe->request, &probe->plan)

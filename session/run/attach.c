@@ -3,49 +3,32 @@
 
 #include "internal/base/system.h"
 
-#include <errno.h>
-
-/*
- * A thread or child that is born while we attach inherits the events only if its creator had them by then. Each pass
- * takes in one more generation of those that did not. A process that makes threads all the time never gives an empty
- * pass.
- */
-enum { MAX_PASSES = 4 };
-
 void lp_scope_processes(const struct lp_session *session, struct lp_pids *pids)
 {
-	LP_EACH(pid, &session->pids)
-		LP_PUSH(pids, *pid);
+	LP_APPEND(pids, &session->pids);
 	if (session->options.scope.system_wide)
 		lp_processes_list(pids);
 	else if (pids->count && !session->options.scope.no_children)
 		lp_descendants_add(pids);
 }
 
-static struct lp_error *attach_to_new_threads(struct lp_recorder *recorder, int pid, struct lp_map *seen)
+static struct lp_error *attach_to_threads(struct lp_recorder *recorder, int pid)
 {
 	LP_SCOPED_FREE struct lp_pids tids = { 0 };
 
 	lp_threads_list(pid, &tids);
-	LP_EACH(tid, &tids) {
-		bool is_new;
-
-		lp_map_insert(seen, tid, sizeof(*tid), &is_new);
-		LP_SCOPED(lp_error) *err = is_new ? lp_recorder_add_thread(recorder, *tid) : NULL;
-
-		if (err && err->system_errno != ESRCH)
-			return lp_error_prefix(LP_TAKE(err), "process %d", pid);
-	}
+	LP_EACH(tid, &tids)
+		LP_TRY(lp_error_prefix(lp_recorder_add_thread(recorder, *tid), "process %d", pid));
 	return NULL;
 }
 
-static struct lp_error *attach_once(const struct lp_session *session, struct lp_recorder *recorder, struct lp_map *seen)
+static struct lp_error *attach_once(const struct lp_session *session, struct lp_recorder *recorder)
 {
 	LP_SCOPED_FREE struct lp_pids pids = { 0 };
 
 	lp_scope_processes(session, &pids);
 	for (size_t i = 0; i < pids.count; i++) {
-		LP_SCOPED(lp_error) *err = attach_to_new_threads(recorder, pids.items[i], seen);
+		LP_SCOPED(lp_error) *err = attach_to_threads(recorder, pids.items[i]);
 
 		if (!err)
 			continue;
@@ -59,22 +42,6 @@ static struct lp_error *attach_once(const struct lp_session *session, struct lp_
 	return NULL;
 }
 
-static struct lp_error *attach_to_processes(const struct lp_session *session, struct lp_recorder *recorder)
-{
-	LP_SCOPED(lp_map) seen = { 0 };
-
-	for (int pass = 0; pass < MAX_PASSES; pass++) {
-		size_t before = seen.values.count;
-
-		LP_TRY(attach_once(session, recorder, &seen));
-		if (seen.values.count == before)
-			break;
-		if (pass > 0)
-			lp_recorder_expect_doubles(recorder);
-	}
-	return NULL;
-}
-
 struct lp_error *lp_attach_to_scope(const struct lp_session *session, struct lp_recorder *recorder, int command_pid)
 {
 	/* Each event takes a descriptor for each thread and CPU. The command, forked already, keeps its limit. */
@@ -83,5 +50,8 @@ struct lp_error *lp_attach_to_scope(const struct lp_session *session, struct lp_
 		return lp_recorder_add_thread(recorder, LP_ALL_THREADS);
 	if (lp_session_follows_command(session))
 		return lp_recorder_add_thread(recorder, command_pid);
-	return attach_to_processes(session, recorder);
+	do
+		LP_TRY(attach_once(session, recorder));
+	while (lp_recorder_needs_another_pass(recorder));
+	return NULL;
 }

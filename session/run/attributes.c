@@ -59,10 +59,9 @@ static void add_stacks(const struct lp_session_options *options, struct perf_eve
 
 static bool records_returns(const struct lp_session *session)
 {
-	LP_EACH(event, &session->events)
-		if (lp_event_is_of_return(event) || (!event->plan && strstr(event->name, "__return")))
-			return session->writes_capture;
-	return false;
+	return session->writes_capture &&
+	       LP_ANY(event, &session->events,
+		      lp_event_is_of_return(event) || (!event->plan && strstr(event->name, "__return")));
 }
 
 static bool may_bound_user_call(const struct lp_session_event *event)

@@ -6,15 +6,11 @@
 #include "internal/base/system.h"
 #include "internal/tracefs/features.h"
 
-#include <errno.h>
 #include <poll.h>
 #include <sys/pidfd.h>
 #include <unistd.h>
 
-enum {
-	NEWS_RING_SIZE = 64 << 10,
-	MAX_PASSES = 4, /* each takes in the threads that were born during the one before */
-};
+enum { NEWS_RING_SIZE = 64 << 10 };
 
 struct descendant {
 	int pid, exit_fd;
@@ -118,11 +114,9 @@ static void add_founders(struct lp_descendants *descendants, const struct lp_pid
 
 	LP_EACH(tid, tids) {
 		int pid = lp_thread_leader(*tid);
-		bool is_new;
 
-		lp_map_insert(&descendants->first_threads, tid, sizeof(*tid), NULL);
-		lp_map_insert(&leaders, &pid, sizeof(pid), &is_new);
-		if (pid && is_new)
+		lp_map_add(&descendants->first_threads, tid, sizeof(*tid));
+		if (pid && lp_map_add(&leaders, &pid, sizeof(pid)))
 			add_process(descendants, pid, true);
 	}
 }
@@ -143,7 +137,7 @@ static struct lp_error *listen_for_forks(struct lp_descendants *descendants, int
 
 	struct lp_ring_size size = { NEWS_RING_SIZE, .wakes_at_once = descendants->needs_anchors };
 
-	LP_TRY(lp_recorder_new(&session->cpus, size, &descendants->recorder));
+	LP_TRY(lp_recorder_new(&session->cpus, size, 0, &descendants->recorder));
 	descendants->listener =
 		lp_recorder_add_event(descendants->recorder, &(struct lp_recorded_event){ news, .name = "task-clock" });
 
@@ -205,8 +199,7 @@ void lp_descendants_list(const struct lp_descendants *descendants, struct lp_pid
 		LP_PUSH(pids, process->pid);
 }
 
-static struct lp_error *attach_to_new_threads(struct lp_descendants *descendants, struct lp_recorder *recorder,
-					      struct lp_map *seen)
+static struct lp_error *attach_once(struct lp_descendants *descendants, struct lp_recorder *recorder)
 {
 	LP_SCOPED_FREE struct lp_pids tids = { 0 };
 
@@ -215,15 +208,13 @@ static struct lp_error *attach_to_new_threads(struct lp_descendants *descendants
 	LP_EACH(process, &descendants->processes)
 		lp_threads_list(process->pid, &tids);
 	LP_EACH(tid, &tids) {
-		bool is_new = false;
-
-		if (!descendants->session->options.scope.no_children ||
-		    lp_map_find(&descendants->first_threads, tid, sizeof(*tid)))
-			lp_map_insert(seen, tid, sizeof(*tid), &is_new);
-		LP_SCOPED(lp_error) *err = is_new ? lp_recorder_add_thread(recorder, *tid) : NULL;
+		if (descendants->session->options.scope.no_children &&
+		    !lp_map_find(&descendants->first_threads, tid, sizeof(*tid)))
+			continue;
+		LP_SCOPED(lp_error) *err = lp_recorder_add_thread(recorder, *tid);
 
 		/* A child that has become another user was out of reach before, too. */
-		if (err && err->system_errno != ESRCH && err->cause != LP_PRIVILEGE)
+		if (err && err->cause != LP_PRIVILEGE)
 			return lp_error_prefix(LP_TAKE(err), "thread %d", *tid);
 	}
 	return NULL;
@@ -231,17 +222,9 @@ static struct lp_error *attach_to_new_threads(struct lp_descendants *descendants
 
 struct lp_error *lp_descendants_attach(struct lp_descendants *descendants, struct lp_recorder *recorder)
 {
-	LP_SCOPED(lp_map) seen = { 0 };
-
-	for (int pass = 0; pass < MAX_PASSES; pass++) {
-		size_t before = seen.values.count;
-
-		LP_TRY(attach_to_new_threads(descendants, recorder, &seen));
-		if (seen.values.count == before)
-			break;
-		if (pass > 0)
-			lp_recorder_expect_doubles(recorder);
-	}
+	do
+		LP_TRY(attach_once(descendants, recorder));
+	while (lp_recorder_needs_another_pass(recorder));
 	lp_descendants_renew_anchors(descendants);
 	return NULL;
 }

@@ -9,6 +9,7 @@
 #include <signal.h>
 #include <sys/pidfd.h>
 #include <sys/prctl.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -52,16 +53,18 @@ struct lp_error *lp_guardian_start(const char *group, int capture_fd, struct lp_
 {
 	LP_SCOPED_FD int self = pidfd_open(getpid(), 0);
 	sigset_t all, usual;
+	int ends[2];
 
-	if (self < 0)
+	if (self < 0 || socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0, ends) < 0)
 		return lp_error_system(errno, "cannot start the process that cleans up");
-	LP_TRY(lp_parcels_open(&guardian->parcels));
+	LP_SCOPED_FD int sending_fd = ends[0], receiving_fd = ends[1];
+
 	sigfillset(&all);
 	pthread_sigmask(SIG_SETMASK, &all, &usual);
 	int pid = fork(), failure = errno;
 
 	if (pid == 0) {
-		guard(self, group, capture_fd, guardian->parcels.receiving_fd);
+		guard(self, group, capture_fd, receiving_fd);
 		_exit(0);
 	}
 	pthread_sigmask(SIG_SETMASK, &usual, NULL);
@@ -69,15 +72,16 @@ struct lp_error *lp_guardian_start(const char *group, int capture_fd, struct lp_
 		return lp_error_system(failure, "cannot start the process that cleans up");
 	/* Done from this side, so that no probe exists while a signal to our process group could still kill it. */
 	setpgid(pid, pid);
-	guardian->pid = pid;
+	*guardian = (struct lp_guardian){ pid, lp_take_fd(&sending_fd), lp_take_fd(&receiving_fd) };
 	return NULL;
 }
 
 void lp_guardian_release(struct lp_guardian *guardian)
 {
-	lp_parcels_release(&guardian->parcels);
 	if (!guardian->pid)
 		return;
+	close(guardian->sending_fd);
+	close(guardian->receiving_fd);
 	kill(guardian->pid, SIGKILL);
 	(void)TEMP_FAILURE_RETRY(waitpid(guardian->pid, NULL, 0));
 	guardian->pid = 0;

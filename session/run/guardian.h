@@ -3,9 +3,11 @@
 
 #include "parcels.h"
 
+#include "internal/base/error.h"
+
 struct lp_guardian {
-	int pid;		   /* 0 if there is none */
-	struct lp_parcels parcels; /* it drops those that are still there */
+	int pid;		      /* 0 if there is none */
+	int sending_fd, receiving_fd; /* of parcels; it drops those that are still there */
 };
 
 /* group may be NULL, and capture_fd -1. */
@@ -13,4 +15,3 @@ struct lp_error *lp_guardian_start(const char *group, int capture_fd, struct lp_
 
 /* Dismisses it. */
 void lp_guardian_release(struct lp_guardian *guardian);
-LP_DEFINE_SCOPED_VALUE(lp_guardian)

@@ -6,7 +6,6 @@
 #include "internal/base/file.h"
 #include "internal/base/string.h"
 #include "internal/base/system.h"
-#include "internal/dwarf/instructions.h"
 
 static struct lp_installation *add_installation(struct lp_session *session, const struct lp_plan *plan)
 {
@@ -122,49 +121,16 @@ static void sort_in_firing_order(struct lp_run *run, struct lp_event_range range
 	}
 }
 
-static bool is_emulated(const struct lp_target *target, const struct lp_trigger *trigger)
-{
-	LP_SCOPED(lp_decoder) *decoder = NULL;
-	LP_SCOPED(lp_error) *err = lp_decoder_new(target->arch, &decoder);
-	struct lp_instruction instruction;
-
-	for (size_t i = 0; i < trigger->site_count; i++) {
-		uint64_t link_address = trigger->sites[i]->link_address;
-
-		if (err ||
-		    !lp_decode(decoder, lp_binary_bytes_at(target->binary, link_address), link_address, &instruction) ||
-		    !instruction.is_emulated)
-			return false;
-	}
-	return true;
-}
-
-static struct lp_pids fixed_scope(struct lp_run *run)
-{
-	struct lp_session *session = run->session;
-	const struct lp_session_options *options = &session->options;
-
-	if (options->budget || options->takes_late_probes ||
-	    !(options->scope.system_wide || options->scope.no_children))
-		return (struct lp_pids){ 0 };
-	if (options->scope.system_wide)
-		return (struct lp_pids){ LP_ARENA_NEW(&session->arena, int), .count = 1 };
-	return lp_session_follows_command(session) ? (struct lp_pids){ &run->workload.pid, .count = 1 } : session->pids;
-}
-
 static struct lp_error *install(struct lp_run *run, struct lp_installation *installation)
 {
 	struct lp_session *session = run->session;
 
 	run->has_installed = true;
-	run->host.tracefs = session->tracefs;
-	run->host.recorder = run->recorder;
-	run->host.cpus = &session->cpus;
-	run->host.fixed_scope = fixed_scope(run);
 	LP_TRY(installation->backend->install(installation, &run->host));
 	LP_EACH(trigger, &installation->triggers) {
-		trigger->is_emulated =
-			session->options.budget && !trigger->is_kprobe && is_emulated(installation->target, trigger);
+		trigger->is_emulated = session->options.budget && !trigger->is_kprobe;
+		for (size_t i = 0; trigger->is_emulated && i < trigger->site_count; i++)
+			trigger->is_emulated = lp_target_is_emulated(installation->target, trigger->sites[i]);
 		LP_PUSH(&session->triggers, trigger);
 	}
 	return NULL;
@@ -210,12 +176,9 @@ struct lp_error *lp_install_events(struct lp_run *run, struct lp_event_range ran
 static struct lp_error *need_audience(struct lp_run *run)
 {
 	const struct lp_session *session = run->session;
-	struct lp_audience_request request = { session->pids, .no_children = session->options.scope.no_children };
+	struct lp_audience_request request = { lp_run_first_processes(run), lp_session_follows_command(session),
+					       session->options.scope.no_children };
 
-	if (lp_session_follows_command(session)) {
-		request.pids = (struct lp_pids){ &run->workload.pid, .count = 1 };
-		request.from_exec = true;
-	}
 	return run->host.audience ? NULL : lp_audience_new(&request, &run->host.audience);
 }
 
@@ -226,9 +189,9 @@ static void add_parcels(struct lp_run *run, const struct lp_installation *instal
 	LP_EACH(trigger, &installation->triggers)
 		for (size_t i = 0; i < LP_COUNT(trigger->holders); i++)
 			if (trigger->holders[i] && trigger->holders[i]->fds.count)
-				lp_parcels_add(&run->guardian.parcels, trigger->holders[i]->fds.items[0]);
+				lp_parcels_add(run->guardian.sending_fd, trigger->holders[i]->fds.items[0]);
 	LP_EACH(link, &installation->links)
-		lp_parcels_add(&run->guardian.parcels, *link);
+		lp_parcels_add(run->guardian.sending_fd, *link);
 }
 
 struct lp_error *lp_attach_programs(struct lp_run *run, struct lp_event_range range)
@@ -274,14 +237,11 @@ static void close_events(struct lp_run *run, struct lp_installation *installatio
 /* With the last program, so that the kernel's waits for both overlap. */
 static void let_audience_go(struct lp_run *run)
 {
-	bool is_needed = run->session->options.takes_late_probes;
-
-	LP_EACH(event, &run->session->events)
-		is_needed |= !event->is_removed;
-	if (is_needed || !run->host.audience)
+	if (!run->host.audience || run->session->options.takes_late_probes ||
+	    LP_ANY(event, &run->session->events, !event->is_removed))
 		return;
 	for (const int *link = lp_audience_links(run->host.audience); *link >= 0; link++)
-		lp_parcels_add(&run->guardian.parcels, *link);
+		lp_parcels_add(run->guardian.sending_fd, *link);
 	lp_audience_free(LP_TAKE(run->host.audience));
 }
 
@@ -296,7 +256,7 @@ void lp_close_installations(struct lp_run *run, struct lp_event_range range)
 	}
 	let_audience_go(run);
 	/* Parcels cannot be picked out. Those that stay are not the last references, so dropping them is quick. */
-	lp_parcels_drop(run->guardian.parcels.receiving_fd);
+	lp_parcels_drop(run->guardian.receiving_fd);
 	LP_EACH(installation, &run->session->installations)
 		add_parcels(run, *installation);
 	LP_EACH(installation, &closed)

@@ -1,26 +1,14 @@
 /* Sending descriptors to ourselves, and dropping them in parallel. */
 #include "parcels.h"
 
-#include "internal/base/system.h"
 #include "internal/base/vector.h"
 
-#include <errno.h>
 #include <pthread.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/socket.h>
 
-struct lp_error *lp_parcels_open(struct lp_parcels *parcels)
-{
-	int ends[2];
-
-	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0, ends) < 0)
-		return lp_error_system(errno, "cannot prepare the clean-up");
-	*parcels = (struct lp_parcels){ ends[0], ends[1], .is_open = true };
-	return NULL;
-}
-
-void lp_parcels_add(const struct lp_parcels *parcels, int fd)
+void lp_parcels_add(int sending_fd, int fd)
 {
 	_Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof(fd))] = { 0 };
 	struct msghdr message = { .msg_iov = &(struct iovec){ "", 1 },
@@ -32,7 +20,7 @@ void lp_parcels_add(const struct lp_parcels *parcels, int fd)
 	*header =
 		(struct cmsghdr){ .cmsg_len = CMSG_LEN(sizeof(fd)), .cmsg_level = SOL_SOCKET, .cmsg_type = SCM_RIGHTS };
 	memcpy(CMSG_DATA(header), &fd, sizeof(fd));
-	sendmsg(parcels->sending_fd, &message, MSG_NOSIGNAL);
+	sendmsg(sending_fd, &message, MSG_NOSIGNAL);
 }
 
 /* A descriptor that is received with no room for it is closed. */
@@ -56,13 +44,4 @@ void lp_parcels_drop(int receiving_fd)
 	}
 	LP_EACH(thread, &threads)
 		pthread_join(*thread, NULL);
-}
-
-void lp_parcels_release(struct lp_parcels *parcels)
-{
-	if (!parcels->is_open)
-		return;
-	lp_close_if_open(parcels->sending_fd);
-	lp_close_if_open(parcels->receiving_fd);
-	parcels->is_open = false;
 }

@@ -7,19 +7,8 @@
  */
 #pragma once
 
-#include "internal/base/error.h"
-
-struct lp_parcels {
-	int sending_fd, receiving_fd;
-	bool is_open;
-};
-
-struct lp_error *lp_parcels_open(struct lp_parcels *parcels);
-
 /* Keeps a reference of its own. If there is no room, the descriptor is merely slow to close. */
-void lp_parcels_add(const struct lp_parcels *parcels, int fd);
+void lp_parcels_add(int sending_fd, int fd);
 
 /* Drops every reference, each in a thread of its own, and waits for them. */
 void lp_parcels_drop(int receiving_fd);
-
-void lp_parcels_release(struct lp_parcels *parcels);

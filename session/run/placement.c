@@ -18,18 +18,21 @@ struct lp_event_range lp_events_of_plan(const struct lp_session *session, const 
 
 static bool needs_descendants(const struct lp_session *session)
 {
-	bool has_probe = session->options.takes_late_probes;
-
-	LP_EACH(event, &session->events)
-		has_probe |= event->plan || lp_event_is_probe(event);
-	return has_probe && !session->options.scope.system_wide;
+	return !session->options.scope.system_wide &&
+	       (session->options.takes_late_probes ||
+		LP_ANY(event, &session->events, event->plan || lp_event_is_probe(event)));
 }
 
-static void end_threads(struct lp_run *run)
+static struct lp_pids fixed_scope(struct lp_run *run)
 {
-	LP_SCOPED_FREE struct lp_pids tids = { 0 };
+	const struct lp_session_options *options = &run->session->options;
 
-	lp_recorder_end_threads(run->recorder, &tids);
+	if (options->budget || options->takes_late_probes ||
+	    !(options->scope.system_wide || options->scope.no_children))
+		return (struct lp_pids){ 0 };
+	if (options->scope.system_wide)
+		return (struct lp_pids){ LP_ARENA_NEW(&run->session->arena, int), .count = 1 };
+	return lp_run_first_processes(run);
 }
 
 struct lp_error *lp_place_first_events(struct lp_run *run)
@@ -45,13 +48,14 @@ struct lp_error *lp_place_first_events(struct lp_run *run)
 	/* Their small rings come first, since the others take whatever memory may still be locked. */
 	if (needs_descendants(session))
 		LP_TRY(lp_descendants_new(session, run->workload.pid, &run->descendants));
-	LP_TRY(lp_recorder_new(&session->cpus, size, &run->recorder));
-	lp_recorder_set_idle_thread(run->recorder, run->guardian.pid);
+	LP_TRY(lp_recorder_new(&session->cpus, size, run->guardian.pid, &run->recorder));
+	run->host = (struct lp_backend_host){ session->tracefs, run->recorder, &session->cpus,
+					      .fixed_scope = fixed_scope(run) };
 	LP_TRY(lp_install_events(run, lp_all_events(session)));
 	run->stream.recorder = run->recorder;
 	run->stream.side_band = lp_recorder_add_event(run->recorder, &side_band);
 	LP_TRY(lp_attach_to_scope(session, run->recorder, run->workload.pid));
-	end_threads(run);
+	lp_recorder_end_threads(run->recorder, NULL);
 	if (!run->stream.side_band->ids.count)
 		return lp_error_new(LP_NOT_FOUND, "the process ended before it could be traced");
 	return lp_attach_programs(run, lp_all_events(session));
@@ -62,7 +66,7 @@ static struct lp_error *open_on_running_threads(struct lp_run *run)
 	struct lp_error *err = run->descendants ? lp_descendants_attach(run->descendants, run->recorder)
 						: lp_recorder_add_thread(run->recorder, LP_ALL_THREADS);
 
-	end_threads(run);
+	lp_recorder_end_threads(run->recorder, NULL);
 	return err;
 }
 
@@ -141,18 +145,6 @@ struct lp_error *lp_put_probes_back(struct lp_run *run)
 	return NULL;
 }
 
-static void release_unused_files(struct lp_run *run)
-{
-	LP_EACH(file, &run->files) {
-		bool is_used = false;
-
-		LP_EACH(event, &run->session->events)
-			is_used |= event->file == *file && !event->is_removed;
-		if (!is_used)
-			lp_probed_file_let_go(*file);
-	}
-}
-
 struct lp_error *lp_remove_events(struct lp_run *run, struct lp_event_range range)
 {
 	LP_SCOPED_FREE struct lp_triggers triggers = { 0 };
@@ -165,7 +157,9 @@ struct lp_error *lp_remove_events(struct lp_run *run, struct lp_event_range rang
 		if ((*trigger)->site_count && !err)
 			err = lp_tracefs_remove(run->session->tracefs, (*trigger)->is_kprobe ? LP_KPROBE : LP_UPROBE,
 						(*trigger)->name.group, (*trigger)->name.name);
-	release_unused_files(run);
+	LP_EACH(file, &run->files)
+		if (!LP_ANY(event, &run->session->events, event->file == *file && !event->is_removed))
+			lp_probed_file_let_go(*file);
 	return err;
 }
 
@@ -191,8 +185,7 @@ struct lp_error *lp_remove_all_events(struct lp_run *run)
 				lp_recorded_event_disable(event->recorded);
 		lp_skips_stop(session);
 		lp_close_installations(run, lp_all_events(session));
-		LP_EACH(other, lp_recorder_events(run->recorder))
-			lp_recorder_close_event(run->recorder, *other);
+		lp_recorder_close_events(run->recorder);
 		lp_audience_free(LP_TAKE(run->host.audience));
 	}
 	lp_probed_files_release(&run->files);

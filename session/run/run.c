@@ -28,11 +28,7 @@ static struct lp_error *blame_command(struct lp_session *session, struct lp_erro
 /* A site keeps its order only among the probes whose places are known now. */
 static void move_sites(struct lp_session *session)
 {
-	bool knows_all = !session->options.takes_late_probes;
-
-	LP_EACH(event, &session->events)
-		knows_all &= event->plan || !event->is_of_probe;
-	if (knows_all)
+	if (!session->options.takes_late_probes && LP_ALL(event, &session->events, event->plan || !event->is_of_probe))
 		lp_plans_move_sites(session->plans.items, session->plans.count,
 				    session->options.stacks != LP_STACKS_NONE);
 }

@@ -8,6 +8,7 @@
 #pragma once
 
 #include "../stream/stream.h"
+#include "attach.h"
 #include "budget.h"
 #include "descendants.h"
 #include "guardian.h"
@@ -35,6 +36,13 @@ struct lp_run {
 	bool may_hurry, has_hurried;
 	int usual_priority;
 };
+
+/* Those that were named, or else the command; none for the whole system. It borrows from the run. */
+static inline struct lp_pids lp_run_first_processes(struct lp_run *run)
+{
+	return lp_session_follows_command(run->session) ? (struct lp_pids){ &run->workload.pid, .count = 1 }
+							: run->session->pids;
+}
 
 /* Keeps the first failure, and frees later ones. NULL is none. */
 static inline void lp_run_fail(struct lp_run *run, struct lp_error *err)

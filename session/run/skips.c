@@ -8,10 +8,8 @@ static bool can_be_skipped(const struct lp_session_event *event)
 
 static bool read_skips(const struct lp_session *session, struct lp_probe_profile *skips)
 {
-	LP_EACH(event, &session->events)
-		if (can_be_skipped(event))
-			return lp_probe_profile_read(session->tracefs, LP_KPROBE, skips);
-	return false;
+	return LP_ANY(event, &session->events, can_be_skipped(event)) &&
+	       lp_probe_profile_read(session->tracefs, LP_KPROBE, skips);
 }
 
 static uint64_t skips_of(const struct lp_probe_profile *skips, const struct lp_session_event *event)
@@ -39,23 +37,14 @@ void lp_skips_start(struct lp_session *session)
 		event->earlier_skips = skips_of(&skips, event);
 }
 
-static bool has_condition(const struct lp_session *session, const struct lp_session_event *event)
-{
-	if (event->plan)
-		return event->plan->spec && event->plan->spec->condition;
-	LP_EACH(known, &session->lasting_catalog.events)
-		if (strcmp((*known)->group, event->traced.group) == 0 &&
-		    strcmp((*known)->name, event->traced.name) == 0)
-			return (*known)->probe->has_condition;
-	return false;
-}
-
 static bool takes_every_hit(const struct lp_session *session, const struct lp_session_event *event)
 {
 	const struct lp_session_scope *scope = &session->options.scope;
+	bool has_condition =
+		event->plan ? lp_plan_has_condition(event->plan) : event->probe && event->probe->has_condition;
 
 	return scope->system_wide && !scope->cpus && !event->filter && event->recorded->attr.sample_period == 1 &&
-	       !has_condition(session, event) && (!event->plan || event->plan->action == LP_ACTION_RECORD);
+	       !has_condition && (!event->plan || event->plan->action == LP_ACTION_RECORD);
 }
 
 void lp_skips_stop(struct lp_session *session)

@@ -1,5 +1,5 @@
 /* Choosing the file that a spec is about. */
-#include "loaded.h"
+#include "../state.h"
 
 #include "internal/base/file.h"
 #include "internal/base/string.h"
@@ -83,40 +83,14 @@ static struct lp_error *find_in_scope(struct lp_session *session, struct lp_targ
 	return NULL;
 }
 
-static struct lp_error *try_named(struct lp_session *session, struct lp_target_request request,
-				  struct lp_target_search *search)
+struct lp_error *lp_session_open_loaded(struct lp_loaded_files *files, size_t index, struct lp_target **ret)
 {
-	struct lp_target *target;
-
-	if (request.kind == LP_TARGET_FILE && !request.namespace_pid)
-		LP_TRY(find_in_scope(session, &request));
-	LP_TRY(open_target(session, request, &target));
-	return search->try_target(search, target);
-}
-
-static struct lp_error *try_file(struct lp_session *session, const struct lp_scope_file *file,
-				 struct lp_target_search *search)
-{
-	struct lp_target *target;
-
-	search->is_settled = false;
-	LP_TRY(open_target(session, request_for(file), &target));
-	return search->try_target(search, target);
-}
-
-static struct lp_error *open_loaded_file(struct lp_loaded_files *files, size_t index, struct lp_target **ret)
-{
-	struct lp_session *session = ((struct lp_session_files *)files)->session;
+	struct lp_session *session = (struct lp_session *)files;
 	const struct lp_scope_file *file;
 
 	*ret = NULL;
 	LP_TRY(lp_scope_file_at(&session->files, index, &file));
 	return file ? open_target(session, request_for(file), ret) : NULL;
-}
-
-struct lp_session_files lp_session_files(struct lp_session *session)
-{
-	return (struct lp_session_files){ { open_loaded_file }, session };
 }
 
 static struct lp_error *say_where_else(const struct lp_scope_files *files, struct lp_error *err)
@@ -133,60 +107,60 @@ static struct lp_error *say_where_else(const struct lp_scope_files *files, struc
 		err, "for another program or a library that is loaded later use -x FILE; for the kernel, --kernel");
 }
 
-struct lp_error *lp_session_search(struct lp_session *session, const struct lp_spec_request *request,
-				   struct lp_target_search *search)
+static struct lp_error *open_next(struct lp_target_search *search)
 {
-	LP_SCOPED(lp_error) *first_miss = NULL;
-	const struct lp_scope_file *file;
+	struct lp_session *session = search->session;
+	struct lp_target_request named = search->request->target;
+	const struct lp_scope_file *file = NULL;
 
-	if (request->has_target)
-		return try_named(session, request->target, search);
-	for (size_t i = 0;; i++) {
-		struct lp_error *err = lp_scope_file_at(&session->files, i, &file);
-
-		session->summary.command_cannot_run = err && !session->pids.count;
-		LP_TRY(err);
-		if (!file)
-			break;
-		err = try_file(session, file, search);
-
-		if (!err || search->is_settled || (err->cause != LP_NOT_FOUND && err->cause != LP_NO_DEBUG))
-			return err;
-		if (first_miss)
-			lp_error_free(err);
-		else
-			first_miss = err;
+	if (search->request->has_target) {
+		if (named.kind == LP_TARGET_FILE && !named.namespace_pid)
+			LP_TRY(find_in_scope(session, &named));
+		return open_target(session, named, &search->target);
 	}
-	if (first_miss)
-		return say_where_else(&session->files, LP_TAKE(first_miss));
-	return lp_error_hint(lp_error_new(LP_USAGE, "there is no program in which to look for '%s'", request->text),
-			     "name one with -x FILE, or the kernel with --kernel; a command goes after --");
+	struct lp_error *err = lp_scope_file_at(&session->files, search->tried, &file);
+
+	session->summary.command_cannot_run = err && !session->pids.count;
+	search->is_settled = !file;
+	LP_TRY(err);
+	if (file)
+		return open_target(session, request_for(file), &search->target);
+	if (search->first_miss)
+		return say_where_else(&session->files, LP_TAKE(search->first_miss));
+	return lp_error_hint(
+		lp_error_new(LP_USAGE, "there is no program in which to look for '%s'", search->request->text),
+		"name one with -x FILE, or the kernel with --kernel; a command goes after --");
 }
 
-struct listing_search {
-	struct lp_target_search search;
-	const char *range;
-	const struct lp_resolve_options *options;
-	struct lp_listing *listing;
-	struct lp_target *target;
-};
-
-static struct lp_error *try_listing(struct lp_target_search *base, struct lp_target *target)
+static bool goes_on(const struct lp_target_search *search)
 {
-	struct listing_search *search = (struct listing_search *)base;
+	return search->failure && !search->is_settled && !search->request->has_target &&
+	       (search->failure->cause == LP_NOT_FOUND || search->failure->cause == LP_NO_DEBUG);
+}
 
-	lp_listing_release(search->listing);
-	search->target = target;
-	return lp_resolve_listing(target, search->range, search->options, search->listing);
+bool lp_search_next(struct lp_target_search *search)
+{
+	while (!search->tried || goes_on(search)) {
+		search->first_miss = lp_error_first(search->first_miss, search->failure);
+		search->failure = open_next(search);
+		search->tried++;
+		if (!search->failure)
+			return true;
+	}
+	lp_error_free(LP_TAKE(search->first_miss));
+	return false;
 }
 
 struct lp_error *lp_session_list_lines(struct lp_session *session, const struct lp_spec_request *request,
 				       const struct lp_resolve_options *options, struct lp_listing *listing,
 				       struct lp_target **target)
 {
-	struct listing_search search = { { .try_target = try_listing }, request->text, options, .listing = listing };
-	struct lp_error *err = lp_session_search(session, request, &search.search);
+	struct lp_target_search search = { session, .request = request };
 
+	while (lp_search_next(&search)) {
+		lp_listing_release(listing);
+		search.failure = lp_resolve_listing(search.target, request->text, options, listing);
+	}
 	*target = search.target;
-	return err;
+	return search.failure;
 }

@@ -8,14 +8,6 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
-bool lp_session_sees_kernel(const struct lp_session *session)
-{
-	LP_EACH(event, &session->events)
-		if (!event->recorded->attr.exclude_kernel)
-			return true;
-	return false;
-}
-
 static void add_event(struct lp_capture_header *header, const struct lp_recorded_event *event, const char *format)
 {
 	struct lp_capture_event entry = {
@@ -32,10 +24,7 @@ static void add_event(struct lp_capture_header *header, const struct lp_recorded
 static void add_build_id(struct lp_capture_header *header, const char *path, struct lp_build_id build_id,
 			 uint8_t cpu_mode)
 {
-	LP_EACH(known, &header->build_ids)
-		if (strcmp(known->path, path) == 0)
-			return;
-	if (build_id.size)
+	if (build_id.size && !LP_ANY(known, &header->build_ids, strcmp(known->path, path) == 0))
 		LP_PUSH(&header->build_ids,
 			{ .path = lp_arena_strdup(&header->arena, path), .build_id = build_id, .cpu_mode = cpu_mode });
 }
@@ -140,18 +129,18 @@ void lp_session_extend_header(struct lp_session *session, size_t first_event)
 	}
 }
 
-struct lp_error *lp_session_fill_header(struct lp_session *session, const struct lp_recorded_event *side_band)
+struct lp_error *lp_stream_fill_header(const struct lp_stream *stream)
 {
+	struct lp_session *session = stream->session;
 	struct lp_capture_header *header = &session->header;
 
 	describe_machine(header);
-	LP_EACH(word, &session->options.command_line)
-		LP_PUSH(&header->command_line, *word);
+	LP_APPEND(&header->command_line, &session->options.command_line);
 	LP_TRY(add_unreachable_files(session));
 	lp_session_extend_header(session, 0);
-	add_event(header, side_band, NULL);
+	add_event(header, stream->side_band, NULL);
 	add_catalog(session, &session->lasting_catalog);
-	if (lp_session_sees_kernel(session))
+	if (stream->sees_kernel)
 		add_kernel_build_ids(header);
 	if (!session->tracefs)
 		return NULL;

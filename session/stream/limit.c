@@ -18,14 +18,6 @@ static struct lp_error *begin(struct lp_sink *sink, const struct lp_capture_head
 	return lp_sink_begin(limit->sink.next, header);
 }
 
-static bool is_helper(const struct lp_session *session, size_t header_index)
-{
-	LP_EACH(event, &session->events)
-		if (event->header_index == header_index)
-			return event->is_helper;
-	return false;
-}
-
 static struct lp_error *write_record(struct lp_sink *sink, struct lp_bytes bytes)
 {
 	struct limit *limit = (struct limit *)sink;
@@ -40,7 +32,7 @@ static struct lp_error *write_record(struct lp_sink *sink, struct lp_bytes bytes
 		limit->stream->rejected[origin.event].all++;
 		return NULL;
 	}
-	if (!is_helper(session, origin.event) && !--limit->left)
+	if (!LP_ANY(event, &session->events, event->header_index == origin.event && event->is_helper) && !--limit->left)
 		lp_session_stop(session);
 	return lp_sink_write(limit->sink.next, bytes);
 }

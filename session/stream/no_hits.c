@@ -30,10 +30,7 @@ struct load_watch {
 
 static struct watched_file *find_file(const struct load_watch *watch, const struct lp_target *target)
 {
-	LP_EACH(file, &watch->files)
-		if (file->target == target)
-			return file;
-	return NULL;
+	return LP_FIND(file, &watch->files, file->target == target);
 }
 
 static void note_mapping(struct watched_file *file, const struct lp_change *mapping)
@@ -141,19 +138,10 @@ static bool explain_module(const struct lp_target *target, struct lp_text *out)
 	LP_SCOPED(lp_loaded_modules) modules = { 0 };
 
 	lp_error_free(lp_loaded_modules_read(&modules));
-	LP_EACH(module, &modules)
-		if (strcmp(module->name, target->name) == 0)
-			return false;
+	if (LP_ANY(module, &modules, strcmp(module->name, target->name) == 0))
+		return false;
 	lp_text_printf(out, "the module %s is not loaded", target->name);
 	return true;
-}
-
-static bool lost_helper_hits(const struct lp_session *session, const struct lp_plan *plan)
-{
-	LP_EACH(event, &session->events)
-		if (event->plan == plan && event->recorded->lost)
-			return true;
-	return false;
 }
 
 static void explain_plan(const struct lp_stream *stream, const struct lp_plan *plan, struct lp_text *out)
@@ -165,7 +153,7 @@ static void explain_plan(const struct lp_stream *stream, const struct lp_plan *p
 	if (file ? explain_file(stream, file, out)
 		 : plan->target->kind == LP_TARGET_MODULE && explain_module(plan->target, out))
 		return;
-	if (lost_helper_hits(session, plan)) {
+	if (LP_ANY(event, &session->events, event->plan == plan && event->recorded->lost)) {
 		lp_text_add(out, "the records that tell whether it ran were lost");
 		return;
 	}

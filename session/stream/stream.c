@@ -12,30 +12,6 @@
 /* Readers hold a record back for two rounds, so that many empty ones follow the last record. */
 enum { ROUNDS_TO_FLUSH = 2 };
 
-static bool has_condition(const struct lp_catalog *catalog)
-{
-	LP_EACH(probe, &catalog->probes)
-		if ((*probe)->has_condition)
-			return true;
-	return false;
-}
-
-static bool needs_condition_sink(const struct lp_session *session)
-{
-	LP_EACH(plan, &session->plans)
-		if (has_condition(&(*plan)->catalog))
-			return true;
-	return session->options.takes_late_probes || has_condition(&session->lasting_catalog);
-}
-
-static bool has_unreachable_file(const struct lp_capture_header *header)
-{
-	LP_EACH(file, &header->build_ids)
-		if (file->reach)
-			return true;
-	return false;
-}
-
 static struct lp_sink *own(struct lp_stream *stream, struct lp_sink *sink)
 {
 	return *LP_PUSH(&stream->sinks, sink);
@@ -44,14 +20,12 @@ static struct lp_sink *own(struct lp_stream *stream, struct lp_sink *sink)
 static struct lp_sink *add_writer(struct lp_stream *stream)
 {
 	struct lp_session *session = stream->session;
-	struct lp_sink *sink = own(stream, lp_capture_writer_new(stream->capture_fd));
+	struct lp_sink *writer = own(stream, lp_capture_writer_new(stream->capture_fd));
 
-	if (stream->sink)
-		sink = own(stream, lp_tee_sink_new(sink, stream->sink));
-	sink = stream->writer = own(stream, lp_deferred_error_sink_new(sink, &session->write_failure));
-	return has_unreachable_file(&session->header)
-		       ? own(stream, lp_symbol_keeping_sink_new(sink, session->options.notices))
-		       : sink;
+	stream->writer = own(stream, lp_tee_sink_new(writer, stream->sink, &session->write_failure));
+	if (!LP_ANY(file, &session->header.build_ids, file->reach))
+		return stream->writer;
+	return own(stream, lp_symbol_keeping_sink_new(stream->writer, session->options.notices));
 }
 
 /* The unwinder comes before anything that might copy a sample, since it makes them so much smaller. */
@@ -66,7 +40,8 @@ static struct lp_sink *build_chain(struct lp_stream *stream)
 			 sizeof(*stream->rejected));
 	if (session->options.scope.hit_limit)
 		sink = own(stream, lp_ordering_sink_new(own(stream, lp_limit_sink_new(stream, sink))));
-	if (needs_condition_sink(session))
+	if (session->options.takes_late_probes ||
+	    LP_ANY(event, &session->events, event->probe && event->probe->has_condition))
 		sink = own(stream, lp_condition_sink_new(sink, stream->rejected));
 	sink = stream->load_watch = own(stream, lp_load_watch_new(session, sink));
 	if (stacks == LP_STACKS_UNWOUND || stacks == LP_STACKS_FRAME_POINTER)
@@ -93,10 +68,10 @@ struct lp_error *lp_stream_begin(struct lp_stream *stream)
 {
 	struct lp_session *session = stream->session;
 
-	LP_TRY(lp_session_fill_header(session, stream->side_band));
+	stream->sees_kernel = LP_ANY(event, &session->events, !event->recorded->attr.exclude_kernel);
+	LP_TRY(lp_stream_fill_header(stream));
 	stream->first = build_chain(stream);
 	stream->described_events = session->events.count;
-	stream->sees_kernel = lp_session_sees_kernel(session);
 	stream->snapshot = (struct lp_snapshot){ .sink = stream->first,
 						 .records.id = stream->side_band->ids.items[0],
 						 .with_data = session->options.data_addresses };

@@ -25,7 +25,7 @@ struct lp_stream {
 	struct lp_rejections *rejected;			/* by conditions, for each of the header's events */
 	size_t described_events;			/* so many of the session's are in the header */
 	struct lp_snapshot snapshot;
-	bool sees_kernel;
+	bool sees_kernel; /* some event can hit there, so readers need to know where it is */
 	unsigned int empty_rounds;
 };
 
@@ -52,13 +52,10 @@ void lp_stream_release(struct lp_stream *stream);
 /* header.c: the header of a session's stream. */
 
 /* Fills session->header once the events are open. They come in the session's order, and then side_band. */
-struct lp_error *lp_session_fill_header(struct lp_session *session, const struct lp_recorded_event *side_band);
+struct lp_error *lp_stream_fill_header(const struct lp_stream *stream);
 
 /* Adds the session's events from this one on, which came later. */
 void lp_session_extend_header(struct lp_session *session, size_t first_event);
-
-/* Whether some event can hit in the kernel, so that readers need to know where it is. */
-bool lp_session_sees_kernel(const struct lp_session *session);
 
 /* summary.c: the count of a run's hits. */
 

@@ -25,21 +25,11 @@ static void warn_of_other_losses(const struct lp_stream *stream)
 
 static bool has_condition_in_recorder(const struct lp_stream *stream, const struct lp_session_event *event)
 {
-	const struct lp_catalog *catalog = event->plan ? &event->plan->catalog : &stream->session->lasting_catalog;
-
-	LP_EACH(known, &catalog->events) {
-		const struct lp_catalog_probe *probe = (*known)->probe;
-
-		if (!event->traced.name || strcmp((*known)->group, event->traced.group) != 0 ||
-		    strcmp((*known)->name, event->traced.name) != 0)
-			continue;
-		/* A filter may let through more than the condition does. */
-		bool is_filtered = event->planned && event->planned->filter && !probe->needs_pairing &&
-				   !stream->rejected[event->header_index].all;
-
-		return probe->has_condition && !is_filtered;
-	}
-	return false;
+	if (!event->probe || !event->probe->has_condition)
+		return false;
+	/* A filter may let through more than the condition does. */
+	return !event->planned || !event->planned->filter || event->probe->needs_pairing ||
+	       stream->rejected[event->header_index].all;
 }
 
 bool lp_loss_is_bound(const struct lp_stream *stream, const struct lp_session_event *event)

@@ -121,7 +121,7 @@ def test_doubts_about_a_line_are_said():
 
 def test_a_lasting_probe_says_that_other_tools_get_stray_hits():
     spec = f"joins.c:{line_of('sites/joins.c', '/* after a call */')} value"
-    assert "stray hits, except in" in lineprobe("probe", "-x", build("sites/joins.c"), "-D", spec).stderr
+    assert "extra hits, except in" in lineprobe("probe", "-x", build("sites/joins.c"), "-D", spec).stderr
 
 
 @pytest.mark.parametrize("compiler", ["gcc -O3", "clang -O2"])

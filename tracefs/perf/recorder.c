@@ -14,6 +14,7 @@
 #include <unistd.h>
 
 enum { SMALLEST_RING = 128 << 10, LARGEST_SHARED_RING = 32 << 20 };
+enum { MAX_PASSES = 4 }; /* a process that makes threads all the time never gives an empty one */
 
 #define FIRST_MADE_UP_ID (UINT64_C(1) << 62) /* the kernel counts up from 1 */
 
@@ -54,8 +55,10 @@ struct lp_recorder {
 	struct lp_bpf_ring *bpf_ring;
 	int epoll_fd, idle_tid;
 	bool expects_doubles;
-	struct lp_recorded_events events;
-	struct lp_pids new_threads;
+	LP_VECTOR(struct lp_recorded_event *) events;
+	struct lp_map tried_threads; /* a set, since the last end of threads */
+	struct lp_pids new_threads;  /* those of them that took the events */
+	size_t passes, tried_before_pass;
 	uint64_t lost_by_closed, id_for_marks;
 	uint64_t reported_losses;	  /* in LOST records, which do not say whose they were */
 	LP_VECTOR(struct gap_mark) turns; /* not yet written */
@@ -106,15 +109,16 @@ static struct lp_error *open_largest_rings(struct lp_recorder *recorder, struct 
 	}
 }
 
-struct lp_error *lp_recorder_new(const struct lp_cpus *cpus, struct lp_ring_size size, struct lp_recorder **ret)
+struct lp_error *lp_recorder_new(const struct lp_cpus *cpus, struct lp_ring_size size, int idle_tid,
+				 struct lp_recorder **ret)
 {
 	LP_SCOPED(lp_recorder) *recorder = LP_NEW(struct lp_recorder);
 
 	id_table_empty(&recorder->first_ids);
 	id_table_empty(&recorder->new_ids);
 	id_table_empty(&recorder->older_ids);
-	LP_EACH(cpu, cpus)
-		LP_PUSH(&recorder->cpus, *cpu);
+	LP_APPEND(&recorder->cpus, cpus);
+	recorder->idle_tid = idle_tid;
 	recorder->epoll_fd = epoll_create1(EPOLL_CLOEXEC);
 	if (recorder->epoll_fd < 0)
 		return lp_error_system(errno, "cannot wait on the rings");
@@ -136,6 +140,7 @@ void lp_recorder_free(struct lp_recorder *recorder)
 	lp_bpf_ring_free(recorder->bpf_ring);
 	lp_close_if_open(recorder->epoll_fd);
 	LP_RELEASE(&recorder->events);
+	lp_map_release(&recorder->tried_threads);
 	LP_RELEASE(&recorder->new_threads);
 	LP_RELEASE(&recorder->turns);
 	LP_RELEASE(&recorder->cpus);
@@ -163,11 +168,6 @@ struct lp_error *lp_recorder_bpf_ring(struct lp_recorder *recorder, const struct
 	return NULL;
 }
 
-void lp_recorder_set_idle_thread(struct lp_recorder *recorder, int tid)
-{
-	recorder->idle_tid = tid;
-}
-
 static void await_threads(const struct lp_recorder *recorder, struct event_entry *entry, struct id_table *table)
 {
 	entry->event.state = LP_AWAITS_THREADS;
@@ -192,11 +192,6 @@ struct lp_recorded_event *lp_recorder_add_event(struct lp_recorder *recorder, co
 		entry->event.state = LP_IS_OPEN;
 	}
 	return &entry->event;
-}
-
-const struct lp_recorded_events *lp_recorder_events(const struct lp_recorder *recorder)
-{
-	return &recorder->events;
 }
 
 static struct lp_error *open_channel(struct lp_recorder *recorder, struct event_entry *entry, int tid, size_t cpu_index)
@@ -226,7 +221,7 @@ static struct lp_error *open_channel(struct lp_recorder *recorder, struct event_
 	return NULL;
 }
 
-struct lp_error *lp_recorder_add_thread(struct lp_recorder *recorder, int tid)
+static struct lp_error *open_on_thread(struct lp_recorder *recorder, int tid)
 {
 	LP_EACH(it, &recorder->events) {
 		struct lp_recorded_event *event = *it;
@@ -242,6 +237,23 @@ struct lp_error *lp_recorder_add_thread(struct lp_recorder *recorder, int tid)
 	return NULL;
 }
 
+struct lp_error *lp_recorder_add_thread(struct lp_recorder *recorder, int tid)
+{
+	LP_SCOPED(lp_error) *err =
+		lp_map_add(&recorder->tried_threads, &tid, sizeof(tid)) ? open_on_thread(recorder, tid) : NULL;
+
+	return err && err->system_errno == ESRCH ? NULL : LP_TAKE(err);
+}
+
+bool lp_recorder_needs_another_pass(struct lp_recorder *recorder)
+{
+	bool found_some = recorder->tried_threads.values.count > recorder->tried_before_pass;
+
+	recorder->tried_before_pass = recorder->tried_threads.values.count;
+	recorder->expects_doubles |= found_some && recorder->passes;
+	return ++recorder->passes < MAX_PASSES && found_some;
+}
+
 void lp_recorder_end_threads(struct lp_recorder *recorder, struct lp_pids *tids)
 {
 	const struct lp_recorded_event *last = recorder->events.items[recorder->events.count - 1];
@@ -251,8 +263,10 @@ void lp_recorder_end_threads(struct lp_recorder *recorder, struct lp_pids *tids)
 			(*event)->state = LP_IS_OPEN;
 	if (!recorder->id_for_marks && last->ids.count)
 		recorder->id_for_marks = last->ids.items[0];
-	*tids = recorder->new_threads;
-	recorder->new_threads = (struct lp_pids){ 0 };
+	if (tids)
+		LP_APPEND(tids, &recorder->new_threads);
+	lp_map_release(&recorder->tried_threads);
+	recorder->new_threads.count = recorder->passes = recorder->tried_before_pass = 0;
 }
 
 void lp_recorded_event_enable(const struct lp_recorded_event *event)
@@ -306,21 +320,21 @@ void lp_recorder_close_event(struct lp_recorder *recorder, struct lp_recorded_ev
 	event->state = LP_IS_CLOSED;
 }
 
-static bool has_reopened_event(const struct lp_recorder *recorder)
+void lp_recorder_close_events(struct lp_recorder *recorder)
 {
 	LP_EACH(event, &recorder->events)
-		if (((const struct event_entry *)*event)->is_reopened && (*event)->state != LP_IS_CLOSED)
-			return true;
-	return false;
+		lp_recorder_close_event(recorder, *event);
 }
 
 void lp_recorder_reopen_event(struct lp_recorder *recorder, struct lp_recorded_event *event)
 {
 	struct event_entry *entry = (struct event_entry *)event;
+	bool has_reopened = LP_ANY(other, &recorder->events,
+				   ((struct event_entry *)*other)->is_reopened && (*other)->state != LP_IS_CLOSED);
 
 	/* Of two drains that ended since the older ids were closed, one began since then too, and took their records.
 	 */
-	if ((!recorder->rings || recorder->drains_since_turnover >= 2) && !has_reopened_event(recorder)) {
+	if ((!recorder->rings || recorder->drains_since_turnover >= 2) && !has_reopened) {
 		struct id_table spare = recorder->older_ids;
 
 		id_table_empty(&spare);
@@ -344,11 +358,6 @@ bool lp_recorder_is_behind(const struct lp_recorder *recorder)
 		if (lp_ring_is_behind(&recorder->rings[i]))
 			return true;
 	return recorder->bpf_ring && lp_bpf_ring_is_behind(recorder->bpf_ring);
-}
-
-void lp_recorder_expect_doubles(struct lp_recorder *recorder)
-{
-	recorder->expects_doubles = true;
 }
 
 /* Both copies of a hit come back to back, under two ids. An id that comes again with no other between is no copy. */
@@ -400,11 +409,6 @@ static struct lp_error *write_relabelled(struct lp_recorder *recorder, const str
 	return sink->write(sink, lp_text_view(copy));
 }
 
-static struct lp_error *write_range(struct lp_sink *sink, const uint8_t *from, const uint8_t *to)
-{
-	return from < to ? sink->write(sink, (struct lp_bytes){ from, to - from }) : NULL;
-}
-
 static struct lp_error *pass_on(struct lp_recorder *recorder, struct lp_bytes records, struct lp_sink *sink)
 {
 	const uint8_t *unwritten = records.data, *end = records.data + records.size;
@@ -426,12 +430,12 @@ static struct lp_error *pass_on(struct lp_recorder *recorder, struct lp_bytes re
 			continue;
 		uint64_t id = is_kept ? channel->event->ids.items[0] : 0;
 
-		LP_TRY(write_range(sink, unwritten, record));
+		LP_TRY(lp_sink_write(sink, lp_bytes_between(unwritten, record)));
 		if (is_kept)
 			LP_TRY(write_relabelled(recorder, header, id, sink));
 		unwritten = next;
 	}
-	return write_range(sink, unwritten, end);
+	return lp_sink_write(sink, lp_bytes_between(unwritten, end));
 }
 
 static struct lp_error *write_gap_mark(struct lp_recorder *recorder, struct gap_mark mark, struct lp_sink *sink)

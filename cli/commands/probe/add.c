@@ -88,7 +88,7 @@ static void write_added(struct probe_command *command, const struct lp_plan *pla
 		const struct lp_planned_event *event = &plan->events.items[i];
 
 		lp_text_printf(out, "  with %s:%s, for %s\n", event->group, event->name,
-			       event->is_helper ? "values on entry and stray hits"
+			       event->is_helper ? "values on entry, and for dropping extra hits"
 						: "sites that need an event of their own");
 	}
 }

@@ -3,43 +3,34 @@
 
 #include "internal/dwarf/index.h"
 
-struct file_search {
-	struct lp_target_search search;
-	struct probe_command *command;
-	const char *text; /* NULL takes the first file */
-	struct lp_target *found;
-};
-
-static struct lp_error *try_file(struct lp_target_search *base, struct lp_target *target)
+static struct lp_error *try_file(const struct probe_command *command, struct lp_target *target, const char *text)
 {
-	struct file_search *search = (struct file_search *)base;
-	struct lp_resolve_options options = probe_resolve_options(search->command);
+	struct lp_resolve_options options = probe_resolve_options(command);
 	LP_SCOPED(lp_listing) listing = { 0 };
 	LP_SCOPED(lp_spec) *spec = NULL;
 	LP_SCOPED(lp_sites) sites = { 0 };
 
-	search->found = target;
-	if (!search->text)
-		return NULL;
-	if (search->command->takes_ranges)
-		return lp_error_subject(lp_resolve_listing(target, search->text, &options, &listing), search->text);
-	LP_TRY(lp_spec_parse(search->text, &spec));
-	return lp_error_subject(lp_resolve_point(target, &spec->point, &options, &sites), search->text);
+	if (command->takes_ranges)
+		return lp_error_subject(lp_resolve_listing(target, text, &options, &listing), text);
+	LP_TRY(lp_spec_parse(text, &spec));
+	return lp_error_subject(lp_resolve_point(target, &spec->point, &options, &sites), text);
 }
 
 static struct lp_error *search_process(struct probe_command *command, const struct lp_spec_request *spec,
 				       struct lp_target **ret)
 {
-	struct file_search search = { { .try_target = try_file }, .command = command, .text = spec->text };
+	struct lp_target_search search = { .request = spec };
 
 	if (!command->scope) {
 		command->scope_options.notices = &command->cli->notices;
 		LP_TRY(lp_session_scope_add(&command->scope_options.scope, command->process));
 		LP_TRY(lp_session_new(&command->scope_options, &command->scope));
 	}
-	LP_TRY(lp_session_search(command->scope, spec, &search.search));
-	*ret = search.found;
-	return NULL;
+	search.session = command->scope;
+	while (lp_search_next(&search)) /* with no text, the first file will do */
+		search.failure = spec->text ? try_file(command, search.target, spec->text) : NULL;
+	*ret = search.target;
+	return search.failure;
 }
 
 struct lp_error *probe_open_target(struct probe_command *command, const struct lp_spec_request *spec,

@@ -59,6 +59,9 @@ bool lp_listed_place_locate(const struct lp_listed_place *place, struct lp_targe
 struct lp_error *lp_target_global(struct lp_target *target, const struct lp_site *site, uint64_t link_address,
 				  struct lp_text *out);
 
+/* Whether the kernel needs no single step for the instruction at a site. */
+bool lp_target_is_emulated(const struct lp_target *target, const struct lp_site *site);
+
 /* LP_MISMATCH if the path in the definitions now leads to another file, where they could split an instruction. */
 struct lp_error *lp_target_check_unchanged(const struct lp_target *target);
 

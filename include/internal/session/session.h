@@ -102,16 +102,23 @@ struct lp_error *lp_session_add_call(struct lp_session *session, const struct lp
 /* -e: lasting probes and tracepoints (GROUP:NAME, with globs) and sampling events, separated by commas. */
 struct lp_error *lp_session_add_events(struct lp_session *session, const char *names, const char *filter);
 
-/* The first member of a search for the target that has some name. */
+/*
+ * A search for the target that has some name: the request's own; or, if it has none, the scope's program and then each
+ * of its libraries. Set the first two. While lp_search_next() is true, try the target and set the failure. In the end
+ * that is the search's own, for the caller to take.
+ */
 struct lp_target_search {
-	/* LP_NOT_FOUND and LP_NO_DEBUG go on to the next target. The session owns the target. */
-	struct lp_error *(*try_target)(struct lp_target_search *search, struct lp_target *target);
-	bool is_settled; /* try_target sets it when its error is final, whatever the cause */
+	struct lp_session *session;
+	const struct lp_spec_request *request;
+	struct lp_target *target; /* the session owns it */
+	struct lp_error *failure; /* LP_NOT_FOUND and LP_NO_DEBUG go on to the next target, */
+	bool is_settled;	  /* unless this is set */
+
+	size_t tried;
+	struct lp_error *first_miss;
 };
 
-/* Tries the request's own target; or, if it has none, the scope's program and then each of its libraries. */
-struct lp_error *lp_session_search(struct lp_session *session, const struct lp_spec_request *request,
-				   struct lp_target_search *search);
+bool lp_search_next(struct lp_target_search *search);
 
 /* The same search, for a request whose text is a range as lp_resolve_listing() takes it. */
 struct lp_error *lp_session_list_lines(struct lp_session *session, const struct lp_spec_request *request,

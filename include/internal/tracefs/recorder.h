@@ -46,10 +46,6 @@ struct lp_recorded_event {
 	uint64_t lost;		 /* known once all are closed and drained */
 };
 
-struct lp_recorded_events {
-	LP_ITEMS(struct lp_recorded_event *);
-};
-
 struct lp_ring_size {
 	size_t bytes;	    /* a power of two; 0 for no rings, where events only count */
 	bool may_shrink;    /* if that much cannot be locked in memory */
@@ -60,12 +56,11 @@ enum { LP_ALL_THREADS = -1 };
 
 struct lp_recorder;
 
-struct lp_error *lp_recorder_new(const struct lp_cpus *cpus, struct lp_ring_size size, struct lp_recorder **ret);
+/* The idle thread runs no probed code, and takes the events that only have to exist; 0 is ours. */
+struct lp_error *lp_recorder_new(const struct lp_cpus *cpus, struct lp_ring_size size, int idle_tid,
+				 struct lp_recorder **ret);
 void lp_recorder_free(struct lp_recorder *recorder);
 LP_DEFINE_SCOPED(lp_recorder)
-
-/* Names a thread that runs no probed code, for the events that only have to exist. Ours by default. */
-void lp_recorder_set_idle_thread(struct lp_recorder *recorder, int tid);
 
 /* Makes it on first use, as large as the other rings together within a limit. It lives as long as the recorder. */
 struct lp_error *lp_recorder_bpf_ring(struct lp_recorder *recorder, const struct lp_bpf_ring **ret);
@@ -73,19 +68,21 @@ struct lp_error *lp_recorder_bpf_ring(struct lp_recorder *recorder, const struct
 /* The result lives as long as the recorder, and borrows the strings. */
 struct lp_recorded_event *lp_recorder_add_event(struct lp_recorder *recorder, const struct lp_recorded_event *event);
 
-const struct lp_recorded_events *lp_recorder_events(const struct lp_recorder *recorder); /* in the order of adding */
-
 /*
- * Opens the events that await threads, disabled, on a thread or on LP_ALL_THREADS. A thread that is gone gives the
- * errno ESRCH.
+ * Opens the events that await threads, disabled, on a thread or on LP_ALL_THREADS. It passes over a thread that is
+ * gone, or that it has been given already.
  */
 struct lp_error *lp_recorder_add_thread(struct lp_recorder *recorder, int tid);
 
-/* After the last thread, for now. Gives those that were added since the call before, which the caller releases. */
-void lp_recorder_end_threads(struct lp_recorder *recorder, struct lp_pids *tids);
+/*
+ * After each pass over a scope's threads: whether to make another. A thread or child that is born meanwhile inherits
+ * the events only if its creator had them by then. Each pass takes in one more generation of those that did not. The
+ * hits of one that inherited them and was added too still come only once.
+ */
+bool lp_recorder_needs_another_pass(struct lp_recorder *recorder);
 
-/* Says that some thread may have inherited the events and been added too, so that its hits still come only once. */
-void lp_recorder_expect_doubles(struct lp_recorder *recorder);
+/* After the last thread, for now. Appends those that were added since the call before, unless tids is NULL. */
+void lp_recorder_end_threads(struct lp_recorder *recorder, struct lp_pids *tids);
 
 void lp_recorded_event_enable(const struct lp_recorded_event *event);
 void lp_recorded_event_disable(const struct lp_recorded_event *event);
@@ -96,6 +93,7 @@ uint64_t lp_recorded_event_count(const struct lp_recorded_event *event); /* on a
  * tens of milliseconds over the last descriptor of each probe event.
  */
 void lp_recorder_close_event(struct lp_recorder *recorder, struct lp_recorded_event *event);
+void lp_recorder_close_events(struct lp_recorder *recorder); /* all of them */
 
 /* Has a closed event await threads again. */
 void lp_recorder_reopen_event(struct lp_recorder *recorder, struct lp_recorded_event *event);
