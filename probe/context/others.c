@@ -70,9 +70,5 @@ struct lp_error *lp_context_find(struct lp_context *context, const char *text, s
 
 bool lp_other_is_named(const struct lp_named_other *other, const char *name)
 {
-	LP_EACH(file, &other->files)
-		LP_EACH(own, &file->calls.names)
-			if (name && strcmp(*own, name) == 0)
-				return true;
-	return false;
+	return name && LP_ANY(file, &other->files, LP_ANY(own, &file->calls.names, strcmp(*own, name) == 0));
 }

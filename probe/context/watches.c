@@ -104,11 +104,8 @@ static struct lp_error *watch_unwinders(const struct watcher *watcher)
 	LP_SCOPED(lp_map) seen = { 0 };
 
 	LP_EACH(symbol, lp_binary_symbols(watcher->file->binary)) {
-		bool is_new = false;
-
-		if (symbol->kind == LP_SYMBOL_FUNCTION && (is_jump(symbol->name) || is_catch(symbol->name)))
-			lp_map_insert(&seen, &symbol->link_address, sizeof(symbol->link_address), &is_new);
-		if (is_new)
+		if (symbol->kind == LP_SYMBOL_FUNCTION && (is_jump(symbol->name) || is_catch(symbol->name)) &&
+		    lp_map_add(&seen, &symbol->link_address, sizeof(symbol->link_address)))
 			lp_error_free(watch_address(watcher, symbol->link_address,
 						    is_jump(symbol->name) ? LP_WATCH_JUMPS : LP_WATCH_LEAVES, 0));
 	}

@@ -149,7 +149,6 @@ static void add_probe(const struct lp_planner *planner, struct lp_plan *plan)
 	LP_SCOPED(lp_map) seen = { 0 };
 	LP_SCOPED_FREE struct lp_strings names = { 0 };
 	struct lp_catalog_probe *probe = LP_ARENA_NEW(&plan->arena, struct lp_catalog_probe);
-	bool added;
 
 	plan->sites.doubt = plan->sites.doubt ?: planner->unguarded;
 	*probe = (struct lp_catalog_probe){ .name = plan->name,
@@ -167,8 +166,7 @@ static void add_probe(const struct lp_planner *planner, struct lp_plan *plan)
 		for (size_t i = 0; i < (*draft)->recipes.fields.count; i++) {
 			const char *name = (*draft)->recipes.fields.items[i].name;
 
-			lp_map_insert(&seen, name, strlen(name), &added);
-			if (added)
+			if (lp_map_add(&seen, name, strlen(name)))
 				LP_PUSH(&names, name);
 		}
 	}

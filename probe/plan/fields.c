@@ -27,22 +27,12 @@ static const char *field_name(struct lp_arena *arena, const struct lp_argument *
 
 static bool has_field(const struct lp_fields *fields, const char *name)
 {
-	LP_EACH(field, fields)
-		if (strcmp(field->name, name) == 0)
-			return true;
-	return false;
+	return LP_ANY(field, fields, strcmp(field->name, name) == 0);
 }
 
-/* Whether an argument is written NAME=, or is that variable and nothing more. */
-static bool spec_has(const struct lp_spec *spec, const char *name, bool as_variable)
+static bool is_named_in(const struct lp_spec *spec, const char *name)
 {
-	LP_EACH(argument, &spec->arguments) {
-		if (as_variable ? strcmp(argument->name ?: name, name) == 0 && argument->text &&
-					  strcmp(argument->text, name) == 0
-				: argument->name && strcmp(argument->name, name) == 0)
-			return true;
-	}
-	return false;
+	return LP_ANY(argument, &spec->arguments, argument->name && strcmp(argument->name, name) == 0);
 }
 
 static const char *unique_name(struct lp_arena *arena, const struct lp_spec *spec, const struct lp_fields *fields,
@@ -50,7 +40,7 @@ static const char *unique_name(struct lp_arena *arena, const struct lp_spec *spe
 {
 	const char *name = wanted;
 
-	for (unsigned int number = 2; has_field(fields, name) || spec_has(spec, name, false); number++)
+	for (unsigned int number = 2; has_field(fields, name) || is_named_in(spec, name); number++)
 		name = lp_arena_format(arena, "%s_%u", wanted, number);
 	return name;
 }
@@ -112,7 +102,9 @@ static void add_variables(const struct lp_scope *scope, const struct lp_spec *sp
 	LP_EACH(variable, &variables) {
 		struct lp_object object = lp_object_referent(scope->arena, &variable->object);
 
-		if (!spec_has(spec, variable->name, true))
+		if (!LP_ANY(given, &spec->arguments,
+			    strcmp(given->name ?: variable->name, variable->name) == 0 && given->text &&
+				    strcmp(given->text, variable->name) == 0))
 			LP_PUSH(fields, { unique_name(scope->arena, spec, fields, variable->name), object, NULL });
 	}
 }

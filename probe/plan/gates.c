@@ -6,11 +6,9 @@ enum { ABOVE_ADDRESSES = 56 };
 /* A helper that fires ahead of the entry cannot know yet whether its call is wanted. */
 static bool precedes_entry(const struct lp_site *helper, const struct lp_plan *entry)
 {
-	LP_EACH(site, &entry->sites)
-		if (helper->kind == LP_SITE_ENTRY && site->function_entry == helper->function_entry &&
-		    site->link_address != helper->link_address)
-			return true;
-	return false;
+	return helper->kind == LP_SITE_ENTRY &&
+	       LP_ANY(site, &entry->sites,
+		      site->function_entry == helper->function_entry && site->link_address != helper->link_address);
 }
 
 static bool can_compute(const struct lp_planner *planner, const struct lp_site *site, const struct lp_term *term)

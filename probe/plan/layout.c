@@ -86,22 +86,14 @@ static void place(struct lp_layouts *layouts, struct lp_map *keys, struct lp_dra
 	join(LP_PUSH(layouts, { .key = key, .room = SIZE_MAX }), draft);
 }
 
-/* The fields come in the spec's order, and then the witnesses. */
-static int compare_slots(const void *left, const void *right)
-{
-	const struct lp_slot *a = left, *b = right;
-
-	return LP_COMPARE(a->model.role == LP_ROLE_WITNESS, b->model.role == LP_ROLE_WITNESS)
-		       ?: LP_COMPARE(a->field_rank, b->field_rank) ?: LP_COMPARE(a->model.slot, b->model.slot);
-}
-
 static void order_slots(struct lp_event_layout *layout)
 {
 	size_t argument_of[LP_MAX_ARGUMENTS];
 
 	for (size_t i = 0; i < layout->slots.count; i++)
 		layout->slots.items[i].model.slot = i;
-	LP_SORT(&layout->slots, compare_slots);
+	/* The fields come in the spec's order, and then the witnesses. */
+	LP_SORT_BY(slot, &layout->slots, slot->model.role == LP_ROLE_WITNESS, slot->field_rank);
 	for (size_t i = 0; i < layout->slots.count; i++)
 		argument_of[layout->slots.items[i].model.slot] = i;
 	LP_EACH(draft, &layout->drafts) {

@@ -75,10 +75,8 @@ static const char *common_function(const struct lp_sites *sites)
 {
 	const char *function = sites->items[0].frames.items[0].function;
 
-	LP_EACH(site, sites)
-		if (!function || strcmp(site->frames.items[0].function ?: "", function) != 0)
-			return NULL;
-	return function;
+	return function && LP_ALL(site, sites, strcmp(site->frames.items[0].function ?: "", function) == 0) ? function
+													    : NULL;
 }
 
 /* NAME:N may have turned out to mean a file. */

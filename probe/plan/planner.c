@@ -140,10 +140,7 @@ static bool have_frames(struct lp_planner *planner, const struct lp_sites *sites
 /* The order of two hits at one address is not known. */
 bool lp_sites_are_at(const struct lp_sites *sites, const struct lp_site *site)
 {
-	LP_EACH(other, sites)
-		if (other->link_address == site->link_address)
-			return true;
-	return false;
+	return LP_ANY(other, sites, other->link_address == site->link_address);
 }
 
 bool lp_planner_find_guard(struct lp_planner *planner, const struct lp_site *site, struct lp_guard *guard)

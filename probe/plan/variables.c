@@ -98,15 +98,6 @@ static struct lp_site_variables list_site(struct lister *lister, const struct lp
 	return (struct lp_site_variables){ site, items, variables.count };
 }
 
-static bool knows_variables(struct lister *lister, const struct lp_sites *sites)
-{
-	LP_EACH(site, sites)
-		if (site->scope_count || site->kind == LP_SITE_MARK ||
-		    lp_planner_scope(&lister->planner, site).signature)
-			return true;
-	return false;
-}
-
 struct lp_error *lp_list_variables(struct lp_target *target, const struct lp_point *point,
 				   const struct lp_variable_options *options, struct lp_variable_listing *listing)
 {
@@ -115,16 +106,16 @@ struct lp_error *lp_list_variables(struct lp_target *target, const struct lp_poi
 	struct lp_plan_options plan_options = { .resolve = options->resolve, .may_use_bpf = true };
 	struct lister lister = { lp_planner_start(target, &plan_options, &listing->arena), options,
 				 LP_MAP_OF(struct liveness) };
-	bool is_known = knows_variables(&lister, &listing->sites);
+	bool is_known = LP_ANY(site, &listing->sites,
+			       site->scope_count || site->kind == LP_SITE_MARK ||
+				       lp_planner_scope(&lister.planner, site).signature);
 
 	lister.planner.backend = &lp_bpf_backend;
 	if (point->kind == LP_POINT_RETURN)
 		lp_planner_find_entries(&lister.planner, point);
 	LP_EACH(site, &listing->sites)
 		LP_PUSH(listing, list_site(&lister, site));
-	LP_EACH(value, &lister.functions.values) {
-		struct liveness *liveness = *value;
-
+	LP_EACH_VALUE(struct liveness, liveness, &lister.functions) {
 		lp_listing_release(&liveness->listing);
 		lp_map_release(&liveness->flags_by_name);
 	}

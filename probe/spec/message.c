@@ -5,10 +5,7 @@
 
 static bool is_taken(const struct lp_spec *spec, const char *name)
 {
-	LP_EACH(argument, &spec->arguments)
-		if (argument->name && strcmp(argument->name, name) == 0)
-			return true;
-	return false;
+	return LP_ANY(argument, &spec->arguments, argument->name && strcmp(argument->name, name) == 0);
 }
 
 /* The argument that it is the name of, or that is written the same way. */

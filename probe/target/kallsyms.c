@@ -5,7 +5,6 @@
 
 #include <fnmatch.h>
 #include <inttypes.h>
-#include <sys/utsname.h>
 
 static struct lp_error *load_symbols(struct lp_kernel_target *kernel)
 {
@@ -228,14 +227,12 @@ struct lp_error *lp_target_kallsyms_functions(struct lp_target *target, struct l
 struct lp_error *lp_target_needs_debug(const struct lp_target *target, const char *what)
 {
 	const struct lp_error *cause = target->kernel->no_binary;
-	struct utsname system;
-
-	uname(&system);
 	struct lp_error *err = lp_error_new(LP_NO_DEBUG, "%s needs debug information: %s", what, cause->message);
 
 	if (cause->hint && strstr(cause->hint, "linux-image-"))
 		lp_error_hint(err, "%s", cause->hint);
 	else
-		lp_error_hint(err, "install the kernel's debug package (linux-image-%s-dbg on Debian)", system.release);
+		lp_error_hint(err, "install the kernel's debug package (linux-image-%s-dbg on Debian)",
+			      target->kernel->system.release);
 	return lp_error_hint(err, "without it, FUNC and FUNC%%return work, with their parameters and $retval");
 }

@@ -4,7 +4,6 @@
 #include "internal/base/file.h"
 #include "internal/base/string.h"
 
-#include <sys/utsname.h>
 #include <unistd.h>
 
 static struct lp_error *open_as(const char *path, enum lp_binary_kind kind, struct lp_target *target)
@@ -30,13 +29,12 @@ static struct lp_error *not_the_running_one(const char *path, const char *what, 
 static struct lp_error *open_kernel(const struct lp_target_request *request, struct lp_target *target)
 {
 	struct lp_binary_options running = { .build_id = lp_kernel_build_id(NULL), .notices = request->notices };
-	struct utsname system;
 
-	uname(&system);
 	target->name = "kernel";
 	if (!request->vmlinux) {
 		/* With none, kallsyms and BTF still give functions and their parameters. */
-		target->kernel->no_binary = lp_binary_find_kernel(system.release, &running, &target->binary);
+		target->kernel->no_binary =
+			lp_binary_find_kernel(target->kernel->system.release, &running, &target->binary);
 		return NULL;
 	}
 	LP_TRY(open_as(request->vmlinux, LP_BINARY_KERNEL, target));
@@ -82,23 +80,21 @@ static bool is_loaded(const char *module)
 
 static struct lp_error *open_module_file(const struct lp_target_request *request, struct lp_target *target)
 {
-	struct utsname system;
-
-	uname(&system);
 	LP_TRY(open_as(request->path, LP_BINARY_MODULE, target));
 	LP_TRY(name_module(target, module_info(target->binary, "name=") ?: lp_basename(request->path)));
 	struct lp_build_id loaded = lp_kernel_build_id(target->name);
-	const char *built_for = module_info(target->binary, "vermagic=") ?: system.release;
+	const char *built_for = module_info(target->binary, "vermagic=") ?: target->kernel->system.release;
 	LP_SCOPED_FREE char *release = lp_strndup(built_for, strcspn(built_for, " "));
 	bool is_the_loaded_one = lp_build_id_matches(&loaded, lp_binary_build_id(target->binary));
 
-	target->kernel->is_running = is_the_loaded_one && (loaded.size || strcmp(release, system.release) == 0);
+	target->kernel->is_running =
+		is_the_loaded_one && (loaded.size || strcmp(release, target->kernel->system.release) == 0);
 	if (!request->must_be_live || target->kernel->is_running)
 		return NULL;
 	if (!is_the_loaded_one)
 		return not_the_running_one(request->path, "loaded module", &loaded);
 	return lp_error_new(LP_MISMATCH, "%s was built for kernel %s, and %s is running", request->path, release,
-			    system.release);
+			    target->kernel->system.release);
 }
 
 static struct lp_error *check_vmlinux_runs(const char *path)
@@ -112,15 +108,13 @@ static struct lp_error *check_vmlinux_runs(const char *path)
 
 static struct lp_error *find_module(const struct lp_target_request *request, struct lp_target *target)
 {
-	struct utsname system;
-
-	uname(&system);
 	if (request->vmlinux)
 		LP_TRY(check_vmlinux_runs(request->vmlinux));
 	LP_TRY(name_module(target, request->path));
 	struct lp_binary_options options = { .build_id = lp_kernel_build_id(target->name),
 					     .notices = request->notices };
-	LP_SCOPED(lp_error) *err = lp_binary_find_module(system.release, target->name, &options, &target->binary);
+	LP_SCOPED(lp_error) *err =
+		lp_binary_find_module(target->kernel->system.release, target->name, &options, &target->binary);
 	Dwarf *dwarf;
 
 	if (!is_loaded(target->name))
@@ -136,6 +130,7 @@ struct lp_error *lp_kernel_target_open(const struct lp_target_request *request, 
 {
 	target->kernel = LP_NEW(struct lp_kernel_target);
 	target->kernel->is_running = true;
+	uname(&target->kernel->system);
 	if (request->kind == LP_TARGET_KERNEL)
 		return open_kernel(request, target);
 	if (strchr(request->path, '/') || (strstr(request->path, ".ko") && access(request->path, F_OK) == 0))

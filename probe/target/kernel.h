@@ -6,7 +6,10 @@
 #include "internal/probe/target.h"
 #include "internal/tracefs/kernel.h"
 
+#include <sys/utsname.h>
+
 struct lp_kernel_target {
+	struct utsname system;	     /* the one that runs */
 	bool is_running;	     /* it is the running kernel, or a module for it */
 	struct lp_error *no_binary;  /* why there is none */
 	uint64_t text_link_address;  /* of the anchor; 0 until it is needed */

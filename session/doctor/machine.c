@@ -1,7 +1,6 @@
 /* Checks of the kernel and of our privileges, each by trying what a session would do. */
 #include "checks.h"
 
-#include "internal/base/file.h"
 #include "internal/base/string.h"
 #include "internal/dwarf/binary.h"
 #include "internal/dwarf/hazards.h"
@@ -15,8 +14,6 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
-enum { MAX_SETTING_SIZE = 64 };
-
 static bool check_privileges(struct lp_checks *checks)
 {
 	struct perf_event_attr attr = { .type = PERF_TYPE_SOFTWARE,
@@ -25,9 +22,7 @@ static bool check_privileges(struct lp_checks *checks)
 	LP_SCOPED(lp_text) paranoid = { 0 };
 	LP_SCOPED_FD int fd = -1;
 	LP_SCOPED(lp_error) *err = lp_open_idle_event(attr, 0, &fd);
-
-	lp_error_free(lp_file_read("/proc/sys/kernel/perf_event_paranoid", MAX_SETTING_SIZE, &paranoid));
-	const char *level = lp_text_string(&paranoid);
+	const char *level = lp_kernel_file(&paranoid, "/proc/sys/kernel/perf_event_paranoid");
 
 	lp_check_add(checks, "privileges", err ? LP_CHECK_FAILED : LP_CHECK_OK,
 		     "user %u may%s open perf events; kernel.perf_event_paranoid is %.*s", geteuid(), err ? " not" : "",

@@ -3,8 +3,8 @@
 
 #include "placement.h"
 
-#include "internal/base/file.h"
 #include "internal/base/system.h"
+#include "internal/tracefs/kernel.h"
 #include "internal/tracefs/probe_cost.h"
 
 #include <math.h>
@@ -22,7 +22,6 @@ enum {
 	VECTOR_COST_NS = 15000,	    /* what reading vector registers adds to a trap */
 	USUAL_COST_NS = 5000,	    /* where it cannot be */
 	DUMPED_BYTES_PER_NS = 10,
-	MAX_SCHEDSTAT_SIZE = 256,
 };
 
 static uint64_t own_cpu_ns(void)
@@ -44,25 +43,18 @@ struct traps {
 	bool has_kprobes;
 };
 
-/* Another session's closing holds up the reading for tens of milliseconds, and our rings must not wait for that. */
-static void read_profile(struct lp_run *run, enum lp_probe_kind kind, struct lp_probe_profile *profile)
-{
-	bool is_wanted = false;
-
-	LP_EACH(trigger, &run->session->triggers)
-		is_wanted |= !(*trigger)->is_removed && (*trigger)->is_kprobe == (kind == LP_KPROBE);
-	pthread_mutex_unlock(&run->lock);
-	if (is_wanted) /* a part of it will do, since the counts only grow */
-		lp_probe_profile_read(run->session->tracefs, kind, profile);
-	pthread_mutex_lock(&run->lock);
-}
-
 /* A kprobe costs no more than an emulated uprobe, and so does the second trap of a return probe. */
 static void add_new_traps(struct lp_run *run, enum lp_probe_kind kind, struct traps *traps)
 {
-	LP_SCOPED(lp_probe_profile) profile = { 0 };
+	LP_SCOPED(lp_map) profile = { 0 };
 
-	read_profile(run, kind, &profile);
+	if (!LP_ANY(it, &run->session->triggers, !(*it)->is_removed && (*it)->is_kprobe == (kind == LP_KPROBE)))
+		return;
+	/* Another session's closing holds up the reading for tens of milliseconds, and our rings must not wait for
+	 * that. */
+	pthread_mutex_unlock(&run->lock);
+	lp_probe_profile_read(run->session->tracefs, kind, &profile); /* a part will do, since the counts only grow */
+	pthread_mutex_lock(&run->lock);
 	LP_EACH(it, &run->session->triggers) {
 		struct lp_trigger *trigger = *it;
 		uint64_t total = lp_probe_profile_of(&profile, trigger->name).traps;
@@ -123,12 +115,10 @@ static void add_cpu_times(int pid, struct lp_cpu_times *times)
 
 	lp_threads_list(pid, &tids);
 	LP_EACH(tid, &tids) {
-		LP_SCOPED_FREE char *path = lp_format("/proc/%d/task/%d/schedstat", pid, *tid);
 		LP_SCOPED(lp_text) text = { 0 };
 		char *rest;
 
-		lp_error_free(lp_file_read(path, MAX_SCHEDSTAT_SIZE, &text)); /* it may have ended just now */
-		times->running += strtoull(lp_text_string(&text), &rest, 10);
+		times->running += strtoull(lp_kernel_file(&text, "/proc/%d/task/%d/schedstat", pid, *tid), &rest, 10);
 		times->waiting += strtoull(rest, &rest, 10);
 		times->turns += strtoull(rest, NULL, 10);
 	}

@@ -19,7 +19,7 @@ static struct lp_installation *add_installation(struct lp_session *session, cons
 static struct lp_error *learn_of_probe(struct lp_run *run, struct lp_session_event *event)
 {
 	LP_SCOPED(lp_defined_sites) sites = { 0 };
-	LP_SCOPED(lp_probe_profile) profile = { 0 };
+	LP_SCOPED(lp_map) profile = { 0 };
 	LP_SCOPED_FD int fd = -1;
 	struct lp_trigger trigger = { event->traced, event->attr.config,
 				      .is_return = strstr(event->format, "__probe_ret_ip") };

@@ -192,7 +192,10 @@ struct lp_error *lp_remove_all_events(struct lp_run *run)
 	lp_descendants_free(LP_TAKE(run->descendants));
 	if (!run->has_installed)
 		return NULL;
+
+	struct lp_error *err = lp_group_remove(session->tracefs, session->plan_options.session_group);
+
 	/* Not at the start: the kernel may take a while yet to let go of a dead session's programs. */
 	lp_groups_remove_orphans(session->tracefs);
-	return lp_group_remove(session->tracefs, session->plan_options.session_group);
+	return err;
 }

@@ -6,13 +6,13 @@ static bool can_be_skipped(const struct lp_session_event *event)
 	return event->is_kprobe && event->recorded && !event->is_helper;
 }
 
-static bool read_skips(const struct lp_session *session, struct lp_probe_profile *skips)
+static bool read_skips(const struct lp_session *session, struct lp_map *skips)
 {
 	return LP_ANY(event, &session->events, can_be_skipped(event)) &&
 	       lp_probe_profile_read(session->tracefs, LP_KPROBE, skips);
 }
 
-static uint64_t skips_of(const struct lp_probe_profile *skips, const struct lp_session_event *event)
+static uint64_t skips_of(const struct lp_map *skips, const struct lp_session_event *event)
 {
 	uint64_t total = 0;
 
@@ -30,7 +30,7 @@ static uint64_t skips_of(const struct lp_probe_profile *skips, const struct lp_s
 
 void lp_skips_start(struct lp_session *session)
 {
-	LP_SCOPED(lp_probe_profile) skips = { 0 };
+	LP_SCOPED(lp_map) skips = { 0 };
 
 	session->knows_earlier_skips = read_skips(session, &skips);
 	LP_EACH(event, &session->events)
@@ -49,7 +49,7 @@ static bool takes_every_hit(const struct lp_session *session, const struct lp_se
 
 void lp_skips_stop(struct lp_session *session)
 {
-	LP_SCOPED(lp_probe_profile) skips = { 0 };
+	LP_SCOPED(lp_map) skips = { 0 };
 
 	if (!session->knows_earlier_skips || !read_skips(session, &skips))
 		return;

@@ -53,12 +53,11 @@ static struct lp_error *add_mapped(struct lp_scope_files *files, const struct lp
 {
 	uint64_t identity[] = { mapping->major, mapping->minor, mapping->inode };
 	LP_SCOPED_FD int fd = -1;
-	bool is_new;
 
-	if (!mapping->inode || !(mapping->protection & PROT_EXEC))
+	if (!mapping->inode || !(mapping->protection & PROT_EXEC) ||
+	    !lp_map_add(&files->identities, identity, sizeof(identity)))
 		return NULL;
-	lp_map_insert(&files->identities, identity, sizeof(identity), &is_new);
-	LP_SCOPED(lp_error) *err = is_new ? lp_mapping_open(mappings, mapping, &fd) : NULL;
+	LP_SCOPED(lp_error) *err = lp_mapping_open(mappings, mapping, &fd);
 
 	if (lp_error_is_shortage(err))
 		return LP_TAKE(err);

@@ -2,19 +2,13 @@
 #include "internal/session/session.h"
 
 #include "internal/base/file.h"
+#include "internal/tracefs/kernel.h"
 
 #include <ctype.h>
 #include <limits.h>
 #include <unistd.h>
 
-enum { LONGEST_COMM = 15, MAX_COMMAND_LINE = 8 << 20 };
-
-static void read_part(int pid, const char *part, struct lp_text *text)
-{
-	LP_SCOPED_FREE char *path = lp_format("/proc/%d/%s", pid, part);
-
-	lp_error_free(lp_file_read(path, MAX_COMMAND_LINE, text));
-}
+enum { LONGEST_COMM = 15 };
 
 /* The kernel cuts a long name, so then the command line must have the rest: as the program, or as a script. */
 static bool has_name(int pid, const char *name)
@@ -22,13 +16,12 @@ static bool has_name(int pid, const char *name)
 	LP_SCOPED(lp_text) comm = { 0 }, command_line = { 0 };
 	size_t length = LP_MIN(strlen(name), (size_t)LONGEST_COMM);
 
-	read_part(pid, "comm", &comm);
+	lp_kernel_file(&comm, "/proc/%d/comm", pid);
 	if (comm.size != length + strlen("\n") || memcmp(comm.data, name, length) != 0)
 		return false;
 	if (!name[length])
 		return true;
-	read_part(pid, "cmdline", &command_line);
-	const char *word = lp_text_string(&command_line);
+	const char *word = lp_kernel_file(&command_line, "/proc/%d/cmdline", pid);
 
 	for (int i = 0; i < 2 && word < command_line.data + command_line.size; i++, word += strlen(word) + 1)
 		if (strcmp(lp_basename(word), name) == 0)

@@ -7,22 +7,9 @@
 
 #include <sys/stat.h>
 
-enum { BUILD_ID_ROOM = 20 };
-
 struct mmap2_record {
 	struct perf_event_header header;
-	uint32_t pid, tid;
-	uint64_t runtime_start, size, file_offset;
-	union {
-		struct {
-			uint32_t major, minor;
-			uint64_t inode, generation;
-		} file;
-		struct {
-			uint8_t size, reserved[3], bytes[BUILD_ID_ROOM];
-		} build_id;
-	};
-	uint32_t protection, flags;
+	struct lp_mmap2_fields fields;
 	char path[];
 };
 
@@ -37,6 +24,14 @@ struct build_id_sink {
 	struct lp_text rewritten;
 };
 
+struct lp_build_id lp_build_id_of_file(const char *path)
+{
+	LP_SCOPED(lp_binary) *binary = NULL;
+	LP_SCOPED(lp_error) *not_elf = lp_binary_open(path, &(struct lp_binary_options){ .name = path }, &binary);
+
+	return not_elf ? (struct lp_build_id){ 0 } : *lp_binary_build_id(binary);
+}
+
 static const struct lp_build_id *build_id_at(struct build_id_sink *it, const char *path, uint64_t inode)
 {
 	struct stat status;
@@ -46,14 +41,9 @@ static const struct lp_build_id *build_id_at(struct build_id_sink *it, const cha
 	uint64_t key[] = { status.st_dev, status.st_ino };
 	struct known_file *file = lp_map_insert(&it->files, key, sizeof(key), NULL);
 
-	if (memcmp(&file->modified, &status.st_ctim, sizeof(file->modified)) != 0) {
-		LP_SCOPED(lp_binary) *binary = NULL;
-		LP_SCOPED(lp_error) *not_elf = lp_binary_open(path, NULL, &binary);
-
-		*file = (struct known_file){ not_elf ? (struct lp_build_id){ 0 } : *lp_binary_build_id(binary),
-					     status.st_ctim };
-	}
-	return file->build_id.size && file->build_id.size <= BUILD_ID_ROOM ? &file->build_id : NULL;
+	if (memcmp(&file->modified, &status.st_ctim, sizeof(file->modified)) != 0)
+		*file = (struct known_file){ lp_build_id_of_file(path), status.st_ctim };
+	return file->build_id.size ? &file->build_id : NULL;
 }
 
 static const struct lp_build_id *missing_build_id(struct build_id_sink *it, const struct lp_record *record)
@@ -62,10 +52,10 @@ static const struct lp_build_id *missing_build_id(struct build_id_sink *it, cons
 	    record->misc & (PERF_RECORD_MISC_MMAP_BUILD_ID | PERF_RECORD_MISC_MMAP_DATA))
 		return NULL;
 	const struct mmap2_record *mapping = (const struct mmap2_record *)record->bytes.data;
-	LP_SCOPED_FREE char *as_it_sees_it = lp_format("/proc/%u/root%s", mapping->pid, mapping->path);
+	LP_SCOPED_FREE char *as_it_sees_it = lp_format("/proc/%d/root%s", mapping->fields.pid, mapping->path);
 
-	return build_id_at(it, as_it_sees_it, mapping->file.inode)
-		       ?: build_id_at(it, mapping->path, mapping->file.inode);
+	return build_id_at(it, as_it_sees_it, mapping->fields.file.inode)
+		       ?: build_id_at(it, mapping->path, mapping->fields.file.inode);
 }
 
 static struct lp_error *write_rewritten(struct build_id_sink *it, const struct lp_record *record,
@@ -74,10 +64,7 @@ static struct lp_error *write_rewritten(struct build_id_sink *it, const struct l
 	lp_text_bytes(&it->rewritten, record->bytes.data, record->bytes.size);
 	struct mmap2_record *mapping = (struct mmap2_record *)it->rewritten.data;
 
-	mapping->header.misc |= PERF_RECORD_MISC_MMAP_BUILD_ID;
-	memset(&mapping->build_id, 0, sizeof(mapping->build_id));
-	mapping->build_id.size = build_id->size;
-	memcpy(mapping->build_id.bytes, build_id->bytes, build_id->size);
+	lp_mmap2_set_build_id(&mapping->fields, &mapping->header.misc, build_id);
 	return lp_sink_flush(it->sink.next, &it->rewritten);
 }
 

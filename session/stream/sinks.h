@@ -5,6 +5,7 @@
 
 /* Adds build ids, for a kernel that leaves them out of its records of mappings and names the file's inode instead. */
 struct lp_sink *lp_build_id_sink_new(struct lp_sink *next);
+struct lp_build_id lp_build_id_of_file(const char *path); /* of size 0 if it has none */
 
 /*
  * Feeds two sinks, of which the second may be NULL. It goes on taking records after one has failed, and drops them. The

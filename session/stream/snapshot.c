@@ -1,87 +1,75 @@
-/* Makes records from /proc for the threads, maps and modules that already exist. */
-#include "snapshot.h"
+/* Records for what is already there when recording starts, and for modules, of which the kernel says nothing. */
+#include "../run/attach.h"
+#include "sinks.h"
 
-#include "internal/dwarf/binary.h"
-#include "internal/tracefs/kernel.h"
+#include "internal/base/system.h"
 
 #include <sys/mman.h>
 
-static struct lp_error *read_build_id(const struct lp_mappings *mappings, const struct lp_process_mapping *mapping,
-				      struct lp_build_id *ret)
-{
-	LP_SCOPED(lp_binary) *binary = NULL;
-	LP_SCOPED_FD int fd = -1;
-
-	LP_TRY(lp_mapping_open(mappings, mapping, &fd));
-	LP_SCOPED_FREE char *path = lp_format("/proc/self/fd/%d", fd);
-
-	LP_TRY(lp_binary_open(path, &(struct lp_binary_options){ .name = mapping->path }, &binary));
-	*ret = *lp_binary_build_id(binary);
-	return NULL;
-}
-
-static struct lp_build_id build_id_of(struct lp_snapshot *snapshot, const struct lp_mappings *mappings,
+/* `known` has those of the files that were met before, by device and inode. */
+static struct lp_build_id build_id_of(struct lp_map *known, const struct lp_mappings *mappings,
 				      const struct lp_process_mapping *mapping)
 {
 	uint64_t identity[] = { mapping->major, mapping->minor, mapping->inode };
 	bool is_new;
-
-	snapshot->build_ids.value_size = sizeof(struct lp_build_id);
-	struct lp_build_id *build_id = lp_map_insert(&snapshot->build_ids, identity, sizeof(identity), &is_new);
+	struct lp_build_id *build_id = lp_map_insert(known, identity, sizeof(identity), &is_new);
+	LP_SCOPED_FD int fd = -1;
 
 	if (is_new)
-		lp_error_free(read_build_id(mappings, mapping, build_id));
+		lp_error_free(lp_mapping_open(mappings, mapping, &fd));
+	if (fd >= 0) {
+		LP_SCOPED_FREE char *path = lp_format("/proc/self/fd/%d", fd);
+
+		*build_id = lp_build_id_of_file(path);
+	}
 	return *build_id;
 }
 
-struct lp_error *lp_snapshot_process(struct lp_snapshot *snapshot, int pid)
+static struct lp_error *describe_process(struct lp_stream *stream, int pid, struct lp_map *build_ids)
 {
 	LP_SCOPED(lp_mappings) mappings = { 0 };
 
-	lp_make_thread_records(&snapshot->records, pid);
+	lp_make_thread_records(&stream->made, pid);
 	lp_error_free(lp_mappings_read(pid, &mappings)); /* it may have ended just now */
 	LP_EACH(mapping, &mappings) {
 		bool is_code = mapping->protection & PROT_EXEC;
 
 		if (is_code && mapping->inode)
-			mapping->build_id = build_id_of(snapshot, &mappings, mapping);
-		if (is_code || snapshot->with_data)
-			lp_make_mapping_record(&snapshot->records, pid, mapping);
+			mapping->build_id = build_id_of(build_ids, &mappings, mapping);
+		if (is_code || stream->session->options.data_addresses)
+			lp_make_mapping_record(&stream->made, pid, mapping);
 	}
-	return lp_sink_flush(snapshot->sink, &snapshot->records.bytes);
+	return lp_sink_flush(stream->first, &stream->made.bytes);
 }
 
-struct lp_error *lp_snapshot_kernel(struct lp_snapshot *snapshot)
+struct lp_error *lp_describe_scope(struct lp_stream *stream)
 {
-	lp_make_kernel_record(&snapshot->records);
-	return lp_sink_flush(snapshot->sink, &snapshot->records.bytes);
+	LP_SCOPED(lp_map) build_ids = LP_MAP_OF(struct lp_build_id);
+	LP_SCOPED_FREE struct lp_pids pids = { 0 };
+
+	stream->made.id = stream->side_band->ids.items[0];
+	if (stream->sees_kernel)
+		lp_make_kernel_record(&stream->made);
+	lp_scope_processes(stream->session, &pids);
+	LP_EACH(pid, &pids)
+		LP_TRY(describe_process(stream, *pid, &build_ids));
+	return lp_describe_new_modules(stream);
 }
 
-static bool was_loaded(const struct lp_loaded_modules *before, const struct lp_loaded_module *module)
+struct lp_error *lp_describe_new_modules(struct lp_stream *stream)
 {
-	LP_EACH(old, before)
-		if (old->runtime_address == module->runtime_address && strcmp(old->name, module->name) == 0)
-			return true;
-	return false;
-}
+	if (!stream->sees_kernel)
+		return NULL;
 
-struct lp_error *lp_snapshot_modules(struct lp_snapshot *snapshot, uint64_t now)
-{
-	struct lp_loaded_modules modules = { 0 };
+	LP_SCOPED(lp_loaded_modules) before = stream->modules;
+	uint64_t now = lp_monotonic_ns();
 
-	lp_error_free(lp_loaded_modules_read(&modules)); /* a kernel may have no modules at all */
-	LP_EACH(module, &modules)
-		if (!was_loaded(&snapshot->modules, module))
-			lp_make_module_record(&snapshot->records, module->name, module->runtime_address, module->size);
-	lp_loaded_modules_release(&snapshot->modules);
-	snapshot->modules = modules;
-	snapshot->records.time = now;
-	return lp_sink_flush(snapshot->sink, &snapshot->records.bytes);
-}
-
-void lp_snapshot_release(struct lp_snapshot *snapshot)
-{
-	lp_made_records_release(&snapshot->records);
-	lp_map_release(&snapshot->build_ids);
-	lp_loaded_modules_release(&snapshot->modules);
+	stream->modules = (struct lp_loaded_modules){ 0 };
+	lp_error_free(lp_loaded_modules_read(&stream->modules)); /* a kernel may have no modules at all */
+	LP_EACH(module, &stream->modules)
+		if (!LP_ANY(old, &before,
+			    old->runtime_address == module->runtime_address && strcmp(old->name, module->name) == 0))
+			lp_make_module_record(&stream->made, module->name, module->runtime_address, module->size);
+	stream->made.time = now;
+	return lp_sink_flush(stream->first, &stream->made.bytes);
 }

@@ -51,19 +51,6 @@ static struct lp_sink *build_chain(struct lp_stream *stream)
 	return own(stream, lp_unlocking_sink_new(sink, stream->lock));
 }
 
-static struct lp_error *describe_scope(struct lp_stream *stream)
-{
-	const struct lp_session *session = stream->session;
-	LP_SCOPED_FREE struct lp_pids pids = { 0 };
-
-	if (stream->sees_kernel)
-		LP_TRY(lp_snapshot_kernel(&stream->snapshot));
-	lp_scope_processes(session, &pids);
-	LP_EACH(pid, &pids)
-		LP_TRY(lp_snapshot_process(&stream->snapshot, *pid));
-	return stream->sees_kernel ? lp_snapshot_modules(&stream->snapshot, lp_monotonic_ns()) : NULL;
-}
-
 struct lp_error *lp_stream_begin(struct lp_stream *stream)
 {
 	struct lp_session *session = stream->session;
@@ -72,15 +59,12 @@ struct lp_error *lp_stream_begin(struct lp_stream *stream)
 	LP_TRY(lp_stream_fill_header(stream));
 	stream->first = build_chain(stream);
 	stream->described_events = session->events.count;
-	stream->snapshot = (struct lp_snapshot){ .sink = stream->first,
-						 .records.id = stream->side_band->ids.items[0],
-						 .with_data = session->options.data_addresses };
 	LP_TRY(lp_sink_begin(stream->first, &session->header));
 
 	/* The kernel reports changes from before we look, so that none falls in between. */
 	if (!lp_session_follows_command(session))
 		lp_recorded_event_enable(stream->side_band);
-	return describe_scope(stream);
+	return lp_describe_scope(stream);
 }
 
 /* The sink may add a probe while it takes the news of another. */
@@ -100,8 +84,7 @@ struct lp_error *lp_stream_round(struct lp_stream *stream)
 {
 	bool was_empty;
 
-	if (stream->sees_kernel)
-		LP_TRY(lp_snapshot_modules(&stream->snapshot, lp_monotonic_ns()));
+	LP_TRY(lp_describe_new_modules(stream));
 	LP_TRY(describe_late_events(stream));
 	LP_TRY(lp_recorder_drain(stream->recorder, stream->first, stream->unwinder ? LP_DRAIN_BY_TIME : LP_DRAIN_BY_CPU,
 				 &was_empty));
@@ -153,5 +136,6 @@ void lp_stream_release(struct lp_stream *stream)
 		lp_sink_free(*sink);
 	LP_RELEASE(&stream->sinks);
 	free(stream->rejected);
-	lp_snapshot_release(&stream->snapshot);
+	lp_made_records_release(&stream->made);
+	lp_loaded_modules_release(&stream->modules);
 }

@@ -2,9 +2,9 @@
 #pragma once
 
 #include "../state.h"
-#include "snapshot.h"
 
 #include "internal/report/analysis.h"
+#include "internal/tracefs/kernel.h"
 
 #include <pthread.h>
 
@@ -24,8 +24,9 @@ struct lp_stream {
 	LP_VECTOR(struct lp_sink *) sinks;		/* all but the caller's */
 	struct lp_rejections *rejected;			/* by conditions, for each of the header's events */
 	size_t described_events;			/* so many of the session's are in the header */
-	struct lp_snapshot snapshot;
-	bool sees_kernel; /* some event can hit there, so readers need to know where it is */
+	struct lp_made_records made;	  /* on their way; they bear the time of the last look at the modules */
+	struct lp_loaded_modules modules; /* as of then */
+	bool sees_kernel;		  /* some event can hit there, so readers need to know where it is */
 	unsigned int empty_rounds;
 };
 
@@ -56,6 +57,10 @@ struct lp_error *lp_stream_fill_header(const struct lp_stream *stream);
 
 /* Adds the session's events from this one on, which came later. */
 void lp_session_extend_header(struct lp_session *session, size_t first_event);
+
+/* snapshot.c: the threads, mappings and modules that are there at the start; the modules loaded since the last look. */
+struct lp_error *lp_describe_scope(struct lp_stream *stream);
+struct lp_error *lp_describe_new_modules(struct lp_stream *stream);
 
 /* summary.c: the count of a run's hits. */
 

@@ -38,8 +38,7 @@ static struct lp_error *add_founders(struct lp_audience *audience, const struct 
 {
 	LP_SCOPED_FREE struct lp_pids pids = { 0 };
 
-	LP_EACH(pid, named)
-		LP_PUSH(&pids, *pid);
+	LP_APPEND(&pids, named);
 	if (!audience->no_children && !audience->from_exec)
 		lp_descendants_add(&pids);
 	if (!audience->founders.fd) {

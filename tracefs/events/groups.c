@@ -56,19 +56,11 @@ static bool is_orphan(const char *group)
 
 void lp_groups_remove_orphans(struct lp_tracefs *tracefs)
 {
-	LP_SCOPED(lp_text) definitions = { 0 };
-	const char *previous = "";
+	LP_SCOPED(lp_defined_sites) sites = { 0 };
 
-	lp_error_free(lp_tracefs_read(tracefs, "dynamic_events", &definitions));
-	lp_text_char(&definitions, '\0');
-	for (char *rest = definitions.data, *line; (line = strsep(&rest, "\n"));) {
-		strsep(&line, ":");
-		const char *group = strsep(&line, "/");
-
-		if (!group || strcmp(group, previous) == 0)
-			continue;
-		if (is_orphan(group))
-			lp_error_free(lp_tracefs_remove_group(tracefs, group));
-		previous = group;
-	}
+	lp_error_free(lp_tracefs_list(tracefs, &sites));
+	LP_EACH(site, &sites)
+		if ((site == sites.items || strcmp(site->event.group, site[-1].event.group) != 0) &&
+		    is_orphan(site->event.group))
+			lp_error_free(lp_tracefs_remove_group(tracefs, site->event.group));
 }

@@ -46,26 +46,21 @@ static bool read_once(struct lp_tracefs *tracefs, enum lp_probe_kind kind, struc
 	}
 }
 
-bool lp_probe_profile_read(struct lp_tracefs *tracefs, enum lp_probe_kind kind, struct lp_probe_profile *profile)
+bool lp_probe_profile_read(struct lp_tracefs *tracefs, enum lp_probe_kind kind, struct lp_map *profile)
 {
-	profile->counts = LP_MAP_OF(struct lp_probe_counts);
+	*profile = LP_MAP_OF(struct lp_probe_counts);
 	for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
-		lp_map_release(&profile->counts);
-		if (read_once(tracefs, kind, &profile->counts))
+		lp_map_release(profile);
+		if (read_once(tracefs, kind, profile))
 			return true;
 	}
 	return false;
 }
 
-struct lp_probe_counts lp_probe_profile_of(const struct lp_probe_profile *profile, struct lp_event_name event)
+struct lp_probe_counts lp_probe_profile_of(const struct lp_map *profile, struct lp_event_name event)
 {
 	LP_SCOPED_FREE char *key = lp_format("%s/%s", event.group, event.name);
-	const struct lp_probe_counts *counts = lp_map_find(&profile->counts, key, strlen(key));
+	const struct lp_probe_counts *counts = lp_map_find(profile, key, strlen(key));
 
 	return counts ? *counts : (struct lp_probe_counts){ 0 };
-}
-
-void lp_probe_profile_release(struct lp_probe_profile *profile)
-{
-	lp_map_release(&profile->counts);
 }

@@ -8,7 +8,15 @@
 #include <errno.h>
 #include <unistd.h>
 
-enum { MAX_NOTES_SIZE = 1 << 20, MAX_READ_SIZE = 1 << 26 };
+enum { MAX_READ_SIZE = 1 << 26 };
+
+const char *lp_kernel_file(struct lp_text *text, const char *format, ...)
+{
+	LP_SCOPED_FREE char *path = LP_FORMAT_ARGUMENTS(format);
+
+	lp_error_free(lp_file_read(path, MAX_READ_SIZE, text));
+	return lp_text_string(text);
+}
 
 static struct lp_bytes read_padded(struct lp_cursor *notes, uint32_t size)
 {
@@ -20,12 +28,13 @@ static struct lp_bytes read_padded(struct lp_cursor *notes, uint32_t size)
 
 struct lp_build_id lp_kernel_build_id(const char *module)
 {
-	LP_SCOPED_FREE char *path =
-		module ? lp_format("/sys/module/%s/notes/.note.gnu.build-id", module) : lp_strdup("/sys/kernel/notes");
 	LP_SCOPED(lp_text) text = { 0 };
 	struct lp_build_id id = { 0 };
 
-	lp_error_free(lp_file_read(path, MAX_NOTES_SIZE, &text));
+	if (module)
+		lp_kernel_file(&text, "/sys/module/%s/notes/.note.gnu.build-id", module);
+	else
+		lp_kernel_file(&text, "/sys/kernel/notes");
 	for (struct lp_cursor notes = { .rest = { (uint8_t *)text.data, text.size } }; notes.rest.size && !id.size;) {
 		Elf64_Nhdr header;
 
@@ -74,9 +83,7 @@ struct lp_error *lp_kernel_read_memory(uint64_t runtime_address, size_t size, st
 
 bool lp_kernel_is_locked_down(void)
 {
-	enum { MAX_SIZE = 256 };
 	LP_SCOPED(lp_text) modes = { 0 };
 
-	lp_error_free(lp_file_read("/sys/kernel/security/lockdown", MAX_SIZE, &modes));
-	return strstr(lp_text_string(&modes), "[confidentiality]");
+	return strstr(lp_kernel_file(&modes, "/sys/kernel/security/lockdown"), "[confidentiality]");
 }

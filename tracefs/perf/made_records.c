@@ -1,7 +1,6 @@
 /* Side-band records for what the kernel does not report: all that came before the recording, modules, and losses. */
 #include "internal/tracefs/process.h"
 
-#include "internal/base/file.h"
 #include "internal/tracefs/kernel.h"
 #include "internal/tracefs/records.h"
 
@@ -9,7 +8,7 @@
 #include <linux/perf_event.h>
 #include <sys/mman.h>
 
-enum { KERNEL_PID = -1, MAX_RECORD_BUILD_ID = 20 };
+enum { KERNEL_PID = -1 };
 
 struct task_ids {
 	int32_t pid, tid;
@@ -54,50 +53,42 @@ void lp_make_thread_records(struct lp_made_records *out, int pid)
 
 	lp_threads_list(pid, &tids);
 	LP_EACH(tid, &tids) {
-		LP_SCOPED_FREE char *path = lp_format("/proc/%d/task/%d/comm", pid, *tid);
 		LP_SCOPED(lp_text) name = { 0 };
-		LP_SCOPED(lp_error) *gone = lp_file_read(path, PATH_MAX, &name);
 		struct task_ids task = { pid, *tid };
 
-		if (gone || !name.size)
+		if (!*lp_kernel_file(&name, "/proc/%d/task/%d/comm", pid, *tid))
 			continue;
 		name.size--; /* its newline */
 		add_record(out, (struct made_record){ PERF_RECORD_COMM, 0, task, FIELDS(task), lp_text_string(&name) });
 	}
 }
 
+void lp_mmap2_set_build_id(struct lp_mmap2_fields *fields, uint16_t *misc, const struct lp_build_id *build_id)
+{
+	if (!build_id->size || build_id->size > sizeof(fields->build_id.bytes))
+		return;
+	*misc |= PERF_RECORD_MISC_MMAP_BUILD_ID;
+	memset(&fields->build_id, 0, sizeof(fields->build_id));
+	memcpy(fields->build_id.bytes, build_id->bytes, fields->build_id.size = build_id->size);
+}
+
 void lp_make_mapping_record(struct lp_made_records *out, int pid, const struct lp_process_mapping *mapping)
 {
-	struct {
-		struct task_ids task;
-		struct range range;
-		union {
-			struct {
-				uint32_t major, minor;
-				uint64_t inode, generation;
-			} file;
-			struct {
-				uint8_t size, reserved[3], bytes[MAX_RECORD_BUILD_ID];
-			} build_id;
-		};
-		uint32_t protection, flags;
-	} fields = { .task = { pid, pid },
-		     .range = { mapping->runtime_start, mapping->runtime_end - mapping->runtime_start,
-				mapping->file_offset },
-		     .protection = mapping->protection,
-		     .flags = mapping->is_shared ? MAP_SHARED : MAP_PRIVATE };
+	struct lp_mmap2_fields fields = { .pid = pid,
+					  .tid = pid,
+					  .runtime_start = mapping->runtime_start,
+					  .size = mapping->runtime_end - mapping->runtime_start,
+					  .file_offset = mapping->file_offset,
+					  .file = { mapping->major, mapping->minor, .inode = mapping->inode },
+					  .protection = mapping->protection,
+					  .flags = mapping->is_shared ? MAP_SHARED : MAP_PRIVATE };
 	uint16_t misc = PERF_RECORD_MISC_USER | (mapping->protection & PROT_EXEC ? 0 : PERF_RECORD_MISC_MMAP_DATA);
 
-	if (mapping->build_id.size && mapping->build_id.size <= MAX_RECORD_BUILD_ID) {
-		misc |= PERF_RECORD_MISC_MMAP_BUILD_ID;
-		fields.build_id.size = mapping->build_id.size;
-		memcpy(fields.build_id.bytes, mapping->build_id.bytes, mapping->build_id.size);
-	} else {
-		fields.file.major = mapping->major;
-		fields.file.minor = mapping->minor;
-		fields.file.inode = mapping->inode;
-	}
-	add_record(out, (struct made_record){ PERF_RECORD_MMAP2, misc, fields.task, FIELDS(fields),
+	lp_mmap2_set_build_id(&fields, &misc, &mapping->build_id);
+	add_record(out, (struct made_record){ PERF_RECORD_MMAP2,
+					      misc,
+					      { pid, pid },
+					      FIELDS(fields),
 					      mapping->path[0] ? mapping->path : "//anon" });
 }
 

@@ -3,6 +3,7 @@
 
 #include "internal/base/file.h"
 #include "internal/base/map.h"
+#include "internal/tracefs/kernel.h"
 
 #include <ctype.h>
 #include <dirent.h>
@@ -39,14 +40,6 @@ void lp_threads_list(int pid, struct lp_pids *tids)
 	list_numbered(folder, tids);
 }
 
-/* Empty if the file cannot be read, as when its process has ended. */
-static void read_status(int tid, struct lp_text *out)
-{
-	LP_SCOPED_FREE char *path = lp_format("/proc/%d/status", tid);
-
-	lp_error_free(lp_file_read(path, MAX_STATUS_SIZE, out));
-}
-
 /* The last number of the line "LABEL:\tNUMBER\tNUMBER", or 0. The label starts with a newline. */
 static int last_number(struct lp_text *fields, const char *label)
 {
@@ -62,7 +55,7 @@ int lp_thread_leader(int tid)
 {
 	LP_SCOPED(lp_text) status = { 0 };
 
-	read_status(tid, &status);
+	lp_kernel_file(&status, "/proc/%d/status", tid);
 	bool is_zombie = strstr(lp_text_string(&status), "\nState:\tZ") && last_number(&status, "\nThreads:") == 1;
 
 	return is_zombie ? 0 : last_number(&status, "\nTgid:");
@@ -93,26 +86,22 @@ void lp_descendants_add(struct lp_pids *pids)
 	LP_SCOPED_FREE struct lp_pids everyone = { 0 }, parents = { 0 };
 	LP_SCOPED(lp_map) listed = { 0 };
 	int self = getpid();
-	bool is_new;
 
 	lp_processes_list(&everyone);
 	LP_EACH(pid, &everyone) {
 		LP_SCOPED(lp_text) status = { 0 };
 
-		read_status(*pid, &status);
+		lp_kernel_file(&status, "/proc/%d/status", *pid);
 		LP_PUSH(&parents, last_number(&status, "\nPPid:"));
 	}
 	lp_map_insert(&listed, &self, sizeof(self), NULL);
 	LP_EACH(pid, pids)
 		lp_map_insert(&listed, pid, sizeof(*pid), NULL);
 	for (size_t parent = 0; parent < pids->count; parent++) {
-		for (size_t i = 0; i < everyone.count; i++) {
-			if (parents.items[i] != pids->items[parent])
-				continue;
-			lp_map_insert(&listed, &everyone.items[i], sizeof(int), &is_new);
-			if (is_new)
+		for (size_t i = 0; i < everyone.count; i++)
+			if (parents.items[i] == pids->items[parent] &&
+			    lp_map_add(&listed, &everyone.items[i], sizeof(int)))
 				LP_PUSH(pids, everyone.items[i]);
-		}
 	}
 }
 

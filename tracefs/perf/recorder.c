@@ -19,24 +19,15 @@ enum { MAX_PASSES = 4 }; /* a process that makes threads all the time never give
 #define FIRST_MADE_UP_ID (UINT64_C(1) << 62) /* the kernel counts up from 1 */
 
 /* One event on one CPU. */
-struct channel {
+struct lp_channel {
 	struct lp_recorded_event *event;
 	uint32_t last_tid;
 	uint64_t kept_id, dropped_id; /* of that thread's latest samples */
 };
 
-struct event_entry {
-	struct lp_recorded_event event; /* first, so that it leads here */
-	struct channel *channels;	/* of its latest opening */
-	bool is_reopened;
-
-	/* For a kernel that does not count each event's losses. */
-	uint64_t occurrences, arrivals, inferred_losses;
-};
-
 /* What the ids in records stand for. */
 struct id_table {
-	struct lp_map channels; /* of struct channel *, by id */
+	struct lp_map channels; /* of struct lp_channel *, by id */
 	struct lp_arena arena;
 };
 
@@ -74,7 +65,7 @@ static void id_table_empty(struct id_table *table)
 {
 	lp_map_release(&table->channels);
 	lp_arena_release(&table->arena);
-	*table = (struct id_table){ .channels = LP_MAP_OF(struct channel *) };
+	*table = (struct id_table){ .channels = LP_MAP_OF(struct lp_channel *) };
 }
 
 static void close_rings(struct lp_recorder *recorder)
@@ -168,36 +159,35 @@ struct lp_error *lp_recorder_bpf_ring(struct lp_recorder *recorder, const struct
 	return NULL;
 }
 
-static void await_threads(const struct lp_recorder *recorder, struct event_entry *entry, struct id_table *table)
+static void await_threads(const struct lp_recorder *recorder, struct lp_recorded_event *event, struct id_table *table)
 {
-	entry->event.state = LP_AWAITS_THREADS;
-	entry->channels = LP_ARENA_ARRAY(&table->arena, struct channel, recorder->cpus.count);
+	event->state = LP_AWAITS_THREADS;
+	event->channels = LP_ARENA_ARRAY(&table->arena, struct lp_channel, recorder->cpus.count);
 	for (size_t i = 0; i < recorder->cpus.count; i++)
-		entry->channels[i].event = &entry->event;
+		event->channels[i].event = event;
 }
 
-struct lp_recorded_event *lp_recorder_add_event(struct lp_recorder *recorder, const struct lp_recorded_event *event)
+struct lp_recorded_event *lp_recorder_add_event(struct lp_recorder *recorder, const struct lp_recorded_event *wanted)
 {
-	struct event_entry *entry = LP_ARENA_NEW(&recorder->arena, struct event_entry);
+	struct lp_recorded_event *event = lp_arena_copy(&recorder->arena, wanted, sizeof(*wanted));
 
-	entry->event = *event;
-	lp_perf_complete_attr(&entry->event.attr);
-	await_threads(recorder, entry, &recorder->first_ids);
-	LP_PUSH(&recorder->events, &entry->event);
+	lp_perf_complete_attr(&event->attr);
+	await_threads(recorder, event, &recorder->first_ids);
+	LP_PUSH(&recorder->events, event);
 	if (event->source == LP_FROM_BPF_RING) {
-		uint64_t *id = LP_PUSH(&entry->event.ids, FIRST_MADE_UP_ID + recorder->events.count);
+		uint64_t *id = LP_PUSH(&event->ids, FIRST_MADE_UP_ID + recorder->events.count);
 
-		*(struct channel **)lp_map_insert(&recorder->first_ids.channels, id, sizeof(*id), NULL) =
-			entry->channels;
-		entry->event.state = LP_IS_OPEN;
+		*(struct lp_channel **)lp_map_insert(&recorder->first_ids.channels, id, sizeof(*id), NULL) =
+			event->channels;
+		event->state = LP_IS_OPEN;
 	}
-	return &entry->event;
+	return event;
 }
 
-static struct lp_error *open_channel(struct lp_recorder *recorder, struct event_entry *entry, int tid, size_t cpu_index)
+static struct lp_error *open_channel(struct lp_recorder *recorder, struct lp_recorded_event *event, int tid,
+				     size_t cpu_index)
 {
-	struct lp_recorded_event *event = &entry->event;
-	struct id_table *table = entry->is_reopened ? &recorder->new_ids : &recorder->first_ids;
+	struct id_table *table = event->is_reopened ? &recorder->new_ids : &recorder->first_ids;
 	struct perf_event_attr stand_in = event->attr;
 	uint64_t id;
 	int fd;
@@ -211,9 +201,9 @@ static struct lp_error *open_channel(struct lp_recorder *recorder, struct event_
 	if (ioctl(fd, PERF_EVENT_IOC_ID, &id) < 0 ||
 	    (recorder->rings && ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, recorder->rings[cpu_index].fd) < 0))
 		return lp_error_system(errno, "cannot join the event %s to its ring", event->name);
-	if (!entry->is_reopened)
+	if (!event->is_reopened)
 		LP_PUSH(&event->ids, id);
-	*(struct channel **)lp_map_insert(&table->channels, &id, sizeof(id), NULL) = &entry->channels[cpu_index];
+	*(struct lp_channel **)lp_map_insert(&table->channels, &id, sizeof(id), NULL) = &event->channels[cpu_index];
 	if (event->filter && ioctl(fd, PERF_EVENT_IOC_SET_FILTER, event->filter) < 0)
 		return lp_error_hint(
 			lp_error_system(errno, "the kernel refuses the filter '%s' on %s", event->filter, event->name),
@@ -231,7 +221,7 @@ static struct lp_error *open_on_thread(struct lp_recorder *recorder, int tid)
 		    ((event->is_cpu_wide || event->is_opened_once) && event->fds.count))
 			continue;
 		for (size_t i = 0; i < (event->is_opened_once ? 1 : recorder->cpus.count); i++)
-			LP_TRY(open_channel(recorder, (struct event_entry *)event, target, i));
+			LP_TRY(open_channel(recorder, event, target, i));
 	}
 	LP_PUSH(&recorder->new_threads, tid);
 	return NULL;
@@ -311,7 +301,7 @@ void lp_recorder_close_event(struct lp_recorder *recorder, struct lp_recorded_ev
 	struct event_totals totals = totals_of(event);
 	uint64_t lost = totals.lost;
 
-	((struct event_entry *)event)->occurrences += totals.count;
+	event->occurrences += totals.count;
 	event->lost += lost;
 	recorder->lost_by_closed += lost;
 	LP_EACH(fd, &event->fds)
@@ -328,9 +318,7 @@ void lp_recorder_close_events(struct lp_recorder *recorder)
 
 void lp_recorder_reopen_event(struct lp_recorder *recorder, struct lp_recorded_event *event)
 {
-	struct event_entry *entry = (struct event_entry *)event;
-	bool has_reopened = LP_ANY(other, &recorder->events,
-				   ((struct event_entry *)*other)->is_reopened && (*other)->state != LP_IS_CLOSED);
+	bool has_reopened = LP_ANY(other, &recorder->events, (*other)->is_reopened && (*other)->state != LP_IS_CLOSED);
 
 	/* Of two drains that ended since the older ids were closed, one began since then too, and took their records.
 	 */
@@ -342,9 +330,9 @@ void lp_recorder_reopen_event(struct lp_recorder *recorder, struct lp_recorded_e
 		recorder->new_ids = spare;
 		recorder->drains_since_turnover = 0;
 	}
-	entry->is_reopened = true;
+	event->is_reopened = true;
 	event->attr.enable_on_exec = false;
-	await_threads(recorder, entry, &recorder->new_ids);
+	await_threads(recorder, event, &recorder->new_ids);
 }
 
 int lp_recorder_fd(const struct lp_recorder *recorder)
@@ -361,34 +349,34 @@ bool lp_recorder_is_behind(const struct lp_recorder *recorder)
 }
 
 /* Both copies of a hit come back to back, under two ids. An id that comes again with no other between is no copy. */
-static bool is_double(struct channel *channel, const struct lp_sample_start *sample)
+static bool is_double(struct lp_channel *channel, const struct lp_sample_start *sample)
 {
 	if (channel->last_tid == sample->tid && channel->kept_id != sample->id && channel->dropped_id != sample->id) {
 		channel->dropped_id = sample->id;
 		return true;
 	}
-	*channel = (struct channel){ channel->event, .last_tid = sample->tid, .kept_id = sample->id };
+	*channel = (struct lp_channel){ channel->event, .last_tid = sample->tid, .kept_id = sample->id };
 	return false;
 }
 
-static struct channel *find_channel(const struct id_table *table, uint64_t id)
+static struct lp_channel *find_channel(const struct id_table *table, uint64_t id)
 {
-	struct channel **channel = lp_map_find(&table->channels, &id, sizeof(id));
+	struct lp_channel **channel = lp_map_find(&table->channels, &id, sizeof(id));
 
 	return channel ? *channel : NULL;
 }
 
-static struct channel *find_reopened_channel(const struct lp_recorder *recorder, uint64_t id)
+static struct lp_channel *find_reopened_channel(const struct lp_recorder *recorder, uint64_t id)
 {
 	return find_channel(&recorder->new_ids, id) ?: find_channel(&recorder->older_ids, id);
 }
 
-static bool take_sample(const struct lp_recorder *recorder, struct channel *channel,
+static bool take_sample(const struct lp_recorder *recorder, struct lp_channel *channel,
 			const struct lp_sample_start *sample)
 {
 	if (!channel)
 		return false;
-	((struct event_entry *)channel->event)->arrivals++;
+	channel->event->arrivals++;
 	if (recorder->expects_doubles && is_double(channel, sample))
 		return false;
 	channel->event->samples++;
@@ -420,8 +408,8 @@ static struct lp_error *pass_on(struct lp_recorder *recorder, struct lp_bytes re
 		if (header->type != PERF_RECORD_SAMPLE && header->type != PERF_RECORD_LOST)
 			continue;
 		const struct lp_sample_start *start = (const struct lp_sample_start *)record;
-		struct channel *first = find_channel(&recorder->first_ids, start->id);
-		struct channel *channel = first ?: find_reopened_channel(recorder, start->id);
+		struct lp_channel *first = find_channel(&recorder->first_ids, start->id);
+		struct lp_channel *channel = first ?: find_reopened_channel(recorder, start->id);
 		bool is_kept = header->type == PERF_RECORD_LOST || take_sample(recorder, channel, start);
 
 		if (header->type == PERF_RECORD_LOST)
@@ -549,10 +537,10 @@ static bool samples_all_it_counts(const struct lp_recorded_event *event)
 	       !lp_starts_with(event->name, "sched:sched_stat_");
 }
 
-static void set_inferred_losses(struct event_entry *entry, uint64_t losses)
+static void set_inferred_losses(struct lp_recorded_event *event, uint64_t losses)
 {
-	entry->event.lost += losses - entry->inferred_losses;
-	entry->inferred_losses = losses;
+	event->lost += losses - event->inferred_losses;
+	event->inferred_losses = losses;
 }
 
 /*
@@ -561,24 +549,24 @@ static void set_inferred_losses(struct event_entry *entry, uint64_t losses)
  */
 static void infer_losses(struct lp_recorder *recorder)
 {
-	struct event_entry *first_other = NULL;
+	struct lp_recorded_event *first_other = NULL;
 	uint64_t rest = recorder->reported_losses;
 
-	LP_EACH(event, &recorder->events) {
-		struct event_entry *entry = (struct event_entry *)*event;
+	LP_EACH(it, &recorder->events) {
+		struct lp_recorded_event *event = *it;
 
-		if ((*event)->state != LP_IS_CLOSED)
+		if (event->state != LP_IS_CLOSED)
 			return;
-		if ((*event)->source == LP_FROM_BPF_OUTPUT) { /* its program has counted them */
-			rest -= LP_MIN(rest, (*event)->lost);
+		if (event->source == LP_FROM_BPF_OUTPUT) { /* its program has counted them */
+			rest -= LP_MIN(rest, event->lost);
 			continue;
 		}
-		if (!samples_all_it_counts(*event)) {
-			first_other = first_other ?: entry;
+		if (!samples_all_it_counts(event)) {
+			first_other = first_other ?: event;
 			continue;
 		}
-		set_inferred_losses(entry, entry->occurrences - LP_MIN(entry->occurrences, entry->arrivals));
-		rest -= LP_MIN(rest, entry->inferred_losses);
+		set_inferred_losses(event, event->occurrences - LP_MIN(event->occurrences, event->arrivals));
+		rest -= LP_MIN(rest, event->inferred_losses);
 	}
 	if (first_other)
 		set_inferred_losses(first_other, rest);

@@ -12,6 +12,7 @@
 struct lp_trigger {
 	struct lp_event_name name;
 	uint64_t id;
+	const char *format;
 	bool is_kprobe, is_return;
 	const struct lp_site *const *sites; /* none for a probe that is not a session's own */
 	size_t site_count;

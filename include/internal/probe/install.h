@@ -7,9 +7,10 @@
 char *lp_definition_of(struct lp_target *target, const struct lp_planned_event *event,
 		       const struct lp_planned_site *site);
 
-/* Defines the event as the installation's next trigger, and appends its format. */
+/* Defines the event as the installation's next trigger, and adds that to the recorder with the attributes wanted. */
 struct lp_error *lp_trigger_define(struct lp_installation *installation, const struct lp_planned_event *event,
-				   struct lp_tracefs *tracefs, struct lp_text *format);
+				   struct lp_recorded_event wanted, const struct lp_backend_host *host,
+				   struct lp_trigger **ret);
 
 /*
  * LP_EXISTS rather than add to an event that is there. A kernel site that the kernel refuses is left out with a

@@ -85,15 +85,12 @@ struct lp_probe_counts {
 	uint64_t skips; /* how often the kernel passed over a kprobe */
 };
 
-struct lp_probe_profile {
-	struct lp_map counts; /* by "GROUP/NAME" */
-};
-
-/* False if probes kept coming and going. It then has the oldest ones, as far as they stayed as they were. */
-bool lp_probe_profile_read(struct lp_tracefs *tracefs, enum lp_probe_kind kind, struct lp_probe_profile *profile);
-struct lp_probe_counts lp_probe_profile_of(const struct lp_probe_profile *profile, struct lp_event_name event);
-void lp_probe_profile_release(struct lp_probe_profile *profile);
-LP_DEFINE_SCOPED_VALUE(lp_probe_profile)
+/*
+ * A profile has the counts by "GROUP/NAME". False if probes kept coming and going. It then has the oldest ones, as far
+ * as they stayed as they were.
+ */
+bool lp_probe_profile_read(struct lp_tracefs *tracefs, enum lp_probe_kind kind, struct lp_map *profile);
+struct lp_probe_counts lp_probe_profile_of(const struct lp_map *profile, struct lp_event_name event);
 
 /* An event's id, for perf_event_open, and the text of its format file. */
 struct lp_error *lp_tracefs_format(struct lp_tracefs *tracefs, struct lp_event_name event, uint64_t *id,

@@ -5,6 +5,10 @@
 #include "internal/base/text.h"
 #include "internal/base/vector.h"
 
+/* Reads a file of /proc or /sys into an empty text, and gives that as a string. It stays empty if there is none to
+ * read. */
+const char *lp_kernel_file(struct lp_text *text, const char *format, ...) LP_PRINTF(2, 3);
+
 /* Of the kernel, or of a loaded module. Size 0 if it has none. */
 struct lp_build_id lp_kernel_build_id(const char *module);
 

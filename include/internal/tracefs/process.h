@@ -63,6 +63,25 @@ struct lp_made_records {
 	uint64_t id, time;
 };
 
+/* What a PERF_RECORD_MMAP2 has between its header and its path. */
+struct lp_mmap2_fields {
+	int32_t pid, tid;
+	uint64_t runtime_start, size, file_offset;
+	union {
+		struct {
+			uint32_t major, minor;
+			uint64_t inode, generation;
+		} file;
+		struct {
+			uint8_t size, reserved[3], bytes[20];
+		} build_id;
+	};
+	uint32_t protection, flags;
+};
+
+/* Puts a build id in place of the device and inode, and says so in the header's misc, if there is one and it fits. */
+void lp_mmap2_set_build_id(struct lp_mmap2_fields *fields, uint16_t *misc, const struct lp_build_id *build_id);
+
 void lp_make_thread_records(struct lp_made_records *out, int pid); /* the name of each thread */
 void lp_make_mapping_record(struct lp_made_records *out, int pid, const struct lp_process_mapping *mapping);
 void lp_make_kernel_record(struct lp_made_records *out);

@@ -44,6 +44,11 @@ struct lp_recorded_event {
 	LP_VECTOR(uint64_t) ids; /* from its first opening; records bear one of these after later ones too */
 	uint64_t samples;	 /* handed to the sink */
 	uint64_t lost;		 /* known once all are closed and drained */
+
+	/* The recorder's own. The counts are for a kernel that does not count each event's losses. */
+	struct lp_channel *channels; /* of its latest opening */
+	bool is_reopened;
+	uint64_t occurrences, arrivals, inferred_losses;
 };
 
 struct lp_ring_size {

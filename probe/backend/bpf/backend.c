@@ -184,7 +184,8 @@ static struct lp_error *share_out_sites(struct lp_installation *installation)
 	LP_EACH(event, &installation->events)
 		LP_EACH(planned, &event->planned->sites)
 			LP_PUSH(&sites, { .event_index = event - installation->events.items, .planned = planned });
-	LP_SORT(&sites, lp_compare_turns);
+	/* The order of firing on one instruction. A rank is signed. */
+	LP_SORT_BY(site, &sites, site->planned->rank - (uint64_t)INT64_MIN);
 	LP_EACH(site, &sites) {
 		size_t instructions =
 			instructions_of_site(&installation->events.items[site->event_index], site->planned);
@@ -212,11 +213,9 @@ static const struct lp_site *place_of(const struct lp_program *program, size_t i
 
 static bool reads_vectors(const struct lp_installation *installation, const struct lp_program *program)
 {
-	LP_EACH(site, &program->sites)
-		if (!counts(installation) &&
-		    lp_site_vector_need(installation->events.items[site->event_index].planned, site->planned))
-			return true;
-	return false;
+	return !counts(installation) &&
+	       LP_ANY(site, &program->sites,
+		      lp_site_vector_need(installation->events.items[site->event_index].planned, site->planned));
 }
 
 static bool may_switch(const struct lp_installation *installation, const struct lp_program *program)
@@ -240,24 +239,17 @@ static struct lp_error *add_trigger(struct lp_installation *installation, const 
 	struct lp_planned_event bare = { .group = first->planned->group,
 					 .name = lp_arena_format(&installation->arena, "bpf__%u", host->serial++),
 					 .sites = { sites, count, 0 } };
-	LP_SCOPED(lp_text) format = { 0 };
+	struct lp_recorded_event idle = first->wanted;
+	struct lp_trigger *trigger;
 
 	for (size_t i = 0; i < count; i++)
 		sites[i].site = place_of(program, i);
 	if (!counts(installation))
 		lp_add_touches(installation, program, &bare);
-	LP_TRY(lp_trigger_define(installation, &bare, host->tracefs, &format));
-
-	/* It is never enabled: the programs run whenever its breakpoints are hit. */
-	struct lp_trigger *trigger = &installation->triggers.items[installation->triggers.count - 1];
-	struct lp_recorded_event idle = first->wanted;
-
-	idle.attr.config = trigger->id;
-	idle.attr.enable_on_exec = false;
+	idle.attr.enable_on_exec = false; /* it is never enabled: the programs run whenever its breakpoints are hit */
+	LP_TRY(lp_trigger_define(installation, &bare, idle, host, &trigger));
 	trigger->event = first->planned;
 	trigger->reads_vectors = reads_vectors(installation, program);
-	trigger->on_threads = lp_recorder_add_event(host->recorder, &idle);
-	trigger->holders[0] = lp_trigger_add_holder(trigger, host->recorder);
 	if (!counts(installation) && !installation->programs->ring)
 		trigger->holders[1] = lp_trigger_add_holder(trigger, host->recorder);
 	return NULL;
@@ -278,10 +270,8 @@ static void add_output(struct lp_installed_event *event, uint32_t type_id, bool 
 
 static bool can_use_links(const struct lp_installation *installation, const struct lp_backend_host *host)
 {
-	LP_EACH(event, &installation->events)
-		LP_EACH(planned, &event->planned->sites)
-			if (planned->site->other_place)
-				return false;
+	if (LP_ANY(event, &installation->events, LP_ANY(planned, &event->planned->sites, planned->site->other_place)))
+		return false;
 	return host->fixed_scope.count && installation->target->kind == LP_TARGET_FILE &&
 	       (counts(installation) || installation->programs->ring) && lp_kernel_has(LP_KERNEL_UPROBE_LINKS);
 }

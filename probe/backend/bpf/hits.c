@@ -251,12 +251,6 @@ static struct lp_error *load_sender(const struct lp_programs *programs, int *fd)
 	return lp_bpf_load_program(&code, LP_BPF_ON_PROBE, fd);
 }
 
-static int by_key(const void *a, const void *b)
-{
-	return LP_COMPARE(((const struct lp_keyed_site *)a)->key, ((const struct lp_keyed_site *)b)->key)
-		       ?: lp_compare_turns(a, b);
-}
-
 struct lp_error *lp_hit_program_load(const struct lp_installation *installation, struct lp_program *program,
 				     const struct lp_audience *audience)
 {
@@ -268,7 +262,7 @@ struct lp_error *lp_hit_program_load(const struct lp_installation *installation,
 
 	writer.event = lp_bpf_slot(code, sizeof(uint32_t));
 	writer.last = new_ending(code);
-	LP_SORT(&program->sites, by_key);
+	LP_SORT_BY(site, &program->sites, site->key); /* those with one key stay in their order of firing */
 
 	unsigned int stack_size = code->stack_size;
 

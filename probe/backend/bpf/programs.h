@@ -14,16 +14,6 @@ struct lp_keyed_site {
 	const struct lp_planned_site *planned;
 };
 
-/* The order in which the sites of one instruction fire. */
-static inline int lp_compare_turns(const void *a, const void *b)
-{
-	const struct lp_keyed_site *first = a, *second = b;
-
-	return LP_COMPARE(first->planned->rank, second->planned->rank)
-		       ?: LP_COMPARE(first->event_index, second->event_index)
-				  ?: LP_COMPARE(first->planned, second->planned);
-}
-
 /* The sites of one trigger, or of its links. Those that have the same key are on the same instruction. */
 struct lp_program {
 	LP_VECTOR(struct lp_keyed_site) sites;

@@ -1,23 +1,17 @@
 /* Emits the code that turns an instruction pointer into the number of a site. */
 #include "sites.h"
 
-#include "internal/base/file.h"
 #include "internal/dwarf/flags.h"
 #include "internal/tracefs/kernel.h"
-
-enum { MAX_SYSFS_SIZE = 4096 };
 
 /* 0 if it is not loaded, or hidden. */
 static uint64_t runtime_start_of(const struct lp_target *target, const struct lp_section *section)
 {
+	LP_SCOPED(lp_text) text = { 0 };
+
 	if (target->kind == LP_TARGET_KERNEL)
 		return lp_kernel_symbol_address("_stext");
-
-	LP_SCOPED_FREE char *path = lp_format("/sys/module/%s/sections/%s", target->name, section->name);
-	LP_SCOPED(lp_text) text = { 0 };
-	LP_SCOPED(lp_error) *err = lp_file_read(path, MAX_SYSFS_SIZE, &text);
-
-	return err ? 0 : strtoull(lp_text_string(&text), NULL, 16);
+	return strtoull(lp_kernel_file(&text, "/sys/module/%s/sections/%s", target->name, section->name), NULL, 16);
 }
 
 struct lp_error *lp_kernel_runtime_address(struct lp_placement *placement, uint64_t link_address, uint64_t *ret)

@@ -178,20 +178,13 @@ bool lp_filter_can_test(const struct lp_term *condition, const struct lp_fetch *
 	return write_test(&(struct filter_writer){ NULL, fetches, &out }, condition);
 }
 
-static bool have_one_condition(const struct lp_planned_event *event)
-{
-	LP_EACH(site, &event->sites)
-		if (!lp_term_equal(site->recorded_condition, event->sites.items->recorded_condition))
-			return false;
-	return true;
-}
-
 /* Where sites differ, the event's last argument says which was hit. */
 static bool write_sites(const struct lp_planned_event *event, struct lp_text *out)
 {
 	size_t last = event->argument_names.count - 1;
 
-	if (have_one_condition(event))
+	if (LP_ALL(site, &event->sites,
+		   lp_term_equal(site->recorded_condition, event->sites.items->recorded_condition)))
 		return write_condition(event, event->sites.items, out);
 	LP_EACH(site, &event->sites) {
 		lp_text_printf(out, "%s%s == %" PRIu64 " && (", site == event->sites.items ? "" : " || ",

@@ -84,13 +84,15 @@ struct lp_error *lp_event_define(struct lp_tracefs *tracefs, struct lp_target *t
 }
 
 struct lp_error *lp_trigger_define(struct lp_installation *installation, const struct lp_planned_event *event,
-				   struct lp_tracefs *tracefs, struct lp_text *format)
+				   struct lp_recorded_event wanted, const struct lp_backend_host *host,
+				   struct lp_trigger **ret)
 {
+	LP_SCOPED(lp_text) format = { 0 };
 	const struct lp_site **sites = LP_ARENA_ARRAY(&installation->arena, const struct lp_site *, event->sites.count);
 
 	for (size_t i = 0; i < event->sites.count; i++)
 		sites[i] = event->sites.items[i].site;
-	LP_TRY(lp_event_define(tracefs, installation->target, event));
+	LP_TRY(lp_event_define(host->tracefs, installation->target, event));
 
 	struct lp_trigger *trigger =
 		LP_PUSH(&installation->triggers, { .name = { event->group, event->name },
@@ -99,7 +101,14 @@ struct lp_error *lp_trigger_define(struct lp_installation *installation, const s
 						   .sites = sites,
 						   .site_count = event->sites.count });
 
-	return lp_tracefs_format(tracefs, trigger->name, &trigger->id, format);
+	LP_TRY(lp_tracefs_format(host->tracefs, trigger->name, &trigger->id, &format));
+	trigger->format = lp_arena_strdup(&installation->arena, lp_text_string(&format));
+	wanted.attr.config = trigger->id;
+	trigger->on_threads = lp_recorder_add_event(host->recorder, &wanted);
+	/* Closing the last descriptor takes tens of milliseconds, in which other probes would stay in the target. */
+	trigger->holders[0] = lp_trigger_add_holder(trigger, host->recorder);
+	*ret = trigger;
+	return NULL;
 }
 
 struct lp_recorded_event *lp_trigger_add_holder(const struct lp_trigger *trigger, struct lp_recorder *recorder)
