@@ -93,6 +93,7 @@ void lp_binary_free(struct lp_binary *binary)
 	LP_RELEASE(&binary->units.offsets);
 	LP_RELEASE(&binary->units.by_address);
 	LP_RELEASE(&binary->symbols.all);
+	LP_RELEASE(&binary->symbols.sources);
 	LP_RELEASE(&binary->symbols.by_address);
 	free(binary->symbols.buckets);
 	free(binary->symbols.next_in_bucket);

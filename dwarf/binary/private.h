@@ -31,6 +31,7 @@ struct lp_binary {
 	struct {
 		bool were_read, were_indexed;
 		struct lp_symbols all;
+		struct lp_strings sources; /* by object, from 1 */
 		struct lp_address_ranges by_address;
 		unsigned int name_searches;
 		uint32_t *buckets, *next_in_bucket; /* numbers in `all`, from 1; NULL until many names were sought */

@@ -7,7 +7,6 @@ struct table {
 	struct lp_binary *binary;
 	const struct lp_elf_file *file;
 	LP_VECTOR(GElf_Shdr) sections;
-	unsigned int object; /* the count of file symbols so far */
 	Elf_Data *names;
 	Elf_Data *versions;		 /* of the dynamic table, an index for each symbol */
 	struct lp_strings version_names; /* by that index */
@@ -97,8 +96,9 @@ static void add_symbol(struct table *table, int index, const GElf_Sym *entry, bo
 				    .is_global = GELF_ST_BIND(entry->st_info) != STB_LOCAL,
 				    .is_default_version = true };
 
-	table->object += GELF_ST_TYPE(entry->st_info) == STT_FILE;
-	symbol.object = symbol.is_global ? 0 : table->object;
+	if (GELF_ST_TYPE(entry->st_info) == STT_FILE)
+		LP_PUSH(&table->binary->symbols.sources, symbol.name);
+	symbol.object = symbol.is_global ? 0 : table->binary->symbols.sources.count;
 	if (entry->st_shndx >= table->sections.count ||
 	    !(table->sections.items[entry->st_shndx].sh_flags & SHF_ALLOC) || !entry->st_name ||
 	    !set_kind(entry, &symbol))
@@ -149,6 +149,11 @@ const struct lp_symbols *lp_binary_symbols(struct lp_binary *binary)
 		read_table(binary, binary->file, SHT_SYMTAB, &dynamic);
 	lp_binary_add_plt_symbols(binary);
 	return &binary->symbols.all;
+}
+
+const char *lp_symbol_source(const struct lp_binary *binary, const struct lp_symbol *symbol)
+{
+	return symbol->object ? binary->symbols.sources.items[symbol->object - 1] : "";
 }
 
 static uint32_t *bucket_of(struct lp_binary *binary, const char *name)

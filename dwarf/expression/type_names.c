@@ -112,7 +112,9 @@ static const struct lp_type *type_of_words(enum word words)
 /* A compiler describes only the types that the program uses. */
 static const struct lp_type *standard_integer(const char *name)
 {
-	static const char *const forms[] = { "int%u_t", "uint%u_t", "i%u", "u%u", "s%u" };
+	static const char *const forms[][2] = {
+		{ "int", "_t" }, { "uint", "_t" }, { "i", "" }, { "u", "" }, { "s", "" }
+	};
 	char wanted[16];
 
 	if (strcmp(name, "size_t") == 0 || strcmp(name, "uintptr_t") == 0)
@@ -121,10 +123,7 @@ static const struct lp_type *standard_integer(const char *name)
 		return lp_type_integer(8, true);
 	for (unsigned int size = 1; size <= 8; size *= 2) {
 		for (size_t i = 0; i < LP_COUNT(forms); i++) {
-			size_t stem = strcspn(forms[i], "%");
-
-			snprintf(wanted, sizeof(wanted), "%.*s%u%s", (int)stem, forms[i], size * 8,
-				 forms[i] + stem + 2);
+			snprintf(wanted, sizeof(wanted), "%s%u%s", forms[i][0], size * 8, forms[i][1]);
 			if (strcmp(name, wanted) == 0)
 				return lp_type_integer(size, name[0] != 'u');
 		}

@@ -42,7 +42,6 @@ static struct lp_extent extent_of(const struct lp_symbol *symbol)
 static size_t extents_from_symbols(struct lp_binary *binary, uint64_t address, struct lp_extent extents[2])
 {
 	const struct lp_symbol *symbol = lp_binary_symbol_at(binary, address), *other;
-	size_t length;
 
 	if (!symbol || address - symbol->link_address >= symbol->size) {
 		const struct lp_section *text = lp_binary_section_at(binary, address);
@@ -60,7 +59,7 @@ static size_t extents_from_symbols(struct lp_binary *binary, uint64_t address, s
 		return 1;
 	}
 	extents[0] = extent_of(symbol);
-	if (lp_symbol_role(symbol->name, &length) == LP_ROLE_COLD) {
+	if (lp_symbol_role(symbol->name, NULL) == LP_ROLE_COLD) {
 		LP_SCOPED_FREE char *hot = lp_strndup(symbol->name, strstr(symbol->name, ".cold") - symbol->name);
 
 		other = only_symbol_named(binary, hot);

@@ -3,7 +3,7 @@
 
 #include "internal/dwarf/die.h"
 
-enum { MAX_CHAIN = 8, MAX_EXTENTS = 1 << 16 };
+enum { MAX_CHAIN = 8, MAX_EXTENTS = 1 << 16, MAX_BLOCK_DEPTH = 256 };
 
 struct lp_routine_details {
 	bool has_definition, has_extents, has_name;
@@ -217,6 +217,26 @@ uint32_t lp_routine_entry_view(struct lp_routine *routine)
 	Dwarf_Die die = lp_routine_die(routine);
 
 	return dwarf_hasattr(&die, DW_AT_GNU_entry_view) ? lp_die_number(&die, DW_AT_GNU_entry_view, 0) : LP_LAST_VIEW;
+}
+
+static void find_labels(Dwarf_Die *scope, unsigned int depth, struct lp_line_numbers *lines)
+{
+	int line;
+
+	LP_EACH_CHILD(child, scope) {
+		if (dwarf_tag(&child) == DW_TAG_label && dwarf_decl_line(&child, &line) == 0)
+			LP_PUSH(lines, line);
+		if (dwarf_tag(&child) == DW_TAG_lexical_block && depth < MAX_BLOCK_DEPTH)
+			find_labels(&child, depth + 1, lines);
+	}
+}
+
+void lp_routine_find_labels(struct lp_routine *routine, struct lp_line_numbers *lines)
+{
+	Dwarf_Die die = lp_routine_die(routine);
+
+	lp_die_follow(&die, DW_AT_abstract_origin, &die); /* a copy may lack some of what its origin has */
+	find_labels(&die, 0, lines);
 }
 
 bool lp_extents_contain(struct lp_extents extents, uint64_t link_address)

@@ -10,13 +10,10 @@ enum { MAX_BLOCK_DEPTH = 64, MAX_CALLERS = 8 };
 
 struct call {
 	Dwarf_Die site, caller;
+	bool is_tail_call;
+	uint64_t return_address; /* 0 if unknown */
 	const struct call *next;
 };
-
-static bool is_call_site(int tag)
-{
-	return tag == DW_TAG_call_site || tag == DW_TAG_GNU_call_site;
-}
 
 static void index_calls(struct lp_variables *variables, Dwarf_Die *parent, Dwarf_Die *caller, unsigned int depth)
 {
@@ -27,15 +24,22 @@ static void index_calls(struct lp_variables *variables, Dwarf_Die *parent, Dwarf
 		if (depth < MAX_BLOCK_DEPTH && (tag == DW_TAG_subprogram || tag == DW_TAG_inlined_subroutine ||
 						tag == DW_TAG_lexical_block || tag == DW_TAG_namespace))
 			index_calls(variables, &child, tag == DW_TAG_subprogram ? &child : caller, depth + 1);
-		if (!caller || !is_call_site(tag) ||
+		if (!caller || (tag != DW_TAG_call_site && tag != DW_TAG_GNU_call_site) ||
 		    (!lp_die_follow(&child, DW_AT_call_origin, &callee) &&
 		     !lp_die_follow(&child, DW_AT_abstract_origin, &callee)))
 			continue;
 
 		const void *key = lp_die_origin(&callee).addr;
 		const struct call **first = lp_map_insert(&variables->calls, &key, sizeof(key), NULL);
+		struct call call = { child, *caller, .next = *first };
+		Dwarf_Attribute address;
 
-		*first = lp_arena_copy(variables->arena, &(struct call){ child, *caller, *first }, sizeof(struct call));
+		call.is_tail_call =
+			dwarf_hasattr(&child, DW_AT_call_tail_call) || dwarf_hasattr(&child, DW_AT_GNU_tail_call);
+		dwarf_formaddr(dwarf_attr(&child, DW_AT_call_return_pc, &address)
+				       ?: dwarf_attr(&child, DW_AT_low_pc, &address),
+			       &call.return_address);
+		*first = lp_arena_copy(variables->arena, &call, sizeof(call));
 	}
 }
 
@@ -57,25 +61,6 @@ static const struct call *calls_to(const struct lp_scope *scope)
 	const struct call **first = lp_map_find(&variables->calls, &key, sizeof(key));
 
 	return first ? *first : NULL;
-}
-
-static bool is_tail_call(const struct call *call)
-{
-	Dwarf_Die site = call->site;
-
-	return dwarf_hasattr(&site, DW_AT_call_tail_call) || dwarf_hasattr(&site, DW_AT_GNU_tail_call);
-}
-
-/* 0 if unknown. */
-static uint64_t return_address_of(const struct call *call)
-{
-	Dwarf_Die site = call->site;
-	Dwarf_Attribute attribute;
-	Dwarf_Addr address;
-
-	if (!dwarf_attr(&site, DW_AT_call_return_pc, &attribute) && !dwarf_attr(&site, DW_AT_low_pc, &attribute))
-		return 0;
-	return dwarf_formaddr(&attribute, &address) == 0 ? address : 0;
 }
 
 static const struct lp_term *callers_register(const struct lp_scope *scope, uint64_t number)
@@ -100,7 +85,7 @@ static const struct lp_term *passed_value(const struct lp_scope *scope, const st
 {
 	Dwarf_Die scopes[] = { call->caller, scope->site->scopes[scope->site->scope_count - 1] };
 	struct lp_site site = { .kind = LP_SITE_LINE,
-				.value_address = return_address_of(call) - 1,
+				.value_address = call->return_address - 1,
 				.view = LP_LAST_VIEW,
 				.scopes = scopes,
 				.scope_count = LP_COUNT(scopes),
@@ -137,7 +122,7 @@ const struct lp_term *lp_scope_removed_parameter(const struct lp_scope *scope, D
 	for (const struct call *call = calls_to(scope); call; call = call->next) {
 		Dwarf_Die site = call->site;
 
-		if (is_tail_call(call)) /* then a return address does not tell which call this is */
+		if (call->is_tail_call) /* then a return address does not tell which call this is */
 			return lost;
 		LP_EACH_CHILD(parameter, &site) {
 			if (!stands_for(&parameter, formal) || count++ >= MAX_CALLERS)
@@ -147,7 +132,7 @@ const struct lp_term *lp_scope_removed_parameter(const struct lp_scope *scope, D
 			const struct lp_term *is_this_call =
 				lp_term_binary(arena, LP_TERM_EQUAL,
 					       callers_register(scope, scope->variables->arch->return_address_register),
-					       lp_scope_address(scope, return_address_of(call)));
+					       lp_scope_address(scope, call->return_address));
 
 			if (passed->kind != LP_TERM_UNKNOWN)
 				value = lp_term_select(arena, is_this_call, passed, value);
@@ -201,9 +186,9 @@ bool lp_scope_result_was_dropped(const struct lp_scope *scope, unsigned int resu
 		Dwarf_Die caller = call->caller, type;
 		bool caller_has_result = lp_die_type(&caller, &type);
 
-		if (is_tail_call(call) ? caller_has_result
-				       : lp_code_reads_result(scope->variables, result_register,
-							      return_address_of(call), caller_has_result))
+		if (call->is_tail_call ? caller_has_result
+				       : lp_code_reads_result(scope->variables, result_register, call->return_address,
+							      caller_has_result))
 			return false;
 	}
 

@@ -1,14 +1,6 @@
 /* Where in a function a variable has a value. */
 #include "variables.h"
 
-static bool is_readable(const struct lp_object *object)
-{
-	for (size_t i = 0; i < object->piece_count; i++)
-		if (!object->pieces[i].term || object->pieces[i].term->kind != LP_TERM_UNKNOWN)
-			return true;
-	return false;
-}
-
 static void add_range(struct lp_address_ranges *ranges, uint64_t from, uint64_t to)
 {
 	if (ranges->count && ranges->items[ranges->count - 1].end == from)
@@ -44,7 +36,7 @@ void lp_scope_live_ranges(const struct lp_scope *scope, const struct lp_variable
 		struct lp_object object = lp_scope_locate(scope, &die, 0);
 
 		for (ptrdiff_t next = 0;
-		     is_readable(&object) && (next = dwarf_ranges(owner, next, &base, &from, &to)) > 0;)
+		     lp_object_known_bits(&object) && (next = dwarf_ranges(owner, next, &base, &from, &to)) > 0;)
 			add_range(ranges, from, to);
 		return;
 	}
@@ -54,7 +46,7 @@ void lp_scope_live_ranges(const struct lp_scope *scope, const struct lp_variable
 			lp_operations_locate(scope, (struct lp_operations){ &attribute, operations, .count = count },
 					     variable->object.type, 0);
 
-		if (is_readable(&object))
+		if (lp_object_known_bits(&object))
 			add_range(ranges, from, to);
 	}
 }

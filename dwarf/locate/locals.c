@@ -35,24 +35,19 @@ static void declare(struct declarations *list, size_t first, Dwarf_Die *die, boo
 	LP_PUSH(list, declaration);
 }
 
-static bool is_variable(Dwarf_Die *die)
-{
-	return (dwarf_tag(die) == DW_TAG_variable || dwarf_tag(die) == DW_TAG_formal_parameter) &&
-	       !dwarf_hasattr(die, DW_AT_declaration);
-}
-
 static void declare_children(struct declarations *list, size_t first, Dwarf_Die *block, bool is_concrete)
 {
 	LP_EACH_CHILD(child, block) {
+		int tag = dwarf_tag(&child);
+
 		if (list->count >= MAX_DECLARATIONS)
 			return;
-		if (is_variable(&child))
+		if ((tag == DW_TAG_variable || tag == DW_TAG_formal_parameter) &&
+		    !dwarf_hasattr(&child, DW_AT_declaration))
 			declare(list, first, &child, is_concrete);
-		if (dwarf_tag(&child) != DW_TAG_GNU_formal_parameter_pack)
-			continue;
-		LP_EACH_CHILD(packed, &child) {
-			declare(list, first, &packed, is_concrete);
-		}
+		else if (tag == DW_TAG_GNU_formal_parameter_pack)
+			LP_EACH_CHILD(packed, &child)
+				declare(list, first, &packed, is_concrete);
 	}
 }
 
@@ -159,16 +154,6 @@ static bool is_above_frame(const struct lp_scope *scope, const struct lp_object 
 	       offset >= scope->variables->arch->call_push_size;
 }
 
-static uint64_t known_bytes(const struct lp_object *object)
-{
-	uint64_t known_bits = 0;
-
-	for (size_t i = 0; i < object->piece_count; i++)
-		if (!object->pieces[i].term || object->pieces[i].term->kind != LP_TERM_UNKNOWN)
-			known_bits += object->pieces[i].bit_size;
-	return (known_bits + 7) / 8;
-}
-
 static bool is_argument_register(const struct lp_arch *arch, uint64_t number)
 {
 	for (size_t i = 0; i < arch->argument_register_count; i++)
@@ -198,7 +183,8 @@ static bool is_in_later_register(const struct lp_scope *scope, const struct lp_o
  */
 static bool is_passed_but_undescribed(const struct lp_scope *scope, Dwarf_Die *die, const struct lp_object *object)
 {
-	return known_bytes(object) < object->type->size && lp_die_flag(lp_site_function(scope->site), DW_AT_external) &&
+	return (lp_object_known_bits(object) + 7) / 8 < object->type->size &&
+	       lp_die_flag(lp_site_function(scope->site), DW_AT_external) &&
 	       (dwarf_hasattr(die, DW_AT_location) || !scope->site->habits.leaves_unused_parameters_out);
 }
 
@@ -405,19 +391,14 @@ bool lp_scope_find_local(const struct lp_scope *scope, const char *name, struct 
 	LP_SCOPED_FREE struct declarations list = { 0 };
 
 	list_undeclared(scope, &undeclared);
-	LP_EACH(variable, &undeclared) {
-		if (strcmp(variable->name, name) == 0) {
-			*ret = variable->object;
-			return true;
-		}
-	}
 	declare_all(scope->site, &list);
 
+	const struct lp_variable *variable = LP_FIND(it, &undeclared, strcmp(it->name, name) == 0);
 	const struct declaration *declared = visible(scope->site, &list, name);
 
-	if (declared)
-		*ret = locate(scope, declared);
-	return declared;
+	if (variable || declared)
+		*ret = variable ? variable->object : locate(scope, declared);
+	return variable || declared;
 }
 
 /* __func__, the counters of a range-based for, Go's unnamed results. */

@@ -20,6 +20,16 @@ struct lp_object lp_object_of_bytes(struct lp_arena *arena, const struct lp_type
 	return (struct lp_object){ .type = type, .pieces = pieces, .piece_count = count };
 }
 
+uint64_t lp_object_known_bits(const struct lp_object *object)
+{
+	uint64_t bits = 0;
+
+	for (size_t i = 0; i < object->piece_count; i++)
+		if (!object->pieces[i].term || object->pieces[i].term->kind != LP_TERM_UNKNOWN)
+			bits += object->pieces[i].bit_size;
+	return bits;
+}
+
 static const struct lp_term *value_of(const struct lp_scope *scope, const Dwarf_Op *op, Dwarf_Die *variable,
 				      unsigned int depth)
 {

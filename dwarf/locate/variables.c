@@ -29,5 +29,6 @@ void lp_variables_free(struct lp_variables *variables)
 	lp_map_release(&variables->unit_names);
 	lp_map_release(&variables->calls);
 	lp_map_release(&variables->got_slots);
+	LP_RELEASE(&variables->thread_symbols);
 	free(variables);
 }

@@ -7,12 +7,6 @@
 #include "internal/dwarf/cfi.h"
 #include "internal/dwarf/scope.h"
 
-struct lp_thread_symbol {
-	const char *name, *file; /* the source's last name, for a local one; or "" */
-	uint64_t offset, size;
-	const struct lp_thread_symbol *next;
-};
-
 struct lp_variables {
 	const struct lp_arch *arch;
 	const struct lp_abi *abi;
@@ -24,8 +18,8 @@ struct lp_variables {
 	struct lp_map unit_names; /* what a name means at the top of a unit */
 	struct lp_map calls;	  /* by the origin of the function called; a unit is a key once its calls are in */
 	struct lp_map got_slots;  /* by the link address of the variable that they lead to */
-	const struct lp_thread_symbol *thread_symbols;
-	bool has_thread_symbols;
+	LP_VECTOR(const struct lp_symbol *) thread_symbols;
+	bool has_sought_thread_symbols;
 };
 
 static inline const struct lp_type *lp_scope_type_of(const struct lp_scope *scope, Dwarf_Die *die)
@@ -62,6 +56,7 @@ struct lp_operations {
 					  unsigned int depth);
 };
 
+uint64_t lp_object_known_bits(const struct lp_object *object);
 struct lp_object lp_scope_locate(const struct lp_scope *scope, Dwarf_Die *variable, unsigned int depth);
 struct lp_object lp_object_of_bytes(struct lp_arena *arena, const struct lp_type *type, struct lp_bytes bytes);
 struct lp_object lp_operations_locate(const struct lp_scope *scope, struct lp_operations operations,

@@ -1,53 +1,22 @@
 /* For arm64, neither gcc nor LLVM gives a thread-local variable a location. Its symbol has one. */
 #include "../locate/variables.h"
 
+#include "internal/base/file.h"
 #include "internal/base/string.h"
+#include "internal/dwarf/symbols.h"
 
-#include <gelf.h>
 #include <stdio.h>
 
 enum { MAX_DEPTH = 64 };
 
-static const char *base_name(const char *path)
+static bool has_thread_symbols(struct lp_variables *variables)
 {
-	const char *slash = strrchr(path, '/');
-
-	return slash ? slash + 1 : path;
-}
-
-static void read_table(struct lp_variables *variables, Elf *elf, Elf_Scn *section, const GElf_Shdr *header)
-{
-	Elf_Data *data = elf_getdata(section, NULL);
-	const char *file = "";
-	GElf_Sym symbol;
-
-	for (int i = 0; gelf_getsym(data, i, &symbol); i++) {
-		int type = GELF_ST_TYPE(symbol.st_info);
-		const char *name =
-			type == STT_FILE || type == STT_TLS ? elf_strptr(elf, header->sh_link, symbol.st_name) : NULL;
-
-		if (name && type == STT_FILE)
-			file = base_name(name);
-		if (!name || type != STT_TLS || !symbol.st_size || symbol.st_shndx == SHN_UNDEF)
-			continue;
-
-		struct lp_thread_symbol item = { name, GELF_ST_BIND(symbol.st_info) == STB_LOCAL ? file : "",
-						 symbol.st_value, symbol.st_size, variables->thread_symbols };
-
-		variables->thread_symbols = lp_arena_copy(variables->arena, &item, sizeof(item));
-	}
-}
-
-static const struct lp_thread_symbol *thread_symbols(struct lp_variables *variables)
-{
-	Dwarf *dwarf = variables->has_thread_symbols ? NULL : lp_binary_try_dwarf(variables->binary);
-	Elf *elf = dwarf ? dwarf_getelf(dwarf) : NULL;
-
-	LP_EACH_SECTION(section, elf)
-		if (section.header.sh_type == SHT_SYMTAB)
-			read_table(variables, elf, section.contents, &section.header);
-	variables->has_thread_symbols = true;
-	return variables->thread_symbols;
+	if (!variables->has_sought_thread_symbols)
+		LP_EACH(symbol, lp_binary_symbols(variables->binary))
+			if (symbol->kind == LP_SYMBOL_TLS && symbol->size)
+				LP_PUSH(&variables->thread_symbols, symbol);
+	variables->has_sought_thread_symbols = true;
+	return variables->thread_symbols.count;
 }
 
 /* A static one's symbol is `depth`, gcc's `depth.0`, clang's `walk.depth`, or in C++ `_ZL5depth` or `_ZZ4walkvE5depth`.
@@ -93,7 +62,7 @@ bool lp_find_thread_symbol(const struct lp_scope *scope, Dwarf_Die *variable, co
 			   uint64_t *offset)
 {
 	if (!scope->variables->abi->omits_thread_locations || lp_scope_is_kernel(scope) ||
-	    !thread_symbols(scope->variables) || !lacks_value(variable))
+	    !has_thread_symbols(scope->variables) || !lacks_value(variable))
 		return false;
 
 	Dwarf_Die unit, origin = lp_die_origin(variable);
@@ -105,14 +74,16 @@ bool lp_find_thread_symbol(const struct lp_scope *scope, Dwarf_Die *variable, co
 
 	if (!name || !dwarf_diecu(&origin, &unit, NULL, NULL))
 		return false;
-	for (const struct lp_thread_symbol *symbol = scope->variables->thread_symbols; symbol; symbol = symbol->next) {
-		bool is_of_unit = strcmp(symbol->file, base_name(dwarf_diename(&unit) ?: "?")) == 0;
-		bool is_match = has_own_symbol ? (is_of_unit || !*symbol->file || !is_external) &&
+	LP_EACH(item, &scope->variables->thread_symbols) {
+		const struct lp_symbol *symbol = *item;
+		const char *file = lp_basename(lp_symbol_source(scope->variables->binary, symbol));
+		bool is_of_unit = strcmp(file, lp_basename(dwarf_diename(&unit) ?: "?")) == 0;
+		bool is_match = has_own_symbol ? (is_of_unit || !*file || !is_external) &&
 							 strcmp(symbol->name, linkage_name ?: name) == 0
 					       : is_of_unit && is_spelling_of(symbol->name, name);
 
 		if (is_match && symbol->size == lp_type_size(type)) {
-			*offset = symbol->offset;
+			*offset = symbol->link_address;
 			found++;
 		}
 	}

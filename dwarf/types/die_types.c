@@ -4,13 +4,11 @@
 
 enum { MAX_TYPE_DEPTH = 64, MAX_NAME_LENGTH = 2000 };
 
-static const struct lp_type *read_type(struct lp_type_reader *reader, Dwarf_Die *die, unsigned int depth);
-
-static const struct lp_type *read_inner(struct lp_type_reader *reader, Dwarf_Die *die, unsigned int depth)
+const struct lp_type *lp_type_of_die(struct lp_type_reader *reader, Dwarf_Die *die)
 {
 	Dwarf_Die inner;
 
-	return lp_die_type(die, &inner) ? read_type(reader, &inner, depth + 1) : lp_type_void();
+	return lp_die_type(die, &inner) ? lp_type_from_die(reader, &inner) : lp_type_void();
 }
 
 static const char *tagged_name(struct lp_type_reader *reader, Dwarf_Die *die, const char *keyword)
@@ -55,10 +53,10 @@ static struct lp_type base_type(struct lp_type_reader *reader, Dwarf_Die *die)
 	return type;
 }
 
-static struct lp_type enum_type(struct lp_type_reader *reader, Dwarf_Die *die, unsigned int depth)
+static struct lp_type enum_type(struct lp_type_reader *reader, Dwarf_Die *die)
 {
 	LP_SCOPED_FREE LP_VECTOR(struct lp_enumerator) list = { 0 };
-	const struct lp_type *underlying = read_inner(reader, die, depth);
+	const struct lp_type *underlying = lp_type_of_die(reader, die);
 	struct lp_type type = { .kind = LP_TYPE_ENUM,
 				.name = tagged_name(reader, die, "enum"),
 				.size = lp_die_number(die, DW_AT_byte_size, underlying->size),
@@ -109,9 +107,9 @@ struct lp_dimensions lp_dimensions_of(Dwarf_Die *array)
 }
 
 /* The count is 0 for a flexible array, and for one whose length is a variable. */
-static struct lp_type array_type(struct lp_type_reader *reader, Dwarf_Die *die, unsigned int depth)
+static struct lp_type array_type(struct lp_type_reader *reader, Dwarf_Die *die)
 {
-	const struct lp_type *type = read_inner(reader, die, depth);
+	const struct lp_type *type = lp_type_of_die(reader, die);
 	struct lp_dimensions dimensions = lp_dimensions_of(die);
 	struct lp_type axes[LP_MAX_RANK] = { 0 }, array;
 	uint64_t stride = lp_type_size(type);
@@ -141,9 +139,9 @@ static struct lp_type array_type(struct lp_type_reader *reader, Dwarf_Die *die, 
 	return array;
 }
 
-static struct lp_type pointer_type(struct lp_type_reader *reader, Dwarf_Die *die, unsigned int depth)
+static struct lp_type pointer_type(struct lp_type_reader *reader, Dwarf_Die *die)
 {
-	struct lp_type type = *lp_type_pointer_to(reader->arena, read_inner(reader, die, depth));
+	struct lp_type type = *lp_type_pointer_to(reader->arena, lp_type_of_die(reader, die));
 	const char *name = dwarf_diename(die);
 	uint8_t address_size;
 
@@ -160,10 +158,9 @@ static struct lp_type pointer_type(struct lp_type_reader *reader, Dwarf_Die *die
 	return type;
 }
 
-static struct lp_type qualified_type(struct lp_type_reader *reader, Dwarf_Die *die, const char *qualifier,
-				     unsigned int depth)
+static struct lp_type qualified_type(struct lp_type_reader *reader, Dwarf_Die *die, const char *qualifier)
 {
-	struct lp_type type = *read_inner(reader, die, depth);
+	struct lp_type type = *lp_type_of_die(reader, die);
 
 	if (type.kind == LP_TYPE_POINTER)
 		type.name = lp_arena_format(reader->arena, "%s %s", type.name, qualifier);
@@ -201,37 +198,37 @@ static struct lp_type function_type(struct lp_type_reader *reader, Dwarf_Die *di
 	return type;
 }
 
-static struct lp_type make_type(struct lp_type_reader *reader, Dwarf_Die *die, unsigned int depth)
+static struct lp_type make_type(struct lp_type_reader *reader, Dwarf_Die *die)
 {
 	struct lp_type type;
 	Dwarf_Die definition;
 
 	if (lp_die_follow(die, DW_AT_signature, &definition))
-		return *read_type(reader, &definition, depth + 1);
+		return *lp_type_from_die(reader, &definition);
 	switch (dwarf_tag(die)) {
 	case DW_TAG_base_type:
 		return base_type(reader, die);
 	case DW_TAG_enumeration_type:
-		return enum_type(reader, die, depth);
+		return enum_type(reader, die);
 	case DW_TAG_array_type:
-		return array_type(reader, die, depth);
+		return array_type(reader, die);
 	case DW_TAG_pointer_type:
 	case DW_TAG_reference_type:
 	case DW_TAG_rvalue_reference_type:
-		return pointer_type(reader, die, depth);
+		return pointer_type(reader, die);
 	case DW_TAG_structure_type:
 	case DW_TAG_class_type:
 		return struct_type(reader, die, "struct");
 	case DW_TAG_union_type:
 		return struct_type(reader, die, "union");
 	case DW_TAG_const_type:
-		return qualified_type(reader, die, "const", depth);
+		return qualified_type(reader, die, "const");
 	case DW_TAG_volatile_type:
-		return qualified_type(reader, die, "volatile", depth);
+		return qualified_type(reader, die, "volatile");
 	case DW_TAG_restrict_type:
 	case DW_TAG_atomic_type:
 	case DW_TAG_typedef:
-		type = *read_inner(reader, die, depth);
+		type = *lp_type_of_die(reader, die);
 		type.name = dwarf_diename(die) ?: type.name;
 		type.is_wide_character |= names_wide_character(&type);
 		if (lp_die_number(die, LP_AT_GO_KIND, 0) == LP_GO_INTERFACE)
@@ -246,11 +243,11 @@ static struct lp_type make_type(struct lp_type_reader *reader, Dwarf_Die *die, u
 	}
 }
 
-static const struct lp_type *read_type(struct lp_type_reader *reader, Dwarf_Die *die, unsigned int depth)
+const struct lp_type *lp_type_from_die(struct lp_type_reader *reader, Dwarf_Die *die)
 {
 	bool added;
 
-	if (depth > MAX_TYPE_DEPTH)
+	if (reader->depth > MAX_TYPE_DEPTH)
 		return lp_type_void();
 
 	const struct lp_type **known = lp_map_insert(&reader->types, &die->addr, sizeof(die->addr), &added);
@@ -258,20 +255,12 @@ static const struct lp_type *read_type(struct lp_type_reader *reader, Dwarf_Die 
 	if (!added)
 		return *known;
 	*known = lp_type_void(); /* what a type that contains itself sees */
+	reader->depth++;
 
-	struct lp_type type = make_type(reader, die, depth);
+	struct lp_type type = make_type(reader, die);
 
+	reader->depth--;
 	if (strnlen(type.name, MAX_NAME_LENGTH) == MAX_NAME_LENGTH)
 		type.name = lp_arena_strndup(reader->arena, type.name, MAX_NAME_LENGTH);
 	return *known = lp_arena_copy(reader->arena, &type, sizeof(type));
-}
-
-const struct lp_type *lp_type_from_die(struct lp_type_reader *reader, Dwarf_Die *type_die)
-{
-	return read_type(reader, type_die, 0);
-}
-
-const struct lp_type *lp_type_of_die(struct lp_type_reader *reader, Dwarf_Die *die)
-{
-	return read_inner(reader, die, 0);
 }

@@ -17,6 +17,7 @@ struct lp_type_reader {
 	struct lp_index *index; /* for the definitions of structs that a unit only declares; or NULL */
 	bool has_x87_long_double;
 	struct lp_map types; /* by the address of their DIE */
+	unsigned int depth;  /* of the types that are being read */
 	lp_dynamic_type_finder *find_dynamic_types;
 	struct lp_map dynamic_types, vtables, traits; /* of dynamic.c, each made on first use */
 };

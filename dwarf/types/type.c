@@ -63,18 +63,15 @@ const struct lp_dynamic_types *lp_type_dynamic_types(const struct lp_type *type)
 		       : &none;
 }
 
-#define INTEGER(spelling, bytes, sign)                                                            \
-	{                                                                                         \
-		.kind = LP_TYPE_INTEGER, .name = (spelling), .size = (bytes), .is_signed = (sign) \
-	}
-
 const struct lp_type *lp_type_integer(unsigned int size, bool is_signed)
 {
 	static const struct lp_type integers[][2] = {
-		{ INTEGER("unsigned char", 1, false), INTEGER("signed char", 1, true) },
-		{ INTEGER("unsigned short", 2, false), INTEGER("short", 2, true) },
-		{ INTEGER("unsigned int", 4, false), INTEGER("int", 4, true) },
-		{ INTEGER("unsigned long", 8, false), INTEGER("long", 8, true) },
+		{ { LP_TYPE_INTEGER, "unsigned char", .size = 1 },
+		  { LP_TYPE_INTEGER, "signed char", 1, .is_signed = true } },
+		{ { LP_TYPE_INTEGER, "unsigned short", .size = 2 },
+		  { LP_TYPE_INTEGER, "short", 2, .is_signed = true } },
+		{ { LP_TYPE_INTEGER, "unsigned int", .size = 4 }, { LP_TYPE_INTEGER, "int", 4, .is_signed = true } },
+		{ { LP_TYPE_INTEGER, "unsigned long", .size = 8 }, { LP_TYPE_INTEGER, "long", 8, .is_signed = true } },
 	};
 
 	return &integers[(size > 1) + (size > 2) + (size > 4)][is_signed];

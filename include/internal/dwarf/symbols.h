@@ -33,6 +33,9 @@ const struct lp_symbols *lp_binary_symbols(struct lp_binary *binary);
 const struct lp_symbol *lp_binary_symbol_named(struct lp_binary *binary, const char *name,
 					       const struct lp_symbol *after);
 
+/* The source file of a local symbol's object file, as the compiler named it; or "". */
+const char *lp_symbol_source(const struct lp_binary *binary, const struct lp_symbol *symbol);
+
 /* The symbol that covers the address; of aliases, the one that people know. NULL for none. */
 const struct lp_symbol *lp_binary_symbol_at(struct lp_binary *binary, uint64_t link_address);
 
