@@ -64,12 +64,8 @@ static bool soon_leads_to(const struct lp_block *block, const struct lp_block *g
 {
 	if (block == goal || lp_block_is_dead_end(block))
 		return true;
-	if (!depth || block->is_exit || block->successors.count > 2)
-		return false;
-	LP_EACH(next, &block->successors)
-		if (!soon_leads_to(*next, goal, depth - 1))
-			return false;
-	return true;
+	return depth && !block->is_exit && block->successors.count <= 2 &&
+	       LP_ALL(next, &block->successors, soon_leads_to(*next, goal, depth - 1));
 }
 
 /* As the branch that ends a round of the goal's loop does, or the one that starts an `if` before it. */

@@ -10,11 +10,6 @@ struct graph_builder {
 	size_t jump_count;
 };
 
-static int by_start(const void *a, const void *b)
-{
-	return LP_COMPARE(((const struct lp_extent *)a)->from, ((const struct lp_extent *)b)->from);
-}
-
 static void decode_body(struct lp_code *code, const struct lp_body *body, struct lp_graph *graph)
 {
 	LP_SCOPED_FREE LP_VECTOR(struct lp_extent) extents = { 0 };
@@ -22,9 +17,8 @@ static void decode_body(struct lp_code *code, const struct lp_body *body, struct
 	struct lp_instruction instruction;
 	uint64_t address = 0;
 
-	LP_EACH(extent, &body->extents)
-		LP_PUSH(&extents, *extent);
-	LP_SORT(&extents, by_start);
+	LP_APPEND(&extents, &body->extents);
+	LP_SORT_BY(extent, &extents, extent->from);
 	LP_EACH(extent, &extents)
 		for (address = LP_MAX(address, extent->from); address < extent->to && nodes.count < MAX_INSTRUCTIONS &&
 							      lp_code_decode(code, address, &instruction);
@@ -117,15 +111,12 @@ static bool add_near_table(struct graph_builder *builder, const struct lp_node *
 static bool add_any_table(struct graph_builder *builder)
 {
 	LP_SCOPED(lp_map) tried = { 0 };
-	bool found = false, is_new;
+	bool found = false;
 
 	LP_EACH(node, builder->graph) {
-		const struct lp_instruction *instruction = &node->instruction;
+		uint64_t table = node->instruction.loads_reference ? 0 : node->instruction.reference;
 
-		if (!instruction->reference || instruction->loads_reference)
-			continue;
-		lp_map_insert(&tried, &instruction->reference, sizeof(instruction->reference), &is_new);
-		found |= is_new && add_table(builder, instruction->reference);
+		found |= table && lp_map_add(&tried, &table, sizeof(table)) && add_table(builder, table);
 	}
 	return found;
 }
@@ -141,14 +132,13 @@ static size_t count_cases(struct graph_builder *builder, const struct lp_jump_ta
 	LP_SCOPED(lp_map) seen = { 0 };
 	const struct lp_node *node;
 	size_t count = 0;
-	bool is_new;
 
 	for (size_t i = 0; i < most && (node = lp_switch_case(builder->code, graph, table, i)); i++) {
 		bool is_orphan = !node->is_jumped_to && !lp_is_fallen_into(graph, node) && node != graph->entry &&
 				 node[-(node > graph->items)].instruction.flow != LP_FLOW_CALL;
 
-		lp_map_insert(&seen, &node, sizeof(node), &is_new);
-		if (table->count || table->entry_size > sizeof(uint16_t) || (is_orphan && is_new) ||
+		if (table->count || table->entry_size > sizeof(uint16_t) ||
+		    (is_orphan && lp_map_add(&seen, &node, sizeof(node))) ||
 		    (count == i && (node->is_jumped_to || !lp_is_fallen_into(graph, node))))
 			count = i + 1;
 	}

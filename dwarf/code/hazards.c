@@ -166,10 +166,9 @@ enum lp_hazard lp_hazard_of_assembly(struct lp_binary *binary, uint64_t link_add
 
 	if (!symbol || !lp_is_listed(symbol->name, "Builtins_* v8_Default_*"))
 		return LP_HAZARD_NONE;
-	LP_EACH(other, lp_binary_symbols(binary))
-		if (lp_starts_with(other->name, "v8_Default_embedded_blob_"))
-			return LP_HAZARD_COPIED_BY_V8;
-	return LP_HAZARD_NONE;
+	return LP_ANY(other, lp_binary_symbols(binary), lp_starts_with(other->name, "v8_Default_embedded_blob_"))
+		       ? LP_HAZARD_COPIED_BY_V8
+		       : LP_HAZARD_NONE;
 }
 
 enum lp_hazard lp_hazard_of_return_probes(struct lp_binary *binary)

@@ -185,10 +185,8 @@ static struct lp_value_number *end_of(const struct lp_numbering *numbering, cons
 
 static bool come_alike(const struct lp_numbering *numbering, const struct lp_block *block, size_t a, size_t b)
 {
-	LP_EACH(before, &block->predecessors)
-		if (!lp_is_same_value(end_of(numbering, *before)[a], end_of(numbering, *before)[b]))
-			return false;
-	return true;
+	return LP_ALL(before, &block->predecessors,
+		      lp_is_same_value(end_of(numbering, *before)[a], end_of(numbering, *before)[b]));
 }
 
 /* A path that has not been numbered yet says nothing, and neither does a loop that leaves the place as it found it. */
@@ -349,7 +347,6 @@ void lp_numbering_trace(const struct lp_numbering *numbering, struct lp_value_nu
 {
 	const struct lp_blocks *blocks = numbering->blocks;
 	LP_SCOPED(lp_map) seen = { 0 };
-	bool is_new;
 
 	lp_map_insert(&seen, &value, sizeof(value), NULL);
 	LP_PUSH(values, value);
@@ -360,8 +357,7 @@ void lp_numbering_trace(const struct lp_numbering *numbering, struct lp_value_nu
 		LP_EACH(before, &lp_block_of(blocks, &blocks->graph->items[value.node])->predecessors) {
 			struct lp_value_number input = end_of(numbering, *before)[value.place];
 
-			lp_map_insert(&seen, &input, sizeof(input), &is_new);
-			if (is_new)
+			if (lp_map_add(&seen, &input, sizeof(input)))
 				LP_PUSH(values, input);
 		}
 	}

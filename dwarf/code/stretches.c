@@ -58,10 +58,7 @@ static bool was_used_on_ways_to(struct look_back *look, const struct lp_block *b
 		return false;
 	look->joins[look->join_count].block = block;
 	look->joins[look->join_count++].pointer = pointer;
-	LP_EACH(before, &block->predecessors)
-		if (!was_used_before(look, *before, (*before)->last + 1, pointer))
-			return false;
-	return true;
+	return LP_ALL(before, &block->predecessors, was_used_before(look, *before, (*before)->last + 1, pointer));
 }
 
 /* A call, whose effect is never known, may free anything. */

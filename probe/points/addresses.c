@@ -50,10 +50,9 @@ static struct lp_error *add_exact(struct lp_resolver *resolver, const struct lp_
 
 static uint64_t size_from(const struct lp_copy *copy)
 {
-	LP_EACH(extent, &copy->body->extents)
-		if (extent->from <= copy->entry && copy->entry < extent->to)
-			return extent->to - copy->entry;
-	return 0;
+	const struct lp_extent *extent = lp_extent_around(copy->body, copy->entry);
+
+	return extent ? extent->to - copy->entry : 0;
 }
 
 static bool is_original(struct lp_resolver *resolver, const struct lp_copy *copy)
@@ -88,22 +87,17 @@ static struct lp_error *add_offset(struct lp_resolver *resolver, const struct lp
 struct lp_error *lp_add_offsets(struct lp_resolver *resolver, const struct lp_named_function *function)
 {
 	const struct lp_point *point = resolver->point;
-	bool has_original = false, has_code = false;
-
 	/* An offset means something in one piece of code only, so clones count only where there is nothing else. */
-	LP_EACH(copy, &function->copies)
-		has_original |= is_original(resolver, copy);
-	LP_EACH(copy, &function->copies) {
-		if (has_original ? !is_original(resolver, copy) : lp_copy_is_inlined(copy))
-			continue;
-		LP_TRY(add_offset(resolver, copy));
-		has_code = true;
-	}
-	if (!has_code)
+	bool has_original = LP_ANY(copy, &function->copies, is_original(resolver, copy));
+
+	if (LP_ALL(copy, &function->copies, lp_copy_is_inlined(copy)))
 		return lp_error_hint(lp_error_at(LP_NO_CODE, point->column,
 						 "'%s' is always inlined, so an offset into it means nothing",
 						 point->function),
 				     "give a line instead; -L %s shows them", point->function);
+	LP_EACH(copy, &function->copies)
+		if (has_original ? is_original(resolver, copy) : !lp_copy_is_inlined(copy))
+			LP_TRY(add_offset(resolver, copy));
 	return NULL;
 }
 

@@ -40,12 +40,10 @@ static void add_calls(struct lp_resolver *resolver, const struct lp_copy *copy, 
 struct lp_error *lp_resolve_made_calls(struct lp_target *target, const struct lp_point *point,
 				       struct lp_made_calls *calls)
 {
-	const struct lp_resolve_options options = { 0 };
 	LP_SCOPED(lp_resolver) resolver = { 0 };
 	LP_SCOPED(lp_named_function) function = { 0 };
-	LP_SCOPED(lp_sites) sites = { 0 };
 
-	LP_TRY(lp_resolver_start(&resolver, target, point, &options, &sites));
+	LP_TRY(lp_resolver_start(&resolver, target, point, NULL, NULL));
 	LP_TRY(lp_find_function(&resolver, &function));
 	LP_EACH(copy, &function.copies) {
 		const char *name = copy->routine ? lp_routine_name(copy->routine) : NULL;

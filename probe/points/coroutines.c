@@ -9,22 +9,12 @@
 #include "internal/probe/coroutines.h"
 
 #include "internal/base/string.h"
+#include "internal/dwarf/die.h"
 #include "internal/dwarf/symbols.h"
 #include "resolver.h"
 
-#include <dwarf.h>
-
 enum coroutine_style { NO_COROUTINE, RUST_POLL, GCC_ACTOR, CLANG_RESUME };
 enum { RUST_UNPOLLED = 0, RUST_COMPLETE = 1, GCC_UNSTARTED = 0, GCC_FIRST_RESUMPTION = 2 };
-
-struct coroutine_bodies {
-	LP_ITEMS(const struct lp_body *);
-};
-
-static bool ends_in(const char *text, const char *end)
-{
-	return strlen(text) >= strlen(end) && strcmp(text + strlen(text) - strlen(end), end) == 0;
-}
 
 static enum coroutine_style style_of(struct lp_target *target, const struct lp_body *body)
 {
@@ -33,18 +23,18 @@ static enum coroutine_style style_of(struct lp_target *target, const struct lp_b
 
 	if (!symbol)
 		return NO_COROUTINE;
-	if (lp_starts_with(lp_routine_root(body->routine)->name ?: "", "{async_fn#"))
+	if (lp_routine_is_async(body->routine))
 		return RUST_POLL;
-	return ends_in(symbol->name, ".actor")	  ? GCC_ACTOR
-	       : ends_in(symbol->name, ".resume") ? CLANG_RESUME
-						  : NO_COROUTINE;
+	return lp_ends_with(symbol->name, ".actor")    ? GCC_ACTOR
+	       : lp_ends_with(symbol->name, ".resume") ? CLANG_RESUME
+						       : NO_COROUTINE;
 }
 
 /* The functions that resume the one that a point names. */
-static struct coroutine_bodies find_resumers(struct lp_target *target, const struct lp_point *point)
+static struct lp_bodies find_resumers(struct lp_target *target, const struct lp_point *point)
 {
 	LP_SCOPED(lp_spelling) wanted = lp_spelling_of(point->function, point->function_glob);
-	struct coroutine_bodies found = { 0 };
+	struct lp_bodies found = { 0 };
 
 	if (!target->index || target->kind != LP_TARGET_FILE || wanted.is_glob)
 		return found;
@@ -66,7 +56,7 @@ static struct coroutine_bodies find_resumers(struct lp_target *target, const str
 
 bool lp_is_coroutine(struct lp_target *target, const struct lp_point *point)
 {
-	LP_SCOPED_FREE struct coroutine_bodies resumers = find_resumers(target, point);
+	LP_SCOPED_FREE struct lp_bodies resumers = find_resumers(target, point);
 
 	return resumers.count;
 }
@@ -80,13 +70,13 @@ static bool calls(struct lp_target *target, const struct lp_node *node, const ch
 	LP_SCOPED_FREE char *mangled = callee ? lp_strndup(callee->name, strcspn(callee->name, "@")) : NULL;
 	LP_SCOPED_FREE char *name = mangled ? lp_demangle(mangled, false) : NULL;
 
-	return name && ends_in(name, operator_name);
+	return name && lp_ends_with(name, operator_name);
 }
 
 /* A word of zeros, where a register points. It may be any pointer's; only a state's has a start to go with. */
-static bool clears_first_word(struct lp_target *target, struct lp_code *code, const struct lp_node *node)
+static bool clears_first_word(struct lp_target *target, const struct lp_node *node)
 {
-	struct lp_register_use use = lp_code_register_use(code, node);
+	struct lp_register_use use = lp_code_register_use(target->code, node);
 	struct lp_bytes bytes = lp_binary_bytes_at(target->binary, node->instruction.address);
 	size_t size = node->instruction.size;
 	bool has_immediate = size > sizeof(uint32_t);
@@ -99,17 +89,15 @@ static bool clears_first_word(struct lp_target *target, struct lp_code *code, co
 
 static void add_at(struct lp_resolver *resolver, const struct lp_body *body, const struct lp_node *node)
 {
-	struct lp_place place = lp_place_at(LP_SITE_ADDRESS, body, node->instruction.address);
+	struct lp_place place = lp_host_place_at(LP_SITE_ADDRESS, body, node->instruction.address);
 
-	for (; place.owner != body->routine; place.owner = lp_routine_parent(place.owner))
-		place.position = lp_routine_call(place.owner);
 	lp_add_site(resolver, &place);
 }
 
 static void add_completions(struct lp_resolver *resolver, const struct lp_body *body, bool frees_at_end)
 {
 	LP_EACH(node, lp_code_graph(resolver->code, body))
-		if (clears_first_word(resolver->target, resolver->code, node) ||
+		if (clears_first_word(resolver->target, node) ||
 		    (frees_at_end && calls(resolver->target, node, "operator delete")))
 			add_at(resolver, body, node);
 }
@@ -118,13 +106,10 @@ static void add_completions(struct lp_resolver *resolver, const struct lp_body *
 static const struct lp_body *ramp_of(struct lp_target *target, const struct lp_body *resumer)
 {
 	const char *name = lp_binary_symbol_at(target->binary, resumer->entry)->name;
-	size_t length = strlen(name) - strlen(".resume");
+	LP_SCOPED_FREE char *stem = lp_strndup(name, strlen(name) - strlen(".resume"));
+	const struct lp_symbol *ramp = lp_binary_symbol_named(target->binary, stem, NULL);
 
-	LP_EACH(symbol, lp_binary_symbols(target->binary))
-		if (symbol->kind == LP_SYMBOL_FUNCTION && strncmp(symbol->name, name, length) == 0 &&
-		    !symbol->name[length])
-			return lp_index_body_at(target->index, symbol->link_address);
-	return NULL;
+	return ramp ? lp_index_body_at(target->index, ramp->link_address) : NULL;
 }
 
 static void add_clangs_sites(struct lp_resolver *resolver, const struct lp_body *resumer, bool completes)
@@ -170,7 +155,7 @@ static struct lp_error *add_sites(struct lp_resolver *resolver, const struct lp_
 struct lp_error *lp_resolve_coroutine(struct lp_target *target, const struct lp_point *point,
 				      const struct lp_resolve_options *options, struct lp_sites *sites)
 {
-	LP_SCOPED_FREE struct coroutine_bodies resumers = find_resumers(target, point);
+	LP_SCOPED_FREE struct lp_bodies resumers = find_resumers(target, point);
 	LP_SCOPED(lp_resolver) resolver = { 0 };
 	bool completes = point->kind == LP_POINT_RETURN;
 
@@ -194,13 +179,6 @@ static const struct lp_term *in_register(const struct lp_scope *scope, unsigned 
 			   (struct lp_term){ .kind = LP_TERM_REGISTER, .moment = moment, .number = number });
 }
 
-static bool follow_type(Dwarf_Die *die)
-{
-	Dwarf_Attribute attribute;
-
-	return dwarf_formref_die(dwarf_attr_integrate(die, DW_AT_type, &attribute), die);
-}
-
 static bool go_to_child(Dwarf_Die *die, int tag)
 {
 	int end = dwarf_child(die, die);
@@ -213,9 +191,9 @@ static bool go_to_child(Dwarf_Die *die, int tag)
 /* The poll's first parameter has no name. It is a Pin around a pointer to the future. */
 static bool go_to_future(Dwarf_Die *at)
 {
-	return follow_type(at) &&
-	       (dwarf_tag(at) != DW_TAG_structure_type || (go_to_child(at, DW_TAG_member) && follow_type(at))) &&
-	       follow_type(at);
+	return lp_die_type(at, at) &&
+	       (dwarf_tag(at) != DW_TAG_structure_type || (go_to_child(at, DW_TAG_member) && lp_die_type(at, at))) &&
+	       lp_die_type(at, at);
 }
 
 /* Newer compilers may leave that parameter out. The future of {async_fn#0}<T> is {async_fn_env#0}<T>, beside it. */
@@ -241,7 +219,7 @@ static bool find_rust_state(Dwarf_Die future, Dwarf_Word *offset, Dwarf_Word *si
 
 	return go_to_child(at, DW_TAG_variant_part) && go_to_child(at, DW_TAG_member) &&
 	       dwarf_formudata(dwarf_attr(at, DW_AT_data_member_location, &attribute), offset) == 0 &&
-	       follow_type(at) && dwarf_aggregate_size(at, size) == 0 && *size <= sizeof(uint32_t);
+	       lp_die_type(at, at) && dwarf_aggregate_size(at, size) == 0 && *size <= sizeof(uint32_t);
 }
 
 /* Unoptimised code names a slot that is not filled yet. It follows the convention, in which a large result comes first.
@@ -258,7 +236,7 @@ static unsigned int register_of_future(const struct lp_arch *arch, const struct 
 	    dwarf_getlocation_addr(&attribute, poll->entry, &operations, &count, 1) == 1 && count == 1 &&
 	    (unsigned int)operations->atom - DW_OP_reg0 < arch->register_count)
 		return operations->atom - DW_OP_reg0;
-	if (follow_type(&result))
+	if (lp_die_type(&result, &result))
 		dwarf_aggregate_size(&result, &size);
 	return arch->argument_registers[size > 2 * sizeof(uint64_t) && arch->call_push_size];
 }
@@ -307,7 +285,7 @@ static bool find_gccs_start(const struct lp_scope *scope, struct lp_coroutine_te
 	return true;
 }
 
-static bool find_terms(struct lp_target *target, const struct lp_scope *scope, struct lp_code *code, bool completes,
+static bool find_terms(struct lp_target *target, const struct lp_scope *scope, bool completes,
 		       struct lp_coroutine_terms *ret)
 {
 	const struct lp_body *body = lp_index_body_at(target->index, scope->site->function_entry);
@@ -317,15 +295,16 @@ static bool find_terms(struct lp_target *target, const struct lp_scope *scope, s
 		return find_rust_terms(target, scope, body, completes, ret);
 	if (style == GCC_ACTOR && !completes)
 		return find_gccs_start(scope, ret);
-	const struct lp_node *node = body ? lp_graph_at(lp_code_graph(code, body), scope->site->value_address) : NULL;
+	const struct lp_node *node =
+		body ? lp_graph_at(lp_code_graph(target->code, body), scope->site->value_address) : NULL;
 
 	if (!node)
 		return false;
 	ret->address =
 		in_register(scope,
-			    !completes				    ? target->arch->result_registers[0]
-			    : clears_first_word(target, code, node) ? lp_code_register_use(code, node).access.base
-								    : target->arch->argument_registers[0],
+			    !completes			      ? target->arch->result_registers[0]
+			    : clears_first_word(target, node) ? lp_code_register_use(target->code, node).access.base
+							      : target->arch->argument_registers[0],
 			    LP_NOW);
 	return true;
 }
@@ -334,7 +313,7 @@ struct lp_error *lp_coroutine_at(struct lp_target *target, const struct lp_scope
 				 struct lp_coroutine_terms *ret)
 {
 	*ret = (struct lp_coroutine_terms){ 0 };
-	if (find_terms(target, scope, target->code, completes, ret))
+	if (find_terms(target, scope, completes, ret))
 		return NULL;
 	return lp_error_hint(lp_error_new(LP_UNAVAILABLE, "this is a coroutine, and its state cannot be found"),
 			     "give its first and last lines, and with --key a value that tells its calls apart");

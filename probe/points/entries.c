@@ -43,10 +43,14 @@ static void add_inlined_entries(struct lp_resolver *resolver, const struct lp_co
 void lp_add_entries(struct lp_resolver *resolver, const struct lp_named_function *function)
 {
 	LP_SCOPED_FREE struct lp_units units = { 0 };
+	LP_SCOPED_FREE struct lp_routines routines = { 0 };
 
-	LP_EACH(copy, &function->copies)
+	LP_EACH(copy, &function->copies) {
 		if (copy->body->unit)
 			lp_units_add(&units, copy->body->unit);
+		if (copy->routine)
+			LP_PUSH(&routines, copy->routine);
+	}
 	lp_units_prepare(&units);
 	LP_EACH(copy, &function->copies) {
 		if (!lp_copy_starts_call(resolver, copy))
@@ -57,5 +61,5 @@ void lp_add_entries(struct lp_resolver *resolver, const struct lp_named_function
 			add_inlined_entries(resolver, copy);
 	}
 	if (!resolver->doubt && !resolver->options->no_inlines)
-		resolver->doubt = lp_doubt_entry_copies(resolver, function);
+		resolver->doubt = lp_doubt_lost_copies(resolver, &routines);
 }

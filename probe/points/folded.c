@@ -1,5 +1,5 @@
 /* A point in a function that shares its code with another would get the hits of both. */
-#include "folded.h"
+#include "resolver.h"
 
 #include "internal/dwarf/folded.h"
 #include "internal/dwarf/symbols.h"

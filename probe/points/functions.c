@@ -1,9 +1,9 @@
 /* From a name to the copies of the functions that it stands for, by DWARF and by symbols. */
-#include "folded.h"
 #include "internal/base/map.h"
 #include "internal/base/string.h"
 #include "internal/dwarf/source.h"
 #include "internal/dwarf/symbols.h"
+#include "resolver.h"
 
 struct function_search {
 	struct lp_resolver *resolver;
@@ -33,10 +33,7 @@ enum lp_symbol_role lp_body_role(struct lp_resolver *resolver, const struct lp_b
 
 static bool take(struct function_search *search, uint64_t entry)
 {
-	bool is_new;
-
-	lp_map_insert(&search->taken, &entry, sizeof(entry), &is_new);
-	return is_new;
+	return lp_map_add(&search->taken, &entry, sizeof(entry));
 }
 
 static bool is_in_wanted_file(struct function_search *search, const struct lp_copy *copy)
@@ -144,9 +141,7 @@ static void search_for_name(struct function_search *search)
 		lp_index_find_routines(search->resolver->index, search->name, &function->roots);
 	lp_index_find_copies(search->resolver->index, &function->roots, &routines);
 	LP_EACH(routine, &routines)
-		add_copy(search, (struct lp_copy){ .body = lp_routine_body(*routine),
-						   .routine = *routine,
-						   .entry = lp_routine_entry(*routine) });
+		add_copy(search, lp_copy_of(*routine));
 	LP_EACH(symbol, &search->symbols)
 		add_symbol(search, *symbol);
 	lp_routines_sort(&function->routines);
@@ -223,12 +218,8 @@ static struct lp_error *explain_absence(struct function_search *search)
 
 	if (!search->name->is_glob && !search->function->roots.count && !hint_namesakes(resolver, search->name, err))
 		hint_similar_functions(resolver, search->name, err);
-	LP_EACH(root, &search->function->roots)
-		if (!(*root)->is_declaration) {
-			lp_error_hint(err,
-				      "the source defines it, but the compiler or the linker kept none of its code");
-			break;
-		}
+	if (LP_ANY(root, &search->function->roots, !(*root)->is_declaration))
+		lp_error_hint(err, "the source defines it, but the compiler or the linker kept none of its code");
 	if (no_debug)
 		lp_error_hint(err, "%s%s%s", no_debug->message, no_debug->hint ? "\n" : "", no_debug->hint ?: "");
 	err = lp_target_hint_elsewhere(resolver->target, name, err);
@@ -263,15 +254,9 @@ static bool find_by_short_go_name(struct lp_resolver *resolver, struct lp_named_
 static bool is_body_of(struct lp_routine *body, const struct lp_routines *functions)
 {
 	const char *name = lp_routine_name(body) ?: "", *last = strstr(name, "::{");
+	LP_SCOPED_FREE char *scope = last && !strstr(last + 1, "::") ? lp_strndup(name, last - name) : NULL;
 
-	LP_EACH(function, functions) {
-		const char *own = lp_routine_name(*function) ?: "";
-
-		if (last && !strstr(last + 1, "::") && strlen(own) == (size_t)(last - name) &&
-		    lp_starts_with(name, own))
-			return true;
-	}
-	return false;
+	return scope && LP_ANY(function, functions, strcmp(lp_routine_name(*function) ?: "", scope) == 0);
 }
 
 /* The lines of a Rust async fn are in a function of their own, in a namespace of its name. */
@@ -290,8 +275,7 @@ static void add_async_bodies(struct lp_resolver *resolver, struct lp_named_funct
 			LP_PUSH(&own.roots, *root);
 	lp_index_find_copies(resolver->index, &own.roots, &own.routines);
 	LP_EACH(routine, &own.routines) {
-		LP_PUSH(&function->copies,
-			{ lp_routine_body(*routine), *routine, .entry = lp_routine_entry(*routine) });
+		LP_PUSH(&function->copies, lp_copy_of(*routine));
 		LP_PUSH(&function->routines, *routine);
 	}
 	lp_routines_sort(&function->routines);

@@ -28,28 +28,26 @@ static bool is_own(const struct lp_resolver *resolver, const struct lp_target *f
 	return lp_path_leads_to(file->tracefs_path, lp_binary_fd(resolver->binary));
 }
 
-static bool is_definition(const struct lp_symbol *symbol, const char *name)
+/* The file's first definition of the name, or its next after one. */
+static const struct lp_symbol *definition_in(struct lp_binary *binary, const char *name, const struct lp_symbol *after)
 {
-	return symbol->is_global && symbol->kind != LP_SYMBOL_PLT && symbol->name[0] == name[0] &&
-	       !strcmp(symbol->name, name);
+	do
+		after = lp_binary_symbol_named(binary, name, after);
+	while (after && (!after->is_global || after->kind == LP_SYMBOL_PLT));
+	return after;
 }
 
 const struct lp_body *lp_body_bound_to(struct lp_resolver *resolver, const char *import)
 {
-	const struct lp_symbol *own = NULL;
+	const struct lp_symbol *own = definition_in(resolver->binary, import, NULL);
 	struct lp_target *file;
 
-	LP_EACH(symbol, lp_binary_symbols(resolver->binary)) {
-		if (!is_definition(symbol, import))
-			continue;
-		if (symbol->kind != LP_SYMBOL_FUNCTION || (own && own->link_address != symbol->link_address))
+	for (const struct lp_symbol *it = own; it; it = definition_in(resolver->binary, import, it))
+		if (it->kind != LP_SYMBOL_FUNCTION || it->link_address != own->link_address)
 			return NULL;
-		own = symbol;
-	}
 	for (size_t i = 0; own && (file = loaded_file(resolver, i)) && !is_own(resolver, file); i++)
-		LP_EACH(symbol, lp_binary_symbols(file->binary))
-			if (is_definition(symbol, import))
-				return NULL;
+		if (definition_in(file->binary, import, NULL))
+			return NULL;
 	return own ? lp_index_body_at(resolver->index, own->link_address) : NULL;
 }
 

@@ -11,10 +11,9 @@ static enum lp_doubt doubt_line(struct lp_resolver *resolver, const struct lp_so
 				const struct lp_statements *rows, const struct lp_starts *starts,
 				struct lp_routine *function)
 {
-	enum lp_doubt doubt = LP_NO_DOUBT;
+	const struct lp_start *doubted = LP_FIND(start, starts, start->doubt);
+	enum lp_doubt doubt = doubted ? doubted->doubt : LP_NO_DOUBT;
 
-	LP_EACH(start, starts)
-		doubt = doubt ?: start->doubt;
 	if (!starts->count || !starts->items->place.owner)
 		return doubt;
 	if (function && !doubt)
@@ -46,7 +45,7 @@ static void add_openings(struct lp_resolver *resolver, const struct lp_source_ra
 	LP_EACH(unit, &range->units)
 		lp_unit_find_defined_at(*unit, range->file, line, &hosts);
 	LP_EACH(host, &hosts) {
-		struct lp_copy copy = { .body = lp_routine_body(*host), .routine = *host };
+		struct lp_copy copy = lp_copy_of(*host);
 
 		if (!lp_source_range_has(range, *host) || !lp_copy_starts_call(resolver, &copy))
 			continue;

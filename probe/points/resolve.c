@@ -108,8 +108,6 @@ struct lp_error *lp_resolve_entry_of(struct lp_target *target, const struct lp_s
 				     struct lp_site *ret)
 {
 	const struct lp_body *body = target->index ? lp_index_body_at(target->index, site->function_entry) : NULL;
-	const struct lp_point point = { 0 };
-	const struct lp_resolve_options options = { 0 };
 	LP_SCOPED(lp_resolver) resolver = { 0 };
 	struct lp_sites sites = { 0 };
 
@@ -122,7 +120,7 @@ struct lp_error *lp_resolve_entry_of(struct lp_target *target, const struct lp_s
 	}
 	if (!body)
 		return lp_error_new(LP_REFUSED, "the function's entry is not known");
-	LP_TRY(lp_resolver_start(&resolver, target, &point, &options, &sites));
+	LP_TRY(lp_resolver_start(&resolver, target, NULL, NULL, &sites));
 
 	struct lp_place entry = lp_body_entry(&resolver, body, false);
 
@@ -162,11 +160,9 @@ void lp_sites_describe(struct lp_target *target, const struct lp_sites *sites, s
 	lp_text_printf(out, "%zu site%s: ", sites->count, lp_plural(sites->count));
 	for (const struct lp_site *site = sites->items; left && shown.values.count < MAX_SHOWN; site++, left--) {
 		LP_SCOPED(lp_text) copy = { 0 };
-		bool is_new;
 
 		describe_copy(target, site, &copy);
-		lp_map_insert(&shown, copy.data, copy.size, &is_new);
-		if (is_new)
+		if (lp_map_add(&shown, copy.data, copy.size))
 			lp_text_printf(out, "%s%s", shown.values.count > 1 ? ", " : "", lp_text_string(&copy));
 	}
 	if (left)

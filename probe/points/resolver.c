@@ -9,14 +9,17 @@
 struct lp_error *lp_resolver_start(struct lp_resolver *resolver, struct lp_target *target, const struct lp_point *point,
 				   const struct lp_resolve_options *options, struct lp_sites *sites)
 {
+	static const struct lp_point no_point;
+	static const struct lp_resolve_options no_options;
 	struct lp_error *err = target->code ? NULL : lp_code_new(target->binary, &target->code);
 
+	options = options ?: &no_options;
 	lp_index_look_for_sources(target->index, options->source_root, target->modified.tv_sec);
 	*resolver = (struct lp_resolver){ .target = target,
 					  .binary = target->binary,
 					  .index = target->index,
 					  .code = target->code,
-					  .point = point,
+					  .point = point ?: &no_point,
 					  .options = options,
 					  .sites = sites,
 					  .notices = target->notices };
@@ -25,9 +28,7 @@ struct lp_error *lp_resolver_start(struct lp_resolver *resolver, struct lp_targe
 
 static void release_landmarks(struct lp_resolver *resolver)
 {
-	LP_EACH(value, &resolver->landmarks.values) {
-		struct lp_landmarks *landmarks = *value;
-
+	LP_EACH_VALUE(struct lp_landmarks, landmarks, &resolver->landmarks) {
 		free(landmarks->items);
 		lp_tracing_free(landmarks->tracing);
 		LP_RELEASE(&landmarks->arcs);

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "internal/base/map.h"
-#include "internal/dwarf/blocks.h"
 #include "internal/dwarf/source.h"
+#include "internal/dwarf/stretches.h"
 #include "internal/probe/resolve.h"
 
 /* Why hits may differ from executions. A point is exact when the checks of probe/sites find no such reason. */
@@ -63,6 +63,7 @@ struct lp_trial lp_begin_trial(struct lp_resolver *resolver);
 void lp_end_trial(struct lp_resolver *resolver, const struct lp_trial *trial);
 const struct lp_source *lp_resolver_source(struct lp_resolver *resolver, const char *file); /* NULL if it is nowhere */
 
+/* Without a point or options, it can still place sites. */
 struct lp_error *lp_resolver_start(struct lp_resolver *resolver, struct lp_target *target, const struct lp_point *point,
 				   const struct lp_resolve_options *options, struct lp_sites *sites);
 void lp_resolver_release(struct lp_resolver *resolver);
@@ -92,6 +93,24 @@ static inline bool lp_copy_is_inlined(const struct lp_copy *copy)
 	return copy->routine && copy->routine->is_inlined;
 }
 
+static inline struct lp_copy lp_copy_of(struct lp_routine *routine)
+{
+	return (struct lp_copy){ lp_routine_body(routine), routine, .entry = lp_routine_entry(routine) };
+}
+
+struct lp_bodies {
+	LP_ITEMS(const struct lp_body *);
+};
+
+/* The one of the body's extents that holds the address, or NULL. */
+static inline const struct lp_extent *lp_extent_around(const struct lp_body *body, uint64_t address)
+{
+	return LP_FIND(extent, &body->extents, extent->from <= address && address < extent->to);
+}
+
+/* folded.c. LP_REFUSED if the body is also that of a function which the point does not stand for. */
+struct lp_error *lp_check_folding(struct lp_resolver *resolver, const struct lp_body *body);
+
 enum lp_symbol_role lp_body_role(struct lp_resolver *resolver, const struct lp_body *body);
 
 /* Where a site is meant to go. */
@@ -109,6 +128,10 @@ struct lp_place {
 /* placing.c. The place of an instruction, as its line table and its innermost function describe it. */
 struct lp_place lp_place_at(enum lp_site_kind kind, const struct lp_body *body, uint64_t address);
 
+/* The same as a place of the body's own function: an instruction that was inlined there has the position of its call.
+ */
+struct lp_place lp_host_place_at(enum lp_site_kind kind, const struct lp_body *body, uint64_t address);
+
 /* Adds a site at the place, or at a safer or cheaper one that means the same. NULL, and a refusal, if there is none. */
 struct lp_site *lp_add_site(struct lp_resolver *resolver, const struct lp_place *place);
 
@@ -116,18 +139,16 @@ struct lp_site *lp_add_site(struct lp_resolver *resolver, const struct lp_place 
 struct lp_site *lp_add_site_on(struct lp_resolver *resolver, const struct lp_place *place, uint64_t instruction);
 void lp_refuse(struct lp_resolver *resolver, struct lp_error *err);
 
-/* The node, or another of its block, that can take a probe. NULL if there is none. */
-const struct lp_node *lp_counting_stand_in(struct lp_code *code, const struct lp_graph *graph,
-					   const struct lp_node *node);
-
 /* For a site that was moved into a join where its hits cannot be told apart: moves it back, or refuses it. */
 void lp_unsteer_site(struct lp_resolver *resolver, struct lp_site *site);
 
 /* "parse+18", for the caller to free. */
 char *lp_describe_address(struct lp_resolver *resolver, uint64_t address);
 
-/* entries.c */
+/* prologue.c. Where a call starts, or else where its parameters can first be read. */
 struct lp_place lp_body_entry(struct lp_resolver *resolver, const struct lp_body *body, bool wants_parameters);
+
+/* entries.c */
 bool lp_copy_starts_call(struct lp_resolver *resolver, const struct lp_copy *copy);
 void lp_add_entries(struct lp_resolver *resolver, const struct lp_named_function *function);
 
@@ -140,13 +161,8 @@ enum lp_coroutine_part { LP_NO_COROUTINE_PART, LP_COROUTINE_BODY, LP_COROUTINE_C
 enum lp_coroutine_part lp_coroutine_part(struct lp_resolver *resolver, struct lp_routine *routine);
 bool lp_routine_is_async(struct lp_routine *routine); /* the body of a Rust async fn */
 
-/* prologue.c. Moves an entry that is at `start` on to where its parameters can be read. */
-void lp_pass_prologue(struct lp_resolver *resolver, const struct lp_node *start, bool wants_parameters,
-		      struct lp_place *entry);
-
 /* guards.c. A block that control enters both when a hit is due and when it is not. */
 struct lp_guarded_block {
-	const struct lp_body *body;
 	const struct lp_blocks *blocks;
 	const struct lp_block *block;
 	const struct lp_join *join; /* NULL where a loop runs through a function's entry */
@@ -266,10 +282,9 @@ const struct lp_routines *lp_copies_of(struct lp_resolver *resolver, const struc
 				       struct lp_routine *function);
 enum lp_doubt lp_doubt_lost_copies(struct lp_resolver *resolver, const struct lp_routines *copies);
 
-/* Whether copies of the function may have lost the line, of which these are the rows, or the entry. */
+/* Whether copies of the function may have lost the line, of which these are the rows. */
 enum lp_doubt lp_doubt_line_copies(struct lp_resolver *resolver, const struct lp_source_range *range,
 				   const struct lp_statements *rows, struct lp_routine *function);
-enum lp_doubt lp_doubt_entry_copies(struct lp_resolver *resolver, const struct lp_named_function *function);
 
 /* landmarks.c. Of two in one file: each unit has a DIE of its own for a header's function, and LTO mixes them. */
 bool lp_is_same_function(struct lp_routine *a, struct lp_routine *b);

@@ -21,23 +21,14 @@ static bool has_no_frame(struct lp_resolver *resolver, uint64_t address)
 			row->cfa.offset == arch->call_push_size);
 }
 
-static bool is_tail_call(struct lp_resolver *resolver, const struct lp_body *body, const struct lp_node *node)
+static bool is_tail_call(struct lp_resolver *resolver, const struct lp_node *node)
 {
 	const struct lp_instruction *instruction = &node->instruction;
 	bool leaves = instruction->flow == LP_FLOW_INDIRECT_JUMP
 			      ? !node->successors.count
-			      : (instruction->flow == LP_FLOW_JUMP || instruction->flow == LP_FLOW_BRANCH) &&
-					!lp_extents_contain(body->extents, instruction->target);
+			      : instruction->flow != LP_FLOW_CALL && node->leads_outside;
 
 	return leaves && has_no_frame(resolver, instruction->address);
-}
-
-static bool has_tail_calls(struct lp_resolver *resolver, const struct lp_body *body)
-{
-	LP_EACH(node, lp_code_graph(resolver->code, body))
-		if (is_tail_call(resolver, body, node))
-			return true;
-	return false;
 }
 
 /* A switch whose table could not be read looks like a tail call, if its function has no frame. */
@@ -53,16 +44,12 @@ static bool may_hide_switch(struct lp_resolver *resolver, const struct lp_body *
 	return false;
 }
 
-struct bodies {
-	LP_ITEMS(const struct lp_body *);
-};
-
 /* What the returns of one name have in common. */
 struct returns {
 	struct lp_resolver *resolver;
 	const struct lp_named_function *function;
 	struct lp_stack_habits habits;
-	struct bodies parts; /* that have their exits already */
+	struct lp_bodies parts; /* that have their exits already */
 	bool may_be_too_deep, may_end_early;
 };
 
@@ -72,18 +59,17 @@ struct function_exits {
 	struct lp_resolver *resolver;
 	const struct lp_body *body;
 	struct lp_routine *owner;
-	struct bodies callees;
+	struct lp_bodies callees;
 	LP_VECTOR(struct lp_tail_watch) watches;
 	struct lp_tail_watches *kept_watches;
 	struct lp_place tail_call; /* the copy's own, which stands for the exits of its callees */
 	bool needs_landings;
 };
 
-static bool add_new(struct bodies *bodies, const struct lp_body *body)
+static bool add_new(struct lp_bodies *bodies, const struct lp_body *body)
 {
-	LP_EACH(known, bodies)
-		if (*known == body)
-			return false;
+	if (LP_CONTAINS(bodies, body))
+		return false;
 	LP_PUSH(bodies, body);
 	return true;
 }
@@ -111,11 +97,8 @@ static const struct lp_body *part_at(struct function_exits *exits, uint64_t addr
 static struct lp_place exit_place(const struct function_exits *exits, enum lp_site_kind kind,
 				  const struct lp_body *body, uint64_t address)
 {
-	struct lp_place place = lp_place_at(kind, body, address);
+	struct lp_place place = lp_host_place_at(kind, body, address);
 
-	/* The instruction may have come from an inlined function, but it is the host that returns. */
-	for (; place.owner != body->routine; place.owner = lp_routine_parent(place.owner))
-		place.position = lp_routine_call(place.owner);
 	if (exits->owner != exits->body->routine) {
 		place.owner = exits->owner;
 		place.position = lp_routine_definition(exits->owner);
@@ -167,11 +150,11 @@ static bool can_follow_into(struct function_exits *exits, const struct lp_body *
 	if (callee->entry == exits->body->entry || !graph->entry || graph->entry->is_jumped_to ||
 	    lp_code_refusal(code, &graph->entry->instruction) ||
 	    lp_code_function_refusal(code, callee, callee->entry) || graph->entry->instruction.flow == LP_FLOW_RETURN ||
-	    is_tail_call(exits->resolver, callee, graph->entry) || lp_first_undecoded(graph, callee) ||
+	    is_tail_call(exits->resolver, graph->entry) || lp_first_undecoded(graph, callee) ||
 	    may_hide_switch(exits->resolver, callee))
 		return false;
 	LP_EACH(node, graph) {
-		bool jumps_out = is_tail_call(exits->resolver, callee, node);
+		bool jumps_out = is_tail_call(exits->resolver, node);
 
 		if (node->instruction.loads_stack_pointer || (jumps_out && node->instruction.flow == LP_FLOW_BRANCH) ||
 		    ((jumps_out || node->instruction.flow == LP_FLOW_RETURN) &&
@@ -195,7 +178,7 @@ static const struct lp_body *tail_callee(struct lp_resolver *resolver, const str
 
 		const struct lp_node *entry = lp_code_graph(resolver->code, callee)->entry;
 
-		if (!entry || entry->instruction.flow != LP_FLOW_JUMP || !is_tail_call(resolver, callee, entry))
+		if (!entry || entry->instruction.flow != LP_FLOW_JUMP || !is_tail_call(resolver, entry))
 			break;
 		jump = &entry->instruction;
 	}
@@ -273,7 +256,7 @@ static void add_exits_of(struct function_exits *exits, const struct lp_body *bod
 	LP_EACH(node, graph) {
 		if (node->instruction.flow == LP_FLOW_RETURN)
 			add_exit(exits, LP_SITE_EXIT, body, node->instruction.address, is_callee);
-		if (!is_tail_call(resolver, body, node))
+		if (!is_tail_call(resolver, node))
 			continue;
 
 		const struct lp_body *part = is_callee ? NULL : part_at(exits, node->instruction.target);
@@ -288,22 +271,15 @@ static void add_exits_of(struct function_exits *exits, const struct lp_body *bod
 /* The order of two hits at one address is not known. After a branch, the next jump says all that is needed. */
 static void keep_watches(struct function_exits *exits)
 {
-	size_t kept = 0;
+	LP_SCOPED_FREE struct lp_addresses jumps = { 0 };
 
-	for (size_t i = 0; i < exits->watches.count; i++) {
-		struct lp_tail_watch watch = exits->watches.items[i];
-		bool is_needless = false;
-
-		LP_EACH(other, &exits->watches)
-			is_needless |= watch.step == LP_TAIL_STAY && other->step == LP_TAIL_LEAVE &&
-				       other->site->link_address == watch.site->link_address;
-		if (!is_needless)
-			exits->watches.items[kept++] = watch;
-	}
+	LP_EACH(watch, &exits->watches)
+		if (watch->step == LP_TAIL_LEAVE)
+			LP_PUSH(&jumps, watch->site->link_address);
+	LP_KEEP(watch, &exits->watches, watch->step != LP_TAIL_STAY || !LP_CONTAINS(&jumps, watch->site->link_address));
 	*exits->kept_watches =
-		(struct lp_tail_watches){ lp_arena_copy(&exits->resolver->sites->arena, exits->watches.items,
-							kept * sizeof(*exits->watches.items)),
-					  kept };
+		(struct lp_tail_watches){ LP_ARENA_ITEMS(&exits->resolver->sites->arena, &exits->watches),
+					  exits->watches.count };
 }
 
 static void add_exits(struct returns *returns, const struct lp_copy *copy)
@@ -332,10 +308,11 @@ static void add_exits(struct returns *returns, const struct lp_copy *copy)
 static bool takes_return_probe(struct returns *returns, const struct lp_body *body)
 {
 	struct lp_resolver *resolver = returns->resolver;
+	const struct lp_graph *graph = lp_code_graph(resolver->code, body);
 
 	if (resolver->target->kind != LP_TARGET_FILE)
 		return true;
-	if (returns->habits.may_unwind && !has_tail_calls(resolver, body))
+	if (returns->habits.may_unwind && !LP_ANY(node, graph, is_tail_call(resolver, node)))
 		return false;
 
 	enum lp_trampoline_fit fit = lp_trampoline_fit(resolver, returns->habits, body, NULL);

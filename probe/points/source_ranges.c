@@ -103,8 +103,7 @@ static struct lp_error *find_file_ranges(struct lp_resolver *resolver, const cha
 	LP_EACH(file, &files) {
 		struct lp_source_range *range = LP_PUSH(ranges, { .file = *file, .first_line = 1 });
 
-		LP_EACH(unit, &units)
-			LP_PUSH(&range->units, *unit);
+		LP_APPEND(&range->units, &units);
 	}
 	if (files.count)
 		return NULL;
@@ -117,10 +116,8 @@ static struct lp_error *find_file_ranges(struct lp_resolver *resolver, const cha
 
 static bool has_symbol(struct lp_binary *binary, const char *name)
 {
-	LP_EACH(symbol, lp_binary_symbols(binary))
-		if (symbol->kind == LP_SYMBOL_FUNCTION && !strcmp(symbol->name, name))
-			return true;
-	return false;
+	return LP_ANY(symbol, lp_binary_symbols(binary),
+		      symbol->kind == LP_SYMBOL_FUNCTION && !strcmp(symbol->name, name));
 }
 
 /* NAME:N is a function if there is one. A name like read.c hardly is, and ruling it out takes time. */
@@ -199,23 +196,14 @@ void lp_resolver_statements(struct lp_resolver *resolver, const struct lp_source
 		}
 		resolver->known_function = range->function;
 		resolver->known_lines = (struct lp_line_range){ range->file, first, last };
-		resolver->known_rows.count = 0;
 		lp_source_range_statements(range, first, last, &resolver->known_rows);
 	}
 
 	const struct lp_statements *known = &resolver->known_rows;
-	size_t low = 0;
 
-	for (size_t high = known->count; low < high;) {
-		size_t middle = (low + high) / 2;
-
-		if (known->items[middle].row->line < first)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	for (; low < known->count && known->items[low].row->line <= last; low++)
-		LP_PUSH(statements, known->items[low]);
+	for (size_t i = LP_COUNT_LEADING(it, known, it->row->line < first);
+	     i < known->count && known->items[i].row->line <= last; i++)
+		LP_PUSH(statements, known->items[i]);
 }
 
 unsigned int lp_source_range_last_line(const struct lp_source_range *range)

@@ -17,10 +17,8 @@ struct step_reach {
 
 static void add_copy(struct step_reach *reach, struct lp_routine *copy)
 {
-	bool is_new;
-
-	lp_map_insert(&reach->seen, &copy, sizeof(copy), &is_new);
-	if (is_new && copy->has_code && lp_routine_body(copy) && lp_routine_definition(copy).file)
+	if (lp_map_add(&reach->seen, &copy, sizeof(copy)) && copy->has_code && lp_routine_body(copy) &&
+	    lp_routine_definition(copy).file)
 		LP_PUSH(&reach->copies, copy);
 }
 
@@ -42,8 +40,7 @@ static void add_callees(struct step_reach *reach, struct lp_routine *caller)
 	LP_EACH(node, lp_code_graph(resolver->code, body)) {
 		const struct lp_instruction *instruction = &node->instruction;
 
-		if (!instruction->target || lp_extents_contain(body->extents, instruction->target) ||
-		    lp_body_innermost_at(body, instruction->address) != caller)
+		if (!node->leads_outside || lp_body_innermost_at(body, instruction->address) != caller)
 			continue;
 		const struct lp_body *callee = lp_index_body_at(resolver->index, instruction->target);
 
@@ -57,17 +54,15 @@ static void add_lines(struct lp_resolver *resolver, const struct lp_source_range
 {
 	LP_SCOPED_FREE struct lp_statements statements = { 0 };
 	struct lp_sites *sites = resolver->sites;
-	size_t kept = 0, first = sites->count;
+	size_t first = sites->count;
 
 	lp_source_range_statements(range, range->first_line, lp_source_range_last_line(range), &statements);
 	LP_KEEP(statement, &statements, !only_in || statement->body == only_in);
 	for (struct lp_statements rest = statements, line; lp_take_line(&rest, &line);)
 		lp_add_line(resolver, range, line.items->row->line, &line);
-	for (kept = first; first < sites->count; first++)
-		if (sites->items[first].kind == LP_SITE_LINE &&
-		    sites->items[first].frames.items[0].line != range->first_line)
-			sites->items[kept++] = sites->items[first];
-	sites->count = kept;
+	LP_KEEP(site, sites,
+		site < sites->items + first ||
+			(site->kind == LP_SITE_LINE && site->frames.items[0].line != range->first_line));
 }
 
 static void add_callee(struct lp_resolver *resolver, struct lp_routine *routine)
@@ -77,8 +72,7 @@ static void add_callee(struct lp_resolver *resolver, struct lp_routine *routine)
 	struct lp_source_range range = { definition.file, lp_routine_name(routine), &function, definition.line,
 					 .units = { &routine->unit, 1, 1 } };
 
-	LP_PUSH(&function.copies,
-		{ .body = lp_routine_body(routine), .routine = routine, .entry = lp_routine_entry(routine) });
+	LP_PUSH(&function.copies, lp_copy_of(routine));
 	LP_PUSH(&function.roots, lp_routine_root(routine));
 	LP_PUSH(&function.routines, routine);
 	lp_add_entries(resolver, &function);

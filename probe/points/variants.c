@@ -24,8 +24,7 @@ static const char *name_at(struct lp_resolver *resolver, uint64_t address)
 
 static bool is_variant(const char *name)
 {
-	return name && lp_starts_with(name, "_ZN") &&
-	       (strstr(name, "D0Ev") || strstr(name, "D1Ev") || strstr(name, "C1"));
+	return lp_is_listed(name, "_ZN*D[01]Ev* _ZN*C1*");
 }
 
 /* Whether two mangled names differ only in the variant, and the first is the one that may run the second. */
@@ -47,15 +46,12 @@ static bool may_run(const char *outer, const char *inner)
 
 static bool calls_variant(struct lp_resolver *resolver, const struct lp_copy *copy, const char *name)
 {
-	LP_EACH(node, lp_code_graph(resolver->code, copy->body)) {
-		const struct lp_instruction *instruction = &node->instruction;
+	const struct lp_graph *graph = lp_code_graph(resolver->code, copy->body);
 
-		if (instruction->target && !lp_extents_contain(copy->body->extents, instruction->target) &&
-		    lp_body_innermost_at(copy->body, instruction->address) == copy->routine &&
-		    may_run(name, name_at(resolver, instruction->target)))
-			return true;
-	}
-	return false;
+	return LP_ANY(node, graph,
+		      node->leads_outside &&
+			      lp_body_innermost_at(copy->body, node->instruction.address) == copy->routine &&
+			      may_run(name, name_at(resolver, node->instruction.target)));
 }
 
 /* gcc gives the parts the coroutine's name, and its frame for a parameter. */
@@ -82,11 +78,10 @@ enum lp_coroutine_part lp_coroutine_part(struct lp_resolver *resolver, struct lp
 
 	const char *name = routine->is_inlined || !routine->has_code ? linkage_name_of(routine)
 								     : name_at(resolver, lp_routine_entry(routine));
-	const char *suffix = strrchr(name ?: "", '.') ?: "";
 
-	if (!strcmp(suffix, ".destroy") || !strcmp(suffix, ".cleanup"))
+	if (lp_is_listed(name, "*.destroy *.cleanup"))
 		return LP_COROUTINE_CLEANUP;
-	return !strcmp(suffix, ".resume") || takes_frame(routine) ? LP_COROUTINE_BODY : LP_NO_COROUTINE_PART;
+	return lp_is_listed(name, "*.resume") || takes_frame(routine) ? LP_COROUTINE_BODY : LP_NO_COROUTINE_PART;
 }
 
 /* Of two variants, one that is out of line is kept, since it has a return. */

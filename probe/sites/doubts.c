@@ -36,8 +36,7 @@ enum lp_footing lp_strongest_effect(struct lp_code *code, struct lp_routine *cop
 	if (!blocks)
 		return LP_FOOTING_CALL;
 	LP_EACH(extent, &extents)
-		LP_EACH_NODE_IN(node, blocks->graph, *extent)
-		{
+		LP_EACH_NODE_IN(node, blocks->graph, *extent) {
 			bool is_call = node->instruction.flow == LP_FLOW_CALL;
 
 			if ((is_call || node->instruction.is_store) && !lp_block_is_dead_end(lp_block_of(blocks, node)))
@@ -51,14 +50,13 @@ enum lp_doubt lp_doubt_lost_copies(struct lp_resolver *resolver, const struct lp
 {
 	if (copies->count < MANY_COPIES)
 		return LP_NO_DOUBT;
-	LP_EACH(copy, copies) {
-		if (!(*copy)->is_inlined || lp_routine_is_unoptimised(lp_routine_host(*copy)))
-			continue;
-		if (lp_copy_is_pure(resolver->code, *copy) || lp_unit_habits((*copy)->unit)->hides_unrolling)
-			return LP_DOUBT_FOLDED_COPIES;
-		break;
-	}
-	return LP_NO_DOUBT;
+
+	struct lp_routine **copy =
+		LP_FIND(it, copies, (*it)->is_inlined && !lp_routine_is_unoptimised(lp_routine_host(*it)));
+	bool may_vanish =
+		copy && (lp_copy_is_pure(resolver->code, *copy) || lp_unit_habits((*copy)->unit)->hides_unrolling);
+
+	return may_vanish ? LP_DOUBT_FOLDED_COPIES : LP_NO_DOUBT;
 }
 
 /* gcc's marks cannot always be told apart by copy. */
@@ -112,14 +110,4 @@ enum lp_doubt lp_doubt_line_copies(struct lp_resolver *resolver, const struct lp
 			return LP_DOUBT_FOLDED_COPIES;
 	}
 	return LP_NO_DOUBT;
-}
-
-enum lp_doubt lp_doubt_entry_copies(struct lp_resolver *resolver, const struct lp_named_function *function)
-{
-	LP_SCOPED_FREE struct lp_routines copies = { 0 };
-
-	LP_EACH(copy, &function->copies)
-		if (copy->routine)
-			LP_PUSH(&copies, copy->routine);
-	return lp_doubt_lost_copies(resolver, &copies);
 }

@@ -13,15 +13,14 @@ struct term {
 
 struct sum {
 	LP_ITEMS(struct term);
-	struct lp_code *code;
-	const struct lp_graph *graph;
+	const struct lp_blocks *blocks;
 	size_t steps;
 	bool trusts_calls; /* to come back, though an exception or a longjmp may end one */
 };
 
 static bool add_term(struct sum *sum, const struct lp_node *node, bool is_subtracted)
 {
-	const struct lp_node *stand_in = lp_counting_stand_in(sum->code, sum->graph, node);
+	const struct lp_node *stand_in = lp_counting_stand_in(sum->blocks->code, sum->blocks->graph, node);
 
 	if (stand_in)
 		LP_PUSH(sum, { stand_in->instruction.address, is_subtracted });
@@ -40,17 +39,12 @@ static bool add_edge(struct sum *sum, const struct lp_block *from, const struct 
 	if (!depth || sum->steps++ > MAX_STEPS)
 		return false;
 
-	bool is_done = is_source_known && add_term(sum, from->last, is_subtracted);
-
-	LP_EACH(other, &from->successors)
-		is_done = is_done && (*other == to || add_edge(sum, from, *other, !is_subtracted, depth - 1));
-	if (is_done)
+	if (is_source_known && add_term(sum, from->last, is_subtracted) &&
+	    LP_ALL(other, &from->successors, *other == to || add_edge(sum, from, *other, !is_subtracted, depth - 1)))
 		return true;
 	sum->count = known;
-	is_done = !to->is_root && add_term(sum, to->first, is_subtracted);
-	LP_EACH(other, &to->predecessors)
-		is_done = is_done && (*other == from || add_edge(sum, *other, to, !is_subtracted, depth - 1));
-	return is_done;
+	return !to->is_root && add_term(sum, to->first, is_subtracted) &&
+	       LP_ALL(other, &to->predecessors, *other == from || add_edge(sum, *other, to, !is_subtracted, depth - 1));
 }
 
 /* Adds up the edges on which a hit is due, or else takes the others from the site's own count. */
@@ -81,12 +75,12 @@ static bool find_sum(struct sum *sum, const struct lp_guarded_block *guarded, co
 static void count_site(struct lp_resolver *resolver, size_t index)
 {
 	struct lp_site site = resolver->sites->items[index];
-	LP_SCOPED_FREE struct sum sum = { .code = resolver->code };
+	LP_SCOPED_FREE struct sum sum = { 0 };
 	struct lp_guarded_block guarded;
 
 	if (!lp_find_guarded_block(resolver, &site, &guarded))
 		return;
-	sum.graph = guarded.blocks->graph;
+	sum.blocks = guarded.blocks;
 	if (!find_sum(&sum, &guarded, &site)) {
 		if (site.join.own_count && site.join.link_address > site.value_address)
 			lp_unsteer_site(resolver, &resolver->sites->items[index]);

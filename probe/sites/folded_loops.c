@@ -67,11 +67,6 @@ static void flag_if_vectorised(struct lp_landmarks *marks, const struct lp_arc *
 			flag_lines(marks, mark->line, mark->line);
 }
 
-static int by_head(const void *a, const void *b)
-{
-	return LP_COMPARE((*(const struct lp_arc *const *)a)->to->line, (*(const struct lp_arc *const *)b)->to->line);
-}
-
 void lp_find_folded_loops(struct lp_landmarks *marks)
 {
 	LP_SCOPED_FREE LP_VECTOR(const struct lp_arc *) rounds = { 0 };
@@ -82,7 +77,7 @@ void lp_find_folded_loops(struct lp_landmarks *marks)
 	LP_EACH(arc, &marks->arcs)
 		if (is_next_round(marks, arc))
 			LP_PUSH(&rounds, arc);
-	LP_SORT(&rounds, by_head);
+	LP_SORT_BY(round, &rounds, (*round)->to->line);
 
 	/* One search for each loop finds the rounds that another follows. Few are left to search from alone. */
 	LP_EACH(round, &rounds) {

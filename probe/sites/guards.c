@@ -19,7 +19,7 @@ bool lp_find_guarded_block(struct lp_resolver *resolver, const struct lp_site *s
 	const struct lp_blocks *blocks = lp_code_blocks(resolver->code, body);
 	const struct lp_block *probed = lp_block_around(blocks, site->link_address);
 
-	*guarded = (struct lp_guarded_block){ body, blocks, lp_block_of(blocks, node), join };
+	*guarded = (struct lp_guarded_block){ blocks, lp_block_of(blocks, node), join };
 	return join || (probed && lp_block_is_in_loop(probed, guarded->block));
 }
 
@@ -42,6 +42,13 @@ static bool may_leave_unseen(const struct lp_block *block)
 	return block->is_exit;
 }
 
+static void watch_at(struct lp_resolver *resolver, const struct lp_guarded_block *guarded, const struct lp_node *node)
+{
+	struct lp_place place = lp_place_at(LP_SITE_LINE, guarded->blocks->body, node->instruction.address);
+
+	lp_accept_candidate(resolver, &place, lp_try_place(resolver, &place, place.address));
+}
+
 /* Where a block has no room for a watch, those before or after it do: a later watch on the way overrules theirs. */
 static void add_watch(struct lp_resolver *resolver, const struct lp_guarded_block *guarded,
 		      const struct lp_block *block, enum lp_direction direction, struct lp_sites *sites)
@@ -49,28 +56,13 @@ static void add_watch(struct lp_resolver *resolver, const struct lp_guarded_bloc
 	const struct lp_node *node = direction == LP_FORWARD ? block->first : block->last;
 	const struct lp_node *stand_in = lp_counting_stand_in(resolver->code, guarded->blocks->graph, node);
 	const struct lp_block_list *around = lp_block_neighbours(block, direction);
-	LP_SCOPED_FREE LP_VECTOR(const struct lp_node *) watched = { 0 };
 
+	resolver->sites = sites;
 	if (stand_in || block->is_root || !around->count)
-		LP_PUSH(&watched, stand_in ?: node);
+		watch_at(resolver, guarded, stand_in ?: node);
 	else
 		LP_EACH(other, around)
-			LP_PUSH(&watched, direction == LP_FORWARD ? (*other)->first : (*other)->last);
-	resolver->sites = sites;
-	LP_EACH(it, &watched) {
-		struct lp_place place = lp_place_at(LP_SITE_LINE, guarded->body, (*it)->instruction.address);
-
-		lp_accept_candidate(resolver, &place, lp_try_place(resolver, &place, place.address));
-	}
-}
-
-static bool is_contradictory(const struct lp_guard *guard)
-{
-	LP_EACH(raiser, &guard->raises)
-		LP_EACH(lift, &guard->lifts)
-			if (raiser->link_address == lift->link_address)
-				return true;
-	return false;
+			watch_at(resolver, guarded, direction == LP_FORWARD ? (*other)->first : (*other)->last);
 }
 
 /* A call comes from outside, where there is nothing to watch. So the guard is lifted wherever the loop ends. */
@@ -78,13 +70,11 @@ static struct lp_error *watch_loop_ends(struct lp_resolver *resolver, const stru
 					struct lp_guard *guard)
 {
 	LP_EACH(block, loop->blocks) {
-		bool is_in_loop = lp_block_is_in_loop(block, loop->block), follows_loop = false;
+		bool is_in_loop = lp_block_is_in_loop(block, loop->block);
 
 		if (is_in_loop && may_leave_unseen(block))
 			return lp_error_new(LP_REFUSED, "the loop's end cannot be watched");
-		LP_EACH(before, &block->predecessors)
-			follows_loop |= !is_in_loop && lp_block_is_in_loop(*before, loop->block);
-		if (follows_loop)
+		if (!is_in_loop && LP_ANY(before, &block->predecessors, lp_block_is_in_loop(*before, loop->block)))
 			add_watch(resolver, loop, block, LP_FORWARD, &guard->lifts);
 	}
 	return NULL;
@@ -93,13 +83,12 @@ static struct lp_error *watch_loop_ends(struct lp_resolver *resolver, const stru
 struct lp_error *lp_resolve_guard(struct lp_target *target, const struct lp_site *site, struct lp_guard *guard)
 {
 	const struct lp_resolve_options options = { .reads_nothing = true };
-	const struct lp_point point = { 0 };
 	LP_SCOPED(lp_resolver) resolver = { 0 };
 	struct lp_guarded_block guarded;
 
 	if (!target->index)
 		return NULL;
-	LP_TRY(lp_resolver_start(&resolver, target, &point, &options, NULL));
+	LP_TRY(lp_resolver_start(&resolver, target, NULL, &options, NULL));
 	if (!lp_find_guarded_block(&resolver, site, &guarded))
 		return NULL;
 	LP_EACH(before, &guarded.block->predecessors) {
@@ -110,7 +99,7 @@ struct lp_error *lp_resolve_guard(struct lp_target *target, const struct lp_site
 	}
 	if (!guarded.join)
 		LP_TRY(watch_loop_ends(&resolver, &guarded, guard));
-	if (is_contradictory(guard))
+	if (LP_ANY(raiser, &guard->raises, LP_ANY(lift, &guard->lifts, raiser->link_address == lift->link_address)))
 		return lp_error_new(LP_REFUSED, "the paths to the site cannot be told apart");
 	return LP_TAKE(resolver.refusal);
 }

@@ -9,7 +9,6 @@ struct hoist_edge {
 };
 
 struct hoist_search {
-	struct lp_code *code;
 	const struct lp_landmarks *landmarks;
 	unsigned int line;
 	uint32_t holder; /* the register */
@@ -21,10 +20,8 @@ bool lp_ends_in_earlier_test(const struct lp_landmarks *landmarks, const struct 
 {
 	const struct lp_landmark *test = lp_landmark_at(landmarks, block->last);
 
-	LP_EACH(next, &block->successors)
-		if (lp_block_dominates(*next, block))
-			return false;
-	return test && test->line < line && block->successors.count > 1;
+	return test && test->line < line && block->successors.count > 1 &&
+	       !LP_ANY(next, &block->successors, lp_block_dominates(*next, block));
 }
 
 /* Whether the block ends in such a test, and from the node on leaves the result alone. */
@@ -33,7 +30,7 @@ static bool goes_on_to_test(const struct hoist_search *search, const struct lp_b
 	if (!lp_ends_in_earlier_test(search->landmarks, block, search->line))
 		return false;
 	for (; node <= block->last; node++) {
-		struct lp_register_use use = lp_code_register_use(search->code, node);
+		struct lp_register_use use = lp_code_register_use(search->landmarks->blocks->code, node);
 
 		if ((use.read | use.changed) & search->holder)
 			return false;
@@ -56,11 +53,6 @@ static void follow_test(struct hoist_search *search, const struct lp_block *test
 	}
 }
 
-static int by_end(const void *a, const void *b)
-{
-	return LP_COMPARE(((const struct hoist_edge *)a)->to->number, ((const struct hoist_edge *)b)->to->number);
-}
-
 /* The edges lead to one block. A branch changes no value, and more of them are left there than after a join. */
 static struct lp_start start_on(const struct hoist_edge *edges, uint32_t count, struct lp_start start,
 				struct lp_arena *arena)
@@ -78,7 +70,7 @@ static struct lp_start start_on(const struct hoist_edge *edges, uint32_t count, 
 bool lp_find_hoisted_starts(struct lp_resolver *resolver, const struct lp_landmarks *landmarks,
 			    const struct lp_landmark *instruction, struct lp_start start, struct lp_starts *starts)
 {
-	struct hoist_search search = { resolver->code, landmarks, instruction->line,
+	struct hoist_search search = { landmarks, instruction->line,
 				       .holder = lp_code_register_use(resolver->code, instruction->node).changed };
 
 	if (search.holder && instruction->node != instruction->block->last &&
@@ -87,7 +79,7 @@ bool lp_find_hoisted_starts(struct lp_resolver *resolver, const struct lp_landma
 
 	bool is_hoisted = search.other_count && search.own.count;
 
-	LP_SORT(&search.own, by_end);
+	LP_SORT_BY(edge, &search.own, edge->to->number);
 	for (size_t first = 0, end = 0; is_hoisted && first < search.own.count; first = end) {
 		while (end < search.own.count && search.own.items[end].to == search.own.items[first].to)
 			end++;

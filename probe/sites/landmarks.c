@@ -88,7 +88,7 @@ static struct lp_position *find_calls(const struct lp_graph *graph, struct lp_ro
 		call.file = call.file ?: "";
 		LP_EACH(extent, &extents)
 			LP_EACH_NODE_IN(node, graph, *extent)
-		calls[node - graph->items] = call;
+				calls[node - graph->items] = call;
 	}
 	return calls;
 }
@@ -112,8 +112,7 @@ static void find_instructions(const struct lp_statement *beside, const struct lp
 			/* A row that takes no room still says where its line starts. */
 			struct lp_extent covered = { row->address, LP_MAX(end, row->address + 1) };
 
-			LP_EACH_NODE_IN(node, graph, covered)
-			{
+			LP_EACH_NODE_IN(node, graph, covered) {
 				bool is_called = calls && calls[node - graph->items].file;
 				struct lp_position position = is_called ? calls[node - graph->items] : own;
 
@@ -122,20 +121,6 @@ static void find_instructions(const struct lp_statement *beside, const struct lp
 			}
 		}
 	}
-}
-
-static int by_address(const void *a, const void *b)
-{
-	const struct lp_landmark *first = a, *second = b;
-
-	return LP_COMPARE((uintptr_t)first->node, (uintptr_t)second->node)
-		       ?: LP_COMPARE((uintptr_t)first->row, (uintptr_t)second->row);
-}
-
-static int by_line(const void *a, const void *b)
-{
-	return LP_COMPARE(((const struct lp_landmark *)a)->line, ((const struct lp_landmark *)b)->line)
-		       ?: by_address(a, b);
 }
 
 /*
@@ -206,13 +191,6 @@ static void add_arcs_from(struct lp_landmarks *landmarks, const struct lp_landma
 		LP_PUSH(&landmarks->arcs, { .from = from });
 }
 
-static int by_end(const void *a, const void *b)
-{
-	const struct lp_arc *first = a, *second = b;
-
-	return LP_COMPARE((uintptr_t)first->to, (uintptr_t)second->to) ?: LP_COMPARE((uintptr_t)first->via, (uintptr_t)second->via) ?: LP_COMPARE((uintptr_t)first->from, (uintptr_t)second->from);
-}
-
 static void find_arcs(struct lp_landmarks *landmarks)
 {
 	LP_SCOPED_FREE const struct lp_block **seen_from = lp_alloc(landmarks->blocks->count + 1, sizeof(void *));
@@ -232,7 +210,7 @@ static void find_arcs(struct lp_landmarks *landmarks)
 		else if (block->is_root)
 			add_arcs_from(landmarks, NULL, block, seen_from);
 	}
-	LP_SORT(&landmarks->arcs, by_end);
+	LP_SORT_BY(arc, &landmarks->arcs, (uintptr_t)arc->to, (uintptr_t)arc->via, (uintptr_t)arc->from);
 }
 
 static bool has_effect(const struct lp_landmark *landmark)
@@ -269,8 +247,8 @@ const struct lp_landmarks *lp_landmarks_of(struct lp_resolver *resolver, const s
 	LP_EACH(instruction, &landmarks->instructions)
 		if (instruction->row->is_last && has_effect(instruction))
 			LP_PUSH(&list, *instruction);
-	LP_SORT(&landmarks->instructions, by_line);
-	LP_SORT(&list, by_address);
+	LP_SORT_BY(it, &landmarks->instructions, it->line, (uintptr_t)it->node, (uintptr_t)it->row);
+	LP_SORT_BY(it, &list, (uintptr_t)it->node, (uintptr_t)it->row);
 	if (are_marks)
 		drop_macro_ends(statement->body, &list);
 	landmarks->items = list.items;

@@ -61,12 +61,6 @@ struct lp_landmarks {
 	struct lp_landmark_list instructions;	/* only without marks: all that have a line, by line and address */
 };
 
-/* NOLINTBEGIN(bugprone-macro-parentheses): node is a name being declared */
-#define LP_EACH_NODE_IN(node, graph, extent)                                 \
-	for (const struct lp_node *node = lp_graph_at(graph, (extent).from); \
-	     node && node < (graph)->items + (graph)->count && node->instruction.address < (extent).to; node++)
-/* NOLINTEND(bugprone-macro-parentheses) */
-
 /* landmarks.c. Of the statement's function; the resolver keeps them. */
 const struct lp_landmarks *lp_landmarks_of(struct lp_resolver *resolver, const struct lp_statement *statement,
 					   bool are_marks);

@@ -61,10 +61,8 @@ static bool jumps_over(const struct statement *statement, const struct lp_arc *a
 
 static bool goes_on_in_block(const struct statement *statement, const struct lp_landmark *mark)
 {
-	LP_EACH(arc, &statement->marks->arcs)
-		if (arc->from == mark && is_between(arc->to, statement->first->line, statement->line->line))
-			return true;
-	return false;
+	return LP_ANY(arc, &statement->marks->arcs,
+		      arc->from == mark && is_between(arc->to, statement->first->line, statement->line->line));
 }
 
 /* A `return` or `break` above the statement is nested in a test. What leaves from the block's own level is neither. */
@@ -137,11 +135,9 @@ static bool is_ahead_of_its_test(const struct lp_landmarks *marks, const struct 
 static bool is_entered_midway(const struct lp_landmarks *marks, const struct lp_landmark *mark)
 {
 	struct lp_arcs arcs = lp_arcs_into(marks, mark);
-	size_t own_count = 0;
 
-	LP_EACH(arc, &arcs)
-		own_count += lp_is_same_place(arc->from, mark);
-	return own_count && own_count < arcs.count;
+	return LP_ANY(arc, &arcs, lp_is_same_place(arc->from, mark)) &&
+	       !LP_ALL(arc, &arcs, lp_is_same_place(arc->from, mark));
 }
 
 /* An inlined copy shares the fate of the lines that call it. One without effects may vanish with their marks. */

@@ -92,10 +92,7 @@ static bool can_rewind(const struct site_group *group, const struct lp_rewind *r
 {
 	LP_SCOPED(lp_arena) scratch = { 0 };
 
-	LP_EACH(it, group)
-		if (!rewind_site(rewind, it, &scratch, &(struct lp_planned_site){ 0 }))
-			return false;
-	return true;
+	return LP_ALL(it, group, rewind_site(rewind, it, &scratch, &(struct lp_planned_site){ 0 }));
 }
 
 static struct lp_planned_site moved_site(const struct lp_rewind *rewind, const struct placed_site *it,
@@ -280,13 +277,6 @@ static void list_sites(struct lp_plan *plan, struct lp_map *files, struct placed
 	}
 }
 
-static int by_place(const void *a, const void *b)
-{
-	const struct placed_site *first = a, *second = b;
-
-	return LP_COMPARE(first->file, second->file) ?: LP_COMPARE(first->link_address, second->link_address);
-}
-
 void lp_plans_move_sites(struct lp_plan *const *plans, size_t count, bool with_stacks)
 {
 	LP_SCOPED_FREE struct placed_sites sites = { 0 };
@@ -295,7 +285,7 @@ void lp_plans_move_sites(struct lp_plan *const *plans, size_t count, bool with_s
 	for (size_t i = 0; i < count; i++)
 		if (plans[i]->target->kind == LP_TARGET_FILE)
 			list_sites(plans[i], &files, &sites);
-	LP_SORT(&sites, by_place);
+	LP_SORT_BY(it, &sites, it->file, it->link_address);
 	for (size_t first = 0, end = 0; first < sites.count; first = end) {
 		while (end < sites.count && sites.items[end].file == sites.items[first].file)
 			end++;

@@ -4,34 +4,16 @@
  */
 #include "landmarks.h"
 
-static int by_position(const void *a, const void *b)
-{
-	const struct lp_nested_line *first = a, *second = b;
-
-	return LP_COMPARE(first->line, second->line) ?: LP_COMPARE(first->column, second->column);
-}
-
-static int number_to_line(const void *number, const void *line)
-{
-	return LP_COMPARE(*(const unsigned int *)number, ((const struct lp_nested_line *)line)->line);
-}
-
-static struct lp_nested_line *line_numbered(const struct lp_landmarks *marks, unsigned int line)
-{
-	return bsearch(&line, marks->lines.items, marks->lines.count, sizeof(*marks->lines.items), number_to_line);
-}
-
 const struct lp_nested_line *lp_nested_line(const struct lp_landmarks *marks, unsigned int line)
 {
-	return marks->lines.count ? line_numbered(marks, line) : NULL;
+	size_t above = LP_COUNT_LEADING(it, &marks->lines, it->line < line);
+
+	return above < marks->lines.count && marks->lines.items[above].line == line ? &marks->lines.items[above] : NULL;
 }
 
 bool lp_has_label(const struct lp_landmarks *marks, unsigned int first_line, unsigned int last_line)
 {
-	LP_EACH(line, &marks->labels)
-		if (first_line <= *line && *line <= last_line)
-			return true;
-	return false;
+	return LP_ANY(line, &marks->labels, first_line <= *line && *line <= last_line);
 }
 
 /* What the arcs say of a line. */
@@ -56,8 +38,8 @@ static void gather(struct lp_landmarks *marks, struct evidence *evidence)
 		if (!arc->from || !arc->to)
 			continue;
 
-		const struct lp_nested_line *from = line_numbered(marks, arc->from->line);
-		const struct lp_nested_line *to = line_numbered(marks, arc->to->line);
+		const struct lp_nested_line *from = lp_nested_line(marks, arc->from->line);
+		const struct lp_nested_line *to = lp_nested_line(marks, arc->to->line);
 		struct evidence *own = &evidence[to - marks->lines.items];
 
 		own->is_gone_back_to |= from > to && is_sure(arc);
@@ -109,21 +91,15 @@ static void correct_depth(struct lp_nested_line *line, const struct evidence *ev
 
 void lp_find_nesting(struct lp_landmarks *marks)
 {
-	size_t count = 0;
-
 	/* Depths are doubled, which leaves room between two. The function's own line is above all. */
 	LP_EACH(mark, marks)
 		LP_PUSH(&marks->lines, { .line = mark->line, .column = mark->column, .depth = 2 * mark->column });
-	LP_SORT(&marks->lines, by_position);
-	LP_EACH(line, &marks->lines)
-		if (!count || marks->lines.items[count - 1].line != line->line)
-			marks->lines.items[count++] = *line;
-	marks->lines.count = count;
+	LP_SORT_BY(line, &marks->lines, line->line, line->column);
+	LP_DROP_REPEATS(line, last, &marks->lines, line->line == last->line);
 
+	size_t count = marks->lines.count;
 	LP_SCOPED_FREE struct evidence *evidence = lp_alloc(count + 1, sizeof(*evidence));
-
 	unsigned int indentation = find_indentation(marks), opening = lp_routine_definition(marks->function).line;
-
 	const struct lp_landmark *first = marks->function == marks->body->routine && marks->blocks->entry
 						  ? lp_landmark_at(marks, marks->blocks->entry->first)
 						  : NULL;
@@ -169,17 +145,15 @@ static bool has_instruction_just_before(const struct lp_landmarks *marks, const 
 	uint64_t start = mark->block[-!!mark->block->number].first->instruction.address;
 	struct lp_rows rows = lp_unit_rows_in(marks->body->unit, (struct lp_extent){ start, mark->row->address });
 
-	LP_EACH(row, &rows)
-		if (row->is_last && row->line == mark->line && row->file_number == mark->row->file_number)
-			return true;
-	return false;
+	return LP_ANY(row, &rows,
+		      row->is_last && row->line == mark->line && row->file_number == mark->row->file_number);
 }
 
 enum lp_succession lp_succession(const struct lp_landmarks *marks, const struct lp_landmark *before,
 				 const struct lp_landmark *mark)
 {
-	const struct lp_nested_line *line = line_numbered(marks, mark->line);
-	const struct lp_nested_line *from = before ? line_numbered(marks, before->line) : NULL;
+	const struct lp_nested_line *line = lp_nested_line(marks, mark->line);
+	const struct lp_nested_line *from = before ? lp_nested_line(marks, before->line) : NULL;
 
 	if (!line->depth && mark->column == line->column)
 		return LP_FOLLOWS;
@@ -204,7 +178,7 @@ enum lp_succession lp_succession(const struct lp_landmarks *marks, const struct 
 
 bool lp_may_pass_by(const struct lp_landmarks *marks, const struct lp_landmark *before, const struct lp_landmark *mark)
 {
-	const struct lp_nested_line *parent = line_numbered(marks, mark->line)->parent;
+	const struct lp_nested_line *parent = lp_nested_line(marks, mark->line)->parent;
 
 	if (!before || !parent || before->line >= parent->line)
 		return true;

@@ -2,26 +2,20 @@
  * Without marks, a line is as exact as its first effect: compilers neither add calls, stores and tests nor move them.
  * A line without any may be anywhere, so the landmarks around it have to vouch for it.
  */
+#include "internal/base/string.h"
 #include "internal/dwarf/symbols.h"
 #include "pieces.h"
 
-#include <fnmatch.h>
-
-/* The patterns end with NULL. */
-static bool calls_one_of(struct lp_code *code, const struct lp_node *node, const char *const *patterns)
+static bool calls_one_of(struct lp_code *code, const struct lp_node *node, const char *globs)
 {
 	const struct lp_symbol *callee = lp_code_callee(code, &node->instruction);
 
-	for (; callee && *patterns; patterns++)
-		if (fnmatch(*patterns, callee->name, 0) == 0)
-			return true;
-	return false;
+	return callee && lp_is_listed(callee->name, globs);
 }
 
 bool lp_is_only_panic(struct lp_code *code, const struct lp_pieces *pieces)
 {
-	static const char *const panics[] = { "*panic_bounds_check*", "*panic_const_*", "*slice*index*_fail*",
-					      "runtime.panic[ISd]*", NULL };
+	static const char panics[] = "*panic_bounds_check* *panic_const_* *slice*index*_fail* runtime.panic[ISd]*";
 
 	LP_EACH(piece, pieces) {
 		const struct lp_block *block = piece->first->block;
@@ -74,11 +68,9 @@ static bool precedes_earlier_line(const struct lp_landmarks *landmarks, const st
 	if (block->loop)
 		has_landmark[block->loop->number] = true;
 	lp_blocks_reach(block, LP_FORWARD, has_landmark, is_reached);
-	LP_EACH(landmark, landmarks)
-		if (is_reached[landmark->block->number] && landmark->line < instruction->line &&
-		    (!block->loop || landmark->block->loop != block->loop))
-			return true;
-	return false;
+	return LP_ANY(landmark, landmarks,
+		      is_reached[landmark->block->number] && landmark->line < instruction->line &&
+			      (!block->loop || landmark->block->loop != block->loop));
 }
 
 /* Whether the next line with code has some in the block, or the last one's test is the only way there. */
@@ -141,10 +133,8 @@ static bool is_threaded(const struct lp_pieces *pieces, const struct lp_landmark
 
 static bool leads_to_line(const struct lp_landmarks *landmarks, const struct lp_landmark *from, unsigned int line)
 {
-	LP_EACH(arc, &landmarks->arcs)
-		if (arc->from == from && arc->to && (arc->to->line == line || arc->to->line == from->line))
-			return true;
-	return false;
+	return LP_ANY(arc, &landmarks->arcs,
+		      arc->from == from && arc->to && (arc->to->line == line || arc->to->line == from->line));
 }
 
 /* Whether what comes before the effect was duplicated, and a duplicate goes on without it. */
@@ -166,8 +156,6 @@ static bool is_lost_in_duplicate(const struct lp_landmarks *landmarks, const str
 static enum lp_doubt doubt_effect(struct lp_resolver *resolver, const struct lp_pieces *pieces,
 				  const struct lp_line_piece *start)
 {
-	static const char *const loop_idioms[] = { "*memset*", "*memcpy*", "*memmove*", NULL };
-	static const char *const failures[] = { "__assert*fail*", NULL };
 	const struct lp_landmark *effect = start->effect;
 
 	if (!effect)
@@ -176,9 +164,9 @@ static enum lp_doubt doubt_effect(struct lp_resolver *resolver, const struct lp_
 	     ++it < end && it->block == effect->block;)
 		if (!is_branch(it) && lp_are_alike(it, effect))
 			return LP_DOUBT_DUPLICATED;
-	if (effect->block->loop && calls_one_of(resolver->code, effect->node, loop_idioms))
+	if (effect->block->loop && calls_one_of(resolver->code, effect->node, "*memset* *memcpy* *memmove*"))
 		return LP_DOUBT_FOLDED_LOOP;
-	if (calls_one_of(resolver->code, effect->node, failures))
+	if (calls_one_of(resolver->code, effect->node, "__assert*fail*"))
 		return LP_DOUBT_BYPASSED;
 	if ((is_branch(effect) && is_threaded(pieces, effect)) || is_lost_in_duplicate(pieces->landmarks, effect))
 		return LP_DOUBT_BYPASSED;
@@ -203,12 +191,7 @@ static bool is_behind_landing_pad(const struct lp_blocks *blocks, const struct l
 
 enum lp_doubt lp_doubt_pieces(struct lp_resolver *resolver, const struct lp_pieces *pieces)
 {
-	const struct lp_line_piece *start = pieces->items;
-	bool has_effect = false;
-
-	while (!start->is_start)
-		start++;
-
+	const struct lp_line_piece *start = LP_FIND(piece, pieces, piece->is_start);
 	const struct lp_block *block = start->first->block;
 	const struct lp_landmark *before = dominating_landmark(pieces->landmarks, start->first);
 
@@ -220,11 +203,11 @@ enum lp_doubt lp_doubt_pieces(struct lp_resolver *resolver, const struct lp_piec
 		if (loop && !lp_block_is_in_loop(block, loop) &&
 		    !lp_line_owns_loop(pieces->landmarks, pieces->line, loop))
 			return LP_DOUBT_DUPLICATED;
-		has_effect |= piece->effect != NULL;
 	}
 	if ((before && before->line > pieces->line) || is_behind_landing_pad(pieces->landmarks->blocks, block))
 		return LP_DOUBT_MOVED;
-	return has_effect ? doubt_effect(resolver, pieces, start) : doubt_without_effects(pieces);
+	return LP_ANY(piece, pieces, piece->effect) ? doubt_effect(resolver, pieces, start)
+						    : doubt_without_effects(pieces);
 }
 
 bool lp_line_owns_loop(const struct lp_landmarks *landmarks, unsigned int number, const struct lp_block *header)

@@ -1,8 +1,6 @@
 /* From where a site is meant to go to the instruction that gets the breakpoint. */
 #include "placing.h"
-#include "../points/folded.h"
 #include "internal/dwarf/symbols.h"
-#include "stand_ins.h"
 
 struct lp_place lp_place_at(enum lp_site_kind kind, const struct lp_body *body, uint64_t address)
 {
@@ -12,18 +10,23 @@ struct lp_place lp_place_at(enum lp_site_kind kind, const struct lp_body *body, 
 				  .address = address,
 				  .view = LP_LAST_VIEW,
 				  .is_at_entry = address == body->entry };
+	const struct lp_extent *extent = body->unit ? lp_extent_around(body, address) : NULL;
+	struct lp_rows rows = extent ? lp_unit_rows_in(body->unit, (struct lp_extent){ extent->from, address + 1 })
+				     : (struct lp_rows){ 0 };
+	const struct lp_row *row = rows.count ? &rows.items[rows.count - 1] : NULL;
 
-	LP_EACH(extent, &body->extents) {
-		bool holds_it = body->unit && extent->from <= address && address < extent->to;
-		struct lp_rows rows =
-			holds_it ? lp_unit_rows_in(body->unit, (struct lp_extent){ extent->from, address + 1 })
-				 : (struct lp_rows){ 0 };
-		const struct lp_row *row = rows.count ? &rows.items[rows.count - 1] : NULL;
+	if (row)
+		place.position =
+			(struct lp_position){ lp_unit_file(body->unit, row->file_number), row->line, row->column };
+	return place;
+}
 
-		if (row)
-			place.position = (struct lp_position){ lp_unit_file(body->unit, row->file_number), row->line,
-							       row->column };
-	}
+struct lp_place lp_host_place_at(enum lp_site_kind kind, const struct lp_body *body, uint64_t address)
+{
+	struct lp_place place = lp_place_at(kind, body, address);
+
+	for (; place.owner != body->routine; place.owner = lp_routine_parent(place.owner))
+		place.position = lp_routine_call(place.owner);
 	return place;
 }
 

@@ -33,8 +33,7 @@ static void find_slots(struct lp_routine *routine, struct slots *slots)
 		struct lp_cursor operand = { .rest = { block.data + 1, block.length - 1 } };
 		struct home_slot *slot = LP_PUSH(slots, { .offset = lp_read_sleb(&operand) });
 
-		if (block.data[0] == DW_OP_fbreg && !operand.rest.size &&
-		    dwarf_formref_die(dwarf_attr_integrate(&child, DW_AT_type, &attribute), &type))
+		if (block.data[0] == DW_OP_fbreg && !operand.rest.size && lp_die_type(&child, &type))
 			dwarf_aggregate_size(&type, &slot->size);
 	}
 }
@@ -83,18 +82,11 @@ static bool has_register_as_frame_base(struct lp_routine *routine)
 	       block.data[0] >= DW_OP_reg0 && block.data[0] <= DW_OP_reg31;
 }
 
-static struct lp_rows rows_from_entry(const struct lp_body *body)
-{
-	LP_EACH(extent, &body->extents)
-		if (extent->from <= body->entry && body->entry < extent->to)
-			return lp_unit_rows_in(body->unit, (struct lp_extent){ body->entry, extent->to });
-	return (struct lp_rows){ 0 };
-}
-
 /* The row that the compiler marks, or else the function's second statement. */
 static const struct lp_row *prologue_end(const struct lp_body *body)
 {
-	struct lp_rows rows = rows_from_entry(body);
+	struct lp_rows rows =
+		lp_unit_rows_in(body->unit, (struct lp_extent){ body->entry, lp_extent_around(body, body->entry)->to });
 	const struct lp_row *second = NULL;
 	size_t statements = 0;
 
@@ -117,21 +109,16 @@ static bool runs_once_per_call(const struct lp_blocks *blocks, const struct lp_n
 {
 	const struct lp_block *first = lp_block_of(blocks, start), *last = lp_block_of(blocks, node);
 
-	for (const struct lp_block *block = first; block < last; block++) {
-		LP_EACH(before, &block[1].predecessors)
-			if (*before < first || *before >= last)
-				return false;
-		LP_EACH(after, &block->successors)
-			if (*after > last)
-				return false;
-		if (!block->last->successors.count)
+	for (const struct lp_block *block = first; block < last; block++)
+		if (!block->last->successors.count || LP_ANY(after, &block->successors, *after > last) ||
+		    LP_ANY(before, &block[1].predecessors, *before < first || *before >= last))
 			return false;
-	}
 	return node >= start;
 }
 
-void lp_pass_prologue(struct lp_resolver *resolver, const struct lp_node *start, bool wants_parameters,
-		      struct lp_place *entry)
+/* Moves an entry that is at `start` on to where its parameters can be read. */
+static void pass_prologue(struct lp_resolver *resolver, const struct lp_node *start, bool wants_parameters,
+			  struct lp_place *entry)
 {
 	const struct lp_body *body = entry->body;
 	const struct lp_graph *graph = lp_code_graph(resolver->code, body);
@@ -202,7 +189,6 @@ struct lp_place lp_body_entry(struct lp_resolver *resolver, const struct lp_body
 	place.owner = body->routine;
 	if (lp_routine_definition(body->routine).file)
 		place.position = lp_routine_definition(body->routine);
-
-	lp_pass_prologue(resolver, start, wants_parameters, &place);
+	pass_prologue(resolver, start, wants_parameters, &place);
 	return place;
 }

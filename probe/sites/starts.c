@@ -94,8 +94,7 @@ void lp_find_starts(struct lp_resolver *resolver, const struct lp_statements *li
 	LP_SCOPED(lp_map) groups = LP_MAP_OF(struct lp_statements);
 
 	form_groups(line, resolver->point->source_column, &groups);
-	LP_EACH(value, &groups.values) {
-		struct lp_statements *rows = *value;
+	LP_EACH_VALUE(struct lp_statements, rows, &groups) {
 		enum lp_coroutine_part part = lp_coroutine_part(resolver, rows->items->body->routine);
 		size_t known = starts->count;
 
@@ -182,15 +181,12 @@ void lp_add_start(struct lp_resolver *resolver, const struct lp_start *start)
 	const struct lp_block *block = start->edges.block;
 	const struct lp_block_list *own = &start->edges.predecessors;
 	struct lp_place place = start->place;
-	bool can_move = true;
 
 	if (!block) {
 		lp_add_site(resolver, &place);
 		return;
 	}
-	LP_EACH(before, own)
-		can_move &= can_stand_in(resolver, start, (*before)->last);
-	if (can_move) {
+	if (LP_ALL(before, own, can_stand_in(resolver, start, (*before)->last))) {
 		LP_EACH(before, own)
 			lp_add_site_on(resolver, &place, (*before)->last->instruction.address);
 		return;

@@ -1,6 +1,5 @@
 /* Adding a site. One that no instruction of its block can take goes into the next block, behind a guard. */
 #include "placing.h"
-#include "stand_ins.h"
 
 #include "internal/dwarf/cfi.h"
 
@@ -9,20 +8,16 @@ static bool can_be_guarded(struct lp_resolver *resolver, const struct lp_site *s
 	LP_SCOPED(lp_guard) guard = { 0 };
 	LP_SCOPED(lp_error) *err = lp_resolve_guard(resolver->target, site, &guard);
 
-	LP_EACH(watch, &guard.raises)
-		if (watch->link_address == site->link_address)
-			return false;
-	return !err && lp_binary_cfi_at(resolver->binary, site->link_address);
+	return !err && !LP_ANY(watch, &guard.raises, watch->link_address == site->link_address) &&
+	       lp_binary_cfi_at(resolver->binary, site->link_address);
 }
 
 /* Padding leads into a block that other paths enter too. The site goes there, and a guard tells the paths apart. */
 static bool steer_into_join(struct lp_resolver *resolver, const struct lp_place *place, const struct lp_graph *graph,
 			    const struct lp_node *node, struct lp_site *site)
 {
-	while (lp_may_cross(&node->instruction, LP_ACROSS_UNSEEN) && lp_neighbour(graph, node, true))
-		node++;
-	if (!lp_may_cross(&node->instruction, LP_ACROSS_UNSEEN) || node->successors.count != 1 ||
-	    node + 1 == graph->entry)
+	node = lp_unseen_way_to_join(graph, node);
+	if (!node)
 		return false;
 
 	const struct lp_node *join = node + 1;

@@ -5,130 +5,59 @@
  */
 #include "../points/returns.h"
 #include "internal/base/map.h"
+#include "internal/base/string.h"
 #include "internal/dwarf/cfi.h"
 #include "internal/dwarf/symbols.h"
 
-#include <fnmatch.h>
 #include <gelf.h>
 
 enum { MAX_CALLEES = 200 };
 
-static bool matches_any(const char *name, const char *const *patterns)
-{
-	for (; name && *patterns; patterns++)
-		if (name[0] == (*patterns)[0] && fnmatch(*patterns, name, 0) == 0)
-			return true;
-	return false;
-}
-
 /* Each walks or switches the stack, or asks who called it. */
 static bool unwinds(const char *symbol)
 {
-	static const char *const unwinders[] = { "_Unwind_*",
-						 "__cxa_throw*",
-						 "__gxx_personality*",
-						 "__gcc_personality*",
-						 "rust_eh_personality",
-						 "swapcontext*",
-						 "setcontext*",
-						 "makecontext*",
-						 "backtrace*",
-						 "pthread_cancel*",
-						 "pthread_exit*",
-						 "dlopen*",
-						 "dlmopen*",
-						 "dlsym*",
-						 "dlvsym*",
-						 "sigaltstack*",
-						 NULL };
-
-	return matches_any(symbol, unwinders);
+	return lp_is_listed(symbol, "_Unwind_* __cxa_throw* __gxx_personality* __gcc_personality* rust_eh_personality "
+				    "swapcontext* setcontext* makecontext* sigaltstack* backtrace* pthread_cancel* "
+				    "pthread_exit* dlopen* dlmopen* dlsym* dlvsym*");
 }
 
 /* These neither call back, nor throw, nor end the thread when it is cancelled. */
 static bool is_self_contained(const char *import)
 {
-	static const char *const names[] = { "memchr",
-					     "memcmp",
-					     "memcpy",
-					     "memmove",
-					     "memrchr",
-					     "memset",
-					     "bcmp",
-					     "strcasecmp",
-					     "strcat",
-					     "strchr",
-					     "strcmp",
-					     "strcpy",
-					     "strcspn",
-					     "strdup",
-					     "strlen",
-					     "strncasecmp",
-					     "strncmp",
-					     "strncpy",
-					     "strndup",
-					     "strnlen",
-					     "strpbrk",
-					     "strrchr",
-					     "strspn",
-					     "strstr",
-					     "strtod",
-					     "strtol",
-					     "strtoll",
-					     "strtoul",
-					     "strtoull",
-					     "__mem*_chk",
-					     "__str*_chk",
-					     "malloc",
-					     "calloc",
-					     "realloc",
-					     "free",
-					     "_Zd[la]Pv*",
-					     "abort",
-					     "__assert_fail",
-					     "__stack_chk_fail",
-					     "__errno_location",
-					     "__tls_get_addr",
-					     "pthread_mutex_lock",
-					     "pthread_mutex_unlock",
-					     NULL };
-
-	return matches_any(import, names);
+	return lp_is_listed(import, "memchr memcmp memcpy memmove memrchr memset bcmp __mem*_chk "
+				    "strcasecmp strcat strchr strcmp strcpy strcspn strdup strlen strncasecmp strncmp "
+				    "strncpy strndup strnlen strpbrk strrchr strspn strstr __str*_chk "
+				    "strtod strtol strtoll strtoul strtoull malloc calloc realloc free _Zd[la]Pv* "
+				    "abort __assert_fail __stack_chk_fail __errno_location __tls_get_addr "
+				    "pthread_mutex_lock pthread_mutex_unlock");
 }
 
 /* Those of the C and C++ runtimes that may run the program's own code. */
 static bool calls_back(const char *import)
 {
-	static const char *const names[] = { "_Z*",	"__cxa_*",  "qsort*",  "bsearch",   "lfind",	    "lsearch",
-					     "tsearch", "tfind",    "tdelete", "twalk*",    "tdestroy",	    "ftw*",
-					     "nftw*",	"scandir*", "glob*",   "fts*",	    "pthread_once", "call_once",
-					     "dl*",	"argp_*",   "exit",    "thrd_exit", "raise",	    "kill",
-					     "fork",	NULL };
-
-	return matches_any(import, names);
+	return lp_is_listed(import, "_Z* __cxa_* qsort* bsearch lfind lsearch tsearch tfind tdelete twalk* tdestroy "
+				    "ftw* nftw* scandir* glob* fts* pthread_once call_once dl* argp_* "
+				    "exit thrd_exit raise kill fork");
 }
 
 static void note_library(const char *name, struct lp_stack_habits *habits)
 {
-	static const char *const of_c[] = { "libc.*", "libm.so*", "libpthread.so*", "librt.so*", "libdl.so*",
-					    "ld-*",   NULL };
-	static const char *const of_cxx[] = { "libstdc++.so*", "libc++*", "libgcc_s.so*", NULL };
+	bool is_of_c = lp_is_listed(name, "libc.* libm.so* libpthread.so* librt.so* libdl.so* ld-*");
 
-	habits->may_unwind |= !matches_any(name, of_c);
-	habits->imports_only_runtime &= matches_any(name, of_c) || matches_any(name, of_cxx);
+	habits->may_unwind |= !is_of_c;
+	habits->imports_only_runtime &= is_of_c || lp_is_listed(name, "libstdc++.so* libc++* libgcc_s.so*");
 }
 
 static void note_import(const char *name, struct lp_stack_habits *habits)
 {
-	static const char *const interrupters[] = { "pthread_cancel*", "dlopen*", "dlmopen*", "*context", NULL };
-
 	habits->may_unwind |= unwinds(name);
-	habits->imports_only_runtime &= !matches_any(name, interrupters);
+	habits->imports_only_runtime &= !lp_is_listed(name, "pthread_cancel* dlopen* dlmopen* *context");
 }
 
-static void note_imports(Elf *elf, Elf_Scn *section, const GElf_Shdr *header, struct lp_stack_habits *habits)
+static void note_imports(Elf *elf, const struct lp_elf_section *section, struct lp_stack_habits *habits)
 {
-	Elf_Data *data = elf_getdata(section, NULL);
+	const GElf_Shdr *header = &section->header;
+	Elf_Data *data = elf_getdata(section->contents, NULL);
 	GElf_Sym symbol;
 	GElf_Dyn entry;
 
@@ -143,7 +72,6 @@ static void note_imports(Elf *elf, Elf_Scn *section, const GElf_Shdr *header, st
 struct lp_stack_habits lp_stack_habits_of(struct lp_binary *binary)
 {
 	Elf *elf = lp_binary_elf(binary);
-	GElf_Shdr header;
 	/* Nothing is known of the program that loads a library, or of what was linked into a static one. */
 	bool is_dynamic_program =
 		lp_binary_kind(binary) == LP_BINARY_PROGRAM && lp_binary_section_named(binary, ".interp");
@@ -154,9 +82,10 @@ struct lp_stack_habits lp_stack_habits_of(struct lp_binary *binary)
 		.imports_only_runtime = is_dynamic_program,
 	};
 
-	for (Elf_Scn *section = NULL; is_dynamic_program && (section = elf_nextscn(elf, section));)
-		if (gelf_getshdr(section, &header) && (header.sh_type == SHT_DYNSYM || header.sh_type == SHT_DYNAMIC))
-			note_imports(elf, section, &header, &habits);
+	LP_EACH_SECTION(section, elf)
+		if (is_dynamic_program &&
+		    (section.header.sh_type == SHT_DYNSYM || section.header.sh_type == SHT_DYNAMIC))
+			note_imports(elf, &section, &habits);
 	return habits;
 }
 
@@ -181,12 +110,8 @@ const char *lp_import_called_by(struct lp_binary *binary, const struct lp_instru
 /* These read their return address, or have none. */
 static bool is_special(const char *name)
 {
-	static const char *const names[] = { "_start",	   "setjmp",	 "_setjmp",	 "__sigsetjmp",
-					     "getcontext", "vfork",	 "__vfork",	 "clone*",
-					     "__clone*",   "dl*",	 "_dl_*",	 "mcount",
-					     "_mcount",	   "__fentry__", "__restore_rt", NULL };
-
-	return matches_any(name, names);
+	return lp_is_listed(name, "_start setjmp _setjmp __sigsetjmp getcontext vfork __vfork clone* __clone* "
+				  "dl* _dl_* mcount _mcount __fentry__ __restore_rt");
 }
 
 static void note_call(struct stack_use_walk *walk, const struct lp_instruction *instruction)
@@ -244,9 +169,8 @@ static void walk_body(struct stack_use_walk *walk, const struct lp_body *body)
 
 		walk->is_unfit |= instruction->loads_stack_pointer || instruction->uprobe_hazard == LP_HAZARD_UNKNOWN ||
 				  reads_return_address(walk->resolver, instruction);
-		if (instruction->flow == LP_FLOW_CALL ||
-		    (instruction->flow == LP_FLOW_INDIRECT_JUMP && !node->successors.count) ||
-		    (instruction->target && !lp_extents_contain(body->extents, instruction->target)))
+		if (instruction->flow == LP_FLOW_CALL || node->leads_outside ||
+		    (instruction->flow == LP_FLOW_INDIRECT_JUMP && !node->successors.count))
 			note_call(walk, instruction);
 	}
 }

@@ -8,11 +8,6 @@ static void lp_pieces_release(struct lp_pieces *pieces)
 }
 LP_DEFINE_SCOPED_VALUE(lp_pieces)
 
-static int number_to_instruction(const void *line, const void *instruction)
-{
-	return LP_COMPARE(*(const unsigned int *)line, ((const struct lp_landmark *)instruction)->line);
-}
-
 static bool is_flagged(const struct lp_landmark *instruction)
 {
 	return instruction->row->is_statement && instruction->row->address == instruction->node->instruction.address;
@@ -21,19 +16,19 @@ static bool is_flagged(const struct lp_landmark *instruction)
 static void find_pieces(struct lp_pieces *pieces, unsigned int column, struct lp_routine *callee)
 {
 	const struct lp_landmark_list *all = &pieces->landmarks->instructions;
-	const struct lp_landmark *it =
-		all->count ? bsearch(&pieces->line, all->items, all->count, sizeof(*it), number_to_instruction) : NULL;
 
-	while (it && it > all->items && it[-1].line == pieces->line)
-		it--;
-	for (; it && it < all->items + all->count && it->line == pieces->line; it++)
+	for (size_t i = LP_COUNT_LEADING(it, all, it->line < pieces->line);
+	     i < all->count && all->items[i].line == pieces->line; i++) {
+		const struct lp_landmark *it = &all->items[i];
+
 		if ((!column || it->column == column) &&
 		    (!callee || lp_extents_contain(lp_routine_extents(callee), it->node->instruction.address)))
 			LP_PUSH(&pieces->instructions, *it);
-	bool needs_flag = false;
+	}
 
-	LP_EACH(instruction, &pieces->instructions)
-		needs_flag |= is_flagged(instruction) && lp_unit_habits(pieces->landmarks->body->unit)->flags_starts;
+	bool needs_flag = lp_unit_habits(pieces->landmarks->body->unit)->flags_starts &&
+			  LP_ANY(it, &pieces->instructions, is_flagged(it));
+
 	LP_EACH(instruction, &pieces->instructions) {
 		if (!pieces->count || pieces->items[pieces->count - 1].first->block != instruction->block) {
 			if (needs_flag && !is_flagged(instruction) && !lp_as_landmark(pieces, instruction))
@@ -85,11 +80,9 @@ static bool leads_to_start(const struct lp_pieces *pieces, const struct lp_line_
 {
 	const struct lp_block *block = piece->first->block;
 
-	LP_EACH(other, pieces)
-		if (other != piece && other->is_start && piece->first->node == block->last &&
-		    block->successors.count == 1 && other->first->node == block->successors.items[0]->first)
-			return true;
-	return false;
+	return piece->first->node == block->last && block->successors.count == 1 &&
+	       LP_ANY(other, pieces,
+		      other != piece && other->is_start && other->first->node == block->successors.items[0]->first);
 }
 
 /* Control gets to a landing pad, and perhaps to a `case`, by no jump that can be seen. */
@@ -117,14 +110,6 @@ static void find_first_reached(struct lp_pieces *pieces, bool of_effects)
 				is_reached[number] && has_piece[number];
 		}
 	}
-}
-
-static const struct lp_line_piece *start_like(const struct lp_pieces *pieces, const struct lp_landmark *effect)
-{
-	LP_EACH(piece, pieces)
-		if (piece->has_first_effect && lp_are_alike(piece->effect, effect))
-			return piece;
-	return NULL;
 }
 
 static size_t count_likes(const struct lp_pieces *pieces, const struct lp_line_piece *piece,
@@ -162,16 +147,15 @@ static bool starts_round(const struct lp_pieces *pieces, const struct lp_line_pi
 {
 	const struct lp_landmark *effect = lp_as_landmark(pieces, instruction);
 
-	if (!effect || (piece->has_first_effect && effect == piece->effect) || !start_like(pieces, effect) ||
+	if (!effect || (piece->has_first_effect && effect == piece->effect) ||
+	    !LP_ANY(start, pieces, start->has_first_effect && lp_are_alike(start->effect, effect)) ||
 	    !lp_unit_habits(pieces->landmarks->body->unit)->hides_unrolling)
 		return false;
 
 	struct lp_arcs arcs = lp_arcs_into(pieces->landmarks, effect);
 
-	LP_EACH(arc, &arcs)
-		if (arc->from && arc->from->line == effect->line && arc->from != effect)
-			return repeats_twin(pieces, piece, instruction);
-	return true;
+	return !LP_ANY(arc, &arcs, arc->from && arc->from->line == effect->line && arc->from != effect) ||
+	       repeats_twin(pieces, piece, instruction);
 }
 
 /* Whether each way out of the function has a start, as the closing brace does that is given the epilogues. */

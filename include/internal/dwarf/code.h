@@ -47,6 +47,12 @@ const struct lp_node *lp_graph_at(const struct lp_graph *graph, uint64_t link_ad
 const struct lp_node *lp_graph_around(const struct lp_graph *graph, uint64_t link_address);
 uint64_t lp_first_undecoded(const struct lp_graph *graph, const struct lp_body *body); /* 0 if all is decoded */
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): node is a name being declared */
+#define LP_EACH_NODE_IN(node, graph, extent)                                 \
+	for (const struct lp_node *node = lp_graph_at(graph, (extent).from); \
+	     node && node < (graph)->items + (graph)->count && node->instruction.address < (extent).to; node++)
+/* NOLINTEND(bugprone-macro-parentheses) */
+
 struct lp_register_use lp_code_register_use(struct lp_code *code, const struct lp_node *node);
 
 /* The function that a call leads to, directly or through a constant pointer; NULL if that is not known. */

@@ -26,6 +26,22 @@ static inline bool lp_code_is_cheap(struct lp_code *code, const struct lp_node *
 /* Of those that run as often as the node, the one that is cheapest to count: the same answer for each of them. */
 const struct lp_node *lp_cheapest_alike(const struct lp_blocks *blocks, const struct lp_node *node);
 
+/* What may lie between an instruction and one of its block that takes its probe. */
+enum lp_freedom { LP_ACROSS_INERT, LP_ACROSS_UNSEEN /* also what changes only vector registers */, LP_ACROSS_ALL };
+
+/* The nearest instruction that can stand in for the node, or NULL. */
+const struct lp_node *lp_find_stand_in(struct lp_code *code, const struct lp_graph *graph, const struct lp_node *node,
+				       bool is_forward, enum lp_freedom freedom);
+const struct lp_node *lp_find_either_way(struct lp_code *code, const struct lp_graph *graph, const struct lp_node *node,
+					 enum lp_freedom freedom);
+
+/* The node, or another of its block, that can take a probe. NULL if there is none. */
+const struct lp_node *lp_counting_stand_in(struct lp_code *code, const struct lp_graph *graph,
+					   const struct lp_node *node);
+
+/* The last of the node's block, if from the node on that does nothing but go on, unseen, to the next; else NULL. */
+const struct lp_node *lp_unseen_way_to_join(const struct lp_graph *graph, const struct lp_node *node);
+
 /* An earlier instruction after which a goal is sure to run, if it starts with the flags in one of these states. */
 struct lp_approach {
 	const struct lp_node *node;
