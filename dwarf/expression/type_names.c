@@ -181,6 +181,22 @@ static bool find_die(const struct lp_scope *scope, const char *name, bool wants_
 	return lp_die_type(ret, ret) && is_tagged(ret) && strcmp(dwarf_diename(ret) ?: "", name) == 0;
 }
 
+/* The program has its own idea of two keywords: Go's int is a word, and whether a char has a sign is up to the build.
+ */
+static const struct lp_type *find_keyword_type(const struct lp_scope *scope, enum word words)
+{
+	bool is_go_int = scope->site && lp_site_is_go(scope->site) && words == INT;
+	Dwarf_Die die;
+
+	if ((is_go_int || (words & ~QUALIFIER) == CHAR) && find_die(scope, is_go_int ? "int" : "char", false, &die)) {
+		const struct lp_type *type = lp_type_from_die(&scope->variables->types, &die);
+
+		if (is_go_int || type->kind == LP_TYPE_CHAR) /* which Rust's is not */
+			return type;
+	}
+	return type_of_words(words);
+}
+
 struct lp_error *lp_scope_find_type(const struct lp_scope *scope, const char *name, size_t column,
 				    const struct lp_type **ret)
 {
@@ -194,12 +210,10 @@ struct lp_error *lp_scope_find_type(const struct lp_scope *scope, const char *na
 
 	const char *own = parsed.name ? lp_arena_strndup(scope->arena, parsed.name, parsed.name_length) : NULL;
 
-	if (own ? find_die(scope, own, parsed.words & TAG, &die)
-		: scope->site && lp_site_is_go(scope->site) && parsed.words == INT &&
-			    find_die(scope, "int", false, &die))
+	if (own && find_die(scope, own, parsed.words & TAG, &die))
 		*ret = lp_type_from_die(&scope->variables->types, &die);
 	else
-		*ret = own ? standard_integer(own) : type_of_words(parsed.words);
+		*ret = own ? standard_integer(own) : find_keyword_type(scope, parsed.words);
 	if (!*ret && own && scope->surroundings)
 		*ret = scope->surroundings->find_type(scope, own, parsed.words & TAG);
 	if (!*ret && !scope->variables->index)

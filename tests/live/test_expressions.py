@@ -21,6 +21,11 @@ def test_values_are_those_that_the_compiler_computes(compiler):
         text: pytest.approx(float(value), rel=1e-7) for text, value in printed}
 
 
+@pytest.mark.parametrize("flag, expected", [("-fsigned-char", -56), ("-funsigned-char", 200)])
+def test_a_cast_to_char_has_the_sign_of_the_build(flag, expected):
+    assert fields("look a=((char)200 + 0)", compiler=f"gcc -O0 -g3 {flag}") == [{"a": expected}]
+
+
 @pytest.mark.parametrize("flags", [[], ["--no-bpf"]], ids=str)
 def test_ranges_choices_and_macros_of_the_line(flags):
     assert fields(*flags, 'look a=s->text[0..5] b=s->marks[1..n/-100] c=s->bytes[0..3]:string d=s->marks[2..-n] '
