@@ -28,19 +28,41 @@ struct cli_flag {
 	const char *unsupported;    /* a perf flag that is refused: what to use instead, or "" */
 };
 
+/* Where data goes: a file, standard output, or the pager when that is a terminal. */
+struct cli_output {
+	int fd;
+	bool colour;
+	struct lp_output_file *file; /* NULL unless a path was given */
+	int pager_pid;
+};
+
+enum cli_output_kind {
+	CLI_UNPAGED,
+	CLI_PAGED,
+	CLI_CAPTURE, /* an old file is kept as PATH.old */
+};
+
 struct cli {
 	struct lp_notices notices; /* prints to standard error; first, so that its calls can find the rest */
+	const struct cli_command *const *commands; /* all of them, up to a NULL */
 	const struct cli_command *command;
 	int argc; /* the whole command line */
 	char **argv;
 	LP_VECTOR(struct cli_flag) flags;
 
-	/* Words that are not flags go to take_word, in their order among the flags, or else to words. */
+	/* Words that are not flags go to words, and to take_word in their order among the flags. */
 	struct lp_error *(*take_word)(void *context, const char *word);
 	void *word_context;
-	struct lp_strings words, taken_words;
+	struct lp_strings words;
 	char **workload;	  /* what follows "--", or NULL */
 	struct lp_strings inputs; /* files that no output may replace, beyond the workload's words and FILE flags */
+
+	/* For a line of a session file: the command reads this capture, and without -o its data stays in out. */
+	const char *capture;
+
+	const char *output_path;
+	struct cli_output output; /* its fd is negative until it is open */
+	struct lp_text out;	  /* what is still to be written there */
 
 	bool verbose, quiet;
 	_Atomic bool showing_progress;
@@ -48,6 +70,9 @@ struct cli {
 	struct lp_arena arena;
 };
 
+struct lp_events;
+
+/* commands/NAME.c defines cli_NAME, which has a row in main.c. */
 struct cli_command {
 	const char *name;
 	const char *summary;
@@ -55,6 +80,9 @@ struct cli_command {
 	const char *examples; /* lines */
 	bool takes_words, takes_workload;
 	struct lp_error *(*run)(struct cli *cli);
+
+	/* Optional. For a line of a session file, before the capture is made: it will have these events. */
+	struct lp_error *(*check)(struct cli *cli, const struct lp_events *events);
 };
 
 void cli_add_flags(struct cli *cli, const struct cli_flag *flags, size_t count);
@@ -65,8 +93,11 @@ struct lp_error *cli_parse(struct cli *cli);
 void cli_release(struct cli *cli);
 LP_DEFINE_SCOPED_VALUE(cli)
 
-/* A command line of its own, for a line of a session file. */
-struct cli cli_within(const struct cli *outer, const struct cli_command *command, const struct lp_strings *words);
+/* By the second word of the command line; NULL if there is none of that name. */
+const struct cli_command *cli_find_command(const struct cli *cli);
+
+/* A command line of its own, for a line of a session file. Its words start with the name of a command. */
+struct cli cli_within(const struct cli *outer, const struct lp_strings *words, const char *capture);
 
 extern const char *const cli_text_or_json[];
 
@@ -82,20 +113,6 @@ int cli_fail(struct lp_error *failure);
 /* From now on a mapped file that shrinks, or an output past its size limit, gives a message and not a signal. */
 void cli_explain_fatal_signals(void);
 
-/* Where data goes: a file, standard output, or the pager when that is a terminal. */
-struct cli_output {
-	int fd;
-	bool colour;
-	struct lp_output_file *file; /* NULL unless a path was given */
-	int pager_pid;
-};
-
-enum cli_output_kind {
-	CLI_UNPAGED,
-	CLI_PAGED,
-	CLI_CAPTURE, /* an old file is kept as PATH.old */
-};
-
 /*
  * A path of NULL or "-" is standard output. One that names a program, its source or an input is refused. Open a file
  * before the work, so that a bad path costs none: it replaces nothing until it is committed.
@@ -103,10 +120,10 @@ enum cli_output_kind {
 struct lp_error *cli_output_open(const struct cli *cli, const char *path, enum cli_output_kind kind,
 				 struct cli_output *output);
 struct lp_error *cli_output_commit(struct cli_output *output);
-struct lp_error *cli_output_finish(struct cli_output *output, struct lp_text *text); /* empties it, and commits */
-void cli_output_release(struct cli_output *output);				     /* waits for the pager */
+void cli_output_release(struct cli_output *output); /* waits for the pager */
 LP_DEFINE_SCOPED_VALUE(cli_output)
 
-/* All of those in one step. */
-struct lp_error *cli_output_write(const struct cli *cli, const char *path, enum cli_output_kind kind,
-				  struct lp_text *text);
+/* The same for the command's own output, at output_path. Only the first opening counts; the other two imply one. */
+struct lp_error *cli_open(struct cli *cli, enum cli_output_kind kind);
+struct lp_error *cli_flush(struct cli *cli);
+struct lp_error *cli_finish(struct cli *cli); /* flushes and commits */

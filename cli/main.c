@@ -1,22 +1,24 @@
 /* The entry point: finds the command and runs it. */
-#include "commands.h"
+#include "cli.h"
 
 #include "internal/base/string.h"
 
 #include <stdio.h>
 
-static const struct cli_command *const commands[] = {
-	&cli_trace,   &cli_steps, &cli_record,	 &cli_script, &cli_report, &cli_probe, &cli_lines,  &cli_hist,
-	&cli_latency, &cli_run,	  &cli_annotate, &cli_diff,   &cli_pack,   &cli_dap,   &cli_doctor,
-};
+/* A row of the table of commands, which declares what it names. */
+#define COMMAND(name)                                       \
+	({                                                  \
+		extern const struct cli_command cli_##name; \
+		&cli_##name;                                \
+	})
 
-static void print_overview(FILE *out)
+static void print_overview(const struct cli_command *const *commands, FILE *out)
 {
 	fputs("lineprobe: printf debugging without the rebuild\n\n"
 	      "usage: lineprobe COMMAND [FLAG...]\n\n"
 	      "commands:\n",
 	      out);
-	for (size_t i = 0; i < LP_COUNT(commands); i++)
+	for (size_t i = 0; commands[i]; i++)
 		fprintf(out, "  %-10s%s\n", commands[i]->name, commands[i]->summary);
 	fputs("\nexamples:\n"
 	      "  lineprobe trace 'list_resize:12 newsize self->allocated' -- python3.11d job.py\n"
@@ -28,12 +30,9 @@ static void print_overview(FILE *out)
 
 static struct lp_error *run_command(struct cli *cli)
 {
-	for (size_t i = 0; i < LP_COUNT(commands); i++) {
-		if (strcmp(commands[i]->name, cli->argv[1]) == 0) {
-			cli->command = commands[i];
-			return cli->command->run(cli);
-		}
-	}
+	cli->command = cli_find_command(cli);
+	if (cli->command)
+		return cli->command->run(cli);
 	return lp_error_hint(lp_error_new(LP_USAGE, "there is no command '%s'", cli->argv[1]),
 			     "'lineprobe --help' lists the commands");
 }
@@ -46,11 +45,11 @@ static bool is_any(const char *word, const char *first, const char *second)
 /* Without quotes the shell splits a spec, and its arguments are then taken for points. */
 static struct lp_error *hint_quotes(const struct cli *cli, struct lp_error *err)
 {
-	const struct lp_strings *words = &cli->taken_words;
+	const struct lp_strings *words = &cli->words;
 	LP_SCOPED(lp_text) whole = { 0 };
 	bool is_later_word = false;
 
-	if (!err || !err->subject)
+	if (!err || !err->subject || !cli->take_word)
 		return err;
 	LP_EACH(word, words) {
 		if (strpbrk(*word, " \t"))
@@ -68,8 +67,16 @@ static struct lp_error *hint_quotes(const struct cli *cli, struct lp_error *err)
 
 int main(int argc, char **argv)
 {
+	/* In the order of --help. */
+	const struct cli_command *const commands[] = {
+		COMMAND(trace),	  COMMAND(steps), COMMAND(record),   COMMAND(script),
+		COMMAND(report),  COMMAND(probe), COMMAND(lines),    COMMAND(hist),
+		COMMAND(latency), COMMAND(run),	  COMMAND(annotate), COMMAND(diff),
+		COMMAND(pack),	  COMMAND(dap),	  COMMAND(doctor),   NULL,
+	};
+
 	if (argc < 2) {
-		print_overview(stderr);
+		print_overview(commands, stderr);
 		return CLI_BAD_USAGE;
 	}
 	if (is_any(argv[1], "--version", "version")) {
@@ -80,12 +87,12 @@ int main(int argc, char **argv)
 		argv[1] = argv[2];
 		argv[2] = "--help";
 	} else if (is_any(argv[1], "--help", "-h") || strcmp(argv[1], "help") == 0) {
-		print_overview(stdout);
+		print_overview(commands, stdout);
 		return CLI_SUCCESS;
 	}
 
 	cli_explain_fatal_signals();
-	struct cli cli = { .notices = cli_notices(), .argc = argc, .argv = argv };
+	struct cli cli = { cli_notices(), commands, .argc = argc, .argv = argv, .output.fd = -1 };
 	struct lp_error *err = hint_quotes(&cli, run_command(&cli));
 
 	cli_release(&cli);

@@ -154,11 +154,6 @@ struct lp_error *cli_output_commit(struct cli_output *output)
 	return output->file ? lp_output_file_commit(output->file) : NULL;
 }
 
-struct lp_error *cli_output_finish(struct cli_output *output, struct lp_text *text)
-{
-	return lp_text_flush(text, output->fd) ?: cli_output_commit(output);
-}
-
 void cli_output_release(struct cli_output *output)
 {
 	lp_output_file_free(output->file);
@@ -169,10 +164,20 @@ void cli_output_release(struct cli_output *output)
 	*output = (struct cli_output){ 0 };
 }
 
-struct lp_error *cli_output_write(const struct cli *cli, const char *path, enum cli_output_kind kind,
-				  struct lp_text *text)
+struct lp_error *cli_open(struct cli *cli, enum cli_output_kind kind)
 {
-	LP_SCOPED(cli_output) output = { 0 };
+	if (cli->output.fd >= 0 || (cli->capture && !cli->output_path))
+		return NULL;
+	return cli_output_open(cli, cli->output_path, kind, &cli->output);
+}
 
-	return cli_output_open(cli, path, kind, &output) ?: cli_output_finish(&output, text);
+struct lp_error *cli_flush(struct cli *cli)
+{
+	LP_TRY(cli_open(cli, CLI_UNPAGED));
+	return cli->output.fd < 0 ? NULL : lp_text_flush(&cli->out, cli->output.fd);
+}
+
+struct lp_error *cli_finish(struct cli *cli)
+{
+	return cli_flush(cli) ?: cli_output_commit(&cli->output);
 }

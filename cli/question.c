@@ -2,7 +2,6 @@
 #include "question.h"
 
 #include "internal/base/duration.h"
-#include "internal/base/file.h"
 #include "internal/base/system.h"
 #include "internal/session/session.h"
 
@@ -28,6 +27,7 @@ struct lp_error *cli_question_parse_sources(struct cli *cli, struct cli_question
 	cli_add_filter_flags(cli, &question->input, "");
 	cli_add_symbol_flags(cli, &question->input);
 	question->input.options.symbols.lines = true;
+	cli->quiet = cli->capture; /* a session file's results need no notes */
 	return cli_parse(cli);
 }
 
@@ -40,13 +40,13 @@ struct lp_error *cli_question_parse(struct cli *cli, struct cli_question *questi
 		  .context = question },
 		{ 0, "format", "FORMAT", "text (the default) or json", .choices = cli_text_or_json,
 		  .toggle = &question->answer.is_json },
-		{ 'o', "output", "FILE", "write there instead of standard output", .text = &question->output_path },
+		{ 'o', "output", "FILE", "write there instead of standard output", .text = &cli->output_path },
 	};
 
 	CLI_ADD_FLAGS(cli, flags);
 	LP_TRY(cli_question_parse_sources(cli, question, CLI_WITH_STACKS));
-	LP_TRY(cli_output_open(cli, question->output_path, CLI_UNPAGED, &question->output));
-	question->live.options.scope.output_to_stderr = question->answer.is_json && !question->output.file;
+	LP_TRY(cli_open(cli, CLI_UNPAGED));
+	question->live.options.scope.output_to_stderr = question->answer.is_json && !cli->output.file;
 	question->live.options.ends_idle_rounds = question->interval_ns;
 	return NULL;
 }
@@ -81,15 +81,15 @@ struct pacer {
 static struct lp_error *pace(struct pacer *pacer, uint64_t now)
 {
 	uint64_t interval = pacer->question->interval_ns;
-	LP_SCOPED(lp_text) out = { 0 };
+	struct cli *cli = pacer->question->live.cli;
 
 	if (!pacer->interval_end)
 		pacer->interval_end = now + interval;
 	if (!interval || now < pacer->interval_end)
 		return NULL;
 	pacer->interval_end += (now - pacer->interval_end) / interval * interval + interval;
-	pacer->answer->print(pacer->answer, false, &out);
-	return lp_text_flush(&out, pacer->question->output.fd);
+	pacer->answer->print(pacer->answer, false, &cli->out);
+	return cli_flush(cli);
 }
 
 static struct lp_error *begin(struct lp_visitor *visitor, const struct lp_analysis *analysis)
@@ -151,12 +151,10 @@ struct lp_error *cli_question_ask(struct cli *cli, struct cli_question *question
 	return NULL;
 }
 
-struct lp_error *cli_question_finish(struct cli_question *question, struct lp_answer *answer)
+struct lp_error *cli_question_finish(struct cli *cli, struct lp_answer *answer)
 {
-	LP_SCOPED(lp_text) out = { 0 };
-
-	answer->print(answer, true, &out);
-	return cli_output_finish(&question->output, &out);
+	answer->print(answer, true, &cli->out);
+	return cli_finish(cli);
 }
 
 const char *cli_argument_name(struct lp_arena *arena, const struct lp_argument *argument)
@@ -168,10 +166,7 @@ const char *cli_argument_name(struct lp_arena *arena, const struct lp_argument *
 
 bool cli_spec_has_field(struct lp_arena *arena, const struct lp_spec *spec, const char *name)
 {
-	LP_EACH(argument, &spec->arguments)
-		if (strcmp(cli_argument_name(arena, argument) ?: "", name) == 0)
-			return true;
-	return false;
+	return LP_ANY(argument, &spec->arguments, strcmp(cli_argument_name(arena, argument) ?: "", name) == 0);
 }
 
 struct lp_error *cli_question_fetch(struct cli_question *question, const char **spec, const char *argument,
@@ -212,7 +207,6 @@ void cli_question_release(struct cli_question *question)
 {
 	lp_analysis_free(question->analysis);
 	cli_session_release(&question->live);
-	cli_output_release(&question->output);
 	cli_input_release(&question->input);
 	lp_arena_release(&question->arena);
 }

@@ -9,8 +9,6 @@
 struct cli_question {
 	struct cli_session live; /* its specs are the words of the command line */
 	struct cli_input input;
-	const char *output_path;
-	struct cli_output output;
 	struct lp_answer_options answer;
 	uint64_t interval_ns; /* 0 to print only at the end */
 	bool prints_as_it_goes;
@@ -28,7 +26,7 @@ struct lp_error *cli_question_parse(struct cli *cli, struct cli_question *questi
 
 static inline bool cli_question_is_live(const struct cli_question *question)
 {
-	return !question->input.paths.count;
+	return !question->input.paths.count && !question->live.cli->capture;
 }
 
 /* Of a capture. The session is opened by cli_session_open(). */
@@ -38,7 +36,7 @@ struct lp_error *cli_question_open_capture(struct cli *cli, struct cli_question 
 struct lp_error *cli_question_ask(struct cli *cli, struct cli_question *question, struct lp_answer *answer);
 
 /* Prints the final answer. */
-struct lp_error *cli_question_finish(struct cli_question *question, struct lp_answer *answer);
+struct lp_error *cli_question_finish(struct cli *cli, struct lp_answer *answer);
 
 /* Makes a live session record what --by needs, which may add an argument to the spec. */
 struct lp_error *cli_question_prepare_groups(struct cli_question *question, const char **spec);

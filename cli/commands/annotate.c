@@ -19,14 +19,13 @@ static struct lp_error *run(struct cli *cli)
 {
 	LP_SCOPED(cli_input) input = { 0 };
 	struct lp_annotate_options options = { .notices = &cli->notices };
-	const char *output_path = NULL;
 	const struct cli_flag flags[] = {
 		{ 0, "asm", NULL, "show instructions, with their source lines", .toggle = &options.with_instructions },
 		{ 's', "source", "PATH", "where the source is: folders and OLD=NEW prefixes, with colons between",
 		  .text = &options.source_search },
 		{ 0, "symbol", "FUNC", NULL, .text = &options.function },
 		{ 0, "format", "FORMAT", "text or json", .choices = cli_text_or_json, .toggle = &options.as_json },
-		{ 'o', "output", "FILE", "write there, not to standard output", .text = &output_path },
+		{ 'o', "output", "FILE", "write there, not to standard output", .text = &cli->output_path },
 		{ 0, "stdio", .help = NULL },
 		{ 0, "stdio2", .unsupported = "the output is always plain text" },
 		{ 0, "tui", .unsupported = "use report --format html" },
@@ -51,14 +50,11 @@ static struct lp_error *run(struct cli *cli)
 	doubt_source(cli, options.source_search);
 
 	LP_SCOPED(lp_analysis) *analysis = NULL;
-	LP_SCOPED(cli_output) output = { 0 };
-	LP_SCOPED(lp_text) text = { 0 };
 
 	LP_TRY(cli_input_open(cli, &input, &analysis));
-	LP_TRY(cli_output_open(cli, output_path, CLI_PAGED, &output));
-	options.colour = output.colour;
-	LP_TRY(lp_annotate(analysis, &options, &text));
-	return cli_output_finish(&output, &text);
+	LP_TRY(cli_open(cli, CLI_PAGED));
+	options.colour = cli->output.colour;
+	return lp_annotate(analysis, &options, &cli->out) ?: cli_finish(cli);
 }
 
 const struct cli_command cli_annotate = {

@@ -1,5 +1,5 @@
 /* lineprobe dap: logpoints for an editor, by the Debug Adapter Protocol. */
-#include "../commands.h"
+#include "../cli.h"
 #include "../dap/adapter.h"
 
 #include "internal/base/system.h"

@@ -1,17 +1,13 @@
 /* lineprobe diff: two captures, row against row. */
-#include "../commands.h"
 #include "../flags/report_flags.h"
 
 #include <ctype.h>
 
-static const char *const formats[] = { [LP_REPORT_TEXT] = "text", [LP_REPORT_JSON] = "json", NULL };
-
 static struct lp_error *run(struct cli *cli)
 {
 	LP_SCOPED(cli_table) table = { .options.sort = "sym" };
-	LP_SCOPED(lp_text) text = { 0 };
 	const struct cli_flag flags[] = {
-		{ 0, "format", "FORMAT", "text or json", .choices = formats, .number = &table.options.format },
+		{ 0, "format", "FORMAT", "text or json", .choices = cli_text_or_json, .number = &table.options.format },
 		{ 0, "parent", "REGEX", "add a column for the innermost caller that matches",
 		  .text = &table.options.parent },
 		{ 'C', NULL, "COMM,...", NULL, .text = &table.input.options.filter.comms },
@@ -26,18 +22,18 @@ static struct lp_error *run(struct cli *cli)
 	cli_add_filter_flags(cli, &table.input, "dS");
 	cli_add_symbol_flags(cli, &table.input);
 	LP_TRY(cli_table_parse(cli, &table));
-	if (table.output && strlen(table.output) == 1 && isdigit((unsigned char)table.output[0]))
+	if (cli->output_path && strlen(cli->output_path) == 1 && isdigit((unsigned char)cli->output_path[0]))
 		lp_notice(&cli->notices, LP_WARNING,
 			  "perf's -o COLUMN is not supported: -o names the output, so it goes to the file ./%s",
-			  table.output);
+			  cli->output_path);
 	if (cli->words.count > 2)
 		return lp_error_new(LP_USAGE, "diff compares two captures, not %zu", cli->words.count);
 
 	const char *old = cli->words.count ? cli->words.items[0] : "perf.data.old";
 	const char *new = cli->words.count == 2 ? cli->words.items[1] : "perf.data";
 
-	LP_TRY(lp_diff(old, new, &table.options, &text));
-	return cli_table_show(&table, &text);
+	LP_TRY(lp_diff(old, new, &table.options, &cli->out));
+	return cli_table_show(&table);
 }
 
 const struct cli_command cli_diff = {

@@ -1,5 +1,5 @@
 /* lineprobe doctor: what this machine allows, and what to do about the rest. */
-#include "../commands.h"
+#include "../cli.h"
 
 #include "internal/base/escape.h"
 #include "internal/base/json.h"
@@ -58,7 +58,6 @@ static void keep_off_the_network(struct lp_checks *checks)
 
 static struct lp_error *run(struct cli *cli)
 {
-	const char *path = NULL;
 	unsigned int pid = 0;
 	bool is_json = false, is_idle = false;
 	const struct cli_flag flags[] = {
@@ -66,7 +65,7 @@ static struct lp_error *run(struct cli *cli)
 		{ 'p', "pid", "PID", "also check the program and libraries of this process", .number = &pid },
 		{ 0, "format", "FORMAT", "text (the default) or json", .choices = cli_text_or_json,
 		  .toggle = &is_json },
-		{ 'o', "output", "FILE", "write there instead of standard output", .text = &path },
+		{ 'o', "output", "FILE", "write there instead of standard output", .text = &cli->output_path },
 		{ 0, "idle", .toggle = &is_idle }, /* the process that the last check traces */
 	};
 
@@ -76,7 +75,6 @@ static struct lp_error *run(struct cli *cli)
 		return NULL;
 
 	LP_SCOPED(lp_checks) checks = { 0 };
-	LP_SCOPED(lp_text) text = { 0 };
 
 	if (cli->workload && cli->workload[0])
 		LP_PUSH(&cli->words, cli->workload[0]);
@@ -87,9 +85,9 @@ static struct lp_error *run(struct cli *cli)
 		LP_TRY(lp_check_program(&checks, *word));
 	if (pid)
 		LP_TRY(lp_check_process(&checks, (int)pid));
-	(is_json ? write_json : write_text)(&checks, &text);
+	(is_json ? write_json : write_text)(&checks, &cli->out);
 	cli->status = checks.can_trace ? CLI_SUCCESS : CLI_FAILURE;
-	return cli_output_write(cli, path, CLI_UNPAGED, &text);
+	return cli_finish(cli);
 }
 
 const struct cli_command cli_doctor = {

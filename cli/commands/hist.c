@@ -1,5 +1,4 @@
 /* lineprobe hist: the distribution of a value. */
-#include "../commands.h"
 #include "../question.h"
 
 static struct lp_error *prepare_session(struct cli *cli, struct cli_question *question)
@@ -61,7 +60,7 @@ static struct lp_error *run(struct cli *cli)
 					       : prepare_capture(cli, &question, &options));
 	LP_SCOPED(lp_answer) *hist = lp_hist_new(&question.answer, &options);
 
-	return cli_question_ask(cli, &question, hist) ?: cli_question_finish(&question, hist);
+	return cli_question_ask(cli, &question, hist) ?: cli_question_finish(cli, hist);
 }
 
 const struct cli_command cli_hist = {

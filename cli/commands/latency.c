@@ -1,5 +1,4 @@
 /* lineprobe latency: the time between two points. */
-#include "../commands.h"
 #include "../question.h"
 
 #include "internal/tracefs/probe_cost.h"
@@ -170,7 +169,7 @@ static struct lp_error *run(struct cli *cli)
 		pair.first_is_emulated = lp_target_is_emulated(first->target, first->events.items->sites.items->site);
 		measure_cost(cli, &pair, latency);
 	}
-	LP_TRY(cli_question_finish(&question, latency));
+	LP_TRY(cli_question_finish(cli, latency));
 	lp_latency_warn(latency, &cli->notices);
 	return NULL;
 }

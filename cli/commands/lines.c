@@ -1,5 +1,4 @@
 /* lineprobe lines: source with each line's execution count. */
-#include "../commands.h"
 #include "../flags/session_flags.h"
 
 #include "internal/session/lines.h"
@@ -32,39 +31,35 @@ static struct lp_error *count(struct cli *cli, struct cli_session *live, struct 
 static struct lp_error *run(struct cli *cli)
 {
 	LP_SCOPED(cli_session) live = { 0 };
-	const char *path = NULL;
 	bool is_json = false;
 	const struct cli_flag flags[] = {
 		{ 0, "format", "FORMAT", "text (the default) or json", .choices = cli_text_or_json,
 		  .toggle = &is_json },
-		{ 'o', "output", "FILE", "write there instead of standard output", .text = &path },
+		{ 'o', "output", "FILE", "write there instead of standard output", .text = &cli->output_path },
 		{ 's', NULL, "DIR", "the same as --source", .text = &live.options.resolve.source_root },
 	};
 
 	CLI_ADD_FLAGS(cli, flags);
 	cli_add_session_flags(cli, &live, CLI_WITH_RINGS);
 	LP_TRY(cli_parse(cli));
-	live.options.scope.output_to_stderr = is_json && (!path || strcmp(path, "-") == 0);
+	live.options.scope.output_to_stderr = is_json && (!cli->output_path || strcmp(cli->output_path, "-") == 0);
 
 	LP_SCOPED(lp_line_counts) counts = { 0 };
-	LP_SCOPED(cli_output) output = { 0 };
-	LP_SCOPED(lp_text) text = { 0 };
 
 	/* A file that cannot be made should not cost a run, but the pager must wait until the run is over. */
-	if (path)
-		LP_TRY(cli_output_open(cli, path, CLI_UNPAGED, &output));
+	if (cli->output_path)
+		LP_TRY(cli_open(cli, CLI_UNPAGED));
 	LP_TRY(count(cli, &live, &counts));
 	if (!is_json)
 		note_missing_source(cli, &counts);
-	if (!path)
-		LP_TRY(cli_output_open(cli, NULL, CLI_PAGED, &output));
+	LP_TRY(cli_open(cli, CLI_PAGED));
 
 	const struct lp_summary *summary = lp_session_summary(live.session);
 	if (is_json)
-		lp_line_counts_json(&counts, summary, &text);
+		lp_line_counts_json(&counts, summary, &cli->out);
 	else
-		lp_line_counts_text(&counts, summary, output.colour, &text);
-	return cli_output_finish(&output, &text);
+		lp_line_counts_text(&counts, summary, cli->output.colour, &cli->out);
+	return cli_finish(cli);
 }
 
 const struct cli_command cli_lines = {

@@ -6,9 +6,9 @@
 static struct lp_error *run(struct cli *cli)
 {
 	LP_SCOPED(cli_input) input = { 0 };
-	const char *output = NULL, *source_search = NULL;
+	const char *source_search = NULL;
 	const struct cli_flag flags[] = {
-		{ 'o', "output", "FILE", "the packed capture; - for standard output", .text = &output },
+		{ 'o', "output", "FILE", "the packed capture; - for standard output", .text = &cli->output_path },
 		{ 's', "source", "PATH", "where the source is: folders and OLD=NEW prefixes, with colons between",
 		  .text = &source_search },
 	};
@@ -17,7 +17,7 @@ static struct lp_error *run(struct cli *cli)
 	CLI_ADD_FLAGS(cli, flags);
 	cli_add_symbol_flags(cli, &input);
 	LP_TRY(cli_parse(cli));
-	if (!output)
+	if (!cli->output_path)
 		return lp_error_new(LP_USAGE, "name the packed capture with -o FILE");
 	if (input.paths.count > 1)
 		return lp_error_hint(lp_error_new(LP_USAGE, "pack takes one capture"),
@@ -27,18 +27,17 @@ static struct lp_error *run(struct cli *cli)
 				     "give --no-inline to report instead");
 
 	LP_SCOPED(lp_analysis) *analysis = NULL;
-	LP_SCOPED(cli_output) packed = { 0 };
 	struct lp_pack_summary summary;
 
 	input.options.symbols.lines = true;
 	LP_TRY(cli_input_open(cli, &input, &analysis));
-	LP_TRY(cli_output_open(cli, output, CLI_CAPTURE, &packed));
-	LP_TRY(lp_pack(analysis, source_search, packed.fd, &summary));
-	LP_TRY(cli_output_commit(&packed));
+	LP_TRY(cli_open(cli, CLI_CAPTURE));
+	LP_TRY(lp_pack(analysis, source_search, cli->output.fd, &summary));
+	LP_TRY(cli_finish(cli));
 	lp_notice(&cli->notices, LP_NOTE,
 		  "packed %s (addresses: %zu, binaries: %zu, source lines: %zu, source files: %zu, %zu kB added)",
-		  output, summary.address_count, summary.binary_count, summary.line_count, summary.source_count,
-		  (summary.added_size + 999) / 1000);
+		  cli->output_path, summary.address_count, summary.binary_count, summary.line_count,
+		  summary.source_count, (summary.added_size + 999) / 1000);
 	return NULL;
 }
 

@@ -1,8 +1,5 @@
 /* lineprobe probe: lasting probes, and what can be probed. Its modes are in probe/. */
-#include "../commands.h"
 #include "probe/modes.h"
-
-#include "internal/base/file.h"
 
 struct probe_mode {
 	const char *flag;
@@ -160,15 +157,17 @@ static struct lp_error *check_flags(struct probe_command *command)
 
 static void probe_command_release(struct probe_command *command)
 {
-	cli_output_release(&command->output);
+	LP_EACH(spec, &command->planned_specs)
+		lp_spec_free(*spec);
+	LP_RELEASE(&command->planned_specs);
+	lp_map_release(&command->taken);
 	lp_targets_release(&command->opened);
 	lp_session_free(command->scope);
 	LP_RELEASE(&command->scope_options.scope.pids);
-	cli_targets_release(&command->targets);
+	LP_RELEASE(&command->targets.specs);
 	LP_RELEASE(&command->is_bare);
 	LP_RELEASE(&command->deletions);
 	LP_RELEASE(&command->type_names);
-	lp_text_release(&command->out);
 }
 LP_DEFINE_SCOPED_VALUE(probe_command)
 
@@ -197,12 +196,12 @@ static struct lp_error *run(struct cli *cli)
 		join_bare_words(&command);
 	LP_TRY(cli_targets_finish(&command.targets));
 	LP_TRY(check_flags(&command));
-	LP_TRY(cli_output_open(cli, NULL, command.mode->paging, &command.output));
+	LP_TRY(cli_open(cli, command.mode->paging));
 
 	/* What was done before a failure is still told. */
 	LP_SCOPED(lp_error) *failure = run_modes(&command);
 
-	LP_TRY(lp_text_flush(&command.out, command.output.fd));
+	LP_TRY(cli_flush(cli));
 	return LP_TAKE(failure);
 }
 

@@ -1,5 +1,4 @@
 /* lineprobe record: hits go into a capture. */
-#include "../commands.h"
 #include "../flags/session_flags.h"
 
 struct event_request {

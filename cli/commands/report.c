@@ -1,5 +1,4 @@
 /* lineprobe report: a capture's hits, counted into a table. */
-#include "../commands.h"
 #include "../flags/report_flags.h"
 
 /* The flags that choose a mode or add to -g. */
@@ -89,7 +88,6 @@ static struct lp_error *parse(struct cli *cli, struct cli_table *table)
 static struct lp_error *run(struct cli *cli)
 {
 	LP_SCOPED(cli_table) table = { 0 };
-	LP_SCOPED(lp_text) text = { 0 };
 
 	LP_TRY(parse(cli, &table));
 	if (table.options.source_folder && table.options.format != LP_REPORT_HTML)
@@ -97,32 +95,17 @@ static struct lp_error *run(struct cli *cli)
 			  "--source takes a folder, here '%s', and only --format html uses it",
 			  table.options.source_folder);
 	table.options.outlet = &table.outlet;
-	LP_TRY(lp_report(cli_input_paths(&table.input), &table.options, &text));
-	return cli_table_show(&table, &text);
+	LP_TRY(lp_report(cli_input_paths(cli, &table.input), &table.options, &cli->out));
+	return cli_table_show(&table);
 }
 
-struct lp_error *cli_report_words_check(struct cli *outer, const struct lp_strings *words,
-					const struct lp_events *events)
+static struct lp_error *check(struct cli *cli, const struct lp_events *events)
 {
-	LP_SCOPED(cli) cli = cli_within(outer, &cli_report, words);
 	LP_SCOPED(cli_table) table = { 0 };
 
-	LP_TRY(parse(&cli, &table));
+	LP_TRY(parse(cli, &table));
 	/* With -i it reads other captures too, whose events are not known. */
-	return table.input.paths.count ? NULL : lp_report_check(&table.options, events);
-}
-
-struct lp_error *cli_report_words(struct cli *outer, const struct lp_strings *words, const char *capture,
-				  struct lp_text *out)
-{
-	LP_SCOPED(cli) cli = cli_within(outer, &cli_report, words);
-	LP_SCOPED(cli_table) table = { 0 };
-	LP_SCOPED(lp_text) text = { 0 };
-
-	LP_TRY(parse(&cli, &table));
-	LP_PUSH(&table.input.paths, capture);
-	LP_TRY(lp_report(&table.input.paths, &table.options, table.output ? &text : out));
-	return table.output ? cli_table_show(&table, &text) : NULL;
+	return lp_report_check(&table.options, table.input.paths.count ? NULL : events);
 }
 
 const struct cli_command cli_report = {
@@ -134,4 +117,5 @@ const struct cli_command cli_report = {
 		    "lineprobe report -i web1.data -i web2.data -s host,sym\n"
 		    "lineprobe report --format html -o report.html",
 	.run = run,
+	.check = check,
 };

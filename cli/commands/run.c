@@ -1,5 +1,4 @@
 /* lineprobe run: a saved session, with expectations. */
-#include "../commands.h"
 #include "../flags/session_flags.h"
 
 #include "internal/base/file.h"
@@ -7,8 +6,6 @@
 #include "internal/session/outcome.h"
 
 #include <errno.h>
-
-enum { MAX_ANSWER_SIZE = 256 << 20 };
 
 enum format { FORMAT_TEXT, FORMAT_JSON, FORMAT_JUNIT };
 
@@ -87,10 +84,8 @@ static struct lp_error *open_session(struct cli *cli, struct job *job)
 	if (!cli_session_has_scope(cli, &job->live)) {
 		ours->scope.command = saved->scope.command;
 		ours->scope.system_wide = saved->scope.system_wide;
-		LP_EACH(pid, &saved->scope.pids)
-			LP_PUSH(&ours->scope.pids, *pid);
-		LP_EACH(name, &job->file.process_names)
-			LP_PUSH(&job->live.processes, *name);
+		LP_APPEND(&ours->scope.pids, &saved->scope.pids);
+		LP_APPEND(&job->live.processes, &job->file.process_names);
 	}
 	ours->scope.duration_ns = ours->scope.duration_ns ?: saved->scope.duration_ns;
 	job->live.limit = saved->scope.hit_limit = job->live.limit ?: saved->scope.hit_limit;
@@ -132,62 +127,38 @@ static struct lp_error *check_reports(struct cli *cli, const struct job *job)
 
 		LP_PUSH(&events, lp_arena_copy(&cli->arena, &event, sizeof(event)));
 	}
-	LP_EACH(report, &job->file.reports)
-		if (report->kind == LP_FILE_REPORT)
-			LP_TRY(lp_error_in_file(cli_report_words_check(cli, &report->words, &events), report->place));
+	LP_EACH(report, &job->file.reports) {
+		LP_SCOPED(cli) inner = cli_within(cli, &report->words, "");
+
+		if (inner.command->check)
+			LP_TRY(lp_error_in_file(inner.command->check(&inner, &events), report->place));
+	}
 	return NULL;
-}
-
-/* As if the command had been given -i and the statement's words. */
-static struct lp_error *ask_capture(const struct cli *outer, const struct lp_file_report *report, const char *capture,
-				    struct lp_text *out)
-{
-	static const struct cli_command *const commands[] = {
-		[LP_FILE_HIST] = &cli_hist, [LP_FILE_LATENCY] = &cli_latency, [LP_FILE_STEPS] = &cli_steps
-	};
-	LP_SCOPED_FD int fd = lp_temporary_file();
-	LP_SCOPED_FREE char *answer = lp_format("/proc/self/fd/%d", fd);
-	const char *const start[] = { "-i", capture, "-o", answer };
-	LP_SCOPED_FREE struct lp_strings words = { 0 };
-
-	if (fd < 0)
-		return lp_error_system(errno, "cannot make a file in %s", lp_temporary_folder());
-	for (size_t i = 0; i < LP_COUNT(start) + report->words.count; i++)
-		LP_PUSH(&words, i < LP_COUNT(start) ? start[i] : report->words.items[i - LP_COUNT(start)]);
-	LP_SCOPED(cli) cli = cli_within(outer, commands[report->kind], &words);
-
-	cli.quiet = true;
-	return cli.command->run(&cli) ?: lp_file_read(answer, MAX_ANSWER_SIZE, out);
 }
 
 static struct lp_error *run_reports(struct cli *cli, const struct job *job, const char *capture,
 				    struct lp_outcome *outcome)
 {
 	LP_EACH(report, &job->file.reports) {
-		LP_SCOPED(lp_text) text = { 0 };
+		LP_SCOPED(cli) inner = cli_within(cli, &report->words, capture);
 
-		LP_TRY(lp_error_in_file(report->kind == LP_FILE_REPORT
-						? cli_report_words(cli, &report->words, capture, &text)
-						: ask_capture(cli, report, capture, &text),
-					report->place));
-		LP_PUSH(&outcome->reports, lp_arena_strdup(&outcome->arena, lp_text_string(&text)));
+		LP_TRY(lp_error_in_file(inner.command->run(&inner), report->place));
+		LP_PUSH(&outcome->reports, lp_arena_strdup(&outcome->arena, lp_text_string(&inner.out)));
 	}
 	return NULL;
 }
 
 static struct lp_error *present(struct cli *cli, struct job *job, const struct lp_outcome *outcome)
 {
-	LP_SCOPED(lp_text) text = { 0 };
-
 	cli->status = outcome->workload_failure ? CLI_WORKLOAD_FAILED
 		      : outcome->failure_count	? CLI_EXPECTATION_FAILED
 						: CLI_SUCCESS;
 	if (job->junit_path) {
-		lp_outcome_junit(outcome, &text);
-		LP_TRY(cli_output_finish(&job->junit, &text));
+		lp_outcome_junit(outcome, &cli->out);
+		LP_TRY(lp_text_flush(&cli->out, job->junit.fd) ?: cli_output_commit(&job->junit));
 	}
-	views[job->format](outcome, &text);
-	LP_SCOPED(lp_error) *err = cli_output_write(cli, NULL, CLI_UNPAGED, &text);
+	views[job->format](outcome, &cli->out);
+	LP_SCOPED(lp_error) *err = cli_flush(cli);
 
 	/* A reader that left early must not turn a failure into a success. */
 	return err && err->system_errno != EPIPE ? LP_TAKE(err) : NULL;
@@ -243,11 +214,9 @@ static struct lp_error *prepare(struct cli *cli, struct job *job)
 
 static struct lp_error *carry_out(struct cli *cli, struct job *job)
 {
-	LP_SCOPED(lp_text) text = { 0 };
-
 	if (job->only_checks) {
-		(job->format == FORMAT_JSON ? lp_resolved_file_json : lp_resolved_file_text)(&job->file, &text);
-		return cli_output_write(cli, NULL, CLI_UNPAGED, &text);
+		(job->format == FORMAT_JSON ? lp_resolved_file_json : lp_resolved_file_text)(&job->file, &cli->out);
+		return cli_flush(cli);
 	}
 	if (!job->capture)
 		return run_without_keeping(cli, job);

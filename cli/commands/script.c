@@ -1,12 +1,10 @@
 /* lineprobe script: print a capture's hits. */
-#include "../commands.h"
 #include "../flags/input_flags.h"
 
 #include "internal/report/printer.h"
 
 struct script {
 	struct lp_printer_options printing;
-	const char *output;
 	struct lp_span_rules *spans;
 	struct lp_arena *arena;
 };
@@ -43,7 +41,7 @@ static void add_flags(struct cli *cli, struct script *script)
 	const struct cli_flag flags[] = {
 		{ 0, "format", "FORMAT", "text (the default), json, csv or perfetto", .choices = lp_print_format_names,
 		  .number = &printing->format },
-		{ 'o', "output", "FILE", "write there instead of standard output", .text = &script->output },
+		{ 'o', "output", "FILE", "write there instead of standard output", .text = &cli->output_path },
 		{ 'F', "fields", "FIELD,...", "the fields of the text; +FIELD adds one and -FIELD removes one",
 		  .handle = add_fields, .context = script },
 		{ 0, "brief", NULL, "the text of 'trace' instead of perf's", .toggle = &printing->is_brief },
@@ -78,7 +76,6 @@ static struct lp_error *run(struct cli *cli)
 	struct script script = { .printing.spans = &spans, .spans = &spans, .arena = &cli->arena };
 	LP_SCOPED(cli_input) input = { 0 };
 	LP_SCOPED(lp_analysis) *analysis = NULL;
-	LP_SCOPED(cli_output) output = { 0 };
 	LP_SCOPED(lp_printer) *printer = NULL;
 
 	cli_add_input_flags(cli, &input);
@@ -92,10 +89,10 @@ static struct lp_error *run(struct cli *cli)
 	input.options.symbols.lines = lp_printer_needs_lines(printer);
 	LP_TRY(cli_input_open(cli, &input, &analysis));
 	cli_warn_of_losses(cli, analysis);
-	LP_TRY(cli_output_open(cli, script.output, CLI_PAGED, &output));
-	script.printing.fd = output.fd;
-	script.printing.colour = output.colour;
-	return lp_analysis_walk(analysis, lp_printer_visitor(printer)) ?: cli_output_commit(&output);
+	LP_TRY(cli_open(cli, CLI_PAGED));
+	script.printing.fd = cli->output.fd;
+	script.printing.colour = cli->output.colour;
+	return lp_analysis_walk(analysis, lp_printer_visitor(printer)) ?: cli_finish(cli);
 }
 
 const struct cli_command cli_script = {

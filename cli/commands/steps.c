@@ -1,5 +1,4 @@
 /* lineprobe steps: the lines and values of each call that meets a condition. */
-#include "../commands.h"
 #include "../question.h"
 
 #include "internal/report/steps.h"
@@ -66,7 +65,8 @@ static struct lp_error *run(struct cli *cli)
 		return lp_error_new(LP_USAGE, "--slowest takes at most %d", MAX_SLOWEST);
 	bool is_live = cli_question_is_live(&question);
 
-	LP_TRY(cli_output_open(cli, is_live ? NULL : question.capture_path, CLI_UNPAGED, &question.output));
+	cli->output_path = is_live ? NULL : question.capture_path;
+	LP_TRY(cli_open(cli, CLI_UNPAGED));
 	question.live.options.scope.output_to_stderr = options.format != LP_STEPS_TEXT;
 	LP_TRY(is_live ? prepare_session(cli, &question,
 					 options.choice.depth == LP_ALL_STEPS.depth ? 0 : options.choice.depth)
@@ -74,11 +74,11 @@ static struct lp_error *run(struct cli *cli)
 	options.source_search = question.live.options.resolve.source_root;
 	options.limit = question.live.limit;
 	options.wall_clock = question.answer.wall_clock;
-	options.colour = question.output.colour;
-	options.fd = question.output.fd;
+	options.colour = cli->output.colour;
+	options.fd = cli->output.fd;
 	LP_SCOPED(lp_answer) *steps = lp_steps_new(&options);
 
-	return cli_question_ask(cli, &question, steps) ?: cli_question_finish(&question, steps);
+	return cli_question_ask(cli, &question, steps) ?: cli_question_finish(cli, steps);
 }
 
 const struct cli_command cli_steps = {

@@ -1,5 +1,4 @@
 /* lineprobe trace: hits are printed as they come. */
-#include "../commands.h"
 #include "../flags/session_flags.h"
 
 #include "internal/report/printer.h"

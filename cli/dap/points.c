@@ -230,10 +230,7 @@ static struct dap_point *find_point(const struct dap_adapter *adapter, const str
 
 static bool is_unwanted(const struct dap_point *point, const char *path, const struct wishes *wishes)
 {
-	LP_EACH(wish, wishes)
-		if (is_same_wish(&point->wish, wish))
-			return false;
-	return strcmp(point->wish.path, path) == 0;
+	return strcmp(point->wish.path, path) == 0 && !LP_ANY(wish, wishes, is_same_wish(&point->wish, wish));
 }
 
 /* Their last hits are shown first, so that none is lost and none comes after the response. */

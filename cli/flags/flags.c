@@ -12,17 +12,9 @@ enum { WORD = 1, FIRST_LONG = 256 };
 
 const char *const cli_text_or_json[] = { "text", "json", NULL };
 
-struct getopt_tables {
-	struct lp_text letters;
-	LP_VECTOR(struct option) options;
+struct long_options {
+	LP_ITEMS(struct option);
 };
-
-static void getopt_tables_release(struct getopt_tables *tables)
-{
-	lp_text_release(&tables->letters);
-	LP_RELEASE(&tables->options);
-}
-LP_DEFINE_SCOPED_VALUE(getopt_tables)
 
 void cli_add_flags(struct cli *cli, const struct cli_flag *flags, size_t count)
 {
@@ -37,33 +29,30 @@ static int argument_rule(const struct cli_flag *flag)
 	return flag->value[0] == '[' ? optional_argument : required_argument;
 }
 
-static void build_tables(struct cli *cli, struct getopt_tables *tables)
+static void build_tables(struct cli *cli, struct lp_text *letters, struct long_options *options)
 {
-	lp_text_add(&tables->letters, "-:");
+	lp_text_add(letters, "-:");
 	LP_EACH(flag, &cli->flags) {
 		int rule = argument_rule(flag), code = FIRST_LONG + 2 * (int)(flag - cli->flags.items);
 
 		if (flag->letter) {
-			lp_text_char(&tables->letters, flag->letter);
-			lp_text_repeat(&tables->letters, ':', rule);
+			lp_text_char(letters, flag->letter);
+			lp_text_repeat(letters, ':', rule);
 		}
 		if (flag->name)
-			LP_PUSH(&tables->options, { flag->name, rule, NULL, code });
+			LP_PUSH(options, { flag->name, rule, NULL, code });
 		if (flag->name && flag->toggle && !flag->choices)
-			LP_PUSH(&tables->options,
+			LP_PUSH(options,
 				{ lp_arena_format(&cli->arena, "no-%s", flag->name), no_argument, NULL, code + 1 });
 	}
-	LP_PUSH(&tables->options, { 0 });
+	LP_PUSH(options, { 0 });
 }
 
 static const struct cli_flag *flag_for(const struct cli *cli, int code)
 {
 	if (code >= FIRST_LONG)
 		return &cli->flags.items[(code - FIRST_LONG) / 2];
-	LP_EACH(flag, &cli->flags)
-		if (flag->letter && flag->letter == code)
-			return flag;
-	return NULL;
+	return LP_FIND(flag, &cli->flags, flag->letter && flag->letter == code);
 }
 
 static struct lp_error *parse_number(const struct cli_flag *flag, const char *spelling, const char *value)
@@ -114,7 +103,7 @@ static struct lp_error *take_word(struct cli *cli, const char *word)
 {
 	if (!cli->command->takes_words)
 		return lp_error_new(LP_USAGE, "unexpected argument '%s'", word);
-	LP_PUSH(cli->take_word ? &cli->taken_words : &cli->words, word);
+	LP_PUSH(&cli->words, word);
 	return cli->take_word ? cli->take_word(cli->word_context, word) : NULL;
 }
 
@@ -136,11 +125,12 @@ static struct lp_error *bad_flag(const struct cli *cli, int code, const char *wo
 
 static struct lp_error *parse_words(struct cli *cli, int argc, char **argv)
 {
-	LP_SCOPED(getopt_tables) tables = { 0 };
+	LP_SCOPED(lp_text) letters = { 0 };
+	LP_SCOPED_FREE struct long_options options = { 0 };
 	int code;
 
-	build_tables(cli, &tables);
-	while ((code = getopt_long(argc, argv, lp_text_string(&tables.letters), tables.options.items, NULL)) != -1) {
+	build_tables(cli, &letters, &options);
+	while ((code = getopt_long(argc, argv, lp_text_string(&letters), options.items, NULL)) != -1) {
 		if (code == '?' || code == ':')
 			return bad_flag(cli, code, argv[optind - 1]);
 		if (code == WORD) {
@@ -172,19 +162,30 @@ void cli_release(struct cli *cli)
 {
 	LP_RELEASE(&cli->flags);
 	LP_RELEASE(&cli->words);
-	LP_RELEASE(&cli->taken_words);
 	LP_RELEASE(&cli->inputs);
+	cli_output_release(&cli->output);
+	lp_text_release(&cli->out);
 	lp_arena_release(&cli->arena);
 }
 
-struct cli cli_within(const struct cli *outer, const struct cli_command *command, const struct lp_strings *words)
+const struct cli_command *cli_find_command(const struct cli *cli)
 {
-	struct cli cli = { outer->notices, command, (int)words->count + 2, .verbose = outer->verbose };
+	const struct cli_command *const *command = cli->commands;
+
+	while (*command && strcmp((*command)->name, cli->argv[1]) != 0)
+		command++;
+	return *command;
+}
+
+struct cli cli_within(const struct cli *outer, const struct lp_strings *words, const char *capture)
+{
+	struct cli cli = { outer->notices,     outer->commands, .argc = (int)words->count + 1,
+			   .capture = capture, .output.fd = -1, .verbose = outer->verbose };
 
 	cli.argv = LP_ARENA_ARRAY(&cli.arena, char *, cli.argc + 1);
 	cli.argv[0] = outer->argv[0];
-	for (int i = 1; i < cli.argc; i++)
-		cli.argv[i] = (char *)(i == 1 ? command->name : words->items[i - 2]);
+	memcpy(cli.argv + 1, words->items, words->count * sizeof(*words->items));
+	cli.command = cli_find_command(&cli);
 	optind = 0; /* getopt starts anew */
 	return cli;
 }

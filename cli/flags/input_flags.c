@@ -9,14 +9,9 @@
 /* A command that can also run a session has taken some of the names already. */
 static void add_free_flags(struct cli *cli, const struct cli_flag *flags, size_t count)
 {
-	for (size_t i = 0; i < count; i++) {
-		bool is_taken = false;
-
-		LP_EACH(other, &cli->flags)
-			is_taken |= other->name && strcmp(other->name, flags[i].name) == 0;
-		if (!is_taken)
+	for (size_t i = 0; i < count; i++)
+		if (!LP_ANY(other, &cli->flags, other->name && strcmp(other->name, flags[i].name) == 0))
 			cli_add_flags(cli, &flags[i], 1);
-	}
 }
 
 void cli_add_input_flags(struct cli *cli, struct cli_input *input)
@@ -78,8 +73,10 @@ static bool standard_input_is_pipe(void)
 	return fstat(STDIN_FILENO, &status) == 0 && S_ISFIFO(status.st_mode);
 }
 
-const struct lp_strings *cli_input_paths(struct cli_input *input)
+const struct lp_strings *cli_input_paths(const struct cli *cli, struct cli_input *input)
 {
+	if (cli->capture)
+		LP_PUSH(&input->paths, cli->capture);
 	if (!input->paths.count)
 		LP_PUSH(&input->paths, access("perf.data", F_OK) != 0 && standard_input_is_pipe() ? "-" : "perf.data");
 	return &input->paths;
@@ -87,8 +84,7 @@ const struct lp_strings *cli_input_paths(struct cli_input *input)
 
 struct lp_error *cli_input_open(struct cli *cli, struct cli_input *input, struct lp_analysis **ret)
 {
-	input->options.notices = &cli->notices;
-	return lp_analysis_open(cli_input_paths(input), &input->options, ret);
+	return lp_analysis_open(cli_input_paths(cli, input), &input->options, ret);
 }
 
 void cli_warn_of_losses(struct cli *cli, const struct lp_analysis *analysis)

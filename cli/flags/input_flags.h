@@ -23,7 +23,7 @@ void cli_add_symbol_flags(struct cli *cli, struct cli_input *input);
 void cli_add_filter_flags(struct cli *cli, struct cli_input *input, const char *letters);
 
 /* With no -i, perf.data; where there is none, standard input if that is a pipe. */
-const struct lp_strings *cli_input_paths(struct cli_input *input);
+const struct lp_strings *cli_input_paths(const struct cli *cli, struct cli_input *input);
 struct lp_error *cli_input_open(struct cli *cli, struct cli_input *input, struct lp_analysis **ret);
 
 /* For a command whose output has no place for them. */

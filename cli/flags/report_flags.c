@@ -1,8 +1,6 @@
 /* What `report` and `diff` share. */
 #include "report_flags.h"
 
-#include "internal/base/file.h"
-
 #include <stdio.h>
 #include <unistd.h>
 
@@ -36,7 +34,7 @@ void cli_add_table_flags(struct cli *cli, struct cli_table *table)
 		  .text = &options->percent_limit },
 		{ 0, "time-quantum", "TIME", "the slices of the sort key time (100ms)",
 		  .text = &options->time_quantum },
-		{ 'o', "output", "FILE", "write to FILE", .text = &table->output },
+		{ 'o', "output", "FILE", "write to FILE", .text = &cli->output_path },
 		{ 0, "stdio", .help = "print text, which is the default" },
 		{ 0, "stdio-color", "WHEN", "always, never or auto", .choices = colour_choices,
 		  .number = &table->colour },
@@ -51,16 +49,13 @@ void cli_add_table_flags(struct cli *cli, struct cli_table *table)
 	CLI_ADD_FLAGS(cli, flags);
 }
 
+/* The text is the command's out. */
 static struct lp_error *show_piece(struct lp_report_outlet *outlet, struct lp_text *text)
 {
 	struct cli_table *table = (struct cli_table *)outlet;
 
-	if (!table->is_showing)
-		LP_TRY(cli_output_open(table->cli, table->output,
-				       table->options.format == LP_REPORT_TEXT ? CLI_PAGED : CLI_UNPAGED,
-				       &table->shown));
-	table->is_showing = true;
-	return lp_text_flush(text, table->shown.fd);
+	return cli_open(table->cli, table->options.format == LP_REPORT_TEXT ? CLI_PAGED : CLI_UNPAGED)
+		       ?: cli_flush(table->cli);
 }
 
 struct lp_error *cli_table_parse(struct cli *cli, struct cli_table *table)
@@ -70,16 +65,17 @@ struct lp_error *cli_table_parse(struct cli *cli, struct cli_table *table)
 	table->outlet.write = show_piece;
 	LP_TRY(cli_parse(cli));
 	LP_TRY(cli_output_open(cli, NULL, CLI_UNPAGED, &screen));
-	table->options.colour = table->colour == ALWAYS || (table->colour == AUTO && !table->output && screen.colour);
+	table->options.colour =
+		table->colour == ALWAYS || (table->colour == AUTO && !cli->output_path && screen.colour);
 	table->options.analysis = table->input.options;
 	table->options.no_children = !table->children;
 	table->options.quiet = cli->quiet;
-	if (table->options.format == LP_REPORT_PPROF && !table->output && isatty(STDOUT_FILENO))
+	if (table->options.format == LP_REPORT_PPROF && !cli->output_path && isatty(STDOUT_FILENO))
 		return lp_error_hint(lp_error_new(LP_USAGE, "a pprof profile is not text"), "add -o profile.pb.gz");
 	return NULL;
 }
 
-struct lp_error *cli_table_show(struct cli_table *table, struct lp_text *text)
+struct lp_error *cli_table_show(struct cli_table *table)
 {
-	return show_piece(&table->outlet, text) ?: cli_output_commit(&table->shown);
+	return show_piece(&table->outlet, &table->cli->out) ?: cli_finish(table->cli);
 }

@@ -9,12 +9,9 @@ struct cli_table {
 	struct lp_report_outlet outlet; /* for options.outlet: it starts to show a long result early */
 	struct cli_input input;
 	struct lp_report_options options;
-	const char *output;
 	unsigned int colour;
 	bool children;
-	const struct cli *cli;
-	struct cli_output shown;
-	bool is_showing;
+	struct cli *cli;
 };
 
 void cli_add_table_flags(struct cli *cli, struct cli_table *table);
@@ -23,11 +20,10 @@ void cli_add_table_flags(struct cli *cli, struct cli_table *table);
 struct lp_error *cli_table_parse(struct cli *cli, struct cli_table *table);
 
 /* To -o, or through the pager. It comes after the work, so that a failure replaces no file. */
-struct lp_error *cli_table_show(struct cli_table *table, struct lp_text *text);
+struct lp_error *cli_table_show(struct cli_table *table);
 
 static inline void cli_table_release(struct cli_table *table)
 {
-	cli_output_release(&table->shown);
 	cli_input_release(&table->input);
 }
 LP_DEFINE_SCOPED_VALUE(cli_table)

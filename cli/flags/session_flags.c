@@ -259,5 +259,5 @@ void cli_session_release(struct cli_session *live)
 	LP_RELEASE(&live->processes);
 	LP_RELEASE(&live->options.scope.pids);
 	LP_RELEASE(&live->options.command_line);
-	cli_targets_release(&live->targets);
+	LP_RELEASE(&live->targets.specs);
 }

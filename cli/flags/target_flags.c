@@ -76,8 +76,3 @@ struct lp_error *cli_targets_finish(struct cli_targets *targets)
 	}
 	return NULL;
 }
-
-void cli_targets_release(struct cli_targets *targets)
-{
-	LP_RELEASE(&targets->specs);
-}

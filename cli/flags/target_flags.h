@@ -6,7 +6,7 @@
 #include "internal/probe/request.h"
 
 struct cli_targets {
-	struct lp_spec_requests specs;	/* in the order of the command line */
+	struct lp_spec_requests specs;	/* in the order of the command line; for the owner to release */
 	struct lp_spec_request pending; /* the target that the next spec gets */
 	bool pending_is_used;
 };
@@ -19,6 +19,3 @@ struct lp_error *cli_targets_take_spec(void *context, const char *text);
 
 /* After cli_parse(). As in perf, a sole target may also follow its specs; any other without a spec is an error. */
 struct lp_error *cli_targets_finish(struct cli_targets *targets);
-
-void cli_targets_release(struct cli_targets *targets);
-LP_DEFINE_SCOPED_VALUE(cli_targets)

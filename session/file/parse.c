@@ -252,24 +252,19 @@ static struct lp_error *parse_expect(struct file_parser *parser)
 	return lp_expectation_parse(parser->file, &parser->place);
 }
 
-static struct lp_strings *add_report(struct file_parser *parser, enum lp_file_report_kind kind)
+/* The statement's keyword is the name of a command. */
+static struct lp_strings *add_report(struct file_parser *parser)
 {
-	return &LP_PUSH(&parser->file->reports, { kind, .place = parser->place })->words;
+	const char *keyword = parser->keyword_place.at;
+	struct lp_strings *words = &LP_PUSH(&parser->file->reports, { .place = parser->place })->words;
+
+	LP_PUSH(words, lp_arena_strndup(&parser->file->arena, keyword, strcspn(keyword, " ")));
+	return words;
 }
 
 static struct lp_error *parse_report(struct file_parser *parser)
 {
-	return take_words(parser, add_report(parser, LP_FILE_REPORT));
-}
-
-static struct lp_error *parse_hist(struct file_parser *parser)
-{
-	return take_words(parser, add_report(parser, LP_FILE_HIST));
-}
-
-static struct lp_error *parse_latency(struct file_parser *parser)
-{
-	return take_words(parser, add_report(parser, LP_FILE_LATENCY));
+	return take_words(parser, add_report(parser));
 }
 
 /* --depth says what is probed. The others say which of the calls are printed, and are the report's. */
@@ -298,12 +293,12 @@ static struct lp_error *take_steps_flag(struct file_parser *parser, unsigned int
 static struct lp_error *parse_steps(struct file_parser *parser)
 {
 	struct lp_session_file *file = parser->file;
-	struct lp_strings *words = add_report(parser, LP_FILE_STEPS);
+	struct lp_strings *words = add_report(parser);
 	unsigned int depth = 0;
 
 	while (lp_starts_with(parser->place.at, "--"))
 		LP_TRY(take_steps_flag(parser, &depth, words));
-	if (!words->count) {
+	if (words->count == 1) {
 		LP_PUSH(words, "--limit");
 		LP_PUSH(words, "10");
 	}
@@ -328,7 +323,7 @@ static const struct {
 	{ "set", parse_set },	  { "target", parse_target }, { "source", parse_source }, { "probe", parse_probe },
 	{ "pin", parse_pin },	  { "span", parse_span },     { "stacks", parse_stacks }, { "run", parse_run },
 	{ "pid", parse_pid },	  { "all", parse_all },	      { "for", parse_for },	  { "expect", parse_expect },
-	{ "limit", parse_limit }, { "report", parse_report }, { "hist", parse_hist },	  { "latency", parse_latency },
+	{ "limit", parse_limit }, { "report", parse_report }, { "hist", parse_report },	  { "latency", parse_report },
 	{ "steps", parse_steps }, { "accept", parse_accept },
 };
 

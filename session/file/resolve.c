@@ -6,10 +6,8 @@
 
 static bool ends_call(const struct lp_session_file *file, const struct lp_spec *spec)
 {
-	LP_EACH(other, &file->probes)
-		if (lp_specs_are_one_call(spec, other->spec) || lp_specs_are_one_call(other->spec, spec))
-			return true;
-	return false;
+	return LP_ANY(other, &file->probes,
+		      lp_specs_are_one_call(spec, other->spec) || lp_specs_are_one_call(other->spec, spec));
 }
 
 static struct lp_error *resolve_probe(const struct lp_session_file *file, struct lp_file_probe *probe,
@@ -105,30 +103,23 @@ static struct lp_error *add_spans(const struct lp_session_file *file, struct lp_
 	return NULL;
 }
 
-/* The nth steps statement made the nth probe, span and report of its kind. Its event has a name only now. */
-static void name_steps(struct lp_session_file *file)
+/* A steps statement made a span and a report too, and their event has a name only now. */
+static void name_steps(struct lp_session_file *file, const struct lp_file_probe *probe)
 {
-	struct lp_file_span *span = file->spans.items;
-	struct lp_file_report *report = file->reports.items;
+	const struct lp_session_statement *statement = probe->place.statement;
+	struct lp_file_report *report = LP_FIND(it, &file->reports, it->place.statement == statement);
 
-	LP_EACH(probe, &file->probes) {
-		if (!probe->is_of_steps)
-			continue;
-		while (!span->is_of_steps)
-			span++;
-		while (report->kind != LP_FILE_STEPS)
-			report++;
-		(span++)->rule.from = probe->plan->name;
-		LP_PUSH(&report->words, probe->plan->name);
-		report++;
-	}
+	LP_FIND(span, &file->spans, span->place.statement == statement)->rule.from = probe->plan->name;
+	LP_PUSH(&report->words, probe->plan->name);
 }
 
 struct lp_error *lp_session_file_resolve(struct lp_session_file *file, struct lp_session *session)
 {
-	LP_EACH(probe, &file->probes)
+	LP_EACH(probe, &file->probes) {
 		LP_TRY(resolve_probe(file, probe, session));
-	name_steps(file);
+		if (probe->is_of_steps)
+			name_steps(file, probe);
+	}
 	LP_TRY(add_spans(file, session));
 	LP_EACH(probe, &file->accepted)
 		LP_TRY(check_use(file, probe->name, probe->place, NULL, probe->place));

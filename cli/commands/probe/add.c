@@ -2,36 +2,30 @@
 #include "modes.h"
 
 #include "internal/base/escape.h"
-#include "internal/base/file.h"
 
 #include <signal.h>
 
 struct addition {
 	struct lp_tracefs *tracefs; /* NULL in a dry run that has no privilege */
-	struct lp_map taken;
-	LP_VECTOR(struct probe_planned) planned;
 	struct lp_plans plans;
 };
 
 static void addition_release(struct addition *addition)
 {
-	LP_EACH(planned, &addition->planned)
-		probe_planned_release(planned);
-	LP_RELEASE(&addition->planned);
+	LP_EACH(plan, &addition->plans)
+		lp_plan_free(*plan);
 	LP_RELEASE(&addition->plans);
-	lp_map_release(&addition->taken);
 	lp_tracefs_free(addition->tracefs);
 }
 LP_DEFINE_SCOPED_VALUE(addition)
 
-static struct lp_error *take_existing_names(struct addition *addition)
+static struct lp_error *take_existing_names(struct lp_tracefs *tracefs, struct lp_map *taken)
 {
 	LP_SCOPED(lp_defined_sites) sites = { 0 };
 
-	LP_TRY(lp_tracefs_list(addition->tracefs, &sites));
+	LP_TRY(lp_tracefs_list(tracefs, &sites));
 	LP_EACH(site, &sites)
-		lp_map_intern(&addition->taken,
-			      lp_arena_format(&sites.arena, "%s/%s", site->event.group, site->event.name));
+		lp_map_intern(taken, lp_arena_format(&sites.arena, "%s/%s", site->event.group, site->event.name));
 	return NULL;
 }
 
@@ -48,15 +42,14 @@ static struct lp_error *check_names_are_free(struct lp_tracefs *tracefs, const s
 static struct lp_error *plan_all(struct probe_command *command, struct addition *addition)
 {
 	if (addition->tracefs && command->force)
-		LP_TRY(take_existing_names(addition));
+		LP_TRY(take_existing_names(addition->tracefs, &command->taken));
 	probe_expect_names(command);
 	LP_EACH(request, &command->targets.specs) {
-		struct probe_planned *planned = LP_PUSH(&addition->planned, { 0 });
+		struct lp_plan **plan = LP_PUSH(&addition->plans, NULL);
 
-		LP_TRY(probe_plan(command, request, &addition->taken, planned));
+		LP_TRY(probe_plan(command, request, plan));
 		if (addition->tracefs)
-			LP_TRY(check_names_are_free(addition->tracefs, planned->plan));
-		LP_PUSH(&addition->plans, planned->plan);
+			LP_TRY(check_names_are_free(addition->tracefs, *plan));
 	}
 	return NULL;
 }
@@ -77,7 +70,7 @@ static struct lp_error *install_all(struct addition *addition)
 static void write_added(struct probe_command *command, const struct lp_plan *plan)
 {
 	LP_SCOPED(lp_text) copies = { 0 };
-	struct lp_text *out = &command->out;
+	struct lp_text *out = &command->cli->out;
 
 	lp_text_printf(out, "%s %s:%s in ", command->dry_run ? "Would add" : "Added", plan->events.items[0].group,
 		       plan->name);
@@ -99,10 +92,10 @@ static struct lp_error *report(struct probe_command *command, const struct lp_pl
 
 	LP_EACH(plan, plans) {
 		if (command->is_json)
-			probe_write_plan_json(&command->out, *plan);
+			probe_write_plan_json(&command->cli->out, *plan);
 		else if (!command->cli->quiet)
 			write_added(command, *plan);
-		LP_TRY(lp_text_flush(&command->out, command->output.fd));
+		LP_TRY(cli_flush(command->cli));
 		probe_warn_of_gaps(command, *plan);
 		if ((*plan)->spec->condition)
 			lp_notice(

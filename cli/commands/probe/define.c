@@ -2,7 +2,6 @@
 #include "modes.h"
 
 #include "internal/base/escape.h"
-#include "internal/base/file.h"
 #include "internal/base/json.h"
 #include "internal/probe/install.h"
 
@@ -14,7 +13,7 @@ static void write_definitions(struct probe_command *command, const struct lp_pla
 		LP_EACH(site, &event->sites) {
 			LP_SCOPED_FREE char *definition = lp_definition_of(plan->target, event, site);
 
-			lp_text_safef(&command->out, "%s\n", definition);
+			lp_text_safef(&command->cli->out, "%s\n", definition);
 		}
 	}
 	probe_warn_of_gaps(command, plan);
@@ -35,32 +34,30 @@ static void write_failure_json(struct lp_text *out, const char *spec, const stru
 	lp_text_char(out, '\n');
 }
 
-static void define(struct probe_command *command, const struct lp_spec_request *request, struct lp_map *taken)
+static void define(struct probe_command *command, const struct lp_spec_request *request)
 {
-	LP_SCOPED(probe_planned) planned = { 0 };
-	struct lp_error *err = probe_plan(command, request, taken, &planned);
+	LP_SCOPED(lp_plan) *plan = NULL;
+	struct lp_error *err = probe_plan(command, request, &plan);
 
 	if (err) {
 		if (command->is_json)
-			write_failure_json(&command->out, request->text, err);
+			write_failure_json(&command->cli->out, request->text, err);
 		int status = cli_fail(err);
 
 		command->cli->status = LP_MAX(command->cli->status, status);
 	} else if (command->is_json) {
-		probe_write_plan_json(&command->out, planned.plan);
+		probe_write_plan_json(&command->cli->out, plan);
 	} else {
-		write_definitions(command, planned.plan);
+		write_definitions(command, plan);
 	}
 }
 
 struct lp_error *probe_define(struct probe_command *command)
 {
-	LP_SCOPED(lp_map) taken = { 0 };
-
 	probe_expect_names(command);
 	LP_EACH(request, &command->targets.specs) {
-		define(command, request, &taken);
-		LP_TRY(lp_text_flush(&command->out, command->output.fd));
+		define(command, request);
+		LP_TRY(cli_flush(command->cli));
 	}
 	return NULL;
 }

@@ -6,7 +6,7 @@
 
 static void write_removed(struct probe_command *command, struct lp_event_name event)
 {
-	struct lp_text *out = &command->out;
+	struct lp_text *out = &command->cli->out;
 
 	if (command->is_json) {
 		lp_json_open_object(out, NULL);

@@ -94,10 +94,7 @@ static bool probe_matches(const char *glob, const void *subject)
 {
 	const struct lp_lasting_probe *probe = subject;
 
-	LP_EACH(event, &probe->events)
-		if (lp_event_name_matches(glob, event->sites->event))
-			return true;
-	return false;
+	return LP_ANY(event, &probe->events, lp_event_name_matches(glob, event->sites->event));
 }
 
 bool probe_filter_takes_probe(const char *filter, const struct lp_lasting_probe *probe)

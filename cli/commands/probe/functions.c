@@ -7,7 +7,7 @@
 struct lp_error *probe_functions(struct probe_command *command)
 {
 	LP_SCOPED(lp_function_list) list = { 0 };
-	struct lp_text *out = &command->out;
+	struct lp_text *out = &command->cli->out;
 	struct lp_target *target;
 
 	LP_TRY(probe_open_target(command, &command->targets.pending, &target));

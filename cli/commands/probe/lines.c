@@ -33,7 +33,7 @@ static void write_heading(struct probe_command *command, const struct lp_listed_
 	LP_SCOPED_FREE char *heading = lp_format("<%s%s%s:%u>", line->function ?: "", line->function ? "@" : "",
 						 line->file, shown_number(line));
 
-	lp_text_safef(&command->out, "%s\n", heading);
+	lp_text_safef(&command->cli->out, "%s\n", heading);
 	if (!line->text)
 		lp_notice(&command->cli->notices, LP_NOTE, "cannot find the source %s; -s DIR says where it is",
 			  line->file);
@@ -41,8 +41,8 @@ static void write_heading(struct probe_command *command, const struct lp_listed_
 
 static void write_line(struct probe_command *command, const struct lp_listed_line *line)
 {
-	struct lp_text *out = &command->out;
-	bool is_dim = command->output.colour && !line->site_count;
+	struct lp_text *out = &command->cli->out;
+	bool is_dim = command->cli->output.colour && !line->site_count;
 
 	if (!line->text && !line->site_count && !line->refusal)
 		return;
@@ -115,7 +115,7 @@ struct lp_error *probe_lines(struct probe_command *command)
 		LP_TRY(probe_open_target(command, request, &target));
 		LP_TRY(lp_error_subject(lp_resolve_listing(target, request->text, &options, &listing), request->text));
 		if (command->is_json)
-			write_json(&command->out, &listing);
+			write_json(&command->cli->out, &listing);
 		else
 			write_text(command, &listing);
 	}

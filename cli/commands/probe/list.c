@@ -83,12 +83,10 @@ static void write_places(struct lp_text *out, const struct listed_probe *entry)
 
 	LP_EACH(site, &entry->sites) {
 		LP_SCOPED(lp_text) place = { 0 };
-		bool is_new;
 
 		probe_write_place(&place, site->frames.count ? site->frames.items : &(struct lp_source_frame){ 0 },
 				  site->kind);
-		lp_map_insert(&places, place.data, place.size, &is_new);
-		if (is_new && places.values.count <= MAX_SHOWN_PLACES)
+		if (lp_map_add(&places, place.data, place.size) && places.values.count <= MAX_SHOWN_PLACES)
 			lp_text_printf(out, "%s%s", places.values.count > 1 ? ", " : "", lp_text_string(&place));
 	}
 	if (places.values.count > MAX_SHOWN_PLACES)
@@ -158,7 +156,7 @@ struct lp_error *probe_list(struct probe_command *command)
 			describe_own(&probe->catalog, &entry);
 		else
 			describe_foreign(command, probe->events.items[0], &entry);
-		(command->is_json ? write_json : write_text)(&command->out, probe, &entry);
+		(command->is_json ? write_json : write_text)(&command->cli->out, probe, &entry);
 	}
 	return NULL;
 }

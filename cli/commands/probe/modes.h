@@ -21,9 +21,9 @@ struct probe_command {
 	const char *source_root;
 
 	bool is_json;
-	struct cli_output output;
-	struct lp_text out; /* what is still to be written there */
 	struct lp_targets opened;
+	LP_VECTOR(struct lp_spec *) planned_specs;
+	struct lp_map taken; /* the names of events */
 	struct lp_session_options scope_options;
 	struct lp_session *scope; /* with -p: it never runs, but finds the files of the process */
 };
@@ -46,16 +46,8 @@ struct lp_resolve_options probe_resolve_options(const struct probe_command *comm
 /* Tells each target's index which functions the specs name, so that it finds them all in one pass. */
 void probe_expect_names(struct probe_command *command);
 
-/* A spec and its plan, which borrows from it. */
-struct probe_planned {
-	struct lp_spec *spec;
-	struct lp_plan *plan;
-};
-
-struct lp_error *probe_plan(struct probe_command *command, const struct lp_spec_request *request, struct lp_map *taken,
-			    struct probe_planned *planned);
-void probe_planned_release(struct probe_planned *planned);
-LP_DEFINE_SCOPED_VALUE(probe_planned)
+/* The plan borrows from the command. */
+struct lp_error *probe_plan(struct probe_command *command, const struct lp_spec_request *request, struct lp_plan **ret);
 
 void probe_write_plan_json(struct lp_text *out, const struct lp_plan *plan); /* one line */
 void probe_warn_of_gaps(const struct probe_command *command, const struct lp_plan *plan);

@@ -67,20 +67,13 @@ void probe_expect_names(struct probe_command *command)
 	}
 }
 
-struct lp_error *probe_plan(struct probe_command *command, const struct lp_spec_request *request, struct lp_map *taken,
-			    struct probe_planned *planned)
+struct lp_error *probe_plan(struct probe_command *command, const struct lp_spec_request *request, struct lp_plan **ret)
 {
-	struct lp_plan_options options = { .resolve = probe_resolve_options(command), .taken = taken };
+	struct lp_plan_options options = { .resolve = probe_resolve_options(command), .taken = &command->taken };
+	struct lp_spec **spec = LP_PUSH(&command->planned_specs, NULL);
 	struct lp_target *target;
 
-	LP_TRY(lp_spec_parse(request->text, &planned->spec));
+	LP_TRY(lp_spec_parse(request->text, spec));
 	LP_TRY(probe_open_target(command, request, &target));
-	return lp_plan_new(target, planned->spec, &options, &planned->plan);
-}
-
-void probe_planned_release(struct probe_planned *planned)
-{
-	if (planned->plan)
-		lp_plan_free(planned->plan);
-	lp_spec_free(planned->spec);
+	return lp_plan_new(target, *spec, &options, ret);
 }

@@ -162,7 +162,7 @@ struct lp_error *probe_types(struct probe_command *command)
 
 		LP_TRY(target->binary ? lp_scope_find_type(&scope, *name, 0, &type)
 				      : find_in_btf(target, *name, &type));
-		(command->is_json ? write_json : write_text)(&command->out, type);
+		(command->is_json ? write_json : write_text)(&command->cli->out, type);
 	}
 	return NULL;
 }

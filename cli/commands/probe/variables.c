@@ -46,7 +46,7 @@ static void write_variable(struct lp_text *out, struct lp_target *target, const 
 static void write_text(struct probe_command *command, struct lp_target *target, const char *point,
 		       const struct lp_variable_listing *listing)
 {
-	struct lp_text *out = &command->out;
+	struct lp_text *out = &command->cli->out;
 
 	lp_text_safef(out, "Variables at %s\n", point);
 	LP_EACH(at, listing) {
@@ -93,7 +93,7 @@ static void write_variable_json(struct lp_text *out, const struct lp_listed_vari
 
 static void write_json(struct probe_command *command, const char *point, const struct lp_variable_listing *listing)
 {
-	struct lp_text *out = &command->out;
+	struct lp_text *out = &command->cli->out;
 
 	lp_json_open_object(out, NULL);
 	lp_json_string(out, "spec", point);

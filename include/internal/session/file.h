@@ -43,9 +43,8 @@ struct lp_file_span {
 
 /* What a command that reads captures is to print. */
 struct lp_file_report {
-	enum lp_file_report_kind { LP_FILE_REPORT, LP_FILE_HIST, LP_FILE_LATENCY, LP_FILE_STEPS } kind;
 	struct lp_file_place place;
-	struct lp_strings words;
+	struct lp_strings words; /* the first is the command's name */
 };
 
 /* A probe whose count expectations may use even if it is inexact. */
