@@ -89,7 +89,7 @@ static void step_session(struct dap_adapter *adapter, struct schedule *schedule)
 	}
 	dap_pass_on_program_output(adapter);
 	if (is_due(&schedule->search, SEARCH_NS) && lp_session_find_new_files(adapter->session))
-		dap_place_pending_points(adapter);
+		dap_place_pending_points(adapter, true);
 	if (!is_due(&schedule->review, REVIEW_NS))
 		return;
 	dap_tell_of_missing_hits(adapter);
@@ -102,6 +102,7 @@ static void dap_adapter_release(struct dap_adapter *adapter)
 		dap_point_free(*point);
 	LP_RELEASE(&adapter->points);
 	LP_RELEASE(&adapter->source_map);
+	LP_RELEASE(&adapter->libraries);
 	LP_RELEASE(&adapter->options.scope.pids);
 	LP_RELEASE(&adapter->options.scope.settings);
 	dap_variables_release(&adapter->variables);

@@ -35,6 +35,7 @@ struct dap_adapter {
 
 	/* Of the target. The session is NULL before attach or launch, and again once it has ended. */
 	struct lp_session_options options;
+	struct lp_spec_requests libraries; /* that it may load later; they have no text */
 	struct lp_session *session;
 	struct lp_analysis *analysis;
 	bool had_target;

@@ -2,7 +2,6 @@
 #include "sources.h"
 
 #include "internal/base/escape.h"
-#include "internal/base/file.h"
 #include "internal/base/string.h"
 
 #include <inttypes.h>
@@ -142,15 +141,10 @@ struct lp_error *dap_visit_hit(struct lp_visitor *visitor, struct lp_hit *hit, u
 
 void dap_tell_of_left_out(struct dap_adapter *adapter, struct dap_point *point)
 {
-	const struct dap_wish *wish = &point->wish;
-
 	if (!point->left_out)
 		return;
-	LP_SCOPED_FREE char *place =
-		*wish->path ? lp_format("%s:%d", lp_basename(wish->path), wish->line) : lp_strdup(wish->function);
-
 	lp_notice(&adapter->notices, LP_WARNING, "%" PRIu64 " hit%s left out at %s, which is too busy to show in full",
-		  point->left_out, lp_plural(point->left_out), place);
+		  point->left_out, lp_plural(point->left_out), point->label);
 	point->left_out = 0;
 }
 

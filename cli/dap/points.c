@@ -2,6 +2,7 @@
 #include "adapter.h"
 #include "sources.h"
 
+#include "internal/base/file.h"
 #include "internal/probe/gaps.h"
 
 enum {
@@ -26,14 +27,32 @@ static void set_remark(struct dap_point *point, struct lp_text *text)
 	point->remark = text->size ? lp_text_take(text) : NULL;
 }
 
+static bool is_miss(const struct lp_error *err)
+{
+	return err && (err->cause == LP_NOT_FOUND || err->cause == LP_NO_DEBUG);
+}
+
+/* A probe is in a file, so one in a library that is yet to be loaded sees its very first hit. */
 static struct lp_error *add_spec(struct dap_adapter *adapter, struct dap_point *point, const char *place,
 				 const char *arguments)
 {
 	const char *condition = point->wish.condition + strspn(point->wish.condition, " \t");
 	LP_SCOPED_FREE char *spec =
 		lp_format("point%d=%s%s%s%s", point->id, place, arguments, *condition ? " if " : "", condition);
+	LP_SCOPED(lp_error) *miss =
+		lp_session_add_spec(adapter->session, &(struct lp_spec_request){ .text = spec }, &point->plan);
 
-	return lp_session_add_spec(adapter->session, &(struct lp_spec_request){ .text = spec }, &point->plan);
+	for (size_t i = 0; is_miss(miss) && i < adapter->libraries.count; i++) {
+		struct lp_spec_request request = { spec, true, adapter->libraries.items[i].target };
+		LP_SCOPED(lp_error) *err = lp_session_add_spec(adapter->session, &request, &point->plan);
+
+		/* An error that points further into the spec is from a file that has the place. */
+		if (!is_miss(err) || err->column > miss->column) {
+			point->compiled_path = NULL; /* so that it stays as it is when the library comes */
+			return LP_TAKE(err);
+		}
+	}
+	return LP_TAKE(miss);
 }
 
 static struct lp_error *add_probe(struct dap_adapter *adapter, struct dap_point *point, const char *place)
@@ -82,7 +101,7 @@ static struct lp_error *place_at_function(struct dap_adapter *adapter, struct da
 {
 	struct lp_error *err = add_probe(adapter, point, point->wish.function);
 
-	point->is_pending = err && (err->cause == LP_NOT_FOUND || err->cause == LP_NO_DEBUG);
+	point->is_pending = is_miss(err);
 	return err;
 }
 
@@ -167,7 +186,7 @@ static bool has_better_source(struct dap_adapter *adapter, const struct dap_poin
 	return err || source.compiled_path != point->compiled_path;
 }
 
-void dap_place_pending_points(struct dap_adapter *adapter)
+void dap_place_pending_points(struct dap_adapter *adapter, bool is_late)
 {
 	LP_EACH(it, &adapter->points) {
 		struct dap_point *point = *it;
@@ -178,6 +197,12 @@ void dap_place_pending_points(struct dap_adapter *adapter)
 		take_out(adapter, point);
 		point->plan = NULL;
 		place(adapter, point);
+		if (point->plan && is_late)
+			lp_notice(
+				&adapter->notices, LP_WARNING,
+				"the point at %s was placed after its file was loaded, so its first hits may be missing\n"
+				"to see them, add %s to \"libraries\" in the configuration",
+				point->label, point->plan->target->name);
 		if (point->plan || strcmp(before, point->remark) != 0)
 			tell_of_change(adapter, point);
 	}
@@ -209,6 +234,8 @@ static struct dap_point *add_point(struct dap_adapter *adapter, const struct dap
 	point->wish = *wish;
 	for (size_t i = 0; i < LP_COUNT(texts); i++)
 		*texts[i] = lp_arena_strdup(&point->arena, *texts[i]);
+	point->label = *wish->path ? lp_arena_format(&point->arena, "%s:%d", lp_basename(wish->path), wish->line)
+				   : point->wish.function;
 	LP_PUSH(&adapter->points, point);
 	return point;
 }

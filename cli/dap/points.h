@@ -17,6 +17,7 @@ struct dap_wish {
 struct dap_point {
 	int id;
 	struct dap_wish wish;
+	const char *label;   /* for messages */
 	const char *message; /* as a spec has it; "" for a plain breakpoint */
 	struct dap_hit_condition hit_condition;
 
@@ -35,8 +36,8 @@ struct lp_error *dap_set_breakpoints(struct dap_adapter *adapter, const json_t *
 struct lp_error *dap_set_function_breakpoints(struct dap_adapter *adapter, const json_t *arguments,
 					      struct lp_text *body);
 
-/* Both tell the editor of each point that changes. The first is for a new target or library. */
-void dap_place_pending_points(struct dap_adapter *adapter);
+/* Both tell the editor of each point that changes. The first is for a new target or, late, a new library. */
+void dap_place_pending_points(struct dap_adapter *adapter, bool is_late);
 void dap_notice_removed_probes(struct dap_adapter *adapter);
 
 void dap_point_free(struct dap_point *point);

@@ -136,16 +136,26 @@ static struct lp_error *try_target(struct source_search *search, struct lp_targe
 	return search->score > 1 ? NULL : lp_error_new(LP_NOT_FOUND, "there may be a better match");
 }
 
+static struct lp_error *try_targets(struct source_search *search, struct lp_session *session,
+				    const struct lp_spec_request *request)
+{
+	struct lp_target_search targets = { session, .request = request };
+
+	while (lp_search_next(&targets))
+		targets.failure = try_target(search, targets.target);
+	return targets.failure;
+}
+
 struct lp_error *dap_find_source(struct dap_adapter *adapter, const char *editors_path, struct dap_source *source)
 {
 	LP_SCOPED_FREE char *wanted = mapped(adapter, editors_path, true);
 	struct source_search search = { .wanted = wanted };
-	struct lp_target_search targets = { adapter->session, .request = &(struct lp_spec_request){ .text = wanted } };
+	LP_SCOPED(lp_error) *err = try_targets(&search, adapter->session, &(struct lp_spec_request){ .text = wanted });
 
-	while (lp_search_next(&targets))
-		targets.failure = try_target(&search, targets.target);
-	LP_SCOPED(lp_error) *err = targets.failure;
-
+	for (size_t i = 0; err && err->cause == LP_NOT_FOUND && i < adapter->libraries.count; i++) {
+		lp_error_free(err);
+		err = try_targets(&search, adapter->session, &adapter->libraries.items[i]);
+	}
 	if (err && err->cause != LP_NOT_FOUND)
 		return LP_TAKE(err);
 	if (!search.score)
@@ -153,7 +163,8 @@ struct lp_error *dap_find_source(struct dap_adapter *adapter, const char *editor
 			lp_error_new(LP_NOT_FOUND,
 				     "neither the program nor a library that it has loaded has code from %s",
 				     lp_basename(wanted)),
-			"the point waits for a library that has; if it is the program's, build that with -g");
+			"the point waits for a library that has, and sees its first hits only if \"libraries\" lists it\n"
+			"if it is the program's, build that with -g");
 	if (search.rival)
 		return lp_error_hint(
 			lp_error_new(LP_USAGE, "this could be %s or %s", search.best.compiled_path, search.rival),

@@ -30,6 +30,23 @@ static struct lp_error *read_budget(const json_t *arguments, double *budget)
 	return NULL;
 }
 
+static struct lp_error *read_libraries(struct dap_adapter *adapter, const json_t *arguments)
+{
+	const json_t *paths = NULL;
+
+	adapter->libraries.count = 0;
+	LP_TRY(dap_get_array(arguments, "libraries", &paths));
+	for (size_t i = 0; i < json_array_size(paths); i++) {
+		const char *path = lp_arena_strdup(&adapter->arena, json_string_value(json_array_get(paths, i)));
+
+		if (!path)
+			return lp_error_new(LP_USAGE, "\"libraries\" must be an array of paths");
+		LP_PUSH(&adapter->libraries,
+			{ .has_target = true, .target = { .kind = LP_TARGET_FILE, .path = path } });
+	}
+	return NULL;
+}
+
 static struct lp_error *read_common(struct dap_adapter *adapter, const json_t *arguments, double usual_budget)
 {
 	bool wants_stacks = true;
@@ -45,6 +62,7 @@ static struct lp_error *read_common(struct dap_adapter *adapter, const json_t *a
 							.takes_late_probes = true,
 							.hurries = true,
 							.notices = &adapter->notices };
+	LP_TRY(read_libraries(adapter, arguments));
 	return read_budget(arguments, &adapter->options.budget) ?: dap_read_source_map(adapter, arguments);
 }
 
@@ -57,12 +75,18 @@ static struct lp_error *open_session(struct dap_adapter *adapter)
 	struct lp_sink *sink;
 
 	LP_TRY(lp_session_new(&adapter->options, &session));
+	LP_EACH(library, &adapter->libraries) {
+		struct lp_target_search opening = { session, .request = library };
+
+		if (!lp_search_next(&opening))
+			return lp_error_prefix(opening.failure, "\"libraries\"");
+	}
 	LP_TRY(lp_analysis_live(&options, &adapter->visitor, &analysis, &sink));
 	LP_TRY(lp_session_open(session, sink, -1));
 	adapter->session = LP_TAKE(session);
 	adapter->analysis = LP_TAKE(analysis);
 	adapter->had_target = true;
-	dap_place_pending_points(adapter);
+	dap_place_pending_points(adapter, false);
 	return NULL;
 }
 

@@ -140,8 +140,31 @@ def test_a_point_in_a_library_is_verified_when_that_is_loaded(request_):
         it.ask("configurationDone")
         ask(target, f"load {library}")
         assert it.event("breakpoint")["breakpoint"]["verified"]
+        warning = it.event("output", lambda body: "first hits may be missing" in body["output"])["output"]
+        assert f'add {library} to "libraries"' in warning
         ask(target, f"load {library}")
         assert it.texts(1) == ["hit"]
+
+
+@pytest.mark.parametrize("request_", [pytest.param("attach", id="attach_thorough"), "launch"])
+def test_a_point_in_a_listed_library_sees_its_first_hit(request_):
+    library = str(build("twice.c", "gcc -O0 -shared -fPIC"))
+    words = ["load", library, "nap", "300", "load", library, "exit", "0"]
+    with started(obedient()) as target, editor() as it:
+        settings = {"pid": target.pid} if request_ == "attach" else {"program": str(obedient()), "args": words}
+        assert "/nowhere.so" in it.refusal(request_, **settings, libraries=["/nowhere.so"])
+        it.ask(request_, **settings, libraries=[library])
+        at = {"line": line_of("twice.c", "return")}
+        point, wrong = it.set(PROGRAMS / "twice.c", {**at, "logMessage": "{number}"}, {**at, "logMessage": "{nope}"})
+        assert wrong["reason"] == "failed" and "'nope'" in wrong["message"]
+        (entry,) = it.ask("setFunctionBreakpoints", breakpoints=[{"name": "twice%return"}])["breakpoints"]
+        assert point["verified"] and entry["verified"]
+        it.ask("configurationDone")
+        if request_ == "attach":
+            for line in f"load {library}", "nap 300", f"load {library}":
+                ask(target, line)
+        assert it.texts(4) == ["21", "twice: number=21 retval=42"] * 2
+        assert not any("missing" in output["output"] for output in it.outputs())
 
 
 @pytest.mark.parametrize("compiler", ["gcc -O0", "clang -O0"])
