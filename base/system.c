@@ -9,7 +9,7 @@
 #include <time.h>
 #include <unistd.h>
 
-static uint64_t read_clock(clockid_t clock)
+uint64_t lp_clock_ns(clockid_t clock)
 {
 	struct timespec now;
 
@@ -19,12 +19,12 @@ static uint64_t read_clock(clockid_t clock)
 
 uint64_t lp_monotonic_ns(void)
 {
-	return read_clock(CLOCK_MONOTONIC);
+	return lp_clock_ns(CLOCK_MONOTONIC);
 }
 
 uint64_t lp_wall_clock_ns(void)
 {
-	return read_clock(CLOCK_REALTIME);
+	return lp_clock_ns(CLOCK_REALTIME);
 }
 
 unsigned int lp_usable_cpu_count(void)

@@ -102,15 +102,14 @@ static struct lp_error *draft_sites(struct lp_planner *planner, struct lp_plan *
 	struct lp_draft *draft;
 
 	plan->sites.count = 0;
-	LP_EACH(value, &plan->counted.values) {
-		const struct counted_site *counted = *value;
+	LP_EACH_VALUE(struct counted_site, counted, &plan->counted) {
 		const struct lp_node *node = node_of(&search, counted->site);
 		const struct lp_block *block = node ? lp_block_of(search.blocks, node) : NULL;
 
 		lp_map_insert(&search.counted_blocks, &block, sizeof(block), NULL);
 	}
-	LP_EACH(counted, &plan->counted.values)
-		find_counters(&search, *counted);
+	LP_EACH_VALUE(struct counted_site, counted, &plan->counted)
+		find_counters(&search, counted);
 	LP_EACH(site, &plan->sites)
 		LP_TRY(lp_planner_add_draft(planner, site, &draft));
 	return NULL;

@@ -71,13 +71,6 @@ static struct lp_error *name_module(struct lp_target *target, const char *writte
 	return NULL;
 }
 
-static bool is_loaded(const char *module)
-{
-	LP_SCOPED_FREE char *state = lp_format("/sys/module/%s/initstate", module);
-
-	return access(state, F_OK) == 0;
-}
-
 static struct lp_error *open_module_file(const struct lp_target_request *request, struct lp_target *target)
 {
 	LP_TRY(open_as(request->path, LP_BINARY_MODULE, target));
@@ -117,7 +110,7 @@ static struct lp_error *find_module(const struct lp_target_request *request, str
 		lp_binary_find_module(target->kernel->system.release, target->name, &options, &target->binary);
 	Dwarf *dwarf;
 
-	if (!is_loaded(target->name))
+	if (!lp_kernel_has_module(target->name))
 		return lp_error_hint(LP_TAKE(err), "no such module is loaded; for one that is built in, use --kernel");
 	/* The kernel's own symbols and BTF say more than a stripped file does. */
 	target->kernel->no_binary = LP_TAKE(err) ?: lp_binary_dwarf(target->binary, &dwarf);

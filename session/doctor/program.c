@@ -120,11 +120,10 @@ struct lp_error *lp_check_program(struct lp_checks *checks, const char *word)
 		check_program(checks, binary, false);
 		return NULL;
 	}
-	struct lp_scope_files files = { .command = (char *[]){ (char *)path, NULL }, .pids = &(struct lp_pids){ 0 } };
-	struct lp_error *err = check_files(checks, &files);
+	LP_SCOPED(lp_scope_files) files = { .command = (char *[]){ (char *)path, NULL },
+					    .pids = &(struct lp_pids){ 0 } };
 
-	lp_scope_files_release(&files);
-	return err;
+	return check_files(checks, &files);
 }
 
 struct lp_error *lp_check_process(struct lp_checks *checks, int pid)
@@ -134,9 +133,7 @@ struct lp_error *lp_check_process(struct lp_checks *checks, int pid)
 
 	if (!leader)
 		return lp_error_new(LP_NOT_FOUND, "there is no process %d", pid);
-	struct lp_scope_files files = { .pids = &(struct lp_pids){ &leader, .count = 1 } };
-	struct lp_error *err = check_files(checks, &files);
+	LP_SCOPED(lp_scope_files) files = { .pids = &(struct lp_pids){ &leader, .count = 1 } };
 
-	lp_scope_files_release(&files);
-	return lp_error_prefix(err, "process %d", pid);
+	return lp_error_prefix(check_files(checks, &files), "process %d", pid);
 }

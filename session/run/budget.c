@@ -9,7 +9,6 @@
 
 #include <math.h>
 #include <signal.h>
-#include <time.h>
 
 enum {
 	SAVINGS_NS = 1000000000, /* the credit of this much time can be saved up for a burst */
@@ -23,14 +22,6 @@ enum {
 	USUAL_COST_NS = 5000,	    /* where it cannot be */
 	DUMPED_BYTES_PER_NS = 10,
 };
-
-static uint64_t own_cpu_ns(void)
-{
-	struct timespec time;
-
-	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
-	return (uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_nsec;
-}
 
 static double savings_limit(const struct lp_run *run)
 {
@@ -232,7 +223,7 @@ struct lp_error *lp_budget_enforce(struct lp_run *run)
 {
 	struct lp_session *session = run->session;
 	struct lp_budget *budget = &run->budget;
-	uint64_t now = lp_monotonic_ns(), cpu_before = own_cpu_ns();
+	uint64_t now = lp_monotonic_ns(), cpu_before = lp_clock_ns(CLOCK_THREAD_CPUTIME_ID);
 
 	if (!session->options.budget)
 		return NULL;
@@ -244,7 +235,7 @@ struct lp_error *lp_budget_enforce(struct lp_run *run)
 		settle(run);
 	else
 		return NULL;
-	uint64_t looking_ns = own_cpu_ns() - cpu_before;
+	uint64_t looking_ns = lp_clock_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_before;
 
 	budget->next_look = now + LP_MIN(LOOKING_PART * looking_ns, (uint64_t)MOST_BETWEEN_LOOKS_NS);
 	if (run->is_lifted)

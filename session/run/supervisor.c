@@ -55,13 +55,12 @@ static bool all_have_exited(struct lp_supervisor *supervisor)
 static void allow_for_set_up(struct lp_run *run)
 {
 	struct lp_supervisor *supervisor = &run->supervisor;
-	struct timespec before = supervisor->set_up_time, *now = &supervisor->set_up_time;
-	uint64_t duration = run->session->options.scope.duration_ns;
+	uint64_t before = supervisor->set_up_time, duration = run->session->options.scope.duration_ns;
 
 	if (!supervisor->is_setting_up || !duration)
 		return;
-	clock_gettime(supervisor->set_up_clock, now);
-	if (now->tv_sec != before.tv_sec || now->tv_nsec != before.tv_nsec)
+	supervisor->set_up_time = lp_clock_ns(supervisor->set_up_clock);
+	if (supervisor->set_up_time != before)
 		supervisor->deadline = lp_monotonic_ns() + duration + (uint64_t)STALL_MS * NS_PER_MS;
 }
 

@@ -21,7 +21,7 @@ struct lp_supervisor {
 
 	bool is_setting_up;
 	clockid_t set_up_clock; /* the CPU time of the thread that opens the session */
-	struct timespec set_up_time;
+	uint64_t set_up_time;
 };
 
 /* These need the run's lock. The scope's time counts from the first, and anew from the second. */

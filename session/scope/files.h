@@ -32,3 +32,4 @@ struct lp_error *lp_scope_file_at(struct lp_scope_files *files, size_t index, co
 bool lp_scope_files_rescan(struct lp_scope_files *files, const struct lp_pids *pids);
 
 void lp_scope_files_release(struct lp_scope_files *files);
+LP_DEFINE_SCOPED_VALUE(lp_scope_files)

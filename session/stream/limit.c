@@ -6,17 +6,8 @@
 struct limit {
 	struct lp_sink sink;
 	struct lp_stream *stream;
-	struct lp_parser *parser;
 	uint64_t left;
 };
-
-static struct lp_error *begin(struct lp_sink *sink, const struct lp_capture_header *header)
-{
-	struct limit *limit = (struct limit *)sink;
-
-	limit->parser = lp_parser_new(header);
-	return lp_sink_begin(limit->sink.next, header);
-}
 
 static struct lp_error *write_record(struct lp_sink *sink, struct lp_bytes bytes)
 {
@@ -26,7 +17,7 @@ static struct lp_error *write_record(struct lp_sink *sink, struct lp_bytes bytes
 	struct lp_origin origin;
 
 	if (!lp_record_next(&(struct lp_cursor){ .rest = bytes }, &record) || record.type != PERF_RECORD_SAMPLE ||
-	    !lp_parse_origin(limit->parser, &record, &origin))
+	    !lp_parse_origin(limit->stream->parser, &record, &origin))
 		return lp_sink_write(limit->sink.next, bytes);
 	if (!limit->left) {
 		limit->stream->rejected[origin.event].all++;
@@ -37,16 +28,11 @@ static struct lp_error *write_record(struct lp_sink *sink, struct lp_bytes bytes
 	return lp_sink_write(limit->sink.next, bytes);
 }
 
-static void release(struct lp_sink *sink)
-{
-	lp_parser_free(((struct limit *)sink)->parser);
-}
-
 struct lp_sink *lp_limit_sink_new(struct lp_stream *stream, struct lp_sink *next)
 {
 	struct limit *limit = LP_NEW(struct limit);
 
-	*limit = (struct limit){ { begin, write_record, .release = release, .next = next },
+	*limit = (struct limit){ { .write = write_record, .next = next },
 				 stream,
 				 .left = stream->session->options.scope.hit_limit };
 	return &limit->sink;

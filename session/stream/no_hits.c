@@ -5,7 +5,6 @@
 
 #include "internal/base/file.h"
 #include "internal/base/string.h"
-#include "internal/tracefs/kernel.h"
 #include "internal/tracefs/records.h"
 
 #include <inttypes.h>
@@ -23,8 +22,7 @@ struct watched_file {
 
 struct load_watch {
 	struct lp_sink sink;
-	struct lp_session *session;
-	struct lp_parser *parser;
+	const struct lp_stream *stream;
 	LP_VECTOR(struct watched_file) files;
 };
 
@@ -50,15 +48,6 @@ static void note_mapping(struct watched_file *file, const struct lp_change *mapp
 	}
 }
 
-static struct lp_error *watch_begin(struct lp_sink *sink, const struct lp_capture_header *header)
-{
-	struct load_watch *watch = (struct load_watch *)sink;
-
-	lp_parser_free(watch->parser);
-	watch->parser = lp_parser_new(header);
-	return lp_sink_begin(watch->sink.next, header);
-}
-
 static struct lp_error *watch_write(struct lp_sink *sink, struct lp_bytes records)
 {
 	struct load_watch *watch = (struct load_watch *)sink;
@@ -67,9 +56,10 @@ static struct lp_error *watch_write(struct lp_sink *sink, struct lp_bytes record
 	struct lp_change change;
 
 	while (lp_record_next(&cursor, &record)) {
-		if (record.type != PERF_RECORD_MMAP2 || !lp_parse_change(watch->parser, &record, &change))
+		if (record.type != PERF_RECORD_MMAP2 || !lp_parse_change(watch->stream->parser, &record, &change))
 			continue;
-		watch->session->has_new_mappings |= !change.is_data && change.name[0] == '/' && change.name[1] != '/';
+		watch->stream->session->has_new_mappings |=
+			!change.is_data && change.name[0] == '/' && change.name[1] != '/';
 		LP_EACH(file, &watch->files)
 			note_mapping(file, &change);
 	}
@@ -83,16 +73,15 @@ static void watch_release(struct lp_sink *sink)
 	LP_EACH(file, &watch->files)
 		free(file->namesake);
 	LP_RELEASE(&watch->files);
-	lp_parser_free(watch->parser);
 }
 
-struct lp_sink *lp_load_watch_new(struct lp_session *session, struct lp_sink *next)
+struct lp_sink *lp_load_watch_new(const struct lp_stream *stream, struct lp_sink *next)
 {
 	struct load_watch *watch = LP_NEW(struct load_watch);
 
-	watch->sink = (struct lp_sink){ watch_begin, watch_write, .release = watch_release, .next = next };
-	watch->session = session;
-	LP_EACH(plan, &session->plans)
+	watch->sink = (struct lp_sink){ .write = watch_write, .release = watch_release, .next = next };
+	watch->stream = stream;
+	LP_EACH(plan, &stream->session->plans)
 		if ((*plan)->target->kind == LP_TARGET_FILE && !find_file(watch, (*plan)->target))
 			LP_PUSH(&watch->files, { .target = (*plan)->target });
 	return &watch->sink;
@@ -133,26 +122,18 @@ static bool explain_file(const struct lp_stream *stream, const struct watched_fi
 	return true;
 }
 
-static bool explain_module(const struct lp_target *target, struct lp_text *out)
-{
-	LP_SCOPED(lp_loaded_modules) modules = { 0 };
-
-	lp_error_free(lp_loaded_modules_read(&modules));
-	if (LP_ANY(module, &modules, strcmp(module->name, target->name) == 0))
-		return false;
-	lp_text_printf(out, "the module %s is not loaded", target->name);
-	return true;
-}
-
 static void explain_plan(const struct lp_stream *stream, const struct lp_plan *plan, struct lp_text *out)
 {
 	const struct lp_session *session = stream->session;
 	const struct watched_file *file = find_file((const struct load_watch *)stream->load_watch, plan->target);
 	const struct lp_session_scope *scope = &session->options.scope;
 
-	if (file ? explain_file(stream, file, out)
-		 : plan->target->kind == LP_TARGET_MODULE && explain_module(plan->target, out))
+	if (file && explain_file(stream, file, out))
 		return;
+	if (plan->target->kind == LP_TARGET_MODULE && !lp_kernel_has_module(plan->target->name)) {
+		lp_text_printf(out, "the module %s is not loaded", plan->target->name);
+		return;
+	}
 	if (LP_ANY(event, &session->events, event->plan == plan && event->recorded->lost)) {
 		lp_text_add(out, "the records that tell whether it ran were lost");
 		return;

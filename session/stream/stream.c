@@ -43,7 +43,7 @@ static struct lp_sink *build_chain(struct lp_stream *stream)
 	if (session->options.takes_late_probes ||
 	    LP_ANY(event, &session->events, event->probe && event->probe->has_condition))
 		sink = own(stream, lp_condition_sink_new(sink, stream->rejected));
-	sink = stream->load_watch = own(stream, lp_load_watch_new(session, sink));
+	sink = stream->load_watch = own(stream, lp_load_watch_new(stream, sink));
 	if (stacks == LP_STACKS_UNWOUND || stacks == LP_STACKS_FRAME_POINTER)
 		sink = stream->unwinder = own(stream, lp_unwinding_sink_new(sink, session->options.notices));
 	if (!lp_kernel_has(LP_KERNEL_MMAP_BUILD_IDS))
@@ -57,6 +57,7 @@ struct lp_error *lp_stream_begin(struct lp_stream *stream)
 
 	stream->sees_kernel = LP_ANY(event, &session->events, !event->recorded->attr.exclude_kernel);
 	LP_TRY(lp_stream_fill_header(stream));
+	stream->parser = lp_parser_new(&session->header);
 	stream->first = build_chain(stream);
 	stream->described_events = session->events.count;
 	LP_TRY(lp_sink_begin(stream->first, &session->header));
@@ -74,6 +75,7 @@ static struct lp_error *describe_late_events(struct lp_stream *stream)
 
 	while (stream->described_events < session->events.count) {
 		lp_session_extend_header(session, stream->described_events);
+		lp_parser_update(stream->parser);
 		stream->described_events = session->events.count;
 		LP_TRY(lp_sink_begin(stream->first, &session->header));
 	}
@@ -97,13 +99,12 @@ struct lp_error *lp_stream_round(struct lp_stream *stream)
 /* A LOST record needs room in the ring, so the last losses have none, and it does not say whose hits they were. */
 static struct lp_error *send_exact_losses(struct lp_stream *stream)
 {
-	LP_SCOPED(lp_made_records) records = { .time = lp_monotonic_ns() };
-
+	stream->made.time = lp_monotonic_ns();
 	LP_EACH(event, &stream->session->events) {
-		records.id = event->recorded->ids.items[0];
-		lp_make_lost_record(&records, event->recorded->lost, lp_loss_is_bound(stream, event));
+		stream->made.id = event->recorded->ids.items[0];
+		lp_make_lost_record(&stream->made, event->recorded->lost, lp_loss_is_bound(stream, event));
 	}
-	return lp_sink_flush(stream->first, &records.bytes);
+	return lp_sink_flush(stream->first, &stream->made.bytes);
 }
 
 static struct lp_error *send_changed_file(const struct lp_stream *stream)
@@ -136,6 +137,7 @@ void lp_stream_release(struct lp_stream *stream)
 		lp_sink_free(*sink);
 	LP_RELEASE(&stream->sinks);
 	free(stream->rejected);
-	lp_made_records_release(&stream->made);
+	lp_parser_free(stream->parser);
+	lp_text_release(&stream->made.bytes);
 	lp_loaded_modules_release(&stream->modules);
 }

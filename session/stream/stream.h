@@ -22,6 +22,7 @@ struct lp_stream {
 	struct lp_sink *first; /* of the chain that ends in the caller's sink; NULL until the stream has begun */
 	struct lp_sink *unwinder, *load_watch, *writer; /* the first and the last may be NULL */
 	LP_VECTOR(struct lp_sink *) sinks;		/* all but the caller's */
+	struct lp_parser *parser;			/* for the sinks of this folder */
 	struct lp_rejections *rejected;			/* by conditions, for each of the header's events */
 	size_t described_events;			/* so many of the session's are in the header */
 	struct lp_made_records made;	  /* on their way; they bear the time of the last look at the modules */
@@ -76,7 +77,7 @@ void lp_summarize_unwritten(const struct lp_stream *stream);
 /* no_hits.c: why a probe had no hit. A sink that passes the stream on, and notes which of the targets were ever loaded.
  */
 
-struct lp_sink *lp_load_watch_new(struct lp_session *session, struct lp_sink *next);
+struct lp_sink *lp_load_watch_new(const struct lp_stream *stream, struct lp_sink *next);
 
 /* For the probe of this event, after the run. The text is in the session's arena. */
 const char *lp_explain_no_hits(const struct lp_stream *stream, const struct lp_session_event *event, uint64_t rejected,

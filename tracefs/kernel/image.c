@@ -49,6 +49,13 @@ struct lp_build_id lp_kernel_build_id(const char *module)
 	return id;
 }
 
+bool lp_kernel_has_module(const char *name)
+{
+	LP_SCOPED_FREE char *state = lp_format("/sys/module/%s/initstate", name);
+
+	return access(state, F_OK) == 0;
+}
+
 static bool read_at(int fd, void *destination, size_t size, uint64_t offset)
 {
 	return pread(fd, destination, size, offset) == (ssize_t)size;

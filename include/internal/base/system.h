@@ -5,7 +5,9 @@
 #include <pthread.h>
 #include <stdbool.h>
 #include <stdint.h>
+#include <time.h>
 
+uint64_t lp_clock_ns(clockid_t clock);
 uint64_t lp_monotonic_ns(void);
 uint64_t lp_wall_clock_ns(void);
 

@@ -33,6 +33,8 @@ LP_DEFINE_SCOPED_VALUE(lp_kallsyms)
 /* One symbol's address, reading no further than it takes. 0 if it is unknown or hidden. */
 uint64_t lp_kernel_symbol_address(const char *name);
 
+bool lp_kernel_has_module(const char *name); /* loaded, and not built in */
+
 struct lp_loaded_module {
 	const char *name;
 	uint64_t runtime_address, size;

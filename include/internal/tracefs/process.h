@@ -87,9 +87,3 @@ void lp_make_mapping_record(struct lp_made_records *out, int pid, const struct l
 void lp_make_kernel_record(struct lp_made_records *out);
 void lp_make_module_record(struct lp_made_records *out, const char *name, uint64_t runtime_address, uint64_t size);
 void lp_make_lost_record(struct lp_made_records *out, uint64_t lost, bool is_bound);
-
-static inline void lp_made_records_release(struct lp_made_records *records)
-{
-	lp_text_release(&records->bytes);
-}
-LP_DEFINE_SCOPED_VALUE(lp_made_records)

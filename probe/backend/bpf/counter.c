@@ -36,7 +36,7 @@ static void emit_choice_of_edge(struct lp_generator *generator, const struct lp_
 
 	lp_bpf_look_up(code, branches, key, done);
 	lp_bpf_load(code, R0, (struct lp_bpf_place){ R0, 0, sizeof(uint32_t) });
-	lp_emit_flags_test(generator->target, code, CONTEXT);
+	lp_emit_flags_test(generator);
 	lp_bpf_apply_number(code, LP_BPF_SHIFT_LEFT, R0, FLAGS_BIT);
 	lp_bpf_load(code, R1, key);
 	lp_bpf_apply(code, LP_BPF_ADD, R0, R1);

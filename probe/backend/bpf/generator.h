@@ -94,6 +94,11 @@ const char *lp_bpf_why_no_vectors(struct lp_target *target, const struct lp_site
 /* Sets R0 to the key of the site that was hit. The generator's site is any of the same trigger. */
 struct lp_error *lp_emit_hit_key(struct lp_generator *generator);
 
+struct lp_bpf_place lp_saved_register(const struct lp_target *target, unsigned int dwarf_number);
+
+/* Replaces a set of states in R0 by whether the hit's flags are in it. It spoils R1 to R3. */
+void lp_emit_flags_test(struct lp_generator *generator);
+
 /* Leaves in the kernel what the rest of this call will find with an LP_TERM_CARRIED. */
 struct lp_error *lp_emit_carry(struct lp_generator *generator, const struct lp_carry *carry);
 

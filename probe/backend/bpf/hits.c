@@ -71,7 +71,7 @@ static struct lp_error *emit_site(struct hit_writer *writer, const struct lp_key
 	generator->plan_number = plan_number(writer->installation, site->event_index);
 	if (planned->site->flags) {
 		lp_bpf_set(code, R0, planned->site->flags);
-		lp_emit_flags_test(generator->target, code, CONTEXT);
+		lp_emit_flags_test(generator);
 		lp_bpf_jump_if_number(code, R0, LP_BPF_EQUAL, 0, ending->done);
 	}
 	lp_bpf_store_number(code, writer->event, (int32_t)site->event_index);
@@ -95,9 +95,7 @@ static struct lp_error *emit_site(struct hit_writer *writer, const struct lp_key
 	if (need == LP_VECTORS_FOR_FETCHES)
 		lp_emit_vectors(generator);
 	emit_event(writer, site->event_index);
-	LP_TRY(lp_emit_payload(generator, payload, planned->fetches));
-	if (planned->displacement)
-		lp_emit_displacement(code, planned->displacement);
+	LP_TRY(lp_emit_payload(generator, payload, planned));
 	lp_bpf_jump(code, ending->send);
 	code->stack_size = stack_size;
 	return NULL;
@@ -111,8 +109,8 @@ static struct lp_error *emit_origin(struct lp_generator *generator)
 
 	lp_bpf_call(code, BPF_FUNC_get_current_pid_tgid);
 	lp_bpf_store(code, HIT(task), R0);
-	lp_bpf_copy(code, HIT(runtime_ip), lp_saved_register(target, CONTEXT, target->arch->program_counter));
-	lp_bpf_copy(code, HIT(stack_pointer), lp_saved_register(target, CONTEXT, target->arch->stack_pointer));
+	lp_bpf_copy(code, HIT(runtime_ip), lp_saved_register(target, target->arch->program_counter));
+	lp_bpf_copy(code, HIT(stack_pointer), lp_saved_register(target, target->arch->stack_pointer));
 	lp_bpf_store_number(code, HIT(cpu_mode),
 			    target->kind == LP_TARGET_FILE ? PERF_RECORD_MISC_USER : PERF_RECORD_MISC_KERNEL);
 	lp_bpf_call(code, BPF_FUNC_get_smp_processor_id);

@@ -246,12 +246,6 @@ static struct lp_error *emit_tapes(struct payload_builder *builder, const struct
 	return NULL;
 }
 
-void lp_emit_displacement(struct lp_bpf_code *code, int64_t displacement)
-{
-	lp_bpf_set(code, R0, displacement);
-	lp_bpf_store(code, at(LP_PAYLOAD_ADDRESS, sizeof(uint64_t)), R0);
-}
-
 struct lp_error *lp_emit_common_fields(struct lp_generator *generator)
 {
 	struct lp_bpf_code *code = &generator->code;
@@ -270,14 +264,19 @@ struct lp_error *lp_emit_common_fields(struct lp_generator *generator)
 }
 
 struct lp_error *lp_emit_payload(struct lp_generator *generator, const struct lp_payload *payload,
-				 const struct lp_fetch *fetches)
+				 const struct lp_planned_site *site)
 {
+	const struct lp_fetch *fetches = site->fetches;
 	struct payload_builder builder = { generator, payload, payload->fixed_size };
 
 	for (unsigned int offset = 0; offset < payload->fixed_size; offset += sizeof(uint64_t))
 		lp_bpf_store_number(&generator->code, at(offset, sizeof(uint64_t)), 0);
 	lp_bpf_store_number(&generator->code, HIT(payload_size), (int32_t)payload->fixed_size);
 	lp_bpf_store_number(&generator->code, at(0, sizeof(uint16_t)), (uint16_t)payload->type_id);
+	if (site->displacement) { /* the common fields add the probe's address to it */
+		lp_bpf_set(&generator->code, R0, site->displacement);
+		lp_bpf_store(&generator->code, at(LP_PAYLOAD_ADDRESS, sizeof(uint64_t)), R0);
+	}
 	for (size_t i = 0; i < payload->count; i++)
 		if (fetches[i].term && fetches[i].kind != LP_FETCH_CHECK && fetches[i].kind != LP_FETCH_TAPE)
 			LP_TRY(emit_fetch(&builder, fetches, &fetches[i],

@@ -27,7 +27,5 @@ struct lp_payload lp_payload_of(const struct lp_planned_event *event, uint32_t t
 /* payload.c. The common fields come from the members of the hit. */
 struct lp_error *lp_emit_common_fields(struct lp_generator *generator);
 struct lp_error *lp_emit_payload(struct lp_generator *generator, const struct lp_payload *payload,
-				 const struct lp_fetch *fetches);
-void lp_emit_displacement(struct lp_bpf_code *code,
-			  int64_t displacement); /* after the payload, to add to its address */
+				 const struct lp_planned_site *site);
 unsigned int lp_payload_most_size(const struct lp_payload *payload);

@@ -1,5 +1,5 @@
 /* Emits the code that turns an instruction pointer into the number of a site. */
-#include "sites.h"
+#include "generator.h"
 
 #include "internal/dwarf/flags.h"
 #include "internal/tracefs/kernel.h"
@@ -72,24 +72,17 @@ bool lp_needs_file_offsets(const struct lp_installation *installation)
 	return is_needed;
 }
 
-struct lp_bpf_place lp_saved_register(const struct lp_target *target, enum lp_bpf_register context,
-				      unsigned int dwarf_number)
+struct lp_bpf_place lp_saved_register(const struct lp_target *target, unsigned int dwarf_number)
 {
-	return (struct lp_bpf_place){ context, target->arch->registers[dwarf_number].context_offset, sizeof(uint64_t) };
+	return (struct lp_bpf_place){ CONTEXT, target->arch->registers[dwarf_number].context_offset, sizeof(uint64_t) };
 }
 
-void lp_emit_probed_address(const struct lp_target *target, struct lp_bpf_code *code, enum lp_bpf_register context)
+void lp_emit_flags_test(struct lp_generator *generator)
 {
-	lp_bpf_load(code, R0, lp_saved_register(target, context, target->arch->program_counter));
-	if (target->kind != LP_TARGET_FILE)
-		lp_bpf_apply_number(code, LP_BPF_SUBTRACT, R0, (int32_t)target->arch->kprobe_pc_offset);
-}
+	struct lp_bpf_code *code = &generator->code;
+	const struct lp_flags *flags = lp_arch_flags(generator->target->arch);
 
-void lp_emit_flags_test(const struct lp_target *target, struct lp_bpf_code *code, enum lp_bpf_register context)
-{
-	const struct lp_flags *flags = lp_arch_flags(target->arch);
-
-	lp_bpf_load(code, R1, (struct lp_bpf_place){ context, (int16_t)flags->context_offset, sizeof(uint64_t) });
+	lp_bpf_load(code, R1, (struct lp_bpf_place){ CONTEXT, (int16_t)flags->context_offset, sizeof(uint64_t) });
 	lp_bpf_set(code, R2, 0);
 	for (size_t i = LP_COUNT(flags->bits); i--;) {
 		lp_bpf_apply(code, LP_BPF_MOVE, R3, R1);

@@ -26,12 +26,3 @@ bool lp_needs_file_offsets(const struct lp_installation *installation);
 
 /* The kernel moves a kprobe on an endbr64 past it, so a hit's key may be this much above its site's. */
 enum { LP_KPROBE_SHIFT = 4 };
-
-/* Sets R0 from the registers of a hit that is not a return. */
-void lp_emit_probed_address(const struct lp_target *target, struct lp_bpf_code *code, enum lp_bpf_register context);
-
-/* Replaces a set of states in R0 by whether the hit's flags are in it. It spoils R1 to R3. */
-void lp_emit_flags_test(const struct lp_target *target, struct lp_bpf_code *code, enum lp_bpf_register context);
-
-struct lp_bpf_place lp_saved_register(const struct lp_target *target, enum lp_bpf_register context,
-				      unsigned int dwarf_number);

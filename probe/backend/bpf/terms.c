@@ -222,10 +222,13 @@ static struct lp_error *emit_per_cpu_offset(struct lp_generator *generator, uint
 
 struct lp_error *lp_emit_site_address(struct lp_generator *generator)
 {
+	const struct lp_arch *arch = generator->target->arch;
 	struct lp_bpf_code *code = &generator->code;
 
 	if (generator->site->kind != LP_SITE_RETURN) {
-		lp_emit_probed_address(generator->target, code, CONTEXT);
+		lp_bpf_load(code, R0, lp_saved_register(generator->target, arch->program_counter));
+		if (generator->target->kind != LP_TARGET_FILE)
+			lp_bpf_apply_number(code, LP_BPF_SUBTRACT, R0, (int32_t)arch->kprobe_pc_offset);
 	} else if (generator->target->kind != LP_TARGET_FILE || lp_kernel_has(LP_KERNEL_UPROBE_ADDRESSES)) {
 		if (generator->target->kind != LP_TARGET_FILE)
 			LP_TRY(lp_kernel_require(LP_KERNEL_KRETPROBE_BPF));
@@ -508,7 +511,7 @@ static struct lp_error *emit_by_kind(struct lp_generator *generator, const struc
 		lp_bpf_set(code, R0, term->number);
 		return NULL;
 	case LP_TERM_REGISTER:
-		lp_bpf_load(code, R0, lp_saved_register(generator->target, CONTEXT, term->number));
+		lp_bpf_load(code, R0, lp_saved_register(generator->target, term->number));
 		return NULL;
 	case LP_TERM_VECTOR:
 		return emit_vector(generator, term, failed);

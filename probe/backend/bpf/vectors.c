@@ -41,8 +41,8 @@ struct lp_error *lp_emit_thread_pointer_refresh(struct lp_generator *generator)
 	LP_TRY(lp_emit_term(generator, &(struct lp_term){ .kind = LP_TERM_THREAD_POINTER }, stale));
 	lp_bpf_jump(code, done);
 	lp_bpf_here(code, stale);
-	lp_emit_switch(generator->programs->vectors, code,
-		       lp_saved_register(target, CONTEXT, target->arch->program_counter), done);
+	lp_emit_switch(generator->programs->vectors, code, lp_saved_register(target, target->arch->program_counter),
+		       done);
 	lp_bpf_here(code, done);
 	code->stack_size = stack_size;
 	return NULL;
@@ -54,5 +54,5 @@ void lp_emit_vectors(struct lp_generator *generator)
 
 	generator->vectors = lp_bpf_slot(&generator->code, sizeof(uint64_t));
 	lp_emit_vector_saving(generator->programs->vectors, &generator->code,
-			      lp_saved_register(target, CONTEXT, target->arch->program_counter), generator->vectors);
+			      lp_saved_register(target, target->arch->program_counter), generator->vectors);
 }
