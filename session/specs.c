@@ -4,7 +4,6 @@
 #include "internal/base/string.h"
 #include "internal/dwarf/index.h"
 #include "internal/dwarf/symbols.h"
-#include "internal/probe/gaps.h"
 
 enum { MAX_GAPS_MENTIONED = 4 }; /* for each probe; $vars can have many more, which -v shows */
 
@@ -27,17 +26,6 @@ static struct lp_error *parse(struct lp_session *session, const char *text, stru
 	return NULL;
 }
 
-static void mention_gaps(struct lp_session *session, const struct lp_plan *plan)
-{
-	LP_SCOPED_FREE struct lp_gaps gaps = { 0 };
-
-	lp_plan_gaps(plan, &gaps);
-	LP_EACH(gap, &gaps)
-		lp_notice(session->options.notices, gap - gaps.items < MAX_GAPS_MENTIONED ? LP_NOTE : LP_DETAIL,
-			  "%s: %s has no value at %zu of %zu site%s: %s", plan->name, gap->field, gap->site_count,
-			  gaps.site_count, lp_plural(gaps.site_count), gap->reason);
-}
-
 static void describe(struct lp_session *session, const struct lp_plan *plan)
 {
 	LP_SCOPED(lp_text) sites = { 0 };
@@ -45,7 +33,10 @@ static void describe(struct lp_session *session, const struct lp_plan *plan)
 	lp_sites_describe(plan->target, &plan->sites, &sites);
 	lp_notice(session->options.notices, LP_DETAIL, "%s in %s: %s", plan->name, plan->target->name,
 		  lp_text_string(&sites));
-	mention_gaps(session, plan);
+	LP_EACH(gap, &plan->gaps)
+		lp_notice(session->options.notices, gap - plan->gaps.items < MAX_GAPS_MENTIONED ? LP_NOTE : LP_DETAIL,
+			  "%s: %s has no value at %zu of %zu site%s: %s", plan->name, gap->field, gap->site_count,
+			  plan->sites.count, lp_plural(plan->sites.count), gap->reason);
 }
 
 static struct lp_error *add_parsed(struct lp_session *session, const struct lp_spec_request *request,

@@ -3,7 +3,6 @@
 #include "sources.h"
 
 #include "internal/base/file.h"
-#include "internal/probe/gaps.h"
 
 enum {
 	MAX_POINTS = 1000,
@@ -73,13 +72,11 @@ static struct lp_error *add_probe(struct dap_adapter *adapter, struct dap_point 
 
 static void remark_on_gaps(const struct dap_point *point, struct lp_text *remark)
 {
-	LP_SCOPED_FREE struct lp_gaps gaps = { 0 };
-
-	if (*point->message)
-		lp_plan_gaps(point->plan, &gaps);
-	LP_EACH(gap, &gaps)
+	if (!*point->message)
+		return;
+	LP_EACH(gap, &point->plan->gaps)
 		lp_text_printf(remark, "%sa value is missing in %zu of the line's %zu copies: %s",
-			       remark->size ? "\n" : "", gap->site_count, gaps.site_count, gap->reason);
+			       remark->size ? "\n" : "", gap->site_count, point->plan->sites.count, gap->reason);
 }
 
 static struct lp_error *place_at_line(struct dap_adapter *adapter, struct dap_point *point, struct lp_text *remark)

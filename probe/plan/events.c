@@ -48,9 +48,20 @@ static void name_arguments(struct lp_arena *arena, const struct lp_event_layout 
 		LP_PUSH(names, lp_take_name(&taken, "", "site", "__raw", LP_MAX_ARGUMENT_NAME, arena));
 }
 
-static struct lp_planned_site plan_site(struct lp_arena *arena, const struct lp_planned_event *event,
+static void note_gap(struct lp_plan *plan, struct lp_planned_site *site, const char *field, const char *reason)
+{
+	struct lp_gap *gap = LP_FIND(known, &plan->gaps, strcmp(known->field, field) == 0)
+				     ?: LP_PUSH(&plan->gaps, { field, reason, 0 });
+
+	gap->site_count++;
+	LP_PUSH(&site->unavailable, field);
+	LP_PUSH(&site->reasons, reason);
+}
+
+static struct lp_planned_site plan_site(struct lp_plan *plan, const struct lp_planned_event *event,
 					const struct lp_event_layout *layout, size_t index)
 {
+	struct lp_arena *arena = &plan->arena;
 	const struct lp_draft *draft = layout->drafts.items[index];
 	size_t count = event->argument_names.count;
 	struct lp_fetch *fetches = LP_ARENA_ARRAY(arena, struct lp_fetch, count);
@@ -79,10 +90,8 @@ static struct lp_planned_site plan_site(struct lp_arena *arena, const struct lp_
 	for (size_t i = 0; i < draft->recipes.fields.count; i++) {
 		const char *reason = lp_recipe_unavailable(&draft->recipes.fields.items[i]);
 
-		if (reason) {
-			LP_PUSH(&site.unavailable, draft->recipes.fields.items[i].name);
-			LP_PUSH(&site.reasons, reason);
-		}
+		if (reason)
+			note_gap(plan, &site, draft->recipes.fields.items[i].name, reason);
 	}
 	return site;
 }
@@ -125,7 +134,7 @@ static void add_event(struct lp_plan *plan, const struct lp_event_layout *layout
 		draft->recipes.condition = renumber(arena, draft, draft->recipes.condition);
 		draft->recipes.frame = renumber(arena, draft, draft->recipes.frame);
 		draft->recipes.goroutine = renumber(arena, draft, draft->recipes.goroutine);
-		LP_PUSH(&event->sites, plan_site(arena, event, layout, i));
+		LP_PUSH(&event->sites, plan_site(plan, event, layout, i));
 		sites[i] = (struct lp_catalog_site){ draft->site->kind, draft->site->link_address, draft->site->frames,
 						     &draft->recipes };
 	}

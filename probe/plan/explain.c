@@ -1,8 +1,7 @@
-/* Saying why an argument has no value at some sites or at all, and where it would have one. */
+/* Saying why an argument has no value at any site, and where it would have one. */
 #include "planner.h"
 
 #include "internal/base/file.h"
-#include "internal/probe/gaps.h"
 #include "internal/tracefs/features.h"
 
 #include <ctype.h>
@@ -111,34 +110,6 @@ struct lp_error *lp_explain_argument(struct lp_planner *planner, const struct lp
 	if (err->cause == LP_NO_DEBUG)
 		return lp_hint_debug_information(planner->target, err);
 	return is_variable ? hint_live_lines(planner, argument, outcome->site, err) : err;
-}
-
-static void add_site(const struct lp_planned_site *site, struct lp_map *index_by_field, struct lp_gaps *gaps)
-{
-	gaps->site_count++;
-	for (size_t i = 0; i < site->unavailable.count; i++) {
-		const char *field = site->unavailable.items[i];
-		bool is_new;
-		size_t *index = lp_map_insert(index_by_field, field, strlen(field), &is_new);
-
-		if (is_new) {
-			*index = gaps->count;
-			LP_PUSH(gaps, { .field = field, .reason = site->reasons.items[i] });
-		}
-		gaps->items[*index].site_count++;
-	}
-}
-
-void lp_plan_gaps(const struct lp_plan *plan, struct lp_gaps *gaps)
-{
-	LP_SCOPED(lp_map) index_by_field = LP_MAP_OF(size_t);
-
-	LP_EACH(event, &plan->events) {
-		if (event->is_helper)
-			continue;
-		LP_EACH(site, &event->sites)
-			add_site(site, &index_by_field, gaps);
-	}
 }
 
 static void write_literally(struct lp_text *out, const char *name)

@@ -250,6 +250,7 @@ void lp_plan_free(struct lp_plan *plan)
 		LP_RELEASE(&event->argument_names);
 	}
 	LP_RELEASE(&plan->events);
+	LP_RELEASE(&plan->gaps);
 	lp_map_release(&plan->counted);
 	lp_catalog_release(&plan->catalog);
 	lp_sites_release(&plan->sites);

@@ -5,7 +5,6 @@
 #include "internal/base/file.h"
 #include "internal/base/json.h"
 #include "internal/base/string.h"
-#include "internal/probe/gaps.h"
 #include "internal/probe/install.h"
 
 void probe_write_place(struct lp_text *out, const struct lp_source_frame *frame, enum lp_site_kind kind)
@@ -82,11 +81,8 @@ void probe_write_plan_json(struct lp_text *out, const struct lp_plan *plan)
 
 void probe_warn_of_gaps(const struct probe_command *command, const struct lp_plan *plan)
 {
-	LP_SCOPED_FREE struct lp_gaps gaps = { 0 };
-
-	lp_plan_gaps(plan, &gaps);
-	LP_EACH(gap, &gaps)
+	LP_EACH(gap, &plan->gaps)
 		lp_notice(&command->cli->notices, LP_NOTE, "%s: '%s' is unavailable at %zu of %zu site%s: %s",
-			  plan->name, gap->field, gap->site_count, gaps.site_count, lp_plural(gaps.site_count),
+			  plan->name, gap->field, gap->site_count, plan->sites.count, lp_plural(plan->sites.count),
 			  gap->reason);
 }

@@ -88,6 +88,13 @@ static inline size_t lp_counter_number(size_t site_index, bool has_its_flags)
 	return 2 * site_index + has_its_flags;
 }
 
+/* A field that has no value at some of a plan's sites. */
+struct lp_gap {
+	const char *field;
+	const char *reason; /* at the first such site */
+	size_t site_count;
+};
+
 /* It borrows from its spec and its target. */
 struct lp_plan {
 	const struct lp_spec *spec; /* NULL where it only counts */
@@ -101,6 +108,7 @@ struct lp_plan {
 	const char *why; /* that was chosen */
 	bool is_gated;
 	LP_VECTOR(struct lp_planned_event) events;
+	LP_VECTOR(struct lp_gap) gaps; /* in the order in which they first occur */
 	struct lp_catalog catalog;
 	struct lp_arena arena;
 };
