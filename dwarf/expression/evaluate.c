@@ -1,6 +1,7 @@
 /* From an expression to the object that it denotes at a site. */
 #include "../locate/variables.h"
 #include "../quirks/instances.h"
+#include "../value/arithmetic.h"
 #include "apply.h"
 
 #include "internal/dwarf/value.h"
@@ -278,11 +279,8 @@ static struct lp_error *evaluate_binary(const struct lp_scope *scope, const stru
 
 static struct lp_object float_constant(struct lp_arena *arena, const struct lp_expression *constant)
 {
-	uint64_t bits;
+	const struct lp_term *word = lp_term_constant(arena, (union lp_real_bits){ .real = constant->real }.bits);
 
-	memcpy(&bits, &constant->real, sizeof(bits));
-
-	const struct lp_term *word = lp_term_constant(arena, bits);
 	if (constant->is_single)
 		return lp_object_of_word(arena, lp_type_float(4), lp_term_unary(arena, LP_TERM_REAL_TO_SINGLE, word));
 	return lp_object_of_word(arena, lp_type_float(8), word);

@@ -80,11 +80,6 @@ static bool search_unit(struct data_search *search, struct lp_unit *unit, Dwarf_
 	return false;
 }
 
-static bool search_units(struct data_search *search, const struct lp_units *units, Dwarf_Die *ret)
-{
-	return LP_ANY(unit, units, search_unit(search, *unit, ret));
-}
-
 static const char *last_component(const char *name)
 {
 	const char *last = name;
@@ -95,39 +90,38 @@ static const char *last_component(const char *name)
 	return last;
 }
 
+/* By the name, or else from the declaration that the search starts with. */
+static bool find(struct lp_index *index, struct data_search *search, const void *key, size_t key_size, Dwarf_Die *ret)
+{
+	bool is_new;
+	Dwarf_Die *answer = lp_map_insert(&index->data_by_name, key, key_size, &is_new);
+	LP_SCOPED_FREE char *stem = search->bare ? lp_strndup(search->bare, lp_bare_name_length(search->bare)) : NULL;
+	LP_SCOPED_FREE struct lp_units units = { 0 };
+
+	if (is_new && stem)
+		lp_index_units_mentioning(index, stem, &units);
+	/* After link-time optimisation a variable's location is in a unit that does not have its name. */
+	if (is_new && !LP_ANY(unit, &units, search_unit(search, *unit, answer)) && search->declarations.count)
+		LP_EACH(unit, lp_index_units(index))
+			if (search_unit(search, *unit, answer))
+				break;
+	LP_RELEASE(&search->declarations);
+	LP_RELEASE(&search->scopes);
+	*ret = *answer;
+	return answer->addr;
+}
+
 bool lp_index_find(struct lp_index *index, enum lp_name_kind kind, const char *name, Dwarf_Die *ret)
 {
 	LP_SCOPED_FREE char *key = lp_format("%d %s", kind, name);
-	bool is_new;
-	Dwarf_Die *answer = lp_map_insert(&index->data_by_name, key, strlen(key), &is_new);
 
-	if (is_new) {
-		struct data_search search = { .kind = kind, .name = name, .bare = last_component(name) };
-		LP_SCOPED_FREE char *stem = lp_strndup(search.bare, lp_bare_name_length(search.bare));
-		LP_SCOPED_FREE struct lp_units units = { 0 };
-
-		lp_index_units_mentioning(index, stem, &units);
-		/* After link-time optimisation a variable's location is in a unit that does not have its name. */
-		if (!search_units(&search, &units, answer) && search.declarations.count)
-			search_units(&search, lp_index_units(index), answer);
-		LP_RELEASE(&search.declarations);
-		LP_RELEASE(&search.scopes);
-	}
-	*ret = *answer;
-	return answer->addr;
+	return find(index, &(struct data_search){ kind, name, .bare = last_component(name) }, key, strlen(key), ret);
 }
 
 bool lp_index_find_definition(struct lp_index *index, Dwarf_Die *variable, Dwarf_Die *ret)
 {
 	struct data_search search = { .kind = LP_NAME_VARIABLE };
-	bool is_new;
-	Dwarf_Die *answer = lp_map_insert(&index->data_by_name, &variable->addr, sizeof(variable->addr), &is_new);
 
 	LP_PUSH(&search.declarations, variable->addr);
-	if (is_new)
-		search_units(&search, lp_index_units(index), answer);
-	LP_RELEASE(&search.declarations);
-	LP_RELEASE(&search.scopes);
-	*ret = *answer;
-	return answer->addr;
+	return find(index, &search, &variable->addr, sizeof(variable->addr), ret);
 }

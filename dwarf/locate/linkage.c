@@ -10,31 +10,22 @@ static const char per_cpu_section[] = ".data..percpu";
 
 enum { ANY_TYPE };
 
-/* The first dynamic relocation of a type that passes a test. */
-static bool find_relocation(struct lp_binary *binary, unsigned int type,
-			    bool (*test)(const struct lp_relocation *relocation, const void *wanted),
-			    const void *wanted, struct lp_relocation *ret)
+/* The first dynamic relocation of a type that is for the name or the address; with neither, for anything of this file.
+ */
+static bool find_relocation(struct lp_binary *binary, unsigned int type, const char *name, const uint64_t *link_address,
+			    struct lp_relocation *ret)
 {
-	for (*ret = (struct lp_relocation){ 0 }; lp_binary_next_relocation(binary, ret);)
-		if ((type == ANY_TYPE || ret->type == type) && test(ret, wanted))
+	for (*ret = (struct lp_relocation){ 0 }; lp_binary_next_relocation(binary, ret);) {
+		bool is_defined = ret->symbol.st_shndx != SHN_UNDEF;
+
+		if (type != ANY_TYPE && ret->type != type)
+			continue;
+		if (name	   ? strcmp(ret->name, name) == 0
+		    : link_address ? is_defined && ret->symbol.st_value == *link_address
+				   : is_defined || !ret->name[0])
 			return true;
+	}
 	return false;
-}
-
-static bool is_of_address(const struct lp_relocation *relocation, const void *link_address)
-{
-	return relocation->symbol.st_shndx != SHN_UNDEF &&
-	       relocation->symbol.st_value == *(const uint64_t *)link_address;
-}
-
-static bool is_of_name(const struct lp_relocation *relocation, const void *name)
-{
-	return strcmp(relocation->name, name) == 0;
-}
-
-static bool is_of_this_file(const struct lp_relocation *relocation, const void *unused)
-{
-	return relocation->symbol.st_shndx != SHN_UNDEF || !relocation->name[0];
 }
 
 static bool is_per_cpu(const struct lp_scope *scope, uint64_t link_address)
@@ -82,8 +73,8 @@ const struct lp_term *lp_scope_exported(const struct lp_scope *scope, const stru
 
 	uint64_t *slot = lp_map_insert(&variables->got_slots, &address->number, sizeof(address->number), &added);
 
-	if (added && find_relocation(variables->binary, variables->abi->got_relocation, is_of_address, &address->number,
-				     &relocation))
+	if (added &&
+	    find_relocation(variables->binary, variables->abi->got_relocation, NULL, &address->number, &relocation))
 		*slot = relocation.slot;
 	return *slot ? read_slot(scope, *slot, true) : address;
 }
@@ -136,7 +127,7 @@ static const struct lp_term *library_block(const struct lp_scope *scope, const s
 	struct lp_arena *arena = scope->arena;
 	struct lp_relocation found;
 
-	if (find_relocation(binary, abi->thread_offset_relocation, is_of_this_file, NULL, &found))
+	if (find_relocation(binary, abi->thread_offset_relocation, NULL, NULL, &found))
 		return lp_term_with(arena, LP_TERM_SUBTRACT,
 				    lp_term_binary(arena, LP_TERM_ADD, thread, read_slot(scope, found.slot, false)),
 				    found.symbol.st_value + found.addend);
@@ -145,12 +136,12 @@ static const struct lp_term *library_block(const struct lp_scope *scope, const s
 	const struct lp_term *vector =
 		lp_term_word_at(arena, thread, is_glibc ? abi->glibc_vector_offset : abi->musl_vector_offset);
 
-	if (find_relocation(binary, abi->thread_descriptor_relocation, is_of_this_file, NULL, &found))
+	if (find_relocation(binary, abi->thread_descriptor_relocation, NULL, NULL, &found))
 		return lp_term_with(
 			arena, LP_TERM_SUBTRACT,
 			lp_described_thread_local(scope, thread, vector, lp_scope_address(scope, found.slot), is_glibc),
 			found.symbol.st_value + found.addend);
-	if (!find_relocation(binary, abi->thread_module_relocation, is_of_this_file, NULL, &found))
+	if (!find_relocation(binary, abi->thread_module_relocation, NULL, NULL, &found))
 		return lp_term_unknown(arena, "thread-local, in a block that cannot be found");
 
 	const struct lp_term *module = read_slot(scope, found.slot, false);
@@ -158,7 +149,7 @@ static const struct lp_term *library_block(const struct lp_scope *scope, const s
 	if (!is_glibc)
 		return lp_musl_thread_block(arena, vector, module);
 
-	const struct lp_term *getter = find_relocation(binary, ANY_TYPE, is_of_name, "__tls_get_addr", &found)
+	const struct lp_term *getter = find_relocation(binary, ANY_TYPE, "__tls_get_addr", NULL, &found)
 					       ? read_slot(scope, found.slot, false)
 					       : lp_term_constant(arena, 0);
 
@@ -250,7 +241,7 @@ bool lp_scope_symbol(const struct lp_scope *scope, const char *name, const struc
 	else if (symbol)
 		address = lp_scope_exported(scope, lp_scope_variable_address(scope, symbol->link_address));
 	else if (type && !lp_scope_is_kernel(scope) &&
-		 find_relocation(variables->binary, variables->abi->got_relocation, is_of_name, name, &found))
+		 find_relocation(variables->binary, variables->abi->got_relocation, name, NULL, &found))
 		address = read_slot(scope, found.slot, false);
 	else
 		return false;

@@ -46,18 +46,16 @@ static bool read_header(struct lp_unit *unit, struct header *header)
 	return !cursor.overrun && header->version >= 2 && header->version <= 5 && header->line_range;
 }
 
-struct listed_name {
-	const char *name;
-	uint64_t directory;
-	const uint8_t *checksum;
-};
-
-struct listed_names {
-	LP_ITEMS(struct listed_name);
-};
+/* Directory 0 is the unit's own, which every relative path starts from anyway. */
+static const char *directory_at(const struct header *header, const struct lp_line_files *directories, uint64_t number)
+{
+	return number < directories->count && (number || !header->unit->root.directory)
+		       ? directories->items[number].name
+		       : NULL;
+}
 
 /* One of the two lists of DWARF 5, which describes its own columns. */
-static void read_list(struct header *header, struct listed_names *list)
+static void read_list(struct header *header, const struct lp_line_files *directories, struct lp_line_files *list)
 {
 	struct lp_cursor *cursor = &header->names;
 	struct lp_unit format = *header->unit;
@@ -75,7 +73,7 @@ static void read_list(struct header *header, struct listed_names *list)
 
 	LP_RESERVE(list, count);
 	while (count-- && !cursor->overrun) {
-		struct listed_name *entry = LP_PUSH(list, { 0 });
+		struct lp_line_file *entry = LP_PUSH(list, { .directory = directory_at(header, directories, 0) });
 
 		for (size_t i = 0; i < column_count; i++) {
 			const uint8_t *bytes = cursor->rest.data;
@@ -84,7 +82,7 @@ static void read_list(struct header *header, struct listed_names *list)
 			if (contents[i] == DW_LNCT_path)
 				entry->name = value.string;
 			else if (contents[i] == DW_LNCT_directory_index)
-				entry->directory = value.number;
+				entry->directory = directory_at(header, directories, value.number);
 			else if (contents[i] == DW_LNCT_MD5 && forms[i] == DW_FORM_data16 && !cursor->overrun)
 				entry->checksum = bytes;
 		}
@@ -92,8 +90,9 @@ static void read_list(struct header *header, struct listed_names *list)
 }
 
 /* Before DWARF 5 both lists count from 1. */
-static void read_old_lists(struct lp_cursor *cursor, struct listed_names *directories, struct listed_names *files)
+static void read_old_lists(struct header *header, struct lp_line_files *directories, struct lp_line_files *files)
 {
+	struct lp_cursor *cursor = &header->names;
 	const char *name;
 
 	LP_PUSH(directories, { 0 });
@@ -101,7 +100,7 @@ static void read_old_lists(struct lp_cursor *cursor, struct listed_names *direct
 		LP_PUSH(directories, { .name = name });
 	LP_PUSH(files, { 0 });
 	while (*(name = lp_read_string(cursor))) {
-		LP_PUSH(files, { .name = name, .directory = lp_read_uleb(cursor) });
+		LP_PUSH(files, { .name = name, .directory = directory_at(header, directories, lp_read_uleb(cursor)) });
 		lp_read_uleb(cursor);
 		lp_read_uleb(cursor);
 	}
@@ -110,28 +109,17 @@ static void read_old_lists(struct lp_cursor *cursor, struct listed_names *direct
 struct lp_line_table *lp_unit_files(struct lp_unit *unit)
 {
 	struct lp_line_table *table = &unit->lines;
-	LP_SCOPED_FREE struct listed_names directories = { 0 };
-	LP_SCOPED_FREE struct listed_names files = { 0 };
+	LP_SCOPED_FREE struct lp_line_files directories = { 0 };
 	struct header header;
 
 	if (table->has_files || !read_header(unit, &header))
 		return table;
 	table->has_files = true;
 	if (header.version >= 5) {
-		read_list(&header, &directories);
-		read_list(&header, &files);
+		read_list(&header, &directories, &directories);
+		read_list(&header, &directories, &table->files);
 	} else {
-		read_old_lists(&header.names, &directories, &files);
-	}
-	LP_RESERVE(&table->files, files.count);
-	LP_EACH(file, &files) {
-		/* Directory 0 is the unit's own, which every relative path starts from anyway. */
-		bool has_directory =
-			file->directory < directories.count && (file->directory || !header.unit->root.directory);
-
-		LP_PUSH(&table->files, { .name = file->name,
-					 .checksum = file->checksum,
-					 .directory = has_directory ? directories.items[file->directory].name : NULL });
+		read_old_lists(&header, &directories, &table->files);
 	}
 	return table;
 }

@@ -37,10 +37,14 @@ struct lp_line_file {
 	const uint8_t *checksum; /* an MD5, or NULL */
 };
 
+struct lp_line_files {
+	LP_ITEMS(struct lp_line_file);
+};
+
 struct lp_line_table {
 	bool has_files, has_rows;
 	size_t stacked_count; /* of the rows that have the address of the one before */
-	LP_VECTOR(struct lp_line_file) files;
+	struct lp_line_files files;
 	LP_VECTOR(struct lp_row) rows; /* by address, then by view */
 };
 

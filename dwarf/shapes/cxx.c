@@ -106,8 +106,19 @@ const struct lp_term *lp_cxx_word(struct lp_arena *arena, const struct lp_conten
 	return lp_object_word(arena, &word);
 }
 
-bool lp_cxx_place_content(struct lp_arena *arena, struct lp_contents *contents, uint64_t header,
-			  const struct lp_type *pair)
+/* Of a map: the second parameter of its row's third part, or else that of its allocator, which is its own last. */
+static const struct lp_type *pair_of(const struct lp_contents *contents)
+{
+	const struct lp_type *const *parameters = lp_type_members(contents->object.type)->parameters;
+	const struct lp_type *allocator = parameters[4] ?: parameters[3];
+
+	if (contents->parts[2].type)
+		return lp_type_members(contents->parts[2].type)->parameters[1];
+	return allocator ? lp_type_members(allocator)->parameters[0] : NULL;
+}
+
+/* Sets the types and the offsets of a node's content, which comes after so many bytes. */
+static bool place_content(struct lp_arena *arena, struct lp_contents *contents, uint64_t header)
 {
 	struct lp_links *links = &contents->links;
 	uint64_t second;
@@ -122,7 +133,7 @@ bool lp_cxx_place_content(struct lp_arena *arena, struct lp_contents *contents, 
 		links->element = lp_round_up(header, alignment);
 		return true;
 	}
-	if (!pair || !lp_type_offset(arena, pair, "second", &second))
+	if (!pair_of(contents) || !lp_type_offset(arena, pair_of(contents), "second", &second))
 		second = lp_round_up(lp_type_size(contents->key), alignment);
 	else /* DWARF does not say that a struct is packed, but its place does */
 		alignment = LP_MIN(alignment, second & -second);
@@ -131,14 +142,29 @@ bool lp_cxx_place_content(struct lp_arena *arena, struct lp_contents *contents, 
 	return true;
 }
 
-void lp_cxx_use_tree(struct lp_arena *arena, struct lp_contents *contents)
+bool lp_cxx_open_nodes(struct lp_arena *arena, struct lp_contents *contents)
 {
+	const struct lp_cxx_nodes *nodes = contents->row->nodes;
 	const struct lp_type *order = lp_type_members(contents->object.type)->parameters[2];
+	struct lp_object first = lp_part_scalar(arena, contents, 0);
+	uint64_t word = first.type->size;
 
-	contents->iterate = lp_iterate_tree;
-	if (contents->key && order && lp_starts_with(order->name, "less<") &&
+	contents->links = (struct lp_links){ .first = lp_object_word(arena, &first),
+					     .pointer_size = word,
+					     .left = nodes->left * word,
+					     .right = nodes->right * word,
+					     .parent = nodes->parent * word };
+	if (nodes->iterate == lp_iterate_list) /* it ends at the links that the container has itself */
+		contents->links.end = lp_offset(arena, lp_object_address(arena, &first), -contents->links.right);
+	contents->count = contents->parts[1].type ? lp_part_word(arena, contents, 1) : NULL;
+	contents->iterate = nodes->iterate;
+	if (first.type->kind != LP_TYPE_POINTER ||
+	    !place_content(arena, contents, nodes->header * word + nodes->flag_bytes))
+		return false;
+	if (nodes->iterate == lp_iterate_tree && contents->key && order && lp_starts_with(order->name, "less<") &&
 	    lp_has_natural_order(arena, contents->key))
 		contents->descend = lp_descend_tree;
+	return true;
 }
 
 /* Both libraries keep element N in a base class of its own. It has one member, or an empty element as its base. */

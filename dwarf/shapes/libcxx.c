@@ -74,57 +74,11 @@ static bool open_deque(struct lp_arena *arena, struct lp_contents *contents)
 	return true;
 }
 
-/* The pairs' type is the parameter of the allocator, which is the map's last. */
-static const struct lp_type *pair_of(const struct lp_contents *contents)
-{
-	const struct lp_type *const *parameters = lp_type_members(contents->object.type)->parameters;
-	const struct lp_type *allocator = parameters[4] ?: parameters[3];
-
-	return allocator ? lp_type_members(allocator)->parameters[0] : NULL;
-}
-
-/* The parts of all that have nodes: the first node and the count. */
-static bool open_nodes(struct lp_arena *arena, struct lp_contents *contents, unsigned int words, unsigned int bytes)
-{
-	struct lp_object first = lp_part_scalar(arena, contents, 0);
-
-	contents->links.first = lp_object_word(arena, &first);
-	contents->links.pointer_size = first.type->size;
-	contents->count = contents->parts[1].type ? lp_part_word(arena, contents, 1) : NULL;
-	return first.type->kind == LP_TYPE_POINTER &&
-	       lp_cxx_place_content(arena, contents, words * first.type->size + bytes, pair_of(contents));
-}
-
-static bool open_forward_list(struct lp_arena *arena, struct lp_contents *contents)
-{
-	contents->iterate = lp_iterate_chain;
-	return open_nodes(arena, contents, 1, 0);
-}
-
-static bool open_table(struct lp_arena *arena, struct lp_contents *contents)
-{
-	contents->iterate = lp_iterate_chain;
-	return open_nodes(arena, contents, 2, 0); /* the hash comes between */
-}
-
-static bool open_list(struct lp_arena *arena, struct lp_contents *contents)
-{
-	contents->links.end = lp_object_address(arena, &contents->parts[2]);
-	contents->links.right = contents->parts[0].type->size;
-	contents->iterate = lp_iterate_list;
-	return open_nodes(arena, contents, 2, 0);
-}
-
+static const struct lp_cxx_nodes chain = { lp_iterate_chain, .header = 1 };
+static const struct lp_cxx_nodes table = { lp_iterate_chain, .header = 2 }; /* the hash comes between */
+static const struct lp_cxx_nodes list = { lp_iterate_list, .header = 2, .right = 1 };
 /* The content may share a word with the colour. */
-static bool open_tree(struct lp_arena *arena, struct lp_contents *contents)
-{
-	if (!open_nodes(arena, contents, 3, sizeof(bool)))
-		return false;
-	contents->links.right = contents->links.pointer_size;
-	contents->links.parent = 2 * contents->links.right;
-	lp_cxx_use_tree(arena, contents);
-	return true;
-}
+static const struct lp_cxx_nodes tree = { lp_iterate_tree, .header = 3, .flag_bytes = 1, .right = 1, .parent = 2 };
 
 #define TREE "__tree_.__end_node_|__tree_.__pair1_", "__tree_.__size_|__tree_.__pair3_"
 #define TABLE "__table_.__first_node_|__table_.__p1_", "__table_.__size_|__table_.__p2_"
@@ -143,12 +97,16 @@ const struct lp_shape_row lp_libcxx_shapes[] = {
 	{ "initializer_list<*", LP_SHAPE_SEQUENCE, lp_open_pointer_and_count, .parts = { "__begin_", "__size_" } },
 	{ "deque<*", LP_SHAPE_SEQUENCE, open_deque,
 	  .parts = { "__map_.__begin_", "__map_.__end_", "__start_", "__size_" } },
-	{ "list<*", LP_SHAPE_SEQUENCE, open_list, .parts = { "__end_.__next_", "__size_|__size_alloc_", "__end_" } },
-	{ "forward_list<*", LP_SHAPE_SEQUENCE, open_forward_list, .parts = { "__before_begin_" } },
-	{ "map<*|multimap<*", LP_SHAPE_MAP, open_tree, .parts = { TREE } },
-	{ "set<*|multiset<*", LP_SHAPE_SEQUENCE, open_tree, .parts = { TREE } },
-	{ "unordered_map<*|unordered_multimap<*", LP_SHAPE_MAP, open_table, .parts = { TABLE } },
-	{ "unordered_set<*|unordered_multiset<*", LP_SHAPE_SEQUENCE, open_table, .parts = { TABLE } },
+	{ "list<*",
+	  LP_SHAPE_SEQUENCE,
+	  lp_cxx_open_nodes,
+	  { "__end_.__next_", "__size_|__size_alloc_" },
+	  .nodes = &list },
+	{ "forward_list<*", LP_SHAPE_SEQUENCE, lp_cxx_open_nodes, { "__before_begin_" }, .nodes = &chain },
+	{ "map<*|multimap<*", LP_SHAPE_MAP, lp_cxx_open_nodes, { TREE }, .nodes = &tree },
+	{ "set<*|multiset<*", LP_SHAPE_SEQUENCE, lp_cxx_open_nodes, { TREE }, .nodes = &tree },
+	{ "unordered_map<*|unordered_multimap<*", LP_SHAPE_MAP, lp_cxx_open_nodes, { TABLE }, .nodes = &table },
+	{ "unordered_set<*|unordered_multiset<*", LP_SHAPE_SEQUENCE, lp_cxx_open_nodes, { TABLE }, .nodes = &table },
 	{ "optional<*", LP_SHAPE_CHOICE, lp_cxx_open_optional, .parts = { "__engaged_", "__val_" } },
 	{ "variant<*", LP_SHAPE_CHOICE, lp_cxx_open_variant,
 	  .parts = { "__impl_.__index|__impl.__index", "__impl_.__data|__impl.__data" } },

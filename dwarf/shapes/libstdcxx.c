@@ -79,42 +79,9 @@ static bool open_deque(struct lp_arena *arena, struct lp_contents *contents)
 	return true;
 }
 
-/* The parts of all that have nodes: the first node, the count, and what has the pairs' type as its second parameter. */
-static bool open_nodes(struct lp_arena *arena, struct lp_contents *contents, unsigned int header_words)
-{
-	const struct lp_type *inner = contents->parts[2].type;
-
-	contents->links.first = lp_part_word(arena, contents, 0);
-	contents->links.pointer_size = contents->parts[0].type->size;
-	contents->count = contents->parts[1].type ? lp_part_word(arena, contents, 1) : NULL;
-	return lp_cxx_place_content(arena, contents, header_words * contents->links.pointer_size,
-				    inner ? lp_type_members(inner)->parameters[1] : NULL);
-}
-
-static bool open_chain(struct lp_arena *arena, struct lp_contents *contents)
-{
-	contents->iterate = lp_iterate_chain;
-	return open_nodes(arena, contents, 1);
-}
-
-static bool open_list(struct lp_arena *arena, struct lp_contents *contents)
-{
-	contents->links.end = lp_object_address(arena, &contents->parts[0]);
-	contents->links.left = contents->parts[0].type->size;
-	contents->iterate = lp_iterate_list;
-	return open_nodes(arena, contents, 2);
-}
-
-static bool open_tree(struct lp_arena *arena, struct lp_contents *contents)
-{
-	uint64_t word = contents->parts[0].type->size;
-
-	contents->links = (struct lp_links){ .parent = word, .left = 2 * word, .right = 3 * word };
-	if (!open_nodes(arena, contents, 4))
-		return false;
-	lp_cxx_use_tree(arena, contents);
-	return true;
-}
+static const struct lp_cxx_nodes chain = { lp_iterate_chain, .header = 1 };
+static const struct lp_cxx_nodes list = { lp_iterate_list, .header = 2, .left = 1 };
+static const struct lp_cxx_nodes tree = { lp_iterate_tree, .header = 4, .parent = 1, .left = 2, .right = 3 };
 
 #define TREE "_M_t._M_impl._M_header._M_parent", "_M_t._M_impl._M_node_count", "_M_t"
 #define TABLE "_M_h._M_before_begin._M_nxt", "_M_h._M_element_count", "_M_h"
@@ -135,12 +102,16 @@ const struct lp_shape_row lp_libstdcxx_shapes[] = {
 	  .parts = { "_M_impl._M_start._M_cur", "_M_impl._M_start._M_first", "_M_impl._M_start._M_node",
 		     "_M_impl._M_finish._M_cur", "_M_impl._M_finish._M_first", "_M_impl._M_finish._M_node",
 		     "_M_impl._M_map" } },
-	{ "list<*", LP_SHAPE_SEQUENCE, open_list, .parts = { "_M_impl._M_node._M_next", "?_M_impl._M_node._M_size" } },
-	{ "forward_list<*", LP_SHAPE_SEQUENCE, open_chain, .parts = { "_M_impl._M_head._M_next" } },
-	{ "map<*|multimap<*", LP_SHAPE_MAP, open_tree, .parts = { TREE } },
-	{ "set<*|multiset<*", LP_SHAPE_SEQUENCE, open_tree, .parts = { TREE } },
-	{ "unordered_map<*|unordered_multimap<*", LP_SHAPE_MAP, open_chain, .parts = { TABLE } },
-	{ "unordered_set<*|unordered_multiset<*", LP_SHAPE_SEQUENCE, open_chain, .parts = { TABLE } },
+	{ "list<*",
+	  LP_SHAPE_SEQUENCE,
+	  lp_cxx_open_nodes,
+	  { "_M_impl._M_node._M_next", "?_M_impl._M_node._M_size" },
+	  .nodes = &list },
+	{ "forward_list<*", LP_SHAPE_SEQUENCE, lp_cxx_open_nodes, { "_M_impl._M_head._M_next" }, .nodes = &chain },
+	{ "map<*|multimap<*", LP_SHAPE_MAP, lp_cxx_open_nodes, { TREE }, .nodes = &tree },
+	{ "set<*|multiset<*", LP_SHAPE_SEQUENCE, lp_cxx_open_nodes, { TREE }, .nodes = &tree },
+	{ "unordered_map<*|unordered_multimap<*", LP_SHAPE_MAP, lp_cxx_open_nodes, { TABLE }, .nodes = &chain },
+	{ "unordered_set<*|unordered_multiset<*", LP_SHAPE_SEQUENCE, lp_cxx_open_nodes, { TABLE }, .nodes = &chain },
 	{ "optional<*", LP_SHAPE_CHOICE, lp_cxx_open_optional,
 	  .parts = { "_M_payload._M_engaged", "_M_payload._M_payload._M_value" } },
 	{ "variant<*", LP_SHAPE_CHOICE, lp_cxx_open_variant, .parts = { "_M_index", "_M_u" } },

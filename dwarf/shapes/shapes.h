@@ -4,14 +4,22 @@
 #include "../value/arithmetic.h"
 #include "../walk/walk.h"
 
+/* The nodes of a C++ container, in words. Its row's parts are the first node and, if it has one, the count. */
+struct lp_cxx_nodes {
+	void (*iterate)(struct lp_walk *walk, const struct lp_contents *contents);
+	unsigned int header, flag_bytes; /* what comes before the content */
+	unsigned int left, right, parent;
+};
+
 /* Names and paths may have alternatives, with a | between them. */
 struct lp_shape_row {
 	const char *name; /* a glob on the struct's own name */
 	enum lp_shape_kind kind;
 	bool (*open)(struct lp_arena *arena, struct lp_contents *contents); /* false if it is not that after all */
 	const char *parts[LP_MAX_SHAPE_PARTS]; /* member names with dots; after a ?, the part may be missing */
-	enum lp_go_kind go_kind;	       /* that the struct must have */
-	bool is_pointer;		       /* the type points to that struct, and is nil if it does not */
+	const struct lp_cxx_nodes *nodes;
+	enum lp_go_kind go_kind; /* that the struct must have */
+	bool is_pointer;	 /* the type points to that struct, and is nil if it does not */
 };
 
 /* Each ends with a row that has no name. */
@@ -59,6 +67,7 @@ void lp_walk_along(struct lp_walk *walk, const struct lp_links *links, const str
 /* cxx.c: what libstdc++ and libc++ have in common. */
 bool lp_cxx_open_vector(struct lp_arena *arena, struct lp_contents *contents);	    /* begin, end, end of storage */
 bool lp_cxx_open_optional(struct lp_arena *arena, struct lp_contents *contents);    /* flag, value */
+bool lp_cxx_open_nodes(struct lp_arena *arena, struct lp_contents *contents);	    /* as the row's nodes say */
 bool lp_cxx_open_variant(struct lp_arena *arena, struct lp_contents *contents);	    /* index, union */
 bool lp_cxx_open_string_view(struct lp_arena *arena, struct lp_contents *contents); /* pointer, length */
 struct lp_object lp_cxx_deque_element(struct lp_arena *arena, const struct lp_object *blocks, uint64_t per_block,
@@ -66,8 +75,3 @@ struct lp_object lp_cxx_deque_element(struct lp_arena *arena, const struct lp_ob
 struct lp_object lp_cxx_bit_at(struct lp_arena *arena, const struct lp_contents *contents, const struct lp_term *index);
 const struct lp_type *lp_cxx_character_type(const struct lp_contents *contents);
 const struct lp_term *lp_cxx_word(struct lp_arena *arena, const struct lp_contents *contents, unsigned int index);
-
-/* Sets the types and the offsets of a node's content, which comes after so many bytes. The pair may be NULL. */
-bool lp_cxx_place_content(struct lp_arena *arena, struct lp_contents *contents, uint64_t header,
-			  const struct lp_type *pair);
-void lp_cxx_use_tree(struct lp_arena *arena, struct lp_contents *contents);

@@ -1,19 +1,11 @@
 /* The :TYPE of an argument, in the kernel's type names. */
 #include "internal/dwarf/contents.h"
 
-#include "internal/base/string.h"
+#include "../arch/operand.h"
 
 #include <ctype.h>
 
 enum { MAX_ELEMENTS = 64 };
-
-static bool take(const char **text, const char *word)
-{
-	if (!lp_starts_with(*text, word))
-		return false;
-	*text += strlen(word);
-	return true;
-}
 
 static unsigned long take_number(const char **text)
 {
@@ -33,17 +25,17 @@ static struct lp_type *copy_of(struct lp_arena *arena, const struct lp_type *typ
 /* A bare u, s or x keeps the size that the value has. */
 static const struct lp_type *take_type(struct lp_arena *arena, const char **text, uint64_t own_size)
 {
-	bool is_user = take(text, "ustring");
+	bool is_user = lp_take_word(text, "ustring");
 
-	if (is_user || take(text, "string")) {
+	if (is_user || lp_take_word(text, "string")) {
 		struct lp_type *pointer = copy_of(arena, lp_type_pointer_to(arena, lp_type_char()));
 
 		pointer->is_user = is_user;
 		return pointer;
 	}
-	if (take(text, "char"))
+	if (lp_take_word(text, "char"))
 		return lp_type_char();
-	if (take(text, "symbol"))
+	if (lp_take_word(text, "symbol"))
 		return lp_type_pointer_to(arena, lp_type_void());
 	if (!**text || !strchr("usxf", **text))
 		return NULL;
@@ -84,9 +76,9 @@ static const struct lp_term *start_of(struct lp_arena *arena, const struct lp_ob
 static bool cast_to_bitfield(struct lp_arena *arena, struct lp_object *object, const char *text)
 {
 	unsigned long width = take_number(&text);
-	bool is_well_formed = take(&text, "@");
+	bool is_well_formed = lp_take_word(&text, "@");
 	unsigned long shift = take_number(&text);
-	unsigned long container = take(&text, "/") ? take_number(&text) : 0;
+	unsigned long container = lp_take_word(&text, "/") ? take_number(&text) : 0;
 
 	if (!is_well_formed || *text || !is_word_width(container) || !width || width > container ||
 	    shift > container - width)
@@ -100,7 +92,7 @@ static bool cast_to_bitfield(struct lp_arena *arena, struct lp_object *object, c
 
 static bool cast(struct lp_arena *arena, struct lp_object *object, const char *text)
 {
-	if (take(&text, "b"))
+	if (lp_take_word(&text, "b"))
 		return cast_to_bitfield(arena, object, text);
 
 	const struct lp_type *type = take_type(arena, &text, object->type->size);
@@ -108,7 +100,7 @@ static bool cast(struct lp_arena *arena, struct lp_object *object, const char *t
 
 	if (!type)
 		return false;
-	if (take(&text, "[")) {
+	if (lp_take_word(&text, "[")) {
 		unsigned long count = take_number(&text);
 
 		if (type->kind == LP_TYPE_CHAR && count == 1) /* char[1] would be taken for a flexible array */

@@ -21,23 +21,17 @@ bool lp_term_is_arithmetic(enum lp_term_kind kind)
 
 static uint64_t bits_of(double real)
 {
-	uint64_t bits;
-
-	memcpy(&bits, &real, sizeof(bits));
-	return bits;
+	return (union lp_real_bits){ .real = real }.bits;
 }
 
-static uint32_t bits_of_single(float single)
+static double real_of(uint64_t bits)
 {
-	uint32_t bits;
-
-	memcpy(&bits, &single, sizeof(bits));
-	return bits;
+	return (union lp_real_bits){ bits }.real;
 }
 
 static uint64_t compute_real(enum lp_term_kind kind, uint64_t a, uint64_t b)
 {
-	double x = lp_real_of(a), y = lp_real_of(b);
+	double x = real_of(a), y = real_of(b);
 
 	switch (kind) {
 	case LP_TERM_REAL_ADD:
@@ -59,11 +53,11 @@ static uint64_t compute_real(enum lp_term_kind kind, uint64_t a, uint64_t b)
 	case LP_TERM_REAL_FROM_UNSIGNED:
 		return bits_of((double)a);
 	case LP_TERM_REAL_FROM_SINGLE:
-		return bits_of(lp_single_of(a));
+		return bits_of((union lp_single_bits){ a }.single);
 	case LP_TERM_REAL_TO_SIGNED:
 		return (int64_t)x;
 	default:
-		return bits_of_single((float)x);
+		return (union lp_single_bits){ .single = (float)x }.bits;
 	}
 }
 
@@ -119,7 +113,7 @@ bool lp_term_compute(enum lp_term_kind kind, uint64_t a, uint64_t b, uint64_t *r
 {
 	if (kind >= LP_TERM_DIVIDE_SIGNED && kind <= LP_TERM_REMAINDER_UNSIGNED && b == 0)
 		return false;
-	if (kind == LP_TERM_REAL_TO_SIGNED && !(lp_real_of(a) >= -0x1p63 && lp_real_of(a) < 0x1p63))
+	if (kind == LP_TERM_REAL_TO_SIGNED && !(real_of(a) >= -0x1p63 && real_of(a) < 0x1p63))
 		return false;
 	*ret = kind >= LP_TERM_REAL_ADD ? compute_real(kind, a, b) : compute_integer(kind, a, b);
 	return true;

@@ -22,18 +22,12 @@ static inline uint64_t lp_round_up(uint64_t size, uint64_t alignment)
 	return alignment > 1 ? (size + alignment - 1) / alignment * alignment : size;
 }
 
-static inline double lp_real_of(uint64_t bits)
-{
+union lp_real_bits {
+	uint64_t bits;
 	double real;
+};
 
-	memcpy(&real, &bits, sizeof(real));
-	return real;
-}
-
-static inline float lp_single_of(uint32_t bits)
-{
+union lp_single_bits {
+	uint32_t bits;
 	float single;
-
-	memcpy(&single, &bits, sizeof(single));
-	return single;
-}
+};

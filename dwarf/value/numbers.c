@@ -23,7 +23,8 @@ static bool finish_float(struct lp_evaluation *evaluation, const struct lp_recip
 
 	value->is_single = recipe->size == sizeof(float);
 	if (!recipe->extra)
-		value->real = value->is_single ? lp_single_of(bits) : lp_real_of(bits);
+		value->real =
+			value->is_single ? (union lp_single_bits){ bits }.single : (union lp_real_bits){ bits }.real;
 	else if (lp_evaluate(evaluation, recipe->extra, &high))
 		value->real = extended_real(bits, high);
 	else
