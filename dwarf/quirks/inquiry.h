@@ -72,6 +72,7 @@ unsigned int lp_inquiry_line(const struct lp_inquiry *inquiry, const struct lp_n
 #define LP_LOST_TRACK "the compiler may have lost track of it"
 const char *lp_check_loose_name(struct lp_inquiry *inquiry, const struct lp_assignments *assignments);
 const char *lp_check_constant(struct lp_inquiry *inquiry, const struct lp_assignments *assignments);
+const char *lp_check_copy(struct lp_inquiry *inquiry, const struct lp_assignments *assignments);
 const char *lp_check_binding(struct lp_inquiry *inquiry, const struct lp_assignments *assignments);
 
 bool lp_has_one_assignment(const struct lp_assignments *assignments); /* that reaches the line */

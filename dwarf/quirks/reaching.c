@@ -347,6 +347,10 @@ const char *lp_check_constant(struct lp_inquiry *inquiry, const struct lp_assign
 	lp_assignment_set last = reaching(assignments), all = ~of_kind(assignments, LP_ASSIGNMENT_RESERVES), alike = 0;
 	uint64_t size = inquiry->type->size, mask = size < sizeof(uint64_t) ? (1ULL << size * 8) - 1 : UINT64_MAX;
 
+	if (assignments->unknown_macro_line && inquiry->scope->site->habits.binds_out_of_turn)
+		return lp_arena_format(inquiry->scope->arena,
+				       "the macro on line %u may assign it, and its header was not found",
+				       assignments->unknown_macro_line);
 	all &= UINT64_MAX >> (LP_MAX_ASSIGNMENTS - assignments->count);
 	if (!last || !has_several(all) || !lp_type_is_integer(inquiry->type) || size > sizeof(uint64_t))
 		return NULL;
@@ -361,6 +365,45 @@ const char *lp_check_constant(struct lp_inquiry *inquiry, const struct lp_assign
 	if (!inquiry->has_list || is_of_another || (last & alike && may_have_run(inquiry, assignments, last & ~alike)))
 		return explain(inquiry, assignments, last & ~alike);
 	return NULL;
+}
+
+/* Whether the value arose on the line or above. gcc may keep one in a register that it knows a callee to spare. */
+static bool is_from_before(const struct lp_inquiry *inquiry, const struct comparison *comparison, unsigned int line)
+{
+	struct lp_value_number value = comparison->value;
+	const struct lp_node *nodes = inquiry->blocks->graph->items, *node = inquiry->node;
+
+	while (value.origin == LP_ORIGIN_COMPUTED && &nodes[value.node] < node &&
+	       nodes[value.node].instruction.flow == LP_FLOW_CALL &&
+	       nodes[value.node].instruction.address >= inquiry->range.from) {
+		node = &nodes[value.node];
+		value = lp_inquiry_value(inquiry, comparison->numbering, node);
+	}
+
+	unsigned int own = value.origin == LP_ORIGIN_COMPUTED ? lp_inquiry_line(inquiry, &nodes[value.node]) : 0;
+
+	return value.origin == LP_ORIGIN_PASSED || (own && own <= line);
+}
+
+/*
+ * After `a = b`, the value may stay alive for the sake of b. It is then no sign that a still has it: where a path that
+ * assigns one of them does nothing else, gcc and LLVM may drop that path with its bindings.
+ */
+const char *lp_check_copy(struct lp_inquiry *inquiry, const struct lp_assignments *assignments)
+{
+	lp_assignment_set last = reaching(assignments), later = 0;
+	const struct lp_assignment *copy = &assignments->items[last ? __builtin_ctzll(last) : 0];
+	struct comparison comparison;
+
+	if (!has_several(last) || (copy->kind != LP_ASSIGNMENT_NAME && copy->kind != LP_ASSIGNMENT_PASSES) ||
+	    !compare(inquiry, assignments, &comparison) || !is_from_before(inquiry, &comparison, copy->last_line))
+		return NULL;
+	LP_EACH(other, assignments)
+		if (other > copy &&
+		    LP_MAX(other->last_line, other->loop_end) < inquiry->scope->site->frames.items[0].line)
+			later |= 1ULL << (other - assignments->items);
+	later &= comparison.unmatched;
+	return later ? explain(inquiry, assignments, later) : NULL;
 }
 
 bool lp_has_one_assignment(const struct lp_assignments *assignments)

@@ -348,6 +348,9 @@ static const char *why_stale(struct lp_inquiry *inquiry)
 	case LP_HELD_IN_REGISTERS:
 		if (is_overwritten(inquiry))
 			return "its register has been overwritten";
+		if (inquiry->assignments && !habits->names_loosely &&
+		    (reason = lp_check_copy(inquiry, inquiry->assignments)))
+			return reason;
 		break;
 	case LP_HELD_IN_SLOT:
 		if (!lp_inquiry_is_passed(inquiry) && is_unassigned(inquiry))
@@ -378,7 +381,7 @@ static const char *check(struct lp_inquiry *inquiry, const struct lp_assignments
 	return !reason && assignments && assignments->may_be_edited ? why_stale(inquiry) : reason;
 }
 
-/* But for constants, gcc's lists follow the statements, and so does unoptimised code. */
+/* But for constants and copies, gcc's lists follow the statements, and so does unoptimised code. */
 static bool needs_source(const struct lp_inquiry *inquiry, const struct lp_object *object)
 {
 	const struct lp_site *site = inquiry->scope->site;
@@ -388,7 +391,7 @@ static bool needs_source(const struct lp_inquiry *inquiry, const struct lp_objec
 	if (object->pieces->kind == LP_PIECE_WORD && object->pieces->term->kind == LP_TERM_CONSTANT)
 		return true;
 	if (site->habits.overstates_locations)
-		return !inquiry->has_list && object->pieces->kind == LP_PIECE_MEMORY &&
+		return (object->pieces->kind == LP_PIECE_WORD || !inquiry->has_list) &&
 		       lp_unit_marks_statements(inquiry->body->unit);
 	return inquiry->has_list;
 }
@@ -404,8 +407,9 @@ bool lp_withhold_stale(const struct lp_scope *scope, Dwarf_Die *block, Dwarf_Die
 		return false;
 	inquiry.block = block;
 
-	bool has_source = needs_source(&inquiry, object) &&
-			  lp_index_assignments(scope->variables->index, scope->site, variable, &assignments);
+	bool has_source =
+		needs_source(&inquiry, object) &&
+		lp_index_assignments(scope->variables->index, inquiry.body->unit, scope->site, variable, &assignments);
 
 	for (size_t i = 0; i < object->piece_count; bit_offset += object->pieces[i++].bit_size) {
 		lp_inquiry_turn_to(&inquiry, &object->pieces[i], bit_offset);

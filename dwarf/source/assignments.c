@@ -20,10 +20,12 @@ struct effect {
 
 struct variable_block {
 	struct lp_syntax syntax;
-	const char *name;
+	struct lp_macros *macros;
 	const struct lp_source_token *declaration;  /* among the file's tokens */
 	const struct lp_source_token *hidden_until; /* by an inner variable of the same name */
 	LP_VECTOR(struct lp_assignment) assignments;
+	lp_assignment_set lasting; /* no other replaces them */
+	unsigned int unknown_macro_line;
 
 	struct effect *of_statements;
 	struct effect *of_links;  /* by the junction that they start at */
@@ -89,7 +91,8 @@ static const struct lp_source_token *end_of_scope(const struct lp_source_stateme
 static void note_use(struct variable_block *block, const struct lp_source_statement *statement,
 		     const struct lp_source_token *name, struct lp_use use, struct effect *effect)
 {
-	const struct lp_source_token *brace = block->syntax.tokens.items, *end = name;
+	const struct lp_source_token *brace = block->syntax.body, *end = name;
+	lp_assignment_set own = 1ULL << block->assignments.count % LP_MAX_ASSIGNMENTS;
 	bool is_declaration = name->text == block->declaration->text;
 
 	if (!is_declaration && (!block->assignments.count || name < block->hidden_until || !use.kind))
@@ -110,33 +113,55 @@ static void note_use(struct variable_block *block, const struct lp_source_statem
 	use.assignment.first_line = name->line;
 	use.assignment.last_line = LP_MAX(end[-1].line, name->line);
 	use.assignment.loop_end = name >= statement->step ? statement[statement->nested_count].end->line : 0;
-	effect->replaces |= is_declaration || (use.kind != LP_USE_LENDS && !effect->is_conditional);
-	effect->assignments |= 1ULL << block->assignments.count % LP_MAX_ASSIGNMENTS;
+	effect->replaces |= is_declaration || (use.kind != LP_USE_LENDS && !use.is_hidden && !effect->is_conditional);
+	effect->assignments |= own;
+
+	/* A lambda may be called at any time. */
+	if (!is_declaration && (use.is_lasting || (effect->has_block && block->syntax.language == LP_LANGUAGE_CXX)))
+		block->lasting |= own;
 	LP_PUSH(&block->assignments, use.assignment);
+}
+
+static struct lp_use use_at(struct variable_block *block, const struct lp_source_token *token, bool is_in_brackets)
+{
+	const struct lp_source_token *variable = block->declaration;
+	struct lp_use use = { 0 };
+
+	if (lp_tokens_are_alike(token, variable))
+		use = lp_use_of(block->syntax.language, token, is_in_brackets);
+	if (token->text == variable->text || use.kind > LP_USE_READS || lp_token_is(token - 1, ". -> ::"))
+		return use;
+	if (!block->unknown_macro_line && block->assignments.count && lp_is_unknown_macro(block->macros, token))
+		block->unknown_macro_line = token->line;
+
+	enum lp_use_kind kind = lp_hidden_use(block->macros, token, variable);
+	struct lp_assignment assignment = { .kind = kind == LP_USE_LENDS ? LP_ASSIGNMENT_LENDS
+									 : LP_ASSIGNMENT_COMPUTES };
+
+	return kind ? (struct lp_use){ kind, assignment, .is_hidden = true } : use;
 }
 
 /* What stands between two statements, as a `case` does, counts as part of the second. */
 static void find_effects(struct variable_block *block)
 {
 	const struct lp_syntax *syntax = &block->syntax;
-	const struct lp_source_token *token = syntax->tokens.items;
+	const struct lp_source_token *token = syntax->body;
 
 	LP_EACH(statement, syntax) {
-		for (int brackets = 0; token < statement->end; token++) {
-			struct effect *effect = token >= statement->step ? &block->of_links[statement->next_round]
-						: token >= statement->test
-							? &block->of_links[statement->to]
-							: &block->of_statements[statement - syntax->items];
+		struct effect *own = &block->of_statements[statement - syntax->items], *effect = own;
 
-			if (lp_token_is_name(token) && lp_token_is(token, block->name))
-				note_use(block, statement, token, lp_use_of(syntax->language, token, brackets > 0),
-					 effect);
+		for (int brackets = 0; token < statement->end; token++) {
+			if (token >= statement->test)
+				effect = &block->of_links[token >= statement->step ? statement->next_round
+										   : statement->to];
+			if (lp_token_is_name(token))
+				note_use(block, statement, token, use_at(block, token, brackets > 0), effect);
+			own->may_jump |= statement->hides_jump && lp_jumps_of(block->macros, token) & ~LP_JUMP_RETURN;
 			if (token <= statement->first)
 				continue;
 			brackets = *token->text == '{' ? 0 : brackets + !!token->span - lp_token_is(token, ") ]");
 			effect->has_block |= *token->text == '{';
 			effect->is_conditional |= lp_token_is(token, "&& || ? {");
-			effect->may_jump |= statement->hides_jump && lp_token_is(token, "break continue goto");
 		}
 	}
 }
@@ -146,10 +171,12 @@ static struct lp_reach joined(struct lp_reach a, struct lp_reach b)
 	return (struct lp_reach){ a.last | b.last, a.kept | b.kept };
 }
 
-static struct lp_reach after(const struct effect *effect, struct lp_reach reach)
+static struct lp_reach after(const struct variable_block *block, const struct effect *effect, struct lp_reach reach)
 {
+	lp_assignment_set lasting = effect->assignments & 1 ? 0 : block->lasting;
+
 	if (effect->replaces)
-		reach = (struct lp_reach){ .kept = effect->hands_on ? reach.kept : 0 };
+		reach = (struct lp_reach){ reach.last & lasting, effect->hands_on ? reach.kept : reach.kept & lasting };
 	return joined(reach, (struct lp_reach){ effect->assignments, effect->assignments });
 }
 
@@ -169,7 +196,7 @@ static void take_step(struct variable_block *block, const struct lp_flow_step *s
 	const struct lp_source_statement *statement = step->statement;
 	const struct effect *effect =
 		statement ? &block->of_statements[statement - block->syntax.items] : &block->of_links[step->from];
-	struct lp_reach reach = after(effect, block->reaches[step->from]);
+	struct lp_reach reach = after(block, effect, block->reaches[step->from]);
 
 	if (!statement || !lp_token_is(statement->first, "panic"))
 		arrive(block, step->to, reach);
@@ -223,7 +250,7 @@ static void note_lines(const struct variable_block *block, struct flow *flow)
 		bool is_loop = statement->kind == LP_STATEMENT_LOOP;
 
 		if (is_loop)
-			reach = joined(reach, after(&block->of_links[statement->next_round],
+			reach = joined(reach, after(block, &block->of_links[statement->next_round],
 						    block->reaches[statement->next_round]));
 		for (unsigned int line = statement->first->line; line <= statement->end[-1].line; line++) {
 			flow->by_line[line - flow->first_line] = reach;
@@ -233,19 +260,19 @@ static void note_lines(const struct variable_block *block, struct flow *flow)
 	}
 }
 
-static void find_flow(const struct lp_lexed_file *file, Dwarf_Die *variable, unsigned int site_line,
-		      struct lp_arena *arena, struct flow *flow)
+static void find_flow(const struct lp_lexed_file *file, struct lp_macros *macros, Dwarf_Die *variable,
+		      unsigned int site_line, struct lp_arena *arena, struct flow *flow)
 {
-	LP_SCOPED(variable_block) block = { .name = dwarf_diename(variable) ?: "" };
-	const struct lp_source_token *name = block.declaration =
-		find_declaration(file, block.name, lp_die_number(variable, DW_AT_decl_line, 0), site_line);
+	LP_SCOPED(variable_block) block = { .macros = macros };
+	const struct lp_source_token *name = block.declaration = find_declaration(
+		file, dwarf_diename(variable) ?: "", lp_die_number(variable, DW_AT_decl_line, 0), site_line);
 	bool is_parameter = dwarf_tag(variable) == DW_TAG_formal_parameter;
 	const struct lp_source_token *first = !name ? NULL : is_parameter ? find_body(name) : find_brace(name, -1);
 	const struct lp_source_token *last = first ? find_brace(first, 1) : NULL;
 
-	if (!last || !lp_parse_function(&(struct lp_excerpt){ file, first, last + 1, NULL }, &block.syntax))
+	if (!last || !lp_parse_function(&(struct lp_excerpt){ file, first, last + 1, NULL }, macros, &block.syntax))
 		return;
-	block.hidden_until = block.syntax.tokens.items;
+	block.hidden_until = block.syntax.body;
 	block.of_statements = lp_alloc(block.syntax.count, sizeof(*block.of_statements));
 	block.of_links = lp_alloc(block.syntax.junction_count, sizeof(*block.of_links));
 	block.reaches = lp_alloc(block.syntax.junction_count, sizeof(*block.reaches));
@@ -257,14 +284,15 @@ static void find_flow(const struct lp_lexed_file *file, Dwarf_Die *variable, uns
 	if (!block.assignments.count || block.assignments.count > LP_MAX_ASSIGNMENTS)
 		return;
 	follow_steps(&block, is_parameter);
-	*flow = (struct flow){ { LP_ARENA_ITEMS(arena, &block.assignments), .count = block.assignments.count },
+	*flow = (struct flow){ { LP_ARENA_ITEMS(arena, &block.assignments), .count = block.assignments.count,
+				 .unknown_macro_line = block.unknown_macro_line },
 			       LP_ARENA_ARRAY(arena, struct lp_reach, last->line - first->line + 1),
 			       first->line,
 			       last->line };
 	note_lines(&block, flow);
 }
 
-bool lp_index_assignments(struct lp_index *index, const struct lp_site *site, Dwarf_Die *variable,
+bool lp_index_assignments(struct lp_index *index, struct lp_unit *unit, const struct lp_site *site, Dwarf_Die *variable,
 			  struct lp_assignments *ret)
 {
 	const struct lp_source_frame *here = site->frames.items;
@@ -279,7 +307,8 @@ bool lp_index_assignments(struct lp_index *index, const struct lp_site *site, Dw
 	struct flow *flow = lp_map_insert(&text->flows, &origin, sizeof(origin), &is_new);
 
 	if (is_new)
-		find_flow(lp_text_tokens(text, site->habits.language), variable, here->line, &text->flows.arena, flow);
+		find_flow(lp_text_tokens(text, site->habits.language), lp_index_macros(index, unit, here->file),
+			  variable, here->line, &text->flows.arena, flow);
 	if (!flow->by_line || here->line < flow->first_line || here->line > flow->last_line)
 		return false;
 	*ret = flow->assignments;

@@ -26,6 +26,7 @@ struct label {
 
 struct statement_parser {
 	struct lp_syntax *syntax;
+	struct lp_macros *macros;
 	const struct lp_source_token *at;
 	unsigned int used_line; /* the last that has an expression so far */
 	struct lp_map labels;
@@ -92,9 +93,7 @@ static struct lp_source_statement *add(struct statement_parser *parser, const st
 				       enum lp_statement_kind kind, const struct lp_source_token *end, uint32_t from,
 				       uint32_t to)
 {
-	const char *jumps = parser->syntax->language == LP_LANGUAGE_RUST
-				    ? "return break continue ?"
-				    : "return break continue goto # asm __asm __asm__";
+	const char *signs = parser->syntax->language == LP_LANGUAGE_RUST ? "?" : "# asm __asm __asm__";
 	struct lp_source_statement statement = { kind,
 						 .first = parser->at,
 						 .end = end,
@@ -109,8 +108,12 @@ static struct lp_source_statement *add(struct statement_parser *parser, const st
 						 .starts_line = parser->at->line > parser->used_line,
 						 .starts_block = parser->syntax->count == *context->section };
 
-	for (const struct lp_source_token *token = parser->at + (kind == LP_STATEMENT_JUMP); token < end; token++)
-		statement.hides_jump |= lp_token_is(token, jumps);
+	for (const struct lp_source_token *token = parser->at + (kind == LP_STATEMENT_JUMP); token < end; token++) {
+		bool jumps = lp_jumps_of(parser->macros, token) || lp_is_unknown_macro(parser->macros, token);
+
+		statement.has_jumping_macro |= jumps && !lp_token_is(token, "return break continue goto");
+		statement.hides_jump |= jumps || lp_token_is(token, signs);
+	}
 	parser->used_line = end[-1].line;
 	parser->at = end;
 	return LP_PUSH(parser->syntax, statement);
@@ -446,8 +449,8 @@ static bool keep_body(struct lp_source_tokens *tokens)
 		if (open.count || *opening->text != '{' ||
 		    (token + 1 < tokens->items + tokens->count && lp_token_is(token + 1, ", {")))
 			continue;
-		tokens->count = opening->span + 1;
-		memmove(tokens->items, opening, tokens->count * sizeof(*opening));
+		tokens->count = opening->span + 2;
+		memmove(tokens->items + 1, opening, (tokens->count - 1) * sizeof(*opening));
 		return true;
 	}
 	return false;
@@ -472,14 +475,15 @@ static void sort_steps(struct lp_syntax *syntax)
 		syntax->first_steps[i + 1] += syntax->first_steps[i];
 }
 
-bool lp_parse_function(const struct lp_excerpt *excerpt, struct lp_syntax *syntax)
+bool lp_parse_function(const struct lp_excerpt *excerpt, struct lp_macros *macros, struct lp_syntax *syntax)
 {
+	LP_PUSH(&syntax->tokens, { " ", .line = 0 });
 	lp_select_tokens(excerpt, &syntax->tokens);
 	if (!keep_body(&syntax->tokens))
 		return false;
 
-	const struct lp_source_token *brace = syntax->tokens.items;
-	struct statement_parser parser = { syntax, brace, brace->line, LP_MAP_OF(struct label), false };
+	const struct lp_source_token *brace = syntax->body = syntax->tokens.items + 1;
+	struct statement_parser parser = { syntax, macros, brace, brace->line, LP_MAP_OF(struct label), false };
 
 	syntax->language = excerpt->file->language;
 	syntax->last_line = brace[brace->span].line;

@@ -50,6 +50,7 @@ void lp_source_texts_free(struct lp_source_texts *texts)
 		struct lp_source_text *text = *value;
 
 		lp_lexed_file_release(&text->lexed);
+		lp_map_release(&text->macros.names);
 		lp_map_release(&text->flows);
 	}
 	LP_EACH(sources, &texts->searches.values)

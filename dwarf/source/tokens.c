@@ -38,12 +38,19 @@ bool lp_token_is_name(const struct lp_source_token *token)
 
 bool lp_token_is(const struct lp_source_token *token, const char *words)
 {
+	if (!strchr(words, *token->text))
+		return false;
 	for (const char *end; *words; words = end + !!*end) {
 		end = strchrnul(words, ' ');
 		if (end - words == token->length && !memcmp(words, token->text, token->length))
 			return true;
 	}
 	return false;
+}
+
+bool lp_tokens_are_alike(const struct lp_source_token *a, const struct lp_source_token *b)
+{
+	return a->length == b->length && !memcmp(a->text, b->text, a->length);
 }
 
 static void next_line(struct token_reader *reader)

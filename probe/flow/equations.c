@@ -4,6 +4,7 @@
  * the counts of the other statements, whose own starts are then either confirmed or refuted.
  */
 #include "equations.h"
+#include "tracing.h"
 
 /* Members of a union may differ in name alone. */
 static uint64_t hash_text(const struct lp_source_statement *statement)
@@ -37,6 +38,35 @@ static void doubt_twins(struct lp_equations *equations)
 		    lp_map_find(&lost, &(uint64_t){ hash_text(unknown->statement) }, sizeof(uint64_t)))
 			*doubt = LP_DOUBT_MERGED;
 		unknown->doubt = unknown->doubt ?: *doubt;
+	}
+}
+
+bool lp_has_effect(const struct lp_equations *equations, const struct lp_unknown *unknown)
+{
+	LP_EACH(tracing, &equations->tracings)
+		if (unknown->statement && lp_cost_of(*tracing, unknown->statement) == LP_EFFECT_COST)
+			return true;
+	return unknown->footing >= LP_FOOTING_STORE && unknown->footing != LP_FOOTING_MARK;
+}
+
+/*
+ * A macro's jump may have become a choice of values. What it passes over then runs as often as the macro, and there is
+ * no test in the text to say that it should not. Only an effect shows that the jump is never taken.
+ */
+static void doubt_skipped(struct lp_equations *equations)
+{
+	const struct lp_unknown *last = equations->items, *macro = NULL;
+
+	LP_EACH(unknown, equations) {
+		const struct lp_source_statement *statement = unknown->statement;
+
+		if (macro && unknown->weight == macro->weight && lp_has_effect(equations, unknown))
+			macro = NULL;
+		if (macro && unknown->weight == macro->weight)
+			unknown->doubt = unknown->doubt ?: LP_DOUBT_MERGED;
+		last = unknown->starts.count ? unknown : last;
+		if (statement && statement->has_jumping_macro)
+			macro = last;
 	}
 }
 
@@ -174,6 +204,7 @@ static void rank(struct lp_equations *equations)
 		if (unknown->starts.count)
 			LP_PUSH(&equations->ranking, unknown);
 	doubt_twins(equations);
+	doubt_skipped(equations);
 	vote(equations);
 	LP_EACH(unknown, equations)
 		if (unknown->starts.count && !unknown->doubt && unknown->footing != LP_FOOTING_MARK &&

@@ -62,6 +62,9 @@ static inline enum lp_doubt lp_own_doubt(const struct lp_unknown *unknown)
 	return unknown->doubt ?: unknown->deviation;
 }
 
+/* Whether it calls or stores, which compilers do on no path that the source does not. */
+bool lp_has_effect(const struct lp_equations *equations, const struct lp_unknown *unknown);
+
 /* Fills in one of the networks. Leaks from `least_leak` on are taken to happen. */
 void lp_connect_unknowns(const struct lp_equations *equations, enum lp_leak least_leak, struct lp_network *network);
 

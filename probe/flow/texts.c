@@ -86,7 +86,7 @@ static void parse(struct lp_resolver *resolver, struct lp_routine *function, str
 				      lp_token_from_line(file, last_line + 1), lines->has_code };
 
 	if (!memchr(lines->misfits + definition.line, true, last_line - definition.line + 1))
-		lp_parse_function(&excerpt, syntax);
+		lp_parse_function(&excerpt, lp_index_macros(resolver->index, function->unit, definition.file), syntax);
 }
 
 const struct lp_syntax *lp_syntax_of(struct lp_resolver *resolver, struct lp_routine *function)

@@ -23,7 +23,7 @@ static struct lp_source_place locate(const struct lp_syntax *syntax, const struc
 	const struct lp_source_statement *statement = lp_statement_at(syntax, mark->line, mark->column);
 	const struct lp_source_statement *next = statement ? statement + 1 : syntax->items;
 
-	if (compare_to_token(mark, syntax->tokens.items) <= 0)
+	if (compare_to_token(mark, syntax->body) <= 0)
 		return (struct lp_source_place){ NULL, LP_OUTSIDE, syntax->start };
 	if (!statement || (next < syntax->items + syntax->count &&
 			   compare_to_token(mark, statement->end) >= lp_token_is(statement->end, ";")))

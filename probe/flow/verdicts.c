@@ -73,14 +73,6 @@ static const struct lp_unknown *head_of(const struct lp_equations *equations, co
 	return NULL;
 }
 
-static bool has_effect(const struct lp_equations *equations, const struct lp_unknown *unknown)
-{
-	LP_EACH(tracing, &equations->tracings)
-		if (unknown->statement && lp_cost_of(*tracing, unknown->statement) == LP_EFFECT_COST)
-			return true;
-	return unknown->footing >= LP_FOOTING_STORE && unknown->footing != LP_FOOTING_MARK;
-}
-
 /*
  * Code that only computes may have been done on another path, which kept no trace of the line. So it takes an effect to
  * vouch for a count of 0, or the start of a block where the compiler marks those.
@@ -94,7 +86,8 @@ static bool is_zero_firm(const struct lp_equations *equations, const struct lp_u
 		return false;
 	LP_EACH(other, equations)
 		if (other->class == unknown->class && other->weight == unknown->weight &&
-		    (has_effect(equations, other) || (is_marked && other->statement && other->statement->starts_block)))
+		    (lp_has_effect(equations, other) ||
+		     (is_marked && other->statement && other->statement->starts_block)))
 			return true;
 	return false;
 }

@@ -5,6 +5,7 @@ import os
 import re
 import shutil
 import sys
+from pathlib import Path
 
 import pytest
 from harness import PROGRAMS, ROOT, build, json_lines, line_of, lineprobe, record, run, script, trace
@@ -63,6 +64,22 @@ def test_jumps_in_macros_and_included_files_mislead_no_count(compiler):
     rows = rows_of(build("sites/hidden_jumps.c", compiler), "hidden_jumps.c")
     exact = {line: rows[line]["count"] for line in ran if rows.get(line, {}).get("exact")}
     assert len(exact) >= 3 and exact == {line: ran[line] for line in exact}
+
+
+@pytest.mark.parametrize("hides_header", [False, True])
+@pytest.mark.parametrize("compiler", ["gcc -O2", "clang -O2"])
+def test_a_macro_that_jumps_from_a_test_or_without_a_branch_misleads_no_count(tmp_path, compiler, hides_header):
+    text = Path(shutil.copy(PROGRAMS / "sites/macro_jumps.c", tmp_path)).read_text()
+    header = Path(shutil.copy(PROGRAMS / "sites/macro_jumps.h", tmp_path))
+    (tmp_path / "printing.c").write_text(re.sub(r"(?m)^(.*)/\* counted \*/",
+                                                r'{ __builtin_printf("%d ", __LINE__); \1 }', text))
+    ran = collections.Counter(map(int, run(build(tmp_path / "printing.c")).stdout.split()))
+    program = build(tmp_path / "macro_jumps.c", compiler)
+    if hides_header:
+        header.unlink()
+    rows = rows_of(program, "macro_jumps.c")
+    exact = {line: rows[line]["count"] for line in ran if rows.get(line, {}).get("exact")}
+    assert len(exact) >= 10 and exact == {line: ran[line] for line in exact}
 
 
 def test_a_source_that_was_edited_since_is_not_believed(tmp_path):

@@ -4,7 +4,9 @@ import functools
 import os
 import random
 import re
+import shutil
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -125,6 +127,29 @@ def test_a_source_that_does_not_fit_does_no_harm(tmp_path, damage):
     hits = rewritten("go", build(source, "go"), "--source", tmp_path)
     assert (hits["summed"][0]["fields"]["kept"], hits["dropped"][0]["fields"]["kept"]) == (9, 9)
     assert hits["dropped"][0]["fields"]["a"] is None
+
+
+@pytest.mark.parametrize("compiler, hides_header", [("clang -O2", False), ("clang -O2", True), ("clang++ -O2", False),
+                                                    ("g++ -O2", False)])
+def test_an_assignment_by_a_macro_or_a_reference_leaves_no_stale_value(tmp_path, compiler, hides_header):
+    lines = (PROGRAMS / "values/unseen.c").read_text().split("\n")
+    header = Path(shutil.copy(PROGRAMS / "values/unseen.h", tmp_path))
+    (tmp_path / "unseen.c").write_text("\n".join(lines))
+    (tmp_path / "printing.c").write_text("\n".join(
+        line.replace("/* look */", f'__builtin_printf("{number} %d\\n", value);')
+        for number, line in enumerate(lines, 1)))
+    truths = collections.defaultdict(list)
+    for number, value in map(str.split, run(build(tmp_path / "printing.c", compiler)).stdout.splitlines()):
+        truths[number].append(int(value))
+    program = build(tmp_path / "unseen.c", compiler)
+    if hides_header:
+        header.unlink()
+    hits, _ = fields_by_probe(program, {f"line{number}": f"unseen.c:{number} $vars" for number in truths})
+    shown = {number: [hit.get("value") for hit in hits[f"line{number}"]] for number in truths}
+    assert len(truths) >= 6
+    for number, values in shown.items():
+        assert_right_or_withheld(values, truths[number])
+    assert hides_header or {hit["kept"] for each in hits.values() for hit in each} == {9}
 
 
 def test_merged_instances_of_rust_never_show_anothers_type():

@@ -43,6 +43,7 @@ static bool parse(char *text, enum lp_language language, struct lp_syntax *synta
 	const char *lines[MAX_LINES];
 	bool has_code[MAX_LINES + 1];
 	struct lp_source source = { .lines.items = lines };
+	struct lp_macros macros = { .language = language };
 	struct lp_lexed_file file;
 
 	for (char *line; source.lines.count < MAX_LINES && (line = strsep(&text, "\n"));) {
@@ -53,8 +54,12 @@ static bool parse(char *text, enum lp_language language, struct lp_syntax *synta
 
 	struct lp_excerpt all = { &file, lp_token_from_line(&file, 1), lp_token_from_line(&file, UINT32_MAX),
 				  has_code };
-	bool is_parsed = lp_parse_function(&all, syntax);
 
+	lp_macros_add(&macros, &file);
+
+	bool is_parsed = lp_parse_function(&all, &macros, syntax);
+
+	lp_map_release(&macros.names);
 	lp_lexed_file_release(&file);
 	return is_parsed;
 }
@@ -105,6 +110,10 @@ static void statements_run_alike_just_if_nothing_parts_them(void **state)
 		{ LP_LANGUAGE_C, true, "f() { A;\n#if X\n if (c) {\n#else\nif (d) {\n#endif\n} B; }" },
 		{ LP_LANGUAGE_C, false, "f() { A;\n#if X\n if (c) return;\n#endif\nB; }" },
 		{ LP_LANGUAGE_C, true, "f() { A;\n#if 0\n it's {\n#endif\n#define X /* }\n*/ }\nB; }" },
+		{ LP_LANGUAGE_C, false,
+		  "#define N M\n#define M ({ if (c) goto out; 1; })\nf() { A; while (N) x; B; }" },
+		{ LP_LANGUAGE_C, true, "#define M do { if (c) break; M; } while (0)\nf() { for (;c;) { A; M; B; } }" },
+		{ LP_LANGUAGE_C, false, "#define M switch (c) { case 1: continue; }\nf() { for (;c;) { A; M; B; } }" },
 		{ LP_LANGUAGE_CXX, true, "T::T() : a{ 1 }, b{ 2 } { A = R\"x(\" })x\"; n = 1'000; B; }" },
 		{ LP_LANGUAGE_CXX, false, "f() { try { A; } catch (...) { } B; }" },
 		{ LP_LANGUAGE_GO, true, "func f() {\nA = `\n}`\nfor _, x := range []int{1} {\ny++\n}\nB++\n}" },
@@ -129,11 +138,12 @@ static void statements_run_alike_just_if_nothing_parts_them(void **state)
 
 static void any_text_gives_statements_within_it_or_none(void **state)
 {
-	static const char *const words[] = { "if",	"else",	 "for", "do",	 "while",    "switch",	   "case",
-					     "default", "match", "=>",	"break", "goto",     "return",	   "try",
-					     "catch",	"x",	 "R",	"r",	 ":",	     ";",	   ";",
-					     ",",	"()",	 "(x)", "{}",	 "{ x; }",   "{",	   "}",
-					     "\"",	"'",	 "/*",	"\n",	 "\n#if\n ", "\n#endif\n", "\\" };
+	static const char *const words[] = { "if",	    "else",  "for", "do",    "while",	 "switch",     "case",
+					     "default",	    "match", "=>",  "break", "goto",	 "return",     "try",
+					     "catch",	    "x",     "R",   "r",     ":",	 ";",	       ";",
+					     ",",	    "()",    "(x)", "{}",    "{ x; }",	 "{",	       "}",
+					     "\"",	    "'",     "/*",  "\n",    "\n#if\n ", "\n#endif\n", "\\",
+					     "\n#define x", "&",     "[]",  "<",     ">",	 "=" };
 	static const enum lp_language languages[] = { LP_LANGUAGE_C, LP_LANGUAGE_CXX, LP_LANGUAGE_GO,
 						      LP_LANGUAGE_RUST };
 	uint64_t seed = 1;

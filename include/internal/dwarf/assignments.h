@@ -10,7 +10,7 @@ enum lp_assignment_kind {
 	LP_ASSIGNMENT_LITERAL,	/* x = 0 */
 	LP_ASSIGNMENT_NAME,	/* x = y, where y may be a constant */
 	LP_ASSIGNMENT_COMPUTES,
-	LP_ASSIGNMENT_LENDS, /* &x */
+	LP_ASSIGNMENT_LENDS, /* &x, or a reference to x */
 };
 
 struct lp_assignment {
@@ -34,9 +34,10 @@ struct lp_assignments {
 	const struct lp_assignment *items;
 	size_t count;
 	struct lp_reach reach;
-	bool may_be_edited; /* the source is newer than the binary */
+	unsigned int unknown_macro_line; /* the first in its scope with one whose header is missing, or 0 */
+	bool may_be_edited;		 /* the source is newer than the binary */
 };
 
 /* False if the source is not at hand, does not fit the DWARF, or is not understood. */
-bool lp_index_assignments(struct lp_index *index, const struct lp_site *site, Dwarf_Die *variable,
+bool lp_index_assignments(struct lp_index *index, struct lp_unit *unit, const struct lp_site *site, Dwarf_Die *variable,
 			  struct lp_assignments *ret);

@@ -1,7 +1,7 @@
 /* How control can flow through the source of a function: each statement is an edge between two junctions. */
 #pragma once
 
-#include "internal/dwarf/tokens.h"
+#include "internal/dwarf/macros.h"
 
 enum { LP_OUTSIDE = 0 }; /* the junction that calls come from and returns go to */
 
@@ -27,6 +27,7 @@ struct lp_source_statement {
 	uint32_t loop_depth; /* of the loops around it that may have another round after it */
 	bool starts_line, starts_block, ends_block; /* a `case` has a block too */
 	bool hides_jump;			    /* within an expression, or in what must be a macro */
+	bool has_jumping_macro;			    /* by its definition, or for want of that */
 };
 
 struct lp_flow_step {
@@ -44,7 +45,8 @@ struct lp_brace {
 
 struct lp_syntax {
 	LP_ITEMS(struct lp_source_statement); /* in the order of the text */
-	struct lp_source_tokens tokens;
+	struct lp_source_tokens tokens;	      /* an empty one, and then the body */
+	const struct lp_source_token *body;
 	struct lp_flow_steps steps; /* by where they start. One leads from outside to `start`. */
 	uint32_t *first_steps;	    /* for each junction */
 	LP_VECTOR(struct lp_brace) braces;
@@ -77,5 +79,5 @@ bool lp_statement_may_be_macro(const struct lp_syntax *syntax, const struct lp_s
 bool lp_statement_may_hold_macro(const struct lp_syntax *syntax, const struct lp_source_statement *statement);
 
 /* Of the first body or block in the excerpt. False, with no statements, if it is not understood. */
-bool lp_parse_function(const struct lp_excerpt *excerpt, struct lp_syntax *syntax);
+bool lp_parse_function(const struct lp_excerpt *excerpt, struct lp_macros *macros, struct lp_syntax *syntax);
 void lp_syntax_release(struct lp_syntax *syntax);

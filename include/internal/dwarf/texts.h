@@ -1,14 +1,14 @@
 /* The source files of one binary, each read and lexed once for all that ask about them. The index keeps them. */
 #pragma once
 
-#include "internal/base/map.h"
 #include "internal/dwarf/index.h"
-#include "internal/dwarf/tokens.h"
+#include "internal/dwarf/macros.h"
 
 struct lp_source_text {
 	const struct lp_source *source;
 	bool may_be_edited; /* it is newer than the binary */
 	struct lp_lexed_file lexed;
+	struct lp_macros macros;
 	struct lp_map flows; /* for assignments.c */
 };
 
@@ -20,6 +20,11 @@ struct lp_source_text *lp_index_text(struct lp_index *index, const char *recorde
 
 /* It is lexed when it is first asked for, in that language. */
 const struct lp_lexed_file *lp_text_tokens(struct lp_source_text *text, enum lp_language language);
+
+struct lp_unit;
+
+/* includes.c. Those that a file which is at hand can use, as part of the first unit that asks. None in Go and Rust. */
+struct lp_macros *lp_index_macros(struct lp_index *index, struct lp_unit *unit, const char *recorded_path);
 
 struct lp_source_texts;
 

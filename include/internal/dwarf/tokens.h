@@ -42,6 +42,7 @@ void lp_select_tokens(const struct lp_excerpt *excerpt, struct lp_source_tokens 
 
 /* Whether the token is one of the words, which have a space between them. */
 bool lp_token_is(const struct lp_source_token *token, const char *words);
+bool lp_tokens_are_alike(const struct lp_source_token *a, const struct lp_source_token *b);
 bool lp_token_is_word(const struct lp_source_token *token);
 bool lp_token_is_name(const struct lp_source_token *token); /* a word, and no number */
 size_t lp_word_length(const char *text);
