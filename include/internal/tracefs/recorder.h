@@ -71,7 +71,7 @@ LP_DEFINE_SCOPED(lp_recorder)
 struct lp_error *lp_recorder_bpf_ring(struct lp_recorder *recorder, const struct lp_bpf_ring **ret);
 
 /* The result lives as long as the recorder, and borrows the strings. */
-struct lp_recorded_event *lp_recorder_add_event(struct lp_recorder *recorder, const struct lp_recorded_event *event);
+struct lp_recorded_event *lp_recorder_add_event(struct lp_recorder *recorder, const struct lp_recorded_event *wanted);
 
 /*
  * Opens the events that await threads, disabled, on a thread or on LP_ALL_THREADS. It passes over a thread that is
