@@ -3,21 +3,6 @@
 
 #include "internal/base/text.h"
 
-size_t lp_clone_stem_length(const char *name)
-{
-	static const char *const suffixes[] = { "abi0",	      "cold",	  "constprop", "isra",	"llvm",
-						"localalias", "lto_priv", "part",      "__uniq" };
-
-	for (const char *dot = strchr(name, '.'); dot; dot = strchr(dot + 1, '.')) {
-		size_t length = strcspn(dot + 1, ".");
-
-		for (size_t i = 0; dot > name && i < LP_COUNT(suffixes); i++)
-			if (length == strlen(suffixes[i]) && memcmp(dot + 1, suffixes[i], length) == 0)
-				return dot - name;
-	}
-	return strlen(name);
-}
-
 static bool is_clone(const struct lp_symbol *symbol)
 {
 	return symbol->name[lp_clone_stem_length(symbol->name)];

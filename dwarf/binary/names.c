@@ -2,10 +2,62 @@
 #include "private.h"
 
 #include "internal/base/string.h"
+#include "internal/dwarf/spelling.h"
 
+#include <ctype.h>
 #include <libiberty/demangle.h>
 
 enum { MAX_MANGLED_LENGTH = 4096 };
+
+/* A number follows those that end in a dot. Of several in one name, the first here gives the role. */
+static const struct {
+	const char *suffix;
+	enum lp_symbol_role role;
+} suffixes[] = {
+	{ ".cold", LP_ROLE_COLD },	  { ".part.", LP_ROLE_PART },	       { ".resolver", LP_ROLE_RESOLVER },
+	{ ".isra.", LP_ROLE_CLONE },	  { ".constprop.", LP_ROLE_CLONE },    { ".specialized.", LP_ROLE_CLONE },
+	{ ".argprom", LP_ROLE_CLONE },	  { ".lto_priv.", LP_ROLE_FUNCTION },  { ".llvm.", LP_ROLE_FUNCTION },
+	{ ".__uniq.", LP_ROLE_FUNCTION }, { ".localalias", LP_ROLE_FUNCTION }, { ".abi0", LP_ROLE_FUNCTION },
+};
+
+/* Go's main.cold_start, main.part and net.(*Dialer).resolver are functions like any other. */
+static const char *find_suffix(const char *symbol, const char *suffix)
+{
+	for (const char *at = symbol; *at && (at = strstr(at + 1, suffix));) {
+		const char *end = at + strlen(suffix);
+
+		if (at[-1] != ')' && (end[-1] == '.' ? isdigit((unsigned char)*end) : !*end || *end == '.'))
+			return at;
+	}
+	return NULL;
+}
+
+enum lp_symbol_role lp_symbol_role(const char *symbol, size_t *stem_length)
+{
+	enum lp_symbol_role role = LP_ROLE_FUNCTION;
+	size_t stem = strlen(symbol);
+	bool has_dot = memchr(symbol, '.', stem);
+
+	for (size_t i = 0; has_dot && i < LP_COUNT(suffixes); i++) {
+		const char *found = find_suffix(symbol, suffixes[i].suffix);
+
+		if (!found)
+			continue;
+		stem = LP_MIN(stem, (size_t)(found - symbol));
+		if (role == LP_ROLE_FUNCTION)
+			role = suffixes[i].role;
+	}
+	if (stem_length)
+		*stem_length = stem;
+	return role;
+}
+
+size_t lp_clone_stem_length(const char *name)
+{
+	size_t length;
+
+	return lp_symbol_role(name, &length) == LP_ROLE_RESOLVER ? strlen(name) : length;
+}
 
 static void drop_abi_tags(char *name)
 {

@@ -8,37 +8,6 @@
 #include <ctype.h>
 #include <fnmatch.h>
 
-static const struct {
-	const char *suffix;
-	enum lp_symbol_role role;
-} suffixes[] = {
-	{ ".cold", LP_ROLE_COLD },	  { ".part.", LP_ROLE_PART },	       { ".resolver", LP_ROLE_RESOLVER },
-	{ ".isra.", LP_ROLE_CLONE },	  { ".constprop.", LP_ROLE_CLONE },    { ".specialized.", LP_ROLE_CLONE },
-	{ ".argprom", LP_ROLE_CLONE },	  { ".lto_priv.", LP_ROLE_FUNCTION },  { ".llvm.", LP_ROLE_FUNCTION },
-	{ ".__uniq.", LP_ROLE_FUNCTION }, { ".localalias", LP_ROLE_FUNCTION }, { ".abi0", LP_ROLE_FUNCTION },
-};
-
-enum lp_symbol_role lp_symbol_role(const char *symbol, size_t *stem_length)
-{
-	enum lp_symbol_role role = LP_ROLE_FUNCTION;
-	size_t stem = strlen(symbol);
-	bool has_dot = memchr(symbol, '.', stem);
-
-	for (size_t i = 0; has_dot && i < LP_COUNT(suffixes); i++) {
-		const char *found = strstr(symbol, suffixes[i].suffix);
-
-		/* Go's main.coldStart is a function like any other. */
-		if (!found || isalpha((unsigned char)found[strlen(suffixes[i].suffix)]))
-			continue;
-		stem = LP_MIN(stem, (size_t)(found - symbol));
-		if (role == LP_ROLE_FUNCTION)
-			role = suffixes[i].role;
-	}
-	if (stem_length)
-		*stem_length = stem;
-	return role;
-}
-
 static bool is_word_character(char character)
 {
 	return isalnum((unsigned char)character) || character == '_';

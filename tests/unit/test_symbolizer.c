@@ -38,6 +38,11 @@ static void only_a_compilers_suffixes_make_a_clone(void **state)
 		{ "main.dive", "main.dive" },
 		{ "main.partial", "main.partial" },
 		{ "count.0", "count.0" },
+		{ "f.specialized.1", "f" },
+		{ "main.part", "main.part" },
+		{ "main.part.func1", "main.part.func1" },
+		{ "main.cold_start", "main.cold_start" },
+		{ "main.(*Cache).cold", "main.(*Cache).cold" },
 	};
 
 	for (size_t i = 0; i < LP_COUNT(cases); i++)
