@@ -37,7 +37,8 @@ struct lp_inquiry {
 
 	/* What the walks keep. */
 	const struct lp_node *met;
-	uint32_t copies;   /* the registers that hold what was loaded from the slot */
+	uint32_t copies; /* the registers that hold what was loaded from the slot */
+	lp_assignment_set unstored;
 	bool is_published; /* its address was given to a function of another unit */
 };
 
@@ -70,12 +71,12 @@ unsigned int lp_inquiry_line(const struct lp_inquiry *inquiry, const struct lp_n
 
 /* reaching.c. These give why the piece may not have what the source assigned last, or NULL. */
 #define LP_LOST_TRACK "the compiler may have lost track of it"
-const char *lp_check_loose_name(struct lp_inquiry *inquiry, const struct lp_assignments *assignments);
-const char *lp_check_constant(struct lp_inquiry *inquiry, const struct lp_assignments *assignments);
-const char *lp_check_copy(struct lp_inquiry *inquiry, const struct lp_assignments *assignments);
-const char *lp_check_binding(struct lp_inquiry *inquiry, const struct lp_assignments *assignments);
+const char *lp_check_loose_name(const struct lp_inquiry *inquiry);
+const char *lp_check_constant(const struct lp_inquiry *inquiry);
+const char *lp_check_copy(const struct lp_inquiry *inquiry);
+const char *lp_check_binding(const struct lp_inquiry *inquiry);
 
 bool lp_has_one_assignment(const struct lp_assignments *assignments); /* that reaches the line */
 
 /* Whether each assignment that reaches the line has stored to the slot, or made the call that it is lent to. */
-bool lp_are_all_stored(const struct lp_inquiry *inquiry, const struct lp_assignments *assignments);
+bool lp_are_all_stored(struct lp_inquiry *inquiry);

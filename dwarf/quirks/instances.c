@@ -11,8 +11,7 @@
 #include "internal/dwarf/code.h"
 #include "internal/dwarf/folded.h"
 #include "internal/dwarf/symbols.h"
-
-#include <ctype.h>
+#include "internal/dwarf/tokens.h"
 
 enum { MAX_TYPE_DEPTH = 4, MAX_BLOCK_DEPTH = 64, MAX_CALLER_DEPTH = 3, MAX_CALLS = 200 };
 
@@ -20,16 +19,11 @@ struct die_list {
 	LP_ITEMS(Dwarf_Die);
 };
 
-static bool is_name_character(char c)
-{
-	return isalnum((unsigned char)c) || c == '_';
-}
-
 /* Whether the text has the name, and not as part of a longer one. */
 static bool mentions(const char *text, const char *name)
 {
 	for (const char *at = text; text && name && *name && (at = strstr(at, name)); at++)
-		if ((at == text || !is_name_character(at[-1])) && !is_name_character(at[strlen(name)]))
+		if ((at == text || !lp_word_length(at - 1)) && !lp_word_length(at + strlen(name)))
 			return true;
 	return false;
 }
@@ -218,9 +212,8 @@ static bool may_serve_others(struct lp_variables *variables, const struct lp_bod
 		if (depth < MAX_CALLER_DEPTH && calls.count == 1)
 			return may_serve_others(variables, caller, depth + 1);
 		list_types_at_call(variables, caller, *call, &at_hand);
-		LP_EACH(argument, &arguments)
-			if (may_mean_another(variables, body, argument, &at_hand))
-				return true;
+		if (LP_ANY(argument, &arguments, may_mean_another(variables, body, argument, &at_hand)))
+			return true;
 	}
 	return false;
 }
@@ -234,10 +227,7 @@ static bool depends_on_arguments(Dwarf_Die *function, const struct lp_type *type
 	for (int i = 0; i < MAX_TYPE_DEPTH && bare->target; i++)
 		bare = bare->target;
 	list_type_arguments(function, &arguments);
-	LP_EACH(argument, &arguments)
-		if (mentions(type->name, name_of(argument)) || mentions(name_of(argument), bare->name))
-			return true;
-	return false;
+	return LP_ANY(it, &arguments, mentions(type->name, name_of(it)) || mentions(name_of(it), bare->name));
 }
 
 static bool are_shown_alike(const struct lp_type *a, const struct lp_type *b)

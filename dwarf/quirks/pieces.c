@@ -60,11 +60,8 @@ static bool is_complete(const struct lp_object *object, const struct leaves *lea
 	uint64_t bits = 0;
 
 	for (const struct lp_piece *piece = object->pieces; piece < object->pieces + object->piece_count; piece++) {
-		bool fits = !is_known(piece);
-
-		LP_EACH(leaf, leaves)
-			fits |= leaf->bit_offset == bits && leaf->bit_size == piece->bit_size;
-		if (!fits)
+		if (is_known(piece) &&
+		    !LP_ANY(leaf, leaves, leaf->bit_offset == bits && leaf->bit_size == piece->bit_size))
 			return false;
 		bits += piece->bit_size;
 	}

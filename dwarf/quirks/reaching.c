@@ -59,10 +59,9 @@ static lp_assignment_set last_of(lp_assignment_set set)
 	return 1ULL << (LP_MAX_ASSIGNMENTS - 1 - __builtin_clzll(set));
 }
 
-static const char *explain(const struct lp_inquiry *inquiry, const struct lp_assignments *assignments,
-			   lp_assignment_set set)
+static const char *explain(const struct lp_inquiry *inquiry, lp_assignment_set set)
 {
-	const struct lp_assignment *latest = &assignments->items[__builtin_ctzll(last_of(set))];
+	const struct lp_assignment *latest = &inquiry->assignments->items[__builtin_ctzll(last_of(set))];
 
 	return lp_arena_format(inquiry->scope->arena, "the compiler does not keep up with its assignment on line %u",
 			       latest->first_line);
@@ -86,9 +85,9 @@ static bool is_unwritten(const struct lp_inquiry *inquiry, const struct lp_numbe
 	       !lp_is_same_value(origin, lp_inquiry_value(inquiry, numbering, inquiry->blocks->entry->first));
 }
 
-static void match(const struct lp_inquiry *inquiry, const struct lp_assignments *assignments,
-		  struct lp_value_number origin, struct comparison *comparison)
+static void match(const struct lp_inquiry *inquiry, struct lp_value_number origin, struct comparison *comparison)
 {
+	const struct lp_assignments *assignments = inquiry->assignments;
 	const struct lp_node *node = &inquiry->blocks->graph->items[origin.node];
 	bool is_passed = origin.origin == LP_ORIGIN_PASSED, is_literal = !is_passed && is_constant(inquiry, node);
 	unsigned int line = is_passed ? 0 : lp_inquiry_line(inquiry, node);
@@ -114,9 +113,10 @@ static void match(const struct lp_inquiry *inquiry, const struct lp_assignments 
 		comparison->has_other = true;
 }
 
-/* False if the piece is not in a place whose origins can be traced. `assignments` may be NULL. */
-static bool compare(const struct lp_inquiry *inquiry, const struct lp_assignments *assignments, struct comparison *ret)
+/* False if the piece is not in a place whose origins can be traced. */
+static bool compare(const struct lp_inquiry *inquiry, struct comparison *ret)
 {
+	const struct lp_assignments *assignments = inquiry->assignments;
 	LP_SCOPED_FREE struct lp_value_numbers origins = { 0 };
 
 	*ret = (struct comparison){ lp_code_numbering(inquiry->scope->variables->code, inquiry->body),
@@ -129,7 +129,7 @@ static bool compare(const struct lp_inquiry *inquiry, const struct lp_assignment
 	LP_EACH(origin, &origins) {
 		ret->has_unwritten |= is_unwritten(inquiry, ret->numbering, *origin);
 		if (assignments && origin->origin != LP_ORIGIN_MERGED)
-			match(inquiry, assignments, *origin, ret);
+			match(inquiry, *origin, ret);
 	}
 	return true;
 }
@@ -139,9 +139,10 @@ static bool is_live(const struct lp_inquiry *inquiry, const struct comparison *c
 	return lp_numbering_is_live(comparison->numbering, inquiry->node, comparison->value);
 }
 
-static bool is_lent_slot(const struct lp_inquiry *inquiry, const struct lp_assignments *assignments)
+static bool is_lent_slot(const struct lp_inquiry *inquiry)
 {
-	return inquiry->holder.kind == LP_HELD_IN_SLOT && assignments && of_kind(assignments, LP_ASSIGNMENT_LENDS);
+	return inquiry->holder.kind == LP_HELD_IN_SLOT && inquiry->assignments &&
+	       of_kind(inquiry->assignments, LP_ASSIGNMENT_LENDS);
 }
 
 /* Whether every entry of its list starts with the same value. */
@@ -217,12 +218,13 @@ static bool has_foreign_origin(const struct lp_assignments *assignments, const s
  * Go gives names to values, and loses them as it rewrites its code. It then goes on with the last place that had the
  * name. After `a = b`, all of b's value has both names, from where it is computed.
  */
-const char *lp_check_loose_name(struct lp_inquiry *inquiry, const struct lp_assignments *assignments)
+const char *lp_check_loose_name(const struct lp_inquiry *inquiry)
 {
+	const struct lp_assignments *assignments = inquiry->assignments;
 	static const char unspilled[] = "its stack slot is not kept up to date";
 	struct comparison comparison;
 
-	if (!compare(inquiry, assignments, &comparison) || is_lent_slot(inquiry, assignments))
+	if (!compare(inquiry, &comparison) || is_lent_slot(inquiry))
 		return NULL;
 	if (comparison.has_unwritten)
 		return unspilled;
@@ -239,7 +241,7 @@ const char *lp_check_loose_name(struct lp_inquiry *inquiry, const struct lp_assi
 			  suspects = unexplained(assignments, &comparison) ?: comparison.outdated;
 
 	if (suspects || has_foreign_origin(assignments, &comparison))
-		return explain(inquiry, assignments, suspects ?: last);
+		return explain(inquiry, suspects ?: last);
 
 	/* Nothing makes the paths to a join agree on a slot that is not read after it. */
 	if (comparison.value.origin == LP_ORIGIN_MERGED && has_several(last) && !is_live(inquiry, &comparison) &&
@@ -250,7 +252,7 @@ const char *lp_check_loose_name(struct lp_inquiry *inquiry, const struct lp_assi
 }
 
 /* The assignments on the site's line or after it that the rest of its block has begun or will begin. */
-static lp_assignment_set coming(const struct lp_inquiry *inquiry, const struct lp_assignments *assignments)
+static lp_assignment_set coming(const struct lp_inquiry *inquiry)
 {
 	const struct lp_block *block = lp_block_of(inquiry->blocks, inquiry->node);
 	unsigned int own = inquiry->scope->site->frames.items[0].line, last = own;
@@ -259,16 +261,16 @@ static lp_assignment_set coming(const struct lp_inquiry *inquiry, const struct l
 	for (const struct lp_node *node = block->first; node <= block->last; node++)
 		if (node->instruction.address >= inquiry->range.from && node->instruction.address < inquiry->range.to)
 			last = LP_MAX(last, lp_inquiry_line(inquiry, node));
-	LP_EACH(assignment, assignments)
+	LP_EACH(assignment, inquiry->assignments)
 		if (!assignment->loop_end && assignment->last_line >= own && assignment->first_line <= last + 1)
-			set |= 1ULL << (assignment - assignments->items);
+			set |= 1ULL << (assignment - inquiry->assignments->items);
 	return set & ~DECLARATION;
 }
 
 /* Whether the one assignment that reaches the line has run in the site's block since the value arose. */
-static bool is_older_than_assignment(const struct lp_inquiry *inquiry, const struct lp_assignments *assignments,
-				     const struct comparison *comparison)
+static bool is_older_than_assignment(const struct lp_inquiry *inquiry, const struct comparison *comparison)
 {
+	const struct lp_assignments *assignments = inquiry->assignments;
 	const struct lp_node *first = lp_block_of(inquiry->blocks, inquiry->node)->first;
 	const struct lp_node *origin = &inquiry->blocks->graph->items[comparison->value.node];
 	lp_assignment_set last = reaching(assignments);
@@ -290,49 +292,48 @@ static bool is_older_than_assignment(const struct lp_inquiry *inquiry, const str
  * described from others, and from as early as those exist. The binding at a join is lost with a value that is not
  * needed.
  */
-const char *lp_check_binding(struct lp_inquiry *inquiry, const struct lp_assignments *assignments)
+const char *lp_check_binding(const struct lp_inquiry *inquiry)
 {
+	const struct lp_assignments *assignments = inquiry->assignments;
 	lp_assignment_set last = reaching(assignments);
 	struct comparison comparison;
 
-	if (assignments->count == 1 || !last || is_lent_slot(inquiry, assignments))
+	if (assignments->count == 1 || !last || is_lent_slot(inquiry))
 		return NULL;
-	if (!compare(inquiry, assignments, &comparison)) {
+	if (!compare(inquiry, &comparison)) {
 		bool is_new =
 			inquiry->range.from >= lp_block_of(inquiry->blocks, inquiry->node)->first->instruction.address;
 		bool is_literal = inquiry->holder.kind == LP_HELD_AS_CONSTANT &&
 				  !(last & ~of_kind(assignments, LP_ASSIGNMENT_LITERAL));
-		lp_assignment_set early = is_new && !is_literal && inquiry->holder.kind != LP_HELD_IN_SLOT
-						  ? coming(inquiry, assignments)
-						  : 0;
+		lp_assignment_set early =
+			is_new && !is_literal && inquiry->holder.kind != LP_HELD_IN_SLOT ? coming(inquiry) : 0;
 
-		return early ? explain(inquiry, assignments, first_of(early)) : NULL;
+		return early ? explain(inquiry, first_of(early)) : NULL;
 	}
-	if (is_older_than_assignment(inquiry, assignments, &comparison))
-		return explain(inquiry, assignments, last);
+	if (is_older_than_assignment(inquiry, &comparison))
+		return explain(inquiry, last);
 	if (comparison.has_other || comparison.has_unwritten)
 		return NULL;
 	if (comparison.outdated)
-		return explain(inquiry, assignments, comparison.unmatched ?: comparison.outdated);
+		return explain(inquiry, comparison.unmatched ?: comparison.outdated);
 
 	lp_assignment_set suspects =
 		unexplained(assignments, &comparison) & of_kind(assignments, LP_ASSIGNMENT_COMPUTES);
 
-	return suspects && !is_live(inquiry, &comparison) ? explain(inquiry, assignments, suspects) : NULL;
+	return suspects && !is_live(inquiry, &comparison) ? explain(inquiry, suspects) : NULL;
 }
 
 /*
  * Whether one of them has surely had its chance to run: the step of a loop that is over, or for LLVM any on an earlier
  * line. Otherwise the site may be in a copy of the code that is made for the first round.
  */
-static bool may_have_run(const struct lp_inquiry *inquiry, const struct lp_assignments *assignments,
-			 lp_assignment_set set)
+static bool may_have_run(const struct lp_inquiry *inquiry, lp_assignment_set set)
 {
 	const struct lp_site *site = inquiry->scope->site;
 	unsigned int line = site->frames.items[0].line;
 
 	for (; set; set &= set - 1) {
-		const struct lp_assignment *other = &assignments->items[__builtin_ctzll(set)];
+		const struct lp_assignment *other = &inquiry->assignments->items[__builtin_ctzll(set)];
 
 		if (other->loop_end ? line < other->first_line || line > other->loop_end
 				    : site->habits.binds_out_of_turn && other->last_line < line)
@@ -342,8 +343,9 @@ static bool may_have_run(const struct lp_inquiry *inquiry, const struct lp_assig
 }
 
 /* A constant costs no register, so compilers leave it standing for as long as no other value takes its place. */
-const char *lp_check_constant(struct lp_inquiry *inquiry, const struct lp_assignments *assignments)
+const char *lp_check_constant(const struct lp_inquiry *inquiry)
 {
+	const struct lp_assignments *assignments = inquiry->assignments;
 	lp_assignment_set last = reaching(assignments), all = ~of_kind(assignments, LP_ASSIGNMENT_RESERVES), alike = 0;
 	uint64_t size = inquiry->type->size, mask = size < sizeof(uint64_t) ? (1ULL << size * 8) - 1 : UINT64_MAX;
 
@@ -362,8 +364,8 @@ const char *lp_check_constant(struct lp_inquiry *inquiry, const struct lp_assign
 
 	bool is_of_another = alike && !(last & alike) && inquiry->scope->site->habits.binds_out_of_turn;
 
-	if (!inquiry->has_list || is_of_another || (last & alike && may_have_run(inquiry, assignments, last & ~alike)))
-		return explain(inquiry, assignments, last & ~alike);
+	if (!inquiry->has_list || is_of_another || (last & alike && may_have_run(inquiry, last & ~alike)))
+		return explain(inquiry, last & ~alike);
 	return NULL;
 }
 
@@ -389,21 +391,22 @@ static bool is_from_before(const struct lp_inquiry *inquiry, const struct compar
  * After `a = b`, the value may stay alive for the sake of b. It is then no sign that a still has it: where a path that
  * assigns one of them does nothing else, gcc and LLVM may drop that path with its bindings.
  */
-const char *lp_check_copy(struct lp_inquiry *inquiry, const struct lp_assignments *assignments)
+const char *lp_check_copy(const struct lp_inquiry *inquiry)
 {
+	const struct lp_assignments *assignments = inquiry->assignments;
 	lp_assignment_set last = reaching(assignments), later = 0;
 	const struct lp_assignment *copy = &assignments->items[last ? __builtin_ctzll(last) : 0];
 	struct comparison comparison;
 
 	if (!has_several(last) || (copy->kind != LP_ASSIGNMENT_NAME && copy->kind != LP_ASSIGNMENT_PASSES) ||
-	    !compare(inquiry, assignments, &comparison) || !is_from_before(inquiry, &comparison, copy->last_line))
+	    !compare(inquiry, &comparison) || !is_from_before(inquiry, &comparison, copy->last_line))
 		return NULL;
 	LP_EACH(other, assignments)
 		if (other > copy &&
 		    LP_MAX(other->last_line, other->loop_end) < inquiry->scope->site->frames.items[0].line)
 			later |= 1ULL << (other - assignments->items);
 	later &= comparison.unmatched;
-	return later ? explain(inquiry, assignments, later) : NULL;
+	return later ? explain(inquiry, later) : NULL;
 }
 
 bool lp_has_one_assignment(const struct lp_assignments *assignments)
@@ -421,47 +424,37 @@ static bool is_in_turn(const struct lp_inquiry *inquiry, const struct lp_node *s
 		struct lp_extent extent = { block->first->instruction.address, block->last->instruction.address + 1 };
 		struct lp_rows rows = lp_unit_rows_in(inquiry->body->unit, extent);
 
-		LP_EACH(row, &rows)
-			if (row->is_statement && row->line == assignment->first_line)
-				return block->loop == own->loop;
+		if (LP_ANY(row, &rows, row->is_statement && row->line == assignment->first_line))
+			return block->loop == own->loop;
 	}
 	return false;
 }
 
-struct store_search {
-	struct lp_instruction_walk walk;
-	const struct lp_inquiry *inquiry;
-	const struct lp_assignments *assignments;
-	lp_assignment_set missing;
-};
-
 static enum lp_walk_step find_stores(struct lp_instruction_walk *walk, const struct lp_node *node)
 {
-	struct store_search *search = (struct store_search *)walk;
-	const struct lp_assignments *assignments = search->assignments;
-	bool writes = lp_inquiry_access(search->inquiry, node).writes, calls = node->instruction.flow == LP_FLOW_CALL;
-	lp_assignment_set own = writes || calls ? on_line(assignments, lp_inquiry_line(search->inquiry, node)) : 0;
+	struct lp_inquiry *inquiry = (struct lp_inquiry *)walk;
+	const struct lp_assignments *assignments = inquiry->assignments;
+	bool writes = lp_inquiry_access(inquiry, node).writes, calls = node->instruction.flow == LP_FLOW_CALL;
+	lp_assignment_set own = writes || calls ? on_line(assignments, lp_inquiry_line(inquiry, node)) : 0;
 
 	LP_EACH(assignment, assignments) {
 		lp_assignment_set bit = 1ULL << (assignment - assignments->items);
 
 		if (assignment->kind == LP_ASSIGNMENT_LENDS
 			    ? calls || writes
-			    : writes && own & bit && is_in_turn(search->inquiry, node, assignment))
-			search->missing &= ~(own & bit);
+			    : writes && own & bit && is_in_turn(inquiry, node, assignment))
+			inquiry->unstored &= ~(own & bit);
 	}
-	return search->missing ? LP_WALK_ON : LP_WALK_FOUND;
+	return inquiry->unstored ? LP_WALK_ON : LP_WALK_FOUND;
 }
 
-bool lp_are_all_stored(const struct lp_inquiry *inquiry, const struct lp_assignments *assignments)
+bool lp_are_all_stored(struct lp_inquiry *inquiry)
 {
-	struct store_search search = { { .visit = find_stores },
-				       inquiry,
-				       assignments,
-				       reaching(assignments) & ~of_kind(assignments, LP_ASSIGNMENT_PASSES) };
+	const struct lp_assignments *assignments = inquiry->assignments;
 
 	/* With no sign of how its address is taken, a macro does that, and may assign it too. */
 	if (!of_kind(assignments, LP_ASSIGNMENT_LENDS))
 		return assignments->count == 1 && lp_inquiry_is_passed(inquiry);
-	return lp_blocks_walk(inquiry->blocks, inquiry->node, LP_BACKWARD, &search.walk);
+	inquiry->unstored = reaching(assignments) & ~of_kind(assignments, LP_ASSIGNMENT_PASSES);
+	return lp_inquiry_walk(inquiry, LP_BACKWARD, find_stores);
 }

@@ -44,7 +44,7 @@ static bool is_plain_c(const struct lp_inquiry *inquiry)
 	const struct lp_site *site = inquiry->scope->site;
 	Dwarf_Die *function = lp_site_outer_function(site);
 
-	if (!function || (site->habits.language != LP_LANGUAGE_C && site->habits.language != LP_LANGUAGE_CXX))
+	if (!function || !lp_is_c_or_cxx(site->habits.language))
 		return false;
 	if (site->habits.can_mark_statements)
 		return !lp_unit_marks_statements(inquiry->body->unit);
@@ -210,11 +210,9 @@ static bool is_just_written(const struct lp_inquiry *inquiry)
 					      (struct lp_extent){ node->instruction.address, site->value_address + 1 });
 	unsigned int writer = lp_inquiry_line(inquiry, node - 1), own = site->frames.items[0].line;
 
-	LP_EACH(row, &rows)
-		if (row->is_statement && row->line != writer && row->line != own &&
-		    (row->address < site->value_address || row->view < site->view))
-			return false;
-	return true;
+	return !LP_ANY(row, &rows,
+		       row->is_statement && row->line != writer && row->line != own &&
+			       (row->address < site->value_address || row->view < site->view));
 }
 
 /*
@@ -232,7 +230,7 @@ static bool is_abandoned(struct lp_inquiry *inquiry)
 	inquiry->is_published = lp_inquiry_walk(inquiry, LP_BACKWARD, find_publication);
 	if (lp_inquiry_walk(inquiry, LP_FORWARD, find_read_before_write))
 		return false;
-	if (inquiry->assignments && lp_are_all_stored(inquiry, inquiry->assignments))
+	if (inquiry->assignments && lp_are_all_stored(inquiry))
 		return false;
 	return !lp_inquiry_walk(inquiry, LP_FORWARD, find_escape) || lp_inquiry_walk(inquiry, LP_FORWARD, find_store) ||
 	       lp_inquiry_walk(inquiry, LP_BACKWARD, find_updated_copy);
@@ -342,14 +340,13 @@ static const char *why_stale(struct lp_inquiry *inquiry)
 	case LP_HELD_AS_CONSTANT:
 		if (is_outdated_constant(inquiry))
 			return LP_LOST_TRACK;
-		if (inquiry->assignments && (reason = lp_check_constant(inquiry, inquiry->assignments)))
+		if (inquiry->assignments && (reason = lp_check_constant(inquiry)))
 			return reason;
 		break;
 	case LP_HELD_IN_REGISTERS:
 		if (is_overwritten(inquiry))
 			return "its register has been overwritten";
-		if (inquiry->assignments && !habits->names_loosely &&
-		    (reason = lp_check_copy(inquiry, inquiry->assignments)))
+		if (inquiry->assignments && !habits->names_loosely && (reason = lp_check_copy(inquiry)))
 			return reason;
 		break;
 	case LP_HELD_IN_SLOT:
@@ -364,9 +361,9 @@ static const char *why_stale(struct lp_inquiry *inquiry)
 	    is_assigned_out_of_turn(inquiry))
 		return "its assignment was moved across this line";
 	if (inquiry->has_list && habits->names_loosely)
-		return lp_check_loose_name(inquiry, inquiry->assignments);
+		return lp_check_loose_name(inquiry);
 	if (inquiry->has_list && habits->binds_out_of_turn && inquiry->assignments)
-		return lp_check_binding(inquiry, inquiry->assignments);
+		return lp_check_binding(inquiry);
 	return NULL;
 }
 

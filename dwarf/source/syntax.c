@@ -456,18 +456,11 @@ static bool keep_body(struct lp_source_tokens *tokens)
 	return false;
 }
 
-static int by_start(const void *a, const void *b)
-{
-	const struct lp_flow_step *first = a, *second = b;
-
-	return LP_COMPARE(first->from, second->from) ?: LP_COMPARE(first->to, second->to) ?: LP_COMPARE((uintptr_t)first->statement, (uintptr_t)second->statement);
-}
-
 static void sort_steps(struct lp_syntax *syntax)
 {
 	LP_EACH(statement, syntax)
 		LP_PUSH(&syntax->steps, { statement->from, statement->to, statement });
-	LP_SORT(&syntax->steps, by_start);
+	LP_SORT_BY(step, &syntax->steps, step->from, step->to);
 	syntax->first_steps = lp_alloc(syntax->junction_count + 1, sizeof(*syntax->first_steps));
 	LP_EACH(step, &syntax->steps)
 		syntax->first_steps[step->from + 1]++;

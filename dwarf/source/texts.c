@@ -46,9 +46,7 @@ void lp_source_texts_free(struct lp_source_texts *texts)
 {
 	if (!texts)
 		return;
-	LP_EACH(value, &texts->by_source.values) {
-		struct lp_source_text *text = *value;
-
+	LP_EACH_VALUE(struct lp_source_text, text, &texts->by_source) {
 		lp_lexed_file_release(&text->lexed);
 		lp_map_release(&text->macros.names);
 		lp_map_release(&text->flows);

@@ -54,12 +54,10 @@ static bool weigh_calls(struct lp_resolver *resolver, const struct lp_source_ran
 						? caller_of(resolver, range, entry->copy)
 						: NULL,
 					call.line, call.column };
-		bool is_new;
 
 		if (!key.unknown)
 			return false;
-		lp_map_insert(&seen, &key, sizeof(key), &is_new);
-		*weight += (is_new ? key.unknown->true_weight : 0) - entry->weight;
+		*weight += (lp_map_add(&seen, &key, sizeof(key)) ? key.unknown->true_weight : 0) - entry->weight;
 	}
 	return seen.values.count;
 }

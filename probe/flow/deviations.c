@@ -7,30 +7,26 @@
 
 enum { MAX_FOREIGN_MARKS = 64, MAX_WATCHES = 24 };
 
-/* The arc that is being checked, and what it may do to counts. */
-struct suspect_arc {
-	struct lp_tracing *tracing;
-	const struct lp_arc *arc;
-};
-
-static void blame(const struct suspect_arc *check, const struct lp_source_statement *statement, enum lp_doubt doubt)
+static void blame(struct lp_tracing *tracing, const struct lp_arc *suspect, const struct lp_source_statement *statement,
+		  enum lp_doubt doubt)
 {
-	struct lp_deviations *deviations = &check->tracing->deviations[statement - check->tracing->syntax->items];
+	struct lp_traced_statement *traced = lp_traced(tracing, statement);
 
-	deviations->doubt = deviations->doubt ?: doubt;
-	if (!deviations->count || deviations->items[deviations->count - 1] != check->arc)
-		LP_PUSH(deviations, check->arc);
+	traced->doubt = traced->doubt ?: doubt;
+	if (!traced->deviations.count || traced->deviations.items[traced->deviations.count - 1] != suspect)
+		LP_PUSH(&traced->deviations, suspect);
 }
 
 /* Of the route that was found last. Gives its first step, if any. */
-static const struct lp_flow_step *blame_route(const struct suspect_arc *check, const struct lp_source_place *to)
+static const struct lp_flow_step *blame_route(struct lp_tracing *tracing, const struct lp_arc *suspect,
+					      const struct lp_source_place *to)
 {
 	const struct lp_flow_step *first = NULL;
 
-	LP_EACH_STEP_BACK(step, &check->tracing->routes, to->before)
+	LP_EACH_STEP_BACK(step, tracing, to->before)
 	{
 		if (step->statement && step->statement != to->statement)
-			blame(check, step->statement, LP_DOUBT_BYPASSED);
+			blame(tracing, suspect, step->statement, LP_DOUBT_BYPASSED);
 		first = step;
 	}
 	return first;
@@ -60,11 +56,6 @@ static void find_silent_steps(const struct lp_tracing *tracing, const struct lp_
 	}
 }
 
-static uint32_t cost_of_step(const struct lp_tracing *tracing, const struct lp_flow_step *step)
-{
-	return step->statement ? lp_cost_of(tracing, step->statement) : 0;
-}
-
 /* For each junction, the cost of the steps from or to the given one. The caller frees it. */
 static uint32_t *find_distances(const struct lp_tracing *tracing, const struct route_steps *steps, uint32_t junction,
 				enum lp_direction direction)
@@ -80,7 +71,7 @@ static uint32_t *find_distances(const struct lp_tracing *tracing, const struct r
 				steps->items[direction == LP_FORWARD ? i : steps->count - 1 - i];
 			uint32_t *far = &distances[direction == LP_FORWARD ? step->to : step->from];
 			uint32_t distance = distances[direction == LP_FORWARD ? step->from : step->to] +
-					    cost_of_step(tracing, step);
+					    lp_cost_of(tracing, step->statement);
 
 			has_changed |= distance < *far;
 			*far = LP_MIN(*far, distance);
@@ -90,55 +81,50 @@ static uint32_t *find_distances(const struct lp_tracing *tracing, const struct r
 }
 
 /* Once marks are missing, control may as well have taken a slightly longer way that leaves no trace. */
-static void blame_silent_ways(const struct suspect_arc *check, const struct lp_source_statement *last, uint32_t origin,
-			      const struct lp_source_place *to)
+static void blame_silent_ways(struct lp_tracing *tracing, const struct lp_arc *suspect,
+			      const struct lp_source_statement *last, uint32_t origin, const struct lp_source_place *to)
 {
 	LP_SCOPED_FREE struct route_steps steps = { 0 };
 
-	find_silent_steps(check->tracing, last, origin, to->before, &steps);
+	find_silent_steps(tracing, last, origin, to->before, &steps);
 
-	LP_SCOPED_FREE uint32_t *before = find_distances(check->tracing, &steps, origin, LP_FORWARD);
-	LP_SCOPED_FREE uint32_t *after = find_distances(check->tracing, &steps, to->before, LP_BACKWARD);
+	LP_SCOPED_FREE uint32_t *before = find_distances(tracing, &steps, origin, LP_FORWARD);
+	LP_SCOPED_FREE uint32_t *after = find_distances(tracing, &steps, to->before, LP_BACKWARD);
 
 	LP_EACH(it, &steps) {
 		const struct lp_flow_step *step = *it;
 
 		if (step->statement && after[origin] != LP_NO_ROUTE &&
 		    before[step->from] + after[step->to] <= after[origin] + LP_SHORT_WAY)
-			blame(check, step->statement, LP_DOUBT_BYPASSED);
+			blame(tracing, suspect, step->statement, LP_DOUBT_BYPASSED);
 	}
 }
 
 /* The source is at `from`, but the code passes the marks of other statements until the two meet again. */
-static void follow_foreign(const struct suspect_arc *check, const struct lp_source_place *from, uint32_t most_cost)
+static void follow_foreign(struct lp_tracing *tracing, const struct lp_arc *suspect, const struct lp_source_place *from,
+			   uint32_t most_cost)
 {
-	struct lp_tracing *tracing = check->tracing;
-	const struct lp_landmark *queue[MAX_FOREIGN_MARKS] = { check->arc->to };
-	size_t count = 1;
+	LP_SCOPED_FREE LP_VECTOR(const struct lp_landmark *) queue = { 0 };
 
-	for (size_t next = 0; next < count; next++) {
-		const struct lp_source_place *to = lp_place_of(tracing, queue[next]);
+	LP_PUSH(&queue, suspect->to);
+	for (size_t next = 0; next < queue.count; next++) {
+		const struct lp_source_place *to = lp_place_of(tracing, queue.items[next]);
 		uint32_t cost =
 			from->after == LP_OUTSIDE && to->statement ? LP_NO_ROUTE : lp_find_way(tracing, from, to);
 
 		if (cost < most_cost) {
-			blame_route(check, to);
-			blame_silent_ways(check, from->statement, from->after, to);
+			blame_route(tracing, suspect, to);
+			blame_silent_ways(tracing, suspect, from->statement, from->after, to);
 		}
 		if (cost != LP_NO_ROUTE || !to->statement || lp_cost_of(tracing, to->statement) >= most_cost)
 			continue;
-		blame(check, to->statement, LP_DOUBT_MERGED);
+		blame(tracing, suspect, to->statement, LP_DOUBT_MERGED);
 
-		struct lp_arcs arcs = lp_arcs_from(tracing, queue[next]);
+		struct lp_arcs arcs = lp_arcs_from(tracing, queue.items[next]);
 
-		LP_EACH(arc, &arcs) {
-			size_t i = 0;
-
-			while (i < count && queue[i] != arc->to)
-				i++;
-			if (i == count && count < MAX_FOREIGN_MARKS)
-				queue[count++] = arc->to;
-		}
+		LP_EACH(arc, &arcs)
+			if (queue.count < MAX_FOREIGN_MARKS && !LP_CONTAINS(&queue, arc->to))
+				LP_PUSH(&queue, arc->to);
 	}
 }
 
@@ -151,49 +137,48 @@ static bool repeats_head(const struct lp_arc *arc, const struct lp_source_statem
 }
 
 /* If an assignment on one side of a test is passed unseen, two plain sides may be one choice of values. */
-static void blame_both_sides(const struct suspect_arc *check, const struct lp_source_statement *test,
-			     const struct lp_source_place *to)
+static void blame_both_sides(struct lp_tracing *tracing, const struct lp_arc *suspect,
+			     const struct lp_source_statement *test, const struct lp_source_place *to)
 {
 	const struct lp_source_statement *last = test + test->nested_count;
 	bool passes_assignment = false;
 
-	LP_EACH_STEP_BACK(step, &check->tracing->routes, to->before)
+	LP_EACH_STEP_BACK(step, tracing, to->before)
 	{
 		const struct lp_source_statement *passed = step->statement;
 
 		if (passed && passed > test && passed <= last && passed->kind == LP_STATEMENT_PLAIN)
-			passes_assignment |= !lp_statement_may_be_macro(check->tracing->syntax, passed) &&
-					     passed->end > passed->first + 1;
+			passes_assignment |=
+				!lp_statement_may_be_macro(tracing->syntax, passed) && passed->end > passed->first + 1;
 	}
 	for (const struct lp_source_statement *it = test + 1; it <= last; it++)
 		if (it->kind != LP_STATEMENT_PLAIN || it == to->statement)
 			return;
 	for (const struct lp_source_statement *it = test + 1; passes_assignment && it <= last; it++)
-		blame(check, it, LP_DOUBT_BYPASSED);
+		blame(tracing, suspect, it, LP_DOUBT_BYPASSED);
 }
 
 static void check_arc(struct lp_tracing *tracing, const struct lp_arc *arc)
 {
 	const struct lp_source_place *from = lp_place_of(tracing, arc->from), *to = lp_place_of(tracing, arc->to);
-	const struct suspect_arc check = { tracing, arc };
 	uint32_t cost = lp_find_way(tracing, from, to);
 	const struct lp_flow_step *first =
-		tracing->routes.ends[to->before].cost < (cost == LP_NO_ROUTE ? LP_EFFECT_COST : LP_NO_ROUTE)
-			? blame_route(&check, to)
+		tracing->ends[to->before].cost < (cost == LP_NO_ROUTE ? LP_EFFECT_COST : LP_NO_ROUTE)
+			? blame_route(tracing, arc, to)
 			: NULL;
 
 	if (repeats_head(arc, from->statement, to->statement))
-		blame(&check, to->statement, LP_DOUBT_LOOP_TEST);
+		blame(tracing, arc, to->statement, LP_DOUBT_LOOP_TEST);
 	if (cost && cost != LP_NO_ROUTE)
-		blame_silent_ways(&check, from->statement, first->to, to);
+		blame_silent_ways(tracing, arc, from->statement, first->to, to);
 	if (cost != LP_NO_ROUTE && from->statement && from->statement->kind == LP_STATEMENT_IF)
-		blame_both_sides(&check, from->statement, to);
+		blame_both_sides(tracing, arc, from->statement, to);
 	if (cost == LP_NO_ROUTE || (!arc->from && cost >= LP_MARKED_COST))
-		follow_foreign(&check, from, LP_NO_ROUTE);
+		follow_foreign(tracing, arc, from, LP_NO_ROUTE);
 	for (const struct lp_landmark *mark = arc->to;
 	     arc->is_guessed && mark < lp_landmark_from(tracing->marks, arc->to->node + 1); mark++)
 		if (lp_is_guarded_by(from->statement, lp_place_of(tracing, mark)->statement))
-			blame(&check, lp_place_of(tracing, mark)->statement, LP_DOUBT_MERGED);
+			blame(tracing, arc, lp_place_of(tracing, mark)->statement, LP_DOUBT_MERGED);
 }
 
 static bool has_code_in_block(const struct lp_tracing *tracing, const struct lp_landmark *mark)
@@ -203,11 +188,9 @@ static bool has_code_in_block(const struct lp_tracing *tracing, const struct lp_
 				   mark->block->last->instruction.address + 1 };
 	struct lp_rows rows = lp_unit_rows_in(tracing->marks->body->unit, block);
 
-	LP_EACH(row, &rows)
-		if (row->is_last && row->file_number == mark->row->file_number && row->line >= statement->first->line &&
-		    row->line <= statement->end[-1].line)
-			return true;
-	return false;
+	return LP_ANY(row, &rows,
+		      row->is_last && row->file_number == mark->row->file_number &&
+			      row->line >= statement->first->line && row->line <= statement->end[-1].line);
 }
 
 static bool takes_side(struct lp_tracing *tracing, const struct lp_arc *arc, const struct lp_flow_step *side)
@@ -219,11 +202,11 @@ static bool takes_side(struct lp_tracing *tracing, const struct lp_arc *arc, con
 		return true;
 	if (lp_find_way(tracing, from, to) == LP_NO_ROUTE)
 		return false;
-	LP_EACH_STEP_BACK(step, &tracing->routes, to->before)
+	LP_EACH_STEP_BACK(step, tracing, to->before)
 	first = step;
 	if (!first)
 		return side->statement == to->statement;
-	return side == first || (!side->statement && !lp_find_route(&tracing->routes, side->to, first->to));
+	return side == first || (!side->statement && !lp_find_route(tracing, side->to, first->to));
 }
 
 static bool is_odd(struct lp_tracing *tracing, const struct lp_arc *arc)
@@ -240,13 +223,11 @@ static void check_combined(struct lp_tracing *tracing, const struct lp_arc *arc)
 	       lp_place_of(tracing, next)->statement->kind != LP_STATEMENT_IF && next->node == arc->from->node)
 		next++;
 	if (arc->via || !next || next == end || next->node != arc->from->node ||
-	    !lp_place_of(tracing, next)->statement || !has_code_in_block(tracing, next))
+	    !lp_place_of(tracing, next)->statement || !has_code_in_block(tracing, next) ||
+	    LP_ANY(other, tracing->marks, other != arc->from && lp_is_same_place(other, arc->from)))
 		return;
-	LP_EACH(other, tracing->marks)
-		if (other != arc->from && lp_is_same_place(other, arc->from))
-			return;
 	for (const struct lp_landmark *mark = arc->to; mark <= next; mark++)
-		blame(&(struct suspect_arc){ tracing, arc }, lp_place_of(tracing, mark)->statement, LP_DOUBT_MERGED);
+		blame(tracing, arc, lp_place_of(tracing, mark)->statement, LP_DOUBT_MERGED);
 }
 
 /* A test without code was decided in advance. One with code that does not lead to a side has lost that side's marks. */
@@ -258,10 +239,8 @@ static void check_test(struct lp_tracing *tracing, const struct lp_landmark *mar
 	const struct lp_source_statement *test = lp_place_of(tracing, mark)->statement;
 	struct lp_flow_steps sides = lp_steps_from(tracing->syntax, test->to);
 	struct lp_arcs arcs = lp_arcs_from(tracing, mark);
-	bool has_odd_arc = false;
+	bool has_odd_arc = LP_ANY(arc, &arcs, is_odd(tracing, arc));
 
-	LP_EACH(arc, &arcs)
-		has_odd_arc |= is_odd(tracing, arc);
 	if (arcs.count < 2 && !has_code_in_block(tracing, mark) &&
 	    !(has_odd_arc && arcs.items->to && arcs.items->to->node != mark->node)) {
 		if (is_whole && arcs.count)
@@ -269,21 +248,19 @@ static void check_test(struct lp_tracing *tracing, const struct lp_landmark *mar
 		return;
 	}
 	LP_EACH(side, &sides) {
-		bool is_taken = side->statement && lp_cost_of(tracing, side->statement) == LP_EFFECT_COST;
-
-		LP_EACH(arc, &arcs)
-			is_taken = is_taken || takes_side(tracing, arc, side);
-		for (size_t i = 0; !is_taken && i < arcs.count; i++) {
-			const struct suspect_arc check = { tracing, &arcs.items[i] };
-			const struct lp_source_place *to = lp_place_of(tracing, arcs.items[i].to);
+		if (lp_cost_of(tracing, side->statement) == LP_EFFECT_COST ||
+		    LP_ANY(arc, &arcs, takes_side(tracing, arc, side)))
+			continue;
+		LP_EACH(arc, &arcs) {
+			const struct lp_source_place *to = lp_place_of(tracing, arc->to);
 			const struct lp_source_place lost = { test, side->to, side->to };
 
-			if (has_odd_arc && !is_odd(tracing, check.arc))
+			if (has_odd_arc && !is_odd(tracing, arc))
 				continue;
 			if (side->statement)
-				blame(&check, side->statement, LP_DOUBT_BYPASSED);
+				blame(tracing, arc, side->statement, LP_DOUBT_BYPASSED);
 			if (test->kind == LP_STATEMENT_IF || lp_find_way(tracing, &lost, to) != LP_NO_ROUTE)
-				follow_foreign(&check, &lost, LP_EFFECT_COST);
+				follow_foreign(tracing, arc, &lost, LP_EFFECT_COST);
 		}
 	}
 }

@@ -28,7 +28,7 @@ static void doubt_twins(struct lp_equations *equations)
 	LP_EACH(statement, equations->syntax)
 		if (!lp_unknown_of(equations, statement)->has_code &&
 		    (statement->kind == LP_STATEMENT_PLAIN || statement->end > statement->first + 1))
-			lp_map_insert(&lost, &(uint64_t){ hash_text(statement) }, sizeof(uint64_t), NULL);
+			lp_map_add(&lost, &(uint64_t){ hash_text(statement) }, sizeof(uint64_t));
 	LP_EACH(it, &equations->ranking) {
 		struct lp_unknown *unknown = *it;
 		bool is_first;
@@ -172,11 +172,9 @@ static bool starts_in_later_operand(const struct lp_unknown *unknown)
 
 	while (token < unknown->statement->end && !lp_token_is(token, "&& ||"))
 		token++;
-	LP_EACH(start, &unknown->starts)
-		if (token < unknown->statement->end && token->line == start->place.position.line &&
-		    token->column < start->place.position.column)
-			return true;
-	return false;
+	return token < unknown->statement->end &&
+	       LP_ANY(start, &unknown->starts,
+		      token->line == start->place.position.line && token->column < start->place.position.column);
 }
 
 static enum lp_doubt doubt_unmarked(const struct lp_equations *equations, const struct lp_unknown *unknown)
@@ -191,13 +189,6 @@ static enum lp_doubt doubt_unmarked(const struct lp_equations *equations, const 
 	return unknown->weight && is_flattened(equations, unknown) ? LP_DOUBT_MERGED : LP_NO_DOUBT;
 }
 
-static int by_trust(const void *a, const void *b)
-{
-	const struct lp_unknown *first = *(struct lp_unknown *const *)a, *second = *(struct lp_unknown *const *)b;
-
-	return LP_COMPARE(!first->doubt, !second->doubt) ?: LP_COMPARE(!first->deviation, !second->deviation) ?: LP_COMPARE(first->support, second->support) ?: LP_COMPARE(first->footing, second->footing) ?: LP_COMPARE((uintptr_t)second, (uintptr_t)first);
-}
-
 static void rank(struct lp_equations *equations)
 {
 	LP_EACH(unknown, equations)
@@ -210,7 +201,8 @@ static void rank(struct lp_equations *equations)
 		if (unknown->starts.count && !unknown->doubt && unknown->footing != LP_FOOTING_MARK &&
 		    unknown->footing != LP_FOOTING_ENTRY)
 			unknown->doubt = doubt_unmarked(equations, unknown);
-	LP_SORT(&equations->ranking, by_trust);
+	LP_SORT_BY(it, &equations->ranking, !(*it)->doubt, !(*it)->deviation, (*it)->support, (*it)->footing,
+		   ~(uintptr_t)*it);
 }
 
 /* A weight of 0 is that of a path to a panic, of which the others say nothing. */

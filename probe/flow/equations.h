@@ -16,7 +16,8 @@ struct lp_unknown {
 	enum lp_leak leak;
 	enum lp_doubt doubt;	 /* from its own code */
 	enum lp_doubt deviation; /* from arcs between marks, which a run need not take */
-	bool has_code;
+	bool has_code, calls, branches;
+	bool has_named_call; /* of the function whose name it starts with, which is then no macro */
 	bool is_in_own_loop; /* some start is in more loops than the statement */
 
 	/* The statements of a class must run equally often. They vote for their weights. */
@@ -85,16 +86,10 @@ void lp_find_shares(const struct lp_equations *equations, const struct lp_networ
 void lp_find_unknowns(struct lp_resolver *resolver, const struct lp_source_range *range, struct lp_routine *function,
 		      struct lp_equations *equations);
 
-/* leaks.c. From the code of one copy. */
-struct lp_statement_code {
-	bool calls, branches;
-	bool has_named_call; /* of the function whose name it starts with, which is then no macro */
-};
-
-void lp_read_statement_code(struct lp_resolver *resolver, const struct lp_syntax *syntax, const struct lp_copy *copy,
-			    const struct lp_weights *weights, struct lp_statement_code *codes);
-enum lp_leak lp_leak_of(const struct lp_syntax *syntax, const struct lp_source_statement *statement,
-			struct lp_statement_code code);
+/* leaks.c. Notes what the code of one copy does in each statement. */
+void lp_read_statement_code(struct lp_resolver *resolver, const struct lp_copy *copy, const struct lp_weights *weights,
+			    struct lp_equations *equations);
+enum lp_leak lp_leak_of(const struct lp_syntax *syntax, const struct lp_unknown *unknown);
 
 /* lost_calls.c. Whether some calls in the source have neither a copy of the function nor an instruction that calls it.
  */

@@ -3,13 +3,12 @@
 #include "equations.h"
 #include "internal/dwarf/symbols.h"
 
-static struct lp_statement_code *code_at(const struct lp_syntax *syntax, struct lp_statement_code *codes,
-					 unsigned int line, unsigned int column)
+static struct lp_unknown *unknown_at(const struct lp_equations *equations, unsigned int line, unsigned int column)
 {
-	const struct lp_source_statement *statement =
-		line <= syntax->last_line ? lp_statement_at(syntax, line, column ?: UINT16_MAX) : NULL;
+	const struct lp_syntax *syntax = equations->syntax;
 
-	return statement ? &codes[statement - syntax->items] : NULL;
+	return lp_unknown_of(equations,
+			     line <= syntax->last_line ? lp_statement_at(syntax, line, column ?: UINT16_MAX) : NULL);
 }
 
 static bool starts_with_name(const struct lp_source_statement *statement, const char *name)
@@ -26,8 +25,8 @@ static bool is_taken_both_ways(const struct lp_weights *weights, const struct lp
 	return count > 1;
 }
 
-void lp_read_statement_code(struct lp_resolver *resolver, const struct lp_syntax *syntax, const struct lp_copy *copy,
-			    const struct lp_weights *weights, struct lp_statement_code *codes)
+void lp_read_statement_code(struct lp_resolver *resolver, const struct lp_copy *copy, const struct lp_weights *weights,
+			    struct lp_equations *equations)
 {
 	struct lp_routine *routine = copy->routine;
 	struct lp_statement beside = { .file = lp_routine_definition(routine).file,
@@ -37,36 +36,36 @@ void lp_read_statement_code(struct lp_resolver *resolver, const struct lp_syntax
 
 	LP_EACH(landmark, landmarks) {
 		const struct lp_instruction *instruction = &landmark->node->instruction;
-		struct lp_statement_code *code = code_at(syntax, codes, landmark->line, landmark->column);
+		struct lp_unknown *unknown = unknown_at(equations, landmark->line, landmark->column);
 
-		if (code && (instruction->flow == LP_FLOW_CALL || instruction->flow == LP_FLOW_JUMP)) {
+		if (unknown && (instruction->flow == LP_FLOW_CALL || instruction->flow == LP_FLOW_JUMP)) {
 			const struct lp_symbol *callee = lp_binary_symbol_at(resolver->binary, instruction->target);
 
-			code->calls = true;
-			code->has_named_call |= callee && starts_with_name(&syntax->items[code - codes], callee->name);
-		} else if (code && instruction->flow == LP_FLOW_BRANCH && landmark->row->line == landmark->line) {
-			code->branches |= is_taken_both_ways(weights, landmark->block);
+			unknown->calls = true;
+			unknown->has_named_call |= callee && starts_with_name(unknown->statement, callee->name);
+		} else if (unknown && instruction->flow == LP_FLOW_BRANCH && landmark->row->line == landmark->line) {
+			unknown->branches |= is_taken_both_ways(weights, landmark->block);
 		}
 	}
 	for (struct lp_routine *callee = routine + 1; callee <= routine + routine->descendant_count;
 	     callee += callee->descendant_count + 1) {
 		struct lp_position call = callee->is_inlined ? lp_routine_call(callee) : (struct lp_position){ 0 };
-		struct lp_statement_code *code = code_at(syntax, codes, call.line, call.column);
+		struct lp_unknown *unknown = unknown_at(equations, call.line, call.column);
 
-		if (code)
-			code->has_named_call |= starts_with_name(&syntax->items[code - codes], lp_routine_name(callee));
+		if (unknown)
+			unknown->has_named_call |= starts_with_name(unknown->statement, lp_routine_name(callee));
 	}
 }
 
 /* A macro that jumps has a test, or is the last thing in its block. One that is a bare name may have neither left. */
-enum lp_leak lp_leak_of(const struct lp_syntax *syntax, const struct lp_source_statement *statement,
-			struct lp_statement_code code)
+enum lp_leak lp_leak_of(const struct lp_syntax *syntax, const struct lp_unknown *unknown)
 {
-	bool is_macro = lp_statement_may_be_macro(syntax, statement) && !code.has_named_call;
+	const struct lp_source_statement *statement = unknown->statement;
+	bool is_macro = lp_statement_may_be_macro(syntax, statement) && !unknown->has_named_call;
 	bool is_bare_name = statement->first + 1 == statement->end;
 
-	if (statement->hides_jump || (is_macro && (code.branches || statement->ends_block || is_bare_name)) ||
-	    (code.branches && !code.has_named_call && lp_statement_may_hold_macro(syntax, statement)))
+	if (statement->hides_jump || (is_macro && (unknown->branches || statement->ends_block || is_bare_name)) ||
+	    (unknown->branches && !unknown->has_named_call && lp_statement_may_hold_macro(syntax, statement)))
 		return LP_LEAK_MACRO;
-	return code.calls ? LP_LEAK_CALL : LP_LEAK_NONE;
+	return unknown->calls ? LP_LEAK_CALL : LP_LEAK_NONE;
 }

@@ -59,14 +59,6 @@ static void read_calls(struct lp_coded_file *file, enum lp_language language)
 	}
 }
 
-static bool has_text(const struct lp_source *source, const char *name)
-{
-	LP_EACH(line, &source->lines)
-		if (strstr(*line, name))
-			return true;
-	return false;
-}
-
 /* A call through a register may be of any function. */
 static bool calls_function(const struct call_search *search, struct lp_extent extent, bool if_unknown)
 {
@@ -116,7 +108,7 @@ static enum lp_call_fate check_name(const struct call_search *search, const char
 	LP_EACH(path, &search->files) {
 		struct lp_coded_file *file = lp_coded_file(search->resolver, search->unit, *path);
 
-		if (file && !file->calls.value_size && has_text(file->text->source, name))
+		if (file && !file->calls.value_size && LP_ANY(line, &file->text->source->lines, strstr(*line, name)))
 			read_calls(file, lp_unit_habits(search->unit)->language);
 
 		const struct named_call *const *first = file ? lp_map_find(&file->calls, name, strlen(name)) : NULL;
@@ -173,10 +165,8 @@ static bool is_search_complete(const struct call_search *search, const struct lp
 	const char *head = file ? lp_source_line(file->text->source, lp_routine_definition(function).line) : NULL;
 	const char *named = head ? strstr(head, search->name) : NULL;
 
-	LP_EACH(copy, search->copies)
-		if ((*copy)->is_inlined && !are_callers_known)
-			return false;
-	return range->units.count <= MAX_UNITS && named && named[strlen(search->name)] != ')';
+	return (are_callers_known || !LP_ANY(copy, search->copies, (*copy)->is_inlined)) &&
+	       range->units.count <= MAX_UNITS && named && named[strlen(search->name)] != ')';
 }
 
 /* Where names are overloaded, only a function without effects is worth the false alarms. */

@@ -1,5 +1,7 @@
 #include "tracing.h"
 
+enum { MAX_COST = 250 };
+
 const struct lp_source_place *lp_place_of(const struct lp_tracing *tracing, const struct lp_landmark *mark)
 {
 	static const struct lp_source_place outside = { NULL, LP_OUTSIDE, LP_OUTSIDE };
@@ -35,35 +37,18 @@ static struct lp_source_place locate(const struct lp_syntax *syntax, const struc
 	return (struct lp_source_place){ statement, starts ? statement->from : statement->to, statement->to };
 }
 
-static int by_start(const void *a, const void *b)
-{
-	const struct lp_arc *first = a, *second = b;
-
-	return LP_COMPARE((uintptr_t)first->from, (uintptr_t)second->from) ?: LP_COMPARE((uintptr_t)first->to, (uintptr_t)second->to) ?: LP_COMPARE((uintptr_t)first->via, (uintptr_t)second->via);
-}
-
 void lp_tracing_take_arcs(struct lp_tracing *tracing)
 {
 	tracing->arcs.count = 0;
-	LP_EACH(arc, &tracing->marks->arcs)
-		LP_PUSH(&tracing->arcs, *arc);
-	LP_SORT(&tracing->arcs, by_start);
+	LP_APPEND(&tracing->arcs, &tracing->marks->arcs);
+	LP_SORT_BY(arc, &tracing->arcs, (uintptr_t)arc->from, (uintptr_t)arc->to, (uintptr_t)arc->via);
 }
 
 struct lp_arcs lp_arcs_from(const struct lp_tracing *tracing, const struct lp_landmark *mark)
 {
-	size_t low = 0, high = tracing->arcs.count;
+	size_t low = LP_COUNT_LEADING(arc, &tracing->arcs, (uintptr_t)arc->from < (uintptr_t)mark);
+	size_t high = LP_COUNT_LEADING(arc, &tracing->arcs, (uintptr_t)arc->from <= (uintptr_t)mark);
 
-	while (low < high) {
-		size_t middle = (low + high) / 2;
-
-		if ((uintptr_t)tracing->arcs.items[middle].from < (uintptr_t)mark)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	while (high < tracing->arcs.count && tracing->arcs.items[high].from == mark)
-		high++;
 	return (struct lp_arcs){ .items = tracing->arcs.items + low, .count = high - low };
 }
 
@@ -85,24 +70,23 @@ static const struct lp_source_statement *owner_of_effect(const struct lp_tracing
 static void find_costs(struct lp_tracing *tracing)
 {
 	const struct lp_landmarks *marks = tracing->marks;
-	const struct lp_source_statement *first = tracing->syntax->items;
 
 	LP_EACH(statement, tracing->syntax)
-		tracing->costs[statement - first] = statement->kind == LP_STATEMENT_LOOP ? 0 : LP_UNMARKED_COST;
+		lp_traced(tracing, statement)->cost = statement->kind == LP_STATEMENT_LOOP ? 0 : LP_UNMARKED_COST;
 	LP_EACH(mark, marks) {
 		const struct lp_source_place *place = lp_place_of(tracing, mark);
 		bool is_last = mark + 1 == marks->items + marks->count || mark[1].block != mark->block;
 
 		if (!is_start(place))
 			continue;
-		tracing->costs[place->statement - first] =
+		lp_traced(tracing, place->statement)->cost =
 			LP_MAX(lp_cost_of(tracing, place->statement), LP_MARKED_COST);
 		for (const struct lp_node *node = mark->node; node < (is_last ? mark->block->last + 1 : mark[1].node);
 		     node++) {
 			const struct lp_source_statement *owner = owner_of_effect(tracing, mark, node);
 
 			if (owner && owner->kind != LP_STATEMENT_LOOP)
-				tracing->costs[owner - first] = LP_EFFECT_COST;
+				lp_traced(tracing, owner)->cost = LP_EFFECT_COST;
 		}
 	}
 }
@@ -113,13 +97,13 @@ static void find_jumping_macros(struct lp_tracing *tracing)
 	const struct lp_syntax *syntax = tracing->syntax;
 
 	LP_EACH(statement, syntax)
-		tracing->may_jump[statement - syntax->items] = statement->hides_jump;
+		lp_traced(tracing, statement)->may_jump = statement->hides_jump;
 	LP_EACH(arc, &tracing->arcs) {
 		const struct lp_source_statement *statement = lp_place_of(tracing, arc->from)->statement;
 
 		if (statement && arc->from != arc->to && lp_is_same_place(arc->from, arc->to) &&
 		    (lp_statement_may_be_macro(syntax, statement) || lp_statement_may_hold_macro(syntax, statement)))
-			tracing->may_jump[statement - syntax->items] = true;
+			lp_traced(tracing, statement)->may_jump = true;
 	}
 }
 
@@ -127,15 +111,13 @@ struct lp_tracing *lp_tracing_new(const struct lp_landmarks *marks, const struct
 {
 	struct lp_tracing *tracing = LP_NEW(struct lp_tracing);
 
-	*tracing = (struct lp_tracing){ marks,
-					syntax,
-					.places = lp_alloc(marks->count + 1, sizeof(*tracing->places)),
-					.costs = lp_alloc(syntax->count, sizeof(*tracing->costs)),
-					.may_jump = lp_alloc(syntax->count, sizeof(*tracing->may_jump)),
-					.deviations = lp_alloc(syntax->count, sizeof(*tracing->deviations)) };
+	*tracing = (struct lp_tracing){ marks, syntax, .places = lp_alloc(marks->count + 1, sizeof(*tracing->places)),
+					.statements = lp_alloc(syntax->count, sizeof(*tracing->statements)),
+					.ends = lp_alloc(syntax->junction_count, sizeof(*tracing->ends)) };
+	for (uint32_t i = 0; i < syntax->junction_count; i++)
+		tracing->ends[i].cost = LP_NO_ROUTE;
 	LP_EACH(mark, marks)
 		tracing->places[mark - marks->items] = locate(syntax, mark);
-	lp_routes_start(&tracing->routes, syntax, tracing->costs);
 	lp_tracing_take_arcs(tracing);
 	find_costs(tracing);
 	find_jumping_macros(tracing);
@@ -147,27 +129,42 @@ void lp_tracing_free(struct lp_tracing *tracing)
 	if (!tracing)
 		return;
 	for (size_t i = 0; i < tracing->syntax->count; i++)
-		LP_RELEASE(&tracing->deviations[i]);
-	lp_routes_release(&tracing->routes);
+		LP_RELEASE(&tracing->statements[i].deviations);
+	LP_RELEASE(&tracing->reached);
 	LP_RELEASE(&tracing->arcs);
 	free(tracing->places);
-	free(tracing->costs);
-	free(tracing->may_jump);
-	free(tracing->deviations);
+	free(tracing->statements);
+	free(tracing->ends);
 	free(tracing);
+}
+
+/* A junction is visited again whenever a cheaper way to it turns up. */
+uint32_t lp_find_route(struct lp_tracing *tracing, uint32_t origin, uint32_t goal)
+{
+	struct lp_route_end *ends = tracing->ends;
+
+	LP_EACH(junction, &tracing->reached)
+		ends[*junction] = (struct lp_route_end){ LP_NO_ROUTE, NULL };
+	tracing->reached.count = 0;
+	ends[*LP_PUSH(&tracing->reached, origin)] = (struct lp_route_end){ 0 };
+	for (size_t next = 0; next < tracing->reached.count; next++) {
+		struct lp_flow_steps steps = lp_steps_from(tracing->syntax, tracing->reached.items[next]);
+
+		LP_EACH(step, &steps) {
+			uint32_t cost = ends[step->from].cost + lp_cost_of(tracing, step->statement);
+
+			if (cost < ends[step->to].cost && cost < ends[goal].cost && cost <= MAX_COST)
+				ends[*LP_PUSH(&tracing->reached, step->to)] = (struct lp_route_end){ cost, step };
+		}
+	}
+	return ends[goal].cost;
 }
 
 static bool can_macro_jump_to(struct lp_tracing *tracing, const struct lp_source_statement *macro, uint32_t junction)
 {
-	const uint32_t exits[] = { LP_OUTSIDE, macro->break_to, macro->continue_to };
-
-	for (size_t i = 0; i < LP_COUNT(exits); i++)
-		if (!lp_find_route(&tracing->routes, exits[i], junction))
-			return true;
-	LP_EACH(label, &tracing->syntax->labels)
-		if (!lp_find_route(&tracing->routes, *label, junction))
-			return true;
-	return false;
+	return !lp_find_route(tracing, LP_OUTSIDE, junction) || !lp_find_route(tracing, macro->break_to, junction) ||
+	       !lp_find_route(tracing, macro->continue_to, junction) ||
+	       LP_ANY(label, &tracing->syntax->labels, !lp_find_route(tracing, *label, junction));
 }
 
 uint32_t lp_find_way(struct lp_tracing *tracing, const struct lp_source_place *from, const struct lp_source_place *to)
@@ -175,21 +172,21 @@ uint32_t lp_find_way(struct lp_tracing *tracing, const struct lp_source_place *f
 	const struct lp_source_statement *last = from->statement;
 
 	if (last && last == to->statement && last->kind != LP_STATEMENT_LOOP)
-		return lp_find_route(&tracing->routes, to->before, to->before);
-	if (last && tracing->may_jump[last - tracing->syntax->items] &&
-	    lp_find_route(&tracing->routes, from->after, to->before) >= LP_MARKED_COST &&
+		return lp_find_route(tracing, to->before, to->before);
+	if (last && lp_traced(tracing, last)->may_jump &&
+	    lp_find_route(tracing, from->after, to->before) >= LP_MARKED_COST &&
 	    can_macro_jump_to(tracing, last, to->before))
 		return 0;
 
-	uint32_t cost = lp_find_route(&tracing->routes, from->after, to->before);
+	uint32_t cost = lp_find_route(tracing, from->after, to->before);
 
 	/* Going on to the next copy would explain any arc, and so would a long way round a loop. */
 	bool passes_earlier = false, is_short = cost <= LP_SHORT_WAY;
 
-	LP_EACH_STEP_BACK(step, &tracing->routes, to->before)
+	LP_EACH_STEP_BACK(step, tracing, to->before)
 	{
-		passes_earlier |= last && step->statement && step->statement <= last &&
-				  lp_cost_of(tracing, step->statement) >= LP_MARKED_COST;
+		passes_earlier |=
+			last && lp_cost_of(tracing, step->statement) >= LP_MARKED_COST && step->statement <= last;
 		is_short &= step->from != LP_OUTSIDE;
 	}
 	return passes_earlier && !is_short ? LP_NO_ROUTE : cost;

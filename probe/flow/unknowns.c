@@ -61,10 +61,7 @@ static void weigh_part(struct pairing *pairing, const struct lp_body *part)
 	uint64_t calls = 0;
 
 	LP_EACH(copy, &pairing->copies) {
-		bool is_new;
-
-		lp_map_insert(&seen, &copy->body, sizeof(copy->body), &is_new);
-		if (!is_new || copy->body == part)
+		if (copy->body == part || !lp_map_add(&seen, &copy->body, sizeof(copy->body)))
 			continue;
 
 		const struct lp_weights *weights = weights_of(pairing, copy->body);
@@ -90,10 +87,8 @@ static bool names_itself(const struct pairing *pairing)
 {
 	LP_SCOPED_FREE char *name = lp_bare_name(pairing->function);
 
-	LP_EACH(token, &pairing->equations->syntax->tokens)
-		if (lp_token_is(token, name) && !lp_token_is(token - 1, ". ->") && lp_token_is(token + 1, "("))
-			return true;
-	return false;
+	return LP_ANY(token, &pairing->equations->syntax->tokens,
+		      lp_token_is(token, name) && !lp_token_is(token - 1, ". ->") && lp_token_is(token + 1, "("));
 }
 
 static void add_inlined_entry(struct pairing *pairing, const struct lp_copy *copy, struct lp_unknown *entry)
@@ -207,10 +202,7 @@ static void take_deviations(struct pairing *pairing, const struct lp_body *body,
 {
 	struct lp_equations *equations = pairing->equations;
 	struct lp_statement beside = { .file = pairing->range->file, .body = body, .owner = owner };
-	bool is_new;
-
-	lp_map_insert(&pairing->traced, &body, sizeof(body), &is_new);
-
+	bool is_new = lp_map_add(&pairing->traced, &body, sizeof(body));
 	const struct lp_tracing *tracing = is_new && lp_unit_marks_statements(body->unit)
 						   ? lp_landmarks_of(pairing->resolver, &beside, true)->tracing
 						   : NULL;
@@ -219,20 +211,19 @@ static void take_deviations(struct pairing *pairing, const struct lp_body *body,
 		return;
 	LP_PUSH(&equations->tracings, tracing);
 	for (size_t i = 1; i < equations->count; i++)
-		equations->items[i].deviation = equations->items[i].deviation ?: tracing->deviations[i - 1].doubt;
+		equations->items[i].deviation = equations->items[i].deviation ?: tracing->statements[i - 1].doubt;
 }
 
 static void find_leaks(struct pairing *pairing)
 {
 	const struct lp_syntax *syntax = pairing->equations->syntax;
-	LP_SCOPED_FREE struct lp_statement_code *codes = lp_alloc(syntax->count, sizeof(*codes));
 
 	LP_EACH(copy, &pairing->copies)
-		lp_read_statement_code(pairing->resolver, syntax, copy, weights_of(pairing, copy->body), codes);
+		lp_read_statement_code(pairing->resolver, copy, weights_of(pairing, copy->body), pairing->equations);
 	LP_EACH(statement, syntax) {
 		struct lp_unknown *unknown = lp_unknown_of(pairing->equations, statement);
 
-		unknown->leak = lp_leak_of(syntax, statement, codes[statement - syntax->items]);
+		unknown->leak = lp_leak_of(syntax, unknown);
 		/* The macros that end the cases of a computed goto are all alike, and are merged at will. */
 		if (unknown->leak == LP_LEAK_MACRO && unknown->starts.count &&
 		    weights_of(pairing, unknown->starts.items->place.body)->blocks->graph->has_unknown_jumps)

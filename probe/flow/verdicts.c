@@ -26,9 +26,8 @@ static bool add_shares(const struct lp_equations *equations, const struct lp_net
 	LP_SCOPED_FREE struct lp_shares shares = { 0 };
 
 	lp_find_shares(equations, network, unknown, &shares);
-	LP_EACH(share, &shares)
-		if (!is_fit(share->unknown) || shares.count > MAX_SHARES)
-			return false;
+	if (shares.count > MAX_SHARES || !LP_ALL(share, &shares, is_fit(share->unknown)))
+		return false;
 	LP_EACH(share, &shares)
 		LP_PUSH(terms, { &share->unknown->starts, share->is_subtracted });
 	return shares.count;
@@ -52,12 +51,11 @@ static bool add_watches(struct lp_resolver *resolver, const struct lp_equations 
 	struct lp_arena *arena = &resolver->sites->arena;
 
 	LP_EACH(tracing, &equations->tracings)
-		LP_EACH(arc, &(*tracing)->deviations[unknown->statement - equations->syntax->items])
+		LP_EACH(arc, &lp_traced(*tracing, unknown->statement)->deviations)
 			if (!lp_find_watches(resolver, *tracing, *arc, &watches))
 				return false;
 
-	struct lp_starts kept = { .items = lp_arena_copy(arena, watches.items, watches.count * sizeof(*watches.items)),
-				  .count = watches.count };
+	struct lp_starts kept = { .items = LP_ARENA_ITEMS(arena, &watches), .count = watches.count };
 
 	LP_PUSH(check, { lp_arena_copy(arena, &kept, sizeof(kept)), false });
 	return true;

@@ -3,13 +3,9 @@
 
 #include "../context/context.h"
 
-#include "internal/dwarf/assignments.h"
-
 struct lp_planner lp_planner_start(struct lp_target *target, const struct lp_plan_options *options,
 				   struct lp_arena *arena)
 {
-	if (target->index)
-		lp_index_look_for_sources(target->index, options->resolve.source_root, target->modified.tv_sec);
 	return (struct lp_planner){ .target = target,
 				    .options = options,
 				    .arena = arena,
