@@ -29,6 +29,13 @@ const struct lp_arch *lp_arch_host(void)
 	return uname(&host) == 0 ? lp_arch_named(host.machine) : NULL;
 }
 
+struct lp_processor lp_host_processor(void)
+{
+	const struct lp_arch *host = lp_arch_host();
+
+	return host ? (struct lp_processor){ host->idle_routine, host->vector_store } : (struct lp_processor){ 0 };
+}
+
 bool lp_arch_runs_here(const struct lp_arch *arch)
 {
 	return arch && (arch->kernel ?: arch) == lp_arch_host();

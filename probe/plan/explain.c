@@ -79,7 +79,7 @@ static struct lp_error *explain_need_of_bpf(const struct lp_planner *planner, co
 	err = lp_error_hint(lp_hint_bpf_obstacle(planner, err),
 			    "without it, a probe can read registers, and memory at constant offsets from them");
 	if (site->kind != LP_SITE_RETURN || lp_target_is_in_kernel(planner->target) ||
-	    lp_kernel_has(LP_KERNEL_FILE_OFFSET_FETCHES))
+	    lp_kernel_has_on(lp_host_processor(), LP_KERNEL_FILE_OFFSET_FETCHES))
 		return err;
 	return lp_error_hint(err, "a global at a return needs %s",
 			     lp_kernel_feature_info(LP_KERNEL_FILE_OFFSET_FETCHES)->needs);

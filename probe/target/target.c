@@ -238,7 +238,7 @@ struct lp_error *lp_target_global(struct lp_target *target, const struct lp_site
 			       target->arch->registers[target->arch->program_counter].fetch_name);
 		return NULL;
 	}
-	LP_TRY(lp_kernel_require(LP_KERNEL_FILE_OFFSET_FETCHES));
+	LP_TRY(lp_kernel_require(lp_host_processor(), LP_KERNEL_FILE_OFFSET_FETCHES));
 	/* The kernel adds this to the site's run-time address less its file offset, whatever the data's segment. */
 	LP_TRY(file_offset_of(target, site->link_address, &site_file_offset));
 	int64_t offset = distance + (int64_t)site_file_offset;

@@ -84,7 +84,7 @@ static void check_features(struct lp_checks *checks, bool may_trace)
 		if ((feature < LP_KERNEL_BTF && !may_trace) ||
 		    (feature > LP_KERNEL_BPF && !lp_kernel_has(LP_KERNEL_BPF)))
 			continue;
-		LP_SCOPED(lp_error) *lack = lp_kernel_require(feature);
+		LP_SCOPED(lp_error) *lack = lp_kernel_require(lp_host_processor(), feature);
 
 		if (!lack)
 			lp_check_add(checks, info->name, LP_CHECK_OK, "%s", info->description);

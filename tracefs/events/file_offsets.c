@@ -9,13 +9,11 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#ifdef __aarch64__
-#define RETURN_INSTRUCTION 0xd65f03c0
-#else
-#define RETURN_INSTRUCTION 0xc3
-#endif
-
-static const uint64_t file[] = { RETURN_INSTRUCTION, 1, 2 };
+/* The word is at its offset, and not at twice that. */
+struct trial_file {
+	uint8_t code[64];
+	uint64_t word, zeros[8];
+};
 
 static struct lp_error *count_right_hits(struct lp_tracefs *tracefs, struct lp_event_name event, int file_fd,
 					 uint64_t *count)
@@ -29,40 +27,44 @@ static struct lp_error *count_right_hits(struct lp_tracefs *tracefs, struct lp_e
 
 	if (fd < 0)
 		return lp_error_system(errno, "cannot open an event");
-	void *code = mmap(NULL, sizeof(file), PROT_READ | PROT_EXEC, MAP_PRIVATE, file_fd, 0);
+	void *code = mmap(NULL, sizeof(struct trial_file), PROT_READ | PROT_EXEC, MAP_PRIVATE, file_fd, 0);
 
 	if (code == MAP_FAILED)
 		return lp_error_system(errno, "cannot map code to probe");
 	if (ioctl(fd, PERF_EVENT_IOC_SET_FILTER, "word == 1") == 0)
 		((void (*)(void))code)();
-	munmap(code, sizeof(file));
+	munmap(code, sizeof(struct trial_file));
 	return read(fd, count, sizeof(*count)) < 0 ? lp_error_system(errno, "cannot read a count") : NULL;
 }
 
-static struct lp_error *try_fetch(struct lp_arena *arena, uint64_t *count)
+static struct lp_error *try_fetch(struct lp_bytes code, struct lp_arena *arena, uint64_t *count)
 {
 	LP_SCOPED(lp_tracefs) *tracefs = NULL;
 	LP_SCOPED_FD int fd = memfd_create("trial", MFD_CLOEXEC);
 	struct lp_event_name event = { lp_group_name(arena), "trial" };
+	struct trial_file file = { .word = 1 };
 
+	if (!code.size || code.size > sizeof(file.code))
+		return lp_error_new(LP_UNSUPPORTED, "this processor has no code to probe");
+	memcpy(file.code, code.data, code.size);
 	if (fd < 0)
 		return lp_error_system(errno, "cannot make a file in memory");
-	LP_TRY(lp_file_write(fd, file, sizeof(file)));
+	LP_TRY(lp_file_write(fd, &file, sizeof(file)));
 	LP_TRY(lp_tracefs_open(&tracefs));
-	LP_TRY(lp_tracefs_define(
-		tracefs, LP_UPROBE,
-		lp_arena_format(arena, "p:%s/%s /proc/self/fd/%d:0 word=@+8:u64", event.group, event.name, fd)));
+	LP_TRY(lp_tracefs_define(tracefs, LP_UPROBE,
+				 lp_arena_format(arena, "p:%s/%s /proc/self/fd/%d:0 word=@+%zu:u64", event.group,
+						 event.name, fd, offsetof(struct trial_file, word))));
 	struct lp_error *err = count_right_hits(tracefs, event, fd, count);
 
 	lp_error_free(lp_group_remove(tracefs, event.group));
 	return err;
 }
 
-int lp_file_offset_fetch_try(void)
+int lp_file_offset_fetch_try(struct lp_bytes idle_code)
 {
 	struct lp_arena arena = { 0 };
 	uint64_t count = 0;
-	LP_SCOPED(lp_error) *err = try_fetch(&arena, &count);
+	LP_SCOPED(lp_error) *err = try_fetch(idle_code, &arena, &count);
 
 	lp_arena_release(&arena);
 	if (err && err->cause == LP_PRIVILEGE && geteuid()) /* this user can print a definition, but not make one */

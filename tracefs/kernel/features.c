@@ -130,14 +130,8 @@ static int try_btf(void)
 	return access(LP_KERNEL_BTF_PATH, R_OK) < 0 ? errno : 0;
 }
 
-static int try_vector_registers(void)
-{
-	return lp_kernel_has(LP_KERNEL_SLEEPABLE_BPF) && lp_kernel_has(LP_KERNEL_BTF) ? lp_vector_reading_try()
-										      : ENOSYS;
-}
-
 static const struct {
-	int (*try)(void);
+	int (*try)(void); /* NULL where it depends on the processor */
 	struct lp_kernel_feature_info info;
 } features[LP_KERNEL_FEATURE_COUNT] = {
 	[LP_KERNEL_MMAP_BUILD_IDS] = { try_mmap_build_ids,
@@ -149,7 +143,7 @@ static const struct {
 	[LP_KERNEL_INHERITED_READS] = { try_inherited_reads,
 					{ "inherited-reads", "counters in the samples of children", "Linux 6.12",
 					  "each child gets an idle event, which keeps its probes in place", true } },
-	[LP_KERNEL_FILE_OFFSET_FETCHES] = { lp_file_offset_fetch_try,
+	[LP_KERNEL_FILE_OFFSET_FETCHES] = { NULL,
 					    { "file-offsets", "fetches by file offset",
 					      "a kernel that does not add a file offset twice",
 					      "only BPF can read a global at a return", false } },
@@ -179,7 +173,7 @@ static const struct {
 			    { "btf", "the kernel's own types", "CONFIG_DEBUG_INFO_BTF",
 			      "thread-locals are unavailable, and kernel functions' parameters need a vmlinux",
 			      false } },
-	[LP_KERNEL_VECTOR_REGISTERS] = { try_vector_registers,
+	[LP_KERNEL_VECTOR_REGISTERS] = { NULL,
 					 { "vector-registers", "reads of vector registers",
 					   "sleepable BPF, BTF and the right to start real-time threads",
 					   "floats are unavailable while they are in registers", false } },
@@ -198,13 +192,24 @@ static bool lacks_bpf_for(enum lp_kernel_feature feature)
 	return feature > LP_KERNEL_BPF && !lp_kernel_has(LP_KERNEL_BPF);
 }
 
-bool lp_kernel_has(enum lp_kernel_feature feature)
+static int try_feature(struct lp_processor host, enum lp_kernel_feature feature)
+{
+	if (feature == LP_KERNEL_FILE_OFFSET_FETCHES)
+		return lp_file_offset_fetch_try(host.idle_routine.code);
+	if (feature != LP_KERNEL_VECTOR_REGISTERS)
+		return features[feature].try();
+	return lp_kernel_has(LP_KERNEL_SLEEPABLE_BPF) && lp_kernel_has(LP_KERNEL_BTF)
+		       ? lp_vector_reading_try(host.vector_store)
+		       : ENOSYS;
+}
+
+bool lp_kernel_has_on(struct lp_processor host, enum lp_kernel_feature feature)
 {
 	enum answer { UNASKED, YES, NO };
 	static _Atomic enum answer answers[LP_KERNEL_FEATURE_COUNT];
 
 	if (answers[feature] == UNASKED && !lacks_bpf_for(feature)) {
-		int number = is_switched_off(features[feature].info.name) ? ENOSYS : features[feature].try();
+		int number = is_switched_off(features[feature].info.name) ? ENOSYS : try_feature(host, feature);
 
 		if (number == EMFILE || number == ENFILE || number == ENOMEM)
 			return false; /* that says nothing about the kernel */
@@ -213,12 +218,18 @@ bool lp_kernel_has(enum lp_kernel_feature feature)
 	return answers[feature] == YES;
 }
 
-struct lp_error *lp_kernel_require(enum lp_kernel_feature feature)
+bool lp_kernel_has(enum lp_kernel_feature feature)
+{
+	return features[feature].try && lp_kernel_has_on((struct lp_processor){ 0 }, feature);
+}
+
+struct lp_error *lp_kernel_require(struct lp_processor host, enum lp_kernel_feature feature)
 {
 	const struct lp_kernel_feature_info *info = &features[lacks_bpf_for(feature) ? LP_KERNEL_BPF : feature].info;
 
-	return lp_kernel_has(feature) ? NULL
-				      : lp_error_new(LP_UNSUPPORTED, "%s need %s", info->description, info->needs);
+	return lp_kernel_has_on(host, feature)
+		       ? NULL
+		       : lp_error_new(LP_UNSUPPORTED, "%s need %s", info->description, info->needs);
 }
 
 const struct lp_kernel_feature_info *lp_kernel_feature_info(enum lp_kernel_feature feature)

@@ -30,6 +30,27 @@ static const uint8_t idle_routine[] = {
 	0xc0, 0x03, 0x5f, 0xd6, /* ret */
 };
 
+#define THREAD "task_struct", "thread"
+
+enum { TIF_SVE = 1 << 23, SVCR_STREAMING = 1 };
+
+/*
+ * Once a thread has used SVE, its SIMD registers are the low parts of the longer ones. Before Linux 6.2 there is no
+ * fp_type, and the flag that lets the thread use SVE also says how they are stored.
+ */
+static const struct lp_vector_store vector_store = {
+	.cases = {
+		{ LP_VECTORS_UNREADABLE, .test = { THREAD, "svcr" }, SVCR_STREAMING, SVCR_STREAMING, .is_optional = true },
+		{ LP_VECTORS_LONGER, { THREAD, "sve_state" }, { THREAD, "vl" }, { THREAD, "fp_type" }, UINT32_MAX,
+		  .enumeration = "fp_type", "FP_STATE_SVE", .is_optional = true },
+		{ LP_VECTORS_PACKED, { THREAD, "uw", "fpsimd_state", "vregs" }, .test = { THREAD, "fp_type" },
+		  .is_optional = true },
+		{ LP_VECTORS_LONGER, { THREAD, "sve_state" }, { THREAD, "vl" },
+		  { "task_struct", "thread_info", "flags" }, TIF_SVE, TIF_SVE },
+		{ LP_VECTORS_PACKED, .registers = { THREAD, "uw", "fpsimd_state", "vregs" } },
+	},
+};
+
 const struct lp_arch lp_arch_arm64 = {
 	.name = "aarch64",
 	.elf_machine = EM_AARCH64,
@@ -61,8 +82,9 @@ const struct lp_arch lp_arch_arm64 = {
 	.ends_in_exclusive = lp_arm64_ends_in_exclusive,
 	.correct_frame = lp_arm64_correct_frame,
 	.kernel_anchor = "_stext", /* Linux 6.1 lists no _text */
-	.thread_pointer_member = { "task_struct", "thread", "uw", "tp_value" },
+	.thread_pointer_member = { THREAD, "uw", "tp_value" },
 	.copies_thread_pointer_late = true,
 	.refuses_exception_table = true,
+	.vector_store = &vector_store,
 	.idle_routine = { { idle_routine, sizeof(idle_routine) }, .emulated_offset = 4, .later_offset = 8 },
 };

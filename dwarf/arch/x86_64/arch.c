@@ -24,6 +24,19 @@ uint64_t lp_x86_64_find_call(struct lp_bytes code, uint64_t address, uint64_t ta
 /* mov %rdi,%rax; nop; nop; ret */
 static const uint8_t idle_routine[] = { 0x48, 0x89, 0xf8, 0x90, 0x90, 0xc3 };
 
+enum { FXSAVE_SIZE = 512, XSAVE_HAS_XMM = 1 << 1 };
+
+/* From Linux 6.16, the struct fpu follows the task. XSAVE does not write registers of zeros: it clears their bit. */
+static const struct lp_vector_store vector_store = {
+	.state_pointers = { { "task_struct", "thread", "fpu", "fpstate" }, { "fpu", "fpstate" } },
+	.cases = {
+		{ LP_VECTORS_PACKED, { "fpstate", "regs", "fxsave", "xmm_space" },
+		  .test = { "fpstate", "size" }, UINT32_MAX, FXSAVE_SIZE },
+		{ LP_VECTORS_ZERO, .test = { "fpstate", "regs", "xsave", "header", "xfeatures" }, XSAVE_HAS_XMM, 0 },
+		{ LP_VECTORS_PACKED, .registers = { "fpstate", "regs", "fxsave", "xmm_space" } },
+	},
+};
+
 const struct lp_arch lp_arch_x86_64 = {
 	.name = "x86_64",
 	.elf_machine = EM_X86_64,
@@ -64,5 +77,6 @@ const struct lp_arch lp_arch_x86_64 = {
 	.kprobe_pc_offset = 1,
 	.return_thunk = "__x86_return_thunk",
 	.indirect_thunk = "__x86_indirect_thunk_",
+	.vector_store = &vector_store,
 	.idle_routine = { { idle_routine, sizeof(idle_routine) }, .emulated_offset = 3, .later_offset = 4 },
 };

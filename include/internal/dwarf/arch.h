@@ -1,8 +1,7 @@
 /* What depends on the processor: one table for each, in dwarf/arch/. Registers go by their DWARF numbers. */
 #pragma once
 
-#include "internal/base/idle_routine.h"
-#include "internal/base/memory.h"
+#include "internal/base/processor.h"
 #include "internal/dwarf/hazards.h"
 
 enum { LP_MAX_REGISTERS = 33, LP_MAX_ARGUMENT_REGISTERS = 8 };
@@ -59,8 +58,8 @@ struct lp_arch {
 	void (*correct_frame)(const struct lp_cfi_source *source, uint64_t link_address, struct lp_cfi_row *row);
 
 	/* Its kernel. */
-	const char *kernel_anchor;	      /* a symbol near the start of its text, which kallsyms always has */
-	const char *thread_pointer_member[5]; /* the path to it from "task_struct" */
+	const char *kernel_anchor; /* a symbol near the start of its text, which kallsyms always has */
+	lp_member_path thread_pointer_member;
 	bool copies_thread_pointer_late; /* only when it switches tasks, since a program sets the register itself */
 	bool has_version_hazards;	 /* instructions that only some kernels mishandle */
 	uint32_t shadow_stack_property, shadow_stack_bit; /* in the note of a file that is fit for one */
@@ -69,11 +68,13 @@ struct lp_arch {
 	bool refuses_exception_table;		   /* kprobes on the instructions that it lists */
 	const char *return_thunk, *indirect_thunk; /* the prefixes of what it jumps to in place of those; or NULL */
 
-	struct lp_idle_routine idle_routine; /* empty where there is none */
+	const struct lp_vector_store *vector_store; /* or NULL */
+	struct lp_idle_routine idle_routine;	    /* empty where there is none */
 };
 
 /* NULL for a processor that has no table. */
 const struct lp_arch *lp_arch_for_machine(uint16_t elf_machine);
 const struct lp_arch *lp_arch_named(const char *name);
 const struct lp_arch *lp_arch_host(void);
+struct lp_processor lp_host_processor(void);	    /* zeroed if it has no table */
 bool lp_arch_runs_here(const struct lp_arch *arch); /* which may be NULL */

@@ -32,7 +32,7 @@ struct lp_error *lp_group_remove(struct lp_tracefs *tracefs, const char *group);
 void lp_groups_remove_orphans(struct lp_tracefs *tracefs);
 
 /* For LP_KERNEL_FILE_OFFSET_FETCHES: 0 or an errno. It takes as long as a short session. */
-int lp_file_offset_fetch_try(void);
+int lp_file_offset_fetch_try(struct lp_bytes idle_code);
 
 struct lp_event_name {
 	const char *group, *name;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "internal/base/error.h"
+#include "internal/base/processor.h"
 
 enum lp_kernel_feature {
 	LP_KERNEL_MMAP_BUILD_IDS,
@@ -31,10 +32,13 @@ struct lp_kernel_feature_info {
 #define LP_NOT_IN_MEMORY "on a page that was not in memory: BPF can wait for one from Linux 6.0"
 
 /* False too where this process may not use it, or $LINEPROBE_WITHOUT names it. Any thread may ask. */
+bool lp_kernel_has_on(struct lp_processor host, enum lp_kernel_feature feature);
+
+/* The same, but not for file offsets and vector registers, whose trials depend on the processor. */
 bool lp_kernel_has(enum lp_kernel_feature feature);
 
 /* NULL if it has; otherwise an error that names the feature, and what gives it. */
-struct lp_error *lp_kernel_require(enum lp_kernel_feature feature) LP_MUST_USE;
+struct lp_error *lp_kernel_require(struct lp_processor host, enum lp_kernel_feature feature) LP_MUST_USE;
 
 const struct lp_kernel_feature_info *lp_kernel_feature_info(enum lp_kernel_feature feature);
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "internal/base/error.h"
-#include "internal/base/idle_routine.h"
+#include "internal/base/processor.h"
 
 struct lp_probe_pair {
 	struct lp_idle_routine routine; /* for this processor */

@@ -6,13 +6,15 @@
  */
 #pragma once
 
+#include "internal/base/processor.h"
 #include "internal/tracefs/bpf.h"
 
 /* The threads, and where the running kernel keeps what is read. */
 struct lp_vector_reader;
 
 /* It leaves out the CPUs on which this process may not run. */
-struct lp_error *lp_vector_reader_new(const int *cpus, size_t cpu_count, struct lp_vector_reader **ret);
+struct lp_error *lp_vector_reader_new(const struct lp_vector_store *store, const int *cpus, size_t cpu_count,
+				      struct lp_vector_reader **ret);
 void lp_vector_reader_free(struct lp_vector_reader *reader);
 LP_DEFINE_SCOPED(lp_vector_reader)
 
@@ -29,4 +31,4 @@ void lp_emit_vector_word(struct lp_bpf_code *code, struct lp_bpf_place saved, un
 			 struct lp_bpf_label failed);
 
 /* Reads known values from this process's own registers in that way. Gives 0 if they came back, or else an errno. */
-int lp_vector_reading_try(void);
+int lp_vector_reading_try(const struct lp_vector_store *store);

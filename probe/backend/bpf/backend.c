@@ -374,7 +374,8 @@ static struct lp_error *attach(struct lp_installation *installation, const struc
 		LP_TRY(lp_hit_maps_create(installation, host->cpus));
 	LP_EACH(program, &programs->all)
 		if (!programs->vectors && may_switch(installation, program))
-			LP_TRY(lp_vector_reader_new(host->cpus->items, host->cpus->count, &programs->vectors));
+			LP_TRY(lp_vector_reader_new(lp_host_processor().vector_store, host->cpus->items,
+						    host->cpus->count, &programs->vectors));
 	for (size_t i = 0; i < programs->all.count; i++)
 		LP_TRY(lp_error_hint(attach_program(installation, i, host), "--no-bpf does without it"));
 	btf__free(LP_TAKE(programs->btf));

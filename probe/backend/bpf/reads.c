@@ -25,9 +25,10 @@ static bool sees_other_vectors(struct lp_target *target, const struct lp_site *s
 
 const char *lp_bpf_why_no_vectors(struct lp_target *target, const struct lp_site *site)
 {
-	const char *why = !lp_kernel_has(LP_KERNEL_VECTOR_REGISTERS) ? "which cannot be read here: see lineprobe doctor"
-			  : sees_other_vectors(target, site)	     ? "at an instruction that takes no probe"
-								     : NULL;
+	const char *why = !lp_kernel_has_on(lp_host_processor(), LP_KERNEL_VECTOR_REGISTERS)
+				  ? "which cannot be read here: see lineprobe doctor"
+			  : sees_other_vectors(target, site) ? "at an instruction that takes no probe"
+							     : NULL;
 
 	return why ? lp_arena_format(&target->arena, "in an %s register, %s", target->arch->vector_register_name, why)
 		   : NULL;

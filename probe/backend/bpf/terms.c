@@ -231,7 +231,7 @@ struct lp_error *lp_emit_site_address(struct lp_generator *generator)
 			lp_bpf_apply_number(code, LP_BPF_SUBTRACT, R0, (int32_t)arch->kprobe_pc_offset);
 	} else if (generator->target->kind != LP_TARGET_FILE || lp_kernel_has(LP_KERNEL_UPROBE_ADDRESSES)) {
 		if (generator->target->kind != LP_TARGET_FILE)
-			LP_TRY(lp_kernel_require(LP_KERNEL_KRETPROBE_BPF));
+			LP_TRY(lp_kernel_require(lp_host_processor(), LP_KERNEL_KRETPROBE_BPF));
 		lp_bpf_apply(code, LP_BPF_MOVE, R1, CONTEXT);
 		lp_bpf_call(code, BPF_FUNC_get_func_ip);
 	} else {

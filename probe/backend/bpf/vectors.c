@@ -28,7 +28,8 @@ bool lp_site_may_switch_for_thread(const struct lp_target *target, const struct 
 				   const struct lp_planned_site *site)
 {
 	return target->arch->copies_thread_pointer_late && target->kind == LP_TARGET_FILE &&
-	       need_of(event, site, LP_TERM_THREAD_POINTER) && lp_kernel_has(LP_KERNEL_VECTOR_REGISTERS);
+	       need_of(event, site, LP_TERM_THREAD_POINTER) &&
+	       lp_kernel_has_on(lp_host_processor(), LP_KERNEL_VECTOR_REGISTERS);
 }
 
 struct lp_error *lp_emit_thread_pointer_refresh(struct lp_generator *generator)
