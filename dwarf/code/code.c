@@ -43,6 +43,20 @@ uint64_t lp_code_past_padding(struct lp_code *code, uint64_t link_address)
 	return link_address;
 }
 
+uint64_t lp_binary_next_call(struct lp_binary *binary, uint64_t callee, uint64_t after)
+{
+	struct lp_section section;
+	uint64_t call = 0;
+
+	for (size_t i = 0; !call && lp_binary_section(binary, i, &section); i++) {
+		uint64_t from = LP_MAX(after + 1, section.link_address);
+
+		if (section.is_code && from - section.link_address < section.size)
+			call = lp_binary_arch(binary)->find_call(lp_binary_bytes_at(binary, from), from, callee);
+	}
+	return call;
+}
+
 bool lp_code_decode(struct lp_code *code, uint64_t link_address, struct lp_instruction *ret)
 {
 	if (!lp_decode(code->decoder, lp_binary_bytes_at(code->binary, link_address), link_address, ret))

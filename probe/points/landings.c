@@ -92,23 +92,13 @@ static void add_landing(struct landing_search *search, struct lp_target *file, u
 
 static void search_file(struct landing_search *search, struct lp_target *file, uint64_t callee)
 {
-	struct lp_section section;
+	for (uint64_t call = 0; search->landings.count < MAX_LANDINGS && search->calls_tried < MAX_CALLS_TRIED &&
+				(call = lp_binary_next_call(file->binary, callee, call));
+	     search->calls_tried++) {
+		const struct lp_node *landing = landing_after(file, call, callee);
 
-	for (size_t i = 0; lp_binary_section(file->binary, i, &section); i++) {
-		for (uint64_t at = section.link_address; section.is_code && at - section.link_address < section.size;
-		     at++) {
-			if (search->landings.count == MAX_LANDINGS || search->calls_tried == MAX_CALLS_TRIED)
-				return;
-			at = file->arch->find_call(lp_binary_bytes_at(file->binary, at), at, callee);
-			if (!at)
-				break;
-			search->calls_tried++;
-
-			const struct lp_node *landing = landing_after(file, at, callee);
-
-			if (landing)
-				add_landing(search, file, landing->instruction.address);
-		}
+		if (landing)
+			add_landing(search, file, landing->instruction.address);
 	}
 }
 

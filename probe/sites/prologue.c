@@ -151,9 +151,7 @@ static bool calls_morestack(struct lp_resolver *resolver, const struct lp_graph 
 	while (node && node->instruction.flow == LP_FLOW_NEXT && node->successors.count)
 		node++;
 
-	const struct lp_symbol *callee = node && node->instruction.flow == LP_FLOW_CALL
-						 ? lp_binary_symbol_at(resolver->binary, node->instruction.target)
-						 : NULL;
+	const struct lp_symbol *callee = node ? lp_code_callee(resolver->code, &node->instruction) : NULL;
 
 	return callee && lp_starts_with(callee->name, "runtime.morestack");
 }

@@ -46,7 +46,7 @@ static const struct lp_vector_store vector_store = {
 		{ LP_VECTORS_PACKED, { THREAD, "uw", "fpsimd_state", "vregs" }, .test = { THREAD, "fp_type" },
 		  .is_optional = true },
 		{ LP_VECTORS_LONGER, { THREAD, "sve_state" }, { THREAD, "vl" },
-		  { "task_struct", "thread_info", "flags" }, TIF_SVE, TIF_SVE },
+		  .test = { "task_struct", "thread_info", "flags" }, TIF_SVE, TIF_SVE },
 		{ LP_VECTORS_PACKED, .registers = { THREAD, "uw", "fpsimd_state", "vregs" } },
 	},
 };

@@ -58,6 +58,9 @@ struct lp_register_use lp_code_register_use(struct lp_code *code, const struct l
 /* The function that a call leads to, directly or through a constant pointer; NULL if that is not known. */
 const struct lp_symbol *lp_code_callee(struct lp_code *code, const struct lp_instruction *call);
 
+/* Where the next bytes after an address lie that read as a direct call of the callee; 0 for nowhere. Start from 0. */
+uint64_t lp_binary_next_call(struct lp_binary *binary, uint64_t callee, uint64_t after);
+
 /* Why a probe cannot go on the instruction, to follow "it is": "a jump label". NULL if it can. */
 const char *lp_code_refusal(struct lp_code *code, const struct lp_instruction *instruction);
 

@@ -13,8 +13,3 @@ struct lp_flags {
 	/* The states in which a branch is taken; none if it tests anything else. */
 	uint32_t (*taking)(struct lp_bytes branch);
 };
-
-static inline const struct lp_flags *lp_arch_flags(const struct lp_arch *arch)
-{
-	return arch->flags;
-}

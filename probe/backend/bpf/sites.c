@@ -80,7 +80,7 @@ struct lp_bpf_place lp_saved_register(const struct lp_target *target, unsigned i
 void lp_emit_flags_test(struct lp_generator *generator)
 {
 	struct lp_bpf_code *code = &generator->code;
-	const struct lp_flags *flags = lp_arch_flags(generator->target->arch);
+	const struct lp_flags *flags = generator->target->arch->flags;
 
 	lp_bpf_load(code, R1, (struct lp_bpf_place){ CONTEXT, (int16_t)flags->context_offset, sizeof(uint64_t) });
 	lp_bpf_set(code, R2, 0);
