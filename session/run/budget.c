@@ -18,7 +18,6 @@ enum {
 	CROWDING_WINDOW_NS = 50000000,
 	BUSY_TURN_NS = 200000,	    /* a thread that keeps a CPU for less is one that sleeps, and waits only to wake */
 	UNMEASURED_COST_NS = 50000, /* above any machine's, so that the cost is measured before it matters */
-	VECTOR_COST_NS = 15000,	    /* what reading vector registers adds to a trap */
 	USUAL_COST_NS = 5000,	    /* where it cannot be */
 	DUMPED_BYTES_PER_NS = 10,
 };
@@ -30,7 +29,7 @@ static double savings_limit(const struct lp_run *run)
 
 struct traps {
 	uint64_t of_kind[LP_TRAP_KINDS];
-	uint64_t dumped_bytes, with_vectors;
+	uint64_t dumped_bytes;
 	bool has_kprobes;
 };
 
@@ -58,7 +57,6 @@ static void add_new_traps(struct lp_run *run, enum lp_probe_kind kind, struct tr
 		traps->of_kind[trigger->is_kprobe || trigger->is_emulated ? LP_TRAP_EMULATED : LP_TRAP_STEPPED] +=
 			count;
 		traps->of_kind[LP_TRAP_EMULATED] += trigger->is_return ? count : 0;
-		traps->with_vectors += trigger->reads_vectors ? count : 0;
 		traps->dumped_bytes += count * trigger->on_threads->attr.sample_stack_user;
 	}
 }
@@ -72,9 +70,24 @@ static struct traps count_new_traps(struct lp_run *run)
 	return traps;
 }
 
+/* By the clock, so it has any wait for a CPU in it already. */
+static uint64_t new_program_time(struct lp_run *run)
+{
+	uint64_t ns = 0;
+
+	LP_EACH(it, &run->session->installations) {
+		struct lp_installation *installation = *it;
+		uint64_t total = installation->programs ? installation->backend->time_spent_ns(installation) : 0;
+
+		ns += total - LP_MIN(total, installation->charged_ns);
+		installation->charged_ns = total;
+	}
+	return ns;
+}
+
 static double cost_of(const struct lp_budget *budget, const struct traps *traps)
 {
-	double ns = (double)traps->dumped_bytes / DUMPED_BYTES_PER_NS + (double)traps->with_vectors * VECTOR_COST_NS;
+	double ns = (double)traps->dumped_bytes / DUMPED_BYTES_PER_NS;
 
 	for (int kind = 0; kind < LP_TRAP_KINDS; kind++)
 		ns += (double)traps->of_kind[kind] * (double)(budget->costs[kind].ns ?: UNMEASURED_COST_NS);
@@ -181,7 +194,8 @@ static void settle(struct lp_run *run)
 		measure_crowding(run, now);
 		cost = within_cpu_time(run, &traps, cost);
 	}
-	budget->credit_ns = fmin(limit, budget->credit_ns - fmin(cost * budget->crowding, elapsed));
+	cost = cost * budget->crowding + (double)new_program_time(run);
+	budget->credit_ns = fmin(limit, budget->credit_ns - fmin(cost, elapsed));
 }
 
 static struct lp_observation observation(const struct lp_run *run)

@@ -3,8 +3,9 @@
  * turns.
  *
  * The run earns credit with the clock, and spends it on traps: their number, whatever became of the hits, times the
- * cost of one on this machine. All threads' traps are charged as if they were one thread's, so no thread loses more
- * than the share. The probes are lifted when the credit is gone, and come back when half a second's has been earned.
+ * cost of one on this machine. BPF programs time themselves, and that is charged too. All threads are charged as if
+ * they were one, so none loses more than the share. The probes are lifted when the credit is gone, and come back when
+ * half a second's has been earned.
  */
 #pragma once
 

@@ -50,7 +50,8 @@ struct lp_error *lp_place_first_events(struct lp_run *run)
 		LP_TRY(lp_descendants_new(session, run->workload.pid, &run->descendants));
 	LP_TRY(lp_recorder_new(&session->cpus, size, run->guardian.pid, &run->recorder));
 	run->host = (struct lp_backend_host){ session->tracefs, run->recorder, &session->cpus,
-					      .fixed_scope = fixed_scope(run) };
+					      .fixed_scope = fixed_scope(run),
+					      .times_programs = session->options.budget > 0 };
 	LP_TRY(lp_install_events(run, lp_all_events(session)));
 	run->stream.recorder = run->recorder;
 	run->stream.side_band = lp_recorder_add_event(run->recorder, &side_band);

@@ -47,6 +47,16 @@ def test_hits_are_charged_whether_or_not_they_are_kept(spec):
     assert f"in place for {answer['observed'] * 100:.4g}% of the time" in said and "did not run" not in said
 
 
+@pytest.mark.parametrize("flags", [[], ["-g"]], ids=str)
+def test_the_time_to_read_a_container_is_charged(tmp_path, flags):
+    """Its hits are too few for their traps to matter."""
+    with started(build("contents/rounds.cc", "g++ -O2")) as target:
+        target.stdout.readline()
+        result = lineprobe("record", "-o", tmp_path / "capture", *flags, "--for", "1s", "--budget", "3",
+                           "visit a=shelf b=shelf", "-p", target.pid)
+    assert "lifted and put back in turns" in result.stderr
+
+
 @pytest.mark.parametrize("flags", [[], ["--no-bpf"]])
 def test_no_line_is_called_never(flags):
     output, _ = in_turns("lines", *flags, "work", "rarely")

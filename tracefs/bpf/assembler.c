@@ -117,10 +117,15 @@ void lp_bpf_copy(struct lp_bpf_code *code, struct lp_bpf_place to, struct lp_bpf
 	lp_bpf_store(code, to, R0);
 }
 
+void lp_bpf_add_register_atomically(struct lp_bpf_code *code, struct lp_bpf_place to, enum lp_bpf_register from)
+{
+	emit(code, BPF_STX | BPF_ATOMIC | width_of(to), to.base, from, to.offset, BPF_ADD);
+}
+
 void lp_bpf_add_atomically(struct lp_bpf_code *code, struct lp_bpf_place to, int32_t number)
 {
 	lp_bpf_apply_number(code, LP_BPF_MOVE, R1, number);
-	emit(code, BPF_STX | BPF_ATOMIC | width_of(to), to.base, R1, to.offset, BPF_ADD);
+	lp_bpf_add_register_atomically(code, to, R1);
 }
 
 void lp_bpf_jump(struct lp_bpf_code *code, struct lp_bpf_label label)

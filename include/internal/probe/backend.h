@@ -17,7 +17,6 @@ struct lp_trigger {
 	const struct lp_site *const *sites; /* none for a probe that is not a session's own */
 	size_t site_count;
 	const struct lp_planned_event *event; /* that of its first site; for a kprobe, of all */
-	bool reads_vectors;		      /* at some site, which then costs two context switches more */
 	struct lp_recorded_event *on_threads;
 	struct lp_recorded_event *holders[2]; /* idle openings, which are slow to close; the second may be NULL */
 
@@ -47,6 +46,7 @@ struct lp_backend_host {
 	struct lp_recorder *recorder;
 	const struct lp_cpus *cpus;
 	struct lp_audience *audience; /* for a back end that runs programs */
+	bool times_programs;
 
 	/* If the probes are never lifted and no child is followed, whom they are for: 0 is everybody. Else none. */
 	struct lp_pids fixed_scope;
@@ -62,6 +62,7 @@ struct lp_installation {
 	LP_VECTOR(struct lp_trigger) triggers;
 	LP_VECTOR(int) links;	      /* descriptors that do the work of triggers. They are slow to close too. */
 	struct lp_programs *programs; /* the back end's own */
+	uint64_t charged_ns;	      /* of its programs' time, at the budget's last look */
 	struct lp_arena arena;
 };
 
@@ -103,6 +104,9 @@ struct lp_backend {
 
 	/* Once the recorder has opened those. NULL if there is nothing to do. */
 	struct lp_error *(*attach)(struct lp_installation *installation, const struct lp_backend_host *host);
+
+	/* For one that runs programs: how long they have taken so far, if the host has them timed. */
+	uint64_t (*time_spent_ns)(const struct lp_installation *installation);
 
 	/* Once they are closed, after a failure too: fills in the counts and lets go of the rest. May be NULL too. */
 	void (*finish)(struct lp_installation *installation);

@@ -99,6 +99,7 @@ void lp_bpf_store(struct lp_bpf_code *code, struct lp_bpf_place to, enum lp_bpf_
 void lp_bpf_store_number(struct lp_bpf_code *code, struct lp_bpf_place to, int32_t number);
 void lp_bpf_copy(struct lp_bpf_code *code, struct lp_bpf_place to, struct lp_bpf_place from); /* by way of R0 */
 void lp_bpf_add_atomically(struct lp_bpf_code *code, struct lp_bpf_place to, int32_t number); /* it spoils R1 */
+void lp_bpf_add_register_atomically(struct lp_bpf_code *code, struct lp_bpf_place to, enum lp_bpf_register from);
 
 void lp_bpf_jump(struct lp_bpf_code *code, struct lp_bpf_label label);
 void lp_bpf_jump_if(struct lp_bpf_code *code, enum lp_bpf_register a, enum lp_bpf_test test, enum lp_bpf_register b,

@@ -211,23 +211,12 @@ static const struct lp_site *place_of(const struct lp_program *program, size_t i
 	return *(const struct lp_site **)program->keys.values.items[index];
 }
 
-static bool reads_vectors(const struct lp_installation *installation, const struct lp_program *program)
+static bool may_switch(const struct lp_installation *installation, const struct lp_keyed_site *site)
 {
-	return !counts(installation) &&
-	       LP_ANY(site, &program->sites,
-		      lp_site_vector_need(installation->events.items[site->event_index].planned, site->planned));
-}
+	const struct lp_planned_event *event = installation->events.items[site->event_index].planned;
 
-static bool may_switch(const struct lp_installation *installation, const struct lp_program *program)
-{
-	LP_EACH(site, &program->sites) {
-		const struct lp_installed_event *event = &installation->events.items[site->event_index];
-
-		if (!counts(installation) &&
-		    lp_site_may_switch_for_thread(event->plan->target, event->planned, site->planned))
-			return true;
-	}
-	return reads_vectors(installation, program);
+	return lp_site_vector_need(event, site->planned) ||
+	       lp_site_may_switch_for_thread(installation->target, event, site->planned);
 }
 
 static struct lp_error *add_trigger(struct lp_installation *installation, const struct lp_program *program,
@@ -249,7 +238,6 @@ static struct lp_error *add_trigger(struct lp_installation *installation, const 
 	idle.attr.enable_on_exec = false; /* it is never enabled: the programs run whenever its breakpoints are hit */
 	LP_TRY(lp_trigger_define(installation, &bare, idle, host, &trigger));
 	trigger->event = first->planned;
-	trigger->reads_vectors = reads_vectors(installation, program);
 	if (!counts(installation) && !installation->programs->ring)
 		trigger->holders[1] = lp_trigger_add_holder(trigger, host->recorder);
 	return NULL;
@@ -371,15 +359,22 @@ static struct lp_error *attach(struct lp_installation *installation, const struc
 	struct lp_programs *programs = installation->programs;
 
 	if (!counts(installation))
-		LP_TRY(lp_hit_maps_create(installation, host->cpus));
-	LP_EACH(program, &programs->all)
-		if (!programs->vectors && may_switch(installation, program))
-			LP_TRY(lp_vector_reader_new(lp_host_processor().vector_store, host->cpus->items,
-						    host->cpus->count, &programs->vectors));
+		LP_TRY(lp_hit_maps_create(installation, host));
+	if (!counts(installation) &&
+	    LP_ANY(program, &programs->all, LP_ANY(site, &program->sites, may_switch(installation, site))))
+		LP_TRY(lp_vector_reader_new(lp_host_processor().vector_store, host->cpus->items, host->cpus->count,
+					    &programs->vectors));
 	for (size_t i = 0; i < programs->all.count; i++)
 		LP_TRY(lp_error_hint(attach_program(installation, i, host), "--no-bpf does without it"));
 	btf__free(LP_TAKE(programs->btf));
 	return NULL;
+}
+
+static uint64_t time_spent_ns(const struct lp_installation *installation)
+{
+	const struct lp_bpf_map *spent = &installation->programs->spent;
+
+	return spent->fd ? lp_bpf_map_total(spent, &(uint32_t){ 0 }) : 0;
 }
 
 static void finish(struct lp_installation *installation)
@@ -403,6 +398,7 @@ static void finish(struct lp_installation *installation)
 	lp_bpf_map_release(&programs->drafts);
 	lp_bpf_map_release(&programs->handed_over);
 	lp_bpf_map_release(&programs->omitted);
+	lp_bpf_map_release(&programs->spent);
 	lp_bpf_map_release(&programs->carried);
 	lp_vector_reader_free(LP_TAKE(programs->vectors));
 	lp_bpf_map_release(&programs->gates);
@@ -418,5 +414,6 @@ const struct lp_backend lp_bpf_backend = {
 	.may_miss_pages = may_miss_pages,
 	.install = install,
 	.attach = attach,
+	.time_spent_ns = time_spent_ns,
 	.finish = finish,
 };

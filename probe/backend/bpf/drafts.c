@@ -14,6 +14,7 @@ enum {
 /* It comes before the hit. */
 struct draft_head {
 	uint32_t takers, index;
+	uint64_t start_time;
 	uint64_t loop_context[LP_LOOP_CONTEXT_SIZE / sizeof(uint64_t)];
 };
 
@@ -24,6 +25,11 @@ static const struct lp_bpf_place own_head = { DRAFT, .offset = -(int)sizeof(stru
 struct lp_bpf_place lp_draft_index(void)
 {
 	return OWN_HEAD(index);
+}
+
+struct lp_bpf_place lp_draft_start_time(void)
+{
+	return OWN_HEAD(start_time);
 }
 
 struct lp_bpf_place lp_draft_loop_context(void)

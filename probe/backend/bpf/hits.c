@@ -128,6 +128,32 @@ static void load_payload_size(const struct lp_programs *programs, struct lp_bpf_
 			      impossible);
 }
 
+/* A walk through a container, or a wait for a page, can take a hundred times as long as the trap. */
+static void start_clock(const struct lp_programs *programs, struct lp_bpf_code *code)
+{
+	if (!programs->spent.fd)
+		return;
+	lp_bpf_call(code, BPF_FUNC_ktime_get_ns);
+	lp_bpf_store(code, lp_draft_start_time(), R0);
+}
+
+static void stop_clock(const struct lp_programs *programs, struct lp_bpf_code *code)
+{
+	if (!programs->spent.fd)
+		return;
+	struct lp_bpf_label done = lp_bpf_label(code);
+	struct lp_bpf_place key = lp_bpf_slot(code, sizeof(uint32_t));
+
+	lp_bpf_load(code, R8, lp_draft_start_time());
+	lp_bpf_call(code, BPF_FUNC_ktime_get_ns);
+	lp_bpf_apply(code, LP_BPF_SUBTRACT, R0, R8);
+	lp_bpf_apply(code, LP_BPF_MOVE, R8, R0);
+	lp_bpf_store_number(code, key, 0);
+	lp_bpf_look_up(code, &programs->spent, key, done);
+	lp_bpf_add_register_atomically(code, (struct lp_bpf_place){ R0, 0, sizeof(uint64_t) }, R8);
+	lp_bpf_here(code, done);
+}
+
 static struct lp_error *emit_sending(struct hit_writer *writer, const struct ending *ending)
 {
 	const struct lp_programs *programs = writer->programs;
@@ -143,6 +169,7 @@ static struct lp_error *emit_sending(struct hit_writer *writer, const struct end
 		lp_bpf_jump_if_number(code, R8, LP_BPF_NOT_EQUAL, 0, lost);
 		lp_bpf_jump(code, ending->done);
 	} else {
+		stop_clock(programs, code);
 		lp_emit_draft_handover(programs, code, lost);
 		lp_bpf_return(code, 0);
 	}
@@ -267,12 +294,14 @@ struct lp_error *lp_hit_program_load(const struct lp_installation *installation,
 	lp_generator_start(&writer.generator, installation->target);
 	lp_audience_admit(audience, code);
 	lp_emit_draft_taking(programs, code);
+	start_clock(programs, code);
 	code->stack_size = stack_size;
 	if (program->keys.values.count > 1)
 		LP_TRY(lp_emit_hit_key(&writer.generator));
 	code->stack_size = stack_size;
 	LP_TRY(emit_search(&writer, program->sites.items, program->sites.count));
 	LP_TRY(emit_ending(&writer, &writer.last));
+	stop_clock(programs, code);
 	lp_emit_draft_return(code);
 	lp_bpf_return(code, 0);
 	LP_TRY(lp_generator_load(&writer.generator, &program->fds[0]));
@@ -295,7 +324,7 @@ static struct lp_error *create_outputs(struct lp_installation *installation, con
 	return NULL;
 }
 
-struct lp_error *lp_hit_maps_create(struct lp_installation *installation, const struct lp_cpus *cpus)
+struct lp_error *lp_hit_maps_create(struct lp_installation *installation, const struct lp_backend_host *host)
 {
 	struct lp_programs *programs = installation->programs;
 	bool carries = false, has_gates = false;
@@ -314,7 +343,10 @@ struct lp_error *lp_hit_maps_create(struct lp_installation *installation, const 
 		LP_TRY(lp_bpf_map_create(&programs->carried, BPF_MAP_TYPE_LRU_HASH, sizeof(struct lp_carried_key),
 					 sizeof(uint64_t), MAX_CARRIED));
 	if (!programs->ring)
-		LP_TRY(create_outputs(installation, cpus));
+		LP_TRY(create_outputs(installation, host->cpus));
+	if (host->times_programs)
+		LP_TRY(lp_bpf_map_create(&programs->spent, BPF_MAP_TYPE_PERCPU_ARRAY, sizeof(uint32_t),
+					 sizeof(uint64_t), 1));
 	return lp_bpf_map_create(&programs->omitted, BPF_MAP_TYPE_PERCPU_ARRAY, sizeof(uint32_t), sizeof(uint64_t),
 				 installation->events.count * LP_OMISSION_COUNT);
 }

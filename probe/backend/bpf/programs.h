@@ -38,11 +38,12 @@ struct lp_programs {
 	uint32_t cpu_limit;
 	unsigned int hit_size; /* of the largest */
 	struct lp_bpf_map drafts, handed_over, omitted, carried, gates;
+	struct lp_bpf_map spent;	  /* the nanoseconds that hits have taken; not created unless they are timed */
 	struct lp_vector_reader *vectors; /* NULL if no site needs it */
 };
 
 /* hits.c */
-struct lp_error *lp_hit_maps_create(struct lp_installation *installation, const struct lp_cpus *cpus);
+struct lp_error *lp_hit_maps_create(struct lp_installation *installation, const struct lp_backend_host *host);
 struct lp_error *lp_hit_program_load(const struct lp_installation *installation, struct lp_program *program,
 				     const struct lp_audience *audience);
 void lp_hit_omissions_read(struct lp_installation *installation);
@@ -55,6 +56,7 @@ void lp_emit_draft_return(struct lp_bpf_code *code);
 void lp_emit_draft_finding(const struct lp_programs *programs, struct lp_bpf_code *code, struct lp_bpf_place index,
 			   struct lp_bpf_label absent);
 struct lp_bpf_place lp_draft_index(void);
+struct lp_bpf_place lp_draft_start_time(void);
 struct lp_bpf_place lp_draft_loop_context(void);
 
 /* From one program to the next on the same hit. */
