@@ -36,6 +36,9 @@ COMPILERS = ["gcc -O0", "gcc -O2", "clang -O0", "clang -O2"]
 ARGS = {"amd64": ["%di", "%si", "%dx"], "arm64": ["%x0", "%x1", "%x2"]}[ARCH]
 GO_ARGS = {"amd64": ["%ax", "%bx"], "arm64": ["%x0", "%x1"]}[ARCH]
 
+# How an address on the stack starts.
+STACK = {"amd64": "0x7", "arm64": ("0x7", "0xff")}[ARCH]
+
 
 def x86_only(why):
     return unittest.skipUnless(ARCH == "amd64", why)
@@ -76,12 +79,13 @@ def for_this_arch(compiler):
     if ARCH == HOST_ARCH or "-linux-gnu-" in compiler:
         return [compiler]
     triplet = f"{MACHINE}-linux-gnu"
-    if compiler == "rustc":
-        library = [f"--sysroot={GUEST_USR}"] if shutil.which(compiler) == "/usr/bin/rustc" else []  # or rustup's
-        return [compiler, f"--target={MACHINE}-unknown-linux-gnu", *library, f"-Clinker={triplet}-gcc"]
+    if compiler == "rustc":  # Debian's, which the guest's standard library was built by
+        return ["/usr/bin/rustc", f"--target={MACHINE}-unknown-linux-gnu", f"--sysroot={GUEST_USR}",
+                f"-Clinker={triplet}-gcc"]
     headers = ["-idirafter", GUEST_USR / "include" / triplet]
     if compiler.startswith("clang"):
-        return [compiler, f"--target={triplet}", *headers]
+        libcxx = [f"-L{folder}" for folder in GUEST_USR.glob("lib/llvm-*/lib")]
+        return [compiler, f"--target={triplet}", *headers, *libcxx]
     return [f"{triplet}-{compiler}", *headers]
 
 

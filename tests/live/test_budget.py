@@ -152,7 +152,7 @@ def test_the_probes_go_though_nobody_reads(command, ending):
         clean = code_of(target.pid)
         with attached(target.pid, *command, "--budget", "off", *ending, "work i") as session:
             def is_blocked():
-                places = Path(f"/proc/{session.pid}/task").glob("*/wchan")
+                places = Path(f"/proc/{session.pid}/task").glob("*/stack")
                 return any("pipe_write" in place.read_text() for place in places)
             wait_until(is_blocked)
             if not ending:

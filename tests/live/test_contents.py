@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import build, json_lines, line_of, lineprobe, record, run, script, trace
+from harness import STACK, build, json_lines, line_of, lineprobe, record, run, script, trace
 
 CXX = ["g++ -std=c++17 -O0", "clang++ -std=c++17 -O0 -stdlib=libc++ -fstandalone-debug"]
 if os.environ.get("EVERY_BUILD"):
@@ -145,16 +145,16 @@ def graph(*argv):
 def test_deref_follows_pointers_and_ends_at_cycles():
     request = graph("--deref", "16", "serve r")["fields"]["r"]
     host = request.pop("headers")
-    assert request.pop("self").startswith("0x7")
+    assert request.pop("self").startswith(STACK)
     assert request == {"id": 7, "missing": None, "wild": None, "opaque": "0x20", "release": "discard", "weight": -2.5,
                        "title": "café"}
     accept, cookie = host["next"], host["next"]["next"]
     assert (host["name"], host["previous"], accept["name"], cookie["name"]) == ("host", None, "accept", "cookie")
-    assert accept["previous"] == cookie["next"] != cookie["previous"] and cookie["next"].startswith("0x7")
+    assert accept["previous"] == cookie["next"] != cookie["previous"] and cookie["next"].startswith(STACK)
 
     shallow = graph("--deref", "2", "serve r")["fields"]["r"]["headers"]
-    assert shallow["name"] == "host" and shallow["next"].startswith("0x7")
-    assert graph("serve r")["fields"]["r"].startswith("0x7")
+    assert shallow["name"] == "host" and shallow["next"].startswith(STACK)
+    assert graph("serve r")["fields"]["r"].startswith(STACK)
 
 
 @pytest.mark.parametrize("flags, least, most", [

@@ -3,12 +3,13 @@ import json
 import re
 import shutil
 from collections import Counter
+from pathlib import Path
 
 import pytest
 from browser import Browser
 from harness import PROGRAMS, build, line_of, lineprobe, record, run, script
 from page import assert_table_is, frames, make_page, number, passing, ranking, values
-from reporting import report
+from reporting import browse, report
 
 pytestmark = pytest.mark.xdist_group("page of tellers")
 ENTRY, RETURN = "withdraw", "withdraw__return"
@@ -207,3 +208,32 @@ def test_calls_are_shown_on_their_source(page, tmp_path):
     page.click(f"[data-field='{ENTRY}.amount'] input")
     page.press(*">900", "Enter")
     assert ["amount=996" in title for title in page.texts("#calls .ranked .clip")] == [True] * 3
+
+
+IMPORT_TRACE = """<script>
+const model = new tr.Model();
+new tr.importer.Import(model).importTraces([%s]);
+const describe = slice => [slice.title, Math.round(slice.duration * 1e6), slice.args];
+document.documentElement.textContent = JSON.stringify({
+    warnings: model.importWarnings.map(warning => warning.message),
+    threads: model.getAllThreads().map(thread => (
+        {name: thread.name, slices: thread.sliceGroup.slices.map(describe)}))});
+</script>"""
+
+
+def test_chromes_trace_viewer_reads_perfetto(tmp_path):
+    """Debian builds Chromium without the viewer, but Go has a copy."""
+    record(tmp_path / "capture", "work id", "work%return", command=[build("timed_work.c"), "work"])
+    times = [hit["time"] for hit in script(tmp_path / "capture")]
+    trace = lineprobe("script", "-i", tmp_path / "capture", "--format", "perfetto").stdout
+    source = Path(run("go", "env", "GOROOT").stdout.strip()) / "src"
+    static = next(filter(Path.exists, [source / "cmd/trace/static", source / "internal/trace/traceviewer/static"]))
+    (tmp_path / "page.html").write_text(f'<meta charset="utf-8"><script src="{static}/webcomponents.min.js"></script>'
+                                        + (static / "trace_viewer_full.html").read_text()
+                                        + IMPORT_TRACE % json.dumps(trace))
+    dom, _ = browse(tmp_path / "page.html", tmp_path)
+    seen = json.loads(re.search(r'<html[^>]*>({"warnings".*})</html>', dom)[1])
+    (thread,) = seen["threads"]
+    assert not seen["warnings"] and thread["name"] == "timed_work"
+    assert [it for it in thread["slices"] if it[1]] == [
+        ["work", end - start, {"id": number}] for number, (start, end) in enumerate(zip(times[::2], times[1::2]))]

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from harness import (ARCH, ARGS, COMPILERS, build, json_lines, line_of, lineprobe, major_version, private_copy, record,
-                     run, script, trace)
+from harness import (ARCH, ARGS, COMPILERS, STACK, build, json_lines, line_of, lineprobe, major_version,
+                     private_copy, record, run, script, trace)
 
 TYPES = "values/types.c"
 LOCATIONS = "values/locations.c"
@@ -76,7 +76,7 @@ def test_c_types(compiler):
     assert hits["values"] == [{"point": {"x": 11, "y": y}, "wide": {"a": 1, "b": 2, "c": 3}, "after": 9}]
 
     whole = hits["whole"][0]["node"]
-    assert whole.pop("next").startswith("0x7" if ARCH == "amd64" else ("0x7", "0xff"))
+    assert whole.pop("next").startswith(STACK)
     assert whole == {"id": 1, "label": "head", "tag": "ab", "at": {"x": 1, "y": -2}, "number": 0x04030201,
                      "bytes": [1, 2, 3, 4], "grid": [[1, 2, 3], [-4, 5, 6]], "weight": 2.5}
 

@@ -52,6 +52,8 @@ static void make_requests(void)
 	static const double reals[] = { 0.0, -0.0, 0.1, 0.5, -2.5, 1e-42, 7, INFINITY, NAN };
 	static const enum method methods[] = { GET, PUT, DELETE };
 
+	for (int i = 0; paths[i]; i++)
+		(void)*(const volatile char *)paths[i]; /* before Linux 6.0 a probe cannot wait for an untouched page */
 	for (int i = 0; i < REQUEST_COUNT; i++) {
 		struct request *r = &requests[i];
 

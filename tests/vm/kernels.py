@@ -26,7 +26,8 @@ SUITES = {"5.10": ["bullseye"], "6.1": BOOKWORM, "6.12": BOOKWORM}
 SYSTEM = """bash dash busybox-static coreutils findutils grep sed mawk util-linux mount procps kmod libdw1 libtracefs1
     libbpf1 libcapstone-dev libzstd1 libjansson4 libstdc++6""".split()
 TOOLS = """libdebuginfod1 libdebuginfod-common libc6-dbg python3-pytest python3-dbg binutils gcc g++ clang lld
-    libc++-dev libc++abi-dev gfortran musl-tools golang-go rustc systemtap-sdt-dev gdb linux-perf trace-cmd""".split()
+    libc++-dev libc++abi-dev gfortran musl-tools golang-go rustc systemtap-sdt-dev gdb linux-perf trace-cmd llvm
+    libclang-rt-dev mold dwz libstb-dev""".split()
 
 
 class Kernel:

@@ -23,7 +23,7 @@ ACCELERATOR = "tcg,thread=single"
 
 # Each processor's machine, and its console. arm64's has BTI, SVE of 256 bits, and signs pointers in the way that is
 # quick to emulate.
-MACHINES = {"amd64": ("-cpu max,la57=off", "ttyS0"),
+MACHINES = {"amd64": ("-cpu max,la57=off,erms=off", "ttyS0"),
             "arm64": ("-M virt -cpu max,pauth-impdef=on,sve-max-vq=2,sme=off", "ttyAMA0")}
 
 # The watchdogs get more time, since a busy host can hold a guest's CPU for long. QEMU keeps translated code by its

@@ -1,5 +1,6 @@
 // An async fn that waits once, a closure in a statement, and a match whose arms become a table.
-use std::future::{poll_fn, Future};
+use std::future::Future;
+use std::pin::Pin;
 use std::sync::Arc;
 use std::task::{Context, Poll, Wake, Waker};
 
@@ -8,11 +9,18 @@ impl Wake for Nobody {
     fn wake(self: Arc<Self>) {}
 }
 
+struct Pause(bool);
+impl Future for Pause {
+    type Output = ();
+    fn poll(mut self: Pin<&mut Self>, _: &mut Context) -> Poll<()> {
+        if std::mem::replace(&mut self.0, true) { Poll::Ready(()) } else { Poll::Pending }
+    }
+}
+
 async fn weigh(
     grams: u32,
 ) -> u32 {
-    let mut asked = false;
-    poll_fn(|_| if std::mem::replace(&mut asked, true) { Poll::Ready(()) } else { Poll::Pending }).await;
+    Pause(false).await;
     let total = grams + 7; // weighed
     total
 }

@@ -1,5 +1,10 @@
 // Results that rustc returns in registers.
-use std::hint::black_box;
+
+// Debian 12's Rust has no std::hint::black_box.
+fn black_box<T>(value: T) -> T {
+    let value = std::mem::ManuallyDrop::new(value);
+    unsafe { std::ptr::read_volatile(&*value) }
+}
 
 pub struct Range { pub from: u16, pub to: u32 }
 pub struct Point { pub x: f32, pub y: f32 }
