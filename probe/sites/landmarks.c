@@ -132,7 +132,8 @@ static void choose_mark(const struct lp_landmarks *marks, struct lp_arc *arc)
 	const struct lp_landmark *first = arc->to, *end = lp_landmark_from(marks, first->node + 1), *mark;
 	const struct lp_row *passed = lp_last_mark_in(marks->body, arc->via);
 
-	/* Two paths that end alike were merged, and each kept its marks. */
+	/* Two paths that end alike were merged, and each kept its marks.
+	 */
 	for (mark = first; arc->from && arc->from->row == passed && mark < end; mark++)
 		if (mark != arc->from && lp_is_same_place(mark, arc->from)) {
 			arc->to = mark + 1;
@@ -160,6 +161,20 @@ static void choose_mark(const struct lp_landmarks *marks, struct lp_arc *arc)
 	arc->to = mark == end && !lp_may_pass_by(marks, arc->from, end - 1) ? first : mark;
 }
 
+/* With one way in, no other path can have left its marks at a block's start, unless that ended in a call. */
+static bool may_skip_marks(const struct lp_block *via, const struct lp_block *to)
+{
+	enum lp_flow flow = via->last->instruction.flow;
+	const struct lp_block *above = to;
+
+	if (via + 1 == to && flow != LP_FLOW_JUMP)
+		return false;
+	while (above->number && (--above)->is_padding)
+		continue;
+	return to->predecessors.count > 1 || to->is_root || flow == LP_FLOW_INDIRECT_JUMP ||
+	       lp_block_is_dead_end(above);
+}
+
 /* Adds the arcs from the last landmark of a block, or from outside into a root. */
 static void add_arcs_from(struct lp_landmarks *landmarks, const struct lp_landmark *from, const struct lp_block *block,
 			  const struct lp_block **seen_from)
@@ -175,9 +190,9 @@ static void add_arcs_from(struct lp_landmarks *landmarks, const struct lp_landma
 		leaves |= via->is_exit && !lp_block_is_dead_end(via);
 		LP_EACH(next, &via->successors) {
 			struct lp_arc arc = { lp_landmark_from(landmarks, (*next)->first), from, via, false };
-			bool falls_in = via + 1 == *next && via->last->instruction.flow != LP_FLOW_JUMP;
 
-			if (landmarks->lines.count && !falls_in && arc.to < end && arc.to->node == (*next)->first)
+			if (landmarks->lines.count && arc.to < end && arc.to->node == (*next)->first &&
+			    may_skip_marks(via, *next))
 				choose_mark(landmarks, &arc);
 			if (arc.to < end && arc.to->block == *next) {
 				LP_PUSH(&landmarks->arcs, arc);

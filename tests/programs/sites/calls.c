@@ -91,11 +91,7 @@ int main(int argc, char **argv)
 	count_down(3 + argc);
 	count_down(argc);
 	count_down(2 + argc);
-#if __GNUC__ >= 14 /* where one test decides the next, it leaves no mark of some calls' entries */
-	volatile int n = argc;
-#else
 	int n = argc;
-#endif
 	sink = split(n) + split(n + 1) + split(n + 3) + split(n + 4) + always(argc);
 	printf("%d %d %d\n", tail(4 + argc), deep(199 + argc), sum(2, 1.0, 2.0));
 }
