@@ -37,7 +37,7 @@ static void find_symbols_at(struct lp_index *index, uint64_t entry, struct symbo
 		LP_PUSH(found, index->function_symbols.items[low]);
 }
 
-enum linker { GNU_LD /* which never folds */, GOLD, LLD_OR_MOLD };
+enum linker { GNU_LD /* which never folds */, GOLD, LLD, MOLD };
 
 static enum linker linker_of(struct lp_binary *binary)
 {
@@ -46,10 +46,10 @@ static enum linker linker_of(struct lp_binary *binary)
 
 		if (!strcmp(section.name, ".note.gnu.gold-version"))
 			return GOLD;
-		if (comment && comment->d_buf &&
-		    (memmem(comment->d_buf, comment->d_size, "LLD", strlen("LLD")) ||
-		     memmem(comment->d_buf, comment->d_size, "mold", strlen("mold"))))
-			return LLD_OR_MOLD;
+		if (comment && comment->d_buf && memmem(comment->d_buf, comment->d_size, "mold", strlen("mold")))
+			return MOLD;
+		if (comment && comment->d_buf && memmem(comment->d_buf, comment->d_size, "LLD", strlen("LLD")))
+			return LLD;
 	}
 	return GNU_LD;
 }
@@ -192,6 +192,17 @@ static struct lp_routine *twin_of(struct lp_unit *unit, const struct lp_symbol *
 	return NULL;
 }
 
+static void add_by_line_tables(struct lp_index *index, const struct lp_body *body, struct functions *functions)
+{
+	LP_SCOPED_FREE struct lp_routines twins = { 0 };
+
+	lp_index_find_dropped_twins(index, body, &twins);
+	if (twins.count)
+		add_function(index, symbol_of(body->routine), functions);
+	LP_EACH(twin, &twins)
+		add_function(index, symbol_of(*twin), functions);
+}
+
 static struct lp_folded_functions *note_folded(struct lp_index *index, uint64_t entry,
 					       const struct functions *functions)
 {
@@ -243,12 +254,29 @@ static struct lp_folded_functions *folded_at(struct lp_index *index, const struc
 	add_by_symbols(index, body->entry, &functions);
 	if (!functions.count && linker_of(index->binary) == GOLD)
 		add_by_definitions(index, body->entry, &functions);
+	if (functions.count < 2 && body->routine && linker_of(index->binary) == MOLD)
+		add_by_line_tables(index, body, &functions);
 	return note_folded(index, body->entry, &functions);
 }
 
 struct lp_folded_functions lp_index_folded_at(struct lp_index *index, const struct lp_body *body)
 {
 	return *folded_at(index, body);
+}
+
+const struct lp_body *lp_index_folded_into(struct lp_index *index, struct lp_routine *function)
+{
+	if (linker_of(index->binary) != MOLD)
+		return NULL;
+	LP_EACH(start, lp_index_sequence_starts(index)) {
+		const struct lp_body *body =
+			start->unit == function->unit ? lp_index_body_at(index, start->link_address) : NULL;
+		const struct lp_folded_functions *folded = body ? folded_at(index, body) : NULL;
+
+		if (folded && LP_ANY(it, folded, strcmp(it->symbol, symbol_of(function)) == 0))
+			return body;
+	}
+	return NULL;
 }
 
 enum lp_sharing *lp_index_sharing(struct lp_index *index, const struct lp_body *body)

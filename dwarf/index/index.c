@@ -43,6 +43,7 @@ void lp_index_free(struct lp_index *index)
 	lp_map_release(&index->bodies);
 	lp_map_release(&index->folded);
 	LP_RELEASE(&index->function_symbols);
+	LP_RELEASE(&index->sequence_starts);
 	lp_map_release(&index->data_by_name);
 	lp_source_texts_free(index->texts);
 	lp_arena_release(&index->arena);

@@ -282,6 +282,13 @@ static size_t first_row_from(const struct lp_line_table *table, uint64_t address
 	return LP_COUNT_LEADING(row, &table->rows, row->address < address);
 }
 
+struct lp_cursor lp_unit_line_program(struct lp_unit *unit)
+{
+	struct header header;
+
+	return read_header(unit, &header) ? header.program : (struct lp_cursor){ 0 };
+}
+
 struct lp_rows lp_unit_rows_in(struct lp_unit *unit, struct lp_extent extent)
 {
 	const struct lp_line_table *table = lp_unit_rows(unit);

@@ -75,6 +75,15 @@ struct lp_unit {
 	bool has_calls, has_wrappers;
 };
 
+struct lp_sequence_start {
+	uint64_t link_address;
+	struct lp_unit *unit;
+};
+
+struct lp_sequence_starts {
+	LP_ITEMS(struct lp_sequence_start);
+};
+
 struct lp_symbol;
 
 struct lp_index {
@@ -92,6 +101,8 @@ struct lp_index {
 	struct lp_map bodies; /* by entry address */
 	struct lp_map folded; /* of struct lp_folded_functions, by entry address */
 	LP_VECTOR(const struct lp_symbol *) function_symbols; /* by address, once many have been asked for */
+	struct lp_sequence_starts sequence_starts;	      /* of all line tables, by address */
+	bool has_sequence_starts;
 	struct lp_source_texts *texts;
 	struct lp_map data_by_name; /* the answers of lp_index_find() */
 	struct lp_arena arena;
@@ -110,6 +121,12 @@ const struct lp_unit_root *lp_unit_root(struct lp_unit *unit);
 struct lp_outline *lp_unit_outline(struct lp_unit *unit);
 struct lp_line_table *lp_unit_files(struct lp_unit *unit);
 struct lp_line_table *lp_unit_rows(struct lp_unit *unit);
+
+struct lp_cursor lp_unit_line_program(struct lp_unit *unit); /* empty if it has none */
+
+/* dropped.c. The second appends the functions that mold folded into the body. */
+const struct lp_sequence_starts *lp_index_sequence_starts(struct lp_index *index);
+void lp_index_find_dropped_twins(struct lp_index *index, const struct lp_body *body, struct lp_routines *twins);
 
 struct lp_routine *lp_index_host_at(struct lp_index *index, uint64_t link_address); /* NULL if none describes it */
 const struct lp_body *lp_unit_body_at(struct lp_unit *unit, uint64_t link_address);

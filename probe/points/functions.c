@@ -1,6 +1,7 @@
 /* From a name to the copies of the functions that it stands for, by DWARF and by symbols. */
 #include "internal/base/map.h"
 #include "internal/base/string.h"
+#include "internal/dwarf/folded.h"
 #include "internal/dwarf/source.h"
 #include "internal/dwarf/symbols.h"
 #include "resolver.h"
@@ -144,6 +145,12 @@ static void search_for_name(struct function_search *search)
 		add_copy(search, lp_copy_of(*routine));
 	LP_EACH(symbol, &search->symbols)
 		add_symbol(search, *symbol);
+	for (size_t i = 0; !function->copies.count && i < function->roots.count; i++) {
+		const struct lp_body *twin = lp_index_folded_into(search->resolver->index, function->roots.items[i]);
+
+		if (twin)
+			add_code_at(search, twin->entry, false);
+	}
 	lp_routines_sort(&function->routines);
 	LP_RELEASE(&search->symbols);
 	lp_map_release(&search->taken);

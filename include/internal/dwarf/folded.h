@@ -20,6 +20,9 @@ struct lp_folded_functions {
 /* The different functions whose calls come to the body: none, or two and more. Aliases and clones are one function. */
 struct lp_folded_functions lp_index_folded_at(struct lp_index *index, const struct lp_body *body);
 
+/* The body that took over from a function which has neither code nor a symbol left; or NULL. */
+const struct lp_body *lp_index_folded_into(struct lp_index *index, struct lp_routine *function);
+
 /* Appends the definitions of those instances of the body's template that have no other code, its own among them. */
 void lp_index_find_folded_instances(struct lp_index *index, const struct lp_body *body, struct lp_routines *instances);
 
