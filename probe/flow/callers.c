@@ -109,3 +109,25 @@ struct lp_equations *lp_equations_of(struct lp_resolver *resolver, const struct 
 		lp_solve_equations(equations);
 	return equations;
 }
+
+void lp_judge_entries(struct lp_resolver *resolver, const struct lp_named_function *function)
+{
+	LP_SCOPED_FREE struct lp_units units = { 0 };
+
+	if (resolver->options->no_inlines || function->copies.count > MAX_CALLS)
+		return;
+	LP_EACH(copy, &function->copies)
+		if (copy->body->unit)
+			lp_units_add(&units, copy->body->unit);
+	LP_EACH(copy, &function->copies) {
+		if (resolver->doubt || !lp_copy_is_inlined(copy))
+			continue;
+
+		struct lp_source_range range = { .file = lp_routine_definition(copy->routine).file, .units = units };
+		const struct lp_equations *equations =
+			range.file ? lp_equations_of(resolver, &range, copy->routine) : NULL;
+
+		if (equations && equations->count && !equations->items->has_code)
+			resolver->doubt = LP_DOUBT_REFUTED;
+	}
+}

@@ -32,6 +32,18 @@ static bool are_of_one_template(const char *first_symbol, const char *second_sym
 	       !strcmp(lp_text_string(&first), lp_text_string(&second));
 }
 
+static struct lp_error *refusal(const struct lp_point *point, const struct lp_body *body, const char *first,
+				const char *second, const char *flags)
+{
+	return lp_error_hint(
+		lp_error_at(
+			LP_REFUSED, point->column,
+			"%s and %s have identical code and were folded into one, so their hits cannot be told apart",
+			first, second),
+		"probe the lines that call it, or 0x%llx for all that comes there; or build %s",
+		(unsigned long long)body->entry, flags);
+}
+
 struct lp_error *lp_check_folding(struct lp_resolver *resolver, const struct lp_body *body)
 {
 	const struct lp_point *point = resolver->point;
@@ -40,9 +52,12 @@ struct lp_error *lp_check_folding(struct lp_resolver *resolver, const struct lp_
 		return NULL;
 
 	struct lp_folded_functions folded = lp_index_folded_at(resolver->index, body);
+	const char *merged = folded.count ? NULL : lp_name_merged_into(resolver, body);
 
 	if (!folded.count)
-		return NULL;
+		return merged ? refusal(point, body, lp_routine_name(body->routine), merged,
+					"with -Z merge-functions=disabled, or unoptimised")
+			      : NULL;
 
 	LP_SCOPED(lp_spelling) name = lp_spelling_of(point->function ?: "", point->function_glob);
 	bool is_named = false, are_all_named = true;
@@ -59,11 +74,6 @@ struct lp_error *lp_check_folding(struct lp_resolver *resolver, const struct lp_
 	}
 	if (!other && (are_all_named || !is_named))
 		return NULL;
-	return lp_error_hint(
-		lp_error_at(
-			LP_REFUSED, point->column,
-			"%s and %s have identical code and were folded into one, so their hits cannot be told apart",
-			folded.items->name, (other ?: &folded.items[1])->name),
-		"probe the lines that call it, or 0x%llx for all that comes there; or build without --icf and with -fno-ipa-icf",
-		(unsigned long long)body->entry);
+	return refusal(point, body, folded.items->name, (other ?: &folded.items[1])->name,
+		       "without --icf and with -fno-ipa-icf");
 }

@@ -223,6 +223,7 @@ struct lp_error *lp_add_lines(struct lp_resolver *resolver)
 
 	if (point->number == 0 && ranges.function.copies.count) {
 		lp_add_entries(resolver, &ranges.function);
+		lp_judge_entries(resolver, &ranges.function);
 		return NULL;
 	}
 	if (err)

@@ -113,6 +113,7 @@ static void find_sites(struct lp_resolver *resolver, const struct lp_source_rang
 			    lp_routine_definition(copy->routine).file == line->file)
 				LP_PUSH(&own.copies, *copy);
 		lp_add_entries(resolver, &own);
+		lp_judge_entries(resolver, &own);
 		lp_named_function_release(&own);
 	} else {
 		lp_add_line(resolver, range, line->line, rows);

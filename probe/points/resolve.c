@@ -16,6 +16,7 @@ static struct lp_error *add_function_sites(struct lp_resolver *resolver)
 	if (resolver->point->kind == LP_POINT_RETURN)
 		return lp_add_returns(resolver, &function);
 	lp_add_entries(resolver, &function);
+	lp_judge_entries(resolver, &function);
 	return NULL;
 }
 

@@ -22,6 +22,7 @@ struct lp_error *lp_resolver_start(struct lp_resolver *resolver, struct lp_targe
 					  .point = point ?: &no_point,
 					  .options = options,
 					  .sites = sites,
+					  .merged = LP_MAP_OF(const char *),
 					  .notices = target->notices };
 	return err;
 }
@@ -75,6 +76,7 @@ void lp_resolver_release(struct lp_resolver *resolver)
 {
 	lp_error_free(resolver->refusal);
 	release_landmarks(resolver);
+	lp_map_release(&resolver->merged);
 	LP_EACH(copies, &resolver->copies.values)
 		LP_RELEASE((struct lp_routines *)*copies);
 	lp_map_release(&resolver->copies);

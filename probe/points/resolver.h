@@ -42,7 +42,7 @@ struct lp_resolver {
 
 	enum lp_doubt doubt;	/* the first about the sites so far */
 	const char *exact_line; /* the nearest to the line that raised it, as a spec names it; or NULL */
-	struct lp_map landmarks, copies, weights, equations, syntaxes, coded_files;
+	struct lp_map landmarks, merged, copies, weights, equations, syntaxes, coded_files;
 	struct lp_total *total; /* of the line that is being listed for totals, or NULL */
 
 	/* The rows that were looked up last. */
@@ -107,6 +107,9 @@ static inline const struct lp_extent *lp_extent_around(const struct lp_body *bod
 {
 	return LP_FIND(extent, &body->extents, extent->from <= address && address < extent->to);
 }
+
+/* merged.c. The name of another Rust function whose calls come to the body, if the source shows one; or NULL. */
+const char *lp_name_merged_into(struct lp_resolver *resolver, const struct lp_body *body);
 
 /* folded.c. LP_REFUSED if the body is also that of a function which the point does not stand for. */
 struct lp_error *lp_check_folding(struct lp_resolver *resolver, const struct lp_body *body);
@@ -271,6 +274,9 @@ struct lp_total {
 enum lp_doubt lp_judge_line(struct lp_resolver *resolver, const struct lp_source_range *range,
 			    struct lp_routine *function, const struct lp_starts *starts, enum lp_doubt own);
 
+/* flow/callers.c. Doubts entries where an inlined copy has some too few or too many for the statements that call it. */
+void lp_judge_entries(struct lp_resolver *resolver, const struct lp_named_function *function);
+
 /* flow/texts.c. NULL if the function's source is not at hand, not as it was compiled, or not understood. */
 const struct lp_syntax *lp_syntax_of(struct lp_resolver *resolver, struct lp_routine *function);
 
@@ -286,7 +292,10 @@ enum lp_doubt lp_doubt_lost_copies(struct lp_resolver *resolver, const struct lp
 enum lp_doubt lp_doubt_line_copies(struct lp_resolver *resolver, const struct lp_source_range *range,
 				   const struct lp_statements *rows, struct lp_routine *function);
 
-/* landmarks.c. Of two in one file: each unit has a DIE of its own for a header's function, and LTO mixes them. */
+/* rows.c. That of the row in force; zeroed if there is none. */
+struct lp_position lp_position_at(const struct lp_body *body, uint64_t address);
+
+/* Of two in one file: each unit has a DIE of its own for a header's function, and LTO mixes them. */
 bool lp_is_same_function(struct lp_routine *a, struct lp_routine *b);
 
 /* lines.c. Gives the function whose statement that is, if it has any. */

@@ -126,7 +126,7 @@ static bool is_ahead_of_its_test(const struct lp_landmarks *marks, const struct 
 		if (later->line < mark->line)
 			return false;
 
-	struct lp_position test = lp_place_at(LP_SITE_LINE, marks->body, block->last->instruction.address).position;
+	struct lp_position test = lp_position_at(marks->body, block->last->instruction.address);
 
 	return test.file == file && head->line <= test.line && test.line < mark->line;
 }

@@ -4,21 +4,13 @@
 
 struct lp_place lp_place_at(enum lp_site_kind kind, const struct lp_body *body, uint64_t address)
 {
-	struct lp_place place = { .kind = kind,
+	return (struct lp_place){ .kind = kind,
 				  .body = body,
 				  .owner = lp_body_innermost_at(body, address),
+				  .position = lp_position_at(body, address),
 				  .address = address,
 				  .view = LP_LAST_VIEW,
 				  .is_at_entry = address == body->entry };
-	const struct lp_extent *extent = body->unit ? lp_extent_around(body, address) : NULL;
-	struct lp_rows rows = extent ? lp_unit_rows_in(body->unit, (struct lp_extent){ extent->from, address + 1 })
-				     : (struct lp_rows){ 0 };
-	const struct lp_row *row = rows.count ? &rows.items[rows.count - 1] : NULL;
-
-	if (row)
-		place.position =
-			(struct lp_position){ lp_unit_file(body->unit, row->file_number), row->line, row->column };
-	return place;
 }
 
 struct lp_place lp_host_place_at(enum lp_site_kind kind, const struct lp_body *body, uint64_t address)

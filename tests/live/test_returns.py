@@ -75,8 +75,6 @@ def test_folded_functions_are_refused_and_aliases_are_not(compiler):
     line = f"folded.cc:{line_of(FOLDED, '/* width */')}"
     by_linker = ["Box::left", "Box::right", "scaled<long>"] if "icf=all" in compiler else []
     symbols = run("nm", "-C", program).stdout
-    if "mold" in compiler and "height" not in symbols:
-        pytest.xfail("newer mold drops the symbols of what it folds, and then the folding is not noticed")
     if len(set(re.findall(r"^(\w+) \w .*scaled<", symbols, re.M))) > 1:
         by_linker = by_linker[:-1]  # not every linker folds those
     for spec in ["width", "height", "width%return", "width:2", line, *by_linker]:
@@ -84,6 +82,31 @@ def test_folded_functions_are_refused_and_aliases_are_not(compiler):
     assert "folded into one" in lineprobe("lines", "width", "--", program, status=None).stderr
     hits, _ = trace("nickname n", "scaled n", command=[program])
     assert sorted(hit["fields"]["n"] for hit in hits) == [3, 4, 5]
+
+
+def test_functions_that_mold_folded_are_refused_without_their_symbols(tmp_path):
+    """Newer releases drop those themselves."""
+    program = tmp_path / "folded"
+    run("llvm-objcopy", *(f"--strip-symbol={name}" for name in ("height", "_ZN3Box5rightEi", "_Z6scaledIxET_S0_")),
+        build(FOLDED, "g++ -fno-ipa-icf -O2 -ffunction-sections -fuse-ld=mold -Wl,--icf=all"), program)
+    for spec in "width", "height", f"folded.cc:{line_of(FOLDED, '/* height */')}", "Box::left", "Box::right":
+        assert "folded into one" in lineprobe("probe", "-x", program, "-D", spec, status=None).stderr, spec
+    hits, _ = trace("nickname n", "scaled n", command=[program])
+    assert sorted(hit["fields"]["n"] for hit in hits) == [3, 4, 5]
+
+
+def test_rust_functions_that_were_merged_without_a_trace_are_refused():
+    program = build("sites/merged.rs", "rustc -O")
+    symbols = run("nm", "-C", program).stdout
+    for pair in ("width", "height"), ("left", "right"):
+        (kept,) = [name for name in pair if re.search(rf"merged::.*\b{name}\b", symbols)]
+        for spec in kept, f"{kept}%return", f"{kept}:1":
+            message = lineprobe("probe", "-x", program, "-D", f"merged::{'Span::' * ('left' in pair)}{spec}",
+                                status=None).stderr
+            assert "folded into one" in message and all(name in message for name in pair), spec
+    hits, output = trace("depth=merged::depth", "middle=merged::Span::middle", command=[program])
+    assert [f"{name} {[hit['event'] for hit in hits].count(name)}" for name in ("depth", "middle")] == \
+        output.splitlines()
 
 
 @pytest.mark.parametrize("flags", ["", "-ffunction-sections -fcf-protection"])

@@ -179,6 +179,13 @@ def test_symbols_serve_without_dwarf(tmp_path):
     assert addresses(bare, hex(main)) == [main]
 
 
+@pytest.mark.parametrize("spec", ["if_even", "if_even:0", "if_even:2"])
+def test_an_entry_that_some_paths_have_lost_is_counted_or_marked(spec):
+    result = lineprobe("trace", spec, "--", build("sites/threaded.c"))
+    (calls,) = re.findall(r"(?m)^\d+$", result.stdout)
+    assert "may be inexact" in result.stderr or f" {calls} hits kept" in result.stderr
+
+
 @pytest.mark.parametrize("compiler", COMPILERS)
 def test_entries_and_returns_are_hit_once_per_call(compiler):
     values, output = hits_by_name(build("sites/calls.c", compiler), {
