@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import (ARCH, ARGS, COMPILERS, STACK, build, json_lines, line_of, lineprobe, major_version,
+from harness import (ARCH, ARGS, COMPILERS, KERNEL, STACK, build, json_lines, line_of, lineprobe, major_version,
                      private_copy, record, run, script, trace)
 
 TYPES = "values/types.c"
@@ -319,7 +319,8 @@ def test_a_library_variable_is_read_from_the_programs_copy():
 def test_a_null_says_why_in_text(tmp_path):
     program = build(TYPES)
     record(tmp_path / "capture", "visit node->id", command=[program])
-    assert lineprobe("script", "-i", tmp_path / "capture").stdout.count("id=<NULL or unreadable pointer>") == 2
+    reason = "NULL or unreadable pointer" + (">" if KERNEL >= (6, 0) else ", or on a page that was not in memory")
+    assert lineprobe("script", "-i", tmp_path / "capture").stdout.count(f"id=<{reason}") == 2
 
 
 def test_only_true_values_get_plain_fields():
@@ -362,11 +363,12 @@ def test_mistakes_are_explained(spec, status, message):
 def test_the_kernels_limits_hold_for_large_requests():
     program = build(TYPES)
     long_name = "n" * 40
+    count = 100 if KERNEL >= (6, 0) else 40  # where a page may be absent, each read takes a second field
     spec = f"visit many *node {long_name}1=node->id {long_name}2=node->at.x common_pid=counter " + " ".join(
-        f"m{i}=many[{i}]" for i in range(100))
+        f"m{i}=many[{i}]" for i in range(count))
     hits, _ = trace(spec, command=[program])
     fields = hits[0]["fields"]
-    assert [fields[f"m{i}"] for i in range(100)] == [i * i for i in range(100)]
+    assert [fields[f"m{i}"] for i in range(count)] == [i * i for i in range(count)]
     assert (fields[long_name + "1"], fields[long_name + "2"], fields["common_pid"]) == (1, 1, 41)
     assert fields["many"] == [i * i for i in range(len(fields["many"]))] and fields["node"]["id"] == 1
 

@@ -12,7 +12,7 @@ SECONDS = 24 * 3600
 PASSED, SOME_FAILED, NOTHING_SELECTED = 0, 1, 5
 
 # These test the build and the browser, and no kernel.
-OF_THE_HOST = {"test_install", "test_html", "test_duckdb", "test_dap_clients"}
+OF_THE_HOST = {"test_install", "test_static", "test_html", "test_duckdb", "test_dap_clients"}
 FILES = [path for path in sorted((ROOT / "tests/live").glob("test_*.py")) if path.stem not in OF_THE_HOST]
 
 

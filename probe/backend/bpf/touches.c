@@ -14,14 +14,39 @@ enum {
 struct toucher {
 	struct lp_target *target;
 	const struct lp_site *site;
+	const struct lp_planned_site *entry; /* while the terms are those of a later hit of its call */
 	struct lp_arena *arena;
 	struct lp_fetch *touches;
 	size_t count, room;
 };
 
+/* What the term is if the entry computes it. Unknown if it has a word that another entry carries. */
+static const struct lp_term *as_on_entry(const struct toucher *it, const struct lp_term *term)
+{
+	if (!lp_term_has(term, LP_TERM_CARRIED))
+		return term;
+	if (term->kind == LP_TERM_CARRIED) {
+		for (size_t i = 0; i < it->entry->carry_count; i++)
+			if (it->entry->carries[i].place->number == term->number)
+				return it->entry->carries[i].value;
+		return lp_term_unknown(it->arena, "it is another call's");
+	}
+	struct lp_term copy = *term;
+
+	copy.a = as_on_entry(it, term->a);
+	copy.b = as_on_entry(it, term->b);
+	copy.c = as_on_entry(it, term->c);
+	return lp_term_new(it->arena, copy);
+}
+
 /* False if tracefs cannot say the address. */
 static bool touch(struct toucher *it, const struct lp_term *address)
 {
+	if (it->entry && !lp_term_has(address, LP_TERM_CARRIED))
+		return true;
+	if (it->entry && (address = as_on_entry(it, address))->kind == LP_TERM_UNKNOWN)
+		return false;
+
 	struct lp_fetch fetch = { LP_FETCH_NUMBER, lp_term_load(it->arena, address, 1), 1, 0, "u8" };
 	size_t width = 0;
 
@@ -76,6 +101,16 @@ static void touch_site(struct toucher *it, const struct lp_planned_site *site, s
 		touch_term(it, site->carries[i].value);
 }
 
+/* tracefs has no carried words. So the entry touches what they lead to then, and constants stay where they were. */
+static void touch_for_later_hits(struct toucher *it, const struct lp_plan *plan, const struct lp_planned_site *entry)
+{
+	it->entry = entry;
+	LP_EACH(event, &plan->events)
+		LP_EACH(site, &event->sites)
+			if (!event->is_helper)
+				touch_site(it, site, event->argument_names.count);
+}
+
 void lp_add_touches(struct lp_installation *installation, const struct lp_program *program,
 		    struct lp_planned_event *trigger)
 {
@@ -86,14 +121,16 @@ void lp_add_touches(struct lp_installation *installation, const struct lp_progra
 		return;
 	for (size_t i = 0; i < program->sites.count; i++) {
 		const struct lp_keyed_site *site = &program->sites.items[i];
-		struct toucher it = { installation->target, site->planned->site, arena,
+		const struct lp_installed_event *event = &installation->events.items[site->event_index];
+		struct toucher it = { installation->target, site->planned->site, .arena = arena,
 				      .touches = LP_ARENA_ARRAY(arena, struct lp_fetch, MAX_TOUCHES) };
 
 		lp_error_free(lp_tracefs_backend.try_site(it.target, it.site, &it.room)); /* planning has tried it */
 		for (size_t j = 0; j < MAX_TOUCHES; j++)
 			it.touches[j].type = "u8";
-		touch_site(&it, site->planned,
-			   installation->events.items[site->event_index].planned->argument_names.count);
+		touch_site(&it, site->planned, event->planned->argument_names.count);
+		if (site->planned->carry_count)
+			touch_for_later_hits(&it, event->plan, site->planned);
 		trigger->sites.items[i].fetches = it.touches;
 		most = LP_MAX(most, it.count);
 	}
