@@ -174,21 +174,6 @@ static bool may_mean_another(struct lp_variables *variables, const struct lp_bod
 	return !is_at_hand && !is_specific;
 }
 
-static void find_calls(struct lp_variables *variables, uint64_t callee, struct lp_addresses *calls)
-{
-	struct lp_section section;
-
-	for (size_t i = 0; lp_binary_section(variables->binary, i, &section); i++) {
-		for (uint64_t at = section.link_address; section.is_code && at - section.link_address < section.size;
-		     at++) {
-			at = variables->arch->find_call(lp_binary_bytes_at(variables->binary, at), at, callee);
-			if (!at || calls->count == MAX_CALLS)
-				break;
-			LP_PUSH(calls, at);
-		}
-	}
-}
-
 static bool may_serve_others(struct lp_variables *variables, const struct lp_body *body, unsigned int depth)
 {
 	LP_SCOPED_FREE struct die_list arguments = { 0 };
@@ -202,7 +187,9 @@ static bool may_serve_others(struct lp_variables *variables, const struct lp_bod
 		return true;
 	if (lp_routine_is_unoptimised(body->routine))
 		return false;
-	find_calls(variables, body->entry, &calls);
+	for (uint64_t call = 0;
+	     calls.count < MAX_CALLS && (call = lp_binary_next_call(variables->binary, body->entry, call));)
+		LP_PUSH(&calls, call);
 	LP_EACH(call, &calls) {
 		const struct lp_body *caller = lp_index_body_at(variables->index, *call);
 		LP_SCOPED_FREE struct die_list at_hand = { 0 };

@@ -57,8 +57,9 @@ static const struct lp_source_statement *owner_of_effect(const struct lp_tracing
 							 const struct lp_landmark *mark, const struct lp_node *node)
 {
 	bool is_call = node->instruction.flow == LP_FLOW_CALL;
-	const struct lp_row *row =
-		is_call || node->instruction.is_store ? lp_row_in_force(tracing->marks->body, node) : NULL;
+	const struct lp_row *row = is_call || node->instruction.is_store
+					   ? lp_row_in_force(tracing->marks->body, node->instruction.address)
+					   : NULL;
 	bool is_own = row && row->file_number == mark->row->file_number &&
 		      row->line >= tracing->syntax->items->first->line && row->line <= tracing->syntax->last_line;
 
@@ -254,7 +255,7 @@ static bool has_other_arc(struct lp_tracing *tracing, const struct lp_arc *own, 
 static bool has_instruction(const struct lp_landmarks *marks, const struct lp_landmark *mark,
 			    const struct lp_node *node)
 {
-	const struct lp_row *row = lp_row_in_force(marks->body, node);
+	const struct lp_row *row = lp_row_in_force(marks->body, node->instruction.address);
 
 	return row && row->line == mark->line && row->file_number == mark->row->file_number;
 }

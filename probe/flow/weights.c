@@ -102,7 +102,7 @@ uint64_t lp_start_weight(const struct lp_weights *weights, const struct lp_start
 	if (!block)
 		return lp_block_weight(weights, lp_block_around(weights->blocks, start->place.address));
 	for (size_t i = 0; i < block->predecessors.count; i++)
-		if (lp_block_list_has(&start->edges.predecessors, block->predecessors.items[i]))
+		if (LP_CONTAINS(&start->edges.predecessors, block->predecessors.items[i]))
 			sum += weights->of_edges[block->number][i];
 	return sum;
 }

@@ -32,11 +32,6 @@ enum lp_symbol_role lp_body_role(struct lp_resolver *resolver, const struct lp_b
 	return symbol ? lp_symbol_role(symbol->name, NULL) : LP_ROLE_FUNCTION;
 }
 
-static bool take(struct function_search *search, uint64_t entry)
-{
-	return lp_map_add(&search->taken, &entry, sizeof(entry));
-}
-
 static bool is_in_wanted_file(struct function_search *search, const struct lp_copy *copy)
 {
 	const char *wanted = search->resolver->point->file;
@@ -54,7 +49,8 @@ static bool is_in_wanted_file(struct function_search *search, const struct lp_co
 
 static void add_copy(struct function_search *search, struct lp_copy copy)
 {
-	if (!is_in_wanted_file(search, &copy) || (!lp_copy_is_inlined(&copy) && !take(search, copy.entry)))
+	if (!is_in_wanted_file(search, &copy) ||
+	    (!lp_copy_is_inlined(&copy) && !lp_map_add(&search->taken, &copy.entry, sizeof(copy.entry))))
 		return;
 	LP_PUSH(&search->function->copies, copy);
 	if (copy.routine)
@@ -109,7 +105,7 @@ static void find_symbols(struct function_search *search)
 			continue;
 		LP_PUSH(&search->symbols, symbol);
 		if (symbol->kind == LP_SYMBOL_IFUNC)
-			take(search, symbol->link_address);
+			lp_map_add(&search->taken, &symbol->link_address, sizeof(symbol->link_address));
 	}
 }
 

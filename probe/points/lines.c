@@ -201,18 +201,22 @@ static void find_exact_line(struct lp_resolver *resolver, const struct lp_source
 	}
 }
 
-static void note_doubts(struct lp_resolver *resolver, const struct lp_source_range *range, unsigned int line,
-			const struct lp_statements *rows)
+/* Adds the line's sites, and says what is in doubt about them. */
+static void add_line_of(struct lp_resolver *resolver, const struct lp_source_range *range, unsigned int line)
 {
-	size_t bare_count = rows->count && range->function ? count_bodies_without(resolver, range, rows) : 0;
-	const char *file = lp_basename(range->file);
+	LP_SCOPED_FREE struct lp_statements rows = { 0 };
+
+	lp_source_range_statements(range, line, line, &rows);
+	lp_add_line(resolver, range, line, &rows);
+
+	size_t bare_count = rows.count && range->function ? count_bodies_without(resolver, range, &rows) : 0;
 
 	if (bare_count)
 		lp_notice(resolver->notices, LP_NOTE,
 			  "%s:%u has no code in %zu of the functions that hold a copy of %s, and is never hit there",
-			  file, line, bare_count, range->function_name);
-	if (resolver->doubt && !resolver->exact_line && rows->count)
-		find_exact_line(resolver, range, rows->items);
+			  lp_basename(range->file), line, bare_count, range->function_name);
+	if (resolver->doubt && !resolver->exact_line && rows.count)
+		find_exact_line(resolver, range, rows.items);
 }
 
 struct lp_error *lp_add_lines(struct lp_resolver *resolver)
@@ -228,13 +232,8 @@ struct lp_error *lp_add_lines(struct lp_resolver *resolver)
 	}
 	if (err)
 		return LP_TAKE(err);
-	LP_EACH(range, &ranges) {
-		LP_SCOPED_FREE struct lp_statements line = { 0 };
-
-		lp_source_range_statements(range, wanted_line(point, range), wanted_line(point, range), &line);
-		lp_add_line(resolver, range, wanted_line(point, range), &line);
-		note_doubts(resolver, range, wanted_line(point, range), &line);
-	}
+	LP_EACH(range, &ranges)
+		add_line_of(resolver, range, wanted_line(point, range));
 	return resolver->sites->count || resolver->refusal ? NULL : explain_no_code(resolver, &ranges.items[0]);
 }
 
@@ -254,14 +253,10 @@ static unsigned int add_matching_lines(struct lp_resolver *resolver, const struc
 	unsigned int last = LP_MIN(lp_source_range_last_line(range), source->lines.count), first_match = 0;
 
 	for (unsigned int number = range->first_line; number <= last; number++) {
-		LP_SCOPED_FREE struct lp_statements line = { 0 };
-
 		if (!line_matches(resolver->point->pattern, lp_source_line(source, number)))
 			continue;
 		first_match = first_match ?: number;
-		lp_source_range_statements(range, number, number, &line);
-		lp_add_line(resolver, range, number, &line);
-		note_doubts(resolver, range, number, &line);
+		add_line_of(resolver, range, number);
 	}
 	return first_match;
 }

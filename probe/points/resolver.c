@@ -43,9 +43,7 @@ static void release_landmarks(struct lp_resolver *resolver)
 
 static void release_equations(struct lp_resolver *resolver)
 {
-	LP_EACH(value, &resolver->equations.values) {
-		struct lp_equations *equations = *value;
-
+	LP_EACH_VALUE(struct lp_equations, equations, &resolver->equations) {
 		LP_EACH(unknown, equations)
 			LP_RELEASE(&unknown->starts);
 		lp_network_release(&equations->network);
@@ -64,11 +62,8 @@ static void release_syntaxes(struct lp_resolver *resolver)
 	LP_EACH(syntax, &resolver->syntaxes.values)
 		lp_syntax_release(*syntax);
 	lp_map_release(&resolver->syntaxes);
-	LP_EACH(value, &resolver->coded_files.values) {
-		struct lp_coded_file *coded = *value;
-
+	LP_EACH_VALUE(struct lp_coded_file, coded, &resolver->coded_files)
 		lp_map_release(&coded->calls);
-	}
 	lp_map_release(&resolver->coded_files);
 }
 
@@ -77,8 +72,8 @@ void lp_resolver_release(struct lp_resolver *resolver)
 	lp_error_free(resolver->refusal);
 	release_landmarks(resolver);
 	lp_map_release(&resolver->merged);
-	LP_EACH(copies, &resolver->copies.values)
-		LP_RELEASE((struct lp_routines *)*copies);
+	LP_EACH_VALUE(struct lp_routines, copies, &resolver->copies)
+		LP_RELEASE(copies);
 	lp_map_release(&resolver->copies);
 	release_equations(resolver);
 	release_syntaxes(resolver);

@@ -36,12 +36,10 @@ static bool may_hide_switch(struct lp_resolver *resolver, const struct lp_body *
 {
 	const struct lp_blocks *blocks = lp_code_blocks(resolver->code, body);
 
-	LP_EACH(block, blocks)
-		if (blocks->graph->has_unknown_jumps && block->is_root && block != blocks->entry &&
-		    block->first->instruction.flow != LP_FLOW_TRAP &&
-		    has_no_frame(resolver, block->first->instruction.address))
-			return true;
-	return false;
+	return blocks->graph->has_unknown_jumps &&
+	       LP_ANY(block, blocks,
+		      block->is_root && block != blocks->entry && block->first->instruction.flow != LP_FLOW_TRAP &&
+			      has_no_frame(resolver, block->first->instruction.address));
 }
 
 /* What the returns of one name have in common. */

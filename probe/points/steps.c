@@ -100,6 +100,7 @@ static struct lp_error *add_all_callees(struct step_reach *reach, unsigned int d
 	return NULL;
 }
 
+/* An entry and the first line are two sites, though they are at one place. */
 static int by_running_order(const void *first, const void *second)
 {
 	const struct lp_site *a = first, *b = second;
@@ -109,13 +110,6 @@ static int by_running_order(const void *first, const void *second)
 		?: LP_COMPARE(a->value_address, b->value_address) ?: LP_COMPARE(a->view, b->view)
 		?: LP_COMPARE(a->frames.count, b->frames.count) ?: LP_COMPARE(b_enters, a_enters)
 		?: LP_COMPARE(a->frames.items[0].line, b->frames.items[0].line);
-}
-
-/* An entry and the first line are two sites, though they are at one place. */
-static void put_in_order(struct lp_sites *sites)
-{
-	LP_SORT(sites, by_running_order);
-	LP_DROP_REPEATS(site, last, sites, by_running_order(site, last) == 0);
 }
 
 struct lp_error *lp_resolve_steps(struct lp_target *target, const struct lp_point *point, unsigned int depth,
@@ -142,7 +136,8 @@ struct lp_error *lp_resolve_steps(struct lp_target *target, const struct lp_poin
 	LP_RELEASE(&reach.copies);
 	lp_map_release(&reach.seen);
 	LP_TRY(err);
-	put_in_order(sites);
+	LP_SORT(sites, by_running_order);
+	LP_DROP_REPEATS(site, last, sites, by_running_order(site, last) == 0);
 	if (options->max_sites && sites->count > options->max_sites)
 		return lp_error_at(LP_LIMIT, point->column, "this has %zu sites, and --max-probes allows %zu",
 				   sites->count, options->max_sites);

@@ -67,7 +67,7 @@ static void drop_macro_ends(const struct lp_body *body, struct lp_landmark_list 
 		length = run_length(marks, mark);
 		if (length == 1 &&
 		    lp_map_find(&macros, (unsigned int[]){ mark->line, mark->column }, sizeof(unsigned int[2])) &&
-		    lp_row_in_force(body, mark->node)->line != mark->line)
+		    lp_row_in_force(body, mark->row->address)->line != mark->line)
 			continue;
 		memmove(&marks->items[kept], mark, length * sizeof(*mark));
 		kept += length;
@@ -154,9 +154,9 @@ static void choose_mark(const struct lp_landmarks *marks, struct lp_arc *arc)
 	}
 
 	/* Where a line has the instruction too, whatever comes there runs it. */
-	struct lp_rows rows = lp_rows_at(marks->body, first->node->instruction.address);
+	unsigned int line = lp_row_in_force(marks->body, first->row->address)->line;
 
-	for (mark = first; mark < end && mark->line != rows.items[rows.count - 1].line;)
+	for (mark = first; mark < end && mark->line != line;)
 		mark++;
 	arc->to = mark == end && !lp_may_pass_by(marks, arc->from, end - 1) ? first : mark;
 }

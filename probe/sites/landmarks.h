@@ -65,12 +65,7 @@ struct lp_landmarks {
 const struct lp_landmarks *lp_landmarks_of(struct lp_resolver *resolver, const struct lp_statement *statement,
 					   bool are_marks);
 const struct lp_row *lp_last_mark_in(const struct lp_body *body, const struct lp_block *block); /* of any function */
-const struct lp_row *lp_row_in_force(const struct lp_body *body, const struct lp_node *node);	/* or NULL */
-
-static inline struct lp_rows lp_rows_at(const struct lp_body *body, uint64_t address)
-{
-	return lp_unit_rows_in(body->unit, (struct lp_extent){ address, address + 1 });
-}
+const struct lp_row *lp_row_in_force(const struct lp_body *body, uint64_t address);		/* or NULL */
 
 static inline struct lp_start lp_start_at(const struct lp_statement *statement)
 {

@@ -22,7 +22,7 @@ static bool find_edges(const struct lp_landmarks *marks, const struct lp_landmar
 			if (entered == mark && arc->from != mark && lp_is_same_place(arc->from, mark))
 				return false;
 			is_always_passed |= !arc->via && entered == first;
-			if (arc->via && !lp_block_list_has(&own, arc->via))
+			if (arc->via && !LP_CONTAINS(&own, arc->via))
 				own.items[own.count++] = arc->via;
 		}
 	}

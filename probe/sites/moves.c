@@ -251,28 +251,25 @@ static void move_in_file(struct placed_site *first, struct placed_site *end, boo
 	move_all_on(&mover, true);
 }
 
-static ino_t file_of(struct lp_binary *binary, struct lp_map *files)
+static ino_t inode_of(struct lp_binary *binary)
 {
-	bool is_new;
-	ino_t *inode = lp_map_insert(files, &binary, sizeof(binary), &is_new);
 	struct stat file;
 
-	if (is_new && fstat(lp_binary_fd(binary), &file) == 0)
-		*inode = file.st_ino;
-	return *inode;
+	return fstat(lp_binary_fd(binary), &file) == 0 ? file.st_ino : 0;
 }
 
-static void list_sites(struct lp_plan *plan, struct lp_map *files, struct placed_sites *sites)
+static void list_sites(struct lp_plan *plan, struct placed_sites *sites)
 {
+	ino_t own = inode_of(plan->target->binary);
+
 	LP_EACH(event, &plan->events) {
 		const struct lp_catalog_event *described = lp_catalog_find(&plan->catalog, event->group, event->name);
 
 		for (size_t i = 0; i < event->sites.count; i++) {
 			const struct lp_site *site = event->sites.items[i].site;
 
-			LP_PUSH(sites,
-				{ file_of(site->other_file ?: plan->target->binary, files), site->link_address, plan,
-				  event, i, described ? (struct lp_catalog_site *)&described->sites[i] : NULL });
+			LP_PUSH(sites, { site->other_file ? inode_of(site->other_file) : own, site->link_address, plan,
+					 event, i, described ? (struct lp_catalog_site *)&described->sites[i] : NULL });
 		}
 	}
 }
@@ -280,11 +277,10 @@ static void list_sites(struct lp_plan *plan, struct lp_map *files, struct placed
 void lp_plans_move_sites(struct lp_plan *const *plans, size_t count, bool with_stacks)
 {
 	LP_SCOPED_FREE struct placed_sites sites = { 0 };
-	LP_SCOPED(lp_map) files = LP_MAP_OF(ino_t);
 
 	for (size_t i = 0; i < count; i++)
 		if (plans[i]->target->kind == LP_TARGET_FILE)
-			list_sites(plans[i], &files, &sites);
+			list_sites(plans[i], &sites);
 	LP_SORT_BY(it, &sites, it->file, it->link_address);
 	for (size_t first = 0, end = 0; first < sites.count; first = end) {
 		while (end < sites.count && sites.items[end].file == sites.items[first].file)

@@ -142,14 +142,12 @@ static bool is_lost_in_duplicate(const struct lp_landmarks *landmarks, const str
 {
 	struct lp_arcs arcs = lp_arcs_into(landmarks, effect);
 
-	LP_EACH(arc, &arcs) {
-		if (!arc->from || arc->from->line >= effect->line)
-			continue;
-		LP_EACH(twin, landmarks)
-			if (twin != arc->from && lp_are_alike(twin, arc->from) &&
-			    !leads_to_line(landmarks, twin, effect->line))
-				return true;
-	}
+	LP_EACH(arc, &arcs)
+		if (arc->from && arc->from->line < effect->line &&
+		    LP_ANY(twin, landmarks,
+			   twin != arc->from && lp_are_alike(twin, arc->from) &&
+				   !leads_to_line(landmarks, twin, effect->line)))
+			return true;
 	return false;
 }
 
@@ -176,7 +174,7 @@ static enum lp_doubt doubt_effect(struct lp_resolver *resolver, const struct lp_
 static bool is_vectorised(const struct lp_line_piece *piece)
 {
 	for (const struct lp_landmark *it = piece->first; it < piece->end; it++)
-		if (it->node->instruction.is_packed && lp_block_list_has(&it->block->successors, it->block))
+		if (it->node->instruction.is_packed && LP_CONTAINS(&it->block->successors, it->block))
 			return true;
 	return false;
 }

@@ -11,25 +11,21 @@ bool lp_is_same_function(struct lp_routine *a, struct lp_routine *b)
 	return first.line == second.line && first.column == second.column;
 }
 
-struct lp_position lp_position_at(const struct lp_body *body, uint64_t address)
+const struct lp_row *lp_row_in_force(const struct lp_body *body, uint64_t address)
 {
 	const struct lp_extent *extent = body->unit ? lp_extent_around(body, address) : NULL;
 	struct lp_rows rows = extent ? lp_unit_rows_in(body->unit, (struct lp_extent){ extent->from, address + 1 })
 				     : (struct lp_rows){ 0 };
-	const struct lp_row *row = rows.count ? &rows.items[rows.count - 1] : NULL;
+
+	return rows.count ? &rows.items[rows.count - 1] : NULL;
+}
+
+struct lp_position lp_position_at(const struct lp_body *body, uint64_t address)
+{
+	const struct lp_row *row = lp_row_in_force(body, address);
 
 	return row ? (struct lp_position){ lp_unit_file(body->unit, row->file_number), row->line, row->column }
 		   : (struct lp_position){ 0 };
-}
-
-const struct lp_row *lp_row_in_force(const struct lp_body *body, const struct lp_node *node)
-{
-	enum { LONGEST_ROW = 256 };
-	uint64_t address = node->instruction.address;
-	struct lp_rows rows =
-		lp_unit_rows_in(body->unit, (struct lp_extent){ address - LP_MIN(address, LONGEST_ROW), address + 1 });
-
-	return rows.count ? &rows.items[rows.count - 1] : NULL;
 }
 
 const struct lp_row *lp_last_mark_in(const struct lp_body *body, const struct lp_block *block)

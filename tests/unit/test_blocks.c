@@ -71,8 +71,8 @@ static bool run(struct sample *sample, unsigned int *counts)
 		if (node != block->first)
 			assert_ptr_equal(node - 1, before);
 		else if (before)
-			assert_true(lp_block_list_has(&block->predecessors, lp_block_of(&sample->blocks, before)) &&
-				    lp_block_list_has(&lp_block_of(&sample->blocks, before)->successors, block));
+			assert_true(LP_CONTAINS(&block->predecessors, lp_block_of(&sample->blocks, before)) &&
+				    LP_CONTAINS(&lp_block_of(&sample->blocks, before)->successors, block));
 		counts[block->number] += node == block->first;
 		if (!next->count || node->is_dead_end ||
 		    (node->instruction.target == OUTSIDE && next_random(&sample->seed) % 2)) {

@@ -41,25 +41,17 @@ static uint32_t bits_of(const cs_x86_op *operand)
 	return operand->type == X86_OP_REG ? register_bit(operand->reg) : 0;
 }
 
+static bool is_copy(const cs_insn *details)
+{
+	return details->id == X86_INS_MOV || details->id == X86_INS_MOVZX || details->id == X86_INS_MOVSX ||
+	       details->id == X86_INS_MOVSXD;
+}
+
 /* capstone's own account of what is only written has errors, as for cmov. */
 static bool only_writes_last_operand(const cs_insn *details)
 {
-	const cs_x86 *x86 = &details->detail->x86;
-
-	switch (details->id) {
-	case X86_INS_MOV:
-	case X86_INS_MOVABS:
-	case X86_INS_MOVZX:
-	case X86_INS_MOVSX:
-	case X86_INS_MOVSXD:
-	case X86_INS_LEA:
-	case X86_INS_POP:
-		return true;
-	case X86_INS_IMUL:
-		return x86->op_count == 3;
-	default:
-		return false;
-	}
+	return is_copy(details) || details->id == X86_INS_MOVABS || details->id == X86_INS_LEA ||
+	       details->id == X86_INS_POP || (details->id == X86_INS_IMUL && details->detail->x86.op_count == 3);
 }
 
 /* The short ways to load 0 and -1. */
@@ -74,12 +66,6 @@ static bool ignores_old_value(const cs_insn *details, const cs_x86_op *source, c
 static bool is_constant(const cs_insn *details, const cs_x86_op *source)
 {
 	return source->type == X86_OP_IMM || (details->id == X86_INS_LEA && source->mem.base == X86_REG_RIP);
-}
-
-static bool is_copy(const cs_insn *details)
-{
-	return details->id == X86_INS_MOV || details->id == X86_INS_MOVZX || details->id == X86_INS_MOVSX ||
-	       details->id == X86_INS_MOVSXD;
 }
 
 /* Whether the last operand is a destination. These are the ones whose last may be memory or a general register. */

@@ -8,11 +8,6 @@ struct lp_block_list {
 	uint32_t count;
 };
 
-static inline bool lp_block_list_has(const struct lp_block_list *list, const struct lp_block *block)
-{
-	return LP_CONTAINS(list, block);
-}
-
 /* Control enters only at the first instruction. A call does not end a block, unless it is known not to come back. */
 struct lp_block {
 	const struct lp_node *first, *last;
