@@ -50,7 +50,7 @@ def test_instructions_are_those_of_objdump(capture):
     assert (call["target"], call["line"]) == ("reached", line_of("stacks.c", "calls reached"))
     assert sum(it["samples"] for it in instructions) == 8
     text = lineprobe("annotate", "-i", capture, "--asm", "folded").stdout
-    assert "reached(depth);" in text and re.search(rf"<inner\+{call['offset']}> +(call|bl) .* <reached>", text)
+    assert "reached(depth);" in text and re.search(rf"<inner\+{call['offset']}> +(call|bl).* <reached>", text)
 
 
 def test_source_that_moved_or_changed(capture):

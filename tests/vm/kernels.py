@@ -7,6 +7,7 @@ A series is a version such as 6.12, or "newest". 6.12-nodebug comes without debu
 which has pages of 16 KiB. LINEPROBE_ARCH=arm64 or amd64 asks for another processor's.
 """
 import fcntl
+import platform
 import re
 import shutil
 import subprocess
@@ -16,7 +17,7 @@ from pathlib import Path
 
 sys.path += [str(Path(__file__).resolve().parents[2] / folder) for folder in ("cli/package", "tests")]
 import archive  # noqa: E402
-from harness import ARCH, CACHE, HOST_ARCH  # noqa: E402
+from harness import ARCH, CACHE, HOST_ARCH, MACHINE  # noqa: E402
 
 SERIES = ["6.1", "6.12"]
 BOOKWORM, BACKPORTS = ["bookworm", "bookworm-security"], ["trixie-backports"]
@@ -77,6 +78,22 @@ def system(with_tools: bool) -> Path:
             subprocess.run([sys.executable, "-m", "compileall", "-qq", *folder.glob("usr/lib/python3*")])
 
     return Path("/") if ARCH == HOST_ARCH else cached(f"{'system' if with_tools else 'base'}-{ARCH}", fill)
+
+
+def emulator() -> list[str]:
+    """
+    Debian 12's QEMU keeps running the code of a page that DC ZVA has cleared, so arm64 programs crash at random. The
+    one among its backports does not, but installing it would remove virtiofsd.
+    """
+    def fill(folder: Path) -> None:
+        with archive.opened([*BOOKWORM, "bookworm-backports"], HOST_ARCH) as debian:
+            debian.unpack([f"qemu-system-{part}/bookworm-backports" for part in ("arm", "common", "data")], folder,
+                          with_dependencies=True)
+
+    if ARCH != "arm64" or platform.freedesktop_os_release()["VERSION_CODENAME"] != "bookworm":
+        return [f"qemu-system-{MACHINE}"]
+    usr = cached("qemu", fill) / "usr"
+    return ["env", f"LD_LIBRARY_PATH={usr}/lib/{platform.machine()}-linux-gnu", f"{usr}/bin/qemu-system-{MACHINE}"]
 
 
 def releases(names: list[str], suffix: str = "", flavour: str = r"cloud-\w+") -> list[str]:

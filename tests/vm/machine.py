@@ -12,7 +12,7 @@ import time
 from pathlib import Path
 
 import harness
-from kernels import CACHE, system
+from kernels import CACHE, emulator, system
 
 BOOT_SECONDS = 600
 BOOT_ATTEMPTS = 3
@@ -21,8 +21,8 @@ MEMORY = "3G"
 # Arming a kprobe patches code that the other CPU may be running. With a thread per CPU, a guest has crashed there.
 ACCELERATOR = "tcg,thread=single"
 
-# Each processor's machine, and its console. arm64's has BTI, SVE of 256 bits, and signs pointers in the way that is
-# quick to emulate.
+# Each processor's machine, and its console. x86's would copy a byte at a time with ERMS. arm64's has BTI, SVE of 256
+# bits, and signs pointers in the way that is quick to emulate.
 MACHINES = {"amd64": ("-cpu max,la57=off,erms=off", "ttyS0"),
             "arm64": ("-M virt -cpu max,pauth-impdef=on,sve-max-vq=2,sme=off", "ttyAMA0")}
 
@@ -155,7 +155,7 @@ class Guest:
         self.cleanup.enter_context(self.channel)
         machine, console = MACHINES[harness.ARCH]
         with far_end:
-            self.start(f"qemu-system-{harness.MACHINE}", "-accel", ACCELERATOR, *machine.split(), "-smp", "2",
+            self.start(*emulator(), "-accel", ACCELERATOR, *machine.split(), "-smp", "2",
                        "-m", MEMORY, "-nodefaults", "-display", "none", "-no-reboot", "-serial", "stdio",
                        "-chardev", f"socket,id=jobs,fd={far_end.fileno()}", "-device", "pci-serial,chardev=jobs",
                        "-object", f"memory-backend-memfd,id=ram,size={MEMORY},share=on", "-numa", "node,memdev=ram",
