@@ -15,7 +15,7 @@ struct search {
 	struct lp_approaches *found;
 };
 
-/* Unless it is a tail call of another file's blocks, its targets are only guessed. */
+/* Unless it is a tail call of another file's function, its targets are only guessed. */
 static bool may_jump_anywhere(struct lp_binary *binary, const struct lp_instruction *instruction)
 {
 	if (instruction->flow != LP_FLOW_INDIRECT_JUMP)

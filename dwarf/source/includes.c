@@ -5,6 +5,7 @@
 #include "internal/dwarf/texts.h"
 
 enum { MAX_UNIT_FILES = 256, MAX_HEADER_LINES = 100000, LEAST_LINES = 100, LEVELS_UP = 3 };
+enum { MAX_HEADER_BYTES = 16 << 20, MAX_TRIES = 50000 };
 
 struct header_search {
 	struct lp_index *index;
@@ -12,6 +13,7 @@ struct header_search {
 	struct lp_map names;   /* a set of those that were looked for in the folders */
 	struct lp_map found;   /* a set of texts */
 	struct lp_strings paths;
+	size_t byte_count, try_count;
 	struct lp_arena arena;
 };
 
@@ -38,13 +40,35 @@ static void find_folders(struct header_search *search, struct lp_unit *unit, con
 	add_folder(search, "", 0, "/usr/include/");
 }
 
-static bool try_path(struct header_search *search, const char *folder, int folder_length, const char *name)
+static const struct lp_source_text *add_file(struct header_search *search, const char *path)
 {
-	const char *path = lp_arena_format(&search->arena, "%.*s%s", *name == '/' ? 0 : folder_length, folder, name);
 	const struct lp_source_text *text = lp_index_text(search->index, path);
 
 	if (text && lp_map_add(&search->found, &text, sizeof(text)))
-		LP_PUSH(&search->paths, path);
+		LP_PUSH(&search->paths, lp_arena_strdup(&search->arena, path));
+	return text;
+}
+
+static bool is_spent(const struct header_search *search)
+{
+	return search->byte_count > MAX_HEADER_BYTES || search->try_count > MAX_TRIES;
+}
+
+/* By its real path, since headers that include each other through ".." have ever longer ones. */
+static bool try_path(struct header_search *search, const char *folder, int folder_length, const char *name)
+{
+	if (is_spent(search))
+		return false;
+
+	LP_SCOPED_FREE char *path = lp_format("%.*s%s", *name == '/' ? 0 : folder_length, folder, name);
+	LP_SCOPED_FREE char *real_path = realpath(path, NULL);
+	size_t count = search->paths.count;
+	const struct lp_source_text *text = add_file(search, real_path ?: path);
+
+	search->try_count++;
+	if (search->paths.count > count)
+		LP_EACH(line, &text->source->lines)
+			search->byte_count += strlen(*line) + 1;
 	return text;
 }
 
@@ -80,16 +104,17 @@ struct lp_macros *lp_index_macros(struct lp_index *index, struct lp_unit *unit, 
 		return macros;
 	macros->language = language;
 	find_folders(&search, unit, main_path);
-	try_path(&search, "", 0, recorded_path);
-	try_path(&search, "", 0, main_path);
+	add_file(&search, recorded_path);
+	add_file(&search, main_path);
 	for (size_t i = 0, own_count = search.paths.count; i < search.paths.count; i++) {
 		const char *path = search.paths.items[i];
 		struct lp_source_text *text = lp_index_text(index, path);
 
 		line_count += i < own_count ? 0 : LP_MAX(text->source->lines.count, LEAST_LINES);
-		macros->is_incomplete |= line_count > MAX_HEADER_LINES;
-		if (line_count > MAX_HEADER_LINES)
+		if (line_count > MAX_HEADER_LINES || (i >= own_count && is_spent(&search))) {
+			macros->is_incomplete = true;
 			break;
+		}
 
 		const struct lp_lexed_file *file = lp_text_tokens(text, language);
 

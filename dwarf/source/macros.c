@@ -2,7 +2,7 @@
 
 #include <ctype.h>
 
-enum { MAX_DEPTH = 64, MAX_LOOK_BACK = 1000 };
+enum { MAX_DEPTH = 64, MAX_LOOK_BACK = 1000, MAX_CHANGES = 64 };
 
 struct definition {
 	const struct lp_source_token *name; /* among a file's directives, so an empty token ends it */
@@ -20,7 +20,7 @@ struct change {
 struct known_name {
 	const struct definition *unread; /* they are read when the name is first asked about */
 	const struct change *changes;
-	unsigned int jumps;
+	unsigned int change_count, jumps;
 };
 
 /* Of an argument or a parameter. */
@@ -42,8 +42,11 @@ static enum lp_use_kind change_of(const struct known_name *known, const struct l
 static void add_change(struct lp_macros *macros, struct known_name *known, struct change change)
 {
 	change.next = known->changes;
-	if (change.kind > LP_USE_READS && !change_of(known, change.variable, change.position))
-		known->changes = lp_arena_copy(&macros->names.arena, &change, sizeof(change));
+	if (change.kind <= LP_USE_READS || known->change_count == MAX_CHANGES ||
+	    change_of(known, change.variable, change.position))
+		return;
+	known->changes = lp_arena_copy(&macros->names.arena, &change, sizeof(change));
+	known->change_count++;
 }
 
 /* The name before a bracket: also that of a template, or of the variable that a lambda is given to. */

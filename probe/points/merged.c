@@ -30,6 +30,22 @@ static bool is_defined_for(struct lp_resolver *resolver, struct lp_unit *unit, c
 	return false;
 }
 
+/* Whether a bare name is that of an import, or of a parameter or variable of the function that it stands in. */
+static bool is_rebound(const struct lp_lexed_file *file, const struct lp_source_token *name)
+{
+	const struct lp_source_token *token = name;
+	bool is_in_body = false;
+
+	while (token > file->code.items && !(lp_token_is(token - 1, "fn") && lp_token_is_name(token)))
+		token--;
+	for (token++; token < name; token++) {
+		is_in_body |= lp_token_is(token, "{");
+		if (lp_tokens_are_alike(token, name) && (!is_in_body || lp_token_is(token - 1, "let mut for |")))
+			return true;
+	}
+	return LP_ANY(it, &file->code, lp_token_is(it, "as") && lp_tokens_are_alike(it + 1, name));
+}
+
 /*
  * The name that the expression at a position calls first: `c` of `a::b.c(d)`. NULL if it is no such call, or if `own`
  * is a method further on, since some compilers give all the calls of a chain its position.
@@ -49,7 +65,7 @@ static const struct lp_source_token *name_called(const struct lp_lexed_file *fil
 	const struct lp_source_token *name = token - 1;
 
 	if (name->column < position.column || !lp_token_is(token, "(") || !lp_token_is_name(name) ||
-	    lp_token_is(name, own))
+	    lp_token_is(name, own) || (name->column == position.column && is_rebound(file, name)))
 		return NULL;
 	for (; token->length && !lp_token_is(token, ";"); token++)
 		if (lp_token_is(token, ".") && lp_token_is(token + 1, own))

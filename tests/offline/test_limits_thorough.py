@@ -73,3 +73,19 @@ def test_a_capture_that_inflates_to_gigabytes(tmp_path):
     pieces = [b"\x28\xb5\x2f\xfd\x00\x38", *[block * 16_000] * 4]
     records = attribute_record(1) + b"".join(Capture().framed(COMPRESSED, piece) for piece in pieces)
     assert "inflate" in refusal("report", "-i", piped(tmp_path / "capture", records), "--stdio")
+
+
+NAMES = " ".join(f"v{number} = 1;" for number in range(4000))
+SOURCES = {
+    "spellings": "#if 0\n" + "".join(f'#include "{"./" * count}large.h"\n' for count in range(40)) + "#endif\n",
+    "macros": f"#define INNER {NAMES}\n#define OUTER {'INNER ' * 2000}\n",
+}
+
+
+@pytest.mark.parametrize("name", SOURCES)
+def test_the_source_is_read_within_bounds(tmp_path, name):
+    (tmp_path / "large.h").write_text(" " * (20 << 20))
+    (tmp_path / "a.c").write_text(SOURCES[name] + "int main(int count)\n{\n\tint twice = 2 * count;\n#if 0\n\tOUTER\n"
+                                  "#endif\n\treturn twice + rand();\n}\n")
+    run("gcc", "-w", "-O2", "-g", "-include", "stdlib.h", "a.c", cwd=tmp_path)
+    assert "twice" in run(*CAP, LINEPROBE, "probe", "-x", tmp_path / "a.out", "-V", "main:6").stdout

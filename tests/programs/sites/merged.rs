@@ -18,6 +18,19 @@ fn depth(n: u64) -> u64 {
 
 use depth as deep;
 
+// These two call `depth` under the names of other functions.
+fn apply(span: fn(u64) -> u64, n: u64) -> u64 {
+    span(n)
+}
+
+mod renamed {
+    use super::depth as main;
+
+    pub fn call(n: u64) -> u64 {
+        main(n) + 1
+    }
+}
+
 struct Span(u64, u64, u64);
 
 impl Span {
@@ -45,8 +58,8 @@ fn main() {
     let n = std::env::args().count() as u64;
     let by_pointer = depth;
     let sides = width(n) + height(n + 1) + span(n).middle() + depth(n) + deep(n + 1) + by_pointer(n + 2);
-    let whole = span(sides);
+    let whole = span(sides + apply(depth, n + 3) + renamed::call(n + 4));
     let ends = whole.left() + whole.right();
     eprintln!("{}", ends);
-    println!("depth 3\nmiddle 1");
+    println!("depth 5\nmiddle 1");
 }
