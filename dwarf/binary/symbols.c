@@ -1,6 +1,8 @@
 /* Reading the symbol tables, and finding the symbol at an address. */
 #include "private.h"
 
+#include "internal/base/string.h"
+
 enum { VERSION_IS_HIDDEN = 0x8000 };
 
 struct table {
@@ -57,7 +59,8 @@ static bool set_kind(const GElf_Sym *entry, struct lp_symbol *symbol)
 	switch (GELF_ST_TYPE(entry->st_info)) {
 	case STT_FUNC:
 		symbol->kind = LP_SYMBOL_FUNCTION;
-		return true;
+		/* mold's stubs, whose names would demangle to those of the functions that they lead to */
+		return entry->st_size || !lp_is_listed(symbol->name, "*$thunk *$plt *$pltgot");
 	case STT_GNU_IFUNC:
 		symbol->kind = LP_SYMBOL_IFUNC;
 		return true;

@@ -138,3 +138,10 @@ def test_a_calling_library_is_unprobed_before_it_is_rewritten(tmp_path):
     program = build("sites/tail_rewriter.c", f"gcc -O2 -Wl,--no-as-needed {caller}")
     result = lineprobe("trace", "-x", library, "apply%return $retval", "--", program, caller)
     assert "retval=3" in result.stdout and f"{caller} was opened for writing" in result.stderr
+
+
+def test_a_stub_of_mold_is_not_the_function_that_it_leads_to(tmp_path):
+    (tmp_path / "a.cc").write_text("#include <stdexcept>\nint main() { std::runtime_error error(\"no\"); }")
+    run("g++", "-g", "-O2", "-fuse-ld=mold", "a.cc", cwd=tmp_path)
+    assert re.search(r"runtime_error.*\$plt", run("nm", tmp_path / "a.out").stdout)
+    assert "runtime_error" not in lineprobe("probe", "-x", tmp_path / "a.out", "-F").stdout
