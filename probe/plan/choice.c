@@ -4,6 +4,11 @@
 /* The first takes any plan. A later one takes it over where it would do better. */
 static const struct lp_backend *const backends[] = { &lp_tracefs_backend, &lp_bpf_backend };
 
+const struct lp_backend *lp_ablest_backend(void)
+{
+	return backends[LP_COUNT(backends) - 1];
+}
+
 static bool filter_takes_condition(const struct lp_planner *planner)
 {
 	LP_EACH(draft, &planner->drafts) {

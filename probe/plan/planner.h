@@ -128,6 +128,7 @@ const char *lp_planner_why_unavailable(struct lp_planner *planner, const struct 
 /* choice.c. It has the sites drafted for one back end, and again for another if that suits them better. */
 typedef struct lp_error *lp_drafter(struct lp_planner *planner, struct lp_plan *plan);
 struct lp_error *lp_choose_backend(struct lp_planner *planner, struct lp_plan *plan, lp_drafter *draft);
+const struct lp_backend *lp_ablest_backend(void); /* for saying what could be fetched */
 struct lp_error *lp_place_condition(const struct lp_planner *planner, struct lp_plan *plan);
 
 /* guards.c */

@@ -110,7 +110,7 @@ struct lp_error *lp_list_variables(struct lp_target *target, const struct lp_poi
 			       site->scope_count || site->kind == LP_SITE_MARK ||
 				       lp_planner_scope(&lister.planner, site).signature);
 
-	lister.planner.backend = &lp_bpf_backend;
+	lister.planner.backend = lp_ablest_backend();
 	if (point->kind == LP_POINT_RETURN)
 		lp_planner_find_entries(&lister.planner, point);
 	LP_EACH(site, &listing->sites)

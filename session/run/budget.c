@@ -77,7 +77,9 @@ static uint64_t new_program_time(struct lp_run *run)
 
 	LP_EACH(it, &run->session->installations) {
 		struct lp_installation *installation = *it;
-		uint64_t total = installation->programs ? installation->backend->time_spent_ns(installation) : 0;
+		uint64_t total = installation->programs && installation->backend->runs_programs
+					 ? installation->backend->time_spent_ns(installation)
+					 : 0;
 
 		ns += total - LP_MIN(total, installation->charged_ns);
 		installation->charged_ns = total;
