@@ -74,6 +74,7 @@ unsigned int lp_inquiry_line(const struct lp_inquiry *inquiry, const struct lp_n
 const char *lp_check_loose_name(const struct lp_inquiry *inquiry);
 const char *lp_check_constant(const struct lp_inquiry *inquiry);
 const char *lp_check_copy(const struct lp_inquiry *inquiry);
+const char *lp_check_unread(const struct lp_inquiry *inquiry);
 const char *lp_check_binding(const struct lp_inquiry *inquiry);
 
 bool lp_has_one_assignment(const struct lp_assignments *assignments); /* that reaches the line */

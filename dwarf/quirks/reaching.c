@@ -409,6 +409,22 @@ const char *lp_check_copy(const struct lp_inquiry *inquiry)
 	return later ? explain(inquiry, later) : NULL;
 }
 
+/*
+ * gcc drops a branch that does nothing but make an assignment which nobody reads. It then describes the variable as if
+ * the branch were never taken, or from gcc 14 as if it always were. A value that paths merge into shows that it is
+ * there.
+ */
+const char *lp_check_unread(const struct lp_inquiry *inquiry)
+{
+	lp_assignment_set last = reaching(inquiry->assignments);
+	lp_assignment_set unread = last & ~first_of(last) & ~inquiry->assignments->read;
+	struct comparison comparison;
+
+	if (!unread || (compare(inquiry, &comparison) && comparison.value.origin == LP_ORIGIN_MERGED))
+		return NULL;
+	return explain(inquiry, unread);
+}
+
 bool lp_has_one_assignment(const struct lp_assignments *assignments)
 {
 	return assignments && !has_several(reaching(assignments));

@@ -360,6 +360,8 @@ static const char *why_stale(struct lp_inquiry *inquiry)
 	if (inquiry->holder.kind != LP_HELD_ELSEWHERE && !(habits->names_loosely && inquiry->assignments) &&
 	    is_assigned_out_of_turn(inquiry))
 		return "its assignment was moved across this line";
+	if (habits->overstates_locations && inquiry->assignments && inquiry->holder.kind != LP_HELD_IN_SLOT)
+		return lp_check_unread(inquiry);
 	if (inquiry->has_list && habits->names_loosely)
 		return lp_check_loose_name(inquiry);
 	if (inquiry->has_list && habits->binds_out_of_turn && inquiry->assignments)

@@ -13,7 +13,7 @@ struct flow {
 /* What a statement, or a part of a loop's head, does to the variable. It takes effect at the end. */
 struct effect {
 	lp_assignment_set assignments;
-	bool replaces, hands_on;
+	bool reads, replaces, hands_on;
 	bool is_conditional, has_block; /* so far. An inner block, such as a closure, may not run at all. */
 	bool may_jump;
 };
@@ -25,6 +25,7 @@ struct variable_block {
 	const struct lp_source_token *hidden_until; /* by an inner variable of the same name */
 	LP_VECTOR(struct lp_assignment) assignments;
 	lp_assignment_set lasting; /* no other replaces them */
+	lp_assignment_set read;
 	unsigned int unknown_macro_line;
 
 	struct effect *of_statements;
@@ -106,6 +107,7 @@ static void note_use(struct variable_block *block, const struct lp_source_statem
 	}
 	effect->hands_on |=
 		use.hands_on && !(effect->assignments & 1) && (effect->assignments || use.kind != LP_USE_READS);
+	effect->reads |= !is_declaration && (use.kind == LP_USE_READS || use.hands_on);
 	if (!is_declaration && use.kind == LP_USE_READS)
 		return;
 	while (end < statement->end && !lp_token_is(end, "; }"))
@@ -198,6 +200,7 @@ static void take_step(struct variable_block *block, const struct lp_flow_step *s
 		statement ? &block->of_statements[statement - block->syntax.items] : &block->of_links[step->from];
 	struct lp_reach reach = after(block, effect, block->reaches[step->from]);
 
+	block->read |= effect->reads ? block->reaches[step->from].last : 0;
 	if (!statement || !lp_token_is(statement->first, "panic"))
 		arrive(block, step->to, reach);
 	if (!statement || !effect->may_jump)
@@ -285,7 +288,7 @@ static void find_flow(const struct lp_lexed_file *file, struct lp_macros *macros
 		return;
 	follow_steps(&block, is_parameter);
 	*flow = (struct flow){ { LP_ARENA_ITEMS(arena, &block.assignments), .count = block.assignments.count,
-				 .unknown_macro_line = block.unknown_macro_line },
+				 .read = block.read, .unknown_macro_line = block.unknown_macro_line },
 			       LP_ARENA_ARRAY(arena, struct lp_reach, last->line - first->line + 1),
 			       first->line,
 			       last->line };

@@ -34,6 +34,7 @@ struct lp_assignments {
 	const struct lp_assignment *items;
 	size_t count;
 	struct lp_reach reach;
+	lp_assignment_set read;		 /* those whose value some later statement may read */
 	unsigned int unknown_macro_line; /* the first in its scope with one whose header is missing, or 0 */
 	bool may_be_edited;		 /* the source is newer than the binary */
 };

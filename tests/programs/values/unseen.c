@@ -79,6 +79,18 @@ __attribute__((noinline)) void in_register(int i)
 	sink = i;
 }
 
+__attribute__((noinline)) void in_plain_sight(int i, int j)
+{
+	int value = j, kept = 9;
+
+	note(1);
+	if (i & 1)
+		value = i * 7;
+	note(3);
+	sink = 4; /* look */
+	sink = i + j;
+}
+
 #ifdef __cplusplus
 #include <utility>
 
@@ -155,6 +167,7 @@ int main(int argc, char **argv)
 		in_parentheses(i);
 		by_pointer(i);
 		in_register(i);
+		in_plain_sight(i, 100 * argc);
 #ifdef __cplusplus
 		by_reference(i);
 		by_reference_in_register(i);
