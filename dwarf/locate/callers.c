@@ -181,17 +181,20 @@ bool lp_scope_result_was_dropped(const struct lp_scope *scope, unsigned int resu
 		site->is_clone ? lp_binary_symbol_at(scope->variables->binary, site->function_entry) : NULL;
 	bool may_differ = (symbol && strstr(symbol->name, ".isra")) || lp_site_may_hide_changes(site);
 	const struct call *calls = may_differ ? calls_to(scope) : NULL;
+	enum lp_result_use use = LP_RESULT_UNUSED;
 
-	for (const struct call *call = calls; call; call = call->next) {
+	for (const struct call *call = calls; call && use != LP_RESULT_READ; call = call->next) {
 		Dwarf_Die caller = call->caller, type;
 		bool caller_has_result = lp_die_type(&caller, &type);
 
-		if (call->is_tail_call ? caller_has_result
-				       : lp_code_reads_result(scope->variables, result_register, call->return_address,
-							      caller_has_result))
-			return false;
+		if (!call->is_tail_call)
+			use = lp_use_of_result(scope->variables, result_register, call->return_address,
+					       caller_has_result)
+				      ?: use;
+		else if (caller_has_result)
+			use = LP_RESULT_READ;
 	}
-
-	return calls && (!lp_result_may_be_passed_on(scope->variables->arch, result_register) ||
-			 !lp_scope_sets_result(scope, result_register));
+	if (use == LP_RESULT_MAY_BE_PASSED_ON)
+		return !lp_scope_sets_result(scope, result_register);
+	return calls && use == LP_RESULT_UNUSED;
 }

@@ -15,6 +15,7 @@ struct result_search {
 	bool caller_has_result;
 	bool is_argument; /* a call may take it without naming it */
 	bool when_unsure;
+	bool reaches_call; /* as an argument that it may be */
 	struct lp_map seen;
 };
 
@@ -52,8 +53,10 @@ static bool is_read_from(struct result_search *search, uint64_t address)
 			return search->when_unsure;
 		if (instruction.flow == LP_FLOW_RETURN)
 			return search->caller_has_result;
-		if (instruction.flow == LP_FLOW_CALL && search->is_argument)
+		if (instruction.flow == LP_FLOW_CALL && search->is_argument) {
+			search->reaches_call = true;
 			return false;
+		}
 
 		struct lp_register_use use = lp_decode_register_use(search->decoder, code, &instruction);
 
@@ -68,8 +71,8 @@ static bool is_read_from(struct result_search *search, uint64_t address)
 	}
 }
 
-static bool search_from(const struct lp_variables *variables, unsigned int number, uint64_t address,
-			struct result_search search)
+static enum lp_result_use search_from(const struct lp_variables *variables, unsigned int number, uint64_t address,
+				      struct result_search search)
 {
 	LP_SCOPED(lp_decoder) *decoder = NULL;
 	LP_SCOPED(lp_error) *err = lp_decoder_new(variables->arch, &decoder);
@@ -81,28 +84,26 @@ static bool search_from(const struct lp_variables *variables, unsigned int numbe
 	bool is_read = err ? search.when_unsure : is_read_from(&search, address);
 
 	lp_map_release(&search.seen);
-	return is_read;
+	return is_read ? LP_RESULT_READ : search.reaches_call ? LP_RESULT_MAY_BE_PASSED_ON : LP_RESULT_UNUSED;
 }
 
-bool lp_result_may_be_passed_on(const struct lp_arch *arch, unsigned int number)
+enum lp_result_use lp_use_of_result(const struct lp_variables *variables, unsigned int number, uint64_t return_address,
+				    bool caller_has_result)
 {
-	return number >= arch->first_vector_register ||
-	       (arch->argument_register_count && number == arch->argument_registers[0]);
-}
+	const struct lp_arch *arch = variables->arch;
+	bool is_argument = number >= arch->first_vector_register ||
+			   (arch->argument_register_count && number == arch->argument_registers[0]);
 
-bool lp_code_reads_result(const struct lp_variables *variables, unsigned int number, uint64_t return_address,
-			  bool caller_has_result)
-{
 	return search_from(variables, number, return_address,
 			   (struct result_search){ .caller_has_result = caller_has_result,
-						   .is_argument = lp_result_may_be_passed_on(variables->arch, number),
+						   .is_argument = is_argument,
 						   .when_unsure = true });
 }
 
 bool lp_scope_surely_takes(const struct lp_scope *scope, unsigned int number)
 {
 	return scope->variables->binary && search_from(scope->variables, number, scope->site->function_entry,
-						       (struct result_search){ .is_argument = true });
+						       (struct result_search){ .is_argument = true }) == LP_RESULT_READ;
 }
 
 /* Whether the one way on from the node returns, with no further use or change of the register. */

@@ -163,15 +163,15 @@ const struct lp_term *lp_scope_removed_parameter(const struct lp_scope *scope, D
 /* rust_results.c. For a struct, an enum or an array of up to two words. False if its place is not certain. */
 bool lp_rust_small_result(const struct lp_scope *scope, const struct lp_type *type, struct lp_object *ret);
 
-/* results.c. Whether the code after a call may use that register. */
-bool lp_code_reads_result(const struct lp_variables *variables, unsigned int number, uint64_t return_address,
-			  bool caller_has_result);
+/* A caller may hand a register to its next call without naming it: a float's, and on arm64 any result's. */
+enum lp_result_use { LP_RESULT_UNUSED, LP_RESULT_MAY_BE_PASSED_ON, LP_RESULT_READ };
+
+/* results.c. What the code after a call does with that register. */
+enum lp_result_use lp_use_of_result(const struct lp_variables *variables, unsigned int number, uint64_t return_address,
+				    bool caller_has_result);
 
 /* Whether the function somewhere sets that register alone and returns without using it: so it holds a result. */
 bool lp_scope_sets_result(const struct lp_scope *scope, unsigned int number);
-
-/* Whether a caller may hand the register to its next call without naming it: a float's, and on arm64 any result's. */
-bool lp_result_may_be_passed_on(const struct lp_arch *arch, unsigned int number);
 
 /* Whether the function reads what the register held at its entry. */
 bool lp_scope_surely_takes(const struct lp_scope *scope, unsigned int number);
