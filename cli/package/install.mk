@@ -7,8 +7,8 @@ installed_page = $(ROOT)/share/man/man$(call section,$1)/$(notdir $1)
 LIB_FILE := liblineprobe.so.$(VERSION)
 STATIC_LIBS = $(shell $(PKG_CONFIG) --static --libs $(LIBRARIES)) -liberty -lm $(MISSING_FROM_ELFUTILS)
 MISSING_FROM_ELFUTILS = $(if $(filter 0.192,$(shell $(PKG_CONFIG) --modversion libelf)),$(foreach name, \
-	tsearch tfind tdelete lp_eu_search_tree_init lp_eu_search_tree_fini,$(ALIAS)))
-ALIAS = -Wl,--undefined=$(name),--defsym=eu_$(name:lp_eu_%=%)=$(name)
+	tsearch tfind tdelete search_tree_init search_tree_fini,$(ALIAS)))
+ALIAS = -Wl,--undefined=lp_eu_$(name),--defsym=eu_$(name)=lp_eu_$(name)
 
 install: all man ## install under PREFIX (/usr/local), inside DESTDIR if given
 	install -D -m 755 -t "$(ROOT)/bin" $(BUILD)/lineprobe

@@ -113,8 +113,9 @@ def test_an_address_pairs_within_a_process_and_an_id_across_them(key, pairs):
                                    for word in ("before", "after")]], ids=["call", "lines"])
 def test_go_pairs_by_goroutine(tmp_path, ends):
     specs = f"from={ends[0]} first=id", f"to={ends[1]} last=id"
-    record(tmp_path / "capture", *specs, command=[build("overlapping.go", "go")])
-    for argv in [*specs, "--", build("overlapping.go", "go")], ["-i", tmp_path / "capture", "from", "to"]:
+    program = build("overlapping.go", "go" if "%" in ends[1] else "go -gcflags=-N")  # Go 1.24 loses `id` on the way
+    record(tmp_path / "capture", *specs, command=[program])
+    for argv in [*specs, "--", program], ["-i", tmp_path / "capture", "from", "to"]:
         answer = json.loads(lineprobe("latency", "--format", "json", *argv).stdout)
         assert sorted((span["fields"]["first"], span["fields"]["last"]) for span in answer["slowest"]) == [
             (0, 0), (1, 1), (2, 2)]

@@ -86,7 +86,7 @@ def test_a_bad_spec_adds_nothing(program, group):
 
 def test_a_refusal_comes_in_the_kernels_words_and_takes_back_the_rest(program, group):
     refusal = lineprobe("probe", "-x", program, "-a", "shipping", "-a", "price $comm:u8", status=1).stderr
-    assert f"the kernel refused the probe: {'$comm' if KERNEL >= (6, 0) else ''}" in refusal  # 5.10 logs no reason
+    assert f"the kernel refused the probe: {'$comm' if KERNEL > (6, 1) else ''}" in refusal  # 6.1 logs no reason
     assert (defined(group), saved(group)) == ([], [])
 
 

@@ -5,8 +5,8 @@ import shutil
 from collections import defaultdict
 
 import pytest
-from harness import (COMPILERS, GO_ARGS, PROGRAMS, build, json_lines, line_of, lineprobe, major_version, run, trace,
-                     x86_only)
+from harness import (ARCH, COMPILERS, GO_ARGS, PROGRAMS, build, json_lines, line_of, lineprobe, major_version, run,
+                     trace, x86_only)
 
 LINES = "sites/lines.c"
 COUNTED = ["unrolled", "inlined", "cloned", "cold", "macro", "wrapped", "chosen", "called"]
@@ -98,10 +98,13 @@ def test_a_constant_that_is_loaded_early_is_hit_only_on_its_own_paths(compiler):
     program = build("sites/hoisted.c", compiler)
     expected = {"one": [0, 1, 2], "either": [0, 9, 10, 11], "both": [5, 6]}
     lines = {name: line_of("sites/hoisted.c", f"/* {name} */") for name in expected}
+    if ARCH == "arm64" and '"exact":false' in lineprobe("probe", "-x", program, "-D", "--format", "json",
+                                                        f"hoisted.c:{lines['either']}").stdout:
+        del expected["either"], lines["either"]  # one of its paths has no instruction of the line
     values, _ = hits_by_name(program, {name: f"hoisted.c:{line} n" for name, line in lines.items()})
     assert values == expected
     counted = json.loads(lineprobe("lines", "--format", "json", "hoisted.c", "--", program).stdout)["lines"]
-    assert [row["count"] for row in counted if row["line"] in lines.values()] == [3, 4, 2]
+    assert [row["count"] for row in counted if row["line"] in lines.values()] == [*map(len, expected.values())]
 
 
 def test_a_call_that_does_not_come_back_leads_to_no_line():

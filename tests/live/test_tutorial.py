@@ -9,8 +9,8 @@ from harness import LINEPROBE, ROOT, run
 
 
 def steady(line):
-    """Without times and process ids."""
-    return re.sub(r"^[\d.]+ (?=\w+\[)|(?<=shop)\[\d+\]| *[\d.]+ [num]?s\b *", "", line.strip())
+    """Without times, process ids and the probes' cost, which is not given under an emulator."""
+    return re.sub(r"^[\d.]+ (?=\w+\[)|(?<=shop)\[\d+\]| *[\d.]+ [num]?s\b *|\(probes: .*", "", line.strip())
 
 
 def test_the_tutorial_shows_real_output(tmp_path):
