@@ -2,7 +2,7 @@
 import json
 import os
 import signal
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import pytest
@@ -153,7 +153,8 @@ def test_the_probes_go_though_nobody_reads(command, ending):
         with attached(target.pid, *command, "--budget", "off", *ending, "work i") as session:
             def is_blocked():
                 places = Path(f"/proc/{session.pid}/task").glob("*/stack")
-                return any("pipe_write" in place.read_text() for place in places)
+                with suppress(FileNotFoundError, ProcessLookupError):  # a thread has just ended
+                    return any("pipe_write" in place.read_text() for place in places)
             wait_until(is_blocked)
             if not ending:
                 assert code_of(target.pid) != clean
