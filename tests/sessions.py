@@ -9,6 +9,9 @@ from harness import LINEPROBE, SLOWDOWN, build
 
 TRACEFS = Path("/sys/kernel/tracing")
 
+# Under an emulator, a guest does not see the time that the host takes from it, and so underrates its traps.
+TIGHT_BUDGET = 2 if SLOWDOWN > 1 else None
+
 
 def obedient():
     return build("obedient.c", "gcc -O1 -pthread")

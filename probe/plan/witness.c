@@ -117,18 +117,21 @@ static const struct lp_term *rest_of_page(struct lp_arena *arena, const struct l
 }
 
 /* A block is smaller than a page, so it was read whole, up to the end of its first page, or not at all. */
-static const struct lp_term *size_read(struct lp_lowering *lowering, const struct lp_term *address, uint32_t size,
-				       const struct lp_term *block)
+static const struct lp_term *size_read(struct lp_lowering *lowering, const struct lp_term *address,
+				       const struct lp_fetch *fetch, const struct lp_term *block)
 {
 	struct lp_arena *arena = lowering->arena;
-	const struct lp_term *start = fetch_address(lowering, address, 0), *ends[2];
+	const struct lp_arch *arch = lowering->planner->target->arch;
+	uint32_t size = lp_fetch_bytes(fetch);
+	const struct lp_term *start = fetch_address(lowering, address, 0), *part = rest_of_page(arena, start), *ends[2];
 
+	if (!(arch->kernel ?: arch)->copies_up_to_fault)
+		part = lp_term_with(arena, LP_TERM_BIT_AND, part, -(uint64_t)fetch->size);
 	for (size_t i = 0; i < LP_COUNT(ends); i++)
 		ends[i] =
 			either(arena, shows_page(arena, fetch_address(lowering, address, i * (size - 1)), start, block),
 			       is_witnessed(lowering, address, i * (size - 1)));
-	return lp_term_select(arena, ends[0],
-			      lp_term_select(arena, ends[1], lp_term_constant(arena, size), rest_of_page(arena, start)),
+	return lp_term_select(arena, ends[0], lp_term_select(arena, ends[1], lp_term_constant(arena, size), part),
 			      lp_term_constant(arena, 0));
 }
 
@@ -161,7 +164,7 @@ struct lp_read_check lp_witness_read(struct lp_lowering *lowering, const struct 
 	}
 	check.reason = "zero or unreadable, which only BPF can tell apart";
 	check.size = fetch->kind == LP_FETCH_BLOCK
-			     ? size_read(lowering, address, size, value)
+			     ? size_read(lowering, address, fetch, value)
 			     : either(lowering->arena, value, is_witnessed(lowering, address, size - 1));
 	return check;
 }

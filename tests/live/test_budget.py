@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from harness import build, json_lines, lineprobe, script
-from sessions import ask, attached, code_of, counts, finish, obedient, started, wait_until
+from sessions import TIGHT_BUDGET, ask, attached, code_of, counts, finish, obedient, started, wait_until
 
 
 @contextmanager
@@ -32,7 +32,7 @@ def in_turns(*argv):
     """What a command prints and says, once its probes have been lifted, put back and lifted again."""
     with flat_out() as target:
         clean = code_of(target.pid)
-        with attached(target.pid, *argv) as session:
+        with attached(target.pid, *argv, *["--budget", TIGHT_BUDGET] * bool(TIGHT_BUDGET)) as session:
             until_lifted(session)
             see_a_whole_turn(target.pid, clean)
             session.send_signal(signal.SIGINT)

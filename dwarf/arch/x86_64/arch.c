@@ -71,6 +71,7 @@ const struct lp_arch lp_arch_x86_64 = {
 	.kernel_anchor = "_text",
 	.thread_pointer_member = { "task_struct", "thread", "fsbase" },
 	.has_version_hazards = true,
+	.copies_up_to_fault = true,
 	.shadow_stack_property = GNU_PROPERTY_X86_FEATURE_1_AND,
 	.shadow_stack_bit = GNU_PROPERTY_X86_FEATURE_1_SHSTK,
 	.return_probe_hazards = { LP_HAZARD_RETURN_UNDER_SECCOMP, LP_HAZARD_RETURN_UNDER_SECCOMP_6_13, LP_HAZARD_SHADOWED_RETURN },

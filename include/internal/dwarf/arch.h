@@ -62,6 +62,7 @@ struct lp_arch {
 	lp_member_path thread_pointer_member;
 	bool copies_thread_pointer_late; /* only when it switches tasks, since a program sets the register itself */
 	bool has_version_hazards;	 /* instructions that only some kernels mishandle */
+	bool copies_up_to_fault;	 /* the kernel reads every byte of a word that is cut by a mapping's end */
 	uint32_t shadow_stack_property, shadow_stack_bit; /* in the note of a file that is fit for one */
 	enum lp_hazard return_probe_hazards[3];
 	unsigned int kprobe_pc_offset;		   /* how far past the site the program counter is in a kprobe */
