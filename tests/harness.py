@@ -71,6 +71,11 @@ def major_version(compiler):
     return int(run(compiler, "-dumpversion").stdout.split(".")[0])
 
 
+def skip_for_old_rust(program, why):
+    if b"rustc version 1.63" in Path(program).read_bytes():
+        raise unittest.SkipTest(f"Debian 12's rustc {why}")
+
+
 def json_lines(text):
     return [json.loads(line) for line in text.splitlines()]
 

@@ -40,7 +40,7 @@ struct lp_abi {
 	int glibc_vector_offset,
 		musl_vector_offset;  /* from the thread pointer to the pointer to the vector of blocks */
 	bool omits_thread_locations; /* compilers do, from DWARF */
-	unsigned int got_relocation, ifunc_relocation;
+	unsigned int got_relocation, plt_relocation, ifunc_relocation;
 	unsigned int thread_offset_relocation, thread_module_relocation, thread_descriptor_relocation;
 
 	/* Either function may start with a landing pad of 4 bytes. */

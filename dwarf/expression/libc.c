@@ -33,7 +33,13 @@ static const struct lp_term *load_bias(const struct lp_scope *scope, struct lp_b
 			return lp_term_with(scope->arena, LP_TERM_ADD, lp_object_address(scope->arena, &function),
 					    -link_address);
 	}
-	return lp_term_unknown(scope->arena, "the C library cannot be found from this file");
+
+	/* On arm64, a program at a fixed address has none of them, but this one was its first call. */
+	uint64_t start = function_named(library, "__libc_start_main");
+	const struct lp_term *bound = start ? lp_scope_called_function(scope, "__libc_start_main") : NULL;
+
+	return bound ? lp_term_with(scope->arena, LP_TERM_ADD, bound, -start)
+		     : lp_term_unknown(scope->arena, "the C library cannot be found from this file");
 }
 
 /* The code of __errno_location() says where errno is. It is compared, past its first bytes, where a probe may be. */

@@ -59,6 +59,15 @@ static const struct lp_term *read_slot(const struct lp_scope *scope, uint64_t sl
 							   .is_mapped = is_mapped });
 }
 
+const struct lp_term *lp_scope_called_function(const struct lp_scope *scope, const char *name)
+{
+	struct lp_relocation found;
+
+	return find_relocation(scope->variables->binary, scope->variables->abi->plt_relocation, name, NULL, &found)
+		       ? read_slot(scope, found.slot, false)
+		       : NULL;
+}
+
 const struct lp_term *lp_scope_exported(const struct lp_scope *scope, const struct lp_term *address)
 {
 	struct lp_variables *variables = scope->variables;

@@ -139,6 +139,9 @@ const struct lp_term *lp_described_thread_local(const struct lp_scope *scope, co
 bool lp_find_thread_symbol(const struct lp_scope *scope, Dwarf_Die *variable, const struct lp_type *type,
 			   uint64_t *offset);
 
+/* Where a library's function is, once this file has called it through its PLT; NULL if it never does. */
+const struct lp_term *lp_scope_called_function(const struct lp_scope *scope, const char *name);
+
 /* Where an exported variable of a library is in a process: the program may have its own copy. */
 const struct lp_term *lp_scope_exported(const struct lp_scope *scope, const struct lp_term *address);
 

@@ -8,7 +8,8 @@ import sys
 from pathlib import Path
 
 import pytest
-from harness import ARCH, PROGRAMS, ROOT, build, json_lines, line_of, lineprobe, record, run, script, trace
+from harness import (ARCH, PROGRAMS, ROOT, build, json_lines, line_of, lineprobe, record, run, script,
+                     skip_for_old_rust, trace)
 
 sys.path.insert(0, str(ROOT / "tests" / "measure"))
 from counts import measure  # noqa: E402
@@ -166,8 +167,10 @@ def test_the_lines_of_an_async_fn_count_from_its_name():
 
 
 def test_a_match_arm_is_not_placed_on_its_panic():
-    result = lineprobe("trace", f"shapes.rs:{line_of('sites/shapes.rs', '// arm')}", "--",
-                       build("sites/shapes.rs", "rustc --edition 2021 -O"), status=None)
+    program = build("sites/shapes.rs", "rustc --edition 2021 -O")
+    result = lineprobe("trace", f"shapes.rs:{line_of('sites/shapes.rs', '// arm')}", "--", program, status=None)
+    if "may be inexact" in result.stderr:
+        skip_for_old_rust(program, "leaves the arm only a place that is marked as inexact")
     assert re.search("no code|3 hits kept", result.stderr)
 
 

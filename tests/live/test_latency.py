@@ -4,7 +4,7 @@ import json
 import pytest
 
 import perfdata
-from harness import COMPILERS, build, line_of, lineprobe, record, script
+from harness import COMPILERS, build, line_of, lineprobe, record, script, skip_for_old_rust
 
 MILLISECOND = 10**6
 
@@ -139,7 +139,10 @@ def test_a_coroutine_lasts_until_it_is_complete(compiler):
 @pytest.mark.parametrize("level", [0, 2])
 @pytest.mark.parametrize("function", ["fetch", "awaiting::serve"])
 def test_an_async_fn_lasts_from_its_first_poll_to_its_last(function, level):
-    spans = spans_of(function, build("awaiting.rs", f"rustc --edition 2021 -C opt-level={level}"))
+    program = build("awaiting.rs", f"rustc --edition 2021 -C opt-level={level}")
+    if level:
+        skip_for_old_rust(program, "inlines an async fn into the library's future")
+    spans = spans_of(function, program)
     assert all(end - start >= 60 * MILLISECOND for start, end in spans)
     assert spans[1][0] - spans[0][0] >= 10 * MILLISECOND and spans[1][1] - spans[0][1] >= 10 * MILLISECOND
 

@@ -68,6 +68,10 @@ def test_go_results_and_structs_in_registers(tmp_path, flags):
 @pytest.mark.parametrize("compiler", ["g++ -O2 -fno-ipa-sra", "g++ -O2 -fno-ipa-sra -gdwarf-4 -gstrict-dwarf",
                                       "clang++ -O0 -stdlib=libc++ -fstandalone-debug"])
 def test_cxx_results_optionals_and_tuples(compiler):
+    if "strict" in compiler and ARCH == "arm64":
+        assert "hides how" in lineprobe("probe", "-x", build(CLASSES, compiler + " -std=c++17"), "-D",
+                                        "pinned%return $retval.n", status=None).stderr
+        return
     names = ["pinned", "movable", "counted", "assignable", "extended"]
     hits, _ = fields_by_probe(build(CLASSES, compiler + " -std=c++17"), {
         **{name: f"{name}%return $retval.n" for name in names},

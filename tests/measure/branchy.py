@@ -31,7 +31,7 @@ DIALECTS = {
         "c := a ^ b", "if {}", "for {0} := uint32(0); {0} < {1}; {0}++", "t[{}]", "{}({}, {}, t)",
         "func main() {{ t := make([]uint32, 32); for n := uint32(0); n < 40; n++ {{ {} }}; println(t[1]) }}", ""),
     "rs": Dialect(
-        "#![allow(warnings)]\n#[inline(never)]\nfn emit(n: u32) { std::hint::black_box(n); }",
+        "#![allow(warnings)]\n#[inline(never)]\nfn emit(n: u32) { unsafe { std::ptr::read_volatile(&n); } }",
         ("fn {}(mut a: u32, mut b: u32, t: &mut [u32]) -> u32 {{",
          "#[inline(never)]\nfn {}(mut a: u32, mut b: u32, t: &mut [u32]) -> u32 {{"),
         "let mut c = a ^ b;", "if {}", "for {0} in 0..{1}", "t[({}) as usize]", "{}({}, {}, t)",

@@ -101,6 +101,7 @@ const struct lp_abi lp_abi_arm64 = {
 	.thread_block_gap = 16,
 	.musl_vector_offset = -8,
 	.got_relocation = R_AARCH64_GLOB_DAT,
+	.plt_relocation = R_AARCH64_JUMP_SLOT,
 	.thread_offset_relocation = R_AARCH64_TLS_TPREL,
 	.thread_module_relocation = R_AARCH64_TLS_DTPMOD,
 	.thread_descriptor_relocation = R_AARCH64_TLSDESC,

@@ -99,6 +99,7 @@ const struct lp_abi lp_abi_x86_64 = {
 	.glibc_vector_offset = 8,
 	.musl_vector_offset = 8,
 	.got_relocation = R_X86_64_GLOB_DAT,
+	.plt_relocation = R_X86_64_JUMP_SLOT,
 	.thread_offset_relocation = R_X86_64_TPOFF64,
 	.thread_module_relocation = R_X86_64_DTPMOD64,
 	.thread_descriptor_relocation = R_X86_64_TLSDESC,
