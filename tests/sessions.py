@@ -9,9 +9,6 @@ from harness import LINEPROBE, SLOWDOWN, build
 
 TRACEFS = Path("/sys/kernel/tracing")
 
-# Under an emulator, a guest does not see the time that the host takes from it, and so underrates its traps.
-TIGHT_BUDGET = 2 if SLOWDOWN > 1 else None
-
 
 def obedient():
     return build("obedient.c", "gcc -O1 -pthread")
@@ -73,6 +70,7 @@ def attached(pid, *argv):
             line = session.stderr.readline()
             assert line, said
             said += line
+        session.said_first = said
         yield session
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from harness import build, json_lines, lineprobe, script
-from sessions import TIGHT_BUDGET, ask, attached, code_of, counts, finish, obedient, started, wait_until
+from sessions import ask, attached, code_of, counts, finish, obedient, started, wait_until
 
 
 @contextmanager
@@ -19,7 +19,8 @@ def flat_out(*argv):
 
 
 def until_lifted(session):
-    assert "lifted and put back in turns" in session.stderr.readline()
+    words = "lifted and put back in turns"
+    assert words in session.said_first or words in session.stderr.readline()
 
 
 def see_a_whole_turn(pid, clean):
@@ -32,7 +33,7 @@ def in_turns(*argv):
     """What a command prints and says, once its probes have been lifted, put back and lifted again."""
     with flat_out() as target:
         clean = code_of(target.pid)
-        with attached(target.pid, *argv, *["--budget", TIGHT_BUDGET] * bool(TIGHT_BUDGET)) as session:
+        with attached(target.pid, *argv) as session:
             until_lifted(session)
             see_a_whole_turn(target.pid, clean)
             session.send_signal(signal.SIGINT)

@@ -9,8 +9,8 @@ import time
 import pytest
 
 from dap import editor
-from harness import PROGRAMS, build, line_of, private_copy, run
-from sessions import TIGHT_BUDGET, ask, code_of, obedient, probes_of, started, wait_until
+from harness import PROGRAMS, SLOWDOWN, build, line_of, private_copy, run
+from sessions import ask, code_of, obedient, probes_of, started, wait_until
 
 PARCELS, OBEDIENT = PROGRAMS / "parcels.c", PROGRAMS / "obedient.c"
 WEIGHING, TICK = line_of("parcels.c", "the weighing"), line_of("obedient.c", "the tick")
@@ -214,7 +214,8 @@ def test_the_budget_protects_an_attached_process_even_while_the_editor_does_not_
     with started(build("flat_out.c")) as target, editor() as it:
         target.stdout.readline()
         clean = code_of(target.pid)
-        it.ask("attach", pid=target.pid, **{"budget": TIGHT_BUDGET} if TIGHT_BUDGET else {})
+        # Under an emulator, this test's own polling takes time from the target in a way that the guest cannot see.
+        it.ask("attach", pid=target.pid, **{"budget": 2} if SLOWDOWN > 1 else {})
         it.ask("setFunctionBreakpoints", breakpoints=[{"name": "work"}])
         for is_clean in True, False, True:
             wait_until(lambda: (code_of(target.pid) == clean) == is_clean)
