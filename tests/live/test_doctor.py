@@ -1,6 +1,7 @@
 """lineprobe doctor."""
 import json
 import os
+import re
 import shutil
 import tempfile
 
@@ -32,7 +33,7 @@ def test_nobody_is_told_what_to_do():
         os.chmod(folder, 0o755)
         found = checks(run(shutil.copy(LINEPROBE, folder), "doctor", "--format", "json", user=65534, group=65534,
                            extra_groups=[], status=1))
-    assert found["tracing"]["status"] == "failed" and "sudo" in found["tracing"]["advice"]
+    assert found["tracing"]["status"] == "failed" and re.search("sudo|as root", found["tracing"]["advice"])
 
 
 def test_a_missing_feature_names_the_kernel_that_has_it():

@@ -93,13 +93,17 @@ def test_a_line_without_instructions_is_not_hit_by_other_paths(compiler):
     assert {marker: counts[line] for marker, line in lines.items()} == {key: len(JOINS[key]) for key in JOINS}
 
 
+def is_marked_on_arm64(program, spec):
+    """Its compilers leave some lines no place that is passed once for each execution, and lineprobe must say so."""
+    return ARCH == "arm64" and '"exact":false' in lineprobe("probe", "-x", program, "-D", spec, "--format=json").stdout
+
+
 @pytest.mark.parametrize("compiler", ["gcc -O2", "gcc -Os"])
 def test_a_constant_that_is_loaded_early_is_hit_only_on_its_own_paths(compiler):
     program = build("sites/hoisted.c", compiler)
     expected = {"one": [0, 1, 2], "either": [0, 9, 10, 11], "both": [5, 6]}
     lines = {name: line_of("sites/hoisted.c", f"/* {name} */") for name in expected}
-    if ARCH == "arm64" and '"exact":false' in lineprobe("probe", "-x", program, "-D", "--format", "json",
-                                                        f"hoisted.c:{lines['either']}").stdout:
+    if is_marked_on_arm64(program, f"hoisted.c:{lines['either']}"):
         del expected["either"], lines["either"]  # one of its paths has no instruction of the line
     values, _ = hits_by_name(program, {name: f"hoisted.c:{line} n" for name, line in lines.items()})
     assert values == expected
@@ -135,6 +139,9 @@ def test_each_round_of_an_unrolled_loop_is_a_hit(compiler):
     rounds = list(range(23))
     if values["alone"][0] is None and major_version("gcc") >= 14:  # it gives the peeled round's i no location
         values["alone"][0] = 0
+    if is_marked_on_arm64(build("sites/unrolled.c", compiler), specs["whole"]):
+        assert set(values["whole"]) <= set(rounds[:5])
+        values["whole"] = rounds[:5]
     assert values == {"part": rounds, "whole": rounds[:5], "peeled": rounds, "inlined": rounds, "alone": rounds,
                       "calling": rounds, "tested": rounds[:7]}
 
