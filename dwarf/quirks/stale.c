@@ -48,6 +48,8 @@ static bool is_plain_c(const struct lp_inquiry *inquiry)
 		return false;
 	if (site->habits.can_mark_statements)
 		return !lp_unit_marks_statements(inquiry->body->unit);
+	if (inquiry->body->routine && lp_routine_is_unoptimised(inquiry->body->routine))
+		return true;
 	return inquiry->holder.base == inquiry->scope->variables->arch->frame_pointer && !lp_die_lists_calls(function);
 }
 

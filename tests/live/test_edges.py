@@ -52,10 +52,10 @@ def test_conditions_on_long_strings(tmp_path, flags):
 @BACKENDS
 def test_zeros_and_the_ends_of_mappings(tmp_path, flags):
     hits, _ = traced(tmp_path, flags, "show text *numbers word", "peek *number", 'empty=show id if text == ""')
-    loses_last_word = flags and ARCH == "arm64"
+    abc, six, last = [None] * 3 if flags and ARCH == "arm64" else ["abc", 6, "last"]  # their word is torn
     assert [hit["fields"] for hit in hits] == [
-        {"text": None if loses_last_word else "abc", "numbers": [4, 0, 6], "word": None if loses_last_word else "last"},
-        {"text": "\0\0\0", "numbers": [4, 0, 6, None] if flags else None, "word": ""},
+        {"text": abc, "numbers": [4, 0, six], "word": last},
+        {"text": "\0\0\0", "numbers": [4, 0, six, None] if flags else None, "word": ""},
         {"text": None, "numbers": None, "word": None},
         *({"number": it} for it in (4, 0, None, None))]
 
