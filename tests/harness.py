@@ -36,6 +36,9 @@ COMPILERS = ["gcc -O0", "gcc -O2", "clang -O0", "clang -O2"]
 ARGS = {"amd64": ["%di", "%si", "%dx"], "arm64": ["%x0", "%x1", "%x2"]}[ARCH]
 GO_ARGS = {"amd64": ["%ax", "%bx"], "arm64": ["%x0", "%x1"]}[ARCH]
 
+# The symbol that places in the kernel are counted from.
+ANCHOR = {"amd64": "_text", "arm64": "_stext"}[ARCH]
+
 # How an address on the stack starts.
 STACK = {"amd64": "0x7", "arm64": ("0x7", "0xff")}[ARCH]
 

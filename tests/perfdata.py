@@ -182,11 +182,11 @@ class Capture:
         self.comm(pid, binary.path.name[:15], is_exec=True)
         return self.load(pid, binary, base, with_data)
 
-    def kernel(self, text, size, build_id=b"", guest=None):
-        """The kernel, or that of the guest with some pid, with _text at a run-time address."""
+    def kernel(self, text, size, build_id=b"", guest=None, anchor="_text"):
+        """The kernel, or that of the guest with some pid, with its anchor at a run-time address."""
         name, mode = ("[kernel.kallsyms]", KERNEL) if guest is None else ("[guest.kernel.kallsyms]", GUEST_KERNEL)
         pid = -1 if guest is None else guest
-        self.side_band(MMAP, self.pack("iiQQQ", pid, 0, text, size, text) + terminated(name + "_text"), pid, 0, mode)
+        self.side_band(MMAP, self.pack("iiQQQ", pid, 0, text, size, text) + terminated(name + anchor), pid, 0, mode)
         if build_id:
             self.build_ids[name] = (build_id, mode)
 

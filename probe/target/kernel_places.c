@@ -160,5 +160,7 @@ void lp_target_explain_refusal(struct lp_target *target, struct lp_tracefs *trac
 		       site->link_address - (symbol ? symbol->link_address : site->function_entry));
 	if (frame->file)
 		lp_text_printf(out, " (%s:%u)", lp_basename(frame->file), frame->line);
-	lp_text_printf(out, ": %s", refusal_reason(tracefs, function, system_errno));
+	lp_text_printf(out, ": %s",
+		       refusal_reason(tracefs, function,
+				      site->link_address & target->arch->misaligned_bits ? EILSEQ : system_errno));
 }

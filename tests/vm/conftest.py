@@ -69,7 +69,7 @@ def pytest_collection_modifyitems(config, items):
 
 @pytest.fixture(scope="session")
 def booted_guest(request, tmp_path_factory):
-    with_tools = any(item.originalname == "test_live" for item in request.session.items)
+    with_tools = any(item.originalname == "test_live" or "trace_cmd" in item.name for item in request.session.items)
     with Guest(Kernel(request.param), tmp_path_factory.getbasetemp(), with_tools) as running:
         yield running
 

@@ -31,7 +31,7 @@ def test_kprobes_fetch_and_count_only_for_the_session(guest):
     *hits, counted = json_lines(result.stdout)
     assert [hit["fields"] for hit in hits] == [
         {"count": size, "letter": ord(letter)} for size, letter in zip(range(11, 15), "zero") for _ in range(size)]
-    counts = [it["count"] for it in counted["lines"]]
+    counts = [it["count"] for it in counted["lines"] if it["file"].endswith("mem.c")]
     assert counts[:3] == [len(hits)] * 3 and counts[-1] == len(hits) and 0 in counts
 
 

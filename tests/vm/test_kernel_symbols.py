@@ -11,7 +11,7 @@ import re
 import shlex
 
 import pytest
-from harness import ARGS, build, json_lines, lineprobe, script
+from harness import ANCHOR, ARCH, ARGS, MACHINE, build, json_lines, lineprobe, script
 from perfdata import KERNEL, Branch, Capture
 
 pytestmark = pytest.mark.usually_on("6.1")
@@ -40,12 +40,12 @@ def kernel_listing(guest):
 def running_kernel(guest):
     """The addresses that the kernel itself lists, and a capture that has its maps."""
     module, kallsyms = kernel_listing(guest)
-    listed = rf"^(\w+) [tT] (?:(_text|vfs_read|ksys_read)|([a-z]\S*)\t\[{MODULE}\])$"
+    listed = rf"^(\w+) [tT] (?:({ANCHOR}|vfs_read|ksys_read)|([a-z]\S*)\t\[{MODULE}\])$"
     symbols = {own or of_module: int(address, 16)
                for address, own, of_module in re.findall(listed, kallsyms.read_text(), re.M)}
-    capture = Capture(release=guest.kernel.release)
+    capture = Capture(release=guest.kernel.release, arch=MACHINE)
     capture.event("cycles", callchain=True, branches=True)
-    capture.kernel(symbols.pop("_text"), 64 << 20)
+    capture.kernel(symbols.pop(ANCHOR), 64 << 20, anchor=ANCHOR)
     capture.mmap(-1, f"[{MODULE}]", int(module[5], 16), int(module[1]), mode=KERNEL)
     return symbols, capture
 
@@ -127,8 +127,10 @@ def test_a_kprobes_stack_goes_from_the_kernel_into_the_program(guest, tmp_path):
     (stack,) = [hit["stack"] for hit in hits if hit["fields"]["count"] == 1234]
     names = [frame["sym"] for frame in stack]
     assert names[:2] == ["vfs_read", "ksys_read"] and stack[1]["srcline"].startswith("read_write.c:")
-    assert names.index("do_syscall_64") < names.index("read") < names.index("__libc_start_main")
-    assert stack[names.index("do_syscall_x64")]["inline"]
+    entry = {"amd64": "do_syscall_64", "arm64": "do_el0_svc"}[ARCH]
+    assert names.index(entry) < names.index("read") < names.index("__libc_start_main")
+    if guest.kernel.series != "5.10":
+        assert stack[names.index({"amd64": "do_syscall_x64", "arm64": "__do_sys_read"}[ARCH])]["inline"]
 
 
 def test_frame_pointer_chains_go_through_return_probes(guest, tmp_path):

@@ -3,14 +3,15 @@ import re
 
 import pytest
 
-from harness import build, json_lines
+from harness import ANCHOR, ARCH, build, json_lines
 from kernels import SERIES, Kernel
 
 pytestmark = pytest.mark.usually_on("6.1")
 BLOCK = 3001
 DD = ["dd", "if=/dev/zero", "of=/dev/null", f"bs={BLOCK}", "count=3"]
 WRITE_RAM_DISK = ["dd", "if=/dev/zero", "of=/dev/ram0", "bs=2048", "count=2", "oflag=direct"]
-O_LARGEFILE = 0o100000
+O_LARGEFILE = {"amd64": 0o100000, "arm64": 0o400000}[ARCH]
+BLACKLISTED = {"amd64": "exc_int3", "arm64": "do_debug_exception"}[ARCH]
 RAM0 = 1 << 20  # major 1, minor 0
 
 
@@ -82,6 +83,8 @@ def test_a_module_given_by_path_is_probed_once_it_loads(guest):
 
 
 def test_btf_gives_parameters_members_and_results(guest, ram_disk):
+    if guest.kernel.series == "5.10":
+        pytest.skip("modules have BTF from Linux 5.11")
     hits = guest.trace("--kernel", "in=vfs_write count file->f_inode->i_rdev", "out=vfs_write%return $retval count",
                        "--module", "brd", "io=brd_submit_bio bio->bi_iter.bi_size",
                        command=[*WRITE_RAM_DISK, "status=none"], debug_files=False)
@@ -95,20 +98,22 @@ def test_without_debug_files_a_line_names_the_package(guest):
                              "vfs_read+99999", status=1, debug_files=False)
     line, namesakes, freed, beyond = json_lines(result.stdout)
     assert f"linux-image-{guest.kernel.release}-dbg" in line["hint"]
-    assert len({re.search(r"_text\+\d+", site["definition"])[0] for site in namesakes["sites"]}) > 1
+    assert len({re.search(rf"{ANCHOR}\+\d+", site["definition"])[0] for site in namesakes["sites"]}) > 1
     assert "init text" in freed["error"]
     assert "past the end" in beyond["error"]
 
 
-@pytest.mark.parametrize("spec, words", [("exc_int3", "blacklist"), ("vfs_read+1", "inside an instruction")])
+@pytest.mark.parametrize("spec, words", [(BLACKLISTED, "blacklist"), ("vfs_read+1", "inside an instruction")])
 def test_the_kernels_refusal_is_explained(guest, spec, words):
     assert words in guest.lineprobe("probe", "-a", "vfs_write", "-a", spec, status=1, debug_files=False).stderr
 
 
 def test_refused_sites_among_others_are_named(guest):
     added = guest.lineprobe("probe", "clocks=ktime_get_[mc]o*", debug_files=False)
-    assert re.search(r"refused \d+ of the \d+ sites.*\n.*ktime_get_mono_fast_ns\+0: .*notrace", added.stderr)
     guest.lineprobe("probe", "-d", "clocks")
+    if guest.kernel.series == "5.10":
+        pytest.skip("ktime_get_mono_fast_ns() is not notrace yet")
+    assert re.search(r"refused \d+ of the \d+ sites.*\n.*ktime_get_mono_fast_ns\+0: .*notrace", added.stderr)
 
 
 def test_tracefs_is_mounted_when_it_is_not(guest):

@@ -45,6 +45,8 @@ def test_floats_thread_locals_and_errno(guest, compiler):
                               "frame=frame%return $retval", "exact=gauge exact", "gauge=gauge%return $retval",
                               "tail=hand_over%return $retval")
     assert fields(hits, "note") == [{"turns": 100 + n, "depth": 7 + n, "notes": n, "errno": EBADF} for n in (0, 1)]
+    if guest.kernel.series == "5.10":
+        pytest.skip("floats in registers need Linux 6.0")
     assert fields(hits, "exact") == [{"exact": 1.5}, {"exact": 2.5}]
     assert [[it["retval"] for it in fields(hits, name)] for name in ("tint", "frame", "gauge", "tail")] == [
         [{"red": n, "green": n / 2, "blue": n / 4} for n in (1, 2)],

@@ -59,9 +59,16 @@ static int try_program(uint32_t flags)
 
 static _Atomic rlim_t lifted_soft_limit = RLIM_INFINITY, lifted_hard_limit = RLIM_INFINITY;
 
+/* Until the release that brought this helper, maps count as locked memory. */
+static bool maps_are_locked(void)
+{
+	return libbpf_probe_bpf_helper(BPF_PROG_TYPE_SOCKET_FILTER, BPF_FUNC_ktime_get_coarse_ns, NULL) <= 0;
+}
+
 /* It is our first use of libbpf. */
 static int try_bpf(void)
 {
+	enum { ENOUGH_FOR_MAPS = 256 << 20 };
 	struct rlimit before, after;
 
 	getrlimit(RLIMIT_MEMLOCK, &before);
@@ -72,7 +79,7 @@ static int try_bpf(void)
 		lifted_soft_limit = before.rlim_cur;
 		lifted_hard_limit = before.rlim_max;
 	}
-	return number;
+	return !number && after.rlim_cur < ENOUGH_FOR_MAPS && maps_are_locked() ? EPERM : number;
 }
 
 void lp_restore_memory_lock_limit(void)
@@ -148,7 +155,8 @@ static const struct {
 					      "a kernel that does not add a file offset twice",
 					      "only BPF can read a global at a return", false } },
 	[LP_KERNEL_BPF] = { try_bpf,
-			    { "bpf", "BPF programs on probes", "CONFIG_BPF_EVENTS, and root or CAP_BPF and CAP_PERFMON",
+			    { "bpf", "BPF programs on probes",
+			      "CONFIG_BPF_EVENTS, and root or CAP_BPF and CAP_PERFMON; on Linux 5.10, CAP_SYS_RESOURCE too",
 			      "table[i], thread-locals and most containers are unavailable, and conditions and lines cost more",
 			      false } },
 	[LP_KERNEL_KRETPROBE_BPF] = { try_kretprobe_bpf,

@@ -81,6 +81,7 @@ const struct lp_arch lp_arch_arm64 = {
 	.follow = lp_arm64_follow,
 	.ends_in_exclusive = lp_arm64_ends_in_exclusive,
 	.correct_frame = lp_arm64_correct_frame,
+	.misaligned_bits = 3,
 	.kernel_anchor = "_stext", /* Linux 6.1 lists no _text */
 	.thread_pointer_member = { THREAD, "uw", "tp_value" },
 	.copies_thread_pointer_late = true,

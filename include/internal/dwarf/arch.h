@@ -58,6 +58,7 @@ struct lp_arch {
 	void (*correct_frame)(const struct lp_cfi_source *source, uint64_t link_address, struct lp_cfi_row *row);
 
 	/* Its kernel. */
+	uint64_t misaligned_bits;  /* no instruction starts at an address that has one of them */
 	const char *kernel_anchor; /* a symbol near the start of its text, which kallsyms always has */
 	lp_member_path thread_pointer_member;
 	bool copies_thread_pointer_late; /* only when it switches tasks, since a program sets the register itself */
