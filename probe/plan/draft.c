@@ -98,6 +98,19 @@ void lp_draft_fetch_frame(struct lp_planner *planner, struct lp_draft *draft)
 	draft->recipes.pairs_across_threads = draft->recipes.goroutine;
 }
 
+/* The kernel walks its stack by frame pointers, and so skips a caller that only the link register knows. */
+static void fetch_unsaved_return(struct lp_planner *planner, struct lp_draft *draft)
+{
+	struct lp_scope scope = lp_planner_scope(planner, draft->site);
+	struct lp_lowering lowering = { planner,	   planner->arena, draft,
+					LP_UNSAVED_RETURN, details,	   .may_use_reserve = true };
+	const struct lp_term *word = lp_scope_return_address(&scope)->a;
+
+	if (word && word->kind == LP_TERM_REGISTER)
+		lp_fetch_unchecked(&lowering, (struct lp_fetch){ LP_FETCH_NUMBER, word, sizeof(uint64_t), 0, "x64" },
+				   LP_ROLE_RAW);
+}
+
 static void pair_with_helper(struct lp_planner *planner, struct lp_draft *draft)
 {
 	lp_draft_fetch_frame(planner, draft->helper);
@@ -141,6 +154,9 @@ void lp_draft_fill(struct lp_planner *planner, struct lp_draft *draft, const str
 	}
 	if (draft->helper)
 		pair_with_helper(planner, draft);
+	if (planner->options->with_stacks && lp_target_is_in_kernel(planner->target) &&
+	    !planner->target->arch->call_push_size)
+		fetch_unsaved_return(planner, draft);
 }
 
 const char *lp_planner_why_unavailable(struct lp_planner *planner, const struct lp_site *site,

@@ -62,6 +62,14 @@ static void add_skipped_caller(struct chain_reader *reader, uint64_t runtime_ret
 		add_entry(reader, skipped, LP_ADDRESS_RETURN);
 }
 
+static uint64_t unsaved_return(const struct lp_worker *worker)
+{
+	const struct lp_arch *arch = worker->delivery->input->arch;
+	uint64_t word = lp_payload_number(worker->layout, worker->layout->unsaved_return, worker->sample.raw);
+
+	return word && arch ? word | arch->signature_bits : 0;
+}
+
 static void add_chain(struct chain_reader *reader, struct lp_words chain)
 {
 	for (size_t i = 0; i < chain.count; i++) {
@@ -77,6 +85,10 @@ static void add_chain(struct chain_reader *reader, struct lp_words chain)
 		if (reader->cpu_mode == PERF_RECORD_MISC_USER && ++reader->user_address_count == 2 &&
 		    reader->next_kind == LP_ADDRESS_RETURN && !reader->was_unwound)
 			add_skipped_caller(reader, word);
+		uint64_t caller = reader->address_count == 1 ? unsaved_return(reader->worker) : 0;
+
+		if (caller && caller != word && reader->cpu_mode == PERF_RECORD_MISC_KERNEL)
+			add_entry(reader, caller, LP_ADDRESS_RETURN);
 		if (reader->address_count++)
 			add_entry(reader, word, reader->next_kind);
 		else
@@ -185,7 +197,8 @@ static struct cached_stack *find_cached(struct lp_worker *worker)
 		.user_version = lp_worker_space(worker, PERF_RECORD_MISC_USER)->version,
 		.kernel_version = cpu_mode == PERF_RECORD_MISC_KERNEL ? lp_worker_space(worker, cpu_mode)->version : 0,
 		.runtime_address = worker->runtime_probed_address,
-		.runtime_return = lp_payload_number(layout, layout->probe_return_ip, sample->raw),
+		.runtime_return =
+			lp_payload_number(layout, layout->probe_return_ip ?: layout->unsaved_return, sample->raw),
 		.cpu_mode = cpu_mode,
 		.layout = layout,
 		.site = worker->hit.site,

@@ -6,6 +6,7 @@ has none. Those with the mark matrix take long, and run only with --matrix. To s
 usually_on(SERIES) run on the other kernels only with --matrix, or when that series is not booted.
 """
 import collections
+import re
 
 import pytest
 
@@ -69,7 +70,7 @@ def pytest_collection_modifyitems(config, items):
 
 @pytest.fixture(scope="session")
 def booted_guest(request, tmp_path_factory):
-    with_tools = any(item.originalname == "test_live" or "trace_cmd" in item.name for item in request.session.items)
+    with_tools = any(re.search("test_live|trace_cmd|perf_reads", item.name) for item in request.session.items)
     with Guest(Kernel(request.param), tmp_path_factory.getbasetemp(), with_tools) as running:
         yield running
 

@@ -3,7 +3,7 @@ import json
 import re
 
 import pytest
-from harness import ARGS, build, json_lines
+from harness import ARCH, ARGS, build, json_lines
 from sessions import counts, obedient
 
 pytestmark = pytest.mark.usually_on("6.12")
@@ -79,13 +79,14 @@ def test_probes_on_one_instruction_fire_in_the_order_of_their_specs(guest):
     assert [hit["event"] for hit in hits] == ["first", "second", "third"]
 
 
+FLOCK = {"amd64": "__x64_sys_flock", "arm64": "__arm64_sys_flock"}[ARCH]
 WAITERS = 14  # the kernel follows 10 by default
 
-# Each waiter sleeps in flock() until the first holder lets go, and /proc/locks lists those that wait.
+# Each waiter sleeps in flock() until the first holder lets go.
 CROWD = f"""sh -c '
     exec 9>/tmp/lock; flock 9
     for n in $(seq {WAITERS}); do flock /tmp/lock true 9>&- & done
-    until [ $(grep -c -e "->" /proc/locks) = {WAITERS} ]; do sleep 0.2; done
+    until [ $(cat /proc/[0-9]*/stack 2>/dev/null | grep -c {FLOCK}) = {WAITERS} ]; do sleep 0.2; done
     exec 9>&-; wait'"""
 
 
@@ -93,7 +94,7 @@ def test_many_pending_kernel_returns_are_kept_or_else_counted_as_lost(guest):
     def record(arguments):
         return guest.shell(f"$LINEPROBE record -o /tmp/capture {arguments} -- {CROWD}", debug_files=False).stderr
 
-    guest.lineprobe("probe", "locked=__x64_sys_flock%return", debug_files=False)
+    guest.lineprobe("probe", f"locked={FLOCK}%return", debug_files=False)
     guest.shell("rm -f /tmp/capture /tmp/capture.old")  # lineprobe locks a file that it replaces, and -a counts that
     said = record("-a -e probe:locked")
     kept, lost = counts(said)
@@ -105,6 +106,6 @@ def test_many_pending_kernel_returns_are_kept_or_else_counted_as_lost(guest):
     assert kept + bound == WAITERS + 1 and f"the kernel skipped {bound} of the lost" in said
 
     # The skips of another group's event with this name are not the session's.
-    said = record("--kernel locked=__x64_sys_flock%return")
+    said = record(f"--kernel locked={FLOCK}%return")
     assert counts(said) == (WAITERS + 1, 0) and "skipped" not in said
     guest.lineprobe("probe", "-d", "locked", debug_files=False)
