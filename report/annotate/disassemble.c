@@ -8,9 +8,10 @@ static const char *label_of_target(struct lp_arena *arena, const struct lp_dso *
 				   const struct lp_instruction *instruction)
 {
 	LP_SCOPED(lp_text) label = { 0 };
+	/* A distance of 0, which a relocation is yet to fill, counts from the instruction's end or from its start. */
+	bool is_open = instruction->target - instruction->address <= instruction->size;
 
-	if (instruction->target &&
-	    !(lp_dso_is_unlinked(dso) && instruction->target == instruction->address + instruction->size))
+	if (instruction->target && !(lp_dso_is_unlinked(dso) && is_open))
 		lp_dso_label(dso, instruction->target, &label);
 	return label.size ? lp_arena_strdup(arena, lp_text_string(&label)) : NULL;
 }

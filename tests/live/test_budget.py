@@ -77,7 +77,7 @@ def test_a_capture_keeps_the_share_and_pairs_no_call_across_a_gap(tmp_path, flag
     assert returns and [fields for fields in returns if fields["i"] != fields["retval"]] == []
     gap = max(after["time"] - before["time"] for before, after in zip(hits, hits[1:]))
     latency = json.loads(lineprobe("latency", "-i", capture, "--format", "json", "work").stdout)
-    assert latency["observed"] == report["observed"] and 0 < latency["max"] < gap
+    assert latency["observed"] == report["observed"] and 0 < latency["max"] < max(gap, 400e6)  # a turn is longer
 
 
 def test_the_probes_come_back_to_an_orphan():

@@ -50,7 +50,7 @@ def test_trace_cmd_records_a_lasting_kprobe(guest):
     result = guest.shell(f"""
         set -e
         $LINEPROBE probe -q 'vfs_read:4 count'
-        echo 'p:other/write vfs_write' >>/sys/kernel/tracing/kprobe_events
+        echo 'p:other/write vfs_write{"+8" * (ARCH == "arm64")}' >>/sys/kernel/tracing/kprobe_events
         $LINEPROBE probe -l
         trace-cmd record -e probe:vfs_read_L4 {' '.join(DD)} >&2
         trace-cmd report | grep -c 'count={BLOCK}$'

@@ -20,7 +20,7 @@ static bool parse_symbol(char *line, struct lp_kernel_symbol *symbol)
 	symbol->name = strsep(&rest, "\t \r\n");
 	if (rest && *rest++ == '[')
 		symbol->module = strsep(&rest, "]");
-	return symbol->name[0];
+	return symbol->name[0] && symbol->name[0] != '$'; /* arm64's modules have $x and $d, for code and data */
 }
 
 /* Names lie in one buffer, so their addresses keep aliases in the file's order. */
