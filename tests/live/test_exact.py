@@ -183,6 +183,7 @@ def test_go_wrappers_appends_and_functions_without_a_prologue():
     assert [hit["srcline"] for hit in trace("main.bump:1", command=[program])[0]] == [f"shapes.go:{bumped}"]
 
 
+@pytest.mark.xdist_group("one file of coverage counts")
 @pytest.mark.parametrize("compiler, least_exact, least_without_source",
                          [("gcc -O2", 0.93 if ARCH == "amd64" else 0.90, 0.85), ("clang -O2", 0.80, 0.65)])
 def test_accuracy_on_a_random_program_thorough(compiler, least_exact, least_without_source):

@@ -11,7 +11,7 @@ BLOCK = 3001
 DD = ["dd", "if=/dev/zero", "of=/dev/null", f"bs={BLOCK}", "count=3"]
 WRITE_RAM_DISK = ["dd", "if=/dev/zero", "of=/dev/ram0", "bs=2048", "count=2", "oflag=direct"]
 O_LARGEFILE = {"amd64": 0o100000, "arm64": 0o400000}[ARCH]
-BLACKLISTED = {"amd64": "exc_int3", "arm64": "do_debug_exception"}[ARCH]
+BLACKLISTED = {"amd64": "exc_int3", "arm64": "el0_svc"}[ARCH]
 RAM0 = 1 << 20  # major 1, minor 0
 
 
