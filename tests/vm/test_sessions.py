@@ -86,7 +86,7 @@ WAITERS = 14  # the kernel follows 10 by default
 CROWD = f"""sh -c '
     exec 9>/tmp/lock; flock 9
     for n in $(seq {WAITERS}); do flock /tmp/lock true 9>&- & done
-    until [ $(cat /proc/[0-9]*/stack 2>/dev/null | grep -c {FLOCK}) = {WAITERS} ]; do sleep 0.2; done
+    until [ $(grep -sl -e flock -e locks_lock /proc/[0-9]*/stack | wc -l) = {WAITERS} ]; do sleep 0.2; done
     exec 9>&-; wait'"""
 
 

@@ -1,11 +1,26 @@
 /* The start and the end of a generated program, and trials that throw theirs away. */
 #include "programs.h"
 
+/*
+ * From Linux 6.13 the kernel gives a program one stack for each CPU, which another thread overwrites while a uprobe's
+ * program sleeps or is preempted. One that has a tail call keeps its thread's stack, even if the call is never made.
+ */
+void lp_emit_start(struct lp_bpf_code *code)
+{
+	struct lp_bpf_label start = lp_bpf_label(code);
+
+	lp_bpf_apply(code, LP_BPF_MOVE, CONTEXT, R1);
+	lp_bpf_set(code, R0, 0);
+	lp_bpf_jump_if_number(code, R0, LP_BPF_EQUAL, 0, start);
+	lp_bpf_call(code, BPF_FUNC_tail_call);
+	lp_bpf_here(code, start);
+}
+
 void lp_generator_start(struct lp_generator *generator, struct lp_target *target)
 {
 	generator->target = generator->placement.target = target;
 	generator->code.is_for_links = generator->programs && generator->programs->uses_links;
-	lp_bpf_apply(&generator->code, LP_BPF_MOVE, CONTEXT, R1);
+	lp_emit_start(&generator->code);
 }
 
 struct lp_error *lp_generator_load(struct lp_generator *generator, int *fd)

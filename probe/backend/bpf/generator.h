@@ -77,6 +77,7 @@ struct lp_carried_key {
 };
 
 void lp_generator_start(struct lp_generator *generator, struct lp_target *target);
+void lp_emit_start(struct lp_bpf_code *code); /* of a program that has no generator */
 struct lp_error *lp_generator_load(struct lp_generator *generator, int *fd);
 void lp_generator_release(struct lp_generator *generator);
 LP_DEFINE_SCOPED_VALUE(lp_generator)

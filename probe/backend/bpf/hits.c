@@ -258,7 +258,7 @@ static struct lp_error *load_sender(const struct lp_programs *programs, int *fd)
 	LP_SCOPED(lp_bpf_code) code = { 0 };
 	struct lp_bpf_label done = lp_bpf_label(&code);
 
-	lp_bpf_apply(&code, LP_BPF_MOVE, CONTEXT, R1);
+	lp_emit_start(&code);
 	lp_emit_draft_receipt(programs, &code, done);
 	lp_bpf_call(&code, BPF_FUNC_get_smp_processor_id);
 	lp_bpf_load(&code, R3, HIT(id));
