@@ -45,6 +45,7 @@ class Kernel:
         (modules,) = (self.folder / "image/usr/lib/modules").iterdir()
         self.release = modules.name
         self.has_modules = (modules / "kernel").exists()
+        self.dentry_name = "d_iname" if self.series in ("5.10", "6.1", "6.12") else "d_shortname.string"
         self.image = self.folder / "image/boot" / f"vmlinuz-{self.release}"
         self.vmlinux = self.folder / "debug/usr/lib/debug/boot" / f"vmlinux-{self.release}"
 

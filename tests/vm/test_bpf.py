@@ -12,6 +12,7 @@ BLOCKS = "for size in 11 12 13 14; do dd if=/dev/zero of=/dev/null bs=$size coun
     ("bpf", 'count % 2 == 0 && count < 15 && file->f_path.dentry->d_iname ~ "z?r[a-z]"'),
 ])
 def test_a_condition_on_a_kprobe(guest, way, condition):
+    condition = condition.replace("d_iname", guest.kernel.dentry_name)
     hits = guest.trace("--conditions", way, "--kernel", f"vfs_read count if {condition}", command=["sh", "-c", BLOCKS],
                        debug_files=False)
     assert [hit["fields"]["count"] for hit in hits] == [12] * 12 + [14] * 14
@@ -20,12 +21,13 @@ def test_a_condition_on_a_kprobe(guest, way, condition):
 def test_kprobes_fetch_and_count_only_for_the_session(guest):
     """A stranger reads too, when the command asks: QEMU mishandles code that is patched while another CPU runs it."""
     guest.lineprobe("trace", "--conditions", "bpf", "--kernel", "vfs_read if count", "--", "true")  # or it is skipped
+    name = f"file->f_path.dentry->{guest.kernel.dentry_name}"
     command = f"sh -c 'echo >/tmp/ask; cat /tmp/done; {BLOCKS}'"
     result = guest.shell(f"""
         mkfifo /tmp/ask /tmp/done
         for turn in 1 2; do read asked </tmp/ask; dd if=/dev/zero of=/tmp/x bs=13 count=5; : >/tmp/done; done &
         $LINEPROBE trace --format json --kernel \
-            'vfs_read:4 count letter=file->f_path.dentry->d_iname[count-11] if count > 10 && count < 15' -- {command}
+            'vfs_read:4 count letter={name}[count-11] if count > 10 && count < 15' -- {command}
         $LINEPROBE lines --format json --kernel read_zero -- {command}
         rm /tmp/ask /tmp/done /tmp/x""")
     *hits, counted = json_lines(result.stdout)

@@ -5,7 +5,8 @@ from harness import build
 def test_context_on_kprobes(guest):
     hits = guest.trace("--kernel",
                        "checked=rw_verify_area read_write $caller if count == 13 && $within(vfs_write)",
-                       "timed=vfs_read%return $duration name=((struct dentry *)file->f_path.dentry)->d_iname:string "
+                       "timed=vfs_read%return $duration "
+                       f"name=((struct dentry *)file->f_path.dentry)->{guest.kernel.dentry_name}:string "
                        "if $retval == 13 && $duration > 0 && $pid == $tid",
                        command=["dd", "if=/dev/zero", "of=/dev/null", "bs=13", "count=5"], debug_files=False)
     checked, timed = ([hit["fields"] for hit in hits if hit["event"] == name] for name in ("checked", "timed"))

@@ -34,14 +34,14 @@ def test_a_line_shows_the_block_size(guest):
 
 
 def test_globals_statics_returns_and_shared_names(guest):
-    facts = guest.shell("cat /proc/sys/kernel/pid_max /proc/sys/fs/pipe-max-size; grep -c ' m_show$' /proc/kallsyms; "
+    facts = guest.shell("cd /proc/sys; cat kernel/overflowuid fs/pipe-max-size; grep -c ' m_show$' /proc/kallsyms; "
                         "wc -l </proc/mounts").stdout
-    pid_max, pipe_max_size, namesakes, mounts = map(int, facts.split())
+    overflowuid, pipe_max_size, namesakes, mounts = map(int, facts.split())
     assert namesakes > 1
-    hits = guest.trace("--kernel", "data=vfs_write pid_max pipe_max_size init_task.comm",
+    hits = guest.trace("--kernel", "data=vfs_write overflowuid pipe_max_size init_task.comm",
                        "done=vfs_write%return $retval", "mount=m_show@fs/namespace.c",
                        command=["dd", "if=/proc/mounts", "of=/dev/null", "bs=64k", "status=none"])
-    assert fields(hits, "data") == [{"pid_max": pid_max, "pipe_max_size": pipe_max_size, "comm": "swapper/0"}]
+    assert fields(hits, "data") == [{"overflowuid": overflowuid, "pipe_max_size": pipe_max_size, "comm": "swapper/0"}]
     assert fields(hits, "done") == [{"retval": len(guest.run("cat", "/proc/mounts").stdout)}]
     assert len(fields(hits, "mount")) == mounts
 
