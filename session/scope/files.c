@@ -7,6 +7,7 @@
 #include "internal/base/system.h"
 
 #include <elf.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <sys/mman.h>
@@ -84,15 +85,18 @@ static void hold_root(struct lp_scope_files *files, int pid)
 
 static struct lp_error *add_process(struct lp_scope_files *files, int pid)
 {
+	static const char advice[] = "tracing another user's process needs root, or CAP_SYS_PTRACE";
 	LP_SCOPED(lp_mappings) mappings = { 0 };
 	char program[PATH_MAX] = "";
 
-	LP_TRY(lp_error_hint(lp_mappings_read(pid, &mappings),
-			     "tracing another user's process needs root, or CAP_SYS_PTRACE"));
+	LP_TRY(lp_error_hint(lp_mappings_read(pid, &mappings), "%s", advice));
 	LP_SCOPED_FREE char *link = lp_format("/proc/%d/exe", mappings.tid);
 
-	if (!mappings.count || readlink(link, program, sizeof(program) - 1) < 0)
-		return NULL; /* a kernel thread */
+	if (!mappings.count)
+		return NULL;				      /* a kernel thread */
+	if (readlink(link, program, sizeof(program) - 1) < 0) /* newer kernels show CAP_PERFMON the mappings alone */
+		return errno == EACCES ? lp_error_hint(lp_error_system(errno, "cannot read %s", link), "%s", advice)
+				       : NULL;
 	hold_root(files, mappings.tid);
 	LP_EACH(mapping, &mappings) {
 		size_t length = strlen(mapping->path);

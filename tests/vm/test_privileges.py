@@ -61,7 +61,9 @@ def stacks_of_ticks(guest, capabilities, scope):
 def test_every_process_needs_cap_perfmon_and_others_stacks_cap_sys_ptrace(guest, roots_process):
     refused = as_nobody(guest, "+sys_ptrace", "trace -a -x /tmp/obedient tick --for 1s", debug_files=False, status=1)
     assert "CAP_PERFMON" in refused.stderr
-    assert stacks_of_ticks(guest, "+perfmon", "-a -x /tmp/obedient") == {"tick"}
+    names = stacks_of_ticks(guest, "+perfmon", "-a -x /tmp/obedient")
+    sees_mappings = as_nobody(guest, "+perfmon", f"/proc/{roots_process}/maps", "LINEPROBE=cat;", status=None).stdout
+    assert "main" in names if sees_mappings else names == {"tick"}
     assert "main" in stacks_of_ticks(guest, "+perfmon,+sys_ptrace", "-a -x /tmp/obedient")
 
 
