@@ -38,6 +38,7 @@ def test_globals_statics_returns_and_shared_names(guest):
                         "wc -l </proc/mounts").stdout
     overflowuid, pipe_max_size, namesakes, mounts = map(int, facts.split())
     assert namesakes > 1
+    mounts += guest.shell("grep -q nullfs /proc/kallsyms", status=None).returncode == 0  # a root that is not listed
     hits = guest.trace("--kernel", "data=vfs_write overflowuid pipe_max_size init_task.comm",
                        "done=vfs_write%return $retval", "mount=m_show@fs/namespace.c",
                        command=["dd", "if=/proc/mounts", "of=/dev/null", "bs=64k", "status=none"])
