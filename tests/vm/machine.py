@@ -21,9 +21,9 @@ MEMORY = "3G"
 # Arming a kprobe patches code that the other CPU may be running. With a thread per CPU, a guest has crashed there.
 ACCELERATOR = "tcg,thread=single"
 
-# Each processor's machine, and its console. x86's would copy a byte at a time with ERMS. arm64's has BTI, SVE of 256
-# bits, and signs pointers in the way that is quick to emulate.
-MACHINES = {"amd64": ("-cpu max,la57=off,erms=off", "ttyS0"),
+# Each processor's machine, and its console. x86's would copy a byte at a time with ERMS, and Linux 6.1 hangs with
+# FSRM alone. arm64's has BTI, SVE of 256 bits, and signs pointers in the way that is quick to emulate.
+MACHINES = {"amd64": ("-cpu max,la57=off,erms=off,fsrm=off", "ttyS0"),
             "arm64": ("-M virt -cpu max,pauth-impdef=on,sve-max-vq=2,sme=off", "ttyAMA0")}
 
 # The watchdogs get more time, since a busy host can hold a guest's CPU for long. QEMU keeps translated code by its
