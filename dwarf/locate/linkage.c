@@ -59,13 +59,18 @@ static const struct lp_term *read_slot(const struct lp_scope *scope, uint64_t sl
 							   .is_mapped = is_mapped });
 }
 
-const struct lp_term *lp_scope_called_function(const struct lp_scope *scope, const char *name)
+/* The word that the loader writes for such a relocation; NULL if there is none. */
+static const struct lp_term *relocated_word(const struct lp_scope *scope, unsigned int type, const char *name)
 {
 	struct lp_relocation found;
 
-	return find_relocation(scope->variables->binary, scope->variables->abi->plt_relocation, name, NULL, &found)
-		       ? read_slot(scope, found.slot, false)
-		       : NULL;
+	return find_relocation(scope->variables->binary, type, name, NULL, &found) ? read_slot(scope, found.slot, false)
+										   : NULL;
+}
+
+const struct lp_term *lp_scope_called_function(const struct lp_scope *scope, const char *name)
+{
+	return relocated_word(scope, scope->variables->abi->plt_relocation, name);
 }
 
 const struct lp_term *lp_scope_exported(const struct lp_scope *scope, const struct lp_term *address)
@@ -150,19 +155,15 @@ static const struct lp_term *library_block(const struct lp_scope *scope, const s
 			arena, LP_TERM_SUBTRACT,
 			lp_described_thread_local(scope, thread, vector, lp_scope_address(scope, found.slot), is_glibc),
 			found.symbol.st_value + found.addend);
-	if (!find_relocation(binary, abi->thread_module_relocation, NULL, NULL, &found))
+
+	const struct lp_term *module = relocated_word(scope, abi->thread_module_relocation, NULL);
+
+	if (!module)
 		return lp_term_unknown(arena, "thread-local, in a block that cannot be found");
-
-	const struct lp_term *module = read_slot(scope, found.slot, false);
-
 	if (!is_glibc)
 		return lp_musl_thread_block(arena, vector, module);
-
-	const struct lp_term *getter = find_relocation(binary, ANY_TYPE, "__tls_get_addr", NULL, &found)
-					       ? read_slot(scope, found.slot, false)
-					       : lp_term_constant(arena, 0);
-
-	return lp_glibc_thread_block(scope, vector, module, getter);
+	return lp_glibc_thread_block(scope, vector, module,
+				     relocated_word(scope, ANY_TYPE, "__tls_get_addr") ?: lp_term_constant(arena, 0));
 }
 
 const struct lp_term *lp_scope_thread_local(const struct lp_scope *scope, const struct lp_term *offset)
@@ -242,17 +243,15 @@ bool lp_scope_symbol(const struct lp_scope *scope, const char *name, const struc
 {
 	struct lp_variables *variables = scope->variables;
 	const struct lp_symbol *symbol = variables->binary ? data_symbol(variables->binary, name) : NULL;
-	const struct lp_term *address;
-	struct lp_relocation found;
+	const struct lp_term *address = NULL;
 
 	if (symbol && symbol->kind == LP_SYMBOL_TLS)
 		address = lp_scope_thread_local(scope, lp_term_constant(scope->arena, symbol->link_address));
 	else if (symbol)
 		address = lp_scope_exported(scope, lp_scope_variable_address(scope, symbol->link_address));
-	else if (type && !lp_scope_is_kernel(scope) &&
-		 find_relocation(variables->binary, variables->abi->got_relocation, name, NULL, &found))
-		address = read_slot(scope, found.slot, false);
-	else
+	else if (type && !lp_scope_is_kernel(scope))
+		address = relocated_word(scope, variables->abi->got_relocation, name);
+	if (!address)
 		return false;
 	*ret = lp_object_at(scope->arena, type ?: type_of_symbol(scope, symbol), address);
 	return true;
