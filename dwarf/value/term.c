@@ -185,6 +185,30 @@ const struct lp_term *lp_term_new(struct lp_arena *arena, struct lp_term term)
 	return lp_arena_copy(arena, &term, sizeof(term));
 }
 
+static const struct lp_term *replace(struct lp_arena *arena, const struct lp_term *term, bool is_address,
+				     lp_term_replacer *replacer, void *context)
+{
+	const struct lp_term *replacement = term ? replacer(context, term, is_address) : NULL;
+
+	if (replacement || !term)
+		return replacement;
+
+	struct lp_term copy = *term;
+	bool reads_at_a =
+		term->kind == LP_TERM_LOAD || term->kind == LP_TERM_STRING_EQUAL || term->kind == LP_TERM_STRING_GLOB;
+
+	copy.a = replace(arena, term->a, reads_at_a, replacer, context);
+	copy.b = replace(arena, term->b, false, replacer, context);
+	copy.c = replace(arena, term->c, false, replacer, context);
+	return lp_term_new(arena, copy);
+}
+
+const struct lp_term *lp_term_replace(struct lp_arena *arena, const struct lp_term *term, lp_term_replacer *replacer,
+				      void *context)
+{
+	return replace(arena, term, false, replacer, context);
+}
+
 const struct lp_term *lp_term_unknown(struct lp_arena *arena, const char *reason)
 {
 	return lp_term_new(arena, (struct lp_term){ .kind = LP_TERM_UNKNOWN, .text = reason });

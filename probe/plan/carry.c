@@ -69,56 +69,55 @@ static bool is_entry_value(const struct lp_term *term)
 	return lp_term_is_read(term) && term->moment != LP_NOW;
 }
 
-/* The same term with carried words for its entry values. *agreement gains the test that they are the same. */
-static const struct lp_term *with_carried(struct lp_lowering *lowering, const struct lp_term *term,
-					  const struct lp_term **agreement)
-{
-	if (!term || !term->needs_entry)
-		return term;
-	if (is_entry_value(term)) {
-		const struct lp_term *word = carried(lowering, term);
+struct carrier {
+	struct lp_lowering *lowering;
+	const struct lp_term *agreement; /* the test that each carried word is the entry value */
+};
 
-		*agreement = lp_term_binary(lowering->arena, LP_TERM_AND, *agreement,
-					    lp_term_binary(lowering->arena, LP_TERM_EQUAL, word, term));
-		return follow_stack(lowering, word);
+static const struct lp_term *carry_entry_value(void *carrier, const struct lp_term *term, bool is_address)
+{
+	struct carrier *it = carrier;
+	struct lp_arena *arena = it->lowering->arena;
+
+	if (!term->needs_entry)
+		return term;
+	if (!is_entry_value(term)) {
+		struct lp_term now = *term;
+
+		now.moment = LP_NOW;
+		return term->a ? NULL : lp_term_new(arena, now);
 	}
 
-	struct lp_term copy = *term;
+	const struct lp_term *word = carried(it->lowering, term);
 
-	copy.moment = LP_NOW;
-	copy.a = with_carried(lowering, term->a, agreement);
-	copy.b = with_carried(lowering, term->b, agreement);
-	copy.c = with_carried(lowering, term->c, agreement);
-	return lp_term_new(lowering->arena, copy);
+	it->agreement =
+		lp_term_binary(arena, LP_TERM_AND, it->agreement, lp_term_binary(arena, LP_TERM_EQUAL, word, term));
+	return follow_stack(it->lowering, word);
 }
 
 static const struct lp_term *carry_address(struct lp_lowering *lowering, const struct lp_term *address)
 {
-	const struct lp_term *agreement = lp_term_constant(lowering->arena, true);
+	struct carrier carrier = { lowering, lp_term_constant(lowering->arena, true) };
 
 	if (!address->needs_entry || address->moment >= LP_ON_ENTRY)
 		return address;
 	if (lowering->draft->site->kind == LP_SITE_TAIL_CALL)
 		return lp_term_unknown(lowering->arena, "the function goes on in a tail call");
-	address = with_carried(lowering, address, &agreement);
-	return lp_term_require(lowering->arena, agreement, address, "the call's entry was not recorded");
+	address = lp_term_replace(lowering->arena, address, carry_entry_value, &carrier);
+	return lp_term_require(lowering->arena, carrier.agreement, address, "the call's entry was not recorded");
+}
+
+/* A walk reads through its inputs. */
+static const struct lp_term *carry_if_address(void *lowering, const struct lp_term *term, bool is_address)
+{
+	if (is_address || term->kind == LP_TERM_WALK)
+		return carry_address(lowering, term);
+	return !term->needs_entry || !term->a || is_entry_value(term) ? term : NULL;
 }
 
 const struct lp_term *lp_carry_term(struct lp_lowering *lowering, const struct lp_term *term)
 {
-	if (!term || !term->needs_entry || !term->a || is_entry_value(term))
-		return term;
-	if (term->kind == LP_TERM_WALK) /* it reads through its inputs */
-		return carry_address(lowering, term);
-
-	struct lp_term copy = *term;
-	bool reads_at_a =
-		term->kind == LP_TERM_LOAD || term->kind == LP_TERM_STRING_EQUAL || term->kind == LP_TERM_STRING_GLOB;
-
-	copy.a = (reads_at_a ? carry_address : lp_carry_term)(lowering, term->a);
-	copy.b = lp_carry_term(lowering, term->b);
-	copy.c = lp_carry_term(lowering, term->c);
-	return lp_term_new(lowering->arena, copy);
+	return lp_term_replace(lowering->arena, term, carry_if_address, lowering);
 }
 
 void lp_carry_recipe(struct lp_lowering *lowering, struct lp_recipe *recipe)
@@ -143,21 +142,17 @@ static bool can_carry_clock(const struct lp_lowering *lowering)
 }
 
 /* Any other entry value is unknown. */
-static const struct lp_term *with_carried_clock(struct lp_lowering *lowering, const struct lp_term *term)
+static const struct lp_term *carry_clock(void *context, const struct lp_term *term, bool is_address)
 {
-	if (!term || !term->needs_entry)
+	struct lp_lowering *lowering = context;
+
+	if (!term->needs_entry)
 		return term;
 	if (term->kind == LP_TERM_CONTEXT && term->number == LP_CONTEXT_CLOCK && can_carry_clock(lowering))
 		return carried(lowering, lp_term_context(lowering->arena, LP_CONTEXT_CLOCK));
 	if (!term->a || is_entry_value(term) || term->kind == LP_TERM_WALK || term->kind == LP_TERM_OTHERWISE)
 		return lp_term_unknown(lowering->arena, LP_NO_HELPER);
-
-	struct lp_term copy = *term;
-
-	copy.a = with_carried_clock(lowering, term->a);
-	copy.b = with_carried_clock(lowering, term->b);
-	copy.c = with_carried_clock(lowering, term->c);
-	return lp_term_new(lowering->arena, copy);
+	return NULL;
 }
 
 const struct lp_term *lp_screen_of(struct lp_lowering *lowering, const struct lp_term *condition)
@@ -169,7 +164,7 @@ const struct lp_term *lp_screen_of(struct lp_lowering *lowering, const struct lp
 		return a && b ? lp_term_binary(lowering->arena, LP_TERM_AND, a, b) : a ?: b;
 	}
 
-	const struct lp_term *test = with_carried_clock(lowering, condition);
+	const struct lp_term *test = lp_term_replace(lowering->arena, condition, carry_clock, lowering);
 
 	if (!lp_planner_can_compute(lowering->planner, lowering->draft->site, test))
 		return NULL;

@@ -153,6 +153,13 @@ const struct lp_term *lp_term_base(const struct lp_term *term, int64_t *offset);
 const struct lp_term *lp_term_require(struct lp_arena *arena, const struct lp_term *test, const struct lp_term *b,
 				      const char *reason);
 
+/* What takes a part's place, or NULL to go on into its operands. An address is where a load or a string test reads. */
+typedef const struct lp_term *lp_term_replacer(void *context, const struct lp_term *part, bool is_address);
+
+/* Makes the term anew with some parts replaced, outermost first and from a to c. NULL stays NULL. */
+const struct lp_term *lp_term_replace(struct lp_arena *arena, const struct lp_term *term, lp_term_replacer *replacer,
+				      void *context);
+
 static inline bool lp_term_has(const struct lp_term *term, enum lp_term_kind kind)
 {
 	return term && (term->kind == kind || lp_term_has(term->a, kind) || lp_term_has(term->b, kind) ||

@@ -21,22 +21,16 @@ struct toucher {
 };
 
 /* What the term is if the entry computes it. Unknown if it has a word that another entry carries. */
-static const struct lp_term *as_on_entry(const struct toucher *it, const struct lp_term *term)
+static const struct lp_term *as_on_entry(void *toucher, const struct lp_term *term, bool is_address)
 {
-	if (!lp_term_has(term, LP_TERM_CARRIED))
-		return term;
-	if (term->kind == LP_TERM_CARRIED) {
-		for (size_t i = 0; i < it->entry->carry_count; i++)
-			if (it->entry->carries[i].place->number == term->number)
-				return it->entry->carries[i].value;
-		return lp_term_unknown(it->arena, "it is another call's");
-	}
-	struct lp_term copy = *term;
+	const struct toucher *it = toucher;
 
-	copy.a = as_on_entry(it, term->a);
-	copy.b = as_on_entry(it, term->b);
-	copy.c = as_on_entry(it, term->c);
-	return lp_term_new(it->arena, copy);
+	if (term->kind != LP_TERM_CARRIED)
+		return lp_term_has(term, LP_TERM_CARRIED) ? NULL : term;
+	for (size_t i = 0; i < it->entry->carry_count; i++)
+		if (it->entry->carries[i].place->number == term->number)
+			return it->entry->carries[i].value;
+	return lp_term_unknown(it->arena, "it is another call's");
 }
 
 /* False if tracefs cannot say the address. */
@@ -44,7 +38,7 @@ static bool touch(struct toucher *it, const struct lp_term *address)
 {
 	if (it->entry && !lp_term_has(address, LP_TERM_CARRIED))
 		return true;
-	if (it->entry && (address = as_on_entry(it, address))->kind == LP_TERM_UNKNOWN)
+	if (it->entry && (address = lp_term_replace(it->arena, address, as_on_entry, it))->kind == LP_TERM_UNKNOWN)
 		return false;
 
 	struct lp_fetch fetch = { LP_FETCH_NUMBER, lp_term_load(it->arena, address, 1), 1, 0, "u8" };
