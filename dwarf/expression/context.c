@@ -41,28 +41,51 @@ static struct lp_error *evaluate_goroutine(const struct lp_scope *scope, size_t 
 	return NULL;
 }
 
+static const struct lp_term *without_signature(const struct lp_scope *scope, const struct lp_term *address)
+{
+	uint64_t bits = scope->variables->arch->signature_bits;
+
+	return lp_scope_is_kernel(scope) ? lp_term_with(scope->arena, LP_TERM_BIT_OR, address, bits)
+					 : lp_term_with(scope->arena, LP_TERM_BIT_AND, address, ~bits);
+}
+
+static struct lp_cfi_rule return_address_rule(const struct lp_scope *scope)
+{
+	const struct lp_cfi_row *row = lp_scope_cfi(scope);
+
+	return row ? row->registers[scope->variables->arch->return_address_register]
+		   : (struct lp_cfi_rule){ .kind = LP_CFI_UNDEFINED };
+}
+
+const struct lp_term *lp_scope_unsaved_return(const struct lp_scope *scope)
+{
+	const struct lp_arch *arch = scope->variables->arch;
+
+	if (arch->call_push_size || lp_site_kind_is_in_caller(scope->site->kind))
+		return NULL;
+
+	struct lp_cfi_rule rule = return_address_rule(scope);
+
+	return rule.kind == LP_CFI_SAME || (scope->site->is_at_entry && rule.kind != LP_CFI_AT_CFA)
+		       ? without_signature(scope, lp_scope_register(scope, arch->return_address_register))
+		       : NULL;
+}
+
 const struct lp_term *lp_scope_return_address(const struct lp_scope *scope)
 {
 	const struct lp_arch *arch = scope->variables->arch;
-	const struct lp_cfi_row *row = lp_scope_cfi(scope);
-	const struct lp_cfi_rule *rule = row ? &row->registers[arch->return_address_register] : NULL;
-	const struct lp_term *address;
+	struct lp_cfi_rule rule = return_address_rule(scope);
 
 	if (lp_site_kind_is_in_caller(scope->site->kind))
 		return lp_scope_register(scope, arch->program_counter);
-	if (arch->call_push_size || (rule && rule->kind == LP_CFI_AT_CFA))
-		address = lp_term_load(
-			scope->arena,
-			lp_scope_mapped(scope, lp_scope_cfa(scope),
-					arch->call_push_size ? -(int64_t)arch->call_push_size : rule->offset),
-			arch->call_push_size ?: sizeof(uint64_t));
-	else if (scope->site->is_at_entry || (rule && rule->kind == LP_CFI_SAME))
-		address = lp_scope_register(scope, arch->return_address_register);
-	else
-		return lp_term_unknown(scope->arena, "the return address is not known here");
-	if (lp_scope_is_kernel(scope))
-		return lp_term_with(scope->arena, LP_TERM_BIT_OR, address, arch->signature_bits);
-	return lp_term_with(scope->arena, LP_TERM_BIT_AND, address, ~arch->signature_bits);
+	if (!arch->call_push_size && rule.kind != LP_CFI_AT_CFA)
+		return lp_scope_unsaved_return(scope)
+			       ?: lp_term_unknown(scope->arena, "the return address is not known here");
+
+	const struct lp_term *slot = lp_scope_mapped(
+		scope, lp_scope_cfa(scope), arch->call_push_size ? -(int64_t)arch->call_push_size : rule.offset);
+
+	return without_signature(scope, lp_term_load(scope->arena, slot, arch->call_push_size ?: sizeof(uint64_t)));
 }
 
 struct lp_object lp_object_of_texts(struct lp_arena *arena, const struct lp_strings *texts,

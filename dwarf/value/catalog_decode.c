@@ -261,6 +261,8 @@ static const void *read_event(struct decoder *decoder)
 	event->end_mark = get_number(decoder, UINT32_MAX);
 	for (size_t i = 0; i < event->site_count && decoder->body.rest.size && !decoder->body.overrun; i++)
 		((struct lp_recipes *)sites[i].recipes)->goroutine = get_optional(decoder, LP_TAG_TERM);
+	for (size_t i = 0; i < event->site_count && decoder->body.rest.size && !decoder->body.overrun; i++)
+		((struct lp_recipes *)sites[i].recipes)->unsaved_return = get_optional(decoder, LP_TAG_TERM);
 	return event;
 }
 

@@ -144,6 +144,8 @@ static void add_event(struct encoder *encoder, const struct lp_catalog_event *ev
 	lp_write_uleb(&body, event->end_mark);
 	for (size_t i = 0; i < event->site_count; i++)
 		put_term(encoder, &body, event->sites[i].recipes->goroutine);
+	for (size_t i = 0; i < event->site_count; i++)
+		put_term(encoder, &body, event->sites[i].recipes->unsaved_return);
 	add_entry(encoder, LP_TAG_EVENT, body.data, body.size);
 }
 

@@ -102,13 +102,10 @@ void lp_draft_fetch_frame(struct lp_planner *planner, struct lp_draft *draft)
 static void fetch_unsaved_return(struct lp_planner *planner, struct lp_draft *draft)
 {
 	struct lp_scope scope = lp_planner_scope(planner, draft->site);
-	struct lp_lowering lowering = { planner,	   planner->arena, draft,
-					LP_UNSAVED_RETURN, details,	   .may_use_reserve = true };
-	const struct lp_term *word = lp_scope_return_address(&scope)->a;
+	struct lp_lowering lowering = { planner,	  planner->arena, draft,
+					"unsaved_return", details,	  .may_use_reserve = true };
 
-	if (word && word->kind == LP_TERM_REGISTER)
-		lp_fetch_unchecked(&lowering, (struct lp_fetch){ LP_FETCH_NUMBER, word, sizeof(uint64_t), 0, "x64" },
-				   LP_ROLE_RAW);
+	draft->recipes.unsaved_return = lp_lower_term(&lowering, lp_scope_unsaved_return(&scope));
 }
 
 static void pair_with_helper(struct lp_planner *planner, struct lp_draft *draft)
@@ -154,8 +151,7 @@ void lp_draft_fill(struct lp_planner *planner, struct lp_draft *draft, const str
 	}
 	if (draft->helper)
 		pair_with_helper(planner, draft);
-	if (planner->options->with_stacks && lp_target_is_in_kernel(planner->target) &&
-	    !planner->target->arch->call_push_size)
+	if (planner->options->with_stacks && lp_target_is_in_kernel(planner->target))
 		fetch_unsaved_return(planner, draft);
 }
 

@@ -134,6 +134,7 @@ static void add_event(struct lp_plan *plan, const struct lp_event_layout *layout
 		draft->recipes.condition = renumber(arena, draft, draft->recipes.condition);
 		draft->recipes.frame = renumber(arena, draft, draft->recipes.frame);
 		draft->recipes.goroutine = renumber(arena, draft, draft->recipes.goroutine);
+		draft->recipes.unsaved_return = renumber(arena, draft, draft->recipes.unsaved_return);
 		LP_PUSH(&event->sites, plan_site(plan, event, layout, i));
 		sites[i] = (struct lp_catalog_site){ draft->site->kind, draft->site->link_address, draft->site->frames,
 						     &draft->recipes };

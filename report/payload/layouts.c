@@ -59,8 +59,6 @@ static void list_fields(struct lp_payload_layout *layout, struct lp_arena *arena
 		} else if (strcmp(field->name, "__probe_ret_ip") == 0) {
 			layout->probe_return_ip = lp_arena_copy(arena, &described, sizeof(described));
 		} else {
-			if (strcmp(field->name, LP_UNSAVED_RETURN "__raw") == 0)
-				layout->unsaved_return = &fields[layout->field_count];
 			names[layout->field_count] = field->name;
 			fields[layout->field_count++] = described;
 		}

@@ -21,7 +21,6 @@ struct lp_payload_layout {
 	const char *const *field_names;
 	size_t field_count;
 	const struct lp_payload_field *probe_ip, *probe_function, *probe_return_ip; /* each may be NULL */
-	const struct lp_payload_field *unsaved_return;				    /* one of the fields, or NULL */
 	const struct lp_print_piece *print_format;				    /* NULL where it cannot be used */
 	bool swap;
 };

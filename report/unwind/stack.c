@@ -1,6 +1,8 @@
 /* A hit's stack, from its callchain, from its stack dump, or from both. */
 #include "../replay/worker.h"
 
+#include "internal/dwarf/recipe.h"
+
 enum { MAX_CACHED_ENTRIES = 1 << 19 };
 
 struct chain_reader {
@@ -62,12 +64,13 @@ static void add_skipped_caller(struct chain_reader *reader, uint64_t runtime_ret
 		add_entry(reader, skipped, LP_ADDRESS_RETURN);
 }
 
-static uint64_t unsaved_return(const struct lp_worker *worker)
+static uint64_t unsaved_return(struct lp_worker *worker)
 {
-	const struct lp_arch *arch = worker->delivery->input->arch;
-	uint64_t word = lp_payload_number(worker->layout, worker->layout->unsaved_return, worker->sample.raw);
+	const struct lp_catalog_site *site = worker->hit.site;
 
-	return word && arch ? word | arch->signature_bits : 0;
+	return site && site->recipes->unsaved_return
+		       ? lp_raw_hit_number(&worker->raw_hit, site->recipes->unsaved_return, &worker->arena)
+		       : 0;
 }
 
 static void add_chain(struct chain_reader *reader, struct lp_words chain)
@@ -198,7 +201,7 @@ static struct cached_stack *find_cached(struct lp_worker *worker)
 		.kernel_version = cpu_mode == PERF_RECORD_MISC_KERNEL ? lp_worker_space(worker, cpu_mode)->version : 0,
 		.runtime_address = worker->runtime_probed_address,
 		.runtime_return =
-			lp_payload_number(layout, layout->probe_return_ip ?: layout->unsaved_return, sample->raw),
+			lp_payload_number(layout, layout->probe_return_ip, sample->raw) ?: unsaved_return(worker),
 		.cpu_mode = cpu_mode,
 		.layout = layout,
 		.site = worker->hit.site,

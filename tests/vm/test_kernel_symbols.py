@@ -134,6 +134,16 @@ def test_a_kprobes_stack_goes_from_the_kernel_into_the_program(guest, tmp_path):
         assert stack[names.index({"amd64": "do_syscall_x64", "arm64": "__do_sys_read"}[ARCH])]["inline"]
 
 
+@pytest.mark.parametrize("backend", [(), ("--no-bpf",)], ids=["bpf", "tracefs"])
+def test_a_kprobes_stack_keeps_a_caller_that_is_also_a_field(guest, tmp_path, backend):
+    """On arm64 one fetch of x30 serves both."""
+    hits = recorded(guest, tmp_path, "-g", *backend, "--kernel", f"vfs_read count={ARGS[2]}:u64 $caller",
+                    command=["dd", "if=/dev/zero", "of=/dev/null", "bs=1234", "count=1"])
+    (hit,) = [hit for hit in hits if hit["fields"]["count"] == 1234]
+    assert hit["fields"]["caller"] == "ksys_read"
+    assert [frame["sym"] for frame in hit["stack"][:2]] == ["vfs_read", "ksys_read"]
+
+
 def test_frame_pointer_chains_go_through_return_probes(guest, tmp_path):
     """Linux 6.1 leaves the trampoline's address in them, and never adds the caller of a frameless function."""
     program = build("stacks.c", "gcc -O2 -fno-omit-frame-pointer")

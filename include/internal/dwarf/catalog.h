@@ -11,9 +11,6 @@
 /* The name of the capture sections that hold encoded catalogs. */
 #define LP_CATALOG_SECTION "catalog"
 
-/* With "__raw", the field of a kprobe that has the return address which its callchain skips, or else 0. */
-#define LP_UNSAVED_RETURN "unsaved_return"
-
 struct lp_term;
 struct lp_recipes; /* how one site's fetches become the probe's fields */
 

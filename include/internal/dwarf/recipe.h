@@ -50,8 +50,9 @@ enum lp_guard_role {
 
 /* Everything that one site's hits need. */
 struct lp_recipes {
-	struct lp_recipe fields;	 /* a struct */
-	const struct lp_term *condition; /* or NULL */
+	struct lp_recipe fields;	      /* a struct */
+	const struct lp_term *condition;      /* or NULL */
+	const struct lp_term *unsaved_return; /* the address that a kprobe's callchain skips, or NULL */
 
 	/* A hit pairs with the last helper hit that had the same pair and frame. */
 	uint32_t pair; /* 0 for a site that needs no helper */

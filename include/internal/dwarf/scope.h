@@ -93,6 +93,7 @@ const struct lp_term *lp_scope_frame(const struct lp_scope *scope);
 const struct lp_term *lp_scope_goroutine(const struct lp_scope *scope);	     /* NULL outside Go code */
 const struct lp_term *lp_scope_stack_top(const struct lp_scope *scope);	     /* of that goroutine's stack, or NULL */
 const struct lp_term *lp_scope_return_address(const struct lp_scope *scope); /* of the out-of-line function */
+const struct lp_term *lp_scope_unsaved_return(const struct lp_scope *scope); /* that, if in a register; else NULL */
 
 /* At the first instruction of a longjmp(): the stack pointer with which the program goes on. */
 const struct lp_term *lp_scope_jump_target(const struct lp_scope *scope);
