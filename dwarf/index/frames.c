@@ -6,6 +6,7 @@
 
 #include "../reader/parallel.h"
 #include "../reader/range_lists.h"
+#include "internal/dwarf/symbols.h"
 
 #include <dwarf.h>
 
@@ -46,16 +47,27 @@ struct lp_frame_finder {
 	((vector)->items = \
 		 lp_resize((vector)->items, (vector)->capacity = (vector)->count + 1, sizeof(*(vector)->items)))
 
+/* A row that repeats the last is left out, but only within one function. */
 static void read_lines(struct frame_table *table)
 {
 	bool was_read = table->unit->lines.has_rows;
 	struct lp_line_table *lines = lp_unit_rows(table->unit);
 	struct numbered_line last = { NO_FILE, 0 };
+	uint64_t host_end = 0;
 
 	LP_RESERVE(&table->lines, lines->rows.count);
-	LP_EACH(row, &lines->rows)
-		if (row->is_last && (row->line != last.line || row->file_number != last.file_number))
-			last = LP_PUSH(&table->lines, { row->address, { row->file_number, row->line } })->place;
+	LP_EACH(row, &lines->rows) {
+		bool is_past_host = row->address >= host_end;
+
+		if (!row->is_last || (!is_past_host && row->line == last.line && row->file_number == last.file_number))
+			continue;
+		last = LP_PUSH(&table->lines, { row->address, { row->file_number, row->line } })->place;
+		if (is_past_host) {
+			const struct lp_address_range *host = lp_address_ranges_find(&table->hosts, row->address);
+
+			host_end = host ? host->end : 0;
+		}
+	}
 	SHRINK(&table->lines);
 	if (!was_read) {
 		LP_RELEASE(&lines->rows);
@@ -161,21 +173,20 @@ static void read_table(struct frame_table *table)
 	table->is_read = true;
 }
 
-static struct numbered_line line_at(const struct frame_table *table, uint64_t link_address)
+/* A row from before the start of the code that holds the address is another function's. */
+static struct numbered_line line_at(const struct frame_table *table, uint64_t start, uint64_t link_address)
 {
 	size_t begun = LP_COUNT_BEGUN(&table->lines, link_address);
 
-	return begun ? table->lines.items[begun - 1].place : (struct numbered_line){ NO_FILE, 0 };
+	return begun && table->lines.items[begun - 1].link_address >= start ? table->lines.items[begun - 1].place
+									    : (struct numbered_line){ NO_FILE, 0 };
 }
 
 /* The copies that hold an address, outermost first. */
-static size_t find_nest(const struct frame_table *table, uint64_t link_address, const struct table_copy **nest)
+static size_t find_nest(const struct frame_table *table, const struct lp_address_range *host, uint64_t link_address,
+			const struct table_copy **nest)
 {
-	const struct lp_address_range *host = lp_address_ranges_find(&table->hosts, link_address);
 	size_t depth = 0;
-
-	if (!host)
-		return 0;
 	const struct table_copy *outer = nest[depth++] = &table->copies.items[host->item], *inner = outer + 1;
 
 	while (inner <= outer + outer->descendant_count && depth < MAX_INLINE_DEPTH) {
@@ -256,23 +267,60 @@ void lp_frames_read_expected(struct lp_frame_finder *finder)
 	lp_run_jobs(finder->tables.values.count, read_job, finder->tables.values.items);
 }
 
+/* The part of an out-of-line function that holds the address, or NULL. *table may be NULL too. */
+static const struct lp_address_range *host_at(struct lp_frame_finder *finder, uint64_t link_address,
+					      struct frame_table **table)
+{
+	if (!(*table = table_at(finder, link_address)))
+		return NULL;
+	read_table(*table);
+	return lp_address_ranges_find(&(*table)->hosts, link_address);
+}
+
+/* For assembly, and for the room for patches that gcc leaves between a symbol and the start of its function's DIE. */
+static struct lp_source_frame frame_outside_hosts(struct lp_frame_finder *finder, const struct frame_table *table,
+						  uint64_t link_address)
+{
+	const struct lp_symbol *symbol = lp_binary_symbol_at(finder->index->binary, link_address);
+	bool is_in_symbol = symbol && link_address - symbol->link_address < symbol->size;
+	struct lp_source_frame frame = { 0 };
+	struct frame_table *later;
+
+	if (table)
+		frame = frame_of(table->unit, NULL,
+				 line_at(table, is_in_symbol ? symbol->link_address : 0, link_address));
+	if (frame.file || !is_in_symbol)
+		return frame;
+
+	const struct lp_address_range *host = host_at(finder, symbol->link_address + symbol->size - 1, &later);
+
+	if (!host || host->start < link_address)
+		return frame;
+	frame = frame_of(later->unit, &later->copies.items[host->item], (struct numbered_line){ NO_FILE, 0 });
+	frame.file = frame.function_file;
+	frame.line = frame.function_line;
+	return frame;
+}
+
 struct lp_source_frames lp_frames_at(struct lp_frame_finder *finder, uint64_t link_address)
 {
-	struct frame_table *table = table_at(finder, link_address);
+	struct frame_table *table;
+	const struct lp_address_range *host = host_at(finder, link_address, &table);
 	const struct table_copy *nest[MAX_INLINE_DEPTH];
 
-	if (!table)
-		return (struct lp_source_frames){ 0 };
-	read_table(table);
+	if (!host) {
+		struct lp_source_frame frame = frame_outside_hosts(finder, table, link_address);
 
-	struct numbered_line place = line_at(table, link_address);
-	size_t depth = find_nest(table, link_address, nest);
-	struct lp_source_frame *frames = LP_ARENA_ARRAY(&finder->index->arena, struct lp_source_frame, depth ?: 1);
-
-	if (!depth) {
-		*frames = frame_of(table->unit, NULL, place);
-		return (struct lp_source_frames){ frames, frames->file != NULL };
+		return frame.file
+			       ? (struct lp_source_frames){ lp_arena_copy(&finder->index->arena, &frame, sizeof(frame)),
+							    1 }
+			       : (struct lp_source_frames){ 0 };
 	}
+
+	struct numbered_line place = line_at(table, host->start, link_address);
+	size_t depth = find_nest(table, host, link_address, nest);
+	struct lp_source_frame *frames = LP_ARENA_ARRAY(&finder->index->arena, struct lp_source_frame, depth);
+
 	for (size_t i = 0; i < depth; i++) {
 		frames[i] = frame_of(table->unit, nest[depth - 1 - i], place);
 		place = nest[depth - 1 - i]->call;

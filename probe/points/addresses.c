@@ -44,6 +44,13 @@ static struct lp_error *add_exact(struct lp_resolver *resolver, const struct lp_
 		place.position = lp_routine_definition(body->routine);
 		place.view = 0;
 	}
+	/* Room for patches has no rows, and is before the start of its function's DIE. */
+	if (!body->routine && !place.position.line) {
+		const struct lp_body *rest = lp_index_body_at(resolver->index, lp_extent_around(body, address)->to - 1);
+
+		if (rest && rest->routine)
+			place.position = lp_routine_definition(rest->routine);
+	}
 	lp_add_site(resolver, &place);
 	return NULL;
 }

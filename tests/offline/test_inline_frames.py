@@ -29,6 +29,16 @@ def capture_at(binary, addresses, folder):
     return capture.write(folder / "perf.data")
 
 
+def row_is_from_before(debug_file, address):
+    """Whether llvm gives the address the line and column of the byte before its function."""
+    def innermost(at):
+        answer = json.loads(run("llvm-symbolizer", "--output-style=JSON", "-e", debug_file, input=hex(at)).stdout)
+        return [answer["Symbol"][0][key] for key in ("FileName", "Line", "Column")], answer["Symbol"][-1]
+
+    place, function = innermost(address)
+    return innermost(int(function["StartAddress"], 16) - 1)[0] == place
+
+
 def assert_same_as_llvm(capture, debug_file, addresses, *flags):
     """The outermost frame is named by its symbol here and by its DWARF there, so only its line is compared."""
     hits = json_lines(lineprobe("script", "-i", capture, "--format", "json", *flags).stdout)
@@ -39,6 +49,8 @@ def assert_same_as_llvm(capture, debug_file, addresses, *flags):
         frames = json.loads(answer)["Symbol"]
         theirs = [f"{Path(frame['FileName']).name}:{frame['Line']}" if frame["Line"] else None for frame in frames]
         ours = [Path(frame["srcline"]).name if ":" in frame["srcline"] else None for frame in hit["stack"]]
+        if theirs[0] and not ours[0] and row_is_from_before(debug_file, address):
+            theirs[0] = None
         assert ours == theirs, hex(address)
         assert [frame["sym"] for frame in hit["stack"][:-1]] == [frame["FunctionName"] for frame in frames[:-1]]
         inlined += len(frames) > 1
@@ -105,6 +117,35 @@ def test_an_arm64_program(tmp_path):
     expected = collections.Counter(name for name, (start, size) in program.symbols.items()
                                    for address in addresses if start <= address < start + size)
     assert {row["keys"]["sym"]: row["samples"] for row in report["events"][0]["rows"]} == expected
+
+
+@pytest.mark.parametrize("flags", ["-O2", "-O2 -ffunction-sections -mbranch-protection=standard", "-O0"])
+def test_a_line_is_never_that_of_the_function_before(tmp_path, flags):
+    """Neither the room for patches nor assembly in a C file has rows."""
+    source = tmp_path / "rowless.c"
+    source.write_text("""volatile int seen;
+        __attribute__((noinline)) int first(int a) { return seen = a; }
+        asm(".text; .type bare, %function; bare: nop; ret; .size bare, . - bare");
+        __attribute__((noinline)) int second(int a) { return first(a) * 2; }
+        int main(void) { return second(0); }""")
+    run("aarch64-linux-gnu-gcc", "-g", *flags.split(), "-fpatchable-function-entry=2", "-fno-toplevel-reorder", source,
+        "-o", tmp_path / "rowless")
+    program = Binary(tmp_path / "rowless")
+    capture = Capture(arch="aarch64")
+    capture.event("cpu-clock", callchain=True)
+    base, expected = capture.process(100, program).base, []
+    for name, line in ("first", 2), ("bare", None), ("second", 4), ("main", 5):
+        start, size = program.symbols[name]
+        for offset in range(0, size, 4):
+            capture.sample(100, base + start + offset)
+            expected.append((name, f"rowless.c:{line}" if line else f"bare+{offset}"))
+    hits = json_lines(lineprobe("script", "-i", capture.write(tmp_path / "perf.data"), "--format", "json").stdout)
+    assert [(hit["sym"], hit["srcline"]) for hit in hits] == expected
+
+    for name, line in ("second", 4), ("main", 5):
+        (plan,) = json_lines(lineprobe("probe", "-x", program.path, "-D", hex(program.symbols[name][0]), "--format",
+                                       "json").stdout)
+        assert [site["srcline"] for site in plan["sites"]] == [f"rowless.c:{line}"]
 
 
 def test_thorough_vmlinux_moved_by_kaslr(tmp_path):

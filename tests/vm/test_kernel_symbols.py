@@ -16,7 +16,6 @@ from perfdata import KERNEL, Branch, Capture
 
 pytestmark = pytest.mark.usually_on("6.1")
 MODULE = "loop"
-INSIDE = {"amd64": 1, "arm64": 9}[ARCH]  # on arm64, the two nops for ftrace have the line of the code before them
 
 
 def without_files(guest, *argv):
@@ -64,9 +63,9 @@ def test_every_function_of_a_module_is_where_kallsyms_says(guest, tmp_path):
     uses = collections.Counter(symbols.values())
     names = [name for name, address in symbols.items() if uses[address] == 1]
     for name in names:
-        capture.sample(1, symbols[name] + INSIDE, mode=KERNEL)
+        capture.sample(1, symbols[name] + 1, mode=KERNEL)
     path = capture.write(tmp_path / "capture")
-    offsets = [f"{name}+{INSIDE}" for name in names]
+    offsets = [f"{name}+1" for name in names]
 
     hits = json_lines(without_files(guest, "script", "-i", path, "--no-inline", "--format", "json"))
     assert len(names) > 40 and [(hit["sym"], hit["srcline"]) for hit in hits] == list(zip(names, offsets))
