@@ -122,7 +122,7 @@ static bool has_stack_in_last_page(int pid)
 
 bool lp_target_may_spin(const struct lp_target *target)
 {
-	return target->arch != lp_arch_host() && lp_hazard_is_in_kernel(LP_HAZARD_STACK_AT_4_GB);
+	return target->arch->is_32_bit && lp_hazard_is_in_kernel(LP_HAZARD_STACK_AT_4_GB);
 }
 
 struct lp_error *lp_target_check_no_spin(const struct lp_target *target, int pid)
@@ -132,6 +132,15 @@ struct lp_error *lp_target_check_no_spin(const struct lp_target *target, int pid
 	return lp_error_hint(lp_error_new(LP_REFUSED, "cannot probe %s in %s", target->name,
 					  lp_hazard_reason(LP_HAZARD_STACK_AT_4_GB)),
 			     "start it again with address randomisation on; without that, probes need Linux 7.1");
+}
+
+struct lp_error *lp_target_check_none_can_spin(const struct lp_target *target, const char *how)
+{
+	if (!lp_target_may_spin(target))
+		return NULL;
+	return lp_error_hint(lp_error_new(LP_REFUSED, "cannot probe %s %s: that may reach %s", target->name, how,
+					  lp_hazard_reason(LP_HAZARD_STACK_AT_4_GB)),
+			     "trace a command or -p PID, whose processes are watched for that; or use Linux 7.1");
 }
 
 static struct lp_error *check_runs_here(const struct lp_target *target, int pid)

@@ -41,8 +41,14 @@ static struct lp_error *learn_of_probe(struct lp_run *run, struct lp_session_eve
 	/* A path through a descriptor meant something only to whoever defined the probe. */
 	if (!lp_starts_with(path, "/proc/self/"))
 		lp_error_free(lp_file_open(path, &fd));
-	if (fd >= 0)
-		event->file = lp_probed_file_watch(&run->files, path, fd, run->guardian.pid);
+	if (fd < 0)
+		return NULL;
+	event->file = lp_probed_file_watch(&run->files, path, fd, run->guardian.pid);
+
+	/* Whoever defined it, it is we who put it into processes, and so must see that none spins. */
+	struct lp_target **target = &event->installation->target;
+
+	lp_error_free(lp_targets_open(&run->session->targets, &(struct lp_target_request){ .path = path }, target));
 	return NULL;
 }
 
@@ -156,6 +162,9 @@ struct lp_error *lp_install_events(struct lp_run *run, struct lp_event_range ran
 
 	sort_in_firing_order(run, range, false, &firsts);
 	sort_in_firing_order(run, range, true, &firsts);
+	LP_EACH(event, &range)
+		if (run->session->options.scope.system_wide && event->installation && event->installation->target)
+			LP_TRY(lp_target_check_none_can_spin(event->installation->target, "in every process"));
 	for (size_t i = firsts.count; i--;) { /* probes on one instruction fire newest first */
 		if (firsts.items[i]->plan)
 			LP_TRY(install(run, firsts.items[i]->installation));

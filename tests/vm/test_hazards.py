@@ -1,4 +1,6 @@
 """Faults of some kernels that would give a wrong value or stall the target."""
+import re
+
 import pytest
 from harness import ARCH, build, json_lines
 
@@ -27,6 +29,24 @@ def test_a_32_bit_program_without_random_addresses_is_traced_or_refused(guest):
     late = f"$LINEPROBE trace -x {program} 'lift%return floors' -- setarch -R {program}"
     result = guest.shell(f"echo 2 >{setting}; {late}; echo 0 >{setting}", timeout=120)
     assert "address randomisation" in result.stderr or "1 hit kept" in result.stderr
+
+
+@pytest.mark.skipif(ARCH != "amd64", reason="only x86-64 runs 32-bit programs")
+def test_a_32_bit_program_is_not_probed_where_nothing_would_free_it(guest):
+    program = build("shipped/crates.c", "gcc -O2 -m32 -nostdlib -static -fno-stack-protector")
+    may_spin = tuple(map(int, re.findall(r"\d+", guest.kernel.release)[:2])) < (7, 1)
+    definition = guest.lineprobe("probe", "-x", program, "-D", "theirs/lift=lift").stdout.strip()
+    events, setting = "/sys/kernel/tracing/uprobe_events", "/proc/sys/kernel/randomize_va_space"
+
+    def said(arguments):
+        return guest.shell(f"""echo 2 >{setting}; echo '{definition}' >>{events}; $LINEPROBE {arguments}
+                               echo -:theirs/lift >>{events}; echo 0 >{setting}""", timeout=120).stderr
+
+    for probe in f"-x {program} lift", "-e theirs:lift":
+        assert ("in every process" if may_spin else "1 hit kept") in said(f"trace -a {probe} -- setarch -R {program}")
+    assert ("with a lasting probe" in said(f"probe -n -x {program} -a lift")) == may_spin
+    late = said(f"trace -e theirs:lift -- setarch -R {program}")
+    assert "address randomisation" in late or "1 hit kept" in late
 
 
 def test_an_empty_string_is_not_taken_for_a_failed_read(guest):

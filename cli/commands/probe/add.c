@@ -48,6 +48,7 @@ static struct lp_error *plan_all(struct probe_command *command, struct addition 
 		struct lp_plan **plan = LP_PUSH(&addition->plans, NULL);
 
 		LP_TRY(probe_plan(command, request, plan));
+		LP_TRY(lp_target_check_none_can_spin((*plan)->target, "with a lasting probe"));
 		if (addition->tracefs)
 			LP_TRY(check_names_are_free(addition->tracefs, *plan));
 	}

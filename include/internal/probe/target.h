@@ -69,6 +69,9 @@ struct lp_error *lp_target_check_unchanged(const struct lp_target *target);
 bool lp_target_may_spin(const struct lp_target *target);
 struct lp_error *lp_target_check_no_spin(const struct lp_target *target, int pid);
 
+/* For probes that reach processes which nobody checks. `how` ends "cannot probe FILE". */
+struct lp_error *lp_target_check_none_can_spin(const struct lp_target *target, const char *how);
+
 /* Says which site the running kernel refused with that errno, and as much of why as it lets us find out. */
 void lp_target_explain_refusal(struct lp_target *target, struct lp_tracefs *tracefs, const struct lp_site *site,
 			       int system_errno, struct lp_text *out);
