@@ -10,8 +10,9 @@
 enum { MAX_SOURCE_SIZE = 256 << 20 };
 
 struct known_source {
-	struct lp_source source;
-	char *text; /* NULL if it was not found */
+	struct lp_source source; /* its path is NULL if it was not found */
+	size_t size;
+	char *text; /* NULL until it is read */
 };
 
 struct lp_sources {
@@ -64,21 +65,34 @@ static void split_lines(char *text, size_t size, struct lp_strings *lines)
 	}
 }
 
-static bool read_from(struct lp_sources *sources, const char *folder, const char *rest, struct known_source *known)
+static bool look_in(struct lp_sources *sources, const char *folder, const char *rest, struct known_source *known)
 {
 	LP_SCOPED_FREE char *path = lp_format("%s%s%s", folder, *folder && *rest != '/' ? "/" : "", rest);
-	LP_SCOPED(lp_text) text = { 0 };
-	LP_SCOPED(lp_error) *err = lp_file_read(path, MAX_SOURCE_SIZE, &text);
+	LP_SCOPED_FD int fd = -1;
+	LP_SCOPED(lp_error) *err = lp_file_open(path, &fd);
 	struct stat status;
-	size_t size = text.size;
 
-	if (err || stat(path, &status) != 0)
+	if (err || fstat(fd, &status) != 0 || status.st_size > MAX_SOURCE_SIZE)
 		return false;
-	known->text = lp_text_take(&text);
 	known->source.path = lp_arena_strdup(&sources->arena, path);
 	known->source.modified = status.st_mtime;
-	split_lines(known->text, size, &known->source.lines);
+	known->size = status.st_size;
 	return true;
+}
+
+/* No more than its size, which a file under /proc gives as 0. */
+static void read_source(struct known_source *known)
+{
+	LP_SCOPED(lp_text) text = { 0 };
+	LP_SCOPED(lp_error) *err = lp_file_read(known->source.path, known->size, &text);
+	size_t size = text.size;
+
+	if (err) {
+		known->source.path = NULL;
+		return;
+	}
+	known->text = lp_text_take(&text);
+	split_lines(known->text, size, &known->source.lines);
 }
 
 static bool search_in(struct lp_sources *sources, const char *item, const char *path, struct known_source *known)
@@ -87,14 +101,14 @@ static bool search_in(struct lp_sources *sources, const char *item, const char *
 
 	if (equals)
 		return !strncmp(path, item, equals - item) &&
-		       read_from(sources, equals + 1, path + (equals - item), known);
+		       look_in(sources, equals + 1, path + (equals - item), known);
 	for (const char *rest = path; rest && *rest; rest = strchr(rest + 1, '/'))
-		if (read_from(sources, item, rest, known))
+		if (look_in(sources, item, rest, known))
 			return true;
 	return false;
 }
 
-const struct lp_source *lp_sources_find(struct lp_sources *sources, const char *recorded_path)
+static struct known_source *locate(struct lp_sources *sources, const char *recorded_path)
 {
 	bool is_new;
 	struct known_source *known = lp_map_insert(&sources->by_path, recorded_path, strlen(recorded_path), &is_new);
@@ -102,9 +116,25 @@ const struct lp_source *lp_sources_find(struct lp_sources *sources, const char *
 	if (is_new) {
 		LP_EACH(item, &sources->search)
 			if (search_in(sources, *item, recorded_path, known))
-				return &known->source;
-		read_from(sources, "", recorded_path, known);
+				return known;
+		look_in(sources, "", recorded_path, known);
 	}
+	return known;
+}
+
+ssize_t lp_sources_size(struct lp_sources *sources, const char *recorded_path)
+{
+	const struct known_source *known = locate(sources, recorded_path);
+
+	return known->source.path ? (ssize_t)known->size : -1;
+}
+
+const struct lp_source *lp_sources_find(struct lp_sources *sources, const char *recorded_path)
+{
+	struct known_source *known = locate(sources, recorded_path);
+
+	if (known->source.path && !known->text)
+		read_source(known);
 	return known->text ? &known->source : NULL;
 }
 

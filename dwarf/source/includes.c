@@ -9,10 +9,10 @@ enum { MAX_HEADER_BYTES = 16 << 20, MAX_TRIES = 50000 };
 
 struct header_search {
 	struct lp_index *index;
-	struct lp_map folders; /* a set of them, each with its last slash */
-	struct lp_map names;   /* a set of those that were looked for in the folders */
-	struct lp_map found;   /* a set of texts */
-	struct lp_strings paths;
+	struct lp_map folders;	 /* a set of them, each with its last slash */
+	struct lp_map names;	 /* a set of those that were looked for in the folders */
+	struct lp_map found;	 /* a set of headers */
+	struct lp_strings paths; /* of those, to be read in turn */
 	size_t byte_count, try_count;
 	struct lp_arena arena;
 };
@@ -40,13 +40,13 @@ static void find_folders(struct header_search *search, struct lp_unit *unit, con
 	add_folder(search, "", 0, "/usr/include/");
 }
 
-static const struct lp_source_text *add_file(struct header_search *search, const char *path)
+/* False if it was there already. */
+static bool add_file(struct header_search *search, const struct lp_header *header, const char *path)
 {
-	const struct lp_source_text *text = lp_index_text(search->index, path);
-
-	if (text && lp_map_add(&search->found, &text, sizeof(text)))
-		LP_PUSH(&search->paths, lp_arena_strdup(&search->arena, path));
-	return text;
+	if (!lp_map_add(&search->found, &header, sizeof(header)))
+		return false;
+	LP_PUSH(&search->paths, path);
+	return true;
 }
 
 static bool is_spent(const struct header_search *search)
@@ -54,22 +54,18 @@ static bool is_spent(const struct header_search *search)
 	return search->byte_count > MAX_HEADER_BYTES || search->try_count > MAX_TRIES;
 }
 
-/* By its real path, since headers that include each other through ".." have ever longer ones. */
 static bool try_path(struct header_search *search, const char *folder, int folder_length, const char *name)
 {
 	if (is_spent(search))
 		return false;
 
 	LP_SCOPED_FREE char *path = lp_format("%.*s%s", *name == '/' ? 0 : folder_length, folder, name);
-	LP_SCOPED_FREE char *real_path = realpath(path, NULL);
-	size_t count = search->paths.count;
-	const struct lp_source_text *text = add_file(search, real_path ?: path);
+	const struct lp_header *header = lp_index_header(search->index, path);
 
 	search->try_count++;
-	if (search->paths.count > count)
-		LP_EACH(line, &text->source->lines)
-			search->byte_count += strlen(*line) + 1;
-	return text;
+	if (header->size >= 0 && add_file(search, header, header->path))
+		search->byte_count += header->size;
+	return header->size >= 0;
 }
 
 /* False if a header of the program's own is missing. What a system header has in <> is left out. */
@@ -92,41 +88,76 @@ static bool follow_include(struct header_search *search, const char *includer, c
 	return !is_quoted || is_system;
 }
 
-struct lp_macros *lp_index_macros(struct lp_index *index, struct lp_unit *unit, const char *recorded_path)
+/* False if a limit cut it short. The files that it starts with are read whatever their size. */
+static bool read_files(struct header_search *search, struct lp_macros *macros)
 {
-	struct lp_macros *macros = &lp_index_text(index, recorded_path)->macros;
-	enum lp_language language = lp_unit_habits(unit)->language;
-	const char *main_path = lp_unit_file(unit, 0) ?: lp_unit_file(unit, 1) ?: recorded_path;
-	struct header_search search = { .index = index };
 	size_t line_count = 0;
 
-	if (macros->language || !lp_is_c_or_cxx(language))
-		return macros;
-	macros->language = language;
-	find_folders(&search, unit, main_path);
-	add_file(&search, recorded_path);
-	add_file(&search, main_path);
-	for (size_t i = 0, own_count = search.paths.count; i < search.paths.count; i++) {
-		const char *path = search.paths.items[i];
-		struct lp_source_text *text = lp_index_text(index, path);
+	for (size_t i = 0, own_count = search->paths.count; i < search->paths.count; i++) {
+		if (i >= own_count && is_spent(search))
+			return false;
 
+		const char *path = search->paths.items[i];
+		struct lp_source_text *text = lp_index_text(search->index, path);
+
+		macros->is_incomplete |= !text;
+		if (!text)
+			continue;
 		line_count += i < own_count ? 0 : LP_MAX(text->source->lines.count, LEAST_LINES);
-		if (line_count > MAX_HEADER_LINES || (i >= own_count && is_spent(&search))) {
-			macros->is_incomplete = true;
-			break;
-		}
+		if (line_count > MAX_HEADER_LINES)
+			return false;
 
-		const struct lp_lexed_file *file = lp_text_tokens(text, language);
+		const struct lp_lexed_file *file = lp_text_tokens(text, macros->language);
 
 		lp_macros_add(macros, file);
 		LP_EACH(token, &file->directives)
 			if (lp_token_is(token, "include") && !token[-1].length && token[1].length)
-				macros->is_incomplete |= !follow_include(&search, path, token + 1);
+				macros->is_incomplete |= !follow_include(search, path, token + 1);
+	}
+	return !is_spent(search);
+}
+
+static void search_headers(struct lp_index *index, struct lp_unit *unit, const char *recorded_path,
+			   struct lp_macros *macros)
+{
+	const char *main_path = lp_unit_file(unit, 0) ?: lp_unit_file(unit, 1) ?: recorded_path;
+	struct header_search search = { .index = index };
+
+	find_folders(&search, unit, main_path);
+	add_file(&search, lp_index_header(index, recorded_path), recorded_path);
+	if (lp_index_text(index, main_path))
+		add_file(&search, lp_index_header(index, main_path), main_path);
+	if (read_files(&search, macros)) {
+		LP_EACH(path, &search.paths) {
+			struct lp_header *header = lp_index_header(index, *path);
+
+			header->unit = unit;
+			header->macros = macros;
+		}
+	} else {
+		macros->is_incomplete = true;
 	}
 	lp_map_release(&search.folders);
 	lp_map_release(&search.names);
 	lp_map_release(&search.found);
 	LP_RELEASE(&search.paths);
 	lp_arena_release(&search.arena);
-	return macros;
+}
+
+/* One search serves all the files that it read, unless it was cut short: then each needs its own headers first. */
+struct lp_macros *lp_index_macros(struct lp_index *index, struct lp_unit *unit, const char *recorded_path)
+{
+	struct lp_source_text *text = lp_index_text(index, recorded_path);
+	enum lp_language language = lp_unit_habits(unit)->language;
+
+	if (text->macros || !lp_is_c_or_cxx(language))
+		return text->macros ?: &text->own_macros;
+
+	const struct lp_header *header = lp_index_header(index, recorded_path);
+
+	if (header->unit == unit)
+		return text->macros = header->macros;
+	text->own_macros.language = language;
+	search_headers(index, unit, recorded_path, &text->own_macros);
+	return text->macros = &text->own_macros;
 }

@@ -89,3 +89,14 @@ def test_the_source_is_read_within_bounds(tmp_path, name):
                                   "#endif\n\treturn twice + rand();\n}\n")
     run("gcc", "-w", "-O2", "-g", "-include", "stdlib.h", "a.c", cwd=tmp_path)
     assert "twice" in run(*CAP, LINEPROBE, "probe", "-x", tmp_path / "a.out", "-V", "main:6").stdout
+
+
+def test_a_header_past_the_limit_is_not_read(tmp_path):
+    source, header = tmp_path / "main.c", tmp_path / "huge.h"
+    source.write_text('#include "huge.h"\nint main(int count)\n{\n\tif (count > 1)\n\t\tcount++;\n\treturn count;\n}\n')
+    header.touch()
+    run("gcc", "-g", "-O2", source, "-o", tmp_path / "main")
+    with open(header, "w") as sparse:
+        sparse.truncate(200 << 20)
+    result = run("time", "-f", "%M", LINEPROBE, "probe", "-x", tmp_path / "main", "-D", "main.c:5 count")
+    assert "count=" in result.stdout and int(result.stderr.split()[-1]) < 100 << 10

@@ -3,6 +3,8 @@
 
 #include "internal/base/vector.h"
 
+#include <sys/types.h>
+
 struct lp_source {
 	const char *path;	 /* where it was found */
 	int64_t modified;	 /* in seconds since the epoch */
@@ -21,6 +23,9 @@ LP_DEFINE_SCOPED(lp_sources)
 
 /* NULL if the file is nowhere to be found. It lives as long as sources. */
 const struct lp_source *lp_sources_find(struct lp_sources *sources, const char *recorded_path);
+
+/* In bytes, without reading it; -1 if it is nowhere to be found. */
+ssize_t lp_sources_size(struct lp_sources *sources, const char *recorded_path);
 
 /* Lines count from 1. NULL past the end, and for a NULL source. */
 const char *lp_source_line(const struct lp_source *source, unsigned int line);

@@ -8,7 +8,8 @@ struct lp_source_text {
 	const struct lp_source *source;
 	bool may_be_edited; /* it is newer than the binary */
 	struct lp_lexed_file lexed;
-	struct lp_macros macros;
+	struct lp_macros *macros; /* for includes.c: own_macros, or those of another file of its unit */
+	struct lp_macros own_macros;
 	struct lp_map flows; /* for assignments.c */
 };
 
@@ -22,6 +23,17 @@ struct lp_source_text *lp_index_text(struct lp_index *index, const char *recorde
 const struct lp_lexed_file *lp_text_tokens(struct lp_source_text *text, enum lp_language language);
 
 struct lp_unit;
+
+/* What the searches for headers know of a file. */
+struct lp_header {
+	const char *path; /* the real one, since headers that include each other through ".." have ever longer ones */
+	ssize_t size;	  /* -1 if it is nowhere to be found */
+	const struct lp_unit *unit; /* of the last search that read it and all that it includes */
+	struct lp_macros *macros;   /* of that search */
+};
+
+/* It does not read the file. Every path of one file gives the same. */
+struct lp_header *lp_index_header(struct lp_index *index, const char *path);
 
 /* includes.c. Those that a file which is at hand can use, as part of the first unit that asks. None in Go and Rust. */
 struct lp_macros *lp_index_macros(struct lp_index *index, struct lp_unit *unit, const char *recorded_path);
