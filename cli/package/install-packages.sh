@@ -28,8 +28,11 @@ if [ "$release" = bookworm ]; then
 		sed -n 's/^installed elfutils //p')
 	needed=(libdw1 libelf1)
 	[[ " $* " != *" debuginfod "* ]] || needed+=(libdebuginfod1 libdebuginfod-common)
+	backported='lib(dw|elf|asm|debuginfod)(1|-dev|-common)|debuginfod|elfutils'
+	# `apt install -t bookworm-backports` of anything that needs libbpf brings a newer one, and its headers must match.
+	[[ $(dpkg-query -W -f '${Version}' libbpf1 2>&1) != *~bpo* ]] || backported+='|libbpf-dev'
 	mapfile -t packages < <(printf '%s\n' "$@" "${present[@]}" "${needed[@]}" | sort -u |
-		sed -E 's,^(lib(dw|elf|asm|debuginfod)(1|-dev|-common)|debuginfod|elfutils)$,&/bookworm-backports,')
+		sed -E "s,^($backported)\$,&/bookworm-backports,")
 fi
 "${as_root[@]}" apt-get update -qq
 "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${packages[@]}"
