@@ -2,6 +2,7 @@
 import collections
 import json
 import random
+import re
 import sys
 from pathlib import Path
 
@@ -12,12 +13,12 @@ from perfdata import GUEST_KERNEL, KERNEL, Binary, Capture
 COUNT = 10_000
 
 
-def draw_addresses(symbol_file, count=COUNT):
+def draw_addresses(symbol_file, count=COUNT, first_offset=0):
     rows = [line.split() for line in run("nm", "-S", symbol_file).stdout.splitlines()]
     functions = [(int(row[0], 16), int(row[1], 16)) for row in rows if len(row) == 4 and row[2] in "tTwW"]
     generator = random.Random(1)
     chosen = generator.choices(functions, [size for _, size in functions], k=count)
-    return [start + generator.randrange(size) for start, size in chosen]
+    return [start + generator.randrange(first_offset, size) for start, size in chosen if size > first_offset]
 
 
 def capture_at(binary, addresses, folder):
@@ -150,8 +151,8 @@ def test_a_line_is_never_that_of_the_function_before(tmp_path, flags):
 
 def test_thorough_vmlinux_moved_by_kaslr(tmp_path):
     path = run(sys.executable, ROOT / "tests/vm/kernels.py", "--vmlinux", "6.1", timeout=900).stdout.strip()
-    text, shift = 0xffffffff81000000, 0x19000000
-    addresses = draw_addresses(path)
+    text, shift = int(re.search(r"^(\w+) . _text$", run("nm", path).stdout, re.M)[1], 16), 0x19000000
+    addresses = draw_addresses(path, first_offset={"amd64": 0, "arm64": 12}[ARCH])  # llvm misplaces ftrace's nops
     capture = Capture()
     capture.event("cpu-clock", callchain=True)
     capture.kernel(text + shift, 64 << 20, Binary(path).build_id)

@@ -7,7 +7,7 @@ import subprocess
 from collections import Counter
 
 import pytest
-from harness import LINEPROBE, ROOT, lineprobe, run
+from harness import ARCH, LINEPROBE, ROOT, lineprobe, run
 from perfdata import Binary, Branch, Capture
 from reporting import (HOSTILE, HOSTILE_SHOWN, PID, add_stacks, body, by_keys, counts, new_capture, orchard, perf_table,
                        report, report_text, write_stacks)
@@ -79,7 +79,7 @@ def mixed(tmp_path_factory):
     ("-s time --time-quantum 1s", {2 * 10**9: 5}),
     ("-s event,host,dso,srcfile", {("grow", "testhost", "orchard", "orchard.c"): 5}),
     ("-s symbol", {"pick": 5}),
-    ("-s relline", {"pick:1": 5}),
+    ("-s relline", {{"amd64": "pick:1", "arm64": "pick:2"}[ARCH]: 5}),  # as addr2line has its first instruction
     ("-s size", {10: 2, -5: 1, 9: 1, 100: 1}),
     ("-s size,overhead", {-5: 1, 9: 1, 10: 2, 100: 1}),
     ("-s t:grow.size --percent-limit 30", {10: 2}),

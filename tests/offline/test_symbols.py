@@ -207,7 +207,7 @@ def test_libc_functions_go_by_their_usual_names(tmp_path):
 
 
 def test_clones_count_as_their_function(tmp_path):
-    program = Binary(build("clone_symbols.c", "gcc -O2"))
+    program = Binary(build("clone_symbols.c", "gcc -O2 -freorder-blocks-and-partition"))
     clones = [name for name in program.symbols if re.match(r"(check|scale)\b", name)]
     assert {"check", "check.cold"} <= set(clones) and any("constprop" in name for name in clones)
     capture = sample_at(tmp_path, program, [program.symbols[name][0] for name in clones])
