@@ -125,6 +125,6 @@ endurance: all ## watch the memory of trace and record for MINUTES (120)
 	$(AS_TESTER) $(PYTHON) tests/bench/endurance.py $(MINUTES)
 
 measure: all ## measure line coverage, hit counts and values against gcov and gdb
-	status=0; for part in lines counts values; do \
-		($(AS_TESTER) $(PYTHON) tests/measure/$$part.py) || status=1; \
+	status=0; for part in lines.py counts.py values.py "values.py --members"; do \
+		($(AS_TESTER) $(PYTHON) tests/measure/$$part) || status=1; \
 	done; exit $$status

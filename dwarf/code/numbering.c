@@ -133,6 +133,9 @@ static struct step step_of(struct lp_numbering *numbering, const struct lp_node 
 
 	if (step.slot != LP_NO_PLACE)
 		step.read &= ~(1ULL << use.access.base);
+	/* An access by the frame pointer may have been restated as one by the stack pointer. */
+	if (step.slot != LP_NO_PLACE && use.is_copy && __builtin_popcountll(step.read) > use.access.writes)
+		step.read &= ~(1ULL << numbering->blocks->code->arch->frame_pointer);
 	/* Which registers a call or a return is meant to have is not known. */
 	if (node->instruction.flow == LP_FLOW_CALL || node->instruction.flow == LP_FLOW_RETURN)
 		step.read = 0;

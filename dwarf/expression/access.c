@@ -249,6 +249,10 @@ struct lp_error *lp_apply_slice(struct lp_arena *arena, const struct lp_expressi
 
 	if (length)
 		is_sound = lp_both(arena, lp_at_most(arena, from, to), lp_at_most(arena, to, length));
+
+	/* The elements are read from where the first is, so no part of an array in memory may be missing. */
+	if (whole.type->kind == LP_TYPE_ARRAY && whole.piece_count > 1 && whole.pieces->kind == LP_PIECE_MEMORY)
+		whole = lp_object_at(arena, whole.type, lp_object_address(arena, &whole));
 	*ret = lp_object_element(arena, &whole, from);
 
 	struct lp_type *array = lp_arena_copy(arena, lp_type_array_of(arena, ret->type, 0), sizeof(*array));

@@ -389,6 +389,9 @@ static struct lp_error *evaluate_size(const struct lp_scope *scope, const struct
 }
 
 /* A reference is left as it is. */
+static struct lp_error *evaluate_place(const struct lp_scope *scope, const struct lp_expression *expression,
+				       struct lp_object *ret);
+
 static struct lp_error *evaluate(const struct lp_scope *scope, const struct lp_expression *expression,
 				 struct lp_object *ret)
 {
@@ -447,10 +450,11 @@ static struct lp_error *evaluate(const struct lp_scope *scope, const struct lp_e
 		LP_TRY(lp_scope_evaluate(scope, expression->right, &position));
 		return lp_apply_index(scope->arena, expression, ret, &position);
 	case LP_EXPRESSION_DEREFERENCE:
-		return evaluate(scope, expression->left, ret) ?: lp_apply_dereference(scope->arena, expression, ret);
+		LP_TRY(evaluate(scope, expression->left, ret));
+		lp_withhold_misplaced(scope, expression->left->kind == LP_EXPRESSION_NAME, ret);
+		return lp_apply_dereference(scope->arena, expression, ret);
 	case LP_EXPRESSION_ADDRESS:
-		return lp_scope_evaluate(scope, expression->left, ret)
-			       ?: lp_apply_address(scope->arena, expression, ret);
+		return evaluate_place(scope, expression->left, ret) ?: lp_apply_address(scope->arena, expression, ret);
 	case LP_EXPRESSION_UNARY:
 		return lp_scope_evaluate(scope, expression->left, ret) ?: lp_apply_unary(scope->arena, expression, ret);
 	case LP_EXPRESSION_BINARY:
@@ -479,8 +483,8 @@ static struct lp_error *evaluate_expanded(const struct lp_scope *scope, const st
 	return lp_error_hint(err, "with its macros, '%s' is '%s'", expression->text, text);
 }
 
-struct lp_error *lp_scope_evaluate(const struct lp_scope *scope, const struct lp_expression *expression,
-				   struct lp_object *ret)
+static struct lp_error *evaluate_place(const struct lp_scope *scope, const struct lp_expression *expression,
+				       struct lp_object *ret)
 {
 	struct lp_scope inner = *scope;
 
@@ -494,6 +498,14 @@ struct lp_error *lp_scope_evaluate(const struct lp_scope *scope, const struct lp
 	if (err)
 		return expanded ? evaluate_expanded(&inner, expression, expanded, ret) : LP_TAKE(err);
 	*ret = lp_object_referent(scope->arena, ret);
+	return NULL;
+}
+
+struct lp_error *lp_scope_evaluate(const struct lp_scope *scope, const struct lp_expression *expression,
+				   struct lp_object *ret)
+{
+	LP_TRY(evaluate_place(scope, expression, ret));
+	lp_withhold_misplaced(scope, expression->kind == LP_EXPRESSION_NAME, ret);
 	return NULL;
 }
 

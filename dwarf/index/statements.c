@@ -238,6 +238,8 @@ static void add_call(struct lp_unit *unit, struct lp_routine *routine)
 	struct lp_position call = lp_routine_call(routine);
 	struct lp_row row = { .line = call.line, .column = call.column, .is_statement = true };
 
+	if (body && lp_body_marks_statements(body))
+		return;
 	LP_EACH(extent, &extents) {
 		struct lp_rows rows = lp_unit_rows_in(unit, *extent);
 		const struct lp_row *first =
@@ -254,7 +256,7 @@ static void add_call(struct lp_unit *unit, struct lp_routine *routine)
 /* Without marks, a line that only calls an inlined function has no row. The copy's pieces stand in for rows. */
 void lp_unit_find_inlined_calls(struct lp_unit *unit, struct lp_line_range lines, struct lp_statements *statements)
 {
-	if (!unit->has_calls && !lp_unit_marks_statements(unit))
+	if (!unit->has_calls && (!lp_unit_marks_statements(unit) || lp_unit_habits(unit)->clones_without_marks))
 		LP_EACH(routine, &lp_unit_outline(unit)->routines)
 			if (routine->is_inlined)
 				add_call(unit, routine);

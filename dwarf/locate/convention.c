@@ -266,14 +266,12 @@ static const struct lp_term *result_address(const struct lp_scope *scope)
 {
 	const struct lp_arch *arch = scope->variables->arch;
 	const struct lp_term *address = lp_scope_register(scope, arch->result_registers[0]);
-	struct lp_scope on_entry = *scope;
 
 	if (!lp_site_may_hide_changes(scope->site))
 		return address;
-	on_entry.moment = LP_ENTRY_VALUE;
 	return lp_term_require(scope->arena,
 			       lp_term_binary(scope->arena, LP_TERM_EQUAL, address,
-					      lp_scope_register(&on_entry, arch->argument_registers[0])),
+					      lp_scope_entry_register(scope, arch->argument_registers[0])),
 			       address, address_is_lost);
 }
 
@@ -281,12 +279,10 @@ static const struct lp_term *result_address(const struct lp_scope *scope)
 static struct lp_object result_where_asked(const struct lp_scope *scope, const struct lp_type *type)
 {
 	unsigned int number = scope->variables->abi->result_address_register;
-	struct lp_scope on_entry = *scope;
 
 	if (!number || !(lp_site_follows_c_convention(scope->site) || lp_scope_surely_takes(scope, number)))
 		return lp_object_unavailable(scope->arena, type, address_is_lost);
-	on_entry.moment = LP_ENTRY_VALUE;
-	return lp_object_at(scope->arena, type, lp_scope_register(&on_entry, number));
+	return lp_object_at(scope->arena, type, lp_scope_entry_register(scope, number));
 }
 
 static struct lp_object c_result(const struct lp_scope *scope, const struct lp_type *type)

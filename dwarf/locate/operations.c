@@ -134,7 +134,7 @@ static const struct lp_term *pushed_by(struct lp_stack_machine *machine, const D
 	case DW_OP_fbreg: /* neither this nor the next may lead back to itself */
 		if (!attribute || dwarf_whatattr(attribute) == DW_AT_frame_base)
 			return NULL;
-		return lp_term_with(arena, LP_TERM_ADD, frame_base(scope), op->number);
+		return lp_frame_address(scope, machine->operations, frame_base(scope), (int64_t)op->number);
 	case DW_OP_call_frame_cfa:
 		return attribute ? lp_scope_cfa(scope) : NULL;
 	case DW_OP_push_object_address:

@@ -7,6 +7,16 @@
 #include "internal/dwarf/cfi.h"
 #include "internal/dwarf/scope.h"
 
+/* By how much a function's DWARF may place things too high in its frame. Offsets count from the CFA. */
+struct lp_frame_shift {
+	const struct lp_blocks *blocks;
+	int64_t amount;
+	int64_t lowest;	       /* of the offsets that may have been shifted */
+	int64_t end_of_passed; /* of the parameters on the stack */
+	bool is_from_spills;   /* the amount was read off the slots that variables are spilled to */
+	bool is_unknown;
+};
+
 struct lp_variables {
 	const struct lp_arch *arch;
 	const struct lp_abi *abi;
@@ -20,6 +30,7 @@ struct lp_variables {
 	struct lp_map got_slots;  /* by the link address of the variable that they lead to */
 	LP_VECTOR(const struct lp_symbol *) thread_symbols;
 	bool has_sought_thread_symbols;
+	struct lp_frame_shift frame_shift; /* of the function that was last asked about */
 };
 
 static inline const struct lp_type *lp_scope_type_of(const struct lp_scope *scope, Dwarf_Die *die)
@@ -99,6 +110,10 @@ static inline bool lp_is_based_register(const Dwarf_Op *op)
 const struct lp_term *lp_based_register(const struct lp_scope *scope, struct lp_operations operations,
 					const Dwarf_Op *op);
 
+/* What a DW_OP_fbreg stands for. */
+const struct lp_term *lp_frame_address(const struct lp_scope *scope, struct lp_operations operations,
+				       const struct lp_term *base, int64_t offset);
+
 /* How many bytes a DW_OP_deref is meant to load. */
 unsigned int lp_size_of_load(const struct lp_scope *scope, struct lp_operations operations, const Dwarf_Op *op);
 
@@ -108,11 +123,14 @@ bool lp_value_lacks_load(const struct lp_site *site, const struct lp_term *value
 /* Makes unknown each piece of a block's variable that the code shows to be out of date. False if none is. */
 bool lp_withhold_stale(const struct lp_scope *scope, Dwarf_Die *block, Dwarf_Die *variable, struct lp_object *object);
 
-/* Whether the instructions from the function's first up to the site may change the register. */
-bool lp_prologue_may_change(const struct lp_scope *scope, uint64_t number);
-
 /* Moves each piece to the member that it stands for, and drops those that might stand for several. */
 struct lp_object lp_with_omitted_pieces(struct lp_arena *arena, struct lp_object object);
+
+/* Makes unknown those bytes of an object in memory whose store is on the wrong side of the site. */
+void lp_withhold_misplaced(const struct lp_scope *scope, bool is_variable, struct lp_object *object);
+
+/* Whether the instructions from the function's first up to the site may change the register. */
+bool lp_prologue_may_change(const struct lp_scope *scope, uint64_t number);
 
 /* location_list.c. False if the attribute gives no location at the site. */
 bool lp_location_at_site(Dwarf_Attribute *attribute, Dwarf_Die *owner, const struct lp_site *site,

@@ -56,6 +56,7 @@ struct lp_habits lp_habits_of(const char *producer, int dwarf_language, unsigned
 		.describes_optimised_calls =
 			llvm && dwarf_version >= 4 && lp_language_of(dwarf_language) != LP_LANGUAGE_RUST,
 		.can_mark_statements = gcc,
+		.clones_without_marks = lp_starts_with(producer, "GNU GIMPLE"),
 		.flags_starts = lp_language_of(dwarf_language) == LP_LANGUAGE_GO,
 		.hides_unrolling = llvm,
 		.changes_local_signatures = llvm,
@@ -65,6 +66,7 @@ struct lp_habits lp_habits_of(const char *producer, int dwarf_language, unsigned
 		.returns_on_stack = go && !strstr(producer, "regabi"),
 		.overstates_locations = gcc,
 		.names_loosely = go && !strstr(producer, " -N"),
+		.misjudges_frames = gcc,
 		.assigns_in_prologue = llvm,
 		.binds_out_of_turn = llvm,
 		.narrows_silently = gcc,

@@ -51,6 +51,13 @@ static uint32_t registers_in(const struct lp_term *term, enum lp_moment moment)
 	return registers_in(term->a, moment) | registers_in(term->b, moment) | registers_in(term->c, moment);
 }
 
+static bool is_invariant(const struct lp_term *term)
+{
+	if (!term || lp_term_is_read(term))
+		return !term || term->moment != LP_NOW;
+	return is_invariant(term->a) && is_invariant(term->b) && is_invariant(term->c);
+}
+
 /* The register that a term is, but for its extension; or NULL. */
 static const struct lp_term *copied_register(const struct lp_term *term)
 {
@@ -78,6 +85,7 @@ static struct lp_holder holder_of(const struct lp_inquiry *inquiry, const struct
 		holder.pointers = registers_in(piece->term, inquiry->scope->moment);
 	} else if (piece->kind == LP_PIECE_WORD) {
 		holder.registers = registers_in(piece->term, inquiry->scope->moment);
+		holder.is_invariant = is_invariant(piece->term);
 		holder.constant = piece->term->number;
 		holder.copy = copied_register(piece->term);
 		holder.kind = holder.registers			      ? LP_HELD_IN_REGISTERS
@@ -207,12 +215,11 @@ bool lp_inquiry_is_assignment(const struct lp_inquiry *inquiry, const struct lp_
 	return !(use.is_copy && !use.access.reads && (use.read & before.registers));
 }
 
-unsigned int lp_inquiry_line(const struct lp_inquiry *inquiry, const struct lp_node *node)
+unsigned int lp_line_within(const struct lp_body *body, const Dwarf_Die *function, const struct lp_node *node)
 {
 	enum { LONGEST_ROW = 512 };
 	uint64_t address = node->instruction.address;
-	const Dwarf_Die *function = lp_site_function(inquiry->scope->site);
-	struct lp_routine *routine = lp_body_innermost_at(inquiry->body, address), *callee = NULL;
+	struct lp_routine *routine = lp_body_innermost_at(body, address), *callee = NULL;
 
 	for (; routine && routine->entry != function->addr; routine = lp_routine_parent(routine))
 		callee = routine;
@@ -221,32 +228,8 @@ unsigned int lp_inquiry_line(const struct lp_inquiry *inquiry, const struct lp_n
 	if (callee)
 		return lp_routine_call(callee).line;
 
-	struct lp_rows rows = lp_unit_rows_in(
-		inquiry->body->unit, (struct lp_extent){ address - LP_MIN(address, LONGEST_ROW), address + 1 });
+	struct lp_rows rows =
+		lp_unit_rows_in(body->unit, (struct lp_extent){ address - LP_MIN(address, LONGEST_ROW), address + 1 });
 
 	return rows.count ? rows.items[rows.count - 1].line : 0;
-}
-
-bool lp_prologue_may_change(const struct lp_scope *scope, uint64_t number)
-{
-	struct lp_variables *variables = scope->variables;
-	const struct lp_body *body = lp_index_body_at(variables->index, scope->site->value_address);
-
-	if (!body || !variables->code)
-		return true;
-
-	const struct lp_graph *graph = lp_code_graph(variables->code, body);
-	const struct lp_node *node = graph->entry, *end = lp_graph_at(graph, scope->site->value_address);
-	unsigned int first_vector = variables->arch->first_vector_register;
-
-	for (; node && end && node < end; node++) {
-		struct lp_register_use use = lp_code_register_use(variables->code, node);
-
-		if (!use.is_access_known || node->instruction.flow == LP_FLOW_CALL ||
-		    (number < first_vector ? (uint64_t)use.changed >> number % 64
-					   : (uint64_t)use.vectors_changed >> (number - first_vector) % 64) &
-			    1)
-			return true;
-	}
-	return !node || node != end;
 }

@@ -14,6 +14,7 @@ struct lp_holder {
 	uint32_t pointers;  /* the registers that lead to it, if it is in memory outside the frame */
 	uint64_t constant;
 	const struct lp_term *copy; /* the register, of now or of the entry, that has just its value; or NULL */
+	bool is_invariant;	    /* it is made of constants and entry values */
 	unsigned int base;	    /* of a slot in the frame */
 	int64_t offset, size;
 };
@@ -66,14 +67,20 @@ bool lp_inquiry_is_passed(const struct lp_inquiry *inquiry);
 /* Whether the instruction gives the piece a new value, rather than a new place. */
 bool lp_inquiry_is_assignment(const struct lp_inquiry *inquiry, const struct lp_node *node);
 
-/* The line of the site's own function that the instruction was made for, or that called it inline; or 0. */
-unsigned int lp_inquiry_line(const struct lp_inquiry *inquiry, const struct lp_node *node);
+/* The line of that copy of a function that the instruction was made for, or that called it inline; or 0. */
+unsigned int lp_line_within(const struct lp_body *body, const Dwarf_Die *function, const struct lp_node *node);
+
+static inline unsigned int lp_inquiry_line(const struct lp_inquiry *inquiry, const struct lp_node *node)
+{
+	return lp_line_within(inquiry->body, lp_site_function(inquiry->scope->site), node);
+}
 
 /* reaching.c. These give why the piece may not have what the source assigned last, or NULL. */
 #define LP_LOST_TRACK "the compiler may have lost track of it"
 const char *lp_check_loose_name(const struct lp_inquiry *inquiry);
 const char *lp_check_constant(const struct lp_inquiry *inquiry);
 const char *lp_check_copy(const struct lp_inquiry *inquiry);
+const char *lp_check_counter(const struct lp_inquiry *inquiry);
 const char *lp_check_unread(const struct lp_inquiry *inquiry);
 const char *lp_check_binding(const struct lp_inquiry *inquiry);
 

@@ -287,6 +287,35 @@ static bool is_older_than_assignment(const struct lp_inquiry *inquiry, const str
 	return false;
 }
 
+/* `a = b` takes no instruction, so nothing holds its binding in place when the block's code is put in another order. */
+static bool is_bound_late(const struct lp_inquiry *inquiry)
+{
+	const struct lp_block *block = lp_block_of(inquiry->blocks, inquiry->node);
+	lp_assignment_set last = reaching(inquiry->assignments);
+	const struct lp_assignment *copy = &inquiry->assignments->items[__builtin_ctzll(last)];
+
+	if (has_several(last) || last == DECLARATION || copy->kind != LP_ASSIGNMENT_NAME ||
+	    inquiry->range.from > block->first->instruction.address ||
+	    inquiry->range.to > block->last->instruction.address)
+		return false;
+	for (const struct lp_node *node = block->first; node < inquiry->node; node++) {
+		unsigned int line = lp_inquiry_line(inquiry, node);
+
+		if (line && line < copy->first_line)
+			return true;
+	}
+	return false;
+}
+
+/* A parameter that is never assigned does not change from round to round. What does has taken over its place. */
+static bool is_displaced(const struct lp_inquiry *inquiry)
+{
+	struct comparison comparison;
+
+	return inquiry->holder.kind == LP_HELD_IN_SLOT && inquiry->assignments->items->kind == LP_ASSIGNMENT_PASSES &&
+	       compare(inquiry, &comparison) && comparison.value.origin == LP_ORIGIN_MERGED && comparison.has_other;
+}
+
 /*
  * LLVM binds a variable to each value that it is assigned. A value that it does not compute yet, or at all, is
  * described from others, and from as early as those exist. The binding at a join is lost with a value that is not
@@ -298,8 +327,12 @@ const char *lp_check_binding(const struct lp_inquiry *inquiry)
 	lp_assignment_set last = reaching(assignments);
 	struct comparison comparison;
 
-	if (assignments->count == 1 || !last || is_lent_slot(inquiry))
+	if (assignments->count == 1)
+		return is_displaced(inquiry) ? LP_LOST_TRACK : NULL;
+	if (!last || is_lent_slot(inquiry))
 		return NULL;
+	if (is_bound_late(inquiry))
+		return explain(inquiry, last);
 	if (!compare(inquiry, &comparison)) {
 		bool is_new =
 			inquiry->range.from >= lp_block_of(inquiry->blocks, inquiry->node)->first->instruction.address;
@@ -342,6 +375,51 @@ static bool may_have_run(const struct lp_inquiry *inquiry, lp_assignment_set set
 	return false;
 }
 
+struct mark_search {
+	struct lp_instruction_walk walk;
+	const struct lp_inquiry *inquiry;
+	const char *file;
+	lp_assignment_set sought, barriers;
+};
+
+static enum lp_walk_step search_marks(const struct mark_search *search, const struct lp_node *node, uint32_t end_view)
+{
+	struct lp_unit *unit = search->inquiry->body->unit;
+	uint64_t address = node->instruction.address;
+	struct lp_rows rows = lp_unit_rows_in(unit, (struct lp_extent){ address, address + 1 });
+
+	for (size_t i = rows.count; i--;) {
+		const struct lp_row *row = &rows.items[i];
+		lp_assignment_set own = on_line(search->inquiry->assignments, row->line);
+
+		if (row->is_statement && row->view < end_view && own & (search->sought | search->barriers) &&
+		    !strcmp(lp_unit_file(unit, row->file_number) ?: "", search->file))
+			return own & search->barriers ? LP_WALK_END_PATH : LP_WALK_FOUND;
+	}
+	return LP_WALK_ON;
+}
+
+static enum lp_walk_step find_mark(struct lp_instruction_walk *walk, const struct lp_node *node)
+{
+	return search_marks((struct mark_search *)walk, node, LP_LAST_VIEW);
+}
+
+/* Whether some path to the site passes gcc's mark of one of those assignments, and then that of none of the barriers.
+ */
+static bool is_marked_last(const struct lp_inquiry *inquiry, lp_assignment_set sought, lp_assignment_set barriers)
+{
+	const struct lp_site *site = inquiry->scope->site;
+	struct mark_search search = { { .visit = find_mark }, inquiry, site->frames.items[0].file, sought, barriers };
+
+	if (!search.file || !lp_body_marks_statements(inquiry->body))
+		return false;
+
+	enum lp_walk_step step = search_marks(&search, inquiry->node, site->view);
+
+	return step == LP_WALK_FOUND ||
+	       (step == LP_WALK_ON && lp_blocks_walk(inquiry->blocks, inquiry->node, LP_BACKWARD, &search.walk));
+}
+
 /* A constant costs no register, so compilers leave it standing for as long as no other value takes its place. */
 const char *lp_check_constant(const struct lp_inquiry *inquiry)
 {
@@ -364,7 +442,8 @@ const char *lp_check_constant(const struct lp_inquiry *inquiry)
 
 	bool is_of_another = alike && !(last & alike) && inquiry->scope->site->habits.binds_out_of_turn;
 
-	if (!inquiry->has_list || is_of_another || (last & alike && may_have_run(inquiry, last & ~alike)))
+	if (!inquiry->has_list || is_of_another ||
+	    (last & alike && (may_have_run(inquiry, last & ~alike) || is_marked_last(inquiry, last & ~alike, alike))))
 		return explain(inquiry, last & ~alike);
 	return NULL;
 }
@@ -407,6 +486,39 @@ const char *lp_check_copy(const struct lp_inquiry *inquiry)
 			later |= 1ULL << (other - assignments->items);
 	later &= comparison.unmatched;
 	return later ? explain(inquiry, later) : NULL;
+}
+
+/* The assignments that the loop around the site computes, if the variable has one description in all of that loop. */
+static lp_assignment_set computed_in_loop(const struct lp_inquiry *inquiry)
+{
+	const struct lp_block *loop = lp_block_of(inquiry->blocks, inquiry->node)->loop;
+	lp_assignment_set set = 0;
+
+	LP_EACH(block, inquiry->blocks) {
+		struct lp_extent extent = { block->first->instruction.address, block->last->instruction.address + 1 };
+
+		if (!loop || !lp_block_is_in_loop(block, loop))
+			continue;
+		if (extent.from < inquiry->range.from || extent.to > inquiry->range.to)
+			return 0;
+
+		struct lp_rows rows = lp_unit_rows_in(inquiry->body->unit, extent);
+
+		LP_EACH(row, &rows)
+			set |= row->is_statement ? on_line(inquiry->assignments, row->line) : 0;
+	}
+	return set & of_kind(inquiry->assignments, LP_ASSIGNMENT_COMPUTES);
+}
+
+/* Where gcc replaces a loop's counter by a pointer, it may go on describing the first round. */
+const char *lp_check_counter(const struct lp_inquiry *inquiry)
+{
+	lp_assignment_set last = reaching(inquiry->assignments);
+	lp_assignment_set steps = inquiry->holder.is_invariant && has_several(last)
+					  ? computed_in_loop(inquiry) & last & ~first_of(last)
+					  : 0;
+
+	return steps ? explain(inquiry, steps) : NULL;
 }
 
 /*

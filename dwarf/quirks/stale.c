@@ -313,8 +313,17 @@ static bool is_assigned_out_of_turn(const struct lp_inquiry *inquiry)
 		return false;
 	for (const struct lp_node *node = first; node < here; node++)
 		lines[node - first] = lp_inquiry_line(inquiry, node);
-	for (const struct lp_node *node = here; node-- > first;) {
-		if (lines[node - first] + is_marked > own && lp_inquiry_is_assignment(inquiry, node))
+
+	/* A loop's step stands above its body but comes after it, unless the site is in a further round. */
+	unsigned int step = block->loop && block->last->instruction.flow == LP_FLOW_BRANCH && !is_marked
+				    ? lp_inquiry_line(inquiry, block->last)
+				    : 0;
+
+	for (const struct lp_node *node = first; node < here; node++) {
+		unsigned int line = lines[node - first];
+
+		step = line == own ? 0 : step;
+		if ((line + is_marked > own || (line && line == step)) && lp_inquiry_is_assignment(inquiry, node))
 			return true;
 	}
 	for (const struct lp_node *node = here; node <= last; node++) {
@@ -363,7 +372,7 @@ static const char *why_stale(struct lp_inquiry *inquiry)
 	    is_assigned_out_of_turn(inquiry))
 		return "its assignment was moved across this line";
 	if (habits->overstates_locations && inquiry->assignments && inquiry->holder.kind != LP_HELD_IN_SLOT)
-		return lp_check_unread(inquiry);
+		return lp_check_unread(inquiry) ?: lp_check_counter(inquiry);
 	if (inquiry->has_list && habits->names_loosely)
 		return lp_check_loose_name(inquiry);
 	if (inquiry->has_list && habits->binds_out_of_turn && inquiry->assignments)

@@ -304,3 +304,28 @@ bool lp_unit_marks_statements(struct lp_unit *unit)
 	/* A mark shares its address with the row of the next instruction. Without marks, hardly any rows do. */
 	return lp_unit_habits(unit)->can_mark_statements && table->stacked_count > table->rows.count / 16;
 }
+
+/* Without marks, gcc flags each row that changes the line, and each has an instruction. */
+bool lp_body_marks_statements(const struct lp_body *body)
+{
+	enum { ENOUGH_ROWS = 32 };
+	bool has_flagged = false;
+
+	if (!body->unit || !lp_unit_marks_statements(body->unit))
+		return false;
+	if (!lp_unit_habits(body->unit)->clones_without_marks)
+		return true;
+	LP_EACH(extent, &body->extents) {
+		struct lp_rows rows = lp_unit_rows_in(body->unit, *extent);
+
+		for (size_t i = 1; i < LP_MIN(rows.count, ENOUGH_ROWS); i++) {
+			const struct lp_row *row = &rows.items[i];
+
+			if (row->is_statement ? !row->is_last && row->address != body->entry
+					      : row->line != row[-1].line)
+				return true;
+			has_flagged |= row->is_statement && row->address != extent->from;
+		}
+	}
+	return !has_flagged;
+}

@@ -30,9 +30,10 @@ bool lp_object_optional(struct lp_arena *arena, const struct lp_object *object, 
 
 static const struct lp_term *first_character(struct lp_arena *arena, const struct lp_object *pointer_or_array)
 {
-	struct lp_object first = lp_object_pointee(arena, pointer_or_array);
+	bool is_array = pointer_or_array->type->kind == LP_TYPE_ARRAY && pointer_or_array->type->size;
+	struct lp_object all = is_array ? *pointer_or_array : lp_object_pointee(arena, pointer_or_array);
 
-	return lp_object_address(arena, &first);
+	return lp_object_address(arena, &all);
 }
 
 /* A Cow is one of two texts. */

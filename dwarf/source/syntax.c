@@ -468,6 +468,17 @@ static void sort_steps(struct lp_syntax *syntax)
 		syntax->first_steps[i + 1] += syntax->first_steps[i];
 }
 
+/* A label that nothing in the text leads to is there for a macro, and any call may be that. */
+static void suspect_unknown_gotos(struct lp_syntax *syntax)
+{
+	if (LP_ALL(label, &syntax->labels, LP_ANY(it, syntax, it->kind == LP_STATEMENT_JUMP && it->to == *label)) ||
+	    LP_ANY(it, syntax, it->has_jumping_macro))
+		return;
+	LP_EACH(statement, syntax)
+		if (lp_statement_may_be_macro(syntax, statement))
+			statement->has_jumping_macro = statement->hides_jump = true;
+}
+
 bool lp_parse_function(const struct lp_excerpt *excerpt, struct lp_macros *macros, struct lp_syntax *syntax)
 {
 	LP_PUSH(&syntax->tokens, { " ", .line = 0 });
@@ -490,6 +501,8 @@ bool lp_parse_function(const struct lp_excerpt *excerpt, struct lp_macros *macro
 
 	link(&parser, parse_block(&parser, outermost, syntax->start), LP_OUTSIDE);
 	lp_map_release(&parser.labels);
+	if (is_c(&parser) && macros->is_incomplete)
+		suspect_unknown_gotos(syntax);
 	if (parser.has_failed)
 		syntax->count = 0;
 	sort_steps(syntax);

@@ -148,9 +148,13 @@ const struct lp_term *lp_object_address(struct lp_arena *arena, const struct lp_
 
 	if (piece && piece->term && piece->term->kind == LP_TERM_UNKNOWN)
 		return piece->term;
-	if (!piece || piece->kind != LP_PIECE_MEMORY || object->bit_size || within % 8 ||
-	    object->type->size > (piece->bit_size - within) / 8)
+	if (!piece || piece->kind != LP_PIECE_MEMORY || object->bit_size || within % 8)
 		return lp_term_unknown(arena, "not in memory");
+	if (object->type->size > (piece->bit_size - within) / 8) {
+		const struct lp_term *rest = piece + 1 < object->pieces + object->piece_count ? piece[1].term : NULL;
+
+		return rest && rest->kind == LP_TERM_UNKNOWN ? rest : lp_term_unknown(arena, "not in memory");
+	}
 	return lp_term_with(arena, LP_TERM_ADD, piece->term, within / 8);
 }
 

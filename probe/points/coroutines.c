@@ -175,6 +175,8 @@ struct lp_error *lp_resolve_coroutine(struct lp_target *target, const struct lp_
 
 static const struct lp_term *in_register(const struct lp_scope *scope, unsigned int number, enum lp_moment moment)
 {
+	if (moment == LP_ENTRY_VALUE)
+		return lp_scope_entry_register(scope, number);
 	return lp_term_new(scope->arena,
 			   (struct lp_term){ .kind = LP_TERM_REGISTER, .moment = moment, .number = number });
 }

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import PROGRAMS, ROOT, build, json_lines, line_of, lineprobe, major_version, run, trace
+from harness import ARCH, PROGRAMS, ROOT, build, json_lines, line_of, lineprobe, major_version, run, trace
 from test_values import at, column, fields_by_probe
 
 sys.path.insert(0, str(ROOT / "tests" / "measure"))
@@ -86,7 +86,8 @@ def test_an_assignment_that_was_put_off_is_not_shown_undone(tmp_path):
 
 
 REWRITTEN = {"go": ("values/rewritten.go", {"folded": [19], "dropped": [26], "aliased": [0, 0, 1, 1], "summed": [64]}),
-             "clang -O2": ("values/rewritten.c", {"early": [5], "joined": [11]})}
+             "clang -O2": ("values/rewritten.c", {"early": [5], "joined": [11], "stepped": [5, 2, 1], "swapped": [12]}),
+             "gcc -O2": ("values/rewritten.c", {"filled": [3]})}
 
 
 def assert_right_or_withheld(values, truths):
@@ -150,6 +151,39 @@ def test_an_assignment_by_a_macro_or_a_reference_leaves_no_stale_value(tmp_path,
     for number, values in shown.items():
         assert_right_or_withheld(values, truths[number])
     assert hides_header or {hit["kept"] for each in hits.values() for hit in each} == {9}
+
+
+@pytest.mark.parametrize("compiler", ["gcc -O2", "clang -O2"])
+def test_memory_is_not_shown_with_a_store_out_of_turn(compiler):
+    source = "values/stores.c"
+    hits, _ = fields_by_probe(build(source, compiler), {
+        "pair": at(source, "between") + " *job", "chain": at(source, "behind") + " *job->next",
+        "global": at(source, "counted") + " totals"})
+    (pair,), (chain,), (both,) = hits["pair"], hits["chain"], hits["global"]
+    for shown in pair["job"], chain["next"], both["totals"]:
+        assert_right_or_withheld([shown[name] for name in ("first", "second", "third", "fourth")], [11, 12, 3, 4])
+        assert shown["kept"] == 9
+
+
+@pytest.mark.parametrize("argument, truth", [("*job->cell", 1), ("job->cells[0..2]", [0, 0]), ("job->cells[n]", 0)])
+def test_a_store_out_of_turn_is_seen_within_an_expression(argument, truth):
+    source = "values/stores.c"
+    result = lineprobe("trace", "--format", "json", f"{at(source, 'pointed')} it={argument}", "--", build(source),
+                       status=None)
+    shown = [hit["fields"]["it"] for hit in json_lines(result.stdout)]
+    assert shown in ([truth], [None]) or "was moved across this line" in result.stderr
+
+
+@pytest.mark.parametrize("compiler", ["gcc -O2", "gcc -O2 -fstack-clash-protection"])
+def test_what_is_spilled_in_a_large_or_varying_frame_is_found(compiler):
+    source, markers = "values/large_frames.c", ["over a page", "in two steps", "probed in a loop", "of varying size",
+                                                "small and varying"]
+    hits, output = trace(*(at(source, f"/* {marker} */") + " $vars" for marker in markers),
+                         command=[build(source, compiler)])
+    for hit, line in zip(hits, output.splitlines(), strict=True):
+        values = [hit["fields"][name] for name in "abcdefghijklmn"]
+        assert_right_or_withheld(values, list(map(int, line.split())))
+        assert values.count(None) <= (5 if ARCH == "arm64" else 9)  # gcc loses some
 
 
 def test_merged_instances_of_rust_never_show_anothers_type():

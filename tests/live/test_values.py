@@ -64,8 +64,9 @@ def types(compiler):
 @pytest.mark.parametrize("compiler", [*COMPILERS, "gcc -O2 -gdwarf-2 -no-pie"])
 def test_c_types(compiler):
     hits, output = types(compiler)
+    yes = None if (compiler, ARCH) == ("clang -O2", "arm64") else True  # it has no location there
     assert hits["integers"] == [{"tiny": -100, "small": 65535, "plain": -7, "huge": 2**64 - 1, "least": -2**63,
-                                 "yes": True, "letter": 65, "colour": "GREEN"}]
+                                 "yes": yes, "letter": 65, "colour": "GREEN"}]
     assert hits["casts"] == [{"plain": 2**32 - 7, "low": 249, "wider": -100, "colour": 5, "bits": 15, "letter": 65}]
     assert hits["reals"] == [{"single": 0.1, "real": -1e300, "extended": 3.25, "wide": -5}]
     assert hits["bits"] == [{"flags": {"low": 5, "negative": -3, "wide": 0xabcde, "on": True, "colour": "BLUE"},
@@ -203,6 +204,9 @@ def test_unusual_ways_of_passing_and_arrays_of_any_length(compiler):
     assert hits["doubled"] == [{"retval": None}]
     assert hits["spilled"] == [{"odd": 7, "aligned": {"real": 2.5, "tag": 8}, "last": -9}]
     assert hits["counted"] == [{"retval": None if compiler == "clang -O3" else {"a": 1, "b": 2, "c": 3}}]
+    if ARCH == "arm64" and compiler in ("clang -O2", "clang -O3"):  # the length's register is used again by then
+        assert [table[:2] for table in column(hits["squares"], "table")] == ["0x", "0x"]
+        return
     assert column(hits["squares"], "table") == [[i * i for i in range(count)] for count in (4, 70)]
 
 

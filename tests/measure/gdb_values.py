@@ -1,6 +1,10 @@
-"""Runs inside gdb: writes the numbers in scope at the first hits of some lines, as $VALUES_JOB describes."""
+"""Runs inside gdb: writes the numbers in scope, or those behind its pointers, at the first hits of some lines.
+
+$VALUES_JOB names the file that says which.
+"""
 import json
 import os
+from collections.abc import Callable
 
 import gdb
 
@@ -8,11 +12,21 @@ NUMBERS = {gdb.TYPE_CODE_INT: int, gdb.TYPE_CODE_CHAR: int, gdb.TYPE_CODE_BOOL: 
            gdb.TYPE_CODE_ENUM: lambda value: str(value) if str(value).isidentifier() else int(value)}
 
 
-def read(symbol: gdb.Symbol, frame: gdb.Frame) -> object:
+def read(kind: gdb.Type, value: Callable[[], gdb.Value]) -> object:
     try:
-        return NUMBERS[symbol.type.strip_typedefs().code](symbol.value(frame))
+        return NUMBERS[kind.strip_typedefs().code](value())
     except (gdb.error, ValueError):
         return None
+
+
+def members_behind(symbol: gdb.Symbol, frame: gdb.Frame) -> dict[str, object]:
+    """The numbers in the struct that it points to, if any."""
+    pointer = symbol.type.strip_typedefs()
+    target = pointer.target().strip_typedefs() if pointer.code == gdb.TYPE_CODE_PTR else pointer
+    if pointer.code != gdb.TYPE_CODE_PTR or target.code != gdb.TYPE_CODE_STRUCT:
+        return {}
+    return {f"{symbol.name}->{member.name}": read(member.type, lambda: symbol.value(frame)[member])
+            for member in target.fields() if member.name and member.type.strip_typedefs().code in NUMBERS}
 
 
 def numbers_in_scope(line: int) -> dict[str, object]:
@@ -22,8 +36,10 @@ def numbers_in_scope(line: int) -> dict[str, object]:
     while block and not block.is_static:
         for symbol in block:
             is_declared = symbol.is_argument or (symbol.is_variable and symbol.line < line)
-            if is_declared and symbol.type.strip_typedefs().code in NUMBERS:
-                values.setdefault(symbol.name, read(symbol, frame))
+            if is_declared and job["members"]:
+                values = {**members_behind(symbol, frame), **values}
+            elif is_declared and symbol.type.strip_typedefs().code in NUMBERS:
+                values.setdefault(symbol.name, read(symbol.type, lambda: symbol.value(frame)))
         block = None if block.function else block.superblock
     return values
 

@@ -14,6 +14,7 @@ import math
 import os
 import random
 import sys
+import zlib
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
@@ -27,6 +28,8 @@ MOST_EXECUTIONS = 2000  # of a sampled line, which bounds the capture
 MOST_WRONG = 0.01  # of the values shown
 # Of gdb's. In Go it shows many that are right only for the paths that the first hits happen to take.
 LEAST_RIGHT = {".c": 0.95, ".cc": 0.95, ".rs": 0.95, ".go": 0.9}
+WITH_STRUCTS = ["stb", "fonts", "tools", "codes"]
+LEAST_MEMBERS = 0.7  # a large struct is cut short
 PROGRAMS = {
     **WORKLOADS,
     "coders": Workload("workloads/coders.go", "compress/flate|compress/lzw|encoding/ascii85|encoding/base32|"
@@ -50,48 +53,69 @@ def remembered(inputs: list[bytes | Path], work: Callable[[], Any]) -> Any:
     return json.loads(path.read_text())
 
 
-def breakpoints(program: Path, lines: list[str]) -> dict[str, dict[str, Any]]:
+def breakpoints(program: Path, lines: list[str], members: bool = False) -> dict[str, dict[str, Any]]:
     """For each line, the addresses at which gdb stops, and its first hits."""
     def ask() -> Any:
         with scratch() as folder:
             job, output = Path(folder, "job"), Path(folder, "output")
-            job.write_text(json.dumps({"lines": lines, "hits": HITS, "output": str(output)}))
+            job.write_text(json.dumps({"lines": lines, "hits": HITS, "members": members, "output": str(output)}))
             # A signal at a breakpoint, by which Go preempts, makes gdb stop there twice.
-            debug(program, helper, {**os.environ, "VALUES_JOB": str(job), "GODEBUG": "asyncpreemptoff=1"})
+            # Like the stack, what malloc() gives out is filled differently in each build.
+            debug(program, helper, {**os.environ, "VALUES_JOB": str(job), "GODEBUG": "asyncpreemptoff=1",
+                                    "MALLOC_PERTURB_": str(1 + zlib.crc32(program.read_bytes()) % 255)})
             return json.loads(output.read_text())
 
     helper = Path(__file__).with_name("gdb_values.py")
-    return remembered([program, helper, repr((lines, HITS)).encode()], ask)
+    return remembered([program, helper, repr((lines, HITS, members)).encode()], ask)
 
 
-def gdb_hits(program: Path, lines: list[str]) -> Hits:
-    return {line: each["hits"] for line, each in breakpoints(program, lines).items()}
+def gdb_hits(program: Path, lines: list[str], members: bool) -> Hits:
+    return {line: each["hits"] for line, each in breakpoints(program, lines, members).items()}
 
 
-def probe_hits(program: Path, points: list[str], arguments: str, hidden: Iterable[str] = ()) -> Hits:
-    """An empty file stands in for each of the hidden sources."""
-    listing = [word for point in points for word in ("-D", point)]
+def resolvable(program: Path, specs: Iterable[str]) -> list[str]:
+    listing = [word for spec in specs for word in ("-D", spec)]
     plans = lineprobe("probe", "-x", program, "--format", "json", *listing, status=None, timeout=600).stdout
-    points = [plan["spec"] for plan in json_lines(plans) if plan.get("sites")]
+    return [plan["spec"] for plan in json_lines(plans) if plan.get("sites")]
+
+
+def arguments_for_members(program: Path, truths: Values) -> dict[str, str]:
+    """For each line, the structs behind those of its pointers that can be had."""
+    arguments: dict[str, str] = collections.defaultdict(str)
+    for spec in resolvable(program, sorted({f"{line} *{name.split('->')[0]}" for line, _, name in truths})):
+        line, pointer = spec.split(" *")
+        arguments[line] += f" {pointer}=*{pointer}"
+    return arguments
+
+
+def with_members(fields: dict[str, Any]) -> dict[str, Number]:
+    return fields | {f"{name}->{member}": value for name, struct in fields.items() if isinstance(struct, dict)
+                     for member, value in struct.items()}
+
+
+def probe_hits(program: Path, points: list[str], arguments: dict[str, str], hidden: Iterable[str] = ()) -> Hits:
+    """An empty file stands in for each of the hidden sources."""
+    points = resolvable(program, points)
     hits: Hits = collections.defaultdict(list)
     with scratch() as folder:
         capture = Path(folder, "capture")
-        specs = [f"point{i}={point} {arguments}" for i, point in enumerate(points)]
+        specs = [f"point{i}={point} {arguments.get(point, '')}" for i, point in enumerate(points)]
         for name in hidden:
             Path(folder, name).touch()
         lineprobe("record", "-o", capture, "--source", folder, "-x", program, *specs, "--", program, timeout=600)
         for hit in script(capture):
-            hits[points[int(hit["event"].removeprefix("point"))]].append(hit.get("fields", {}))
+            hits[points[int(hit["event"].removeprefix("point"))]].append(with_members(hit.get("fields", {})))
     return hits
 
 
-def lines_stopped_at_once(program: Path, counts: dict[str, int]) -> list[str]:
+def lines_stopped_at_once(program: Path, counts: dict[str, int], members: bool) -> list[str]:
     """Even without optimisation, gdb may stop in just one half of a line, or also in a closure on it."""
     def count() -> list[str]:
-        hits = probe_hits(program, sorted({point for points in places.values() for point in points}), "")
+        hits = probe_hits(program, sorted({point for points in places.values() for point in points}), {})
         return [line for line, points in places.items() if sum(len(hits[point]) for point in points) == counts[line]]
 
-    places = {line: list(map(hex, each["addresses"])) for line, each in breakpoints(program, list(counts)).items()}
+    places = {line: list(map(hex, each["addresses"]))
+              for line, each in breakpoints(program, list(counts), members).items()}
     return remembered([program, repr((places, counts)).encode()], count)
 
 
@@ -124,10 +148,10 @@ def sample(workload: Workload, size: int) -> dict[str, int]:
     return {line: counts[line] for line in sorted(random.Random(1).sample(sorted(counts), min(size, len(counts))))}
 
 
-def true_values(workload: Workload, counts: dict[str, int]) -> Values:
+def true_values(workload: Workload, counts: dict[str, int], members: bool) -> Values:
     programs = unoptimised(workload)
-    first, *others = (gdb_hits(program, list(counts)) for program in programs)
-    values = flattened({line: first[line] for line in lines_stopped_at_once(programs[0], counts)})
+    first, *others = (gdb_hits(program, list(counts), members) for program in programs)
+    values = flattened({line: first[line] for line in lines_stopped_at_once(programs[0], counts, members)})
     for other in map(flattened, others):
         values = {key: value for key, value in values.items() if other.get(key) == value}
     return {key: value for key, value in values.items() if value is not None}
@@ -142,10 +166,11 @@ def verdict(value: Number, truth: Number) -> str:
 
 
 def judge(program: Path, counts: dict[str, int], truths: Values, listed: list[str],
-          hides_source: bool) -> dict[str, Verdicts]:
+          hides_source: bool, members: bool) -> dict[str, Verdicts]:
     hidden = {Path(line.split(":")[0]).name for line in counts if hides_source}
-    hits = probe_hits(program, list(counts), "$vars", hidden)
-    values = {"gdb": flattened(gdb_hits(program, list(counts))), "lineprobe": flattened(hits)}
+    arguments = arguments_for_members(program, truths) if members else dict.fromkeys(counts, "$vars")
+    hits = probe_hits(program, list(counts), arguments, hidden)
+    values = {"gdb": flattened(gdb_hits(program, list(counts), members)), "lineprobe": flattened(hits)}
     verdicts: dict[str, Verdicts] = {tool: collections.Counter() for tool in values}
     for key, truth in truths.items():
         if len(hits.get(key[0], [])) != counts[key[0]]:
@@ -161,9 +186,9 @@ def wrong_share(verdicts: Verdicts) -> float:
     return verdicts["wrong"] / max(1, verdicts["right"] + verdicts["wrong"])
 
 
-def meets_goals(language: str, verdicts: dict[str, Verdicts], most_wrong: float) -> bool:
+def meets_goals(verdicts: dict[str, Verdicts], most_wrong: float, least_right: float) -> bool:
     ours = verdicts["lineprobe"]
-    return wrong_share(ours) <= most_wrong and ours["right"] >= LEAST_RIGHT[language] * verdicts["gdb"]["right"] > 0
+    return wrong_share(ours) <= most_wrong and ours["right"] >= least_right * verdicts["gdb"]["right"] > 0
 
 
 def show(title: str, verdicts: dict[str, Verdicts]) -> None:
@@ -180,23 +205,25 @@ def main() -> int:
     parser.add_argument("--most-wrong", type=float, default=MOST_WRONG, help="the share that passes")
     parser.add_argument("--list", choices=["wrong", "missing"], action="append", default=[], help="print those values")
     parser.add_argument("--without-source", action="store_true", help="hide the source from lineprobe")
+    parser.add_argument("--members", action="store_true", help="judge the numbers in structs behind pointers instead")
     options = parser.parse_args()
     totals: dict[tuple[str, str], dict[str, Verdicts]] = collections.defaultdict(
         lambda: collections.defaultdict(Verdicts))
-    for name in options.workload or PROGRAMS:
+    for name in options.workload or (WITH_STRUCTS if options.members else PROGRAMS):
         workload = PROGRAMS[name]
         counts = sample(workload, options.lines)
-        truths = true_values(workload, counts)
+        truths = true_values(workload, counts, options.members)
         for compiler in options.compiler or COMPILERS[workload.suffix]:
             listed = [] if workload.is_held_out else options.list
-            verdicts = judge(workload.built(compiler), counts, truths, listed, options.without_source)
+            verdicts = judge(workload.built(compiler), counts, truths, listed, options.without_source, options.members)
             show(f"{name} {compiler}", verdicts)
             title = f"{'held out' if workload.is_held_out else 'tuned on'}, {compiler}"
             for tool in verdicts:
                 totals[workload.suffix, title][tool] += verdicts[tool]
     for (_, title), verdicts in totals.items():
         show(title, verdicts)
-    return 0 if all(meets_goals(language, each, options.most_wrong) for (language, _), each in totals.items()) else 1
+    return not all(meets_goals(each, options.most_wrong, LEAST_MEMBERS if options.members else LEAST_RIGHT[language])
+                   for (language, _), each in totals.items())
 
 
 if __name__ == "__main__":

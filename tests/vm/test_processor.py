@@ -67,6 +67,17 @@ def test_lines_are_counted_in_a_switch_and_at_an_atomic(guest, compiler):
     assert {marker: counts[line_of("conventions.c", f"/* {marker} */")] for marker in expected} == expected
 
 
+def test_what_is_spilled_in_a_large_or_varying_frame_is_found(guest):
+    source = "values/large_frames.c"
+    program = build(source)
+    hits = guest.trace(*(f"large_frames.c:{line_of(source, f'/* {marker} */')} $vars"
+                         for marker in ("over a page", "small and varying")), command=[program])
+    first, *_, last = (list(map(int, line.split())) for line in guest.run(program).stdout.splitlines())
+    for hit, truths in zip(hits, (first, last), strict=True):
+        shown = [(hit["fields"][name], truth) for name, truth in zip("abcdefghijklmn", truths)]
+        assert all(value in (None, truth) for value, truth in shown) and sum(a == b for a, b in shown) >= 9
+
+
 def test_calls_are_paired_and_the_probes_cost_is_measured(guest):
     (answer,), notes = ask(guest, "latency", "ship")
     assert (answer["count"], answer["unpaired"]) == (12, 0)

@@ -114,9 +114,10 @@ static void note_reference(const struct lp_known_registers *known, uint32_t word
 	} else if (is_indirect && through.kind == LP_KNOWN_LOADED) {
 		instruction->reference = through.number;
 		instruction->loads_reference = true;
-	} else if ((access.takes_address || access.reads) && !access.is_indexed && through.kind == LP_KNOWN_PAGE) {
+	} else if ((access.takes_address || access.reads || access.writes) && !access.is_indexed &&
+		   through.kind == LP_KNOWN_PAGE) {
 		instruction->reference = through.number + access.offset;
-		instruction->loads_reference = access.reads;
+		instruction->loads_reference = !access.takes_address;
 	} else if (matches(word, 0x9f000000, 0x10000000)) { /* adr */
 		instruction->reference = relative_address(word, instruction->address);
 	}

@@ -113,6 +113,7 @@ static void classify_operands(uint32_t word, struct lp_register_use use, struct 
 	bool signs_link = matches(word, 0xffffff1f, 0xd503231f); /* paciasp, autiasp */
 
 	instruction->is_store = access.writes && access.base != STACK_POINTER;
+	instruction->is_pair = matches(word, 0x3a000000, 0x28000000) && access.base != STACK_POINTER;
 	instruction->is_packed = is_packed(word, access);
 	instruction->loads_stack_pointer = (use.changed & stack) && !(use.read & (stack | frame));
 	instruction->reads_link_register = use.is_access_known && (use.read & link) && !signs_link &&

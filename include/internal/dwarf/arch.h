@@ -30,6 +30,9 @@ struct lp_arch {
 	const struct lp_instruction_set *instructions;
 	const struct lp_flags *flags; /* NULL where they are not known */
 
+	bool is_scheduled_across_blocks; /* by gcc, when it optimises */
+	bool has_floating_frame; /* the frame pointer is below the locals, and a large frame is made with a register */
+
 	/* The general registers, which are all that a probe can read. */
 	struct lp_register registers[LP_MAX_REGISTERS];
 	unsigned int register_count;

@@ -24,9 +24,10 @@ struct lp_habits {
 	bool describes_optimised_calls; /* a function has DW_AT_call_all_calls just if it was optimised */
 
 	/* Line tables. */
-	bool can_mark_statements; /* with rows that take no room; lp_unit_marks_statements() says whether it did */
-	bool flags_starts;	  /* is_stmt is on a statement's first instruction, and spills have any line */
-	bool hides_unrolling;	  /* the further rounds of an unrolled or peeled loop look like the rest of the first */
+	bool can_mark_statements;  /* with rows that take no room; lp_unit_marks_statements() says whether it did */
+	bool clones_without_marks; /* at link time; lp_body_marks_statements() tells those functions */
+	bool flags_starts;	   /* is_stmt is on a statement's first instruction, and spills have any line */
+	bool hides_unrolling; /* the further rounds of an unrolled or peeled loop look like the rest of the first */
 
 	/* Calls. */
 	bool changes_local_signatures; /* drops unused parameters and results of a local function, and keeps its name */
@@ -39,6 +40,7 @@ struct lp_habits {
 	bool overstates_locations; /* gives one location for a whole scope, though the value does not stay there */
 	bool names_loosely; /* lists a place where it holds an earlier value or a later one, or has yet to be spilled to
 			     */
+	bool misjudges_frames;	  /* their height, where that varies, and so the places of what it spills */
 	bool assigns_in_prologue; /* a parameter may have its next value by the time that the prologue ends */
 	bool binds_out_of_turn;	  /* to a value that is yet to be assigned, or past a join where it may have another */
 	bool narrows_silently;	  /* describes a division or a shift in 8 or 16 bits like one on a word */

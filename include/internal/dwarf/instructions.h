@@ -27,6 +27,7 @@ struct lp_instruction {
 	bool is_emulated;    /* a uprobe here needs no single step, and costs half as much or less */
 	bool is_store;	     /* it writes memory, and not by the stack pointer as a spill does */
 	bool is_packed;	     /* it computes on, loads or stores several numbers at once */
+	bool is_pair;	     /* it loads or stores two registers, other than by the stack pointer */
 	bool loads_reference, loads_stack_pointer;
 	bool loads_by_stack_pointer, loads_by_frame_pointer; /* a word, from frame_offset */
 	bool reads_link_register;			     /* other than to save it or to return */

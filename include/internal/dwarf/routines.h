@@ -109,6 +109,7 @@ const struct lp_habits *lp_unit_habits(struct lp_unit *unit);
 
 /* Optimising, gcc marks where each statement starts. Other line tables only say what each instruction came from. */
 bool lp_unit_marks_statements(struct lp_unit *unit);
+bool lp_body_marks_statements(const struct lp_body *body);
 
 void lp_units_add(struct lp_units *units, struct lp_unit *unit); /* unless it is there */
 

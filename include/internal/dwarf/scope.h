@@ -49,6 +49,9 @@ struct lp_scope {
 	bool is_in_expression;			  /* macros are expanded in the whole, and not in its parts */
 };
 
+/* What the register held at the first instruction of the site's call. */
+const struct lp_term *lp_scope_entry_register(const struct lp_scope *scope, unsigned int number);
+
 /*
  * References are followed. A value that cannot be had here is no error: its terms are unknown.
  * LP_NOT_FOUND for a name that means nothing here, LP_NO_DEBUG if nothing does; errors carry a column.
