@@ -2,10 +2,9 @@
  * The arcs between marks that the source does not allow. One that has to pass other statements has lost their marks.
  * One that the source has no way for leads into code that was merged with its own.
  */
-#include "internal/dwarf/symbols.h"
 #include "tracing.h"
 
-enum { MAX_FOREIGN_MARKS = 64, MAX_WATCHES = 24 };
+enum { MAX_FOREIGN_MARKS = 64, MAX_WATCHES = 24, NEAR_INSTRUCTIONS = 24 };
 
 static void blame(struct lp_tracing *tracing, const struct lp_arc *suspect, const struct lp_source_statement *statement,
 		  enum lp_doubt doubt)
@@ -193,6 +192,30 @@ static bool has_code_in_block(const struct lp_tracing *tracing, const struct lp_
 			      row->line >= statement->first->line && row->line <= statement->end[-1].line);
 }
 
+/* A test that became a choice of values may have no instruction, but then one of its sides has, without a mark. */
+static bool has_unmarked_side(const struct lp_tracing *tracing, const struct lp_landmark *mark)
+{
+	const struct lp_source_statement *test = lp_place_of(tracing, mark)->statement;
+	const struct lp_node *first = mark->node - LP_MIN(mark->node - mark->block->first, NEAR_INSTRUCTIONS),
+			     *last = mark->node + LP_MIN(mark->block->last - mark->node, NEAR_INSTRUCTIONS);
+
+	for (const struct lp_node *node = first; test->kind == LP_STATEMENT_IF && node <= last; node++) {
+		const struct lp_source_statement *side = lp_owner_of(tracing, node);
+
+		if (!side || side <= test || side > test + test->nested_count)
+			continue;
+
+		const struct lp_landmark *own = lp_landmark_from(tracing->marks, first),
+					 *end = lp_landmark_from(tracing->marks, last + 1);
+
+		while (own < end && lp_place_of(tracing, own)->statement != side)
+			own++;
+		if (own == end)
+			return true;
+	}
+	return false;
+}
+
 static bool takes_side(struct lp_tracing *tracing, const struct lp_arc *arc, const struct lp_flow_step *side)
 {
 	const struct lp_source_place *from = lp_place_of(tracing, arc->from), *to = lp_place_of(tracing, arc->to);
@@ -241,7 +264,7 @@ static void check_test(struct lp_tracing *tracing, const struct lp_landmark *mar
 	struct lp_arcs arcs = lp_arcs_from(tracing, mark);
 	bool has_odd_arc = LP_ANY(arc, &arcs, is_odd(tracing, arc));
 
-	if (arcs.count < 2 && !has_code_in_block(tracing, mark) &&
+	if (arcs.count < 2 && !has_code_in_block(tracing, mark) && !has_unmarked_side(tracing, mark) &&
 	    !(has_odd_arc && arcs.items->to && arcs.items->to->node != mark->node)) {
 		if (is_whole && arcs.count)
 			check_combined(tracing, arcs.items);
@@ -265,26 +288,11 @@ static void check_test(struct lp_tracing *tracing, const struct lp_landmark *mar
 	}
 }
 
-static bool calls_own_part(struct lp_resolver *resolver, const struct lp_landmarks *marks)
-{
-	LP_EACH(node, marks->blocks->graph) {
-		uint64_t target = node->instruction.target;
-		const struct lp_symbol *symbol = target ? lp_binary_symbol_at(resolver->binary, target) : NULL;
-		bool is_part = symbol && symbol->link_address == target &&
-			       lp_symbol_role(symbol->name, &(size_t){ 0 }) == LP_ROLE_PART;
-		const struct lp_body *callee = is_part ? lp_index_body_at(resolver->index, target) : NULL;
-
-		if (callee && callee->routine && lp_routine_root(callee->routine) == lp_routine_root(marks->function))
-			return true;
-	}
-	return false;
-}
-
 /* The head of a function that was split leaves the rest to its .part, which starts in the middle. */
 void lp_find_deviations(struct lp_resolver *resolver, struct lp_tracing *tracing)
 {
 	bool is_part = lp_body_role(resolver, tracing->marks->body) == LP_ROLE_PART;
-	bool is_head = calls_own_part(resolver, tracing->marks);
+	bool is_head = lp_calls_own_part(resolver, tracing->marks);
 
 	lp_tracing_take_arcs(tracing);
 	LP_EACH(arc, &tracing->arcs)

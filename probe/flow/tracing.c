@@ -37,6 +37,30 @@ static struct lp_source_place locate(const struct lp_syntax *syntax, const struc
 	return (struct lp_source_place){ statement, starts ? statement->from : statement->to, statement->to };
 }
 
+const struct lp_source_statement *lp_owner_of(const struct lp_tracing *tracing, const struct lp_node *node)
+{
+	const struct lp_landmarks *marks = tracing->marks;
+	struct lp_routine *routine = lp_body_innermost_at(marks->body, node->instruction.address);
+	struct lp_position position = lp_position_at(marks->body, node->instruction.address);
+	const char *file = lp_routine_definition(marks->function).file;
+
+	for (; routine && (position.file != file || position.line < tracing->syntax->body->line ||
+			   position.line > tracing->syntax->last_line);
+	     routine = lp_routine_parent(routine))
+		position = lp_routine_call(routine);
+	return routine ? lp_statement_at(tracing->syntax, position.line, position.column) : NULL;
+}
+
+bool lp_starts_round(const struct lp_tracing *tracing, const struct lp_landmark *mark, bool seems_to)
+{
+	const struct lp_source_statement *statement = lp_place_of(tracing, mark)->statement;
+
+	if (!statement || statement->kind == LP_STATEMENT_LOOP)
+		return statement || seems_to;
+	return seems_to && (statement->hides_jump || LP_CONTAINS(&tracing->syntax->labels, statement->from) ||
+			    (statement > tracing->syntax->items && statement[-1].kind == LP_STATEMENT_LOOP));
+}
+
 void lp_tracing_take_arcs(struct lp_tracing *tracing)
 {
 	tracing->arcs.count = 0;

@@ -45,6 +45,9 @@ void lp_tracing_take_arcs(struct lp_tracing *tracing);
 struct lp_arcs lp_arcs_from(const struct lp_tracing *tracing, const struct lp_landmark *mark);
 const struct lp_source_place *lp_place_of(const struct lp_tracing *tracing, const struct lp_landmark *mark);
 
+/* The statement that the instruction was made for, or that called it inline; or NULL. */
+const struct lp_source_statement *lp_owner_of(const struct lp_tracing *tracing, const struct lp_node *node);
+
 static inline struct lp_traced_statement *lp_traced(const struct lp_tracing *tracing,
 						    const struct lp_source_statement *statement)
 {

@@ -1,4 +1,5 @@
 /* Pairs the statements of a function's source with the starts that all copies of its code have for them. */
+#include "../sites/pieces.h"
 #include "equations.h"
 #include "internal/dwarf/symbols.h"
 #include "texts.h"
@@ -152,6 +153,18 @@ static unsigned int loops_around(const struct pairing *pairing, const struct lp_
 	return depth == UINT32_MAX ? 0 : depth;
 }
 
+/* Whether the loop around the place has no other line's landmarks, as that of an inlined call has. */
+static bool is_in_callees_loop(const struct pairing *pairing, const struct lp_place *place)
+{
+	struct lp_statement beside = { .file = pairing->range->file, .body = place->body, .owner = place->owner };
+	const struct lp_landmarks *landmarks = lp_landmarks_of(pairing->resolver, &beside, false);
+	const struct lp_block *block = lp_block_around(landmarks->blocks, place->address);
+
+	return block && block->loop && lp_line_owns_loop(landmarks, place->position.line, block->loop) &&
+	       !LP_ANY(landmark, landmarks,
+		       landmark->line != place->position.line && lp_block_is_in_loop(landmark->block, block->loop));
+}
+
 /* A statement that is in fewer loops than its source was worked out for all rounds, unless gcc marks each of them. */
 static void compare_loops(const struct pairing *pairing, struct lp_unknown *unknown)
 {
@@ -165,6 +178,8 @@ static void compare_loops(const struct pairing *pairing, struct lp_unknown *unkn
 		for (; start < end && start->place.owner == copy; start++)
 			depth = LP_MAX(depth, loop_depth_at(pairing, &start->place));
 		unknown->is_in_own_loop |= depth > due;
+		if (depth > due && unknown->footing != LP_FOOTING_MARK && is_in_callees_loop(pairing, &first->place))
+			unknown->doubt = unknown->doubt ?: LP_DOUBT_LOOP_TEST;
 		if (depth < due && unknown->statement->loop_depth &&
 		    (unknown->footing != LP_FOOTING_MARK || start == first + 1))
 			unknown->doubt = unknown->doubt ?: LP_DOUBT_FOLDED_LOOP;
@@ -182,7 +197,7 @@ static void find_starts(struct pairing *pairing, const struct lp_statements *row
 		const struct lp_source_statement *statement =
 			lp_statement_at(syntax, line, it->row->column ?: UINT16_MAX);
 
-		if (statement && (it->row->is_statement || !lp_unit_marks_statements(it->body->unit)))
+		if (statement && (it->row->is_statement || !lp_body_marks_statements(it->body)))
 			lp_unknown_of(pairing->equations, statement)->has_code = true;
 	}
 	if (first == syntax->items + syntax->count || first->first->line != line || !first->starts_line)
@@ -203,7 +218,7 @@ static void take_deviations(struct pairing *pairing, const struct lp_body *body,
 	struct lp_equations *equations = pairing->equations;
 	struct lp_statement beside = { .file = pairing->range->file, .body = body, .owner = owner };
 	bool is_new = lp_map_add(&pairing->traced, &body, sizeof(body));
-	const struct lp_tracing *tracing = is_new && lp_unit_marks_statements(body->unit)
+	const struct lp_tracing *tracing = is_new && lp_body_marks_statements(body)
 						   ? lp_landmarks_of(pairing->resolver, &beside, true)->tracing
 						   : NULL;
 

@@ -1,6 +1,8 @@
 /* Why hits may differ from executions, and the doubts that only all copies of a function together can raise. */
 #include "landmarks.h"
 
+#include "internal/dwarf/symbols.h"
+
 /* From this many on, some copy was folded away in more than one function of twenty. */
 enum { MANY_COPIES = 4 };
 
@@ -62,7 +64,7 @@ enum lp_doubt lp_doubt_lost_copies(struct lp_resolver *resolver, const struct lp
 /* gcc's marks cannot always be told apart by copy. */
 static const void *holder_of(struct lp_routine *copy, const struct lp_body *body)
 {
-	return body && body->unit && lp_unit_marks_statements(body->unit) ? (const void *)body : copy;
+	return body && lp_body_marks_statements(body) ? (const void *)body : copy;
 }
 
 const struct lp_routines *lp_copies_of(struct lp_resolver *resolver, const struct lp_units *units,
@@ -81,14 +83,32 @@ const struct lp_routines *lp_copies_of(struct lp_resolver *resolver, const struc
 	return copies;
 }
 
+bool lp_calls_own_part(struct lp_resolver *resolver, const struct lp_landmarks *marks)
+{
+	LP_EACH(node, marks->blocks->graph) {
+		uint64_t target = node->instruction.target;
+		const struct lp_symbol *symbol = target ? lp_binary_symbol_at(resolver->binary, target) : NULL;
+		bool is_part = symbol && symbol->link_address == target &&
+			       lp_symbol_role(symbol->name, &(size_t){ 0 }) == LP_ROLE_PART;
+		const struct lp_body *callee = is_part ? lp_index_body_at(resolver->index, target) : NULL;
+
+		if (callee && callee->routine && lp_routine_root(callee->routine) == lp_routine_root(marks->function))
+			return true;
+	}
+	return false;
+}
+
 /* Of a copy that has nothing of the line. If its marks were traced, the deviations tell the paths through there. */
 static bool may_pass_unseen(struct lp_resolver *resolver, struct lp_routine *copy, const struct lp_statements *rows)
 {
 	struct lp_statement beside = { .file = rows->items->file, .body = lp_routine_body(copy), .owner = copy };
 	const struct lp_landmarks *marks =
-		lp_unit_marks_statements(copy->unit) ? lp_landmarks_of(resolver, &beside, true) : NULL;
+		beside.body && lp_body_marks_statements(beside.body) ? lp_landmarks_of(resolver, &beside, true) : NULL;
 
-	return !marks || !marks->count || !marks->tracing;
+	if (!marks || !marks->tracing)
+		return true;
+	return !marks->count && !(LP_ALL(row, rows, lp_body_role(resolver, row->body) == LP_ROLE_PART) &&
+				  lp_calls_own_part(resolver, marks));
 }
 
 enum lp_doubt lp_doubt_line_copies(struct lp_resolver *resolver, const struct lp_source_range *range,

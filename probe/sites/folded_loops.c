@@ -12,9 +12,15 @@ struct folded_loop_search {
 	bool *is_repeated; /* for each arc to a next round, whether another comes before or after it */
 };
 
+/* Without the source, a jump up to code that was merged with an earlier line's looks like one too. */
 static bool is_next_round(const struct lp_landmarks *marks, const struct lp_arc *arc)
 {
-	return arc->from && arc->to && arc->to->line < arc->from->line && lp_nested_line(marks, arc->to->line)->is_loop;
+	if (!arc->from || !arc->to || arc->to->line >= arc->from->line)
+		return false;
+
+	bool seems_loop = lp_nested_line(marks, arc->to->line)->is_loop;
+
+	return marks->tracing ? lp_starts_round(marks->tracing, arc->to, seems_loop) : seems_loop;
 }
 
 /* Goes back from the end of a round to the ends of those just before it. False if there is none. */
@@ -42,10 +48,11 @@ static bool mark_earlier_rounds(struct folded_loop_search *search, const struct 
 	return is_found;
 }
 
-static bool has_packed_instruction(const struct lp_block *block)
+/* gcc drops the marks between two instructions that it makes a pair of, which may be those of a whole round. */
+static bool may_hide_rounds(const struct lp_block *block, bool is_unrolled)
 {
 	for (const struct lp_node *node = block->first; node <= block->last; node++)
-		if (node->instruction.is_packed)
+		if (node->instruction.is_packed || (node->instruction.is_pair && is_unrolled))
 			return true;
 	return false;
 }
@@ -59,8 +66,17 @@ static void flag_lines(struct lp_landmarks *marks, unsigned int first, unsigned 
 static void flag_if_vectorised(struct lp_landmarks *marks, const struct lp_arc *round)
 {
 	const struct lp_block *block = round->from->block;
+	const struct lp_landmark *next = round->to, *end = lp_landmark_from(marks, block->last + 1);
 
-	if (round->to->block != block || !has_packed_instruction(block))
+	if (round->to->block != block)
+		return;
+	while (next < end && next->line == round->to->line)
+		next++;
+
+	bool is_unrolled =
+		next < end && next > round->from && next->line > round->to->line && next->line <= round->from->line;
+
+	if (!may_hide_rounds(block, is_unrolled))
 		return;
 	for (const struct lp_landmark *mark = lp_landmark_from(marks, block->first); mark <= round->from; mark++)
 		if (mark->line > round->to->line && mark->line <= round->from->line)

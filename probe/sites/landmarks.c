@@ -23,7 +23,7 @@ static void add_row(const struct lp_blocks *blocks, const struct lp_row *row, co
 	const struct lp_block *block = node ? lp_block_of(blocks, node) : NULL;
 
 	if (block && !block->is_padding && position.line)
-		LP_PUSH(list, { node, block, row, position.line, position.column });
+		LP_PUSH(list, { node, block, row, position.line, position.column, NULL });
 }
 
 static void find_marks(const struct lp_statement *beside, const struct lp_blocks *blocks,
@@ -93,6 +93,14 @@ static struct lp_position *find_calls(const struct lp_graph *graph, struct lp_ro
 	return calls;
 }
 
+/* gcc writes no row for code without a line, which then seems to go on from the `break` above it. */
+static bool is_past_jump(struct lp_unit *unit, const struct lp_row *row, const struct lp_node *node)
+{
+	return node->instruction.address != row->address && node[-1].instruction.address == row->address &&
+	       node[-1].instruction.flow == LP_FLOW_JUMP && node->instruction.flow != LP_FLOW_JUMP &&
+	       lp_unit_habits(unit)->says_unoptimised;
+}
+
 static void find_instructions(const struct lp_statement *beside, const struct lp_blocks *blocks,
 			      struct lp_landmark_list *instructions)
 {
@@ -113,6 +121,9 @@ static void find_instructions(const struct lp_statement *beside, const struct lp
 			struct lp_extent covered = { row->address, LP_MAX(end, row->address + 1) };
 
 			LP_EACH_NODE_IN(node, graph, covered) {
+				if (is_past_jump(unit, row, node))
+					break;
+
 				bool is_called = calls && calls[node - graph->items].file;
 				struct lp_position position = is_called ? calls[node - graph->items] : own;
 
@@ -268,12 +279,16 @@ const struct lp_landmarks *lp_landmarks_of(struct lp_resolver *resolver, const s
 		drop_macro_ends(statement->body, &list);
 	landmarks->items = list.items;
 	landmarks->count = list.count;
+
+	const struct lp_syntax *syntax =
+		are_marks && definition.file == statement->file ? lp_syntax_of(resolver, statement->owner) : NULL;
+
+	if (syntax && list.count && lp_binary_arch(resolver->binary)->is_scheduled_across_blocks)
+		lp_return_hoisted_marks(landmarks, syntax, &resolver->landmarks.arena);
 	find_arcs(landmarks);
 	if (are_marks) {
-		const struct lp_syntax *syntax = lp_syntax_of(resolver, statement->owner);
-
 		lp_find_nesting(landmarks);
-		if (syntax && definition.file == statement->file)
+		if (syntax)
 			landmarks->tracing = lp_tracing_new(landmarks, syntax);
 		find_arcs(landmarks);
 		if (landmarks->tracing)

@@ -14,6 +14,7 @@ struct lp_landmark {
 	const struct lp_block *block;
 	const struct lp_row *row; /* the mark, or the row in force */
 	unsigned int line, column;
+	const struct lp_row *hoisted; /* of a mark that was put back in its block, the line table's own; or NULL */
 };
 
 struct lp_landmark_list {
@@ -105,8 +106,14 @@ void lp_find_folded_loops(struct lp_landmarks *marks);
 struct lp_tracing *lp_tracing_new(const struct lp_landmarks *marks, const struct lp_syntax *syntax);
 void lp_tracing_free(struct lp_tracing *tracing);
 
+/* A loop's head does. Its first statement, a macro and a labelled one do if the arcs make it seem so. */
+bool lp_starts_round(const struct lp_tracing *tracing, const struct lp_landmark *mark, bool seems_to);
+
 /* Moves the end of an arc that jumps to several marks on to the first that it passes. */
 void lp_trace_jump(struct lp_tracing *tracing, struct lp_arc *arc);
+
+/* flow/hoisted_marks.c. Comes before any arcs are found. New rows go in the arena. */
+void lp_return_hoisted_marks(struct lp_landmarks *marks, const struct lp_syntax *syntax, struct lp_arena *arena);
 
 /* flow/deviations.c. Holds the final arcs against the source. */
 void lp_find_deviations(struct lp_resolver *resolver, struct lp_tracing *tracing);
@@ -120,6 +127,9 @@ enum lp_doubt lp_doubt_marks(struct lp_resolver *resolver, const struct lp_landm
 
 /* doubts.c. A call, a store, or neither. Those on the way to a panic do not count. */
 enum lp_footing lp_strongest_effect(struct lp_code *code, struct lp_routine *copy);
+
+/* Whether gcc has split the function, and this body calls the rest of it. */
+bool lp_calls_own_part(struct lp_resolver *resolver, const struct lp_landmarks *marks);
 
 /* Where such a function is inlined, the compiler may reuse another copy's result. */
 static inline bool lp_copy_is_pure(struct lp_code *code, struct lp_routine *copy)

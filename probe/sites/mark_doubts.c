@@ -179,6 +179,8 @@ enum lp_doubt lp_doubt_marks(struct lp_resolver *resolver, const struct lp_landm
 
 	const struct lp_nested_line *line = lp_nested_line(marks, row->line);
 
+	if (!line)
+		return LP_DOUBT_MOVED;
 	if (line->starts_with_test && row->column == line->column)
 		return LP_DOUBT_LOOP_TEST;
 	if (is_in_folded_loop(marks, row->line))

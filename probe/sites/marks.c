@@ -45,6 +45,10 @@ void lp_find_marked_starts(struct lp_resolver *resolver, const struct lp_stateme
 		start.doubt = node ? doubt : LP_DOUBT_UNREADABLE;
 		while (mark && mark->row != statement->row)
 			mark = mark + 1 < all->items + all->count && mark[1].node == node ? mark + 1 : NULL;
+		if (!mark && (mark = LP_FIND(it, all, it->hoisted == statement->row))) {
+			start.place.address = mark->row->address;
+			start.place.view = mark->row->view;
+		}
 		if (mark ? find_edges(all, mark, &resolver->sites->arena, &start) : !node)
 			LP_PUSH(starts, start);
 	}

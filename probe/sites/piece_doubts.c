@@ -95,7 +95,7 @@ static enum lp_doubt doubt_without_effects(const struct lp_pieces *pieces)
 	const struct lp_line_piece *piece = pieces->items;
 	const struct lp_block *block = piece->first->block;
 	const struct lp_landmark *test = lp_landmark_at(pieces->landmarks, block->last);
-	bool is_unrolled = lp_unit_habits(pieces->landmarks->body->unit)->hides_unrolling;
+	bool is_unrolled = lp_hides_unrolling(pieces);
 
 	if (pieces->count > 1 || pieces->has_hoisted)
 		return LP_DOUBT_MOVED;
@@ -179,6 +179,34 @@ static bool is_vectorised(const struct lp_line_piece *piece)
 	return false;
 }
 
+static unsigned int line_of_branch(const struct lp_landmarks *landmarks, const struct lp_block *block)
+{
+	const struct lp_landmark *branch = lp_landmark_at(landmarks, block->last);
+
+	return is_branch(branch) ? branch->line : 0;
+}
+
+/* LLVM does most rounds several at a time, in a loop that may have no row of the line, and the rest in a second one. */
+static bool is_in_remainder(const struct lp_pieces *pieces, const struct lp_block *block)
+{
+	const struct lp_landmarks *landmarks = pieces->landmarks;
+	unsigned int head = block->loop == block ? line_of_branch(landmarks, block) : 0;
+
+	if (!head || head >= pieces->line || !lp_hides_unrolling(pieces))
+		return false;
+
+	LP_SCOPED_FREE bool *is_barrier = lp_alloc(landmarks->blocks->count, sizeof(bool));
+	LP_SCOPED_FREE bool *is_before = lp_alloc(landmarks->blocks->count, sizeof(bool));
+
+	if (block->outer_loop)
+		is_barrier[block->outer_loop->number] = true;
+	lp_blocks_reach(block, LP_BACKWARD, is_barrier, is_before);
+	return LP_ANY(other, landmarks->blocks,
+		      other != block && is_before[other->number] && LP_CONTAINS(&other->successors, other) &&
+			      line_of_branch(landmarks, other) == head &&
+			      !LP_ANY(piece, pieces, piece->first->block == other));
+}
+
 /* What is there may be no more than the line's cleanup after an exception. */
 static bool is_behind_landing_pad(const struct lp_blocks *blocks, const struct lp_block *block)
 {
@@ -196,7 +224,7 @@ enum lp_doubt lp_doubt_pieces(struct lp_resolver *resolver, const struct lp_piec
 	LP_EACH(piece, pieces) {
 		const struct lp_block *loop = piece->first->block->loop;
 
-		if (is_vectorised(piece))
+		if (is_vectorised(piece) || is_in_remainder(pieces, piece->first->block))
 			return LP_DOUBT_FOLDED_LOOP;
 		if (loop && !lp_block_is_in_loop(block, loop) &&
 		    !lp_line_owns_loop(pieces->landmarks, pieces->line, loop))

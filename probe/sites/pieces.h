@@ -25,6 +25,14 @@ static inline const struct lp_landmark *lp_as_landmark(const struct lp_pieces *p
 	return instruction->row->is_last ? lp_landmark_at(pieces->landmarks, instruction->node) : NULL;
 }
 
+static inline bool lp_hides_unrolling(const struct lp_pieces *pieces)
+{
+	const struct lp_body *body = pieces->landmarks->body;
+	const struct lp_habits *habits = lp_unit_habits(body->unit);
+
+	return habits->hides_unrolling || (habits->clones_without_marks && !lp_body_marks_statements(body));
+}
+
 /* Whether two instructions may be copies of one. */
 static inline bool lp_are_alike(const struct lp_landmark *a, const struct lp_landmark *b)
 {

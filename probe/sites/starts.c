@@ -6,7 +6,7 @@
 
 static bool is_mark(const struct lp_statement *statement)
 {
-	return statement->row->is_statement && statement->owner && lp_unit_marks_statements(statement->body->unit);
+	return statement->row->is_statement && statement->owner && lp_body_marks_statements(statement->body);
 }
 
 static bool is_statement(const struct lp_statement *statement)
@@ -92,8 +92,13 @@ static void correct_for_resumption(struct lp_starts *starts, size_t first, bool 
 void lp_find_starts(struct lp_resolver *resolver, const struct lp_statements *line, struct lp_starts *starts)
 {
 	LP_SCOPED(lp_map) groups = LP_MAP_OF(struct lp_statements);
+	LP_SCOPED_FREE struct lp_statements marked = { 0 }, unmarked = { 0 };
 
-	form_groups(line, resolver->point->source_column, &groups);
+	/* A line may be in code of both kinds, whose rows mean different things. */
+	LP_EACH(statement, line)
+		LP_PUSH(lp_body_marks_statements(statement->body) ? &marked : &unmarked, *statement);
+	form_groups(&marked, resolver->point->source_column, &groups);
+	form_groups(&unmarked, resolver->point->source_column, &groups);
 	LP_EACH_VALUE(struct lp_statements, rows, &groups) {
 		enum lp_coroutine_part part = lp_coroutine_part(resolver, rows->items->body->routine);
 		size_t known = starts->count;
@@ -150,7 +155,7 @@ static void find_unmarked_entries(struct lp_resolver *resolver, const struct lp_
 
 void lp_find_inlined_entries(struct lp_resolver *resolver, const struct lp_copy *copy, struct lp_starts *starts)
 {
-	if (lp_unit_marks_statements(copy->body->unit))
+	if (lp_body_marks_statements(copy->body))
 		find_marked_entries(resolver, copy, starts);
 	else
 		find_unmarked_entries(resolver, copy, starts);

@@ -149,7 +149,7 @@ static bool starts_round(const struct lp_pieces *pieces, const struct lp_line_pi
 
 	if (!effect || (piece->has_first_effect && effect == piece->effect) ||
 	    !LP_ANY(start, pieces, start->has_first_effect && lp_are_alike(start->effect, effect)) ||
-	    !lp_unit_habits(pieces->landmarks->body->unit)->hides_unrolling)
+	    !lp_hides_unrolling(pieces))
 		return false;
 
 	struct lp_arcs arcs = lp_arcs_into(pieces->landmarks, effect);
@@ -186,7 +186,7 @@ static enum lp_doubt doubt_starts(struct lp_resolver *resolver, const struct lp_
 	if (starts->place.owner == body->routine && pieces->line == all->items[all->count - 1].line &&
 	    are_at_all_exits(pieces->landmarks->blocks, starts, count))
 		return LP_NO_DOUBT;
-	if (lp_unit_marks_statements(body->unit) && !starts->edges.block)
+	if (lp_body_marks_statements(body) && !starts->edges.block)
 		return LP_DOUBT_UNMARKED;
 	if (starts->edges.block)
 		return pieces->count > 1 ? LP_DOUBT_MOVED : LP_NO_DOUBT;
@@ -219,6 +219,28 @@ static struct lp_start start_at(const struct lp_statement *row, const struct lp_
 	return start;
 }
 
+static bool makes_address(const struct lp_pieces *pieces, const struct lp_node *node)
+{
+	return (node->instruction.reference && !node->instruction.loads_reference) ||
+	       lp_code_register_use(pieces->landmarks->blocks->code, node).sets_constant;
+}
+
+/* A line may begin with constants that are made ahead of an earlier line's store. Memory is right only after that. */
+static const struct lp_landmark *past_earlier_stores(const struct lp_pieces *pieces, const struct lp_line_piece *piece)
+{
+	const struct lp_landmark *start = piece->first;
+
+	for (const struct lp_landmark *it = piece->first; it + 1 < piece->end && makes_address(pieces, it->node); it++)
+		for (const struct lp_node *node = it->node + 1; node < it[1].node; node++) {
+			const struct lp_landmark *effect = lp_landmark_at(pieces->landmarks, node);
+
+			if (effect && (effect->line > pieces->line || !node->instruction.is_store))
+				return start;
+			start = effect ? it + 1 : start;
+		}
+	return start;
+}
+
 static void add_starts(struct lp_resolver *resolver, const struct lp_statement *row, const struct lp_pieces *pieces,
 		       const struct lp_line_piece *piece, struct lp_starts *starts)
 {
@@ -228,7 +250,7 @@ static void add_starts(struct lp_resolver *resolver, const struct lp_statement *
 
 	if (piece->is_start &&
 	    (piece->effect || !lp_find_hoisted_starts(resolver, pieces->landmarks, piece->end - 1, start, starts)))
-		LP_PUSH(starts, start);
+		LP_PUSH(starts, start_at(row, past_earlier_stores(pieces, piece)));
 	for (const struct lp_landmark *it = piece->first; it < piece->end; it++) {
 		if (starts_round(pieces, piece, it))
 			LP_PUSH(starts, start_at(row, round));
@@ -236,6 +258,30 @@ static void add_starts(struct lp_resolver *resolver, const struct lp_statement *
 	}
 	for (size_t i = known; i < starts->count; i++)
 		starts->items[i].footing = footing_of(pieces, piece);
+}
+
+/* Even without optimisation, gcc gives a `goto` after an if-else to each side, but its line only to the first. */
+static void add_lineless_jumps(const struct lp_statement *row, const struct lp_pieces *pieces, struct lp_starts *starts)
+{
+	const struct lp_graph *graph = pieces->landmarks->blocks->graph;
+	const struct lp_landmark *jump = pieces->instructions.count == 1 ? pieces->instructions.items : NULL;
+
+	if (!jump || jump->node->instruction.flow != LP_FLOW_JUMP || jump->node == graph->items ||
+	    !lp_unit_habits(row->body->unit)->says_unoptimised || lp_unit_marks_statements(row->body->unit))
+		return;
+
+	unsigned int above = lp_position_at(row->body, jump->node[-1].instruction.address).line;
+
+	for (const struct lp_node *node = jump->node + 1; node < graph->items + graph->count; node++) {
+		const struct lp_row *own = lp_row_in_force(row->body, node->instruction.address);
+
+		if (!own || own->line <= above || own->line >= pieces->line)
+			return;
+		if (node->instruction.flow == LP_FLOW_JUMP &&
+		    node->instruction.target == jump->node->instruction.target &&
+		    own->address != node->instruction.address)
+			LP_PUSH(starts, start_at(row, jump))->place.address = node->instruction.address;
+	}
 }
 
 void lp_find_unmarked_starts(struct lp_resolver *resolver, const struct lp_statements *rows, struct lp_routine *callee,
@@ -259,6 +305,7 @@ void lp_find_unmarked_starts(struct lp_resolver *resolver, const struct lp_state
 		piece->is_start &= !leads_to_start(&pieces, piece);
 	LP_EACH(piece, &pieces)
 		add_starts(resolver, row, &pieces, piece, starts);
+	add_lineless_jumps(row, &pieces, starts);
 	if (starts->count == known) {
 		LP_PUSH(starts, lp_start_at(row));
 		pieces.count = 0;

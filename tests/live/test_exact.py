@@ -67,14 +67,28 @@ def test_jumps_in_macros_and_included_files_mislead_no_count(compiler):
     assert len(exact) >= 3 and exact == {line: ran[line] for line in exact}
 
 
+def printed_counts(source, folder):
+    """How often each line that is marked as counted runs, by a copy that prints its number."""
+    (folder / "printing.c").write_text(re.sub(r"(?m)^(.*)/\* counted \*/", r'{ __builtin_printf("%d ", __LINE__); \1 }',
+                                              (PROGRAMS / source).read_text()))
+    return collections.Counter(map(int, run(build(folder / "printing.c")).stdout.split()))
+
+
+@pytest.mark.parametrize("compiler, least_exact",
+                         [("gcc -O0", 22), ("gcc -O2", 15), ("gcc -O2 -flto", 9), ("clang -O2", 9)])
+def test_code_that_is_scheduled_interleaved_or_cloned_misleads_no_count(tmp_path, compiler, least_exact):
+    ran = printed_counts("sites/scheduled.c", tmp_path)
+    rows = rows_of(build("sites/scheduled.c", compiler), "scheduled.c")
+    exact = {line: rows[line]["count"] for line in ran if rows.get(line, {}).get("exact")}
+    assert len(exact) >= least_exact and exact == {line: ran[line] for line in exact}
+
+
 @pytest.mark.parametrize("hides_header", [False, True])
 @pytest.mark.parametrize("compiler", ["gcc -O2", "clang -O2"])
 def test_a_macro_that_jumps_from_a_test_or_without_a_branch_misleads_no_count(tmp_path, compiler, hides_header):
-    text = Path(shutil.copy(PROGRAMS / "sites/macro_jumps.c", tmp_path)).read_text()
+    shutil.copy(PROGRAMS / "sites/macro_jumps.c", tmp_path)
     header = Path(shutil.copy(PROGRAMS / "sites/macro_jumps.h", tmp_path))
-    (tmp_path / "printing.c").write_text(re.sub(r"(?m)^(.*)/\* counted \*/",
-                                                r'{ __builtin_printf("%d ", __LINE__); \1 }', text))
-    ran = collections.Counter(map(int, run(build(tmp_path / "printing.c")).stdout.split()))
+    ran = printed_counts("sites/macro_jumps.c", tmp_path)
     program = build(tmp_path / "macro_jumps.c", compiler)
     if hides_header:
         header.unlink()
@@ -185,11 +199,12 @@ def test_go_wrappers_appends_and_functions_without_a_prologue():
 
 @pytest.mark.xdist_group("one file of coverage counts")
 @pytest.mark.parametrize("compiler, least_exact, least_without_source",
-                         [("gcc -O2", 0.93 if ARCH == "amd64" else 0.90, 0.85), ("clang -O2", 0.80, 0.65)])
+                         [("gcc -O2", 0.93, 0.85), ("clang -O2", 0.80, 0.65)])
 def test_accuracy_on_a_random_program_thorough(compiler, least_exact, least_without_source):
     workload = Workload("branchy-11-60.c", "branchy")
     truth = workload.true_counts()
-    for has_source, least, most_wrong in (True, least_exact, 0.003), (False, least_without_source, 0.02):
+    unseen = 0.02 if ARCH == "amd64" else 0.03  # for arm64, LLVM works out more loops, which only the source shows
+    for has_source, least, most_wrong in (True, least_exact, 0.003), (False, least_without_source, unseen):
         score = measure(workload, compiler, truth, has_source)
         assert score.lines > 500 and score.exact >= least * score.lines
         assert len(score.wrong) <= most_wrong * score.exact and not score.false_nevers

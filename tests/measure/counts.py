@@ -5,6 +5,7 @@ Every line of a workload gets real probes. It is scored if it is one simple stat
 either ran or was said to. workloads.py has the true counts.
 """
 import argparse
+import collections
 import json
 import os
 import shutil
@@ -62,15 +63,16 @@ def measure(workload: Workload, compiler: str, truth: dict[Line, int], has_sourc
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--workload", choices=WORKLOADS, action="append")
-    parser.add_argument("--compiler", choices=sum(COMPILERS.values(), []), action="append")
+    parser.add_argument("--compiler", action="append", help='such as "gcc -O2 -flto"')
     parser.add_argument("--misses", action="store_true", help="list the wrong counts, but for the held-out programs")
     parser.add_argument("--without-source", action="store_true", help="judge by the code alone; this has no goals")
     options = parser.parse_args()
     status = 0
-    held_out = {compiler: Score() for compiler in LEAST_EXACT}
+    held_out: dict[str, Score] = collections.defaultdict(Score)
     for name in options.workload or WORKLOADS:
         workload = WORKLOADS[name]
-        compilers = [it for it in COMPILERS[workload.suffix] if it in (options.compiler or [it])]
+        usual = COMPILERS[workload.suffix]
+        compilers = [it for it in options.compiler or usual if it.split()[0] in {each.split()[0] for each in usual}]
         truth = workload.true_counts() if compilers else {}
         for compiler in compilers:
             score = measure(workload, compiler, truth, not options.without_source)
@@ -81,9 +83,9 @@ def main() -> int:
             elif options.misses:
                 print(*(f"  {miss}\n" for miss in score.wrong), sep="", end="")
     for compiler, score in held_out.items():
-        if score.lines:
-            print(f"{'held out':12} {compiler:11}", score, f"(goals {LEAST_EXACT[compiler]:.0%}, {MOST_WRONG:.0%})")
-            status |= score.exact < LEAST_EXACT[compiler] * score.lines or len(score.wrong) > MOST_WRONG * score.exact
+        least_exact = LEAST_EXACT.get(compiler, 0)
+        print(f"{'held out':12} {compiler:11}", score, f"(goals {least_exact:.0%}, {MOST_WRONG:.0%})")
+        status |= score.exact < least_exact * score.lines or len(score.wrong) > MOST_WRONG * score.exact
     return 0 if options.without_source else status
 
 
