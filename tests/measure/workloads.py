@@ -86,7 +86,8 @@ WORKLOADS = {
     "library": Workload("workloads/library.go",
                         "encoding/json|encoding/xml|regexp/syntax|text/tabwriter|text/template/parse"),
     "branchy-go": Workload("branchy-3-60.go", "branchy"),
-    "sound": Workload("workloads/sound.c", "/stb/", is_held_out=True),
+    "sound": Workload("workloads/sound.c", "/stb/"),
+    "tools": Workload("workloads/tools.c", "/stb/", is_held_out=True),
     "codes": Workload("workloads/codes.c", "enough|qoi", is_held_out=True),
 }
 

@@ -1,4 +1,4 @@
-/* Decodes a short sound with stb_vorbis. Held out: no rule may be tuned on it. */
+/* Decodes a short sound with stb_vorbis. */
 #define STB_VORBIS_NO_PUSHDATA_API
 #include <stb/stb_vorbis.h>
 
