@@ -37,3 +37,18 @@ const struct lp_term *lp_scope_frame(const struct lp_scope *scope)
 
 	return top ? lp_term_binary(scope->arena, LP_TERM_SUBTRACT, cfa, top) : cfa;
 }
+
+struct lp_scope lp_scope_on_entry(const struct lp_scope *scope)
+{
+	if (!scope->entry)
+		return *scope;
+
+	struct lp_scope on_entry = *scope;
+	bool is_same_place =
+		scope->site->kind != LP_SITE_RETURN && scope->entry->link_address == scope->site->link_address;
+
+	on_entry.site = scope->entry;
+	on_entry.entry = NULL;
+	on_entry.moment = is_same_place ? LP_NOW : LP_ON_ENTRY;
+	return on_entry;
+}

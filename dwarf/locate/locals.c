@@ -271,21 +271,6 @@ static struct lp_object locate_in_call(const struct lp_scope *scope, const struc
 	return object;
 }
 
-struct lp_scope lp_scope_on_entry(const struct lp_scope *scope)
-{
-	if (!scope->entry)
-		return *scope;
-
-	struct lp_scope on_entry = *scope;
-	bool is_same_place =
-		scope->site->kind != LP_SITE_RETURN && scope->entry->link_address == scope->site->link_address;
-
-	on_entry.site = scope->entry;
-	on_entry.entry = NULL;
-	on_entry.moment = is_same_place ? LP_NOW : LP_ON_ENTRY;
-	return on_entry;
-}
-
 static const char no_entry[] = "the call has no entry that can be probed";
 
 /* Constant text, and what a function takes over and then moves or frees, are part of the parameter's own value. */

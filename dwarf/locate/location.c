@@ -41,10 +41,6 @@ static const struct lp_term *value_of(const struct lp_scope *scope, const Dwarf_
 	return lp_object_word(scope->arena, &object);
 }
 
-struct piece_list {
-	LP_ITEMS(struct lp_piece);
-};
-
 static struct lp_object implicit_pointer(const struct lp_scope *scope, struct lp_operations operations,
 					 const struct lp_type *type, unsigned int depth)
 {
@@ -112,7 +108,8 @@ static struct lp_object locate_simple(const struct lp_scope *scope, struct lp_op
 }
 
 /* Takes the first bits of a part; those that it lacks are unknown. */
-static void add_part(struct lp_arena *arena, const struct lp_object *part, uint64_t bit_size, struct piece_list *list)
+static void add_part(struct lp_arena *arena, const struct lp_object *part, uint64_t bit_size,
+		     struct lp_piece_list *list)
 {
 	for (size_t i = 0; i < part->piece_count && bit_size; i++) {
 		struct lp_piece *piece = LP_PUSH(list, part->pieces[i]);
@@ -145,7 +142,7 @@ static const struct lp_type *piece_type(struct lp_arena *arena, const struct lp_
 struct lp_object lp_operations_locate(const struct lp_scope *scope, struct lp_operations operations,
 				      const struct lp_type *type, unsigned int depth)
 {
-	LP_SCOPED_FREE struct piece_list list = { 0 };
+	LP_SCOPED_FREE struct lp_piece_list list = { 0 };
 	struct lp_operations part = { operations.attribute, .items = operations.items };
 
 	for (size_t i = 0; i < operations.count && list.count < MAX_PIECES; i++) {

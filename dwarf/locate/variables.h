@@ -67,6 +67,10 @@ struct lp_operations {
 					  unsigned int depth);
 };
 
+struct lp_piece_list {
+	LP_ITEMS(struct lp_piece);
+};
+
 uint64_t lp_object_known_bits(const struct lp_object *object);
 struct lp_object lp_scope_locate(const struct lp_scope *scope, Dwarf_Die *variable, unsigned int depth);
 struct lp_object lp_object_of_bytes(struct lp_arena *arena, const struct lp_type *type, struct lp_bytes bytes);

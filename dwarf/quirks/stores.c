@@ -146,15 +146,11 @@ static bool find_distance(const struct store_search *search, const struct lp_ter
 	return lp_is_same_value(own.root, other.root);
 }
 
-struct piece_list {
-	LP_ITEMS(struct lp_piece);
-};
-
 /* Makes some bytes of an object unknown, which count from the address of its first piece. */
 static void withhold_bytes(struct lp_arena *arena, struct lp_object *object, const struct lp_term *address,
 			   struct lp_extent bytes, const char *reason)
 {
-	LP_SCOPED_FREE struct piece_list list = { 0 };
+	LP_SCOPED_FREE struct lp_piece_list list = { 0 };
 	uint64_t start = 0;
 
 	for (size_t i = 0; i < object->piece_count; start += object->pieces[i++].bit_size) {

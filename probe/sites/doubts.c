@@ -1,8 +1,6 @@
 /* Why hits may differ from executions, and the doubts that only all copies of a function together can raise. */
 #include "landmarks.h"
 
-#include "internal/dwarf/symbols.h"
-
 /* From this many on, some copy was folded away in more than one function of twenty. */
 enum { MANY_COPIES = 4 };
 
@@ -81,21 +79,6 @@ const struct lp_routines *lp_copies_of(struct lp_resolver *resolver, const struc
 	for (size_t i = 0; is_new && i < units->count; i++)
 		lp_unit_find_copies(units->items[i], function, copies);
 	return copies;
-}
-
-bool lp_calls_own_part(struct lp_resolver *resolver, const struct lp_landmarks *marks)
-{
-	LP_EACH(node, marks->blocks->graph) {
-		uint64_t target = node->instruction.target;
-		const struct lp_symbol *symbol = target ? lp_binary_symbol_at(resolver->binary, target) : NULL;
-		bool is_part = symbol && symbol->link_address == target &&
-			       lp_symbol_role(symbol->name, &(size_t){ 0 }) == LP_ROLE_PART;
-		const struct lp_body *callee = is_part ? lp_index_body_at(resolver->index, target) : NULL;
-
-		if (callee && callee->routine && lp_routine_root(callee->routine) == lp_routine_root(marks->function))
-			return true;
-	}
-	return false;
 }
 
 /* Of a copy that has nothing of the line. If its marks were traced, the deviations tell the paths through there. */

@@ -1,6 +1,8 @@
 /* The line table's rows in force at an instruction and in a block. */
 #include "landmarks.h"
 
+#include "internal/dwarf/symbols.h"
+
 bool lp_is_same_function(struct lp_routine *a, struct lp_routine *b)
 {
 	if (!a || !b)
@@ -37,4 +39,19 @@ const struct lp_row *lp_last_mark_in(const struct lp_body *body, const struct lp
 		if (rows.items[i].is_statement)
 			return &rows.items[i];
 	return NULL;
+}
+
+bool lp_calls_own_part(struct lp_resolver *resolver, const struct lp_landmarks *marks)
+{
+	LP_EACH(node, marks->blocks->graph) {
+		uint64_t target = node->instruction.target;
+		const struct lp_symbol *symbol = target ? lp_binary_symbol_at(resolver->binary, target) : NULL;
+		bool is_part = symbol && symbol->link_address == target &&
+			       lp_symbol_role(symbol->name, &(size_t){ 0 }) == LP_ROLE_PART;
+		const struct lp_body *callee = is_part ? lp_index_body_at(resolver->index, target) : NULL;
+
+		if (callee && callee->routine && lp_routine_root(callee->routine) == lp_routine_root(marks->function))
+			return true;
+	}
+	return false;
 }
