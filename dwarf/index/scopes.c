@@ -24,9 +24,26 @@ static unsigned int first_declaration(Dwarf_Die *block)
 
 enum fit { OUTSIDE, AT_END, INSIDE };
 
-/* A statement mark has the address of whatever instruction follows it, which may be past its block or in the next. */
-static enum fit fit_of(Dwarf_Die *block, const struct lp_site *site, unsigned int line)
+struct block_search {
+	const struct lp_body *body;
+	const struct lp_site *site;
+	struct lp_position position;
+};
+
+/* Whether the site may be a last statement of the code that ends at its address: one further left comes after it. */
+static bool may_end(const struct block_search *search, struct lp_extent extent)
 {
+	struct lp_rows rows = lp_unit_rows_in(search->body->unit, extent);
+
+	return lp_body_marks_statements(search->body) &&
+	       (!LP_ANY(row, &rows, row->is_statement) ||
+		LP_ANY(row, &rows, row->is_statement && row->column <= (search->position.column ?: UINT16_MAX)));
+}
+
+/* A statement mark has the address of whatever instruction follows it, which may be past its block or in the next. */
+static enum fit fit_of(Dwarf_Die *block, const struct block_search *search)
+{
+	const struct lp_site *site = search->site;
 	bool is_mark = site->view != LP_LAST_VIEW;
 	enum fit fit = OUTSIDE;
 	Dwarf_Addr base, from, to;
@@ -34,14 +51,14 @@ static enum fit fit_of(Dwarf_Die *block, const struct lp_site *site, unsigned in
 	for (ptrdiff_t next = 0; fit != INSIDE && (next = dwarf_ranges(block, next, &base, &from, &to)) > 0;) {
 		if (from <= site->value_address && site->value_address < to)
 			fit = INSIDE;
-		else if (is_mark && to == site->value_address)
+		else if (is_mark && to == site->value_address && may_end(search, (struct lp_extent){ from, to }))
 			fit = AT_END;
 	}
-	return fit != OUTSIDE && is_mark && first_declaration(block) > line ? OUTSIDE : fit;
+	return fit != OUTSIDE && is_mark && first_declaration(block) > search->position.line ? OUTSIDE : fit;
 }
 
 /* With LTO, gcc lists a nested block beside its parent, so there may be several that hold the site. */
-static void descend_through_blocks(struct dies *path, const struct lp_site *site, unsigned int line)
+static void descend_through_blocks(struct dies *path, const struct block_search *search)
 {
 	Dwarf_Die parent = path->items[path->count - 1], child;
 	size_t known = path->count;
@@ -49,10 +66,10 @@ static void descend_through_blocks(struct dies *path, const struct lp_site *site
 	for (enum fit wanted = INSIDE; wanted != OUTSIDE && path->count == known; wanted--)
 		for (int end = dwarf_child(&parent, &child); !end && path->count < MAX_SCOPES;
 		     end = dwarf_siblingof(&child, &child)) {
-			if (dwarf_tag(&child) != DW_TAG_lexical_block || fit_of(&child, site, line) != wanted)
+			if (dwarf_tag(&child) != DW_TAG_lexical_block || fit_of(&child, search) != wanted)
 				continue;
 			LP_PUSH(path, child);
-			descend_through_blocks(path, site, line);
+			descend_through_blocks(path, search);
 			if (wanted == AT_END)
 				break;
 		}
@@ -67,8 +84,8 @@ static uint32_t count_rowless_bytes(struct lp_unit *unit, uint64_t address)
 	return rows.count ? address - rows.items[rows.count - 1].address - 1 : MAX_PADDING;
 }
 
-static void set_scopes(const struct lp_body *body, struct lp_routine *owner, unsigned int line, struct lp_arena *arena,
-		       struct lp_site *site)
+static void set_scopes(const struct lp_body *body, struct lp_routine *owner, struct lp_position position,
+		       struct lp_arena *arena, struct lp_site *site)
 {
 	LP_SCOPED_FREE struct dies path = { 0 };
 
@@ -78,7 +95,7 @@ static void set_scopes(const struct lp_body *body, struct lp_routine *owner, uns
 
 		while (path.count < MAX_SCOPES && lp_die_step_towards(&die, owner->entry))
 			LP_PUSH(&path, die);
-		descend_through_blocks(&path, site, line);
+		descend_through_blocks(&path, &(struct block_search){ body, site, position });
 	} else if (owner && !owner->has_code) {
 		LP_PUSH(&path, lp_routine_die(owner));
 	}
@@ -142,7 +159,7 @@ void lp_site_locate(struct lp_index *index, const struct lp_body *body, struct l
 	site->function_entry = body->entry;
 	site->is_inlined = owner != body->routine;
 	if (body->unit)
-		set_scopes(body, owner, position.line, arena, site);
+		set_scopes(body, owner, position, arena, site);
 	set_frames(index, body, owner, position, arena, site);
 }
 

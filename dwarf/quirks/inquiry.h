@@ -75,7 +75,8 @@ static inline unsigned int lp_inquiry_line(const struct lp_inquiry *inquiry, con
 	return lp_line_within(inquiry->body, lp_site_function(inquiry->scope->site), node);
 }
 
-/* reaching.c. These give why the piece may not have what the source assigned last, or NULL. */
+/* reaching.c, bindings.c and constants.c. These give why the piece may not have what the source assigned last, or NULL.
+ */
 #define LP_LOST_TRACK "the compiler may have lost track of it"
 const char *lp_check_loose_name(const struct lp_inquiry *inquiry);
 const char *lp_check_constant(const struct lp_inquiry *inquiry);

@@ -98,7 +98,7 @@ struct lp_equations *lp_equations_of(struct lp_resolver *resolver, const struct 
 	lp_find_unknowns(resolver, range, function, equations);
 
 	bool is_vouched_for = take_entries_from_callers(resolver, range, equations);
-	bool has_lost = !is_vouched_for && lp_doubt_lost_copies(resolver, copies);
+	bool has_lost = !is_vouched_for && (equations->has_lost_marks || lp_doubt_lost_copies(resolver, copies));
 	enum lp_call_fate calls =
 		has_lost ? LP_CALLS_LOST : lp_find_lost_calls(resolver, range, copies, is_vouched_for);
 

@@ -45,6 +45,7 @@ struct lp_equations {
 	struct lp_network sure_network;		/* the same, if no call need come back; empty until it is needed */
 	enum lp_doubt shared_doubt;		/* whole copies may be missing */
 	bool may_vanish;			/* a call may have left no trace at all, though none was found to */
+	bool has_lost_marks; /* a copy has none for its entry: those between two stores that become one are dropped */
 	bool is_solved;
 };
 

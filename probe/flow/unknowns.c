@@ -98,6 +98,9 @@ static void add_inlined_entry(struct pairing *pairing, const struct lp_copy *cop
 	LP_SCOPED_FREE struct lp_starts starts = { 0 };
 
 	lp_find_inlined_entries(pairing->resolver, copy, &starts);
+	pairing->equations->has_lost_marks |= lp_binary_arch(pairing->resolver->binary)->has_pairs &&
+					      lp_body_marks_statements(copy->body) &&
+					      LP_ANY(start, &starts, start->footing != LP_FOOTING_MARK);
 	LP_EACH(start, &starts)
 		own->weight += lp_start_weight(weights_of(pairing, copy->body), LP_PUSH(&entry->starts, *start));
 }

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import ARCH, PROGRAMS, ROOT, build, json_lines, line_of, lineprobe, major_version, run, trace
+from harness import ARCH, COMPILERS, PROGRAMS, ROOT, build, json_lines, line_of, lineprobe, major_version, run, trace
 from test_values import at, column, fields_by_probe
 
 sys.path.insert(0, str(ROOT / "tests" / "measure"))
@@ -86,8 +86,9 @@ def test_an_assignment_that_was_put_off_is_not_shown_undone(tmp_path):
 
 
 REWRITTEN = {"go": ("values/rewritten.go", {"folded": [19], "dropped": [26], "aliased": [0, 0, 1, 1], "summed": [64]}),
-             "clang -O2": ("values/rewritten.c", {"early": [5], "joined": [11], "stepped": [5, 2, 1], "swapped": [12]}),
-             "gcc -O2": ("values/rewritten.c", {"filled": [3]})}
+             "clang -O2": ("values/rewritten.c", {"early": [5], "joined": [11], "stepped": [5, 2, 1], "swapped": [12],
+                                                  "pending": [42]}),
+             "gcc -O2": ("values/rewritten.c", {"looped": [1, 32, 32]})}
 
 
 def assert_right_or_withheld(values, truths):
@@ -107,6 +108,13 @@ def test_a_value_is_that_of_the_assignment_that_reaches_the_line(compiler):
     for marker, hits in rewritten(compiler, build(source, compiler)).items():
         assert_right_or_withheld([hit["fields"]["a"] for hit in hits], truths[marker])
         assert {hit["fields"]["kept"] for hit in hits} == {9}
+
+
+@pytest.mark.parametrize("compiler", COMPILERS)
+def test_a_name_after_a_block_is_not_that_of_the_block(compiler):
+    source = "values/rewritten.c"
+    hits, _ = fields_by_probe(build(source, compiler), {"after": at(source, "// shadowed") + " a"})
+    assert hits["after"] == [{"a": 1}]
 
 
 def test_the_reason_names_the_assignment_and_a_value_that_fits_is_shown():
@@ -183,7 +191,7 @@ def test_what_is_spilled_in_a_large_or_varying_frame_is_found(compiler):
     for hit, line in zip(hits, output.splitlines(), strict=True):
         values = [hit["fields"][name] for name in "abcdefghijklmn"]
         assert_right_or_withheld(values, list(map(int, line.split())))
-        assert values.count(None) <= (5 if ARCH == "arm64" else 9)  # gcc loses some
+        assert values.count(None) <= (5 if ARCH == "arm64" else 11)  # gcc loses some
 
 
 def test_merged_instances_of_rust_never_show_anothers_type():

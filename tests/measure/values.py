@@ -131,7 +131,7 @@ def unoptimised(workload: Workload) -> list[Path]:
         run("go", "build", "-gcflags=all=-N -l", "-o", program, workload.path(), env=GO_ENVIRONMENT)
         return [program]
     if workload.suffix == ".rs":
-        return [workload.built("rustc -C overflow-checks=off")]
+        return [workload.built("rustc -C overflow-checks=off -C relocation-model=static")]  # for gdb's addresses
     compiler = "g++" if workload.suffix == ".cc" else "gcc"
     return [workload.built(f"{compiler} -O0 -ftrivial-auto-var-init={fill}")
             for fill in ("zero", "pattern -fstack-protector-all")]

@@ -58,6 +58,7 @@ const struct lp_arch lp_arch_arm64 = {
 	.instructions = &lp_instructions_arm64,
 	.flags = &lp_flags_arm64,
 	.is_scheduled_across_blocks = true,
+	.has_pairs = true,
 	.has_floating_frame = true,
 	.registers = {
 		X(0),  X(1),  X(2),  X(3),  X(4),  X(5),  X(6),  X(7),  X(8),  X(9),

@@ -31,6 +31,7 @@ struct lp_arch {
 	const struct lp_flags *flags; /* NULL where they are not known */
 
 	bool is_scheduled_across_blocks; /* by gcc, when it optimises */
+	bool has_pairs;			 /* instructions that load or store two registers */
 	bool has_floating_frame; /* the frame pointer is below the locals, and a large frame is made with a register */
 
 	/* The general registers, which are all that a probe can read. */

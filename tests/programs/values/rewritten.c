@@ -1,4 +1,4 @@
-/* LLVM binds a value before its line or after it, or loses one where paths join. gcc loses one that was lent. */
+/* LLVM binds a value before its line or after it, or loses one where paths join. gcc keeps a first one for too long. */
 volatile unsigned int sink;
 unsigned int table[4] = { 1, 2, 3, 4 };
 
@@ -25,9 +25,12 @@ __attribute__((noinline)) unsigned int stepped(unsigned int a, unsigned int kept
 {
 	unsigned int sum = 0, other = 0;
 
-	for (; a; a >>= 1, next += 4) {
-		sum += table[a & 3] * next[0];
-		other += next[1] * kept; // stepped
+#pragma nounroll
+	for (int i = 0; i < 3; i++, a >>= 1) {
+		unsigned int weight = table[a & 3];
+
+		sum += weight * next[4 * i];
+		other += weight * next[4 * i + 1] * kept; // stepped
 	}
 	return sum ^ other ^ kept;
 }
@@ -44,28 +47,44 @@ __attribute__((noinline)) unsigned int swapped(unsigned int a, unsigned int kept
 	return a / (b | 1) + kept;
 }
 
-static inline void count_odd(const unsigned int *numbers, unsigned int length, unsigned int *count)
+__attribute__((noinline)) unsigned int looped(const volatile unsigned short *next, unsigned int kept)
 {
-	unsigned int n = 0;
+	int a = 1;
 
-	for (unsigned int i = 0; i < length; i++)
-		n += numbers[i] & 1 ? 2 : 0;
-	*count = n - 1;
+	while (a) {
+		unsigned short flags = *next++;
+
+		sink = kept; // looped
+		a = flags & 32;
+	}
+	return kept;
 }
 
-__attribute__((noinline)) unsigned int filled(unsigned int length, unsigned int kept)
+__attribute__((noinline)) unsigned int shadowed(unsigned int a, unsigned int kept)
 {
-	unsigned int a = 0;
+	{
+		unsigned int a = sink + 100;
 
-	count_odd(table, length, &a);
+		sink = a;
+		sink = a + 1;
+	}
+	sink = a + kept; // shadowed
+	return a;
+}
+
+__attribute__((noinline)) unsigned int pending(unsigned int a, unsigned int kept, unsigned int b)
+{
 	sink = a;
-	sink = kept; // filled
-	return kept;
+	a += a / 19;
+	if (b > kept) // pending
+		sink = b;
+	return a ^ kept;
 }
 
 int main(int argc, char **argv)
 {
 	sink = early(argc + 4, argc + 8) + joined(argc + 4, argc + 8);
 	sink = stepped(argc + 4, argc + 8, (unsigned char *)table) + swapped(argc, argc + 8, argc + 11, argc);
-	sink = filled(argc + 3, argc + 8);
+	sink = looped((unsigned short[]){ 33, 32, 1 }, argc + 8) + shadowed(argc, argc + 8) +
+	       pending(argc + 39, argc + 8, argc);
 }

@@ -9,6 +9,7 @@ import (
 	"regexp/syntax"
 	"text/tabwriter"
 	"text/template/parse"
+	"time"
 )
 
 type order struct {
@@ -40,4 +41,5 @@ func main() {
 	table.Write(out.Bytes())
 	table.Flush()
 	parse.Parse("page", `a {{if .X}}{{range $i, $v := .Y}}{{$v.Z 1.5 "s" 'c'}}{{end}}{{else}}b{{/* c */}}{{end}}`, "", "")
+	time.Sleep(time.Second / 2) // the lexer's goroutine has some lines left to run
 }

@@ -1,0 +1,134 @@
+/* Where LLVM binds a variable to a value sooner or later than the source assigns it. */
+#include "reaching.h"
+
+/* The assignments on the site's line or after it that the rest of its block has begun or will begin. */
+static lp_assignment_set coming(const struct lp_inquiry *inquiry)
+{
+	const struct lp_block *block = lp_block_of(inquiry->blocks, inquiry->node);
+	unsigned int own = inquiry->scope->site->frames.items[0].line, last = own;
+	lp_assignment_set set = 0;
+
+	for (const struct lp_node *node = block->first; node <= block->last; node++)
+		if (node->instruction.address >= inquiry->range.from && node->instruction.address < inquiry->range.to)
+			last = LP_MAX(last, lp_inquiry_line(inquiry, node));
+	LP_EACH(assignment, inquiry->assignments)
+		if (!assignment->loop_end && assignment->last_line >= own && assignment->first_line <= last + 1)
+			set |= 1ULL << (assignment - inquiry->assignments->items);
+	return set & ~DECLARATION;
+}
+
+/* Whether the one assignment that reaches the line has run in the site's block since the value arose. */
+static bool is_older_than_assignment(const struct lp_inquiry *inquiry, const struct lp_origins *comparison)
+{
+	const struct lp_assignments *assignments = inquiry->assignments;
+	const struct lp_node *first = lp_block_of(inquiry->blocks, inquiry->node)->first;
+	const struct lp_node *origin = &inquiry->blocks->graph->items[comparison->value.node];
+	lp_assignment_set last = reaching(assignments);
+
+	if (has_several(last) ||
+	    !(last & comparison->unmatched & of_kind(assignments, LP_ASSIGNMENT_COMPUTES) & ~DECLARATION) ||
+	    (comparison->value.origin == LP_ORIGIN_COMPUTED && origin >= first && origin < inquiry->node) ||
+	    comparison->value.origin == LP_ORIGIN_MERGED)
+		return false;
+	for (const struct lp_node *node = first; node < inquiry->node; node++)
+		if (on_line(assignments, lp_inquiry_line(inquiry, node)) & last &&
+		    !lp_inquiry_use(inquiry, node).is_copy)
+			return true;
+	return false;
+}
+
+/* Whether the one assignment that reaches the line is computed after the site, in a block that has not bound it yet. */
+static bool is_still_to_come(const struct lp_inquiry *inquiry)
+{
+	const struct lp_assignments *assignments = inquiry->assignments;
+	const struct lp_block *block = lp_block_of(inquiry->blocks, inquiry->node);
+	lp_assignment_set last = reaching(assignments);
+	uint64_t end = block->last->instruction.address + block->last->instruction.size;
+	struct lp_origins comparison;
+
+	if (has_several(last) || !(last & of_kind(assignments, LP_ASSIGNMENT_COMPUTES)) || inquiry->range.to > end)
+		return false;
+
+	bool is_traced = lp_compare_origins(inquiry, &comparison);
+
+	if (is_traced ? !(last & comparison.unmatched) && comparison.value.origin != LP_ORIGIN_MERGED
+		      : inquiry->range.from > block->first->instruction.address)
+		return false;
+	for (const struct lp_node *node = inquiry->node;
+	     node <= block->last && node->instruction.address < inquiry->range.to; node++)
+		if (on_line(assignments, lp_inquiry_line(inquiry, node)) & last &&
+		    !lp_inquiry_use(inquiry, node).is_copy &&
+		    lp_inquiry_line(inquiry, node) < inquiry->scope->site->frames.items[0].line)
+			return true;
+	return false;
+}
+
+/* `a = b` takes no instruction, so nothing holds its binding in place when the block's code is put in another order. */
+static bool is_bound_late(const struct lp_inquiry *inquiry)
+{
+	const struct lp_block *block = lp_block_of(inquiry->blocks, inquiry->node);
+	lp_assignment_set last = reaching(inquiry->assignments);
+	const struct lp_assignment *copy = &inquiry->assignments->items[__builtin_ctzll(last)];
+
+	if (has_several(last) || last == DECLARATION || copy->kind != LP_ASSIGNMENT_NAME ||
+	    inquiry->range.from > block->first->instruction.address ||
+	    inquiry->range.to > block->last->instruction.address)
+		return false;
+	for (const struct lp_node *node = block->first; node < inquiry->node; node++) {
+		unsigned int line = lp_inquiry_line(inquiry, node);
+
+		if (line && line < copy->first_line)
+			return true;
+	}
+	return false;
+}
+
+/* A parameter that is never assigned does not change from round to round. What does has taken over its place. */
+static bool is_displaced(const struct lp_inquiry *inquiry)
+{
+	struct lp_origins comparison;
+
+	return inquiry->holder.kind == LP_HELD_IN_SLOT && inquiry->assignments->items->kind == LP_ASSIGNMENT_PASSES &&
+	       lp_compare_origins(inquiry, &comparison) && comparison.value.origin == LP_ORIGIN_MERGED &&
+	       comparison.has_other;
+}
+
+/*
+ * LLVM binds a variable to each value that it is assigned. A value that it does not compute yet, or at all, is
+ * described from others, and from as early as those exist. The binding at a join is lost with a value that is not
+ * needed.
+ */
+const char *lp_check_binding(const struct lp_inquiry *inquiry)
+{
+	const struct lp_assignments *assignments = inquiry->assignments;
+	lp_assignment_set last = reaching(assignments);
+	struct lp_origins comparison;
+
+	if (assignments->count == 1)
+		return is_displaced(inquiry) ? LP_LOST_TRACK : NULL;
+	if (!last || is_lent_slot(inquiry))
+		return NULL;
+	if (is_bound_late(inquiry) || is_still_to_come(inquiry))
+		return lp_blame_assignment(inquiry, last);
+	if (!lp_compare_origins(inquiry, &comparison)) {
+		bool is_new =
+			inquiry->range.from >= lp_block_of(inquiry->blocks, inquiry->node)->first->instruction.address;
+		bool is_literal = inquiry->holder.kind == LP_HELD_AS_CONSTANT &&
+				  !(last & ~of_kind(assignments, LP_ASSIGNMENT_LITERAL));
+		lp_assignment_set early =
+			is_new && !is_literal && inquiry->holder.kind != LP_HELD_IN_SLOT ? coming(inquiry) : 0;
+
+		return early ? lp_blame_assignment(inquiry, first_of(early)) : NULL;
+	}
+	if (is_older_than_assignment(inquiry, &comparison))
+		return lp_blame_assignment(inquiry, last);
+	if (comparison.has_other || comparison.has_unwritten)
+		return NULL;
+	if (comparison.outdated)
+		return lp_blame_assignment(inquiry, comparison.unmatched ?: comparison.outdated);
+
+	lp_assignment_set suspects =
+		lp_unexplained(assignments, &comparison) & of_kind(assignments, LP_ASSIGNMENT_COMPUTES);
+
+	return suspects && !is_live(inquiry, &comparison) ? lp_blame_assignment(inquiry, suspects) : NULL;
+}
