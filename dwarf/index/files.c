@@ -147,3 +147,16 @@ void lp_units_prepare(const struct lp_units *units)
 			LP_PUSH(&unread, *unit);
 	lp_run_jobs(unread.count, prepare_job, unread.items);
 }
+
+/* Before DWARF 5, the first of the files is just the one whose code comes first. */
+const char *lp_unit_main_file(struct lp_unit *unit)
+{
+	const struct lp_line_table *table = lp_unit_files(unit);
+	const char *name = unit->version < 5 ? dwarf_diename(&unit->die) : NULL;
+
+	for (size_t number = 0; name && number < table->files.count; number++)
+		if (table->files.items[number].name &&
+		    !strcmp(lp_basename(table->files.items[number].name), lp_basename(name)))
+			return lp_unit_file(unit, number);
+	return lp_unit_file(unit, 0) ?: lp_unit_file(unit, 1);
+}

@@ -120,7 +120,7 @@ static bool read_files(struct header_search *search, struct lp_macros *macros)
 static void search_headers(struct lp_index *index, struct lp_unit *unit, const char *recorded_path,
 			   struct lp_macros *macros)
 {
-	const char *main_path = lp_unit_file(unit, 0) ?: lp_unit_file(unit, 1) ?: recorded_path;
+	const char *main_path = lp_unit_main_file(unit) ?: recorded_path;
 	struct header_search search = { .index = index };
 
 	find_folders(&search, unit, main_path);

@@ -131,13 +131,14 @@ static enum lp_call_fate check_name(const struct call_search *search, const char
 static void find_files(struct call_search *search, const char *own)
 {
 	size_t folder_length = lp_basename(own) - own;
+	const char *main_file = lp_unit_main_file(search->unit);
 
 	search->files.count = 0;
 	for (unsigned int number = 0; number < MAX_FILES; number++) {
 		const char *path = lp_unit_file(search->unit, number);
 
-		if (path &&
-		    (number <= 1 || (!strncmp(path, own, folder_length) && lp_basename(path) == path + folder_length)))
+		if (path && (path == main_file ||
+			     (!strncmp(path, own, folder_length) && lp_basename(path) == path + folder_length)))
 			LP_PUSH(&search->files, path);
 	}
 }

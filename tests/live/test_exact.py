@@ -67,6 +67,16 @@ def test_jumps_in_macros_and_included_files_mislead_no_count(compiler):
     assert len(exact) >= 3 and exact == {line: ran[line] for line in exact}
 
 
+def test_a_call_from_the_main_file_that_was_folded_away_is_no_never(tmp_path):
+    """In DWARF 4, the header comes first among the files."""
+    (tmp_path / "include").mkdir()
+    (tmp_path / "include/size.h").write_text("int size(void)\n{\n\treturn 24;\n}\n")
+    (tmp_path / "main.c").write_text('#include "include/size.h"\nint main(int argc, char **argv)\n{\n'
+                                     "\treturn argc * size() - 24;\n}\n")
+    row = rows_of(build(tmp_path / "main.c", "clang -O2 -gdwarf-4"), "size.h")[3]
+    assert row["count"] == 1 or not row["exact"]
+
+
 def printed_counts(source, folder):
     """How often each line that is marked as counted runs, by a copy that prints its number."""
     (folder / "printing.c").write_text(re.sub(r"(?m)^(.*)/\* counted \*/", r'{ __builtin_printf("%d ", __LINE__); \1 }',

@@ -104,6 +104,7 @@ struct lp_rows {
 
 struct lp_rows lp_unit_rows_in(struct lp_unit *unit, struct lp_extent extent);
 const char *lp_unit_file(struct lp_unit *unit, uint64_t file_number); /* NULL if there is none */
+const char *lp_unit_main_file(struct lp_unit *unit);		      /* likewise */
 
 const struct lp_habits *lp_unit_habits(struct lp_unit *unit);
 
