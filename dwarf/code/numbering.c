@@ -124,8 +124,8 @@ static uint64_t changed_by_call(const struct lp_code *code, const struct lp_body
 static struct step step_of(struct lp_numbering *numbering, const struct lp_node *node)
 {
 	struct lp_register_use use = lp_code_register_use(numbering->blocks->code, node);
-	struct step step = { .read = use.read | (uint64_t)use.vectors_read << LP_FIRST_VECTOR_PLACE,
-			     .changed = use.changed | (uint64_t)use.vectors_changed << LP_FIRST_VECTOR_PLACE,
+	struct step step = { .read = lp_places_read(use),
+			     .changed = lp_places_changed(use),
 			     .slot = add_slot(numbering, node, use.access),
 			     .source = LP_NO_PLACE,
 			     .reads_slot = use.access.reads,

@@ -4,7 +4,7 @@
  */
 #include "variables.h"
 
-#include "internal/dwarf/code.h"
+#include "internal/dwarf/numbering.h"
 
 enum { MAX_INSTRUCTIONS = 200 };
 
@@ -19,23 +19,9 @@ struct result_search {
 	struct lp_map seen;
 };
 
-/* Vector registers follow the general ones in these masks. */
-enum { FIRST_VECTOR_BIT = 32 };
-
-static uint64_t bit_of(const struct lp_arch *arch, unsigned int number)
-{
-	return 1ULL << (number < arch->first_vector_register ? number
-							     : FIRST_VECTOR_BIT + number - arch->first_vector_register);
-}
-
-static uint64_t read_by(const struct lp_register_use *use)
-{
-	return use->read | (uint64_t)use->vectors_read << FIRST_VECTOR_BIT;
-}
-
 static uint64_t changed_by(const struct lp_register_use *use)
 {
-	return use->overwritten | use->changed | (uint64_t)use->vectors_changed << FIRST_VECTOR_BIT;
+	return use->overwritten | lp_places_changed(*use);
 }
 
 static bool is_read_from(struct result_search *search, uint64_t address)
@@ -60,7 +46,7 @@ static bool is_read_from(struct result_search *search, uint64_t address)
 
 		struct lp_register_use use = lp_decode_register_use(search->decoder, code, &instruction);
 
-		if (read_by(&use) & search->result)
+		if (lp_places_read(use) & search->result)
 			return use.is_access_known || search->when_unsure;
 		if ((changed_by(&use) & search->result) || instruction.flow == LP_FLOW_TRAP)
 			return false;
@@ -79,7 +65,7 @@ static enum lp_result_use search_from(const struct lp_variables *variables, unsi
 
 	search.binary = variables->binary;
 	search.decoder = decoder;
-	search.result = bit_of(variables->arch, number);
+	search.result = lp_place_bit(variables->arch, number);
 
 	bool is_read = err ? search.when_unsure : is_read_from(&search, address);
 
@@ -117,7 +103,7 @@ static bool returns_untouched(struct lp_code *code, const struct lp_graph *graph
 
 		struct lp_register_use use = lp_code_register_use(code, node);
 
-		if (node->instruction.flow == LP_FLOW_CALL || ((read_by(&use) | changed_by(&use)) & bit))
+		if (node->instruction.flow == LP_FLOW_CALL || ((lp_places_read(use) | changed_by(&use)) & bit))
 			break;
 	}
 	return false;
@@ -128,7 +114,7 @@ bool lp_scope_sets_result(const struct lp_scope *scope, unsigned int number)
 	struct lp_variables *variables = scope->variables;
 	const struct lp_body *body = lp_index_body_at(variables->index, scope->site->function_entry);
 	const struct lp_graph *graph = body && variables->code ? lp_code_graph(variables->code, body) : NULL;
-	uint64_t bit = bit_of(variables->arch, number);
+	uint64_t bit = lp_place_bit(variables->arch, number);
 
 	for (size_t i = 0; graph && i < graph->count; i++) {
 		struct lp_register_use use = lp_code_register_use(variables->code, &graph->items[i]);

@@ -42,12 +42,15 @@ bool lp_inquiry_start(const struct lp_scope *scope, Dwarf_Die *variable, const s
 	return ret->node && ret->blocks->entry;
 }
 
-static uint32_t registers_in(const struct lp_term *term, enum lp_moment moment)
+static uint64_t registers_in(const struct lp_term *term, enum lp_moment moment)
 {
 	if (!term || term->is_mapped)
 		return 0;
 	if (term->kind == LP_TERM_REGISTER)
 		return term->moment == moment && term->number < 32 ? 1u << term->number : 0;
+	if (term->kind == LP_TERM_VECTOR)
+		return term->moment == moment && term->number < 64 ? 1ULL << (LP_FIRST_VECTOR_PLACE + term->number / 2)
+								   : 0;
 	return registers_in(term->a, moment) | registers_in(term->b, moment) | registers_in(term->c, moment);
 }
 
@@ -205,14 +208,15 @@ bool lp_inquiry_is_assignment(const struct lp_inquiry *inquiry, const struct lp_
 	struct lp_register_use use = lp_inquiry_use(inquiry, node);
 	struct lp_holder after = holder_at(inquiry, node->instruction.address + node->instruction.size);
 
-	if (after.kind == LP_HELD_IN_SLOT ? !access_to(inquiry, &after, node).writes : !(use.changed & after.registers))
+	if (after.kind == LP_HELD_IN_SLOT ? !access_to(inquiry, &after, node).writes
+					  : !(lp_places_changed(use) & after.registers))
 		return false;
 
 	struct lp_holder before = holder_at(inquiry, node->instruction.address);
 
 	if (before.kind == LP_HELD_IN_SLOT)
 		return !(use.is_copy && access_to(inquiry, &before, node).reads);
-	return !(use.is_copy && !use.access.reads && (use.read & before.registers));
+	return !(use.is_copy && !use.access.reads && (lp_places_read(use) & before.registers));
 }
 
 unsigned int lp_line_within(const struct lp_body *body, const Dwarf_Die *function, const struct lp_node *node)

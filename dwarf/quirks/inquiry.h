@@ -10,8 +10,8 @@
 struct lp_holder {
 	enum { LP_HELD_ELSEWHERE, LP_HELD_AS_CONSTANT, LP_HELD_IN_REGISTERS, LP_HELD_IN_SLOT } kind;
 	uint64_t link_address;
-	uint32_t registers; /* that hold it, or that it is computed from */
-	uint32_t pointers;  /* the registers that lead to it, if it is in memory outside the frame */
+	uint64_t registers; /* that hold it, or that it is computed from, as bits of places */
+	uint64_t pointers;  /* the registers that lead to it, if it is in memory outside the frame */
 	uint64_t constant;
 	const struct lp_term *copy; /* the register, of now or of the entry, that has just its value; or NULL */
 	bool is_invariant;	    /* it is made of constants and entry values */

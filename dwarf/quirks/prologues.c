@@ -13,15 +13,12 @@ bool lp_prologue_may_change(const struct lp_scope *scope, uint64_t number)
 
 	const struct lp_graph *graph = lp_code_graph(variables->code, body);
 	const struct lp_node *node = graph->entry, *end = lp_graph_at(graph, scope->site->value_address);
-	unsigned int first_vector = variables->arch->first_vector_register;
 
 	for (; node && end && node < end; node++) {
 		struct lp_register_use use = lp_code_register_use(variables->code, node);
 
 		if (!use.is_access_known || node->instruction.flow == LP_FLOW_CALL ||
-		    (number < first_vector ? (uint64_t)use.changed >> number % 64
-					   : (uint64_t)use.vectors_changed >> (number - first_vector) % 64) &
-			    1)
+		    lp_places_changed(use) & lp_place_bit(variables->arch, number))
 			return true;
 	}
 	return !node || node != end;

@@ -105,7 +105,7 @@ static bool stays_in_register(const struct lp_inquiry *inquiry)
 	const struct lp_node *node = inquiry->node, *last = lp_block_of(inquiry->blocks, node)->last;
 
 	while (node < last && node->instruction.flow != LP_FLOW_CALL &&
-	       !(lp_inquiry_use(inquiry, node).changed & inquiry->holder.registers))
+	       !(lp_places_changed(lp_inquiry_use(inquiry, node)) & inquiry->holder.registers))
 		node++;
 	return inquiry->holder.copy &&
 	       (node->instruction.flow == LP_FLOW_CALL || node->instruction.flow == LP_FLOW_RETURN);

@@ -243,7 +243,7 @@ static enum lp_walk_step find_second_change(struct lp_instruction_walk *walk, co
 {
 	struct lp_inquiry *inquiry = inquiry_of(walk);
 
-	if (!(lp_inquiry_use(inquiry, node).changed & inquiry->holder.registers))
+	if (!(lp_places_changed(lp_inquiry_use(inquiry, node)) & inquiry->holder.registers))
 		return LP_WALK_ON;
 	if (inquiry->met && inquiry->met != node)
 		return LP_WALK_FOUND;

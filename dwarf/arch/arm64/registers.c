@@ -166,7 +166,12 @@ static struct lp_register_use with_vectors(uint32_t word)
 	} else if (matches(word, 0xff201c00, 0x1e201000) || matches(word, 0x9ff80400, 0x0f000400)) {
 		use.vectors_read =
 			matches(word, 0x9ff81400, 0x0f001400) ? vector(word, RD) : 0; /* orr, or a constant */
-	} else if (is_to_general || matches(word, 0xff207c00, 0x1e204000)) {	      /* fmov, fcvt, fsqrt */
+	} else if (matches(word, 0xff3ffc00, 0x1e204000) ||
+		   (matches(word, 0xbfe0fc00, 0x0ea01c00) &&
+		    register_at(word, RN) == register_at(word, RM))) { /* fmov, mov */
+		use.vectors_read = vector(word, RN);
+		use.is_copy = true;
+	} else if (is_to_general || matches(word, 0xff207c00, 0x1e204000)) { /* fmov, fcvt, fsqrt */
 		use.vectors_read = vector(word, RN);
 	} else if (matches(word, 0xff203c00, 0x1e202000) || matches(word, 0xff200c00, 0x1e200400)) { /* fcmp, fccmp */
 		use.vectors_read = vector(word, RN) | vector(word, RM);

@@ -8,6 +8,24 @@ typedef uint16_t lp_place_number;
 
 enum { LP_FIRST_VECTOR_PLACE = 32, LP_FIRST_SLOT_PLACE = 64, LP_NO_PLACE = UINT16_MAX };
 
+/* Sets of general and vector registers have a bit for each place. This is that of a DWARF number. */
+static inline uint64_t lp_place_bit(const struct lp_arch *arch, uint64_t number)
+{
+	uint64_t first_vector = arch->first_vector_register;
+
+	return 1ULL << (number < first_vector ? number : LP_FIRST_VECTOR_PLACE + number - first_vector) % 64;
+}
+
+static inline uint64_t lp_places_read(struct lp_register_use use)
+{
+	return use.read | (uint64_t)use.vectors_read << LP_FIRST_VECTOR_PLACE;
+}
+
+static inline uint64_t lp_places_changed(struct lp_register_use use)
+{
+	return use.changed | (uint64_t)use.vectors_changed << LP_FIRST_VECTOR_PLACE;
+}
+
 enum lp_value_origin {
 	LP_ORIGIN_UNKNOWN,
 	LP_ORIGIN_PASSED,   /* it was there when the function was entered */
