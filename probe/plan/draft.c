@@ -151,7 +151,9 @@ void lp_draft_fill(struct lp_planner *planner, struct lp_draft *draft, const str
 	}
 	if (draft->helper)
 		pair_with_helper(planner, draft);
-	if (planner->options->with_stacks && lp_target_is_in_kernel(planner->target))
+	/* Any later session may ask a lasting probe for stacks. */
+	if ((planner->options->with_stacks || !planner->options->session_group) &&
+	    lp_target_is_in_kernel(planner->target))
 		fetch_unsaved_return(planner, draft);
 }
 

@@ -143,6 +143,17 @@ def test_a_kprobes_stack_keeps_a_caller_that_is_also_a_field(guest, tmp_path, ba
     assert [frame["sym"] for frame in hit["stack"][:2]] == ["vfs_read", "ksys_read"]
 
 
+def test_a_lasting_kprobes_stack_keeps_its_caller(guest, tmp_path):
+    guest.lineprobe("probe", "--kernel", "-a", f"stacked=vfs_read count={ARGS[2]}:u64")
+    try:
+        hits = recorded(guest, tmp_path, "-g", "-e", "probe:stacked",
+                        command=["dd", "if=/dev/zero", "of=/dev/null", "bs=1234", "count=1"])
+    finally:
+        guest.lineprobe("probe", "-d", "probe:stacked")
+    (hit,) = [hit for hit in hits if hit["fields"]["count"] == 1234]
+    assert [frame["sym"] for frame in hit["stack"][:2]] == ["vfs_read", "ksys_read"]
+
+
 def test_frame_pointer_chains_go_through_return_probes(guest, tmp_path):
     """Linux 6.1 leaves the trampoline's address in them, and never adds the caller of a frameless function."""
     program = build("stacks.c", "gcc -O2 -fno-omit-frame-pointer")
