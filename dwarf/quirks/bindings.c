@@ -93,6 +93,57 @@ static bool is_displaced(const struct lp_inquiry *inquiry)
 	       comparison.has_other;
 }
 
+/* Whether some other entry of its list describes it differently. */
+static bool has_other_description(const struct lp_inquiry *inquiry)
+{
+	Dwarf_Attribute list;
+	Dwarf_Addr base, from, to;
+	Dwarf_Op *op;
+	size_t count;
+
+	dwarf_attr(inquiry->variable, DW_AT_location, &list);
+	for (ptrdiff_t next = 0; (next = dwarf_getlocations(&list, next, &base, &from, &to, &op, &count)) > 0;) {
+		bool is_literal = count == 2 && op->atom >= DW_OP_lit0 && op->atom <= DW_OP_lit31;
+		bool is_constant = count == 2 && (op->atom == DW_OP_consts || op->atom == DW_OP_constu);
+
+		if (!(is_literal || is_constant) ||
+		    (is_literal ? op->atom - (uint64_t)DW_OP_lit0 : op->number) != inquiry->holder.constant)
+			return true;
+	}
+	return false;
+}
+
+/* Those of its steps that reach the line from a loop that is over. */
+static lp_assignment_set finished_steps(const struct lp_inquiry *inquiry)
+{
+	lp_assignment_set set = 0;
+
+	LP_EACH(it, inquiry->assignments)
+		if (it->loop_end && it->loop_end < inquiry->scope->site->frames.items[0].line)
+			set |= 1ULL << (it - inquiry->assignments->items);
+	return set & reaching(inquiry->assignments);
+}
+
+/*
+ * LLVM rewrites what it does not need without mending the description. A counter is left a step short or long after its
+ * loop, a test is turned round, and a choice among constants keeps one of them.
+ */
+static lp_assignment_set rewritten(const struct lp_inquiry *inquiry)
+{
+	const struct lp_assignments *assignments = inquiry->assignments;
+	lp_assignment_set computed = reaching(assignments) & of_kind(assignments, LP_ASSIGNMENT_COMPUTES);
+	lp_assignment_set finished = finished_steps(inquiry);
+	struct lp_origins comparison;
+
+	if (finished && !(lp_compare_origins(inquiry, &comparison) && is_live(inquiry, &comparison)))
+		return finished;
+	if (inquiry->holder.is_low_bit && inquiry->type->kind != LP_TYPE_BOOL)
+		return computed;
+	LP_EACH(it, assignments)
+		computed &= ~((lp_assignment_set) !!it->loop_end << (it - assignments->items));
+	return inquiry->holder.kind == LP_HELD_AS_CONSTANT && has_other_description(inquiry) ? computed : 0;
+}
+
 /*
  * LLVM binds a variable to each value that it is assigned. A value that it does not compute yet, or at all, is
  * described from others, and from as early as those exist. The binding at a join is lost with a value that is not
@@ -101,9 +152,11 @@ static bool is_displaced(const struct lp_inquiry *inquiry)
 const char *lp_check_binding(const struct lp_inquiry *inquiry)
 {
 	const struct lp_assignments *assignments = inquiry->assignments;
-	lp_assignment_set last = reaching(assignments);
+	lp_assignment_set last = reaching(assignments), suspects = rewritten(inquiry);
 	struct lp_origins comparison;
 
+	if (suspects)
+		return lp_blame_assignment(inquiry, suspects);
 	if (assignments->count == 1)
 		return is_displaced(inquiry) ? LP_LOST_TRACK : NULL;
 	if (!last || is_lent_slot(inquiry))
@@ -126,9 +179,6 @@ const char *lp_check_binding(const struct lp_inquiry *inquiry)
 		return NULL;
 	if (comparison.outdated)
 		return lp_blame_assignment(inquiry, comparison.unmatched ?: comparison.outdated);
-
-	lp_assignment_set suspects =
-		lp_unexplained(assignments, &comparison) & of_kind(assignments, LP_ASSIGNMENT_COMPUTES);
-
+	suspects = lp_unexplained(assignments, &comparison) & of_kind(assignments, LP_ASSIGNMENT_COMPUTES);
 	return suspects && !is_live(inquiry, &comparison) ? lp_blame_assignment(inquiry, suspects) : NULL;
 }

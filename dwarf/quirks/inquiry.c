@@ -89,6 +89,8 @@ static struct lp_holder holder_of(const struct lp_inquiry *inquiry, const struct
 	} else if (piece->kind == LP_PIECE_WORD) {
 		holder.registers = registers_in(piece->term, inquiry->scope->moment);
 		holder.is_invariant = is_invariant(piece->term);
+		holder.is_low_bit = piece->term->kind == LP_TERM_BIT_AND && piece->term->b->kind == LP_TERM_CONSTANT &&
+				    piece->term->b->number == 1;
 		holder.constant = piece->term->number;
 		holder.copy = copied_register(piece->term);
 		holder.kind = holder.registers			      ? LP_HELD_IN_REGISTERS

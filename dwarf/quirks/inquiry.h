@@ -14,6 +14,7 @@ struct lp_holder {
 	uint64_t pointers;  /* the registers that lead to it, if it is in memory outside the frame */
 	uint64_t constant;
 	const struct lp_term *copy; /* the register, of now or of the entry, that has just its value; or NULL */
+	bool is_low_bit;	    /* of something, as the result of a test is */
 	bool is_invariant;	    /* it is made of constants and entry values */
 	unsigned int base;	    /* of a slot in the frame */
 	int64_t offset, size;

@@ -87,7 +87,7 @@ def test_an_assignment_that_was_put_off_is_not_shown_undone(tmp_path):
 
 REWRITTEN = {"go": ("values/rewritten.go", {"folded": [19], "dropped": [26], "aliased": [0, 0, 1, 1], "summed": [64]}),
              "clang -O2": ("values/rewritten.c", {"early": [5], "joined": [11], "stepped": [5, 2, 1], "swapped": [12],
-                                                  "pending": [42]}),
+                                                  "pending": [42], "finished": [4]}),
              "gcc -O2": ("values/rewritten.c", {"looped": [1, 32, 32]})}
 
 

@@ -1,6 +1,6 @@
 /* LLVM binds a value before its line or after it, or loses one where paths join. gcc keeps a first one for too long. */
 volatile unsigned int sink;
-unsigned int table[4] = { 1, 2, 3, 4 };
+unsigned int table[4] = { 1, 2, 3, 4 }, scaled[4];
 
 __attribute__((noinline)) unsigned int early(unsigned int a, unsigned int kept)
 {
@@ -81,10 +81,21 @@ __attribute__((noinline)) unsigned int pending(unsigned int a, unsigned int kept
 	return a ^ kept;
 }
 
+__attribute__((noinline)) unsigned int finished(unsigned int kept)
+{
+	int a;
+
+	for (a = 0; a < 4; a++)
+		scaled[a] = table[a] * kept;
+	sink = kept; // finished
+	return kept;
+}
+
 int main(int argc, char **argv)
 {
 	sink = early(argc + 4, argc + 8) + joined(argc + 4, argc + 8);
 	sink = stepped(argc + 4, argc + 8, (unsigned char *)table) + swapped(argc, argc + 8, argc + 11, argc);
+	sink = finished(argc + 8);
 	sink = looped((unsigned short[]){ 33, 32, 1 }, argc + 8) + shadowed(argc, argc + 8) +
 	       pending(argc + 39, argc + 8, argc);
 }
