@@ -63,24 +63,42 @@ static bool is_still_to_come(const struct lp_inquiry *inquiry)
 	return false;
 }
 
-/* `a = b` takes no instruction, so nothing holds its binding in place when the block's code is put in another order. */
+/*
+ * Nothing holds a binding in place when a block's code is put in another order. If the variable gets another value
+ * further on in the block, where the source assigns it nothing, that is the one that it should have had.
+ */
 static bool is_bound_late(const struct lp_inquiry *inquiry)
 {
 	const struct lp_block *block = lp_block_of(inquiry->blocks, inquiry->node);
-	lp_assignment_set last = reaching(inquiry->assignments);
-	const struct lp_assignment *copy = &inquiry->assignments->items[__builtin_ctzll(last)];
+	const struct lp_node *change = lp_graph_at(inquiry->blocks->graph, inquiry->range.to);
+	unsigned int own = inquiry->scope->site->frames.items[0].line;
+	struct lp_origins comparison;
 
-	if (has_several(last) || last == DECLARATION || copy->kind != LP_ASSIGNMENT_NAME ||
-	    inquiry->range.from > block->first->instruction.address ||
-	    inquiry->range.to > block->last->instruction.address)
+	if (!change || change <= inquiry->node || change > block->last || coming(inquiry) ||
+	    LP_ANY(it, inquiry->assignments, it->first_line <= own && own <= it->loop_end) ||
+	    !lp_compare_origins(inquiry, &comparison))
 		return false;
-	for (const struct lp_node *node = block->first; node < inquiry->node; node++) {
-		unsigned int line = lp_inquiry_line(inquiry, node);
 
-		if (line && line < copy->first_line)
-			return true;
-	}
-	return false;
+	struct lp_value_number next = lp_inquiry_value(inquiry, comparison.numbering, change);
+
+	return next.origin && !lp_is_same_value(next, comparison.value);
+}
+
+/* LLVM may miss that an instruction of another line uses the variable's register for its result. */
+static bool is_clobbered(const struct lp_inquiry *inquiry)
+{
+	struct lp_origins comparison;
+
+	if (inquiry->holder.kind != LP_HELD_IN_REGISTERS || !lp_compare_origins(inquiry, &comparison) ||
+	    comparison.value.origin != LP_ORIGIN_COMPUTED)
+		return false;
+
+	const struct lp_node *origin = &inquiry->blocks->graph->items[comparison.value.node];
+	unsigned int line = lp_inquiry_line(inquiry, origin);
+
+	return origin < inquiry->node && origin >= lp_block_of(inquiry->blocks, inquiry->node)->first &&
+	       origin->instruction.address >= inquiry->range.from && origin->instruction.flow == LP_FLOW_NEXT && line &&
+	       !on_line(inquiry->assignments, line);
 }
 
 /* A parameter that is never assigned does not change from round to round. What does has taken over its place. */
@@ -157,6 +175,8 @@ const char *lp_check_binding(const struct lp_inquiry *inquiry)
 
 	if (suspects)
 		return lp_blame_assignment(inquiry, suspects);
+	if (is_clobbered(inquiry))
+		return "its register has been overwritten";
 	if (assignments->count == 1)
 		return is_displaced(inquiry) ? LP_LOST_TRACK : NULL;
 	if (!last || is_lent_slot(inquiry))
