@@ -1,20 +1,15 @@
 /* Descriptions that need no register, and so outlive the value that they describe. */
 #include "reaching.h"
 
-/*
- * Whether one of them has surely had its chance to run: the step of a loop that is over, or for LLVM any on an earlier
- * line. Otherwise the site may be in a copy of the code that is made for the first round.
- */
-static bool may_have_run(const struct lp_inquiry *inquiry, lp_assignment_set set)
+/* Whether one of them is the step of a loop that the site is not in. */
+static bool has_outer_step(const struct lp_inquiry *inquiry, lp_assignment_set set)
 {
-	const struct lp_site *site = inquiry->scope->site;
-	unsigned int line = site->frames.items[0].line;
+	unsigned int line = inquiry->scope->site->frames.items[0].line;
 
 	for (; set; set &= set - 1) {
 		const struct lp_assignment *other = &inquiry->assignments->items[__builtin_ctzll(set)];
 
-		if (other->loop_end ? line < other->first_line || line > other->loop_end
-				    : site->habits.binds_out_of_turn && other->last_line < line)
+		if (other->loop_end && (line < other->first_line || line > other->loop_end))
 			return true;
 	}
 	return false;
@@ -85,12 +80,13 @@ const char *lp_check_constant(const struct lp_inquiry *inquiry)
 	if (!(last & ~alike))
 		return NULL;
 
-	bool is_of_another = alike && !(last & alike) && inquiry->scope->site->habits.binds_out_of_turn;
+	/* The site may be in a copy of the code that is made for one assignment, but only gcc's marks can show that. */
+	bool may_be_of_another = inquiry->scope->site->habits.binds_out_of_turn
+					 ? has_several(last) || alike
+					 : last & alike && (has_outer_step(inquiry, last & ~alike) ||
+							    is_marked_last(inquiry, last & ~alike, alike));
 
-	if (!inquiry->has_list || is_of_another ||
-	    (last & alike && (may_have_run(inquiry, last & ~alike) || is_marked_last(inquiry, last & ~alike, alike))))
-		return lp_blame_assignment(inquiry, last & ~alike);
-	return NULL;
+	return !inquiry->has_list || may_be_of_another ? lp_blame_assignment(inquiry, last & ~alike) : NULL;
 }
 
 /* The assignments that the loop around the site computes, if the variable has one description in all of that loop. */
