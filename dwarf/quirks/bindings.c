@@ -63,6 +63,36 @@ static bool is_still_to_come(const struct lp_inquiry *inquiry)
 	return false;
 }
 
+/* Whether its description changes at the node, though the instruction before has left its registers alone. */
+static bool is_bound_anew(const struct lp_inquiry *inquiry, const struct lp_node *node)
+{
+	Dwarf_Attribute list;
+	Dwarf_Op *operations;
+	size_t count;
+
+	dwarf_attr(inquiry->variable, DW_AT_location, &list);
+	return inquiry->holder.kind == LP_HELD_IN_REGISTERS && node > lp_block_of(inquiry->blocks, node)->first &&
+	       node[-1].instruction.flow == LP_FLOW_NEXT &&
+	       !(lp_places_changed(lp_inquiry_use(inquiry, node - 1)) & inquiry->holder.registers) &&
+	       dwarf_getlocation_addr(&list, node[-1].instruction.address, &operations, &count, 1) == 1 &&
+	       dwarf_getlocation_addr(&list, node->instruction.address, &operations, &count, 1) == 1;
+}
+
+static bool is_in_loop_with_step(const struct lp_inquiry *inquiry)
+{
+	unsigned int own = inquiry->scope->site->frames.items[0].line;
+
+	return LP_ANY(it, inquiry->assignments, it->first_line <= own && own <= it->loop_end);
+}
+
+/* A step that is described from the counter's register needs no instruction, and may be bound anywhere in the round. */
+static bool is_stepped_early(const struct lp_inquiry *inquiry)
+{
+	const struct lp_node *start = lp_graph_at(inquiry->blocks->graph, inquiry->range.from);
+
+	return start && !inquiry->holder.copy && is_in_loop_with_step(inquiry) && is_bound_anew(inquiry, start);
+}
+
 /*
  * Nothing holds a binding in place when a block's code is put in another order. If the variable gets another value
  * further on in the block, where the source assigns it nothing, that is the one that it should have had.
@@ -71,17 +101,15 @@ static bool is_bound_late(const struct lp_inquiry *inquiry)
 {
 	const struct lp_block *block = lp_block_of(inquiry->blocks, inquiry->node);
 	const struct lp_node *change = lp_graph_at(inquiry->blocks->graph, inquiry->range.to);
-	unsigned int own = inquiry->scope->site->frames.items[0].line;
 	struct lp_origins comparison;
 
 	if (!change || change <= inquiry->node || change > block->last || coming(inquiry) ||
-	    LP_ANY(it, inquiry->assignments, it->first_line <= own && own <= it->loop_end) ||
-	    !lp_compare_origins(inquiry, &comparison))
+	    is_in_loop_with_step(inquiry) || !lp_compare_origins(inquiry, &comparison))
 		return false;
 
 	struct lp_value_number next = lp_inquiry_value(inquiry, comparison.numbering, change);
 
-	return next.origin && !lp_is_same_value(next, comparison.value);
+	return next.origin ? !lp_is_same_value(next, comparison.value) : is_bound_anew(inquiry, change);
 }
 
 /* LLVM may miss that an instruction of another line uses the variable's register for its result. */
@@ -181,7 +209,7 @@ const char *lp_check_binding(const struct lp_inquiry *inquiry)
 		return is_displaced(inquiry) ? LP_LOST_TRACK : NULL;
 	if (!last || is_lent_slot(inquiry))
 		return NULL;
-	if (is_bound_late(inquiry) || is_still_to_come(inquiry))
+	if (is_bound_late(inquiry) || is_stepped_early(inquiry) || is_still_to_come(inquiry))
 		return lp_blame_assignment(inquiry, last);
 	if (!lp_compare_origins(inquiry, &comparison)) {
 		bool is_new =

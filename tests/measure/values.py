@@ -28,7 +28,7 @@ MOST_EXECUTIONS = 2000  # of a sampled line, which bounds the capture
 MOST_WRONG = 0.01  # of the values shown
 # Of gdb's. In Go it shows many that are right only for the paths that the first hits happen to take.
 LEAST_RIGHT = {".c": 0.95, ".cc": 0.95, ".rs": 0.95, ".go": 0.9}
-WITH_STRUCTS = ["stb", "fonts", "tools", "codes"]
+WITH_STRUCTS = ["stb", "fonts", "tools", "worlds"]
 LEAST_MEMBERS = 0.7  # a large struct is cut short
 PROGRAMS = {
     **WORKLOADS,

@@ -87,8 +87,9 @@ WORKLOADS = {
                         "encoding/json|encoding/xml|regexp/syntax|text/tabwriter|text/template/parse"),
     "branchy-go": Workload("branchy-3-60.go", "branchy"),
     "sound": Workload("workloads/sound.c", "/stb/"),
+    "codes": Workload("workloads/codes.c", "enough|qoi"),
     "tools": Workload("workloads/tools.c", "/stb/", is_held_out=True),
-    "codes": Workload("workloads/codes.c", "enough|qoi", is_held_out=True),
+    "worlds": Workload("workloads/worlds.c", "/stb/", is_held_out=True),
 }
 
 

@@ -1,4 +1,4 @@
-/* Counts prefix codes with zlib's enough.c, and packs images with QOI. Held out: no rule may be tuned on it. */
+/* Counts prefix codes with zlib's enough.c, and packs images with QOI. */
 #define QOI_IMPLEMENTATION
 #include <qoi.h>
 
