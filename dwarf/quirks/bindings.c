@@ -129,14 +129,40 @@ static bool is_clobbered(const struct lp_inquiry *inquiry)
 	       !on_line(inquiry->assignments, line);
 }
 
-/* A parameter that is never assigned does not change from round to round. What does has taken over its place. */
-static bool is_displaced(const struct lp_inquiry *inquiry)
+/* A store into the slot while the variable is said to be there, of a value that no assignment has made. */
+static enum lp_walk_step find_displacement(struct lp_instruction_walk *walk, const struct lp_node *node)
 {
-	struct lp_origins comparison;
+	const struct lp_inquiry *inquiry = (struct lp_inquiry *)walk;
 
-	return inquiry->holder.kind == LP_HELD_IN_SLOT && inquiry->assignments->items->kind == LP_ASSIGNMENT_PASSES &&
-	       lp_compare_origins(inquiry, &comparison) && comparison.value.origin == LP_ORIGIN_MERGED &&
-	       comparison.has_other;
+	if (!lp_inquiry_access(inquiry, node).writes)
+		return LP_WALK_ON;
+
+	const struct lp_numbering *numbering = lp_code_numbering(inquiry->scope->variables->code, inquiry->body);
+	const struct lp_node *next =
+		lp_graph_at(inquiry->blocks->graph, node->instruction.address + node->instruction.size);
+
+	if (!numbering || !next || !lp_inquiry_is_in_slot(inquiry, node))
+		return LP_WALK_END_PATH;
+
+	struct lp_value_number before = lp_inquiry_value(inquiry, numbering, node);
+	struct lp_value_number after = lp_numbering_value(
+		numbering, next,
+		lp_numbering_slot(numbering, inquiry->node, inquiry->holder.base, inquiry->holder.offset));
+	const struct lp_node *origin =
+		after.origin == LP_ORIGIN_COMPUTED ? &inquiry->blocks->graph->items[after.node] : node;
+	bool is_assignment = inquiry->assignments && (on_line(inquiry->assignments, lp_inquiry_line(inquiry, node)) |
+						      on_line(inquiry->assignments, lp_inquiry_line(inquiry, origin))) &
+							     ~of_kind(inquiry->assignments, LP_ASSIGNMENT_PASSES);
+
+	return is_assignment || lp_is_same_value(before, after) ? LP_WALK_END_PATH : LP_WALK_FOUND;
+}
+
+/* LLVM gives the slot of a dead variable to another, and may not notice if that has another size. */
+const char *lp_check_slot(struct lp_inquiry *inquiry)
+{
+	return !is_lent_slot(inquiry) && lp_inquiry_walk(inquiry, LP_BACKWARD, find_displacement)
+		       ? "its stack slot has been used again"
+		       : NULL;
 }
 
 /* Whether some other entry of its list describes it differently. */
@@ -205,9 +231,7 @@ const char *lp_check_binding(const struct lp_inquiry *inquiry)
 		return lp_blame_assignment(inquiry, suspects);
 	if (is_clobbered(inquiry))
 		return "its register has been overwritten";
-	if (assignments->count == 1)
-		return is_displaced(inquiry) ? LP_LOST_TRACK : NULL;
-	if (!last || is_lent_slot(inquiry))
+	if (assignments->count == 1 || !last || is_lent_slot(inquiry))
 		return NULL;
 	if (is_bound_late(inquiry) || is_stepped_early(inquiry) || is_still_to_come(inquiry))
 		return lp_blame_assignment(inquiry, last);

@@ -194,6 +194,14 @@ struct lp_access lp_inquiry_access(const struct lp_inquiry *inquiry, const struc
 	return access_to(inquiry, &inquiry->holder, node);
 }
 
+bool lp_inquiry_is_in_slot(const struct lp_inquiry *inquiry, const struct lp_node *node)
+{
+	struct lp_holder there = holder_at(inquiry, node->instruction.address);
+
+	return there.kind == LP_HELD_IN_SLOT && there.base == inquiry->holder.base &&
+	       there.offset == inquiry->holder.offset;
+}
+
 bool lp_inquiry_is_passed(const struct lp_inquiry *inquiry)
 {
 	const struct lp_holder *slot = &inquiry->holder;

@@ -62,6 +62,9 @@ struct lp_register_use lp_inquiry_use(const struct lp_inquiry *inquiry, const st
 /* What the instruction does to the slot. One that cannot be decoded may do anything. */
 struct lp_access lp_inquiry_access(const struct lp_inquiry *inquiry, const struct lp_node *node);
 
+/* Whether the piece is said to be in its slot before that instruction too. */
+bool lp_inquiry_is_in_slot(const struct lp_inquiry *inquiry, const struct lp_node *node);
+
 /* Whether the slot is in the caller's frame, where arguments are passed. */
 bool lp_inquiry_is_passed(const struct lp_inquiry *inquiry);
 
@@ -84,6 +87,7 @@ const char *lp_check_constant(const struct lp_inquiry *inquiry);
 const char *lp_check_copy(const struct lp_inquiry *inquiry);
 const char *lp_check_counter(const struct lp_inquiry *inquiry);
 const char *lp_check_unread(const struct lp_inquiry *inquiry);
+const char *lp_check_slot(struct lp_inquiry *inquiry);
 const char *lp_check_binding(const struct lp_inquiry *inquiry);
 
 bool lp_has_one_assignment(const struct lp_assignments *assignments); /* that reaches the line */

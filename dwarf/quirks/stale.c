@@ -363,6 +363,9 @@ static const char *why_stale(struct lp_inquiry *inquiry)
 	case LP_HELD_IN_SLOT:
 		if (!lp_inquiry_is_passed(inquiry) && is_unassigned(inquiry))
 			return "nothing has been stored in it yet";
+		if (inquiry->has_list && habits->binds_out_of_turn && !is_aggregate(inquiry) &&
+		    (reason = lp_check_slot(inquiry)))
+			return reason;
 		if (is_left_in_earlier_poll(inquiry))
 			return "not kept across the await";
 		if (is_abandoned(inquiry))

@@ -194,6 +194,13 @@ def test_what_is_spilled_in_a_large_or_varying_frame_is_found(compiler):
         assert values.count(None) <= (5 if ARCH == "arm64" else 11)  # gcc loses some
 
 
+def test_a_slot_that_another_variable_has_taken_is_not_shown():
+    source = "values/reused_slots.c"
+    (hit,), output = trace(at(source, "dead by now") + " $vars", command=[build(source, "clang -O2")])
+    assert_right_or_withheld([hit["fields"].get(f"wide{n}") for n in range(14)], list(map(int, output.split())))
+    assert hit["fields"]["narrow13"] == 7 * 29
+
+
 def test_merged_instances_of_rust_never_show_anothers_type():
     hits, _ = fields_by_probe(build("values/instances.rs", "rustc -O --edition 2021"), {
         "show": "instances::show $params", "sum": "instances::sum $params", "back": "instances::sum%return $retval",
