@@ -78,19 +78,21 @@ static bool is_bound_anew(const struct lp_inquiry *inquiry, const struct lp_node
 	       dwarf_getlocation_addr(&list, node->instruction.address, &operations, &count, 1) == 1;
 }
 
-static bool is_in_loop_with_step(const struct lp_inquiry *inquiry)
-{
-	unsigned int own = inquiry->scope->site->frames.items[0].line;
-
-	return LP_ANY(it, inquiry->assignments, it->first_line <= own && own <= it->loop_end);
-}
-
-/* A step that is described from the counter's register needs no instruction, and may be bound anywhere in the round. */
+/*
+ * A step that is described from the counter's register needs no instruction, and may be bound anywhere in the round.
+ * After an earlier run of the line, it is the start of the next round of an unrolled loop.
+ */
 static bool is_stepped_early(const struct lp_inquiry *inquiry)
 {
 	const struct lp_node *start = lp_graph_at(inquiry->blocks->graph, inquiry->range.from);
+	const struct lp_block *loop = lp_block_of(inquiry->blocks, inquiry->node)->loop;
 
-	return start && !inquiry->holder.copy && is_in_loop_with_step(inquiry) && is_bound_anew(inquiry, start);
+	if (!start || !loop || inquiry->holder.copy || !steps_around(inquiry) || !is_bound_anew(inquiry, start))
+		return false;
+	for (const struct lp_node *node = loop->first; node < start; node++)
+		if (lp_inquiry_line(inquiry, node) == inquiry->scope->site->frames.items[0].line)
+			return false;
+	return true;
 }
 
 /*
@@ -103,8 +105,8 @@ static bool is_bound_late(const struct lp_inquiry *inquiry)
 	const struct lp_node *change = lp_graph_at(inquiry->blocks->graph, inquiry->range.to);
 	struct lp_origins comparison;
 
-	if (!change || change <= inquiry->node || change > block->last || coming(inquiry) ||
-	    is_in_loop_with_step(inquiry) || !lp_compare_origins(inquiry, &comparison))
+	if (!change || change <= inquiry->node || change > block->last || coming(inquiry) || steps_around(inquiry) ||
+	    !lp_compare_origins(inquiry, &comparison))
 		return false;
 
 	struct lp_value_number next = lp_inquiry_value(inquiry, comparison.numbering, change);
@@ -196,6 +198,25 @@ static lp_assignment_set finished_steps(const struct lp_inquiry *inquiry)
 	return set & reaching(inquiry->assignments);
 }
 
+/* Whether it is the low bit of a register that was set from the flags alone. */
+static bool is_outcome_of_test(const struct lp_inquiry *inquiry)
+{
+	struct lp_code *code = inquiry->scope->variables->code;
+	const struct lp_numbering *numbering =
+		inquiry->holder.is_low_bit && inquiry->holder.registers ? lp_code_numbering(code, inquiry->body) : NULL;
+
+	if (!numbering)
+		return false;
+
+	struct lp_value_number value =
+		lp_numbering_value(numbering, inquiry->node, __builtin_ctzll(inquiry->holder.registers));
+	const struct lp_node *origin = &inquiry->blocks->graph->items[value.node];
+	struct lp_register_use use = lp_code_register_use(code, origin);
+
+	return value.origin == LP_ORIGIN_COMPUTED && origin->instruction.flow == LP_FLOW_NEXT &&
+	       !(use.read & ~use.changed) && !use.access.reads && !use.sum.bits;
+}
+
 /*
  * LLVM rewrites what it does not need without mending the description. A counter is left a step short or long after its
  * loop, a test is turned round, and a choice among constants keeps one of them.
@@ -209,11 +230,14 @@ static lp_assignment_set rewritten(const struct lp_inquiry *inquiry)
 
 	if (finished && !(lp_compare_origins(inquiry, &comparison) && is_live(inquiry, &comparison)))
 		return finished;
-	if (inquiry->holder.is_low_bit && inquiry->type->kind != LP_TYPE_BOOL)
+	if (inquiry->type->kind != LP_TYPE_BOOL && is_outcome_of_test(inquiry))
 		return computed;
 	LP_EACH(it, assignments)
 		computed &= ~((lp_assignment_set) !!it->loop_end << (it - assignments->items));
-	return inquiry->holder.kind == LP_HELD_AS_CONSTANT && has_other_description(inquiry) ? computed : 0;
+	return inquiry->holder.kind == LP_HELD_AS_CONSTANT && lp_type_is_integer(inquiry->type) &&
+			       has_other_description(inquiry)
+		       ? computed
+		       : 0;
 }
 
 /*

@@ -80,9 +80,10 @@ const char *lp_check_constant(const struct lp_inquiry *inquiry)
 	if (!(last & ~alike))
 		return NULL;
 
-	/* The site may be in a copy of the code that is made for one assignment, but only gcc's marks can show that. */
+	/* The site may be in a copy of the code for one assignment. But for the rounds of a loop, only marks show that.
+	 */
 	bool may_be_of_another = inquiry->scope->site->habits.binds_out_of_turn
-					 ? has_several(last) || alike
+					 ? has_several(last & ~steps_around(inquiry)) || (alike && !(last & alike))
 					 : last & alike && (has_outer_step(inquiry, last & ~alike) ||
 							    is_marked_last(inquiry, last & ~alike, alike));
 

@@ -58,6 +58,18 @@ static inline lp_assignment_set last_of(lp_assignment_set set)
 	return 1ULL << (LP_MAX_ASSIGNMENTS - 1 - __builtin_clzll(set));
 }
 
+/* The steps of the loops that the site is in. */
+static inline lp_assignment_set steps_around(const struct lp_inquiry *inquiry)
+{
+	unsigned int own = inquiry->scope->site->frames.items[0].line;
+	lp_assignment_set set = 0;
+
+	LP_EACH(it, inquiry->assignments)
+		set |= (lp_assignment_set)(it->first_line <= own && own <= it->loop_end)
+		       << (it - inquiry->assignments->items);
+	return set;
+}
+
 static inline bool is_live(const struct lp_inquiry *inquiry, const struct lp_origins *comparison)
 {
 	return lp_numbering_is_live(comparison->numbering, inquiry->node, comparison->value);
