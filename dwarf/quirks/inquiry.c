@@ -71,6 +71,13 @@ static const struct lp_term *copied_register(const struct lp_term *term)
 	return term->kind == LP_TERM_REGISTER || term->kind == LP_TERM_VECTOR ? term : NULL;
 }
 
+static bool rebase(const struct lp_inquiry *inquiry, uint64_t link_address, unsigned int base, int64_t *offset)
+{
+	const struct lp_node *node = lp_graph_around(inquiry->blocks->graph, link_address);
+
+	return node && lp_code_rebase_on_cfa(inquiry->scope->variables->code, node, base, offset);
+}
+
 static struct lp_holder holder_of(const struct lp_inquiry *inquiry, const struct lp_piece *piece, uint64_t link_address)
 {
 	struct lp_holder holder = { .link_address = link_address };
@@ -80,7 +87,9 @@ static struct lp_holder holder_of(const struct lp_inquiry *inquiry, const struct
 
 	const struct lp_term *base = lp_term_base(piece->term, &holder.offset);
 
-	if (piece->kind == LP_PIECE_MEMORY && piece->term->is_mapped && base->kind == LP_TERM_REGISTER) {
+	if (piece->kind == LP_PIECE_MEMORY && base->kind == LP_TERM_REGISTER &&
+	    (piece->term->is_mapped || (base->moment == inquiry->scope->moment &&
+					rebase(inquiry, link_address, base->number, &(int64_t){ 0 })))) {
 		holder.kind = LP_HELD_IN_SLOT;
 		holder.base = base->number;
 		holder.size = (int64_t)LP_MIN(piece->bit_size / 8, LP_MIN(inquiry->type->size, INT32_MAX));
@@ -153,13 +162,6 @@ const struct lp_node *lp_inquiry_walk(struct lp_inquiry *inquiry, enum lp_direct
 struct lp_register_use lp_inquiry_use(const struct lp_inquiry *inquiry, const struct lp_node *node)
 {
 	return lp_code_register_use(inquiry->scope->variables->code, node);
-}
-
-static bool rebase(const struct lp_inquiry *inquiry, uint64_t link_address, unsigned int base, int64_t *offset)
-{
-	const struct lp_node *node = lp_graph_around(inquiry->blocks->graph, link_address);
-
-	return node && lp_code_rebase_on_cfa(inquiry->scope->variables->code, node, base, offset);
 }
 
 static struct lp_access access_to(const struct lp_inquiry *inquiry, const struct lp_holder *slot,

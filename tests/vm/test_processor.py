@@ -78,6 +78,14 @@ def test_what_is_spilled_in_a_large_or_varying_frame_is_found(guest):
         assert all(value in (None, truth) for value, truth in shown) and sum(a == b for a, b in shown) >= 9
 
 
+def test_a_slot_that_another_variable_has_taken_is_not_shown(guest):
+    source = "values/reused_slots.c"
+    program = build(source, "clang -O2")
+    (hit,) = guest.trace(f"reused_slots.c:{line_of(source, 'dead by now')} $vars", command=[program])
+    truths = list(map(int, guest.run(program).stdout.split()))
+    assert len(truths) == 14 and all(hit["fields"][f"wide{n}"] in (None, truth) for n, truth in enumerate(truths))
+
+
 def test_calls_are_paired_and_the_probes_cost_is_measured(guest):
     (answer,), notes = ask(guest, "latency", "ship")
     assert (answer["count"], answer["unpaired"]) == (12, 0)
